@@ -1,0 +1,28 @@
+/** The numbers that bound a ticket's work. Durations are milliseconds, costs US dollars. */
+export interface Budgets {
+  /** One turn. */
+  readonly turn: number;
+  /** A turn without a sign of life. */
+  readonly silence: number;
+  /** Turns between people's messages. */
+  readonly turns: number;
+  /** Wakes by CI, by conflicts, by bots and by policy notices, each, between people's messages. */
+  readonly rounds: number;
+  /** Times that a refused delivery goes back to the worker. */
+  readonly corrections: number;
+  /** Further tries after a transient failure, and the wait before the first of them. */
+  readonly retries: number;
+  readonly retryDelay: number;
+  /** An idle ticket with no pull request to wait on. */
+  readonly idle: number;
+  /** A waking message that waits for a running turn. */
+  readonly steering: number;
+  /** Jobs that a ticket waits for, and how long `job_start` waits before it answers with an id. */
+  readonly jobs: number;
+  readonly jobAnswer: number;
+  /** One try of an Eval, and the number of tries. */
+  readonly eval: number;
+  readonly evalTries: number;
+  readonly ticketCost?: number;
+  readonly dailyCost?: number;
+}

@@ -1,0 +1,25 @@
+/** What a delivery would publish: Steward's own work, without what it merged in from the base or from people. */
+export interface Change {
+  /** The commits to be pushed, oldest first. Empty when the remote already has them all. */
+  readonly commits: readonly CommitChange[];
+  /** Steward's own changes on the branch as a whole, against the current merge base. */
+  readonly files: number;
+  readonly lines: number;
+}
+
+export interface CommitChange {
+  readonly commit: string;
+  /** Every path that it adds, changes or removes; both names of a rename. Of a merge, only its own edits. */
+  readonly paths: readonly string[];
+  /** Its message, paths or content hold a secret that Steward knows. */
+  readonly showsSecret: boolean;
+}
+
+/** What a ticket's clone is cut from and where its work goes. */
+export interface Line {
+  readonly base: string;
+  /** The branch that the worker commits on and, unless the work is on a fork, the host pushes. */
+  readonly branch: string;
+  /** A fork's head as it stood when Steward was asked. It is fetched by number and never pushed. */
+  readonly fork?: { readonly number: number; readonly head: string };
+}

@@ -1,0 +1,36 @@
+import type { Person } from './person.ts';
+
+/** The source's name, a colon and the source's own id: `github:12`. */
+export type ThreadId = string;
+
+export interface Thread {
+  readonly id: ThreadId;
+  readonly url: string;
+  readonly title: string;
+  readonly author: Person;
+  readonly open: boolean;
+  /** Present when the thread is a pull request. */
+  readonly pull?: PullRequest;
+}
+
+export interface PullRequest {
+  readonly thread: ThreadId;
+  readonly number: number;
+  readonly url: string;
+  readonly state: 'open' | 'merged' | 'closed';
+  readonly head: string;
+  readonly branch: string;
+  readonly base: string;
+  /** The head lives in another repository, or in one that is gone. */
+  readonly fork: boolean;
+}
+
+/** Where a reply goes. The anchor, which only the source can read, names a place inside the thread. */
+export interface Address {
+  readonly thread: ThreadId;
+  readonly anchor?: string;
+}
+
+export function sourceOf(thread: ThreadId): string {
+  return thread.slice(0, thread.indexOf(':'));
+}

@@ -1,0 +1,29 @@
+/** How a turn ended, as the runner saw it. */
+export type TurnEnding =
+  /** The agent ended it by itself. */
+  | { readonly kind: 'finished' }
+  /** Cancelled so that a message which has waited too long can be read. */
+  | { readonly kind: 'cutShort' }
+  /** The agent's process, its runner or its activity died. */
+  | { readonly kind: 'interrupted' }
+  /** The directory is missing or half made. */
+  | { readonly kind: 'unprepared' }
+  /** Control gave no brief: Steward is paused, or the turn is no longer wanted. */
+  | { readonly kind: 'refused' }
+  | { readonly kind: 'overBudget'; readonly budget: 'turn' | 'silence' }
+  | { readonly kind: 'failed'; readonly transient: boolean; readonly reason: string };
+
+export interface TurnResult {
+  readonly ending: TurnEnding;
+  /** The inputs that reached the agent, in its prompt or by steering. */
+  readonly read: readonly string[];
+  /** What this turn alone cost in US dollars, where the agent reports it. */
+  readonly cost?: number;
+}
+
+/** How a command of the operator's (`prepare`, `check`) or a job ended. */
+export interface CommandResult {
+  readonly passed: boolean;
+  /** The end of what it printed, with a last line that says so if it ran out of time. */
+  readonly output: string;
+}

@@ -1,0 +1,94 @@
+import type { Person } from '../domain/person.ts';
+import type { Address, Thread, ThreadId } from '../domain/thread.ts';
+import type { Message, Trigger } from '../domain/trigger.ts';
+
+/** Where triggers come from and replies go. A call that fails throws a `SourceError`. */
+export interface Source {
+  readonly name: string;
+  /** The names by which a message mentions Steward, without `@`. */
+  readonly handles: readonly string[];
+  readonly pollInterval: number;
+  /** How long after an unclear write its effect is taken to be visible. */
+  readonly settleTime: number;
+
+  /** Reads what is new. It keeps nothing between calls, so a batch that was not stored is read again. */
+  poll(request: PollRequest): Promise<Batch>;
+  /** Whether the allow list names this person. Throws when the source cannot say. */
+  allows(person: Person, allow: readonly string[]): Promise<boolean>;
+  /** The thread that a URL or a short reference such as `#12` names, if it is one of this source's. */
+  threadAt(reference: string): ThreadId | undefined;
+  /** The whole discussion as it stands now, oldest first, Steward's own messages included. */
+  read(thread: ThreadId): Promise<Discussion>;
+
+  /** Shows that a message was seen. Safe to repeat. */
+  react(message: Message): Promise<void>;
+  /** Posts a reply once and returns its URL. The text stays text: the source defuses and cuts it. */
+  send(reply: Outgoing, permit: Permit): Promise<string>;
+  /** The URL of the reply with this key, or nothing after a complete read that missed it. */
+  find(reply: Outgoing): Promise<string | undefined>;
+}
+
+/**
+ * Asked for when a write's turn in the paced lane has come, just before it is made. It throws to call the
+ * write off; the signal that it gives aborts the request.
+ */
+export type Permit = () => Promise<AbortSignal>;
+
+export interface PollRequest {
+  /** From the last stored batch. Absent at the first start, which reads no history. */
+  readonly cursor: string | undefined;
+  /** The threads that open tickets subscribe to. */
+  readonly watched: readonly ThreadId[];
+  readonly watchDefaultBranch: boolean;
+  /** Whether a trigger with this id is already stored, so that costly look-ups are not made twice. */
+  isRecorded(trigger: string): Promise<boolean>;
+  /** The thread as the last stored batch had it. */
+  knownThread(thread: ThreadId): Promise<Thread | undefined>;
+  readonly signal: AbortSignal;
+}
+
+export interface Batch {
+  readonly cursor: string;
+  /** Oldest first, and none of Steward's own messages. Repeats are harmless. */
+  readonly triggers: readonly Trigger[];
+  /** Threads that are new or changed. Every trigger's thread is here or already known. */
+  readonly threads: readonly Thread[];
+  readonly skipped: readonly Skipped[];
+  /** More is waiting, so the next poll should follow at once. */
+  readonly more: boolean;
+}
+
+/** A malformed item. */
+export interface Skipped {
+  readonly id: string;
+  readonly thread?: ThreadId;
+  readonly reason: string;
+}
+
+export interface Discussion {
+  readonly thread: Thread;
+  readonly posts: readonly Post[];
+  /** Threads that this one refers to, or that refer to it. */
+  readonly related: readonly ThreadId[];
+}
+
+export interface Post {
+  /** The id that its trigger has, or would have. */
+  readonly id: string;
+  readonly author: Person;
+  readonly own: boolean;
+  readonly at: string;
+  readonly text: string;
+  /** The last edit. `by` is absent where the source cannot tell who made it. */
+  readonly edit?: { readonly at: string; readonly by?: Person };
+}
+
+export interface Outgoing {
+  /** Travels with the message, so that `find` can tell it from any other. Letters and digits only. */
+  readonly key: string;
+  readonly to: Address;
+  /** Markdown. */
+  readonly text: string;
+  /** Makes it a review that comments and never approves. */
+  readonly comments?: readonly { readonly path: string; readonly line: number; readonly text: string }[];
+}

@@ -1,0 +1,50 @@
+/** Who may ask for what. Logins, teams and bots are lower case, without `@`. */
+export interface Policy {
+  /** Logins, `team:org/slug` and `permission:level`. */
+  readonly allow: readonly string[];
+  /** Logins without their `[bot]` suffix. */
+  readonly bots: readonly string[];
+  readonly mode: 'off' | 'observe' | 'auto';
+  readonly wake: 'allowed' | 'anyone';
+  readonly admission: Admission;
+  readonly rules: readonly Rule[];
+  readonly limits: Limits;
+  readonly merge: MergeRule;
+}
+
+export interface Admission {
+  /** By scope. `issues`, `pullRequests` and `comments` are always present. */
+  readonly messages: Readonly<Record<string, AdmissionRow>>;
+  /** Failures on the default branch. */
+  readonly ci: 'ignore' | 'inferred';
+}
+
+export interface AdmissionRow {
+  readonly allowedUnaddressed: 'ignore' | 'inferred';
+  readonly othersAddressed: 'ignore' | 'inferred' | 'explicit';
+  readonly othersUnaddressed: 'ignore' | 'inferred';
+}
+
+export interface Rule {
+  readonly id: string;
+  readonly instruction: string;
+  readonly enabled: boolean;
+}
+
+export interface Limits {
+  readonly protectedPaths: readonly string[];
+  readonly maxFiles: number;
+  readonly maxLines: number;
+}
+
+export interface MergeRule {
+  readonly auto: boolean;
+  readonly approvals: number;
+  readonly maxLines: number;
+}
+
+export const defaultAdmission: AdmissionRow = {
+  allowedUnaddressed: 'inferred',
+  othersAddressed: 'ignore',
+  othersUnaddressed: 'ignore',
+};

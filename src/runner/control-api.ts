@@ -1,0 +1,78 @@
+import type { Readable } from 'node:stream';
+import type { Line } from '../domain/change.ts';
+import type { CommandResult } from '../domain/turn.ts';
+
+/** All that a runner may ask of control. It carries no credential in either direction. */
+export interface ControlApi {
+  /** The remote's current base and branch for this ticket, less the commits that the runner has. */
+  fetchCommits(ticket: string, have: readonly string[]): Promise<Commits>;
+  /** A commit that was handed in, with its whole history, for a clean checkout. */
+  fetchHandedIn(ticket: string, commit: string): Promise<Readable>;
+  /** Hands in a commit. The bundle is absent when control already has it. Throws once the turn is over. */
+  handIn(turn: TurnId, commit: string, bundle: Readable | undefined): Promise<Sealed>;
+
+  /** Claims the turn. Gives nothing when it may not run. */
+  beginTurn(turn: TurnId): Promise<Brief | undefined>;
+  sessionOpened(turn: TurnId, session: string): Promise<void>;
+  /** Messages that arrived since the turn's prompt and were not offered to it yet. */
+  steering(turn: TurnId): Promise<Steering | undefined>;
+  /** Any tool but the job tools. A `ready` report comes with the sealed commit. */
+  callTool(turn: TurnId, call: ToolCall): Promise<ToolAnswer>;
+  appendLog(ticket: string, entry: LogEntry): Promise<void>;
+
+  /** Only jobs that outlast `job_start`'s wait are announced. One that the runner was told to kill ends with no result. */
+  jobStarted(ticket: string, job: string, command: string): Promise<void>;
+  jobEnded(ticket: string, job: string, result: CommandResult | undefined): Promise<void>;
+}
+
+export interface TurnId {
+  readonly ticket: string;
+  readonly epoch: number;
+}
+
+export interface Commits {
+  readonly line: Line;
+  /** The remote's branches by name: the base, and the ticket's branch where the remote has it. */
+  readonly branches: Readonly<Record<string, string>>;
+  /** Where the ticket's branch starts if the clone lacks it. */
+  readonly start: string;
+  readonly committer: { readonly name: string; readonly email: string };
+  /** A git bundle. Absent when the runner has everything. */
+  readonly bundle: Readable | undefined;
+}
+
+/** The commit as it will be pushed. If attribution or signing gave it a new id, the clone moves to that one. */
+export interface Sealed {
+  readonly commit: string;
+  readonly bundle: Readable | undefined;
+}
+
+export interface Brief {
+  /** The session to resume, with the prompt for it. */
+  readonly resume?: { readonly session: string; readonly prompt: string };
+  /** The prompt for a new session: the first one, or one that replaces a lost one. */
+  readonly prompt: string;
+  readonly inputs: readonly string[];
+}
+
+export interface Steering {
+  readonly prompt: string;
+  readonly inputs: readonly string[];
+}
+
+export interface ToolCall {
+  readonly tool: string;
+  readonly input: unknown;
+  readonly commit?: string;
+}
+
+/** A refusal reaches the model as a tool error, and says what to do instead. */
+export interface ToolAnswer {
+  readonly refused: boolean;
+  readonly text: string;
+}
+
+export interface LogEntry {
+  readonly kind: 'prompt' | 'said' | 'ran' | 'output' | 'host';
+  readonly text: string;
+}

@@ -1,0 +1,19 @@
+import type { CommandResult, TurnResult } from '../domain/turn.ts';
+import type { TurnId } from './control-api.ts';
+
+/** What control asks of a runner, through activities. Each call is safe to repeat. */
+export interface Runner {
+  /** Makes the clone and runs `prepare` once. A half-made directory is rebuilt; a finished one is kept. */
+  prepare(ticket: string, signal: AbortSignal): Promise<CommandResult>;
+  /** Kills and reaps the ticket's older turn, runs this one, and returns when its processes are dead. */
+  turn(turn: TurnId, signal: AbortSignal): Promise<TurnResult>;
+  /** Offers waiting messages to the running turn. Does nothing if that turn is not running here. */
+  steer(turn: TurnId): Promise<void>;
+  /** Runs `check` on a clean checkout of a commit that was handed in. */
+  check(ticket: string, commit: string, signal: AbortSignal): Promise<CommandResult>;
+  /** Kills all that runs for the ticket, jobs too, and returns when it is dead. */
+  release(ticket: string): Promise<void>;
+  /** Releases the ticket and removes its directory. */
+  remove(ticket: string): Promise<void>;
+  close(): Promise<void>;
+}

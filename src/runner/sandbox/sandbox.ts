@@ -1,0 +1,36 @@
+import type { Readable, Writable } from 'node:stream';
+
+/** Starts every process that runs a model's or a repository's code. */
+export interface Sandbox {
+  spawn(spec: ProcessSpec): Promise<Confined>;
+  /** Kills what is still running. */
+  close(): Promise<void>;
+}
+
+export interface ProcessSpec {
+  readonly argv: readonly string[];
+  readonly cwd: string;
+  /** All that it sees, beside what the sandbox itself adds: PATH, locale, proxy and registry settings. */
+  readonly env: Readonly<Record<string, string>>;
+  /** Paths keep their names inside. A readable path may lie within a writable one. */
+  readonly writable: readonly string[];
+  readonly readable: readonly string[];
+  /** Hosts that it may reach through the proxy, as `name`, `*.name` or `name:port`. */
+  readonly hosts: readonly string[];
+  /** Ports of the runner's loopback that appear on its own. */
+  readonly reaches?: readonly number[];
+  /** A port of its own that appears on the runner's loopback. */
+  readonly serves?: number;
+}
+
+export interface Confined {
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  /** Settles when the process has ended and all that it started is dead. `null` means a signal ended it. */
+  readonly exited: Promise<number | null>;
+  /** Makes one more port of the runner's loopback appear on its own. */
+  reach(port: number): Promise<void>;
+  /** Kills the whole tree and waits until it is dead. */
+  kill(): Promise<void>;
+}
