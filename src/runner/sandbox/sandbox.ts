@@ -29,8 +29,6 @@ export interface Confined {
   readonly stderr: Readable;
   /** Settles when the process has ended and all that it started is dead. `null` means a signal ended it. */
   readonly exited: Promise<number | null>;
-  /** Makes one more port of the runner's loopback appear on its own. */
-  reach(port: number): Promise<void>;
   /** Kills the whole tree and waits until it is dead. */
   kill(): Promise<void>;
 }

@@ -1,0 +1,80 @@
+import { spawn } from 'node:child_process';
+import { createHash, randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdir, realpath } from 'node:fs/promises';
+import { PassThrough } from 'node:stream';
+import { killProcess, killTrees, TREE_VARIABLE } from './process-tree.ts';
+import type { Confined } from './sandbox.ts';
+
+export interface Launch {
+  readonly argv: readonly string[];
+  readonly cwd: string;
+  readonly env: Readonly<Record<string, string>>;
+  /** Frees what the process was lent. Runs once its tree is dead, before `exited` settles. */
+  readonly release?: () => Promise<void>;
+}
+
+/** Starts process trees, and sees to it that none outlives its root, the sandbox or a restart. */
+export class Launcher {
+  readonly #mark: string;
+  readonly #running = new Set<Confined>();
+  #closed = false;
+
+  private constructor(mark: string) {
+    this.#mark = mark;
+  }
+
+  /** First kills what a crashed service with the same directory left running. */
+  static async open(dir: string): Promise<Launcher> {
+    await mkdir(dir, { recursive: true, mode: 0o700 });
+    const mark = createHash('sha256')
+      .update(await realpath(dir))
+      .digest('hex');
+    await killTrees(mark);
+    return new Launcher(mark);
+  }
+
+  async launch({ argv, cwd, env, release }: Launch): Promise<Confined> {
+    const [program = '', ...args] = argv;
+    if (this.#closed) throw new Error(`Cannot start ${program}: the sandbox is closed.`);
+    const mark = `${this.#mark}/${randomUUID()}`;
+    const child = spawn(program, args, { cwd, env: { ...env, [TREE_VARIABLE]: mark }, detached: true });
+    const { pid } = child;
+    if (pid === undefined) {
+      const [cause]: unknown[] = await once(child, 'error');
+      throw new Error(`Cannot start ${program} in ${cwd} (${String(cause)}). Check that both exist.`, {
+        cause,
+      });
+    }
+
+    // Writing to a process that has ended is no error of its own: `exited` tells what happened.
+    child.stdin.on('error', () => undefined);
+    const exited = new Promise<number | null>((resolve) => child.once('exit', resolve)).then(async (code) => {
+      killProcess(-pid);
+      await killTrees(mark, pid);
+      await release?.();
+      this.#running.delete(confined);
+      return code;
+    });
+    const confined: Confined = {
+      stdin: child.stdin,
+      // Node discards what nobody is reading yet when a child exits. These keep it.
+      stdout: child.stdout.pipe(new PassThrough()),
+      stderr: child.stderr.pipe(new PassThrough()),
+      exited,
+      kill: async () => {
+        // Frozen first, the root keeps its descendants traceable while they are collected.
+        if (child.kill('SIGSTOP')) await killTrees(mark, pid);
+        child.kill('SIGKILL');
+        await exited;
+      },
+    };
+    this.#running.add(confined);
+    return confined;
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all([...this.#running].map((confined) => confined.kill()));
+  }
+}

@@ -1,0 +1,68 @@
+import { finished } from 'node:stream/promises';
+import type { CommandResult } from '../../domain/turn.ts';
+import type { ProcessSpec, Sandbox } from '../sandbox/sandbox.ts';
+
+const KEPT_BYTES = 16_000;
+
+export interface CommandSpec extends Omit<ProcessSpec, 'argv'> {
+  readonly command: string;
+  /** Milliseconds. Without it the command may run for ever. */
+  readonly timeout?: number;
+}
+
+export interface RunningCommand {
+  /** Settles when all that it started is dead. */
+  readonly result: Promise<CommandResult>;
+  /** The end of what it has printed so far. */
+  output(): string;
+  kill(): Promise<void>;
+}
+
+/** Runs a shell command in the sandbox, keeping only the end of its output. */
+export async function startCommand(sandbox: Sandbox, spec: CommandSpec): Promise<RunningCommand> {
+  const { command, timeout, ...place } = spec;
+  // One pipe for both streams keeps their lines in the order they were printed.
+  const argv = ['/bin/sh', '-c', 'exec /bin/sh -c "$0" 2>&1', command];
+  const shell = await sandbox.spawn({ ...place, argv });
+  shell.stdin.end();
+
+  let tail = Buffer.alloc(0);
+  let cut = false;
+  const keep = (chunk: Buffer): void => {
+    cut ||= tail.length + chunk.length > KEPT_BYTES;
+    tail = Buffer.concat([tail, chunk]).subarray(-KEPT_BYTES);
+  };
+  const drained = [shell.stdout, shell.stderr].map((stream) => finished(stream.on('data', keep)));
+  const output = (): string => (cut ? '[earlier output left out]\n' : '') + tail.toString();
+
+  let overdue = '';
+  const timer =
+    timeout === undefined
+      ? undefined
+      : setTimeout(() => {
+          overdue = `\n[ran out of time after ${timeout / 1000} s]`;
+          void shell.kill();
+        }, timeout);
+  const result = Promise.all([shell.exited, ...drained]).then(([code]) => {
+    clearTimeout(timer);
+    return { passed: code === 0 && !overdue, output: output() + overdue };
+  });
+  return { result, output, kill: () => shell.kill() };
+}
+
+/** Runs a command to its end. On abort it throws, once the command is dead. */
+export async function runCommand(
+  sandbox: Sandbox,
+  spec: CommandSpec,
+  signal: AbortSignal,
+): Promise<CommandResult> {
+  signal.throwIfAborted();
+  const running = await startCommand(sandbox, spec);
+  const kill = (): void => void running.kill();
+  if (signal.aborted) kill();
+  signal.addEventListener('abort', kill);
+  const result = await running.result;
+  signal.removeEventListener('abort', kill);
+  signal.throwIfAborted();
+  return result;
+}
