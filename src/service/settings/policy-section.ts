@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { defaultAdmission, type Policy } from '../../policy/policy.ts';
+import { count, flag, list, oneOf, parsed, quoted, refuse, section, set, text } from './values.ts';
+
+const login = /^@?(\w[\w-]*)$/;
+const team = /^(?:team: *)?@?([\w-]+\/[\w.-]+)$/;
+const permission = /^permission: *(read|triage|write|maintain|admin)$/;
+
+/** An entry of the allow list in its one spelling, or nothing if it is none. */
+export function readAllowed(written: string): string | undefined {
+  const entry = written.toLowerCase();
+  if (team.test(entry)) return entry.replace(team, 'team:$1');
+  if (permission.test(entry)) return entry.replace(permission, 'permission:$1');
+  return login.exec(entry)?.[1];
+}
+
+export const allowedForms =
+  'a login, team:ORG/SLUG or permission:LEVEL (read, triage, write, maintain, admin)';
+
+/** With a space after its colon, YAML reads `team: acme/core` as a section. */
+const spacedEntry = z.union([
+  z.strictObject({ team: z.string() }).transform((entry) => `team:${entry.team}`),
+  z.strictObject({ permission: z.string() }).transform((entry) => `permission:${entry.permission}`),
+]);
+
+const allowed = z.preprocess(
+  (input) => spacedEntry.safeParse(input).data ?? input,
+  text(allowedForms).transform((written, context) => {
+    const fix = /\[bot\]$/i.test(written)
+      ? 'List bots under policy.bots.'
+      : `Give ${allowedForms}, and several as [one, another].`;
+    return readAllowed(written) ?? refuse(context, `cannot hold ${quoted(written)}. ${fix}`);
+  }),
+);
+
+const bot = parsed(
+  "a bot's login, and several as [one, another]",
+  (written) => login.exec(written.toLowerCase().replace(/\[bot\]$/, ''))?.[1],
+);
+
+const admissionRow = section({
+  allowedUnaddressed: oneOf('ignore', 'inferred').default(defaultAdmission.allowedUnaddressed),
+  othersAddressed: oneOf('ignore', 'inferred', 'explicit').default(defaultAdmission.othersAddressed),
+  othersUnaddressed: oneOf('ignore', 'inferred').default(defaultAdmission.othersUnaddressed),
+});
+
+const rules = list(
+  section({
+    id: text('a short name for the rule, such as typos'),
+    instruction: text('what Steward may take on under this rule'),
+    enabled: flag.default(true),
+  }),
+).superRefine((all, context) => {
+  const seen = new Set<string>();
+  for (const [index, { id }] of all.entries()) {
+    if (seen.has(id.toLowerCase())) {
+      refuse(context, `${quoted(id)} names two rules. Give each its own id.`, [index, 'id']);
+    }
+    seen.add(id.toLowerCase());
+  }
+});
+
+/** Git's paths have no leading slash, so a pattern that kept one would protect nothing. */
+const pathPattern = parsed('a pattern with forward slashes, such as "deploy/**"', (written) =>
+  written.includes('\\') ? undefined : written.replace(/\/$/, '/**').replace(/^\.?\//, ''),
+);
+
+export const policySection: z.ZodType<Policy> = section({
+  allow: set(allowed, 'List who may ask, such as [your-login].'),
+  bots: set(bot).default([]),
+  mode: oneOf('off', 'observe', 'auto').default('observe'),
+  wake: oneOf('allowed', 'anyone').default('allowed'),
+  admission: section({
+    issues: admissionRow,
+    pullRequests: admissionRow,
+    comments: admissionRow,
+    ci: oneOf('ignore', 'inferred').default('ignore'),
+  }).transform(({ ci, ...messages }) => ({ messages, ci })),
+  rules: rules.default([]),
+  limits: section({
+    protectedPaths: set(pathPattern).default(['.github/workflows/**']),
+    maxFiles: count(1).default(100),
+    maxLines: count(1).default(2000),
+  }),
+  merge: section({
+    auto: flag.default(false),
+    approvals: count(0).default(1),
+    maxLines: count(1).default(200),
+  }),
+});

@@ -1,0 +1,119 @@
+import path from 'node:path';
+import ms from 'ms';
+import type { z } from 'zod';
+import {
+  agentSection,
+  checkRunnable,
+  filePath,
+  resolvePath,
+  resolveRouter,
+  routerSection,
+} from './agent-section.ts';
+import { policySection } from './policy-section.ts';
+import { publicApiUrl, readRepository } from './repository.ts';
+import type { Settings } from './settings.ts';
+import { count, dollars, duration, oneOf, parsed, port, refuse, section, text, url } from './values.ts';
+
+const wait = duration({ least: 0 });
+const span = duration();
+
+const github = section({
+  repository: parsed('the repository as OWNER/NAME', readRepository),
+  apiUrl: url.optional(),
+  label: text("a label's name").toLowerCase().default('steward'),
+  pollInterval: span.default(ms('10s')),
+  writeInterval: wait.default(ms('1s')),
+  settleTime: wait.default(ms('30s')),
+  requestTimeout: span.default(ms('15s')),
+  ciSettle: wait.optional(),
+}).transform(({ repository, apiUrl, ciSettle, ...rest }, context) => {
+  // The default would send this host's token to github.com.
+  if (repository.host && !apiUrl) {
+    const fix = `Set github.apiUrl too, such as https://${repository.host}/api/v3.`;
+    return refuse(context, `is not on github.com. ${fix}`, ['repository']);
+  }
+  return {
+    repository: repository.name,
+    apiUrl: apiUrl ?? publicApiUrl,
+    ...rest,
+    ciSettle: ciSettle ?? Math.min(ms('10s'), rest.pollInterval),
+  };
+});
+
+const workspace = section({
+  prepare: text('one shell command').optional(),
+  check: text('one shell command').optional(),
+  timeout: span.default(ms('10m')),
+});
+
+const budgets = section({
+  turn: span.default(ms('60m')),
+  silence: span.default(ms('15m')),
+  turns: count(1).default(10),
+  rounds: count(0).default(3),
+  corrections: count(0).default(2),
+  retries: count(0).default(3),
+  retryDelay: span.default(ms('10s')),
+  idle: span.default(ms('30m')),
+  steering: span.default(ms('2m')),
+  jobs: span.default(ms('30m')),
+  jobAnswer: span.default(ms('5s')),
+  eval: span.default(ms('2m')),
+  evalTries: count(1).default(3),
+  ticketCost: dollars.optional(),
+  dailyCost: dollars.optional(),
+});
+
+const replies = section({
+  retryDelay: span.default(ms('5s')),
+  maxRetryDelay: span.default(ms('5m')),
+}).refine(({ retryDelay, maxRetryDelay }) => retryDelay <= maxRetryDelay, {
+  error: 'is shorter than replies.retryDelay. Raise it.',
+  path: ['maxRetryDelay'],
+});
+
+const temporal = section({
+  port: port.default(7233),
+  uiPort: port.default(8233),
+  taskQueue: text("a task queue's name").default('steward'),
+  sweepInterval: span.default(ms('3s')),
+});
+
+function signingSection(directory: string): z.ZodType<Settings['signing']> {
+  return section({
+    format: oneOf('ssh', 'openpgp'),
+    key: text("the path of an SSH key, or an OpenPGP key's id"),
+  }).transform(({ format, key }) => ({ format, key: format === 'ssh' ? resolvePath(directory, key) : key }));
+}
+
+function checkPorts({ temporal, panel }: Settings, context: z.RefinementCtx): void {
+  const clash = (other: string): string => `is the same as temporal.${other}. Give each its own port.`;
+  if (temporal.uiPort === temporal.port) refuse(context, clash('port'), ['temporal', 'uiPort']);
+  if (panel.port === temporal.port) refuse(context, clash('port'), ['panel', 'port']);
+  if (panel.port === temporal.uiPort) refuse(context, clash('uiPort'), ['panel', 'port']);
+}
+
+export function settingsSchema(file: string): z.ZodType<Settings> {
+  const directory = path.dirname(file);
+  return section({
+    stateDir: filePath(directory).prefault('.steward'),
+    maxWorkers: count(1).default(3),
+    keepDirectories: duration({ least: 0, most: ms('3650d') }).default(ms('14d')),
+    github,
+    agent: agentSection(directory),
+    router: routerSection(directory),
+    workspace,
+    signing: signingSection(directory).optional(),
+    policy: policySection,
+    budgets,
+    replies,
+    temporal,
+    panel: section({ port: port.default(7330) }),
+  }).transform((written, context) => {
+    const settings = { file, ...written, router: resolveRouter(written.agent, written.router) };
+    checkRunnable('agent', settings.agent, context);
+    checkRunnable('router', settings.router, context);
+    checkPorts(settings, context);
+    return settings;
+  });
+}

@@ -1,0 +1,57 @@
+import type { Budgets } from '../../domain/budgets.ts';
+import type { Policy } from '../../policy/policy.ts';
+
+/** The settings file with every default applied. Durations are milliseconds and paths are absolute. */
+export interface Settings {
+  readonly file: string;
+  readonly stateDir: string;
+  readonly maxWorkers: number;
+  readonly keepDirectories: number;
+  readonly github: GitHubSettings;
+  readonly agent: AgentSettings;
+  readonly router: RouterSettings;
+  readonly workspace: { readonly prepare?: string; readonly check?: string; readonly timeout: number };
+  /** `key` is a private key's path for `ssh`, and a key's id for `openpgp`. */
+  readonly signing?: { readonly format: 'ssh' | 'openpgp'; readonly key: string };
+  readonly policy: Policy;
+  readonly budgets: Budgets;
+  readonly replies: { readonly retryDelay: number; readonly maxRetryDelay: number };
+  readonly temporal: TemporalSettings;
+  readonly panel: { readonly port: number };
+}
+
+export interface GitHubSettings {
+  /** `owner/name`. It and the label are lower case. */
+  readonly repository: string;
+  /** Without a closing slash. */
+  readonly apiUrl: string;
+  readonly label: string;
+  readonly pollInterval: number;
+  readonly writeInterval: number;
+  readonly settleTime: number;
+  readonly requestTimeout: number;
+  readonly ciSettle: number;
+}
+
+export interface RouterSettings {
+  readonly use: 'opencode' | 'claude' | 'codex' | 'custom';
+  readonly model?: string;
+  readonly command?: string[];
+  readonly baseUrl?: string;
+  readonly login?: string;
+  /** Names of the variables that it may see. */
+  readonly env: string[];
+  readonly hosts: string[];
+}
+
+export interface AgentSettings extends RouterSettings {
+  readonly sandbox: 'bubblewrap' | 'none';
+  readonly mounts: string[];
+}
+
+export interface TemporalSettings {
+  readonly port: number;
+  readonly uiPort: number;
+  readonly taskQueue: string;
+  readonly sweepInterval: number;
+}

@@ -1,0 +1,119 @@
+import ms from 'ms';
+import { z } from 'zod';
+import { namesSecret } from './secret-shapes.ts';
+import { suggestion } from './suggestion.ts';
+
+// The kinds of value that settings have. Each message continues a sentence that starts with the setting's name.
+
+export const quoted = (value: unknown): string => JSON.stringify(String(value).slice(0, 60));
+
+export function refuse(context: z.RefinementCtx, message: string, path: PropertyKey[] = []): never {
+  context.addIssue({ code: 'custom', message, path });
+  return z.NEVER;
+}
+
+export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  const keys = Object.keys(shape);
+  const fields: z.ZodType<z.output<z.ZodObject<Shape>>> = z.object(shape, {
+    error: `must hold settings, each as "key: value" on a line of its own: ${keys.join(', ')}.`,
+  });
+  return z.preprocess((input, context) => {
+    const given = typeof input === 'object' && !Array.isArray(input) ? Object.keys(input ?? {}) : [];
+    const unknown = given.find((key) => !keys.includes(key));
+    if (unknown === undefined) return input ?? {};
+    const fix = namesSecret(unknown)
+      ? 'Secrets go in the environment or in .env, never in this file.'
+      : suggestion(unknown, keys);
+    context.addIssue({ code: 'unrecognized_keys', keys: [unknown], message: `is not a setting. ${fix}` });
+    return z.NEVER;
+  }, fields);
+}
+
+export function text(expected: string): z.ZodString {
+  return z
+    .string({
+      error: ({ input }) => {
+        if (input === undefined) return `is missing. Give ${expected}.`;
+        if (typeof input === 'object') return `must be ${expected}, not a list or a section.`;
+        return `has a value that YAML reads as ${JSON.stringify(input)}. Put it in quotes.`;
+      },
+    })
+    .trim()
+    .min(1, `is empty. Give ${expected}.`);
+}
+
+/** Text that `read` understands. */
+export function parsed<T>(expected: string, read: (written: string) => T | undefined): z.ZodType<T> {
+  return text(expected).transform(
+    (written, context) => read(written) ?? refuse(context, `cannot be ${quoted(written)}. Give ${expected}.`),
+  );
+}
+
+export function list<T>(item: z.ZodType<T>, missing?: string): z.ZodType<T[]> {
+  return z.preprocess(
+    (input) => (input === undefined ? input : [input].flat()),
+    z.array(item, { error: `is missing. ${missing}` }),
+  );
+}
+
+export function set(item: z.ZodType<string>, missing?: string): z.ZodType<string[]> {
+  return list(item, missing).transform((items) => [...new Set(items)]);
+}
+
+export function oneOf<const Choice extends string>(...choices: Choice[]): z.ZodType<Choice> {
+  return text(`one of ${choices.join(', ')}`).transform(
+    (written, context) =>
+      choices.find((choice) => choice === written.toLowerCase()) ??
+      refuse(context, `cannot be ${quoted(written)}. ${suggestion(written, choices)}`),
+  );
+}
+
+/** For values whose meaning does not hang on how YAML spells them: `True`, `2.50`. */
+function spelt<T>(schema: z.ZodType<T>): z.ZodType<T> {
+  return z.preprocess(
+    (input) => (typeof input === 'number' || typeof input === 'boolean' ? String(input) : input),
+    schema,
+  );
+}
+
+export const flag = spelt(parsed('true or false', (written) => z.stringbool().safeParse(written).data));
+
+export function count(least: number, most = 1e9): z.ZodType<number> {
+  const range = most === 1e9 ? `${least} or more` : `from ${least} to ${most}`;
+  return spelt(
+    parsed(`a whole number, ${range}`, (written) =>
+      /^\d+$/.test(written) && +written >= least && +written <= most ? +written : undefined,
+    ),
+  );
+}
+
+export const port = count(1, 65535);
+
+export const dollars = spelt(
+  parsed('an amount of US dollars above 0, such as 2.50', (written) => {
+    const amount = Number(/^\$?(\d+(?:\.\d+)?)$/.exec(written)?.[1]);
+    return amount > 0 ? amount : undefined;
+  }),
+);
+
+const hasUnit = (written: string): written is ms.StringValue => /^[\d.]+ *[a-z]+$/i.test(written);
+
+/** In milliseconds. The default ceiling is what a Node timer can hold. */
+export function duration({ least = 1, most = ms('24d') } = {}): z.ZodType<number> {
+  const expected = 'a duration with one unit, such as 30s, 10m, 2h or 14d';
+  return spelt(
+    text(expected).transform((written, context) => {
+      const withUnit = written === '0' ? '0s' : written;
+      const length = hasUnit(withUnit) ? Math.round(ms(withUnit)) : NaN;
+      if (Number.isNaN(length)) return refuse(context, `cannot be ${quoted(written)}. Give ${expected}.`);
+      return length >= least && length <= most
+        ? length
+        : refuse(context, `must be from ${ms(least)} to ${ms(most)}.`);
+    }),
+  );
+}
+
+export const url = parsed('an http or https URL', (written) => {
+  const address = URL.parse(written);
+  return address && /^https?:$/.test(address.protocol) ? address.href.replace(/\/$/, '') : undefined;
+});

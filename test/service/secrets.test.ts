@@ -1,0 +1,64 @@
+import assert from 'node:assert/strict';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { loadSecrets } from '../../src/service/secrets.ts';
+import { parseSettings } from '../../src/service/settings/index.ts';
+
+describe('secrets', () => {
+  let directory;
+  beforeEach(async () => (directory = await mkdtemp(path.join(tmpdir(), 'steward-secrets-'))));
+  afterEach(() => rm(directory, { recursive: true }));
+
+  const GITHUB_TOKEN = 'token-steward-bot';
+  const saveDotenv = (text) => writeFile(path.join(directory, '.env'), text);
+  function load(env, agent = [], router = undefined) {
+    const settings = {
+      github: { repository: 'acme/docs' },
+      agent: { model: 'a/b', env: agent },
+      router: { env: router },
+      policy: { allow: 'owner' },
+    };
+    return loadSecrets(parseSettings(path.join(directory, 'steward.yaml'), JSON.stringify(settings)), env);
+  }
+
+  it('come from the environment first, then from .env, which stays out of the process', async () => {
+    await saveDotenv(
+      '\uFEFFGITHUB_TOKEN=overridden\r\n\r\n# keys\r\nexport ONE_KEY="first-key"\r\nTWO = 2 \r\n',
+    );
+    const secrets = await load({ GITHUB_TOKEN, TWO: '', OTHER: 'x' }, ['ONE_KEY'], ['TWO']);
+    assert.equal(secrets.githubToken, GITHUB_TOKEN);
+    assert.deepEqual([secrets.agentEnv, secrets.routerEnv], [{ ONE_KEY: 'first-key' }, { TWO: '2' }]);
+    assert.deepEqual(secrets.env, { GITHUB_TOKEN, ONE_KEY: 'first-key', TWO: '2', OTHER: 'x' });
+    assert.deepEqual(secrets.known, [GITHUB_TOKEN, 'overridden', 'first-key']);
+    assert.equal(process.env.ONE_KEY, undefined);
+  });
+
+  it('are known by name or shape, and harmless values are not', async () => {
+    const secret = { MODEL_API_KEY: 'plain-words', ODD: 'a1'.repeat(16), PROXY: 'http://me:pw@proxy.test' };
+    const harmless = {
+      DEBUG: '1',
+      A_KEY: 'none',
+      TOKEN_URL: 'https://m.test/v1',
+      MODEL: 'claude-sonnet-4-5',
+    };
+    const own = { GITHUB_TOKEN, GITHUB_MERGE_TOKEN: `${GITHUB_TOKEN}-merge`, TEMPORAL_API_KEY: 'cloud-key' };
+    const { known, redact } = await load(
+      { ...own, ...secret, ...harmless, GITHUB_SHA: 'b2'.repeat(20), TEMPORAL_ADDRESS: '127.0.0.1:7233' },
+      Object.keys({ ...secret, ...harmless }),
+    );
+    assert.deepEqual(known.toSorted(), Object.values({ ...own, ...secret }).sort());
+    assert.equal(redact(`1 ${own.GITHUB_MERGE_TOKEN}, plain-words`), '1 [redacted], [redacted]');
+  });
+
+  it('are refused, with the fix, when missing, mangled or handed to an agent', async () => {
+    const refused = (loading, message) => assert.rejects(loading, { about: 'settings', message });
+    await refused(load({}), /GITHUB_TOKEN is not set.*\.env/);
+    await refused(load({ GITHUB_TOKEN: '“token”' }), /Copy it again/);
+    await refused(load({ GITHUB_TOKEN }, [], ['KEY']), /KEY is listed in router.env but is not set/);
+    await refused(
+      load({ GITHUB_TOKEN, GH_TOKEN: GITHUB_TOKEN }, ['GH_TOKEN']),
+      /GH_TOKEN holds one of Steward's/,
+    );
+  });
+});
