@@ -1,0 +1,29 @@
+import type { Git } from './git.ts';
+
+const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
+const NOBODY = { 'user.name': 'Steward', 'user.email': 'steward@localhost' };
+
+export interface Baseline {
+  /** A commit or a tree. */
+  readonly tree: string;
+  /** Where git could not merge by itself, so that any outcome is someone's choice. */
+  readonly conflicts: readonly string[];
+}
+
+/** What git alone makes of merging these commits. Whatever differs from it is an edit. */
+export async function baselineOf(git: Git, commits: readonly string[]): Promise<Baseline> {
+  const [first = EMPTY_TREE, ...others] =
+    commits.length > 1 ? await git.lines(['merge-base', '--independent', ...commits]) : commits;
+  let merged = first;
+  let conflicts: string[] = [];
+  for (const other of others) {
+    const options = ['--write-tree', '--allow-unrelated-histories', '--name-only', '--no-messages', '-z'];
+    const args = ['merge-tree', ...options, merged, other];
+    const result = await git.attempt(args);
+    const [tree, ...conflicted] = result.stdout.split('\0').filter(Boolean);
+    if (tree === undefined) throw git.failure(args, result);
+    conflicts = conflicts.concat(conflicted);
+    merged = await git.run(['commit-tree', '-p', merged, '-p', other, tree], { settings: NOBODY });
+  }
+  return { tree: merged, conflicts };
+}

@@ -1,0 +1,156 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { Readable } from 'node:stream';
+
+const TIME_LIMIT_MS = 10 * 60_000;
+const MAX_OUTPUT_BYTES = 64 * 2 ** 20;
+
+/** All that git gets of the operator's environment: how to find programs, and the way to the remote. */
+const INHERITED = /^(PATH|TMPDIR|(https?|all|no)_proxy|SSL_CERT_(FILE|DIR)|GIT_SSL_CA(INFO|PATH))$/i;
+
+const SETTINGS = {
+  'core.hooksPath': '/dev/null',
+  'core.fsync': 'committed',
+  'core.filesRefLockTimeout': '10000',
+  'core.packedRefsTimeout': '10000',
+  'gc.autoDetach': 'false',
+  'maintenance.auto': 'false',
+};
+
+export interface GitCall {
+  readonly input?: string | Readable;
+  /** Passed in the environment, so they show in no process list and no file. */
+  readonly settings?: Readonly<Record<string, string>>;
+  readonly env?: Readonly<Record<string, string>>;
+  readonly signal?: AbortSignal;
+  /** Takes the output as it comes, in place of keeping it. */
+  readonly onOutput?: (chunk: Buffer) => void;
+}
+
+export interface GitResult {
+  readonly code: number | null;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+export function operatorVariables(names: RegExp): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(process.env).flatMap(([name, value]) =>
+      value && names.test(name) ? [[name, value]] : [],
+    ),
+  );
+}
+
+/** Runs git in the mirror, without the operator's git settings, with no prompt and a time limit. */
+export class Git {
+  readonly dir: string;
+  readonly #running = new Set<AbortController>();
+  #closed = false;
+
+  constructor(dir: string) {
+    this.dir = dir;
+  }
+
+  /** What it printed, without the last line break. */
+  async run(args: readonly string[], call: GitCall = {}): Promise<string> {
+    const result = await this.attempt(args, call);
+    if (result.code !== 0) throw this.failure(args, result);
+    return result.stdout.replace(/\n$/, '');
+  }
+
+  async lines(args: readonly string[], call: GitCall = {}): Promise<string[]> {
+    return (await this.run(args, call)).split('\n').filter(Boolean);
+  }
+
+  /** The commit that a ref or an id names, if the mirror has it. */
+  async find(name: string): Promise<string | undefined> {
+    const { code, stdout } = await this.attempt(['rev-parse', '--verify', '--quiet', `${name}^{commit}`]);
+    return code === 0 ? stdout.trim() : undefined;
+  }
+
+  async contains(tip: string, commit: string): Promise<boolean> {
+    return (await this.run(['rev-list', '-1', commit, `^${tip}`])) === '';
+  }
+
+  failure(args: readonly string[], { stderr }: GitResult): Error {
+    return new Error(`\`git ${args[0]}\` failed in ${this.dir}: ${stderr.trim()}`);
+  }
+
+  /** Throws only when git could not run to its end. */
+  async attempt(args: readonly string[], call: GitCall = {}): Promise<GitResult> {
+    if (this.#closed) throw new Error('The mirror is closed.');
+    const failed = new AbortController();
+    const signal = call.signal ? AbortSignal.any([failed.signal, call.signal]) : failed.signal;
+    signal.throwIfAborted();
+    this.#running.add(failed);
+    // A group of its own, so that a kill reaches the helper that holds the connection too.
+    const git = spawn('git', args, { cwd: this.dir, env: this.#environment(call), detached: true });
+    const kill = (): void => killGroup(git.pid);
+    const fail = (problem: string): void =>
+      failed.abort(new Error(`\`git ${args[0]}\` ${problem} in ${this.dir}.`));
+    const timer = setTimeout(fail, TIME_LIMIT_MS, 'ran out of time');
+    signal.addEventListener('abort', kill);
+
+    const stdout: Buffer[] = [];
+    const stderr: Buffer[] = [];
+    let size = 0;
+    const keepIn = (chunks: Buffer[]) => (chunk: Buffer) => {
+      size += chunk.length;
+      if (size > MAX_OUTPUT_BYTES) fail(`printed over ${MAX_OUTPUT_BYTES} bytes`);
+      else chunks.push(chunk);
+    };
+    git.stdout.on('data', call.onOutput ?? keepIn(stdout));
+    git.stderr.on('data', keepIn(stderr));
+    const input = call.input instanceof Readable ? call.input : Readable.from([call.input ?? '']);
+    // Git may end before it has read everything, and its exit status says why.
+    input.on('error', (error) => failed.abort(error)).pipe(git.stdin.on('error', () => undefined));
+    try {
+      await once(git, 'close');
+      signal.throwIfAborted();
+      return {
+        code: git.exitCode,
+        stdout: Buffer.concat(stdout).toString(),
+        stderr: Buffer.concat(stderr).toString(),
+      };
+    } finally {
+      this.#running.delete(failed);
+      clearTimeout(timer);
+      signal.removeEventListener('abort', kill);
+      input.destroy();
+    }
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const call of this.#running) call.abort(new Error('The mirror is closed.'));
+  }
+
+  #environment(call: GitCall): Record<string, string> {
+    const settings = Object.entries({ ...SETTINGS, ...call.settings });
+    const numbered = settings.flatMap(([key, value], index): [string, string][] => [
+      [`GIT_CONFIG_KEY_${index}`, key],
+      [`GIT_CONFIG_VALUE_${index}`, value],
+    ]);
+    return {
+      ...operatorVariables(INHERITED),
+      ...call.env,
+      ...Object.fromEntries(numbered),
+      GIT_CONFIG_COUNT: String(settings.length),
+      GIT_CONFIG_NOSYSTEM: '1',
+      GIT_CONFIG_GLOBAL: '/dev/null',
+      GIT_ATTR_NOSYSTEM: '1',
+      GIT_ALLOW_PROTOCOL: 'https:http:file',
+      GIT_TERMINAL_PROMPT: '0',
+      GIT_DIR: this.dir,
+      LC_ALL: 'C',
+    };
+  }
+}
+
+function killGroup(leader: number | undefined): void {
+  try {
+    if (leader !== undefined) process.kill(-leader, 'SIGKILL');
+  } catch {
+    // It has just ended by itself.
+  }
+}

@@ -1,0 +1,146 @@
+import type { Line } from '../domain/change.ts';
+import type { Remote } from '../intake/forge.ts';
+import type { Git, GitResult } from './git.ts';
+import { commitId } from './repository.ts';
+
+const BRANCHES = 'refs/origin';
+
+/** Where a line stands on the remote. */
+export interface Tips {
+  readonly base: string;
+  /** Absent until it is pushed, and always for a fork, whose branch name means nothing in this repository. */
+  readonly branch?: string;
+  readonly fork?: string;
+}
+
+export type PushResult =
+  | { readonly kind: 'pushed' }
+  | { readonly kind: 'diverged' }
+  | { readonly kind: 'rejected'; readonly words: string };
+
+export function published({ base, branch, fork }: Tips): string[] {
+  return [base, branch, fork].filter((tip) => tip !== undefined);
+}
+
+/** The remote repository. Only this class holds its token. */
+export class Origin {
+  readonly #git: Git;
+  readonly #remote: () => Promise<Remote>;
+  #queue: Promise<unknown> = Promise.resolve();
+  #token = '';
+
+  constructor(git: Git, remote: () => Promise<Remote>) {
+    this.#git = git;
+    this.#remote = remote;
+  }
+
+  /** The token used last. An App's changes while Steward runs, so no list made at the start has it. */
+  get token(): string {
+    return this.#token;
+  }
+
+  /** Fetches take turns, since they move the same refs. All other work is on commit ids, and needs no turn. */
+  fetch(line: Line, signal?: AbortSignal): Promise<Tips> {
+    const turn = this.#queue.then(async () => {
+      const remote = await this.#remote();
+      await this.#fetch(remote, ['--prune', remote.url, `+refs/heads/*:${BRANCHES}/*`], signal);
+      if (line.fork) await this.#pin(remote, line.fork);
+      const tips = await this.lastSeen(line);
+      if (!tips) throw new Error(`The base branch ${line.base} does not exist at ${remote.url}.`);
+      return tips;
+    });
+    this.#queue = turn.catch(() => undefined);
+    return turn;
+  }
+
+  /** As of the last fetch. Nothing if the mirror has not seen this line yet. */
+  async lastSeen(line: Line): Promise<Tips | undefined> {
+    const base = await this.#tip(line.base);
+    if (!base) return undefined;
+    if (!line.fork) return { base, branch: await this.#tip(line.branch) };
+    const fork = await this.#git.find(pinnedRef(line.fork.head));
+    return fork ? { base, fork } : undefined;
+  }
+
+  async push(line: Line, commit: string, signal: AbortSignal): Promise<PushResult> {
+    if (line.fork) return { kind: 'rejected', words: "Steward never pushes a fork's commits." };
+    const remote = await this.#remote();
+    if (line.branch === remote.defaultBranch) {
+      return { kind: 'rejected', words: `Steward never pushes to the default branch, ${line.branch}.` };
+    }
+    const args = ['push', '--porcelain', remote.url, `${commit}:refs/heads/${line.branch}`];
+    const result = await this.#call(remote, args, signal);
+    if (result.code === 0) return { kind: 'pushed' };
+    const words = refusalIn(result);
+    if (words === undefined) throw this.#git.failure(args, result);
+
+    // The words differ with the moment at which someone else pushed. The branch itself tells what happened.
+    const { branch } = await this.fetch(line, signal);
+    if (branch && (await this.#git.contains(branch, commit))) return { kind: 'pushed' };
+    if (branch && !(await this.#git.contains(commit, branch))) return { kind: 'diverged' };
+    return { kind: 'rejected', words };
+  }
+
+  async #tip(branch: string): Promise<string | undefined> {
+    // Unlike rev-parse, this takes the name literally.
+    const { code, stdout } = await this.#git.attempt([
+      'show-ref',
+      '--verify',
+      '--hash',
+      `${BRANCHES}/${branch}`,
+    ]);
+    return code === 0 ? stdout.trim() : undefined;
+  }
+
+  async #pin(remote: Remote, { number, head }: NonNullable<Line['fork']>): Promise<void> {
+    const pinned = pinnedRef(head);
+    if (await this.#git.find(pinned)) return;
+    await this.#fetch(remote, [remote.url, `refs/pull/${number}/head`]);
+    // The fork was force-pushed since the request. GitHub still serves the old head by its id.
+    if (!(await this.#git.find(head))) await this.#fetch(remote, [remote.url, head]);
+    await this.#git.run(['update-ref', pinned, head]);
+  }
+
+  async #fetch(remote: Remote, what: string[], signal?: AbortSignal): Promise<void> {
+    const args = [
+      'fetch',
+      '--quiet',
+      '--no-tags',
+      '--no-recurse-submodules',
+      '--no-write-fetch-head',
+      ...what,
+    ];
+    const result = await this.#call(remote, args, signal);
+    if (result.code !== 0) throw this.#git.failure(args, result);
+  }
+
+  async #call({ token }: Remote, args: string[], signal?: AbortSignal): Promise<GitResult> {
+    this.#token = token;
+    const basic = Buffer.from(`x-access-token:${token}`).toString('base64');
+    const settings = {
+      'http.extraHeader': `Authorization: Basic ${basic}`,
+      // Git would send that header on to wherever a redirect points.
+      'http.followRedirects': 'false',
+      'http.lowSpeedLimit': '1',
+      'http.lowSpeedTime': '120',
+    };
+    const { code, stdout, stderr } = await this.#git.attempt(args, { settings, signal });
+    const redact = (text: string): string =>
+      token ? text.replaceAll(basic, '[token]').replaceAll(token, '[token]') : text;
+    return { code, stdout: redact(stdout), stderr: redact(stderr) };
+  }
+}
+
+function pinnedRef(head: string): string {
+  return `refs/pinned/${commitId(head)}`;
+}
+
+/** The remote's reason, if it refused the push. Nothing for trouble that another try may get past. */
+function refusalIn({ stdout, stderr }: GitResult): string | undefined {
+  const verdict =
+    /^!\t.*\t\[(?:remote )?rejected\] \((.*)\)$/m.exec(stdout)?.[1] ??
+    /returned error: 403/.exec(stderr)?.[0];
+  if (verdict === undefined || /internal server error/i.test(verdict)) return undefined;
+  const said = [...stderr.matchAll(/^remote: (.*)$/gm)].map(([, line = '']) => line.trimEnd());
+  return [...said.filter(Boolean), verdict].join('\n');
+}

@@ -1,0 +1,176 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import type { Readable } from 'node:stream';
+import type { CommandResult } from '../../domain/turn.ts';
+import type { Commits } from '../control-api.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import { Clone, type Send } from './clone.ts';
+import { runCommand } from './command.ts';
+import { ConfinedGit } from './confined-git.ts';
+import { type Directories, directoriesIn, makeDirectories, removeTree, withScratch } from './directories.ts';
+
+export type Fetch = (have: string[]) => Promise<Commits>;
+
+/** What an operator's command may use beside its own directories. */
+export interface Access {
+  readonly env: Readonly<Record<string, string>>;
+  readonly hosts: readonly string[];
+  readonly readable: readonly string[];
+}
+
+interface Allowance {
+  /** Milliseconds, for each command. */
+  readonly timeout: number;
+  readonly access: Access;
+}
+
+export interface Preparation extends Allowance {
+  readonly fetch: Fetch;
+  readonly command?: string;
+}
+
+export interface Check extends Allowance {
+  readonly commit: string;
+  readonly bundle: Readable;
+  readonly command: string;
+  readonly prepare?: string;
+}
+
+const NOTHING_TO_RUN: CommandResult = { passed: true, output: '' };
+
+/** One ticket's or Eval's directory. The host reads nothing in `repo`, `home` or `tmp`: they are the agent's. */
+export class Workspace implements Directories {
+  readonly repo: string;
+  readonly home: string;
+  readonly tmp: string;
+  readonly #root: string;
+  readonly #sandbox: Sandbox;
+  /** Written last, so that it vouches for the whole clone. It names the branch that the work is on. */
+  readonly #marker: string;
+
+  constructor({ root, sandbox }: { root: string; sandbox: Sandbox }) {
+    this.#root = resolve(root);
+    this.#sandbox = sandbox;
+    this.#marker = join(this.#root, 'prepared');
+    ({ repo: this.repo, home: this.home, tmp: this.tmp } = directoriesIn(this.#root));
+  }
+
+  isPrepared(): Promise<boolean> {
+    const hasClone = lstatSync(join(this.repo, '.git'), { throwIfNoEntry: false })?.isDirectory() ?? false;
+    return Promise.resolve(hasClone && existsSync(this.#marker));
+  }
+
+  /** Does nothing if it finished before. Otherwise it rebuilds all but `home`, where the session lives. */
+  async prepare(preparation: Preparation, signal: AbortSignal): Promise<CommandResult> {
+    if (await this.isPrepared()) return NOTHING_TO_RUN;
+    const { fetch, command } = preparation;
+    const commits = await fetch([]);
+    await this.checkOut(commits, signal);
+    // A home of its own: the agent's may hold a login.
+    const result = command
+      ? await this.#withScratch((scratch) =>
+          this.#run(command, { ...scratch, repo: this.repo }, preparation, signal),
+        )
+      : NOTHING_TO_RUN;
+    if (result.passed) await this.#mark(commits.line.branch);
+    return result;
+  }
+
+  /** Replaces the clone with a fresh one. This is all that a router needs. */
+  async checkOut(commits: Commits, signal?: AbortSignal): Promise<void> {
+    await consuming(commits.bundle, async () => {
+      await rm(this.#marker, { force: true });
+      await removeTree(this.#sandbox, this.repo);
+      await removeTree(this.#sandbox, this.tmp);
+      await makeDirectories(this);
+      await this.#clone(signal).create(commits);
+    });
+  }
+
+  /** Before each turn: brings in the remote's base and branch, and follows the work to a new branch. */
+  async sync(fetch: Fetch, signal: AbortSignal): Promise<void> {
+    const clone = this.#clone(signal);
+    await makeDirectories(this);
+    await clone.clearLocks();
+    const commits = await fetch(await clone.have());
+    await consuming(commits.bundle, () => clone.receive(commits));
+
+    const { branch } = commits.line;
+    const previous = await readFile(this.#marker, 'utf8');
+    if (branch !== previous) {
+      await clone.stash(`Uncommitted work from ${previous}`);
+      await clone.switchTo(branch, commits.start);
+      await this.#mark(branch);
+    }
+    await clone.fastForward(branch, commits.start);
+  }
+
+  uncommitted(): Promise<string[]> {
+    return this.#clone().uncommitted();
+  }
+
+  /** Hands in HEAD, moves the clone to the sealed commit, and returns that. */
+  handIn(send: Send): Promise<string> {
+    return this.#clone().handIn(send);
+  }
+
+  /** Runs on a clean checkout, so nothing that the worker left uncommitted or ignored can make it pass. */
+  check(check: Check, signal: AbortSignal): Promise<CommandResult> {
+    return consuming(check.bundle, () =>
+      this.#withScratch(async (scratch) => {
+        await this.#clone(signal, scratch.repo).createDetached(check.commit, check.bundle);
+        const prepared = check.prepare
+          ? await this.#run(check.prepare, scratch, check, signal)
+          : NOTHING_TO_RUN;
+        if (prepared.passed) return this.#run(check.command, scratch, check, signal);
+        return {
+          passed: false,
+          output: `${prepared.output}\n[\`prepare\` failed, so \`check\` did not run]`,
+        };
+      }),
+    );
+  }
+
+  async remove(): Promise<void> {
+    await rm(this.#marker, { force: true });
+    await removeTree(this.#sandbox, this.#root);
+  }
+
+  #clone(signal?: AbortSignal, dir = this.repo): Clone {
+    return new Clone(new ConfinedGit(this.#sandbox, dir, signal));
+  }
+
+  #withScratch<T>(use: (scratch: Directories) => Promise<T>): Promise<T> {
+    return withScratch(this.#sandbox, join(this.#root, 'scratch'), use);
+  }
+
+  #run(
+    command: string,
+    dirs: Directories,
+    allowance: Allowance,
+    signal: AbortSignal,
+  ): Promise<CommandResult> {
+    const { repo, home, tmp } = dirs;
+    const { timeout, access } = allowance;
+    const env = { ...access.env, HOME: home, TMPDIR: tmp, GIT_TERMINAL_PROMPT: '0' };
+    const spec = { ...access, command, timeout, env, cwd: repo, writable: [repo, home, tmp] };
+    return runCommand(this.#sandbox, spec, signal);
+  }
+
+  async #mark(branch: string): Promise<void> {
+    await writeFile(`${this.#marker}.new`, branch);
+    await rename(`${this.#marker}.new`, this.#marker);
+  }
+}
+
+/** A bundle holds a file or a connection open, also when the work fails before reading it. */
+async function consuming<T>(bundle: Readable | undefined, work: () => Promise<T>): Promise<T> {
+  // Whoever reads it finds an early failure in `errored`. Unheard, that failure would end the process.
+  bundle?.on('error', () => undefined);
+  try {
+    return await work();
+  } finally {
+    bundle?.destroy();
+  }
+}
