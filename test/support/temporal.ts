@@ -1,0 +1,71 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { freePort } from './ports.ts';
+
+export interface SharedTemporal {
+  address: string;
+  uiUrl: string;
+  /** A namespace of its own for one Steward, with the search attributes ready. */
+  newNamespace(): Promise<string>;
+}
+
+let shared: Promise<SharedTemporal & { stop(): Promise<void> }> | undefined;
+
+/** This process's one Temporal server, started when first asked for. */
+export function sharedTemporal(): Promise<SharedTemporal> {
+  return (shared ??= start());
+}
+
+/** Mocha calls this through the hook below. Other programs call it themselves. */
+export async function stopSharedTemporal() {
+  const server = await shared?.catch(() => undefined);
+  shared = undefined;
+  await server?.stop();
+}
+
+export const mochaHooks = { afterAll: stopSharedTemporal };
+
+async function start() {
+  // Every mocha run loads this file, and most never need Temporal's client.
+  const { msToTs } = await import('@temporalio/common/lib/time.js');
+  const { findCli, startDevServer } = await import('../../src/service/temporal/dev-server.ts');
+  const { ensureSearchAttributes } = await import('../../src/service/temporal/search-attributes.ts');
+  const { embeddedTarget, openConnection } = await import('../../src/service/temporal/target.ts');
+
+  const cli = await findCli(process.env, console.error);
+  const [port, uiPort] = [await freePort(), await freePort()];
+  const directory = await mkdtemp(path.join(tmpdir(), 'steward-temporal-'));
+  const server = await startDevServer({
+    port,
+    uiPort,
+    args: ['--dynamic-config-value', 'system.namespaceCacheRefreshInterval="200ms"'],
+    env: { PATH: process.env.PATH, HOME: directory, TEMPORAL_CLI: cli },
+    logFile: path.join(directory, 'temporal.log'),
+  });
+  // Node runs no exit handlers on an unhandled signal, and the server is outside Ctrl-C's reach.
+  const interrupted = () => process.exit(130);
+  process.once('SIGINT', interrupted).once('SIGTERM', interrupted);
+  const connection = await openConnection(embeddedTarget(port));
+
+  let namespaces = 0;
+  return {
+    address: `127.0.0.1:${port}`,
+    uiUrl: `http://127.0.0.1:${uiPort}`,
+    async newNamespace() {
+      const namespace = `test-${++namespaces}`;
+      await connection.workflowService.registerNamespace({
+        namespace,
+        workflowExecutionRetentionPeriod: msToTs('1 day'),
+      });
+      await ensureSearchAttributes(connection, namespace);
+      return namespace;
+    },
+    async stop() {
+      process.off('SIGINT', interrupted).off('SIGTERM', interrupted);
+      await connection.close();
+      await server.stop();
+      await rm(directory, { recursive: true });
+    },
+  };
+}
