@@ -1,0 +1,150 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { Option, type Command } from 'commander';
+import { SetupError } from '../domain/setup-error.ts';
+import { agentKinds } from '../service/settings/agent-section.ts';
+import { parseSettings } from '../service/settings/index.ts';
+import { allowedForms, readAllowed } from '../service/settings/policy-section.ts';
+import { readRepository, type RepositoryAddress } from '../service/settings/repository.ts';
+import { starterSettings, usualKey, type Answers } from '../service/settings/starter.ts';
+import { withQuestions, type Ask, type Terminal } from './questions.ts';
+
+interface Flags {
+  readonly config?: string;
+  readonly repository?: string;
+  readonly allow?: string[];
+  readonly model?: string;
+  readonly agent: Answers['agent'];
+  readonly command?: string;
+  readonly apiUrl?: string;
+  readonly sandbox: Answers['sandbox'];
+  readonly force?: boolean;
+}
+
+export function addInit(program: Command, terminal?: Terminal): void {
+  const choice = (flag: string, about: string, choices: readonly string[]): Option =>
+    new Option(flag, about).choices(choices).default(choices[0]);
+  program
+    .command('init')
+    .description('write a first steward.yaml')
+    .option('--repository <owner/name>', 'the repository to look after (default: the git remote)')
+    .option('--allow <who...>', 'who may ask: logins, team:ORG/SLUG, permission:LEVEL')
+    .option('--model <model>', 'the model; for opencode, PROVIDER/MODEL')
+    .addOption(choice('--agent <agent>', 'the coding agent', agentKinds))
+    .option('--command <command>', 'with --agent custom: the program and its arguments')
+    .option('--api-url <url>', 'the API of a GitHub Enterprise Server')
+    .addOption(choice('--sandbox <sandbox>', 'what confines the agent', ['bubblewrap', 'none']))
+    .option('--force', 'replace a file that exists')
+    .addHelpText(
+      'after',
+      '\nExample:\n  steward init --repository acme/docs --allow LOGIN --model deepseek/deepseek-chat',
+    )
+    .action((_, command: Command) =>
+      init(command.optsWithGlobals<Flags>(), terminal ?? { input: process.stdin, output: process.stdout }),
+    );
+}
+
+async function init(flags: Flags, terminal: Terminal): Promise<void> {
+  const file = flags.config ?? 'steward.yaml';
+  if (!flags.force && existsSync(file)) {
+    throw new SetupError('machine', `${file} exists already. Edit it, or pass --force to replace it.`);
+  }
+  const remote = await gitRemote(path.dirname(file));
+  const answers = await withQuestions(terminal, (ask) => gatherAnswers(flags, remote, ask));
+  const text = starterSettings(answers);
+  try {
+    parseSettings('', text);
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    throw new SetupError('settings', error.message.replace(/^:\d+:/, 'Nothing was written:'));
+  }
+  try {
+    await mkdir(path.dirname(file), { recursive: true });
+    await writeFile(file, text, { flag: flags.force ? 'w' : 'wx' });
+  } catch (error) {
+    throw new SetupError('machine', `Cannot write ${file} (${String(error)}). Name another with --config.`);
+  }
+  terminal.output.write(nextSteps(file, answers));
+}
+
+async function gatherAnswers(
+  flags: Flags,
+  remote: RepositoryAddress | undefined,
+  ask: Ask,
+): Promise<Answers> {
+  const { name, host } = await ask({
+    flag: '--repository',
+    given: flags.repository,
+    prompt: 'Which repository?',
+    expected: 'the repository as OWNER/NAME',
+    suggested: remote && (remote.host ? `${remote.host}/${remote.name}` : remote.name),
+    read: readRepository,
+  });
+  let { apiUrl, model } = flags;
+  if (host) {
+    apiUrl = await ask({
+      flag: '--api-url',
+      given: apiUrl,
+      prompt: `Where is the API of ${host}?`,
+      expected: `a URL such as https://${host}/api/v3`,
+      read: (answer) => (URL.canParse(answer) ? answer : undefined),
+    });
+  }
+  const allow = await ask({
+    flag: '--allow',
+    given: flags.allow?.join(' '),
+    prompt: 'Who may ask Steward for work? (GitHub logins)',
+    expected: allowedForms,
+    read: readAllowList,
+  });
+  if (flags.agent === 'opencode') {
+    model = await ask({
+      flag: '--model',
+      given: model,
+      prompt: 'Which model? (PROVIDER/MODEL)',
+      expected: 'PROVIDER/MODEL, such as deepseek/deepseek-chat',
+      read: (answer) => /^[^/\s]+\/\S+$/.exec(answer)?.[0],
+    });
+  }
+  let command = flags.command ? words(flags.command) : undefined;
+  if (flags.agent === 'custom') {
+    command = await ask({
+      flag: '--command',
+      given: flags.command,
+      prompt: 'Which command runs the agent?',
+      expected: 'a program and its arguments, without quotes',
+      read: (answer) => (/^[^'"]+$/.test(answer) ? words(answer) : undefined),
+    });
+  }
+  const { agent, sandbox } = flags;
+  return { repository: name, apiUrl, allow, agent, model, command, sandbox };
+}
+
+const words = (text: string): string[] => text.trim().split(/\s+/);
+
+function readAllowList(answer: string): string[] | undefined {
+  const entries = words(answer.replaceAll(',', ' ')).map(readAllowed);
+  return entries.every((entry) => entry !== undefined) ? entries : undefined;
+}
+
+async function gitRemote(directory: string): Promise<RepositoryAddress | undefined> {
+  return promisify(execFile)('git', ['-C', directory, 'ls-remote', '--get-url'], { timeout: 10_000 }).then(
+    ({ stdout }) => (stdout.includes(':') ? readRepository(stdout.trim()) : undefined),
+    () => undefined,
+  );
+}
+
+function nextSteps(file: string, answers: Answers): string {
+  const dotenv = path.join(path.dirname(file), '.env');
+  const key = usualKey(answers);
+  return `Wrote ${file} for ${answers.repository}. Next:
+
+  1. Give Steward a GitHub account of its own, with write access: it ignores its own account's messages.
+     Put that account's token in ${dotenv} as GITHUB_TOKEN=..., and keep that file out of git.
+  2. ${key ? `Add the model's key there as ${key}=...` : 'If the model needs a key, add it there and list its name in agent.env.'}
+  3. Run: steward start${file === 'steward.yaml' ? '' : ` --config ${file}`}
+`;
+}
