@@ -42,6 +42,8 @@ export interface PollRequest {
   readonly watchDefaultBranch: boolean;
   /** Whether a trigger with this id is already stored, so that costly look-ups are not made twice. */
   isRecorded(trigger: string): Promise<boolean>;
+  /** The stored message with this id, to tell what an edit or a late inline comment adds to it. */
+  recordedMessage(trigger: string): Promise<Message | undefined>;
   /** The thread as the last stored batch had it. */
   knownThread(thread: ThreadId): Promise<Thread | undefined>;
   readonly signal: AbortSignal;
