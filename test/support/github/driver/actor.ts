@@ -1,0 +1,168 @@
+import assert from 'node:assert/strict';
+import type { Api } from '../http/api.ts';
+import { encodePath } from '../json/repository.ts';
+import type { Verdict } from '../routes/reviews.ts';
+import type { Files } from '../state/git.ts';
+import { noticePush } from '../state/pulls.ts';
+import { isPull, type Account, type Post, type Thread } from '../state/records.ts';
+import type { Expectations } from './expectations.ts';
+import { PostHandle, PullHandle, ThreadHandle, type Handle } from './handles.ts';
+
+export interface PushOptions {
+  /** The parent commit; by default the branch's head, or `main` for a new branch. Giving it forces the push. */
+  from?: string;
+  message?: string;
+  /** Push to this person's fork. */
+  fork?: boolean;
+}
+
+export interface NewPull extends PushOptions {
+  branch: string;
+  /** Leave out for a branch that is already pushed. */
+  files?: Files;
+  title?: string;
+  body?: string | null;
+  base?: string;
+  draft?: boolean;
+}
+
+export interface NewReview {
+  /** Leave out for a pending review. */
+  verdict?: Verdict;
+  text?: string;
+  comments?: { path: string; line: number; text: string }[];
+}
+
+function pathOf(item: Thread | Post) {
+  if (!('thread' in item)) return `issues/${item.number}`;
+  if (item.kind === 'review') return `pulls/${item.thread.number}/reviews/${item.id}`;
+  return `${item.kind === 'inline' ? 'pulls' : 'issues'}/comments/${item.id}`;
+}
+
+/** One person playing their part. They use the REST API, but past the faults, the quota and the journal. */
+export class Actor {
+  readonly #api: Api;
+  readonly #account: Account;
+  readonly #expectations: Expectations;
+
+  constructor(api: Api, account: Account, expectations: Expectations) {
+    this.#api = api;
+    this.#account = account;
+    this.#expectations = expectations;
+  }
+
+  get #repository() {
+    return this.#api.world.main;
+  }
+
+  /** Any call below the repository's URL, such as `rest('GET', 'issues/1')`. Throws unless it succeeds. */
+  async rest<Json = { id: number; number: number }>(method: string, path: string, input?: unknown) {
+    const url = new URL(`${this.#repository.apiUrl}/${path}`);
+    const body = JSON.stringify(input ?? {});
+    const { status, json } = this.#api.answer({ method, url, viewer: this.#account, body });
+    assert.ok(
+      status < 300,
+      `${this.#account.login}: ${method} ${path} gave ${status} ${JSON.stringify(json)}`,
+    );
+    return json as Json;
+  }
+
+  async #post(thread: ThreadHandle, path: string, input: unknown) {
+    const { id } = await this.rest('POST', path, input);
+    const post = [...thread.record.posts, ...this.#repository.reviews].findLast((one) => one.id === id);
+    assert.ok(post);
+    return new PostHandle(post);
+  }
+
+  async openIssue(body: string | null, { title = 'A request' } = {}) {
+    const { number } = await this.rest('POST', 'issues', { title, body });
+    return new ThreadHandle(this.#repository.threads[number - 1], this.#expectations);
+  }
+
+  comment(thread: ThreadHandle, body: string) {
+    return this.#post(thread, `issues/${thread.number}/comments`, { body });
+  }
+
+  async edit({ record }: Handle, body: string) {
+    await this.rest('kind' in record && record.kind === 'review' ? 'PUT' : 'PATCH', pathOf(record), { body });
+  }
+
+  async retitle({ record }: ThreadHandle, title: string) {
+    await this.rest('PATCH', pathOf(record), { title });
+  }
+
+  async deleteComment({ record }: PostHandle) {
+    await this.rest('DELETE', pathOf(record));
+  }
+
+  async close({ record }: ThreadHandle) {
+    await this.rest('PATCH', pathOf(record), { state: 'closed' });
+  }
+
+  async reopen({ record }: ThreadHandle) {
+    await this.rest('PATCH', pathOf(record), { state: 'open' });
+  }
+
+  async lock({ record }: ThreadHandle) {
+    await this.rest('PUT', `${pathOf(record)}/lock`);
+  }
+
+  async label({ record }: ThreadHandle, name: string) {
+    await this.rest('POST', `${pathOf(record)}/labels`, { labels: [name] });
+  }
+
+  async assign({ record }: ThreadHandle, login: string) {
+    await this.rest('POST', `${pathOf(record)}/assignees`, { assignees: [login] });
+  }
+
+  /** Gives the merge commit. */
+  async merge(pull: PullHandle, { method = 'merge' } = {}) {
+    const input = { merge_method: method };
+    return (await this.rest<{ sha: string }>('PUT', `pulls/${pull.number}/merge`, input)).sha;
+  }
+
+  async push(branch: string, files: Files, { from, message = 'Update the docs', fork }: PushOptions = {}) {
+    const { login } = this.#account;
+    const repository = fork ? this.#api.world.fork(this.#repository, this.#account) : this.#repository;
+    assert.ok(repository.allows(this.#account, 'write'), `${login} may not push here; pass { fork: true }`);
+    const start = from ?? (repository.branches.has(branch) ? branch : repository.defaultBranch);
+    const parent = repository.resolve(start);
+    assert.ok(parent, `There is no ${start} to start ${branch} from`);
+    const sha = repository.git.commit(branch, files, { login, message, parent });
+    noticePush(repository, this.#account);
+    return sha;
+  }
+
+  async deleteBranch(branch: string) {
+    await this.rest('DELETE', `git/refs/heads/${encodePath(branch)}`);
+  }
+
+  async openPull({ branch, files, title = 'A change', body, base = 'main', draft, ...push }: NewPull) {
+    if (files) await this.push(branch, files, push);
+    const head = push.fork ? `${this.#account.login}:${branch}` : branch;
+    const { number } = await this.rest('POST', 'pulls', { title, body, head, base, draft });
+    const thread = this.#repository.threads[number - 1];
+    assert.ok(isPull(thread));
+    return new PullHandle(thread, this.#expectations);
+  }
+
+  review(pull: PullHandle, { verdict, text, comments = [] }: NewReview) {
+    return this.#post(pull, `pulls/${pull.number}/reviews`, {
+      event: verdict,
+      body: text,
+      comments: comments.map(({ path, line, text: body }) => ({ path, line, body })),
+    });
+  }
+
+  async submitReview({ record }: PostHandle, verdict: Verdict) {
+    await this.rest('POST', `${pathOf(record)}/events`, { event: verdict });
+  }
+
+  async dismissReview({ record }: PostHandle, message = 'Out of date') {
+    await this.rest('PUT', `${pathOf(record)}/dismissals`, { message });
+  }
+
+  replyInline(pull: PullHandle, commentId: number, body: string) {
+    return this.#post(pull, `pulls/${pull.number}/comments/${commentId}/replies`, { body });
+  }
+}

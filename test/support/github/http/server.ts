@@ -1,0 +1,156 @@
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { rm } from 'node:fs/promises';
+import { createServer, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { getRequestListener, type HttpBindings } from '@hono/node-server';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
+import { Hono } from 'hono';
+import { quotaJson } from '../json/accounts.ts';
+import type { Account, Stored } from '../state/records.ts';
+import { World } from '../state/world.ts';
+import { errorAnswer, type Answer } from './answer.ts';
+import { Api } from './api.ts';
+import { Faults, type Effect, type SeenRequest } from './faults.ts';
+import { GIT_PATH, serveGit } from './git-http.ts';
+
+const LOG_PATH = /^\/job-logs\/(\d+)$/;
+
+function parsed(body: Buffer): unknown {
+  try {
+    return JSON.parse(body.toString());
+  } catch {
+    return undefined;
+  }
+}
+
+function jobLog(world: World, id: number): Answer {
+  const job = world.main.checkRuns.find((run) => run.id === id);
+  if (!job) return { status: 404, raw: 'The specified blob does not exist.' };
+  const time = job.updatedAt.replace('Z', '.0000000Z');
+  const lines = job.log.replace(/\n$/, '').split('\n');
+  return { status: 200, raw: lines.map((line) => `${time} ${line}\n`).join('') };
+}
+
+/** An ETag covers one page's body, and holds for one account only. */
+function conditional(seen: SeenRequest, answer: Answer): Answer {
+  if (seen.method !== 'GET' || answer.status !== 200 || answer.json === undefined) return answer;
+  const tag = `"${createHash('sha256')
+    .update(`${seen.login} ${JSON.stringify(answer.json)}`)
+    .digest('hex')}"`;
+  const headers = { ...answer.headers, etag: `W/${tag}` };
+  return seen.headers['if-none-match']?.includes(tag) ? { status: 304, headers } : { ...answer, headers };
+}
+
+function send(outgoing: ServerResponse, { status, json, raw = '', headers }: Answer, cut: boolean) {
+  const body = Buffer.from(json === undefined ? raw : JSON.stringify(json));
+  const type = json === undefined ? 'text/plain' : 'application/json';
+  const content = { 'content-type': `${type}; charset=utf-8`, 'content-length': body.length };
+  outgoing.writeHead(status, { ...(status !== 204 && status !== 304 && content), ...headers });
+  if (cut && body.length > 0) outgoing.write(body.subarray(0, body.length / 2), () => outgoing.destroy());
+  else outgoing.end(body);
+}
+
+/** The API and git on a loopback port, behind the journal, the quota and the faults. */
+export class Server {
+  readonly world = new World();
+  readonly api = new Api(this.world);
+  readonly faults = new Faults(this.world);
+  readonly requests: SeenRequest[] = [];
+  readonly #gitRuns = new Set<Promise<Answer>>();
+  readonly #http = createServer({ keepAliveTimeout: 0 });
+  #closed = false;
+
+  async listen(port: number) {
+    const app = new Hono<{ Bindings: HttpBindings }>().all('*', async ({ req, env }) => {
+      // A client that is killed while it sends has asked for nothing.
+      const body = await req.arrayBuffer().catch(() => undefined);
+      try {
+        if (body) await this.#serve(req.raw, Buffer.from(body), env.outgoing);
+      } catch (error) {
+        this.api.defects.add(
+          `${req.method} ${req.path} threw ${error instanceof Error ? error.stack : error}`,
+        );
+        env.outgoing.destroy();
+      }
+      return RESPONSE_ALREADY_SENT;
+    });
+    this.#http.on('request', getRequestListener(app.fetch, { overrideGlobalObjects: false }));
+    try {
+      await once(this.#http.listen(port, '127.0.0.1'), 'listening');
+    } catch (error) {
+      await this.close();
+      throw error;
+    }
+    this.world.url = `http://127.0.0.1:${(this.#http.address() as AddressInfo).port}`;
+  }
+
+  async close() {
+    this.#closed = true;
+    const closed = new Promise((resolve) => this.#http.close(resolve));
+    this.#http.closeAllConnections();
+    await Promise.allSettled([closed, ...this.#gitRuns]);
+    await rm(this.world.directory, { recursive: true, force: true });
+    if (this.api.defects.size > 0) {
+      throw new Error(`The GitHub stand-in misbehaved:\n${[...this.api.defects].join('\n')}`);
+    }
+  }
+
+  async #serve(request: Request, body: Buffer, outgoing: ServerResponse) {
+    const { pathname, searchParams } = new URL(request.url);
+    const viewer = this.world.authenticate(request.headers.get('authorization') ?? '');
+    const seen: SeenRequest = {
+      method: request.method,
+      path: pathname,
+      query: Object.fromEntries(searchParams),
+      headers: Object.fromEntries(request.headers),
+      login: viewer?.login,
+      body: parsed(body),
+      at: Date.now(),
+      charged: false,
+    };
+    this.requests.push(seen);
+    const effects = this.faults.strike(seen);
+
+    for (const { before } of effects) await before?.(seen);
+    const refusal = effects.find(({ instead }) => instead)?.instead?.();
+    if (refusal === 'drop' || this.#closed) return outgoing.destroy();
+    let answer = refusal ?? (await this.#handle(request, body, viewer, effects));
+    for (const { after, rewrite } of refusal ? [] : effects) {
+      await after?.(seen);
+      answer = rewrite?.(answer) ?? answer;
+    }
+
+    if (!GIT_PATH.test(pathname) && !LOG_PATH.test(pathname)) {
+      answer = conditional(seen, answer);
+      seen.charged = !refusal && answer.status !== 304 && pathname !== '/rate_limit';
+      answer = { ...answer, headers: { ...this.#charge(viewer, seen.charged), ...answer.headers } };
+    }
+    const wire = effects.find((effect) => effect.wire)?.wire;
+    if (wire === 'drop') return outgoing.destroy();
+    seen.status = answer.status;
+    return send(outgoing, answer, wire === 'cut');
+  }
+
+  #handle(request: Request, body: Buffer, viewer: Account | undefined, effects: Effect[]) {
+    const url = new URL(request.url);
+    if (GIT_PATH.test(url.pathname)) {
+      const refusal = effects.find((effect) => effect.pushRefusal)?.pushRefusal;
+      const run = serveGit(this.world, { request, body, viewer, refusal });
+      this.#gitRuns.add(run);
+      return run.finally(() => this.#gitRuns.delete(run));
+    }
+    const log = LOG_PATH.exec(url.pathname);
+    if (log) return jobLog(this.world, Number(log[1]));
+    if (!viewer && request.headers.has('authorization')) return errorAnswer(401, 'Bad credentials');
+    const lags = (item: Stored) => effects.some((effect) => effect.lags?.(item));
+    const accept = request.headers.get('accept') ?? undefined;
+    return this.api.answer({ method: request.method, url, viewer, accept, body: body.toString(), lags });
+  }
+
+  #charge(account: Account | undefined, charged: boolean) {
+    if (charged) this.world.charged.set(account, (this.world.charged.get(account) ?? 0) + 1);
+    const quota = Object.entries({ ...quotaJson(this.world, account), resource: 'core' });
+    return Object.fromEntries(quota.map(([name, value]) => [`x-ratelimit-${name}`, `${value}`]));
+  }
+}

@@ -1,0 +1,114 @@
+import type { CheckRun, Status } from '../state/records.ts';
+import type { Repository } from '../state/repository.ts';
+import { nodeId, urlFields, userJson, userOrGhostJson } from './accounts.ts';
+import { repositoryJson } from './repository.ts';
+
+export function statusJson({ apiUrl, world }: Repository, status: Status) {
+  return {
+    id: status.id,
+    node_id: nodeId('SC', status.id),
+    url: `${apiUrl}/statuses/${status.sha}`,
+    avatar_url: null,
+    state: status.state,
+    context: status.context,
+    description: status.description,
+    target_url: status.targetUrl,
+    creator: userJson(world, status.creator),
+    created_at: status.createdAt,
+    updated_at: status.updatedAt,
+  };
+}
+
+function appJson({ world, owner, createdAt }: Repository, { creator }: CheckRun) {
+  const slug = creator.login.replace('[bot]', '');
+  const page = `${world.url}/apps/${slug}`;
+  return {
+    ...{ id: creator.id, node_id: nodeId('A', creator.id), slug, name: slug, description: null },
+    ...{ owner: userOrGhostJson(world, owner), external_url: page, html_url: page },
+    ...{ permissions: {}, events: [], created_at: createdAt, updated_at: createdAt },
+  };
+}
+
+/** A job of Actions is a check run, and shares its id. */
+function progressJson({ webUrl }: Repository, run: CheckRun) {
+  return {
+    id: run.id,
+    node_id: nodeId('CR', run.id),
+    name: run.name,
+    head_sha: run.sha,
+    status: run.status,
+    conclusion: run.conclusion,
+    html_url: `${webUrl}/actions/runs/${run.suite}/job/${run.id}`,
+    started_at: run.createdAt,
+    completed_at: run.conclusion ? run.updatedAt : null,
+  };
+}
+
+function branchAt({ branches }: Repository, sha: string) {
+  return [...branches].find(([, head]) => head === sha)?.[0] ?? null;
+}
+
+export function checkRunJson(repository: Repository, run: CheckRun) {
+  const url = `${repository.apiUrl}/check-runs/${run.id}`;
+  const progress = progressJson(repository, run);
+  return {
+    ...progress,
+    url,
+    details_url: run.detailsUrl ?? progress.html_url,
+    external_id: '',
+    check_suite: { id: run.suite },
+    output: {
+      ...{ title: null, summary: null, text: null, ...run.output },
+      ...{ annotations_count: 0, annotations_url: `${url}/annotations` },
+    },
+    app: appJson(repository, run),
+    pull_requests: [],
+  };
+}
+
+export function jobJson(repository: Repository, run: CheckRun) {
+  const { apiUrl } = repository;
+  return {
+    ...progressJson(repository, run),
+    url: `${apiUrl}/actions/jobs/${run.id}`,
+    run_id: run.suite,
+    run_url: `${apiUrl}/actions/runs/${run.suite}`,
+    check_run_url: `${apiUrl}/check-runs/${run.id}`,
+    workflow_name: run.name,
+    head_branch: branchAt(repository, run.sha),
+    created_at: run.createdAt,
+    ...{ labels: [], runner_id: null, runner_name: null, runner_group_id: null, runner_group_name: null },
+  };
+}
+
+/** Each job has a workflow run to itself, named after it. */
+export function workflowRunJson(repository: Repository, run: CheckRun) {
+  const url = `${repository.apiUrl}/actions/runs/${run.suite}`;
+  const namesakes = repository.checkRuns.filter(({ name }) => name === run.name);
+  return {
+    id: run.suite,
+    node_id: nodeId('WFR', run.suite),
+    check_suite_id: run.suite,
+    name: run.name,
+    display_title: run.name,
+    path: `.github/workflows/${run.name}.yml`,
+    workflow_id: namesakes[0].id,
+    run_number: namesakes.indexOf(run) + 1,
+    run_attempt: 1,
+    event: 'push',
+    status: run.status,
+    conclusion: run.conclusion,
+    head_sha: run.sha,
+    head_branch: branchAt(repository, run.sha),
+    head_commit: null,
+    url,
+    html_url: `${repository.webUrl}/actions/runs/${run.suite}`,
+    ...urlFields(url, 'jobs logs check_suite cancel rerun artifacts workflow'),
+    created_at: run.createdAt,
+    updated_at: run.updatedAt,
+    run_started_at: run.createdAt,
+    repository: repositoryJson(repository),
+    head_repository: repositoryJson(repository),
+    pull_requests: [],
+  };
+}

@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { ok, type Answer } from '../http/answer.ts';
+import type { Call } from '../http/call.ts';
+import { nodeIdOf } from '../json/issues.ts';
+import type { Account, Post, Thread } from '../state/records.ts';
+
+const TYPES = { comment: 'IssueComment', review: 'PullRequestReview', inline: 'PullRequestReviewComment' };
+
+const request = z.object({
+  query: z.string(),
+  variables: z.object({ ids: z.array(z.string()).optional() }).nullish(),
+});
+
+/** GraphQL spells a bot's login without `[bot]`. */
+function editorJson({ type, login, id, deleted }: Account) {
+  return deleted ? null : { __typename: type, login: login.replace(/\[bot\]$/, ''), databaseId: id };
+}
+
+function nodeJson(item: Thread | Post) {
+  const threadType = 'pull' in item ? 'PullRequest' : 'Issue';
+  return {
+    __typename: 'thread' in item ? TYPES[item.kind] : threadType,
+    id: nodeIdOf(item),
+    lastEditedAt: item.lastEdit?.at ?? null,
+    editor: item.lastEdit ? editorJson(item.lastEdit.editor) : null,
+  };
+}
+
+/** Answers one query, whatever fields it selects: who last edited `nodes(ids: $ids)`. */
+export function graphql(call: Call): Answer {
+  const { query, variables } = call.input('Query', request);
+  const ids = variables?.ids;
+  if (!ids || !/\bnodes\s*\(\s*ids:\s*\$ids\s*\)/.test(query)) {
+    return ok({ errors: [{ message: 'The stand-in answers only nodes(ids: $ids).' }] });
+  }
+  if (ids.length > 100) {
+    return ok({
+      errors: [{ type: 'ARGUMENT_LIMIT', message: 'You may not provide more than 100 node ids.' }],
+    });
+  }
+  const items = call.world.repositories.flatMap(({ threads, comments, reviews, inlineComments }) => [
+    ...threads.filter((thread) => !thread.gone),
+    ...comments,
+    ...reviews,
+    ...inlineComments,
+  ]);
+  const byId = new Map(items.map((item) => [nodeIdOf(item), item]));
+  const nodes = ids.map((id) => byId.get(id)).map((item) => (item ? nodeJson(item) : null));
+  const errors = ids.flatMap((id, index) => {
+    const message = `Could not resolve to a node with the global id of '${id}'`;
+    return nodes[index] ? [] : [{ type: 'NOT_FOUND', path: ['nodes', index], message }];
+  });
+  return ok({ data: { nodes }, ...(errors.length > 0 && { errors }) });
+}

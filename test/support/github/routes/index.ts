@@ -1,0 +1,31 @@
+import type { Routes } from '../http/call.ts';
+import { accountRoutes } from './accounts.ts';
+import { checkRoutes } from './checks.ts';
+import { commentRoutes } from './comments.ts';
+import { commitRoutes } from './commits.ts';
+import { contentRoutes } from './contents.ts';
+import { inlineCommentRoutes } from './inline-comments.ts';
+import { issueRoutes } from './issues.ts';
+import { pullRoutes } from './pulls.ts';
+import { reactionRoutes } from './reactions.ts';
+import { repositoryRoutes } from './repository.ts';
+import { reviewRoutes } from './reviews.ts';
+import { statusRoutes } from './statuses.ts';
+import { triageRoutes } from './triage.ts';
+
+/** The first match wins, and a ref may hold slashes: so `commits/{ref}` comes after `commits/{ref}/status`. */
+export const routes: Routes = {
+  ...accountRoutes,
+  ...repositoryRoutes,
+  ...issueRoutes,
+  ...triageRoutes,
+  ...commentRoutes,
+  ...reactionRoutes,
+  ...pullRoutes,
+  ...reviewRoutes,
+  ...inlineCommentRoutes,
+  ...statusRoutes,
+  ...checkRoutes,
+  ...commitRoutes,
+  ...contentRoutes,
+};

@@ -1,0 +1,146 @@
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** Content by path; null deletes the file. */
+export type Files = Record<string, string | Buffer | null>;
+
+export interface Commit {
+  sha: string;
+  tree: string;
+  parents: string[];
+  author: { name: string; email: string; date: string };
+  committer: { name: string; email: string; date: string };
+  message: string;
+}
+
+/** Keeps the developer's own git settings out. */
+export const gitEnvironment = {
+  PATH: process.env.PATH,
+  GIT_CONFIG_GLOBAL: '/dev/null',
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_LITERAL_PATHSPECS: '1',
+  TZ: 'UTC',
+};
+
+const SETTINGS = `[core]
+repositoryformatversion = 0
+bare = true
+[receive]
+hideRefs = refs/pull
+autogc = false
+[maintenance]
+auto = false
+[uploadpack]
+allowAnySHA1InWant = true
+allowFilter = true
+`;
+
+const RULESET_HOOK = `#!/bin/sh
+[ -z "$RULESET_REFUSAL" ] && exit 0
+printf '%s\\n' "$RULESET_REFUSAL" >&2
+exit 1
+`;
+
+const emailOf = (login: string) => `${login}@users.noreply.example`;
+
+/** A bare repository. Calls block, which makes each API request atomic. */
+export class Git {
+  readonly directory: string;
+
+  constructor(directory: string) {
+    this.directory = directory;
+    mkdirSync(join(directory, 'hooks'), { recursive: true });
+    this.run(['init', '--bare', '--template=', '--initial-branch=main']);
+    writeFileSync(join(directory, 'config'), SETTINGS);
+    writeFileSync(join(directory, 'hooks/pre-receive'), RULESET_HOOK, { mode: 0o755 });
+  }
+
+  attempt(args: string[], { input, env }: { input?: Buffer; env?: Record<string, string> } = {}) {
+    const result = spawnSync('git', args, {
+      input,
+      env: { ...gitEnvironment, GIT_DIR: this.directory, ...env },
+      maxBuffer: Infinity,
+    });
+    if (result.error) throw result.error;
+    return result;
+  }
+
+  run(args: string[], options?: Parameters<Git['attempt']>[1]): string {
+    const { status, stdout, stderr } = this.attempt(args, options);
+    if (status !== 0) throw new Error(`git ${args.join(' ')} failed: ${stderr}`);
+    return stdout.toString();
+  }
+
+  /** The one-line answer of a command for which exit status 1 means "there is none". */
+  #ask(args: string[]): string | undefined {
+    const { status, stdout, stderr } = this.attempt(args);
+    if (status !== 0 && status !== 1) throw new Error(`git ${args.join(' ')} failed: ${stderr}`);
+    return status === 0 ? stdout.toString().trim() : undefined;
+  }
+
+  resolve(ref: string): string | undefined {
+    return this.#ask(['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
+  }
+
+  mergeBase(one: string, other: string): string | undefined {
+    return this.#ask(['merge-base', one, other]);
+  }
+
+  /** Undefined on a conflict. */
+  mergedTree(base: string, head: string): string | undefined {
+    return this.#ask(['merge-tree', '--write-tree', '--allow-unrelated-histories', base, head]);
+  }
+
+  branches(): Map<string, string> {
+    const lines = this.run(['for-each-ref', '--format=%(refname:strip=2) %(objectname)', 'refs/heads']);
+    return new Map([...lines.matchAll(/^(\S+) (\w+)$/gm)].map(([, name, sha]) => [name, sha]));
+  }
+
+  read(ref: string, path: string): Buffer | undefined {
+    const { status, stdout } = this.attempt(['cat-file', 'blob', `${ref}:${path}`]);
+    return status === 0 ? stdout : undefined;
+  }
+
+  /** Newest first. */
+  log(...range: string[]): Commit[] {
+    const format = '--format=%H%n%T%n%P%n%an%n%ae%n%ad%n%cn%n%ce%n%cd%n%B';
+    const entries = this.run(['log', '-z', '--date=format-local:%Y-%m-%dT%H:%M:%SZ', format, ...range]);
+    return entries
+      .split('\0')
+      .filter(Boolean)
+      .map((entry) => {
+        const [sha, tree, parents, ...rest] = entry.split('\n');
+        const [author, committer] = [rest.slice(0, 3), rest.slice(3, 6)].map(([name, email, date]) => ({
+          name,
+          email,
+          date,
+        }));
+        const message = rest.slice(6).join('\n').trimEnd();
+        return { sha, tree, parents: parents.split(' ').filter(Boolean), author, committer, message };
+      });
+  }
+
+  commit(branch: string, files: Files, by: { login: string; message: string; parent?: string }): string {
+    const data = (content: string | Buffer) => [`data ${Buffer.byteLength(content)}\n`, content, '\n'];
+    const script = [
+      `commit refs/heads/${branch}\nmark :1\ncommitter ${by.login} <${emailOf(by.login)}> now\n`,
+      ...data(by.message),
+      by.parent ? `from ${by.parent}\n` : '',
+      ...Object.entries(files).flatMap(([path, content]) =>
+        content === null
+          ? [`D ${JSON.stringify(path)}\n`]
+          : [`M 100644 inline ${JSON.stringify(path)}\n`, ...data(content)],
+      ),
+      '\nget-mark :1\n',
+    ];
+    const input = Buffer.concat(script.map((part) => Buffer.from(part)));
+    return this.run(['fast-import', '--quiet', '--force', '--date-format=now'], { input }).trim();
+  }
+
+  commitTree(tree: string, parents: string[], login: string, message: string): string {
+    const identity = ['-c', `user.name=${login}`, '-c', `user.email=${emailOf(login)}`];
+    const args = [...identity, 'commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
+    return this.run(args, { input: Buffer.from(message) }).trim();
+  }
+}

@@ -1,0 +1,72 @@
+import { isPull, stamp, type Account, type PullThread } from './records.ts';
+import type { Comparison, Repository } from './repository.ts';
+import { closeThread, recordEvent, threadsClosedBy, touch } from './threads.ts';
+
+export function changeOf({ repository, pull }: PullThread): Comparison {
+  return repository.compare(pull.base.sha, pull.head.sha);
+}
+
+export function openPulls(repository: Repository): PullThread[] {
+  return repository.threads.filter(isPull).filter((thread) => !thread.closed);
+}
+
+/** Makes a fork's commit readable in the repository that it is offered to. */
+export function fetchCommit(repository: Repository, from: Repository, sha: string) {
+  if (from !== repository) repository.git.run(['fetch', '--quiet', from.git.directory, sha]);
+}
+
+export function setHead({ repository, pull, number }: PullThread, sha: string) {
+  fetchCommit(repository, pull.head.repository, sha);
+  repository.git.run(['update-ref', `refs/pull/${number}/head`, sha]);
+  pull.head.sha = sha;
+}
+
+export function markMerged(thread: PullThread, by: Account, sha: string) {
+  const { repository, pull } = thread;
+  pull.merge = { by, sha };
+  recordEvent(thread, 'merged', by, { commit_id: sha, commit_url: `${repository.apiUrl}/commits/${sha}` });
+  closeThread(thread, by);
+  if (pull.base.ref !== repository.defaultBranch) return;
+  for (const issue of threadsClosedBy(repository, thread.body)) closeThread(issue, by);
+}
+
+function followHead(thread: PullThread, by: Account) {
+  const { head } = thread.pull;
+  const [before, sha] = [head.sha, head.repository.branches.get(head.ref)];
+  if (sha === before) return;
+  if (!sha) {
+    closeThread(thread, by);
+    recordEvent(thread, 'head_ref_deleted', by);
+    return;
+  }
+  setHead(thread, sha);
+  touch(thread);
+  if (thread.repository.git.mergeBase(before, sha) !== before)
+    recordEvent(thread, 'head_ref_force_pushed', by);
+}
+
+/** A moving base leaves the pull request's `updated_at` alone, even when it brings a conflict. */
+function followBase(thread: PullThread, by: Account) {
+  const { base, head } = thread.pull;
+  const sha = thread.repository.branches.get(base.ref);
+  if (sha === base.sha || thread.closed) return;
+  if (!sha) closeThread(thread, by);
+  else if (thread.repository.git.mergeBase(sha, head.sha) === head.sha) markMerged(thread, by, sha);
+  else base.sha = sha;
+}
+
+/** Does all that follows from a push. To be called after any change to a repository's branches. */
+export function noticePush(repository: Repository, by: Account) {
+  const before = repository.branches.get(repository.defaultBranch);
+  repository.branches = repository.git.branches();
+  repository.pushedAt = stamp();
+  for (const thread of openPulls(repository.parent ?? repository)) {
+    followHead(thread, by);
+    followBase(thread, by);
+  }
+  const after = repository.branches.get(repository.defaultBranch);
+  if (!before || !after || before === after) return;
+  for (const { message } of repository.git.log(`${before}..${after}`)) {
+    for (const issue of threadsClosedBy(repository, message)) closeThread(issue, by);
+  }
+}
