@@ -1,0 +1,94 @@
+import { access, constants, mkdir } from 'node:fs/promises';
+import { SetupError } from '../../domain/setup-error.ts';
+import type { Confined, Sandbox } from '../sandbox/sandbox.ts';
+import type { AgentSettings, Profile, Quirks } from './profile.ts';
+import { claude } from './profiles/claude.ts';
+import { codex } from './profiles/codex.ts';
+import { custom } from './profiles/custom.ts';
+import { opencode } from './profiles/opencode.ts';
+import { StateDirectory } from './state-directory.ts';
+
+const profiles: Record<AgentSettings['use'], Profile> = { opencode, claude, codex, custom };
+
+/** Where an agent runs, and what it may use beside its model. */
+export interface Placement {
+  readonly cwd: string;
+  readonly mayEdit: boolean;
+  readonly home: string;
+  readonly tmp: string;
+  readonly state: string;
+  readonly env: Readonly<Record<string, string>>;
+  readonly hosts: readonly string[];
+  readonly readable: readonly string[];
+  readonly reaches: readonly number[];
+}
+
+export interface Launched {
+  readonly process: Confined;
+  readonly quirks: Quirks;
+  /** Kills the whole tree and takes back the login. */
+  stop(): Promise<void>;
+}
+
+/** Throws a SetupError that names the fix if the agent could not start. It calls no model. */
+export async function checkAgent(settings: AgentSettings): Promise<void> {
+  const profile = profiles[settings.use];
+  await profile.program(settings);
+  if (settings.baseUrl !== undefined) routeTo(settings.baseUrl);
+  profile.configure(settings, { cwd: '.', state: '.' });
+  if (settings.login === undefined) return;
+  await access(settings.login, constants.R_OK | constants.W_OK).catch(() => {
+    throw new SetupError(
+      'settings',
+      `The login ${settings.login} cannot be read and written. Log in with the agent itself, or correct agent.login.`,
+    );
+  });
+}
+
+export async function launchAgent(
+  sandbox: Sandbox,
+  settings: AgentSettings,
+  at: Placement,
+): Promise<Launched> {
+  const profile = profiles[settings.use];
+  const program = await profile.program(settings);
+  const { env, files, loginFile, hosts } = profile.configure(settings, at);
+  const model = settings.baseUrl === undefined ? { hosts, reaches: [] } : routeTo(settings.baseUrl);
+  const own = [at.home, at.tmp, at.state];
+
+  for (const directory of own) await mkdir(directory, { recursive: true });
+  const state = new StateDirectory(at.state);
+  for (const [file, content] of Object.entries(files)) await state.write(file, content);
+  if (settings.login && loginFile) await state.lendLogin(settings.login, loginFile);
+
+  const process = await sandbox.spawn({
+    argv: program.argv,
+    cwd: at.cwd,
+    env: { ...at.env, ...settings.env, ...env, HOME: at.home, TMPDIR: at.tmp },
+    writable: at.mayEdit ? [at.cwd, ...own] : own,
+    readable: [...(at.mayEdit ? [] : [at.cwd]), ...program.readable, ...at.readable],
+    hosts: [...model.hosts, ...settings.hosts, ...at.hosts],
+    reaches: [...new Set([...model.reaches, ...at.reaches])],
+  });
+  return {
+    process,
+    quirks: profile,
+    async stop() {
+      await process.kill();
+      if (settings.login && loginFile) await state.returnLogin(settings.login, loginFile);
+    },
+  };
+}
+
+function routeTo(baseUrl: string): { hosts: readonly string[]; reaches: readonly number[] } {
+  const url = URL.parse(baseUrl);
+  if (!url || !['http:', 'https:'].includes(url.protocol)) {
+    throw new SetupError(
+      'settings',
+      'agent.baseUrl must be an http or https address, such as http://127.0.0.1:11434/v1.',
+    );
+  }
+  const port = Number(url.port || (url.protocol === 'https:' ? 443 : 80));
+  const local = ['127.0.0.1', 'localhost'].includes(url.hostname);
+  return local ? { hosts: [], reaches: [port] } : { hosts: [`${url.hostname}:${port}`], reaches: [] };
+}

@@ -1,0 +1,47 @@
+import type { SessionUpdate } from '@agentclientprotocol/sdk';
+import type { Program } from './program.ts';
+
+export interface AgentSettings {
+  readonly use: 'opencode' | 'claude' | 'codex' | 'custom';
+  readonly model?: string;
+  readonly command?: readonly string[];
+  /** The model's API at another address, such as `http://127.0.0.1:11434/v1`. */
+  readonly baseUrl?: string;
+  /** The agent's own credentials file, from a subscription login. */
+  readonly login?: string;
+  /** The variables that it may see, with their values. */
+  readonly env: Readonly<Record<string, string>>;
+  readonly hosts: readonly string[];
+}
+
+/** All that is particular to one coding agent. */
+export interface Profile extends Quirks {
+  /** Throws a SetupError if the program is missing. */
+  program(settings: AgentSettings): Promise<Program>;
+  /** Throws a SetupError if the settings cannot work. */
+  configure(settings: AgentSettings, places: { readonly cwd: string; readonly state: string }): Configuration;
+}
+
+export interface Configuration {
+  readonly env: Readonly<Record<string, string>>;
+  /** Files by their path in the agent's state directory. */
+  readonly files: Readonly<Record<string, string>>;
+  /** Where in its state directory it looks for a login. */
+  readonly loginFile?: string;
+  /** Its model's hosts, unless `baseUrl` names another. */
+  readonly hosts: readonly string[];
+}
+
+export interface Quirks {
+  /** It takes a second prompt into the running turn, though it advertises no steering. */
+  readonly steersByPrompt?: boolean;
+  /** Its cost counter starts from zero in each process. The protocol's runs through the session. */
+  readonly costsByProcess?: boolean;
+  /** Spots a failure that the agent will go on to report as a normal end. */
+  readonly signalsFailure?: (update: SessionUpdate) => boolean;
+}
+
+/** The variable that holds the key for an API at `baseUrl`. A local model may need none. */
+export function keyVariable({ env }: AgentSettings): string | undefined {
+  return Object.keys(env).find((name) => name.endsWith('API_KEY'));
+}

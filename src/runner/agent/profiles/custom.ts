@@ -1,0 +1,24 @@
+import { SetupError } from '../../../domain/setup-error.ts';
+import type { Profile } from '../profile.ts';
+import { findProgram } from '../program.ts';
+
+/** Any ACP agent. Its command and its variables are all that it is told. */
+export const custom: Profile = {
+  async program({ command }) {
+    if (!command?.length) {
+      throw new SetupError('settings', 'A custom agent needs agent.command, such as [my-agent, acp].');
+    }
+    return findProgram(command, 'Install it, or correct agent.command.');
+  },
+
+  configure({ login }) {
+    if (login !== undefined) {
+      throw new SetupError(
+        'settings',
+        'Steward cannot tell where a custom agent keeps its login. ' +
+          'Remove agent.login, and pass credentials by agent.env or agent.mounts.',
+      );
+    }
+    return { env: {}, files: {}, hosts: [] };
+  },
+};

@@ -1,0 +1,125 @@
+import { randomUUID } from 'node:crypto';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { SetupError } from '../../../domain/setup-error.ts';
+import { keyVariable, type AgentSettings, type Profile } from '../profile.ts';
+import { findProgram } from '../program.ts';
+
+const providers = new Map([
+  ['anthropic', { key: 'ANTHROPIC_API_KEY', hosts: ['api.anthropic.com'] }],
+  ['cerebras', { key: 'CEREBRAS_API_KEY', hosts: ['api.cerebras.ai'] }],
+  ['deepseek', { key: 'DEEPSEEK_API_KEY', hosts: ['api.deepseek.com'] }],
+  ['google', { key: 'GOOGLE_GENERATIVE_AI_API_KEY', hosts: ['generativelanguage.googleapis.com'] }],
+  ['groq', { key: 'GROQ_API_KEY', hosts: ['api.groq.com'] }],
+  ['mistral', { key: 'MISTRAL_API_KEY', hosts: ['api.mistral.ai'] }],
+  ['moonshotai', { key: 'MOONSHOT_API_KEY', hosts: ['api.moonshot.ai'] }],
+  ['openai', { key: 'OPENAI_API_KEY', hosts: ['api.openai.com', 'auth.openai.com', 'chatgpt.com'] }],
+  ['opencode', { key: 'OPENCODE_API_KEY', hosts: ['opencode.ai'] }],
+  ['openrouter', { key: 'OPENROUTER_API_KEY', hosts: ['openrouter.ai'] }],
+  ['xai', { key: 'XAI_API_KEY', hosts: ['api.x.ai'] }],
+  ['zai', { key: 'ZHIPU_API_KEY', hosts: ['api.z.ai'] }],
+]);
+
+const switches = {
+  OPENCODE_DISABLE_AUTOUPDATE: '1',
+  OPENCODE_DISABLE_CLAUDE_CODE: '1',
+  OPENCODE_DISABLE_EXTERNAL_SKILLS: '1',
+  OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+  OPENCODE_DISABLE_MODELS_FETCH: '1',
+  OPENCODE_DISABLE_PROJECT_CONFIG: '1',
+  OPENCODE_PURE: '1',
+};
+
+/** No switch stops OpenCode from installing its plugin package, but it skips a directory that looks installed. */
+const looksInstalled = {
+  'config/opencode/node_modules/.keep': '',
+  'config/opencode/package-lock.json': JSON.stringify({
+    packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } },
+  }),
+};
+
+export const opencode: Profile = {
+  steersByPrompt: true,
+
+  async program({ command }) {
+    if (command)
+      return findProgram(command, 'Correct agent.command, or remove it to use the bundled OpenCode.');
+    const bundle = dirname(createRequire(import.meta.url).resolve('opencode-ai/package.json'));
+    const { argv } = await findProgram([join(bundle, 'bin/opencode.exe')], 'Run `npm rebuild opencode-ai`.');
+    return { argv: [...argv, 'acp'], readable: argv };
+  },
+
+  configure(settings, { cwd, state }) {
+    const { provider, model } = chosenModel(settings);
+    const config = {
+      model: settings.model,
+      small_model: settings.model,
+      enabled_providers: [provider],
+      provider: { [provider]: providerConfig(settings, provider, model) },
+      // Turning off the project's config turns off its instructions too.
+      instructions: [join(cwd, 'AGENTS.md')],
+      permission: { '*': 'allow', question: 'deny', webfetch: 'deny', websearch: 'deny' },
+      agent: { title: { disable: true } },
+      experimental: { mcp_timeout: 3_600_000 },
+      autoupdate: false,
+      share: 'disabled',
+      snapshot: false,
+      lsp: false,
+      formatter: false,
+    };
+    return {
+      env: {
+        ...switches,
+        // Logins are served by its built-in plugins, and kept among its data.
+        ...(settings.login
+          ? { XDG_DATA_HOME: join(state, 'data') }
+          : { OPENCODE_DISABLE_DEFAULT_PLUGINS: '1' }),
+        XDG_CONFIG_HOME: join(state, 'config'),
+        OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
+        // It opens an HTTP server of its own, even when it speaks ACP.
+        OPENCODE_SERVER_PASSWORD: randomUUID(),
+      },
+      files: looksInstalled,
+      loginFile: 'data/opencode/auth.json',
+      hosts: modelHosts(settings, provider),
+    };
+  },
+};
+
+function chosenModel(settings: AgentSettings): { provider: string; model: string } {
+  const [, provider, model] = /^([^/]+)\/(.+)$/.exec(settings.model ?? '') ?? [];
+  if (provider && model) return { provider, model };
+  throw new SetupError(
+    'settings',
+    'OpenCode needs agent.model in the form provider/model, such as deepseek/deepseek-chat.',
+  );
+}
+
+/** Naming the model lets it be newer than OpenCode's built-in list. What that list knows of it still holds. */
+function providerConfig(settings: AgentSettings, provider: string, model: string): object {
+  if (!settings.baseUrl) return { models: { [model]: {} } };
+  const key = keyVariable(settings);
+  const options = { baseURL: settings.baseUrl, apiKey: key ? `{env:${key}}` : 'none' };
+  if (providers.has(provider)) return { options, models: { [model]: {} } };
+  const limit = { context: 128_000, output: 8192 };
+  return { npm: '@ai-sdk/openai-compatible', options, models: { [model]: { tool_call: true, limit } } };
+}
+
+function modelHosts({ baseUrl, login, env, hosts }: AgentSettings, provider: string): string[] {
+  if (baseUrl) return [];
+  const known = providers.get(provider);
+  if (!known && hosts.length === 0) {
+    throw new SetupError(
+      'settings',
+      `Steward does not know where the provider "${provider}" has its API. List its host under agent.hosts, ` +
+        `set agent.baseUrl, or choose one of: ${[...providers.keys()].join(', ')}.`,
+    );
+  }
+  if (known && !login && !env[known.key]) {
+    throw new SetupError(
+      'settings',
+      `The provider "${provider}" needs a key. Set ${known.key} and list it under agent.env, or set agent.login.`,
+    );
+  }
+  return known?.hosts ?? [];
+}

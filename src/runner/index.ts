@@ -1,0 +1,39 @@
+import { mkdir, realpath } from 'node:fs/promises';
+import type { RunnerOptions } from './options.ts';
+import type { Runner } from './runner.ts';
+import { TicketRunner } from './ticket-runner.ts';
+
+export { checkAgent } from './agent/launch.ts';
+export type { AgentSettings } from './agent/profile.ts';
+export type { RunnerOptions } from './options.ts';
+export { createRouter, type EvalRequest, type Router, type RouterOptions } from './router.ts';
+
+export async function createRunner(options: RunnerOptions): Promise<Runner> {
+  await mkdir(options.dir, { recursive: true, mode: 0o700 });
+  const dir = await realpath(options.dir);
+  const tickets = new Map<string, TicketRunner>();
+  let closed = false;
+
+  function runnerOf(ticket: string): TicketRunner {
+    if (closed) throw new Error(`The runner is shutting down, and starts nothing for ${ticket}.`);
+    const runner = tickets.get(ticket) ?? new TicketRunner(ticket, { ...options, dir });
+    tickets.set(ticket, runner);
+    return runner;
+  }
+
+  return {
+    prepare: async (ticket, signal) => runnerOf(ticket).prepare(signal),
+    turn: async (turn, signal) => runnerOf(turn.ticket).turn(turn, signal),
+    steer: async (turn) => tickets.get(turn.ticket)?.steer(turn),
+    check: async (ticket, commit, signal) => runnerOf(ticket).check(commit, signal),
+    release: async (ticket) => tickets.get(ticket)?.release(),
+    async remove(ticket) {
+      await runnerOf(ticket).remove();
+      tickets.delete(ticket);
+    },
+    async close() {
+      closed = true;
+      await Promise.all([...tickets.values()].map((runner) => runner.release()));
+    },
+  };
+}

@@ -1,0 +1,16 @@
+/** Runs one piece of work at a time. New work interrupts the old, and starts when that has ended. */
+export class Lane {
+  #latest: { readonly interrupt: AbortController; readonly ended: Promise<unknown> } | undefined;
+
+  run<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const interrupt = new AbortController();
+    const result = this.clear().then(() => work(AbortSignal.any([signal, interrupt.signal])));
+    this.#latest = { interrupt, ended: result.catch(() => undefined) };
+    return result;
+  }
+
+  async clear(): Promise<void> {
+    this.#latest?.interrupt.abort();
+    await this.#latest?.ended;
+  }
+}

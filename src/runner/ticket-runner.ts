@@ -1,0 +1,96 @@
+import { join } from 'node:path';
+import type { CommandResult, TurnResult } from '../domain/turn.ts';
+import type { TurnId } from './control-api.ts';
+import { Jobs } from './jobs.ts';
+import { Lane } from './lane.ts';
+import type { RunnerOptions } from './options.ts';
+import { Turn, type Desk } from './turn.ts';
+import { startCommand } from './workspace/command.ts';
+import { Workspace } from './workspace/index.ts';
+
+/** All that runs for one ticket on this machine. */
+export class TicketRunner {
+  readonly #ticket: string;
+  readonly #options: RunnerOptions;
+  readonly #desk: Desk;
+  readonly #lanes = { prepare: new Lane(), turn: new Lane(), check: new Lane() };
+  #turn: Turn | undefined;
+
+  constructor(ticket: string, options: RunnerOptions) {
+    if (!/^[\w-]+$/.test(ticket)) throw new Error(`${JSON.stringify(ticket)} is not a ticket id.`);
+    const { dir, sandbox, control, access, budgets, redact } = options;
+    const root = join(dir, ticket);
+    const workspace = new Workspace({ root, sandbox });
+    const { repo, home, tmp } = workspace;
+    // A job has neither the agent's variables nor its state directory, and so no model key or login.
+    const env = { ...access.env, HOME: home, TMPDIR: tmp };
+    const place = { ...access, env, cwd: repo, writable: [repo, home, tmp] };
+    const jobs = new Jobs({
+      ticket,
+      control,
+      start: (command, ports) => startCommand(sandbox, { ...place, ...ports, command }),
+      answerWithin: budgets.jobAnswer,
+      redact,
+    });
+    this.#ticket = ticket;
+    this.#options = options;
+    this.#desk = { root, workspace, jobs };
+  }
+
+  prepare(signal: AbortSignal): Promise<CommandResult> {
+    const { control, workspace, access } = this.#options;
+    const preparation = {
+      fetch: (have: string[]) => control.fetchCommits(this.#ticket, have),
+      command: workspace.prepare,
+      timeout: workspace.timeout,
+      access,
+    };
+    return this.#lanes.prepare.run(signal, async (signal) => {
+      signal.throwIfAborted();
+      return this.#redacted(await this.#desk.workspace.prepare(preparation, signal));
+    });
+  }
+
+  async turn(id: TurnId, signal: AbortSignal): Promise<TurnResult> {
+    // An activity that comes late must not kill its successor.
+    if (this.#turn && this.#turn.id.epoch > id.epoch) return { ending: { kind: 'refused' }, read: [] };
+    const turn = new Turn(id, this.#desk, this.#options);
+    this.#turn = turn;
+    try {
+      return await this.#lanes.turn.run(signal, (signal) => turn.run(signal));
+    } finally {
+      if (this.#turn === turn) this.#turn = undefined;
+    }
+  }
+
+  async steer({ epoch }: TurnId): Promise<void> {
+    if (this.#turn?.id.epoch === epoch) await this.#turn.steer();
+  }
+
+  async check(commit: string, signal: AbortSignal): Promise<CommandResult> {
+    const { control, workspace, access } = this.#options;
+    const { check: command, prepare, timeout } = workspace;
+    if (!command) return { passed: true, output: '' };
+    return this.#lanes.check.run(signal, async (signal) => {
+      signal.throwIfAborted();
+      const bundle = await control.fetchHandedIn(this.#ticket, commit);
+      const check = { commit, bundle, command, prepare, timeout, access };
+      return this.#redacted(await this.#desk.workspace.check(check, signal));
+    });
+  }
+
+  async release(): Promise<void> {
+    // The turn goes first, since it could start another job.
+    await Promise.all(Object.values(this.#lanes).map((lane) => lane.clear()));
+    await this.#desk.jobs.killAll();
+  }
+
+  async remove(): Promise<void> {
+    await this.release();
+    await this.#desk.workspace.remove();
+  }
+
+  #redacted({ passed, output }: CommandResult): CommandResult {
+    return { passed, output: this.#options.redact(output) };
+  }
+}

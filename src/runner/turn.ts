@@ -1,0 +1,211 @@
+import { once } from 'node:events';
+import { join } from 'node:path';
+import type { TurnEnding, TurnResult } from '../domain/turn.ts';
+import { AgentFailure, describeError } from './agent/failure.ts';
+import { launchAgent, type Launched } from './agent/launch.ts';
+import { Progress } from './agent/progress.ts';
+import { AgentSession } from './agent/session.ts';
+import { Transcript } from './agent/transcript.ts';
+import type { Brief, TurnId } from './control-api.ts';
+import { excerpt } from './excerpt.ts';
+import type { Jobs } from './jobs.ts';
+import type { RunnerOptions } from './options.ts';
+import { Steerer } from './steering.ts';
+import { workerTools } from './tool-schemas.ts';
+import { serveTools, type ToolServer } from './tool-server.ts';
+import { turnCost } from './turn-cost.ts';
+import { watchTurn } from './watchdog.ts';
+import { callWorkerTool } from './worker-tools.ts';
+import type { Workspace } from './workspace/index.ts';
+
+const REASON_LIMIT = 3000;
+
+/** What a ticket keeps on this runner from turn to turn. */
+export interface Desk {
+  readonly root: string;
+  readonly workspace: Workspace;
+  readonly jobs: Jobs;
+}
+
+/** One prompt to a worker, from bringing its clone up to date until its processes are dead. */
+export class Turn {
+  readonly id: TurnId;
+  readonly #desk: Desk;
+  readonly #options: RunnerOptions;
+  readonly #progress = new Progress();
+  readonly #transcript: Transcript;
+  readonly #steerer: Steerer;
+  readonly #over = new AbortController();
+  readonly #ended = once(this.#over.signal, 'abort');
+  #ending: TurnEnding | undefined;
+  #tools: ToolServer | undefined;
+  #agent: { readonly launched: Launched; readonly session: AgentSession } | undefined;
+  #prompted: { readonly session: string; readonly inputs: readonly string[] } | undefined;
+  #steerOncePrompted = false;
+
+  constructor(id: TurnId, desk: Desk, options: RunnerOptions) {
+    const { control, redact, budgets } = options;
+    this.id = id;
+    this.#desk = desk;
+    this.#options = options;
+    this.#transcript = new Transcript((entry) => control.appendLog(id.ticket, entry), redact);
+    this.#steerer = new Steerer({
+      progress: this.#progress,
+      fetch: () => control.steering(id),
+      inject: (prompt) => this.#inject(prompt),
+      patience: budgets.steering,
+      onOverdue: () => this.#end({ kind: 'cutShort' }),
+    });
+  }
+
+  async run(signal: AbortSignal): Promise<TurnResult> {
+    const interrupt = (): void => void this.#end({ kind: 'interrupted' });
+    if (signal.aborted) interrupt();
+    signal.addEventListener('abort', interrupt, { signal: this.#over.signal });
+
+    const ending = this.#end(await this.#work().catch((error: unknown) => this.#failure(error)));
+    await this.#close(ending);
+    return { ending, read: await this.#read(ending), ...(await this.#cost()) };
+  }
+
+  async steer(): Promise<void> {
+    if (this.#prompted) await this.#steerer.offer();
+    else this.#steerOncePrompted = true;
+  }
+
+  /** The first ending stands. */
+  #end(ending: TurnEnding): TurnEnding {
+    this.#ending ??= ending;
+    this.#steerer.close();
+    this.#over.abort();
+    return this.#ending;
+  }
+
+  async #work(): Promise<TurnEnding> {
+    const { control, budgets } = this.#options;
+    const { workspace } = this.#desk;
+    const { signal } = this.#over;
+    signal.throwIfAborted();
+    if (!(await workspace.isPrepared())) return { kind: 'unprepared' };
+    await workspace.sync((have) => control.fetchCommits(this.id.ticket, have), signal);
+    signal.throwIfAborted();
+    const brief = await control.beginTurn(this.id);
+    if (!brief) return { kind: 'refused' };
+    signal.throwIfAborted();
+
+    const { session, tools } = await this.#startAgent();
+    signal.throwIfAborted();
+    const unwatch = watchTurn(this.#progress, budgets, (budget) => this.#end({ kind: 'overBudget', budget }));
+    await Promise.race([this.#converse(session, tools, brief), this.#ended]).finally(unwatch);
+    return { kind: 'finished' };
+  }
+
+  async #startAgent(): Promise<{ session: AgentSession; tools: ToolServer }> {
+    const { sandbox, agent, access, control, redact } = this.#options;
+    const { root, workspace, jobs } = this.#desk;
+    const caller = { over: this.#ended };
+    const tools = await serveTools({
+      tools: workerTools,
+      call: (call) => callWorkerTool({ turn: this.id, control, workspace, jobs, caller }, call),
+      redact,
+    });
+    this.#tools = tools;
+    const launched = await launchAgent(sandbox, agent, {
+      ...access,
+      cwd: workspace.repo,
+      mayEdit: true,
+      home: workspace.home,
+      tmp: workspace.tmp,
+      state: join(root, 'agent'),
+      reaches: [tools.port, ...jobs.ports],
+    });
+    const session = new AgentSession(launched, (update) => {
+      this.#progress.note(update);
+      this.#transcript.note(update);
+    });
+    this.#agent = { launched, session };
+    return { session, tools };
+  }
+
+  async #converse(
+    session: AgentSession,
+    tools: ToolServer,
+    { resume, prompt, inputs }: Brief,
+  ): Promise<void> {
+    const cwd = this.#desk.workspace.repo;
+    const opened = await session.open({ cwd, tools: tools.address, resume: resume?.session });
+    this.#over.signal.throwIfAborted();
+    if (opened !== resume?.session) {
+      if (resume) this.#transcript.add('host', `Session ${resume.session} is lost. A new one replaces it.`);
+      await this.#options.control.sessionOpened(this.id, opened);
+      this.#over.signal.throwIfAborted();
+    }
+
+    const text = opened === resume?.session ? resume.prompt : prompt;
+    this.#transcript.add('prompt', text);
+    this.#prompted = { session: opened, inputs };
+    const answered = session.prompt(text);
+    // If control cannot be asked, the messages stay unread and the next turn has them.
+    if (this.#steerOncePrompted) this.#steerer.offer().catch(() => undefined);
+    await answered;
+  }
+
+  async #inject(prompt: string): Promise<boolean> {
+    const taken = (await this.#agent?.session.inject(prompt)) ?? false;
+    if (taken) this.#transcript.add('prompt', prompt);
+    return taken;
+  }
+
+  /** What is not the agent's own failure is the host's, or that of its line to control, and may pass. */
+  #failure(error: unknown): TurnEnding {
+    const reason = excerpt(this.#options.redact(describeError(error)), REASON_LIMIT);
+    return { kind: 'failed', transient: error instanceof AgentFailure ? error.transient : true, reason };
+  }
+
+  async #close(ending: TurnEnding): Promise<void> {
+    const toolsClosed = this.#tools?.close();
+    try {
+      if (ending.kind !== 'interrupted') await this.#agent?.session.leave();
+      await this.#agent?.session.kill();
+    } catch (error) {
+      this.#transcript.add('host', `Could not clear up after the agent: ${describeError(error)}`);
+    }
+    await toolsClosed;
+    const note = describeEnding(ending);
+    if (note) this.#transcript.add('host', note);
+    await this.#transcript.flush();
+  }
+
+  async #read({ kind }: TurnEnding): Promise<string[]> {
+    const finished = kind === 'finished';
+    const steered = await this.#steerer.read(finished);
+    const promptReached = finished || this.#progress.actions > 0;
+    return promptReached ? [...(this.#prompted?.inputs ?? []), ...steered] : [];
+  }
+
+  async #cost(): Promise<{ cost?: number }> {
+    const total = this.#progress.cost;
+    if (total === undefined || !this.#prompted) return {};
+    if (this.#agent?.launched.quirks.costsByProcess) return { cost: total };
+    return { cost: await turnCost(join(this.#desk.root, 'cost.json'), this.#prompted.session, total) };
+  }
+}
+
+function describeEnding(ending: TurnEnding): string | undefined {
+  switch (ending.kind) {
+    case 'finished':
+    case 'refused':
+    case 'unprepared':
+      return undefined;
+    case 'cutShort':
+      return 'The turn was cut short, so that a waiting message can be read.';
+    case 'interrupted':
+      return 'The turn was interrupted.';
+    case 'overBudget':
+      return ending.budget === 'turn'
+        ? 'The turn ran out of time.'
+        : 'The agent gave no sign of life for too long.';
+    case 'failed':
+      return `The turn failed: ${ending.reason}`;
+  }
+}

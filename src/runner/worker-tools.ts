@@ -1,0 +1,45 @@
+import type { ControlApi, ToolAnswer, ToolCall, TurnId } from './control-api.ts';
+import { excerpt } from './excerpt.ts';
+import type { JobCaller, Jobs } from './jobs.ts';
+import { workerTools } from './tool-schemas.ts';
+import type { Workspace } from './workspace/index.ts';
+
+export interface WorkerContext {
+  readonly turn: TurnId;
+  readonly control: ControlApi;
+  readonly workspace: Workspace;
+  readonly jobs: Jobs;
+  readonly caller: JobCaller;
+}
+
+/** The runner serves the job tools and adds the commit to a `ready` report. The rest is control's. */
+export async function callWorkerTool(context: WorkerContext, call: ToolCall): Promise<ToolAnswer> {
+  const { turn, control, jobs, caller } = context;
+  switch (call.tool) {
+    case 'job_start': {
+      const { command, port } = workerTools.job_start.input.parse(call.input);
+      return jobs.start(command, port, caller);
+    }
+    case 'job_output':
+      return jobs.output(workerTools.job_output.input.parse(call.input).job);
+    case 'job_kill':
+      return jobs.kill(workerTools.job_kill.input.parse(call.input).job);
+    default: {
+      const ready = call.tool === 'report' && workerTools.report.input.parse(call.input).state === 'ready';
+      return ready ? reportReady(context, call) : control.callTool(turn, call);
+    }
+  }
+}
+
+async function reportReady({ turn, control, workspace }: WorkerContext, call: ToolCall): Promise<ToolAnswer> {
+  const uncommitted = await workspace.uncommitted();
+  if (uncommitted.length > 0) {
+    const paths = excerpt(uncommitted.join('\n'), 2000);
+    return {
+      refused: true,
+      text: `You have uncommitted changes. Commit or discard them, then report again:\n${paths}`,
+    };
+  }
+  const commit = await workspace.handIn((head, bundle) => control.handIn(turn, head, bundle));
+  return control.callTool(turn, { ...call, commit });
+}
