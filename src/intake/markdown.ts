@@ -7,13 +7,22 @@ export interface Span {
   readonly end: number;
 }
 
+interface Reading {
+  /** Whether to list a node's insides. */
+  readonly enter?: (node: Nodes) => boolean;
+  /** Names of micromark constructs to read as plain text. */
+  readonly plain?: readonly string[];
+}
+
 /**
- * The nodes of a Markdown text in reading order, without the insides of those that `enter` refuses.
+ * The nodes of a Markdown text in reading order.
  * Emphasis stays plain text: no rule needs it, and matching its delimiters takes quadratic time.
  */
-export function markdownNodes(text: string, enter: (node: Nodes) => boolean = () => true): Nodes[] {
+export function markdownNodes(text: string, { enter = () => true, plain = [] }: Reading = {}): Nodes[] {
   const nodes: Nodes[] = [];
-  const ahead: Nodes[] = [fromMarkdown(tamed(text), { extensions: [{ disable: { null: ['attention'] } }] })];
+  const ahead: Nodes[] = [
+    fromMarkdown(tamed(text), { extensions: [{ disable: { null: ['attention', ...plain] } }] }),
+  ];
   for (let node = ahead.pop(); node; node = ahead.pop()) {
     nodes.push(node);
     if ('children' in node && enter(node)) for (const child of node.children.toReversed()) ahead.push(child);
@@ -28,7 +37,7 @@ export function spanOf(node: Nodes): Span {
 /** What the writer says in their own voice: no quote, code, link, address or HTML. */
 export function proseOf(text: string): string {
   let openTags = 0;
-  const pieces = markdownNodes(text, (node) => !notProse.has(node.type)).map((node) => {
+  const pieces = markdownNodes(text, { enter: (node) => !notProse.has(node.type) }).map((node) => {
     if (node.type === 'html') openTags = Math.max(0, openTags + notProseTagBalance(node.value));
     return node.type === 'text' && openTags === 0 ? node.value : ' ';
   });

@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { samePerson } from '../../domain/person.ts';
+import type { ThreadId } from '../../domain/thread.ts';
+import type { Discussion, Post } from '../../intake/source.ts';
+import type { Connection } from './connection.ts';
+import { Edits } from './edits.ts';
+import { nothingOn } from './github-error.ts';
+import { withoutKey } from './outgoing-text.ts';
+import {
+  commentSchema,
+  eventSchema,
+  inlineSchema,
+  isoOf,
+  isPull,
+  reviewSchema,
+  threadOf,
+  wellFormed,
+} from './payloads.ts';
+import { commitOf, githubThreadAt, threadsReferredTo } from './references.ts';
+import { commitThread, onThread, readItem } from './threads.ts';
+import { commentOf, groupReviews, inlineOf, isBare, openingOf, reviewOf, type Writing } from './writings.ts';
+
+const crossReference = z.object({
+  event: z.literal('cross-referenced'),
+  source: z.object({ issue: z.object({ html_url: z.string() }) }),
+});
+
+/** The names under which people refer to the repository: as configured, and as it is called now. */
+export function repositoryNames({ options, client }: Connection): string[] {
+  return [options.repository, client.repository.full_name];
+}
+
+export async function readDiscussion(connection: Connection, thread: ThreadId): Promise<Discussion> {
+  const { client } = connection;
+  const commit = commitOf(thread);
+  if (commit) return { thread: commitThread(client.repository, commit), posts: [], related: [] };
+
+  return onThread(client, thread, async (number) => {
+    const item = await readItem(client, number);
+    const events = wellFormed(eventSchema, await client.list(`issues/${number}/events`));
+    const comments = wellFormed(commentSchema, await client.list(`issues/${number}/comments`));
+    const later = [
+      ...comments.map((comment) => commentOf(number, comment)),
+      ...(isPull(item) ? await reviewsOn(connection, number) : []),
+    ];
+    const writings = [openingOf(item, events), ...later.sort((a, b) => a.created - b.created)];
+    const edits = await Edits.of(client, writings);
+    const posts = writings.map((writing) => postOf(connection, writing, edits));
+
+    const names = repositoryNames(connection);
+    const timeline = (await client.list(`issues/${number}/timeline`).catch(nothingOn(403, 404))) ?? [];
+    const related = new Set([
+      ...posts.flatMap(({ text }) => threadsReferredTo(text, names)),
+      ...wellFormed(crossReference, timeline).flatMap(
+        ({ source }) => githubThreadAt(source.issue.html_url, names) ?? [],
+      ),
+    ]);
+    related.delete(thread);
+    return { thread: threadOf(item), posts, related: [...related] };
+  });
+}
+
+async function reviewsOn({ client }: Connection, number: number): Promise<Writing[]> {
+  const { reviews, replies, orphans } = groupReviews(
+    wellFormed(reviewSchema, await client.list(`pulls/${number}/reviews`)),
+    wellFormed(inlineSchema, await client.list(`pulls/${number}/comments`)),
+  );
+  return [
+    ...reviews
+      .filter(({ review, inlines }) => !isBare(review) || inlines.length > 0)
+      .map(({ review, inlines }) => reviewOf(number, review, inlines)),
+    ...[...replies, ...orphans].map((inline) => inlineOf(number, inline)),
+  ];
+}
+
+function postOf({ account }: Connection, writing: Writing, edits: Edits): Post {
+  const own = samePerson(writing.author, account);
+  const { text, review } = writing.content;
+  const inline = (review?.comments ?? []).map(
+    ({ id, path, line, text: said }) => `On ${path}${line === null ? '' : `:${line}`} (${id}):\n\n${said}`,
+  );
+  const edit = edits.last(writing);
+  return {
+    id: writing.id,
+    author: writing.author,
+    own,
+    at: isoOf(writing.created),
+    text: [own ? withoutKey(text) : text, ...inline].filter(Boolean).join('\n\n'),
+    ...(edit && { edit: { ...edit, at: isoOf(edit.at) } }),
+  };
+}

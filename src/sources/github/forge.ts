@@ -1,0 +1,153 @@
+import { z } from 'zod';
+import { type Person, samePerson } from '../../domain/person.ts';
+import type { Thread, ThreadId } from '../../domain/thread.ts';
+import type { Forge, MergeAnswer, MergeFacts, PullDraft } from '../../intake/forge.ts';
+import type { Permit } from '../../intake/source.ts';
+import { ciVerdict } from './checks.ts';
+import type { Client } from './client.ts';
+import type { Connection } from './connection.ts';
+import { answered, GitHubError, understood } from './github-error.ts';
+import { hasKey, safeBody, safePullBody, safeTitle, withKey } from './outgoing-text.ts';
+import {
+  issueSchema,
+  type Pull,
+  pullRequestOf,
+  pullSchema,
+  reviewSchema,
+  threadOf,
+  wellFormed,
+} from './payloads.ts';
+import { numberOf } from './references.ts';
+import { onThread } from './threads.ts';
+
+const fresh = { fresh: true };
+
+export function githubForge(connection: Connection): Forge {
+  const { client, account, options } = connection;
+  const host = new URL(client.repository.html_url).hostname;
+  return {
+    repository: options.repository,
+    committer: { name: account.login, email: `${account.id}+${account.login}@users.noreply.${host}` },
+
+    async remote() {
+      const repository = await client.readRepository();
+      return {
+        url: repository.clone_url,
+        token: await connection.token(),
+        defaultBranch: repository.default_branch,
+      };
+    },
+    pull: async (thread) => pullRequestOf(await readPull(client, thread)),
+    findPull: (branch) => findPull(client, branch),
+    openPull: (draft, permit) => openPull(client, draft, permit),
+    mergeFacts: (thread) => mergeFacts(connection, thread),
+    merge: (thread, commit, permit) => merge(client, thread, commit, permit),
+
+    async openIssue({ key, title, body }, permit) {
+      const issue = { title: safeTitle(title), body: withKey(key, safeBody(body)) };
+      const answer = await client.writing(permit, (write) => write('POST', 'issues', issue));
+      return threadOf(understood(issueSchema, answer, 'new issue'));
+    },
+    findIssue: (key) => findIssue(client, account, key),
+  };
+}
+
+function readPull(client: Client, thread: ThreadId): Promise<Pull> {
+  return onThread(client, thread, (number) => client.get(pullSchema, `pulls/${number}`, fresh));
+}
+
+async function findPull(client: Client, branch: string): Promise<Thread | undefined> {
+  // The filter names the owner, who changes when the repository is transferred.
+  const [owner] = (await client.readRepository()).full_name.split('/');
+  const items = await client.list('pulls', { ...fresh, query: { state: 'all', head: `${owner}:${branch}` } });
+  return understood(z.array(pullSchema), items, 'list of pull requests')
+    .sort((a, b) => b.number - a.number)
+    .map(threadOf)
+    .find(({ pull }) => pull?.branch === branch && !pull.fork);
+}
+
+/** GitHub allows a branch one open pull request, so an attempt that a look missed still cannot be doubled. */
+async function openPull(client: Client, draft: PullDraft, permit: Permit): Promise<Thread> {
+  const existing = await findPull(client, draft.branch);
+  if (existing) return existing;
+
+  const body = safePullBody(draft.body) + (await closingLine(client, draft.closes));
+  const pull = { head: draft.branch, base: draft.base, title: safeTitle(draft.title), body };
+  try {
+    const answer = await client.writing(permit, (write) => write('POST', 'pulls', pull));
+    return threadOf(understood(pullSchema, answer, 'new pull request'));
+  } catch (error) {
+    if (!(error instanceof GitHubError) || (error.fault.kind !== 'unclear' && error.status !== 422))
+      throw error;
+    const opened = await findPull(client, draft.branch).catch(() => undefined);
+    if (opened) return opened;
+    const mayBeLag = error.status === 422 && /already exists|"field":"head"/i.test(error.message);
+    throw mayBeLag ? new GitHubError(error.message, { kind: 'refused' }, 422) : error;
+  }
+}
+
+async function closingLine(client: Client, thread: ThreadId | undefined): Promise<string> {
+  const number = thread && numberOf(thread);
+  if (!number) return '';
+  try {
+    const issue = await client.get(issueSchema, `issues/${number}`);
+    return issue.pull_request ? '' : `\n\nCloses #${number}`;
+  } catch (error) {
+    if (answered(error, 301, 404, 410)) return '';
+    throw error;
+  }
+}
+
+async function mergeFacts({ client, checks, options }: Connection, thread: ThreadId): Promise<MergeFacts> {
+  const pull = await readPull(client, thread);
+  const size = understood(z.object({ additions: z.number(), deletions: z.number() }), pull, 'pull request');
+  const ci = ciVerdict(await checks.on(pull.head.sha, fresh), client.now, options.ciSettle);
+  // One review that cannot be read might be a change request, so none is passed over.
+  const reviews = understood(
+    z.array(reviewSchema),
+    await client.list(`pulls/${pull.number}/reviews`, fresh),
+    'review',
+  )
+    .filter(({ state }) => ['APPROVED', 'CHANGES_REQUESTED', 'DISMISSED'].includes(state))
+    .sort((a, b) => (a.submitted_at ?? 0) - (b.submitted_at ?? 0));
+  // Dismissing a change request does not bring back the approval that it replaced.
+  const standing = [...new Map(reviews.map((review) => [review.user.id, review])).values()];
+  return {
+    pull: pullRequestOf(pull),
+    changedLines: size.additions + size.deletions,
+    ci,
+    reviews: standing
+      .filter(({ state }) => state !== 'DISMISSED')
+      .map(({ user, state, commit_id }) => ({
+        reviewer: user,
+        verdict: state === 'APPROVED' ? 'approved' : 'changesRequested',
+        commit: commit_id ?? null,
+      })),
+  };
+}
+
+async function merge(client: Client, thread: ThreadId, commit: string, permit: Permit): Promise<MergeAnswer> {
+  const { allow_merge_commit, allow_squash_merge } = await client.readRepository();
+  const otherMethod = allow_squash_merge === false ? 'rebase' : 'squash';
+  const request = { sha: commit, merge_method: allow_merge_commit === false ? otherMethod : 'merge' };
+  try {
+    const answer = await onThread(client, thread, (number) =>
+      client.writing(permit, (write) => write('PUT', `pulls/${number}/merge`, request)),
+    );
+    return understood(z.object({ merged: z.literal(true) }), answer, 'answer to a merge');
+  } catch (error) {
+    if (!(error instanceof GitHubError)) throw error;
+    const pull = await readPull(client, thread).catch(() => Promise.reject(error));
+    if (pull.merged_at && pull.head.sha === commit) return { merged: true };
+    if (answered(error, 403, 404, 405, 409, 422)) return { merged: false, reason: error.message };
+    throw error;
+  }
+}
+
+async function findIssue(client: Client, account: Person, key: string): Promise<Thread | undefined> {
+  const items = await client.list('issues', { ...fresh, query: { state: 'all', creator: account.login } });
+  const issue = wellFormed(issueSchema, items).find(
+    ({ user, body }) => samePerson(user, account) && hasKey(body, key),
+  );
+  return issue && threadOf(issue);
+}

@@ -1,0 +1,38 @@
+import type { Person } from '../../domain/person.ts';
+import type { Forge } from '../../intake/forge.ts';
+import type { Source } from '../../intake/source.ts';
+import { Access } from './access.ts';
+import { connect } from './connection.ts';
+import { readDiscussion, repositoryNames } from './discussion.ts';
+import { githubForge } from './forge.ts';
+import type { GitHubOptions } from './options.ts';
+import { poll } from './polling/poll.ts';
+import { githubThreadAt, sourceName } from './references.ts';
+import { find, react, send } from './replies.ts';
+
+export type { GitHubOptions };
+export { githubThreadAt, githubTriggerUrl } from './references.ts';
+
+export type GitHub = Source & Forge & { readonly account: Person };
+
+/** Checks the token and the repository, and throws a `SetupError` that names the fix if either is wrong. */
+export async function connectGitHub(options: GitHubOptions): Promise<GitHub> {
+  const connection = await connect(options);
+  const { client, account, handles } = connection;
+  const access = new Access(client, options.pollInterval);
+  return {
+    ...githubForge(connection),
+    name: sourceName,
+    account,
+    handles,
+    pollInterval: options.pollInterval,
+    settleTime: options.settleTime,
+    poll: (request) => poll(connection, request),
+    allows: (person, allow) => access.allows(person, allow),
+    threadAt: (reference) => githubThreadAt(reference, repositoryNames(connection)),
+    read: (thread) => readDiscussion(connection, thread),
+    react: (message) => react(client, message),
+    send: (reply, permit) => send(client, reply, permit),
+    find: (reply) => find(client, account, reply),
+  };
+}

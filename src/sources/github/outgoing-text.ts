@@ -1,0 +1,127 @@
+import type { Nodes } from 'mdast';
+import { markdownNodes, type Span, spanOf } from '../../intake/markdown.ts';
+
+/** Leaves room for a key and a closing line within 60,000 characters. */
+const room = 59_700;
+const cutNote = '\n\n*(Cut here: the rest did not fit.)*';
+/** Unseen by readers, but GitHub no longer recognises what it splits. */
+const gap = '\u200B';
+
+/** The key comes first, where no text can stand before it or swallow it. */
+export function withKey(key: string, body: string): string {
+  return `<!-- steward:${key} -->\n\n${body}`;
+}
+
+export function hasKey(body: string, key: string): boolean {
+  return body.startsWith(`<!-- steward:${key} -->`);
+}
+
+export function withoutKey(body: string): string {
+  return body.replace(/^<!-- steward:\w+ -->\s*/, '');
+}
+
+/** Markdown that pings nobody, closes nothing, embeds nothing, leaves nothing open, and fits. */
+export function safeBody(text: string): string {
+  return fitted(text, defused);
+}
+
+/** A description can become a commit message, where a keyword closes an issue even from inside code. */
+export function safePullBody(text: string): string {
+  return fitted(text, (part) => withoutClosingKeywords(defused(part)));
+}
+
+export function safeTitle(text: string): string {
+  const title = defusedProse(cutAt(text.replace(/[\s\p{Cc}]+/gu, ' ').trim(), 1000));
+  return title.length > 250 ? `${cutAt(title, 249)}…` : title || 'Untitled';
+}
+
+/** Cuts before it defuses, since a cut can turn the end of a code sample into prose. */
+function fitted(text: string, defuse: (part: string) => string): string {
+  const whole = text.replace(/\r\n?/g, '\n').replace(/^\uFEFF+/, '');
+  for (let length = room; ;) {
+    const part = cutAt(whole, length);
+    const body = defuse(withFenceClosed(part) + (part === whole ? '' : cutNote));
+    if (body.length <= room) return body;
+    length = Math.floor((part.length * room) / body.length) - 100;
+  }
+}
+
+/** At a line's end if one is near, and never inside a character. */
+function cutAt(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const lineEnd = text.lastIndexOf('\n', length);
+  return text
+    .slice(0, lineEnd > Math.max(0, length - 500) ? lineEnd : length)
+    .replace(/[\uD800-\uDBFF]$/, '');
+}
+
+/** HTML is never let through, so the text is read as it will be without any. */
+function nodesOf(text: string, enter?: (node: Nodes) => boolean): Nodes[] {
+  return markdownNodes(text, { plain: ['htmlFlow', 'htmlText'], enter });
+}
+
+/** A fence is open if it would swallow a further paragraph. */
+function withFenceClosed(text: string): string {
+  if (!/```|~~~/.test(text)) return text;
+  const last = nodesOf(`${text}\n\nmore`, (node) => node.type === 'root').at(-1);
+  const fence = last?.type === 'code' && /^\s*(`+|~+)/.exec(text.slice(spanOf(last).start))?.[1];
+  return fence ? `${text}\n${fence}` : text;
+}
+
+/** Defusing can change what counts as code, so it is repeated until nothing changes. */
+function defused(text: string, rounds = 3): string {
+  if (defusedProse(text) === text) return text;
+  if (rounds === 0) return defusedProse(text);
+  let position = 0;
+  let result = '';
+  for (const { start, end } of safeCode(text)) {
+    result += defusedProse(text.slice(position, start)) + text.slice(start, end);
+    position = end;
+  }
+  result += defusedProse(text.slice(position));
+  return result === text ? text : defused(result, rounds - 1);
+}
+
+/** Code that GitHub is sure to show as code. Its tables and bare links can split a span that CommonMark sees. */
+function safeCode(text: string): Span[] {
+  const isPlain = (node: Nodes): boolean => {
+    if (node.type !== 'paragraph' && node.type !== 'heading') return true;
+    const { start, end } = spanOf(node);
+    const source = text.slice(start, end);
+    const hasTable = source.split('\n').some((line) => /^[\s>|:-]+$/.test(line) && line.includes('-'));
+    return !hasTable && !source.split(/\s/).some(runsLinkIntoCode);
+  };
+  return nodesOf(text, isPlain)
+    .filter((node) => node.type === 'code' || node.type === 'inlineCode')
+    .map(spanOf);
+}
+
+function runsLinkIntoCode(word: string): boolean {
+  const link = word.search(/:\/\/|www\./i);
+  return link >= 0 && !word.startsWith('`') && word.includes('`', link);
+}
+
+const live = new RegExp(
+  [
+    String.raw`(?<![a-z\d])@(?=[\w&\\])`,
+    String.raw`&(?:#0{0,8}64|#x0{0,8}40|commat);(?!${gap})`,
+    // HTML and comments, but not a link in angle brackets.
+    String.raw`<(?=[a-z/!?])(?!https?://[\w./?=&#%:~+-]*>)`,
+    // Images, which would make a reader's browser fetch an address, and footnotes, which move text.
+    String.raw`!(?=\[)`,
+    String.raw`\[(?=\^)`,
+  ].join('|'),
+  'gi',
+);
+
+function defusedProse(text: string): string {
+  const withLinksIntact = text.replace(/https?:\/\/[\w./@-]+/g, (url) => url.replaceAll('/@', '/%40'));
+  return withoutClosingKeywords(withLinksIntact.replace(live, `$&${gap}`));
+}
+
+const closingKeyword =
+  /(?<![a-z])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?=[\s:*_~`[(<>\\]*(?:#\d|&#|&num;|gh-\d|https?:|[\w.-]{1,100}\/[\w.-]{1,100}#\d))/gi;
+
+function withoutClosingKeywords(text: string): string {
+  return text.replace(closingKeyword, (word) => word.slice(0, 1) + gap + word.slice(1));
+}

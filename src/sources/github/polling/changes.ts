@@ -1,0 +1,117 @@
+import type { Thread } from '../../../domain/thread.ts';
+import type { ThreadChange } from '../../../domain/trigger.ts';
+import { deletedAccount, isoOf, type Issue, type IssueEvent, type Pull, pullRequestOf } from '../payloads.ts';
+import { threadId } from '../references.ts';
+import type { Pass } from './pass.ts';
+
+interface Turn {
+  /** Tells this closing or reopening from the thread's others. */
+  readonly id: string;
+  readonly at: number;
+}
+
+/** How the thread came to be open or closed. Nothing if it was always open, or if its events disagree for now. */
+function lastTurn(item: Issue | Pull, events: readonly IssueEvent[]): Turn | undefined {
+  const turns = events.filter(({ event }) => event === 'closed' || event === 'reopened');
+  const reopenings = turns.filter(({ event }) => event === 'reopened').length;
+  const last = turns.at(-1);
+  const reopened = last?.event === 'reopened' ? last.created_at : undefined;
+  if (item.state === 'open') return reopened ? { id: `reopened:${reopenings}`, at: reopened } : undefined;
+  const at = item.closed_at ?? item.updated_at;
+  return reopened && reopened >= at ? undefined : { id: `closed:${reopenings}`, at };
+}
+
+export async function readIssueState(pass: Pass, issue: Issue, events: readonly IssueEvent[]): Promise<void> {
+  const turn = lastTurn(issue, events);
+  if (!turn || turn.at < pass.start) return;
+  await addChange(pass, threadAt(issue), issue.state === 'open' ? 'reopened' : 'closed', turn);
+}
+
+export async function readPullState(pass: Pass, pull: Pull, events: readonly IssueEvent[]): Promise<void> {
+  const turn = pull.merged_at ? { id: 'merged', at: pull.merged_at } : lastTurn(pull, events);
+  if (!turn) return;
+  // A closing that was stored before a ticket watched the pull request has not reached it, so it is told again.
+  const toWatchers = { ...turn, id: `${turn.id}:watched` };
+  if (pass.watched.has(pull.number) && pull.state === 'closed') return addPullChange(pass, pull, toWatchers);
+  if (turn.at >= pass.start && (await pass.isNew(pullChangeId(pull, toWatchers))))
+    await addPullChange(pass, pull, turn);
+}
+
+/** On first sight too, since someone may have pushed between the opening and this read. */
+export async function readHead(pass: Pass, pull: Pull, known: Thread | undefined): Promise<void> {
+  const from = known?.pull?.head;
+  if (from === pull.head.sha) return;
+  const id = `head:${from?.slice(0, 12) ?? 'first'}:${pull.head.sha}:${pull.updated_at}`;
+  await addPullChange(pass, pull, { id, at: pull.updated_at });
+}
+
+export async function readConflict(pass: Pass, pull: Pull): Promise<void> {
+  if (pull.mergeable !== false) return;
+  const { thread, url, head } = pullRequestOf(pull);
+  const id = `github:conflict:${pull.number}:${head}:${pull.base.sha}`;
+  await pass.add({ kind: 'conflict', id, thread, url, at: isoOf(pass.client.now), head });
+}
+
+export function lockHasChanged(pass: Pass, item: Issue | Pull): boolean {
+  return pass.watched.has(item.number) && item.locked !== pass.locked.has(item.number);
+}
+
+export async function readLock(pass: Pass, item: Issue | Pull, events: readonly IssueEvent[]): Promise<void> {
+  if (!lockHasChanged(pass, item)) return;
+  const change = item.locked ? 'locked' : 'unlocked';
+  const last = events.findLast(({ event }) => event === 'locked' || event === 'unlocked');
+  const cause = last?.event === change ? last : undefined;
+  const at = cause?.created_at ?? item.updated_at;
+  await addChange(pass, threadAt(item), change, { id: `${change}:${cause?.id ?? at}`, at });
+  if (item.locked) pass.locked.add(item.number);
+  else pass.locked.delete(item.number);
+}
+
+export async function noteGone(pass: Pass, number: number, change: 'deleted' | 'transferred'): Promise<void> {
+  const id = threadId(number);
+  const url = `${pass.client.repository.html_url}/issues/${number}`;
+  const known = (await pass.request.knownThread(id)) ?? {
+    id,
+    url,
+    title: `#${number}`,
+    author: deletedAccount,
+  };
+  pass.threads.set(id, { ...known, open: false });
+  await addChange(pass, known, change, { id: 'gone', at: pass.client.now });
+}
+
+export function isKnownGone(pass: Pass, number: number): Promise<boolean> {
+  return pass.request.isRecorded(`${threadId(number)}:gone`);
+}
+
+type Place = Pick<Thread, 'id' | 'url'>;
+
+function threadAt(item: Issue | Pull): Place {
+  return { id: threadId(item.number), url: item.html_url };
+}
+
+function addChange(
+  pass: Pass,
+  { id: thread, url }: Place,
+  change: ThreadChange['change'],
+  turn: Turn,
+): Promise<void> {
+  return pass.add({ kind: 'thread', id: `${thread}:${turn.id}`, thread, url, at: isoOf(turn.at), change });
+}
+
+function pullChangeId(pull: Pull, turn: Turn): string {
+  return `github:pull:${pull.number}:${turn.id}`;
+}
+
+function addPullChange(pass: Pass, pull: Pull, turn: Turn): Promise<void> {
+  const { thread, url, state, head } = pullRequestOf(pull);
+  return pass.add({
+    kind: 'pull',
+    id: pullChangeId(pull, turn),
+    thread,
+    url,
+    at: isoOf(turn.at),
+    state,
+    head,
+  });
+}

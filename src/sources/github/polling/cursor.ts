@@ -1,0 +1,54 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+
+/** For how many seconds after its stamp an item may still turn up in a list. */
+export const overlap = 120;
+
+const position = z.object({
+  since: z.number(),
+  /** The stamps of the item versions already read within the overlap, by fingerprint. */
+  seen: z.record(z.string(), z.number()),
+  catchUp: z.object({ began: z.number(), since: z.number(), page: z.number() }).optional(),
+});
+export type Position = z.infer<typeof position>;
+
+const numbers = z.array(z.number());
+const agenda = z.object({
+  tick: z.number(),
+  /** The watched threads, next first. */
+  rotation: numbers,
+  /** Threads that changed lately, each with the time after which nothing more can turn up late. */
+  recent: z.array(z.tuple([z.number(), z.number()])),
+  /** Threads with something under way, such as CI. */
+  unsettled: numbers,
+  /** Threads whose last read failed. */
+  failing: numbers,
+  locked: numbers,
+});
+export type Agenda = z.infer<typeof agenda>;
+
+const cursorSchema = z.object({
+  /** The second of the first start, by GitHub's clock. */
+  start: z.number(),
+  /** Triggers that bear that second's stamp but came before the start. */
+  history: z.array(z.string()),
+  issues: position,
+  pulls: position,
+  comments: position,
+  agenda,
+});
+export type Cursor = z.infer<typeof cursorSchema>;
+
+export function firstCursor(start: number): Cursor {
+  const from = { since: start - 1, seen: {} };
+  const nothing = { tick: 0, rotation: [], recent: [], unsettled: [], failing: [], locked: [] };
+  return { start, history: [], issues: from, pulls: from, comments: from, agenda: nothing };
+}
+
+export function parseCursor(stored: string): Cursor {
+  return cursorSchema.parse(JSON.parse(stored));
+}
+
+export function fingerprint(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 10);
+}

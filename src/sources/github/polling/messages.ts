@@ -1,0 +1,111 @@
+import { type Person, samePerson } from '../../../domain/person.ts';
+import type { Message } from '../../../domain/trigger.ts';
+import { addresseeOf } from '../../../intake/mentions.ts';
+import { type Edit, Edits } from '../edits.ts';
+import { GitHubError } from '../github-error.ts';
+import { deletedAccount, isoOf } from '../payloads.ts';
+import { addresseeOfWriting, type Writing } from '../writings.ts';
+import type { Pass } from './pass.ts';
+
+/** A message but for its sender, which depends on who edited it. */
+export type Candidate = { readonly id: string; readonly writing: Writing } & (
+  | { readonly kind: 'new'; readonly addressee: Message['addressee'] }
+  /** It mentions Steward now. If it was stored without a mention, it has certainly been edited. */
+  | { readonly kind: 'edited'; readonly wasStored: boolean }
+  /** Someone pointed Steward at it, by label or assignment. */
+  | { readonly kind: 'pointed'; readonly actor: Person; readonly at: number }
+);
+
+export function mentionId(message: string): string {
+  return `${message}:mention`;
+}
+
+/** Notes a writing if it is new, or if an edit may have added a mention to it. */
+export async function consider(pass: Pass, writing: Writing): Promise<void> {
+  const { account, handles } = pass.connection;
+  if (samePerson(writing.author, account) || writing.updated < pass.start) return;
+
+  const addressee = addresseeOfWriting(writing, handles);
+  if (writing.created >= pass.start && (await pass.isNew(writing.id))) {
+    pass.candidates.set(writing.id, { kind: 'new', id: writing.id, writing, addressee });
+    return;
+  }
+  const id = mentionId(writing.id);
+  if (addressee !== 'steward' || !(await pass.isNew(id))) return;
+  const stored = await pass.request.recordedMessage(writing.id);
+  if (stored?.addressee === 'steward') return;
+  pass.candidates.set(id, { kind: 'edited', id, writing, wasStored: stored !== undefined });
+}
+
+/** Asks about all candidates at once. Even one with equal stamps may have been edited within its second. */
+export async function messagesOf(pass: Pass): Promise<Message[]> {
+  const candidates = [...pass.candidates.values()];
+  const edits = await Edits.of(
+    pass.client,
+    candidates.map(({ writing }) => writing),
+    pass.request.signal,
+  );
+  return candidates.flatMap((candidate): Message[] => {
+    const act = actOf(pass, candidate, edits);
+    if (!act) return [];
+    const sender = act.by ?? deletedAccount;
+    if (samePerson(sender, pass.connection.account)) return [];
+    const addressee = candidate.kind === 'new' ? candidate.addressee : 'steward';
+    return [
+      {
+        kind: 'message',
+        id: candidate.id,
+        ...candidate.writing.content,
+        at: isoOf(act.at),
+        sender,
+        addressee,
+      },
+    ];
+  });
+}
+
+/** Who made the message what it is, and when. */
+function actOf(pass: Pass, candidate: Candidate, edits: Edits): Edit | undefined {
+  const { writing } = candidate;
+  const edit = edits.last(writing);
+  switch (candidate.kind) {
+    case 'new':
+      return edit
+        ? { ...edit, at: Math.max(edit.at, writing.created) }
+        : { at: writing.created, by: writing.author };
+    case 'pointed':
+      // Whoever pointed at a text has not vouched for what it was changed to afterwards.
+      return edit && edit.at > candidate.at ? edit : { at: candidate.at, by: candidate.actor };
+    case 'edited':
+      return candidate.wasStored ? editOfStored(pass, writing, edits) : editOfOld(pass, writing, edits);
+  }
+}
+
+function editOfStored(pass: Pass, writing: Writing, edits: Edits): Edit {
+  const edit = mentioningEdit(pass, writing, edits);
+  if (!edit && edits.knows(writing) && pass.mayLag(writing.updated)) {
+    throw new GitHubError(`GitHub does not show yet who edited ${writing.content.url}`, { kind: 'unclear' });
+  }
+  return edit ?? { at: writing.updated };
+}
+
+/** A message from before the first start was never stored, so only GitHub knows what it said then. */
+function editOfOld(pass: Pass, writing: Writing, edits: Edits): Edit | undefined {
+  const edit = mentioningEdit(pass, writing, edits);
+  if (!edit || edit.at < pass.start) return undefined;
+  const oldTitle = writing.retitles?.find(({ created_at }) => created_at >= pass.start)?.rename?.from;
+  const before = [oldTitle ?? writing.title ?? '', ...edits.textsBefore(writing, pass.start)];
+  return before.some((text) => mentions(pass, text)) ? undefined : edit;
+}
+
+/** The last edit of the parts that hold the mention. */
+function mentioningEdit(pass: Pass, writing: Writing, edits: Edits): Edit | undefined {
+  const parts = writing.parts.filter(({ text }) => mentions(pass, text));
+  if (parts.length > 0) return edits.lastOfText({ ...writing, parts });
+  const retitle = writing.retitles?.at(-1);
+  return retitle && { at: retitle.created_at, by: retitle.actor };
+}
+
+function mentions(pass: Pass, text: string): boolean {
+  return addresseeOf(text, pass.connection.handles) === 'steward';
+}

@@ -1,0 +1,69 @@
+import { isDeepStrictEqual } from 'node:util';
+import { answered } from '../github-error.ts';
+import { isPull, type Issue, type Pull, pullSchema, threadOf } from '../payloads.ts';
+import { threadId } from '../references.ts';
+import { readItem } from '../threads.ts';
+import * as changes from './changes.ts';
+import { defaultBranch, readDefaultBranchCi, readPullCi } from './ci.ts';
+import { readOpening } from './openings.ts';
+import type { Pass } from './pass.ts';
+import { readReviews } from './reviews.ts';
+
+/** One thread to read. */
+export interface Visit {
+  readonly number: number;
+  /** There is no sign of a change, so the visit keeps to five requests. */
+  readonly isRoutine: boolean;
+  /** The issue, where a feed has just given it. */
+  readonly issue?: Issue;
+  /** The pull request, where a feed has just given it. */
+  readonly pull?: Pull;
+}
+
+export async function visit(pass: Pass, planned: Visit, failedBefore: boolean): Promise<void> {
+  if (planned.number === defaultBranch) return readDefaultBranchCi(pass);
+  const item = planned.issue ?? (await currentItem(pass, planned, failedBefore));
+  if (!item) return;
+
+  const { number } = item;
+  const thread = threadOf(item);
+  const known = await pass.request.knownThread(thread.id);
+  const isAsKnown = isDeepStrictEqual(thread, known);
+  if (!isAsKnown) pass.threads.set(thread.id, thread);
+
+  const isFollowed = isPull(item) && thread.open && pass.watched.has(number);
+  if (isFollowed) await changes.readHead(pass, item, known);
+  if (!(planned.isRoutine && isFollowed && isAsKnown) || changes.lockHasChanged(pass, item)) {
+    const events = await pass.events(number);
+    await readOpening(pass, item, events);
+    await (isPull(item)
+      ? changes.readPullState(pass, item, events)
+      : changes.readIssueState(pass, item, events));
+    await changes.readLock(pass, item, events);
+  }
+  if (isPull(item)) await readReviews(pass, item, !planned.isRoutine);
+  if (isFollowed) {
+    await changes.readConflict(pass, item);
+    await readPullCi(pass, item);
+  }
+}
+
+/** Nothing if the thread is gone. A listed pull request is read again, for its conflicts and its count of comments. */
+async function currentItem(
+  pass: Pass,
+  { number, pull }: Visit,
+  failedBefore: boolean,
+): Promise<Issue | Pull | undefined> {
+  if (await changes.isKnownGone(pass, number)) return undefined;
+  try {
+    const isPullRequest = pull ?? (await pass.request.knownThread(threadId(number)))?.pull;
+    if (isPullRequest) return await pass.client.get(pullSchema, `pulls/${number}`, pass.reading);
+    return await readItem(pass.client, number, pass.reading);
+  } catch (error) {
+    // A single 404 may be a read that lags behind the thread's creation.
+    if (!answered(error, 301, 410) && !(answered(error, 404) && failedBefore)) throw error;
+    if (pass.watched.has(number))
+      await changes.noteGone(pass, number, error.status === 301 ? 'transferred' : 'deleted');
+    return undefined;
+  }
+}
