@@ -25,7 +25,7 @@ const shortestSecret = 8;
 
 export async function loadSecrets(settings: Settings, environment: Environment): Promise<Secrets> {
   const file = path.join(path.dirname(settings.file), '.env');
-  const saved = withValues(parseEnv((await readTextFile(file)) ?? ''));
+  const saved = await readDotenv(file);
   const env = { ...saved, ...withValues(environment) };
 
   const githubToken = token(env, 'GITHUB_TOKEN');
@@ -62,6 +62,21 @@ export async function loadSecrets(settings: Settings, environment: Environment):
   const redact = (text: string): string =>
     known.reduce((redacted, secret) => redacted.replaceAll(secret, '[redacted]'), text);
   return { githubToken, mergeToken, agentEnv, routerEnv, known, redact, env };
+}
+
+async function readDotenv(file: string): Promise<Variables> {
+  // Node 20 takes all up to the next = for a name, so a line of spaces or of stray text hides the next variable.
+  const lines = ((await readTextFile(file)) ?? '').split('\n').map((line) => line.trim());
+  const variables = parseEnv(lines.join('\n'));
+  const stray = Object.keys(variables)
+    .find((name) => !/^[\w.-]+$/.test(name))
+    ?.split('\n')[0];
+  if (stray === undefined) return withValues(variables);
+  const line = lines.findIndex((text) => text.includes(stray) && !/^(#|[\w.-]+ *=)/.test(text)) + 1;
+  throw new SetupError(
+    'settings',
+    `${file}:${line}: This line is not NAME=value. Correct it, or start it with #.`,
+  );
 }
 
 /** An empty variable counts as unset, which is how CI systems and service files pass a missing one. */

@@ -34,6 +34,15 @@ describe('secrets', () => {
     assert.equal(process.env.ONE_KEY, undefined);
   });
 
+  it('are not hidden by the line above them in .env', async () => {
+    for (const above of ['  ', '\t# a note', 'EMPTY=', 'EMPTY=  ', 'EMPTY=""']) {
+      await saveDotenv(`A=1\n${above}\nGITHUB_MERGE_TOKEN=merge-token\n`);
+      assert.equal((await load({ GITHUB_TOKEN })).mergeToken, 'merge-token', above);
+    }
+    await saveDotenv('A=1\nKEY: hunter2\nGITHUB_MERGE_TOKEN=merge-token\n');
+    await assert.rejects(load({ GITHUB_TOKEN }), { message: /\.env:2: This line is not NAME=value[^2]*$/ });
+  });
+
   it('are known by name or shape, and harmless values are not', async () => {
     const secret = { MODEL_API_KEY: 'plain-words', ODD: 'a1'.repeat(16), PROXY: 'http://me:pw@proxy.test' };
     const harmless = {

@@ -30,7 +30,10 @@ export class SettingsDocument {
     const fault = [...this.#yaml.errors, ...this.#yaml.warnings].find(
       ({ code, pos }) => code !== 'BAD_SCALAR_START' || text[pos[0]] !== '@',
     );
-    if (fault) throw this.#refusal(this.#lineAt(fault.pos[0]), describeFault(fault));
+    if (fault) {
+      const line = this.#lineAt(fault.pos[0]);
+      throw this.#refusal(line, describeFault(fault, text.split('\n')[line - 1]));
+    }
     this.#data = this.#plainData();
   }
 
@@ -100,7 +103,10 @@ export class SettingsDocument {
   }
 }
 
-function describeFault({ code, message }: YAMLError): string {
+function describeFault({ code, message }: YAMLError, line = ''): string {
+  if (line.includes('\u00A0'))
+    return 'This line has a no-break space, as pasted text often does. Type its spaces again.';
+  if (line.startsWith('```')) return 'This is a Markdown code fence. Remove it, and the one at the end.';
   switch (code) {
     case 'DUPLICATE_KEY':
       return 'This key appears twice in its section. Keep one.';

@@ -13,6 +13,7 @@ export interface Answers {
 
 const providerKeys = new Map([
   ['anthropic', 'ANTHROPIC_API_KEY'],
+  ['cerebras', 'CEREBRAS_API_KEY'],
   ['deepseek', 'DEEPSEEK_API_KEY'],
   ['google', 'GOOGLE_GENERATIVE_AI_API_KEY'],
   ['groq', 'GROQ_API_KEY'],
@@ -22,6 +23,7 @@ const providerKeys = new Map([
   ['opencode', 'OPENCODE_API_KEY'],
   ['openrouter', 'OPENROUTER_API_KEY'],
   ['xai', 'XAI_API_KEY'],
+  ['zai', 'ZHIPU_API_KEY'],
 ]);
 
 /** The variable in which the model's provider usually gets its key. */

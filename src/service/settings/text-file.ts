@@ -4,7 +4,7 @@ import { SetupError } from '../../domain/setup-error.ts';
 /** The text of a file that the operator wrote, or nothing if there is no such file. */
 export async function readTextFile(file: string): Promise<string | undefined> {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file));
+    return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file)).replace(/\r\n?/g, '\n');
   } catch (error) {
     const code = error instanceof Error && 'code' in error ? String(error.code) : String(error);
     if (code === 'ENOENT') return undefined;

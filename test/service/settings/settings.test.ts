@@ -142,6 +142,7 @@ signing: { format: ssh, key: key }`);
       ['\npolcy:', /:2: polcy is not a setting. Did you mean policy\?/],
       ['panel:\n  colour: red', /:2: .* Use one of: port\./],
       ['maxWorkers: 1\nmaxWorkers: 2', /:2: This key appears twice/],
+      ['maxWorkers:\u00A01', /:1: This line has a no-break space/],
       ['maxWorkers: 0', /:1: maxWorkers cannot be "0". Give a whole number, 1 or more/],
       ['budgets:\n  turn: 60', /:2: budgets.turn cannot be "60". Give a duration with one unit/],
       ['budgets:\n  turn: 1h30m', /:2: .* one unit/],
