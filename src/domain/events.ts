@@ -1,0 +1,82 @@
+import type { Person, Standing } from './person.ts';
+import type { ReviewComment } from './reply.ts';
+import type { Address, PullRequest, ThreadId } from './thread.ts';
+import type { Report } from './ticket.ts';
+import type { Trigger } from './trigger.ts';
+import type { CommandResult, TurnResult } from './turn.ts';
+
+export type TicketEvent = OutsideEvent | TurnEvent | MoveResult | HostEvent;
+
+/** What people, sources and the policy do to a ticket. */
+export type OutsideEvent =
+  | Heard
+  | { readonly kind: 'extended'; readonly by: Person; readonly to: Address; readonly acknowledgement: string }
+  | { readonly kind: 'stop'; readonly by: string; readonly to?: Address }
+  | { readonly kind: 'retry'; readonly by: string; readonly text: string }
+  | { readonly kind: 'policyChanged'; readonly version: string; readonly changes: readonly string[] }
+  | { readonly kind: 'revoked'; readonly reason: string };
+
+export interface Heard {
+  readonly kind: 'heard';
+  readonly trigger: Trigger;
+  readonly standing: Standing;
+  /** The sender opened the thread. */
+  readonly fromAuthor: boolean;
+  /** The policy lets anyone's message wake a ticket. */
+  readonly anyoneWakes: boolean;
+  /** `given` is a message that resumes the ticket or that the router attached: it is held whatever it says. */
+  readonly route: 'subscription' | 'given' | 'context';
+}
+
+/** What happens inside the turn of one epoch. */
+export type TurnEvent = { readonly epoch: number } & (
+  | { readonly kind: 'turnBegan'; readonly instructions: string; readonly promptRevision: number }
+  | { readonly kind: 'sessionOpened'; readonly session: string }
+  | { readonly kind: 'steered' }
+  | { readonly kind: 'reported'; readonly report: Report }
+  | { readonly kind: 'replied'; readonly to: Address; readonly text: string }
+  | { readonly kind: 'reviewed'; readonly text: string; readonly comments: readonly ReviewComment[] }
+  | { readonly kind: 'handedBack'; readonly message: string; readonly reason: string }
+  | { readonly kind: 'followed' | 'unfollowed'; readonly thread: ThreadId }
+);
+
+/** How the move of one epoch came out. */
+export type MoveResult = { readonly epoch: number } & (
+  | { readonly kind: 'prepared'; readonly result: CommandResult }
+  | { readonly kind: 'turnEnded'; readonly result: TurnResult }
+  | { readonly kind: 'inspected'; readonly verdict: Objection | Clearance }
+  | {
+      readonly kind: 'checked';
+      readonly commit: string;
+      readonly command: string;
+      readonly result: CommandResult;
+    }
+  | { readonly kind: 'published'; readonly landing: Objection | Landing }
+  | { readonly kind: 'mergeConsidered'; readonly asked: number; readonly refusal: string | null }
+  | { readonly kind: 'jobsKilled' }
+  | { readonly kind: 'assignmentEnded' }
+  | { readonly kind: 'runnerFailed'; readonly move: 'prepare' | 'check'; readonly reason: string }
+);
+
+export type Objection =
+  { readonly kind: 'breach'; readonly breaches: readonly string[] } | { readonly kind: 'diverged' };
+
+export type Clearance = { readonly kind: 'nothingNew' } | { readonly kind: 'clear'; readonly check: boolean };
+
+export type Landing =
+  | { readonly kind: 'pushed'; readonly pull: PullRequest }
+  | { readonly kind: 'patch'; readonly patch: string }
+  | { readonly kind: 'rejected'; readonly what: 'push' | 'pullRequest'; readonly words: string }
+  /** The ticket was stopped on the way. This is what had landed by then. */
+  | { readonly kind: 'calledOff'; readonly pushed: boolean; readonly pull?: PullRequest };
+
+export type HostEvent =
+  | { readonly kind: 'slotGranted' }
+  | { readonly kind: 'claimed'; readonly epoch: number; readonly write: 'publish' | 'merge' }
+  | { readonly kind: 'jobStarted'; readonly job: string; readonly command: string }
+  | { readonly kind: 'jobEnded'; readonly job: string; readonly result?: CommandResult }
+  /** Whatever was running is lost: with the workflow that ran it, or with its runner and so its jobs too. */
+  | { readonly kind: 'interrupted'; readonly lost: 'workflow' | 'runner' }
+  | { readonly kind: 'dailyCapReached'; readonly until: number }
+  | { readonly kind: 'timePassed' }
+  | { readonly kind: 'unpaused'; readonly pausedAt: number };

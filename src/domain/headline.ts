@@ -1,0 +1,117 @@
+import type { Heard, TicketEvent } from './events.ts';
+import { oneLine } from './markdown.ts';
+
+/** An event in one short line of plain text, for timelines. */
+export function headline(event: TicketEvent): string {
+  return oneLine(describe(event), 120);
+}
+
+function describe(event: TicketEvent): string {
+  switch (event.kind) {
+    case 'heard':
+      return describeTrigger(event);
+    case 'extended':
+      return `${event.by.login} extended the mandate`;
+    case 'stop':
+      return `Stopped by ${event.by}`;
+    case 'retry':
+      return `Retried by ${event.by}`;
+    case 'policyChanged':
+      return `Policy changed to ${event.version}`;
+    case 'revoked':
+      return `Mandate revoked: ${event.reason}`;
+    case 'slotGranted':
+      return 'Got a worker slot';
+    case 'prepared':
+      return event.result.passed ? 'Clone is ready' : 'The prepare command failed';
+    case 'turnBegan':
+      return `Turn began, on prompt revision ${event.promptRevision}`;
+    case 'sessionOpened':
+      return 'Agent session opened';
+    case 'steered':
+      return 'New messages offered to the running turn';
+    case 'reported':
+      return `Worker reported ${event.report.state}: ${event.report.summary}`;
+    case 'replied':
+      return `Worker replied: ${event.text}`;
+    case 'reviewed':
+      return `Worker reviewed: ${event.text}`;
+    case 'handedBack':
+      return `Worker handed a message back: ${event.reason}`;
+    case 'followed':
+    case 'unfollowed':
+      return `Worker ${event.kind} ${event.thread}`;
+    case 'turnEnded': {
+      const { ending } = event.result;
+      return ending.kind === 'failed' ? `Turn failed: ${ending.reason}` : turnEndings[ending.kind];
+    }
+    case 'inspected':
+      return deliverySteps[event.verdict.kind];
+    case 'checked':
+      return `Check ${event.result.passed ? 'passed' : 'failed'} on ${event.commit.slice(0, 7)}`;
+    case 'claimed':
+      return event.write === 'publish' ? 'Began to publish' : 'Began to merge';
+    case 'published':
+      return event.landing.kind === 'pushed'
+        ? `Delivered to pull request #${event.landing.pull.number}`
+        : deliverySteps[event.landing.kind];
+    case 'mergeConsidered':
+      return event.refusal === null ? 'Merged the pull request' : `Not merged: ${event.refusal}`;
+    case 'jobStarted':
+      return `Job started: ${event.command}`;
+    case 'jobEnded':
+      return `Job ${event.job} ended`;
+    case 'jobsKilled':
+      return 'Jobs killed';
+    case 'assignmentEnded':
+      return 'Assignment ended';
+    case 'runnerFailed':
+      return `Could not ${event.move}: ${event.reason}`;
+    case 'interrupted':
+      return `Recovered from a lost ${event.lost}`;
+    case 'dailyCapReached':
+      return 'Daily cost cap reached';
+    case 'timePassed':
+      return 'A timer ran out';
+    case 'unpaused':
+      return 'Steward was resumed';
+  }
+}
+
+const turnEndings = {
+  finished: 'Turn ended',
+  cutShort: 'Turn cut short for a new message',
+  interrupted: 'Turn interrupted',
+  unprepared: 'The directory must be rebuilt',
+  refused: 'Turn held back',
+  overBudget: 'Turn went over its budget',
+};
+
+const deliverySteps = {
+  nothingNew: 'Nothing new to push',
+  clear: 'The change is within its limits',
+  breach: 'The change breaches its limits',
+  diverged: 'The remote branch has moved',
+  patch: 'Delivered as a patch',
+  rejected: 'The remote refused the delivery',
+  calledOff: 'Delivery called off',
+};
+
+function describeTrigger({ trigger }: Heard): string {
+  switch (trigger.kind) {
+    case 'message':
+      return trigger.review
+        ? `${trigger.sender.login} reviewed (${trigger.review.verdict}) ${trigger.text}`
+        : `${trigger.sender.login}: ${trigger.text}`;
+    case 'ci':
+      return `CI ${trigger.failures.length > 0 ? 'failed' : 'passed'} on ${trigger.commit.slice(0, 7)}`;
+    case 'conflict':
+      return 'The pull request has a merge conflict';
+    case 'pull':
+      return trigger.state === 'open'
+        ? `Pull request is at ${trigger.head.slice(0, 7)}`
+        : `Pull request was ${trigger.state}`;
+    case 'thread':
+      return `Thread ${trigger.thread} was ${trigger.change}`;
+  }
+}

@@ -1,0 +1,34 @@
+import { noteWakes } from './note.ts';
+import type { Input, Ticket } from './ticket.ts';
+
+/** A turn is offered no more than this; the rest waits for the next one. */
+const inputsPerTurn = 200;
+
+export type Held = Extract<Input, { role: 'held' }>;
+
+export function isHeld(input: Input): input is Held {
+  return input.role === 'held';
+}
+
+export function wantsTurn(ticket: Ticket): boolean {
+  if (ticket.hold) return false;
+  return ticket.notes.some(noteWakes) || ticket.inbox.some((input) => input.role !== 'context');
+}
+
+export function openingInputs(ticket: Ticket): Input[] {
+  return ticket.inbox.slice(0, inputsPerTurn);
+}
+
+/** People's messages that arrived during the running turn and were not offered to it yet. */
+export function steeringInputs({ turn, inbox }: Ticket): Held[] {
+  if (!turn || turn.inputs.length >= inputsPerTurn) return [];
+  const offered = new Set(turn.inputs);
+  const waiting = inbox.filter(isHeld).filter((input) => !offered.has(input.id));
+  return waiting.slice(0, inputsPerTurn - turn.inputs.length);
+}
+
+/** The messages that the running turn was offered and has not handed back, oldest first. */
+export function heldInTurn({ turn, inbox }: Ticket): Held[] {
+  const offered = new Set(turn?.inputs);
+  return inbox.filter(isHeld).filter((input) => offered.has(input.id));
+}

@@ -1,0 +1,25 @@
+import type { Person } from './person.ts';
+
+export type Strength = 'explicit' | 'inferred';
+
+/** All that the gate knows of a trigger, beside its sender's standing. No text is part of it. */
+export type Candidate =
+  { readonly kind: 'message'; readonly scope: string; readonly addressed: boolean } | { readonly kind: 'ci' };
+
+/** What an accept grants. It never changes: asking for more makes a successor. */
+export interface Mandate {
+  readonly trigger: string;
+  readonly requester: Person;
+  /** The request, and the thread before it, as they stood when the person asked. */
+  readonly request: string;
+  readonly discussion: string;
+  readonly scope: string;
+  /** Globs that every change must match. Empty means that the router did not narrow it. */
+  readonly paths: readonly string[];
+  readonly merge: boolean;
+  /** What the gate saw, so that a later policy can be asked about the same request. */
+  readonly candidate: Candidate;
+  readonly strength: Strength;
+  readonly rules: readonly { readonly id: string; readonly instruction: string }[];
+  readonly policyVersion: string;
+}

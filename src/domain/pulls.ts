@@ -1,0 +1,18 @@
+import type { Pull, Ticket } from './ticket.ts';
+
+/** A pull request of the ticket's own outranks one that it was only asked on. */
+function deciding(ticket: Ticket): Pull[] {
+  const current = ticket.pulls.filter((pull) => !pull.past);
+  const own = current.filter((pull) => pull.openedByTicket);
+  return own.length > 0 ? own : current;
+}
+
+export function openPull(ticket: Ticket): Pull | undefined {
+  return deciding(ticket).findLast((pull) => pull.state === 'open');
+}
+
+/** Once they have all closed, the last to close decides. `pulls` is kept in the order of their last change. */
+export function pullOutcome(ticket: Ticket): 'merged' | 'closed' | undefined {
+  const state = (openPull(ticket) ?? deciding(ticket).at(-1))?.state;
+  return state === 'open' ? undefined : state;
+}

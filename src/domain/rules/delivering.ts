@@ -1,0 +1,142 @@
+import type { Clearance, Landing, Objection } from '../events.ts';
+import type { Note } from '../note.ts';
+import { openPull } from '../pulls.ts';
+import type { PullRequest } from '../thread.ts';
+import type { Delivery, Pull } from '../ticket.ts';
+import type { CommandResult } from '../turn.ts';
+import * as words from '../words.ts';
+import {
+  type Draft,
+  handOver,
+  putOnHold,
+  reconsiderMerge,
+  say,
+  spend,
+  subscribe,
+  tellWorker,
+  track,
+} from './draft.ts';
+import { end } from './ending.ts';
+import { headMoved } from './hearing.ts';
+
+export function inspected(draft: Draft, delivery: Delivery, verdict: Objection | Clearance): void {
+  if (verdict.kind === 'nothingNew') return deliverNothing(draft, delivery);
+  if (verdict.kind !== 'clear') return object(draft, verdict);
+  draft.ticket.delivery = { ...delivery, next: verdict.check ? 'check' : 'publish' };
+}
+
+export function checked(draft: Draft, delivery: Delivery, command: string, result: CommandResult): void {
+  if (result.passed) draft.ticket.delivery = { ...delivery, next: 'publish', passedCheck: command };
+  else
+    sendBack(
+      draft,
+      { kind: 'checkFailed', command, output: result.output },
+      words.checkFailed(command, result),
+    );
+}
+
+export function published(draft: Draft, delivery: Delivery, landing: Objection | Landing): void {
+  const { ticket } = draft;
+  ticket.claim = null;
+  ticket.delivery = null;
+  if (ticket.outcome) return notePublishedLate(draft, delivery, landing);
+  switch (landing.kind) {
+    case 'breach':
+    case 'diverged':
+      return object(draft, landing);
+    case 'rejected':
+      return putOnHold(draft, { state: 'blocked', reason: words.rejected(landing.what, landing.words) });
+    case 'patch':
+      return patched(draft, delivery, landing.patch);
+    case 'pushed':
+      return pushed(draft, delivery, landing.pull);
+    case 'calledOff':
+      return;
+  }
+}
+
+function pushed(draft: Draft, delivery: Delivery, remote: PullRequest): void {
+  const { ticket } = draft;
+  const known = ticket.pulls.find((pull) => pull.thread === remote.thread);
+  if (known && remote.state !== 'open' && remote.head !== delivery.commit) {
+    track(draft, { ...known, ...remote });
+    return tellWorker(draft, { kind: 'undelivered', because: 'closed' });
+  }
+  // The forge may not show the push yet.
+  const pull = adopt(draft, { ...remote, head: delivery.commit }, delivery.commit);
+  const first = !known?.delivered;
+  const to = first ? ticket.origin : { thread: pull.thread };
+  say(draft, 'result', words.result(ticket, delivery, pull, known === undefined), to);
+  headMoved(draft, delivery.commit);
+  settleDelivery(draft);
+}
+
+function adopt(draft: Draft, remote: PullRequest, commit: string): Pull {
+  const known = draft.ticket.pulls.find((pull) => pull.thread === remote.thread);
+  const closed = known && known.state !== 'open' ? { state: known.state } : {};
+  const pull = { openedByTicket: true, past: false, ...known, ...remote, ...closed, delivered: { commit } };
+  track(draft, pull);
+  subscribe(draft, pull.thread);
+  return pull;
+}
+
+/** A stop crossed the delivery. Its notice will name what landed all the same. */
+function notePublishedLate(draft: Draft, { commit }: Delivery, landing: Objection | Landing): void {
+  if (landing.kind !== 'pushed' && !(landing.kind === 'calledOff' && landing.pushed)) return;
+  if (landing.pull) adopt(draft, { ...landing.pull, head: commit }, commit);
+  const { ticket } = draft;
+  ticket.stop &&= { ...ticket.stop, landed: commit };
+}
+
+/** With nothing to push, the summary is posted only where a person is waiting for it. */
+function deliverNothing(draft: Draft, delivery: Delivery): void {
+  const { ticket } = draft;
+  const first = !ticket.earlierOutcome && !ticket.pulls.some((pull) => pull.delivered);
+  if (first) say(draft, 'result', delivery.summary, ticket.origin);
+  else if (ticket.owesAnswer) say(draft, 'answer', delivery.summary);
+  ticket.delivery = null;
+  if (ticket.pulls.every((pull) => pull.past)) return end(draft, ticket.earlierOutcome ?? 'completed');
+  const pull = openPull(ticket);
+  if (pull && !pull.delivered) track(draft, { ...pull, delivered: {} });
+  settleDelivery(draft);
+}
+
+function patched(draft: Draft, delivery: Delivery, patch: string): void {
+  const pull = openPull(draft.ticket);
+  if (pull) track(draft, { ...pull, delivered: { commit: delivery.commit } });
+  say(draft, 'result', words.patchResult(draft.ticket, delivery, patch));
+  settleDelivery(draft);
+}
+
+function settleDelivery(draft: Draft): void {
+  const { ticket } = draft;
+  ticket.asker = null;
+  ticket.owesAnswer = false;
+  ticket.question = null;
+  spend(draft, { corrections: 0 });
+  handOver(draft);
+  reconsiderMerge(draft);
+}
+
+function object(draft: Draft, objection: Objection): void {
+  if (objection.kind === 'breach') return sendBack(draft, objection, words.breached(objection.breaches));
+  draft.ticket.delivery = null;
+  tellWorker(draft, { kind: 'undelivered', because: 'diverged' });
+}
+
+function sendBack(draft: Draft, note: Note, reason: string): void {
+  const { ticket, budgets } = draft;
+  const { corrections } = ticket.spent;
+  ticket.delivery = null;
+  tellWorker(draft, note);
+  if (corrections < budgets.corrections) spend(draft, { corrections: corrections + 1 });
+  else putOnHold(draft, { state: 'blocked', reason });
+}
+
+export function mergeConsidered(draft: Draft, asked: number, refusal: string | null): void {
+  const { ticket } = draft;
+  const pull = openPull(ticket);
+  ticket.claim = null;
+  ticket.merge = { ...ticket.merge, considered: asked, refusal };
+  if (pull && refusal === null) track(draft, { ...pull, state: 'merged' });
+}

@@ -1,0 +1,68 @@
+import type { Budgets } from '../budgets.ts';
+import type { Holding } from '../holding.ts';
+import type { Note } from '../note.ts';
+import { openPull } from '../pulls.ts';
+import type { Reply, ReplyKind } from '../reply.ts';
+import type { Address, ThreadId } from '../thread.ts';
+import type { Hold, Pull, Spent, Ticket } from '../ticket.ts';
+import * as words from '../words.ts';
+
+/** One step in the making. Rules replace the ticket's fields and never reach into them, so its input stays whole. */
+export interface Draft {
+  readonly ticket: { -readonly [Field in keyof Ticket]: Ticket[Field] };
+  readonly now: number;
+  readonly budgets: Budgets;
+  readonly replies: Reply[];
+  readonly holdings: Holding[];
+}
+
+/** Without an address, it goes to whoever is waiting, else to where the work is being followed. */
+export function say({ ticket, replies }: Draft, kind: ReplyKind, text: string, to?: Address): void {
+  const pull = openPull(ticket);
+  replies.push({ kind, text, to: to ?? ticket.asker ?? (pull ? { thread: pull.thread } : ticket.origin) });
+}
+
+export function tellWorker({ ticket }: Draft, note: Note): void {
+  const repeated = Object.keys(note).length === 1 && ticket.notes.some(({ kind }) => kind === note.kind);
+  if (!repeated) ticket.notes = [...ticket.notes, note];
+}
+
+export function spend({ ticket }: Draft, change: Partial<Spent>): void {
+  ticket.spent = { ...ticket.spent, ...change };
+}
+
+export function subscribe({ ticket }: Draft, thread: ThreadId, followed = false): void {
+  const known = ticket.subscriptions.find((subscription) => subscription.thread === thread);
+  if (known && (followed || !known.followed)) return;
+  const others = ticket.subscriptions.filter((subscription) => subscription !== known);
+  ticket.subscriptions = [...others, { thread, followed, trouble: null }];
+}
+
+export function track({ ticket }: Draft, pull: Pull): void {
+  ticket.pulls = [...ticket.pulls.filter(({ thread }) => thread !== pull.thread), pull];
+}
+
+/** Something that bears on the merge rule has changed. */
+export function reconsiderMerge({ ticket }: Draft): void {
+  ticket.merge = { ...ticket.merge, asked: ticket.merge.asked + 1 };
+}
+
+/** The ticket now waits for a person, so its jobs stay without limit and wake nothing. */
+export function handOver({ ticket }: Draft): void {
+  ticket.jobs = ticket.jobs.map((job) => ({ ...job, deadline: null, overdue: false }));
+  ticket.notes = ticket.notes.filter((note) => note.kind !== 'jobEnded');
+}
+
+export function ask(draft: Draft, question: string, context: string): void {
+  draft.ticket.question = question;
+  say(draft, 'question', words.question(draft.ticket, question, context));
+}
+
+export function putOnHold(draft: Draft, hold: Hold): void {
+  const { ticket } = draft;
+  ticket.hold = hold;
+  ticket.delivery = null;
+  ticket.retryAt = null;
+  handOver(draft);
+  say(draft, hold.state, words.held(ticket, hold));
+}

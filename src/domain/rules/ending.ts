@@ -1,0 +1,67 @@
+import { isHeld } from '../inbox.ts';
+import { currentAssignment } from '../plan.ts';
+import { openPull } from '../pulls.ts';
+import type { Assignment, Outcome } from '../ticket.ts';
+import * as words from '../words.ts';
+import { type Draft, say, tellWorker } from './draft.ts';
+
+/** A ticket that ends returns what it left unread. */
+export function end(draft: Draft, outcome: Outcome): void {
+  const { ticket } = draft;
+  for (const { id } of ticket.inbox.filter(isHeld)) {
+    draft.holdings.push({ trigger: id, state: 'returned', reason: words.leftUnread(ticket, outcome) });
+  }
+  ticket.outcome = outcome;
+  ticket.inbox = [];
+  ticket.notes = [];
+  ticket.asker = null;
+  ticket.question = null;
+  ticket.hold = null;
+  closeAssignment(draft);
+}
+
+export function drop(draft: Draft, reason: string): void {
+  const { ticket } = draft;
+  if (ticket.strength === 'explicit' && (!ticket.earlierOutcome || ticket.owesAnswer)) {
+    say(draft, 'result', words.dropped(ticket, reason));
+  }
+  end(draft, ticket.earlierOutcome ?? 'dropped');
+}
+
+export function reopen(draft: Draft): void {
+  const { ticket } = draft;
+  ticket.earlierOutcome = ticket.outcome;
+  ticket.outcome = null;
+  ticket.originClosed = false;
+  if (!openPull(ticket)) startNewBranch(draft);
+}
+
+/** From today's base. Only pull requests from here on decide the ending. */
+export function startNewBranch(draft: Draft): void {
+  const { ticket } = draft;
+  tellWorker(draft, { kind: 'newBranch', previous: ticket.line.branch });
+  ticket.branchCount += 1;
+  ticket.line = { base: ticket.line.base, branch: `${ticket.branchStem}-${ticket.branchCount}` };
+  ticket.pulls = ticket.pulls.map((pull) => ({ ...pull, past: true }));
+}
+
+export function updateAssignment({ ticket }: Draft, change: Partial<Assignment>): void {
+  ticket.assignments = [...ticket.assignments.slice(0, -1), { ...currentAssignment(ticket), ...change }];
+}
+
+/** The slot stays held until the assignment has seen its processes dead. */
+export function closeAssignment(draft: Draft): void {
+  const { ticket } = draft;
+  ticket.turn = null;
+  ticket.retryAt = null;
+  if (ticket.claim !== 'publish') ticket.delivery = null;
+  if (currentAssignment(ticket).state === 'running') updateAssignment(draft, { state: 'closing' });
+}
+
+export function assignmentEnded(draft: Draft): void {
+  const { ticket } = draft;
+  updateAssignment(draft, { state: 'ended' });
+  ticket.jobs = [];
+  ticket.prepared = false;
+  if (ticket.stop) say(draft, 'stopped', words.stopped(ticket, ticket.stop), ticket.stop.to);
+}

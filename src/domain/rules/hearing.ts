@@ -1,0 +1,143 @@
+import type { Heard } from '../events.ts';
+import { samePerson } from '../person.ts';
+import { type Input, nothingSpent, type Round, type Ticket } from '../ticket.ts';
+import type { CiResult, Conflict, Message, PullChange, ThreadChange } from '../trigger.ts';
+import * as words from '../words.ts';
+import { ask, type Draft, reconsiderMerge, spend, subscribe, track } from './draft.ts';
+import { reopen } from './ending.ts';
+
+/** Only the newest context is kept for the next turn. The worker can read the thread for the rest. */
+const contextKept = 50;
+
+export function hear(draft: Draft, event: Heard): void {
+  const { trigger } = event;
+  switch (trigger.kind) {
+    case 'message':
+      return hearMessage(draft, trigger, event);
+    case 'ci':
+    case 'conflict':
+      return hearOfHead(draft, trigger);
+    case 'pull':
+      return hearPull(draft, trigger);
+    case 'thread':
+      return hearThread(draft, trigger);
+  }
+}
+
+/** Whether this is a person's message that wakes the ticket, and that the ticket therefore holds. */
+export function wakes(ticket: Ticket, { trigger, standing, fromAuthor, anyoneWakes }: Heard): boolean {
+  if (trigger.kind !== 'message' || trigger.sender.kind !== 'person' || !concerns(ticket, trigger))
+    return false;
+  if (standing === 'allowed' || anyoneWakes || samePerson(trigger.sender, ticket.requester)) return true;
+  return fromAuthor && ticket.question !== null;
+}
+
+function concerns(ticket: Ticket, { thread, addressee, review, text }: Message): boolean {
+  if (!ticket.subscriptions.some((known) => known.thread === thread && !known.followed)) return false;
+  if (addressee === 'steward') return true;
+  const pull = ticket.pulls.find((tracked) => tracked.thread === thread);
+  if (pull && !pull.openedByTicket && pull.delivered && ticket.question === null) return false;
+  if (review?.verdict === 'changesRequested') return true;
+  const bare = review?.comments.length === 0 && text.trim() === '';
+  return addressee !== 'others' && !bare;
+}
+
+function hearMessage(draft: Draft, message: Message, event: Heard): void {
+  const { ticket } = draft;
+  if (message.review) reconsiderMerge(draft);
+  if (event.route === 'context') return keepAsContext(draft, message.id);
+  if (event.route === 'given' || wakes(ticket, event)) return hold(draft, message);
+  if (event.standing === 'bot' && concerns(ticket, message))
+    return wakeBy(draft, { id: message.id, role: 'bot' });
+  keepAsContext(draft, message.id);
+}
+
+function hold(draft: Draft, { id, thread, anchor, addressee }: Message): void {
+  const { ticket } = draft;
+  if (ticket.outcome) reopen(draft);
+  subscribe(draft, thread);
+  const to = anchor === undefined ? { thread } : { thread, anchor };
+  const others = ticket.inbox.filter((input) => input.id !== id);
+  ticket.inbox = [...others, { id, role: 'held', to, addressed: addressee === 'steward' }];
+  draft.holdings.push({ trigger: id, state: 'unread' });
+  personSpoke(draft);
+}
+
+export function personSpoke({ ticket }: Draft): void {
+  ticket.hold = null;
+  ticket.question = null;
+  ticket.spent = nothingSpent;
+}
+
+function hearOfHead(draft: Draft, trigger: CiResult | Conflict): void {
+  const { ticket } = draft;
+  const commit = trigger.kind === 'ci' ? trigger.commit : trigger.head;
+  const pull = ticket.pulls.find(({ thread, state }) => thread === trigger.thread && state === 'open');
+  // A push can be read back, CI and all, before its delivery is recorded.
+  if (!pull || (commit !== pull.head && commit !== ticket.delivery?.commit)) return;
+  if (trigger.kind === 'ci' && trigger.failures.length === 0) {
+    demote(draft, (input) => input.role === 'ci' && input.commit === commit);
+    reconsiderMerge(draft);
+    return keepAsContext(draft, trigger.id);
+  }
+  const ours = commit === pull.delivered?.commit || commit === ticket.delivery?.commit;
+  const theirs = !pull.openedByTicket && pull.delivered !== null && !(trigger.kind === 'ci' && ours);
+  if (theirs) return keepAsContext(draft, trigger.id);
+  wakeBy(draft, { id: trigger.id, role: trigger.kind, commit });
+}
+
+function hearPull(draft: Draft, { thread, state, head }: PullChange): void {
+  const pull = draft.ticket.pulls.find((tracked) => tracked.thread === thread);
+  if (!pull || pull.state === 'merged') return;
+  track(draft, { ...pull, state, head });
+  if (pull.past) return;
+  headMoved(draft, head);
+  reconsiderMerge(draft);
+}
+
+/** Failures and conflicts of an older head no longer ask for anything. */
+export function headMoved(draft: Draft, head: string): void {
+  demote(draft, (input) => (input.role === 'ci' || input.role === 'conflict') && input.commit !== head);
+}
+
+function hearThread({ ticket }: Draft, { thread, change }: ThreadChange): void {
+  if (thread === ticket.origin.thread && change !== 'locked' && change !== 'unlocked') {
+    ticket.originClosed = change !== 'reopened';
+  }
+  if (change === 'closed' || change === 'reopened') return;
+  const trouble = change === 'unlocked' ? null : change;
+  ticket.subscriptions = ticket.subscriptions.map((known) =>
+    known.thread === thread ? { ...known, trouble } : known,
+  );
+  if (change !== 'deleted') return;
+  ticket.pulls = ticket.pulls.map((pull) =>
+    pull.thread === thread && pull.state === 'open' ? { ...pull, state: 'closed' } : pull,
+  );
+}
+
+function wakeBy(draft: Draft, input: Extract<Input, { role: 'ci' | 'conflict' | 'bot' }>): void {
+  const { ticket } = draft;
+  const offered = new Set(ticket.turn?.inputs);
+  const sharesTurn = ticket.inbox.some(({ id, role }) => role === input.role && !offered.has(id));
+  if (!ticket.hold && (sharesTurn || takeRound(draft, input.role))) ticket.inbox = [...ticket.inbox, input];
+  else keepAsContext(draft, input.id);
+}
+
+/** Past the limit Steward asks a person once, and then waits for one. */
+export function takeRound(draft: Draft, round: Round): boolean {
+  const { ticket, budgets } = draft;
+  const used = ticket.spent.rounds[round];
+  spend(draft, { rounds: { ...ticket.spent.rounds, [round]: used + 1 } });
+  if (used === budgets.rounds) ask(draft, words.outOfRounds(round, used), '');
+  return used < budgets.rounds;
+}
+
+function demote({ ticket }: Draft, isStale: (input: Input) => boolean): void {
+  ticket.inbox = ticket.inbox.map((input) => (isStale(input) ? { id: input.id, role: 'context' } : input));
+}
+
+function keepAsContext({ ticket }: Draft, id: string): void {
+  const context = ticket.inbox.filter((input) => input.role === 'context');
+  const oldest = context.length >= contextKept ? context[0] : undefined;
+  ticket.inbox = [...ticket.inbox.filter((input) => input !== oldest), { id, role: 'context' }];
+}

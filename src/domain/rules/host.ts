@@ -1,0 +1,79 @@
+import type { HostEvent } from '../events.ts';
+import { owedMove } from '../plan.ts';
+import * as words from '../words.ts';
+import { type Draft, putOnHold, tellWorker } from './draft.ts';
+import { endTurn } from './turns.ts';
+
+export function hostEvent(draft: Draft, event: HostEvent): void {
+  const { ticket, now, budgets } = draft;
+  switch (event.kind) {
+    case 'slotGranted':
+      ticket.slot = 'held';
+      return;
+    case 'claimed':
+      ticket.claim = event.write;
+      return;
+    case 'jobStarted': {
+      const { job: id, command } = event;
+      ticket.jobs = [...ticket.jobs, { id, command, deadline: now + budgets.jobs, overdue: false }];
+      return;
+    }
+    case 'jobEnded': {
+      const job = ticket.jobs.find(({ id }) => id === event.job);
+      ticket.jobs = ticket.jobs.filter((other) => other !== job);
+      if (!job || job.deadline === null || ticket.outcome) return;
+      if (job.overdue) return tellWorker(draft, { kind: 'jobsKilled', because: 'overdue' });
+      if (event.result)
+        tellWorker(draft, { kind: 'jobEnded', job: job.id, command: job.command, result: event.result });
+      return;
+    }
+    case 'interrupted':
+      return interrupted(draft, event.lost);
+    case 'dailyCapReached':
+      ticket.epoch += 1;
+      return putOnHold(draft, {
+        state: 'blocked',
+        reason: words.overBudget('dailyCost', budgets),
+        until: event.until,
+      });
+    case 'timePassed':
+      return timePassed(draft);
+    case 'unpaused':
+      return unpaused(draft, event.pausedAt);
+  }
+}
+
+/** A new epoch has the move issued again at once. A crash uses up no retry. */
+function interrupted(draft: Draft, lost: 'workflow' | 'runner'): void {
+  const { ticket } = draft;
+  if (['prepare', 'turn', 'check'].includes(owedMove(ticket))) ticket.epoch += 1;
+  if (ticket.turn) endTurn(draft, { ending: { kind: 'interrupted' }, read: [] });
+  if (lost === 'runner') loseJobs(draft, 'restart');
+}
+
+export function loseJobs(draft: Draft, because: 'overdue' | 'restart'): void {
+  const { ticket } = draft;
+  const awaited = ticket.jobs.some((job) => job.deadline !== null);
+  ticket.jobs = [];
+  if (awaited && !ticket.outcome) tellWorker(draft, { kind: 'jobsKilled', because });
+}
+
+function timePassed(draft: Draft): void {
+  const { ticket, now, budgets } = draft;
+  const reached = (time: number | null | undefined): boolean => typeof time === 'number' && time <= now;
+  if (reached(ticket.retryAt)) ticket.retryAt = null;
+  if (reached(ticket.hold?.until)) ticket.hold = null;
+  ticket.jobs = ticket.jobs.map((job) => ({ ...job, overdue: reached(job.deadline) }));
+  if (ticket.idleSince !== null && reached(ticket.idleSince + budgets.idle)) {
+    putOnHold(draft, { state: 'blocked', reason: words.wentIdle(ticket, budgets) });
+  }
+}
+
+/** Deadlines do not run while Steward is paused: each clock gets back the time that it ran during the pause. */
+function unpaused({ ticket, now, budgets }: Draft, pausedAt: number): void {
+  const shifted = (start: number): number => start + now - Math.max(start, pausedAt);
+  if (ticket.idleSince !== null) ticket.idleSince = shifted(ticket.idleSince);
+  ticket.jobs = ticket.jobs.map((job) =>
+    job.deadline === null ? job : { ...job, deadline: shifted(job.deadline - budgets.jobs) + budgets.jobs },
+  );
+}

@@ -1,0 +1,120 @@
+import type { MoveResult, TicketEvent, TurnEvent } from '../events.ts';
+import { heldInTurn } from '../inbox.ts';
+import { type MoveKind, owedMove } from '../plan.ts';
+import { openPull } from '../pulls.ts';
+import { stageOf } from '../stage.ts';
+import type { Report, Ticket } from '../ticket.ts';
+
+const followLimit = 20;
+const stale = 'It comes too late: the ticket has moved on.';
+
+const moveOf: Record<Exclude<MoveResult['kind'], 'runnerFailed'>, MoveKind> = {
+  prepared: 'prepare',
+  turnEnded: 'turn',
+  inspected: 'inspect',
+  checked: 'check',
+  published: 'publish',
+  mergeConsidered: 'merge',
+  jobsKilled: 'killJobs',
+  assignmentEnded: 'finish',
+};
+
+/** Why the ticket does not take this event, in words for whoever sent it. */
+export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefined {
+  const ended = ticket.outcome ? `${ticket.id} has ended as ${ticket.outcome}.` : undefined;
+  const withdrawn = ticket.stop || ticket.revoked ? `${ticket.id}'s mandate was withdrawn.` : undefined;
+  const owes = (epoch: number, move: MoveKind): string | undefined =>
+    epoch === ticket.epoch && owedMove(ticket) === move ? undefined : stale;
+
+  switch (event.kind) {
+    case 'heard':
+      if (event.trigger.kind === 'pull') return withdrawn;
+      if (event.route !== 'given') return ended;
+      return event.trigger.kind === 'message' && event.trigger.sender.kind === 'person'
+        ? withdrawn
+        : "Only a person's message can be given to a ticket.";
+    case 'extended':
+    case 'revoked':
+      return withdrawn;
+    case 'stop':
+    case 'policyChanged':
+    case 'timePassed':
+    case 'unpaused':
+    case 'jobStarted':
+      return ended;
+    case 'retry':
+      return ended ?? retryRefusal(ticket);
+    case 'slotGranted':
+      return ticket.slot === 'wanted' ? undefined : stale;
+    case 'claimed':
+      return ended ?? owes(event.epoch, event.write);
+    case 'dailyCapReached':
+      return ticket.turn ? stale : owes(ticket.epoch, 'turn');
+    case 'jobEnded':
+      return undefined;
+    case 'interrupted':
+      return event.lost === 'runner' || ticket.turn ? undefined : 'No turn was running.';
+    case 'runnerFailed':
+      return owes(event.epoch, event.move);
+    case 'prepared':
+    case 'turnEnded':
+    case 'inspected':
+    case 'checked':
+    case 'published':
+    case 'mergeConsidered':
+    case 'jobsKilled':
+    case 'assignmentEnded':
+      return owes(event.epoch, moveOf[event.kind]);
+    case 'turnBegan':
+      return ticket.turn ? stale : owes(event.epoch, 'turn');
+    default:
+      return turnRefusal(ticket, event.epoch) ?? toolRefusal(ticket, event);
+  }
+}
+
+export function turnRefusal(ticket: Ticket, epoch: number): string | undefined {
+  return ticket.turn && ticket.epoch === epoch ? undefined : 'This turn is over. Stop working and end it.';
+}
+
+function retryRefusal(ticket: Ticket): string | undefined {
+  const stage = stageOf(ticket);
+  const why = {
+    ended: 'has ended',
+    working: 'is working',
+    queued: 'is waiting for a free worker',
+    question: 'is waiting for an answer to its question',
+    review: 'is waiting for a review of its pull request',
+  };
+  if (stage === 'blocked' || stage === 'failed' || stage === 'idle' || ticket.hold) return undefined;
+  return `${ticket.id} ${why[stage]}. Only a blocked, failed or idle ticket can be retried.`;
+}
+
+function toolRefusal(ticket: Ticket, event: TurnEvent): string | undefined {
+  const followed = ticket.subscriptions.filter((subscription) => subscription.followed);
+  switch (event.kind) {
+    case 'reported':
+      return reportRefusal(ticket, event.report);
+    case 'handedBack':
+      if (heldInTurn(ticket).some(({ id }) => id === event.message)) return undefined;
+      return "You can hand back only a person's message of this turn, whole and once. Use reply to answer another.";
+    case 'reviewed':
+      if (ticket.pulls.some((pull) => pull.thread === ticket.origin.thread)) return undefined;
+      return 'You were not asked on a pull request. Use reply or report instead.';
+    case 'followed':
+      return followed.length < followLimit
+        ? undefined
+        : `You follow ${followLimit} threads. Unfollow one first.`;
+    case 'unfollowed':
+      if (followed.some(({ thread }) => thread === event.thread)) return undefined;
+      return "You do not follow that thread. The ticket's own threads cannot be unfollowed.";
+    default:
+      return undefined;
+  }
+}
+
+function reportRefusal(ticket: Ticket, report: Report): string | undefined {
+  if (report.state === 'dropped' && openPull(ticket)?.openedByTicket) {
+    return 'Your pull request is open, and only a person closes it. Use reply to say why they might, then report ready.';
+  }
+  return undefined;
+}

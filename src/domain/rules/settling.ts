@@ -1,0 +1,94 @@
+import { isHeld, wantsTurn } from '../inbox.ts';
+import { currentAssignment } from '../plan.ts';
+import { openPull, pullOutcome } from '../pulls.ts';
+import { stageOf } from '../stage.ts';
+import { sourceOf } from '../thread.ts';
+import type { Ticket } from '../ticket.ts';
+import * as words from '../words.ts';
+import { type Draft, putOnHold, say, tellWorker } from './draft.ts';
+import { drop, end, startNewBranch } from './ending.ts';
+
+/** Draws the consequences that do not depend on which event it was. */
+export function settle(draft: Draft): void {
+  const { ticket } = draft;
+  if (!ticket.outcome && !ticket.claim) {
+    readBeforeDelivering(draft);
+    followPulls(draft);
+  }
+  if (!ticket.outcome) keepWithinBudgets(draft);
+  if (!ticket.outcome && !ticket.claim) endIfNothingIsLeft(draft);
+  staff(draft);
+  const drifting = stageOf(ticket) === 'idle' && !openPull(ticket);
+  ticket.idleSince = drifting ? (ticket.idleSince ?? draft.now) : null;
+}
+
+function hasWork(ticket: Ticket): boolean {
+  if (ticket.outcome) return false;
+  const waitsForJobs = ticket.jobs.some((job) => job.deadline !== null);
+  return ticket.turn !== null || ticket.delivery !== null || waitsForJobs || wantsTurn(ticket);
+}
+
+function readBeforeDelivering(draft: Draft): void {
+  if (draft.ticket.inbox.some(isHeld)) callOffDelivery(draft, 'unread');
+}
+
+function callOffDelivery(draft: Draft, because: 'unread' | 'closed'): void {
+  const { ticket } = draft;
+  if (!ticket.delivery) return;
+  ticket.delivery = null;
+  ticket.epoch += 1;
+  tellWorker(draft, { kind: 'undelivered', because });
+}
+
+/** The ticket ends with its pull requests, unless it is still acting on a person's word: that moves to a new branch. */
+function followPulls(draft: Draft): void {
+  const { ticket } = draft;
+  const outcome = pullOutcome(ticket);
+  if (!outcome) return;
+  const asked = ticket.asker !== null || ticket.inbox.some(isHeld);
+  const busy = asked && hasWork(ticket);
+  const last = ticket.pulls.findLast((pull) => !pull.past);
+  if (busy && (ticket.turn || ticket.delivery?.commit === last?.head)) return;
+
+  if (last && sourceOf(last.thread) !== sourceOf(ticket.origin.thread)) {
+    say(draft, 'result', words.pullEnded(ticket, last), ticket.origin);
+  }
+  if (!busy) return end(draft, outcome);
+  callOffDelivery(draft, 'closed');
+  ticket.earlierOutcome = outcome;
+  startNewBranch(draft);
+}
+
+function keepWithinBudgets(draft: Draft): void {
+  const { ticket, budgets } = draft;
+  if (ticket.turn || ticket.delivery || !wantsTurn(ticket)) return;
+  if (ticket.spent.turns >= budgets.turns) {
+    putOnHold(draft, { state: 'blocked', reason: words.overBudget('turns', budgets) });
+  } else if (budgets.ticketCost !== undefined && ticket.cost >= budgets.ticketCost) {
+    putOnHold(draft, { state: 'blocked', reason: words.overBudget('ticketCost', budgets) });
+  }
+}
+
+function endIfNothingIsLeft(draft: Draft): void {
+  const { ticket } = draft;
+  const working = ticket.slot === 'held' && hasWork(ticket);
+  if (ticket.originClosed && ticket.pulls.length === 0 && !working) return drop(draft, words.originClosed);
+  const waits = hasWork(ticket) || ticket.hold !== null || ticket.question !== null || openPull(ticket);
+  if (ticket.earlierOutcome && !waits) end(draft, ticket.earlierOutcome);
+}
+
+/** An open ticket always has an assignment, and wants a slot just while it has work. */
+function staff({ ticket }: Draft): void {
+  const { state, number } = currentAssignment(ticket);
+  if (state === 'closing' && ticket.slot === 'held') return;
+  if (state === 'ended' && !ticket.outcome) {
+    const next = { number: number + 1, state: 'running', session: ticket.session?.id ?? null } as const;
+    ticket.assignments = [...ticket.assignments, next];
+  }
+  if (hasWork(ticket)) {
+    if (ticket.slot === 'none') ticket.slot = 'wanted';
+    return;
+  }
+  ticket.slot = 'none';
+  ticket.asker = null;
+}

@@ -1,0 +1,120 @@
+import type { TurnEvent } from '../events.ts';
+import { isHeld, openingInputs, steeringInputs } from '../inbox.ts';
+import { openPull } from '../pulls.ts';
+import type { Input, Report, Turn } from '../ticket.ts';
+import type { TurnResult } from '../turn.ts';
+import * as words from '../words.ts';
+import { ask, type Draft, handOver, putOnHold, say, spend, subscribe, tellWorker } from './draft.ts';
+import { drop, updateAssignment } from './ending.ts';
+
+export function duringTurn(draft: Draft, event: TurnEvent): void {
+  const { ticket } = draft;
+  if (event.kind === 'turnBegan') {
+    ticket.turns += 1;
+    ticket.turn = { inputs: [], notes: ticket.notes.length, instructions: event.instructions, report: null };
+    return offer(draft, openingInputs(ticket));
+  }
+  switch (event.kind) {
+    case 'sessionOpened':
+      ticket.session = { id: event.session, instructions: null };
+      return updateAssignment(draft, { session: event.session });
+    case 'steered':
+      return offer(draft, steeringInputs(ticket));
+    case 'reported':
+      ticket.report ??= { state: 'progress', summary: event.report.summary };
+      if (ticket.turn && event.report.state !== 'progress')
+        ticket.turn = { ...ticket.turn, report: event.report };
+      return;
+    case 'replied':
+      ticket.owesAnswer = false;
+      return say(draft, 'answer', event.text, event.to);
+    case 'reviewed':
+      ticket.owesAnswer = false;
+      draft.replies.push({ kind: 'review', to: ticket.origin, text: event.text, comments: event.comments });
+      return;
+    case 'handedBack':
+      ticket.owesAnswer = false;
+      ticket.inbox = ticket.inbox.filter((input) => input.id !== event.message);
+      draft.holdings.push({ trigger: event.message, state: 'returned', reason: event.reason });
+      return;
+    case 'followed':
+      return subscribe(draft, event.thread, true);
+    case 'unfollowed':
+      ticket.subscriptions = ticket.subscriptions.filter(({ thread }) => thread !== event.thread);
+      return;
+  }
+}
+
+function offer({ ticket }: Draft, inputs: readonly Input[]): void {
+  if (!ticket.turn) return;
+  ticket.turn = { ...ticket.turn, inputs: [...ticket.turn.inputs, ...inputs.map((input) => input.id)] };
+  const held = inputs.filter(isHeld);
+  ticket.asker = held.at(-1)?.to ?? ticket.asker;
+  ticket.owesAnswer ||= held.some((input) => input.addressed || !openPull(ticket));
+}
+
+export function endTurn(draft: Draft, { ending, read, cost = 0 }: TurnResult): void {
+  const { ticket, budgets } = draft;
+  const { turn } = ticket;
+  ticket.turn = null;
+  ticket.cost += cost;
+  if (ending.kind === 'finished' && turn) return finishTurn(draft, turn, read);
+  if (turn) tellWorker(draft, { kind: ending.kind === 'cutShort' ? 'cutShort' : 'interrupted' });
+  if (ending.kind === 'unprepared') ticket.prepared = false;
+  if (ending.kind === 'overBudget') {
+    putOnHold(draft, { state: 'blocked', reason: words.overBudget(ending.budget, budgets) });
+  }
+  if (ending.kind === 'failed') fail(draft, words.agentFailed(ending.reason), ending.transient);
+}
+
+/** A transient failure is tried again with back-off, in the slot that the ticket already holds. */
+export function fail(draft: Draft, reason: string, transient: boolean): void {
+  const { ticket, budgets, now } = draft;
+  const { retries } = ticket.spent;
+  if (!transient || retries >= budgets.retries) return putOnHold(draft, { state: 'failed', reason });
+  spend(draft, { retries: retries + 1 });
+  ticket.retryAt = now + budgets.retryDelay * 2 ** retries;
+}
+
+/** Only now do the turn's inputs count as read, and its report as made. */
+function finishTurn(draft: Draft, turn: Turn, read: readonly string[]): void {
+  const { ticket } = draft;
+  const wasRead = new Set(read);
+  for (const { id } of ticket.inbox.filter(isHeld)) {
+    if (wasRead.has(id)) draft.holdings.push({ trigger: id, state: 'handled' });
+  }
+  const wasAsked = ticket.notes.slice(0, turn.notes).some((note) => note.kind === 'reportMissing');
+  ticket.inbox = ticket.inbox.filter((input) => !wasRead.has(input.id));
+  ticket.notes = ticket.notes.slice(turn.notes);
+  ticket.session &&= { ...ticket.session, instructions: turn.instructions };
+  spend(draft, { turns: ticket.spent.turns + 1, retries: 0 });
+
+  if (turn.report) return takeReport(draft, turn.report);
+  if (ticket.jobs.some((job) => job.deadline !== null)) return;
+  if (!wasAsked) return tellWorker(draft, { kind: 'reportMissing' });
+  if (ticket.report) ticket.report = { state: 'waiting', summary: ticket.report.summary };
+  else putOnHold(draft, { state: 'failed', reason: words.neverReported });
+}
+
+function takeReport(draft: Draft, report: Report): void {
+  const { ticket } = draft;
+  const { state, summary } = report;
+  ticket.report = { state, summary };
+  if (report.state === 'ready') {
+    const { commit, title, resolves } = report;
+    ticket.delivery = { commit, summary, title, resolves, next: 'inspect', passedCheck: null };
+    return;
+  }
+  if (state === 'dropped') return drop(draft, summary);
+  const onHold = state === 'blocked' || state === 'failed';
+  if (report.question !== undefined) {
+    ask(draft, report.question, summary);
+    handOver(draft);
+    if (onHold) ticket.hold = { state, reason: summary };
+  } else if (onHold) {
+    ticket.question = null;
+    putOnHold(draft, { state, reason: summary });
+  }
+  // A message that the worker has not seen yet may be just what it needs.
+  if (ticket.inbox.some(isHeld)) ticket.hold = null;
+}

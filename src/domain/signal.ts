@@ -1,0 +1,19 @@
+import type { ThreadId } from './thread.ts';
+
+/** Tells a workflow, starting it if need be, that the ledger has something for it. */
+export type Signal =
+  | { readonly workflow: 'thread' | 'outbox'; readonly id: ThreadId }
+  | {
+      readonly workflow: 'ticket';
+      readonly id: string;
+      readonly name: TicketSignal;
+      readonly notice: Notice;
+    };
+
+export type TicketSignal = 'message' | 'stop' | 'retry' | 'policyChanged' | 'reported' | 'wake';
+
+/** A recorded event as its signal carries it: enough to read a history by, and to know it if it comes twice. */
+export interface Notice {
+  readonly id: string;
+  readonly headline: string;
+}

@@ -1,0 +1,131 @@
+import type { Budgets } from './budgets.ts';
+import type { MoveResult, OutsideEvent, TicketEvent } from './events.ts';
+import type { Holding } from './holding.ts';
+import type { Reply } from './reply.ts';
+import { checked, inspected, mergeConsidered, published } from './rules/delivering.ts';
+import { type Draft, putOnHold, reconsiderMerge, say, subscribe, tellWorker } from './rules/draft.ts';
+import { assignmentEnded, closeAssignment, end, reopen } from './rules/ending.ts';
+import { hear, personSpoke, takeRound } from './rules/hearing.ts';
+import { hostEvent, loseJobs } from './rules/host.ts';
+import { refusalOf } from './rules/refusals.ts';
+import { settle } from './rules/settling.ts';
+import { duringTurn, endTurn, fail } from './rules/turns.ts';
+import type { Ticket } from './ticket.ts';
+import * as words from './words.ts';
+
+export interface Step {
+  readonly ticket: Ticket;
+  readonly replies: readonly Reply[];
+  readonly holdings: readonly Holding[];
+  /** Why the event was not taken. The ticket is then unchanged. */
+  readonly refusal?: string;
+}
+
+/** Every change to a ticket is one call of this. */
+export function step(ticket: Ticket, event: TicketEvent, now: number, budgets: Budgets): Step {
+  const refusal = refusalOf(ticket, event);
+  if (refusal !== undefined) return { ticket, replies: [], holdings: [], refusal };
+  const draft: Draft = { ticket: { ...ticket }, now, budgets, replies: [], holdings: [] };
+  take(draft, event);
+  settle(draft);
+  return { ticket: draft.ticket, replies: draft.replies, holdings: draft.holdings };
+}
+
+function take(draft: Draft, event: TicketEvent): void {
+  switch (event.kind) {
+    case 'heard':
+    case 'extended':
+    case 'stop':
+    case 'retry':
+    case 'policyChanged':
+    case 'revoked':
+      return fromOutside(draft, event);
+    case 'prepared':
+    case 'turnEnded':
+    case 'inspected':
+    case 'checked':
+    case 'published':
+    case 'mergeConsidered':
+    case 'jobsKilled':
+    case 'assignmentEnded':
+    case 'runnerFailed':
+      draft.ticket.epoch += 1;
+      return afterMove(draft, event);
+    case 'slotGranted':
+    case 'claimed':
+    case 'jobStarted':
+    case 'jobEnded':
+    case 'interrupted':
+    case 'dailyCapReached':
+    case 'timePassed':
+    case 'unpaused':
+      return hostEvent(draft, event);
+    default:
+      return duringTurn(draft, event);
+  }
+}
+
+function fromOutside(draft: Draft, event: OutsideEvent): void {
+  const { ticket } = draft;
+  switch (event.kind) {
+    case 'heard':
+      return hear(draft, event);
+    case 'extended':
+      if (ticket.outcome) reopen(draft);
+      ticket.requester = event.by;
+      ticket.strength = 'explicit';
+      ticket.asker = event.to;
+      ticket.owesAnswer = true;
+      subscribe(draft, event.to.thread);
+      personSpoke(draft);
+      tellWorker(draft, { kind: 'extended' });
+      return say(draft, 'acknowledgement', words.acknowledgement(ticket, event.acknowledgement));
+    case 'stop':
+      ticket.stop = { by: event.by, to: event.to ?? ticket.origin };
+      return end(draft, 'stopped');
+    case 'retry':
+      personSpoke(draft);
+      tellWorker(draft, { kind: 'retry', by: event.by, text: event.text });
+      return closeAssignment(draft);
+    case 'policyChanged':
+      reconsiderMerge(draft);
+      return tellWorker(draft, {
+        kind: 'policy',
+        changes: event.changes,
+        wakes: !ticket.hold && takeRound(draft, 'policy'),
+      });
+    case 'revoked':
+      ticket.revoked = true;
+      return;
+  }
+}
+
+function afterMove(draft: Draft, event: MoveResult): void {
+  const { ticket } = draft;
+  const { delivery } = ticket;
+  switch (event.kind) {
+    case 'prepared':
+      ticket.prepared = event.result.passed;
+      if (!ticket.prepared) putOnHold(draft, { state: 'failed', reason: words.prepareFailed(event.result) });
+      return;
+    case 'turnEnded':
+      return endTurn(draft, event.result);
+    case 'inspected':
+      if (delivery) inspected(draft, delivery, event.verdict);
+      return;
+    case 'checked':
+      if (delivery) checked(draft, delivery, event.command, event.result);
+      return;
+    case 'published':
+      if (delivery) published(draft, delivery, event.landing);
+      return;
+    case 'mergeConsidered':
+      return mergeConsidered(draft, event.asked, event.refusal);
+    case 'jobsKilled':
+      return loseJobs(draft, 'overdue');
+    case 'assignmentEnded':
+      return assignmentEnded(draft);
+    case 'runnerFailed':
+      return fail(draft, words.runnerFailed(event.move, event.reason), true);
+  }
+}

@@ -1,0 +1,161 @@
+import type { Line } from './change.ts';
+import type { Strength } from './mandate.ts';
+import type { Note } from './note.ts';
+import type { Person } from './person.ts';
+import type { Address, PullRequest, ThreadId } from './thread.ts';
+
+export type Outcome = 'completed' | 'merged' | 'closed' | 'dropped' | 'stopped';
+
+/** All that the rules know of one piece of work. Times are milliseconds since the epoch. */
+export interface Ticket {
+  readonly id: string;
+  readonly title: string;
+  /** From the newest mandate. */
+  readonly requester: Person;
+  readonly strength: Strength;
+  readonly origin: Address;
+  /** The origin thread closed, or went, after the request. */
+  readonly originClosed: boolean;
+  readonly subscriptions: readonly Subscription[];
+
+  readonly outcome: Outcome | null;
+  /** What stands if a resumed ticket makes no new commits. */
+  readonly earlierOutcome: Outcome | null;
+  readonly stop: Stop | null;
+  readonly revoked: boolean;
+
+  readonly line: Line;
+  /** Its own branches are the stem, then the stem with `-2`, and so on. */
+  readonly branchStem: string;
+  readonly branchCount: number;
+  readonly pulls: readonly Pull[];
+
+  readonly assignments: readonly Assignment[];
+  readonly slot: 'none' | 'wanted' | 'held';
+  /** Counts the moves that have ended. A result or tool call from an older epoch is refused. */
+  readonly epoch: number;
+  readonly prepared: boolean;
+  readonly session: Session | null;
+  readonly turn: Turn | null;
+  readonly jobs: readonly Job[];
+  readonly delivery: Delivery | null;
+  /** A write that others can see has begun. Nothing ends the assignment until its result is known. */
+  readonly claim: 'publish' | 'merge' | null;
+  readonly merge: { readonly asked: number; readonly considered: number; readonly refusal: string | null };
+
+  readonly inbox: readonly Input[];
+  readonly notes: readonly Note[];
+  /** Where the person who set off the present stretch of work wrote. */
+  readonly asker: Address | null;
+  readonly owesAnswer: boolean;
+
+  /** The newest report but for `progress`, which counts only as having reported. */
+  readonly report: { readonly state: ReportState; readonly summary: string } | null;
+  readonly question: string | null;
+  readonly hold: Hold | null;
+
+  readonly spent: Spent;
+  readonly turns: number;
+  readonly cost: number;
+  readonly idleSince: number | null;
+  readonly retryAt: number | null;
+}
+
+export interface Stop {
+  readonly by: string;
+  readonly to: Address;
+  /** A commit whose push crossed the stop. */
+  readonly landed?: string;
+}
+
+export interface Subscription {
+  readonly thread: ThreadId;
+  /** A followed thread is context only. */
+  readonly followed: boolean;
+  readonly trouble: 'locked' | 'deleted' | 'transferred' | null;
+}
+
+export interface Pull extends PullRequest {
+  readonly openedByTicket: boolean;
+  /** Present once Steward has given a result for it, with the commit if that result had one. */
+  readonly delivered: { readonly commit?: string } | null;
+  /** It closed before the work went on to a new branch, so it no longer decides the ending. */
+  readonly past: boolean;
+}
+
+export interface Assignment {
+  readonly number: number;
+  /** `closing` lasts until its processes are dead. */
+  readonly state: 'running' | 'closing' | 'ended';
+  readonly session: string | null;
+}
+
+export interface Session {
+  readonly id: string;
+  /** A digest of the standing instructions that it has read. */
+  readonly instructions: string | null;
+}
+
+export interface Turn {
+  /** What it has been offered: inputs by id, and the first so many notes. */
+  readonly inputs: readonly string[];
+  readonly notes: number;
+  readonly instructions: string;
+  readonly report: Report | null;
+}
+
+export type ReportState = 'progress' | 'waiting' | 'ready' | 'blocked' | 'failed' | 'dropped';
+
+export type Report =
+  | ({ readonly state: 'ready' } & Offer)
+  | { readonly state: Exclude<ReportState, 'ready'>; readonly summary: string; readonly question?: string };
+
+/** The work that a `ready` report offers for delivery. */
+export interface Offer {
+  readonly commit: string;
+  readonly summary: string;
+  readonly title?: string;
+  readonly resolves: boolean;
+}
+
+export interface Delivery extends Offer {
+  readonly next: 'inspect' | 'check' | 'publish';
+  readonly passedCheck: string | null;
+}
+
+export interface Job {
+  readonly id: string;
+  readonly command: string;
+  /** When it is killed. Null once the ticket has handed over to a person: it then stays, and wakes nothing. */
+  readonly deadline: number | null;
+  readonly overdue: boolean;
+}
+
+export type Round = 'ci' | 'conflict' | 'bot' | 'policy';
+
+/** A trigger that the worker has yet to read. */
+export type Input =
+  | { readonly id: string; readonly role: 'held'; readonly to: Address; readonly addressed: boolean }
+  | { readonly id: string; readonly role: Exclude<Round, 'policy'>; readonly commit?: string }
+  | { readonly id: string; readonly role: 'context' };
+
+export interface Hold {
+  readonly state: 'blocked' | 'failed';
+  readonly reason: string;
+  readonly until?: number;
+}
+
+/** What the ticket has used since a person last spoke to it. */
+export interface Spent {
+  readonly turns: number;
+  readonly corrections: number;
+  readonly retries: number;
+  readonly rounds: Readonly<Record<Round, number>>;
+}
+
+export const nothingSpent: Spent = {
+  turns: 0,
+  corrections: 0,
+  retries: 0,
+  rounds: { ci: 0, conflict: 0, bot: 0, policy: 0 },
+};

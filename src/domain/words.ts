@@ -1,0 +1,175 @@
+// All that Steward itself says to people. The host's words come before a model's, so that a model's open code
+// fence, or a cut at the service's size, can never hide them.
+import type { Budgets } from './budgets.ts';
+import { code, fenced, oneLine } from './markdown.ts';
+import { openPull } from './pulls.ts';
+import { stageOf } from './stage.ts';
+import type { Delivery, Hold, Outcome, Pull, Round, Stop, Ticket } from './ticket.ts';
+import type { CommandResult } from './turn.ts';
+
+const paragraphs = (...parts: string[]): string => parts.filter((part) => part !== '').join('\n\n');
+const short = (commit: string): string => commit.slice(0, 7);
+const bullets = (items: readonly string[]): string => items.map((item) => `- ${item}`).join('\n');
+
+function duration(milliseconds: number): string {
+  const [size, unit] = milliseconds >= 60_000 ? [60_000, 'minute'] : [1000, 'second'];
+  const count = Number((milliseconds / size).toFixed(1));
+  return `${count} ${unit}${count === 1 ? '' : 's'}`;
+}
+
+export const acknowledgement = (ticket: Ticket, text: string): string =>
+  `On it, as ${ticket.id}. ${text}`.trim();
+
+export const question = (ticket: Ticket, text: string, context: string): string =>
+  paragraphs(`I have a question before I go on with ${ticket.id}.`, text, context);
+
+export function held(ticket: Ticket, { state, reason, until }: Hold): string {
+  const next = until
+    ? 'I will go on by myself when the day ends, in UTC.'
+    : 'Reply here to carry on, or mention me with `retry`.';
+  return paragraphs(`${ticket.id} ${state === 'blocked' ? 'is blocked' : 'failed'}. ${next}`, reason);
+}
+
+const checkLine = ({ passedCheck }: Delivery): string =>
+  passedCheck === null ? '' : ` The check ${code(passedCheck)} passed on it.`;
+
+export function result(ticket: Ticket, delivery: Delivery, pull: Pull, opened: boolean): string {
+  const commit = short(delivery.commit);
+  const done = opened ? `Opened ${pull.url} with commit ${commit}` : `Pushed ${commit} to ${pull.url}`;
+  return paragraphs(`${done} (${ticket.id}).${checkLine(delivery)}`, delivery.summary);
+}
+
+/** A longer patch would be cut by the service, and a cut patch does not apply. */
+export const patchLimit = 45_000;
+
+export const patchResult = (ticket: Ticket, delivery: Delivery, patch: string): string =>
+  paragraphs(
+    `I do not push a fork's code, so here is ${ticket.id} as a patch for \`git apply\`.${checkLine(delivery)}`,
+    fenced(patch, 'diff'),
+    delivery.summary,
+  );
+
+export const pullBody = (ticket: Ticket, delivery: Delivery, requestUrl: string): string =>
+  paragraphs(
+    ticket.strength === 'explicit'
+      ? `Requested by ${code(ticket.requester.login)} in ${requestUrl} (${ticket.id}).`
+      : `Taken on under this repository's rules, from ${requestUrl} (${ticket.id}).`,
+    delivery.passedCheck === null
+      ? 'No check is set up to run before a push.'
+      : `The check ${code(delivery.passedCheck)} passed on ${short(delivery.commit)}.`,
+    delivery.summary,
+  );
+
+export const ciIssueBody = (commit: string, url: string, scope: string): string =>
+  paragraphs(`CI fails on the default branch at ${short(commit)}: ${url}`, scope);
+
+export const pullEnded = (ticket: Ticket, pull: Pull): string =>
+  `${pull.url} was ${pull.state === 'merged' ? 'merged' : 'closed without merging'} (${ticket.id}).`;
+
+export const dropped = (ticket: Ticket, reason: string): string =>
+  paragraphs(`I have dropped ${ticket.id}.`, reason);
+
+export const originClosed = 'Its thread was closed before there was a pull request.';
+
+export function stopped(ticket: Ticket, { by, landed }: Stop): string {
+  const pull = ticket.pulls.findLast((tracked) => tracked.openedByTicket && !tracked.past);
+  const facts = [
+    landed && `Commit ${short(landed)} had just been pushed to ${code(ticket.line.branch)}.`,
+    pull && (pull.state === 'merged' ? `${pull.url} had just been merged.` : `${pull.url} stays as it is.`),
+  ];
+  return [`Stopped ${ticket.id}, as ${by} asked.`, ...facts.filter(Boolean)].join(' ');
+}
+
+export const leftUnread = (ticket: Ticket, outcome: Outcome): string =>
+  `${ticket.id} ended as ${outcome} before it had read this.`;
+
+export function outOfRounds(round: Round, used: number): string {
+  const what = {
+    ci: 'CI still fails',
+    conflict: 'The pull request conflicts again',
+    bot: 'A bot is still commenting',
+    policy: 'The policy changed again',
+  };
+  return `${what[round]} after ${used} rounds of my work on that. How should I go on?`;
+}
+
+export function overBudget(
+  budget: 'turn' | 'silence' | 'turns' | 'ticketCost' | 'dailyCost',
+  budgets: Budgets,
+): string {
+  const what = {
+    turn: `A turn ran for more than ${duration(budgets.turn)}`,
+    silence: `The agent gave no sign of life for ${duration(budgets.silence)}`,
+    turns: `I have used ${budgets.turns} turns since a person last wrote`,
+    ticketCost: `This ticket has reached its cost cap of $${budgets.ticketCost ?? 0}`,
+    dailyCost: `Today's work has reached the daily cost cap of $${budgets.dailyCost ?? 0}`,
+  };
+  return `${what[budget]} (\`budgets.${budget}\`).`;
+}
+
+export const wentIdle = (ticket: Ticket, budgets: Budgets): string =>
+  paragraphs(
+    `Nothing has happened for ${duration(budgets.idle)}, and there is no pull request to wait on.`,
+    ticket.report?.summary ?? '',
+  );
+
+export const neverReported = 'The agent ended its turns without ever saying where the work stands.';
+
+export const agentFailed = (reason: string): string => paragraphs('The coding agent failed:', fenced(reason));
+
+export const prepareFailed = ({ output }: CommandResult): string =>
+  paragraphs('The `prepare` command failed, so the agent never started:', fenced(output));
+
+export const runnerFailed = (move: 'prepare' | 'check', reason: string): string =>
+  paragraphs(`I could not ${move === 'prepare' ? 'set up the clone' : 'run the check'}:`, fenced(reason));
+
+export const breached = (breaches: readonly string[]): string =>
+  paragraphs('The change is outside my limits, so nothing was pushed.', bullets(breaches));
+
+export const checkFailed = (command: string, { output }: CommandResult): string =>
+  paragraphs(`The check ${code(command)} still fails, so nothing was pushed.`, fenced(output));
+
+export const rejected = (what: 'push' | 'pullRequest', words: string): string =>
+  paragraphs(
+    what === 'push'
+      ? 'The push failed. The remote said:'
+      : 'The branch is pushed, but the pull request was refused:',
+    fenced(words),
+  );
+
+export function status(ticket: Ticket): string {
+  const doing = {
+    ended: `has ended as ${ticket.outcome ?? ''}`,
+    working: 'is being worked on',
+    queued: 'is waiting for a free worker',
+    question: `is waiting for an answer: ${oneLine(ticket.question ?? '', 300)}`,
+    blocked: `is blocked: ${oneLine(ticket.hold?.reason ?? '', 300)}`,
+    failed: `failed: ${oneLine(ticket.hold?.reason ?? '', 300)}`,
+    review: `is waiting for a review of ${openPull(ticket)?.url ?? ''}`,
+    idle: 'is idle',
+  };
+  return `${ticket.id} (${code(ticket.title)}) ${doing[stageOf(ticket)]}`;
+}
+
+export const statuses = (tickets: readonly Ticket[], paused: boolean): string =>
+  paragraphs(paused ? 'I am paused.' : '', tickets.map(status).join('\n\n'));
+
+export const whichTicket = (command: string, tickets: readonly Ticket[]): string =>
+  paragraphs(
+    `This thread has several open tickets, so I did nothing. Name one, as in \`${command} ${tickets[0]?.id ?? ''}\`.`,
+    bullets(tickets.map(status)),
+  );
+
+export const noTicket = (named: string | undefined): string =>
+  named ? `${named} is not a ticket of this thread.` : 'This thread has no open ticket.';
+
+export const requestsVoided = 'Stopped. I will not take up what was asked here.';
+
+export const retrying = (ticket: Ticket): string => `Retrying ${ticket.id}.`;
+
+export const attached = (ticket: Ticket): string =>
+  `I have passed this on to ${ticket.id}, which now listens here too.`;
+
+export const evalUnavailable =
+  'I could not judge this request, because my model is not answering. ' +
+  'Ask again later, or have my operator run `steward reevaluate`.';

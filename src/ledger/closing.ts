@@ -1,0 +1,106 @@
+import type { TicketEvent } from '../domain/events.ts';
+import { headline } from '../domain/headline.ts';
+import { type Conditions, type Plan, planOf } from '../domain/plan.ts';
+import type { TicketSignal } from '../domain/signal.ts';
+import { grants } from '../domain/slots.ts';
+import { apply } from './applying.ts';
+import { conditionsOf } from './facts.ts';
+import { derivedColumns } from './tickets.ts';
+import type { LoadedTicket, Tx } from './transaction.ts';
+
+/** The end of every transaction: stores the tickets that changed, grants the slots that came free, and signals. */
+export async function closeOut(tx: Tx): Promise<void> {
+  const changed = [...tx.tickets.values()].filter(({ events }) => events.length > 0);
+  if (changed.length === 0) return;
+  const conditions = await conditionsOf(tx.db, tx.budgets);
+  for (const loaded of changed) await store(tx, loaded, conditions);
+  tx.tickets.clear();
+  await grantSlots(tx, conditions.paused);
+  await closeOut(tx);
+}
+
+export async function grantSlots(tx: Tx, paused: boolean): Promise<void> {
+  if (paused) return;
+  const inState = (
+    slot: 'held' | 'wanted',
+  ): Promise<{ id: string; by_person: number; slot_since: number }[]> =>
+    tx.db
+      .selectFrom('tickets')
+      .select(['id', 'by_person', 'slot_since'])
+      .where('slot', '=', slot)
+      .orderBy('slot_since')
+      .orderBy('number')
+      .execute();
+  const held = (await inState('held')).length;
+  if (held > tx.maxWorkers) return;
+  const requests = (await inState('wanted')).map((row) => ({
+    ticket: row.id,
+    byPerson: row.by_person === 1,
+  }));
+  for (const ticket of grants(held, requests, tx.maxWorkers))
+    await apply(tx, ticket, undefined, { kind: 'slotGranted' });
+}
+
+async function store(
+  tx: Tx,
+  { stored, current, events }: LoadedTicket,
+  conditions: Conditions,
+): Promise<void> {
+  const [before, after] = [planOf(stored, conditions), planOf(current, conditions)];
+  const row = await tx.db
+    .selectFrom('tickets')
+    .select(['batch_out', 'due_at'])
+    .where('id', '=', current.id)
+    .executeTakeFirstOrThrow();
+  const hasWorkflow = before.assignment !== null || after.assignment !== null;
+  const notable = hasWorkflow ? notableEvents(events, before, after) : new Map<TicketSignal, Applied>();
+  if (row.batch_out) notable.delete('message');
+  for (const [name, { id, event }] of notable) {
+    tx.signals.push({ workflow: 'ticket', id: current.id, name, notice: { id, headline: headline(event) } });
+  }
+  await tx.db
+    .updateTable('tickets')
+    .set({
+      ...derivedColumns(current),
+      changed_at: tx.now,
+      slot_since: stored.slot === current.slot ? undefined : tx.now,
+      has_directory: current.slot === 'held' ? 1 : undefined,
+      batch_out: notable.has('message') ? 1 : undefined,
+      due_at: notable.size > 0 ? Math.min(row.due_at ?? tx.now, tx.now) : undefined,
+    })
+    .where('id', '=', current.id)
+    .execute();
+}
+
+type Applied = LoadedTicket['events'][number];
+
+const signalOf: Partial<Record<TicketEvent['kind'], TicketSignal>> = {
+  heard: 'message',
+  extended: 'message',
+  stop: 'stop',
+  retry: 'retry',
+  policyChanged: 'policyChanged',
+  reported: 'reported',
+  published: 'reported',
+  interrupted: 'wake',
+  slotGranted: 'wake',
+  jobEnded: 'wake',
+  unpaused: 'wake',
+  dailyCapReached: 'wake',
+};
+
+/** One signal of each name at most. An assignment finds its own next move, so its routine steps need none. */
+function notableEvents(events: readonly Applied[], before: Plan, after: Plan): Map<TicketSignal, Applied> {
+  const notable = new Map<TicketSignal, Applied>();
+  for (const applied of events) {
+    const name = signalOf[applied.event.kind];
+    if (name) notable.set(name, applied);
+  }
+  const last = events.at(-1);
+  const moved =
+    before.stage !== after.stage ||
+    before.assignment !== after.assignment ||
+    before.timer?.at !== after.timer?.at;
+  if (notable.size === 0 && moved && last) notable.set('reported', last);
+  return notable;
+}

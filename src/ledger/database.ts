@@ -1,0 +1,100 @@
+import { existsSync } from 'node:fs';
+import Database from 'better-sqlite3';
+import { Kysely, type KyselyPlugin, type Migration, Migrator, sql, SqliteDialect } from 'kysely';
+import { SetupError } from '../domain/setup-error.ts';
+import * as initial from './migrations/0001-initial.ts';
+import type { Schema } from './schema.ts';
+
+export type Db = Kysely<Schema>;
+
+/** Only ever added to. A released migration never changes. */
+const migrations: Record<string, Migration> = { '0001-initial': initial };
+
+/** Kysely's own JSON plugin would also parse people's text that happens to look like JSON. */
+const parseBodies: KyselyPlugin = {
+  transformQuery: ({ node }) => node,
+  transformResult: ({ result }) => {
+    for (const row of result.rows) if (typeof row.body === 'string') row.body = JSON.parse(row.body);
+    return Promise.resolve(result);
+  },
+};
+
+/** For the service: creates the ledger, or brings an older one up to date. */
+export async function createDatabase(file: string): Promise<Db> {
+  const db = connect(new Database(file));
+  try {
+    const behind = await isBehind(db, file);
+    await sql`pragma journal_mode = wal`.execute(db);
+    await sql`pragma synchronous = full`.execute(db);
+    if (behind) await inTransaction(db, migrate);
+    return db;
+  } catch (error) {
+    await db.destroy();
+    throw error;
+  }
+}
+
+/** For commands, which never change the format under a running service. Nothing if there is no ledger yet. */
+export async function openDatabase(file: string): Promise<Db | undefined> {
+  if (!existsSync(file)) return undefined;
+  const db = connect(new Database(file, { fileMustExist: true }));
+  try {
+    if (!(await isBehind(db, file))) return db;
+    throw new SetupError(
+      'machine',
+      `The ledger ${file} is of an older format. Run \`steward start\` to upgrade it.`,
+    );
+  } catch (error) {
+    await db.destroy();
+    throw error;
+  }
+}
+
+/** Takes the write lock at once, since a command may be writing from another process. */
+export function inTransaction<Result>(db: Db, work: (db: Db) => Promise<Result>): Promise<Result> {
+  return db.connection().execute(async (connection) => {
+    await sql`begin immediate`.execute(connection);
+    try {
+      const result = await work(connection);
+      await sql`commit`.execute(connection);
+      return result;
+    } catch (error) {
+      // On a full disk SQLite has rolled back by itself, and the first error is the one to report.
+      await sql`rollback`.execute(connection).catch(() => undefined);
+      throw error;
+    }
+  });
+}
+
+function connect(database: Database.Database): Db {
+  return new Kysely<Schema>({ dialect: new SqliteDialect({ database }), plugins: [parseBodies] });
+}
+
+async function isBehind(db: Db, file: string): Promise<boolean> {
+  const applied = await appliedMigrations(db).catch((error: unknown) => {
+    throw new SetupError(
+      'machine',
+      `Cannot read the ledger ${file} (${String(error)}). Restore it from a backup.`,
+    );
+  });
+  if (applied.some((name) => !(name in migrations))) {
+    throw new SetupError(
+      'machine',
+      `The ledger ${file} was written by a newer Steward. Upgrade Steward to open it.`,
+    );
+  }
+  return applied.length < Object.keys(migrations).length;
+}
+
+async function appliedMigrations(db: Db): Promise<string[]> {
+  const table = await sql`select 1 from sqlite_master where name = 'kysely_migration'`.execute(db);
+  if (table.rows.length === 0) return [];
+  const { rows } = await sql<{ name: string }>`select name from kysely_migration`.execute(db);
+  return rows.map((row) => row.name);
+}
+
+async function migrate(db: Db): Promise<void> {
+  const migrator = new Migrator({ db, provider: { getMigrations: () => Promise.resolve(migrations) } });
+  const { error } = await migrator.migrateToLatest();
+  if (error) throw new Error('Could not migrate the ledger.', { cause: error });
+}

@@ -1,0 +1,68 @@
+import type { Selectable, Updateable } from 'kysely';
+import type { ThreadId } from '../domain/thread.ts';
+import type { Db } from './database.ts';
+import type { Schema } from './schema.ts';
+import { ring, type Tx } from './transaction.ts';
+import { treatTrigger } from './triggers.ts';
+
+export type EvalRow = Selectable<Schema['evals']>;
+
+/** A trigger has one pending Eval at most: a newer one voids the older. */
+export async function queueEval(
+  tx: Tx,
+  request: Pick<EvalRow, 'trigger' | 'thread' | 'purpose' | 'strength' | 'policy_version'>,
+): Promise<void> {
+  await voidEvals(tx, request.trigger, 'A newer Eval replaced it.');
+  await tx.db
+    .insertInto('evals')
+    .values({ ...request, state: 'pending', at: tx.now })
+    .execute();
+  ring(tx, 'thread', request.thread);
+}
+
+export async function voidEvals({ db }: Tx, trigger: string, reason: string): Promise<void> {
+  await db
+    .updateTable('evals')
+    .set({ state: 'void', reason, body: null })
+    .where('trigger', '=', trigger)
+    .where('state', 'in', ['pending', 'unavailable'])
+    .execute();
+}
+
+/** Voids what was asked on a thread up to a trigger and is not decided yet. Gives how many requests that was. */
+export async function voidUndecided(tx: Tx, thread: ThreadId, upTo: number, reason: string): Promise<number> {
+  const undecided = await tx.db
+    .selectFrom('triggers')
+    .select(['id', 'body', 'disposition'])
+    .where('thread', '=', thread)
+    .where('seq', '<=', upTo)
+    .where((eb) => eb.or([eb('disposition', '=', 'judging'), eb('state', '=', 'released')]))
+    .execute();
+  for (const { id } of undecided) {
+    await voidEvals(tx, id, reason);
+    await treatTrigger(tx, id, { disposition: 'filtered', reason });
+  }
+  return undecided.length;
+}
+
+export function readEval(db: Db, id: number): Promise<EvalRow> {
+  return db.selectFrom('evals').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
+}
+
+export function nextEval(db: Db, thread: ThreadId): Promise<EvalRow | undefined> {
+  const pending = db
+    .selectFrom('evals')
+    .selectAll()
+    .where('state', '=', 'pending')
+    .where('thread', '=', thread);
+  return pending.orderBy('id').limit(1).executeTakeFirst();
+}
+
+/** Oldest first. */
+export function evalsOf(db: Db, trigger: string): Promise<EvalRow[]> {
+  return db.selectFrom('evals').selectAll().where('trigger', '=', trigger).orderBy('id').execute();
+}
+
+export async function updateEval({ db }: Tx, id: number, change: Updateable<Schema['evals']>): Promise<void> {
+  await db.updateTable('evals').set(change).where('id', '=', id).execute();
+}

@@ -1,0 +1,34 @@
+import type { Budgets } from '../domain/budgets.ts';
+import type { Conditions } from '../domain/plan.ts';
+import type { Db } from './database.ts';
+import { policyInForce } from './policies.ts';
+
+type FactName = 'installation' | 'repository' | 'pausedAt' | 'temporalUi';
+
+export async function readFact(db: Db, name: FactName): Promise<string | undefined> {
+  return (await db.selectFrom('facts').select('value').where('name', '=', name).executeTakeFirst())?.value;
+}
+
+export async function writeFact(db: Db, name: FactName, value: string | undefined): Promise<void> {
+  if (value === undefined) await db.deleteFrom('facts').where('name', '=', name).execute();
+  else await db.replaceInto('facts').values({ name, value }).execute();
+}
+
+/** A random name for this ledger, which keeps its reply keys and branches apart from any other's. */
+export async function installationOf(db: Db): Promise<string> {
+  const row = await db
+    .selectFrom('facts')
+    .select('value')
+    .where('name', '=', 'installation')
+    .executeTakeFirstOrThrow();
+  return row.value;
+}
+
+export async function isPaused(db: Db): Promise<boolean> {
+  return (await readFact(db, 'pausedAt')) !== undefined;
+}
+
+export async function conditionsOf(db: Db, budgets: Budgets): Promise<Conditions> {
+  const { policy } = await policyInForce(db);
+  return { paused: await isPaused(db), autoMerge: policy.merge.auto, idleBudget: budgets.idle };
+}

@@ -1,0 +1,42 @@
+import type { Budgets } from '../domain/budgets.ts';
+import type { Signal } from '../domain/signal.ts';
+import { type Db, inTransaction } from './database.ts';
+import { closeOut } from './closing.ts';
+import type { Tx } from './transaction.ts';
+
+export interface LedgerOptions {
+  readonly budgets: Budgets;
+  readonly maxWorkers: number;
+  /** Called after each commit. A signal that is lost on the way is made up for by the sweep. */
+  signal(signals: readonly Signal[]): Promise<void> | void;
+}
+
+/** The facts. Every change is one short transaction, with no model or network call inside. */
+export class Ledger {
+  /** For reading. Inside a transaction use its own `db`: this one waits for the transaction to end. */
+  readonly db: Db;
+  readonly options: LedgerOptions;
+
+  constructor(db: Db, options: LedgerOptions) {
+    this.db = db;
+    this.options = options;
+  }
+
+  /** Record, then signal. */
+  async transact<Result>(work: (tx: Tx) => Promise<Result>): Promise<Result> {
+    const { budgets, maxWorkers } = this.options;
+    const signals: Signal[] = [];
+    const result = await inTransaction(this.db, async (db) => {
+      const tx: Tx = { db, now: Date.now(), budgets, maxWorkers, tickets: new Map(), signals };
+      const value = await work(tx);
+      await closeOut(tx);
+      return value;
+    });
+    if (signals.length > 0) await this.options.signal(signals);
+    return result;
+  }
+
+  close(): Promise<void> {
+    return this.db.destroy();
+  }
+}

@@ -1,0 +1,65 @@
+import type { Db } from './database.ts';
+
+/** Work that a workflow owes, and since when. */
+export interface Owed {
+  readonly id: string;
+  readonly due: number;
+}
+
+/** Stops and slot holders first. */
+export async function overdueTickets(db: Db, dueBy: number): Promise<Owed[]> {
+  const rows = await db
+    .selectFrom('tickets')
+    .select(['id', 'due_at', 'active'])
+    .where('due_at', 'is not', null)
+    .where('due_at', '<=', dueBy)
+    .execute();
+  return rows.sort((a, b) => b.active - a.active).map(({ id, due_at }) => ({ id, due: due_at ?? dueBy }));
+}
+
+export async function activeTickets(db: Db): Promise<string[]> {
+  return (await db.selectFrom('tickets').select('id').where('active', '=', 1).execute()).map((row) => row.id);
+}
+
+/** Threads with untreated triggers, or with pending receipts. */
+export function overdueThreads(db: Db, table: 'triggers' | 'receipts', dueBy: number): Promise<Owed[]> {
+  return db
+    .selectFrom(table)
+    .select((eb) => ['thread as id', eb.fn.max<number>('due_at').as('due')])
+    .where('due_at', 'is not', null)
+    .where('due_at', '<=', dueBy)
+    .groupBy('thread')
+    .execute();
+}
+
+export function overdueEvals(db: Db, dueBy: number): Promise<Owed[]> {
+  return db
+    .selectFrom('evals')
+    .select((eb) => ['thread as id', eb.fn.max<number>('at').as('due')])
+    .where('state', '=', 'pending')
+    .where('at', '<=', dueBy)
+    .groupBy('thread')
+    .execute();
+}
+
+export async function expiredDirectories(db: Db, endedBy: number): Promise<string[]> {
+  const rows = await db
+    .selectFrom('tickets')
+    .select('id')
+    .where('has_directory', '=', 1)
+    .where('stage', '=', 'ended')
+    .where('changed_at', '<=', endedBy)
+    .where('active', '=', 0)
+    .limit(10)
+    .execute();
+  return rows.map((row) => row.id);
+}
+
+export async function markDirectoryRemoved(db: Db, ticket: string): Promise<void> {
+  await db
+    .updateTable('tickets')
+    .set({ has_directory: 0 })
+    .where('id', '=', ticket)
+    .where('active', '=', 0)
+    .execute();
+}

@@ -1,0 +1,36 @@
+import { createHash } from 'node:crypto';
+import type { Policy } from '../policy/policy.ts';
+import type { Db } from './database.ts';
+import type { Tx } from './transaction.ts';
+
+export interface PolicyVersion {
+  readonly version: string;
+  readonly policy: Policy;
+  readonly at: number;
+}
+
+/** Newest first. */
+export async function policyHistory(db: Db, limit: number): Promise<PolicyVersion[]> {
+  const rows = await db.selectFrom('policies').selectAll().orderBy('seq', 'desc').limit(limit).execute();
+  return rows.map(({ version, body, at }) => ({ version, policy: body, at }));
+}
+
+export async function policyInForce(db: Db): Promise<PolicyVersion> {
+  const [newest] = await policyHistory(db, 1);
+  if (!newest) throw new Error('The ledger has no policy yet. Run `steward start` once.');
+  return newest;
+}
+
+/** A version is its number and its content's hash, so going back to an earlier policy is a new version too. */
+export async function addPolicy({ db, now }: Tx, policy: Policy): Promise<string> {
+  const body = JSON.stringify(policy);
+  const last = await db
+    .selectFrom('policies')
+    .select('seq')
+    .orderBy('seq', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  const version = `v${(last?.seq ?? 0) + 1}-${createHash('sha256').update(body).digest('hex').slice(0, 8)}`;
+  await db.insertInto('policies').values({ version, body, at: now }).execute();
+  return version;
+}

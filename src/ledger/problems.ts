@@ -1,0 +1,73 @@
+import { failuresBeforePassing } from '../domain/receipt.ts';
+import type { Db } from './database.ts';
+
+/** Something about the system itself that needs the operator. */
+export interface Problem {
+  readonly kind: string;
+  readonly message: string;
+}
+
+const skippedShownFor = 24 * 60 * 60 * 1000;
+
+/** The key names what has the problem, so that a repeat replaces it and a success clears it. */
+export async function raiseProblem(db: Db, key: string, { kind, message }: Problem): Promise<void> {
+  await db
+    .insertInto('problems')
+    .values({ key, kind, message, at: Date.now() })
+    .onConflict((conflict) => conflict.doUpdateSet({ kind, message }))
+    .execute();
+}
+
+export async function clearProblem(db: Db, key: string): Promise<void> {
+  await db.deleteFrom('problems').where('key', '=', key).execute();
+}
+
+export async function problemsOf(db: Db): Promise<Problem[]> {
+  const raised = await db.selectFrom('problems').select(['kind', 'message']).orderBy('at').execute();
+  return [
+    ...raised,
+    ...(await unavailableEvals(db)),
+    ...(await failingReplies(db)),
+    ...(await skippedItems(db)),
+  ];
+}
+
+async function unavailableEvals(db: Db): Promise<Problem[]> {
+  const rows = await db
+    .selectFrom('evals')
+    .innerJoin('triggers', 'triggers.id', 'evals.trigger')
+    .select(['url', 'evals.reason'])
+    .where('evals.state', '=', 'unavailable')
+    .execute();
+  return rows.map(({ url, reason }) => ({
+    kind: 'evalUnavailable',
+    message: `The router could not judge ${url}: ${reason ?? ''} Mend that, then run: steward reevaluate ${url}`,
+  }));
+}
+
+async function failingReplies(db: Db): Promise<Problem[]> {
+  const rows = await db
+    .selectFrom('receipts')
+    .select(['thread', 'body'])
+    .where('due_at', 'is not', null)
+    .execute();
+  return rows
+    .filter(({ body }) => body.failures >= failuresBeforePassing)
+    .map(({ thread, body }) => ({
+      kind: 'replyFailing',
+      message: `The ${body.content.kind} for ${body.ticket ?? thread} has failed ${body.failures} times: ${body.reason ?? ''}`,
+    }));
+}
+
+async function skippedItems(db: Db): Promise<Problem[]> {
+  const recent = await db
+    .selectFrom('skipped')
+    .select(['id', 'reason'])
+    .where('at', '>', Date.now() - skippedShownFor)
+    .orderBy('at', 'desc')
+    .execute();
+  const [newest] = recent;
+  if (!newest) return [];
+  const message = `Malformed items skipped in the last day: ${recent.length}. The newest is ${newest.id}: ${newest.reason}`;
+  return [{ kind: 'skippedItems', message }];
+}

@@ -1,0 +1,104 @@
+import type { ColumnType, Generated } from 'kysely';
+import type { TicketEvent } from '../domain/events.ts';
+import type { Holding } from '../domain/holding.ts';
+import type { Mandate, Strength } from '../domain/mandate.ts';
+import type { Standing } from '../domain/person.ts';
+import type { Receipt } from '../domain/receipt.ts';
+import type { Stage } from '../domain/stage.ts';
+import type { Thread } from '../domain/thread.ts';
+import type { Outcome, Ticket } from '../domain/ticket.ts';
+import type { Trigger } from '../domain/trigger.ts';
+import type { Decision } from '../policy/decision.ts';
+import type { Policy } from '../policy/policy.ts';
+
+/** A column named `body` holds JSON: written as text, read back as a value. Times are epoch milliseconds. */
+type Body<Value> = ColumnType<Value, string, string>;
+type Flag = 0 | 1;
+
+export type Disposition = 'filtered' | 'command' | 'given' | 'judging' | 'decided';
+
+export interface Schema {
+  facts: { name: string; value: string };
+  sources: { name: string; cursor: string; poll: string };
+  threads: { id: string; url: string; body: Body<Thread> };
+  skipped: { id: string; thread: string | null; reason: string; at: number };
+  triggers: {
+    seq: Generated<number>;
+    id: string;
+    thread: string;
+    url: string;
+    body: Body<Trigger>;
+    /** `released` is a held message that every holder has returned. Only a `treated` one has no `due_at`. */
+    state: 'new' | 'released' | 'treated';
+    due_at: number | null;
+    standing: Standing | null;
+    disposition: Disposition | null;
+    reason: string | null;
+    policy_version: string | null;
+  };
+  evals: {
+    id: Generated<number>;
+    trigger: string;
+    thread: string;
+    /** `held` is the router's second look at a message that a ticket holds. */
+    purpose: 'new' | 'returned' | 'held';
+    strength: Strength;
+    state: 'pending' | 'decided' | 'void' | 'unavailable';
+    tries: Generated<number>;
+    /** While pending: a decision that waits for its issue, and when that issue's write can be looked for. */
+    body: ColumnType<Decision | null, never, string | null>;
+    settles_at: number | null;
+    would_accept: Generated<Flag>;
+    reason: string | null;
+    policy_version: string;
+    prompt_revision: number | null;
+    at: number;
+  };
+  tickets: {
+    id: string;
+    number: number;
+    trigger: string;
+    body: Body<Ticket>;
+    // The rest is derived from the body, or from signalling, for queries.
+    title: string;
+    stage: Stage;
+    outcome: Outcome | null;
+    slot: Ticket['slot'];
+    slot_since: number;
+    by_person: Flag;
+    /** Processes may be running for it, so its workflow must be too. */
+    active: Flag;
+    /** When its workflow should have looked at it: for a signal, or for its timer. */
+    due_at: number | null;
+    /** A `message` signal is on its way, so no other is sent. */
+    batch_out: Flag;
+    has_directory: Flag;
+    opened_at: number;
+    changed_at: number;
+  };
+  mandates: { seq: Generated<number>; ticket: string; trigger: string; body: Body<Mandate>; at: number };
+  subscriptions: { thread: string; ticket: string };
+  holdings: { trigger: string; ticket: string; state: Holding['state']; reason: string | null };
+  events: {
+    seq: Generated<number>;
+    ticket: string;
+    id: string;
+    kind: TicketEvent['kind'];
+    body: Body<TicketEvent>;
+    at: number;
+  };
+  receipts: {
+    seq: Generated<number>;
+    key: string;
+    thread: string;
+    ticket: string | null;
+    body: Body<Receipt>;
+    /** Null unless it is pending. */
+    due_at: number | null;
+    at: number;
+  };
+  policies: { seq: Generated<number>; version: string; body: Body<Policy>; at: number };
+  prompts: { revision: number; body: Body<Readonly<Record<string, string>>>; summary: string; at: number };
+  problems: { key: string; kind: string; message: string; at: number };
+  spending: { day: string; cost: number };
+}

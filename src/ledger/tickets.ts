@@ -1,0 +1,172 @@
+import type { Insertable } from 'kysely';
+import type { Mandate } from '../domain/mandate.ts';
+import { type Opening, openTicket } from '../domain/opening.ts';
+import { currentAssignment, type Plan, planOf } from '../domain/plan.ts';
+import { wokenByPerson } from '../domain/slots.ts';
+import { stageOf } from '../domain/stage.ts';
+import type { ThreadId } from '../domain/thread.ts';
+import type { Ticket } from '../domain/ticket.ts';
+import type { Db } from './database.ts';
+import { conditionsOf, installationOf } from './facts.ts';
+import type { Schema } from './schema.ts';
+import type { LoadedTicket, Tx } from './transaction.ts';
+
+export async function findTicket(db: Db, id: string): Promise<Ticket | undefined> {
+  return (await db.selectFrom('tickets').select('body').where('id', '=', id).executeTakeFirst())?.body;
+}
+
+export async function readTicket(db: Db, id: string): Promise<Ticket> {
+  const ticket = await findTicket(db, id);
+  if (!ticket) throw new Error(`The ledger has no ticket ${id}.`);
+  return ticket;
+}
+
+export async function loadTicket(tx: Tx, id: string): Promise<LoadedTicket> {
+  const known = tx.tickets.get(id);
+  if (known) return known;
+  const stored = await readTicket(tx.db, id);
+  const loaded = { stored, current: stored, events: [] };
+  tx.tickets.set(id, loaded);
+  return loaded;
+}
+
+export async function currentTicket(tx: Tx, id: string): Promise<Ticket> {
+  return (await loadTicket(tx, id)).current;
+}
+
+export async function planFor(tx: Tx, id: string): Promise<Plan> {
+  return planOf(await currentTicket(tx, id), await conditionsOf(tx.db, tx.budgets));
+}
+
+/** The ids of the tickets that subscribe to a thread, ended ones too, oldest first. */
+export async function subscriberIds(db: Db, thread: ThreadId): Promise<string[]> {
+  const rows = await db
+    .selectFrom('subscriptions')
+    .innerJoin('tickets', 'tickets.id', 'subscriptions.ticket')
+    .select('tickets.id')
+    .where('thread', '=', thread)
+    .orderBy('number')
+    .execute();
+  return rows.map((row) => row.id);
+}
+
+export async function subscribersOf(tx: Tx, thread: ThreadId): Promise<Ticket[]> {
+  const tickets: Ticket[] = [];
+  for (const id of await subscriberIds(tx.db, thread)) tickets.push(await currentTicket(tx, id));
+  return tickets;
+}
+
+export async function openTicketIds(db: Db): Promise<string[]> {
+  const rows = await db
+    .selectFrom('tickets')
+    .select('id')
+    .where('outcome', 'is', null)
+    .orderBy('number')
+    .execute();
+  return rows.map((row) => row.id);
+}
+
+export async function watchedThreads(db: Db): Promise<ThreadId[]> {
+  const rows = await db
+    .selectFrom('tickets')
+    .innerJoin('subscriptions', 'subscriptions.ticket', 'tickets.id')
+    .select('thread')
+    .distinct()
+    .where('outcome', 'is', null)
+    .execute();
+  return rows.map((row) => row.thread);
+}
+
+/** A trigger yields one ticket at most: the table refuses a second. */
+export async function createTicket(
+  tx: Tx,
+  mandate: Mandate,
+  opening: Omit<Opening, 'id' | 'mandate' | 'installation'>,
+): Promise<Ticket> {
+  const last = await tx.db
+    .selectFrom('tickets')
+    .select('number')
+    .orderBy('number', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  const number = (last?.number ?? 0) + 1;
+  const ticket = openTicket({
+    ...opening,
+    mandate,
+    id: `T-${number}`,
+    installation: await installationOf(tx.db),
+  });
+  const times = { slot_since: tx.now, due_at: tx.now, opened_at: tx.now, changed_at: tx.now };
+  await tx.db
+    .insertInto('tickets')
+    .values({
+      id: ticket.id,
+      number,
+      trigger: mandate.trigger,
+      batch_out: 0,
+      has_directory: 0,
+      ...times,
+      ...derivedColumns(ticket),
+    })
+    .execute();
+  await storeSubscriptions(tx, ticket);
+  await addMandate(tx, ticket.id, mandate);
+  return ticket;
+}
+
+type Derived = 'body' | 'title' | 'stage' | 'outcome' | 'slot' | 'by_person' | 'active';
+
+export function derivedColumns(ticket: Ticket): Pick<Insertable<Schema['tickets']>, Derived> {
+  const { title, outcome, slot, jobs, claim } = ticket;
+  const active =
+    slot === 'held' || jobs.length > 0 || claim !== null || currentAssignment(ticket).state === 'closing';
+  return {
+    body: JSON.stringify(ticket),
+    title,
+    stage: stageOf(ticket),
+    outcome,
+    slot,
+    by_person: wokenByPerson(ticket) ? 1 : 0,
+    active: active ? 1 : 0,
+  };
+}
+
+export async function storeSubscriptions({ db }: Tx, { id, subscriptions }: Ticket): Promise<void> {
+  await db.deleteFrom('subscriptions').where('ticket', '=', id).execute();
+  await db
+    .insertInto('subscriptions')
+    .values(subscriptions.map(({ thread }) => ({ thread, ticket: id })))
+    .execute();
+}
+
+export async function addMandate({ db, now }: Tx, ticket: string, mandate: Mandate): Promise<void> {
+  await db
+    .insertInto('mandates')
+    .values({ ticket, trigger: mandate.trigger, body: JSON.stringify(mandate), at: now })
+    .execute();
+}
+
+/** Oldest first. The last is the one in force. */
+export async function mandatesOf(db: Db, ticket: string): Promise<Mandate[]> {
+  const rows = await db
+    .selectFrom('mandates')
+    .select('body')
+    .where('ticket', '=', ticket)
+    .orderBy('seq')
+    .execute();
+  return rows.map((row) => row.body);
+}
+
+export async function mandateOf(db: Db, ticket: string): Promise<Mandate> {
+  const newest = db.selectFrom('mandates').select('body').where('ticket', '=', ticket).orderBy('seq', 'desc');
+  return (await newest.limit(1).executeTakeFirstOrThrow()).body;
+}
+
+/** The ticket's workflow has seen all that was signalled, and is next due at its timer. */
+export async function markSeen({ db }: Tx, id: string, { timer }: Plan): Promise<void> {
+  await db
+    .updateTable('tickets')
+    .set({ batch_out: 0, due_at: timer?.at ?? null })
+    .where('id', '=', id)
+    .execute();
+}

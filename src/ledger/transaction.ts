@@ -1,0 +1,28 @@
+import type { Budgets } from '../domain/budgets.ts';
+import type { TicketEvent } from '../domain/events.ts';
+import type { Signal } from '../domain/signal.ts';
+import type { ThreadId } from '../domain/thread.ts';
+import type { Ticket } from '../domain/ticket.ts';
+import type { Db } from './database.ts';
+
+export interface Tx {
+  readonly db: Db;
+  readonly now: number;
+  readonly budgets: Budgets;
+  readonly maxWorkers: number;
+  /** Each ticket is read once and written once, however many events a transaction applies to it. */
+  readonly tickets: Map<string, LoadedTicket>;
+  readonly signals: Signal[];
+}
+
+export interface LoadedTicket {
+  readonly stored: Ticket;
+  current: Ticket;
+  readonly events: { readonly id: string; readonly event: TicketEvent }[];
+}
+
+/** Has the thread's `thread` or `outbox` workflow look at the ledger once this transaction has committed. */
+export function ring(tx: Tx, workflow: 'thread' | 'outbox', thread: ThreadId): void {
+  const rung = tx.signals.some((signal) => signal.workflow === workflow && signal.id === thread);
+  if (!rung) tx.signals.push({ workflow, id: thread });
+}

@@ -1,0 +1,124 @@
+import type { Selectable } from 'kysely';
+import type { Standing } from '../domain/person.ts';
+import type { Thread, ThreadId } from '../domain/thread.ts';
+import type { Batch } from '../intake/source.ts';
+import type { Db } from './database.ts';
+import type { Disposition, Schema } from './schema.ts';
+import { ring, type Tx } from './transaction.ts';
+
+export type TriggerRow = Selectable<Schema['triggers']>;
+
+export function readPosition(db: Db, source: string): Promise<Schema['sources'] | undefined> {
+  return db.selectFrom('sources').selectAll().where('name', '=', source).executeTakeFirst();
+}
+
+/** Triggers and the read position are stored together, so nothing is read past without being kept. */
+export async function storeBatch(tx: Tx, source: string, poll: string, batch: Batch): Promise<void> {
+  const { db, now } = tx;
+  for (const thread of batch.threads) await storeThread(tx, thread);
+  for (const trigger of batch.triggers) {
+    const { id, thread, url } = trigger;
+    const stored = await db
+      .insertInto('triggers')
+      .values({ id, thread, url, body: JSON.stringify(trigger), state: 'new', due_at: now })
+      .onConflict((conflict) => conflict.doNothing())
+      .executeTakeFirst();
+    if (stored.numInsertedOrUpdatedRows) ring(tx, 'thread', thread);
+  }
+  for (const { id, thread, reason } of batch.skipped) {
+    await db
+      .insertInto('skipped')
+      .values({ id, thread, reason, at: now })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+  await db.replaceInto('sources').values({ name: source, cursor: batch.cursor, poll }).execute();
+}
+
+export async function storeThread({ db }: Tx, thread: Thread): Promise<void> {
+  await db
+    .replaceInto('threads')
+    .values({ id: thread.id, url: thread.url, body: JSON.stringify(thread) })
+    .execute();
+}
+
+export async function findThread(db: Db, id: ThreadId): Promise<Thread | undefined> {
+  return (await db.selectFrom('threads').select('body').where('id', '=', id).executeTakeFirst())?.body;
+}
+
+export function findTrigger(db: Db, id: string): Promise<TriggerRow | undefined> {
+  return db.selectFrom('triggers').selectAll().where('id', '=', id).executeTakeFirst();
+}
+
+export function readTrigger(db: Db, id: string): Promise<TriggerRow> {
+  return db.selectFrom('triggers').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
+}
+
+/** Oldest first. */
+export function untreatedTriggers(
+  db: Db,
+  thread: ThreadId,
+  dueBy: number,
+  limit: number,
+): Promise<TriggerRow[]> {
+  return db
+    .selectFrom('triggers')
+    .selectAll()
+    .where('thread', '=', thread)
+    .where('due_at', 'is not', null)
+    .where('due_at', '<=', dueBy)
+    .orderBy('seq')
+    .limit(limit)
+    .execute();
+}
+
+export async function nextTriggerDue(db: Db, thread: ThreadId): Promise<number | null> {
+  const row = await db
+    .selectFrom('triggers')
+    .select((eb) => eb.fn.min<number | null>('due_at').as('due'))
+    .where('thread', '=', thread)
+    .where('due_at', 'is not', null)
+    .executeTakeFirstOrThrow();
+  return row.due;
+}
+
+export function treatedSince(db: Db, thread: ThreadId, seq: number): Promise<TriggerRow[]> {
+  const later = db.selectFrom('triggers').selectAll().where('thread', '=', thread).where('seq', '>', seq);
+  return later.where('state', '=', 'treated').orderBy('seq').execute();
+}
+
+export interface Treatment {
+  readonly disposition: Disposition;
+  readonly reason: string;
+  readonly standing?: Standing;
+  readonly policyVersion?: string;
+}
+
+export async function treatTrigger({ db }: Tx, id: string, treatment: Treatment): Promise<void> {
+  const { disposition, reason, standing, policyVersion } = treatment;
+  await db
+    .updateTable('triggers')
+    .set({ state: 'treated', due_at: null, disposition, reason, standing, policy_version: policyVersion })
+    .where('id', '=', id)
+    .execute();
+}
+
+export async function deferTrigger({ db }: Tx, id: string, until: number, reason: string): Promise<void> {
+  await db.updateTable('triggers').set({ due_at: until, reason }).where('id', '=', id).execute();
+}
+
+/** Opens the trigger again, for the gate only. One that has already become a mandate stays as it is. */
+export async function releaseTrigger(tx: Tx, id: string): Promise<void> {
+  const released = await tx.db
+    .updateTable('triggers')
+    .set({ state: 'released', due_at: tx.now })
+    .where('id', '=', id)
+    .where('id', 'not in', tx.db.selectFrom('mandates').select('trigger').where('trigger', '=', id))
+    .returning('thread')
+    .executeTakeFirst();
+  if (released) ring(tx, 'thread', released.thread);
+}
+
+export function holdingsOf(db: Db, trigger: string): Promise<Schema['holdings'][]> {
+  return db.selectFrom('holdings').selectAll().where('trigger', '=', trigger).execute();
+}

@@ -1,0 +1,153 @@
+import type { Strength } from '../domain/mandate.ts';
+import { assess, type Assessment } from './assessment.ts';
+import { enabledRules } from './gate.ts';
+import type { Policy, Rule } from './policy.ts';
+
+/** What the router says. */
+export interface Proposal {
+  readonly decision: 'accept' | 'ignore' | 'answer' | 'stop' | 'attach' | 'extend';
+  readonly reason: string;
+  readonly title?: string;
+  readonly scope?: string;
+  readonly acknowledgement?: string;
+  readonly paths?: readonly string[];
+  readonly merge?: boolean;
+  readonly ticket?: string;
+  readonly reply?: string;
+  readonly assessment?: Assessment;
+}
+
+/** What the host makes of it. */
+export type Decision = { readonly reason: string; readonly assessment?: Assessment } & (
+  | { readonly kind: 'accept'; readonly grant: Grant }
+  | { readonly kind: 'extend'; readonly ticket: string; readonly grant: Grant }
+  | { readonly kind: 'stop' | 'attach'; readonly ticket: string }
+  | { readonly kind: 'answer'; readonly reply: string }
+  | { readonly kind: 'ignore'; readonly reply?: string; readonly wouldAccept?: boolean }
+);
+
+export interface Grant {
+  readonly title: string;
+  readonly scope: string;
+  readonly acknowledgement: string;
+  readonly paths: readonly string[];
+  /** Absent when the router did not say. */
+  readonly merge?: boolean;
+  readonly rules: readonly Rule[];
+}
+
+export interface Situation {
+  readonly strength: Strength;
+  /** A ticket holds the message, and the router only checks whether it calls the work off. */
+  readonly held: boolean;
+  readonly policy: Policy;
+  /** The texts that evidence may be quoted from. */
+  readonly said: readonly string[];
+  /** Those that this thread carries or this message names. */
+  readonly tickets: readonly TicketInView[];
+}
+
+export interface TicketInView {
+  readonly id: string;
+  readonly open: boolean;
+  /** Stopped or revoked. */
+  readonly withdrawn: boolean;
+  /** Why today's policy would not let it resume under its mandate. */
+  readonly lapse?: string;
+  readonly returnedThis: boolean;
+}
+
+export type Ruling = { readonly decision: Decision } | { readonly refusal: string };
+
+/** The strength bounds the decision, whatever the model says. */
+export function permittedDecisions({
+  strength,
+  held,
+}: Pick<Situation, 'strength' | 'held'>): Proposal['decision'][] {
+  if (held) return ['stop', 'ignore'];
+  return strength === 'explicit'
+    ? ['accept', 'answer', 'ignore', 'stop', 'attach', 'extend']
+    : ['accept', 'ignore'];
+}
+
+export function ruleOn(proposal: Proposal, situation: Situation): Ruling {
+  const { decision: kind, reason, reply, assessment } = proposal;
+  const permitted = permittedDecisions(situation);
+  if (!permitted.includes(kind))
+    return { refusal: `For this message you may only decide: ${permitted.join(', ')}.` };
+  switch (kind) {
+    case 'ignore': {
+      const mayReply = situation.strength === 'explicit' && !situation.held;
+      return { decision: { kind, reason, assessment, reply: mayReply ? reply : undefined } };
+    }
+    case 'answer':
+      return reply === undefined
+        ? { refusal: 'An answer needs `reply`.' }
+        : { decision: { kind, reason, reply } };
+    case 'accept':
+      return ruleOnAccept(proposal, situation);
+    case 'stop':
+    case 'attach':
+    case 'extend':
+      return ruleOnTicket(kind, proposal, situation);
+  }
+}
+
+function ruleOnAccept(proposal: Proposal, { strength, policy, said }: Situation): Ruling {
+  const { reason, assessment } = proposal;
+  const grant = grantOf(proposal);
+  if ('refusal' in grant) return grant;
+  if (strength === 'explicit') return { decision: { kind: 'accept', reason, grant } };
+
+  if (!assessment) return { refusal: 'Nobody asked you for this, so an accept needs an `assessment`.' };
+  const finding = assess(assessment, enabledRules(policy), said);
+  if (finding.kind === 'malformed') return { refusal: finding.reason };
+  if (finding.kind !== 'met') return { decision: { kind: 'ignore', reason: finding.reason, assessment } };
+  if (policy.mode !== 'auto') return { decision: { kind: 'ignore', reason, assessment, wouldAccept: true } };
+  return { decision: { kind: 'accept', reason, assessment, grant: { ...grant, rules: finding.rules } } };
+}
+
+function ruleOnTicket(
+  kind: 'stop' | 'attach' | 'extend',
+  proposal: Proposal,
+  { tickets }: Situation,
+): Ruling {
+  const { reason } = proposal;
+  const target = tickets.find(({ id }) => id === proposal.ticket?.toUpperCase());
+  if (!target) {
+    const ids = tickets.map(({ id }) => id).join(', ') || 'there is none';
+    return { refusal: `\`ticket\` must be one that this thread carries or this message names: ${ids}.` };
+  }
+  const ticket = target.id;
+  if (kind === 'stop') {
+    return target.open
+      ? { decision: { kind, reason, ticket } }
+      : { refusal: `${ticket} has ended. Ignore or answer.` };
+  }
+  if (target.withdrawn)
+    return { refusal: `${ticket}'s mandate was withdrawn. Accept new work as a new ticket.` };
+  if (kind === 'extend') {
+    const grant = grantOf(proposal);
+    return 'refusal' in grant ? grant : { decision: { kind, reason, ticket, grant } };
+  }
+  if (target.returnedThis)
+    return { refusal: `${ticket} returned this message. Extend it, accept, or ignore.` };
+  if (target.lapse) return { refusal: `${ticket} cannot resume. ${target.lapse} Extend it, or accept.` };
+  return { decision: { kind, reason, ticket } };
+}
+
+function grantOf({
+  title,
+  scope,
+  acknowledgement,
+  paths = [],
+  merge,
+}: Proposal): Grant | { refusal: string } {
+  if (title === undefined || scope === undefined || acknowledgement === undefined) {
+    return { refusal: 'This decision needs `title`, `scope` and `acknowledgement`.' };
+  }
+  if (paths.some((path) => path.startsWith('!') || path.split('/').includes('..'))) {
+    return { refusal: '`paths` are globs from the root of the repository, without `!` or `..`.' };
+  }
+  return { title, scope, acknowledgement, paths, merge, rules: [] };
+}
