@@ -11,7 +11,7 @@ try {
   if (!/^\d+$/.test(values.port)) throw new Error(`--port takes a number, not "${values.port}"`);
   const github = await startGitHub({ port: Number(values.port) });
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => github.close().catch(exitWith));
-  console.log(`listening on ${github.url}`);
+  console.log(`listening\n${github.url}`);
 } catch (error) {
   exitWith(error);
 }

@@ -125,7 +125,8 @@ export class Actor {
     const { login } = this.#account;
     const repository = fork ? this.#api.world.fork(this.#repository, this.#account) : this.#repository;
     assert.ok(repository.allows(this.#account, 'write'), `${login} may not push here; pass { fork: true }`);
-    const start = from ?? (repository.branches.has(branch) ? branch : repository.defaultBranch);
+    // Asks git, since a push over HTTP may have landed and not been noticed yet.
+    const start = from ?? repository.git.resolve(`refs/heads/${branch}`) ?? repository.defaultBranch;
     const parent = repository.resolve(start);
     assert.ok(parent, `There is no ${start} to start ${branch} from`);
     const sha = repository.git.commit(branch, files, { login, message, parent });

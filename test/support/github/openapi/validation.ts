@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
-import addFormats from 'ajv-formats';
+import formats from 'ajv-formats';
 import type { Answer } from '../http/answer.ts';
 
 const description = JSON.parse(readFileSync(new URL('fixtures/schemas.json', import.meta.url), 'utf8'));
 
 // Ajv compiles a schema when it is first asked for, and keeps it.
 const ajv = new Ajv({ strict: false, inlineRefs: false, validateSchema: false, code: { optimize: false } });
-addFormats(ajv);
+formats.default(ajv);
 ajv.addFormat('repo.nwo', true);
 for (const [name, schema] of Object.entries<object>(description.schemas)) ajv.addSchema(schema, name);
 

@@ -130,7 +130,11 @@ export const pullRoutes: Routes = {
     }
     const tree = changeOf(thread).mergedTree ?? refuse(405, 'Pull Request is not mergeable');
     const sha = mergeCommit(call, thread, tree, input);
-    repository.git.run(['update-ref', `refs/heads/${thread.pull.base.ref}`, sha, thread.pull.base.sha]);
+    const { base } = thread.pull;
+    // A push over HTTP can land at any moment.
+    if (repository.git.attempt(['update-ref', `refs/heads/${base.ref}`, sha, base.sha]).status !== 0) {
+      refuse(405, 'Base branch was modified. Review and try the merge again.');
+    }
     markMerged(thread, actor, sha);
     noticePush(repository, actor);
     return ok({ sha, merged: true, message: 'Pull Request successfully merged' });
