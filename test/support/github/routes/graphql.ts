@@ -18,15 +18,21 @@ function editorJson({ type, login, id, deleted }: Account) {
 
 function nodeJson(item: Thread | Post) {
   const threadType = 'pull' in item ? 'PullRequest' : 'Issue';
+  const versions = (item.versions ?? []).map(({ editor, at, body }) => ({
+    editedAt: at,
+    editor: editorJson(editor),
+    diff: body,
+  }));
   return {
     __typename: 'thread' in item ? TYPES[item.kind] : threadType,
     id: nodeIdOf(item),
-    lastEditedAt: item.lastEdit?.at ?? null,
-    editor: item.lastEdit ? editorJson(item.lastEdit.editor) : null,
+    lastEditedAt: versions[0]?.editedAt ?? null,
+    editor: versions[0]?.editor ?? null,
+    userContentEdits: { nodes: versions },
   };
 }
 
-/** Answers one query, whatever fields it selects: who last edited `nodes(ids: $ids)`. */
+/** Answers one query, whatever fields it selects: the edits of `nodes(ids: $ids)`. */
 export function graphql(call: Call): Answer {
   const { query, variables } = call.input('Query', request);
   const ids = variables?.ids;

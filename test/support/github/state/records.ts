@@ -28,7 +28,8 @@ export interface Writing extends Stored {
   author: Account;
   body: string | null;
   reactions: Reaction[];
-  lastEdit?: { editor: Account; at: string };
+  /** Once it has been edited: each version of the body, newest first, down to the original. */
+  versions?: { editor: Account; at: string; body: string | null }[];
 }
 
 export interface Label {

@@ -60,9 +60,10 @@ export function publish(post: Post) {
 export function editBody(item: Thread | Post, editor: Account, body: string | null) {
   if (item.body === body) return;
   const thread = 'thread' in item ? item.thread : item;
+  const earlier = item.versions ?? [{ editor: item.author, at: item.createdAt, body: item.body }];
   item.body = body;
   item.updatedAt = stamp();
-  item.lastEdit = { editor, at: item.updatedAt };
+  item.versions = [{ editor, at: item.updatedAt, body }, ...earlier];
   crossReference(thread, item);
   touch(thread);
 }

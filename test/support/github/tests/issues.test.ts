@@ -99,6 +99,10 @@ describe('GitHub stand-in: accounts and issues', () => {
     });
     const [untouched, edited, unknown] = json.data.nodes;
     assert.deepEqual([untouched.editor, edited.editor.login, unknown], [null, 'writer', null]);
+    assert.deepEqual(
+      edited.userContentEdits.nodes.map(({ diff }) => diff),
+      ['After', 'Before'],
+    );
     assert.equal(json.errors[0].type, 'NOT_FOUND');
   });
 
