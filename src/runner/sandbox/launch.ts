@@ -10,8 +10,8 @@ export interface Launch {
   readonly argv: readonly string[];
   readonly cwd: string;
   readonly env: Readonly<Record<string, string>>;
-  /** Frees what the process was lent. Runs once its tree is dead, before `exited` settles. */
-  readonly release?: () => Promise<void>;
+  /** Its private network, if it has one. That is closed once the tree is dead, before `exited` settles. */
+  readonly network?: { reach(port: number): Promise<void>; close(): Promise<void> };
 }
 
 /** Starts process trees, and sees to it that none outlives its root, the sandbox or a restart. */
@@ -34,7 +34,7 @@ export class Launcher {
     return new Launcher(mark);
   }
 
-  async launch({ argv, cwd, env, release }: Launch): Promise<Confined> {
+  async launch({ argv, cwd, env, network }: Launch): Promise<Confined> {
     const [program = '', ...args] = argv;
     if (this.#closed) throw new Error(`Cannot start ${program}: the sandbox is closed.`);
     const mark = `${this.#mark}/${randomUUID()}`;
@@ -52,7 +52,7 @@ export class Launcher {
     const exited = new Promise<number | null>((resolve) => child.once('exit', resolve)).then(async (code) => {
       killProcess(-pid);
       await killTrees(mark, pid);
-      await release?.();
+      await network?.close();
       this.#running.delete(confined);
       return code;
     });
@@ -62,6 +62,7 @@ export class Launcher {
       stdout: child.stdout.pipe(new PassThrough()),
       stderr: child.stderr.pipe(new PassThrough()),
       exited,
+      reach: async (port) => network?.reach(port),
       kill: async () => {
         // Frozen first, the root keeps its descendants traceable while they are collected.
         if (child.kill('SIGSTOP')) await killTrees(mark, pid);

@@ -7,15 +7,24 @@ export interface Sandbox {
   close(): Promise<void>;
 }
 
+export interface SandboxPaths {
+  /** Its own scratch state. Opening it kills what an earlier sandbox with this directory left running. */
+  readonly dir: string;
+  /** Paths that stay unseen even where they lie under a mounted one. */
+  readonly hidden: readonly string[];
+  /** Further paths that every process may read. */
+  readonly mounts: readonly string[];
+}
+
 export interface ProcessSpec {
   readonly argv: readonly string[];
   readonly cwd: string;
-  /** All that it sees, beside what the sandbox itself adds: PATH, locale, proxy and registry settings. */
+  /** All that it sees, beside what the sandbox itself adds: PATH, locale and proxy settings. */
   readonly env: Readonly<Record<string, string>>;
   /** Paths keep their names inside. A readable path may lie within a writable one. */
   readonly writable: readonly string[];
   readonly readable: readonly string[];
-  /** Hosts that it may reach through the proxy, as `name`, `*.name` or `name:port`. */
+  /** Hosts that it may reach, as `name`, `*.name` or `name:port`. A private address needs the last form. */
   readonly hosts: readonly string[];
   /** Ports of the runner's loopback that appear on its own. */
   readonly reaches?: readonly number[];
@@ -29,6 +38,8 @@ export interface Confined {
   readonly stderr: Readable;
   /** Settles when the process has ended and all that it started is dead. `null` means a signal ended it. */
   readonly exited: Promise<number | null>;
+  /** Makes one more port of the runner's loopback appear on its own. Its spec must have had `reaches`. */
+  reach(port: number): Promise<void>;
   /** Kills the whole tree and waits until it is dead. */
   kill(): Promise<void>;
 }

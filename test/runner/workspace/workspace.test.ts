@@ -15,10 +15,11 @@ import { openSandbox, type Sandbox } from '../../../src/runner/sandbox/index.ts'
 import { Workspace } from '../../../src/runner/workspace/index.ts';
 import { Checkout, committer, line, never, openRemote, type TestRemote } from '../../delivery/remote.ts';
 import { eventually } from '../../support/eventually.ts';
+import { needsSandbox } from '../../support/sandbox.ts';
 
 const allowance = { timeout: 30_000, access: { env: {}, hosts: [], readable: [] } };
 
-for (const kind of ['none'] as const) {
+for (const kind of ['none', 'bubblewrap'] as const) {
   describe(`a workspace (sandbox: ${kind})`, () => {
     let t: TestRemote;
     let sandbox: Sandbox;
@@ -26,6 +27,9 @@ for (const kind of ['none'] as const) {
     let worker: Checkout;
     let current: Line;
 
+    before(function () {
+      if (kind === 'bubblewrap') needsSandbox(this);
+    });
     beforeEach(async () => {
       t = await openRemote();
       sandbox = await openSandbox({ kind, dir: join(t.dir, 'sandbox'), hidden: [t.dir], mounts: [] });
@@ -199,6 +203,13 @@ for (const kind of ['none'] as const) {
         writeFileSync(inRepo(`.git/hooks/${hook}`), `#!/bin/sh\ntouch ${proof}\n`, { mode: 0o755 });
       }
       worker.git('config', 'core.fsmonitor', '.git/hooks/fsmonitor');
+      if (kind === 'bubblewrap') {
+        // Git has no switch against filters, so only the sandbox holds this one.
+        worker.git('config', 'filter.planted.clean', `touch ${proof} .git/ran-inside; cat`);
+        worker.write({ '.gitattributes': '* filter=planted\n', 'install.md': 'INSTALL\n' });
+        await workspace.uncommitted();
+        assert.equal(existsSync(inRepo('.git/ran-inside')), true);
+      }
       symlinkSync(t.person.dir, inRepo('link'));
 
       await handIn();

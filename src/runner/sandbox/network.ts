@@ -1,0 +1,178 @@
+import { once } from 'node:events';
+import { copyFile, type FileHandle, mkdtemp, open, rm } from 'node:fs/promises';
+import { connect, createServer, type ListenOptions, type Server, type Socket } from 'node:net';
+import { extname, join } from 'node:path';
+import { PassThrough, pipeline } from 'node:stream';
+import { type Endpoint, HostList } from './host-list.ts';
+import { createProxy } from './proxy.ts';
+import type { ProcessSpec } from './sandbox.ts';
+
+/** Where a network's directory appears inside the sandbox, read-only. */
+export const NETWORK_MOUNT = '/run/steward';
+
+const BRIDGE = new URL(`bridge${extname(import.meta.url)}`, import.meta.url);
+const FIRST_PROXY_PORT = 31_280;
+const MAX_CONNECTIONS = 512;
+const LOCAL = '127.0.0.1';
+
+/**
+ * The host's end of one sandbox's private network. Every socket is the host's own and only the bridge
+ * dials, so the host never connects to a path that the sandbox could have replaced.
+ */
+export class Network {
+  readonly dir: string;
+  readonly env: Record<string, string> = {};
+  readonly #handle: FileHandle;
+  readonly #servers: Server[] = [];
+  readonly #connections = new Set<Socket>();
+  readonly #orders = new PassThrough();
+  /** The bridge answers each `listen` with one byte, in order. */
+  readonly #unanswered: ((listening: boolean) => void)[] = [];
+  readonly #bridged = new Map<string, Promise<void>>();
+  #sockets = 0;
+  #over = false;
+
+  private constructor(dir: string, handle: FileHandle) {
+    this.dir = dir;
+    this.#handle = handle;
+  }
+
+  static async open(parent: string, spec: ProcessSpec): Promise<Network> {
+    const hosts = new HostList(spec.hosts);
+    const dir = await mkdtemp(join(parent, 'net-'));
+    const network = new Network(dir, await open(dir));
+    try {
+      await network.#start(spec, hosts);
+    } catch (error) {
+      await network.close();
+      throw error;
+    }
+    return network;
+  }
+
+  /** Holds `argv` back until the bridge listens. The bridge gets none of its variables or input. */
+  wrap(argv: readonly string[]): string[] {
+    const bridge = `(env -i "$0" ${NETWORK_MOUNT}/bridge.mjs </dev/null &) | read -r ready`;
+    return ['/bin/sh', '-c', `${bridge} && exec "$@"`, process.execPath, ...argv];
+  }
+
+  reach(port: number): Promise<void> {
+    return this.#forward({ host: LOCAL, port });
+  }
+
+  async close(): Promise<void> {
+    this.#giveUp();
+    for (const connection of this.#connections) connection.destroy();
+    await Promise.all(this.#servers.map((server) => once(server.close(), 'close')));
+    await this.#handle.close();
+    await rm(this.dir, { recursive: true, force: true });
+  }
+
+  async #start({ reaches = [], serves }: ProcessSpec, hosts: HostList): Promise<void> {
+    const forwarded = [...reaches.map((port) => ({ host: LOCAL, port })), ...hosts.loopback];
+    const privileged = forwarded.find(({ port }) => port < 1024);
+    if (privileged)
+      throw new Error(`Port ${privileged.port} cannot be bridged into the sandbox. Use one above 1023.`);
+
+    await copyFile(BRIDGE, join(this.dir, 'bridge.mjs'));
+    const control = await this.#listen(this.#socket('control'), (bridge) => {
+      control.close();
+      this.#orders.pipe(bridge);
+      bridge.on('data', (answers) =>
+        answers.forEach((answer) => this.#unanswered.shift()?.(answer === 0x2b)),
+      );
+      bridge.on('end', () => this.#giveUp());
+    });
+    if (serves !== undefined) await this.#serve(serves);
+
+    let proxyPort = FIRST_PROXY_PORT;
+    while (proxyPort === serves || forwarded.some(({ port }) => port === proxyPort)) proxyPort += 1;
+    const proxy = `http://${LOCAL}:${proxyPort}`;
+    const direct = `localhost,${LOCAL},::1`;
+    Object.assign(this.env, {
+      HTTP_PROXY: proxy,
+      HTTPS_PROXY: proxy,
+      NO_PROXY: direct,
+      NODE_USE_ENV_PROXY: '1',
+    });
+    Object.assign(this.env, { http_proxy: proxy, https_proxy: proxy, no_proxy: direct });
+
+    // These are answered once the sandbox runs, and can fail only if it dies first.
+    const answers = [
+      this.#bridge({ host: LOCAL, port: proxyPort }, createProxy(hosts)),
+      ...forwarded.filter(({ port }) => port !== serves).map((endpoint) => this.#forward(endpoint)),
+    ];
+    void Promise.allSettled(answers);
+    this.#orders.write('start\n');
+  }
+
+  #forward({ host, port }: Endpoint): Promise<void> {
+    const inside = { host: host === 'localhost' ? LOCAL : host, port };
+    return this.#bridge(inside, (connection) => {
+      splice(connection, this.#track(connect({ host, port, allowHalfOpen: true, noDelay: true })));
+    });
+  }
+
+  /** Has the bridge listen inside, and pass each connection to `accept`. */
+  #bridge({ host, port }: Endpoint, accept: (connection: Socket) => void): Promise<void> {
+    if (this.#over)
+      return Promise.reject(new Error(`Cannot bridge port ${port}: the sandbox's network is gone.`));
+    const address = `${port} ${host}`;
+    const bridged = this.#bridged.get(address) ?? this.#order(address, accept);
+    this.#bridged.set(address, bridged);
+    return bridged;
+  }
+
+  async #order(address: string, accept: (connection: Socket) => void): Promise<void> {
+    const name = String((this.#sockets += 1));
+    const listening = this.#listen(this.#socket(name), accept);
+    const answer = new Promise<boolean>((resolve) => this.#unanswered.push(resolve));
+    this.#orders.write(`listen ${name} ${address}\n`);
+    await listening;
+    if (await answer) return;
+    this.#bridged.delete(address);
+    throw new Error(`Port ${parseInt(address)} is taken inside the sandbox.`);
+  }
+
+  /** For each visitor the bridge is asked to dial out, and the two connections are joined. */
+  async #serve(port: number): Promise<void> {
+    const visitors: Socket[] = [];
+    await this.#listen(this.#socket('served'), (connection) => {
+      const visitor = visitors.shift();
+      if (visitor) splice(visitor, connection);
+      else connection.destroy();
+    });
+    await this.#listen({ host: LOCAL, port }, (visitor) => {
+      visitors.push(visitor);
+      this.#orders.write(`dial served ${port}\n`);
+    });
+  }
+
+  /** Named through the open directory, since a socket's path may have only 108 bytes. */
+  #socket(name: string): ListenOptions {
+    return { path: `/proc/self/fd/${this.#handle.fd}/${name}` };
+  }
+
+  async #listen(where: ListenOptions, accept: (connection: Socket) => void): Promise<Server> {
+    const server = createServer({ allowHalfOpen: true }, (connection) => accept(this.#track(connection)));
+    server.maxConnections = MAX_CONNECTIONS;
+    this.#servers.push(server);
+    await once(server.listen(where), 'listening');
+    return server;
+  }
+
+  #track(connection: Socket): Socket {
+    this.#connections.add(connection);
+    return connection.on('error', () => undefined).on('close', () => this.#connections.delete(connection));
+  }
+
+  #giveUp(): void {
+    this.#over = true;
+    for (const answer of this.#unanswered.splice(0)) answer(false);
+  }
+}
+
+function splice(one: Socket, other: Socket): void {
+  pipeline(one, other, () => undefined);
+  pipeline(other, one, () => undefined);
+}

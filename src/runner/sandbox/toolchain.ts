@@ -1,0 +1,43 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { isWithin } from './file-system.ts';
+
+const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin', '/usr/local/sbin', '/usr/sbin', '/sbin'];
+
+/** Not `etc`, where npm keeps registry tokens. */
+const PARTS_OF_A_PREFIX = ['bin', 'lib', 'libexec', 'include', 'share/git-core'];
+
+/** The same, for an npm that is installed under /usr, which is shown whole. */
+export const SYSTEM_NPM_SETTINGS = ['/usr/etc/npmrc', '/usr/local/etc/npmrc'];
+
+export interface Toolchain {
+  readonly readable: readonly string[];
+  readonly PATH: string;
+}
+
+/** Steward's own Node and git, wherever they are installed, and the operator's programs that lie in `mounts`. */
+export function findToolchain(mounts: readonly string[]): Toolchain {
+  const programs = [process.execPath, findProgram('git')].filter((program) => program !== undefined);
+  const mounted = operatorPath().filter((dir) => mounts.some((mount) => isWithin(dir, mount)));
+  const path = new Set([...mounted, ...programs.map((program) => dirname(program)), ...SYSTEM_PATH]);
+  return { readable: programs.flatMap(installation), PATH: [...path].join(delimiter) };
+}
+
+export function findProgram(name: string): string | undefined {
+  const found = operatorPath()
+    .map((dir) => join(dir, name))
+    .find((file) => existsSync(file));
+  return found && realpathSync(found);
+}
+
+function operatorPath(): string[] {
+  return (process.env.PATH ?? '').split(delimiter).filter((dir) => isAbsolute(dir));
+}
+
+/** A program that lies loose, or straight in a home's `bin`, brings nothing along. */
+function installation(program: string): string[] {
+  const prefix = dirname(dirname(program));
+  const installed = dirname(program) === join(prefix, 'bin') && !isWithin(homedir(), prefix);
+  return installed ? PARTS_OF_A_PREFIX.map((part) => join(prefix, part)) : [program];
+}
