@@ -13,6 +13,8 @@ export interface Source {
 
   /** Reads what is new. It keeps nothing between calls, so a batch that was not stored is read again. */
   poll(request: PollRequest): Promise<Batch>;
+  /** Starts hearing of events as they happen, where the source can. Polling stays the only reader. */
+  listen?(bell: Bell): Promise<{ close(): Promise<void> }>;
   /** Whether the allow list names this person. Throws when the source cannot say. */
   allows(person: Person, allow: readonly string[]): Promise<boolean>;
   /** The thread that a URL or a short reference such as `#12` names, if it is one of this source's. */
@@ -34,12 +36,21 @@ export interface Source {
  */
 export type Permit = () => Promise<AbortSignal>;
 
+export interface Bell {
+  /** Has the source polled at once, and hands that poll the hint. A ring may be lost or repeated. */
+  ring(hint: string): void;
+  /** Says why the source cannot hear, in words that name the fix, or with nothing that it can again. */
+  trouble(message: string | undefined): void;
+}
+
 export interface PollRequest {
   /** From the last stored batch. Absent at the first start, which reads no history. */
   readonly cursor: string | undefined;
   /** The threads that open tickets subscribe to. */
   readonly watched: readonly ThreadId[];
   readonly watchDefaultBranch: boolean;
+  /** The source's own hints, from the rings since the last poll. Empty for a routine poll. */
+  readonly rung: readonly string[];
   /** Whether a trigger with this id is already stored, so that costly look-ups are not made twice. */
   isRecorded(trigger: string): Promise<boolean>;
   /** The stored message with this id, to tell what an edit or a late inline comment adds to it. */
@@ -58,6 +69,8 @@ export interface Batch {
   readonly skipped: readonly Skipped[];
   /** More is waiting, so the next poll should follow at once. */
   readonly more: boolean;
+  /** Parts of the source that could not be read, each in words that name the fix. */
+  readonly troubles?: readonly string[];
 }
 
 /** A malformed item. */
