@@ -1,0 +1,71 @@
+import type { Line } from '../domain/change.ts';
+import type { Note } from '../domain/note.ts';
+import { paragraphs } from './layout.ts';
+import { literal, output, quoted } from './quoting.ts';
+
+const limit = 20_000;
+
+export const remoteBranch = (name: string): string => literal(`origin/${name}`);
+
+/** What the host has to tell the worker, and what the worker should do about it. */
+export function noteText(note: Note, line: Line): string {
+  switch (note.kind) {
+    case 'start':
+      return 'This ticket is new. Do what its mandate asks.';
+    case 'extended':
+      return 'A person has extended the mandate. The one above replaces the earlier one: do what it adds, on the same branch.';
+    case 'interrupted':
+      return 'Your last turn was interrupted before it ended.';
+    case 'cutShort':
+      return 'Your last turn was cancelled so that you could read a new message, and any command that it was running was killed. Read the message, then carry on from where you were. Report again, even if you had.';
+    case 'reportMissing':
+      return 'Your last turn ended without a report, so nobody knows where the work stands. Finish what is left, if anything is, and call `report` with a state other than `progress`.';
+    case 'retry':
+      return paragraphs(
+        `${literal(note.by)} asked for a retry. What was in the way may be gone, so look at where the work stands and try again. Jobs from before are no longer running.`,
+        note.text.trim() === '' ? '' : `They added:\n${quoted(note.text, limit)}`,
+      );
+    case 'policy':
+      return paragraphs(
+        "The team's policy changed in a way that bears on this ticket:",
+        output(note.changes.join('\n'), limit),
+        'The ticket is not stopped, and delivery obeys the new limits. Adjust the work if it needs it. If it is no longer clear that the work is wanted, ask.',
+      );
+    case 'newBranch':
+      return `The earlier work is over, and you are now on a new branch, ${literal(line.branch)}, cut from today's ${remoteBranch(line.base)}. New commits go into a new pull request. If the clone still has the branch ${literal(note.previous)}, cherry-pick from it only what is wanted and not in the base. Uncommitted work was put in the git stash.`;
+    case 'undelivered':
+      return `Your \`ready\` was not delivered: ${undelivered(note.because, line)} Then report \`ready\` again, with a summary that covers the undelivered work too.`;
+    case 'breach':
+      return paragraphs(
+        'Nothing was pushed, because the change is outside your limits:',
+        output(note.breaches.join('\n'), limit),
+        'Every commit is checked, so a later commit that undoes it does not help. Rewrite your unpushed commits, then report `ready` again. If the work cannot be done within the limits, report `blocked` and say why.',
+      );
+    case 'checkFailed':
+      return paragraphs(
+        `Nothing was pushed, because the check ${literal(note.command)} failed on a clean checkout of your commit:`,
+        output(note.output, limit),
+        'Mend the cause, commit, and report `ready` again. If it passes in your directory, look for a file that you did not commit. If it fails without your change too, report `blocked` and say so.',
+      );
+    case 'jobEnded':
+      return paragraphs(
+        `Job ${literal(note.job)} (${literal(note.command)}) has ended, and it ${note.result.passed ? 'succeeded' : 'failed'}:`,
+        output(note.result.output, limit),
+      );
+    case 'jobsKilled':
+      return note.because === 'overdue'
+        ? 'Your jobs were killed, because one ran past its time limit. Find out why it hung, or run less at a time.'
+        : 'Your jobs were killed by a restart. Start again those that you still need.';
+  }
+}
+
+function undelivered(because: Extract<Note, { kind: 'undelivered' }>['because'], line: Line): string {
+  switch (because) {
+    case 'unread':
+      return "a person's message arrived first. Deal with it.";
+    case 'diverged':
+      return `the remote's branch has commits that yours lacks. Merge ${remoteBranch(line.branch)}, keeping every commit on it, and verify the result.`;
+    case 'closed':
+      return 'the pull request was merged or closed first. Bring over to the present branch what is still wanted.';
+  }
+}

@@ -1,0 +1,78 @@
+import { code } from '../domain/markdown.ts';
+import { stageOf } from '../domain/stage.ts';
+import type { Ticket } from '../domain/ticket.ts';
+import { conversationLimit, conversationWithin } from './conversations.ts';
+import type { Overrides, RouterFacts } from './facts.ts';
+import { bullets, paragraphs, section } from './layout.ts';
+import { part, teamSection } from './parts.ts';
+import { literal, messageLimit, phrase, quoted } from './quoting.ts';
+import { markedTrigger } from './triggers.ts';
+
+const related = { threads: 5, limit: 8000 };
+const ticketsDetailed = 20;
+const ticketsListed = 50;
+
+/** The message comes last, after all that only explains it. */
+export function routerPrompt(overrides: Overrides, facts: RouterFacts): string {
+  const { trigger, standing, strength, purpose, open } = facts;
+  const inferred = strength === 'inferred' && purpose !== 'held';
+  const listed = open.newest.slice(0, ticketsListed);
+  return paragraphs(
+    part(overrides, 'router'),
+    teamSection(overrides, 'scope'),
+    teamSection(overrides, 'communication'),
+    section(
+      'Where you are',
+      `The repository is ${literal(facts.repository)}. People here know Steward as ${literal(facts.handle)}.`,
+    ),
+    section(
+      'Open tickets',
+      `Open in all: ${open.count}.${open.count > listed.length ? ` These are the newest ${listed.length}.` : ''}`,
+      bullets(...listed.map(ticketLine)),
+    ),
+    section(
+      'Related threads',
+      ...facts.related.slice(0, related.threads).map((other) => conversationWithin(other, related.limit)),
+    ),
+    section('The thread', conversationWithin(facts.conversation, conversationLimit)),
+    section(
+      'Tickets that this thread carries or the message names',
+      paragraphs(...facts.tickets.slice(-ticketsDetailed).map(ticketDetails)) || 'None.',
+    ),
+    section('The message to judge', markedTrigger(trigger, standing, messageLimit)),
+    section(
+      'Handed back',
+      ...facts.returnedBy.map(({ ticket, reason }) => `${ticket} returned it:\n${quoted(reason, 4000)}`),
+    ),
+    inferred ? section('Unasked work', part(overrides, 'assessment'), ...facts.rules.map(ruleText)) : '',
+    purpose === 'held' ? section('A held message', part(overrides, 'oversight')) : '',
+    section(
+      'Your decision',
+      `Its strength is ${strength}. Call \`decide\` with one of: ${facts.permitted.map(code).join(', ')}.`,
+    ),
+  );
+}
+
+function ruleText({ id, instruction }: RouterFacts['rules'][number]): string {
+  return `Rule ${literal(id)}: ${instruction}`;
+}
+
+function ticketLine(ticket: Ticket): string {
+  const { id, title, outcome, requester, origin } = ticket;
+  const state = outcome ? `ended as ${outcome}` : stageOf(ticket);
+  return `${id} (${state}) ${phrase(title)}, for ${literal(requester.login)} on ${literal(origin.thread)}`;
+}
+
+function ticketDetails({ ticket, mandate }: RouterFacts['tickets'][number]): string {
+  const facts = bullets(
+    `Scope: ${phrase(mandate.scope, 3000)}`,
+    mandate.paths.length > 0 ? `Only within: ${mandate.paths.map(literal).join(', ')}` : '',
+    mandate.merge ? '' : 'It may not be merged by Steward.',
+    ...ticket.pulls.map(({ url, state }) => `Pull request: ${literal(url)} (${state})`),
+    ticket.report ? `Last report: ${phrase(ticket.report.summary, 1000)}` : '',
+    ticket.question === null ? '' : `Open question: ${phrase(ticket.question, 1000)}`,
+    ticket.hold ? `On hold: ${phrase(ticket.hold.reason, 1000)}` : '',
+    ticket.stop || ticket.revoked ? 'Its mandate was withdrawn, so it can take nothing more.' : '',
+  );
+  return `${ticketLine(ticket)}\n${facts}`;
+}

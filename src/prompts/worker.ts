@@ -1,0 +1,137 @@
+import { createHash } from 'node:crypto';
+import type { Mandate } from '../domain/mandate.ts';
+import type { Pull } from '../domain/ticket.ts';
+import { conversationLimit } from './conversations.ts';
+import type { Overrides, WorkerFacts } from './facts.ts';
+import { earlierText, inputsText } from './inputs.ts';
+import { bullets, paragraphs, section } from './layout.ts';
+import { noteText, remoteBranch } from './notes.ts';
+import { part, teamSection } from './parts.ts';
+import { literal, messageLimit, phrase, quoted } from './quoting.ts';
+
+const changed = 'Your instructions have changed. These replace any that you read before.';
+const replacing = 'You take over from an earlier session of this ticket, whose memory is lost.';
+const closing = 'End your turn with a `report`.';
+const earlierMandates = { count: 5, limit: 10_000 };
+const notesShown = 30;
+
+function instructions(overrides: Overrides): string {
+  return paragraphs(
+    part(overrides, 'worker'),
+    part(overrides, 'follow-ups'),
+    teamSection(overrides, 'scope'),
+    teamSection(overrides, 'delivery'),
+    teamSection(overrides, 'communication'),
+  );
+}
+
+/** Tells whether a session has read today's standing instructions. */
+export function instructionsDigest(overrides: Overrides): string {
+  return createHash('sha256').update(instructions(overrides)).digest('hex').slice(0, 16);
+}
+
+/** Only the runner learns whether the session can be resumed, so it gets a prompt for either case. */
+export function workerPrompts(overrides: Overrides, facts: WorkerFacts): { fresh: string; resumed: string } {
+  const { ticket, notes } = facts;
+  const noted = (kind: string): boolean => notes.some((note) => note.kind === kind);
+  const mandate = mandateText(facts);
+  const history = ticket.session ? historyText(facts) : '';
+  const recovery = (needed: boolean, ...lead: string[]): string =>
+    needed ? section('Before you go on', ...lead, part(overrides, 'recovery')) : '';
+  const news = paragraphs(
+    section('Where the work stands', standing(facts)),
+    section('From the host', ...notes.slice(-notesShown).map((note) => noteText(note, ticket.line))),
+    section("New on the ticket's threads", inputsText(facts.inputs)),
+    closing,
+  );
+  const title = `# Ticket ${ticket.id} in ${literal(facts.repository)}: ${phrase(ticket.title)}`;
+
+  const known = ticket.session?.instructions ?? null;
+  // A session that has never finished a turn may not have got its first prompt at all.
+  const unbriefed = known === null;
+  return {
+    fresh: paragraphs(
+      instructions(overrides),
+      title,
+      mandate,
+      history,
+      ticket.session ? recovery(true, replacing) : recovery(noted('interrupted')),
+      news,
+    ),
+    resumed: paragraphs(
+      known === instructionsDigest(overrides) ? '' : paragraphs(changed, instructions(overrides)),
+      title,
+      unbriefed || noted('extended') ? mandate : '',
+      unbriefed ? history : '',
+      recovery(noted('interrupted')),
+      news,
+    ),
+  };
+}
+
+function mandateText({ mandates }: WorkerFacts): string {
+  const mandate = mandates.at(-1);
+  if (!mandate) return '';
+  const { scope, rules, discussion } = mandate;
+  return paragraphs(
+    section(
+      'Earlier requests, which the mandate builds on',
+      ...mandates.slice(-1 - earlierMandates.count, -1).map((old) => request(old, earlierMandates.limit)),
+    ),
+    section(
+      'The mandate',
+      `Scope:\n${quoted(scope, 8000)}`,
+      ...rules.map(({ id, instruction }) => `Follow the team's rule ${literal(id)}: ${instruction}`),
+      // Both were capped when they were frozen. The margin is for the labels that they got then.
+      request(mandate, 2 * messageLimit),
+      discussion === '' ? '' : `The thread at that time:\n${quoted(discussion, 2 * conversationLimit)}`,
+    ),
+  );
+}
+
+function request({ trigger, requester, strength, request: text }: Mandate, limit: number): string {
+  const source = `${literal(trigger)} from ${literal(requester.login)}`;
+  const line =
+    strength === 'explicit'
+      ? `The request, ${source}, whom the policy lets ask`
+      : `Nobody asked for this work. It was taken on under the team's rules, because of ${source}`;
+  return `${line}:\n${quoted(text, limit)}`;
+}
+
+function historyText({ ticket: { report }, earlier }: WorkerFacts): string {
+  return section(
+    'What this ticket heard and said before',
+    earlierText(earlier),
+    report ? `The last report was \`${report.state}\`:\n${quoted(report.summary, 8000)}` : '',
+  );
+}
+
+function standing({ ticket, mandates, limits, check }: WorkerFacts): string {
+  const { line, origin, pulls, subscriptions, question, jobs } = ticket;
+  const paths = mandates.at(-1)?.paths ?? [];
+  const list = (label: string, items: readonly string[]): string =>
+    items.length > 0 ? `${label}: ${items.map(literal).join(', ')}.` : '';
+  const followed = subscriptions.filter((known) => known.followed).map(({ thread }) => thread);
+  return bullets(
+    `It was asked on ${literal(origin.thread)}.`,
+    `You commit on ${literal(line.branch)}. The remote's base is ${remoteBranch(line.base)}.`,
+    line.fork
+      ? `The fork's head, as it stood when you were asked, is ${remoteBranch(`pull/${line.fork.number}/head`)}. Its code is a stranger's. Your commits are posted as a patch, never pushed.`
+      : `Whatever has been pushed to your branch, by the host or by people, is ${remoteBranch(line.branch)}.`,
+    ...pulls.filter((pull) => !pull.past).map(pullLine),
+    list('Change nothing outside', paths),
+    list('No commit may touch', limits.protectedPaths),
+    `Your changes may come to ${limits.maxFiles} files and ${limits.maxLines} lines in all.`,
+    check === undefined
+      ? ''
+      : `Before a push the host runs ${literal(check)} on a clean checkout. It must pass.`,
+    question === null ? '' : `This question is still unanswered: ${phrase(question, 1000)}`,
+    list('You follow', followed),
+    ...jobs.map(({ id, command }) => `Job ${literal(id)} is running: ${literal(command)}`),
+  );
+}
+
+function pullLine({ number, url, state, openedByTicket }: Pull): string {
+  const whose = openedByTicket ? 'Your pull request' : 'The pull request that you were asked on';
+  return `${whose}, #${number} (${literal(url)}), is ${state}.`;
+}
