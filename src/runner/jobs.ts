@@ -20,6 +20,8 @@ export interface JobsOptions {
 /** The turn that starts a job. */
 export interface JobCaller {
   readonly over: Promise<unknown>;
+  /** Makes a job's port appear in the worker's shell. */
+  reach(port: number): Promise<void>;
 }
 
 interface Job {
@@ -58,6 +60,7 @@ export class Jobs {
     const id = `job-${randomBytes(5).toString('hex')}`;
     try {
       const job = await this.#launch(id, command, port);
+      if (port !== undefined) await caller.reach(port);
       await within(this.#options.answerWithin, Promise.race([job.command.result, caller.over]));
       if (job.state === 'running') return await this.#announce(id, job, command);
       this.#jobs.delete(id);

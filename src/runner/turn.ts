@@ -7,13 +7,14 @@ import { Progress } from './agent/progress.ts';
 import { AgentSession } from './agent/session.ts';
 import { Transcript } from './agent/transcript.ts';
 import type { Brief, TurnId } from './control-api.ts';
+import { CostMeter } from './cost-meter.ts';
+import { describeEnding } from './describe-ending.ts';
 import { excerpt } from './excerpt.ts';
 import type { Jobs } from './jobs.ts';
 import type { RunnerOptions } from './options.ts';
 import { Steerer } from './steering.ts';
 import { workerTools } from './tool-schemas.ts';
 import { serveTools, type ToolServer } from './tool-server.ts';
-import { turnCost } from './turn-cost.ts';
 import { watchTurn } from './watchdog.ts';
 import { callWorkerTool } from './worker-tools.ts';
 import type { Workspace } from './workspace/index.ts';
@@ -35,6 +36,7 @@ export class Turn {
   readonly #progress = new Progress();
   readonly #transcript: Transcript;
   readonly #steerer: Steerer;
+  readonly #meter: CostMeter;
   readonly #over = new AbortController();
   readonly #ended = once(this.#over.signal, 'abort');
   #ending: TurnEnding | undefined;
@@ -49,6 +51,7 @@ export class Turn {
     this.#desk = desk;
     this.#options = options;
     this.#transcript = new Transcript((entry) => control.appendLog(id.ticket, entry), redact);
+    this.#meter = new CostMeter(join(desk.root, 'cost.json'));
     this.#steerer = new Steerer({
       progress: this.#progress,
       fetch: () => control.steering(id),
@@ -64,8 +67,8 @@ export class Turn {
     signal.addEventListener('abort', interrupt, { signal: this.#over.signal });
 
     const ending = this.#end(await this.#work().catch((error: unknown) => this.#failure(error)));
-    await this.#close(ending);
-    return { ending, read: await this.#read(ending), ...(await this.#cost()) };
+    const exited = await this.#close(ending);
+    return { ending, read: await this.#read(ending), ...(await this.#cost(exited)) };
   }
 
   async steer(): Promise<void> {
@@ -103,7 +106,8 @@ export class Turn {
   async #startAgent(): Promise<{ session: AgentSession; tools: ToolServer }> {
     const { sandbox, agent, access, control, redact } = this.#options;
     const { root, workspace, jobs } = this.#desk;
-    const caller = { over: this.#ended };
+    const reach = async (port: number): Promise<void> => this.#agent?.launched.process.reach(port);
+    const caller = { over: this.#ended, reach };
     const tools = await serveTools({
       tools: workerTools,
       call: (call) => callWorkerTool({ turn: this.id, control, workspace, jobs, caller }, call),
@@ -124,6 +128,7 @@ export class Turn {
       this.#transcript.note(update);
     });
     this.#agent = { launched, session };
+    await this.#meter.start(launched.quirks.savesCostOnExit ?? false);
     return { session, tools };
   }
 
@@ -162,18 +167,19 @@ export class Turn {
     return { kind: 'failed', transient: error instanceof AgentFailure ? error.transient : true, reason };
   }
 
-  async #close(ending: TurnEnding): Promise<void> {
+  /** Says whether the agent exited by itself. */
+  async #close(ending: TurnEnding): Promise<boolean> {
     const toolsClosed = this.#tools?.close();
-    try {
-      if (ending.kind !== 'interrupted') await this.#agent?.session.leave();
-      await this.#agent?.session.kill();
-    } catch (error) {
+    const session = this.#agent?.session;
+    const exited = session !== undefined && ending.kind !== 'interrupted' && (await session.leave());
+    await session?.kill().catch((error: unknown) => {
       this.#transcript.add('host', `Could not clear up after the agent: ${describeError(error)}`);
-    }
+    });
     await toolsClosed;
     const note = describeEnding(ending);
     if (note) this.#transcript.add('host', note);
     await this.#transcript.flush();
+    return exited;
   }
 
   async #read({ kind }: TurnEnding): Promise<string[]> {
@@ -183,29 +189,11 @@ export class Turn {
     return promptReached ? [...(this.#prompted?.inputs ?? []), ...steered] : [];
   }
 
-  async #cost(): Promise<{ cost?: number }> {
+  async #cost(exited: boolean): Promise<{ cost?: number }> {
+    if (!this.#agent) return {};
     const total = this.#progress.cost;
-    if (total === undefined || !this.#prompted) return {};
-    if (this.#agent?.launched.quirks.costsByProcess) return { cost: total };
-    return { cost: await turnCost(join(this.#desk.root, 'cost.json'), this.#prompted.session, total) };
-  }
-}
-
-function describeEnding(ending: TurnEnding): string | undefined {
-  switch (ending.kind) {
-    case 'finished':
-    case 'refused':
-    case 'unprepared':
-      return undefined;
-    case 'cutShort':
-      return 'The turn was cut short, so that a waiting message can be read.';
-    case 'interrupted':
-      return 'The turn was interrupted.';
-    case 'overBudget':
-      return ending.budget === 'turn'
-        ? 'The turn ran out of time.'
-        : 'The agent gave no sign of life for too long.';
-    case 'failed':
-      return `The turn failed: ${ending.reason}`;
+    const now = total && this.#prompted ? { session: this.#prompted.session, total } : undefined;
+    if (exited || !this.#agent.launched.quirks.savesCostOnExit) await this.#meter.save(now);
+    return now ? { cost: this.#meter.added(now) } : {};
   }
 }

@@ -3,6 +3,7 @@ import { MAX_RUNNING_JOBS } from '../../src/runner/jobs.ts';
 import type { ScriptedTurn } from '../support/agent/index.ts';
 import { eventually } from '../support/eventually.ts';
 import { freePort } from '../support/ports.ts';
+import { needsSandbox } from '../support/sandbox.ts';
 import { SECRET, TICKET } from './rig.ts';
 import { scriptedRigs } from './scripted-rig.ts';
 
@@ -68,8 +69,9 @@ describe('jobs', () => {
     assert.equal((await result).ending.kind, 'interrupted');
   });
 
-  for (const kind of ['none'] as const) {
+  for (const kind of ['none', 'bubblewrap'] as const) {
     it(`serves a declared port to this turn, the next and the runner (sandbox: ${kind})`, async function () {
+      if (kind === 'bubblewrap') needsSandbox(this);
       const { begin, runner } = await open({ kind });
       const port = await freePort();
       const url = `http://127.0.0.1:${port}`;

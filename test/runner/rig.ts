@@ -68,6 +68,9 @@ export async function openRig({ agent, kind = 'none', budgets, workspace }: RigO
     dir: join(dir, 'sandbox'),
     hidden: [dir],
     mounts: agent.mounts ?? [],
+  }).catch((error) => {
+    git.remove();
+    throw error;
   });
   const control = new RecordingControl(git.mirror);
   const options = {

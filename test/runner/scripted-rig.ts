@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { startScriptedAgent, type ScriptedAgentOptions } from '../support/agent/index.ts';
 import { openRig, type RigOptions } from './rig.ts';
 
-type Options = ScriptedAgentOptions & Omit<RigOptions, 'agent'> & { prepared?: boolean };
+type Options = ScriptedAgentOptions &
+  Omit<RigOptions, 'agent'> & { prepared?: boolean; as?: Partial<RigOptions['agent']> };
 
 /** Call it in a `describe`. Gives a function that opens a rig with the scripted agent, closed after each test. */
 export function scriptedRigs(defaults: Options = {}) {
@@ -14,7 +15,7 @@ export function scriptedRigs(defaults: Options = {}) {
   return async (given: Options = {}) => {
     const options = { prepared: true, ...defaults, ...given };
     const agent = await startScriptedAgent(options);
-    const rig = await openRig({ ...options, agent: agent.settings });
+    const rig = await openRig({ ...options, agent: { ...agent.settings, ...options.as } });
     closers.push(async () => {
       await rig.close();
       await agent.close();

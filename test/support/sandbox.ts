@@ -7,6 +7,9 @@ import { openSandbox } from '../../src/runner/sandbox/index.ts';
 
 const obstacle = await findObstacle();
 
+/** For tests that hold with either kind. */
+export const bestSandbox = obstacle === undefined ? 'bubblewrap' : 'none';
+
 /** Skips the test or suite, with the reason, where no sandbox can start. In CI it fails instead. */
 export function needsSandbox(context: Context) {
   if (obstacle === undefined) return;

@@ -18,7 +18,8 @@ const passing = [
   /\b(408|429|50[0234]|529)\b/,
   /rate.?limit|too many requests|overloaded|high demand|capacity/i,
   /server.?error|bad gateway|unavailable|temporar|try again/i,
-  /time.?out|timed out|network|connect|socket|fetch failed|EAI_AGAIN|ENOTFOUND/i,
+  /time.?out|timed out|network|connect|socket|fetch failed/i,
+  /\bE(AI_AGAIN|CONN[A-Z]+|HOSTUNREACH|NETUNREACH|NOTFOUND|PIPE)\b/,
 ];
 
 /** ACP has one error code for all of a provider's failures, so their words are all there is to go by. */

@@ -35,8 +35,8 @@ export interface Configuration {
 export interface Quirks {
   /** It takes a second prompt into the running turn, though it advertises no steering. */
   readonly steersByPrompt?: boolean;
-  /** Its cost counter starts from zero in each process. The protocol's runs through the session. */
-  readonly costsByProcess?: boolean;
+  /** It saves the session's cost only as it exits, and counts from zero after it was killed. */
+  readonly savesCostOnExit?: boolean;
   /** Spots a failure that the agent will go on to report as a normal end. */
   readonly signalsFailure?: (update: SessionUpdate) => boolean;
 }

@@ -19,9 +19,9 @@ export class Progress extends EventEmitter<{ alive: []; acted: []; stepped: [] }
     return this.#actions;
   }
 
-  /** The agent's running total in US dollars. */
+  /** The agent's running total in US dollars. It says zero for a model whose price it does not know. */
   get cost(): number | undefined {
-    return this.#cost;
+    return this.#cost || undefined;
   }
 
   note(update: SessionUpdate): void {

@@ -6,9 +6,10 @@ import { within } from '../within.ts';
 import { AgentFailure, describeError, providerFailure } from './failure.ts';
 import type { Launched } from './launch.ts';
 
-/** How long an agent has to answer a cancel, or to save its session and exit, before it is killed. */
+/** How long an agent has to answer a cancel, and to exit, before it is killed. */
 const CANCEL_GRACE = 3000;
 const EXIT_GRACE = 1000;
+const SAVE_GRACE = 5000;
 const KEPT_TEXT = 16_000;
 
 const offersSteering = z.object({ steering: z.object({ supported: z.literal(true) }) });
@@ -103,8 +104,8 @@ export class AgentSession {
     return true;
   }
 
-  /** Lets the agent end its turn, save its session and report its cost, if it is quick about it. */
-  async leave(): Promise<void> {
+  /** Lets the agent end its turn, save its session and report its cost, if it is quick. Says whether it exited. */
+  async leave(): Promise<boolean> {
     if (this.#prompts.length > 0) {
       const answers = Promise.allSettled(this.#prompts);
       this.#connection.agent
@@ -112,8 +113,9 @@ export class AgentSession {
         .catch(() => undefined);
       await within(CANCEL_GRACE, answers);
     }
-    this.#launched.process.stdin.end();
-    await within(EXIT_GRACE, this.#launched.process.exited);
+    const { process, quirks } = this.#launched;
+    process.stdin.end();
+    return (await within(quirks.savesCostOnExit ? SAVE_GRACE : EXIT_GRACE, process.exited)) !== undefined;
   }
 
   /** Returns when all of the agent's processes are dead. */

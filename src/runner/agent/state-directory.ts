@@ -35,7 +35,8 @@ export class StateDirectory {
     const copy = await lstat(path).catch(() => undefined);
     if (copy?.isFile() && copy.size < LOGIN_LIMIT && copy.mtime > (await stat(login)).mtime) {
       const tokens = await readFile(path, 'utf8');
-      if (isJson(tokens)) await replace(await realpath(login), tokens);
+      const refreshedAt = new Date(Math.min(copy.mtimeMs, Date.now()));
+      if (isJson(tokens)) await replace(await realpath(login), tokens, refreshedAt);
     }
     await rm(path, { recursive: true, force: true });
   }
@@ -55,9 +56,10 @@ export class StateDirectory {
   }
 }
 
-async function replace(file: string, content: string): Promise<void> {
+async function replace(file: string, content: string, time: Date): Promise<void> {
   const draft = `${file}.${randomUUID()}`;
   await writeFile(draft, content, { mode: 0o600 });
+  await utimes(draft, time, time);
   await rename(draft, file);
 }
 

@@ -12,6 +12,10 @@ const limits: Record<LogEntry['kind'], number> = {
   host: 4000,
 };
 
+/** The most that is gathered from chunks. */
+const GATHERED = 200_000;
+
+const terminalOutput = z.object({ terminal_output_delta: z.object({ data: z.string() }) });
 const fields = z.record(z.string(), z.unknown());
 
 interface Call {
@@ -37,7 +41,7 @@ export class Transcript {
   note(update: SessionUpdate): void {
     if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
       // A secret may span chunks, so only whole messages are redacted.
-      if (this.#saying.length < 10 * limits.said) this.#saying += update.content.text;
+      if (this.#saying.length < GATHERED) this.#saying += update.content.text;
     } else if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') {
       this.#noteCall(update);
     }
@@ -60,6 +64,8 @@ export class Transcript {
     call.title = update.title ?? call.title;
     call.input = fields.safeParse(update.rawInput).data ?? call.input;
     call.output = outputOf(update) || call.output;
+    const printed = terminalOutput.safeParse(update._meta).data?.terminal_output_delta.data;
+    if (printed) call.output = (call.output + printed).slice(-GATHERED);
 
     const ended = hasEnded(update.status);
     if (!call.logged && call.title && (ended || update.status === 'in_progress' || 'command' in call.input)) {

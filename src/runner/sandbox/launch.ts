@@ -1,6 +1,5 @@
 import { spawn } from 'node:child_process';
 import { createHash, randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { mkdir, realpath } from 'node:fs/promises';
 import { PassThrough } from 'node:stream';
 import { killProcess, killTrees, TREE_VARIABLE } from './process-tree.ts';
@@ -41,8 +40,8 @@ export class Launcher {
     const child = spawn(program, args, { cwd, env: { ...env, [TREE_VARIABLE]: mark }, detached: true });
     const { pid } = child;
     if (pid === undefined) {
-      const [cause]: unknown[] = await once(child, 'error');
-      throw new Error(`Cannot start ${program} in ${cwd} (${String(cause)}). Check that both exist.`, {
+      const cause = await new Promise<Error>((resolve) => child.once('error', resolve));
+      throw new Error(`Cannot start ${program} in ${cwd} (${cause.message}). Check that both exist.`, {
         cause,
       });
     }

@@ -2,7 +2,6 @@ import { execFile } from 'node:child_process';
 import { isAbsolute } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { z } from 'zod';
 
 export interface RegistryAccess {
   readonly hosts: string[];
@@ -46,10 +45,9 @@ function grant(place: string, access: RegistryAccess): string | undefined {
 }
 
 async function npmSettings(): Promise<Setting[]> {
-  const listing = await ask('npm', 'config', 'list', '--json', '--no-update-notifier', '--logs-max=0');
-  const settings = z.record(z.string(), z.unknown()).parse(JSON.parse(listing || '{}'));
-  return Object.entries(settings).flatMap(([key, value]): Setting[] => {
-    if (typeof value !== 'string') return [];
+  // The JSON form leaves out a registry whose address has a password; this one only masks the password.
+  const listing = await ask('npm', 'config', 'list', '--long', '--no-update-notifier', '--logs-max=0');
+  return [...listing.matchAll(/^(\S+) = "(.*)" *$/gm)].flatMap(([, key = '', value = '']): Setting[] => {
     if (key === 'registry' || key === 'cafile') return [{ variable: `npm_config_${key}`, places: [value] }];
     // A shell drops a variable named for a scope, so the repository's own .npmrc has to name that registry.
     return /^@.+:registry$/.test(key) ? [{ places: [value] }] : [];

@@ -1,8 +1,10 @@
 import { finished } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandResult } from '../../domain/turn.ts';
 import type { ProcessSpec, Sandbox } from '../sandbox/sandbox.ts';
 
 const KEPT_BYTES = 16_000;
+const DRAIN_LIMIT_MS = 5000;
 
 export interface CommandSpec extends Omit<ProcessSpec, 'argv'> {
   readonly command: string;
@@ -43,8 +45,10 @@ export async function startCommand(sandbox: Sandbox, spec: CommandSpec): Promise
           overdue = `\n[ran out of time after ${timeout / 1000} s]`;
           void shell.kill();
         }, timeout);
-  const result = Promise.all([shell.exited, ...drained]).then(([code]) => {
+  const result = shell.exited.then(async (code) => {
     clearTimeout(timer);
+    // Without a sandbox, a daemon that could not be traced may hold the pipe open for ever.
+    await Promise.race([Promise.all(drained), sleep(DRAIN_LIMIT_MS, undefined, { ref: false })]);
     return { passed: code === 0 && !overdue, output: output() + overdue };
   });
   return { result, output, kill: () => shell.kill() };

@@ -75,9 +75,9 @@ export class ConfinedGit {
     };
     const git = await this.#sandbox.spawn({ argv, cwd: dir, env, writable: [dir], readable: [], hosts: [] });
 
-    let failure: unknown;
+    const failed = new AbortController();
     const fail = (reason: unknown): void => {
-      failure ??= reason;
+      failed.abort(reason);
       void git.kill();
     };
     const abort = (): void => fail(this.#signal?.reason);
@@ -89,7 +89,7 @@ export class ConfinedGit {
     try {
       const reading = read(git.stdout).finally(() => git.stdout.resume());
       const [output, complaint, code] = await Promise.all([reading, readCapped(git.stderr), git.exited]);
-      if (failure !== undefined) throw failure;
+      failed.signal.throwIfAborted();
       return { ok: code === 0, output, complaint };
     } finally {
       clearTimeout(timer);

@@ -24,7 +24,7 @@ const switches = {
 const permissions = { defaultMode: 'default', deny: ['WebFetch', 'WebSearch'] };
 
 export const claude: Profile = {
-  costsByProcess: true,
+  savesCostOnExit: true,
 
   program: ({ command }) =>
     findProgram(

@@ -91,7 +91,7 @@ function chosenModel(settings: AgentSettings): { provider: string; model: string
   if (provider && model) return { provider, model };
   throw new SetupError(
     'settings',
-    'OpenCode needs agent.model in the form provider/model, such as deepseek/deepseek-chat.',
+    'OpenCode needs agent.model in the form provider/model, such as deepseek/deepseek-v4-pro.',
   );
 }
 
@@ -99,7 +99,8 @@ function chosenModel(settings: AgentSettings): { provider: string; model: string
 function providerConfig(settings: AgentSettings, provider: string, model: string): object {
   if (!settings.baseUrl) return { models: { [model]: {} } };
   const key = keyVariable(settings);
-  const options = { baseURL: settings.baseUrl, apiKey: key ? `{env:${key}}` : 'none' };
+  const apiKey = key ? `{env:${key}}` : 'none';
+  const options = { baseURL: settings.baseUrl, ...(settings.login ? {} : { apiKey }) };
   if (providers.has(provider)) return { options, models: { [model]: {} } };
   const limit = { context: 128_000, output: 8192 };
   return { npm: '@ai-sdk/openai-compatible', options, models: { [model]: { tool_call: true, limit } } };
