@@ -1,0 +1,15 @@
+import path from 'node:path';
+
+export type StatePaths = Record<'ledger' | 'logs' | 'mirror' | 'tickets' | 'router' | 'sandbox', string>;
+
+/** Where things live in the state directory. */
+export function statePaths(stateDir: string): StatePaths {
+  return {
+    ledger: path.join(stateDir, 'ledger.db'),
+    logs: path.join(stateDir, 'logs'),
+    mirror: path.join(stateDir, 'mirror.git'),
+    tickets: path.join(stateDir, 'tickets'),
+    router: path.join(stateDir, 'router'),
+    sandbox: path.join(stateDir, 'sandbox'),
+  };
+}
