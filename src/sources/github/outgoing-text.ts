@@ -91,8 +91,10 @@ function safeCode(text: string): Span[] {
     const hasTable = source.split('\n').some((line) => /^[\s>|:-]+$/.test(line) && line.includes('-'));
     return !hasTable && !source.split(/\s/).some(runsLinkIntoCode);
   };
+  // A line that opens HTML or a footnote ends the paragraph, even in the middle of a span.
+  const isWhole = ({ start, end }: Span): boolean => !/\n[ \t>]*(?:<|\[\^)/.test(text.slice(start, end));
   return nodesOf(text, isPlain)
-    .filter((node) => node.type === 'code' || node.type === 'inlineCode')
+    .filter((node) => node.type === 'code' || (node.type === 'inlineCode' && isWhole(spanOf(node))))
     .map(spanOf);
 }
 

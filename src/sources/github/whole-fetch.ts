@@ -13,8 +13,9 @@ interface Kept {
  */
 export function wholeFetch(): (url: string, init: RequestInit) => Promise<Response> {
   const cache = new LRUCache<string, Kept>({
-    max: 2000,
-    maxSize: 32 * 1024 * 1024,
+    // The rotation is a cycle, so a cache that cannot hold all of it would save nothing.
+    max: 20_000,
+    maxSize: 64 * 1024 * 1024,
     sizeCalculation: ({ body }) => body.byteLength + 1,
   });
 

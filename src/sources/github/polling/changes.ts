@@ -11,30 +11,56 @@ interface Turn {
 }
 
 /** How the thread came to be open or closed. Nothing if it was always open, or if its events disagree for now. */
-function lastTurn(item: Issue | Pull, events: readonly IssueEvent[]): Turn | undefined {
+function lastTurn(pass: Pass, item: Issue | Pull, events: readonly IssueEvent[]): Turn | undefined {
   const turns = events.filter(({ event }) => event === 'closed' || event === 'reopened');
   const reopenings = turns.filter(({ event }) => event === 'reopened').length;
   const last = turns.at(-1);
-  const reopened = last?.event === 'reopened' ? last.created_at : undefined;
-  if (item.state === 'open') return reopened ? { id: `reopened:${reopenings}`, at: reopened } : undefined;
-  const at = item.closed_at ?? item.updated_at;
-  return reopened && reopened >= at ? undefined : { id: `closed:${reopenings}`, at };
+  const reopened = last?.event === 'reopened' ? last.created_at : 0;
+  const closed = item.closed_at ?? item.updated_at;
+  if (item.state === 'open' && reopened) return { id: `reopened:${reopenings}`, at: reopened };
+  if (item.state === 'closed' && reopened < closed) return { id: `closed:${reopenings}`, at: closed };
+  if (last && pass.mayLag(item.updated_at)) pass.unsettled.add(item.number);
+  return undefined;
 }
 
 export async function readIssueState(pass: Pass, issue: Issue, events: readonly IssueEvent[]): Promise<void> {
-  const turn = lastTurn(issue, events);
+  const turn = lastTurn(pass, issue, events);
   if (!turn || turn.at < pass.start) return;
   await addChange(pass, threadAt(issue), issue.state === 'open' ? 'reopened' : 'closed', turn);
 }
 
 export async function readPullState(pass: Pass, pull: Pull, events: readonly IssueEvent[]): Promise<void> {
-  const turn = pull.merged_at ? { id: 'merged', at: pull.merged_at } : lastTurn(pull, events);
+  const turn = pull.merged_at ? { id: 'merged', at: pull.merged_at } : lastTurn(pass, pull, events);
   if (!turn) return;
   // A closing that was stored before a ticket watched the pull request has not reached it, so it is told again.
   const toWatchers = { ...turn, id: `${turn.id}:watched` };
-  if (pass.watched.has(pull.number) && pull.state === 'closed') return addPullChange(pass, pull, toWatchers);
+  if (pass.watched.has(pull.number) && pull.state === 'closed') {
+    if (!pull.merged_at) noteDeletedBranch(pass, pull, events, turn);
+    return addPullChange(pass, pull, toWatchers);
+  }
   if (turn.at >= pass.start && (await pass.isNew(pullChangeId(pull, toWatchers))))
     await addPullChange(pass, pull, turn);
+}
+
+/** A branch that is deleted well after the closing was only tidied away. */
+function noteDeletedBranch(pass: Pass, pull: Pull, events: readonly IssueEvent[], closing: Turn): void {
+  const deletion = events.findLast(
+    ({ event, created_at }) =>
+      /^(head|base)_ref_deleted$/.test(event) && Math.abs(created_at - closing.at) <= 1,
+  );
+  if (!deletion) return;
+  const branch = deletion.event.startsWith('head') ? pull.head.ref : pull.base.ref;
+  const reason = `${deletion.actor.login} deleted the branch ${branch}, which closed #${pull.number}.`;
+  pass.skip(`event:${deletion.id}`, pull.number, reason);
+}
+
+/** Tells each watched thread of a new name, and gives the present one. */
+export function noteRename(pass: Pass, former: string): string {
+  const name = pass.client.repository.full_name;
+  if (name === former) return name;
+  const reason = `The repository ${former} is now ${name}. Steward follows it; set github.repository to the new name.`;
+  for (const number of pass.watched) pass.skip(`renamed:${name}:${number}`, number, reason);
+  return name;
 }
 
 /** On first sight too, since someone may have pushed between the opening and this read. */
@@ -46,10 +72,19 @@ export async function readHead(pass: Pass, pull: Pull, known: Thread | undefined
 }
 
 export async function readConflict(pass: Pass, pull: Pull): Promise<void> {
+  // GitHub works it out only once asked, and forgets it whenever the base moves.
+  if (pull.mergeable === null) pass.unsettled.add(pull.number);
   if (pull.mergeable !== false) return;
   const { thread, url, head } = pullRequestOf(pull);
   const id = `github:conflict:${pull.number}:${head}:${pull.base.sha}`;
-  await pass.add({ kind: 'conflict', id, thread, url, at: isoOf(pass.client.now), head });
+  await pass.add({
+    kind: 'conflict',
+    id,
+    thread,
+    url,
+    at: isoOf(Math.max(pass.client.now, pull.updated_at)),
+    head,
+  });
 }
 
 export function lockHasChanged(pass: Pass, item: Issue | Pull): boolean {

@@ -16,8 +16,9 @@ const patience = 3600;
 /** A matrix can fail dozens of times in the same way. */
 const mostLogs = 5;
 
+/** A result is never dated before the pull request's last change, so that it follows the news of its head. */
 export function readPullCi(pass: Pass, pull: Pull): Promise<void> {
-  return readCi(pass, pull.number, threadOf(pull), pull.head.sha);
+  return readCi(pass, pull.number, threadOf(pull), pull.head.sha, pull.updated_at);
 }
 
 export async function readDefaultBranchCi(pass: Pass): Promise<void> {
@@ -27,7 +28,13 @@ export async function readDefaultBranchCi(pass: Pass): Promise<void> {
   await readCi(pass, defaultBranch, commitThread(repository, sha), sha);
 }
 
-async function readCi(pass: Pass, number: number, thread: Thread, commit: string): Promise<void> {
+async function readCi(
+  pass: Pass,
+  number: number,
+  thread: Thread,
+  commit: string,
+  notBefore = 0,
+): Promise<void> {
   const { checks, options } = pass.connection;
   const found = await checks.on(commit, pass.reading);
   const { now } = pass.client;
@@ -51,7 +58,7 @@ async function readCi(pass: Pass, number: number, thread: Thread, commit: string
     id,
     thread: thread.id,
     url: thread.url,
-    at: isoOf(at),
+    at: isoOf(Math.max(at, notBefore)),
     commit,
     onDefaultBranch,
     failures,

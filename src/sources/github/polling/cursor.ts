@@ -32,6 +32,8 @@ const cursorSchema = z.object({
   start: z.number(),
   /** Triggers that bear that second's stamp but came before the start. */
   history: z.array(z.string()),
+  /** The repository's `owner/name` at the last poll. */
+  name: z.string(),
   issues: position,
   pulls: position,
   comments: position,
@@ -39,10 +41,10 @@ const cursorSchema = z.object({
 });
 export type Cursor = z.infer<typeof cursorSchema>;
 
-export function firstCursor(start: number): Cursor {
+export function firstCursor(start: number, name: string): Cursor {
   const from = { since: start - 1, seen: {} };
   const nothing = { tick: 0, rotation: [], recent: [], unsettled: [], failing: [], locked: [] };
-  return { start, history: [], issues: from, pulls: from, comments: from, agenda: nothing };
+  return { start, name, history: [], issues: from, pulls: from, comments: from, agenda: nothing };
 }
 
 export function parseCursor(stored: string): Cursor {

@@ -7,6 +7,7 @@ import { threadId } from '../references.ts';
 import { readItem } from '../threads.ts';
 import { commentOf } from '../writings.ts';
 import { workThrough } from './agenda.ts';
+import { noteRename } from './changes.ts';
 import { type Cursor, firstCursor, parseCursor } from './cursor.ts';
 import { commentFeed, issueFeed, pullFeed, readFeed } from './feeds.ts';
 import { consider, mentionId, messagesOf } from './messages.ts';
@@ -27,7 +28,7 @@ async function begin(connection: Connection, request: PollRequest): Promise<Batc
   if (client.now === 0)
     throw new GitHubError('GitHub sent no Date header to start from', { kind: 'unclear' });
 
-  let cursor = firstCursor(client.now);
+  let cursor = firstCursor(client.now, client.repository.full_name);
   for (let more = true; more;) {
     const batch = await advance(connection, { ...request, watched: [] }, cursor);
     cursor = { ...batch.cursor, history: [...cursor.history, ...batch.triggers.flatMap(idsSpentBy)] };
@@ -71,6 +72,7 @@ async function advance(
   return {
     cursor: {
       ...cursor,
+      name: noteRename(pass, cursor.name),
       issues: issues.position,
       pulls: pulls.position,
       comments: comments.position,

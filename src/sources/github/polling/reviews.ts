@@ -55,5 +55,9 @@ function isArriving(
   const submitted = review.submitted_at ?? 0;
   if (!pass.mayLag(submitted)) return false;
   const rest = Math.floor(Math.min(pass.connection.options.settleTime, longestRest) / 1000);
-  return someAreMissing || (isBare(review) && inlines.length === 0) || pass.client.now < submitted + rest;
+  return (
+    someAreMissing ||
+    (isBare(review) && inlines.length === 0) ||
+    Math.max(0, pass.client.now - submitted) < rest
+  );
 }
