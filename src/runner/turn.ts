@@ -8,6 +8,7 @@ import { AgentSession } from './agent/session.ts';
 import { Transcript } from './agent/transcript.ts';
 import type { Brief, TurnId } from './control-api.ts';
 import { CostMeter } from './cost-meter.ts';
+import { noteDenials } from './denials.ts';
 import { describeEnding } from './describe-ending.ts';
 import { excerpt } from './excerpt.ts';
 import type { Jobs } from './jobs.ts';
@@ -122,6 +123,7 @@ export class Turn {
       tmp: workspace.tmp,
       state: join(root, 'agent'),
       reaches: [tools.port, ...jobs.ports],
+      onDenied: noteDenials((note) => this.#transcript.add('host', note)),
     });
     const session = new AgentSession(launched, (update) => {
       this.#progress.note(update);

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { createServer } from 'node:http';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { eventually } from '../support/eventually.ts';
 import { freePort } from '../support/ports.ts';
 import { needsSandbox } from '../support/sandbox.ts';
 import { scriptedRigs } from './scripted-rig.ts';
@@ -29,8 +30,8 @@ describe('agents in the sandbox', () => {
     assert.equal((await result).ending.kind, 'finished');
   });
 
-  it('do not reach a port of the host by declaring it for a job', async () => {
-    const { begin } = await open();
+  it('do not reach a port of the host, through the proxy or by declaring it for a job', async () => {
+    const { begin, control } = await open();
     const port = await freePort();
     const server = createServer((_, response) => response.end()).listen(port, '127.0.0.1');
     await once(server, 'listening');
@@ -40,6 +41,9 @@ describe('agents in the sandbox', () => {
       assert.equal(answer.refused, true);
       assert.match(answer.text, /choose another/);
       assert.match((await turn.sh(`node -e 'fetch("http://127.0.0.1:${port}")'`)).output, /ECONNREFUSED/);
+      assert.match((await turn.sh(`curl -sS --noproxy '' --proxytunnel 127.0.0.1:${port}`)).output, /403/);
+      const noted = `denied a connection to 127.0.0.1:${port}`;
+      await eventually(() => control.log.some(({ kind, text }) => kind === 'host' && text.includes(noted)));
     } finally {
       server.close();
     }

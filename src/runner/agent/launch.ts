@@ -21,6 +21,7 @@ export interface Placement {
   readonly hosts: readonly string[];
   readonly readable: readonly string[];
   readonly reaches: readonly number[];
+  readonly onDenied?: (host: string) => void;
 }
 
 export interface Launched {
@@ -69,6 +70,7 @@ export async function launchAgent(
     readable: [...(at.mayEdit ? [] : [at.cwd]), ...program.readable, ...at.readable],
     hosts: [...model.hosts, ...settings.hosts, ...at.hosts],
     reaches: [...new Set([...model.reaches, ...at.reaches])],
+    onDenied: at.onDenied,
   });
   return {
     process,

@@ -68,7 +68,7 @@ export class Network {
     await rm(this.dir, { recursive: true, force: true });
   }
 
-  async #start({ reaches = [], serves }: ProcessSpec, hosts: HostList): Promise<void> {
+  async #start({ reaches = [], serves, onDenied }: ProcessSpec, hosts: HostList): Promise<void> {
     const forwarded = [...reaches.map((port) => ({ host: LOCAL, port })), ...hosts.loopback];
     const privileged = forwarded.find(({ port }) => port < 1024);
     if (privileged)
@@ -99,7 +99,7 @@ export class Network {
 
     // These are answered once the sandbox runs, and can fail only if it dies first.
     const answers = [
-      this.#bridge({ host: LOCAL, port: proxyPort }, createProxy(hosts)),
+      this.#bridge({ host: LOCAL, port: proxyPort }, createProxy(hosts, onDenied)),
       ...forwarded.filter(({ port }) => port !== serves).map((endpoint) => this.#forward(endpoint)),
     ];
     void Promise.allSettled(answers);

@@ -6,10 +6,13 @@ import { RequestError, Server } from 'proxy-chain';
 import { bare, type Endpoint, type HostList, isPublic } from './host-list.ts';
 
 /** An HTTP proxy to the listed hosts. It listens nowhere: it is handed the connections of one sandbox. */
-export function createProxy(hosts: HostList): (connection: Socket) => void {
+export function createProxy(
+  hosts: HostList,
+  onDenied?: (host: string) => void,
+): (connection: Socket) => void {
   const proxy = new Server({
     prepareRequestFunction: async ({ hostname, port }) => {
-      const addresses = await admit(hosts, { host: bare(hostname), port });
+      const addresses = await admit(hosts, { host: bare(hostname), port }, onDenied);
       // An agent of its own, so that no pooled connection stands in for the address that was checked.
       return { httpAgent: new Agent(), ...pinnedTo(addresses) };
     },
@@ -20,10 +23,15 @@ export function createProxy(hosts: HostList): (connection: Socket) => void {
   return (connection) => server.emit('connection', connection);
 }
 
-async function admit(hosts: HostList, target: Endpoint): Promise<LookupAddress[]> {
+async function admit(
+  hosts: HostList,
+  target: Endpoint,
+  onDenied?: (host: string) => void,
+): Promise<LookupAddress[]> {
   const named = `${target.host}:${target.port}`;
   const listing = hosts.listing(target);
   if (listing === 'unlisted') {
+    onDenied?.(named);
     throw new RequestError(`The sandbox may not reach ${named}. An operator can add it to agent.hosts.`, 403);
   }
   const found = await lookup(target.host, { all: true }).catch(() => {
@@ -31,6 +39,7 @@ async function admit(hosts: HostList, target: Endpoint): Promise<LookupAddress[]
   });
   const admitted = found.filter(({ address }) => listing === 'exact' || isPublic(address));
   if (admitted.length > 0) return admitted;
+  onDenied?.(named);
   throw new RequestError(
     `${target.host} is a private address. An operator can add ${named} to agent.hosts.`,
     403,

@@ -30,6 +30,8 @@ export interface ProcessSpec {
   readonly reaches?: readonly number[];
   /** A port of its own that appears on the runner's loopback. */
   readonly serves?: number;
+  /** Hears of each `name:port` that the proxy denies it. */
+  readonly onDenied?: (host: string) => void;
 }
 
 export interface Confined {

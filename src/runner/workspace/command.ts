@@ -1,12 +1,13 @@
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandResult } from '../../domain/turn.ts';
+import { noteDenials } from '../denials.ts';
 import type { ProcessSpec, Sandbox } from '../sandbox/sandbox.ts';
 
 const KEPT_BYTES = 16_000;
 const DRAIN_LIMIT_MS = 5000;
 
-export interface CommandSpec extends Omit<ProcessSpec, 'argv'> {
+export interface CommandSpec extends Omit<ProcessSpec, 'argv' | 'onDenied'> {
   readonly command: string;
   /** Milliseconds. Without it the command may run for ever. */
   readonly timeout?: number;
@@ -25,7 +26,9 @@ export async function startCommand(sandbox: Sandbox, spec: CommandSpec): Promise
   const { command, timeout, ...place } = spec;
   // One pipe for both streams keeps their lines in the order they were printed.
   const argv = ['/bin/sh', '-c', 'exec /bin/sh -c "$0" 2>&1', command];
-  const shell = await sandbox.spawn({ ...place, argv });
+  let denials = '';
+  const onDenied = noteDenials((note) => (denials += `\n[${note}]`));
+  const shell = await sandbox.spawn({ ...place, argv, onDenied });
   shell.stdin.end();
 
   let tail = Buffer.alloc(0);
@@ -35,7 +38,7 @@ export async function startCommand(sandbox: Sandbox, spec: CommandSpec): Promise
     tail = Buffer.concat([tail, chunk]).subarray(-KEPT_BYTES);
   };
   const drained = [shell.stdout, shell.stderr].map((stream) => finished(stream.on('data', keep)));
-  const output = (): string => (cut ? '[earlier output left out]\n' : '') + tail.toString();
+  const output = (): string => (cut ? '[earlier output left out]\n' : '') + tail.toString() + denials;
 
   let overdue = '';
   const timer =

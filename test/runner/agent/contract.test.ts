@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { SetupError } from '../../../src/domain/setup-error.ts';
 import type { AgentSettings } from '../../../src/runner/index.ts';
 import { eventually } from '../../support/eventually.ts';
 import { startScriptedModel, type ScriptedModel } from '../../support/model/index.ts';
+import { bestSandbox, needsSandbox } from '../../support/sandbox.ts';
 import { openRig, SECRET, TICKET, type Rig } from '../rig.ts';
 
 interface Subject {
@@ -61,10 +61,7 @@ for (const { use, model: name, env, reportsCost, variable, requiredInCi } of sub
       model = await startScriptedModel();
       const command = program ? [program] : undefined;
       const agent = { use, command, model: name, baseUrl: model.url, env };
-      rig = await openRig({ agent, kind: 'bubblewrap' }).catch((error) => {
-        if (error instanceof SetupError && !process.env.CI) return openRig({ agent, kind: 'none' });
-        throw error;
-      });
+      rig = await openRig({ agent, kind: bestSandbox });
       rig.git.person.commit({
         'AGENTS.md': 'Commit messages here are in the imperative.\n',
         'opencode.json': 'A project config that must not be read',
@@ -149,6 +146,14 @@ for (const { use, model: name, env, reportsCost, variable, requiredInCi } of sub
 
       assert.deepEqual(rig.control.calls.at(-1)?.input, input);
       assert.equal(cost !== undefined && cost > 0, reportsCost);
+    });
+
+    it('has asked for no outside host in any turn', function () {
+      needsSandbox(this);
+      assert.deepEqual(
+        rig.control.log.filter(({ kind, text }) => kind === 'host' && text.includes('denied a connection')),
+        [],
+      );
     });
   });
 }

@@ -1,23 +1,15 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { eventually } from '../../support/eventually.ts';
+import { freePort } from '../../support/ports.ts';
 import { needsSandbox } from '../../support/sandbox.ts';
 import { type Fixture, openFixture } from './fixture.ts';
 
 const proxied = (url: string) => `curl -sS --noproxy '' ${url}`;
 const tunnelled = (url: string) => `${proxied(url)} --proxytunnel`;
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
 
 describe("a sandbox's network", () => {
   let t: Fixture;
@@ -33,6 +25,7 @@ describe("a sandbox's network", () => {
     const tries = [`curl -s 127.0.0.1:${tools.port}`, `curl -s ${other}`, proxied(other), tunnelled(other)];
     const { output } = await t.run(tries.join(';'), { reaches: [tools.port] });
     assert.match(output, /^tools\nThe sandbox may not reach .* agent\.hosts\.curl: .*403/);
+    assert.deepEqual(output.match(/(?<=denied a connection to )\S+/g), [`${other}.`]);
     assert.equal((await t.run(`curl -s ${other}`)).passed, false);
     assert.equal(temporal.visits, 0);
   });
