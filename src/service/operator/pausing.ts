@@ -1,0 +1,34 @@
+import { apply } from '../../ledger/applying.ts';
+import { grantSlots } from '../../ledger/closing.ts';
+import { isPaused, readFact, writeFact } from '../../ledger/facts.ts';
+import { overdueEvals, overdueThreads } from '../../ledger/overdue.ts';
+import { openTicketIds } from '../../ledger/tickets.ts';
+import { ring } from '../../ledger/transaction.ts';
+import type { Operator } from './operator.ts';
+
+const ever = Number.MAX_SAFE_INTEGER;
+
+/** False if Steward was paused already. The first pause's time stands, since deadlines stopped then. */
+export function pause({ ledger }: Operator): Promise<boolean> {
+  return ledger.transact(async ({ db, now }) => {
+    if (await isPaused(db)) return false;
+    await writeFact(db, 'pausedAt', String(now));
+    return true;
+  });
+}
+
+/** False if Steward was not paused. */
+export function resume({ ledger }: Operator): Promise<boolean> {
+  return ledger.transact(async (tx) => {
+    const since = await readFact(tx.db, 'pausedAt');
+    if (since === undefined) return false;
+    await writeFact(tx.db, 'pausedAt', undefined);
+    for (const ticket of await openTicketIds(tx.db)) {
+      await apply(tx, ticket, undefined, { kind: 'unpaused', pausedAt: Number(since) });
+    }
+    await grantSlots(tx, false);
+    for (const { id } of await overdueEvals(tx.db, ever)) ring(tx, 'thread', id);
+    for (const { id } of await overdueThreads(tx.db, 'receipts', ever)) ring(tx, 'outbox', id);
+    return true;
+  });
+}

@@ -1,0 +1,143 @@
+import type { TicketEvent } from '../../domain/events.ts';
+import { headline } from '../../domain/headline.ts';
+import type { Mandate } from '../../domain/mandate.ts';
+import { openPull } from '../../domain/pulls.ts';
+import type { Thread } from '../../domain/thread.ts';
+import type { Pull, Subscription, Ticket } from '../../domain/ticket.ts';
+import type { Db } from '../../ledger/database.ts';
+import { readFact } from '../../ledger/facts.ts';
+import { mandateOf, mandatesOf } from '../../ledger/tickets.ts';
+import { findThread, readTrigger } from '../../ledger/triggers.ts';
+import { skippedOn, ticketNamed } from './naming.ts';
+import { type Page, paged, type PageRequest } from './paging.ts';
+import { repliesOf, type ReplyView } from './replies.ts';
+import { summaryColumns, summaryOf, type TicketSummary } from './tickets.ts';
+import { isoTime } from './time.ts';
+
+/** All that is recorded of one ticket. Its lists run oldest first. */
+export interface Chain extends TicketSummary, Pick<Ticket, 'assignments' | 'turns' | 'report' | 'revoked'> {
+  readonly request: { url: string; trigger: string; author: string; text: string };
+  /** The one in force, and those that it succeeded. */
+  readonly mandate: MandateView;
+  readonly earlierMandates: MandateView[];
+  readonly branch: string;
+  readonly stoppedBy: string | null;
+  readonly jobs: { id: string; command: string }[];
+  readonly threads: (Subscription & { url: string | null })[];
+  readonly skipped: Awaited<ReturnType<typeof skippedOn>>;
+  readonly pullRequests: PullView[];
+  readonly checks: { commit: string; command: string; passed: boolean; output: string; at: string }[];
+  /** Why the merge rule last left its open pull request alone. */
+  readonly notMerged: string | null;
+  /** The revision of each turn. */
+  readonly promptRevisions: number[];
+  readonly replies: ReplyView[];
+  /** The newest events. `timelineOf` gives those before `timelineNext`. */
+  readonly timeline: TimelineEntry[];
+  readonly timelineNext: number | null;
+  readonly temporalUrl: string | null;
+}
+
+export type MandateView = Omit<Mandate, 'requester' | 'discussion' | 'candidate'> & {
+  readonly requester: string;
+};
+export type PullView = Pick<Pull, 'number' | 'url' | 'head' | 'state' | 'branch' | 'openedByTicket'>;
+
+export interface TimelineEntry {
+  readonly at: string;
+  readonly kind: TicketEvent['kind'];
+  readonly headline: string;
+}
+
+export async function chainOf(db: Db, name: string, events: PageRequest = { limit: 100 }): Promise<Chain> {
+  const { id } = await ticketNamed(db, name);
+  const row = await db
+    .selectFrom('tickets')
+    .select([...summaryColumns, 'trigger'])
+    .where('id', '=', id)
+    .executeTakeFirstOrThrow();
+  const ticket = row.body;
+  const mandate = await mandateOf(db, id);
+  const mandates = await mandatesOf(db, id);
+  const [first = mandate] = mandates;
+  const threadIds = ticket.subscriptions.map(({ thread }) => thread);
+  const known = await Promise.all(threadIds.map((thread) => findThread(db, thread)));
+  const threads = new Map(known.map((thread) => [thread?.id, thread]));
+  const timeline = await timelineOf(db, id, events);
+  const temporalUi = await readFact(db, 'temporalUi');
+  return {
+    ...summaryOf(row),
+    request: {
+      url: (await readTrigger(db, row.trigger)).url,
+      trigger: row.trigger,
+      author: first.requester.login,
+      text: first.request,
+    },
+    mandate: mandateView(mandate),
+    earlierMandates: mandates.slice(0, -1).map(mandateView),
+    assignments: ticket.assignments,
+    branch: ticket.line.branch,
+    turns: ticket.turns,
+    report: ticket.report,
+    stoppedBy: ticket.stop?.by ?? null,
+    revoked: ticket.revoked,
+    jobs: ticket.jobs.map(({ id, command }) => ({ id, command })),
+    threads: ticket.subscriptions.map((known) => ({ ...known, url: threads.get(known.thread)?.url ?? null })),
+    skipped: await skippedOn(db, threadIds),
+    pullRequests: ticket.pulls
+      .map((pull) => pullView(ticket, pull, threads.get(pull.thread)))
+      .sort((a, b) => a.number - b.number),
+    ...(await checksAndRevisions(db, id)),
+    notMerged: !ticket.outcome && openPull(ticket) ? ticket.merge.refusal : null,
+    replies: await repliesOf(db, id),
+    timeline: timeline.items.reverse(),
+    timelineNext: timeline.next,
+    temporalUrl: temporalUi ? `${temporalUi}/workflows/${encodeURIComponent(`ticket/${id}`)}` : null,
+  };
+}
+
+export function timelineOf(db: Db, ticket: string, page: PageRequest): Promise<Page<TimelineEntry>> {
+  const events = db
+    .selectFrom('events')
+    .select(['seq as position', 'body', 'at'])
+    .where('ticket', '=', ticket);
+  return paged(
+    page,
+    (before, limit) => events.where('seq', '<', before).orderBy('seq', 'desc').limit(limit).execute(),
+    ({ body, at }) => ({ at: isoTime(at), kind: body.kind, headline: headline(body) }),
+  );
+}
+
+function mandateView({ requester, discussion, candidate, ...mandate }: Mandate): MandateView {
+  return { ...mandate, requester: requester.login };
+}
+
+/** A stopped ticket hears nothing more of its pull request. Its own push or merge it knows before any poll. */
+function pullView({ subscriptions }: Ticket, pull: Pull, thread: Thread | undefined): PullView {
+  const { number, url, branch, openedByTicket } = pull;
+  const deleted = subscriptions.some((known) => known.thread === pull.thread && known.trouble === 'deleted');
+  const polled = pull.state === 'merged' || deleted ? undefined : thread?.pull;
+  const { head, state } = polled && polled.state !== pull.state ? polled : pull;
+  return { number, url, head, state, branch, openedByTicket };
+}
+
+async function checksAndRevisions(
+  db: Db,
+  ticket: string,
+): Promise<Pick<Chain, 'checks' | 'promptRevisions'>> {
+  const rows = await db
+    .selectFrom('events')
+    .select(['seq', 'body', 'at'])
+    .where('ticket', '=', ticket)
+    .where('kind', 'in', ['checked', 'turnBegan'])
+    .execute();
+  rows.sort((a, b) => a.seq - b.seq);
+  return {
+    checks: rows.flatMap(({ body, at }) =>
+      body.kind === 'checked'
+        ? [{ commit: body.commit, command: body.command, ...body.result, at: isoTime(at) }]
+        : [],
+    ),
+    promptRevisions: rows.flatMap(({ body }) => (body.kind === 'turnBegan' ? [body.promptRevision] : [])),
+  };
+}

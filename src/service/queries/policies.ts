@@ -1,0 +1,46 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Db } from '../../ledger/database.ts';
+import type { Policy } from '../../policy/policy.ts';
+import { type Page, paged, type PageRequest } from './paging.ts';
+import { isoTime } from './time.ts';
+
+export interface PolicyView {
+  readonly version: string;
+  readonly at: string;
+  /** The keys of `policy` that differ from the version before. Empty for the first. */
+  readonly changed: string[];
+  readonly policy: Policy;
+}
+
+export function policyVersions(db: Db, page: PageRequest): Promise<Page<PolicyView>> {
+  const read = async (before: number, limit: number): Promise<(PolicyView & { position: number })[]> => {
+    // `paged` reads one row more than it shows, so each row shown has its predecessor here.
+    const rows = await db
+      .selectFrom('policies')
+      .selectAll()
+      .where('seq', '<', before)
+      .orderBy('seq', 'desc')
+      .limit(limit)
+      .execute();
+    return rows.map(({ seq, version, at, body }, index) => ({
+      position: seq,
+      version,
+      at: isoTime(at),
+      changed: changedKeys(rows[index + 1]?.body ?? body, body),
+      policy: body,
+    }));
+  };
+  return paged(page, read, ({ position, ...view }) => view);
+}
+
+export async function policyOf(db: Db, version: string): Promise<Policy | undefined> {
+  return (await db.selectFrom('policies').select('body').where('version', '=', version).executeTakeFirst())
+    ?.body;
+}
+
+function changedKeys(before: Policy, after: Policy): string[] {
+  const earlier = new Map(Object.entries(before));
+  return Object.entries(after).flatMap(([key, value]) =>
+    isDeepStrictEqual(earlier.get(key), value) ? [] : [key],
+  );
+}
