@@ -1,0 +1,75 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Message } from '../../domain/trigger.ts';
+import type { Db } from '../../ledger/database.ts';
+import { isPaused } from '../../ledger/facts.ts';
+import { isRunning } from '../../service/lock.ts';
+import * as asking from '../../service/operator/asking.ts';
+import { explain } from '../../service/queries/decisions.ts';
+import { Refusal } from '../../service/queries/refusal.ts';
+import { repliesOn } from '../../service/queries/replies.ts';
+import type { Flags } from '../commands/options.ts';
+import { blocks, fields } from '../layout.ts';
+import { whileRunning } from '../operating.ts';
+import { printRecord, withProgress } from '../terminal.ts';
+
+interface Asked {
+  readonly url: string;
+  /** Null while it has not been judged. */
+  readonly decision: string | null;
+  readonly reason: string | null;
+  readonly ticket: string | null;
+  readonly replies: string[];
+}
+
+export function ask(flags: Flags & { wait: boolean }, text: string[]): Promise<void> {
+  return whileRunning(flags, async (operator, { stateDir }) => {
+    const message = await asking.ask(operator, text.join(' '));
+    const { db } = operator.ledger;
+    const asked = flags.wait
+      ? await withProgress('Waiting for the decision', () => decided(db, stateDir, message))
+      : await standingOf(db, message);
+    printRecord(flags, asked, describe);
+    if (asked.decision === 'unavailable') {
+      throw new Refusal(
+        'conflict',
+        `The router could not judge it. Mend that, then run: steward reevaluate ${asked.url}`,
+      );
+    }
+  });
+}
+
+async function decided(db: Db, stateDir: string, message: Message): Promise<Asked> {
+  for (;;) {
+    const asked = await standingOf(db, message);
+    if (asked.decision !== null) return asked;
+    if (await isPaused(db))
+      return { ...asked, reason: 'Steward is paused, so it waits for `steward resume`.' };
+    if (!isRunning(stateDir)) {
+      throw new Refusal(
+        'conflict',
+        `Steward has stopped. The request is kept for its next start, as ${message.url}`,
+      );
+    }
+    await sleep(100);
+  }
+}
+
+async function standingOf(db: Db, { id, url, thread }: Message): Promise<Asked> {
+  const [trigger] = await explain(db, id);
+  const judged = trigger?.evals.findLast(({ decision }) => decision !== 'pending' && decision !== 'void');
+  return {
+    url,
+    decision: judged?.decision ?? (trigger?.disposition === 'filtered' ? 'filtered' : null),
+    reason: judged?.reason ?? (trigger?.disposition === 'filtered' ? trigger.reason : null),
+    ticket: judged?.ticket ?? null,
+    replies: (await repliesOn(db, thread)).map((reply) => reply.text),
+  };
+}
+
+function describe({ url, decision, reason, ticket, replies }: Asked): string {
+  if (decision === null) return ['Asked.', reason, `See: steward explain ${url}`].filter(Boolean).join(' ');
+  return blocks(
+    fields({ Decision: decision, Reason: reason, Follow: ticket && `steward show ${ticket}` }),
+    ...replies,
+  );
+}

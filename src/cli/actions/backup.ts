@@ -1,0 +1,10 @@
+import { backUp } from '../../service/operator/backup.ts';
+import type { Flags } from '../commands/options.ts';
+import { locate } from '../reading.ts';
+import { print, withProgress } from '../terminal.ts';
+
+export async function backup({ config, force }: Flags & { force?: boolean }, file: string): Promise<void> {
+  const { stateDir } = await locate(config);
+  await withProgress('Copying the ledger', () => backUp(stateDir, file, { replace: force }));
+  print(`Copied the ledger to ${file}.`);
+}

@@ -1,0 +1,67 @@
+import * as queries from '../../service/queries/decisions.ts';
+import { triggersOf } from '../../service/queries/triggers.ts';
+import { type Flags, type ListFlags, pageOf } from '../commands/options.ts';
+import { blocks, fields, localTime, section, table } from '../layout.ts';
+import { printList } from '../listing.ts';
+import { reading } from '../reading.ts';
+import { printRecord } from '../terminal.ts';
+
+const verdict = ({ decision, wouldAccept }: queries.DecisionView): string =>
+  wouldAccept ? 'would accept' : decision;
+
+export async function decisions(flags: ListFlags & { wouldAccept?: boolean }): Promise<void> {
+  printList(flags, await reading(flags, (db) => queries.decisionsOf(db, pageOf(flags), flags)), {
+    none: flags.wouldAccept ? 'Nothing would have been accepted.' : 'No decisions.',
+    head: ['DECISION', 'STRENGTH', 'URL', 'REASON'],
+    row: (judged) => [verdict(judged), judged.strength, judged.url, judged.reason],
+  });
+}
+
+export async function triggers(flags: ListFlags): Promise<void> {
+  printList(flags, await reading(flags, (db) => triggersOf(db, pageOf(flags))), {
+    none: 'No triggers.',
+    head: ['DISPOSITION', 'URL', 'TRIGGER', 'REASON'],
+    row: ({ disposition, url, headline, reason }) => [disposition, url, headline, reason ?? ''],
+  });
+}
+
+export async function explain(flags: Flags, url: string): Promise<void> {
+  printRecord(flags, await reading(flags, (db) => queries.explain(db, url)), (all) =>
+    blocks(...all.map(account)),
+  );
+}
+
+function account(trigger: queries.Explanation): string {
+  const holdings = trigger.holdings.map(
+    ({ ticket, state, reason }) => `${ticket}, ${state}${reason ? `: ${reason}` : ''}`,
+  );
+  return blocks(
+    table([[trigger.headline]]),
+    fields({
+      Trigger: `${trigger.id}, at ${localTime(trigger.at)}`,
+      Standing: trigger.standing,
+      Disposition: trigger.disposition,
+      Reason: trigger.reason,
+      Policy: trigger.policyVersion,
+      Ticket: trigger.ticket,
+      'Held by': holdings.join('\n'),
+    }),
+    ...trigger.evals.map((judged) => section(`Eval of ${localTime(judged.at)}`, judgement(judged))),
+  );
+}
+
+function judgement(judged: queries.DecisionView): string {
+  const { assessment, promptRevision } = judged;
+  const rules = assessment?.rules.map(
+    ({ id, matched, reason }) => `${id} ${matched ? 'matched' : 'did not match'}: ${reason}`,
+  );
+  return fields({
+    Decision: `${verdict(judged)}, on ${judged.strength} strength`,
+    Reason: judged.reason,
+    Ticket: judged.ticket,
+    Reply: judged.reply,
+    Rules: rules?.join('\n'),
+    Evidence: assessment?.evidence,
+    Under: `policy ${judged.policyVersion}${promptRevision === null ? '' : `, prompt revision ${promptRevision}`}`,
+  });
+}

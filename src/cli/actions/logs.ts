@@ -1,0 +1,32 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { currentAssignment } from '../../domain/plan.ts';
+import { readTicket } from '../../ledger/tickets.ts';
+import { ticketNamed } from '../../service/queries/naming.ts';
+import { readTranscript, type TranscriptEntry } from '../../service/queries/transcript.ts';
+import type { Flags } from '../commands/options.ts';
+import { indented, localTime } from '../layout.ts';
+import { reading } from '../reading.ts';
+import { print, printJson, warn } from '../terminal.ts';
+
+export function logs(flags: Flags & { follow?: boolean }, name: string): Promise<void> {
+  return reading(flags, async (db, { stateDir }) => {
+    const { id } = await ticketNamed(db, name);
+    for (let from = 0; ;) {
+      // Asked before the read, so that the worker's last words are not missed.
+      const over = !flags.follow || currentAssignment(await readTicket(db, id)).state === 'ended';
+      const { entries, next } = await readTranscript(stateDir, id, from);
+      for (const entry of entries) {
+        if (flags.json) printJson(entry, 0);
+        else print(describe(entry));
+      }
+      if (next === from && over) return from === 0 ? warn(`${id} has no transcript.`) : undefined;
+      if (next === from) await sleep(200);
+      from = next;
+    }
+  });
+}
+
+function describe({ at, kind, text }: TranscriptEntry): string {
+  const label = `${localTime(at)} ${kind}`;
+  return text.trim().includes('\n') ? `${label}\n${indented(text, 4)}` : `${label.padEnd(26)} ${text.trim()}`;
+}

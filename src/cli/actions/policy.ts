@@ -1,0 +1,51 @@
+import { stringify } from 'yaml';
+import { policyVersions, type PolicyView } from '../../service/queries/policies.ts';
+import { tryPolicy } from '../../service/queries/policy-trial.ts';
+import { Refusal } from '../../service/queries/refusal.ts';
+import { loadPolicy } from '../../service/settings/index.ts';
+import { type Flags, type ListFlags, pageOf } from '../commands/options.ts';
+import { localTime } from '../layout.ts';
+import { printList } from '../listing.ts';
+import { reading } from '../reading.ts';
+import { printRecord, withProgress } from '../terminal.ts';
+
+export async function show(flags: Flags, name: string | undefined): Promise<void> {
+  const { items } = await reading(flags, (db) => policyVersions(db, { limit: name ? Infinity : 1 }));
+  const found = items.find(({ version }) => !name || `${version}-`.startsWith(`${name.toLowerCase()}-`));
+  if (found) return printRecord(flags, found, asSettings);
+  const why = name
+    ? `There is no policy version ${name}. \`steward policy history\` lists them.`
+    : 'No policy is in force yet. `steward start` records the first.';
+  throw new Refusal('unknown', why);
+}
+
+/** In the settings file's own form, which `policy try` reads. */
+function asSettings({ version, at, policy }: PolicyView): string {
+  const admission = { ...policy.admission.messages, ci: policy.admission.ci };
+  return `# Version ${version}, of ${localTime(at)}\n${stringify({ policy: { ...policy, admission } })}`.trimEnd();
+}
+
+export async function history(flags: ListFlags): Promise<void> {
+  printList(flags, await reading(flags, (db) => policyVersions(db, pageOf(flags))), {
+    none: 'No policy is in force yet.',
+    head: ['VERSION', 'SINCE', 'MODE', 'CHANGED'],
+    row: ({ version, at, policy, changed }) => [version, localTime(at), policy.mode, changed.join(', ')],
+  });
+}
+
+export async function trial(flags: ListFlags, file: string): Promise<void> {
+  const tried = await loadPolicy(file);
+  const page = await withProgress('Trying the policy', () =>
+    reading(flags, (db) => tryPolicy(db, tried, pageOf(flags))),
+  );
+  printList(flags, page, {
+    none: 'The gate would treat every recorded trigger as it does now.',
+    head: ['NOW', 'TRIED', 'URL', 'REASON'],
+    row: ({ before, after, certain, url, reason }) => [
+      before,
+      certain ? after : `maybe ${after}`,
+      url,
+      reason,
+    ],
+  });
+}

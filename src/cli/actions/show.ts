@@ -1,0 +1,96 @@
+import { type Chain, chainOf } from '../../service/queries/chain.ts';
+import type { ReplyView } from '../../service/queries/replies.ts';
+import { type ListFlags, pageOf } from '../commands/options.ts';
+import { blocks, fields, indented, localTime, more, section, table, terminalWidth } from '../layout.ts';
+import { reading } from '../reading.ts';
+import { printRecord } from '../terminal.ts';
+
+export async function show(flags: ListFlags, ticket: string): Promise<void> {
+  printRecord(flags, await reading(flags, (db) => chainOf(db, ticket, pageOf(flags))), describe);
+}
+
+const short = (commit: string): string => commit.slice(0, 7);
+const lines = <Item>(items: readonly Item[], line: (item: Item) => string): string =>
+  items.map(line).join('\n');
+
+function describe(chain: Chain): string {
+  const { request, timeline } = chain;
+  const events = timeline.map(({ at, headline }) => [localTime(at), headline]);
+  return blocks(
+    table([[chain.id, chain.title]]),
+    standing(chain),
+    section('Request', `${request.author} at ${request.url}\n${indented(request.text)}`),
+    section('Mandate', mandate(chain)),
+    section('Work', work(chain)),
+    section('Trouble', trouble(chain)),
+    section('Replies', lines(chain.replies, reply)),
+    section('Timeline', table(events, terminalWidth() - 2)),
+    more(chain.timelineNext),
+  );
+}
+
+function standing({
+  stage,
+  outcome,
+  stoppedBy,
+  revoked,
+  waitingFor,
+  notMerged,
+  cost,
+  temporalUrl,
+}: Chain): string {
+  return fields({
+    Stage: outcome ? `ended as ${outcome}` : stage,
+    'Stopped by': stoppedBy,
+    Mandate: revoked && 'revoked',
+    'Waiting for': waitingFor,
+    'Not merged': notMerged,
+    Cost: cost > 0 && `$${cost.toFixed(cost < 0.1 ? 4 : 2)}`,
+    Temporal: temporalUrl,
+  });
+}
+
+function mandate({ mandate, earlierMandates }: Chain): string {
+  return fields({
+    Scope: mandate.scope,
+    Authority: `${mandate.strength}, from ${mandate.requester}, under policy ${mandate.policyVersion}`,
+    Trigger: mandate.trigger,
+    Rules: lines(mandate.rules, ({ id, instruction }) => `${id}: ${instruction}`),
+    Paths: mandate.paths.join(', '),
+    Merge: !mandate.merge && 'not by Steward',
+    Earlier: lines(earlierMandates, ({ requester, scope }) => `${requester}: ${scope}`),
+  });
+}
+
+function work(chain: Chain): string {
+  const revisions = [...new Set(chain.promptRevisions)].join(', ');
+  return fields({
+    Assignments: lines(
+      chain.assignments,
+      ({ number, state, session }) => `${number}: ${state}${session ? `, session ${session}` : ''}`,
+    ),
+    Turns: chain.turns > 0 && `${chain.turns}, on prompt revision ${revisions}`,
+    Report: chain.report && `${chain.report.state}: ${chain.report.summary}`,
+    Jobs: lines(chain.jobs, ({ id, command }) => `${id}: ${command}`),
+    Branch: chain.branch,
+    'Pull requests': lines(
+      chain.pullRequests,
+      ({ url, state, head }) => `${url} ${state}, at ${short(head)}`,
+    ),
+    Checks: lines(
+      chain.checks,
+      ({ command, passed, commit }) => `${command} ${passed ? 'passed' : 'failed'} on ${short(commit)}`,
+    ),
+  });
+}
+
+function trouble({ threads, skipped }: Chain): string {
+  return [
+    ...threads.flatMap(({ url, thread, trouble }) => (trouble ? [`${url ?? thread} was ${trouble}.`] : [])),
+    ...skipped.map(({ id, reason }) => `Skipped ${id}: ${reason}`),
+  ].join('\n');
+}
+
+function reply({ kind, state, url, reason, text }: ReplyView): string {
+  return `${[`${kind}, ${state}`, url ?? reason].filter(Boolean).join(': ')}\n${indented(text)}`;
+}

@@ -1,0 +1,51 @@
+import { isRunning } from '../../service/lock.ts';
+import { type Status, statusOf } from '../../service/queries/status.ts';
+import { endedTickets, outcomeCounts, type TicketSummary } from '../../service/queries/tickets.ts';
+import { type ListFlags, pageOf } from '../commands/options.ts';
+import { blocks, more, section, table, terminalWidth } from '../layout.ts';
+import { reading } from '../reading.ts';
+import { printRecord } from '../terminal.ts';
+
+interface Overview extends Status {
+  readonly running: boolean;
+  readonly outcomes?: Record<string, number>;
+  readonly next?: number | null;
+}
+
+export async function status(flags: ListFlags & { all?: boolean }): Promise<void> {
+  const overview = await reading(flags, async (db, places): Promise<Overview> => {
+    const open = { running: isRunning(places.stateDir), ...(await statusOf(db, places)) };
+    if (!flags.all) return open;
+    const { items, next } = await endedTickets(db, pageOf(flags));
+    const tickets = flags.before === undefined ? [...open.tickets, ...items] : items;
+    return { ...open, tickets, outcomes: await outcomeCounts(db), next };
+  });
+  printRecord(flags, overview, describe);
+}
+
+function describe({ running, paused, problems, slots, tickets, outcomes, next }: Overview): string {
+  const workers = `${slots.held}${slots.max === null ? '' : ` of ${slots.max}`} slots in use, ${slots.wanted} queued.`;
+  const state = running ? `Steward is running: ${workers}` : 'Steward is not running. Run: steward start';
+  const counts = Object.entries(outcomes ?? {}).flatMap(([outcome, count]) =>
+    count ? [`${count} ${outcome}`] : [],
+  );
+  return blocks(
+    paused ? `${state}\nIt is paused. To go on, run: steward resume` : state,
+    section('Problems', problems.map(({ message }) => `- ${message.replaceAll('\n', '\n  ')}`).join('\n')),
+    section('Needs a person', rows(tickets.filter((ticket) => ticket.needsPerson))),
+    section('In hand', rows(tickets.filter((ticket) => !ticket.needsPerson && !ticket.outcome))),
+    section(`Ended (${counts.join(', ')})`, rows(tickets.filter((ticket) => ticket.outcome))),
+    tickets.length === 0 ? `No ${outcomes ? '' : 'open '}tickets.` : '',
+    more(next ?? null),
+  );
+}
+
+function rows(tickets: readonly TicketSummary[]): string {
+  const cells = tickets.map(({ id, stage, outcome, title, waitingFor }) => [
+    id,
+    outcome ?? stage,
+    title,
+    waitingFor ?? '',
+  ]);
+  return table(cells, terminalWidth() - 2);
+}

@@ -1,0 +1,63 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { PageRequest } from '../../service/queries/paging.ts';
+
+export interface Flags {
+  readonly config: string;
+  readonly json?: boolean;
+}
+
+export interface ListFlags extends Flags {
+  readonly limit?: number;
+  readonly before?: number;
+}
+
+export const ticketArgument = 'T-12, or a URL of its thread';
+
+const rowsShown = 50;
+
+export function examples(...lines: string[]): string {
+  return `\nExample${lines.length > 1 ? 's' : ''}:\n${lines.map((line) => `  steward ${line}`).join('\n')}`;
+}
+
+/** A command, with its examples in its help. */
+export function command(parent: Command, name: string, about: string, ...usage: string[]): Command {
+  return parent
+    .command(name)
+    .description(about)
+    .addHelpText('after', examples(...usage));
+}
+
+export function withJson(command: Command): Command {
+  return command.option('--json', 'print JSON');
+}
+
+export function withPages(command: Command): Command {
+  return withJson(command)
+    .option('--limit <count>', `how many (default: ${rowsShown}, and all with --json)`, wholeNumber(1))
+    .option('--before <position>', 'go on where the last page ended', wholeNumber(0));
+}
+
+export function pageOf({ limit, before, json }: ListFlags): PageRequest {
+  return { limit: limit ?? (json ? Infinity : rowsShown), before };
+}
+
+export function wholeNumber(least: number): (written: string) => number {
+  return (written) => {
+    if (/^\d{1,15}$/.test(written) && Number(written) >= least) return Number(written);
+    throw new InvalidArgumentError(`Give a whole number from ${least} up.`);
+  };
+}
+
+/**
+ * An action whose code is loaded only when it runs. It is called with the flags, the program's included, and
+ * then the command's arguments.
+ */
+export function lazily<Module, Given extends Flags, Arguments extends unknown[]>(
+  load: () => Promise<Module>,
+  pick: (module: Module) => (flags: Given, ...values: Arguments) => Promise<void>,
+): (this: Command) => Promise<void> {
+  return async function () {
+    const values: unknown[] = this.processedArgs;
+    await Reflect.apply(pick(await load()), undefined, [this.optsWithGlobals(), ...values]);
+  };
+}

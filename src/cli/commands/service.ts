@@ -1,0 +1,40 @@
+import type { Command } from 'commander';
+import { start } from '../actions/start.ts';
+import { command, type Flags, lazily, withJson } from './options.ts';
+
+export function addServiceCommands(program: Command): void {
+  command(
+    program,
+    'start',
+    'run the service until Ctrl-C',
+    'start',
+    'start --config /etc/steward/steward.yaml',
+  ).action(() => start(program.opts<Flags>()));
+  withJson(command(program, 'doctor', 'check the set-up and name each fix', 'doctor')).action(
+    lazily(
+      () => import('../actions/doctor.ts'),
+      (m) => m.doctor,
+    ),
+  );
+  command(program, 'pause', 'hold back Evals, turns, deliveries and replies', 'pause').action(
+    lazily(
+      () => import('../actions/pausing.ts'),
+      (m) => m.pause,
+    ),
+  );
+  command(program, 'resume', 'go on after a pause', 'resume').action(
+    lazily(
+      () => import('../actions/pausing.ts'),
+      (m) => m.resume,
+    ),
+  );
+  command(program, 'backup', 'copy the ledger, also while the service runs', 'backup ledger-monday.db')
+    .argument('<file>', 'where to write the copy')
+    .option('--force', 'replace a file that exists')
+    .action(
+      lazily(
+        () => import('../actions/backup.ts'),
+        (m) => m.backup,
+      ),
+    );
+}

@@ -1,0 +1,94 @@
+import type { Command } from 'commander';
+import { command, lazily, ticketArgument, withJson, withPages } from './options.ts';
+
+export function addTicketCommands(program: Command): void {
+  withPages(
+    command(
+      program,
+      'status',
+      'problems, then tickets that need a person, then the rest',
+      'status',
+      'status --all --json',
+    ),
+  )
+    .option('--all', 'list ended tickets too')
+    .action(
+      lazily(
+        () => import('../actions/status.ts'),
+        (m) => m.status,
+      ),
+    );
+  withPages(
+    command(
+      program,
+      'show',
+      "a ticket's whole chain, from request to receipts",
+      'show T-12',
+      'show https://github.com/acme/docs/issues/7',
+    ),
+  )
+    .argument('<ticket>', ticketArgument)
+    .action(
+      lazily(
+        () => import('../actions/show.ts'),
+        (m) => m.show,
+      ),
+    );
+  withJson(command(program, 'logs', 'what the worker said and ran', 'logs T-12 -f'))
+    .argument('<ticket>', ticketArgument)
+    .option('-f, --follow', 'go on printing until the ticket ends')
+    .action(
+      lazily(
+        () => import('../actions/logs.ts'),
+        (m) => m.logs,
+      ),
+    );
+  withJson(
+    command(program, 'ask', 'make a request as the operator', 'ask "Fix the typo in the install guide"'),
+  )
+    .argument('<text...>', 'the request')
+    .option('--no-wait', 'do not wait for the decision')
+    .action(
+      lazily(
+        () => import('../actions/ask.ts'),
+        (m) => m.ask,
+      ),
+    );
+  command(
+    program,
+    'reply',
+    "answer a ticket's question, or follow it up",
+    'reply T-12 "Use the second option"',
+  )
+    .argument('<ticket>', ticketArgument)
+    .argument('<text...>', 'the message')
+    .action(
+      lazily(
+        () => import('../actions/steering.ts'),
+        (m) => m.reply,
+      ),
+    );
+  command(
+    program,
+    'retry',
+    'run a blocked, failed or idle ticket again',
+    'retry T-12',
+    'retry T-12 "The registry is back"',
+  )
+    .argument('<ticket>', ticketArgument)
+    .argument('[note...]', 'something for the worker to read first')
+    .action(
+      lazily(
+        () => import('../actions/steering.ts'),
+        (m) => m.retry,
+      ),
+    );
+  command(program, 'stop', 'end a ticket for good', 'stop T-12')
+    .argument('<ticket>', ticketArgument)
+    .action(
+      lazily(
+        () => import('../actions/steering.ts'),
+        (m) => m.stop,
+      ),
+    );
+}

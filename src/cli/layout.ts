@@ -1,0 +1,76 @@
+import stringWidth from 'string-width';
+import { oneLine } from '../domain/markdown.ts';
+import { printable } from './terminal.ts';
+
+const gap = '  ';
+const narrowest = 8;
+
+export const terminalWidth = (): number => (process.stdout.isTTY && process.stdout.columns) || Infinity;
+
+/** One line a row. The widest columns are cut until it fits; those of URLs last, since a cut one is useless. */
+export function table(rows: readonly (readonly string[])[], width = terminalWidth()): string {
+  const cells = rows.map((row) => row.map((cell) => oneLine(printable(cell), 500)));
+  const columns = (cells[0] ?? []).map((_, index) => ({
+    width: cells.reduce((widest, row) => Math.max(widest, stringWidth(row[index] ?? '')), 0),
+    ofUrls: cells.length > 1 && cells.slice(1).every((row) => /^[a-z]+:\S+$/.test(row[index] ?? '')),
+  }));
+  let excess = columns.reduce((sum, column) => sum + column.width + gap.length, -gap.length) - width;
+  for (; excess > 0; excess--) {
+    const [widest] = columns
+      .filter((column) => column.width > narrowest)
+      .sort((a, b) => Number(a.ofUrls) - Number(b.ofUrls) || b.width - a.width);
+    if (!widest) break;
+    widest.width -= 1;
+  }
+  return cells
+    .map((row) =>
+      columns
+        .map(({ width }, index) => fit(row[index] ?? '', width))
+        .join(gap)
+        .trimEnd(),
+    )
+    .join('\n');
+}
+
+const graphemes = new Intl.Segmenter();
+
+function fit(text: string, width: number): string {
+  const shown = stringWidth(text) > width ? `${cut(text, width - 1)}…` : text;
+  return shown + ' '.repeat(Math.max(0, width - stringWidth(shown)));
+}
+
+function cut(text: string, width: number): string {
+  let used = 0;
+  for (const { segment, index } of graphemes.segment(text)) {
+    used += stringWidth(segment);
+    if (used > width) return text.slice(0, index);
+  }
+  return text;
+}
+
+/** Indented, a user's text cannot pass for a line of Steward's own. */
+export function indented(text: string, depth = 2): string {
+  return printable(text)
+    .trimEnd()
+    .replace(/^(?=.)/gm, ' '.repeat(depth));
+}
+
+/** Labelled values, uncut. Those without a value are left out. */
+export function fields(entries: Readonly<Record<string, string | null | undefined | false>>): string {
+  const given = Object.entries(entries).flatMap(([label, value]) => (value ? [[label, value] as const] : []));
+  const depth = Math.max(0, ...given.map(([label]) => label.length)) + gap.length;
+  return given.map(([label, value]) => label.padEnd(depth) + indented(value, depth).trimStart()).join('\n');
+}
+
+/** Nothing where it would be empty. */
+export function section(title: string, body: string): string {
+  return body && `${title}\n${indented(body)}`;
+}
+
+export const blocks = (...parts: string[]): string => parts.filter(Boolean).join('\n\n');
+
+/** In the operator's own time zone, to the second. */
+export const localTime = (time: string): string => new Date(time).toLocaleString('sv-SE');
+
+export const more = (next: number | null): string =>
+  next === null ? '' : `For older ones, add: --before ${next}`;
