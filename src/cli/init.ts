@@ -11,6 +11,7 @@ import { allowedForms, readAllowed } from '../service/settings/policy-section.ts
 import { readRepository, type RepositoryAddress } from '../service/settings/repository.ts';
 import { starterSettings, usualKey, type Answers } from '../service/settings/starter.ts';
 import { withQuestions, type Ask, type Terminal } from './questions.ts';
+import { printable, withProgress } from './terminal.ts';
 
 interface Flags {
   readonly config?: string;
@@ -24,7 +25,7 @@ interface Flags {
   readonly force?: boolean;
 }
 
-export function addInit(program: Command, terminal?: Terminal): void {
+export function addInit(program: Command, terminal?: Terminal, env = process.env): void {
   const choice = (flag: string, about: string, choices: readonly string[]): Option =>
     new Option(flag, about).choices(choices).default(choices[0]);
   program
@@ -43,11 +44,15 @@ export function addInit(program: Command, terminal?: Terminal): void {
       '\nExample:\n  steward init --repository acme/docs --allow LOGIN --model deepseek/deepseek-chat',
     )
     .action((_, command: Command) =>
-      init(command.optsWithGlobals<Flags>(), terminal ?? { input: process.stdin, output: process.stdout }),
+      init(
+        command.optsWithGlobals<Flags>(),
+        terminal ?? { input: process.stdin, output: process.stdout },
+        env,
+      ),
     );
 }
 
-async function init(flags: Flags, terminal: Terminal): Promise<void> {
+async function init(flags: Flags, terminal: Terminal, env: NodeJS.ProcessEnv): Promise<void> {
   const file = flags.config ?? 'steward.yaml';
   if (!flags.force && existsSync(file)) {
     throw new SetupError('machine', `${file} exists already. Edit it, or pass --force to replace it.`);
@@ -68,6 +73,11 @@ async function init(flags: Flags, terminal: Terminal): Promise<void> {
     throw new SetupError('machine', `Cannot write ${file} (${String(error)}). Name another with --config.`);
   }
   terminal.output.write(nextSteps(file, answers));
+  const { tokenWarning } = await import('../service/doctor/account.ts');
+  const warning = await withProgress('Checking the token', () =>
+    tokenWarning(parseSettings(file, text), env),
+  );
+  if (warning) terminal.output.write(`\nWarning: ${printable(warning)}\n`);
 }
 
 async function gatherAnswers(

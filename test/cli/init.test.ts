@@ -8,6 +8,7 @@ import { PassThrough } from 'node:stream';
 import { Command } from 'commander';
 import { addInit } from '../../src/cli/init.ts';
 import { loadSettings } from '../../src/service/settings/index.ts';
+import { startGitHub } from '../support/github/index.ts';
 
 describe('steward init', () => {
   let directory, file;
@@ -29,7 +30,7 @@ describe('steward init', () => {
         setImmediate(() => input.write(typed.length ? `${typed.shift()}\r` : '\x03'));
     });
     const program = new Command().option('--config <file>').exitOverride();
-    addInit(program, { input, output });
+    addInit(program, { input, output }, {});
     await program.parseAsync(['init', '--config', file, ...args], { from: 'user' });
     return said;
   }
@@ -86,6 +87,21 @@ describe('steward init', () => {
     );
     await assert.rejects(init([...least, '--api-url', 'nowhere']), /Nothing was written: github.apiUrl/);
     assert.equal(existsSync(file), false);
+  });
+
+  it('warns when the token belongs to someone on the allow list', async () => {
+    const github = await startGitHub();
+    const initWith = async (token) => {
+      await writeFile(path.join(directory, '.env'), `GITHUB_TOKEN=${token}`);
+      return init([...least, '--force', '--api-url', github.url]);
+    };
+    try {
+      assert.match(await initWith('token-owner'), /Warning: .* owner, who is on policy.allow/);
+      assert.doesNotMatch(await initWith('token-steward-bot'), /Warning/);
+      assert.match(await initWith('expired'), /Warning: GitHub rejected GITHUB_TOKEN/);
+    } finally {
+      await github.close();
+    }
   });
 
   it('replaces a file only when forced', async () => {

@@ -21,8 +21,11 @@ export async function show(flags: Flags, name: string | undefined): Promise<void
 
 /** In the settings file's own form, which `policy try` reads. */
 function asSettings({ version, at, policy }: PolicyView): string {
-  const admission = { ...policy.admission.messages, ci: policy.admission.ci };
-  return `# Version ${version}, of ${localTime(at)}\n${stringify({ policy: { ...policy, admission } })}`.trimEnd();
+  const { issues, pullRequests, comments, ...others } = policy.admission.messages;
+  const chats = Object.entries(others).map(([scope, row]) => [scope.replace(/^feishu:/, ''), row] as const);
+  const feishu = chats.length > 0 ? Object.fromEntries(chats) : undefined;
+  const admission = { issues, pullRequests, comments, feishu, ci: policy.admission.ci };
+  return `# Version ${version}, of ${localTime(at)}\n${stringify({ policy: { ...policy, admission } }, { aliasDuplicateObjects: false })}`.trimEnd();
 }
 
 export async function history(flags: ListFlags): Promise<void> {

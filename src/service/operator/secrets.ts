@@ -9,12 +9,13 @@ export async function visibleSecrets(
   settings: Settings,
   environment: NodeJS.ProcessEnv,
 ): Promise<Pick<Secrets, 'env' | 'redact'>> {
+  const github = { ...settings.github, webhook: undefined };
   const load = (isSet: (name: string) => boolean): Promise<Secrets> => {
     const agent = { ...settings.agent, env: settings.agent.env.filter(isSet) };
     const router = { ...settings.router, env: settings.router.env.filter(isSet) };
     // A token in .env is still redacted when this one hides it.
     return loadSecrets(
-      { ...settings, agent, router },
+      { ...settings, github, agent, router },
       { ...environment, GITHUB_TOKEN: environment.GITHUB_TOKEN?.trim() || '-' },
     );
   };

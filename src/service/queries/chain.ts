@@ -8,6 +8,7 @@ import type { Db } from '../../ledger/database.ts';
 import { readFact } from '../../ledger/facts.ts';
 import { mandateOf, mandatesOf } from '../../ledger/tickets.ts';
 import { findThread, readTrigger } from '../../ledger/triggers.ts';
+import { workflowIds } from '../../workflows/names.ts';
 import { skippedOn, ticketNamed } from './naming.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
 import { repliesOf, type ReplyView } from './replies.ts';
@@ -92,7 +93,7 @@ export async function chainOf(db: Db, name: string, events: PageRequest = { limi
     replies: await repliesOf(db, id),
     timeline: timeline.items.reverse(),
     timelineNext: timeline.next,
-    temporalUrl: temporalUi ? `${temporalUi}/workflows/${encodeURIComponent(`ticket/${id}`)}` : null,
+    temporalUrl: temporalUi ? `${temporalUi}/workflows/${encodeURIComponent(workflowIds.ticket(id))}` : null,
   };
 }
 

@@ -1,0 +1,19 @@
+export interface Finding {
+  readonly name: string;
+  /** A `warning` does not keep Steward from starting. `skipped` follows the failure of something that it needs. */
+  readonly state: 'ok' | 'warning' | 'failed' | 'skipped';
+  /** Names the fix, unless it is `ok`. */
+  readonly message: string;
+}
+
+export function failure(name: string, error: unknown): Finding {
+  return { name, state: 'failed', message: error instanceof Error ? error.message : String(error) };
+}
+
+/** A check says what it found, or throws what is wrong. */
+export function attempt(name: string, check: () => Promise<string>): Promise<Finding> {
+  return check().then(
+    (message) => ({ name, state: 'ok', message }),
+    (error: unknown) => failure(name, error),
+  );
+}

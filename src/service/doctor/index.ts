@@ -1,0 +1,82 @@
+import { checkAgent } from '../../runner/agent/launch.ts';
+import { openGitHub } from '../github.ts';
+import { visibleSecrets } from '../operator/secrets.ts';
+import { loadSecrets, type Secrets } from '../secrets.ts';
+import { loadSettings, type Settings } from '../settings/index.ts';
+import { ownAccountWarning } from './account.ts';
+import { attempt, failure, type Finding } from './finding.ts';
+import { checkGit, checkSandbox, checkState, checkTemporal } from './machine.ts';
+
+export type { Finding };
+
+const unconfined =
+  'The agent can read and reach all that this account can. Remove `agent.sandbox: none` to confine it.';
+
+/** Tries what a start needs, and goes on past a failure. It writes nothing to GitHub and calls no model. */
+export async function* checkSetUp(
+  file: string,
+  environment: NodeJS.ProcessEnv,
+): AsyncGenerator<Finding, void> {
+  let settings: Settings;
+  try {
+    settings = await loadSettings(file);
+  } catch (error) {
+    return yield failure('settings', error);
+  }
+  yield { name: 'settings', state: 'ok', message: `${file} is valid.` };
+  yield* checkWhatNeedsSecrets(settings, environment);
+  yield await attempt('state', () => checkState(settings));
+  yield await attempt('git', () => checkGit(environment));
+  yield settings.agent.sandbox === 'none'
+    ? { name: 'sandbox', state: 'warning', message: unconfined }
+    : await attempt('sandbox', () => checkSandbox(settings));
+  yield await attempt('temporal', async () =>
+    checkTemporal(settings, (await visibleSecrets(settings, environment)).env),
+  );
+}
+
+async function* checkWhatNeedsSecrets(
+  settings: Settings,
+  environment: NodeJS.ProcessEnv,
+): AsyncGenerator<Finding, void> {
+  let secrets: Secrets;
+  try {
+    secrets = await loadSecrets(settings, environment);
+  } catch (error) {
+    yield failure('secrets', error);
+    for (const name of ['github', 'agent', 'router'])
+      yield { name, state: 'skipped', message: 'It needs the secrets.' };
+    return;
+  }
+  yield { name: 'secrets', state: 'ok', message: 'All that the settings call for are set.' };
+  yield* checkGitHub(settings, secrets);
+  for (const [role, env] of [
+    ['agent', secrets.agentEnv],
+    ['router', secrets.routerEnv],
+  ] as const) {
+    const { use, model } = settings[role];
+    yield await attempt(role, async () => {
+      await checkAgent({ ...settings[role], env });
+      return `${use} is installed${model ? ` and set up for ${model}` : ''}. The model was not called.`;
+    });
+  }
+}
+
+async function* checkGitHub(settings: Settings, secrets: Secrets): AsyncGenerator<Finding, void> {
+  try {
+    const { github } = await openGitHub(settings, secrets);
+    yield {
+      name: 'github',
+      state: 'ok',
+      message: `Signed in as ${github.account.login}, who can push to ${github.repository}.`,
+    };
+    const warning = ownAccountWarning(github.account, settings.policy);
+    if (warning) yield { name: 'account', state: 'warning', message: warning };
+    const missing = await github.missingPermissions(settings.policy.allow);
+    yield missing.length > 0
+      ? { name: 'permissions', state: 'failed', message: missing.join('\n') }
+      : { name: 'permissions', state: 'ok', message: 'None is missing, as far as reading can show.' };
+  } catch (error) {
+    yield failure('github', error);
+  }
+}
