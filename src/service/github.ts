@@ -10,7 +10,16 @@ export interface OpenGitHub {
 }
 
 export async function openGitHub(settings: Settings, secrets: Secrets): Promise<OpenGitHub> {
-  const github = await connectGitHub({ ...settings.github, token: secrets.githubToken });
-  if (!secrets.mergeToken) return { github, merger: github };
-  return { github, merger: await connectGitHub({ ...settings.github, token: secrets.mergeToken }) };
+  const { webhook, ...common } = settings.github;
+  const { github: credential, webhookSecret: secret, mergeToken } = secrets;
+  const github = await connectGitHub({
+    ...common,
+    ...('app' in credential ? { app: { ...credential.app, onToken: secrets.remember } } : credential),
+    ...(webhook && secret && { webhook: { ...webhook, secret } }),
+  });
+  if (!mergeToken) return { github, merger: github };
+  return {
+    github,
+    merger: await connectGitHub({ ...common, token: mergeToken, variable: 'GITHUB_MERGE_TOKEN' }),
+  };
 }

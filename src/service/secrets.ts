@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { parseEnv } from 'node:util';
 import { SetupError } from '../domain/setup-error.ts';
+import { type AppKey, keyLines, readAppKey } from './settings/app-key.ts';
 import type { Settings } from './settings/index.ts';
 import { holdsSecret, isOwnVariable, namesSecret } from './settings/secret-shapes.ts';
 import { readTextFile } from './settings/text-file.ts';
@@ -9,12 +10,17 @@ type Variables = Record<string, string>;
 type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface Secrets {
-  readonly githubToken: string;
+  /** An App where one is set, else a token. */
+  readonly github: { readonly token: string } | { readonly app: AppKey };
+  /** Set whenever `github.webhook` is. */
+  readonly webhookSecret?: string;
   readonly mergeToken?: string;
   readonly agentEnv: Variables;
   readonly routerEnv: Variables;
-  /** The value of every secret that Steward knows, longest first. */
+  /** The value of every secret that Steward knows, longest first. `remember` changes it, so keep no copy. */
   readonly known: string[];
+  /** Adds a short-lived token to the known secrets. */
+  readonly remember: (token: string) => void;
   readonly redact: (text: string) => string;
   /** The environment with the `.env` merged in. */
   readonly env: Variables;
@@ -22,22 +28,29 @@ export interface Secrets {
 
 /** A shorter value turns up in ordinary text, where hiding it would garble replies and refuse commits. */
 const shortestSecret = 8;
+/** Twice the life of an App's token. */
+const rememberFor = 2 * 3_600_000;
 
 export async function loadSecrets(settings: Settings, environment: Environment): Promise<Secrets> {
   const file = path.join(path.dirname(settings.file), '.env');
   const saved = await readDotenv(file);
   const env = { ...saved, ...withValues(environment) };
 
-  const githubToken = token(env, 'GITHUB_TOKEN');
-  if (!githubToken) {
-    const fix = `Export the token of Steward's GitHub account, or put GITHUB_TOKEN=... in ${file}.`;
-    throw new SetupError('settings', `GITHUB_TOKEN is not set. ${fix}`);
+  const app = await readAppKey(env, path.dirname(file));
+  const github = app ? { app } : { token: githubToken(env, file) };
+  const webhookSecret = env.GITHUB_WEBHOOK_SECRET;
+  if (settings.github.webhook && !webhookSecret) {
+    const fix = `Export the secret that the webhook has on GitHub, or put GITHUB_WEBHOOK_SECRET=... in ${file}.`;
+    throw new SetupError('settings', `github.webhook is set, but GITHUB_WEBHOOK_SECRET is not. ${fix}`);
   }
   const mergeToken = token(env, 'GITHUB_MERGE_TOKEN');
 
   // A value in .env that the environment overrides may still be a live credential.
   const variables = [...Object.entries(env), ...Object.entries(saved)];
-  const own = secretValues(variables.filter(([name]) => isOwnVariable(name)));
+  const own = [
+    ...secretValues(variables.filter(([name]) => isOwnVariable(name))),
+    ...(app ? keyLines(app) : []),
+  ];
 
   function listed(role: 'agent' | 'router'): Variables {
     const entries = settings[role].env.map((name): [string, string] => {
@@ -57,11 +70,31 @@ export async function loadSecrets(settings: Settings, environment: Environment):
   const [agentEnv, routerEnv] = [listed('agent'), listed('router')];
 
   const agents = secretValues([...Object.entries(agentEnv), ...Object.entries(routerEnv)]);
+  return { github, webhookSecret, mergeToken, agentEnv, routerEnv, env, ...knowing([...own, ...agents]) };
+}
+
+function knowing(secrets: readonly string[]): Pick<Secrets, 'known' | 'remember' | 'redact'> {
   // Longest first, so that a secret which contains another is hidden whole.
-  const known = [...new Set([...own, ...agents])].sort((a, b) => b.length - a.length);
+  const byLength = (a: string, b: string): number => b.length - a.length;
+  const known = [...new Set(secrets)].sort(byLength);
+  function remember(secret: string): void {
+    known.push(secret);
+    known.sort(byLength);
+    setTimeout(() => known.splice(known.indexOf(secret), 1), rememberFor).unref();
+  }
   const redact = (text: string): string =>
     known.reduce((redacted, secret) => redacted.replaceAll(secret, '[redacted]'), text);
-  return { githubToken, mergeToken, agentEnv, routerEnv, known, redact, env };
+  return { known, remember, redact };
+}
+
+function githubToken(env: Variables, file: string): string {
+  const value = token(env, 'GITHUB_TOKEN');
+  if (value) return value;
+  throw new SetupError(
+    'settings',
+    `GITHUB_TOKEN is not set. Export the token of Steward's GitHub account, or put GITHUB_TOKEN=... in ${file}. ` +
+      'For a GitHub App, set GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY_FILE in its place.',
+  );
 }
 
 async function readDotenv(file: string): Promise<Variables> {

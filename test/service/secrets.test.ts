@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { generateKeyPairSync } from 'node:crypto';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
@@ -27,7 +28,7 @@ describe('secrets', () => {
       '\uFEFFGITHUB_TOKEN=overridden\r\n\r\n# keys\r\nexport ONE_KEY="first-key"\r\nTWO = 2 \r\n',
     );
     const secrets = await load({ GITHUB_TOKEN, TWO: '', OTHER: 'x' }, ['ONE_KEY'], ['TWO']);
-    assert.equal(secrets.githubToken, GITHUB_TOKEN);
+    assert.deepEqual(secrets.github, { token: GITHUB_TOKEN });
     assert.deepEqual([secrets.agentEnv, secrets.routerEnv], [{ ONE_KEY: 'first-key' }, { TWO: '2' }]);
     assert.deepEqual(secrets.env, { GITHUB_TOKEN, ONE_KEY: 'first-key', TWO: '2', OTHER: 'x' });
     assert.deepEqual(secrets.known, [GITHUB_TOKEN, 'overridden', 'first-key']);
@@ -58,6 +59,43 @@ describe('secrets', () => {
     );
     assert.deepEqual(known.toSorted(), Object.values({ ...own, ...secret }).sort());
     assert.equal(redact(`1 ${own.GITHUB_MERGE_TOKEN}, plain-words`), '1 [redacted], [redacted]');
+  });
+
+  describe('of a GitHub App', () => {
+    const pair = generateKeyPairSync('rsa', { modulusLength: 2048 });
+    const privateKey = pair.privateKey.export({ type: 'pkcs1', format: 'pem' }).toString();
+
+    it('give the same key however it was saved, and hide it in each form', async () => {
+      await writeFile(path.join(directory, 'app.pem'), `\uFEFF${privateKey.replaceAll('\n', '\r\n')}`);
+      const forms = ['\n', '\r\n', '\\n', ' '].map((ending) => privateKey.replaceAll('\n', ending));
+      const lines = forms.map((form) => `GITHUB_APP_PRIVATE_KEY="${form}"`);
+      for (const line of [
+        ...lines,
+        `GITHUB_APP_PRIVATE_KEY=${forms[2]}`,
+        'GITHUB_APP_PRIVATE_KEY_FILE=app.pem',
+      ]) {
+        await saveDotenv(`${line}\nGITHUB_APP_ID=42\n`);
+        const { github, redact } = await load({ GITHUB_TOKEN });
+        assert.deepEqual(github, { app: { id: '42', privateKey } });
+        for (const form of forms) assert.doesNotMatch(redact(form), /[\w+/]{20}/);
+      }
+    });
+
+    it('are refused with the fix, and without showing the key', async () => {
+      const GITHUB_APP_ID = '42';
+      for (const [env, message] of [
+        [{ GITHUB_APP_ID }, /exactly one of/],
+        [{ GITHUB_APP_PRIVATE_KEY: privateKey }, /GITHUB_APP_ID is not set/],
+        [
+          { GITHUB_APP_ID, GITHUB_APP_PRIVATE_KEY: privateKey.slice(0, 900) },
+          /^GITHUB_APP_PRIVATE_KEY does not hold/,
+        ],
+        [{ GITHUB_APP_ID, GITHUB_APP_PRIVATE_KEY_FILE: 'none.pem' }, /none\.pem does not exist/],
+        [{ GITHUB_APP_ID, GITHUB_APP_PRIVATE_KEY_FILE: privateKey }, /^\w+ takes a path[^-]*$/],
+      ] as const) {
+        await assert.rejects(load(env), { about: 'settings', message });
+      }
+    });
   });
 
   it('are refused, with the fix, when missing, mangled or handed to an agent', async () => {

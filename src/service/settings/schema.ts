@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import path from 'node:path';
 import ms from 'ms';
 import type { z } from 'zod';
@@ -9,6 +10,7 @@ import {
   resolveRouter,
   routerSection,
 } from './agent-section.ts';
+import { feishuSection } from './feishu-section.ts';
 import { policySection } from './policy-section.ts';
 import { publicApiUrl, readRepository } from './repository.ts';
 import type { Settings } from './settings.ts';
@@ -17,26 +19,36 @@ import { count, dollars, duration, oneOf, parsed, port, refuse, section, text, u
 const wait = duration({ least: 0 });
 const span = duration();
 
+const webhook = section({
+  port,
+  host: parsed('an IP address of this machine, or 0.0.0.0 for all', (written) =>
+    written.toLowerCase() === 'localhost' ? '127.0.0.1' : isIP(written) ? written : undefined,
+  ).default('127.0.0.1'),
+});
+
 const github = section({
   repository: parsed('the repository as OWNER/NAME', readRepository),
   apiUrl: url.optional(),
   label: text("a label's name").toLowerCase().default('steward'),
-  pollInterval: span.default(ms('10s')),
+  pollInterval: span.optional(),
   writeInterval: wait.default(ms('1s')),
   settleTime: wait.default(ms('30s')),
   requestTimeout: span.default(ms('15s')),
   ciSettle: wait.optional(),
+  webhook: webhook.optional(),
 }).transform(({ repository, apiUrl, ciSettle, ...rest }, context) => {
   // The default would send this host's token to github.com.
   if (repository.host && !apiUrl) {
     const fix = `Set github.apiUrl too, such as https://${repository.host}/api/v3.`;
     return refuse(context, `is not on github.com. ${fix}`, ['repository']);
   }
+  const pollInterval = rest.pollInterval ?? ms(rest.webhook ? '5m' : '10s');
   return {
     repository: repository.name,
     apiUrl: apiUrl ?? publicApiUrl,
     ...rest,
-    ciSettle: ciSettle ?? Math.min(ms('10s'), rest.pollInterval),
+    pollInterval,
+    ciSettle: ciSettle ?? Math.min(ms('10s'), pollInterval),
   };
 });
 
@@ -86,11 +98,17 @@ function signingSection(directory: string): z.ZodType<Settings['signing']> {
   }).transform(({ format, key }) => ({ format, key: format === 'ssh' ? resolvePath(directory, key) : key }));
 }
 
-function checkPorts({ temporal, panel }: Settings, context: z.RefinementCtx): void {
-  const clash = (other: string): string => `is the same as temporal.${other}. Give each its own port.`;
-  if (temporal.uiPort === temporal.port) refuse(context, clash('port'), ['temporal', 'uiPort']);
-  if (panel.port === temporal.port) refuse(context, clash('port'), ['panel', 'port']);
-  if (panel.port === temporal.uiPort) refuse(context, clash('uiPort'), ['panel', 'port']);
+function checkPorts({ temporal, panel, github }: Settings, context: z.RefinementCtx): void {
+  const ports = Object.entries({
+    'temporal.port': temporal.port,
+    'temporal.uiPort': temporal.uiPort,
+    'panel.port': panel.port,
+    'github.webhook.port': github.webhook?.port,
+  });
+  for (const [index, [name, number]] of ports.entries()) {
+    const [other] = ports.slice(0, index).find(([, earlier]) => earlier === number) ?? [];
+    if (other) refuse(context, `is the same as ${other}. Give each its own port.`, name.split('.'));
+  }
 }
 
 export function settingsSchema(file: string): z.ZodType<Settings> {
@@ -100,6 +118,7 @@ export function settingsSchema(file: string): z.ZodType<Settings> {
     maxWorkers: count(1).default(3),
     keepDirectories: duration({ least: 0, most: ms('3650d') }).default(ms('14d')),
     github,
+    feishu: feishuSection.optional(),
     agent: agentSection(directory),
     router: routerSection(directory),
     workspace,

@@ -1,5 +1,6 @@
 import type { Budgets } from '../../domain/budgets.ts';
 import type { Policy } from '../../policy/policy.ts';
+import type { FeishuSettings } from './feishu-section.ts';
 
 /** The settings file with every default applied. Durations are milliseconds and paths are absolute. */
 export interface Settings {
@@ -8,6 +9,7 @@ export interface Settings {
   readonly maxWorkers: number;
   readonly keepDirectories: number;
   readonly github: GitHubSettings;
+  readonly feishu?: FeishuSettings;
   readonly agent: AgentSettings;
   readonly router: RouterSettings;
   readonly workspace: { readonly prepare?: string; readonly check?: string; readonly timeout: number };
@@ -31,6 +33,7 @@ export interface GitHubSettings {
   readonly settleTime: number;
   readonly requestTimeout: number;
   readonly ciSettle: number;
+  readonly webhook?: { readonly host: string; readonly port: number };
 }
 
 export interface RouterSettings {

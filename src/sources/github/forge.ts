@@ -33,7 +33,7 @@ export function githubForge(connection: Connection): Forge {
       const repository = await client.readRepository();
       return {
         url: repository.clone_url,
-        token: await connection.token(),
+        token: await connection.gitToken(repository),
         defaultBranch: repository.default_branch,
       };
     },

@@ -6,19 +6,26 @@ import { connect } from './connection.ts';
 import { readDiscussion, repositoryNames } from './discussion.ts';
 import { githubForge } from './forge.ts';
 import type { GitHubOptions } from './options.ts';
+import { missingPermissions } from './permissions.ts';
 import { poll } from './polling/poll.ts';
 import { githubThreadAt, sourceName } from './references.ts';
 import { find, react, send } from './replies.ts';
+import { listen } from './webhook/listener.ts';
 
 export type { GitHubOptions };
 export { githubThreadAt, githubTriggerUrl } from './references.ts';
 
-export type GitHub = Source & Forge & { readonly account: Person };
+export interface GitHub extends Source, Forge {
+  readonly account: Person;
+  /** What the credential lacks under this allow list, each in words that name the fix. It only reads. */
+  missingPermissions(allow: readonly string[]): Promise<string[]>;
+}
 
-/** Checks the token and the repository, and throws a `SetupError` that names the fix if either is wrong. */
+/** Checks the credential and the repository, and throws a `SetupError` that names the fix if either is wrong. */
 export async function connectGitHub(options: GitHubOptions): Promise<GitHub> {
   const connection = await connect(options);
   const { client, account, handles } = connection;
+  const { webhook } = options;
   const access = new Access(client, options.pollInterval);
   return {
     ...githubForge(connection),
@@ -28,6 +35,8 @@ export async function connectGitHub(options: GitHubOptions): Promise<GitHub> {
     pollInterval: options.pollInterval,
     settleTime: options.settleTime,
     poll: (request) => poll(connection, request),
+    ...(webhook && { listen: (bell) => listen(connection, webhook, bell) }),
+    missingPermissions: (allow) => missingPermissions(connection, allow),
     allows: (person, allow) => access.allows(person, allow),
     threadAt: (reference) => githubThreadAt(reference, repositoryNames(connection)),
     read: (thread) => readDiscussion(connection, thread),

@@ -1,9 +1,8 @@
 /** Durations are in milliseconds. */
-export interface GitHubOptions {
+export type GitHubOptions = Credential & {
   /** `owner/name`. */
   readonly repository: string;
   readonly apiUrl: string;
-  readonly token: string;
   /** Adding this label addresses Steward. */
   readonly label: string;
   readonly pollInterval: number;
@@ -14,4 +13,26 @@ export interface GitHubOptions {
   readonly requestTimeout: number;
   /** How long a commit's checks must be quiet before they count as settled. */
   readonly ciSettle: number;
+  readonly webhook?: WebhookOptions;
+};
+
+export type Credential = TokenCredential | { readonly app: AppCredential };
+
+export interface TokenCredential {
+  readonly token: string;
+  /** Where the token came from, if not from GITHUB_TOKEN. */
+  readonly variable?: string;
+}
+
+export interface AppCredential {
+  readonly id: string;
+  readonly privateKey: string;
+  /** Hears of each installation token before its first use. */
+  readonly onToken: (token: string) => void;
+}
+
+export interface WebhookOptions {
+  readonly host: string;
+  readonly port: number;
+  readonly secret: string;
 }

@@ -32,6 +32,7 @@ export const repositorySchema = z.object({
   html_url: z.string(),
   clone_url: z.string(),
   default_branch: z.string(),
+  private: z.boolean().optional(),
   archived: z.boolean().optional(),
   permissions: z.object({ push: z.boolean() }).optional(),
   allow_merge_commit: z.boolean().optional(),
@@ -54,6 +55,7 @@ export const issueSchema = dated.extend({
   state: z.enum(['open', 'closed']),
   locked: z.boolean().default(false),
   closed_at: stamp.nullish(),
+  comments: z.number().optional(),
   labels: z
     .array(z.union([z.string(), z.object({ name: z.string() }).transform(({ name }) => name)]))
     .default([]),

@@ -40,8 +40,9 @@ async function post(write: Write, number: number, reply: Outgoing): Promise<unkn
     return (await attempt(reviews, { event: 'COMMENT', body: folded })) ?? comment(folded);
   }
   if (reply.to.anchor === undefined) return comment(body);
-  const replies = `pulls/${number}/comments/${encodeURIComponent(reply.to.anchor)}/replies`;
-  return (await attempt(replies, { body })) ?? comment(body);
+  // GitHub's description does not open the `/replies` route to Apps.
+  const inThread = { body, in_reply_to: Number(reply.to.anchor) };
+  return (await attempt(`pulls/${number}/comments`, inThread)) ?? comment(body);
 }
 
 function withCommentsInBody({ text, comments = [] }: Outgoing): string {

@@ -1,6 +1,6 @@
 import { Octokit } from '@octokit/rest';
 import { z } from 'zod';
-import { faultOf, GitHubError } from './github-error.ts';
+import { answered, faultOf, GitHubError } from './github-error.ts';
 import { type AnswerHeaders, isRateLimit, RateLimit } from './rate-limit.ts';
 import { wholeFetch } from './whole-fetch.ts';
 
@@ -24,9 +24,14 @@ export interface Answer {
 
 export interface TransportOptions {
   readonly apiUrl: string;
-  /** Asked for at each request, since some tokens expire. */
-  readonly token: () => Promise<string>;
   readonly requestTimeout: number;
+}
+
+export interface Tokens {
+  /** Asked for at each request, since some tokens expire. */
+  current(): Promise<string>;
+  /** Present where a token that GitHub has rejected can be replaced. */
+  discard?(token: string): void;
 }
 
 const refusal = z.object({
@@ -39,12 +44,14 @@ const refusal = z.object({
 export class Transport {
   readonly limit = new RateLimit();
   readonly #options: TransportOptions;
+  readonly #tokens: Tokens;
   readonly #octokit: Octokit;
 
-  constructor(options: TransportOptions) {
+  constructor(options: TransportOptions, tokens: Tokens) {
     const quiet = (): void => undefined;
     const log = { debug: quiet, info: quiet, warn: quiet, error: quiet };
     this.#options = options;
+    this.#tokens = tokens;
     this.#octokit = new Octokit({
       baseUrl: options.apiUrl.replace(/\/$/, ''),
       userAgent: 'repo-steward',
@@ -55,7 +62,18 @@ export class Transport {
 
   async request(call: Call): Promise<Answer> {
     this.limit.check();
-    const token = await this.#options.token();
+    const token = await this.#tokens.current();
+    try {
+      return await this.#send(call, token);
+    } catch (error) {
+      if (!answered(error, 401) || !this.#tokens.discard) throw error;
+      // A rejected request stored nothing, so even a write can be repeated.
+      this.#tokens.discard(token);
+      return this.#send(call, await this.#tokens.current());
+    }
+  }
+
+  async #send(call: Call, token: string): Promise<Answer> {
     if (call.signal?.aborted) throw new GitHubError(`${nameOf(call)} was called off`, { kind: 'refused' });
 
     const { requestTimeout } = this.#options;

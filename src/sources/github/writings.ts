@@ -38,11 +38,15 @@ export function addresseeOfWriting(writing: Writing, handles: readonly string[])
     : 'nobody';
 }
 
+export function openingId(number: number): string {
+  return `github:issue:${number}`;
+}
+
 export function openingOf(item: Issue | Pull, events: readonly IssueEvent[]): Writing {
   const text = item.body ? `${item.title}\n\n${item.body}` : item.title;
   return {
     ...plain(item),
-    id: `github:issue:${item.number}`,
+    id: openingId(item.number),
     title: item.title,
     retitles: events.filter(({ event }) => event === 'renamed'),
     content: {
@@ -54,8 +58,12 @@ export function openingOf(item: Issue | Pull, events: readonly IssueEvent[]): Wr
   };
 }
 
+export function commentId(id: number): string {
+  return `github:comment:${id}`;
+}
+
 export function commentOf(number: number, comment: Comment): Writing {
-  return { ...plain(comment), id: `github:comment:${comment.id}`, content: contentOf(number, comment) };
+  return { ...plain(comment), id: commentId(comment.id), content: contentOf(number, comment) };
 }
 
 export function inlineOf(number: number, inline: Inline): Writing {

@@ -96,6 +96,17 @@ signing: { format: ssh, key: key }`);
     assert.deepEqual([settle(''), settle('ciSettle: 1m')], [200, 60_000]);
   });
 
+  it('slow the poll to a backstop under a webhook, unless its interval is written', () => {
+    const hooked = (more) => read(`github: { repository: a/b, webhook: { port: 8787 }, ${more} }`).github;
+    assert.deepEqual(hooked('').webhook, { host: '127.0.0.1', port: 8787 });
+    assert.deepEqual([hooked('').pollInterval, hooked('pollInterval: 10s').pollInterval], [300_000, 10_000]);
+  });
+
+  it('have a feishu section only where one is written', () => {
+    assert.equal(read('feishu: { appId: cli_0123456789abcdef }').feishu?.domain, 'https://open.feishu.cn');
+    assert.equal(read().feishu, undefined);
+  });
+
   it("give the router the agent's values, but not one agent's model to another", () => {
     const agent = 'agent: { model: a/b, baseUrl: "http://m.test/v1", env: KEY }\n';
     const shared = { env: ['KEY'], hosts: [] };
@@ -167,6 +178,11 @@ signing: { format: ssh, key: key }`);
       ['agent:\n  use: custom\n  command: my-agent acp', /:3: .* each argument apart/],
       ['router:\n  use: custom', /:1: router.command is missing/],
       ['router:\n  env: [A,\n    GITHUB_TOKEN]', /:3: router.env may not list GITHUB_/],
+      [
+        'github:\n  repository: a/b\n  webhook: { port: 7330 }',
+        /:3: github.webhook.port is the same as panel/,
+      ],
+      ['github:\n  repository: a/b\n  webhook: { host: 0.0.0.0 }', /:3: github.webhook.port is missing/],
       ['panel:\n  port: 7233', /:2: panel.port is the same as temporal.port/],
     ] as const) {
       it(JSON.stringify(written), () => assert.throws(() => read(written), { about: 'settings', message }));

@@ -17,6 +17,8 @@ export class Reader {
   triggers = new Map();
   threads = new Map();
   skipped = [];
+  /** The hints for the next poll. */
+  rung = [];
 
   constructor(source) {
     this.source = source;
@@ -44,7 +46,7 @@ export class Reader {
   async poll(times = 1) {
     const before = this.triggers.size;
     for (let left = times; left > 0;) {
-      const batch = await this.peek();
+      const batch = await this.peek(this.rung.splice(0));
       this.cursor = batch.cursor;
       this.skipped.push(...batch.skipped);
       for (const thread of batch.threads) this.threads.set(thread.id, thread);

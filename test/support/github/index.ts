@@ -4,8 +4,10 @@ import { Actor } from './driver/actor.ts';
 import { Expectations } from './driver/expectations.ts';
 import { PullHandle, ThreadHandle, type Handle } from './driver/handles.ts';
 import { Server } from './http/server.ts';
+import { App } from './state/app.ts';
 import { isPull, stamp } from './state/records.ts';
 import { removeThread, transferThread } from './state/threads.ts';
+import { Webhook } from './state/webhooks.ts';
 import { ACTIONS, STEWARD, type AccountOptions } from './state/world.ts';
 
 export type { Actor } from './driver/actor.ts';
@@ -42,7 +44,8 @@ export class GitHub {
   }
 
   /** Throws if any answer broke GitHub's schemas, or a fault's hook threw. */
-  close() {
+  async close() {
+    await this.#world.webhook?.idle();
     return this.#server.close();
   }
 
@@ -142,6 +145,17 @@ export class GitHub {
     record.createdAt = earlier(record.createdAt);
     record.updatedAt = earlier(record.updatedAt);
     if ('submittedAt' in record && record.submittedAt) record.submittedAt = earlier(record.submittedAt);
+  }
+
+  /** Installs a GitHub App, whose bot account counts as Steward. */
+  installApp(slug = 'steward-app') {
+    const account = this.#world.addAccount(`${slug}[bot]`, { permission: 'write', isSteward: true });
+    return (this.#world.app = new App(slug, account));
+  }
+
+  /** From now on, what happens is delivered to this URL. */
+  addWebhook(url: string, secret: string) {
+    return (this.#world.webhook = new Webhook(url, secret));
   }
 
   /** For a login that exists, changes its permission. */

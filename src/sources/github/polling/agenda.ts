@@ -5,7 +5,7 @@ import { type Agenda, overlap } from './cursor.ts';
 import type { Pass } from './pass.ts';
 import { type Visit, visit } from './visit.ts';
 
-const unsettledPerPoll = 3;
+export const unsettledPerPoll = 3;
 /** After this many failures GitHub itself is probably unwell, and the remaining threads wait. */
 const failuresPerPoll = 3;
 
@@ -93,13 +93,18 @@ async function visitAll(
     try {
       await visit(pass, planned, isRepeat);
     } catch (error) {
-      pass.request.signal.throwIfAborted();
-      if (!(error instanceof SourceError) || error.fault.kind === 'rateLimited' || answered(error, 401))
-        throw error;
+      rethrowUnlessLocal(pass, error);
       failing.push(number);
       if (isRepeat) pass.skip(`unreadable:${number}`, number, error.message);
       if (!isRepeat || !answered(error, 301, 403, 404, 409, 410, 422)) pass.unsettled.add(number);
     }
   }
   return failing;
+}
+
+/** Only a failure that may be one thread's own lets the poll go on. */
+export function rethrowUnlessLocal(pass: Pass, error: unknown): asserts error is SourceError {
+  pass.request.signal.throwIfAborted();
+  if (!(error instanceof SourceError) || error.fault.kind === 'rateLimited' || answered(error, 401))
+    throw error;
 }

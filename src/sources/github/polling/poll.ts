@@ -5,6 +5,7 @@ import { answered, GitHubError } from '../github-error.ts';
 import { type Comment, threadOf } from '../payloads.ts';
 import { threadId } from '../references.ts';
 import { readItem } from '../threads.ts';
+import { type Hint, readHint } from '../webhook/hints.ts';
 import { commentOf } from '../writings.ts';
 import { workThrough } from './agenda.ts';
 import { noteRename } from './changes.ts';
@@ -13,6 +14,7 @@ import { commentFeed, issueFeed, pullFeed, readFeed } from './feeds.ts';
 import { consider, mentionId, messagesOf } from './messages.ts';
 import { readOpening } from './openings.ts';
 import { Pass } from './pass.ts';
+import { answerRings, ringAgain } from './rung.ts';
 import type { Visit } from './visit.ts';
 
 export async function poll(connection: Connection, request: PollRequest): Promise<Batch> {
@@ -42,12 +44,46 @@ function idsSpentBy(trigger: Trigger): string[] {
   return hasMention ? [trigger.id, mentionId(trigger.id)] : [trigger.id];
 }
 
+interface Progress {
+  readonly cursor: Cursor;
+  readonly more: boolean;
+}
+
 async function advance(
   connection: Connection,
   request: PollRequest,
-  cursor: Cursor,
-): Promise<Omit<Batch, 'cursor'> & { cursor: Cursor }> {
-  const pass = new Pass(connection, request, cursor);
+  before: Cursor,
+): Promise<Omit<Batch, 'cursor'> & Progress> {
+  const pass = new Pass(connection, request, before);
+  const hints = request.rung.flatMap((written) => readHint(written) ?? []);
+  // A catch-up reads in order, and a ring must not jump ahead of it. The ring is repeated.
+  const isCatchingUp = [before.issues, before.pulls, before.comments].some(({ catchUp }) => catchUp);
+  const isRung = hints.length > 0 && !isCatchingUp && !pass.isFirst;
+  const { cursor, more } = await (isRung ? readRung(pass, before, hints) : readFeeds(pass, before));
+
+  // The sort is stable: within one second, what was said comes before what happened to the thread.
+  const triggers = [...(await messagesOf(pass)), ...pass.triggers.values()].sort((a, b) =>
+    a.at.localeCompare(b.at),
+  );
+  const name = noteRename(pass, cursor.name);
+  await ringAgain(pass, isRung ? hints : [], before.agenda, cursor.agenda);
+  return {
+    cursor: { ...cursor, name },
+    triggers,
+    threads: [...pass.threads.values()],
+    skipped: pass.skipped,
+    more,
+  };
+}
+
+async function readRung(pass: Pass, cursor: Cursor, hints: readonly Hint[]): Promise<Progress> {
+  const agenda = await answerRings(pass, cursor, hints);
+  // Constant ringing must not put off the routine poll, which finds what no delivery announced.
+  const isOverdue = (pass.client.now - cursor.polledAt) * 1000 > pass.connection.options.pollInterval;
+  return { cursor: { ...cursor, agenda }, more: isOverdue };
+}
+
+async function readFeeds(pass: Pass, cursor: Cursor): Promise<Progress> {
   const issues = await readFeed(pass, issueFeed, cursor.issues);
   const pulls = await readFeed(pass, pullFeed, cursor.pulls);
   // Comments wait for a catch-up of the threads, so that no follow-up comes before its request.
@@ -65,22 +101,15 @@ async function advance(
   const agenda = await workThrough(pass, cursor.agenda, changed);
   for (const comment of comments.items.toSorted((a, b) => a.id - b.id)) await readComment(pass, comment);
 
-  // The sort is stable: within one second, what was said comes before what happened to the thread.
-  const triggers = [...(await messagesOf(pass)), ...pass.triggers.values()].sort((a, b) =>
-    a.at.localeCompare(b.at),
-  );
   return {
     cursor: {
       ...cursor,
-      name: noteRename(pass, cursor.name),
+      polledAt: pass.client.now,
       issues: issues.position,
       pulls: pulls.position,
       comments: comments.position,
       agenda,
     },
-    triggers,
-    threads: [...pass.threads.values()],
-    skipped: pass.skipped,
     more: isBehind || comments.position.catchUp !== undefined,
   };
 }

@@ -20,10 +20,18 @@ export interface Visit {
   readonly pull?: Pull;
 }
 
-export async function visit(pass: Pass, planned: Visit, failedBefore: boolean): Promise<void> {
-  if (planned.number === defaultBranch) return readDefaultBranchCi(pass);
+/** Gives the issue or pull request, if there is one. */
+export async function visit(
+  pass: Pass,
+  planned: Visit,
+  failedBefore: boolean,
+): Promise<Issue | Pull | undefined> {
+  if (planned.number === defaultBranch) {
+    await readDefaultBranchCi(pass);
+    return undefined;
+  }
   const item = planned.issue ?? (await currentItem(pass, planned, failedBefore));
-  if (!item) return;
+  if (!item) return undefined;
 
   const { number } = item;
   const thread = threadOf(item);
@@ -46,6 +54,7 @@ export async function visit(pass: Pass, planned: Visit, failedBefore: boolean): 
     await changes.readConflict(pass, item);
     await readPullCi(pass, item);
   }
+  return item;
 }
 
 /** Nothing if the thread is gone. A listed pull request is read again, for its conflicts and its count of comments. */

@@ -6,7 +6,7 @@ import type { Post, Thread } from '../state/records.ts';
 import type { Repository } from '../state/repository.ts';
 import { STEWARD } from '../state/world.ts';
 
-const bySteward = ({ author }: Thread | Post) => author.login === STEWARD;
+const bySteward = ({ author }: Thread | Post) => author.isSteward;
 
 /** Steward's comments, inline replies and reviews on a thread, oldest first. */
 export const repliesOn = (thread: Thread): Post[] => thread.posts.filter(bySteward);

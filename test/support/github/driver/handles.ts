@@ -38,7 +38,7 @@ export class Handle<Item extends Thread | Post = Thread | Post> {
 
   async expectReaction(wanted: string, { timeout }: Patience = {}) {
     const reacted = () =>
-      this.#record.reactions.some(({ author, content }) => author.login === STEWARD && content === wanted);
+      this.#record.reactions.some(({ author, content }) => author.isSteward && content === wanted);
     await eventually(reacted, { timeout, what: `${STEWARD} to react with ${wanted} to ${this.url}` });
   }
 }

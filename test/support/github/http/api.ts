@@ -1,5 +1,6 @@
 import { PatternRouter } from 'hono/router/pattern-router';
 import { schemaViolation } from '../openapi/validation.ts';
+import { appRoutes } from '../routes/apps.ts';
 import { graphql } from '../routes/graphql.ts';
 import { routes } from '../routes/index.ts';
 import type { World } from '../state/world.ts';
@@ -38,6 +39,8 @@ export class Api {
     const [[operation, handle], encoded] = match;
     const answer = this.#attempt(operation, () => {
       if (incoming.method !== 'GET' && !incoming.viewer) return errorAnswer(401, 'Requires authentication');
+      if (incoming.proof === 'appKey' && !(operation in appRoutes))
+        return errorAnswer(401, 'Bad credentials');
       const params = Object.entries(encoded).map(([name, value]) => [name, decodeURIComponent(`${value}`)]);
       return handle(new Call(this.world, incoming, Object.fromEntries(params)));
     });

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { isPull } from '../state/records.ts';
-import type { Account, Permission, PullThread, Stored, Thread } from '../state/records.ts';
+import type { Account, Permission, Proof, PullThread, Stored, Thread } from '../state/records.ts';
 import type { Repository } from '../state/repository.ts';
 import type { World } from '../state/world.ts';
 import { found, invalid, redirect, refuse, type Answer } from './answer.ts';
@@ -13,6 +13,7 @@ export interface Incoming {
   url: URL;
   /** Undefined when anonymous. */
   viewer?: Account;
+  proof?: Proof;
   accept?: string;
   body: string;
   /** Whether lists do not show this item yet. */

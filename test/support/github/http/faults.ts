@@ -176,6 +176,12 @@ export class Faults {
     return this.#add(match, { rewrite });
   }
 
+  addHeaders(match: Match, headers: Record<string, string>) {
+    return this.#add(match, {
+      rewrite: (answer) => ({ ...answer, headers: { ...answer.headers, ...headers } }),
+    });
+  }
+
   /** Puts a bad item at the start of a list. */
   malformedItem(match: Match, item: unknown = { id: 'malformed', user: 7 }) {
     return this.rewrite({ method: 'GET', ...match }, (json) =>

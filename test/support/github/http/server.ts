@@ -11,9 +11,12 @@ import type { Account, Stored } from '../state/records.ts';
 import { World } from '../state/world.ts';
 import { errorAnswer, type Answer } from './answer.ts';
 import { Api } from './api.ts';
+import type { Incoming } from './call.ts';
 import { Faults, type Effect, type SeenRequest } from './faults.ts';
 import { GIT_PATH, serveGit } from './git-http.ts';
 
+/** An Enterprise Server has REST under `/api/v3`, and GraphQL at `/api/graphql`. */
+const ENTERPRISE_PREFIX = /^\/api(\/v3(?!\/graphql)|(?=\/graphql))/;
 const LOG_PATH = /^\/job-logs\/(\d+)$/;
 
 function parsed(body: Buffer): unknown {
@@ -32,11 +35,11 @@ function jobLog(world: World, id: number): Answer {
   return { status: 200, raw: lines.map((line) => `${time} ${line}\n`).join('') };
 }
 
-/** An ETag covers one page's body, and holds for one account only. */
+/** An ETag covers one page's body, and holds for one token only. */
 function conditional(seen: SeenRequest, answer: Answer): Answer {
   if (seen.method !== 'GET' || answer.status !== 200 || answer.json === undefined) return answer;
   const tag = `"${createHash('sha256')
-    .update(`${seen.login} ${JSON.stringify(answer.json)}`)
+    .update(`${seen.headers.authorization?.split(' ')[1]} ${JSON.stringify(answer.json)}`)
     .digest('hex')}"`;
   const headers = { ...answer.headers, etag: `W/${tag}` };
   return seen.headers['if-none-match']?.includes(tag) ? { status: 304, headers } : { ...answer, headers };
@@ -98,7 +101,7 @@ export class Server {
 
   async #serve(request: Request, body: Buffer, outgoing: ServerResponse) {
     const { pathname, searchParams } = new URL(request.url);
-    const viewer = this.world.authenticate(request.headers.get('authorization') ?? '');
+    const { viewer, proof } = this.world.authenticate(request.headers.get('authorization') ?? '');
     const seen: SeenRequest = {
       method: request.method,
       path: pathname,
@@ -115,7 +118,7 @@ export class Server {
     for (const { before } of effects) await before?.(seen);
     const refusal = effects.find(({ instead }) => instead)?.instead?.();
     if (refusal === 'drop' || this.#closed) return outgoing.destroy();
-    let answer = refusal ?? (await this.#handle(request, body, viewer, effects));
+    let answer = refusal ?? (await this.#handle(request, body, { viewer, proof }, effects));
     for (const { after, rewrite } of refusal ? [] : effects) {
       await after?.(seen);
       answer = rewrite?.(answer) ?? answer;
@@ -132,8 +135,14 @@ export class Server {
     return send(outgoing, answer, wire === 'cut');
   }
 
-  #handle(request: Request, body: Buffer, viewer: Account | undefined, effects: Effect[]) {
+  #handle(
+    request: Request,
+    body: Buffer,
+    { viewer, proof }: Pick<Incoming, 'viewer' | 'proof'>,
+    effects: Effect[],
+  ) {
     const url = new URL(request.url);
+    url.pathname = url.pathname.replace(ENTERPRISE_PREFIX, '');
     if (GIT_PATH.test(url.pathname)) {
       const refusal = effects.find((effect) => effect.pushRefusal)?.pushRefusal;
       const run = serveGit(this.world, { request, body, viewer, refusal });
@@ -145,7 +154,15 @@ export class Server {
     if (!viewer && request.headers.has('authorization')) return errorAnswer(401, 'Bad credentials');
     const lags = (item: Stored) => effects.some((effect) => effect.lags?.(item));
     const accept = request.headers.get('accept') ?? undefined;
-    return this.api.answer({ method: request.method, url, viewer, accept, body: body.toString(), lags });
+    return this.api.answer({
+      method: request.method,
+      url,
+      viewer,
+      proof,
+      accept,
+      body: body.toString(),
+      lags,
+    });
   }
 
   #charge(account: Account | undefined, charged: boolean) {

@@ -6,7 +6,10 @@ import { permissionsJson } from '../json/repository.ts';
 const COARSE_PERMISSIONS: Record<string, string> = { maintain: 'write', triage: 'read' };
 
 export const accountRoutes: Routes = {
-  'GET /user': ({ world, actor }) => ok(profileJson(world, actor)),
+  'GET /user': ({ world, actor, incoming }) =>
+    incoming.proof === 'installation'
+      ? refuse(403, 'Resource not accessible by integration')
+      : ok(profileJson(world, actor)),
 
   'GET /user/{account_id}': (call) => {
     const living = call.world.accounts.filter((account) => !account.deleted);
@@ -33,6 +36,11 @@ export const accountRoutes: Routes = {
       role_name: role,
       user: { ...userOrGhostJson(world, account), role_name: role, permissions },
     });
+  },
+
+  'GET /orgs/{org}/teams/{team_slug}/members': ({ world, params }) => {
+    const team = found(world.teams.get(`${params.org}/${params.team_slug}`.toLowerCase()));
+    return ok([...team].map((member) => userOrGhostJson(world, member)));
   },
 
   'GET /orgs/{org}/teams/{team_slug}/memberships/{username}': ({ world, params, incoming }) => {

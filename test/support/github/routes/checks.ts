@@ -50,6 +50,7 @@ export const checkRoutes: Routes = {
     };
     advance(run, input);
     repository.checkRuns.push(run);
+    call.world.webhook?.checkRun(repository, run);
     return created(checkRunJson(repository, run));
   },
 
@@ -60,6 +61,7 @@ export const checkRoutes: Routes = {
     const run = checkRunOf(call);
     call.require('write');
     advance(run, call.input('CheckRun', progress));
+    call.world.webhook?.checkRun(call.repository, run);
     return ok(checkRunJson(call.repository, run));
   },
 

@@ -1,5 +1,6 @@
 import type { Routes } from '../http/call.ts';
 import { accountRoutes } from './accounts.ts';
+import { appRoutes } from './apps.ts';
 import { checkRoutes } from './checks.ts';
 import { commentRoutes } from './comments.ts';
 import { commitRoutes } from './commits.ts';
@@ -16,6 +17,7 @@ import { triageRoutes } from './triage.ts';
 /** The first match wins, and a ref may hold slashes: so `commits/{ref}` comes after `commits/{ref}/status`. */
 export const routes: Routes = {
   ...accountRoutes,
+  ...appRoutes,
   ...repositoryRoutes,
   ...issueRoutes,
   ...triageRoutes,

@@ -22,8 +22,11 @@ function updateRef(call: Call, ref: string, sha: string | null) {
 }
 
 export const repositoryRoutes: Routes = {
-  'GET /repos/{owner}/{repo}': ({ repository, incoming }) =>
-    ok({ ...repositoryJson(repository), permissions: permissionsJson(repository, incoming.viewer) }),
+  'GET /repos/{owner}/{repo}': ({ repository, incoming }) => {
+    // An App is no collaborator, whatever its installation may do.
+    const collaborator = incoming.proof === 'installation' ? undefined : incoming.viewer;
+    return ok({ ...repositoryJson(repository), permissions: permissionsJson(repository, collaborator) });
+  },
 
   'POST /repos/{owner}/{repo}/forks': ({ world, repository, actor }) => ({
     status: 202,

@@ -41,6 +41,7 @@ function followHead(thread: PullThread, by: Account) {
   }
   setHead(thread, sha);
   touch(thread);
+  thread.repository.world.webhook?.thread(thread, 'synchronize', by);
   if (thread.repository.git.mergeBase(before, sha) !== before)
     recordEvent(thread, 'head_ref_force_pushed', by);
 }
@@ -57,8 +58,13 @@ function followBase(thread: PullThread, by: Account) {
 
 /** Does all that follows from a push. To be called after any change to a repository's branches. */
 export function noticePush(repository: Repository, by: Account) {
-  const before = repository.branches.get(repository.defaultBranch);
+  const earlier = repository.branches;
+  const before = earlier.get(repository.defaultBranch);
   repository.branches = repository.git.branches();
+  for (const branch of new Set([...earlier.keys(), ...repository.branches.keys()])) {
+    if (earlier.get(branch) !== repository.branches.get(branch))
+      repository.world.webhook?.push(repository, branch, by);
+  }
   repository.pushedAt = stamp();
   for (const thread of openPulls(repository.parent ?? repository)) {
     followHead(thread, by);

@@ -9,7 +9,12 @@ export interface Account {
   /** On the organisation's repositories. */
   permission: Permission;
   deleted?: boolean;
+  /** Its posts are the ones that a story must expect. */
+  isSteward?: boolean;
 }
+
+/** What a request's credential is: a person's token, an App's key, or an installation token. */
+export type Proof = 'token' | 'appKey' | 'installation';
 
 export interface Stored {
   id: number;

@@ -27,6 +27,11 @@ function crossReference(source: Thread, { author, body }: Writing) {
   }
 }
 
+/** The events of a thread that GitHub also sends as webhooks. */
+const ANNOUNCED = /^(closed|reopened|renamed|(un)?(labeled|assigned|locked))$/;
+
+const webhookOf = (thread: Thread) => thread.repository.world.webhook;
+
 export function touch(thread: Thread) {
   thread.updatedAt = stamp();
 }
@@ -34,6 +39,7 @@ export function touch(thread: Thread) {
 export function recordEvent(thread: Thread, event: string, actor: Account, details = {}) {
   thread.repository.events.push({ ...stored(), thread, event, actor, details });
   touch(thread);
+  if (ANNOUNCED.test(event)) webhookOf(thread)?.thread(thread, event.replace('renamed', 'edited'), actor);
 }
 
 export function openThread(repository: Repository, author: Account, title: string, body?: string | null) {
@@ -48,6 +54,7 @@ export function openThread(repository: Repository, author: Account, title: strin
   };
   repository.threads.push(thread);
   crossReference(thread, thread);
+  webhookOf(thread)?.thread(thread, 'opened', author);
   return thread;
 }
 
@@ -55,6 +62,7 @@ export function publish(post: Post) {
   post.thread.posts.push(post);
   crossReference(post.thread, post);
   touch(post.thread);
+  webhookOf(post.thread)?.post(post, post.kind === 'review' ? 'submitted' : 'created', post.author);
 }
 
 export function editBody(item: Thread | Post, editor: Account, body: string | null) {
@@ -66,6 +74,8 @@ export function editBody(item: Thread | Post, editor: Account, body: string | nu
   item.versions = [{ editor, at: item.updatedAt, body }, ...earlier];
   crossReference(thread, item);
   touch(thread);
+  if ('thread' in item) webhookOf(thread)?.post(item, 'edited', editor);
+  else webhookOf(thread)?.thread(thread, 'edited', editor);
 }
 
 export function closeThread(thread: Thread, by: Account, reason = 'completed') {
@@ -98,6 +108,7 @@ export function setAssignees(thread: Thread, by: Account, logins: string[]) {
 export function removeThread(thread: Thread, gone: Thread['gone']) {
   const { repository } = thread;
   thread.gone = gone;
+  webhookOf(thread)?.thread(thread, gone === 'deleted' ? gone : 'transferred', repository.owner);
   repository.comments = repository.comments.filter((comment) => comment.thread !== thread);
   repository.events = repository.events.filter((event) => event.thread !== thread && event.source !== thread);
 }

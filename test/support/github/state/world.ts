@@ -1,8 +1,10 @@
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { sameName, type Account, type Permission } from './records.ts';
+import type { App } from './app.ts';
+import { sameName, type Account, type Permission, type Proof } from './records.ts';
 import { Repository } from './repository.ts';
+import type { Webhook } from './webhooks.ts';
 
 export const STEWARD = 'steward-bot';
 export const ACTIONS = 'github-actions[bot]';
@@ -15,6 +17,7 @@ const FIRST_FILES = {
 export interface AccountOptions {
   permission?: Permission;
   type?: Account['type'];
+  isSteward?: boolean;
 }
 
 /** All that the stand-in knows. */
@@ -31,6 +34,8 @@ export class World {
   readonly main: Repository;
   /** Whether `since` takes in items stamped with that very second. GitHub has been seen to do both. */
   since: 'inclusive' | 'exclusive' = 'inclusive';
+  app?: App;
+  webhook?: Webhook;
 
   constructor() {
     const organisation = this.addAccount('acme', { type: 'Organization' });
@@ -39,7 +44,7 @@ export class World {
     this.addAccount('ghost');
     this.addAccount('Copilot', { type: 'Bot' });
     for (const login of ['writer', STEWARD, 'helper[bot]', ACTIONS]) {
-      this.addAccount(login, { permission: 'write' });
+      this.addAccount(login, { permission: 'write', isSteward: login === STEWARD });
     }
     this.main = this.addRepository(organisation, 'docs');
     const first = this.main.git.commit('main', FIRST_FILES, { login: 'owner', message: 'Start the docs' });
@@ -51,7 +56,13 @@ export class World {
     const known = this.account(login);
     if (known) return Object.assign(known, options);
     const { permission = 'read', type = login.endsWith('[bot]') ? 'Bot' : 'User' } = options;
-    const account = { id: 1001 + this.accounts.length, login, permission, type };
+    const account = {
+      id: 1001 + this.accounts.length,
+      login,
+      permission,
+      type,
+      isSteward: options.isSteward,
+    };
     this.accounts.push(account);
     return account;
   }
@@ -61,13 +72,17 @@ export class World {
   }
 
   /** Takes an Authorization header of the API or of git. */
-  authenticate(header: string): Account | undefined {
+  authenticate(header: string): { viewer?: Account; proof?: Proof } {
     const [scheme, value = ''] = header.split(' ');
     const candidates = sameName(scheme, 'basic')
       ? Buffer.from(value, 'base64').toString().split(':')
       : [value];
+    const { app } = this;
+    if (app?.signed(value)) return { viewer: app.account, proof: 'appKey' };
+    if (app && candidates.some((token) => app.accepts(token)))
+      return { viewer: app.account, proof: 'installation' };
     const token = candidates.findLast((candidate) => candidate.startsWith('token-'));
-    return token ? this.account(token.slice('token-'.length)) : undefined;
+    return token ? { viewer: this.account(token.slice('token-'.length)), proof: 'token' } : {};
   }
 
   addRepository(owner: Account, name: string, parent?: Repository): Repository {

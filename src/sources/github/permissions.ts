@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import type { Connection } from './connection.ts';
+import { answered } from './github-error.ts';
+
+const levels = ['read', 'write', 'admin'];
+
+interface Need {
+  /** As the API names it. */
+  readonly key: string;
+  /** As GitHub's settings pages name it. */
+  readonly title: string;
+  readonly level: 'read' | 'write';
+  readonly purpose: string;
+  /** A read that only this permission allows on a private repository. */
+  readonly probe?: string;
+}
+
+function needs(branch: string): Need[] {
+  const commit = `commits/${encodeURIComponent(branch)}`;
+  return [
+    { key: 'contents', title: 'Contents', level: 'write', purpose: 'fetch and push', probe: commit },
+    { key: 'issues', title: 'Issues', level: 'write', purpose: 'read and answer requests', probe: 'issues' },
+    { key: 'pull_requests', title: 'Pull requests', level: 'write', purpose: 'open them', probe: 'pulls' },
+    { key: 'actions', title: 'Actions', level: 'read', purpose: 'read CI logs', probe: 'actions/runs' },
+    {
+      key: 'statuses',
+      title: 'Commit statuses',
+      level: 'read',
+      purpose: 'follow CI',
+      probe: `${commit}/status`,
+    },
+    // Fine-grained tokens have no such permission, and Steward reads Actions in its place.
+    { key: 'checks', title: 'Checks', level: 'read', purpose: 'follow CI' },
+  ];
+}
+
+const members: Need = { key: 'members', title: 'Members', level: 'read', purpose: 'see who is in a team' };
+
+/** What the credential lacks, each with its fix. It only reads, so it cannot tell if a fine-grained token may write. */
+export async function missingPermissions(
+  connection: Connection,
+  allow: readonly string[],
+): Promise<string[]> {
+  const { name, client } = connection;
+  const teams = allow.flatMap((entry) => /^team:(.+)/i.exec(entry)?.[1] ?? []);
+  const grants = await connection.grants();
+  const onRepository = needs(client.repository.default_branch);
+  const lacks = ({ title, level, purpose }: Need): string =>
+    `Give ${name} the permission "${title}: ${level}", to ${purpose}.`;
+
+  const missing: string[] = [];
+  switch (grants.kind) {
+    case 'app':
+      return [...onRepository, ...(teams.length > 0 ? [members] : [])]
+        .filter(({ key, level }) => levels.indexOf(grants.permissions[key] ?? '') < levels.indexOf(level))
+        .map((need) => `${lacks(need)} Then accept the change on its installation.`);
+    case 'classic': {
+      const enough = client.repository.private ? ['repo'] : ['repo', 'public_repo'];
+      if (!enough.some((scope) => grants.scopes.includes(scope)))
+        missing.push(`Give ${name} the scope "repo", to push and reply.`);
+      break;
+    }
+    case 'unstated':
+      for (const need of onRepository) {
+        if (need.probe && (await isRefused(connection, need.probe))) missing.push(lacks(need));
+      }
+  }
+  for (const team of teams) {
+    const [organisation, slug] = team.split('/').map(encodeURIComponent);
+    if (!(await isRefused(connection, `/orgs/${organisation}/teams/${slug}/members`))) continue;
+    const right = grants.kind === 'classic' ? 'the scope "read:org"' : 'the permission "Members: read"';
+    missing.push(
+      `The team ${team} cannot be seen. Check its name in policy.allow, and give ${name} ${right}.`,
+    );
+  }
+  return missing;
+}
+
+async function isRefused({ client }: Connection, path: string): Promise<boolean> {
+  try {
+    await client.get(z.unknown(), path, { fresh: true, query: { per_page: 1 } });
+    return false;
+  } catch (error) {
+    if (answered(error, 403, 404)) return true;
+    // An empty repository has no commit to read.
+    if (answered(error, 409, 422)) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,50 @@
+import assert from 'node:assert/strict';
+import { useStage } from './stage.ts';
+
+describe('missing permissions on GitHub', () => {
+  let github, connect, source;
+  useStage((stage) => ({ github, connect, source } = stage));
+
+  const named = async (checked, allow = []) =>
+    (await checked.missingPermissions(allow)).map((message) => /"(.+)"/.exec(message)?.[1]);
+
+  it('are found by reading for a fine-grained token', async () => {
+    github.addToTeam('acme/core', 'owner');
+    github.faults.forbidCheckRuns();
+    assert.deepEqual(await named(source, ['owner', 'team:acme/core']), []);
+    github.faults.fail({ path: /\/(actions\/runs|pulls)$/ }, 403, 'Resource not accessible');
+    assert.deepEqual(await named(source, ['team:acme/hidden']), [
+      'Pull requests: write',
+      'Actions: read',
+      'Members: read',
+    ]);
+    assert.ok(github.requests.every(({ method }) => method === 'GET'));
+  });
+
+  it('are not made up from a rate limit', async () => {
+    github.faults.retryAfter({}, { seconds: 60 });
+    await assert.rejects(named(source), /rate limit/);
+  });
+
+  it("are read from a classic token's scopes", async () => {
+    const withScopes = (scopes) => {
+      github.faults.addHeaders({ path: '/user', times: 1 }, { 'x-oauth-scopes': scopes });
+      return connect();
+    };
+    assert.deepEqual(await named(await withScopes('gist, repo')), []);
+    assert.deepEqual(await named(await withScopes(''), ['team:acme/hidden']), ['repo', 'read:org']);
+  });
+
+  it("are read from an App's installation", async () => {
+    const app = github.installApp();
+    const asApp = await connect({ app: { id: app.id, privateKey: app.privateKey, onToken() {} } });
+    assert.deepEqual(await named(asApp), []);
+    app.permissions.contents = 'read';
+    delete app.permissions.checks;
+    assert.deepEqual(await named(asApp, ['team:acme/core']), [
+      'Contents: write',
+      'Checks: read',
+      'Members: read',
+    ]);
+  });
+});
