@@ -31,7 +31,7 @@ const domain = parsed(
   (written) => domains.get(written.toLowerCase()) ?? url.safeParse(written).data,
 );
 
-export const chatId = parsed("a chat's id, which starts with oc_", (written) =>
+const chatId = parsed("a chat's id, which starts with oc_", (written) =>
   /^oc_\w+$/.test(written) ? written : undefined,
 );
 

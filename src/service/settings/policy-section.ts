@@ -5,9 +5,16 @@ import { count, flag, list, oneOf, parsed, quoted, refuse, section, set, text } 
 const login = /^@?(\w[\w-]*)$/;
 const team = /^(?:team: *)?@?([\w-]+\/[\w.-]+)$/;
 const permission = /^permission: *(read|triage|write|maintain|admin)$/;
+const feishuPerson = /^feishu: *(ou_\w+)$/i;
+const feishuChat = /^feishu: *chat: *(oc_\w+)$/i;
+/** It has the form of a login too, and taken for one it would allow a stranger on GitHub. */
+const bareFeishuId = /^@?o[uc]_[\da-f]{32}$/i;
 
 /** An entry of the allow list in its one spelling, or nothing if it is none. */
 export function readAllowed(written: string): string | undefined {
+  if (feishuPerson.test(written)) return written.replace(feishuPerson, 'feishu:$1');
+  if (feishuChat.test(written)) return written.replace(feishuChat, 'feishu:chat:$1');
+  if (bareFeishuId.test(written)) return undefined;
   const entry = written.toLowerCase();
   if (team.test(entry)) return entry.replace(team, 'team:$1');
   if (permission.test(entry)) return entry.replace(permission, 'permission:$1');
@@ -21,16 +28,24 @@ export const allowedForms =
 const spacedEntry = z.union([
   z.strictObject({ team: z.string() }).transform((entry) => `team:${entry.team}`),
   z.strictObject({ permission: z.string() }).transform((entry) => `permission:${entry.permission}`),
+  z.strictObject({ feishu: z.string() }).transform((entry) => `feishu:${entry.feishu}`),
+  z.strictObject({ 'feishu:chat': z.string() }).transform((entry) => `feishu:chat:${entry['feishu:chat']}`),
 ]);
+
+function fixFor(written: string): string {
+  if (/\[bot\]$/i.test(written)) return 'List bots under policy.bots.';
+  if (/^(feishu|lark):/i.test(written) || bareFeishuId.test(written)) {
+    return "Give a person as feishu:OPEN_ID (ou_…), or a chat's members as feishu:chat:CHAT_ID (oc_…).";
+  }
+  return `Give ${allowedForms}, and several as [one, another].`;
+}
 
 const allowed = z.preprocess(
   (input) => spacedEntry.safeParse(input).data ?? input,
-  text(allowedForms).transform((written, context) => {
-    const fix = /\[bot\]$/i.test(written)
-      ? 'List bots under policy.bots.'
-      : `Give ${allowedForms}, and several as [one, another].`;
-    return readAllowed(written) ?? refuse(context, `cannot hold ${quoted(written)}. ${fix}`);
-  }),
+  text(allowedForms).transform(
+    (written, context) =>
+      readAllowed(written) ?? refuse(context, `cannot hold ${quoted(written)}. ${fixFor(written)}`),
+  ),
 );
 
 const bot = parsed(
@@ -43,6 +58,20 @@ const admissionRow = section({
   othersAddressed: oneOf('ignore', 'inferred', 'explicit').default(defaultAdmission.othersAddressed),
   othersUnaddressed: oneOf('ignore', 'inferred').default(defaultAdmission.othersUnaddressed),
 });
+
+/** A row for each group by its id, and `direct` for all direct chats, under the scopes that Feishu gives. */
+const chatRows = z
+  .record(z.string(), admissionRow, { error: "must hold a row under each chat's id, or under direct." })
+  .nullish()
+  .transform((rows, context) => {
+    const scoped = Object.entries(rows ?? {}).map(([chat, row]) => {
+      if (!/^(?:direct|oc_\w+)$/.test(chat)) {
+        refuse(context, "is not a chat. Give a chat's id, which starts with oc_, or direct.", [chat]);
+      }
+      return [`feishu:${chat}`, row] as const;
+    });
+    return Object.fromEntries(scoped);
+  });
 
 const rules = list(
   section({
@@ -74,8 +103,9 @@ export const policySection: z.ZodType<Policy> = section({
     issues: admissionRow,
     pullRequests: admissionRow,
     comments: admissionRow,
+    feishu: chatRows,
     ci: oneOf('ignore', 'inferred').default('ignore'),
-  }).transform(({ ci, ...messages }) => ({ messages, ci })),
+  }).transform(({ ci, feishu, ...messages }) => ({ messages: { ...messages, ...feishu }, ci })),
   rules: rules.default([]),
   limits: section({
     protectedPaths: set(pathPattern).default(['.github/workflows/**']),
