@@ -1,0 +1,45 @@
+import type { ThreadId } from '../../domain/thread.ts';
+import type { Discussion, Post } from '../../intake/source.ts';
+import type { Api } from './api.ts';
+import { FeishuError } from './feishu-error.ts';
+import { gather, History } from './history.ts';
+import { type ChatMessage, isoOf, oldestFirst, threadOf } from './messages.ts';
+import { withoutKey } from './outgoing-text.ts';
+import { type Place, placeOf, triggerIdOf } from './references.ts';
+
+/** Replies outside a topic lie among all the chat's messages, and Feishu cannot list them alone. */
+const chatMessagesSearched = 500;
+
+export async function readRoot(history: History, { chat, root }: Place): Promise<ChatMessage> {
+  const message = await history.message(root);
+  if (message === 'malformed') throw new FeishuError(`Feishu sent ${root} malformed.`, { kind: 'unclear' });
+  if (message !== 'recalled' && message.chat === chat) return message;
+  throw new FeishuError(`The message ${root} is no longer in the Feishu chat ${chat}.`, { kind: 'gone' });
+}
+
+export async function readDiscussion(api: Api, thread: ThreadId): Promise<Discussion> {
+  const place = placeOf(thread);
+  const history = new History(api);
+  const root = await readRoot(history, place);
+  const inChat = await gather(history.chat(place.chat, root.at), chatMessagesSearched);
+  const inTopic = root.topic ? await gather(history.topic(root.topic)) : [];
+  const all = [root, ...inTopic.reverse(), ...inChat.reverse().filter((one) => one.root === root.id)];
+  const distinct = [...new Map(all.map((one) => [one.id, one])).values()];
+  const posts = distinct
+    .filter((one) => !one.recalled)
+    .sort(oldestFirst)
+    .map(postOf);
+  return { thread: threadOf(api.options.domain, place, root), posts, related: [] };
+}
+
+/** Only its author can edit a message. */
+function postOf({ id, sender, own, at, text, editedAt }: ChatMessage): Post {
+  return {
+    id: triggerIdOf(id),
+    author: sender,
+    own,
+    at: isoOf(at),
+    text: own ? withoutKey(text) : text,
+    ...(editedAt !== undefined && { edit: { at: isoOf(editedAt), by: sender } }),
+  };
+}

@@ -1,0 +1,90 @@
+import { sourceOf } from '../../../domain/thread.ts';
+import type { Batch, PollRequest } from '../../../intake/source.ts';
+import type { Api } from '../api.ts';
+import { isRefusal } from '../feishu-error.ts';
+import { type Hint, readHint } from '../hints.ts';
+import { History } from '../history.ts';
+import { type Place, sourceName, threadIdOf } from '../references.ts';
+import { beginSweep, troublesOf } from './chats.ts';
+import { chatIn, type ChatState, type Cursor, readCursor } from './cursor.ts';
+import { Findings, type Pass } from './findings.ts';
+import { sweepChat } from './sweep.ts';
+
+const chatsPerPoll = 10;
+
+type MessageHint = Extract<Hint, { message: string }>;
+
+/** A ring reads the messages that it names. A routine poll, or a new connection, sweeps the chats. */
+export async function poll(api: Api, given: PollRequest): Promise<Batch> {
+  const request = { ...given, watched: given.watched.filter((thread) => sourceOf(thread) === sourceName) };
+  const hints = [...new Set(request.rung)].map(readHint);
+  const named = hints.filter((hint) => 'message' in hint);
+  const cursor = await cursorFor(api, request, hints);
+  const pass = { api, request, cursor, history: new History(api, request.signal) };
+  const findings = new Findings(pass);
+
+  for (const hint of await worthReading(request, named)) await readNamed(pass, findings, hint);
+  // A ring waits for no other chat, but must not overtake what was missed in its own.
+  const due = dueChats(cursor).filter(([id]) => named.length === 0 || named.some(({ chat }) => chat === id));
+  for (const [id, chat] of due.slice(0, chatsPerPoll)) {
+    chat.trouble = undefined;
+    await sweepChat(pass, findings, id, chat).catch(asTroubleOf(chat));
+    chat.due = undefined;
+  }
+
+  const { triggers, threads } = await findings.conclude();
+  return {
+    cursor: JSON.stringify(cursor),
+    triggers,
+    threads,
+    skipped: pass.history.skipped,
+    more: dueChats(cursor).length > 0,
+    troubles: troublesOf(api, cursor),
+  };
+}
+
+async function cursorFor(api: Api, request: PollRequest, hints: readonly Hint[]): Promise<Cursor> {
+  const last = request.cursor === undefined ? undefined : readCursor(request.cursor);
+  const afterGap = hints.some(({ kind }) => kind === 'connected');
+  if (!last || afterGap || hints.some(({ kind }) => kind === 'chats')) {
+    return beginSweep(api, request, last, afterGap);
+  }
+  // In a busy chat every poll may be rung, and the sweep is still owed.
+  const isTime = hints.length === 0 || Date.now() - last.swept > api.options.pollInterval;
+  return isTime && dueChats(last).length === 0 ? beginSweep(api, request, last, false) : last;
+}
+
+function placeNamed(hint: MessageHint): Place {
+  return { chat: hint.chat, root: hint.kind === 'message' ? hint.root : hint.message };
+}
+
+/** Replies and recalls matter only in a thread that Steward knows, or is just coming to know. */
+async function worthReading(request: PollRequest, hints: readonly MessageHint[]): Promise<MessageHint[]> {
+  const threadOf = (hint: MessageHint): string => threadIdOf(placeNamed(hint));
+  const wanted = new Set(hints.filter((hint) => hint.kind === 'message' && hint.wanted).map(threadOf));
+  for (const thread of new Set(hints.map(threadOf))) {
+    if (!wanted.has(thread) && (await request.knownThread(thread))) wanted.add(thread);
+  }
+  return hints.filter((hint) => wanted.has(threadOf(hint)));
+}
+
+async function readNamed({ cursor, history }: Pass, findings: Findings, hint: MessageHint): Promise<void> {
+  const place = placeNamed(hint);
+  const chat = chatIn(cursor, hint.chat, hint.kind === 'message' && hint.direct);
+  const message = await history.message(hint.message).catch(asTroubleOf(chat));
+  if (typeof message === 'object') findings.add(message);
+  else if (message === 'recalled' && hint.message === place.root) findings.rootRecalled(place);
+}
+
+function dueChats(cursor: Cursor): [string, ChatState][] {
+  return Object.entries(cursor.chats).filter(([, chat]) => chat.due);
+}
+
+/** A chat that refuses keeps its place in the cursor, and holds up no other. A passing failure fails the poll. */
+function asTroubleOf(chat: ChatState): (error: unknown) => undefined {
+  return (error) => {
+    if (!isRefusal(error)) throw error;
+    chat.trouble = error.message;
+    return undefined;
+  };
+}
