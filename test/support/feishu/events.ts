@@ -1,0 +1,83 @@
+import { randomUUID } from 'node:crypto';
+import type { Server } from 'node:http';
+import protobuf from 'protobufjs';
+import { type WebSocket, WebSocketServer } from 'ws';
+import { APP_ID } from './world.ts';
+
+const Frame = protobuf
+  .parse(
+    `message Header { required string key = 1; required string value = 2; }
+     message Frame {
+       required uint64 SeqID = 1; required uint64 LogID = 2;
+       required int32 service = 3; required int32 method = 4;
+       repeated Header headers = 5; optional bytes payload = 8;
+     }`,
+  )
+  .root.lookupType('Frame');
+
+const [CONTROL, DATA] = [0, 1];
+
+export const clientConfig = {
+  PingInterval: 120,
+  ReconnectInterval: 0.05,
+  ReconnectNonce: 0,
+  ReconnectCount: -1,
+};
+
+function frame(method: number, fields: Record<string, string>, json: unknown) {
+  const headers = Object.entries(fields).map(([key, value]) => ({ key, value }));
+  const payload = Buffer.from(JSON.stringify(json));
+  return Frame.encode({ SeqID: 0, LogID: 0, service: 1, method, headers, payload }).finish();
+}
+
+/** The long connection. An event for which nobody is connected is lost, which is the worst case. */
+export class Events {
+  /** How often each event is sent. */
+  copies = 1;
+  readonly #server: WebSocketServer;
+  readonly #unanswered = new Map<string, { socket: WebSocket; settle: () => void }>();
+
+  constructor(server: Server) {
+    this.#server = new WebSocketServer({ server });
+    this.#server.on('connection', (socket) => {
+      socket.on('message', (bytes: Buffer) => this.#hear(socket, bytes));
+      socket.on('error', () => socket.terminate());
+      socket.on('close', () => {
+        for (const waiting of this.#unanswered.values()) if (waiting.socket === socket) waiting.settle();
+      });
+    });
+  }
+
+  get #open() {
+    return [...this.#server.clients].filter((socket) => socket.readyState === socket.OPEN);
+  }
+
+  get connections() {
+    return this.#open.length;
+  }
+
+  /** Resolves when the client has acknowledged it, or is gone. */
+  async emit(type: string, event: object) {
+    for (let left = this.copies; left > 0; left--) {
+      const [socket, id] = [this.#open.at(-1), randomUUID()];
+      if (!socket) return;
+      const header = { event_id: id, event_type: type, create_time: String(Date.now()), app_id: APP_ID };
+      const fields = { type: 'event', message_id: id, sum: '1', seq: '0', trace_id: id };
+      await new Promise<void>((settle) => {
+        this.#unanswered.set(id, { socket, settle });
+        socket.send(frame(DATA, fields, { schema: '2.0', header, event }));
+      });
+      this.#unanswered.delete(id);
+    }
+  }
+
+  drop() {
+    for (const socket of this.#server.clients) socket.terminate();
+  }
+
+  #hear(socket: WebSocket, bytes: Buffer) {
+    const { method, headers } = Frame.toObject(Frame.decode(bytes));
+    if (method === CONTROL) return socket.send(frame(CONTROL, { type: 'pong' }, clientConfig));
+    this.#unanswered.get(headers.find(({ key }) => key === 'message_id').value)?.settle();
+  }
+}
