@@ -1,4 +1,4 @@
-import { noteWakes } from './note.ts';
+import { type Note, noteWakes } from './note.ts';
 import type { Input, Ticket } from './ticket.ts';
 
 /** A turn is offered no more than this; the rest waits for the next one. */
@@ -13,6 +13,16 @@ export function isHeld(input: Input): input is Held {
 export function wantsTurn(ticket: Ticket): boolean {
   if (ticket.hold) return false;
   return ticket.notes.some(noteWakes) || ticket.inbox.some((input) => input.role !== 'context');
+}
+
+/** The notes that no running turn was given. */
+export function unofferedNotes({ turn, notes }: Ticket): readonly Note[] {
+  return notes.slice(turn?.notes ?? 0);
+}
+
+/** A person has been told that Steward is on it, and the worker has yet to learn of it. */
+export function extensionIsUnread(ticket: Ticket): boolean {
+  return ticket.notes.some((note) => note.kind === 'extended');
 }
 
 export function openingInputs(ticket: Ticket): Input[] {

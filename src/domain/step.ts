@@ -3,9 +3,9 @@ import type { MoveResult, OutsideEvent, TicketEvent } from './events.ts';
 import type { Holding } from './holding.ts';
 import type { Reply } from './reply.ts';
 import { checked, inspected, mergeConsidered, published } from './rules/delivering.ts';
-import { type Draft, putOnHold, reconsiderMerge, say, subscribe, tellWorker } from './rules/draft.ts';
+import { type Draft, putOnHold, say, subscribe, tellWorker } from './rules/draft.ts';
 import { assignmentEnded, closeAssignment, end, reopen } from './rules/ending.ts';
-import { hear, personSpoke, takeRound } from './rules/hearing.ts';
+import { hear, hearOfPolicy, personSpoke } from './rules/hearing.ts';
 import { hostEvent, loseJobs } from './rules/host.ts';
 import { refusalOf } from './rules/refusals.ts';
 import { settle } from './rules/settling.ts';
@@ -88,12 +88,7 @@ function fromOutside(draft: Draft, event: OutsideEvent): void {
       tellWorker(draft, { kind: 'retry', by: event.by, text: event.text });
       return closeAssignment(draft);
     case 'policyChanged':
-      reconsiderMerge(draft);
-      return tellWorker(draft, {
-        kind: 'policy',
-        changes: event.changes,
-        wakes: !ticket.hold && takeRound(draft, 'policy'),
-      });
+      return hearOfPolicy(draft, event.changes);
     case 'revoked':
       ticket.revoked = true;
       return;

@@ -109,7 +109,7 @@ export function overBudget(
 
 export const wentIdle = (ticket: Ticket, budgets: Budgets): string =>
   paragraphs(
-    `Nothing has happened for ${duration(budgets.idle)}, and there is no pull request to wait on.`,
+    `Nothing has happened for ${duration(budgets.idle)}, and there is no pull request of mine to wait on.`,
     ticket.report?.summary ?? '',
   );
 

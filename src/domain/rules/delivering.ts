@@ -1,4 +1,5 @@
 import type { Clearance, Landing, Objection } from '../events.ts';
+import { extensionIsUnread } from '../inbox.ts';
 import type { Note } from '../note.ts';
 import { openPull } from '../pulls.ts';
 import type { PullRequest } from '../thread.ts';
@@ -110,8 +111,10 @@ function patched(draft: Draft, delivery: Delivery, patch: string): void {
 
 function settleDelivery(draft: Draft): void {
   const { ticket } = draft;
-  ticket.asker = null;
-  ticket.owesAnswer = false;
+  if (!extensionIsUnread(ticket)) {
+    ticket.asker = null;
+    ticket.owesAnswer = false;
+  }
   ticket.question = null;
   spend(draft, { corrections: 0 });
   handOver(draft);

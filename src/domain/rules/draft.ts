@@ -1,5 +1,6 @@
 import type { Budgets } from '../budgets.ts';
 import type { Holding } from '../holding.ts';
+import { unofferedNotes } from '../inbox.ts';
 import type { Note } from '../note.ts';
 import { openPull } from '../pulls.ts';
 import type { Reply, ReplyKind } from '../reply.ts';
@@ -23,7 +24,8 @@ export function say({ ticket, replies }: Draft, kind: ReplyKind, text: string, t
 }
 
 export function tellWorker({ ticket }: Draft, note: Note): void {
-  const repeated = Object.keys(note).length === 1 && ticket.notes.some(({ kind }) => kind === note.kind);
+  const repeated =
+    Object.keys(note).length === 1 && unofferedNotes(ticket).some(({ kind }) => kind === note.kind);
   if (!repeated) ticket.notes = [...ticket.notes, note];
 }
 
@@ -50,6 +52,8 @@ export function reconsiderMerge({ ticket }: Draft): void {
 /** The ticket now waits for a person, so its jobs stay without limit and wake nothing. */
 export function handOver({ ticket }: Draft): void {
   ticket.jobs = ticket.jobs.map((job) => ({ ...job, deadline: null, overdue: false }));
+  // A hold keeps everything from waking the ticket, and a job's end may be why it goes on once that lifts.
+  if (ticket.hold) return;
   ticket.notes = ticket.notes.filter((note) => note.kind !== 'jobEnded');
 }
 

@@ -1,9 +1,10 @@
 import type { Heard } from '../events.ts';
+import { unofferedNotes } from '../inbox.ts';
 import { samePerson } from '../person.ts';
 import { type Input, nothingSpent, type Round, type Ticket } from '../ticket.ts';
 import type { CiResult, Conflict, Message, PullChange, ThreadChange } from '../trigger.ts';
 import * as words from '../words.ts';
-import { ask, type Draft, reconsiderMerge, spend, subscribe, track } from './draft.ts';
+import { ask, type Draft, reconsiderMerge, spend, subscribe, tellWorker, track } from './draft.ts';
 import { reopen } from './ending.ts';
 
 /** Only the newest context is kept for the next turn. The worker can read the thread for the rest. */
@@ -123,8 +124,19 @@ function wakeBy(draft: Draft, input: Extract<Input, { role: 'ci' | 'conflict' | 
   else keepAsContext(draft, input.id);
 }
 
+export function hearOfPolicy(draft: Draft, changes: readonly string[]): void {
+  const { ticket } = draft;
+  const sharesTurn = unofferedNotes(ticket).some((note) => note.kind === 'policy' && note.wakes);
+  reconsiderMerge(draft);
+  tellWorker(draft, {
+    kind: 'policy',
+    changes,
+    wakes: !ticket.hold && (sharesTurn || takeRound(draft, 'policy')),
+  });
+}
+
 /** Past the limit Steward asks a person once, and then waits for one. */
-export function takeRound(draft: Draft, round: Round): boolean {
+function takeRound(draft: Draft, round: Round): boolean {
   const { ticket, budgets } = draft;
   const used = ticket.spent.rounds[round];
   spend(draft, { rounds: { ...ticket.spent.rounds, [round]: used + 1 } });

@@ -1,4 +1,4 @@
-import { isHeld, wantsTurn } from '../inbox.ts';
+import { extensionIsUnread, isHeld, wantsTurn } from '../inbox.ts';
 import { currentAssignment } from '../plan.ts';
 import { openPull, pullOutcome } from '../pulls.ts';
 import { stageOf } from '../stage.ts';
@@ -18,7 +18,8 @@ export function settle(draft: Draft): void {
   if (!ticket.outcome) keepWithinBudgets(draft);
   if (!ticket.outcome && !ticket.claim) endIfNothingIsLeft(draft);
   staff(draft);
-  const drifting = stageOf(ticket) === 'idle' && !openPull(ticket);
+  // A pull request that it was only asked on is nothing to wait on until Steward has given its result there.
+  const drifting = stageOf(ticket) === 'idle' && !openPull(ticket)?.delivered;
   ticket.idleSince = drifting ? (ticket.idleSince ?? draft.now) : null;
 }
 
@@ -29,7 +30,8 @@ function hasWork(ticket: Ticket): boolean {
 }
 
 function readBeforeDelivering(draft: Draft): void {
-  if (draft.ticket.inbox.some(isHeld)) callOffDelivery(draft, 'unread');
+  const { ticket } = draft;
+  if (ticket.inbox.some(isHeld) || extensionIsUnread(ticket)) callOffDelivery(draft, 'unread');
 }
 
 function callOffDelivery(draft: Draft, because: 'unread' | 'closed'): void {

@@ -1,7 +1,7 @@
 import type { TurnEvent } from '../events.ts';
-import { isHeld, openingInputs, steeringInputs } from '../inbox.ts';
+import { extensionIsUnread, type Held, heldInTurn, isHeld, openingInputs, steeringInputs } from '../inbox.ts';
 import { openPull } from '../pulls.ts';
-import type { Input, Report, Turn } from '../ticket.ts';
+import type { Input, Report, Ticket, Turn } from '../ticket.ts';
 import type { TurnResult } from '../turn.ts';
 import * as words from '../words.ts';
 import { ask, type Draft, handOver, putOnHold, say, spend, subscribe, tellWorker } from './draft.ts';
@@ -16,7 +16,7 @@ export function duringTurn(draft: Draft, event: TurnEvent): void {
   }
   switch (event.kind) {
     case 'sessionOpened':
-      ticket.session = { id: event.session, instructions: null };
+      if (ticket.session?.id !== event.session) ticket.session = { id: event.session, instructions: null };
       return updateAssignment(draft, { session: event.session });
     case 'steered':
       return offer(draft, steeringInputs(ticket));
@@ -33,8 +33,8 @@ export function duringTurn(draft: Draft, event: TurnEvent): void {
       draft.replies.push({ kind: 'review', to: ticket.origin, text: event.text, comments: event.comments });
       return;
     case 'handedBack':
-      ticket.owesAnswer = false;
       ticket.inbox = ticket.inbox.filter((input) => input.id !== event.message);
+      ticket.owesAnswer &&= extensionIsUnread(ticket) || awaitAnswer(ticket, heldInTurn(ticket));
       draft.holdings.push({ trigger: event.message, state: 'returned', reason: event.reason });
       return;
     case 'followed':
@@ -50,7 +50,11 @@ function offer({ ticket }: Draft, inputs: readonly Input[]): void {
   ticket.turn = { ...ticket.turn, inputs: [...ticket.turn.inputs, ...inputs.map((input) => input.id)] };
   const held = inputs.filter(isHeld);
   ticket.asker = held.at(-1)?.to ?? ticket.asker;
-  ticket.owesAnswer ||= held.some((input) => input.addressed || !openPull(ticket));
+  ticket.owesAnswer ||= awaitAnswer(ticket, held);
+}
+
+function awaitAnswer(ticket: Ticket, messages: readonly Held[]): boolean {
+  return messages.some((message) => message.addressed || !openPull(ticket));
 }
 
 export function endTurn(draft: Draft, { ending, read, cost = 0 }: TurnResult): void {
@@ -105,7 +109,7 @@ function takeReport(draft: Draft, report: Report): void {
     ticket.delivery = { commit, summary, title, resolves, next: 'inspect', passedCheck: null };
     return;
   }
-  if (state === 'dropped') return drop(draft, summary);
+  if (state === 'dropped') return extensionIsUnread(ticket) ? undefined : drop(draft, summary);
   const onHold = state === 'blocked' || state === 'failed';
   if (report.question !== undefined) {
     ask(draft, report.question, summary);
@@ -116,5 +120,5 @@ function takeReport(draft: Draft, report: Report): void {
     putOnHold(draft, { state, reason: summary });
   }
   // A message that the worker has not seen yet may be just what it needs.
-  if (ticket.inbox.some(isHeld)) ticket.hold = null;
+  if (ticket.inbox.some(isHeld) || extensionIsUnread(ticket)) ticket.hold = null;
 }
