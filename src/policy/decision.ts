@@ -64,10 +64,8 @@ export function permittedDecisions({
   strength,
   held,
 }: Pick<Situation, 'strength' | 'held'>): Proposal['decision'][] {
-  if (held) return ['stop', 'ignore'];
-  return strength === 'explicit'
-    ? ['accept', 'answer', 'ignore', 'stop', 'attach', 'extend']
-    : ['accept', 'ignore'];
+  if (strength === 'inferred') return held ? ['ignore'] : ['accept', 'ignore'];
+  return held ? ['stop', 'ignore'] : ['accept', 'answer', 'ignore', 'stop', 'attach', 'extend'];
 }
 
 export function ruleOn(proposal: Proposal, situation: Situation): Ruling {
@@ -132,7 +130,8 @@ function ruleOnTicket(
   }
   if (target.returnedThis)
     return { refusal: `${ticket} returned this message. Extend it, accept, or ignore.` };
-  if (target.lapse) return { refusal: `${ticket} cannot resume. ${target.lapse} Extend it, or accept.` };
+  if (!target.open && target.lapse)
+    return { refusal: `${ticket} cannot resume. ${target.lapse} Extend it, or accept.` };
   return { decision: { kind, reason, ticket } };
 }
 

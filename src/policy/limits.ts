@@ -33,10 +33,17 @@ export function breachesOf(change: Change, limits: Limits, mandatePaths: readonl
 
 /** A pattern is from the root of the repository, and one that names a directory covers all below it. */
 function matcher(patterns: readonly string[], nocase: boolean): (path: string) => boolean {
-  const rooted = patterns.map((pattern) => pattern.replace(/^\.?\/+|\/+$/g, '') || '**');
+  const rooted = patterns.map(
+    (pattern) => withLiteralParentheses(pattern.replace(/^\.?\/+|\/+$/g, '')) || '**',
+  );
   const matches = picomatch([...rooted, ...rooted.map((pattern) => `${pattern}/**`)], { dot: true, nocase });
   // A glob's wildcards do not cross a line break, which a file's name may hold.
   return (path) => matches(path.replace(/[\n\r\u2028\u2029]/g, '_'));
+}
+
+/** picomatch reads `app/(admin)` as a regular expression's group. Extended globs such as `@(a|b)` stay. */
+function withLiteralParentheses(pattern: string): string {
+  return pattern.replace(/(?<![\\?*+@!])\(([^()|]*)\)/g, '\\($1\\)');
 }
 
 function listed(paths: readonly string[]): string {
