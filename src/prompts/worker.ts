@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { Mandate } from '../domain/mandate.ts';
-import type { Pull } from '../domain/ticket.ts';
+import type { Note } from '../domain/note.ts';
+import { openPull } from '../domain/pulls.ts';
+import type { Outcome, Pull } from '../domain/ticket.ts';
 import { conversationLimit } from './conversations.ts';
 import type { Overrides, WorkerFacts } from './facts.ts';
 import { earlierText, inputsText } from './inputs.ts';
@@ -13,7 +15,7 @@ const changed = 'Your instructions have changed. These replace any that you read
 const replacing = 'You take over from an earlier session of this ticket, whose memory is lost.';
 const closing = 'End your turn with a `report`.';
 const earlierMandates = { count: 5, limit: 10_000 };
-const notesShown = 30;
+const notesOfOneKind = 10;
 
 function instructions(overrides: Overrides): string {
   return paragraphs(
@@ -40,7 +42,7 @@ export function workerPrompts(overrides: Overrides, facts: WorkerFacts): { fresh
     needed ? section('Before you go on', ...lead, part(overrides, 'recovery')) : '';
   const news = paragraphs(
     section('Where the work stands', standing(facts)),
-    section('From the host', ...notes.slice(-notesShown).map((note) => noteText(note, ticket.line))),
+    section('From the host', ...newest(notes).map((note) => noteText(note, ticket.line))),
     section("New on the ticket's threads", inputsText(facts.inputs)),
     closing,
   );
@@ -67,6 +69,17 @@ export function workerPrompts(overrides: Overrides, facts: WorkerFacts): { fresh
       news,
     ),
   };
+}
+
+/** Many notes of one kind never push out the only one of another. */
+function newest(notes: readonly Note[]): Note[] {
+  const later = new Map<Note['kind'], number>();
+  const kept = notes.toReversed().filter(({ kind }) => {
+    const count = later.get(kind) ?? 0;
+    later.set(kind, count + 1);
+    return count < notesOfOneKind;
+  });
+  return kept.reverse();
 }
 
 function mandateText({ mandates }: WorkerFacts): string {
@@ -126,9 +139,14 @@ function standing({ ticket, mandates, limits, check }: WorkerFacts): string {
       ? ''
       : `Before a push the host runs ${literal(check)} on a clean checkout. It must pass.`,
     question === null ? '' : `This question is still unanswered: ${phrase(question, 1000)}`,
+    ticket.earlierOutcome && !openPull(ticket) ? resumedLine(ticket.earlierOutcome) : '',
     list('You follow', followed),
     ...jobs.map(({ id, command }) => `Job ${literal(id)} is running: ${literal(command)}`),
   );
+}
+
+function resumedLine(outcome: Outcome): string {
+  return `The earlier work ended as ${outcome}. If what people have said since needs no work and no answer, report \`waiting\`: the ticket then ends again without a word.`;
 }
 
 function pullLine({ number, url, state, openedByTicket }: Pull): string {
