@@ -17,6 +17,8 @@ export { githubThreadAt, githubTriggerUrl } from './references.ts';
 
 export interface GitHub extends Source, Forge {
   readonly account: Person;
+  /** It outlasts a renaming. */
+  readonly repositoryId: string;
   /** What the credential lacks under this allow list, each in words that name the fix. It only reads. */
   missingPermissions(allow: readonly string[]): Promise<string[]>;
 }
@@ -31,6 +33,7 @@ export async function connectGitHub(options: GitHubOptions): Promise<GitHub> {
     ...githubForge(connection),
     name: sourceName,
     account,
+    repositoryId: String(client.repository.id),
     handles,
     pollInterval: options.pollInterval,
     settleTime: options.settleTime,

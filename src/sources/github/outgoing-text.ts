@@ -30,6 +30,11 @@ export function safePullBody(text: string): string {
   return fitted(text, (part) => withoutClosingKeywords(defused(part)));
 }
 
+/** A commit's message is not Markdown, but it can ping and close all the same. */
+export function safeCommitMessage(text: string): string {
+  return withoutClosingKeywords(text.replace(/(?<![a-z\d])@(?=\w)/gi, `@${gap}`));
+}
+
 export function safeTitle(text: string): string {
   const title = defusedProse(cutAt(text.replace(/[\s\p{Cc}]+/gu, ' ').trim(), 1000));
   return title.length > 250 ? `${cutAt(title, 249)}…` : title || 'Untitled';

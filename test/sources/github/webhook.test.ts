@@ -96,17 +96,14 @@ describe('webhooks from GitHub', () => {
     assert.deepEqual(texts(triggers), ['one', 'two', 'three', 'closed']);
   });
 
-  it('leave what a lost delivery announced to the routine poll, which ringing does not put off', async () => {
+  it('leave what a lost delivery announced to the routine poll', async () => {
     webhook.drop = true;
     github.backdate(await owner.openIssue('lost'), 10);
     reader.startEarlier(60);
     webhook.drop = false;
     await owner.openIssue('heard');
     assert.deepEqual(texts(await answer()), ['heard']);
-
-    reader.cursor = JSON.stringify({ ...JSON.parse(reader.cursor), polledAt: 0 });
-    await owner.openIssue('later');
-    assert.deepEqual(texts(await answer()), ['later', 'lost']);
+    assert.deepEqual(texts(await reader.poll(2)), ['lost']);
   });
 
   it('ring again until a lagging list shows the comment', async () => {

@@ -34,8 +34,6 @@ const cursorSchema = z.object({
   history: z.array(z.string()),
   /** The repository's `owner/name` at the last poll. */
   name: z.string(),
-  /** When the feeds were last read. */
-  polledAt: z.number(),
   issues: position,
   pulls: position,
   comments: position,
@@ -46,16 +44,7 @@ export type Cursor = z.infer<typeof cursorSchema>;
 export function firstCursor(start: number, name: string): Cursor {
   const from = { since: start - 1, seen: {} };
   const nothing = { tick: 0, rotation: [], recent: [], unsettled: [], failing: [], locked: [] };
-  return {
-    start,
-    name,
-    history: [],
-    polledAt: start,
-    issues: from,
-    pulls: from,
-    comments: from,
-    agenda: nothing,
-  };
+  return { start, name, history: [], issues: from, pulls: from, comments: from, agenda: nothing };
 }
 
 export function parseCursor(stored: string): Cursor {

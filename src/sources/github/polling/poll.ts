@@ -5,7 +5,7 @@ import { answered, GitHubError } from '../github-error.ts';
 import { type Comment, threadOf } from '../payloads.ts';
 import { threadId } from '../references.ts';
 import { readItem } from '../threads.ts';
-import { type Hint, readHint } from '../webhook/hints.ts';
+import { readHint } from '../webhook/hints.ts';
 import { commentOf } from '../writings.ts';
 import { workThrough } from './agenda.ts';
 import { noteRename } from './changes.ts';
@@ -59,7 +59,9 @@ async function advance(
   // A catch-up reads in order, and a ring must not jump ahead of it. The ring is repeated.
   const isCatchingUp = [before.issues, before.pulls, before.comments].some(({ catchUp }) => catchUp);
   const isRung = hints.length > 0 && !isCatchingUp && !pass.isFirst;
-  const { cursor, more } = await (isRung ? readRung(pass, before, hints) : readFeeds(pass, before));
+  const { cursor, more } = isRung
+    ? { cursor: { ...before, agenda: await answerRings(pass, before, hints) }, more: false }
+    : await readFeeds(pass, before);
 
   // The sort is stable: within one second, what was said comes before what happened to the thread.
   const triggers = [...(await messagesOf(pass)), ...pass.triggers.values()].sort((a, b) =>
@@ -74,13 +76,6 @@ async function advance(
     skipped: pass.skipped,
     more,
   };
-}
-
-async function readRung(pass: Pass, cursor: Cursor, hints: readonly Hint[]): Promise<Progress> {
-  const agenda = await answerRings(pass, cursor, hints);
-  // Constant ringing must not put off the routine poll, which finds what no delivery announced.
-  const isOverdue = (pass.client.now - cursor.polledAt) * 1000 > pass.connection.options.pollInterval;
-  return { cursor: { ...cursor, agenda }, more: isOverdue };
 }
 
 async function readFeeds(pass: Pass, cursor: Cursor): Promise<Progress> {
@@ -104,7 +99,6 @@ async function readFeeds(pass: Pass, cursor: Cursor): Promise<Progress> {
   return {
     cursor: {
       ...cursor,
-      polledAt: pass.client.now,
       issues: issues.position,
       pulls: pulls.position,
       comments: comments.position,
