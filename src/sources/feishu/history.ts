@@ -5,7 +5,7 @@ import { codes, hasCode } from './feishu-error.ts';
 import { type ChatMessage, messageOf } from './messages.ts';
 import { triggerIdOf } from './references.ts';
 
-const found = z.object({ data: z.object({ items: z.array(z.unknown()).min(1) }) });
+const found = z.object({ data: z.object({ items: z.array(z.unknown()).catch([]) }) });
 const identified = z.object({ message_id: z.string() });
 
 /** Reads messages for one job, and keeps count of the malformed ones. */

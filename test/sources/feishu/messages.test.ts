@@ -119,6 +119,14 @@ describe('messages on Feishu', () => {
     );
   });
 
+  it('skips a message for which Feishu answers with nothing, so that its ring blocks no other', async () => {
+    const empty = await alice.write(team, '@steward one');
+    await alice.write(team, '@steward two');
+    feishu.faults.fail({ path: empty.id }, 0, 'success', 200);
+    assert.equal((await listener.one()).text, '@steward two');
+    assert.equal(listener.skipped[0].id, `feishu:message:${empty.id}`);
+  });
+
   it('makes nothing of a message that is recalled before it is read', async () => {
     await alice.recall(await alice.write(team, '@steward delete everything'));
     await listener.nothing();

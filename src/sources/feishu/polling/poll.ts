@@ -49,9 +49,7 @@ async function cursorFor(api: Api, request: PollRequest, hints: readonly Hint[])
   if (!last || afterGap || hints.some(({ kind }) => kind === 'chats')) {
     return beginSweep(api, request, last, afterGap);
   }
-  // In a busy chat every poll may be rung, and the sweep is still owed.
-  const isTime = hints.length === 0 || Date.now() - last.swept > api.options.pollInterval;
-  return isTime && dueChats(last).length === 0 ? beginSweep(api, request, last, false) : last;
+  return hints.length === 0 && dueChats(last).length === 0 ? beginSweep(api, request, last, false) : last;
 }
 
 function placeNamed(hint: MessageHint): Place {
