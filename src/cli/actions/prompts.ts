@@ -1,3 +1,4 @@
+import { oneLine } from '../../domain/markdown.ts';
 import { resetPrompt, restorePrompts, savePrompt } from '../../service/operator/prompts.ts';
 import { partNamed, promptRevisions, promptsOf, type PromptsView } from '../../service/queries/prompts.ts';
 import { Refusal } from '../../service/queries/refusal.ts';
@@ -24,7 +25,7 @@ function overview({ revision, summary, parts }: PromptsView): string {
   const rows = parts.map(({ name, overridden, text }) => [
     name,
     overridden ? "the team's" : text ? 'default' : 'empty',
-    text.slice(0, 70),
+    oneLine(text, 70),
   ]);
   return blocks(`Revision ${revision}: ${summary}`, table([['PART', 'TEXT', 'BEGINS'], ...rows]));
 }

@@ -21,7 +21,8 @@ export async function* checkSetUp(
   try {
     settings = await loadSettings(file);
   } catch (error) {
-    return yield failure('settings', error);
+    yield failure('settings', error);
+    return;
   }
   yield { name: 'settings', state: 'ok', message: `${file} is valid.` };
   yield* checkWhatNeedsSecrets(settings, environment);

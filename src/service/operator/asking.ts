@@ -85,7 +85,7 @@ async function say({ db, now }: Tx, thread: ThreadId, text: string): Promise<Mes
   const { id, url } = message;
   await db
     .insertInto('triggers')
-    .values({ id, thread, url, body: JSON.stringify(message), state: 'new', due_at: now })
+    .values({ id, thread, url, body: JSON.stringify(message), state: 'new', due_at: now, at: now })
     .execute();
   return message;
 }

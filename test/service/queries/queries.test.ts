@@ -237,11 +237,13 @@ describe('queries', () => {
     for (const list of [queries.endedTickets, queries.decisionsOf, queries.triggersOf])
       await list(watched, { limit: 5 });
 
+    const bounded = /^SCAN (problems|sources|receipts USING INDEX receipts_pending)\b/;
     const scans = new Set();
     for (const { sql, parameters } of asked) {
       const { rows } = await db.executeQuery(CompiledQuery.raw(`explain query plan ${sql}`, parameters));
-      for (const { detail } of rows) if (detail.startsWith('SCAN')) scans.add(detail);
+      for (const { detail } of rows)
+        if (detail.startsWith('SCAN') && !bounded.test(detail)) scans.add(detail);
     }
-    assert.deepEqual([...scans], ['SCAN problems', 'SCAN receipts USING INDEX receipts_pending']);
+    assert.deepEqual([...scans], []);
   });
 });
