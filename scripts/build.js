@@ -9,7 +9,8 @@ const dist = path.join(root, 'dist');
 const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
 
 await rm(dist, { recursive: true, force: true });
-const { status } = spawnSync(process.execPath, [tsc, '--project', root], { stdio: 'inherit' });
+// `npm run typecheck` checks the types, which takes several times as long as this.
+const { status } = spawnSync(process.execPath, [tsc, '--project', root, '--noCheck'], { stdio: 'inherit' });
 if (status !== 0) process.exit(status ?? 1);
 await chmod(path.join(dist, 'cli/main.js'), 0o755);
 

@@ -1,4 +1,4 @@
-import type { Selectable, Updateable } from 'kysely';
+import { type Selectable, sql, type Updateable } from 'kysely';
 import type { ThreadId } from '../domain/thread.ts';
 import type { Db } from './database.ts';
 import type { Schema } from './schema.ts';
@@ -20,6 +20,19 @@ export async function queueEval(
   ring(tx, 'thread', request.thread);
 }
 
+/** Undecided Evals are void, and run again in the same order under the new version. */
+export async function requeueEvals(tx: Tx, version: string): Promise<void> {
+  const undecided = tx.db
+    .selectFrom('evals')
+    .selectAll()
+    .where('state', '=', 'pending')
+    .where('body', 'is', null);
+  for (const { trigger, thread, purpose, strength } of await undecided.orderBy('id').execute()) {
+    await voidEvals(tx, trigger, `The policy changed to ${version}.`);
+    await queueEval(tx, { trigger, thread, purpose, strength, policy_version: version });
+  }
+}
+
 export async function voidEvals({ db }: Tx, trigger: string, reason: string): Promise<void> {
   await db
     .updateTable('evals')
@@ -33,10 +46,21 @@ export async function voidEvals({ db }: Tx, trigger: string, reason: string): Pr
 export async function voidUndecided(tx: Tx, thread: ThreadId, upTo: number, reason: string): Promise<number> {
   const undecided = await tx.db
     .selectFrom('triggers')
-    .select(['id', 'body', 'disposition'])
+    .select('id')
     .where('thread', '=', thread)
     .where('seq', '<=', upTo)
-    .where((eb) => eb.or([eb('disposition', '=', 'judging'), eb('state', '=', 'released')]))
+    .where((eb) =>
+      eb.or([
+        eb('disposition', '=', 'judging'),
+        eb('state', '=', 'released'),
+        // Still waiting for its sender to be looked up.
+        eb.and([
+          eb('state', '=', 'new'),
+          eb('seq', '<', upTo),
+          eb(sql`body ->> 'addressee'`, '=', 'steward'),
+        ]),
+      ]),
+    )
     .execute();
   for (const { id } of undecided) {
     await voidEvals(tx, id, reason);

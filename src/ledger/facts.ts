@@ -3,7 +3,7 @@ import type { Conditions } from '../domain/plan.ts';
 import type { Db } from './database.ts';
 import { policyInForce } from './policies.ts';
 
-type FactName = 'installation' | 'repository' | 'pausedAt' | 'temporalUi';
+type FactName = 'installation' | 'repository' | 'repositoryId' | 'pausedAt' | 'temporalUi';
 
 export async function readFact(db: Db, name: FactName): Promise<string | undefined> {
   return (await db.selectFrom('facts').select('value').where('name', '=', name).executeTakeFirst())?.value;

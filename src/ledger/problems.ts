@@ -22,14 +22,33 @@ export async function clearProblem(db: Db, key: string): Promise<void> {
   await db.deleteFrom('problems').where('key', '=', key).execute();
 }
 
+/** At a start: what is still wrong is soon raised again. */
+export async function clearRaisedProblems(db: Db): Promise<void> {
+  await db.deleteFrom('problems').execute();
+  await db.updateTable('sources').set({ stale_at: null }).execute();
+}
+
 export async function problemsOf(db: Db): Promise<Problem[]> {
   const raised = await db.selectFrom('problems').select(['kind', 'message']).orderBy('at').execute();
   return [
     ...raised,
+    ...(await staleSources(db)),
     ...(await unavailableEvals(db)),
     ...(await failingReplies(db)),
     ...(await skippedItems(db)),
   ];
+}
+
+/** Those that say why they cannot read are among the raised problems already. */
+async function staleSources(db: Db): Promise<Problem[]> {
+  const stale = await db.selectFrom('sources').selectAll().where('stale_at', '<', Date.now()).execute();
+  const explained = (await db.selectFrom('problems').select('key').execute()).map(({ key }) => key);
+  return stale
+    .filter(({ name }) => !explained.includes(`source/${name}`))
+    .map(({ name, read_at }) => ({
+      kind: 'sourceNotReading',
+      message: `Nothing has been read from ${name} since ${new Date(read_at).toISOString()}. Check that Steward and Temporal are running.`,
+    }));
 }
 
 async function unavailableEvals(db: Db): Promise<Problem[]> {

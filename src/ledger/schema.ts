@@ -19,7 +19,8 @@ export type Disposition = 'filtered' | 'command' | 'given' | 'judging' | 'decide
 
 export interface Schema {
   facts: { name: string; value: string };
-  sources: { name: string; cursor: string; poll: string };
+  /** `stale_at` is when a source that has not been read again counts as not reading. */
+  sources: { name: string; cursor: string; poll: string; read_at: number; stale_at: number | null };
   threads: { id: string; url: string; body: Body<Thread> };
   skipped: { id: string; thread: string | null; reason: string; at: number };
   triggers: {
@@ -35,6 +36,9 @@ export interface Schema {
     disposition: Disposition | null;
     reason: string | null;
     policy_version: string | null;
+    /** On a pull request, its head when the trigger was read. */
+    pull_head: string | null;
+    at: Generated<number>;
   };
   evals: {
     id: Generated<number>;

@@ -1,4 +1,5 @@
 import type { Insertable } from 'kysely';
+import type { Heard } from '../domain/events.ts';
 import type { Mandate } from '../domain/mandate.ts';
 import { type Opening, openTicket } from '../domain/opening.ts';
 import { currentAssignment, type Plan, planOf } from '../domain/plan.ts';
@@ -160,6 +161,26 @@ export async function mandatesOf(db: Db, ticket: string): Promise<Mandate[]> {
 export async function mandateOf(db: Db, ticket: string): Promise<Mandate> {
   const newest = db.selectFrom('mandates').select('body').where('ticket', '=', ticket).orderBy('seq', 'desc');
   return (await newest.limit(1).executeTakeFirstOrThrow()).body;
+}
+
+/** What the ticket has heard, newest first. */
+export async function heardBy(
+  db: Db,
+  ticket: string,
+  limit: number,
+): Promise<{ event: Heard; at: number }[]> {
+  const heard = db
+    .selectFrom('events')
+    .select(['body', 'at'])
+    .where('ticket', '=', ticket)
+    .where('kind', '=', 'heard');
+  const rows = await heard.orderBy('seq', 'desc').limit(limit).execute();
+  return rows.flatMap(({ body, at }) => (body.kind === 'heard' ? [{ event: body, at }] : []));
+}
+
+/** Has the sweep wake the ticket's workflow. */
+export async function markDue({ db, now }: Tx, id: string): Promise<void> {
+  await db.updateTable('tickets').set({ due_at: now }).where('id', '=', id).execute();
 }
 
 /** The ticket's workflow has seen all that was signalled, and is next due at its timer. */

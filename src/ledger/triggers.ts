@@ -1,6 +1,7 @@
 import type { Selectable } from 'kysely';
 import type { Standing } from '../domain/person.ts';
 import type { Thread, ThreadId } from '../domain/thread.ts';
+import type { Trigger } from '../domain/trigger.ts';
 import type { Batch } from '../intake/source.ts';
 import type { Db } from './database.ts';
 import type { Disposition, Schema } from './schema.ts';
@@ -18,9 +19,10 @@ export async function storeBatch(tx: Tx, source: string, poll: string, batch: Ba
   for (const thread of batch.threads) await storeThread(tx, thread);
   for (const trigger of batch.triggers) {
     const { id, thread, url } = trigger;
+    const fresh = { state: 'new', due_at: now, at: now, pull_head: await headOf(db, trigger) } as const;
     const stored = await db
       .insertInto('triggers')
-      .values({ id, thread, url, body: JSON.stringify(trigger), state: 'new', due_at: now })
+      .values({ id, thread, url, body: JSON.stringify(trigger), ...fresh })
       .onConflict((conflict) => conflict.doNothing())
       .executeTakeFirst();
     if (stored.numInsertedOrUpdatedRows) ring(tx, 'thread', thread);
@@ -32,7 +34,19 @@ export async function storeBatch(tx: Tx, source: string, poll: string, batch: Ba
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }
-  await db.replaceInto('sources').values({ name: source, cursor: batch.cursor, poll }).execute();
+  await db
+    .replaceInto('sources')
+    .values({ name: source, cursor: batch.cursor, poll, read_at: now })
+    .execute();
+}
+
+async function headOf(db: Db, { kind, thread }: Trigger): Promise<string | undefined> {
+  return kind === 'message' ? (await findThread(db, thread))?.pull?.head : undefined;
+}
+
+/** A source that is alive is not always reading. Past this time without a stored batch it is a problem. */
+export async function expectReadBy(db: Db, source: string, time: number | null): Promise<void> {
+  await db.updateTable('sources').set({ stale_at: time }).where('name', '=', source).execute();
 }
 
 export async function storeThread({ db }: Tx, thread: Thread): Promise<void> {

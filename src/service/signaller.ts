@@ -1,4 +1,4 @@
-import type { Client } from '@temporalio/client';
+import type { Client, Workflow } from '@temporalio/client';
 import type { Signal } from '../domain/signal.ts';
 import { workflowIds } from '../workflows/names.ts';
 
@@ -25,7 +25,7 @@ export async function deliver(client: Client, taskQueue: string, signals: readon
 }
 
 function send(client: Client, taskQueue: string, workflowId: string, signal: Signal): Promise<unknown> {
-  return client.workflow.signalWithStart(signal.workflow, {
+  return client.workflow.signalWithStart<Workflow, unknown[]>(signal.workflow, {
     workflowId,
     taskQueue,
     args: [signal.id],

@@ -6,6 +6,8 @@ import { freePort } from './ports.ts';
 export interface SharedTemporal {
   address: string;
   uiUrl: string;
+  /** The path of Temporal's own program. */
+  cli: string;
   /** A namespace of its own for one Steward, with the search attributes ready. */
   newNamespace(): Promise<string>;
 }
@@ -52,6 +54,7 @@ async function start() {
   return {
     address: `127.0.0.1:${port}`,
     uiUrl: `http://127.0.0.1:${uiPort}`,
+    cli,
     async newNamespace() {
       const namespace = `test-${++namespaces}`;
       await connection.workflowService.registerNamespace({

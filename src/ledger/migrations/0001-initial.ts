@@ -4,7 +4,9 @@ const statements = `
 create table facts (name text primary key, value text not null) strict;
 insert into facts values ('installation', lower(hex(randomblob(8))));
 
-create table sources (name text primary key, cursor text not null, poll text not null) strict;
+create table sources (
+  name text primary key, cursor text not null, poll text not null, read_at integer not null, stale_at integer
+) strict;
 
 create table threads (id text primary key, url text not null, body text not null) strict;
 create index threads_by_url on threads (url);
@@ -15,7 +17,8 @@ create index skipped_by_time on skipped (at);
 
 create table triggers (
   seq integer primary key, id text not null unique, thread text not null, url text not null, body text not null,
-  state text not null, due_at integer, standing text, disposition text, reason text, policy_version text
+  state text not null, due_at integer, standing text, disposition text, reason text, policy_version text,
+  pull_head text, at integer not null default 0
 ) strict;
 create index triggers_by_thread on triggers (thread, seq);
 create index triggers_by_url on triggers (url);
@@ -28,6 +31,7 @@ create table evals (
   policy_version text not null, prompt_revision integer, at integer not null
 ) strict;
 create index evals_by_trigger on evals (trigger);
+create index evals_would_accept on evals (id) where would_accept = 1;
 create index evals_by_state on evals (state, thread);
 
 create table tickets (
@@ -69,6 +73,7 @@ create table receipts (
   seq integer primary key, key text not null unique, thread text not null, ticket text references tickets (id),
   body text not null, due_at integer, at integer not null
 ) strict;
+create index receipts_by_thread on receipts (thread, seq);
 create index receipts_by_ticket on receipts (ticket);
 create index receipts_pending on receipts (thread, seq) where due_at is not null;
 

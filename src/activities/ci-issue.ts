@@ -1,0 +1,56 @@
+import { sleep } from '@temporalio/activity';
+import type { Thread } from '../domain/thread.ts';
+import * as words from '../domain/words.ts';
+import { readEval, updateEval } from '../ledger/evals.ts';
+import { isPaused } from '../ledger/facts.ts';
+import type { Decision } from '../policy/decision.ts';
+import type { Control } from './control.ts';
+import { commitDecision } from './deciding.ts';
+import type { Case } from './eval-case.ts';
+import { CalledOff } from './failures.ts';
+import { outgoingKey } from './keys.ts';
+
+/** A commit has no discussion, so work accepted for its CI gets an issue as its origin. That is opened once. */
+export async function openCiIssue(
+  control: Control,
+  kase: Case,
+  decision: Extract<Decision, { kind: 'accept' }>,
+): Promise<void> {
+  const { ledger, forge, writeTimeout } = control;
+  const { body: trigger } = kase.row;
+  if (trigger.kind !== 'ci') throw new Error(`${trigger.id} is no CI result, and needs no issue.`);
+  const key = await outgoingKey(ledger.db, trigger.id);
+  const { settles_at: settlesAt } = await readEval(ledger.db, kase.eval.id);
+
+  let claimed = settlesAt;
+  async function permit(): Promise<AbortSignal> {
+    await ledger.transact(async (tx) => {
+      const { state, settles_at: standing } = await readEval(tx.db, kase.eval.id);
+      if (state !== 'pending' || standing !== claimed || (await isPaused(tx.db))) {
+        throw new CalledOff('The issue is not to be opened now.');
+      }
+      claimed = tx.now + writeTimeout + forge.settleTime;
+      await updateEval(tx, kase.eval.id, { settles_at: claimed });
+    });
+    return AbortSignal.timeout(writeTimeout);
+  }
+
+  const { title, scope } = decision.grant;
+  const draft = { key, title, body: words.ciIssueBody(trigger.commit, trigger.url, scope) };
+  const earlier = settlesAt === null ? undefined : await lookFor(control, key, settlesAt);
+  const issue = earlier ?? (await forge.openIssue(draft, permit));
+  await ledger.transact(async (tx) => {
+    if ((await readEval(tx.db, kase.eval.id)).state === 'pending')
+      await commitDecision(tx, kase, decision, issue);
+  });
+}
+
+/** As for a reply, an attempt counts as lost only after it has settled and two looks have missed it. */
+async function lookFor({ forge }: Control, key: string, settlesAt: number): Promise<Thread | undefined> {
+  for (const lookAt of [0, settlesAt, Math.max(settlesAt, Date.now()) + forge.settleTime / 2]) {
+    await sleep(Math.max(1, lookAt - Date.now()));
+    const found = await forge.findIssue(key);
+    if (found) return found;
+  }
+  return undefined;
+}

@@ -1,0 +1,73 @@
+import { samePerson } from '../domain/person.ts';
+import type { ThreadId } from '../domain/thread.ts';
+import type { Trigger } from '../domain/trigger.ts';
+import type { Discussion, Post } from '../intake/source.ts';
+import { policyInForce } from '../ledger/policies.ts';
+import { findTrigger } from '../ledger/triggers.ts';
+import type { Conversation } from '../prompts/facts.ts';
+import { conversationPage } from '../prompts/index.ts';
+import type { ToolAnswer } from '../runner/control-api.ts';
+import { type Control, sourceFor } from './control.ts';
+import { redacted } from './redacted.ts';
+import { standingOf } from './standings.ts';
+
+/** A thread as a model may read it for a request: no one who is not allowed has changed a word since. */
+export async function conversationAt(
+  control: Control,
+  thread: ThreadId,
+  request: Trigger,
+): Promise<Conversation & Pick<Discussion, 'related'>> {
+  const discussion = redacted(await sourceFor(control, thread).read(thread), control.redact);
+  const remarks = discussion.posts.map(async (post) => {
+    const { id, author, own, at } = post;
+    return { id, author, own, at, text: await trustedText(control, post, request) };
+  });
+  return { thread: discussion.thread, remarks: await Promise.all(remarks), related: discussion.related };
+}
+
+async function trustedText(control: Control, post: Post, request: Trigger): Promise<string | undefined> {
+  const { edit } = post;
+  // Stamps are whole seconds, so an edit in the request's own second counts as later.
+  const editedSince = edit && Date.parse(edit.at) >= Date.parse(request.at);
+  if (!editedSince || (post.own && edit.by && samePerson(edit.by, post.author))) return post.text;
+  const { policy } = await policyInForce(control.ledger.db);
+  if (edit.by && (await standingOf(control, edit.by, policy)) === 'allowed') return post.text;
+
+  const earlier = (await findTrigger(control.ledger.db, post.id))?.body;
+  if (earlier?.kind !== 'message') return undefined;
+  const age = Date.parse(request.at) - Date.parse(earlier.at);
+  return post.id === request.id || age > 0 || (age === 0 && earlier.text !== post.text)
+    ? earlier.text
+    : undefined;
+}
+
+/** A thread of the repository, or one that is the reader's own. No chat is read from elsewhere. */
+export function threadNamed(
+  control: Control,
+  reference: string,
+  own: readonly ThreadId[],
+): ThreadId | undefined {
+  const named = [...control.sources.values()].map((source) => source.threadAt(reference));
+  return (
+    own.find((thread) => thread === reference || named.includes(thread)) ?? control.forge.threadAt(reference)
+  );
+}
+
+export const unknownThread: ToolAnswer = {
+  refused: true,
+  text: 'That is no thread of this repository. Give its URL, or #number.',
+};
+
+/** The `read` tool, for the router and the worker alike. */
+export async function readTool(
+  control: Control,
+  { thread: reference, page = 1 }: { thread: string; page?: number },
+  reader: { request: Trigger; own: readonly ThreadId[] },
+): Promise<ToolAnswer> {
+  const thread = threadNamed(control, reference, reader.own);
+  if (!thread) return unknownThread;
+  return {
+    refused: false,
+    text: conversationPage(await conversationAt(control, thread, reader.request), page),
+  };
+}

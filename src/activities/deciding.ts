@@ -1,0 +1,145 @@
+import type { Mandate } from '../domain/mandate.ts';
+import { oneLine } from '../domain/markdown.ts';
+import { type Address, sourceOf, type Thread } from '../domain/thread.ts';
+import * as words from '../domain/words.ts';
+import { apply } from '../ledger/applying.ts';
+import { grantSlots } from '../ledger/closing.ts';
+import { updateEval, voidUndecided } from '../ledger/evals.ts';
+import { isPaused } from '../ledger/facts.ts';
+import { addReply } from '../ledger/receipts.ts';
+import { addMandate, createTicket, currentTicket, mandateOf } from '../ledger/tickets.ts';
+import type { Tx } from '../ledger/transaction.ts';
+import { holdingsOf, storeThread, treatTrigger } from '../ledger/triggers.ts';
+import type { Decision, Grant, Situation, TicketInView } from '../policy/decision.ts';
+import { conversationText, triggerText } from '../prompts/index.ts';
+import type { Case } from './eval-case.ts';
+import { addressOf } from './obeying.ts';
+import { senderOf } from './standings.ts';
+import { catchUpOn, hearing } from './treating.ts';
+
+/** What a proposal is ruled on. The tickets are read again, since they may have moved while the router thought. */
+export async function situationOf(
+  tx: Tx,
+  { facts, row, strength, version, lapses }: Case,
+): Promise<Situation> {
+  const holdings = await holdingsOf(tx.db, row.id);
+  const tickets: TicketInView[] = [];
+  for (const [id, lapse] of lapses) {
+    const { outcome, stop, revoked } = await currentTicket(tx, id);
+    tickets.push({
+      id,
+      open: outcome === null,
+      withdrawn: stop !== null || revoked,
+      lapse: outcome === null ? undefined : lapse,
+      returnedThis: holdings.some(({ ticket, state }) => ticket === id && state === 'returned'),
+    });
+  }
+  const remarks = facts.conversation.remarks.flatMap(({ own, text }) =>
+    own || text === undefined ? [] : [text],
+  );
+  const said = [triggerText(row.body), ...remarks];
+  return { strength, held: facts.purpose === 'held', policy: version.policy, said, tickets };
+}
+
+/** Stores a decision with all that follows from it. `issue` is the one opened for a CI failure, as its origin. */
+export async function commitDecision(tx: Tx, kase: Case, decision: Decision, issue?: Thread): Promise<void> {
+  const done = await carryOut(tx, kase, decision, issue);
+  await updateEval(tx, kase.eval.id, {
+    state: 'decided',
+    body: JSON.stringify(decision),
+    reason: decision.reason,
+    would_accept: decision.kind === 'ignore' && decision.wouldAccept ? 1 : 0,
+  });
+  // The router only looked over a holder's shoulder, so the message stays given.
+  if (kase.facts.purpose === 'held' && decision.kind === 'ignore') return;
+  await treatTrigger(tx, kase.row.id, {
+    disposition: 'decided',
+    reason: `${done} ${decision.reason}`,
+    standing: kase.standing,
+    policyVersion: kase.version.version,
+  });
+}
+
+async function carryOut(tx: Tx, kase: Case, decision: Decision, issue: Thread | undefined): Promise<string> {
+  const { row, standing } = kase;
+  const to = addressOf(row.body);
+  const sender = senderOf(row.body, sourceOf(row.thread));
+  const answer = (text: string): Promise<void> =>
+    addReply(tx, `${row.id}/eval/${kase.eval.id}`, { kind: 'answer', to, text });
+
+  switch (decision.kind) {
+    case 'accept':
+      return `Accepted as ${await accept(tx, kase, decision.grant, issue)}.`;
+    case 'answer':
+      await answer(decision.reply);
+      return 'Answered.';
+    case 'ignore':
+      if (decision.reply) await answer(decision.reply);
+      return decision.wouldAccept ? 'Would accept, but the mode is observe.' : 'Ignored.';
+    case 'stop':
+      await apply(tx, decision.ticket, `${row.id}/stop`, { kind: 'stop', by: sender.login, to });
+      await voidUndecided(tx, row.thread, row.seq, `${sender.login} called it off before it was decided.`);
+      return `Stopped ${decision.ticket}.`;
+    case 'attach': {
+      const heard = await hearing(tx, row.body, standing, 'given');
+      await answer(words.attached((await apply(tx, decision.ticket, `${row.id}/given`, heard)).ticket));
+      return `Attached to ${decision.ticket}.`;
+    }
+    case 'extend': {
+      const { grant, ticket } = decision;
+      const merge = grant.merge ?? (await mandateOf(tx.db, ticket)).merge;
+      await addMandate(tx, ticket, mandateFor(kase, { ...grant, merge }));
+      const event = { kind: 'extended', by: sender, to, acknowledgement: grant.acknowledgement } as const;
+      await apply(tx, ticket, `${row.id}/extended`, event);
+      return `Extended ${ticket}.`;
+    }
+  }
+}
+
+async function accept(tx: Tx, kase: Case, grant: Grant, issue: Thread | undefined): Promise<string> {
+  const { row, facts, defaultBranch } = kase;
+  const origin: Address = issue ? { thread: issue.id } : addressOf(row.body);
+  const mandate = mandateFor(kase, grant);
+  const thread = issue ?? asAsked(facts.conversation.thread, row.pull_head);
+  if (issue) await storeThread(tx, issue);
+  const ticket = await createTicket(tx, mandate, { title: grant.title, origin, thread, defaultBranch });
+
+  const text = words.acknowledgement(ticket, grant.acknowledgement);
+  await addReply(
+    tx,
+    `${row.id}/accepted`,
+    { kind: 'acknowledgement', to: origin, text },
+    { ticket: ticket.id },
+  );
+  const headline = oneLine(`Accepted from ${mandate.requester.login}: ${grant.title}`, 120);
+  tx.signals.push({ workflow: 'ticket', id: ticket.id, name: 'message', notice: { id: row.id, headline } });
+  await catchUpOn(tx, ticket.id, origin.thread, row.seq);
+  await grantSlots(tx, await isPaused(tx.db));
+  return ticket.id;
+}
+
+/** A fork's author may have pushed since the request, and what they pushed is not what the person asked about. */
+function asAsked(thread: Thread, head: string | null): Thread {
+  return thread.pull?.fork && head ? { ...thread, pull: { ...thread.pull, head } } : thread;
+}
+
+function mandateFor({ row, facts, candidate, strength, version }: Case, grant: Grant): Mandate {
+  const { body: trigger } = row;
+  const { thread, remarks } = facts.conversation;
+  const before = remarks.filter(
+    ({ id, at }) => id !== trigger.id && Date.parse(at) <= Date.parse(trigger.at),
+  );
+  return {
+    trigger: trigger.id,
+    requester: senderOf(trigger, sourceOf(row.thread)),
+    request: triggerText(trigger),
+    discussion: conversationText({ thread, remarks: before }),
+    scope: grant.scope,
+    paths: grant.paths,
+    merge: grant.merge ?? true,
+    candidate,
+    strength,
+    rules: grant.rules.map(({ id, instruction }) => ({ id, instruction })),
+    policyVersion: version.version,
+  };
+}

@@ -1,0 +1,29 @@
+import type { Control } from './control.ts';
+import { type DeliveringActivities, deliveringActivities } from './delivering.ts';
+import { type MergingActivities, mergingActivities } from './merging.ts';
+import { type PollingActivities, pollingActivities } from './polling.ts';
+import { type RoutingActivities, routingActivities } from './routing.ts';
+import { type SendingActivities, sendingActivities } from './sending.ts';
+import { type SweepingActivities, sweepingActivities } from './sweeping.ts';
+import { type TicketActivities, ticketActivities } from './tickets.ts';
+
+/** Those of control's own task queue. Evals and runners have theirs. */
+export type ControlActivities = PollingActivities &
+  RoutingActivities &
+  TicketActivities &
+  DeliveringActivities &
+  MergingActivities &
+  SendingActivities &
+  SweepingActivities;
+
+export function controlActivities(control: Control): ControlActivities {
+  return {
+    ...pollingActivities(control),
+    ...routingActivities(control),
+    ...ticketActivities(control),
+    ...deliveringActivities(control),
+    ...mergingActivities(control),
+    ...sendingActivities(control),
+    ...sweepingActivities(control),
+  };
+}

@@ -1,0 +1,31 @@
+import { ApplicationFailure, type Context } from '@temporalio/activity';
+import type { ActivityInterceptorsFactory } from '@temporalio/worker';
+import type { Logger } from 'pino';
+import { messageOf, waitAskedBy } from './failures.ts';
+
+/** Cancellation arrives only in the answer to a heartbeat. */
+const heartbeatInterval = 500;
+
+/** Around every activity: heartbeats while it runs, and no secret or stack in the failure that Temporal keeps. */
+export function aroundActivities(redact: (text: string) => string, log: Logger): ActivityInterceptorsFactory {
+  return (context: Context) => ({
+    inbound: {
+      async execute(input, next) {
+        const { isLocal, activityType: activity, attempt } = context.info;
+        const heart = isLocal ? undefined : setInterval(() => context.heartbeat(), heartbeatInterval);
+        try {
+          return await next(input);
+        } catch (error) {
+          if (context.cancellationSignal.aborted) await context.cancelled;
+          const message = redact(messageOf(error));
+          log.warn({ activity, attempt }, message);
+          const failure = ApplicationFailure.create({ message, nextRetryDelay: waitAskedBy(error) });
+          failure.stack = '';
+          throw failure;
+        } finally {
+          clearInterval(heart);
+        }
+      },
+    },
+  });
+}

@@ -1,0 +1,142 @@
+import { cancellationSignal } from '@temporalio/activity';
+import { sourceOf } from '../domain/thread.ts';
+import * as words from '../domain/words.ts';
+import { type EvalRow, readEval, updateEval } from '../ledger/evals.ts';
+import { isPaused } from '../ledger/facts.ts';
+import { policyInForce } from '../ledger/policies.ts';
+import { newestPrompts } from '../ledger/prompts.ts';
+import { addReply } from '../ledger/receipts.ts';
+import { addSpending } from '../ledger/spending.ts';
+import type { Tx } from '../ledger/transaction.ts';
+import { readTrigger, treatTrigger } from '../ledger/triggers.ts';
+import { type Proposal, ruleOn } from '../policy/decision.ts';
+import { candidateOf, gate } from '../policy/gate.ts';
+import { routerPrompt } from '../prompts/index.ts';
+import type { ToolAnswer, ToolCall } from '../runner/control-api.ts';
+import { routerTools } from '../runner/tool-schemas.ts';
+import { openCiIssue } from './ci-issue.ts';
+import type { Control } from './control.ts';
+import { readTool } from './conversations.ts';
+import { commitDecision, situationOf } from './deciding.ts';
+import { type Admitted, type Case, gatherCase } from './eval-case.ts';
+import { faultOf, messageOf } from './failures.ts';
+import { addressOf } from './obeying.ts';
+import { redacted } from './redacted.ts';
+import { senderOf, standingOf } from './standings.ts';
+
+export interface JudgingActivities {
+  /** One try of an Eval. It throws while another is owed, and only the router's own failures count as tries. */
+  judge(evalId: number): Promise<void>;
+}
+
+export function judgingActivities(control: Control): JudgingActivities {
+  const { ledger } = control;
+  return {
+    async judge(evalId) {
+      const row = await readEval(ledger.db, evalId);
+      if (row.state !== 'pending' || (await isPaused(ledger.db))) return;
+      const kase = await caseOf(control, row);
+      if (typeof kase === 'string') return ledger.transact((tx) => setAside(tx, row, kase));
+
+      if (!row.body) await consultRouter(control, kase);
+      const { state, body: decision } = await readEval(ledger.db, evalId);
+      if (state === 'pending' && decision?.kind === 'accept') await openCiIssue(control, kase, decision);
+    },
+  };
+}
+
+/** The gate is asked again, since the policy or the sender's standing may have changed. Else gives the reason. */
+async function caseOf(control: Control, evalRow: EvalRow): Promise<Case | string> {
+  const { db } = control.ledger;
+  const row = await readTrigger(db, evalRow.trigger);
+  const version = await policyInForce(db);
+  const standing = await standingOf(control, senderOf(row.body, sourceOf(row.thread)), version.policy);
+  const candidate = candidateOf(row.body, standing, evalRow.purpose === 'returned');
+  if (!candidate) return 'It asks for nothing.';
+  const { strength, reason } = gate(candidate, standing, version.policy);
+  if (!strength || (evalRow.purpose === 'held' && standing !== 'allowed')) return reason;
+
+  const admitted: Admitted = { eval: evalRow, row, version, standing, candidate, strength };
+  return gatherCase(control, admitted).catch((error: unknown) => {
+    if (faultOf(error).kind !== 'gone') throw error;
+    return control.redact(`Its thread cannot be read: ${messageOf(error)}`);
+  });
+}
+
+async function setAside(tx: Tx, { id, trigger, purpose }: EvalRow, reason: string): Promise<void> {
+  if ((await readEval(tx.db, id)).state !== 'pending') return;
+  await updateEval(tx, id, { state: 'void', reason });
+  const { version: policyVersion } = await policyInForce(tx.db);
+  if (purpose !== 'held') await treatTrigger(tx, trigger, { disposition: 'filtered', reason, policyVersion });
+}
+
+async function consultRouter(control: Control, kase: Case): Promise<void> {
+  const { ledger, mirror, router, redact } = control;
+  const { revision, parts } = await newestPrompts(ledger.db);
+  await ledger.transact((tx) =>
+    updateEval(tx, kase.eval.id, { prompt_revision: revision, strength: kase.strength }),
+  );
+
+  let decided = false;
+  async function callTool({ tool, input }: ToolCall): Promise<ToolAnswer> {
+    const reader = { request: kase.row.body, own: [kase.row.thread] };
+    if (tool === 'read') return readTool(control, routerTools.read.input.parse(input), reader);
+    const proposal = redacted(routerTools.decide.input.parse(input), redact);
+    const refusal = await ledger.transact((tx) => decide(tx, kase, proposal));
+    decided ||= refusal === undefined;
+    return { refused: refusal !== undefined, text: refusal ?? 'Recorded. End your turn.' };
+  }
+
+  const line = { base: kase.defaultBranch, branch: kase.defaultBranch };
+  const budget = ledger.options.budgets.eval;
+  const [cancelled, timeUp] = [cancellationSignal(), AbortSignal.timeout(budget)];
+  const request = {
+    prompt: routerPrompt(parts, kase.facts),
+    checkout: (have: string[]) => mirror.commits(line, have),
+    callTool,
+    decided: () => decided,
+  };
+  try {
+    const { cost } = await router.judge(request, AbortSignal.any([cancelled, timeUp]));
+    if (cost) await ledger.transact((tx) => addSpending(tx, cost));
+  } catch (error) {
+    cancelled.throwIfAborted();
+    const reason = timeUp.aborted ? `It took more than ${budget / 1000} s (budgets.eval).` : messageOf(error);
+    if (await ledger.transact((tx) => countTry(tx, kase, reason))) throw new Error(reason);
+  }
+}
+
+/** Gives the refusal, if there is one. A change of policy voids the Eval, so a pending one is of today's. */
+async function decide(tx: Tx, kase: Case, proposal: Proposal): Promise<string | undefined> {
+  const { state, body } = await readEval(tx.db, kase.eval.id);
+  if (state !== 'pending' || body) return 'This message is no longer yours to decide. End your turn.';
+  const ruling = ruleOn(proposal, await situationOf(tx, kase));
+  if ('refusal' in ruling) return ruling.refusal;
+  const { decision } = ruling;
+  const needsIssue = decision.kind === 'accept' && kase.candidate.kind === 'ci';
+  if (needsIssue) await updateEval(tx, kase.eval.id, { body: JSON.stringify(decision) });
+  else await commitDecision(tx, kase, decision);
+  return undefined;
+}
+
+/** Says whether another try is owed. */
+async function countTry(
+  tx: Tx,
+  { eval: { id, purpose }, row, strength }: Case,
+  reason: string,
+): Promise<boolean> {
+  const { state, tries: before } = await readEval(tx.db, id);
+  if (state !== 'pending') return false;
+  const tries = before + 1;
+  const goesOn = tries < tx.budgets.evalTries;
+  // A held message has its worker, so nobody waits for the router's look at it.
+  const isHeld = purpose === 'held';
+  await updateEval(tx, id, { tries, reason, state: goesOn ? 'pending' : isHeld ? 'void' : 'unavailable' });
+  if (goesOn || isHeld || strength !== 'explicit') return goesOn;
+  await addReply(tx, `${row.id}/unavailable`, {
+    kind: 'answer',
+    to: addressOf(row.body),
+    text: words.evalUnavailable,
+  });
+  return false;
+}

@@ -1,0 +1,12 @@
+import { createHash } from 'node:crypto';
+import type { Db } from '../ledger/database.ts';
+import { installationOf } from '../ledger/facts.ts';
+
+export function digest(...parts: string[]): string {
+  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32);
+}
+
+/** The key that travels with a write. Ticket ids repeat across state directories, so the ledger's name is in it. */
+export async function outgoingKey(db: Db, cause: string): Promise<string> {
+  return digest(await installationOf(db), cause);
+}

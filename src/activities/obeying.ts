@@ -1,0 +1,47 @@
+import type { Address } from '../domain/thread.ts';
+import type { Message } from '../domain/trigger.ts';
+import * as words from '../domain/words.ts';
+import type { Command } from '../intake/commands.ts';
+import { carriedBy } from '../intake/routing.ts';
+import { apply } from '../ledger/applying.ts';
+import { voidUndecided } from '../ledger/evals.ts';
+import { isPaused } from '../ledger/facts.ts';
+import { addReply } from '../ledger/receipts.ts';
+import { subscribersOf } from '../ledger/tickets.ts';
+import type { Tx } from '../ledger/transaction.ts';
+import type { TriggerRow } from '../ledger/triggers.ts';
+
+export function addressOf({ thread, anchor }: Pick<Message, 'thread' | 'anchor'>): Address {
+  return anchor === undefined ? { thread } : { thread, anchor };
+}
+
+/** Carries out an allowed person's command, answers it, and says for the record what it did. */
+export async function obey(tx: Tx, row: TriggerRow, message: Message, command: Command): Promise<string> {
+  const { name, ticket: named, note } = command;
+  const to = addressOf(message);
+  const by = message.sender.login;
+  async function answer(text: string): Promise<string> {
+    await addReply(tx, `${row.id}/answer`, { kind: 'answer', to, text }, { duringPause: true });
+    return `The command ${name}. ${text}`;
+  }
+
+  const carried = carriedBy(row.thread, await subscribersOf(tx, row.thread));
+  const meant = carried.filter((ticket) => (named ? ticket.id === named : ticket.outcome === null));
+  if (name === 'status') {
+    const shown = meant.length > 0 || named ? meant : carried.slice(-1);
+    return answer(shown.length > 0 ? words.statuses(shown, await isPaused(tx.db)) : words.noTicket(named));
+  }
+  if (meant.length > 1) return answer(words.whichTicket(name, meant));
+  const [ticket] = meant;
+  if (!ticket && (named || name === 'retry')) return answer(words.noTicket(named));
+
+  if (ticket && name === 'retry') {
+    const { refusal } = await apply(tx, ticket.id, row.id, { kind: 'retry', by, text: note });
+    return answer(refusal ?? words.retrying(ticket));
+  }
+  const stopping = ticket && (await apply(tx, ticket.id, row.id, { kind: 'stop', by, to }));
+  const voided = await voidUndecided(tx, row.thread, row.seq, `${by} said stop before it was decided.`);
+  if (!ticket) return answer(voided > 0 ? words.requestsVoided : words.noTicket(undefined));
+  // The ticket itself answers, once its processes are dead.
+  return stopping?.refusal ? answer(stopping.refusal) : `The command stop. It stopped ${ticket.id}.`;
+}

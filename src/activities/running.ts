@@ -1,0 +1,58 @@
+import { cancellationSignal } from '@temporalio/activity';
+import type { MoveResult } from '../domain/events.ts';
+import type { TurnId } from '../runner/control-api.ts';
+import type { Runner } from '../runner/runner.ts';
+import { messageOf } from './failures.ts';
+
+/** What a runner takes from its task queue. It touches no ledger: the assignment records each result. */
+export interface RunningActivities {
+  prepare(move: TurnId): Promise<MoveResult>;
+  turn(move: TurnId): Promise<MoveResult>;
+  steer(move: TurnId): Promise<void>;
+  check(move: TurnId, commit: string): Promise<MoveResult>;
+  release(ticket: string): Promise<void>;
+}
+
+export function runningActivities(
+  runner: Runner,
+  { check: command = '', redact }: { check: string | undefined; redact: (text: string) => string },
+): RunningActivities {
+  /** The ticket's rules bound the tries after a failure, so it goes back as a result. */
+  async function orFailed(
+    move: 'prepare' | 'check',
+    epoch: number,
+    work: (signal: AbortSignal) => Promise<MoveResult>,
+  ): Promise<MoveResult> {
+    const signal = cancellationSignal();
+    const result = await work(signal).catch((error: unknown): MoveResult => {
+      return { kind: 'runnerFailed', epoch, move, reason: redact(messageOf(error)).slice(0, 3000) };
+    });
+    // A command that was killed by a shutdown has not failed.
+    signal.throwIfAborted();
+    return result;
+  }
+
+  return {
+    prepare: ({ ticket, epoch }) =>
+      orFailed('prepare', epoch, async (signal) => {
+        return { kind: 'prepared', epoch, result: await runner.prepare(ticket, signal) };
+      }),
+    turn: async (move) => ({
+      kind: 'turnEnded',
+      epoch: move.epoch,
+      result: await runner.turn(move, cancellationSignal()),
+    }),
+    steer: (move) => runner.steer(move),
+    check: ({ ticket, epoch }, commit) =>
+      orFailed('check', epoch, async (signal) => {
+        return {
+          kind: 'checked',
+          epoch,
+          commit,
+          command,
+          result: await runner.check(ticket, commit, signal),
+        };
+      }),
+    release: (ticket) => runner.release(ticket),
+  };
+}

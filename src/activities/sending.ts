@@ -1,0 +1,124 @@
+import {
+  afterSendEvent,
+  failuresBeforePassing,
+  nextToSend,
+  type Receipt,
+  type SendEvent,
+} from '../domain/receipt.ts';
+import { sourceOf, type ThreadId } from '../domain/thread.ts';
+import { isPaused } from '../ledger/facts.ts';
+import { pendingReceipts, readReceipt, storeReceipt } from '../ledger/receipts.ts';
+import type { Tx } from '../ledger/transaction.ts';
+import { type Control, sourceFor } from './control.ts';
+import { CalledOff, faultOf, messageOf } from './failures.ts';
+import { outgoingKey } from './keys.ts';
+
+export interface NextReceipt {
+  readonly key: string;
+  readonly summary: string;
+  readonly dueIn: number;
+}
+
+export interface SendingActivities {
+  nextReceipt(thread: ThreadId): Promise<NextReceipt | undefined>;
+  /** One step toward sending a receipt once: an attempt or, while one is in doubt, a look for it. */
+  send(key: string): Promise<void>;
+}
+
+export function sendingActivities(control: Control): SendingActivities {
+  const { db } = control.ledger;
+  return {
+    async nextReceipt(thread) {
+      const next = nextToSend(await pendingReceipts(db, thread), await isPaused(db));
+      return (
+        next && {
+          key: next.key,
+          summary: summaryOf(next),
+          dueIn: Math.max(0, Math.ceil(next.dueAt - Date.now())),
+        }
+      );
+    },
+    async send(key) {
+      const receipt = await readReceipt(db, key);
+      if (receipt.state === 'pending' && receipt.dueAt <= Date.now())
+        await new Attempt(control, receipt).make();
+    },
+  };
+}
+
+function summaryOf({ content, misses, ticket }: Receipt): string {
+  if (content.kind === 'reaction') return 'React with eyes';
+  return `${misses === null ? 'Send' : 'Look for'} the ${content.kind} reply${ticket ? ` of ${ticket}` : ''}`;
+}
+
+class Attempt {
+  readonly #control: Control;
+  readonly #receipt: Receipt;
+  readonly #thread: ThreadId;
+  /** The receipt's time as this attempt last left it. Any other means that a later attempt has taken over. */
+  #dueAt: number;
+
+  constructor(control: Control, receipt: Receipt) {
+    const { content } = receipt;
+    this.#control = control;
+    this.#receipt = receipt;
+    this.#thread = content.kind === 'reaction' ? content.message.thread : content.to.thread;
+    this.#dueAt = receipt.dueAt;
+  }
+
+  async make(): Promise<void> {
+    const event = await this.#act().catch((error: unknown) => this.#failure(error));
+    if (!event) return;
+    await this.#control.ledger.transact(async (tx) => {
+      const receipt = await readReceipt(tx.db, this.#receipt.key);
+      if (event.kind === 'sent' || receipt.dueAt === this.#dueAt) await this.#store(tx, receipt, event);
+    });
+  }
+
+  async #act(): Promise<SendEvent> {
+    const { content, misses, key } = this.#receipt;
+    const source = sourceFor(this.#control, this.#thread);
+    if (content.kind === 'reaction') {
+      await source.react(content.message);
+      return { kind: 'sent', url: null };
+    }
+    const { to, text, comments } = content;
+    const outgoing = { key: await outgoingKey(this.#control.ledger.db, key), to, text, comments };
+    const url = await (misses === null ? source.send(outgoing, () => this.#claim()) : source.find(outgoing));
+    return url === undefined ? { kind: 'missed' } : { kind: 'sent', url };
+  }
+
+  async #claim(): Promise<AbortSignal> {
+    const { ledger, writeTimeout } = this.#control;
+    const deadline = await ledger.transact(async (tx) => {
+      const receipt = await readReceipt(tx.db, this.#receipt.key);
+      const isOurs = receipt.state === 'pending' && !receipt.withdrawn && receipt.dueAt === this.#dueAt;
+      if (!isOurs || (!receipt.duringPause && (await isPaused(tx.db))))
+        throw new CalledOff('Not to be sent now.');
+      await this.#store(tx, receipt, { kind: 'claimed', deadline: tx.now + writeTimeout });
+      return tx.now + writeTimeout;
+    });
+    return AbortSignal.timeout(Math.max(0, deadline - Date.now()));
+  }
+
+  #failure(error: unknown): SendEvent | undefined {
+    if (error instanceof CalledOff) return undefined;
+    const { content, misses, failures } = this.#receipt;
+    const fault = faultOf(error);
+    const reason = this.#control.redact(messageOf(error));
+    const looking = misses !== null;
+    if (fault.kind === 'rateLimited') return { ...fault, looking };
+    // Eyes that come late tell nobody anything.
+    const tooLate = content.kind === 'reaction' && failures + 1 >= failuresBeforePassing;
+    if (fault.kind === 'gone' || tooLate) return { kind: 'gone', reason };
+    return { kind: looking ? 'lookFailed' : fault.kind, reason };
+  }
+
+  async #store(tx: Tx, receipt: Receipt, event: SendEvent): Promise<void> {
+    const { sources, replies, forge } = this.#control;
+    const { settleTime } = sources.get(sourceOf(this.#thread)) ?? forge;
+    const next = afterSendEvent(receipt, event, tx.now, { ...replies, settleTime });
+    this.#dueAt = next.dueAt;
+    await storeReceipt(tx, next);
+  }
+}

@@ -1,0 +1,77 @@
+import { LRUCache } from 'lru-cache';
+import type { Signal } from '../domain/signal.ts';
+import { isPaused } from '../ledger/facts.ts';
+import {
+  activeTickets,
+  expiredDirectories,
+  markDirectoryRemoved,
+  overdueEvals,
+  overdueThreads,
+  overdueTickets,
+  type Owed,
+} from '../ledger/overdue.ts';
+import { workflowIds } from '../workflows/names.ts';
+import type { Control } from './control.ts';
+
+/** Work that is merely slow stays overdue for long, and is signalled again only after so many sweeps. */
+const sweepsBetweenReminders = 10;
+
+export interface SweepingActivities {
+  sweep(): Promise<void>;
+  forgetRun(workflowId: string, runId: string): Promise<void>;
+}
+
+export function sweepingActivities(control: Control): SweepingActivities {
+  const { workflows, sweepInterval } = control;
+  const reminded = new LRUCache<string, true>({ max: 100_000, ttl: sweepInterval * sweepsBetweenReminders });
+  function isFresh(workflow: string, { id, due }: Owed): boolean {
+    const key = `${workflow} ${id} ${due}`;
+    return !reminded.has(key) && reminded.set(key, true).has(key);
+  }
+  return {
+    async sweep() {
+      await workflows.signal(await owedSignals(control, Date.now() - sweepInterval, isFresh));
+      await removeOldDirectories(control);
+    },
+    forgetRun: (workflowId, runId) => workflows.forget(workflowId, runId),
+  };
+}
+
+/** For all that was due by then, and for each ticket that has processes but no workflow. Tickets come first. */
+export async function owedSignals(
+  { ledger: { db }, workflows }: Control,
+  dueBy: number,
+  isWanted: (workflow: string, owed: Owed) => boolean = () => true,
+): Promise<Signal[]> {
+  const ids = (workflow: string, owed: Owed[]): string[] => [
+    ...new Set(owed.filter((each) => isWanted(workflow, each)).map(({ id }) => id)),
+  ];
+  const orphans: string[] = [];
+  for (const id of await activeTickets(db)) {
+    if (!(await workflows.isRunning(workflowIds.ticket(id)))) orphans.push(id);
+  }
+  const tickets = new Set([...orphans, ...ids('ticket', await overdueTickets(db, dueBy))]);
+  const evals = (await isPaused(db)) ? [] : await overdueEvals(db, dueBy);
+  const threads = ids('thread', [...(await overdueThreads(db, 'triggers', dueBy)), ...evals]);
+  const outboxes = ids('outbox', await overdueThreads(db, 'receipts', dueBy));
+  const notice = { id: 'sweep', headline: 'Woken by the sweep' };
+  return [
+    ...[...tickets].map((id): Signal => ({ workflow: 'ticket', id, name: 'wake', notice })),
+    ...threads.map((id): Signal => ({ workflow: 'thread', id })),
+    ...outboxes.map((id): Signal => ({ workflow: 'outbox', id })),
+  ];
+}
+
+/** A ticket that resumes meanwhile finds its directory missing, and has it rebuilt. */
+async function removeOldDirectories(control: Control): Promise<void> {
+  const { ledger, mirror, keepDirectories, log } = control;
+  for (const ticket of await expiredDirectories(ledger.db, Date.now() - keepDirectories)) {
+    try {
+      await control.removeDirectory(ticket);
+      await mirror.forget(ticket);
+    } catch (error) {
+      log.warn({ ticket }, `Could not remove its directory: ${String(error)}`);
+    }
+    await markDirectoryRemoved(ledger.db, ticket);
+  }
+}

@@ -1,0 +1,87 @@
+import type { MoveResult, TicketEvent } from '../domain/events.ts';
+import { type Move, type Plan, planOf } from '../domain/plan.ts';
+import type { Notice, TicketSignal } from '../domain/signal.ts';
+import { apply } from '../ledger/applying.ts';
+import { conditionsOf } from '../ledger/facts.ts';
+import { clearProblem } from '../ledger/problems.ts';
+import { addSpending } from '../ledger/spending.ts';
+import { currentTicket, markSeen, planFor, readTicket } from '../ledger/tickets.ts';
+import type { Tx } from '../ledger/transaction.ts';
+import type { Control } from './control.ts';
+import { catchUpOn } from './treating.ts';
+
+/** A signal, as a ticket's workflow got it. */
+export interface News extends Notice {
+  readonly name: TicketSignal;
+}
+
+export interface TicketView {
+  readonly title: string;
+  readonly requester: string;
+  readonly thread: string;
+  readonly plan: Plan;
+}
+
+export interface TicketActivities {
+  /** Applies the news unless it is recorded already, and a timer that has run out. */
+  catchUp(ticket: string, news: News | undefined): Promise<TicketView>;
+  /** A turn that an earlier run of the workflow began is lost with it. Gives what `record` gives. */
+  takeOver(ticket: string, assignment: number): Promise<Move | null>;
+  /** Records a move's result, if there is one. Gives the next move, or null once the assignment has ended. */
+  record(ticket: string, assignment: number, result: MoveResult | undefined): Promise<Move | null>;
+}
+
+/** What a signal does when no one recorded it first, as when it is sent with Temporal's own CLI or UI. */
+const byHand: Partial<Record<TicketSignal, TicketEvent>> = {
+  stop: { kind: 'stop', by: 'the operator' },
+  retry: { kind: 'retry', by: 'the operator', text: '' },
+};
+
+export function ticketActivities({ ledger }: Control): TicketActivities {
+  async function owedBy(ticket: string, assignment: number): Promise<Move | null> {
+    const conditions = await conditionsOf(ledger.db, ledger.options.budgets);
+    const plan = planOf(await readTicket(ledger.db, ticket), conditions);
+    return plan.assignment === assignment ? plan.move : null;
+  }
+
+  return {
+    catchUp: (id, news) =>
+      ledger.transact(async (tx) => {
+        const event = news && byHand[news.name];
+        if (event) await apply(tx, id, news.id, event);
+        const { timer } = await planFor(tx, id);
+        if (timer && timer.at <= tx.now) await apply(tx, id, undefined, { kind: 'timePassed' });
+        const plan = await planFor(tx, id);
+        await markSeen(tx, id, plan);
+        const { title, requester, origin } = await currentTicket(tx, id);
+        return { title, requester: requester.login, thread: origin.thread, plan };
+      }),
+
+    async takeOver(ticket, assignment) {
+      if ((await owedBy(ticket, assignment))?.kind === 'turn') {
+        await ledger.transact((tx) =>
+          apply(tx, ticket, undefined, { kind: 'interrupted', lost: 'workflow' }),
+        );
+      }
+      return owedBy(ticket, assignment);
+    },
+
+    async record(ticket, assignment, result) {
+      if (result) await ledger.transact((tx) => recordResult(tx, ticket, result));
+      return owedBy(ticket, assignment);
+    },
+  };
+}
+
+/** A result that is recorded again finds its epoch past, and is refused. */
+async function recordResult(tx: Tx, id: string, result: MoveResult): Promise<void> {
+  const before = await currentTicket(tx, id);
+  const { ticket, refusal } = await apply(tx, id, undefined, result);
+  if (refusal !== undefined) return;
+  await clearProblem(tx.db, `delivery/${id}`);
+  if (result.kind === 'turnEnded') await addSpending(tx, result.result.cost);
+  // People and CI can be quicker on a new pull request than the record of its opening.
+  for (const { thread } of ticket.subscriptions) {
+    if (!before.subscriptions.some((known) => known.thread === thread)) await catchUpOn(tx, id, thread, 0);
+  }
+}

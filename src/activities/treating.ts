@@ -1,0 +1,154 @@
+import type { Heard } from '../domain/events.ts';
+import { type Person, samePerson, type Standing } from '../domain/person.ts';
+import { sourceOf } from '../domain/thread.ts';
+import type { Trigger } from '../domain/trigger.ts';
+import { parseCommand } from '../intake/commands.ts';
+import { carriedBy, routeOf } from '../intake/routing.ts';
+import { apply } from '../ledger/applying.ts';
+import { queueEval, voidEvals } from '../ledger/evals.ts';
+import { policyInForce } from '../ledger/policies.ts';
+import { addReaction } from '../ledger/receipts.ts';
+import { mandateOf, subscribersOf } from '../ledger/tickets.ts';
+import type { Tx } from '../ledger/transaction.ts';
+import {
+  findThread,
+  type Treatment,
+  treatedSince,
+  treatTrigger,
+  type TriggerRow,
+} from '../ledger/triggers.ts';
+import { candidateOf, gate } from '../policy/gate.ts';
+import { lapseOf } from '../policy/mandate.ts';
+import type { Policy } from '../policy/policy.ts';
+import { obey } from './obeying.ts';
+import { senderOf } from './standings.ts';
+
+export interface Round {
+  readonly version: string;
+  readonly policy: Policy;
+  /** The names by which the thread's source mentions Steward. */
+  readonly handles: readonly string[];
+  standing(person: Person): Standing | undefined;
+}
+
+type Outcome = Pick<Treatment, 'disposition' | 'reason'>;
+
+/** Gives a trigger its disposition, or changes nothing and names the person whose standing it must wait for. */
+export async function treat(tx: Tx, row: TriggerRow, round: Round): Promise<Person | undefined> {
+  const { body: trigger } = row;
+  const sender = senderOf(trigger, sourceOf(row.thread));
+  const standing = round.standing(sender);
+  if (!standing) return sender;
+
+  const asks = trigger.kind === 'message' && standing === 'allowed' && trigger.addressee === 'steward';
+  const command = asks ? parseCommand(trigger.text, round.handles) : undefined;
+  let outcome: Outcome | Person;
+  if (row.state === 'released') outcome = await admit(tx, row, standing, round, 'returned');
+  else if (asks && command)
+    outcome = { disposition: 'command', reason: await obey(tx, row, trigger, command) };
+  else outcome = await passOn(tx, row, standing, round, asks);
+  if (!('disposition' in outcome)) return outcome;
+
+  if (asks) await addReaction(tx, trigger);
+  await treatTrigger(tx, row.id, { ...outcome, standing, policyVersion: round.version });
+  return undefined;
+}
+
+/** To the thread's tickets first. Only what none of them holds goes on to the gate. */
+async function passOn(
+  tx: Tx,
+  row: TriggerRow,
+  standing: Standing,
+  round: Round,
+  asks: boolean,
+): Promise<Outcome | Person> {
+  const { id, thread, body: trigger } = row;
+  const heard = await hearing(tx, trigger, standing, 'subscription');
+  const isOpen = (await findThread(tx.db, thread))?.open ?? true;
+  const { listeners, resumes } = routeOf(heard, await subscribersOf(tx, thread), isOpen);
+
+  const holders: string[] = [];
+  if (resumes) {
+    const mandate = await mandateOf(tx.db, resumes.id);
+    const requester = round.standing(mandate.requester);
+    if (!requester) return mandate.requester;
+    const reason = lapseOf(mandate, requester, round.policy);
+    if (reason) await apply(tx, resumes.id, undefined, { kind: 'revoked', reason });
+    else if (await isHeldBy(tx, resumes.id, { ...heard, route: 'given' })) holders.push(resumes.id);
+  }
+  for (const ticket of listeners) if (await isHeldBy(tx, ticket.id, heard)) holders.push(ticket.id);
+
+  if (holders.length > 0) {
+    const second = { trigger: id, thread, purpose: 'held', strength: 'explicit' } as const;
+    if (asks) await queueEval(tx, { ...second, policy_version: round.version });
+    return heldBy(holders);
+  }
+  const given: Outcome = {
+    disposition: 'given',
+    reason: `Given to ${listeners.map((t) => t.id).join(', ')}.`,
+  };
+  const byPerson = trigger.kind === 'message' && trigger.sender.kind === 'person';
+  if (!byPerson && carriedBy(thread, listeners).length > 0) return given;
+  const outcome = await admit(tx, row, standing, round, 'new');
+  if (outcome.disposition === 'judging' || listeners.length === 0) return outcome;
+  return { disposition: 'given', reason: `${given.reason} It is context only. ${outcome.reason}` };
+}
+
+const heldBy = (tickets: readonly string[]): Outcome => ({
+  disposition: 'given',
+  reason: `Given to ${tickets.join(', ')}, to act on.`,
+});
+
+async function isHeldBy(tx: Tx, ticket: string, heard: Heard): Promise<boolean> {
+  const { id } = heard.trigger;
+  const { holdings } = await apply(tx, ticket, heard.route === 'given' ? `${id}/given` : id, heard);
+  return holdings.some((holding) => holding.trigger === id);
+}
+
+async function admit(
+  tx: Tx,
+  { id, thread, body }: TriggerRow,
+  standing: Standing,
+  { policy, version }: Round,
+  purpose: 'new' | 'returned',
+): Promise<Outcome> {
+  const candidate = candidateOf(body, standing, purpose === 'returned');
+  if (!candidate) return { disposition: 'filtered', reason: 'It asks for nothing, and concerns no ticket.' };
+  const { strength, reason } = gate(candidate, standing, policy);
+  if (!strength) return { disposition: 'filtered', reason };
+  await queueEval(tx, { trigger: id, thread, purpose, strength, policy_version: version });
+  return { disposition: 'judging', reason };
+}
+
+export async function hearing(
+  tx: Tx,
+  trigger: Trigger,
+  standing: Standing,
+  route: Heard['route'],
+): Promise<Heard> {
+  const author = (await findThread(tx.db, trigger.thread))?.author;
+  const fromAuthor = trigger.kind === 'message' && author !== undefined && samePerson(trigger.sender, author);
+  const anyoneWakes = (await policyInForce(tx.db)).policy.wake === 'anyone';
+  return { kind: 'heard', trigger, standing, fromAuthor, anyoneWakes, route };
+}
+
+/** Gives a ticket what was treated on a thread before it listened there. Requests keep their own Evals. */
+export async function catchUpOn(tx: Tx, ticket: string, thread: string, afterSeq: number): Promise<void> {
+  for (const row of await treatedSince(tx.db, thread, afterSeq)) {
+    if (row.disposition === 'command') continue;
+    const { body: trigger, standing } = row;
+    const isRequest = trigger.kind === 'message' && trigger.addressee === 'steward' && standing === 'allowed';
+    const isFree = trigger.kind !== 'message' || (!isRequest && !(await isSpokenFor(tx, row)));
+    const heard = await hearing(tx, trigger, standing ?? 'nobody', isFree ? 'subscription' : 'context');
+    if (!(await isHeldBy(tx, ticket, heard))) continue;
+    await voidEvals(tx, row.id, `${ticket} holds it.`);
+    await treatTrigger(tx, row.id, heldBy([ticket]));
+  }
+}
+
+/** Another ticket holds or held it, or it became a mandate. */
+async function isSpokenFor({ db }: Tx, { id }: TriggerRow): Promise<boolean> {
+  const held = db.selectFrom('holdings').select('trigger').where('trigger', '=', id);
+  const granted = db.selectFrom('mandates').select('trigger').where('trigger', '=', id);
+  return (await held.union(granted).executeTakeFirst()) !== undefined;
+}

@@ -1,0 +1,144 @@
+import type { z } from 'zod';
+import type { TurnEvent } from '../domain/events.ts';
+import { heldInTurn } from '../domain/inbox.ts';
+import { openPull } from '../domain/pulls.ts';
+import { turnRefusal } from '../domain/rules/refusals.ts';
+import type { Address } from '../domain/thread.ts';
+import type { Report, Ticket } from '../domain/ticket.ts';
+import type { Trigger } from '../domain/trigger.ts';
+import { apply } from '../ledger/applying.ts';
+import type { Db } from '../ledger/database.ts';
+import { heardBy, mandatesOf, readTicket } from '../ledger/tickets.ts';
+import { readTrigger } from '../ledger/triggers.ts';
+import type { ToolAnswer, ToolCall, TurnId } from '../runner/control-api.ts';
+import { workerTools } from '../runner/tool-schemas.ts';
+import type { Control } from './control.ts';
+import { readTool, threadNamed, unknownThread } from './conversations.ts';
+import { digest } from './keys.ts';
+import { addressOf } from './obeying.ts';
+
+const answerable = 500;
+
+/** An event for the ticket, and what the worker is told once it is taken. */
+interface Action {
+  readonly event: TurnEvent;
+  /** Keeps a turn that is run again from saying the same thing twice. */
+  readonly id?: string;
+  readonly done: string;
+}
+
+const refuse = (text: string): ToolAnswer => ({ refused: true, text });
+
+export async function callWorkerTool(control: Control, turn: TurnId, call: ToolCall): Promise<ToolAnswer> {
+  const ticket = await readTicket(control.ledger.db, turn.ticket);
+  const over = turnRefusal(ticket, turn.epoch);
+  if (over !== undefined) return refuse(over);
+  const action = await actionFor(control, ticket, call);
+  if ('refused' in action) return action;
+  const { refusal } = await control.ledger.transact((tx) => apply(tx, ticket.id, action.id, action.event));
+  return refusal === undefined ? { refused: false, text: action.done } : refuse(refusal);
+}
+
+async function actionFor(control: Control, ticket: Ticket, call: ToolCall): Promise<Action | ToolAnswer> {
+  const { db } = control.ledger;
+  const { epoch } = ticket;
+  const own = ticket.subscriptions.map(({ thread }) => thread);
+  const newest = heldInTurn(ticket).at(-1)?.id;
+  switch (call.tool) {
+    case 'report': {
+      const report = reportOf(workerTools.report.input.parse(call.input), call.commit);
+      if (typeof report === 'string') return refuse(report);
+      return { event: { kind: 'reported', epoch, report }, done: afterReport(report) };
+    }
+    case 'reply': {
+      const { text, message = newest } = workerTools.reply.input.parse(call.input);
+      const to = message === undefined ? usualPlace(ticket) : await placeOf(db, ticket, message);
+      if (!to)
+        return refuse("No message of this ticket's threads has that id. Leave `message` out, or correct it.");
+      const cause = message ?? `${to.thread} ${openPull(ticket)?.head ?? ''}`;
+      return {
+        id: `replied/${digest(cause, text)}`,
+        event: { kind: 'replied', epoch, to, text },
+        done: 'Posted.',
+      };
+    }
+    case 'handback': {
+      const { reason, message = newest ?? '' } = workerTools.handback.input.parse(call.input);
+      const done =
+        'Handed back. It is judged afresh and answered by others, so do not act on it or reply to it.';
+      return { event: { kind: 'handedBack', epoch, message, reason }, done };
+    }
+    case 'review': {
+      const review = workerTools.review.input.parse(call.input);
+      const id = `reviewed/${digest(newest ?? '', JSON.stringify(review))}`;
+      return { id, event: { kind: 'reviewed', epoch, ...review }, done: 'Posted.' };
+    }
+    case 'follow':
+    case 'unfollow': {
+      const thread = threadNamed(control, workerTools.follow.input.parse(call.input).thread, own);
+      if (!thread) return unknownThread;
+      if (call.tool === 'unfollow')
+        return { event: { kind: 'unfollowed', epoch, thread }, done: 'Unfollowed.' };
+      // This fails for a thread that does not exist.
+      if (!own.includes(thread)) await control.forge.read(thread);
+      return { event: { kind: 'followed', epoch, thread }, done: 'What is said there joins your next turn.' };
+    }
+    case 'read': {
+      const [request] = (await requestsOf(db, ticket)).slice(-1);
+      return request
+        ? readTool(control, workerTools.read.input.parse(call.input), { request, own })
+        : unknownThread;
+    }
+    default:
+      return refuse(`There is no tool ${call.tool}.`);
+  }
+}
+
+/** Gives the refusal if the fields do not go together. */
+function reportOf(
+  input: z.infer<typeof workerTools.report.input>,
+  commit: string | undefined,
+): Report | string {
+  const { state, summary, question, title, resolves = false } = input;
+  if (question !== undefined && (state === 'ready' || state === 'progress' || state === 'dropped')) {
+    return `A ${state} report cannot ask a question. Report waiting with it, or leave it out.`;
+  }
+  if (state !== 'ready') return { state, summary, question };
+  return commit ? { state, commit, summary, title, resolves } : 'No commit was handed in. Report again.';
+}
+
+function afterReport({ state }: Report): string {
+  if (state === 'progress') return 'Recorded. Carry on, and report again before you end your turn.';
+  if (state !== 'ready') return 'Recorded. End your turn.';
+  return (
+    'Recorded. End your turn: Steward then checks and delivers your commits. ' +
+    'With no new commit, your summary is posted only if someone is still waiting for an answer.'
+  );
+}
+
+function usualPlace(ticket: Ticket): Address {
+  const pull = openPull(ticket);
+  return ticket.asker ?? (pull ? { thread: pull.thread } : ticket.origin);
+}
+
+/** Where a message or an inline comment was written. A thread that is only followed cannot be written to. */
+async function placeOf(db: Db, ticket: Ticket, id: string): Promise<Address | undefined> {
+  const held = heldInTurn(ticket).find((input) => input.id === id);
+  if (held) return held.to;
+  const heard = (await heardBy(db, ticket.id, answerable)).map(({ event }) => event.trigger);
+  for (const trigger of [...heard, ...(await requestsOf(db, ticket))]) {
+    const { thread } = trigger;
+    if (!ticket.subscriptions.some((known) => known.thread === thread && !known.followed)) continue;
+    if (trigger.id === id) return addressOf(trigger);
+    const inline =
+      trigger.kind === 'message' && trigger.review?.comments.find((comment) => comment.id === id);
+    if (inline) return { thread, anchor: inline.anchor };
+  }
+  return undefined;
+}
+
+async function requestsOf(db: Db, { id }: Ticket): Promise<Trigger[]> {
+  return Promise.all(
+    (await mandatesOf(db, id)).map(async ({ trigger }) => (await readTrigger(db, trigger)).body),
+  );
+}

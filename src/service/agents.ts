@@ -1,0 +1,57 @@
+import path from 'node:path';
+import type { ControlApi } from '../runner/control-api.ts';
+import { checkAgent, createRouter, createRunner, type Router } from '../runner/index.ts';
+import type { Runner } from '../runner/runner.ts';
+import { openSandbox, registryAccess, type Sandbox } from '../runner/sandbox/index.ts';
+import { statePaths } from './paths.ts';
+import type { Secrets } from './secrets.ts';
+import type { Settings } from './settings/index.ts';
+
+/** Opening it kills whatever a killed service left running. */
+export function sandboxFor({ file, stateDir, agent, router, signing }: Settings): Promise<Sandbox> {
+  const credentials = [agent.login, router.login, signing?.format === 'ssh' ? signing.key : undefined];
+  return openSandbox({
+    kind: agent.sandbox,
+    dir: statePaths(stateDir).sandbox,
+    hidden: [
+      stateDir,
+      file,
+      path.join(path.dirname(file), '.env'),
+      ...credentials.filter((it) => it !== undefined),
+    ],
+    mounts: agent.mounts,
+  });
+}
+
+export async function routerFor(
+  settings: Settings,
+  { routerEnv, redact }: Secrets,
+  sandbox: Sandbox,
+): Promise<Router> {
+  const agent = { ...settings.router, env: routerEnv };
+  await checkAgent(agent);
+  return createRouter({ dir: statePaths(settings.stateDir).router, sandbox, agent, redact });
+}
+
+export async function runnerFor(
+  settings: Settings,
+  { agentEnv, redact }: Pick<Secrets, 'agentEnv' | 'redact'>,
+  sandbox: Sandbox,
+  control: ControlApi,
+): Promise<Runner> {
+  const { stateDir, workspace, budgets } = settings;
+  const agent = { ...settings.agent, env: agentEnv };
+  await checkAgent(agent);
+  const registries = await registryAccess();
+  const access = { ...registries, hosts: [...registries.hosts, ...agent.hosts] };
+  return createRunner({
+    dir: statePaths(stateDir).tickets,
+    sandbox,
+    agent,
+    control,
+    workspace,
+    access,
+    budgets,
+    redact,
+  });
+}

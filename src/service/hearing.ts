@@ -1,0 +1,36 @@
+import type { Control } from '../activities/control.ts';
+import { messageOf } from '../activities/failures.ts';
+import { pollOnce } from '../activities/polling.ts';
+import { SetupError } from '../domain/setup-error.ts';
+import type { Bell } from '../intake/source.ts';
+import { clearProblem, raiseProblem } from '../ledger/problems.ts';
+import { readPosition } from '../ledger/triggers.ts';
+import type { StandingWorkflows } from './standing-workflows.ts';
+
+/** A source's first poll reads no history, so only what is written after it will be seen. */
+export async function takeFirstPositions(control: Control, signal: AbortSignal): Promise<void> {
+  for (const source of control.sources.values()) {
+    if (!Number.isFinite(source.pollInterval) || (await readPosition(control.ledger.db, source.name)))
+      continue;
+    await pollOnce(control, source, { key: 'first', rung: [], signal }).catch((error: unknown) => {
+      // Any other source's trouble shows as a problem at its next poll, and the repository's work goes on.
+      if (source !== control.forge) return;
+      const reason = control.redact(messageOf(error));
+      throw new SetupError('machine', `Cannot read from ${source.name}: ${reason} Run \`steward doctor\`.`);
+    });
+  }
+}
+
+export function bellOf(source: string, { ledger, redact, log }: Control, standing: StandingWorkflows): Bell {
+  const key = `listener/${source}`;
+  return {
+    ring: (hint) => standing.ring(source, hint),
+    trouble(message) {
+      if (message) log.warn(redact(message));
+      const noting = message
+        ? raiseProblem(ledger.db, key, { kind: 'sourceFailing', message: redact(message) })
+        : clearProblem(ledger.db, key);
+      noting.catch((error: unknown) => log.warn(`Could not record a problem: ${messageOf(error)}`));
+    },
+  };
+}

@@ -1,0 +1,51 @@
+import { unwatchFile, watchFile } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { adoptPolicy } from '../activities/adopting.ts';
+import type { Control } from '../activities/control.ts';
+import { messageOf } from '../activities/failures.ts';
+import { clearProblem, raiseProblem } from '../ledger/problems.ts';
+import { loadSettings, type Settings } from './settings/index.ts';
+
+/** Half of a file can be valid too, so a file counts only once it has been left alone for this long. */
+const quietTime = 1000;
+
+/** Puts each saved policy in force. An invalid file leaves the last good one, and is a problem. */
+export function watchPolicy(control: Control, started: Settings): { close(): Promise<void> } {
+  const { ledger, log, redact } = control;
+  let timer: NodeJS.Timeout | undefined;
+  let adopting = Promise.resolve();
+
+  async function adopt(): Promise<void> {
+    try {
+      const settings = await loadSettings(started.file);
+      const version = await adoptPolicy(control, settings.policy);
+      await clearProblem(ledger.db, 'settings');
+      if (version) log.info(`Policy ${version} is in force.`);
+      if (!isDeepStrictEqual({ ...settings, policy: started.policy }, started)) {
+        log.warn('Settings beside the policy have changed. They take effect at the next start.');
+      }
+    } catch (error) {
+      const message = redact(`${messageOf(error)} The last good policy stays in force.`);
+      log.warn(message);
+      await raiseProblem(ledger.db, 'settings', { kind: 'invalidSettings', message });
+    }
+  }
+
+  function changed(): void {
+    clearTimeout(timer);
+    // If the ledger itself could not be written, the policy is still owed.
+    timer = setTimeout(() => void (adopting = adopting.then(adopt).catch(changed)), quietTime);
+  }
+
+  // Unlike `watch`, this follows editors and deployment tools that replace the file.
+  watchFile(started.file, { interval: 200 }, changed);
+  // It may have changed since the start read it.
+  changed();
+  return {
+    async close() {
+      unwatchFile(started.file, changed);
+      await adopting;
+      clearTimeout(timer);
+    },
+  };
+}

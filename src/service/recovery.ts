@@ -1,0 +1,33 @@
+import { SetupError } from '../domain/setup-error.ts';
+import { apply } from '../ledger/applying.ts';
+import { grantSlots } from '../ledger/closing.ts';
+import type { Db } from '../ledger/database.ts';
+import { isPaused, readFact, writeFact } from '../ledger/facts.ts';
+import type { Ledger } from '../ledger/ledger.ts';
+import { activeTickets } from '../ledger/overdue.ts';
+import type { GitHub } from '../sources/github/index.ts';
+import type { Settings } from './settings/index.ts';
+
+/** Threads are known by number, so a ledger would answer strangers if it were pointed at another repository. */
+export async function bindToRepository(db: Db, github: GitHub, { stateDir }: Settings): Promise<void> {
+  const bound = await readFact(db, 'repositoryId');
+  if (bound !== undefined && bound !== github.repositoryId) {
+    throw new SetupError(
+      'settings',
+      `${stateDir} holds the records of ${(await readFact(db, 'repository')) ?? ''}, and ${github.repository} is ` +
+        'another repository. Give each repository its own stateDir.',
+    );
+  }
+  await writeFact(db, 'repositoryId', github.repositoryId);
+  await writeFact(db, 'repository', github.repository);
+}
+
+/** All that the last process ran is dead, so its turns are issued again without waiting for a time-out. */
+export function recoverTickets(ledger: Ledger): Promise<void> {
+  return ledger.transact(async (tx) => {
+    for (const id of await activeTickets(tx.db))
+      await apply(tx, id, undefined, { kind: 'interrupted', lost: 'runner' });
+    // maxWorkers may have been raised.
+    await grantSlots(tx, await isPaused(tx.db));
+  });
+}

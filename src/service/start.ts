@@ -1,0 +1,155 @@
+import { mkdir } from 'node:fs/promises';
+import type { Logger } from 'pino';
+import { adoptPolicy } from '../activities/adopting.ts';
+import { controlApi } from '../activities/control-api.ts';
+import type { Control } from '../activities/control.ts';
+import { messageOf } from '../activities/failures.ts';
+import { controlActivities } from '../activities/index.ts';
+import { judgingActivities } from '../activities/judging.ts';
+import { runningActivities } from '../activities/running.ts';
+import { openMirror } from '../delivery/mirror.ts';
+import { createDatabase } from '../ledger/database.ts';
+import { writeFact } from '../ledger/facts.ts';
+import { Ledger } from '../ledger/ledger.ts';
+import { clearRaisedProblems } from '../ledger/problems.ts';
+import type { Runner } from '../runner/runner.ts';
+import { safeCommitMessage } from '../sources/github/outgoing-text.ts';
+import { evalQueue, runnerQueue } from '../workflows/names.ts';
+import { routerFor, runnerFor, sandboxFor } from './agents.ts';
+import { Closers } from './closers.ts';
+import { openFeishu } from './feishu.ts';
+import { openGitHub } from './github.ts';
+import { bellOf, takeFirstPositions } from './hearing.ts';
+import { lockStateDir } from './lock.ts';
+import { openOperatorSource } from './operator/source.ts';
+import { statePaths } from './paths.ts';
+import { watchPolicy } from './policy-watch.ts';
+import { bindToRepository, recoverTickets } from './recovery.ts';
+import { loadSecrets, type Secrets } from './secrets.ts';
+import { loadSettings, type Settings } from './settings/index.ts';
+import { StandingWorkflows } from './standing-workflows.ts';
+import { connectTemporal } from './temporal/index.ts';
+import { installRuntime, runWorkers, workflowBundle } from './workers.ts';
+import { workflowsOn } from './workflow-client.ts';
+
+const evalsAtOnce = 4;
+
+export interface StartOptions {
+  readonly file: string;
+  readonly env: NodeJS.ProcessEnv;
+  readonly log: Logger;
+  /** Calls the start off. */
+  readonly signal: AbortSignal;
+}
+
+export interface Service {
+  readonly settings: Settings;
+  readonly secrets: Secrets;
+  readonly ledger: Ledger;
+  /** The namespace's address in the Temporal Web UI, where that is known. */
+  readonly temporalUi?: string;
+  readonly panelUrl?: string;
+  /** Rejects if the service cannot go on, and never resolves. */
+  readonly failed: Promise<never>;
+  stop(): Promise<void>;
+}
+
+/** Resolves once a new mention would be seen. A start that fails leaves nothing running. */
+export async function startService(options: StartOptions): Promise<Service> {
+  const closers = new Closers();
+  const stop = (): Promise<void> =>
+    closers.close((error) => options.log.warn(`While stopping: ${messageOf(error)}`));
+  try {
+    return { ...(await assemble(options, closers)), stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function assemble(
+  { file, env, log, signal }: StartOptions,
+  closers: Closers,
+): Promise<Omit<Service, 'stop'>> {
+  const settings = await loadSettings(file);
+  const secrets = await loadSecrets(settings, env);
+  const { stateDir, budgets, maxWorkers, signing, workspace } = settings;
+  const { taskQueue, sweepInterval } = settings.temporal;
+  const { redact } = secrets;
+  const paths = statePaths(stateDir);
+
+  const lock = lockStateDir(stateDir);
+  closers.add(() => lock.release());
+  const db = await createDatabase(paths.ledger);
+  closers.add(() => db.destroy());
+  const sandbox = await closers.keep(sandboxFor(settings));
+  const router = await closers.keep(routerFor(settings, secrets, sandbox));
+  const { github, merger } = await openGitHub(settings, secrets);
+  await bindToRepository(db, github, settings);
+  const chats = settings.feishu ? [await openFeishu(settings.feishu, secrets)] : [];
+  const sources = [github, openOperatorSource(db), ...chats];
+  const seal = { committer: github.committer, signing, defuse: safeCommitMessage };
+  const mirror = await closers.keep(
+    openMirror({ dir: paths.mirror, remote: () => github.remote(), secrets: secrets.known, ...seal }),
+  );
+  await mkdir(paths.logs, { recursive: true });
+
+  signal.throwIfAborted();
+  installRuntime(log);
+  let onRestart = (): void => undefined;
+  const embedded = { ...settings.temporal, stateDir, env: secrets.env, onRestart: () => onRestart() };
+  const temporal = await closers.keep(connectTemporal({ ...embedded, log: (message) => log.info(message) }));
+  const temporalUi = temporal.uiUrl && `${temporal.uiUrl}/namespaces/${temporal.namespace}`;
+  const workflows = workflowsOn(temporal.client, taskQueue);
+  const ledger = new Ledger(db, { budgets, maxWorkers, signal: (signals) => workflows.signal(signals) });
+
+  const control: Control = {
+    ...{ ledger, forge: github, merger, mirror, router, workflows, redact, log, sweepInterval },
+    sources: new Map(sources.map((source) => [source.name, source])),
+    check: workspace.check,
+    writeTimeout: settings.github.requestTimeout,
+    replies: settings.replies,
+    keepDirectories: settings.keepDirectories,
+    logsDir: paths.logs,
+    removeDirectory: (ticket) => runner.remove(ticket),
+  };
+  const runner: Runner = await closers.keep(runnerFor(settings, secrets, sandbox, controlApi(control)));
+
+  await writeFact(db, 'temporalUi', temporalUi);
+  await clearRaisedProblems(db);
+  await adoptPolicy(control, settings.policy);
+  await recoverTickets(ledger);
+  await takeFirstPositions(control, signal);
+
+  const queues = [
+    // Most of control's activities only wait, for the paced lane of writes.
+    {
+      taskQueue,
+      workflowBundle,
+      activities: controlActivities(control),
+      maxConcurrentActivityTaskExecutions: 1000,
+      maxCachedWorkflows: 100,
+    },
+    {
+      taskQueue: evalQueue(taskQueue),
+      activities: judgingActivities(control),
+      maxConcurrentActivityTaskExecutions: evalsAtOnce,
+    },
+    {
+      taskQueue: runnerQueue(taskQueue),
+      activities: runningActivities(runner, { check: workspace.check, redact }),
+    },
+  ];
+  const { failed } = await closers.keep(runWorkers(temporal, queues, { redact, log }));
+
+  const standing = new StandingWorkflows(control, temporal.client, taskQueue);
+  closers.add(() => standing.close());
+  await standing.restart();
+  onRestart = () => void standing.restart().catch((error: unknown) => log.warn(messageOf(error)));
+  for (const source of sources) {
+    if (source.listen) await closers.keep(source.listen(bellOf(source.name, control, standing)));
+  }
+  const watch = watchPolicy(control, settings);
+  closers.add(() => watch.close());
+  return { settings, secrets, ledger, temporalUi, failed };
+}

@@ -1,0 +1,55 @@
+import { fileURLToPath } from 'node:url';
+import { DefaultLogger, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import type { Logger } from 'pino';
+import { aroundActivities } from '../activities/interceptor.ts';
+import type { Temporal } from './temporal/index.ts';
+
+export const workflowBundle = {
+  codePath: fileURLToPath(new URL('../../dist/workflow-bundle.js', import.meta.url)),
+};
+
+export interface Workers {
+  /** Rejects if a worker dies, and never resolves. */
+  readonly failed: Promise<never>;
+  /** Cancels the running activities, and waits for them. */
+  close(): Promise<void>;
+}
+
+/** Called once, before anything connects. Steward handles signals itself, and logs activities' failures itself. */
+export function installRuntime(log: Logger): void {
+  Runtime.install({
+    shutdownSignals: [],
+    logger: new DefaultLogger('ERROR', ({ message, meta }) =>
+      log.error({ error: String(meta?.error) }, message),
+    ),
+    telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
+  });
+}
+
+export async function runWorkers(
+  { connection, namespace }: Pick<Temporal, 'connection' | 'namespace'>,
+  queues: readonly WorkerOptions[],
+  { redact, log }: { redact: (text: string) => string; log: Logger },
+): Promise<Workers> {
+  const common: Partial<WorkerOptions> = {
+    connection,
+    namespace,
+    interceptors: { activity: [aroundActivities(redact, log)] },
+    // A stop reaches an activity with the answer to its next heartbeat.
+    maxHeartbeatThrottleInterval: '500ms',
+    // After a crash, this is how long Temporal keeps offering a workflow to the process that had it cached.
+    stickyQueueScheduleToStartTimeout: '1s',
+    shutdownForceTime: '10s',
+  };
+  const workers = await Promise.all(queues.map((queue) => Worker.create({ ...common, ...queue })));
+  const runs = workers.map((worker) => worker.run());
+  const failed = new Promise<never>((_, reject) => void Promise.all(runs).catch(reject));
+  failed.catch(() => undefined);
+  return {
+    failed,
+    async close() {
+      for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
+      await Promise.allSettled(runs);
+    },
+  };
+}

@@ -1,0 +1,112 @@
+import {
+  ActivityFailure,
+  ApplicationFailure,
+  CancellationScope,
+  condition,
+  continueAsNew,
+  defineSignal,
+  isCancellation,
+  setHandler,
+} from '@temporalio/workflow';
+import type { MoveResult } from '../domain/events.ts';
+import { headline } from '../domain/headline.ts';
+import type { Move } from '../domain/plan.ts';
+import type { TurnEnding } from '../domain/turn.ts';
+import { control, local, runner } from './calls.ts';
+import { historyIsFull, historyIsLong } from './history.ts';
+
+/** Carries the move that the ticket's workflow last saw owed. */
+export const wake = defineSignal<[Move]>('wake');
+
+/** One period in which a worker runs a ticket: it makes the move that the ledger says is owed, and records the result. */
+export async function assignment(ticket: string, number: number): Promise<void> {
+  let told: Move | undefined;
+  setHandler(wake, (move) => void (told = move));
+
+  /** Makes the move, and calls it off if the ledger comes to want another. */
+  async function attempt(move: Move): Promise<MoveResult | undefined> {
+    const hasNews = (): boolean => told !== undefined && isNews(told, move);
+    if (move.kind === 'wait') {
+      await condition(() => hasNews() || historyIsLong());
+      told = undefined;
+      return undefined;
+    }
+    const scope = new CancellationScope();
+    let isOver = false;
+    const result = scope
+      .run(() => make(ticket, move))
+      .catch((error: unknown) => afterLoss(move, error))
+      .finally(() => (isOver = true));
+    for (;;) {
+      await condition(() => isOver || hasNews() || historyIsFull());
+      if (isOver) return result;
+      told = undefined;
+      const owed = await local('See what changed').record(ticket, number, undefined);
+      if (owed?.kind !== move.kind || owed.epoch !== move.epoch || historyIsFull()) break;
+      if (owed.turn?.steer) steer(ticket, move);
+    }
+    scope.cancel();
+    return result;
+  }
+
+  let move = await local('Take over the ticket').takeOver(ticket, number);
+  while (move) {
+    if (historyIsLong()) return continueAsNew<typeof assignment>(ticket, number);
+    const result = await attempt(move);
+    move = await local(result ? headline(result) : 'See what is owed').record(ticket, number, result);
+  }
+}
+
+async function make(
+  ticket: string,
+  { kind, epoch, turn, commit = '' }: Move,
+): Promise<MoveResult | undefined> {
+  const key = { ticket, epoch };
+  switch (kind) {
+    case 'prepare':
+      return runner('Prepare the clone').prepare(key);
+    case 'turn':
+      // One attempt: a turn that was lost is issued again under a new epoch, which shuts out its old tool calls.
+      return runner(`Turn ${turn?.number ?? ''}`, { retry: { maximumAttempts: 1 } }).turn(key);
+    case 'inspect':
+      return control('Hold the change to its limits').inspect(key);
+    case 'check':
+      return runner(`Check ${commit.slice(0, 7)}`).check(key, commit);
+    case 'publish':
+      return control('Push, and open the pull request').publish(key);
+    case 'merge':
+      return control('Apply the merge rule').merge(key);
+    case 'killJobs':
+      await runner('Kill the jobs').release(ticket);
+      return { kind: 'jobsKilled', epoch };
+    case 'finish':
+      await runner('End all its processes').release(ticket);
+      return { kind: 'assignmentEnded', epoch };
+    case 'wait':
+      return undefined;
+  }
+}
+
+function afterLoss({ kind, epoch }: Move, error: unknown): MoveResult | undefined {
+  if (isCancellation(error)) return undefined;
+  if (!(error instanceof ActivityFailure)) throw error;
+  if (kind !== 'turn') return undefined;
+  // A time-out is a crash, and uses up no retry.
+  const ending: TurnEnding =
+    error.cause instanceof ApplicationFailure
+      ? { kind: 'failed', transient: true, reason: error.cause.message }
+      : { kind: 'interrupted' };
+  return { kind: 'turnEnded', epoch, result: { ending, read: [] } };
+}
+
+/** Not waited for. If it fails, the messages stay unread and the next turn has them. */
+function steer(ticket: string, { epoch }: Move): void {
+  runner('Steer the turn', { scheduleToCloseTimeout: '1m' })
+    .steer({ ticket, epoch })
+    .catch(() => undefined);
+}
+
+function isNews(told: Move, making: Move): boolean {
+  if (told.epoch !== making.epoch) return told.epoch > making.epoch;
+  return told.kind !== making.kind || told.turn?.steer === true;
+}

@@ -1,0 +1,19 @@
+import { workflowInfo } from '@temporalio/workflow';
+import { local } from './calls.ts';
+
+/** Time to continue as new, at the next quiet moment. */
+export function historyIsLong(): boolean {
+  const { continueAsNewSuggested, historyLength } = workflowInfo();
+  return continueAsNewSuggested || historyLength > 2000;
+}
+
+/** Time to continue as new, whatever that interrupts. Temporal refuses signals, a stop too, at 10,000. */
+export function historyIsFull(): boolean {
+  return workflowInfo().historyLength > 8000;
+}
+
+/** For workflows that tick all day. Kept as long as a ticket's, their runs would fill Temporal's database. */
+export async function forgetPreviousRun(): Promise<void> {
+  const { workflowId, continuedFromExecutionRunId: runId } = workflowInfo();
+  if (runId) await local('Forget the previous run').forgetRun(workflowId, runId);
+}

@@ -1,0 +1,120 @@
+import assert from 'node:assert/strict';
+import { Client } from '@temporalio/client';
+import { openConnection } from '../../src/service/temporal/target.ts';
+import { type ScriptedAgent, type ScriptedAgentOptions, startScriptedAgent } from './agent/index.ts';
+import { type GitHub, startGitHub } from './github/index.ts';
+import { accept, deliver } from './parts.ts';
+import { freePort } from './ports.ts';
+import { bestSandbox } from './sandbox.ts';
+import { merged, Steward, type Tree } from './steward.ts';
+import { sharedTemporal } from './temporal.ts';
+
+export interface StageOptions {
+  /** Merged into the usual ones. */
+  settings?: Tree;
+  agent?: ScriptedAgentOptions;
+  /** Steward runs a Temporal server of its own, as it does for users, and not the tests' shared one. */
+  embedded?: boolean;
+  /** Runs before Steward first starts. */
+  prepare?: (stage: Stage) => unknown;
+}
+
+/** The built service, with the stand-in GitHub and the scripted agent. The router accepts, and turns wait for the story. */
+export class Stage {
+  github!: GitHub;
+  agent!: ScriptedAgent;
+  steward!: Steward;
+  #client: Client | undefined;
+  #temporal!: { address: string; namespace: string };
+
+  async open({ settings = {}, agent = {}, embedded = false, prepare }: StageOptions = {}) {
+    this.github = await startGitHub();
+    this.agent = await startScriptedAgent(agent);
+    this.agent.onEval(accept);
+    const ports = { port: await freePort(), uiPort: await freePort() };
+    const shared = await sharedTemporal();
+    const own = { address: `127.0.0.1:${ports.port}`, namespace: 'default' };
+    this.#temporal = embedded ? own : { address: shared.address, namespace: await shared.newNamespace() };
+    const usual = {
+      github: {
+        ...{ repository: this.github.repository, apiUrl: this.github.url },
+        ...{ pollInterval: '150ms', writeInterval: '0s', settleTime: '400ms', requestTimeout: '5s' },
+      },
+      agent: { ...this.agent.settings, sandbox: bestSandbox },
+      policy: { allow: ['owner', 'writer'] },
+      budgets: { retryDelay: '100ms' },
+      replies: { retryDelay: '100ms', maxRetryDelay: '500ms' },
+      temporal: ports,
+      panel: { port: await freePort() },
+    };
+    const { address, namespace } = this.#temporal;
+    this.steward = await Steward.create(merged(usual, settings), {
+      GITHUB_TOKEN: 'token-steward-bot',
+      ...(embedded
+        ? { TEMPORAL_CLI: shared.cli }
+        : { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace }),
+    });
+    await prepare?.(this);
+    await this.steward.start();
+    return this;
+  }
+
+  async close() {
+    await this.#client?.connection.close();
+    await this.steward?.close();
+    await this.agent?.close();
+    await this.github?.close();
+  }
+
+  /** A client of the namespace that Steward uses. */
+  async temporal() {
+    const { address, namespace } = this.#temporal;
+    return (this.#client ??= new Client({
+      connection: await openConnection({ namespace, options: { address } }),
+      namespace,
+    }));
+  }
+
+  /** The owner asks, and Steward acknowledges. */
+  async request(text = 'fix the docs', login = 'owner') {
+    const issue = await this.github.as(login).openIssue(`@steward-bot ${text}`);
+    const id =
+      /T-\d+/.exec((await issue.expectReply(/On it/)).text)?.[0] ?? assert.fail('It names no ticket');
+    return { issue, id };
+  }
+
+  /** A ticket in its first turn. */
+  async working(text?: string, login?: string) {
+    return { ...(await this.request(text, login)), turn: await this.agent.nextTurn() };
+  }
+
+  /** A ticket that waits for a review of its pull request. */
+  async inReview(files?: Record<string, string>) {
+    const { issue, id, turn } = await this.working();
+    await deliver(turn, files);
+    const pull = await this.github.expectPullRequest();
+    await issue.expectReply(pull.url);
+    await this.steward.expectTicket(id, { stage: 'review' });
+    return { issue, id, turn, pull };
+  }
+}
+
+/** One stage for the stories of a `describe`. A story fails if Steward posted anything that it did not expect. */
+export function staged(options?: StageOptions): Stage {
+  const stage = new Stage();
+  before(() => stage.open(options));
+  afterEach(async function () {
+    const { github, agent, steward } = stage;
+    agent.onEval(accept);
+    agent.onTurn();
+    if (this.currentTest?.isFailed())
+      throw new Error(
+        `Later stories cannot use this stage. Steward printed:\n${steward.output.slice(-4000)}`,
+      );
+    await steward.settled();
+    github.assertNothingElse();
+    assert.deepEqual(agent.errors, []);
+  });
+  after(() => stage.close());
+  return stage;
+}

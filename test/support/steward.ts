@@ -1,0 +1,215 @@
+import assert from 'node:assert/strict';
+import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { stringify } from 'yaml';
+import { type Db, openDatabase } from '../../src/ledger/database.ts';
+import { statePaths } from '../../src/service/paths.ts';
+import { type Chain, chainOf, explain, statusOf } from '../../src/service/queries/index.ts';
+import { eventually, type Patience } from './eventually.ts';
+
+const builtProgram = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+
+export type Tree = { [key: string]: unknown };
+
+/** A ticket's id, or anything with the URL of its thread. */
+export type TicketName = string | { url: string };
+
+const isTree = (value: unknown): value is Tree =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** Sections are merged, and all else is replaced. */
+export function merged(base: Tree, change: Tree): Tree {
+  const entries = Object.entries(change).map(([key, value]) => {
+    const old = base[key];
+    return [key, isTree(old) && isTree(value) ? merged(old, value) : value];
+  });
+  return { ...base, ...Object.fromEntries(entries) };
+}
+
+/** The built program in a scratch folder, with only the variables that it is given. */
+export class Steward {
+  readonly dir: string;
+  readonly env: Record<string, string>;
+  settings: Tree = {};
+  /** All that the service has printed, over all its starts. */
+  output = '';
+  program = builtProgram;
+  #process: ChildProcess | undefined;
+  #db: Db | undefined;
+
+  constructor(dir: string, env: Record<string, string>) {
+    this.dir = dir;
+    this.env = { PATH: process.env.PATH ?? '', HOME: path.join(dir, 'home'), ...env };
+  }
+
+  static async create(settings: Tree, env: Record<string, string>) {
+    const steward = new Steward(await realpath(await mkdtemp(path.join(tmpdir(), 'steward-'))), env);
+    await mkdir(steward.env.HOME);
+    await steward.configure(settings);
+    return steward;
+  }
+
+  get file() {
+    return path.join(this.dir, 'steward.yaml');
+  }
+
+  get stateDir() {
+    return path.join(this.dir, '.steward');
+  }
+
+  get pid() {
+    return this.#process?.pid;
+  }
+
+  /** Merges into the settings and saves them. */
+  async configure(change: Tree) {
+    this.settings = merged(this.settings, change);
+    await writeFile(this.file, stringify(this.settings));
+  }
+
+  async start() {
+    const child = spawn(process.execPath, [this.program, 'start'], { cwd: this.dir, env: this.env });
+    this.#process = child;
+    let printed = '';
+    await new Promise<void>((resolve, reject) => {
+      for (const stream of [child.stdout, child.stderr]) {
+        stream.setEncoding('utf8').on('data', (text: string) => {
+          this.output += text;
+          printed += text;
+          if (printed.includes('Steward is ready')) resolve();
+        });
+      }
+      child.on('close', (code) =>
+        reject(new Error(`Steward ended with ${code} before it was ready:\n${printed}`)),
+      );
+    });
+  }
+
+  /** Gives its exit status, which is null after SIGKILL. */
+  async stop(signal: NodeJS.Signals = 'SIGTERM') {
+    const child = this.#process;
+    this.#process = undefined;
+    if (child && child.exitCode === null && child.signalCode === null) {
+      child.kill(signal);
+      await once(child, 'exit');
+    }
+    return child?.exitCode;
+  }
+
+  async close() {
+    await this.stop();
+    await this.#db?.destroy();
+    await rm(this.dir, { recursive: true, force: true });
+  }
+
+  cli(...args: string[]): Promise<{ code: number | null; stdout: string; stderr: string }> {
+    return new Promise((resolve) => {
+      const options = { cwd: this.dir, env: this.env, maxBuffer: 2 ** 28 };
+      const child = execFile(process.execPath, [this.program, ...args], options, (_error, stdout, stderr) =>
+        resolve({ code: child.exitCode, stdout, stderr }),
+      );
+    });
+  }
+
+  /** Runs a command that must succeed, and gives what it printed. */
+  async run(...args: string[]) {
+    const { code, stdout, stderr } = await this.cli(...args);
+    assert.equal(code, 0, `steward ${args.join(' ')}: ${stderr}`);
+    return stdout;
+  }
+
+  async json(...args: string[]) {
+    return JSON.parse(await this.run(...args, '--json'));
+  }
+
+  // What follows asks the commands' own queries in this process, which is quicker than running a command.
+
+  async db() {
+    return (this.#db ??=
+      (await openDatabase(statePaths(this.stateDir).ledger)) ?? assert.fail('No ledger yet'));
+  }
+
+  async status() {
+    return statusOf(await this.db(), this);
+  }
+
+  async explain({ url }: { url: string }) {
+    return explain(await this.db(), url);
+  }
+
+  async ticket(name: TicketName): Promise<Chain> {
+    return chainOf(await this.db(), typeof name === 'string' ? name : name.url);
+  }
+
+  /** Waits until the ticket has these fields. */
+  expectTicket(name: TicketName, fields: Partial<Chain>, patience: Patience = {}) {
+    return eventually(
+      async () => {
+        const ticket = await this.ticket(name);
+        const actual = Object.entries(ticket).filter(([key]) => key in fields);
+        const story = ticket.timeline.map(({ headline }) => headline).join('\n  ');
+        assert.deepEqual(
+          Object.fromEntries(actual),
+          fields,
+          `it is ${JSON.stringify(actual)} after:\n  ${story}`,
+        );
+        return ticket;
+      },
+      { what: `the ticket to be ${JSON.stringify(fields)}`, ...patience },
+    );
+  }
+
+  /** Waits until a message has this disposition, and gives the reason. */
+  expectDisposition({ url }: { url: string }, disposition: string) {
+    return eventually(
+      async () => {
+        const rows = await (
+          await this.db()
+        )
+          .selectFrom('triggers')
+          .selectAll()
+          .where('url', '=', url)
+          .execute();
+        const row = rows.findLast(({ body }) => body.kind === 'message');
+        assert.equal(row?.state === 'treated' ? row.disposition : row?.state, disposition);
+        return row?.reason ?? '';
+      },
+      { what: `${url} to be ${disposition}` },
+    );
+  }
+
+  expectProblem(kind: string) {
+    const find = async () => (await this.status()).problems.find((problem) => problem.kind === kind);
+    return eventually(find, { what: `a problem of the kind ${kind}` });
+  }
+
+  /** Saves a change of the policy, and waits until it is in force. Gives its version. */
+  async changePolicy(policy: Tree) {
+    const db = await this.db();
+    const newest = async () =>
+      (await db.selectFrom('policies').select('version').orderBy('seq', 'desc').executeTakeFirstOrThrow())
+        .version;
+    const before = await newest();
+    await this.configure({ policy });
+    await eventually(async () => (await newest()) !== before, { what: 'a new policy version' });
+    return newest();
+  }
+
+  /** Waits until every recorded trigger is treated, every Eval has ended and every reply has gone out. */
+  async settled() {
+    const db = await this.db();
+    const owed = db
+      .selectFrom('triggers')
+      .select('id')
+      .where('due_at', 'is not', null)
+      .union(db.selectFrom('evals').select('trigger as id').where('state', '=', 'pending'))
+      .union(db.selectFrom('receipts').select('key as id').where('due_at', 'is not', null));
+    await eventually(async () => assert.deepEqual(await owed.execute(), []) ?? true, {
+      what: 'Steward to settle',
+    });
+  }
+}
