@@ -1,3 +1,4 @@
+import { providers } from '../../runner/agent/profiles/opencode.ts';
 import { stringify } from 'yaml';
 import type { AgentSettings } from './settings.ts';
 
@@ -11,25 +12,10 @@ export interface Answers {
   readonly sandbox: AgentSettings['sandbox'];
 }
 
-const providerKeys = new Map([
-  ['anthropic', 'ANTHROPIC_API_KEY'],
-  ['cerebras', 'CEREBRAS_API_KEY'],
-  ['deepseek', 'DEEPSEEK_API_KEY'],
-  ['google', 'GOOGLE_GENERATIVE_AI_API_KEY'],
-  ['groq', 'GROQ_API_KEY'],
-  ['mistral', 'MISTRAL_API_KEY'],
-  ['moonshotai', 'MOONSHOT_API_KEY'],
-  ['openai', 'OPENAI_API_KEY'],
-  ['opencode', 'OPENCODE_API_KEY'],
-  ['openrouter', 'OPENROUTER_API_KEY'],
-  ['xai', 'XAI_API_KEY'],
-  ['zai', 'ZHIPU_API_KEY'],
-]);
-
 /** The variable in which the model's provider usually gets its key. */
 export function usualKey({ agent, model }: Answers): string | undefined {
   const provider = agent === 'claude' ? 'anthropic' : agent === 'codex' ? 'openai' : model?.split('/')[0];
-  return providerKeys.get(provider?.toLowerCase() ?? '');
+  return providers.get(provider?.toLowerCase() ?? '')?.key;
 }
 
 /** The short, commented file that `steward init` writes. */

@@ -5,7 +5,7 @@ import { SetupError } from '../../../domain/setup-error.ts';
 import { keyVariable, type AgentSettings, type Profile } from '../profile.ts';
 import { findProgram } from '../program.ts';
 
-const providers = new Map([
+export const providers = new Map([
   ['anthropic', { key: 'ANTHROPIC_API_KEY', hosts: ['api.anthropic.com'] }],
   ['cerebras', { key: 'CEREBRAS_API_KEY', hosts: ['api.cerebras.ai'] }],
   ['deepseek', { key: 'DEEPSEEK_API_KEY', hosts: ['api.deepseek.com'] }],
