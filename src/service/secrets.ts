@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { parseEnv } from 'node:util';
 import { SetupError } from '../domain/setup-error.ts';
+import { resolvePath } from './settings/agent-section.ts';
 import { type AppKey, keyLines, readAppKey } from './settings/app-key.ts';
 import type { Settings } from './settings/index.ts';
 import { holdsSecret, isOwnVariable, namesSecret } from './settings/secret-shapes.ts';
@@ -22,6 +23,8 @@ export interface Secrets {
   /** Adds a short-lived token to the known secrets. */
   readonly remember: (token: string) => void;
   readonly redact: (text: string) => string;
+  /** The files that secrets were read from, which no agent may see. */
+  readonly files: readonly string[];
   /** The environment with the `.env` merged in. */
   readonly env: Variables;
 }
@@ -70,7 +73,18 @@ export async function loadSecrets(settings: Settings, environment: Environment):
   const [agentEnv, routerEnv] = [listed('agent'), listed('router')];
 
   const agents = secretValues([...Object.entries(agentEnv), ...Object.entries(routerEnv)]);
-  return { github, webhookSecret, mergeToken, agentEnv, routerEnv, env, ...knowing([...own, ...agents]) };
+  const keyFile = env.GITHUB_APP_PRIVATE_KEY_FILE;
+  const files = keyFile ? [file, resolvePath(path.dirname(file), keyFile)] : [file];
+  return {
+    github,
+    webhookSecret,
+    mergeToken,
+    agentEnv,
+    routerEnv,
+    files,
+    env,
+    ...knowing([...own, ...agents]),
+  };
 }
 
 function knowing(secrets: readonly string[]): Pick<Secrets, 'known' | 'remember' | 'redact'> {
