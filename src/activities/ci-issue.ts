@@ -1,7 +1,7 @@
 import { sleep } from '@temporalio/activity';
 import type { Thread } from '../domain/thread.ts';
 import * as words from '../domain/words.ts';
-import { readEval, updateEval } from '../ledger/evals.ts';
+import { evalsOf, readEval, updateEval } from '../ledger/evals.ts';
 import { isPaused } from '../ledger/facts.ts';
 import type { Decision } from '../policy/decision.ts';
 import type { Control } from './control.ts';
@@ -20,9 +20,10 @@ export async function openCiIssue(
   const { body: trigger } = kase.row;
   if (trigger.kind !== 'ci') throw new Error(`${trigger.id} is no CI result, and needs no issue.`);
   const key = await outgoingKey(ledger.db, trigger.id);
-  const { settles_at: settlesAt } = await readEval(ledger.db, kase.eval.id);
+  // An Eval that has since been voided may have opened it.
+  const attempts = (await evalsOf(ledger.db, trigger.id)).flatMap((row) => row.settles_at ?? []);
 
-  let claimed = settlesAt;
+  let { settles_at: claimed } = await readEval(ledger.db, kase.eval.id);
   async function permit(): Promise<AbortSignal> {
     await ledger.transact(async (tx) => {
       const { state, settles_at: standing } = await readEval(tx.db, kase.eval.id);
@@ -37,7 +38,7 @@ export async function openCiIssue(
 
   const { title, scope } = decision.grant;
   const draft = { key, title, body: words.ciIssueBody(trigger.commit, trigger.url, scope) };
-  const earlier = settlesAt === null ? undefined : await lookFor(control, key, settlesAt);
+  const earlier = attempts.length > 0 ? await lookFor(control, key, Math.max(...attempts)) : undefined;
   const issue = earlier ?? (await forge.openIssue(draft, permit));
   await ledger.transact(async (tx) => {
     if ((await readEval(tx.db, kase.eval.id)).state === 'pending')
