@@ -1,0 +1,56 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isRunning } from '../src/service/lock.ts';
+import { type Chain, decisionsOf, type TimelineEntry } from '../src/service/queries/index.ts';
+import { detail, quote } from './narrator.ts';
+import type { DemoSet } from './set.ts';
+
+const told: TimelineEntry['kind'][] = ['prepared', 'reported', 'inspected', 'checked', 'published'];
+const patience = 10 * 60_000;
+
+/** Tells what really happens, from Steward's ledger and from the stand-in GitHub. */
+export class Follower {
+  readonly #set: DemoSet;
+  readonly #quoted = new Set<string>();
+  #events = 0;
+
+  constructor(set: DemoSet) {
+    this.#set = set;
+  }
+
+  /** Waits until the ticket is so and its replies are out. A real model may go another way, which ends the story. */
+  async until(what: string, isSo: (ticket: Chain) => boolean): Promise<Chain> {
+    const { steward } = this.#set;
+    for (const deadline = Date.now() + patience; Date.now() < deadline; await sleep(100)) {
+      const { problems } = await steward.status();
+      const [decision] = (await decisionsOf(await steward.db(), { limit: 1 })).items;
+      const ticket = decision?.ticket ? await steward.ticket(decision.ticket) : undefined;
+      if (ticket) this.#tellEvents(ticket);
+      this.#quoteReplies();
+      if (ticket?.replies.every(({ state }) => state !== 'pending')) {
+        if (isSo(ticket)) return ticket;
+        if (['ended', 'question', 'blocked', 'failed'].includes(ticket.stage))
+          throw new Error(`Waited for ${what}, but the ticket's stage is ${ticket.outcome ?? ticket.stage}.`);
+      }
+      if (!isRunning(steward.stateDir))
+        throw new Error(`Steward has stopped. It printed:\n${steward.output}`);
+      if (problems.length > 0) throw new Error(problems.map(({ message }) => message).join('\n'));
+      if (decision && !ticket) throw new Error(`The router opened no ticket: ${decision.reason}`);
+    }
+    throw new Error(`Waited ten minutes for ${what}.`);
+  }
+
+  #tellEvents({ timeline }: Chain) {
+    for (const { kind, headline } of timeline.slice(this.#events)) if (told.includes(kind)) detail(headline);
+    this.#events = timeline.length;
+  }
+
+  #quoteReplies() {
+    const { github } = this.#set;
+    for (const thread of [...github.issues(), ...github.pulls()]) {
+      for (const { url, text } of thread.replies()) {
+        if (!this.#quoted.has(url)) quote(`steward-bot, on #${thread.number}`, text);
+        this.#quoted.add(url);
+      }
+    }
+  }
+}
