@@ -15,7 +15,8 @@ export interface RunningActivities {
 
 export function runningActivities(
   runner: Runner,
-  { check: command = '', redact }: { check: string | undefined; redact: (text: string) => string },
+  workspace: { readonly check?: string },
+  redact: (text: string) => string,
 ): RunningActivities {
   /** The ticket's rules bound the tries after a failure, so it goes back as a result. */
   async function orFailed(
@@ -45,6 +46,7 @@ export function runningActivities(
     steer: (move) => runner.steer(move),
     check: ({ ticket, epoch }, commit) =>
       orFailed('check', epoch, async (signal) => {
+        const { check: command = '' } = workspace;
         return {
           kind: 'checked',
           epoch,

@@ -12,6 +12,7 @@ import {
 } from '../ledger/overdue.ts';
 import { workflowIds } from '../workflows/names.ts';
 import type { Control } from './control.ts';
+import { callRoll } from './runner-roll.ts';
 
 /** Work that is merely slow stays overdue for long, and is signalled again only after so many sweeps. */
 const sweepsBetweenReminders = 10;
@@ -30,6 +31,7 @@ export function sweepingActivities(control: Control): SweepingActivities {
   }
   return {
     async sweep() {
+      await control.ledger.transact(callRoll);
       await workflows.signal(await owedSignals(control, Date.now() - sweepInterval, isFresh));
       await removeOldDirectories(control);
     },

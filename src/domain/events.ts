@@ -71,7 +71,10 @@ export type Landing =
   | { readonly kind: 'calledOff'; readonly pushed: boolean; readonly pull?: PullRequest };
 
 export type HostEvent =
-  | { readonly kind: 'slotGranted' }
+  /** Without a runner, the slot is on the service's own. */
+  | { readonly kind: 'slotGranted'; readonly runner?: string }
+  /** Its runner has stayed away too long, and all that was there is given up. */
+  | { readonly kind: 'runnerLost'; readonly runner: string }
   | { readonly kind: 'claimed'; readonly epoch: number; readonly write: 'publish' | 'merge' }
   | { readonly kind: 'jobStarted'; readonly job: string; readonly command: string }
   | { readonly kind: 'jobEnded'; readonly job: string; readonly result?: CommandResult }

@@ -21,7 +21,9 @@ function describe(event: TicketEvent): string {
     case 'revoked':
       return `Mandate revoked: ${event.reason}`;
     case 'slotGranted':
-      return 'Got a worker slot';
+      return event.runner ? `Got a worker slot on ${event.runner}` : 'Got a worker slot';
+    case 'runnerLost':
+      return `Gave up on the runner ${event.runner}`;
     case 'prepared':
       return event.result.passed ? 'Clone is ready' : 'The prepare command failed';
     case 'turnBegan':

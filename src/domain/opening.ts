@@ -45,6 +45,8 @@ export function openTicket({
     pulls: pull ? [{ ...pull, openedByTicket: false, delivered: null, past: false }] : [],
     assignments: [{ number: 1, state: 'running', session: null }],
     slot: 'wanted',
+    runner: null,
+    handedIn: null,
     epoch: 1,
     prepared: false,
     session: null,

@@ -10,6 +10,8 @@ export type MoveKind =
 export interface Move {
   readonly kind: MoveKind;
   readonly epoch: number;
+  /** Null while no runner has anything of the ticket's. */
+  readonly runner: string | null;
   /** For a turn: its number in the ticket, and whether a message waits to be steered into it. */
   readonly turn?: { readonly number: number; readonly steer: boolean };
   /** For a check. */
@@ -79,7 +81,7 @@ function mergeIsDue(ticket: Ticket): boolean {
 }
 
 function detailed(ticket: Ticket, kind: MoveKind): Move {
-  const move = { kind, epoch: ticket.epoch };
+  const move = { kind, epoch: ticket.epoch, runner: ticket.runner };
   if (kind === 'check') return { ...move, commit: ticket.delivery?.commit };
   if (kind !== 'turn') return move;
   const number = ticket.turn ? ticket.turns : ticket.turns + 1;

@@ -1,9 +1,26 @@
 import { isHeld } from './inbox.ts';
 import type { Ticket } from './ticket.ts';
 
+/** The name of the runner inside the service's own process. */
+export const ownRunner = 'local';
+
 export interface SlotRequest {
   readonly ticket: string;
   readonly byPerson: boolean;
+  /** A ticket sticks to the runner that has its directory. */
+  readonly runner: string | null;
+}
+
+/** A runner that is present. */
+export interface Capacity {
+  readonly runner: string;
+  readonly maxWorkers: number;
+  readonly held: number;
+}
+
+export interface Grant {
+  readonly ticket: string;
+  readonly runner: string;
 }
 
 /** A ticket that has never had a turn is a new start, whatever was said to it meanwhile. */
@@ -14,13 +31,21 @@ export function wokenByPerson(ticket: Ticket): boolean {
   );
 }
 
-/** First come, first served, except that a person's wake goes ahead and may use one extra slot. */
-export function grants(held: number, oldestFirst: readonly SlotRequest[], maxWorkers: number): string[] {
-  const take = (byPerson: boolean, free: number): string[] =>
-    oldestFirst
-      .filter((request) => request.byPerson === byPerson)
-      .slice(0, Math.max(0, free))
-      .map((request) => request.ticket);
-  const people = take(true, maxWorkers + 1 - held);
-  return [...people, ...take(false, maxWorkers - held - people.length)];
+/**
+ * First come, first served, except that a person's wake goes ahead and may use one extra slot of a runner's.
+ * A ticket that has no runner yet goes to the one with the most room.
+ */
+export function grants(runners: readonly Capacity[], oldestFirst: readonly SlotRequest[]): Grant[] {
+  const rooms = runners
+    .filter(({ maxWorkers }) => maxWorkers > 0)
+    .map(({ runner, maxWorkers, held }) => ({ runner, free: maxWorkers - held }));
+  const inTurn = oldestFirst.toSorted((a, b) => Number(b.byPerson) - Number(a.byPerson));
+  return inTurn.flatMap(({ ticket, byPerson, runner }) => {
+    const [room] = rooms
+      .filter((each) => runner === null || each.runner === runner)
+      .sort((a, b) => b.free - a.free);
+    if (!room || room.free < (byPerson ? 0 : 1)) return [];
+    room.free -= 1;
+    return [{ ticket, runner: room.runner }];
+  });
 }

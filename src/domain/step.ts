@@ -52,6 +52,7 @@ function take(draft: Draft, event: TicketEvent): void {
       draft.ticket.epoch += 1;
       return afterMove(draft, event);
     case 'slotGranted':
+    case 'runnerLost':
     case 'claimed':
     case 'jobStarted':
     case 'jobEnded':
@@ -60,6 +61,9 @@ function take(draft: Draft, event: TicketEvent): void {
     case 'timePassed':
     case 'unpaused':
       return hostEvent(draft, event);
+    case 'reported':
+      if (event.report.state === 'ready') draft.ticket.handedIn = event.report.commit;
+      return duringTurn(draft, event);
     default:
       return duringTurn(draft, event);
   }

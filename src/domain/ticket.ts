@@ -32,6 +32,10 @@ export interface Ticket {
 
   readonly assignments: readonly Assignment[];
   readonly slot: 'none' | 'wanted' | 'held';
+  /** Where its directory and session are. Null until its first slot, and after that runner was lost. */
+  readonly runner: string | null;
+  /** The newest commit that was reported ready on this branch. A rebuilt clone starts from it. */
+  readonly handedIn: string | null;
   /** Counts the moves that have ended. A result or tool call from an older epoch is refused. */
   readonly epoch: number;
   readonly prepared: boolean;

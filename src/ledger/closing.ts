@@ -2,9 +2,10 @@ import type { TicketEvent } from '../domain/events.ts';
 import { headline } from '../domain/headline.ts';
 import { type Conditions, type Plan, planOf } from '../domain/plan.ts';
 import type { TicketSignal } from '../domain/signal.ts';
-import { grants } from '../domain/slots.ts';
+import { grants, ownRunner } from '../domain/slots.ts';
 import { apply } from './applying.ts';
 import { conditionsOf } from './facts.ts';
+import { capacitiesOf } from './runners.ts';
 import { derivedColumns } from './tickets.ts';
 import type { LoadedTicket, Tx } from './transaction.ts';
 
@@ -21,24 +22,22 @@ export async function closeOut(tx: Tx): Promise<void> {
 
 export async function grantSlots(tx: Tx, paused: boolean): Promise<void> {
   if (paused) return;
-  const inState = (
-    slot: 'held' | 'wanted',
-  ): Promise<{ id: string; by_person: number; slot_since: number }[]> =>
-    tx.db
-      .selectFrom('tickets')
-      .select(['id', 'by_person', 'slot_since'])
-      .where('slot', '=', slot)
-      .orderBy('slot_since')
-      .orderBy('number')
-      .execute();
-  const held = (await inState('held')).length;
-  if (held > tx.maxWorkers) return;
-  const requests = (await inState('wanted')).map((row) => ({
-    ticket: row.id,
-    byPerson: row.by_person === 1,
+  const wanted = await tx.db
+    .selectFrom('tickets')
+    .select(['id', 'by_person', 'runner'])
+    .where('slot', '=', 'wanted')
+    .orderBy('slot_since')
+    .orderBy('number')
+    .execute();
+  if (wanted.length === 0) return;
+  const requests = wanted.map(({ id, by_person, runner }) => ({
+    ticket: id,
+    byPerson: by_person === 1,
+    runner,
   }));
-  for (const ticket of grants(held, requests, tx.maxWorkers))
-    await apply(tx, ticket, undefined, { kind: 'slotGranted' });
+  for (const { ticket, runner } of grants(await capacitiesOf(tx), requests)) {
+    await apply(tx, ticket, undefined, { kind: 'slotGranted', ...(runner !== ownRunner && { runner }) });
+  }
 }
 
 async function store(
@@ -84,6 +83,7 @@ const signalOf: Partial<Record<TicketEvent['kind'], TicketSignal>> = {
   published: 'reported',
   interrupted: 'wake',
   slotGranted: 'wake',
+  runnerLost: 'wake',
   jobEnded: 'wake',
   unpaused: 'wake',
   dailyCapReached: 'wake',

@@ -69,6 +69,7 @@ export interface Schema {
     outcome: Outcome | null;
     slot: Ticket['slot'];
     slot_since: number;
+    runner: string | null;
     by_person: Flag;
     /** Processes may be running for it, so its workflow must be too. */
     active: Flag;
@@ -104,5 +105,7 @@ export interface Schema {
   policies: { seq: Generated<number>; version: string; body: Body<Policy>; at: number };
   prompts: { revision: number; body: Body<Readonly<Record<string, string>>>; summary: string; at: number };
   problems: { key: string; kind: string; message: string; at: number };
+  /** Those on other machines. `lost_at` is when its tickets move on, unless it checks in first. */
+  runners: { name: string; boot: string; max_workers: number; seen_at: number; lost_at: number };
   spending: { day: string; cost: number };
 }

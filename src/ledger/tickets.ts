@@ -115,10 +115,10 @@ export async function createTicket(
   return ticket;
 }
 
-type Derived = 'body' | 'title' | 'stage' | 'outcome' | 'slot' | 'by_person' | 'active';
+type Derived = 'body' | 'title' | 'stage' | 'outcome' | 'slot' | 'runner' | 'by_person' | 'active';
 
 export function derivedColumns(ticket: Ticket): Pick<Insertable<Schema['tickets']>, Derived> {
-  const { title, outcome, slot, jobs, claim } = ticket;
+  const { title, outcome, slot, runner, jobs, claim } = ticket;
   const active =
     slot === 'held' || jobs.length > 0 || claim !== null || currentAssignment(ticket).state === 'closing';
   return {
@@ -127,6 +127,7 @@ export function derivedColumns(ticket: Ticket): Pick<Insertable<Schema['tickets'
     stage: stageOf(ticket),
     outcome,
     slot,
+    runner,
     by_person: wokenByPerson(ticket) ? 1 : 0,
     active: active ? 1 : 0,
   };

@@ -1,4 +1,3 @@
-import path from 'node:path';
 import type { ControlApi } from '../runner/control-api.ts';
 import { checkAgent, createRouter, createRunner, type Router } from '../runner/index.ts';
 import type { Runner } from '../runner/runner.ts';
@@ -8,17 +7,21 @@ import type { Secrets } from './secrets.ts';
 import type { Settings } from './settings/index.ts';
 
 /** Opening it kills whatever a killed service left running. */
-export function sandboxFor({ file, stateDir, agent, router, signing }: Settings): Promise<Sandbox> {
-  const credentials = [agent.login, router.login, signing?.format === 'ssh' ? signing.key : undefined];
+export function sandboxFor(
+  {
+    file,
+    stateDir,
+    agent,
+    router,
+    signing,
+  }: Partial<Settings> & Pick<Settings, 'file' | 'stateDir' | 'agent'>,
+  { files }: Pick<Secrets, 'files'>,
+): Promise<Sandbox> {
+  const credentials = [agent.login, router?.login, signing?.format === 'ssh' ? signing.key : undefined];
   return openSandbox({
     kind: agent.sandbox,
     dir: statePaths(stateDir).sandbox,
-    hidden: [
-      stateDir,
-      file,
-      path.join(path.dirname(file), '.env'),
-      ...credentials.filter((it) => it !== undefined),
-    ],
+    hidden: [stateDir, file, ...files, ...credentials.filter((path) => path !== undefined)],
     mounts: agent.mounts,
   });
 }
@@ -34,7 +37,7 @@ export async function routerFor(
 }
 
 export async function runnerFor(
-  settings: Settings,
+  settings: Pick<Settings, 'stateDir' | 'agent' | 'workspace' | 'budgets'>,
   { agentEnv, redact }: Pick<Secrets, 'agentEnv' | 'redact'>,
   sandbox: Sandbox,
   control: ControlApi,

@@ -1,23 +1,42 @@
-/** Undoes what was set up, last first, whether the start failed half-way or the service is stopping. */
-export class Closers {
-  readonly #closers: (() => unknown)[] = [];
-  #closing: Promise<void> | undefined;
+import type { Logger } from 'pino';
+import { messageOf } from '../activities/failures.ts';
 
-  add(close: () => unknown): void {
-    this.#closers.push(close);
+/** A service or a runner that has started. */
+export interface Running {
+  /** Rejects if it cannot go on, and never resolves. */
+  readonly failed: Promise<never>;
+  stop(): Promise<void>;
+}
+
+export interface Closers {
+  add(close: () => unknown): void;
+  keep<Part extends { close(): unknown }>(opening: Promise<Part>): Promise<Part>;
+}
+
+/** Whatever `assemble` sets up is undone, last first, whether it fails half-way or is stopped later. */
+export async function assembled<Parts>(
+  log: Logger,
+  assemble: (closers: Closers) => Promise<Parts>,
+): Promise<Parts & Pick<Running, 'stop'>> {
+  const closes: (() => unknown)[] = [];
+  async function undo(): Promise<void> {
+    const report = (error: unknown): void => log.warn(`While stopping: ${messageOf(error)}`);
+    for (const close of closes.toReversed()) await Promise.resolve().then(close).catch(report);
   }
-
-  async keep<Part extends { close(): unknown }>(opening: Promise<Part>): Promise<Part> {
-    const part = await opening;
-    this.add(() => part.close());
-    return part;
-  }
-
-  /** One that fails is reported, and does not keep the rest open. */
-  close(report: (error: unknown) => void): Promise<void> {
-    this.#closing ??= (async () => {
-      for (const close of this.#closers.toReversed()) await Promise.resolve().then(close).catch(report);
-    })();
-    return this.#closing;
+  let undoing: Promise<void> | undefined;
+  const stop = (): Promise<void> => (undoing ??= undo());
+  const closers: Closers = {
+    add: (close) => void closes.push(close),
+    async keep(opening) {
+      const part = await opening;
+      closes.push(() => part.close());
+      return part;
+    },
+  };
+  try {
+    return { ...(await assemble(closers)), stop };
+  } catch (error) {
+    await stop();
+    throw error;
   }
 }

@@ -1,10 +1,10 @@
+import { reissueWork } from '../activities/runner-roll.ts';
 import { SetupError } from '../domain/setup-error.ts';
-import { apply } from '../ledger/applying.ts';
+import { ownRunner } from '../domain/slots.ts';
 import { grantSlots } from '../ledger/closing.ts';
 import type { Db } from '../ledger/database.ts';
 import { isPaused, readFact, writeFact } from '../ledger/facts.ts';
 import type { Ledger } from '../ledger/ledger.ts';
-import { activeTickets } from '../ledger/overdue.ts';
 import type { GitHub } from '../sources/github/index.ts';
 import type { Settings } from './settings/index.ts';
 
@@ -22,11 +22,9 @@ export async function bindToRepository(db: Db, github: GitHub, { stateDir }: Set
   await writeFact(db, 'repository', github.repository);
 }
 
-/** All that the last process ran is dead, so its turns are issued again without waiting for a time-out. */
 export function recoverTickets(ledger: Ledger): Promise<void> {
   return ledger.transact(async (tx) => {
-    for (const id of await activeTickets(tx.db))
-      await apply(tx, id, undefined, { kind: 'interrupted', lost: 'runner' });
+    await reissueWork(tx, ownRunner);
     // maxWorkers may have been raised.
     await grantSlots(tx, await isPaused(tx.db));
   });

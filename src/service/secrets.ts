@@ -3,7 +3,7 @@ import { parseEnv } from 'node:util';
 import { SetupError } from '../domain/setup-error.ts';
 import { resolvePath } from './settings/agent-section.ts';
 import { type AppKey, keyLines, readAppKey } from './settings/app-key.ts';
-import type { Settings } from './settings/index.ts';
+import type { RunnerSettings, Settings } from './settings/index.ts';
 import { holdsSecret, isOwnVariable, namesSecret } from './settings/secret-shapes.ts';
 import { readTextFile } from './settings/text-file.ts';
 
@@ -16,6 +16,8 @@ export interface Secrets {
   /** Set whenever `github.webhook` is. */
   readonly webhookSecret?: string;
   readonly mergeToken?: string;
+  /** Set whenever `runners` is. */
+  readonly runnerToken?: string;
   readonly agentEnv: Variables;
   readonly routerEnv: Variables;
   /** The value of every secret that Steward knows, longest first. `remember` changes it, so keep no copy. */
@@ -34,57 +36,104 @@ const shortestSecret = 8;
 /** Twice the life of an App's token. */
 const rememberFor = 2 * 3_600_000;
 
-export async function loadSecrets(settings: Settings, environment: Environment): Promise<Secrets> {
-  const file = path.join(path.dirname(settings.file), '.env');
-  const saved = await readDotenv(file);
-  const env = { ...saved, ...withValues(environment) };
+export type RunnerSecrets = Pick<Secrets, 'agentEnv' | 'redact' | 'files' | 'env'> & {
+  readonly runnerToken: string;
+};
 
+/** The environment and the `.env` beside a settings file. */
+interface Found {
+  readonly file: string;
+  readonly env: Variables;
+  /** The values of Steward's own credentials. */
+  readonly own: string[];
+}
+
+export async function loadSecrets(settings: Settings, environment: Environment): Promise<Secrets> {
+  const found = await find(settings.file, environment);
+  const { file, env, own } = found;
   const app = await readAppKey(env, path.dirname(file));
+  if (app) own.push(...keyLines(app));
   const github = app ? { app } : { token: githubToken(env, file) };
   const webhookSecret = env.GITHUB_WEBHOOK_SECRET;
   if (settings.github.webhook && !webhookSecret) {
     const fix = `Export the secret that the webhook has on GitHub, or put GITHUB_WEBHOOK_SECRET=... in ${file}.`;
     throw new SetupError('settings', `github.webhook is set, but GITHUB_WEBHOOK_SECRET is not. ${fix}`);
   }
-  const mergeToken = token(env, 'GITHUB_MERGE_TOKEN');
-
-  // A value in .env that the environment overrides may still be a live credential.
-  const variables = [...Object.entries(env), ...Object.entries(saved)];
-  const own = [
-    ...secretValues(variables.filter(([name]) => isOwnVariable(name))),
-    ...(app ? keyLines(app) : []),
-  ];
-
-  function listed(role: 'agent' | 'router'): Variables {
-    const entries = settings[role].env.map((name): [string, string] => {
-      const value = Object.hasOwn(env, name) ? env[name] : undefined;
-      if (value === undefined) {
-        const fix = `Export it, put ${name}=... in ${file}, or take it off the list.`;
-        throw new SetupError('settings', `${name} is listed in ${role}.env but is not set. ${fix}`);
-      }
-      if (own.some((secret) => value.includes(secret))) {
-        const fix = `No agent may see those: take it off ${role}.env, or give it a key of its own.`;
-        throw new SetupError('settings', `${name} holds one of Steward's own secrets. ${fix}`);
-      }
-      return [name, value];
-    });
-    return Object.fromEntries(entries);
-  }
-  const [agentEnv, routerEnv] = [listed('agent'), listed('router')];
-
+  const tokens = {
+    mergeToken: token(env, 'GITHUB_MERGE_TOKEN'),
+    runnerToken: settings.runners && runnerToken(found),
+  };
+  const agentEnv = listed('agent', settings.agent.env, found);
+  const routerEnv = listed('router', settings.router.env, found);
   const agents = secretValues([...Object.entries(agentEnv), ...Object.entries(routerEnv)]);
   const keyFile = env.GITHUB_APP_PRIVATE_KEY_FILE;
   const files = keyFile ? [file, resolvePath(path.dirname(file), keyFile)] : [file];
   return {
     github,
     webhookSecret,
-    mergeToken,
+    ...tokens,
     agentEnv,
     routerEnv,
     files,
     env,
     ...knowing([...own, ...agents]),
   };
+}
+
+export async function loadRunnerSecrets(
+  settings: RunnerSettings,
+  environment: Environment,
+): Promise<RunnerSecrets> {
+  const found = await find(settings.file, environment);
+  const agentEnv = listed('agent', settings.agent.env, found);
+  const { redact } = knowing([...found.own, ...secretValues(Object.entries(agentEnv))]);
+  return { runnerToken: runnerToken(found), agentEnv, redact, files: [found.file], env: found.env };
+}
+
+/** For commands, which need no credential: whatever secrets are in reach, so that they can hide them. */
+export async function secretsInReach(
+  settings: Settings,
+  environment: Environment,
+): Promise<Pick<Secrets, 'redact' | 'env'>> {
+  const { env, own } = await find(settings.file, environment);
+  const names = new Set([...settings.agent.env, ...settings.router.env]);
+  const agents = secretValues(Object.entries(env).filter(([name]) => names.has(name)));
+  return { env, redact: knowing([...own, ...agents]).redact };
+}
+
+async function find(settingsFile: string, environment: Environment): Promise<Found> {
+  const file = path.join(path.dirname(settingsFile), '.env');
+  const saved = await readDotenv(file);
+  const env = { ...saved, ...withValues(environment) };
+  // A value in .env that the environment overrides may still be a live credential.
+  const variables = [...Object.entries(env), ...Object.entries(saved)];
+  return { file, env, own: secretValues(variables.filter(([name]) => isOwnVariable(name))) };
+}
+
+function listed(role: 'agent' | 'router', names: readonly string[], { file, env, own }: Found): Variables {
+  const entries = names.map((name): [string, string] => {
+    const value = Object.hasOwn(env, name) ? env[name] : undefined;
+    if (value === undefined) {
+      const fix = `Export it, put ${name}=... in ${file}, or take it off the list.`;
+      throw new SetupError('settings', `${name} is listed in ${role}.env but is not set. ${fix}`);
+    }
+    if (own.some((secret) => value.includes(secret))) {
+      const fix = `No agent may see those: take it off ${role}.env, or give it a key of its own.`;
+      throw new SetupError('settings', `${name} holds one of Steward's own secrets. ${fix}`);
+    }
+    return [name, value];
+  });
+  return Object.fromEntries(entries);
+}
+
+function runnerToken({ env, file }: Found): string {
+  const value = token(env, 'STEWARD_RUNNER_TOKEN');
+  if (value && value.length >= 16) return value;
+  throw new SetupError(
+    'settings',
+    'STEWARD_RUNNER_TOKEN is not set, or has fewer than 16 characters. Make one with `openssl rand -hex 32`, ' +
+      `and give the service and its runners the same one, in the environment or in ${file}.`,
+  );
 }
 
 function knowing(secrets: readonly string[]): Pick<Secrets, 'known' | 'remember' | 'redact'> {

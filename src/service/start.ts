@@ -8,6 +8,7 @@ import { controlActivities } from '../activities/index.ts';
 import { judgingActivities } from '../activities/judging.ts';
 import { runningActivities } from '../activities/running.ts';
 import { openMirror } from '../delivery/mirror.ts';
+import { ownRunner } from '../domain/slots.ts';
 import { createDatabase } from '../ledger/database.ts';
 import { writeFact } from '../ledger/facts.ts';
 import { Ledger } from '../ledger/ledger.ts';
@@ -16,7 +17,7 @@ import type { Runner } from '../runner/runner.ts';
 import { safeCommitMessage } from '../sources/github/outgoing-text.ts';
 import { evalQueue, runnerQueue } from '../workflows/names.ts';
 import { routerFor, runnerFor, sandboxFor } from './agents.ts';
-import { Closers } from './closers.ts';
+import { assembled, type Closers, type Running } from './closers.ts';
 import { openFeishu } from './feishu.ts';
 import { openGitHub } from './github.ts';
 import { bellOf, takeFirstPositions } from './hearing.ts';
@@ -42,29 +43,18 @@ export interface StartOptions {
   readonly signal: AbortSignal;
 }
 
-export interface Service {
+export interface Service extends Running {
   readonly settings: Settings;
   readonly secrets: Secrets;
   readonly ledger: Ledger;
   /** The namespace's address in the Temporal Web UI, where that is known. */
   readonly temporalUi?: string;
   readonly panelUrl?: string;
-  /** Rejects if the service cannot go on, and never resolves. */
-  readonly failed: Promise<never>;
-  stop(): Promise<void>;
 }
 
 /** Resolves once a new mention would be seen. A start that fails leaves nothing running. */
-export async function startService(options: StartOptions): Promise<Service> {
-  const closers = new Closers();
-  const stop = (): Promise<void> =>
-    closers.close((error) => options.log.warn(`While stopping: ${messageOf(error)}`));
-  try {
-    return { ...(await assemble(options, closers)), stop };
-  } catch (error) {
-    await stop();
-    throw error;
-  }
+export function startService(options: StartOptions): Promise<Service> {
+  return assembled(options.log, (closers) => assemble(options, closers));
 }
 
 async function assemble(
@@ -82,7 +72,7 @@ async function assemble(
   closers.add(() => lock.release());
   const db = await createDatabase(paths.ledger);
   closers.add(() => db.destroy());
-  const sandbox = await closers.keep(sandboxFor(settings));
+  const sandbox = await closers.keep(sandboxFor(settings, secrets));
   const router = await closers.keep(routerFor(settings, secrets, sandbox));
   const { github, merger } = await openGitHub(settings, secrets);
   await bindToRepository(db, github, settings);
@@ -121,6 +111,16 @@ async function assemble(
   await recoverTickets(ledger);
   await takeFirstPositions(control, signal);
 
+  if (settings.runners && secrets.runnerToken) {
+    const terms = {
+      workspace,
+      budgets,
+      temporal: { address: temporal.address, namespace: temporal.namespace, taskQueue },
+    };
+    const { serveRunners } = await import('./runners/server.ts');
+    await closers.keep(serveRunners(control, { ...settings.runners, token: secrets.runnerToken, terms }));
+  }
+
   const queues = [
     // Most of control's activities only wait, for the paced lane of writes.
     {
@@ -136,8 +136,8 @@ async function assemble(
       maxConcurrentActivityTaskExecutions: evalsAtOnce,
     },
     {
-      taskQueue: runnerQueue(taskQueue),
-      activities: runningActivities(runner, { check: workspace.check, redact }),
+      taskQueue: runnerQueue(taskQueue, ownRunner),
+      activities: runningActivities(runner, workspace, redact),
     },
   ];
   const { failed } = await closers.keep(runWorkers(temporal, queues, { redact, log }));

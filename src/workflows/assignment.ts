@@ -11,6 +11,7 @@ import {
 import type { MoveResult } from '../domain/events.ts';
 import { headline } from '../domain/headline.ts';
 import type { Move } from '../domain/plan.ts';
+import { ownRunner } from '../domain/slots.ts';
 import type { TurnEnding } from '../domain/turn.ts';
 import { control, local, runner } from './calls.ts';
 import { historyIsFull, historyIsLong } from './history.ts';
@@ -57,30 +58,29 @@ export async function assignment(ticket: string, number: number): Promise<void> 
   }
 }
 
-async function make(
-  ticket: string,
-  { kind, epoch, turn, commit = '' }: Move,
-): Promise<MoveResult | undefined> {
+async function make(ticket: string, move: Move): Promise<MoveResult | undefined> {
+  const { kind, epoch, turn, commit = '' } = move;
   const key = { ticket, epoch };
+  const at = move.runner ?? ownRunner;
   switch (kind) {
     case 'prepare':
-      return runner('Prepare the clone').prepare(key);
+      return runner(at, 'Prepare the clone').prepare(key);
     case 'turn':
       // One attempt: a turn that was lost is issued again under a new epoch, which shuts out its old tool calls.
-      return runner(`Turn ${turn?.number ?? ''}`, { retry: { maximumAttempts: 1 } }).turn(key);
+      return runner(at, `Turn ${turn?.number ?? ''}`, { retry: { maximumAttempts: 1 } }).turn(key);
     case 'inspect':
       return control('Hold the change to its limits').inspect(key);
     case 'check':
-      return runner(`Check ${commit.slice(0, 7)}`).check(key, commit);
+      return runner(at, `Check ${commit.slice(0, 7)}`).check(key, commit);
     case 'publish':
       return control('Push, and open the pull request').publish(key);
     case 'merge':
       return control('Apply the merge rule').merge(key);
     case 'killJobs':
-      await runner('Kill the jobs').release(ticket);
+      await runner(at, 'Kill the jobs').release(ticket);
       return { kind: 'jobsKilled', epoch };
     case 'finish':
-      await runner('End all its processes').release(ticket);
+      if (move.runner) await runner(at, 'End all its processes').release(ticket);
       return { kind: 'assignmentEnded', epoch };
     case 'wait':
       return undefined;
@@ -100,8 +100,8 @@ function afterLoss({ kind, epoch }: Move, error: unknown): MoveResult | undefine
 }
 
 /** Not waited for. If it fails, the messages stay unread and the next turn has them. */
-function steer(ticket: string, { epoch }: Move): void {
-  runner('Steer the turn', { scheduleToCloseTimeout: '1m' })
+function steer(ticket: string, { epoch, runner: at }: Move): void {
+  runner(at ?? ownRunner, 'Steer the turn', { scheduleToCloseTimeout: '1m' })
     .steer({ ticket, epoch })
     .catch(() => undefined);
 }

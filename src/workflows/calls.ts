@@ -47,6 +47,7 @@ export function router(summary: string): ActivityInterfaceFor<JudgingActivities>
 
 /** Nothing waits for a cancelled turn: the runner kills and reaps it before it does anything else for the ticket. */
 export function runner(
+  name: string,
   summary: string,
   options: Pick<ActivityOptions, 'retry' | 'scheduleToCloseTimeout'> = {},
 ): ActivityInterfaceFor<RunningActivities> {
@@ -54,7 +55,7 @@ export function runner(
     summary,
     ...unhurried,
     heartbeatTimeout: '15s',
-    taskQueue: runnerQueue(workflowInfo().taskQueue),
+    taskQueue: runnerQueue(workflowInfo().taskQueue, name),
     retry: patiently,
     cancellationType: ActivityCancellationType.TRY_CANCEL,
     ...options,

@@ -13,4 +13,4 @@ export const workflowIds = {
 /** Evals have a queue of their own, whose worker sets how many run at once. */
 export const evalQueue = (taskQueue: string): string => `${taskQueue}-evals`;
 
-export const runnerQueue = (taskQueue: string): string => `${taskQueue}-runner`;
+export const runnerQueue = (taskQueue: string, runner: string): string => `${taskQueue}-runner-${runner}`;

@@ -7,19 +7,33 @@ const job = { kind: 'jobStarted', job: 'j1', command: 'make' } as const;
 const jobEnded = { kind: 'jobEnded', job: 'j1', result: passed } as const;
 
 describe('slots', () => {
-  const starts = ['a', 'b', 'c', 'd'].map((ticket) => ({ ticket, byPerson: false }));
-  const people = ['p', 'q'].map((ticket) => ({ ticket, byPerson: true }));
+  const starts = ['a', 'b', 'c', 'd'].map((ticket) => ({ ticket, byPerson: false, runner: null }));
+  const people = ['p', 'q'].map((ticket) => ({ ticket, byPerson: true, runner: null }));
+  const granted = (held, requests) =>
+    grants([{ runner: 'local', maxWorkers: 3, held }], requests).map(({ ticket }) => ticket);
 
   it('go first come, first served, up to the limit', () => {
-    assert.deepEqual(grants(1, starts, 3), ['a', 'b']);
-    assert.deepEqual(grants(3, starts, 3), []);
+    assert.deepEqual(granted(1, starts), ['a', 'b']);
+    assert.deepEqual(granted(3, starts), []);
   });
 
   it("go first to a person's wake, which may use one extra", () => {
-    assert.deepEqual(grants(0, [...starts, ...people], 3), ['p', 'q', 'a']);
-    assert.deepEqual(grants(3, [...starts, ...people], 3), ['p']);
-    assert.deepEqual(grants(4, people, 3), []);
-    assert.deepEqual(grants(6, [...starts, ...people], 3), []);
+    assert.deepEqual(granted(0, [...starts, ...people]), ['p', 'q', 'a']);
+    assert.deepEqual(granted(3, [...starts, ...people]), ['p']);
+    assert.deepEqual(granted(4, people), []);
+    assert.deepEqual(granted(6, [...starts, ...people]), []);
+  });
+
+  it('spread new tickets over the runners, and keep the others with their own', () => {
+    const runners = [
+      { runner: 'local', maxWorkers: 0, held: 0 },
+      { runner: 'east', maxWorkers: 2, held: 0 },
+      { runner: 'west', maxWorkers: 2, held: 1 },
+    ];
+    const stuck = (ticket, runner) => ({ ticket, runner, byPerson: false });
+    const placed = (requests) => grants(runners, requests).map(({ ticket, runner }) => `${ticket} ${runner}`);
+    assert.deepEqual(placed(starts), ['a east', 'b east', 'c west']);
+    assert.deepEqual(placed([stuck('x', 'away'), stuck('y', 'west'), stuck('z', 'west')]), ['y west']);
   });
 
   it("count a message, an extension and a retry as a person's wake, and neither CI nor a new start", () => {

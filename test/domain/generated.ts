@@ -70,6 +70,7 @@ export function anyIntervention(ticket: Ticket, dice: Dice, now: number): Ticket
     { kind: 'extended', by: sample.owner, to: ticket.origin, acknowledgement: '' },
     { kind: 'policyChanged', version: 'v2', changes: ['A limit changed.'] },
     { kind: 'interrupted', lost: dice.pick('workflow', 'runner') },
+    { kind: 'runnerLost', runner: 'local' },
     { kind: 'dailyCapReached', until: now + 60 * sample.minutes },
     { kind: 'jobEnded', job: ticket.jobs[0]?.id ?? 'none', result: passed },
     { kind: 'reported', epoch: ticket.epoch - 1, report: ready() },

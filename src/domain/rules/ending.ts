@@ -41,6 +41,7 @@ export function startNewBranch(draft: Draft): void {
   const { ticket } = draft;
   tellWorker(draft, { kind: 'newBranch', previous: ticket.line.branch });
   ticket.branchCount += 1;
+  ticket.handedIn = null;
   ticket.line = { base: ticket.line.base, branch: `${ticket.branchStem}-${ticket.branchCount}` };
   ticket.pulls = ticket.pulls.map((pull) => ({ ...pull, past: true }));
 }

@@ -1,7 +1,9 @@
 import type { HostEvent } from '../events.ts';
 import { owedMove } from '../plan.ts';
+import { ownRunner } from '../slots.ts';
 import * as words from '../words.ts';
 import { type Draft, putOnHold, tellWorker } from './draft.ts';
+import { closeAssignment } from './ending.ts';
 import { endTurn } from './turns.ts';
 
 export function hostEvent(draft: Draft, event: HostEvent): void {
@@ -9,7 +11,10 @@ export function hostEvent(draft: Draft, event: HostEvent): void {
   switch (event.kind) {
     case 'slotGranted':
       ticket.slot = 'held';
+      ticket.runner = event.runner ?? ownRunner;
       return;
+    case 'runnerLost':
+      return runnerLost(draft);
     case 'claimed':
       ticket.claim = event.write;
       return;
@@ -49,6 +54,19 @@ function interrupted(draft: Draft, lost: 'workflow' | 'runner'): void {
   if (['prepare', 'turn', 'check'].includes(owedMove(ticket))) ticket.epoch += 1;
   if (ticket.turn) endTurn(draft, { ending: { kind: 'interrupted' }, read: [] });
   if (lost === 'runner') loseJobs(draft, 'restart');
+}
+
+/** The ticket moves on in a new assignment, wherever it next gets a slot. */
+function runnerLost(draft: Draft): void {
+  const { ticket } = draft;
+  const cutOff = ticket.turn !== null || (ticket.delivery !== null && ticket.claim === null);
+  if (cutOff) tellWorker(draft, { kind: 'interrupted' });
+  loseJobs(draft, 'restart');
+  closeAssignment(draft);
+  ticket.epoch += 1;
+  ticket.slot = 'none';
+  ticket.runner = null;
+  ticket.session = null;
 }
 
 export function loseJobs(draft: Draft, because: 'overdue' | 'restart'): void {

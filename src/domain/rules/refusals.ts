@@ -46,6 +46,8 @@ export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefine
       return ended ?? retryRefusal(ticket);
     case 'slotGranted':
       return ticket.slot === 'wanted' ? undefined : stale;
+    case 'runnerLost':
+      return ticket.runner === event.runner ? undefined : stale;
     case 'claimed':
       return ended ?? owes(event.epoch, event.write);
     case 'dailyCapReached':

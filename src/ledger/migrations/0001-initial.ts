@@ -37,7 +37,7 @@ create index evals_by_state on evals (state, thread);
 create table tickets (
   id text primary key, number integer not null unique, trigger text not null unique references triggers (id),
   title text not null, stage text not null, outcome text, slot text not null, slot_since integer not null,
-  by_person integer not null, active integer not null, due_at integer, batch_out integer not null,
+  runner text, by_person integer not null, active integer not null, due_at integer, batch_out integer not null,
   has_directory integer not null, opened_at integer not null, changed_at integer not null, body text not null
 ) strict;
 create index tickets_by_outcome on tickets (outcome, number);
@@ -82,6 +82,11 @@ create table policies (seq integer primary key, version text not null unique, bo
 create table prompts (revision integer primary key, body text not null, summary text not null, at integer not null) strict;
 
 create table problems (key text primary key, kind text not null, message text not null, at integer not null) strict;
+
+create table runners (
+  name text primary key, boot text not null, max_workers integer not null, seen_at integer not null,
+  lost_at integer not null
+) strict;
 
 create table spending (day text primary key, cost real not null) strict
 `;

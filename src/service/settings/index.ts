@@ -3,18 +3,23 @@ import { SetupError } from '../../domain/setup-error.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { SettingsDocument } from './document.ts';
 import { policySection } from './policy-section.ts';
-import { settingsSchema } from './schema.ts';
-import type { Settings } from './settings.ts';
+import { runnerSchema, settingsSchema } from './schema.ts';
+import type { RunnerSettings, Settings } from './settings.ts';
 import { readTextFile } from './text-file.ts';
 import { section } from './values.ts';
 
-export type { AgentSettings, GitHubSettings, RouterSettings, Settings } from './settings.ts';
+export type { AgentSettings, GitHubSettings, RouterSettings, RunnerSettings, Settings } from './settings.ts';
 
 export async function loadSettings(file: string): Promise<Settings> {
   return parseSettings(
     file,
     await read(file, 'Run `steward init` to write one, or name yours with --config.'),
   );
+}
+
+export async function loadRunnerSettings(file: string): Promise<RunnerSettings> {
+  const text = await read(file, 'Write one with runner.name, runner.service and an agent section.');
+  return new SettingsDocument(file, text).read(runnerSchema(path.resolve(file)));
 }
 
 /** The settings that `file` would give if it held `text`. */

@@ -2,6 +2,7 @@ import { isIP } from 'node:net';
 import path from 'node:path';
 import ms from 'ms';
 import type { z } from 'zod';
+import { ownRunner } from '../../domain/slots.ts';
 import {
   agentSection,
   checkRunnable,
@@ -13,18 +14,15 @@ import {
 import { feishuSection } from './feishu-section.ts';
 import { policySection } from './policy-section.ts';
 import { publicApiUrl, readRepository } from './repository.ts';
-import type { Settings } from './settings.ts';
+import type { RunnerSettings, Settings } from './settings.ts';
 import { count, dollars, duration, oneOf, parsed, port, refuse, section, text, url } from './values.ts';
 
 const wait = duration({ least: 0 });
 const span = duration();
 
-const webhook = section({
-  port,
-  host: parsed('an IP address of this machine, or 0.0.0.0 for all', (written) =>
-    written.toLowerCase() === 'localhost' ? '127.0.0.1' : isIP(written) ? written : undefined,
-  ).default('127.0.0.1'),
-});
+const host = parsed('an IP address of this machine, or 0.0.0.0 for all', (written) =>
+  written.toLowerCase() === 'localhost' ? '127.0.0.1' : isIP(written) ? written : undefined,
+).default('127.0.0.1');
 
 const github = section({
   repository: parsed('the repository as OWNER/NAME', readRepository),
@@ -35,7 +33,7 @@ const github = section({
   settleTime: wait.default(ms('30s')),
   requestTimeout: span.default(ms('15s')),
   ciSettle: wait.optional(),
-  webhook: webhook.optional(),
+  webhook: section({ port, host }).optional(),
 }).transform(({ repository, apiUrl, ciSettle, ...rest }, context) => {
   // The default would send this host's token to github.com.
   if (repository.host && !apiUrl) {
@@ -98,13 +96,14 @@ function signingSection(directory: string): z.ZodType<Settings['signing']> {
   }).transform(({ format, key }) => ({ format, key: format === 'ssh' ? resolvePath(directory, key) : key }));
 }
 
-function checkPorts({ temporal, panel, github }: Settings, context: z.RefinementCtx): void {
+function checkPorts({ temporal, panel, github, runners }: Settings, context: z.RefinementCtx): void {
   const ports = Object.entries({
     'temporal.port': temporal.port,
     'temporal.uiPort': temporal.uiPort,
     'panel.port': panel.port,
     'github.webhook.port': github.webhook?.port,
-  });
+    'runners.port': runners?.port,
+  }).filter(([, number]) => number !== undefined);
   for (const [index, [name, number]] of ports.entries()) {
     const [other] = ports.slice(0, index).find(([, earlier]) => earlier === number) ?? [];
     if (other) refuse(context, `is the same as ${other}. Give each its own port.`, name.split('.'));
@@ -115,7 +114,7 @@ export function settingsSchema(file: string): z.ZodType<Settings> {
   const directory = path.dirname(file);
   return section({
     stateDir: filePath(directory).prefault('.steward'),
-    maxWorkers: count(1).default(3),
+    maxWorkers: count(0).default(3),
     keepDirectories: duration({ least: 0, most: ms('3650d') }).default(ms('14d')),
     github,
     feishu: feishuSection.optional(),
@@ -127,12 +126,37 @@ export function settingsSchema(file: string): z.ZodType<Settings> {
     budgets,
     replies,
     temporal,
-    panel: section({ port: port.default(7330) }),
+    panel: section({ port: port.default(7330), host }),
+    runners: section({ port, host, patience: span.default(ms('10m')) }).optional(),
   }).transform((written, context) => {
     const settings = { file, ...written, router: resolveRouter(written.agent, written.router) };
     checkRunnable('agent', settings.agent, context);
     checkRunnable('router', settings.router, context);
     checkPorts(settings, context);
+    if (settings.maxWorkers === 0 && !settings.runners) {
+      refuse(context, 'cannot be "0". Give a whole number, 1 or more, or set up runners.', ['maxWorkers']);
+    }
     return settings;
+  });
+}
+
+export const runnerName = parsed(
+  `up to 40 letters, digits and hyphens, other than ${ownRunner}`,
+  (written) => {
+    const lower = written.toLowerCase();
+    return /^[a-z\d][a-z\d-]{0,39}$/.test(lower) && lower !== ownRunner ? lower : undefined;
+  },
+);
+
+export function runnerSchema(file: string): z.ZodType<RunnerSettings> {
+  const directory = path.dirname(file);
+  return section({
+    stateDir: filePath(directory).prefault('.steward'),
+    maxWorkers: count(1).default(3),
+    runner: section({ name: runnerName, service: url }),
+    agent: agentSection(directory),
+  }).transform((written, context) => {
+    checkRunnable('agent', written.agent, context);
+    return { file, ...written };
   });
 }

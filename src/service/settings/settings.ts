@@ -19,7 +19,19 @@ export interface Settings {
   readonly budgets: Budgets;
   readonly replies: { readonly retryDelay: number; readonly maxRetryDelay: number };
   readonly temporal: TemporalSettings;
-  readonly panel: { readonly port: number };
+  readonly panel: Listener;
+  /** Where runners on other machines reach the service, and how long one may stay away. */
+  readonly runners?: Listener & { readonly patience: number };
+}
+
+/** The settings file of `steward runner`. The rest it has from the service. */
+export interface RunnerSettings extends Pick<Settings, 'file' | 'stateDir' | 'maxWorkers' | 'agent'> {
+  readonly runner: { readonly name: string; readonly service: string };
+}
+
+export interface Listener {
+  readonly host: string;
+  readonly port: number;
 }
 
 export interface GitHubSettings {
@@ -33,7 +45,7 @@ export interface GitHubSettings {
   readonly settleTime: number;
   readonly requestTimeout: number;
   readonly ciSettle: number;
-  readonly webhook?: { readonly host: string; readonly port: number };
+  readonly webhook?: Listener;
 }
 
 export interface RouterSettings {

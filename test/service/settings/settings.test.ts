@@ -75,7 +75,7 @@ describe('settings', () => {
       },
       replies: { retryDelay: 5000, maxRetryDelay: 300_000 },
       temporal: { port: 7233, uiPort: 8233, taskQueue: 'steward', sweepInterval: 3000 },
-      panel: { port: 7330 },
+      panel: { port: 7330, host: '127.0.0.1' },
     });
   });
 
@@ -151,7 +151,7 @@ signing: { format: ssh, key: key }`);
     for (const [written, message] of [
       ['github:\n  repositry: a/b', /:2: github.repositry is not a setting. Did you mean repository\?$/],
       ['\npolcy:', /:2: polcy is not a setting. Did you mean policy\?/],
-      ['panel:\n  colour: red', /:2: .* Use one of: port\./],
+      ['panel:\n  colour: red', /:2: .* Use one of: port, host\./],
       ['maxWorkers: 1\nmaxWorkers: 2', /:2: This key appears twice/],
       ['maxWorkers:\u00A01', /:1: This line has a no-break space/],
       ['maxWorkers: 0', /:1: maxWorkers cannot be "0". Give a whole number, 1 or more/],

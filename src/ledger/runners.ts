@@ -1,0 +1,47 @@
+import { type Capacity, ownRunner } from '../domain/slots.ts';
+import type { Db } from './database.ts';
+import type { Schema } from './schema.ts';
+import type { Tx } from './transaction.ts';
+
+export type RunnerRow = Schema['runners'];
+
+/** Milliseconds between a runner's check-ins. One that has missed three is away. */
+export const checkInInterval = 2000;
+
+export function isPresent({ seen_at }: RunnerRow, now: number): boolean {
+  return now - seen_at < 4 * checkInInterval;
+}
+
+/** Those on other machines, present or not. */
+export function remoteRunners(db: Db): Promise<RunnerRow[]> {
+  return db.selectFrom('runners').selectAll().orderBy('name').execute();
+}
+
+export function findRunner(db: Db, name: string): Promise<RunnerRow | undefined> {
+  return db.selectFrom('runners').selectAll().where('name', '=', name).executeTakeFirst();
+}
+
+/** Of the runners that are present, the service's own first. */
+export async function capacitiesOf({
+  db,
+  now,
+  maxWorkers,
+}: Pick<Tx, 'db' | 'now' | 'maxWorkers'>): Promise<Capacity[]> {
+  const holders = await db.selectFrom('tickets').select('runner').where('slot', '=', 'held').execute();
+  const present = (await remoteRunners(db)).filter((row) => isPresent(row, now));
+  return [{ name: ownRunner, max_workers: maxWorkers }, ...present].map(({ name, max_workers }) => ({
+    runner: name,
+    maxWorkers: max_workers,
+    held: holders.filter(({ runner }) => runner === name).length,
+  }));
+}
+
+/** The tickets that cannot go on without their runner: it has their processes, or they wait for its slot. */
+export async function ticketsNeedingRunners(db: Db): Promise<{ id: string; runner: string }[]> {
+  const tickets = db.selectFrom('tickets').select(['id', 'runner']);
+  const rows = await tickets
+    .where('active', '=', 1)
+    .union(tickets.where('slot', '=', 'wanted'))
+    .execute();
+  return rows.flatMap(({ id, runner }) => (runner === null ? [] : [{ id, runner }]));
+}

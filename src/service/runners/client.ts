@@ -1,0 +1,114 @@
+import { randomUUID } from 'node:crypto';
+import { Readable } from 'node:stream';
+import type { z } from 'zod';
+import { messageOf } from '../../activities/failures.ts';
+import { redacted } from '../../activities/redacted.ts';
+import { SetupError } from '../../domain/setup-error.ts';
+import type { ControlApi } from '../../runner/control-api.ts';
+import type { RunnerSecrets } from '../secrets.ts';
+import type { RunnerSettings } from '../settings/index.ts';
+import {
+  answers,
+  bootHeader,
+  fromHeader,
+  jsonHeader,
+  type Method,
+  nameHeader,
+  type requests,
+  toHeader,
+} from './wire.ts';
+
+const checkInTimeout = 10_000;
+
+export interface RemoteControl extends ControlApi {
+  /** Throws a `SetupError` if the service will never take this runner. */
+  checkIn(input: Input<'checkIn'>): Promise<z.infer<typeof answers.checkIn>>;
+}
+
+type Input<Name extends Method> = z.input<(typeof requests)[Name]>;
+
+/** Control's API, for a runner on another machine. */
+export function remoteControl(
+  { name, service }: RunnerSettings['runner'],
+  { runnerToken, redact }: RunnerSecrets,
+): RemoteControl {
+  const identity = { authorization: `Bearer ${runnerToken}`, [nameHeader]: name, [bootHeader]: randomUUID() };
+
+  async function post(method: Method, init: RequestInit, headers = {}): Promise<Response> {
+    const request = {
+      ...init,
+      method: 'POST',
+      redirect: 'error',
+      headers: { ...identity, ...headers },
+    } as const;
+    const response = await fetch(`${service}/runner/${method}`, request).catch((error: unknown) => {
+      const cause = error instanceof Error && error.cause ? error.cause : error;
+      throw new Error(`Cannot reach the service at ${service} (${messageOf(cause)}).`);
+    });
+    if (response.ok) return response;
+    const words = (await response.text()).slice(0, 2000);
+    if (response.status === 401) {
+      throw new SetupError(
+        'settings',
+        `${service} refused STEWARD_RUNNER_TOKEN. Set it to the one that the service has.`,
+      );
+    }
+    if (response.status === 409) {
+      throw new SetupError(
+        'settings',
+        `Another runner has started under the name ${name}. Give each its own runner.name.`,
+      );
+    }
+    throw new Error(response.status === 404 ? `${service} is not a Steward service's runners.port.` : words);
+  }
+
+  /** The service cannot redact this machine's own model key. */
+  function call<Name extends Method>(
+    method: Name,
+    input: Input<Name>,
+    signal?: AbortSignal,
+  ): Promise<Response> {
+    return post(method, { body: JSON.stringify(redacted(input, redact)), signal });
+  }
+  async function ask<Name extends Method>(
+    method: Name,
+    input: Input<Name>,
+    signal?: AbortSignal,
+  ): Promise<unknown> {
+    return (await call(method, input, signal)).json();
+  }
+
+  return {
+    checkIn: async (input) =>
+      answers.checkIn.parse(await ask('checkIn', input, AbortSignal.timeout(checkInTimeout))),
+    fetchCommits: async (ticket, have) =>
+      withBundle(answers.fetchCommits, await call('fetchCommits', { ticket, have: [...have] })),
+    fetchHandedIn: async (ticket, commit) => bodyOf(await call('fetchHandedIn', { ticket, commit })),
+    async handIn(turn, commit, bundle) {
+      const json = toHeader({ ...turn, commit, hasBundle: bundle !== undefined });
+      return withBundle(
+        answers.handIn,
+        await post('handIn', { body: bundle, duplex: 'half' }, { [jsonHeader]: json }),
+      );
+    },
+    beginTurn: async (turn) => answers.beginTurn.parse(await ask('beginTurn', turn)) ?? undefined,
+    sessionOpened: async (turn, session) => void (await ask('sessionOpened', { ...turn, session })),
+    steering: async (turn) => answers.steering.parse(await ask('steering', turn)) ?? undefined,
+    callTool: async (turn, tool) => answers.callTool.parse(await ask('callTool', { ...turn, call: tool })),
+    appendLog: async (ticket, entry) => void (await ask('appendLog', { ticket, entry })),
+    jobStarted: async (ticket, job, command) => void (await ask('jobStarted', { ticket, job, command })),
+    jobEnded: async (ticket, job, result) => void (await ask('jobEnded', { ticket, job, result })),
+  };
+}
+
+function withBundle<Json extends { hasBundle: boolean }>(
+  schema: z.ZodType<Json>,
+  response: Response,
+): Json & { bundle: Readable | undefined } {
+  const json = schema.parse(fromHeader(response.headers.get(jsonHeader)));
+  return { ...json, bundle: json.hasBundle ? bodyOf(response) : undefined };
+}
+
+function bodyOf({ body }: Response): Readable {
+  return body ? Readable.fromWeb(body) : Readable.from([]);
+}

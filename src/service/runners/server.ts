@@ -1,0 +1,141 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { Readable } from 'node:stream';
+import { getRequestListener, type HttpBindings } from '@hono/node-server';
+import { type Context, Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { except } from 'hono/combine';
+import { HTTPException } from 'hono/http-exception';
+import { timingSafeEqual } from 'hono/utils/buffer';
+import { z } from 'zod';
+import { controlApi } from '../../activities/control-api.ts';
+import type { Control } from '../../activities/control.ts';
+import { messageOf } from '../../activities/failures.ts';
+import { checkIn } from '../../activities/runner-roll.ts';
+import { SetupError } from '../../domain/setup-error.ts';
+import { findRunner } from '../../ledger/runners.ts';
+import { findTicket } from '../../ledger/tickets.ts';
+import type { Settings } from '../settings/index.ts';
+import { runnerName } from '../settings/schema.ts';
+import { bootHeader, fromHeader, jsonHeader, nameHeader, requests, type Terms, toHeader } from './wire.ts';
+
+const largestJson = 32 * 2 ** 20;
+
+export interface RunnerApiOptions extends NonNullable<Settings['runners']> {
+  readonly token: string;
+  readonly terms: Terms;
+}
+
+type Call = Context<{ Bindings: HttpBindings }>;
+
+/** Serves control's API to runners on other machines. */
+export async function serveRunners(control: Control, options: RunnerApiOptions): Promise<{ close(): void }> {
+  const { host, port, patience } = options;
+  // Time that the service was down does not count against a runner.
+  await control.ledger.db
+    .updateTable('runners')
+    .set({ lost_at: Date.now() + patience })
+    .execute();
+
+  const listener = getRequestListener(routes(control, options).fetch, { overrideGlobalObjects: false });
+  const server = createServer((request, response) => void listener(request, response));
+  await once(server.listen(port, host), 'listening').catch((error: unknown) => {
+    const fix = 'Free the port, or set another runners.port.';
+    throw new SetupError(
+      'machine',
+      `Cannot listen for runners on ${host}:${port} (${messageOf(error)}). ${fix}`,
+    );
+  });
+  return { close: () => server.close().closeAllConnections() };
+}
+
+function routes(
+  control: Control,
+  { token, terms, patience }: RunnerApiOptions,
+): Hono<{ Bindings: HttpBindings }> {
+  const { ledger, redact } = control;
+  const api = controlApi(control);
+  const app = new Hono<{ Bindings: HttpBindings }>().basePath('/runner');
+  const replaced = (): HTTPException =>
+    new HTTPException(409, { message: 'Another runner has taken this name.' });
+
+  app.onError((error, c) => {
+    const status = error instanceof HTTPException ? error.status : error instanceof z.ZodError ? 400 : 500;
+    return c.text(redact(error.message), status);
+  });
+  app.use(async (c, next) => {
+    if (await timingSafeEqual(`Bearer ${token}`, c.req.header('authorization') ?? '')) return next();
+    throw new HTTPException(401, { message: 'The runner token is wrong.' });
+  });
+  // The mirror sets the limit of a hand-in.
+  app.use(except('/runner/handIn', bodyLimit({ maxSize: largestJson })));
+
+  app.post('/checkIn', async (c) => {
+    const runner = { ...requests.checkIn.parse(await c.req.json()), ...callerOf(c) };
+    const disowned = await ledger.transact((tx) => checkIn(tx, runner, patience));
+    if (!disowned) throw replaced();
+    return c.json({ terms, disowned });
+  });
+
+  /** A runner may ask only about a ticket that is its own now. */
+  async function own<Input extends { ticket: string }>(
+    c: Call,
+    schema: z.ZodType<Input>,
+    json?: unknown,
+  ): Promise<Input> {
+    const input = schema.parse(json ?? (await c.req.json()));
+    const { name, boot } = callerOf(c);
+    if ((await findRunner(ledger.db, name))?.boot !== boot) throw replaced();
+    if ((await findTicket(ledger.db, input.ticket))?.runner === name) return input;
+    throw new HTTPException(403, {
+      message: `${input.ticket} is not on this runner any more. Stop working on it.`,
+    });
+  }
+  function serve<Input extends { ticket: string }>(
+    method: string,
+    schema: z.ZodType<Input>,
+    work: (input: Input) => Promise<object | void>,
+  ): void {
+    app.post(`/${method}`, async (c) => Response.json((await work(await own(c, schema))) ?? null));
+  }
+
+  app.post('/fetchCommits', async (c) => {
+    const { ticket, have } = await own(c, requests.fetchCommits);
+    return withBundle(await api.fetchCommits(ticket, have));
+  });
+  app.post('/fetchHandedIn', async (c) => {
+    const { ticket, commit } = await own(c, requests.fetchHandedIn);
+    return withBundle({ bundle: await api.fetchHandedIn(ticket, commit) });
+  });
+  app.post('/handIn', async (c) => {
+    const { commit, hasBundle, ...turn } = await own(
+      c,
+      requests.handIn,
+      fromHeader(c.req.header(jsonHeader)),
+    );
+    // Destroying the request itself would cut off the answer that says why it was refused.
+    const bundle = hasBundle ? Readable.from(c.env.incoming.iterator({ destroyOnReturn: false })) : undefined;
+    return withBundle(await api.handIn(turn, commit, bundle));
+  });
+  serve('beginTurn', requests.beginTurn, (turn) => api.beginTurn(turn));
+  serve('sessionOpened', requests.sessionOpened, ({ session, ...turn }) => api.sessionOpened(turn, session));
+  serve('steering', requests.steering, (turn) => api.steering(turn));
+  serve('callTool', requests.callTool, ({ call, ...turn }) => api.callTool(turn, call));
+  serve('appendLog', requests.appendLog, ({ ticket, entry }) => api.appendLog(ticket, entry));
+  serve('jobStarted', requests.jobStarted, ({ ticket, job, command }) =>
+    api.jobStarted(ticket, job, command),
+  );
+  serve('jobEnded', requests.jobEnded, ({ ticket, job, result }) => api.jobEnded(ticket, job, result));
+  return app;
+}
+
+function callerOf(c: Call): { name: string; boot: string } {
+  return { name: runnerName.parse(c.req.header(nameHeader)), boot: z.uuid().parse(c.req.header(bootHeader)) };
+}
+
+function withBundle({ bundle, ...json }: { readonly bundle: Readable | undefined }): Response {
+  const headers = { [jsonHeader]: toHeader({ ...json, hasBundle: bundle !== undefined }) };
+  return new Response(bundle && Readable.toWeb(bundle), {
+    headers: { ...headers, 'content-type': 'application/octet-stream' },
+  });
+}

@@ -1,0 +1,106 @@
+import { readdir } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { NativeConnection } from '@temporalio/worker';
+import type { Logger } from 'pino';
+import { messageOf } from '../../activities/failures.ts';
+import { runningActivities } from '../../activities/running.ts';
+import { SetupError } from '../../domain/setup-error.ts';
+import { checkInInterval } from '../../ledger/runners.ts';
+import { runnerQueue } from '../../workflows/names.ts';
+import { runnerFor, sandboxFor } from '../agents.ts';
+import { assembled, type Closers, type Running } from '../closers.ts';
+import { lockStateDir } from '../lock.ts';
+import { statePaths } from '../paths.ts';
+import { loadRunnerSecrets } from '../secrets.ts';
+import { loadRunnerSettings, type RunnerSettings } from '../settings/index.ts';
+import type { StartOptions } from '../start.ts';
+import { externalTarget, type Target } from '../temporal/target.ts';
+import { installRuntime, runWorkers } from '../workers.ts';
+import { remoteControl } from './client.ts';
+import type { Terms } from './wire.ts';
+
+export interface RemoteRunner extends Running {
+  readonly settings: RunnerSettings;
+}
+
+/** Runs only workers, for a service elsewhere. It has no ledger and no GitHub credential. */
+export function startRunner(options: StartOptions): Promise<RemoteRunner> {
+  return assembled(options.log, (closers) => assemble(options, closers));
+}
+
+async function assemble(
+  { file, env, log }: StartOptions,
+  closers: Closers,
+): Promise<Omit<RemoteRunner, 'stop'>> {
+  const settings = await loadRunnerSettings(file);
+  const secrets = await loadRunnerSecrets(settings, env);
+  const { stateDir, maxWorkers } = settings;
+  const lock = lockStateDir(stateDir);
+  closers.add(() => lock.release());
+  // The service reissues this runner's turns at its first check-in, so their old processes die before that.
+  const sandbox = await closers.keep(sandboxFor(settings, secrets));
+  const control = remoteControl(settings.runner, secrets);
+
+  // A first word that offers no slot: the terms are needed before a worker can run.
+  const { terms } = await control
+    .checkIn({ first: true, maxWorkers: 0, tickets: [] })
+    .catch((error: unknown) => {
+      if (error instanceof SetupError) throw error;
+      throw new SetupError('machine', `${messageOf(error)} Start the service, or correct runner.service.`);
+    });
+  const runner = await closers.keep(runnerFor({ ...settings, ...terms }, secrets, sandbox, control));
+
+  async function checkIn(): Promise<void> {
+    const tickets = (await readdir(statePaths(stateDir).tickets)).filter((name) => /^T-\d+$/.test(name));
+    const { terms: today, disowned } = await control.checkIn({ first: false, maxWorkers, tickets });
+    // The runner reads these at each use, so a service that restarted with other settings is obeyed.
+    Object.assign(terms.workspace, { prepare: undefined, check: undefined }, today.workspace);
+    Object.assign(terms.budgets, today.budgets);
+    for (const ticket of disowned) {
+      log.info({ ticket }, 'Removing a ticket that is no longer on this runner');
+      await runner.remove(ticket);
+    }
+  }
+
+  installRuntime(log);
+  const { namespace, options } = externalTarget(secrets.env) ?? targetOf(terms);
+  const connection = await closers.keep(connect(options));
+  const taskQueue = runnerQueue(terms.temporal.taskQueue, settings.runner.name);
+  const queue = { taskQueue, activities: runningActivities(runner, terms.workspace, secrets.redact) };
+  const workers = await closers.keep(runWorkers({ connection, namespace }, [queue], { ...secrets, log }));
+
+  await checkIn();
+  const stopping = new AbortController();
+  closers.add(() => stopping.abort());
+  return { settings, failed: Promise.race([workers.failed, keepCheckingIn(checkIn, log, stopping.signal)]) };
+}
+
+function targetOf({ temporal: { address, namespace } }: Terms): Target {
+  return { namespace, options: { address } };
+}
+
+function connect(options: Target['options']): Promise<NativeConnection> {
+  return NativeConnection.connect(options).catch(() => {
+    const fix = "Set TEMPORAL_ADDRESS to the service's Temporal server as this machine reaches it.";
+    throw new SetupError('machine', `Cannot reach the Temporal server at ${options.address}. ${fix}`);
+  });
+}
+
+/** Rejects once the service refuses this runner for good. While it is only out of reach, work goes on. */
+function keepCheckingIn(checkIn: () => Promise<void>, log: Logger, signal: AbortSignal): Promise<never> {
+  let trouble: string | undefined;
+  async function loop(): Promise<void> {
+    while (await sleep(checkInInterval, true, { signal }).catch(() => false)) {
+      try {
+        await checkIn();
+        if (trouble) log.info('The service answers again.');
+        trouble = undefined;
+      } catch (error) {
+        if (error instanceof SetupError) throw error;
+        if (trouble !== messageOf(error)) log.warn(messageOf(error));
+        trouble = messageOf(error);
+      }
+    }
+  }
+  return new Promise((_, reject) => void loop().catch(reject));
+}
