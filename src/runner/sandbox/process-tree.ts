@@ -53,10 +53,12 @@ function liveProcesses(): LiveProcess[] {
   return readdirSync('/proc')
     .filter((name) => /^\d+$/.test(name))
     .flatMap((pid) => {
+      // In this order: a new root has its mark only after it has left its parent's session, which must live.
+      const environment = readProc(pid, 'environ').split('\0');
       const stat = readProc(pid, 'stat');
       const [state, parent, , session] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-      if (!state || state === 'Z' || state === 'X') return [];
-      const environment = readProc(pid, 'environ').split('\0');
+      // Session 0 is the kernel's, and in a container that of its first process.
+      if (!state || state === 'Z' || state === 'X' || !(Number(session) > 0)) return [];
       return [{ pid: Number(pid), parent: Number(parent), session: Number(session), environment }];
     });
 }
@@ -64,7 +66,7 @@ function liveProcesses(): LiveProcess[] {
 /** Empty for a process that has just ended, or is another user's. */
 function readProc(pid: string, file: string): string {
   try {
-    return readFileSync(`/proc/${pid}/${file}`, 'latin1');
+    return readFileSync(`/proc/${pid}/${file}`, 'utf8');
   } catch {
     return '';
   }
