@@ -18,11 +18,17 @@ export async function conversationAt(
   request: Trigger,
 ): Promise<Conversation & Pick<Discussion, 'related'>> {
   const discussion = redacted(await sourceFor(control, thread).read(thread), control.redact);
-  const remarks = discussion.posts.map(async (post) => {
-    const { id, author, own, at } = post;
-    return { id, author, own, at, text: await trustedText(control, post, request) };
-  });
-  return { thread: discussion.thread, remarks: await Promise.all(remarks), related: discussion.related };
+  const remarks = await Promise.all(
+    discussion.posts.map(async (post) => {
+      const { id, author, own, at } = post;
+      return { id, author, own, at, text: await trustedText(control, post, request) };
+    }),
+  );
+  // The title is the opening's first line, and is trusted as far as that is.
+  const opening = remarks[0]?.text;
+  const isCurrent = opening === discussion.posts[0]?.text;
+  const title = isCurrent ? discussion.thread.title : (opening?.split('\n')[0] ?? '(withheld)');
+  return { thread: { ...discussion.thread, title }, remarks, related: discussion.related };
 }
 
 async function trustedText(control: Control, post: Post, request: Trigger): Promise<string | undefined> {
