@@ -21,6 +21,8 @@ export interface Source {
   threadAt(reference: string): ThreadId | undefined;
   /** The whole discussion as it stands now, oldest first, Steward's own messages included. */
   read(thread: ThreadId): Promise<Discussion>;
+  /** Whether its writer has taken a message back, where the source lets them. Asked until it is decided. */
+  isWithdrawn?(message: Message): Promise<boolean>;
 
   /** Shows that a message was seen. Safe to repeat. */
   react(message: Message): Promise<void>;
