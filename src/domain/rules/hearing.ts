@@ -128,6 +128,7 @@ export function hearOfPolicy(draft: Draft, changes: readonly string[]): void {
   const { ticket } = draft;
   const sharesTurn = unofferedNotes(ticket).some((note) => note.kind === 'policy' && note.wakes);
   reconsiderMerge(draft);
+  if (changes.length === 0) return;
   tellWorker(draft, {
     kind: 'policy',
     changes,
