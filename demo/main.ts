@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { Closers } from '../src/service/closers.ts';
+import { assembled } from '../src/service/closers.ts';
 import { bestSandbox } from '../test/support/sandbox.ts';
 import { detail, say, step } from './narrator.ts';
 import { readOptions } from './options.ts';
@@ -8,7 +8,6 @@ import { buildSet, type DemoSet } from './set.ts';
 import { tellStory } from './story.ts';
 
 const options = readOptions();
-const closers = new Closers();
 const interruption = new AbortController();
 const interrupted = once(interruption.signal, 'abort');
 for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => interruption.abort());
@@ -20,12 +19,12 @@ let status = 130;
 try {
   introduce();
   // Not raced with Ctrl-C: what is half made could not be cleared away.
-  const set = await buildSet(options, closers);
-  if (!interruption.signal.aborted) await Promise.race([play(set), interrupted]);
+  const set = await assembled(console, (closers) => buildSet(options, closers));
+  if (!interruption.signal.aborted) await Promise.race([play(set), interrupted]).catch(fail);
+  await set.stop();
 } catch (error) {
-  if (!interruption.signal.aborted) fail(error);
+  fail(error);
 }
-await closers.close(fail);
 // An interrupted story is still waiting for its next step.
 process.exit(status);
 
@@ -61,6 +60,7 @@ async function play(set: DemoSet) {
 }
 
 function fail(error: unknown) {
+  if (interruption.signal.aborted) return;
   status = 1;
   say(`\nThe demo failed. ${error instanceof Error ? error.message : error}`);
 }

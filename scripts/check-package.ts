@@ -9,7 +9,7 @@ import { pathToFileURL } from 'node:url';
 import { parse } from 'yaml';
 import { request, script } from '../demo/script.ts';
 import manifest from '../package.json' with { type: 'json' };
-import { Closers } from '../src/service/closers.ts';
+import { assembled, type Closers } from '../src/service/closers.ts';
 import { findCli } from '../src/service/temporal/dev-server.ts';
 import { startGitHub } from '../test/support/github/index.ts';
 import { startScriptedModel } from '../test/support/model/index.ts';
@@ -71,12 +71,9 @@ async function check(way: string, target: (dir: string) => string[], bin: string
   const temporal = createRequire(createRequire(program).resolve('@temporalio/proto'));
   assert.match(temporal('protobufjs/package.json').version, /^8\./);
 
-  const closers = new Closers();
-  try {
-    console.log(`  It opened ${await takeRequest(program, closers)}`);
-  } finally {
-    await closers.close(console.error);
-  }
+  const { url, stop } = await assembled(console, (closers) => takeRequest(program, closers));
+  await stop();
+  console.log(`  It opened ${url}`);
 }
 
 async function takeRequest(program: string, closers: Closers) {
@@ -111,5 +108,5 @@ async function takeRequest(program: string, closers: Closers) {
   await issue.expectReply(pull.url);
   assert.match(github.file(pull.head(), 'docs/install.md') ?? '', /To install the tool/);
   assert.equal(await steward.stop(), 0);
-  return pull.url;
+  return { url: pull.url };
 }

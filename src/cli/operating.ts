@@ -5,9 +5,9 @@ import { createDatabase } from '../ledger/database.ts';
 import { Ledger } from '../ledger/ledger.ts';
 import { isRunning } from '../service/lock.ts';
 import type { Operator } from '../service/operator/operator.ts';
-import { visibleSecrets } from '../service/operator/secrets.ts';
 import { statePaths } from '../service/paths.ts';
 import { Refusal } from '../service/queries/refusal.ts';
+import { secretsInReach } from '../service/secrets.ts';
 import { loadSettings, type Settings } from '../service/settings/index.ts';
 import type { Flags } from './commands/options.ts';
 import { openLedger } from './reading.ts';
@@ -36,7 +36,7 @@ const notRunning = (): Refusal =>
   );
 
 async function operate<Result>(settings: Settings, work: Work<Result>): Promise<Result> {
-  const { env, redact } = await visibleSecrets(settings, process.env);
+  const { env, redact } = await secretsInReach(settings, process.env);
   const db = await openLedger(settings.stateDir);
   if (!db) throw notRunning();
   const ledger = new Ledger(db, { ...settings, signal: (signals) => send(settings, env, signals) });

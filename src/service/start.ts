@@ -49,7 +49,6 @@ export interface Service extends Running {
   readonly ledger: Ledger;
   /** The namespace's address in the Temporal Web UI, where that is known. */
   readonly temporalUi?: string;
-  readonly panelUrl?: string;
 }
 
 /** Resolves once a new mention would be seen. A start that fails leaves nothing running. */

@@ -71,8 +71,8 @@ export class Steward {
     await writeFile(this.file, stringify(this.settings));
   }
 
-  async start() {
-    const child = spawn(process.execPath, [this.program, 'start'], { cwd: this.dir, env: this.env });
+  async start(command: 'start' | 'runner' = 'start') {
+    const child = spawn(process.execPath, [this.program, command], { cwd: this.dir, env: this.env });
     this.#process = child;
     let printed = '';
     await new Promise<void>((resolve, reject) => {
@@ -80,7 +80,7 @@ export class Steward {
         stream.setEncoding('utf8').on('data', (text: string) => {
           this.output += text;
           printed += text;
-          if (printed.includes('Steward is ready')) resolve();
+          if (/^(Steward|Runner \S+) is ready/m.test(printed)) resolve();
         });
       }
       child.on('close', (code) =>

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { runner } from '../actions/runner.ts';
 import { start } from '../actions/start.ts';
 import { command, type Flags, lazily, withJson } from './options.ts';
 
@@ -10,6 +11,9 @@ export function addServiceCommands(program: Command): void {
     'start',
     'start --config /etc/steward/steward.yaml',
   ).action(() => start(program.opts<Flags>()));
+  command(program, 'runner', 'run only workers, for a service elsewhere', 'runner').action(() =>
+    runner(program.opts<Flags>()),
+  );
   withJson(command(program, 'doctor', 'check the set-up and name each fix', 'doctor')).action(
     lazily(
       () => import('../actions/doctor.ts'),

@@ -1,7 +1,6 @@
 import { checkAgent } from '../../runner/agent/launch.ts';
 import { openGitHub } from '../github.ts';
-import { visibleSecrets } from '../operator/secrets.ts';
-import { loadSecrets, type Secrets } from '../secrets.ts';
+import { loadSecrets, type Secrets, secretsInReach } from '../secrets.ts';
 import { loadSettings, type Settings } from '../settings/index.ts';
 import { ownAccountWarning } from './account.ts';
 import { attempt, failure, type Finding } from './finding.ts';
@@ -32,7 +31,7 @@ export async function* checkSetUp(
     ? { name: 'sandbox', state: 'warning', message: unconfined }
     : await attempt('sandbox', () => checkSandbox(settings));
   yield await attempt('temporal', async () =>
-    checkTemporal(settings, (await visibleSecrets(settings, environment)).env),
+    checkTemporal(settings, (await secretsInReach(settings, environment)).env),
   );
 }
 

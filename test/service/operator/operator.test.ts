@@ -7,7 +7,7 @@ import { readTicket } from '../../../src/ledger/tickets.ts';
 import { readTrigger, treatTrigger } from '../../../src/ledger/triggers.ts';
 import { backUp } from '../../../src/service/operator/backup.ts';
 import * as commands from '../../../src/service/operator/index.ts';
-import { visibleSecrets } from '../../../src/service/operator/secrets.ts';
+import { secretsInReach } from '../../../src/service/secrets.ts';
 import { statePaths } from '../../../src/service/paths.ts';
 import {
   chainOf,
@@ -172,13 +172,13 @@ describe("the operator's commands", () => {
       ...filled.settings,
       agent: { ...filled.settings.agent, env: ['A_API_KEY', 'B_API_KEY'] },
     };
-    assert.equal((await visibleSecrets(settings, {})).redact('a - b'), 'a - b');
+    assert.equal((await secretsInReach(settings, {})).redact('a - b'), 'a - b');
     writeFileSync(
       path.join(filled.directory, '.env'),
       'GITHUB_TOKEN=first-secret\nB_API_KEY=second-secret\n',
     );
     assert.equal(
-      (await visibleSecrets(settings, {})).redact('first-secret second-secret'),
+      (await secretsInReach(settings, {})).redact('first-secret second-secret'),
       '[redacted] [redacted]',
     );
   });

@@ -1,0 +1,42 @@
+import { once } from 'node:events';
+import type { Running } from '../service/closers.ts';
+import type { StartOptions } from '../service/start.ts';
+import type { Flags } from './commands/options.ts';
+import { print } from './terminal.ts';
+
+/** A launcher such as npm passes Ctrl-C on, so one press can arrive twice. */
+const echoTime = 2000;
+
+type Start = (options: StartOptions) => Promise<Running & { readonly ready: string }>;
+
+/** Runs a service or a runner until Ctrl-C. Its code is slow to load, so `start` loads it, after signals are taken over. */
+export async function inForeground({ config }: Flags, start: Start): Promise<void> {
+  const signal = takeOverSignals();
+  const interrupted = once(signal, 'abort');
+  const log = (await import('./log.ts')).openLog();
+  if (process.stderr.isTTY) log.info('Starting');
+  const running = await start({ file: config, env: process.env, log, signal }).catch((error: unknown) => {
+    if (!signal.aborted) throw error;
+  });
+  if (!running) return;
+  try {
+    if (!signal.aborted) print(running.ready);
+    await Promise.race([interrupted, running.failed]);
+    log.info('Stopping. Press Ctrl-C again to cut that short.');
+  } finally {
+    await running.stop();
+  }
+}
+
+/** The first Ctrl-C or SIGTERM asks for a clean stop, and a later one ends the process. */
+function takeOverSignals(): AbortSignal {
+  const stopping = new AbortController();
+  let firstAt: number | undefined;
+  function interrupt(): void {
+    firstAt ??= Date.now();
+    if (Date.now() - firstAt > echoTime) process.exit(1);
+    stopping.abort();
+  }
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+  return stopping.signal;
+}
