@@ -12,17 +12,18 @@ export interface SharedTemporal {
   newNamespace(): Promise<string>;
 }
 
-let shared: Promise<SharedTemporal & { stop(): Promise<void> }> | undefined;
+// Mocha's `require` and the tests' `import` each load a copy of this file, and both must see the one server.
+const shared: { server?: ReturnType<typeof start> } = (globalThis[Symbol.for('steward.temporal')] ??= {});
 
 /** This process's one Temporal server, started when first asked for. */
 export function sharedTemporal(): Promise<SharedTemporal> {
-  return (shared ??= start());
+  return (shared.server ??= start());
 }
 
 /** Mocha calls this through the hook below. Other programs call it themselves. */
 export async function stopSharedTemporal() {
-  const server = await shared?.catch(() => undefined);
-  shared = undefined;
+  const server = await shared.server?.catch(() => undefined);
+  shared.server = undefined;
   await server?.stop();
 }
 
