@@ -5,6 +5,8 @@ import type { Db } from './database.ts';
 export interface Problem {
   readonly kind: string;
   readonly message: string;
+  /** The trigger to judge again once the cause is mended. */
+  readonly trigger?: string;
 }
 
 const skippedShownFor = 24 * 60 * 60 * 1000;
@@ -55,11 +57,12 @@ async function unavailableEvals(db: Db): Promise<Problem[]> {
   const rows = await db
     .selectFrom('evals')
     .innerJoin('triggers', 'triggers.id', 'evals.trigger')
-    .select(['url', 'evals.reason'])
+    .select(['url', 'trigger', 'evals.reason'])
     .where('evals.state', '=', 'unavailable')
     .execute();
-  return rows.map(({ url, reason }) => ({
+  return rows.map(({ url, trigger, reason }) => ({
     kind: 'evalUnavailable',
+    trigger,
     message: `The router could not judge ${url}: ${reason ?? ''} Mend that, then run: steward reevaluate ${url}`,
   }));
 }

@@ -1,5 +1,4 @@
-import { stringify } from 'yaml';
-import { policyVersions, type PolicyView } from '../../service/queries/policies.ts';
+import { policyAsSettings, policyVersions, type PolicyView } from '../../service/queries/policies.ts';
 import { tryPolicy } from '../../service/queries/policy-trial.ts';
 import { Refusal } from '../../service/queries/refusal.ts';
 import { loadPolicy } from '../../service/settings/index.ts';
@@ -19,13 +18,8 @@ export async function show(flags: Flags, name: string | undefined): Promise<void
   throw new Refusal('unknown', why);
 }
 
-/** In the settings file's own form, which `policy try` reads. */
 function asSettings({ version, at, policy }: PolicyView): string {
-  const { issues, pullRequests, comments, ...others } = policy.admission.messages;
-  const chats = Object.entries(others).map(([scope, row]) => [scope.replace(/^feishu:/, ''), row] as const);
-  const feishu = chats.length > 0 ? Object.fromEntries(chats) : undefined;
-  const admission = { issues, pullRequests, comments, feishu, ci: policy.admission.ci };
-  return `# Version ${version}, of ${localTime(at)}\n${stringify({ policy: { ...policy, admission } }, { aliasDuplicateObjects: false })}`.trimEnd();
+  return `# Version ${version}, of ${localTime(at)}\n${policyAsSettings(policy)}`;
 }
 
 export async function history(flags: ListFlags): Promise<void> {

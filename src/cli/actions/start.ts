@@ -1,3 +1,4 @@
+import type { Panel } from '../../panel/server.ts';
 import type { Flags } from '../commands/options.ts';
 import { print } from '../terminal.ts';
 
@@ -20,6 +21,7 @@ export async function start({ config }: Flags): Promise<void> {
   const log = (await import('../log.ts')).openLog();
   if (process.stderr.isTTY) log.info('Starting');
   const { startService } = await import('../../service/start.ts');
+  const { startPanel } = await import('../../panel/server.ts');
   if (signal.aborted) return;
   const service = await startService({ file: config, env: process.env, log, signal }).catch(
     (error: unknown) => {
@@ -28,15 +30,18 @@ export async function start({ config }: Flags): Promise<void> {
   );
   if (!service) return;
 
+  let panel: Panel | undefined;
   try {
+    const { settings, ledger, secrets, temporalUi } = service;
+    panel = await startPanel({ settings, operator: { ledger, redact: secrets.redact }, log });
     if (!signal.aborted) {
-      const panel = service.panelUrl ? `\n  Panel     ${service.panelUrl}` : '';
-      const temporal = service.temporalUi ? `\n  Temporal  ${service.temporalUi}` : '';
-      print(`Steward is ready for ${service.settings.github.repository}${panel}${temporal}`);
+      const temporal = temporalUi ? `\n  Temporal  ${temporalUi}` : '';
+      print(`Steward is ready for ${settings.github.repository}\n  Panel     ${panel.link}${temporal}`);
     }
     await Promise.race([interrupted, service.failed]);
     log.info('Stopping. Press Ctrl-C again to cut that short.');
   } finally {
+    await panel?.close();
     await service.stop();
   }
 }

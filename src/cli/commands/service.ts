@@ -14,6 +14,12 @@ export function addServiceCommands(program: Command): void {
   command(program, 'runner', 'run only workers, for a service elsewhere', 'runner').action(() =>
     runner(program.opts<Flags>()),
   );
+  command(program, 'panel', 'print the link that opens the panel', 'panel').action(
+    lazily(
+      () => import('../actions/panel.ts'),
+      (m) => m.panel,
+    ),
+  );
   withJson(command(program, 'doctor', 'check the set-up and name each fix', 'doctor')).action(
     lazily(
       () => import('../actions/doctor.ts'),

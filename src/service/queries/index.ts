@@ -1,14 +1,24 @@
+export { backlogOf, lastReads, totalCost } from './backlog.ts';
 export { type Chain, chainOf, type TimelineEntry, timelineOf } from './chain.ts';
 export { decisionsOf, type DecisionView, explain, type Explanation } from './decisions.ts';
 export { ticketNamed } from './naming.ts';
 export type { Page, PageRequest } from './paging.ts';
-export { policyVersions, type PolicyView } from './policies.ts';
+export { policyAsSettings, policyVersions, type PolicyView } from './policies.ts';
 export { type Difference, tryPolicy } from './policy-trial.ts';
 export { allProblems } from './problems.ts';
 export { partNamed, promptRevisions, promptsOf, type PromptsView, type RevisionView } from './prompts.ts';
 export { Refusal } from './refusal.ts';
 export { repliesOn, type ReplyView } from './replies.ts';
-export { type Status, statusOf } from './status.ts';
-export { endedTickets, outcomeCounts, type TicketSummary } from './tickets.ts';
+export { slotsOf, type Status, statusOf } from './status.ts';
+export {
+  endedTickets,
+  openStages,
+  openTickets,
+  outcomeCounts,
+  outcomes,
+  stageCounts,
+  ticketsOf,
+  type TicketSummary,
+} from './tickets.ts';
 export { readTranscript, type TranscriptEntry, type TranscriptPiece } from './transcript.ts';
 export { triggersOf, type TriggerView } from './triggers.ts';

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { stringify } from 'yaml';
 import type { Db } from '../../ledger/database.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
@@ -36,6 +37,15 @@ export function policyVersions(db: Db, page: PageRequest): Promise<Page<PolicyVi
 export async function policyOf(db: Db, version: string): Promise<Policy | undefined> {
   return (await db.selectFrom('policies').select('body').where('version', '=', version).executeTakeFirst())
     ?.body;
+}
+
+/** In the settings file's own form, which `policy try` reads. */
+export function policyAsSettings(policy: Policy): string {
+  const { issues, pullRequests, comments, ...others } = policy.admission.messages;
+  const chats = Object.entries(others).map(([scope, row]) => [scope.replace(/^feishu:/, ''), row] as const);
+  const feishu = chats.length > 0 ? Object.fromEntries(chats) : undefined;
+  const admission = { issues, pullRequests, comments, feishu, ci: policy.admission.ci };
+  return stringify({ policy: { ...policy, admission } }, { aliasDuplicateObjects: false }).trimEnd();
 }
 
 function changedKeys(before: Policy, after: Policy): string[] {

@@ -14,17 +14,19 @@ export interface Status {
 
 /** Its cost depends on the open tickets alone. */
 export async function statusOf(db: Db, settings: Places & { readonly maxWorkers?: number }): Promise<Status> {
-  // A stopped ticket keeps its slot until its processes are dead, so the open ones do not tell.
-  const slots = await db
-    .selectFrom('tickets')
-    .select('slot')
-    .where('slot', 'in', ['held', 'wanted'])
-    .execute();
-  const held = slots.filter(({ slot }) => slot === 'held').length;
   return {
     paused: await isPaused(db),
     problems: await allProblems(db, settings),
-    slots: { held, wanted: slots.length - held, max: settings.maxWorkers ?? null },
+    slots: { ...(await slotsOf(db)), max: settings.maxWorkers ?? null },
     tickets: await openTickets(db),
   };
+}
+
+/** A stopped ticket keeps its slot until its processes are dead, so the open ones do not tell. */
+export async function slotsOf(db: Db): Promise<{ held: number; wanted: number }> {
+  const count = async (slot: 'held' | 'wanted'): Promise<number> => {
+    const tickets = db.selectFrom('tickets').where('slot', '=', slot);
+    return (await tickets.select(db.fn.countAll<number>().as('count')).executeTakeFirstOrThrow()).count;
+  };
+  return { held: await count('held'), wanted: await count('wanted') };
 }

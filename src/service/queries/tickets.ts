@@ -25,30 +25,55 @@ export interface TicketSummary {
 
 export const summaryColumns = ['body', 'opened_at', 'changed_at'] as const;
 
-const urgency: readonly Stage[] = ['question', 'blocked', 'failed', 'review', 'working', 'queued', 'idle'];
+/** The most urgent first. */
+export const openStages: readonly Stage[] = [
+  'question',
+  'blocked',
+  'failed',
+  'review',
+  'working',
+  'queued',
+  'idle',
+];
+export const outcomes: readonly Outcome[] = ['merged', 'completed', 'closed', 'dropped', 'stopped'];
 
 /** Those that need a person first, and the oldest first within a stage. What they wait for is cut to a line. */
-export async function openTickets(db: Db): Promise<TicketSummary[]> {
-  const rows = await db
-    .selectFrom('tickets')
-    .select(summaryColumns)
-    .where('outcome', 'is', null)
-    .orderBy('number')
-    .execute();
-  return rows
-    .map(summaryOf)
-    .map((ticket) => ({ ...ticket, waitingFor: ticket.waitingFor && oneLine(ticket.waitingFor, 300) }))
-    .sort((a, b) => urgency.indexOf(a.stage) - urgency.indexOf(b.stage));
+export async function openTickets(db: Db, mostPerStage = Number.MAX_SAFE_INTEGER): Promise<TicketSummary[]> {
+  const open = db.selectFrom('tickets').select(summaryColumns).where('outcome', 'is', null).orderBy('number');
+  const stages = openStages.map((stage) => open.where('stage', '=', stage).limit(mostPerStage).execute());
+  return (await Promise.all(stages)).flat().map(lineOf);
 }
 
 export function endedTickets(db: Db, page: PageRequest, outcome?: Outcome): Promise<Page<TicketSummary>> {
-  const tickets = db.selectFrom('tickets').select([...summaryColumns, 'number as position']);
-  const ended = outcome ? tickets.where('outcome', '=', outcome) : tickets.where('stage', '=', 'ended');
+  return ticketsOf(db, page, outcome ? { outcome } : { stage: 'ended' });
+}
+
+export function ticketsOf(
+  db: Db,
+  page: PageRequest,
+  { stage, outcome }: { stage?: Stage; outcome?: Outcome },
+): Promise<Page<TicketSummary>> {
+  let tickets = db.selectFrom('tickets').select([...summaryColumns, 'number as position']);
+  if (outcome) tickets = tickets.where('outcome', '=', outcome);
+  if (stage) tickets = tickets.where('stage', '=', stage);
+  // This lets the index pass over the ended ones.
+  if (stage && stage !== 'ended') tickets = tickets.where('outcome', 'is', null);
   return paged(
     page,
-    (before, limit) => ended.where('number', '<', before).orderBy('number', 'desc').limit(limit).execute(),
-    (row) => summaryOf(row),
+    (before, limit) => tickets.where('number', '<', before).orderBy('number', 'desc').limit(limit).execute(),
+    (row) => lineOf(row),
   );
+}
+
+/** Of the open tickets, for each of `openStages`. */
+export async function stageCounts(db: Db): Promise<{ stage: Stage; count: number }[]> {
+  const rows = await db
+    .selectFrom('tickets')
+    .select((eb) => ['stage', eb.fn.countAll<number>().as('count')])
+    .where('outcome', 'is', null)
+    .groupBy('stage')
+    .execute();
+  return openStages.map((stage) => rows.find((row) => row.stage === stage) ?? { stage, count: 0 });
 }
 
 /** Counts index entries, so unlike the rest it slows as tickets end. `statusOf` leaves it out for that reason. */
@@ -64,9 +89,14 @@ export async function outcomeCounts(db: Db): Promise<Record<Outcome, number>> {
   return counts;
 }
 
-export function summaryOf(
-  row: Pick<Selectable<Schema['tickets']>, (typeof summaryColumns)[number]>,
-): TicketSummary {
+type SummaryRow = Pick<Selectable<Schema['tickets']>, (typeof summaryColumns)[number]>;
+
+function lineOf(row: SummaryRow): TicketSummary {
+  const ticket = summaryOf(row);
+  return { ...ticket, waitingFor: ticket.waitingFor && oneLine(ticket.waitingFor, 300) };
+}
+
+export function summaryOf(row: SummaryRow): TicketSummary {
   const { id, title, outcome, requester, cost } = row.body;
   const stage = stageOf(row.body);
   return {

@@ -1,0 +1,114 @@
+import type { Child, FC } from 'hono/jsx';
+import { needsPerson } from '../../domain/stage.ts';
+import type { Problem } from '../../ledger/problems.ts';
+import { openTickets, slotsOf, type TicketSummary } from '../../service/queries/index.ts';
+import { Empty, Heading, Row, Section } from '../parts/blocks.tsx';
+import { Action, EvaluateAgain } from '../parts/controls.tsx';
+import type { View, Visit } from '../parts/frame.tsx';
+import { Badge, figure, isWebAddress, Outside } from '../parts/text.tsx';
+import { TicketRow } from '../parts/ticket-row.tsx';
+
+/** Of each stage, and of the problems. */
+const mostShown = 10;
+
+export async function overviewPage({ db, settings, problems, stages, needs }: Visit): Promise<View> {
+  const tickets = await openTickets(db, mostShown);
+  const waiting = tickets.filter((ticket) => ticket.needsPerson);
+  const inHand = tickets.filter((ticket) => !ticket.needsPerson);
+  const { held } = await slotsOf(db);
+  const title =
+    needs === 0 ? 'Nothing needs you' : `${figure(needs)} ${needs === 1 ? 'thing needs' : 'things need'} you`;
+  const body = (
+    <>
+      <Heading title={title} />
+      {problems.length > 0 && <Problems problems={problems} />}
+      {waiting.length > 0 && (
+        <Section title="Waiting for a person">
+          <ul class="card">
+            {waiting.map((ticket) => (
+              <TicketRow ticket={ticket} action={nextStep(ticket)} />
+            ))}
+            <Rest stages={stages.filter(({ stage }) => needsPerson(stage))} />
+          </ul>
+        </Section>
+      )}
+      {inHand.length > 0 && (
+        <Section title="In hand" aside={<Slots held={held} max={settings.maxWorkers} />}>
+          <ul class="card">
+            {inHand.map((ticket) => (
+              <TicketRow ticket={ticket} />
+            ))}
+            <Rest stages={stages.filter(({ stage }) => !needsPerson(stage))} />
+          </ul>
+        </Section>
+      )}
+      {tickets.length === 0 && (
+        <Empty title="No open tickets">
+          Mention Steward's account in an issue of {settings.github.repository}, or run{' '}
+          <code>steward ask "Fix the typo in the README"</code>
+        </Empty>
+      )}
+    </>
+  );
+  return { title: 'Overview', body };
+}
+
+function nextStep({ id, stage, waitingFor }: TicketSummary): Child {
+  if (stage === 'question')
+    return (
+      <a class="button primary" href={`/tickets/${id}#message`}>
+        Answer
+      </a>
+    );
+  if (stage === 'review')
+    return (
+      isWebAddress(waitingFor) && (
+        <Outside url={waitingFor} look="button">
+          Review
+        </Outside>
+      )
+    );
+  return <Action to={`/tickets/${id}/retry`}>Retry</Action>;
+}
+
+const Problems: FC<{ problems: Problem[] }> = ({ problems }) => (
+  <Section title="Problems">
+    <ul class="card alarming">
+      {problems.slice(0, mostShown).map(({ message, trigger }) => (
+        <Row
+          id={trigger}
+          badge={<Badge state="problem" />}
+          action={trigger && <EvaluateAgain trigger={trigger} />}
+        >
+          <p class="written">{message}</p>
+        </Row>
+      ))}
+      {problems.length > mostShown && (
+        <li class="rest">
+          And {figure(problems.length - mostShown)} more, which <code>steward status</code> lists.
+        </li>
+      )}
+    </ul>
+  </Section>
+);
+
+const Rest: FC<Pick<Visit, 'stages'>> = ({ stages }) => (
+  <>
+    {stages
+      .filter(({ count }) => count > mostShown)
+      .map(({ stage, count }) => (
+        <li class="rest">
+          <a href={`/tickets?stage=${stage}`}>
+            {figure(count - mostShown)} more in the stage {stage}
+          </a>
+        </li>
+      ))}
+  </>
+);
+
+const Slots: FC<{ held: number; max: number }> = ({ held, max }) => (
+  <span class="slots">
+    <progress value={held} max={max} aria-hidden="true"></progress>
+    {held > max ? `All ${max} slots and the spare in use` : `${held} of ${max} slots in use`}
+  </span>
+);

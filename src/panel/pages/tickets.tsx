@@ -1,0 +1,63 @@
+import type { Outcome } from '../../domain/ticket.ts';
+import { openStages, outcomeCounts, outcomes, ticketsOf } from '../../service/queries/index.ts';
+import { choiceIn, pageIn } from '../parameters.ts';
+import { Empty, Heading } from '../parts/blocks.tsx';
+import { Filter, Pager } from '../parts/controls.tsx';
+import type { View, Visit } from '../parts/frame.tsx';
+import { capitalised, figure } from '../parts/text.tsx';
+import { TicketRow } from '../parts/ticket-row.tsx';
+
+const meanings: Record<Outcome, string> = {
+  merged: 'The change landed',
+  completed: 'No change was needed',
+  closed: 'Closed, not merged',
+  dropped: 'Nothing to do',
+  stopped: 'Called off by a person',
+};
+
+export async function ticketsPage({ c, db, stages }: Visit): Promise<View> {
+  const chosen = { stage: choiceIn(c, 'stage', openStages), outcome: choiceIn(c, 'outcome', outcomes) };
+  const { items, next } = await ticketsOf(db, pageIn(c), chosen);
+  const ended = await outcomeCounts(db);
+  const counts = [...stages.map(({ count }) => count), ...Object.values(ended)];
+  const total = counts.reduce((sum, count) => sum + count);
+  const body = (
+    <>
+      <Heading title="Tickets" about="Every piece of work that Steward has taken on, and how it ended." />
+      <nav class="outcomes" aria-label="Outcomes">
+        {outcomes.map((outcome) => (
+          <Filter to={`/tickets?outcome=${outcome}`} chosen={outcome === chosen.outcome}>
+            <span>{capitalised(outcome)}</span>
+            <strong>{figure(ended[outcome])}</strong>
+            <small>{meanings[outcome]}</small>
+          </Filter>
+        ))}
+      </nav>
+      <nav class="filters" aria-label="Stages">
+        <Filter to="/tickets" chosen={!chosen.stage && !chosen.outcome} count={total}>
+          All
+        </Filter>
+        {stages
+          .filter(({ stage, count }) => count > 0 || stage === chosen.stage)
+          .map(({ stage, count }) => (
+            <Filter to={`/tickets?stage=${stage}`} chosen={stage === chosen.stage} count={count}>
+              {capitalised(stage)}
+            </Filter>
+          ))}
+      </nav>
+      {items.length > 0 ? (
+        <ul class="card">
+          {items.map((ticket) => (
+            <TicketRow ticket={ticket} />
+          ))}
+        </ul>
+      ) : (
+        <Empty title={total > 0 ? 'No such tickets' : 'No tickets yet'}>
+          {total > 0 ? 'Choose another stage or outcome.' : 'A ticket opens when Steward accepts a request.'}
+        </Empty>
+      )}
+      <Pager c={c} next={next} />
+    </>
+  );
+  return { title: 'Tickets', body };
+}

@@ -1,0 +1,69 @@
+import type { Child, FC, PropsWithChildren } from 'hono/jsx';
+
+export const Heading: FC<PropsWithChildren<{ title: string; about?: Child }>> = ({
+  title,
+  about,
+  children,
+}) => (
+  <div class="heading" id="heading">
+    <div>
+      <h1>
+        <bdi>{title}</bdi>
+      </h1>
+      {about && <p class="about">{about}</p>}
+    </div>
+    {children && <div class="buttons">{children}</div>}
+  </div>
+);
+
+/** Ids, here and on rows, let an update tell what moved from what changed, and so leave the focus in place. */
+export const Section: FC<PropsWithChildren<{ title: string; aside?: Child }>> = ({
+  title,
+  aside,
+  children,
+}) => (
+  <section id={title.toLowerCase().replaceAll(' ', '-')} aria-label={title}>
+    <header>
+      <h2>{title}</h2>
+      {aside}
+    </header>
+    {children}
+  </section>
+);
+
+export const Empty: FC<PropsWithChildren<{ title: string }>> = ({ title, children }) => (
+  <div class="empty">
+    <strong>{title}</strong>
+    <p>{children}</p>
+  </div>
+);
+
+interface RowProps {
+  readonly id?: string;
+  readonly badge: Child;
+  readonly meta?: Child;
+  readonly action?: Child;
+}
+
+export const Row: FC<PropsWithChildren<RowProps>> = ({ id, badge, meta, action, children }) => (
+  <li class="row" id={id}>
+    <div class="state">{badge}</div>
+    <div class="what">{children}</div>
+    <div class="meta">{meta}</div>
+    {action && <div class="act">{action}</div>}
+  </li>
+);
+
+/** Labelled values. Those without a value are left out. */
+export const Facts: FC<{ of: Readonly<Record<string, Child>> }> = ({ of }) => (
+  <dl class="facts">
+    {Object.entries(of)
+      .filter(([, value]) => (Array.isArray(value) ? value.length > 0 : value))
+      .map(([label, value]) => (
+        <div>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+  </dl>
+);
