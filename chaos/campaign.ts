@@ -1,0 +1,194 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ScriptedTurn } from '../test/support/agent/index.ts';
+import type { ThreadHandle } from '../test/support/github/index.ts';
+import { accept } from '../test/support/parts.ts';
+import type { Stage } from '../test/support/stage.ts';
+import { Dice } from './dice.ts';
+import { isWrite, setFaults } from './faults.ts';
+import { type Finding, findingsOn, findingsOnAnswers } from './findings.ts';
+import { type Kill, Killer, moments } from './killer.ts';
+import type { Plan } from './plans.ts';
+import { type Report, seconds } from './report.ts';
+import { Story } from './story.ts';
+import { ticketOf, Worker } from './worker.ts';
+
+const maxWorkers = 3;
+/** A figure and no check, since it depends on what else the machine is doing. */
+const recoveryAim = 15_000;
+/** With no kill and no reply for this long, what is still owed counts as lost. */
+const standstill = 150_000;
+
+/** Requests and follow-ups, through kills and GitHub's faults. */
+export class Campaign {
+  readonly #stage: Stage;
+  readonly #plan: Plan;
+  readonly #seed: string;
+  readonly #worker: Worker;
+  readonly #killer: Killer;
+  readonly #stories: Story[] = [];
+  readonly #outsiders: ThreadHandle[] = [];
+  readonly #pushes = new Map<string, Set<string>>();
+  readonly #findings: Finding[] = [];
+
+  constructor(stage: Stage, plan: Plan, seed: string) {
+    this.#stage = stage;
+    this.#plan = plan;
+    this.#seed = seed;
+    this.#worker = new Worker(this.#dice('worker'));
+    this.#killer = new Killer(stage.steward, this.#worker, this.#dice('killer'));
+  }
+
+  async run(): Promise<Report> {
+    const faults = setFaults(this.#stage.github, this.#dice('faults'));
+    this.#listen();
+    await this.#play().catch((error: Error) => this.#broken(error.message));
+    await this.#check();
+
+    const { done, recoveries } = this.#killer;
+    const times = recoveries.toSorted((a, b) => a - b);
+    const kills = (fits: (kill: Kill) => boolean) => done.filter(fits).length;
+    const sum = (counts: number[]) => counts.reduce((total, count) => total + count, 0);
+    const figures = {
+      Tickets: this.#stories.length,
+      'Follow-ups': sum(this.#stories.map(({ asked }) => asked.length - 1)),
+      Deliveries: sum([...this.#pushes.values()].map(({ size }) => size)),
+      "Workers' answers": this.#worker.answers.filter(({ promised }) => promised).length,
+      Kills: done.length,
+      ...Object.fromEntries([
+        ...['service', 'agent', 'Temporal'].map((who) => [`  ${who}`, kills(({ victim }) => victim === who)]),
+        ...Object.entries(moments).map(([name, words]) => [
+          `  ${words}`,
+          kills(({ moment }) => moment === name),
+        ]),
+      ]),
+      "GitHub's faults": sum(Object.values(faults).map(({ hits }) => hits)),
+      ...Object.fromEntries(Object.entries(faults).map(([name, { hits }]) => [`  ${name}`, hits])),
+      'Most workers at once': this.#stage.agent.mostAtOnce,
+      'Start to prompt': `median ${seconds(times[times.length >> 1])}, longest ${seconds(Math.max(...times))}, of ${times.length} turns`,
+      [`  over ${seconds(recoveryAim)}`]: times.filter((time) => time > recoveryAim).length,
+    };
+    return { figures, findings: this.#findings };
+  }
+
+  #dice(purpose: string) {
+    return new Dice(this.#seed, purpose);
+  }
+
+  #broken(what: string) {
+    this.#findings.push({ kind: 'broken', what });
+  }
+
+  #listen() {
+    const { github, agent } = this.#stage;
+    const killer = this.#killer;
+    agent.onEval(async (turn) => {
+      await killer.reach('eval', turn);
+      await accept(turn);
+    });
+    agent.onTurn((turn) => {
+      killer.prompted(turn);
+      this.#countWorkers(turn);
+      return this.#worker.play(turn, () => killer.reach('turn', turn));
+    });
+    github.faults.before({ method: 'POST', path: /\/(pulls|git-receive-pack)$/ }, () =>
+      killer.reach('delivery'),
+    );
+    github.faults.afterStore({ when: isWrite }, () => {
+      for (const branch of github.branches().filter((name) => name !== 'main'))
+        this.#pushes.set(branch, new Set(this.#pushes.get(branch)).add(github.head(branch) ?? ''));
+      return killer.reach('stored');
+    });
+  }
+
+  /** Only a ticket that a person has woken may take the one extra slot. */
+  #countWorkers(newest: ScriptedTurn) {
+    const alive = this.#stage.agent.turns.filter((turn) => turn.alive()).map(ticketOf);
+    const woken = this.#stories.some(({ ticket = '', asked }) => asked.length > 1 && alive.includes(ticket));
+    if (alive.length > maxWorkers + (woken ? 1 : 0)) this.#broken(`Too many workers: ${alive.join(', ')}`);
+    if (alive.filter((ticket) => ticket === ticketOf(newest)).length > 1)
+      this.#broken(`${ticketOf(newest)} had two workers at once.`);
+  }
+
+  async #play() {
+    const over = new AbortController();
+    const killing = this.#kill(over.signal);
+    try {
+      await Promise.all([killing, this.#bePeople(killing, over.signal)]);
+    } finally {
+      over.abort();
+    }
+    await this.#stage.steward.settled();
+  }
+
+  async #kill(over: AbortSignal) {
+    for (const kill of this.#dice('kills').shuffled(this.#plan.kills)) {
+      if (over.aborted) return;
+      await this.#killer.make(kill);
+      const merged = this.#stories.filter(({ isOver }) => isOver).length;
+      const progress = `${merged} of ${this.#stories.length} merged`;
+      const what = `Kill ${this.#killer.done.length}: ${kill.victim}, ${moments[kill.moment]}`;
+      console.error(`${seconds(performance.now())}  ${what}. ${progress}`);
+    }
+  }
+
+  /** Requests keep pace with the kills. A kill that has no work to strike gets a further request. */
+  async #bePeople(killing: Promise<void>, over: AbortSignal) {
+    const { tickets, kills } = this.#plan;
+    const { github } = this.#stage;
+    let isKilling = true;
+    void killing.finally(() => (isKilling = false)).catch(() => undefined);
+    let last = { progress: '', at: 0 };
+    while (!over.aborted) {
+      const open = this.#stories.filter(({ isOver }) => !isOver);
+      const due = Math.min(tickets, maxWorkers + 1 + (tickets * this.#killer.done.length) / kills.length);
+      if (this.#stories.length < due || (this.#killer.isWaiting && this.#isStarved(open, last.at))) {
+        await this.#ask();
+      } else if (!isKilling && open.length === 0) return;
+      for (const story of open) await story.advance();
+
+      const replies = [...github.issues(), ...github.pulls()].flatMap((thread) => thread.replies());
+      const progress = `${this.#killer.done.length} ${replies.length}`;
+      if (progress !== last.progress) last = { progress, at: Date.now() };
+      if (Date.now() - last.at > standstill) throw new Error(`Nothing happened for ${seconds(standstill)}.`);
+      await sleep(200);
+    }
+  }
+
+  #isStarved(open: Story[], quietSince: number) {
+    return open.length === 0 || (open.length < maxWorkers && Date.now() - quietSince > 3000);
+  }
+
+  async #ask() {
+    const { github } = this.#stage;
+    const number = this.#stories.length + 1;
+    this.#stories.push(await Story.begin(github, this.#dice(`story ${number}`), number));
+    if (number % 5 === 0) this.#outsiders.push(await github.as('outsider').openIssue('@steward-bot help me'));
+  }
+
+  async #check() {
+    const { github, agent, steward } = this.#stage;
+    const stories = this.#stories;
+    this.#findings.push(
+      ...stories.flatMap((story) => findingsOn(story, this.#pushes)),
+      ...findingsOnAnswers(github, this.#worker.answers),
+    );
+    for (const issue of this.#outsiders)
+      if (issue.replies().length > 0) this.#broken(`The outsider on #${issue.number} got a reply.`);
+    for (const error of agent.errors) this.#broken(`The scripted agent threw ${error}`);
+
+    for (const { ticket, isOver } of stories) {
+      const ended = steward.expectTicket(
+        ticket ?? '',
+        { outcome: 'merged' },
+        { timeout: isOver ? 60_000 : 0 },
+      );
+      await ended.catch((error: Error) => this.#broken(`${ticket}: ${error.message}`));
+    }
+    const tickets = await (await steward.db()).selectFrom('tickets').select('id').execute();
+    for (const { id } of tickets) {
+      const requests = stories.filter(({ ticket }) => ticket === id).length;
+      if (requests !== 1)
+        this.#findings.push({ kind: 'duplicated', what: `${id} serves ${requests} requests` });
+    }
+  }
+}

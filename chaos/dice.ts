@@ -1,0 +1,24 @@
+import { createHash } from 'node:crypto';
+
+/** Seeded chance. Each purpose has dice of its own, so that one's throws never shift another's. */
+export class Dice {
+  readonly #name: string;
+  #throws = 0;
+
+  constructor(seed: string, purpose: string) {
+    this.#name = `${seed} ${purpose}`;
+  }
+
+  below(limit: number) {
+    return createHash('sha256').update(`${this.#name} ${this.#throws++}`).digest().readUInt32BE() % limit;
+  }
+
+  percent(chance: number) {
+    return this.below(1000) < chance * 10;
+  }
+
+  shuffled<Item>(items: readonly Item[]) {
+    const rest = [...items];
+    return items.flatMap(() => rest.splice(this.below(rest.length), 1));
+  }
+}

@@ -1,0 +1,61 @@
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ScriptedTurn } from '../test/support/agent/index.ts';
+import type { Dice } from './dice.ts';
+
+/** Each request and follow-up asks for one file, so GitHub shows which were handled. */
+const filesAskedIn = (text: string) => text.match(/notes\/\d+-\d\.md/g) ?? [];
+
+export const ticketOf = (turn: ScriptedTurn) => path.basename(path.dirname(turn.cwd));
+
+export interface Answer {
+  readonly text: string;
+  /** Steward said that it would post it. Otherwise the agent died without hearing either way. */
+  promised: boolean;
+}
+
+/** Plays a worker that remembers nothing but its directory, so whatever a crash made it miss must be said again. */
+export class Worker {
+  readonly answers: Answer[] = [];
+  readonly #running = new Set<ScriptedTurn>();
+  readonly #dice: Dice;
+
+  constructor(dice: Dice) {
+    this.#dice = dice;
+  }
+
+  get running() {
+    return [...this.#running].filter((turn) => turn.alive());
+  }
+
+  async play(turn: ScriptedTurn, midTurn: () => Promise<void>) {
+    this.#running.add(turn);
+    try {
+      const [thinking, killedFirst] = [this.#dice.below(800), this.#dice.percent(50)];
+      if (killedFirst) await midTurn();
+      await sleep(thinking);
+      await this.#write(turn, turn.prompt);
+      if (this.#dice.percent(40)) await this.#answer(turn);
+      if (!killedFirst) await midTurn();
+      await turn.call('report', { state: 'ready', summary: 'Written.' });
+      for (let read = 0; read < turn.steering.length; read++) {
+        await this.#write(turn, await turn.steered());
+        await turn.call('report', { state: 'ready', summary: 'Written.' });
+      }
+    } finally {
+      this.#running.delete(turn);
+    }
+  }
+
+  async #write(turn: ScriptedTurn, text: string) {
+    const writes = filesAskedIn(text).map((file) => `echo ${file} > ${file}`);
+    const commit = 'git add -A && { git diff --cached --quiet || git commit -qm "Add notes"; }';
+    await turn.sh(['mkdir -p notes', ...writes, commit].join(' && '));
+  }
+
+  async #answer(turn: ScriptedTurn) {
+    const answer = { text: `Answer ${this.answers.length + 1}.`, promised: false };
+    this.answers.push(answer);
+    answer.promised = !(await turn.call('reply', { text: answer.text })).refused;
+  }
+}

@@ -1,0 +1,34 @@
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import type { Steward } from './steward.ts';
+
+/** Empty for a process that has just ended. */
+function orEmpty(read: () => string) {
+  try {
+    return read();
+  } catch {
+    return '';
+  }
+}
+
+/** The live processes that run in this service's scratch folder, or name it. Linux only. */
+export function processesOf({ dir }: Steward) {
+  return readdirSync('/proc')
+    .map(Number)
+    .filter(Number.isInteger)
+    .map((pid) => ({
+      pid,
+      command: orEmpty(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8')).replaceAll('\0', ' '),
+      cwd: orEmpty(() => readlinkSync(`/proc/${pid}/cwd`)),
+    }))
+    .filter(({ command, cwd }) => command.includes(dir) || cwd.startsWith(dir));
+}
+
+const parentOf = (pid: number) =>
+  Number(/^PPid:\s*(\d+)/m.exec(orEmpty(() => readFileSync(`/proc/${pid}/status`, 'utf8')))?.[1]);
+
+/** The id of the embedded Temporal server that the running service has started: always its own child. */
+export function embeddedServerOf(steward: Steward) {
+  return processesOf(steward).find(
+    ({ pid, command }) => command.includes(' server start-dev ') && parentOf(pid) === steward.pid,
+  )?.pid;
+}
