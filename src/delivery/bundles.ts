@@ -7,30 +7,35 @@ import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import type { Git } from './git.ts';
 import { HandInRefused } from './hand-in-refused.ts';
-import { deleteRefs, TRANSIT } from './repository.ts';
+import { TRANSIT } from './repository.ts';
 
 const MAX_HEADER_BYTES = 2 ** 20;
 
-/** A bundle of these commits, less the history of `have`. */
+/** A bundle of these commits, less the history of `have`. `git bundle` would need a ref made for each of them. */
 export async function createBundle(
   git: Git,
   tips: readonly string[],
   have: readonly string[],
 ): Promise<Readable> {
-  const name = `${TRANSIT}/${randomUUID()}`;
-  const file = join(git.dir, name);
-  // Git bundles only what a ref names.
-  const refs = tips.map((tip, index) => ({ ref: `refs/${name}/${index}`, tip }));
+  const header = [
+    '# v2 git bundle',
+    ...have.map((commit) => `-${commit}`),
+    ...tips.map((tip, index) => `${tip} refs/tips/${index}`),
+  ];
+  const path = join(git.dir, TRANSIT, randomUUID());
+  const file = await open(path, 'wx+');
   try {
-    await git.run(['update-ref', '--stdin'], {
-      input: refs.map(({ ref, tip }) => `create ${ref} ${tip}\n`).join(''),
-    });
-    await git.run(['bundle', 'create', file, ...refs.map(({ ref }) => ref), '--not', ...have]);
     // The open file outlasts its name, so a reader that gives up leaves nothing on the disk.
-    return (await open(file)).createReadStream();
-  } finally {
-    await rm(file, { force: true });
-    await deleteRefs(git, `refs/${name}`);
+    await rm(path);
+    await file.write(`${header.join('\n')}\n\n`);
+    await git.run(['pack-objects', '--quiet', '--revs', '--thin', '--delta-base-offset', '--stdout'], {
+      input: [...tips, '--not', ...have, ''].join('\n'),
+      output: file,
+    });
+    return file.createReadStream({ start: 0 });
+  } catch (error) {
+    await file.close();
+    throw error;
   }
 }
 

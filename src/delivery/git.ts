@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import type { FileHandle } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 
 const TIME_LIMIT_MS = 10 * 60_000;
@@ -25,6 +26,8 @@ export interface GitCall {
   readonly signal?: AbortSignal;
   /** Takes the output as it comes, in place of keeping it. */
   readonly onOutput?: (chunk: Buffer) => void;
+  /** Git writes its output straight to this file. */
+  readonly output?: FileHandle;
 }
 
 export interface GitResult {
@@ -84,7 +87,12 @@ export class Git {
     signal.throwIfAborted();
     this.#running.add(failed);
     // A group of its own, so that a kill reaches the helper that holds the connection too.
-    const git = spawn('git', args, { cwd: this.dir, env: this.#environment(call), detached: true });
+    const git = spawn('git', args, {
+      cwd: this.dir,
+      env: this.#environment(call),
+      stdio: ['pipe', call.output?.fd ?? 'pipe', 'pipe'],
+      detached: true,
+    });
     const kill = (): void => killGroup(git.pid);
     const fail = (problem: string): void =>
       failed.abort(new Error(`\`git ${args[0]}\` ${problem} in ${this.dir}.`));
@@ -99,11 +107,12 @@ export class Git {
       if (size > MAX_OUTPUT_BYTES) fail(`printed over ${MAX_OUTPUT_BYTES} bytes`);
       else chunks.push(chunk);
     };
-    git.stdout.on('data', call.onOutput ?? keepIn(stdout));
-    git.stderr.on('data', keepIn(stderr));
+    git.stdout?.on('data', call.onOutput ?? keepIn(stdout));
+    git.stderr?.on('data', keepIn(stderr));
     const input = call.input instanceof Readable ? call.input : Readable.from([call.input ?? '']);
     // Git may end before it has read everything, and its exit status says why.
-    input.on('error', (error) => failed.abort(error)).pipe(git.stdin.on('error', () => undefined));
+    if (git.stdin) input.pipe(git.stdin.on('error', () => undefined));
+    input.on('error', (error) => failed.abort(error));
     try {
       await once(git, 'close');
       signal.throwIfAborted();

@@ -1,11 +1,12 @@
 import type { Readable } from 'node:stream';
+import { LRUCache } from 'lru-cache';
 import type { Change, Line } from '../domain/change.ts';
 import type { Remote } from '../intake/forge.ts';
 import type { Commits, Sealed } from '../runner/control-api.ts';
 import { createBundle, receiveBundle } from './bundles.ts';
 import type { Git } from './git.ts';
 import { HandInRefused } from './hand-in-refused.ts';
-import { Origin, published, type PushResult } from './origin.ts';
+import { Origin, published, type PushResult, type Tips } from './origin.ts';
 import { branchCommits, ownChange } from './own-change.ts';
 import { commitId, deleteRefs, isCommitId, openRepository } from './repository.ts';
 import { type Seal, sealCommits, trySigning } from './seal.ts';
@@ -44,6 +45,8 @@ export class Mirror {
   readonly #git: Git;
   readonly #origin: Origin;
   readonly #options: MirrorOptions;
+  /** A delivery is inspected before its check and again before its push, mostly with nothing changed. */
+  readonly #inspections = new LRUCache<string, Inspection>({ max: 32 });
 
   constructor(git: Git, options: MirrorOptions) {
     this.#git = git;
@@ -51,17 +54,16 @@ export class Mirror {
     this.#options = options;
   }
 
-  /** The line as the remote has it now, less the history of `have`. */
-  async commits(line: Line, have: readonly string[]): Promise<Commits> {
+  /** The line as the remote has it now, less the history of `have`. It starts at `handedIn` unless that was pushed. */
+  async commits(line: Line, have: readonly string[], handedIn?: string): Promise<Commits> {
     const tips = await this.#origin.fetch(line);
-    const known = await this.#known(have);
-    const lacking = await this.#git.run(['rev-list', '-1', ...published(tips), '--not', ...known]);
+    const start = (await this.#unpushed(handedIn, tips)) ?? tips.fork ?? tips.branch ?? tips.base;
     return {
       line,
       branches: { [line.base]: tips.base, ...(tips.branch && { [line.branch]: tips.branch }) },
-      start: tips.fork ?? tips.branch ?? tips.base,
+      start,
       committer: this.#options.committer,
-      bundle: lacking ? await createBundle(this.#git, published(tips), known) : undefined,
+      bundle: await this.#lacking([...new Set([...published(tips), start])], have),
     };
   }
 
@@ -89,14 +91,11 @@ export class Mirror {
   /** What pushing this commit would publish, by the remote as it is now. */
   async inspect(line: Line, commit: string): Promise<Inspection> {
     const tips = await this.#origin.fetch(line);
-    const branch = await branchCommits(this.#git, tips, commitId(commit), this.#options.committer.email);
     const secrets = [...this.#options.secrets, this.#origin.token].filter(Boolean);
-    return {
-      change: await ownChange(this.#git, branch, secrets),
-      diverged: tips.branch !== undefined && !(await this.#git.contains(commit, tips.branch)),
-      landed: tips.branch !== undefined && (await this.#git.contains(tips.branch, commit)),
-      empty: !branch.some(({ own }) => own),
-    };
+    const key = JSON.stringify([tips, commit, secrets]);
+    const inspection = this.#inspections.get(key) ?? (await this.#inspect(tips, commitId(commit), secrets));
+    this.#inspections.set(key, inspection);
+    return inspection;
   }
 
   /** Fast-forward only, and safe to repeat. Throws on trouble that another try may get past. */
@@ -123,7 +122,28 @@ export class Mirror {
     this.#git.close();
   }
 
+  async #inspect(tips: Tips, commit: string, secrets: readonly string[]): Promise<Inspection> {
+    const branch = await branchCommits(this.#git, tips, commit, this.#options.committer.email);
+    return {
+      change: await ownChange(this.#git, branch, secrets),
+      diverged: tips.branch !== undefined && !(await this.#git.contains(commit, tips.branch)),
+      landed: tips.branch !== undefined && (await this.#git.contains(tips.branch, commit)),
+      empty: !branch.some(({ own }) => own),
+    };
+  }
+
+  async #unpushed(commit: string | undefined, { branch }: Tips): Promise<string | undefined> {
+    const [kept] = await this.#known(commit ? [commit] : []);
+    return kept && branch && (await this.#git.contains(branch, kept)) ? undefined : kept;
+  }
+
+  async #lacking(tips: readonly string[], have: readonly string[]): Promise<Readable | undefined> {
+    if (tips.every((tip) => have.includes(tip))) return undefined;
+    return createBundle(this.#git, tips, await this.#known(have));
+  }
+
   async #known(ids: readonly string[]): Promise<string[]> {
+    if (ids.length === 0) return [];
     const input = ids.filter(isCommitId).join('\n');
     const objects = await this.#git.lines(['cat-file', '--batch-check=%(objectname) %(objecttype)'], {
       input,

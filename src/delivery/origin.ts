@@ -27,6 +27,8 @@ export class Origin {
   readonly #git: Git;
   readonly #remote: () => Promise<Remote>;
   #queue: Promise<unknown> = Promise.resolve();
+  #nextFetch: Promise<Remote> | undefined;
+  #branches: ReadonlyMap<string, string> | undefined;
   #token = '';
 
   constructor(git: Git, remote: () => Promise<Remote>) {
@@ -39,25 +41,22 @@ export class Origin {
     return this.#token;
   }
 
-  /** Fetches take turns, since they move the same refs. All other work is on commit ids, and needs no turn. */
-  fetch(line: Line, signal?: AbortSignal): Promise<Tips> {
-    const turn = this.#queue.then(async () => {
-      const remote = await this.#remote();
-      await this.#fetch(remote, ['--prune', remote.url, `+refs/heads/*:${BRANCHES}/*`], signal);
-      if (line.fork) await this.#pin(remote, line.fork);
-      const tips = await this.lastSeen(line);
-      if (!tips) throw new Error(`The base branch ${line.base} does not exist at ${remote.url}.`);
-      return tips;
-    });
-    this.#queue = turn.catch(() => undefined);
-    return turn;
+  /** Where the line stands by a fetch that starts after this call. Calls that wait together share that fetch. */
+  async fetch(line: Line): Promise<Tips> {
+    const remote = await (this.#nextFetch ??= this.#inTurn(() => this.#fetchBranches()));
+    const { fork } = line;
+    if (fork) await this.#inTurn(() => this.#pin(remote, fork));
+    const tips = await this.lastSeen(line);
+    if (!tips) throw new Error(`The base branch ${line.base} does not exist at ${remote.url}.`);
+    return tips;
   }
 
   /** As of the last fetch. Nothing if the mirror has not seen this line yet. */
   async lastSeen(line: Line): Promise<Tips | undefined> {
-    const base = await this.#tip(line.base);
+    const branches = this.#branches ?? (await this.#listBranches());
+    const base = branches.get(line.base);
     if (!base) return undefined;
-    if (!line.fork) return { base, branch: await this.#tip(line.branch) };
+    if (!line.fork) return { base, branch: branches.get(line.branch) };
     const fork = await this.#git.find(pinnedRef(line.fork.head));
     return fork ? { base, fork } : undefined;
   }
@@ -75,21 +74,34 @@ export class Origin {
     if (words === undefined) throw this.#git.failure(args, result);
 
     // The words differ with the moment at which someone else pushed. The branch itself tells what happened.
-    const { branch } = await this.fetch(line, signal);
+    const { branch } = await this.fetch(line);
     if (branch && (await this.#git.contains(branch, commit))) return { kind: 'pushed' };
     if (branch && !(await this.#git.contains(commit, branch))) return { kind: 'diverged' };
     return { kind: 'rejected', words };
   }
 
-  async #tip(branch: string): Promise<string | undefined> {
-    // Unlike rev-parse, this takes the name literally.
-    const { code, stdout } = await this.#git.attempt([
-      'show-ref',
-      '--verify',
-      '--hash',
-      `${BRANCHES}/${branch}`,
+  /** Fetches take turns, since they move the same refs. All other work is on commit ids, and needs no turn. */
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const turn = this.#queue.then(work);
+    this.#queue = turn.catch(() => undefined);
+    return turn;
+  }
+
+  async #fetchBranches(): Promise<Remote> {
+    this.#nextFetch = undefined;
+    const remote = await this.#remote();
+    await this.#fetch(remote, ['--prune', remote.url, `+refs/heads/*:${BRANCHES}/*`]);
+    this.#branches = await this.#listBranches();
+    return remote;
+  }
+
+  async #listBranches(): Promise<Map<string, string>> {
+    const refs = await this.#git.lines([
+      'for-each-ref',
+      '--format=%(objectname) %(refname:strip=2)',
+      BRANCHES,
     ]);
-    return code === 0 ? stdout.trim() : undefined;
+    return new Map(refs.map((ref) => ref.split(' ')).map(([commit = '', name = '']) => [name, commit]));
   }
 
   async #pin(remote: Remote, { number, head }: NonNullable<Line['fork']>): Promise<void> {
@@ -101,7 +113,7 @@ export class Origin {
     await this.#git.run(['update-ref', pinned, head]);
   }
 
-  async #fetch(remote: Remote, what: string[], signal?: AbortSignal): Promise<void> {
+  async #fetch(remote: Remote, what: string[]): Promise<void> {
     const args = [
       'fetch',
       '--quiet',
@@ -110,7 +122,7 @@ export class Origin {
       '--no-write-fetch-head',
       ...what,
     ];
-    const result = await this.#call(remote, args, signal);
+    const result = await this.#call(remote, args);
     if (result.code !== 0) throw this.#git.failure(args, result);
   }
 

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { SetupError } from '../domain/setup-error.ts';
 import { Git } from './git.ts';
 
-/** Bundles on their way in or out: their files under the mirror's directory, their refs under `refs/`. */
+/** Holds bundles on their way in or out, under the mirror's directory. */
 export const TRANSIT = 'transit';
 
 const LEFT_BY_A_KILL = /(\.lock|\.keep|^packed-refs\.new|^gc\.pid)$|^tmp_/;
@@ -24,7 +24,6 @@ export async function openRepository(dir: string): Promise<Git> {
   await mkdir(join(git.dir, TRANSIT));
   // On an existing repository this adds only what is missing.
   await git.run(['init', '--quiet', '--bare', '--template=']);
-  await deleteRefs(git, `refs/${TRANSIT}`);
   return git;
 }
 

@@ -29,15 +29,16 @@ export async function sealCommits(
   seal: Seal,
   { commit, published, refs }: { commit: string; published: readonly string[]; refs: string },
 ): Promise<string> {
-  const range = [commit, '--not', ...published];
-  if (Number(await git.run(['rev-list', '--count', ...range])) > MAX_COMMITS) {
-    throw new HandInRefused(`There are over ${MAX_COMMITS} new commits. Squash them.`);
-  }
+  const range = [`--max-count=${MAX_COMMITS + 1}`, commit, '--not', ...published];
   const format = '--format=%H%n%T%n%P%n@%ad%n@%cd%n%B';
   const log = await git.run(['log', '-z', '--topo-order', '--reverse', '--date=raw', format, ...range]);
+  const entries = log.split('\0').filter(Boolean);
+  if (entries.length > MAX_COMMITS) {
+    throw new HandInRefused(`There are over ${MAX_COMMITS} new commits. Squash them.`);
+  }
 
   const sealed = new Map<string, string>();
-  for (const entry of log.split('\0').filter(Boolean)) {
+  for (const entry of entries) {
     const [id = '', tree = '', parents = '', authored = '', committed = '', ...lines] = entry.split('\n');
     const message = lines.join('\n');
     const draft = {

@@ -1,8 +1,40 @@
 import type { Readable } from 'node:stream';
 import type { Commits, Sealed } from '../control-api.ts';
-import type { ConfinedGit } from './confined-git.ts';
+import type { ConfinedGit, Script } from './confined-git.ts';
 
 const ORIGIN = 'refs/remotes/origin';
+const UNPUBLISHED = 'HEAD --not --remotes=origin --';
+
+const INIT = 'git init --quiet --template=';
+
+// Git wants a path, and /dev/stdin opens for a pipe but not for the socket that Node gives.
+const UNBUNDLE = 'cat | git bundle unbundle /dev/stdin';
+
+/** Makes `origin/*` what the remote has now. */
+const TRACK = `
+  git for-each-ref --format='delete %(refname)' ${ORIGIN} | grep -vxF "$spared" | git update-ref --no-deref --stdin
+  printf '%s\\n' "$updates" | git update-ref --no-deref --stdin
+  git config --replace-all user.name "$name"
+  git config --replace-all user.email "$email"`;
+
+/** Checks out the branch, which starts at `start` if the clone lacks it. Discards uncommitted work. */
+const SWITCH = `
+  git show-ref --quiet --verify "$branch" || git update-ref "$branch" "$start"
+  git symbolic-ref HEAD "$branch"
+  git reset --quiet --hard`;
+
+/** Only when the branch is checked out, clean and simply behind. Anything else is the worker's to merge. */
+const FAST_FORWARD = `
+  if [ "$(git symbolic-ref --quiet HEAD)" = "$branch" ] && ! git merge-base --is-ancestor "$start" HEAD; then
+    uncommitted=$(git status --porcelain -unormal)
+    [ -n "$uncommitted" ] || git merge --quiet --ff-only "$start" || true
+  fi`;
+
+/** From the middle of a merge or rebase too. Git will not stash a conflict until it is staged. */
+const STASH = `
+  git rebase --quit 2>/dev/null || true
+  git add --all --ignore-errors || true
+  git stash push --quiet --message="$label"`;
 
 export type Send = (commit: string, bundle: Readable | undefined) => Promise<Sealed>;
 
@@ -15,99 +47,87 @@ export class Clone {
   }
 
   async create(commits: Commits): Promise<void> {
-    await this.#git.run('init', '--quiet', '--template=');
-    await this.receive(commits);
-    await this.switchTo(commits.line.branch, commits.start);
+    const steps = [INIT, ...unbundling(commits), TRACK, SWITCH];
+    await this.#git.run({
+      purpose: 'make the clone',
+      steps,
+      values: valuesOf(commits),
+      input: commits.bundle,
+    });
   }
 
   async createDetached(commit: string, bundle: Readable): Promise<void> {
-    await this.#git.run('init', '--quiet', '--template=');
-    await this.#unbundle(bundle);
-    await this.#git.run('checkout', '--quiet', '--detach', commit, '--');
+    const steps = [INIT, UNBUNDLE, 'git checkout --quiet --detach "$commit" --'];
+    await this.#git.run({ purpose: `check out ${commit}`, steps, values: { commit }, input: bundle });
   }
 
-  /** The commits that came from the remote. */
-  async have(): Promise<string[]> {
-    return [...(await this.#originRefs()).values()];
+  /** Clears the locks that a killed git leaves behind, and gives the commits that came from the remote. */
+  async reopen(): Promise<string[]> {
+    const steps = [
+      "find .git -type f -name '*.lock' -delete",
+      `git for-each-ref --format='%(objectname)' ${ORIGIN}`,
+    ];
+    return (await this.#git.run({ purpose: 'reopen the clone', steps })).split('\n').filter(Boolean);
   }
 
-  /** Makes `origin/*` what the remote has now. */
-  async receive({ line, branches, committer, bundle }: Commits): Promise<void> {
-    if (bundle) await this.#unbundle(bundle);
-    const wanted = new Map(Object.entries(branches).map(([name, commit]) => [`${ORIGIN}/${name}`, commit]));
-    if (line.fork) wanted.set(`${ORIGIN}/pull/${line.fork.number}/head`, line.fork.head);
-    const present = await this.#originRefs();
-    for (const ref of present.keys()) {
-      if (!wanted.has(ref)) await this.#git.run('update-ref', '--no-deref', '-d', ref);
-    }
-    for (const [ref, commit] of wanted) {
-      if (present.get(ref) !== commit) await this.#git.run('update-ref', '--no-deref', ref, commit);
-    }
-    await this.#git.run('config', '--replace-all', 'user.name', committer.name);
-    await this.#git.run('config', '--replace-all', 'user.email', committer.email);
-  }
-
-  /** Checks out the branch, which starts at `start` if the clone lacks it. Discards uncommitted work. */
-  async switchTo(branch: string, start: string): Promise<void> {
-    const ref = `refs/heads/${branch}`;
-    if (!(await this.#git.ask('show-ref', '--verify', ref))) await this.#git.run('update-ref', ref, start);
-    await this.#git.run('symbolic-ref', 'HEAD', ref);
-    await this.#git.run('reset', '--quiet', '--hard');
-  }
-
-  /** Moves uncommitted work to the stash, from the middle of a merge or rebase too. */
-  async stash(label: string): Promise<void> {
-    await this.#git.ask('rebase', '--quit');
-    // Git will not stash a conflict until it is staged.
-    await this.#git.ask('add', '--all', '--ignore-errors');
-    await this.#git.run('stash', 'push', '--quiet', `--message=${label}`);
-  }
-
-  /** Only when the branch is checked out, clean and simply behind. Anything else is the worker's to merge. */
-  async fastForward(branch: string, commit: string): Promise<void> {
-    if ((await this.#git.ask('symbolic-ref', 'HEAD')) !== `refs/heads/${branch}`) return;
-    if ((await this.uncommitted()).length === 0) await this.#git.ask('merge', '--quiet', '--ff-only', commit);
-  }
-
-  /** A git that was killed leaves its locks behind. */
-  async clearLocks(): Promise<void> {
-    await this.#git.shell("find .git -type f -name '*.lock' -delete");
+  /** If the work was on another branch until now, what is uncommitted there goes to the stash. */
+  async receive(commits: Commits, previousBranch: string): Promise<void> {
+    const moving = commits.line.branch === previousBranch ? [] : [STASH, SWITCH];
+    await this.#git.run({
+      purpose: "bring in the remote's commits",
+      steps: [...unbundling(commits), TRACK, ...moving, FAST_FORWARD],
+      values: { ...valuesOf(commits), label: `Uncommitted work from ${previousBranch}` },
+      input: commits.bundle,
+    });
   }
 
   async uncommitted(): Promise<string[]> {
-    const status = await this.#git.run('status', '--porcelain', '-z', '--no-renames', '-unormal');
-    return status
+    const steps = ['git status --porcelain -z --no-renames -unormal'];
+    return (await this.#git.run({ purpose: 'list uncommitted changes', steps }))
       .split('\0')
       .filter(Boolean)
       .map((entry) => entry.slice('XY '.length));
   }
 
   async handIn(send: Send): Promise<string> {
-    const head = await this.#git.run('rev-parse', '--verify', 'HEAD^{commit}');
-    const unpublished = ['HEAD', '--not', '--remotes=origin'];
-    const sealed = (await this.#git.run('rev-list', '-1', ...unpublished, '--'))
-      ? await this.#git.stream(['bundle', 'create', '-', ...unpublished, '--'], (bundle) =>
-          send(head, bundle),
-        )
+    const steps = ["git rev-parse --verify 'HEAD^{commit}'", `git rev-list -1 ${UNPUBLISHED}`];
+    const [head = '', unpublished] = (await this.#git.run({ purpose: 'find HEAD', steps })).split('\n');
+    const bundling = { purpose: 'bundle the new commits', steps: [`git bundle create - ${UNPUBLISHED}`] };
+    const sealed = unpublished
+      ? await this.#git.stream(bundling, (bundle) => send(head, bundle))
       : await send(head, undefined);
     try {
-      if (sealed.bundle) await this.#unbundle(sealed.bundle);
+      if (sealed.commit !== head) await this.#git.run(movingTo(sealed, head));
     } finally {
       sealed.bundle?.destroy();
     }
-    // Sealing keeps the tree, so the index and the files are right as they are.
-    if (sealed.commit !== head)
-      await this.#git.run('update-ref', '-m', 'sealed', 'HEAD', sealed.commit, head);
     return sealed.commit;
   }
+}
 
-  async #originRefs(): Promise<Map<string, string>> {
-    const listing = await this.#git.run('for-each-ref', '--format=%(refname) %(objectname)', ORIGIN);
-    return new Map([...listing.matchAll(/^([^ ]+) (\w+)$/gm)].map(([, ref = '', id = '']) => [ref, id]));
-  }
+function unbundling({ bundle }: Commits | Sealed): string[] {
+  return bundle ? [UNBUNDLE] : [];
+}
 
-  async #unbundle(bundle: Readable): Promise<void> {
-    // Git wants a path, and /dev/stdin opens for a pipe but not for the socket that Node gives.
-    await this.#git.shell('cat | git bundle unbundle /dev/stdin', bundle);
-  }
+function valuesOf({ line, branches, start, committer }: Commits): Record<string, string> {
+  const tips = Object.entries(branches);
+  if (line.fork) tips.push([`pull/${line.fork.number}/head`, line.fork.head]);
+  return {
+    name: committer.name,
+    email: committer.email,
+    branch: `refs/heads/${line.branch}`,
+    start,
+    spared: tips.map(([name]) => `delete ${ORIGIN}/${name}`).join('\n'),
+    updates: tips.map(([name, commit]) => `update ${ORIGIN}/${name} ${commit}`).join('\n'),
+  };
+}
+
+/** Sealing keeps the tree, so the index and the files are right as they are. */
+function movingTo(sealed: Sealed, head: string): Script {
+  return {
+    purpose: 'move to the sealed commit',
+    steps: [...unbundling(sealed), 'git update-ref -m sealed HEAD "$sealed" "$head"'],
+    values: { sealed: sealed.commit, head },
+    input: sealed.bundle,
+  };
 }

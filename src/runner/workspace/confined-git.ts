@@ -13,12 +13,18 @@ const SETTINGS = [
   'protocol.allow=never',
   'gc.auto=0',
   'maintenance.auto=false',
-].flatMap((setting) => ['-c', setting]);
+].map((setting) => `-c ${setting}`);
 
-interface Ended<T> {
-  readonly ok: boolean;
-  readonly output: T;
-  readonly complaint: string;
+const PRELUDE = `git() { command git ${SETTINGS.join(' ')} "$@"; }`;
+
+/** Shell lines that share one sandbox, which costs far more to start than git does. The first to fail ends it. */
+export interface Script {
+  /** Completes "Could not ...". */
+  readonly purpose: string;
+  readonly steps: readonly string[];
+  /** The steps see these as variables, so no name or message is ever read as shell. */
+  readonly values?: Readonly<Record<string, string>>;
+  readonly input?: Readable | undefined;
 }
 
 /** Runs git in one clone, always inside the sandbox, with no network, no prompt and a time limit. */
@@ -33,39 +39,18 @@ export class ConfinedGit {
     this.#signal = signal;
   }
 
-  /** What it printed, without the last line break. */
-  async run(...args: string[]): Promise<string> {
-    const output = await this.stream(args, readCapped);
-    return output.replace(/\n$/, '');
+  /** Gives what it printed. */
+  run(script: Script): Promise<string> {
+    return this.stream(script, readCapped);
   }
 
-  /** What it printed, or nothing where git says no. */
-  async ask(...args: string[]): Promise<string | undefined> {
-    const { ok, output } = await this.#execute(['git', ...SETTINGS, ...args], readCapped);
-    return ok ? output.trimEnd() : undefined;
-  }
-
-  async stream<T>(args: string[], read: (output: Readable) => Promise<T>): Promise<T> {
-    return this.#expect(`git ${args[0]}`, await this.#execute(['git', ...SETTINGS, ...args], read));
-  }
-
-  async shell(script: string, input?: Readable): Promise<void> {
-    this.#expect(script, await this.#execute(['/bin/sh', '-c', script], readCapped, input));
-  }
-
-  #expect<T>(what: string, { ok, output, complaint }: Ended<T>): T {
-    if (!ok) throw new Error(`\`${what}\` failed in ${this.#dir}: ${complaint.trim()}`);
-    return output;
-  }
-
-  async #execute<T>(
-    argv: string[],
-    read: (output: Readable) => Promise<T>,
-    input: Readable = Readable.from([]),
-  ): Promise<Ended<T>> {
+  async stream<T>(script: Script, read: (output: Readable) => Promise<T>): Promise<T> {
+    const { purpose, steps, values, input = Readable.from([]) } = script;
     this.#signal?.throwIfAborted();
+    const argv = ['/bin/sh', '-ec', [PRELUDE, ...steps].join('\n')];
     const dir = this.#dir;
     const env = {
+      ...values,
       // Named outright: with `.git` gone, git would otherwise climb to a repository that holds the state directory.
       GIT_DIR: join(dir, '.git'),
       GIT_WORK_TREE: dir,
@@ -90,7 +75,8 @@ export class ConfinedGit {
       const reading = read(git.stdout).finally(() => git.stdout.resume());
       const [output, complaint, code] = await Promise.all([reading, readCapped(git.stderr), git.exited]);
       failed.signal.throwIfAborted();
-      return { ok: code === 0, output, complaint };
+      if (code !== 0) throw new Error(`Could not ${purpose} in ${dir}: ${complaint.trim()}`);
+      return output;
     } finally {
       clearTimeout(timer);
       this.#signal?.removeEventListener('abort', abort);

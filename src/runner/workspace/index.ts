@@ -92,18 +92,10 @@ export class Workspace implements Directories {
   async sync(fetch: Fetch, signal: AbortSignal): Promise<void> {
     const clone = this.#clone(signal);
     await makeDirectories(this);
-    await clone.clearLocks();
-    const commits = await fetch(await clone.have());
-    await consuming(commits.bundle, () => clone.receive(commits));
-
-    const { branch } = commits.line;
     const previous = await readFile(this.#marker, 'utf8');
-    if (branch !== previous) {
-      await clone.stash(`Uncommitted work from ${previous}`);
-      await clone.switchTo(branch, commits.start);
-      await this.#mark(branch);
-    }
-    await clone.fastForward(branch, commits.start);
+    const commits = await fetch(await clone.reopen());
+    await consuming(commits.bundle, () => clone.receive(commits, previous));
+    if (commits.line.branch !== previous) await this.#mark(commits.line.branch);
   }
 
   uncommitted(): Promise<string[]> {

@@ -161,6 +161,36 @@ describe('a workspace', () => {
     );
   });
 
+  it('is rebuilt at the commit that was handed in, until the remote has moved past it', async () => {
+    await prepare();
+    worker.commit({ 'install.md': 'install\n' });
+    const handedIn = await handIn();
+    const rebuild = async (commit: string) => {
+      await workspace.remove();
+      await workspace.prepare({ ...allowance, fetch: (have) => t.mirror.commits(line, have, commit) }, never);
+      await sync();
+      return worker.head();
+    };
+
+    assert.equal(await rebuild(handedIn), handedIn);
+    assert.equal(await rebuild('1'.repeat(40)), t.person.head());
+    await t.mirror.push(line, handedIn, never);
+    t.person.pull(line.branch);
+    const theirs = t.person.commit({ 'theirs.md': 'x\n' });
+    t.person.push(line.branch);
+    assert.equal(await rebuild(handedIn), theirs);
+  });
+
+  it('follows a base that was set back', async () => {
+    const earlier = t.person.head();
+    t.person.commit({ 'mistake.md': 'x\n' });
+    t.person.push('main');
+    await prepare();
+    t.remote.git('update-ref', 'refs/heads/main', earlier);
+    await sync();
+    assert.equal(worker.git('rev-parse', 'origin/main'), earlier);
+  });
+
   it('checks exactly the commit, in a fresh directory and home', async () => {
     await prepare();
     worker.commit({ 'install.md': 'install\n' });
