@@ -17,7 +17,11 @@ export function controlApi(control: Control): ControlApi {
     await ledger.transact((tx) => apply(tx, ticket, id, redacted(event, redact)));
   }
   return {
-    fetchCommits: async (ticket, have) => mirror.commits((await readTicket(ledger.db, ticket)).line, have),
+    async fetchCommits(ticket, have) {
+      const { line, prepared, handedIn } = await readTicket(ledger.db, ticket);
+      // A clone that stands may have moved away from that commit on purpose.
+      return mirror.commits(line, have, prepared ? undefined : (handedIn ?? undefined));
+    },
     fetchHandedIn: (_ticket, commit) => mirror.bundle(commit),
     async handIn({ ticket: id, epoch }, commit, bundle) {
       const ticket = await readTicket(ledger.db, id);
