@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { Running } from '../service/closers.ts';
+import type { Closers, Running } from '../service/closers.ts';
 import type { StartOptions } from '../service/start.ts';
 import type { Flags } from './commands/options.ts';
 import { print } from './terminal.ts';
@@ -7,7 +7,7 @@ import { print } from './terminal.ts';
 /** A launcher such as npm passes Ctrl-C on, so one press can arrive twice. */
 const echoTime = 2000;
 
-type Start = (options: StartOptions) => Promise<Running & { readonly ready: string }>;
+type Start = (options: StartOptions, closers: Closers) => Promise<Running & { readonly ready: string }>;
 
 /** Runs a service or a runner until Ctrl-C. Its code is slow to load, so `start` loads it, after signals are taken over. */
 export async function inForeground({ config }: Flags, start: Start): Promise<void> {
@@ -15,7 +15,9 @@ export async function inForeground({ config }: Flags, start: Start): Promise<voi
   const interrupted = once(signal, 'abort');
   const log = (await import('./log.ts')).openLog();
   if (process.stderr.isTTY) log.info('Starting');
-  const running = await start({ file: config, env: process.env, log, signal }).catch((error: unknown) => {
+  const { assembled } = await import('../service/closers.ts');
+  const options = { file: config, env: process.env, log, signal };
+  const running = await assembled(log, (closers) => start(options, closers)).catch((error: unknown) => {
     if (!signal.aborted) throw error;
   });
   if (!running) return;

@@ -5,7 +5,6 @@ import { messageOf } from '../activities/failures.ts';
 export interface Running {
   /** Rejects if it cannot go on, and never resolves. */
   readonly failed: Promise<never>;
-  stop(): Promise<void>;
 }
 
 export interface Closers {
@@ -17,7 +16,7 @@ export interface Closers {
 export async function assembled<Parts>(
   log: Logger,
   assemble: (closers: Closers) => Promise<Parts>,
-): Promise<Parts & Pick<Running, 'stop'>> {
+): Promise<Parts & { stop(): Promise<void> }> {
   const closes: (() => unknown)[] = [];
   async function undo(): Promise<void> {
     const report = (error: unknown): void => log.warn(`While stopping: ${messageOf(error)}`);

@@ -17,7 +17,7 @@ import type { Runner } from '../runner/runner.ts';
 import { safeCommitMessage } from '../sources/github/outgoing-text.ts';
 import { evalQueue, runnerQueue } from '../workflows/names.ts';
 import { routerFor, runnerFor, sandboxFor } from './agents.ts';
-import { assembled, type Closers, type Running } from './closers.ts';
+import type { Closers, Running } from './closers.ts';
 import { openFeishu } from './feishu.ts';
 import { openGitHub } from './github.ts';
 import { bellOf, takeFirstPositions } from './hearing.ts';
@@ -51,15 +51,11 @@ export interface Service extends Running {
   readonly temporalUi?: string;
 }
 
-/** Resolves once a new mention would be seen. A start that fails leaves nothing running. */
-export function startService(options: StartOptions): Promise<Service> {
-  return assembled(options.log, (closers) => assemble(options, closers));
-}
-
-async function assemble(
+/** Resolves once a new mention would be seen. All that it starts is left with `closers`. */
+export async function startService(
   { file, env, log, signal }: StartOptions,
   closers: Closers,
-): Promise<Omit<Service, 'stop'>> {
+): Promise<Service> {
   const settings = await loadSettings(file);
   const secrets = await loadSecrets(settings, env);
   const { stateDir, budgets, maxWorkers, signing, workspace } = settings;

@@ -2,10 +2,9 @@ import type { Flags } from '../commands/options.ts';
 import { inForeground } from '../foreground.ts';
 
 export function runner(flags: Flags): Promise<void> {
-  return inForeground(flags, async (options) => {
+  return inForeground(flags, async (options, closers) => {
     const { startRunner } = await import('../../service/runners/start.ts');
-    const running = await startRunner(options);
-    const { name, service } = running.settings.runner;
-    return { ...running, ready: `Runner ${name} is ready for ${service}` };
+    const { settings, failed } = await startRunner(options, closers);
+    return { ready: `Runner ${settings.runner.name} is ready for ${settings.runner.service}`, failed };
   });
 }

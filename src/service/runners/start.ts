@@ -8,7 +8,7 @@ import { SetupError } from '../../domain/setup-error.ts';
 import { checkInInterval } from '../../ledger/runners.ts';
 import { runnerQueue } from '../../workflows/names.ts';
 import { runnerFor, sandboxFor } from '../agents.ts';
-import { assembled, type Closers, type Running } from '../closers.ts';
+import type { Closers, Running } from '../closers.ts';
 import { lockStateDir } from '../lock.ts';
 import { statePaths } from '../paths.ts';
 import { loadRunnerSecrets } from '../secrets.ts';
@@ -24,14 +24,7 @@ export interface RemoteRunner extends Running {
 }
 
 /** Runs only workers, for a service elsewhere. It has no ledger and no GitHub credential. */
-export function startRunner(options: StartOptions): Promise<RemoteRunner> {
-  return assembled(options.log, (closers) => assemble(options, closers));
-}
-
-async function assemble(
-  { file, env, log }: StartOptions,
-  closers: Closers,
-): Promise<Omit<RemoteRunner, 'stop'>> {
+export async function startRunner({ file, env, log }: StartOptions, closers: Closers): Promise<RemoteRunner> {
   const settings = await loadRunnerSettings(file);
   const secrets = await loadRunnerSecrets(settings, env);
   const { stateDir, maxWorkers } = settings;
