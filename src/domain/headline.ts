@@ -99,11 +99,13 @@ const deliverySteps = {
   calledOff: 'Delivery called off',
 };
 
+const verdicts = { approved: 'approved', changesRequested: 'asked for changes', commented: 'reviewed' };
+
 function describeTrigger({ trigger }: Heard): string {
   switch (trigger.kind) {
     case 'message':
       return trigger.review
-        ? `${trigger.sender.login} reviewed (${trigger.review.verdict}) ${trigger.text}`
+        ? `${trigger.sender.login} ${verdicts[trigger.review.verdict]}${trigger.text && `: ${trigger.text}`}`
         : `${trigger.sender.login}: ${trigger.text}`;
     case 'ci':
       return `CI ${trigger.failures.length > 0 ? 'failed' : 'passed'} on ${trigger.commit.slice(0, 7)}`;

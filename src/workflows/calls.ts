@@ -25,6 +25,15 @@ export function local(summary: string): ControlActivities {
   });
 }
 
+/** Short work on the ledger that is part of a ticket's story: the UI's timeline shows no summary of a local activity. */
+export function narrated(summary: string): ActivityInterfaceFor<ControlActivities> {
+  return proxyActivities<ControlActivities>({
+    summary,
+    startToCloseTimeout: '8s',
+    retry: { initialInterval: '200ms', maximumInterval: '5s' },
+  });
+}
+
 /** Work that talks to a source or the remote. A write that was called off is waited for, since it may land. */
 export function control(summary: string): ActivityInterfaceFor<ControlActivities> {
   return proxyActivities<ControlActivities>({

@@ -12,7 +12,7 @@ import {
 import type { News, TicketView } from '../activities/tickets.ts';
 import { code, oneLine } from '../domain/markdown.ts';
 import type { Notice, TicketSignal } from '../domain/signal.ts';
-import { local } from './calls.ts';
+import { local, narrated } from './calls.ts';
 import { historyIsFull, historyIsLong } from './history.ts';
 import { Staff } from './staff.ts';
 
@@ -33,7 +33,7 @@ async function live(id: string, news: News[]): Promise<void> {
   let shown: TicketView | undefined;
   for (;;) {
     const next = news.shift();
-    const view = await local(next?.headline ?? 'Look at the ledger').catchUp(id, next);
+    const view = await (next ? narrated(next.headline) : local('Look at the ledger')).catchUp(id, next);
     if (view.plan.stage !== shown?.plan.stage || view.requester !== shown.requester) show(view);
     shown = view;
     const { move, timer } = view.plan;
