@@ -40,7 +40,7 @@ function show(fresh, saved) {
       beforeNodeMorphed: (node) => saved || !node.matches?.('[data-keep]'),
       // What the reader has unfolded, typed or resized is theirs.
       beforeAttributeUpdated: (name, node) =>
-        name !== 'open' && !(node.matches('textarea') && ['value', 'style'].includes(name)),
+        name !== 'open' && !(node.matches('textarea, [type=search]') && ['value', 'style'].includes(name)),
     },
   });
 }
@@ -89,8 +89,9 @@ function poll() {
 }
 
 document.addEventListener('submit', (event) => {
-  event.preventDefault();
   const { target: form, submitter: button } = event;
+  if (form.method !== 'post') return;
+  event.preventDefault();
   if (sending.has(form) || (button.dataset.confirm && !confirm(button.dataset.confirm))) return;
   sending.add(form);
   send(form, button)

@@ -31,18 +31,18 @@ async function metrics({
   const stages = (await queries.stageCounts(db)).map(({ stage, count }) => [stage, count] as const);
   const reads = (await queries.lastReads(db)).map(({ name, at }) => [name, at / 1000] as const);
   const outcomes = Object.entries(await queries.outcomeCounts(db));
+  const { slots, runners } = await queries.slotUseOf(db, settings.maxWorkers);
+  const { held, wanted, max } = slots;
+  const away = runners.filter(({ present }) => !present);
   return [
     metric('healthy', 'Whether there is no problem.', Number(problems.length === 0)),
     metric('problems', 'Problems that need the operator.', by('kind', kinds)),
     metric('paused', 'Whether Steward is paused.', Number(await isPaused(db))),
     metric('open_tickets', 'Tickets that have not ended.', by('stage', stages)),
     metric('ended_tickets', 'Tickets that have ended and not resumed.', by('outcome', outcomes)),
-    metric(
-      'slots',
-      'Worker slots, held or waited for.',
-      by('state', Object.entries(await queries.slotsOf(db))),
-    ),
-    metric('max_workers', 'The setting maxWorkers.', settings.maxWorkers),
+    metric('slots', 'Worker slots, held or waited for.', by('state', Object.entries({ held, wanted }))),
+    metric('capacity', 'Worker slots of the runners that are present.', max ?? 0),
+    metric('runners_away', 'Runners that have stopped checking in.', away.length),
     metric(
       'backlog',
       'Work that is recorded and not yet done.',

@@ -65,6 +65,7 @@ function mandate({ mandate, earlierMandates }: Chain): string {
 function work(chain: Chain): string {
   const revisions = [...new Set(chain.promptRevisions)].join(', ');
   return fields({
+    Runner: chain.runner,
     Assignments: lines(
       chain.assignments,
       ({ number, state, session }) => `${number}: ${state}${session ? `, session ${session}` : ''}`,

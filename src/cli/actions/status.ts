@@ -1,4 +1,5 @@
 import { isRunning } from '../../service/lock.ts';
+import { type RunnerView, slotsInWords } from '../../service/queries/slots.ts';
 import { type Status, statusOf } from '../../service/queries/status.ts';
 import { endedTickets, outcomeCounts, type TicketSummary } from '../../service/queries/tickets.ts';
 import { type ListFlags, pageOf } from '../commands/options.ts';
@@ -23,27 +24,41 @@ export async function status(flags: ListFlags & { all?: boolean }): Promise<void
   printRecord(flags, overview, describe);
 }
 
-function describe({ running, paused, problems, slots, tickets, outcomes, next }: Overview): string {
-  const workers = `${slots.held}${slots.max === null ? '' : ` of ${slots.max}`} slots in use, ${slots.wanted} queued.`;
+function describe({ running, paused, problems, slots, runners, tickets, outcomes, next }: Overview): string {
+  const workers = `${slotsInWords(slots)}, ${slots.wanted} queued.`;
   const state = running ? `Steward is running: ${workers}` : 'Steward is not running. Run: steward start';
   const counts = Object.entries(outcomes ?? {}).flatMap(([outcome, count]) =>
     count ? [`${count} ${outcome}`] : [],
   );
+  const spread = runners.length > 1;
   return blocks(
     paused ? `${state}\nIt is paused. To go on, run: steward resume` : state,
     section('Problems', problems.map(({ message }) => `- ${message.replaceAll('\n', '\n  ')}`).join('\n')),
     section('Needs a person', rows(tickets.filter((ticket) => ticket.needsPerson))),
-    section('In hand', rows(tickets.filter((ticket) => !ticket.needsPerson && !ticket.outcome))),
+    section(
+      'In hand',
+      rows(
+        tickets.filter((ticket) => !ticket.needsPerson && !ticket.outcome),
+        spread,
+      ),
+    ),
+    running && spread ? section('Runners', table(runners.map(runnerRow), terminalWidth() - 2)) : '',
     section(`Ended (${counts.join(', ')})`, rows(tickets.filter((ticket) => ticket.outcome))),
     tickets.length === 0 ? `No ${outcomes ? '' : 'open '}tickets.` : '',
     more(next ?? null),
   );
 }
 
-function rows(tickets: readonly TicketSummary[]): string {
-  const cells = tickets.map(({ id, stage, outcome, title, waitingFor }) => [
+const runnerRow = (runner: RunnerView): string[] => [
+  runner.name,
+  runner.present ? slotsInWords(runner) : 'away',
+];
+
+function rows(tickets: readonly TicketSummary[], withRunner = false): string {
+  const cells = tickets.map(({ id, stage, outcome, title, waitingFor, runner }) => [
     id,
     outcome ?? stage,
+    ...(withRunner ? [runner ?? ''] : []),
     title,
     waitingFor ?? '',
   ]);

@@ -70,10 +70,11 @@ const Mandate: FC<Chain> = ({ mandate, earlierMandates }) => (
   />
 );
 
-const Work: FC<Chain> = ({ cost, turns, promptRevisions, assignments, report, jobs }) => (
+const Work: FC<Chain> = ({ cost, runner, turns, promptRevisions, assignments, report, jobs }) => (
   <Facts
     of={{
       Cost: cost > 0 && dollars(cost),
+      Runner: runner,
       Turns:
         turns > 0 ? `${turns}, on prompt revision ${[...new Set(promptRevisions)].join(', ')}` : 'None yet',
       Assignments: assignments.map(({ number, state, session }) => (

@@ -1,7 +1,14 @@
 import type { Child, FC } from 'hono/jsx';
 import { needsPerson } from '../../domain/stage.ts';
 import type { Problem } from '../../ledger/problems.ts';
-import { openTickets, slotsOf, type TicketSummary } from '../../service/queries/index.ts';
+import {
+  openTickets,
+  type RunnerView,
+  slotsInWords,
+  type SlotUse,
+  slotUseOf,
+  type TicketSummary,
+} from '../../service/queries/index.ts';
 import { Empty, Heading, Row, Section } from '../parts/blocks.tsx';
 import { Action, EvaluateAgain } from '../parts/controls.tsx';
 import type { View, Visit } from '../parts/frame.tsx';
@@ -15,7 +22,8 @@ export async function overviewPage({ db, settings, problems, stages, needs }: Vi
   const tickets = await openTickets(db, mostShown);
   const waiting = tickets.filter((ticket) => ticket.needsPerson);
   const inHand = tickets.filter((ticket) => !ticket.needsPerson);
-  const { held } = await slotsOf(db);
+  const { slots, runners } = await slotUseOf(db, settings.maxWorkers);
+  const spread = runners.length > 1;
   const title =
     needs === 0 ? 'Nothing needs you' : `${figure(needs)} ${needs === 1 ? 'thing needs' : 'things need'} you`;
   const body = (
@@ -33,13 +41,14 @@ export async function overviewPage({ db, settings, problems, stages, needs }: Vi
         </Section>
       )}
       {inHand.length > 0 && (
-        <Section title="In hand" aside={<Slots held={held} max={settings.maxWorkers} />}>
+        <Section title="In hand" aside={<Slots {...slots} />}>
           <ul class="card">
             {inHand.map((ticket) => (
-              <TicketRow ticket={ticket} />
+              <TicketRow ticket={ticket} withRunner={spread} />
             ))}
             <Rest stages={stages.filter(({ stage }) => !needsPerson(stage))} />
           </ul>
+          {spread && <Runners runners={runners} />}
         </Section>
       )}
       {tickets.length === 0 && (
@@ -106,9 +115,19 @@ const Rest: FC<Pick<Visit, 'stages'>> = ({ stages }) => (
   </>
 );
 
-const Slots: FC<{ held: number; max: number }> = ({ held, max }) => (
+const Slots: FC<SlotUse['slots']> = ({ held, max }) => (
   <span class="slots">
-    <progress value={held} max={max} aria-hidden="true"></progress>
-    {held > max ? `All ${max} slots and the spare in use` : `${held} of ${max} slots in use`}
+    <progress value={held} max={max ?? held} aria-hidden="true"></progress>
+    {slotsInWords({ held, max })}
   </span>
+);
+
+const Runners: FC<{ runners: RunnerView[] }> = ({ runners }) => (
+  <ul class="runners" aria-label="Runners">
+    {runners.map((runner) => (
+      <li>
+        <strong>{runner.name}</strong> {runner.present ? slotsInWords(runner) : 'away'}
+      </li>
+    ))}
+  </ul>
 );

@@ -17,13 +17,25 @@ const meanings: Record<Outcome, string> = {
 
 export async function ticketsPage({ c, db, stages }: Visit): Promise<View> {
   const chosen = { stage: choiceIn(c, 'stage', openStages), outcome: choiceIn(c, 'outcome', outcomes) };
-  const { items, next } = await ticketsOf(db, pageIn(c), chosen);
+  const words = c.req.query('find')?.trim();
+  const { items, next } = await ticketsOf(db, pageIn(c), { ...chosen, words });
   const ended = await outcomeCounts(db);
   const counts = [...stages.map(({ count }) => count), ...Object.values(ended)];
   const total = counts.reduce((sum, count) => sum + count);
   const body = (
     <>
-      <Heading title="Tickets" about="Every piece of work that Steward has taken on, and how it ended." />
+      <Heading title="Tickets" about="Every piece of work that Steward has taken on, and how it ended.">
+        <form id="find" role="search" action="/tickets">
+          <input
+            id="words"
+            type="search"
+            name="find"
+            value={words}
+            aria-label="Find by id or title"
+            placeholder="Find by id or title"
+          />
+        </form>
+      </Heading>
       <nav class="outcomes" aria-label="Outcomes">
         {outcomes.map((outcome) => (
           <Filter to={`/tickets?outcome=${outcome}`} chosen={outcome === chosen.outcome}>
@@ -34,7 +46,7 @@ export async function ticketsPage({ c, db, stages }: Visit): Promise<View> {
         ))}
       </nav>
       <nav class="filters" aria-label="Stages">
-        <Filter to="/tickets" chosen={!chosen.stage && !chosen.outcome} count={total}>
+        <Filter to="/tickets" chosen={!chosen.stage && !chosen.outcome && !words} count={total}>
           All
         </Filter>
         {stages
@@ -53,7 +65,9 @@ export async function ticketsPage({ c, db, stages }: Visit): Promise<View> {
         </ul>
       ) : (
         <Empty title={total > 0 ? 'No such tickets' : 'No tickets yet'}>
-          {total > 0 ? 'Choose another stage or outcome.' : 'A ticket opens when Steward accepts a request.'}
+          {total > 0
+            ? 'Try other words, or another stage or outcome.'
+            : 'A ticket opens when Steward accepts a request.'}
         </Empty>
       )}
       <Pager c={c} next={next} />

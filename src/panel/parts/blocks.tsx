@@ -58,7 +58,7 @@ export const Row: FC<PropsWithChildren<RowProps>> = ({ id, badge, meta, action, 
 export const Facts: FC<{ of: Readonly<Record<string, Child>> }> = ({ of }) => (
   <dl class="facts">
     {Object.entries(of)
-      .filter(([, value]) => (Array.isArray(value) ? value.length > 0 : value))
+      .filter(([, value]) => (Array.isArray(value) ? value.length > 0 : Boolean(value)))
       .map(([label, value]) => (
         <div>
           <dt>{label}</dt>

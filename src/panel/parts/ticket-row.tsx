@@ -3,10 +3,17 @@ import type { TicketSummary } from '../../service/queries/index.ts';
 import { Row } from './blocks.tsx';
 import { Ago, Badge } from './text.tsx';
 
-export const TicketRow: FC<{ ticket: TicketSummary; action?: Child }> = ({ ticket, action }) => {
-  const { id, title, stage, outcome, waitingFor, requester, changedAt } = ticket;
+interface TicketRowProps {
+  readonly ticket: TicketSummary;
+  readonly action?: Child;
+  readonly withRunner?: boolean;
+}
+
+export const TicketRow: FC<TicketRowProps> = ({ ticket, action, withRunner }) => {
+  const { id, title, stage, outcome, waitingFor, requester, runner, changedAt } = ticket;
   const meta = (
     <>
+      {withRunner && runner && `on ${runner} · `}
       <bdi>{requester}</bdi> · <Ago at={changedAt} />
     </>
   );

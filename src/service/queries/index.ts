@@ -9,7 +9,8 @@ export { allProblems } from './problems.ts';
 export { partNamed, promptRevisions, promptsOf, type PromptsView, type RevisionView } from './prompts.ts';
 export { Refusal } from './refusal.ts';
 export { repliesOn, type ReplyView } from './replies.ts';
-export { slotsOf, type Status, statusOf } from './status.ts';
+export { type RunnerView, slotsInWords, type SlotUse, slotUseOf } from './slots.ts';
+export { type Status, statusOf } from './status.ts';
 export {
   endedTickets,
   openStages,

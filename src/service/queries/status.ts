@@ -2,13 +2,12 @@ import type { Db } from '../../ledger/database.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import type { Problem } from '../../ledger/problems.ts';
 import { allProblems, type Places } from './problems.ts';
+import { type SlotUse, slotUseOf } from './slots.ts';
 import { openTickets, type TicketSummary } from './tickets.ts';
 
-export interface Status {
+export interface Status extends SlotUse {
   readonly paused: boolean;
   readonly problems: Problem[];
-  /** A wake by a person may hold one more than `max`, which is null while the settings cannot be read. */
-  readonly slots: { readonly held: number; readonly wanted: number; readonly max: number | null };
   readonly tickets: TicketSummary[];
 }
 
@@ -17,16 +16,7 @@ export async function statusOf(db: Db, settings: Places & { readonly maxWorkers?
   return {
     paused: await isPaused(db),
     problems: await allProblems(db, settings),
-    slots: { ...(await slotsOf(db)), max: settings.maxWorkers ?? null },
+    ...(await slotUseOf(db, settings.maxWorkers)),
     tickets: await openTickets(db),
   };
-}
-
-/** A stopped ticket keeps its slot until its processes are dead, so the open ones do not tell. */
-export async function slotsOf(db: Db): Promise<{ held: number; wanted: number }> {
-  const count = async (slot: 'held' | 'wanted'): Promise<number> => {
-    const tickets = db.selectFrom('tickets').where('slot', '=', slot);
-    return (await tickets.select(db.fn.countAll<number>().as('count')).executeTakeFirstOrThrow()).count;
-  };
-  return { held: await count('held'), wanted: await count('wanted') };
 }

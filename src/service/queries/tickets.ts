@@ -1,4 +1,4 @@
-import type { Selectable } from 'kysely';
+import { type Selectable, sql } from 'kysely';
 import { oneLine } from '../../domain/markdown.ts';
 import { openPull } from '../../domain/pulls.ts';
 import { needsPerson, type Stage, stageOf } from '../../domain/stage.ts';
@@ -17,6 +17,8 @@ export interface TicketSummary {
   /** The question, the reason for the hold, or the URL of the pull request to review. */
   readonly waitingFor: string | null;
   readonly requester: string;
+  /** Where its directory and session are. Null until its first slot. */
+  readonly runner: string | null;
   /** In US dollars, where the agent reports it. */
   readonly cost: number;
   readonly openedAt: string;
@@ -48,14 +50,17 @@ export function endedTickets(db: Db, page: PageRequest, outcome?: Outcome): Prom
   return ticketsOf(db, page, outcome ? { outcome } : { stage: 'ended' });
 }
 
+/** `words` is a ticket's id or a part of its title. */
 export function ticketsOf(
   db: Db,
   page: PageRequest,
-  { stage, outcome }: { stage?: Stage; outcome?: Outcome },
+  { stage, outcome, words }: { stage?: Stage; outcome?: Outcome; words?: string },
 ): Promise<Page<TicketSummary>> {
   let tickets = db.selectFrom('tickets').select([...summaryColumns, 'number as position']);
   if (outcome) tickets = tickets.where('outcome', '=', outcome);
   if (stage) tickets = tickets.where('stage', '=', stage);
+  if (words)
+    tickets = tickets.where(sql<boolean>`(id = upper(${words}) or instr(lower(title), lower(${words})))`);
   // This lets the index pass over the ended ones.
   if (stage && stage !== 'ended') tickets = tickets.where('outcome', 'is', null);
   return paged(
@@ -97,7 +102,7 @@ function lineOf(row: SummaryRow): TicketSummary {
 }
 
 export function summaryOf(row: SummaryRow): TicketSummary {
-  const { id, title, outcome, requester, cost } = row.body;
+  const { id, title, outcome, requester, runner, cost } = row.body;
   const stage = stageOf(row.body);
   return {
     id,
@@ -107,6 +112,7 @@ export function summaryOf(row: SummaryRow): TicketSummary {
     needsPerson: needsPerson(stage),
     waitingFor: needsPerson(stage) ? waitingFor(row.body) : null,
     requester: requester.login,
+    runner,
     cost,
     openedAt: isoTime(row.opened_at),
     changedAt: isoTime(row.changed_at),

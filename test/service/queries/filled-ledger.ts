@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { sql } from 'kysely';
@@ -60,6 +60,21 @@ export class FilledLedger {
     return this.ledger.transact((tx) => addPolicy(tx, policyOf(policy)));
   }
 
+  /** A runner on another machine. One that is not away stays present for the whole test. */
+  runner(name, max_workers, { away = false } = {}) {
+    const seen_at = Date.now() + (away ? -60_000 : 3_600_000);
+    const row = { name, boot: 'first', max_workers, seen_at, lost_at: seen_at + 600_000 };
+    return this.db.insertInto('runners').values(row).execute();
+  }
+
+  /** Adds to a ticket's transcript. Each entry is a kind and a text. */
+  log(id, ...entries) {
+    const { logs } = statePaths(this.settings.stateDir);
+    const lines = entries.map(([kind, text]) => `${JSON.stringify({ at: Date.now(), kind, text })}\n`);
+    mkdirSync(logs, { recursive: true });
+    appendFileSync(path.join(logs, `${id}.jsonl`), lines.join(''));
+  }
+
   /** A comment on an issue, stored and given a disposition. */
   async comment(issue, { from = 'owner', disposition = 'decided', standing = 'allowed', ...rest } = {}) {
     const number = ++this.#comments;
@@ -117,8 +132,8 @@ export class FilledLedger {
   }
 
   /** A ticket for a new request on an issue. */
-  async ticket(issue, title = 'Fix the typo') {
-    const { trigger, thread } = await this.comment(issue);
+  async ticket(issue, title = 'Fix the typo', comment = {}) {
+    const { trigger, thread } = await this.comment(issue, comment);
     await this.judge(trigger, { kind: 'accept', reason: 'It is clear.' });
     const { id } = await this.ledger.transact(async (tx) => {
       const mandate = {
@@ -182,6 +197,23 @@ export class FilledLedger {
       { kind: 'checked', commit, command: 'npm test', result: { passed: true, output: 'ok' } },
       { kind: 'published', landing: { kind: 'pushed', pull: await this.pollPull(number, 'open') } },
     );
+  }
+
+  /** The ticket hears that its pull request was `merged` or `closed`. */
+  async closePull(id, number, state) {
+    const { thread, url, head } = await this.pollPull(number, state);
+    const trigger = {
+      kind: 'pull',
+      id: `${thread}:${state}`,
+      thread,
+      url,
+      at: new Date().toISOString(),
+      state,
+      head,
+    };
+    await this.play(id, { kind: 'heard', trigger, standing: 'nobody', route: 'subscription' });
+    if ((await readTicket(this.db, id)).assignments.at(-1).state !== 'ended')
+      await this.play(id, { kind: 'assignmentEnded' });
   }
 
   async pollPull(number, state) {

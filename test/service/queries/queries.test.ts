@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { CompiledQuery } from 'kysely';
+import { grantSlots } from '../../../src/ledger/closing.ts';
 import { writeFact } from '../../../src/ledger/facts.ts';
 import { storeBatch } from '../../../src/ledger/triggers.ts';
 import { statePaths } from '../../../src/service/paths.ts';
@@ -32,6 +33,25 @@ describe('queries', () => {
       ],
     );
     assert.deepEqual(slots, { held: 2, wanted: 1, max: 2 });
+  });
+
+  it('adds up the slots of the runners that are present, and says where each ticket is', async () => {
+    await filled.runner('north', 3);
+    await filled.runner('south', 5, { away: true });
+    for (const issue of [1, 2]) await filled.ticket(issue);
+    await filled.ledger.transact((tx) => grantSlots(tx, false));
+    const { tickets, slots, runners } = await queries.statusOf(db, filled.settings);
+    assert.deepEqual(
+      tickets.map(({ runner }) => runner),
+      ['north', 'local'],
+    );
+    assert.deepEqual(slots, { held: 2, wanted: 0, max: 5 });
+    assert.deepEqual(runners, [
+      { name: 'local', present: true, held: 1, max: 2 },
+      { name: 'north', present: true, held: 1, max: 3 },
+      { name: 'south', present: false, held: 0, max: 5 },
+    ]);
+    assert.equal(queries.slotsInWords({ held: 3, max: 2 }), '2 of 2 slots in use, and 1 extra');
   });
 
   it('shows settings that are invalid now beside the recorded problems', async () => {
@@ -237,7 +257,7 @@ describe('queries', () => {
     for (const list of [queries.endedTickets, queries.decisionsOf, queries.triggersOf])
       await list(watched, { limit: 5 });
 
-    const bounded = /^SCAN (problems|sources|receipts USING INDEX receipts_pending)\b/;
+    const bounded = /^SCAN (problems|sources|runners|receipts USING INDEX receipts_pending)\b/;
     const scans = new Set();
     for (const { sql, parameters } of asked) {
       const { rows } = await db.executeQuery(CompiledQuery.raw(`explain query plan ${sql}`, parameters));
