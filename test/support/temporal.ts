@@ -42,7 +42,13 @@ async function start() {
   const server = await startDevServer({
     port,
     uiPort,
-    args: ['--dynamic-config-value', 'system.namespaceCacheRefreshInterval="200ms"'],
+    // By default no timer fires sooner than a second ahead, which would slow every poll and back-off.
+    args: [
+      '--dynamic-config-value',
+      'history.timerProcessorMaxTimeShift="50ms"',
+      '--dynamic-config-value',
+      'system.namespaceCacheRefreshInterval="200ms"',
+    ],
     env: { PATH: process.env.PATH, HOME: directory, TEMPORAL_CLI: cli },
     logFile: path.join(directory, 'temporal.log'),
   });
