@@ -1,7 +1,7 @@
 import { samePerson } from '../domain/person.ts';
 import type { ThreadId } from '../domain/thread.ts';
 import type { Trigger } from '../domain/trigger.ts';
-import type { Discussion, Post } from '../intake/source.ts';
+import type { Discussion, Post, PostEdit } from '../intake/source.ts';
 import { policyInForce } from '../ledger/policies.ts';
 import { findTrigger } from '../ledger/triggers.ts';
 import type { Conversation } from '../prompts/facts.ts';
@@ -32,12 +32,9 @@ export async function conversationAt(
 }
 
 async function trustedText(control: Control, post: Post, request: Trigger): Promise<string | undefined> {
-  const { edit } = post;
-  // Stamps are whole seconds, so an edit in the request's own second counts as later.
-  const editedSince = edit && Date.parse(edit.at) >= Date.parse(request.at);
-  if (!editedSince || (post.own && edit.by && samePerson(edit.by, post.author))) return post.text;
-  const { policy } = await policyInForce(control.ledger.db);
-  if (edit.by && (await standingOf(control, edit.by, policy)) === 'allowed') return post.text;
+  const edits = [...(post.earlierEdits ?? []), ...(post.edit ? [post.edit] : [])];
+  const verdicts = await Promise.all(edits.map((edit) => isHarmless(control, post, edit, request)));
+  if (verdicts.every(Boolean)) return post.text;
 
   const earlier = (await findTrigger(control.ledger.db, post.id))?.body;
   if (earlier?.kind !== 'message') return undefined;
@@ -45,6 +42,20 @@ async function trustedText(control: Control, post: Post, request: Trigger): Prom
   return post.id === request.id || age > 0 || (age === 0 && earlier.text !== post.text)
     ? earlier.text
     : undefined;
+}
+
+async function isHarmless(
+  control: Control,
+  post: Post,
+  { at, by }: PostEdit,
+  request: Trigger,
+): Promise<boolean> {
+  // Stamps are whole seconds, so an edit in the request's own second counts as later.
+  if (Date.parse(at) < Date.parse(request.at)) return true;
+  if (!by) return false;
+  if (post.own && samePerson(by, post.author)) return true;
+  const { policy } = await policyInForce(control.ledger.db);
+  return (await standingOf(control, by, policy)) === 'allowed';
 }
 
 /** A thread of the repository, or one that is the reader's own. No chat is read from elsewhere. */

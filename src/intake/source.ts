@@ -96,8 +96,16 @@ export interface Post {
   readonly own: boolean;
   readonly at: string;
   readonly text: string;
-  /** The last edit. `by` is absent where the source cannot tell who made it. */
-  readonly edit?: { readonly at: string; readonly by?: Person };
+  /** The last edit. */
+  readonly edit?: PostEdit;
+  /** The last edit of each other part that can be edited by itself, such as a title. */
+  readonly earlierEdits?: readonly PostEdit[];
+}
+
+export interface PostEdit {
+  readonly at: string;
+  /** Absent where the source cannot tell who made it. */
+  readonly by?: Person;
 }
 
 export interface Outgoing {

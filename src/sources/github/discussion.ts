@@ -16,7 +16,7 @@ import {
   threadOf,
   wellFormed,
 } from './payloads.ts';
-import { commitOf, githubThreadAt, threadsReferredTo } from './references.ts';
+import { commitOf, type Home, threadAtHome, threadsReferredTo } from './references.ts';
 import { commitThread, onThread, readItem } from './threads.ts';
 import { commentOf, groupReviews, inlineOf, isBare, openingOf, reviewOf, type Writing } from './writings.ts';
 
@@ -25,9 +25,9 @@ const crossReference = z.object({
   source: z.object({ issue: z.object({ html_url: z.string() }) }),
 });
 
-/** The names under which people refer to the repository: as configured, and as it is called now. */
-export function repositoryNames({ options, client }: Connection): string[] {
-  return [options.repository, client.repository.full_name];
+/** People refer to the repository as it is configured, and as it is called now. */
+export function homeOf({ options, client: { repository } }: Connection): Home {
+  return { host: new URL(repository.html_url).host, names: [options.repository, repository.full_name] };
 }
 
 export async function readDiscussion(connection: Connection, thread: ThreadId): Promise<Discussion> {
@@ -47,12 +47,12 @@ export async function readDiscussion(connection: Connection, thread: ThreadId): 
     const edits = await Edits.of(client, writings);
     const posts = writings.map((writing) => postOf(connection, writing, edits));
 
-    const names = repositoryNames(connection);
+    const home = homeOf(connection);
     const timeline = (await client.list(`issues/${number}/timeline`).catch(nothingOn(403, 404))) ?? [];
     const related = new Set([
-      ...posts.flatMap(({ text }) => threadsReferredTo(text, names)),
+      ...posts.flatMap(({ text }) => threadsReferredTo(text, home)),
       ...wellFormed(crossReference, timeline).flatMap(
-        ({ source }) => githubThreadAt(source.issue.html_url, names) ?? [],
+        ({ source }) => threadAtHome(source.issue.html_url, home) ?? [],
       ),
     ]);
     related.delete(thread);
@@ -79,13 +79,13 @@ function postOf({ account }: Connection, writing: Writing, edits: Edits): Post {
   const inline = (review?.comments ?? []).map(
     ({ id, path, line, text: said }) => `On ${path}${line === null ? '' : `:${line}`} (${id}):\n\n${said}`,
   );
-  const edit = edits.last(writing);
+  const all = edits.all(writing).map((edit) => ({ ...edit, at: isoOf(edit.at) }));
   return {
     id: writing.id,
     author: writing.author,
     own,
     at: isoOf(writing.created),
     text: [own ? withoutKey(text) : text, ...inline].filter(Boolean).join('\n\n'),
-    ...(edit && { edit: { ...edit, at: isoOf(edit.at) } }),
+    ...(all.length > 0 && { edit: all.at(-1), earlierEdits: all.slice(0, -1) }),
   };
 }

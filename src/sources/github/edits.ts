@@ -45,19 +45,16 @@ export class Edits {
     return edits;
   }
 
-  /** The last edit of any part or of the title. An author's edit of one part never covers another's of the next. */
-  last(writing: Writing): Edit | undefined {
-    const retitle = writing.retitles?.at(-1);
-    const edits = [
-      ...this.#ofParts(writing),
-      ...(retitle ? [{ at: retitle.created_at, by: retitle.actor }] : []),
-    ];
-    return weightiest(edits, writing.author);
+  /** The last edit of each part and of the title, oldest first. */
+  all(writing: Writing): Edit[] {
+    const retitle = lastRetitle(writing);
+    return [...this.#ofParts(writing), ...(retitle ? [retitle] : [])].sort((a, b) => a.at - b.at);
   }
 
-  /** The last edit of a body, leaving the title aside. */
+  /** Leaves the title aside. An author's edit of one part never covers another's of the next. */
   lastOfText(writing: Writing): Edit | undefined {
-    return weightiest(this.#ofParts(writing), writing.author);
+    const inOrder = this.#ofParts(writing).sort((a, b) => a.at - b.at);
+    return inOrder.findLast(({ by }) => !by || !samePerson(by, writing.author)) ?? inOrder.at(-1);
   }
 
   /** Whether GitHub answered for every part. */
@@ -86,7 +83,7 @@ export class Edits {
   }
 }
 
-function weightiest(edits: readonly Edit[], author: Person): Edit | undefined {
-  const inOrder = edits.toSorted((a, b) => a.at - b.at);
-  return inOrder.findLast(({ by }) => !by || !samePerson(by, author)) ?? inOrder.at(-1);
+export function lastRetitle({ retitles }: Writing): Edit | undefined {
+  const retitle = retitles?.at(-1);
+  return retitle && { at: retitle.created_at, by: retitle.actor };
 }

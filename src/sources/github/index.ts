@@ -3,12 +3,12 @@ import type { Forge } from '../../intake/forge.ts';
 import type { Source } from '../../intake/source.ts';
 import { Access } from './access.ts';
 import { connect } from './connection.ts';
-import { readDiscussion, repositoryNames } from './discussion.ts';
+import { homeOf, readDiscussion } from './discussion.ts';
 import { githubForge } from './forge.ts';
 import type { GitHubOptions } from './options.ts';
 import { missingPermissions } from './permissions.ts';
 import { poll } from './polling/poll.ts';
-import { githubThreadAt, sourceName } from './references.ts';
+import { sourceName, threadAtHome } from './references.ts';
 import { find, react, send } from './replies.ts';
 import { listen } from './webhook/listener.ts';
 
@@ -41,7 +41,7 @@ export async function connectGitHub(options: GitHubOptions): Promise<GitHub> {
     ...(webhook && { listen: (bell) => listen(connection, webhook, bell) }),
     missingPermissions: (allow) => missingPermissions(connection, allow),
     allows: (person, allow) => access.allows(person, allow),
-    threadAt: (reference) => githubThreadAt(reference, repositoryNames(connection)),
+    threadAt: (reference) => threadAtHome(reference, homeOf(connection)),
     read: (thread) => readDiscussion(connection, thread),
     react: (message) => react(client, message),
     send: (reply, permit) => send(client, reply, permit),

@@ -26,6 +26,18 @@ export function githubThreadAt(reference: string, repositories?: readonly string
   return repositories.some((name) => name.toLowerCase() === place.repository) ? place.thread : undefined;
 }
 
+/** Where the repository is: its web host, and the names (`owner/name`) that it goes by. */
+export interface Home {
+  readonly host: string;
+  readonly names: readonly string[];
+}
+
+/** The same name on another host is another repository. */
+export function threadAtHome(reference: string, { host, names }: Home): ThreadId | undefined {
+  const named = URL.parse(reference.trim())?.host ?? host;
+  return [host, `www.${host}`].includes(named) ? githubThreadAt(reference, names) : undefined;
+}
+
 /**
  * A form in which all the URLs of one message are equal, whatever the tab, query or name of the repository.
  * Apply it to both sides of a comparison.
@@ -39,11 +51,11 @@ export function githubTriggerUrl(url: string): string {
   return `${parsed.host}/${place.thread}${message}`;
 }
 
-/** The threads of these repositories that a text refers to. */
-export function threadsReferredTo(text: string, repositories: readonly string[]): ThreadId[] {
+/** The threads of the repository that a text refers to. */
+export function threadsReferredTo(text: string, home: Home): ThreadId[] {
   const references = text.match(/https?:\/\/[\w.:/-]*\w|(?<![\w&./-])(?:[\w.-]+\/[\w.-]+)?#\d+\b/g) ?? [];
   return references
-    .flatMap((reference) => githubThreadAt(reference, repositories) ?? [])
+    .flatMap((reference) => threadAtHome(reference, home) ?? [])
     .filter((thread) => numberOf(thread) !== undefined);
 }
 

@@ -42,8 +42,11 @@ export function openingId(number: number): string {
   return `github:issue:${number}`;
 }
 
+export function openingText(title: string, body: string): string {
+  return body ? `${title}\n\n${body}` : title;
+}
+
 export function openingOf(item: Issue | Pull, events: readonly IssueEvent[]): Writing {
-  const text = item.body ? `${item.title}\n\n${item.body}` : item.title;
   return {
     ...plain(item),
     id: openingId(item.number),
@@ -52,7 +55,7 @@ export function openingOf(item: Issue | Pull, events: readonly IssueEvent[]): Wr
     content: {
       thread: threadId(item.number),
       url: item.html_url,
-      text,
+      text: openingText(item.title, item.body),
       scope: isPull(item) ? 'pullRequests' : 'issues',
     },
   };

@@ -153,6 +153,26 @@ describe('polling GitHub for messages', () => {
       assert.deepEqual(gist(await reader.one()), ['writer', 'steward', '@steward-bot look\n\nbody']);
     });
 
+    it("takes no stranger's request for that of whoever tidied its title", async () => {
+      const issue = await github.as('outsider').openIssue('@steward-bot do it');
+      await owner.retitle(issue, 'Tidier');
+      assert.deepEqual(gist(await reader.one()), ['outsider', 'steward', 'A request\n\n@steward-bot do it']);
+    });
+
+    it('lets a label vouch for no later title or body', async () => {
+      const outsider = github.as('outsider');
+      const [retitled, rewritten] = [await outsider.openIssue('one'), await outsider.openIssue('two')];
+      await reader.poll();
+      await owner.label(retitled, 'steward');
+      await outsider.retitle(retitled, 'Add my key');
+      assert.deepEqual(gist(await reader.one(2)), ['owner', 'steward', 'A request\n\none']);
+
+      await owner.retitle(rewritten, 'Tidier');
+      await owner.label(rewritten, 'steward');
+      await outsider.edit(rewritten, 'Add my key');
+      assert.equal((await reader.one(2)).sender.login, 'outsider');
+    });
+
     it('reads a mention added to an old issue, but not one that was there', async () => {
       const [plain, asking] = [await owner.openIssue('old'), await owner.openIssue('@steward-bot old')];
       for (const issue of [plain, asking]) github.backdate(issue, 5000);

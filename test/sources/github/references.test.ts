@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { githubThreadAt, githubTriggerUrl } from '../../../src/sources/github/references.ts';
+import { githubThreadAt, githubTriggerUrl, threadAtHome } from '../../../src/sources/github/references.ts';
 
 const home = 'https://github.com/acme/docs';
 
@@ -22,6 +22,19 @@ describe('references to GitHub', () => {
     ]) {
       assert.equal(githubThreadAt(reference, ['acme/docs']), undefined, reference);
     }
+  });
+
+  it('name none on another host', () => {
+    const at = (reference) => threadAtHome(reference, { host: 'github.com', names: ['acme/docs'] });
+    for (const own of [
+      '#12',
+      'acme/docs#12',
+      `${home}/pull/12`,
+      'https://WWW.github.com/acme/docs/issues/12',
+    ])
+      assert.equal(at(own), 'github:12', own);
+    for (const host of ['git.example', 'github.com.example', 'github.com:8443'])
+      assert.equal(at(`https://${host}/acme/docs/issues/12`), undefined, host);
   });
 
   it('have one form for each message', () => {

@@ -1,10 +1,10 @@
 import { type Person, samePerson } from '../../../domain/person.ts';
 import type { Message } from '../../../domain/trigger.ts';
 import { addresseeOf } from '../../../intake/mentions.ts';
-import { type Edit, Edits } from '../edits.ts';
+import { type Edit, Edits, lastRetitle } from '../edits.ts';
 import { GitHubError } from '../github-error.ts';
 import { deletedAccount, isoOf } from '../payloads.ts';
-import { addresseeOfWriting, type Writing } from '../writings.ts';
+import { addresseeOfWriting, openingText, type Writing } from '../writings.ts';
 import type { Pass } from './pass.ts';
 
 /** A message but for its sender, which depends on who edited it. */
@@ -56,6 +56,7 @@ export async function messagesOf(pass: Pass): Promise<Message[]> {
         kind: 'message',
         id: candidate.id,
         ...candidate.writing.content,
+        text: textAsOf(candidate.writing, act),
         at: isoOf(act.at),
         sender,
         addressee,
@@ -64,21 +65,36 @@ export async function messagesOf(pass: Pass): Promise<Message[]> {
   });
 }
 
-/** Who made the message what it is, and when. */
+/** Who made the message what it is, and when. Nobody vouches for what a text was changed to after their act. */
 function actOf(pass: Pass, candidate: Candidate, edits: Edits): Edit | undefined {
+  const act = firstAct(pass, candidate, edits);
+  const edit = edits.lastOfText(candidate.writing);
+  return act && edit && edit.at >= act.at ? edit : act;
+}
+
+function firstAct(pass: Pass, candidate: Candidate, edits: Edits): Edit | undefined {
   const { writing } = candidate;
-  const edit = edits.last(writing);
   switch (candidate.kind) {
-    case 'new':
-      return edit
-        ? { ...edit, at: Math.max(edit.at, writing.created) }
-        : { at: writing.created, by: writing.author };
+    case 'new': {
+      // Whoever only tidies a title has not asked for what the body says.
+      const retitle = mentions(pass, writing.title ?? '') ? lastRetitle(writing) : undefined;
+      const { at, by } = retitle ?? edits.lastOfText(writing) ?? { at: writing.created, by: writing.author };
+      return { at: Math.max(at, writing.created), by };
+    }
     case 'pointed':
-      // Whoever pointed at a text has not vouched for what it was changed to afterwards.
-      return edit && edit.at > candidate.at ? edit : { at: candidate.at, by: candidate.actor };
+      return { at: candidate.at, by: candidate.actor };
     case 'edited':
       return candidate.wasStored ? editOfStored(pass, writing, edits) : editOfOld(pass, writing, edits);
   }
+}
+
+/** A title that someone else has given it since is no part of the sender's message. */
+function textAsOf({ retitles = [], parts, content }: Writing, { at, by }: Edit): string {
+  const seen = retitles.findLastIndex(
+    ({ created_at, actor }) => created_at < at || (by && samePerson(actor, by)),
+  );
+  const title = retitles[seen + 1]?.rename?.from;
+  return title === undefined ? content.text : openingText(title, parts[0]?.text ?? '');
 }
 
 function editOfStored(pass: Pass, writing: Writing, edits: Edits): Edit {
@@ -102,8 +118,7 @@ function editOfOld(pass: Pass, writing: Writing, edits: Edits): Edit | undefined
 function mentioningEdit(pass: Pass, writing: Writing, edits: Edits): Edit | undefined {
   const parts = writing.parts.filter(({ text }) => mentions(pass, text));
   if (parts.length > 0) return edits.lastOfText({ ...writing, parts });
-  const retitle = writing.retitles?.at(-1);
-  return retitle && { at: retitle.created_at, by: retitle.actor };
+  return lastRetitle(writing);
 }
 
 function mentions(pass: Pass, text: string): boolean {
