@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { Client } from '@temporalio/client';
 import { openConnection } from '../../src/service/temporal/target.ts';
 import { type ScriptedAgent, type ScriptedAgentOptions, startScriptedAgent } from './agent/index.ts';
-import { type GitHub, startGitHub } from './github/index.ts';
+import { type GitHub, startGitHub, type ThreadHandle } from './github/index.ts';
 import { accept, deliver } from './parts.ts';
 import { freePort } from './ports.ts';
 import { bestSandbox } from './sandbox.ts';
@@ -38,7 +40,7 @@ export class Stage {
     const usual = {
       github: {
         ...{ repository: this.github.repository, apiUrl: this.github.url },
-        ...{ pollInterval: '150ms', writeInterval: '0s', settleTime: '400ms', requestTimeout: '5s' },
+        ...{ pollInterval: '250ms', writeInterval: '0s', settleTime: '400ms', requestTimeout: '5s' },
       },
       agent: { ...this.agent.settings, sandbox: bestSandbox },
       policy: { allow: ['owner', 'writer'] },
@@ -75,12 +77,34 @@ export class Stage {
     }));
   }
 
+  /** Restarts Steward on a namespace that has never heard of its workflows. */
+  async forgetWorkflows() {
+    await this.steward.stop();
+    await this.#client?.connection.close();
+    this.#client = undefined;
+    this.#temporal.namespace = await (await sharedTemporal()).newNamespace();
+    this.steward.env.TEMPORAL_NAMESPACE = this.#temporal.namespace;
+    await this.steward.start();
+  }
+
+  /** Runs Temporal's own CLI on that namespace. */
+  async temporalCli(...args: string[]) {
+    const { address, namespace } = this.#temporal;
+    const { cli } = await sharedTemporal();
+    const env = { HOME: this.steward.env.HOME };
+    await promisify(execFile)(cli, [...args, '--address', address, '--namespace', namespace], { env });
+  }
+
   /** The owner asks, and Steward acknowledges. */
   async request(text = 'fix the docs', login = 'owner') {
     const issue = await this.github.as(login).openIssue(`@steward-bot ${text}`);
-    const id =
-      /T-\d+/.exec((await issue.expectReply(/On it/)).text)?.[0] ?? assert.fail('It names no ticket');
-    return { issue, id };
+    return { issue, id: await this.acknowledged(issue) };
+  }
+
+  /** Waits for an acknowledgement, and gives the ticket that it names. */
+  async acknowledged(thread: ThreadHandle) {
+    const { text } = await thread.expectReply(/On it/);
+    return /T-\d+/.exec(text)?.[0] ?? assert.fail('It names no ticket');
   }
 
   /** A ticket in its first turn. */
@@ -102,7 +126,15 @@ export class Stage {
 /** One stage for the stories of a `describe`. A story fails if Steward posted anything that it did not expect. */
 export function staged(options?: StageOptions): Stage {
   const stage = new Stage();
-  before(() => stage.open(options));
+  // A story takes seconds. The limit is for a machine that is busy with much else.
+  const patience = 300_000;
+  before(function () {
+    this.timeout(patience);
+    return stage.open(options);
+  });
+  beforeEach(function () {
+    this.currentTest?.timeout(patience);
+  });
   afterEach(async function () {
     const { github, agent, steward } = stage;
     agent.onEval(accept);
