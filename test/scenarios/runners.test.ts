@@ -1,0 +1,116 @@
+import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import { eventually } from '../support/eventually.ts';
+import { commit, deliver, report, sh, use } from '../support/parts.ts';
+import { freePort } from '../support/ports.ts';
+import { staged } from '../support/stage.ts';
+import { Steward } from '../support/steward.ts';
+
+const token = 'a-runner-token-for-this-test';
+
+describe('a service with two runners', function () {
+  this.timeout(120_000);
+  const stage = staged({
+    settings: { maxWorkers: 0, workspace: { check: 'test ! -e broken' } },
+    async prepare({ steward }) {
+      steward.env.STEWARD_RUNNER_TOKEN = token;
+      await steward.configure({ runners: { port: await freePort(), patience: '1s' } });
+    },
+  });
+  const runners = [];
+
+  /** In a folder of its own, with no GitHub token. */
+  async function newRunner(name, STEWARD_RUNNER_TOKEN = token) {
+    const { port } = stage.steward.settings.runners;
+    const settings = { runner: { name, service: `http://127.0.0.1:${port}` }, maxWorkers: 1 };
+    const runner = await Steward.create(
+      { ...settings, agent: stage.steward.settings.agent },
+      { STEWARD_RUNNER_TOKEN },
+    );
+    runners.push(runner);
+    return runner;
+  }
+  const runnerOf = (turn) => runners.find(({ dir }) => turn.cwd.startsWith(`${dir}/`));
+
+  after(() => Promise.all(runners.map((runner) => runner.close())));
+
+  it('refuses a wrong token, and says that no runner is there', async () => {
+    const impostor = await newRunner('impostor', 'not-the-token-of-this-service');
+
+    const { code, stderr } = await impostor.cli('runner');
+
+    assert.equal(code, 2);
+    assert.match(stderr, /refused STEWARD_RUNNER_TOKEN/);
+    assert.match((await stage.steward.expectProblem('runnerMissing')).message, /no runner has checked in/);
+  });
+
+  it('spreads tickets, and steers, runs jobs, logs and stops across machines', async () => {
+    const { github, agent, steward } = stage;
+    for (const name of ['north', 'south']) await (await newRunner(name)).start('runner');
+    const first = await stage.working();
+    const second = await stage.working();
+    const third = await stage.request();
+    assert.notEqual(runnerOf(first.turn), runnerOf(second.turn));
+    await steward.expectTicket(third.id, { stage: 'queued' });
+    assert.deepEqual((await steward.status()).problems, []);
+
+    await github.as('owner').comment(first.issue, 'Keep the wording short.');
+    assert.match(await first.turn.steered(), /Keep the wording short/);
+    assert.match(await use(first.turn, 'job_start', { command: 'pwd' }), new RegExp(first.turn.cwd));
+    first.turn.say('The guide is short now.');
+    await deliver(first.turn);
+    const pull = await github.expectPullRequest();
+    await first.issue.expectReply(pull.url);
+    assert.equal((await steward.ticket(first.id)).checks[0].passed, true);
+    assert.match(await steward.run('logs', first.id), /The guide is short now/);
+
+    const thirdTurn = await agent.nextTurn();
+    assert.equal(runnerOf(thirdTurn), runnerOf(first.turn));
+    await steward.run('stop', second.id);
+    await second.turn.dead();
+    await second.issue.expectReply(/Stopped/);
+    await report(thirdTurn, 'ready');
+    await third.issue.expectReply(/Done as asked/);
+  });
+
+  it('gives a turn back to a runner that was killed and restarted in time', async () => {
+    const { issue, turn } = await stage.working();
+    const runner = runnerOf(turn);
+
+    await runner.stop('SIGKILL');
+    await runner.start('runner');
+
+    const again = await stage.agent.nextTurn();
+    assert.ok(!turn.alive());
+    assert.equal(again.session, turn.session);
+    await report(again, 'ready');
+    await issue.expectReply(/Done as asked/);
+  });
+
+  it('moves a ticket off a runner that stays away, and takes nothing from it when it returns', async () => {
+    const { github, agent, steward } = stage;
+    const { issue, id, turn: first } = await stage.working();
+    const away = runnerOf(first);
+    // The check fails, so this commit is handed in and not pushed.
+    await deliver(first, { 'docs/handed-in.md': 'Kept.\n', broken: '' });
+    const turn = await agent.nextTurn();
+    await commit(turn, { 'docs/late.md': 'Too late.\n' });
+
+    process.kill(away.pid, 'SIGSTOP');
+    const late = turn.call('report', { state: 'ready', summary: 'From the old runner.' });
+    const moved = await agent.nextTurn().finally(() => process.kill(away.pid, 'SIGCONT'));
+
+    assert.notEqual(runnerOf(moved), away);
+    assert.equal(await sh(moved, 'cat docs/handed-in.md'), 'Kept.');
+    assert.equal((await late.catch(() => ({ refused: true }))).refused, true);
+    await turn.dead();
+    await eventually(() => !existsSync(turn.cwd), { what: 'the old clone to be removed' });
+    await sh(moved, 'rm broken');
+    await deliver(moved);
+    const pull = await github.expectPullRequest();
+    await issue.expectReply(pull.url);
+    assert.equal(github.file(pull.head(), 'docs/handed-in.md'), 'Kept.\n');
+    assert.equal(github.file(pull.head(), 'docs/late.md'), undefined);
+    assert.equal((await steward.ticket(id)).assignments.length, 2);
+  });
+});
