@@ -57,7 +57,7 @@ const Mandate: FC<Chain> = ({ mandate, earlierMandates }) => (
           {capitalised(mandate.strength)}, from <bdi>{mandate.requester}</bdi>
         </a>
       ),
-      Policy: <a href="/policy">{mandate.policyVersion}</a>,
+      Policy: <a href={`/policy#${mandate.policyVersion}`}>{mandate.policyVersion}</a>,
       Rules: mandate.rules.map(({ id, instruction }) => <Written text={`${id}: ${instruction}`} />),
       Paths: mandate.paths.map((path) => (
         <p>

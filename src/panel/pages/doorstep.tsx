@@ -1,5 +1,6 @@
 import type { FC, PropsWithChildren } from 'hono/jsx';
 import { Document } from '../parts/frame.tsx';
+import { Message } from '../parts/text.tsx';
 
 /** Shows nothing of the ledger, so it serves strangers, and also when the ledger fails. */
 const Doorstep: FC<PropsWithChildren<{ title: string }>> = ({ title, children }) => (
@@ -39,7 +40,9 @@ export const SignIn: FC<{ refused: boolean }> = ({ refused }) => (
 
 export const Apology: FC<{ title: string; message: string }> = ({ title, message }) => (
   <Doorstep title={title}>
-    <p class="about">{message}</p>
+    <p class="about">
+      <Message text={message} />
+    </p>
     <a class="button" href="/">
       Go to the overview
     </a>

@@ -12,8 +12,9 @@ import {
 import { Empty, Heading, Row, Section } from '../parts/blocks.tsx';
 import { Action, EvaluateAgain } from '../parts/controls.tsx';
 import type { View, Visit } from '../parts/frame.tsx';
-import { Badge, figure, isWebAddress, Outside } from '../parts/text.tsx';
+import { Badge, figure, isWebAddress, Message, Outside } from '../parts/text.tsx';
 import { TicketRow } from '../parts/ticket-row.tsx';
+import { triggerPath } from './judgements.tsx';
 
 /** Of each stage, and of the problems. */
 const mostShown = 10;
@@ -80,16 +81,39 @@ function nextStep({ id, stage, waitingFor }: TicketSummary): Child {
   return <Action to={`/tickets/${id}/retry`}>Retry</Action>;
 }
 
+const problemTitles: Readonly<Record<string, string>> = {
+  sourceNotReading: 'A source is not reading',
+  sourceFailing: 'A source is failing',
+  rateLimited: 'A rate limit holds up reading',
+  skippedItems: 'Malformed items were skipped',
+  evalUnavailable: 'A message could not be judged',
+  replyFailing: 'A reply does not go out',
+  deliveryFailing: 'A delivery is failing',
+  runnerMissing: 'A runner is missing',
+  invalidSettings: 'The settings are invalid',
+  diskFull: 'The disk is nearly full',
+  stateUnwritable: 'The state directory is not writable',
+};
+
 const Problems: FC<{ problems: Problem[] }> = ({ problems }) => (
   <Section title="Problems">
     <ul class="card alarming">
-      {problems.slice(0, mostShown).map(({ message, trigger }) => (
+      {problems.slice(0, mostShown).map(({ kind, message, trigger }) => (
         <Row
           id={trigger}
           badge={<Badge state="problem" />}
           action={trigger && <EvaluateAgain trigger={trigger} />}
         >
-          <p class="written">{message}</p>
+          {trigger ? (
+            <a class="title" href={triggerPath(trigger)}>
+              {problemTitles[kind]}
+            </a>
+          ) : (
+            <span class="title">{problemTitles[kind]}</span>
+          )}
+          <p class="detail written">
+            <Message text={message} />
+          </p>
         </Row>
       ))}
       {problems.length > mostShown && (

@@ -92,7 +92,14 @@ export async function editorPage({ c, db }: Visit): Promise<View> {
       <Heading title={name} about={purposes[name]} />
       {newest.revision !== base.revision && <Overtaken name={name} base={base} newest={newest} />}
       <form id="editor" method="post" action={`/prompts/${name}/save`} data-keep>
-        <textarea name="text" aria-label={`The text of ${name}`} rows={24} spellcheck={false} required>
+        <textarea
+          name="text"
+          aria-label={`The text of ${name}`}
+          rows={24}
+          placeholder="Write it in Markdown."
+          spellcheck={false}
+          required
+        >
           {textOf(base, name)}
         </textarea>
         <div class="buttons">

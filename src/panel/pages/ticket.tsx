@@ -47,14 +47,16 @@ export async function ticketPage({ c, db, settings }: Visit): Promise<View> {
               <Written text={request.text} />
             </div>
           </Section>
-          <Section
-            title="Transcript"
-            aside={entries.length > 0 && <a href={`/tickets/${id}/transcript`}>From the start</a>}
-          >
-            <div class="card tail" tabindex={0} role="group" aria-label="The newest entries">
-              <Transcript entries={entries} />
-            </div>
-          </Section>
+          {(entries.length > 0 || !outcome) && (
+            <Section
+              title="Transcript"
+              aside={entries.length > 0 && <a href={`/tickets/${id}/transcript`}>From the start</a>}
+            >
+              <div class="card tail" tabindex={0} role="group" aria-label="The newest entries">
+                <Transcript entries={entries} />
+              </div>
+            </Section>
+          )}
           {replies.length > 0 && (
             <Section title="Replies">
               <ol class="card">
@@ -64,21 +66,21 @@ export async function ticketPage({ c, db, settings }: Visit): Promise<View> {
               </ol>
             </Section>
           )}
-          {timeline.length > 0 && (
-            <Section title="Timeline">
-              <ol class="timeline">
-                {timeline.toReversed().map(({ at, headline }) => (
-                  <li>
-                    <Clock at={at} />
-                    <bdi>{headline}</bdi>
-                  </li>
-                ))}
-              </ol>
-              <Pager c={c} next={chain.timelineNext} />
-            </Section>
-          )}
         </div>
         <ChainFacts chain={chain} />
+        {timeline.length > 0 && (
+          <Section title="Timeline">
+            <ol class="timeline">
+              {timeline.toReversed().map(({ at, headline }) => (
+                <li>
+                  <Clock at={at} />
+                  <bdi>{headline}</bdi>
+                </li>
+              ))}
+            </ol>
+            <Pager c={c} next={chain.timelineNext} />
+          </Section>
+        )}
       </div>
     </>
   );

@@ -34,6 +34,11 @@ export const Written: FC<{ text: string }> = ({ text }) => (
   </p>
 );
 
+/** Steward's own messages put commands in backticks. */
+export const Message: FC<{ text: string }> = ({ text }) => (
+  <>{text.split(/`([^`\n]+)`/).map((piece, index) => (index % 2 === 1 ? <code>{piece}</code> : piece))}</>
+);
+
 export const Commit: FC<{ id: string }> = ({ id }) => <code title={id}>{id.slice(0, 7)}</code>;
 
 export const Ago: FC<{ at: string }> = ({ at }) => {
