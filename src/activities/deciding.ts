@@ -2,6 +2,7 @@ import type { Mandate } from '../domain/mandate.ts';
 import { oneLine } from '../domain/markdown.ts';
 import { type Address, sourceOf, type Thread } from '../domain/thread.ts';
 import * as words from '../domain/words.ts';
+import { visibleText } from '../intake/cleaning.ts';
 import { apply } from '../ledger/applying.ts';
 import { grantSlots } from '../ledger/closing.ts';
 import { updateEval, voidUndecided } from '../ledger/evals.ts';
@@ -37,7 +38,8 @@ export async function situationOf(
   const remarks = facts.conversation.remarks.flatMap(({ own, text }) =>
     own || text === undefined ? [] : [text],
   );
-  const said = [triggerText(row.body), ...remarks];
+  // Evidence is quoted from what the router was shown, and only unasked work needs any.
+  const said = strength === 'inferred' ? [triggerText(row.body), ...remarks.map(visibleText)] : [];
   return { strength, held: facts.purpose === 'held', policy: version.policy, said, tickets };
 }
 
