@@ -21,10 +21,13 @@ const signals: TicketSignal[] = ['message', 'stop', 'retry', 'policyChanged', 'r
 /** A ticket's life. It starts from the ledger, so one path serves a new ticket, a resumed one and a lost workflow. */
 export async function ticket(id: string, unread: News[] = []): Promise<void> {
   const news = [...unread];
-  for (const name of signals) {
-    setHandler(defineSignal<[Partial<Notice>?]>(name), (notice) => void news.push(newsOf(name, notice)));
+  function hear(item: News): void {
+    if (!news.some((waiting) => waiting.id === item.id && waiting.name === item.name)) news.push(item);
   }
-  CancellationScope.current().cancelRequested.catch(() => news.push(newsOf('stop', undefined)));
+  for (const name of signals) {
+    setHandler(defineSignal<[Partial<Notice>?]>(name), (notice) => hear(newsOf(name, notice)));
+  }
+  CancellationScope.current().cancelRequested.catch(() => hear(newsOf('stop', undefined)));
   await CancellationScope.nonCancellable(() => live(id, news));
 }
 
