@@ -31,6 +31,7 @@ await sql`commit`.execute(db);
 const lists = ['/', '/tickets', '/tickets?find=nothing', '/decisions', '/triggers'];
 for (const path of [...lists, '/tickets/T-1', '/tickets/T-1/transcript', '/health', '/metrics']) {
   const times = [];
+  const before = process.cpuUsage();
   for (let round = 0; round < 21; round++) {
     const began = performance.now();
     const answer = await panel.get(path);
@@ -38,6 +39,8 @@ for (const path of [...lists, '/tickets/T-1', '/tickets/T-1/transcript', '/healt
     await answer.text();
     times.push(performance.now() - began);
   }
-  console.log(`${path.padEnd(26)}${times.sort((a, b) => a - b)[10].toFixed(0)} ms`);
+  const { user, system } = process.cpuUsage(before);
+  const [median, cpu] = [times.sort((a, b) => a - b)[10], (user + system) / 1000 / times.length];
+  console.log(`${path.padEnd(26)}median ${median.toFixed(0)} ms, mean CPU ${cpu.toFixed(0)} ms`);
 }
 await panel.close();

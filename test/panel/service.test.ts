@@ -23,6 +23,11 @@ describe('the panel of a running service', () => {
     await expectText(page.locator('#standing'), /Which guide\?/);
     await expectText(page.locator('#transcript'), /cat docs\/install\.md/);
 
+    assert.match(
+      await steward.run('status'),
+      /Needs a person\n +T-1 +question +Fix the docs\n +Which guide\?/,
+    );
+
     await page.getByLabel('Your answer').fill('The install guide.');
     await page.getByRole('button', { name: 'Answer' }).click();
     assert.match((await agent.nextTurn()).prompt, /The install guide\./);

@@ -3,7 +3,7 @@ import { type RunnerView, slotsInWords } from '../../service/queries/slots.ts';
 import { type Status, statusOf } from '../../service/queries/status.ts';
 import { endedTickets, outcomeCounts, type TicketSummary } from '../../service/queries/tickets.ts';
 import { type ListFlags, pageOf } from '../commands/options.ts';
-import { blocks, more, section, table, terminalWidth } from '../layout.ts';
+import { blocks, indented, more, section, table, terminalWidth } from '../layout.ts';
 import { reading } from '../reading.ts';
 import { printRecord } from '../terminal.ts';
 
@@ -54,13 +54,16 @@ const runnerRow = (runner: RunnerView): string[] => [
   runner.present ? slotsInWords(runner) : 'away',
 ];
 
+/** What a ticket waits for has a line of its own, since a cut question or URL is of no use. */
 function rows(tickets: readonly TicketSummary[], withRunner = false): string {
-  const cells = tickets.map(({ id, stage, outcome, title, waitingFor, runner }) => [
+  const cells = tickets.map(({ id, stage, outcome, title, runner }) => [
     id,
     outcome ?? stage,
     ...(withRunner ? [runner ?? ''] : []),
     title,
-    waitingFor ?? '',
   ]);
-  return table(cells, terminalWidth() - 2);
+  const lines = table(cells, terminalWidth() - 2).split('\n');
+  return tickets
+    .flatMap(({ waitingFor }, index) => [lines[index], ...(waitingFor ? [indented(waitingFor)] : [])])
+    .join('\n');
 }

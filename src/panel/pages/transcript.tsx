@@ -1,15 +1,15 @@
 import type { FC } from 'hono/jsx';
-import { readTranscript, ticketNamed, type TranscriptEntry } from '../../service/queries/index.ts';
+import { pieceSize, readTranscript, ticketNamed, type TranscriptEntry } from '../../service/queries/index.ts';
 import { numberIn } from '../parameters.ts';
 import { Heading } from '../parts/blocks.tsx';
 import type { View, Visit } from '../parts/frame.tsx';
 import { Clock, TicketLink, Written } from '../parts/text.tsx';
 
-const tail = { bytes: 256 * 1024, entries: 100 };
+const latestShown = 100;
 const linesUnfolded = 6;
 
 export async function latestEntries(stateDir: string, ticket: string): Promise<TranscriptEntry[]> {
-  return (await readTranscript(stateDir, ticket, -tail.bytes)).entries.slice(-tail.entries);
+  return (await readTranscript(stateDir, ticket, -pieceSize)).entries.slice(-latestShown);
 }
 
 export async function transcriptPage({ c, db, settings }: Visit): Promise<View> {

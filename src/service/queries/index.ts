@@ -21,5 +21,5 @@ export {
   ticketsOf,
   type TicketSummary,
 } from './tickets.ts';
-export { readTranscript, type TranscriptEntry, type TranscriptPiece } from './transcript.ts';
+export { pieceSize, readTranscript, type TranscriptEntry, type TranscriptPiece } from './transcript.ts';
 export { triggersOf, type TriggerView } from './triggers.ts';

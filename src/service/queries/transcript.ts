@@ -22,10 +22,11 @@ export interface TranscriptPiece {
   readonly next: number;
 }
 
-const pieceSize = 1024 * 1024;
+/** In bytes. An open page of the panel renders a piece every few seconds, on the service's own thread. */
+export const pieceSize = 256 * 1024;
 const newline = 0x0a;
 
-/** About a megabyte of whole entries from a byte offset. A negative offset counts from the end. */
+/** A piece of whole entries from a byte offset. A negative offset counts from the end. */
 export async function readTranscript(stateDir: string, ticket: string, from = 0): Promise<TranscriptPiece> {
   const file = path.join(statePaths(stateDir).logs, `${path.basename(ticket)}.jsonl`);
   const size = existsSync(file) ? (await stat(file)).size : 0;
