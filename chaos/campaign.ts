@@ -100,10 +100,12 @@ export class Campaign {
     });
   }
 
-  /** Only a ticket that a person has woken may take the one extra slot. */
+  /** Only a person's wake may take the one extra slot, and here a ticket sleeps only once it has delivered. */
   #countWorkers(newest: ScriptedTurn) {
     const alive = this.#stage.agent.turns.filter((turn) => turn.alive()).map(ticketOf);
-    const woken = this.#stories.some(({ ticket = '', asked }) => asked.length > 1 && alive.includes(ticket));
+    const woken = this.#stories.some(
+      ({ ticket = '', asked, pulls }) => alive.includes(ticket) && pulls.length > 0 && asked.length > 1,
+    );
     if (alive.length > maxWorkers + (woken ? 1 : 0)) this.#broken(`Too many workers: ${alive.join(', ')}`);
     if (alive.filter((ticket) => ticket === ticketOf(newest)).length > 1)
       this.#broken(`${ticketOf(newest)} had two workers at once.`);
