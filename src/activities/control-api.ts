@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { TicketEvent } from '../domain/events.ts';
 import { turnRefusal } from '../domain/rules/refusals.ts';
 import { apply } from '../ledger/applying.ts';
+import { addSpending } from '../ledger/spending.ts';
 import { readTicket } from '../ledger/tickets.ts';
 import type { ControlApi } from '../runner/control-api.ts';
 import { beginTurn, steering } from './briefing.ts';
@@ -41,6 +42,11 @@ export function controlApi(control: Control): ControlApi {
         path.join(control.logsDir, `${ticket}.jsonl`),
         `${JSON.stringify({ at: Date.now(), kind, text: redact(text) })}\n`,
       ),
+    spent: (ticket, cost) =>
+      ledger.transact(async (tx) => {
+        await apply(tx, ticket, undefined, { kind: 'spent', cost });
+        await addSpending(tx, cost);
+      }),
 
     jobStarted: (ticket, job, command) => record(ticket, undefined, { kind: 'jobStarted', job, command }),
     jobEnded: (ticket, job, result) => record(ticket, undefined, { kind: 'jobEnded', job, result }),

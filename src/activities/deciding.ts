@@ -8,7 +8,7 @@ import { grantSlots } from '../ledger/closing.ts';
 import { updateEval, voidUndecided } from '../ledger/evals.ts';
 import { isPaused } from '../ledger/facts.ts';
 import { addReply } from '../ledger/receipts.ts';
-import { addMandate, createTicket, currentTicket, mandateOf } from '../ledger/tickets.ts';
+import { addMandate, createTicket, currentTicket, mandateOf, subscribersOf } from '../ledger/tickets.ts';
 import type { Tx } from '../ledger/transaction.ts';
 import { holdingsOf, storeThread, treatTrigger } from '../ledger/triggers.ts';
 import type { Decision, Grant, Situation, TicketInView } from '../policy/decision.ts';
@@ -16,7 +16,7 @@ import { conversationText, triggerText } from '../prompts/index.ts';
 import type { Case } from './eval-case.ts';
 import { addressOf } from './obeying.ts';
 import { senderOf } from './standings.ts';
-import { catchUpOn, hearing } from './treating.ts';
+import { asAsked, catchUpOn, hearing } from './treating.ts';
 
 /** What a proposal is ruled on. The tickets are read again, since they may have moved while the router thought. */
 export async function situationOf(
@@ -83,7 +83,7 @@ async function carryOut(tx: Tx, kase: Case, decision: Decision, issue: Thread | 
       await voidUndecided(tx, row.thread, row.seq, `${sender.login} called it off before it was decided.`);
       return `Stopped ${decision.ticket}.`;
     case 'attach': {
-      const heard = await hearing(tx, row.body, standing, 'given');
+      const heard = await hearing(tx, row, standing, 'given');
       await answer(words.attached((await apply(tx, decision.ticket, `${row.id}/given`, heard)).ticket));
       return `Attached to ${decision.ticket}.`;
     }
@@ -102,7 +102,7 @@ async function accept(tx: Tx, kase: Case, grant: Grant, issue: Thread | undefine
   const { row, facts, defaultBranch } = kase;
   const origin: Address = issue ? { thread: issue.id } : addressOf(row.body);
   const mandate = mandateFor(kase, grant);
-  const thread = issue ?? asAsked(facts.conversation.thread, row.pull_head);
+  const thread = issue ?? (await withoutTakenPull(tx, asAsked(facts.conversation.thread, row)));
   if (issue) await storeThread(tx, issue);
   const ticket = await createTicket(tx, mandate, { title: grant.title, origin, thread, defaultBranch });
 
@@ -120,9 +120,13 @@ async function accept(tx: Tx, kase: Case, grant: Grant, issue: Thread | undefine
   return ticket.id;
 }
 
-/** A fork's author may have pushed since the request, and what they pushed is not what the person asked about. */
-function asAsked(thread: Thread, head: string | null): Thread {
-  return thread.pull?.fork && head ? { ...thread, pull: { ...thread.pull, head } } : thread;
+/** New work that is asked for on another open ticket's pull request gets a branch of its own. */
+async function withoutTakenPull(tx: Tx, thread: Thread): Promise<Thread> {
+  const taken = (await subscribersOf(tx, thread.id)).some(
+    ({ outcome, pulls }) =>
+      !outcome && pulls.some((pull) => pull.thread === thread.id && pull.openedByTicket),
+  );
+  return taken ? { ...thread, pull: undefined } : thread;
 }
 
 function mandateFor({ row, facts, candidate, strength, version }: Case, grant: Grant): Mandate {

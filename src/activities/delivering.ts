@@ -1,4 +1,5 @@
 import type { Inspection } from '../delivery/mirror.ts';
+import { Undeliverable } from '../delivery/undeliverable.ts';
 import type { Clearance, Landing, MoveResult, Objection } from '../domain/events.ts';
 import { openPull } from '../domain/pulls.ts';
 import type { PullRequest } from '../domain/thread.ts';
@@ -32,7 +33,8 @@ export function deliveringActivities(control: Control): DeliveringActivities {
       attempting(control, id, async () => {
         const ticket = await readTicket(ledger.db, id);
         if (ticket.epoch !== epoch || !ticket.delivery) return undefined;
-        return { kind: 'inspected', epoch, verdict: await verdictOn(control, ticket, ticket.delivery) };
+        const verdict = await verdictOn(control, ticket, ticket.delivery).catch(objectionIn);
+        return { kind: 'inspected', epoch, verdict };
       }),
 
     publish: (move) =>
@@ -40,13 +42,24 @@ export function deliveringActivities(control: Control): DeliveringActivities {
         const ticket = await readTicket(ledger.db, move.ticket);
         const { delivery, epoch } = ticket;
         if (epoch !== move.epoch || !delivery) return undefined;
-        const inspection = await mirror.inspect(ticket.line, delivery.commit);
-        const landing = ticket.outcome
-          ? await whatLanded(control, ticket, inspection)
-          : await land(control, ticket, delivery, inspection);
+        const landing = await mirror
+          .inspect(ticket.line, delivery.commit)
+          .then((inspection) =>
+            ticket.outcome
+              ? whatLanded(control, ticket, inspection)
+              : land(control, ticket, delivery, inspection),
+          )
+          .catch(objectionIn);
         return { kind: 'published', epoch, landing: redacted(landing, redact) };
       }),
   };
+}
+
+function objectionIn(error: unknown): Objection {
+  if (!(error instanceof Undeliverable)) throw error;
+  return error.lacks === 'commit'
+    ? { kind: 'lost' }
+    : { kind: 'rejected', what: 'push', words: error.message };
 }
 
 async function verdictOn(

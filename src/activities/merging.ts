@@ -24,8 +24,9 @@ export function mergingActivities(control: Control): MergingActivities {
         const ticket = await readTicket(ledger.db, id);
         if (ticket.epoch !== epoch) return undefined;
         const refusal = await mergeIfDue(control, ticket).catch(async (error: unknown) => {
-          // Unless Steward is only paused, a claim must be given up, or the ticket would do nothing else.
-          const calledOff = error instanceof CalledOff && ticket.claim && !(await isPaused(ledger.db));
+          // Unless it only waits out a pause, a claim must be given up, or the ticket would do nothing else.
+          const waits = ticket.outcome === null && (await isPaused(ledger.db));
+          const calledOff = error instanceof CalledOff && ticket.claim && !waits;
           if (calledOff || faultOf(error).kind === 'gone') return messageOf(error);
           throw error;
         });

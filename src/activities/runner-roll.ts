@@ -9,6 +9,7 @@ import { findRunner, isPresent, remoteRunners, ticketsNeedingRunners } from '../
 import { currentTicket } from '../ledger/tickets.ts';
 import type { Tx } from '../ledger/transaction.ts';
 
+const outage = 60_000;
 const forgottenAfter = 24 * 3_600_000;
 
 export interface CheckIn {
@@ -28,6 +29,11 @@ export async function checkIn(tx: Tx, runner: CheckIn, patience: number): Promis
   const known = await findRunner(tx.db, name);
   if (known && known.boot !== boot && !first) return undefined;
   if (known?.boot !== boot) await reissueWork(tx, name);
+  if (known && first) {
+    // It has yet to show that it can work. One that only ever starts and exits stays away.
+    await tx.db.updateTable('runners').set({ boot, max_workers: 0 }).where('name', '=', name).execute();
+    return [];
+  }
 
   const own = tx.db
     .selectFrom('tickets')
@@ -54,9 +60,18 @@ export async function reissueWork(tx: Tx, runner: string): Promise<void> {
   }
 }
 
-/** A runner that is away is a problem, and one that has stayed away loses the tickets that need it. */
-export async function callRoll(tx: Tx): Promise<void> {
+/**
+ * A runner that is away is a problem, and one that has stayed away loses the tickets that need it. `since` is the
+ * time of the last call: a pause does not count against a runner, and nor does an outage that stopped the calls.
+ */
+export async function callRoll(tx: Tx, since: number): Promise<void> {
   const { db, now } = tx;
+  if (now - since > outage || (await isPaused(db))) {
+    await db
+      .updateTable('runners')
+      .set((row) => ({ lost_at: row('lost_at', '+', now - since) }))
+      .execute();
+  }
   const runners = await remoteRunners(db);
   for (const row of runners.filter((each) => !isPresent(each, now))) {
     const { name, seen_at, lost_at } = row;

@@ -10,6 +10,7 @@ export interface RunningActivities {
   turn(move: TurnId): Promise<MoveResult>;
   steer(move: TurnId): Promise<void>;
   check(move: TurnId, commit: string): Promise<MoveResult>;
+  killJobs(ticket: string, jobs: readonly string[]): Promise<void>;
   release(ticket: string): Promise<void>;
 }
 
@@ -55,6 +56,7 @@ export function runningActivities(
           result: await runner.check(ticket, commit, signal),
         };
       }),
+    killJobs: (ticket, jobs) => runner.killJobs(ticket, jobs),
     release: (ticket) => runner.release(ticket),
   };
 }

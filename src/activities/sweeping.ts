@@ -25,13 +25,15 @@ export interface SweepingActivities {
 export function sweepingActivities(control: Control): SweepingActivities {
   const { workflows, sweepInterval } = control;
   const reminded = new LRUCache<string, true>({ max: 100_000, ttl: sweepInterval * sweepsBetweenReminders });
+  let lastRoll = Date.now();
   function isFresh(workflow: string, { id, due }: Owed): boolean {
     const key = `${workflow} ${id} ${due}`;
     return !reminded.has(key) && reminded.set(key, true).has(key);
   }
   return {
     async sweep() {
-      await control.ledger.transact(callRoll);
+      await control.ledger.transact((tx) => callRoll(tx, lastRoll));
+      lastRoll = Date.now();
       await workflows.signal(await owedSignals(control, Date.now() - sweepInterval, isFresh));
       await removeOldDirectories(control);
     },

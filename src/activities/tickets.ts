@@ -4,7 +4,6 @@ import type { Notice, TicketSignal } from '../domain/signal.ts';
 import { apply } from '../ledger/applying.ts';
 import { conditionsOf } from '../ledger/facts.ts';
 import { clearProblem } from '../ledger/problems.ts';
-import { addSpending } from '../ledger/spending.ts';
 import { currentTicket, markSeen, planFor, readTicket } from '../ledger/tickets.ts';
 import type { Tx } from '../ledger/transaction.ts';
 import type { Control } from './control.ts';
@@ -79,7 +78,6 @@ async function recordResult(tx: Tx, id: string, result: MoveResult): Promise<voi
   const { ticket, refusal } = await apply(tx, id, undefined, result);
   if (refusal !== undefined) return;
   await clearProblem(tx.db, `delivery/${id}`);
-  if (result.kind === 'turnEnded') await addSpending(tx, result.result.cost);
   // People and CI can be quicker on a new pull request than the record of its opening.
   for (const { thread } of ticket.subscriptions) {
     if (!before.subscriptions.some((known) => known.thread === thread)) await catchUpOn(tx, id, thread, 0);

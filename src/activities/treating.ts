@@ -1,7 +1,6 @@
 import type { Heard } from '../domain/events.ts';
 import { type Person, samePerson, type Standing } from '../domain/person.ts';
-import { sourceOf } from '../domain/thread.ts';
-import type { Trigger } from '../domain/trigger.ts';
+import { sourceOf, type Thread } from '../domain/thread.ts';
 import { parseCommand } from '../intake/commands.ts';
 import { carriedBy, routeOf } from '../intake/routing.ts';
 import { apply } from '../ledger/applying.ts';
@@ -63,7 +62,7 @@ async function passOn(
   asks: boolean,
 ): Promise<Outcome | Person> {
   const { id, thread, body: trigger } = row;
-  const heard = await hearing(tx, trigger, standing, 'subscription');
+  const heard = await hearing(tx, row, standing, 'subscription');
   const isOpen = (await findThread(tx.db, thread))?.open ?? true;
   const { listeners, resumes } = routeOf(heard, await subscribersOf(tx, thread), isOpen);
 
@@ -122,14 +121,21 @@ async function admit(
 
 export async function hearing(
   tx: Tx,
-  trigger: Trigger,
+  row: TriggerRow,
   standing: Standing,
   route: Heard['route'],
 ): Promise<Heard> {
-  const author = (await findThread(tx.db, trigger.thread))?.author;
+  const { body: trigger } = row;
+  const thread = await findThread(tx.db, trigger.thread);
+  const { author, pull } = thread ? asAsked(thread, row) : {};
   const fromAuthor = trigger.kind === 'message' && author !== undefined && samePerson(trigger.sender, author);
   const anyoneWakes = (await policyInForce(tx.db)).policy.wake === 'anyone';
-  return { kind: 'heard', trigger, standing, fromAuthor, anyoneWakes, route };
+  return { kind: 'heard', trigger, pull, standing, fromAuthor, anyoneWakes, route };
+}
+
+/** A fork's author may have pushed since the request, and what they pushed is not what the person asked about. */
+export function asAsked(thread: Thread, { pull_head: head }: TriggerRow): Thread {
+  return thread.pull?.fork && head ? { ...thread, pull: { ...thread.pull, head } } : thread;
 }
 
 /** Gives a ticket what was treated on a thread before it listened there. Requests keep their own Evals. */
@@ -139,7 +145,7 @@ export async function catchUpOn(tx: Tx, ticket: string, thread: string, afterSeq
     const { body: trigger, standing } = row;
     const isRequest = trigger.kind === 'message' && trigger.addressee === 'steward' && standing === 'allowed';
     const isFree = trigger.kind !== 'message' || (!isRequest && !(await isSpokenFor(tx, row)));
-    const heard = await hearing(tx, trigger, standing ?? 'nobody', isFree ? 'subscription' : 'context');
+    const heard = await hearing(tx, row, standing ?? 'nobody', isFree ? 'subscription' : 'context');
     if (!(await isHeldBy(tx, ticket, heard))) continue;
     await voidEvals(tx, row.id, `${ticket} holds it.`);
     await treatTrigger(tx, row.id, heldBy([ticket]));

@@ -10,6 +10,7 @@ import { Origin, published, type PushResult, type Tips } from './origin.ts';
 import { branchCommits, ownChange } from './own-change.ts';
 import { commitId, deleteRefs, isCommitId, openRepository } from './repository.ts';
 import { type Seal, sealCommits, trySigning } from './seal.ts';
+import { Undeliverable } from './undeliverable.ts';
 
 export { HandInRefused, type PushResult };
 
@@ -88,7 +89,7 @@ export class Mirror {
     };
   }
 
-  /** What pushing this commit would publish, by the remote as it is now. */
+  /** What pushing this commit would publish, by the remote as it is now. Throws `Undeliverable`. */
   async inspect(line: Line, commit: string): Promise<Inspection> {
     const tips = await this.#origin.fetch(line);
     const secrets = [...this.#options.secrets, this.#origin.token].filter(Boolean);
@@ -123,6 +124,8 @@ export class Mirror {
   }
 
   async #inspect(tips: Tips, commit: string, secrets: readonly string[]): Promise<Inspection> {
+    if ((await this.#known([commit])).length === 0)
+      throw new Undeliverable('commit', `The mirror lacks ${commit}.`);
     const branch = await branchCommits(this.#git, tips, commit, this.#options.committer.email);
     return {
       change: await ownChange(this.#git, branch, secrets),

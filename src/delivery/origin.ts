@@ -2,6 +2,7 @@ import type { Line } from '../domain/change.ts';
 import type { Remote } from '../intake/forge.ts';
 import type { Git, GitResult } from './git.ts';
 import { commitId } from './repository.ts';
+import { Undeliverable } from './undeliverable.ts';
 
 const BRANCHES = 'refs/origin';
 
@@ -47,7 +48,8 @@ export class Origin {
     const { fork } = line;
     if (fork) await this.#inTurn(() => this.#pin(remote, fork));
     const tips = await this.lastSeen(line);
-    if (!tips) throw new Error(`The base branch ${line.base} does not exist at ${remote.url}.`);
+    if (!tips)
+      throw new Undeliverable('base', `The base branch ${line.base} does not exist at ${remote.url}.`);
     return tips;
   }
 

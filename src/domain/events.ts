@@ -20,6 +20,8 @@ export interface Heard {
   readonly kind: 'heard';
   readonly trigger: Trigger;
   readonly standing: Standing;
+  /** The thread's pull request as the source last saw it, with its head as it stood at the trigger. */
+  readonly pull?: PullRequest;
   /** The sender opened the thread. */
   readonly fromAuthor: boolean;
   /** The policy lets anyone's message wake a ticket. */
@@ -53,20 +55,23 @@ export type MoveResult = { readonly epoch: number } & (
     }
   | { readonly kind: 'published'; readonly landing: Objection | Landing }
   | { readonly kind: 'mergeConsidered'; readonly asked: number; readonly refusal: string | null }
-  | { readonly kind: 'jobsKilled' }
+  | { readonly kind: 'jobsKilled'; readonly jobs: readonly string[] }
   | { readonly kind: 'assignmentEnded' }
   | { readonly kind: 'runnerFailed'; readonly move: 'prepare' | 'check'; readonly reason: string }
 );
 
 export type Objection =
-  { readonly kind: 'breach'; readonly breaches: readonly string[] } | { readonly kind: 'diverged' };
+  | { readonly kind: 'breach'; readonly breaches: readonly string[] }
+  | { readonly kind: 'diverged' }
+  /** The mirror lacks the commit, as after a restore from a backup. */
+  | { readonly kind: 'lost' }
+  | { readonly kind: 'rejected'; readonly what: 'push' | 'pullRequest'; readonly words: string };
 
 export type Clearance = { readonly kind: 'nothingNew' } | { readonly kind: 'clear'; readonly check: boolean };
 
 export type Landing =
   | { readonly kind: 'pushed'; readonly pull: PullRequest }
   | { readonly kind: 'patch'; readonly patch: string }
-  | { readonly kind: 'rejected'; readonly what: 'push' | 'pullRequest'; readonly words: string }
   /** The ticket was stopped on the way. This is what had landed by then. */
   | { readonly kind: 'calledOff'; readonly pushed: boolean; readonly pull?: PullRequest };
 
@@ -80,6 +85,8 @@ export type HostEvent =
   | { readonly kind: 'jobEnded'; readonly job: string; readonly result?: CommandResult }
   /** Whatever was running is lost: with the workflow that ran it, or with its runner and so its jobs too. */
   | { readonly kind: 'interrupted'; readonly lost: 'workflow' | 'runner' }
+  /** A turn's cost in US dollars. It counts however the turn ended. */
+  | { readonly kind: 'spent'; readonly cost: number }
   | { readonly kind: 'dailyCapReached'; readonly until: number }
   | { readonly kind: 'timePassed' }
   | { readonly kind: 'unpaused'; readonly pausedAt: number };

@@ -71,6 +71,8 @@ function describe(event: TicketEvent): string {
       return `Could not ${event.move}: ${event.reason}`;
     case 'interrupted':
       return `Recovered from a lost ${event.lost}`;
+    case 'spent':
+      return `The turn cost $${event.cost.toFixed(2)}`;
     case 'dailyCapReached':
       return 'Daily cost cap reached';
     case 'timePassed':
@@ -94,6 +96,7 @@ const deliverySteps = {
   clear: 'The change is within its limits',
   breach: 'The change breaches its limits',
   diverged: 'The remote branch has moved',
+  lost: 'The commit is no longer in the mirror',
   patch: 'Delivered as a patch',
   rejected: 'The remote refused the delivery',
   calledOff: 'Delivery called off',

@@ -10,7 +10,7 @@ export type Note =
   | { readonly kind: 'retry'; readonly by: string; readonly text: string }
   | { readonly kind: 'policy'; readonly changes: readonly string[]; readonly wakes: boolean }
   | { readonly kind: 'newBranch'; readonly previous: string }
-  | { readonly kind: 'undelivered'; readonly because: 'unread' | 'diverged' | 'closed' }
+  | { readonly kind: 'undelivered'; readonly because: 'unread' | 'diverged' | 'closed' | 'lost' }
   | { readonly kind: 'breach'; readonly breaches: readonly string[] }
   | { readonly kind: 'checkFailed'; readonly command: string; readonly output: string }
   | {

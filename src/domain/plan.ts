@@ -16,6 +16,8 @@ export interface Move {
   readonly turn?: { readonly number: number; readonly steer: boolean };
   /** For a check. */
   readonly commit?: string;
+  /** The jobs to kill. */
+  readonly jobs?: readonly string[];
 }
 
 /** What a ticket owes. Its workflows read this and hold no rule of their own. */
@@ -83,6 +85,11 @@ function mergeIsDue(ticket: Ticket): boolean {
 function detailed(ticket: Ticket, kind: MoveKind): Move {
   const move = { kind, epoch: ticket.epoch, runner: ticket.runner };
   if (kind === 'check') return { ...move, commit: ticket.delivery?.commit };
+  if (kind === 'killJobs') {
+    // Jobs that were handed over to a person stay until the assignment ends.
+    const all = currentAssignment(ticket).state === 'closing';
+    return { ...move, jobs: ticket.jobs.filter((job) => all || job.deadline !== null).map(({ id }) => id) };
+  }
   if (kind !== 'turn') return move;
   const number = ticket.turn ? ticket.turns : ticket.turns + 1;
   return { ...move, turn: { number, steer: steeringInputs(ticket).length > 0 } };

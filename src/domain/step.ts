@@ -57,6 +57,7 @@ function take(draft: Draft, event: TicketEvent): void {
     case 'jobStarted':
     case 'jobEnded':
     case 'interrupted':
+    case 'spent':
     case 'dailyCapReached':
     case 'timePassed':
     case 'unpaused':
@@ -121,7 +122,7 @@ function afterMove(draft: Draft, event: MoveResult): void {
     case 'mergeConsidered':
       return mergeConsidered(draft, event.asked, event.refusal);
     case 'jobsKilled':
-      return loseJobs(draft, 'overdue');
+      return loseJobs(draft, 'overdue', event.jobs);
     case 'assignmentEnded':
       return assignmentEnded(draft);
     case 'runnerFailed':

@@ -17,8 +17,6 @@ export interface TurnResult {
   readonly ending: TurnEnding;
   /** The inputs that reached the agent, in its prompt or by steering. */
   readonly read: readonly string[];
-  /** What this turn alone cost in US dollars, where the agent reports it. */
-  readonly cost?: number;
 }
 
 /** How a command of the operator's (`prepare`, `check`) or a job ended. */

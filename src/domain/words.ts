@@ -81,7 +81,7 @@ export function stopped(ticket: Ticket, { by, landed }: Stop): string {
 }
 
 export const leftUnread = (ticket: Ticket, outcome: Outcome): string =>
-  `${ticket.id} ended as ${outcome} before it had read this.`;
+  `${ticket.id} ${outcome === 'stopped' ? 'was stopped by a person' : `ended as ${outcome}`} before it had read this.`;
 
 export function outOfRounds(round: Round, used: number): string {
   const what = {
@@ -109,7 +109,7 @@ export function overBudget(
 
 export const wentIdle = (ticket: Ticket, budgets: Budgets): string =>
   paragraphs(
-    `Nothing has happened for ${duration(budgets.idle)}, and there is no pull request of mine to wait on.`,
+    `Nothing has happened for ${duration(budgets.idle)}, and I still owe you an answer or a result.`,
     ticket.report?.summary ?? '',
   );
 

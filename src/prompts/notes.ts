@@ -32,6 +32,8 @@ export function noteText(note: Note, line: Line): string {
         'The ticket is not stopped, and delivery obeys the new limits. Adjust the work if it needs it. If it is no longer clear that the work is wanted, ask.',
       );
     case 'newBranch':
+      if (line.fork)
+        return `The fork has moved on, and you are now on a new branch, ${literal(line.branch)}, cut from its head as it stood at the newest request. Your earlier commits are on ${literal(note.previous)}, if the clone still has that branch. Uncommitted work was put in the git stash.`;
       return `The earlier work is over, and you are now on a new branch, ${literal(line.branch)}, cut from today's ${remoteBranch(line.base)}. New commits go into a new pull request. If the clone still has the branch ${literal(note.previous)}, cherry-pick from it only what is wanted and not in the base. Uncommitted work was put in the git stash.`;
     case 'undelivered':
       return `Your \`ready\` was not delivered: ${undelivered(note.because, line)} Then report \`ready\` again, with a summary that covers the undelivered work too.`;
@@ -54,7 +56,7 @@ export function noteText(note: Note, line: Line): string {
       );
     case 'jobsKilled':
       return note.because === 'overdue'
-        ? 'Your jobs were killed, because one ran past its time limit. Find out why it hung, or run less at a time.'
+        ? 'The jobs that you were waiting for were killed, because one ran past its time limit. Find out why it hung, or run less at a time.'
         : 'Your jobs were killed by a restart. Start again those that you still need.';
   }
 }
@@ -65,6 +67,8 @@ function undelivered(because: Extract<Note, { kind: 'undelivered' }>['because'],
       return "a person's message arrived first. Deal with it.";
     case 'diverged':
       return `the remote's branch has commits that yours lacks. Merge ${remoteBranch(line.branch)}, keeping every commit on it, and verify the result.`;
+    case 'lost':
+      return 'the host lost the commit. Look at the git log, and do again whatever is missing.';
     case 'closed':
       return 'the pull request was merged or closed first. Bring over to the present branch what is still wanted.';
   }

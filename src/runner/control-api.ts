@@ -19,6 +19,8 @@ export interface ControlApi {
   /** Any tool but the job tools. A `ready` report comes with the sealed commit. */
   callTool(turn: TurnId, call: ToolCall): Promise<ToolAnswer>;
   appendLog(ticket: string, entry: LogEntry): Promise<void>;
+  /** What a turn cost in US dollars. It is told apart from the turn's result, which a stop discards. */
+  spent(ticket: string, cost: number): Promise<void>;
 
   /** Only jobs that outlast `job_start`'s wait are announced. One that the runner was told to kill ends with no result. */
   jobStarted(ticket: string, job: string, command: string): Promise<void>;

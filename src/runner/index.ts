@@ -26,6 +26,7 @@ export async function createRunner(options: RunnerOptions): Promise<Runner> {
     turn: async (turn, signal) => runnerOf(turn.ticket).turn(turn, signal),
     steer: async (turn) => tickets.get(turn.ticket)?.steer(turn),
     check: async (ticket, commit, signal) => runnerOf(ticket).check(commit, signal),
+    killJobs: async (ticket, jobs) => tickets.get(ticket)?.killJobs(jobs),
     release: async (ticket) => tickets.get(ticket)?.release(),
     async remove(ticket) {
       await runnerOf(ticket).remove();
@@ -33,7 +34,7 @@ export async function createRunner(options: RunnerOptions): Promise<Runner> {
     },
     async close() {
       closed = true;
-      await Promise.all([...tickets.values()].map((runner) => runner.release()));
+      await Promise.all([...tickets.values()].map((runner) => runner.close()));
     },
   };
 }

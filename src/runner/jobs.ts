@@ -1,17 +1,22 @@
 import { randomBytes } from 'node:crypto';
-import type { CommandResult } from '../domain/turn.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describeError } from './agent/failure.ts';
 import type { ControlApi, ToolAnswer } from './control-api.ts';
+import type { ProcessSpec } from './sandbox/sandbox.ts';
 import { within } from './within.ts';
 import type { RunningCommand } from './workspace/command.ts';
 
 export const MAX_RUNNING_JOBS = 8;
 const REMEMBERED_JOBS = 50;
+const RETELL_AFTER = 1000;
 
 export interface JobsOptions {
   readonly ticket: string;
   readonly control: Pick<ControlApi, 'jobStarted' | 'jobEnded'>;
-  readonly start: (command: string, ports: { serves?: number; reaches: number[] }) => Promise<RunningCommand>;
+  readonly start: (
+    command: string,
+    ports: Pick<ProcessSpec, 'serves' | 'reaches' | 'hasLapsed'>,
+  ) => Promise<RunningCommand>;
   /** How long `job_start` waits for the command before it answers with an id. */
   readonly answerWithin: number;
   readonly redact: (text: string) => string;
@@ -28,6 +33,8 @@ interface Job {
   readonly command: RunningCommand;
   readonly port: number | undefined;
   state: 'running' | 'killed' | 'passed' | 'failed';
+  /** It was told to die, so its end is not worth waiting for control. */
+  dismissed: boolean;
   /** Settles when control has heard all that it should of the job. */
   told: Promise<unknown>;
 }
@@ -36,7 +43,9 @@ interface Job {
 export class Jobs {
   readonly #options: JobsOptions;
   readonly #jobs = new Map<string, Job>();
+  readonly #served = new Set<number>();
   #starting = 0;
+  #silent = false;
 
   constructor(options: JobsOptions) {
     this.#options = options;
@@ -44,6 +53,11 @@ export class Jobs {
 
   get ports(): number[] {
     return this.#running().flatMap(([, job]) => job.port ?? []);
+  }
+
+  /** The port was a job's, and is no longer. */
+  hasLapsed(port: number): boolean {
+    return this.#served.has(port) && !this.ports.includes(port);
   }
 
   async start(command: string, port: number | undefined, caller: JobCaller): Promise<ToolAnswer> {
@@ -80,6 +94,7 @@ export class Jobs {
   async kill(id: string): Promise<ToolAnswer> {
     const job = this.#jobs.get(id);
     if (!job) return unknownJob(id);
+    job.dismissed = true;
     if (job.state === 'running') job.state = 'killed';
     await job.command.kill();
     await job.told;
@@ -90,11 +105,20 @@ export class Jobs {
     await Promise.all([...this.#jobs.keys()].map((id) => this.kill(id)));
   }
 
+  /** From now on, control is not told of jobs that are killed. */
+  fallSilent(): void {
+    this.#silent = true;
+  }
+
   async #launch(id: string, text: string, port: number | undefined): Promise<Job> {
     this.#starting += 1;
     try {
-      const command = await this.#options.start(text, { serves: port, reaches: this.ports });
-      const job: Job = { command, port, state: 'running', told: Promise.resolve() };
+      const command = await this.#options.start(text, {
+        serves: port,
+        reaches: this.ports,
+        hasLapsed: (other) => this.hasLapsed(other),
+      });
+      const job: Job = { command, port, state: 'running', dismissed: false, told: Promise.resolve() };
       const settle = (passed: boolean): void => {
         if (job.state === 'running') job.state = passed ? 'passed' : 'failed';
       };
@@ -104,6 +128,7 @@ export class Jobs {
       );
       this.#forgetOldest();
       this.#jobs.set(id, job);
+      if (port !== undefined) this.#served.add(port);
       return job;
     } finally {
       this.#starting -= 1;
@@ -113,21 +138,29 @@ export class Jobs {
   async #announce(id: string, job: Job, command: string): Promise<ToolAnswer> {
     const { ticket, control, redact } = this.#options;
     const started = control.jobStarted(ticket, id, redact(command));
-    const ended = async (): Promise<void> => {
-      const { passed, output }: CommandResult = await job.command.result;
-      await control.jobEnded(
-        ticket,
-        id,
-        job.state === 'killed' ? undefined : { passed, output: redact(output) },
-      );
-    };
-    // If control cannot be told, its own limit on waiting for jobs wakes the worker.
+    const ended = (): Promise<void> => this.#tellEnd(id, job);
     job.told = started.then(ended, ended).catch(() => undefined);
     await started;
     return {
       refused: false,
       text: `Started ${id}, which is still running. Look at it with job_output, or report waiting and be woken when it ends.`,
     };
+  }
+
+  /** A service on another machine may be down for a while. */
+  async #tellEnd(id: string, job: Job): Promise<void> {
+    const { ticket, control, redact } = this.#options;
+    const { passed, output } = await job.command.result;
+    const result = job.state === 'killed' ? undefined : { passed, output: redact(output) };
+    if (!result && this.#silent) return;
+    for (;;) {
+      try {
+        return await control.jobEnded(ticket, id, result);
+      } catch {
+        if (job.dismissed) return;
+        await sleep(RETELL_AFTER);
+      }
+    }
   }
 
   #forgetOldest(): void {

@@ -11,9 +11,11 @@ export interface Runner {
   steer(turn: TurnId): Promise<void>;
   /** Runs `check` on a clean checkout of a commit that was handed in. */
   check(ticket: string, commit: string, signal: AbortSignal): Promise<CommandResult>;
+  killJobs(ticket: string, jobs: readonly string[]): Promise<void>;
   /** Kills all that runs for the ticket, jobs too, and returns when it is dead. */
   release(ticket: string): Promise<void>;
   /** Releases the ticket and removes its directory. */
   remove(ticket: string): Promise<void>;
+  /** Control hears nothing of the jobs that this kills, and at the next start tells their workers that they are lost. */
   close(): Promise<void>;
 }

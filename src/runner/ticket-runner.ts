@@ -79,6 +79,15 @@ export class TicketRunner {
     });
   }
 
+  async killJobs(ids: readonly string[]): Promise<void> {
+    await Promise.all(ids.map((id) => this.#desk.jobs.kill(id)));
+  }
+
+  async close(): Promise<void> {
+    this.#desk.jobs.fallSilent();
+    await this.release();
+  }
+
   async release(): Promise<void> {
     // The turn goes first, since it could start another job.
     await Promise.all(Object.values(this.#lanes).map((lane) => lane.clear()));

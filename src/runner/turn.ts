@@ -69,7 +69,9 @@ export class Turn {
 
     const ending = this.#end(await this.#work().catch((error: unknown) => this.#failure(error)));
     const exited = await this.#close(ending);
-    return { ending, read: await this.#read(ending), ...(await this.#cost(exited)) };
+    // If control cannot be told, the meter stays where it was and the next turn is charged.
+    await this.#charge(exited).catch(() => undefined);
+    return { ending, read: await this.#read(ending) };
   }
 
   async steer(): Promise<void> {
@@ -123,6 +125,7 @@ export class Turn {
       tmp: workspace.tmp,
       state: join(root, 'agent'),
       reaches: [tools.port, ...jobs.ports],
+      hasLapsed: (port) => port !== tools.port && jobs.hasLapsed(port),
       onDenied: noteDenials((note) => this.#transcript.add('host', note)),
     });
     const session = new AgentSession(launched, (update) => {
@@ -191,11 +194,12 @@ export class Turn {
     return promptReached ? [...(this.#prompted?.inputs ?? []), ...steered] : [];
   }
 
-  async #cost(exited: boolean): Promise<{ cost?: number }> {
-    if (!this.#agent) return {};
+  async #charge(exited: boolean): Promise<void> {
+    if (!this.#agent) return;
     const total = this.#progress.cost;
     const now = total && this.#prompted ? { session: this.#prompted.session, total } : undefined;
+    const cost = now ? this.#meter.added(now) : 0;
+    if (cost > 0) await this.#options.control.spent(this.id.ticket, cost);
     if (exited || !this.#agent.launched.quirks.savesCostOnExit) await this.#meter.save(now);
-    return now ? { cost: this.#meter.added(now) } : {};
   }
 }

@@ -59,7 +59,7 @@ export async function assignment(ticket: string, number: number): Promise<void> 
 }
 
 async function make(ticket: string, move: Move): Promise<MoveResult | undefined> {
-  const { kind, epoch, turn, commit = '' } = move;
+  const { kind, epoch, turn, commit = '', jobs = [] } = move;
   const key = { ticket, epoch };
   const at = move.runner ?? ownRunner;
   switch (kind) {
@@ -77,8 +77,8 @@ async function make(ticket: string, move: Move): Promise<MoveResult | undefined>
     case 'merge':
       return control('Apply the merge rule').merge(key);
     case 'killJobs':
-      await runner(at, 'Kill the jobs').release(ticket);
-      return { kind: 'jobsKilled', epoch };
+      await runner(at, 'Kill the jobs').killJobs(ticket, jobs);
+      return { kind: 'jobsKilled', epoch, jobs };
     case 'finish':
       if (move.runner) await runner(at, 'End all its processes').release(ticket);
       return { kind: 'assignmentEnded', epoch };

@@ -24,6 +24,11 @@ describe('inspecting a commit', () => {
     return { ...change, ...standing, paths: change.commits.map(({ paths }) => paths) };
   }
 
+  it('says that no try can deliver a commit that the mirror lacks, or one whose base is gone', async () => {
+    await assert.rejects(t.mirror.inspect(line, 'a'.repeat(40)), { lacks: 'commit' });
+    await assert.rejects(t.mirror.inspect({ ...line, base: 'deleted' }, worker.head()), { lacks: 'base' });
+  });
+
   it('finds nothing in the base itself', async () => {
     const { commits, files, empty, landed, diverged } = await inspect();
     assert.deepEqual([commits, files, empty, landed, diverged], [[], 0, true, false, false]);

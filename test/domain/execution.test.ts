@@ -59,9 +59,23 @@ describe('jobs', () => {
   it('are killed after 30 minutes, and the worker is told', () => {
     const story = onJob().wait(30 * minutes);
     assert.equal(story.move, 'killJobs');
-    assert.deepEqual(story.take({ kind: 'jobsKilled' }).ticket.notes, [
+    assert.deepEqual(story.take({ kind: 'jobsKilled', jobs: [job.job] }).ticket.notes, [
       { kind: 'jobsKilled', because: 'overdue' },
     ]);
+  });
+
+  it('that were handed over outlive one that is overdue', () => {
+    const story = new Story().beginTurn().take(job).endTurn(question).hear(message());
+    story
+      .beginTurn()
+      .take({ ...job, job: 'slow' })
+      .endTurn(waiting)
+      .wait(30 * minutes);
+    assert.deepEqual(story.plan.move.jobs, ['slow']);
+    assert.deepEqual(
+      story.take({ kind: 'jobsKilled', jobs: ['slow'] }).ticket.jobs.map(({ id }) => id),
+      [job.job],
+    );
   });
 
   it('are lost with their runner, and the worker is told', () => {

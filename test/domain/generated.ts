@@ -128,7 +128,7 @@ export function owedEvent(ticket: Ticket, dice: Dice): TicketEvent | undefined {
         refusal: ticket.claim ? null : 'Not yet.',
       };
     case 'killJobs':
-      return { kind: 'jobsKilled', epoch };
+      return { kind: 'jobsKilled', epoch, jobs: move.jobs ?? [] };
     case 'finish':
       return { kind: 'assignmentEnded', epoch };
   }

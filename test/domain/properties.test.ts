@@ -145,7 +145,9 @@ describe('for any order of events', () => {
     always(({ ticket }) => {
       const { move, timer } = planFor(ticket);
       if (ticket.slot === 'held') assert.ok(move.kind !== 'wait' || timer);
-      if (['prepare', 'turn', 'inspect', 'check', 'publish'].includes(move.kind))
+      // A push that has begun is seen through by control, also when its slot went with a lost runner.
+      const outlivesRunner = ticket.claim !== null && ticket.runner === null;
+      if (['prepare', 'turn', 'inspect', 'check', 'publish'].includes(move.kind) && !outlivesRunner)
         assert.equal(ticket.slot, 'held');
       if (!ticket.outcome) return;
       let last = ticket;
@@ -177,7 +179,8 @@ describe('for any order of events', () => {
     always(({ before, event, ticket, replies }) => {
       const unseen = before.notes.slice(before.turn?.notes ?? 0).some(({ kind }) => kind === 'extended');
       if (!(unseen || (event.kind === 'extended' && replies.length > 0)) || extensionIsUnread(ticket)) return;
-      const toldAlready = before.hold !== null;
+      const toldAlready =
+        before.hold !== null || replies.some(({ kind }) => ['blocked', 'failed'].includes(kind));
       assert.ok(ticket.stop ?? (toldAlready || replies.some(({ kind }) => kind === 'result')));
     });
   });

@@ -97,7 +97,8 @@ export class Story {
 
   endTurn(report?: Report, ending: TurnEnding = { kind: 'finished' }, cost?: number) {
     if (report) this.take({ kind: 'reported', report });
-    return this.take({ kind: 'turnEnded', result: { ending, read: this.ticket.turn?.inputs ?? [], cost } });
+    if (cost) this.take({ kind: 'spent', cost });
+    return this.take({ kind: 'turnEnded', result: { ending, read: this.ticket.turn?.inputs ?? [] } });
   }
 
   turn(report?: Report) {

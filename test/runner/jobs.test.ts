@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { MAX_RUNNING_JOBS } from '../../src/runner/jobs.ts';
 import type { ScriptedTurn } from '../support/agent/index.ts';
 import { eventually } from '../support/eventually.ts';
@@ -58,6 +60,41 @@ describe('jobs', () => {
     await runner.release(TICKET);
     const ended = control.jobs.filter((event) => 'result' in event).map(({ result }) => result);
     assert.deepEqual(ended, Array(MAX_RUNNING_JOBS).fill(undefined));
+  });
+
+  it('tells control of an end until it has heard, and of no job that a shutdown kills', async () => {
+    const { begin, control, runner } = await open();
+    const { turn } = await begin();
+    const { jobEnded } = control;
+    control.jobEnded = async () => {
+      control.jobEnded = jobEnded;
+      throw new Error('The service is down.');
+    };
+    const job = await start(turn, 'until [ -e go ]; do sleep 0.02; done');
+    await start(turn, 'sleep 600');
+    await turn.sh('touch go');
+    await eventually(() => control.jobs.length === 3);
+
+    await runner.close();
+
+    assert.deepEqual(control.jobs.slice(2), [{ job, result: { passed: true, output: '' } }]);
+  });
+
+  it('gives no way to whatever takes the port of a job that has ended', async function () {
+    needsSandbox(this);
+    const { begin } = await open({ kind: 'bubblewrap' });
+    const port = await freePort();
+    const { turn } = await begin();
+    await turn.call('job_kill', { job: await start(turn, 'sleep 600', port) });
+    let visits = 0;
+    const next = createServer((_, reply) => reply.end(String(++visits))).listen(port, '127.0.0.1');
+    await once(next, 'listening');
+
+    const { code } = await turn
+      .sh(`node -e 'http.get("http://127.0.0.1:${port}")'`)
+      .finally(() => next.close());
+
+    assert.deepEqual([code, visits], [1, 0]);
   });
 
   it('does not hold up a release while job_start waits', async () => {

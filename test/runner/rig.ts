@@ -24,6 +24,7 @@ export class RecordingControl implements ControlApi {
   readonly sessions: string[] = [];
   readonly calls: (ToolCall & { ticket: string })[] = [];
   readonly log: LogEntry[] = [];
+  readonly costs: number[] = [];
   readonly jobs: { job: string; started?: string; result?: CommandResult }[] = [];
   readonly #mirror: TestRemote['mirror'];
 
@@ -39,6 +40,7 @@ export class RecordingControl implements ControlApi {
   sessionOpened: ControlApi['sessionOpened'] = async (_, session) => void this.sessions.push(session);
   steering: ControlApi['steering'] = async () => this.waiting.shift();
   appendLog: ControlApi['appendLog'] = async (_, entry) => void this.log.push(entry);
+  spent: ControlApi['spent'] = async (_, cost) => void this.costs.push(cost);
   jobStarted: ControlApi['jobStarted'] = async (_, job, started) => void this.jobs.push({ job, started });
   jobEnded: ControlApi['jobEnded'] = async (_, job, result) => void this.jobs.push({ job, result });
   callTool: ControlApi['callTool'] = async ({ ticket }, call) => {
@@ -95,7 +97,12 @@ export async function openRig({ agent, kind = 'none', budgets, workspace }: RigO
     /** Read at each use, so a test may change one between turns. */
     budgets: options.budgets as { -readonly [Name in keyof Budgets]: Budgets[Name] },
     prepare: (ticket = TICKET) => runner.prepare(ticket, never),
-    turn: (signal = never) => runner.turn({ ticket: TICKET, epoch: ++epoch }, signal),
+    /** Its result, with the cost that control was told of. */
+    async turn(signal = never) {
+      const result = await runner.turn({ ticket: TICKET, epoch: ++epoch }, signal);
+      const cost = control.costs.shift();
+      return { ...result, ...(cost && { cost }) };
+    },
     steer(prompt: string, input = 'comment') {
       control.waiting.push({ prompt, inputs: [input] });
       return runner.steer({ ticket: TICKET, epoch });

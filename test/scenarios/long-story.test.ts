@@ -63,9 +63,10 @@ describe('a ticket that is seen through', () => {
     assert.match(turn.prompt, /Also redesign the installer/);
     await report(turn, 'ready', { summary: 'The installer needs a design first.' });
     await pull.expectReply('The installer needs a design first.');
+    await steward.expectTicket(other, { outcome: 'completed', pullRequests: [] });
     await steward.expectTicket(id, { stage: 'review' });
 
-    // A conflict wakes only the ticket whose pull request it is, which has today's base in its clone.
+    // A conflict wakes the ticket, which has today's base in its clone.
     await writer.push('main', { [guide]: lines('Moved to the wiki.') });
     turn = await agent.nextTurn();
     assert.match(turn.prompt, /merge conflict/);
@@ -73,10 +74,10 @@ describe('a ticket that is seen through', () => {
     await report(turn, 'ready', { summary: 'Merged the base.' });
     await pull.expectReply(/Pushed[^]*Merged the base/);
 
-    // A bare approval asks for nothing, and the merge ends both tickets.
+    // A bare approval asks for nothing, and the merge ends the ticket.
     await steward.expectDisposition(await writer.review(pull, { verdict: 'APPROVE' }), 'given');
     await owner.merge(pull);
-    for (const ticket of [id, other]) await steward.expectTicket(ticket, { outcome: 'merged' });
+    await steward.expectTicket(id, { outcome: 'merged' });
     assert.equal(github.file('main', guide), lines('fetch the release', 'Make', 'test', 'run'));
 
     // A comment resumes the first, on a new branch from today's base.

@@ -14,7 +14,7 @@ describe('a service with two runners', function () {
     settings: { maxWorkers: 0, workspace: { check: 'test ! -e broken' } },
     async prepare({ steward }) {
       steward.env.STEWARD_RUNNER_TOKEN = token;
-      await steward.configure({ runners: { port: await freePort(), patience: '1s' } });
+      await steward.configure({ runners: { port: await freePort(), patience: '12s' } });
     },
   });
   const runners = [];

@@ -18,7 +18,7 @@ import {
   track,
 } from './draft.ts';
 import { end } from './ending.ts';
-import { headMoved } from './hearing.ts';
+import { headMoved, leaveToAuthor } from './hearing.ts';
 
 export function inspected(draft: Draft, delivery: Delivery, verdict: Objection | Clearance): void {
   if (verdict.kind === 'nothingNew') return deliverNothing(draft, delivery);
@@ -44,9 +44,9 @@ export function published(draft: Draft, delivery: Delivery, landing: Objection |
   switch (landing.kind) {
     case 'breach':
     case 'diverged':
-      return object(draft, landing);
+    case 'lost':
     case 'rejected':
-      return putOnHold(draft, { state: 'blocked', reason: words.rejected(landing.what, landing.words) });
+      return object(draft, landing);
     case 'patch':
       return patched(draft, delivery, landing.patch);
     case 'pushed':
@@ -116,6 +116,7 @@ function settleDelivery(draft: Draft): void {
     ticket.owesAnswer = false;
   }
   ticket.question = null;
+  leaveToAuthor(draft);
   spend(draft, { corrections: 0 });
   handOver(draft);
   reconsiderMerge(draft);
@@ -123,8 +124,10 @@ function settleDelivery(draft: Draft): void {
 
 function object(draft: Draft, objection: Objection): void {
   if (objection.kind === 'breach') return sendBack(draft, objection, words.breached(objection.breaches));
+  if (objection.kind === 'rejected')
+    return putOnHold(draft, { state: 'blocked', reason: words.rejected(objection.what, objection.words) });
   draft.ticket.delivery = null;
-  tellWorker(draft, { kind: 'undelivered', because: 'diverged' });
+  tellWorker(draft, { kind: 'undelivered', because: objection.kind });
 }
 
 function sendBack(draft: Draft, note: Note, reason: string): void {

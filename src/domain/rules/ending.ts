@@ -3,7 +3,8 @@ import { currentAssignment } from '../plan.ts';
 import { openPull } from '../pulls.ts';
 import type { Assignment, Outcome } from '../ticket.ts';
 import * as words from '../words.ts';
-import { type Draft, say, tellWorker } from './draft.ts';
+import { type Draft, say } from './draft.ts';
+import { leavePulls } from './line.ts';
 
 /** A ticket that ends returns what it left unread. */
 export function end(draft: Draft, outcome: Outcome): void {
@@ -33,17 +34,7 @@ export function reopen(draft: Draft): void {
   ticket.earlierOutcome = ticket.outcome;
   ticket.outcome = null;
   ticket.originClosed = false;
-  if (!openPull(ticket)) startNewBranch(draft);
-}
-
-/** From today's base. Only pull requests from here on decide the ending. */
-export function startNewBranch(draft: Draft): void {
-  const { ticket } = draft;
-  tellWorker(draft, { kind: 'newBranch', previous: ticket.line.branch });
-  ticket.branchCount += 1;
-  ticket.handedIn = null;
-  ticket.line = { base: ticket.line.base, branch: `${ticket.branchStem}-${ticket.branchCount}` };
-  ticket.pulls = ticket.pulls.map((pull) => ({ ...pull, past: true }));
+  if (!openPull(ticket)) leavePulls(draft);
 }
 
 export function updateAssignment({ ticket }: Draft, change: Partial<Assignment>): void {

@@ -1,17 +1,20 @@
 import type { Heard } from '../events.ts';
-import { unofferedNotes } from '../inbox.ts';
+import { isHeld, unofferedNotes } from '../inbox.ts';
 import { samePerson } from '../person.ts';
+import { openPull } from '../pulls.ts';
 import { type Input, nothingSpent, type Round, type Ticket } from '../ticket.ts';
 import type { CiResult, Conflict, Message, PullChange, ThreadChange } from '../trigger.ts';
 import * as words from '../words.ts';
 import { ask, type Draft, reconsiderMerge, spend, subscribe, tellWorker, track } from './draft.ts';
 import { reopen } from './ending.ts';
+import { followSource, repin } from './line.ts';
 
 /** Only the newest context is kept for the next turn. The worker can read the thread for the rest. */
 const contextKept = 50;
 
 export function hear(draft: Draft, event: Heard): void {
-  const { trigger } = event;
+  const { trigger, pull } = event;
+  if (pull) followSource(draft, pull);
   switch (trigger.kind) {
     case 'message':
       return hearMessage(draft, trigger, event);
@@ -47,7 +50,12 @@ function hearMessage(draft: Draft, message: Message, event: Heard): void {
   const { ticket } = draft;
   if (message.review) reconsiderMerge(draft);
   if (event.route === 'context') return keepAsContext(draft, message.id);
-  if (event.route === 'given' || wakes(ticket, event)) return hold(draft, message);
+  if (event.route === 'given' || wakes(ticket, event)) {
+    hold(draft, message);
+    if (event.pull && event.standing === 'allowed' && message.addressee === 'steward')
+      repin(draft, event.pull);
+    return;
+  }
   if (event.standing === 'bot' && concerns(ticket, message))
     return wakeBy(draft, { id: message.id, role: 'bot' });
   keepAsContext(draft, message.id);
@@ -99,6 +107,14 @@ function hearPull(draft: Draft, { thread, state, head }: PullChange): void {
 /** Failures and conflicts of an older head no longer ask for anything. */
 export function headMoved(draft: Draft, head: string): void {
   demote(draft, (input) => (input.role === 'ci' || input.role === 'conflict') && input.commit !== head);
+}
+
+/** Once Steward has delivered on a person's pull request, what came before wakes it no more than what comes after. */
+export function leaveToAuthor(draft: Draft): void {
+  const pull = openPull(draft.ticket);
+  if (!pull || pull.openedByTicket) return;
+  const isOurs = (input: Input): boolean => input.role === 'ci' && input.commit === pull.delivered?.commit;
+  demote(draft, (input) => !isHeld(input) && !isOurs(input));
 }
 
 function hearThread({ ticket }: Draft, { thread, change }: ThreadChange): void {

@@ -34,6 +34,9 @@ export function hostEvent(draft: Draft, event: HostEvent): void {
     }
     case 'interrupted':
       return interrupted(draft, event.lost);
+    case 'spent':
+      ticket.cost += event.cost;
+      return;
     case 'dailyCapReached':
       ticket.epoch += 1;
       return putOnHold(draft, {
@@ -69,10 +72,12 @@ function runnerLost(draft: Draft): void {
   ticket.session = null;
 }
 
-export function loseJobs(draft: Draft, because: 'overdue' | 'restart'): void {
+/** Those that are named, or else all. */
+export function loseJobs(draft: Draft, because: 'overdue' | 'restart', ids?: readonly string[]): void {
   const { ticket } = draft;
-  const awaited = ticket.jobs.some((job) => job.deadline !== null);
-  ticket.jobs = [];
+  const lost = ticket.jobs.filter(({ id }) => ids?.includes(id) ?? true);
+  const awaited = lost.some((job) => job.deadline !== null);
+  ticket.jobs = ticket.jobs.filter((job) => !lost.includes(job));
   if (awaited && !ticket.outcome) tellWorker(draft, { kind: 'jobsKilled', because });
 }
 

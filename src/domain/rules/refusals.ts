@@ -53,6 +53,7 @@ export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefine
     case 'dailyCapReached':
       return ticket.turn ? stale : owes(ticket.epoch, 'turn');
     case 'jobEnded':
+    case 'spent':
       return undefined;
     case 'interrupted':
       return event.lost === 'runner' || ticket.turn ? undefined : 'No turn was running.';

@@ -3,10 +3,11 @@ import { currentAssignment } from '../plan.ts';
 import { openPull, pullOutcome } from '../pulls.ts';
 import { stageOf } from '../stage.ts';
 import { sourceOf } from '../thread.ts';
-import type { Ticket } from '../ticket.ts';
+import type { Pull, Ticket } from '../ticket.ts';
 import * as words from '../words.ts';
 import { type Draft, putOnHold, say, tellWorker } from './draft.ts';
-import { drop, end, startNewBranch } from './ending.ts';
+import { drop, end } from './ending.ts';
+import { leavePulls } from './line.ts';
 
 /** Draws the consequences that do not depend on which event it was. */
 export function settle(draft: Draft): void {
@@ -19,7 +20,8 @@ export function settle(draft: Draft): void {
   if (!ticket.outcome && !ticket.claim) endIfNothingIsLeft(draft);
   staff(draft);
   // A pull request that it was only asked on is nothing to wait on until Steward has given its result there.
-  const drifting = stageOf(ticket) === 'idle' && !openPull(ticket)?.delivered;
+  // Nor is its own, while a person waits for an answer.
+  const drifting = stageOf(ticket) === 'idle' && (!openPull(ticket)?.delivered || ticket.owesAnswer);
   ticket.idleSince = drifting ? (ticket.idleSince ?? draft.now) : null;
 }
 
@@ -52,13 +54,25 @@ function followPulls(draft: Draft): void {
   const last = ticket.pulls.findLast((pull) => !pull.past);
   if (busy && (ticket.turn || ticket.delivery?.commit === last?.head)) return;
 
-  if (last && sourceOf(last.thread) !== sourceOf(ticket.origin.thread)) {
-    say(draft, 'result', words.pullEnded(ticket, last), ticket.origin);
-  }
+  if (last) tellChats(draft, last);
   if (!busy) return end(draft, outcome);
-  callOffDelivery(draft, 'closed');
   ticket.earlierOutcome = outcome;
-  startNewBranch(draft);
+  leavePulls(draft);
+  if (!ticket.line.fork) callOffDelivery(draft, 'closed');
+}
+
+/** Threads of other sources cannot see how the pull request ended. */
+function tellChats(draft: Draft, pull: Pull): void {
+  const { ticket } = draft;
+  for (const { thread, followed } of ticket.subscriptions) {
+    if (followed || sourceOf(thread) === sourceOf(pull.thread)) continue;
+    say(
+      draft,
+      'result',
+      words.pullEnded(ticket, pull),
+      thread === ticket.origin.thread ? ticket.origin : { thread },
+    );
+  }
 }
 
 function keepWithinBudgets(draft: Draft): void {

@@ -57,11 +57,10 @@ function awaitAnswer(ticket: Ticket, messages: readonly Held[]): boolean {
   return messages.some((message) => message.addressed || !openPull(ticket));
 }
 
-export function endTurn(draft: Draft, { ending, read, cost = 0 }: TurnResult): void {
+export function endTurn(draft: Draft, { ending, read }: TurnResult): void {
   const { ticket, budgets } = draft;
   const { turn } = ticket;
   ticket.turn = null;
-  ticket.cost += cost;
   if (ending.kind === 'finished' && turn) return finishTurn(draft, turn, read);
   if (turn) tellWorker(draft, { kind: ending.kind === 'cutShort' ? 'cutShort' : 'interrupted' });
   if (ending.kind === 'unprepared') ticket.prepared = false;

@@ -21,6 +21,7 @@ export interface Placement {
   readonly hosts: readonly string[];
   readonly readable: readonly string[];
   readonly reaches: readonly number[];
+  readonly hasLapsed?: (port: number) => boolean;
   readonly onDenied?: (host: string) => void;
 }
 
@@ -70,6 +71,7 @@ export async function launchAgent(
     readable: [...(at.mayEdit ? [] : [at.cwd]), ...program.readable, ...at.readable],
     hosts: [...model.hosts, ...settings.hosts, ...at.hosts],
     reaches: [...new Set([...model.reaches, ...at.reaches])],
+    hasLapsed: at.hasLapsed,
     onDenied: at.onDenied,
   });
   return {

@@ -29,6 +29,7 @@ export class Network {
   /** The bridge answers each `listen` with one byte, in order. */
   readonly #unanswered: ((listening: boolean) => void)[] = [];
   readonly #bridged = new Map<string, Promise<void>>();
+  #hasLapsed: ProcessSpec['hasLapsed'];
   #sockets = 0;
   #over = false;
 
@@ -68,7 +69,8 @@ export class Network {
     await rm(this.dir, { recursive: true, force: true });
   }
 
-  async #start({ reaches = [], serves, onDenied }: ProcessSpec, hosts: HostList): Promise<void> {
+  async #start({ reaches = [], hasLapsed, serves, onDenied }: ProcessSpec, hosts: HostList): Promise<void> {
+    this.#hasLapsed = hasLapsed;
     const forwarded = [...reaches.map((port) => ({ host: LOCAL, port })), ...hosts.loopback];
     const privileged = forwarded.find(({ port }) => port < 1024);
     if (privileged)
@@ -109,6 +111,7 @@ export class Network {
   #forward({ host, port }: Endpoint): Promise<void> {
     const inside = { host: host === 'localhost' ? LOCAL : host, port };
     return this.#bridge(inside, (connection) => {
+      if (this.#hasLapsed?.(port)) return void connection.destroy();
       splice(connection, this.#track(connect({ host, port, allowHalfOpen: true, noDelay: true })));
     });
   }

@@ -28,6 +28,8 @@ export interface ProcessSpec {
   readonly hosts: readonly string[];
   /** Ports of the runner's loopback that appear on its own. */
   readonly reaches?: readonly number[];
+  /** Asked at each connection to one of those, since another program can take the port of a job that has ended. */
+  readonly hasLapsed?: (port: number) => boolean;
   /** A port of its own that appears on the runner's loopback. */
   readonly serves?: number;
   /** Hears of each `name:port` that the proxy denies it. */

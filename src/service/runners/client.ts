@@ -96,6 +96,7 @@ export function remoteControl(
     steering: async (turn) => answers.steering.parse(await ask('steering', turn)) ?? undefined,
     callTool: async (turn, tool) => answers.callTool.parse(await ask('callTool', { ...turn, call: tool })),
     appendLog: async (ticket, entry) => void (await ask('appendLog', { ticket, entry })),
+    spent: async (ticket, cost) => void (await ask('spent', { ticket, cost })),
     jobStarted: async (ticket, job, command) => void (await ask('jobStarted', { ticket, job, command })),
     jobEnded: async (ticket, job, result) => void (await ask('jobEnded', { ticket, job, result })),
   };

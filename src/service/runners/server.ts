@@ -122,6 +122,7 @@ function routes(
   serve('steering', requests.steering, (turn) => api.steering(turn));
   serve('callTool', requests.callTool, ({ call, ...turn }) => api.callTool(turn, call));
   serve('appendLog', requests.appendLog, ({ ticket, entry }) => api.appendLog(ticket, entry));
+  serve('spent', requests.spent, ({ ticket, cost }) => api.spent(ticket, cost));
   serve('jobStarted', requests.jobStarted, ({ ticket, job, command }) =>
     api.jobStarted(ticket, job, command),
   );

@@ -17,7 +17,6 @@ import type { StartOptions } from '../start.ts';
 import { externalTarget, type Target } from '../temporal/target.ts';
 import { installRuntime, runWorkers } from '../workers.ts';
 import { remoteControl } from './client.ts';
-import type { Terms } from './wire.ts';
 
 export interface RemoteRunner extends Running {
   readonly settings: RunnerSettings;
@@ -44,6 +43,8 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
   const runner = await closers.keep(runnerFor({ ...settings, ...terms }, secrets, sandbox, control));
 
   async function checkIn(): Promise<void> {
+    // A runner that can take no task must count as away.
+    await ping(connection, namespace);
     const tickets = (await readdir(statePaths(stateDir).tickets)).filter((name) => /^T-\d+$/.test(name));
     const { terms: today, disowned } = await control.checkIn({ first: false, maxWorkers, tickets });
     // The runner reads these at each use, so a service that restarted with other settings is obeyed.
@@ -56,20 +57,19 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
   }
 
   installRuntime(log);
-  const { namespace, options } = externalTarget(secrets.env) ?? targetOf(terms);
+  const { namespace, address } = terms.temporal;
+  const options = externalTarget(secrets.env)?.options ?? { address };
   const connection = await closers.keep(connect(options));
   const taskQueue = runnerQueue(terms.temporal.taskQueue, settings.runner.name);
   const queue = { taskQueue, activities: runningActivities(runner, terms.workspace, secrets.redact) };
   const workers = await closers.keep(runWorkers({ connection, namespace }, [queue], { ...secrets, log }));
 
-  await checkIn();
+  await checkIn().catch((error: unknown) => {
+    throw error instanceof SetupError ? error : new SetupError('machine', messageOf(error));
+  });
   const stopping = new AbortController();
   closers.add(() => stopping.abort());
   return { settings, failed: Promise.race([workers.failed, keepCheckingIn(checkIn, log, stopping.signal)]) };
-}
-
-function targetOf({ temporal: { address, namespace } }: Terms): Target {
-  return { namespace, options: { address } };
 }
 
 function connect(options: Target['options']): Promise<NativeConnection> {
@@ -77,6 +77,16 @@ function connect(options: Target['options']): Promise<NativeConnection> {
     const fix = "Set TEMPORAL_ADDRESS to the service's Temporal server as this machine reaches it.";
     throw new SetupError('machine', `Cannot reach the Temporal server at ${options.address}. ${fix}`);
   });
+}
+
+async function ping(connection: NativeConnection, namespace: string): Promise<void> {
+  await connection
+    .withDeadline(Date.now() + 5000, () => connection.workflowService.describeNamespace({ namespace }))
+    .catch(() => {
+      throw new Error(
+        `Cannot reach the Temporal namespace ${namespace}. Check that TEMPORAL_ADDRESS names the service's server.`,
+      );
+    });
 }
 
 /** Rejects once the service refuses this runner for good. While it is only out of reach, work goes on. */

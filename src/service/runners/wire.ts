@@ -27,6 +27,7 @@ export const requests = {
     ticket,
     entry: z.object({ kind: z.enum(['prompt', 'said', 'ran', 'output', 'host']), text: z.string() }),
   }),
+  spent: z.object({ ticket, cost: z.number().positive() }),
   jobStarted: z.object({ ticket, job: z.string(), command: z.string() }),
   jobEnded: z.object({
     ticket,

@@ -77,6 +77,7 @@ async function openPull(client: Client, draft: PullDraft, permit: Permit): Promi
     const answer = await client.writing(permit, (write) => write('POST', 'pulls', pull));
     return threadOf(understood(pullSchema, answer, 'new pull request'));
   } catch (error) {
+    if (answered(error, 403)) throw new GitHubError(error.message, { kind: 'gone' }, 403);
     if (!(error instanceof GitHubError) || (error.fault.kind !== 'unclear' && error.status !== 422))
       throw error;
     const opened = await findPull(client, draft.branch).catch(() => undefined);

@@ -179,7 +179,8 @@ export class FilledLedger {
       { kind: 'turnBegan', instructions: '', promptRevision: 4 },
       { kind: 'sessionOpened', session: 'ses_1' },
       { kind: 'reported', report: { summary: 'So far.', ...report } },
-      { kind: 'turnEnded', result: { ending: { kind: 'finished' }, read: [], cost: 0.25 } },
+      { kind: 'spent', cost: 0.25 },
+      { kind: 'turnEnded', result: { ending: { kind: 'finished' }, read: [] } },
       ...after,
     );
   }
