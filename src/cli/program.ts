@@ -34,7 +34,7 @@ function program(): Command {
     .version(z.object({ version: z.string() }).parse(manifest).version)
     .option('--config <file>', 'the settings file', 'steward.yaml')
     .exitOverride()
-    .configureHelp({ showGlobalOptions: true })
+    .configureHelp({ showGlobalOptions: true, minWidthToWrap: 20 })
     .configureOutput({
       outputError: (message) => warn(`${message.trim().replaceAll('\n', ' ')} - see steward --help`),
     })

@@ -28,5 +28,6 @@ export function logs(flags: Flags & { follow?: boolean }, name: string): Promise
 
 function describe({ at, kind, text }: TranscriptEntry): string {
   const label = `${localTime(at)} ${kind}`;
+  if (kind === 'prompt') return `${label.padEnd(26)} ${text.split('\n').length} lines, which --json gives`;
   return text.trim().includes('\n') ? `${label}\n${indented(text, 4)}` : `${label.padEnd(26)} ${text.trim()}`;
 }

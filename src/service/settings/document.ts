@@ -37,6 +37,10 @@ export class SettingsDocument {
     this.#data = this.#plainData();
   }
 
+  has(key: string): boolean {
+    return this.#yaml.has(key);
+  }
+
   hasOnly(key: string): boolean {
     const { contents } = this.#yaml;
     return isMap(contents) && contents.items.length === 1 && contents.has(key);

@@ -19,7 +19,12 @@ export async function loadSettings(file: string): Promise<Settings> {
 
 export async function loadRunnerSettings(file: string): Promise<RunnerSettings> {
   const text = await read(file, 'Write one with runner.name, runner.service and an agent section.');
-  return new SettingsDocument(file, text).read(runnerSchema(path.resolve(file)));
+  const document = new SettingsDocument(file, text);
+  if (document.has('github') && !document.has('runner')) {
+    const fix = 'A runner has a file of its own, with runner.name, runner.service and an agent section.';
+    throw new SetupError('settings', `${file} is a service's settings file. ${fix}`);
+  }
+  return document.read(runnerSchema(path.resolve(file)));
 }
 
 /** The settings that `file` would give if it held `text`. */
