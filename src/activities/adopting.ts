@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Mandate } from '../domain/mandate.ts';
 import type { Standing } from '../domain/person.ts';
+import { stageOf } from '../domain/stage.ts';
 import { apply } from '../ledger/applying.ts';
 import { requeueEvals } from '../ledger/evals.ts';
 import { addPolicy, policyHistory } from '../ledger/policies.ts';
-import { currentTicket, mandateOf, markDue, openTicketIds } from '../ledger/tickets.ts';
+import { currentTicket, mandateOf, openTicketIds } from '../ledger/tickets.ts';
 import type { Tx } from '../ledger/transaction.ts';
 import { readTrigger } from '../ledger/triggers.ts';
-import { stageOf } from '../domain/stage.ts';
 import { changesFor } from '../policy/mandate.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Control } from './control.ts';
@@ -61,12 +61,13 @@ async function commit(
 
   const version = await addPolicy(tx, after);
   await requeueEvals(tx, version);
-  const mergeChanged = !isDeepStrictEqual(before.merge, after.merge);
+  const mergeRuleChanged = !isDeepStrictEqual([before.merge, before.allow], [after.merge, after.allow]);
   for (const [id, changes] of affected) {
-    if (changes.length > 0)
+    // A notice with no changes wakes no worker, and only has the merge considered again.
+    const mayMerge =
+      after.merge.auto && mergeRuleChanged && stageOf(await currentTicket(tx, id)) === 'review';
+    if (changes.length > 0 || mayMerge)
       await apply(tx, id, `policy/${version}`, { kind: 'policyChanged', version, changes });
-    // Whether a merge is owed depends on the policy, so the sweep has these tickets look again.
-    else if (mergeChanged && stageOf(await currentTicket(tx, id)) === 'review') await markDue(tx, id);
   }
   return version;
 }

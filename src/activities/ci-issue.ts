@@ -1,4 +1,5 @@
 import { sleep } from '@temporalio/activity';
+import { messageOf } from '../domain/message-of.ts';
 import type { Thread } from '../domain/thread.ts';
 import * as words from '../domain/words.ts';
 import { evalsOf, readEval, updateEval } from '../ledger/evals.ts';
@@ -7,7 +8,7 @@ import type { Decision } from '../policy/decision.ts';
 import type { Control } from './control.ts';
 import { commitDecision } from './deciding.ts';
 import type { Case } from './eval-case.ts';
-import { CalledOff } from './failures.ts';
+import { CalledOff, faultOf } from './failures.ts';
 import { outgoingKey } from './keys.ts';
 
 /** A commit has no discussion, so work accepted for its CI gets an issue as its origin. That is opened once. */
@@ -39,11 +40,18 @@ export async function openCiIssue(
   const { title, scope } = decision.grant;
   const draft = { key, title, body: words.ciIssueBody(trigger.commit, trigger.url, scope) };
   const earlier = attempts.length > 0 ? await lookFor(control, key, Math.max(...attempts)) : undefined;
-  const issue = earlier ?? (await forge.openIssue(draft, permit));
+  const issue = earlier ?? (await forge.openIssue(draft, permit).catch(reasonIfHopeless));
   await ledger.transact(async (tx) => {
-    if ((await readEval(tx.db, kase.eval.id)).state === 'pending')
-      await commitDecision(tx, kase, decision, issue);
+    if ((await readEval(tx.db, kase.eval.id)).state !== 'pending') return;
+    if (typeof issue !== 'string') await commitDecision(tx, kase, decision, issue);
+    else await updateEval(tx, kase.eval.id, { state: 'unavailable', reason: control.redact(issue) });
   });
+}
+
+/** Such as in a repository whose issues are turned off. */
+function reasonIfHopeless(error: unknown): string {
+  if (faultOf(error).kind !== 'gone') throw error;
+  return `The issue for this work was refused: ${messageOf(error)}`;
 }
 
 /** As for a reply, an attempt counts as lost only after it has settled and two looks have missed it. */

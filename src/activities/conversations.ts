@@ -3,7 +3,6 @@ import type { ThreadId } from '../domain/thread.ts';
 import type { Trigger } from '../domain/trigger.ts';
 import type { Discussion, Post, PostEdit } from '../intake/source.ts';
 import { policyInForce } from '../ledger/policies.ts';
-import { findTrigger } from '../ledger/triggers.ts';
 import type { Conversation } from '../prompts/facts.ts';
 import { conversationPage } from '../prompts/index.ts';
 import type { ToolAnswer } from '../runner/control-api.ts';
@@ -36,12 +35,8 @@ async function trustedText(control: Control, post: Post, request: Trigger): Prom
   const verdicts = await Promise.all(edits.map((edit) => isHarmless(control, post, edit, request)));
   if (verdicts.every(Boolean)) return post.text;
 
-  const earlier = (await findTrigger(control.ledger.db, post.id))?.body;
-  if (earlier?.kind !== 'message') return undefined;
-  const age = Date.parse(request.at) - Date.parse(earlier.at);
-  return post.id === request.id || age > 0 || (age === 0 && earlier.text !== post.text)
-    ? earlier.text
-    : undefined;
+  // Of any other post, the recorded form may be older than the one that the requester saw.
+  return post.id === request.id && request.kind === 'message' ? request.text : undefined;
 }
 
 async function isHarmless(

@@ -89,8 +89,9 @@ async function carryOut(tx: Tx, kase: Case, decision: Decision, issue: Thread | 
     }
     case 'extend': {
       const { grant, ticket } = decision;
-      const merge = grant.merge ?? (await mandateOf(tx.db, ticket)).merge;
-      await addMandate(tx, ticket, mandateFor(kase, { ...grant, merge }));
+      const earlier = await mandateOf(tx.db, ticket);
+      const narrowing = { paths: grant.paths ?? earlier.paths, merge: grant.merge ?? earlier.merge };
+      await addMandate(tx, ticket, mandateFor(kase, { ...grant, ...narrowing }));
       const event = { kind: 'extended', by: sender, to, acknowledgement: grant.acknowledgement } as const;
       await apply(tx, ticket, `${row.id}/extended`, event);
       return `Extended ${ticket}.`;
@@ -141,7 +142,7 @@ function mandateFor({ row, facts, candidate, strength, version }: Case, grant: G
     request: triggerText(trigger),
     discussion: conversationText({ thread, remarks: before }),
     scope: grant.scope,
-    paths: grant.paths,
+    paths: grant.paths ?? [],
     merge: grant.merge ?? true,
     candidate,
     strength,

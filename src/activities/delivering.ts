@@ -1,6 +1,7 @@
 import type { Inspection } from '../delivery/mirror.ts';
 import { Undeliverable } from '../delivery/undeliverable.ts';
 import type { Clearance, Landing, MoveResult, Objection } from '../domain/events.ts';
+import { messageOf } from '../domain/message-of.ts';
 import { openPull } from '../domain/pulls.ts';
 import type { PullRequest } from '../domain/thread.ts';
 import type { Delivery, Ticket } from '../domain/ticket.ts';
@@ -13,7 +14,7 @@ import { breachesOf } from '../policy/limits.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { TurnId } from '../runner/control-api.ts';
 import type { Control } from './control.ts';
-import { faultOf, messageOf } from './failures.ts';
+import { faultOf } from './failures.ts';
 import { attempting, permitFor } from './permits.ts';
 import { redacted } from './redacted.ts';
 
@@ -67,6 +68,7 @@ async function verdictOn(
   ticket: Ticket,
   { commit }: Delivery,
 ): Promise<Objection | Clearance> {
+  if (await control.mirror.isInBase(ticket.line, commit)) return { kind: 'nothingNew' };
   const inspection = await control.mirror.inspect(ticket.line, commit);
   // A branch that landed without a pull request is still owed one.
   const shown = ticket.pulls.some(

@@ -50,8 +50,12 @@ export async function gatherCase(control: Control, admitted: Admitted): Promise<
   const tickets = await ticketsInView(db, row.body);
   const lapses = new Map<string, string | undefined>();
   for (const { ticket, mandate } of tickets) {
-    const requester = await standingOf(control, mandate.requester, version.policy);
-    lapses.set(ticket.id, lapseOf(mandate, requester, version.policy));
+    // The requester may be of another source, whose trouble must not hold this message up.
+    const requester = await standingOf(control, mandate.requester, version.policy).catch(() => undefined);
+    lapses.set(
+      ticket.id,
+      requester ? lapseOf(mandate, requester, version.policy) : 'Its requester cannot be checked now.',
+    );
   }
   const open = await openTicketIds(db);
   const facts: RouterFacts = {

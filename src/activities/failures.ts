@@ -5,10 +5,6 @@ export class CalledOff extends Error {
   override readonly name = 'CalledOff';
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
 /** A failure that no source explained says nothing about whether a write was stored. */
 export function faultOf(error: unknown): SourceFault {
   return error instanceof SourceError ? error.fault : { kind: 'unclear' };

@@ -1,9 +1,12 @@
-import { cancellationSignal } from '@temporalio/activity';
+import { activityInfo, cancellationSignal } from '@temporalio/activity';
+import { messageOf } from '../domain/message-of.ts';
 import { sourceOf } from '../domain/thread.ts';
+import type { Trigger } from '../domain/trigger.ts';
 import * as words from '../domain/words.ts';
-import { type EvalRow, readEval, updateEval } from '../ledger/evals.ts';
+import { type EvalRow, problemKey, readEval, updateEval } from '../ledger/evals.ts';
 import { isPaused } from '../ledger/facts.ts';
 import { policyInForce } from '../ledger/policies.ts';
+import { clearProblem, raiseProblem } from '../ledger/problems.ts';
 import { newestPrompts } from '../ledger/prompts.ts';
 import { addReply } from '../ledger/receipts.ts';
 import { addSpending } from '../ledger/spending.ts';
@@ -15,14 +18,17 @@ import { routerPrompt } from '../prompts/index.ts';
 import type { ToolAnswer, ToolCall } from '../runner/control-api.ts';
 import { routerTools } from '../runner/tool-schemas.ts';
 import { openCiIssue } from './ci-issue.ts';
-import type { Control } from './control.ts';
+import { type Control, sourceFor } from './control.ts';
 import { readTool } from './conversations.ts';
 import { commitDecision, situationOf } from './deciding.ts';
 import { type Admitted, type Case, gatherCase } from './eval-case.ts';
-import { faultOf, messageOf } from './failures.ts';
+import { faultOf } from './failures.ts';
 import { addressOf } from './obeying.ts';
 import { redacted } from './redacted.ts';
 import { senderOf, standingOf } from './standings.ts';
+
+const attemptsBeforeProblem = 3;
+const withdrawn = 'Its writer withdrew it before it was decided.';
 
 export interface JudgingActivities {
   /** One try of an Eval. It throws while another is owed, and only the router's own failures count as tries. */
@@ -35,7 +41,11 @@ export function judgingActivities(control: Control): JudgingActivities {
     async judge(evalId) {
       const row = await readEval(ledger.db, evalId);
       if (row.state !== 'pending' || (await isPaused(ledger.db))) return;
-      const kase = await caseOf(control, row);
+      const kase = await caseOf(control, row).catch(async (error: unknown) => {
+        if (activityInfo().attempt >= attemptsBeforeProblem) await showStalled(control, row, error);
+        throw error;
+      });
+      if (activityInfo().attempt > 1) await clearProblem(ledger.db, problemKey(row.trigger));
       if (typeof kase === 'string') return ledger.transact((tx) => setAside(tx, row, kase));
 
       if (!row.body) await consultRouter(control, kase);
@@ -55,12 +65,29 @@ async function caseOf(control: Control, evalRow: EvalRow): Promise<Case | string
   if (!candidate) return 'It asks for nothing.';
   const { strength, reason } = gate(candidate, standing, version.policy);
   if (!strength || (evalRow.purpose === 'held' && standing !== 'allowed')) return reason;
+  if (await isWithdrawn(control, row.body)) return withdrawn;
 
   const admitted: Admitted = { eval: evalRow, row, version, standing, candidate, strength };
   return gatherCase(control, admitted).catch((error: unknown) => {
     if (faultOf(error).kind !== 'gone') throw error;
     return control.redact(`Its thread cannot be read: ${messageOf(error)}`);
   });
+}
+
+function showStalled({ ledger, redact }: Control, { id, trigger }: EvalRow, error: unknown): Promise<void> {
+  return ledger.transact(async (tx) => {
+    if ((await readEval(tx.db, id)).state !== 'pending') return;
+    const { url } = await readTrigger(tx.db, trigger);
+    const message = redact(
+      `Steward cannot read what it needs to judge ${url}, and keeps trying: ${messageOf(error)}`,
+    );
+    await raiseProblem(tx.db, problemKey(trigger), { kind: 'evalStalled', message });
+  });
+}
+
+async function isWithdrawn(control: Control, trigger: Trigger): Promise<boolean> {
+  const source = sourceFor(control, trigger.thread);
+  return trigger.kind === 'message' && (await source.isWithdrawn?.(trigger)) === true;
 }
 
 async function setAside(tx: Tx, { id, trigger, purpose }: EvalRow, reason: string): Promise<void> {
@@ -82,6 +109,9 @@ async function consultRouter(control: Control, kase: Case): Promise<void> {
     const reader = { request: kase.row.body, own: [kase.row.thread] };
     if (tool === 'read') return readTool(control, routerTools.read.input.parse(input), reader);
     const proposal = redacted(routerTools.decide.input.parse(input), redact);
+    if (proposal.decision !== 'ignore' && (await isWithdrawn(control, kase.row.body))) {
+      await ledger.transact((tx) => setAside(tx, kase.eval, withdrawn));
+    }
     const refusal = await ledger.transact((tx) => decide(tx, kase, proposal));
     decided ||= refusal === undefined;
     return { refused: refusal !== undefined, text: refusal ?? 'Recorded. End your turn.' };

@@ -1,4 +1,5 @@
 import type { MoveResult } from '../domain/events.ts';
+import { messageOf } from '../domain/message-of.ts';
 import { openPull } from '../domain/pulls.ts';
 import type { Ticket } from '../domain/ticket.ts';
 import { isPaused } from '../ledger/facts.ts';
@@ -7,7 +8,7 @@ import { mandateOf, readTicket } from '../ledger/tickets.ts';
 import { mergeRefusal } from '../policy/merge-rule.ts';
 import type { TurnId } from '../runner/control-api.ts';
 import type { Control } from './control.ts';
-import { CalledOff, faultOf, messageOf } from './failures.ts';
+import { CalledOff, faultOf } from './failures.ts';
 import { attempting, permitFor } from './permits.ts';
 import { standingOf } from './standings.ts';
 

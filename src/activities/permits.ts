@@ -1,6 +1,7 @@
 import { activityInfo } from '@temporalio/activity';
 import type { MoveResult } from '../domain/events.ts';
 import { isHeld } from '../domain/inbox.ts';
+import { messageOf } from '../domain/message-of.ts';
 import type { Permit } from '../intake/source.ts';
 import { apply } from '../ledger/applying.ts';
 import { isPaused } from '../ledger/facts.ts';
@@ -9,7 +10,7 @@ import { raiseProblem } from '../ledger/problems.ts';
 import { currentTicket } from '../ledger/tickets.ts';
 import type { TurnId } from '../runner/control-api.ts';
 import type { Control } from './control.ts';
-import { CalledOff, messageOf } from './failures.ts';
+import { CalledOff } from './failures.ts';
 
 const attemptsBeforeProblem = 3;
 

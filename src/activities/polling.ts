@@ -1,11 +1,12 @@
 import { cancellationSignal } from '@temporalio/activity';
+import { messageOf } from '../domain/message-of.ts';
 import type { Source } from '../intake/source.ts';
 import { policyInForce } from '../ledger/policies.ts';
 import { clearProblem, raiseProblem } from '../ledger/problems.ts';
 import { watchedThreads } from '../ledger/tickets.ts';
 import { expectReadBy, findThread, findTrigger, readPosition, storeBatch } from '../ledger/triggers.ts';
 import type { Control } from './control.ts';
-import { messageOf, waitAskedBy } from './failures.ts';
+import { waitAskedBy } from './failures.ts';
 import { redacted } from './redacted.ts';
 
 const longestBackOff = 10_000;

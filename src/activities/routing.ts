@@ -1,5 +1,6 @@
 import type { Mandate } from '../domain/mandate.ts';
 import { oneLine } from '../domain/markdown.ts';
+import { messageOf } from '../domain/message-of.ts';
 import type { Person, Standing } from '../domain/person.ts';
 import { sourceOf, type ThreadId } from '../domain/thread.ts';
 import type { Db } from '../ledger/database.ts';
@@ -16,7 +17,7 @@ import {
   untreatedTriggers,
 } from '../ledger/triggers.ts';
 import type { Control } from './control.ts';
-import { messageOf, waitAskedBy } from './failures.ts';
+import { waitAskedBy } from './failures.ts';
 import { type Lookup, personKey, senderOf, Standings } from './standings.ts';
 import { treat } from './treating.ts';
 

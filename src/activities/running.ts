@@ -1,8 +1,8 @@
 import { cancellationSignal } from '@temporalio/activity';
 import type { MoveResult } from '../domain/events.ts';
+import { messageOf } from '../domain/message-of.ts';
 import type { TurnId } from '../runner/control-api.ts';
 import type { Runner } from '../runner/runner.ts';
-import { messageOf } from './failures.ts';
 
 /** What a runner takes from its task queue. It touches no ledger: the assignment records each result. */
 export interface RunningActivities {

@@ -1,3 +1,4 @@
+import { messageOf } from '../domain/message-of.ts';
 import {
   afterSendEvent,
   failuresBeforePassing,
@@ -10,7 +11,7 @@ import { isPaused } from '../ledger/facts.ts';
 import { pendingReceipts, readReceipt, storeReceipt } from '../ledger/receipts.ts';
 import type { Tx } from '../ledger/transaction.ts';
 import { type Control, sourceFor } from './control.ts';
-import { CalledOff, faultOf, messageOf } from './failures.ts';
+import { CalledOff, faultOf } from './failures.ts';
 import { outgoingKey } from './keys.ts';
 
 export interface NextReceipt {

@@ -10,7 +10,16 @@ const echoTime = 2000;
 type Start = (options: StartOptions, closers: Closers) => Promise<Running & { readonly ready: string }>;
 
 /** Runs a service or a runner until Ctrl-C. Its code is slow to load, so `start` loads it, after signals are taken over. */
-export async function inForeground({ config }: Flags, start: Start): Promise<void> {
+export async function inForeground(flags: Flags, start: Start): Promise<void> {
+  try {
+    await runUntilStopped(flags, start);
+  } finally {
+    // Temporal's threads keep the process alive if no worker ever ran, or one gave up waiting for an activity.
+    setTimeout(() => process.exit(), 500).unref();
+  }
+}
+
+async function runUntilStopped({ config }: Flags, start: Start): Promise<void> {
   const signal = takeOverSignals();
   const interrupted = once(signal, 'abort');
   const log = (await import('./log.ts')).openLog();

@@ -89,6 +89,14 @@ export class Mirror {
     };
   }
 
+  /** The base had it at the last fetch. It works while the remote is down. */
+  async isInBase(line: Line, commit: string): Promise<boolean> {
+    const base = (await this.#origin.lastSeen(line))?.base;
+    if (base === undefined || base === commit) return base === commit;
+    const args = ['merge-base', '--is-ancestor', commitId(commit), base];
+    return (await this.#git.attempt(args)).code === 0;
+  }
+
   /** What pushing this commit would publish, by the remote as it is now. Throws `Undeliverable`. */
   async inspect(line: Line, commit: string): Promise<Inspection> {
     const tips = await this.#origin.fetch(line);

@@ -30,6 +30,7 @@ export class Origin {
   #queue: Promise<unknown> = Promise.resolve();
   #nextFetch: Promise<Remote> | undefined;
   #branches: ReadonlyMap<string, string> | undefined;
+  #isListed = false;
   #token = '';
 
   constructor(git: Git, remote: () => Promise<Remote>) {
@@ -92,8 +93,12 @@ export class Origin {
   async #fetchBranches(): Promise<Remote> {
     this.#nextFetch = undefined;
     const remote = await this.#remote();
-    await this.#fetch(remote, ['--prune', remote.url, `+refs/heads/*:${BRANCHES}/*`]);
-    this.#branches = await this.#listBranches();
+    const wasListed = this.#isListed;
+    // A fetch that fails may have moved some refs, of which the next would say nothing.
+    this.#isListed = false;
+    const moved = await this.#fetch(remote, ['--prune', remote.url, `+refs/heads/*:${BRANCHES}/*`]);
+    if (moved || !wasListed) this.#branches = await this.#listBranches();
+    this.#isListed = true;
     return remote;
   }
 
@@ -115,17 +120,12 @@ export class Origin {
     await this.#git.run(['update-ref', pinned, head]);
   }
 
-  async #fetch(remote: Remote, what: string[]): Promise<void> {
-    const args = [
-      'fetch',
-      '--quiet',
-      '--no-tags',
-      '--no-recurse-submodules',
-      '--no-write-fetch-head',
-      ...what,
-    ];
+  /** Says whether a ref may have moved: git names each that did. */
+  async #fetch(remote: Remote, what: string[]): Promise<boolean> {
+    const args = ['fetch', '--no-tags', '--no-recurse-submodules', '--no-write-fetch-head', ...what];
     const result = await this.#call(remote, args);
     if (result.code !== 0) throw this.#git.failure(args, result);
+    return result.stderr !== '';
   }
 
   async #call({ token }: Remote, args: string[], signal?: AbortSignal): Promise<GitResult> {

@@ -1,11 +1,15 @@
 import { type Selectable, sql, type Updateable } from 'kysely';
 import type { ThreadId } from '../domain/thread.ts';
 import type { Db } from './database.ts';
+import { clearProblem } from './problems.ts';
 import type { Schema } from './schema.ts';
 import { ring, type Tx } from './transaction.ts';
 import { treatTrigger } from './triggers.ts';
 
 export type EvalRow = Selectable<Schema['evals']>;
+
+/** The problem of a pending Eval that cannot begin. It ends with the Eval. */
+export const problemKey = (trigger: string): string => `eval/${trigger}`;
 
 /** A trigger has one pending Eval at most: a newer one voids the older. */
 export async function queueEval(
@@ -20,13 +24,9 @@ export async function queueEval(
   ring(tx, 'thread', request.thread);
 }
 
-/** Undecided Evals are void, and run again in the same order under the new version. */
+/** Pending Evals are void, and run again in order under the new version. So does one that only awaits its issue. */
 export async function requeueEvals(tx: Tx, version: string): Promise<void> {
-  const undecided = tx.db
-    .selectFrom('evals')
-    .selectAll()
-    .where('state', '=', 'pending')
-    .where('body', 'is', null);
+  const undecided = tx.db.selectFrom('evals').selectAll().where('state', '=', 'pending');
   for (const { trigger, thread, purpose, strength } of await undecided.orderBy('id').execute()) {
     await voidEvals(tx, trigger, `The policy changed to ${version}.`);
     await queueEval(tx, { trigger, thread, purpose, strength, policy_version: version });
@@ -34,6 +34,7 @@ export async function requeueEvals(tx: Tx, version: string): Promise<void> {
 }
 
 export async function voidEvals({ db }: Tx, trigger: string, reason: string): Promise<void> {
+  await clearProblem(db, problemKey(trigger));
   await db
     .updateTable('evals')
     .set({ state: 'void', reason, body: null })

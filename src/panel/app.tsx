@@ -1,7 +1,7 @@
 import { Hono, type MiddlewareHandler } from 'hono';
 import { etag } from 'hono/etag';
 import { secureHeaders } from 'hono/secure-headers';
-import { messageOf } from '../activities/failures.ts';
+import { messageOf } from '../domain/message-of.ts';
 import { Refusal } from '../service/queries/index.ts';
 import { Door, knownHostsOnly, ownPagesOnly } from './access.ts';
 import { actionRoutes } from './actions.ts';

@@ -30,8 +30,8 @@ export interface Grant {
   readonly title: string;
   readonly scope: string;
   readonly acknowledgement: string;
-  readonly paths: readonly string[];
-  /** Absent when the router did not say. */
+  /** This and `merge` are absent when the router did not say. An extension then keeps the ticket's. */
+  readonly paths?: readonly string[];
   readonly merge?: boolean;
   readonly rules: readonly Rule[];
 }
@@ -135,17 +135,11 @@ function ruleOnTicket(
   return { decision: { kind, reason, ticket } };
 }
 
-function grantOf({
-  title,
-  scope,
-  acknowledgement,
-  paths = [],
-  merge,
-}: Proposal): Grant | { refusal: string } {
+function grantOf({ title, scope, acknowledgement, paths, merge }: Proposal): Grant | { refusal: string } {
   if (title === undefined || scope === undefined || acknowledgement === undefined) {
     return { refusal: 'This decision needs `title`, `scope` and `acknowledgement`.' };
   }
-  if (paths.some((path) => path.startsWith('!') || path.split('/').includes('..'))) {
+  if (paths?.some((path) => path.startsWith('!') || path.split('/').includes('..'))) {
     return { refusal: '`paths` are globs from the root of the repository, without `!` or `..`.' };
   }
   return { title, scope, acknowledgement, paths, merge, rules: [] };

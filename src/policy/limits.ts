@@ -31,14 +31,17 @@ export function breachesOf(change: Change, limits: Limits, mandatePaths: readonl
   ];
 }
 
-/** A pattern is from the root of the repository, and one that names a directory covers all below it. */
+/**
+ * A pattern is from the root of the repository, and one that names a directory covers all below it.
+ * An accent matches whether it is stored as part of its letter or apart.
+ */
 function matcher(patterns: readonly string[], nocase: boolean): (path: string) => boolean {
   const rooted = patterns.map(
-    (pattern) => withLiteralParentheses(pattern.replace(/^\.?\/+|\/+$/g, '')) || '**',
+    (pattern) => withLiteralParentheses(pattern.normalize().replace(/^\.?\/+|\/+$/g, '')) || '**',
   );
   const matches = picomatch([...rooted, ...rooted.map((pattern) => `${pattern}/**`)], { dot: true, nocase });
   // A glob's wildcards do not cross a line break, which a file's name may hold.
-  return (path) => matches(path.replace(/[\n\r\u2028\u2029]/g, '_'));
+  return (path) => matches(path.normalize().replace(/[\n\r\u2028\u2029]/g, '_'));
 }
 
 /** picomatch reads `app/(admin)` as a regular expression's group. Extended globs such as `@(a|b)` stay. */

@@ -8,15 +8,14 @@ import { part, teamSection } from './parts.ts';
 import { literal, messageLimit, phrase, quoted } from './quoting.ts';
 import { markedTrigger } from './triggers.ts';
 
-const related = { threads: 5, limit: 8000 };
+const relatedLimit = 8000;
 const ticketsDetailed = 20;
-const ticketsListed = 50;
 
 /** The message comes last, after all that only explains it. */
 export function routerPrompt(overrides: Overrides, facts: RouterFacts): string {
   const { trigger, standing, strength, purpose, open } = facts;
   const inferred = strength === 'inferred' && purpose !== 'held';
-  const listed = open.newest.slice(0, ticketsListed);
+  const listed = open.newest;
   return paragraphs(
     part(overrides, 'router'),
     teamSection(overrides, 'scope'),
@@ -30,10 +29,7 @@ export function routerPrompt(overrides: Overrides, facts: RouterFacts): string {
       `Open in all: ${open.count}.${open.count > listed.length ? ` These are the newest ${listed.length}.` : ''}`,
       bullets(...listed.map(ticketLine)),
     ),
-    section(
-      'Related threads',
-      ...facts.related.slice(0, related.threads).map((other) => conversationWithin(other, related.limit)),
-    ),
+    section('Related threads', ...facts.related.map((other) => conversationWithin(other, relatedLimit))),
     section('The thread', conversationWithin(facts.conversation, conversationLimit)),
     section(
       'Tickets that this thread carries or the message names',

@@ -1,7 +1,9 @@
 import { mkdir, realpath } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { RunnerOptions } from './options.ts';
 import type { Runner } from './runner.ts';
 import { TicketRunner } from './ticket-runner.ts';
+import { Seed } from './workspace/seed.ts';
 
 export { checkAgent } from './agent/launch.ts';
 export type { AgentSettings } from './agent/profile.ts';
@@ -12,11 +14,12 @@ export async function createRunner(options: RunnerOptions): Promise<Runner> {
   await mkdir(options.dir, { recursive: true, mode: 0o700 });
   const dir = await realpath(options.dir);
   const tickets = new Map<string, TicketRunner>();
+  const seed = new Seed(join(dir, '.seed'));
   let closed = false;
 
   function runnerOf(ticket: string): TicketRunner {
     if (closed) throw new Error(`The runner is shutting down, and starts nothing for ${ticket}.`);
-    const runner = tickets.get(ticket) ?? new TicketRunner(ticket, { ...options, dir });
+    const runner = tickets.get(ticket) ?? new TicketRunner(ticket, { ...options, dir }, seed);
     tickets.set(ticket, runner);
     return runner;
   }

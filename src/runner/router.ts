@@ -14,6 +14,7 @@ import { SharedCheckout } from './shared-checkout.ts';
 import { routerTools } from './tool-schemas.ts';
 import { serveTools, type ToolServer } from './tool-server.ts';
 import { removeTree } from './workspace/directories.ts';
+import { Seed } from './workspace/seed.ts';
 
 const REMINDER = 'You have not decided yet. Call the `decide` tool now: nothing else that you say is read.';
 
@@ -44,7 +45,7 @@ export async function createRouter(options: RouterOptions): Promise<Router> {
   await mkdir(options.dir, { recursive: true, mode: 0o700 });
   const scratch = join(await realpath(options.dir), 'scratch');
   await removeTree(sandbox, scratch);
-  const checkout = new SharedCheckout(scratch, sandbox);
+  const checkout = new SharedCheckout(scratch, sandbox, new Seed(join(scratch, 'seed')));
   const closing = new AbortController();
   const underWay = new Set<Promise<unknown>>();
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import type { Sandbox } from './sandbox/sandbox.ts';
 import { Workspace, type Fetch } from './workspace/index.ts';
+import type { Seed } from './workspace/seed.ts';
 
 interface Checkout {
   readonly head: string;
@@ -13,12 +14,14 @@ interface Checkout {
 export class SharedCheckout {
   readonly #dir: string;
   readonly #sandbox: Sandbox;
+  readonly #seed: Seed;
   #current: Checkout | undefined;
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(dir: string, sandbox: Sandbox) {
+  constructor(dir: string, sandbox: Sandbox, seed: Seed) {
     this.#dir = dir;
     this.#sandbox = sandbox;
+    this.#seed = seed;
   }
 
   async use<T>(fetch: Fetch, signal: AbortSignal, work: (repo: string) => Promise<T>): Promise<T> {
@@ -50,11 +53,11 @@ export class SharedCheckout {
   }
 
   async #make(fetch: Fetch, signal: AbortSignal): Promise<Checkout> {
-    const workspace = new Workspace({ root: join(this.#dir, randomUUID()), sandbox: this.#sandbox });
+    const root = join(this.#dir, randomUUID());
+    const workspace = new Workspace({ root, sandbox: this.#sandbox, seed: this.#seed });
     try {
-      const commits = await fetch([]);
-      await workspace.checkOut(commits, signal);
-      return { head: commits.start, workspace, users: 0 };
+      const { start } = await workspace.checkOut(fetch, signal);
+      return { head: start, workspace, users: 0 };
     } catch (error) {
       await workspace.remove();
       throw error;

@@ -7,6 +7,7 @@ import type { RunnerOptions } from './options.ts';
 import { Turn, type Desk } from './turn.ts';
 import { startCommand } from './workspace/command.ts';
 import { Workspace } from './workspace/index.ts';
+import type { Seed } from './workspace/seed.ts';
 
 /** All that runs for one ticket on this machine. */
 export class TicketRunner {
@@ -16,11 +17,11 @@ export class TicketRunner {
   readonly #lanes = { prepare: new Lane(), turn: new Lane(), check: new Lane() };
   #turn: Turn | undefined;
 
-  constructor(ticket: string, options: RunnerOptions) {
+  constructor(ticket: string, options: RunnerOptions, seed: Seed) {
     if (!/^[\w-]+$/.test(ticket)) throw new Error(`${JSON.stringify(ticket)} is not a ticket id.`);
     const { dir, sandbox, control, access, budgets, redact } = options;
     const root = join(dir, ticket);
-    const workspace = new Workspace({ root, sandbox });
+    const workspace = new Workspace({ root, sandbox, seed });
     const { repo, home, tmp } = workspace;
     // A job has neither the agent's variables nor its state directory, and so no model key or login.
     const env = { ...access.env, HOME: home, TMPDIR: tmp };

@@ -29,7 +29,9 @@ export const routerTools = {
         .array(words(500))
         .max(100)
         .optional()
-        .describe('accept, extend: globs that the change must stay within, only if the person limited it'),
+        .describe(
+          'accept, extend: globs that the change must stay within, only if the person limited it. An extend without it keeps the earlier ones, and [] lifts them',
+        ),
       merge: z.boolean().optional().describe('accept, extend: false if the person said not to merge'),
       ticket: words(20).optional().describe('stop, attach, extend: the ticket, such as T-12'),
       reply: words(8000)

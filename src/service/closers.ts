@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { messageOf } from '../activities/failures.ts';
+import { messageOf } from '../domain/message-of.ts';
 
 /** A service or a runner that has started. */
 export interface Running {

@@ -1,6 +1,6 @@
 import type { Control } from '../activities/control.ts';
-import { messageOf } from '../activities/failures.ts';
 import { pollOnce } from '../activities/polling.ts';
+import { messageOf } from '../domain/message-of.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import type { Bell } from '../intake/source.ts';
 import { clearProblem, raiseProblem } from '../ledger/problems.ts';

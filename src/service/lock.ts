@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import Database from 'better-sqlite3';
+import { messageOf } from '../domain/message-of.ts';
 import { SetupError } from '../domain/setup-error.ts';
 
 // The lock is SQLite's own on an empty file, because the operating system frees that however the process ends.
@@ -22,7 +23,7 @@ export function lockStateDir(stateDir: string): { release(): void } {
     lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
   } catch (error) {
     lock?.close();
-    const cause = error instanceof Error ? error.message : String(error);
+    const cause = messageOf(error);
     throw new SetupError(
       'machine',
       isBusy(error)

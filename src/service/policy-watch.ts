@@ -2,7 +2,7 @@ import { unwatchFile, watchFile } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { adoptPolicy } from '../activities/adopting.ts';
 import type { Control } from '../activities/control.ts';
-import { messageOf } from '../activities/failures.ts';
+import { messageOf } from '../domain/message-of.ts';
 import { clearProblem, raiseProblem } from '../ledger/problems.ts';
 import { loadSettings, type Settings } from './settings/index.ts';
 

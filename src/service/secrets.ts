@@ -163,7 +163,8 @@ function githubToken(env: Variables, file: string): string {
 async function readDotenv(file: string): Promise<Variables> {
   // Node 20 takes all up to the next = for a name, so a line of spaces or of stray text hides the next variable.
   const lines = ((await readTextFile(file)) ?? '').split('\n').map((line) => line.trim());
-  const variables = parseEnv(lines.join('\n'));
+  // The empty variable at the end shows up stray text on the last line too.
+  const variables = parseEnv([...lines, 'END=""'].join('\n'));
   const stray = Object.keys(variables)
     .find((name) => !/^[\w.-]+$/.test(name))
     ?.split('\n')[0];

@@ -35,6 +35,7 @@ describe('the limits', () => {
     ['@(docs|site)/**', 'site/b.md', 'src/b.md'],
     ['app/(admin)/**', 'app/(admin)/page.tsx', 'app/admin/page.tsx'],
     ['app/[id]', 'app/[id]/page.tsx', 'app/page.tsx'],
+    ['cafe\u0301', 'caf\u00E9/menu.md', 'cafe/menu.md'],
   ];
   for (const [pattern, inside, outside] of patterns) {
     it(`read ${pattern} as covering ${inside} and not ${outside}`, () => {

@@ -40,8 +40,10 @@ describe('secrets', () => {
       await saveDotenv(`A=1\n${above}\nGITHUB_MERGE_TOKEN=merge-token\n`);
       assert.equal((await load({ GITHUB_TOKEN })).mergeToken, 'merge-token', above);
     }
-    await saveDotenv('A=1\nKEY: hunter2\nGITHUB_MERGE_TOKEN=merge-token\n');
-    await assert.rejects(load({ GITHUB_TOKEN }), { message: /\.env:2: This line is not NAME=value[^2]*$/ });
+    for (const below of ['\nGITHUB_MERGE_TOKEN=merge-token\n', '\n# a note', '\n', '']) {
+      await saveDotenv(`A=1\nKEY: hunter2${below}`);
+      await assert.rejects(load({ GITHUB_TOKEN }), { message: /\.env:2: This line is not NAME=value[^2]*$/ });
+    }
   });
 
   it('are known by name or shape, and harmless values are not', async () => {

@@ -1,4 +1,5 @@
 import { RequestError } from '@agentclientprotocol/sdk';
+import { messageOf } from '../../domain/message-of.ts';
 
 /** The agent or its model failed. A transient failure is worth another try. */
 export class AgentFailure extends Error {
@@ -29,5 +30,5 @@ export function providerFailure(words: string): AgentFailure {
 
 export function describeError(error: unknown): string {
   if (error instanceof RequestError && error.data) return `${error.message} ${JSON.stringify(error.data)}`;
-  return error instanceof Error ? error.message : String(error);
+  return messageOf(error);
 }

@@ -38,7 +38,9 @@ export async function startCommand(sandbox: Sandbox, spec: CommandSpec): Promise
     tail = Buffer.concat([tail, chunk]).subarray(-KEPT_BYTES);
   };
   const drained = [shell.stdout, shell.stderr].map((stream) => finished(stream.on('data', keep)));
-  const output = (): string => (cut ? '[earlier output left out]\n' : '') + tail.toString() + denials;
+  // The word that the cut splits may be a secret, which could no longer be recognised.
+  const output = (): string =>
+    (cut ? tail.toString().replace(/^\S*\s?/, '[earlier output left out]\n') : tail.toString()) + denials;
 
   let overdue = '';
   const timer =

@@ -9,6 +9,7 @@ import { Clone, type Send } from './clone.ts';
 import { runCommand } from './command.ts';
 import { ConfinedGit } from './confined-git.ts';
 import { type Directories, directoriesIn, makeDirectories, removeTree, withScratch } from './directories.ts';
+import type { Seed } from './seed.ts';
 
 export type Fetch = (have: string[]) => Promise<Commits>;
 
@@ -39,19 +40,21 @@ export interface Check extends Allowance {
 
 const NOTHING_TO_RUN: CommandResult = { passed: true, output: '' };
 
-/** One ticket's or Eval's directory. The host reads nothing in `repo`, `home` or `tmp`: they are the agent's. */
+/** One ticket's or Eval's directory. Once `repo`, `home` and `tmp` are the agent's, the host reads nothing there. */
 export class Workspace implements Directories {
   readonly repo: string;
   readonly home: string;
   readonly tmp: string;
   readonly #root: string;
   readonly #sandbox: Sandbox;
+  readonly #seed: Seed;
   /** Written last, so that it vouches for the whole clone. It names the branch that the work is on. */
   readonly #marker: string;
 
-  constructor({ root, sandbox }: { root: string; sandbox: Sandbox }) {
+  constructor({ root, sandbox, seed }: { root: string; sandbox: Sandbox; seed: Seed }) {
     this.#root = resolve(root);
     this.#sandbox = sandbox;
+    this.#seed = seed;
     this.#marker = join(this.#root, 'prepared');
     ({ repo: this.repo, home: this.home, tmp: this.tmp } = directoriesIn(this.#root));
   }
@@ -61,12 +64,15 @@ export class Workspace implements Directories {
     return Promise.resolve(hasClone && existsSync(this.#marker));
   }
 
-  /** Does nothing if it finished before. Otherwise it rebuilds all but `home`, where the session lives. */
+  /** Only catches up if it finished before. Otherwise it rebuilds all but `home`, where the session lives. */
   async prepare(preparation: Preparation, signal: AbortSignal): Promise<CommandResult> {
-    if (await this.isPrepared()) return NOTHING_TO_RUN;
     const { fetch, command } = preparation;
-    const commits = await fetch([]);
-    await this.checkOut(commits, signal);
+    if (await this.isPrepared()) {
+      // The ticket may be back from another runner, with a commit that it handed in there.
+      await this.sync(fetch, signal);
+      return NOTHING_TO_RUN;
+    }
+    const commits = await this.checkOut(fetch, signal);
     // A home of its own: the agent's may hold a login.
     const result = command
       ? await this.#withScratch((scratch) =>
@@ -78,14 +84,16 @@ export class Workspace implements Directories {
   }
 
   /** Replaces the clone with a fresh one. This is all that a router needs. */
-  async checkOut(commits: Commits, signal?: AbortSignal): Promise<void> {
-    await consuming(commits.bundle, async () => {
-      await rm(this.#marker, { force: true });
-      await removeTree(this.#sandbox, this.repo);
-      await removeTree(this.#sandbox, this.tmp);
-      await makeDirectories(this);
-      await this.#clone(signal).create(commits);
-    });
+  async checkOut(fetch: Fetch, signal: AbortSignal): Promise<Commits> {
+    await rm(this.#marker, { force: true });
+    await removeTree(this.#sandbox, this.repo);
+    await removeTree(this.#sandbox, this.tmp);
+    await makeDirectories(this);
+    const have = await this.#seed.plant(this.repo);
+    const commits = await fetch(have);
+    await consuming(commits.bundle, () => this.#clone(signal).create(commits));
+    if (have.length === 0) await this.#seed.renew(this.repo, commits);
+    return commits;
   }
 
   /** Before each turn: brings in the remote's base and branch, and follows the work to a new branch. */

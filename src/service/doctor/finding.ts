@@ -1,3 +1,5 @@
+import { messageOf } from '../../domain/message-of.ts';
+
 export interface Finding {
   readonly name: string;
   /** A `warning` does not keep Steward from starting. `skipped` follows the failure of something that it needs. */
@@ -7,7 +9,7 @@ export interface Finding {
 }
 
 export function failure(name: string, error: unknown): Finding {
-  return { name, state: 'failed', message: error instanceof Error ? error.message : String(error) };
+  return { name, state: 'failed', message: messageOf(error) };
 }
 
 /** A check says what it found, or throws what is wrong. */

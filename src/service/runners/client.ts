@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { Readable } from 'node:stream';
 import type { z } from 'zod';
-import { messageOf } from '../../activities/failures.ts';
 import { redacted } from '../../activities/redacted.ts';
+import { messageOf } from '../../domain/message-of.ts';
 import { SetupError } from '../../domain/setup-error.ts';
 import type { ControlApi } from '../../runner/control-api.ts';
 import type { RunnerSecrets } from '../secrets.ts';

@@ -22,7 +22,8 @@ const variable = text("a variable's name (its value goes in the environment or i
     'takes only names, such as [OPENAI_API_KEY]. Values go in the environment or in .env.',
   )
   .refine((name) => !isOwnVariable(name), {
-    error: "may not list GITHUB_*, FEISHU_* or TEMPORAL_*: no agent sees Steward's own secrets. Remove it.",
+    error:
+      "may not list GITHUB_*, FEISHU_*, TEMPORAL_* or STEWARD_*: no agent sees Steward's own secrets. Remove it.",
   });
 
 const host = parsed('a host as name, *.name or name:port, without https://', (written) =>

@@ -76,7 +76,7 @@ const chatRows = z
 const rules = list(
   section({
     id: text('a short name for the rule, such as typos'),
-    instruction: text('what Steward may take on under this rule'),
+    instruction: text('what Steward may take on under this rule').normalize(),
     enabled: flag.default(true),
   }),
 ).superRefine((all, context) => {

@@ -29,6 +29,7 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.
   }, fields);
 }
 
+/** A no-break space, as pasted text has, is a space: in a command it would silently join two words. */
 export function text(expected: string): z.ZodString {
   return z
     .string({
@@ -38,6 +39,7 @@ export function text(expected: string): z.ZodString {
         return `has a value that YAML reads as ${JSON.stringify(input)}. Put it in quotes.`;
       },
     })
+    .overwrite((written) => written.replaceAll('\u00A0', ' '))
     .trim()
     .min(1, `is empty. Give ${expected}.`);
 }

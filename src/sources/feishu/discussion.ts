@@ -1,11 +1,12 @@
 import type { ThreadId } from '../../domain/thread.ts';
+import type { Message } from '../../domain/trigger.ts';
 import type { Discussion, Post } from '../../intake/source.ts';
 import type { Api } from './api.ts';
 import { FeishuError } from './feishu-error.ts';
 import { gather, History } from './history.ts';
 import { type ChatMessage, isoOf, oldestFirst, threadOf } from './messages.ts';
 import { withoutKey } from './outgoing-text.ts';
-import { type Place, placeOf, triggerIdOf } from './references.ts';
+import { messageIdOf, type Place, placeOf, triggerIdOf } from './references.ts';
 
 /** Replies outside a topic lie among all the chat's messages, and Feishu cannot list them alone. */
 const chatMessagesSearched = 500;
@@ -30,6 +31,16 @@ export async function readDiscussion(api: Api, thread: ThreadId): Promise<Discus
     .sort(oldestFirst)
     .map(postOf);
   return { thread: threadOf(api.options.domain, place, root), posts, related: [] };
+}
+
+/** A thread goes with its first message, so a recall of that withdraws the replies too. */
+export async function isRecalled(api: Api, { id, thread }: Message): Promise<boolean> {
+  const history = new History(api);
+  for (const one of new Set([messageIdOf(id), placeOf(thread).root])) {
+    const message = await history.message(one);
+    if (message === 'recalled' || (message !== 'malformed' && message.recalled)) return true;
+  }
+  return false;
 }
 
 /** Only its author can edit a message. */

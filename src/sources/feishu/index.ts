@@ -1,7 +1,7 @@
 import type { Source } from '../../intake/source.ts';
 import { Access } from './access.ts';
 import { Api } from './api.ts';
-import { readDiscussion } from './discussion.ts';
+import { isRecalled, readDiscussion } from './discussion.ts';
 import { handle } from './incoming-text.ts';
 import { LongConnection } from './long-connection.ts';
 import type { FeishuOptions } from './options.ts';
@@ -29,6 +29,7 @@ export function feishuSource(options: FeishuOptions): Source {
     allows: (person, allow) => access.allows(person, allow),
     threadAt: feishuThreadAt,
     read: (thread) => readDiscussion(api, thread),
+    isWithdrawn: (message) => isRecalled(api, message),
     react: (message) => react(api, message),
     send: (reply, permit) => send(api, reply, permit),
     find: (reply) => find(api, reply),

@@ -1,4 +1,5 @@
 import { WSClient } from '@larksuiteoapi/node-sdk';
+import { messageOf } from '../../domain/message-of.ts';
 import type { Bell } from '../../intake/source.ts';
 import type { Api } from './api.ts';
 import { dispatcherFor, type Ears } from './events.ts';
@@ -29,7 +30,7 @@ export class LongConnection {
   /** Returns at once: whatever goes wrong is told to the bell. */
   open(): void {
     this.#connect().catch((error: unknown) => {
-      this.#retry(error instanceof Error ? error.message : String(error));
+      this.#retry(messageOf(error));
     });
   }
 

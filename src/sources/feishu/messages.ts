@@ -70,10 +70,16 @@ export function threadOf(domain: string, place: Place, root: ChatMessage | undef
   return {
     id: threadIdOf(place),
     url: urlOf(domain, place),
-    title: open ? [...firstLine.slice(0, 200)].slice(0, 100).join('') : 'A recalled message',
+    title: open ? titleOf(firstLine) : 'A recalled message',
     author: root?.sender ?? { source: sourceName, id: '', login: 'unknown', kind: 'deleted' },
     open,
   };
+}
+
+/** The cut splits no Latin word, since half of a secret could no longer be recognised. */
+function titleOf(line: string): string {
+  const start = [...line.slice(0, 200)].slice(0, 100).join('');
+  return /[!-~]/.test(line.charAt(start.length)) ? `${start.replace(/[!-~]+$/, '')}…` : start;
 }
 
 export const isoOf = (time: number): string => new Date(time).toISOString();

@@ -1,5 +1,6 @@
 import { Octokit } from '@octokit/rest';
 import { z } from 'zod';
+import { messageOf } from '../../domain/message-of.ts';
 import { answered, faultOf, GitHubError } from './github-error.ts';
 import { type AnswerHeaders, isRateLimit, RateLimit } from './rate-limit.ts';
 import { wholeFetch } from './whole-fetch.ts';
@@ -111,7 +112,7 @@ export class Transport {
   #failure(call: Call, error: unknown): GitHubError {
     const parsed = refusal.safeParse(error);
     if (!parsed.success) {
-      const reason = error instanceof Error ? error.message : String(error);
+      const reason = messageOf(error);
       const kind = neverConnected(error) ? 'refused' : 'unclear';
       return new GitHubError(`GitHub did not answer ${nameOf(call)} (${reason})`, { kind });
     }

@@ -84,9 +84,9 @@ for (const kind of ['none', 'bubblewrap'] as const) {
     });
 
     it('keep only the end of a long output', async () => {
-      const { passed, output } = await t.run('yes | head -c 5000000; echo the end >&2');
+      const { passed, output } = await t.run('yes whole-word | head -n 500000; echo the end >&2');
       assert.equal(passed, true);
-      assert.match(output, /^\[earlier output left out\]\n[y\n]{15000,16000}the end\n$/);
+      assert.match(output, /^\[earlier output left out\]\n(whole-word\n){1400,1460}the end\n$/);
     });
 
     it('are killed when they run out of time', async () => {

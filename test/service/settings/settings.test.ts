@@ -127,6 +127,11 @@ signing: { format: ssh, key: key }`);
       ['github: { repository: "https://github.com/Acme/Docs/", apiUrl: "https://api.github.com/" }', ''],
       ['github: { repository: "git@github.com:acme/docs.git", pollInterval: 10 seconds }', ''],
       ['maxWorkers: "3"', ''],
+      ['workspace: { check: npm\u00A0test }', 'workspace: { check: npm test }'],
+      [
+        'policy: { allow: a, rules: { id: x, instruction: cafe\u0301 } }',
+        'policy: { allow: a, rules: [{ id: x, instruction: caf\u00E9 }] }',
+      ],
       ['policy: { allow: [12345] }', 'policy: { allow: ["12345"] }'],
       ['policy: { allow: [team: Acme/Core, "@acme/core"] }', 'policy: { allow: ["team:acme/core"] }'],
       ['policy: { allow: a, bots: "Helper[bot]" }', 'policy: { allow: a, bots: [helper] }'],

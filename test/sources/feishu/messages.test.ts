@@ -30,6 +30,12 @@ describe('messages on Feishu', () => {
     await listener.nothing();
   });
 
+  it('cuts a long title before a word, which may be a secret', async () => {
+    const asked = await alice.write(team, `@steward ${'改'.repeat(80)}key-0123456789abcdef`);
+
+    assert.equal((await source.read(asked.thread)).thread.title, `@steward ${'改'.repeat(80)}…`);
+  });
+
   it('spends no request on other talk, and hears no bot', async () => {
     const before = feishu.requests.length;
     const lunch = await alice.write(team, 'lunch, @bob? @_all');

@@ -35,11 +35,15 @@ export class Events {
   /** How often each event is sent. */
   copies = 1;
   readonly #server: WebSocketServer;
+  readonly #listening = new WeakMap<WebSocket, Promise<unknown>>();
   readonly #unanswered = new Map<string, { socket: WebSocket; settle: () => void }>();
 
   constructor(server: Server) {
     this.#server = new WebSocketServer({ server });
     this.#server.on('connection', (socket) => {
+      // The SDK does not hear a frame that arrives with the handshake, so events wait for one round trip.
+      this.#listening.set(socket, new Promise((heard) => socket.once('pong', heard).once('close', heard)));
+      socket.ping();
       socket.on('message', (bytes: Buffer) => this.#hear(socket, bytes));
       socket.on('error', () => socket.terminate());
       socket.on('close', () => {
@@ -60,7 +64,8 @@ export class Events {
   async emit(type: string, event: object) {
     for (let left = this.copies; left > 0; left--) {
       const [socket, id] = [this.#open.at(-1), randomUUID()];
-      if (!socket) return;
+      if (socket) await this.#listening.get(socket);
+      if (!socket || socket.readyState !== socket.OPEN) return;
       const header = { event_id: id, event_type: type, create_time: String(Date.now()), app_id: APP_ID };
       const fields = { type: 'event', message_id: id, sum: '1', seq: '0', trace_id: id };
       await new Promise<void>((settle) => {
