@@ -39,7 +39,7 @@ describe('budgets', () => {
     await report(turn, 'waiting');
 
     const told = await stage.agent.nextTurn();
-    assert.match(told.prompt, /jobs were killed, because one ran past its time limit/);
+    assert.match(told.prompt, /were killed, because one ran past its time limit/);
     await report(told, 'waiting');
     await issue.expectReply(/is blocked[^]*Nothing has happened/);
   });

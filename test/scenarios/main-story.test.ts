@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { decide, deliver, report, sh } from '../support/parts.ts';
+import { eventually } from '../support/eventually.ts';
+import { acceptance, decide, deliver, report, sh } from '../support/parts.ts';
 import { staged } from '../support/stage.ts';
 
 describe('a request', () => {
@@ -37,21 +38,45 @@ describe('a request', () => {
     );
   });
 
-  it('ends as closed, not merged, when its pull request is rejected', async () => {
-    const { id, pull } = await stage.inReview();
-
-    await stage.github.as('owner').close(pull);
-
-    await stage.steward.expectTicket(id, { stage: 'ended', outcome: 'closed' });
-  });
-
-  it('ends as completed, with the answer posted, when it needs no change', async () => {
+  it('gives one ticket when it is read twice and accepted twice, which needs no change and ends as completed', async () => {
+    const { github, agent, steward } = stage;
+    const twice = github.faults.rewrite({ method: 'GET', path: '/issues' }, (list) => [...list, ...list]);
+    const accepted = [];
+    agent.onEval(async (turn) => {
+      accepted.push(...(await Promise.all([1, 2].map(() => turn.call('decide', acceptance)))));
+    });
     const { issue, id, turn } = await stage.working('where is the install guide?');
+    twice.clear();
+    assert.deepEqual(accepted.map(({ refused }) => refused).sort(), [false, true]);
+    assert.deepEqual(
+      (await steward.status()).tickets.map((ticket) => ticket.id),
+      [id],
+    );
 
     await report(turn, 'ready', { summary: 'It is docs/install.md.' });
 
     await issue.expectReply('It is docs/install.md.');
-    await stage.steward.expectTicket(id, { stage: 'ended', outcome: 'completed' });
+    await steward.expectTicket(id, { stage: 'ended', outcome: 'completed' });
+  });
+
+  it('keeps its result pending while GitHub is down, and sends it once after', async () => {
+    const { github, steward } = stage;
+    const { issue, id, turn } = await stage.working('is the guide up to date?');
+    const result = async () => (await steward.ticket(id)).replies.find(({ kind }) => kind === 'result');
+    const outage = github.faults.down({});
+
+    await report(turn, 'ready', { summary: 'It is.' });
+
+    await eventually(async () => (await result()).failures > 0, { what: 'a failed attempt' });
+    assert.deepEqual([(await result()).state, issue.replies().length], ['pending', 1]);
+
+    const lostAnswer = github.faults.storeThenFail({ method: 'POST', path: '/comments', times: 1 });
+    outage.clear();
+
+    const reply = await issue.expectReply('It is.');
+    await steward.settled();
+    const { state, url } = await result();
+    assert.deepEqual([state, url, lostAnswer.hits], ['sent', reply.url, 1]);
   });
 
   it('is answered without a ticket when the router can say it all', async () => {
@@ -72,30 +97,64 @@ describe('a request', () => {
     assert.deepEqual([stage.agent.evals.length, issue.reactions()], [evals, []]);
   });
 
-  it('has its agent killed by a stop', async () => {
-    const { issue, id, turn } = await stage.working();
+  it('gets no word, not even a refusal, when an unlisted bot makes it', async () => {
+    const { github, steward } = stage;
+    for (const bot of ['helper[bot]', 'Copilot']) {
+      const issue = await github.as(bot).openIssue('@steward-bot look at this');
 
-    await stage.steward.run('stop', id);
-
-    await issue.expectReply(`Stopped ${id}`);
-    assert.ok(!turn.alive());
-    await stage.steward.expectTicket(id, { outcome: 'stopped' });
+      assert.match(await steward.expectDisposition(issue, 'filtered'), /bot/);
+      assert.deepEqual(issue.reactions(), []);
+    }
   });
 
-  it('keeps its session, directory and branch through a retry', async () => {
+  const stops = {
+    'steward stop': (id) => stage.steward.run('stop', id),
+    "a stop signal from Temporal's CLI": (id) =>
+      stage.temporalCli('workflow', 'signal', '--name', 'stop', '--workflow-id', `ticket/${id}`),
+    'cancelling its workflow': async (id) =>
+      (await stage.temporal()).workflow.getHandle(`ticket/${id}`).cancel(),
+  };
+  for (const [how, stop] of Object.entries(stops)) {
+    it(`has its agent killed by ${how}`, async () => {
+      const { issue, id, turn } = await stage.working();
+
+      await stop(id);
+
+      await issue.expectReply(`Stopped ${id}`);
+      assert.ok(!turn.alive());
+      await stage.steward.expectTicket(id, { outcome: 'stopped' });
+    });
+  }
+
+  it('keeps its session, directory and branch through retries, and ends as closed when it is rejected', async () => {
+    const { github, agent, steward } = stage;
     const { issue, id, turn: first } = await stage.working();
     const branch = await sh(first, 'echo half > docs/draft.md && git branch --show-current');
     await report(first, 'blocked', { summary: 'The disk is full.' });
     await issue.expectReply(/is blocked[^]*The disk is full/);
 
-    await stage.steward.run('retry', id);
+    await steward.run('retry', id);
 
-    const second = await stage.agent.nextTurn();
-    assert.deepEqual([second.session, second.cwd], [first.session, first.cwd]);
+    const second = await agent.nextTurn();
+    const ruleset = github.faults.rejectPush();
     await deliver(second);
-    const pull = await stage.github.expectPullRequest();
+    await issue.expectReply(/is blocked[^]*The push failed[^]*verified signatures/);
+    assert.deepEqual([ruleset.hits, github.head(branch)], [1, undefined]);
+
+    ruleset.clear();
+    await stage.temporalCli('workflow', 'signal', '--name', 'retry', '--workflow-id', `ticket/${id}`);
+
+    const third = await agent.nextTurn();
+    for (const { session, cwd } of [second, third])
+      assert.deepEqual([session, cwd], [first.session, first.cwd]);
+    await report(third, 'ready');
+    const pull = await github.expectPullRequest();
     await issue.expectReply(pull.url);
-    assert.deepEqual([pull.branch, stage.github.file(branch, 'docs/draft.md')], [branch, 'half\n']);
-    assert.equal((await stage.steward.ticket(id)).assignments.length, 2);
+    assert.deepEqual([pull.branch, github.file(branch, 'docs/draft.md')], [branch, 'half\n']);
+    assert.equal((await steward.ticket(id)).assignments.length, 3);
+
+    await github.as('owner').close(pull);
+
+    await steward.expectTicket(id, { stage: 'ended', outcome: 'closed' });
   });
 });

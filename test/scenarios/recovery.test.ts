@@ -132,6 +132,21 @@ describe('work that is interrupted', () => {
     assert.equal(agent.turns.at(-1), failing.turn);
   });
 
+  it('does not keep the service from ending when a push hangs, and is delivered after the next start', async () => {
+    const { github, steward } = stage;
+    const { issue, turn } = await stage.working();
+    let stopping: ReturnType<typeof steward.stop> | undefined;
+    github.faults.before({ method: 'POST', path: '/git-receive-pack', times: 1 }, () => {
+      return (stopping = steward.stop());
+    });
+
+    await deliver(turn);
+
+    assert.equal(await eventually(() => stopping), 0);
+    await steward.start();
+    await issue.expectReply((await github.expectPullRequest()).url);
+  });
+
   it('is rebuilt when its workflow is terminated, and stopped when that is cancelled', async () => {
     const { issue, id, turn } = await stage.working();
     const workflow = (await stage.temporal()).workflow.getHandle(workflowIds.ticket(id));

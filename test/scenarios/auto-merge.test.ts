@@ -1,0 +1,83 @@
+import assert from 'node:assert/strict';
+import { eventually } from '../support/eventually.ts';
+import type { PullHandle } from '../support/github/index.ts';
+import { accept, report, use } from '../support/parts.ts';
+import { staged } from '../support/stage.ts';
+
+describe('merging under merge.auto', () => {
+  const stage = staged({
+    settings: { policy: { merge: { auto: true, maxLines: 3 } } },
+    prepare({ github, steward }) {
+      github.addAccount('merger', { permission: 'write' });
+      steward.env.GITHUB_MERGE_TOKEN = 'token-merger';
+    },
+  });
+  const approve = (login: string, pull: PullHandle) =>
+    stage.github.as(login).review(pull, { verdict: 'APPROVE' });
+  const merges = (pull: PullHandle) =>
+    stage.github.requests.filter(({ path }) => path.endsWith(`/pulls/${pull.number}/merge`));
+  const expectRefusal = (id: string, reason: RegExp) =>
+    eventually(async () => assert.match((await stage.steward.ticket(id)).notMerged ?? '', reason) ?? true);
+
+  it('waits for each condition in turn, and then merges once, as the account that is set for it', async () => {
+    const { github, agent, steward } = stage;
+    const { id, pull } = await stage.inReview();
+    await expectRefusal(id, /0 of 1 approvals/);
+
+    await approve('owner', pull);
+    await expectRefusal(id, /CI has not passed on its head commit \(none\)/);
+
+    const head = await github.as('owner').push(pull.branch, { 'docs/more.md': 'More.\n' });
+    await approve('outsider', pull);
+    await github.ci(head, 'test', 'success');
+    await expectRefusal(id, /0 of 1 approvals/);
+
+    await github.as('writer').review(pull, { verdict: 'REQUEST_CHANGES', text: 'Why this?' });
+    const unread = await agent.nextTurn();
+    await approve('owner', pull);
+    await use(unread, 'reply', { text: 'It was asked for.' });
+    await report(unread, 'ready');
+    await pull.expectReply('It was asked for.');
+    await expectRefusal(id, /A change request stands/);
+
+    await github.as('writer').comment(pull, 'Tell me more.');
+    const busy = await agent.nextTurn();
+    await steward.expectDisposition(await approve('writer', pull), 'given');
+    assert.deepEqual(merges(pull), []);
+    await report(busy, 'ready');
+
+    await steward.expectTicket(id, { outcome: 'merged' });
+    assert.deepEqual(
+      merges(pull).map(({ login, body }) => [login, body]),
+      [['merger', { sha: head, merge_method: 'merge' }]],
+    );
+  });
+
+  it('leaves alone what the requester said not to merge', async () => {
+    stage.agent.onEval((turn) => accept(turn, { merge: false }));
+    const { id, pull } = await stage.inReview();
+    await stage.github.ci(pull.head(), 'test', 'success');
+
+    await stage.steward.expectDisposition(await approve('owner', pull), 'given');
+
+    await expectRefusal(id, /The mandate does not allow a merge/);
+    assert.deepEqual(merges(pull), []);
+  });
+
+  it('takes a large change once the policy allows, but not a head that moves before the merge', async () => {
+    const { github, steward } = stage;
+    const { id, pull } = await stage.inReview({ 'docs/three.md': '1\n2\n3\n' });
+    await github.ci(pull.head(), 'test', 'success');
+    await steward.expectDisposition(await approve('owner', pull), 'given');
+    await expectRefusal(id, /It changes 3 lines/);
+    github.faults.before({ method: 'PUT', path: '/merge', times: 1 }, () =>
+      github.as('writer').push(pull.branch, { 'docs/unreviewed.md': 'Unreviewed.\n' }),
+    );
+
+    await steward.changePolicy({ merge: { maxLines: 10 } });
+
+    await expectRefusal(id, /0 of 1 approvals/);
+    assert.deepEqual([merges(pull).map(({ status }) => status), pull.state()], [[409], 'open']);
+    await steward.expectTicket(id, { stage: 'review', turns: 1 });
+  });
+});
