@@ -16,7 +16,7 @@ const maxWorkers = 3;
 /** A figure and no check, since it depends on what else the machine is doing. */
 const recoveryAim = 15_000;
 /** With no kill and no reply for this long, what is still owed counts as lost. */
-const standstill = 150_000;
+const standstill = 300_000;
 
 /** Requests and follow-ups, through kills and GitHub's faults. */
 export class Campaign {

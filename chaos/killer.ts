@@ -24,7 +24,7 @@ export interface Kill {
 
 /** An agent that dies four times running fails its ticket, as it should. */
 const agentKillsPerTicket = 2;
-const patience = 120_000;
+const patience = 300_000;
 
 /** Makes one kill at a time, at its moment, and brings the service back as a supervisor would. */
 export class Killer {

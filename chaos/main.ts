@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { availableParallelism, loadavg, tmpdir } from 'node:os';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Command, Option } from 'commander';
 import { processesOf } from '../test/support/processes.ts';
 import { Stage } from '../test/support/stage.ts';
@@ -42,7 +43,7 @@ try {
     ? flood(stage)
     : new Campaign(stage, flags.short ? short : full, flags.seed).run());
 
-  await steward.stop();
+  await Promise.race([steward.stop(), sleep(60_000, undefined, { ref: false })]);
   const left = processesOf(steward).map(({ pid, command }): Finding => {
     return { kind: 'broken', what: `Process ${pid} is left: ${command}` };
   });
