@@ -1,0 +1,52 @@
+import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
+import { Argument, Command } from 'commander';
+import { stopSharedTemporal } from '../test/support/temporal.ts';
+import type { Figure, Size } from './figure.ts';
+
+const names = ['request', 'eyes', 'burst', 'polling', 'ledger', 'memory', 'clone'];
+
+const command = new Command('npm run bench --')
+  .description('Measures the built program against the stand-ins, and prints a Markdown table.')
+  .addArgument(new Argument('[rows...]', 'the rows to measure; all by default').choices(names))
+  .option('--quick', 'use small sizes, to try the benchmark itself', false)
+  .parse();
+const size = command.opts<Size>();
+const load = loadavg()[0].toFixed(1);
+
+const rows: string[] = [];
+const notes: string[] = [];
+for (const name of command.args.length > 0 ? command.args : names) {
+  console.error(`Measuring ${name}…`);
+  const { measure }: { measure(size: Size): Promise<Figure> } = await import(`./${name}.ts`);
+  const start = Date.now();
+  try {
+    const figure = await measure(size);
+    const { title, measured, baseline, target, met } = figure;
+    console.error(`  ${measured}, against ${baseline}. ${figure.notes.join(' ')}`);
+    rows.push(
+      `| \`${name}\`: ${title} | ${measured} | ${baseline} | ${target} | ${met ? 'met' : 'missed'} |`,
+    );
+    notes.push(
+      `- \`${name}\` ran for ${Math.round((Date.now() - start) / 1000)} s. ${figure.notes.join(' ')}`,
+    );
+  } catch (error) {
+    console.error(error);
+    rows.push(`| \`${name}\` | | | | failed to run |`);
+    process.exitCode = 1;
+  } finally {
+    await stopSharedTemporal();
+  }
+}
+
+console.log(
+  [
+    '| Figure | Steward | Baseline | Target | Result |',
+    '| --- | --- | --- | --- | --- |',
+    ...rows,
+    '',
+    ...notes,
+    '',
+    `${availableParallelism()} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, ` +
+      `Node ${process.versions.node}, load ${load} at the start.${size.quick ? ' Quick sizes.' : ''}`,
+  ].join('\n'),
+);

@@ -1,0 +1,101 @@
+import { execFile } from 'node:child_process';
+import { mkdtemp, realpath, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { launchAgent } from '../dist/runner/agent/launch.js';
+import { AgentSession } from '../dist/runner/agent/session.js';
+import { openSandbox } from '../dist/runner/sandbox/index.js';
+import { routerTools, workerTools } from '../dist/runner/tool-schemas.js';
+import { serveTools } from '../dist/runner/tool-server.js';
+import type { Sandbox } from '../src/runner/sandbox/index.ts';
+import { type GitHub, startGitHub } from '../test/support/github/index.ts';
+import type { ScriptedModel } from '../test/support/model/index.ts';
+
+const TOKEN = 'token-steward-bot';
+const IDENTITY = ['-c', 'user.name=steward-bot', '-c', 'user.email=steward-bot@example.com'];
+
+/**
+ * A request's work with nothing of Steward around it: no webhook, Temporal, ledger, sandbox, mirror or limits.
+ * It makes the fewest calls that do the job, and never waits for an agent to exit.
+ */
+export class StraightScript {
+  readonly #github: GitHub;
+  readonly #model: ScriptedModel;
+  readonly #dir: string;
+  readonly #unconfined: Sandbox;
+  readonly #leaving: Promise<unknown>[] = [];
+
+  private constructor(github: GitHub, model: ScriptedModel, dir: string, unconfined: Sandbox) {
+    this.#github = github;
+    this.#model = model;
+    this.#dir = dir;
+    this.#unconfined = unconfined;
+  }
+
+  static async open(model: ScriptedModel): Promise<StraightScript> {
+    const dir = await realpath(await mkdtemp(join(tmpdir(), 'steward-bench-')));
+    const unconfined = await openSandbox({ kind: 'none', dir, hidden: [], mounts: [] });
+    return new StraightScript(await startGitHub(), model, dir, unconfined);
+  }
+
+  /** Gives the milliseconds from the mention to the result's reply. */
+  async run(mention: string, prompts: { router: string; worker: string }): Promise<number> {
+    const start = Date.now();
+    const { number } = await this.#github.as('owner').openIssue(mention);
+    const [issue, branch, repo] = [`issues/${number}`, `note-${number}`, join(this.#dir, `${number}`)];
+
+    await this.#api('GET', issue);
+    await this.#api('POST', `${issue}/reactions`, { content: 'eyes' });
+    await this.#git('clone', ...IDENTITY, this.#github.cloneUrl.replace('//', `//x:${TOKEN}@`), repo);
+    await this.#ask('router', repo, prompts.router);
+    await this.#api('POST', `${issue}/comments`, { body: 'On it.' });
+    await this.#ask('worker', repo, prompts.worker);
+    await this.#git('-C', repo, 'push', 'origin', `HEAD:refs/heads/${branch}`);
+    await this.#api('POST', 'pulls', { title: 'Add a note', head: branch, base: 'main' });
+    await this.#api('POST', `${issue}/comments`, { body: 'Done.' });
+    const elapsed = Date.now() - start;
+
+    await Promise.all(this.#leaving);
+    return elapsed;
+  }
+
+  async close(): Promise<void> {
+    await this.#unconfined.close();
+    await this.#github.close();
+    await rm(this.#dir, { recursive: true, force: true });
+  }
+
+  /** The agent starts in a new home, as each of Steward's does. The router is done at its decision. */
+  async #ask(role: 'router' | 'worker', cwd: string, prompt: string): Promise<void> {
+    let decide = (): void => undefined;
+    const decided = new Promise<void>((resolve) => (decide = resolve));
+    const tools = await serveTools({
+      tools: role === 'router' ? routerTools : workerTools,
+      redact: (text: string) => text,
+      async call() {
+        if (role === 'router') decide();
+        return { refused: false, text: 'Recorded.' };
+      },
+    });
+    const [home, tmp, state] = ['home', 'tmp', 'agent'].map((name) => join(`${cwd}-${role}`, name));
+    const settings = { ...this.#model.settings, env: {}, hosts: [] };
+    const place = { cwd, home, tmp, state, mayEdit: true, env: {}, hosts: [], readable: [], reaches: [] };
+    const session = new AgentSession(await launchAgent(this.#unconfined, settings, place), () => undefined);
+    await session.open({ cwd, tools: tools.address });
+    await Promise.race([session.prompt(prompt), decided]);
+    this.#leaving.push(session.kill().then(() => tools.close()));
+  }
+
+  async #api(method: string, path: string, body?: object): Promise<void> {
+    const url = `${this.#github.url}/repos/${this.#github.repository}/${path}`;
+    const headers = { authorization: `Bearer ${TOKEN}` };
+    const answer = await fetch(url, { method, headers, body: body && JSON.stringify(body) });
+    const text = await answer.text();
+    if (!answer.ok) throw new Error(`${method} ${path} gave ${answer.status}: ${text}`);
+  }
+
+  async #git(...args: string[]): Promise<void> {
+    await promisify(execFile)('git', args, { env: { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1' } });
+  }
+}
