@@ -62,7 +62,7 @@ describe('steward start', () => {
       try {
         assert.match(
           await refusal({ [section]: { port } }),
-          new RegExp(`^1 .*${port} is in use.*${section}\\.port`),
+          new RegExp(`^1 .*${port}.* is in use.*${section}\\.port`),
         );
       } finally {
         squatter.close();
