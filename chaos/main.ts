@@ -32,10 +32,10 @@ try {
   await stage.open({
     embedded: true,
     settings: {
- github: { pollInterval: '1s', settleTime: `${settleTime}ms` },
- // The flood's worker reads nothing and says nothing, and its turn must last.
- budgets: flags.flood ? { steering: '1h', silence: '1h' } : {},
-},
+      github: { pollInterval: '1s', settleTime: `${settleTime}ms` },
+      // The flood's worker reads nothing and says nothing, and its turn must last.
+      budgets: flags.flood ? { steering: '1h', silence: '1h' } : {},
+    },
     prepare: ({ steward }) => (steward.program = program.main),
   });
   const { steward } = stage;
