@@ -1,4 +1,5 @@
 import { CompiledQuery } from 'kysely';
+import { receiptsOf, storeReceipt } from '../dist/ledger/receipts.js';
 import { chainOf, statusOf } from '../dist/service/queries/index.js';
 import type { Db } from '../src/ledger/database.ts';
 import { FilledLedger } from '../test/service/queries/filled-ledger.ts';
@@ -8,8 +9,8 @@ const FEW = 100;
 const OPEN = 10;
 const SAMPLES = 300;
 
-/** These have a row for each source, runner or current problem, however many tickets there have been. */
-const SMALL_TABLES = /^SCAN (sources|runners|problems)\b/;
+/** An entry for each source, runner, current problem or unsent reply, however many tickets there have been. */
+const STAY_SMALL = /^SCAN (sources|runners|problems|receipts USING INDEX receipts_pending)\b/;
 
 const views: Record<string, (db: Db, filled: FilledLedger) => Promise<unknown>> = {
   ticket: (db) => chainOf(db, `T-${FEW / 2}`),
@@ -42,8 +43,7 @@ export async function measure({ quick }: Size): Promise<Figure> {
         .join(', '),
       baseline: `${results.map(({ few }) => duration(few)).join(' and ')} with ${FEW}`,
       target: 'at most 2×, no table scan',
-      met:
-        results.every(({ few, most }) => most <= 2 * few) && scans.every((scan) => SMALL_TABLES.test(scan)),
+      met: results.every(({ few, most }) => most <= 2 * few) && scans.every((scan) => STAY_SMALL.test(scan)),
       notes: [`Scans in the query plans: ${scans.join(', ') || 'none'}.`],
     };
   } finally {
@@ -53,10 +53,23 @@ export async function measure({ quick }: Size): Promise<Figure> {
 
 async function fill(ended: number): Promise<FilledLedger> {
   const filled = await FilledLedger.open();
-  for (let issue = 1; issue <= ended; issue++) await filled.complete((await filled.ticket(issue)).id);
+  for (let issue = 1; issue <= ended; issue++) await sendReplies(filled, await completed(filled, issue));
   for (let issue = ended + 1; issue <= ended + OPEN; issue++)
     await filled.deliver((await filled.ticket(issue)).id, issue + OPEN);
   return filled;
+}
+
+async function completed(filled: FilledLedger, issue: number): Promise<string> {
+  const { id } = await filled.ticket(issue);
+  await filled.complete(id);
+  return id;
+}
+
+function sendReplies({ ledger }: FilledLedger, ticket: string): Promise<void> {
+  return ledger.transact(async (tx) => {
+    for (const receipt of await receiptsOf(tx.db, ticket))
+      await storeReceipt(tx, { ...receipt, state: 'sent' });
+  });
 }
 
 /** Only these are timed: `status` also reads the settings file, whose fixed cost would flatter the ratio. */

@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import { failuresBeforePassing } from '../domain/receipt.ts';
 import type { Db } from './database.ts';
 
@@ -72,13 +73,12 @@ async function failingReplies(db: Db): Promise<Problem[]> {
     .selectFrom('receipts')
     .select(['thread', 'body'])
     .where('due_at', 'is not', null)
+    .where(sql<number>`body ->> 'failures'`, '>=', failuresBeforePassing)
     .execute();
-  return rows
-    .filter(({ body }) => body.failures >= failuresBeforePassing)
-    .map(({ thread, body }) => ({
-      kind: 'replyFailing',
-      message: `The ${body.content.kind} for ${body.ticket ?? thread} has failed ${body.failures} times: ${body.reason ?? ''}`,
-    }));
+  return rows.map(({ thread, body }) => ({
+    kind: 'replyFailing',
+    message: `The ${body.content.kind} for ${body.ticket ?? thread} has failed ${body.failures} times: ${body.reason ?? ''}`,
+  }));
 }
 
 async function skippedItems(db: Db): Promise<Problem[]> {

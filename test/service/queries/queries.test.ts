@@ -3,7 +3,7 @@ import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { CompiledQuery } from 'kysely';
 import { grantSlots } from '../../../src/ledger/closing.ts';
 import { writeFact } from '../../../src/ledger/facts.ts';
-import { storeBatch } from '../../../src/ledger/triggers.ts';
+import { expectReadBy, storeBatch } from '../../../src/ledger/triggers.ts';
 import { statePaths } from '../../../src/service/paths.ts';
 import * as queries from '../../../src/service/queries/index.ts';
 import { commit, FilledLedger, policyOf, settingsText, site } from './filled-ledger.ts';
@@ -63,6 +63,15 @@ describe('queries', () => {
       ['invalidSettings', 'evalUnavailable'],
     );
     assert.match(problems[0].message, /steward.yaml:4.*mood/);
+  });
+
+  it('shows a source that has not been read when it should have been', async () => {
+    const kinds = async () => (await queries.allProblems(db, filled.settings)).map(({ kind }) => kind);
+    await filled.comment(1);
+    await expectReadBy(db, 'github', Date.now() + 3_600_000);
+    assert.deepEqual(await kinds(), []);
+    await expectReadBy(db, 'github', Date.now() - 1);
+    assert.deepEqual(await kinds(), ['sourceNotReading']);
   });
 
   it('pages through ended tickets, and counts their outcomes', async () => {

@@ -1,0 +1,39 @@
+import assert from 'node:assert/strict';
+import { eventually } from '../support/eventually.ts';
+import { report } from '../support/parts.ts';
+import { staged } from '../support/stage.ts';
+
+describe('a problem in `status`', () => {
+  const stage = staged();
+  const expectNone = () =>
+    eventually(async () => (await stage.steward.status()).problems.length === 0, { what: 'no problem' });
+
+  it('tells a failing source from a rate limit, until it reads again', async () => {
+    const { github, steward } = stage;
+    const outage = github.faults.down({ method: 'GET' });
+    assert.match((await steward.expectProblem('sourceFailing')).message, /Cannot read from github/);
+
+    const limit = github.faults.retryAfter({ method: 'GET' });
+    outage.clear();
+    assert.match((await steward.expectProblem('rateLimited')).message, /rate limit/);
+
+    limit.clear();
+    await expectNone();
+  });
+
+  it('names a reply that keeps failing, until it is sent', async () => {
+    const { github, steward } = stage;
+    const { issue, id, turn } = await stage.working('is the guide up to date?');
+    const refusal = github.faults.down({ method: 'POST', path: '/comments' });
+
+    await report(turn, 'ready', { summary: 'It is.' });
+
+    const { message } = await steward.expectProblem('replyFailing');
+    assert.match(message, new RegExp(`^The result for ${id} has failed \\d+ times`));
+    assert.ok(refusal.hits >= 3);
+
+    refusal.clear();
+    await issue.expectReply('It is.');
+    await expectNone();
+  });
+});
