@@ -55,7 +55,9 @@ async function store(
   const notable = hasWorkflow ? notableEvents(events, before, after) : new Map<TicketSignal, Applied>();
   if (row.batch_out) notable.delete('message');
   for (const [name, { id, event }] of notable) {
-    tx.signals.push({ workflow: 'ticket', id: current.id, name, notice: { id, headline: headline(event) } });
+    const isLast = event.kind === 'assignmentEnded' && after.outcome;
+    const notice = { id, headline: isLast ? `Ended as ${after.outcome}` : headline(event) };
+    tx.signals.push({ workflow: 'ticket', id: current.id, name, notice });
   }
   await tx.db
     .updateTable('tickets')

@@ -98,6 +98,16 @@ describe('the ledger', () => {
     );
   });
 
+  it("names the outcome in a ticket's last signal", async () => {
+    const ticket = await accept(ledger);
+    await tell(ticket, stop);
+    await finish(ticket);
+    assert.equal(
+      signals.findLast(({ workflow }) => workflow === 'ticket').notice.headline,
+      'Ended as stopped',
+    );
+  });
+
   it('lets one of two saves on one prompt revision win', async () => {
     const save = (scope: string) => ledger.transact((tx) => addPrompts(tx, 0, { scope }, 'Saved scope'));
     assert.deepEqual(await Promise.all([save('First.'), save('Second.')]), [1, undefined]);
