@@ -1,4 +1,6 @@
+import type { Selectable } from 'kysely';
 import type { Db } from './database.ts';
+import type { Schema } from './schema.ts';
 import type { Tx } from './transaction.ts';
 
 /** Every part that the team has overridden or added. Revision 0, which is never stored, has none. */
@@ -11,20 +13,24 @@ export interface PromptRevision {
 
 const defaults: PromptRevision = { revision: 0, parts: {}, summary: 'The defaults', at: null };
 
-/** Newest first. */
-export async function promptHistory(db: Db, limit: number): Promise<PromptRevision[]> {
-  const rows = await db.selectFrom('prompts').selectAll().orderBy('revision', 'desc').limit(limit).execute();
-  return [...rows.map(({ body, ...row }) => ({ ...row, parts: body })), defaults].slice(0, limit);
-}
-
 export async function newestPrompts(db: Db): Promise<PromptRevision> {
-  return (await promptHistory(db, 1))[0] ?? defaults;
+  const row = await db
+    .selectFrom('prompts')
+    .selectAll()
+    .orderBy('revision', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  return row ? revisionOf(row) : defaults;
 }
 
 export async function findPrompts(db: Db, revision: number): Promise<PromptRevision | undefined> {
   if (revision === 0) return defaults;
   const row = await db.selectFrom('prompts').selectAll().where('revision', '=', revision).executeTakeFirst();
-  return row && { revision, parts: row.body, summary: row.summary, at: row.at };
+  return row && revisionOf(row);
+}
+
+function revisionOf({ body, ...row }: Selectable<Schema['prompts']>): PromptRevision {
+  return { ...row, parts: body };
 }
 
 /** Gives the new revision, or nothing if `base` is no longer the newest. */

@@ -179,11 +179,6 @@ export async function heardBy(
   return rows.flatMap(({ body, at }) => (body.kind === 'heard' ? [{ event: body, at }] : []));
 }
 
-/** Has the sweep wake the ticket's workflow. */
-export async function markDue({ db, now }: Tx, id: string): Promise<void> {
-  await db.updateTable('tickets').set({ due_at: now }).where('id', '=', id).execute();
-}
-
 /** The ticket's workflow has seen all that was signalled, and is next due at its timer. */
 export async function markSeen({ db }: Tx, id: string, { timer }: Plan): Promise<void> {
   await db

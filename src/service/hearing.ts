@@ -1,17 +1,19 @@
 import type { Control } from '../activities/control.ts';
-import { pollOnce } from '../activities/polling.ts';
+import { pollOnce, staleAfter } from '../activities/polling.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import type { Bell } from '../intake/source.ts';
 import { clearProblem, raiseProblem } from '../ledger/problems.ts';
-import { readPosition } from '../ledger/triggers.ts';
+import { expectReadBy, readPosition } from '../ledger/triggers.ts';
 import type { StandingWorkflows } from './standing-workflows.ts';
 
 /** A source's first poll reads no history, so only what is written after it will be seen. */
 export async function takeFirstPositions(control: Control, signal: AbortSignal): Promise<void> {
+  const { db } = control.ledger;
   for (const source of control.sources.values()) {
-    if (!Number.isFinite(source.pollInterval) || (await readPosition(control.ledger.db, source.name)))
-      continue;
+    if (!Number.isFinite(source.pollInterval)) continue;
+    await expectReadBy(db, source.name, staleAfter(source, Date.now()));
+    if (await readPosition(db, source.name)) continue;
     await pollOnce(control, source, { key: 'first', rung: [], signal }).catch((error: unknown) => {
       // Any other source's trouble shows as a problem at its next poll, and the repository's work goes on.
       if (source !== control.forge) return;

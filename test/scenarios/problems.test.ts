@@ -21,6 +21,20 @@ describe('a problem in `status`', () => {
     await expectNone();
   });
 
+  it('is due for a source that does not read after a restart', async () => {
+    const { github, steward } = stage;
+    await steward.stop();
+    const outage = github.faults.down({ method: 'GET', path: '/issues' });
+    const startedAt = Date.now();
+
+    await steward.start();
+
+    const source = (await steward.db()).selectFrom('sources').selectAll().where('name', '=', 'github');
+    const { read_at, stale_at } = await source.executeTakeFirstOrThrow();
+    assert.ok(read_at <= startedAt && startedAt < stale_at);
+    outage.clear();
+  });
+
   it('names a reply that keeps failing, until it is sent', async () => {
     const { github, steward } = stage;
     const { issue, id, turn } = await stage.working('is the guide up to date?');

@@ -1,20 +1,9 @@
 import ms from 'ms';
 import type { z } from 'zod';
+import type { FeishuOptions } from '../../sources/feishu/index.ts';
 import { duration, parsed, section, set, url } from './values.ts';
 
-/** Durations are in milliseconds. */
-export interface FeishuSettings {
-  readonly appId: string;
-  /** The address of the open API. */
-  readonly domain: string;
-  /** Group chats in which every message is read, not only mentions and the threads of tickets. */
-  readonly readAll: readonly string[];
-  /** How often history is read as a backstop to the long connection. */
-  readonly pollInterval: number;
-  readonly writeInterval: number;
-  readonly settleTime: number;
-  readonly requestTimeout: number;
-}
+export type FeishuSettings = Omit<FeishuOptions, 'appSecret'>;
 
 const domains = new Map([
   ['feishu', 'https://open.feishu.cn'],

@@ -1,5 +1,6 @@
 import type { Budgets } from '../../domain/budgets.ts';
 import type { Policy } from '../../policy/policy.ts';
+import type { GitHubOptions } from '../../sources/github/index.ts';
 import type { FeishuSettings } from './feishu-section.ts';
 
 /** The settings file with every default applied. Durations are milliseconds and paths are absolute. */
@@ -34,17 +35,8 @@ export interface Listener {
   readonly port: number;
 }
 
-export interface GitHubSettings {
-  /** `owner/name`. It and the label are lower case. */
-  readonly repository: string;
-  /** Without a closing slash. */
-  readonly apiUrl: string;
-  readonly label: string;
-  readonly pollInterval: number;
-  readonly writeInterval: number;
-  readonly settleTime: number;
-  readonly requestTimeout: number;
-  readonly ciSettle: number;
+/** The repository and the label are lower case, and the address has no closing slash. Secrets come apart. */
+export interface GitHubSettings extends Omit<GitHubOptions, 'webhook'> {
   readonly webhook?: Listener;
 }
 

@@ -7,6 +7,7 @@ export interface FeishuOptions {
   readonly domain: string;
   /** Group chats in which every message is a trigger. */
   readonly readAll: readonly string[];
+  /** How often history is read as a backstop to the long connection. */
   readonly pollInterval: number;
   /** The least time between writes. */
   readonly writeInterval: number;
