@@ -45,7 +45,7 @@ export async function gatherCase(control: Control, admitted: Admitted): Promise<
   const { purpose } = admitted.eval;
   const [conversation, { defaultBranch }] = await Promise.all([
     conversationAt(control, row.thread, row.body),
-    control.forge.remote(),
+    control.forge.remote('fetch'),
   ]);
   const tickets = await ticketsInView(db, row.body);
   const lapses = new Map<string, string | undefined>();

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { LRUCache } from 'lru-cache';
 import type { Change, Line } from '../domain/change.ts';
-import type { Remote } from '../intake/forge.ts';
+import type { Remote, RemoteUse } from '../intake/forge.ts';
 import type { Commits, Sealed } from '../runner/control-api.ts';
 import { createBundle, receiveBundle } from './bundles.ts';
 import type { Git } from './git.ts';
@@ -18,7 +18,7 @@ const MAX_BUNDLE_BYTES = 100 * 2 ** 20;
 
 export interface MirrorOptions extends Seal {
   readonly dir: string;
-  readonly remote: () => Promise<Remote>;
+  readonly remote: (use: RemoteUse) => Promise<Remote>;
   /** Values that no commit may show. The remote's current token always counts as one. */
   readonly secrets: readonly string[];
   /** The most that one hand-in may take. 100 MiB by default. */

@@ -1,5 +1,5 @@
 import type { Line } from '../domain/change.ts';
-import type { Remote } from '../intake/forge.ts';
+import type { Remote, RemoteUse } from '../intake/forge.ts';
 import type { Git, GitResult } from './git.ts';
 import { commitId } from './repository.ts';
 import { Undeliverable } from './undeliverable.ts';
@@ -26,14 +26,14 @@ export function published({ base, branch, fork }: Tips): string[] {
 /** The remote repository. Only this class holds its token. */
 export class Origin {
   readonly #git: Git;
-  readonly #remote: () => Promise<Remote>;
+  readonly #remote: (use: RemoteUse) => Promise<Remote>;
   #queue: Promise<unknown> = Promise.resolve();
   #nextFetch: Promise<Remote> | undefined;
   #branches: ReadonlyMap<string, string> | undefined;
   #isListed = false;
   #token = '';
 
-  constructor(git: Git, remote: () => Promise<Remote>) {
+  constructor(git: Git, remote: (use: RemoteUse) => Promise<Remote>) {
     this.#git = git;
     this.#remote = remote;
   }
@@ -66,7 +66,7 @@ export class Origin {
 
   async push(line: Line, commit: string, signal: AbortSignal): Promise<PushResult> {
     if (line.fork) return { kind: 'rejected', words: "Steward never pushes a fork's commits." };
-    const remote = await this.#remote();
+    const remote = await this.#remote('push');
     if (line.branch === remote.defaultBranch) {
       return { kind: 'rejected', words: `Steward never pushes to the default branch, ${line.branch}.` };
     }
@@ -92,7 +92,7 @@ export class Origin {
 
   async #fetchBranches(): Promise<Remote> {
     this.#nextFetch = undefined;
-    const remote = await this.#remote();
+    const remote = await this.#remote('fetch');
     const wasListed = this.#isListed;
     // A fetch that fails may have moved some refs, of which the next would say nothing.
     this.#isListed = false;

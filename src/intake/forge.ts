@@ -9,8 +9,11 @@ export interface Forge {
   /** Steward's account, as commits name it. */
   readonly committer: { readonly name: string; readonly email: string };
 
-  /** Asked for at each use, since addresses, default branches and credentials all change. */
-  remote(): Promise<Remote>;
+  /**
+   * Asked for at each use, since addresses, default branches and credentials all change.
+   * Git is outside the API's rate limit, so under one a fetch gets what was read last.
+   */
+  remote(use: RemoteUse): Promise<Remote>;
   /** A pull request as it stands now. */
   pull(thread: ThreadId): Promise<PullRequest>;
   /** The newest pull request from this branch of the repository itself, open or not. */
@@ -24,6 +27,8 @@ export interface Forge {
   /** The issue that Steward opened with this key, or nothing after a complete read that missed it. */
   findIssue(key: string): Promise<Thread | undefined>;
 }
+
+export type RemoteUse = 'fetch' | 'push';
 
 export interface Remote {
   readonly url: string;

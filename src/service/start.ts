@@ -75,7 +75,7 @@ export async function startService(
   const sources = [github, openOperatorSource(db), ...chats];
   const seal = { committer: github.committer, signing, defuse: safeCommitMessage };
   const mirror = await closers.keep(
-    openMirror({ dir: paths.mirror, remote: () => github.remote(), secrets: secrets.known, ...seal }),
+    openMirror({ dir: paths.mirror, remote: (use) => github.remote(use), secrets: secrets.known, ...seal }),
   );
   await mkdir(paths.logs, { recursive: true });
 

@@ -21,6 +21,19 @@ describe('a problem in `status`', () => {
     await expectNone();
   });
 
+  it('costs an Eval, a clone and a turn no try when it is a rate limit', async () => {
+    const { github, agent, steward } = stage;
+    const limit = github.faults.retryAfter({ when: ({ path }) => !path.includes('.git/') });
+    await steward.expectProblem('rateLimited');
+
+    const [id] = /T-\d+/.exec(await steward.run('ask', 'Is the guide up to date?'));
+    await report(await agent.nextTurn(), 'ready', { summary: 'It is.' });
+
+    await steward.expectTicket(id, { outcome: 'completed' });
+    limit.clear();
+    await expectNone();
+  });
+
   it('is due for a source that does not read after a restart', async () => {
     const { github, steward } = stage;
     await steward.stop();

@@ -39,7 +39,7 @@ describe('opening GitHub', () => {
   it("makes each of an App's tokens a known secret", async () => {
     const app = github.installApp();
     const { secrets, github: opened } = await open(app.env);
-    await opened.remote();
+    await opened.remote('push');
     assert.equal(secrets.redact(app.tokens.join(' ')), '[redacted] [redacted]');
   });
 

@@ -29,8 +29,12 @@ export function githubForge(connection: Connection): Forge {
     repository: options.repository,
     committer: { name: account.login, email: `${account.id}+${account.login}@users.noreply.${host}` },
 
-    async remote() {
-      const repository = await client.readRepository();
+    async remote(use) {
+      const repository = await client.readRepository().catch((error: unknown) => {
+        const isLimited = error instanceof GitHubError && error.fault.kind === 'rateLimited';
+        if (use === 'fetch' && isLimited) return client.repository;
+        throw error;
+      });
       return {
         url: repository.clone_url,
         token: await connection.gitToken(repository),

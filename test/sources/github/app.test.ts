@@ -50,9 +50,9 @@ describe('GitHub under an App', () => {
       const headers = { authorization: `Basic ${btoa(`x-access-token:${token}`)}` };
       return (await fetch(`${url}/info/refs?service=git-receive-pack`, { headers })).ok;
     };
-    const early = await source.remote();
+    const early = await source.remote('push');
     app.expireTokens();
-    assert.deepEqual([await mayPush(early), await mayPush(await source.remote())], [false, true]);
+    assert.deepEqual([await mayPush(early), await mayPush(await source.remote('push'))], [false, true]);
   });
 
   it('renews an expired token once for all its callers, and posts once', async () => {
@@ -74,7 +74,7 @@ describe('GitHub under an App', () => {
       await reader.nothing(5);
       return github.requests.slice(before).filter(({ status }) => status === 200).length;
     };
-    await reader.source.remote();
+    await reader.source.remote('push');
     assert.equal(await charge(), 0);
     app.expireTokens();
     assert.deepEqual([await charge(), await charge()], [3, 0]);
@@ -104,6 +104,6 @@ describe('GitHub under an App', () => {
 
   it('starts under a name that the repository has given up', async () => {
     github.rename('acme/handbook');
-    assert.equal((await (await asApp()).remote()).url, github.cloneUrl);
+    assert.equal((await (await asApp()).remote('push')).url, github.cloneUrl);
   });
 });

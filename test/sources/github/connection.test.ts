@@ -35,7 +35,7 @@ describe('a connection to GitHub', () => {
 
   it('follows a repository that was renamed before the start', async () => {
     github.rename('acme/handbook');
-    assert.equal((await (await connect()).remote()).url, github.cloneUrl);
+    assert.equal((await (await connect()).remote('push')).url, github.cloneUrl);
     assert.ok(github.requests.every(({ headers }) => headers['x-github-api-version'] === '2022-11-28'));
   });
 

@@ -9,11 +9,19 @@ describe('GitHub as the forge', () => {
 
   it('gives the remote as it is now', async () => {
     github.rename('acme/handbook');
-    assert.deepEqual(await source.remote(), {
+    assert.deepEqual(await source.remote('push'), {
       url: github.cloneUrl,
       token: 'token-steward-bot',
       defaultBranch: 'main',
     });
+  });
+
+  it('gives the remote as it was for a fetch under a rate limit, but not for a push', async () => {
+    const before = await source.remote('fetch');
+    github.faults.retryAfter({}, { seconds: 60 });
+
+    assert.deepEqual(await source.remote('fetch'), before);
+    await assert.rejects(source.remote('push'), /rate limit/);
   });
 
   it('opens one pull request, whatever becomes of the answer', async () => {
