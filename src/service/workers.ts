@@ -1,8 +1,9 @@
 import { fileURLToPath } from 'node:url';
-import { DefaultLogger, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import { DefaultLogger, Runtime, type WorkerOptions } from '@temporalio/worker';
 import type { Logger } from 'pino';
 import { aroundActivities } from '../activities/interceptor.ts';
 import type { Temporal } from './temporal/index.ts';
+import { UntimedWorker } from './untimed-worker.ts';
 
 export const workflowBundle = {
   codePath: fileURLToPath(new URL('../../dist/workflow-bundle.js', import.meta.url)),
@@ -41,7 +42,7 @@ export async function runWorkers(
     stickyQueueScheduleToStartTimeout: '1s',
     shutdownForceTime: '10s',
   };
-  const workers = await Promise.all(queues.map((queue) => Worker.create({ ...common, ...queue })));
+  const workers = await Promise.all(queues.map((queue) => UntimedWorker.create({ ...common, ...queue })));
   const runs = workers.map((worker) => worker.run());
   const failed = new Promise<never>((_, reject) => void Promise.all(runs).catch(reject));
   failed.catch(() => undefined);

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
+import { DefaultLogger, Runtime } from '@temporalio/worker';
+import { UntimedWorker } from '../../src/service/untimed-worker.ts';
 import { workflowBundle } from '../../src/service/workers.ts';
 import * as workflows from '../../src/workflows/index.ts';
 
@@ -18,9 +19,10 @@ function historiesOf(version: string) {
 
 const startOf = ({ history }) => history.events[0].workflowExecutionStartedEventAttributes;
 
-async function failuresIn(histories) {
+async function failuresIn(histories, options = {}) {
   const failures = [];
-  for await (const { workflowId, error } of Worker.runReplayHistories({ workflowBundle }, histories))
+  const replays = UntimedWorker.runReplayHistories({ workflowBundle, ...options }, histories);
+  for await (const { workflowId, error } of replays)
     if (error) failures.push(`${workflowId}: ${error.name}: ${error.message}`);
   return failures;
 }
@@ -42,6 +44,10 @@ describe('recorded histories', () => {
       assert.deepEqual(await failuresIn(historiesOf(version)), []);
     });
   }
+
+  it("replay whatever time limit the SDK has for a workflow's code", async () => {
+    assert.deepEqual(await failuresIn(historiesOf(versions[0]), { isolateExecutionTimeout: 1 }), []);
+  });
 
   it('do not replay on a workflow that takes other steps', async () => {
     const sweep = historiesOf(versions[0]).find(({ workflowId }) => workflowId === 'sweep.json');
