@@ -43,9 +43,9 @@ export async function gatherCase(control: Control, admitted: Admitted): Promise<
   const { db } = control.ledger;
   const { row, standing, strength, version } = admitted;
   const { purpose } = admitted.eval;
-  const [conversation, { defaultBranch }] = await Promise.all([
+  const [conversation, defaultBranch] = await Promise.all([
     conversationAt(control, row.thread, row.body),
-    control.forge.remote('fetch'),
+    control.forge.defaultBranch(),
   ]);
   const tickets = await ticketsInView(db, row.body);
   const lapses = new Map<string, string | undefined>();

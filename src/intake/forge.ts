@@ -9,6 +9,8 @@ export interface Forge {
   /** Steward's account, as commits name it. */
   readonly committer: { readonly name: string; readonly email: string };
 
+  /** Under a rate limit, the one that was read last. */
+  defaultBranch(): Promise<string>;
   /**
    * Asked for at each use, since addresses, default branches and credentials all change.
    * Git is outside the API's rate limit, so under one a fetch gets what was read last.

@@ -17,3 +17,7 @@ export class SourceError extends Error {
     this.fault = fault;
   }
 }
+
+export function isRateLimit(error: unknown): boolean {
+  return error instanceof SourceError && error.fault.kind === 'rateLimited';
+}

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import { isRateLimit } from '../../intake/source-error.ts';
 import type { Permit } from '../../intake/source.ts';
 import { codes, FeishuError, hasCode, isRefusal } from './feishu-error.ts';
 import type { FeishuOptions } from './options.ts';
@@ -99,7 +100,7 @@ export class Api {
       this.#token = { value, until: Date.now() + expire * 1000 - tokenMargin };
       return value;
     } catch (error) {
-      if (!(error instanceof FeishuError) || error.fault.kind === 'rateLimited') throw error;
+      if (!(error instanceof FeishuError) || isRateLimit(error)) throw error;
       const fix = isRefusal(error) ? ' Check feishu.appId, feishu.domain and FEISHU_APP_SECRET.' : '';
       throw new FeishuError(error.message + fix, { kind: 'refused' });
     }

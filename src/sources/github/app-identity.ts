@@ -1,6 +1,7 @@
 import { createAppAuth } from '@octokit/auth-app';
 import { z } from 'zod';
 import { SetupError } from '../../domain/setup-error.ts';
+import { isRateLimit } from '../../intake/source-error.ts';
 import { answered, GitHubError, understood } from './github-error.ts';
 import type { Identity } from './identity.ts';
 import type { AppCredential, GitHubOptions } from './options.ts';
@@ -43,10 +44,8 @@ export async function appIdentity(options: GitHubOptions, app: AppCredential): P
     }
   }
 
-  const transport = new Transport(
-    options,
-    keptTokens(() => issue({})),
-  );
+  const tokens = keptTokens(() => issue({}));
+  const transport = new Transport(options, tokens);
   const bot = await transport.request({
     method: 'GET',
     path: `/users/${encodeURIComponent(`${slug}[bot]`)}`,
@@ -58,7 +57,12 @@ export async function appIdentity(options: GitHubOptions, app: AppCredential): P
     handles: [slug, account.login],
     transport,
     // Git cannot renew a token halfway, so each use gets one with its whole hour ahead.
-    gitToken: (repository) => issue({ repository_ids: [repository.id] }),
+    // Under a rate limit the API's own has to do.
+    gitToken: (repository) =>
+      issue({ repository_ids: [repository.id] }).catch((error: unknown) => {
+        if (isRateLimit(error)) return tokens.current();
+        throw error;
+      }),
     grants: async () => ({ kind: 'app', permissions: (await readInstallation()).permissions }),
   };
 }
@@ -83,7 +87,7 @@ function keptTokens(issue: () => Promise<string>): Tokens {
 
 /** The call that wanted the token was never sent, and this failure's status says nothing of that call's subject. */
 function withoutToken(error: unknown, slug: string): unknown {
-  if (!(error instanceof GitHubError) || error.fault.kind === 'rateLimited') return error;
+  if (!(error instanceof GitHubError) || isRateLimit(error)) return error;
   const fix = answered(error, 401, 403, 404, 422)
     ? ' Check that it is still installed, not suspended and has this key, then start Steward again.'
     : '';

@@ -1,4 +1,5 @@
 import { SetupError } from '../../domain/setup-error.ts';
+import { isRateLimit } from '../../intake/source-error.ts';
 import { appIdentity } from './app-identity.ts';
 import { Checks } from './checks.ts';
 import { Client } from './client.ts';
@@ -59,7 +60,7 @@ async function usableRepository(
 
 function apiProblem(error: GitHubError, { apiUrl }: GitHubOptions): SetupError {
   const reason = error.message.replace(/\s+/g, ' ').replace(/\.$/, '').slice(0, 400);
-  if (error.fault.kind === 'rateLimited') {
+  if (isRateLimit(error)) {
     return new SetupError('machine', `${reason}. Start Steward again after that.`);
   }
   return new SetupError(

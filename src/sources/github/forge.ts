@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { type Person, samePerson } from '../../domain/person.ts';
 import type { Thread, ThreadId } from '../../domain/thread.ts';
 import type { Forge, MergeAnswer, MergeFacts, PullDraft } from '../../intake/forge.ts';
+import { isRateLimit } from '../../intake/source-error.ts';
 import type { Permit } from '../../intake/source.ts';
 import { ciVerdict } from './checks.ts';
 import type { Client } from './client.ts';
@@ -13,6 +14,7 @@ import {
   type Pull,
   pullRequestOf,
   pullSchema,
+  type Repository,
   reviewSchema,
   threadOf,
   wellFormed,
@@ -29,12 +31,9 @@ export function githubForge(connection: Connection): Forge {
     repository: options.repository,
     committer: { name: account.login, email: `${account.id}+${account.login}@users.noreply.${host}` },
 
+    defaultBranch: async () => (await latestRepository(client)).default_branch,
     async remote(use) {
-      const repository = await client.readRepository().catch((error: unknown) => {
-        const isLimited = error instanceof GitHubError && error.fault.kind === 'rateLimited';
-        if (use === 'fetch' && isLimited) return client.repository;
-        throw error;
-      });
+      const repository = await (use === 'fetch' ? latestRepository(client) : client.readRepository());
       return {
         url: repository.clone_url,
         token: await connection.gitToken(repository),
@@ -54,6 +53,13 @@ export function githubForge(connection: Connection): Forge {
     },
     findIssue: (key) => findIssue(client, account, key),
   };
+}
+
+function latestRepository(client: Client): Promise<Repository> {
+  return client.readRepository().catch((error: unknown) => {
+    if (isRateLimit(error)) return client.repository;
+    throw error;
+  });
 }
 
 function readPull(client: Client, thread: ThreadId): Promise<Pull> {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SourceError, type SourceFault } from '../../intake/source-error.ts';
+import { isRateLimit, SourceError, type SourceFault } from '../../intake/source-error.ts';
 
 export class GitHubError extends SourceError {
   /** Absent when no whole answer came. */
@@ -13,7 +13,7 @@ export class GitHubError extends SourceError {
 
 /** GitHub answered with one of these statuses, and not because of a rate limit. */
 export function answered(error: unknown, ...statuses: number[]): error is GitHubError {
-  if (!(error instanceof GitHubError) || error.fault.kind === 'rateLimited') return false;
+  if (!(error instanceof GitHubError) || isRateLimit(error)) return false;
   return error.status !== undefined && statuses.includes(error.status);
 }
 

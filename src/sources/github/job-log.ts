@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { SourceError } from '../../intake/source-error.ts';
+import { isRateLimit } from '../../intake/source-error.ts';
 import type { Client } from './client.ts';
 
 const tailLength = 4000;
@@ -25,7 +25,7 @@ export async function jobLog(
     return response.ok ? logTail(end) : undefined;
   } catch (error) {
     signal.throwIfAborted();
-    if (error instanceof SourceError && error.fault.kind === 'rateLimited') throw error;
+    if (isRateLimit(error)) throw error;
     return undefined;
   }
 }

@@ -44,12 +44,19 @@ describe('GitHub under an App', () => {
     });
   }
 
+  async function mayPush({ url, token }) {
+    const headers = { authorization: `Basic ${btoa(`x-access-token:${token}`)}` };
+    return (await fetch(`${url}/info/refs?service=git-receive-pack`, { headers })).ok;
+  }
+
+  it('gives git a working token while new ones are rate-limited', async () => {
+    const source = await asApp();
+    const limit = github.faults.retryAfter({ path: /access_tokens$/ }, { seconds: 60 });
+    assert.deepEqual([await mayPush(await source.remote('fetch')), limit.hits], [true, 1]);
+  });
+
   it('gives git a working token after the earlier ones have expired', async () => {
     const source = await asApp();
-    const mayPush = async ({ url, token }) => {
-      const headers = { authorization: `Basic ${btoa(`x-access-token:${token}`)}` };
-      return (await fetch(`${url}/info/refs?service=git-receive-pack`, { headers })).ok;
-    };
     const early = await source.remote('push');
     app.expireTokens();
     assert.deepEqual([await mayPush(early), await mayPush(await source.remote('push'))], [false, true]);

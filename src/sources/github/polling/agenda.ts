@@ -1,4 +1,4 @@
-import { SourceError } from '../../../intake/source-error.ts';
+import { isRateLimit, SourceError } from '../../../intake/source-error.ts';
 import { answered } from '../github-error.ts';
 import { defaultBranch } from './ci.ts';
 import { type Agenda, overlap } from './cursor.ts';
@@ -105,6 +105,5 @@ async function visitAll(
 /** Only a failure that may be one thread's own lets the poll go on. */
 export function rethrowUnlessLocal(pass: Pass, error: unknown): asserts error is SourceError {
   pass.request.signal.throwIfAborted();
-  if (!(error instanceof SourceError) || error.fault.kind === 'rateLimited' || answered(error, 401))
-    throw error;
+  if (!(error instanceof SourceError) || isRateLimit(error) || answered(error, 401)) throw error;
 }
