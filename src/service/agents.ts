@@ -1,7 +1,7 @@
 import type { ControlApi } from '../runner/control-api.ts';
 import { checkAgent, createRouter, createRunner, type Router } from '../runner/index.ts';
 import type { Runner } from '../runner/runner.ts';
-import { openSandbox, registryAccess, type Sandbox } from '../runner/sandbox/index.ts';
+import { openSandbox, type RegistryAccess, type Sandbox } from '../runner/sandbox/index.ts';
 import { statePaths } from './paths.ts';
 import type { Secrets } from './secrets.ts';
 import type { Settings } from './settings/index.ts';
@@ -40,12 +40,12 @@ export async function runnerFor(
   settings: Pick<Settings, 'stateDir' | 'agent' | 'workspace' | 'budgets'>,
   { agentEnv, redact }: Pick<Secrets, 'agentEnv' | 'redact'>,
   sandbox: Sandbox,
+  registries: RegistryAccess,
   control: ControlApi,
 ): Promise<Runner> {
   const { stateDir, workspace, budgets } = settings;
   const agent = { ...settings.agent, env: agentEnv };
   await checkAgent(agent);
-  const registries = await registryAccess();
   const access = { ...registries, hosts: [...registries.hosts, ...agent.hosts] };
   return createRunner({
     dir: statePaths(stateDir).tickets,

@@ -14,6 +14,7 @@ import { writeFact } from '../ledger/facts.ts';
 import { Ledger } from '../ledger/ledger.ts';
 import { clearRaisedProblems } from '../ledger/problems.ts';
 import type { Runner } from '../runner/runner.ts';
+import { registryAccess } from '../runner/sandbox/index.ts';
 import { safeCommitMessage } from '../sources/github/outgoing-text.ts';
 import { evalQueue, runnerQueue } from '../workflows/names.ts';
 import { routerFor, runnerFor, sandboxFor } from './agents.ts';
@@ -80,6 +81,8 @@ export async function startService(
   await mkdir(paths.logs, { recursive: true });
 
   signal.throwIfAborted();
+  // Asking npm and pip takes as long as starting Temporal, so the two overlap.
+  const registries = registryAccess();
   installRuntime(log);
   let onRestart = (): void => undefined;
   const embedded = { ...settings.temporal, stateDir, env: secrets.env, onRestart: () => onRestart() };
@@ -98,7 +101,9 @@ export async function startService(
     logsDir: paths.logs,
     removeDirectory: (ticket) => runner.remove(ticket),
   };
-  const runner: Runner = await closers.keep(runnerFor(settings, secrets, sandbox, controlApi(control)));
+  const runner: Runner = await closers.keep(
+    runnerFor(settings, secrets, sandbox, await registries, controlApi(control)),
+  );
 
   await writeFact(db, 'temporalUi', temporalUi);
   await clearRaisedProblems(db);

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
+import path from 'node:path';
 import { promisify } from 'node:util';
 import { Client } from '@temporalio/client';
 import { openConnection } from '../../src/service/temporal/target.ts';
@@ -10,6 +11,8 @@ import { freePort } from './ports.ts';
 import { bestSandbox } from './sandbox.ts';
 import { merged, Steward, type Tree } from './steward.ts';
 import { sharedTemporal } from './temporal.ts';
+
+const withoutPip = { PYTHONPATH: path.join(import.meta.dirname, 'silent-pip'), PYTHONDONTWRITEBYTECODE: '1' };
 
 export interface StageOptions {
   /** Merged into the usual ones. */
@@ -54,7 +57,7 @@ export class Stage {
       GITHUB_TOKEN: 'token-steward-bot',
       ...(embedded
         ? { TEMPORAL_CLI: shared.cli }
-        : { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace }),
+        : { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace, ...withoutPip }),
     });
     await prepare?.(this);
     await this.steward.start();

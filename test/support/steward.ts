@@ -9,6 +9,7 @@ import { stringify } from 'yaml';
 import { type Db, openDatabase } from '../../src/ledger/database.ts';
 import { statePaths } from '../../src/service/paths.ts';
 import { type Chain, chainOf, explain, statusOf } from '../../src/service/queries/index.ts';
+import { killServersOn } from '../../src/service/temporal/leftover.ts';
 import { eventually, type Patience } from './eventually.ts';
 
 const builtProgram = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
@@ -102,6 +103,8 @@ export class Steward {
 
   async close() {
     await this.stop();
+    // A service that died leaves its embedded server behind.
+    await killServersOn(path.join(this.stateDir, 'temporal.db'));
     await this.#db?.destroy();
     await rm(this.dir, { recursive: true, force: true });
   }

@@ -49,7 +49,7 @@ async function start() {
       '--dynamic-config-value',
       'system.namespaceCacheRefreshInterval="200ms"',
     ],
-    env: { PATH: process.env.PATH, HOME: directory, TEMPORAL_CLI: cli },
+    env: { PATH: process.env.PATH, HOME: directory, TEMPORAL_CLI: cli, GOGC: '400' },
     logFile: path.join(directory, 'temporal.log'),
   });
   // Node runs no exit handlers on an unhandled signal, and the server is outside Ctrl-C's reach.

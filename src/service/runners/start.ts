@@ -6,6 +6,7 @@ import { runningActivities } from '../../activities/running.ts';
 import { messageOf } from '../../domain/message-of.ts';
 import { SetupError } from '../../domain/setup-error.ts';
 import { checkInInterval } from '../../ledger/runners.ts';
+import { registryAccess } from '../../runner/sandbox/index.ts';
 import { runnerQueue } from '../../workflows/names.ts';
 import { runnerFor, sandboxFor } from '../agents.ts';
 import type { Closers, Running } from '../closers.ts';
@@ -40,7 +41,10 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
       if (error instanceof SetupError) throw error;
       throw new SetupError('machine', `${messageOf(error)} Start the service, or correct runner.service.`);
     });
-  const runner = await closers.keep(runnerFor({ ...settings, ...terms }, secrets, sandbox, control));
+  const registries = await registryAccess();
+  const runner = await closers.keep(
+    runnerFor({ ...settings, ...terms }, secrets, sandbox, registries, control),
+  );
 
   async function checkIn(): Promise<void> {
     // A runner that can take no task must count as away.
