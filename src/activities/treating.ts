@@ -147,7 +147,7 @@ export async function catchUpOn(tx: Tx, ticket: string, thread: string, afterSeq
     const isFree = trigger.kind !== 'message' || (!isRequest && !(await isSpokenFor(tx, row)));
     const heard = await hearing(tx, row, standing ?? 'nobody', isFree ? 'subscription' : 'context');
     if (!(await isHeldBy(tx, ticket, heard))) continue;
-    await voidEvals(tx, row.id, `${ticket} holds it.`);
+    await voidEvals(tx, [row.id], `${ticket} holds it.`);
     await treatTrigger(tx, row.id, heldBy([ticket]));
   }
 }

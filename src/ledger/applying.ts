@@ -1,12 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { TicketEvent } from '../domain/events.ts';
-import { type Holding, isReleased } from '../domain/holding.ts';
 import { type Step, step } from '../domain/step.ts';
-import type { Ticket } from '../domain/ticket.ts';
+import { storeHoldings } from './holdings.ts';
 import { addReply, withdrawReplies } from './receipts.ts';
 import { loadTicket, storeSubscriptions } from './tickets.ts';
 import type { Tx } from './transaction.ts';
-import { releaseTrigger } from './triggers.ts';
 
 /**
  * Runs one step of a ticket and stores all that follows from it, once per event id. An event with no id is one
@@ -38,23 +36,11 @@ export async function apply(
   for (const [index, reply] of result.replies.entries()) {
     await addReply(tx, `${ticketId}/${id}/${index}`, reply, { ticket: ticketId });
   }
-  for (const holding of result.holdings) await storeHolding(tx, ticket, holding);
+  await storeHoldings(tx, ticketId, result.holdings);
   return result;
 }
 
 async function wasApplied({ db }: Tx, ticket: string, id: string): Promise<boolean> {
   const found = db.selectFrom('events').select('seq').where('ticket', '=', ticket).where('id', '=', id);
   return (await found.executeTakeFirst()) !== undefined;
-}
-
-async function storeHolding(tx: Tx, ticket: Ticket, { trigger, state, reason }: Holding): Promise<void> {
-  const values = { state, reason: reason ?? null };
-  await tx.db
-    .insertInto('holdings')
-    .values({ trigger, ticket: ticket.id, ...values })
-    .onConflict((conflict) => conflict.doUpdateSet(values))
-    .execute();
-  if (state !== 'returned') return;
-  const all = await tx.db.selectFrom('holdings').select('state').where('trigger', '=', trigger).execute();
-  if (isReleased(all)) await releaseTrigger(tx, trigger);
 }

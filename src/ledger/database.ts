@@ -1,6 +1,14 @@
 import { existsSync } from 'node:fs';
 import Database from 'better-sqlite3';
-import { Kysely, type KyselyPlugin, type Migration, Migrator, sql, SqliteDialect } from 'kysely';
+import {
+  Kysely,
+  type KyselyPlugin,
+  type Migration,
+  Migrator,
+  type RawBuilder,
+  sql,
+  SqliteDialect,
+} from 'kysely';
 import { SetupError } from '../domain/setup-error.ts';
 import * as initial from './migrations/0001-initial.ts';
 import type { Schema } from './schema.ts';
@@ -64,6 +72,11 @@ export function inTransaction<Result>(db: Db, work: (db: Db) => Promise<Result>)
       throw error;
     }
   });
+}
+
+/** For `in`. One parameter holds the whole list, so it can be of any length. */
+export function among(values: readonly string[]): RawBuilder<string> {
+  return sql`(select value from json_each(${JSON.stringify(values)}))`;
 }
 
 function connect(database: Database.Database): Db {

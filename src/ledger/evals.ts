@@ -1,10 +1,10 @@
 import { type Selectable, sql, type Updateable } from 'kysely';
 import type { ThreadId } from '../domain/thread.ts';
-import type { Db } from './database.ts';
-import { clearProblem } from './problems.ts';
+import { among, type Db } from './database.ts';
+import { clearProblems } from './problems.ts';
 import type { Schema } from './schema.ts';
 import { ring, type Tx } from './transaction.ts';
-import { treatTrigger } from './triggers.ts';
+import { treatTriggers } from './triggers.ts';
 
 export type EvalRow = Selectable<Schema['evals']>;
 
@@ -16,7 +16,7 @@ export async function queueEval(
   tx: Tx,
   request: Pick<EvalRow, 'trigger' | 'thread' | 'purpose' | 'strength' | 'policy_version'>,
 ): Promise<void> {
-  await voidEvals(tx, request.trigger, 'A newer Eval replaced it.');
+  await voidEvals(tx, [request.trigger], 'A newer Eval replaced it.');
   await tx.db
     .insertInto('evals')
     .values({ ...request, state: 'pending', at: tx.now })
@@ -28,17 +28,17 @@ export async function queueEval(
 export async function requeueEvals(tx: Tx, version: string): Promise<void> {
   const undecided = tx.db.selectFrom('evals').selectAll().where('state', '=', 'pending');
   for (const { trigger, thread, purpose, strength } of await undecided.orderBy('id').execute()) {
-    await voidEvals(tx, trigger, `The policy changed to ${version}.`);
+    await voidEvals(tx, [trigger], `The policy changed to ${version}.`);
     await queueEval(tx, { trigger, thread, purpose, strength, policy_version: version });
   }
 }
 
-export async function voidEvals({ db }: Tx, trigger: string, reason: string): Promise<void> {
-  await clearProblem(db, problemKey(trigger));
+export async function voidEvals({ db }: Tx, triggers: readonly string[], reason: string): Promise<void> {
+  await clearProblems(db, triggers.map(problemKey));
   await db
     .updateTable('evals')
     .set({ state: 'void', reason, body: null })
-    .where('trigger', '=', trigger)
+    .where('trigger', 'in', among(triggers))
     .where('state', 'in', ['pending', 'unavailable'])
     .execute();
 }
@@ -63,11 +63,10 @@ export async function voidUndecided(tx: Tx, thread: ThreadId, upTo: number, reas
       ]),
     )
     .execute();
-  for (const { id } of undecided) {
-    await voidEvals(tx, id, reason);
-    await treatTrigger(tx, id, { disposition: 'filtered', reason });
-  }
-  return undecided.length;
+  const ids = undecided.map(({ id }) => id);
+  await voidEvals(tx, ids, reason);
+  await treatTriggers(tx, ids, { disposition: 'filtered', reason });
+  return ids.length;
 }
 
 export function readEval(db: Db, id: number): Promise<EvalRow> {

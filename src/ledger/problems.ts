@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { failuresBeforePassing } from '../domain/receipt.ts';
-import type { Db } from './database.ts';
+import { among, type Db } from './database.ts';
 
 /** Something about the system itself that needs the operator. */
 export interface Problem {
@@ -21,8 +21,12 @@ export async function raiseProblem(db: Db, key: string, { kind, message }: Probl
     .execute();
 }
 
-export async function clearProblem(db: Db, key: string): Promise<void> {
-  await db.deleteFrom('problems').where('key', '=', key).execute();
+export function clearProblem(db: Db, key: string): Promise<void> {
+  return clearProblems(db, [key]);
+}
+
+export async function clearProblems(db: Db, keys: readonly string[]): Promise<void> {
+  await db.deleteFrom('problems').where('key', 'in', among(keys)).execute();
 }
 
 /** At a start: what is still wrong is soon raised again. */

@@ -3,7 +3,7 @@ import type { Standing } from '../domain/person.ts';
 import type { Thread, ThreadId } from '../domain/thread.ts';
 import type { Trigger } from '../domain/trigger.ts';
 import type { Batch } from '../intake/source.ts';
-import type { Db } from './database.ts';
+import { among, type Db } from './database.ts';
 import type { Disposition, Schema } from './schema.ts';
 import { ring, type Tx } from './transaction.ts';
 
@@ -108,31 +108,19 @@ export interface Treatment {
   readonly policyVersion?: string;
 }
 
-export async function treatTrigger({ db }: Tx, id: string, treatment: Treatment): Promise<void> {
+export function treatTrigger(tx: Tx, id: string, treatment: Treatment): Promise<void> {
+  return treatTriggers(tx, [id], treatment);
+}
+
+export async function treatTriggers({ db }: Tx, ids: readonly string[], treatment: Treatment): Promise<void> {
   const { disposition, reason, standing, policyVersion } = treatment;
   await db
     .updateTable('triggers')
     .set({ state: 'treated', due_at: null, disposition, reason, standing, policy_version: policyVersion })
-    .where('id', '=', id)
+    .where('id', 'in', among(ids))
     .execute();
 }
 
 export async function deferTrigger({ db }: Tx, id: string, until: number, reason: string): Promise<void> {
   await db.updateTable('triggers').set({ due_at: until, reason }).where('id', '=', id).execute();
-}
-
-/** Opens the trigger again, for the gate only. One that has already become a mandate stays as it is. */
-export async function releaseTrigger(tx: Tx, id: string): Promise<void> {
-  const released = await tx.db
-    .updateTable('triggers')
-    .set({ state: 'released', due_at: tx.now })
-    .where('id', '=', id)
-    .where('id', 'not in', tx.db.selectFrom('mandates').select('trigger').where('trigger', '=', id))
-    .returning('thread')
-    .executeTakeFirst();
-  if (released) ring(tx, 'thread', released.thread);
-}
-
-export function holdingsOf(db: Db, trigger: string): Promise<Schema['holdings'][]> {
-  return db.selectFrom('holdings').selectAll().where('trigger', '=', trigger).execute();
 }

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import type { TicketEvent } from '../../src/domain/events.ts';
 import type { Signal } from '../../src/domain/signal.ts';
 import { apply } from '../../src/ledger/applying.ts';
+import { voidUndecided } from '../../src/ledger/evals.ts';
 import { writeFact } from '../../src/ledger/facts.ts';
 import type { Ledger } from '../../src/ledger/ledger.ts';
 import { addPolicy, policyHistory } from '../../src/ledger/policies.ts';
@@ -96,6 +97,32 @@ describe('the ledger', () => {
       signals.flatMap((signal) => (signal.workflow === 'ticket' ? [signal.name] : [])),
       ['message', 'stop'],
     );
+  });
+
+  it('stops a ticket in as many statements with 300 unread messages as with 3, and voids them all', async () => {
+    async function statementsToStop(unread: number) {
+      const ticket = await accept(ledger);
+      await ledger.transact(async (tx) => {
+        for (const said of Array.from({ length: unread }, () => message())) {
+          await record(tx, said);
+          await apply(tx, ticket, said.id, heard(said));
+        }
+      });
+      let statements = 0;
+      const counting = {
+        transformQuery: ({ node }) => node,
+        transformResult: async ({ result }) => (statements++, result),
+      };
+      const voided = await ledger.transact(async (tx) => {
+        const counted = { ...tx, db: tx.db.withPlugin(counting) };
+        await apply(counted, ticket, undefined, stop);
+        return voidUndecided(counted, issue.id, Infinity, 'Stopped.');
+      });
+      assert.equal(voided, unread);
+      assert.deepEqual(await untreatedTriggers(ledger.db, issue.id, Date.now(), 1), []);
+      return statements;
+    }
+    assert.equal(await statementsToStop(300), await statementsToStop(3));
   });
 
   it("names the outcome in a ticket's last signal", async () => {

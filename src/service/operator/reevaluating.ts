@@ -1,8 +1,9 @@
 import { isReleased } from '../../domain/holding.ts';
 import type { Db } from '../../ledger/database.ts';
 import { voidEvals } from '../../ledger/evals.ts';
+import { holdingsOf } from '../../ledger/holdings.ts';
 import { ring } from '../../ledger/transaction.ts';
-import { holdingsOf, type TriggerRow } from '../../ledger/triggers.ts';
+import type { TriggerRow } from '../../ledger/triggers.ts';
 import { candidateOf } from '../../policy/gate.ts';
 import { ticketGranted, triggersNamed } from '../queries/naming.ts';
 import { Refusal } from '../queries/refusal.ts';
@@ -19,7 +20,7 @@ export function reevaluate({ ledger }: Operator, name: string): Promise<string> 
     const refusal = await refusalOf(tx.db, trigger);
     if (refusal !== undefined) throw new Refusal('conflict', refusal);
 
-    await voidEvals(tx, trigger.id, 'The operator had it judged again.');
+    await voidEvals(tx, [trigger.id], 'The operator had it judged again.');
     const returned = isReleased(await holdingsOf(tx.db, trigger.id));
     await tx.db
       .updateTable('triggers')
