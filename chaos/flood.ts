@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { workflowIds } from '../src/workflows/names.ts';
 import { eventually } from '../test/support/eventually.ts';
@@ -29,9 +30,10 @@ export async function flood(stage: Stage): Promise<Report> {
   async function comment(upTo: number) {
     while (written < upTo) {
       const last = await owner.comment(issue, `Thought ${++written}`);
-      if (written % burst === 0) await stored(last);
+      if (written % burst !== 0) continue;
+      await stored(last);
+      console.error(`${seconds(performance.now())}  ${written} comments read`);
     }
-    console.error(`${written} comments read`);
   }
   // Comments reach a ticket in batches, so alone they would fill no history. Signals sent by hand make up the rest.
   const stale = { kind: 'wait', epoch: 0 };
@@ -80,15 +82,16 @@ export async function flood(stage: Stage): Promise<Report> {
   };
 }
 
-/** Wakes a workflow until it has a new run. */
+/** Wakes a workflow until it has a new run. Like Steward itself, it sends more only once the last were taken. */
 async function fill(client: Client, workflowId: string, payload: object) {
   const handle = client.workflow.getHandle(workflowId);
   const { runId } = await handle.describe();
   for (let now = await handle.describe(); now.runId === runId; now = await handle.describe()) {
     assert.ok(now.historyLength < historyLimit, `${workflowId} has ${now.historyLength} events.`);
-    await Promise.all(Array.from({ length: 20 }, () => handle.signal('wake', payload)));
+    if (now.raw.pendingWorkflowTask) await sleep(50);
+    else await Promise.all(Array.from({ length: 20 }, () => handle.signal('wake', payload)));
   }
-  console.error(`${workflowId} continued as new`);
+  console.error(`${seconds(performance.now())}  ${workflowId} continued as new`);
 }
 
 async function runsOn(client: Client) {

@@ -7,9 +7,12 @@ export function historyIsLong(): boolean {
   return continueAsNewSuggested || historyLength > 2000;
 }
 
-/** Time to continue as new, whatever that interrupts. Temporal refuses signals, a stop too, at 10,000. */
+/**
+ * Time to continue as new, whatever that interrupts. Temporal refuses signals, a stop too, at 10,000. Well before
+ * that, a replay on a slow machine no longer fits in the 10 seconds of a workflow task.
+ */
 export function historyIsFull(): boolean {
-  return workflowInfo().historyLength > 8000;
+  return workflowInfo().historyLength > 4000;
 }
 
 /** For workflows that tick all day. Kept as long as a ticket's, their runs would fill Temporal's database. */
