@@ -1,6 +1,5 @@
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { Argument, Command } from 'commander';
-import { stopSharedTemporal } from '../test/support/temporal.ts';
 import type { Figure, Size } from './figure.ts';
 
 const names = ['request', 'eyes', 'burst', 'polling', 'ledger', 'memory', 'clone'];
@@ -33,8 +32,6 @@ for (const name of command.args.length > 0 ? command.args : names) {
     console.error(error);
     rows.push(`| \`${name}\` | | | | failed to run |`);
     process.exitCode = 1;
-  } finally {
-    await stopSharedTemporal();
   }
 }
 

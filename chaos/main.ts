@@ -5,7 +5,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Command, Option } from 'commander';
 import { processesOf } from '../test/support/processes.ts';
 import { Stage } from '../test/support/stage.ts';
-import { stopSharedTemporal } from '../test/support/temporal.ts';
 import { Campaign } from './campaign.ts';
 import { settleTime } from './faults.ts';
 import type { Finding } from './findings.ts';
@@ -65,6 +64,5 @@ try {
     console.log(`\nThe service's log is in ${log}`);
   }
   await stage.close();
-  await stopSharedTemporal();
   await program.remove();
 }

@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import { freePort } from '../support/ports.ts';
 import { staged } from '../support/stage.ts';
 import { merged, Steward } from '../support/steward.ts';
-import { sharedTemporal } from '../support/temporal.ts';
+import { temporalProgram } from '../support/temporal.ts';
 
 describe('steward start', () => {
   const stage = staged();
@@ -15,7 +15,7 @@ describe('steward start', () => {
     const { TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE, PATH, HOME, ...usual } = stage.steward.env;
     const own = { panel: { port: await freePort() } };
     const steward = await Steward.create(merged(merged(stage.steward.settings, own), settings), {
-      ...{ ...usual, TEMPORAL_CLI: (await sharedTemporal()).cli },
+      ...{ ...usual, TEMPORAL_CLI: await temporalProgram() },
       ...env,
     });
     try {

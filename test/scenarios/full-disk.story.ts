@@ -6,7 +6,6 @@ import path from 'node:path';
 import { eventually } from '../support/eventually.ts';
 import { commit, report } from '../support/parts.ts';
 import { Stage } from '../support/stage.ts';
-import { stopSharedTemporal } from '../support/temporal.ts';
 
 const disk = process.argv[2];
 const ballast = path.join(disk, 'ballast');
@@ -54,5 +53,4 @@ try {
   throw error;
 } finally {
   await stage.close();
-  await stopSharedTemporal();
 }

@@ -10,7 +10,7 @@ import { accept, deliver } from './parts.ts';
 import { freePort } from './ports.ts';
 import { bestSandbox } from './sandbox.ts';
 import { merged, Steward, type Tree } from './steward.ts';
-import { sharedTemporal } from './temporal.ts';
+import { sharedTemporal, temporalProgram } from './temporal.ts';
 
 const withoutPip = { PYTHONPATH: path.join(import.meta.dirname, 'silent-pip'), PYTHONDONTWRITEBYTECODE: '1' };
 
@@ -37,13 +37,12 @@ export class Stage {
     this.agent = await startScriptedAgent(agent);
     this.agent.onEval(accept);
     const ports = { port: await freePort(), uiPort: await freePort() };
-    const shared = await sharedTemporal();
     const own = { address: `127.0.0.1:${ports.port}`, namespace: 'default' };
-    this.#temporal = embedded ? own : { address: shared.address, namespace: await shared.newNamespace() };
+    this.#temporal = embedded ? own : await sharedNamespace();
     const usual = {
       github: {
         ...{ repository: this.github.repository, apiUrl: this.github.url },
-        ...{ pollInterval: '250ms', writeInterval: '0s', settleTime: '400ms', requestTimeout: '5s' },
+        ...{ pollInterval: '700ms', writeInterval: '0s', settleTime: '400ms', requestTimeout: '5s' },
       },
       agent: { ...this.agent.settings, sandbox: bestSandbox },
       policy: { allow: ['owner', 'writer'] },
@@ -56,7 +55,7 @@ export class Stage {
     this.steward = await Steward.create(merged(usual, settings), {
       GITHUB_TOKEN: 'token-steward-bot',
       ...(embedded
-        ? { TEMPORAL_CLI: shared.cli }
+        ? { TEMPORAL_CLI: await temporalProgram() }
         : { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace, ...withoutPip }),
     });
     await prepare?.(this);
@@ -85,7 +84,7 @@ export class Stage {
     await this.steward.stop();
     await this.#client?.connection.close();
     this.#client = undefined;
-    this.#temporal.namespace = await (await sharedTemporal()).newNamespace();
+    this.#temporal = await sharedNamespace();
     this.steward.env.TEMPORAL_NAMESPACE = this.#temporal.namespace;
     await this.steward.start();
   }
@@ -93,7 +92,7 @@ export class Stage {
   /** Runs Temporal's own CLI on that namespace. */
   async temporalCli(...args: string[]) {
     const { address, namespace } = this.#temporal;
-    const { cli } = await sharedTemporal();
+    const cli = await temporalProgram();
     const env = { HOME: this.steward.env.HOME };
     await promisify(execFile)(cli, [...args, '--address', address, '--namespace', namespace], { env });
   }
@@ -124,6 +123,11 @@ export class Stage {
     await this.steward.expectTicket(id, { stage: 'review' });
     return { issue, id, turn, pull };
   }
+}
+
+async function sharedNamespace() {
+  const shared = await sharedTemporal();
+  return { address: shared.address, namespace: await shared.newNamespace() };
 }
 
 /** One stage for the stories of a `describe`. A story fails if Steward posted anything that it did not expect. */

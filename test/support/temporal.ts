@@ -1,4 +1,5 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { rmSync } from 'node:fs';
+import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { freePort } from './ports.ts';
@@ -6,14 +7,20 @@ import { freePort } from './ports.ts';
 export interface SharedTemporal {
   address: string;
   uiUrl: string;
-  /** The path of Temporal's own program. */
-  cli: string;
   /** A namespace of its own for one Steward, with the search attributes ready. */
   newNamespace(): Promise<string>;
 }
 
 // Mocha's `require` and the tests' `import` each load a copy of this file, and both must see the one server.
-const shared: { server?: ReturnType<typeof start> } = (globalThis[Symbol.for('steward.temporal')] ??= {});
+const shared: { cli?: Promise<string>; server?: ReturnType<typeof start> } = (globalThis[
+  Symbol.for('steward.temporal')
+] ??= {});
+
+/** The path of Temporal's own program. */
+export async function temporalProgram(): Promise<string> {
+  const { findCli } = await import('../../src/service/temporal/dev-server.ts');
+  return (shared.cli ??= findCli(process.env, console.error));
+}
 
 /** This process's one Temporal server, started when first asked for. */
 export function sharedTemporal(): Promise<SharedTemporal> {
@@ -27,16 +34,17 @@ export async function stopSharedTemporal() {
   await server?.stop();
 }
 
-export const mochaHooks = { afterAll: stopSharedTemporal };
+// A worker of a parallel run would call this hook after each file. Its server goes when it exits.
+export const mochaHooks = process.env.MOCHA_WORKER_ID ? {} : { afterAll: stopSharedTemporal };
 
 async function start() {
   // Every mocha run loads this file, and most never need Temporal's client.
   const { msToTs } = await import('@temporalio/common/lib/time.js');
-  const { findCli, startDevServer } = await import('../../src/service/temporal/dev-server.ts');
+  const { startDevServer } = await import('../../src/service/temporal/dev-server.ts');
   const { ensureSearchAttributes } = await import('../../src/service/temporal/search-attributes.ts');
   const { embeddedTarget, openConnection } = await import('../../src/service/temporal/target.ts');
 
-  const cli = await findCli(process.env, console.error);
+  const cli = await temporalProgram();
   const [port, uiPort] = [await freePort(), await freePort()];
   const directory = await mkdtemp(path.join(tmpdir(), 'steward-temporal-'));
   const server = await startDevServer({
@@ -52,6 +60,7 @@ async function start() {
     env: { PATH: process.env.PATH, HOME: directory, TEMPORAL_CLI: cli, GOGC: '400' },
     logFile: path.join(directory, 'temporal.log'),
   });
+  process.once('exit', () => rmSync(directory, { recursive: true, force: true }));
   // Node runs no exit handlers on an unhandled signal, and the server is outside Ctrl-C's reach.
   const interrupted = () => process.exit(130);
   process.once('SIGINT', interrupted).once('SIGTERM', interrupted);
@@ -61,7 +70,6 @@ async function start() {
   return {
     address: `127.0.0.1:${port}`,
     uiUrl: `http://127.0.0.1:${uiPort}`,
-    cli,
     async newNamespace() {
       const namespace = `test-${++namespaces}`;
       await connection.workflowService.registerNamespace({
@@ -75,7 +83,6 @@ async function start() {
       process.off('SIGINT', interrupted).off('SIGTERM', interrupted);
       await connection.close();
       await server.stop();
-      await rm(directory, { recursive: true });
     },
   };
 }

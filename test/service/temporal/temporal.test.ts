@@ -5,19 +5,18 @@ import { mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { findCli } from '../../../src/service/temporal/dev-server.ts';
 import { connectTemporal } from '../../../src/service/temporal/index.ts';
 import { killServersOn } from '../../../src/service/temporal/leftover.ts';
 import { ensureSearchAttributes, searchAttributes } from '../../../src/service/temporal/search-attributes.ts';
 import { freePort } from '../../support/ports.ts';
-import { sharedTemporal } from '../../support/temporal.ts';
+import { sharedTemporal, temporalProgram } from '../../support/temporal.ts';
 
 describe('connecting to Temporal', () => {
   let cli, options, database, opened;
 
   before(async function () {
     this.timeout(600_000);
-    cli = await findCli(process.env, console.error);
+    cli = await temporalProgram();
   });
   beforeEach(async () => {
     const stateDir = await realpath(await mkdtemp(path.join(tmpdir(), 'steward temporal-')));
