@@ -18,10 +18,11 @@ export function controlApi(control: Control): ControlApi {
     await ledger.transact((tx) => apply(tx, ticket, id, redacted(event, redact)));
   }
   return {
-    async fetchCommits(ticket, have) {
-      const { line, prepared, handedIn } = await readTicket(ledger.db, ticket);
-      // A clone that stands may have moved away from that commit on purpose.
-      return mirror.commits(line, have, prepared ? undefined : (handedIn ?? undefined));
+    async fetchCommits(ticket, have, clone) {
+      const { line, session, handedIn } = await readTicket(ledger.db, ticket);
+      // The worker may have left its handed-in commit on purpose. A ticket that changed runners has no session.
+      const isWorkersOwn = clone === 'standing' && session !== null;
+      return mirror.commits(line, have, isWorkersOwn ? undefined : (handedIn ?? undefined));
     },
     fetchHandedIn: (_ticket, commit) => mirror.bundle(commit),
     async handIn({ ticket: id, epoch }, commit, bundle) {

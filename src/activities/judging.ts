@@ -45,7 +45,7 @@ export function judgingActivities(control: Control): JudgingActivities {
         if (activityInfo().attempt >= attemptsBeforeProblem) await showStalled(control, row, error);
         throw error;
       });
-      if (activityInfo().attempt > 1) await clearProblem(ledger.db, problemKey(row.trigger));
+      await clearProblem(ledger.db, problemKey(row.trigger));
       if (typeof kase === 'string') return ledger.transact((tx) => setAside(tx, row, kase));
 
       if (!row.body) await consultRouter(control, kase);
@@ -65,13 +65,14 @@ async function caseOf(control: Control, evalRow: EvalRow): Promise<Case | string
   if (!candidate) return 'It asks for nothing.';
   const { strength, reason } = gate(candidate, standing, version.policy);
   if (!strength || (evalRow.purpose === 'held' && standing !== 'allowed')) return reason;
-  if (await isWithdrawn(control, row.body)) return withdrawn;
 
   const admitted: Admitted = { eval: evalRow, row, version, standing, candidate, strength };
-  return gatherCase(control, admitted).catch((error: unknown) => {
+  try {
+    return (await isWithdrawn(control, row.body)) ? withdrawn : await gatherCase(control, admitted);
+  } catch (error) {
     if (faultOf(error).kind !== 'gone') throw error;
     return control.redact(`Its thread cannot be read: ${messageOf(error)}`);
-  });
+  }
 }
 
 function showStalled({ ledger, redact }: Control, { id, trigger }: EvalRow, error: unknown): Promise<void> {

@@ -1,5 +1,6 @@
 // Which runners there are, and what becomes of their tickets when one restarts or stays away.
 import { ownRunner } from '../domain/slots.ts';
+import { isoTime } from '../domain/time.ts';
 import { apply } from '../ledger/applying.ts';
 import { grantSlots } from '../ledger/closing.ts';
 import { isPaused } from '../ledger/facts.ts';
@@ -61,12 +62,12 @@ export async function reissueWork(tx: Tx, runner: string): Promise<void> {
 }
 
 /**
- * A runner that is away is a problem, and one that has stayed away loses the tickets that need it. `since` is the
- * time of the last call: a pause does not count against a runner, and nor does an outage that stopped the calls.
+ * A runner that is away is a problem, and one that has stayed away loses the tickets that need it. The last call was
+ * at `since`. A pause does not count against a runner, and nor does an outage that held this call past its `interval`.
  */
-export async function callRoll(tx: Tx, since: number): Promise<void> {
+export async function callRoll(tx: Tx, since: number, interval: number): Promise<void> {
   const { db, now } = tx;
-  if (now - since > outage || (await isPaused(db))) {
+  if (now - since > interval + outage || (await isPaused(db))) {
     await db
       .updateTable('runners')
       .set((row) => ({ lost_at: row('lost_at', '+', now - since) }))
@@ -98,5 +99,3 @@ export async function callRoll(tx: Tx, since: number): Promise<void> {
     if (!stands) await apply(tx, id, undefined, { kind: 'runnerLost', runner });
   }
 }
-
-const isoTime = (time: number): string => new Date(time).toISOString();

@@ -32,7 +32,7 @@ export function sweepingActivities(control: Control): SweepingActivities {
   }
   return {
     async sweep() {
-      await control.ledger.transact((tx) => callRoll(tx, lastRoll));
+      await control.ledger.transact((tx) => callRoll(tx, lastRoll, sweepInterval));
       lastRoll = Date.now();
       await workflows.signal(await owedSignals(control, Date.now() - sweepInterval, isFresh));
       await removeOldDirectories(control);

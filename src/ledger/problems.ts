@@ -1,10 +1,11 @@
 import { sql } from 'kysely';
 import { failuresBeforePassing } from '../domain/receipt.ts';
 import { among, type Db } from './database.ts';
+import type { ProblemKind } from './schema.ts';
 
 /** Something about the system itself that needs the operator. */
 export interface Problem {
-  readonly kind: string;
+  readonly kind: ProblemKind;
   readonly message: string;
   /** The trigger to judge again once the cause is mended. */
   readonly trigger?: string;

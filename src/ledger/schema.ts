@@ -15,6 +15,20 @@ import type { Policy } from '../policy/policy.ts';
 type Body<Value> = ColumnType<Value, string, string>;
 type Flag = 0 | 1;
 
+export type ProblemKind =
+  | 'sourceNotReading'
+  | 'sourceFailing'
+  | 'rateLimited'
+  | 'skippedItems'
+  | 'evalStalled'
+  | 'evalUnavailable'
+  | 'replyFailing'
+  | 'deliveryFailing'
+  | 'runnerMissing'
+  | 'invalidSettings'
+  | 'diskFull'
+  | 'stateUnwritable';
+
 export type Disposition = 'filtered' | 'command' | 'given' | 'judging' | 'decided';
 
 export interface Schema {
@@ -104,7 +118,7 @@ export interface Schema {
   };
   policies: { seq: Generated<number>; version: string; body: Body<Policy>; at: number };
   prompts: { revision: number; body: Body<Readonly<Record<string, string>>>; summary: string; at: number };
-  problems: { key: string; kind: string; message: string; at: number };
+  problems: { key: string; kind: ProblemKind; message: string; at: number };
   /** Those on other machines. `lost_at` is when its tickets move on, unless it checks in first. */
   runners: { name: string; boot: string; max_workers: number; seen_at: number; lost_at: number };
   spending: { day: string; cost: number };

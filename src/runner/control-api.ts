@@ -5,7 +5,7 @@ import type { CommandResult } from '../domain/turn.ts';
 /** All that a runner may ask of control. It carries no credential in either direction. */
 export interface ControlApi {
   /** The remote's current base and branch for this ticket, less the commits that the runner has. */
-  fetchCommits(ticket: string, have: readonly string[]): Promise<Commits>;
+  fetchCommits(ticket: string, have: readonly string[], clone: CloneAge): Promise<Commits>;
   /** A commit that was handed in, with its whole history, for a clean checkout. */
   fetchHandedIn(ticket: string, commit: string): Promise<Readable>;
   /** Hands in a commit. The bundle is absent when control already has it. Throws once the turn is over. */
@@ -26,6 +26,8 @@ export interface ControlApi {
   jobStarted(ticket: string, job: string, command: string): Promise<void>;
   jobEnded(ticket: string, job: string, result: CommandResult | undefined): Promise<void>;
 }
+
+export type CloneAge = 'new' | 'standing';
 
 export interface TurnId {
   readonly ticket: string;

@@ -40,7 +40,7 @@ export class SharedCheckout {
     signal.throwIfAborted();
     const previous = this.#current;
     if (previous) {
-      const { start, bundle } = await fetch([previous.head]);
+      const { start, bundle } = await fetch([previous.head], 'standing');
       bundle?.on('error', () => undefined).destroy();
       if (start !== previous.head) {
         this.#current = undefined;

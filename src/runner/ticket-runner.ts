@@ -41,7 +41,7 @@ export class TicketRunner {
   prepare(signal: AbortSignal): Promise<CommandResult> {
     const { control, workspace, access } = this.#options;
     const preparation = {
-      fetch: (have: string[]) => control.fetchCommits(this.#ticket, have),
+      fetch: control.fetchCommits.bind(control, this.#ticket),
       command: workspace.prepare,
       timeout: workspace.timeout,
       access,

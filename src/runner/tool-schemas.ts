@@ -105,5 +105,3 @@ export const workerTools = {
   job_kill: { description: 'Kills a job.', input: z.object({ job }) },
   read,
 };
-
-export type DecideInput = z.infer<typeof routerTools.decide.input>;

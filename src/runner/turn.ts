@@ -7,7 +7,7 @@ import { Progress } from './agent/progress.ts';
 import { AgentSession } from './agent/session.ts';
 import { Transcript } from './agent/transcript.ts';
 import type { Brief, TurnId } from './control-api.ts';
-import { CostMeter } from './cost-meter.ts';
+import { CostMeter, type CostReading } from './cost-meter.ts';
 import { noteDenials } from './denials.ts';
 import { describeEnding } from './describe-ending.ts';
 import { excerpt } from './excerpt.ts';
@@ -93,7 +93,7 @@ export class Turn {
     const { signal } = this.#over;
     signal.throwIfAborted();
     if (!(await workspace.isPrepared())) return { kind: 'unprepared' };
-    await workspace.sync((have) => control.fetchCommits(this.id.ticket, have), signal);
+    await workspace.sync((have, clone) => control.fetchCommits(this.id.ticket, have, clone), signal);
     signal.throwIfAborted();
     const brief = await control.beginTurn(this.id);
     if (!brief) return { kind: 'refused' };
@@ -199,7 +199,12 @@ export class Turn {
     const total = this.#progress.cost;
     const now = total && this.#prompted ? { session: this.#prompted.session, total } : undefined;
     const cost = now ? this.#meter.added(now) : 0;
-    if (cost > 0) await this.#options.control.spent(this.id.ticket, cost);
-    if (exited || !this.#agent.launched.quirks.savesCostOnExit) await this.#meter.save(now);
+    let charged: CostReading | undefined;
+    try {
+      if (cost > 0) await this.#options.control.spent(this.id.ticket, cost);
+      charged = now;
+    } finally {
+      if (exited || !this.#agent.launched.quirks.savesCostOnExit) await this.#meter.save(charged);
+    }
   }
 }

@@ -5,4 +5,4 @@
  * "Call Stack" query. That is a third of a replay's time, so only errors with a message get a stack.
  */
 Error.prepareStackTrace = (error, frames): string =>
-  error.message ? [error, ...frames].join('\n    at ') : '';
+  error.message ? [error, ...frames].map(String).join('\n    at ') : '';

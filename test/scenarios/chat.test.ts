@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { workflowIds } from '../../src/workflows/names.ts';
 import { eventually } from '../support/eventually.ts';
 import { type Feishu, openIdOf, sends, startFeishu } from '../support/feishu/index.ts';
 import { acceptance, decide, deliver, report, use } from '../support/parts.ts';
@@ -99,6 +100,36 @@ describe('a request on Feishu', () => {
       assert.match((await steward.explain({ url: `feishu:message:${id}` }))[0].reason ?? '', /withdrew it/);
     }
     assert.deepEqual([(await steward.status()).tickets, agent.evals.length], [tickets, evals + 1]);
+  });
+
+  it('is a problem while it cannot be read for its Eval, and is set aside once its chat is gone', async () => {
+    const { steward } = stage;
+    await steward.run('pause');
+    const asked = await ask('is the guide up to date?');
+    await asked.expectEyes();
+    const reads = { method: 'GET', path: `/messages/${asked.id}` };
+    const outage = feishu.faults.down(reads);
+    await steward.run('resume');
+    await steward.expectProblem('evalStalled');
+
+    // A new workflow's Eval starts again from its first attempt.
+    const { thread } = await (
+      await steward.db()
+    )
+      .selectFrom('evals')
+      .select('thread')
+      .where('state', '=', 'pending')
+      .executeTakeFirstOrThrow();
+    await steward.run('pause');
+    await (await stage.temporal()).workflow.getHandle(workflowIds.thread(thread)).terminate();
+    feishu.faults.fail(reads, 232009, 'The chat has been dissolved.');
+    outage.clear();
+    await steward.run('resume');
+
+    await steward.settled();
+    const [{ reason }] = await steward.explain({ url: `feishu:message:${asked.id}` });
+    assert.match(reason, /cannot be read/);
+    assert.deepEqual((await steward.status()).problems, []);
   });
 
   it('is answered once across a crash before the receipt, as is one that was sent meanwhile', async () => {

@@ -52,7 +52,19 @@ describe('a delivery', () => {
     agent.onEval((turn) => decide(turn, { ...acceptance, decision: 'extend', ticket: id }));
     await (await github.as('owner').openIssue(`@steward-bot add a note in ${id}`)).expectReply(/On it/);
     assert.deepEqual((await steward.ticket(id)).mandate.paths, ['docs', '.github']);
-    await report(await agent.nextTurn(), 'waiting');
+    const extended = await agent.nextTurn();
+    await sh(extended, 'git reset -q --hard origin/main');
+    await report(extended, 'waiting');
+    await steward.expectTicket(id, { stage: 'idle' });
+
+    await steward.run('retry', id);
+    const retried = await agent.nextTurn();
+    assert.equal(
+      await sh(retried, 'git log origin/main..'),
+      '',
+      'A commit that the worker discarded is back.',
+    );
+    await report(retried, 'waiting');
     assert.deepEqual(
       github.requests.filter(({ path }) => path.endsWith('/git-receive-pack')),
       [],

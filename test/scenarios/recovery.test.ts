@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { workflowIds } from '../../src/workflows/names.ts';
 import { eventually } from '../support/eventually.ts';
-import { deliver, report, sh, use } from '../support/parts.ts';
+import { accept, deliver, report, sh, use } from '../support/parts.ts';
 import { processesOf } from '../support/processes.ts';
 import { staged } from '../support/stage.ts';
 
@@ -15,7 +15,7 @@ describe('work that is interrupted', () => {
     settings: { budgets: { retryDelay: '1h', jobAnswer: '100ms' } },
     prepare({ steward, agent }) {
       gates = mkdtempSync(path.join(tmpdir(), 'steward-gates-'));
-      const prepare = `echo ran >> .git/prepared; while [ -e ${gates}/closed ]; do sleep 0.1; done`;
+      const prepare = `echo ran >> .git/prepared; while [ -e ${gates}/closed ]; do sleep 0.1; done; ! cat ${gates}/error`;
       return steward.configure({
         workspace: { prepare },
         agent: { mounts: [...agent.settings.mounts, gates] },
@@ -66,6 +66,45 @@ describe('work that is interrupted', () => {
     assert.equal(await sh(rebuilt, 'cat .git/prepared'), 'ran');
     await report(rebuilt, 'dropped');
     await halfMade.issue.expectReply(`dropped ${halfMade.id}`);
+  });
+
+  it('goes on after kill -9 in the middle of the fetch for its clone', async () => {
+    const { github, agent, steward } = stage;
+    let killed: ReturnType<typeof steward.stop> | undefined;
+    agent.onEval(async (turn) => {
+      await github.as('owner').push('main', { 'docs/fresh.md': 'Fresh.\n' });
+      github.faults.before({ method: 'POST', path: '/git-upload-pack', times: 1 }, () => {
+        return (killed = steward.stop('SIGKILL'));
+      });
+      await accept(turn);
+    });
+    const issue = await github.as('owner').openIssue('@steward-bot is the guide fresh?');
+    await eventually(() => killed && killed.then(() => true), { what: 'the kill' });
+    agent.onEval(accept);
+
+    await steward.start();
+
+    await issue.expectReply(/On it/);
+    const turn = await agent.nextTurn();
+    assert.equal(await sh(turn, 'cat docs/fresh.md'), 'Fresh.');
+    await report(turn, 'dropped');
+    await issue.expectReply('dropped');
+  });
+
+  it('fails with the output of a failing `prepare`, which a retry runs again', async () => {
+    const { github, agent } = stage;
+    const turns = agent.turns.length;
+    writeFileSync(path.join(gates, 'error'), 'No such package.');
+    const { issue, id } = await stage.request();
+    await issue.expectReply(/`prepare` command failed, so the agent never started[^]*No such package/);
+    assert.equal(agent.turns.length, turns);
+
+    rmSync(path.join(gates, 'error'));
+    await github.as('owner').comment(issue, '@steward-bot retry');
+
+    await issue.expectReply(id);
+    await report(await agent.nextTurn(), 'dropped');
+    await issue.expectReply(`dropped ${id}`);
   });
 
   it('is held back by a pause, also through kill -9, and the fix for red CI is still owed afterwards', async () => {

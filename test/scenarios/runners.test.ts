@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { eventually } from '../support/eventually.ts';
 import { commit, deliver, report, sh, use } from '../support/parts.ts';
@@ -105,6 +106,16 @@ describe('a service with two runners', function () {
     assert.equal((await late.catch(() => ({ refused: true }))).refused, true);
     await turn.dead();
     await eventually(() => !existsSync(turn.cwd), { what: 'the old clone to be removed' });
+    const { name, service } = away.settings.runner;
+    const known = (await steward.db()).selectFrom('runners').select('boot').where('name', '=', name);
+    const claimJob = async (boot) => {
+      const headers = { authorization: `Bearer ${token}`, 'steward-runner': name, 'steward-boot': boot };
+      const body = JSON.stringify({ ticket: id, job: 'late', command: 'true' });
+      const response = await fetch(`${service}/runner/jobStarted`, { method: 'POST', headers, body });
+      return `${response.status} ${await response.text()}`;
+    };
+    assert.match(await claimJob((await known.executeTakeFirstOrThrow()).boot), /^403 .*not on this runner/);
+    assert.match(await claimJob(randomUUID()), /^409 Another runner has taken this name/);
     await sh(moved, 'rm broken');
     await deliver(moved);
     const pull = await github.expectPullRequest();

@@ -81,11 +81,12 @@ function nextStep({ id, stage, waitingFor }: TicketSummary): Child {
   return <Action to={`/tickets/${id}/retry`}>Retry</Action>;
 }
 
-const problemTitles: Readonly<Record<string, string>> = {
+const problemTitles: Readonly<Record<Problem['kind'], string>> = {
   sourceNotReading: 'A source is not reading',
   sourceFailing: 'A source is failing',
   rateLimited: 'A rate limit holds up reading',
   skippedItems: 'Malformed items were skipped',
+  evalStalled: 'A message is waiting to be judged',
   evalUnavailable: 'A message could not be judged',
   replyFailing: 'A reply does not go out',
   deliveryFailing: 'A delivery is failing',

@@ -3,7 +3,7 @@ import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import type { CommandResult } from '../../domain/turn.ts';
-import type { Commits } from '../control-api.ts';
+import type { CloneAge, Commits } from '../control-api.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { Clone, type Send } from './clone.ts';
 import { runCommand } from './command.ts';
@@ -11,7 +11,7 @@ import { ConfinedGit } from './confined-git.ts';
 import { type Directories, directoriesIn, makeDirectories, removeTree, withScratch } from './directories.ts';
 import type { Seed } from './seed.ts';
 
-export type Fetch = (have: string[]) => Promise<Commits>;
+export type Fetch = (have: string[], clone: CloneAge) => Promise<Commits>;
 
 /** What an operator's command may use beside its own directories. */
 export interface Access {
@@ -90,7 +90,7 @@ export class Workspace implements Directories {
     await removeTree(this.#sandbox, this.tmp);
     await makeDirectories(this);
     const have = await this.#seed.plant(this.repo);
-    const commits = await fetch(have);
+    const commits = await fetch(have, 'new');
     await consuming(commits.bundle, () => this.#clone(signal).create(commits));
     if (have.length === 0) await this.#seed.renew(this.repo, commits);
     return commits;
@@ -101,7 +101,7 @@ export class Workspace implements Directories {
     const clone = this.#clone(signal);
     await makeDirectories(this);
     const previous = await readFile(this.#marker, 'utf8');
-    const commits = await fetch(await clone.reopen());
+    const commits = await fetch(await clone.reopen(), 'standing');
     await consuming(commits.bundle, () => clone.receive(commits, previous));
     if (commits.line.branch !== previous) await this.#mark(commits.line.branch);
   }

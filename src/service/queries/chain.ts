@@ -4,6 +4,7 @@ import type { Mandate } from '../../domain/mandate.ts';
 import { openPull } from '../../domain/pulls.ts';
 import type { Thread } from '../../domain/thread.ts';
 import type { Pull, Subscription, Ticket } from '../../domain/ticket.ts';
+import { isoTime } from '../../domain/time.ts';
 import type { Db } from '../../ledger/database.ts';
 import { readFact } from '../../ledger/facts.ts';
 import { mandateOf, mandatesOf } from '../../ledger/tickets.ts';
@@ -13,7 +14,6 @@ import { skippedOn, ticketNamed } from './naming.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
 import { repliesOf, type ReplyView } from './replies.ts';
 import { summaryColumns, summaryOf, type TicketSummary } from './tickets.ts';
-import { isoTime } from './time.ts';
 
 /** All that is recorded of one ticket. Its lists run oldest first. */
 export interface Chain extends TicketSummary, Pick<Ticket, 'assignments' | 'turns' | 'report' | 'revoked'> {

@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { Strength } from '../../domain/mandate.ts';
+import { isoTime } from '../../domain/time.ts';
 import type { Trigger } from '../../domain/trigger.ts';
 import type { Db } from '../../ledger/database.ts';
 import { type EvalRow, evalsOf } from '../../ledger/evals.ts';
@@ -9,7 +10,6 @@ import type { Assessment } from '../../policy/assessment.ts';
 import type { Decision } from '../../policy/decision.ts';
 import { ticketGranted, triggersNamed } from './naming.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
-import { isoTime } from './time.ts';
 import { triggerHeadline, triggerView, type TriggerView } from './triggers.ts';
 
 export interface DecisionView {

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { stringify } from 'yaml';
+import { isoTime } from '../../domain/time.ts';
 import type { Db } from '../../ledger/database.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
-import { isoTime } from './time.ts';
 
 export interface PolicyView {
   readonly version: string;

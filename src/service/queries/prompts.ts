@@ -1,10 +1,10 @@
 import { oneLine } from '../../domain/markdown.ts';
+import { isoTime } from '../../domain/time.ts';
 import type { Db } from '../../ledger/database.ts';
 import { findPrompts, newestPrompts, type PromptRevision } from '../../ledger/prompts.ts';
 import { isPartName, type PartName, partNames, partText } from '../../prompts/parts.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
 import { Refusal } from './refusal.ts';
-import { isoTime } from './time.ts';
 
 export interface RevisionView {
   readonly revision: number;

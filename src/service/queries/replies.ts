@@ -1,8 +1,8 @@
 import type { Receipt } from '../../domain/receipt.ts';
 import type { ReplyKind } from '../../domain/reply.ts';
 import type { ThreadId } from '../../domain/thread.ts';
+import { isoTime } from '../../domain/time.ts';
 import type { Db } from '../../ledger/database.ts';
-import { isoTime } from './time.ts';
 
 export interface ReplyView extends Pick<Receipt, 'key' | 'ticket' | 'state' | 'url' | 'reason' | 'failures'> {
   readonly kind: ReplyKind;

@@ -3,10 +3,10 @@ import { oneLine } from '../../domain/markdown.ts';
 import { openPull } from '../../domain/pulls.ts';
 import { needsPerson, type Stage, stageOf } from '../../domain/stage.ts';
 import type { Outcome, Ticket } from '../../domain/ticket.ts';
+import { isoTime } from '../../domain/time.ts';
 import type { Db } from '../../ledger/database.ts';
 import type { Schema } from '../../ledger/schema.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
-import { isoTime } from './time.ts';
 
 export interface TicketSummary {
   readonly id: string;

@@ -81,8 +81,8 @@ export function remoteControl(
   return {
     checkIn: async (input) =>
       answers.checkIn.parse(await ask('checkIn', input, AbortSignal.timeout(checkInTimeout))),
-    fetchCommits: async (ticket, have) =>
-      withBundle(answers.fetchCommits, await call('fetchCommits', { ticket, have: [...have] })),
+    fetchCommits: async (ticket, have, clone) =>
+      withBundle(answers.fetchCommits, await call('fetchCommits', { ticket, have: [...have], clone })),
     fetchHandedIn: async (ticket, commit) => bodyOf(await call('fetchHandedIn', { ticket, commit })),
     async handIn(turn, commit, bundle) {
       const json = toHeader({ ...turn, commit, hasBundle: bundle !== undefined });

@@ -100,8 +100,8 @@ function routes(
   }
 
   app.post('/fetchCommits', async (c) => {
-    const { ticket, have } = await own(c, requests.fetchCommits);
-    return withBundle(await api.fetchCommits(ticket, have));
+    const { ticket, have, clone } = await own(c, requests.fetchCommits);
+    return withBundle(await api.fetchCommits(ticket, have, clone));
   });
   app.post('/fetchHandedIn', async (c) => {
     const { ticket, commit } = await own(c, requests.fetchHandedIn);

@@ -14,7 +14,7 @@ const texts = z.array(z.string());
 
 export const requests = {
   checkIn: z.object({ first: z.boolean(), maxWorkers: z.int().min(0), tickets: z.array(ticket) }),
-  fetchCommits: z.object({ ticket, have: texts }),
+  fetchCommits: z.object({ ticket, have: texts, clone: z.enum(['new', 'standing']) }),
   fetchHandedIn: z.object({ ticket, commit }),
   handIn: turn.extend({ commit, hasBundle: z.boolean() }),
   beginTurn: turn,

@@ -1,10 +1,11 @@
 import type { ThreadId } from '../../domain/thread.ts';
+import { isoTime } from '../../domain/time.ts';
 import type { Message } from '../../domain/trigger.ts';
 import type { Discussion, Post } from '../../intake/source.ts';
 import type { Api } from './api.ts';
 import { FeishuError } from './feishu-error.ts';
 import { gather, History } from './history.ts';
-import { type ChatMessage, isoOf, oldestFirst, threadOf } from './messages.ts';
+import { type ChatMessage, oldestFirst, threadOf } from './messages.ts';
 import { withoutKey } from './outgoing-text.ts';
 import { messageIdOf, type Place, placeOf, triggerIdOf } from './references.ts';
 
@@ -49,8 +50,8 @@ function postOf({ id, sender, own, at, text, editedAt }: ChatMessage): Post {
     id: triggerIdOf(id),
     author: sender,
     own,
-    at: isoOf(at),
+    at: isoTime(at),
     text: own ? withoutKey(text) : text,
-    ...(editedAt !== undefined && { edit: { at: isoOf(editedAt), by: sender } }),
+    ...(editedAt !== undefined && { edit: { at: isoTime(editedAt), by: sender } }),
   };
 }

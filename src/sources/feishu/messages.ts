@@ -82,5 +82,4 @@ function titleOf(line: string): string {
   return /[!-~]/.test(line.charAt(start.length)) ? `${start.replace(/[!-~]+$/, '')}…` : start;
 }
 
-export const isoOf = (time: number): string => new Date(time).toISOString();
 export const oldestFirst = (a: ChatMessage, b: ChatMessage): number => a.at - b.at;

@@ -1,4 +1,5 @@
 import type { Thread, ThreadId } from '../../../domain/thread.ts';
+import { isoTime } from '../../../domain/time.ts';
 import type { Message, Trigger } from '../../../domain/trigger.ts';
 import { parseCommand } from '../../../intake/commands.ts';
 import type { PollRequest } from '../../../intake/source.ts';
@@ -6,7 +7,7 @@ import type { Api } from '../api.ts';
 import { isRefusal } from '../feishu-error.ts';
 import type { History } from '../history.ts';
 import { handle } from '../incoming-text.ts';
-import { type ChatMessage, isoOf, oldestFirst, threadOf } from '../messages.ts';
+import { type ChatMessage, oldestFirst, threadOf } from '../messages.ts';
 import { type Place, sourceName, threadIdOf, triggerIdOf, urlOf } from '../references.ts';
 import type { Cursor } from './cursor.ts';
 
@@ -50,7 +51,7 @@ export class Findings {
       if (!known?.open) continue;
       this.#threads.set(id, { ...known, open: false });
       const occurrence = { id: `${sourceName}:recalled:${root}`, thread: id, url: known.url };
-      triggers.push({ ...occurrence, kind: 'thread', change: 'deleted', at: isoOf(api.answeredAt) });
+      triggers.push({ ...occurrence, kind: 'thread', change: 'deleted', at: isoTime(api.answeredAt) });
     }
     return { triggers, threads: [...this.#threads.values()] };
   }
@@ -83,7 +84,7 @@ export class Findings {
       id: triggerIdOf(message.id),
       thread,
       url: urlOf(api.options.domain, message, message.id),
-      at: isoOf(message.at),
+      at: isoTime(message.at),
       sender: message.sender,
       text: direct && parseCommand(mentioned, [handle]) ? mentioned : message.text,
       scope: `${sourceName}:${direct ? 'direct' : message.chat}`,

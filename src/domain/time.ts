@@ -1,2 +1,2 @@
-/** Every time that a query gives is ISO 8601, in UTC. */
+/** Every time that Steward shows is ISO 8601, in UTC. */
 export const isoTime = (time: number): string => new Date(time).toISOString();
