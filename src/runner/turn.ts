@@ -7,7 +7,7 @@ import { Progress } from './agent/progress.ts';
 import { AgentSession } from './agent/session.ts';
 import { Transcript } from './agent/transcript.ts';
 import type { Brief, TurnId } from './control-api.ts';
-import { CostMeter, type CostReading } from './cost-meter.ts';
+import { CostMeter } from './cost-meter.ts';
 import { noteDenials } from './denials.ts';
 import { describeEnding } from './describe-ending.ts';
 import { excerpt } from './excerpt.ts';
@@ -195,16 +195,8 @@ export class Turn {
   }
 
   async #charge(exited: boolean): Promise<void> {
-    if (!this.#agent) return;
     const total = this.#progress.cost;
     const now = total && this.#prompted ? { session: this.#prompted.session, total } : undefined;
-    const cost = now ? this.#meter.added(now) : 0;
-    let charged: CostReading | undefined;
-    try {
-      if (cost > 0) await this.#options.control.spent(this.id.ticket, cost);
-      charged = now;
-    } finally {
-      if (exited || !this.#agent.launched.quirks.savesCostOnExit) await this.#meter.save(charged);
-    }
+    await this.#meter.finish(now, exited, (cost) => this.#options.control.spent(this.id.ticket, cost));
   }
 }

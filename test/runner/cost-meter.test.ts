@@ -6,28 +6,39 @@ import { CostMeter } from '../../src/runner/cost-meter.ts';
 
 describe('the cost meter', () => {
   let dir: string;
-  beforeEach(async () => {
-    dir = mkdtempSync(join(tmpdir(), 'steward-cost-'));
-    await new CostMeter(join(dir, 'cost')).save({ session: 'a', total: 3 });
-  });
+  beforeEach(() => (dir = mkdtempSync(join(tmpdir(), 'steward-cost-'))));
   afterEach(() => rmSync(dir, { recursive: true }));
 
-  async function started(volatile: boolean) {
+  /** What a turn is charged when its agent reports this total. */
+  async function turn(total: number, { session = 'a', volatile = false, exited = true, away = false } = {}) {
     const meter = new CostMeter(join(dir, 'cost'));
+    let charged = 0;
     await meter.start(volatile);
-    return meter;
+    await meter.finish({ session, total }, exited, async (cost) => {
+      if (away) throw new Error('Control is away.');
+      charged = cost;
+    });
+    return charged;
   }
 
   it('counts from the last total, unless the total fell or the session is another', async () => {
-    const meter = await started(false);
-    assert.equal(meter.added({ session: 'a', total: 5 }), 2);
-    assert.equal(meter.added({ session: 'a', total: 1 }), 1);
-    assert.equal(meter.added({ session: 'b', total: 5 }), 5);
+    assert.deepEqual(
+      [await turn(3), await turn(5), await turn(1), await turn(5, { session: 'b' })],
+      [3, 2, 1, 5],
+    );
   });
 
   it('counts from zero after an agent that saves on exit was killed', async () => {
-    await (await started(true)).save();
-    assert.equal((await started(true)).added({ session: 'a', total: 5 }), 2);
-    assert.equal((await started(true)).added({ session: 'a', total: 5 }), 5);
+    await turn(3, { volatile: true });
+    assert.equal(await turn(5, { volatile: true, exited: false }), 2);
+    assert.equal(await turn(5, { volatile: true }), 5);
   });
+
+  for (const volatile of [false, true]) {
+    it(`charges the next turn with just what control could not be told${volatile ? ', also if the agent saves on exit' : ''}`, async () => {
+      await turn(3, { volatile });
+      await assert.rejects(turn(4, { volatile, away: true }), /away/);
+      assert.equal(await turn(6, { volatile }), 3);
+    });
+  }
 });
