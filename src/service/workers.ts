@@ -1,4 +1,5 @@
 import { fileURLToPath } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
 import { DefaultLogger, Runtime, type WorkerOptions } from '@temporalio/worker';
 import type { Logger } from 'pino';
 import { aroundActivities } from '../activities/interceptor.ts';
@@ -18,6 +19,8 @@ export interface Workers {
 
 /** Called once, before anything connects. Steward handles signals itself, and logs activities' failures itself. */
 export function installRuntime(log: Logger): void {
+  // Where memory is plenty, V8 lets a heap grow to four times what is alive before it collects.
+  setFlagsFromString('--heap-growing-percent=30');
   Runtime.install({
     shutdownSignals: [],
     logger: new DefaultLogger('ERROR', ({ message, meta }) =>
