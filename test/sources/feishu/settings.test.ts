@@ -54,8 +54,10 @@ describe('the settings of Feishu', () => {
     const page = await readFile(new URL('../../../docs/feishu.md', import.meta.url), 'utf8');
     const example = parse(/```yaml\n(.*?)```/s.exec(page)[1]);
     assert.equal(policySection.parse(example.policy).allow.length, 3);
+    const settings = await readFile(new URL('../../../docs/settings.md', import.meta.url), 'utf8');
+    const [section] = /## `feishu`[^#]*/.exec(settings);
     const missing = Object.keys(feishuSection.parse(example.feishu)).filter(
-      (name) => !page.includes(`| \`${name}\``),
+      (name) => !section.includes(`| \`${name}\``),
     );
     assert.deepEqual(missing, []);
   });
