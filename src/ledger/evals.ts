@@ -26,9 +26,11 @@ export async function queueEval(
 
 /** Pending Evals are void, and run again in order under the new version. So does one that only awaits its issue. */
 export async function requeueEvals(tx: Tx, version: string): Promise<void> {
-  const undecided = tx.db.selectFrom('evals').selectAll().where('state', '=', 'pending');
-  for (const { trigger, thread, purpose, strength } of await undecided.orderBy('id').execute()) {
-    await voidEvals(tx, [trigger], `The policy changed to ${version}.`);
+  const pending = tx.db.selectFrom('evals').selectAll().where('state', '=', 'pending');
+  const undecided = await pending.orderBy('id').execute();
+  const triggers = undecided.map(({ trigger }) => trigger);
+  await voidEvals(tx, triggers, `The policy changed to ${version}.`);
+  for (const { trigger, thread, purpose, strength } of undecided) {
     await queueEval(tx, { trigger, thread, purpose, strength, policy_version: version });
   }
 }

@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import { failuresBeforePassing } from '../domain/receipt.ts';
+import { isoTime } from '../domain/time.ts';
 import { among, type Db } from './database.ts';
 import type { ProblemKind } from './schema.ts';
 
@@ -55,7 +56,7 @@ async function staleSources(db: Db): Promise<Problem[]> {
     .filter(({ name }) => !explained.includes(`source/${name}`))
     .map(({ name, read_at }) => ({
       kind: 'sourceNotReading',
-      message: `Nothing has been read from ${name} since ${new Date(read_at).toISOString()}. Check that Steward and Temporal are running.`,
+      message: `Nothing has been read from ${name} since ${isoTime(read_at)}. Check that Steward and Temporal are running.`,
     }));
 }
 

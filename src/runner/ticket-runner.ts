@@ -6,7 +6,7 @@ import { Lane } from './lane.ts';
 import type { RunnerOptions } from './options.ts';
 import { Turn, type Desk } from './turn.ts';
 import { startCommand } from './workspace/command.ts';
-import { Workspace } from './workspace/index.ts';
+import { type Preparation, Workspace } from './workspace/index.ts';
 import type { Seed } from './workspace/seed.ts';
 
 /** All that runs for one ticket on this machine. */
@@ -40,8 +40,8 @@ export class TicketRunner {
 
   prepare(signal: AbortSignal): Promise<CommandResult> {
     const { control, workspace, access } = this.#options;
-    const preparation = {
-      fetch: control.fetchCommits.bind(control, this.#ticket),
+    const preparation: Preparation = {
+      fetch: (have, clone) => control.fetchCommits(this.#ticket, have, clone),
       command: workspace.prepare,
       timeout: workspace.timeout,
       access,

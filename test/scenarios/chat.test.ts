@@ -121,7 +121,8 @@ describe('a request on Feishu', () => {
       .where('state', '=', 'pending')
       .executeTakeFirstOrThrow();
     await steward.run('pause');
-    await (await stage.temporal()).workflow.getHandle(workflowIds.thread(thread)).terminate();
+    const temporal = await stage.temporal();
+    await temporal.workflow.getHandle(workflowIds.thread(thread)).terminate();
     feishu.faults.fail(reads, 232009, 'The chat has been dissolved.');
     outage.clear();
     await steward.run('resume');

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { oneLine } from '../../domain/markdown.ts';
 import type { Person } from '../../domain/person.ts';
 import type { Thread, ThreadId } from '../../domain/thread.ts';
+import { isoTime } from '../../domain/time.ts';
 import type { Message } from '../../domain/trigger.ts';
 
 export const sourceName = 'operator';
@@ -24,7 +25,7 @@ export function newMessage(thread: ThreadId, text: string, now: number): Message
     id,
     thread,
     url: id,
-    at: new Date(now).toISOString(),
+    at: isoTime(now),
     sender: theOperator,
     text,
     scope: sourceName,
