@@ -1,8 +1,9 @@
 import { sql } from 'kysely';
+import { isoTime } from '../domain/time.ts';
 import type { Tx } from './transaction.ts';
 
 const day = 24 * 60 * 60 * 1000;
-const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
+const dayOf = (time: number): string => isoTime(time).slice(0, 10);
 
 export async function addSpending({ db, now }: Tx, cost: number | undefined): Promise<void> {
   if (!cost) return;
