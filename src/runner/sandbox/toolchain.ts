@@ -19,20 +19,22 @@ export interface Toolchain {
 /** Steward's own Node and git, wherever they are installed, and the operator's programs that lie in `mounts`. */
 export function findToolchain(mounts: readonly string[]): Toolchain {
   const programs = [process.execPath, findProgram('git')].filter((program) => program !== undefined);
-  const mounted = operatorPath().filter((dir) => mounts.some((mount) => isWithin(dir, mount)));
+  const mounted = directoriesOf(process.env.PATH).filter((dir) =>
+    mounts.some((mount) => isWithin(dir, mount)),
+  );
   const path = new Set([...mounted, ...programs.map((program) => dirname(program)), ...SYSTEM_PATH]);
   return { readable: programs.flatMap(installation), PATH: [...path].join(delimiter) };
 }
 
-export function findProgram(name: string): string | undefined {
-  const found = operatorPath()
+export function findProgram(name: string, PATH = process.env.PATH): string | undefined {
+  const found = directoriesOf(PATH)
     .map((dir) => join(dir, name))
     .find((file) => existsSync(file));
   return found && realpathSync(found);
 }
 
-function operatorPath(): string[] {
-  return (process.env.PATH ?? '').split(delimiter).filter((dir) => isAbsolute(dir));
+function directoriesOf(PATH: string | undefined): string[] {
+  return (PATH ?? '').split(delimiter).filter((dir) => isAbsolute(dir));
 }
 
 /** A program that lies loose, or straight in a home's `bin`, brings nothing along. */

@@ -4,7 +4,7 @@ import { loadSecrets, type Secrets, secretsInReach } from '../secrets.ts';
 import { loadSettings, type Settings } from '../settings/index.ts';
 import { ownAccountWarning } from './account.ts';
 import { attempt, failure, type Finding } from './finding.ts';
-import { checkGit, checkSandbox, checkState, checkTemporal } from './machine.ts';
+import { checkGit, checkSandbox, checkState, checkTemporal, ripgrepWarning } from './machine.ts';
 
 export type { Finding };
 
@@ -27,6 +27,8 @@ export async function* checkSetUp(
   yield* checkWhatNeedsSecrets(settings, environment);
   yield await attempt('state', () => checkState(settings));
   yield await attempt('git', () => checkGit(environment));
+  const warning = ripgrepWarning(settings, environment);
+  if (warning) yield { name: 'ripgrep', state: 'warning', message: warning };
   yield settings.agent.sandbox === 'none'
     ? { name: 'sandbox', state: 'warning', message: unconfined }
     : await attempt('sandbox', () => checkSandbox(settings));

@@ -7,6 +7,7 @@ import { promisify } from 'node:util';
 import { SetupError } from '../../domain/setup-error.ts';
 import { openDatabase } from '../../ledger/database.ts';
 import { openSandbox } from '../../runner/sandbox/index.ts';
+import { findProgram, findToolchain } from '../../runner/sandbox/toolchain.ts';
 import { isRunning } from '../lock.ts';
 import { statePaths } from '../paths.ts';
 import { storageProblems } from '../queries/problems.ts';
@@ -31,6 +32,17 @@ export async function checkGit(env: NodeJS.ProcessEnv): Promise<string> {
   } catch {
     throw new SetupError('machine', 'git was not found. Install it, and put it on PATH.');
   }
+}
+
+/** Steward starts without ripgrep, but OpenCode then fails at every search. */
+export function ripgrepWarning({ agent, router }: Settings, env: NodeJS.ProcessEnv): string | undefined {
+  if (agent.use !== 'opencode' && router.use !== 'opencode') return undefined;
+  const confined = agent.sandbox !== 'none';
+  if (findProgram('rg', confined ? findToolchain(agent.mounts).PATH : env.PATH)) return undefined;
+  const fix = confined
+    ? "Install the system's ripgrep package, or list its directory under agent.mounts."
+    : 'Install ripgrep.';
+  return `OpenCode searches with \`rg\`, which is not on the agent's PATH. ${fix}`;
 }
 
 export function checkSandbox({ agent }: Settings): Promise<string> {
