@@ -1,5 +1,6 @@
 import { once } from 'node:events';
-import { copyFile, type FileHandle, mkdtemp, open, rm } from 'node:fs/promises';
+import { readFileSync } from 'node:fs';
+import { type FileHandle, mkdtemp, open, rm, writeFile } from 'node:fs/promises';
 import { connect, createServer, type ListenOptions, type Server, type Socket } from 'node:net';
 import { extname, join } from 'node:path';
 import { PassThrough, pipeline } from 'node:stream';
@@ -10,7 +11,8 @@ import type { ProcessSpec } from './sandbox.ts';
 /** Where a network's directory appears inside the sandbox, read-only. */
 export const NETWORK_MOUNT = '/run/steward';
 
-const BRIDGE = new URL(`bridge${extname(import.meta.url)}`, import.meta.url);
+/** Read when this module loads, so both ends are of one version whatever happens to the installation later. */
+const BRIDGE = readFileSync(new URL(`bridge${extname(import.meta.url)}`, import.meta.url));
 const FIRST_PROXY_PORT = 31_280;
 const MAX_CONNECTIONS = 512;
 const LOCAL = '127.0.0.1';
@@ -76,7 +78,7 @@ export class Network {
     if (privileged)
       throw new Error(`Port ${privileged.port} cannot be bridged into the sandbox. Use one above 1023.`);
 
-    await copyFile(BRIDGE, join(this.dir, 'bridge.mjs'));
+    await writeFile(join(this.dir, 'bridge.mjs'), BRIDGE);
     const control = await this.#listen(this.#socket('control'), (bridge) => {
       control.close();
       this.#orders.pipe(bridge);
