@@ -1,10 +1,11 @@
 import type { Inspection } from '../delivery/mirror.ts';
 import { Undeliverable } from '../delivery/undeliverable.ts';
-import type { Clearance, Landing, MoveResult, Objection } from '../domain/events.ts';
+import type { Clearance, Delivery, Landing, Objection } from '../domain/delivery.ts';
+import type { MoveResult } from '../domain/events.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { openPull } from '../domain/pulls.ts';
 import type { PullRequest } from '../domain/thread.ts';
-import type { Delivery, Ticket } from '../domain/ticket.ts';
+import type { Ticket } from '../domain/ticket.ts';
 import * as words from '../domain/words.ts';
 import type { Permit } from '../intake/source.ts';
 import { policyInForce } from '../ledger/policies.ts';

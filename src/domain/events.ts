@@ -1,3 +1,4 @@
+import type { Clearance, Landing, Objection } from './delivery.ts';
 import type { Person, Standing } from './person.ts';
 import type { ReviewComment } from './reply.ts';
 import type { Address, PullRequest, ThreadId } from './thread.ts';
@@ -60,21 +61,6 @@ export type MoveResult = { readonly epoch: number } & (
   | { readonly kind: 'runnerFailed'; readonly move: 'prepare' | 'check'; readonly reason: string }
 );
 
-export type Objection =
-  | { readonly kind: 'breach'; readonly breaches: readonly string[] }
-  | { readonly kind: 'diverged' }
-  /** The mirror lacks the commit, as after a restore from a backup. */
-  | { readonly kind: 'lost' }
-  | { readonly kind: 'rejected'; readonly what: 'push' | 'pullRequest'; readonly words: string };
-
-export type Clearance = { readonly kind: 'nothingNew' } | { readonly kind: 'clear'; readonly check: boolean };
-
-export type Landing =
-  | { readonly kind: 'pushed'; readonly pull: PullRequest }
-  | { readonly kind: 'patch'; readonly patch: string }
-  /** The ticket was stopped on the way. This is what had landed by then. */
-  | { readonly kind: 'calledOff'; readonly pushed: boolean; readonly pull?: PullRequest };
-
 export type HostEvent =
   /** Without a runner, the slot is on the service's own. */
   | { readonly kind: 'slotGranted'; readonly runner?: string }
@@ -88,5 +74,7 @@ export type HostEvent =
   /** A turn's cost in US dollars. It counts however the turn ended. */
   | { readonly kind: 'spent'; readonly cost: number }
   | { readonly kind: 'dailyCapReached'; readonly until: number }
+  /** The branch that the work is cut from was renamed or deleted, or its pull request was retargeted. */
+  | { readonly kind: 'baseChanged'; readonly base: string }
   | { readonly kind: 'timePassed' }
   | { readonly kind: 'unpaused'; readonly pausedAt: number };

@@ -1,3 +1,4 @@
+import { deliverySteps } from './delivery.ts';
 import type { Heard, TicketEvent } from './events.ts';
 import { oneLine } from './markdown.ts';
 
@@ -75,6 +76,8 @@ function describe(event: TicketEvent): string {
       return `The turn cost $${event.cost.toFixed(2)}`;
     case 'dailyCapReached':
       return 'Daily cost cap reached';
+    case 'baseChanged':
+      return `The base is now ${event.base}`;
     case 'timePassed':
       return 'A timer ran out';
     case 'unpaused':
@@ -89,17 +92,6 @@ const turnEndings = {
   unprepared: 'The directory must be rebuilt',
   refused: 'Turn held back',
   overBudget: 'Turn went over its budget',
-};
-
-const deliverySteps = {
-  nothingNew: 'Nothing new to push',
-  clear: 'The change is within its limits',
-  breach: 'The change breaches its limits',
-  diverged: 'The remote branch has moved',
-  lost: 'The commit is no longer in the mirror',
-  patch: 'Delivered as a patch',
-  rejected: 'The remote refused the delivery',
-  calledOff: 'Delivery called off',
 };
 
 const verdicts = { approved: 'approved', changesRequested: 'asked for changes', commented: 'reviewed' };

@@ -59,6 +59,7 @@ function take(draft: Draft, event: TicketEvent): void {
     case 'interrupted':
     case 'spent':
     case 'dailyCapReached':
+    case 'baseChanged':
     case 'timePassed':
     case 'unpaused':
       return hostEvent(draft, event);

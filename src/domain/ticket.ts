@@ -1,4 +1,5 @@
 import type { Line } from './change.ts';
+import type { Delivery, Offer } from './delivery.ts';
 import type { Strength } from './mandate.ts';
 import type { Note } from './note.ts';
 import type { Person } from './person.ts';
@@ -113,19 +114,6 @@ export type ReportState = 'progress' | 'waiting' | 'ready' | 'blocked' | 'failed
 export type Report =
   | ({ readonly state: 'ready' } & Offer)
   | { readonly state: Exclude<ReportState, 'ready'>; readonly summary: string; readonly question?: string };
-
-/** The work that a `ready` report offers for delivery. */
-export interface Offer {
-  readonly commit: string;
-  readonly summary: string;
-  readonly title?: string;
-  readonly resolves: boolean;
-}
-
-export interface Delivery extends Offer {
-  readonly next: 'inspect' | 'check' | 'publish';
-  readonly passedCheck: string | null;
-}
 
 export interface Job {
   readonly id: string;

@@ -1,10 +1,11 @@
 // All that Steward itself says to people. The host's words come before a model's, so that a model's open code
 // fence, or a cut at the service's size, can never hide them.
 import type { Budgets } from './budgets.ts';
+import type { Delivery } from './delivery.ts';
 import { code, fenced, oneLine } from './markdown.ts';
 import { openPull } from './pulls.ts';
 import { stageOf } from './stage.ts';
-import type { Delivery, Hold, Outcome, Pull, Round, Stop, Ticket } from './ticket.ts';
+import type { Hold, Outcome, Pull, Round, Stop, Ticket } from './ticket.ts';
 import type { CommandResult } from './turn.ts';
 
 const paragraphs = (...parts: string[]): string => parts.filter((part) => part !== '').join('\n\n');

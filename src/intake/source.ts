@@ -39,8 +39,11 @@ export interface Source {
 export type Permit = () => Promise<AbortSignal>;
 
 export interface Bell {
-  /** Has the source polled at once, and hands that poll the hint. A ring may be lost or repeated. */
-  ring(hint: string): void;
+  /**
+   * Has the source polled at once, and hands that poll the hint, maybe more than once. It resolves when the hint is
+   * stored, so that an event may be acknowledged, and rejects if it could not be.
+   */
+  ring(hint: string): Promise<void>;
   /** Says why the source cannot hear, in words that name the fix, or with nothing that it can again. */
   trouble(message: string | undefined): void;
 }
@@ -68,11 +71,26 @@ export interface Batch {
   readonly triggers: readonly Trigger[];
   /** Threads that are new or changed. Every trigger's thread is here or already known. */
   readonly threads: readonly Thread[];
+  /** The keyed posts of Steward's account that this poll came across. Repeats are harmless. */
+  readonly ownPosts?: readonly OwnPost[];
   readonly skipped: readonly Skipped[];
   /** More is waiting, so the next poll should follow at once. */
   readonly more: boolean;
   /** Parts of the source that could not be read, each in words that name the fix. */
   readonly troubles?: readonly string[];
+}
+
+/** A reply as the source shows it, whichever ledger it came from. */
+export interface OwnPost {
+  readonly thread: ThreadId;
+  /** What `send` gave for it. */
+  readonly url: string;
+  readonly at: string;
+  /** The key that it was sent with or, where the source carries only so much, the start of that key. */
+  readonly key: string;
+  /** Absent where the source cannot carry one. */
+  readonly stamp?: string;
+  readonly text: string;
 }
 
 /** A malformed item. */

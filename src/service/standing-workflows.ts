@@ -32,9 +32,9 @@ export class StandingWorkflows {
   }
 
   /** A ring that is lost is made up for by the next routine poll. */
-  ring(source: string, hint: string): void {
+  async ring(source: string, hint: string): Promise<void> {
     const ring = { ...this.#source(source), signal: 'ring', signalArgs: [hint] };
-    this.#client.workflow.signalWithStart('source', ring).catch(() => undefined);
+    await this.#client.workflow.signalWithStart('source', ring).catch(() => undefined);
   }
 
   close(): void {

@@ -1,7 +1,8 @@
 // Generated histories. A list of random numbers is read against the ticket's state, so that most events are
 // the ones that it owes and a history gets far, while anything from outside can come at any point.
 import fc from 'fast-check';
-import type { Clearance, Landing, Objection, TicketEvent } from '../../src/domain/events.ts';
+import type { Clearance, Landing, Objection } from '../../src/domain/delivery.ts';
+import type { TicketEvent } from '../../src/domain/events.ts';
 import { heldInTurn, steeringInputs } from '../../src/domain/inbox.ts';
 import { type Plan, planOf } from '../../src/domain/plan.ts';
 import { openPull } from '../../src/domain/pulls.ts';

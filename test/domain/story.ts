@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import type { Budgets } from '../../src/domain/budgets.ts';
-import type { Heard, Landing, Objection, TicketEvent } from '../../src/domain/events.ts';
+import type { Landing, Objection } from '../../src/domain/delivery.ts';
+import type { Heard, TicketEvent } from '../../src/domain/events.ts';
 import type { Holding } from '../../src/domain/holding.ts';
 import type { Opening } from '../../src/domain/opening.ts';
 import { planOf } from '../../src/domain/plan.ts';

@@ -1,9 +1,9 @@
-import type { Clearance, Landing, Objection } from '../events.ts';
+import type { Clearance, Delivery, Landing, Objection } from '../delivery.ts';
 import { extensionIsUnread } from '../inbox.ts';
 import type { Note } from '../note.ts';
 import { openPull } from '../pulls.ts';
 import type { PullRequest } from '../thread.ts';
-import type { Delivery, Pull } from '../ticket.ts';
+import type { Pull } from '../ticket.ts';
 import type { CommandResult } from '../turn.ts';
 import * as words from '../words.ts';
 import {

@@ -4,6 +4,7 @@ import { ownRunner } from '../slots.ts';
 import * as words from '../words.ts';
 import { type Draft, putOnHold, tellWorker } from './draft.ts';
 import { closeAssignment } from './ending.ts';
+import { changeBase } from './line.ts';
 import { endTurn } from './turns.ts';
 
 export function hostEvent(draft: Draft, event: HostEvent): void {
@@ -44,6 +45,8 @@ export function hostEvent(draft: Draft, event: HostEvent): void {
         reason: words.overBudget('dailyCost', budgets),
         until: event.until,
       });
+    case 'baseChanged':
+      return changeBase(draft, event.base);
     case 'timePassed':
       return timePassed(draft);
     case 'unpaused':

@@ -26,6 +26,10 @@ export function followSource(draft: Draft, { thread, state, base }: PullRequest)
   const pull = ticket.pulls.find((tracked) => tracked.thread === thread && !tracked.past);
   if (!pull || state !== 'open') return;
   if (ticket.outcome && pull.state === 'closed') track(draft, { ...pull, state });
+  changeBase(draft, base);
+}
+
+export function changeBase({ ticket }: Draft, base: string): void {
   if (base !== ticket.line.base) ticket.line = { ...ticket.line, base };
 }
 

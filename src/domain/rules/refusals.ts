@@ -52,6 +52,7 @@ export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefine
       return ended ?? owes(event.epoch, event.write);
     case 'dailyCapReached':
       return ticket.turn ? stale : owes(ticket.epoch, 'turn');
+    case 'baseChanged':
     case 'jobEnded':
     case 'spent':
       return undefined;

@@ -24,7 +24,11 @@ export class LongConnection {
   constructor(api: Api, bell: Bell, membersChanged: () => void) {
     this.#api = api;
     this.#bell = bell;
-    this.#ears = { readAll: api.options.readAll, ring: (hint) => bell.ring(writeHint(hint)), membersChanged };
+    this.#ears = {
+      readAll: api.options.readAll,
+      ring: (hint) => void bell.ring(writeHint(hint)),
+      membersChanged,
+    };
   }
 
   /** Returns at once: whatever goes wrong is told to the bell. */

@@ -24,7 +24,7 @@ export class Ringer {
 
   ring(hint: Hint): void {
     this.ringSoon(hint);
-    this.#bell?.ring(writeHint(hint));
+    this.#send(writeHint(hint));
   }
 
   /** Starts the hint's intervals afresh. */
@@ -41,13 +41,18 @@ export class Ringer {
     this.#schedule(writeHint(hint), []);
   }
 
+  /** A ring that fails is made up for by the next one, or by the routine poll. */
+  #send(hint: string): void {
+    this.#bell?.ring(hint).catch(() => undefined);
+  }
+
   #schedule(hint: string, [pause, ...later]: readonly number[]): void {
     clearTimeout(this.#timers.get(hint));
     this.#timers.delete(hint);
     if (pause === undefined || !this.#bell) return;
     const again = (): void => {
       this.#schedule(hint, later);
-      this.#bell?.ring(hint);
+      this.#send(hint);
     };
     this.#timers.set(hint, setTimeout(again, pause * 1000));
   }
