@@ -26,7 +26,7 @@ export class Listener extends Reader {
 
   async listen() {
     this.#connection = await this.source.listen({
-      ring: (hint) => this.rung.push(hint),
+      ring: async (hint) => void this.rung.push(hint),
       trouble: (message) => (this.trouble = message),
     });
   }

@@ -19,7 +19,10 @@ describe('webhooks from GitHub', () => {
   async function listen(options = {}) {
     await listener?.close();
     reader.source = await connectHooked(options);
-    listener = await reader.source.listen({ ring: (hint) => reader.rung.push(hint), trouble: assert.fail });
+    listener = await reader.source.listen({
+      ring: async (hint) => void reader.rung.push(hint),
+      trouble: assert.fail,
+    });
   }
 
   beforeEach(async () => {
