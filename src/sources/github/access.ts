@@ -7,6 +7,7 @@ import { sourceName } from './references.ts';
 
 const levels = ['read', 'triage', 'write', 'maintain', 'admin'];
 
+const account = z.object({ id: z.number() });
 const membership = z.object({ state: z.string() });
 const collaborator = z.object({
   permission: z.string(),
@@ -41,6 +42,14 @@ export class Access {
     return false;
   }
 
+  /** The id of the account that has this login now, if any has. */
+  async idOf(login: string): Promise<string | undefined> {
+    const found = await this.#client
+      .get(account, `/users/${encodeURIComponent(login)}`)
+      .catch(nothingOn(404));
+    return found && String(found.id);
+  }
+
   async #covers(entry: string, person: Person): Promise<boolean> {
     const [kind, name = ''] = entry.split(':');
     if (kind !== 'team' && kind !== 'permission') return false;
@@ -55,7 +64,14 @@ export class Access {
   async #isInTeam(person: Person, team: string): Promise<boolean> {
     const [org, slug] = team.split('/').map(encodeURIComponent);
     const path = `/orgs/${org}/teams/${slug}/memberships/${encodeURIComponent(person.login)}`;
-    return (await this.#client.get(membership, path).catch(nothingOn(404)))?.state === 'active';
+    const found = await this.#client.get(membership, path).catch(nothingOn(404));
+    if (!found) {
+      // A token that has lost the organisation gets a 404 too, and that says nothing about the person.
+      await this.#client.readRepository();
+      return false;
+    }
+    // GitHub answers by login, and a login that was given up may be a member's by now.
+    return found.state === 'active' && (await this.idOf(person.login)) === person.id;
   }
 
   async #hasLevel(person: Person, level: string): Promise<boolean> {

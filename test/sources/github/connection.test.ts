@@ -71,6 +71,12 @@ describe('a connection to GitHub', () => {
       assert.equal(await source.allows({ ...person('owner'), id: '1' }, ['permission:write']), false);
     });
 
+    it("does not take a team's member for the former holder of that login", async () => {
+      github.addToTeam('acme/core', 'outsider');
+      assert.equal(await source.allows(person('outsider'), ['team:acme/core']), true);
+      assert.equal(await source.allows({ ...person('outsider'), id: '1' }, ['team:acme/core']), false);
+    });
+
     it('throws when GitHub cannot say, unless another entry settles it', async () => {
       github.faults.down({ path: /teams/ });
       assert.equal(await source.allows(person('writer'), ['team:acme/core', 'permission:write']), true);
