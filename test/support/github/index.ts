@@ -39,6 +39,10 @@ export class GitHub {
     return this.#world.main.fullName;
   }
 
+  get defaultBranch() {
+    return this.#world.main.defaultBranch;
+  }
+
   get cloneUrl() {
     return `${this.#world.main.webUrl}.git`;
   }
@@ -178,8 +182,13 @@ export class GitHub {
   }
 }
 
-export async function startGitHub({ port = 0 } = {}): Promise<GitHub> {
+/** With `empty`, the repository has no commit yet. */
+export async function startGitHub({ port = 0, empty = false } = {}): Promise<GitHub> {
   const server = new Server();
+  if (empty) {
+    server.world.main.git.run(['update-ref', '-d', 'refs/heads/main']);
+    server.world.main.branches.clear();
+  }
   await server.listen(port);
   return new GitHub(server);
 }

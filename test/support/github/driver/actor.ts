@@ -5,11 +5,12 @@ import type { Verdict } from '../routes/reviews.ts';
 import type { Files } from '../state/git.ts';
 import { noticePush } from '../state/pulls.ts';
 import { isPull, type Account, type Post, type Thread } from '../state/records.ts';
+import type { Repository } from '../state/repository.ts';
 import type { Expectations } from './expectations.ts';
 import { PostHandle, PullHandle, ThreadHandle, type Handle } from './handles.ts';
 
 export interface PushOptions {
-  /** The parent commit; by default the branch's head, or `main` for a new branch. Giving it forces the push. */
+  /** The parent commit; by default the branch's head, or the default branch for a new branch. Giving it forces the push. */
   from?: string;
   message?: string;
   /** Push to this person's fork. */
@@ -30,7 +31,9 @@ export interface NewReview {
   /** Leave out for a pending review. */
   verdict?: Verdict;
   text?: string;
-  comments?: { path: string; line: number; text: string }[];
+  /** The commit that the reviewer saw; by default the head. */
+  commit?: string;
+  comments?: { path: string; line: number; startLine?: number; side?: 'LEFT' | 'RIGHT'; text: string }[];
 }
 
 function pathOf(item: Thread | Post) {
@@ -57,7 +60,7 @@ export class Actor {
 
   /** Any call below the repository's URL, such as `rest('GET', 'issues/1')`. Throws unless it succeeds. */
   async rest<Json = { id: number; number: number }>(method: string, path: string, input?: unknown) {
-    const url = new URL(`${this.#repository.apiUrl}/${path}`);
+    const url = new URL([this.#repository.apiUrl, path].filter(Boolean).join('/'));
     const body = JSON.stringify(input ?? {});
     const { status, json } = this.#api.answer({ method, url, viewer: this.#account, body });
     assert.ok(
@@ -128,17 +131,48 @@ export class Actor {
     // Asks git, since a push over HTTP may have landed and not been noticed yet.
     const start = from ?? repository.git.resolve(`refs/heads/${branch}`) ?? repository.defaultBranch;
     const parent = repository.resolve(start);
-    assert.ok(parent, `There is no ${start} to start ${branch} from`);
+    assert.ok(parent ?? repository.isEmpty, `There is no ${start} to start ${branch} from`);
     const sha = repository.git.commit(branch, files, { login, message, parent });
     noticePush(repository, this.#account);
     return sha;
+  }
+
+  /** Moves a branch to a commit that exists, such as an earlier one. To put a new commit there, `push` with `from`. */
+  async forcePush(branch: string, sha: string) {
+    await this.rest('PATCH', `git/refs/heads/${encodePath(branch)}`, { sha, force: true });
+  }
+
+  async createBranch(branch: string, from = this.#repository.defaultBranch) {
+    await this.rest('POST', 'git/refs', { ref: `refs/heads/${branch}`, sha: this.#repository.resolve(from) });
+  }
+
+  /** Open pull requests into it are retargeted, and those from it are closed. */
+  async renameBranch(branch: string, name: string) {
+    await this.rest('POST', `branches/${encodePath(branch)}/rename`, { new_name: name });
+  }
+
+  /** Such as `{ default_branch: 'next' }` or `{ allow_merge_commit: false }`. */
+  async changeSettings(settings: Partial<Repository['settings'] & { default_branch: string }>) {
+    await this.rest('PATCH', '', settings);
+  }
+
+  async retarget(pull: PullHandle, base: string) {
+    await this.rest('PATCH', `pulls/${pull.number}`, { base });
   }
 
   async deleteBranch(branch: string) {
     await this.rest('DELETE', `git/refs/heads/${encodePath(branch)}`);
   }
 
-  async openPull({ branch, files, title = 'A change', body, base = 'main', draft, ...push }: NewPull) {
+  async openPull({
+    branch,
+    files,
+    title = 'A change',
+    body,
+    base = this.#repository.defaultBranch,
+    draft,
+    ...push
+  }: NewPull) {
     if (files) await this.push(branch, files, push);
     const head = push.fork ? `${this.#account.login}:${branch}` : branch;
     const { number } = await this.rest('POST', 'pulls', { title, body, head, base, draft });
@@ -147,11 +181,16 @@ export class Actor {
     return new PullHandle(thread, this.#expectations);
   }
 
-  review(pull: PullHandle, { verdict, text, comments = [] }: NewReview) {
+  review(pull: PullHandle, { verdict, text, commit, comments = [] }: NewReview) {
     return this.#post(pull, `pulls/${pull.number}/reviews`, {
       event: verdict,
       body: text,
-      comments: comments.map(({ path, line, text: body }) => ({ path, line, body })),
+      commit_id: commit,
+      comments: comments.map(({ startLine, text: body, ...place }) => ({
+        ...place,
+        start_line: startLine,
+        body,
+      })),
     });
   }
 

@@ -102,6 +102,10 @@ export class PullHandle extends ThreadHandle<PullThread> {
     return this.record.pull.head.ref;
   }
 
+  get base() {
+    return this.record.pull.base.ref;
+  }
+
   head(): string {
     return this.record.pull.head.sha;
   }

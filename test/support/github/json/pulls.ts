@@ -94,7 +94,7 @@ export function positionedCommentJson(comment: InlineComment) {
     position: place.position,
     original_position: place.position,
     commit_id: review.commit,
-    original_commit_id: review.commit,
+    original_commit_id: place.commit,
     created_at: comment.createdAt,
     updated_at: comment.updatedAt,
     pull_request_url: pullUrl(thread),
@@ -104,6 +104,17 @@ export function positionedCommentJson(comment: InlineComment) {
 }
 
 export function inlineCommentJson(comment: InlineComment) {
-  const { line, side } = comment.place;
-  return { ...positionedCommentJson(comment), line, original_line: line, side, subject_type: 'line' };
+  const { line, side, start, path } = comment.place;
+  const { repository, pull } = comment.thread;
+  const versionAt = (commit: string) => repository.git.read(commit, path)?.toString();
+  // GitHub follows lines that only moved. Here any change to the file makes a comment outdated.
+  const isOutdated =
+    comment.place.commit !== pull.head.sha && versionAt(comment.place.commit) !== versionAt(pull.head.sha);
+  return {
+    ...positionedCommentJson(comment),
+    ...{ line: isOutdated ? undefined : line, original_line: line, side, subject_type: 'line' },
+    start_line: isOutdated ? null : (start?.line ?? null),
+    original_start_line: start?.line ?? null,
+    start_side: start?.side ?? null,
+  };
 }

@@ -6,6 +6,7 @@ import { changedFileJson, commitJson, lineCounts } from '../json/repository.ts';
 import { changedFiles, EMPTY_TREE } from '../state/diff.ts';
 import { changeOf } from '../state/pulls.ts';
 import { isPull } from '../state/records.ts';
+import { refuseIfEmpty } from './repository.ts';
 
 function relation(ahead: number, behind: number) {
   if (ahead > 0) return behind > 0 ? 'diverged' : 'ahead';
@@ -15,6 +16,7 @@ function relation(ahead: number, behind: number) {
 export const commitRoutes: Routes = {
   'GET /repos/{owner}/{repo}/commits': (call) => {
     const { repository, query } = call;
+    refuseIfEmpty(repository);
     const from = call.commit(query.sha ?? repository.defaultBranch, 404);
     const commits = repository.git.log(from, '--', ...(query.path ? [query.path] : []));
     return page(call, commits, (commit) => commitJson(repository, commit));
@@ -30,6 +32,7 @@ export const commitRoutes: Routes = {
 
   'GET /repos/{owner}/{repo}/commits/{ref}': (call) => {
     const { repository } = call;
+    refuseIfEmpty(repository);
     const [commit] = repository.git.log('-1', call.commit(call.params.ref));
     const files = changedFiles(repository.git, commit.parents[0] ?? EMPTY_TREE, commit.sha);
     const { additions, deletions } = lineCounts(files);

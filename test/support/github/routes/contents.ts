@@ -30,8 +30,9 @@ function commitFile(call: Call, input: z.infer<typeof change>, content: Buffer |
   const { repository, actor, params } = call;
   call.require('write');
   const { branch = repository.defaultBranch, message } = input;
-  const parent = repository.branches.get(branch) ?? refuse(404, `Branch ${branch} not found`);
-  const [old] = entries(repository, parent, params.path);
+  const parent = repository.branches.get(branch);
+  if (!parent && !repository.isEmpty) refuse(404, `Branch ${branch} not found`);
+  const [old] = parent ? entries(repository, parent, params.path) : [];
   if (!old && !content) refuse(404, 'Not Found');
   if (old && !input.sha) refuse(422, 'Invalid request.\n\n"sha" wasn\'t supplied.');
   if (old && old.sha !== input.sha) refuse(409, `${params.path} does not match ${input.sha}`);

@@ -5,7 +5,7 @@ import { commentPage } from '../http/lists.ts';
 import { inlineCommentJson } from '../json/pulls.ts';
 import { placesIn } from '../state/diff.ts';
 import { stamp, writing } from '../state/records.ts';
-import type { InlineComment, Place, Review } from '../state/records.ts';
+import type { CommitPlace, InlineComment, Place, Review } from '../state/records.ts';
 import { editBody, publish } from '../state/threads.ts';
 import { commentInput } from './comments.ts';
 
@@ -14,6 +14,8 @@ export const placedComment = z.object({
   path: z.string(),
   line: z.int().optional(),
   side: z.enum(['LEFT', 'RIGHT']).default('RIGHT'),
+  start_line: z.int().optional(),
+  start_side: z.enum(['LEFT', 'RIGHT']).optional(),
   position: z.int().optional(),
 });
 
@@ -26,7 +28,7 @@ export const visibleInlineComments = (call: Call) =>
 
 export const inlineCommentOf = (call: Call) => call.find(visibleInlineComments(call), 'comment_id');
 
-export function placeOf(call: Call, commit: string, wanted: z.infer<typeof placedComment>): Place {
+export function placeOf(call: Call, commit: string, wanted: z.infer<typeof placedComment>): CommitPlace {
   const { files } = call.repository.compare(call.pullThread.pull.base.sha, commit);
   const unresolved = (field: string) =>
     invalid('PullRequestReviewComment', {
@@ -36,7 +38,14 @@ export function placeOf(call: Call, commit: string, wanted: z.infer<typeof place
   const file = files.find(({ path }) => path === wanted.path) ?? unresolved('path');
   const fits = ({ line, side, position }: Place) =>
     wanted.line === undefined ? position === wanted.position : line === wanted.line && side === wanted.side;
-  return [...placesIn(file)].find(fits) ?? unresolved('line');
+  const places = [...placesIn(file)];
+  const end = places.find(fits) ?? unresolved('line');
+  const { start_line: line, start_side: side = end.side } = wanted;
+  if (line === undefined) return { ...end, commit };
+  // A range runs forwards, within one hunk.
+  const start = places.find((place) => place.line === line && place.side === side);
+  if (!start || start.position >= end.position || !end.hunk.startsWith(start.hunk)) unresolved('start_line');
+  return { ...end, commit, start: { line, side } };
 }
 
 export function startReview(call: Call, commit: string, body: string): Review {
@@ -46,7 +55,7 @@ export function startReview(call: Call, commit: string, body: string): Review {
   return review;
 }
 
-export function addInlineComment(review: Review, body: string, place: Place, inReplyTo?: number) {
+export function addInlineComment(review: Review, body: string, place: CommitPlace, inReplyTo?: number) {
   const { thread, author } = review;
   const comment: InlineComment = {
     ...writing(author, body),
@@ -61,7 +70,7 @@ export function addInlineComment(review: Review, body: string, place: Place, inR
 }
 
 /** A comment outside any review gets an empty review to itself. */
-function commentAlone(call: Call, commit: string, body: string, place: Place, inReplyTo?: number) {
+function commentAlone(call: Call, commit: string, body: string, place: CommitPlace, inReplyTo?: number) {
   call.requireUnlocked(call.pullThread);
   const review = Object.assign(startReview(call, commit, ''), { state: 'COMMENTED', submittedAt: stamp() });
   const comment = addInlineComment(review, body, place, inReplyTo);
@@ -114,6 +123,7 @@ export const inlineCommentRoutes: Routes = {
     const comment = inlineCommentOf(call);
     call.require('write', comment.author);
     call.repository.inlineComments = call.repository.inlineComments.filter((other) => other !== comment);
+    call.world.webhook?.post(comment, 'deleted', call.actor);
     return noContent;
   },
 };

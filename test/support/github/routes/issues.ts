@@ -43,6 +43,10 @@ function catchUpToReopen(thread: PullThread) {
   if (merge || rival || !headSha || !baseSha) {
     invalid('PullRequest', { field: 'state', message: 'state cannot be changed.' });
   }
+  if (head.repository.git.mergeBase(head.sha, headSha) !== head.sha) {
+    const message = `state cannot be changed. The ${head.ref} branch was force-pushed or recreated.`;
+    invalid('PullRequest', { field: 'state', message });
+  }
   base.sha = baseSha;
   setHead(thread, headSha);
 }

@@ -4,9 +4,17 @@ import { bodyText, type Call, type Routes } from '../http/call.ts';
 import { page, shown, sorted } from '../http/lists.ts';
 import { listedPullJson, pullJson } from '../json/pulls.ts';
 import { changedFileJson, commitJson } from '../json/repository.ts';
-import { changeOf, fetchCommit, markMerged, noticePush, openPulls, setHead } from '../state/pulls.ts';
+import {
+  changeOf,
+  fetchCommit,
+  markMerged,
+  noticePush,
+  openPulls,
+  retarget,
+  setHead,
+} from '../state/pulls.ts';
 import { isPull, nextId, sameName, type Pull, type PullThread } from '../state/records.ts';
-import { openThread, recordEvent } from '../state/threads.ts';
+import { openThread } from '../state/threads.ts';
 import { changeThread, inState, threadChanges, titleText } from './issues.ts';
 
 const newPull = z.object({
@@ -39,6 +47,13 @@ function baseNamed({ repository }: Call, ref: string): Pull['base'] {
     ref,
     sha: repository.branches.get(ref) ?? invalid('PullRequest', { field: 'base', code: 'invalid' }),
   };
+}
+
+function checkNewBase({ repository, closed, pull: { head } }: PullThread, base: Pull['base']) {
+  const reject = (message: string) => invalid('PullRequest', { field: 'base', code: 'invalid', message });
+  if (closed) reject('Cannot change the base branch of a closed pull request.');
+  if (repository.compare(base.sha, head.sha).commits.length === 0)
+    reject(`There are no new commits between base branch '${base.ref}' and head branch '${head.ref}'`);
 }
 
 /** A rebase lands as one commit, like a squash. */
@@ -98,11 +113,10 @@ export const pullRoutes: Routes = {
     const thread = call.pullThread;
     const input = call.input('PullRequest', threadChanges.extend({ base: z.string().optional() }));
     const base = input.base === undefined ? thread.pull.base : baseNamed(call, input.base);
+    const moves = base.ref !== thread.pull.base.ref;
+    if (moves) checkNewBase(thread, base);
     changeThread(call, thread, input);
-    if (base.ref !== thread.pull.base.ref) {
-      thread.pull.base = base;
-      recordEvent(thread, 'base_ref_changed', call.actor);
-    }
+    if (moves) retarget(thread, base, call.actor, 'byHand');
     return ok(pullJson(thread));
   },
 

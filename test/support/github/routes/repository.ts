@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { created, found, noContent, ok, refuse } from '../http/answer.ts';
+import { created, found, invalid, noContent, ok, redirect, refuse } from '../http/answer.ts';
 import type { Call, Routes } from '../http/call.ts';
 import { page } from '../http/lists.ts';
 import { nodeId } from '../json/accounts.ts';
 import { commitJson, encodePath, permissionsJson, repositoryJson } from '../json/repository.ts';
+import { renameBranch } from '../state/branches.ts';
 import { noticePush } from '../state/pulls.ts';
 import type { Repository } from '../state/repository.ts';
 
@@ -21,7 +22,56 @@ function updateRef(call: Call, ref: string, sha: string | null) {
   noticePush(repository, call.actor);
 }
 
+export function refuseIfEmpty(repository: Repository) {
+  if (repository.isEmpty) refuse(409, 'Git Repository is empty.');
+}
+
+function branchJson(repository: Repository, branch: string) {
+  const sha = repository.branches.get(branch) ?? refuse(404, 'Branch not found');
+  const self = `${repository.apiUrl}/branches/${encodePath(branch)}`;
+  return {
+    name: branch,
+    commit: commitJson(repository, repository.git.log('-1', sha)[0]),
+    protected: false,
+    protection: { enabled: false },
+    protection_url: `${self}/protection`,
+    _links: { self, html: `${repository.webUrl}/tree/${encodePath(branch)}` },
+  };
+}
+
+const repositoryChanges = z
+  .object({
+    default_branch: z.string(),
+    has_issues: z.boolean(),
+    allow_merge_commit: z.boolean(),
+    allow_squash_merge: z.boolean(),
+    allow_rebase_merge: z.boolean(),
+  })
+  .partial();
+
 export const repositoryRoutes: Routes = {
+  'POST /orgs/{org}/repos': (call) => {
+    const { world } = call;
+    const owner = found(world.account(call.params.org));
+    if (call.actor.permission !== 'admin') refuse(403, 'You need admin access to the organization.');
+    const { name } = call.input('Repository', z.object({ name: z.string().min(1) }));
+    if (world.repository(`${owner.login}/${name}`))
+      invalid('Repository', { field: 'name', message: 'name already exists on this account' });
+    return created(repositoryJson(world.addRepository(owner, name)));
+  },
+
+  /** Choosing another default branch leaves open pull requests where they are. */
+  'PATCH /repos/{owner}/{repo}': (call) => {
+    const { repository } = call;
+    call.require('admin');
+    const { default_branch: branch, ...settings } = call.input('Repository', repositoryChanges);
+    if (branch && !repository.branches.has(branch))
+      invalid('Repository', { field: 'default_branch', code: 'invalid' });
+    if (branch) repository.setDefaultBranch(branch);
+    Object.assign(repository.settings, settings);
+    return ok(repositoryJson(repository));
+  },
+
   'GET /repos/{owner}/{repo}': ({ repository, incoming }) => {
     // An App is no collaborator, whatever its installation may do.
     const collaborator = incoming.proof === 'installation' ? undefined : incoming.viewer;
@@ -41,19 +91,23 @@ export const repositoryRoutes: Routes = {
     })),
 
   'GET /repos/{owner}/{repo}/branches/{branch}': ({ repository, params: { branch } }) => {
-    const sha = repository.branches.get(branch) ?? refuse(404, 'Branch not found');
-    const self = `${repository.apiUrl}/branches/${encodePath(branch)}`;
-    return ok({
-      name: branch,
-      commit: commitJson(repository, repository.git.log('-1', sha)[0]),
-      protected: false,
-      protection: { enabled: false },
-      protection_url: `${self}/protection`,
-      _links: { self, html: `${repository.webUrl}/tree/${encodePath(branch)}` },
-    });
+    const renamed = !repository.branches.has(branch) && repository.renamedBranches.get(branch);
+    if (renamed) redirect(301, `${repository.apiUrl}/branches/${encodePath(renamed)}`);
+    return ok(branchJson(repository, branch));
+  },
+
+  'POST /repos/{owner}/{repo}/branches/{branch}/rename': (call) => {
+    const [{ repository }, { branch }] = [call, call.params];
+    call.require(branch === repository.defaultBranch ? 'admin' : 'write');
+    if (!repository.branches.has(branch)) refuse(404, 'Branch not found');
+    const { new_name: name } = call.input('Branch', z.object({ new_name: z.string().min(1) }));
+    if (repository.branches.has(name)) invalid('Branch', { message: 'New branch already exists' });
+    renameBranch(repository, branch, name, call.actor);
+    return created(branchJson(repository, name));
   },
 
   'GET /repos/{owner}/{repo}/git/ref/{ref}': ({ repository, params }) => {
+    refuseIfEmpty(repository);
     const ref = `refs/${params.ref}`;
     return ok(refJson(repository, ref, found(repository.resolve(ref))));
   },
@@ -67,6 +121,18 @@ export const repositoryRoutes: Routes = {
     const commit = call.commit(sha);
     updateRef(call, ref, commit);
     return created(refJson(call.repository, ref, commit));
+  },
+
+  'PATCH /repos/{owner}/{repo}/git/refs/{ref}': (call) => {
+    const { repository } = call;
+    const ref = `refs/${call.params.ref}`;
+    const input = call.input('Reference', z.object({ sha: z.string(), force: z.boolean().default(false) }));
+    const before = repository.resolve(ref) ?? refuse(422, 'Reference does not exist');
+    const sha = call.commit(input.sha);
+    if (!input.force && repository.git.mergeBase(before, sha) !== before)
+      refuse(422, 'Update is not a fast forward');
+    updateRef(call, ref, sha);
+    return ok(refJson(repository, ref, sha));
   },
 
   'DELETE /repos/{owner}/{repo}/git/refs/{ref}': (call) => {

@@ -1,4 +1,4 @@
-import { isPull, stamp, type Account, type PullThread } from './records.ts';
+import { isPull, stamp, type Account, type Pull, type PullThread } from './records.ts';
 import type { Comparison, Repository } from './repository.ts';
 import { closeThread, recordEvent, threadsClosedBy, touch } from './threads.ts';
 
@@ -30,6 +30,29 @@ export function markMerged(thread: PullThread, by: Account, sha: string) {
   for (const issue of threadsClosedBy(repository, thread.body)) closeThread(issue, by);
 }
 
+/** Reviews and checks stay as they are, and no workflow starts. */
+export function retarget(thread: PullThread, base: Pull['base'], by: Account, how: 'byHand' | 'automatic') {
+  const bases = { oldBase: thread.pull.base.ref, newBase: base.ref };
+  thread.pull.base = base;
+  const event = how === 'byHand' ? 'base_ref_changed' : 'automatic_base_change_succeeded';
+  recordEvent(thread, event, by).bases = bases;
+  thread.repository.world.webhook?.thread(thread, 'edited', by);
+}
+
+/** A pull request that was stacked on a merged one moves to where that one went. */
+function loseBase(thread: PullThread, by: Account) {
+  const { repository, pull } = thread;
+  const below = repository.threads
+    .filter(isPull)
+    .findLast(
+      ({ pull: { merge, head } }) => merge && head.repository === repository && head.ref === pull.base.ref,
+    );
+  const sha = below && repository.branches.get(below.pull.base.ref);
+  if (below && sha) return retarget(thread, { ref: below.pull.base.ref, sha }, by, 'automatic');
+  recordEvent(thread, 'base_ref_deleted', by);
+  closeThread(thread, by);
+}
+
 function followHead(thread: PullThread, by: Account) {
   const { head } = thread.pull;
   const [before, sha] = [head.sha, head.repository.branches.get(head.ref)];
@@ -51,9 +74,11 @@ function followBase(thread: PullThread, by: Account) {
   const { base, head } = thread.pull;
   const sha = thread.repository.branches.get(base.ref);
   if (sha === base.sha || thread.closed) return;
-  if (!sha) closeThread(thread, by);
-  else if (thread.repository.git.mergeBase(sha, head.sha) === head.sha) markMerged(thread, by, sha);
-  else base.sha = sha;
+  if (!sha) return loseBase(thread, by);
+  const { git } = thread.repository;
+  if (git.mergeBase(sha, head.sha) === head.sha) return markMerged(thread, by, sha);
+  if (git.mergeBase(sha, base.sha) !== base.sha) recordEvent(thread, 'base_ref_force_pushed', by);
+  base.sha = sha;
 }
 
 /** Does all that follows from a push. To be called after any change to a repository's branches. */
@@ -61,6 +86,9 @@ export function noticePush(repository: Repository, by: Account) {
   const earlier = repository.branches;
   const before = earlier.get(repository.defaultBranch);
   repository.branches = repository.git.branches();
+  const [first] = repository.branches.keys();
+  if (earlier.size === 0 && first && !repository.branches.has(repository.defaultBranch))
+    repository.setDefaultBranch(first);
   for (const branch of new Set([...earlier.keys(), ...repository.branches.keys()])) {
     if (earlier.get(branch) !== repository.branches.get(branch))
       repository.world.webhook?.push(repository, branch, by);

@@ -84,15 +84,20 @@ export interface Place {
   path: string;
   line: number;
   side: 'LEFT' | 'RIGHT';
+  /** The first line of a range. */
+  start?: Pick<Place, 'line' | 'side'>;
   position: number;
   hunk: string;
 }
+
+/** A reply has the place of its thread's first comment, and so that comment's commit. */
+export type CommitPlace = Place & { commit: string };
 
 export interface InlineComment extends Writing {
   kind: 'inline';
   thread: PullThread;
   review: Review;
-  place: Place;
+  place: CommitPlace;
   inReplyTo?: number;
 }
 
@@ -105,6 +110,8 @@ export interface ThreadEvent extends Stored {
   details: Record<string, unknown>;
   /** Of a `cross-referenced` event, which only the timeline shows. */
   source?: Thread;
+  /** Of a change of base. Only GraphQL shows the names. */
+  bases?: { oldBase: string; newBase: string };
 }
 
 export interface Status extends Stored {

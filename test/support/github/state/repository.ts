@@ -19,13 +19,21 @@ export interface Comparison {
 export class Repository {
   readonly id = nextId();
   readonly createdAt = stamp();
-  readonly defaultBranch = 'main';
   readonly world: World;
   readonly git: Git;
   readonly parent?: Repository;
   readonly formerNames: string[] = [];
   owner: Account;
   name: string;
+  defaultBranch = 'main';
+  settings = {
+    has_issues: true,
+    allow_merge_commit: true,
+    allow_squash_merge: true,
+    allow_rebase_merge: true,
+  };
+  /** Present names by former ones. */
+  readonly renamedBranches = new Map<string, string>();
   pushedAt = stamp();
   branches = new Map<string, string>();
   labels: Label[] = [];
@@ -69,6 +77,15 @@ export class Repository {
 
   resolve(ref: string): string | undefined {
     return this.branches.get(ref) ?? this.git.resolve(ref);
+  }
+
+  get isEmpty() {
+    return this.branches.size === 0;
+  }
+
+  setDefaultBranch(branch: string) {
+    this.defaultBranch = branch;
+    this.git.run(['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
   }
 
   /** Using a label creates it. */

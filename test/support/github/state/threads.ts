@@ -1,5 +1,5 @@
 import { stamp, stored, writing } from './records.ts';
-import type { Account, Post, Thread, Writing } from './records.ts';
+import type { Account, Post, Thread, ThreadEvent, Writing } from './records.ts';
 import type { Repository } from './repository.ts';
 
 const REFERENCE = String.raw`(?:(?<![\w/&])(?<short>[\w.-]+/[\w.-]+)?#|https?://[^/\s]+/(?<long>[\w.-]+/[\w.-]+)/(?:issues|pull)/)(?<number>\d+)\b`;
@@ -37,9 +37,11 @@ export function touch(thread: Thread) {
 }
 
 export function recordEvent(thread: Thread, event: string, actor: Account, details = {}) {
-  thread.repository.events.push({ ...stored(), thread, event, actor, details });
+  const record: ThreadEvent = { ...stored(), thread, event, actor, details };
+  thread.repository.events.push(record);
   touch(thread);
   if (ANNOUNCED.test(event)) webhookOf(thread)?.thread(thread, event.replace('renamed', 'edited'), actor);
+  return record;
 }
 
 export function openThread(repository: Repository, author: Account, title: string, body?: string | null) {
