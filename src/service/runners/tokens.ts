@@ -1,0 +1,59 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { SetupError } from '../../domain/setup-error.ts';
+
+const UNNAMED = 'STEWARD_RUNNER_TOKEN';
+
+/** The service's tokens for runners, by the name of the variable. */
+export type RunnerTokens = ReadonlyMap<string, string>;
+
+export const tokenVariable = (runner: string): string =>
+  `${UNNAMED}_${runner.toUpperCase().replaceAll('-', '_')}`;
+
+export function readRunnerTokens(env: Readonly<Record<string, string>>): RunnerTokens {
+  const tokens = new Map<string, string>();
+  const make = 'Make one with `openssl rand -hex 32`.';
+  for (const [written, token] of Object.entries(env)) {
+    const variable = written.toUpperCase().replaceAll('-', '_');
+    if (variable !== UNNAMED && !variable.startsWith(`${UNNAMED}_`)) continue;
+    if (!/^[!-~]{16,}$/.test(token)) {
+      throw new SetupError('settings', `${written} has a space, or fewer than 16 characters. ${make}`);
+    }
+    const [twin] = [...tokens].find(([, other]) => other === token) ?? [];
+    if (twin) {
+      throw new SetupError(
+        'settings',
+        `${written} is the same as ${twin}. Each runner needs its own. ${make}`,
+      );
+    }
+    tokens.set(variable, token);
+  }
+  if (tokens.size > 0) return tokens;
+  throw new SetupError(
+    'settings',
+    `runners is set, but no ${UNNAMED} is. Set one for each runner, such as ${tokenVariable('north')} ` +
+      `for the runner north, in the environment or in .env. ${make}`,
+  );
+}
+
+/** Whether `offered` is this runner's token. The one without a name belongs to the first runner that uses it. */
+export function isTokenOf(runner: string, offered: string, tokens: RunnerTokens, stateDir: string): boolean {
+  const named = tokens.get(tokenVariable(runner));
+  const token = named ?? tokens.get(UNNAMED);
+  if (token === undefined || !timingSafeEqual(digest(offered), digest(token))) return false;
+  return named !== undefined || firstHolder(token, runner, stateDir) === runner;
+}
+
+/** Synchronous, so that two runners that arrive together cannot both be the first. */
+function firstHolder(token: string, runner: string, stateDir: string): string {
+  const file = path.join(stateDir, 'runner-names', digest(token).toString('hex').slice(0, 16));
+  if (!existsSync(file)) {
+    mkdirSync(path.dirname(file), { recursive: true });
+    writeFileSync(`${file}.new`, runner);
+    renameSync(`${file}.new`, file);
+  }
+  return readFileSync(file, 'utf8');
+}
+
+const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
