@@ -2,7 +2,7 @@ import type { Line } from '../domain/change.ts';
 import type { Remote, RemoteUse } from '../intake/forge.ts';
 import type { Git, GitResult } from './git.ts';
 import { commitId } from './repository.ts';
-import { Undeliverable } from './undeliverable.ts';
+import { EmptyRepository, MissingBranch } from './undeliverable.ts';
 
 const BRANCHES = 'refs/origin';
 
@@ -49,9 +49,8 @@ export class Origin {
     const { fork } = line;
     if (fork) await this.#inTurn(() => this.#pin(remote, fork));
     const tips = await this.lastSeen(line);
-    if (!tips)
-      throw new Undeliverable('base', `The base branch ${line.base} does not exist at ${remote.url}.`);
-    return tips;
+    if (tips) return tips;
+    throw this.#branches?.size ? new MissingBranch(line.base, remote.url) : new EmptyRepository(remote.url);
   }
 
   /** As of the last fetch. Nothing if the mirror has not seen this line yet. */

@@ -57,7 +57,7 @@ export async function createRouter(options: RouterOptions): Promise<Router> {
       );
     } catch (error) {
       const reason = signal.aborted ? 'it was stopped first.' : excerpt(redact(describeError(error)), 3000);
-      throw new Error(`The router did not decide: ${reason}`);
+      throw new Error(`The router did not decide: ${reason}`, { cause: error });
     } finally {
       await removeTree(sandbox, root);
     }

@@ -50,6 +50,12 @@ describe('the mirror', () => {
     assert.equal((await look()).start, t.person.head());
   });
 
+  it('tells a repository with no commit from a missing branch', async () => {
+    await assert.rejects(look({ ...line, base: 'gone' }), { name: 'MissingBranch', branch: 'gone' });
+    t.remote.git('update-ref', '-d', 'refs/heads/main');
+    await assert.rejects(look(), { name: 'EmptyRepository', message: /has no commit/ });
+  });
+
   for (const branch of ['fix/#12', 'feat(ui)+x', '修复/$x;y']) {
     it(`pushes to ${branch}, and a repeat does no harm`, async () => {
       const on = { base: 'main', branch };
