@@ -5,6 +5,7 @@ import { checkRoutes } from './checks.ts';
 import { commentRoutes } from './comments.ts';
 import { commitRoutes } from './commits.ts';
 import { contentRoutes } from './contents.ts';
+import { gitDataRoutes } from './git-data.ts';
 import { inlineCommentRoutes } from './inline-comments.ts';
 import { issueRoutes } from './issues.ts';
 import { pullRoutes } from './pulls.ts';
@@ -30,4 +31,5 @@ export const routes: Routes = {
   ...checkRoutes,
   ...commitRoutes,
   ...contentRoutes,
+  ...gitDataRoutes,
 };
