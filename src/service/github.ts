@@ -1,4 +1,3 @@
-import type { Forge } from '../intake/forge.ts';
 import { connectGitHub, type GitHub } from '../sources/github/index.ts';
 import type { Secrets } from './secrets.ts';
 import type { Settings } from './settings/index.ts';
@@ -6,7 +5,7 @@ import type { Settings } from './settings/index.ts';
 export interface OpenGitHub {
   readonly github: GitHub;
   /** Merges with GITHUB_MERGE_TOKEN where that is set. */
-  readonly merger: Pick<Forge, 'merge'>;
+  readonly merger: GitHub;
 }
 
 export async function openGitHub(settings: Settings, secrets: Secrets): Promise<OpenGitHub> {
@@ -20,6 +19,11 @@ export async function openGitHub(settings: Settings, secrets: Secrets): Promise<
   if (!mergeToken) return { github, merger: github };
   return {
     github,
-    merger: await connectGitHub({ ...common, token: mergeToken, variable: 'GITHUB_MERGE_TOKEN' }),
+    merger: await connectGitHub({
+      ...common,
+      token: mergeToken,
+      variable: 'GITHUB_MERGE_TOKEN',
+      onlyMerges: true,
+    }),
   };
 }

@@ -11,7 +11,7 @@ export type { Finding };
 const unconfined =
   'The agent can read and reach all that this account can. Remove `agent.sandbox: none` to confine it.';
 
-/** Tries what a start needs, and goes on past a failure. It writes nothing to GitHub and calls no model. */
+/** Tries what a start needs, and goes on past a failure. It changes nothing on GitHub and calls no model. */
 export async function* checkSetUp(
   file: string,
   environment: NodeJS.ProcessEnv,
@@ -66,18 +66,23 @@ async function* checkWhatNeedsSecrets(
 
 async function* checkGitHub(settings: Settings, secrets: Secrets): AsyncGenerator<Finding, void> {
   try {
-    const { github } = await openGitHub(settings, secrets);
+    const { github, merger } = await openGitHub(settings, secrets);
     yield {
       name: 'github',
       state: 'ok',
-      message: `Signed in as ${github.account.login}, who can push to ${github.repository}.`,
+      message: `Signed in as ${github.account.login}, who has access to ${github.repository}.`,
     };
     const warning = ownAccountWarning(github.account, settings.policy);
     if (warning) yield { name: 'account', state: 'warning', message: warning };
     const missing = await github.missingPermissions(settings.policy.allow);
+    if (merger !== github) missing.push(...(await merger.missingPermissions([])));
     yield missing.length > 0
       ? { name: 'permissions', state: 'failed', message: missing.join('\n') }
-      : { name: 'permissions', state: 'ok', message: 'None is missing, as far as reading can show.' };
+      : {
+          name: 'permissions',
+          state: 'ok',
+          message: 'None is missing. Steward can push, reply and open pull requests.',
+        };
   } catch (error) {
     yield failure('github', error);
   }

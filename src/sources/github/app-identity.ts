@@ -2,11 +2,12 @@ import { createAppAuth } from '@octokit/auth-app';
 import { z } from 'zod';
 import { SetupError } from '../../domain/setup-error.ts';
 import { isRateLimit } from '../../intake/source-error.ts';
+import { GitTokens, KeptToken } from './app-tokens.ts';
 import { answered, GitHubError, understood } from './github-error.ts';
 import type { Identity } from './identity.ts';
 import type { AppCredential, GitHubOptions } from './options.ts';
 import { personSchema } from './payloads.ts';
-import { type Tokens, Transport } from './transport.ts';
+import { Transport } from './transport.ts';
 
 const installationSchema = z.object({
   id: z.number(),
@@ -14,12 +15,9 @@ const installationSchema = z.object({
   permissions: z.record(z.string(), z.string()),
 });
 
-/** A token lasts an hour. */
-const renewAfter = 55 * 60_000;
-
 export async function appIdentity(options: GitHubOptions, app: AppCredential): Promise<Identity> {
   const auth = createAppAuth({ appId: app.id, privateKey: app.privateKey });
-  const asApp = new Transport(options, { current: async () => (await auth({ type: 'app' })).token });
+  const asApp = new Transport(options, async () => (await auth({ type: 'app' })).token);
 
   async function readInstallation(): Promise<z.infer<typeof installationSchema>> {
     const path = `/repos/${options.repository}/installation`;
@@ -44,44 +42,29 @@ export async function appIdentity(options: GitHubOptions, app: AppCredential): P
     }
   }
 
-  const tokens = keptTokens(() => issue({}));
+  const tokens = new KeptToken(() => issue({}));
   const transport = new Transport(options, tokens);
   const bot = await transport.request({
     method: 'GET',
     path: `/users/${encodeURIComponent(`${slug}[bot]`)}`,
   });
   const account = understood(personSchema, bot.data, 'account');
+  let gitTokens: GitTokens | undefined;
   return {
     name: `the App ${slug}`,
     account,
     handles: [slug, account.login],
     transport,
-    // Git cannot renew a token halfway, so each use gets one with its whole hour ahead.
-    // Under a rate limit the API's own has to do.
-    gitToken: (repository) =>
-      issue({ repository_ids: [repository.id] }).catch((error: unknown) => {
-        if (isRateLimit(error)) return tokens.current();
+    gitToken(repository) {
+      const issueForGit = (): Promise<string> => issue({ repository_ids: [repository.id] });
+      gitTokens ??= new GitTokens(issueForGit, transport.fetch, options.requestTimeout);
+      return gitTokens.working(repository).catch(async (error: unknown) => {
+        // Under a rate limit the API's own has to do.
+        if (isRateLimit(error)) return (await tokens.current()).value;
         throw error;
-      }),
+      });
+    },
     grants: async () => ({ kind: 'app', permissions: (await readInstallation()).permissions }),
-  };
-}
-
-/** The API's token is kept for as long as it lasts, since a new one voids every ETag. */
-function keptTokens(issue: () => Promise<string>): Tokens {
-  let kept: { token: string; until: number } | undefined;
-  let issuing: Promise<string> | undefined;
-  return {
-    current() {
-      if (kept && Date.now() < kept.until) return Promise.resolve(kept.token);
-      issuing ??= issue()
-        .then((token) => (kept = { token, until: Date.now() + renewAfter }).token)
-        .finally(() => (issuing = undefined));
-      return issuing;
-    },
-    discard(token) {
-      if (kept?.token === token) kept = undefined;
-    },
   };
 }
 

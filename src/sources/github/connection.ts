@@ -3,10 +3,11 @@ import { isRateLimit } from '../../intake/source-error.ts';
 import { appIdentity } from './app-identity.ts';
 import { Checks } from './checks.ts';
 import { Client } from './client.ts';
-import { answered, GitHubError, understood } from './github-error.ts';
+import { answered, GitHubError, SignOnNeeded, understood } from './github-error.ts';
 import { type Identity, tokenIdentity } from './identity.ts';
 import type { GitHubOptions } from './options.ts';
 import { type Repository, repositorySchema } from './payloads.ts';
+import { fineGrainedAdvice } from './permissions.ts';
 import { Ringer } from './webhook/ringer.ts';
 
 /** What every part of the source works with. */
@@ -28,19 +29,22 @@ export async function connect(options: GitHubOptions): Promise<Connection> {
   }
 }
 
-async function usableRepository(
-  identity: Identity,
-  { repository: name }: GitHubOptions,
-): Promise<Repository> {
+async function usableRepository(identity: Identity, options: GitHubOptions): Promise<Repository> {
+  const name = options.repository;
   const { login, kind } = identity.account;
   const { data } = await identity.transport
     .request({ method: 'GET', path: `/repos/${name}`, followRedirects: true })
     .catch((error: unknown) => {
-      if (!answered(error, 403, 404)) throw error;
+      if (answered(error, 403)) {
+        throw new SetupError('settings', `${identity.name} is refused access to ${name}. ${error.message}`);
+      }
+      if (!answered(error, 404)) throw error;
+      const isFineGrained = 'token' in options && options.token.startsWith('github_pat_');
       throw new SetupError(
         'settings',
-        `The repository ${name} was not found, or ${login} cannot see it (${error.status}). ` +
-          `Check github.repository, and that ${identity.name} has access to it.`,
+        `The repository ${name} was not found, or ${login} cannot see it (404). ` +
+          `Check github.repository, and that ${identity.name} has access to it.` +
+          (isFineGrained ? ` ${fineGrainedAdvice}` : ''),
       );
     });
   const repository = understood(repositorySchema, data, 'repository');
@@ -58,13 +62,18 @@ async function usableRepository(
   return repository;
 }
 
-function apiProblem(error: GitHubError, { apiUrl }: GitHubOptions): SetupError {
+function apiProblem(error: GitHubError, options: GitHubOptions): SetupError {
+  const { apiUrl, repository } = options;
+  if (error instanceof SignOnNeeded) {
+    const variable = ('variable' in options && options.variable) || 'GITHUB_TOKEN';
+    return new SetupError('settings', `${variable} cannot reach ${repository}. ${error.message}`);
+  }
   const reason = error.message.replace(/\s+/g, ' ').replace(/\.$/, '').slice(0, 400);
   if (isRateLimit(error)) {
     return new SetupError('machine', `${reason}. Start Steward again after that.`);
   }
   return new SetupError(
     'machine',
-    `Cannot use GitHub's API at ${apiUrl}: ${reason}. Check github.apiUrl and the network.`,
+    `Cannot use GitHub's API at ${apiUrl}: ${reason}. Check github.apiUrl, the network and any HTTPS_PROXY.`,
   );
 }

@@ -11,6 +11,13 @@ export class GitHubError extends SourceError {
   }
 }
 
+/** The token is shut out of the whole organisation. It has no status, since it says nothing of what was asked for. */
+export class SignOnNeeded extends GitHubError {
+  constructor(message: string) {
+    super(message, { kind: 'refused' });
+  }
+}
+
 /** GitHub answered with one of these statuses, and not because of a rate limit. */
 export function answered(error: unknown, ...statuses: number[]): error is GitHubError {
   if (!(error instanceof GitHubError) || isRateLimit(error)) return false;

@@ -33,13 +33,14 @@ export async function tokenIdentity(options: GitHubOptions & TokenCredential): P
     );
   }
   const current = (): Promise<string> => Promise.resolve(token);
-  const transport = new Transport(options, { current });
+  const transport = new Transport(options, current);
   const { data, headers } = await transport
     .request({ method: 'GET', path: '/user' })
     .catch((error: unknown) => {
       if (!answered(error, 401, 403)) throw error;
       const fix = 'Set it to a personal access token that has not expired.';
-      throw new SetupError('settings', `GitHub rejected ${name} (${error.status}). ${fix}`);
+      const cause = error.status === 401 ? `${name} (401)` : `${name}. ${error.message}`;
+      throw new SetupError('settings', `GitHub rejected ${cause}. ${fix}`);
     });
   const account = understood(personSchema, data, 'account');
   const scopes = z.string().safeParse(headers['x-oauth-scopes']).data?.split(/,\s*/);

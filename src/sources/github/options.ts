@@ -22,6 +22,8 @@ export interface TokenCredential {
   readonly token: string;
   /** Where the token came from, if not from GITHUB_TOKEN. */
   readonly variable?: string;
+  /** It is used for nothing but merging. */
+  readonly onlyMerges?: boolean;
 }
 
 export interface AppCredential {

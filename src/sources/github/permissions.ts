@@ -13,15 +13,35 @@ interface Need {
   readonly purpose: string;
   /** A read that only this permission allows on a private repository. */
   readonly probe?: string;
+  /** Where only this permission allows a POST. */
+  readonly writeProbe?: string;
 }
 
 function needs(branch: string): Need[] {
   const commit = `commits/${encodeURIComponent(branch)}`;
   return [
-    { key: 'contents', title: 'Contents', level: 'write', purpose: 'fetch and push', probe: commit },
-    { key: 'issues', title: 'Issues', level: 'write', purpose: 'read and answer requests', probe: 'issues' },
-    { key: 'pull_requests', title: 'Pull requests', level: 'write', purpose: 'open them', probe: 'pulls' },
-    { key: 'actions', title: 'Actions', level: 'read', purpose: 'read CI logs', probe: 'actions/runs' },
+    { key: 'contents', title: 'Contents', level: 'write', purpose: 'fetch and push', writeProbe: 'git/refs' },
+    {
+      key: 'issues',
+      title: 'Issues',
+      level: 'write',
+      purpose: 'read and answer requests',
+      writeProbe: 'issues',
+    },
+    {
+      key: 'pull_requests',
+      title: 'Pull requests',
+      level: 'write',
+      purpose: 'open them',
+      writeProbe: 'pulls',
+    },
+    {
+      key: 'actions',
+      title: 'Actions',
+      level: 'read',
+      purpose: 'follow CI and read its logs',
+      probe: 'actions/runs',
+    },
     {
       key: 'statuses',
       title: 'Commit statuses',
@@ -36,15 +56,23 @@ function needs(branch: string): Need[] {
 
 const members: Need = { key: 'members', title: 'Members', level: 'read', purpose: 'see who is in a team' };
 
-/** What the credential lacks, each with its fix. It only reads, so it cannot tell if a fine-grained token may write. */
+const forMerging = ['contents', 'pull_requests'];
+
+export const fineGrainedAdvice =
+  'A fine-grained token works only if its resource owner is the owner of the repository, who has approved it. ' +
+  'An account that is only a collaborator needs a classic token with the scope "repo".';
+
+/** What the credential lacks, each with its fix. It leaves nothing behind on GitHub. */
 export async function missingPermissions(
   connection: Connection,
   allow: readonly string[],
 ): Promise<string[]> {
-  const { name, client } = connection;
+  const { name, client, options } = connection;
   const teams = allow.flatMap((entry) => /^team:(.+)/i.exec(entry)?.[1] ?? []);
   const grants = await connection.grants();
-  const onRepository = needs(client.repository.default_branch);
+  const onRepository = needs(client.repository.default_branch).filter(
+    ({ key }) => !('token' in options && options.onlyMerges) || forMerging.includes(key),
+  );
   const lacks = ({ title, level, purpose }: Need): string =>
     `Give ${name} the permission "${title}: ${level}", to ${purpose}.`;
 
@@ -60,10 +88,15 @@ export async function missingPermissions(
         missing.push(`Give ${name} the scope "repo", to push and reply.`);
       break;
     }
-    case 'unstated':
+    case 'unstated': {
+      const refused: Need[] = [];
       for (const need of onRepository) {
-        if (need.probe && (await isRefused(connection, need.probe))) missing.push(lacks(need));
+        if (need.probe && (await isRefused(connection, need.probe))) refused.push(need);
+        if (need.writeProbe && !(await mayPost(connection, need.writeProbe))) refused.push(need);
       }
+      missing.push(...refused.map(lacks));
+      if (refused.some(({ key }) => key === 'contents')) missing.push(fineGrainedAdvice);
+    }
   }
   for (const team of teams) {
     const [organisation, slug] = team.split('/').map(encodeURIComponent);
@@ -74,6 +107,30 @@ export async function missingPermissions(
     );
   }
   return missing;
+}
+
+/** What is worth telling the operator, though Steward can work. */
+export async function setupWarnings({ client }: Connection): Promise<string[]> {
+  const features = z.object({ has_issues: z.boolean().optional() });
+  const { has_issues: hasIssues } = await client.get(features, `/repositories/${client.repository.id}`);
+  if (hasIssues !== false) return [];
+  return [
+    `Issues are switched off in ${client.repository.full_name}, so on GitHub Steward can be asked only in pull requests, ` +
+      'and can open no issue. Switch them on under Settings → General → Features.',
+  ];
+}
+
+/** GitHub checks the permission before the body, and an empty body creates nothing. */
+async function mayPost({ client }: Connection, path: string): Promise<boolean> {
+  try {
+    await client.writing(undefined, (write) => write('POST', path, {}));
+    return true;
+  } catch (error) {
+    if (answered(error, 403, 404)) return false;
+    // An empty repository gives 409, and one without issues 410.
+    if (answered(error, 400, 409, 410, 422)) return true;
+    throw error;
+  }
 }
 
 async function isRefused({ client }: Connection, path: string): Promise<boolean> {

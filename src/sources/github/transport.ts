@@ -1,8 +1,10 @@
 import { Octokit } from '@octokit/rest';
 import { z } from 'zod';
-import { messageOf } from '../../domain/message-of.ts';
-import { answered, faultOf, GitHubError } from './github-error.ts';
+import type { AppToken, KeptToken } from './app-tokens.ts';
+import { refusalOf, silenceOf } from './failures.ts';
+import { answered, GitHubError } from './github-error.ts';
 import { type AnswerHeaders, isRateLimit, RateLimit } from './rate-limit.ts';
+import { openWebFetch } from './web-fetch.ts';
 import { wholeFetch } from './whole-fetch.ts';
 
 export interface Call {
@@ -28,12 +30,8 @@ export interface TransportOptions {
   readonly requestTimeout: number;
 }
 
-export interface Tokens {
-  /** Asked for at each request, since some tokens expire. */
-  current(): Promise<string>;
-  /** Present where a token that GitHub has rejected can be replaced. */
-  discard?(token: string): void;
-}
+/** Asked at each request, since some tokens expire. */
+export type Tokens = (() => Promise<string>) | KeptToken;
 
 const refusal = z.object({
   status: z.number(),
@@ -44,6 +42,8 @@ const refusal = z.object({
 /** Makes single requests, and turns every way in which one can fail into a `GitHubError`. */
 export class Transport {
   readonly limit = new RateLimit();
+  /** For addresses outside the API. It sends no token. */
+  readonly fetch = openWebFetch();
   readonly #options: TransportOptions;
   readonly #tokens: Tokens;
   readonly #octokit: Octokit;
@@ -57,24 +57,41 @@ export class Transport {
       baseUrl: options.apiUrl.replace(/\/$/, ''),
       userAgent: 'repo-steward',
       log,
-      request: { fetch: wholeFetch(), log },
+      request: { fetch: wholeFetch(this.fetch), log },
     });
   }
 
   async request(call: Call): Promise<Answer> {
     this.limit.check();
-    const token = await this.#tokens.current();
+    const tokens = this.#tokens;
+    if (typeof tokens === 'function') return this.#send(call, await tokens());
+
+    const token = await tokens.current();
     try {
-      return await this.#send(call, token);
+      return await this.#sendAsApp(call, token);
     } catch (error) {
-      if (!answered(error, 401) || !this.#tokens.discard) throw error;
-      // A rejected request stored nothing, so even a write can be repeated.
-      this.#tokens.discard(token);
-      return this.#send(call, await this.#tokens.current());
+      if (!answered(error, 401)) throw error;
+      tokens.discard(token);
+      return this.#sendAsApp(call, await tokens.current());
     }
   }
 
+  /** A rejected request stored nothing, so even a write can be repeated. */
+  async #sendAsApp(call: Call, token: AppToken): Promise<Answer> {
+    const hadWorked = token.hasWorked;
+    const answer = await token.patiently(
+      () => this.#send(call, token.value),
+      // GitHub learns of a token first, then of its repositories, and last of its permissions.
+      (error) =>
+        (!hadWorked && answered(error, 401, 404)) ||
+        (answered(error, 403) && /not accessible by integration/i.test(error.message)),
+    );
+    if (call.path.startsWith('/repos')) token.hasWorked = true;
+    return answer;
+  }
+
   async #send(call: Call, token: string): Promise<Answer> {
+    this.limit.check();
     if (call.signal?.aborted) throw new GitHubError(`${nameOf(call)} was called off`, { kind: 'refused' });
 
     const { requestTimeout } = this.#options;
@@ -111,25 +128,13 @@ export class Transport {
 
   #failure(call: Call, error: unknown): GitHubError {
     const parsed = refusal.safeParse(error);
-    if (!parsed.success) {
-      const reason = messageOf(error);
-      const kind = neverConnected(error) ? 'refused' : 'unclear';
-      return new GitHubError(`GitHub did not answer ${nameOf(call)} (${reason})`, { kind });
-    }
+    if (!parsed.success) return silenceOf(nameOf(call), error);
     const { status, message, response } = parsed.data;
     if (isRateLimit(status, response.headers, message)) return this.limit.hit(response.headers);
-    const said = `GitHub answered ${nameOf(call)} with ${status}: ${message.slice(0, 500)}`;
-    return new GitHubError(said, faultOf(status, message), status);
+    return refusalOf(nameOf(call), status, message, response.headers);
   }
 }
 
 function nameOf(call: Call): string {
   return `${call.method} ${call.path}`;
-}
-
-const connectFailures = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
-
-function neverConnected(error: unknown): boolean {
-  if (!(error instanceof Error)) return false;
-  return ('code' in error && connectFailures.includes(String(error.code))) || neverConnected(error.cause);
 }

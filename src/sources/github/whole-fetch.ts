@@ -1,4 +1,6 @@
 import { LRUCache } from 'lru-cache';
+import { Headers, Response } from 'undici';
+import type { WebFetch } from './web-fetch.ts';
 
 interface Kept {
   readonly etag: string;
@@ -11,7 +13,7 @@ interface Kept {
  * Reads are conditional unless they say `no-cache`, and a 304 is replayed as the answer that it stands for:
  * callers never see one, so what they failed to store is simply read again.
  */
-export function wholeFetch(): (url: string, init: RequestInit) => Promise<Response> {
+export function wholeFetch(fetch: WebFetch): WebFetch {
   const cache = new LRUCache<string, Kept>({
     // The rotation is a cycle, so a cache that cannot hold all of it would save nothing.
     max: 20_000,

@@ -62,6 +62,30 @@ describe('GitHub under an App', () => {
     assert.deepEqual([await mayPush(early), await mayPush(await source.remote('push'))], [false, true]);
   });
 
+  it('waits for a new token to work, and asks for no other', async () => {
+    app.tokenDelay = 250;
+    const issue = await owner.openIssue('one');
+    const source = await asApp();
+    await source.send(reply(issue), permit);
+    assert.deepEqual([issue.replies().length, app.tokens.length], [1, 1]);
+    app.expireTokens();
+    await source.send({ ...reply(issue), key: 'second' }, permit);
+    assert.deepEqual([issue.replies().length, app.tokens.length], [2, 2]);
+  });
+
+  it('gives git a new token only once it works, and then the same one', async () => {
+    const source = await asApp();
+    app.tokenDelay = 250;
+    const first = await source.remote('push');
+    assert.equal(await mayPush(first), true);
+    assert.equal((await source.remote('fetch')).token, first.token);
+  });
+
+  it('does not wait on a thread that is missing', async () => {
+    await assert.rejects((await asApp()).read('github:99'), failsAs('gone'));
+    assert.ok(github.requests.filter(({ status }) => status === 404).length <= 2);
+  });
+
   it('renews an expired token once for all its callers, and posts once', async () => {
     const source = await asApp();
     const issue = await owner.openIssue('one');

@@ -17,6 +17,24 @@ describe('a connection to GitHub', () => {
     it(`names the fix for ${what}`, () => assert.rejects(connect(options), { name: 'SetupError', message }));
   }
 
+  it('gives the link for single sign-on, at the start and later', async () => {
+    const issue = await owner.openIssue('one');
+    const link = 'https://git.example/orgs/acme/sso?authorization_request=A1';
+    github.faults.requireSignOn(link);
+    const message = /^(?!.*not found).*single sign-on.*acme\/sso\?authorization_request=A1$/;
+    await assert.rejects(connect(), { name: 'SetupError', message });
+    await assert.rejects(source.missingPermissions([]), { message });
+    await assert.rejects(source.send({ key: 'k', to: { thread: idOf(issue) }, text: 'x' }, permit), {
+      fault: { kind: 'refused' },
+      message,
+    });
+  });
+
+  it("gives GitHub's words for any other 403", async () => {
+    github.faults.fail({ path: '/acme/docs' }, 403, 'The organization has an IP allow list enabled');
+    await assert.rejects(connect(), { name: 'SetupError', message: /^(?!.*not found).*IP allow list/ });
+  });
+
   it('tells an API that is not there from one that did not answer', async () => {
     const other = await startGitHub();
     const options = {

@@ -8,7 +8,7 @@ describe('missing permissions on GitHub', () => {
   const named = async (checked, allow = []) =>
     (await checked.missingPermissions(allow)).map((message) => /"(.+)"/.exec(message)?.[1]);
 
-  it('are found by reading for a fine-grained token', async () => {
+  it('are found by trying for a fine-grained token', async () => {
     github.addToTeam('acme/core', 'owner');
     github.faults.forbidCheckRuns();
     assert.deepEqual(await named(source, ['owner', 'team:acme/core']), []);
@@ -18,7 +18,23 @@ describe('missing permissions on GitHub', () => {
       'Actions: read',
       'Members: read',
     ]);
-    assert.ok(github.requests.every(({ method }) => method === 'GET'));
+    assert.deepEqual([github.issues(), github.pulls(), github.branches()], [[], [], ['main']]);
+  });
+
+  it("are all writes for an outside collaborator's fine-grained token, with the token that works", async () => {
+    github.faults.readOnlyToken();
+    assert.deepEqual(await named(source), [
+      'Contents: write',
+      'Issues: write',
+      'Pull requests: write',
+      'repo',
+    ]);
+  });
+
+  it('are found for a token that may read issues but not write them, unless it only merges', async () => {
+    github.faults.readOnlyToken({ path: '/issues' });
+    assert.deepEqual(await named(source), ['Issues: write']);
+    assert.deepEqual(await named(await connect({ onlyMerges: true })), []);
   });
 
   it('are not made up from a rate limit', async () => {

@@ -58,6 +58,10 @@ function matches({ method, path, login, when }: Match, request: SeenRequest) {
   return when?.(request) ?? true;
 }
 
+export function isWrite({ method, path, query }: SeenRequest) {
+  return method === 'GET' ? query.service === 'git-receive-pack' : !/\/(graphql|git-upload-pack)$/.test(path);
+}
+
 const RULESET = `error: GH013: Repository rule violations found.
 - Commits must have verified signatures.`;
 
@@ -155,6 +159,19 @@ export class Faults {
       403,
       'Resource not accessible by personal access token',
     );
+  }
+
+  /** A fine-grained token of an outside collaborator: the account may push, and the token only reads. */
+  readOnlyToken(match: Match = {}) {
+    const when = (request: SeenRequest) => isWrite(request) && matches(match, request);
+    return this.fail({ when }, 403, 'Resource not accessible by personal access token');
+  }
+
+  /** A token that is not authorised for the organisation's single sign-on. */
+  requireSignOn(link: string, match: Match = {}) {
+    const message = 'Resource protected by organization SAML enforcement.';
+    const headers = { 'x-github-sso': `required; url=${link}` };
+    return this.fail({ path: /^\/(repos|repositories|orgs)\//, ...match }, 403, message, headers);
   }
 
   /** The refusal of a locked thread. A real lock does not stop an account that may write. */

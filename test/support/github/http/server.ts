@@ -12,7 +12,7 @@ import { World } from '../state/world.ts';
 import { errorAnswer, type Answer } from './answer.ts';
 import { Api } from './api.ts';
 import type { Incoming } from './call.ts';
-import { Faults, type Effect, type SeenRequest } from './faults.ts';
+import { Faults, isWrite, type Effect, type SeenRequest } from './faults.ts';
 import { GIT_PATH, serveGit } from './git-http.ts';
 
 /** An Enterprise Server has REST under `/api/v3`, and GraphQL at `/api/graphql`. */
@@ -116,7 +116,7 @@ export class Server {
     const effects = this.faults.strike(seen);
 
     for (const { before } of effects) await before?.(seen);
-    const refusal = effects.find(({ instead }) => instead)?.instead?.();
+    const refusal = effects.find(({ instead }) => instead)?.instead?.() ?? this.#tooEarly(seen);
     if (refusal === 'drop' || this.#closed) return outgoing.destroy();
     let answer = refusal ?? (await this.#handle(request, body, { viewer, proof }, effects));
     for (const { after, rewrite } of refusal ? [] : effects) {
@@ -133,6 +133,12 @@ export class Server {
     if (wire === 'drop') return outgoing.destroy();
     seen.status = answer.status;
     return send(outgoing, answer, wire === 'cut');
+  }
+
+  #tooEarly(seen: SeenRequest) {
+    const isEarly =
+      seen.login && isWrite(seen) && this.world.app?.lacksPermissionsYet(seen.headers.authorization);
+    return isEarly ? errorAnswer(403, 'Resource not accessible by integration') : undefined;
   }
 
   #handle(

@@ -18,6 +18,9 @@ export class App {
   installed = true;
   /** Every installation token so far, oldest first. */
   readonly tokens: string[] = [];
+  /** For this many milliseconds a new token is unknown, and for as long again it may not write. */
+  tokenDelay = 0;
+  readonly #issuedAt = new Map<string, number>();
   #expired = 0;
 
   constructor(slug: string, account: Account) {
@@ -37,6 +40,7 @@ export class App {
   issueToken() {
     const token = `ghs_${this.id}_${randomBytes(24).toString('hex')}`;
     this.tokens.push(token);
+    this.#issuedAt.set(token, performance.now());
     return token;
   }
 
@@ -46,7 +50,20 @@ export class App {
   }
 
   accepts(token: string) {
-    return this.installed && this.tokens.includes(token, this.#expired);
+    return (
+      this.installed && this.tokens.includes(token, this.#expired) && this.#age(token) >= this.tokenDelay
+    );
+  }
+
+  /** Takes an Authorization header of the API or of git. */
+  lacksPermissionsYet(header: string) {
+    const [scheme, value = ''] = header.split(' ');
+    const token = /^basic$/i.test(scheme) ? atob(value).split(':')[1] : value;
+    return this.#age(token) < 2 * this.tokenDelay;
+  }
+
+  #age(token: string) {
+    return performance.now() - (this.#issuedAt.get(token) ?? -Infinity);
   }
 
   /** Whether this is a current JSON Web Token under the App's key. */
