@@ -12,6 +12,14 @@ const position = z.object({
 });
 export type Position = z.infer<typeof position>;
 
+/** What is kept of an open pull request, or the default branch, for as long as it is watched. */
+const followed = z.object({
+  reopenings: z.number(),
+  /** The fingerprints of the failed runs that were told last. */
+  told: z.array(z.string()),
+});
+export type Followed = z.infer<typeof followed>;
+
 const numbers = z.array(z.number());
 const agenda = z.object({
   tick: z.number(),
@@ -24,6 +32,7 @@ const agenda = z.object({
   /** Threads whose last read failed. */
   failing: numbers,
   locked: numbers,
+  followed: z.array(z.tuple([z.number(), followed])).optional(),
 });
 export type Agenda = z.infer<typeof agenda>;
 
