@@ -12,7 +12,7 @@ const adapter = { code: core, types: belowActivities.filter((part) => part !== '
  */
 const directions = {
   domain: { code: [], packages: [] },
-  policy: { code: ['domain'], packages: ['picomatch'] },
+  policy: { code: ['domain'], packages: ['ignore'] },
   intake: { code: ['domain', 'policy'] },
   ...Object.fromEntries(adapters.map((part) => [part, adapter])),
   workflows: {

@@ -2,6 +2,7 @@ import type { Strength } from '../domain/mandate.ts';
 import { assess, type Assessment } from './assessment.ts';
 import { enabledRules } from './gate.ts';
 import type { Policy, Rule } from './policy.ts';
+import { alternativesOf, globFault, mostAlternatives } from './globs.ts';
 
 /** What the router says. */
 export interface Proposal {
@@ -141,6 +142,11 @@ function grantOf({ title, scope, acknowledgement, paths, merge }: Proposal): Gra
   }
   if (paths?.some((path) => path.startsWith('!') || path.split('/').includes('..'))) {
     return { refusal: '`paths` are globs from the root of the repository, without `!` or `..`.' };
+  }
+  const fault = paths?.map(globFault).find(Boolean);
+  if (fault) return { refusal: `One of \`paths\` ${fault}. Give simpler globs.` };
+  if (paths && paths.flatMap((path) => alternativesOf(path) ?? []).length > mostAlternatives) {
+    return { refusal: `\`paths\` stand for more than ${mostAlternatives} globs. Name their directories.` };
   }
   return { title, scope, acknowledgement, paths, merge, rules: [] };
 }

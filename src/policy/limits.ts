@@ -1,18 +1,21 @@
-import picomatch from 'picomatch';
 import type { Change } from '../domain/change.ts';
 import { code } from '../domain/markdown.ts';
-import type { Limits } from './policy.ts';
+import { deepestPath, granting, guarding, isOversized, longestPath, type Matcher } from './globs.ts';
+import { workflowFiles, type Limits } from './policy.ts';
 
 const pathsNamed = 10;
 
 /** Every way in which a change is outside today's limits or the mandate's paths. Empty if it may be pushed. */
 export function breachesOf(change: Change, limits: Limits, mandatePaths: readonly string[]): string[] {
-  // Checked out on a file system that ignores case, another spelling of a protected path is that path.
-  const isProtected = matcher(limits.protectedPaths, true);
-  const isGranted = matcher(mandatePaths, false);
+  const isProtected = protectedBy(limits);
+  const grants = mandatePaths.map(granting);
+  const isGranted: Matcher = (path) => grants.some((grant) => grant(path));
   const breaches = change.commits.flatMap(({ commit, paths, showsSecret }) => {
     const name = `Commit ${commit.slice(0, 7)}`;
     if (showsSecret) return [`${name} holds a secret.`];
+    if (paths.some(isOversized)) {
+      return [`${name} has a path of more than ${longestPath} characters or ${deepestPath} levels.`];
+    }
     const guarded = paths.filter(isProtected);
     const outside = mandatePaths.length > 0 ? paths.filter((path) => !isGranted(path)) : [];
     return [
@@ -31,22 +34,27 @@ export function breachesOf(change: Change, limits: Limits, mandatePaths: readonl
   ];
 }
 
-/**
- * A pattern is from the root of the repository, and one that names a directory covers all below it.
- * An accent matches whether it is stored as part of its letter or apart.
- */
-function matcher(patterns: readonly string[], nocase: boolean): (path: string) => boolean {
-  const rooted = patterns.map(
-    (pattern) => withLiteralParentheses(pattern.normalize().replace(/^\.?\/+|\/+$/g, '')) || '**',
-  );
-  const matches = picomatch([...rooted, ...rooted.map((pattern) => `${pattern}/**`)], { dot: true, nocase });
-  // A glob's wildcards do not cross a line break, which a file's name may hold.
-  return (path) => matches(path.normalize().replace(/[\n\r\u2028\u2029]/g, '_'));
+/** The patterns that no commit may touch. Workflow files are among them, whatever the policy lists. */
+export function guardedPaths({ protectedPaths }: Limits): string[] {
+  return [...new Set([workflowFiles, ...protectedPaths.filter((pattern) => !pattern.startsWith('!'))])];
 }
 
-/** picomatch reads `app/(admin)` as a regular expression's group. Extended globs such as `@(a|b)` stay. */
-function withLiteralParentheses(pattern: string): string {
-  return pattern.replace(/(?<![\\?*+@!])\(([^()|]*)\)/g, '\\($1\\)');
+/** The exceptions, which the policy writes with a leading `!`. */
+export function liftedPaths({ protectedPaths }: Limits): string[] {
+  return protectedPaths.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1));
+}
+
+/** The last pattern that matches decides. Only an exception that names their directory lifts workflow files. */
+function protectedBy({ protectedPaths }: Limits): Matcher {
+  const rules = [workflowFiles, ...protectedPaths].map((pattern) => ({
+    lifts: pattern.startsWith('!'),
+    liftsWorkflows: /^!\.github\/workflows(\/|$)/i.test(pattern),
+    matches: guarding(pattern.replace(/^!/, '')),
+  }));
+  const isWorkflowFile = guarding(workflowFiles);
+  const workflowRules = rules.filter(({ lifts, liftsWorkflows }) => !lifts || liftsWorkflows);
+  return (path) =>
+    (isWorkflowFile(path) ? workflowRules : rules).findLast(({ matches }) => matches(path))?.lifts === false;
 }
 
 function listed(paths: readonly string[]): string {

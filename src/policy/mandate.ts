@@ -1,7 +1,7 @@
 import type { Mandate } from '../domain/mandate.ts';
 import type { Standing } from '../domain/person.ts';
 import { enabledRules, gate } from './gate.ts';
-import type { Policy } from './policy.ts';
+import { workflowFiles, type Limits, type Policy } from './policy.ts';
 
 /** Why today's policy would not let work resume under this mandate. `standing` is its requester's, today. */
 export function lapseOf(mandate: Mandate, standing: Standing, policy: Policy): string | undefined {
@@ -37,9 +37,14 @@ function ruleChange(id: string, before: Policy, after: Policy): string[] {
   return [is ? `The rule ${id} now says: ${is.instruction}` : `The rule ${id} is no longer enabled.`];
 }
 
-function limitChanges({ limits: before }: Policy, { limits: after }: Policy): string[] {
+function withWorkflowFiles(limits: Limits): Limits {
+  return { ...limits, protectedPaths: [...new Set([workflowFiles, ...limits.protectedPaths])] };
+}
+
+function limitChanges(was: Policy, is: Policy): string[] {
+  const [before, after] = [withWorkflowFiles(was.limits), withWorkflowFiles(is.limits)];
   const shown = (value: number | readonly string[]): string =>
-    typeof value === 'number' ? String(value) : value.toSorted().join(', ') || 'none';
+    typeof value === 'number' ? String(value) : value.toSorted().join(', ');
   return (['protectedPaths', 'maxFiles', 'maxLines'] as const)
     .filter((limit) => shown(before[limit]) !== shown(after[limit]))
     .map((limit) => `The limit ${limit} changed from ${shown(before[limit])} to ${shown(after[limit])}.`);

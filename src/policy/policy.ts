@@ -32,6 +32,7 @@ export interface Rule {
 }
 
 export interface Limits {
+  /** As the operator listed them. `guardedPaths` adds what is always protected. */
   readonly protectedPaths: readonly string[];
   readonly maxFiles: number;
   readonly maxLines: number;
@@ -48,3 +49,6 @@ export const defaultAdmission: AdmissionRow = {
   othersAddressed: 'ignore',
   othersUnaddressed: 'ignore',
 };
+
+/** A workflow runs with the repository's secrets as soon as it is pushed. */
+export const workflowFiles = '.github/workflows/**';

@@ -74,6 +74,8 @@ describe('a decision', () => {
     assert.match(refusal({ decision: 'answer', reply: undefined }), /needs `reply`/);
     for (const path of ['!docs/**', 'docs/../src'])
       assert.match(refusal({ paths: [path] }), /without `!` or `..`/);
+    assert.match(refusal({ paths: ['{a,b}'.repeat(30)] }), /more than 100 patterns/);
+    assert.match(refusal({ paths: Array(51).fill('{a,b}') }), /more than 100 globs/);
   });
 
   describe('about a ticket', () => {

@@ -27,6 +27,38 @@ describe('the limits', () => {
     }
   });
 
+  const guarded = (protectedPaths: string[], ...paths: string[]) =>
+    paths.filter((path) => breachesOf(change(commit(path)), { ...limits, protectedPaths }, []).length > 0);
+
+  it('protect workflow files whatever is listed, unless they are lifted by name', () => {
+    for (const listed of [[], ['deploy/**'], ['!*.yml'], ['!.github/**'], ['!**']]) {
+      assert.deepEqual(guarded(listed, workflow, 'README.md'), [workflow], String(listed));
+    }
+    const docs = '.github/workflows/docs.yml';
+    assert.deepEqual(guarded(['!.github/workflows/**'], workflow, docs), []);
+    assert.deepEqual(guarded([`!${docs}`], workflow, docs), [workflow]);
+    assert.deepEqual(guarded(['deploy', '!deploy/*.md'], 'deploy/a.sh', 'deploy/a.md'), ['deploy/a.sh']);
+  });
+
+  it('guard a name without a slash in every directory, and grant it only at the root', () => {
+    const paths = ['a.pem', 'certs/a.pem', 'certs/.old/A.PEM', 'certs/a.pem.md'];
+    for (const pattern of ['*.pem', '*.{key,pem}', 'a.pem']) {
+      assert.deepEqual(guarded([pattern], ...paths), paths.slice(0, 3), pattern);
+      assert.match(breachesOf(change(commit(...paths)), limits, [pattern])[0], /touches `certs\/a.pem`, /);
+    }
+    assert.deepEqual(guarded(['/*.pem'], ...paths), ['a.pem']);
+    assert.deepEqual(guarded(['#notes'], 'a/#notes', 'notes'), ['a/#notes']);
+  });
+
+  it('refuse a path that is too long or too deep to be matched', () => {
+    for (const path of ['a'.repeat(1e6), `${'a/'.repeat(100)}a`]) {
+      assert.match(
+        breachesOf(change(commit(path)), limits, [])[0],
+        /more than 4096 characters or 100 levels/,
+      );
+    }
+  });
+
   const patterns = [
     ['docs', 'docs/a/b.md', 'docs-old/b.md'],
     ['./docs/', 'docs/.b.md', 'src/docs/b.md'],

@@ -50,10 +50,13 @@ describe('a mandate under a new policy', () => {
   });
 
   it('gets a notice when a limit changes', () => {
-    assert.deepEqual(notices(asked, { limits: { protectedPaths: [], maxFiles: 5, maxLines: 2000 } }), [
-      'The limit protectedPaths changed from .github/workflows/** to none.',
-      'The limit maxFiles changed from 100 to 5.',
-    ]);
+    assert.deepEqual(
+      notices(asked, { limits: { protectedPaths: ['deploy'], maxFiles: 5, maxLines: 2000 } }),
+      [
+        'The limit protectedPaths changed from .github/workflows/** to .github/workflows/**, deploy.',
+        'The limit maxFiles changed from 100 to 5.',
+      ],
+    );
   });
 
   it('gets one notice when its requester is removed, and none at later changes', () => {

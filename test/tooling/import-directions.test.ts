@@ -30,7 +30,7 @@ describe('the import directions', () => {
   }
 
   for (const [file, code] of [
-    ['policy/a.ts', `import 'picomatch'; import '../domain/a.ts'`],
+    ['policy/a.ts', `import 'ignore'; import '../domain/a.ts'`],
     ['runner/agent/a.ts', `import type { A } from '../../ledger/a.ts'; import '../delivery/a.ts'`],
     ['workflows/a.ts', `import '@temporalio/workflow'; import type { A } from '../activities/a.ts'`],
     ['service/a.ts', `import '../sources/github/a.ts'`],
