@@ -41,7 +41,7 @@ export function addInit(program: Command, terminal?: Terminal, env = process.env
     .option('--force', 'replace a file that exists')
     .addHelpText(
       'after',
-      '\nExample:\n  steward init --repository acme/docs --allow LOGIN --model deepseek/deepseek-chat',
+      '\nExample:\n  steward init --repository acme/docs --allow LOGIN --model deepseek/deepseek-flash',
     )
     .action((_, command: Command) =>
       init(
@@ -115,7 +115,7 @@ async function gatherAnswers(
       flag: '--model',
       given: model,
       prompt: 'Which model? (PROVIDER/MODEL)',
-      expected: 'PROVIDER/MODEL, such as deepseek/deepseek-chat',
+      expected: 'PROVIDER/MODEL, such as deepseek/deepseek-flash',
       read: (answer) => /^[^/\s]+\/\S+$/.exec(answer)?.[0],
     });
   }

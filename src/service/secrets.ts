@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { parseEnv } from 'node:util';
 import { SetupError } from '../domain/setup-error.ts';
+import { readRunnerTokens, type RunnerTokens } from './runners/tokens.ts';
 import { resolvePath } from './settings/agent-section.ts';
 import { type AppKey, keyLines, readAppKey } from './settings/app-key.ts';
 import type { RunnerSettings, Settings } from './settings/index.ts';
@@ -16,8 +17,9 @@ export interface Secrets {
   /** Set whenever `github.webhook` is. */
   readonly webhookSecret?: string;
   readonly mergeToken?: string;
-  /** Set whenever `runners` is. */
   readonly runnerToken?: string;
+  /** Set whenever `runners` is. */
+  readonly runnerTokens?: RunnerTokens;
   readonly agentEnv: Variables;
   readonly routerEnv: Variables;
   /** The value of every secret that Steward knows, longest first. `remember` changes it, so keep no copy. */
@@ -61,7 +63,8 @@ export async function loadSecrets(settings: Settings, environment: Environment):
   }
   const tokens = {
     mergeToken: token(env, 'GITHUB_MERGE_TOKEN'),
-    runnerToken: settings.runners && runnerToken(found),
+    runnerToken: env.STEWARD_RUNNER_TOKEN,
+    runnerTokens: settings.runners && readRunnerTokens(env),
   };
   const agentEnv = listed('agent', settings.agent.env, found);
   const routerEnv = listed('router', settings.router.env, found);
@@ -132,7 +135,7 @@ function runnerToken({ env, file }: Found): string {
   throw new SetupError(
     'settings',
     'STEWARD_RUNNER_TOKEN is not set, or has fewer than 16 characters. Make one with `openssl rand -hex 32`, ' +
-      `and give the service and its runners the same one, in the environment or in ${file}.`,
+      `put it in the environment or in ${file}, and set the same one on the service as STEWARD_RUNNER_TOKEN_<NAME>.`,
   );
 }
 

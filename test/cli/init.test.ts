@@ -18,7 +18,7 @@ describe('steward init', () => {
   });
   afterEach(() => rm(directory, { recursive: true }));
 
-  const least = ['--repository', 'acme/docs', '--allow', 'owner', '--model', 'deepseek/deepseek-chat'];
+  const least = ['--repository', 'acme/docs', '--allow', 'owner', '--model', 'deepseek/deepseek-flash'];
 
   /** With `typed`, in a terminal whose user answers each prompt in turn, and then presses Ctrl-C. */
   async function init(args, typed?: string[]) {

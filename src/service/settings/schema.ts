@@ -14,11 +14,13 @@ import {
 import { feishuSection } from './feishu-section.ts';
 import { policySection } from './policy-section.ts';
 import { publicApiUrl, readRepository } from './repository.ts';
+import { runnerSection, runnersSection } from './runners-section.ts';
 import type { RunnerSettings, Settings } from './settings.ts';
 import { count, dollars, duration, oneOf, parsed, port, refuse, section, text, url } from './values.ts';
 
 const wait = duration({ least: 0 });
 const span = duration();
+const retention = duration({ least: 0, most: ms('3650d') });
 
 const host = parsed('an IP address of this machine, or 0.0.0.0 for all', (written) =>
   written.toLowerCase() === 'localhost' ? '127.0.0.1' : isIP(written) ? written : undefined,
@@ -115,7 +117,8 @@ export function settingsSchema(file: string): z.ZodType<Settings> {
   return section({
     stateDir: filePath(directory).prefault('.steward'),
     maxWorkers: count(0).default(3),
-    keepDirectories: duration({ least: 0, most: ms('3650d') }).default(ms('14d')),
+    keepDirectories: retention.default(ms('14d')),
+    keepRecords: retention.default(ms('90d')),
     github,
     feishu: feishuSection.optional(),
     agent: agentSection(directory),
@@ -127,7 +130,7 @@ export function settingsSchema(file: string): z.ZodType<Settings> {
     replies,
     temporal,
     panel: section({ port: port.default(7330), host }),
-    runners: section({ port, host, patience: span.default(ms('10m')) }).optional(),
+    runners: runnersSection(directory, host).optional(),
   }).transform((written, context) => {
     const settings = { file, ...written, router: resolveRouter(written.agent, written.router) };
     checkRunnable('agent', settings.agent, context);
@@ -153,7 +156,7 @@ export function runnerSchema(file: string): z.ZodType<RunnerSettings> {
   return section({
     stateDir: filePath(directory).prefault('.steward'),
     maxWorkers: count(1).default(3),
-    runner: section({ name: runnerName, service: url }),
+    runner: runnerSection(directory, runnerName),
     agent: agentSection(directory),
   }).transform((written, context) => {
     checkRunnable('agent', written.agent, context);

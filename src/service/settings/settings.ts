@@ -2,6 +2,7 @@ import type { Budgets } from '../../domain/budgets.ts';
 import type { Policy } from '../../policy/policy.ts';
 import type { GitHubOptions } from '../../sources/github/index.ts';
 import type { FeishuSettings } from './feishu-section.ts';
+import type { RunnerSection, RunnersSection } from './runners-section.ts';
 
 /** The settings file with every default applied. Durations are milliseconds and paths are absolute. */
 export interface Settings {
@@ -9,6 +10,7 @@ export interface Settings {
   readonly stateDir: string;
   readonly maxWorkers: number;
   readonly keepDirectories: number;
+  readonly keepRecords: number;
   readonly github: GitHubSettings;
   readonly feishu?: FeishuSettings;
   readonly agent: AgentSettings;
@@ -22,12 +24,12 @@ export interface Settings {
   readonly temporal: TemporalSettings;
   readonly panel: Listener;
   /** Where runners on other machines reach the service, and how long one may stay away. */
-  readonly runners?: Listener & { readonly patience: number };
+  readonly runners?: RunnersSection;
 }
 
 /** The settings file of `steward runner`. The rest it has from the service. */
 export interface RunnerSettings extends Pick<Settings, 'file' | 'stateDir' | 'maxWorkers' | 'agent'> {
-  readonly runner: { readonly name: string; readonly service: string };
+  readonly runner: RunnerSection;
 }
 
 export interface Listener {

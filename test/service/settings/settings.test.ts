@@ -6,7 +6,7 @@ import { loadPolicy, loadSettings, parseSettings } from '../../../src/service/se
 
 const least = {
   github: 'github:\n  repository: acme/docs',
-  agent: 'agent:\n  model: deepseek/deepseek-chat',
+  agent: 'agent:\n  model: deepseek/deepseek-flash',
   policy: 'policy:\n  allow: [owner]',
 };
 
@@ -29,12 +29,13 @@ describe('settings', () => {
 
   it('have a default for all but the repository, the model and who may ask', () => {
     const row = { allowedUnaddressed: 'inferred', othersAddressed: 'ignore', othersUnaddressed: 'ignore' };
-    const router = { use: 'opencode', model: 'deepseek/deepseek-chat', env: [], hosts: [] };
+    const router = { use: 'opencode', model: 'deepseek/deepseek-flash', env: [], hosts: [] };
     assert.deepEqual(read(), {
       file: '/team/steward.yaml',
       stateDir: '/team/.steward',
       maxWorkers: 3,
       keepDirectories: 14 * 86_400_000,
+      keepRecords: 90 * 86_400_000,
       github: {
         repository: 'acme/docs',
         apiUrl: 'https://api.github.com',
