@@ -5,7 +5,7 @@ import tseslint from 'typescript-eslint';
 import { importDirections } from './scripts/import-directions.js';
 
 export default defineConfig(
-  globalIgnores(['dist/', '.steward/']),
+  globalIgnores(['dist/', '.steward/', '.releases/']),
   {
     extends: [js.configs.recommended, tseslint.configs.recommended],
     languageOptions: { globals: globals.node },

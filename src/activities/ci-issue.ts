@@ -4,12 +4,12 @@ import type { Thread } from '../domain/thread.ts';
 import * as words from '../domain/words.ts';
 import { evalsOf, readEval, updateEval } from '../ledger/evals.ts';
 import { isPaused } from '../ledger/facts.ts';
+import { outgoingKey } from '../ledger/keys.ts';
 import type { Decision } from '../policy/decision.ts';
 import type { Control } from './control.ts';
 import { commitDecision } from './deciding.ts';
 import type { Case } from './eval-case.ts';
 import { CalledOff, faultOf } from './failures.ts';
-import { outgoingKey } from './keys.ts';
 
 /** A commit has no discussion, so work accepted for its CI gets an issue as its origin. That is opened once. */
 export async function openCiIssue(

@@ -4,7 +4,6 @@ import { type MergingActivities, mergingActivities } from './merging.ts';
 import { type PollingActivities, pollingActivities } from './polling.ts';
 import { type RoutingActivities, routingActivities } from './routing.ts';
 import { type SendingActivities, sendingActivities } from './sending.ts';
-import { type SweepingActivities, sweepingActivities } from './sweeping.ts';
 import { type TicketActivities, ticketActivities } from './tickets.ts';
 
 /** Those of control's own task queue. Evals and runners have theirs. */
@@ -13,8 +12,7 @@ export type ControlActivities = PollingActivities &
   TicketActivities &
   DeliveringActivities &
   MergingActivities &
-  SendingActivities &
-  SweepingActivities;
+  SendingActivities;
 
 export function controlActivities(control: Control): ControlActivities {
   return {
@@ -24,6 +22,5 @@ export function controlActivities(control: Control): ControlActivities {
     ...deliveringActivities(control),
     ...mergingActivities(control),
     ...sendingActivities(control),
-    ...sweepingActivities(control),
   };
 }

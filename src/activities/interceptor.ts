@@ -6,6 +6,8 @@ import { waitAskedBy } from './failures.ts';
 
 /** Cancellation arrives only in the answer to a heartbeat. */
 const heartbeatInterval = 500;
+/** Temporal Cloud bills each heartbeat. These last long, and a stop kills their processes by an activity of its own. */
+const rareHeartbeats: Readonly<Record<string, number>> = { prepare: 3000, turn: 3000, check: 3000 };
 
 /** Around every activity: heartbeats while it runs, and no secret or stack in the failure that Temporal keeps. */
 export function aroundActivities(redact: (text: string) => string, log: Logger): ActivityInterceptorsFactory {
@@ -13,7 +15,8 @@ export function aroundActivities(redact: (text: string) => string, log: Logger):
     inbound: {
       async execute(input, next) {
         const { isLocal, activityType: activity, attempt } = context.info;
-        const heart = isLocal ? undefined : setInterval(() => context.heartbeat(), heartbeatInterval);
+        const interval = rareHeartbeats[activity] ?? heartbeatInterval;
+        const heart = isLocal ? undefined : setInterval(() => context.heartbeat(), interval);
         try {
           return await next(input);
         } catch (error) {

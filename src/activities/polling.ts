@@ -1,6 +1,7 @@
 import { cancellationSignal } from '@temporalio/activity';
 import { messageOf } from '../domain/message-of.ts';
 import type { Source } from '../intake/source.ts';
+import { hintsOf, removeHints } from '../ledger/hints.ts';
 import { policyInForce } from '../ledger/policies.ts';
 import { clearProblem, raiseProblem } from '../ledger/problems.ts';
 import { watchedThreads } from '../ledger/tickets.ts';
@@ -10,33 +11,39 @@ import { waitAskedBy } from './failures.ts';
 import { redacted } from './redacted.ts';
 
 const longestBackOff = 10_000;
+const hintsPerPoll = 1000;
 
 export interface Polled {
   readonly failed: boolean;
   /** Milliseconds until the next poll. */
   readonly wait: number;
+  /** Hints are waiting to be read. */
+  readonly hasHints: boolean;
 }
 
 export interface PollingActivities {
   /** Gives nothing for a source that is no longer set up. A key that was stored before reads nothing. */
-  poll(source: string, key: string, rung: string[]): Promise<Polled | undefined>;
+  poll(source: string, key: string, readsHints: boolean): Promise<Polled | undefined>;
+  forgetRun(workflowId: string, runId: string): Promise<void>;
 }
 
 export function pollingActivities(control: Control): PollingActivities {
   return {
-    async poll(name, key, rung) {
+    async poll(name, key, readsHints) {
       const source = control.sources.get(name);
       if (!source) return undefined;
       const signal = cancellationSignal();
-      try {
-        const more = await pollOnce(control, source, { key, rung, signal });
-        return { failed: false, wait: more ? 0 : source.pollInterval };
-      } catch (error) {
-        signal.throwIfAborted();
-        await noteUnread(control, source, error);
-        return { failed: true, wait: waitAskedBy(error) ?? Math.min(source.pollInterval, longestBackOff) };
-      }
+      const outcome = await pollOnce(control, source, { key, readsHints, signal }).then(
+        (more) => ({ failed: false, wait: more ? 0 : source.pollInterval }),
+        async (error: unknown) => {
+          signal.throwIfAborted();
+          await noteUnread(control, source, error);
+          return { failed: true, wait: waitAskedBy(error) ?? Math.min(source.pollInterval, longestBackOff) };
+        },
+      );
+      return { ...outcome, hasHints: (await hintsOf(control.ledger.db, name, 1)).length > 0 };
     },
+    forgetRun: (workflowId, runId) => control.workflows.forget(workflowId, runId),
   };
 }
 
@@ -44,16 +51,17 @@ export function pollingActivities(control: Control): PollingActivities {
 export async function pollOnce(
   { ledger, redact }: Control,
   source: Source,
-  { key, rung, signal }: { key: string; rung: readonly string[]; signal: AbortSignal },
+  { key, readsHints, signal }: { key: string; readsHints: boolean; signal: AbortSignal },
 ): Promise<boolean> {
   const { db } = ledger;
   const position = await readPosition(db, source.name);
   if (position?.poll === key) return true;
+  const hints = readsHints ? await hintsOf(db, source.name, hintsPerPoll) : [];
   const batch = await source.poll({
     cursor: position?.cursor,
     watched: await watchedThreads(db),
     watchDefaultBranch: (await policyInForce(db)).policy.admission.ci !== 'ignore',
-    rung,
+    rung: hints.map(({ hint }) => hint),
     isRecorded: async (id) => (await findTrigger(db, id)) !== undefined,
     recordedMessage: async (id) => {
       const trigger = (await findTrigger(db, id))?.body;
@@ -68,6 +76,7 @@ export async function pollOnce(
     // An attempt that Temporal had given up on must not set the position back.
     if ((await readPosition(tx.db, source.name))?.poll !== position?.poll) return true;
     await storeBatch(tx, source.name, key, redacted(batch, redact));
+    await removeHints(tx.db, source.name, hints.at(-1)?.seq ?? 0);
     await expectReadBy(tx.db, source.name, staleAfter(source, tx.now));
     if (troubles) await raiseProblem(tx.db, problemKey(source), { kind: 'sourceFailing', message: troubles });
     else await clearProblem(tx.db, problemKey(source));

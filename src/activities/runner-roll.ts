@@ -29,7 +29,7 @@ export async function checkIn(tx: Tx, runner: CheckIn, patience: number): Promis
   const { name, boot, first, tickets } = runner;
   const known = await findRunner(tx.db, name);
   if (known && known.boot !== boot && !first) return undefined;
-  if (known?.boot !== boot) await reissueWork(tx, name);
+  if (known?.boot !== boot) await reissueWork(tx, name, true);
   if (known && first) {
     // It has yet to show that it can work. One that only ever starts and exits stays away.
     await tx.db.updateTable('runners').set({ boot, max_workers: 0 }).where('name', '=', name).execute();
@@ -54,10 +54,10 @@ export async function checkIn(tx: Tx, runner: CheckIn, patience: number): Promis
 }
 
 /** All that the runner's last process ran is dead, so its turns are issued again without waiting for a time-out. */
-export async function reissueWork(tx: Tx, runner: string): Promise<void> {
+export async function reissueWork(tx: Tx, runner: string, crashed: boolean): Promise<void> {
   for (const id of await activeTickets(tx.db)) {
     if ((await currentTicket(tx, id)).runner !== runner) continue;
-    await apply(tx, id, undefined, { kind: 'interrupted', lost: 'runner' });
+    await apply(tx, id, undefined, { kind: 'interrupted', lost: 'runner', crashed });
   }
 }
 

@@ -8,11 +8,11 @@ import {
 } from '../domain/receipt.ts';
 import { sourceOf, type ThreadId } from '../domain/thread.ts';
 import { isPaused } from '../ledger/facts.ts';
+import { outgoingKey } from '../ledger/keys.ts';
 import { pendingReceipts, readReceipt, storeReceipt } from '../ledger/receipts.ts';
 import type { Tx } from '../ledger/transaction.ts';
 import { type Control, sourceFor } from './control.ts';
 import { CalledOff, faultOf } from './failures.ts';
-import { outgoingKey } from './keys.ts';
 
 export interface NextReceipt {
   readonly key: string;

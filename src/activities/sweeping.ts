@@ -17,12 +17,8 @@ import { callRoll } from './runner-roll.ts';
 /** Work that is merely slow stays overdue for long, and is signalled again only after so many sweeps. */
 const sweepsBetweenReminders = 10;
 
-export interface SweepingActivities {
-  sweep(): Promise<void>;
-  forgetRun(workflowId: string, runId: string): Promise<void>;
-}
-
-export function sweepingActivities(control: Control): SweepingActivities {
+/** Gives one round of the sweep, which makes up for lost signals and workflows by signalling what is overdue. */
+export function sweeper(control: Control): () => Promise<void> {
   const { workflows, sweepInterval } = control;
   const reminded = new LRUCache<string, true>({ max: 100_000, ttl: sweepInterval * sweepsBetweenReminders });
   let lastRoll = Date.now();
@@ -30,14 +26,10 @@ export function sweepingActivities(control: Control): SweepingActivities {
     const key = `${workflow} ${id} ${due}`;
     return !reminded.has(key) && reminded.set(key, true).has(key);
   }
-  return {
-    async sweep() {
-      await control.ledger.transact((tx) => callRoll(tx, lastRoll, sweepInterval));
-      lastRoll = Date.now();
-      await workflows.signal(await owedSignals(control, Date.now() - sweepInterval, isFresh));
-      await removeOldDirectories(control);
-    },
-    forgetRun: (workflowId, runId) => workflows.forget(workflowId, runId),
+  return async () => {
+    await control.ledger.transact((tx) => callRoll(tx, lastRoll, sweepInterval));
+    lastRoll = Date.now();
+    await workflows.signal(await owedSignals(control, Date.now() - sweepInterval, isFresh));
   };
 }
 
@@ -67,7 +59,7 @@ export async function owedSignals(
 }
 
 /** A ticket that resumes meanwhile finds its directory missing, and has it rebuilt. */
-async function removeOldDirectories(control: Control): Promise<void> {
+export async function removeOldDirectories(control: Control): Promise<void> {
   const { ledger, mirror, keepDirectories, log } = control;
   for (const ticket of await expiredDirectories(ledger.db, Date.now() - keepDirectories)) {
     try {

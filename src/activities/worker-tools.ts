@@ -8,13 +8,13 @@ import type { Report, Ticket } from '../domain/ticket.ts';
 import type { Trigger } from '../domain/trigger.ts';
 import { apply } from '../ledger/applying.ts';
 import type { Db } from '../ledger/database.ts';
+import { digest } from '../ledger/keys.ts';
 import { heardBy, mandatesOf, readTicket } from '../ledger/tickets.ts';
 import { readTrigger } from '../ledger/triggers.ts';
 import type { ToolAnswer, ToolCall, TurnId } from '../runner/control-api.ts';
 import { workerTools } from '../runner/tool-schemas.ts';
 import type { Control } from './control.ts';
 import { readTool, threadNamed, unknownThread } from './conversations.ts';
-import { digest } from './keys.ts';
 import { addressOf } from './obeying.ts';
 
 const answerable = 500;

@@ -54,6 +54,8 @@ export type MoveResult = { readonly epoch: number } & (
       readonly command: string;
       readonly result: CommandResult;
     }
+  /** The runner has no check any more. */
+  | { readonly kind: 'checkSkipped' }
   | { readonly kind: 'published'; readonly landing: Objection | Landing }
   | { readonly kind: 'mergeConsidered'; readonly asked: number; readonly refusal: string | null }
   | { readonly kind: 'jobsKilled'; readonly jobs: readonly string[] }
@@ -70,7 +72,12 @@ export type HostEvent =
   | { readonly kind: 'jobStarted'; readonly job: string; readonly command: string }
   | { readonly kind: 'jobEnded'; readonly job: string; readonly result?: CommandResult }
   /** Whatever was running is lost: with the workflow that ran it, or with its runner and so its jobs too. */
-  | { readonly kind: 'interrupted'; readonly lost: 'workflow' | 'runner' }
+  | {
+      readonly kind: 'interrupted';
+      readonly lost: 'workflow' | 'runner';
+      /** The process died. It was not stopped, as for an upgrade. */
+      readonly crashed?: boolean;
+    }
   /** A turn's cost in US dollars. It counts however the turn ended. */
   | { readonly kind: 'spent'; readonly cost: number }
   | { readonly kind: 'dailyCapReached'; readonly until: number }

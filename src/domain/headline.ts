@@ -4,10 +4,11 @@ import { oneLine } from './markdown.ts';
 
 /** An event in one short line of plain text, for timelines. */
 export function headline(event: TicketEvent): string {
-  return oneLine(describe(event), 120);
+  return oneLine(inFull(event), 120);
 }
 
-function describe(event: TicketEvent): string {
+/** The same, uncut, and in as many lines as it was written. */
+export function inFull(event: TicketEvent): string {
   switch (event.kind) {
     case 'heard':
       return describeTrigger(event);
@@ -16,7 +17,7 @@ function describe(event: TicketEvent): string {
     case 'stop':
       return `Stopped by ${event.by}`;
     case 'retry':
-      return `Retried by ${event.by}`;
+      return `Retried by ${event.by}${event.text && `: ${event.text}`}`;
     case 'policyChanged':
       return `Policy changed to ${event.version}`;
     case 'revoked':
@@ -52,6 +53,8 @@ function describe(event: TicketEvent): string {
       return deliverySteps[event.verdict.kind];
     case 'checked':
       return `Check ${event.result.passed ? 'passed' : 'failed'} on ${event.commit.slice(0, 7)}`;
+    case 'checkSkipped':
+      return 'No check is set, so none ran';
     case 'claimed':
       return event.write === 'publish' ? 'Began to publish' : 'Began to merge';
     case 'published':

@@ -44,6 +44,7 @@ function take(draft: Draft, event: TicketEvent): void {
     case 'turnEnded':
     case 'inspected':
     case 'checked':
+    case 'checkSkipped':
     case 'published':
     case 'mergeConsidered':
     case 'jobsKilled':
@@ -116,6 +117,9 @@ function afterMove(draft: Draft, event: MoveResult): void {
       return;
     case 'checked':
       if (delivery) checked(draft, delivery, event.command, event.result);
+      return;
+    case 'checkSkipped':
+      if (delivery) ticket.delivery = { ...delivery, next: 'publish' };
       return;
     case 'published':
       if (delivery) published(draft, delivery, event.landing);

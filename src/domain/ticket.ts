@@ -142,6 +142,8 @@ export interface Spent {
   readonly turns: number;
   readonly corrections: number;
   readonly retries: number;
+  /** Times in a row that work on the runner was cut off with no result, as when the service dies. */
+  readonly interruptions: number;
   readonly rounds: Readonly<Record<Round, number>>;
 }
 
@@ -149,5 +151,6 @@ export const nothingSpent: Spent = {
   turns: 0,
   corrections: 0,
   retries: 0,
+  interruptions: 0,
   rounds: { ci: 0, conflict: 0, bot: 0, policy: 0 },
 };

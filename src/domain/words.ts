@@ -114,6 +114,10 @@ export const wentIdle = (ticket: Ticket, budgets: Budgets): string =>
     ticket.report?.summary ?? '',
   );
 
+export const keptCrashing = (times: number): string =>
+  `I crashed or was cut off ${times} times in a row while I worked on this, so the work itself may be the cause, ` +
+  'as by using up my memory. My operator should look at the log before I go on.';
+
 export const neverReported = 'The agent ended its turns without ever saying where the work stands.';
 
 export const agentFailed = (reason: string): string => paragraphs('The coding agent failed:', fenced(reason));
@@ -126,6 +130,11 @@ export const runnerFailed = (move: 'prepare' | 'check', reason: string): string 
 
 export const breached = (breaches: readonly string[]): string =>
   paragraphs('The change is outside my limits, so nothing was pushed.', bullets(breaches));
+
+export const unfit = (faults: readonly string[]): string =>
+  paragraphs('The change is not fit to push, so nothing was pushed.', bullets(faults));
+
+export const staleCheck = 'The runner keeps running a check other than the one in the settings. Restart it.';
 
 export const checkFailed = (command: string, { output }: CommandResult): string =>
   paragraphs(`The check ${code(command)} still fails, so nothing was pushed.`, fenced(output));

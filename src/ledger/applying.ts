@@ -40,7 +40,7 @@ export async function apply(
   return result;
 }
 
-async function wasApplied({ db }: Tx, ticket: string, id: string): Promise<boolean> {
+export async function wasApplied({ db }: Pick<Tx, 'db'>, ticket: string, id: string): Promise<boolean> {
   const found = db.selectFrom('events').select('seq').where('ticket', '=', ticket).where('id', '=', id);
   return (await found.executeTakeFirst()) !== undefined;
 }

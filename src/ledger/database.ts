@@ -11,12 +11,16 @@ import {
 } from 'kysely';
 import { SetupError } from '../domain/setup-error.ts';
 import * as initial from './migrations/0001-initial.ts';
+import * as unrecordedPosts from './migrations/0002-unrecorded-posts.ts';
 import type { Schema } from './schema.ts';
 
 export type Db = Kysely<Schema>;
 
 /** Only ever added to. A released migration never changes. */
-const migrations: Record<string, Migration> = { '0001-initial': initial };
+const migrations: Record<string, Migration> = {
+  '0001-initial': initial,
+  '0002-unrecorded-posts': unrecordedPosts,
+};
 
 /** Kysely's own JSON plugin would also parse people's text that happens to look like JSON. */
 const parseBodies: KyselyPlugin = {

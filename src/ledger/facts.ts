@@ -3,7 +3,23 @@ import type { Conditions } from '../domain/plan.ts';
 import type { Db } from './database.ts';
 import { policyInForce } from './policies.ts';
 
-type FactName = 'installation' | 'repository' | 'repositoryId' | 'pausedAt' | 'temporalUi';
+type FactName =
+  | 'installation'
+  | 'repository'
+  | 'repositoryId'
+  | 'pausedAt'
+  | 'temporalUi'
+  /** When the ledger was made or last restored. Of two Stewards, the later one gives way. */
+  | 'since'
+  /** Only in a backup, until the service has read all that followed it. */
+  | 'backedUpAt'
+  /** The workflows' code, and the server and task queue, that the open runs were started with. */
+  | 'workflowVersion'
+  | 'taskQueue'
+  /** Present if the last service was stopped, and did not die. */
+  | 'stoppedAt'
+  /** A `Rival`, as JSON. */
+  | 'rival';
 
 export async function readFact(db: Db, name: FactName): Promise<string | undefined> {
   return (await db.selectFrom('facts').select('value').where('name', '=', name).executeTakeFirst())?.value;

@@ -1,4 +1,5 @@
 import type { Db } from './database.ts';
+import type { Tx } from './transaction.ts';
 
 /** Work that a workflow owes, and since when. */
 export interface Owed {
@@ -40,6 +41,22 @@ export function overdueEvals(db: Db, dueBy: number): Promise<Owed[]> {
     .where('at', '<=', dueBy)
     .groupBy('thread')
     .execute();
+}
+
+/** The tickets and threads that may have had a workflow running when the service last ran. */
+export async function lastBusy(db: Db): Promise<{ tickets: string[]; threads: string[] }> {
+  const newest = 100;
+  const ids = db.selectFrom('tickets').select('id');
+  const threadsOf = (table: 'triggers' | 'receipts'): Promise<{ thread: string }[]> =>
+    db.selectFrom(table).select('thread').orderBy('seq', 'desc').limit(newest).execute();
+  const tickets = await ids.orderBy('changed_at', 'desc').limit(newest).execute();
+  const threads = [...(await threadsOf('triggers')), ...(await threadsOf('receipts'))];
+  return { tickets: tickets.map(({ id }) => id), threads: threads.map(({ thread }) => thread) };
+}
+
+/** Has every open ticket signalled, which gives it a workflow. */
+export async function markOpenTicketsDue({ db, now }: Tx): Promise<void> {
+  await db.updateTable('tickets').set({ due_at: now }).where('outcome', 'is', null).execute();
 }
 
 export async function expiredDirectories(db: Db, endedBy: number): Promise<string[]> {

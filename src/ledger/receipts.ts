@@ -3,6 +3,7 @@ import type { Reply } from '../domain/reply.ts';
 import type { ThreadId } from '../domain/thread.ts';
 import type { Message } from '../domain/trigger.ts';
 import type { Db } from './database.ts';
+import { outgoingKey } from './keys.ts';
 import { ring, type Tx } from './transaction.ts';
 
 export function addReply(
@@ -35,7 +36,15 @@ async function addReceipt(
   const receipt: Receipt = { ...cause, ...untried, state: 'pending' };
   await tx.db
     .insertInto('receipts')
-    .values({ key, thread, ticket, body: JSON.stringify(receipt), due_at: tx.now, at: tx.now })
+    .values({
+      key,
+      outgoing_key: await outgoingKey(tx.db, key),
+      thread,
+      ticket,
+      body: JSON.stringify(receipt),
+      due_at: tx.now,
+      at: tx.now,
+    })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
   ring(tx, 'outbox', thread);

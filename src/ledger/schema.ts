@@ -4,6 +4,7 @@ import type { Holding } from '../domain/holding.ts';
 import type { Mandate, Strength } from '../domain/mandate.ts';
 import type { Standing } from '../domain/person.ts';
 import type { Receipt } from '../domain/receipt.ts';
+import type { ReplyKind } from '../domain/reply.ts';
 import type { Stage } from '../domain/stage.ts';
 import type { Thread } from '../domain/thread.ts';
 import type { Outcome, Ticket } from '../domain/ticket.ts';
@@ -25,6 +26,9 @@ export type ProblemKind =
   | 'replyFailing'
   | 'deliveryFailing'
   | 'runnerMissing'
+  | 'secondSteward'
+  | 'forgotten'
+  | 'loginChanged'
   | 'invalidSettings'
   | 'diskFull'
   | 'stateUnwritable';
@@ -35,6 +39,8 @@ export interface Schema {
   facts: { name: string; value: string };
   /** `stale_at` is when a source that has not been read again counts as not reading. */
   sources: { name: string; cursor: string; poll: string; read_at: number; stale_at: number | null };
+  /** What sources have heard of and no stored poll has read yet. */
+  hints: { seq: Generated<number>; source: string; hint: string; at: number };
   threads: { id: string; url: string; body: Body<Thread> };
   skipped: { id: string; thread: string | null; reason: string; at: number };
   triggers: {
@@ -52,6 +58,10 @@ export interface Schema {
     policy_version: string | null;
     /** On a pull request, its head when the trigger was read. */
     pull_head: string | null;
+    /** The ended ticket that the operator gave it to. */
+    recipient: string | null;
+    /** It was filtered long ago, and its text is no longer kept. */
+    is_expired: Generated<Flag>;
     at: Generated<number>;
   };
   evals: {
@@ -92,6 +102,8 @@ export interface Schema {
     /** A `message` signal is on its way, so no other is sent. */
     batch_out: Flag;
     has_directory: Flag;
+    /** As last looked up. Null while it is that of the mandate's trigger. */
+    requester_standing: Standing | null;
     opened_at: number;
     changed_at: number;
   };
@@ -109,6 +121,8 @@ export interface Schema {
   receipts: {
     seq: Generated<number>;
     key: string;
+    /** The key as it travels with the reply. */
+    outgoing_key: string;
     thread: string;
     ticket: string | null;
     body: Body<Receipt>;
@@ -116,6 +130,26 @@ export interface Schema {
     due_at: number | null;
     at: number;
   };
+  /** What Steward's account has posted and this ledger has no receipt for. */
+  unrecorded_posts: {
+    url: string;
+    thread: string;
+    key: string;
+    ticket: string | null;
+    /** `pull` is a pull request from one of this ledger's branches. */
+    kind: ReplyKind | 'pull';
+    /** The tags of the triggers that it answers. Null where it does not say. */
+    answers: string | null;
+    text: string;
+    /** It came from another Steward. Otherwise this ledger has forgotten it. */
+    is_foreign: Flag;
+    /** Its ticket, if the ledger has that, has been told. */
+    is_applied: Flag;
+    at: number;
+    seen_at: number;
+  };
+  /** The account that each allowed login first belonged to. `holder` is another that has the login now. */
+  logins: { source: string; login: string; id: string; holder: string | null };
   policies: { seq: Generated<number>; version: string; body: Body<Policy>; at: number };
   prompts: { revision: number; body: Body<Readonly<Record<string, string>>>; summary: string; at: number };
   problems: { key: string; kind: ProblemKind; message: string; at: number };

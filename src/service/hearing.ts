@@ -14,7 +14,7 @@ export async function takeFirstPositions(control: Control, signal: AbortSignal):
     if (!Number.isFinite(source.pollInterval)) continue;
     await expectReadBy(db, source.name, staleAfter(source, Date.now()));
     if (await readPosition(db, source.name)) continue;
-    await pollOnce(control, source, { key: 'first', rung: [], signal }).catch((error: unknown) => {
+    await pollOnce(control, source, { key: 'first', readsHints: false, signal }).catch((error: unknown) => {
       // Any other source's trouble shows as a problem at its next poll, and the repository's work goes on.
       if (source !== control.forge) return;
       const reason = control.redact(messageOf(error));

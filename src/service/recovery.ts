@@ -24,7 +24,8 @@ export async function bindToRepository(db: Db, github: GitHub, { stateDir }: Set
 
 export function recoverTickets(ledger: Ledger): Promise<void> {
   return ledger.transact(async (tx) => {
-    await reissueWork(tx, ownRunner);
+    await reissueWork(tx, ownRunner, (await readFact(tx.db, 'stoppedAt')) === undefined);
+    await writeFact(tx.db, 'stoppedAt', undefined);
     // maxWorkers may have been raised.
     await grantSlots(tx, await isPaused(tx.db));
   });

@@ -18,6 +18,7 @@ import { registryAccess } from '../runner/sandbox/index.ts';
 import { safeCommitMessage } from '../sources/github/outgoing-text.ts';
 import { evalQueue, runnerQueue } from '../workflows/names.ts';
 import { routerFor, runnerFor, sandboxFor } from './agents.ts';
+import { choresOf } from './chores.ts';
 import type { Closers, Running } from './closers.ts';
 import { openFeishu } from './feishu.ts';
 import { openGitHub } from './github.ts';
@@ -25,6 +26,7 @@ import { bellOf, takeFirstPositions } from './hearing.ts';
 import { lockStateDir } from './lock.ts';
 import { openOperatorSource } from './operator/source.ts';
 import { statePaths } from './paths.ts';
+import { runPeriodically } from './periodic.ts';
 import { watchPolicy } from './policy-watch.ts';
 import { bindToRepository, recoverTickets } from './recovery.ts';
 import { loadSecrets, type Secrets } from './secrets.ts';
@@ -33,6 +35,7 @@ import { StandingWorkflows } from './standing-workflows.ts';
 import { connectTemporal } from './temporal/index.ts';
 import { installRuntime, runWorkers, workflowBundle } from './workers.ts';
 import { workflowsOn } from './workflow-client.ts';
+import { replaceOldRuns } from './workflow-version.ts';
 
 const evalsAtOnce = 4;
 
@@ -105,10 +108,12 @@ export async function startService(
     runnerFor(settings, secrets, sandbox, await registries, controlApi(control)),
   );
 
+  await replaceOldRuns(control, temporal, taskQueue);
   await writeFact(db, 'temporalUi', temporalUi);
   await clearRaisedProblems(db);
   await adoptPolicy(control, settings.policy);
   await recoverTickets(ledger);
+  closers.add(() => writeFact(db, 'stoppedAt', String(Date.now())));
   await takeFirstPositions(control, signal);
 
   if (settings.runners && secrets.runnerToken) {
@@ -143,8 +148,9 @@ export async function startService(
   const { failed } = await closers.keep(runWorkers(temporal, queues, { redact, log }));
 
   const standing = new StandingWorkflows(control, temporal.client, taskQueue);
-  closers.add(() => standing.close());
   await standing.restart();
+  const chores = runPeriodically(choresOf(control, standing), log);
+  closers.add(() => chores.close());
   onRestart = () => void standing.restart().catch((error: unknown) => log.warn(messageOf(error)));
   for (const source of sources) {
     if (source.listen) await closers.keep(source.listen(bellOf(source.name, control, standing)));

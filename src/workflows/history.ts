@@ -15,7 +15,7 @@ export function historyIsFull(): boolean {
   return workflowInfo().historyLength > 4000;
 }
 
-/** For workflows that tick all day. Kept as long as a ticket's, their runs would fill Temporal's database. */
+/** For a workflow that ticks all day. Kept as long as a ticket's, its runs would fill Temporal's database. */
 export async function forgetPreviousRun(): Promise<void> {
   const { workflowId, continuedFromExecutionRunId: runId } = workflowInfo();
   if (runId) await local('Forget the previous run').forgetRun(workflowId, runId);

@@ -1,6 +1,5 @@
 export { assignment } from './assignment.ts';
 export { outbox } from './outbox.ts';
 export { source } from './source.ts';
-export { sweep } from './sweep.ts';
 export { thread } from './thread.ts';
 export { ticket } from './ticket.ts';

@@ -7,7 +7,6 @@ export const workflowIds = {
   ticket: (ticket: string): string => `ticket/${ticket}`,
   assignment: (ticket: string, number: number): string => `ticket/${ticket}/assignment/${number}`,
   outbox: (thread: ThreadId): string => `outbox/${thread}`,
-  sweep: (): string => 'sweep',
 };
 
 /** Evals have a queue of their own, whose worker sets how many run at once. */

@@ -2,10 +2,10 @@ import type { HostEvent } from '../events.ts';
 import { owedMove } from '../plan.ts';
 import { ownRunner } from '../slots.ts';
 import * as words from '../words.ts';
-import { type Draft, putOnHold, tellWorker } from './draft.ts';
+import { type Draft, putOnHold, spend, tellWorker } from './draft.ts';
 import { closeAssignment } from './ending.ts';
 import { changeBase } from './line.ts';
-import { endTurn } from './turns.ts';
+import { countInterruption, cutOffTurn } from './turns.ts';
 
 export function hostEvent(draft: Draft, event: HostEvent): void {
   const { ticket, now, budgets } = draft;
@@ -34,7 +34,7 @@ export function hostEvent(draft: Draft, event: HostEvent): void {
       return;
     }
     case 'interrupted':
-      return interrupted(draft, event.lost);
+      return interrupted(draft, event.lost, event.crashed ?? false);
     case 'spent':
       ticket.cost += event.cost;
       return;
@@ -55,11 +55,16 @@ export function hostEvent(draft: Draft, event: HostEvent): void {
 }
 
 /** A new epoch has the move issued again at once. A crash uses up no retry. */
-function interrupted(draft: Draft, lost: 'workflow' | 'runner'): void {
+function interrupted(draft: Draft, lost: 'workflow' | 'runner', crashed: boolean): void {
   const { ticket } = draft;
-  if (['prepare', 'turn', 'check'].includes(owedMove(ticket))) ticket.epoch += 1;
-  if (ticket.turn) endTurn(draft, { ending: { kind: 'interrupted' }, read: [] });
-  if (lost === 'runner') loseJobs(draft, 'restart');
+  const move = owedMove(ticket);
+  const wasRunning = ticket.turn !== null || move === 'prepare' || move === 'check';
+  if (wasRunning || move === 'turn') ticket.epoch += 1;
+  if (ticket.turn) cutOffTurn(draft);
+  if (lost === 'workflow') return;
+  loseJobs(draft, 'restart');
+  if (!crashed) spend(draft, { interruptions: 0 });
+  else if (wasRunning) countInterruption(draft);
 }
 
 /** The ticket moves on in a new assignment, wherever it next gets a slot. */

@@ -13,6 +13,7 @@ const moveOf: Record<Exclude<MoveResult['kind'], 'runnerFailed'>, MoveKind> = {
   turnEnded: 'turn',
   inspected: 'inspect',
   checked: 'check',
+  checkSkipped: 'check',
   published: 'publish',
   mergeConsidered: 'merge',
   jobsKilled: 'killJobs',
@@ -64,6 +65,7 @@ export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefine
     case 'turnEnded':
     case 'inspected':
     case 'checked':
+    case 'checkSkipped':
     case 'published':
     case 'mergeConsidered':
     case 'jobsKilled':

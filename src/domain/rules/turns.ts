@@ -7,6 +7,8 @@ import * as words from '../words.ts';
 import { ask, type Draft, handOver, putOnHold, say, spend, subscribe, tellWorker } from './draft.ts';
 import { drop, updateAssignment } from './ending.ts';
 
+const interruptionsBeforeBlocking = 4;
+
 export function duringTurn(draft: Draft, event: TurnEvent): void {
   const { ticket } = draft;
   if (event.kind === 'turnBegan') {
@@ -63,11 +65,25 @@ export function endTurn(draft: Draft, { ending, read }: TurnResult): void {
   ticket.turn = null;
   if (ending.kind === 'finished' && turn) return finishTurn(draft, turn, read);
   if (turn) tellWorker(draft, { kind: ending.kind === 'cutShort' ? 'cutShort' : 'interrupted' });
+  if (turn && ending.kind === 'interrupted') countInterruption(draft);
   if (ending.kind === 'unprepared') ticket.prepared = false;
   if (ending.kind === 'overBudget') {
     putOnHold(draft, { state: 'blocked', reason: words.overBudget(ending.budget, budgets) });
   }
   if (ending.kind === 'failed') fail(draft, words.agentFailed(ending.reason), ending.transient);
+}
+
+export function cutOffTurn(draft: Draft): void {
+  draft.ticket.turn = null;
+  tellWorker(draft, { kind: 'interrupted' });
+}
+
+/** Work that kills the service, as by using up its memory, would otherwise do so again after each start. */
+export function countInterruption(draft: Draft): void {
+  const interruptions = draft.ticket.spent.interruptions + 1;
+  spend(draft, { interruptions });
+  if (interruptions >= interruptionsBeforeBlocking)
+    putOnHold(draft, { state: 'blocked', reason: words.keptCrashing(interruptions) });
 }
 
 /** A transient failure is tried again with back-off, in the slot that the ticket already holds. */
@@ -90,7 +106,7 @@ function finishTurn(draft: Draft, turn: Turn, read: readonly string[]): void {
   ticket.inbox = ticket.inbox.filter((input) => !wasRead.has(input.id));
   ticket.notes = ticket.notes.slice(turn.notes);
   ticket.session &&= { ...ticket.session, instructions: turn.instructions };
-  spend(draft, { turns: ticket.spent.turns + 1, retries: 0 });
+  spend(draft, { turns: ticket.spent.turns + 1, retries: 0, interruptions: 0 });
 
   if (turn.report) return takeReport(draft, turn.report);
   if (ticket.jobs.some((job) => job.deadline !== null)) return;

@@ -1,7 +1,7 @@
 import { sourceOf, type ThreadId } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import type { Message } from '../../domain/trigger.ts';
-import { apply } from '../../ledger/applying.ts';
+import { apply, wasApplied } from '../../ledger/applying.ts';
 import type { Db } from '../../ledger/database.ts';
 import { policyInForce } from '../../ledger/policies.ts';
 import { mandateOf } from '../../ledger/tickets.ts';
@@ -25,11 +25,12 @@ export async function ask(operator: Operator, text: string): Promise<Message> {
   });
 }
 
-/** Gives a message to a ticket, which resumes if it has ended. Gives the ticket's id. */
-export async function reply(operator: Operator, name: string, text: string): Promise<string> {
+/** Gives a message to a ticket, which resumes if it has ended, once per `key`. Gives the ticket's id. */
+export async function reply(operator: Operator, name: string, text: string, key?: string): Promise<string> {
   const said = recordedText(operator, 'reply', text);
   return operator.ledger.transact(async (tx) => {
     const ticket = await ticketNamed(tx.db, name);
+    if (key !== undefined && (await wasApplied(tx, ticket.id, key))) return ticket.id;
     const own = ticket.subscriptions.find(
       ({ thread, followed }) => sourceOf(thread) === sourceName && !followed,
     );
@@ -52,7 +53,7 @@ export async function reply(operator: Operator, name: string, text: string): Pro
       anyoneWakes: false,
       route: 'given',
     } as const;
-    const { refusal } = await apply(tx, ticket.id, trigger.id, { kind: 'heard', ...heard });
+    const { refusal } = await apply(tx, ticket.id, key ?? trigger.id, { kind: 'heard', ...heard });
     const obstacle = refusal ?? (ticket.outcome ? await lapse(tx.db, ticket) : undefined);
     if (obstacle !== undefined)
       throw new Refusal('conflict', `${obstacle} Use \`steward ask\` for new work.`);

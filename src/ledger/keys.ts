@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { Db } from '../ledger/database.ts';
-import { installationOf } from '../ledger/facts.ts';
+import type { Db } from './database.ts';
+import { installationOf } from './facts.ts';
 
 export function digest(...parts: string[]): string {
   return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32);

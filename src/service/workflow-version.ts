@@ -1,0 +1,91 @@
+// The ledger can rebuild any workflow, so runs that other code began are ended, never replayed.
+import { createHash } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { type Client, type WorkflowExecutionDescription, WorkflowNotFoundError } from '@temporalio/client';
+import type { Control } from '../activities/control.ts';
+import { SetupError } from '../domain/setup-error.ts';
+import { readFact, writeFact } from '../ledger/facts.ts';
+import { lastBusy, markOpenTicketsDue } from '../ledger/overdue.ts';
+import { workflowIds } from '../workflows/names.ts';
+import type { Temporal } from './temporal/index.ts';
+import { workflowBundle } from './workers.ts';
+
+/** Every type that a release has had. */
+const workflowTypes = ['source', 'thread', 'ticket', 'assignment', 'outbox', 'sweep'];
+const ownIds = /^(source\/|thread\/|outbox\/|ticket\/T-)/;
+const atOnce = 16;
+
+/** Called before any worker runs. The version is a hash of the workflows' code, so nobody can forget to raise it. */
+export async function replaceOldRuns(
+  { ledger, sources, log }: Control,
+  { client, address, namespace }: Pick<Temporal, 'client' | 'address' | 'namespace'>,
+  taskQueue: string,
+): Promise<void> {
+  const { db } = ledger;
+  const code = createHash('sha256')
+    .update(await readFile(workflowBundle.codePath))
+    .digest('hex');
+  const version = `${code.slice(0, 16)} ${address} ${namespace} ${taskQueue}`;
+  if ((await readFact(db, 'workflowVersion')) === version) return;
+
+  // Temporal's list lags behind its runs, so those that the ledger expects are asked for by id as well.
+  const { tickets, threads } = await lastBusy(db);
+  const runs = await openRuns(client, [
+    ...[...sources.keys()].map(workflowIds.source),
+    ...tickets.map(workflowIds.ticket),
+    ...threads.flatMap((thread) => [workflowIds.thread(thread), workflowIds.outbox(thread)]),
+  ]);
+  const queues = [taskQueue, await readFact(db, 'taskQueue')];
+  const own = runs.filter((run) => queues.includes(run.taskQueue) && workflowTypes.includes(run.type));
+  const other = runs.find((run) => !own.includes(run) && ownIds.test(run.workflowId));
+  if (other) {
+    throw new SetupError(
+      'settings',
+      `The Temporal namespace ${namespace} has a workflow ${other.workflowId}, on the task queue ${other.taskQueue}, ` +
+        'whose id Steward needs. Give Steward a namespace of its own, or end that workflow.',
+    );
+  }
+
+  await inBatches(own, ({ workflowId, runId }) =>
+    client.workflow.getHandle(workflowId, runId).terminate('A new run takes over, from the ledger.'),
+  );
+  if (own.length > 0)
+    log.info(`Ended ${own.length} workflow runs of an earlier version. New ones take over.`);
+  await ledger.transact(async (tx) => {
+    await markOpenTicketsDue(tx);
+    await writeFact(tx.db, 'workflowVersion', version);
+    await writeFact(tx.db, 'taskQueue', taskQueue);
+  });
+}
+
+async function openRuns(
+  client: Client,
+  expected: readonly string[],
+): Promise<WorkflowExecutionDescription[]> {
+  const types = workflowTypes.map((type) => `'${type}'`).join(', ');
+  const query = `ExecutionStatus = 'Running' AND WorkflowType IN (${types})`;
+  const ids = new Set(expected);
+  for await (const { workflowId } of client.workflow.list({ query })) ids.add(workflowId);
+  const runs = await inBatches([...ids], (id) => client.workflow.getHandle(id).describe());
+  return runs.filter(({ status }) => status.name === 'RUNNING');
+}
+
+/** A workflow that does not exist, or has just ended, gives nothing. */
+async function inBatches<Item, Result>(
+  items: readonly Item[],
+  call: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  const waiting = items.values();
+  async function caller(): Promise<void> {
+    for (const item of waiting) {
+      try {
+        results.push(await call(item));
+      } catch (error) {
+        if (!(error instanceof WorkflowNotFoundError)) throw error;
+      }
+    }
+  }
+  await Promise.all(Array.from({ length: atOnce }, caller));
+  return results;
+}
