@@ -9,7 +9,7 @@ import { policyInForce } from '../ledger/policies.ts';
 import { clearProblem, raiseProblem } from '../ledger/problems.ts';
 import { newestPrompts } from '../ledger/prompts.ts';
 import { addReply } from '../ledger/receipts.ts';
-import { addSpending } from '../ledger/spending.ts';
+import { addSpending, noteCostReport } from '../ledger/spending.ts';
 import type { Tx } from '../ledger/transaction.ts';
 import { readTrigger, treatTrigger } from '../ledger/triggers.ts';
 import { type Proposal, ruleOn } from '../policy/decision.ts';
@@ -129,7 +129,10 @@ async function consultRouter(control: Control, kase: Case): Promise<void> {
   };
   try {
     const { cost } = await router.judge(request, AbortSignal.any([cancelled, timeUp]));
-    if (cost) await ledger.transact((tx) => addSpending(tx, cost));
+    await ledger.transact(async (tx) => {
+      await addSpending(tx, cost);
+      await noteCostReport(tx, 'router', cost);
+    });
   } catch (error) {
     cancelled.throwIfAborted();
     const reason = timeUp.aborted ? `It took more than ${budget / 1000} s (budgets.eval).` : messageOf(error);

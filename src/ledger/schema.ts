@@ -29,6 +29,7 @@ export type ProblemKind =
   | 'secondSteward'
   | 'forgotten'
   | 'loginChanged'
+  | 'costUnreported'
   | 'invalidSettings'
   | 'diskFull'
   | 'stateUnwritable';

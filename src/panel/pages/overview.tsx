@@ -94,6 +94,7 @@ const problemTitles: Readonly<Record<Problem['kind'], string>> = {
   secondSteward: 'Another Steward uses this account',
   forgotten: 'Work that the ledger has forgotten',
   loginChanged: 'A login changed hands',
+  costUnreported: 'A cost cap counts nothing',
   invalidSettings: 'The settings are invalid',
   diskFull: 'The disk is nearly full',
   stateUnwritable: 'The state directory is not writable',

@@ -1,12 +1,14 @@
 import type { Person } from '../../domain/person.ts';
+import type { CommitSigner } from '../../intake/commit-signer.ts';
 import type { Forge } from '../../intake/forge.ts';
 import type { Source } from '../../intake/source.ts';
 import { Access } from './access.ts';
+import { githubCommitSigner } from './commit-signer.ts';
 import { connect } from './connection.ts';
 import { homeOf, readDiscussion } from './discussion.ts';
 import { githubForge } from './forge.ts';
 import type { GitHubOptions } from './options.ts';
-import { missingPermissions } from './permissions.ts';
+import { missingPermissions, setupWarnings } from './permissions.ts';
 import { poll } from './polling/poll.ts';
 import { sourceName, threadAtHome } from './references.ts';
 import { find, react, send } from './replies.ts';
@@ -19,8 +21,12 @@ export interface GitHub extends Source, Forge {
   readonly account: Person;
   /** It outlasts a renaming. */
   readonly repositoryId: string;
-  /** What the credential lacks under this allow list, each in words that name the fix. It only reads. */
+  /** What the credential lacks under this allow list, each in words that name the fix. It leaves nothing behind. */
   missingPermissions(allow: readonly string[]): Promise<string[]>;
+  /** What the repository's own settings keep Steward from doing. */
+  setupWarnings(): Promise<string[]>;
+  /** Only an App has one. */
+  readonly signCommit: CommitSigner | undefined;
 }
 
 /** Checks the credential and the repository, and throws a `SetupError` that names the fix if either is wrong. */
@@ -40,6 +46,8 @@ export async function connectGitHub(options: GitHubOptions): Promise<GitHub> {
     poll: (request) => poll(connection, request),
     ...(webhook && { listen: (bell) => listen(connection, webhook, bell) }),
     missingPermissions: (allow) => missingPermissions(connection, allow),
+    setupWarnings: () => setupWarnings(connection),
+    signCommit: githubCommitSigner(connection),
     allows: (person, allow) => access.allows(person, allow),
     threadAt: (reference) => threadAtHome(reference, homeOf(connection)),
     read: (thread) => readDiscussion(connection, thread),

@@ -7,7 +7,7 @@ import type { Connection } from '../connection.ts';
 import { flawOf } from '../github-error.ts';
 import { eventSchema, type IssueEvent } from '../payloads.ts';
 import { numberOf, threadId } from '../references.ts';
-import { type Cursor, fingerprint, overlap } from './cursor.ts';
+import { type Cursor, fingerprint, type Followed, overlap } from './cursor.ts';
 import type { Candidate } from './messages.ts';
 
 const identity = z
@@ -33,6 +33,7 @@ export class Pass {
   /** Threads with something under way, which the next poll should read again. */
   readonly unsettled = new Set<number>();
   readonly locked: Set<number>;
+  readonly followed: Map<number, Followed>;
 
   readonly #history: ReadonlySet<string>;
 
@@ -45,6 +46,9 @@ export class Pass {
     this.isFirst = request.cursor === undefined;
     this.watched = new Set(request.watched.flatMap((thread) => numberOf(thread) ?? []));
     this.locked = new Set(cursor.agenda.locked.filter((number) => this.watched.has(number)));
+    this.followed = new Map(
+      cursor.agenda.followed?.filter(([number]) => this.watched.has(number) || number === 0),
+    );
     this.#history = new Set(cursor.history);
   }
 
