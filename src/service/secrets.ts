@@ -1,12 +1,12 @@
 import path from 'node:path';
-import { parseEnv } from 'node:util';
 import { SetupError } from '../domain/setup-error.ts';
+import { makePrivate } from './privacy.ts';
 import { readRunnerTokens, type RunnerTokens } from './runners/tokens.ts';
 import { resolvePath } from './settings/agent-section.ts';
 import { type AppKey, keyLines, readAppKey } from './settings/app-key.ts';
+import { readDotenv, swallowedIn } from './settings/dotenv-file.ts';
 import type { RunnerSettings, Settings } from './settings/index.ts';
 import { holdsSecret, isOwnVariable, namesSecret } from './settings/secret-shapes.ts';
-import { readTextFile } from './settings/text-file.ts';
 
 type Variables = Record<string, string>;
 type Environment = Readonly<Record<string, string | undefined>>;
@@ -51,7 +51,8 @@ interface Found {
 }
 
 export async function loadSecrets(settings: Settings, environment: Environment): Promise<Secrets> {
-  const found = await find(settings.file, environment);
+  makePrivate(dotenvBeside(settings.file));
+  const found = await find(settings, environment);
   const { file, env, own } = found;
   const app = await readAppKey(env, path.dirname(file));
   if (app) own.push(...keyLines(app));
@@ -70,7 +71,9 @@ export async function loadSecrets(settings: Settings, environment: Environment):
   const routerEnv = listed('router', settings.router.env, found);
   const agents = secretValues([...Object.entries(agentEnv), ...Object.entries(routerEnv)]);
   const keyFile = env.GITHUB_APP_PRIVATE_KEY_FILE;
-  const files = keyFile ? [file, resolvePath(path.dirname(file), keyFile)] : [file];
+  const keyFiles = keyFile ? [resolvePath(path.dirname(file), keyFile)] : [];
+  keyFiles.forEach(makePrivate);
+  const files = [file, ...keyFiles, ...(settings.runners?.tls ? [settings.runners.tls.key] : [])];
   return {
     github,
     webhookSecret,
@@ -87,7 +90,8 @@ export async function loadRunnerSecrets(
   settings: RunnerSettings,
   environment: Environment,
 ): Promise<RunnerSecrets> {
-  const found = await find(settings.file, environment);
+  makePrivate(dotenvBeside(settings.file));
+  const found = await find(settings, environment);
   const agentEnv = listed('agent', settings.agent.env, found);
   const { redact } = knowing([...found.own, ...secretValues(Object.entries(agentEnv))]);
   return { runnerToken: runnerToken(found), agentEnv, redact, files: [found.file], env: found.env };
@@ -98,15 +102,18 @@ export async function secretsInReach(
   settings: Settings,
   environment: Environment,
 ): Promise<Pick<Secrets, 'redact' | 'env'>> {
-  const { env, own } = await find(settings.file, environment);
+  const { env, own } = await find(settings, environment);
   const names = new Set([...settings.agent.env, ...settings.router.env]);
   const agents = secretValues(Object.entries(env).filter(([name]) => names.has(name)));
   return { env, redact: knowing([...own, ...agents]).redact };
 }
 
-async function find(settingsFile: string, environment: Environment): Promise<Found> {
-  const file = path.join(path.dirname(settingsFile), '.env');
-  const saved = await readDotenv(file);
+export const dotenvBeside = (settingsFile: string): string => path.join(path.dirname(settingsFile), '.env');
+
+async function find(settings: Settings | RunnerSettings, environment: Environment): Promise<Found> {
+  const file = dotenvBeside(settings.file);
+  const used = [...settings.agent.env, ...('router' in settings ? settings.router.env : [])];
+  const saved = withValues(await readDotenv(file, used));
   const env = { ...saved, ...withValues(environment) };
   // A value in .env that the environment overrides may still be a live credential.
   const variables = [...Object.entries(env), ...Object.entries(saved)];
@@ -120,6 +127,9 @@ function listed(role: 'agent' | 'router', names: readonly string[], { file, env,
       const fix = `Export it, put ${name}=... in ${file}, or take it off the list.`;
       throw new SetupError('settings', `${name} is listed in ${role}.env but is not set. ${fix}`);
     }
+    // A service manager reads its own file of variables, in which the same slip can happen.
+    const swallowed = swallowedIn(name, value);
+    if (swallowed) throw new SetupError('settings', `${name} ${swallowed}`);
     if (own.some((secret) => value.includes(secret))) {
       const fix = `No agent may see those: take it off ${role}.env, or give it a key of its own.`;
       throw new SetupError('settings', `${name} holds one of Steward's own secrets. ${fix}`);
@@ -160,22 +170,6 @@ function githubToken(env: Variables, file: string): string {
     'settings',
     `GITHUB_TOKEN is not set. Export the token of Steward's GitHub account, or put GITHUB_TOKEN=... in ${file}. ` +
       'For a GitHub App, set GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY_FILE in its place.',
-  );
-}
-
-async function readDotenv(file: string): Promise<Variables> {
-  // Node 20 takes all up to the next = for a name, so a line of spaces or of stray text hides the next variable.
-  const lines = ((await readTextFile(file)) ?? '').split('\n').map((line) => line.trim());
-  // The empty variable at the end shows up stray text on the last line too.
-  const variables = parseEnv([...lines, 'END=""'].join('\n'));
-  const stray = Object.keys(variables)
-    .find((name) => !/^[\w.-]+$/.test(name))
-    ?.split('\n')[0];
-  if (stray === undefined) return withValues(variables);
-  const line = lines.findIndex((text) => text.includes(stray) && !/^(#|[\w.-]+ *=)/.test(text)) + 1;
-  throw new SetupError(
-    'settings',
-    `${file}:${line}: This line is not NAME=value. Correct it, or start it with #.`,
   );
 }
 

@@ -1,7 +1,16 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { isRunning, lockStateDir } from '../../src/service/lock.ts';
@@ -36,6 +45,16 @@ describe('the lock on the state directory', () => {
     assert.equal(isRunning(stateDir), false);
     assert.equal(statSync(stateDir).mode & 0o777, 0o700);
     assert.equal(readFileSync(path.join(stateDir, '.gitignore'), 'utf8'), '*\n');
+  });
+
+  it('makes a directory private that was made by hand, and the ledger that was copied into it', () => {
+    const ledger = path.join(stateDir, 'ledger.db');
+    mkdirSync(stateDir);
+    writeFileSync(ledger, '');
+    chmodSync(stateDir, 0o775);
+    chmodSync(ledger, 0o664);
+    lockStateDir(stateDir).release();
+    assert.deepEqual([statSync(stateDir).mode & 0o777, statSync(ledger).mode & 0o777], [0o700, 0o600]);
   });
 
   it('refuses a second start until the first is killed', async () => {

@@ -41,7 +41,7 @@ describe('secrets', () => {
       assert.equal((await load({ GITHUB_TOKEN })).mergeToken, 'merge-token', above);
     }
     for (const below of ['\nGITHUB_MERGE_TOKEN=merge-token\n', '\n# a note', '\n', '']) {
-      await saveDotenv(`A=1\nKEY: hunter2${below}`);
+      await saveDotenv(`A=1\nKEY hunter2${below}`);
       await assert.rejects(load({ GITHUB_TOKEN }), { message: /\.env:2: This line is not NAME=value[^2]*$/ });
     }
   });

@@ -1,0 +1,84 @@
+import assert from 'node:assert/strict';
+import { chmod, mkdtemp, rm, stat, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { loadRunnerSecrets, loadSecrets } from '../../../src/service/secrets.ts';
+import { loadRunnerSettings, parseSettings } from '../../../src/service/settings/index.ts';
+
+describe('.env as people type it', () => {
+  let directory, dotenv;
+  before(async () => {
+    directory = await mkdtemp(path.join(tmpdir(), 'steward-dotenv-'));
+    dotenv = path.join(directory, '.env');
+  });
+  after(() => rm(directory, { recursive: true }));
+
+  const agent = 'agent: { model: a/b, env: MODEL_KEY }';
+  async function load(text, env = {}) {
+    await writeFile(dotenv, `GITHUB_TOKEN=token-steward-bot\n${text}\n`);
+    await chmod(dotenv, 0o644);
+    const settings = `github: { repository: a/b }\npolicy: { allow: owner }\n${agent}`;
+    return loadSecrets(parseSettings(path.join(directory, 'steward.yaml'), settings), env);
+  }
+
+  for (const [text, cause] of [
+    ['MODEL_KEY="hunter2\nGITHUB_MERGE_TOKEN=hunter2', /quote without its partner/],
+    ['MODEL_KEY="hunter2\nGITHUB_MERGE_TOKEN="hunter2"', /quote without its partner/],
+    ['MODEL_KEY="hunter2\nGITHUB_MERGE_TOKEN=hunter2"', /runs on into the next variable/],
+    ["MODEL_KEY='hunter2\n\nexport OTHER = hunter2'", /runs on into the next variable/],
+    ['MODEL_KEY="hunter2\n# OLD=hunter2"', /runs on into the next variable/],
+    ['MODEL_KEY=hunter2"', /quote without its partner/],
+    ['MODEL_KEY="hunter2";', /text after the closing quote/],
+    ['MODEL_KEY=hunter2 OTHER=hunter2', /another variable/],
+    ['MODEL_KEY=hunter2GITHUB_MERGE_TOKEN=hunter2', /another variable/],
+    ['MODEL_KEY=hunter2\\nOTHER_KEY=hunter2', /another variable/],
+    ['MODEL_KEY:\nGITHUB_MERGE_TOKEN=hunter2', /another variable/],
+    ['MODEL_KEY=hunter2#v8Tq', /cut at a #/],
+    ['MODEL_KEY=#hunter2', /cut at a #/],
+    ['MODEL_KEY=${HUNTER2}', /none is expanded/],
+    ['MODEL_KEY="$HUNTER2"', /none is expanded/],
+    ['MODEL_KEY=$(cat hunter2)', /none is expanded/],
+    ['MODEL_KEY=“hunter2”', /curly quotes/],
+    ['MODEL_KEY=hunter2\u200B', /invisible/],
+  ] as const) {
+    it(`refuses ${JSON.stringify(text)}`, () =>
+      assert.rejects(load(text), ({ message }) => {
+        assert.match(message, /\.env:2: MODEL_KEY /);
+        assert.match(message, cause);
+        assert.doesNotMatch(message, /hunter2/i);
+        return true;
+      }));
+  }
+
+  for (const [text, value] of [
+    ['export  MODEL_KEY=1', '1'],
+    ['MODEL_KEY="Xk3p#v8Tq" # a note', 'Xk3p#v8Tq'],
+    ["MODEL_KEY=abc # it's a note", 'abc'],
+    ["MODEL_KEY='${a}\"b'", '${a}"b'],
+    ['MODEL_KEY=pa$word==', 'pa$word=='],
+    ['MODEL_KEY=old\nMODEL_KEY=new', 'new'],
+    ['MODEL_KEY=\'{\n  "a": "b"\n}\'', '{\n  "a": "b"\n}'],
+    ['MODEL_KEY="one\nAbc=\n-----END"\nA=1', 'one\nAbc=\n-----END'],
+    ['SITE=${HOST}/#top\nMODEL_KEY=abc', 'abc'],
+  ]) {
+    it(`reads ${JSON.stringify(text)}`, async () =>
+      assert.equal((await load(text)).agentEnv.MODEL_KEY, value));
+  }
+
+  it('refuses the second half of a wrapped key', () =>
+    assert.rejects(load('MODEL_KEY=abc\ndef'), /\.env:3: This line is not NAME=value/));
+
+  it('refuses one variable inside another in the environment too', () =>
+    assert.rejects(load('', { MODEL_KEY: 'abc\nGITHUB_MERGE_TOKEN=def' }), /MODEL_KEY runs on/));
+
+  it('is made private, on a runner too', async () => {
+    await load(`MODEL_KEY=abc\nSTEWARD_RUNNER_TOKEN=${'r'.repeat(16)}`);
+    assert.equal((await stat(dotenv)).mode & 0o777, 0o600);
+
+    await chmod(dotenv, 0o644);
+    const file = path.join(directory, 'runner.yaml');
+    await writeFile(file, `runner: { name: north, service: "http://127.0.0.1:1" }\n${agent}`);
+    await loadRunnerSecrets(await loadRunnerSettings(file), {});
+    assert.equal((await stat(dotenv)).mode & 0o777, 0o600);
+  });
+});
