@@ -3,6 +3,8 @@ import type { Document, YAMLError } from 'yaml';
 import type { z } from 'zod';
 import { SetupError } from '../../domain/setup-error.ts';
 import { holdsSecret } from './secret-shapes.ts';
+import { ambiguousNumber } from './values.ts';
+import { lacksSpaceAfterColon, slipIn, spaceAfterColon } from './yaml-slips.ts';
 
 const quoteIt = 'Put quotes around a value that has any of : # [ ] * ! & in it.';
 
@@ -34,7 +36,7 @@ export class SettingsDocument {
       const line = this.#lineAt(fault.pos[0]);
       throw this.#refusal(line, describeFault(fault, text.split('\n')[line - 1]));
     }
-    this.#data = this.#plainData();
+    this.#data = this.#plainData(text);
   }
 
   has(key: string): boolean {
@@ -59,12 +61,16 @@ export class SettingsDocument {
   }
 
   /** Values become the text that was written, unless YAML reads them as something that is spelt otherwise. */
-  #plainData(): unknown {
+  #plainData(text: string): unknown {
     visit(this.#yaml, {
-      Scalar: (key, node) => {
+      Scalar: (key, node, ancestors) => {
         if (key === 'key') return;
+        const slip = slipIn({ node, text, ancestors });
+        if (slip) throw this.#refusal(this.#lineAt(node.range?.[0]), slip);
         if (node.value === null) node.value = undefined;
-        else if (JSON.stringify(node.value) === node.source) node.value = node.source;
+        else if (JSON.stringify(node.value) === node.source || ambiguousNumber.test(node.source ?? '')) {
+          node.value = node.source;
+        }
       },
       Alias: (_, node) => {
         if (node.resolve(this.#yaml)) return;
@@ -111,6 +117,8 @@ function describeFault({ code, message }: YAMLError, line = ''): string {
   if (line.includes('\u00A0'))
     return 'This line has a no-break space, as pasted text often does. Type its spaces again.';
   if (line.startsWith('```')) return 'This is a Markdown code fence. Remove it, and the one at the end.';
+  if (lacksSpaceAfterColon(line)) return spaceAfterColon;
+  if (/[“”]/.test(line)) return `This line has curly quotes, which quote nothing. Type straight ones (").`;
   switch (code) {
     case 'DUPLICATE_KEY':
       return 'This key appears twice in its section. Keep one.';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { defaultAdmission, type Policy } from '../../policy/policy.ts';
+import { defaultAdmission, workflowFiles, type Policy } from '../../policy/policy.ts';
+import { pathPattern } from './path-pattern.ts';
 import { count, flag, list, oneOf, parsed, quoted, refuse, section, set, text } from './values.ts';
 
 const login = /^@?(\w[\w-]*)$/;
@@ -9,16 +10,22 @@ const feishuPerson = /^feishu: *(ou_\w+)$/i;
 const feishuChat = /^feishu: *chat: *(oc_\w+)$/i;
 /** It has the form of a login too, and taken for one it would allow a stranger on GitHub. */
 const bareFeishuId = /^@?o[uc]_[\da-f]{32}$/i;
+/** So have these words, and a stranger may hold any of them. `user:WORD` names that account. */
+const everyone = /^@?(\*|all|any|(any|every)-?(one|body)|public|world|true|yes)$/i;
+const nobody = /^@?(none|no-?one|nobody|false|no|off)$/i;
+const group =
+  /^@?(read|triage|write|maintain|(admin|collaborator|contributor|maintainer|member|owner|user|writer)s|team|org|me)$/i;
+const user = /^user: *@?(\w[\w-]*)$/;
 
 /** An entry of the allow list in its one spelling, or nothing if it is none. */
 export function readAllowed(written: string): string | undefined {
   if (feishuPerson.test(written)) return written.replace(feishuPerson, 'feishu:$1');
   if (feishuChat.test(written)) return written.replace(feishuChat, 'feishu:chat:$1');
-  if (bareFeishuId.test(written)) return undefined;
+  if ([bareFeishuId, everyone, nobody, group].some((form) => form.test(written))) return undefined;
   const entry = written.toLowerCase();
   if (team.test(entry)) return entry.replace(team, 'team:$1');
   if (permission.test(entry)) return entry.replace(permission, 'permission:$1');
-  return login.exec(entry)?.[1];
+  return (user.exec(entry) ?? login.exec(entry))?.[1];
 }
 
 export const allowedForms =
@@ -28,11 +35,19 @@ export const allowedForms =
 const spacedEntry = z.union([
   z.strictObject({ team: z.string() }).transform((entry) => `team:${entry.team}`),
   z.strictObject({ permission: z.string() }).transform((entry) => `permission:${entry.permission}`),
+  z.strictObject({ user: z.string() }).transform((entry) => `user:${entry.user}`),
   z.strictObject({ feishu: z.string() }).transform((entry) => `feishu:${entry.feishu}`),
   z.strictObject({ 'feishu:chat': z.string() }).transform((entry) => `feishu:chat:${entry['feishu:chat']}`),
 ]);
 
 function fixFor(written: string): string {
+  const asLogin = login.test(written)
+    ? ` For the account with that login, write user:${written.replace('@', '')}.`
+    : '';
+  if (everyone.test(written))
+    return `For everyone who can read the repository, write permission:read.${asLogin}`;
+  if (nobody.test(written)) return `For nobody, write [].${asLogin}`;
+  if (group.test(written)) return `Give ${allowedForms}.${asLogin}`;
   if (/\[bot\]$/i.test(written)) return 'List bots under policy.bots.';
   if (/^(feishu|lark):/i.test(written) || bareFeishuId.test(written)) {
     return "Give a person as feishu:OPEN_ID (ou_…), or a chat's members as feishu:chat:CHAT_ID (oc_…).";
@@ -48,9 +63,8 @@ const allowed = z.preprocess(
   ),
 );
 
-const bot = parsed(
-  "a bot's login, and several as [one, another]",
-  (written) => login.exec(written.toLowerCase().replace(/\[bot\]$/, ''))?.[1],
+const bot = parsed("each bot's login, as in [dependabot, renovate]", (written) =>
+  everyone.test(written) ? undefined : login.exec(written.toLowerCase().replace(/\[bot\]$/, ''))?.[1],
 );
 
 const admissionRow = section({
@@ -89,11 +103,6 @@ const rules = list(
   }
 });
 
-/** Git's paths have no leading slash, so a pattern that kept one would protect nothing. */
-const pathPattern = parsed('a pattern with forward slashes, such as "deploy/**"', (written) =>
-  written.includes('\\') ? undefined : written.replace(/\/$/, '/**').replace(/^\.?\//, ''),
-);
-
 export const policySection: z.ZodType<Policy> = section({
   allow: set(allowed, 'List who may ask, such as [your-login].'),
   bots: set(bot).default([]),
@@ -108,7 +117,10 @@ export const policySection: z.ZodType<Policy> = section({
   }).transform(({ ci, feishu, ...messages }) => ({ messages: { ...messages, ...feishu }, ci })),
   rules: rules.default([]),
   limits: section({
-    protectedPaths: set(pathPattern).default(['.github/workflows/**']),
+    protectedPaths: list(pathPattern)
+      // The last pattern that matches decides, so a repeat counts where there are exceptions.
+      .transform((all) => (all.some((pattern) => pattern.startsWith('!')) ? all : [...new Set(all)]))
+      .default([workflowFiles]),
     maxFiles: count(1).default(100),
     maxLines: count(1).default(2000),
   }),

@@ -2,6 +2,7 @@ import ms from 'ms';
 import { z } from 'zod';
 import { namesSecret } from './secret-shapes.ts';
 import { suggestion } from './suggestion.ts';
+import { lacksSpaceAfterColon, spaceAfterColon } from './yaml-slips.ts';
 
 // The kinds of value that settings have. Each message continues a sentence that starts with the setting's name.
 
@@ -15,18 +16,28 @@ export function refuse(context: z.RefinementCtx, message: string, path: Property
 export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const keys = Object.keys(shape);
   const fields: z.ZodType<z.output<z.ZodObject<Shape>>> = z.object(shape, {
-    error: `must hold settings, each as "key: value" on a line of its own: ${keys.join(', ')}.`,
+    error: ({ input }) =>
+      typeof input === 'string' && lacksSpaceAfterColon(input)
+        ? `is read as one value. ${spaceAfterColon}`
+        : `must hold settings, each as "key: value" on a line of its own: ${keys.join(', ')}.`,
   });
   return z.preprocess((input, context) => {
     const given = typeof input === 'object' && !Array.isArray(input) ? Object.keys(input ?? {}) : [];
     const unknown = given.find((key) => !keys.includes(key));
     if (unknown === undefined) return input ?? {};
-    const fix = namesSecret(unknown)
-      ? 'Secrets go in the environment or in .env, never in this file.'
-      : suggestion(unknown, keys);
+    const fix = fixForKey(unknown, keys);
     context.addIssue({ code: 'unrecognized_keys', keys: [unknown], message: `is not a setting. ${fix}` });
     return z.NEVER;
   }, fields);
+}
+
+function fixForKey(unknown: string, keys: readonly string[]): string {
+  if (lacksSpaceAfterColon(unknown)) return spaceAfterColon;
+  if (/^\d+$| .* /.test(unknown)) {
+    return 'Between { and }, a comma ends a value. Put quotes around text, and write a number without commas.';
+  }
+  if (namesSecret(unknown)) return 'Secrets go in the environment or in .env, never in this file.';
+  return suggestion(unknown, keys);
 }
 
 /** A no-break space, as pasted text has, is a space: in a command it would silently join two words. */
@@ -35,7 +46,9 @@ export function text(expected: string): z.ZodString {
     .string({
       error: ({ input }) => {
         if (input === undefined) return `is missing. Give ${expected}.`;
-        if (typeof input === 'object') return `must be ${expected}, not a list or a section.`;
+        if (typeof input === 'object') {
+          return `must be ${expected}, not a list or a section. Put quotes around text that has [ ] { } or : in it.`;
+        }
         return `has a value that YAML reads as ${JSON.stringify(input)}. Put it in quotes.`;
       },
     })
@@ -53,7 +66,14 @@ export function parsed<T>(expected: string, read: (written: string) => T | undef
 
 export function list<T>(item: z.ZodType<T>, missing?: string): z.ZodType<T[]> {
   return z.preprocess(
-    (input) => (input === undefined ? input : [input].flat()),
+    (input, context) => {
+      if (input === undefined) return input;
+      const items: unknown[] = [input].flat();
+      const empty = items.indexOf(undefined);
+      return empty < 0
+        ? items
+        : refuse(context, 'has an empty item. Fill it in, or remove its dash.', [empty]);
+    },
     z.array(item, { error: `is missing. ${missing}` }),
   );
 }
@@ -63,11 +83,32 @@ export function set(item: z.ZodType<string>, missing?: string): z.ZodType<string
 }
 
 export function oneOf<const Choice extends string>(...choices: Choice[]): z.ZodType<Choice> {
-  return text(`one of ${choices.join(', ')}`).transform(
-    (written, context) =>
-      choices.find((choice) => choice === written.toLowerCase()) ??
-      refuse(context, `cannot be ${quoted(written)}. ${suggestion(written, choices)}`),
+  const fix = (written: string): string =>
+    z.stringbool().safeParse(written).success
+      ? `It is not a switch. Use one of: ${choices.join(', ')}.`
+      : suggestion(written, choices);
+  return spelt(
+    text(`one of ${choices.join(', ')}`).transform(
+      (written, context) =>
+        choices.find((choice) => choice === written.toLowerCase()) ??
+        refuse(context, `cannot be ${quoted(written)}. ${fix(written)}`),
+    ),
   );
+}
+
+/** Much of the world writes two thousand as 2.000, and the rest as 2,000. */
+export const ambiguousNumber = /^\$?[1-9]\d{0,2}[.,]\d{3}(?!\d)/;
+
+function unambiguous<T>(schema: z.ZodType<T>): z.ZodType<T> {
+  return z.preprocess((input, context) => {
+    const [number] = (typeof input === 'string' && ambiguousNumber.exec(input)) || [];
+    if (number === undefined) return input;
+    const readings = `${number.replace(/[$.,]/g, '')} or ${Number(number.replace('$', '').replace(',', '.'))}`;
+    return refuse(
+      context,
+      `is ambiguous: ${quoted(input)} could be ${readings}. Write it without a separator of thousands.`,
+    );
+  }, spelt(schema));
 }
 
 /** For values whose meaning does not hang on how YAML spells them: `True`, `2.50`. */
@@ -82,7 +123,7 @@ export const flag = spelt(parsed('true or false', (written) => z.stringbool().sa
 
 export function count(least: number, most = 1e9): z.ZodType<number> {
   const range = most === 1e9 ? `${least} or more` : `from ${least} to ${most}`;
-  return spelt(
+  return unambiguous(
     parsed(`a whole number, ${range}`, (written) =>
       /^\d+$/.test(written) && +written >= least && +written <= most ? +written : undefined,
     ),
@@ -91,7 +132,7 @@ export function count(least: number, most = 1e9): z.ZodType<number> {
 
 export const port = count(1, 65535);
 
-export const dollars = spelt(
+export const dollars = unambiguous(
   parsed('an amount of US dollars above 0, such as 2.50', (written) => {
     const amount = Number(/^\$?(\d+(?:\.\d+)?)$/.exec(written)?.[1]);
     return amount > 0 ? amount : undefined;
@@ -103,8 +144,13 @@ const hasUnit = (written: string): written is ms.StringValue => /^[\d.]+ *[a-z]+
 /** In milliseconds. The default ceiling is what a Node timer can hold. */
 export function duration({ least = 1, most = ms('24d') } = {}): z.ZodType<number> {
   const expected = 'a duration with one unit, such as 30s, 10m, 2h or 14d';
-  return spelt(
+  return unambiguous(
     text(expected).transform((written, context) => {
+      const months = /^([\d.]+) *M$/.exec(written)?.[1];
+      if (months !== undefined && most > ms('31d')) {
+        const fix = `Write ${months}m for minutes, or ${Number(months) * 30}d for months.`;
+        return refuse(context, `is ambiguous: ${quoted(written)} could be minutes or months. ${fix}`);
+      }
       const withUnit = written === '0' ? '0s' : written;
       const length = hasUnit(withUnit) ? Math.round(ms(withUnit)) : NaN;
       if (Number.isNaN(length)) return refuse(context, `cannot be ${quoted(written)}. Give ${expected}.`);

@@ -1,0 +1,115 @@
+import { isPair, isScalar, isSeq, type Scalar } from 'yaml';
+
+// Valid YAML that says something other than what was meant. Each message continues the setting's name.
+
+/** A value as YAML read it, and where it stands. */
+export interface Written {
+  readonly node: Scalar;
+  /** The file's whole text. */
+  readonly text: string;
+  readonly ancestors: readonly unknown[];
+}
+
+const commands = ['check', 'prepare'];
+const prose = ['instruction'];
+const paths = ['stateDir', 'mounts', 'login', 'key', 'cert', 'ca', 'protectedPaths'];
+
+export const spaceAfterColon = 'Write "key: value", with a plain colon and a space after it.';
+export const lacksSpaceAfterColon = (line: string): boolean =>
+  /^\s*(- +id|(?!team:|permission:|feishu:\w)\w+) *(:[^\s/]|[=\uFF1A])/.test(line);
+
+/** The name of the setting and its slip, if the value has one. */
+export function slipIn(written: Written): string | undefined {
+  const keys = written.ancestors.flatMap((step) =>
+    isPair(step) && isScalar(step.key) ? [String(step.key.value)] : [],
+  );
+  const key = keys.at(-1) ?? '';
+  const slip =
+    lostStart(written) ?? lostEnd(key, written) ?? joinedLines(key, written) ?? takenAsTyped(key, written);
+  return slip && key ? `${keys.join('.')} ${slip}` : undefined;
+}
+
+function lostStart({ node }: Written): string | undefined {
+  if (node.tag !== '!') return undefined;
+  return 'starts with a !, which YAML drops. Put quotes around the whole value.';
+}
+
+/** `# a note` is a comment, but `#12` is the rest of the sentence. */
+function lostEnd(key: string, { node, text }: Written): string | undefined {
+  const [start, end] = node.range ?? [];
+  if (node.type !== 'PLAIN' || end === undefined) return undefined;
+  const value = text.slice(start, end);
+  const rest = /^[ \t]*#(.*)/.exec(text.slice(end))?.[1];
+  if (rest === undefined) return undefined;
+  const insideQuotes = /["']/.test(value.replace(/\\.|"[^"]*"|'[^']*'/g, ''));
+  const isCut = commands.includes(key)
+    ? insideQuotes || /^\d/.test(rest)
+    : [...prose, 'label', 'id'].includes(key)
+      ? /^[^\s#]/.test(rest) || (/^ \d/.test(rest) && !/[.!?]$/.test(value))
+      : paths.includes(key) && /^\d/.test(rest);
+  if (!isCut) return undefined;
+  return 'ends at the #, which starts a comment in YAML. Put quotes around the whole value, or write a comment as "# note".';
+}
+
+function joinedLines(key: string, { node, text }: Written): string | undefined {
+  if (prose.includes(key) || node.type === 'BLOCK_LITERAL') return undefined;
+  const folded = node.type === 'BLOCK_FOLDED';
+  const lines = text
+    .slice(node.range?.[0], node.range?.[1])
+    .split('\n')
+    .slice(folded ? 1 : 0)
+    .map((line) => line.trim());
+  if (lines.filter(Boolean).length < 2) return undefined;
+  if (!commands.includes(key)) {
+    if (node.type !== 'PLAIN' && !paths.includes(key)) return undefined;
+    if (lines.some(lacksSpaceAfterColon)) return `is read as one value. ${spaceAfterColon}`;
+    return 'has several lines, which YAML joins into one value. Start each item of a list with "- ".';
+  }
+  // YAML keeps a line break that it was told to keep, by a blank line or by deeper indentation.
+  const joined = lines.filter((line, index) => {
+    const above = lines[index - 1];
+    if (!above || !line || String(node.value).includes(`${above}\n`)) return false;
+    if (above.endsWith('\\')) return node.type !== 'QUOTE_DOUBLE';
+    if (/[&|;({]$|\b(do|then|else)$/.test(above) || /^[-&|;<>]/.test(line)) return false;
+    return node.type === 'PLAIN' || startsCommand(line, above);
+  });
+  if (joined.length === 0) return undefined;
+  return `has several lines, which YAML joins into one command. Put a bar after the colon (${key}: |), or join them with &&.`;
+}
+
+/** After `>` or in quotes, one long command is usual, so only a line that looks like another is a slip. */
+function startsCommand(line: string, above: string): boolean {
+  const [program, earlier] = [line, above].map((each) => each.replace(/^["']/, '').split(' ')[0]);
+  return (
+    program === earlier ||
+    /^(\.\/\w|(npm|npx|yarn|pnpm|node|make|cargo|go|python3?|pip|uv|pytest|bundle|mvn|git|cd|sh|bash)\b(?![-/.]))/.test(
+      line,
+    )
+  );
+}
+
+/** What a shell or a word processor would read otherwise than YAML does. */
+function takenAsTyped(key: string, { node, ancestors }: Written): string | undefined {
+  const { value } = node;
+  if (typeof value !== 'string' || prose.includes(key)) return undefined;
+  if (node.type === 'PLAIN' && /^[“”„‘’«]|[“”»]$/.test(value)) {
+    return 'has curly quotes, which YAML takes as part of the value. Type straight ones (").';
+  }
+  if ([...commands, 'command', 'env'].includes(key)) return undefined;
+  const variable = key === 'protectedPaths' ? /^\$\{?[A-Z]/ : /\$[{(]|(^|\/)\$[A-Za-z_]|^%\w+%/;
+  if (variable.test(value)) {
+    return 'names a variable, and none is expanded in this file. Write the value out; a path may start with ~/.';
+  }
+  if (!paths.includes(key)) return undefined;
+  if (key === 'protectedPaths') {
+    // Only a line of its own, or quotes, show that a space is part of a name.
+    const parent = ancestors.at(-1);
+    const isWhole = node.type !== 'PLAIN' || (isSeq(parent) && !parent.flow);
+    return !isWhole && /\s/.test(value) ? severalInOne : undefined;
+  }
+  if (/^~[^/]/.test(value)) return "starts with ~, which stands for this account's home only as ~/.";
+  return key === 'mounts' && /[,;:\s]\s*(\/|~\/|\.\.?\/)|\n./.test(value) ? severalInOne : undefined;
+}
+
+const severalInOne =
+  'is read as one item. Write several as ["one", "another"], and put quotes around a path that has a space.';

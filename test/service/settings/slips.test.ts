@@ -1,0 +1,128 @@
+import assert from 'node:assert/strict';
+import { parseSettings } from '../../../src/service/settings/index.ts';
+
+/** A file that has `text` from its first line, and the least that it needs besides. */
+function read(text: string) {
+  const least = ['github: { repository: a/b }', 'agent: { model: a/b }', 'policy: { allow: owner }'];
+  const rest = least.filter((section) => !text.startsWith(section.split(' ')[0]));
+  return parseSettings('/team/steward.yaml', [text, ...rest, ''].join('\n'));
+}
+
+const policy = (text) => `policy:\n  ${text}\n  allow: [owner]`;
+const guard = (text) => policy(`limits:\n    protectedPaths: ${text}`);
+const rule = (text) => policy(`rules:\n    - instruction: ${text}\n      id: typos`);
+const check = (text) => `workspace:\n  check: ${text}`;
+const allow = (text) => `policy:\n  allow: ${text}`;
+
+describe('settings that say something other than what was meant', () => {
+  for (const [text, message] of [
+    [guard('.github/workflows/**, deploy/**'), /:3: policy.limits.protectedPaths is read as one item/],
+    [guard('Makefile Dockerfile'), /:3: .* one item/],
+    [guard('Makefile,Dockerfile'), /:3: .* one pattern/],
+    [guard('"a/**; b/**"'), /:3: .* one pattern/],
+    [guard('[deploy infra]'), /:3: .* one item/],
+    [guard('\n      - a/** b/**'), /:4: .* one pattern/],
+    [guard('["*.{pem, key}"]'), /:3: .* space between its choices/],
+    [guard('\n      a/**\n      b/**'), /:4: .* several lines.* "- "/],
+    [guard('\n      - a\n        b'), /:4: .* several lines/],
+    [guard('|\n      a\n      b'), /:3: .* one pattern/],
+    [guard('\n      -deploy/**'), /:3: .* dash and a space/],
+    [guard('[“deploy/**”]'), /:3: .* curly quotes/],
+    [guard('["\'deploy/**\'"]'), /:3: .* quotes inside/],
+    [guard('["*.{pem"]'), /:3: .* brace/],
+    [guard('["^deploy/.*"]'), /:3: .* regular expression/],
+    [guard('[../deploy]'), /:3: .* from the root/],
+    [guard('["deploy\u200B/**"]'), /:3: .* invisible/],
+    [guard('["+(a|aa)"]'), /:3: .* a form other than/],
+    [guard('\n      - !.github/workflows/**'), /:4: .* quotes/],
+    ['agent:\n  model: a/b\n  mounts: /opt/a, /opt/b', /:3: agent.mounts is read as one item/],
+    ['agent:\n  model: a/b\n  mounts:\n    /opt/a\n    /opt/b', /:4: .* several lines/],
+    ['stateDir: $HOME/steward', /:1: stateDir names a variable.* ~\//],
+    ['stateDir: ~steward/state', /:1: .* only as ~\//],
+    ['stateDir: “state”', /:1: .* curly quotes/],
+    ['agent:\n  model: a/b\n  baseUrl: https://${HOST}/v1', /:3: .* names a variable/],
+    ['github:\n  repository: a/b\n  label: #steward', /:3: github.label ends at the #/],
+    [rule('Fix typos like the one in #12, but never in the API reference'), /:3: .* ends at the #.* quotes/],
+    [rule('Fix typos, but only\n        those from #docs'), /:3: .* ends at the #/],
+    [rule('Fix typos as in # 12, but no others'), /:3: .* ends at the #/],
+    [policy('rules: [{ id: a, instruction: Fix typos, but never in code }]'), /:2: .* a comma ends a value/],
+    [check('! grep -r TODO docs'), /:2: workspace.check starts with a !.* quotes/],
+    [check('grep -r " # TODO" docs'), /:2: .* ends at the #/],
+    [check('“npm test”'), /:2: .* curly quotes/],
+    [check('[ -f done ]'), /:2: .* Put quotes/],
+    [check('\n    npm run lint\n    npm test'), /:3: .* a bar/],
+    [check('>\n    npm run lint\n    make test'), /:2: .* a bar/],
+    [check('make \\\n    --silent'), /:2: .* a bar/],
+    ['workspace:\n  prepare: npm ci\n    tsc', /:2: .* \(prepare: \|\)/],
+    [policy('limits: { maxLines: 2.000 }'), /:2: .* ambiguous: "2.000" could be 2000 or 2\./],
+    [policy('limits: { maxLines: 2,000 }'), /:2: .* without commas/],
+    ['budgets:\n  dailyCost: 1.500', /:2: .* ambiguous/],
+    ['budgets:\n  turn: 1.500s', /:2: .* ambiguous/],
+    ['keepDirectories: 3M', /:1: .* ambiguous.* 3m for minutes, or 90d/],
+    [allow('everyone'), /:2: .* permission:read.* user:everyone/],
+    [allow('Anyone'), /:2: .* permission:read/],
+    [allow('[all]'), /:2: .* permission:read.* user:all/],
+    [allow('"*"'), /:2: .* permission:read\.$/],
+    [allow('none'), /:2: .* For nobody, write \[\]/],
+    [allow('[maintainers]'), /:2: .* permission:LEVEL/],
+    [policy('bots: all'), /:2: .* each bot's login/],
+    [allow('\n    - owner\n    -'), /:4: policy.allow has an empty item/],
+    [policy('mode: False'), /:2: .* not a switch. Use one of: off, observe, auto/],
+    [policy('mode:auto'), /:2: .* a space after it/],
+    [`${allow('[owner]')}\n  mode:auto`, /:3: .* a space after it/],
+    [policy('merge:\n    auto:true'), /:2: .* a space after it/],
+    ['policy: { allow: a, mode:auto }', /:1: .* a space after it/],
+  ] as const) {
+    it(`refuses ${JSON.stringify(text)}`, () =>
+      assert.throws(() => read(text), { about: 'settings', message }));
+  }
+});
+
+describe('settings that mean what they say', () => {
+  const guarded = (text) => read(guard(text)).policy.limits.protectedPaths;
+
+  it('keep their patterns, in the spelling that earlier policies were stored in', () => {
+    assert.deepEqual(guarded('[deploy/, ./a/b, /c/, "*.{pem,key}", "My Docs/**", "app/[id]/$x.tsx"]'), [
+      ...['deploy/**', 'a/b', 'c/**', '*.{pem,key}', 'My Docs/**', 'app/[id]/$x.tsx'],
+    ]);
+    assert.deepEqual(guarded('\n      - My Docs - old/'), ['My Docs - old/**']);
+    assert.deepEqual(guarded('"My Docs" # a note'), ['My Docs']);
+    assert.deepEqual(guarded('[/Makefile, "!/.github/workflows/"]'), ['/Makefile', '!.github/workflows/**']);
+    assert.deepEqual([guarded('[]'), guarded('')], [[], ['.github/workflows/**']]);
+  });
+
+  it('keep their commands', () => {
+    for (const [text, command] of [
+      ['npm test # must pass', 'npm test'],
+      ['npm test #must pass', 'npm test'],
+      ['"! grep -r \'#1\' $HOME"', "! grep -r '#1' $HOME"],
+      ['|\n    npm run lint\n    npm test', 'npm run lint\nnpm test'],
+      ['npm run lint &&\n    npm test\n    --silent', 'npm run lint && npm test --silent'],
+      ['>-\n    pytest\n    tests/unit', 'pytest tests/unit'],
+      ['>\n    npm run lint\n\n    npm test', 'npm run lint\nnpm test'],
+    ]) {
+      assert.equal(read(check(text)).workspace.check, command);
+    }
+  });
+
+  it('keep their rules', () => {
+    for (const [text, instruction] of [
+      ['Fix typos. # since May', 'Fix typos.'],
+      ['"Fix typos as in #12"', 'Fix typos as in #12'],
+      ['Fix C# typos\n        and dead links', 'Fix C# typos and dead links'],
+      ['“Teh” costs $5 in ${docs}', '“Teh” costs $5 in ${docs}'],
+    ]) {
+      assert.equal(read(rule(text)).policy.rules[0].instruction, instruction);
+    }
+  });
+
+  it('keep their numbers, and any login', () => {
+    const { budgets, maxWorkers } = read('maxWorkers: 2.0 #two\nbudgets: { turn: 30M, dailyCost: 0.125 }');
+    assert.deepEqual([maxWorkers, budgets.turn, budgets.dailyCost], [2, 1_800_000, 0.125]);
+    assert.deepEqual(read(allow('[user:all, user: Everyone, ally]')).policy.allow, [
+      'all',
+      'everyone',
+      'ally',
+    ]);
+  });
+});
