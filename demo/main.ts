@@ -52,6 +52,7 @@ async function play(set: DemoSet) {
 
   scripted?.play(encore);
   say(`\n${/^Steward is ready.*(\n {2}.*)*/m.exec(steward.output)?.[0]}`);
+  say(`\nThis link signs you in to the panel: ${(await steward.run('panel')).trim()}`);
   say('\nTo run commands against it, in another terminal:\n');
   detail(`alias steward='node "${steward.program}" --config "${steward.file}"'`);
   detail(`steward status --all\nsteward logs ${ticket}\nsteward ask 'What are you working on?'`);

@@ -4,12 +4,15 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { Option, type Command } from 'commander';
+import { messageOf } from '../domain/message-of.ts';
 import { SetupError } from '../domain/setup-error.ts';
+import { dotenvBeside } from '../service/secrets.ts';
 import { agentKinds } from '../service/settings/agent-section.ts';
 import { parseSettings } from '../service/settings/index.ts';
 import { allowedForms, readAllowed } from '../service/settings/policy-section.ts';
 import { readRepository, type RepositoryAddress } from '../service/settings/repository.ts';
 import { starterSettings, usualKey, type Answers } from '../service/settings/starter.ts';
+import { gatherSecrets, saveSecrets } from './first-secrets.ts';
 import { withQuestions, type Ask, type Terminal } from './questions.ts';
 import { printable, withProgress } from './terminal.ts';
 
@@ -22,6 +25,7 @@ interface Flags {
   readonly command?: string;
   readonly apiUrl?: string;
   readonly sandbox: Answers['sandbox'];
+  readonly saveSecrets?: boolean;
   readonly force?: boolean;
 }
 
@@ -30,7 +34,7 @@ export function addInit(program: Command, terminal?: Terminal, env = process.env
     new Option(flag, about).choices(choices).default(choices[0]);
   program
     .command('init')
-    .description('write a first steward.yaml')
+    .description('write a first steward.yaml, and a private .env')
     .option('--repository <owner/name>', 'the repository to look after (default: the git remote)')
     .option('--allow <who...>', 'who may ask: logins, team:ORG/SLUG, permission:LEVEL')
     .option('--model <model>', 'the model; for opencode, PROVIDER/MODEL')
@@ -38,7 +42,8 @@ export function addInit(program: Command, terminal?: Terminal, env = process.env
     .option('--command <command>', 'with --agent custom: the program and its arguments')
     .option('--api-url <url>', 'the API of a GitHub Enterprise Server')
     .addOption(choice('--sandbox <sandbox>', 'what confines the agent', ['bubblewrap', 'none']))
-    .option('--force', 'replace a file that exists')
+    .option('--save-secrets', "copy the token and the model's key from the environment to .env")
+    .option('--force', 'replace a settings file that exists')
     .addHelpText(
       'after',
       '\nExample:\n  steward init --repository acme/docs --allow LOGIN --model deepseek/deepseek-flash',
@@ -58,26 +63,39 @@ async function init(flags: Flags, terminal: Terminal, env: NodeJS.ProcessEnv): P
     throw new SetupError('machine', `${file} exists already. Edit it, or pass --force to replace it.`);
   }
   const remote = await gitRemote(path.dirname(file));
-  const answers = await withQuestions(terminal, (ask) => gatherAnswers(flags, remote, ask));
-  const text = starterSettings(answers);
-  try {
-    parseSettings('', text);
-  } catch (error) {
-    if (!(error instanceof SetupError)) throw error;
-    throw new SetupError('settings', error.message.replace(/^:\d+:/, 'Nothing was written:'));
-  }
+  const dotenv = dotenvBeside(file);
+  const { answers, text, secrets } = await withQuestions(terminal, async (ask, askSecret) => {
+    const answers = await gatherAnswers(flags, remote, ask);
+    const text = checked(starterSettings(answers));
+    const saveEnv = flags.saveSecrets ?? false;
+    return { answers, text, secrets: await gatherSecrets(answers, { dotenv, env, saveEnv, askSecret }) };
+  });
   try {
     await mkdir(path.dirname(file), { recursive: true });
     await writeFile(file, text, { flag: flags.force ? 'w' : 'wx' });
   } catch (error) {
     throw new SetupError('machine', `Cannot write ${file} (${String(error)}). Name another with --config.`);
   }
-  terminal.output.write(nextSteps(file, answers));
+  await saveSecrets(dotenv, secrets).catch((error: unknown) => {
+    const fix = 'Make this account its owner, and run this again with --force.';
+    throw new SetupError('machine', `Cannot write ${dotenv} (${messageOf(error)}). ${fix}`);
+  });
+  terminal.output.write(nextSteps(file, answers, secrets.missing));
   const { tokenWarning } = await import('../service/doctor/account.ts');
   const warning = await withProgress('Checking the token', () =>
     tokenWarning(parseSettings(file, text), env),
   );
   if (warning) terminal.output.write(`\nWarning: ${printable(warning)}\n`);
+}
+
+function checked(text: string): string {
+  try {
+    parseSettings('', text);
+    return text;
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    throw new SetupError('settings', error.message.replace(/^:\d+:/, 'Nothing was written:'));
+  }
 }
 
 async function gatherAnswers(
@@ -107,7 +125,7 @@ async function gatherAnswers(
     flag: '--allow',
     given: flags.allow?.join(' '),
     prompt: 'Who may ask Steward for work? (GitHub logins)',
-    expected: allowedForms,
+    expected: `${allowedForms}. For everyone, give permission:read; for a login such as "all", user:all`,
     read: readAllowList,
   });
   if (flags.agent === 'opencode') {
@@ -136,8 +154,8 @@ async function gatherAnswers(
 const words = (text: string): string[] => text.trim().split(/\s+/);
 
 function readAllowList(answer: string): string[] | undefined {
-  const entries = words(answer.replaceAll(',', ' ')).map(readAllowed);
-  return entries.every((entry) => entry !== undefined) ? entries : undefined;
+  const entries = words(answer.replaceAll(',', ' '));
+  return entries.every((entry) => readAllowed(entry) !== undefined) ? entries : undefined;
 }
 
 async function gitRemote(directory: string): Promise<RepositoryAddress | undefined> {
@@ -147,14 +165,23 @@ async function gitRemote(directory: string): Promise<RepositoryAddress | undefin
   );
 }
 
-function nextSteps(file: string, answers: Answers): string {
-  const dotenv = path.join(path.dirname(file), '.env');
-  const key = usualKey(answers);
-  return `Wrote ${file} for ${answers.repository}. Next:
+function nextSteps(file: string, answers: Answers, missing: readonly string[]): string {
+  const dotenv = dotenvBeside(file);
+  const config = file === 'steward.yaml' ? '' : ` --config ${file}`;
+  const steps = [
+    ...missing.map((name) =>
+      name === 'GITHUB_TOKEN'
+        ? `Give Steward a GitHub account of its own, with write access: it ignores its own account's messages.
+     Put that account's classic token, with the scope \`repo\`, in ${dotenv} as GITHUB_TOKEN=...`
+        : `Put the model's key in ${dotenv} as ${name}=...`,
+    ),
+    ...(usualKey(answers)
+      ? []
+      : [`If the model needs a key, put it in ${dotenv} and list its name in agent.env.`]),
+    `Run: steward doctor${config}`,
+    `Run: steward start${config}`,
+  ];
+  return `Wrote ${file} for ${answers.repository}. Secrets go in ${dotenv}: keep it out of git. Next:
 
-  1. Give Steward a GitHub account of its own, with write access: it ignores its own account's messages.
-     Put that account's token in ${dotenv} as GITHUB_TOKEN=..., and keep that file out of git.
-  2. ${key ? `Add the model's key there as ${key}=...` : 'If the model needs a key, add it there and list its name in agent.env.'}
-  3. Run: steward start${file === 'steward.yaml' ? '' : ` --config ${file}`}
-`;
+${steps.map((step, index) => `  ${index + 1}. ${step}\n`).join('')}`;
 }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { chmod, mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { PassThrough } from 'node:stream';
@@ -21,7 +21,7 @@ describe('steward init', () => {
   const least = ['--repository', 'acme/docs', '--allow', 'owner', '--model', 'deepseek/deepseek-flash'];
 
   /** With `typed`, in a terminal whose user answers each prompt in turn, and then presses Ctrl-C. */
-  async function init(args, typed?: string[]) {
+  async function init(args, typed?: string[], env = {}) {
     const [input, output] = [0, 1].map(() => Object.assign(new PassThrough(), { isTTY: Boolean(typed) }));
     let said = '';
     output.on('data', (chunk) => {
@@ -30,7 +30,7 @@ describe('steward init', () => {
         setImmediate(() => input.write(typed.length ? `${typed.shift()}\r` : '\x03'));
     });
     const program = new Command().option('--config <file>').exitOverride();
-    addInit(program, { input, output }, {});
+    addInit(program, { input, output }, env);
     await program.parseAsync(['init', '--config', file, ...args], { from: 'user' });
     return said;
   }
@@ -69,13 +69,58 @@ describe('steward init', () => {
 
   it('asks in a terminal, and again after an answer that it cannot use', async () => {
     cloneOf('git@github.com:acme/site.git');
-    const said = await init([], ['', 'owner, writer', 'gpt', 'openai/gpt']);
+    const said = await init([], ['', 'owner, writer', 'gpt', 'openai/gpt', '', '']);
     assert.match(said, /\[acme\/site\].*Give PROVIDER\/MODEL/s);
     const { github, agent, policy } = await loadSettings(file);
     assert.deepEqual(
       [github.repository, policy.allow, agent.model],
       ['acme/site', ['owner', 'writer'], 'openai/gpt'],
     );
+  });
+
+  describe('and the secrets', () => {
+    let github, flags;
+    before(async () => {
+      github = await startGitHub();
+      flags = [...least, '--force', '--api-url', github.url];
+    });
+    after(() => github.close());
+
+    const dotenv = () => path.join(directory, '.env');
+    const saved = async () => [await readFile(dotenv(), 'utf8'), (await stat(dotenv())).mode & 0o777];
+    const both = "GITHUB_TOKEN=token-steward-bot\nDEEPSEEK_API_KEY='hunter2#$X'\n";
+
+    it('asks for them without showing them, and writes them privately', async () => {
+      const said = await init(flags, ['token-steward-bot', '"hunter2"', 'hunter2#$X']);
+      assert.deepEqual(await saved(), [both, 0o600]);
+      assert.match(said, /classic.*Give the value alone/s);
+      assert.doesNotMatch(said, /token-steward-bot|hunter2|Warning|=\.\.\./);
+    });
+
+    it('leaves a private file to fill in when there is no terminal', async () => {
+      await init(flags);
+      assert.deepEqual(await saved(), ['GITHUB_TOKEN=\nDEEPSEEK_API_KEY=\n', 0o600]);
+    });
+
+    it('takes them from the environment only on request', async () => {
+      const env = { GITHUB_TOKEN: 'token-steward-bot', DEEPSEEK_API_KEY: 'hunter2#$X' };
+      await init(flags, [], env);
+      assert.equal(existsSync(dotenv()), false);
+      await init([...flags, '--save-secrets'], undefined, env);
+      assert.deepEqual(await saved(), [both, 0o600]);
+    });
+
+    it('keeps what a .env holds, and makes it private', async () => {
+      await writeFile(dotenv(), 'GITHUB_TOKEN=token-steward-bot');
+      await chmod(dotenv(), 0o644);
+      await init(flags, ['hunter2#$X']);
+      assert.deepEqual(await saved(), [both, 0o600]);
+    });
+
+    it('writes neither file when cancelled at one', async () => {
+      await assert.rejects(init(flags, ['token-steward-bot']), /Cancelled/);
+      assert.deepEqual([existsSync(file), existsSync(dotenv())], [false, false]);
+    });
   });
 
   it('writes nothing when cancelled, or when a flag is missing or wrong', async () => {

@@ -1,0 +1,63 @@
+import { appendFile } from 'node:fs/promises';
+import { parse } from 'dotenv';
+import { SetupError } from '../domain/setup-error.ts';
+import { makePrivate } from '../service/privacy.ts';
+import { usualKey, type Answers } from '../service/settings/starter.ts';
+import { readTextFile } from '../service/settings/text-file.ts';
+import type { AskSecret } from './questions.ts';
+
+const aboutToken = `Steward needs a GitHub account of its own, with write access: it ignores its own account's messages.
+As that account, create a classic personal access token with the scope \`repo\`.`;
+
+export interface FirstSecrets {
+  /** What `.env` gains. */
+  readonly addition: string;
+  /** The variables that are still set nowhere. */
+  readonly missing: string[];
+}
+
+interface Sources {
+  readonly dotenv: string;
+  readonly env: NodeJS.ProcessEnv;
+  /** A secret in the environment is written to disk only on request. */
+  readonly saveEnv: boolean;
+  readonly askSecret: AskSecret;
+}
+
+/** Asks for each secret that a start needs, and that is not there yet. */
+export async function gatherSecrets(
+  answers: Answers,
+  { dotenv, env, saveEnv, askSecret }: Sources,
+): Promise<FirstSecrets> {
+  const text = (await readTextFile(dotenv)) ?? '';
+  const saved = parse(text);
+  const key = usualKey(answers);
+  const wanted = new Map<string, string>();
+  if (!env.GITHUB_APP_ID && !saved.GITHUB_APP_ID) wanted.set('GITHUB_TOKEN', aboutToken);
+  if (key) wanted.set(key, "The agent needs the key of the model's provider.");
+
+  let addition = '';
+  const missing: string[] = [];
+  for (const [name, about] of wanted) {
+    const exported = env[name]?.trim();
+    if (saved[name] || (exported && !saveEnv)) continue;
+    const value = exported || (await askSecret(name, about));
+    if (!value) missing.push(name);
+    if (value || saved[name] === undefined) addition += assignment(name, value);
+  }
+  return { addition: addition && /[^\n]$/.test(text) ? `\n${addition}` : addition, missing };
+}
+
+function assignment(name: string, value: string): string {
+  const line = /^[\w.+/=:-]*$/.test(value) ? `${name}=${value}\n` : `${name}='${value}'\n`;
+  if (parse(line)[name] === value) return line;
+  throw new SetupError('settings', `${name} cannot be written to .env as it is. Copy it again.`);
+}
+
+/** The file is private before it holds anything, and stays so when a shell later writes over it. */
+export async function saveSecrets(dotenv: string, { addition }: FirstSecrets): Promise<void> {
+  const isPrivate = makePrivate(dotenv);
+  if (!addition) return;
+  if (!isPrivate) throw new Error('every account can read it, and this one may not change that');
+  await appendFile(dotenv, addition, { mode: 0o600 });
+}
