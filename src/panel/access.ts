@@ -1,9 +1,10 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { Context, MiddlewareHandler } from 'hono';
-import { getCookie, setCookie } from 'hono/cookie';
+import { getSignedCookie, setSignedCookie } from 'hono/cookie';
 
-const cookieLife = 30 * 24 * 60 * 60;
+/** In seconds. */
+const cookieLife = 7 * 24 * 60 * 60;
 
 /** DNS rebinding needs a name that a stranger controls, so only addresses and the operator's own names pass. */
 export function knownHostsOnly(host: string): MiddlewareHandler {
@@ -28,27 +29,30 @@ export const ownPagesOnly: MiddlewareHandler = async (c, next) => {
 /** Who is let in: a browser that has exchanged the token for a cookie, or a program that bears it. */
 export class Door {
   readonly #token: string;
-  readonly #cookie: { readonly name: string; readonly value: string };
+  readonly #cookie: { readonly name: string; readonly key: string };
 
   constructor(token: string) {
     const derived = (purpose: string): string => createHmac('sha256', token).update(purpose).digest('hex');
     this.#token = token;
-    // Cookies ignore ports, so two panels on one machine need two names.
-    this.#cookie = { name: `steward-${derived('name').slice(0, 8)}`, value: derived('cookie') };
+    // Cookies ignore ports, so two panels on one machine need two names. By its prefix it is kept from previews.
+    this.#cookie = { name: `steward-${derived('name').slice(0, 8)}`, key: derived('cookie key') };
   }
 
-  admits(c: Context): boolean {
+  /** The cookie holds the time at which it ends, signed, so a copy of it ends too. */
+  async admits(c: Context): Promise<boolean> {
     const borne = /^Bearer (.+)$/i.exec(c.req.header('authorization') ?? '')?.[1];
-    return same(borne, this.#token) || same(getCookie(c, this.#cookie.name), this.#cookie.value);
+    if (same(borne, this.#token)) return true;
+    return Date.now() < Number(await getSignedCookie(c, this.#cookie.key, this.#cookie.name));
   }
 
   /** Sets the cookie if this is the token, or the whole link that holds it. */
-  exchange(c: Context, offered: string): boolean {
+  async exchange(c: Context, offered: string): Promise<boolean> {
     const token = URL.parse(offered)?.searchParams.get('token') ?? offered.trim();
     if (!same(token, this.#token)) return false;
-    const { name, value } = this.#cookie;
+    const { name, key } = this.#cookie;
+    const ends = String(Date.now() + cookieLife * 1000);
     // Lax, so that a link from a chat or an alert opens its page. No GET changes anything.
-    setCookie(c, name, value, { httpOnly: true, sameSite: 'Lax', maxAge: cookieLife });
+    await setSignedCookie(c, name, ends, key, { httpOnly: true, sameSite: 'Lax', maxAge: cookieLife });
     return true;
   }
 }

@@ -57,11 +57,13 @@ export function panelApp(context: PanelContext, token: string): Hono {
 function signedIn(door: Door): MiddlewareHandler {
   return async (c, next) => {
     const offered = c.req.query('token');
-    if (offered !== undefined && door.exchange(c, offered)) {
+    if (offered !== undefined && (await door.exchange(c, offered))) {
       // Takes the token out of the address bar. Two leading slashes would name another site.
-      return c.redirect(new URL(c.req.url).pathname.replace(/^\/+/, '/'), 303);
+      const url = new URL(c.req.url);
+      url.searchParams.delete('token');
+      return c.redirect(url.pathname.replace(/^\/+/, '/') + url.search, 303);
     }
-    if (door.admits(c)) return next();
+    if (await door.admits(c)) return next();
     if (c.req.method === 'POST')
       return c.text('Nothing was done: open the link from `steward panel` first.', 401);
     return c.html(<SignIn refused={offered !== undefined} />, 401);

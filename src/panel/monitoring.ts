@@ -10,7 +10,7 @@ export function monitoringRoutes(context: PanelContext, door: Door): Hono {
   return new Hono()
     .get('/health', async (c) => {
       const found = await queries.allProblems(db, context.settings);
-      const problems = door.admits(c) ? found : found.map(({ kind }) => ({ kind }));
+      const problems = (await door.admits(c)) ? found : found.map(({ kind }) => ({ kind }));
       const healthy = found.length === 0;
       return c.json({ healthy, paused: await isPaused(db), problems }, healthy ? 200 : 503);
     })

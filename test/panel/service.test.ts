@@ -11,7 +11,9 @@ describe('the panel of a running service', () => {
     const { page } = tab;
     const { steward, agent } = stage;
     const link = (await steward.run('panel')).trim();
-    assert.ok(steward.output.includes(link));
+    // The stage reads its output through a pipe, as a journal does.
+    assert.ok(steward.output.includes(`${new URL(link).origin}/`));
+    assert.ok(!steward.output.includes(new URL(link).searchParams.get('token')));
     assert.equal((await fetch(new URL('/health', link))).status, 200);
 
     const { issue, id, turn } = await stage.working();

@@ -10,7 +10,11 @@ export function start(flags: Flags): Promise<void> {
     const operator = { ledger, redact: secrets.redact };
     const panel = await closers.keep(startPanel({ settings, operator, log: options.log }));
     const temporal = temporalUi ? `\n  Temporal  ${temporalUi}` : '';
-    const ready = `Steward is ready for ${settings.github.repository}\n  Panel     ${panel.link}${temporal}`;
+    // Output that is not a terminal is kept, in a journal or a file, and others may read it there.
+    const link = process.stdout.isTTY
+      ? panel.link
+      : `${new URL('/', panel.link).href}  (to sign in, run: steward panel)`;
+    const ready = `Steward is ready for ${settings.github.repository}\n  Panel     ${link}${temporal}`;
     return { ready, failed };
   });
 }

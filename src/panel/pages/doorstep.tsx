@@ -16,8 +16,7 @@ const Doorstep: FC<PropsWithChildren<{ title: string }>> = ({ title, children })
 export const SignIn: FC<{ refused: boolean }> = ({ refused }) => (
   <Doorstep title="Sign in to Steward">
     <p class="about">
-      Open the link that <code>steward start</code> printed, or paste it here. <code>steward panel</code>{' '}
-      prints it again.
+      Open the link that <code>steward panel</code> prints, or paste it here.
     </p>
     {refused && (
       <p class="callout red" role="alert">
