@@ -1,4 +1,5 @@
-import type { FC } from 'hono/jsx';
+import type { Child, FC } from 'hono/jsx';
+import { guardedPaths, liftedPaths } from '../../policy/limits.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { policyAsSettings, policyVersions, type PolicyView } from '../../service/queries/index.ts';
 import { pageIn } from '../parameters.ts';
@@ -42,6 +43,12 @@ export async function policyPage({ c, db }: Visit): Promise<View> {
   return { title: 'Policy', body };
 }
 
+const pathLine = (path: string): Child => (
+  <p>
+    <code>{path}</code>
+  </p>
+);
+
 const Summary: FC<Policy> = ({ allow, bots, mode, rules, limits, merge }) => (
   <Facts
     of={{
@@ -52,11 +59,8 @@ const Summary: FC<Policy> = ({ allow, bots, mode, rules, limits, merge }) => (
         <Written text={`${id}${enabled ? '' : ' (off)'}: ${instruction}`} />
       )),
       Limits: `${figure(limits.maxFiles)} files, ${figure(limits.maxLines)} changed lines`,
-      Protected: limits.protectedPaths.map((path) => (
-        <p>
-          <code>{path}</code>
-        </p>
-      )),
+      Protected: guardedPaths(limits).map(pathLine),
+      Except: liftedPaths(limits).map(pathLine),
       Merging: merge.auto
         ? `By Steward, under ${merge.maxLines} lines. Approvals needed: ${merge.approvals}`
         : 'By a person',
