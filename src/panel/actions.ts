@@ -1,9 +1,13 @@
 import { type Context, type Handler, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
+import { wasApplied } from '../ledger/applying.ts';
 import { isPaused } from '../ledger/facts.ts';
 import * as commands from '../service/operator/index.ts';
+import { type Revised, revisedInWords } from '../service/operator/prompts.ts';
+import { Refusal, ticketSummary } from '../service/queries/index.ts';
 import type { PanelContext } from './context.ts';
 import { wholeNumber } from './parameters.ts';
+import { isAsSeen } from './seen.ts';
 
 /** Room for the longest text, at nine bytes for an encoded character. */
 const largestForm = 1024 * 1024;
@@ -23,11 +27,31 @@ export function actionRoutes({ operator }: PanelContext): Hono {
       return (await isPaused(operator.ledger.db)) ? `${said} That waits until you resume Steward.` : said;
     });
 
-  const revise = (command: (field: Field, base: number) => Promise<number>): Handler =>
-    act(async (field) => {
-      const revision = await command(field, wholeNumber('base', field('base')));
-      return `Saved as revision ${revision}. The next Eval or turn uses it.`;
+  /** A form that is sent again, since its answer was lost, has the same key and is not carried out twice. */
+  const respond = (command: typeof commands.reply, verb: string): Handler =>
+    setGoing(async (field) => {
+      const { db } = operator.ledger;
+      const ticket = await ticketSummary(db, field('id'));
+      const key = field('key') ? `panel/${verb}/${field('key').slice(0, 64)}` : undefined;
+      const done = key !== undefined && (await wasApplied({ db }, ticket.id, key));
+      if (!done && field('seen') && !isAsSeen(ticket, field('seen'))) {
+        const advice = 'Look at it as it is now, then try again.';
+        throw new Refusal(
+          'conflict',
+          `Nothing was done: ${ticket.id} has changed since you saw it. ${advice}`,
+        );
+      }
+      return `${verb} ${await command(operator, ticket.id, field('text'), key)}.`;
     });
+
+  /** The header tells the editor which revision its text is now based on. */
+  const revise =
+    (command: (field: Field, base: number) => Promise<Revised>): Handler =>
+    async (c) => {
+      const field = await fieldsOf(c);
+      const revised = await command(field, wholeNumber('base', field('over') || field('base')));
+      return c.text(revisedInWords(revised), 200, { 'steward-revision': String(revised.revision) });
+    };
 
   const tooLarge = (c: Context): Response =>
     c.text('Nothing was done: the text is too long. Shorten it.', 413);
@@ -45,16 +69,8 @@ export function actionRoutes({ operator }: PanelContext): Hono {
       '/tickets/:id/stop',
       act(async (field) => `Stopped ${await commands.stopTicket(operator, field('id'))}.`),
     )
-    .post(
-      '/tickets/:id/retry',
-      setGoing(
-        async (field) => `Retrying ${await commands.retryTicket(operator, field('id'), field('text'))}.`,
-      ),
-    )
-    .post(
-      '/tickets/:id/reply',
-      setGoing(async (field) => `Given to ${await commands.reply(operator, field('id'), field('text'))}.`),
-    )
+    .post('/tickets/:id/retry', respond(commands.retryTicket, 'Retrying'))
+    .post('/tickets/:id/reply', respond(commands.reply, 'Given to'))
     .post(
       '/reevaluate',
       setGoing(async (field) => {

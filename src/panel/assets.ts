@@ -9,6 +9,9 @@ const assets = [
   ['ticket.css', 'text/css', shipped('ticket.css')],
   ['icon.svg', 'image/svg+xml', shipped('icon.svg')],
   ['panel.js', 'text/javascript', shipped('panel.js')],
+  ['buttons.js', 'text/javascript', shipped('buttons.js')],
+  ['draft.js', 'text/javascript', shipped('draft.js')],
+  ['updates.js', 'text/javascript', shipped('updates.js')],
   ['idiomorph.js', 'text/javascript', new URL(import.meta.resolve('idiomorph'))],
 ] as const;
 

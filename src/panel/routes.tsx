@@ -6,6 +6,7 @@ import type { PanelContext } from './context.ts';
 import { decisionsPage, triggerPage, triggersPage } from './pages/judgements.tsx';
 import { overviewPage } from './pages/overview.tsx';
 import { policyPage } from './pages/policy.tsx';
+import { revisionPage } from './pages/prompt-revision.tsx';
 import { editorPage, promptsPage } from './pages/prompts.tsx';
 import { ticketPage } from './pages/ticket.tsx';
 import { ticketsPage } from './pages/tickets.tsx';
@@ -29,6 +30,7 @@ export function pageRoutes(context: PanelContext): Hono {
     .get('/triggers/:id', page(triggerPage))
     .get('/policy', page(policyPage))
     .get('/prompts', page(promptsPage))
+    .get('/prompts/revisions/:revision', page(revisionPage))
     .get('/prompts/:part', page(editorPage));
 }
 

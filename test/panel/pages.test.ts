@@ -145,11 +145,14 @@ describe('the panel in a browser', () => {
 
     await open('/prompts');
     await page.locator('#revision-1').getByRole('button').click();
+    await expectText(page.locator('main'), /Restoring it.*scope.*\+Theirs\./s);
+    assert.equal((await promptsOf(db)).revision, 3);
+    await button('Restore').click();
     await expectNotice(/^Saved as revision 4/);
     assert.equal((await part('scope')).text, 'Theirs.\n');
   });
 
-  it('counts closed apart from merged, and finds a ticket by its title', async () => {
+  it('counts closed apart from merged, and searches within the filter', async () => {
     for (const [issue, state] of [
       [1, 'merged'],
       [2, 'closed'],
@@ -163,9 +166,12 @@ describe('the panel in a browser', () => {
     await link(/^Closed/).click();
     await page.waitForURL(/outcome=closed/);
     assert.deepEqual(await rows(), ['T-2']);
-    await page.getByRole('searchbox').fill(' MEND 10%');
+    await page.getByRole('searchbox').fill(' links MEND');
     await page.keyboard.press('Enter');
     await page.waitForURL(/find=/);
+    assert.deepEqual(await rows(), ['T-2']);
+    await link(/^Merged/).click();
+    await page.waitForURL(/outcome=merged&find=links/);
     assert.deepEqual(await rows(), ['T-1']);
   });
 
@@ -181,7 +187,7 @@ describe('the panel in a browser', () => {
     await page.setViewportSize({ width: 360, height: 700 });
     const ofTickets = ['/', '/tickets', '/tickets/T-1', '/tickets/T-1/transcript'];
     const ofTriggers = ['/decisions', '/triggers', `/triggers/${trigger.id}`];
-    for (const path of [...ofTickets, ...ofTriggers, '/policy', '/prompts/scope']) {
+    for (const path of [...ofTickets, ...ofTriggers, '/policy', '/prompts/scope', '/prompts/revisions/0']) {
       await open(path);
       assert.match(await page.locator('main').textContent(), /<\/textarea><\/title>"><b id=x>/, path);
       assert.equal(await page.locator('#x, main script, [href^=javascript]').count(), 0, path);

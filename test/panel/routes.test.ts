@@ -3,12 +3,16 @@ import { once } from 'node:events';
 import { statSync, writeFileSync } from 'node:fs';
 import { get } from 'node:http';
 import path from 'node:path';
+import { mock } from 'node:test';
+import { apply } from '../../src/ledger/applying.ts';
 import { isPaused } from '../../src/ledger/facts.ts';
 import { raiseProblem } from '../../src/ledger/problems.ts';
 import { addSpending } from '../../src/ledger/spending.ts';
+import { addMandate, mandateOf } from '../../src/ledger/tickets.ts';
 import { expectReadBy } from '../../src/ledger/triggers.ts';
 import { startPanel } from '../../src/panel/server.ts';
 import { panelLink } from '../../src/panel/token.ts';
+import { promptsOf } from '../../src/service/queries/index.ts';
 import { serveLedger } from './served-ledger.ts';
 
 describe("the panel's routes", () => {
@@ -75,12 +79,84 @@ describe("the panel's routes", () => {
     assert.equal(answer.resume().statusCode, 421);
   });
 
+  it('stops taking a cookie when its time is up, whatever the browser does with it', async () => {
+    const signIn = await fetch(`${panel.link('/tickets')}&stage=queued`, { redirect: 'manual' });
+    const [cookie] = signIn.headers.get('set-cookie').split(';');
+    const life = Number(/Max-Age=(\d+)/.exec(signIn.headers.get('set-cookie'))[1]) * 1000;
+    const statusWith = async (cookie) => (await fetch(origin, { headers: { cookie } })).status;
+    assert.equal(await statusWith(cookie), 200);
+
+    const later = Date.now() + life + 1000;
+    const clock = mock.method(Date, 'now', () => later);
+    try {
+      assert.equal(await statusWith(cookie), 401);
+      assert.equal(await statusWith(cookie.replace('=', '=9')), 401);
+    } finally {
+      clock.mock.restore();
+    }
+    assert.equal(signIn.headers.get('location'), '/tickets?stage=queued');
+  });
+
+  it('makes no revision of the prompts where nothing would change', async () => {
+    const { text } = (await promptsOf(filled.db)).parts.find(({ name }) => name === 'worker');
+    await post('/prompts/scope/save', { text: 'Docs only.', base: 0 });
+    for (const [to, fields] of [
+      ['/prompts/worker/save', { text: text.replaceAll('\n', '\r\n'), base: 1 }],
+      ['/prompts/scope/save', { text: 'Docs only.\n\n', base: 1 }],
+      ['/prompts/scope/save', { text: 'Docs only.', base: 0 }],
+      ['/prompts/worker/reset', { base: 1 }],
+      ['/prompts/restore', { revision: 1, base: 1 }],
+    ]) {
+      assert.match(await (await post(to, fields)).text(), /^Nothing changed/, to);
+    }
+    assert.equal((await promptsOf(filled.db)).revision, 1);
+  });
+
+  it('finds tickets by number, and by words in any order and case', async () => {
+    const titles = ['Fix the typo', 'Übersicht [ändern]', 'Mend 10% of the *links*?', 'Move on', 'Node 4'];
+    for (const [index, title] of titles.entries()) await filled.ticket(index + 21, title);
+    for (const [words, found] of Object.entries({
+      ...{ 4: 'T-5 T-4', T4: 'T-4', 't-4': 'T-4', 'T 4': 'T-4', '#23': 'T-3', 'T1 typo': 'T-1' },
+      ...{ 'typo  fix': 'T-1', 'typo links': '', 'ÄNDERN] übersicht': 'T-2', '[': 'T-2' },
+      ...{ '%': 'T-3', '*': 'T-3', '?': 'T-3', _: '', '^': '' },
+    })) {
+      const page = await (await panel.get(`/tickets?find=${encodeURIComponent(words)}`)).text();
+      assert.equal(page.match(/(?<=id=")T-\d+/g)?.join(' ') ?? '', found, words);
+    }
+  });
+
+  it('has in the timeline when a ticket was asked for, and notes and messages whole', async () => {
+    const long = (end) => `${'A line of it.\n'.repeat(20)}${end}`;
+    const at = '2020-02-03T04:05:06.000Z';
+    await filled.work((await filled.ticket(1, 'Typo', { at })).id, { state: 'blocked' });
+    await post('/tickets/T-1/retry', { text: long('The note ends.') });
+    await post('/tickets/T-1/reply', { text: long('The message ends.') });
+    await filled.work((await filled.ticket(2)).id, { state: 'waiting', question: long('Which guide?') });
+    const { trigger } = await filled.comment(2, { text: long('And the index.') });
+    await filled.ledger.transact(async (tx) => {
+      const mandate = { ...(await mandateOf(tx.db, 'T-2')), trigger: trigger.id, request: trigger.text };
+      await addMandate(tx, 'T-2', mandate);
+      const extended = { kind: 'extended', by: trigger.sender, to: trigger, acknowledgement: 'Yes.' };
+      await apply(tx, 'T-2', `${trigger.id}/extended`, extended);
+    });
+    const [, second] = (await (await panel.get('/tickets/T-2')).text()).split('id="timeline"');
+    assert.ok(second.includes(long('Which guide?')));
+    assert.ok(second.includes(long('And the index.')));
+
+    const [top, timeline] = (await (await panel.get('/tickets/T-1')).text()).split('id="timeline"');
+    assert.ok(timeline.includes(long('The note ends.')));
+    assert.ok(timeline.includes(long('The message ends.')));
+    assert.match(timeline, new RegExp(`${at}.*Asked by owner`));
+    assert.match(top, new RegExp(`asked by <bdi>owner</bdi> <time datetime="${at}`));
+  });
+
   it('answers bad input with its cause', async () => {
     await filled.ticket(1);
     for (const [send, status, cause] of [
       [() => panel.get('/tickets/T-9'), 404, /T-9/],
       [() => panel.get('/prompts/nothing'), 400, /nothing/],
       [() => panel.get('/tickets?stage=done'), 400, /must be one of/],
+      [() => panel.get(`/tickets?find=${'x'.repeat(15_000)}`), 400, /Search for/],
       [() => panel.get('/triggers?before=-1'), 400, /whole number/],
       [() => post('/tickets/T-1/reply', { text: ' ' }), 400, /empty/],
       [() => post('/tickets/T-1/retry'), 409, /T-1/],

@@ -1,10 +1,19 @@
 import { oneLine } from '../../domain/markdown.ts';
-import { resetPrompt, restorePrompts, savePrompt } from '../../service/operator/prompts.ts';
+import type { Db } from '../../ledger/database.ts';
+import type { Operator } from '../../service/operator/operator.ts';
+import {
+  resetPrompt,
+  restorePrompts,
+  type Revised,
+  revisedInWords,
+  savePrompt,
+} from '../../service/operator/prompts.ts';
+import { promptChanges } from '../../service/queries/prompt-changes.ts';
 import { partNamed, promptRevisions, promptsOf, type PromptsView } from '../../service/queries/prompts.ts';
 import { Refusal } from '../../service/queries/refusal.ts';
 import { readTextFile } from '../../service/settings/text-file.ts';
 import { type Flags, type ListFlags, pageOf } from '../commands/options.ts';
-import { blocks, localTime, table } from '../layout.ts';
+import { blocks, localTime, section, table } from '../layout.ts';
 import { printList } from '../listing.ts';
 import { runningOrNot } from '../operating.ts';
 import { reading } from '../reading.ts';
@@ -12,9 +21,14 @@ import { print, printJson, printRecord, warn } from '../terminal.ts';
 
 export async function show(flags: Flags & { revision?: number }, part: string | undefined): Promise<void> {
   const name = part === undefined ? undefined : partNamed(part);
-  const prompts = await reading(flags, (db) => promptsOf(db, flags.revision));
+  const [prompts, newest] = await reading(flags, (db) =>
+    Promise.all([promptsOf(db, flags.revision), promptsOf(db)]),
+  );
   const chosen = prompts.parts.find((known) => known.name === name);
-  if (!chosen) return printRecord(flags, prompts, overview);
+  if (!chosen)
+    return printRecord(flags, prompts, () =>
+      blocks(overview(prompts), section('Restoring it would change', difference(newest, prompts))),
+    );
   if (flags.json) return printJson({ revision: prompts.revision, ...chosen });
   // Apart from the text, which may be on its way into a file.
   warn(`${chosen.name}, as of revision ${prompts.revision}:`);
@@ -42,17 +56,41 @@ export async function save(flags: Flags & { base: number }, part: string, file: 
   const text = await readTextFile(file);
   if (text === undefined)
     throw new Refusal('invalid', `${file} does not exist. Name the file that holds the new text.`);
-  announce(flags, await runningOrNot(flags, (as) => savePrompt(as, part, text, flags.base)));
+  await revise(flags, (as) => savePrompt(as, part, text, flags.base));
 }
 
-export async function reset(flags: Flags & { base: number }, part: string): Promise<void> {
-  announce(flags, await runningOrNot(flags, (as) => resetPrompt(as, part, flags.base)));
+export function reset(flags: Flags & { base: number }, part: string): Promise<void> {
+  return revise(flags, (as) => resetPrompt(as, part, flags.base));
 }
 
-export async function restore(flags: Flags & { base?: number }, revision: number): Promise<void> {
-  announce(flags, await runningOrNot(flags, (as) => restorePrompts(as, revision, flags.base)));
+export function restore(flags: Flags & { base?: number }, revision: number): Promise<void> {
+  return revise(flags, (as) => restorePrompts(as, revision, flags.base));
 }
 
-function announce(flags: Flags, revision: number): void {
-  printRecord(flags, { revision }, () => `Saved as revision ${revision}. The next Eval or turn uses it.`);
+/** Prints what it changed or, for a stale base, what others have changed since. */
+function revise(
+  flags: Flags & { base?: number },
+  command: (as: Operator) => Promise<Revised>,
+): Promise<void> {
+  return runningOrNot(flags, async (as) => {
+    const { db } = as.ledger;
+    const revised = await command(as).catch(async (error: unknown) => {
+      if (error instanceof Refusal && error.kind === 'conflict') await warnOfChangesSince(db, flags.base);
+      throw error;
+    });
+    const { revision, saved } = revised;
+    const changed = saved ? difference(await promptsOf(db, revision - 1), await promptsOf(db, revision)) : '';
+    printRecord(flags, revised, () => blocks(changed, revisedInWords(revised)));
+  });
+}
+
+async function warnOfChangesSince(db: Db, base: number | undefined): Promise<void> {
+  const newest = await promptsOf(db);
+  if (base === undefined || base > newest.revision) return;
+  const changed = difference(await promptsOf(db, base), newest);
+  if (changed) warn(section(`Changed since revision ${base}`, changed));
+}
+
+function difference(before: PromptsView, after: PromptsView): string {
+  return blocks(...promptChanges(before, after).map(({ name, lines }) => section(name, lines.join('\n'))));
 }

@@ -1,7 +1,7 @@
 import { type Chain, chainOf } from '../../service/queries/chain.ts';
 import type { ReplyView } from '../../service/queries/replies.ts';
 import { type ListFlags, pageOf } from '../commands/options.ts';
-import { blocks, fields, indented, localTime, more, section, table, terminalWidth } from '../layout.ts';
+import { blocks, fields, indented, localTime, more, section, table } from '../layout.ts';
 import { reading } from '../reading.ts';
 import { printRecord } from '../terminal.ts';
 
@@ -15,16 +15,21 @@ const lines = <Item>(items: readonly Item[], line: (item: Item) => string): stri
 
 function describe(chain: Chain): string {
   const { request, timeline } = chain;
-  const events = timeline.map(({ at, headline }) => [localTime(at), headline]);
   return blocks(
     table([[chain.id, chain.title]]),
     standing(chain),
-    section('Request', `${request.author} at ${request.url}\n${indented(request.text)}`),
+    section(
+      'Request',
+      `${request.author} at ${request.url}, ${localTime(request.at)}\n${indented(request.text)}`,
+    ),
     section('Mandate', mandate(chain)),
     section('Work', work(chain)),
     section('Trouble', trouble(chain)),
     section('Replies', lines(chain.replies, reply)),
-    section('Timeline', table(events, terminalWidth() - 2)),
+    section(
+      'Timeline',
+      lines(timeline, ({ at, text }) => fields({ [localTime(at)]: text })),
+    ),
     more(chain.timelineNext),
   );
 }

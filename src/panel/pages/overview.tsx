@@ -14,6 +14,7 @@ import { Action, EvaluateAgain } from '../parts/controls.tsx';
 import type { View, Visit } from '../parts/frame.tsx';
 import { Badge, figure, isWebAddress, Message, Outside } from '../parts/text.tsx';
 import { TicketRow } from '../parts/ticket-row.tsx';
+import { seenOf } from '../seen.ts';
 import { triggerPath } from './judgements.tsx';
 
 /** Of each stage, and of the problems. */
@@ -63,7 +64,8 @@ export async function overviewPage({ db, settings, problems, stages, needs }: Vi
   return { title: 'Overview', body };
 }
 
-function nextStep({ id, stage, waitingFor }: TicketSummary): Child {
+function nextStep(ticket: TicketSummary): Child {
+  const { id, stage, waitingFor } = ticket;
   if (stage === 'question')
     return (
       <a class="button primary" href={`/tickets/${id}#message`}>
@@ -78,7 +80,11 @@ function nextStep({ id, stage, waitingFor }: TicketSummary): Child {
         </Outside>
       )
     );
-  return <Action to={`/tickets/${id}/retry`}>Retry</Action>;
+  return (
+    <Action to={`/tickets/${id}/retry`} fields={{ seen: seenOf(ticket) }}>
+      Retry
+    </Action>
+  );
 }
 
 const problemTitles: Readonly<Record<Problem['kind'], string>> = {

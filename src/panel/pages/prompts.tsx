@@ -1,6 +1,7 @@
 import type { FC } from 'hono/jsx';
-import type { PartName } from '../../prompts/parts.ts';
+import { type PartName, partText } from '../../prompts/parts.ts';
 import {
+  changedLines,
   partNamed,
   promptRevisions,
   promptsOf,
@@ -9,7 +10,8 @@ import {
 } from '../../service/queries/index.ts';
 import { numberIn, pageIn } from '../parameters.ts';
 import { Heading, Row, Section } from '../parts/blocks.tsx';
-import { Action, Pager } from '../parts/controls.tsx';
+import { Pager } from '../parts/controls.tsx';
+import { Difference } from '../parts/difference.tsx';
 import type { View, Visit } from '../parts/frame.tsx';
 import { Ago, Badge } from '../parts/text.tsx';
 
@@ -32,7 +34,7 @@ export async function promptsPage({ c, db }: Visit): Promise<View> {
     <>
       <Heading
         title="Prompts"
-        about="They shape judgement and style, and grant nothing. Each save is a new revision."
+        about="They shape judgement and style, and grant nothing. Each change is a new revision."
       />
       <Section title="Parts">
         <ul class="card">
@@ -68,31 +70,35 @@ const Revision: FC<RevisionView & { newest: number }> = ({ revision, summary, at
       revision === newest ? (
         <Badge state="in force" />
       ) : (
-        <Action
-          to="/prompts/restore"
-          fields={{ revision, base: newest }}
-          confirm={`Put every part back as revision ${revision} had it?`}
-        >
-          Restore
-        </Action>
+        <form action={`/prompts/revisions/${revision}`}>
+          <button class="button">Restore…</button>
+        </form>
       )
     }
   >
-    {summary}
+    <a class="title" href={`/prompts/revisions/${revision}`}>
+      {summary}
+    </a>
   </Row>
 );
 
 /** Its updates name the revision that the text came from, so a newer one shows while the operator still types. */
 export async function editorPage({ c, db }: Visit): Promise<View> {
   const name = partNamed(c.req.param('part') ?? '');
-  const base = await promptsOf(db, numberIn(c, 'base'));
   const newest = await promptsOf(db);
+  const revision = numberIn(c, 'base') ?? newest.revision;
+  // A draft can be of a revision that a restored ledger has forgotten.
+  const base = await promptsOf(db, revision > newest.revision ? 0 : revision);
+  const overridden = base.parts.some((part) => part.name === name && part.overridden);
+  const toDefault = changedLines(textOf(base, name), partText({}, name));
   const body = (
     <>
       <Heading title={name} about={purposes[name]} />
-      {newest.revision !== base.revision && <Overtaken name={name} base={base} newest={newest} />}
-      <form id="editor" method="post" action={`/prompts/${name}/save`} data-keep>
+      {newest.revision !== revision && <Overtaken name={name} base={base} newest={newest} />}
+      <form id="editor" method="post" action={`/prompts/${name}/save`} autocomplete="off">
+        <input id="base" type="hidden" name="base" value={revision} />
         <textarea
+          id="text"
           name="text"
           aria-label={`The text of ${name}`}
           rows={24}
@@ -103,27 +109,35 @@ export async function editorPage({ c, db }: Visit): Promise<View> {
           {textOf(base, name)}
         </textarea>
         <div class="buttons">
-          <button class="button primary" name="base" value={base.revision}>
-            Save
-          </button>
-          {base.parts.some((part) => part.name === name && part.overridden) && (
+          <button class="button primary">Save</button>
+          {overridden && (
             <button
               class="button"
-              name="base"
-              value={base.revision}
               formaction={`/prompts/${name}/reset`}
               formnovalidate
-              data-confirm={`Put ${name} back to its default? Earlier revisions keep the saved text.`}
+              data-confirm={`Put ${name} back to its default? Earlier revisions keep the saved text, but not your draft.`}
             >
               Reset to the default
             </button>
           )}
-          <span class="meta">Based on revision {base.revision}</span>
+          <button type="button" class="button while-drafting" data-discard>
+            Discard the draft
+          </button>
+          <span class="meta">
+            Based on revision {revision}
+            <span class="while-drafting">, and not saved</span>
+          </span>
         </div>
       </form>
+      {toDefault.length > 0 && (
+        <details id="to-default" class="card version">
+          <summary>What a reset would change</summary>
+          <Difference lines={toDefault} />
+        </details>
+      )}
     </>
   );
-  return { title: `Prompt ${name}`, body, source: `/prompts/${name}?base=${base.revision}` };
+  return { title: `Prompt ${name}`, body };
 }
 
 const textOf = ({ parts }: PromptsView, name: PartName): string =>
@@ -134,24 +148,24 @@ const Overtaken: FC<{ name: PartName; base: PromptsView; newest: PromptsView }> 
   base,
   newest,
 }) => {
-  const theirs = textOf(newest, name);
-  const changed = theirs !== textOf(base, name);
+  const lines = changedLines(textOf(base, name), textOf(newest, name));
+  const changed = lines.length > 0;
   return (
     <div id="overtaken" class="callout amber" role="alert">
       <p>
         <strong>Revision {newest.revision} was saved while you were editing.</strong>{' '}
         {changed
-          ? 'This part now reads as follows. Your text is still in the editor.'
+          ? 'It changed this part as follows. Your text is still in the editor.'
           : 'It left this part as it was.'}
       </p>
-      {changed && <pre tabindex={0}>{theirs || 'It is empty.'}</pre>}
+      {changed && <Difference lines={lines} />}
       <div class="buttons">
-        <button class="button" form="editor" name="base" value={newest.revision}>
+        <button class="button" form="editor" name="over" value={newest.revision}>
           Save mine over revision {newest.revision}
         </button>
-        <a class="button" href={`/prompts/${name}`}>
+        <button type="button" class="button" data-discard>
           Discard mine
-        </a>
+        </button>
       </div>
     </div>
   );

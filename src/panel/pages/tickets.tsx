@@ -1,5 +1,11 @@
 import type { Outcome } from '../../domain/ticket.ts';
-import { openStages, outcomeCounts, outcomes, ticketsOf } from '../../service/queries/index.ts';
+import {
+  longestSearch,
+  openStages,
+  outcomeCounts,
+  outcomes,
+  ticketsOf,
+} from '../../service/queries/index.ts';
 import { choiceIn, pageIn } from '../parameters.ts';
 import { Empty, Heading } from '../parts/blocks.tsx';
 import { Filter, Pager } from '../parts/controls.tsx';
@@ -22,15 +28,22 @@ export async function ticketsPage({ c, db, stages }: Visit): Promise<View> {
   const ended = await outcomeCounts(db);
   const counts = [...stages.map(({ count }) => count), ...Object.values(ended)];
   const total = counts.reduce((sum, count) => sum + count);
+  const link = (filter: { stage?: string; outcome?: string }): string =>
+    `/tickets?${new URLSearchParams({ ...filter, ...(words && { find: words }) }).toString()}`;
+  const filtered = Boolean(chosen.stage ?? chosen.outcome);
   const body = (
     <>
       <Heading title="Tickets" about="Every piece of work that Steward has taken on, and how it ended.">
         <form id="find" role="search" action="/tickets">
+          {Object.entries(chosen).map(
+            ([name, value]) => value && <input type="hidden" name={name} value={value} />,
+          )}
           <input
             id="words"
             type="search"
             name="find"
             value={words}
+            maxlength={longestSearch}
             aria-label="Find by id or title"
             placeholder="Find by id or title"
           />
@@ -38,7 +51,7 @@ export async function ticketsPage({ c, db, stages }: Visit): Promise<View> {
       </Heading>
       <nav class="outcomes" aria-label="Outcomes">
         {outcomes.map((outcome) => (
-          <Filter to={`/tickets?outcome=${outcome}`} chosen={outcome === chosen.outcome}>
+          <Filter to={link({ outcome })} chosen={outcome === chosen.outcome}>
             <span>{capitalised(outcome)}</span>
             <strong>{figure(ended[outcome])}</strong>
             <small>{meanings[outcome]}</small>
@@ -46,13 +59,13 @@ export async function ticketsPage({ c, db, stages }: Visit): Promise<View> {
         ))}
       </nav>
       <nav class="filters" aria-label="Stages">
-        <Filter to="/tickets" chosen={!chosen.stage && !chosen.outcome && !words} count={total}>
+        <Filter to={link({})} chosen={!filtered} count={total}>
           All
         </Filter>
         {stages
           .filter(({ stage, count }) => count > 0 || stage === chosen.stage)
           .map(({ stage, count }) => (
-            <Filter to={`/tickets?stage=${stage}`} chosen={stage === chosen.stage} count={count}>
+            <Filter to={link({ stage })} chosen={stage === chosen.stage} count={count}>
               {capitalised(stage)}
             </Filter>
           ))}

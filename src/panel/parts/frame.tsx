@@ -23,8 +23,6 @@ export interface Visit {
 export interface View {
   readonly title: string;
   readonly body: Child;
-  /** Where the page gets its updates, if not at its own address. */
-  readonly source?: string;
 }
 
 const places = [
@@ -60,7 +58,7 @@ export const Frame: FC<{ visit: Visit; view: View }> = ({ visit, view }) => (
       Skip to the content
     </a>
     <p id="connection" role="status"></p>
-    <div id="page" data-source={view.source}>
+    <div id="page">
       <Header {...visit} />
       <main id="main" tabindex={-1}>
         {visit.paused && (

@@ -1,5 +1,3 @@
-import type { TicketEvent } from '../../domain/events.ts';
-import { headline } from '../../domain/headline.ts';
 import type { Mandate } from '../../domain/mandate.ts';
 import { openPull } from '../../domain/pulls.ts';
 import type { Thread } from '../../domain/thread.ts';
@@ -11,13 +9,14 @@ import { mandateOf, mandatesOf } from '../../ledger/tickets.ts';
 import { findThread, readTrigger } from '../../ledger/triggers.ts';
 import { workflowIds } from '../../workflows/names.ts';
 import { skippedOn, ticketNamed } from './naming.ts';
-import { type Page, paged, type PageRequest } from './paging.ts';
+import type { PageRequest } from './paging.ts';
 import { repliesOf, type ReplyView } from './replies.ts';
 import { summaryColumns, summaryOf, type TicketSummary } from './tickets.ts';
+import { type Request, type TimelineEntry, timelineOf } from './timeline.ts';
 
 /** All that is recorded of one ticket. Its lists run oldest first. */
 export interface Chain extends TicketSummary, Pick<Ticket, 'assignments' | 'turns' | 'report' | 'revoked'> {
-  readonly request: { url: string; trigger: string; author: string; text: string };
+  readonly request: Request;
   /** The one in force, and those that it succeeded. */
   readonly mandate: MandateView;
   readonly earlierMandates: MandateView[];
@@ -33,7 +32,7 @@ export interface Chain extends TicketSummary, Pick<Ticket, 'assignments' | 'turn
   /** The revision of each turn. */
   readonly promptRevisions: number[];
   readonly replies: ReplyView[];
-  /** The newest events. `timelineOf` gives those before `timelineNext`. */
+  /** The newest events. The page before `timelineNext` has older ones. */
   readonly timeline: TimelineEntry[];
   readonly timelineNext: number | null;
   readonly temporalUrl: string | null;
@@ -43,12 +42,6 @@ export type MandateView = Omit<Mandate, 'requester' | 'discussion' | 'candidate'
   readonly requester: string;
 };
 export type PullView = Pick<Pull, 'number' | 'url' | 'head' | 'state' | 'branch' | 'openedByTicket'>;
-
-export interface TimelineEntry {
-  readonly at: string;
-  readonly kind: TicketEvent['kind'];
-  readonly headline: string;
-}
 
 export async function chainOf(db: Db, name: string, events: PageRequest = { limit: 100 }): Promise<Chain> {
   const { id } = await ticketNamed(db, name);
@@ -64,16 +57,19 @@ export async function chainOf(db: Db, name: string, events: PageRequest = { limi
   const threadIds = ticket.subscriptions.map(({ thread }) => thread);
   const known = await Promise.all(threadIds.map((thread) => findThread(db, thread)));
   const threads = new Map(known.map((thread) => [thread?.id, thread]));
-  const timeline = await timelineOf(db, id, events);
+  const { url, body } = await readTrigger(db, row.trigger);
+  const request = {
+    url,
+    trigger: row.trigger,
+    author: first.requester.login,
+    text: first.request,
+    at: body.at,
+  };
+  const timeline = await timelineOf(db, id, { request, mandates }, events);
   const temporalUi = await readFact(db, 'temporalUi');
   return {
     ...summaryOf(row),
-    request: {
-      url: (await readTrigger(db, row.trigger)).url,
-      trigger: row.trigger,
-      author: first.requester.login,
-      text: first.request,
-    },
+    request,
     mandate: mandateView(mandate),
     earlierMandates: mandates.slice(0, -1).map(mandateView),
     assignments: ticket.assignments,
@@ -95,18 +91,6 @@ export async function chainOf(db: Db, name: string, events: PageRequest = { limi
     timelineNext: timeline.next,
     temporalUrl: temporalUi ? `${temporalUi}/workflows/${encodeURIComponent(workflowIds.ticket(id))}` : null,
   };
-}
-
-export function timelineOf(db: Db, ticket: string, page: PageRequest): Promise<Page<TimelineEntry>> {
-  const events = db
-    .selectFrom('events')
-    .select(['seq as position', 'body', 'at'])
-    .where('ticket', '=', ticket);
-  return paged(
-    page,
-    (before, limit) => events.where('seq', '<', before).orderBy('seq', 'desc').limit(limit).execute(),
-    ({ body, at }) => ({ at: isoTime(at), kind: body.kind, headline: headline(body) }),
-  );
 }
 
 function mandateView({ requester, discussion, candidate, ...mandate }: Mandate): MandateView {

@@ -1,17 +1,20 @@
 export { backlogOf, lastReads, totalCost } from './backlog.ts';
-export { type Chain, chainOf, type TimelineEntry, timelineOf } from './chain.ts';
+export { type Chain, chainOf } from './chain.ts';
 export { decisionsOf, type DecisionView, explain, type Explanation } from './decisions.ts';
 export { ticketNamed } from './naming.ts';
 export type { Page, PageRequest } from './paging.ts';
 export { policyAsSettings, policyVersions, type PolicyView } from './policies.ts';
 export { type Difference, tryPolicy } from './policy-trial.ts';
 export { allProblems } from './problems.ts';
+export { changedLines, promptChanges } from './prompt-changes.ts';
 export { partNamed, promptRevisions, promptsOf, type PromptsView, type RevisionView } from './prompts.ts';
 export { Refusal } from './refusal.ts';
 export { repliesOn, type ReplyView } from './replies.ts';
+export { longestSearch } from './search.ts';
 export { type RunnerView, slotsInWords, type SlotUse, slotUseOf } from './slots.ts';
 export { type Status, statusOf } from './status.ts';
 export {
+  asListed,
   endedTickets,
   openStages,
   openTickets,
@@ -19,6 +22,7 @@ export {
   outcomes,
   stageCounts,
   ticketsOf,
+  ticketSummary,
   type TicketSummary,
 } from './tickets.ts';
 export { pieceSize, readTranscript, type TranscriptEntry, type TranscriptPiece } from './transcript.ts';

@@ -1,4 +1,4 @@
-import { type Selectable, sql } from 'kysely';
+import type { Selectable } from 'kysely';
 import { oneLine } from '../../domain/markdown.ts';
 import { openPull } from '../../domain/pulls.ts';
 import { needsPerson, type Stage, stageOf } from '../../domain/stage.ts';
@@ -6,7 +6,9 @@ import type { Outcome, Ticket } from '../../domain/ticket.ts';
 import { isoTime } from '../../domain/time.ts';
 import type { Db } from '../../ledger/database.ts';
 import type { Schema } from '../../ledger/schema.ts';
+import { ticketNamed } from './naming.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
+import { matching } from './search.ts';
 
 export interface TicketSummary {
   readonly id: string;
@@ -50,7 +52,14 @@ export function endedTickets(db: Db, page: PageRequest, outcome?: Outcome): Prom
   return ticketsOf(db, page, outcome ? { outcome } : { stage: 'ended' });
 }
 
-/** `words` is a ticket's id or a part of its title. */
+export async function ticketSummary(db: Db, name: string): Promise<TicketSummary> {
+  const { id } = await ticketNamed(db, name);
+  return summaryOf(
+    await db.selectFrom('tickets').select(summaryColumns).where('id', '=', id).executeTakeFirstOrThrow(),
+  );
+}
+
+/** `words` are a ticket's id, or parts of its title. */
 export function ticketsOf(
   db: Db,
   page: PageRequest,
@@ -59,8 +68,7 @@ export function ticketsOf(
   let tickets = db.selectFrom('tickets').select([...summaryColumns, 'number as position']);
   if (outcome) tickets = tickets.where('outcome', '=', outcome);
   if (stage) tickets = tickets.where('stage', '=', stage);
-  if (words)
-    tickets = tickets.where(sql<boolean>`(id = upper(${words}) or instr(lower(title), lower(${words})))`);
+  if (words) tickets = tickets.where(matching(words));
   // This lets the index pass over the ended ones.
   if (stage && stage !== 'ended') tickets = tickets.where('outcome', 'is', null);
   return paged(
@@ -96,8 +104,10 @@ export async function outcomeCounts(db: Db): Promise<Record<Outcome, number>> {
 
 type SummaryRow = Pick<Selectable<Schema['tickets']>, (typeof summaryColumns)[number]>;
 
-function lineOf(row: SummaryRow): TicketSummary {
-  const ticket = summaryOf(row);
+const lineOf = (row: SummaryRow): TicketSummary => asListed(summaryOf(row));
+
+/** With what it waits for cut to a line. */
+export function asListed(ticket: TicketSummary): TicketSummary {
   return { ...ticket, waitingFor: ticket.waitingFor && oneLine(ticket.waitingFor, 300) };
 }
 

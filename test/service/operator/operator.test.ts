@@ -140,7 +140,7 @@ describe("the operator's commands", () => {
     await commands.savePrompt(operator, 'scope', 'Docs only.', 1);
     await commands.resetPrompt(operator, 'worker', 2);
     assert.deepEqual(await overridden(), ['scope: Docs only.\n']);
-    assert.equal(await commands.restorePrompts(operator, 1), 4);
+    assert.deepEqual(await commands.restorePrompts(operator, 1), { revision: 4, saved: true });
     assert.deepEqual(await overridden(), ['worker: Be brief.\n']);
     assert.deepEqual(
       (await promptRevisions(db, { limit: 9, before: 3 })).items.map(({ revision }) => revision),

@@ -118,6 +118,7 @@ describe('queries', () => {
       trigger: trigger.id,
       author: 'owner',
       text: trigger.text,
+      at: trigger.at,
     });
     assert.deepEqual(chain.assignments, [{ number: 1, state: 'running', session: 'ses_1' }]);
     assert.deepEqual(
@@ -138,7 +139,7 @@ describe('queries', () => {
     );
     assert.deepEqual([chain.threads[0].trouble, chain.skipped], ['locked', skipped]);
     assert.equal(chain.temporalUrl, 'http://127.0.0.1:1/namespaces/default/workflows/ticket%2FT-1');
-    assert.equal(chain.timeline[0].headline, 'Got a worker slot');
+    assert.equal(chain.timeline[1].headline, 'Got a worker slot');
   });
 
   it("shows what became of a stopped ticket's pull request", async () => {
