@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { McpServer as ToolAddress } from '@agentclientprotocol/sdk';
+import type { McpServerHttp } from '@agentclientprotocol/sdk';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import type { z } from 'zod';
@@ -20,7 +20,7 @@ export interface Toolbox {
 export interface ToolServer {
   readonly port: number;
   /** What the agent is told when its session opens, the token included. */
-  readonly address: ToolAddress;
+  readonly address: McpServerHttp & { readonly type: 'http' };
   /** Ends the token, and returns when the calls under way have ended. */
   close(): Promise<void>;
 }

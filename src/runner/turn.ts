@@ -124,6 +124,7 @@ export class Turn {
       home: workspace.home,
       tmp: workspace.tmp,
       state: join(root, 'agent'),
+      slowTools: tools.address,
       reaches: [tools.port, ...jobs.ports],
       hasLapsed: (port) => port !== tools.port && jobs.hasLapsed(port),
       onDenied: noteDenials((note) => this.#transcript.add('host', note)),

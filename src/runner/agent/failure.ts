@@ -1,4 +1,4 @@
-import { RequestError } from '@agentclientprotocol/sdk';
+import { RequestError, type StopReason } from '@agentclientprotocol/sdk';
 import { messageOf } from '../../domain/message-of.ts';
 
 /** The agent or its model failed. A transient failure is worth another try. */
@@ -26,6 +26,31 @@ const passing = [
 /** ACP has one error code for all of a provider's failures, so their words are all there is to go by. */
 export function providerFailure(words: string): AgentFailure {
   return new AgentFailure(words, !lasting.test(words) && passing.some((sign) => sign.test(words)));
+}
+
+/** Codex and Claude say no more than "Authentication required", so the cause and the fix are added. */
+export function requestFailure(error: RequestError, usesLogin: boolean): AgentFailure {
+  if (error.code !== RequestError.authRequired().code) return providerFailure(describeError(error));
+  const cause = usesLogin
+    ? "The model's provider rejected the saved login. Log in again with the agent itself."
+    : "The model's provider rejected the key. Correct the key that agent.env names, and start Steward again.";
+  return new AgentFailure(`${cause} The agent said: ${describeError(error)}`, false);
+}
+
+/** Nothing for a normal end. A turn that was cut off can go on in another. */
+export function stopFailure(reason: StopReason): AgentFailure | undefined {
+  switch (reason) {
+    case 'refusal':
+      return new AgentFailure('The model refused to go on.', false);
+    case 'cancelled':
+      return new AgentFailure('The agent cancelled its turn.', true);
+    case 'max_tokens':
+      return new AgentFailure("The turn was cut off at the model's limit of tokens.", true);
+    case 'max_turn_requests':
+      return new AgentFailure("The turn was cut off at the agent's limit of model requests.", true);
+    case 'end_turn':
+      return undefined;
+  }
 }
 
 export function describeError(error: unknown): string {

@@ -1,22 +1,20 @@
-import { access, constants, mkdir } from 'node:fs/promises';
+import { access, constants, mkdir, readFile } from 'node:fs/promises';
 import { SetupError } from '../../domain/setup-error.ts';
 import type { Confined, Sandbox } from '../sandbox/sandbox.ts';
-import type { AgentSettings, Profile, Quirks } from './profile.ts';
+import type { AgentSettings, Places, Profile, Quirks } from './profile.ts';
 import { claude } from './profiles/claude.ts';
 import { codex } from './profiles/codex.ts';
 import { custom } from './profiles/custom.ts';
 import { opencode } from './profiles/opencode.ts';
-import { StateDirectory } from './state-directory.ts';
+import { parseLogin, StateDirectory } from './state-directory.ts';
 
 const profiles: Record<AgentSettings['use'], Profile> = { opencode, claude, codex, custom };
 
 /** Where an agent runs, and what it may use beside its model. */
-export interface Placement {
-  readonly cwd: string;
+export interface Placement extends Places {
   readonly mayEdit: boolean;
   readonly home: string;
   readonly tmp: string;
-  readonly state: string;
   readonly env: Readonly<Record<string, string>>;
   readonly hosts: readonly string[];
   readonly readable: readonly string[];
@@ -28,6 +26,7 @@ export interface Placement {
 export interface Launched {
   readonly process: Confined;
   readonly quirks: Quirks;
+  readonly usesLogin: boolean;
   /** Kills the whole tree and takes back the login. */
   stop(): Promise<void>;
 }
@@ -45,6 +44,12 @@ export async function checkAgent(settings: AgentSettings): Promise<void> {
       `The login ${settings.login} cannot be read and written. Log in with the agent itself, or correct agent.login.`,
     );
   });
+  const saved = parseLogin(await readFile(settings.login, 'utf8').catch(() => ''));
+  if (!saved) {
+    const fix = 'Log in again with the agent itself, or correct agent.login.';
+    throw new SetupError('settings', `${settings.login} is not the JSON file of a login. ${fix}`);
+  }
+  profile.checkLogin?.(settings, saved);
 }
 
 export async function launchAgent(
@@ -54,14 +59,14 @@ export async function launchAgent(
 ): Promise<Launched> {
   const profile = profiles[settings.use];
   const program = await profile.program(settings);
-  const { env, files, loginFile, hosts } = profile.configure(settings, at);
+  const { env, files, loginFile, loginEntry, hosts } = profile.configure(settings, at);
   const model = settings.baseUrl === undefined ? { hosts, reaches: [] } : routeTo(settings.baseUrl);
   const own = [at.home, at.tmp, at.state];
 
   for (const directory of own) await mkdir(directory, { recursive: true });
   const state = new StateDirectory(at.state);
   for (const [file, content] of Object.entries(files)) await state.write(file, content);
-  if (settings.login && loginFile) await state.lendLogin(settings.login, loginFile);
+  if (settings.login && loginFile) await state.lendLogin(settings.login, loginFile, loginEntry);
 
   const process = await sandbox.spawn({
     argv: program.argv,
@@ -77,9 +82,10 @@ export async function launchAgent(
   return {
     process,
     quirks: profile,
+    usesLogin: settings.login !== undefined,
     async stop() {
       await process.kill();
-      if (settings.login && loginFile) await state.returnLogin(settings.login, loginFile);
+      if (settings.login && loginFile) await state.returnLogin(settings.login, loginFile, loginEntry);
     },
   };
 }

@@ -1,4 +1,4 @@
-import type { SessionUpdate } from '@agentclientprotocol/sdk';
+import type { McpServerHttp, SessionUpdate } from '@agentclientprotocol/sdk';
 import type { Program } from './program.ts';
 
 export interface AgentSettings {
@@ -19,8 +19,20 @@ export interface Profile extends Quirks {
   /** Throws a SetupError if the program is missing. */
   program(settings: AgentSettings): Promise<Program>;
   /** Throws a SetupError if the settings cannot work. */
-  configure(settings: AgentSettings, places: { readonly cwd: string; readonly state: string }): Configuration;
+  configure(settings: AgentSettings, places: Places): Configuration;
+  /** Throws a SetupError if what the login file holds cannot work. */
+  checkLogin?(settings: AgentSettings, saved: Readonly<Record<string, unknown>>): void;
 }
+
+export interface Places {
+  readonly cwd: string;
+  readonly state: string;
+  /** Steward's tools, where a call of one may take minutes. */
+  readonly slowTools?: McpServerHttp;
+}
+
+/** How long an agent waits for one of Steward's tools, in milliseconds. The turn's own budget ends a call sooner. */
+export const TOOL_TIMEOUT = 24 * 60 * 60_000;
 
 export interface Configuration {
   readonly env: Readonly<Record<string, string>>;
@@ -28,6 +40,8 @@ export interface Configuration {
   readonly files: Readonly<Record<string, string>>;
   /** Where in its state directory it looks for a login. */
   readonly loginFile?: string;
+  /** The one entry of the login file that it gets, where the file serves many providers. */
+  readonly loginEntry?: string;
   /** Its model's hosts, unless `baseUrl` names another. */
   readonly hosts: readonly string[];
 }

@@ -3,7 +3,7 @@ import { ReadableStream } from 'node:stream/web';
 import * as acp from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import { within } from '../within.ts';
-import { AgentFailure, describeError, providerFailure } from './failure.ts';
+import { AgentFailure, describeError, providerFailure, requestFailure, stopFailure } from './failure.ts';
 import type { Launched } from './launch.ts';
 
 /** How long an agent has to answer a cancel, and to exit, before it is killed. */
@@ -167,13 +167,13 @@ export class AgentSession {
 
   #judge({ stopReason }: acp.PromptResponse): void {
     if (this.#failing) throw providerFailure(this.#lastWords.trim() || 'The agent reported an error.');
-    if (stopReason === 'refusal') throw new AgentFailure('The model refused to go on.', false);
-    if (stopReason === 'cancelled') throw new AgentFailure('The agent cancelled its turn.', true);
+    const failure = stopFailure(stopReason);
+    if (failure) throw failure;
   }
 
   async #explain(error: unknown): Promise<AgentFailure> {
     if (error instanceof AgentFailure) return error;
-    if (error instanceof acp.RequestError) return providerFailure(describeError(error));
+    if (error instanceof acp.RequestError) return requestFailure(error, this.#launched.usesLogin);
     const code = await within(EXIT_GRACE, this.#launched.process.exited);
     const how =
       code === undefined

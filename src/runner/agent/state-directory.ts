@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { lstat, mkdir, readFile, realpath, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { z } from 'zod';
 
 const LOGIN_LIMIT = 1_000_000;
 
@@ -22,21 +23,24 @@ export class StateDirectory {
     return path;
   }
 
-  async lendLogin(login: string, file: string): Promise<void> {
+  /** With `entry`, the agent gets that part of the login alone. */
+  async lendLogin(login: string, file: string, entry?: string): Promise<void> {
     // After a crash, the last turn's copy may hold the only valid tokens.
-    await this.returnLogin(login, file);
+    await this.returnLogin(login, file, entry);
     const { atime, mtime } = await stat(login);
-    await utimes(await this.write(file, await readFile(login, 'utf8')), atime, mtime);
+    const whole = await readFile(login, 'utf8');
+    const lent = entry === undefined ? whole : JSON.stringify({ [entry]: parseLogin(whole)?.[entry] });
+    await utimes(await this.write(file, lent), atime, mtime);
   }
 
   /** Takes the copy away. Tokens that the agent refreshed replace the operator's, unless those are newer. */
-  async returnLogin(login: string, file: string): Promise<void> {
+  async returnLogin(login: string, file: string, entry?: string): Promise<void> {
     const path = await this.#withoutLinks(file);
     const copy = await lstat(path).catch(() => undefined);
     if (copy?.isFile() && copy.size < LOGIN_LIMIT && copy.mtime > (await stat(login)).mtime) {
-      const tokens = await readFile(path, 'utf8');
+      const tokens = refreshed(await readFile(login, 'utf8'), await readFile(path, 'utf8'), entry);
       const refreshedAt = new Date(Math.min(copy.mtimeMs, Date.now()));
-      if (isJson(tokens)) await replace(await realpath(login), tokens, refreshedAt);
+      if (tokens) await replace(await realpath(login), tokens, refreshedAt);
     }
     await rm(path, { recursive: true, force: true });
   }
@@ -63,12 +67,21 @@ async function replace(file: string, content: string, time: Date): Promise<void>
   await rename(draft, file);
 }
 
-/** An agent that was killed may have written half of it. */
-function isJson(text: string): boolean {
+/** The operator's login with the copy's tokens. Nothing if the agent was killed halfway through writing them. */
+function refreshed(saved: string, copy: string, entry: string | undefined): string | undefined {
+  const tokens = parseLogin(copy);
+  if (entry === undefined) return tokens && copy;
+  const others = parseLogin(saved);
+  return others && tokens?.[entry]
+    ? JSON.stringify({ ...others, [entry]: tokens[entry] }, null, 2)
+    : undefined;
+}
+
+/** Nothing unless it is a JSON object. */
+export function parseLogin(text: string): Record<string, unknown> | undefined {
   try {
-    JSON.parse(text);
-    return true;
+    return z.record(z.string(), z.unknown()).parse(JSON.parse(text));
   } catch {
-    return false;
+    return undefined;
   }
 }

@@ -81,6 +81,6 @@ export function checkRunnable(role: string, agent: RouterSettings, context: z.Re
   }
   if (agent.use === 'opencode' && !/^[^/\s]+\/\S+$/.test(agent.model ?? '')) {
     const fault = agent.model ? 'names no provider' : 'is missing';
-    refuse(context, `${fault}. Give PROVIDER/MODEL, such as deepseek/deepseek-chat.`, [role, 'model']);
+    refuse(context, `${fault}. Give PROVIDER/MODEL, such as deepseek/deepseek-flash.`, [role, 'model']);
   }
 }

@@ -4,6 +4,7 @@ import type { Permit } from '../../intake/source.ts';
 import { GitHubError, understood } from './github-error.ts';
 import { type Repository, repositorySchema } from './payloads.ts';
 import type { Answer, Call, Transport } from './transport.ts';
+import type { WebFetch } from './web-fetch.ts';
 
 export type Reading = Pick<Call, 'query' | 'fresh' | 'signal'>;
 export type Write = (method: 'POST' | 'PUT', path: string, body: object) => Promise<unknown>;
@@ -31,6 +32,11 @@ export class Client {
     this.#transport = transport;
     this.#repository = repository;
     this.#writeInterval = writeInterval;
+  }
+
+  /** For addresses outside the API. It sends no token. */
+  get fetch(): WebFetch {
+    return this.#transport.fetch;
   }
 
   /** As last read. */

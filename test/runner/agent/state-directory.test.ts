@@ -46,6 +46,26 @@ describe("an agent's state directory", () => {
     assert.equal(fs.existsSync(join(turn.env.CODEX_HOME, 'auth.json')), false);
   });
 
+  it("tells Codex to wait for Steward's slow tools", async () => {
+    const { begin } = await open({ as: { use: 'codex', login } });
+    const { turn, result } = await begin();
+    const config = read(join(turn.env.CODEX_HOME, 'config.toml'));
+    turn.end();
+    await result;
+    assert.ok(config.includes(`mcp_servers.steward.url = "${turn.mcp.url}"`));
+    assert.match(config, /mcp_servers\.steward\.tool_timeout_sec = 86400/);
+  });
+
+  it("holds one provider's entry alone, and takes back no other", async () => {
+    fs.writeFileSync(login, '{"openai":"first","anthropic":"private"}');
+    fs.utimesSync(login, 1000, 1000);
+    await state.lendLogin(login, 'auth.json', 'openai');
+    assert.equal(read(inState('auth.json')), '{"openai":"first"}');
+    fs.writeFileSync(inState('auth.json'), '{"openai":"second","anthropic":"changed"}');
+    await state.returnLogin(login, 'auth.json', 'openai');
+    assert.deepEqual(JSON.parse(read(login)), { openai: 'second', anthropic: 'private' });
+  });
+
   it('keeps tokens that were refreshed before a crash of the service', async () => {
     fs.writeFileSync(inState('auth.json'), '{"token":"second"}');
     await state.lendLogin(login, 'auth.json');

@@ -129,8 +129,8 @@ const orders = {
     writeFileSync(session.file, String(amount));
     update('usage_update', { used: 1, size: 1000, cost: { amount, currency: 'USD' } });
   },
-  end: () => finish((turn) => turn.resolve({ stopReason: 'end_turn' })),
-  fail: ({ message }) => finish((turn) => turn.reject(new Error(message))),
+  end: ({ stopReason = 'end_turn' }) => finish((turn) => turn.resolve({ stopReason })),
+  fail: ({ message, rpcCode }) => finish((turn) => turn.reject({ message, rpcCode })),
   crash: ({ stderr }) => {
     writeSync(2, `${stderr}\n`);
     process.exit(1);
@@ -144,7 +144,7 @@ createInterface({ input: process.stdin })
       const result = await protocol[method](params);
       if (id !== undefined) send({ id, result });
     } catch (error) {
-      send({ id, error: { code: -32603, message: error.message } });
+      send({ id, error: { code: error.rpcCode ?? -32603, message: error.message } });
     }
   })
   .on('close', () => lingers || process.exit(0));

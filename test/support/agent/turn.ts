@@ -90,6 +90,15 @@ export class ScriptedTurn {
     this.#endWith({ order: 'end' });
   }
 
+  cutOff(stopReason: 'max_tokens' | 'max_turn_requests'): void {
+    this.#endWith({ order: 'end', stopReason });
+  }
+
+  /** Ends as Codex and Claude do when their credentials are rejected. */
+  requireAuthentication(): void {
+    this.#endWith({ order: 'fail', message: 'Authentication required', rpcCode: -32000 });
+  }
+
   /** Ends as a provider's error does. The words decide whether it is transient: "429 rate limit" is. */
   fail(message: string): void {
     this.#endWith({ order: 'fail', message });

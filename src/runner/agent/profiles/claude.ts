@@ -1,8 +1,9 @@
 import { SetupError } from '../../../domain/setup-error.ts';
-import type { Profile } from '../profile.ts';
+import { subscriptionRefusal } from '../claude-subscription.ts';
+import { type Profile, TOOL_TIMEOUT } from '../profile.ts';
 import { findProgram } from '../program.ts';
 
-const keys = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'];
+const keys = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'];
 
 const switches = {
   // Otherwise Steward's tools are hidden until the model searches for them.
@@ -18,6 +19,7 @@ const switches = {
   DISABLE_ERROR_REPORTING: '1',
   DISABLE_GROWTHBOOK: '1',
   DISABLE_TELEMETRY: '1',
+  MCP_TOOL_TIMEOUT: String(TOOL_TIMEOUT),
 };
 
 /** The mode `auto` would spend model calls on judging each command. In `default` it asks, and Steward allows. */
@@ -33,11 +35,12 @@ export const claude: Profile = {
     ),
 
   configure({ model, baseUrl, login, env }, { state }) {
-    if (!login && !keys.some((key) => env[key])) {
+    if (login) throw subscriptionRefusal('agent.login');
+    if (env.CLAUDE_CODE_OAUTH_TOKEN) throw subscriptionRefusal('CLAUDE_CODE_OAUTH_TOKEN from agent.env');
+    if (!keys.some((key) => env[key])) {
       throw new SetupError(
         'settings',
-        'Claude needs a key or a login. Set ANTHROPIC_API_KEY and list it under agent.env, ' +
-          'or set agent.login to your ~/.claude/.credentials.json.',
+        'Claude needs a key. Set ANTHROPIC_API_KEY and list it under agent.env.',
       );
     }
     return {
@@ -49,8 +52,7 @@ export const claude: Profile = {
         ...(baseUrl && { ANTHROPIC_BASE_URL: baseUrl.replace(/\/v1\/?$/, '') }),
       },
       files: { 'settings.json': JSON.stringify({ permissions }) },
-      loginFile: '.credentials.json',
-      hosts: ['api.anthropic.com', ...(login ? ['platform.claude.com', 'console.anthropic.com'] : [])],
+      hosts: ['api.anthropic.com'],
     };
   },
 };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { SetupError } from '../../../domain/setup-error.ts';
-import { keyVariable, type AgentSettings, type Profile } from '../profile.ts';
+import { keyVariable, type AgentSettings, type Places, type Profile, TOOL_TIMEOUT } from '../profile.ts';
 import { findProgram } from '../program.ts';
 
 const featuresOff = [
@@ -44,8 +44,19 @@ export const codex: Profile = {
       'Run `npm install -g @agentclientprotocol/codex-acp@2.13.0`, or name it in agent.command.',
     ),
 
-  configure(settings, { state }) {
-    const config = { ...fixed, model: settings.model, ...(settings.login ? {} : providerByKey(settings)) };
+  configure(settings, { state, slowTools }) {
+    if (settings.login && settings.baseUrl) {
+      throw new SetupError(
+        'settings',
+        "With a login, Codex calls only OpenAI's own address. Remove agent.baseUrl, or use a key in place of agent.login.",
+      );
+    }
+    const config = {
+      ...fixed,
+      model: settings.model,
+      ...(settings.login ? {} : providerByKey(settings)),
+      ...toolServer(slowTools),
+    };
     return {
       // Its own sandbox is off, since it runs within Steward's.
       env: { CODEX_HOME: state, NO_BROWSER: '1', INITIAL_AGENT_MODE: 'agent-full-access' },
@@ -75,7 +86,18 @@ function providerByKey(settings: AgentSettings): Record<string, string | undefin
   };
 }
 
-function toml(config: Record<string, string | boolean | undefined>): string {
+/** ACP cannot give a server a time-out. The adapter keeps a server of the same name that the settings declare. */
+function toolServer(tools: Places['slowTools']): Record<string, string | number> {
+  if (!tools) return {};
+  const table = `mcp_servers.${tools.name}`;
+  return {
+    [`${table}.url`]: tools.url,
+    [`${table}.tool_timeout_sec`]: TOOL_TIMEOUT / 1000,
+    ...Object.fromEntries(tools.headers.map(({ name, value }) => [`${table}.http_headers.${name}`, value])),
+  };
+}
+
+function toml(config: Record<string, string | number | boolean | undefined>): string {
   return Object.entries(config)
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`)

@@ -2,8 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { SetupError } from '../../../domain/setup-error.ts';
-import { keyVariable, type AgentSettings, type Profile } from '../profile.ts';
+import { keyVariable, type AgentSettings, type Profile, TOOL_TIMEOUT } from '../profile.ts';
 import { findProgram } from '../program.ts';
+import { checkLoginEntry, subscriptionHosts } from './opencode-login.ts';
 
 export const providers = new Map([
   ['anthropic', { key: 'ANTHROPIC_API_KEY', hosts: ['api.anthropic.com'] }],
@@ -13,7 +14,7 @@ export const providers = new Map([
   ['groq', { key: 'GROQ_API_KEY', hosts: ['api.groq.com'] }],
   ['mistral', { key: 'MISTRAL_API_KEY', hosts: ['api.mistral.ai'] }],
   ['moonshotai', { key: 'MOONSHOT_API_KEY', hosts: ['api.moonshot.ai'] }],
-  ['openai', { key: 'OPENAI_API_KEY', hosts: ['api.openai.com', 'auth.openai.com', 'chatgpt.com'] }],
+  ['openai', { key: 'OPENAI_API_KEY', hosts: ['api.openai.com'] }],
   ['opencode', { key: 'OPENCODE_API_KEY', hosts: ['opencode.ai'] }],
   ['openrouter', { key: 'OPENROUTER_API_KEY', hosts: ['openrouter.ai'] }],
   ['xai', { key: 'XAI_API_KEY', hosts: ['api.x.ai'] }],
@@ -60,7 +61,7 @@ export const opencode: Profile = {
       instructions: [join(cwd, 'AGENTS.md')],
       permission: { '*': 'allow', question: 'deny', webfetch: 'deny', websearch: 'deny' },
       agent: { title: { disable: true } },
-      experimental: { mcp_timeout: 3_600_000 },
+      experimental: { mcp_timeout: TOOL_TIMEOUT },
       autoupdate: false,
       share: 'disabled',
       snapshot: false,
@@ -81,8 +82,14 @@ export const opencode: Profile = {
       },
       files: looksInstalled,
       loginFile: 'data/opencode/auth.json',
+      loginEntry: provider,
       hosts: modelHosts(settings, provider),
     };
+  },
+
+  checkLogin(settings, saved) {
+    const { provider } = chosenModel(settings);
+    checkLoginEntry(settings, { provider, key: providers.get(provider)?.key }, saved[provider]);
   },
 };
 
@@ -91,7 +98,7 @@ function chosenModel(settings: AgentSettings): { provider: string; model: string
   if (provider && model) return { provider, model };
   throw new SetupError(
     'settings',
-    'OpenCode needs agent.model in the form provider/model, such as deepseek/deepseek-v4-pro.',
+    'OpenCode needs agent.model in the form provider/model, such as deepseek/deepseek-flash.',
   );
 }
 
@@ -122,5 +129,5 @@ function modelHosts({ baseUrl, login, env, hosts }: AgentSettings, provider: str
       `The provider "${provider}" needs a key. Set ${known.key} and list it under agent.env, or set agent.login.`,
     );
   }
-  return known?.hosts ?? [];
+  return [...(known?.hosts ?? []), ...((login && subscriptionHosts.get(provider)) || [])];
 }
