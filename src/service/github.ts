@@ -1,3 +1,4 @@
+import { SetupError } from '../domain/setup-error.ts';
 import { connectGitHub, type GitHub } from '../sources/github/index.ts';
 import type { Secrets } from './secrets.ts';
 import type { Settings } from './settings/index.ts';
@@ -16,6 +17,12 @@ export async function openGitHub(settings: Settings, secrets: Secrets): Promise<
     ...('app' in credential ? { app: { ...credential.app, onToken: secrets.remember } } : credential),
     ...(webhook && secret && { webhook: { ...webhook, secret } }),
   });
+  if (settings.signing && !('key' in settings.signing) && !github.signCommit) {
+    throw new SetupError(
+      'settings',
+      'GitHub signs commits only for an App. With a token, set signing.format to ssh or openpgp, and give signing.key.',
+    );
+  }
   if (!mergeToken) return { github, merger: github };
   return {
     github,

@@ -1,7 +1,7 @@
 import { access, constants, mkdir, readFile } from 'node:fs/promises';
 import { SetupError } from '../../domain/setup-error.ts';
 import type { Confined, Sandbox } from '../sandbox/sandbox.ts';
-import type { AgentSettings, Places, Profile, Quirks } from './profile.ts';
+import type { AgentSettings, ModelChoice, Places, Profile, Quirks } from './profile.ts';
 import { claude } from './profiles/claude.ts';
 import { codex } from './profiles/codex.ts';
 import { custom } from './profiles/custom.ts';
@@ -50,6 +50,10 @@ export async function checkAgent(settings: AgentSettings): Promise<void> {
     throw new SetupError('settings', `${settings.login} is not the JSON file of a login. ${fix}`);
   }
   profile.checkLogin?.(settings, saved);
+}
+
+export function reportsNoCost(settings: ModelChoice): boolean {
+  return profiles[settings.use].reportsNoCost?.(settings) ?? false;
 }
 
 export async function launchAgent(

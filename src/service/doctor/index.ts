@@ -3,6 +3,7 @@ import { openGitHub } from '../github.ts';
 import { loadSecrets, type Secrets, secretsInReach } from '../secrets.ts';
 import { loadSettings, type Settings } from '../settings/index.ts';
 import { ownAccountWarning } from './account.ts';
+import { costCapWarning } from './cost-caps.ts';
 import { attempt, failure, type Finding } from './finding.ts';
 import { checkGit, checkSandbox, checkState, checkTemporal, ripgrepWarning } from './machine.ts';
 
@@ -10,6 +11,9 @@ export type { Finding };
 
 const unconfined =
   'The agent can read and reach all that this account can. Remove `agent.sandbox: none` to confine it.';
+
+const unverified =
+  'An App cannot have a signing key, so GitHub shows its commits as unverified. Set `signing: { format: github }`.';
 
 /** Tries what a start needs, and goes on past a failure. It changes nothing on GitHub and calls no model. */
 export async function* checkSetUp(
@@ -25,6 +29,8 @@ export async function* checkSetUp(
   }
   yield { name: 'settings', state: 'ok', message: `${file} is valid.` };
   yield* checkWhatNeedsSecrets(settings, environment);
+  const uncounted = costCapWarning(settings);
+  if (uncounted) yield { name: 'cost', state: 'warning', message: uncounted };
   yield await attempt('state', () => checkState(settings));
   yield await attempt('git', () => checkGit(environment));
   const warning = ripgrepWarning(settings, environment);
@@ -74,6 +80,11 @@ async function* checkGitHub(settings: Settings, secrets: Secrets): AsyncGenerato
     };
     const warning = ownAccountWarning(github.account, settings.policy);
     if (warning) yield { name: 'account', state: 'warning', message: warning };
+    for (const message of await github.setupWarnings())
+      yield { name: 'repository', state: 'warning', message };
+    if (github.signCommit && settings.signing && 'key' in settings.signing) {
+      yield { name: 'signing', state: 'warning', message: unverified };
+    }
     const missing = await github.missingPermissions(settings.policy.allow);
     if (merger !== github) missing.push(...(await merger.missingPermissions([])));
     yield missing.length > 0

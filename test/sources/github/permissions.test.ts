@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { useStage } from './stage.ts';
+import { idOf, permit, useStage } from './stage.ts';
 
 describe('missing permissions on GitHub', () => {
   let github, connect, source;
@@ -35,6 +35,18 @@ describe('missing permissions on GitHub', () => {
     github.faults.readOnlyToken({ path: '/issues' });
     assert.deepEqual(await named(source), ['Issues: write']);
     assert.deepEqual(await named(await connect({ onlyMerges: true })), []);
+  });
+
+  it('are not made up when issues are switched off, which is named wherever it shows', async () => {
+    const issue = await github.as('owner').openIssue('one');
+    assert.deepEqual(await source.setupWarnings(), []);
+    await github.as('owner').changeSettings({ has_issues: false });
+    assert.deepEqual(await named(source), []);
+    assert.match((await source.setupWarnings())[0], /Issues are switched off in acme\/docs/);
+    await assert.rejects(source.send({ key: 'k', to: { thread: idOf(issue) }, text: 'x' }, permit), {
+      fault: { kind: 'gone' },
+      message: /switched off.*Settings/,
+    });
   });
 
   it('are not made up from a rate limit', async () => {

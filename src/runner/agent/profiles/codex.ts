@@ -36,6 +36,7 @@ const systemError = z.object({
 });
 
 export const codex: Profile = {
+  reportsNoCost: () => true,
   signalsFailure: (update) => systemError.safeParse(update).success,
 
   program: ({ command }) =>
@@ -58,8 +59,14 @@ export const codex: Profile = {
       ...toolServer(slowTools),
     };
     return {
-      // Its own sandbox is off, since it runs within Steward's.
-      env: { CODEX_HOME: state, NO_BROWSER: '1', INITIAL_AGENT_MODE: 'agent-full-access' },
+      env: {
+        CODEX_HOME: state,
+        NO_BROWSER: '1',
+        // Its own sandbox is off, since it runs within Steward's.
+        INITIAL_AGENT_MODE: 'agent-full-access',
+        // Otherwise the adapter skips Steward's tool server, since the settings name it too.
+        DISABLE_MCP_CONFIG_FILTERING: 'true',
+      },
       files: { 'config.toml': toml(config) },
       loginFile: 'auth.json',
       hosts: settings.login ? ['chatgpt.com', 'auth.openai.com', 'api.openai.com'] : ['api.openai.com'],
@@ -86,14 +93,13 @@ function providerByKey(settings: AgentSettings): Record<string, string | undefin
   };
 }
 
-/** ACP cannot give a server a time-out. The adapter keeps a server of the same name that the settings declare. */
+/** ACP cannot give a server a time-out. Codex takes one from its settings, if they declare that server too. */
 function toolServer(tools: Places['slowTools']): Record<string, string | number> {
   if (!tools) return {};
   const table = `mcp_servers.${tools.name}`;
   return {
     [`${table}.url`]: tools.url,
     [`${table}.tool_timeout_sec`]: TOOL_TIMEOUT / 1000,
-    ...Object.fromEntries(tools.headers.map(({ name, value }) => [`${table}.http_headers.${name}`, value])),
   };
 }
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { SetupError } from '../../../domain/setup-error.ts';
-import { keyVariable, type AgentSettings, type Profile, TOOL_TIMEOUT } from '../profile.ts';
+import { keyVariable, type AgentSettings, type ModelChoice, type Profile, TOOL_TIMEOUT } from '../profile.ts';
 import { findProgram } from '../program.ts';
 import { checkLoginEntry, subscriptionHosts } from './opencode-login.ts';
 
@@ -41,6 +41,8 @@ const looksInstalled = {
 
 export const opencode: Profile = {
   steersByPrompt: true,
+  reportsNoCost: (settings) =>
+    settings.baseUrl !== undefined && !providers.has(chosenModel(settings).provider),
 
   async program({ command }) {
     if (command)
@@ -93,7 +95,7 @@ export const opencode: Profile = {
   },
 };
 
-function chosenModel(settings: AgentSettings): { provider: string; model: string } {
+function chosenModel(settings: ModelChoice): { provider: string; model: string } {
   const [, provider, model] = /^([^/]+)\/(.+)$/.exec(settings.model ?? '') ?? [];
   if (provider && model) return { provider, model };
   throw new SetupError(

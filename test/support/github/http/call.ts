@@ -61,6 +61,7 @@ export class Call {
 
   get thread(): Thread {
     const thread = found(this.repository.threads[Number(this.params.issue_number) - 1]);
+    if (!isPull(thread)) this.requireIssues();
     if (thread.gone === 'deleted') refuse(410, 'This issue was deleted');
     if (thread.gone) {
       const { repository, number } = thread.gone.transferredTo;
@@ -93,6 +94,10 @@ export class Call {
   require(permission: Permission, author?: Account) {
     if (this.actor === author || this.repository.allows(this.actor, permission)) return;
     refuse(403, 'Resource not accessible by personal access token');
+  }
+
+  requireIssues() {
+    if (!this.repository.settings.has_issues) refuse(410, 'Issues are disabled for this repo');
   }
 
   requireUnlocked(thread: Thread) {
