@@ -64,7 +64,9 @@ function successSchemas(operation: string): Record<string, Schema> {
   );
 }
 
-const operations = Object.fromEntries(Object.keys(routes).map((name) => [name, successSchemas(name)]));
+// Routes below `stand-in/` do what only GitHub itself can, and answer without a body.
+const githubs = Object.keys(routes).filter((name) => !name.includes('/stand-in/'));
+const operations = Object.fromEntries(githubs.map((name) => [name, successSchemas(name)]));
 include('basic-error');
 include('validation-error');
 

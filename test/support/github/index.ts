@@ -8,13 +8,23 @@ import { App } from './state/app.ts';
 import { isPull, stamp } from './state/records.ts';
 import { removeThread, transferThread } from './state/threads.ts';
 import { Webhook } from './state/webhooks.ts';
+import { workflowRunOf } from './state/workflows.ts';
 import { ACTIONS, STEWARD, type AccountOptions } from './state/world.ts';
 
 export type { Actor } from './driver/actor.ts';
 export type { PostHandle, PullHandle, ThreadHandle } from './driver/handles.ts';
 export type { Fault, Match, SeenRequest } from './http/faults.ts';
 
-type CiResult = 'success' | 'failure' | 'cancelled' | 'pending';
+/** A `waiting` job waits for a person to approve its deployment. */
+type CiResult = 'success' | 'failure' | 'cancelled' | 'skipped' | 'pending' | 'waiting';
+
+interface CiOptions {
+  log?: string;
+  as?: 'check' | 'status';
+  /** By default the job has a workflow to itself. */
+  workflow?: string;
+  event?: string;
+}
 
 /** A running stand-in for GitHub, and the driver with which a story plays everyone but Steward. */
 export class GitHub {
@@ -62,7 +72,8 @@ export class GitHub {
   }
 
   /** A result completes the pending check of that name, if there is one; otherwise it is a new run. */
-  async ci(sha: string, name: string, result: CiResult, { log = '', as = 'check' } = {}) {
+  async ci(sha: string, name: string, result: CiResult, options: CiOptions = {}) {
+    const { log = '', as = 'check', workflow = name, event = 'push' } = options;
     const actions = this.as(ACTIONS);
     if (as === 'status') {
       const state = result === 'cancelled' ? 'error' : result;
@@ -70,12 +81,28 @@ export class GitHub {
       return;
     }
     const runs = this.#world.main.checkRuns;
-    const running = runs.findLast((run) => run.sha === sha && run.name === name && !run.conclusion);
-    const progress = result === 'pending' ? { status: 'in_progress' } : { conclusion: result };
+    const running = runs.findLast((run) => {
+      const home = workflowRunOf(this.#world.main, run);
+      const isSame = run.sha === sha && run.name === name && home?.name === workflow && home.event === event;
+      return isSame && !run.conclusion;
+    });
+    const status = result === 'waiting' ? result : 'in_progress';
+    const progress = result === 'pending' || result === 'waiting' ? { status } : { conclusion: result };
     const { id } = await (running
       ? actions.rest('PATCH', `check-runs/${running.id}`, progress)
-      : actions.rest('POST', 'check-runs', { name, head_sha: sha, ...progress }));
+      : actions.rest('POST', 'check-runs', { name, head_sha: sha, workflow, event, ...progress }));
     for (const run of runs) if (run.id === id) run.log = log;
+  }
+
+  /** A run of a workflow that has no job, and so no check run. */
+  async workflowWithoutJobs(sha: string, workflow: string, state: 'startup_failure' | 'action_required' | 'queued') {
+    const conclusion = state === 'queued' ? undefined : state;
+    await this.as(ACTIONS).rest('POST', 'stand-in/workflow-runs', { workflow, head_sha: sha, conclusion });
+  }
+
+  /** Merges a pull request that is in the merge queue, or takes it out as failed. */
+  async finishQueue({ number }: PullHandle, { passes = true } = {}) {
+    await this.as(ACTIONS).rest('POST', `stand-in/merge-queue/${number}`, { passes });
   }
 
   async expectPullRequest(patience: Patience = {}) {

@@ -6,6 +6,7 @@ import type { Files } from '../state/git.ts';
 import { noticePush } from '../state/pulls.ts';
 import { isPull, type Account, type Post, type Thread } from '../state/records.ts';
 import type { Repository } from '../state/repository.ts';
+import type { MergeMethod } from '../state/rules.ts';
 import type { Expectations } from './expectations.ts';
 import { PostHandle, PullHandle, ThreadHandle, type Handle } from './handles.ts';
 
@@ -35,6 +36,14 @@ export interface NewReview {
   commit?: string;
   comments?: { path: string; line: number; startLine?: number; side?: 'LEFT' | 'RIGHT'; text: string }[];
 }
+
+const NO_REVIEW_RULES = {
+  dismiss_stale_reviews_on_push: false,
+  require_code_owner_review: false,
+  require_last_push_approval: false,
+  required_approving_review_count: 0,
+  required_review_thread_resolution: false,
+};
 
 function pathOf(item: Thread | Post) {
   if (!('thread' in item)) return `issues/${item.number}`;
@@ -154,6 +163,17 @@ export class Actor {
   /** Such as `{ default_branch: 'next' }` or `{ allow_merge_commit: false }`. */
   async changeSettings(settings: Partial<Repository['settings'] & { default_branch: string }>) {
     await this.rest('PATCH', '', settings);
+  }
+
+  /** A ruleset on the default branch. */
+  async addRules({ linear, queue, methods }: { linear?: boolean; queue?: boolean; methods?: MergeMethod[] }) {
+    const rules = [
+      linear && { type: 'required_linear_history' },
+      queue && { type: 'merge_queue' },
+      methods && { type: 'pull_request', parameters: { ...NO_REVIEW_RULES, allowed_merge_methods: methods } },
+    ].filter(Boolean);
+    const conditions = { ref_name: { include: ['~DEFAULT_BRANCH'] } };
+    await this.rest('POST', 'rulesets', { name: 'Merging', enforcement: 'active', conditions, rules });
   }
 
   async retarget(pull: PullHandle, base: string) {

@@ -1,5 +1,6 @@
-import type { CheckRun, Status } from '../state/records.ts';
+import type { CheckRun, Status, WorkflowRun } from '../state/records.ts';
 import type { Repository } from '../state/repository.ts';
+import { jobsOf, progressOf, workflowRunOf } from '../state/workflows.ts';
 import { nodeId, urlFields, userJson, userOrGhostJson } from './accounts.ts';
 import { repositoryJson } from './repository.ts';
 
@@ -30,7 +31,8 @@ function appJson({ world, owner, createdAt }: Repository, { creator }: CheckRun)
 }
 
 /** A job of Actions is a check run, and shares its id. */
-function progressJson({ webUrl }: Repository, run: CheckRun) {
+function progressJson(repository: Repository, run: CheckRun) {
+  const home = workflowRunOf(repository, run);
   return {
     id: run.id,
     node_id: nodeId('CR', run.id),
@@ -38,14 +40,10 @@ function progressJson({ webUrl }: Repository, run: CheckRun) {
     head_sha: run.sha,
     status: run.status,
     conclusion: run.conclusion,
-    html_url: `${webUrl}/actions/runs/${run.suite}/job/${run.id}`,
+    html_url: `${repository.webUrl}/${home ? `actions/runs/${home.id}/job` : 'runs'}/${run.id}`,
     started_at: run.createdAt,
     completed_at: run.conclusion ? run.updatedAt : null,
   };
-}
-
-function branchAt({ branches }: Repository, sha: string) {
-  return [...branches].find(([, head]) => head === sha)?.[0] ?? null;
 }
 
 export function checkRunJson(repository: Repository, run: CheckRun) {
@@ -68,26 +66,27 @@ export function checkRunJson(repository: Repository, run: CheckRun) {
 
 export function jobJson(repository: Repository, run: CheckRun) {
   const { apiUrl } = repository;
+  const home = workflowRunOf(repository, run);
   return {
     ...progressJson(repository, run),
     url: `${apiUrl}/actions/jobs/${run.id}`,
-    run_id: run.suite,
-    run_url: `${apiUrl}/actions/runs/${run.suite}`,
+    run_id: home?.id,
+    run_url: `${apiUrl}/actions/runs/${home?.id}`,
     check_run_url: `${apiUrl}/check-runs/${run.id}`,
-    workflow_name: run.name,
-    head_branch: branchAt(repository, run.sha),
+    workflow_name: home?.name,
+    head_branch: home?.branch,
     created_at: run.createdAt,
     ...{ labels: [], runner_id: null, runner_name: null, runner_group_id: null, runner_group_name: null },
   };
 }
 
-/** Each job has a workflow run to itself, named after it. */
-export function workflowRunJson(repository: Repository, run: CheckRun) {
-  const url = `${repository.apiUrl}/actions/runs/${run.suite}`;
-  const namesakes = repository.checkRuns.filter(({ name }) => name === run.name);
+export function workflowRunJson(repository: Repository, run: WorkflowRun) {
+  const url = `${repository.apiUrl}/actions/runs/${run.id}`;
+  const namesakes = repository.workflowRuns.filter(({ name }) => name === run.name);
+  const changes = jobsOf(repository, run).map(({ updatedAt }) => updatedAt);
   return {
-    id: run.suite,
-    node_id: nodeId('WFR', run.suite),
+    id: run.id,
+    node_id: nodeId('WFR', run.id),
     check_suite_id: run.suite,
     name: run.name,
     display_title: run.name,
@@ -95,17 +94,16 @@ export function workflowRunJson(repository: Repository, run: CheckRun) {
     workflow_id: namesakes[0].id,
     run_number: namesakes.indexOf(run) + 1,
     run_attempt: 1,
-    event: 'push',
-    status: run.status,
-    conclusion: run.conclusion,
+    event: run.event,
+    ...progressOf(repository, run),
     head_sha: run.sha,
-    head_branch: branchAt(repository, run.sha),
+    head_branch: run.branch,
     head_commit: null,
     url,
-    html_url: `${repository.webUrl}/actions/runs/${run.suite}`,
+    html_url: `${repository.webUrl}/actions/runs/${run.id}`,
     ...urlFields(url, 'jobs logs check_suite cancel rerun artifacts workflow'),
     created_at: run.createdAt,
-    updated_at: run.updatedAt,
+    updated_at: changes.sort().at(-1) ?? run.updatedAt,
     run_started_at: run.createdAt,
     repository: repositoryJson(repository),
     head_repository: repositoryJson(repository),

@@ -1,6 +1,7 @@
 import { changeOf } from '../state/pulls.ts';
 import type { InlineComment, PullThread, Review } from '../state/records.ts';
 import type { Repository } from '../state/repository.ts';
+import { COPILOT_REVIEWER } from '../state/world.ts';
 import { userJson, userOrGhostJson } from './accounts.ts';
 import { commentsOn, issueUrl, mergedAt, pullUrl, reactionCountsJson } from './issues.ts';
 import { threadJson, webUrl, writingJson } from './issues.ts';
@@ -70,8 +71,10 @@ export function pullJson(thread: PullThread) {
 }
 
 export function reviewJson(review: Review) {
+  const written = writingJson(review);
   return {
-    ...writingJson(review),
+    ...written,
+    ...(written.user?.login === 'Copilot' && { user: { ...written.user, login: COPILOT_REVIEWER } }),
     state: review.state,
     commit_id: review.commit,
     submitted_at: review.submittedAt,

@@ -1,19 +1,35 @@
 import { z } from 'zod';
-import { created, found, invalid, ok, refuse } from '../http/answer.ts';
+import { created, invalid, noContent, ok, refuse } from '../http/answer.ts';
 import type { Call, Routes } from '../http/call.ts';
 import { page, shown } from '../http/lists.ts';
 import { checkRunJson, jobJson, workflowRunJson } from '../json/ci.ts';
 import { nextId, stamp, stored, type CheckRun } from '../state/records.ts';
+import { jobsOf, runForJob, startWorkflow } from '../state/workflows.ts';
 import { ACTIONS } from '../state/world.ts';
 
 const progress = z.object({
   name: z.string().optional(),
-  status: z.enum(['queued', 'in_progress', 'completed']).optional(),
+  status: z.enum(['queued', 'in_progress', 'completed', 'waiting', 'requested', 'pending']).optional(),
   conclusion: z
     .enum(['success', 'failure', 'neutral', 'cancelled', 'skipped', 'timed_out', 'action_required'])
     .optional(),
   details_url: z.url().optional(),
   output: z.object({ title: z.string(), summary: z.string(), text: z.string().optional() }).optional(),
+});
+
+/** `workflow` and `event` are the stand-in's own, for a job of Actions. By default a job has a workflow to itself. */
+const newCheckRun = progress.extend({
+  name: z.string(),
+  head_sha: z.string(),
+  workflow: z.string().optional(),
+  event: z.string().default('push'),
+});
+
+const runWithoutJobs = z.object({
+  workflow: z.string(),
+  head_sha: z.string(),
+  event: z.string().default('push'),
+  conclusion: z.enum(['startup_failure', 'failure', 'action_required']).optional(),
 });
 
 function advance(run: CheckRun, input: z.infer<typeof progress>) {
@@ -30,19 +46,20 @@ function advance(run: CheckRun, input: z.infer<typeof progress>) {
 
 const isJob = (run: CheckRun) => run.creator.login === ACTIONS;
 const jobs = (call: Call) => call.repository.checkRuns.filter(isJob);
-const jobOfRun = (call: Call) => found(jobs(call).find(({ suite }) => suite === Number(call.params.run_id)));
+const runOf = (call: Call) => call.find(call.repository.workflowRuns, 'run_id');
 const checkRunOf = (call: Call) => call.find(call.repository.checkRuns, 'check_run_id');
 
 export const checkRoutes: Routes = {
   'POST /repos/{owner}/{repo}/check-runs': (call) => {
     const { repository, actor: creator } = call;
     call.require('write');
-    const input = call.input('CheckRun', progress.extend({ name: z.string(), head_sha: z.string() }));
+    const input = call.input('CheckRun', newCheckRun);
     const sha = call.commit(input.head_sha);
     // An app has one suite for a commit; Actions has one for each workflow run.
-    const sibling = repository.checkRuns.find(
-      (old) => old.sha === sha && old.creator === creator && !isJob(old),
-    );
+    const sibling =
+      creator.login === ACTIONS
+        ? runForJob(repository, sha, input.name, input.workflow ?? input.name, input.event)
+        : repository.checkRuns.find((old) => old.sha === sha && old.creator === creator);
     const run: CheckRun = {
       ...stored(),
       ...{ sha, creator, name: input.name, suite: sibling?.suite ?? nextId() },
@@ -77,9 +94,19 @@ export const checkRoutes: Routes = {
     return page(call, runs, (run) => checkRunJson(call.repository, run), 'check_runs');
   },
 
+  /** A workflow run with no job, and so no check run: it ended before it had one, or else it is queued. */
+  'POST /repos/{owner}/{repo}/stand-in/workflow-runs': (call) => {
+    call.require('write');
+    const { workflow, head_sha, event, conclusion } = call.input('WorkflowRun', runWithoutJobs);
+    const run = startWorkflow(call.repository, call.commit(head_sha), workflow, event);
+    run.ending = conclusion;
+    if (conclusion) call.world.webhook?.workflowRun(call.repository, run, call.actor);
+    return noContent;
+  },
+
   'GET /repos/{owner}/{repo}/actions/runs': (call) => {
     const { head_sha: sha, branch, status } = call.query;
-    const runs = shown(call, jobs(call))
+    const runs = shown(call, call.repository.workflowRuns)
       .filter((run) => !sha || run.sha === sha)
       .map((run) => workflowRunJson(call.repository, run))
       .filter((run) => !branch || run.head_branch === branch)
@@ -88,10 +115,10 @@ export const checkRoutes: Routes = {
   },
 
   'GET /repos/{owner}/{repo}/actions/runs/{run_id}': (call) =>
-    ok(workflowRunJson(call.repository, jobOfRun(call))),
+    ok(workflowRunJson(call.repository, runOf(call))),
 
   'GET /repos/{owner}/{repo}/actions/runs/{run_id}/jobs': (call) =>
-    page(call, [jobOfRun(call)], (job) => jobJson(call.repository, job), 'jobs'),
+    page(call, jobsOf(call.repository, runOf(call)), (job) => jobJson(call.repository, job), 'jobs'),
 
   'GET /repos/{owner}/{repo}/actions/jobs/{job_id}': (call) =>
     ok(jobJson(call.repository, call.find(jobs(call), 'job_id'))),

@@ -1,14 +1,16 @@
 import { z } from 'zod';
 import { ok, type Answer } from '../http/answer.ts';
 import type { Call } from '../http/call.ts';
+import { nodeId } from '../json/accounts.ts';
 import { nodeIdOf } from '../json/issues.ts';
 import type { Account, Post, Thread } from '../state/records.ts';
+import { changeQueue } from './merge-queue.ts';
 
 const TYPES = { comment: 'IssueComment', review: 'PullRequestReview', inline: 'PullRequestReviewComment' };
 
 const request = z.object({
   query: z.string(),
-  variables: z.object({ ids: z.array(z.string()).optional() }).nullish(),
+  variables: z.object({ ids: z.array(z.string()), id: z.string(), head: z.string() }).partial().nullish(),
 });
 
 /** GraphQL spells a bot's login without `[bot]`. */
@@ -32,9 +34,11 @@ function nodeJson(item: Thread | Post) {
   };
 }
 
-/** Answers one query, whatever fields it selects: the edits of `nodes(ids: $ids)`. */
+/** Whatever fields it selects, answers `nodes(ids: $ids)` with edits and changes of base, and the merge queue's mutations. */
 export function graphql(call: Call): Answer {
   const { query, variables } = call.input('Query', request);
+  const mutation = /\b(en|de)queuePullRequest\b/.exec(query)?.[0];
+  if (mutation) return changeQueue(call, mutation, variables?.id, variables?.head);
   const ids = variables?.ids;
   if (!ids || !/\bnodes\s*\(\s*ids:\s*\$ids\s*\)/.test(query)) {
     return ok({ errors: [{ message: 'The stand-in answers only nodes(ids: $ids).' }] });
@@ -51,7 +55,11 @@ export function graphql(call: Call): Answer {
     ...inlineComments,
   ]);
   const byId = new Map(items.map((item) => [nodeIdOf(item), item]));
-  const nodes = ids.map((id) => byId.get(id)).map((item) => (item ? nodeJson(item) : null));
+  const events = call.world.repositories.flatMap((repository) => repository.events);
+  const nodes = ids.map((id) => {
+    const item = byId.get(id);
+    return item ? nodeJson(item) : (events.find((event) => nodeId('E', event.id) === id)?.bases ?? null);
+  });
   const errors = ids.flatMap((id, index) => {
     const message = `Could not resolve to a node with the global id of '${id}'`;
     return nodes[index] ? [] : [{ type: 'NOT_FOUND', path: ['nodes', index], message }];

@@ -12,6 +12,7 @@ import { pullRoutes } from './pulls.ts';
 import { reactionRoutes } from './reactions.ts';
 import { repositoryRoutes } from './repository.ts';
 import { reviewRoutes } from './reviews.ts';
+import { ruleRoutes } from './rules.ts';
 import { statusRoutes } from './statuses.ts';
 import { triageRoutes } from './triage.ts';
 
@@ -25,6 +26,7 @@ export const routes: Routes = {
   ...commentRoutes,
   ...reactionRoutes,
   ...pullRoutes,
+  ...ruleRoutes,
   ...reviewRoutes,
   ...inlineCommentRoutes,
   ...statusRoutes,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { created, invalid, ok } from '../http/answer.ts';
+import { created, invalid, ok, refuse } from '../http/answer.ts';
 import { bodyText, type Call, type Routes } from '../http/call.ts';
 import { page, shown, sorted, updatedSince } from '../http/lists.ts';
 import { userJson, userOrGhostJson } from '../json/accounts.ts';
@@ -94,6 +94,7 @@ export const issueRoutes: Routes = {
   },
 
   'POST /repos/{owner}/{repo}/issues': (call) => {
+    if (!call.repository.settings.has_issues) refuse(410, 'Issues are disabled for this repo');
     const input = call.input('Issue', issueChanges.extend({ title: titleText }));
     const thread = openThread(call.repository, call.actor, input.title, input.body);
     triage(call, thread, input);

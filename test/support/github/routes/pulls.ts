@@ -7,6 +7,7 @@ import { changedFileJson, commitJson } from '../json/repository.ts';
 import {
   changeOf,
   fetchCommit,
+  leaveQueue,
   markMerged,
   noticePush,
   openPulls,
@@ -14,6 +15,7 @@ import {
   setHead,
 } from '../state/pulls.ts';
 import { isPull, nextId, sameName, type Pull, type PullThread } from '../state/records.ts';
+import { mergeViolation } from '../state/rules.ts';
 import { openThread } from '../state/threads.ts';
 import { changeThread, inState, threadChanges, titleText } from './issues.ts';
 
@@ -65,6 +67,20 @@ function mergeCommit(call: Call, thread: PullThread, tree: string, input: z.infe
       : [[base.sha], `${thread.title} (#${thread.number})`];
   const message = `${input.commit_title ?? title}\n\n${input.commit_message ?? thread.title}\n`;
   return thread.repository.git.commitTree(tree, parents, call.actor.login, message);
+}
+
+function land(call: Call, thread: PullThread, input: z.infer<typeof mergeInput>) {
+  const { repository, actor } = call;
+  const tree = changeOf(thread).mergedTree ?? refuse(405, 'Pull Request is not mergeable');
+  const sha = mergeCommit(call, thread, tree, input);
+  const { base } = thread.pull;
+  // A push over HTTP can land at any moment.
+  if (repository.git.attempt(['update-ref', `refs/heads/${base.ref}`, sha, base.sha]).status !== 0) {
+    refuse(405, 'Base branch was modified. Review and try the merge again.');
+  }
+  markMerged(thread, actor, sha);
+  noticePush(repository, actor);
+  return sha;
 }
 
 export const pullRoutes: Routes = {
@@ -134,7 +150,7 @@ export const pullRoutes: Routes = {
     pullThread.pull.merge ? noContent : refuse(404, 'Not Found'),
 
   'PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge': (call) => {
-    const { pullThread: thread, repository, actor } = call;
+    const { pullThread: thread, repository } = call;
     call.require('write');
     const input = call.input('PullRequest', mergeInput.nullable()) ?? mergeInput.parse({});
     if (thread.closed) refuse(405, 'Pull Request is not mergeable');
@@ -142,15 +158,19 @@ export const pullRoutes: Routes = {
     if (input.sha && input.sha !== thread.pull.head.sha) {
       refuse(409, 'Head branch was modified. Review and try the merge again.');
     }
-    const tree = changeOf(thread).mergedTree ?? refuse(405, 'Pull Request is not mergeable');
-    const sha = mergeCommit(call, thread, tree, input);
-    const { base } = thread.pull;
-    // A push over HTTP can land at any moment.
-    if (repository.git.attempt(['update-ref', `refs/heads/${base.ref}`, sha, base.sha]).status !== 0) {
-      refuse(405, 'Base branch was modified. Review and try the merge again.');
-    }
-    markMerged(thread, actor, sha);
-    noticePush(repository, actor);
-    return ok({ sha, merged: true, message: 'Pull Request successfully merged' });
+    const violation = mergeViolation(repository, thread.pull.base.ref, input.merge_method);
+    if (violation) refuse(405, violation);
+    return ok({ sha: land(call, thread, input), merged: true, message: 'Pull Request successfully merged' });
+  },
+
+  /** Ends the pull request's wait in the merge queue, as the checks of its merge group would. */
+  'POST /repos/{owner}/{repo}/stand-in/merge-queue/{pull_number}': (call) => {
+    const thread = call.pullThread;
+    call.require('write');
+    const { passes } = call.input('MergeQueue', z.object({ passes: z.boolean() }));
+    if (!thread.pull.queued || thread.closed) refuse(409, 'Pull request is not in the queue');
+    if (passes) land(call, thread, { merge_method: 'squash' });
+    leaveQueue(thread, call.actor);
+    return noContent;
   },
 };

@@ -30,9 +30,17 @@ export function markMerged(thread: PullThread, by: Account, sha: string) {
   for (const issue of threadsClosedBy(repository, thread.body)) closeThread(issue, by);
 }
 
+export function leaveQueue(thread: PullThread, by: Account) {
+  if (!thread.pull.queued) return;
+  thread.pull.queued = false;
+  recordEvent(thread, 'removed_from_merge_queue', by);
+  thread.repository.world.webhook?.thread(thread, 'dequeued', by);
+}
+
 /** Reviews and checks stay as they are, and no workflow starts. */
 export function retarget(thread: PullThread, base: Pull['base'], by: Account, how: 'byHand' | 'automatic') {
   const bases = { oldBase: thread.pull.base.ref, newBase: base.ref };
+  leaveQueue(thread, by);
   thread.pull.base = base;
   const event = how === 'byHand' ? 'base_ref_changed' : 'automatic_base_change_succeeded';
   recordEvent(thread, event, by).bases = bases;
@@ -62,6 +70,7 @@ function followHead(thread: PullThread, by: Account) {
     recordEvent(thread, 'head_ref_deleted', by);
     return;
   }
+  leaveQueue(thread, by);
   setHead(thread, sha);
   touch(thread);
   thread.repository.world.webhook?.thread(thread, 'synchronize', by);

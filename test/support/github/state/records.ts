@@ -62,6 +62,8 @@ export interface Pull {
   head: { repository: Repository; ref: string; sha: string };
   base: { ref: string; sha: string };
   draft: boolean;
+  /** In its base's merge queue. */
+  queued?: boolean;
   merge?: { by: Account; sha: string };
 }
 
@@ -133,6 +135,18 @@ export interface CheckRun extends Stored {
   detailsUrl?: string;
   output: { title?: string; summary?: string; text?: string };
   log: string;
+}
+
+/** Its jobs are the check runs of its suite. */
+export interface WorkflowRun extends Stored {
+  sha: string;
+  suite: number;
+  /** The workflow's. */
+  name: string;
+  event: string;
+  branch: string | null;
+  /** The conclusion of a run that ended before it had a job. */
+  ending?: string;
 }
 
 // Above 32 bits, as GitHub's are.

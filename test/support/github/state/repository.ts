@@ -2,7 +2,8 @@ import { changedFiles, EMPTY_TREE, type ChangedFile } from './diff.ts';
 import { Git, type Commit } from './git.ts';
 import { nextId, sameName, stamp } from './records.ts';
 import type { Account, CheckRun, Comment, InlineComment, Label, Permission } from './records.ts';
-import type { Review, Status, Thread, ThreadEvent } from './records.ts';
+import type { Review, Status, Thread, ThreadEvent, WorkflowRun } from './records.ts';
+import type { Ruleset } from './rules.ts';
 import type { World } from './world.ts';
 
 const RANKS: Permission[] = ['none', 'read', 'triage', 'write', 'maintain', 'admin'];
@@ -44,6 +45,10 @@ export class Repository {
   inlineComments: InlineComment[] = [];
   statuses: Status[] = [];
   checkRuns: CheckRun[] = [];
+  workflowRuns: WorkflowRun[] = [];
+  rulesets: Ruleset[] = [];
+  /** Branches whose protection, which is no ruleset, asks for a linear history. */
+  readonly linearBranches = new Set<string>();
   readonly #comparisons = new Map<string, Comparison>();
 
   constructor(world: World, owner: Account, name: string, parent?: Repository) {

@@ -1,5 +1,5 @@
 import { createHmac, randomUUID } from 'node:crypto';
-import type { Account, CheckRun, Post, Status, Thread } from './records.ts';
+import type { Account, CheckRun, Post, Status, Thread, WorkflowRun } from './records.ts';
 import type { Repository } from './repository.ts';
 
 export interface Delivery {
@@ -74,6 +74,12 @@ export class Webhook {
       check_run: { id, head_sha: sha, check_suite: suite },
     };
     this.#announce(repository, creator, () => ['check_run', payload]);
+  }
+
+  /** Only of a run without jobs, whose end no check run announces. */
+  workflowRun(repository: Repository, { id, sha, branch }: WorkflowRun, sender: Account) {
+    const payload = { action: 'completed', workflow_run: { id, head_sha: sha, head_branch: branch } };
+    this.#announce(repository, sender, () => ['workflow_run', payload]);
   }
 
   status(repository: Repository, { id, sha, state, creator }: Status) {

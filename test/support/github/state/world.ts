@@ -7,6 +7,8 @@ import { Repository } from './repository.ts';
 import type { Webhook } from './webhooks.ts';
 
 export const STEWARD = 'steward-bot';
+/** Copilot's reviews bear this login, and their inline comments `Copilot`. */
+export const COPILOT_REVIEWER = 'copilot-pull-request-reviewer[bot]';
 export const ACTIONS = 'github-actions[bot]';
 
 const FIRST_FILES = {
