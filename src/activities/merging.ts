@@ -1,16 +1,25 @@
+import { activityInfo } from '@temporalio/activity';
 import type { MoveResult } from '../domain/events.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { openPull } from '../domain/pulls.ts';
+import type { ThreadId } from '../domain/thread.ts';
 import type { Ticket } from '../domain/ticket.ts';
+import type { MergeFacts } from '../intake/forge.ts';
+import { SourceError } from '../intake/source-error.ts';
 import { isPaused } from '../ledger/facts.ts';
 import { policyInForce } from '../ledger/policies.ts';
 import { mandateOf, readTicket } from '../ledger/tickets.ts';
 import { mergeRefusal } from '../policy/merge-rule.ts';
+import type { Policy } from '../policy/policy.ts';
 import type { TurnId } from '../runner/control-api.ts';
 import type { Control } from './control.ts';
 import { CalledOff, faultOf } from './failures.ts';
 import { attempting, permitFor } from './permits.ts';
 import { standingOf } from './standings.ts';
+
+const inQueue = 'It waits in the merge queue.';
+/** About four minutes of retries. A refusal that outlasts them is named like a lasting one. */
+const mostAttempts = 10;
 
 export interface MergingActivities {
   /** Applies the merge rule to the pull request as it stands, and merges exactly the head that it judged. */
@@ -47,19 +56,45 @@ async function mergeIfDue(control: Control, ticket: Ticket): Promise<string | nu
   const thread = openPull(ticket)?.thread;
   if (!thread) return 'The pull request is not open.';
   const { policy, version } = await policyInForce(ledger.db);
-  const { merge: mandateAllows } = await mandateOf(ledger.db, ticket.id);
-  const { pull, changedLines, ci, reviews } = await forge.mergeFacts(thread);
-  // An earlier attempt merged it, and its answer was lost.
-  if (ticket.claim && pull.state === 'merged') return null;
+  const { pull, queue, refusal } = await judge(control, ticket, thread, policy);
+  const mayHaveBegun = ticket.claim !== null || ticket.merge.refusal === inQueue;
+  // The queue merged it, or an earlier attempt whose answer was lost.
+  if (mayHaveBegun && pull.state === 'merged') return null;
+  if (refusal !== undefined) {
+    if (mayHaveBegun && queue === 'waiting') await forge.leaveMergeQueue(thread);
+    return refusal;
+  }
 
-  const verdicts = reviews.map(async ({ reviewer, verdict, commit }) => {
-    return { verdict, commit, allowed: (await standingOf(control, reviewer, policy)) === 'allowed' };
+  const claim = permitFor(control, { ticket: ticket.id, epoch: ticket.epoch }, 'merge', version);
+  // The write may have waited its turn, and the forge itself guards only the head.
+  const answer = await merger.merge(thread, pull.head, async () => {
+    const now = await judge(control, ticket, thread, policy);
+    if (now.refusal !== undefined || now.pull.head !== pull.head || now.pull.base !== pull.base)
+      throw new SourceError('The pull request changed just before its merge.', { kind: 'refused' });
+    return claim();
   });
-  const facts = { mandateAllows, open: pull.state === 'open', head: pull.head, changedLines, ci };
-  const refusal = mergeRefusal({ ...facts, reviews: await Promise.all(verdicts) }, policy.merge);
-  if (refusal !== undefined) return refusal;
+  if (answer.merged) return null;
+  if (answer.kind === 'queued') return inQueue;
+  if (answer.kind === 'passing' && activityInfo().attempt < mostAttempts)
+    throw new SourceError(answer.reason, { kind: 'refused' });
+  return answer.reason;
+}
 
-  const permit = permitFor(control, { ticket: ticket.id, epoch: ticket.epoch }, 'merge', version);
-  const answer = await merger.merge(thread, pull.head, permit);
-  return answer.merged ? null : answer.reason;
+/** Applies the merge rule to what the forge shows now. */
+async function judge(
+  control: Control,
+  ticket: Ticket,
+  thread: ThreadId,
+  policy: Policy,
+): Promise<MergeFacts & { readonly refusal: string | undefined }> {
+  const { merge: mandateAllows } = await mandateOf(control.ledger.db, ticket.id);
+  const facts = await control.forge.mergeFacts(thread);
+  const reviews = await Promise.all(
+    facts.reviews.map(async (review) => {
+      return { ...review, allowed: (await standingOf(control, review.reviewer, policy)) === 'allowed' };
+    }),
+  );
+  const { state, head } = facts.pull;
+  const merge = { ...facts, reviews, mandateAllows, head, open: state === 'open' };
+  return { ...facts, refusal: mergeRefusal(merge, policy.merge) };
 }

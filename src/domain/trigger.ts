@@ -24,6 +24,8 @@ export interface Message extends Occurrence {
   readonly addressee: 'steward' | 'others' | 'nobody';
   /** Where inside the thread an answer belongs, such as an inline review thread. */
   readonly anchor?: string;
+  /** Of an inline comment that is no part of a review, such as a reply. */
+  readonly inline?: InlinePlace;
   readonly review?: Review;
 }
 
@@ -32,16 +34,35 @@ export interface Review {
   readonly comments: readonly InlineComment[];
 }
 
-export interface InlineComment {
-  /** What a worker passes as `message` to answer it. */
-  readonly id: string;
-  readonly anchor: string;
+/** What an inline comment is about. */
+export interface InlinePlace {
   readonly path: string;
+  /** The last line of a range. Null for the file as a whole. */
   readonly line: number | null;
+  readonly startLine?: number;
+  /** The version of the file that the numbers count in. A removed line is only in the base's. */
+  readonly side?: 'base' | 'head';
+  /** The commit that the numbers belong to, where those lines have changed since. */
+  readonly outdatedSince?: string;
+  /** The diff, up to the last line that the comment is about. */
+  readonly hunk?: string;
+  /** Of a reply: the first comment of its inline thread, and the latest before it. */
+  readonly earlier?: readonly EarlierComment[];
+}
+
+export interface EarlierComment {
+  readonly author: string;
   readonly text: string;
 }
 
-/** A commit's checks, once they have settled. No failures means green. */
+export interface InlineComment extends InlinePlace {
+  /** What a worker passes as `message` to answer it. */
+  readonly id: string;
+  readonly anchor: string;
+  readonly text: string;
+}
+
+/** A commit's checks, once they have settled or a failure has waited long enough for the rest. No failures means green. */
 export interface CiResult extends Occurrence {
   readonly kind: 'ci';
   readonly commit: string;
@@ -57,7 +78,7 @@ export interface CiFailure {
   readonly log: string;
 }
 
-/** A pull request closed, reopened or got a new head. */
+/** A pull request closed, reopened or got a new head, or something else that bears on its merge changed. */
 export interface PullChange extends Occurrence {
   readonly kind: 'pull';
   readonly state: 'open' | 'merged' | 'closed';

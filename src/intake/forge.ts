@@ -23,8 +23,13 @@ export interface Forge {
   /** Opens a pull request, or returns the one that the branch already has. */
   openPull(draft: PullDraft, permit: Permit): Promise<Thread>;
   mergeFacts(thread: ThreadId): Promise<MergeFacts>;
-  /** Merges exactly this commit. After any failure it reads the pull request again before it answers. */
+  /**
+   * Merges exactly this commit in a way that its base allows, or adds it to the base's merge queue.
+   * After any failure it reads the pull request again before it answers.
+   */
   merge(thread: ThreadId, commit: string, permit: Permit): Promise<MergeAnswer>;
+  /** Does nothing if the pull request is in no queue. */
+  leaveMergeQueue(thread: ThreadId): Promise<void>;
   openIssue(draft: IssueDraft, permit: Permit): Promise<Thread>;
   /** The issue that Steward opened with this key, or nothing after a complete read that missed it. */
   findIssue(key: string): Promise<Thread | undefined>;
@@ -57,13 +62,23 @@ export interface IssueDraft {
 export interface MergeFacts {
   readonly pull: PullRequest;
   readonly changedLines: number;
-  readonly ci: 'passed' | 'failed' | 'pending' | 'none';
+  /** `outdated` checks passed, but not all of them began after the last change of base. */
+  readonly ci: 'passed' | 'outdated' | 'failed' | 'pending' | 'none';
+  /** `removed` from a merge queue by someone else, with no approval or check since. */
+  readonly queue?: 'waiting' | 'removed';
   /** Each reviewer's newest approval or change request that has not been dismissed. */
   readonly reviews: readonly {
     readonly reviewer: Person;
     readonly verdict: 'approved' | 'changesRequested';
     readonly commit: string | null;
+    /** The base was changed or rewritten after it. A base that was only renamed is the same. */
+    readonly ofEarlierBase: boolean;
   }[];
 }
 
-export type MergeAnswer = { readonly merged: true } | { readonly merged: false; readonly reason: string };
+export type MergeAnswer =
+  | { readonly merged: true }
+  /** The forge merges it later, if the queue's own checks pass. */
+  | { readonly merged: false; readonly kind: 'queued' }
+  /** A passing refusal may lift with nothing changed, as when the base moved at that moment. */
+  | { readonly merged: false; readonly kind: 'passing' | 'lasting'; readonly reason: string };

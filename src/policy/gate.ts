@@ -52,8 +52,12 @@ export function enabledRules(policy: Policy): Rule[] {
   return policy.rules.filter((rule) => rule.enabled);
 }
 
+/** Copilot reviews under the second login, and writes inline comments under the first. */
+const copilot = ['copilot', 'copilot-pull-request-reviewer'];
+
 /** The standing of a sender who is not a person, which takes no look-up. */
 export function machineStanding(sender: Person, policy: Policy): Standing {
   const name = sender.login.toLowerCase().replace(/\[bot\]$/, '');
-  return sender.kind === 'bot' && policy.bots.includes(name) ? 'bot' : 'nobody';
+  const names = copilot.includes(name) ? copilot : [name];
+  return sender.kind === 'bot' && names.some((one) => policy.bots.includes(one)) ? 'bot' : 'nobody';
 }

@@ -6,11 +6,13 @@ export interface MergeCase {
   readonly open: boolean;
   readonly head: string;
   readonly changedLines: number;
-  readonly ci: 'passed' | 'failed' | 'pending' | 'none';
+  readonly ci: 'passed' | 'outdated' | 'failed' | 'pending' | 'none';
+  readonly queue?: 'waiting' | 'removed';
   readonly reviews: readonly {
     readonly allowed: boolean;
     readonly verdict: 'approved' | 'changesRequested';
     readonly commit: string | null;
+    readonly ofEarlierBase: boolean;
   }[];
 }
 
@@ -24,9 +26,16 @@ export function mergeRefusal(merge: MergeCase, rule: MergeRule): string | undefi
   }
   if (merge.reviews.some((review) => review.verdict === 'changesRequested'))
     return 'A change request stands.';
-  const approvals = merge.reviews.filter((review) => review.allowed && review.commit === merge.head).length;
+  const ofHead = merge.reviews.filter((review) => review.allowed && review.commit === merge.head);
+  const approvals = ofHead.filter((review) => !review.ofEarlierBase).length;
   if (approvals < rule.approvals) {
-    return `It has ${approvals} of ${rule.approvals} approvals of its head commit by allowed people.`;
+    const why = approvals < ofHead.length ? ' Those from before its base changed do not count.' : '';
+    return `It has ${approvals} of ${rule.approvals} approvals of its head commit by allowed people.${why}`;
   }
-  return merge.ci === 'passed' ? undefined : `CI has not passed on its head commit (${merge.ci}).`;
+  if (merge.ci === 'outdated')
+    return 'CI has not passed since its base changed. Push to it, or close and reopen it, to start CI afresh.';
+  if (merge.ci !== 'passed') return `CI has not passed on its head commit (${merge.ci}).`;
+  if (merge.queue === 'removed')
+    return 'It was removed from the merge queue. A new approval or CI run has Steward add it again.';
+  return undefined;
 }

@@ -1,5 +1,6 @@
 import type { Standing } from '../domain/person.ts';
-import type { CiResult, InlineComment, Message, Trigger } from '../domain/trigger.ts';
+import type { CiResult, InlineComment, InlinePlace, Message, Trigger } from '../domain/trigger.ts';
+import { placeText, suggestionNote, surroundings, surroundingTexts } from './inline-comments.ts';
 import { paragraphs } from './layout.ts';
 import { cleaned, fairShare, literal, messageLimit, output, quoted } from './quoting.ts';
 
@@ -22,7 +23,7 @@ const verdicts = {
 
 /** The visible text of a request, with a review's inline comments or CI's failures. */
 export function triggerText(trigger: Trigger): string {
-  if (trigger.kind === 'message') return messageText(trigger, messageLimit, cleaned);
+  if (trigger.kind === 'message') return messageText(trigger, messageLimit, 'request');
   return paragraphs(happening(trigger), trigger.kind === 'ci' ? failures(trigger, logsLimit) : '');
 }
 
@@ -36,34 +37,57 @@ export function markedTrigger(trigger: Trigger, standing: Standing, limit: numbe
   const what = trigger.review ? verdicts[trigger.review.verdict] : 'Message';
   const sender = `${literal(trigger.sender.login)} (${standings[standing]})`;
   const line = `${what} ${literal(trigger.id)} from ${sender} ${where}:`;
-  return paragraphs(line, messageText(trigger, limit, quoted));
+  return paragraphs(line, messageText(trigger, limit, 'prompt'));
 }
 
 /** The limit that `markedTrigger` needs to give all of it. */
 export function sizeOf(trigger: Trigger): number {
   if (trigger.kind === 'ci') return labelledSize(trigger.failures.map(({ log }) => log));
   if (trigger.kind !== 'message') return 0;
-  return trigger.text.length + labelledSize((trigger.review?.comments ?? []).map(({ text }) => text));
+  const { text, inline, review } = trigger;
+  const ofReview = (review?.comments ?? []).flatMap((comment) => [
+    comment.text,
+    ...surroundingTexts(comment),
+  ]);
+  return text.length + labelledSize([...(inline ? surroundingTexts(inline) : []), ...ofReview]);
 }
 
 const labelledSize = (texts: readonly string[]): number =>
   texts.reduce((sum, text) => sum + labelSize + text.length, 0);
 
-function messageText({ text, review }: Message, limit: number, show: typeof quoted): string {
+/** Only a prompt has the surroundings of inline comments. A request holds nothing but its sender's words. */
+function messageText(message: Message, limit: number, use: 'request' | 'prompt'): string {
+  const { text, inline, review } = message;
   const all = review?.comments ?? [];
   const comments = all.slice(0, Math.floor(limit / labelSize));
-  const lengths = [text.length, ...comments.map((comment) => comment.text.length)];
-  const share = fairShare(lengths, limit);
+  const said = [text, ...comments.map((comment) => comment.text)].map(({ length }) => length);
+  const share = fairShare(said, limit);
+  // Surroundings get what the sender's own words leave over.
+  const left = limit - said.reduce((sum, length) => sum + Math.min(length, share), 0);
+  const others = [...(inline ? [inline] : []), ...comments].flatMap(surroundingTexts);
+  const room = left - others.length * labelSize;
+  const otherShare = fairShare(
+    others.map(({ length }) => length),
+    room,
+  );
+  const around = (place: InlinePlace): string =>
+    use === 'prompt' && room > 0 ? surroundings(place, otherShare) : '';
+  const show = use === 'prompt' ? quoted : cleaned;
   return paragraphs(
+    inline ? paragraphs(`It is an inline comment on ${placeText(inline)}.`, around(inline), 'It says:') : '',
     text.trim() === '' ? '' : show(text, share),
-    ...comments.map((comment) => inlineComment(comment, share)),
+    inline ? suggestionNote(text) : '',
+    ...comments.map((comment) => paragraphs(inlineComment(comment, share), around(comment))),
     all.length > comments.length ? `[${all.length - comments.length} more inline comments left out]` : '',
   );
 }
 
-function inlineComment({ id, path, line, text }: InlineComment, limit: number): string {
-  const place = literal(line === null ? path : `${path}:${line}`);
-  return `Inline comment ${literal(id)} on ${place}:\n${quoted(text, limit)}`;
+function inlineComment(comment: InlineComment, limit: number): string {
+  const { id, text } = comment;
+  return paragraphs(
+    `Inline comment ${literal(id)} on ${placeText(comment)}:\n${quoted(text, limit)}`,
+    suggestionNote(text),
+  );
 }
 
 function failures({ failures: all }: CiResult, limit: number): string {

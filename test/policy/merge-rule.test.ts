@@ -3,7 +3,7 @@ import { type MergeCase, mergeRefusal } from '../../src/policy/merge-rule.ts';
 import type { MergeRule } from '../../src/policy/policy.ts';
 import { policy } from '../domain/samples.ts';
 
-const approval = { allowed: true, verdict: 'approved', commit: 'c2' } as const;
+const approval = { allowed: true, verdict: 'approved', commit: 'c2', ofEarlierBase: false } as const;
 const fit: MergeCase = {
   mandateAllows: true,
   open: true,
@@ -29,6 +29,13 @@ describe('the merge rule', () => {
     ['an outsider approved', /0 of 1/, { reviews: [{ ...approval, allowed: false }] }],
     ['the approval is of an older head', /0 of 1/, { head: 'c3' }],
     ['a change request stands, of any commit', /change request/, { reviews: [approval, oldRequest] }],
+    [
+      'the approval is of an earlier base',
+      /0 of 1.*base changed/,
+      { reviews: [{ ...approval, ofEarlierBase: true }] },
+    ],
+    ['CI passed on an earlier base', /since its base changed/, { ci: 'outdated' }],
+    ['the merge queue threw it out', /removed from the merge queue/, { queue: 'removed' }],
     ['CI failed', /CI has not passed/, { ci: 'failed' }],
     ['CI is pending', /CI has not passed/, { ci: 'pending' }],
     ['there is no CI', /CI has not passed/, { ci: 'none' }],

@@ -80,4 +80,49 @@ describe('merging under merge.auto', () => {
     assert.deepEqual([merges(pull).map(({ status }) => status), pull.state()], [[409], 'open']);
     await steward.expectTicket(id, { stage: 'review', turns: 1 });
   });
+
+  it('reads the facts again just before the merge, and tries a passing refusal again', async () => {
+    const { github, steward } = stage;
+    const { id, pull } = await stage.inReview({ 'docs/again.md': 'Again.\n' });
+    await github.ci(pull.head(), 'test', 'success');
+    await github.as('owner').createBranch('release');
+    github.faults.before({ path: /rules\/branches/, times: 1 }, () =>
+      github.as('writer').retarget(pull, 'release'),
+    );
+
+    await approve('owner', pull);
+
+    await expectRefusal(id, /before its base changed/);
+    assert.deepEqual(merges(pull), []);
+    // So that the next check begins in a later second than the change of base.
+    const { events, reviews, checkRuns } = pull.record.repository;
+    for (const record of [...events, ...reviews, ...checkRuns]) github.backdate({ record }, 5);
+    github.faults.fail({ method: 'PUT', path: '/merge', times: 1 }, 405, 'Base branch was modified.');
+    await approve('owner', pull);
+    await expectRefusal(id, /CI has not passed since its base changed/);
+    await github.ci(pull.head(), 'test', 'success');
+    await steward.expectTicket(id, { outcome: 'merged' });
+    assert.deepEqual(
+      merges(pull).map(({ status }) => status),
+      [405, 200],
+    );
+  });
+
+  it('waits in a merge queue only while the rule holds', async () => {
+    const { github, steward } = stage;
+    await github.as('owner').addRules({ queue: true });
+    const { id, pull } = await stage.inReview({ 'docs/queued.md': 'Queued.\n' });
+    await github.ci(pull.head(), 'test', 'success');
+    const approval = await approve('owner', pull);
+    await expectRefusal(id, /waits in the merge queue/);
+
+    await github.as('owner').dismissReview(approval);
+    await expectRefusal(id, /0 of 1 approvals/);
+    assert.equal(pull.record.pull.queued, false);
+
+    await approve('owner', pull);
+    await expectRefusal(id, /waits in the merge queue/);
+    await github.finishQueue(pull);
+    await steward.expectTicket(id, { outcome: 'merged' });
+  });
 });

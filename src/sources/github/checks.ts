@@ -1,47 +1,27 @@
 import { z } from 'zod';
 import type { MergeFacts } from '../../intake/forge.ts';
+import {
+  type CheckRun,
+  checkRunSchema,
+  runSchema,
+  stateOfRun,
+  statusSchema,
+  type WorkflowRun,
+  workflowRunSchema,
+} from './check-payloads.ts';
 import type { Client, Reading } from './client.ts';
-import { nothingOn, understood } from './github-error.ts';
-import { stamp, text } from './payloads.ts';
+import { answered, nothingOn, understood } from './github-error.ts';
+import { type Check, isJob, standingRuns, standingStatuses, standingWorkflows } from './standing-checks.ts';
 
-/** The newest run of a check, a commit status or an Actions workflow. */
-export interface Check {
-  /** Differs for each run and each attempt. */
-  readonly run: string;
-  readonly name: string;
-  /** A cancelled run, or one that waits for a person, is `undecided`: nothing to mend, and not a pass. */
-  readonly state: 'passed' | 'failed' | 'running' | 'undecided';
-  readonly at: number;
-  readonly url: string;
-  readonly description: string;
-  /** The Actions job or workflow run that has its log. */
-  readonly job?: number;
-  readonly workflowRun?: number;
+export interface CheckReading extends Reading {
+  /** The head of the default branch also carries the runs that a schedule, a comment or a person started. */
+  readonly onDefaultBranch?: boolean;
+  /** Reads every status, and not only the newest, to learn when each began. */
+  readonly withHistory?: boolean;
 }
 
-const run = z.object({ id: z.number(), name: text, status: text, conclusion: text, html_url: text });
-const checkRun = run.extend({
-  started_at: stamp.nullish(),
-  completed_at: stamp.nullish(),
-  app: z.object({ slug: text }).nullish(),
-  output: z.object({ title: text, summary: text, text }).optional(),
-});
-const workflowRun = run.extend({
-  workflow_id: z.number(),
-  event: text,
-  run_attempt: z.number().default(1),
-  updated_at: stamp,
-});
-const status = z.object({
-  id: z.number(),
-  context: z.string(),
-  state: z.string(),
-  description: text,
-  target_url: text,
-  updated_at: stamp,
-});
-
 const hour = 3600;
+const commitEvents = /^(push|merge_group|pull_request)$/;
 
 export class Checks {
   readonly #client: Client;
@@ -51,73 +31,65 @@ export class Checks {
     this.#client = client;
   }
 
-  async on(commit: string, reading: Reading): Promise<Check[]> {
-    const runs = (await this.#checkRuns(commit, reading)) ?? (await this.#workflowRuns(commit, reading));
-    return [...runs, ...(await this.#statuses(commit, reading))];
+  /** The token was refused the check runs when it last asked, so it sees no CI service but Actions and statuses. */
+  get areIncomplete(): boolean {
+    return this.#forbiddenUntil > 0;
+  }
+
+  async on(commit: string, { onDefaultBranch, withHistory, ...reading }: CheckReading): Promise<Check[]> {
+    const runs = await this.#runs(commit, reading, onDefaultBranch ?? false);
+    const items = await (withHistory
+      ? this.#client.list(`commits/${commit}/statuses`, reading)
+      : this.#client.list(`commits/${commit}/status`, reading, 'statuses'));
+    return [...runs, ...standingStatuses(understood(z.array(statusSchema), items, 'list of statuses'))];
   }
 
   /** The jobs that made a workflow run fail, or else the check itself. */
   async failedJobs(check: Check, reading: Reading): Promise<Check[]> {
     if (check.workflowRun === undefined) return [check];
     const items = await this.#client.list(`actions/runs/${check.workflowRun}/jobs`, reading, 'jobs');
-    const jobs = understood(z.array(run), items, 'list of jobs')
-      .filter((job) => stateOf(job) === 'failed')
-      .map((job) => ({ ...check, name: job.name, url: job.html_url || check.url, job: job.id }));
+    const jobs = understood(z.array(runSchema), items, 'list of jobs')
+      .filter((job) => stateOfRun(job) === 'failed')
+      .map(({ id, name, html_url, conclusion }) => {
+        return { ...check, name, url: html_url || check.url, description: conclusion, job: id };
+      });
     return jobs.length > 0 ? jobs : [check];
   }
 
+  /** Either list will do without the other. Workflows are read first, so that none is ahead of its jobs. */
+  async #runs(commit: string, reading: Reading, onDefaultBranch: boolean): Promise<Check[]> {
+    const listed = await this.#workflowRuns(commit, reading).catch((error: unknown) => {
+      if (answered(error, 403, 404)) return error;
+      throw error;
+    });
+    const checkRuns = await this.#checkRuns(commit, reading);
+    if (listed instanceof Error) {
+      if (!checkRuns) throw listed;
+      return standingRuns(checkRuns, [], this.#client.now);
+    }
+    const workflows = listed.filter(({ event }) => !onDefaultBranch || commitEvents.test(event));
+    if (!checkRuns) return standingWorkflows(workflows);
+    const suites = new Set(workflows.map(({ check_suite_id }) => check_suite_id));
+    const counted = checkRuns.filter(
+      (run) => !onDefaultBranch || !isJob(run) || suites.has(run.check_suite?.id),
+    );
+    return standingRuns(counted, workflows, this.#client.now);
+  }
+
   /** Nothing for a token that may not read check runs, as fine-grained ones may not. */
-  async #checkRuns(commit: string, reading: Reading): Promise<Check[] | undefined> {
+  async #checkRuns(commit: string, reading: Reading): Promise<CheckRun[] | undefined> {
     if (!reading.fresh && this.#client.now < this.#forbiddenUntil) return undefined;
     const items = await this.#client
       .list(`commits/${commit}/check-runs`, reading, 'check_runs')
       .catch(nothingOn(403));
     this.#forbiddenUntil = items ? 0 : this.#client.now + hour;
-    if (!items) return undefined;
-    const runs = understood(z.array(checkRun), items, 'list of check runs');
-    return newest(runs, ({ app, name }) => `${app?.slug} ${name}`).map((found) => ({
-      run: `check ${found.id} ${found.completed_at}`,
-      name: found.name,
-      state: stateOf(found),
-      at: found.completed_at ?? found.started_at ?? this.#client.now,
-      url: found.html_url,
-      description: [found.output?.title, found.output?.summary, found.output?.text]
-        .filter(Boolean)
-        .join('\n'),
-      ...(found.app?.slug === 'github-actions' && { job: found.id }),
-    }));
+    return items && understood(z.array(checkRunSchema), items, 'list of check runs');
   }
 
-  async #workflowRuns(commit: string, reading: Reading): Promise<Check[]> {
-    const items = await this.#client.list(
-      'actions/runs',
-      { ...reading, query: { head_sha: commit } },
-      'workflow_runs',
-    );
-    const runs = understood(z.array(workflowRun), items, 'list of workflow runs');
-    return newest(runs, (found) => `${found.workflow_id} ${found.event}`).map((found) => ({
-      run: `workflow ${found.id} ${found.run_attempt}`,
-      name: found.name,
-      state: stateOf(found),
-      at: found.updated_at,
-      url: found.html_url,
-      description: found.conclusion,
-      workflowRun: found.id,
-    }));
-  }
-
-  async #statuses(commit: string, reading: Reading): Promise<Check[]> {
-    const items = await this.#client.list(`commits/${commit}/status`, reading, 'statuses');
-    return newest(understood(z.array(status), items, 'list of statuses'), ({ context }) => context).map(
-      (found) => ({
-        run: `status ${found.id}`,
-        name: found.context,
-        state: states[found.state] ?? 'undecided',
-        at: found.updated_at,
-        url: found.target_url,
-        description: found.description,
-      }),
-    );
+  async #workflowRuns(commit: string, reading: Reading): Promise<WorkflowRun[]> {
+    const query = { head_sha: commit };
+    const items = await this.#client.list('actions/runs', { ...reading, query }, 'workflow_runs');
+    return understood(z.array(workflowRunSchema), items, 'list of workflow runs');
   }
 }
 
@@ -131,23 +103,4 @@ export function ciVerdict(checks: readonly Check[], now: number, ciSettle: numbe
 
 export function isBusy(checks: readonly Check[], now: number, ciSettle: number): boolean {
   return checks.some(({ state, at }) => state === 'running' || Math.max(0, now - at) * 1000 < ciSettle);
-}
-
-const states: Readonly<Record<string, Check['state']>> = {
-  success: 'passed',
-  neutral: 'passed',
-  skipped: 'passed',
-  failure: 'failed',
-  error: 'failed',
-  timed_out: 'failed',
-  startup_failure: 'failed',
-  pending: 'running',
-};
-
-function stateOf({ status, conclusion }: z.infer<typeof run>): Check['state'] {
-  return status === 'completed' ? (states[conclusion] ?? 'undecided') : 'running';
-}
-
-function newest<T extends { id: number }>(runs: readonly T[], keyOf: (run: T) => string): T[] {
-  return [...new Map(runs.toSorted((a, b) => a.id - b.id).map((each) => [keyOf(each), each])).values()];
 }

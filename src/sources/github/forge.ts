@@ -1,26 +1,18 @@
 import { z } from 'zod';
 import { type Person, samePerson } from '../../domain/person.ts';
 import type { Thread, ThreadId } from '../../domain/thread.ts';
-import type { Forge, MergeAnswer, MergeFacts, PullDraft } from '../../intake/forge.ts';
+import type { Forge, PullDraft } from '../../intake/forge.ts';
 import { isRateLimit } from '../../intake/source-error.ts';
 import type { Permit } from '../../intake/source.ts';
-import { ciVerdict } from './checks.ts';
 import type { Client } from './client.ts';
 import type { Connection } from './connection.ts';
 import { answered, GitHubError, understood } from './github-error.ts';
+import { mergeFacts } from './merge-facts.ts';
+import { leaveMergeQueue, merge } from './merge.ts';
 import { hasKey, safeBody, safePullBody, safeTitle, withKey } from './outgoing-text.ts';
-import {
-  issueSchema,
-  type Pull,
-  pullRequestOf,
-  pullSchema,
-  type Repository,
-  reviewSchema,
-  threadOf,
-  wellFormed,
-} from './payloads.ts';
+import { issueSchema, pullRequestOf, pullSchema, type Repository, threadOf, wellFormed } from './payloads.ts';
 import { numberOf } from './references.ts';
-import { onThread } from './threads.ts';
+import { readPull } from './threads.ts';
 
 const fresh = { fresh: true };
 
@@ -45,6 +37,7 @@ export function githubForge(connection: Connection): Forge {
     openPull: (draft, permit) => openPull(client, draft, permit),
     mergeFacts: (thread) => mergeFacts(connection, thread),
     merge: (thread, commit, permit) => merge(client, thread, commit, permit),
+    leaveMergeQueue: (thread) => leaveMergeQueue(client, thread),
 
     async openIssue({ key, title, body }, permit) {
       const issue = { title: safeTitle(title), body: withKey(key, safeBody(body)) };
@@ -60,10 +53,6 @@ function latestRepository(client: Client): Promise<Repository> {
     if (isRateLimit(error)) return client.repository;
     throw error;
   });
-}
-
-function readPull(client: Client, thread: ThreadId): Promise<Pull> {
-  return onThread(client, thread, (number) => client.get(pullSchema, `pulls/${number}`, fresh));
 }
 
 async function findPull(client: Client, branch: string): Promise<Thread | undefined> {
@@ -105,52 +94,6 @@ async function closingLine(client: Client, thread: ThreadId | undefined): Promis
     return issue.pull_request ? '' : `\n\nCloses #${number}`;
   } catch (error) {
     if (answered(error, 301, 404, 410)) return '';
-    throw error;
-  }
-}
-
-async function mergeFacts({ client, checks, options }: Connection, thread: ThreadId): Promise<MergeFacts> {
-  const pull = await readPull(client, thread);
-  const size = understood(z.object({ additions: z.number(), deletions: z.number() }), pull, 'pull request');
-  const ci = ciVerdict(await checks.on(pull.head.sha, fresh), client.now, options.ciSettle);
-  // One review that cannot be read might be a change request, so none is passed over.
-  const reviews = understood(
-    z.array(reviewSchema),
-    await client.list(`pulls/${pull.number}/reviews`, fresh),
-    'review',
-  )
-    .filter(({ state }) => ['APPROVED', 'CHANGES_REQUESTED', 'DISMISSED'].includes(state))
-    .sort((a, b) => (a.submitted_at ?? 0) - (b.submitted_at ?? 0));
-  // Dismissing a change request does not bring back the approval that it replaced.
-  const standing = [...new Map(reviews.map((review) => [review.user.id, review])).values()];
-  return {
-    pull: pullRequestOf(pull),
-    changedLines: size.additions + size.deletions,
-    ci,
-    reviews: standing
-      .filter(({ state }) => state !== 'DISMISSED')
-      .map(({ user, state, commit_id }) => ({
-        reviewer: user,
-        verdict: state === 'APPROVED' ? 'approved' : 'changesRequested',
-        commit: commit_id ?? null,
-      })),
-  };
-}
-
-async function merge(client: Client, thread: ThreadId, commit: string, permit: Permit): Promise<MergeAnswer> {
-  const { allow_merge_commit, allow_squash_merge } = await client.readRepository();
-  const otherMethod = allow_squash_merge === false ? 'rebase' : 'squash';
-  const request = { sha: commit, merge_method: allow_merge_commit === false ? otherMethod : 'merge' };
-  try {
-    const answer = await onThread(client, thread, (number) =>
-      client.writing(permit, (write) => write('PUT', `pulls/${number}/merge`, request)),
-    );
-    return understood(z.object({ merged: z.literal(true) }), answer, 'answer to a merge');
-  } catch (error) {
-    if (!(error instanceof GitHubError)) throw error;
-    const pull = await readPull(client, thread).catch(() => Promise.reject(error));
-    if (pull.merged_at && pull.head.sha === commit) return { merged: true };
-    if (answered(error, 403, 404, 405, 409, 422)) return { merged: false, reason: error.message };
     throw error;
   }
 }

@@ -37,6 +37,7 @@ export const repositorySchema = z.object({
   permissions: z.object({ push: z.boolean() }).optional(),
   allow_merge_commit: z.boolean().optional(),
   allow_squash_merge: z.boolean().optional(),
+  allow_rebase_merge: z.boolean().optional(),
 });
 export type Repository = z.infer<typeof repositorySchema>;
 
@@ -70,6 +71,7 @@ export const pullSchema = issueSchema.extend({
   base: z.object({ sha: z.string(), ref: z.string(), repo: z.object({ id: z.number() }) }),
   // Lists leave out the rest.
   mergeable: z.boolean().nullish(),
+  mergeable_state: z.string().optional(),
   review_comments: z.number().optional(),
   additions: z.number().optional(),
   deletions: z.number().optional(),
@@ -94,6 +96,13 @@ export const inlineSchema = dated.extend({
   path: z.string(),
   line: z.number().nullish(),
   original_line: z.number().nullish(),
+  start_line: z.number().nullish(),
+  original_start_line: z.number().nullish(),
+  side: z.string().nullish(),
+  start_side: z.string().nullish(),
+  subject_type: z.string().nullish(),
+  original_commit_id: z.string().nullish(),
+  diff_hunk: text,
 });
 export type Inline = z.infer<typeof inlineSchema>;
 

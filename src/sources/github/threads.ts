@@ -16,6 +16,10 @@ export async function readItem(client: Client, number: number, reading: Reading 
   return issue.pull_request ? client.get(pullSchema, `pulls/${number}`, reading) : issue;
 }
 
+export function readPull(client: Client, thread: ThreadId): Promise<Pull> {
+  return onThread(client, thread, (number) => client.get(pullSchema, `pulls/${number}`, { fresh: true }));
+}
+
 /** Works on an issue or pull request. A 404 means `gone` only if the repository is there and the thread is not. */
 export async function onThread<T>(
   client: Client,

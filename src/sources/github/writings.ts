@@ -1,6 +1,7 @@
 import type { Person } from '../../domain/person.ts';
-import type { InlineComment, Message, Review as ReviewContent } from '../../domain/trigger.ts';
+import type { Message, Review as ReviewContent } from '../../domain/trigger.ts';
 import { addresseeOf } from '../../intake/mentions.ts';
+import { inlineCommentOf, placeOf, type Threaded, threaded } from './inline-comments.ts';
 import {
   type Comment,
   type Inline,
@@ -25,7 +26,7 @@ export interface Writing {
   readonly parts: readonly { readonly node: string; readonly text: string }[];
   readonly title?: string;
   readonly retitles?: readonly IssueEvent[];
-  readonly content: Pick<Message, 'thread' | 'url' | 'text' | 'scope' | 'anchor' | 'review'>;
+  readonly content: Pick<Message, 'thread' | 'url' | 'text' | 'scope' | 'anchor' | 'inline' | 'review'>;
 }
 
 export function addresseeOfWriting(writing: Writing, handles: readonly string[]): Message['addressee'] {
@@ -69,8 +70,12 @@ export function commentOf(number: number, comment: Comment): Writing {
   return { ...plain(comment), id: commentId(comment.id), content: contentOf(number, comment) };
 }
 
-export function inlineOf(number: number, inline: Inline): Writing {
-  const content = { ...contentOf(number, inline), anchor: inlineCommentOf(inline).anchor };
+export function inlineOf(number: number, inline: Threaded): Writing {
+  const content = {
+    ...contentOf(number, inline),
+    anchor: inlineCommentOf(inline).anchor,
+    inline: placeOf(inline),
+  };
   return { ...plain(inline), id: `github:inline:${inline.id}`, content };
 }
 
@@ -78,7 +83,7 @@ export function reviewId(review: Review): string {
   return `github:review:${review.id}`;
 }
 
-export function reviewOf(number: number, review: Review, inlines: readonly Inline[]): Writing {
+export function reviewOf(number: number, review: Review, inlines: readonly Threaded[]): Writing {
   const created = review.submitted_at ?? 0;
   const updated = inlines.reduce((latest, { updated_at }) => Math.max(latest, updated_at), created);
   const comments = inlines.map(inlineCommentOf);
@@ -98,31 +103,20 @@ export function reviewOf(number: number, review: Review, inlines: readonly Inlin
   };
 }
 
-export function inlineCommentOf(inline: Inline): InlineComment {
-  return {
-    id: `c${inline.id}`,
-    // GitHub takes replies only to the first comment of an inline thread.
-    anchor: String(inline.in_reply_to_id ?? inline.id),
-    path: inline.path,
-    line: inline.line ?? inline.original_line ?? null,
-    text: inline.body,
-  };
-}
-
 export interface ReviewGroups {
-  readonly reviews: readonly { readonly review: Review; readonly inlines: readonly Inline[] }[];
+  readonly reviews: readonly { readonly review: Review; readonly inlines: readonly Threaded[] }[];
   /** Inline comments that stand by themselves. GitHub wraps each reply in an empty review, which is left out. */
-  readonly replies: readonly Inline[];
+  readonly replies: readonly Threaded[];
   /** Inline comments whose review is not listed yet. */
-  readonly orphans: readonly Inline[];
+  readonly orphans: readonly Threaded[];
 }
 
 /** Puts inline comments with their reviews. Pending reviews are drafts, and are left out with their comments. */
 export function groupReviews(reviews: readonly Review[], inlines: readonly Inline[]): ReviewGroups {
-  const groups = new Map(reviews.map((review) => [review.id, { review, inlines: new Array<Inline>() }]));
-  const replies: Inline[] = [];
-  const orphans: Inline[] = [];
-  for (const inline of inlines.toSorted((a, b) => a.id - b.id)) {
+  const groups = new Map(reviews.map((review) => [review.id, { review, inlines: new Array<Threaded>() }]));
+  const replies: Threaded[] = [];
+  const orphans: Threaded[] = [];
+  for (const inline of threaded(inlines)) {
     const review = inline.pull_request_review_id;
     (review ? (groups.get(review)?.inlines ?? orphans) : replies).push(inline);
   }

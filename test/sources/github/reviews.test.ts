@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { machineStanding } from '../../../src/policy/gate.ts';
+import { markedTrigger, sizeOf, triggerText } from '../../../src/prompts/triggers.ts';
 import { inline, openPull, Reader, useStage } from './stage.ts';
 
 describe('polling GitHub for reviews', () => {
@@ -68,6 +70,46 @@ describe('polling GitHub for reviews', () => {
     await writer.replyInline(pull, first.id, 'I see');
     const reply = await reader.one(3);
     assert.deepEqual([reply.text, reply.anchor, reply.review], ['I see', `${first.id}`, undefined]);
+  });
+
+  const prompt = (trigger) => markedTrigger(trigger, 'allowed', sizeOf(trigger));
+
+  it("gives the worker a comment's range, side and hunk", async () => {
+    const lines = Array.from({ length: 200 }, (_, index) => `line ${index + 1}\n`);
+    await owner.push(pull.branch, { 'a.txt': lines.join('') });
+    const suggestion = { path: 'a.txt', startLine: 137, line: 151, text: '```suggestion\n<!-- new -->\n```' };
+    await owner.review(pull, { verdict: 'COMMENT', comments: [suggestion, { ...inline(3), side: 'LEFT' }] });
+    const text = prompt(await reader.one());
+    for (const part of ['`a.txt:137-151`', '+line 137\n', '+line 151\n', suggestion.text, 'replaces'])
+      assert.ok(text.includes(part), `${part} is not in ${text}`);
+    assert.doesNotMatch(text, /line 100\n|left out\]\n.*suggestion/);
+    assert.match(text, /`docs\/install.md:3` as it is on the base[^]*-To instal/);
+  });
+
+  it('gives the worker the place of an inline reply and what it answers, but not as its request', async () => {
+    const review = await writer.review(pull, { verdict: 'COMMENT', comments: [inline(2, 'Rename this')] });
+    const [[{ id }], seen] = [review.comments, pull.head()];
+    await github.as('steward-bot').replyInline(pull, id, 'To what?');
+    await owner.push(pull.branch, { 'docs/install.md': 'other\n' });
+    await reader.one();
+    await owner.replyInline(pull, id, 'To deux');
+    const reply = await reader.one(2);
+    assert.match(prompt(reply), new RegExp(`\`docs/install.md:2\` as of commit \`${seen}\``));
+    assert.match(prompt(reply), /\+two[^]*`writer`[^]*Rename this[^]*To what\?[^]*To deux/);
+    assert.match(triggerText(reply), /install.md:2[^]*To deux/);
+    assert.doesNotMatch(triggerText(reply), /Rename this/);
+  });
+
+  it('knows Copilot by either of its logins', async () => {
+    const copilot = github.as('Copilot');
+    const review = await copilot.review(pull, { verdict: 'COMMENT', comments: [inline(1)] });
+    await copilot.replyInline(pull, review.comments[0].id, 'Also');
+    const senders = (await reader.poll()).map(({ sender }) => sender);
+    assert.equal(new Set(senders.map(({ login }) => login)).size, 2);
+    const standings = (bot) => senders.map((sender) => machineStanding(sender, { bots: [bot] }));
+    assert.deepEqual(standings('copilot'), ['bot', 'bot']);
+    assert.deepEqual(standings('copilot-pull-request-reviewer'), ['bot', 'bot']);
+    assert.deepEqual(standings('dependabot'), ['nobody', 'nobody']);
   });
 
   it('names whoever edits a mention into an inline comment', async () => {

@@ -95,7 +95,11 @@ export class GitHub {
   }
 
   /** A run of a workflow that has no job, and so no check run. */
-  async workflowWithoutJobs(sha: string, workflow: string, state: 'startup_failure' | 'action_required' | 'queued') {
+  async workflowWithoutJobs(
+    sha: string,
+    workflow: string,
+    state: 'startup_failure' | 'action_required' | 'queued',
+  ) {
     const conclusion = state === 'queued' ? undefined : state;
     await this.as(ACTIONS).rest('POST', 'stand-in/workflow-runs', { workflow, head_sha: sha, conclusion });
   }

@@ -45,6 +45,7 @@ export async function workThrough(pass: Pass, agenda: Agenda, changed: readonly 
     unsettled: [...new Set([...unsettled.filter(wasPassedOver), ...pass.unsettled])],
     failing: [...agenda.failing.filter(wasPassedOver), ...failing],
     locked: [...pass.locked],
+    followed: [...pass.followed],
   };
 }
 

@@ -1,7 +1,16 @@
 import type { Thread } from '../../../domain/thread.ts';
 import type { ThreadChange } from '../../../domain/trigger.ts';
-import { deletedAccount, isoOf, type Issue, type IssueEvent, type Pull, pullRequestOf } from '../payloads.ts';
+import {
+  deletedAccount,
+  isoOf,
+  type Issue,
+  type IssueEvent,
+  type Pull,
+  pullRequestOf,
+  type Review,
+} from '../payloads.ts';
 import { threadId } from '../references.ts';
+import { baseEvents } from '../timeline.ts';
 import type { Pass } from './pass.ts';
 
 interface Turn {
@@ -71,12 +80,47 @@ export async function readHead(pass: Pass, pull: Pull, known: Thread | undefined
   await addPullChange(pass, pull, { id, at: pull.updated_at });
 }
 
+const mergeEvents = [...baseEvents, 'ready_for_review', 'removed_from_merge_queue'];
+
+/** Tells of the last event that bears on a merge and leaves state and head alone. */
+export async function readMergeEvents(pass: Pass, pull: Pull, events: readonly IssueEvent[]): Promise<void> {
+  const last = events.findLast(({ event }) => mergeEvents.includes(event));
+  if (last) await addPullChange(pass, pull, { id: `event:${last.id}`, at: pull.updated_at });
+}
+
+export async function noteDismissal(pass: Pass, pull: Pull, review: Review): Promise<void> {
+  if (pull.state === 'open' && pass.watched.has(pull.number))
+    await addPullChange(pass, pull, { id: `dismissed:${review.id}`, at: pull.updated_at });
+}
+
+/** For a token that may not read check runs, this is the only sign that another CI service's have passed. */
+export async function readUnseenChecks(pass: Pass, pull: Pull): Promise<void> {
+  const followed = pass.followed.get(pull.number);
+  if (!followed || !pass.connection.checks.areIncomplete || pull.mergeable_state === 'unknown') return;
+  const unstable = pull.mergeable_state === 'unstable';
+  if (followed.unstable && !unstable)
+    await addPullChange(pass, pull, { id: `stable:${pass.client.now}`, at: pull.updated_at });
+  pass.followed.set(pull.number, { ...followed, unstable });
+}
+
+export function countReopenings(pass: Pass, { number }: Pull, events: readonly IssueEvent[]): void {
+  const reopenings = events.filter(({ event }) => event === 'reopened').length;
+  if (reopenings > (pass.followed.get(number)?.reopenings ?? -1))
+    pass.followed.set(number, { reopenings, told: [] });
+}
+
+/** Ends the id of a failure or a conflict. A closing ended the work on it, so after a reopening it is news again. */
+export function sinceReopening(pass: Pass, number: number): string {
+  const reopenings = pass.followed.get(number)?.reopenings ?? 0;
+  return reopenings > 0 ? `:reopened:${reopenings}` : '';
+}
+
 export async function readConflict(pass: Pass, pull: Pull): Promise<void> {
   // GitHub works it out only once asked, and forgets it whenever the base moves.
   if (pull.mergeable === null) pass.unsettled.add(pull.number);
   if (pull.mergeable !== false) return;
   const { thread, url, head } = pullRequestOf(pull);
-  const id = `github:conflict:${pull.number}:${head}:${pull.base.sha}`;
+  const id = `github:conflict:${pull.number}:${head}:${pull.base.sha}${sinceReopening(pass, pull.number)}`;
   await pass.add({
     kind: 'conflict',
     id,

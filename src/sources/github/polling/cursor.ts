@@ -17,6 +17,8 @@ const followed = z.object({
   reopenings: z.number(),
   /** The fingerprints of the failed runs that were told last. */
   told: z.array(z.string()),
+  /** Some check had not passed, perhaps one that the token may not read. */
+  unstable: z.boolean().optional(),
 });
 export type Followed = z.infer<typeof followed>;
 

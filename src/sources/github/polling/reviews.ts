@@ -1,5 +1,7 @@
+import { inlineCommentOf, type Threaded } from '../inline-comments.ts';
 import { type Inline, inlineSchema, type Pull, type Review, reviewSchema } from '../payloads.ts';
-import { groupReviews, inlineCommentOf, inlineOf, isBare, reviewId, reviewOf } from '../writings.ts';
+import { groupReviews, inlineOf, isBare, reviewId, reviewOf } from '../writings.ts';
+import { noteDismissal } from './changes.ts';
 import { consider } from './messages.ts';
 import type { Pass } from './pass.ts';
 
@@ -14,6 +16,8 @@ export async function readReviews(pass: Pass, pull: Pull, hasChanged: boolean): 
   const { reviews, replies, orphans } = groupReviews(listed, inlines);
   const someAreMissing = inlines.length < (pull.review_comments ?? 0);
 
+  for (const review of listed) if (review.state === 'DISMISSED') await noteDismissal(pass, pull, review);
+
   const alone = [...replies];
   for (const orphan of orphans) {
     if (pass.mayLag(orphan.updated_at)) pass.unsettled.add(number);
@@ -27,7 +31,7 @@ export async function readReviews(pass: Pass, pull: Pull, hasChanged: boolean): 
     }
     // A comment that turns up apart from its review, against all waiting, is a message of its own and not lost.
     const included = stored && new Set(stored.comments.map(({ id }) => id));
-    const together: Inline[] = [];
+    const together: Threaded[] = [];
     for (const inline of all) {
       const isApart = included
         ? !included.has(inlineCommentOf(inline).id)

@@ -38,6 +38,7 @@ export async function answerRings(pass: Pass, cursor: Cursor, hints: readonly Hi
     rotation: [...newlyWatched, ...agenda.rotation.filter((number) => pass.watched.has(number))],
     unsettled: [...new Set([...unsettled, ...pass.unsettled, ...exposed])],
     locked: [...pass.locked],
+    followed: [...pass.followed],
   };
 }
 

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { saysIssuesAreOff } from '../failures.ts';
 import { answered } from '../github-error.ts';
 import { isPull, type Issue, type Pull, pullSchema, threadOf } from '../payloads.ts';
 import { threadId } from '../references.ts';
@@ -12,7 +13,7 @@ import { readReviews } from './reviews.ts';
 /** One thread to read. */
 export interface Visit {
   readonly number: number;
-  /** There is no sign of a change, so the visit keeps to five requests. */
+  /** There is no sign of a change, so the visit keeps to six requests. */
   readonly isRoutine: boolean;
   /** The issue, where a feed has just given it. */
   readonly issue?: Issue;
@@ -41,18 +42,24 @@ export async function visit(
 
   const isFollowed = isPull(item) && thread.open && pass.watched.has(number);
   if (isFollowed) await changes.readHead(pass, item, known);
-  if (!(planned.isRoutine && isFollowed && isAsKnown) || changes.lockHasChanged(pass, item)) {
+  const isQuiet = planned.isRoutine && isFollowed && isAsKnown && pass.followed.has(number);
+  if (!isQuiet || changes.lockHasChanged(pass, item)) {
     const events = await pass.events(number);
     await readOpening(pass, item, events);
     await (isPull(item)
       ? changes.readPullState(pass, item, events)
       : changes.readIssueState(pass, item, events));
     await changes.readLock(pass, item, events);
+    if (isFollowed) {
+      changes.countReopenings(pass, item, events);
+      await changes.readMergeEvents(pass, item, events);
+    }
   }
   if (isPull(item)) await readReviews(pass, item, !planned.isRoutine);
   if (isFollowed) {
     await changes.readConflict(pass, item);
     await readPullCi(pass, item);
+    await changes.readUnseenChecks(pass, item);
   }
   return item;
 }
@@ -69,6 +76,8 @@ async function currentItem(
     if (isPullRequest) return await pass.client.get(pullSchema, `pulls/${number}`, pass.reading);
     return await readItem(pass.client, number, pass.reading);
   } catch (error) {
+    // The issue is back once issues are switched on again.
+    if (answered(error, 410) && saysIssuesAreOff(error.message)) throw error;
     // A single 404 may be a read that lags behind the thread's creation.
     if (!answered(error, 301, 410) && !(answered(error, 404) && failedBefore)) throw error;
     if (pass.watched.has(number))

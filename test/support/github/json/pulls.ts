@@ -48,10 +48,17 @@ export function listedPullJson(thread: PullThread) {
   };
 }
 
+function checkedState({ repository, pull }: PullThread) {
+  const runs = repository.checkRuns.filter(({ sha }) => sha === pull.head.sha);
+  const newest = new Map(runs.map((run) => [`${run.creator.id} ${run.name}`, run.conclusion ?? '']));
+  const passed = [...newest.values()].every((end) => ['success', 'neutral', 'skipped'].includes(end));
+  return passed ? 'clean' : 'unstable';
+}
+
 export function pullJson(thread: PullThread) {
   const { repository, pull, closed } = thread;
   const { commits, files, mergedTree } = changeOf(thread);
-  const state = mergedTree ? 'clean' : 'dirty';
+  const state = mergedTree ? checkedState(thread) : 'dirty';
   return {
     ...listedPullJson(thread),
     user: userOrGhostJson(repository.world, thread.author),

@@ -10,7 +10,10 @@ const TYPES = { comment: 'IssueComment', review: 'PullRequestReview', inline: 'P
 
 const request = z.object({
   query: z.string(),
-  variables: z.object({ ids: z.array(z.string()), id: z.string(), head: z.string() }).partial().nullish(),
+  variables: z
+    .object({ ids: z.array(z.string()), id: z.string(), head: z.string() })
+    .partial()
+    .nullish(),
 });
 
 /** GraphQL spells a bot's login without `[bot]`. */

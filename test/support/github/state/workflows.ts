@@ -25,7 +25,10 @@ export function runForJob(repository: Repository, sha: string, job: string, work
 
 const WORST_FIRST = ['failure', 'timed_out', 'cancelled', 'action_required', 'success', 'neutral', 'skipped'];
 
-export function progressOf(repository: Repository, run: WorkflowRun): Pick<CheckRun, 'status' | 'conclusion'> {
+export function progressOf(
+  repository: Repository,
+  run: WorkflowRun,
+): Pick<CheckRun, 'status' | 'conclusion'> {
   if (run.ending) return { status: 'completed', conclusion: run.ending };
   const jobs = jobsOf(repository, run);
   const conclusion = WORST_FIRST.find((worst) => jobs.some((job) => job.conclusion === worst));
