@@ -3,7 +3,62 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { costCapWarning } from '../../src/service/doctor/cost-caps.ts';
+import { checkSetUp } from '../../src/service/doctor/index.ts';
 import { ripgrepWarning } from '../../src/service/doctor/machine.ts';
+import { startGitHub } from '../support/github/index.ts';
+
+describe("the doctor's look at GitHub", () => {
+  let github, dir;
+  beforeEach(async () => {
+    github = await startGitHub();
+    dir = mkdtempSync(path.join(tmpdir(), 'steward-doctor-test-'));
+  });
+  afterEach(() => {
+    rmSync(dir, { recursive: true });
+    return github.close();
+  });
+
+  /** What is not well, up to the agent's check. */
+  async function complaints(env, more = {}) {
+    const file = path.join(dir, 'steward.yaml');
+    const settings = {
+      github: { repository: 'acme/docs', apiUrl: github.url, writeInterval: '1ms' },
+      agent: { model: 'a/b' },
+      policy: { allow: ['owner'] },
+      ...more,
+    };
+    writeFileSync(file, JSON.stringify(settings));
+    const lines = [];
+    for await (const { name, state, message } of checkSetUp(file, env)) {
+      if (name === 'agent') break;
+      if (state !== 'ok') lines.push(`${state} ${name}: ${message}`);
+    }
+    return lines.join('\n');
+  }
+
+  const GITHUB_TOKEN = 'token-steward-bot';
+
+  it('fails either token if it cannot write', async () => {
+    const env = { GITHUB_TOKEN, GITHUB_MERGE_TOKEN: 'token-writer' };
+    assert.equal(await complaints(env), '');
+    github.faults.readOnlyToken({ login: 'writer' });
+    assert.match(await complaints(env), /^failed permissions: Give GITHUB_MERGE_TOKEN/);
+    github.faults.readOnlyToken();
+    assert.match(
+      await complaints({ GITHUB_TOKEN }),
+      /^failed permissions: Give GITHUB_TOKEN[^]*classic token/,
+    );
+  });
+
+  it('warns of absent issues, and of a protected pattern that matches no file', async () => {
+    await github.as('owner').changeSettings({ has_issues: false });
+    const policy = { allow: ['owner'], limits: { protectedPaths: ['docs/', 'delpoy/'] } };
+    assert.match(
+      await complaints({ GITHUB_TOKEN }, { policy }),
+      /^warning repository: Issues.*\nwarning .*delpoy/,
+    );
+  });
+});
 
 describe("the doctor's look at the cost caps", () => {
   const priced = { use: 'opencode', model: 'deepseek/deepseek-flash' };

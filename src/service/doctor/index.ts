@@ -6,6 +6,7 @@ import { ownAccountWarning } from './account.ts';
 import { costCapWarning } from './cost-caps.ts';
 import { attempt, failure, type Finding } from './finding.ts';
 import { checkGit, checkSandbox, checkState, checkTemporal, ripgrepWarning } from './machine.ts';
+import { checkPatterns } from './patterns.ts';
 
 export type { Finding };
 
@@ -94,6 +95,7 @@ async function* checkGitHub(settings: Settings, secrets: Secrets): AsyncGenerato
           state: 'ok',
           message: 'None is missing. Steward can push, reply and open pull requests.',
         };
+    yield* checkPatterns(github, settings.policy.limits);
   } catch (error) {
     yield failure('github', error);
   }

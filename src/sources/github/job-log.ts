@@ -16,7 +16,7 @@ export async function jobLog(
     const address = await client.locate(`actions/jobs/${job}/logs`, { signal });
     // The address is signed and on another host, which must not get the token.
     const deadline = AbortSignal.timeout(timeout);
-    const response = await fetch(address, { signal: AbortSignal.any([signal, deadline]) });
+    const response = await client.fetch(address, { signal: AbortSignal.any([signal, deadline]) });
     let end = '';
     for await (const chunk of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
       deadline.throwIfAborted();
