@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { ControlApi } from '../runner/control-api.ts';
 import { checkAgent, createRouter, createRunner, type Router } from '../runner/index.ts';
 import type { Runner } from '../runner/runner.ts';
@@ -14,13 +15,18 @@ export function sandboxFor(
     agent,
     router,
     signing,
+    runners,
   }: Partial<Settings> & Pick<Settings, 'file' | 'stateDir' | 'agent'>,
   { files }: Pick<Secrets, 'files'>,
 ): Promise<Sandbox> {
-  const credentials = [agent.login, router?.login, signing?.format === 'ssh' ? signing.key : undefined];
+  const signingKey = signing?.format === 'ssh' ? signing.key : undefined;
+  const credentials = [agent.login, router?.login, signingKey, runners?.tls?.key];
+  const paths = statePaths(stateDir);
   return openSandbox({
     kind: agent.sandbox,
-    dir: statePaths(stateDir).sandbox,
+    dir: paths.sandbox,
+    workplaces: [paths.tickets, paths.router],
+    tokenFile: join(stateDir, 'panel-token'),
     hidden: [stateDir, file, ...files, ...credentials.filter((path) => path !== undefined)],
     mounts: agent.mounts,
   });

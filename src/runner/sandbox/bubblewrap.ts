@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { SetupError } from '../../domain/setup-error.ts';
 import { mountArguments } from './file-system.ts';
 import type { Launcher } from './launch.ts';
-import { Network, NETWORK_MOUNT } from './network.ts';
+import { Network, NETWORK_MOUNT, type Networks } from './network.ts';
 import type { Confined, ProcessSpec, Sandbox, SandboxPaths } from './sandbox.ts';
 import { findProgram, findToolchain, SYSTEM_NPM_SETTINGS } from './toolchain.ts';
 
@@ -43,6 +43,7 @@ export async function openBubblewrap(launcher: Launcher, paths: SandboxPaths): P
   await mkdir(state, { mode: 0o700 });
   for (const [name, content] of Object.entries(ETC)) await writeFile(join(state, name), content);
   const toolchain = findToolchain(paths.mounts);
+  const networks: Networks = { dir: state, served: new Map(), tokenFile: paths.tokenFile };
 
   async function spawn(spec: ProcessSpec): Promise<Confined> {
     const mounts = mountArguments({
@@ -51,7 +52,7 @@ export async function openBubblewrap(launcher: Launcher, paths: SandboxPaths): P
       hidden: [...paths.hidden, state, ...SYSTEM_NPM_SETTINGS],
     });
     const offline = spec.hosts.length === 0 && spec.reaches === undefined && spec.serves === undefined;
-    const network = offline ? undefined : await Network.open(state, spec);
+    const network = offline ? undefined : await Network.open(networks, spec);
     const argv = [
       ...[bwrap, ...ISOLATION, ...mounts],
       ...Object.keys(ETC).flatMap((name) => ['--ro-bind', join(state, name), join('/etc', name)]),

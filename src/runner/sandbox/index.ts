@@ -11,6 +11,6 @@ export interface SandboxOptions extends SandboxPaths {
 }
 
 export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
-  const launcher = await Launcher.open(options.dir);
+  const launcher = await Launcher.open(options.dir, options.workplaces ?? []);
   return options.kind === 'none' ? unconfined(launcher) : openBubblewrap(launcher, options);
 }

@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process';
-import { createHash, randomUUID } from 'node:crypto';
 import { mkdir, realpath } from 'node:fs/promises';
 import { PassThrough } from 'node:stream';
-import { killProcess, killTrees, TREE_VARIABLE } from './process-tree.ts';
+import { killOldRelease } from './old-release.ts';
+import { killProcess, killTrees } from './process-tree.ts';
 import type { Confined } from './sandbox.ts';
+import { markOf, Marks, withMark } from './tree-mark.ts';
 
 export interface Launch {
   readonly argv: readonly string[];
@@ -15,33 +16,34 @@ export interface Launch {
 
 /** Starts process trees, and sees to it that none outlives its root, the sandbox or a restart. */
 export class Launcher {
-  readonly #mark: string;
+  readonly #marks: Marks;
   readonly #running = new Set<Confined>();
   #closed = false;
 
-  private constructor(mark: string) {
-    this.#mark = mark;
+  private constructor(marks: Marks) {
+    this.#marks = marks;
   }
 
   /** First kills what a crashed service with the same directory left running. */
-  static async open(dir: string): Promise<Launcher> {
+  static async open(dir: string, workplaces: readonly string[]): Promise<Launcher> {
     await mkdir(dir, { recursive: true, mode: 0o700 });
-    const mark = createHash('sha256')
-      .update(await realpath(dir))
-      .digest('hex');
-    await killTrees(mark);
-    return new Launcher(mark);
+    const path = await realpath(dir);
+    const marks = new Marks(path);
+    await killTrees((pid) => marks.isOnAnyTree(pid));
+    await killOldRelease(path, workplaces);
+    return new Launcher(marks);
   }
 
   async launch({ argv, cwd, env, network }: Launch): Promise<Confined> {
-    const [program = '', ...args] = argv;
+    const [program] = argv;
     if (this.#closed) throw new Error(`Cannot start ${program}: the sandbox is closed.`);
-    const mark = `${this.#mark}/${randomUUID()}`;
-    const child = spawn(program, args, { cwd, env: { ...env, [TREE_VARIABLE]: mark }, detached: true });
+    const mark = this.#marks.next();
+    const isMarked = (candidate: number): boolean => markOf(candidate) === mark;
+    const child = spawn('/bin/sh', withMark(mark, argv), { cwd, env, detached: true });
     const { pid } = child;
     if (pid === undefined) {
       const cause = await new Promise<Error>((resolve) => child.once('error', resolve));
-      throw new Error(`Cannot start ${program} in ${cwd} (${cause.message}). Check that both exist.`, {
+      throw new Error(`Cannot start ${program} in ${cwd} (${cause.message}). Check that it exists.`, {
         cause,
       });
     }
@@ -50,7 +52,7 @@ export class Launcher {
     child.stdin.on('error', () => undefined);
     const exited = new Promise<number | null>((resolve) => child.once('exit', resolve)).then(async (code) => {
       killProcess(-pid);
-      await killTrees(mark, pid);
+      await killTrees(isMarked, pid);
       await network?.close();
       this.#running.delete(confined);
       return code;
@@ -64,7 +66,7 @@ export class Launcher {
       reach: async (port) => network?.reach(port),
       kill: async () => {
         // Frozen first, the root keeps its descendants traceable while they are collected.
-        if (child.kill('SIGSTOP')) await killTrees(mark, pid);
+        if (child.kill('SIGSTOP')) await killTrees(isMarked, pid);
         child.kill('SIGKILL');
         await exited;
       },

@@ -3,10 +3,13 @@ import { readFileSync } from 'node:fs';
 import { type FileHandle, mkdtemp, open, rm, writeFile } from 'node:fs/promises';
 import { connect, createServer, type ListenOptions, type Server, type Socket } from 'node:net';
 import { extname, join } from 'node:path';
-import { PassThrough, pipeline } from 'node:stream';
+import { PassThrough } from 'node:stream';
 import { type Endpoint, HostList } from './host-list.ts';
+import { openOperatorPort, type OperatorPort } from './operator-port.ts';
+import { previewGate } from './preview.ts';
 import { createProxy } from './proxy.ts';
 import type { ProcessSpec } from './sandbox.ts';
+import { type Dial, forward, splice } from './splice.ts';
 
 /** Where a network's directory appears inside the sandbox, read-only. */
 export const NETWORK_MOUNT = '/run/steward';
@@ -17,6 +20,14 @@ const FIRST_PROXY_PORT = 31_280;
 const MAX_CONNECTIONS = 512;
 const LOCAL = '127.0.0.1';
 
+/** What the networks of one runner share. */
+export interface Networks {
+  readonly dir: string;
+  /** The jobs' ports. One sandbox reaches another's directly, not through the operator's gate. */
+  readonly served: Map<number, Dial>;
+  readonly tokenFile: string | undefined;
+}
+
 /**
  * The host's end of one sandbox's private network. Every socket is the host's own and only the bridge
  * dials, so the host never connects to a path that the sandbox could have replaced.
@@ -25,6 +36,7 @@ export class Network {
   readonly dir: string;
   readonly env: Record<string, string> = {};
   readonly #handle: FileHandle;
+  readonly #shared: Networks;
   readonly #servers: Server[] = [];
   readonly #connections = new Set<Socket>();
   readonly #orders = new PassThrough();
@@ -32,18 +44,20 @@ export class Network {
   readonly #unanswered: ((listening: boolean) => void)[] = [];
   readonly #bridged = new Map<string, Promise<void>>();
   #hasLapsed: ProcessSpec['hasLapsed'];
+  #preview: OperatorPort | undefined;
   #sockets = 0;
   #over = false;
 
-  private constructor(dir: string, handle: FileHandle) {
+  private constructor(dir: string, handle: FileHandle, shared: Networks) {
+    this.#shared = shared;
     this.dir = dir;
     this.#handle = handle;
   }
 
-  static async open(parent: string, spec: ProcessSpec): Promise<Network> {
+  static async open(shared: Networks, spec: ProcessSpec): Promise<Network> {
     const hosts = new HostList(spec.hosts);
-    const dir = await mkdtemp(join(parent, 'net-'));
-    const network = new Network(dir, await open(dir));
+    const dir = await mkdtemp(join(shared.dir, 'net-'));
+    const network = new Network(dir, await open(dir), shared);
     try {
       await network.#start(spec, hosts);
     } catch (error) {
@@ -65,6 +79,8 @@ export class Network {
 
   async close(): Promise<void> {
     this.#giveUp();
+    if (this.#preview) this.#shared.served.delete(this.#preview.port);
+    await this.#preview?.close();
     for (const connection of this.#connections) connection.destroy();
     await Promise.all(this.#servers.map((server) => once(server.close(), 'close')));
     await this.#handle.close();
@@ -114,6 +130,8 @@ export class Network {
     const inside = { host: host === 'localhost' ? LOCAL : host, port };
     return this.#bridge(inside, (connection) => {
       if (this.#hasLapsed?.(port)) return void connection.destroy();
+      const job = inside.host === LOCAL && this.#shared.served.get(port);
+      if (job) return forward(connection, job);
       splice(connection, this.#track(connect({ host, port, allowHalfOpen: true, noDelay: true })));
     });
   }
@@ -139,18 +157,23 @@ export class Network {
     throw new Error(`Port ${parseInt(address)} is taken inside the sandbox.`);
   }
 
-  /** For each visitor the bridge is asked to dial out, and the two connections are joined. */
+  /** For each visitor the bridge is asked to dial out. */
   async #serve(port: number): Promise<void> {
-    const visitors: Socket[] = [];
+    const waiting: ((connection: Socket) => void)[] = [];
     await this.#listen(this.#socket('served'), (connection) => {
-      const visitor = visitors.shift();
-      if (visitor) splice(visitor, connection);
+      const next = waiting.shift();
+      if (next) next(connection);
       else connection.destroy();
     });
-    await this.#listen({ host: LOCAL, port }, (visitor) => {
-      visitors.push(visitor);
-      this.#orders.write(`dial served ${port}\n`);
-    });
+    const dial: Dial = () =>
+      new Promise((resolve, reject) => {
+        if (waiting.length >= MAX_CONNECTIONS)
+          return reject(new Error(`Port ${port} has too many visitors.`));
+        waiting.push(resolve);
+        this.#orders.write(`dial served ${port}\n`);
+      });
+    this.#preview = await openOperatorPort(port, previewGate(dial, this.#shared.tokenFile));
+    this.#shared.served.set(port, dial);
   }
 
   /** Named through the open directory, since a socket's path may have only 108 bytes. */
@@ -175,9 +198,4 @@ export class Network {
     this.#over = true;
     for (const answer of this.#unanswered.splice(0)) answer(false);
   }
-}
-
-function splice(one: Socket, other: Socket): void {
-  pipeline(one, other, () => undefined);
-  pipeline(other, one, () => undefined);
 }

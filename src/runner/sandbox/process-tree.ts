@@ -1,27 +1,24 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** Children inherit it, so it names a tree after its root has gone, which a reusable pid cannot. */
-export const TREE_VARIABLE = 'STEWARD_TREE';
-
 export interface LiveProcess {
   readonly pid: number;
   readonly parent: number;
   readonly session: number;
-  readonly environment: readonly string[];
+  readonly marked: boolean;
 }
 
 export interface Members {
   readonly pids: readonly number[];
-  /** All that are known to be the tree's. They find its orphans in a later look. */
+  /** All that the tree is known to have opened. They find its orphans in a later look. */
   readonly sessions: readonly number[];
 }
 
-/** Kills the processes whose mark starts with `mark`, with their sessions and descendants, and waits for them. */
-export async function killTrees(mark: string, rootSession?: number): Promise<void> {
+/** Kills the marked processes, their descendants and the sessions that any of them opened, and waits for them. */
+export async function killTrees(isMarked: (pid: number) => boolean, rootSession?: number): Promise<void> {
   let sessions: readonly number[] = rootSession === undefined ? [] : [rootSession];
   for (;;) {
-    const members = membersAmong(liveProcesses(), mark, sessions);
+    const members = membersAmong(liveProcesses(isMarked), sessions);
     if (members.pids.filter(killProcess).length === 0) return;
     sessions = members.sessions;
     await sleep(10);
@@ -37,45 +34,40 @@ export function killProcess(pid: number): boolean {
   }
 }
 
-/** Every tree starts in a session of its own, so whatever shares one belongs to it. */
-export function membersAmong(live: readonly LiveProcess[], mark: string, known: readonly number[]): Members {
-  // Session 0 is the kernel's, and in a container that of its first process.
-  const candidates = live.filter(({ session }) => session > 0);
+/** A session holds only descendants of the process that opened it, so it belongs to the tree if that one does. */
+export function membersAmong(live: readonly LiveProcess[], known: readonly number[]): Members {
   const sessions = new Set(known);
   const found = new Set<number>();
-  const belongs = (candidate: LiveProcess): boolean =>
-    sessions.has(candidate.session) ||
-    found.has(candidate.parent) ||
-    candidate.environment.some((entry) => entry.startsWith(`${TREE_VARIABLE}=${mark}`));
+  const belongs = ({ marked, session, parent }: LiveProcess): boolean =>
+    marked || sessions.has(session) || found.has(parent);
   for (;;) {
-    const more = candidates.filter((candidate) => !found.has(candidate.pid) && belongs(candidate));
+    const more = live.filter((candidate) => !found.has(candidate.pid) && belongs(candidate));
     if (more.length === 0) return { pids: [...found], sessions: [...sessions] };
-    for (const member of more) {
-      found.add(member.pid);
-      sessions.add(member.session);
+    for (const { pid, session } of more) {
+      found.add(pid);
+      if (session === pid) sessions.add(session);
     }
   }
 }
 
-/** `read` gives one of the process's files under /proc. Nothing if the process has ended. */
-export function liveProcess(pid: number, read: (file: string) => string): LiveProcess | undefined {
-  // In this order: a new root has its mark only after it has left its parent's session, which must live.
-  const environment = read('environ').split('\0');
-  const stat = read('stat');
-  const [state, parent, , session] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+/** From the text of /proc/PID/stat. Nothing if the process has ended. */
+export function parseStat(stat: string): { parent: number; session: number; terminal: number } | undefined {
+  const [state, parent, , session, terminal] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   if (!state || state === 'Z' || state === 'X') return undefined;
-  return { pid, parent: Number(parent), session: Number(session), environment };
+  return { parent: Number(parent), session: Number(session), terminal: Number(terminal) };
 }
 
-function liveProcesses(): LiveProcess[] {
+function liveProcesses(isMarked: (pid: number) => boolean): LiveProcess[] {
   if (!existsSync('/proc/self/stat')) return [];
-  return readdirSync('/proc')
-    .filter((name) => /^\d+$/.test(name))
-    .flatMap((pid) => liveProcess(Number(pid), (file) => readProc(pid, file)) ?? []);
+  const pids = readdirSync('/proc').map(Number).filter(Number.isInteger);
+  return pids.flatMap((pid) => {
+    const stat = parseStat(readProc(pid, 'stat'));
+    return stat ? { pid, ...stat, marked: isMarked(pid) } : [];
+  });
 }
 
 /** Empty for a process that has just ended, or is another user's. */
-function readProc(pid: string, file: string): string {
+export function readProc(pid: number, file: string): string {
   try {
     return readFileSync(`/proc/${pid}/${file}`, 'utf8');
   } catch {

@@ -14,6 +14,10 @@ export interface SandboxPaths {
   readonly hidden: readonly string[];
   /** Further paths that every process may read. */
   readonly mounts: readonly string[];
+  /** Holds the token with which other accounts may visit a served port. */
+  readonly tokenFile?: string;
+  /** Where its processes work, and so where release 0.1.0 may have left some. */
+  readonly workplaces?: readonly string[];
 }
 
 export interface ProcessSpec {
@@ -30,7 +34,7 @@ export interface ProcessSpec {
   readonly reaches?: readonly number[];
   /** Asked at each connection to one of those, since another program can take the port of a job that has ended. */
   readonly hasLapsed?: (port: number) => boolean;
-  /** A port of its own that appears on the runner's loopback. */
+  /** A port of its own that appears on the runner's loopback, for the operator. */
   readonly serves?: number;
   /** Hears of each `name:port` that the proxy denies it. */
   readonly onDenied?: (host: string) => void;

@@ -13,7 +13,8 @@ export async function openFixture(kind: SandboxOptions['kind']) {
   const state = join(root, 'state'.repeat(25));
   const own = join(state, 'T-1');
   mkdirSync(own, { recursive: true });
-  const options = { kind, dir: join(state, 'sandbox'), hidden: [state, join(root, '.env')], mounts: [] };
+  const [dir, tokenFile] = [join(state, 'sandbox'), join(state, 'panel-token')];
+  const options = { kind, dir, tokenFile, hidden: [state, join(root, '.env')], mounts: [] };
   const sandbox = await openSandbox(options);
   const place = { cwd: own, env: {}, writable: [own], readable: [], hosts: [] };
   const servers: Server[] = [];

@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
+import { mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { openSandbox } from '../../../src/runner/sandbox/index.ts';
+import { killProcess } from '../../../src/runner/sandbox/process-tree.ts';
 import { eventually } from '../../support/eventually.ts';
 import { needsSandbox } from '../../support/sandbox.ts';
 import { type Fixture, openFixture, sleeper } from './fixture.ts';
@@ -21,7 +24,7 @@ for (const kind of ['none', 'bubblewrap'] as const) {
     it('see only the variables that they are given', async () => {
       const { output } = await t.run('env', { env: { GIVEN: 'yes' } });
       const names = output.match(/^\w+/gm)?.filter((name) => !['PWD', 'SHLVL', '_'].includes(name));
-      assert.deepEqual(names?.sort(), ['GIVEN', 'LANG', 'PATH', 'STEWARD_TREE']);
+      assert.deepEqual(names?.sort(), ['GIVEN', 'LANG', 'PATH']);
     });
 
     it('take a large input, and keep their output for a late reader', async () => {
@@ -46,10 +49,10 @@ for (const kind of ['none', 'bubblewrap'] as const) {
       const [doomed, spared] = [sleeper(), sleeper()];
       const { sleep } = doomed;
       const tree = await t.start(
-        `(setsid ${sleep} &); (env -i ${sleep} &); env -i setsid ${sleep} & ${sleep}`,
+        `(setsid ${sleep} &); (env -i ${sleep} &); (cd /; env -i setsid ${sleep} &); env -i setsid ${sleep} & ${sleep}`,
       );
       await t.start(spared.sleep);
-      await eventually(() => doomed.alive() === 4 && spared.alive() === 1);
+      await eventually(() => doomed.alive() === 5 && spared.alive() === 1);
       await tree.kill();
       assert.deepEqual([doomed.alive(), spared.alive()], [0, 1]);
       await t.sandbox.close();
@@ -95,3 +98,49 @@ for (const kind of ['none', 'bubblewrap'] as const) {
     });
   });
 }
+
+describe('processes with the variable by which release 0.1.0 marked its own', () => {
+  let t: Fixture, options, mark, started;
+  before(function () {
+    if (process.platform !== 'linux') this.skip();
+  });
+  beforeEach(async () => {
+    t = await openFixture('none');
+    options = { ...t.options, dir: join(t.state, 'old'), workplaces: [t.own] };
+    mkdirSync(options.dir);
+    mark = `${createHash('sha256').update(realpathSync(options.dir)).digest('hex')}/a-tree`;
+    started = [];
+  });
+  afterEach(async () => {
+    for (const pid of started) killProcess(-pid);
+    await t.close();
+  });
+  function inSession(command: string, cwd: string, env = {}) {
+    const variables = { PATH: process.env.PATH, ...env };
+    started.push(spawn('sh', ['-c', command], { cwd, env: variables, detached: true, stdio: 'ignore' }).pid);
+  }
+
+  it('are killed where that release left them, without the sessions of others that they are in', async () => {
+    const [old, bystander] = [sleeper(), sleeper()];
+    inSession(`(env -i ${old.sleep} &); ${old.sleep}`, t.own, { STEWARD_TREE: mark });
+    inSession(`STEWARD_TREE=${mark} ${old.sleep} & ${bystander.sleep}`, t.own);
+    await eventually(() => old.alive() === 3 && bystander.alive() === 1);
+
+    await (await openSandbox(options)).close();
+
+    assert.deepEqual([old.alive(), bystander.alive()], [0, 1]);
+  });
+
+  it("are not looked at outside Steward's directories, nor after the first start", async () => {
+    const { sleep, alive } = sleeper();
+    inSession(sleep, t.root, { STEWARD_TREE: mark });
+    await eventually(() => alive() === 1);
+    await (await openSandbox(options)).close();
+    inSession(sleep, t.own, { STEWARD_TREE: mark });
+    await eventually(() => alive() === 2);
+
+    await (await openSandbox(options)).close();
+
+    assert.equal(alive(), 2);
+  });
+});
