@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { copyFile, mkdir, readdir, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { statePaths } from '../../src/service/paths.ts';
+import { eventually } from '../support/eventually.ts';
 import { deliver, sh } from '../support/parts.ts';
 import { embeddedServerOf, processesOf } from '../support/processes.ts';
 import { staged } from '../support/stage.ts';
@@ -10,7 +11,7 @@ import { Steward } from '../support/steward.ts';
 describe('the state directory', () => {
   const stage = staged({ embedded: true });
 
-  it("can lose Temporal's database while a killed service's server still runs, and no reply is repeated", async () => {
+  it("can lose Temporal's database after a kill, which ends the server too, and no reply is repeated", async () => {
     const { github, agent, steward } = stage;
     const { issue, id, turn } = await stage.working();
     const leftover = embeddedServerOf(steward);
@@ -19,13 +20,13 @@ describe('the state directory', () => {
     await turn.call('reply', { text: 'Half way there.' }).catch(() => undefined);
     await issue.expectReply('Half way there.');
     await turn.dead();
-    assert.ok(isLeft());
+    assert.ok(leftover);
+    await eventually(() => !isLeft(), { what: 'the server to end' });
 
     for (const name of await readdir(steward.stateDir))
       if (name.startsWith('temporal.db')) await rm(path.join(steward.stateDir, name));
     await steward.start();
 
-    assert.ok(!isLeft());
     const next = await agent.nextTurn();
     assert.equal(next.session, turn.session);
     await deliver(next);

@@ -11,7 +11,7 @@ function orEmpty(read: () => string) {
 }
 
 /** The live processes that run in this service's scratch folder, or name it. Linux only. */
-export function processesOf({ dir }: Steward) {
+export function processesOf({ dir }: Pick<Steward, 'dir'>) {
   return readdirSync('/proc')
     .map(Number)
     .filter(Number.isInteger)
@@ -26,9 +26,12 @@ export function processesOf({ dir }: Steward) {
 const parentOf = (pid: number) =>
   Number(/^PPid:\s*(\d+)/m.exec(orEmpty(() => readFileSync(`/proc/${pid}/status`, 'utf8')))?.[1]);
 
-/** The id of the embedded Temporal server that the running service has started: always its own child. */
-export function embeddedServerOf(steward: Steward) {
+const descendsFrom = (pid: number, ancestor: number | undefined): boolean =>
+  pid > 1 && (pid === ancestor || descendsFrom(parentOf(pid), ancestor));
+
+/** The id of the embedded Temporal server that the running service has started. */
+export function embeddedServerOf(steward: Pick<Steward, 'dir' | 'pid'>) {
   return processesOf(steward).find(
-    ({ pid, command }) => command.includes(' server start-dev ') && parentOf(pid) === steward.pid,
+    ({ pid, command }) => command.includes(' server start-dev ') && descendsFrom(pid, steward.pid),
   )?.pid;
 }

@@ -48,6 +48,7 @@ async function start() {
   const [port, uiPort] = [await freePort(), await freePort()];
   const directory = await mkdtemp(path.join(tmpdir(), 'steward-temporal-'));
   const server = await startDevServer({
+    wrapper: [],
     port,
     uiPort,
     // By default no timer fires sooner than a second ahead, which would slow every poll and back-off.

@@ -1,7 +1,16 @@
 import assert from 'node:assert/strict';
 import { execFile, execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
@@ -11,7 +20,7 @@ const script = path.join(import.meta.dirname, '../../temporal-dev.sh');
 
 // Temporal's download site, conda and the CLI itself are stand-ins here. The real CLI runs in service/temporal.
 describe('temporal-dev.sh', () => {
-  let home, site, archive, requests, cached;
+  let home, site, archive, requests, cached, pinned;
 
   function program(name, body) {
     const file = path.join(home, name);
@@ -22,7 +31,7 @@ describe('temporal-dev.sh', () => {
 
   function run(args, env = {}) {
     const TEMPORAL_DOWNLOAD_URL = `http://127.0.0.1:${site.address().port}`;
-    return promisify(execFile)(script, args, {
+    return promisify(execFile)(pinned, args, {
       env: { HOME: home, PATH: `${home}/bin`, TEMPORAL_DOWNLOAD_URL, ...env },
     });
   }
@@ -33,12 +42,18 @@ describe('temporal-dev.sh', () => {
     cached = path.join(home, '.cache/repo-steward/temporal-1.7.0/bin/temporal');
     mkdirSync(path.join(home, 'bin'));
     const tools =
-      'for tool in bash cp curl gzip mkdir mktemp mv rm sed tar tr uname; do command -v $tool; done';
+      'for tool in bash cp curl date env gzip mkdir mktemp mv rm sed sha256sum tar tr uname; do command -v $tool; done';
     for (const tool of execFileSync('sh', ['-c', tools], { encoding: 'utf8' }).trim().split('\n')) {
       symlinkSync(tool, path.join(home, 'bin', path.basename(tool)));
     }
-    program('release/temporal', 'echo "$$ $*"');
+    program('release/temporal', 'env >>"$HOME/seen"; echo "$$ $*"');
     archive = execFileSync('tar', ['-czf', '-', '-C', path.join(home, 'release'), 'temporal']);
+    // The script, as it would be if this archive were the release.
+    const checksum = createHash('sha256').update(archive).digest('hex');
+    pinned = path.join(home, 'temporal-dev.sh');
+    writeFileSync(pinned, readFileSync(script, 'utf8').replace(/\b[\da-f]{64}\b/g, checksum), {
+      mode: 0o755,
+    });
     requests = [];
     site = createServer((request, response) => {
       requests.push(request.url);
@@ -51,11 +66,11 @@ describe('temporal-dev.sh', () => {
     rmSync(home, { recursive: true });
   });
 
-  it('prefers TEMPORAL_CLI to PATH, and PATH to its cached copy', async () => {
-    program(path.relative(home, cached), '');
+  it('prefers TEMPORAL_CLI to the pinned version, and that to PATH', async () => {
+    program('bin/temporal', '');
     assert.equal(await found(), cached);
-    const onPath = program('bin/temporal', '');
-    assert.equal(await found(), onPath);
+    requests = [];
+    assert.equal(await found(), cached);
     const TEMPORAL_CLI = program('mine', '');
     assert.equal(await found({ TEMPORAL_CLI }), TEMPORAL_CLI);
     await assert.rejects(found({ TEMPORAL_CLI: `${home}/none` }), { stderr: /not a program/ });
@@ -83,6 +98,34 @@ describe('temporal-dev.sh', () => {
     requests = [];
     assert.match((await run([])).stdout, /server start-dev/);
     assert.deepEqual(requests, []);
+  });
+
+  it('takes the one on PATH where it cannot install, and tries again only on another day', async () => {
+    const onPath = program('bin/temporal', '');
+    const whole = archive;
+    archive = 'Blocked by the firewall';
+    const { stdout, stderr } = await run(['--print-cli']);
+    assert.equal(stdout, `${onPath}\n`);
+    assert.match(stderr, /^Using Temporal CLI .*could not be installed/m);
+
+    archive = whole;
+    assert.deepEqual([await found(), requests.length], [onPath, 1]);
+    program('.cache/repo-steward/not-installed', '2001-01-01');
+    assert.equal(await found(), cached);
+  });
+
+  it('runs nothing of an archive that is not the release', async () => {
+    pinned = script;
+    await assert.rejects(found(), { stderr: /is not Temporal CLI 1.7.0 .* its SHA-256 is [\da-f]{64}/ });
+    assert.ok(!readdirSync(home).includes('seen'));
+  });
+
+  it('shows no secret to the installer, the trial run or the server', async () => {
+    program('bin/conda', 'env >>"$HOME/seen"; exit 1');
+    await run([], { GITHUB_TOKEN: 'secret', DEEPSEEK_API_KEY: 'secret', ANY: 'secret', no_proxy: 'here' });
+    const seen = readFileSync(path.join(home, 'seen'), 'utf8');
+    assert.deepEqual([seen.match(/^HOME=/gm)?.length, seen.match(/^no_proxy=/gm)?.length], [3, 1]);
+    assert.doesNotMatch(seen, /secret/);
   });
 
   it('keeps nothing of a download that was cut short', async () => {

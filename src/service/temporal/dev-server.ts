@@ -1,19 +1,20 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync, readFileSync, statSync } from 'node:fs';
-import { connect } from 'node:net';
-import path from 'node:path';
-import { createInterface } from 'node:readline';
-import { text } from 'node:stream/consumers';
+import { Socket } from 'node:net';
+import { extname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SetupError } from '../../domain/setup-error.ts';
-import { signalGroup } from './leftover.ts';
+import { killProcess } from '../../runner/sandbox/process-tree.ts';
+import { script } from './cli.ts';
+import type { Placement } from './private-network.ts';
 
-const script = path.join(import.meta.dirname, '../../../temporal-dev.sh');
+export { findCli } from './cli.ts';
 
-export interface DevServerOptions {
-  readonly port: number;
-  readonly uiPort: number;
+/** Read when this module loads, so both ends are of one version whatever happens to the installation later. */
+const keeper = readFileSync(new URL(`keeper${extname(import.meta.url)}`, import.meta.url));
+
+export interface DevServerOptions extends Placement {
   readonly args: readonly string[];
   readonly env: NodeJS.ProcessEnv;
   readonly logFile: string;
@@ -21,31 +22,16 @@ export interface DevServerOptions {
 
 export interface DevServer {
   readonly exited: Promise<void>;
+  dial(which: 'port' | 'uiPort'): Promise<Socket>;
   stop(): Promise<void>;
 }
 
-/** The path of the Temporal CLI, which temporal-dev.sh installs if need be. */
-export async function findCli(env: NodeJS.ProcessEnv, log: (message: string) => void): Promise<string> {
-  const child = spawn('bash', [script, '--print-cli'], { env, stdio: ['ignore', 'pipe', 'pipe'] });
-  const said: string[] = [];
-  createInterface(child.stderr).on('line', (line) => {
-    if (/^(Installing|Downloading) Temporal/.test(line)) log(line);
-    else if (line.trim()) said.push(line.trim());
-  });
-  const [printed] = await Promise.all([text(child.stdout), once(child, 'close')]).catch(() => {
-    throw new SetupError('machine', 'The embedded Temporal server needs bash. Put it on PATH.');
-  });
-  if (child.exitCode === 0) return printed.trim();
-  const [fix = 'temporal-dev.sh was interrupted.', cause] = said.reverse();
-  throw new SetupError('machine', cause ? `${fix} (${cause})` : fix);
-}
-
-/** Runs temporal-dev.sh, and returns once the server listens. */
+/** Runs temporal-dev.sh, and returns once the server listens. It ends when this process does. */
 export async function startDevServer(options: DevServerOptions): Promise<DevServer> {
   for (let attempt = 1; ; attempt++) {
     const logged = statSync(options.logFile, { throwIfNoEntry: false })?.size ?? 0;
     const server = launch(options);
-    if (await comesUp(server, options)) return server;
+    if (await comesUp(server)) return server;
     await server.stop();
 
     const output = readFileSync(options.logFile).subarray(logged).toString().trim();
@@ -59,51 +45,65 @@ export async function startDevServer(options: DevServerOptions): Promise<DevServ
   }
 }
 
-function launch({ port, uiPort, args, env, logFile }: DevServerOptions): DevServer {
+function launch(options: DevServerOptions): DevServer {
+  const { wrapper, port, uiPort, args, env, logFile } = options;
+  const [program = '', ...rest] = [
+    ...[...wrapper, process.execPath, '--input-type=module', '-'],
+    ...['bash', script, ...args, '--port', `${port}`, '--ui-port', `${uiPort}`],
+  ];
   const output = openSync(logFile, 'a');
   // In a process group of its own it outlives Ctrl-C, until the workers that need it have shut down.
-  const child = spawn('bash', [script, ...args, '--port', `${port}`, '--ui-port', `${uiPort}`], {
-    env,
-    detached: true,
-    stdio: ['ignore', output, output],
-  });
+  const child = spawn(program, rest, { env, detached: true, stdio: ['pipe', output, output, 'ipc'] });
   closeSync(output);
+  child.stdin?.on('error', () => undefined).end(keeper);
 
-  function signal(name: NodeJS.Signals): void {
-    if (child.pid && child.exitCode === null && child.signalCode === null) signalGroup(child.pid, name);
+  const dialling = new Map<unknown, (socket: unknown) => void>();
+  let dialled = 0;
+  child.on('message', (id, socket) => dialling.get(id)?.(socket));
+
+  // Whichever of its processes died, the others go too.
+  const killGroup = (): void => void (child.pid && killProcess(-child.pid));
+  process.once('exit', killGroup);
+  function ended(): void {
+    killGroup();
+    process.off('exit', killGroup);
+    for (const answer of dialling.values()) answer(undefined);
   }
-  const kill = (): void => signal('SIGKILL');
-  process.once('exit', kill);
-  const forget = (): void => void process.off('exit', kill);
-  const exited = once(child, 'exit').then(forget, forget);
+  const exited = once(child, 'exit').then(ended, ended);
 
   return {
     exited,
+    dial: (which) =>
+      new Promise((resolve, reject) => {
+        const id = String((dialled += 1));
+        function answer(socket: unknown): void {
+          dialling.delete(id);
+          if (socket instanceof Socket) resolve(socket.on('error', () => undefined));
+          else reject(new Error('The embedded Temporal server is not listening.'));
+        }
+        dialling.set(id, answer);
+        child.send(`${id} ${options[which]}`, (error) => error && answer(undefined));
+      }),
     async stop() {
-      signal('SIGTERM');
-      // All that it acknowledged is on disk, so a slow shutdown is not worth the wait.
-      const timer = setTimeout(kill, 2000);
+      if (child.connected) child.disconnect();
+      const timer = setTimeout(killGroup, 3000);
       await exited;
       clearTimeout(timer);
     },
   };
 }
 
-async function comesUp({ exited }: DevServer, { port, uiPort }: DevServerOptions): Promise<boolean> {
+async function comesUp(server: DevServer): Promise<boolean> {
   const deadline = Date.now() + 60_000;
-  const gone = exited.then(() => true);
-  while (Date.now() < deadline && !(await Promise.race([gone, sleep(50, false)]))) {
-    if ((await isListening(port)) && (await isListening(uiPort))) return true;
+  const gone = server.exited.then(() => true);
+  while (Date.now() < deadline && !(await Promise.race([gone, sleep(20, false)]))) {
+    try {
+      (await server.dial('port')).destroy();
+      (await server.dial('uiPort')).destroy();
+      return true;
+    } catch {
+      // Not yet.
+    }
   }
   return false;
-}
-
-async function isListening(port: number): Promise<boolean> {
-  const socket = connect(port, '127.0.0.1');
-  const listening = await once(socket, 'connect').then(
-    () => true,
-    () => false,
-  );
-  socket.destroy();
-  return listening;
 }

@@ -1,106 +1,120 @@
-import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { mkdir, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { createServer } from 'node:net';
+import { copyFile, mkdir, realpath, stat, truncate } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { msToTs } from '@temporalio/common/lib/time.js';
 import { SetupError } from '../../domain/setup-error.ts';
-import { isOwnVariable } from '../settings/secret-shapes.ts';
-import { findCli, startDevServer, type DevServer } from './dev-server.ts';
+import { findCli, serverVariables } from './cli.ts';
+import { prepareDatabase } from './database-file.ts';
+import { startDevServer, type DevServer } from './dev-server.ts';
 import { causeOf } from './failure.ts';
 import { killServersOn } from './leftover.ts';
+import { openPorts, type PortsOptions } from './ports.ts';
+import { placeServer } from './private-network.ts';
 import { ensureSearchAttributes } from './search-attributes.ts';
 import { embeddedTarget, openConnection } from './target.ts';
 
-export interface EmbeddedOptions {
-  /** The caller holds its lock, so any server on it is a leftover. */
-  readonly stateDir: string;
-  readonly port: number;
-  readonly uiPort: number;
+/** The caller holds the lock of `stateDir`, so any server on it is a leftover. */
+export interface EmbeddedOptions extends PortsOptions {
   readonly env: NodeJS.ProcessEnv;
   /** The embedded server died, and a new one is ready. */
   readonly onRestart: () => void;
   readonly log: (message: string) => void;
 }
 
+export interface Embedded {
+  /** False where other accounts can reach the server past Steward's two ports. */
+  readonly isPrivate: boolean;
+  stop(): Promise<void>;
+}
+
 const largestLog = 10 * 1024 * 1024;
 
 /** Runs the embedded server, and runs it again whenever it dies, until `stop`. */
-export async function runEmbedded(options: EmbeddedOptions): Promise<{ stop(): Promise<void> }> {
-  const { log, onRestart } = options;
+export async function runEmbedded(options: EmbeddedOptions): Promise<Embedded> {
+  const { stateDir, port, env, log, onRestart } = options;
+  await mkdir(stateDir, { recursive: true, mode: 0o700 });
+  const database = path.join(await realpath(stateDir), 'temporal.db');
+  const logFile = path.join(stateDir, 'temporal.log');
   const stopping = new AbortController();
   const { signal } = stopping;
-  let server = await start(options);
+  let server: DevServer | undefined;
+  let isPrivate = false;
+  let restarting = Promise.resolve();
+
+  const patience = (await killServersOn(database)) ? 10_000 : 0;
+  const dial: DevServer['dial'] = (which) => server?.dial(which) ?? Promise.reject(new Error('Not started.'));
+  const ports = await openPorts(options, dial, patience);
+
+  async function start(): Promise<void> {
+    const [cli, placement] = await Promise.all([findCli(env, log), placeServer(env.PATH), capLog(logFile)]);
+    const wasPrivate = isPrivate;
+    isPrivate ||= placement.wrapper.length > 0;
+    if (wasPrivate && placement.wrapper.length === 0) {
+      throw new Error('bubblewrap cannot give the embedded Temporal server its private network any more.');
+    }
+    const run = (file: string): Promise<DevServer> =>
+      startDevServer({
+        ...placement,
+        args: ['--db-filename', file],
+        env: serverVariables(env, cli),
+        logFile,
+      });
+    const make = async (file: string): Promise<void> => (await run(file)).stop();
+    const finish = await prepareDatabase({ database, cli, make, log });
+    server = await run(database);
+    try {
+      await setUp(port);
+      await finish();
+    } catch (error) {
+      await server.stop();
+      const message = `The embedded Temporal server could not be set up (${causeOf(error)}). See ${logFile}.`;
+      throw new SetupError('machine', message);
+    }
+    void server.exited.then(() => {
+      restarting = restart().catch((error: unknown) => log(causeOf(error)));
+    });
+  }
 
   async function restart(): Promise<void> {
     if (signal.aborted) return;
     log('The embedded Temporal server stopped. Starting it again.');
     for (let delay = 500; !signal.aborted; delay = Math.min(2 * delay, 10_000)) {
       try {
-        server = await start(options);
+        await start();
       } catch (error) {
         log(causeOf(error));
         await sleep(delay, undefined, { signal }).catch(() => undefined);
         continue;
       }
-      watch();
       if (!signal.aborted) onRestart();
       return;
     }
   }
 
-  let restarting = Promise.resolve();
-  function watch(): void {
-    void server.exited.then(() => {
-      restarting = restart().catch((error: unknown) => log(causeOf(error)));
-    });
-  }
-  watch();
-
+  await start().catch(async (error: unknown) => {
+    await ports.close();
+    throw error;
+  });
+  const capping = setInterval(() => void capLog(logFile), 60_000).unref();
   return {
+    isPrivate,
     async stop() {
       stopping.abort();
+      clearInterval(capping);
       await restarting;
-      await server.stop();
+      await ports.close();
+      await server?.stop();
     },
   };
 }
 
-async function start({ stateDir, port, uiPort, env, log }: EmbeddedOptions): Promise<DevServer> {
-  await mkdir(stateDir, { recursive: true, mode: 0o700 });
-  const database = path.join(await realpath(stateDir), 'temporal.db');
-  const logFile = path.join(stateDir, 'temporal.log');
-
-  const patience = (await killServersOn(database)) ? 10_000 : 0;
-  await requireFree(port, 'temporal.port', patience);
-  await requireFree(uiPort, 'temporal.uiPort', patience);
-  const cli = await findCli(env, log);
-
-  // The server makes its tables only in a file that is absent, so one whose making was cut short is useless.
-  const unfinished = `${database}.unfinished`;
-  if (!existsSync(database) || existsSync(unfinished)) {
-    await writeFile(unfinished, '');
-    for (const suffix of ['', '-wal', '-shm', '-journal']) await rm(database + suffix, { force: true });
-  }
-  if (existsSync(logFile) && (await stat(logFile)).size > largestLog) await rename(logFile, `${logFile}.old`);
-
-  const harmless = Object.entries(env).filter(([name]) => !isOwnVariable(name));
-  const server = await startDevServer({
-    port,
-    uiPort,
-    args: ['--db-filename', database],
-    env: { ...Object.fromEntries(harmless), TEMPORAL_CLI: cli },
-    logFile,
-  });
+/** Copied and emptied, since the running server keeps the file open. */
+async function capLog(logFile: string): Promise<void> {
   try {
-    await setUp(port);
-    await rm(unfinished, { force: true });
-    return server;
-  } catch (error) {
-    await server.stop();
-    const message = `The embedded Temporal server could not be set up (${causeOf(error)}). See ${logFile}.`;
-    throw new SetupError('machine', message);
+    if ((await stat(logFile)).size <= largestLog) return;
+    await copyFile(logFile, `${logFile}.old`).finally(() => truncate(logFile));
+  } catch {
+    // There is no log yet, or no room for the copy.
   }
 }
 
@@ -117,28 +131,5 @@ async function setUp(port: number): Promise<void> {
     });
   } finally {
     await connection.close();
-  }
-}
-
-async function requireFree(port: number, setting: string, patience: number): Promise<void> {
-  const deadline = Date.now() + patience;
-  for (;;) {
-    const probe = createServer((socket) => socket.destroy()).listen(port, '127.0.0.1');
-    try {
-      await once(probe, 'listening');
-      await once(probe.close(), 'close');
-      return;
-    } catch (error) {
-      if (Date.now() < deadline) {
-        await sleep(25);
-        continue;
-      }
-      const busy = causeOf(error).includes('EADDRINUSE');
-      throw new SetupError(
-        'machine',
-        `Port ${port} ${busy ? 'is in use' : `cannot be opened (${causeOf(error)})`}. Free it, set another ` +
-          `${setting}, or set TEMPORAL_ADDRESS to use a Temporal server that is already running.`,
-      );
-    }
   }
 }

@@ -17,12 +17,17 @@ export interface Temporal {
   close(): Promise<void>;
 }
 
+const openToAll =
+  'bubblewrap cannot run here, so every account on this machine can reach the embedded Temporal server. ' +
+  'Install bubblewrap, or set TEMPORAL_ADDRESS to a server with a login.';
+
 /** Connects to the server that the environment names, or else starts the embedded one. */
 export async function connectTemporal(options: EmbeddedOptions): Promise<Temporal> {
   const external = externalTarget(options.env);
   const target = external ?? embeddedTarget(options.port);
   const { namespace } = target;
   const embedded = external ? undefined : await runEmbedded(options);
+  if (embedded?.isPrivate === false) options.log(openToAll);
 
   let forClient: Connection | undefined;
   let forWorkers: NativeConnection | undefined;

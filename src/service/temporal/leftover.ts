@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { readdir, readFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
+import { killProcess } from '../../runner/sandbox/process-tree.ts';
 
 /**
  * Kills each server that runs on this database, and says whether there was one. A server is known by its
@@ -11,16 +12,8 @@ export async function killServersOn(database: string): Promise<boolean> {
     ({ line }) =>
       / server start-dev |temporal-dev\.sh /.test(line) && line.includes(` --db-filename ${database} --`),
   );
-  for (const { pid } of servers) signalGroup(pid, 'SIGKILL');
+  for (const { pid } of servers) killProcess(pid);
   return servers.length > 0;
-}
-
-export function signalGroup(leader: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(-leader, signal);
-  } catch {
-    // It has ended already.
-  }
 }
 
 async function commandLines(): Promise<{ pid: number; line: string }[]> {

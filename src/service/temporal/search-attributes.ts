@@ -16,11 +16,12 @@ export async function ensureSearchAttributes(connection: Connection, namespace: 
   // Asking by a query first serves accounts that may use the attributes but not list them.
   if (await areUsable(connection, namespace)) return;
   await addMissing(connection, namespace).catch((error: unknown) => {
-    if (!hasStatus(error, 'alreadyExists')) throw refusal(namespace, causeOf(error));
+    if (!hasStatus(error, 'alreadyExists')) throw refusal(connection, namespace, causeOf(error));
   });
   const deadline = Date.now() + patience;
   while (!(await areUsable(connection, namespace))) {
-    if (Date.now() > deadline) throw refusal(namespace, 'they were added, but did not become usable');
+    if (Date.now() > deadline)
+      throw refusal(connection, namespace, 'they were added, but did not become usable');
     await sleep(50);
   }
 }
@@ -48,11 +49,16 @@ async function areUsable({ workflowService }: Connection, namespace: string): Pr
   }
 }
 
-function refusal(namespace: string, cause: string): SetupError {
-  const flags = searchAttributes.map((name) => `--name ${name} --type Keyword`).join(' ');
+function refusal({ options }: Connection, namespace: string, cause: string): SetupError {
+  const each = (flags: (name: string) => string): string => searchAttributes.map(flags).join(' ');
+  const onCloud = `tcld namespace search-attributes add --namespace ${namespace} ${each((name) => `--search-attribute ${name}=Keyword`)}`;
+  const selfHosted = `temporal operator search-attribute create --namespace ${namespace} ${each((name) => `--name ${name} --type Keyword`)}`;
+  // A private link to Cloud has an address of the customer's choice, but its namespaces are always NAME.ACCOUNT.
+  const fix = /\.(tmprl\.cloud|temporal\.io)(:\d+)?$/i.test(options.address)
+    ? `Add them as Keywords in Temporal Cloud's UI, or run: ${onCloud}`
+    : `Have its administrator run: ${selfHosted}${namespace.includes('.') ? ` (on Temporal Cloud: ${onCloud})` : ''}`;
   return new SetupError(
     'machine',
-    `Cannot add Steward's search attributes to the Temporal namespace ${namespace} (${cause}). ` +
-      `Have its administrator run: temporal operator search-attribute create --namespace ${namespace} ${flags}`,
+    `Cannot add Steward's search attributes to the Temporal namespace ${namespace} (${cause}). ${fix}`,
   );
 }

@@ -16,12 +16,14 @@ export function embeddedTarget(port: number): Target {
   return { namespace: 'default', options: { address: `127.0.0.1:${port}` } };
 }
 
-/** The server that Temporal's usual variables or profile name, if they name one. */
+/** The server that Temporal's usual variables name, directly or through a profile. */
 export function externalTarget(env: NodeJS.ProcessEnv): Target | undefined {
   const set = Object.entries(env).flatMap(([name, value]) => (value ? [[name, value] as const] : []));
   try {
     const { namespace, connectionOptions } = loadClientConnectConfig({
       overrideEnvVars: Object.fromEntries(set),
+      // The default profile is the operator's own, for other work. Nothing of it is used unless it is asked for.
+      disableFile: !env.TEMPORAL_PROFILE && !env.TEMPORAL_CONFIG_FILE,
     });
     const { address } = connectionOptions;
     return address

@@ -1,15 +1,25 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, readFile, readlink, realpath, rm, symlink, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { promisify } from 'node:util';
+import Sqlite from 'better-sqlite3';
+import { findProgram } from '../../../src/runner/sandbox/toolchain.ts';
+import { script } from '../../../src/service/temporal/cli.ts';
 import { connectTemporal } from '../../../src/service/temporal/index.ts';
 import { killServersOn } from '../../../src/service/temporal/leftover.ts';
 import { ensureSearchAttributes, searchAttributes } from '../../../src/service/temporal/search-attributes.ts';
+import { externalTarget } from '../../../src/service/temporal/target.ts';
+import { eventually } from '../../support/eventually.ts';
 import { freePort } from '../../support/ports.ts';
+import { embeddedServerOf } from '../../support/processes.ts';
+import { needsSandbox } from '../../support/sandbox.ts';
 import { sharedTemporal, temporalProgram } from '../../support/temporal.ts';
+import { get, needsRoot, sendAsNobody, visit } from '../../support/visitors.ts';
 
 describe('connecting to Temporal', () => {
   let cli, options, database, opened;
@@ -57,9 +67,53 @@ describe('connecting to Temporal', () => {
       assert.equal(await retentionDays(temporal), 90);
       const workflow = await startWorkflow(temporal);
 
-      assert.equal(await killServersOn(database), true);
+      process.kill(embeddedServerOf({ dir: options.stateDir, pid: process.pid }), 'SIGKILL');
       await restarted;
       assert.deepEqual((await workflow.describe()).searchAttributes.StewardStage, ['value']);
+    });
+
+    it('admits only its own account and the holder of the token, on any port, and holds no secret', async function () {
+      needsSandbox(this);
+      needsRoot(this);
+      const { stateDir, port, uiPort } = options;
+      const token = 'the-token-of-the-panel-0123456789';
+      await writeFile(path.join(stateDir, 'panel-token'), `${token}\n`);
+      await startWorkflow(await connect({ DEEPSEEK_API_KEY: 'secret' }));
+
+      const list = ['workflow', 'list', '--address', `localhost:${port}`];
+      assert.match((await promisify(execFile)(cli, list, { env: { HOME: stateDir } })).stdout, /kept/);
+      const workflows = '/api/v1/namespaces/default/workflows';
+      await eventually(async () => (await visit(uiPort, {}, workflows)).text.includes('kept'));
+      assert.equal((await visit(uiPort, { host: `rebound.example:${uiPort}` }, workflows)).status, 421);
+      assert.equal((await visit(uiPort, { origin: 'http://127.0.0.1:3000' }, workflows)).status, 403);
+
+      const http2 = 'PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n';
+      assert.equal(await sendAsNobody(port, http2), '');
+      assert.match(await sendAsNobody(uiPort, get(workflows)), /^HTTP\/1.1 401/);
+      assert.match(await sendAsNobody(uiPort, get(workflows, 'wrong')), /^HTTP\/1.1 401/);
+      assert.match(await sendAsNobody(uiPort, get(workflows, token)), /kept/);
+
+      const pid = embeddedServerOf({ dir: stateDir, pid: process.pid });
+      assert.notEqual(await readlink(`/proc/${pid}/ns/net`), await readlink('/proc/self/ns/net'));
+      assert.doesNotMatch(await readFile(`/proc/${pid}/environ`, 'utf8'), /secret/);
+    });
+
+    it("is used in spite of the operator's default profile", async () => {
+      const HOME = options.stateDir;
+      await mkdir(path.join(HOME, '.config/temporalio'), { recursive: true });
+      const profile = '[profile.default]\naddress = "127.0.0.1:1"\nnamespace = "theirs"\napi_key = "theirs"';
+      await writeFile(path.join(HOME, '.config/temporalio/temporal.toml'), profile);
+      // The library looks in this process's home.
+      const own = { HOME: process.env.HOME, XDG_CONFIG_HOME: process.env.XDG_CONFIG_HOME ?? '' };
+      Object.assign(process.env, { HOME, XDG_CONFIG_HOME: path.join(HOME, '.config') });
+      try {
+        assert.equal(externalTarget({ HOME, TEMPORAL_PROFILE: 'default' })?.namespace, 'theirs');
+        assert.equal(externalTarget({ HOME }), undefined);
+        const named = externalTarget({ HOME, TEMPORAL_ADDRESS: '127.0.0.1:2' });
+        assert.deepEqual([named?.namespace, named?.options.apiKey], ['default', undefined]);
+      } finally {
+        Object.assign(process.env, own);
+      }
     });
 
     it('is set up again when its file is gone', async () => {
@@ -74,15 +128,39 @@ describe('connecting to Temporal', () => {
       assert.equal(await retentionDays(temporal), 90);
     });
 
-    it('takes the place of one that a killed service left, and of no other', async () => {
-      const module = new URL('../../../src/service/temporal/embedded.ts', import.meta.url);
-      const code = `import { runEmbedded } from '${module}';
-        await runEmbedded(JSON.parse(process.argv[1])); process.kill(process.pid, 'SIGKILL');`;
-      const args = ['--import=tsx', '--input-type=module', '--eval', code, JSON.stringify(options)];
-      assert.deepEqual(await once(spawn(process.execPath, args), 'exit'), [null, 'SIGKILL']);
+    it('takes the place of one that release 0.1.0 left, and of no other, and keeps its workflows', async () => {
+      const { port, uiPort, env } = options;
+      const args = [script, '--db-filename', database, '--port', `${port}`, '--ui-port', `${uiPort}`];
+      spawn('bash', args, { env, detached: true, stdio: 'ignore' });
+      await eventually(() => fetch(`http://127.0.0.1:${uiPort}`), { timeout: 60_000 });
+      const old = await connect({ TEMPORAL_ADDRESS: `127.0.0.1:${port}` });
+      await startWorkflow(old);
 
       await assert.rejects(connect({}, { stateDir: path.join(options.stateDir, 'other') }), /is in use/);
-      await startWorkflow(await connect());
+      const { client } = await connect();
+      assert.equal((await client.workflow.getHandle('kept').describe()).status.name, 'RUNNING');
+    });
+
+    it('sets aside a file that lacks a table of its version', async () => {
+      new Sqlite(database).exec('CREATE TABLE namespaces (id BINARY(16))').close();
+      const said = [];
+
+      await startWorkflow(await connect({}, { log: (line) => said.push(line) }));
+
+      const aside = /another version of Temporal made.* in (.*)\.$/.exec(said.join('\n'))?.[1];
+      assert.ok(aside && existsSync(aside), said.join('\n'));
+    });
+
+    it('runs without bubblewrap too, and says what that means', async () => {
+      const PATH = path.join(options.stateDir, 'bin');
+      await mkdir(PATH);
+      await symlink(findProgram('bash'), path.join(PATH, 'bash'));
+      const said = [];
+
+      await startWorkflow(await connect({ PATH }, { log: (line) => said.push(line) }));
+
+      assert.match(said.join(), /every account on this machine can reach/);
+      assert.equal((await visit(options.uiPort, { host: 'rebound.example' })).status, 421);
     });
 
     it('starts although its first start was cut short', async () => {
@@ -147,6 +225,7 @@ describe('connecting to Temporal', () => {
       const failWith = (code) => () =>
         Promise.reject(Object.assign(new Error('refused'), { code, details: '', metadata: {} }));
       const connection = {
+        options: { address: 'temporal.example:7233' },
         workflowService: { countWorkflowExecutions: failWith(3) },
         operatorService: { listSearchAttributes: failWith(7) },
       };
@@ -154,6 +233,12 @@ describe('connecting to Temporal', () => {
         ensureSearchAttributes(connection, 'ours'),
         /search-attribute create --namespace ours/,
       );
+      for (const address of ['ours.a1b2c.tmprl.cloud:7233', 'us-east-1.aws.api.temporal.io:7233']) {
+        await assert.rejects(
+          ensureSearchAttributes({ ...connection, options: { address } }, 'ours.a1b2c'),
+          /Cloud's UI, or run: tcld namespace search-attributes add --namespace ours.a1b2c --search-attribute StewardStage=Keyword /,
+        );
+      }
     });
   });
 });
