@@ -116,14 +116,16 @@ export async function startService(
   closers.add(() => writeFact(db, 'stoppedAt', String(Date.now())));
   await takeFirstPositions(control, signal);
 
-  if (settings.runners && secrets.runnerToken) {
+  if (settings.runners && secrets.runnerTokens) {
     const terms = {
       workspace,
       budgets,
       temporal: { address: temporal.address, namespace: temporal.namespace, taskQueue },
     };
     const { serveRunners } = await import('./runners/server.ts');
-    await closers.keep(serveRunners(control, { ...settings.runners, token: secrets.runnerToken, terms }));
+    await closers.keep(
+      serveRunners(control, { ...settings.runners, tokens: secrets.runnerTokens, stateDir, terms }),
+    );
   }
 
   const queues = [

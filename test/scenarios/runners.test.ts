@@ -1,29 +1,41 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
+import { Agent, fetch, upgrade } from 'undici';
 import { eventually } from '../support/eventually.ts';
 import { commit, deliver, report, sh, use } from '../support/parts.ts';
 import { freePort } from '../support/ports.ts';
 import { staged } from '../support/stage.ts';
 import { Steward } from '../support/steward.ts';
 
-const token = 'a-runner-token-for-this-test';
+const tokenOf = (name) => `the-token-of-the-runner-${name}`;
 
 describe('a service with two runners', function () {
   this.timeout(120_000);
   const stage = staged({
     settings: { maxWorkers: 0, workspace: { check: 'test ! -e broken' } },
     async prepare({ steward }) {
-      steward.env.STEWARD_RUNNER_TOKEN = token;
-      await steward.configure({ runners: { port: await freePort(), patience: '12s' } });
+      steward.env.STEWARD_RUNNER_TOKEN = tokenOf('north');
+      steward.env.STEWARD_RUNNER_TOKEN_SOUTH = tokenOf('south');
+      const make = 'req -x509 -newkey ed25519 -nodes -subj /CN=steward -addext subjectAltName=IP:127.0.0.1';
+      const files = ['-keyout', 'key.pem', '-out', 'cert.pem'];
+      execFileSync('openssl', [...make.split(' '), ...files], { cwd: steward.dir, stdio: 'ignore' });
+      const tls = { cert: 'cert.pem', key: 'key.pem' };
+      await steward.configure({ runners: { port: await freePort(), patience: '12s', tls } });
     },
   });
   const runners = [];
+  const certificate = () => `${stage.steward.dir}/cert.pem`;
+  const trusting = () => new Agent({ connect: { ca: readFileSync(certificate()) } });
 
   /** In a folder of its own, with no GitHub token. */
-  async function newRunner(name, STEWARD_RUNNER_TOKEN = token) {
+  async function newRunner(name, STEWARD_RUNNER_TOKEN = tokenOf(name)) {
     const { port } = stage.steward.settings.runners;
-    const settings = { runner: { name, service: `http://127.0.0.1:${port}` }, maxWorkers: 1 };
+    const settings = {
+      runner: { name, service: `https://127.0.0.1:${port}`, ca: certificate() },
+      maxWorkers: 1,
+    };
     const runner = await Steward.create(
       { ...settings, agent: stage.steward.settings.agent },
       { STEWARD_RUNNER_TOKEN },
@@ -35,13 +47,20 @@ describe('a service with two runners', function () {
 
   after(() => Promise.all(runners.map((runner) => runner.close())));
 
-  it('refuses a wrong token, and says that no runner is there', async () => {
-    const impostor = await newRunner('impostor', 'not-the-token-of-this-service');
+  it("refuses another runner's token, also on the way to Temporal, and says that no runner is there", async () => {
+    const impostor = await newRunner('impostor', tokenOf('south'));
 
     const { code, stderr } = await impostor.cli('runner');
 
     assert.equal(code, 2);
-    assert.match(stderr, /refused STEWARD_RUNNER_TOKEN/);
+    assert.match(stderr, /refused STEWARD_RUNNER_TOKEN.* STEWARD_RUNNER_TOKEN_IMPOSTOR/);
+    const tunnel = (name) =>
+      upgrade(`${impostor.settings.runner.service}/runner/temporal`, {
+        headers: { authorization: `Bearer ${tokenOf('south')}`, 'steward-runner': name },
+        dispatcher: trusting(),
+      });
+    await assert.rejects(tunnel('impostor'), /bad upgrade/);
+    (await tunnel('south')).socket.destroy();
     assert.match((await stage.steward.expectProblem('runnerMissing')).message, /no runner has checked in/);
   });
 
@@ -109,9 +128,18 @@ describe('a service with two runners', function () {
     const { name, service } = away.settings.runner;
     const known = (await steward.db()).selectFrom('runners').select('boot').where('name', '=', name);
     const claimJob = async (boot) => {
-      const headers = { authorization: `Bearer ${token}`, 'steward-runner': name, 'steward-boot': boot };
+      const headers = {
+        authorization: `Bearer ${tokenOf(name)}`,
+        'steward-runner': name,
+        'steward-boot': boot,
+      };
       const body = JSON.stringify({ ticket: id, job: 'late', command: 'true' });
-      const response = await fetch(`${service}/runner/jobStarted`, { method: 'POST', headers, body });
+      const response = await fetch(`${service}/runner/jobStarted`, {
+        method: 'POST',
+        headers,
+        body,
+        dispatcher: trusting(),
+      });
       return `${response.status} ${await response.text()}`;
     };
     assert.match(await claimJob((await known.executeTakeFirstOrThrow()).boot), /^403 .*not on this runner/);

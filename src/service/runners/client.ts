@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { Readable } from 'node:stream';
+import { readFile } from 'node:fs/promises';
+import { type Duplex, Readable } from 'node:stream';
+import { Agent, fetch, type RequestInit, type Response, upgrade } from 'undici';
 import type { z } from 'zod';
 import { redacted } from '../../activities/redacted.ts';
 import { messageOf } from '../../domain/message-of.ts';
@@ -7,6 +9,8 @@ import { SetupError } from '../../domain/setup-error.ts';
 import type { ControlApi } from '../../runner/control-api.ts';
 import type { RunnerSecrets } from '../secrets.ts';
 import type { RunnerSettings } from '../settings/index.ts';
+import { tokenVariable } from './tokens.ts';
+import { tunnelPath, tunnelProtocol } from './tunnel.ts';
 import {
   answers,
   bootHeader,
@@ -23,15 +27,18 @@ const checkInTimeout = 10_000;
 export interface RemoteControl extends ControlApi {
   /** Throws a `SetupError` if the service will never take this runner. */
   checkIn(input: Input<'checkIn'>): Promise<z.infer<typeof answers.checkIn>>;
+  /** A connection to the Temporal server on the service's loopback. */
+  dialTemporal(): Promise<Duplex>;
 }
 
 type Input<Name extends Method> = z.input<(typeof requests)[Name]>;
 
 /** Control's API, for a runner on another machine. */
-export function remoteControl(
-  { name, service }: RunnerSettings['runner'],
+export async function remoteControl(
+  { name, service, ca }: RunnerSettings['runner'],
   { runnerToken, redact }: RunnerSecrets,
-): RemoteControl {
+): Promise<RemoteControl> {
+  const dispatcher = ca === undefined ? undefined : new Agent({ connect: { ca: await readCa(ca) } });
   const identity = { authorization: `Bearer ${runnerToken}`, [nameHeader]: name, [bootHeader]: randomUUID() };
 
   async function post(method: Method, init: RequestInit, headers = {}): Promise<Response> {
@@ -39,6 +46,7 @@ export function remoteControl(
       ...init,
       method: 'POST',
       redirect: 'error',
+      dispatcher,
       headers: { ...identity, ...headers },
     } as const;
     const response = await fetch(`${service}/runner/${method}`, request).catch((error: unknown) => {
@@ -50,7 +58,8 @@ export function remoteControl(
     if (response.status === 401) {
       throw new SetupError(
         'settings',
-        `${service} refused STEWARD_RUNNER_TOKEN. Set it to the one that the service has.`,
+        `${service} refused STEWARD_RUNNER_TOKEN for the name ${name}. Each runner needs a token of its own: ` +
+          `set this runner's on the service as ${tokenVariable(name)}, and restart the service.`,
       );
     }
     if (response.status === 409) {
@@ -79,6 +88,10 @@ export function remoteControl(
   }
 
   return {
+    async dialTemporal() {
+      const options = { protocol: tunnelProtocol, headers: identity, dispatcher };
+      return (await upgrade(service + tunnelPath, options)).socket;
+    },
     checkIn: async (input) =>
       answers.checkIn.parse(await ask('checkIn', input, AbortSignal.timeout(checkInTimeout))),
     fetchCommits: async (ticket, have, clone) =>
@@ -100,6 +113,13 @@ export function remoteControl(
     jobStarted: async (ticket, job, command) => void (await ask('jobStarted', { ticket, job, command })),
     jobEnded: async (ticket, job, result) => void (await ask('jobEnded', { ticket, job, result })),
   };
+}
+
+function readCa(file: string): Promise<Buffer> {
+  return readFile(file).catch((error: unknown) => {
+    const fix = "Copy the service's certificate there.";
+    throw new SetupError('settings', `runner.ca cannot be read (${messageOf(error)}). ${fix}`);
+  });
 }
 
 function withBundle<Json extends { hasBundle: boolean }>(

@@ -1,12 +1,14 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { readFile } from 'node:fs/promises';
+import { createServer, type IncomingMessage, type Server } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import type { Socket } from 'node:net';
 import { Readable } from 'node:stream';
 import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { except } from 'hono/combine';
 import { HTTPException } from 'hono/http-exception';
-import { timingSafeEqual } from 'hono/utils/buffer';
 import { z } from 'zod';
 import { controlApi } from '../../activities/control-api.ts';
 import type { Control } from '../../activities/control.ts';
@@ -15,14 +17,17 @@ import { messageOf } from '../../domain/message-of.ts';
 import { SetupError } from '../../domain/setup-error.ts';
 import { findRunner } from '../../ledger/runners.ts';
 import { findTicket } from '../../ledger/tickets.ts';
-import type { Settings } from '../settings/index.ts';
+import type { RunnersSection } from '../settings/runners-section.ts';
 import { runnerName } from '../settings/schema.ts';
+import { isTokenOf, type RunnerTokens } from './tokens.ts';
+import { serveTunnel } from './tunnel.ts';
 import { bootHeader, fromHeader, jsonHeader, nameHeader, requests, type Terms, toHeader } from './wire.ts';
 
 const largestJson = 32 * 2 ** 20;
 
-export interface RunnerApiOptions extends NonNullable<Settings['runners']> {
-  readonly token: string;
+export interface RunnerApiOptions extends RunnersSection {
+  readonly tokens: RunnerTokens;
+  readonly stateDir: string;
   readonly terms: Terms;
 }
 
@@ -30,7 +35,7 @@ type Call = Context<{ Bindings: HttpBindings }>;
 
 /** Serves control's API to runners on other machines. */
 export async function serveRunners(control: Control, options: RunnerApiOptions): Promise<{ close(): void }> {
-  const { host, port, patience } = options;
+  const { host, port, patience, tls, terms } = options;
   // Time that the service was down does not count against a runner.
   await control.ledger.db
     .updateTable('runners')
@@ -38,7 +43,14 @@ export async function serveRunners(control: Control, options: RunnerApiOptions):
     .execute();
 
   const listener = getRequestListener(routes(control, options).fetch, { overrideGlobalObjects: false });
-  const server = createServer((request, response) => void listener(request, response));
+  const server = tls ? await tlsServer(tls) : createServer();
+  const tunnel = serveTunnel(terms.temporal.address, (request) => isRunner(request, options));
+  // Node's own list leaves out tunnels.
+  const connections = new Set<Socket>();
+  server.on('request', (request, response) => void listener(request, response)).on('upgrade', tunnel);
+  server.on('connection', (connection: Socket) => {
+    connections.add(connection.on('close', () => connections.delete(connection)));
+  });
   await once(server.listen(port, host), 'listening').catch((error: unknown) => {
     const fix = 'Free the port, or set another runners.port.';
     throw new SetupError(
@@ -46,13 +58,31 @@ export async function serveRunners(control: Control, options: RunnerApiOptions):
       `Cannot listen for runners on ${host}:${port} (${messageOf(error)}). ${fix}`,
     );
   });
-  return { close: () => server.close().closeAllConnections() };
+  return {
+    close() {
+      server.close();
+      for (const connection of connections) connection.destroy();
+    },
+  };
 }
 
-function routes(
-  control: Control,
-  { token, terms, patience }: RunnerApiOptions,
-): Hono<{ Bindings: HttpBindings }> {
+async function tlsServer(files: NonNullable<RunnersSection['tls']>): Promise<Server> {
+  try {
+    return createTlsServer({ cert: await readFile(files.cert), key: await readFile(files.key) });
+  } catch (error) {
+    const fix = 'Name a PEM certificate in runners.tls.cert, and its unencrypted key in runners.tls.key.';
+    throw new SetupError('settings', `runners.tls cannot be used (${messageOf(error)}). ${fix}`);
+  }
+}
+
+function isRunner({ headers }: IncomingMessage, { tokens, stateDir }: RunnerApiOptions): boolean {
+  const name = runnerName.safeParse(headers[nameHeader]).data;
+  const token = /^Bearer (.+)$/.exec(headers.authorization ?? '')?.[1];
+  return name !== undefined && token !== undefined && isTokenOf(name, token, tokens, stateDir);
+}
+
+function routes(control: Control, options: RunnerApiOptions): Hono<{ Bindings: HttpBindings }> {
+  const { terms, patience } = options;
   const { ledger, redact } = control;
   const api = controlApi(control);
   const app = new Hono<{ Bindings: HttpBindings }>().basePath('/runner');
@@ -64,8 +94,8 @@ function routes(
     return c.text(redact(error.message), status);
   });
   app.use(async (c, next) => {
-    if (await timingSafeEqual(`Bearer ${token}`, c.req.header('authorization') ?? '')) return next();
-    throw new HTTPException(401, { message: 'The runner token is wrong.' });
+    if (isRunner(c.env.incoming, options)) return next();
+    throw new HTTPException(401, { message: 'The token is not that of this runner.' });
   });
   // The mirror sets the limit of a hand-in.
   app.use(except('/runner/handIn', bodyLimit({ maxSize: largestJson })));

@@ -7,6 +7,7 @@ import { messageOf } from '../../domain/message-of.ts';
 import { SetupError } from '../../domain/setup-error.ts';
 import { checkInInterval } from '../../ledger/runners.ts';
 import { registryAccess } from '../../runner/sandbox/index.ts';
+import { openOperatorPort, ownAccountOnly } from '../../runner/sandbox/operator-port.ts';
 import { runnerQueue } from '../../workflows/names.ts';
 import { runnerFor, sandboxFor } from '../agents.ts';
 import type { Closers, Running } from '../closers.ts';
@@ -17,7 +18,8 @@ import { loadRunnerSettings, type RunnerSettings } from '../settings/index.ts';
 import type { StartOptions } from '../start.ts';
 import { externalTarget, type Target } from '../temporal/target.ts';
 import { installRuntime, runWorkers } from '../workers.ts';
-import { remoteControl } from './client.ts';
+import { type RemoteControl, remoteControl } from './client.ts';
+import { tunnelEnd } from './tunnel.ts';
 
 export interface RemoteRunner extends Running {
   readonly settings: RunnerSettings;
@@ -32,14 +34,17 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
   closers.add(() => lock.release());
   // The service reissues this runner's turns at its first check-in, so their old processes die before that.
   const sandbox = await closers.keep(sandboxFor(settings, secrets));
-  const control = remoteControl(settings.runner, secrets);
+  const control = await remoteControl(settings.runner, secrets);
 
   // A first word that offers no slot: the terms are needed before a worker can run.
   const { terms } = await control
     .checkIn({ first: true, maxWorkers: 0, tickets: [] })
     .catch((error: unknown) => {
       if (error instanceof SetupError) throw error;
-      throw new SetupError('machine', `${messageOf(error)} Start the service, or correct runner.service.`);
+      throw new SetupError(
+        'machine',
+        `${messageOf(error)} Start the service, or correct runner.service or runner.ca.`,
+      );
     });
   const registries = await registryAccess();
   const runner = await closers.keep(
@@ -62,7 +67,7 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
 
   installRuntime(log);
   const { namespace, address } = terms.temporal;
-  const options = externalTarget(secrets.env)?.options ?? { address };
+  const options = externalTarget(secrets.env)?.options ?? { address: await wayTo(address, control, closers) };
   const connection = await closers.keep(connect(options));
   const taskQueue = runnerQueue(terms.temporal.taskQueue, settings.runner.name);
   const queue = { taskQueue, activities: runningActivities(runner, terms.workspace, secrets.redact) };
@@ -76,9 +81,19 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
   return { settings, failed: Promise.race([workers.failed, keepCheckingIn(checkIn, log, stopping.signal)]) };
 }
 
+/** The address at which this machine reaches the server that the service knows as `address`. */
+async function wayTo(address: string, control: RemoteControl, closers: Closers): Promise<string> {
+  if (!tunnelEnd(address)) return address;
+  const admit = ownAccountOnly(() => control.dialTemporal());
+  const { port } = await closers.keep(openOperatorPort(0, admit));
+  return `127.0.0.1:${port}`;
+}
+
 function connect(options: Target['options']): Promise<NativeConnection> {
   return NativeConnection.connect(options).catch(() => {
-    const fix = "Set TEMPORAL_ADDRESS to the service's Temporal server as this machine reaches it.";
+    const fix =
+      "For the service's embedded server, unset TEMPORAL_ADDRESS, and have any proxy pass `Upgrade` requests on. " +
+      'For another, set TEMPORAL_ADDRESS to it as this machine reaches it.';
     throw new SetupError('machine', `Cannot reach the Temporal server at ${options.address}. ${fix}`);
   });
 }
