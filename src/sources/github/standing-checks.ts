@@ -35,8 +35,8 @@ export function standingRuns(
   const bySuite = new Map(workflowRuns.map((run) => [run.check_suite_id, run]));
   const homeOf = ({ check_suite }: CheckRun): WorkflowRun | undefined =>
     check_suite ? bySuite.get(check_suite.id) : undefined;
-  const latest = new Set(newestThatRan(workflowRuns, workflowKey));
-  const standing = newestThatRan(checkRuns, (run) => checkKey(run, homeOf(run))).filter((run) => {
+  const latest = new Set(newest(workflowRuns, workflowKey));
+  const standing = newest(checkRuns, (run) => checkKey(run, homeOf(run))).filter((run) => {
     // A matrix job that was cancelled early has a name that the next run never uses.
     const home = homeOf(run);
     return !home || latest.has(home) || stateOfRun(run) !== 'undecided';
@@ -52,7 +52,7 @@ export function standingRuns(
 }
 
 export function standingWorkflows(workflowRuns: readonly WorkflowRun[]): Check[] {
-  return newestThatRan(workflowRuns, workflowKey).map(checkOfWorkflow);
+  return newest(workflowRuns, workflowKey).map(checkOfWorkflow);
 }
 
 /** A result began with the `pending` just before it, where the list has one. */
@@ -84,11 +84,14 @@ function checkKey(run: CheckRun, home: WorkflowRun | undefined): string {
   return isJob(run) ? `suite ${run.check_suite?.id} ${run.name}` : `app ${run.app?.slug} ${run.name}`;
 }
 
-/** A run that was skipped, as when a label starts the workflow again, replaces no result. */
-function newestThatRan<T extends CheckRun | WorkflowRun>(runs: readonly T[], keyOf: (run: T) => string): T[] {
-  const ran = ({ conclusion }: T): number => Number(conclusion !== 'skipped');
-  const inOrder = runs.toSorted((a, b) => ran(a) - ran(b) || a.id - b.id);
-  return [...new Map(inOrder.map((run) => [keyOf(run), run])).values()];
+/** A run that was skipped, as when a label starts the workflow again, stands beside the last result. */
+function newest<T extends CheckRun | WorkflowRun>(runs: readonly T[], keyOf: (run: T) => string): T[] {
+  const standing = new Map<string, T>();
+  for (const run of runs.toSorted((a, b) => a.id - b.id)) {
+    standing.delete(`skipped ${keyOf(run)}`);
+    standing.set(`${run.conclusion === 'skipped' ? 'skipped' : 'ran'} ${keyOf(run)}`, run);
+  }
+  return [...standing.values()];
 }
 
 /** A pull request's run tests a merge with the base, and keeps that merge when it is run again. */

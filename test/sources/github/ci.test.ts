@@ -26,6 +26,14 @@ describe('judging CI on GitHub', () => {
     assert.equal(await verdict(), 'passed');
   });
 
+  it('tells of green again after a run that held up a merge and was then skipped', async () => {
+    await ci('test', 'success');
+    await reader.one(2);
+    await ci('test', 'pending');
+    await ci('test', 'skipped');
+    assert.deepEqual(await failed(), []);
+  });
+
   it('lets no pass hide a failure when it may not read the workflows', async () => {
     github.faults.fail({ path: /actions\/runs/ }, 403, 'Resource not accessible by integration');
     await ci('build', 'failure', { workflow: 'app' });
