@@ -7,7 +7,7 @@ import type { Answer, Call, Transport } from './transport.ts';
 import type { WebFetch } from './web-fetch.ts';
 
 export type Reading = Pick<Call, 'query' | 'fresh' | 'signal'>;
-export type Write = (method: 'POST' | 'PUT', path: string, body: object) => Promise<unknown>;
+export type Write = (method: Exclude<Call['method'], 'GET'>, path: string, body?: object) => Promise<unknown>;
 
 export interface Page {
   readonly items: readonly unknown[];

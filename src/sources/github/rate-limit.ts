@@ -13,7 +13,7 @@ export class RateLimit {
     if (performance.now() < this.#until) throw this.#error();
   }
 
-  /** Reads go on working under a limit on writes, so only a POST or PUT shows that it has lifted. */
+  /** Reads go on working under a limit on writes, so only a write shows that it has lifted. */
   passed(): void {
     this.#strikes = 0;
   }

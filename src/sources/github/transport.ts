@@ -8,7 +8,7 @@ import { openWebFetch } from './web-fetch.ts';
 import { wholeFetch } from './whole-fetch.ts';
 
 export interface Call {
-  readonly method: 'GET' | 'POST' | 'PUT';
+  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly path: string;
   readonly query?: Readonly<Record<string, string | number>>;
   readonly body?: object;
