@@ -3,11 +3,12 @@ import path from 'node:path';
 import type { TicketEvent } from '../domain/events.ts';
 import { turnRefusal } from '../domain/rules/refusals.ts';
 import { apply } from '../ledger/applying.ts';
-import { addSpending } from '../ledger/spending.ts';
+import { addSpending, noteCostReport } from '../ledger/spending.ts';
 import { readTicket } from '../ledger/tickets.ts';
 import type { ControlApi } from '../runner/control-api.ts';
 import { beginTurn, steering } from './briefing.ts';
 import type { Control } from './control.ts';
+import { currentBase, onLine } from './current-line.ts';
 import { redacted } from './redacted.ts';
 import { callWorkerTool } from './worker-tools.ts';
 
@@ -18,17 +19,22 @@ export function controlApi(control: Control): ControlApi {
     await ledger.transact((tx) => apply(tx, ticket, id, redacted(event, redact)));
   }
   return {
-    async fetchCommits(ticket, have, clone) {
-      const { line, session, handedIn } = await readTicket(ledger.db, ticket);
+    async fetchCommits(id, have, clone) {
+      const ticket = await readTicket(ledger.db, id);
+      const { session, handedIn } = ticket;
       // The worker may have left its handed-in commit on purpose. A ticket that changed runners has no session.
       const isWorkersOwn = clone === 'standing' && session !== null;
-      return mirror.commits(line, have, isWorkersOwn ? undefined : (handedIn ?? undefined));
+      const start = isWorkersOwn ? undefined : (handedIn ?? undefined);
+      const base = await currentBase(control, ticket);
+      return onLine(control, ticket, base, (line) => mirror.commits(line, have, start));
     },
     fetchHandedIn: (_ticket, commit) => mirror.bundle(commit),
     async handIn({ ticket: id, epoch }, commit, bundle) {
       const ticket = await readTicket(ledger.db, id);
       const refusal = turnRefusal(ticket, epoch);
-      if (refusal === undefined) return mirror.takeIn(id, ticket.line, commit, bundle);
+      if (refusal === undefined) {
+        return onLine(control, ticket, ticket.line.base, (line) => mirror.takeIn(id, line, commit, bundle));
+      }
       bundle?.destroy();
       throw new Error(refusal);
     },
@@ -45,8 +51,9 @@ export function controlApi(control: Control): ControlApi {
       ),
     spent: (ticket, cost) =>
       ledger.transact(async (tx) => {
-        await apply(tx, ticket, undefined, { kind: 'spent', cost });
+        if (cost > 0) await apply(tx, ticket, undefined, { kind: 'spent', cost });
         await addSpending(tx, cost);
+        await noteCostReport(tx, 'agent', cost);
       }),
 
     jobStarted: (ticket, job, command) => record(ticket, undefined, { kind: 'jobStarted', job, command }),

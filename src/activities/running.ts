@@ -47,7 +47,9 @@ export function runningActivities(
     steer: (move) => runner.steer(move),
     check: ({ ticket, epoch }, commit) =>
       orFailed('check', epoch, async (signal) => {
-        const { check: command = '' } = workspace;
+        const { check: command } = workspace;
+        // It was taken out of the settings after the delivery was inspected.
+        if (!command) return { kind: 'checkSkipped', epoch };
         return {
           kind: 'checked',
           epoch,

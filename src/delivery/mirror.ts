@@ -1,38 +1,38 @@
 import type { Readable } from 'node:stream';
 import { LRUCache } from 'lru-cache';
-import type { Change, Line } from '../domain/change.ts';
+import type { Line } from '../domain/change.ts';
+import type { CommitSigner } from '../intake/commit-signer.ts';
 import type { Remote, RemoteUse } from '../intake/forge.ts';
+import type { Permit } from '../intake/source.ts';
 import type { Commits, Sealed } from '../runner/control-api.ts';
+import { baselineOf } from './baseline.ts';
 import { createBundle, receiveBundle } from './bundles.ts';
+import { signAtForge } from './forge-signing.ts';
 import type { Git } from './git.ts';
 import { HandInRefused } from './hand-in-refused.ts';
-import { Origin, published, type PushResult, type Tips } from './origin.ts';
-import { branchCommits, ownChange } from './own-change.ts';
-import { commitId, deleteRefs, isCommitId, openRepository } from './repository.ts';
-import { type Seal, sealCommits, trySigning } from './seal.ts';
+import { inspect, type Inspection } from './inspection.ts';
+import { Origin, published, type Tips } from './origin.ts';
+import { pushCommit, type PushResult } from './pushing.ts';
+import { commitId, deleteRefs, knownCommits, openRepository } from './repository.ts';
+import { type Seal, sealCommits, sealMerge, trySigning } from './seal.ts';
+import { neverPushed, SeenTips, type Standing } from './seen-tips.ts';
 import { Undeliverable } from './undeliverable.ts';
 
-export { HandInRefused, type PushResult };
+export { HandInRefused, type Inspection, type PushResult };
 
 const MAX_BUNDLE_BYTES = 100 * 2 ** 20;
+/** They travel to a runner in an HTTP header. */
+const MAX_REMOVED_SENT = 200;
 
 export interface MirrorOptions extends Seal {
   readonly dir: string;
   readonly remote: (use: RemoteUse) => Promise<Remote>;
   /** Values that no commit may show. The remote's current token always counts as one. */
   readonly secrets: readonly string[];
+  /** Set if the forge is to remake and sign the commits before they are pushed. */
+  readonly signCommit?: CommitSigner;
   /** The most that one hand-in may take. 100 MiB by default. */
   readonly maxBundleBytes?: number;
-}
-
-export interface Inspection {
-  readonly change: Change;
-  /** The remote's branch has commits that this one lacks. */
-  readonly diverged: boolean;
-  /** The remote's branch contains it. */
-  readonly landed: boolean;
-  /** It has no commit of Steward's beyond the base, or beyond the fork's pinned head. */
-  readonly empty: boolean;
 }
 
 export async function openMirror(options: MirrorOptions): Promise<Mirror> {
@@ -45,6 +45,7 @@ export async function openMirror(options: MirrorOptions): Promise<Mirror> {
 export class Mirror {
   readonly #git: Git;
   readonly #origin: Origin;
+  readonly #seen: SeenTips;
   readonly #options: MirrorOptions;
   /** A delivery is inspected before its check and again before its push, mostly with nothing changed. */
   readonly #inspections = new LRUCache<string, Inspection>({ max: 32 });
@@ -52,20 +53,28 @@ export class Mirror {
   constructor(git: Git, options: MirrorOptions) {
     this.#git = git;
     this.#origin = new Origin(git, options.remote);
+    this.#seen = new SeenTips(git, this.#origin);
     this.#options = options;
   }
 
   /** The line as the remote has it now, less the history of `have`. It starts at `handedIn` unless that was pushed. */
   async commits(line: Line, have: readonly string[], handedIn?: string): Promise<Commits> {
-    const tips = await this.#origin.fetch(line);
+    await this.#seen.add(line, have);
+    const tips = await this.#seen.fetch(line);
     const start = (await this.#unpushed(handedIn, tips)) ?? tips.fork ?? tips.branch ?? tips.base;
     return {
       line,
       branches: { [line.base]: tips.base, ...(tips.branch && { [line.branch]: tips.branch }) },
       start,
+      removed: tips.removed.slice(0, MAX_REMOVED_SENT),
       committer: this.#options.committer,
       bundle: await this.#lacking([...new Set([...published(tips), start])], have),
     };
+  }
+
+  /** Takes another's word that these commits were on the remote, for the times that the mirror did not see. */
+  async notePushed(line: Line, commits: readonly string[]): Promise<void> {
+    await this.#seen.add(line, commits);
   }
 
   /** A commit with its whole history. */
@@ -76,12 +85,14 @@ export class Mirror {
   /** Verifies, seals and keeps a worker's commit. It works while the remote is down. Throws `HandInRefused`. */
   async takeIn(ticket: string, line: Line, commit: string, bundle: Readable | undefined): Promise<Sealed> {
     const refs = ticketRefs(ticket);
-    const tips = (await this.#origin.lastSeen(line)) ?? (await this.#origin.fetch(line));
+    const tips = await this.#lastSeen(line);
     if (bundle) await receiveBundle(this.#git, bundle, this.#options.maxBundleBytes ?? MAX_BUNDLE_BYTES);
     if ((await this.#known([commit])).length === 0) {
       throw new HandInRefused('HEAD is not among the commits that were handed in. Report again.');
     }
-    const sealed = await sealCommits(this.#git, this.#options, { commit, published: published(tips), refs });
+    // What was pushed once stays its author's, also when a person has removed it since.
+    const pushed = [...published(tips), ...(await this.#known(await this.#seen.of(line)))];
+    const sealed = await sealCommits(this.#git, this.#options, { commit, published: pushed, refs });
     await this.#git.run(['update-ref', `${refs}/commits/${sealed}`, sealed]);
     return {
       commit: sealed,
@@ -99,7 +110,7 @@ export class Mirror {
 
   /** What pushing this commit would publish, by the remote as it is now. Throws `Undeliverable`. */
   async inspect(line: Line, commit: string): Promise<Inspection> {
-    const tips = await this.#origin.fetch(line);
+    const tips = await this.#seen.fetch(line);
     const secrets = [...this.#options.secrets, this.#origin.token].filter(Boolean);
     const key = JSON.stringify([tips, commit, secrets]);
     const inspection = this.#inspections.get(key) ?? (await this.#inspect(tips, commitId(commit), secrets));
@@ -109,7 +120,38 @@ export class Mirror {
 
   /** Fast-forward only, and safe to repeat. Throws on trouble that another try may get past. */
   async push(line: Line, commit: string, signal: AbortSignal): Promise<PushResult> {
-    return await this.#origin.push(line, commitId(commit), signal);
+    const parts = { git: this.#git, origin: this.#origin, seen: this.#seen };
+    return await pushCommit(parts, line, commitId(commit), signal);
+  }
+
+  /** The forge's signed copy of a commit, if it is set to sign. This uploads the content, so inspect it first. */
+  async signAtForge(ticket: string, line: Line, commit: string, permit: Permit): Promise<string | undefined> {
+    const { signCommit } = this.#options;
+    if (!signCommit) return undefined;
+    const tips = await this.#lastSeen(line);
+    return await signAtForge(this.#git, {
+      commit: commitId(commit),
+      published: published(tips),
+      refs: ticketRefs(ticket),
+      sign: (draft) => signCommit(draft, permit),
+      fetch: (id) => this.#origin.fetchCommit(id),
+    });
+  }
+
+  /** Merges the base, as of the last fetch, into a commit. Gives `contained` if there is nothing to merge. */
+  async mergeBase(
+    ticket: string,
+    line: Line,
+    commit: string,
+  ): Promise<{ readonly commit: string } | 'contained' | 'conflict'> {
+    const { base } = await this.#lastSeen(line);
+    if (await this.#git.contains(commitId(commit), base)) return 'contained';
+    const { tree, conflicts } = await baselineOf(this.#git, [commit, base]);
+    if (conflicts.length > 0) return 'conflict';
+    const message = `Merge ${line.base} into ${line.branch}\n`;
+    const merge = await sealMerge(this.#git, this.#options, { tree, parents: [commit, base], message });
+    await this.#git.run(['update-ref', `${ticketRefs(ticket)}/commits/${merge}`, merge]);
+    return { commit: merge };
   }
 
   /** What `git apply` needs to bring the fork's pinned head to this commit. */
@@ -126,26 +168,30 @@ export class Mirror {
     await this.#git.run(['gc', '--auto', '--quiet']);
   }
 
+  /** Lets go of what it keeps for any other line. `inUse` is asked after it has looked, so a new line is safe. */
+  async keepOnly(inUse: () => Promise<readonly Line[]>): Promise<void> {
+    await this.#origin.keepPins(inUse);
+    await this.#seen.keepOnly(inUse);
+  }
+
   /** Kills the git calls that are still running. */
   close(): void {
     this.#git.close();
   }
 
-  async #inspect(tips: Tips, commit: string, secrets: readonly string[]): Promise<Inspection> {
+  async #inspect(tips: Standing, commit: string, secrets: readonly string[]): Promise<Inspection> {
     if ((await this.#known([commit])).length === 0)
       throw new Undeliverable('commit', `The mirror lacks ${commit}.`);
-    const branch = await branchCommits(this.#git, tips, commit, this.#options.committer.email);
-    return {
-      change: await ownChange(this.#git, branch, secrets),
-      diverged: tips.branch !== undefined && !(await this.#git.contains(commit, tips.branch)),
-      landed: tips.branch !== undefined && (await this.#git.contains(tips.branch, commit)),
-      empty: !branch.some(({ own }) => own),
-    };
+    return inspect(this.#git, tips, commit, { email: this.#options.committer.email, secrets });
   }
 
-  async #unpushed(commit: string | undefined, { branch }: Tips): Promise<string | undefined> {
+  async #lastSeen(line: Line): Promise<Tips> {
+    return (await this.#origin.lastSeen(line)) ?? (await this.#seen.fetch(line));
+  }
+
+  async #unpushed(commit: string | undefined, standing: Standing): Promise<string | undefined> {
     const [kept] = await this.#known(commit ? [commit] : []);
-    return kept && branch && (await this.#git.contains(branch, kept)) ? undefined : kept;
+    return kept && (await neverPushed(this.#git, kept, standing)).length > 0 ? kept : undefined;
   }
 
   async #lacking(tips: readonly string[], have: readonly string[]): Promise<Readable | undefined> {
@@ -153,15 +199,8 @@ export class Mirror {
     return createBundle(this.#git, tips, await this.#known(have));
   }
 
-  async #known(ids: readonly string[]): Promise<string[]> {
-    if (ids.length === 0) return [];
-    const input = ids.filter(isCommitId).join('\n');
-    const objects = await this.#git.lines(['cat-file', '--batch-check=%(objectname) %(objecttype)'], {
-      input,
-    });
-    return objects
-      .filter((object) => object.endsWith(' commit'))
-      .map((object) => object.replace(' commit', ''));
+  #known(ids: readonly string[]): Promise<string[]> {
+    return knownCommits(this.#git, ids);
   }
 }
 

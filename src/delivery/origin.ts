@@ -1,10 +1,13 @@
 import type { Line } from '../domain/change.ts';
 import type { Remote, RemoteUse } from '../intake/forge.ts';
 import type { Git, GitResult } from './git.ts';
+import { operatorNetwork } from './operator-network.ts';
+import { refusalIn } from './push-failure.ts';
 import { commitId } from './repository.ts';
 import { EmptyRepository, MissingBranch } from './undeliverable.ts';
 
 const BRANCHES = 'refs/origin';
+const PINS = 'refs/pinned';
 
 /** Where a line stands on the remote. */
 export interface Tips {
@@ -13,11 +16,6 @@ export interface Tips {
   readonly branch?: string;
   readonly fork?: string;
 }
-
-export type PushResult =
-  | { readonly kind: 'pushed' }
-  | { readonly kind: 'diverged' }
-  | { readonly kind: 'rejected'; readonly words: string };
 
 export function published({ base, branch, fork }: Tips): string[] {
   return [base, branch, fork].filter((tip) => tip !== undefined);
@@ -32,6 +30,7 @@ export class Origin {
   #branches: ReadonlyMap<string, string> | undefined;
   #isListed = false;
   #token = '';
+  #network: { readonly url: string; readonly settings: Promise<Record<string, string>> } | undefined;
 
   constructor(git: Git, remote: (use: RemoteUse) => Promise<Remote>) {
     this.#git = git;
@@ -63,23 +62,37 @@ export class Origin {
     return fork ? { base, fork } : undefined;
   }
 
-  async push(line: Line, commit: string, signal: AbortSignal): Promise<PushResult> {
-    if (line.fork) return { kind: 'rejected', words: "Steward never pushes a fork's commits." };
+  /** Moves the branch only if it is still at `expected`, or still absent. Gives the words of a refusal. */
+  async push(
+    branch: string,
+    commit: string,
+    expected: string | undefined,
+    signal: AbortSignal,
+  ): Promise<string | undefined> {
     const remote = await this.#remote('push');
-    if (line.branch === remote.defaultBranch) {
-      return { kind: 'rejected', words: `Steward never pushes to the default branch, ${line.branch}.` };
-    }
-    const args = ['push', '--porcelain', remote.url, `${commit}:refs/heads/${line.branch}`];
+    if (branch === remote.defaultBranch) return `Steward never pushes to the default branch, ${branch}.`;
+    const ref = `refs/heads/${branch}`;
+    const lease = `--force-with-lease=${ref}:${expected ?? ''}`;
+    const args = ['push', '--porcelain', lease, remote.url, `${commit}:${ref}`];
     const result = await this.#call(remote, args, signal);
-    if (result.code === 0) return { kind: 'pushed' };
+    if (result.code === 0) return undefined;
     const words = refusalIn(result);
-    if (words === undefined) throw this.#git.failure(args, result);
+    if (words !== undefined) return words;
+    throw this.#git.failure(args, { ...result, stderr: result.stdout + result.stderr });
+  }
 
-    // The words differ with the moment at which someone else pushed. The branch itself tells what happened.
-    const { branch } = await this.fetch(line);
-    if (branch && (await this.#git.contains(branch, commit))) return { kind: 'pushed' };
-    if (branch && !(await this.#git.contains(commit, branch))) return { kind: 'diverged' };
-    return { kind: 'rejected', words };
+  /** For a commit that is on no branch yet. */
+  async fetchCommit(id: string): Promise<void> {
+    const remote = await this.#remote('fetch');
+    await this.#fetch(remote, [remote.url, commitId(id)]);
+  }
+
+  /** Lets go of the forks' heads that none of these lines is pinned to. */
+  async keepPins(inUse: () => Promise<readonly Line[]>): Promise<void> {
+    const pins = await this.#git.lines(['for-each-ref', '--format=%(refname)', PINS]);
+    const kept = new Set((await inUse()).flatMap(({ fork }) => (fork ? [pinnedRef(fork.head)] : [])));
+    const input = pins.flatMap((pin) => (kept.has(pin) ? [] : [`delete ${pin}\n`])).join('');
+    if (input) await this.#git.run(['update-ref', '--stdin'], { input });
   }
 
   /** Fetches take turns, since they move the same refs. All other work is on commit ids, and needs no turn. */
@@ -127,10 +140,20 @@ export class Origin {
     return result.stderr !== '';
   }
 
-  async #call({ token }: Remote, args: string[], signal?: AbortSignal): Promise<GitResult> {
+  #networkTo(url: string): Promise<Record<string, string>> {
+    if (this.#network?.url !== url) {
+      const settings = operatorNetwork(this.#git.dir, url);
+      this.#network = { url, settings };
+      settings.catch(() => (this.#network = undefined));
+    }
+    return this.#network.settings;
+  }
+
+  async #call({ url, token }: Remote, args: string[], signal?: AbortSignal): Promise<GitResult> {
     this.#token = token;
     const basic = Buffer.from(`x-access-token:${token}`).toString('base64');
     const settings = {
+      ...(await this.#networkTo(url)),
       'http.extraHeader': `Authorization: Basic ${basic}`,
       // Git would send that header on to wherever a redirect points.
       'http.followRedirects': 'false',
@@ -145,15 +168,5 @@ export class Origin {
 }
 
 function pinnedRef(head: string): string {
-  return `refs/pinned/${commitId(head)}`;
-}
-
-/** The remote's reason, if it refused the push. Nothing for trouble that another try may get past. */
-function refusalIn({ stdout, stderr }: GitResult): string | undefined {
-  const verdict =
-    /^!\t.*\t\[(?:remote )?rejected\] \((.*)\)$/m.exec(stdout)?.[1] ??
-    /returned error: 403/.exec(stderr)?.[0];
-  if (verdict === undefined || /internal server error/i.test(verdict)) return undefined;
-  const said = [...stderr.matchAll(/^remote: (.*)$/gm)].map(([, line = '']) => line.trimEnd());
-  return [...said.filter(Boolean), verdict].join('\n');
+  return `${PINS}/${commitId(head)}`;
 }

@@ -1,17 +1,18 @@
 import type { Change, CommitChange } from '../domain/change.ts';
 import { baselineOf } from './baseline.ts';
+import { DELETED, DIFF, editsBetween, GITLINK } from './edits.ts';
 import type { Git } from './git.ts';
 import { published, type Tips } from './origin.ts';
 import { holdsSecret } from './secret-scan.ts';
 
-const DIFF = ['diff-tree', '-r', '-z', '--ignore-submodules=none'];
-const RAW_ENTRY = /:\d+ (\d+) \w+ (\w+) \w+\0([^\0]+)\0/g;
 const NUMSTAT_ENTRY = /([\d-]+)\t([\d-]+)\t(?:\0[^\0]+\0)?([^\0]+)\0/g;
-const MODES_WITHOUT_CONTENT = ['000000', '160000'];
+const MODES_WITHOUT_CONTENT = [DELETED, GITLINK];
 
 export interface BranchCommit {
   readonly id: string;
   readonly parents: readonly string[];
+  /** When it was first written, in seconds. */
+  readonly authored: string;
   readonly pushed: boolean;
   /** Steward's, and not a person's. */
   readonly own: boolean;
@@ -26,11 +27,17 @@ export async function branchCommits(
 ): Promise<BranchCommit[]> {
   const unpushed = new Set(await git.lines(['rev-list', commit, '--not', ...published(tips)]));
   const range = [commit, '--not', ...published({ ...tips, branch: undefined })];
-  const log = await git.lines(['log', '--topo-order', '--reverse', '--format=%H%x00%P%x00%ae', ...range]);
+  const log = await git.lines([
+    'log',
+    '--topo-order',
+    '--reverse',
+    '--format=%H%x00%P%x00%at%x00%ae',
+    ...range,
+  ]);
   return log.map((entry) => {
-    const [id = '', parents = '', author] = entry.split('\0');
+    const [id = '', parents = '', authored = '', author] = entry.split('\0');
     const pushed = !unpushed.has(id);
-    return { id, parents: parents.match(/\w+/g) ?? [], pushed, own: !pushed || author === email };
+    return { id, parents: parents.match(/\w+/g) ?? [], authored, pushed, own: !pushed || author === email };
   });
 }
 
@@ -64,12 +71,7 @@ async function commitChange(
   secrets: readonly string[],
 ): Promise<CommitChange> {
   const { tree, conflicts } = await baselineOf(git, parents);
-  const raw = await git.run([...DIFF, '--raw', '--no-renames', tree, id]);
-  const edits = [...raw.matchAll(RAW_ENTRY)].map(([, mode = '', blob = '', path = '']) => ({
-    mode,
-    blob,
-    path,
-  }));
+  const edits = await editsBetween(git, tree, id);
   const paths = [...new Set([...edits.map(({ path }) => path), ...conflicts])];
   const blobs = edits.filter(({ mode }) => !MODES_WITHOUT_CONTENT.includes(mode)).map(({ blob }) => blob);
   const showsSecret =

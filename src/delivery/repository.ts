@@ -32,6 +32,16 @@ export async function deleteRefs(git: Git, prefix: string): Promise<void> {
   if (commands) await git.run(['update-ref', '--stdin'], { input: `${commands}\n` });
 }
 
+/** Those of these ids that are commits in the mirror. */
+export async function knownCommits(git: Git, ids: readonly string[]): Promise<string[]> {
+  if (ids.length === 0) return [];
+  const input = ids.filter(isCommitId).join('\n');
+  const objects = await git.lines(['cat-file', '--batch-check=%(objectname) %(objecttype)'], { input });
+  return objects
+    .filter((object) => object.endsWith(' commit'))
+    .map((object) => object.replace(' commit', ''));
+}
+
 export function isCommitId(text: string): boolean {
   return /^[0-9a-f]{40}$/.test(text);
 }

@@ -53,6 +53,17 @@ export async function sealCommits(
   return sealed.get(commit) ?? commit;
 }
 
+/** A merge that the host makes itself. `tree` may be a commit, whose tree is then taken. */
+export function sealMerge(
+  git: Git,
+  seal: Seal,
+  { tree, parents, message }: Pick<Draft, 'tree' | 'parents' | 'message'>,
+): Promise<string> {
+  const now = `@${Math.floor(Date.now() / 1000)} +0000`;
+  const draft = { tree: `${tree}^{tree}`, parents, authored: now, committed: now };
+  return write(git, seal, { ...draft, message: seal.defuse?.(message) ?? message });
+}
+
 /** Finds a wrong key at the start, and not at the first delivery. */
 export async function trySigning(git: Git, seal: Seal): Promise<void> {
   if (!seal.signing) return;

@@ -15,6 +15,15 @@ export interface CommitChange {
   readonly showsSecret: boolean;
 }
 
+/** The paths at which a change holds something that nobody meant to push. */
+export interface Slips {
+  readonly conflictMarkers: readonly string[];
+  /** Nested repositories that are no submodules. */
+  readonly gitlinks: readonly string[];
+  /** They come from a copy of a commit that a person removed. */
+  readonly restored: readonly string[];
+}
+
 /** What a ticket's clone is cut from and where its work goes. */
 export interface Line {
   readonly base: string;

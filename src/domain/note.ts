@@ -10,9 +10,18 @@ export type Note =
   | { readonly kind: 'retry'; readonly by: string; readonly text: string }
   | { readonly kind: 'policy'; readonly changes: readonly string[]; readonly wakes: boolean }
   | { readonly kind: 'newBranch'; readonly previous: string }
-  | { readonly kind: 'undelivered'; readonly because: 'unread' | 'diverged' | 'closed' | 'lost' }
+  | {
+      readonly kind: 'undelivered';
+      readonly because: 'unread' | 'diverged' | 'rewritten' | 'behind' | 'closed' | 'lost';
+    }
   | { readonly kind: 'breach'; readonly breaches: readonly string[] }
-  | { readonly kind: 'checkFailed'; readonly command: string; readonly output: string }
+  | { readonly kind: 'unfit'; readonly faults: readonly string[] }
+  | {
+      readonly kind: 'checkFailed';
+      readonly command: string;
+      readonly output: string;
+      readonly withBase?: boolean;
+    }
   | {
       readonly kind: 'jobEnded';
       readonly job: string;

@@ -43,10 +43,19 @@ export function noteText(note: Note, line: Line): string {
         output(note.breaches.join('\n'), limit),
         'Every commit is checked, so a later commit that undoes it does not help. Rewrite your unpushed commits, then report `ready` again. If the work cannot be done within the limits, report `blocked` and say why.',
       );
+    case 'unfit':
+      return paragraphs(
+        'Nothing was pushed, because the change is not fit for it:',
+        output(note.faults.join('\n'), limit),
+        'Mend that, and report `ready` again.',
+      );
     case 'checkFailed':
       return paragraphs(
         `Nothing was pushed, because the check ${literal(note.command)} failed on a clean checkout of your commit:`,
         output(note.output, limit),
+        note.withBase
+          ? `The remote needs ${remoteBranch(line.base)} merged, so the check ran on that merge. Merge it first.`
+          : '',
         'Mend the cause, commit, and report `ready` again. If it passes in your directory, look for a file that you did not commit. If it fails without your change too, report `blocked` and say so.',
       );
     case 'jobEnded':
@@ -67,6 +76,10 @@ function undelivered(because: Extract<Note, { kind: 'undelivered' }>['because'],
       return "a person's message arrived first. Deal with it.";
     case 'diverged':
       return `the remote's branch has commits that yours lacks. Merge ${remoteBranch(line.branch)}, keeping every commit on it, and verify the result.`;
+    case 'rewritten':
+      return `a person has removed commits from the remote that yours was built on. Look at what your branch has beyond the remote's now, and verify it.`;
+    case 'behind':
+      return `the base has changed a workflow file, so the remote takes the push only with ${remoteBranch(line.base)} merged. Merge it, and resolve the conflicts.`;
     case 'lost':
       return 'the host lost the commit. Look at the git log, and do again whatever is missing.';
     case 'closed':

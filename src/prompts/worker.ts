@@ -3,6 +3,7 @@ import type { Mandate } from '../domain/mandate.ts';
 import type { Note } from '../domain/note.ts';
 import { openPull } from '../domain/pulls.ts';
 import type { Outcome, Pull } from '../domain/ticket.ts';
+import { guardedPaths, liftedPaths } from '../policy/limits.ts';
 import { conversationLimit } from './conversations.ts';
 import type { Overrides, WorkerFacts } from './facts.ts';
 import { earlierText, inputsText } from './inputs.ts';
@@ -133,7 +134,8 @@ function standing({ ticket, mandates, limits, check }: WorkerFacts): string {
       : `Whatever has been pushed to your branch, by the host or by people, is ${remoteBranch(line.branch)}.`,
     ...pulls.filter((pull) => !pull.past).map(pullLine),
     list('Change nothing outside', paths),
-    list('No commit may touch', limits.protectedPaths),
+    list('No commit may touch', guardedPaths(limits)),
+    list('These are excepted from that', liftedPaths(limits)),
     `Your changes may come to ${limits.maxFiles} files and ${limits.maxLines} lines in all.`,
     check === undefined
       ? ''

@@ -40,6 +40,8 @@ export interface Commits {
   readonly branches: Readonly<Record<string, string>>;
   /** Where the ticket's branch starts if the clone lacks it. */
   readonly start: string;
+  /** Earlier tips that the remote no longer has. Their history was pushed once, and is never carried over. */
+  readonly removed: readonly string[];
   readonly committer: { readonly name: string; readonly email: string };
   /** A git bundle. Absent when the runner has everything. */
   readonly bundle: Readable | undefined;

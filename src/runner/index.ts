@@ -31,6 +31,7 @@ export async function createRunner(options: RunnerOptions): Promise<Runner> {
     check: async (ticket, commit, signal) => runnerOf(ticket).check(commit, signal),
     killJobs: async (ticket, jobs) => tickets.get(ticket)?.killJobs(jobs),
     release: async (ticket) => tickets.get(ticket)?.release(),
+    evict: async (ticket) => runnerOf(ticket).evict(),
     async remove(ticket) {
       await runnerOf(ticket).remove();
       tickets.delete(ticket);

@@ -1,11 +1,17 @@
 /** Runs one piece of work at a time. New work interrupts the old, and starts when that has ended. */
 export class Lane {
   #latest: { readonly interrupt: AbortController; readonly ended: Promise<unknown> } | undefined;
+  #underWay = 0;
+
+  get isBusy(): boolean {
+    return this.#underWay > 0;
+  }
 
   run<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const interrupt = new AbortController();
     const result = this.clear().then(() => work(AbortSignal.any([signal, interrupt.signal])));
-    this.#latest = { interrupt, ended: result.catch(() => undefined) };
+    this.#underWay += 1;
+    this.#latest = { interrupt, ended: result.catch(() => undefined).then(() => (this.#underWay -= 1)) };
     return result;
   }
 

@@ -14,6 +14,8 @@ export interface Runner {
   killJobs(ticket: string, jobs: readonly string[]): Promise<void>;
   /** Kills all that runs for the ticket, jobs too, and returns when it is dead. */
   release(ticket: string): Promise<void>;
+  /** Removes an idle ticket's clone, unless it holds work that was never pushed. It is rebuilt when next needed. */
+  evict(ticket: string): Promise<void>;
   /** Releases the ticket and removes its directory. */
   remove(ticket: string): Promise<void>;
   /** Control hears nothing of the jobs that this kills, and at the next start tells their workers that they are lost. */

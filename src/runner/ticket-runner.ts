@@ -6,7 +6,7 @@ import { Lane } from './lane.ts';
 import type { RunnerOptions } from './options.ts';
 import { Turn, type Desk } from './turn.ts';
 import { startCommand } from './workspace/command.ts';
-import { type Preparation, Workspace } from './workspace/index.ts';
+import { type Fetch, type Preparation, Workspace } from './workspace/index.ts';
 import type { Seed } from './workspace/seed.ts';
 
 /** All that runs for one ticket on this machine. */
@@ -16,6 +16,8 @@ export class TicketRunner {
   readonly #desk: Desk;
   readonly #lanes = { prepare: new Lane(), turn: new Lane(), check: new Lane() };
   #turn: Turn | undefined;
+  /** Set from the first look at an idle clone until it is used again, so that it is looked at once. */
+  #eviction: Promise<unknown> | undefined;
 
   constructor(ticket: string, options: RunnerOptions, seed: Seed) {
     if (!/^[\w-]+$/.test(ticket)) throw new Error(`${JSON.stringify(ticket)} is not a ticket id.`);
@@ -38,7 +40,8 @@ export class TicketRunner {
     this.#desk = { root, workspace, jobs };
   }
 
-  prepare(signal: AbortSignal): Promise<CommandResult> {
+  async prepare(signal: AbortSignal): Promise<CommandResult> {
+    if (this.#eviction) await this.#afterEviction();
     const { control, workspace, access } = this.#options;
     const preparation: Preparation = {
       fetch: (have, clone) => control.fetchCommits(this.#ticket, have, clone),
@@ -58,7 +61,10 @@ export class TicketRunner {
     const turn = new Turn(id, this.#desk, this.#options);
     this.#turn = turn;
     try {
-      return await this.#lanes.turn.run(signal, (signal) => turn.run(signal));
+      return await this.#lanes.turn.run(signal, async (signal) => {
+        if (this.#eviction) await this.#afterEviction();
+        return turn.run(signal);
+      });
     } finally {
       if (this.#turn === turn) this.#turn = undefined;
     }
@@ -71,13 +77,22 @@ export class TicketRunner {
   async check(commit: string, signal: AbortSignal): Promise<CommandResult> {
     const { control, workspace, access } = this.#options;
     const { check: command, prepare, timeout } = workspace;
-    if (!command) return { passed: true, output: '' };
+    if (!command) throw new Error('This runner has no `workspace.check` to run.');
     return this.#lanes.check.run(signal, async (signal) => {
       signal.throwIfAborted();
       const bundle = await control.fetchHandedIn(this.#ticket, commit);
       const check = { commit, bundle, command, prepare, timeout, access };
       return this.#redacted(await this.#desk.workspace.check(check, signal));
     });
+  }
+
+  /** A turn or a `prepare` that comes meanwhile waits for it. */
+  async evict(): Promise<void> {
+    if (this.#eviction || this.#turn || this.#lanes.prepare.isBusy) return;
+    const fetch: Fetch = (have, clone) => this.#options.control.fetchCommits(this.#ticket, have, clone);
+    const { signal } = new AbortController();
+    this.#eviction = this.#lanes.prepare.run(signal, (signal) => this.#desk.workspace.evict(fetch, signal));
+    await this.#eviction;
   }
 
   async killJobs(ids: readonly string[]): Promise<void> {
@@ -98,6 +113,11 @@ export class TicketRunner {
   async remove(): Promise<void> {
     await this.release();
     await this.#desk.workspace.remove();
+  }
+
+  async #afterEviction(): Promise<void> {
+    await this.#eviction?.catch(() => undefined);
+    this.#eviction = undefined;
   }
 
   #redacted({ passed, output }: CommandResult): CommandResult {

@@ -2,6 +2,7 @@ import type { ControlApi, ToolAnswer, ToolCall, TurnId } from './control-api.ts'
 import { excerpt } from './excerpt.ts';
 import type { JobCaller, Jobs } from './jobs.ts';
 import { workerTools } from './tool-schemas.ts';
+import { describeCarryOver } from './workspace/carry-over.ts';
 import type { Workspace } from './workspace/index.ts';
 
 export interface WorkerContext {
@@ -40,6 +41,11 @@ async function reportReady({ turn, control, workspace }: WorkerContext, call: To
       text: `You have uncommitted changes. Commit or discard them, then report again:\n${paths}`,
     };
   }
+  const carried = await workspace.carryOver();
+  if (carried?.outcome === 'conflict') return { refused: true, text: describeCarryOver(carried) };
   const commit = await workspace.handIn((head, bundle) => control.handIn(turn, head, bundle));
-  return control.callTool(turn, { ...call, commit });
+  const answer = await control.callTool(turn, { ...call, commit });
+  if (!carried) return answer;
+  const advice = 'If your summary no longer holds, report again.';
+  return { ...answer, text: `${answer.text}\n\n${describeCarryOver(carried)} ${advice}` };
 }

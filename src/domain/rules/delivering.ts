@@ -19,6 +19,7 @@ import {
 } from './draft.ts';
 import { end } from './ending.ts';
 import { headMoved, leaveToAuthor } from './hearing.ts';
+import { fail } from './turns.ts';
 
 export function inspected(draft: Draft, delivery: Delivery, verdict: Objection | Clearance): void {
   if (verdict.kind === 'nothingNew') return deliverNothing(draft, delivery);
@@ -27,13 +28,15 @@ export function inspected(draft: Draft, delivery: Delivery, verdict: Objection |
 }
 
 export function checked(draft: Draft, delivery: Delivery, command: string, result: CommandResult): void {
+  const withBase = delivery.original !== undefined && !delivery.signed;
+  const note = {
+    kind: 'checkFailed',
+    command,
+    output: result.output,
+    ...(withBase && { withBase }),
+  } as const;
   if (result.passed) draft.ticket.delivery = { ...delivery, next: 'publish', passedCheck: command };
-  else
-    sendBack(
-      draft,
-      { kind: 'checkFailed', command, output: result.output },
-      words.checkFailed(command, result),
-    );
+  else sendBack(draft, note, words.checkFailed(command, result));
 }
 
 export function published(draft: Draft, delivery: Delivery, landing: Objection | Landing): void {
@@ -43,7 +46,10 @@ export function published(draft: Draft, delivery: Delivery, landing: Objection |
   if (ticket.outcome) return notePublishedLate(draft, delivery, landing);
   switch (landing.kind) {
     case 'breach':
+    case 'unfit':
     case 'diverged':
+    case 'rewritten':
+    case 'behind':
     case 'lost':
     case 'rejected':
       return object(draft, landing);
@@ -51,18 +57,44 @@ export function published(draft: Draft, delivery: Delivery, landing: Objection |
       return patched(draft, delivery, landing.patch);
     case 'pushed':
       return pushed(draft, delivery, landing.pull);
+    case 'closed':
+      return missedPull(draft, landing.pull);
+    case 'unchecked':
+      return checkAgain(draft, delivery);
+    case 'baseMerged':
+    case 'signed':
+      ticket.delivery = replaced(delivery, landing.commit, landing.kind === 'signed');
+      return;
     case 'calledOff':
       return;
   }
 }
 
+/** A signed copy has the very tree that was checked. A merge has another, and starts over. */
+function replaced(delivery: Delivery, commit: string, signed: boolean): Delivery {
+  const next = { ...delivery, commit, signed, original: delivery.original ?? delivery.commit };
+  return signed ? next : { ...next, next: 'inspect', passedCheck: null };
+}
+
+/** A runner on another machine learns of a changed check only when it next checks in, so a second miss waits. */
+function checkAgain(draft: Draft, delivery: Delivery): void {
+  draft.ticket.delivery = { ...delivery, next: 'check', passedCheck: null, rechecked: true };
+  if (delivery.rechecked) fail(draft, words.staleCheck, true);
+}
+
+/** With the pull request recorded as over, the work moves to a new branch if a person still waits for it. */
+function missedPull(draft: Draft, remote: PullRequest): void {
+  const known = draft.ticket.pulls.find((pull) => pull.thread === remote.thread);
+  track(draft, { openedByTicket: true, past: false, delivered: null, ...known, ...remote });
+  tellWorker(draft, { kind: 'undelivered', because: 'closed' });
+}
+
 function pushed(draft: Draft, delivery: Delivery, remote: PullRequest): void {
   const { ticket } = draft;
   const known = ticket.pulls.find((pull) => pull.thread === remote.thread);
-  if (known && remote.state !== 'open' && remote.head !== delivery.commit) {
-    track(draft, { ...known, ...remote });
-    return tellWorker(draft, { kind: 'undelivered', because: 'closed' });
-  }
+  // The news of a merge can overtake the answer that still showed the pull request open.
+  const latest = known?.state === 'merged' ? known : remote;
+  if (latest.state !== 'open' && latest.head !== delivery.commit) return missedPull(draft, latest);
   // The forge may not show the push yet.
   const pull = adopt(draft, { ...remote, head: delivery.commit }, delivery.commit);
   const first = !known?.delivered;
@@ -84,7 +116,9 @@ function adopt(draft: Draft, remote: PullRequest, commit: string): Pull {
 /** A stop crossed the delivery. Its notice will name what landed all the same. */
 function notePublishedLate(draft: Draft, { commit }: Delivery, landing: Objection | Landing): void {
   if (landing.kind !== 'pushed' && !(landing.kind === 'calledOff' && landing.pushed)) return;
-  if (landing.pull) adopt(draft, { ...landing.pull, head: commit }, commit);
+  const { pull } = landing;
+  if (pull && (pull.state === 'open' || pull.head === commit))
+    adopt(draft, { ...pull, head: commit }, commit);
   const { ticket } = draft;
   ticket.stop &&= { ...ticket.stop, landed: commit };
 }
@@ -124,6 +158,7 @@ function settleDelivery(draft: Draft): void {
 
 function object(draft: Draft, objection: Objection): void {
   if (objection.kind === 'breach') return sendBack(draft, objection, words.breached(objection.breaches));
+  if (objection.kind === 'unfit') return sendBack(draft, objection, words.unfit(objection.faults));
   if (objection.kind === 'rejected')
     return putOnHold(draft, { state: 'blocked', reason: words.rejected(objection.what, objection.words) });
   draft.ticket.delivery = null;

@@ -1,6 +1,8 @@
 import type { Readable } from 'node:stream';
 import type { Commits, Sealed } from '../control-api.ts';
+import { type CarryOver, carryOver, type Upstream } from './carry-over.ts';
 import type { ConfinedGit, Script } from './confined-git.ts';
+import { keepStoredLineEnds, LIST_CONVERTED } from './line-ends.ts';
 
 const ORIGIN = 'refs/remotes/origin';
 const UNPUBLISHED = 'HEAD --not --remotes=origin --';
@@ -8,7 +10,7 @@ const UNPUBLISHED = 'HEAD --not --remotes=origin --';
 const INIT = 'git init --quiet --template=';
 
 // Git wants a path, and /dev/stdin opens for a pipe but not for the socket that Node gives.
-const UNBUNDLE = 'cat | git bundle unbundle /dev/stdin';
+const UNBUNDLE = 'cat | git bundle unbundle /dev/stdin >/dev/null';
 
 /** Makes `origin/*` what the remote has now. */
 const TRACK = `
@@ -47,46 +49,71 @@ export class Clone {
   }
 
   async create(commits: Commits): Promise<void> {
-    const steps = [INIT, ...unbundling(commits), TRACK, SWITCH];
-    await this.#git.run({
+    const steps = [INIT, ...unbundling(commits), TRACK, SWITCH, LIST_CONVERTED];
+    const listed = await this.#git.run({
       purpose: 'make the clone',
       steps,
       values: valuesOf(commits),
       input: commits.bundle,
     });
+    await keepStoredLineEnds(this.#git, listed, true);
   }
 
   async createDetached(commit: string, bundle: Readable): Promise<void> {
-    const steps = [INIT, UNBUNDLE, 'git checkout --quiet --detach "$commit" --'];
-    await this.#git.run({ purpose: `check out ${commit}`, steps, values: { commit }, input: bundle });
+    const steps = [INIT, UNBUNDLE, 'git checkout --quiet --detach "$commit" --', LIST_CONVERTED];
+    const listed = await this.#git.run({
+      purpose: `check out ${commit}`,
+      steps,
+      values: { commit },
+      input: bundle,
+    });
+    await keepStoredLineEnds(this.#git, listed, true);
   }
 
-  /** Clears the locks that a killed git leaves behind, and gives the commits that came from the remote. */
+  /** Clears the locks that a killed git leaves behind, and gives every tip that has come from the remote. */
   async reopen(): Promise<string[]> {
     const steps = [
       "find .git -type f -name '*.lock' -delete",
       `git for-each-ref --format='%(objectname)' ${ORIGIN}`,
+      'git rev-list --walk-reflogs --remotes=origin 2>/dev/null || true',
     ];
-    return (await this.#git.run({ purpose: 'reopen the clone', steps })).split('\n').filter(Boolean);
+    const tips = await this.#git.run({ purpose: 'reopen the clone', steps });
+    return [...new Set(tips.split('\n').filter(Boolean))];
   }
 
   /** If the work was on another branch until now, what is uncommitted there goes to the stash. */
   async receive(commits: Commits, previousBranch: string): Promise<void> {
     const moving = commits.line.branch === previousBranch ? [] : [STASH, SWITCH];
-    await this.#git.run({
+    const listed = await this.#git.run({
       purpose: "bring in the remote's commits",
-      steps: [...unbundling(commits), TRACK, ...moving, FAST_FORWARD],
+      steps: [...unbundling(commits), TRACK, ...moving, FAST_FORWARD, LIST_CONVERTED],
       values: { ...valuesOf(commits), label: `Uncommitted work from ${previousBranch}` },
       input: commits.bundle,
     });
+    await keepStoredLineEnds(this.#git, listed);
+  }
+
+  carryOver(upstream: Upstream): Promise<CarryOver | undefined> {
+    return carryOver(this.#git, upstream);
   }
 
   async uncommitted(): Promise<string[]> {
-    const steps = ['git status --porcelain -z --no-renames -unormal'];
-    return (await this.#git.run({ purpose: 'list uncommitted changes', steps }))
-      .split('\0')
-      .filter(Boolean)
-      .map((entry) => entry.slice('XY '.length));
+    const paths = await this.#status();
+    if (paths.length === 0) return paths;
+    // A merge during the turn may have brought in more such files.
+    const listed = await this.#git.run({ purpose: 'list line ends', steps: [LIST_CONVERTED] });
+    return (await keepStoredLineEnds(this.#git, listed)) ? this.#status() : paths;
+  }
+
+  /** No branch, stash or file holds work that was never pushed. */
+  async isFullyPushed({ removed }: Upstream): Promise<boolean> {
+    const steps = [
+      'git rev-list --ignore-missing -1 --all --not --remotes=origin $removed --',
+      'git stash list',
+    ];
+    const values = { removed: removed.join(' ') };
+    const unpushed = await this.#git.run({ purpose: 'look for unpushed work', steps, values });
+    return unpushed === '' && (await this.uncommitted()).length === 0;
   }
 
   async handIn(send: Send): Promise<string> {
@@ -102,6 +129,14 @@ export class Clone {
       sealed.bundle?.destroy();
     }
     return sealed.commit;
+  }
+
+  async #status(): Promise<string[]> {
+    const steps = ['git status --porcelain -z --no-renames -unormal'];
+    return (await this.#git.run({ purpose: 'list uncommitted changes', steps }))
+      .split('\0')
+      .filter(Boolean)
+      .map((entry) => entry.slice('XY '.length));
   }
 }
 

@@ -5,6 +5,7 @@ import type { Readable } from 'node:stream';
 import type { CommandResult } from '../../domain/turn.ts';
 import type { CloneAge, Commits } from '../control-api.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { type CarryOver, describeCarryOver, type Upstream } from './carry-over.ts';
 import { Clone, type Send } from './clone.ts';
 import { runCommand } from './command.ts';
 import { ConfinedGit } from './confined-git.ts';
@@ -50,6 +51,8 @@ export class Workspace implements Directories {
   readonly #seed: Seed;
   /** Written last, so that it vouches for the whole clone. It names the branch that the work is on. */
   readonly #marker: string;
+  /** As of the last catching up, which comes before every turn. */
+  #upstream: Upstream | undefined;
 
   constructor({ root, sandbox, seed }: { root: string; sandbox: Sandbox; seed: Seed }) {
     this.#root = resolve(root);
@@ -69,7 +72,7 @@ export class Workspace implements Directories {
     const { fetch, command } = preparation;
     if (await this.isPrepared()) {
       // The ticket may be back from another runner, with a commit that it handed in there.
-      await this.sync(fetch, signal);
+      await this.#catchUp(fetch, signal);
       return NOTHING_TO_RUN;
     }
     const commits = await this.checkOut(fetch, signal);
@@ -85,9 +88,7 @@ export class Workspace implements Directories {
 
   /** Replaces the clone with a fresh one. This is all that a router needs. */
   async checkOut(fetch: Fetch, signal: AbortSignal): Promise<Commits> {
-    await rm(this.#marker, { force: true });
-    await removeTree(this.#sandbox, this.repo);
-    await removeTree(this.#sandbox, this.tmp);
+    await this.#removeClone();
     await makeDirectories(this);
     const have = await this.#seed.plant(this.repo);
     const commits = await fetch(have, 'new');
@@ -96,14 +97,18 @@ export class Workspace implements Directories {
     return commits;
   }
 
-  /** Before each turn: brings in the remote's base and branch, and follows the work to a new branch. */
-  async sync(fetch: Fetch, signal: AbortSignal): Promise<void> {
-    const clone = this.#clone(signal);
-    await makeDirectories(this);
-    const previous = await readFile(this.#marker, 'utf8');
-    const commits = await fetch(await clone.reopen(), 'standing');
-    await consuming(commits.bundle, () => clone.receive(commits, previous));
-    if (commits.line.branch !== previous) await this.#mark(commits.line.branch);
+  /**
+   * Before each turn: brings in the remote's base and branch, and follows the work to a new branch or a rewritten one.
+   * Gives what the worker must be told of that, if anything.
+   */
+  async sync(fetch: Fetch, signal: AbortSignal): Promise<string | undefined> {
+    const carried = await this.#clone(signal).carryOver(await this.#catchUp(fetch, signal));
+    return carried && describeCarryOver(carried);
+  }
+
+  /** Before a hand-in, since the worker may have merged removed commits back. */
+  async carryOver(): Promise<CarryOver | undefined> {
+    return this.#upstream && this.#clone().carryOver(this.#upstream);
   }
 
   uncommitted(): Promise<string[]> {
@@ -132,9 +137,33 @@ export class Workspace implements Directories {
     );
   }
 
+  /** Removes the clone if the remote has all that is in it. The session stays, and `prepare` makes a new one. */
+  async evict(fetch: Fetch, signal: AbortSignal): Promise<void> {
+    if (!(await this.isPrepared())) return;
+    if (await this.#clone(signal).isFullyPushed(await this.#catchUp(fetch, signal)))
+      await this.#removeClone();
+  }
+
   async remove(): Promise<void> {
     await rm(this.#marker, { force: true });
     await removeTree(this.#sandbox, this.#root);
+  }
+
+  async #catchUp(fetch: Fetch, signal: AbortSignal): Promise<Upstream> {
+    const clone = this.#clone(signal);
+    await makeDirectories(this);
+    const previous = await readFile(this.#marker, 'utf8');
+    const commits = await fetch(await clone.reopen(), 'standing');
+    await consuming(commits.bundle, () => clone.receive(commits, previous));
+    const { line, branches, removed } = commits;
+    if (line.branch !== previous) await this.#mark(line.branch);
+    return (this.#upstream = { line, branches, removed });
+  }
+
+  async #removeClone(): Promise<void> {
+    await rm(this.#marker, { force: true });
+    await removeTree(this.#sandbox, this.repo);
+    await removeTree(this.#sandbox, this.tmp);
   }
 
   #clone(signal?: AbortSignal, dir = this.repo): Clone {
@@ -154,7 +183,9 @@ export class Workspace implements Directories {
     const { repo, home, tmp } = dirs;
     const { timeout, access } = allowance;
     const env = { ...access.env, HOME: home, TMPDIR: tmp, GIT_TERMINAL_PROMPT: '0' };
-    const spec = { ...access, command, timeout, env, cwd: repo, writable: [repo, home, tmp] };
+    // Otherwise a last line that passes would hide an earlier one that failed.
+    const script = command.trim().includes('\n') ? `set -e; ${command}` : command;
+    const spec = { ...access, command: script, timeout, env, cwd: repo, writable: [repo, home, tmp] };
     return runCommand(this.#sandbox, spec, signal);
   }
 

@@ -15,6 +15,7 @@ import type { Control } from '../../activities/control.ts';
 import { checkIn } from '../../activities/runner-roll.ts';
 import { messageOf } from '../../domain/message-of.ts';
 import { SetupError } from '../../domain/setup-error.ts';
+import { idleDirectories } from '../../ledger/directories.ts';
 import { findRunner } from '../../ledger/runners.ts';
 import { findTicket } from '../../ledger/tickets.ts';
 import type { RunnersSection } from '../settings/runners-section.ts';
@@ -104,7 +105,8 @@ function routes(control: Control, options: RunnerApiOptions): Hono<{ Bindings: H
     const runner = { ...requests.checkIn.parse(await c.req.json()), ...callerOf(c) };
     const disowned = await ledger.transact((tx) => checkIn(tx, runner, patience));
     if (!disowned) throw replaced();
-    return c.json({ terms, disowned });
+    const idle = await idleDirectories(ledger.db, runner.name, Date.now() - control.keepDirectories);
+    return c.json({ terms, disowned, idle });
   });
 
   /** A runner may ask only about a ticket that is its own now. */

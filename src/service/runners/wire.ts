@@ -27,7 +27,7 @@ export const requests = {
     ticket,
     entry: z.object({ kind: z.enum(['prompt', 'said', 'ran', 'output', 'host']), text: z.string() }),
   }),
-  spent: z.object({ ticket, cost: z.number().positive() }),
+  spent: z.object({ ticket, cost: z.number().nonnegative() }),
   jobStarted: z.object({ ticket, job: z.string(), command: z.string() }),
   jobEnded: z.object({
     ticket,
@@ -54,7 +54,7 @@ const terms = z.object({
 export type Terms = z.infer<typeof terms>;
 
 export const answers = {
-  checkIn: z.object({ terms, disowned: z.array(ticket) }),
+  checkIn: z.object({ terms, disowned: z.array(ticket), idle: z.array(ticket) }),
   fetchCommits: z.object({
     line: z.object({
       base: z.string(),
@@ -63,6 +63,7 @@ export const answers = {
     }),
     branches: z.record(z.string(), commit),
     start: commit,
+    removed: z.array(commit),
     committer: z.object({ name: z.string(), email: z.string() }),
     hasBundle: z.boolean(),
   }),

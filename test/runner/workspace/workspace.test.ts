@@ -106,7 +106,7 @@ describe('a workspace', () => {
     t.remote.git('branch', '-D', line.branch);
     await sync();
     assert.equal(worker.git('branch', '--remotes'), 'origin/main');
-    assert.equal(worker.head(), theirs);
+    assert.equal(worker.head(), worker.git('rev-parse', 'origin/main'));
   });
 
   it('starts a new branch from the base, and keeps the old one and a half-done merge', async () => {
@@ -182,6 +182,24 @@ describe('a workspace', () => {
     assert.equal(await rebuild(handedIn), theirs);
   });
 
+  it('gives up its clone, and keeps the home, only when the remote has all its work', async () => {
+    await prepare();
+    writeFileSync(join(workspace.home, 'session'), 'kept');
+    const isEvicted = () => workspace.evict(fetch, never).then(() => !existsSync(workspace.repo));
+    const commit = worker.commit({ 'install.md': 'install\n' });
+    assert.equal(await isEvicted(), false);
+    await t.mirror.push(line, await handIn(), never);
+    worker.write({ 'draft.md': 'x\n' });
+    assert.equal(await isEvicted(), false);
+    worker.git('stash', '--include-untracked');
+    assert.equal(await isEvicted(), false);
+    worker.git('stash', 'drop');
+
+    assert.deepEqual([await isEvicted(), await workspace.isPrepared()], [true, false]);
+    await prepare();
+    assert.deepEqual([worker.head(), readdirSync(workspace.home)], [commit, ['session']]);
+  });
+
   it('follows a base that was set back', async () => {
     const earlier = t.person.head();
     t.person.commit({ 'mistake.md': 'x\n' });
@@ -208,6 +226,7 @@ describe('a workspace', () => {
     const result = await check('echo built > out', 'cat install.md out; ls -A "$HOME"');
     assert.deepEqual(result, { passed: true, output: 'install\nbuilt\n' });
     assert.equal((await check('true', 'false')).passed, false);
+    assert.equal((await check('true', 'false\ntrue\n')).passed, false);
     assert.match((await check('false', 'true')).output, /`prepare` failed/);
     assert.deepEqual(readdirSync(join(t.dir, 'T-1/scratch')), []);
   });

@@ -1,0 +1,116 @@
+import type { Change, Slips } from '../domain/change.ts';
+import { baselineOf } from './baseline.ts';
+import { filesWithMarkers } from './conflict-markers.ts';
+import { DELETED, type Edit, editsBetween, GITLINK } from './edits.ts';
+import type { Git } from './git.ts';
+import { published } from './origin.ts';
+import { type BranchCommit, branchCommits, ownChange } from './own-change.ts';
+import { knownCommits } from './repository.ts';
+import { bringsBack, neverPushed, type Standing } from './seen-tips.ts';
+
+export interface Inspection {
+  readonly change: Change;
+  readonly slips: Slips;
+  /** The remote's branch has commits that this one lacks. */
+  readonly diverged: boolean;
+  /** It contains commits that a person has removed from the remote. Nothing else is measured then. */
+  readonly rewritten: boolean;
+  /** The remote's branch contains it. */
+  readonly landed: boolean;
+  /** It has no commit of Steward's beyond the base, or beyond the fork's pinned head. */
+  readonly empty: boolean;
+  /** Its new commits, taken together, change no file of the branch that they go on, and merge nothing into it. */
+  readonly leavesBranchAsItIs: boolean;
+  /** Merging it would change no file of the base. */
+  readonly leavesBaseAsItIs: boolean;
+}
+
+const UNMEASURED = {
+  change: { commits: [], files: 0, lines: 0 },
+  slips: { conflictMarkers: [], gitlinks: [], restored: [] },
+  ...{ diverged: false, landed: false, leavesBranchAsItIs: false, leavesBaseAsItIs: false },
+};
+
+export async function inspect(
+  git: Git,
+  standing: Standing,
+  commit: string,
+  { email, secrets }: { email: string; secrets: readonly string[] },
+): Promise<Inspection> {
+  if (await bringsBack(git, commit, standing)) {
+    return { ...UNMEASURED, rewritten: true, empty: (await neverPushed(git, commit, standing)).length === 0 };
+  }
+  const { base, branch, fork } = standing;
+  const commits = await branchCommits(git, standing, commit, email);
+  const unpushed = commits.filter(({ pushed }) => !pushed);
+  const change = await ownChange(git, commits, secrets);
+  const from = fork ?? branch ?? base;
+  const edits = await editsBetween(git, from, commit);
+  const touched = new Set(change.commits.flatMap(({ paths }) => paths));
+  const own = edits.filter(({ path }) => touched.has(path));
+  const merged = await baselineOf(git, [base, commit]);
+  return {
+    change,
+    slips: {
+      conflictMarkers: await filesWithMarkers(git, unpushed, { from, tip: commit }),
+      gitlinks: await bareGitlinks(git, commit, own),
+      restored: await restoredFiles(git, standing, unpushed, own),
+    },
+    diverged: branch !== undefined && !(await git.contains(commit, branch)),
+    rewritten: false,
+    landed: branch !== undefined && (await git.contains(branch, commit)),
+    empty: !commits.some(({ own }) => own),
+    leavesBranchAsItIs:
+      unpushed.length > 0 &&
+      edits.length === 0 &&
+      // A merge of the base that keeps every file still settles a conflict. A patch cannot carry that.
+      (fork !== undefined || unpushed.every(({ parents }) => parents.length < 2)),
+    leavesBaseAsItIs:
+      merged.conflicts.length === 0 && (await editsBetween(git, base, merged.tree)).length === 0,
+  };
+}
+
+/** Nobody can check out a gitlink unless `.gitmodules` says where its commit is. */
+async function bareGitlinks(git: Git, commit: string, edits: readonly Edit[]): Promise<string[]> {
+  const links = edits.filter(({ mode }) => mode === GITLINK).map(({ path }) => path);
+  if (links.length === 0) return [];
+  const source = ['--no-includes', '--blob', `${commit}:.gitmodules`];
+  const { stdout } = await git.attempt([
+    'config',
+    '-z',
+    ...source,
+    '--get-regexp',
+    '^submodule\\..*\\.path$',
+  ]);
+  const declared = new Set(stdout.split('\0').map((entry) => entry.slice(entry.indexOf('\n') + 1)));
+  return links.filter((path) => !declared.has(path));
+}
+
+/** An amended, rebased or cherry-picked copy of a removed commit has a new id, but keeps its time of writing. */
+async function restoredFiles(
+  git: Git,
+  standing: Standing,
+  unpushed: readonly BranchCommit[],
+  edits: readonly Edit[],
+): Promise<string[]> {
+  if (standing.branch === undefined || standing.removed.length === 0) return [];
+  const times = new Set(unpushed.map(({ authored }) => authored));
+  const range = [
+    ...(await knownCommits(git, standing.removed)),
+    ...published(standing).map((tip) => `^${tip}`),
+  ];
+  const removed = await git.lines(
+    ['rev-list', '--min-parents=1', '--format=%H %at', '--no-commit-header', '--stdin'],
+    {
+      input: `${range.join('\n')}\n`,
+    },
+  );
+  const written = new Set<string>();
+  for (const [id = '', authored = ''] of removed.map((entry) => entry.split(' '))) {
+    if (!times.has(authored)) continue;
+    for (const { blob, path } of await editsBetween(git, `${id}^`, id)) written.add(`${blob} ${path}`);
+  }
+  return edits
+    .filter(({ mode, blob, path }) => mode !== DELETED && written.has(`${blob} ${path}`))
+    .map(({ path }) => path);
+}
