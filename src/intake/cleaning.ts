@@ -1,14 +1,15 @@
-import type { Nodes } from 'mdast';
-import { markdownNodes, spanOf } from './markdown.ts';
+import { type Block, identifierOf, type Inline, readMarkdown, type Span } from './markdown/index.ts';
 
 /** A message without what a person could not see in it, so that a model reads what its readers read. */
 export function visibleText(text: string): string {
-  const nodes = markdownNodes(text);
-  const referenced = new Set(nodes.flatMap((node) => (isReference(node) ? [node.identifier] : [])));
+  const passages = readMarkdown(text);
+  const parts = passages.flatMap(({ block, inlines }) => [block, ...inlines]);
+  const references = parts.filter((part) => part.kind !== 'definition').filter((part) => 'label' in part);
+  const referenced = new Set(references.map(({ label }) => identifierOf(label)));
+  const changes = parts.map((part) => changeFor(part, text, referenced));
   const pieces: string[] = [];
   let position = 0;
-  for (const change of nodes.flatMap((node) => changeFor(node, text, referenced) ?? []).sort(byStart)) {
-    if (change.start < position) continue;
+  for (const change of changes.filter((one) => one !== undefined).sort((a, b) => a.start - b.start)) {
     pieces.push(withoutInvisibles(text.slice(position, change.start)), change.shown);
     position = change.end;
   }
@@ -16,51 +17,42 @@ export function visibleText(text: string): string {
   return pieces.join('');
 }
 
-interface Change {
-  readonly start: number;
-  readonly end: number;
+/** Code stays as written, but for the characters that can spell whole sentences unseen. */
+export function visibleCode(code: string): string {
+  return code.replace(hiddenAlphabets, '');
+}
+
+interface Change extends Span {
   readonly shown: string;
 }
 
 /** Takes each definition's label out of `referenced`, since only the first of a label has any effect. */
-function changeFor(node: Nodes, text: string, referenced: Set<string>): Change | undefined {
-  const { start, end } = spanOf(node);
-  const source = text.slice(start, end);
-  const showing = (shown: string): Change => ({ start, end, shown: withoutInvisibles(shown) });
-  switch (node.type) {
+function changeFor(part: Block | Inline, text: string, referenced: Set<string>): Change | undefined {
+  const { start, end } = part;
+  const showing = (shown: string, from = start): Change => ({ start: from, end, shown: withoutInvisibles(shown) });
+  switch (part.kind) {
     case 'code':
-    case 'inlineCode':
-      return { start, end, shown: source.replace(hiddenAlphabets, '') };
+      return { start, end, shown: visibleCode(text.slice(start, end)) };
     case 'html':
-      return showing(source.replace(hiddenHtml, '').replace(hiddenAttribute, ''));
+      return showing(text.slice(start, end).replace(hiddenHtml, '').replace(hiddenAttribute, ''));
     case 'definition':
-      return showing(referenced.delete(node.identifier) ? `[${node.label}]: ${node.url}` : '');
+      return showing(referenced.delete(identifierOf(part.label)) ? `[${part.label}]: ${part.address}` : '');
     case 'image':
-      return showing(`![](${node.url})`);
-    case 'imageReference':
-      return showing(`![][${node.label}]`);
-    case 'link': {
-      const last = node.children.at(-1);
-      if (!last) return showing('');
-      return node.title ? { ...showing(`](${node.url})`), start: spanOf(last).end } : undefined;
-    }
-    default:
+      return showing('label' in part ? `![][${part.label}]` : `![](${part.address})`);
+    case 'link':
+      if ('label' in part) return undefined;
+      if (part.textEnd === start + 1) return showing('');
+      return part.titled ? showing(`](${part.address})`, part.textEnd) : undefined;
+    case 'autolink':
+    case 'prose':
       return undefined;
   }
 }
 
-function isReference(node: Nodes): node is Extract<Nodes, { type: 'linkReference' | 'imageReference' }> {
-  return node.type === 'linkReference' || node.type === 'imageReference';
-}
-
-function byStart(a: Change, b: Change): number {
-  return a.start - b.start;
-}
-
 const hiddenHtml = /<!--(?:-?>|[^]*?(?:-->|$))|<[?!][^>]*>?/g;
-const hiddenAttribute = /\s(?:alt|title|aria-[a-z]+|data-[a-z-]{1,40})\s?=\s?(?:"[^"]*"|'[^']*'|[^\s>]+)/gi;
+const hiddenAttribute = /\s(?:alt|title|aria-[a-z]+|data-[a-z-]{1,40})\s*=\s*(?:"[^"]*"|'[^']*'|[^\s>]+)/gi;
 
-/** Tag characters and the extra variation selectors can spell whole sentences, so even code loses them. */
+/** Tag characters and the extra variation selectors. */
 const hiddenAlphabets = /[\u{E0000}-\u{E0FFF}]/gu;
 const invisible = /(?:(?![\t\n\r])[\p{Default_Ignorable_Code_Point}\p{Cc}])+/gu;
 /** Emoji and several scripts need one of these after a character to be spelt right. */

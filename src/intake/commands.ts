@@ -1,4 +1,4 @@
-import { proseOf } from './markdown.ts';
+import { proseOf } from './prose.ts';
 import { isHandle } from './mentions.ts';
 
 const names = ['stop', 'retry', 'status'] as const;

@@ -1,5 +1,5 @@
 import type { Message } from '../domain/trigger.ts';
-import { proseOf } from './markdown.ts';
+import { proseOf } from './prose.ts';
 
 /** Whom a message speaks to. Only a mention in prose counts, and only of the whole name. */
 export function addresseeOf(text: string, handles: readonly string[]): Message['addressee'] {

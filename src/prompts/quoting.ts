@@ -1,6 +1,6 @@
 // The only ways by which text from people, programs or other models gets into a prompt. Limits are in characters.
 import { code, fenced, oneLine } from '../domain/markdown.ts';
-import { visibleText } from '../intake/cleaning.ts';
+import { visibleCode, visibleText } from '../intake/cleaning.ts';
 
 /** One request or message, at most. */
 export const messageLimit = 250_000;
@@ -16,19 +16,17 @@ export function cleaned(text: string, limit: number): string {
 
 export const quoted = (text: string, limit: number): string => fenced(cleaned(text, limit));
 
-/** The end of a program's output. It is fenced before it is cleaned, since it is code and not Markdown. */
+/** The end of a program's output. It is cleaned as code, since it is not Markdown. */
 export function output(text: string, limit: number): string {
   const start = Math.max(0, text.length - limit);
-  return visibleText(
-    fenced((start > 0 ? '[earlier output left out]\n' : '') + stretch(text, start, text.length)),
-  );
+  return fenced((start > 0 ? '[earlier output left out]\n' : '') + visibleCode(stretch(text, start, text.length)));
 }
 
 /** A title or another short piece of prose, within a line of the host's. */
 export const phrase = (text: string, limit = 300): string => code(oneLine(visibleText(text), limit) || '…');
 
 /** An id, login, path or command, within a line of the host's. */
-export const literal = (text: string): string => visibleText(code(oneLine(text, 1000) || '…'));
+export const literal = (text: string): string => code(visibleCode(oneLine(text, 1000)) || '…');
 
 /** A slice whose ends move back rather than split a surrogate pair, which model APIs refuse. */
 export function stretch(text: string, start: number, end: number): string {

@@ -1,8 +1,7 @@
-import type { Nodes } from 'mdast';
-import { markdownNodes, type Span, spanOf } from '../../intake/markdown.ts';
+import { type Passage, readMarkdown, type Span } from '../../intake/markdown/index.ts';
 
-/** Leaves room for a key and a closing line within 60,000 characters. */
-const room = 59_700;
+/** Leaves room for a marker of 2,000 characters and a closing line within 60,000. */
+const room = 57_700;
 const cutNote = '\n\n*(Cut here: the rest did not fit.)*';
 /** Unseen by readers, but GitHub no longer recognises what it splits. */
 const gap = '\u200B';
@@ -61,16 +60,14 @@ function cutAt(text: string, length: number): string {
 }
 
 /** HTML is never let through, so the text is read as it will be without any. */
-function nodesOf(text: string, enter?: (node: Nodes) => boolean): Nodes[] {
-  return markdownNodes(text, { plain: ['htmlFlow', 'htmlText'], enter });
+function passagesOf(text: string): Passage[] {
+  return readMarkdown(text, { html: false });
 }
 
-/** A fence is open if it would swallow a further paragraph. */
+/** A fence in a quote or a list ends with that, and swallows nothing. */
 function withFenceClosed(text: string): string {
-  if (!/```|~~~/.test(text)) return text;
-  const last = nodesOf(`${text}\n\nmore`, (node) => node.type === 'root').at(-1);
-  const fence = last?.type === 'code' && /^\s*(`+|~+)/.exec(text.slice(spanOf(last).start))?.[1];
-  return fence ? `${text}\n${fence}` : text;
+  const last = passagesOf(text).at(-1)?.block;
+  return last?.kind === 'code' && last.depth === 0 && last.openFence ? `${text}\n${last.openFence}` : text;
 }
 
 /** Defusing can change what counts as code, so it is repeated until nothing changes. */
@@ -87,20 +84,31 @@ function defused(text: string, rounds = 3): string {
   return result === text ? text : defused(result, rounds - 1);
 }
 
-/** Code that GitHub is sure to show as code. Its tables and bare links can split a span that CommonMark sees. */
+/** GitHub gives up on lists that are nested about 100 deep, and reads on differently from there. */
+const deepestTrusted = 32;
+
+/** Code that GitHub is sure to show as code. */
 function safeCode(text: string): Span[] {
-  const isPlain = (node: Nodes): boolean => {
-    if (node.type !== 'paragraph' && node.type !== 'heading') return true;
-    const { start, end } = spanOf(node);
-    const source = text.slice(start, end);
-    const hasTable = source.split('\n').some((line) => /^[\s>|:-]+$/.test(line) && line.includes('-'));
-    return !hasTable && !source.split(/\s/).some(runsLinkIntoCode);
-  };
-  // A line that opens HTML or a footnote ends the paragraph, even in the middle of a span.
-  const isWhole = ({ start, end }: Span): boolean => !/\n[ \t>]*(?:<|\[\^)/.test(text.slice(start, end));
-  return nodesOf(text, isPlain)
-    .filter((node) => node.type === 'code' || (node.type === 'inlineCode' && isWhole(spanOf(node))))
-    .map(spanOf);
+  const passages = passagesOf(text);
+  if (passages.some(({ block }) => block.depth > deepestTrusted)) return [];
+  return passages.flatMap(({ block, inlines }): Span[] => {
+    if (block.kind !== 'prose') return block.kind === 'code' ? [block] : [];
+    const spans = inlines.filter(({ kind }) => kind === 'code');
+    if (spans.length === 0 || canSplitCode(block.source) || hasStrayBacktick(text, block, spans)) return [];
+    // A line that opens HTML or a footnote ends the paragraph, even in the middle of a span.
+    return spans.filter(({ start, end }) => !/\n[ \t>]*(?:<|\[\^)/.test(text.slice(start, end)));
+  });
+}
+
+/** GitHub's tables and bare links can split a span that CommonMark sees. */
+function canSplitCode(paragraph: string): boolean {
+  const hasTable = paragraph.split('\n').some((line) => /^[\s>|:-]+$/.test(line) && line.includes('-'));
+  return hasTable || paragraph.split(/\s/).some(runsLinkIntoCode);
+}
+
+/** After backticks that nothing closes, GitHub overlooks some of the spans that follow. */
+function hasStrayBacktick(text: string, paragraph: Span, spans: readonly Span[]): boolean {
+  return spans.some(({ start }, index) => text.slice(spans[index - 1]?.end ?? paragraph.start, start).includes('`'));
 }
 
 function runsLinkIntoCode(word: string): boolean {

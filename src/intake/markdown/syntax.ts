@@ -1,0 +1,91 @@
+// The parts of links and HTML. A search for one stops where the next of its kind could start, or after a fixed
+// number of those, so trying it at every opener reads each character a bounded number of times.
+import { htmlBlockNames, htmlRawNames } from 'micromark-util-html-tag-name';
+
+/** A stretch of a text, by offsets. */
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Where a sticky pattern ends, if it matches at this offset. */
+export function endOf(pattern: RegExp, text: string, start: number): number | undefined {
+  pattern.lastIndex = start;
+  return pattern.test(text) ? pattern.lastIndex : undefined;
+}
+
+export const label = /\[(?![ \t\n]*\])(?:[^\\[\]]|\\[^]){1,1000}\]/y;
+export const escape = /\\[!-/:-@[-`{-~]/y;
+const space = /[ \t\n]*/y;
+const spacedTitle = /[ \t\n]+(?:"(?:[^\\"]|\\[^])*"|'(?:[^\\']|\\[^])*'|\((?:[^\\()]|\\[^])*\))/y;
+const angledAddress = /<(?:[^\\<>\n]|\\[^\n])*>/y;
+/** As on GitHub. */
+const deepestParentheses = 32;
+
+/** The form in which two labels that name the same definition are equal. */
+export function identifierOf(written: string): string {
+  return written
+    .replace(/[ \t\n]+/g, ' ')
+    .replace(/^ | $/g, '')
+    .toLowerCase()
+    .toUpperCase();
+}
+
+export const afterSpace = (text: string, start: number): number => endOf(space, text, start) ?? start;
+
+export interface Target {
+  /** As written. */
+  readonly address: string;
+  readonly addressEnd: number;
+  /** After the title, if there is one. */
+  readonly end: number;
+}
+
+export function targetAt(text: string, offset: number): Target | undefined {
+  const start = afterSpace(text, offset);
+  const addressEnd = text[start] === '<' ? endOf(angledAddress, text, start) : endOfAddress(text, start);
+  if (addressEnd === undefined) return undefined;
+  const end = endOf(spacedTitle, text, addressEnd) ?? addressEnd;
+  return { address: text.slice(start, addressEnd), addressEnd, end };
+}
+
+function endOfAddress(text: string, start: number): number | undefined {
+  let depth = 0;
+  let end = start;
+  for (; text.charCodeAt(end) > 0x20; end++) {
+    const character = text[end];
+    if (character === '\\' && endOf(escape, text, end)) end++;
+    else if (character === '(' && ++depth > deepestParentheses) return undefined;
+    else if (character === ')' && --depth < 0) return end;
+  }
+  return depth === 0 ? end : undefined;
+}
+
+const blank = String.raw`[ \t\n]`;
+const attribute = String.raw`${blank}+[a-z_:][\w.:-]*(?:${blank}*=${blank}*(?:[^ \t\n"'=<>\x60]+|'[^']*'|"[^"]*"))?`;
+export const tag = new RegExp(
+  String.raw`<[a-z][a-z\d-]*(?:${attribute})*${blank}*/?>|</[a-z][a-z\d-]*${blank}*>`,
+  'iy',
+);
+
+/** HTML that runs until a closer, whatever it holds. */
+export const htmlSections = [
+  { opener: /<!(?=--)/y, closer: '-->' },
+  { opener: /<\?/y, closer: '?>' },
+  { opener: /<!\[CDATA\[/y, closer: ']]>' },
+  { opener: /<![a-z]/iy, closer: '>' },
+] as const;
+
+const rawOpener = new RegExp(String.raw`^<(?:${htmlRawNames.join('|')})(?:[ \t>]|$)`, 'i');
+const rawCloser = new RegExp(`</(?:${htmlRawNames.join('|')})>`, 'i');
+const blockTag = new RegExp(String.raw`^</?(?:${htmlBlockNames.join('|')})(?:[ \t]|/?>|$)`, 'i');
+
+/** If this line starts a block of HTML, the test for the block's last line. */
+export function htmlBlockAt(line: string, inParagraph: boolean): ((line: string) => boolean) | undefined {
+  if (!line.startsWith('<')) return undefined;
+  if (rawOpener.test(line)) return (last) => rawCloser.test(last);
+  const section = htmlSections.find(({ opener }) => endOf(opener, line, 0));
+  if (section) return (last) => last.includes(section.closer);
+  const isLoneTag = !inParagraph && afterSpace(line, endOf(tag, line, 0) ?? 0) === line.length;
+  return isLoneTag || blockTag.test(line) ? (last) => last === '' : undefined;
+}
