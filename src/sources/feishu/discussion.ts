@@ -4,13 +4,10 @@ import type { Message } from '../../domain/trigger.ts';
 import type { Discussion, Post } from '../../intake/source.ts';
 import type { Api } from './api.ts';
 import { FeishuError } from './feishu-error.ts';
-import { gather, History } from './history.ts';
+import { chatMessagesSearched, gather, History } from './history.ts';
 import { type ChatMessage, oldestFirst, threadOf } from './messages.ts';
 import { withoutKey } from './outgoing-text.ts';
 import { messageIdOf, type Place, placeOf, triggerIdOf } from './references.ts';
-
-/** Replies outside a topic lie among all the chat's messages, and Feishu cannot list them alone. */
-const chatMessagesSearched = 500;
 
 export async function readRoot(history: History, { chat, root }: Place): Promise<ChatMessage> {
   const message = await history.message(root);

@@ -5,28 +5,31 @@ import { silentLogger } from './transport.ts';
 
 export interface Ears {
   readonly readAll: readonly string[];
-  ring(hint: Hint): void;
+  ring(hint: Hint): Promise<void>;
   membersChanged(): void;
 }
 
-/** Turns events into rings. Talk that is plainly not for Steward rings nothing, and so costs nothing. */
+/**
+ * Turns events into rings. Talk that is plainly not for Steward rings nothing, and so costs nothing.
+ * The SDK acknowledges an event when its handler resolves, and Feishu never delivers it again after that.
+ */
 export function dispatcherFor(bot: Bot, ears: Ears): EventDispatcher {
   const membersChanged = (): void => ears.membersChanged();
-  const chatsChanged = (): void => {
+  const chatsChanged = async (): Promise<void> => {
     ears.membersChanged();
-    ears.ring({ kind: 'chats' });
+    await ears.ring({ kind: 'chats' });
   };
   return new EventDispatcher({ logger: silentLogger }).register({
-    'im.message.receive_v1': ({ sender, message }) => {
+    'im.message.receive_v1': async ({ sender, message }) => {
       const { chat_id: chat, message_id: id, root_id: root } = message;
       const direct = message.chat_type === 'p2p';
       const mentioned = message.mentions?.some((mention) => mention.id.open_id === bot.openId) ?? false;
       const wanted = direct || mentioned || ears.readAll.includes(chat);
       if (sender.sender_type !== 'user' || (!wanted && !root)) return;
-      ears.ring({ kind: 'message', chat, message: id, root: root || id, direct, wanted });
+      await ears.ring({ kind: 'message', chat, message: id, root: root || id, direct, wanted });
     },
-    'im.message.recalled_v1': ({ chat_id: chat, message_id: message }) => {
-      if (chat && message) ears.ring({ kind: 'recalled', chat, message });
+    'im.message.recalled_v1': async ({ chat_id: chat, message_id: message }) => {
+      if (chat && message) await ears.ring({ kind: 'recalled', chat, message });
     },
     'im.chat.member.bot.added_v1': chatsChanged,
     'im.chat.member.bot.deleted_v1': chatsChanged,

@@ -1,3 +1,4 @@
+import ms from 'ms';
 import { SourceError, type SourceFault } from '../../intake/source-error.ts';
 
 export class FeishuError extends SourceError {
@@ -13,6 +14,7 @@ export class FeishuError extends SourceError {
 export const codes = {
   badToken: [99991661, 99991663],
   rateLimited: [99991400, 230020, 11232],
+  quotaSpent: [99991403],
   stillSending: [230049],
   recalled: [230011, 230110],
   targetGone: [230019, 230050, 230111, 232009],
@@ -36,8 +38,8 @@ export interface Refusal {
   readonly status: number;
   readonly code: number;
   readonly words: string;
-  /** Seconds until the rate limit lifts. */
-  readonly reset: number | undefined;
+  /** Seconds to wait, if it is a rate limit. */
+  readonly reset: number;
 }
 
 export function errorFor(doing: string, refusal: Refusal): FeishuError {
@@ -46,7 +48,11 @@ export function errorFor(doing: string, refusal: Refusal): FeishuError {
   return new FeishuError(`Could not ${doing} on Feishu: ${said}.${fixFor(code)}`, faultOf(refusal), code);
 }
 
-function faultOf({ status, code, reset = 1 }: Refusal): SourceFault {
+/** The quota lasts to the end of the month, but an administrator can raise it at any time. */
+const quotaWait = ms('1h');
+
+function faultOf({ status, code, reset }: Refusal): SourceFault {
+  if (codes.quotaSpent.includes(code)) return { kind: 'rateLimited', wait: quotaWait };
   if (status === 429 || codes.rateLimited.includes(code)) return { kind: 'rateLimited', wait: reset * 1000 };
   if (status >= 500 || status === 408 || codes.stillSending.includes(code)) return { kind: 'unclear' };
   const isGone = [...codes.recalled, ...codes.targetGone, ...codes.badContent].includes(code);
@@ -54,6 +60,10 @@ function faultOf({ status, code, reset = 1 }: Refusal): SourceFault {
 }
 
 function fixFor(code: number): string {
+  if (codes.quotaSpent.includes(code)) {
+    const fix = 'Ask your Feishu administrator to raise it, or wait for the next month.';
+    return ` Your organisation's monthly quota of API calls is used up. ${fix} Steward tries again each hour.`;
+  }
   if (codes.notInChat.includes(code)) return ' Add the bot to that chat.';
   if (!codes.noPermission.includes(code)) return '';
   return ' Give the app its bot and the permissions in docs/feishu.md, then publish a new version.';

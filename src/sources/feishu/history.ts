@@ -5,6 +5,9 @@ import { codes, hasCode } from './feishu-error.ts';
 import { type ChatMessage, messageOf } from './messages.ts';
 import { triggerIdOf } from './references.ts';
 
+/** Replies outside a topic lie among all the chat's messages, and Feishu cannot list them alone. */
+export const chatMessagesSearched = 500;
+
 const found = z.object({ data: z.object({ items: z.array(z.unknown()).catch([]) }) });
 const identified = z.object({ message_id: z.string() });
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { fenced } from '../../domain/markdown.ts';
 import type { Message } from '../../domain/trigger.ts';
 import type { Bot } from './api.ts';
 
@@ -32,10 +33,11 @@ const plain = z.object({ text: z.string() });
 /** A message's content as Markdown. Throws when it is not what its type says. */
 export function contentOf(type: string, json: string, mentions: readonly Mention[], bot: Bot): Content {
   const named = new Set<Message['addressee']>();
+  const byReference = new Map(mentions.flatMap((one) => [[one.key, one] as const, [one.id, one] as const]));
 
   function mention(reference: string, fallback: string): string | undefined {
     if (reference === '@_all' || reference === 'all') return '@all';
-    const found = mentions.find(({ key, id }) => key === reference || id === reference);
+    const found = byReference.get(reference);
     if (!found && !fallback) return undefined;
     const { id, name } = found ?? { id: reference, name: fallback };
     const isBot = id === bot.openId || id === bot.appId;
@@ -48,7 +50,7 @@ export function contentOf(type: string, json: string, mentions: readonly Mention
   function inline({ tag, text, href, language, ...rest }: z.output<typeof element>): string {
     if (tag === 'at') return `${mention(rest.user_id, rest.user_name || rest.user_id) ?? ''} `;
     if (tag === 'a') return !text || text === href ? href : `[${text}](${href})`;
-    if (tag === 'code_block') return fenced(text, language);
+    if (tag === 'code_block') return fenced(text, language.toLowerCase().replace(/[^\w+#-]/g, ''));
     if (tag === 'emotion') return `:${rest.emoji_type}:`;
     if (tag === 'hr') return '***';
     return tag === 'text' || tag === 'md' ? text : unread(tag === 'img' ? 'image' : tag);
@@ -74,9 +76,3 @@ export function contentOf(type: string, json: string, mentions: readonly Mention
 }
 
 const unread = (kind: string): string => `(${kind}, not shown)`;
-
-function fenced(code: string, language: string): string {
-  const longest = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}${language.toLowerCase().replace(/[^\w+#-]/g, '')}\n${code.replace(/\n$/, '')}\n${fence}`;
-}

@@ -26,7 +26,7 @@ export class LongConnection {
     this.#bell = bell;
     this.#ears = {
       readAll: api.options.readAll,
-      ring: (hint) => void bell.ring(writeHint(hint)),
+      ring: (hint) => bell.ring(writeHint(hint)),
       membersChanged,
     };
   }
@@ -73,7 +73,10 @@ export class LongConnection {
     this.#delay = firstDelay;
     this.#bell.trouble(undefined);
     this.#ears.membersChanged();
-    this.#ears.ring({ kind: 'connected' });
+    // No event stands behind this hint, so only a new connection can repeat it.
+    this.#ears.ring({ kind: 'connected' }).catch((error: unknown) => {
+      this.#retry(`Could not record the new connection to Feishu: ${messageOf(error)} ${meanwhile}`);
+    });
   }
 
   #retry(trouble: string): void {

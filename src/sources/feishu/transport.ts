@@ -1,5 +1,7 @@
 import { Client } from '@larksuiteoapi/node-sdk';
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
+import { isRateLimit } from '../../intake/source-error.ts';
 import { errorFor, FeishuError } from './feishu-error.ts';
 import type { FeishuOptions } from './options.ts';
 
@@ -30,6 +32,7 @@ const response = z.object({
 const failure = z.object({ code: z.string().optional(), response: response.optional() }).catch({});
 const verdict = z.object({ code: z.number(), msg: z.string().catch('') });
 const neverSent = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'];
+const longestWaitSeconds = 300;
 
 /** One request through the SDK. Its errors hold the secret and the token, so none of them leaves here. */
 export class Transport {
@@ -37,6 +40,8 @@ export class Transport {
   answeredAt = Date.now();
   readonly #options: FeishuOptions;
   #client: Client | undefined;
+  /** For a rate limit that names no time, by what was refused. It doubles until that gets through. */
+  readonly #waitSeconds = new LRUCache<string, number>({ max: 100 });
 
   constructor(options: FeishuOptions) {
     this.#options = options;
@@ -46,10 +51,14 @@ export class Transport {
     const { status, data, headers } = await this.#exchange(call, token);
     this.answeredAt = Date.parse(headers.date ?? '') || Date.now();
     const { code, msg } = verdict.safeParse(data).data ?? { code: -1, msg: '' };
+    const wait = this.#waitSeconds.get(call.doing) ?? 1;
+    this.#waitSeconds.delete(call.doing);
     if (status < 300 && code === 0) return data;
     if (status < 300 && code === -1) throw malformed(call);
     const words = withoutSecrets(msg, [this.#options.appSecret, token]);
-    throw errorFor(call.doing, { status, code, words, reset: headers['x-ogw-ratelimit-reset'] });
+    const error = errorFor(call.doing, { status, code, words, reset: headers['x-ogw-ratelimit-reset'] ?? wait });
+    if (isRateLimit(error)) this.#waitSeconds.set(call.doing, Math.min(2 * wait, longestWaitSeconds));
+    throw error;
   }
 
   async #exchange(call: Call, token: string | undefined): Promise<z.output<typeof response>> {

@@ -4,7 +4,7 @@ import { openFeishu } from '../../../src/service/feishu.ts';
 import { feishuSection } from '../../../src/service/settings/feishu-section.ts';
 import { eventually } from '../../support/eventually.ts';
 import { discovery } from '../../support/feishu/index.ts';
-import { Listener, sourceOn, useStage } from './stage.ts';
+import { HOUR, Listener, sourceOn, useStage } from './stage.ts';
 
 describe('the connection to Feishu', () => {
   let feishu, listener, team, alice;
@@ -32,6 +32,56 @@ describe('the connection to Feishu', () => {
     refusal.clear();
     await listener.expectRing();
     assert.deepEqual([listener.trouble, feishu.connections], [undefined, 1]);
+  });
+
+  it('has an event delivered again whose hint could not be stored', async () => {
+    const { store } = listener;
+    listener.store = () => Promise.reject(new Error('The disk is full.'));
+    await alice.writeDirectly('my first message');
+    listener.store = store;
+    await feishu.deliverAgain();
+    assert.equal((await listener.one()).text, 'my first message');
+
+    await feishu.deliverAgain();
+    assert.deepEqual(listener.rung, []);
+  });
+
+  it('has an event delivered again when the service dies before its hint is stored', async () => {
+    const { store } = listener;
+    let storing = false;
+    listener.store = () => new Promise(() => (storing = true));
+    const written = alice.writeDirectly('my first message');
+    await eventually(() => storing);
+    await listener.hangUp();
+    await written;
+
+    listener.store = store;
+    assert.deepEqual(await listener.connect(), []);
+    await feishu.deliverAgain();
+    assert.equal((await listener.one()).text, 'my first message');
+  });
+
+  it('connects again when it could not store that events may have been missed', async () => {
+    const { store } = listener;
+    listener.store = () => ((listener.store = store), Promise.reject(new Error('The disk is full.')));
+    feishu.faults.dropConnection();
+    await listener.expectRing();
+    assert.deepEqual([listener.trouble, listener.rung], [undefined, ['{"kind":"connected"}']]);
+  });
+
+  it("names the month's quota when it is used up, and waits for an hour", async () => {
+    feishu.faults.spendQuota();
+    const fault = { kind: 'rateLimited', wait: HOUR };
+    await assert.rejects(listener.peek(), { fault, message: /monthly quota.*administrator/ });
+  });
+
+  it('waits ever longer at a limit that names no time, until a request gets through', async () => {
+    const waits = [];
+    for (const times of [3, 1]) {
+      feishu.faults.fail({ times }, 99991400, 'request trigger frequency limit', 429);
+      for (let left = times; left >= 0; left--) await listener.peek().catch(({ fault }) => waits.push(fault.wait));
+    }
+    assert.deepEqual(waits, [1000, 2000, 4000, 1000]);
   });
 
   it('leaves no connection when it is closed', async () => {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { permit } from '../github/stage.ts';
 import { DAY, HOUR, sourceOn, textsOf, useStage } from './stage.ts';
 
 describe('recovery from the history of Feishu', () => {
@@ -57,6 +58,32 @@ describe('recovery from the history of Feishu', () => {
       Array.from({ length: 135 }, (_, index) => `@steward ${index}`),
     );
   });
+
+  for (const topics of [true, false]) {
+    const key = '0123456789abcdef0123456789abcdef';
+    async function answered() {
+      const asked = await alice.write(feishu.addGroup('other', ['alice'], { topics }), '@steward fix it');
+      const url = await listener.source.send({ key, to: { thread: asked.thread }, text: 'Done.' }, permit);
+      await alice.reply(asked, asked.replies()[0].text, { inTopic: topics });
+      return { thread: asked.thread, url, key: key.slice(0, 12), text: 'Done.' };
+    }
+    const ownPosts = () => listener.ownPosts.map(({ thread, url, key, text }) => ({ thread, url, key, text }));
+    const where = `${topics ? 'with' : 'without'} topics`;
+
+    it(`shows its own reply in the batch of the request that it answered, ${where}`, async () => {
+      let post;
+      const [request] = await whileDown(async () => (post = await answered()));
+      assert.deepEqual(ownPosts(), [post]);
+      assert.ok(request.at <= listener.ownPosts[0].at);
+    });
+
+    it(`shows it also when an old hint names the request, ${where}`, async () => {
+      const post = await answered();
+      feishu.pass(DAY);
+      await listener.peek(listener.rung.slice(0, 1));
+      assert.deepEqual(ownPosts(), [post]);
+    });
+  }
 
   it('learns of a recall that no event told', async () => {
     const asked = await alice.write(team, '@steward fix it');

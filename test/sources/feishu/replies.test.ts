@@ -57,6 +57,10 @@ describe('replies on Feishu', () => {
     }
   });
 
+  it('are known by the line that release 0.1.0 gave them', () => {
+    assert.ok(hasKey('Done.\n\nref vmjaonkrctbp', '0123456789abcdef0123456789abcdef'));
+  });
+
   it('keep mentions and style tags as text, and other angle brackets as they are', () => {
     const text = '<at user_id="all"></at> < AT id=all> @_all List<u> a < b <div>';
     assert.equal(

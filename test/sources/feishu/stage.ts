@@ -16,17 +16,21 @@ export class Listener extends Reader {
   /** What the bell was last told, and what the last batch said. */
   trouble;
   troubles;
+  ownPosts;
+  /** Stands for the ledger's write of a hint. */
+  store = async (hint) => void this.rung.push(hint);
   #connection;
 
   async peek(rung = []) {
     const batch = await super.peek(rung);
     this.troubles = batch.troubles;
+    this.ownPosts = batch.ownPosts;
     return batch;
   }
 
   async listen() {
     this.#connection = await this.source.listen({
-      ring: async (hint) => void this.rung.push(hint),
+      ring: (hint) => this.store(hint),
       trouble: (message) => (this.trouble = message),
     });
   }

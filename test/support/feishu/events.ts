@@ -16,6 +16,8 @@ const Frame = protobuf
   .root.lookupType('Frame');
 
 const [CONTROL, DATA] = [0, 1];
+/** Feishu's waits before it delivers again what was not acknowledged. */
+const retryWaits = [15_000, 300_000, 3_600_000, 21_600_000];
 
 export const clientConfig = {
   PingInterval: 120,
@@ -30,13 +32,17 @@ function frame(method: number, fields: Record<string, string>, json: unknown) {
   return Frame.encode({ SeqID: 0, LogID: 0, service: 1, method, headers, payload }).finish();
 }
 
-/** The long connection. An event for which nobody is connected is lost, which is the worst case. */
+/**
+ * The long connection. An event for which nobody is connected is lost, which is the worst case. One that a client
+ * got and did not acknowledge is delivered again.
+ */
 export class Events {
   /** How often each event is sent. */
   copies = 1;
   readonly #server: WebSocketServer;
   readonly #listening = new WeakMap<WebSocket, Promise<unknown>>();
-  readonly #unanswered = new Map<string, { socket: WebSocket; settle: () => void }>();
+  readonly #unanswered = new Map<string, { socket: WebSocket; settle: (code?: number) => void }>();
+  readonly #retries = new Map<NodeJS.Timeout, () => Promise<void>>();
 
   constructor(server: Server) {
     this.#server = new WebSocketServer({ server });
@@ -60,20 +66,37 @@ export class Events {
     return this.#open.length;
   }
 
-  /** Resolves when the client has acknowledged it, or is gone. */
+  /** Resolves when the client has answered it, or is gone. */
   async emit(type: string, event: object) {
-    for (let left = this.copies; left > 0; left--) {
-      const [socket, id] = [this.#open.at(-1), randomUUID()];
-      if (socket) await this.#listening.get(socket);
-      if (!socket || socket.readyState !== socket.OPEN) return;
-      const header = { event_id: id, event_type: type, create_time: String(Date.now()), app_id: APP_ID };
-      const fields = { type: 'event', message_id: id, sum: '1', seq: '0', trace_id: id };
-      await new Promise<void>((settle) => {
-        this.#unanswered.set(id, { socket, settle });
-        socket.send(frame(DATA, fields, { schema: '2.0', header, event }));
-      });
-      this.#unanswered.delete(id);
+    for (let left = this.copies; left > 0 && this.connections > 0; left--) {
+      const header = { event_id: randomUUID(), event_type: type, create_time: String(Date.now()), app_id: APP_ID };
+      await this.#deliver({ schema: '2.0', header, event }, retryWaits);
     }
+  }
+
+  /** Does not wait for the retries' time. */
+  async deliverAgain() {
+    await Promise.all([...this.#retries.values()].map((retry) => retry()));
+  }
+
+  async #deliver(json: object, [wait, ...laterWaits]: number[]) {
+    const [socket, id] = [this.#open.at(-1), randomUUID()];
+    if (socket) await this.#listening.get(socket);
+    const fields = { type: 'event', message_id: id, sum: '1', seq: '0', trace_id: id };
+    const code = await new Promise<number | undefined>((settle) => {
+      if (!socket || socket.readyState !== socket.OPEN) return settle(undefined);
+      this.#unanswered.set(id, { socket, settle });
+      socket.send(frame(DATA, fields, json));
+    });
+    this.#unanswered.delete(id);
+    if (code === 200 || wait === undefined) return;
+    const retry = () => {
+      clearTimeout(timer);
+      this.#retries.delete(timer);
+      return this.#deliver(json, laterWaits);
+    };
+    const timer = setTimeout(() => void retry(), wait).unref();
+    this.#retries.set(timer, retry);
   }
 
   drop() {
@@ -81,8 +104,9 @@ export class Events {
   }
 
   #hear(socket: WebSocket, bytes: Buffer) {
-    const { method, headers } = Frame.toObject(Frame.decode(bytes));
+    const { method, headers, payload } = Frame.toObject(Frame.decode(bytes));
     if (method === CONTROL) return socket.send(frame(CONTROL, { type: 'pong' }, clientConfig));
-    this.#unanswered.get(headers.find(({ key }) => key === 'message_id').value)?.settle();
+    const { code } = JSON.parse(String(payload));
+    this.#unanswered.get(headers.find(({ key }) => key === 'message_id').value)?.settle(code);
   }
 }

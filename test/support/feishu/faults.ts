@@ -93,6 +93,12 @@ export class Faults {
     });
   }
 
+  /** The tenant's calls for this month are used up. Signing in and the long connection do not count. */
+  spendQuota() {
+    const when = ({ path }: SeenRequest) => /^\/open-apis\/(?!auth)/.test(path);
+    return this.fail({ when }, 99991403, 'Too many requests', 429);
+  }
+
   storeThenFail(match: Match) {
     return this.#add(match, { after: () => refusal(2200, 'Internal Error', 500) });
   }

@@ -74,6 +74,11 @@ export class Feishu {
     this.#server.world.ahead += milliseconds;
   }
 
+  /** Delivers now the events that were not acknowledged, as Feishu would after 15 seconds. */
+  deliverAgain() {
+    return this.#server.events.deliverAgain();
+  }
+
   get connections() {
     return this.#server.events.connections;
   }

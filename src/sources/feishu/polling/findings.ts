@@ -2,12 +2,13 @@ import type { Thread, ThreadId } from '../../../domain/thread.ts';
 import { isoTime } from '../../../domain/time.ts';
 import type { Message, Trigger } from '../../../domain/trigger.ts';
 import { parseCommand } from '../../../intake/commands.ts';
-import type { PollRequest } from '../../../intake/source.ts';
+import type { OwnPost, PollRequest } from '../../../intake/source.ts';
 import type { Api } from '../api.ts';
 import { isRefusal } from '../feishu-error.ts';
 import type { History } from '../history.ts';
 import { handle } from '../incoming-text.ts';
 import { type ChatMessage, oldestFirst, threadOf } from '../messages.ts';
+import { keyStartOf, withoutKey } from '../outgoing-text.ts';
 import { type Place, sourceName, threadIdOf, triggerIdOf, urlOf } from '../references.ts';
 import type { Cursor } from './cursor.ts';
 
@@ -54,6 +55,15 @@ export class Findings {
       triggers.push({ ...occurrence, kind: 'thread', change: 'deleted', at: isoTime(api.answeredAt) });
     }
     return { triggers, threads: [...this.#threads.values()] };
+  }
+
+  ownPosts(): OwnPost[] {
+    return [...this.#messages.values()].sort(oldestFirst).flatMap((message) => {
+      const key = message.own ? keyStartOf(message.text) : undefined;
+      if (!key) return [];
+      const url = urlOf(this.#pass.api.options.domain, message, message.id);
+      return { thread: threadIdOf(message), url, at: isoTime(message.at), key, text: withoutKey(message.text) };
+    });
   }
 
   async #isTrigger(message: ChatMessage): Promise<boolean> {

@@ -3,14 +3,17 @@ import type { Batch, PollRequest } from '../../../intake/source.ts';
 import type { Api } from '../api.ts';
 import { isRefusal } from '../feishu-error.ts';
 import { type Hint, readHint } from '../hints.ts';
-import { History } from '../history.ts';
-import { type Place, sourceName, threadIdOf } from '../references.ts';
+import { chatMessagesSearched, gather, History } from '../history.ts';
+import type { ChatMessage } from '../messages.ts';
+import { type Place, sourceName, threadIdOf, triggerIdOf } from '../references.ts';
 import { beginSweep, troublesOf } from './chats.ts';
 import { chatIn, type ChatState, type Cursor, readCursor } from './cursor.ts';
 import { Findings, type Pass } from './findings.ts';
 import { sweepChat } from './sweep.ts';
 
 const chatsPerPoll = 10;
+/** A hint is normally read within a second or two. */
+const lateAfter = 10_000;
 
 type MessageHint = Extract<Hint, { message: string }>;
 
@@ -37,6 +40,7 @@ export async function poll(api: Api, given: PollRequest): Promise<Batch> {
     cursor: JSON.stringify(cursor),
     triggers,
     threads,
+    ownPosts: findings.ownPosts(),
     skipped: pass.history.skipped,
     more: dueChats(cursor).length > 0,
     troubles: troublesOf(api, cursor),
@@ -66,12 +70,23 @@ async function worthReading(request: PollRequest, hints: readonly MessageHint[])
   return hints.filter((hint) => wanted.has(threadOf(hint)));
 }
 
-async function readNamed({ cursor, history }: Pass, findings: Findings, hint: MessageHint): Promise<void> {
+async function readNamed(pass: Pass, findings: Findings, hint: MessageHint): Promise<void> {
+  const { cursor, history } = pass;
   const place = placeNamed(hint);
   const chat = chatIn(cursor, hint.chat, hint.kind === 'message' && hint.direct);
   const message = await history.message(hint.message).catch(asTroubleOf(chat));
-  if (typeof message === 'object') findings.add(message);
-  else if (message === 'recalled' && hint.message === place.root) findings.rootRecalled(place);
+  if (message === 'recalled' && hint.message === place.root) findings.rootRecalled(place);
+  if (typeof message !== 'object') return;
+  findings.add(message);
+  for (const reply of (await repliesIfLate(pass, message).catch(asTroubleOf(chat))) ?? []) findings.add(reply);
+}
+
+/** An old hint can come from a restored backup, and then Steward may have answered its message already. */
+async function repliesIfLate({ api, history, request }: Pass, message: ChatMessage): Promise<ChatMessage[]> {
+  const { id, chat, root, topic, at, recalled } = message;
+  if (recalled || at > api.answeredAt - lateAfter || (await request.isRecorded(triggerIdOf(id)))) return [];
+  const later = await gather(topic ? history.topic(topic, at) : history.chat(chat, at), chatMessagesSearched);
+  return later.filter((one) => one.own && one.root === root);
 }
 
 function dueChats(cursor: Cursor): [string, ChatState][] {
