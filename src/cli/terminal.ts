@@ -1,11 +1,11 @@
-import { stripVTControlCharacters } from 'node:util';
+import { withoutTerminalCodes } from '../intake/terminal-codes.ts';
 
 /** Control characters but for tab and line feed, and the marks that make a line read in another order. */
 const unprintable = /[^\P{Cc}\t\n]|[\u202A-\u202E\u2066-\u2069]/gu;
 
 /** Text that can neither move the cursor nor command the terminal. All output passes through here. */
 export function printable(text: string): string {
-  return stripVTControlCharacters(text).replace(unprintable, '');
+  return withoutTerminalCodes(text).replace(unprintable, '');
 }
 
 export function print(text: string): void {

@@ -1,12 +1,23 @@
-import { type Block, identifierOf, type Inline, readMarkdown, type Span } from './markdown/index.ts';
+import { type Block, identifierOf, type Inline, type Passage, readMarkdown, type Span } from './markdown/index.ts';
 
 /** A message without what a person could not see in it, so that a model reads what its readers read. */
 export function visibleText(text: string): string {
   const passages = readMarkdown(text);
-  const parts = passages.flatMap(({ block, inlines }) => [block, ...inlines]);
-  const references = parts.filter((part) => part.kind !== 'definition').filter((part) => 'label' in part);
+  const visible = withoutHidden(text, passages);
+  if (!passages.some(({ doubtful }) => doubtful)) return visible;
+  return withoutHidden(visible, readMarkdown(visible, { cautious: true }));
+}
+
+function withoutHidden(text: string, passages: readonly Passage[]): string {
+  const references = passages.flatMap(({ inlines }) => inlines).filter((inline) => 'label' in inline);
   const referenced = new Set(references.map(({ label }) => identifierOf(label)));
-  const changes = parts.map((part) => changeFor(part, text, referenced));
+  const footnotes = [...new Set(passages.map(({ block }) => block.footnote))];
+  const shown = new Set(footnotes.filter((note) => !note || referenced.delete(identifierOf(note.label))));
+  const changes = passages.flatMap(({ block, inlines }) =>
+    shown.has(block.footnote)
+      ? [block, ...inlines].map((part) => changeFor(part, text, referenced))
+      : { start: block.start, end: block.end, shown: '' },
+  );
   const pieces: string[] = [];
   let position = 0;
   for (const change of changes.filter((one) => one !== undefined).sort((a, b) => a.start - b.start)) {
@@ -43,6 +54,8 @@ function changeFor(part: Block | Inline, text: string, referenced: Set<string>):
       if ('label' in part) return undefined;
       if (part.textEnd === start + 1) return showing('');
       return part.titled ? showing(`](${part.address})`, part.textEnd) : undefined;
+    case 'surplus':
+      return showing('');
     case 'autolink':
     case 'prose':
       return undefined;

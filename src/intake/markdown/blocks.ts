@@ -1,31 +1,36 @@
-import { Containers } from './containers.ts';
+import { Containers, type Footnote } from './containers.ts';
 import { Line } from './line.ts';
-import { afterSpace, endOf, htmlBlockAt, label, type Span, targetAt } from './syntax.ts';
+import { afterSpace, definitionAt, type Dialect, htmlBlockAt, type Span } from './syntax.ts';
+import { cellsOf, columnsUnder } from './tables.ts';
 
 interface Place extends Span {
   readonly quoted: boolean;
   /** How many quotes and list items it is in. */
   readonly depth: number;
+  readonly footnote: Footnote | undefined;
 }
 
 type Content =
-  /** A paragraph or heading. Its source has spaces for the marks of its quotes, so offsets still hold. */
+  /** A paragraph, heading or cell. Its source has spaces for the marks of its quotes, so offsets still hold. */
   | { readonly kind: 'prose'; readonly source: string }
   | { readonly kind: 'code'; readonly openFence?: string }
   | { readonly kind: 'html' }
+  /** The cells of a row beyond the table's last column. */
+  | { readonly kind: 'surplus' }
   | { readonly kind: 'definition'; readonly label: string; readonly address: string };
 
 export type Block = Place & Content;
 
 /** A block that further lines can join. */
 type Unfinished = { readonly place: Place; end: number } & (
-  | { readonly kind: 'prose'; source: string }
+  | { readonly kind: 'prose'; source: string; lastLine: string }
+  | { readonly kind: 'table'; readonly columns: number }
   | { readonly kind: 'code'; readonly fence: string }
   | { readonly kind: 'html'; readonly isLast: (line: string) => boolean }
 );
 
-export function blocksOf(text: string, html: boolean): Block[] {
-  const reader = new BlockReader(html);
+export function blocksOf(text: string, dialect: Dialect): Block[] {
+  const reader = new BlockReader(dialect);
   for (const { 1: line = '', index } of text.matchAll(/(?!^\uFEFF)([^\r\n]*)(?:\r\n?|\n|$)/g)) {
     reader.read(new Line(line, index));
   }
@@ -36,11 +41,11 @@ export function blocksOf(text: string, html: boolean): Block[] {
 class BlockReader {
   readonly blocks: Block[] = [];
   readonly #containers = new Containers();
-  readonly #html: boolean;
+  readonly #dialect: Dialect;
   #open: Unfinished | undefined;
 
-  constructor(html: boolean) {
-    this.#html = html;
+  constructor(dialect: Dialect) {
+    this.#dialect = dialect;
   }
 
   read(line: Line): void {
@@ -48,14 +53,17 @@ class BlockReader {
     const staysInAll = depth === this.#containers.depth;
     if (staysInAll && this.#continueVerbatim(line)) return;
     if (staysInAll && this.#underline(line)) return;
-    while (this.#containers.openAt(line, depth, staysInAll && this.#open?.kind === 'prose')) {
+    while (this.#containers.openAt(line, depth, staysInAll && this.#open?.kind === 'prose') ||
+ (this.#dialect.footnotes && this.#containers.openFootnoteAt(line, depth))) {
       this.finish();
       depth++;
     }
     const paragraph = this.#open?.kind === 'prose' ? this.#open : undefined;
     const start = this.#blockStartedBy(line, paragraph !== undefined);
+    if (!start && staysInAll && this.#continueTable(line)) return;
     if (paragraph && !start) {
       paragraph.source += '\n'.padEnd(line.start - paragraph.end) + line.rest;
+      paragraph.lastLine = line.rest;
       paragraph.end = line.end;
       return;
     }
@@ -72,13 +80,13 @@ class BlockReader {
     const place = { ...open.place, end: open.end };
     if (open.kind === 'prose') this.#addParagraph(place, open.source);
     else if (open.kind === 'code') this.blocks.push({ kind: 'code', openFence: open.fence, ...place });
-    else this.blocks.push({ kind: 'html', ...place });
+    else if (open.kind === 'html') this.blocks.push({ kind: 'html', ...place });
   }
 
   /** Whether fenced code or HTML takes the line. */
   #continueVerbatim(line: Line): boolean {
     const open = this.#open;
-    if (!open || open.kind === 'prose') return false;
+    if (open?.kind !== 'code' && open?.kind !== 'html') return false;
     const { rest } = line;
     if (!line.isBlank) open.end = line.end;
     if (open.kind === 'html') {
@@ -98,6 +106,31 @@ class BlockReader {
     return true;
   }
 
+  /** Whether the line is a row of a table, or makes the line above it a table's header. */
+  #continueTable(line: Line): boolean {
+    const open = this.#open;
+    if (open?.kind === 'table') return this.#addRow(this.#placeOf(line), line.rest, open.columns);
+    if (open?.kind !== 'prose' || !this.#dialect.tables || line.indent >= 4) return false;
+    const { place, source, lastLine: header, end } = open;
+    const columns = columnsUnder(header, line.rest);
+    if (!columns) return false;
+    const above = source.slice(0, -header.length).trimEnd();
+    this.#addParagraph({ ...place, end: place.start + above.length }, above);
+    this.#open = { kind: 'table', columns, place, end };
+    return this.#addRow({ ...place, start: end - header.length, end }, header, columns);
+  }
+
+  #addRow(row: Place, source: string, columns: number): boolean {
+    const cells = cellsOf(source);
+    for (const { start, end } of cells.slice(0, columns)) {
+      const span = { start: row.start + start, end: row.start + end };
+      this.blocks.push({ kind: 'prose', source: source.slice(start, end), ...row, ...span });
+    }
+    const surplus = cells[columns];
+    if (surplus) this.blocks.push({ kind: 'surplus', ...row, start: row.start + surplus.start });
+    return cells.length > 0;
+  }
+
   /** How to add what the line starts, unless it is a line of a paragraph. */
   #blockStartedBy(line: Line, inParagraph: boolean): ((place: Place) => void) | undefined {
     const { rest, end } = line;
@@ -108,7 +141,7 @@ class BlockReader {
     }
     const fence = /^(?:`{3,}(?=[^`]*$)|~{3,})/.exec(rest)?.[0];
     if (fence) return (place) => (this.#open = { kind: 'code', fence, place, end });
-    const isLast = this.#html ? htmlBlockAt(rest, inParagraph) : undefined;
+    const isLast = this.#dialect.html ? htmlBlockAt(rest, inParagraph) : undefined;
     if (!isLast) return undefined;
     return (place) => {
       this.#open = { kind: 'html', isLast, place, end };
@@ -117,11 +150,12 @@ class BlockReader {
   }
 
   #startParagraph(line: Line): void {
-    this.#open = { kind: 'prose', source: line.rest, place: this.#placeOf(line), end: line.end };
+    this.#open = { kind: 'prose', source: line.rest, lastLine: line.rest, place: this.#placeOf(line), end: line.end };
   }
 
   #placeOf({ start, end }: Line): Place {
-    return { start, end, quoted: this.#containers.quoted, depth: this.#containers.depth };
+    const { quoted, depth, footnote } = this.#containers;
+    return { start, end, quoted, depth, footnote };
   }
 
   /** A paragraph can start with definitions. */
@@ -134,16 +168,4 @@ class BlockReader {
     if (offset === source.length) return;
     this.blocks.push({ kind: 'prose', source: source.slice(offset), ...place, start: place.start + offset });
   }
-}
-
-const lineEnd = /[ \t]*(?=\n|$)/y;
-
-function definitionAt(text: string, start: number): { label: string; address: string; end: number } | undefined {
-  const labelEnd = endOf(label, text, start);
-  if (labelEnd === undefined || text[labelEnd] !== ':') return undefined;
-  const target = targetAt(text, labelEnd + 1);
-  if (!target?.address) return undefined;
-  const end = endOf(lineEnd, text, target.end) ?? endOf(lineEnd, text, target.addressEnd);
-  if (end === undefined) return undefined;
-  return { label: text.slice(start + 1, labelEnd - 1), address: target.address, end };
 }

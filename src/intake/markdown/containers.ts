@@ -1,11 +1,18 @@
 import type { Line } from './line.ts';
 
-/** The quotes and list items that are open, outermost first. */
+/** One object stands for each definition of a footnote. */
+export interface Footnote {
+  /** With its `^`. */
+  readonly label: string;
+}
+
+/** The quotes, list items and footnotes that are open, outermost first. */
 export class Containers {
-  /** For an item, how far its content is indented. */
+  /** For an item or a footnote, how far its content is indented. */
   readonly #open: (number | 'quote')[] = [];
   /** The depths of the quotes, so that a blank line need not walk through every item. */
   readonly #quotes: number[] = [];
+  readonly #footnotes: { readonly depth: number; readonly footnote: Footnote }[] = [];
   #endsInEmptyItem = false;
 
   get depth(): number {
@@ -14,6 +21,10 @@ export class Containers {
 
   get quoted(): boolean {
     return this.#quotes.length > 0;
+  }
+
+  get footnote(): Footnote | undefined {
+    return this.#footnotes.at(-1)?.footnote;
   }
 
   /** Moves past the marks by which a line stays in the containers, and says in how many it stays. */
@@ -43,7 +54,19 @@ export class Containers {
     return true;
   }
 
+  openFootnoteAt(line: Line, depth: number): boolean {
+    const label = line.indent < 4 ? /^\[(\^[^\] \t]{1,999})\]:/.exec(line.rest)?.[1] : undefined;
+    if (!label) return false;
+    line.pass(label.length + 3);
+    line.unindent(Infinity);
+    this.closeFrom(depth);
+    this.#open.push(4);
+    this.#footnotes.push({ depth, footnote: { label } });
+    return true;
+  }
+
   closeFrom(depth: number): void {
+    while ((this.#footnotes.at(-1)?.depth ?? -1) >= depth) this.#footnotes.pop();
     while (this.depth > depth) if (this.#open.pop() === 'quote') this.#quotes.pop();
   }
 }

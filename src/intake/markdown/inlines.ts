@@ -126,8 +126,9 @@ class InlineReader {
     if (kind === 'link' && start < this.#lastLinkStart) return undefined;
     const tail = this.#addressAt(textEnd + 1) ?? this.#referenceOf(textStart(kind, start) - 1, textEnd + 1);
     if (!tail) return undefined;
-    if (kind === 'link') this.#lastLinkStart = start;
-    else this.#inlines.length = index;
+    const isFootnote = 'label' in tail && tail.label.startsWith('^');
+    if (kind === 'image') this.#inlines.length = index;
+    else if (!isFootnote) this.#lastLinkStart = start;
     this.#inlines[index] = { kind, start, textEnd, ...tail };
     return tail.end;
   }

@@ -8,6 +8,13 @@ export interface Span {
   readonly end: number;
 }
 
+/** What is read beside the plainest Markdown. */
+export interface Dialect {
+  readonly html: boolean;
+  readonly tables: boolean;
+  readonly footnotes: boolean;
+}
+
 /** Where a sticky pattern ends, if it matches at this offset. */
 export function endOf(pattern: RegExp, text: string, start: number): number | undefined {
   pattern.lastIndex = start;
@@ -17,7 +24,7 @@ export function endOf(pattern: RegExp, text: string, start: number): number | un
 export const label = /\[(?![ \t\n]*\])(?:[^\\[\]]|\\[^]){1,1000}\]/y;
 export const escape = /\\[!-/:-@[-`{-~]/y;
 const space = /[ \t\n]*/y;
-const spacedTitle = /[ \t\n]+(?:"(?:[^\\"]|\\[^])*"|'(?:[^\\']|\\[^])*'|\((?:[^\\()]|\\[^])*\))/y;
+const spacedTitle = /[ \t\n]+(?:"(?:\\"|[^"])*"|'(?:\\'|[^'])*'|\((?:\\[()]|[^()])*\))/y;
 const angledAddress = /<(?:[^\\<>\n]|\\[^\n])*>/y;
 /** As on GitHub. */
 const deepestParentheses = 32;
@@ -49,6 +56,7 @@ export function targetAt(text: string, offset: number): Target | undefined {
   return { address: text.slice(start, addressEnd), addressEnd, end };
 }
 
+/** GitHub lets an address end with parentheses still open. */
 function endOfAddress(text: string, start: number): number | undefined {
   let depth = 0;
   let end = start;
@@ -58,7 +66,19 @@ function endOfAddress(text: string, start: number): number | undefined {
     else if (character === '(' && ++depth > deepestParentheses) return undefined;
     else if (character === ')' && --depth < 0) return end;
   }
-  return depth === 0 ? end : undefined;
+  return end;
+}
+
+const lineEnd = /[ \t]*(?=\n|$)/y;
+
+export function definitionAt(text: string, start: number): { label: string; address: string; end: number } | undefined {
+  const labelEnd = endOf(label, text, start);
+  if (labelEnd === undefined || text[labelEnd] !== ':') return undefined;
+  const target = targetAt(text, labelEnd + 1);
+  if (!target?.address) return undefined;
+  const end = endOf(lineEnd, text, target.end) ?? endOf(lineEnd, text, target.addressEnd);
+  if (end === undefined) return undefined;
+  return { label: text.slice(start + 1, labelEnd - 1), address: target.address, end };
 }
 
 const blank = String.raw`[ \t\n]`;

@@ -59,9 +59,9 @@ function cutAt(text: string, length: number): string {
     .replace(/[\uD800-\uDBFF]$/, '');
 }
 
-/** HTML is never let through, so the text is read as it will be without any. */
-function passagesOf(text: string): Passage[] {
-  return readMarkdown(text, { html: false });
+/** HTML and footnotes are never let through, so the text is read as it will be without any. */
+function passagesOf(text: string, tables = true): Passage[] {
+  return readMarkdown(text, { html: false, footnotes: false, tables });
 }
 
 /** A fence in a quote or a list ends with that, and swallows nothing. */
@@ -87,33 +87,20 @@ function defused(text: string, rounds = 3): string {
 /** GitHub gives up on lists that are nested about 100 deep, and reads on differently from there. */
 const deepestTrusted = 32;
 
-/** Code that GitHub is sure to show as code. */
+/** Code that GitHub is sure to show as code: it is code whether or not a table is taken for one. */
 function safeCode(text: string): Span[] {
-  const passages = passagesOf(text);
+  const ends = new Map(codeIn(passagesOf(text, false)).map(({ start, end }) => [start, end]));
+  return codeIn(passagesOf(text)).filter(({ start, end }) => ends.get(start) === end);
+}
+
+function codeIn(passages: readonly Passage[]): Span[] {
   if (passages.some(({ block }) => block.depth > deepestTrusted)) return [];
-  return passages.flatMap(({ block, inlines }): Span[] => {
+  return passages.flatMap(({ block, inlines, doubtful }): Span[] => {
     if (block.kind !== 'prose') return block.kind === 'code' ? [block] : [];
-    const spans = inlines.filter(({ kind }) => kind === 'code');
-    if (spans.length === 0 || canSplitCode(block.source) || hasStrayBacktick(text, block, spans)) return [];
     // A line that opens HTML or a footnote ends the paragraph, even in the middle of a span.
-    return spans.filter(({ start, end }) => !/\n[ \t>]*(?:<|\[\^)/.test(text.slice(start, end)));
+    const mayEndEarly = /\n *(?:<[a-z/!?]|\[\^)/i.test(block.source);
+    return doubtful || mayEndEarly ? [] : inlines.filter(({ kind }) => kind === 'code');
   });
-}
-
-/** GitHub's tables and bare links can split a span that CommonMark sees. */
-function canSplitCode(paragraph: string): boolean {
-  const hasTable = paragraph.split('\n').some((line) => /^[\s>|:-]+$/.test(line) && line.includes('-'));
-  return hasTable || paragraph.split(/\s/).some(runsLinkIntoCode);
-}
-
-/** After backticks that nothing closes, GitHub overlooks some of the spans that follow. */
-function hasStrayBacktick(text: string, paragraph: Span, spans: readonly Span[]): boolean {
-  return spans.some(({ start }, index) => text.slice(spans[index - 1]?.end ?? paragraph.start, start).includes('`'));
-}
-
-function runsLinkIntoCode(word: string): boolean {
-  const link = word.search(/:\/\/|www\./i);
-  return link >= 0 && !word.startsWith('`') && word.includes('`', link);
 }
 
 const live = new RegExp(

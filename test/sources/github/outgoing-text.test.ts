@@ -30,8 +30,8 @@ describe('outgoing text', () => {
 
   it('stays so wherever it is cut', () => {
     const property = fc.property(texts, fc.nat(60), (text, shift) => {
-      const body = safeBody(`${'x'.repeat(59_500 + shift)} ${text.replaceAll('\n', ' ').repeat(10)}`);
-      assert.ok(body.length < 60_000 && body.isWellFormed());
+      const body = safeBody(`${'x'.repeat(57_500 + shift)} ${text.replaceAll('\n', ' ').repeat(10)}`);
+      assert.ok(body.length < 58_000 && body.isWellFormed());
       assertInert(body);
     });
     fc.assert(property, { seed: 2, numRuns: 25 });
@@ -47,14 +47,23 @@ describe('outgoing text', () => {
     assert.equal(safeBody(text), text);
   });
 
-  it('does not trust code that a table or a bare link would split', () => {
+  it('does not trust code that GitHub reads differently', () => {
     for (const text of [
       'a | b\n-|-\n`x | @owner`',
       'https://example.com/`x @owner`',
+      'a | b\n-|-\n2) c\n\n    @owner',
+      '`` `a` `b @owner`',
+      `${'`'.repeat(81)} @owner ${'`'.repeat(81)}`,
+      `${'- '.repeat(100)}    @owner`,
       '[^1]: a\n\n    @owner',
     ]) {
       assert.doesNotMatch(safeBody(text), /(?<!\[\u200B[^]*)@owner/, text);
     }
+  });
+
+  it('leaves the code in the cells of a table as written', () => {
+    const text = '| a | b |\n|-|-|\n| `@Input()` | `List<T>` |';
+    assert.equal(safeBody(text), text);
   });
 
   it('closes nothing from the code of a description, which may become a commit message', () => {

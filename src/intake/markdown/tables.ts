@@ -1,0 +1,19 @@
+import type { Span } from './syntax.ts';
+
+/** The cells of a row, by offsets in it. A pipe ends a cell even inside code. */
+export function cellsOf(row: string): Span[] {
+  const cells: Span[] = [];
+  let start = row.startsWith('|') ? 1 : 0;
+  for (const { index } of row.matchAll(/(?<!^|\\)\|/g)) {
+    cells.push({ start, end: index });
+    start = index + 1;
+  }
+  return /[^ \t]/.test(row.slice(start)) ? [...cells, { start, end: row.length }] : cells;
+}
+
+/** How many columns a table has, if this is the line under its header. */
+export function columnsUnder(header: string, line: string): number | undefined {
+  const cells = cellsOf(line);
+  const isDivider = cells.every(({ start, end }) => /^[ \t]*:?-+:?[ \t]*$/.test(line.slice(start, end)));
+  return isDivider && cells.length > 0 && cellsOf(header).length === cells.length ? cells.length : undefined;
+}
