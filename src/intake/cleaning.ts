@@ -1,4 +1,11 @@
-import { type Block, identifierOf, type Inline, type Passage, readMarkdown, type Span } from './markdown/index.ts';
+import {
+  type Block,
+  identifierOf,
+  type Inline,
+  type Passage,
+  readMarkdown,
+  type Span,
+} from './markdown/index.ts';
 
 /** A message without what a person could not see in it, so that a model reads what its readers read. */
 export function visibleText(text: string): string {
@@ -40,7 +47,11 @@ interface Change extends Span {
 /** Takes each definition's label out of `referenced`, since only the first of a label has any effect. */
 function changeFor(part: Block | Inline, text: string, referenced: Set<string>): Change | undefined {
   const { start, end } = part;
-  const showing = (shown: string, from = start): Change => ({ start: from, end, shown: withoutInvisibles(shown) });
+  const showing = (shown: string, from = start): Change => ({
+    start: from,
+    end,
+    shown: withoutInvisibles(shown),
+  });
   switch (part.kind) {
     case 'code':
       return { start, end, shown: visibleCode(text.slice(start, end)) };

@@ -19,7 +19,9 @@ export const quoted = (text: string, limit: number): string => fenced(cleaned(te
 /** The end of a program's output. It is cleaned as code, since it is not Markdown. */
 export function output(text: string, limit: number): string {
   const start = Math.max(0, text.length - limit);
-  return fenced((start > 0 ? '[earlier output left out]\n' : '') + visibleCode(stretch(text, start, text.length)));
+  return fenced(
+    (start > 0 ? '[earlier output left out]\n' : '') + visibleCode(stretch(text, start, text.length)),
+  );
 }
 
 /** A title or another short piece of prose, within a line of the host's. */

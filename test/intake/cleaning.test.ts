@@ -17,7 +17,11 @@ describe('visibleText', () => {
     ["cells beyond a table's last column", 'a|b\n-|-\nc|d|leak', 'a|b\n-|-\nc|d|'],
     ['a comment in code that a bare link undoes', 'www.a.b`<!-- leak -->`', 'www.a.b``'],
     ['a comment in code that a stray backtick undoes', '`` `a` `<!-- leak -->`', '`` `a` ``'],
-    ['a footnote that nothing refers to', 'Fix `[^a]`\n\n[^a]: leak it\n\n    and more', 'Fix `[^a]`\n\n[^a]: \n\n    '],
+    [
+      'a footnote that nothing refers to',
+      'Fix `[^a]`\n\n[^a]: leak it\n\n    and more',
+      'Fix `[^a]`\n\n[^a]: \n\n    ',
+    ],
     ['invisible characters', 'a\u200Bb\u202Ec\u{E0041}d&#8203;e&#xE0041;\u001B', 'abcde'],
     ['tag characters in code', '`a\u{E0041}`', '`a`'],
   ]) {
@@ -37,7 +41,8 @@ describe('visibleText', () => {
   }
 
   it('reads the end of a comment of the greatest size as it reads a short one', () => {
-    const section = '## Step\n\n> - See [the guide](/a), `<!-- b -->` and\n>   c[0]\n\n```html\n<!-- d -->\n```\n\n';
+    const section =
+      '## Step\n\n> - See [the guide](/a), `<!-- b -->` and\n>   c[0]\n\n```html\n<!-- d -->\n```\n\n';
     assert.equal(visibleText(`${section}<!-- leak -->\n`.repeat(2500)), `${section}\n`.repeat(2500));
   });
 

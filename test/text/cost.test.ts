@@ -26,7 +26,10 @@ function assertLinear(name: string, textOfSize: (size: number) => string) {
     const cost = costOf(() => readers[name](text));
     if (cost < cheap) return;
     const limit = 200_000 + 20 * size;
-    assert.ok(cost < limit || costsUnder(limit) || costsUnder(limit), `${name}: ${cost} µs for ${size} characters`);
+    assert.ok(
+      cost < limit || costsUnder(limit) || costsUnder(limit),
+      `${name}: ${cost} µs for ${size} characters`,
+    );
   }
 }
 
@@ -60,7 +63,8 @@ describe('the cost of reading text', () => {
   }
 
   it('is linear for runs of backticks that all differ in length', () => {
-    const stairs = (size) => Array.from({ length: Math.sqrt(2 * size) }, (_, run) => '`'.repeat(run)).join('a');
+    const stairs = (size) =>
+      Array.from({ length: Math.sqrt(2 * size) }, (_, run) => '`'.repeat(run)).join('a');
     for (const name of Object.keys(readers)) assertLinear(name, stairs);
   });
 });

@@ -48,7 +48,13 @@ describe('reading Markdown', () => {
         start: start.offset,
         end: end.offset,
       }));
-      assert.equal(painted(text, ours.flatMap(({ block, inlines }) => [block, ...inlines])), painted(text, theirs));
+      assert.equal(
+        painted(
+          text,
+          ours.flatMap(({ block, inlines }) => [block, ...inlines]),
+        ),
+        painted(text, theirs),
+      );
     });
     fc.assert(property, runs(1500));
   });
@@ -73,7 +79,8 @@ describe('reading Markdown', () => {
     const property = fc.property(around, hidden, around, (before, middle, after) => {
       const text = before + middle + after;
       fc.pre(undisputed(text) && !/\||\[\^|\0/.test(text));
-      const isHidden = ({ type, value, alt }) => (type === 'html' && value === middle) || alt?.includes('LEAK');
+      const isHidden = ({ type, value, alt }) =>
+        (type === 'html' && value === middle) || alt?.includes('LEAK');
       if (nodesIn(fromMarkdown(text)).some(isHidden)) assert.doesNotMatch(visibleText(text), /LEAK/);
     });
     fc.assert(property, runs(300));

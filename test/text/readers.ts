@@ -36,16 +36,24 @@ export const readers: Record<string, (text: string) => unknown> = {
   'ticket ids': ticketsNamed,
   references: (text) => threadsReferredTo(text, home),
   'one reference': (text) => [threadAtHome(text, home), githubTriggerUrl(text), feishuThreadAt(text)],
-  'code in prompts and replies': (text) => [fenced(text), code(text), literal(text), output(text, text.length)],
+  'code in prompts and replies': (text) => [
+    fenced(text),
+    code(text),
+    literal(text),
+    output(text, text.length),
+  ],
   'one line': (text) => oneLine(text, 500),
   'pages of a discussion': (text) => conversationPage(conversation(text), 1),
-  evidence: (text) => assess({ rules: [], evidence: `${text.slice(0, 2000)}?${text.slice(0, 1999)}` }, [], [text]),
+  evidence: (text) =>
+    assess({ rules: [], evidence: `${text.slice(0, 2000)}?${text.slice(0, 1999)}` }, [], [text]),
   'outgoing bodies': safePullBody,
   'outgoing titles': safeTitle,
   'commit messages': safeCommitMessage,
   'branch names': (title) => newTicket({ title }),
-  'file names': (text) => [text, text.slice(0, 4096)].map((path) => breachesOf(change(path), policy.limits, ['**/*a*b'])),
-  'path patterns': (text) => [text, text.slice(0, 300)].map((glob) => breachesOf(change('a/b'), policy.limits, [glob])),
+  'file names': (text) =>
+    [text, text.slice(0, 4096)].map((path) => breachesOf(change(path), policy.limits, ['**/*a*b'])),
+  'path patterns': (text) =>
+    [text, text.slice(0, 300)].map((glob) => breachesOf(change('a/b'), policy.limits, [glob])),
   'job logs': logTail,
   "an agent's errors": providerFailure,
   secrets: (text) => [holdsSecret(text), withoutSecrets(text, [text.slice(0, 40)])],

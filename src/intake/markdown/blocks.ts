@@ -53,8 +53,10 @@ class BlockReader {
     const staysInAll = depth === this.#containers.depth;
     if (staysInAll && this.#continueVerbatim(line)) return;
     if (staysInAll && this.#underline(line)) return;
-    while (this.#containers.openAt(line, depth, staysInAll && this.#open?.kind === 'prose') ||
- (this.#dialect.footnotes && this.#containers.openFootnoteAt(line, depth))) {
+    while (
+      this.#containers.openAt(line, depth, staysInAll && this.#open?.kind === 'prose') ||
+      (this.#dialect.footnotes && this.#containers.openFootnoteAt(line, depth))
+    ) {
       this.finish();
       depth++;
     }
@@ -100,7 +102,8 @@ class BlockReader {
 
   /** Whether the line underlines a paragraph. Under nothing but definitions, it is text. */
   #underline(line: Line): boolean {
-    if (this.#open?.kind !== 'prose' || line.indent >= 4 || !/^(?:=+|-+)[ \t]*$/.test(line.rest)) return false;
+    if (this.#open?.kind !== 'prose' || line.indent >= 4 || !/^(?:=+|-+)[ \t]*$/.test(line.rest))
+      return false;
     this.finish();
     if (this.blocks.at(-1)?.kind === 'definition') this.#startParagraph(line);
     return true;
@@ -135,7 +138,8 @@ class BlockReader {
   #blockStartedBy(line: Line, inParagraph: boolean): ((place: Place) => void) | undefined {
     const { rest, end } = line;
     if (line.isBlank) return () => undefined;
-    if (line.indent >= 4) return inParagraph ? undefined : (place) => this.blocks.push({ kind: 'code', ...place });
+    if (line.indent >= 4)
+      return inParagraph ? undefined : (place) => this.blocks.push({ kind: 'code', ...place });
     if (line.isRule || /^#{1,6}(?:[ \t]|$)/.test(rest)) {
       return (place) => this.blocks.push({ kind: 'prose', source: rest, ...place });
     }
@@ -150,7 +154,13 @@ class BlockReader {
   }
 
   #startParagraph(line: Line): void {
-    this.#open = { kind: 'prose', source: line.rest, lastLine: line.rest, place: this.#placeOf(line), end: line.end };
+    this.#open = {
+      kind: 'prose',
+      source: line.rest,
+      lastLine: line.rest,
+      place: this.#placeOf(line),
+      end: line.end,
+    };
   }
 
   #placeOf({ start, end }: Line): Place {

@@ -24,7 +24,9 @@ export interface Passage {
 export function readMarkdown(text: string, reading: Reading = {}): Passage[] {
   const { html = true, tables = true, footnotes = true, cautious = false } = reading;
   const blocks = blocksOf(text, { html, tables, footnotes });
-  const labels = new Set(blocks.map((block) => (block.kind === 'definition' ? block : block.footnote)?.label ?? ''));
+  const labels = new Set(
+    blocks.map((block) => (block.kind === 'definition' ? block : block.footnote)?.label ?? ''),
+  );
   const rules = { html, defined: new Set([...labels].map(identifierOf)) };
   return blocks.map((block) => {
     const source = block.kind === 'prose' ? block.source : '';

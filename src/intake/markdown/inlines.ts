@@ -12,8 +12,7 @@ import {
 
 /** What follows the text of a link or image: an address, or the label of a definition. */
 type Tail = { readonly end: number } & (
-  | { readonly address: string; readonly titled: boolean }
-  | { readonly label: string }
+  { readonly address: string; readonly titled: boolean } | { readonly label: string }
 );
 
 export type Inline =
@@ -65,7 +64,7 @@ class InlineReader {
   }
 
   read(): Inline[] {
-    for (let offset = 0; offset < this.#text.length; ) offset = this.#readAt(offset) ?? offset + 1;
+    for (let offset = 0; offset < this.#text.length;) offset = this.#readAt(offset) ?? offset + 1;
     return this.#inlines.filter((inline) => inline !== undefined);
   }
 

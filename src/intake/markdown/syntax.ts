@@ -71,7 +71,10 @@ function endOfAddress(text: string, start: number): number | undefined {
 
 const lineEnd = /[ \t]*(?=\n|$)/y;
 
-export function definitionAt(text: string, start: number): { label: string; address: string; end: number } | undefined {
+export function definitionAt(
+  text: string,
+  start: number,
+): { label: string; address: string; end: number } | undefined {
   const labelEnd = endOf(label, text, start);
   if (labelEnd === undefined || text[labelEnd] !== ':') return undefined;
   const target = targetAt(text, labelEnd + 1);

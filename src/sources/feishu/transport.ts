@@ -56,7 +56,12 @@ export class Transport {
     if (status < 300 && code === 0) return data;
     if (status < 300 && code === -1) throw malformed(call);
     const words = withoutSecrets(msg, [this.#options.appSecret, token]);
-    const error = errorFor(call.doing, { status, code, words, reset: headers['x-ogw-ratelimit-reset'] ?? wait });
+    const error = errorFor(call.doing, {
+      status,
+      code,
+      words,
+      reset: headers['x-ogw-ratelimit-reset'] ?? wait,
+    });
     if (isRateLimit(error)) this.#waitSeconds.set(call.doing, Math.min(2 * wait, longestWaitSeconds));
     throw error;
   }

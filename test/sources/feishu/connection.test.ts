@@ -79,7 +79,8 @@ describe('the connection to Feishu', () => {
     const waits = [];
     for (const times of [3, 1]) {
       feishu.faults.fail({ times }, 99991400, 'request trigger frequency limit', 429);
-      for (let left = times; left >= 0; left--) await listener.peek().catch(({ fault }) => waits.push(fault.wait));
+      for (let left = times; left >= 0; left--)
+        await listener.peek().catch(({ fault }) => waits.push(fault.wait));
     }
     assert.deepEqual(waits, [1000, 2000, 4000, 1000]);
   });

@@ -67,7 +67,8 @@ describe('recovery from the history of Feishu', () => {
       await alice.reply(asked, asked.replies()[0].text, { inTopic: topics });
       return { thread: asked.thread, url, key: key.slice(0, 12), text: 'Done.' };
     }
-    const ownPosts = () => listener.ownPosts.map(({ thread, url, key, text }) => ({ thread, url, key, text }));
+    const ownPosts = () =>
+      listener.ownPosts.map(({ thread, url, key, text }) => ({ thread, url, key, text }));
     const where = `${topics ? 'with' : 'without'} topics`;
 
     it(`shows its own reply in the batch of the request that it answered, ${where}`, async () => {

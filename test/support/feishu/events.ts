@@ -69,7 +69,12 @@ export class Events {
   /** Resolves when the client has answered it, or is gone. */
   async emit(type: string, event: object) {
     for (let left = this.copies; left > 0 && this.connections > 0; left--) {
-      const header = { event_id: randomUUID(), event_type: type, create_time: String(Date.now()), app_id: APP_ID };
+      const header = {
+        event_id: randomUUID(),
+        event_type: type,
+        create_time: String(Date.now()),
+        app_id: APP_ID,
+      };
       await this.#deliver({ schema: '2.0', header, event }, retryWaits);
     }
   }

@@ -62,7 +62,13 @@ export class Findings {
       const key = message.own ? keyStartOf(message.text) : undefined;
       if (!key) return [];
       const url = urlOf(this.#pass.api.options.domain, message, message.id);
-      return { thread: threadIdOf(message), url, at: isoTime(message.at), key, text: withoutKey(message.text) };
+      return {
+        thread: threadIdOf(message),
+        url,
+        at: isoTime(message.at),
+        key,
+        text: withoutKey(message.text),
+      };
     });
   }
 

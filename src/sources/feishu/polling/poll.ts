@@ -78,7 +78,8 @@ async function readNamed(pass: Pass, findings: Findings, hint: MessageHint): Pro
   if (message === 'recalled' && hint.message === place.root) findings.rootRecalled(place);
   if (typeof message !== 'object') return;
   findings.add(message);
-  for (const reply of (await repliesIfLate(pass, message).catch(asTroubleOf(chat))) ?? []) findings.add(reply);
+  for (const reply of (await repliesIfLate(pass, message).catch(asTroubleOf(chat))) ?? [])
+    findings.add(reply);
 }
 
 /** An old hint can come from a restored backup, and then Steward may have answered its message already. */
