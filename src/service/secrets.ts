@@ -17,7 +17,6 @@ export interface Secrets {
   /** Set whenever `github.webhook` is. */
   readonly webhookSecret?: string;
   readonly mergeToken?: string;
-  readonly runnerToken?: string;
   /** Set whenever `runners` is. */
   readonly runnerTokens?: RunnerTokens;
   readonly agentEnv: Variables;
@@ -64,7 +63,6 @@ export async function loadSecrets(settings: Settings, environment: Environment):
   }
   const tokens = {
     mergeToken: token(env, 'GITHUB_MERGE_TOKEN'),
-    runnerToken: env.STEWARD_RUNNER_TOKEN,
     runnerTokens: settings.runners && readRunnerTokens(env),
   };
   const agentEnv = listed('agent', settings.agent.env, found);

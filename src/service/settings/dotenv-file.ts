@@ -58,7 +58,8 @@ export function swallowedIn(name: string, value: string): string | undefined {
 function slipIn(value: string, line: string): string | undefined {
   if (/^[“”„‘’«]|[“”’»]$/.test(value)) return 'has curly quotes. Type straight ones ("), or none.';
   if (/\p{Cf}/u.test(value)) return 'has an invisible character, as pasted text often does. Copy it again.';
-  const isQuoted = (quote: string): boolean => line.includes(quote + value.split('\n')[0]);
+  const isQuoted = (quote: string): boolean =>
+    /^[^=:]*[=:]\s*(.)/.exec(line)?.[1] === quote && line.includes(quote + value.split('\n')[0]);
   if (isQuoted("'")) return undefined;
   if (/\$[{(]|^\$[A-Z_][A-Z\d_]*\b/.test(value)) {
     return 'names a variable or a command, and none is expanded here. Write the value out, or put it in single quotes if the $ is part of it.';

@@ -2,14 +2,18 @@ import type { z } from 'zod';
 import { alternativesOf, globFault } from '../../policy/globs.ts';
 import { quoted, refuse, text } from './values.ts';
 
-const asList = 'Write several as ["one/**", "another/**"], and a ? for such a character in a name.';
+const asOne =
+  'is read as one pattern. Write several as ["one/**", "another/**"], and a ? for such a character in a name.';
 
 /** Patterns that would match nothing, and so guard nothing, without a word. */
 const slips: [RegExp, string][] = [
   [/\\/, 'has a backslash. Use forward slashes, such as "deploy/**".'],
   [/^["'`“”„‘’«]|["'`“”»]$/, 'has quotes inside it. Keep one pair, of straight quotes (").'],
   [/[{}]/, 'has a brace without its partner, or around a single choice. Write choices as {one,another}.'],
-  [/[,;|，、；\n\t]|[*/]\s|\s([*./]|$)|^\s/, `is read as one pattern. ${asList}`],
+  [/[;|，、；\n\t]|[*/]\s|\s([*./]|$)|^\s|\.[a-z]\w*\s+\S*\.[a-z]\w*$/, asOne],
+  // Only inside a plain last name, as in `data/a,b.csv`, is a comma taken for part of that name.
+  [/^(?![^,]*\/[\w-]+(,[\w-]+)+(\.\w+|\/|\/\*\*)?$).*,/, asOne],
+  [/^[[(][^\])]*[/*][^\])]*[\])]$/, 'has brackets around it. Write a list as ["one/**", "another/**"].'],
   [/^[-–—•]/, 'starts with a dash. An item of a list starts with a plain dash and a space.'],
   [/\*#/, 'runs into a comment. Put a space before the #.'],
   [/[\p{Cf}\p{Cc}]/u, 'has an invisible character, as pasted text often does. Type it again.'],

@@ -14,7 +14,7 @@ export function holdsSecret(text: string): boolean {
 }
 
 export function namesSecret(name: string): boolean {
-  return /(token|secret|passw(or)?d|passphrase|credentials?|(api|access|private|_)key|_pat|_auth)(_|$)/i.test(
+  return /(token|secret|passw(or)?d|passphrase|credentials?|(api|access|private|_)key|_pat|_auth)(_|$)|^key$/i.test(
     name,
   );
 }

@@ -25,30 +25,42 @@ export function slipIn(written: Written): string | undefined {
   );
   const key = keys.at(-1) ?? '';
   const slip =
-    lostStart(written) ?? lostEnd(key, written) ?? joinedLines(key, written) ?? takenAsTyped(key, written);
+    lostStart(key, written) ??
+    lostEnd(key, written) ??
+    joinedLines(key, written) ??
+    takenAsTyped(key, written);
   return slip && key ? `${keys.join('.')} ${slip}` : undefined;
 }
 
-function lostStart({ node }: Written): string | undefined {
-  if (node.tag !== '!') return undefined;
-  return 'starts with a !, which YAML drops. Put quotes around the whole value.';
+function lostStart(key: string, { node, text }: Written): string | undefined {
+  const isStrayAnchor =
+    node.anchor !== undefined && [...prose, ...commands].includes(key) && !text.includes(`*${node.anchor}`);
+  if (node.tag !== '!' && !isStrayAnchor) return undefined;
+  return `starts with a ${isStrayAnchor ? '&' : '!'}, which YAML drops. Put quotes around the whole value.`;
 }
 
-/** `# a note` is a comment, but `#12` is the rest of the sentence. */
 function lostEnd(key: string, { node, text }: Written): string | undefined {
   const [start, end] = node.range ?? [];
   if (node.type !== 'PLAIN' || end === undefined) return undefined;
-  const value = text.slice(start, end);
-  const rest = /^[ \t]*#(.*)/.exec(text.slice(end))?.[1];
-  if (rest === undefined) return undefined;
-  const insideQuotes = /["']/.test(value.replace(/\\.|"[^"]*"|'[^']*'/g, ''));
-  const isCut = commands.includes(key)
-    ? insideQuotes || /^\d/.test(rest)
-    : [...prose, 'label', 'id'].includes(key)
-      ? /^[^\s#]/.test(rest) || (/^ \d/.test(rest) && !/[.!?]$/.test(value))
-      : paths.includes(key) && /^\d/.test(rest);
-  if (!isCut) return undefined;
+  // A sentence that was wrapped just before `#12` goes on in the next line.
+  const after = prose.includes(key) ? /^[ \t]*(?:\n +(?=#\d))?#(.*)/ : /^[ \t]*#(.*)/;
+  const comment = after.exec(text.slice(end))?.[1];
+  if (comment === undefined || !continues(key, text.slice(start, end), comment)) return undefined;
   return 'ends at the #, which starts a comment in YAML. Put quotes around the whole value, or write a comment as "# note".';
+}
+
+/** `# a note` is a comment, but `#12` is the rest of the sentence. */
+function continues(key: string, value: string, comment: string): boolean {
+  const isNumber = /^\d/.test(comment);
+  if (paths.includes(key)) return isNumber;
+  if (commands.includes(key)) {
+    const endsInsideQuotes = /["']/.test(value.replace(/\\.|"[^"]*"|'[^']*'/g, ''));
+    return isNumber || endsInsideQuotes;
+  }
+  if (![...prose, 'label', 'id'].includes(key)) return false;
+  const isUnfinished =
+    /(\b(a|an|the|in|of|with|to|for|as|like|and|or|by)|,)$/.test(value) && value.includes(' ');
+  return /^[^\s#]/.test(comment) || isUnfinished || (/^ \d/.test(comment) && !/[.!?]$/.test(value));
 }
 
 function joinedLines(key: string, { node, text }: Written): string | undefined {
@@ -102,10 +114,10 @@ function takenAsTyped(key: string, { node, ancestors }: Written): string | undef
   }
   if (!paths.includes(key)) return undefined;
   if (key === 'protectedPaths') {
-    // Only a line of its own, or quotes, show that a space is part of a name.
+    // Only a line of its own, or quotes, show that a space or a comma is part of a name.
     const parent = ancestors.at(-1);
     const isWhole = node.type !== 'PLAIN' || (isSeq(parent) && !parent.flow);
-    return !isWhole && /\s/.test(value) ? severalInOne : undefined;
+    return !isWhole && /\s|^[^{]*,/.test(value) ? severalInOne : undefined;
   }
   if (/^~[^/]/.test(value)) return "starts with ~, which stands for this account's home only as ~/.";
   return key === 'mounts' && /[,;:\s]\s*(\/|~\/|\.\.?\/)|\n./.test(value) ? severalInOne : undefined;

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { chmod, mkdtemp, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import fc from 'fast-check';
 import { loadRunnerSecrets, loadSecrets } from '../../../src/service/secrets.ts';
 import { loadRunnerSettings, parseSettings } from '../../../src/service/settings/index.ts';
 
@@ -64,6 +65,37 @@ describe('.env as people type it', () => {
     it(`reads ${JSON.stringify(text)}`, async () =>
       assert.equal((await load(text)).agentEnv.MODEL_KEY, value));
   }
+
+  it('gives each secret as it was meant, or refuses, whatever quotes and line ends are mistyped', async () => {
+    const quote = fc.constantFrom('', '', '"', '"', "'", '`', '“');
+    const line = fc.tuple(
+      fc.constantFrom('', 'export '),
+      quote,
+      quote,
+      fc.constantFrom('\n', '\n', '\n\n', ' ', ''),
+    );
+    const values = { MODEL_KEY: 'model-key', GITHUB_MERGE_TOKEN: 'merge-token' };
+    let accepted = 0;
+    await fc.assert(
+      fc.asyncProperty(
+        fc.shuffledSubarray(Object.keys(values), { minLength: 2 }),
+        line,
+        line,
+        async (names, ...lines) => {
+          const text = lines.map(
+            ([start, open, close, end], at) =>
+              `${start}${names[at]}=${open}${values[names[at]]}${close}${end}`,
+          );
+          const secrets = await load(text.join('')).catch(({ about }) => assert.equal(about, 'settings'));
+          if (!secrets) return;
+          accepted++;
+          assert.deepEqual([secrets.agentEnv.MODEL_KEY, secrets.mergeToken], Object.values(values));
+        },
+      ),
+      { seed: 1, numRuns: 300 },
+    );
+    assert.ok(accepted > 0);
+  });
 
   it('refuses the second half of a wrapped key', () =>
     assert.rejects(load('MODEL_KEY=abc\ndef'), /\.env:3: This line is not NAME=value/));

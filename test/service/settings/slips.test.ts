@@ -18,7 +18,11 @@ describe('settings that say something other than what was meant', () => {
   for (const [text, message] of [
     [guard('.github/workflows/**, deploy/**'), /:3: policy.limits.protectedPaths is read as one item/],
     [guard('Makefile Dockerfile'), /:3: .* one item/],
-    [guard('Makefile,Dockerfile'), /:3: .* one pattern/],
+    [guard('deploy/prod,infra'), /:3: .* one item/],
+    [guard('["Makefile,Dockerfile"]'), /:3: .* one pattern/],
+    [guard('["a/**,b/**"]'), /:3: .* one pattern/],
+    [guard('"a/b.md c/d.md"'), /:3: .* one pattern/],
+    [guard('"[a/**]"'), /:3: .* brackets around it/],
     [guard('"a/**; b/**"'), /:3: .* one pattern/],
     [guard('[deploy infra]'), /:3: .* one item/],
     [guard('\n      - a/** b/**'), /:4: .* one pattern/],
@@ -44,6 +48,9 @@ describe('settings that say something other than what was meant', () => {
     ['github:\n  repository: a/b\n  label: #steward', /:3: github.label ends at the #/],
     [rule('Fix typos like the one in #12, but never in the API reference'), /:3: .* ends at the #.* quotes/],
     [rule('Fix typos, but only\n        those from #docs'), /:3: .* ends at the #/],
+    [rule('Fix typos, such as\n        #12, but no others'), /:3: .* ends at the #/],
+    [rule('Fix the # headings, but no others'), /:3: .* ends at the #/],
+    [rule('&never touch the API'), /:3: .* starts with a &/],
     [rule('Fix typos as in # 12, but no others'), /:3: .* ends at the #/],
     [policy('rules: [{ id: a, instruction: Fix typos, but never in code }]'), /:2: .* a comma ends a value/],
     [check('! grep -r TODO docs'), /:2: workspace.check starts with a !.* quotes/],
@@ -86,6 +93,7 @@ describe('settings that mean what they say', () => {
       ...['deploy/**', 'a/b', 'c/**', '*.{pem,key}', 'My Docs/**', 'app/[id]/$x.tsx'],
     ]);
     assert.deepEqual(guarded('\n      - My Docs - old/'), ['My Docs - old/**']);
+    assert.deepEqual(guarded('["data/a,b.csv", "[ab]*/[id]"]'), ['data/a,b.csv', '[ab]*/[id]']);
     assert.deepEqual(guarded('"My Docs" # a note'), ['My Docs']);
     assert.deepEqual(guarded('[/Makefile, "!/.github/workflows/"]'), ['/Makefile', '!.github/workflows/**']);
     assert.deepEqual([guarded('[]'), guarded('')], [[], ['.github/workflows/**']]);
