@@ -37,8 +37,8 @@ describe('a service with two runners', function () {
       maxWorkers: 1,
     };
     const runner = await Steward.create(
-      { ...settings, agent: stage.steward.settings.agent },
-      { STEWARD_RUNNER_TOKEN },
+      { ...settings, agent: { ...stage.steward.settings.agent, env: ['MODEL_API_KEY'] } },
+      { STEWARD_RUNNER_TOKEN, MODEL_API_KEY: 'a-key-that-only-runners-have' },
     );
     runners.push(runner);
     return runner;
@@ -77,6 +77,11 @@ describe('a service with two runners', function () {
     await github.as('owner').comment(first.issue, 'Keep the wording short.');
     assert.match(await first.turn.steered(), /Keep the wording short/);
     assert.match(await use(first.turn, 'job_start', { command: 'pwd' }), new RegExp(first.turn.cwd));
+    await sh(first.turn, 'printenv MODEL_API_KEY > key && git add key && git commit -qm Key');
+    await sh(first.turn, 'git rm -q key && git commit -qm Hide');
+    const leaking = await first.turn.call('report', { state: 'ready', summary: 'Done.' });
+    assert.match(leaking.text, /holds one of this machine's secrets/);
+    await sh(first.turn, 'git reset -q --hard HEAD~2');
     first.turn.say('The guide is short now.');
     await deliver(first.turn);
     const pull = await github.expectPullRequest();

@@ -19,6 +19,7 @@ import type { StartOptions } from '../start.ts';
 import { externalTarget, type Target } from '../temporal/target.ts';
 import { installRuntime, runWorkers } from '../workers.ts';
 import { type RemoteControl, remoteControl } from './client.ts';
+import { withholdingSecrets } from './own-secrets.ts';
 import { tunnelEnd } from './tunnel.ts';
 
 export interface RemoteRunner extends Running {
@@ -47,15 +48,17 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
       );
     });
   const registries = await registryAccess();
+  const ticketsDir = statePaths(stateDir).tickets;
+  const guarded = withholdingSecrets(control, { sandbox, ticketsDir, redact: secrets.redact });
   const runner = await closers.keep(
-    runnerFor({ ...settings, ...terms }, secrets, sandbox, registries, control),
+    runnerFor({ ...settings, ...terms }, secrets, sandbox, registries, guarded),
   );
 
   async function checkIn(): Promise<void> {
     // A runner that can take no task must count as away.
     await ping(connection, namespace);
-    const tickets = (await readdir(statePaths(stateDir).tickets)).filter((name) => /^T-\d+$/.test(name));
-    const { terms: today, disowned } = await control.checkIn({ first: false, maxWorkers, tickets });
+    const tickets = (await readdir(ticketsDir)).filter((name) => /^T-\d+$/.test(name));
+    const { terms: today, disowned, idle } = await control.checkIn({ first: false, maxWorkers, tickets });
     // The runner reads these at each use, so a service that restarted with other settings is obeyed.
     Object.assign(terms.workspace, { prepare: undefined, check: undefined }, today.workspace);
     Object.assign(terms.budgets, today.budgets);
@@ -63,6 +66,9 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
       log.info({ ticket }, 'Removing a ticket that is no longer on this runner');
       await runner.remove(ticket);
     }
+    // Not waited for, or a large clone would make this runner miss its next check-in.
+    for (const ticket of idle)
+      runner.evict(ticket).catch((error: unknown) => log.warn({ ticket }, messageOf(error)));
   }
 
   installRuntime(log);
