@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { chmodSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { never } from '../delivery/remote.ts';
 import { pullRequest } from '../domain/samples.ts';
 import { openDesk } from './delivery-desk.ts';
 
@@ -99,6 +100,13 @@ describe('delivering', () => {
     await d.ready();
     await d.deliver();
     assert.deepEqual(d.files(), ['install.md']);
+  });
+
+  it('keeps an idle clone whose rebuilding would bring back a discarded commit', async () => {
+    await d.deliver({ [WORKFLOW]: 'on: push\n' });
+    d.worker.git('reset', '--hard', 'origin/main');
+    await d.workspace.evict(d.fetch, never);
+    assert.equal(await d.workspace.isPrepared(), true);
   });
 
   it('merges a base whose workflow edit has the push refused, and checks the merge', async () => {

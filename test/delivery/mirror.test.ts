@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Line } from '../../src/domain/change.ts';
 import { Checkout, line, never, openRemote, type TestRemote } from './remote.ts';
@@ -119,6 +119,17 @@ describe('the mirror', () => {
     t.person.git('commit', '--amend', '-m', 'Rewritten');
     t.person.git('push', '--force', 'origin', 'HEAD:refs/pull/7/head');
     assert.equal((await look(on)).start, on.fork?.head);
+  });
+
+  it("lets go of a fork's pin once no line needs it", async () => {
+    const on = fork();
+    await look(on);
+    const pins = () =>
+      new Checkout(join(t.dir, 'mirror')).git('for-each-ref', '--format=%(objectname)', 'refs/pinned');
+    await t.mirror.keepOnly(async () => [on]);
+    assert.equal(pins(), on.fork?.head);
+    await t.mirror.keepOnly(async () => [line]);
+    assert.deepEqual([pins(), readdirSync(join(t.dir, 'mirror/seen'))], ['', []]);
   });
 
   it('recovers from a kill: stale locks, and a half-made directory', async () => {

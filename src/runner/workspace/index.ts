@@ -82,6 +82,7 @@ export class Workspace implements Directories {
           this.#run(command, { ...scratch, repo: this.repo }, preparation, signal),
         )
       : NOTHING_TO_RUN;
+    if (result.passed && command) await this.#clone(signal).disregardChanges();
     if (result.passed) await this.#mark(commits.line.branch);
     return result;
   }
@@ -140,8 +141,13 @@ export class Workspace implements Directories {
   /** Removes the clone if the remote has all that is in it. The session stays, and `prepare` makes a new one. */
   async evict(fetch: Fetch, signal: AbortSignal): Promise<void> {
     if (!(await this.isPrepared())) return;
-    if (await this.#clone(signal).isFullyPushed(await this.#catchUp(fetch, signal)))
-      await this.#removeClone();
+    const upstream = await this.#catchUp(fetch, signal);
+    if (!(await this.#clone(signal).isFullyPushed(upstream))) return;
+    // A new clone would start at an unpushed commit that the worker handed in, even if it has discarded that since.
+    const tips = Object.values(upstream.branches).concat(upstream.line.fork?.head ?? []);
+    const { start, branches, bundle } = await fetch(tips, 'new');
+    bundle?.on('error', () => undefined).destroy();
+    if ([...tips, ...Object.values(branches)].includes(start)) await this.#removeClone();
   }
 
   async remove(): Promise<void> {

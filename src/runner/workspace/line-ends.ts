@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import type { ConfinedGit } from './confined-git.ts';
+import { patternOf } from './path-pattern.ts';
 
 /** Prints the files whose attributes make git convert their line ends, whatever is stored. */
 export const LIST_CONVERTED =
@@ -28,9 +29,4 @@ export async function keepStoredLineEnds(
   const again = ['xargs -0 rm -f --', 'git reset --quiet --hard'];
   if (isFresh) await git.run({ purpose, steps: again, input: Readable.from([paths.join('\0')]) });
   return true;
-}
-
-/** White space would end the pattern, so a wildcard stands for it. */
-function patternOf(path: string): string {
-  return `/${path.replace(/[\\*?[]/g, '\\$&').replace(/[ \t\r\n]/g, '?')}`;
 }

@@ -61,6 +61,13 @@ describe('a workspace', () => {
     assert.equal(worker.git('config', 'user.email'), committer.email);
   });
 
+  it("takes nothing that `prepare` left for the worker's work", async () => {
+    await prepare('mkdir modules; touch modules/a "[a] lock.json"; echo changed > install.md');
+    worker.commit({ 'a lock.json': '' });
+    assert.equal(worker.git('diff', '--name-only', 'origin/main', 'HEAD'), 'a lock.json');
+    assert.deepEqual([await workspace.uncommitted(), existsSync(inRepo('modules/a'))], [[], true]);
+  });
+
   it('rebuilds after a stop in the middle of `prepare`, and keeps the home', async () => {
     const stop = new AbortController();
     const stopped = assert.rejects(prepare('touch half; sleep 600', stop.signal), { name: 'AbortError' });
