@@ -53,12 +53,17 @@ interface Piece {
 function pieces(remark: Remark): Piece[] {
   const { text = '' } = remark;
   if (text.length <= pageSize) return [{ size: text.length, render: () => remarkText(remark, pageSize) }];
-  const visible = visibleText(text);
-  return Array.from({ length: Math.max(1, Math.ceil(visible.length / pageSize)) }, (_, index) => {
-    const part = stretch(visible, index * pageSize, (index + 1) * pageSize);
-    const render = (): string => `${label(remark)}${index > 0 ? ', continued' : ''}:\n${fenced(part)}`;
-    return { size: part.length, render };
-  });
+  const count = Math.ceil(text.length / pageSize);
+  function render(index: number): string {
+    const visible = visibleText(text);
+    const share = Math.max(pageSize, Math.ceil(visible.length / count));
+    const part = stretch(visible, index * share, (index + 1) * share);
+    return `${label(remark)}${index > 0 ? ', continued' : ''}:\n${fenced(part)}`;
+  }
+  return Array.from({ length: count }, (_, index) => ({
+    size: Math.min(pageSize, text.length - index * pageSize),
+    render: () => render(index),
+  }));
 }
 
 function paginate(all: readonly Piece[]): Piece[][] {

@@ -5,8 +5,13 @@ import { visibleCode, visibleText } from '../intake/cleaning.ts';
 /** One request or message, at most. */
 export const messageLimit = 250_000;
 
+/** A text is cleaned whole. In a flood, each has so small a share that the longest are not worth that. */
+const mostCleanedPerShown = 32;
+
 /** Keeps both ends, since a request tends to come first or last. Cleaning comes first: a cut can unhide text. */
 export function cleaned(text: string, limit: number): string {
+  if (text.length > Math.max(2000, mostCleanedPerShown * limit))
+    return `[${text.length} characters left out]`;
   const visible = visibleText(text);
   if (visible.length <= limit) return visible;
   const half = Math.floor(limit / 2);

@@ -34,7 +34,7 @@ export interface Home {
 
 /** The same name on another host is another repository. */
 export function threadAtHome(reference: string, { host, names }: Home): ThreadId | undefined {
-  const named = URL.parse(reference.trim())?.host ?? host;
+  const named = urlAt(reference.trim())?.host ?? host;
   return [host, `www.${host}`].includes(named) ? githubThreadAt(reference, names) : undefined;
 }
 
@@ -43,7 +43,7 @@ export function threadAtHome(reference: string, { host, names }: Home): ThreadId
  * Apply it to both sides of a comparison.
  */
 export function githubTriggerUrl(url: string): string {
-  const parsed = URL.parse(url.trim());
+  const parsed = urlAt(url.trim());
   const place = placeAt(url.trim());
   if (!parsed || !place) return url.trim();
   const fragment = parsed.hash.replace(/^#r(?=\d)/, '#discussion_r');
@@ -60,7 +60,7 @@ export function threadsReferredTo(text: string, home: Home): ThreadId[] {
 }
 
 function placeAt(reference: string): { repository?: string; thread: ThreadId } | undefined {
-  const path = URL.parse(reference)?.pathname.toLowerCase() ?? '';
+  const path = urlAt(reference)?.pathname.toLowerCase() ?? '';
   const [, repository, digits] =
     /^([\w.-]+\/[\w.-]+)?#([1-9]\d{0,9})$/.exec(reference.toLowerCase()) ??
     /^\/([^/]+\/[^/]+)\/(?:issues|pull)\/([1-9]\d{0,9})(?:\/|$)/.exec(path) ??
@@ -68,4 +68,9 @@ function placeAt(reference: string): { repository?: string; thread: ThreadId } |
   if (digits) return { repository, thread: threadId(Number(digits)) };
   const [, home, commit] = /^\/([^/]+\/[^/]+)\/commit\/([\da-f]{40,64})(?:\/|$)/.exec(path) ?? [];
   return commit ? { repository: home, thread: commitThreadId(commit) } : undefined;
+}
+
+/** Parsing the name of a host takes quadratic time, and no link to a thread is nearly this long. */
+function urlAt(reference: string): URL | null {
+  return reference.length > 2000 ? null : URL.parse(reference);
 }
