@@ -70,7 +70,7 @@ export class Turn {
     const ending = this.#end(await this.#work().catch((error: unknown) => this.#failure(error)));
     const exited = await this.#close(ending);
     // If control cannot be told, the meter stays where it was and the next turn is charged.
-    await this.#charge(exited).catch(() => undefined);
+    await this.#charge(ending, exited).catch(() => undefined);
     return { ending, read: await this.#read(ending) };
   }
 
@@ -195,9 +195,11 @@ export class Turn {
     return promptReached ? [...(this.#prompted?.inputs ?? []), ...steered] : [];
   }
 
-  async #charge(exited: boolean): Promise<void> {
+  async #charge({ kind }: TurnEnding, exited: boolean): Promise<void> {
     const total = this.#progress.cost;
     const now = total && this.#prompted ? { session: this.#prompted.session, total } : undefined;
     await this.#meter.finish(now, exited, (cost) => this.#options.control.spent(this.id.ticket, cost));
+    // Zero tells control that the cost caps do not count this agent's work.
+    if (kind === 'finished' && !total) await this.#options.control.spent(this.id.ticket, 0);
   }
 }

@@ -31,6 +31,18 @@ describe("a worker's turn", () => {
     });
   });
 
+  it('tells control when it ends with no cost, but not when it fails before any could come', async () => {
+    const { begin, control } = await open();
+    const told = [];
+    control.spent = async (_, cost) => void told.push(cost);
+    for (const end of [(turn) => turn.fail('Overloaded'), (turn) => turn.end()]) {
+      const { turn, result } = await begin();
+      end(turn);
+      await result;
+    }
+    assert.deepEqual(told, [0]);
+  });
+
   it('logs whole messages and capped output, with no secret', async () => {
     const { begin, control } = await open();
     const { turn, result } = await begin();

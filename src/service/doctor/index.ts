@@ -39,9 +39,12 @@ export async function* checkSetUp(
   yield settings.agent.sandbox === 'none'
     ? { name: 'sandbox', state: 'warning', message: unconfined }
     : await attempt('sandbox', () => checkSandbox(settings));
-  yield await attempt('temporal', async () =>
-    checkTemporal(settings, (await secretsInReach(settings, environment)).env),
-  );
+  const warnings: string[] = [];
+  yield await attempt('temporal', async () => {
+    const { env } = await secretsInReach(settings, environment);
+    return checkTemporal(settings, env, (message) => warnings.push(message));
+  });
+  for (const message of warnings) yield { name: 'temporal', state: 'warning', message };
 }
 
 async function* checkWhatNeedsSecrets(

@@ -55,6 +55,7 @@ export function checkSandbox({ agent }: Settings): Promise<string> {
 export async function checkTemporal(
   { stateDir, temporal }: Settings,
   env: NodeJS.ProcessEnv,
+  warn: (message: string) => void,
 ): Promise<string> {
   if (!externalTarget(env) && isRunning(stateDir)) {
     const connection = await openConnection(embeddedTarget(temporal.port)).catch((error: unknown) => {
@@ -66,13 +67,15 @@ export async function checkTemporal(
     return `The service's embedded server answers on port ${temporal.port}.`;
   }
   return inScratch(async (scratch) => {
-    const ignore = (): void => undefined;
     const server = await connectTemporal({
       ...temporal,
       stateDir: scratch,
       env,
-      onRestart: ignore,
-      log: ignore,
+      onRestart: () => undefined,
+      log(message) {
+        // The first install of the CLI is no fault.
+        if (!/^(Installing|Downloading) /.test(message)) warn(message);
+      },
     });
     await server.close();
     return server.uiUrl
