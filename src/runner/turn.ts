@@ -17,6 +17,7 @@ import { Steerer } from './steering.ts';
 import { workerTools } from './tool-schemas.ts';
 import { serveTools, type ToolServer } from './tool-server.ts';
 import { watchTurn } from './watchdog.ts';
+import { withNotice } from './with-notice.ts';
 import { callWorkerTool } from './worker-tools.ts';
 import type { Workspace } from './workspace/index.ts';
 
@@ -93,7 +94,10 @@ export class Turn {
     const { signal } = this.#over;
     signal.throwIfAborted();
     if (!(await workspace.isPrepared())) return { kind: 'unprepared' };
-    await workspace.sync((have, clone) => control.fetchCommits(this.id.ticket, have, clone), signal);
+    const notice = await workspace.sync(
+      (have, clone) => control.fetchCommits(this.id.ticket, have, clone),
+      signal,
+    );
     signal.throwIfAborted();
     const brief = await control.beginTurn(this.id);
     if (!brief) return { kind: 'refused' };
@@ -102,7 +106,9 @@ export class Turn {
     const { session, tools } = await this.#startAgent();
     signal.throwIfAborted();
     const unwatch = watchTurn(this.#progress, budgets, (budget) => this.#end({ kind: 'overBudget', budget }));
-    await Promise.race([this.#converse(session, tools, brief), this.#ended]).finally(unwatch);
+    await Promise.race([this.#converse(session, tools, withNotice(brief, notice)), this.#ended]).finally(
+      unwatch,
+    );
     return { kind: 'finished' };
   }
 
