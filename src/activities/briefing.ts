@@ -1,4 +1,5 @@
 import { steeringInputs } from '../domain/inbox.ts';
+import { isReply } from '../domain/receipt.ts';
 import type { Input, Ticket } from '../domain/ticket.ts';
 import { apply } from '../ledger/applying.ts';
 import type { Db } from '../ledger/database.ts';
@@ -84,7 +85,7 @@ async function earlier(db: Db, ticket: Ticket): Promise<WorkerFacts['earlier']> 
     }));
   const receipts = db.selectFrom('receipts').select(['body', 'at']).where('ticket', '=', ticket.id);
   const said = (await receipts.orderBy('seq', 'desc').limit(earlierShown).execute()).flatMap(
-    ({ at, body }) => (body.content.kind === 'reaction' ? [] : [{ at, said: body.content }]),
+    ({ at, body }) => (isReply(body.content) ? [{ at, said: body.content }] : []),
   );
   return [...heard.reverse(), ...said.reverse()].sort((a, b) => a.at - b.at).slice(-earlierShown);
 }

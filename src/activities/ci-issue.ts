@@ -5,6 +5,7 @@ import * as words from '../domain/words.ts';
 import { evalsOf, readEval, updateEval } from '../ledger/evals.ts';
 import { isPaused } from '../ledger/facts.ts';
 import { outgoingKey } from '../ledger/keys.ts';
+import { addReply } from '../ledger/receipts.ts';
 import type { Decision } from '../policy/decision.ts';
 import type { Control } from './control.ts';
 import { commitDecision } from './deciding.ts';
@@ -39,10 +40,20 @@ export async function openCiIssue(
 
   const { title, scope } = decision.grant;
   const draft = { key, title, body: words.ciIssueBody(trigger.commit, trigger.url, scope) };
-  const earlier = attempts.length > 0 ? await lookFor(control, key, Math.max(...attempts)) : undefined;
+  // With no attempt on record, a ledger that was restored may still have forgotten one.
+  const earlier = await (attempts.length > 0
+    ? lookFor(control, key, Math.max(...attempts))
+    : forge.findIssue(key));
   const issue = earlier ?? (await forge.openIssue(draft, permit).catch(reasonIfHopeless));
   await ledger.transact(async (tx) => {
-    if ((await readEval(tx.db, kase.eval.id)).state !== 'pending') return;
+    if ((await readEval(tx.db, kase.eval.id)).state !== 'pending') {
+      if (typeof issue === 'string') return;
+      return addReply(tx, `${trigger.id}/unclaimed`, {
+        kind: 'answer',
+        to: { thread: issue.id },
+        text: words.issueUnclaimed,
+      });
+    }
     if (typeof issue !== 'string') await commitDecision(tx, kase, decision, issue);
     else await updateEval(tx, kase.eval.id, { state: 'unavailable', reason: control.redact(issue) });
   });

@@ -19,6 +19,8 @@ export interface Control {
   readonly workflows: Workflows;
   readonly redact: (text: string) => string;
   readonly log: Logger;
+  /** When this process began, in epoch milliseconds. */
+  readonly startedAt: number;
   /** The operator's command that must pass before a push. */
   readonly check: string | undefined;
   /** A write is aborted this long after it was claimed. */

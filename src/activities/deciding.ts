@@ -1,20 +1,24 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Mandate } from '../domain/mandate.ts';
 import { oneLine } from '../domain/markdown.ts';
+import { isStewards } from '../domain/pulls.ts';
 import { type Address, sourceOf, type Thread } from '../domain/thread.ts';
 import * as words from '../domain/words.ts';
 import { visibleText } from '../intake/cleaning.ts';
 import { apply } from '../ledger/applying.ts';
 import { grantSlots } from '../ledger/closing.ts';
-import { updateEval, voidUndecided } from '../ledger/evals.ts';
+import { updateEval } from '../ledger/evals.ts';
 import { isPaused } from '../ledger/facts.ts';
 import { holdingsOf } from '../ledger/holdings.ts';
 import { addReply } from '../ledger/receipts.ts';
+import { stopTicket } from '../ledger/stopping.ts';
 import { addMandate, createTicket, currentTicket, mandateOf, subscribersOf } from '../ledger/tickets.ts';
 import type { Tx } from '../ledger/transaction.ts';
 import { storeThread, treatTrigger } from '../ledger/triggers.ts';
 import type { Decision, Grant, Situation, TicketInView } from '../policy/decision.ts';
 import { conversationText, triggerText } from '../prompts/index.ts';
 import type { Case } from './eval-case.ts';
+import { formerTicket, orphanedPull } from './forgotten.ts';
 import { addressOf } from './obeying.ts';
 import { senderOf } from './standings.ts';
 import { asAsked, catchUpOn, hearing } from './treating.ts';
@@ -40,7 +44,9 @@ export async function situationOf(
     own || text === undefined ? [] : [text],
   );
   // Evidence is quoted from what the router was shown, and only unasked work needs any.
-  const said = strength === 'inferred' ? [triggerText(row.body), ...remarks.map(visibleText)] : [];
+  const said = strength === 'inferred' ? [triggerText(row.body)] : [];
+  for (const remark of strength === 'inferred' ? remarks : [])
+    said.push(await setImmediate(visibleText(remark)));
   return { strength, held: facts.purpose === 'held', policy: version.policy, said, tickets };
 }
 
@@ -68,7 +74,7 @@ async function carryOut(tx: Tx, kase: Case, decision: Decision, issue: Thread | 
   const to = addressOf(row.body);
   const sender = senderOf(row.body, sourceOf(row.thread));
   const answer = (text: string): Promise<void> =>
-    addReply(tx, `${row.id}/eval/${kase.eval.id}`, { kind: 'answer', to, text });
+    addReply(tx, `${row.id}/eval/${kase.eval.id}`, { kind: 'answer', to, text, answers: [row.id] });
 
   switch (decision.kind) {
     case 'accept':
@@ -80,8 +86,7 @@ async function carryOut(tx: Tx, kase: Case, decision: Decision, issue: Thread | 
       if (decision.reply) await answer(decision.reply);
       return decision.wouldAccept ? 'Would accept, but the mode is observe.' : 'Ignored.';
     case 'stop':
-      await apply(tx, decision.ticket, `${row.id}/stop`, { kind: 'stop', by: sender.login, to });
-      await voidUndecided(tx, row.thread, row.seq, `${sender.login} called it off before it was decided.`);
+      await stopTicket(tx, decision.ticket, `${row.id}/stop`, { by: sender.login, message: row, to });
       return `Stopped ${decision.ticket}.`;
     case 'attach': {
       const heard = await hearing(tx, row, standing, 'given');
@@ -104,15 +109,18 @@ async function accept(tx: Tx, kase: Case, grant: Grant, issue: Thread | undefine
   const { row, facts, defaultBranch } = kase;
   const origin: Address = issue ? { thread: issue.id } : addressOf(row.body);
   const mandate = mandateFor(kase, grant);
-  const thread = issue ?? (await withoutTakenPull(tx, asAsked(facts.conversation.thread, row)));
+  const thread = issue ?? (await withPullToWorkOn(tx, asAsked(facts.conversation.thread, row)));
   if (issue) await storeThread(tx, issue);
-  const ticket = await createTicket(tx, mandate, { title: grant.title, origin, thread, defaultBranch });
+  const key = `${row.id}/accepted`;
+  const former = await formerTicket(tx.db, key);
+  const opening = { title: grant.title, origin, thread, defaultBranch, formerBranch: former?.branch };
+  const ticket = await createTicket(tx, mandate, opening, former?.id);
 
   const text = words.acknowledgement(ticket, grant.acknowledgement);
   await addReply(
     tx,
-    `${row.id}/accepted`,
-    { kind: 'acknowledgement', to: origin, text },
+    key,
+    { kind: 'acknowledgement', to: origin, text, answers: [row.id] },
     { ticket: ticket.id },
   );
   const headline = oneLine(`Accepted from ${mandate.requester.login}: ${grant.title}`, 120);
@@ -123,12 +131,14 @@ async function accept(tx: Tx, kase: Case, grant: Grant, issue: Thread | undefine
 }
 
 /** New work that is asked for on another open ticket's pull request gets a branch of its own. */
-async function withoutTakenPull(tx: Tx, thread: Thread): Promise<Thread> {
-  const taken = (await subscribersOf(tx, thread.id)).some(
+async function withPullToWorkOn(tx: Tx, thread: Thread): Promise<Thread> {
+  const wanted = thread.pull ?? (await orphanedPull(tx.db, thread));
+  if (!wanted) return thread;
+  const taken = (await subscribersOf(tx, wanted.thread)).some(
     ({ outcome, pulls }) =>
-      !outcome && pulls.some((pull) => pull.thread === thread.id && pull.openedByTicket),
+      !outcome && pulls.some((pull) => pull.thread === wanted.thread && isStewards(pull)),
   );
-  return taken ? { ...thread, pull: undefined } : thread;
+  return { ...thread, pull: taken ? undefined : wanted };
 }
 
 function mandateFor({ row, facts, candidate, strength, version }: Case, grant: Grant): Mandate {

@@ -1,6 +1,7 @@
 import type { Control } from './control.ts';
 import { type DeliveringActivities, deliveringActivities } from './delivering.ts';
 import { type MergingActivities, mergingActivities } from './merging.ts';
+import { lookAtOrigin } from './own-posts.ts';
 import { type PollingActivities, pollingActivities } from './polling.ts';
 import { type RoutingActivities, routingActivities } from './routing.ts';
 import { type SendingActivities, sendingActivities } from './sending.ts';
@@ -15,11 +16,13 @@ export type ControlActivities = PollingActivities &
   SendingActivities;
 
 export function controlActivities(control: Control): ControlActivities {
+  const delivering = deliveringActivities(control);
   return {
     ...pollingActivities(control),
     ...routingActivities(control),
     ...ticketActivities(control),
-    ...deliveringActivities(control),
+    ...delivering,
+    inspect: (move) => lookAtOrigin(control, move.ticket).then(() => delivering.inspect(move)),
     ...mergingActivities(control),
     ...sendingActivities(control),
   };

@@ -1,14 +1,15 @@
 import { activityInfo, cancellationSignal } from '@temporalio/activity';
+import { EmptyRepository } from '../delivery/undeliverable.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { sourceOf } from '../domain/thread.ts';
 import type { Trigger } from '../domain/trigger.ts';
 import * as words from '../domain/words.ts';
 import { type EvalRow, problemKey, readEval, updateEval } from '../ledger/evals.ts';
-import { isPaused } from '../ledger/facts.ts';
 import { policyInForce } from '../ledger/policies.ts';
 import { clearProblem, raiseProblem } from '../ledger/problems.ts';
 import { newestPrompts } from '../ledger/prompts.ts';
 import { addReply } from '../ledger/receipts.ts';
+import { takesRequests } from '../ledger/rival.ts';
 import { addSpending, noteCostReport } from '../ledger/spending.ts';
 import type { Tx } from '../ledger/transaction.ts';
 import { readTrigger, treatTrigger } from '../ledger/triggers.ts';
@@ -40,7 +41,7 @@ export function judgingActivities(control: Control): JudgingActivities {
   return {
     async judge(evalId) {
       const row = await readEval(ledger.db, evalId);
-      if (row.state !== 'pending' || (await isPaused(ledger.db))) return;
+      if (row.state !== 'pending' || !(await takesRequests(ledger.db))) return;
       const kase = await caseOf(control, row).catch(async (error: unknown) => {
         if (activityInfo().attempt >= attemptsBeforeProblem) await showStalled(control, row, error);
         throw error;
@@ -121,9 +122,14 @@ async function consultRouter(control: Control, kase: Case): Promise<void> {
   const line = { base: kase.defaultBranch, branch: kase.defaultBranch };
   const budget = ledger.options.budgets.eval;
   const [cancelled, timeUp] = [cancellationSignal(), AbortSignal.timeout(budget)];
+  let fetchError: unknown;
   const request = {
     prompt: routerPrompt(parts, kase.facts),
-    checkout: (have: string[]) => mirror.commits(line, have),
+    checkout: (have: string[]) =>
+      mirror.commits(line, have).catch((error: unknown) => {
+        fetchError = error;
+        throw error;
+      }),
     callTool,
     decided: () => decided,
   };
@@ -135,9 +141,17 @@ async function consultRouter(control: Control, kase: Case): Promise<void> {
     });
   } catch (error) {
     cancelled.throwIfAborted();
-    const reason = timeUp.aborted ? `It took more than ${budget / 1000} s (budgets.eval).` : messageOf(error);
-    if (await ledger.transact((tx) => countTry(tx, kase, reason))) throw new Error(reason);
+    const overTime = timeUp.aborted && `It took more than ${budget / 1000} s (budgets.eval).`;
+    const reason = redact(overTime || messageOf(fetchError ?? error));
+    const failure = failureOf(fetchError, timeUp.aborted);
+    if (await ledger.transact((tx) => countTry(tx, kase, failure, reason))) throw new Error(reason);
   }
+}
+
+function failureOf(fetchError: unknown, isOverTime: boolean): words.EvalFailure {
+  if (fetchError instanceof EmptyRepository) return 'emptyRepository';
+  if (fetchError) return 'fetch';
+  return isOverTime ? 'timeOut' : 'router';
 }
 
 /** Gives the refusal, if there is one. A change of policy voids the Eval, so a pending one is of today's. */
@@ -157,12 +171,13 @@ async function decide(tx: Tx, kase: Case, proposal: Proposal): Promise<string | 
 async function countTry(
   tx: Tx,
   { eval: { id, purpose }, row, strength }: Case,
+  failure: words.EvalFailure,
   reason: string,
 ): Promise<boolean> {
   const { state, tries: before } = await readEval(tx.db, id);
   if (state !== 'pending') return false;
   const tries = before + 1;
-  const goesOn = tries < tx.budgets.evalTries;
+  const goesOn = tries < tx.budgets.evalTries && failure !== 'emptyRepository';
   // A held message has its worker, so nobody waits for the router's look at it.
   const isHeld = purpose === 'held';
   await updateEval(tx, id, { tries, reason, state: goesOn ? 'pending' : isHeld ? 'void' : 'unavailable' });
@@ -170,7 +185,8 @@ async function countTry(
   await addReply(tx, `${row.id}/unavailable`, {
     kind: 'answer',
     to: addressOf(row.body),
-    text: words.evalUnavailable,
+    text: words.evalUnavailable(failure, reason),
+    answers: [row.id],
   });
   return false;
 }

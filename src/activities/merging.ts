@@ -1,5 +1,6 @@
 import { activityInfo } from '@temporalio/activity';
 import type { MoveResult } from '../domain/events.ts';
+import { isInMergeQueue, mustLeaveMergeQueue, waitsInQueue } from '../domain/merge-queue.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { openPull } from '../domain/pulls.ts';
 import type { ThreadId } from '../domain/thread.ts';
@@ -17,7 +18,6 @@ import { CalledOff, faultOf } from './failures.ts';
 import { attempting, permitFor } from './permits.ts';
 import { standingOf } from './standings.ts';
 
-const inQueue = 'It waits in the merge queue.';
 /** About four minutes of retries. A refusal that outlasts them is named like a lasting one. */
 const mostAttempts = 10;
 
@@ -43,7 +43,8 @@ export function mergingActivities(control: Control): MergingActivities {
         return {
           kind: 'mergeConsidered',
           epoch,
-          asked: ticket.merge.asked,
+          // Leaving the queue judged nothing, so the merge stays due.
+          asked: ticket.merge.asked - (mustLeaveMergeQueue(ticket) ? 1 : 0),
           refusal: refusal && redact(refusal),
         };
       }),
@@ -55,9 +56,13 @@ async function mergeIfDue(control: Control, ticket: Ticket): Promise<string | nu
   const { ledger, forge, merger } = control;
   const thread = openPull(ticket)?.thread;
   if (!thread) return 'The pull request is not open.';
+  if (mustLeaveMergeQueue(ticket)) {
+    await forge.leaveMergeQueue(thread);
+    return (await forge.pull(thread)).state === 'merged' ? null : 'Steward took it out of the merge queue.';
+  }
   const { policy, version } = await policyInForce(ledger.db);
   const { pull, queue, refusal } = await judge(control, ticket, thread, policy);
-  const mayHaveBegun = ticket.claim !== null || ticket.merge.refusal === inQueue;
+  const mayHaveBegun = ticket.claim !== null || isInMergeQueue(ticket);
   // The queue merged it, or an earlier attempt whose answer was lost.
   if (mayHaveBegun && pull.state === 'merged') return null;
   if (refusal !== undefined) {
@@ -74,7 +79,7 @@ async function mergeIfDue(control: Control, ticket: Ticket): Promise<string | nu
     return claim();
   });
   if (answer.merged) return null;
-  if (answer.kind === 'queued') return inQueue;
+  if (answer.kind === 'queued') return waitsInQueue;
   if (answer.kind === 'passing' && activityInfo().attempt < mostAttempts)
     throw new SourceError(answer.reason, { kind: 'refused' });
   return answer.reason;

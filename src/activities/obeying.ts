@@ -7,6 +7,8 @@ import { apply } from '../ledger/applying.ts';
 import { voidUndecided } from '../ledger/evals.ts';
 import { isPaused } from '../ledger/facts.ts';
 import { addReply } from '../ledger/receipts.ts';
+import { givesWay } from '../ledger/rival.ts';
+import { stopTicket } from '../ledger/stopping.ts';
 import { subscribersOf } from '../ledger/tickets.ts';
 import type { Tx } from '../ledger/transaction.ts';
 import type { TriggerRow } from '../ledger/triggers.ts';
@@ -21,11 +23,21 @@ export async function obey(tx: Tx, row: TriggerRow, message: Message, command: C
   const to = addressOf(message);
   const by = message.sender.login;
   async function answer(text: string): Promise<string> {
-    await addReply(tx, `${row.id}/answer`, { kind: 'answer', to, text }, { duringPause: true });
+    await addReply(
+      tx,
+      `${row.id}/answer`,
+      { kind: 'answer', to, text, answers: [row.id] },
+      { duringPause: true },
+    );
     return `The command ${name}. ${text}`;
   }
 
   const carried = carriedBy(row.thread, await subscribersOf(tx, row.thread));
+  if (carried.length === 0 && (await givesWay(tx.db))) {
+    if (name === 'stop')
+      await voidUndecided(tx, row.thread, row.seq, `${by} said stop before it was decided.`);
+    return `The command ${name}. It is left to the other Steward to answer.`;
+  }
   const meant = carried.filter((ticket) => (named ? ticket.id === named : ticket.outcome === null));
   if (name === 'status') {
     const shown = meant.length > 0 || named ? meant : carried.slice(-1);
@@ -39,9 +51,11 @@ export async function obey(tx: Tx, row: TriggerRow, message: Message, command: C
     const { refusal } = await apply(tx, ticket.id, row.id, { kind: 'retry', by, text: note });
     return answer(refusal ?? words.retrying(ticket));
   }
-  const stopping = ticket && (await apply(tx, ticket.id, row.id, { kind: 'stop', by, to }));
-  const voided = await voidUndecided(tx, row.thread, row.seq, `${by} said stop before it was decided.`);
-  if (!ticket) return answer(voided > 0 ? words.requestsVoided : words.noTicket(undefined));
+  if (!ticket) {
+    const voided = await voidUndecided(tx, row.thread, row.seq, `${by} said stop before it was decided.`);
+    return answer(voided.length > 0 ? words.requestsVoided : words.noTicket(undefined));
+  }
+  const { refusal } = await stopTicket(tx, ticket.id, row.id, { by, message: row, to });
   // The ticket itself answers, once its processes are dead.
-  return stopping?.refusal ? answer(stopping.refusal) : `The command stop. It stopped ${ticket.id}.`;
+  return refusal ? answer(refusal) : `The command stop. It stopped ${ticket.id}.`;
 }

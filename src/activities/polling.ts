@@ -8,6 +8,8 @@ import { watchedThreads } from '../ledger/tickets.ts';
 import { expectReadBy, findThread, findTrigger, readPosition, storeBatch } from '../ledger/triggers.ts';
 import type { Control } from './control.ts';
 import { waitAskedBy } from './failures.ts';
+import { catchUpTickets } from './forgotten.ts';
+import { noteForgottenPulls, noteOwnPosts } from './own-posts.ts';
 import { redacted } from './redacted.ts';
 
 const longestBackOff = 10_000;
@@ -49,10 +51,16 @@ export function pollingActivities(control: Control): PollingActivities {
 
 /** Reads and stores one batch, and says whether more is waiting. */
 export async function pollOnce(
-  { ledger, redact }: Control,
+  control: Control,
   source: Source,
-  { key, readsHints, signal }: { key: string; readsHints: boolean; signal: AbortSignal },
+  {
+    key,
+    readsHints,
+    isStarting,
+    signal,
+  }: { key: string; readsHints: boolean; isStarting?: boolean; signal: AbortSignal },
 ): Promise<boolean> {
+  const { ledger, redact } = control;
   const { db } = ledger;
   const position = await readPosition(db, source.name);
   if (position?.poll === key) return true;
@@ -75,7 +83,12 @@ export async function pollOnce(
   return ledger.transact(async (tx) => {
     // An attempt that Temporal had given up on must not set the position back.
     if ((await readPosition(tx.db, source.name))?.poll !== position?.poll) return true;
-    await storeBatch(tx, source.name, key, redacted(batch, redact));
+    const clean = redacted(batch, redact);
+    await storeBatch(tx, source.name, key, clean);
+    await noteOwnPosts(tx, control, clean.ownPosts ?? [], isStarting);
+    await noteForgottenPulls(tx, clean.threads);
+    // A start reads every source first, since a ticket may have posted on several.
+    if (!batch.more && !isStarting) await catchUpTickets(tx);
     await removeHints(tx.db, source.name, hints.at(-1)?.seq ?? 0);
     await expectReadBy(tx.db, source.name, staleAfter(source, tx.now));
     if (troubles) await raiseProblem(tx.db, problemKey(source), { kind: 'sourceFailing', message: troubles });

@@ -5,8 +5,8 @@ import type { Person, Standing } from '../domain/person.ts';
 import { sourceOf, type ThreadId } from '../domain/thread.ts';
 import type { Db } from '../ledger/database.ts';
 import { nextEval } from '../ledger/evals.ts';
-import { isPaused } from '../ledger/facts.ts';
 import { policyInForce } from '../ledger/policies.ts';
+import { takesRequests } from '../ledger/rival.ts';
 import { findTicket, mandateOf, subscriberIds } from '../ledger/tickets.ts';
 import type { Tx } from '../ledger/transaction.ts';
 import {
@@ -67,7 +67,7 @@ export function routingActivities(control: Control): RoutingActivities {
       await routeBatch(thread);
       const due = await nextTriggerDue(ledger.db, thread);
       const dueIn = due === null ? null : Math.max(0, due - Date.now());
-      const next = (await isPaused(ledger.db)) ? undefined : await nextEval(ledger.db, thread);
+      const next = (await takesRequests(ledger.db)) ? await nextEval(ledger.db, thread) : undefined;
       if (!next) return { dueIn };
       const { body } = await readTrigger(ledger.db, next.trigger);
       const what = body.kind === 'message' ? `${body.sender.login}: ${body.text}` : 'a CI failure';
@@ -93,9 +93,11 @@ async function dueTriggers(db: Db, thread: ThreadId): Promise<TriggerRow[]> {
 
 /** A ticket resumes only if today's policy would still admit its request. */
 async function endedRequesters(db: Db, thread: ThreadId, rows: readonly TriggerRow[]): Promise<Person[]> {
-  if (!rows.some((row) => row.body.kind === 'message')) return [];
+  const mayResume = ({ body }: TriggerRow): boolean =>
+    body.kind === 'message' || (body.kind === 'pull' && body.state === 'open');
+  if (!rows.some(mayResume)) return [];
   const mandates: Mandate[] = [];
-  for (const id of await subscriberIds(db, thread)) {
+  for (const id of [...(await subscriberIds(db, thread)), ...rows.flatMap((row) => row.recipient ?? [])]) {
     if ((await findTicket(db, id))?.outcome) mandates.push(await mandateOf(db, id));
   }
   return mandates.map((mandate) => mandate.requester);

@@ -2,14 +2,18 @@ import { messageOf } from '../domain/message-of.ts';
 import {
   afterSendEvent,
   failuresBeforePassing,
+  isReply,
   nextToSend,
   type Receipt,
   type SendEvent,
 } from '../domain/receipt.ts';
+import type { Reply } from '../domain/reply.ts';
 import { sourceOf, type ThreadId } from '../domain/thread.ts';
+import type { Outgoing } from '../intake/source.ts';
 import { isPaused } from '../ledger/facts.ts';
 import { outgoingKey } from '../ledger/keys.ts';
 import { pendingReceipts, readReceipt, storeReceipt } from '../ledger/receipts.ts';
+import { identityOf, writeStamp } from '../ledger/stamps.ts';
 import type { Tx } from '../ledger/transaction.ts';
 import { type Control, sourceFor } from './control.ts';
 import { CalledOff, faultOf } from './failures.ts';
@@ -49,6 +53,8 @@ export function sendingActivities(control: Control): SendingActivities {
 
 function summaryOf({ content, misses, ticket }: Receipt): string {
   if (content.kind === 'reaction') return 'React with eyes';
+  if (content.kind === 'removal') return 'Remove the copy of a reply';
+  if (content.replaces && misses === null) return `Reword a reply of ${ticket ?? ''}`;
   return `${misses === null ? 'Send' : 'Look for'} the ${content.kind} reply${ticket ? ` of ${ticket}` : ''}`;
 }
 
@@ -83,10 +89,36 @@ class Attempt {
       await source.react(content.message);
       return { kind: 'sent', url: null };
     }
-    const { to, text, comments } = content;
-    const outgoing = { key: await outgoingKey(this.#control.ledger.db, key), to, text, comments };
+    if (content.kind === 'removal') return this.#removeCopies(content.of);
+    const edited = content.replaces && misses === null && (await this.#edit(content.replaces, content));
+    if (edited) return { kind: 'sent', url: edited };
+    const outgoing = await this.#outgoing(key, content, this.#receipt.ticket);
     const url = await (misses === null ? source.send(outgoing, () => this.#claim()) : source.find(outgoing));
     return url === undefined ? { kind: 'missed' } : { kind: 'sent', url };
+  }
+
+  async #outgoing(key: string, reply: Reply, ticket: string | null): Promise<Outgoing> {
+    const { ledger, startedAt } = this.#control;
+    const { to, text, comments, commit } = reply;
+    const stamp = writeStamp(await identityOf(ledger.db, startedAt), reply, ticket);
+    return { key: await outgoingKey(ledger.db, key), stamp, to, text, comments, commit };
+  }
+
+  /** Gives the earlier reply's URL, or nothing if there is none to edit, so that this one must be posted. */
+  async #edit(earlier: string, reply: Reply): Promise<string | undefined> {
+    const { url, ticket } = await readReceipt(this.#control.ledger.db, earlier);
+    const source = sourceFor(this.#control, this.#thread);
+    return url && (await source.edit?.(url, await this.#outgoing(earlier, reply, ticket))) ? url : undefined;
+  }
+
+  async #removeCopies(key: string): Promise<SendEvent> {
+    const { ledger } = this.#control;
+    const { content, ticket } = await readReceipt(ledger.db, key);
+    const source = sourceFor(this.#control, this.#thread);
+    const url = isReply(content) && (await source.removeCopies?.(await this.#outgoing(key, content, ticket)));
+    if (url)
+      await ledger.transact(async (tx) => storeReceipt(tx, { ...(await readReceipt(tx.db, key)), url }));
+    return { kind: 'sent', url: null };
   }
 
   async #claim(): Promise<AbortSignal> {

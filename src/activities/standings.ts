@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Person, Standing } from '../domain/person.ts';
 import type { Trigger } from '../domain/trigger.ts';
+import { isPinnedTo } from '../ledger/logins.ts';
 import type { PolicyVersion } from '../ledger/policies.ts';
 import { machineStanding } from '../policy/gate.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -10,9 +11,20 @@ import type { Control } from './control.ts';
 const patience = 1500;
 
 /** Throws when the person's source cannot say. */
-export async function standingOf({ sources }: Control, person: Person, policy: Policy): Promise<Standing> {
+export async function standingOf(
+  { sources, ledger }: Control,
+  person: Person,
+  policy: Policy,
+): Promise<Standing> {
   if (person.kind !== 'person') return machineStanding(person, policy);
-  return (await sources.get(person.source)?.allows(person, policy.allow)) ? 'allowed' : 'outsider';
+  const source = sources.get(person.source);
+  const login = person.login.toLowerCase();
+  const isStranger =
+    source?.idOf &&
+    policy.allow.includes(login) &&
+    !(await isPinnedTo(ledger.db, source.name, login, person.id));
+  const allow = isStranger ? policy.allow.filter((entry) => entry !== login) : policy.allow;
+  return (await source?.allows(person, allow)) ? 'allowed' : 'outsider';
 }
 
 /** Who stands behind a trigger. What no one wrote, such as a CI result, counts as a bot's. */

@@ -1,6 +1,5 @@
 import { LRUCache } from 'lru-cache';
 import type { Signal } from '../domain/signal.ts';
-import { isPaused } from '../ledger/facts.ts';
 import {
   activeTickets,
   expiredDirectories,
@@ -10,6 +9,7 @@ import {
   overdueTickets,
   type Owed,
 } from '../ledger/overdue.ts';
+import { takesRequests } from '../ledger/rival.ts';
 import { workflowIds } from '../workflows/names.ts';
 import type { Control } from './control.ts';
 import { callRoll } from './runner-roll.ts';
@@ -47,7 +47,7 @@ export async function owedSignals(
     if (!(await workflows.isRunning(workflowIds.ticket(id)))) orphans.push(id);
   }
   const tickets = new Set([...orphans, ...ids('ticket', await overdueTickets(db, dueBy))]);
-  const evals = (await isPaused(db)) ? [] : await overdueEvals(db, dueBy);
+  const evals = (await takesRequests(db)) ? await overdueEvals(db, dueBy) : [];
   const threads = ids('thread', [...(await overdueThreads(db, 'triggers', dueBy)), ...evals]);
   const outboxes = ids('outbox', await overdueThreads(db, 'receipts', dueBy));
   const notice = { id: 'sweep', headline: 'Woken by the sweep' };

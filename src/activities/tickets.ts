@@ -1,9 +1,10 @@
-import type { MoveResult, TicketEvent } from '../domain/events.ts';
+import type { MoveResult } from '../domain/events.ts';
 import { type Move, type Plan, planOf } from '../domain/plan.ts';
 import type { Notice, TicketSignal } from '../domain/signal.ts';
 import { apply } from '../ledger/applying.ts';
 import { conditionsOf } from '../ledger/facts.ts';
 import { clearProblem } from '../ledger/problems.ts';
+import { stopTicket } from '../ledger/stopping.ts';
 import { currentTicket, markSeen, planFor, readTicket } from '../ledger/tickets.ts';
 import type { Tx } from '../ledger/transaction.ts';
 import type { Control } from './control.ts';
@@ -31,10 +32,11 @@ export interface TicketActivities {
 }
 
 /** What a signal does when no one recorded it first, as when it is sent with Temporal's own CLI or UI. */
-const byHand: Partial<Record<TicketSignal, TicketEvent>> = {
-  stop: { kind: 'stop', by: 'the operator' },
-  retry: { kind: 'retry', by: 'the operator', text: '' },
-};
+async function applySignal(tx: Tx, ticket: string, { name, id }: News): Promise<void> {
+  const by = 'the operator';
+  if (name === 'retry') await apply(tx, ticket, id, { kind: 'retry', by, text: '' });
+  if (name === 'stop') await stopTicket(tx, ticket, id, { by });
+}
 
 export function ticketActivities({ ledger }: Control): TicketActivities {
   async function owedBy(ticket: string, assignment: number): Promise<Move | null> {
@@ -46,8 +48,7 @@ export function ticketActivities({ ledger }: Control): TicketActivities {
   return {
     catchUp: (id, news) =>
       ledger.transact(async (tx) => {
-        const event = news && byHand[news.name];
-        if (event) await apply(tx, id, news.id, event);
+        if (news) await applySignal(tx, id, news);
         const { timer } = await planFor(tx, id);
         if (timer && timer.at <= tx.now) await apply(tx, id, undefined, { kind: 'timePassed' });
         const plan = await planFor(tx, id);

@@ -1,13 +1,15 @@
 import type { Heard } from '../domain/events.ts';
 import { type Person, samePerson, type Standing } from '../domain/person.ts';
 import { sourceOf, type Thread } from '../domain/thread.ts';
+import type { Ticket } from '../domain/ticket.ts';
+import * as words from '../domain/words.ts';
 import { parseCommand } from '../intake/commands.ts';
-import { carriedBy, routeOf } from '../intake/routing.ts';
+import { carriedBy, routeOf, stoppedSince } from '../intake/routing.ts';
 import { apply } from '../ledger/applying.ts';
 import { queueEval, voidEvals } from '../ledger/evals.ts';
 import { policyInForce } from '../ledger/policies.ts';
-import { addReaction } from '../ledger/receipts.ts';
-import { mandateOf, subscribersOf } from '../ledger/tickets.ts';
+import { addReaction, addReply } from '../ledger/receipts.ts';
+import { currentTicket, mandateOf, subscribersOf } from '../ledger/tickets.ts';
 import type { Tx } from '../ledger/transaction.ts';
 import {
   findThread,
@@ -16,10 +18,12 @@ import {
   treatTrigger,
   type TriggerRow,
 } from '../ledger/triggers.ts';
+import { answerTo, forgottenTicketOn } from '../ledger/unrecorded.ts';
 import { candidateOf, gate } from '../policy/gate.ts';
 import { lapseOf } from '../policy/mandate.ts';
 import type { Policy } from '../policy/policy.ts';
-import { obey } from './obeying.ts';
+import { addressOf, obey } from './obeying.ts';
+import { answeredAt } from './own-posts.ts';
 import { senderOf } from './standings.ts';
 
 export interface Round {
@@ -41,8 +45,13 @@ export async function treat(tx: Tx, row: TriggerRow, round: Round): Promise<Pers
 
   const asks = trigger.kind === 'message' && standing === 'allowed' && trigger.addressee === 'steward';
   const command = asks ? parseCommand(trigger.text, round.handles) : undefined;
+  const mayAsk = !isJudgedAgain(row) && candidateOf(trigger, standing, false) !== undefined;
+  const answer = mayAsk ? await answerTo(tx.db, trigger) : undefined;
   let outcome: Outcome | Person;
-  if (row.state === 'released') outcome = await admit(tx, row, standing, round, 'returned');
+  if (answer) outcome = { disposition: 'filtered', reason: answeredAt(answer) };
+  else if (row.recipient !== null && row.standing === null)
+    outcome = await giveTo(tx, row, row.recipient, round);
+  else if (row.state === 'released') outcome = await admit(tx, row, standing, round, 'returned');
   else if (asks && command)
     outcome = { disposition: 'command', reason: await obey(tx, row, trigger, command) };
   else outcome = await passOn(tx, row, standing, round, asks);
@@ -52,6 +61,9 @@ export async function treat(tx: Tx, row: TriggerRow, round: Round): Promise<Pers
   await treatTrigger(tx, row.id, { ...outcome, standing, policyVersion: round.version });
   return undefined;
 }
+
+/** It was treated before, and the operator has asked for it to be judged afresh. */
+const isJudgedAgain = ({ state, standing }: TriggerRow): boolean => state === 'new' && standing !== null;
 
 /** To the thread's tickets first. Only what none of them holds goes on to the gate. */
 async function passOn(
@@ -64,15 +76,17 @@ async function passOn(
   const { id, thread, body: trigger } = row;
   const heard = await hearing(tx, row, standing, 'subscription');
   const isOpen = (await findThread(tx.db, thread))?.open ?? true;
-  const { listeners, resumes } = routeOf(heard, await subscribersOf(tx, thread), isOpen);
+  const subscribers = await subscribersOf(tx, thread);
+  const route = routeOf(heard, subscribers, isOpen);
+  const { resumes } = route;
+  const listeners = [...route.listeners];
 
   const holders: string[] = [];
   if (resumes) {
-    const mandate = await mandateOf(tx.db, resumes.id);
-    const requester = round.standing(mandate.requester);
-    if (!requester) return mandate.requester;
-    const reason = lapseOf(mandate, requester, round.policy);
+    const reason = await lapseToday(tx, resumes, round);
+    if (typeof reason === 'object') return reason;
     if (reason) await apply(tx, resumes.id, undefined, { kind: 'revoked', reason });
+    else if (trigger.kind === 'pull') listeners.push(resumes);
     else if (await isHeldBy(tx, resumes.id, { ...heard, route: 'given' })) holders.push(resumes.id);
   }
   for (const ticket of listeners) if (await isHeldBy(tx, ticket.id, heard)) holders.push(ticket.id);
@@ -82,15 +96,44 @@ async function passOn(
     if (asks) await queueEval(tx, { ...second, policy_version: round.version });
     return heldBy(holders);
   }
+  const stopped = !isJudgedAgain(row) && stoppedSince(heard, subscribers);
+  if (stopped) {
+    const text = words.writtenBeforeStop(stopped);
+    if (asks)
+      await addReply(tx, `${id}/answer`, { kind: 'answer', to: addressOf(trigger), text, answers: [id] });
+    return { disposition: 'filtered', reason: text };
+  }
   const given: Outcome = {
     disposition: 'given',
     reason: `Given to ${listeners.map((t) => t.id).join(', ')}.`,
   };
   const byPerson = trigger.kind === 'message' && trigger.sender.kind === 'person';
   if (!byPerson && carriedBy(thread, listeners).length > 0) return given;
-  const outcome = await admit(tx, row, standing, round, 'new');
+  // What would have woken a ticket that the ledger has forgotten is judged as if that had returned it.
+  const isFollowUp =
+    byPerson && isOpen && trigger.addressee !== 'others' && trigger.review?.verdict !== 'approved';
+  const isOrphan =
+    isFollowUp && listeners.length === 0 && (await forgottenTicketOn(tx.db, thread)) !== undefined;
+  const outcome = await admit(tx, row, standing, round, isOrphan ? 'returned' : 'new');
   if (outcome.disposition === 'judging' || listeners.length === 0) return outcome;
   return { disposition: 'given', reason: `${given.reason} It is context only. ${outcome.reason}` };
+}
+
+/** Why today's policy would not let an ended ticket resume, or the person whose standing that waits for. */
+async function lapseToday(tx: Tx, ticket: Ticket, round: Round): Promise<string | Person | undefined> {
+  const mandate = await mandateOf(tx.db, ticket.id);
+  const requester = round.standing(mandate.requester);
+  return requester ? lapseOf(mandate, requester, round.policy) : mandate.requester;
+}
+
+/** The operator's message to a ticket that had ended. It is for that ticket alone, and never goes to the gate. */
+async function giveTo(tx: Tx, row: TriggerRow, id: string, round: Round): Promise<Outcome | Person> {
+  const ticket = await currentTicket(tx, id);
+  const lapse = ticket.outcome ? await lapseToday(tx, ticket, round) : undefined;
+  if (typeof lapse === 'object') return lapse;
+  if (lapse) return { disposition: 'filtered', reason: `${id} cannot resume. ${lapse}` };
+  const { refusal } = await apply(tx, id, row.id, await hearing(tx, row, 'allowed', 'given'));
+  return refusal ? { disposition: 'filtered', reason: refusal } : heldBy([id]);
 }
 
 const heldBy = (tickets: readonly string[]): Outcome => ({

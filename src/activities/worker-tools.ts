@@ -7,13 +7,14 @@ import type { Address } from '../domain/thread.ts';
 import type { Report, Ticket } from '../domain/ticket.ts';
 import type { Trigger } from '../domain/trigger.ts';
 import { apply } from '../ledger/applying.ts';
+import { repliesSinceLastTurn } from '../ledger/cut-off-replies.ts';
 import type { Db } from '../ledger/database.ts';
 import { digest } from '../ledger/keys.ts';
 import { heardBy, mandatesOf, readTicket } from '../ledger/tickets.ts';
 import { readTrigger } from '../ledger/triggers.ts';
 import type { ToolAnswer, ToolCall, TurnId } from '../runner/control-api.ts';
 import { workerTools } from '../runner/tool-schemas.ts';
-import type { Control } from './control.ts';
+import { type Control, sourceFor } from './control.ts';
 import { readTool, threadNamed, unknownThread } from './conversations.ts';
 import { addressOf } from './obeying.ts';
 
@@ -56,11 +57,7 @@ async function actionFor(control: Control, ticket: Ticket, call: ToolCall): Prom
       if (!to)
         return refuse("No message of this ticket's threads has that id. Leave `message` out, or correct it.");
       const cause = message ?? `${to.thread} ${openPull(ticket)?.head ?? ''}`;
-      return {
-        id: `replied/${digest(cause, text)}`,
-        event: { kind: 'replied', epoch, to, text },
-        done: 'Posted.',
-      };
+      return replying(db, ticket, { to, text }, cause);
     }
     case 'handback': {
       const { reason, message = newest ?? '' } = workerTools.handback.input.parse(call.input);
@@ -71,7 +68,15 @@ async function actionFor(control: Control, ticket: Ticket, call: ToolCall): Prom
     case 'review': {
       const review = workerTools.review.input.parse(call.input);
       const id = `reviewed/${digest(newest ?? '', JSON.stringify(review))}`;
-      return { id, event: { kind: 'reviewed', epoch, ...review }, done: 'Posted.' };
+      const { thread } = ticket.origin;
+      const pull = ticket.pulls.find((tracked) => tracked.thread === thread);
+      const misplaced = pull && (await sourceFor(control, thread).misplaced?.(thread, review.comments));
+      if (misplaced?.length)
+        return refuse(
+          ['Nothing was posted. Move these comments, or say them in `text`:', ...misplaced].join('\n'),
+        );
+      const commit = ticket.line.fork?.head ?? pull?.head;
+      return { id, event: { kind: 'reviewed', epoch, ...review, commit }, done: 'Posted.' };
     }
     case 'follow':
     case 'unfollow': {
@@ -92,6 +97,30 @@ async function actionFor(control: Control, ticket: Ticket, call: ToolCall): Prom
     default:
       return refuse(`There is no tool ${call.tool}.`);
   }
+}
+
+/** A worker that was cut off may say the same thing again in new words, so its first reply edits the one before. */
+async function replying(
+  db: Db,
+  { id, epoch }: Ticket,
+  reply: { to: Address; text: string },
+  cause: string,
+): Promise<Action> {
+  const idOf = (text: string): string => `replied/${digest(cause, text)}`;
+  const earlier = (await repliesSinceLastTurn(db, id)).filter(({ eventId, event }) =>
+    eventId.startsWith(idOf(event.text)),
+  );
+  const event = { kind: 'replied', epoch, ...reply } as const;
+  const shown = new Map(earlier.toReversed().map(({ receipt, event: { text } }) => [receipt, text]));
+  const [same] = [...shown].find(([, text]) => text === reply.text) ?? [];
+  const [last] = earlier;
+  if (!last || earlier.every((each) => each.event.epoch === epoch))
+    return { id: idOf(reply.text), event, done: 'Posted.' };
+  const again = `${idOf(reply.text)}/${epoch}`;
+  if (same) return { id: again, event: { ...event, replaces: same, isRepeat: true }, done: 'Posted.' };
+  if (last.event.epoch === epoch) return { id: again, event, done: 'Posted.' };
+  const done = `Posted, in place of the reply that you made before you were cut off. If that said more, say it again:\n\n${last.event.text}`;
+  return { id: again, event: { ...event, replaces: last.receipt }, done };
 }
 
 /** Gives the refusal if the fields do not go together. */

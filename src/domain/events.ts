@@ -1,8 +1,8 @@
 import type { Clearance, Landing, Objection } from './delivery.ts';
 import type { Person, Standing } from './person.ts';
-import type { ReviewComment } from './reply.ts';
+import type { Reply, ReviewComment } from './reply.ts';
 import type { Address, PullRequest, ThreadId } from './thread.ts';
-import type { Report } from './ticket.ts';
+import type { Report, Stop } from './ticket.ts';
 import type { Trigger } from './trigger.ts';
 import type { CommandResult, TurnResult } from './turn.ts';
 
@@ -12,10 +12,26 @@ export type TicketEvent = OutsideEvent | TurnEvent | MoveResult | HostEvent;
 export type OutsideEvent =
   | Heard
   | { readonly kind: 'extended'; readonly by: Person; readonly to: Address; readonly acknowledgement: string }
-  | { readonly kind: 'stop'; readonly by: string; readonly to?: Address }
+  | ({ readonly kind: 'stop'; readonly to?: Address } & Pick<
+      Stop,
+      'by' | 'at' | 'trigger' | 'unread' | 'silent'
+    >)
   | { readonly kind: 'retry'; readonly by: string; readonly text: string }
-  | { readonly kind: 'policyChanged'; readonly version: string; readonly changes: readonly string[] }
-  | { readonly kind: 'revoked'; readonly reason: string };
+  /** Without a version, it is the requester's standing that has changed. */
+  | { readonly kind: 'policyChanged'; readonly version?: string; readonly changes: readonly string[] }
+  | { readonly kind: 'revoked'; readonly reason: string }
+  | CaughtUp;
+
+/** What the forge shows that the ticket did, and that a restored ledger has forgotten. */
+export interface CaughtUp {
+  readonly kind: 'caughtUp';
+  /** Messages in its inbox. */
+  readonly answered: readonly string[];
+  /** The newest reply with which it came to rest. */
+  readonly last?: { readonly kind: 'result' | 'question' | 'blocked' | 'failed'; readonly text: string };
+  /** Its newest pull request, as it stands. */
+  readonly pull?: PullRequest;
+}
 
 export interface Heard {
   readonly kind: 'heard';
@@ -37,8 +53,14 @@ export type TurnEvent = { readonly epoch: number } & (
   | { readonly kind: 'sessionOpened'; readonly session: string }
   | { readonly kind: 'steered' }
   | { readonly kind: 'reported'; readonly report: Report }
-  | { readonly kind: 'replied'; readonly to: Address; readonly text: string }
-  | { readonly kind: 'reviewed'; readonly text: string; readonly comments: readonly ReviewComment[] }
+  /** A repeat says just what the reply that it replaces says, so nothing is sent. */
+  | ({ readonly kind: 'replied'; readonly isRepeat?: boolean } & Pick<Reply, 'to' | 'text' | 'replaces'>)
+  | {
+      readonly kind: 'reviewed';
+      readonly text: string;
+      readonly comments: readonly ReviewComment[];
+      readonly commit?: string;
+    }
   | { readonly kind: 'handedBack'; readonly message: string; readonly reason: string }
   | { readonly kind: 'followed' | 'unfollowed'; readonly thread: ThreadId }
 );

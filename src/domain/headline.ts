@@ -19,9 +19,11 @@ export function inFull(event: TicketEvent): string {
     case 'retry':
       return `Retried by ${event.by}${event.text && `: ${event.text}`}`;
     case 'policyChanged':
-      return `Policy changed to ${event.version}`;
+      return event.version ? `Policy changed to ${event.version}` : 'The requester is no longer allowed';
     case 'revoked':
       return `Mandate revoked: ${event.reason}`;
+    case 'caughtUp':
+      return 'Caught up with its own replies, which the ledger had forgotten';
     case 'slotGranted':
       return event.runner ? `Got a worker slot on ${event.runner}` : 'Got a worker slot';
     case 'runnerLost':
@@ -37,7 +39,7 @@ export function inFull(event: TicketEvent): string {
     case 'reported':
       return `Worker reported ${event.report.state}: ${event.report.summary}`;
     case 'replied':
-      return `Worker replied: ${event.text}`;
+      return `Worker ${event.replaces ? 'gave its reply again' : 'replied'}: ${event.text}`;
     case 'reviewed':
       return `Worker reviewed: ${event.text}`;
     case 'handedBack':

@@ -1,7 +1,8 @@
 /** One ticket's share in a person's waking message. */
 export interface Holding {
   readonly trigger: string;
-  readonly state: 'unread' | 'handled' | 'returned';
+  /** `dropped` was unread when the ticket was stopped, and goes no further. */
+  readonly state: 'unread' | 'handled' | 'returned' | 'dropped';
   readonly reason?: string;
 }
 

@@ -1,5 +1,5 @@
 import type { Mandate } from './mandate.ts';
-import type { Address, Thread } from './thread.ts';
+import type { Address, PullRequest, Thread } from './thread.ts';
 import { nothingSpent, type Ticket } from './ticket.ts';
 
 export interface Opening {
@@ -11,6 +11,8 @@ export interface Opening {
   readonly defaultBranch: string;
   /** Keeps branch names apart from those of an earlier state directory, whose ticket ids were the same. */
   readonly installation: string;
+  /** The branch that it had before the ledger forgot it. */
+  readonly formerBranch?: string;
 }
 
 /** Asked on an open pull request, a ticket tracks it and works on its branch; otherwise on one of its own. */
@@ -22,9 +24,12 @@ export function openTicket({
   thread,
   defaultBranch,
   installation,
+  formerBranch,
 }: Opening): Ticket {
-  const branchStem = `steward/${[id, ...slugWords(title), installation.slice(0, 4)].join('-')}`;
+  const branchStem =
+    formerBranch ?? `steward/${[id, ...slugWords(title), installation.slice(0, 4)].join('-')}`;
   const pull = thread.pull?.state === 'open' ? thread.pull : undefined;
+  const inherited = pull && ticketOfBranch(pull, installation) !== undefined && { inherited: true };
   const base = pull?.base ?? defaultBranch;
   const fork = pull?.fork ? { number: pull.number, head: pull.head } : undefined;
   return {
@@ -34,7 +39,11 @@ export function openTicket({
     strength: mandate.strength,
     origin,
     originClosed: false,
-    subscriptions: [{ thread: origin.thread, followed: false, trouble: null }],
+    subscriptions: [...new Set([origin.thread, pull?.thread ?? origin.thread])].map((id) => ({
+      thread: id,
+      followed: false,
+      trouble: null,
+    })),
     outcome: null,
     earlierOutcome: null,
     stop: null,
@@ -42,7 +51,7 @@ export function openTicket({
     line: fork ? { base, branch: branchStem, fork } : { base, branch: pull?.branch ?? branchStem },
     branchStem,
     branchCount: 1,
-    pulls: pull ? [{ ...pull, openedByTicket: false, delivered: null, past: false }] : [],
+    pulls: pull ? [{ ...pull, ...inherited, openedByTicket: false, delivered: null, past: false }] : [],
     assignments: [{ number: 1, state: 'running', session: null }],
     slot: 'wanted',
     runner: null,
@@ -68,6 +77,12 @@ export function openTicket({
     idleSince: null,
     retryAt: null,
   };
+}
+
+/** The ticket of this installation that named a pull request's branch, if one did. */
+export function ticketOfBranch({ branch, fork }: PullRequest, installation: string): string | undefined {
+  const named = new RegExp(`^steward/(T-\\d{1,9})-(?:.*-)?${installation.slice(0, 4)}(?:-\\d+)?$`);
+  return fork ? undefined : named.exec(branch)?.[1];
 }
 
 function slugWords(title: string): string[] {

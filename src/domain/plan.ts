@@ -1,4 +1,5 @@
 import { steeringInputs, wantsTurn } from './inbox.ts';
+import { isInMergeQueue, mustLeaveMergeQueue } from './merge-queue.ts';
 import { openPull } from './pulls.ts';
 import { type Stage, stageOf } from './stage.ts';
 import type { Assignment, Outcome, Ticket } from './ticket.ts';
@@ -45,7 +46,7 @@ export function planOf(ticket: Ticket, { paused, autoMerge, idleBudget }: Condit
   const { state, number } = currentAssignment(ticket);
   const owed = owedMove(ticket);
   const heldBack = paused && state === 'running' && !ticket.turn;
-  const unwanted = owed === 'merge' && !autoMerge && !ticket.claim;
+  const unwanted = owed === 'merge' && !autoMerge && !ticket.claim && !isInMergeQueue(ticket);
   return {
     stage: stageOf(ticket),
     outcome: ticket.outcome,
@@ -62,6 +63,7 @@ export function currentAssignment(ticket: Ticket): Assignment {
 export function owedMove(ticket: Ticket): MoveKind {
   const { state } = currentAssignment(ticket);
   if (state === 'ended') return 'wait';
+  if (mustLeaveMergeQueue(ticket)) return 'merge';
   if (state === 'closing') {
     if (!ticket.claim) return 'finish';
     return ticket.jobs.length > 0 ? 'killJobs' : ticket.claim;

@@ -7,6 +7,11 @@ function deciding(ticket: Ticket): Pull[] {
   return own.length > 0 ? own : current;
 }
 
+/** No person looks after it, so all that happens on it is the ticket's business. */
+export function isStewards(pull: Pull): boolean {
+  return pull.openedByTicket || pull.inherited === true;
+}
+
 export function openPull(ticket: Ticket): Pull | undefined {
   return deciding(ticket).findLast((pull) => pull.state === 'open');
 }

@@ -1,4 +1,5 @@
 import type { Reply } from './reply.ts';
+import type { Address } from './thread.ts';
 import type { Message } from './trigger.ts';
 
 /** A receipt that has failed this often is a problem, and no longer holds up the ones behind it. */
@@ -10,7 +11,7 @@ export interface Receipt {
   /** Derived from its cause, so that the same cause never makes a second one. */
   readonly key: string;
   readonly ticket: string | null;
-  readonly content: Reply | { readonly kind: 'reaction'; readonly message: Message };
+  readonly content: Reply | Errand;
   /** Answers to commands go out while Steward is paused. */
   readonly duringPause: boolean;
   readonly state: 'pending' | 'sent' | 'dropped';
@@ -23,6 +24,15 @@ export interface Receipt {
   readonly misses: number | null;
   /** Its ticket was stopped while it was in doubt: it is still looked for, but never sent again. */
   readonly withdrawn: boolean;
+}
+
+/** A write that says nothing, and is safe to repeat. `removal` is of the copies of a reply that was doubled. */
+export type Errand =
+  | { readonly kind: 'reaction'; readonly message: Message }
+  | { readonly kind: 'removal'; readonly to: Address; readonly of: string };
+
+export function isReply(content: Receipt['content']): content is Reply {
+  return content.kind !== 'reaction' && content.kind !== 'removal';
 }
 
 export interface Pacing {

@@ -8,6 +8,12 @@ export interface Reply {
   readonly to: Address;
   readonly text: string;
   readonly comments?: readonly ReviewComment[];
+  /** The commit that a review is of. */
+  readonly commit?: string;
+  /** The triggers that are dealt with once this is posted. */
+  readonly answers?: readonly string[];
+  /** The receipt of an earlier reply, whose text this one takes the place of. */
+  readonly replaces?: string;
 }
 
 export interface ReviewComment {

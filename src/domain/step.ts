@@ -2,6 +2,7 @@ import type { Budgets } from './budgets.ts';
 import type { MoveResult, OutsideEvent, TicketEvent } from './events.ts';
 import type { Holding } from './holding.ts';
 import type { Reply } from './reply.ts';
+import { catchUp } from './rules/catching-up.ts';
 import { checked, inspected, mergeConsidered, published } from './rules/delivering.ts';
 import { type Draft, putOnHold, say, subscribe, tellWorker } from './rules/draft.ts';
 import { assignmentEnded, closeAssignment, end, reopen } from './rules/ending.ts';
@@ -28,7 +29,9 @@ export function step(ticket: Ticket, event: TicketEvent, now: number, budgets: B
   const draft: Draft = { ticket: { ...ticket }, now, budgets, replies: [], holdings: [] };
   take(draft, event);
   settle(draft);
-  return { ticket: draft.ticket, replies: draft.replies, holdings: draft.holdings };
+  // Whatever follows from a forgotten past was said at the time.
+  const replies = event.kind === 'caughtUp' ? [] : draft.replies;
+  return { ticket: draft.ticket, replies, holdings: draft.holdings };
 }
 
 function take(draft: Draft, event: TicketEvent): void {
@@ -39,6 +42,7 @@ function take(draft: Draft, event: TicketEvent): void {
     case 'retry':
     case 'policyChanged':
     case 'revoked':
+    case 'caughtUp':
       return fromOutside(draft, event);
     case 'prepared':
     case 'turnEnded':
@@ -87,15 +91,19 @@ function fromOutside(draft: Draft, event: OutsideEvent): void {
       personSpoke(draft);
       tellWorker(draft, { kind: 'extended' });
       return say(draft, 'acknowledgement', words.acknowledgement(ticket, event.acknowledgement));
-    case 'stop':
-      ticket.stop = { by: event.by, to: event.to ?? ticket.origin };
+    case 'stop': {
+      const { by, to = ticket.origin, at, trigger, unread, silent } = event;
+      ticket.stop = { by, to, at, trigger, unread, silent };
       return end(draft, 'stopped');
+    }
     case 'retry':
       personSpoke(draft);
       tellWorker(draft, { kind: 'retry', by: event.by, text: event.text });
       return closeAssignment(draft);
     case 'policyChanged':
       return hearOfPolicy(draft, event.changes);
+    case 'caughtUp':
+      return catchUp(draft, event);
     case 'revoked':
       ticket.revoked = true;
       return;

@@ -69,8 +69,21 @@ export interface Ticket {
 export interface Stop {
   readonly by: string;
   readonly to: Address;
+  /** When the person asked for it, and in which message, if any. */
+  readonly at?: number;
+  readonly trigger?: string;
+  readonly unread?: Unread;
+  /** It gets no notice: that is posted already, or another Steward has the request. */
+  readonly silent?: boolean;
   /** A commit whose push crossed the stop. */
   readonly landed?: string;
+}
+
+/** The messages that a stop called off: how many, and the first few. */
+export interface Unread {
+  readonly count: number;
+  /** A text is quoted only in the thread where it was written. */
+  readonly first: readonly { readonly by: string; readonly url: string; readonly text?: string }[];
 }
 
 export interface Subscription {
@@ -82,6 +95,8 @@ export interface Subscription {
 
 export interface Pull extends PullRequest {
   readonly openedByTicket: boolean;
+  /** An earlier ticket opened it, and no longer looks after it. */
+  readonly inherited?: boolean;
   /** Present once Steward has given a result for it, with the commit if that result had one. */
   readonly delivered: { readonly commit?: string } | null;
   /** It closed before the work went on to a new branch, so it no longer decides the ending. */

@@ -4,8 +4,9 @@ import type { Budgets } from './budgets.ts';
 import type { Delivery } from './delivery.ts';
 import { code, fenced, oneLine } from './markdown.ts';
 import { openPull } from './pulls.ts';
+import type { ReplyKind } from './reply.ts';
 import { stageOf } from './stage.ts';
-import type { Hold, Outcome, Pull, Round, Stop, Ticket } from './ticket.ts';
+import type { Hold, Outcome, Pull, Round, Stop, Ticket, Unread } from './ticket.ts';
 import type { CommandResult } from './turn.ts';
 
 const paragraphs = (...parts: string[]): string => parts.filter((part) => part !== '').join('\n\n');
@@ -72,14 +73,27 @@ export const dropped = (ticket: Ticket, reason: string): string =>
 
 export const originClosed = 'Its thread was closed before there was a pull request.';
 
-export function stopped(ticket: Ticket, { by, landed }: Stop): string {
+export function stopped(ticket: Ticket, { by, landed, unread }: Stop): string {
   const pull = ticket.pulls.findLast((tracked) => tracked.openedByTicket && !tracked.past);
   const facts = [
     landed && `Commit ${short(landed)} had just been pushed to ${code(ticket.line.branch)}.`,
     pull && (pull.state === 'merged' ? `${pull.url} had just been merged.` : `${pull.url} stays as it is.`),
   ];
-  return [`Stopped ${ticket.id}, as ${by} asked.`, ...facts.filter(Boolean)].join(' ');
+  const notice = [`Stopped ${ticket.id}, as ${by} asked.`, ...facts.filter(Boolean)].join(' ');
+  return unread ? paragraphs(notice, notActedOn(unread)) : notice;
 }
+
+function notActedOn({ count, first }: Unread): string {
+  const lines = first.map(({ by, url, text }) => `${code(by)} in ${url}${text ? `: ${code(text)}` : ''}`);
+  const more = count > first.length ? [`and ${count - first.length} more`] : [];
+  return paragraphs(
+    'I had not dealt with these, and will not unless I am asked again:',
+    bullets([...lines, ...more]),
+  );
+}
+
+export const writtenBeforeStop = (ticket: Ticket): string =>
+  `${ticket.id} was stopped after this was written, so I will not take it up unless I am asked again.`;
 
 export const leftUnread = (ticket: Ticket, outcome: Outcome): string =>
   `${ticket.id} ${outcome === 'stopped' ? 'was stopped by a person' : `ended as ${outcome}`} before it had read this.`;
@@ -180,6 +194,42 @@ export const retrying = (ticket: Ticket): string => `Retrying ${ticket.id}.`;
 export const attached = (ticket: Ticket): string =>
   `I have passed this on to ${ticket.id}, which now listens here too.`;
 
-export const evalUnavailable =
-  'I could not judge this request, because my model is not answering. ' +
-  'Ask again later, or have my operator run `steward reevaluate`.';
+/** What kept the router from deciding. */
+export type EvalFailure = 'emptyRepository' | 'fetch' | 'timeOut' | 'router';
+
+export function evalUnavailable(failure: EvalFailure, reason: string): string {
+  const cause = {
+    emptyRepository: 'the repository has no commit yet. Push a first one',
+    fetch: 'I could not fetch the repository',
+    timeOut: 'my model did not decide in time',
+    router: 'the agent that runs my model failed',
+  };
+  return paragraphs(
+    `I could not judge this request, because ${cause[failure]}. ` +
+      'Ask again later, or have my operator run `steward reevaluate`.',
+    failure === 'emptyRepository' ? '' : fenced(oneLine(reason, 500)),
+  );
+}
+
+export const issueUnclaimed =
+  'My policy changed while I opened this issue. I will say so here if I still take it on; if not, it is yours.';
+
+export const secondSteward =
+  'Another Steward is using my account on this repository, so requests could be done twice. ' +
+  'Our operator should stop one of us: `steward status` says more.';
+
+const openings: [ReplyKind, RegExp][] = [
+  ['acknowledgement', /^On it, as (T-\d{1,9})\./],
+  ['question', /^I have a question before I go on with (T-\d{1,9})\./],
+  ['blocked', /^(T-\d{1,9}) is blocked\./],
+  ['failed', /^(T-\d{1,9}) failed\./],
+  ['stopped', /^Stopped (T-\d{1,9}), as /],
+  ['result', /^(?:Opened \S+ with commit \S+|Pushed \S+ to \S+) \((T-\d{1,9})\)\./],
+  ['result', /^I have dropped (T-\d{1,9})\./],
+];
+
+/** Which of the replies above a text is, for a post that carries nothing but its words. */
+export function recognise(text: string): { kind: ReplyKind; ticket?: string } {
+  const found = openings.map(([kind, opening]) => ({ kind, ticket: opening.exec(text)?.[1] }));
+  return found.find(({ ticket }) => ticket) ?? { kind: 'answer' };
+}

@@ -1,12 +1,12 @@
 import type { Heard } from '../domain/events.ts';
-import { wakes } from '../domain/rules/hearing.ts';
+import { revives, wakes } from '../domain/rules/hearing.ts';
 import type { ThreadId } from '../domain/thread.ts';
 import type { Ticket } from '../domain/ticket.ts';
 import { ticketsNamed } from './commands.ts';
 
 export interface Route {
   readonly listeners: readonly Ticket[];
-  /** An ended ticket that the message resumes, if its mandate still stands. */
+  /** An ended ticket that the trigger resumes, if its mandate still stands. */
   readonly resumes?: Ticket;
 }
 
@@ -22,7 +22,14 @@ export function routeOf(heard: Heard, subscribers: readonly Ticket[], threadIsOp
   const { trigger } = heard;
   const isOpen = (ticket: Ticket): boolean => ticket.outcome === null;
   // An ended ticket keeps up with its pull request, so that it resumes on the right branch.
-  if (trigger.kind === 'pull') return { listeners: subscribers };
+  if (trigger.kind === 'pull') {
+    const isFollowed = carriedBy(trigger.thread, subscribers).some(isOpen);
+    const resumes = isFollowed ? undefined : subscribers.findLast((ticket) => revives(ticket, heard));
+    return {
+      listeners: subscribers.filter((ticket) => !revives(ticket, heard)),
+      ...(resumes && { resumes }),
+    };
+  }
   if (trigger.kind !== 'message') return { listeners: subscribers.filter(isOpen) };
 
   const carried = carriedBy(trigger.thread, subscribers);
@@ -35,4 +42,10 @@ export function routeOf(heard: Heard, subscribers: readonly Ticket[], threadIsOp
   if (!latest || meant.some(isOpen) || latest.stop || latest.revoked) return { listeners };
   const reaches = threadIsOpen || trigger.addressee === 'steward';
   return reaches && wakes(latest, heard) ? { listeners, resumes: latest } : { listeners };
+}
+
+/** The ticket that a message was written to, if that was stopped before Steward read it. Stamps are whole seconds. */
+export function stoppedSince(heard: Heard, subscribers: readonly Ticket[]): Ticket | undefined {
+  const latest = Date.parse(heard.trigger.at) + 1000;
+  return subscribers.find((ticket) => latest <= (ticket.stop?.at ?? 0) && wakes(ticket, heard));
 }

@@ -1,4 +1,5 @@
 import type { Person } from '../domain/person.ts';
+import type { ReviewComment } from '../domain/reply.ts';
 import type { Address, Thread, ThreadId } from '../domain/thread.ts';
 import type { Message, Trigger } from '../domain/trigger.ts';
 
@@ -17,6 +18,8 @@ export interface Source {
   listen?(bell: Bell): Promise<{ close(): Promise<void> }>;
   /** Whether the allow list names this person. Throws when the source cannot say. */
   allows(person: Person, allow: readonly string[]): Promise<boolean>;
+  /** The id of whoever has this login now. Only a source whose logins can change hands has it. */
+  idOf?(login: string): Promise<string | undefined>;
   /** The thread that a URL or a short reference such as `#12` names, if it is one of this source's. */
   threadAt(reference: string): ThreadId | undefined;
   /** The whole discussion as it stands now, oldest first, Steward's own messages included. */
@@ -30,6 +33,14 @@ export interface Source {
   send(reply: Outgoing, permit: Permit): Promise<string>;
   /** The URL of the reply with this key, or nothing after a complete read that missed it. */
   find(reply: Outgoing): Promise<string | undefined>;
+  /** Gives the reply at this URL new text. False if it is gone. Safe to repeat. */
+  edit?(url: string, reply: Outgoing): Promise<boolean>;
+  /** Removes all posts with this reply's key but the first, whose URL it gives. Safe to repeat. */
+  removeCopies?(reply: Outgoing): Promise<string | undefined>;
+  /** The keyed posts of Steward's account in a thread's conversation, as it stands now. */
+  ownPosts?(thread: ThreadId): Promise<OwnPost[]>;
+  /** Why each of these comments has no place in a review of the thread, in words that say where one has. */
+  misplaced?(thread: ThreadId, comments: readonly ReviewComment[]): Promise<string[]>;
 }
 
 /**
@@ -129,9 +140,13 @@ export interface PostEdit {
 export interface Outgoing {
   /** Travels with the message, so that `find` can tell it from any other. Letters and digits only. */
   readonly key: string;
+  /** Travels unseen where the source can do that, and comes back in `OwnPost`. Letters, digits and `_` only. */
+  readonly stamp?: string;
   readonly to: Address;
   /** Markdown. */
   readonly text: string;
   /** Makes it a review that comments and never approves. */
-  readonly comments?: readonly { readonly path: string; readonly line: number; readonly text: string }[];
+  readonly comments?: readonly ReviewComment[];
+  /** The commit that the review is of. */
+  readonly commit?: string;
 }

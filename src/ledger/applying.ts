@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { TicketEvent } from '../domain/events.ts';
 import { type Step, step } from '../domain/step.ts';
+import { answeredBy } from './answers.ts';
 import { storeHoldings } from './holdings.ts';
 import { addReply, withdrawReplies } from './receipts.ts';
 import { loadTicket, storeSubscriptions } from './tickets.ts';
@@ -33,12 +34,16 @@ export async function apply(
 
   if (ticket.subscriptions !== before.subscriptions) await storeSubscriptions(tx, ticket);
   if (event.kind === 'stop') await withdrawReplies(tx, ticketId);
-  for (const [index, reply] of result.replies.entries()) {
-    await addReply(tx, `${ticketId}/${id}/${index}`, reply, { ticket: ticketId });
-  }
   await storeHoldings(tx, ticketId, result.holdings);
+  for (const [index, reply] of result.replies.entries()) {
+    const answers = await answeredBy(tx.db, ticket, reply.kind, event);
+    await addReply(tx, replyKey(ticketId, id, index), { ...reply, answers }, { ticket: ticketId });
+  }
   return result;
 }
+
+export const replyKey = (ticket: string, eventId: string, index = 0): string =>
+  `${ticket}/${eventId}/${index}`;
 
 export async function wasApplied({ db }: Pick<Tx, 'db'>, ticket: string, id: string): Promise<boolean> {
   const found = db.selectFrom('events').select('seq').where('ticket', '=', ticket).where('id', '=', id);

@@ -63,7 +63,7 @@ async function store(
     .updateTable('tickets')
     .set({
       ...derivedColumns(current),
-      changed_at: tx.now,
+      changed_at: before.stage === after.stage && events.every(isBookkeeping) ? undefined : tx.now,
       slot_since: stored.slot === current.slot ? undefined : tx.now,
       has_directory: current.slot === 'held' ? 1 : undefined,
       batch_out: notable.has('message') ? 1 : undefined,
@@ -74,6 +74,12 @@ async function store(
 }
 
 type Applied = LoadedTicket['events'][number];
+
+/** Nobody would call these a change, so they leave the time that a ticket has waited as it is. */
+const isBookkeeping = ({ event }: Applied): boolean =>
+  ['unpaused', 'timePassed', 'interrupted', 'mergeConsidered', 'policyChanged', 'baseChanged'].includes(
+    event.kind,
+  );
 
 const signalOf: Partial<Record<TicketEvent['kind'], TicketSignal>> = {
   heard: 'message',

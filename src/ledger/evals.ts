@@ -1,5 +1,6 @@
 import { type Selectable, sql, type Updateable } from 'kysely';
 import type { ThreadId } from '../domain/thread.ts';
+import type { Trigger } from '../domain/trigger.ts';
 import { among, type Db } from './database.ts';
 import { clearProblems } from './problems.ts';
 import type { Schema } from './schema.ts';
@@ -45,8 +46,13 @@ export async function voidEvals({ db }: Tx, triggers: readonly string[], reason:
     .execute();
 }
 
-/** Voids what was asked on a thread up to a trigger and is not decided yet. Gives how many requests that was. */
-export async function voidUndecided(tx: Tx, thread: ThreadId, upTo: number, reason: string): Promise<number> {
+/** Voids what was asked on a thread up to a trigger and is not decided yet. Gives those triggers. */
+export async function voidUndecided(
+  tx: Tx,
+  thread: ThreadId,
+  upTo: number,
+  reason: string,
+): Promise<string[]> {
   const undecided = await tx.db
     .selectFrom('triggers')
     .select('id')
@@ -68,7 +74,18 @@ export async function voidUndecided(tx: Tx, thread: ThreadId, upTo: number, reas
   const ids = undecided.map(({ id }) => id);
   await voidEvals(tx, ids, reason);
   await treatTriggers(tx, ids, { disposition: 'filtered', reason });
-  return ids.length;
+  return ids;
+}
+
+export async function undecidedTriggers(db: Db): Promise<Trigger[]> {
+  const rows = await db
+    .selectFrom('evals')
+    .innerJoin('triggers', 'triggers.id', 'evals.trigger')
+    .select('triggers.body')
+    .where('evals.state', 'in', ['pending', 'unavailable'])
+    .where('purpose', '!=', 'held')
+    .execute();
+  return rows.map(({ body }) => body);
 }
 
 export function readEval(db: Db, id: number): Promise<EvalRow> {

@@ -2,7 +2,10 @@ import { sql } from 'kysely';
 import { failuresBeforePassing } from '../domain/receipt.ts';
 import { isoTime } from '../domain/time.ts';
 import { among, type Db } from './database.ts';
+import { changedLogins } from './logins.ts';
+import { rivalProblems } from './rival.ts';
 import type { ProblemKind } from './schema.ts';
+import { forgottenProblems } from './unrecorded.ts';
 
 /** Something about the system itself that needs the operator. */
 export interface Problem {
@@ -41,6 +44,9 @@ export async function problemsOf(db: Db): Promise<Problem[]> {
   const raised = await db.selectFrom('problems').select(['kind', 'message']).orderBy('at').execute();
   return [
     ...raised,
+    ...(await rivalProblems(db)),
+    ...(await forgottenProblems(db)),
+    ...(await changedLogins(db)),
     ...(await staleSources(db)),
     ...(await unavailableEvals(db)),
     ...(await failingReplies(db)),

@@ -1,10 +1,11 @@
 import { type Receipt, withdraw } from '../domain/receipt.ts';
 import type { Reply } from '../domain/reply.ts';
-import type { ThreadId } from '../domain/thread.ts';
+import type { Address, ThreadId } from '../domain/thread.ts';
 import type { Message } from '../domain/trigger.ts';
 import type { Db } from './database.ts';
 import { outgoingKey } from './keys.ts';
 import { ring, type Tx } from './transaction.ts';
+import { unrecordedWithKey } from './unrecorded.ts';
 
 export function addReply(
   tx: Tx,
@@ -26,6 +27,17 @@ export function addReaction(tx: Tx, message: Message): Promise<void> {
   });
 }
 
+/** Has the copies of a reply removed. `copy` is the one that showed it to be doubled. */
+export function addRemoval(tx: Tx, of: string, to: Address, copy: string): Promise<void> {
+  const content = { kind: 'removal', to, of } as const;
+  return addReceipt(tx, to.thread, {
+    key: `${of}/removal/${copy}`,
+    ticket: null,
+    duringPause: false,
+    content,
+  });
+}
+
 async function addReceipt(
   tx: Tx,
   thread: ThreadId,
@@ -33,16 +45,23 @@ async function addReceipt(
 ): Promise<void> {
   const { key, ticket } = cause;
   const untried = { url: null, reason: null, dueAt: tx.now, failures: 0, misses: null, withdrawn: false };
-  const receipt: Receipt = { ...cause, ...untried, state: 'pending' };
+  const outgoing_key = await outgoingKey(tx.db, key);
+  const posted = await unrecordedWithKey(tx.db, outgoing_key);
+  const receipt: Receipt = {
+    ...cause,
+    ...untried,
+    state: 'pending',
+    ...(posted && { state: 'sent', url: posted.url }),
+  };
   await tx.db
     .insertInto('receipts')
     .values({
       key,
-      outgoing_key: await outgoingKey(tx.db, key),
+      outgoing_key,
       thread,
       ticket,
       body: JSON.stringify(receipt),
-      due_at: tx.now,
+      due_at: posted ? null : tx.now,
       at: tx.now,
     })
     .onConflict((conflict) => conflict.doNothing())
@@ -53,6 +72,13 @@ async function addReceipt(
 export async function readReceipt(db: Db, key: string): Promise<Receipt> {
   return (await db.selectFrom('receipts').select('body').where('key', '=', key).executeTakeFirstOrThrow())
     .body;
+}
+
+/** By the key that travelled with it, or by the start of that. */
+export async function findReceiptSentAs(db: Db, key: string): Promise<Receipt | undefined> {
+  const receipts = db.selectFrom('receipts').select('body');
+  const found = receipts.where('outgoing_key', '>=', key).where('outgoing_key', '<', `${key}~`);
+  return (await found.executeTakeFirst())?.body;
 }
 
 export async function storeReceipt({ db }: Tx, receipt: Receipt): Promise<void> {

@@ -11,6 +11,7 @@ import type { Db } from './database.ts';
 import { conditionsOf, installationOf } from './facts.ts';
 import type { Schema } from './schema.ts';
 import type { LoadedTicket, Tx } from './transaction.ts';
+import { highestUnrecordedTicket } from './unrecorded.ts';
 
 export async function findTicket(db: Db, id: string): Promise<Ticket | undefined> {
   return (await db.selectFrom('tickets').select('body').where('id', '=', id).executeTakeFirst())?.body;
@@ -78,11 +79,12 @@ export async function watchedThreads(db: Db): Promise<ThreadId[]> {
   return rows.map((row) => row.thread);
 }
 
-/** A trigger yields one ticket at most: the table refuses a second. */
+/** A trigger yields one ticket at most: the table refuses a second. No id that was ever shown is given to another. */
 export async function createTicket(
   tx: Tx,
   mandate: Mandate,
   opening: Omit<Opening, 'id' | 'mandate' | 'installation'>,
+  formerId?: string,
 ): Promise<Ticket> {
   const last = await tx.db
     .selectFrom('tickets')
@@ -90,7 +92,8 @@ export async function createTicket(
     .orderBy('number', 'desc')
     .limit(1)
     .executeTakeFirst();
-  const number = (last?.number ?? 0) + 1;
+  const next = Math.max(last?.number ?? 0, await highestUnrecordedTicket(tx.db)) + 1;
+  const number = formerId ? Number(formerId.slice('T-'.length)) : next;
   const ticket = openTicket({
     ...opening,
     mandate,
@@ -142,6 +145,7 @@ export async function storeSubscriptions({ db }: Tx, { id, subscriptions }: Tick
 }
 
 export async function addMandate({ db, now }: Tx, ticket: string, mandate: Mandate): Promise<void> {
+  await db.updateTable('tickets').set({ requester_standing: null }).where('id', '=', ticket).execute();
   await db
     .insertInto('mandates')
     .values({ ticket, trigger: mandate.trigger, body: JSON.stringify(mandate), at: now })

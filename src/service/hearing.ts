@@ -1,26 +1,43 @@
+import { randomUUID } from 'node:crypto';
+import pRetry from 'p-retry';
 import type { Control } from '../activities/control.ts';
+import { catchUpTickets } from '../activities/forgotten.ts';
 import { pollOnce, staleAfter } from '../activities/polling.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import type { Bell } from '../intake/source.ts';
+import { readFact, writeFact } from '../ledger/facts.ts';
 import { clearProblem, raiseProblem } from '../ledger/problems.ts';
 import { expectReadBy, readPosition } from '../ledger/triggers.ts';
 import type { StandingWorkflows } from './standing-workflows.ts';
 
-/** A source's first poll reads no history, so only what is written after it will be seen. */
-export async function takeFirstPositions(control: Control, signal: AbortSignal): Promise<void> {
-  const { db } = control.ledger;
+/**
+ * Reads each source to its end before anything is done, since it may show that the ledger has forgotten something.
+ * A source's first poll reads no history, so only what is written after it will be seen.
+ */
+export async function readAllSources(control: Control, signal: AbortSignal): Promise<void> {
+  const { ledger } = control;
+  const isRestored = (await readFact(ledger.db, 'backedUpAt')) !== undefined;
   for (const source of control.sources.values()) {
     if (!Number.isFinite(source.pollInterval)) continue;
-    await expectReadBy(db, source.name, staleAfter(source, Date.now()));
-    if (await readPosition(db, source.name)) continue;
-    await pollOnce(control, source, { key: 'first', readsHints: false, signal }).catch((error: unknown) => {
-      // Any other source's trouble shows as a problem at its next poll, and the repository's work goes on.
-      if (source !== control.forge) return;
+    await expectReadBy(ledger.db, source.name, staleAfter(source, Date.now()));
+    const isNew = !(await readPosition(ledger.db, source.name));
+    const poll = (): Promise<boolean> =>
+      pollOnce(control, source, { key: randomUUID(), readsHints: false, isStarting: true, signal });
+    try {
+      while (await pRetry(poll, { retries: isRestored ? 4 : 0, signal }));
+    } catch (error) {
+      // Any other trouble shows as a problem at the next poll, and the work goes on.
+      if (source !== control.forge || !(isNew || isRestored)) continue;
       const reason = control.redact(messageOf(error));
       throw new SetupError('machine', `Cannot read from ${source.name}: ${reason} Run \`steward doctor\`.`);
-    });
+    }
   }
+  await ledger.transact(async (tx) => {
+    await catchUpTickets(tx);
+    if (isRestored) await writeFact(tx.db, 'since', String(tx.now));
+    await writeFact(tx.db, 'backedUpAt', undefined);
+  });
 }
 
 export function bellOf(source: string, { ledger, redact, log }: Control, standing: StandingWorkflows): Bell {

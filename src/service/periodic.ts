@@ -7,7 +7,9 @@ export interface Chore {
   readonly name: string;
   /** Milliseconds before each round. */
   readonly interval: number;
-  run(signal: AbortSignal): Promise<void>;
+  /** The first round does not wait. */
+  readonly atOnce?: boolean;
+  run(): Promise<void>;
 }
 
 /** Repeats each chore until it is closed. These are not workflows, since an idle Steward should cost Temporal nothing. */
@@ -15,10 +17,12 @@ export function runPeriodically(chores: readonly Chore[], log: Logger): { close(
   const closing = new AbortController();
   const { signal } = closing;
   const loops = chores.map(async (chore) => {
-    while (await sleep(chore.interval, true, { signal }).catch(() => false)) {
-      await chore
-        .run(signal)
-        .catch((error: unknown) => log.warn(`Could not ${chore.name}: ${messageOf(error)}`));
+    for (
+      let wait = chore.atOnce ? 0 : chore.interval;
+      await sleep(wait, true, { signal }).catch(() => false);
+      wait = chore.interval
+    ) {
+      await chore.run().catch((error: unknown) => log.warn(`Could not ${chore.name}: ${messageOf(error)}`));
     }
   });
   return {

@@ -22,7 +22,7 @@ import { choresOf } from './chores.ts';
 import type { Closers, Running } from './closers.ts';
 import { openFeishu } from './feishu.ts';
 import { openGitHub } from './github.ts';
-import { bellOf, takeFirstPositions } from './hearing.ts';
+import { bellOf, readAllSources } from './hearing.ts';
 import { lockStateDir } from './lock.ts';
 import { openOperatorSource } from './operator/source.ts';
 import { statePaths } from './paths.ts';
@@ -97,6 +97,7 @@ export async function startService(
   const control: Control = {
     ...{ ledger, forge: github, merger, mirror, router, workflows, redact, log, sweepInterval },
     sources: new Map(sources.map((source) => [source.name, source])),
+    startedAt: Math.floor(performance.timeOrigin),
     check: workspace.check,
     writeTimeout: settings.github.requestTimeout,
     replies: settings.replies,
@@ -114,7 +115,7 @@ export async function startService(
   await adoptPolicy(control, settings.policy);
   await recoverTickets(ledger);
   closers.add(() => writeFact(db, 'stoppedAt', String(Date.now())));
-  await takeFirstPositions(control, signal);
+  await readAllSources(control, signal);
 
   if (settings.runners && secrets.runnerTokens) {
     const terms = {
@@ -151,7 +152,7 @@ export async function startService(
 
   const standing = new StandingWorkflows(control, temporal.client, taskQueue);
   await standing.restart();
-  const chores = runPeriodically(choresOf(control, standing), log);
+  const chores = runPeriodically(choresOf(control, standing, settings.keepRecords), log);
   closers.add(() => chores.close());
   onRestart = () => void standing.restart().catch((error: unknown) => log.warn(messageOf(error)));
   for (const source of sources) {

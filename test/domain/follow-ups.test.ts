@@ -173,9 +173,9 @@ describe('follow-ups', () => {
       assert.deepEqual(story.endTurn(ready()).findNothingNew().said(), ['answer on github:2']);
     });
 
-    it('are returned by a ticket that ends before it has read them', () => {
+    it('go no further when the ticket is stopped before it has read them', () => {
       const story = inReview().hear(first).take({ kind: 'stop', by: 'owner' });
-      assert.equal(story.holdings.get(first.id)?.state, 'returned');
+      assert.equal(story.holdings.get(first.id)?.state, 'dropped');
     });
 
     it('are released only when every holder has returned them', () => {

@@ -223,8 +223,9 @@ describe("a ticket's life", () => {
 
     it('goes on with a pull request that was reopened meanwhile', () => {
       const story = inReview().hear(pullIs('closed')).finish().hear(pullIs('open'));
-      assert.equal(story.stage, 'ended');
-      assert.equal(story.hear(mention(), { route: 'given' }).ticket.branchCount, 1);
+      assert.deepEqual([story.stage, story.said()], ['review', []]);
+      assert.equal(story.hear(mention()).ticket.branchCount, 1);
+      assert.equal(inReview().hear(pullIs('closed')).hear(pullIs('open')).finish().stage, 'review');
     });
 
     it('stays ended once its mandate is revoked', () => {

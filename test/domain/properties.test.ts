@@ -133,7 +133,8 @@ describe('for any order of events', () => {
   it('CI and bots never lift a hold, clear a question or resume a ticket', () => {
     always(({ before, event, ticket, holdings }) => {
       if (!fromMachine(event)) return;
-      if (before.outcome) assert.equal(ticket.outcome, before.outcome);
+      const isReopening = before.outcome === 'closed' && event.trigger?.state === 'open';
+      if (before.outcome && !isReopening) assert.equal(ticket.outcome, before.outcome);
       if (before.hold && !ticket.outcome)
         assert.deepEqual([ticket.hold, ticket.slot], [before.hold, before.slot]);
       if (before.question && !ticket.outcome) assert.notEqual(ticket.question, null);

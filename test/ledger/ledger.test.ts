@@ -2,12 +2,12 @@ import assert from 'node:assert/strict';
 import type { TicketEvent } from '../../src/domain/events.ts';
 import type { Signal } from '../../src/domain/signal.ts';
 import { apply } from '../../src/ledger/applying.ts';
-import { voidUndecided } from '../../src/ledger/evals.ts';
 import { writeFact } from '../../src/ledger/facts.ts';
 import type { Ledger } from '../../src/ledger/ledger.ts';
 import { addPolicy, policyHistory } from '../../src/ledger/policies.ts';
 import { addPrompts, findPrompts, newestPrompts } from '../../src/ledger/prompts.ts';
 import { addReply, receiptsOf } from '../../src/ledger/receipts.ts';
+import { stopTicket } from '../../src/ledger/stopping.ts';
 import { openTicketIds, readTicket } from '../../src/ledger/tickets.ts';
 import { readPosition, storeBatch, untreatedTriggers } from '../../src/ledger/triggers.ts';
 import { heard, issue, mention, message, policy } from '../domain/samples.ts';
@@ -101,6 +101,7 @@ describe('the ledger', () => {
 
   it('stops a ticket in as many statements with 300 unread messages as with 3, and voids them all', async () => {
     async function statementsToStop(unread: number) {
+      const { ledger } = await memoryLedger(1);
       const ticket = await accept(ledger);
       await ledger.transact(async (tx) => {
         for (const said of Array.from({ length: unread }, () => message())) {
@@ -113,12 +114,10 @@ describe('the ledger', () => {
         transformQuery: ({ node }) => node,
         transformResult: async ({ result }) => (statements++, result),
       };
-      const voided = await ledger.transact(async (tx) => {
-        const counted = { ...tx, db: tx.db.withPlugin(counting) };
-        await apply(counted, ticket, undefined, stop);
-        return voidUndecided(counted, issue.id, Infinity, 'Stopped.');
-      });
-      assert.equal(voided, unread);
+      const stopped = await ledger.transact((tx) =>
+        stopTicket({ ...tx, db: tx.db.withPlugin(counting) }, ticket, undefined, { by: 'owner' }),
+      );
+      assert.equal(stopped.ticket.stop.unread.count, unread);
       assert.deepEqual(await untreatedTriggers(ledger.db, issue.id, Date.now(), 1), []);
       return statements;
     }

@@ -109,7 +109,7 @@ describe('merging under merge.auto', () => {
   });
 
   it('waits in a merge queue only while the rule holds', async () => {
-    const { github, steward } = stage;
+    const { github, agent, steward } = stage;
     await github.as('owner').addRules({ queue: true });
     const { id, pull } = await stage.inReview({ 'docs/queued.md': 'Queued.\n' });
     await github.ci(pull.head(), 'test', 'success');
@@ -121,6 +121,14 @@ describe('merging under merge.auto', () => {
     assert.equal(pull.record.pull.queued, false);
 
     await approve('owner', pull);
+    await expectRefusal(id, /waits in the merge queue/);
+    await github.as('owner').comment(pull, 'Wait, is this right?');
+    const turn = await agent.nextTurn();
+    assert.equal(pull.record.pull.queued, false);
+    await use(turn, 'reply', { text: 'It is.' });
+    await report(turn, 'ready');
+    await pull.expectReply('It is.');
+
     await expectRefusal(id, /waits in the merge queue/);
     await github.finishQueue(pull);
     await steward.expectTicket(id, { outcome: 'merged' });

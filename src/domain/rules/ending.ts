@@ -6,11 +6,12 @@ import * as words from '../words.ts';
 import { type Draft, say } from './draft.ts';
 import { leavePulls } from './line.ts';
 
-/** A ticket that ends returns what it left unread. */
+/** A ticket that ends returns what it left unread, unless it was stopped: a stop starts nothing. */
 export function end(draft: Draft, outcome: Outcome): void {
   const { ticket } = draft;
+  const state = outcome === 'stopped' ? 'dropped' : 'returned';
   for (const { id } of ticket.inbox.filter(isHeld)) {
-    draft.holdings.push({ trigger: id, state: 'returned', reason: words.leftUnread(ticket, outcome) });
+    draft.holdings.push({ trigger: id, state, reason: words.leftUnread(ticket, outcome) });
   }
   ticket.outcome = outcome;
   ticket.inbox = [];
@@ -55,5 +56,6 @@ export function assignmentEnded(draft: Draft): void {
   updateAssignment(draft, { state: 'ended' });
   ticket.jobs = [];
   ticket.prepared = false;
-  if (ticket.stop) say(draft, 'stopped', words.stopped(ticket, ticket.stop), ticket.stop.to);
+  if (ticket.stop && !ticket.stop.silent)
+    say(draft, 'stopped', words.stopped(ticket, ticket.stop), ticket.stop.to);
 }

@@ -1,7 +1,7 @@
 import type { Heard } from '../events.ts';
 import { isHeld, unofferedNotes } from '../inbox.ts';
 import { samePerson } from '../person.ts';
-import { openPull } from '../pulls.ts';
+import { isStewards, openPull } from '../pulls.ts';
 import { type Input, nothingSpent, type Round, type Ticket } from '../ticket.ts';
 import type { CiResult, Conflict, Message, PullChange, ThreadChange } from '../trigger.ts';
 import * as words from '../words.ts';
@@ -22,7 +22,7 @@ export function hear(draft: Draft, event: Heard): void {
     case 'conflict':
       return hearOfHead(draft, trigger);
     case 'pull':
-      return hearPull(draft, trigger);
+      return hearPull(draft, event, trigger);
     case 'thread':
       return hearThread(draft, trigger);
   }
@@ -40,7 +40,7 @@ function concerns(ticket: Ticket, { thread, addressee, review, text }: Message):
   if (!ticket.subscriptions.some((known) => known.thread === thread && !known.followed)) return false;
   if (addressee === 'steward') return true;
   const pull = ticket.pulls.find((tracked) => tracked.thread === thread);
-  if (pull && !pull.openedByTicket && pull.delivered && ticket.question === null) return false;
+  if (pull && !isStewards(pull) && pull.delivered && ticket.question === null) return false;
   if (review?.verdict === 'changesRequested') return true;
   const bare = review?.comments.length === 0 && text.trim() === '';
   return addressee !== 'others' && !bare;
@@ -82,6 +82,10 @@ function hearOfHead(draft: Draft, trigger: CiResult | Conflict): void {
   const { ticket } = draft;
   const commit = trigger.kind === 'ci' ? trigger.commit : trigger.head;
   const pull = ticket.pulls.find(({ thread, state }) => thread === trigger.thread && state === 'open');
+  // Asked on a pull request that another ticket looks after, it learns of this, and leaves the mending to that one.
+  const isOthers =
+    trigger.thread === ticket.origin.thread && !ticket.pulls.some(({ thread }) => thread === trigger.thread);
+  if (isOthers) return keepAsContext(draft, trigger.id);
   // A push can be read back, CI and all, before its delivery is recorded.
   if (!pull || (commit !== pull.head && commit !== ticket.delivery?.commit)) return;
   if (trigger.kind === 'ci' && trigger.failures.length === 0) {
@@ -90,16 +94,24 @@ function hearOfHead(draft: Draft, trigger: CiResult | Conflict): void {
     return keepAsContext(draft, trigger.id);
   }
   const ours = commit === pull.delivered?.commit || commit === ticket.delivery?.commit;
-  const theirs = !pull.openedByTicket && pull.delivered !== null && !(trigger.kind === 'ci' && ours);
+  const theirs = !isStewards(pull) && pull.delivered !== null && !(trigger.kind === 'ci' && ours);
   if (theirs) return keepAsContext(draft, trigger.id);
   wakeBy(draft, { id: trigger.id, role: trigger.kind, commit });
 }
 
-function hearPull(draft: Draft, { thread, state, head }: PullChange): void {
+/** Whether this is the reopening of the pull request whose closing ended the ticket. */
+export function revives(ticket: Ticket, { trigger, pull: now }: Heard): boolean {
+  if (trigger.kind !== 'pull' || trigger.state !== 'open' || (now && now.state !== 'open')) return false;
+  const decided = ticket.pulls.some(({ thread, past }) => thread === trigger.thread && !past);
+  return decided && ticket.outcome === 'closed' && !ticket.revoked;
+}
+
+function hearPull(draft: Draft, event: Heard, { thread, state, head }: PullChange): void {
   const pull = draft.ticket.pulls.find((tracked) => tracked.thread === thread);
   if (!pull || pull.state === 'merged') return;
   track(draft, { ...pull, state, head });
   if (pull.past) return;
+  if (revives(draft.ticket, event)) reopen(draft);
   headMoved(draft, head);
   reconsiderMerge(draft);
 }
@@ -112,7 +124,7 @@ export function headMoved(draft: Draft, head: string): void {
 /** Once Steward has delivered on a person's pull request, what came before wakes it no more than what comes after. */
 export function leaveToAuthor(draft: Draft): void {
   const pull = openPull(draft.ticket);
-  if (!pull || pull.openedByTicket) return;
+  if (!pull || isStewards(pull)) return;
   const isOurs = (input: Input): boolean => input.role === 'ci' && input.commit === pull.delivered?.commit;
   demote(draft, (input) => !isHeld(input) && !isOurs(input));
 }

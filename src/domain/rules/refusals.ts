@@ -39,6 +39,7 @@ export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefine
       return withdrawn;
     case 'stop':
     case 'policyChanged':
+    case 'caughtUp':
     case 'timePassed':
     case 'unpaused':
     case 'jobStarted':

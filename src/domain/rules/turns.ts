@@ -4,7 +4,7 @@ import { openPull } from '../pulls.ts';
 import type { Input, Report, Ticket, Turn } from '../ticket.ts';
 import type { TurnResult } from '../turn.ts';
 import * as words from '../words.ts';
-import { ask, type Draft, handOver, putOnHold, say, spend, subscribe, tellWorker } from './draft.ts';
+import { ask, type Draft, handOver, putOnHold, spend, subscribe, tellWorker } from './draft.ts';
 import { drop, updateAssignment } from './ending.ts';
 
 const interruptionsBeforeBlocking = 4;
@@ -29,10 +29,23 @@ export function duringTurn(draft: Draft, event: TurnEvent): void {
       return;
     case 'replied':
       ticket.owesAnswer = false;
-      return say(draft, 'answer', event.text, event.to);
+      if (event.isRepeat) return;
+      draft.replies.push({
+        kind: 'answer',
+        to: event.to,
+        text: event.text,
+        ...(event.replaces && { replaces: event.replaces }),
+      });
+      return;
     case 'reviewed':
       ticket.owesAnswer = false;
-      draft.replies.push({ kind: 'review', to: ticket.origin, text: event.text, comments: event.comments });
+      draft.replies.push({
+        kind: 'review',
+        to: ticket.origin,
+        text: event.text,
+        comments: event.comments,
+        commit: event.commit,
+      });
       return;
     case 'handedBack':
       ticket.inbox = ticket.inbox.filter((input) => input.id !== event.message);

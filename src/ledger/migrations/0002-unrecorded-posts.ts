@@ -18,6 +18,8 @@ create table unrecorded_posts (
 ) strict;
 create index unrecorded_posts_by_time on unrecorded_posts (at);
 create index unrecorded_posts_by_thread on unrecorded_posts (thread);
+create index unrecorded_posts_by_sight on unrecorded_posts (seen_at);
+create index unrecorded_posts_by_key on unrecorded_posts (key);
 
 create table logins (
   source text not null, login text not null, id text not null, holder text, primary key (source, login)
@@ -31,6 +33,9 @@ alter table triggers add column is_expired integer not null default 0;
 create index triggers_to_expire on triggers (at) where disposition = 'filtered' and is_expired = 0;
 
 alter table tickets add column requester_standing text;
+update tickets set requester_standing = 'outsider' where id in (
+  select ticket from events where kind = 'policyChanged' and body like '%The gate no longer admits%not allowed%'
+);
 update tickets set body = json_set(body, '$.spent.interruptions', 0);
 
 create index holdings_by_ticket on holdings (ticket);

@@ -38,10 +38,22 @@ async function copy(ledger: string, file: string): Promise<void> {
   try {
     source = new Database(ledger, { fileMustExist: true });
     await source.backup(partial, { progress: () => allPages });
+    markAsBackup(partial);
     await chmod(partial, 0o600);
     await rename(partial, file);
   } finally {
     source?.close();
     await rm(scratch, { recursive: true, force: true });
+  }
+}
+
+/** A start on it then reads all that followed before it acts, and ends the workflows of the ledger that was lost. */
+function markAsBackup(file: string): void {
+  const copy = new Database(file);
+  try {
+    copy.prepare("replace into facts values ('backedUpAt', ?)").run(String(Date.now()));
+    copy.exec("delete from facts where name = 'workflowVersion'");
+  } finally {
+    copy.close();
   }
 }

@@ -2,6 +2,7 @@ import { apply } from '../../ledger/applying.ts';
 import { grantSlots } from '../../ledger/closing.ts';
 import { isPaused, readFact, writeFact } from '../../ledger/facts.ts';
 import { overdueEvals, overdueThreads } from '../../ledger/overdue.ts';
+import { findRival, noteRival } from '../../ledger/rival.ts';
 import { openTicketIds } from '../../ledger/tickets.ts';
 import { ring } from '../../ledger/transaction.ts';
 import type { Operator } from './operator.ts';
@@ -17,17 +18,19 @@ export function pause({ ledger }: Operator): Promise<boolean> {
   });
 }
 
-/** False if Steward was not paused. */
+/** Lifts a pause, and settles that this is the only Steward. False if there was neither to do. */
 export function resume({ ledger }: Operator): Promise<boolean> {
   return ledger.transact(async (tx) => {
     const since = await readFact(tx.db, 'pausedAt');
-    if (since === undefined) return false;
+    const hadRival = (await findRival(tx.db)) !== undefined;
+    await noteRival(tx.db, undefined);
+    for (const { id } of await overdueEvals(tx.db, ever)) ring(tx, 'thread', id);
+    if (since === undefined) return hadRival;
     await writeFact(tx.db, 'pausedAt', undefined);
     for (const ticket of await openTicketIds(tx.db)) {
       await apply(tx, ticket, undefined, { kind: 'unpaused', pausedAt: Number(since) });
     }
     await grantSlots(tx, false);
-    for (const { id } of await overdueEvals(tx.db, ever)) ring(tx, 'thread', id);
     for (const { id } of await overdueThreads(tx.db, 'receipts', ever)) ring(tx, 'outbox', id);
     return true;
   });

@@ -32,11 +32,12 @@ export function reevaluate({ ledger }: Operator, name: string): Promise<string> 
   });
 }
 
-async function refusalOf(db: Db, { id, disposition }: TriggerRow): Promise<string | undefined> {
+async function refusalOf(db: Db, { id, disposition, is_expired }: TriggerRow): Promise<string | undefined> {
+  if (is_expired) return 'That message is older than `keepRecords`, so its text is gone. Write it again.';
   const granted = await ticketGranted(db, id);
   if (granted) return `That request was accepted as ${granted}. See: steward show ${granted}`;
   if (disposition === 'command') return 'That message was a command, and commands are not judged.';
-  const holding = (await holdingsOf(db, id)).find(({ state }) => state !== 'returned');
+  const holding = (await holdingsOf(db, id)).find(({ state }) => state === 'unread' || state === 'handled');
   if (!holding) return undefined;
   const has = holding.state === 'unread' ? 'still holds' : 'has handled';
   return `${holding.ticket} ${has} that message. See: steward show ${holding.ticket}`;

@@ -1,5 +1,7 @@
-import type { OutsideEvent } from '../../domain/events.ts';
+import type { Step } from '../../domain/step.ts';
 import { apply } from '../../ledger/applying.ts';
+import { stopTicket as stop } from '../../ledger/stopping.ts';
+import type { Tx } from '../../ledger/transaction.ts';
 import { ticketNamed } from '../queries/naming.ts';
 import { Refusal } from '../queries/refusal.ts';
 import { type Operator, recordedText } from './operator.ts';
@@ -8,7 +10,7 @@ const by = 'the operator';
 
 /** Gives the ticket's id. */
 export function stopTicket(operator: Operator, name: string): Promise<string> {
-  return command(operator, name, { kind: 'stop', by });
+  return command(operator, name, (tx, id) => stop(tx, id, undefined, { by }));
 }
 
 /** Gives the ticket's id. The text reaches the worker. With a `key`, a second call changes nothing. */
@@ -19,13 +21,17 @@ export async function retryTicket(
   key?: string,
 ): Promise<string> {
   const note = text.trim() === '' ? '' : recordedText(operator, 'note', text);
-  return command(operator, name, { kind: 'retry', by, text: note }, key);
+  return command(operator, name, (tx, id) => apply(tx, id, key, { kind: 'retry', by, text: note }));
 }
 
-function command({ ledger }: Operator, name: string, event: OutsideEvent, key?: string): Promise<string> {
+function command(
+  { ledger }: Operator,
+  name: string,
+  carryOut: (tx: Tx, id: string) => Promise<Step>,
+): Promise<string> {
   return ledger.transact(async (tx) => {
     const { id } = await ticketNamed(tx.db, name);
-    const { refusal } = await apply(tx, id, key, event);
+    const { refusal } = await carryOut(tx, id);
     if (refusal !== undefined) throw new Refusal('conflict', refusal);
     return id;
   });

@@ -1,4 +1,4 @@
-import type { Receipt } from '../../domain/receipt.ts';
+import { isReply, type Receipt } from '../../domain/receipt.ts';
 import type { ReplyKind } from '../../domain/reply.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import { isoTime } from '../../domain/time.ts';
@@ -25,7 +25,7 @@ async function replies(db: Db, column: 'ticket' | 'thread', id: string): Promise
     .orderBy('seq')
     .execute();
   return rows.flatMap(({ body: { content, key, ticket, state, url, reason, failures }, thread, at }) => {
-    if (content.kind === 'reaction') return [];
+    if (!isReply(content)) return [];
     const { kind, text } = content;
     return [{ kind, state, url, text, reason, failures, key, ticket, thread, at: isoTime(at) }];
   });

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { samePerson } from '../../domain/person.ts';
 import type { ThreadId } from '../../domain/thread.ts';
+import type { InlinePlace } from '../../domain/trigger.ts';
 import type { Discussion, Post } from '../../intake/source.ts';
 import type { Connection } from './connection.ts';
 import { Edits } from './edits.ts';
 import { nothingOn } from './github-error.ts';
-import { withoutKey } from './outgoing-text.ts';
+import { readMarker } from './marker.ts';
 import {
   commentSchema,
   eventSchema,
@@ -77,15 +78,20 @@ function postOf({ account }: Connection, writing: Writing, edits: Edits): Post {
   const own = samePerson(writing.author, account);
   const { text, review } = writing.content;
   const inline = (review?.comments ?? []).map(
-    ({ id, path, line, text: said }) => `On ${path}${line === null ? '' : `:${line}`} (${id}):\n\n${said}`,
+    (comment) => `On ${placeOf(comment)} (${comment.id}):\n\n${comment.text}`,
   );
+  const place = writing.content.inline && `On ${placeOf(writing.content.inline)}:`;
   const all = edits.all(writing).map((edit) => ({ ...edit, at: isoOf(edit.at) }));
   return {
     id: writing.id,
     author: writing.author,
     own,
     at: isoOf(writing.created),
-    text: [own ? withoutKey(text) : text, ...inline].filter(Boolean).join('\n\n'),
+    text: [place, (own ? readMarker(text)?.text : undefined) ?? text, ...inline].filter(Boolean).join('\n\n'),
     ...(all.length > 0 && { edit: all.at(-1), earlierEdits: all.slice(0, -1) }),
   };
+}
+
+function placeOf({ path, line, startLine }: InlinePlace): string {
+  return line === null ? path : `${path}:${startLine === undefined ? '' : `${startLine}-`}${line}`;
 }

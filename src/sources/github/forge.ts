@@ -7,9 +7,10 @@ import type { Permit } from '../../intake/source.ts';
 import type { Client } from './client.ts';
 import type { Connection } from './connection.ts';
 import { answered, GitHubError, understood } from './github-error.ts';
+import { readMarker, withMarker } from './marker.ts';
 import { mergeFacts } from './merge-facts.ts';
 import { leaveMergeQueue, merge } from './merge.ts';
-import { hasKey, safeBody, safePullBody, safeTitle, withKey } from './outgoing-text.ts';
+import { safeBody, safePullBody, safeTitle } from './outgoing-text.ts';
 import { issueSchema, pullRequestOf, pullSchema, type Repository, threadOf, wellFormed } from './payloads.ts';
 import { numberOf } from './references.ts';
 import { readPull } from './threads.ts';
@@ -40,7 +41,7 @@ export function githubForge(connection: Connection): Forge {
     leaveMergeQueue: (thread) => leaveMergeQueue(client, thread),
 
     async openIssue({ key, title, body }, permit) {
-      const issue = { title: safeTitle(title), body: withKey(key, safeBody(body)) };
+      const issue = { title: safeTitle(title), body: withMarker({ key }, safeBody(body)) };
       const answer = await client.writing(permit, (write) => write('POST', 'issues', issue));
       return threadOf(understood(issueSchema, answer, 'new issue'));
     },
@@ -101,7 +102,7 @@ async function closingLine(client: Client, thread: ThreadId | undefined): Promis
 async function findIssue(client: Client, account: Person, key: string): Promise<Thread | undefined> {
   const items = await client.list('issues', { ...fresh, query: { state: 'all', creator: account.login } });
   const issue = wellFormed(issueSchema, items).find(
-    ({ user, body }) => samePerson(user, account) && hasKey(body, key),
+    ({ user, body }) => samePerson(user, account) && readMarker(body)?.key === key,
   );
   return issue && threadOf(issue);
 }

@@ -11,7 +11,8 @@ import type { GitHubOptions } from './options.ts';
 import { missingPermissions, setupWarnings } from './permissions.ts';
 import { poll } from './polling/poll.ts';
 import { sourceName, threadAtHome } from './references.ts';
-import { find, react, send } from './replies.ts';
+import { edit, find, ownPosts, react, removeCopies, send } from './replies.ts';
+import { misplaced } from './review-places.ts';
 import { listen } from './webhook/listener.ts';
 
 export type { GitHubOptions };
@@ -49,10 +50,15 @@ export async function connectGitHub(options: GitHubOptions): Promise<GitHub> {
     setupWarnings: () => setupWarnings(connection),
     signCommit: githubCommitSigner(connection),
     allows: (person, allow) => access.allows(person, allow),
+    idOf: (login) => access.idOf(login),
     threadAt: (reference) => threadAtHome(reference, homeOf(connection)),
     read: (thread) => readDiscussion(connection, thread),
     react: (message) => react(client, message),
     send: (reply, permit) => send(client, reply, permit),
     find: (reply) => find(client, account, reply),
+    edit: (url, reply) => edit(client, url, reply),
+    removeCopies: (reply) => removeCopies(client, account, reply),
+    ownPosts: (thread) => ownPosts(client, account, thread),
+    misplaced: (thread, comments) => misplaced(client, thread, comments),
   };
 }

@@ -6,19 +6,6 @@ const cutNote = '\n\n*(Cut here: the rest did not fit.)*';
 /** Unseen by readers, but GitHub no longer recognises what it splits. */
 const gap = '\u200B';
 
-/** The key comes first, where no text can stand before it or swallow it. */
-export function withKey(key: string, body: string): string {
-  return `<!-- steward:${key} -->\n\n${body}`;
-}
-
-export function hasKey(body: string, key: string): boolean {
-  return body.startsWith(`<!-- steward:${key} -->`);
-}
-
-export function withoutKey(body: string): string {
-  return body.replace(/^<!-- steward:\w+ -->\s*/, '');
-}
-
 /** Markdown that pings nobody, closes nothing, embeds nothing, leaves nothing open, and fits. */
 export function safeBody(text: string): string {
   return fitted(text, defused);

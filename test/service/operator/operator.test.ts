@@ -82,7 +82,10 @@ describe("the operator's commands", () => {
     await filled.play('T-1', { kind: 'heard', trigger: held.trigger, route: 'given' });
     await assert.rejects(again(held), /T-1 still holds/);
 
-    await commands.stopTicket(operator, 'T-1');
+    await filled.play('T-1', { kind: 'stop', by: 'owner' });
+    await again(held);
+    assert.equal((await readTrigger(db, held.trigger.id)).state, 'new');
+    await db.updateTable('holdings').set({ state: 'returned' }).execute();
     await filled.ledger.transact((tx) =>
       treatTrigger(tx, held.trigger.id, { disposition: 'decided', reason: '' }),
     );
@@ -115,18 +118,11 @@ describe("the operator's commands", () => {
     assert.deepEqual([disposition, holdings], ['given', [{ ticket: 'T-1', state: 'unread', reason: null }]]);
   });
 
-  it('resumes an ended ticket by a reply only while its mandate stands', async () => {
-    for (const issue of [1, 2]) await filled.complete((await filled.ticket(issue)).id);
-    await commands.reply(operator, 'T-1', 'One more thing');
-    assert.equal((await chainOf(db, 'T-1')).outcome, null);
-
-    await commands.stopTicket(operator, 'T-1');
-    await filled.setPolicy('{ allow: [writer] }');
+  it('records no reply to a ticket that was stopped', async () => {
+    await commands.stopTicket(operator, (await filled.ticket(1)).id);
     const before = await triggersOf(db, { limit: 9 });
     await assert.rejects(commands.reply(operator, 'T-1', 'Again'), /withdrawn/);
-    await assert.rejects(commands.reply(operator, 'T-2', 'Again'), /T-2 cannot resume/);
     assert.deepEqual(await triggersOf(db, { limit: 9 }), before);
-    assert.equal((await chainOf(db, 'T-2')).outcome, 'completed');
   });
 
   it('keeps every revision of the prompts, and refuses a stale base', async () => {

@@ -1,9 +1,11 @@
+import { setImmediate } from 'node:timers/promises';
 import { type Person, samePerson } from '../../../domain/person.ts';
 import type { Message } from '../../../domain/trigger.ts';
 import { addresseeOf } from '../../../intake/mentions.ts';
 import { type Edit, Edits, lastRetitle } from '../edits.ts';
 import { GitHubError } from '../github-error.ts';
 import { deletedAccount, isoOf } from '../payloads.ts';
+import { ownPostOf } from '../replies.ts';
 import { addresseeOfWriting, openingText, type Writing } from '../writings.ts';
 import type { Pass } from './pass.ts';
 
@@ -23,8 +25,17 @@ export function mentionId(message: string): string {
 /** Notes a writing if it is new, or if an edit may have added a mention to it. */
 export async function consider(pass: Pass, writing: Writing): Promise<void> {
   const { account, handles } = pass.connection;
-  if (samePerson(writing.author, account) || writing.updated < pass.start) return;
+  if (writing.updated < pass.start) return;
+  if (samePerson(writing.author, account)) {
+    // An issue that Steward opened has a key too, but is no reply.
+    const post =
+      writing.title === undefined && writing.created >= pass.start ? ownPostOf(writing) : undefined;
+    if (post) pass.ownPosts.push(post);
+    return;
+  }
 
+  // A page of long texts must not hold up other work.
+  await setImmediate();
   const addressee = addresseeOfWriting(writing, handles);
   if (writing.created >= pass.start && (await pass.isNew(writing.id))) {
     pass.candidates.set(writing.id, { kind: 'new', id: writing.id, writing, addressee });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Thread, ThreadId } from '../../../domain/thread.ts';
 import type { Trigger } from '../../../domain/trigger.ts';
-import type { PollRequest, Skipped } from '../../../intake/source.ts';
+import type { OwnPost, PollRequest, Skipped } from '../../../intake/source.ts';
 import type { Client, Reading } from '../client.ts';
 import type { Connection } from '../connection.ts';
 import { flawOf } from '../github-error.ts';
@@ -29,6 +29,7 @@ export class Pass {
   /** Messages whose sender is not known yet. */
   readonly candidates = new Map<string, Candidate>();
   readonly threads = new Map<ThreadId, Thread>();
+  readonly ownPosts: OwnPost[] = [];
   readonly skipped: Skipped[] = [];
   /** Threads with something under way, which the next poll should read again. */
   readonly unsettled = new Set<number>();

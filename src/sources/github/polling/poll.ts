@@ -73,6 +73,7 @@ async function advance(
     cursor: { ...cursor, name },
     triggers,
     threads: [...pass.threads.values()],
+    ownPosts: pass.ownPosts,
     skipped: pass.skipped,
     more,
   };

@@ -1,0 +1,50 @@
+import { setImmediate } from 'node:timers/promises';
+import { sql } from 'kysely';
+import type { Trigger } from '../domain/trigger.ts';
+import type { Ledger } from './ledger.ts';
+
+const batchSize = 500;
+
+/** Drops the text of filtered triggers from before this time. Their ids stay, so that none is read as new again. */
+export async function expireFilteredTriggers(ledger: Ledger, before: number): Promise<void> {
+  for (let expired = batchSize; expired === batchSize; await setImmediate()) {
+    expired = await ledger.transact(async ({ db }) => {
+      const rows = await db
+        .selectFrom('triggers')
+        .select(['id', 'body'])
+        .where('disposition', '=', sql.lit('filtered'))
+        .where('is_expired', '=', sql.lit(0))
+        .where('at', '<', before)
+        .limit(batchSize)
+        .execute();
+      for (const { id, body } of rows) {
+        const reason = 'It was filtered, and is older than `keepRecords`.';
+        const change = { body: JSON.stringify(withoutText(body)), reason, is_expired: 1 } as const;
+        await db.updateTable('triggers').set(change).where('id', '=', id).execute();
+      }
+      return rows.length;
+    });
+  }
+}
+
+/** A source still needs to know whom a message addressed and which inline comments it had, to tell what an edit adds. */
+function withoutText(trigger: Trigger): Trigger {
+  if (trigger.kind === 'ci')
+    return { ...trigger, failures: trigger.failures.map((failure) => ({ ...failure, log: '' })) };
+  if (trigger.kind !== 'message') return trigger;
+  const { kind, id, thread, url, at, sender, scope, addressee, review } = trigger;
+  const comments =
+    review?.comments.map(({ id, anchor }) => ({ id, anchor, path: '', line: null, text: '' })) ?? [];
+  return {
+    kind,
+    id,
+    thread,
+    url,
+    at,
+    sender,
+    scope,
+    addressee,
+    text: '',
+    review: review && { ...review, comments },
+  };
+}

@@ -1,0 +1,34 @@
+// A login that is given up can be claimed by anyone, so the allow list means the account that first had it.
+import { among, type Db } from './database.ts';
+import type { Problem } from './problems.ts';
+
+/** Pins the login at first sight, and says whether this account is the pinned one. */
+export async function isPinnedTo(db: Db, source: string, login: string, id: string): Promise<boolean> {
+  const row = db.selectFrom('logins').selectAll().where('source', '=', source).where('login', '=', login);
+  const known = await row.executeTakeFirst();
+  if (known && (known.holder ?? known.id) === id) return known.holder === null;
+  const { holder } = await db
+    .insertInto('logins')
+    .values({ source, login, id })
+    .onConflict((conflict) =>
+      conflict.doUpdateSet((eb) => ({ holder: eb.fn<string | null>('nullif', [eb.val(id), 'logins.id']) })),
+    )
+    .returning('holder')
+    .executeTakeFirstOrThrow();
+  return holder === null;
+}
+
+/** A login that is taken off the list, and put on it again, means whoever has it then. */
+export async function unpinAllBut(db: Db, allow: readonly string[]): Promise<void> {
+  await db.deleteFrom('logins').where('login', 'not in', among(allow)).execute();
+}
+
+export async function changedLogins(db: Db): Promise<Problem[]> {
+  const rows = await db.selectFrom('logins').selectAll().where('holder', 'is not', null).execute();
+  return rows.map(({ source, login, id, holder }) => ({
+    kind: 'loginChanged',
+    message:
+      `The login ${login} in policy.allow belonged to account ${id} on ${source}, and now to account ${holder ?? ''}, ` +
+      'which it does not admit. Take it off the list and save. To allow the new account, then put it back.',
+  }));
+}

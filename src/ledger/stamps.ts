@@ -1,0 +1,59 @@
+// A reply's stamp lets any Steward that reads it back, with whatever ledger, tell who posted it and what it answered.
+import type { Reply, ReplyKind } from '../domain/reply.ts';
+import type { Db } from './database.ts';
+import { installationOf, readFact } from './facts.ts';
+import { digest } from './keys.ts';
+
+/** One running Steward. Times are epoch milliseconds. */
+export interface Identity {
+  readonly installation: string;
+  /** When its ledger was made or restored. */
+  readonly since: number;
+  readonly startedAt: number;
+}
+
+export interface Stamp extends Identity {
+  readonly kind: ReplyKind;
+  readonly ticket?: string;
+  /** The tags of the triggers that it answers, each followed by `_`. */
+  readonly answers: string;
+}
+
+/** As many as fit beside the longest reply. */
+export const mostAnswers = 200;
+
+const kinds: readonly ReplyKind[] = [
+  'acknowledgement',
+  'answer',
+  'review',
+  'question',
+  'result',
+  'blocked',
+  'failed',
+  'stopped',
+];
+
+export const tagOf = (trigger: string): string => `${digest(trigger).slice(0, 8)}_`;
+
+export async function identityOf(db: Db, startedAt: number): Promise<Identity> {
+  return { installation: await installationOf(db), since: Number(await readFact(db, 'since')), startedAt };
+}
+
+export function writeStamp(
+  { installation, since, startedAt }: Identity,
+  { kind, answers = [] }: Reply,
+  ticket: string | null,
+): string {
+  const number = ticket?.slice('T-'.length) ?? '';
+  const tags = answers.slice(0, mostAnswers).map(tagOf).join('');
+  return [installation, since.toString(36), startedAt.toString(36), kind, number, tags].join('_');
+}
+
+/** Nothing if someone has garbled it. */
+export function readStamp(written: string | undefined): Stamp | undefined {
+  const fields = /^([\da-f]+)_([\da-z]+)_([\da-z]+)_([a-z]+)_(\d{0,9})_(\w*)$/.exec(written ?? '');
+  const [, installation = '', since = '', startedAt = '', name, number, answers = ''] = fields ?? [];
+  const kind = kinds.find((each) => each === name);
+  const times = { since: parseInt(since, 36), startedAt: parseInt(startedAt, 36) };
+  return kind && { installation, ...times, kind, ticket: number ? `T-${number}` : undefined, answers };
+}
