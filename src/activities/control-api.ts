@@ -1,5 +1,3 @@
-import { appendFile } from 'node:fs/promises';
-import path from 'node:path';
 import type { TicketEvent } from '../domain/events.ts';
 import { turnRefusal } from '../domain/rules/refusals.ts';
 import { apply } from '../ledger/applying.ts';
@@ -10,6 +8,7 @@ import { beginTurn, steering } from './briefing.ts';
 import type { Control } from './control.ts';
 import { currentBase, onLine } from './current-line.ts';
 import { redacted } from './redacted.ts';
+import { appendToTranscript } from './transcripts.ts';
 import { callWorkerTool } from './worker-tools.ts';
 
 /** Control's side of all that a runner may ask. */
@@ -44,11 +43,7 @@ export function controlApi(control: Control): ControlApi {
       record(ticket, undefined, { kind: 'sessionOpened', epoch, session }),
     steering: (turn) => steering(control, turn),
     callTool: (turn, call) => callWorkerTool(control, turn, redacted(call, redact)),
-    appendLog: (ticket, { kind, text }) =>
-      appendFile(
-        path.join(control.logsDir, `${ticket}.jsonl`),
-        `${JSON.stringify({ at: Date.now(), kind, text: redact(text) })}\n`,
-      ),
+    appendLog: (ticket, entry) => appendToTranscript(control, ticket, entry),
     spent: (ticket, cost) =>
       ledger.transact(async (tx) => {
         if (cost > 0) await apply(tx, ticket, undefined, { kind: 'spent', cost });

@@ -30,6 +30,8 @@ export interface Control {
   readonly keepDirectories: number;
   readonly logsDir: string;
   removeDirectory(ticket: string): Promise<void>;
+  /** Removes a waiting ticket's clone, if all its work is pushed. */
+  evictClone(ticket: string): Promise<void>;
 }
 
 /** What activities ask of Temporal. */

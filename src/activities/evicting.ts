@@ -5,10 +5,7 @@ import { expiredDirectories, markDirectoryRemoved } from '../ledger/overdue.ts';
 import type { Control } from './control.ts';
 
 /** Frees the disk of what tickets no longer need. One that wakes or resumes finds its clone missing, and has it rebuilt. */
-export async function tidyDirectories(
-  control: Control,
-  evictClone: (ticket: string) => Promise<void>,
-): Promise<void> {
+export async function tidyDirectories(control: Control): Promise<void> {
   const { ledger, mirror, keepDirectories, log } = control;
   const before = Date.now() - keepDirectories;
   const warn = (ticket: string) => (error: unknown) =>
@@ -22,6 +19,6 @@ export async function tidyDirectories(
   }
   if (expired.length > 0) await mirror.keepOnly(() => linesInUse(ledger.db));
   for (const ticket of await idleDirectories(ledger.db, ownRunner, before)) {
-    await evictClone(ticket).catch(warn(ticket));
+    await control.evictClone(ticket).catch(warn(ticket));
   }
 }

@@ -1,14 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Signal } from '../domain/signal.ts';
-import {
-  activeTickets,
-  expiredDirectories,
-  markDirectoryRemoved,
-  overdueEvals,
-  overdueThreads,
-  overdueTickets,
-  type Owed,
-} from '../ledger/overdue.ts';
+import { activeTickets, overdueEvals, overdueThreads, overdueTickets, type Owed } from '../ledger/overdue.ts';
 import { takesRequests } from '../ledger/rival.ts';
 import { workflowIds } from '../workflows/names.ts';
 import type { Control } from './control.ts';
@@ -56,18 +48,4 @@ export async function owedSignals(
     ...threads.map((id): Signal => ({ workflow: 'thread', id })),
     ...outboxes.map((id): Signal => ({ workflow: 'outbox', id })),
   ];
-}
-
-/** A ticket that resumes meanwhile finds its directory missing, and has it rebuilt. */
-export async function removeOldDirectories(control: Control): Promise<void> {
-  const { ledger, mirror, keepDirectories, log } = control;
-  for (const ticket of await expiredDirectories(ledger.db, Date.now() - keepDirectories)) {
-    try {
-      await control.removeDirectory(ticket);
-      await mirror.forget(ticket);
-    } catch (error) {
-      log.warn({ ticket }, `Could not remove its directory: ${String(error)}`);
-    }
-    await markDirectoryRemoved(ledger.db, ticket);
-  }
 }

@@ -1,6 +1,7 @@
 import { reviewLogins, reviewRequesters } from '../activities/access-review.ts';
 import type { Control } from '../activities/control.ts';
-import { removeOldDirectories, sweeper } from '../activities/sweeping.ts';
+import { tidyDirectories } from '../activities/evicting.ts';
+import { sweeper } from '../activities/sweeping.ts';
 import { expireTranscripts } from '../activities/transcripts.ts';
 import { expireFilteredTriggers } from '../ledger/expiry.ts';
 import type { Chore } from './periodic.ts';
@@ -19,7 +20,7 @@ export function choresOf(control: Control, standing: StandingWorkflows, keepReco
   return [
     { name: 'signal overdue work', interval: sweepInterval, run: sweeper(control) },
     { name: 'check on the polling', interval: 10 * sweepInterval, run: () => standing.revive() },
-    { name: 'remove old directories', interval: sweepInterval, run: () => removeOldDirectories(control) },
+    { name: 'remove old directories', interval: sweepInterval, run: () => tidyDirectories(control) },
     {
       name: 'look up requesters',
       interval: Math.min(5 * minute, 6 * forge.pollInterval),

@@ -77,7 +77,8 @@ export async function startService(
   await bindToRepository(db, github, settings);
   const chats = settings.feishu ? [await openFeishu(settings.feishu, secrets)] : [];
   const sources = [github, openOperatorSource(db), ...chats];
-  const seal = { committer: github.committer, signing, defuse: safeCommitMessage };
+  const signer = signing?.format === 'github' ? { signCommit: github.signCommit } : { signing };
+  const seal = { committer: github.committer, defuse: safeCommitMessage, ...signer };
   const mirror = await closers.keep(
     openMirror({ dir: paths.mirror, remote: (use) => github.remote(use), secrets: secrets.known, ...seal }),
   );
@@ -104,6 +105,7 @@ export async function startService(
     keepDirectories: settings.keepDirectories,
     logsDir: paths.logs,
     removeDirectory: (ticket) => runner.remove(ticket),
+    evictClone: (ticket) => runner.evict(ticket),
   };
   const runner: Runner = await closers.keep(
     runnerFor(settings, secrets, sandbox, await registries, controlApi(control)),

@@ -93,9 +93,19 @@ const temporal = section({
 
 function signingSection(directory: string): z.ZodType<Settings['signing']> {
   return section({
-    format: oneOf('ssh', 'openpgp'),
-    key: text("the path of an SSH key, or an OpenPGP key's id"),
-  }).transform(({ format, key }) => ({ format, key: format === 'ssh' ? resolvePath(directory, key) : key }));
+    format: oneOf('ssh', 'openpgp', 'github'),
+    key: text("the path of an SSH key, or an OpenPGP key's id").optional(),
+  }).transform(({ format, key }, context) => {
+    if (format === 'github') {
+      return key === undefined
+        ? { format }
+        : refuse(context, 'is not used: GitHub signs with its own.', ['key']);
+    }
+    if (key === undefined) {
+      return refuse(context, "is missing. Give the path of an SSH key, or an OpenPGP key's id.", ['key']);
+    }
+    return { format, key: format === 'ssh' ? resolvePath(directory, key) : key };
+  });
 }
 
 function checkPorts({ temporal, panel, github, runners }: Settings, context: z.RefinementCtx): void {

@@ -17,7 +17,8 @@ export interface Settings {
   readonly router: RouterSettings;
   readonly workspace: { readonly prepare?: string; readonly check?: string; readonly timeout: number };
   /** `key` is a private key's path for `ssh`, and a key's id for `openpgp`. */
-  readonly signing?: { readonly format: 'ssh' | 'openpgp'; readonly key: string };
+  readonly signing?:
+    { readonly format: 'ssh' | 'openpgp'; readonly key: string } | { readonly format: 'github' };
   readonly policy: Policy;
   readonly budgets: Budgets;
   readonly replies: { readonly retryDelay: number; readonly maxRetryDelay: number };
