@@ -58,6 +58,16 @@ describe("the doctor's look at GitHub", () => {
       /^warning repository: Issues.*\nwarning .*delpoy/,
     );
   });
+
+  it('holds the way of signing to the kind of credential', async () => {
+    assert.match(
+      await complaints({ GITHUB_TOKEN }, { signing: { format: 'github' } }),
+      /^failed github: .*only for an App/,
+    );
+    const { env } = github.installApp();
+    assert.equal(await complaints(env, { signing: { format: 'github' } }), '');
+    assert.match(await complaints(env, { signing: { format: 'openpgp', key: 'A1' } }), /^warning signing: /);
+  });
 });
 
 describe("the doctor's look at the cost caps", () => {
