@@ -8,6 +8,7 @@ import { Message, Written } from '../../src/panel/parts/text.tsx';
 import { assess } from '../../src/policy/assessment.ts';
 import { breachesOf } from '../../src/policy/limits.ts';
 import { conversationPage } from '../../src/prompts/conversations.ts';
+import { suggestionNote } from '../../src/prompts/inline-comments.ts';
 import { literal, output } from '../../src/prompts/quoting.ts';
 import { providerFailure } from '../../src/runner/agent/failure.ts';
 import { changedLines } from '../../src/service/queries/prompt-changes.ts';
@@ -42,6 +43,7 @@ export const readers: Record<string, (text: string) => unknown> = {
     literal(text),
     output(text, text.length),
   ],
+  suggestions: suggestionNote,
   'one line': (text) => oneLine(text, 500),
   'pages of a discussion': (text) => conversationPage(conversation(text), 1),
   evidence: (text) =>

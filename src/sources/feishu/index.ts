@@ -7,7 +7,7 @@ import { LongConnection } from './long-connection.ts';
 import type { FeishuOptions } from './options.ts';
 import { poll } from './polling/poll.ts';
 import { feishuThreadAt, sourceName } from './references.ts';
-import { find, react, send } from './replies.ts';
+import { edit, find, react, removeCopies, send } from './replies.ts';
 
 export type { FeishuOptions };
 
@@ -33,5 +33,7 @@ export function feishuSource(options: FeishuOptions): Source {
     react: (message) => react(api, message),
     send: (reply, permit) => send(api, reply, permit),
     find: (reply) => find(api, reply),
+    edit: (url, reply) => edit(api, url, reply),
+    removeCopies: (reply) => removeCopies(api, reply),
   };
 }

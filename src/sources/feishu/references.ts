@@ -29,6 +29,8 @@ export function urlOf(domain: string, { chat, root }: Place, message = root): st
   return `https://${host}/client/chat/open?openChatId=${chat}#${root}${message === root ? '' : `/${message}`}`;
 }
 
+export const messageAt = (url: string): string | undefined => /[#/](om_\w+)$/.exec(url)?.[1];
+
 export function feishuThreadAt(reference: string): ThreadId | undefined {
   const [, chat, root] = threadId.exec(reference.trim()) ?? link.exec(reference.trim()) ?? [];
   return chat && root ? threadIdOf({ chat, root }) : undefined;

@@ -11,7 +11,8 @@ export interface Call {
   /** Below `/open-apis/`. */
   readonly path: string;
   readonly query?: Readonly<Record<string, string | number | undefined>>;
-  /** Makes it a POST. */
+  /** Without it, a call with a body is a POST, and any other a GET. */
+  readonly method?: 'PUT' | 'DELETE';
   readonly body?: object;
   readonly signal?: AbortSignal | undefined;
 }
@@ -72,7 +73,7 @@ export class Transport {
     this.#client ??= new Client({ appId, appSecret, domain, logger: silentLogger, disableTokenCache: true });
     const deadline = AbortSignal.timeout(requestTimeout);
     const request = {
-      method: call.body ? 'POST' : 'GET',
+      method: call.method ?? (call.body ? 'POST' : 'GET'),
       url: `/open-apis/${call.path}`,
       params: call.query,
       data: call.body,

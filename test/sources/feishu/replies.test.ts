@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { hasKey, textOf } from '../../../src/sources/feishu/outgoing-text.ts';
 import { sends } from '../../support/feishu/index.ts';
 import { failsAs, permit } from '../github/stage.ts';
-import { DAY, sourceOn, useStage } from './stage.ts';
+import { DAY, HOUR, sourceOn, useStage } from './stage.ts';
 
 describe('replies on Feishu', () => {
   let feishu, source, team, alice;
@@ -31,6 +31,34 @@ describe('replies on Feishu', () => {
       assert.deepEqual([(await asked.expectReply('Done.')).inTopic, permits], [topics, 1]);
     });
   }
+
+  const shown = async ({ thread }) => (await source.read(thread)).posts.slice(1).map(({ text }) => text);
+
+  it('are edited with their key kept and their text defused, until Feishu refuses', async () => {
+    const asked = await alice.write(team, '@steward fix it');
+    const url = await source.send(replyTo(asked), permit);
+    assert.equal(await source.edit(url, replyTo(asked, 'Done, @_all.')), true);
+    assert.equal(await source.find(replyTo(asked)), url);
+
+    feishu.faults.down({ times: 1 });
+    await assert.rejects(source.edit(url, replyTo(asked, 'Lost.')), failsAs('unclear'));
+    feishu.pass(2 * DAY);
+    assert.equal(await source.edit(url, replyTo(asked, 'Too late.')), false);
+    assert.deepEqual(await shown(asked), ['Done, ＠_all.']);
+  });
+
+  it('lose their later copies, and nothing else', async () => {
+    const asked = await alice.write(team, '@steward fix it');
+    const url = await source.send(replyTo(asked), permit);
+    feishu.pass(2 * HOUR);
+    await source.send(replyTo(asked), permit);
+    await source.send({ ...replyTo(asked, 'More.'), key: 'key2' }, permit);
+    assert.deepEqual(await shown(asked), ['Done.', 'Done.', 'More.']);
+
+    assert.equal(await source.removeCopies(replyTo(asked)), url);
+    assert.equal(await source.removeCopies(replyTo(asked)), url);
+    assert.deepEqual(await shown(asked), ['Done.', 'More.']);
+  });
 
   it('ask for their permit only when their turn has come', async () => {
     const asked = await alice.write(team, '@steward fix it');

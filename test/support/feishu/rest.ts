@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { historyJson } from './json.ts';
-import { APP_ID, APP_SECRET, BOT, type World } from './world.ts';
+import { APP_ID, APP_SECRET, BOT, type Message, type World } from './world.ts';
 
 /** A line of the journal. */
 export interface SeenRequest {
@@ -53,12 +53,30 @@ function history(world: World, query: SeenRequest['query']) {
   return page(messages.map(historyJson), query, 50);
 }
 
+/** An administrator sets the two times. These are the stand-in's. */
+function amend(world: World, message: Message, method: string, body: SeenRequest['body']) {
+  const age = world.now() - message.at;
+  if (message.sender !== APP_ID) return refusal(230071, 'The operator is not the sender of the message');
+  if (message.recalled) return refusal(230110, 'Action unavailable as the message has been deleted');
+  if (method === 'DELETE') {
+    if (age > 24 * HOUR) return refusal(230009, 'The time to recall the message has passed');
+    message.recalled = true;
+    return ok({ data: {} });
+  }
+  if (body.msg_type !== 'text' || typeof body.content !== 'string') return invalid;
+  if (message.edits === 20) return refusal(230072, 'The message cannot be edited any more often');
+  if (age > 24 * HOUR) return refusal(230075, 'The time to edit the message has passed');
+  Object.assign(message, { content: body.content, editedAt: world.now(), edits: (message.edits ?? 0) + 1 });
+  return ok({ data: historyJson(message) });
+}
+
 function onMessage(world: World, id: string, action: string, { body }: SeenRequest) {
   const message = world.message(id);
   if (!message) return invalid;
   const { chat } = message;
   if (!chat.hasBot) return notInChat;
   if (action === 'GET') return ok({ data: { items: [historyJson(message)] } });
+  if (action === 'PUT' || action === 'DELETE') return amend(world, message, action, body);
   if (action === 'POST/reactions') {
     if (message.recalled) return refusal(231003, 'The message is not found, maybe not exist or deleted');
     message.reactions.add((body.reaction_type as { emoji_type: string }).emoji_type);

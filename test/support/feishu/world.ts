@@ -47,6 +47,7 @@ export interface Message extends Draft {
   root?: Message;
   topic?: string;
   editedAt?: number;
+  edits?: number;
   recalled: boolean;
   reactions: Set<string>;
 }
