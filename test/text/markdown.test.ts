@@ -21,6 +21,8 @@ function painted(text: string, spans: { kind: string; start: number; end: number
 
 /** Where micromark and GitHub differ. Steward follows GitHub. */
 const disputed = [
+  // A third bracket before the end of CDATA.
+  /\]\]\]>/,
   // A reference before a label that is not one.
   /\]\[(?!a?\])/,
   // Parentheses left open in an address or title, and a backslash before a title's end.
