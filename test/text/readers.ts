@@ -1,6 +1,8 @@
 import { blocks, fields, table } from '../../src/cli/layout.ts';
 import { printable } from '../../src/cli/terminal.ts';
 import { code, fenced, oneLine } from '../../src/domain/markdown.ts';
+import { ticketOfBranch } from '../../src/domain/opening.ts';
+import { recognise } from '../../src/domain/words.ts';
 import { visibleText } from '../../src/intake/cleaning.ts';
 import { parseCommand, ticketsNamed } from '../../src/intake/commands.ts';
 import { addresseeOf } from '../../src/intake/mentions.ts';
@@ -19,6 +21,7 @@ import { keyStartOf, textOf } from '../../src/sources/feishu/outgoing-text.ts';
 import { feishuThreadAt } from '../../src/sources/feishu/references.ts';
 import { withoutSecrets } from '../../src/sources/feishu/transport.ts';
 import { logTail } from '../../src/sources/github/job-log.ts';
+import { readMarker } from '../../src/sources/github/marker.ts';
 import { safeCommitMessage, safePullBody, safeTitle } from '../../src/sources/github/outgoing-text.ts';
 import { githubTriggerUrl, threadAtHome, threadsReferredTo } from '../../src/sources/github/references.ts';
 import { newTicket, policy } from '../domain/samples.ts';
@@ -51,7 +54,11 @@ export const readers: Record<string, (text: string) => unknown> = {
   'outgoing bodies': safePullBody,
   'outgoing titles': safeTitle,
   'commit messages': safeCommitMessage,
-  'branch names': (title) => newTicket({ title }),
+  'branch names': (title) => [
+    newTicket({ title }),
+    ticketOfBranch({ branch: `steward/T-1-${title}` }, 'abcd'),
+  ],
+  "Steward's own posts": (text) => [recognise(text), readMarker(`<!-- steward:${text}`)],
   'file names': (text) =>
     [text, text.slice(0, 4096)].map((path) => breachesOf(change(path), policy.limits, ['**/*a*b'])),
   'path patterns': (text) =>
