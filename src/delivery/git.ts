@@ -7,7 +7,8 @@ const TIME_LIMIT_MS = 10 * 60_000;
 const MAX_OUTPUT_BYTES = 64 * 2 ** 20;
 
 /** All that git gets of the operator's environment: how to find programs, and the way to the remote. */
-const INHERITED = /^(PATH|TMPDIR|(https?|all|no)_proxy|SSL_CERT_(FILE|DIR)|GIT_(PROXY_)?SSL_(CAINFO|CAPATH|CERT|KEY))$/i;
+const INHERITED =
+  /^(PATH|TMPDIR|(https?|all|no)_proxy|SSL_CERT_(FILE|DIR)|GIT_(PROXY_)?SSL_(CAINFO|CAPATH|CERT|KEY))$/i;
 
 const SETTINGS = {
   'core.hooksPath': '/dev/null',
