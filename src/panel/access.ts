@@ -1,7 +1,11 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
-import { isIP } from 'node:net';
+import { isIP, type Socket } from 'node:net';
+import type { HttpBindings } from '@hono/node-server';
 import type { Context, MiddlewareHandler } from 'hono';
 import { getSignedCookie, setSignedCookie } from 'hono/cookie';
+import { peerAccount } from '../runner/sandbox/peer-account.ts';
+
+type Served = Context<{ Bindings: HttpBindings }>;
 
 /** In seconds. */
 const cookieLife = 7 * 24 * 60 * 60;
@@ -29,31 +33,48 @@ export const ownPagesOnly: MiddlewareHandler = async (c, next) => {
 /** Who is let in: a browser that has exchanged the token for a cookie, or a program that bears it. */
 export class Door {
   readonly #token: string;
-  readonly #cookie: { readonly name: string; readonly key: string };
+  readonly #cookieName: string;
+  readonly #accounts = new WeakMap<Socket, Promise<number | undefined>>();
 
   constructor(token: string) {
-    const derived = (purpose: string): string => createHmac('sha256', token).update(purpose).digest('hex');
     this.#token = token;
     // Cookies ignore ports, so two panels on one machine need two names. By its prefix it is kept from previews.
-    this.#cookie = { name: `steward-${derived('name').slice(0, 8)}`, key: derived('cookie key') };
+    this.#cookieName = `steward-${this.#derived('name').slice(0, 8)}`;
   }
 
   /** The cookie holds the time at which it ends, signed, so a copy of it ends too. */
-  async admits(c: Context): Promise<boolean> {
+  async admits(c: Served): Promise<boolean> {
     const borne = /^Bearer (.+)$/i.exec(c.req.header('authorization') ?? '')?.[1];
     if (same(borne, this.#token)) return true;
-    return Date.now() < Number(await getSignedCookie(c, this.#cookie.key, this.#cookie.name));
+    return Date.now() < Number(await getSignedCookie(c, await this.#cookieKey(c), this.#cookieName));
   }
 
   /** Sets the cookie if this is the token, or the whole link that holds it. */
-  async exchange(c: Context, offered: string): Promise<boolean> {
+  async exchange(c: Served, offered: string): Promise<boolean> {
     const token = URL.parse(offered)?.searchParams.get('token') ?? offered.trim();
     if (!same(token, this.#token)) return false;
-    const { name, key } = this.#cookie;
     const ends = String(Date.now() + cookieLife * 1000);
     // Lax, so that a link from a chat or an alert opens its page. No GET changes anything.
-    await setSignedCookie(c, name, ends, key, { httpOnly: true, sameSite: 'Lax', maxAge: cookieLife });
+    await setSignedCookie(c, this.#cookieName, ends, await this.#cookieKey(c), {
+      httpOnly: true,
+      sameSite: 'Lax',
+      maxAge: cookieLife,
+    });
     return true;
+  }
+
+  /**
+   * A browser sends the cookie to any server that it visits on this host, another account's too. So the cookie is
+   * good only for the account that signed in or, from another machine, for its address.
+   */
+  async #cookieKey(c: Served): Promise<string> {
+    const { socket } = c.env.incoming;
+    if (!this.#accounts.has(socket)) this.#accounts.set(socket, peerAccount(socket));
+    return this.#derived(`cookie of ${(await this.#accounts.get(socket)) ?? socket.remoteAddress}`);
+  }
+
+  #derived(purpose: string): string {
+    return createHmac('sha256', this.#token).update(purpose).digest('hex');
   }
 }
 

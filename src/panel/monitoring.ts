@@ -1,3 +1,4 @@
+import type { HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
 import { isPaused } from '../ledger/facts.ts';
 import * as queries from '../service/queries/index.ts';
@@ -5,9 +6,9 @@ import type { Door } from './access.ts';
 import type { PanelContext } from './context.ts';
 
 /** These need no token, so that a monitor holds no power over Steward. Without one they give no text. */
-export function monitoringRoutes(context: PanelContext, door: Door): Hono {
+export function monitoringRoutes(context: PanelContext, door: Door): Hono<{ Bindings: HttpBindings }> {
   const { db } = context.operator.ledger;
-  return new Hono()
+  return new Hono<{ Bindings: HttpBindings }>()
     .get('/health', async (c) => {
       const found = await queries.allProblems(db, context.settings);
       const problems = (await door.admits(c)) ? found : found.map(({ kind }) => ({ kind }));

@@ -13,6 +13,7 @@ import { expectReadBy } from '../../src/ledger/triggers.ts';
 import { startPanel } from '../../src/panel/server.ts';
 import { panelLink } from '../../src/panel/token.ts';
 import { promptsOf } from '../../src/service/queries/index.ts';
+import { needsRoot, sendAsNobody } from '../support/visitors.ts';
 import { serveLedger } from './served-ledger.ts';
 
 describe("the panel's routes", () => {
@@ -97,6 +98,21 @@ describe("the panel's routes", () => {
     assert.equal(signIn.headers.get('location'), '/tickets?stage=queued');
   });
 
+  it("does not take a cookie that another account's server was sent", async function () {
+    needsRoot(this);
+    const [cookie] = (await fetch(panel.link(), { redirect: 'manual' })).headers.get('set-cookie').split(';');
+    const { host, port } = new URL(origin);
+    const asNobody = (path, cookie = '') =>
+      sendAsNobody(
+        Number(port),
+        `GET ${path} HTTP/1.1\r\nhost: ${host}\r\ncookie: ${cookie}\r\nconnection: close\r\n\r\n`,
+      );
+    assert.match(await asNobody('/', cookie), /^HTTP\/1.1 401/);
+
+    const [, own] = /set-cookie: (.*?);/i.exec(await asNobody(`/?token=${panel.token}`));
+    assert.match(await asNobody('/', own), /^HTTP\/1.1 200/);
+  });
+
   it('makes no revision of the prompts where nothing would change', async () => {
     const { text } = (await promptsOf(filled.db)).parts.find(({ name }) => name === 'worker');
     await post('/prompts/scope/save', { text: 'Docs only.', base: 0 });
@@ -148,6 +164,17 @@ describe("the panel's routes", () => {
     assert.ok(timeline.includes(long('The message ends.')));
     assert.match(timeline, new RegExp(`${at}.*Asked by owner`));
     assert.match(top, new RegExp(`asked by <bdi>owner</bdi> <time datetime="${at}`));
+  });
+
+  it('shows how long a ticket has really waited, after a pause', async () => {
+    await filled.work((await filled.ticket(1)).id, { state: 'waiting', question: 'Which guide?' });
+    await filled.db
+      .updateTable('tickets')
+      .set({ changed_at: Date.now() - 3 * 3_600_000 })
+      .execute();
+    await post('/pause');
+    await post('/resume');
+    for (const path of ['/', '/tickets']) assert.match(await (await panel.get(path)).text(), />3h ago</);
   });
 
   it('answers bad input with its cause', async () => {
