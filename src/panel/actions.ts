@@ -1,16 +1,21 @@
 import { type Context, type Handler, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
-import { wasApplied } from '../ledger/applying.ts';
 import { isPaused } from '../ledger/facts.ts';
 import * as commands from '../service/operator/index.ts';
 import { type Revised, revisedInWords } from '../service/operator/prompts.ts';
 import { Refusal, ticketSummary } from '../service/queries/index.ts';
+import { attemptOf } from './attempts.ts';
 import type { PanelContext } from './context.ts';
 import { wholeNumber } from './parameters.ts';
 import { isAsSeen } from './seen.ts';
 
 /** Room for the longest text, at nine bytes for an encoded character. */
 const largestForm = 1024 * 1024;
+
+const responses = {
+  retry: { command: commands.retryTicket, verb: 'Retrying' },
+  reply: { command: commands.reply, verb: 'Given to' },
+};
 
 type Field = (name: string) => string;
 
@@ -28,12 +33,11 @@ export function actionRoutes({ operator }: PanelContext): Hono {
     });
 
   /** A form that is sent again, since its answer was lost, has the same key and is not carried out twice. */
-  const respond = (command: typeof commands.reply, verb: string): Handler =>
+  const respond = (kind: keyof typeof responses): Handler =>
     setGoing(async (field) => {
       const { db } = operator.ledger;
       const ticket = await ticketSummary(db, field('id'));
-      const key = field('key') ? `panel/${verb}/${field('key').slice(0, 64)}` : undefined;
-      const done = key !== undefined && (await wasApplied({ db }, ticket.id, key));
+      const { key, done } = await attemptOf(db, ticket.id, kind, field('key'));
       if (!done && field('seen') && !isAsSeen(ticket, field('seen'))) {
         const advice = 'Look at it as it is now, then try again.';
         throw new Refusal(
@@ -41,6 +45,7 @@ export function actionRoutes({ operator }: PanelContext): Hono {
           `Nothing was done: ${ticket.id} has changed since you saw it. ${advice}`,
         );
       }
+      const { command, verb } = responses[kind];
       return `${verb} ${await command(operator, ticket.id, field('text'), key)}.`;
     });
 
@@ -69,8 +74,8 @@ export function actionRoutes({ operator }: PanelContext): Hono {
       '/tickets/:id/stop',
       act(async (field) => `Stopped ${await commands.stopTicket(operator, field('id'))}.`),
     )
-    .post('/tickets/:id/retry', respond(commands.retryTicket, 'Retrying'))
-    .post('/tickets/:id/reply', respond(commands.reply, 'Given to'))
+    .post('/tickets/:id/retry', respond('retry'))
+    .post('/tickets/:id/reply', respond('reply'))
     .post(
       '/reevaluate',
       setGoing(async (field) => {

@@ -5,14 +5,16 @@ import { get } from 'node:http';
 import path from 'node:path';
 import { mock } from 'node:test';
 import { apply } from '../../src/ledger/applying.ts';
+import { expireFilteredTriggers } from '../../src/ledger/expiry.ts';
 import { isPaused } from '../../src/ledger/facts.ts';
 import { raiseProblem } from '../../src/ledger/problems.ts';
+import { noteRival } from '../../src/ledger/rival.ts';
 import { addSpending } from '../../src/ledger/spending.ts';
 import { addMandate, mandateOf } from '../../src/ledger/tickets.ts';
 import { expectReadBy } from '../../src/ledger/triggers.ts';
 import { startPanel } from '../../src/panel/server.ts';
 import { panelLink } from '../../src/panel/token.ts';
-import { promptsOf } from '../../src/service/queries/index.ts';
+import { chainOf, promptsOf } from '../../src/service/queries/index.ts';
 import { needsRoot, sendAsNobody } from '../support/visitors.ts';
 import { serveLedger } from './served-ledger.ts';
 
@@ -175,6 +177,48 @@ describe("the panel's routes", () => {
     await post('/pause');
     await post('/resume');
     for (const path of ['/', '/tickets']) assert.match(await (await panel.get(path)).text(), />3h ago</);
+  });
+
+  it('offers to judge again a message that a stop dropped, but not one whose text has expired', async () => {
+    const offered = async ({ id }) =>
+      /Evaluate again/.test(await (await panel.get(`/triggers/${id}`)).text());
+    await filled.ticket(1);
+    const { trigger: unread } = await filled.comment(1);
+    await filled.play('T-1', { kind: 'heard', trigger: unread, standing: 'allowed', route: 'given' });
+    const { trigger: old } = await filled.comment(2, { disposition: 'filtered' });
+    assert.deepEqual([await offered(unread), await offered(old)], [false, true]);
+
+    await post('/tickets/T-1/stop');
+    await expireFilteredTriggers(filled.ledger, Date.now() + 1000);
+    assert.deepEqual([await offered(unread), await offered(old)], [true, false]);
+  });
+
+  it('takes a retry once for its key, and a message that was turned away once more', async () => {
+    await filled.work((await filled.ticket(1)).id, { state: 'blocked' });
+    for (const round of [1, 2]) {
+      assert.equal(await (await post('/tickets/T-1/retry', { key: 'k' })).text(), 'Retrying T-1.', round);
+    }
+    const send = () => post('/tickets/T-1/reply', { text: 'Go on.', key: 'k' });
+    await send();
+    await filled.db
+      .updateTable('triggers')
+      .set({ disposition: 'filtered' })
+      .where('id', 'like', 'operator:%')
+      .execute();
+    assert.equal((await send()).status, 200);
+    await send();
+    const kinds = (await chainOf(filled.db, 'T-1')).timeline.map(({ kind }) => kind);
+    assert.deepEqual(
+      kinds.filter((kind) => kind === 'retry' || kind === 'heard'),
+      ['retry', 'heard', 'heard'],
+    );
+  });
+
+  it('offers to resume beside a second Steward', async () => {
+    await noteRival(filled.db, { url: 'https://github.com/acme/docs/issues/1', seenAt: 0, isOlder: true });
+    assert.match(await (await panel.get('/')).text(), /Another Steward.*action="\/resume".*Resume this one/s);
+    assert.equal(await (await post('/resume')).text(), 'Resumed.');
+    assert.equal((await panel.get('/health')).status, 200);
   });
 
   it('answers bad input with its cause', async () => {

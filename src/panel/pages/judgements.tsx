@@ -107,13 +107,14 @@ export async function triggerPage({ c, db }: Visit): Promise<View> {
   return { title: 'Trigger', body: triggers.slice(-1).map((trigger) => <Account {...trigger} />) };
 }
 
-function canBeJudgedAgain({ kind, disposition, ticket, holdings }: Explanation): boolean {
+function canBeJudgedAgain({ kind, disposition, ticket, holdings, expired }: Explanation): boolean {
   const metTheGate = disposition === 'filtered' || disposition === 'decided';
   return (
     metTheGate &&
     (kind === 'message' || kind === 'ci') &&
     !ticket &&
-    holdings.every(({ state }) => state === 'returned')
+    !expired &&
+    holdings.every(({ state }) => state === 'returned' || state === 'dropped')
   );
 }
 

@@ -106,15 +106,23 @@ const problemTitles: Readonly<Record<Problem['kind'], string>> = {
   stateUnwritable: 'The state directory is not writable',
 };
 
+function remedy(kind: Problem['kind'], trigger: string | undefined): Child {
+  if (kind !== 'secondSteward') return trigger && <EvaluateAgain trigger={trigger} />;
+  return (
+    <Action
+      to="/resume"
+      confirm="Has the other Steward been stopped? This one then takes requests, even if it was paused."
+    >
+      Resume this one
+    </Action>
+  );
+}
+
 const Problems: FC<{ problems: Problem[] }> = ({ problems }) => (
   <Section title="Problems">
     <ul class="card alarming">
       {problems.slice(0, mostShown).map(({ kind, message, trigger }) => (
-        <Row
-          id={trigger}
-          badge={<Badge state="problem" />}
-          action={trigger && <EvaluateAgain trigger={trigger} />}
-        >
+        <Row id={trigger} badge={<Badge state="problem" />} action={remedy(kind, trigger)}>
           {trigger ? (
             <a class="title" href={triggerPath(trigger)}>
               {problemTitles[kind]}

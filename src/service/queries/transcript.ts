@@ -30,8 +30,10 @@ const newline = 0x0a;
 export async function readTranscript(stateDir: string, ticket: string, from = 0): Promise<TranscriptPiece> {
   const file = path.join(statePaths(stateDir).logs, `${path.basename(ticket)}.jsonl`);
   const size = existsSync(file) ? (await stat(file)).size : 0;
+  // A long transcript loses its older half, and the offsets into it with that.
+  if (from > size) return readTranscript(stateDir, ticket);
   const start = from < 0 ? Math.max(0, size + from) : from;
-  if (start >= size) return { entries: [], next: start };
+  if (start === size) return { entries: [], next: start };
 
   const chunks: Uint8Array[] = [];
   const stream: AsyncIterable<Buffer> = createReadStream(file, { start, highWaterMark: pieceSize });

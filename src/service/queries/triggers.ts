@@ -21,6 +21,8 @@ export interface TriggerView {
   readonly disposition: Disposition | 'waiting';
   readonly reason: string | null;
   readonly policyVersion: string | null;
+  /** It was filtered long ago, and its text is gone. */
+  readonly expired: boolean;
 }
 
 export function triggersOf(db: Db, page: PageRequest): Promise<Page<TriggerView>> {
@@ -47,6 +49,7 @@ export function triggerView({
   disposition,
   reason,
   policy_version,
+  is_expired,
 }: TriggerRow): TriggerView {
   const { id, url, thread, kind, at } = body;
   return {
@@ -55,12 +58,14 @@ export function triggerView({
     thread,
     kind,
     at,
-    headline: triggerHeadline(body),
+    headline:
+      is_expired && body.kind === 'message' ? `A message from ${body.sender.login}` : triggerHeadline(body),
     sender: body.kind === 'message' ? body.sender.login : null,
     standing,
     disposition: (state === 'treated' && disposition) || 'waiting',
     reason,
     policyVersion: policy_version,
+    expired: is_expired === 1,
   };
 }
 

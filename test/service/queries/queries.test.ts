@@ -251,6 +251,8 @@ describe('queries', () => {
     appendFileSync(file, line('second').slice(9));
     assert.deepEqual((await read(first.next)).texts, ['second']);
     assert.deepEqual((await read(-100)).texts, ['second']);
+    writeFileSync(file, line('what a cut left'));
+    assert.deepEqual((await read(first.next)).texts, ['what a cut left']);
   });
 
   it('reads status and a ticket without scanning any table that grows', async () => {
