@@ -5,10 +5,11 @@ import { accept } from '../test/support/parts.ts';
 import type { Stage } from '../test/support/stage.ts';
 import { Dice } from './dice.ts';
 import { isWrite, setFaults } from './faults.ts';
-import { type Finding, findingsOn, findingsOnAnswers } from './findings.ts';
+import { type Finding, findingsOn, findingsOnAnswers, postsOf } from './findings.ts';
 import { type Kill, Killer, moments } from './killer.ts';
 import type { Plan } from './plans.ts';
 import { type Report, seconds } from './report.ts';
+import { backUp, loseStateAndRestore } from './restore.ts';
 import { Story } from './story.ts';
 import { ticketOf, Worker } from './worker.ts';
 
@@ -29,6 +30,9 @@ export class Campaign {
   readonly #outsiders: ThreadHandle[] = [];
   readonly #pushes = new Map<string, Set<string>>();
   readonly #findings: Finding[] = [];
+  readonly #restore = { listed: 0, askedAgain: 0, unsent: 0 };
+  #hasBackup = false;
+  #isRestored = false;
 
   constructor(stage: Stage, plan: Plan, seed: string) {
     this.#stage = stage;
@@ -63,6 +67,11 @@ export class Campaign {
       ]),
       "GitHub's faults": sum(Object.values(faults).map(({ hits }) => hits)),
       ...Object.fromEntries(Object.entries(faults).map(([name, { hits }]) => [`  ${name}`, hits])),
+      'Blocked for crashes in a row': sum(this.#stories.map(({ unblocked }) => unblocked)),
+      'Tickets listed after the restore': this.#restore.listed,
+      '  no longer followed': this.#stories.filter(({ isForgotten }) => isForgotten).length,
+      '  follow-ups answered, not pushed, and asked again': this.#restore.askedAgain,
+      '  answers still unsent in the lost ledger': this.#restore.unsent,
       'Most workers at once': this.#stage.agent.mostAtOnce,
       'Start to prompt': `median ${seconds(times[times.length >> 1])}, longest ${seconds(Math.max(...times))}, of ${times.length} turns`,
       [`  over ${seconds(recoveryAim)}`]: times.filter((time) => time > recoveryAim).length,
@@ -130,7 +139,35 @@ export class Campaign {
       const progress = `${merged} of ${this.#stories.length} merged`;
       const what = `Kill ${this.#killer.done.length}: ${kill.victim}, ${moments[kill.moment]}`;
       console.error(`${seconds(performance.now())}  ${what}. ${progress}`);
+      if (!this.#hasBackup && this.#killer.done.length >= this.#plan.backUpAfter) await this.#backUp();
+      else if (!this.#isRestored && this.#killer.done.length >= this.#plan.restoreAfter)
+        await this.#restoreBackup();
     }
+  }
+
+  async #backUp() {
+    await backUp(this.#stage.steward);
+    this.#hasBackup = true;
+  }
+
+  async #restoreBackup() {
+    const { github, steward } = this.#stage;
+    await loseStateAndRestore(steward);
+    for (const story of this.#stories) story.noteLoss();
+    for (const answer of this.#worker.answers.filter(
+      ({ text, promised }) => promised && postsOf(github, text) === 0,
+    )) {
+      answer.promised = false;
+      this.#restore.unsent += 1;
+    }
+    await this.#killer.startAfresh();
+
+    const { problems } = await steward.json('status');
+    const listing = problems.find(({ kind }) => kind === 'forgotten')?.message ?? '';
+    this.#restore.listed = listing.match(/^T-\d+/gm)?.length ?? 0;
+    for (const story of this.#stories) this.#restore.askedAgain += await story.readListing(listing);
+    console.error(`${seconds(performance.now())}  Restored the backup. ${listing}`);
+    this.#isRestored = true;
   }
 
   /** Requests keep pace with the kills. A kill that has no work to strike gets a further request. */
@@ -178,19 +215,21 @@ export class Campaign {
       if (issue.replies().length > 0) this.#broken(`The outsider on #${issue.number} got a reply.`);
     for (const error of agent.errors) this.#broken(`The scripted agent threw ${error}`);
 
-    for (const { ticket, isOver } of stories) {
-      const ended = steward.expectTicket(
-        ticket ?? '',
-        { outcome: 'merged' },
-        { timeout: isOver ? 60_000 : 0 },
-      );
+    const tickets = (await (await steward.db()).selectFrom('tickets').select('id').execute()).map(
+      ({ id }) => id,
+    );
+    for (const { ticket = '', isOver, isForgotten } of stories) {
+      if (isForgotten && !tickets.includes(ticket)) continue;
+      const ended = steward.expectTicket(ticket, { outcome: 'merged' }, { timeout: isOver ? 60_000 : 0 });
       await ended.catch((error: Error) => this.#broken(`${ticket}: ${error.message}`));
     }
-    const tickets = await (await steward.db()).selectFrom('tickets').select('id').execute();
-    for (const { id } of tickets) {
-      const requests = stories.filter(({ ticket }) => ticket === id).length;
+    const shown = stories.flatMap((story) => story.tickets);
+    for (const id of new Set([...tickets, ...shown])) {
+      const requests = shown.filter((ticket) => ticket === id).length;
       if (requests !== 1)
         this.#findings.push({ kind: 'duplicated', what: `${id} serves ${requests} requests` });
     }
+    for (const { kind, message } of (await steward.status()).problems)
+      if (kind === 'secondSteward') this.#broken(message);
   }
 }

@@ -1,5 +1,5 @@
 import type { GitHub } from '../test/support/github/index.ts';
-import { saidOn, type Story } from './story.ts';
+import { isCrashNotice, saidOn, type Story, wordingsOf } from './story.ts';
 import type { Answer } from './worker.ts';
 
 export interface Finding {
@@ -31,15 +31,21 @@ export function findingsOn(story: Story, pushes: Pushes): Finding[] {
   const answerNumber = (text: string) => Number(/^Answer (\d+)\./.exec(text)?.[1] ?? -1);
 
   const findings = [
-    ...once(acknowledgements.length, `acknowledgements of ${name}`),
-    ...once(pulls.length, `pull requests for ${name}`),
-    ...commits.flatMap((commit, index) =>
-      once(said.filter((text) => resultIndex(text) === index).length, `results for ${commit} of ${name}`),
+    ...once(
+      acknowledgements.length - (story.isForgotten && acknowledgements.length > 1 ? 1 : 0),
+      `acknowledgements of ${name}`,
     ),
+    ...once(pulls.length, `pull requests for ${name}`),
+    ...commits.flatMap((commit, index) => {
+      const results = said.filter((text) => resultIndex(text) === index).length;
+      return once(results || Number(commit === story.unannounced), `results for ${commit} of ${name}`);
+    }),
     ...story.missing.flatMap((file) => once(0, `files ${file} for ${name}`)),
   ];
   for (const text of said) {
-    if (!text.startsWith('On it') && resultIndex(text) < 0 && answerNumber(text) < 0)
+    // Work that a restore has done again finds its commit pushed, and then its summary is the answer.
+    const isExplained = isCrashNotice(text) || (story.unannounced !== undefined && text === 'Written.');
+    if (!isExplained && !text.startsWith('On it') && resultIndex(text) < 0 && answerNumber(text) < 0)
       findings.push({ kind: 'broken', what: `${name} got a reply that nothing called for: ${text}` });
   }
   for (const thread of threads) {
@@ -53,10 +59,15 @@ export function findingsOn(story: Story, pushes: Pushes): Finding[] {
   return findings;
 }
 
+/** How many posts say this, or did before a resumed worker reworded them. */
+export function postsOf(github: GitHub, text: string) {
+  const replies = [...github.issues(), ...github.pulls()].flatMap((thread) => thread.replies());
+  return replies.filter((reply) => wordingsOf(reply).some((words) => words.startsWith(text))).length;
+}
+
 export function findingsOnAnswers(github: GitHub, answers: readonly Answer[]): Finding[] {
-  const said = [...github.issues(), ...github.pulls()].flatMap(saidOn);
   return answers.flatMap(({ text, promised }) => {
-    const count = said.filter((reply) => reply.startsWith(text)).length;
+    const count = postsOf(github, text);
     return promised || count > 1 ? once(count, `posts of "${text}"`) : [];
   });
 }

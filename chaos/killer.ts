@@ -68,6 +68,12 @@ export class Killer {
     if (victim === 'service') await this.#restart();
   }
 
+  /** Starts the service after a restore, whose ledger may owe the interrupted turns no longer. */
+  startAfresh() {
+    this.#interrupted.clear();
+    return this.#restart();
+  }
+
   /** Called at each moment that a kill may be waiting for. The caller goes on once the victim is dead. */
   async reach(moment: Moment, turn?: ScriptedTurn) {
     const armed = this.#armed;

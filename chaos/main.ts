@@ -14,7 +14,9 @@ import { copyProgram } from './program.ts';
 import { print, seconds } from './report.ts';
 
 const flags = new Command('npm run chaos --')
-  .description('Kills the built service, its agent and Temporal, and checks what GitHub shows afterwards.')
+  .description(
+    'Kills the built service, its agent and Temporal, restores a backup, and checks what GitHub shows afterwards.',
+  )
   .option('--seed <seed>', 'decides the requests, the kills and the faults', '1')
   .option('--short', 'five tickets and seven kills, for CI')
   .option('--without-looking', 'run a copy of the program that sends again without looking, which must fail')

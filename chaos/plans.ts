@@ -3,6 +3,9 @@ import type { Kill, Moment } from './killer.ts';
 export interface Plan {
   readonly tickets: number;
   readonly kills: readonly Kill[];
+  /** After so many kills a backup is taken, and after so many more it is restored. */
+  readonly backUpAfter: number;
+  readonly restoreAfter: number;
 }
 
 function kills(counts: Record<Kill['victim'], Partial<Record<Moment, number>>>) {
@@ -13,6 +16,8 @@ function kills(counts: Record<Kill['victim'], Partial<Record<Moment, number>>>) 
 
 export const full: Plan = {
   tickets: 50,
+  backUpAfter: 35,
+  restoreAfter: 55,
   kills: kills({
     service: { stored: 20, turn: 10, delivery: 4, eval: 1, start: 1, any: 1 },
     // An Eval has three tries.
@@ -23,5 +28,7 @@ export const full: Plan = {
 
 export const short: Plan = {
   tickets: 5,
+  backUpAfter: 1,
+  restoreAfter: 6,
   kills: kills({ service: { stored: 2, turn: 1, delivery: 1 }, agent: { turn: 2 }, Temporal: { turn: 1 } }),
 };

@@ -14,10 +14,14 @@ export async function copyProgram({ withoutLooking }: { withoutLooking: boolean 
   }
   await symlink(path.join(root, 'node_modules'), path.join(dir, 'node_modules'));
   if (withoutLooking) {
-    const file = path.join(dir, 'dist/activities/sending.js');
-    const [code, look] = [await readFile(file, 'utf8'), 'source.find(outgoing)'];
-    assert.ok(code.includes(look), `${file} no longer has ${look}. Bring this patch up to date.`);
-    await writeFile(file, code.replace(look, 'undefined'));
+    await patch(path.join(dir, 'dist/activities/sending.js'), 'source.find(outgoing)', 'undefined');
+    await patch(path.join(dir, 'dist/activities/polling.js'), 'clean.ownPosts', 'undefined');
   }
   return { main: path.join(dir, 'dist/cli/main.js'), remove: () => rm(dir, { recursive: true }) };
+}
+
+async function patch(file: string, look: string, blind: string) {
+  const code = await readFile(file, 'utf8');
+  assert.ok(code.includes(look), `${file} no longer has ${look}. Bring this patch up to date.`);
+  await writeFile(file, code.replace(look, blind));
 }

@@ -1,16 +1,32 @@
-import type { GitHub, ThreadHandle } from '../test/support/github/index.ts';
+import type { GitHub, PostHandle, ThreadHandle } from '../test/support/github/index.ts';
 import type { Dice } from './dice.ts';
 
 type Moment = 'acknowledged' | 'delivered';
 
-/** Steward's replies on a thread, as a person sees them: without the hidden key. */
-export const saidOn = (thread: ThreadHandle) =>
-  thread.replies().map(({ text }) => text.replace(/^<!--.*?-->\s*/, ''));
+/** Each wording that a reply has had, oldest first, without the hidden key. */
+export function wordingsOf({ record }: PostHandle) {
+  return (record.versions?.toReversed() ?? [record]).map(({ body }) =>
+    (body ?? '').replace(/^<!--.*?-->\s*/, ''),
+  );
+}
+
+/** Steward's replies on a thread as they were first posted, even if they were deleted since. */
+export const saidOn = (thread: ThreadHandle) => thread.replies().map((reply) => wordingsOf(reply)[0]);
+
+export const isCrashNotice = (text: string) => /^T-\d+ is blocked[^]*crashed or was cut off/.test(text);
 
 /** One person's request, their follow-ups and their merge. They see only GitHub. */
 export class Story {
   readonly issue: ThreadHandle;
   readonly asked: string[];
+  /** A restored ledger says that it no longer follows the first ticket, so a follow-up gets a second. */
+  isForgotten = false;
+  /** Times that the person had to lift a block for too many crashes. */
+  unblocked = 0;
+  /** The commit that was pushed and not yet announced when the ledger was lost. */
+  unannounced: string | undefined;
+  readonly #comments = new Map<string, number>();
+  #onlyAnswered: string[] = [];
   readonly #github: GitHub;
   readonly #dice: Dice;
   readonly #followUps: Moment[];
@@ -30,11 +46,15 @@ export class Story {
   }
 
   get acknowledgements() {
-    return saidOn(this.issue).filter((text) => text.startsWith('On it'));
+    return this.threads.flatMap(saidOn).filter((text) => text.startsWith('On it'));
+  }
+
+  get tickets() {
+    return this.acknowledgements.map((text) => /T-\d+/.exec(text)[0]);
   }
 
   get ticket() {
-    return /T-\d+/.exec(this.acknowledgements[0] ?? '')?.[0];
+    return this.tickets.at(-1);
   }
 
   get pulls() {
@@ -59,18 +79,50 @@ export class Story {
   async advance() {
     if (this.isOver || !this.ticket) return;
     const owner = this.#github.as('owner');
+    if (this.threads.flatMap(saidOn).filter(isCrashNotice).length > this.unblocked) {
+      this.unblocked += 1;
+      return void (await owner.comment(this.issue, 'That was not your doing. Go on.'));
+    }
     if (this.#followUps[0] !== 'acknowledged' && !this.#isDelivered()) return;
     const moment = this.#followUps.shift();
     if (!moment) return void (await owner.merge(this.pulls[0]));
     const file = this.asked[0].replace('-0', `-${this.asked.length}`);
     this.asked.push(file);
     const onPull = moment === 'delivered' && this.#dice.percent(70);
-    await owner.comment(onPull ? this.pulls[0] : this.issue, `Please add ${file} too.`);
+    const { id } = await owner.comment(onPull ? this.pulls[0] : this.issue, `Please add ${file} too.`);
+    this.#comments.set(file, id);
+  }
+
+  /** Called while the service is down. */
+  noteLoss() {
+    if (!this.#isAnnounced()) this.unannounced = this.pulls[0]?.head().slice(0, 7);
+    const answers = this.threads
+      .flatMap((thread) => thread.replies())
+      .filter((reply) => wordingsOf(reply)[0].startsWith('Answer'));
+    this.#onlyAnswered = this.missing.filter((file) =>
+      answers.some(({ id }) => id > (this.#comments.get(file) ?? Infinity)),
+    );
+  }
+
+  /**
+   * Reads what `status` lists after a restore. A follow-up that the worker had answered is not done again, so if its
+   * work was not pushed yet, the person asks once more. Gives how many were asked for again.
+   */
+  async readListing(listing: string) {
+    this.isForgotten = listing.includes(`\n${this.ticket}, which is no longer followed`);
+    const again = listing.includes(`\n${this.ticket}, which`) ? this.#onlyAnswered : [];
+    if (again.length > 0)
+      await this.#github.as('owner').comment(this.issue, `I still need ${again.join(' and ')}.`);
+    return again.length;
+  }
+
+  #isAnnounced() {
+    const head = this.pulls[0]?.head().slice(0, 7);
+    return head !== undefined && this.threads.flatMap(saidOn).some((text) => text.includes(head));
   }
 
   #isDelivered() {
-    const head = this.pulls[0]?.head().slice(0, 7);
-    const said = this.threads.flatMap(saidOn);
-    return head !== undefined && said.some((text) => text.includes(head)) && this.missing.length === 0;
+    const isExcused = this.unannounced !== undefined && this.pulls[0].head().startsWith(this.unannounced);
+    return (this.#isAnnounced() || isExcused) && this.missing.length === 0;
   }
 }
