@@ -4,6 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { type Client, type WorkflowExecutionDescription, WorkflowNotFoundError } from '@temporalio/client';
 import type { Control } from '../activities/control.ts';
 import { SetupError } from '../domain/setup-error.ts';
+import type { Db } from '../ledger/database.ts';
 import { readFact, writeFact } from '../ledger/facts.ts';
 import { lastBusy, markOpenTicketsDue } from '../ledger/overdue.ts';
 import { workflowIds } from '../workflows/names.ts';
@@ -26,15 +27,11 @@ export async function replaceOldRuns(
     .update(await readFile(workflowBundle.codePath))
     .digest('hex');
   const version = `${code.slice(0, 16)} ${address} ${namespace} ${taskQueue}`;
-  if ((await readFact(db, 'workflowVersion')) === version) return;
+  const isCurrent = (await readFact(db, 'workflowVersion')) === version;
 
-  // Temporal's list lags behind its runs, so those that the ledger expects are asked for by id as well.
-  const { tickets, threads } = await lastBusy(db);
-  const runs = await openRuns(client, [
-    ...[...sources.keys()].map(workflowIds.source),
-    ...tickets.map(workflowIds.ticket),
-    ...threads.flatMap((thread) => [workflowIds.thread(thread), workflowIds.outbox(thread)]),
-  ]);
+  // Every start replaces the sources' runs, so every start must know that they are its own.
+  const ids = [...sources.keys()].map(workflowIds.source);
+  const runs = await openRuns(client, isCurrent ? ids : [...ids, ...(await possibleRuns(db, client))]);
   const queues = [taskQueue, await readFact(db, 'taskQueue')];
   const own = runs.filter((run) => queues.includes(run.taskQueue) && workflowTypes.includes(run.type));
   const other = runs.find((run) => !own.includes(run) && ownIds.test(run.workflowId));
@@ -46,6 +43,7 @@ export async function replaceOldRuns(
     );
   }
 
+  if (isCurrent) return;
   await inBatches(own, ({ workflowId, runId }) =>
     client.workflow.getHandle(workflowId, runId).terminate('A new run takes over, from the ledger.'),
   );
@@ -58,15 +56,21 @@ export async function replaceOldRuns(
   });
 }
 
-async function openRuns(
-  client: Client,
-  expected: readonly string[],
-): Promise<WorkflowExecutionDescription[]> {
+/** Temporal's list lags behind its runs, so the ids that the ledger expects are added. */
+async function possibleRuns(db: Db, client: Client): Promise<string[]> {
+  const { tickets, threads } = await lastBusy(db);
+  const ids = [
+    ...tickets.map(workflowIds.ticket),
+    ...threads.flatMap((thread) => [workflowIds.thread(thread), workflowIds.outbox(thread)]),
+  ];
   const types = workflowTypes.map((type) => `'${type}'`).join(', ');
   const query = `ExecutionStatus = 'Running' AND WorkflowType IN (${types})`;
-  const ids = new Set(expected);
-  for await (const { workflowId } of client.workflow.list({ query })) ids.add(workflowId);
-  const runs = await inBatches([...ids], (id) => client.workflow.getHandle(id).describe());
+  for await (const { workflowId } of client.workflow.list({ query })) ids.push(workflowId);
+  return ids;
+}
+
+async function openRuns(client: Client, ids: readonly string[]): Promise<WorkflowExecutionDescription[]> {
+  const runs = await inBatches([...new Set(ids)], (id) => client.workflow.getHandle(id).describe());
   return runs.filter(({ status }) => status.name === 'RUNNING');
 }
 

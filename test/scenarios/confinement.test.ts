@@ -132,7 +132,7 @@ describe('an agent that misbehaves', () => {
     }
     const { workflow } = await stage.temporal();
     for await (const { workflowId, runId } of workflow.list({
-      query: "WorkflowType != 'source' AND WorkflowType != 'sweep'",
+      query: "WorkflowType != 'source'",
     })) {
       const history = await workflow.getHandle(workflowId, runId).fetchHistory();
       kept.set(`${workflowId} ${runId}`, textsIn(history).join());

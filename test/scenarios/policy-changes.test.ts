@@ -139,7 +139,7 @@ describe('an Eval that reaches no decision', () => {
     assert.ok((await steward.expectProblem('evalStalled')).message.includes(issue.url));
     unreadable.clear();
     await eventually(async () => /more than 4 s/.test((await steward.explain(issue))[0].evals[0].reason));
-    await issue.expectReply('I could not judge this request');
+    await issue.expectReply(/I could not judge this request, because the agent .* failed[^]*invalid key/);
     assert.ok((await steward.expectProblem('evalUnavailable')).message.includes(`reevaluate ${issue.url}`));
 
     agent.onEval((turn) => decide(turn, { decision: 'answer', reply: 'Most things.' }));

@@ -20,6 +20,8 @@ export interface StageOptions {
   agent?: ScriptedAgentOptions;
   /** Steward runs a Temporal server of its own, as it does for users, and not the tests' shared one. */
   embedded?: boolean;
+  /** The repository has no commit. */
+  empty?: boolean;
   /** Runs before Steward first starts. */
   prepare?: (stage: Stage) => unknown;
 }
@@ -32,8 +34,8 @@ export class Stage {
   #client: Client | undefined;
   #temporal!: { address: string; namespace: string };
 
-  async open({ settings = {}, agent = {}, embedded = false, prepare }: StageOptions = {}) {
-    this.github = await startGitHub();
+  async open({ settings = {}, agent = {}, embedded = false, empty = false, prepare }: StageOptions = {}) {
+    this.github = await startGitHub({ empty });
     this.agent = await startScriptedAgent(agent);
     this.agent.onEval(accept);
     const ports = { port: await freePort(), uiPort: await freePort() };
