@@ -46,7 +46,7 @@ async function idleWith(tickets: number): Promise<Idling> {
     const control = { ledger: filled.ledger, redact: (text: string) => text };
     const { signal } = new AbortController();
     async function poll(): Promise<SeenRequest[]> {
-      await pollOnce(control, source, { key: randomUUID(), rung: [], signal });
+      await pollOnce(control, source, { key: randomUUID(), readsHints: false, signal });
       return github.requests.splice(0);
     }
 
