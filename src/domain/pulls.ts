@@ -16,6 +16,13 @@ export function openPull(ticket: Ticket): Pull | undefined {
   return deciding(ticket).findLast((pull) => pull.state === 'open');
 }
 
+/** The pull request whose closing ended the ticket, though a message has since moved it to a branch that came to nothing. */
+export function leftPull({ outcome, pulls }: Ticket): Pull | undefined {
+  if (outcome !== 'closed' || pulls.some((pull) => !pull.past)) return undefined;
+  const own = pulls.filter((pull) => pull.openedByTicket);
+  return own.toSorted((a, b) => a.number - b.number).at(-1);
+}
+
 /** Once they have all closed, the last to close decides. `pulls` is kept in the order of their last change. */
 export function pullOutcome(ticket: Ticket): 'merged' | 'closed' | undefined {
   const state = (openPull(ticket) ?? deciding(ticket).at(-1))?.state;

@@ -30,6 +30,31 @@ describe('a pull request that is closed and reopened', () => {
     assert.deepEqual([await rig.stateOf(id), await roles(rig, id)], ['working', ['ci']]);
   });
 
+  for (const [news, role] of [
+    ['red CI', 'ci'],
+    ['a request', 'held'],
+  ]) {
+    it(`is taken up on its own branch for ${news}, though a question was answered while it was closed`, async () => {
+      const owner = stage.github.as('owner');
+      const rig = await stage.start();
+      const { id, pull } = await closed(rig);
+      await owner.comment(pull, '@steward-bot why this way?');
+      await rig.settle();
+      await rig.turn(id, { state: 'ready', commit: stage.github.head('main') });
+      await rig.take(id, { kind: 'inspected', verdict: { kind: 'nothingNew' } });
+      await rig.settle();
+      await pull.expectReply('Done.');
+
+      if (role === 'held') await owner.comment(pull, '@steward-bot then shorten it');
+      else await stage.github.ci(pull.head(), 'test', 'failure');
+      await owner.reopen(pull);
+      await rig.settle();
+      await rig.settle(polls);
+
+      assert.deepEqual([(await rig.ticket(id)).line.branch, await roles(rig, id)], [pull.branch, [role]]);
+    });
+  }
+
   it('is not followed for a requester who is no longer allowed', async () => {
     const rig = await stage.start();
     const { id, pull } = await closed(rig);

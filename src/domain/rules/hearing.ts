@@ -1,7 +1,7 @@
 import type { Heard } from '../events.ts';
 import { isHeld, unofferedNotes } from '../inbox.ts';
 import { samePerson } from '../person.ts';
-import { isStewards, openPull } from '../pulls.ts';
+import { isStewards, leftPull, openPull } from '../pulls.ts';
 import { type Input, nothingSpent, type Round, type Ticket } from '../ticket.ts';
 import type { CiResult, Conflict, Message, PullChange, ThreadChange } from '../trigger.ts';
 import * as words from '../words.ts';
@@ -102,7 +102,9 @@ function hearOfHead(draft: Draft, trigger: CiResult | Conflict): void {
 /** Whether this is the reopening of the pull request whose closing ended the ticket. */
 export function revives(ticket: Ticket, { trigger, pull: now }: Heard): boolean {
   if (trigger.kind !== 'pull' || trigger.state !== 'open' || (now && now.state !== 'open')) return false;
-  const decided = ticket.pulls.some(({ thread, past }) => thread === trigger.thread && !past);
+  const decided =
+    leftPull(ticket)?.thread === trigger.thread ||
+    ticket.pulls.some(({ thread, past }) => thread === trigger.thread && !past);
   return decided && ticket.outcome === 'closed' && !ticket.revoked;
 }
 

@@ -1,5 +1,6 @@
 // Which branch the work is on, and what it is cut from.
 import type { Line } from '../change.ts';
+import { leftPull } from '../pulls.ts';
 import type { PullRequest } from '../thread.ts';
 import { type Draft, tellWorker, track } from './draft.ts';
 
@@ -23,6 +24,12 @@ export function repin(draft: Draft, { number, head }: PullRequest): void {
 /** A pull request's new base has no trigger, and "reopen and comment" has the comment first. */
 export function followSource(draft: Draft, { thread, state, base }: PullRequest): void {
   const { ticket } = draft;
+  const left = leftPull(ticket);
+  if (left?.thread === thread && state === 'open') {
+    track(draft, { ...left, past: false });
+    ticket.handedIn = null;
+    ticket.line = { base, branch: left.branch };
+  }
   const pull = ticket.pulls.find((tracked) => tracked.thread === thread && !tracked.past);
   if (!pull || state !== 'open') return;
   if (ticket.outcome && pull.state === 'closed') track(draft, { ...pull, state });
