@@ -52,12 +52,13 @@ async function actionFor(control: Control, ticket: Ticket, call: ToolCall): Prom
       return { event: { kind: 'reported', epoch, report }, done: afterReport(report) };
     }
     case 'reply': {
-      const { text, message = newest } = workerTools.reply.input.parse(call.input);
+      const { text, message: named } = workerTools.reply.input.parse(call.input);
+      const message = named ?? newest;
       const to = message === undefined ? usualPlace(ticket) : await placeOf(db, ticket, message);
       if (!to)
         return refuse("No message of this ticket's threads has that id. Leave `message` out, or correct it.");
       const cause = message ?? `${to.thread} ${openPull(ticket)?.head ?? ''}`;
-      return replying(db, ticket, { to, text }, cause);
+      return replying(db, ticket, { to, text, message: named }, cause);
     }
     case 'handback': {
       const { reason, message = newest ?? '' } = workerTools.handback.input.parse(call.input);
@@ -103,7 +104,7 @@ async function actionFor(control: Control, ticket: Ticket, call: ToolCall): Prom
 async function replying(
   db: Db,
   { id, epoch }: Ticket,
-  reply: { to: Address; text: string },
+  reply: { to: Address; text: string; message: string | undefined },
   cause: string,
 ): Promise<Action> {
   const idOf = (text: string): string => `replied/${digest(cause, text)}`;

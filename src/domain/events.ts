@@ -53,8 +53,13 @@ export type TurnEvent = { readonly epoch: number } & (
   | { readonly kind: 'sessionOpened'; readonly session: string }
   | { readonly kind: 'steered' }
   | { readonly kind: 'reported'; readonly report: Report }
-  /** A repeat says just what the reply that it replaces says, so nothing is sent. */
-  | ({ readonly kind: 'replied'; readonly isRepeat?: boolean } & Pick<Reply, 'to' | 'text' | 'replaces'>)
+  | ({
+      readonly kind: 'replied';
+      /** The message or inline comment that the worker named. */
+      readonly message?: string;
+      /** A repeat says just what the reply that it replaces says, so nothing is sent. */
+      readonly isRepeat?: boolean;
+    } & Pick<Reply, 'to' | 'text' | 'replaces'>)
   | {
       readonly kind: 'reviewed';
       readonly text: string;

@@ -53,6 +53,8 @@ export interface Ticket {
   /** Where the person who set off the present stretch of work wrote. */
   readonly asker: Address | null;
   readonly owesAnswer: boolean;
+  /** The messages that the worker was given and has not replied to. The summary of its next `ready` answers them. */
+  readonly unanswered?: readonly { readonly id: string; readonly to: Address }[];
 
   /** The newest report but for `progress`, which counts only as having reported. */
   readonly report: { readonly state: ReportState; readonly summary: string } | null;

@@ -14,7 +14,10 @@ export async function answeredBy(
   cause: TicketEvent,
 ): Promise<string[]> {
   if (kind === 'acknowledgement') return [];
-  if (cause.kind === 'replied' || cause.kind === 'reviewed') return heldInTurn(ticket).map(({ id }) => id);
+  if (cause.kind === 'replied' || cause.kind === 'reviewed') {
+    const unanswered = new Set(ticket.unanswered?.map(({ id }) => id));
+    return heldInTurn(ticket).flatMap(({ id }) => (unanswered.has(id) ? [] : [id]));
+  }
   const mandates = await db
     .selectFrom('mandates')
     .select('trigger')

@@ -154,6 +154,31 @@ describe('follow-ups', () => {
       assert.equal(story.endTurn(ready()).findNothingNew().replies().length, 1);
     });
 
+    describe('beside another', () => {
+      const second = mention({ thread: onPull });
+      const reply = { kind: 'replied', to: { thread: onPull }, text: 'Yes.' } as const;
+      const answers = (story: Story) => story.endTurn(ready()).findNothingNew().replies().map(({ to }) => to);
+      const toFirst = { thread: onPull, anchor: '7' };
+
+      it('get the summary, if a reply named only the other', () => {
+        const story = inReview().hear(first).hear(second).beginTurn();
+        assert.deepEqual(answers(story.take({ ...reply, message: second.id })), [reply.to, toFirst]);
+      });
+
+      it('share a reply that names neither, if it is in their thread', () => {
+        assert.deepEqual(answers(inReview().hear(first).hear(second).beginTurn().take(reply)), [reply.to]);
+        const elsewhere = mention({ thread: 'github:1' });
+        const story = inReview().hear(elsewhere).hear(second).beginTurn().take(reply);
+        assert.deepEqual(answers(story), [reply.to, { thread: 'github:1' }]);
+      });
+
+      it('get the summary that the other held up, however that one is dealt with', () => {
+        const heldUp = () => inReview().hear(first).turn(ready()).hear(second).beginTurn();
+        assert.deepEqual(answers(heldUp().take(reply)), [reply.to, toFirst]);
+        assert.deepEqual(answers(heldUp().take(handBack(second.id))), [toFirst]);
+      });
+    });
+
     it('can be handed back once, in silence, and only after the turn has seen them', () => {
       const late = message();
       const story = inReview().hear(first).beginTurn().hear(late).take(handBack(first.id));

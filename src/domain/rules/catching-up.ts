@@ -10,6 +10,7 @@ export function catchUp(draft: Draft, { answered, last, pull }: CaughtUp): void 
   for (const trigger of answered) draft.holdings.push({ trigger, state: 'handled' });
   ticket.inbox = ticket.inbox.filter(({ id }) => !answered.includes(id));
   ticket.owesAnswer = false;
+  ticket.unanswered = [];
   if (!last) return;
 
   ticket.claim = null;

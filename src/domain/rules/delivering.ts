@@ -149,6 +149,7 @@ function settleDelivery(draft: Draft): void {
     ticket.asker = null;
     ticket.owesAnswer = false;
   }
+  ticket.unanswered = [];
   ticket.question = null;
   leaveToAuthor(draft);
   spend(draft, { corrections: 0 });

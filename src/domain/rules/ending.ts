@@ -17,6 +17,7 @@ export function end(draft: Draft, outcome: Outcome): void {
   ticket.inbox = [];
   ticket.notes = [];
   ticket.asker = null;
+  ticket.unanswered = [];
   ticket.question = null;
   ticket.hold = null;
   closeAssignment(draft);

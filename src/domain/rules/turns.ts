@@ -1,6 +1,7 @@
 import type { TurnEvent } from '../events.ts';
-import { extensionIsUnread, type Held, heldInTurn, isHeld, openingInputs, steeringInputs } from '../inbox.ts';
+import { extensionIsUnread, heldInTurn, isHeld, openingInputs, steeringInputs } from '../inbox.ts';
 import { openPull } from '../pulls.ts';
+import type { ThreadId } from '../thread.ts';
 import type { Input, Report, Ticket, Turn } from '../ticket.ts';
 import type { TurnResult } from '../turn.ts';
 import * as words from '../words.ts';
@@ -28,7 +29,7 @@ export function duringTurn(draft: Draft, event: TurnEvent): void {
         ticket.turn = { ...ticket.turn, report: event.report };
       return;
     case 'replied':
-      ticket.owesAnswer = false;
+      noteAnswered(draft, answeredByReply(ticket, event.to.thread, event.message));
       if (event.isRepeat) return;
       draft.replies.push({
         kind: 'answer',
@@ -38,7 +39,7 @@ export function duringTurn(draft: Draft, event: TurnEvent): void {
       });
       return;
     case 'reviewed':
-      ticket.owesAnswer = false;
+      noteAnswered(draft, answeredByReply(ticket, ticket.origin.thread));
       draft.replies.push({
         kind: 'review',
         to: ticket.origin,
@@ -47,11 +48,14 @@ export function duringTurn(draft: Draft, event: TurnEvent): void {
         commit: event.commit,
       });
       return;
-    case 'handedBack':
+    case 'handedBack': {
+      const owedToExtension = ticket.owesAnswer && extensionIsUnread(ticket);
       ticket.inbox = ticket.inbox.filter((input) => input.id !== event.message);
-      ticket.owesAnswer &&= extensionIsUnread(ticket) || awaitAnswer(ticket, heldInTurn(ticket));
+      noteAnswered(draft, [event.message]);
+      ticket.owesAnswer ||= owedToExtension;
       draft.holdings.push({ trigger: event.message, state: 'returned', reason: event.reason });
       return;
+    }
     case 'followed':
       return subscribe(draft, event.thread, true);
     case 'unfollowed':
@@ -65,11 +69,24 @@ function offer({ ticket }: Draft, inputs: readonly Input[]): void {
   ticket.turn = { ...ticket.turn, inputs: [...ticket.turn.inputs, ...inputs.map((input) => input.id)] };
   const held = inputs.filter(isHeld);
   ticket.asker = held.at(-1)?.to ?? ticket.asker;
-  ticket.owesAnswer ||= awaitAnswer(ticket, held);
+  const waiting = held.filter((message) => message.addressed || !openPull(ticket));
+  const ids = new Set(waiting.map(({ id }) => id));
+  const earlier = (ticket.unanswered ?? []).filter(({ id }) => !ids.has(id));
+  ticket.unanswered = [...earlier, ...waiting.map(({ id, to }) => ({ id, to }))];
+  ticket.owesAnswer ||= waiting.length > 0;
 }
 
-function awaitAnswer(ticket: Ticket, messages: readonly Held[]): boolean {
-  return messages.some((message) => message.addressed || !openPull(ticket));
+/** A reply that names a waiting message answers that alone. Any other answers the turn's messages in its thread. */
+function answeredByReply(ticket: Ticket, thread: ThreadId, named?: string): string[] {
+  if (named !== undefined && ticket.unanswered?.some(({ id }) => id === named)) return [named];
+  return heldInTurn(ticket).flatMap(({ id, to }) => (to.thread === thread ? [id] : []));
+}
+
+function noteAnswered({ ticket }: Draft, messages: readonly string[]): void {
+  const answered = new Set(messages);
+  ticket.unanswered = (ticket.unanswered ?? []).filter(({ id }) => !answered.has(id));
+  ticket.owesAnswer = ticket.unanswered.length > 0;
+  ticket.asker = ticket.unanswered.at(-1)?.to ?? ticket.asker;
 }
 
 export function endTurn(draft: Draft, { ending, read }: TurnResult): void {
@@ -137,6 +154,7 @@ function takeReport(draft: Draft, report: Report): void {
     ticket.delivery = { commit, summary, title, resolves, next: 'inspect', passedCheck: null };
     return;
   }
+  if (report.question !== undefined || state !== 'waiting') ticket.unanswered = [];
   if (state === 'dropped') return extensionIsUnread(ticket) ? undefined : drop(draft, summary);
   const onHold = state === 'blocked' || state === 'failed';
   if (report.question !== undefined) {
