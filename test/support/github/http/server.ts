@@ -132,6 +132,8 @@ export class Server {
     const wire = effects.find((effect) => effect.wire)?.wire;
     if (wire === 'drop') return outgoing.destroy();
     seen.status = answer.status;
+    // From the clock that makes the stamps, which a test may hold.
+    outgoing.setHeader('date', new Date(Date.now()).toUTCString());
     return send(outgoing, answer, wire === 'cut');
   }
 

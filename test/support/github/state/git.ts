@@ -47,6 +47,8 @@ const emailOf = (login: string) => `${login}@users.noreply.example`;
 /** A bare repository. Calls block, which makes each API request atomic. */
 export class Git {
   readonly directory: string;
+  /** Nothing is ever pruned, and each read of a commit's checks would otherwise start a process. */
+  readonly #commits = new Set<string>();
 
   constructor(directory: string) {
     this.directory = directory;
@@ -80,7 +82,10 @@ export class Git {
   }
 
   resolve(ref: string): string | undefined {
-    return this.#ask(['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
+    if (this.#commits.has(ref)) return ref;
+    const sha = this.#ask(['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
+    if (sha) this.#commits.add(sha);
+    return sha;
   }
 
   mergeBase(one: string, other: string): string | undefined {

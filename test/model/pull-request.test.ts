@@ -1,0 +1,49 @@
+import assert from 'node:assert/strict';
+import { randomInt } from 'node:crypto';
+import { walk } from './walk.ts';
+
+const { MODEL_SEED, MODEL_SEEDS, MODEL_STEPS } = process.env;
+
+/** Chosen so that few steps reach all the situations below. If a change loses one, choose again. */
+const usualSeeds = [3, 17, 4];
+const situations = [
+  'a merge',
+  'a merge into a changed base',
+  'no merge with no approval of its head',
+  'no merge with no checks of its head',
+  'no merge with an approval of another base',
+  'no merge with a check of another base',
+  'no merge with a check that is not green',
+  'no merge with a change request',
+  'a delivery after a force-push',
+  "a delivery after a person's push",
+  'a delivery after a retargeting',
+  'a delivery after a renaming',
+  'a second branch',
+  'an answer with no commit',
+];
+
+describe('a pull request that people and CI change at random', function () {
+  const isUsual = !MODEL_SEED && !MODEL_SEEDS;
+  const steps = isUsual ? 14 : Number(MODEL_STEPS ?? 30);
+  const newSeeds = Array.from({ length: Number(MODEL_SEEDS ?? 0) }, () => randomInt(1e9));
+  const seeds = isUsual ? usualSeeds : MODEL_SEED ? [Number(MODEL_SEED)] : newSeeds;
+  const reached = new Map<number, Set<string>>();
+  this.timeout(steps * 15_000);
+
+  for (const seed of seeds) {
+    it(`keeps the invariants for ${steps} steps from seed ${seed}`, async () => {
+      reached.set(seed, await walk(seed, steps));
+    });
+  }
+
+  if (!isUsual) return;
+  it('has got into every situation that the invariants are about', async () => {
+    for (const seed of seeds) if (!reached.has(seed)) reached.set(seed, await walk(seed, steps));
+    const all = [...reached.values()].flatMap((found) => [...found]);
+    assert.deepEqual(
+      situations.filter((situation) => !all.includes(situation)),
+      [],
+    );
+  });
+});
