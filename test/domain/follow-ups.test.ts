@@ -157,7 +157,12 @@ describe('follow-ups', () => {
     describe('beside another', () => {
       const second = mention({ thread: onPull });
       const reply = { kind: 'replied', to: { thread: onPull }, text: 'Yes.' } as const;
-      const answers = (story: Story) => story.endTurn(ready()).findNothingNew().replies().map(({ to }) => to);
+      const answers = (story: Story) =>
+        story
+          .endTurn(ready())
+          .findNothingNew()
+          .replies()
+          .map(({ to }) => to);
       const toFirst = { thread: onPull, anchor: '7' };
 
       it('get the summary, if a reply named only the other', () => {

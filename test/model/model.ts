@@ -59,7 +59,8 @@ export class Model {
   contents(commit: string | undefined): string[] {
     if (!commit) return [];
     if (!this.#contents.has(commit)) {
-      const listed = this.git.run(['ls-tree', '-r', '--name-only', commit]) + this.git.run(['rev-list', commit]);
+      const listed =
+        this.git.run(['ls-tree', '-r', '--name-only', commit]) + this.git.run(['rev-list', commit]);
       this.#contents.set(commit, listed.trim().split('\n'));
     }
     return this.#contents.get(commit);
@@ -174,14 +175,18 @@ export class Model {
     const answers = this.answersTo(request);
     assert.ok(answers.length <= 1, `${request} got ${answers.length} answers`);
     for (const { file } of answers) {
-      assert.ok(!file || this.#everPushed.has(file), `${request} is said to be done, but ${file} was not pushed`);
+      assert.ok(
+        !file || this.#everPushed.has(file),
+        `${request} is said to be done, but ${file} was not pushed`,
+      );
       if (!file) this.reached.add('an answer with no commit');
     }
   }
 
   /** For when Steward has nothing left to do. `stages` are those of its open tickets. */
   judgeRest(stages: string[]) {
-    for (const request of this.requests) assert.ok(this.answersTo(request).length > 0, `${request} got no answer`);
+    for (const request of this.requests)
+      assert.ok(this.answersTo(request).length > 0, `${request} got no answer`);
     const open = this.#github.pulls().filter((pull) => pull.state() === 'open');
     const waits = stages.every((stage) => stage === 'review' || stage === 'question');
     assert.ok(waits, `A ticket rests as ${stages.join(', ')}`);

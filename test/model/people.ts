@@ -124,7 +124,9 @@ export class People {
       await this.#owner.push(branch, this.#newFile(), { from: parent });
     } else {
       const kept = this.#model.beyondBases(before).filter((item) => item.endsWith('.md'));
-      const files = Object.fromEntries(kept.slice(0, -1).map((file) => [file, this.#github.file(before, file)]));
+      const files = Object.fromEntries(
+        kept.slice(0, -1).map((file) => [file, this.#github.file(before, file)]),
+      );
       await this.#owner.push(branch, { ...files, ...this.#newFile() }, { from: base });
     }
     this.#model.noteMove(before, this.#github.head(branch));
@@ -166,7 +168,8 @@ export class People {
   }
 
   async #review(pull: PullHandle, login: string, state: 'approved' | 'changesRequested') {
-    const review = state === 'approved' ? { verdict: 'APPROVE' } : { verdict: 'REQUEST_CHANGES', text: this.#request() };
+    const review =
+      state === 'approved' ? { verdict: 'APPROVE' } : { verdict: 'REQUEST_CHANGES', text: this.#request() };
     const post = await this.#github.as(login).review(pull, review as { verdict: 'APPROVE' });
     this.#model.noteReview(pull, { login, state, head: pull.head(), post });
     const asks = state === 'approved' ? 'approves' : `requests the change ${this.#model.requests.at(-1)} on`;
@@ -183,7 +186,11 @@ export class People {
   }
 
   /** Both workflows call their job `build`. */
-  async #check(pull: PullHandle, result: 'success' | 'failure' | 'pending', workflow = this.#chance.pick(workflows)) {
+  async #check(
+    pull: PullHandle,
+    result: 'success' | 'failure' | 'pending',
+    workflow = this.#chance.pick(workflows),
+  ) {
     await this.#github.ci(pull.head(), 'build', result, { workflow, event: 'pull_request' });
     this.#model.noteCheck(pull.head(), workflow, result);
     return `${workflow} is ${result} on #${pull.number}`;

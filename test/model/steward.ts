@@ -34,7 +34,9 @@ export async function startSteward(github: GitHub, chance: Chance) {
     async function requestsIn(inputs: readonly string[]) {
       const ids = [(await mandateOf(rig.db, id)).trigger, ...inputs];
       const triggers = await Promise.all(ids.map((trigger) => readTrigger(rig.db, trigger)));
-      return triggers.flatMap(({ id: message, body }) => (body.text?.match(/\bR\d+/g) ?? []).map((request) => ({ request, message })));
+      return triggers.flatMap(({ id: message, body }) =>
+        (body.text?.match(/\bR\d+/g) ?? []).map((request) => ({ request, message })),
+      );
     }
     if (!workers.has(id)) {
       const workspace = new Workspace({ root: join(rig.dir, id), sandbox, seed });

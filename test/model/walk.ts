@@ -12,7 +12,9 @@ const mostMovesToRest = 60;
 export async function walk(seed: number, steps: number) {
   holdClock();
   // Apart, so that one more turn of the worker does not change all that people do afterwards.
-  const [chance, ofPeople, ofSteward] = ['pace', 'people', 'steward'].map((who) => new Chance(`${seed} ${who}`));
+  const [chance, ofPeople, ofSteward] = ['pace', 'people', 'steward'].map(
+    (who) => new Chance(`${seed} ${who}`),
+  );
   const github = await startGitHub();
   const steward = await startSteward(github, ofSteward);
   const model = new Model(github);

@@ -62,7 +62,9 @@ export class Worker {
     for (const { request, message } of await requestsIn(brief.inputs)) {
       if (this.#known.has(request)) continue;
       this.#known.add(request);
-      const how = chance.pick(request === 'R1' ? ['commit'] : ['commit', 'commit', 'commit', 'summary', 'reply']);
+      const how = chance.pick(
+        request === 'R1' ? ['commit'] : ['commit', 'commit', 'commit', 'summary', 'reply'],
+      );
       if (how === 'reply') await this.#call('reply', { text: `${request} is answered.`, message });
       else this.#owed.push({ request, file: how === 'commit' ? this.#commit() : undefined });
       did.push(`${request} by ${how}${how === 'commit' ? ` of ${this.#owed.at(-1).file}` : ''}`);
@@ -85,7 +87,9 @@ export class Worker {
   }
 
   #reportReady() {
-    const lines = this.#owed.map(({ request, file }) => `${request} is ${file ? `done in ${file}` : 'answered'}.`);
+    const lines = this.#owed.map(
+      ({ request, file }) => `${request} is ${file ? `done in ${file}` : 'answered'}.`,
+    );
     return this.#call('report', { state: 'ready', summary: lines.join('\n') || 'Looked.', title: 'Work' });
   }
 
