@@ -110,19 +110,23 @@ export class Model {
   }
 
   /** With `byStamps`, a check from the very second of a change of base counts as of the old one. */
-  whyNotMerge(pull: PullHandle, { byStamps = false } = {}) {
+  obstaclesTo(pull: PullHandle, { byStamps = false } = {}) {
     const change = this.#baseChanges.get(pull.number) ?? { order: 0, at: 0 };
     const verdicts = this.verdictsOn(pull);
     const approvals = verdicts.filter(({ state, head }) => state === 'approved' && head === pull.head());
     const checks = this.checksOf(pull.head());
-    if (verdicts.some(({ state }) => state === 'changesRequested')) return 'a change request';
-    if (approvals.length === 0) return 'no approval of its head';
-    if (approvals.every(({ order }) => order < change.order)) return 'an approval of another base';
-    if (checks.length === 0) return 'no checks of its head';
-    if (checks.some(({ result }) => result !== 'success')) return 'a check that is not green';
-    if (checks.some(({ order, at }) => (byStamps ? at <= change.at : order < change.order)))
-      return 'a check of another base';
-    return undefined;
+    const obstacles = {
+      'a change request': verdicts.some(({ state }) => state === 'changesRequested'),
+      'no approval of its head': approvals.length === 0,
+      'an approval of another base':
+        approvals.length > 0 && approvals.every(({ order }) => order < change.order),
+      'no checks of its head': checks.length === 0,
+      'a check that is not green': checks.some(({ result }) => result !== 'success'),
+      'a check of another base': checks.some(({ order, at }) =>
+        byStamps ? at <= change.at : order < change.order,
+      ),
+    };
+    return Object.entries(obstacles).flatMap(([obstacle, holds]) => (holds ? [obstacle] : []));
   }
 
   /** Lets Steward make one move, in which nobody else acts, and judges what it changed. */
@@ -145,8 +149,8 @@ export class Model {
   }
 
   #judgeMerge(pull: PullHandle) {
-    const reason = this.whyNotMerge(pull);
-    assert.ok(!reason, `#${pull.number} was merged with ${reason}`);
+    const obstacles = this.obstaclesTo(pull);
+    assert.ok(obstacles.length === 0, `#${pull.number} was merged with ${obstacles.join(' and ')}`);
     this.reached.add('a merge');
     if (this.#baseChanges.has(pull.number)) this.reached.add('a merge into a changed base');
   }
@@ -199,9 +203,10 @@ export class Model {
     if (stages.length === 0 && newest?.state() === 'closed') this.#superseded.delete(newest.number);
     if (stages.includes('question')) return;
     for (const pull of followed) {
-      const reason = this.whyNotMerge(pull, { byStamps: true });
+      const [reason, another] = this.obstaclesTo(pull, { byStamps: true });
       assert.ok(reason, `#${pull.number} is approved and green, and was not merged`);
-      this.reached.add(`no merge with ${reason}`);
+      // Only an obstacle that stands alone shows that Steward heeds it.
+      if (!another) this.reached.add(`no merge with ${reason}`);
     }
   }
 }
