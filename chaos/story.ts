@@ -105,12 +105,12 @@ export class Story {
   }
 
   /**
-   * Reads what `status` lists after a restore. A follow-up that the worker had answered is not done again, so if its
-   * work was not pushed yet, the person asks once more. Gives how many were asked for again.
+   * Reads what `status` lists after a restore. On a ticket that is no longer followed, a follow-up that the worker had
+   * replied to counts as answered. If it was not pushed yet, the person asks once more. Gives how many were asked for again.
    */
   async readListing(listing: string) {
     this.isForgotten = listing.includes(`\n${this.ticket}, which is no longer followed`);
-    const again = listing.includes(`\n${this.ticket}, which`) ? this.#onlyAnswered : [];
+    const again = this.isForgotten ? this.#onlyAnswered : [];
     if (again.length > 0)
       await this.#github.as('owner').comment(this.issue, `I still need ${again.join(' and ')}.`);
     return again.length;

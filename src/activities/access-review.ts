@@ -2,7 +2,7 @@
 import type { Mandate } from '../domain/mandate.ts';
 import type { Standing } from '../domain/person.ts';
 import { apply } from '../ledger/applying.ts';
-import { isPinnedTo } from '../ledger/logins.ts';
+import { noteHolder } from '../ledger/logins.ts';
 import { policyInForce } from '../ledger/policies.ts';
 import { openRequesters, setRequesterStanding } from '../ledger/requesters.ts';
 import { changesFor } from '../policy/mandate.ts';
@@ -15,7 +15,7 @@ export async function reviewLogins({ ledger, sources }: Control): Promise<void> 
   for (const source of sources.values()) {
     for (const login of policy.allow.filter((entry) => !entry.includes(':'))) {
       const id = await source.idOf?.(login);
-      if (id !== undefined) await isPinnedTo(ledger.db, source.name, login, id);
+      if (id !== undefined) await noteHolder(ledger.db, source.name, login, id);
     }
   }
 }

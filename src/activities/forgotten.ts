@@ -2,21 +2,27 @@
 import type { CaughtUp } from '../domain/events.ts';
 import { isHeld } from '../domain/inbox.ts';
 import { openPull } from '../domain/pulls.ts';
-import type { PullRequest, Thread } from '../domain/thread.ts';
+import type { Address, PullRequest, Thread } from '../domain/thread.ts';
 import type { Ticket } from '../domain/ticket.ts';
 import { apply } from '../ledger/applying.ts';
 import type { Db } from '../ledger/database.ts';
 import { outgoingKey } from '../ledger/keys.ts';
+import type { Ledger } from '../ledger/ledger.ts';
+import { addSentReply } from '../ledger/receipts.ts';
+import { tagOf } from '../ledger/stamps.ts';
 import { currentTicket, findTicket } from '../ledger/tickets.ts';
 import type { Tx } from '../ledger/transaction.ts';
 import { findThread, readTrigger } from '../ledger/triggers.ts';
 import {
   answerTo,
-  forgottenTicketOn,
+  comesToRest,
+  forgottenPostsOf,
+  forgottenTicketsOn,
   newestPullOf,
   takeUnapplied,
   type UnrecordedPost,
   unrecordedWithKey,
+  workerReplyTo,
 } from '../ledger/unrecorded.ts';
 
 /** Called once a source has been read to its end, so that each ticket's last post is known. */
@@ -35,8 +41,11 @@ export async function catchUpTickets(tx: Tx): Promise<void> {
 
 async function catchingUp(db: Db, ticket: Ticket, posts: readonly UnrecordedPost[]): Promise<CaughtUp> {
   const answered: string[] = [];
+  const repliedTo: string[] = [];
   for (const { id } of ticket.inbox.filter(isHeld)) {
-    if (await answerTo(db, (await readTrigger(db, id)).body)) answered.push(id);
+    const { body } = await readTrigger(db, id);
+    if (await answerTo(db, body)) answered.push(id);
+    else if (await workerReplyTo(db, body)) repliedTo.push(id);
   }
   const restings = posts.flatMap(({ kind, text }) =>
     kind === 'result' || kind === 'question' || kind === 'blocked' || kind === 'failed'
@@ -48,7 +57,7 @@ async function catchingUp(db: Db, ticket: Ticket, posts: readonly UnrecordedPost
   const isPast = ticket.pulls.some(({ thread, past }) => past && thread === own?.thread);
   const pull = own && !isPast ? own : tracked && (await findThread(db, tracked.thread))?.pull;
   const hasResult = restings.some(({ kind }) => kind === 'result');
-  return { kind: 'caughtUp', answered, last: restings.at(-1), pull: hasResult ? pull : undefined };
+  return { kind: 'caughtUp', answered, repliedTo, last: restings.at(-1), pull: hasResult ? pull : undefined };
 }
 
 /** The ticket that a request had been acknowledged as, and the branch that it had pushed, before both were forgotten. */
@@ -63,7 +72,34 @@ export async function formerTicket(
 
 /** The open pull request of a forgotten ticket of this thread, for the ticket that takes its place. */
 export async function orphanedPull(db: Db, { id }: Thread): Promise<PullRequest | undefined> {
-  const ticket = await forgottenTicketOn(db, id);
-  const pull = ticket === undefined ? undefined : await newestPullOf(db, ticket);
-  return pull?.state === 'open' ? pull : undefined;
+  for (const ticket of await forgottenTicketsOn(db, id)) {
+    const pull = await newestPullOf(db, ticket);
+    if (pull?.state === 'open') return pull;
+  }
+  return undefined;
+}
+
+/**
+ * The worker's last reply to a message, or to none, from the turn that was under way when the ledger was lost.
+ * It is given a receipt, so that the resumed worker can edit it.
+ */
+export async function recoverReply(
+  ledger: Ledger,
+  ticket: Ticket,
+  to: Address,
+  message: string | undefined,
+): Promise<{ receipt: string; text: string } | undefined> {
+  if (!ticket.notes.some(({ kind }) => kind === 'interrupted' || kind === 'start')) return undefined;
+  const posts = await forgottenPostsOf(ledger.db, ticket.id);
+  const post = posts
+    .slice(posts.findLastIndex(({ kind }) => comesToRest(kind)) + 1)
+    .filter(({ kind, thread }) => kind === 'answer' && thread === to.thread)
+    .findLast(({ answers }) => (message ? answers?.includes(tagOf(message)) : answers === ''));
+  if (!post) return undefined;
+  const { url, text } = post;
+  const receipt = `${ticket.id}/forgotten/${url}`;
+  const isNew = await ledger.transact((tx) =>
+    addSentReply(tx, receipt, ticket.id, { kind: 'answer', to, text }, url),
+  );
+  return isNew ? { receipt, text } : undefined;
 }

@@ -1,4 +1,5 @@
 import type { Address } from '../domain/thread.ts';
+import type { Ticket } from '../domain/ticket.ts';
 import type { Message } from '../domain/trigger.ts';
 import * as words from '../domain/words.ts';
 import type { Command } from '../intake/commands.ts';
@@ -12,6 +13,7 @@ import { stopTicket } from '../ledger/stopping.ts';
 import { subscribersOf } from '../ledger/tickets.ts';
 import type { Tx } from '../ledger/transaction.ts';
 import type { TriggerRow } from '../ledger/triggers.ts';
+import { hasRestedSince } from '../ledger/unrecorded.ts';
 
 export function addressOf({ thread, anchor }: Pick<Message, 'thread' | 'anchor'>): Address {
   return anchor === undefined ? { thread } : { thread, anchor };
@@ -22,11 +24,11 @@ export async function obey(tx: Tx, row: TriggerRow, message: Message, command: C
   const { name, ticket: named, note } = command;
   const to = addressOf(message);
   const by = message.sender.login;
-  async function answer(text: string): Promise<string> {
+  async function answer(text: string, calledOff: string[] = []): Promise<string> {
     await addReply(
       tx,
       `${row.id}/answer`,
-      { kind: 'answer', to, text, answers: [row.id] },
+      { kind: 'answer', to, text, answers: [row.id, ...calledOff] },
       { duringPause: true },
     );
     return `The command ${name}. ${text}`;
@@ -38,7 +40,7 @@ export async function obey(tx: Tx, row: TriggerRow, message: Message, command: C
       await voidUndecided(tx, row.thread, row.seq, `${by} said stop before it was decided.`);
     return `The command ${name}. It is left to the other Steward to answer.`;
   }
-  const meant = carried.filter((ticket) => (named ? ticket.id === named : ticket.outcome === null));
+  const meant = meantBy(command, carried);
   if (name === 'status') {
     const shown = meant.length > 0 || named ? meant : carried.slice(-1);
     return answer(shown.length > 0 ? words.statuses(shown, await isPaused(tx.db)) : words.noTicket(named));
@@ -53,9 +55,27 @@ export async function obey(tx: Tx, row: TriggerRow, message: Message, command: C
   }
   if (!ticket) {
     const voided = await voidUndecided(tx, row.thread, row.seq, `${by} said stop before it was decided.`);
-    return answer(voided.length > 0 ? words.requestsVoided : words.noTicket(undefined));
+    return answer(voided.length > 0 ? words.requestsVoided : words.noTicket(undefined), voided);
   }
   const { refusal } = await stopTicket(tx, ticket.id, row.id, { by, message: row, to });
   // The ticket itself answers, once its processes are dead.
   return refusal ? answer(refusal) : `The command stop. It stopped ${ticket.id}.`;
+}
+
+/** A command was answered in a time that the ledger has forgotten. Only a retry leaves no other trace of its effect. */
+export async function redo(
+  tx: Tx,
+  row: TriggerRow,
+  message: Message,
+  command: Command,
+  answeredAt: number,
+): Promise<void> {
+  if (command.name !== 'retry') return;
+  const [ticket, ...others] = meantBy(command, carriedBy(row.thread, await subscribersOf(tx, row.thread)));
+  if (!ticket || others.length > 0 || (await hasRestedSince(tx.db, ticket.id, answeredAt))) return;
+  await apply(tx, ticket.id, row.id, { kind: 'retry', by: message.sender.login, text: command.note });
+}
+
+function meantBy({ ticket: named }: Command, carried: readonly Ticket[]): Ticket[] {
+  return carried.filter((ticket) => (named ? ticket.id === named : ticket.outcome === null));
 }

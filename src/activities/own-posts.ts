@@ -3,15 +3,22 @@ import { ticketOfBranch } from '../domain/opening.ts';
 import { isReply, type Receipt } from '../domain/receipt.ts';
 import { sourceOf, type Thread } from '../domain/thread.ts';
 import * as words from '../domain/words.ts';
+import { carriedBy } from '../intake/routing.ts';
 import type { OwnPost } from '../intake/source.ts';
 import { undecidedTriggers, voidEvals } from '../ledger/evals.ts';
 import { installationOf } from '../ledger/facts.ts';
 import { addRemoval, findReceiptSentAs, storeReceipt } from '../ledger/receipts.ts';
-import { identityOf, readStamp } from '../ledger/stamps.ts';
-import { findTicket, readTicket } from '../ledger/tickets.ts';
+import { type Identity, identityOf, readStamp } from '../ledger/stamps.ts';
+import { findTicket, readTicket, subscriberIds } from '../ledger/tickets.ts';
 import { ring, type Tx } from '../ledger/transaction.ts';
 import { treatTrigger } from '../ledger/triggers.ts';
-import { addUnrecorded, answerTo, type UnrecordedPost } from '../ledger/unrecorded.ts';
+import {
+  acknowledgedOn,
+  addUnrecorded,
+  answeredAt,
+  answerTo,
+  type UnrecordedPost,
+} from '../ledger/unrecorded.ts';
 import type { Control } from './control.ts';
 import { redacted } from './redacted.ts';
 import { meetRival } from './rivals.ts';
@@ -26,13 +33,29 @@ export async function noteOwnPosts(
   posts: readonly OwnPost[],
   isStarting = false,
 ): Promise<void> {
+  if (posts.length === 0) return;
+  const self = await identityOf(tx.db, control.startedAt);
   let hasNews = false;
   for (const post of posts) {
     const receipt = await findReceiptSentAs(tx.db, post.key);
-    if (receipt) await confirm(tx, control, receipt, post);
-    else hasNews = (await noteUnrecorded(tx, control, post, isStarting)) || hasNews;
+    const isForeign = isAnothers(post, self, { isStarting, hasReceipt: receipt !== undefined });
+    if (receipt && !isForeign) await confirm(tx, control, receipt, post);
+    else hasNews = (await noteUnrecorded(tx, control, post, self, isForeign)) || hasNews;
   }
   if (hasNews) await voidAnswered(tx);
+}
+
+/** A copy of the state directory has this ledger's name and makes the same keys, but is another process. */
+function isAnothers(
+  post: OwnPost,
+  self: Identity,
+  { isStarting, hasReceipt }: { isStarting: boolean; hasReceipt: boolean },
+): boolean {
+  const stamp = readStamp(post.stamp);
+  const isRecent = !isStarting && Date.parse(post.at) > self.startedAt + clockSlack;
+  if (!stamp) return isRecent && !hasReceipt;
+  if (stamp.installation !== self.installation) return true;
+  return stamp.startedAt !== self.startedAt && (isRecent || stamp.since > self.since);
 }
 
 async function confirm(
@@ -52,31 +75,42 @@ async function confirm(
 
 async function noteUnrecorded(
   tx: Tx,
-  control: Control,
+  { forge }: Control,
   post: OwnPost,
-  isStarting: boolean,
+  self: Identity,
+  isForeign: boolean,
 ): Promise<boolean> {
   const { url, thread, key, text } = post;
-  const self = await identityOf(tx.db, control.startedAt);
   const stamp = readStamp(post.stamp);
   const at = Date.parse(post.at);
-  const isOtherLedgers = stamp !== undefined && stamp.installation !== self.installation;
-  // A Steward that this one replaced is no rival.
-  if (isOtherLedgers && at + clockSlack <= self.since) return false;
-  // With this ledger's name on it, and made while this process ran, it comes from a copy of the state directory.
-  const isForeign = isOtherLedgers || (!isStarting && at > self.startedAt + clockSlack);
-  const { kind, ticket = null } = stamp ?? words.recognise(text);
+  const { kind, ticket = null, answers } = stamp ?? (await guessStamp(tx, post));
+  // A Steward that this one has replaced is no rival, and will keep no promise.
+  const isPredecessor = isForeign && at + clockSlack <= self.since;
   const row: UnrecordedPost = {
     ...{ url, thread, key, ticket, kind, at, seen_at: tx.now },
-    answers: stamp?.answers ?? null,
+    answers: isPredecessor && kind === 'acknowledgement' ? '' : answers,
     text: text.slice(0, 2000),
     is_foreign: isForeign ? 1 : 0,
     is_applied: isForeign ? 1 : 0,
   };
   if (!(await addUnrecorded(tx.db, row))) return false;
   // One chat bot may serve the Stewards of several repositories.
-  if (isForeign && sourceOf(thread) === control.forge.name) await meetRival(tx, row, self, stamp);
+  if (isForeign && !isPredecessor && sourceOf(thread) === forge.name) await meetRival(tx, row, self, stamp);
   return true;
+}
+
+/** For a post that carries only its words. A model's could be a summary or a word in passing, and count as the first. */
+async function guessStamp(
+  { db }: Tx,
+  { thread, text }: OwnPost,
+): Promise<Pick<UnrecordedPost, 'kind' | 'answers'> & { ticket?: string }> {
+  const known = words.recognise(text);
+  if (known) return { ...known, answers: known.ticket ? null : '' };
+  const open = (await Promise.all((await subscriberIds(db, thread)).map((id) => readTicket(db, id)))).filter(
+    ({ outcome }) => !outcome,
+  );
+  const ticket = (await acknowledgedOn(db, thread)) ?? carriedBy(thread, open).at(-1)?.id;
+  return { kind: ticket ? 'result' : 'answer', ticket, answers: null };
 }
 
 async function voidAnswered(tx: Tx): Promise<void> {
@@ -88,30 +122,29 @@ async function voidAnswered(tx: Tx): Promise<void> {
   }
 }
 
-export const answeredAt = ({ url, is_foreign }: UnrecordedPost): string =>
-  is_foreign
-    ? `Another Steward has answered it: ${url}`
-    : `It was answered in a time that the ledger has forgotten: ${url}`;
-
-/** A branch names its ticket, so a pull request shows a forgotten one even if that never posted on the forge. */
+/** A branch names its ticket, so a pull request shows forgotten work even if that never posted on the forge. */
 export async function noteForgottenPulls({ db, now }: Tx, threads: readonly Thread[]): Promise<void> {
   const installation = await installationOf(db);
   for (const { id: thread, url, pull } of threads) {
-    const ticket = pull && ticketOfBranch(pull, installation);
-    if (!ticket || (await findTicket(db, ticket))) continue;
-    const flags = { is_foreign: 0, is_applied: 1 } as const;
-    await addUnrecorded(db, {
+    const id = pull && ticketOfBranch(pull, installation);
+    if (!id) continue;
+    const ticket = await findTicket(db, id);
+    const post = {
       url,
       thread,
-      ticket,
-      kind: 'pull',
+      ticket: id,
       key: '',
       answers: '',
       text: '',
       at: now,
       seen_at: now,
-      ...flags,
-    });
+      is_foreign: 0,
+    } as const;
+    if (!ticket) await addUnrecorded(db, { ...post, kind: 'pull', is_applied: 1 });
+    // The result of the operator's own request was only in the ledger.
+    const isUntracked = ticket?.claim === null && !ticket.pulls.some((tracked) => tracked.thread === thread);
+    if (isUntracked && ticket.requester.source === 'operator')
+      await addUnrecorded(db, { ...post, kind: 'result', text: `Opened ${url}`, is_applied: 0 });
   }
 }
 

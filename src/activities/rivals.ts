@@ -4,13 +4,11 @@ import type { Ticket } from '../domain/ticket.ts';
 import * as words from '../domain/words.ts';
 import { apply } from '../ledger/applying.ts';
 import { addReply, receiptsOf } from '../ledger/receipts.ts';
-import { findRival, noteRival } from '../ledger/rival.ts';
+import { byRival, findRival, noteRival } from '../ledger/rival.ts';
 import { type Identity, tagOf } from '../ledger/stamps.ts';
 import { mandateOf, subscribersOf } from '../ledger/tickets.ts';
 import type { Tx } from '../ledger/transaction.ts';
-import { restingKinds, type UnrecordedPost } from '../ledger/unrecorded.ts';
-
-const comesToRest = (kind: string): boolean => restingKinds.some((resting) => resting === kind);
+import { comesToRest, type UnrecordedPost } from '../ledger/unrecorded.ts';
 
 /** `other` is absent if its post has no stamp, as an older version's has not. */
 export async function meetRival(
@@ -28,7 +26,7 @@ export async function meetRival(
     const isShared = post.answers?.includes(tagOf((await mandateOf(tx.db, ticket.id)).trigger));
     if (!isShared) continue;
     if ((isOlder || comesToRest(post.kind)) && (await hasOnlyAcknowledged(tx, ticket)))
-      await apply(tx, ticket.id, undefined, { kind: 'stop', by: 'another Steward', silent: true });
+      await apply(tx, ticket.id, undefined, { kind: 'stop', by: byRival, silent: true });
     hasSpoken ||= (await receiptsOf(tx.db, ticket.id)).some(
       ({ state, withdrawn }) => state === 'sent' || !withdrawn,
     );

@@ -18,12 +18,11 @@ import {
   treatTrigger,
   type TriggerRow,
 } from '../ledger/triggers.ts';
-import { answerTo, forgottenTicketOn } from '../ledger/unrecorded.ts';
+import { answeredAt, answerTo, forgottenTicketsOn, workerReplyTo } from '../ledger/unrecorded.ts';
 import { candidateOf, gate } from '../policy/gate.ts';
 import { lapseOf } from '../policy/mandate.ts';
 import type { Policy } from '../policy/policy.ts';
-import { addressOf, obey } from './obeying.ts';
-import { answeredAt } from './own-posts.ts';
+import { addressOf, obey, redo } from './obeying.ts';
 import { senderOf } from './standings.ts';
 
 export interface Round {
@@ -47,6 +46,7 @@ export async function treat(tx: Tx, row: TriggerRow, round: Round): Promise<Pers
   const command = asks ? parseCommand(trigger.text, round.handles) : undefined;
   const mayAsk = !isJudgedAgain(row) && candidateOf(trigger, standing, false) !== undefined;
   const answer = mayAsk ? await answerTo(tx.db, trigger) : undefined;
+  if (asks && command && answer?.is_foreign === 0) await redo(tx, row, trigger, command, answer.at);
   let outcome: Outcome | Person;
   if (answer) outcome = { disposition: 'filtered', reason: answeredAt(answer) };
   else if (row.recipient !== null && row.standing === null)
@@ -113,7 +113,7 @@ async function passOn(
   const isFollowUp =
     byPerson && isOpen && trigger.addressee !== 'others' && trigger.review?.verdict !== 'approved';
   const isOrphan =
-    isFollowUp && listeners.length === 0 && (await forgottenTicketOn(tx.db, thread)) !== undefined;
+    isFollowUp && listeners.length === 0 && (await forgottenTicketsOn(tx.db, thread)).length > 0;
   const outcome = await admit(tx, row, standing, round, isOrphan ? 'returned' : 'new');
   if (outcome.disposition === 'judging' || listeners.length === 0) return outcome;
   return { disposition: 'given', reason: `${given.reason} It is context only. ${outcome.reason}` };
@@ -173,7 +173,8 @@ export async function hearing(
   const { author, pull } = thread ? asAsked(thread, row) : {};
   const fromAuthor = trigger.kind === 'message' && author !== undefined && samePerson(trigger.sender, author);
   const anyoneWakes = (await policyInForce(tx.db)).policy.wake === 'anyone';
-  return { kind: 'heard', trigger, pull, standing, fromAuthor, anyoneWakes, route };
+  const isRepliedTo = (await workerReplyTo(tx.db, trigger)) && { isRepliedTo: true };
+  return { kind: 'heard', trigger, pull, standing, fromAuthor, anyoneWakes, route, ...isRepliedTo };
 }
 
 /** A fork's author may have pushed since the request, and what they pushed is not what the person asked about. */

@@ -16,6 +16,7 @@ import type { ToolAnswer, ToolCall, TurnId } from '../runner/control-api.ts';
 import { workerTools } from '../runner/tool-schemas.ts';
 import { type Control, sourceFor } from './control.ts';
 import { readTool, threadNamed, unknownThread } from './conversations.ts';
+import { recoverReply } from './forgotten.ts';
 import { addressOf } from './obeying.ts';
 
 const answerable = 500;
@@ -58,7 +59,13 @@ async function actionFor(control: Control, ticket: Ticket, call: ToolCall): Prom
       if (!to)
         return refuse("No message of this ticket's threads has that id. Leave `message` out, or correct it.");
       const cause = message ?? `${to.thread} ${openPull(ticket)?.head ?? ''}`;
-      return replying(db, ticket, { to, text, message: named }, cause);
+      return replying(
+        db,
+        ticket,
+        { to, text, message: named },
+        cause,
+        await recoverReply(control.ledger, ticket, to, message),
+      );
     }
     case 'handback': {
       const { reason, message = newest ?? '' } = workerTools.handback.input.parse(call.input);
@@ -106,21 +113,29 @@ async function replying(
   { id, epoch }: Ticket,
   reply: { to: Address; text: string; message: string | undefined },
   cause: string,
+  forgotten: { receipt: string; text: string } | undefined,
 ): Promise<Action> {
   const idOf = (text: string): string => `replied/${digest(cause, text)}`;
-  const earlier = (await repliesSinceLastTurn(db, id)).filter(({ eventId, event }) =>
-    eventId.startsWith(idOf(event.text)),
-  );
+  const recorded = (await repliesSinceLastTurn(db, id))
+    .filter(({ eventId, event }) => eventId.startsWith(idOf(event.text)))
+    .map(({ receipt, event }) => ({
+      receipt,
+      text: event.text,
+      isThisTurns: event.epoch === epoch,
+      isEdit: event.replaces !== undefined,
+    }));
+  const earlier = forgotten ? [{ ...forgotten, isThisTurns: false }, ...recorded] : recorded;
   const event = { kind: 'replied', epoch, ...reply } as const;
-  const shown = new Map(earlier.toReversed().map(({ receipt, event: { text } }) => [receipt, text]));
-  const [same] = [...shown].find(([, text]) => text === reply.text) ?? [];
   const [last] = earlier;
-  if (!last || earlier.every((each) => each.event.epoch === epoch))
+  if (!last || (recorded.every(({ isThisTurns, isEdit }) => isThisTurns && !isEdit) && !forgotten))
     return { id: idOf(reply.text), event, done: 'Posted.' };
+
   const again = `${idOf(reply.text)}/${epoch}`;
+  const shown = new Map(earlier.toReversed().map(({ receipt, text }) => [receipt, text]));
+  const [same] = [...shown].find(([, text]) => text === reply.text) ?? [];
   if (same) return { id: again, event: { ...event, replaces: same, isRepeat: true }, done: 'Posted.' };
-  if (last.event.epoch === epoch) return { id: again, event, done: 'Posted.' };
-  const done = `Posted, in place of the reply that you made before you were cut off. If that said more, say it again:\n\n${last.event.text}`;
+  if (last.isThisTurns) return { id: again, event, done: 'Posted.' };
+  const done = `Posted, in place of the reply that you made before you were cut off. If that said more, say it again:\n\n${last.text}`;
   return { id: again, event: { ...event, replaces: last.receipt }, done };
 }
 

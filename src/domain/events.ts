@@ -20,13 +20,16 @@ export type OutsideEvent =
   /** Without a version, it is the requester's standing that has changed. */
   | { readonly kind: 'policyChanged'; readonly version?: string; readonly changes: readonly string[] }
   | { readonly kind: 'revoked'; readonly reason: string }
+  /** It was left to another Steward, which has been stopped before it got to it. */
+  | { readonly kind: 'reclaimed' }
   | CaughtUp;
 
 /** What the forge shows that the ticket did, and that a restored ledger has forgotten. */
 export interface CaughtUp {
   readonly kind: 'caughtUp';
-  /** Messages in its inbox. */
+  /** The messages in its inbox that are dealt with, and those that the worker had only replied to. */
   readonly answered: readonly string[];
+  readonly repliedTo: readonly string[];
   /** The newest reply with which it came to rest. */
   readonly last?: { readonly kind: 'result' | 'question' | 'blocked' | 'failed'; readonly text: string };
   /** Its newest pull request, as it stands. */
@@ -43,6 +46,8 @@ export interface Heard {
   readonly fromAuthor: boolean;
   /** The policy lets anyone's message wake a ticket. */
   readonly anyoneWakes: boolean;
+  /** The worker replied to it in a time that the ledger has forgotten, and may not have finished the work. */
+  readonly isRepliedTo?: boolean;
   /** `given` is a message that resumes the ticket or that the router attached: it is held whatever it says. */
   readonly route: 'subscription' | 'given' | 'context';
 }

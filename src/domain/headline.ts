@@ -22,6 +22,8 @@ export function inFull(event: TicketEvent): string {
       return event.version ? `Policy changed to ${event.version}` : 'The requester is no longer allowed';
     case 'revoked':
       return `Mandate revoked: ${event.reason}`;
+    case 'reclaimed':
+      return 'Taken back from the other Steward';
     case 'caughtUp':
       return 'Caught up with its own replies, which the ledger had forgotten';
     case 'slotGranted':

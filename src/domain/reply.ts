@@ -12,6 +12,8 @@ export interface Reply {
   readonly commit?: string;
   /** The triggers that are dealt with once this is posted. */
   readonly answers?: readonly string[];
+  /** It is an answer that ends a stretch of work, and not one from the middle of a turn. */
+  readonly isSummary?: boolean;
   /** The receipt of an earlier reply, whose text this one takes the place of. */
   readonly replaces?: string;
 }

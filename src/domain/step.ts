@@ -42,6 +42,7 @@ function take(draft: Draft, event: TicketEvent): void {
     case 'retry':
     case 'policyChanged':
     case 'revoked':
+    case 'reclaimed':
     case 'caughtUp':
       return fromOutside(draft, event);
     case 'prepared':
@@ -102,6 +103,10 @@ function fromOutside(draft: Draft, event: OutsideEvent): void {
       return closeAssignment(draft);
     case 'policyChanged':
       return hearOfPolicy(draft, event.changes);
+    case 'reclaimed':
+      ticket.stop = null;
+      ticket.outcome = null;
+      return tellWorker(draft, { kind: ticket.turns > 0 ? 'interrupted' : 'start' });
     case 'caughtUp':
       return catchUp(draft, event);
     case 'revoked':

@@ -84,6 +84,8 @@ export interface Stop {
 /** The messages that a stop called off: how many, and the first few. */
 export interface Unread {
   readonly count: number;
+  /** Of as many as the notice can say that it answers. */
+  readonly ids: readonly string[];
   /** A text is quoted only in the thread where it was written. */
   readonly first: readonly { readonly by: string; readonly url: string; readonly text?: string }[];
 }

@@ -228,8 +228,11 @@ const openings: [ReplyKind, RegExp][] = [
   ['result', /^I have dropped (T-\d{1,9})\./],
 ];
 
+const commandAnswers = /^(?:T-\d+ \(`|I am paused\.|This thread has |T-\d+ is not a ticket|Retrying T-)/;
+
 /** Which of the replies above a text is, for a post that carries nothing but its words. */
-export function recognise(text: string): { kind: ReplyKind; ticket?: string } {
+export function recognise(text: string): { kind: ReplyKind; ticket?: string } | undefined {
+  if (commandAnswers.test(text)) return { kind: 'answer' };
   const found = openings.map(([kind, opening]) => ({ kind, ticket: opening.exec(text)?.[1] }));
-  return found.find(({ ticket }) => ticket) ?? { kind: 'answer' };
+  return found.find(({ ticket }) => ticket);
 }

@@ -32,5 +32,6 @@ export async function answeredBy(
     .limit(mostAnswers)
     .execute();
   const stop = ticket.stop?.trigger ? [ticket.stop.trigger] : [];
-  return [...stop, ...[...mandates, ...read].map(({ trigger }) => trigger)];
+  const [granted, held] = [mandates, read].map((rows) => rows.map(({ trigger }) => trigger));
+  return [...new Set([stop, granted, ticket.stop?.unread?.ids, held].flatMap((ids) => ids ?? []))];
 }

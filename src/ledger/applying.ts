@@ -37,7 +37,13 @@ export async function apply(
   await storeHoldings(tx, ticketId, result.holdings);
   for (const [index, reply] of result.replies.entries()) {
     const answers = await answeredBy(tx.db, ticket, reply.kind, event);
-    await addReply(tx, replyKey(ticketId, id, index), { ...reply, answers }, { ticket: ticketId });
+    const summary = reply.kind === 'answer' && event.kind !== 'replied' && { isSummary: true };
+    await addReply(
+      tx,
+      replyKey(ticketId, id, index),
+      { ...reply, ...summary, answers },
+      { ticket: ticketId },
+    );
   }
   return result;
 }

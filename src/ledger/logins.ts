@@ -2,11 +2,14 @@
 import { among, type Db } from './database.ts';
 import type { Problem } from './problems.ts';
 
-/** Pins the login at first sight, and says whether this account is the pinned one. */
+/** Whether this account is the pinned one. An old message may bear a login that its sender has since given up. */
 export async function isPinnedTo(db: Db, source: string, login: string, id: string): Promise<boolean> {
-  const row = db.selectFrom('logins').selectAll().where('source', '=', source).where('login', '=', login);
-  const known = await row.executeTakeFirst();
-  if (known && (known.holder ?? known.id) === id) return known.holder === null;
+  const row = db.selectFrom('logins').select('id').where('source', '=', source).where('login', '=', login);
+  return (await row.executeTakeFirst())?.id === id || noteHolder(db, source, login, id);
+}
+
+/** Records who has a login now, and pins it at first sight. Says whether that is the pinned account. */
+export async function noteHolder(db: Db, source: string, login: string, id: string): Promise<boolean> {
   const { holder } = await db
     .insertInto('logins')
     .values({ source, login, id })

@@ -38,6 +38,20 @@ export function addRemoval(tx: Tx, of: string, to: Address, copy: string): Promi
   });
 }
 
+/** Records a reply that stands at this URL already. False if it has a receipt. */
+export async function addSentReply(
+  tx: Tx,
+  key: string,
+  ticket: string,
+  reply: Reply,
+  url: string,
+): Promise<boolean> {
+  if (await findReceiptSentAs(tx.db, await outgoingKey(tx.db, key))) return false;
+  await addReply(tx, key, reply, { ticket });
+  await storeReceipt(tx, { ...(await readReceipt(tx.db, key)), state: 'sent', url });
+  return true;
+}
+
 async function addReceipt(
   tx: Tx,
   thread: ThreadId,

@@ -10,14 +10,17 @@ export type Rival = z.infer<typeof rival>;
 /** The older Steward cannot see that the newer one has been stopped. */
 const shownFor = 24 * 3_600_000;
 
+/** Who a ticket was stopped by, when it was left to the other Steward. */
+export const byRival = 'another Steward';
+
 export async function findRival(db: Db): Promise<Rival | undefined> {
   const stored = await readFact(db, 'rival');
   const found = stored === undefined ? undefined : rival.parse(JSON.parse(stored));
   return found && (found.isOlder || Date.now() < found.seenAt + shownFor) ? found : undefined;
 }
 
-export function noteRival(db: Db, seen: Rival | undefined): Promise<void> {
-  return writeFact(db, 'rival', seen && JSON.stringify(seen));
+export function noteRival(db: Db, seen: Rival): Promise<void> {
+  return writeFact(db, 'rival', JSON.stringify(seen));
 }
 
 export async function givesWay(db: Db): Promise<boolean> {

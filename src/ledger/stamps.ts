@@ -41,12 +41,19 @@ export async function identityOf(db: Db, startedAt: number): Promise<Identity> {
 
 export function writeStamp(
   { installation, since, startedAt }: Identity,
-  { kind, answers = [] }: Reply,
+  { kind, isSummary, answers = [] }: Reply,
   ticket: string | null,
 ): string {
   const number = ticket?.slice('T-'.length) ?? '';
   const tags = answers.slice(0, mostAnswers).map(tagOf).join('');
-  return [installation, since.toString(36), startedAt.toString(36), kind, number, tags].join('_');
+  return [
+    installation,
+    since.toString(36),
+    startedAt.toString(36),
+    isSummary ? 'result' : kind,
+    number,
+    tags,
+  ].join('_');
 }
 
 /** Nothing if someone has garbled it. */

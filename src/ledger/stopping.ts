@@ -7,6 +7,7 @@ import { carriedBy } from '../intake/routing.ts';
 import { apply } from './applying.ts';
 import { among, type Db } from './database.ts';
 import { voidEvals, voidUndecided } from './evals.ts';
+import { mostAnswers } from './stamps.ts';
 import { currentTicket, subscribersOf } from './tickets.ts';
 import type { Tx } from './transaction.ts';
 import type { TriggerRow } from './triggers.ts';
@@ -18,6 +19,8 @@ export interface StopOrder {
   /** The message that asked for it, and where to answer. The operator's stop has neither. */
   readonly message?: TriggerRow;
   readonly to?: Address;
+  /** Whatever was written before this time starts nothing. By default it is the message's time, or now. */
+  readonly at?: number;
 }
 
 /** Every stop, from wherever it comes. Nothing that was written before it goes on to start new work. */
@@ -38,7 +41,7 @@ export async function stopTicket(
 
   const others = calledOff.filter((trigger) => trigger !== message?.id);
   const unread = await describeUnread(tx.db, others, (to ?? ticket.origin).thread);
-  const at = message ? Date.parse(message.body.at) : tx.now;
+  const at = order.at ?? (message ? Date.parse(message.body.at) : tx.now);
   return apply(tx, id, eventId, { kind: 'stop', by, to, at, trigger: message?.id, unread });
 }
 
@@ -67,5 +70,5 @@ async function describeUnread(
     const text = body.thread === notified ? oneLine(body.text, 80) : undefined;
     return [{ by: body.sender.login, url: body.url, text }];
   });
-  return { count: ids.length, first };
+  return { count: ids.length, first, ids: ids.slice(0, mostAnswers) };
 }

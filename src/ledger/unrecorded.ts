@@ -1,5 +1,5 @@
 // What Steward's account has posted and this ledger has no receipt for: it was restored, or there is a second Steward.
-import { type Insertable, sql } from 'kysely';
+import { type Insertable, type SelectQueryBuilder, sql } from 'kysely';
 import { ticketOfBranch } from '../domain/opening.ts';
 import type { PullRequest, ThreadId } from '../domain/thread.ts';
 import { isoTime } from '../domain/time.ts';
@@ -14,6 +14,9 @@ export type UnrecordedPost = Schema['unrecorded_posts'];
 
 /** After one of these, a ticket waits for a person or has ended. */
 export const restingKinds = ['result', 'question', 'blocked', 'failed', 'stopped'] as const;
+export const comesToRest = (kind: string): boolean => restingKinds.some((resting) => resting === kind);
+
+type Posts<Row = UnrecordedPost> = SelectQueryBuilder<Schema, 'unrecorded_posts', Row>;
 
 const shownFor = 24 * 3_600_000;
 const listed = 100;
@@ -33,23 +36,71 @@ export function unrecordedWithKey(db: Db, outgoingKey: string): Promise<Unrecord
   return db.selectFrom('unrecorded_posts').selectAll().where('key', 'in', starts).executeTakeFirst();
 }
 
-/**
- * The post that shows a trigger to be dealt with. One that does not say what it answers counts for all before it on
- * its thread. An acknowledgement counts only if it is another Steward's: this one must still do what it promised.
- */
-export function answerTo(db: Db, { id, thread, at }: Trigger): Promise<UnrecordedPost | undefined> {
+/** Posts that were made after a trigger, and cover it. One that does not say what it covers counts for its thread. */
+function covering(db: Db, { id, thread, at }: Trigger): Posts {
   return db
     .selectFrom('unrecorded_posts')
     .selectAll()
     .where('at', '>=', Date.parse(at))
-    .where((eb) => eb.or([eb('kind', '!=', 'acknowledgement'), eb('is_foreign', '=', 1)]))
     .where((eb) =>
       eb.or([
         eb(sql`instr(answers, ${tagOf(id)})`, '>', 0),
         eb.and([eb('answers', 'is', null), eb('thread', '=', thread)]),
       ]),
+    );
+}
+
+const isWorkerReply = ({ kind, ticket }: UnrecordedPost): boolean => kind === 'answer' && ticket !== null;
+
+/**
+ * The post that shows a trigger to be dealt with. An acknowledgement or a worker's reply may have been only a promise,
+ * and counts only if this Steward can no longer keep that: it is another's, or its ticket is no longer followed.
+ */
+export async function answerTo(db: Db, trigger: Trigger): Promise<UnrecordedPost | undefined> {
+  for (const post of await covering(db, trigger).execute()) {
+    if (post.is_foreign || (post.kind !== 'acknowledgement' && !isWorkerReply(post))) return post;
+    if (
+      isWorkerReply(post) &&
+      (await forgottenTickets(db).where('ticket', '=', post.ticket).executeTakeFirst())
     )
-    .executeTakeFirst();
+      return post;
+  }
+  return undefined;
+}
+
+export const answeredAt = ({ url, is_foreign }: Pick<UnrecordedPost, 'url' | 'is_foreign'>): string =>
+  is_foreign
+    ? `Another Steward has answered it: ${url}`
+    : `It was answered in a time that the ledger has forgotten: ${url}`;
+
+export async function workerReplyTo(db: Db, trigger: Trigger): Promise<UnrecordedPost | undefined> {
+  return (await covering(db, trigger).where('is_foreign', '=', 0).orderBy('at').execute()).findLast(
+    isWorkerReply,
+  );
+}
+
+/** Oldest first. */
+export function forgottenPostsOf(db: Db, ticket: string): Promise<UnrecordedPost[]> {
+  const posts = db
+    .selectFrom('unrecorded_posts')
+    .selectAll()
+    .where('ticket', '=', ticket)
+    .where('is_foreign', '=', 0);
+  return posts
+    .orderBy('at')
+    .orderBy(sql`rowid`)
+    .execute();
+}
+
+export async function hasRestedSince(db: Db, ticket: string, time: number): Promise<boolean> {
+  return (await forgottenPostsOf(db, ticket)).some(({ kind, at }) => comesToRest(kind) && at >= time);
+}
+
+/** The ticket that was last acknowledged on a thread. */
+export async function acknowledgedOn(db: Db, thread: ThreadId): Promise<string | undefined> {
+  const posts = db.selectFrom('unrecorded_posts').select('ticket').where('thread', '=', thread);
+  const newest = posts.where('kind', '=', 'acknowledgement').orderBy('at', 'desc');
+  return (await newest.executeTakeFirst())?.ticket ?? undefined;
 }
 
 /** Oldest first. Each is given once. */
@@ -63,16 +114,23 @@ export async function highestUnrecordedTicket(db: Db): Promise<number> {
   return (await db.selectFrom('unrecorded_posts').select(highest).executeTakeFirst())?.number ?? 0;
 }
 
-/** The newest ticket of a thread that came to rest, and that the ledger no longer has. */
-export async function forgottenTicketOn(db: Db, thread: ThreadId): Promise<string | undefined> {
+/** Those that came to rest, and that the ledger no longer has. */
+function forgottenTickets(db: Db): Posts<{ ticket: string | null }> {
   const own = db.selectFrom('unrecorded_posts').select('ticket').where('is_foreign', '=', 0);
-  const row = await own
-    .where('thread', '=', thread)
+  return own
     .where('ticket', 'in', own.where('kind', 'in', restingKinds))
-    .where('ticket', 'not in', db.selectFrom('tickets').select('id'))
-    .orderBy('at', 'desc')
-    .executeTakeFirst();
-  return row?.ticket ?? undefined;
+    .where('ticket', 'not in', db.selectFrom('tickets').select('id'));
+}
+
+/** A thread's forgotten tickets that a person had not stopped, newest first. */
+export async function forgottenTicketsOn(db: Db, thread: ThreadId): Promise<string[]> {
+  const stopped = db
+    .selectFrom('unrecorded_posts')
+    .select('ticket')
+    .where('kind', '=', 'stopped')
+    .where('is_foreign', '=', 0);
+  const rows = forgottenTickets(db).where('thread', '=', thread).where('ticket', 'not in', stopped);
+  return [...new Set((await rows.orderBy('at', 'desc').execute()).flatMap(({ ticket }) => ticket ?? []))];
 }
 
 /** The newest pull request from a branch that this installation's ticket named. */

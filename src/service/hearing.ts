@@ -18,14 +18,16 @@ import type { StandingWorkflows } from './standing-workflows.ts';
 export async function readAllSources(control: Control, signal: AbortSignal): Promise<void> {
   const { ledger } = control;
   const isRestored = (await readFact(ledger.db, 'backedUpAt')) !== undefined;
+  if (isRestored) await writeFact(ledger.db, 'since', String(Date.now()));
   for (const source of control.sources.values()) {
     if (!Number.isFinite(source.pollInterval)) continue;
     await expectReadBy(ledger.db, source.name, staleAfter(source, Date.now()));
     const isNew = !(await readPosition(ledger.db, source.name));
+    const tries = { retries: isRestored ? 5 : 1, minTimeout: 250, signal };
     const poll = (): Promise<boolean> =>
       pollOnce(control, source, { key: randomUUID(), readsHints: false, isStarting: true, signal });
     try {
-      while (await pRetry(poll, { retries: isRestored ? 4 : 0, signal }));
+      while (await pRetry(poll, tries));
     } catch (error) {
       // Any other trouble shows as a problem at the next poll, and the work goes on.
       if (source !== control.forge || !(isNew || isRestored)) continue;
@@ -35,7 +37,6 @@ export async function readAllSources(control: Control, signal: AbortSignal): Pro
   }
   await ledger.transact(async (tx) => {
     await catchUpTickets(tx);
-    if (isRestored) await writeFact(tx.db, 'since', String(tx.now));
     await writeFact(tx.db, 'backedUpAt', undefined);
   });
 }

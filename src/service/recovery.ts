@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { reissueWork } from '../activities/runner-roll.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import { ownRunner } from '../domain/slots.ts';
@@ -5,6 +6,7 @@ import { grantSlots } from '../ledger/closing.ts';
 import type { Db } from '../ledger/database.ts';
 import { isPaused, readFact, writeFact } from '../ledger/facts.ts';
 import type { Ledger } from '../ledger/ledger.ts';
+import { readPosition } from '../ledger/triggers.ts';
 import type { GitHub } from '../sources/github/index.ts';
 import type { Settings } from './settings/index.ts';
 
@@ -20,6 +22,13 @@ export async function bindToRepository(db: Db, github: GitHub, { stateDir }: Set
   }
   await writeFact(db, 'repositoryId', github.repositoryId);
   await writeFact(db, 'repository', github.repository);
+}
+
+/** A ledger that has read the forge, with no mirror beside it, is a copy that was put into a new state directory. */
+export async function noticeRestore(db: Db, mirror: string): Promise<void> {
+  if (existsSync(mirror) || !(await readPosition(db, 'github'))) return;
+  await writeFact(db, 'backedUpAt', String(Date.now()));
+  await writeFact(db, 'workflowVersion', undefined);
 }
 
 export function recoverTickets(ledger: Ledger): Promise<void> {

@@ -28,7 +28,7 @@ import { openOperatorSource } from './operator/source.ts';
 import { statePaths } from './paths.ts';
 import { runPeriodically } from './periodic.ts';
 import { watchPolicy } from './policy-watch.ts';
-import { bindToRepository, recoverTickets } from './recovery.ts';
+import { bindToRepository, noticeRestore, recoverTickets } from './recovery.ts';
 import { loadSecrets, type Secrets } from './secrets.ts';
 import { loadSettings, type Settings } from './settings/index.ts';
 import { StandingWorkflows } from './standing-workflows.ts';
@@ -43,7 +43,7 @@ export interface StartOptions {
   readonly file: string;
   readonly env: NodeJS.ProcessEnv;
   readonly log: Logger;
-  /** Calls the start off. */
+  /** The operator has asked for a stop, which also calls a start off. */
   readonly signal: AbortSignal;
 }
 
@@ -75,6 +75,7 @@ export async function startService(
   const router = await closers.keep(routerFor(settings, secrets, sandbox));
   const { github, merger } = await openGitHub(settings, secrets);
   await bindToRepository(db, github, settings);
+  await noticeRestore(db, paths.mirror);
   const chats = settings.feishu ? [await openFeishu(settings.feishu, secrets)] : [];
   const sources = [github, openOperatorSource(db), ...chats];
   const signer = signing?.format === 'github' ? { signCommit: github.signCommit } : { signing };
@@ -116,7 +117,7 @@ export async function startService(
   await clearRaisedProblems(db);
   await adoptPolicy(control, settings.policy);
   await recoverTickets(ledger);
-  closers.add(() => writeFact(db, 'stoppedAt', String(Date.now())));
+  closers.add(() => signal.aborted && writeFact(db, 'stoppedAt', String(Date.now())));
   await readAllSources(control, signal);
 
   if (settings.runners && secrets.runnerTokens) {

@@ -27,6 +27,18 @@ describe('access that changes on the forge', () => {
     assert.equal(await rig.problem('loginChanged'), undefined);
   });
 
+  it('keeps that a problem while the former holder has an open ticket', async () => {
+    const rig = await stage.start();
+    await rig.request('writer');
+    stage.github.deleteAccount('writer');
+    stage.github.addAccount('writer');
+
+    await reviewLogins(rig.control);
+    await reviewRequesters(rig.control);
+
+    assert.ok(await rig.problem('loginChanged'));
+  });
+
   it('gives the open tickets of someone who left a team one notice, which a new policy does not repeat', async () => {
     const { github } = stage;
     github.addToTeam(team, 'writer');

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { ask, stopTicket } from '../../src/service/operator/index.ts';
+import { eventually } from '../support/eventually.ts';
 import { rigged } from './rig.ts';
 
 describe('a ledger restored from an old backup', () => {
@@ -125,19 +127,126 @@ describe('a ledger restored from an old backup', () => {
     await issue.expectReply('Pushed');
   });
 
+  it('revives no request that a stop had called off', async () => {
+    const owner = stage.github.as('owner');
+    const lost = await stage.start();
+    const { issue, id } = await lost.request();
+    const backup = await lost.backUp();
+    const other = await owner.openIssue('@steward-bot and the FAQ');
+    await owner.comment(other, '@steward-bot stop');
+    await owner.comment(issue, '@steward-bot something else');
+    await lost.poll();
+    await lost.route({ accepts: false });
+    await lost.beginTurn(id);
+    await lost.call(id, 'handback', { reason: 'Other work.' });
+    await stopTicket(lost.operator, id);
+    await lost.settle();
+    await other.expectReply('I will not take up');
+    await issue.expectReply('Stopped');
+
+    const rig = await stage.start({ backup });
+    await owner.comment(issue, 'I will do this myself.');
+    await rig.settle();
+
+    assert.equal((await rig.db.selectFrom('tickets').select('id').execute()).length, 1);
+  });
+
+  it('finishes work that the worker had only replied to, and edits that reply', async () => {
+    const lost = await stage.start();
+    const { issue, id } = await lost.request();
+    await lost.turn(id, { state: 'waiting', question: 'Which guide?' });
+    await lost.send();
+    const backup = await lost.backUp();
+    await stage.github.as('owner').comment(issue, 'The install guide.');
+    await lost.settle();
+    await lost.beginTurn(id);
+    await lost.call(id, 'reply', { text: 'Thanks.' });
+    await lost.send();
+    await issue.expectReply('Which guide?');
+    const thanks = await issue.expectReply('Thanks.');
+
+    const rig = await stage.start({ backup });
+    await rig.settle();
+    await rig.beginTurn(id);
+    await rig.call(id, 'reply', { text: 'Thank you.' });
+    await issue.expectReply((await rig.deliver(id)).url);
+
+    await rig.settle();
+    assert.match(thanks.text, /Thank you\.$/);
+  });
+
+  it('carries out a retry again in silence, and takes a summary for the end of the work', async () => {
+    const owner = stage.github.as('owner');
+    const lost = await stage.start();
+    const [blocked, reviewed] = [await lost.request(), await lost.inReview()];
+    await lost.turn(blocked.id, { state: 'blocked' });
+    await owner.comment(reviewed.pull, '@steward-bot why this?');
+    await lost.settle();
+    await lost.beginTurn(reviewed.id);
+    const backup = await lost.backUp();
+    await owner.comment(blocked.issue, '@steward-bot retry');
+    await lost.turn(reviewed.id, { state: 'ready', commit: reviewed.pull.head(), summary: 'Because.' });
+    await lost.take(reviewed.id, { kind: 'inspected', verdict: { kind: 'nothingNew' } });
+    await lost.settle();
+    for (const text of ['is blocked', 'Retrying']) await blocked.issue.expectReply(text);
+    await reviewed.pull.expectReply('Because.');
+
+    const rig = await stage.start({ backup });
+    await rig.settle();
+
+    assert.deepEqual([await rig.stateOf(blocked.id), await rig.stateOf(reviewed.id)], ['working', 'review']);
+  });
+
+  it("follows the second pull request of a ticket that had ended, and the operator's own", async () => {
+    const owner = stage.github.as('owner');
+    const lost = await stage.start();
+    const { issue, id, pull } = await lost.inReview();
+    await owner.merge(pull);
+    await ask(lost.operator, 'Fix the FAQ.');
+    await lost.settle();
+    const backup = await lost.backUp();
+    await owner.comment(issue, '@steward-bot one more');
+    await lost.settle();
+    const second = await lost.deliver(id);
+    await stage.github.expectPullRequest();
+    await issue.expectReply(second.url);
+    await owner.merge(await lost.deliver('T-2'));
+
+    const rig = await stage.start({ backup });
+    await rig.settle();
+
+    assert.deepEqual([await rig.stateOf(id), await rig.stateOf('T-2')], ['review', 'merged']);
+    assert.equal((await rig.ticket(id)).line.branch, second.branch);
+  });
+
+  it('takes what a Steward on an empty state directory had only acknowledged meanwhile, and sees no rival', async () => {
+    const backup = await (await stage.start()).backUp();
+    const { issue } = await (await stage.start()).request();
+    await eventually(() => Date.now() >= Date.parse(issue.replies()[0].record.createdAt) + 1000);
+
+    const rig = await stage.start({ backup });
+    await rig.settle();
+
+    await issue.expectReply('On it, as T-2');
+    assert.equal(await rig.problem('secondSteward'), undefined);
+  });
+
   it('reads the words of replies that carry no stamp, as those of 0.1.0', async () => {
     const lost = await stage.start();
-    const known = await lost.request();
+    const [known, summed] = [await lost.request(), await lost.request()];
     const backup = await lost.backUp();
     await known.issue.expectReply((await lost.deliver(known.id)).url);
+    await lost.turn(summed.id, { state: 'ready', commit: 'c0', summary: 'It is the proxy.' });
+    await lost.take(summed.id, { kind: 'inspected', verdict: { kind: 'nothingNew' } });
     const forgotten = await lost.inReview();
-    for (const { record } of [known, forgotten].flatMap(({ issue }) => issue.replies()))
+    await summed.issue.expectReply('It is the proxy.');
+    for (const { record } of [known, summed, forgotten].flatMap(({ issue }) => issue.replies()))
       record.body = record.body.replace(/_\w+ -->/, ' -->');
 
     const rig = await stage.start({ backup });
     await rig.settle();
 
-    assert.equal(await rig.stateOf(known.id), 'review');
-    assert.equal((await rig.request()).id, 'T-3');
+    assert.deepEqual([await rig.stateOf(known.id), await rig.stateOf(summed.id)], ['review', 'completed']);
+    assert.equal((await rig.request()).id, 'T-4');
   });
 });

@@ -28,6 +28,9 @@ describe('two Stewards with one account on one repository', () => {
     await older.settle();
     await second.expectReply('no open ticket');
     await second.expectReply('On it, as T-2');
+
+    await resume(newer.operator);
+    assert.equal(await newer.stateOf('T-1'), 'working', 'It takes back what the older one never finished.');
   });
 
   it('has the newer say so where it never acknowledged, and take what is left once the operator settles it', async () => {
@@ -37,7 +40,7 @@ describe('two Stewards with one account on one repository', () => {
     await issue.expectReply('Another Steward is using my account');
     await older.settle();
     assert.ok(await older.problem('secondSteward'));
-    const answered = await older.request();
+    const answered = await older.inReview();
     const left = await stage.github
       .as('owner')
       .openIssue('@steward-bot asked after the older one was stopped');
@@ -47,8 +50,8 @@ describe('two Stewards with one account on one repository', () => {
     assert.equal(await resume(newer.operator), true);
     await newer.settle();
 
-    await left.expectReply('On it, as T-3');
-    assert.deepEqual([answered.issue.replies().length, await newer.problem('secondSteward')], [1, undefined]);
+    for (const unfinished of [issue, left]) await unfinished.expectReply(/On it, as T-[34]/);
+    assert.deepEqual([answered.issue.replies().length, await newer.problem('secondSteward')], [2, undefined]);
   });
 
   it('count a copy of the state directory as the newer', async () => {
@@ -56,12 +59,15 @@ describe('two Stewards with one account on one repository', () => {
     const copy = await stage.start({ backup: await original.backUp() });
     // The posts that follow are well after its start.
     copy.control.startedAt -= 5000;
+    const issue = await stage.github.as('owner').openIssue('@steward-bot fix the docs');
+    for (const step of ['poll', 'route', 'send', 'settle'])
+      for (const rig of [original, copy]) await rig[step]();
 
-    const { issue } = await original.request();
-    await copy.settle();
-
-    await issue.expectReply('Another Steward');
+    await issue.expectReply('On it');
+    await issue.expectReply('On it');
+    assert.match(await original.problem('secondSteward'), /That one is the newer/);
     assert.match(await copy.problem('secondSteward'), /This one is the newer/);
+    assert.deepEqual([await original.stateOf('T-1'), await copy.stateOf('T-1')], ['working', 'stopped']);
   });
 
   it('do not count one that was replaced', async () => {

@@ -38,9 +38,7 @@ describe('a stop', () => {
     const rig = await stage.start();
     const { issue, id } = await rig.request();
     const early = await owner.comment(issue, '@steward-bot also the FAQ');
-    await rig.control.ledger.transact((tx) =>
-      stopTicket({ ledger: { transact: (work) => work({ ...tx, now: tx.now + 1000 }) } }, id),
-    );
+    await stopTicket(rig.operator, id);
 
     await rig.settle();
 
@@ -49,6 +47,11 @@ describe('a stop', () => {
     await reevaluate(rig.operator, early.url);
     await rig.settle();
     await issue.expectReply('On it, as T-2');
+    await stopTicket(rig.operator, 'T-2');
+    await owner.comment(issue, '@steward-bot begin again');
+    await rig.poll();
+    await rig.route();
+    assert.equal(await rig.stateOf('T-3'), 'working');
   });
 });
 
@@ -70,6 +73,16 @@ describe('a turn that kills the service each time', () => {
     await rig.send();
 
     await issue.expectReply(/is blocked[^]*crashed or was cut off 4 times in a row/);
+  });
+
+  it('is blocked too when it is the look at its commit that kills the service', async () => {
+    const rig = await stage.start();
+    const { id } = await rig.request();
+    await rig.turn(id, { state: 'ready', commit: 'c1' });
+
+    for (let count = 0; count < 4; count++) await recoverTickets(rig.control.ledger);
+
+    assert.equal(await rig.stateOf(id), 'blocked');
   });
 
   it('is told from one that the operator restarts, or that gets to its end in between', async () => {

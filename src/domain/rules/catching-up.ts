@@ -1,18 +1,32 @@
 import type { CaughtUp } from '../events.ts';
 import { isHeld } from '../inbox.ts';
 import type { PullRequest } from '../thread.ts';
-import { type Draft, subscribe, track } from './draft.ts';
-import { closeAssignment, end } from './ending.ts';
+import { type Draft, subscribe, tellWorker, track } from './draft.ts';
+import { closeAssignment, end, reopen } from './ending.ts';
 
 /** Takes the ticket to where its own forgotten replies show that it had got. */
-export function catchUp(draft: Draft, { answered, last, pull }: CaughtUp): void {
+export function catchUp(draft: Draft, { answered, repliedTo, last, pull }: CaughtUp): void {
   const { ticket } = draft;
+  if (ticket.outcome) reopen(draft);
   for (const trigger of answered) draft.holdings.push({ trigger, state: 'handled' });
   ticket.inbox = ticket.inbox.filter(({ id }) => !answered.includes(id));
   ticket.owesAnswer = false;
   ticket.unanswered = [];
-  if (!last) return;
+  if (last) comeToRest(draft, last, pull);
+  if (repliedTo.length > 0) noteRepliedTo(draft, repliedTo);
+}
 
+/** The work that these ask for is still to be seen to, but no second answer is owed. */
+export function noteRepliedTo(draft: Draft, messages: readonly string[]): void {
+  const { ticket } = draft;
+  ticket.inbox = ticket.inbox.map((input) =>
+    isHeld(input) && messages.includes(input.id) ? { ...input, addressed: false } : input,
+  );
+  tellWorker(draft, { kind: 'interrupted' });
+}
+
+function comeToRest(draft: Draft, last: NonNullable<CaughtUp['last']>, pull: PullRequest | undefined): void {
+  const { ticket } = draft;
   ticket.claim = null;
   closeAssignment(draft);
   ticket.epoch += 1;

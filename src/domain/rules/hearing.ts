@@ -5,6 +5,7 @@ import { isStewards, leftPull, openPull } from '../pulls.ts';
 import { type Input, nothingSpent, type Round, type Ticket } from '../ticket.ts';
 import type { CiResult, Conflict, Message, PullChange, ThreadChange } from '../trigger.ts';
 import * as words from '../words.ts';
+import { noteRepliedTo } from './catching-up.ts';
 import { ask, type Draft, reconsiderMerge, spend, subscribe, tellWorker, track } from './draft.ts';
 import { reopen } from './ending.ts';
 import { followSource, repin } from './line.ts';
@@ -52,6 +53,7 @@ function hearMessage(draft: Draft, message: Message, event: Heard): void {
   if (event.route === 'context') return keepAsContext(draft, message.id);
   if (event.route === 'given' || wakes(ticket, event)) {
     hold(draft, message);
+    if (event.isRepliedTo) noteRepliedTo(draft, [message.id]);
     if (event.pull && event.standing === 'allowed' && message.addressee === 'steward')
       repin(draft, event.pull);
     return;

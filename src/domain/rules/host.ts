@@ -64,7 +64,8 @@ function interrupted(draft: Draft, lost: 'workflow' | 'runner', crashed: boolean
   if (lost === 'workflow') return;
   loseJobs(draft, 'restart');
   if (!crashed) spend(draft, { interruptions: 0 });
-  else if (wasRunning) countInterruption(draft);
+  // A write that has begun must be seen through, whatever it costs.
+  else if (wasRunning || (ticket.delivery && !ticket.claim)) countInterruption(draft);
 }
 
 /** The ticket moves on in a new assignment, wherever it next gets a slot. */

@@ -34,12 +34,15 @@ export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefine
       return event.trigger.kind === 'message' && event.trigger.sender.kind === 'person'
         ? withdrawn
         : "Only a person's message can be given to a ticket.";
+    case 'reclaimed':
+      return ticket.stop?.silent ? undefined : stale;
+    case 'caughtUp':
+      return withdrawn ?? (event.last ? undefined : ended);
     case 'extended':
     case 'revoked':
       return withdrawn;
     case 'stop':
     case 'policyChanged':
-    case 'caughtUp':
     case 'timePassed':
     case 'unpaused':
     case 'jobStarted':

@@ -19,6 +19,7 @@ create table unrecorded_posts (
 create index unrecorded_posts_by_time on unrecorded_posts (at);
 create index unrecorded_posts_by_thread on unrecorded_posts (thread);
 create index unrecorded_posts_by_sight on unrecorded_posts (seen_at);
+create index unrecorded_posts_by_ticket on unrecorded_posts (ticket);
 create index unrecorded_posts_by_key on unrecorded_posts (key);
 
 create table logins (

@@ -2,7 +2,7 @@ import { apply } from '../../ledger/applying.ts';
 import { grantSlots } from '../../ledger/closing.ts';
 import { isPaused, readFact, writeFact } from '../../ledger/facts.ts';
 import { overdueEvals, overdueThreads } from '../../ledger/overdue.ts';
-import { findRival, noteRival } from '../../ledger/rival.ts';
+import { settleRival } from '../../ledger/settling-rival.ts';
 import { openTicketIds } from '../../ledger/tickets.ts';
 import { ring } from '../../ledger/transaction.ts';
 import type { Operator } from './operator.ts';
@@ -22,8 +22,7 @@ export function pause({ ledger }: Operator): Promise<boolean> {
 export function resume({ ledger }: Operator): Promise<boolean> {
   return ledger.transact(async (tx) => {
     const since = await readFact(tx.db, 'pausedAt');
-    const hadRival = (await findRival(tx.db)) !== undefined;
-    await noteRival(tx.db, undefined);
+    const hadRival = await settleRival(tx);
     for (const { id } of await overdueEvals(tx.db, ever)) ring(tx, 'thread', id);
     if (since === undefined) return hadRival;
     await writeFact(tx.db, 'pausedAt', undefined);

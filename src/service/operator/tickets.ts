@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Step } from '../../domain/step.ts';
 import { apply } from '../../ledger/applying.ts';
 import { stopTicket as stop } from '../../ledger/stopping.ts';
@@ -8,9 +9,15 @@ import { type Operator, recordedText } from './operator.ts';
 
 const by = 'the operator';
 
-/** Gives the ticket's id. */
-export function stopTicket(operator: Operator, name: string): Promise<string> {
-  return command(operator, name, (tx, id) => stop(tx, id, undefined, { by }));
+/**
+ * Gives the ticket's id. A forge stamps messages in whole seconds, so the stop covers the rest of this one, and
+ * waits it out: a message from before the stop then starts nothing, and one from after it is a new request.
+ */
+export async function stopTicket(operator: Operator, name: string): Promise<string> {
+  const at = Math.ceil(Date.now() / 1000) * 1000;
+  const stopped = await command(operator, name, (tx, id) => stop(tx, id, undefined, { by, at }));
+  while (Date.now() < at) await sleep(at - Date.now());
+  return stopped;
 }
 
 /** Gives the ticket's id. The text reaches the worker. With a `key`, a second call changes nothing. */
