@@ -10,6 +10,7 @@ import { Clone, type Send } from './clone.ts';
 import { runCommand } from './command.ts';
 import { ConfinedGit } from './confined-git.ts';
 import { type Directories, directoriesIn, makeDirectories, removeTree, withScratch } from './directories.ts';
+import { stoppingAtFailure } from './script.ts';
 import type { Seed } from './seed.ts';
 
 export type Fetch = (have: string[], clone: CloneAge) => Promise<Commits>;
@@ -180,7 +181,7 @@ export class Workspace implements Directories {
     return withScratch(this.#sandbox, join(this.#root, 'scratch'), use);
   }
 
-  #run(
+  async #run(
     command: string,
     dirs: Directories,
     allowance: Allowance,
@@ -189,8 +190,7 @@ export class Workspace implements Directories {
     const { repo, home, tmp } = dirs;
     const { timeout, access } = allowance;
     const env = { ...access.env, HOME: home, TMPDIR: tmp, GIT_TERMINAL_PROMPT: '0' };
-    // Otherwise a last line that passes would hide an earlier one that failed.
-    const script = command.trim().includes('\n') ? `set -e; ${command}` : command;
+    const script = await stoppingAtFailure(command);
     const spec = { ...access, command: script, timeout, env, cwd: repo, writable: [repo, home, tmp] };
     return runCommand(this.#sandbox, spec, signal);
   }

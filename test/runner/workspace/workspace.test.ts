@@ -234,6 +234,7 @@ describe('a workspace', () => {
     assert.deepEqual(result, { passed: true, output: 'install\nbuilt\n' });
     assert.equal((await check('true', 'false')).passed, false);
     assert.equal((await check('true', 'false\ntrue\n')).passed, false);
+    assert.equal((await check('true', '! true\ntrue\n')).passed, false);
     assert.match((await check('false', 'true')).output, /`prepare` failed/);
     assert.deepEqual(readdirSync(join(t.dir, 'T-1/scratch')), []);
   });
