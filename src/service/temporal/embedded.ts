@@ -3,7 +3,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { msToTs } from '@temporalio/common/lib/time.js';
 import { SetupError } from '../../domain/setup-error.ts';
-import { findCli, serverVariables } from './cli.ts';
+import { findCli, script, serverVariables } from './cli.ts';
 import { prepareDatabase } from './database-file.ts';
 import { startDevServer, type DevServer } from './dev-server.ts';
 import { causeOf } from './failure.ts';
@@ -46,7 +46,8 @@ export async function runEmbedded(options: EmbeddedOptions): Promise<Embedded> {
   const ports = await openPorts(options, dial, patience);
 
   async function start(): Promise<void> {
-    const [cli, placement] = await Promise.all([findCli(env, log), placeServer(env.PATH), capLog(logFile)]);
+    const [cli] = await Promise.all([findCli(env, log), capLog(logFile)]);
+    const placement = await placeServer(env.PATH, [stateDir, cli, script, process.execPath]);
     const wasPrivate = isPrivate;
     isPrivate ||= placement.wrapper.length > 0;
     if (wasPrivate && placement.wrapper.length === 0) {

@@ -12,18 +12,28 @@ export interface Placement {
   readonly uiPort: number;
 }
 
-const ISOLATION = ['--unshare-user', '--unshare-net', '--dev-bind', '/', '/', '--'];
+const NETWORK = ['--unshare-net', '--dev-bind', '/', '/', '--'];
+/** In a user namespace root loses its rights to other accounts' files. In a container it may need one all the same. */
+const ISOLATIONS = [NETWORK, ['--unshare-user', ...NETWORK]];
 
-/** The server opens seven ports and has a login on none, so it gets a network of its own wherever it can. */
-export async function placeServer(PATH: string | undefined): Promise<Placement> {
+/**
+ * The server opens seven ports and has a login on none, so it gets a network of its own wherever it can,
+ * and can still read the paths that it `needs`.
+ */
+export async function placeServer(PATH: string | undefined, needs: readonly string[]): Promise<Placement> {
   const bwrap = findProgram('bwrap', PATH);
-  if (bwrap && (await canIsolate(bwrap))) return { wrapper: [bwrap, ...ISOLATION], port: 7233, uiPort: 8233 };
+  for (const isolation of ISOLATIONS) {
+    if (bwrap && (await canIsolate(bwrap, isolation, needs))) {
+      return { wrapper: [bwrap, ...isolation], port: 7233, uiPort: 8233 };
+    }
+  }
   const [port, uiPort] = await Promise.all([freePort(), freePort()]);
   return { wrapper: [], port, uiPort };
 }
 
-function canIsolate(bwrap: string): Promise<boolean> {
-  return promisify(execFile)(bwrap, [...ISOLATION, '/bin/sh', '-c', ':'], { env: {} }).then(
+function canIsolate(bwrap: string, isolation: readonly string[], needs: readonly string[]): Promise<boolean> {
+  const probe = ['/bin/sh', '-c', 'for path; do test -r "$path" || exit; done', 'sh', ...needs];
+  return promisify(execFile)(bwrap, [...isolation, ...probe], { env: {} }).then(
     () => true,
     () => false,
   );

@@ -2,7 +2,18 @@ import assert from 'node:assert/strict';
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readFile, readlink, realpath, rm, symlink, writeFile } from 'node:fs/promises';
+import {
+  chmod,
+  chown,
+  mkdir,
+  mkdtemp,
+  readFile,
+  readlink,
+  realpath,
+  rm,
+  symlink,
+  writeFile,
+} from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
@@ -161,6 +172,15 @@ describe('connecting to Temporal', () => {
 
       assert.match(said.join(), /every account on this machine can reach/);
       assert.equal((await visit(options.uiPort, { host: 'rebound.example' })).status, 421);
+    });
+
+    it("starts as root below another account's closed directory", async function () {
+      needsRoot(this);
+      const stateDir = path.join(options.stateDir, 'state');
+      database = path.join(stateDir, 'temporal.db');
+      await chown(options.stateDir, 65534, 65534);
+      await chmod(options.stateDir, 0o750);
+      assert.equal(await retentionDays(await connect({}, { stateDir })), 90);
     });
 
     it('starts although its first start was cut short', async () => {
