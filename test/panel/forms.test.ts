@@ -154,6 +154,24 @@ describe("the panel's buttons and forms", () => {
     await box().press('Control+Enter');
   });
 
+  for (const opened of ['before', 'after']) {
+    it(`keeps a closed tab's text when a tab opened ${opened} it was typed has sent another`, async () => {
+      await filled.ticket(1);
+      await open('/tickets/T-1');
+      const first = page;
+      if (opened === 'after') await box().fill('A long thought');
+      page = tab.page = await page.context().newPage();
+      await open('/tickets/T-1');
+      if (opened === 'before') await first.locator('textarea').fill('A long thought');
+      await box().fill('Quick.');
+      await box().press('Control+Enter');
+      await expectNotice(/^Given to T-1/);
+      await first.close();
+      await page.reload();
+      assert.equal(await box().inputValue(), 'A long thought');
+    });
+  }
+
   for (const [slow, method] of [
     ['answer', 'POST'],
     ['update', 'GET'],
@@ -187,8 +205,10 @@ describe("the panel's buttons and forms", () => {
 
     await page.clock.fastForward(16_000);
     await expectNotice(/did not answer/);
+    await box().fill('The first. Or');
     await page.reload();
-    assert.equal(await box().inputValue(), 'The first.');
+    assert.equal(await box().inputValue(), 'The first. Or');
+    await box().fill('The first.');
     await box().press('Control+Enter');
     await expectNotice(/^Given to T-1/);
     assert.deepEqual(await messages('T-1'), ['operator: The first.']);
