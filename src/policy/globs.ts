@@ -46,18 +46,26 @@ export function alternativesOf(pattern: string): string[] | undefined {
 }
 
 /**
- * As in .gitignore, a pattern without a slash guards that name in every directory.
+ * As in .gitignore, a pattern with no slash before its end guards that name in every directory.
  * Checked out on a file system that ignores case, another spelling of a guarded path is that path.
  */
 export function guarding(pattern: string): Matcher {
   // The settings refuse a faulty pattern, so this one is from an older policy. It must not guard less.
   if (globFault(pattern)) return () => true;
-  return matcher(pattern, (glob) => (glob.includes('/') ? fromRoot(glob) : `**/${glob}`), true);
+  return matcher(pattern, placesOf, true);
+}
+
+/** Such as `secrets/`, but not `/secrets/` or `app/secrets/`. */
+export const isDirectoryName = (glob: string): boolean => /^(?!\.\/)[^/]+\/$/.test(glob);
+
+function placesOf(glob: string): string[] {
+  if (isDirectoryName(glob)) return [fromRoot(glob), `**/${glob}`];
+  return [glob.includes('/') ? fromRoot(glob) : `**/${glob}`];
 }
 
 /** A pattern that grants is always from the root of the repository, and in its own letter case. */
 export function granting(pattern: string): Matcher {
-  return globFault(pattern) ? () => false : matcher(pattern, fromRoot, false);
+  return globFault(pattern) ? () => false : matcher(pattern, (glob) => [fromRoot(glob)], false);
 }
 
 /** `docs/**` also covers `docs` itself, which a link or a file could replace. */
@@ -66,8 +74,8 @@ function fromRoot(glob: string): string {
 }
 
 /** A pattern that names a directory covers all below it. An accent matches however it is stored. */
-function matcher(pattern: string, place: (glob: string) => string, ignorecase: boolean): Matcher {
-  const globs = (alternativesOf(pattern.normalize()) ?? []).map(place);
+function matcher(pattern: string, place: (glob: string) => string[], ignorecase: boolean): Matcher {
+  const globs = (alternativesOf(pattern.normalize()) ?? []).flatMap(place);
   // Web frameworks have directories such as `[id]`, so brackets also stand for themselves.
   const literal = globs.filter((glob) => glob.includes('[')).map((glob) => glob.replace(/(?<!\\)\[/g, '\\['));
   const rules = ignore({ ignorecase, allowRelativePaths: true }).add([...globs, ...literal]);

@@ -61,8 +61,9 @@ function slipIn(value: string, line: string): string | undefined {
   const isQuoted = (quote: string): boolean =>
     /^[^=:]*[=:]\s*(.)/.exec(line)?.[1] === quote && line.includes(quote + value.split('\n')[0]);
   if (isQuoted("'")) return undefined;
-  if (/\$[{(]|^\$[A-Z_][A-Z\d_]*\b/.test(value)) {
-    return 'names a variable or a command, and none is expanded here. Write the value out, or put it in single quotes if the $ is part of it.';
+  // To the parser backticks are quotes, but around one line they are more often a shell's.
+  if (/\$[{(A-Za-z_]|`.+`/.test(value) || (isQuoted('`') && line.includes(`\`${value}\``))) {
+    return 'names a variable or a command, and none is expanded here. Write the value out, or put it in single quotes if the $ or ` is part of it.';
   }
   if (isQuoted('"') || isQuoted('`')) return undefined;
   if (/^["'`]|^[^"'`]*["'`]$/.test(value)) {

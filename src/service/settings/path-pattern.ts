@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { alternativesOf, globFault } from '../../policy/globs.ts';
+import { alternativesOf, globFault, isDirectoryName } from '../../policy/globs.ts';
 import { quoted, refuse, text } from './values.ts';
 
 const asOne =
@@ -11,6 +11,9 @@ const slips: [RegExp, string][] = [
   [/^["'`“”„‘’«]|["'`“”»]$/, 'has quotes inside it. Keep one pair, of straight quotes (").'],
   [/[{}]/, 'has a brace without its partner, or around a single choice. Write choices as {one,another}.'],
   [/[;|，、；\n\t]|[*/]\s|\s([*./]|$)|^\s|\.[a-z]\w*\s+\S*\.[a-z]\w*$/, asOne],
+  [/\/.*\.[a-z]\w*\s.*\//, asOne],
+  // A colon between paths, as in PATH. Those of `[[:digit:]]` are none.
+  [/\*:|:\*|\/.*(?<!\[):(?!\]).*\/|\.[a-z]\w*:.*[./]/, asOne],
   // Only inside a plain last name, as in `data/a,b.csv`, is a comma taken for part of that name.
   [/^(?![^,]*\/[\w-]+(,[\w-]+)+(\.\w+|\/|\/\*\*)?$).*,/, asOne],
   [/^[[(][^\])]*[/*][^\])]*[\])]$/, 'has brackets around it. Write a list as ["one/**", "another/**"].'],
@@ -37,6 +40,7 @@ export const pathPattern: z.ZodType<string> = text('a pattern, such as "deploy/*
     }
     if (slip) return refuse(context, `holds ${quoted(written)}, which ${slip}`);
     if (!pattern) return refuse(context, 'holds a ! alone. Follow it with the pattern to lift.');
+    if (globs.some(isDirectoryName)) return written;
     // A leading slash says something only before a name that has no other slash.
     const rooted = pattern.replace(/\/$/, '/**').replace(/^\.\//, '/');
     return lift + (globs.every((glob) => /^\.?\/.*\//.test(glob)) ? rooted.slice(1) : rooted);

@@ -13,8 +13,12 @@ const bareFeishuId = /^@?o[uc]_[\da-f]{32}$/i;
 /** So have these words, and a stranger may hold any of them. `user:WORD` names that account. */
 const everyone = /^@?(\*|all|any|(any|every)-?(one|body)|public|world|true|yes)$/i;
 const nobody = /^@?(none|no-?one|nobody|false|no|off)$/i;
-const group =
-  /^@?(read|triage|write|maintain|(admin|collaborator|contributor|maintainer|member|owner|user|writer)s|team|org|me)$/i;
+const roles =
+  /admin|administrator|collaborator|committer|contributor|dev|developer|maintainer|member|reader|reviewer|team|user/;
+const group = new RegExp(
+  `^@?((all-?)?((${roles.source})s?|owners|writers|staff)|read|triage|write|maintain|authenticated(-?users)?|org|me)$`,
+  'i',
+);
 const user = /^user: *@?(\w[\w-]*)$/;
 
 /** An entry of the allow list in its one spelling, or nothing if it is none. */

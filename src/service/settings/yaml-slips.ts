@@ -39,14 +39,25 @@ function lostStart(key: string, { node, text }: Written): string | undefined {
   return `starts with a ${isStrayAnchor ? '&' : '!'}, which YAML drops. Put quotes around the whole value.`;
 }
 
-function lostEnd(key: string, { node, text }: Written): string | undefined {
+function lostEnd(key: string, written: Written): string | undefined {
+  const { node, text } = written;
   const [start, end] = node.range ?? [];
   if (node.type !== 'PLAIN' || end === undefined) return undefined;
-  // A sentence that was wrapped just before `#12` goes on in the next line.
-  const after = prose.includes(key) ? /^[ \t]*(?:\n +(?=#\d))?#(.*)/ : /^[ \t]*#(.*)/;
-  const comment = after.exec(text.slice(end))?.[1];
+  const rest = text.slice(end);
+  const comment =
+    /^[ \t]*#(.*)/.exec(rest)?.[1] ?? (prose.includes(key) ? wrappedAtHash(rest, written) : undefined);
   if (comment === undefined || !continues(key, text.slice(start, end), comment)) return undefined;
   return 'ends at the #, which starts a comment in YAML. Put quotes around the whole value, or write a comment as "# note".';
+}
+
+/** A sentence that was wrapped just before a # goes on in the next line, deeper than its key. */
+function wrappedAtHash(rest: string, { text, ancestors }: Written): string | undefined {
+  const [, indent = '', comment = ''] = /^[ \t\r]*\n( +)#(.*)/.exec(rest) ?? [];
+  const pair = ancestors.at(-1);
+  const keyAt = (isPair(pair) && isScalar(pair.key) ? pair.key.range?.[0] : undefined) ?? 0;
+  const isDeeper = indent.length > keyAt - (text.lastIndexOf('\n', keyAt) + 1);
+  const isSetting = /^ *(- +)?(id|instruction|enabled):/.test(comment);
+  return /^\d/.test(comment) || (isDeeper && !isSetting) ? comment : undefined;
 }
 
 /** `# a note` is a comment, but `#12` is the rest of the sentence. */
@@ -82,7 +93,7 @@ function joinedLines(key: string, { node, text }: Written): string | undefined {
     const above = lines[index - 1];
     if (!above || !line || String(node.value).includes(`${above}\n`)) return false;
     if (above.endsWith('\\')) return node.type !== 'QUOTE_DOUBLE';
-    if (/[&|;({]$|\b(do|then|else)$/.test(above) || /^[-&|;<>]/.test(line)) return false;
+    if (/[&|;({<>]$|(^|[\s;])(do|then|else)$/.test(above) || /^[-&|;<>]/.test(line)) return false;
     return node.type === 'PLAIN' || startsCommand(line, above);
   });
   if (joined.length === 0) return undefined;
@@ -92,12 +103,8 @@ function joinedLines(key: string, { node, text }: Written): string | undefined {
 /** After `>` or in quotes, one long command is usual, so only a line that looks like another is a slip. */
 function startsCommand(line: string, above: string): boolean {
   const [program, earlier] = [line, above].map((each) => each.replace(/^["']/, '').split(' ')[0]);
-  return (
-    program === earlier ||
-    /^(\.\/\w|(npm|npx|yarn|pnpm|node|make|cargo|go|python3?|pip|uv|pytest|bundle|mvn|git|cd|sh|bash)\b(?![-/.]))/.test(
-      line,
-    )
-  );
+  // A bare word or `./script`, perhaps after `NAME=value`.
+  return program === earlier || /^(\w+=\S* +)*(\.\/|[A-Za-z_][\w+-]*(\.\d+)?(\s|["']?$))/.test(line);
 }
 
 /** What a shell or a word processor would read otherwise than YAML does. */
@@ -108,20 +115,26 @@ function takenAsTyped(key: string, { node, ancestors }: Written): string | undef
     return 'has curly quotes, which YAML takes as part of the value. Type straight ones (").';
   }
   if ([...commands, 'command', 'env'].includes(key)) return undefined;
-  const variable = key === 'protectedPaths' ? /^\$\{?[A-Z]/ : /\$[{(]|(^|\/)\$[A-Za-z_]|^%\w+%/;
-  if (variable.test(value)) {
-    return 'names a variable, and none is expanded in this file. Write the value out; a path may start with ~/.';
+  const isPattern = key === 'protectedPaths';
+  if ((isPattern ? /^\$\{?[A-Z]/ : /\$[{(]|(^|\/)\$[A-Za-z_]|^%\w+%/).test(value)) return namesVariable;
+  // Web frameworks have files such as `$id.tsx`, so in a pattern only capitals make a variable.
+  const inName = isPattern ? /\$\{?[A-Z][A-Z\d_]+\b/ : /\$[A-Za-z_]|%[A-Z_]{3,}%/;
+  if (node.type !== 'QUOTE_SINGLE' && inName.test(value)) {
+    return `${namesVariable} If it is part of the name, put single quotes around the value.`;
   }
   if (!paths.includes(key)) return undefined;
-  if (key === 'protectedPaths') {
-    // Only a line of its own, or quotes, show that a space or a comma is part of a name.
+  if (isPattern) {
+    if (node.type !== 'PLAIN') return undefined;
+    // On a line of its own, a space or a comma is part of a name, unless there is a path on either side.
     const parent = ancestors.at(-1);
-    const isWhole = node.type !== 'PLAIN' || (isSeq(parent) && !parent.flow);
-    return !isWhole && /\s|^[^{]*,/.test(value) ? severalInOne : undefined;
+    const several = isSeq(parent) && !parent.flow ? /\/.*\s.*\// : /\s|^[^{]*,/;
+    return several.test(value) ? severalInOne : undefined;
   }
   if (/^~[^/]/.test(value)) return "starts with ~, which stands for this account's home only as ~/.";
   return key === 'mounts' && /[,;:\s]\s*(\/|~\/|\.\.?\/)|\n./.test(value) ? severalInOne : undefined;
 }
 
+const namesVariable =
+  'names a variable, and none is expanded in this file. Write the value out; a path may start with ~/.';
 const severalInOne =
   'is read as one item. Write several as ["one", "another"], and put quotes around a path that has a space.';

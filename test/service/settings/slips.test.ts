@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { breachesOf } from '../../../src/policy/limits.ts';
 import { parseSettings } from '../../../src/service/settings/index.ts';
 
 /** A file that has `text` from its first line, and the least that it needs besides. */
@@ -25,7 +26,13 @@ describe('settings that say something other than what was meant', () => {
     [guard('"[a/**]"'), /:3: .* brackets around it/],
     [guard('"a/**; b/**"'), /:3: .* one pattern/],
     [guard('[deploy infra]'), /:3: .* one item/],
-    [guard('\n      - a/** b/**'), /:4: .* one pattern/],
+    [guard('\n      - a/** b/**'), /:4: .* one item/],
+    [guard('\n      - deploy/prod infra/prod'), /:4: .* one item/],
+    [guard('\n      - secrets/key.pem infra/main'), /:4: .* one item/],
+    [guard('["secrets/key.pem infra/main"]'), /:3: .* one pattern/],
+    [guard('[deploy/**:infra/**]'), /:3: .* one pattern/],
+    [guard('[deploy/prod:infra/prod]'), /:3: .* one pattern/],
+    [guard('[deploy/$STAGE/**]'), /:3: .* names a variable/],
     [guard('["*.{pem, key}"]'), /:3: .* space between its choices/],
     [guard('\n      a/**\n      b/**'), /:4: .* several lines.* "- "/],
     [guard('\n      - a\n        b'), /:4: .* several lines/],
@@ -42,6 +49,7 @@ describe('settings that say something other than what was meant', () => {
     ['agent:\n  model: a/b\n  mounts: /opt/a, /opt/b', /:3: agent.mounts is read as one item/],
     ['agent:\n  model: a/b\n  mounts:\n    /opt/a\n    /opt/b', /:4: .* several lines/],
     ['stateDir: $HOME/steward', /:1: stateDir names a variable.* ~\//],
+    ['stateDir: /var/steward-$USER', /:1: stateDir names a variable.* single quotes/],
     ['stateDir: ~steward/state', /:1: .* only as ~\//],
     ['stateDir: “state”', /:1: .* curly quotes/],
     ['agent:\n  model: a/b\n  baseUrl: https://${HOST}/v1', /:3: .* names a variable/],
@@ -49,6 +57,7 @@ describe('settings that say something other than what was meant', () => {
     [rule('Fix typos like the one in #12, but never in the API reference'), /:3: .* ends at the #.* quotes/],
     [rule('Fix typos, but only\n        those from #docs'), /:3: .* ends at the #/],
     [rule('Fix typos, such as\n        #12, but no others'), /:3: .* ends at the #/],
+    [rule('Fix typos\n        #docs only, never API'), /:3: .* ends at the #/],
     [rule('Fix the # headings, but no others'), /:3: .* ends at the #/],
     [rule('&never touch the API'), /:3: .* starts with a &/],
     [rule('Fix typos as in # 12, but no others'), /:3: .* ends at the #/],
@@ -59,6 +68,10 @@ describe('settings that say something other than what was meant', () => {
     [check('[ -f done ]'), /:2: .* Put quotes/],
     [check('\n    npm run lint\n    npm test'), /:3: .* a bar/],
     [check('>\n    npm run lint\n    make test'), /:2: .* a bar/],
+    [check('>\n    eslint .\n    tsc --noEmit'), /:2: .* a bar/],
+    [check('>-\n    ruff check .\n    mypy src'), /:2: .* a bar/],
+    [check('>-\n    ruff check .\n    CI=1 ./test'), /:2: .* a bar/],
+    [check('"eslint .\n    tsc"'), /:2: .* a bar/],
     [check('make \\\n    --silent'), /:2: .* a bar/],
     ['workspace:\n  prepare: npm ci\n    tsc', /:2: .* \(prepare: \|\)/],
     [policy('limits: { maxLines: 2.000 }'), /:2: .* ambiguous: "2.000" could be 2000 or 2\./],
@@ -72,6 +85,9 @@ describe('settings that say something other than what was meant', () => {
     [allow('"*"'), /:2: .* permission:read\.$/],
     [allow('none'), /:2: .* For nobody, write \[\]/],
     [allow('[maintainers]'), /:2: .* permission:LEVEL/],
+    ...'admin maintainer collaborator developers devs staff readers reviewers committers all-users authenticated'
+      .split(' ')
+      .map((word) => [allow(`[${word}]`), /:2: .* permission:LEVEL.* write user:/] as const),
     [policy('bots: all'), /:2: .* each bot's login/],
     [allow('\n    - owner\n    -'), /:4: policy.allow has an empty item/],
     [policy('mode: False'), /:2: .* not a switch. Use one of: off, observe, auto/],
@@ -89,15 +105,31 @@ describe('settings that mean what they say', () => {
   const guarded = (text) => read(guard(text)).policy.limits.protectedPaths;
 
   it('keep their patterns, in the spelling that earlier policies were stored in', () => {
-    assert.deepEqual(guarded('[deploy/, ./a/b, /c/, "*.{pem,key}", "My Docs/**", "app/[id]/$x.tsx"]'), [
+    assert.deepEqual(guarded('[deploy/**, ./a/b, /c/, "*.{pem,key}", "My Docs/**", "app/[id]/$x.tsx"]'), [
       ...['deploy/**', 'a/b', 'c/**', '*.{pem,key}', 'My Docs/**', 'app/[id]/$x.tsx'],
     ]);
-    assert.deepEqual(guarded('\n      - My Docs - old/'), ['My Docs - old/**']);
+    assert.deepEqual(guarded('\n      - My Docs - old/'), ['My Docs - old/']);
+    assert.deepEqual(guarded('["docs/My Notes/**", docs/a:b.md]'), ['docs/My Notes/**', 'docs/a:b.md']);
     assert.deepEqual(guarded('["data/a,b.csv", "[ab]*/[id]"]'), ['data/a,b.csv', '[ab]*/[id]']);
     assert.deepEqual(guarded('"My Docs" # a note'), ['My Docs']);
     assert.deepEqual(guarded('[/Makefile, "!/.github/workflows/"]'), ['/Makefile', '!.github/workflows/**']);
     assert.deepEqual([guarded('[]'), guarded('')], [[], ['.github/workflows/**']]);
   });
+
+  it('guard a directory at any depth, unless its pattern has another slash', () => {
+    const paths = ['secrets/k', 'app/secrets/k', 'app/secrets.md', 'bin/secrets'];
+    const touched = (text) =>
+      paths.filter((path) => {
+        const change = { commits: [{ commit: 'abcdefg', paths: [path] }], files: 1, lines: 1 };
+        return breachesOf(change, read(guard(text)).policy.limits, []).length > 0;
+      });
+    for (const text of ['[secrets/]', '["{secrets,a/b}/"]'])
+      assert.deepEqual(touched(text), paths.slice(0, 2));
+    for (const text of ['[/secrets/]', '[./secrets/]', '[secrets/**]'])
+      assert.deepEqual(touched(text), ['secrets/k']);
+  });
+
+  it('keep a $ in single quotes', () => assert.equal(read("stateDir: '/a$b'").stateDir, '/a$b'));
 
   it('keep their commands', () => {
     for (const [text, command] of [
@@ -106,6 +138,8 @@ describe('settings that mean what they say', () => {
       ['"! grep -r \'#1\' $HOME"', "! grep -r '#1' $HOME"],
       ['|\n    npm run lint\n    npm test', 'npm run lint\nnpm test'],
       ['npm run lint &&\n    npm test\n    --silent', 'npm run lint && npm test --silent'],
+      ['>-\n    eslint . &&\n    tsc >\n    log', 'eslint . && tsc > log'],
+      ['"eslint \\\n    src"', 'eslint src'],
       ['>-\n    pytest\n    tests/unit', 'pytest tests/unit'],
       ['>\n    npm run lint\n\n    npm test', 'npm run lint\nnpm test'],
     ]) {
@@ -115,6 +149,9 @@ describe('settings that mean what they say', () => {
 
   it('keep their rules', () => {
     for (const [text, instruction] of [
+      ['Fix typos\n      #since May', 'Fix typos'],
+      ['Fix typos\n        # since May', 'Fix typos'],
+      ['Fix typos\n        #enabled: false', 'Fix typos'],
       ['Fix typos. # since May', 'Fix typos.'],
       ['"Fix typos as in #12"', 'Fix typos as in #12'],
       ['Fix C# typos\n        and dead links', 'Fix C# typos and dead links'],
