@@ -76,12 +76,10 @@ function continues(key: string, value: string, comment: string): boolean {
 
 function joinedLines(key: string, { node, text }: Written): string | undefined {
   if (prose.includes(key) || node.type === 'BLOCK_LITERAL') return undefined;
-  const folded = node.type === 'BLOCK_FOLDED';
-  const lines = text
-    .slice(node.range?.[0], node.range?.[1])
-    .split('\n')
-    .slice(folded ? 1 : 0)
-    .map((line) => line.trim());
+  const [start = 0, end] = node.range ?? [];
+  const lines = unwrapped(text.slice(start, end), start - (text.lastIndexOf('\n', start) + 1)).slice(
+    node.type === 'BLOCK_FOLDED' ? 1 : 0,
+  );
   if (lines.filter(Boolean).length < 2) return undefined;
   if (!commands.includes(key)) {
     if (node.type !== 'PLAIN' && !paths.includes(key)) return undefined;
@@ -98,6 +96,27 @@ function joinedLines(key: string, { node, text }: Written): string | undefined {
   });
   if (joined.length === 0) return undefined;
   return `has several lines, which YAML joins into one command. Put a bar after the colon (${key}: |), or join them with &&.`;
+}
+
+/** Where YAML libraries and formatters wrap a long value. */
+const wrapColumn = 80;
+
+/** The trimmed lines of a value that starts at `column`, without the breaks after which no word would have fitted. */
+function unwrapped(source: string, column: number): string[] {
+  const lines: string[] = [];
+  let width = 0;
+  for (const [index, written] of source.split('\n').entries()) {
+    const line = written.trim();
+    const above = lines.at(-1) ?? '';
+    // They wrap only at a single space, and add no shell's continuation.
+    const [word = ''] = /^\S+(\s{2,}\S+)*/.exec(line) ?? [];
+    const isWrapped =
+      word && above && !/^>[-+\d]*(\s+#.*)?$| \\$/.test(above) && width + 1 + word.length >= wrapColumn;
+    if (isWrapped) lines[lines.length - 1] = `${above} ${line}`;
+    else lines.push(line);
+    width = written.trimEnd().length + (index === 0 ? column : 0);
+  }
+  return lines;
 }
 
 /** After `>` or in quotes, one long command is usual, so only a line that looks like another is a slip. */

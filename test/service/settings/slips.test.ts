@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { stringify } from 'yaml';
 import { breachesOf } from '../../../src/policy/limits.ts';
 import { parseSettings } from '../../../src/service/settings/index.ts';
 
@@ -71,6 +73,8 @@ describe('settings that say something other than what was meant', () => {
     [check('>\n    eslint .\n    tsc --noEmit'), /:2: .* a bar/],
     [check('>-\n    ruff check .\n    mypy src'), /:2: .* a bar/],
     [check('>-\n    ruff check .\n    CI=1 ./test'), /:2: .* a bar/],
+    [check(`>\n    eslint${' src/a.ts'.repeat(7)}\n    tsc`), /:2: .* a bar/],
+    [check(`>\n    eslint${' src/a.ts'.repeat(9)} \\\n    --fix`), /:2: .* a bar/],
     [check('"eslint .\n    tsc"'), /:2: .* a bar/],
     [check('make \\\n    --silent'), /:2: .* a bar/],
     ['workspace:\n  prepare: npm ci\n    tsc', /:2: .* \(prepare: \|\)/],
@@ -145,6 +149,43 @@ describe('settings that mean what they say', () => {
     ]) {
       assert.equal(read(check(text)).workspace.check, command);
     }
+  });
+
+  it('keep their values when a YAML library has wrapped them', () => {
+    const words = (...choices) =>
+      fc.array(fc.constantFrom(...choices), { maxLength: 40, size: 'max' }).map((all) => all.join(' '));
+    const plain = ['a', 'npm', 'mypy', 'documentation', 'x'.repeat(70)];
+    const odd = ['&&', './run', '--fix', '"a  b"', "'c'", '$HOME', 'my\\ dir', 'a;\nb', '#12', 'key:', '!'];
+    const sentence = fc
+      .oneof(words(...plain), words(...plain, ...odd.slice(0, 7)), words(...plain, ...odd))
+      .map((text) => `do ${text} it`.replace('  it', ' it'));
+    const name = words(...plain).map((text) => `/opt/${text}b`);
+    const style = fc.constantFrom('PLAIN', 'QUOTE_DOUBLE', 'QUOTE_SINGLE', 'BLOCK_FOLDED');
+    fc.assert(
+      fc.property(sentence, sentence, name, style, (command, instruction, path, defaultStringType) => {
+        const written = {
+          github: { repository: 'a/b' },
+          stateDir: path,
+          agent: { use: 'custom', command: ['agent', command], mounts: [path] },
+          workspace: { prepare: command, check: command },
+          policy: { allow: ['owner'], rules: [{ id: 'a', instruction }] },
+        };
+        const text = stringify(written, { defaultStringType, defaultKeyType: 'PLAIN' });
+        const { stateDir, agent, workspace, policy } = parseSettings('/team/steward.yaml', text);
+        assert.deepEqual(
+          [
+            stateDir,
+            agent.mounts,
+            agent.command,
+            workspace.prepare,
+            workspace.check,
+            policy.rules[0].instruction,
+          ],
+          [path, [path], ['agent', command], command, command, instruction],
+        );
+      }),
+      { seed: 1, numRuns: 100 },
+    );
   });
 
   it('keep their rules', () => {
