@@ -63,7 +63,7 @@ export const readers: Record<string, (text: string) => unknown> = {
     [text, text.slice(0, 4096)].map((path) => breachesOf(change(path), policy.limits, ['**/*a*b'])),
   'path patterns': (text) =>
     [text, text.slice(0, 300)].map((glob) => breachesOf(change('a/b'), policy.limits, [glob])),
-  'job logs': logTail,
+  'job logs': (text) => [logTail(text), logTail(text.slice(0, 32_000))],
   "an agent's errors": providerFailure,
   secrets: (text) => [holdsSecret(text), withoutSecrets(text, [text.slice(0, 40)])],
   'Feishu text': (text) => contentOf('text', JSON.stringify({ text }), mentions, bot),

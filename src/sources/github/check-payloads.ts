@@ -33,6 +33,12 @@ export const workflowRunSchema = runSchema.extend({
 });
 export type WorkflowRun = z.infer<typeof workflowRunSchema>;
 
+export const checkSuiteSchema = z.object({
+  conclusion: text,
+  latest_check_runs_count: z.number(),
+  app: z.object({ slug: text }).nullish(),
+});
+
 export const statusSchema = z.object({
   id: z.number(),
   context: z.string(),

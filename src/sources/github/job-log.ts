@@ -1,5 +1,5 @@
-import { stripVTControlCharacters } from 'node:util';
 import { isRateLimit } from '../../intake/source-error.ts';
+import { withoutTerminalCodes } from '../../intake/terminal-codes.ts';
 import type { Client } from './client.ts';
 
 const tailLength = 4000;
@@ -38,7 +38,7 @@ export function logTail(log: string): string {
     .slice(0, lastError >= 0 ? lastError + 1 : undefined)
     .join('\n')
     .trimEnd();
-  const plain = stripVTControlCharacters(kept.slice(-8 * tailLength));
+  const plain = withoutTerminalCodes(kept.slice(-8 * tailLength));
   return plain.length > tailLength
     ? plain.slice(-tailLength).replace(/^.{0,200}\n|^[\uDC00-\uDFFF]/, '')
     : plain;

@@ -6,6 +6,7 @@ import type { Client } from './client.ts';
 import type { Connection } from './connection.ts';
 import { GitHubError, understood } from './github-error.ts';
 import { type Pull, pullRequestOf, type Review, reviewSchema } from './payloads.ts';
+import type { Check } from './standing-checks.ts';
 import { readPull } from './threads.ts';
 import { Timeline } from './timeline.ts';
 
@@ -14,15 +15,15 @@ export async function mergeFacts(connection: Connection, thread: ThreadId): Prom
   const pull = await readPull(client, thread);
   const size = understood(z.object({ additions: z.number(), deletions: z.number() }), pull, 'pull request');
   const found = await checks.on(pull.head.sha, { fresh: true, withHistory: true });
+  const hidesFailure = await checks.hidesFailedWorkflow(pull.head.sha);
   const reviews = await standingReviews(client, pull);
   // Read last, so that it also shows a change of base during the other reads.
   const timeline = await Timeline.of(client, pull);
   const change = await timeline.lastChangeOfBase();
 
-  const seen = ciVerdict(found, client.now, options.ciSettle);
+  const seen = hidesFailure ? 'failed' : ciVerdict(found, client.now, options.ciSettle);
   const ci = seen === 'passed' && checks.areIncomplete ? verdictOfUnseen(pull) : seen;
-  // A check that began in the very second of the change may have had either base.
-  const isOutdated = change && found.some(({ began }) => began <= change.created_at);
+  const isOutdated = change && !haveTestedBase(found, change.created_at);
   const approvals = reviews.filter(({ state }) => state === 'APPROVED');
   const lastCheckBegan = found.reduce((latest, { began }) => Math.max(latest, began), 0);
   return {
@@ -37,6 +38,12 @@ export async function mergeFacts(connection: Connection, thread: ThreadId): Prom
       ofEarlierBase: change !== undefined && !timeline.follows(review, change),
     })),
   };
+}
+
+/** A check that began in the very second of the change may have had either base. */
+function haveTestedBase(checks: readonly Check[], changedAt: number): boolean {
+  const earlier = checks.filter(({ began }) => began <= changedAt);
+  return earlier.length < checks.length && earlier.every(({ isOfPush }) => isOfPush);
 }
 
 /** GitHub calls a pull request `unstable` while any check has not passed, also one that the token may not read. */

@@ -108,11 +108,17 @@ async function joinQueue(write: Write, pull: Pull, commit: string): Promise<Merg
 
 /** GraphQL refuses with status 200. A refusal is thrown as the 422 that REST would give. */
 async function mutate(write: Write, query: string, variables: object): Promise<void> {
-  const answer = await write('POST', '/graphql', { query, variables });
+  const answer = await write('POST', '/graphql', { query, variables }).catch((error: unknown) => {
+    if (!answered(error, 403, 404)) throw error;
+    throw new GitHubError(`GitHub's merge queue cannot be used. ${error.message}`, { kind: 'gone' }, 422);
+  });
   const [error] = understood(mutationAnswer, answer, 'answer of the merge queue').errors;
   if (!error) return;
   const message = `GitHub's merge queue answered: ${error.message}`;
-  const isRefusal = /UNPROCESSABLE|FORBIDDEN|NOT_FOUND|INSUFFICIENT_SCOPES/.test(error.type ?? '');
+  // An error has no type when the server does not know the mutation, and also when the server broke down.
+  const isRefusal = error.type
+    ? /UNPROCESSABLE|FORBIDDEN|NOT_FOUND|INSUFFICIENT_SCOPES/.test(error.type)
+    : !/^something went wrong/i.test(error.message);
   throw isRefusal
     ? new GitHubError(message, { kind: 'gone' }, 422)
     : new GitHubError(message, { kind: 'unclear' });

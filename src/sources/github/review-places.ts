@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { ReviewComment } from '../../domain/reply.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { Client } from './client.ts';
+import { nothingOn } from './github-error.ts';
 import { wellFormed } from './payloads.ts';
 import { onThread } from './threads.ts';
 
@@ -17,10 +18,11 @@ export async function misplaced(
   comments: readonly ReviewComment[],
 ): Promise<string[]> {
   if (comments.length === 0) return [];
-  const files = wellFormed(
-    changedFile,
-    await onThread(client, thread, (number) => client.list(`pulls/${number}/files`)),
+  const listed = await onThread(client, thread, (number) => client.list(`pulls/${number}/files`)).catch(
+    nothingOn(403, 404),
   );
+  if (!listed) return [];
+  const files = wellFormed(changedFile, listed);
   const byPath = new Map(files.map((file) => [file.filename, file]));
   return comments.flatMap(({ path, line }) => {
     const file = byPath.get(path);

@@ -16,6 +16,8 @@ export interface Check {
   readonly state: CheckState;
   /** When it took the code that it tests. */
   readonly began: number;
+  /** A push started it, so it tested the commit alone, with no base. */
+  readonly isOfPush?: boolean;
   readonly at: number;
   readonly url: string;
   readonly description: string;
@@ -106,6 +108,7 @@ function checkOfRun(run: CheckRun, home: WorkflowRun | undefined, now: number): 
     name: run.name,
     state: stateOfRun(run),
     began: mergedAt(home) ?? run.started_at ?? at,
+    isOfPush: home?.event === 'push',
     at,
     url: run.html_url,
     description: [run.output?.title, run.output?.summary, run.output?.text].filter(Boolean).join('\n'),
@@ -120,6 +123,7 @@ function checkOfWorkflow(run: WorkflowRun): Check {
     name: run.name || run.path,
     state: stateOfRun(run),
     began: mergedAt(run) ?? run.run_started_at ?? run.created_at,
+    isOfPush: run.event === 'push',
     at: run.updated_at,
     url: run.html_url,
     description: `The workflow ${how}, so it has no log. The usual cause is a mistake in ${run.path}.`,

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type Person, samePerson } from '../../domain/person.ts';
 import type { MergeFacts } from '../../intake/forge.ts';
 import type { Client } from './client.ts';
-import { answered, understood } from './github-error.ts';
+import { answered, nothingOn, understood } from './github-error.ts';
 import { personSchema, type Pull, type Review, stamp } from './payloads.ts';
 
 const automaticChange = 'automatic_base_change_succeeded';
@@ -30,7 +30,10 @@ export class Timeline {
   readonly #reviewPositions = new Map<unknown, number>();
 
   static async of(client: Client, pull: Pull): Promise<Timeline> {
-    const items = await client.list(`issues/${pull.number}/timeline`, { fresh: true });
+    const list = (name: string): Promise<unknown[]> =>
+      client.list(`issues/${pull.number}/${name}`, { fresh: true });
+    // The events lack only the reviews, so a review in the very second of a change then counts as before it.
+    const items = (await list('timeline').catch(nothingOn(403, 404))) ?? (await list('events'));
     return new Timeline(client, pull, items);
   }
 
@@ -68,14 +71,14 @@ export class Timeline {
 
   /** GitHub has one event for a base that was renamed and one that was merged away. Only the first redirects. */
   async #isRenaming({ node_id }: TimelineEvent): Promise<boolean> {
-    const data = await this.#client.graphql(oldBaseQuery, { ids: [node_id] });
+    const data = await this.#client.graphql(oldBaseQuery, { ids: [node_id] }).catch(nothingOn(403, 404));
     const oldBase = oldBaseAnswer.safeParse(data).data?.nodes[0].oldBase;
     if (oldBase === undefined) return false;
     try {
       await this.#client.get(z.unknown(), `branches/${encodeURIComponent(oldBase)}`, { fresh: true });
       return oldBase === this.#pull.base.ref;
     } catch (error) {
-      if (answered(error, 301, 404)) return error.status === 301;
+      if (answered(error, 301, 403, 404)) return error.status === 301;
       throw error;
     }
   }

@@ -41,6 +41,30 @@ describe('judging CI on GitHub', () => {
     assert.equal(await verdict(), 'failed');
   });
 
+  it('finds a workflow that could not start by its suite when it may not read the workflows', async () => {
+    github.faults.fail({ path: /actions\/runs/ }, 403, 'Resource not accessible by integration');
+    await ci('test', 'success');
+    const suite = { app: { slug: 'github-actions' }, conclusion: 'success', latest_check_runs_count: 1 };
+    const suites = [suite];
+    github.faults.answer({ path: '/check-suites' }, { check_suites: suites });
+    assert.equal(await verdict(), 'passed');
+    suites.push({ ...suite, conclusion: 'startup_failure', latest_check_runs_count: 0 });
+    assert.equal(await verdict(), 'failed');
+  });
+
+  it('hears of a late status and a late workflow within two routine visits', async () => {
+    await ci('test', 'success');
+    await reader.poll(4);
+    await ci('scan', 'failure', { as: 'status' });
+    assert.deepEqual(await failed(), ['scan']);
+    await owner.rest('POST', 'stand-in/workflow-runs', {
+      workflow: 'x',
+      head_sha: pull.head(),
+      conclusion: 'startup_failure',
+    });
+    assert.equal((await failed()).length, 2);
+  });
+
   it("does not pass beside another service's failure that it may not read, and hears when that ends", async () => {
     const other = (conclusion) =>
       github

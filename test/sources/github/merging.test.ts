@@ -59,6 +59,29 @@ describe('merging on GitHub', () => {
       assert.equal((await facts()).ci, 'outdated');
     });
 
+    it('asks for no new run of a `push` workflow, once another check has passed', async () => {
+      const pass = (event) => github.ci(pull.head(), 'test', 'success', { event });
+      await pass('push');
+      await pass('pull_request');
+      await owner.retarget(pull, 'release');
+      wait();
+      await github.ci(pull.head(), 'lint', 'success');
+      assert.equal((await facts()).ci, 'outdated');
+      await pass('pull_request');
+      assert.equal((await facts()).ci, 'passed');
+    });
+
+    it("still sees it when the timeline and the statuses' history are refused", async () => {
+      await approve();
+      await github.ci(pull.head(), 'test', 'success', { as: 'status' });
+      await owner.retarget(pull, 'release');
+      for (const status of [403, 404]) {
+        const fault = github.faults.fail({ path: /\/(timeline|statuses)$/ }, status, 'No');
+        assert.deepEqual(await standing(), ['outdated', 'outdated']);
+        fault.clear();
+      }
+    });
+
     it('takes a renamed base for the same, and a rewritten one for another', async () => {
       const first = github.head('main');
       await owner.push('main', { 'a.md': 'a' });
@@ -128,6 +151,21 @@ describe('merging on GitHub', () => {
     assert.equal(await refusedWith('Waiting on code owner review from owner.'), 'lasting');
     await owner.push('main', { 'docs/install.md': 'other\n' });
     assert.equal(await refusedWith('Pull Request is not mergeable'), 'lasting');
+  });
+
+  it('gives up on a merge queue that the server does not offer', async () => {
+    await owner.addRules({ queue: true });
+    const errors = [{ message: "Field 'enqueuePullRequest' doesn't exist on type 'Mutation'" }];
+    github.faults.rewrite({ path: '/graphql' }, () => ({ errors }));
+    const untyped = await merge();
+    github.faults.fail({ path: '/graphql' }, 404, 'Not Found');
+    for (const { kind, reason } of [untyped, await merge()])
+      assert.deepEqual([kind, reason.includes('merge queue')], ['lasting', true]);
+  });
+
+  it("leaves a review's places unchecked when the files are refused", async () => {
+    github.faults.fail({ path: '/files' }, 404, 'Not Found');
+    assert.deepEqual(await source.misplaced(idOf(pull), [{ path: 'a.md', line: 1, text: 'Hm' }]), []);
   });
 
   it('joins a merge queue, which is not yet a merge, and knows when it was thrown out', async () => {

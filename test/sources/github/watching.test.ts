@@ -192,7 +192,7 @@ describe('watching threads on GitHub', () => {
     assert.equal((await reader.one()).review.verdict, 'approved');
   });
 
-  it('keeps an idle poll to nine requests, none of them charged', async () => {
+  it('keeps an idle poll to eight requests, none of them charged', async () => {
     reader.watchDefaultBranch = true;
     for (let n = 0; n < 20; n++) reader.watch(await owner.openIssue('@steward-bot fix it'));
     for (const branch of ['a', 'b']) {
@@ -205,7 +205,7 @@ describe('watching threads on GitHub', () => {
     for (let n = 0; n < 70; n++) {
       const before = github.requests.length;
       await reader.nothing(1);
-      assert.ok(github.requests.length - before <= 9);
+      assert.ok(github.requests.length - before <= 8);
     }
     assert.equal(github.charged(), charged);
     assert.ok(reader.cursor.length < 2500, reader.cursor);

@@ -22,8 +22,8 @@ const settlesPerFailure = 12;
 const mostLogs = 5;
 
 /** A result is never dated before the pull request's last change, so that it follows the news of its head. */
-export function readPullCi(pass: Pass, pull: Pull): Promise<void> {
-  return readCi(pass, pull.number, threadOf(pull), pull.head.sha, pull.updated_at);
+export function readPullCi(pass: Pass, pull: Pull, isRoutine = false): Promise<void> {
+  return readCi(pass, pull.number, threadOf(pull), pull.head.sha, { notBefore: pull.updated_at, isRoutine });
 }
 
 export async function readDefaultBranchCi(pass: Pass): Promise<void> {
@@ -41,11 +41,11 @@ async function readCi(
   number: number,
   thread: Thread,
   commit: string,
-  notBefore = 0,
+  { notBefore = 0, isRoutine = false }: { notBefore?: number; isRoutine?: boolean } = {},
 ): Promise<void> {
   const { checks, options } = pass.connection;
   const onDefaultBranch = number === defaultBranch;
-  const found = await checks.on(commit, { ...pass.reading, onDefaultBranch });
+  const found = await checks.on(commit, { ...pass.reading, onDefaultBranch, isRoutine });
   const { now } = pass.client;
   const at = found.reduce((latest, check) => Math.max(latest, check.at), 0);
   if (isBusy(found, now, options.ciSettle) && now < at + patience) pass.unsettled.add(number);

@@ -13,7 +13,7 @@ import { readReviews } from './reviews.ts';
 /** One thread to read. */
 export interface Visit {
   readonly number: number;
-  /** There is no sign of a change, so the visit keeps to six requests. */
+  /** There is no sign of a change, so the visit keeps to five requests. */
   readonly isRoutine: boolean;
   /** The issue, where a feed has just given it. */
   readonly issue?: Issue;
@@ -58,7 +58,7 @@ export async function visit(
   if (isPull(item)) await readReviews(pass, item, !planned.isRoutine);
   if (isFollowed) {
     await changes.readConflict(pass, item);
-    await readPullCi(pass, item);
+    await readPullCi(pass, item, isQuiet);
     await changes.readUnseenChecks(pass, item);
   }
   return item;

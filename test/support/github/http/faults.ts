@@ -101,6 +101,11 @@ export class Faults {
     return this.#add(match, { instead: () => ({ ...errorAnswer(status, message), headers }) });
   }
 
+  /** For a route that the stand-in lacks. */
+  answer(match: Match, json: object) {
+    return this.#add(match, { instead: () => ({ status: 200, json }) });
+  }
+
   down(match: Match = {}) {
     return this.fail(match, 503, 'Service Unavailable');
   }
