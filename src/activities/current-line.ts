@@ -52,6 +52,11 @@ export async function onLine<T>(
   }
 }
 
+/** Where the pull requests ended that the ticket has left behind. */
+export function finalHeads({ pulls }: Ticket): string[] {
+  return pulls.flatMap(({ past, fork, head }) => (past && !fork ? [head] : []));
+}
+
 /** What the ledger knows to have been on the remote. Work on a fork was delivered as a patch. */
 function pushedHeads({ pulls }: Ticket): string[] {
   return pulls.flatMap(({ fork, head, delivered }) => (fork ? [] : [head, delivered?.commit ?? head]));

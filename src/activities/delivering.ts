@@ -6,7 +6,7 @@ import { policyInForce } from '../ledger/policies.ts';
 import { readTicket } from '../ledger/tickets.ts';
 import type { TurnId } from '../runner/control-api.ts';
 import type { Control } from './control.ts';
-import { currentBase, onLine } from './current-line.ts';
+import { currentBase, finalHeads, onLine } from './current-line.ts';
 import { land } from './landing.ts';
 import { objectionIn, objectionTo } from './objections.ts';
 import { attempting } from './permits.ts';
@@ -50,7 +50,9 @@ async function verdictOn(
 ): Promise<Objection | Clearance> {
   if (await control.mirror.isInBase(ticket.line, commit)) return { kind: 'nothingNew' };
   const base = await currentBase(control, ticket);
-  const inspection = await onLine(control, ticket, base, (line) => control.mirror.inspect(line, commit));
+  const inspection = await onLine(control, ticket, base, (line) =>
+    control.mirror.inspect(line, commit, finalHeads(ticket)),
+  );
   // A branch that landed without a pull request is still owed one.
   const shown = ticket.pulls.some(
     (pull) => !pull.past && (inspection.landed || pull.delivered?.commit === commit),

@@ -10,7 +10,7 @@ import { policyInForce } from '../ledger/policies.ts';
 import { mandateOf } from '../ledger/tickets.ts';
 import { findThread, readTrigger, storeThread } from '../ledger/triggers.ts';
 import type { Control } from './control.ts';
-import { currentBase, currentPull, onLine } from './current-line.ts';
+import { currentBase, currentPull, finalHeads, onLine } from './current-line.ts';
 import { faultOf } from './failures.ts';
 import { objectionTo } from './objections.ts';
 import { permitFor } from './permits.ts';
@@ -44,7 +44,7 @@ async function landOn(
 ): Promise<Objection | Landing> {
   const { ledger, mirror, forge, check } = control;
   const { id, epoch, line } = ticket;
-  const inspection = await mirror.inspect(line, delivery.commit);
+  const inspection = await mirror.inspect(line, delivery.commit, finalHeads(ticket));
   const { policy, version } = await policyInForce(ledger.db);
   const objection = await objectionTo(control, ticket, inspection, policy);
   if (objection) return objection;

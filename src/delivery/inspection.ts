@@ -1,11 +1,10 @@
-import type { Change, Slips } from '../domain/change.ts';
+import type { Change, Line, Slips } from '../domain/change.ts';
 import { baselineOf } from './baseline.ts';
 import { filesWithMarkers } from './conflict-markers.ts';
-import { DELETED, type Edit, editsBetween, GITLINK } from './edits.ts';
+import { type Edit, editsBetween, GITLINK } from './edits.ts';
 import type { Git } from './git.ts';
-import { published } from './origin.ts';
-import { type BranchCommit, branchCommits, ownChange } from './own-change.ts';
-import { knownCommits } from './repository.ts';
+import { branchCommits, ownChange } from './own-change.ts';
+import { type Past, restoredFiles } from './restored-files.ts';
 import { bringsBack, neverPushed, type Standing } from './seen-tips.ts';
 
 export interface Inspection {
@@ -25,6 +24,14 @@ export interface Inspection {
   readonly leavesBaseAsItIs: boolean;
 }
 
+export interface Circumstances {
+  readonly line: Line;
+  readonly past: Past;
+  /** Steward's own. */
+  readonly email: string;
+  readonly secrets: readonly string[];
+}
+
 const UNMEASURED = {
   change: { commits: [], files: 0, lines: 0 },
   slips: { conflictMarkers: [], gitlinks: [], restored: [] },
@@ -35,7 +42,7 @@ export async function inspect(
   git: Git,
   standing: Standing,
   commit: string,
-  { email, secrets }: { email: string; secrets: readonly string[] },
+  { line, past, email, secrets }: Circumstances,
 ): Promise<Inspection> {
   if (await bringsBack(git, commit, standing)) {
     return { ...UNMEASURED, rewritten: true, empty: (await neverPushed(git, commit, standing)).length === 0 };
@@ -48,13 +55,17 @@ export async function inspect(
   const edits = await editsBetween(git, from, commit);
   const touched = new Set(change.commits.flatMap(({ paths }) => paths));
   const own = edits.filter(({ path }) => touched.has(path));
+  const written = unpushed.map(({ authored }, index) => ({
+    authored,
+    paths: change.commits[index]?.paths ?? [],
+  }));
   const merged = await baselineOf(git, [base, commit]);
   return {
     change,
     slips: {
-      conflictMarkers: await filesWithMarkers(git, unpushed, { from, tip: commit }),
+      conflictMarkers: await filesWithMarkers(git, unpushed, { from, tip: commit, line }),
       gitlinks: await bareGitlinks(git, commit, own),
-      restored: await restoredFiles(git, standing, unpushed, own),
+      restored: await restoredFiles(git, standing, past, { tip: commit, commits: written, edits: own }),
     },
     diverged: branch !== undefined && !(await git.contains(commit, branch)),
     rewritten: false,
@@ -84,33 +95,4 @@ async function bareGitlinks(git: Git, commit: string, edits: readonly Edit[]): P
   ]);
   const declared = new Set(stdout.split('\0').map((entry) => entry.slice(entry.indexOf('\n') + 1)));
   return links.filter((path) => !declared.has(path));
-}
-
-/** An amended, rebased or cherry-picked copy of a removed commit has a new id, but keeps its time of writing. */
-async function restoredFiles(
-  git: Git,
-  standing: Standing,
-  unpushed: readonly BranchCommit[],
-  edits: readonly Edit[],
-): Promise<string[]> {
-  if (standing.branch === undefined || standing.removed.length === 0) return [];
-  const times = new Set(unpushed.map(({ authored }) => authored));
-  const range = [
-    ...(await knownCommits(git, standing.removed)),
-    ...published(standing).map((tip) => `^${tip}`),
-  ];
-  const removed = await git.lines(
-    ['rev-list', '--min-parents=1', '--format=%H %at', '--no-commit-header', '--stdin'],
-    {
-      input: `${range.join('\n')}\n`,
-    },
-  );
-  const written = new Set<string>();
-  for (const [id = '', authored = ''] of removed.map((entry) => entry.split(' '))) {
-    if (!times.has(authored)) continue;
-    for (const { blob, path } of await editsBetween(git, `${id}^`, id)) written.add(`${blob} ${path}`);
-  }
-  return edits
-    .filter(({ mode, blob, path }) => mode !== DELETED && written.has(`${blob} ${path}`))
-    .map(({ path }) => path);
 }

@@ -10,7 +10,7 @@ import { createBundle, receiveBundle } from './bundles.ts';
 import { signAtForge } from './forge-signing.ts';
 import type { Git } from './git.ts';
 import { HandInRefused } from './hand-in-refused.ts';
-import { inspect, type Inspection } from './inspection.ts';
+import { type Circumstances, inspect, type Inspection } from './inspection.ts';
 import { Origin, published, type Tips } from './origin.ts';
 import { pushCommit, type PushResult } from './pushing.ts';
 import { commitId, deleteRefs, knownCommits, openRepository } from './repository.ts';
@@ -61,6 +61,7 @@ export class Mirror {
   async commits(line: Line, have: readonly string[], handedIn?: string): Promise<Commits> {
     await this.#seen.add(line, have);
     const tips = await this.#seen.fetch(line);
+    await this.#seen.noteTold(line, tips.removed);
     const start = (await this.#unpushed(handedIn, tips)) ?? tips.fork ?? tips.branch ?? tips.base;
     return {
       line,
@@ -108,12 +109,20 @@ export class Mirror {
     return (await this.#git.attempt(args)).code === 0;
   }
 
-  /** What pushing this commit would publish, by the remote as it is now. Throws `Undeliverable`. */
-  async inspect(line: Line, commit: string): Promise<Inspection> {
+  /**
+   * What pushing this commit would publish, by the remote as it is now. `finalHeads` are those of the ticket's earlier
+   * pull requests. Throws `Undeliverable`.
+   */
+  async inspect(line: Line, commit: string, finalHeads: readonly string[] = []): Promise<Inspection> {
     const tips = await this.#seen.fetch(line);
     const secrets = [...this.#options.secrets, this.#origin.token].filter(Boolean);
-    const key = JSON.stringify([tips, commit, secrets]);
-    const inspection = this.#inspections.get(key) ?? (await this.#inspect(tips, commitId(commit), secrets));
+    const past = {
+      finalHeads: await this.#fetched(finalHeads),
+      toldAt: await this.#seen.toldAt(line, tips.removed),
+    };
+    const given = { line, past, secrets, email: this.#options.committer.email };
+    const key = JSON.stringify([tips, commit, given]);
+    const inspection = this.#inspections.get(key) ?? (await this.#inspect(tips, commitId(commit), given));
     this.#inspections.set(key, inspection);
     return inspection;
   }
@@ -179,10 +188,18 @@ export class Mirror {
     this.#git.close();
   }
 
-  async #inspect(tips: Standing, commit: string, secrets: readonly string[]): Promise<Inspection> {
+  async #inspect(tips: Standing, commit: string, given: Circumstances): Promise<Inspection> {
     if ((await this.#known([commit])).length === 0)
       throw new Undeliverable('commit', `The mirror lacks ${commit}.`);
-    return inspect(this.#git, tips, commit, { email: this.#options.committer.email, secrets });
+    return inspect(this.#git, tips, commit, given);
+  }
+
+  /** A branch may be deleted before the mirror saw its last commit. One that cannot be had vouches for nothing. */
+  async #fetched(commits: readonly string[]): Promise<string[]> {
+    const known = await this.#known(commits);
+    const lacking = commits.filter((commit) => !known.includes(commit));
+    for (const commit of lacking) await this.#origin.fetchCommit(commit).catch(() => undefined);
+    return lacking.length > 0 ? this.#known(commits) : known;
   }
 
   async #lastSeen(line: Line): Promise<Tips> {

@@ -1,12 +1,20 @@
 import type { GitResult } from './git.ts';
 
-/** The remote's own trouble, which it words like a refusal. */
-const PASSING = [
-  /^(?:failure|failed|failed to update ref|unpacker error|missing necessary objects|timeout|timed out)$/im,
-  /fatal error in commit_refs|unable to determine if workflow/i,
-  /internal (?:server )?error|service unavailable|temporarily unavailable|bad gateway|gateway time-?out/i,
-  /cannot lock ref|failed to lock|rate limit|try again later/i,
+// A refusal quotes file names and commit messages, and a hook prints what it likes. So these match from a line's start.
+const PASSING_VERDICT = [
+  /^(?:failure|failed|failed to update refs?|unpacker error|missing necessary objects|timeout|timed out)$/i,
+  /^(?:cannot lock ref|failed to lock)/i,
 ];
+const SERVER_TROUBLE = [
+  /^(?:error: |fatal: )?(?:fatal error in commit_refs|unable to determine if workflow)/i,
+  /^(?:error: |fatal: )?(?:5\d\d )?(?:internal (?:server )?error|service (?:temporarily )?unavailable|bad gateway|gateway time-?out)\.?$/i,
+];
+/** Only for a 403, which comes before the remote has seen any of the push. */
+const THROTTLED = /rate limit|try again later|temporarily unavailable/i;
+const FORBIDDEN = 'returned error: 403';
+
+/** GitHub numbers the rules that a push can break. */
+const BROKEN_RULE = /^(?:error: )?GH\d{3}\b/m;
 
 /** A branch cannot be made beside one whose name is a prefix of its own, however the remote words that. */
 const NAME_TAKEN = /exists; cannot create|directory file conflict/i;
@@ -22,11 +30,15 @@ export function refusalIn({ stdout, stderr }: GitResult): string | undefined {
   const verdict =
     tooLarge ??
     /^!\t[^\t]*\t\[(?:remote )?rejected\] \((.*)\)$/m.exec(stdout)?.[1] ??
-    /returned error: 403/.exec(stderr)?.[0];
+    (stderr.includes(FORBIDDEN) ? FORBIDDEN : undefined);
   if (verdict === undefined) return undefined;
   const words = [...said, verdict].join('\n');
-  const isLasting = tooLarge !== undefined || NAME_TAKEN.test(words);
-  return isLasting || !PASSING.some((pattern) => pattern.test(words)) ? words : undefined;
+  if (tooLarge !== undefined || NAME_TAKEN.test(words) || BROKEN_RULE.test(words)) return words;
+  const mayPass =
+    PASSING_VERDICT.some((pattern) => pattern.test(verdict)) ||
+    [...said, verdict].some((line) => SERVER_TROUBLE.some((pattern) => pattern.test(line))) ||
+    (verdict === FORBIDDEN && THROTTLED.test(words));
+  return mayPass ? undefined : words;
 }
 
 /** GitHub holds a branch's workflow files against the default branch's, so being behind can look like an edit. */

@@ -43,11 +43,24 @@ export class SeenTips {
   }
 
   async of(line: Line): Promise<string[]> {
-    const text = await readFile(join(this.#dir, fileOf(line)), 'utf8').catch((error: unknown) => {
-      if (error instanceof Error && 'code' in error && error.code === 'ENOENT') return '';
-      throw error;
-    });
-    return text.split('\n').filter(isCommitId);
+    return (await this.#entries(line)).filter(isCommitId);
+  }
+
+  /** Notes the time at which a clone is first given each of these removed tips. */
+  async noteTold(line: Line, removed: readonly string[]): Promise<void> {
+    const told = await this.#told(line);
+    const now = Math.floor(Date.now() / 1000);
+    await this.#append(
+      line,
+      removed.filter((tip) => !told.has(tip)).map((tip) => `told ${tip} ${now}`),
+    );
+  }
+
+  /** When a clone had been given all of them, in seconds. */
+  async toldAt(line: Line, removed: readonly string[]): Promise<number | undefined> {
+    const told = await this.#told(line);
+    const latest = removed.reduce((time, tip) => Math.max(time, told.get(tip) ?? Infinity), 0);
+    return Number.isFinite(latest) ? latest : undefined;
   }
 
   async add(line: Line, commits: readonly string[]): Promise<void> {
@@ -55,10 +68,7 @@ export class SeenTips {
     if (line.branch === line.base && !line.fork) return;
     const seen = new Set(await this.of(line));
     const added = [...new Set(commits)].filter((commit) => isCommitId(commit) && !seen.has(commit));
-    if (added.length === 0) return;
-    await mkdir(this.#dir, { recursive: true });
-    // The line break comes first, to end whatever a full disk cut short.
-    await appendFile(join(this.#dir, fileOf(line)), added.map((commit) => `\n${commit}`).join(''));
+    await this.#append(line, added);
   }
 
   async keepOnly(inUse: () => Promise<readonly Line[]>): Promise<void> {
@@ -66,6 +76,26 @@ export class SeenTips {
     const files = await readdir(this.#dir);
     const kept = new Set((await inUse()).map(fileOf));
     for (const file of files.filter((name) => !kept.has(name))) await rm(join(this.#dir, file));
+  }
+
+  async #entries(line: Line): Promise<string[]> {
+    const text = await readFile(join(this.#dir, fileOf(line)), 'utf8').catch((error: unknown) => {
+      if (error instanceof Error && 'code' in error && error.code === 'ENOENT') return '';
+      throw error;
+    });
+    return text.split('\n');
+  }
+
+  async #append(line: Line, entries: readonly string[]): Promise<void> {
+    if (entries.length === 0) return;
+    await mkdir(this.#dir, { recursive: true });
+    // The line break comes first, to end whatever a full disk cut short.
+    await appendFile(join(this.#dir, fileOf(line)), entries.map((entry) => `\n${entry}`).join(''));
+  }
+
+  async #told(line: Line): Promise<Map<string, number>> {
+    const entries = (await this.#entries(line)).filter((entry) => /^told \w+ \d{10}$/.test(entry));
+    return new Map(entries.map((entry) => entry.split(' ')).map(([, tip = '', at]) => [tip, Number(at)]));
   }
 
   async #removed(seen: readonly string[], tips: Tips): Promise<string[]> {

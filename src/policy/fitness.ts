@@ -11,14 +11,17 @@ export function faultsOf({ conflictMarkers, gitlinks, restored }: Slips): string
   const fault = (paths: readonly string[], words: string): string[] =>
     paths.slice(0, pathsNamed).map((path) => `${code(path)} ${words}`);
   return [
-    ...fault(conflictMarkers, 'still has conflict markers. Resolve the conflict.'),
+    ...fault(
+      conflictMarkers,
+      'still has conflict markers. Resolve the conflict. If they are an example, put them in a code fence or label them otherwise.',
+    ),
     ...fault(
       gitlinks,
       'is a git repository of its own, so only a gitlink was committed and none of its files. Remove its `.git`, run `git rm --cached` on it, and add it again.',
     ),
     ...fault(
       restored,
-      'is back as it was in a commit that a person removed from the branch. Take it out of your commits. If a person has asked for it since, add it in a new commit.',
+      'is back from a commit that a person removed from the branch. Take what they removed out of your commits. Put anything else of that file, or what a person has asked for since, in a new commit, not an amended or picked one.',
     ),
   ];
 }

@@ -1,5 +1,6 @@
 import type { Line } from '../domain/change.ts';
 import type { Note } from '../domain/note.ts';
+import type { Ticket } from '../domain/ticket.ts';
 import { paragraphs } from './layout.ts';
 import { literal, output, quoted } from './quoting.ts';
 
@@ -8,7 +9,7 @@ const limit = 20_000;
 export const remoteBranch = (name: string): string => literal(`origin/${name}`);
 
 /** What the host has to tell the worker, and what the worker should do about it. */
-export function noteText(note: Note, line: Line): string {
+export function noteText(note: Note, { line, pulls }: Ticket): string {
   switch (note.kind) {
     case 'start':
       return 'This ticket is new. Do what its mandate asks.';
@@ -34,7 +35,7 @@ export function noteText(note: Note, line: Line): string {
     case 'newBranch':
       if (line.fork)
         return `The fork has moved on, and you are now on a new branch, ${literal(line.branch)}, cut from its head as it stood at the newest request. Your earlier commits are on ${literal(note.previous)}, if the clone still has that branch. Uncommitted work was put in the git stash.`;
-      return `The earlier work is over, and you are now on a new branch, ${literal(line.branch)}, cut from today's ${remoteBranch(line.base)}. New commits go into a new pull request. If the clone still has the branch ${literal(note.previous)}, cherry-pick from it only what is wanted and not in the base. Uncommitted work was put in the git stash.`;
+      return `The earlier work is over, and you are now on a new branch, ${literal(line.branch)}, cut from today's ${remoteBranch(line.base)}. New commits go into a new pull request. If the clone still has the branch ${literal(note.previous)}, cherry-pick from it only what is wanted and not in the base.${finalHead(pulls, note.previous)} Uncommitted work was put in the git stash.`;
     case 'undelivered':
       return `Your \`ready\` was not delivered: ${undelivered(note.because, line)} Then report \`ready\` again, with a summary that covers the undelivered work too.`;
     case 'breach':
@@ -85,4 +86,11 @@ function undelivered(because: Extract<Note, { kind: 'undelivered' }>['because'],
     case 'closed':
       return 'the pull request was merged or closed first. Bring over to the present branch what is still wanted.';
   }
+}
+
+/** The clone's copy of that branch is from before whatever people last did to it. */
+function finalHead(pulls: Ticket['pulls'], branch: string): string {
+  const head = pulls.findLast((pull) => pull.branch === branch && !pull.fork)?.head;
+  if (head === undefined) return '';
+  return ` Its pull request ended at ${literal(head)}. What was pushed earlier and is not in that commit was removed by a person, and stays away.`;
 }

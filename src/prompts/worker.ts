@@ -43,7 +43,7 @@ export function workerPrompts(overrides: Overrides, facts: WorkerFacts): { fresh
     needed ? section('Before you go on', ...lead, part(overrides, 'recovery')) : '';
   const news = paragraphs(
     section('Where the work stands', standing(facts)),
-    section('From the host', ...newest(notes).map((note) => noteText(note, ticket.line))),
+    section('From the host', ...newest(notes).map((note) => noteText(note, ticket))),
     section("New on the ticket's threads", inputsText(facts.inputs)),
     closing,
   );

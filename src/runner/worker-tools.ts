@@ -41,6 +41,14 @@ async function reportReady({ turn, control, workspace }: WorkerContext, call: To
       text: `You have uncommitted changes. Commit or discard them, then report again:\n${paths}`,
     };
   }
+  const overlooked = await workspace.changedLeftovers();
+  if (overlooked.length > 0) {
+    const paths = excerpt(overlooked.join('\n'), 2000);
+    return {
+      refused: true,
+      text: `Git overlooks what \`prepare\` made, so these new or changed files are in no commit. Commit with \`git add -f\` any that belong to the work, leave the others, then report again:\n${paths}`,
+    };
+  }
   const carried = await workspace.carryOver();
   if (carried?.outcome === 'conflict') return { refused: true, text: describeCarryOver(carried) };
   const commit = await workspace.handIn((head, bundle) => control.handIn(turn, head, bundle));

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { noteText } from '../../src/prompts/notes.ts';
 import { never } from '../delivery/remote.ts';
+import * as sample from '../domain/samples.ts';
 import { openDesk } from './delivery-desk.ts';
 
 describe('a branch that a person has rewritten', () => {
@@ -92,6 +94,60 @@ describe('a branch that a person has rewritten', () => {
     await d.ready();
     assert.equal(d.tip(), theirs);
     assert.match((await d.ticket()).notes[0].faults.join(), /^`customers.csv` is back/);
+  });
+
+  const faults = async () => (await d.ticket()).notes.flatMap((note) => note.faults ?? []).join();
+  const dated = (seconds) => `--date=${Math.floor(Date.now() / 1000) + seconds} +0000`;
+
+  it('sends back the dropped file in an amended commit that adds to it', async () => {
+    await d.beginTurn();
+    dropLast();
+    d.worker.write({ 'customers.csv': 'names\nmore\n' });
+    d.worker.git('commit', '-a', '--amend', '--no-edit');
+    await d.ready();
+    assert.match(await faults(), /^`customers.csv` is back/);
+  });
+
+  it('sends back its content in a commit from before the worker knew, and takes it in a later one', async () => {
+    await d.beginTurn();
+    const theirs = dropLast();
+    d.worker.git('mv', 'customers.csv', 'people.csv');
+    d.worker.git('commit', '--amend', '--no-edit', dated(-60));
+    await d.ready();
+    assert.match(await faults(), /^`people.csv` is back/);
+    await d.deliver();
+    assert.equal(d.tip(), theirs);
+
+    await d.beginTurn();
+    d.worker.git('commit', '--amend', '--no-edit', dated(60));
+    await d.ready();
+    assert.ok(d.files().includes('people.csv'));
+  });
+
+  it("keeps it out of the next pull request, which may take the closed one's final work", async () => {
+    const head = d.rewrite((person) => {
+      person.git('reset', '--soft', 'origin/main');
+      person.commit({ 'customers.csv': null }, 'Squashed');
+    });
+    d.remote.git('update-ref', 'refs/pull/2/head', head);
+    d.remote.git('branch', '-D', d.branch);
+    const ended = { state: 'closed', head };
+    const { thread, url } = Object.assign(d.forge.pulls[0], ended);
+    await d.take(
+      sample.heard({ kind: 'pull', id: 'p1', thread, url, at: new Date().toISOString(), ...ended }),
+    );
+    await d.ask();
+    const ticket = await d.ticket();
+    assert.ok(ticket.notes.some((note) => noteText(note, ticket).includes(head)));
+
+    await d.beginTurn();
+    d.worker.git('cherry-pick', `origin/main..${d.branch}`);
+    await d.ready();
+    assert.match(await faults(), /^`customers.csv` is back[^`]*$/);
+    await d.beginTurn();
+    d.worker.git('reset', '--hard', 'HEAD^');
+    await d.ready();
+    assert.deepEqual(d.files(ticket.line.branch), ['a.md', 'install.md']);
   });
 
   it('takes no push that was judged before it was set back or deleted', async () => {

@@ -28,6 +28,13 @@ describe('a failed push', () => {
   it('is final when the same push would meet it again', () => {
     for (const result of [
       rejected('pre-receive hook declined', 'error: File timeout.bin is 120 MB'),
+      ...[
+        'error: GH013: Repository rule violations found\nremote: Internal error',
+        'error: GH001: Large files detected. File docs/Rate limit.psd is 120 MB',
+        'FAILED',
+        'Name a ticket in "Show an internal error page", and try again later.',
+      ].map((said) => rejected('pre-receive hook declined', said)),
+      rejected('refusing to allow an App to create or update workflow `.github/workflows/rate limit.yml`'),
       rejected('push declined due to repository rule violations', 'error: GH013'),
       rejected("cannot lock ref 'refs/heads/steward/b': 'refs/heads/steward' exists; cannot create it"),
       failed('error: RPC failed; HTTP 413 curl 22 The requested URL returned error: 413'),

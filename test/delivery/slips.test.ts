@@ -30,7 +30,7 @@ describe('slips in a change', () => {
     worker.write({ '.gitmodules': '[submodule "v"]\npath = a lib\nurl = ../v\n' });
     worker.commit({
       'new.md': example,
-      'install.md': `instal\n=======\n${example}`,
+      'install.md': `instal\n=======\n${example.replace('origin/main', 'topic')}`,
       'guide.md': example.repeat(2),
     });
     worker.git('update-index', '--add', '--cacheinfo', `160000,${'1'.repeat(40)},a lib`);
@@ -50,6 +50,40 @@ describe('slips in a change', () => {
     conflictWithBase({ 'install.md': 'mine\r\n' }, { 'install.md': 'yours\r\n' }, '--squash');
     worker.commit({});
     assert.deepEqual(await marked(), ['install.md']);
+  });
+
+  it("finds git's markers by their label, in a file that has moved, and inside an old code fence", async () => {
+    const fenced = (text) => `\`\`\`\n${text}\n\`\`\`\n`;
+    t.person.commit({ 'code.md': fenced('a'), 'old.md': 'a\n' });
+    t.person.push('main');
+    worker.pull('main');
+    conflictWithBase(
+      { 'code.md': fenced('b'), 'old.md': 'b\n' },
+      { 'code.md': fenced('c'), 'old.md': 'c\n' },
+    );
+    const block = (label) => `<<<<<<< HEAD\n=======\nnew\n>>>>>>> ${label}\n`;
+    worker.commit({});
+    worker.git('mv', 'old.md', 'moved.md');
+    worker.commit({});
+    assert.deepEqual(await marked(), ['code.md', 'moved.md']);
+
+    worker.git('reset', '--soft', 'HEAD~1^2');
+    worker.commit({
+      'code.md': fenced(block('origin/main')),
+      'moved.md': block(`origin/${line.branch}`),
+      'install.md': block('1a2b3c4 (Fix it)'),
+      'stash.md': block('Stashed changes'),
+    });
+    assert.deepEqual(await marked(), ['code.md', 'install.md', 'moved.md', 'stash.md']);
+  });
+
+  it('passes an example in a new code fence, a moved guide, and a heading in a resolved conflict', async () => {
+    conflictWithBase({ 'install.md': 'mine\n' }, { 'install.md': 'ours\n' });
+    const resolved = 'ours\n\nLicense\n=======\n';
+    worker.commit({ 'install.md': resolved });
+    worker.git('mv', 'guide.md', 'manual.md');
+    worker.commit({ 'install.md': `${resolved}\n~~~text\n${example}~~~\n` });
+    assert.deepEqual(await marked(), []);
   });
 
   it('sees no change in what the base has gained by itself', async () => {

@@ -1,9 +1,9 @@
-import { Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import type { Commits, Sealed } from '../control-api.ts';
 import { type CarryOver, carryOver, type Upstream } from './carry-over.ts';
 import type { ConfinedGit, Script } from './confined-git.ts';
+import { changedLeftovers, setAsideLeftovers } from './leftovers.ts';
 import { keepStoredLineEnds, LIST_CONVERTED } from './line-ends.ts';
-import { patternOf } from './path-pattern.ts';
 
 const ORIGIN = 'refs/remotes/origin';
 const UNPUBLISHED = 'HEAD --not --remotes=origin --';
@@ -71,20 +71,12 @@ export class Clone {
     await keepStoredLineEnds(this.#git, listed, true);
   }
 
-  /** What `prepare` left is not the worker's work: tracked files are put back, and git overlooks the new ones. */
-  async disregardChanges(): Promise<void> {
-    const purpose = 'set aside what `prepare` left';
-    const steps = [
-      'git reset --quiet --hard',
-      'git ls-files -z -o --exclude-standard --directory --no-empty-directory',
-    ];
-    const paths = (await this.#git.run({ purpose, steps })).split('\0').filter(Boolean);
-    if (paths.length === 0) return;
-    await this.#git.run({
-      purpose,
-      steps: ['mkdir -p .git/info', 'cat >> .git/info/exclude'],
-      input: Readable.from(paths.map((path) => `\n${patternOf(path)}`)),
-    });
+  disregardChanges(): Promise<void> {
+    return setAsideLeftovers(this.#git);
+  }
+
+  changedLeftovers(): Promise<string[]> {
+    return changedLeftovers(this.#git);
   }
 
   /** Clears the locks that a killed git leaves behind, and gives every tip that has come from the remote. */

@@ -117,6 +117,11 @@ export class Workspace implements Directories {
     return this.#clone().uncommitted();
   }
 
+  /** Files that git overlooks because of `prepare`, and that the worker has changed or added. Each is given once. */
+  changedLeftovers(): Promise<string[]> {
+    return this.#clone().changedLeftovers();
+  }
+
   /** Hands in HEAD, moves the clone to the sealed commit, and returns that. */
   handIn(send: Send): Promise<string> {
     return this.#clone().handIn(send);
