@@ -1,6 +1,7 @@
 import type { Heard } from '../domain/events.ts';
 import { type Person, samePerson, type Standing } from '../domain/person.ts';
-import { sourceOf, type Thread } from '../domain/thread.ts';
+import { leftPull } from '../domain/pulls.ts';
+import { type PullRequest, sourceOf, type Thread } from '../domain/thread.ts';
 import type { Ticket } from '../domain/ticket.ts';
 import * as words from '../domain/words.ts';
 import { parseCommand } from '../intake/commands.ts';
@@ -87,7 +88,10 @@ async function passOn(
     if (typeof reason === 'object') return reason;
     if (reason) await apply(tx, resumes.id, undefined, { kind: 'revoked', reason });
     else if (trigger.kind === 'pull') listeners.push(resumes);
-    else if (await isHeldBy(tx, resumes.id, { ...heard, route: 'given' })) holders.push(resumes.id);
+    else {
+      const pull = (await reopenedPull(tx, resumes)) ?? heard.pull;
+      if (await isHeldBy(tx, resumes.id, { ...heard, pull, route: 'given' })) holders.push(resumes.id);
+    }
   }
   for (const ticket of listeners) if (await isHeldBy(tx, ticket.id, heard)) holders.push(ticket.id);
 
@@ -117,6 +121,13 @@ async function passOn(
   const outcome = await admit(tx, row, standing, round, isOrphan ? 'returned' : 'new');
   if (outcome.disposition === 'judging' || listeners.length === 0) return outcome;
   return { disposition: 'given', reason: `${given.reason} It is context only. ${outcome.reason}` };
+}
+
+/** Each thread is routed by itself, so a message elsewhere can overtake a reopening that was read with it. */
+async function reopenedPull({ db }: Tx, ticket: Ticket): Promise<PullRequest | undefined> {
+  const own = leftPull(ticket) ?? ticket.pulls.findLast((pull) => pull.openedByTicket && !pull.past);
+  const now = own?.state === 'closed' ? (await findThread(db, own.thread))?.pull : undefined;
+  return now?.state === 'open' ? now : undefined;
 }
 
 /** Why today's policy would not let an ended ticket resume, or the person whose standing that waits for. */

@@ -55,6 +55,17 @@ describe('a pull request that is closed and reopened', () => {
     });
   }
 
+  it('gets the work of a request on the issue that is read together with the reopening', async () => {
+    const rig = await stage.start();
+    const { id, issue, pull } = await closed(rig);
+
+    await stage.github.as('owner').reopen(pull);
+    await stage.github.as('owner').comment(issue, '@steward-bot then shorten it');
+    await rig.settle();
+
+    assert.deepEqual([(await rig.ticket(id)).line.branch, await roles(rig, id)], [pull.branch, ['held']]);
+  });
+
   it('is not followed for a requester who is no longer allowed', async () => {
     const rig = await stage.start();
     const { id, pull } = await closed(rig);
