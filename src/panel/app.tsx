@@ -1,3 +1,4 @@
+import type { HttpBindings } from '@hono/node-server';
 import { Hono, type MiddlewareHandler } from 'hono';
 import { etag } from 'hono/etag';
 import { secureHeaders } from 'hono/secure-headers';
@@ -54,7 +55,7 @@ export function panelApp(context: PanelContext, token: string): Hono {
     });
 }
 
-function signedIn(door: Door): MiddlewareHandler {
+function signedIn(door: Door): MiddlewareHandler<{ Bindings: HttpBindings }, string> {
   return async (c, next) => {
     const offered = c.req.query('token');
     if (offered !== undefined && (await door.exchange(c, offered))) {
