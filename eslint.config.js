@@ -15,7 +15,7 @@ export default defineConfig(
     },
   },
   { files: ['test/**'], languageOptions: { globals: globals.mocha } },
-  { files: ['assets/**', 'test/panel/**'], languageOptions: { globals: globals.browser } },
+  { files: ['assets/**', 'test/integration/panel/**'], languageOptions: { globals: globals.browser } },
   { files: ['**/*.cjs'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   {
     files: ['src/**/*.{ts,tsx}'],

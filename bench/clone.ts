@@ -4,7 +4,7 @@ import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { openMirror } from '../dist/delivery/mirror.js';
+import { openMirror } from '../dist/git/mirror.js';
 import { createRunner } from '../dist/runner/index.js';
 import { openSandbox } from '../dist/runner/sandbox/index.js';
 import { duration, type Figure, median, type Size, timed, times } from './figure.ts';

@@ -1,8 +1,8 @@
 import { CompiledQuery } from 'kysely';
+import { chainOf, statusOf } from '../dist/app/queries/index.js';
 import { receiptsOf, storeReceipt } from '../dist/ledger/receipts.js';
-import { chainOf, statusOf } from '../dist/service/queries/index.js';
 import type { Db } from '../src/ledger/database.ts';
-import { FilledLedger } from '../test/service/queries/filled-ledger.ts';
+import { FilledLedger } from '../test/unit/app/filled-ledger.ts';
 import { duration, type Figure, median, type Size, timed, times } from './figure.ts';
 
 const FEW = 100;

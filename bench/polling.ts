@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { pollOnce } from '../dist/activities/polling.js';
-import { connectGitHub } from '../dist/sources/github/index.js';
-import { FilledLedger } from '../test/service/queries/filled-ledger.ts';
+import { pollOnce } from '../dist/app/triage/poll-source.js';
+import { connectGitHub } from '../dist/platforms/github/index.js';
 import { type GitHub, type SeenRequest, startGitHub } from '../test/support/github/index.ts';
+import { FilledLedger } from '../test/unit/app/filled-ledger.ts';
 import { duration, type Figure, median, type Size, timed } from './figure.ts';
 
 const FEW = 10;

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
-import { workflowIds } from '../src/workflows/names.ts';
+import { workflowIds } from '../src/domain/workflow-ids.ts';
 import { eventually } from '../test/support/eventually.ts';
 import type { Stage } from '../test/support/stage.ts';
 import type { Finding } from './findings.ts';

@@ -24,7 +24,7 @@ export interface Kill {
 
 /** An agent that dies four times running fails its ticket, as it should. */
 const agentKillsPerTicket = 2;
-const patience = 300_000;
+const timeoutMs = 300_000;
 
 /** Makes one kill at a time, at its moment, and brings the service back as a supervisor would. */
 export class Killer {
@@ -104,7 +104,7 @@ export class Killer {
       await turn?.dead();
     } else {
       const what = 'a Temporal server to kill';
-      const pid = await eventually(() => embeddedServerOf(this.#steward), { what, timeout: patience });
+      const pid = await eventually(() => embeddedServerOf(this.#steward), { what, timeout: timeoutMs });
       process.kill(pid, 'SIGKILL');
       await eventually(() => embeddedServerOf(this.#steward) !== pid, { what: 'Temporal to die' });
     }
@@ -118,8 +118,8 @@ export class Killer {
   /** The next kill waits for the interrupted turns, or their times would say nothing. */
   async #restart() {
     // A start that GitHub fails is refused, and a supervisor tries again.
-    await eventually(() => this.#start().then(() => true), { what: 'a start', timeout: patience });
+    await eventually(() => this.#start().then(() => true), { what: 'a start', timeout: timeoutMs });
     const what = `a new turn for ${[...this.#interrupted].join(', ')}`;
-    await eventually(() => this.#interrupted.size === 0, { what, timeout: patience });
+    await eventually(() => this.#interrupted.size === 0, { what, timeout: timeoutMs });
   }
 }

@@ -14,8 +14,8 @@ export async function copyProgram({ withoutLooking }: { withoutLooking: boolean 
   }
   await symlink(path.join(root, 'node_modules'), path.join(dir, 'node_modules'));
   if (withoutLooking) {
-    await patch(path.join(dir, 'dist/activities/sending.js'), 'source.find(outgoing)', 'undefined');
-    await patch(path.join(dir, 'dist/activities/polling.js'), 'clean.ownPosts', 'undefined');
+    await patch(path.join(dir, 'dist/app/outbox/send-reply.js'), 'source.find(outgoing)', 'undefined');
+    await patch(path.join(dir, 'dist/app/triage/poll-source.js'), 'clean.ownPosts', 'undefined');
   }
   return { main: path.join(dir, 'dist/cli/main.js'), remove: () => rm(dir, { recursive: true }) };
 }

@@ -1,6 +1,6 @@
 import { copyFile, mkdir, rename } from 'node:fs/promises';
 import path from 'node:path';
-import { statePaths } from '../src/service/paths.ts';
+import { statePaths } from '../src/config/state-paths.ts';
 import { eventually } from '../test/support/eventually.ts';
 import { embeddedServerOf } from '../test/support/processes.ts';
 import type { Steward } from '../test/support/steward.ts';

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isRunning } from '../src/service/lock.ts';
-import { type Chain, decisionsOf, type TimelineEntry } from '../src/service/queries/index.ts';
+import { type Chain, decisionsOf, type TimelineEntry } from '../src/app/queries/index.ts';
+import { isRunning } from '../src/config/state-lock.ts';
 import { detail, quote } from './narrator.ts';
 import type { DemoSet } from './set.ts';
 
 const told: TimelineEntry['kind'][] = ['prepared', 'reported', 'inspected', 'checked', 'published'];
-const patience = 10 * 60_000;
+const timeoutMs = 10 * 60_000;
 
 /** Tells what really happens, from Steward's ledger and from the stand-in GitHub. */
 export class Follower {
@@ -20,7 +20,7 @@ export class Follower {
   /** Waits until the ticket is so and its replies are out. A real model may go another way, which ends the story. */
   async until(what: string, isSo: (ticket: Chain) => boolean): Promise<Chain> {
     const { steward } = this.#set;
-    for (const deadline = Date.now() + patience; Date.now() < deadline; await sleep(100)) {
+    for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(100)) {
       const { problems } = await steward.status();
       const [decision] = (await decisionsOf(await steward.db(), { limit: 1 })).items;
       const ticket = decision?.ticket ? await steward.ticket(decision.ticket) : undefined;

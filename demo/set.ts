@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { Closers } from '../src/service/closers.ts';
-import { findCli } from '../src/service/temporal/dev-server.ts';
+import { findCli } from '../src/temporal/dev-server.ts';
 import { type GitHub, startGitHub } from '../test/support/github/index.ts';
 import { type ScriptedModel, startScriptedModel } from '../test/support/model/index.ts';
 import { freePort } from '../test/support/ports.ts';

@@ -10,7 +10,7 @@ import { parse } from 'yaml';
 import { request, script } from '../demo/script.ts';
 import manifest from '../package.json' with { type: 'json' };
 import { assembled, type Closers } from '../src/service/closers.ts';
-import { findCli } from '../src/service/temporal/dev-server.ts';
+import { findCli } from '../src/temporal/dev-server.ts';
 import { startGitHub } from '../test/support/github/index.ts';
 import { startScriptedModel } from '../test/support/model/index.ts';
 import { freePort } from '../test/support/ports.ts';

@@ -1,47 +1,76 @@
 import path from 'node:path';
 
-const core = ['domain', 'policy', 'intake'];
-const adapters = ['sources', 'runner', 'delivery', 'ledger', 'prompts'];
-const belowActivities = [...core, 'workflows', ...adapters.filter((part) => part !== 'sources')];
-const belowFaces = [...belowActivities, 'activities', 'service'];
-const adapter = { code: core, types: belowActivities.filter((part) => part !== 'workflows') };
-
 /**
- * What each folder of src/ may import beside itself: the `code` of other folders, only the `types` of
- * further ones, and `packages` (any, where no list is given).
+ * The folders of src/, lowest first. Each may import only folders that stand before it, so there is no cycle.
+ * `code` and `types` narrow that to the folders that they list, and `packages` does the same for libraries.
  */
+const rules = ['domain', 'policy', 'intake'];
+const adapter = { code: [...rules, 'platforms'], types: ['ledger', 'git', 'prompts'] };
 const directions = {
-  domain: { code: [], packages: [] },
-  policy: { code: ['domain'], packages: ['ignore'] },
-  intake: { code: ['domain', 'policy'] },
-  ...Object.fromEntries(adapters.map((part) => [part, adapter])),
+  domain: { packages: [] },
+  policy: { packages: ['ignore'] },
+  intake: {},
+  platforms: {},
+  ledger: adapter,
+  git: adapter,
+  prompts: adapter,
+  runner: adapter,
+  config: {},
+  app: {},
+  activities: {},
   workflows: {
     code: ['domain'],
-    types: [...belowActivities, 'activities'],
+    types: ['app', 'activities'],
     packages: ['@temporalio/workflow', '@temporalio/common'],
   },
-  activities: { code: belowActivities },
-  service: { code: [...belowActivities, 'activities', 'sources'] },
-  panel: { code: belowFaces },
-  cli: { code: [...belowFaces, 'panel'] },
+  temporal: {},
+  http: {},
+  service: {},
+  cli: {},
+};
+const order = Object.keys(directions);
+
+/** The only folders that may import these libraries. */
+const owners = {
+  kysely: ['ledger'],
+  '@temporalio/': ['activities', 'workflows', 'temporal', 'service', 'cli'],
+  '@octokit/': ['platforms'],
+  '@larksuiteoapi/': ['platforms'],
 };
 
+/** Who may name one platform, and not only the contracts. The operator's is Steward's own, so anyone may. */
+const knowsPlatforms =
+  /^(platforms|config|service|cli\/doctor)\/|^app\/queries\/(find-by-name|standing)\.ts$/;
+
 const src = path.join(import.meta.dirname, '..', 'src');
-const partOf = (file) => path.relative(src, file).split(path.sep)[0];
+const inSrc = (file) => path.relative(src, file).split(path.sep).join('/');
 
 function refusal(file, specifier, onlyTypes) {
-  const part = partOf(file);
-  if (!directions[part]) return `${part} is no known part of src/. Give it a place in import-directions.js.`;
-  const { code, types = [], packages } = directions[part];
+  const [folder] = inSrc(file).split('/');
+  if (!directions[folder])
+    return `${folder} is no known folder of src/. Give it a place in import-directions.js.`;
+  if (!specifier.startsWith('.')) return packageRefusal(folder, specifier);
 
-  if (!specifier.startsWith('.')) {
-    if (!packages || packages.includes(specifier) || (onlyTypes && types.length > 0)) return undefined;
-    return `${part}/ is pure and may not import ${specifier}. Have the value passed in.`;
-  }
-  const target = partOf(path.resolve(path.dirname(file), specifier));
-  if (target === part || code.includes(target)) return undefined;
-  if (!types.includes(target)) return `${part}/ may not import ${target}/. See docs/architecture.md.`;
-  return onlyTypes ? undefined : `${part}/ may import only types from ${target}/. Use \`import type\`.`;
+  const imported = inSrc(path.resolve(path.dirname(file), specifier));
+  const [target] = imported.split('/');
+  if (/^platforms\/(?!operator)\w+\//.test(imported) && !knowsPlatforms.test(inSrc(file)))
+    return `${folder}/ may know a platform only through the contracts in platforms/.`;
+  if (target === folder) return undefined;
+  const below = order.slice(0, order.indexOf(folder));
+  const { code = below, types = [] } = directions[folder];
+  if (!below.includes(target) || ![...code, ...types].includes(target))
+    return `${folder}/ may not import ${target}/. See docs/architecture.md.`;
+  return onlyTypes || code.includes(target)
+    ? undefined
+    : `${folder}/ may import only types from ${target}/. Use \`import type\`.`;
+}
+
+function packageRefusal(folder, specifier) {
+  const [, folders] = Object.entries(owners).find(([name]) => specifier.startsWith(name)) ?? [];
+  if (folders && !folders.includes(folder)) return `Only ${folders.join('/, ')}/ may import ${specifier}.`;
+  const { packages } = directions[folder];
+  if (!packages || packages.includes(specifier)) return undefined;
+  return `${folder}/ is pure and may not import ${specifier}. Have the value passed in.`;
 }
 
 /** An ESLint rule. It resolves each path, which patterns for `no-restricted-imports` cannot. */

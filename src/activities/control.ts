@@ -1,48 +1,62 @@
-import type { Logger } from 'pino';
-import type { Mirror } from '../delivery/mirror.ts';
-import type { Signal } from '../domain/signal.ts';
-import { sourceOf, type ThreadId } from '../domain/thread.ts';
-import type { Forge } from '../intake/forge.ts';
-import type { Source } from '../intake/source.ts';
-import type { Ledger } from '../ledger/ledger.ts';
-import type { Router } from '../runner/index.ts';
+// The activities of control's own task queue. Each binds one use case to Temporal.
+import { activityInfo, cancellationSignal } from '@temporalio/activity';
+import { Standings } from '../app/access/standings.ts';
+import type { AppContext } from '../app/context.ts';
+import { type NextReceipt, nextReceipt, sendReceipt } from '../app/outbox/send-reply.ts';
+import { inspectDelivery, publishDelivery } from '../app/publishing/deliver.ts';
+import { considerMerge } from '../app/publishing/merge.ts';
+import { withDeliveryProblem } from '../app/publishing/permits.ts';
+import { type Polled, pollSource } from '../app/triage/poll-source.ts';
+import { type ThreadAgenda, routeThread } from '../app/triage/route-thread.ts';
+import {
+  type ReceivedSignal,
+  recordStep,
+  syncTicket,
+  takeOverTicket,
+  type TicketView,
+} from '../app/turns/sync-ticket.ts';
+import type { StepResult } from '../domain/events.ts';
+import type { AssignmentStep } from '../domain/plan.ts';
+import type { ThreadId } from '../domain/thread.ts';
+import type { TurnId } from '../runner/control-api.ts';
 
-/** All that control's activities work with. Durations are milliseconds. */
-export interface Control {
-  readonly ledger: Ledger;
-  readonly sources: ReadonlyMap<string, Source>;
-  /** The repository's own service, which is one of the sources too. */
-  readonly forge: Forge & Source;
-  readonly merger: Pick<Forge, 'merge'>;
-  readonly mirror: Mirror;
-  readonly router: Router;
-  readonly workflows: Workflows;
-  readonly redact: (text: string) => string;
-  readonly log: Logger;
-  /** When this process began, in epoch milliseconds. */
-  readonly startedAt: number;
-  /** The operator's command that must pass before a push. */
-  readonly check: string | undefined;
-  /** A write is aborted this long after it was claimed. */
-  readonly writeTimeout: number;
-  readonly replies: { readonly retryDelay: number; readonly maxRetryDelay: number };
-  readonly sweepInterval: number;
-  readonly keepDirectories: number;
-  readonly logsDir: string;
-  removeDirectory(ticket: string): Promise<void>;
-  /** Removes a waiting ticket's clone, if all its work is pushed. */
-  evictClone(ticket: string): Promise<void>;
+/** Gives nothing when the ticket has moved on. */
+type StepActivity = (step: TurnId) => Promise<StepResult | undefined>;
+
+export interface ControlActivities {
+  poll(source: string, key: string, readsHints: boolean): Promise<Polled | undefined>;
+  forgetRun(workflowId: string, runId: string): Promise<void>;
+  route(thread: ThreadId): Promise<ThreadAgenda>;
+  syncTicket(ticket: string, signal: ReceivedSignal | undefined): Promise<TicketView>;
+  takeOver(ticket: string, assignment: number): Promise<AssignmentStep | null>;
+  record(ticket: string, assignment: number, result: StepResult | undefined): Promise<AssignmentStep | null>;
+  readonly inspect: StepActivity;
+  readonly publish: StepActivity;
+  readonly merge: StepActivity;
+  nextReceipt(thread: ThreadId): Promise<NextReceipt | undefined>;
+  send(key: string): Promise<void>;
 }
 
-/** What activities ask of Temporal. */
-export interface Workflows {
-  signal(signals: readonly Signal[]): Promise<void>;
-  isRunning(workflowId: string): Promise<boolean>;
-  forget(workflowId: string, runId: string): Promise<void>;
-}
-
-export function sourceFor({ sources }: Control, thread: ThreadId): Source {
-  const source = sources.get(sourceOf(thread));
-  if (!source) throw new Error(`The source ${sourceOf(thread)} is not set up. Add it to the settings again.`);
-  return source;
+export function controlActivities(app: AppContext): ControlActivities {
+  const standings = new Standings(app);
+  const stepOf =
+    (useCase: typeof considerMerge): StepActivity =>
+    (step) => {
+      const { attempt } = activityInfo();
+      return withDeliveryProblem(app, step.ticket, attempt, () => useCase(app, step, attempt));
+    };
+  return {
+    poll: (source, key, readsHints) =>
+      pollSource(app, source, { key, readsHints, signal: cancellationSignal() }),
+    forgetRun: (workflowId, runId) => app.workflows.forget(workflowId, runId),
+    route: (thread) => routeThread(app, standings, thread),
+    syncTicket: (ticket, signal) => syncTicket(app, ticket, signal),
+    takeOver: (ticket, assignment) => takeOverTicket(app, ticket, assignment),
+    record: (ticket, assignment, result) => recordStep(app, ticket, assignment, result),
+    inspect: stepOf(inspectDelivery),
+    publish: stepOf(publishDelivery),
+    merge: stepOf(considerMerge),
+    nextReceipt: (thread) => nextReceipt(app, thread),
+    send: (key) => sendReceipt(app, key),
+  };
 }

@@ -1,8 +1,8 @@
 import { ApplicationFailure, type Context } from '@temporalio/activity';
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
 import type { Logger } from 'pino';
+import { waitAskedBy } from '../app/failures.ts';
 import { messageOf } from '../domain/message-of.ts';
-import { waitAskedBy } from './failures.ts';
 
 /** Cancellation arrives only in the answer to a heartbeat. */
 const heartbeatInterval = 500;

@@ -1,9 +1,9 @@
 import { appendFile } from 'node:fs/promises';
 import { parse } from 'dotenv';
+import { makePrivate } from '../config/privacy.ts';
+import { usualKey, type Answers } from '../config/starter.ts';
+import { readTextFile } from '../config/text-file.ts';
 import { SetupError } from '../domain/setup-error.ts';
-import { makePrivate } from '../service/privacy.ts';
-import { usualKey, type Answers } from '../service/settings/starter.ts';
-import { readTextFile } from '../service/settings/text-file.ts';
 import type { AskSecret } from './questions.ts';
 
 const aboutToken = `Steward needs a GitHub account of its own, with write access: it ignores its own account's messages.

@@ -4,19 +4,19 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { Option, type Command } from 'commander';
+import { agentKinds } from '../config/agent-section.ts';
+import { parseSettings } from '../config/index.ts';
+import { allowedForms, readAllowed } from '../config/policy-section.ts';
+import { readRepository, type RepositoryAddress } from '../config/repository.ts';
+import { dotenvBeside } from '../config/secrets.ts';
+import { starterSettings, usualKey, type Answers } from '../config/starter.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { SetupError } from '../domain/setup-error.ts';
-import { dotenvBeside } from '../service/secrets.ts';
-import { agentKinds } from '../service/settings/agent-section.ts';
-import { parseSettings } from '../service/settings/index.ts';
-import { allowedForms, readAllowed } from '../service/settings/policy-section.ts';
-import { readRepository, type RepositoryAddress } from '../service/settings/repository.ts';
-import { starterSettings, usualKey, type Answers } from '../service/settings/starter.ts';
 import { gatherSecrets, saveSecrets } from './first-secrets.ts';
 import { withQuestions, type Ask, type Terminal } from './questions.ts';
 import { printable, withProgress } from './terminal.ts';
 
-interface Flags {
+interface InitFlags {
   readonly config?: string;
   readonly repository?: string;
   readonly allow?: string[];
@@ -50,14 +50,14 @@ export function addInit(program: Command, terminal?: Terminal, env = process.env
     )
     .action((_, command: Command) =>
       init(
-        command.optsWithGlobals<Flags>(),
+        command.optsWithGlobals<InitFlags>(),
         terminal ?? { input: process.stdin, output: process.stdout },
         env,
       ),
     );
 }
 
-async function init(flags: Flags, terminal: Terminal, env: NodeJS.ProcessEnv): Promise<void> {
+async function init(flags: InitFlags, terminal: Terminal, env: NodeJS.ProcessEnv): Promise<void> {
   const file = flags.config ?? 'steward.yaml';
   if (!flags.force && existsSync(file)) {
     throw new SetupError('machine', `${file} exists already. Edit it, or pass --force to replace it.`);
@@ -81,7 +81,7 @@ async function init(flags: Flags, terminal: Terminal, env: NodeJS.ProcessEnv): P
     throw new SetupError('machine', `Cannot write ${dotenv} (${messageOf(error)}). ${fix}`);
   });
   terminal.output.write(nextSteps(file, answers, secrets.missing));
-  const { tokenWarning } = await import('../service/doctor/account.ts');
+  const { tokenWarning } = await import('./doctor/account.ts');
   const warning = await withProgress('Checking the token', () =>
     tokenWarning(parseSettings(file, text), env),
   );
@@ -99,7 +99,7 @@ function checked(text: string): string {
 }
 
 async function gatherAnswers(
-  flags: Flags,
+  flags: InitFlags,
   remote: RepositoryAddress | undefined,
   ask: Ask,
 ): Promise<Answers> {

@@ -1,4 +1,4 @@
-import type { Page } from '../service/queries/paging.ts';
+import type { Page } from '../app/queries/paging.ts';
 import type { Flags } from './commands/options.ts';
 import { blocks, more, table } from './layout.ts';
 import { print, printJson, warn } from './terminal.ts';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { z } from 'zod';
+import { Refusal } from '../app/queries/refusal.ts';
 import { SetupError } from '../domain/setup-error.ts';
-import { Refusal } from '../service/queries/refusal.ts';
 import { addJudgementCommands } from './commands/judgements.ts';
 import { examples } from './commands/options.ts';
 import { addPromptCommands } from './commands/prompts.ts';

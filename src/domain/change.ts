@@ -25,7 +25,7 @@ export interface Slips {
 }
 
 /** What a ticket's clone is cut from and where its work goes. */
-export interface Line {
+export interface BranchSpec {
   readonly base: string;
   /** The branch that the worker commits on and, unless the work is on a fork, the host pushes. */
   readonly branch: string;

@@ -20,7 +20,7 @@ export interface Delivery extends Offer {
   readonly rechecked?: boolean;
 }
 
-export type Objection =
+export type DeliveryRejection =
   | { readonly kind: 'breach'; readonly breaches: readonly string[] }
   | { readonly kind: 'unfit'; readonly faults: readonly string[] }
   | { readonly kind: 'diverged' }
@@ -32,9 +32,10 @@ export type Objection =
   | { readonly kind: 'lost' }
   | { readonly kind: 'rejected'; readonly what: 'push' | 'pullRequest'; readonly words: string };
 
-export type Clearance = { readonly kind: 'nothingNew' } | { readonly kind: 'clear'; readonly check: boolean };
+export type InspectionPassed =
+  { readonly kind: 'nothingNew' } | { readonly kind: 'clear'; readonly check: boolean };
 
-export type Landing =
+export type PublishResult =
   | { readonly kind: 'pushed'; readonly pull: PullRequest }
   /** The pull request was merged or closed without the commit. */
   | { readonly kind: 'closed'; readonly pull: PullRequest }

@@ -1,4 +1,4 @@
-import type { Clearance, Landing, Objection } from './delivery.ts';
+import type { InspectionPassed, PublishResult, DeliveryRejection } from './delivery.ts';
 import type { Person, Standing } from './person.ts';
 import type { Reply, ReviewComment } from './reply.ts';
 import type { Address, PullRequest, ThreadId } from './thread.ts';
@@ -6,11 +6,11 @@ import type { Report, Stop } from './ticket.ts';
 import type { Trigger } from './trigger.ts';
 import type { CommandResult, TurnResult } from './turn.ts';
 
-export type TicketEvent = OutsideEvent | TurnEvent | MoveResult | HostEvent;
+export type TicketEvent = OutsideEvent | TurnEvent | StepResult | HostEvent;
 
 /** What people, sources and the policy do to a ticket. */
 export type OutsideEvent =
-  | Heard
+  | TriggerEvent
   | { readonly kind: 'extended'; readonly by: Person; readonly to: Address; readonly acknowledgement: string }
   | ({ readonly kind: 'stop'; readonly to?: Address } & Pick<
       Stop,
@@ -36,7 +36,7 @@ export interface CaughtUp {
   readonly pull?: PullRequest;
 }
 
-export interface Heard {
+export interface TriggerEvent {
   readonly kind: 'heard';
   readonly trigger: Trigger;
   readonly standing: Standing;
@@ -76,10 +76,10 @@ export type TurnEvent = { readonly epoch: number } & (
 );
 
 /** How the move of one epoch came out. */
-export type MoveResult = { readonly epoch: number } & (
+export type StepResult = { readonly epoch: number } & (
   | { readonly kind: 'prepared'; readonly result: CommandResult }
   | { readonly kind: 'turnEnded'; readonly result: TurnResult }
-  | { readonly kind: 'inspected'; readonly verdict: Objection | Clearance }
+  | { readonly kind: 'inspected'; readonly verdict: DeliveryRejection | InspectionPassed }
   | {
       readonly kind: 'checked';
       readonly commit: string;
@@ -88,7 +88,7 @@ export type MoveResult = { readonly epoch: number } & (
     }
   /** The runner has no check any more. */
   | { readonly kind: 'checkSkipped' }
-  | { readonly kind: 'published'; readonly landing: Objection | Landing }
+  | { readonly kind: 'published'; readonly landing: DeliveryRejection | PublishResult }
   | { readonly kind: 'mergeConsidered'; readonly asked: number; readonly refusal: string | null }
   | { readonly kind: 'jobsKilled'; readonly jobs: readonly string[] }
   | { readonly kind: 'assignmentEnded' }

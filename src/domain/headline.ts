@@ -1,5 +1,5 @@
 import { deliverySteps } from './delivery.ts';
-import type { Heard, TicketEvent } from './events.ts';
+import type { TriggerEvent, TicketEvent } from './events.ts';
 import { oneLine } from './markdown.ts';
 
 /** An event in one short line of plain text, for timelines. */
@@ -103,7 +103,7 @@ const turnEndings = {
 
 const verdicts = { approved: 'approved', changesRequested: 'asked for changes', commented: 'reviewed' };
 
-function describeTrigger({ trigger }: Heard): string {
+function describeTrigger({ trigger }: TriggerEvent): string {
   switch (trigger.kind) {
     case 'message':
       return trigger.review

@@ -4,12 +4,12 @@ import { openPull } from './pulls.ts';
 import { type Stage, stageOf } from './stage.ts';
 import type { Assignment, Outcome, Ticket } from './ticket.ts';
 
-export type MoveKind =
+export type StepKind =
   'prepare' | 'turn' | 'inspect' | 'check' | 'publish' | 'merge' | 'killJobs' | 'finish' | 'wait';
 
 /** One thing for an assignment to do. Its kind and epoch identify it, and key its activity. */
-export interface Move {
-  readonly kind: MoveKind;
+export interface AssignmentStep {
+  readonly kind: StepKind;
   readonly epoch: number;
   /** Null while no runner has anything of the ticket's. */
   readonly runner: string | null;
@@ -27,7 +27,7 @@ export interface Plan {
   readonly outcome: Outcome | null;
   /** The assignment that should be running. */
   readonly assignment: number | null;
-  readonly move: Move;
+  readonly move: AssignmentStep;
   readonly timer: Timer | null;
 }
 
@@ -44,7 +44,7 @@ export interface Conditions {
 
 export function planOf(ticket: Ticket, { paused, autoMerge, idleBudget }: Conditions): Plan {
   const { state, number } = currentAssignment(ticket);
-  const owed = owedMove(ticket);
+  const owed = owedStep(ticket);
   const heldBack = paused && state === 'running' && !ticket.turn;
   const unwanted = owed === 'merge' && !autoMerge && !ticket.claim && !isInMergeQueue(ticket);
   return {
@@ -60,7 +60,7 @@ export function currentAssignment(ticket: Ticket): Assignment {
   return ticket.assignments.at(-1) ?? { number: 0, state: 'ended', session: null };
 }
 
-export function owedMove(ticket: Ticket): MoveKind {
+export function owedStep(ticket: Ticket): StepKind {
   const { state } = currentAssignment(ticket);
   if (state === 'ended') return 'wait';
   if (mustLeaveMergeQueue(ticket)) return 'merge';
@@ -84,7 +84,7 @@ function mergeIsDue(ticket: Ticket): boolean {
   return own && stageOf(ticket) === 'review' && ticket.merge.asked > ticket.merge.considered;
 }
 
-function detailed(ticket: Ticket, kind: MoveKind): Move {
+function detailed(ticket: Ticket, kind: StepKind): AssignmentStep {
   const move = { kind, epoch: ticket.epoch, runner: ticket.runner };
   if (kind === 'check') return { ...move, commit: ticket.delivery?.commit };
   if (kind === 'killJobs') {

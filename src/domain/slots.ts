@@ -18,7 +18,7 @@ export interface Capacity {
   readonly held: number;
 }
 
-export interface Grant {
+export interface SlotGrant {
   readonly ticket: string;
   readonly runner: string;
 }
@@ -35,7 +35,7 @@ export function wokenByPerson(ticket: Ticket): boolean {
  * First come, first served, except that a person's wake goes ahead and may use one extra slot of a runner's.
  * A ticket that has no runner yet goes to the one with the most room.
  */
-export function grants(runners: readonly Capacity[], oldestFirst: readonly SlotRequest[]): Grant[] {
+export function grants(runners: readonly Capacity[], oldestFirst: readonly SlotRequest[]): SlotGrant[] {
   const rooms = runners
     .filter(({ maxWorkers }) => maxWorkers > 0)
     .map(({ runner, maxWorkers, held }) => ({ runner, free: maxWorkers - held }));

@@ -1,4 +1,4 @@
-import type { Line } from './change.ts';
+import type { BranchSpec } from './change.ts';
 import type { Delivery, Offer } from './delivery.ts';
 import type { Strength } from './mandate.ts';
 import type { Note } from './note.ts';
@@ -25,7 +25,7 @@ export interface Ticket {
   readonly stop: Stop | null;
   readonly revoked: boolean;
 
-  readonly line: Line;
+  readonly line: BranchSpec;
   /** Its own branches are the stem, then the stem with `-2`, and so on. */
   readonly branchStem: string;
   readonly branchCount: number;

@@ -40,14 +40,14 @@ export function visibleCode(code: string): string {
   return code.replace(hiddenAlphabets, '');
 }
 
-interface Change extends Span {
+interface Replacement extends Span {
   readonly shown: string;
 }
 
 /** Takes each definition's label out of `referenced`, since only the first of a label has any effect. */
-function changeFor(part: Block | Inline, text: string, referenced: Set<string>): Change | undefined {
+function changeFor(part: Block | Inline, text: string, referenced: Set<string>): Replacement | undefined {
   const { start, end } = part;
-  const showing = (shown: string, from = start): Change => ({
+  const showing = (shown: string, from = start): Replacement => ({
     start: from,
     end,
     shown: withoutInvisibles(shown),

@@ -1,5 +1,5 @@
-import { proseOf } from './prose.ts';
 import { isHandle } from './mentions.ts';
+import { proseOf } from './prose.ts';
 
 const names = ['stop', 'retry', 'status'] as const;
 

@@ -1,5 +1,5 @@
 import type { TicketEvent } from '../domain/events.ts';
-import { replyKey } from './applying.ts';
+import { replyKey } from './apply-event.ts';
 import type { Db } from './database.ts';
 
 export interface EarlierReply {

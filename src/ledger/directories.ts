@@ -1,4 +1,4 @@
-import type { Line } from '../domain/change.ts';
+import type { BranchSpec } from '../domain/change.ts';
 import type { Db } from './database.ts';
 
 /** Open tickets with a directory on this runner, for which nothing has run or changed since then. */
@@ -16,7 +16,7 @@ export async function idleDirectories(db: Db, runner: string, idleSince: number)
 }
 
 /** A ticket has its directory from its first slot until some time after its end. */
-export async function linesInUse(db: Db): Promise<Line[]> {
+export async function linesInUse(db: Db): Promise<BranchSpec[]> {
   const rows = await db.selectFrom('tickets').select('body').where('has_directory', '=', 1).execute();
   return rows.map(({ body }) => body.line);
 }

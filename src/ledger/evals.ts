@@ -109,3 +109,16 @@ export function evalsOf(db: Db, trigger: string): Promise<EvalRow[]> {
 export async function updateEval({ db }: Tx, id: number, change: Updateable<Schema['evals']>): Promise<void> {
   await db.updateTable('evals').set(change).where('id', '=', id).execute();
 }
+
+/** A page of those that were decided or became unavailable, newest first. */
+export function endedEvalsBefore(
+  db: Db,
+  onlyWouldAccept: boolean,
+  before: number,
+  limit: number,
+): Promise<EvalRow[]> {
+  const ended = db.selectFrom('evals').selectAll().where('state', 'not in', ['pending', 'void']);
+  // A literal, or SQLite could not use a partial index.
+  const wanted = onlyWouldAccept ? ended.where('would_accept', '=', sql.lit(1)) : ended;
+  return wanted.where('id', '<', before).orderBy('id', 'desc').limit(limit).execute();
+}

@@ -39,3 +39,10 @@ async function release(tx: Tx, triggers: readonly string[]): Promise<void> {
     .execute();
   for (const { thread } of released) ring(tx, 'thread', thread);
 }
+
+/** A ticket holds or held the trigger, or it became a mandate. */
+export async function isSpokenFor(db: Db, trigger: string): Promise<boolean> {
+  const held = db.selectFrom('holdings').select('trigger').where('trigger', '=', trigger);
+  const granted = db.selectFrom('mandates').select('trigger').where('trigger', '=', trigger);
+  return (await held.union(granted).executeTakeFirst()) !== undefined;
+}

@@ -1,7 +1,7 @@
 import type { Budgets } from '../domain/budgets.ts';
 import type { Signal } from '../domain/signal.ts';
 import { type Db, inTransaction } from './database.ts';
-import { closeOut } from './closing.ts';
+import { finishTransaction } from './finish-transaction.ts';
 import type { Tx } from './transaction.ts';
 
 export interface LedgerOptions {
@@ -29,7 +29,7 @@ export class Ledger {
     const result = await inTransaction(this.db, async (db) => {
       const tx: Tx = { db, now: Date.now(), budgets, maxWorkers, tickets: new Map(), signals };
       const value = await work(tx);
-      await closeOut(tx);
+      await finishTransaction(tx);
       return value;
     });
     if (signals.length > 0) await this.options.signal(signals);

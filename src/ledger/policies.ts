@@ -10,9 +10,14 @@ export interface PolicyVersion {
 }
 
 /** Newest first. */
-export async function policyHistory(db: Db, limit: number): Promise<PolicyVersion[]> {
-  const rows = await db.selectFrom('policies').selectAll().orderBy('seq', 'desc').limit(limit).execute();
-  return rows.map(({ version, body, at }) => ({ version, policy: body, at }));
+export async function policyHistory(
+  db: Db,
+  limit: number,
+  before = Number.MAX_SAFE_INTEGER,
+): Promise<(PolicyVersion & { seq: number })[]> {
+  const policies = db.selectFrom('policies').selectAll().where('seq', '<', before);
+  const rows = await policies.orderBy('seq', 'desc').limit(limit).execute();
+  return rows.map(({ body, ...row }) => ({ ...row, policy: body }));
 }
 
 export async function policyInForce(db: Db): Promise<PolicyVersion> {

@@ -3,8 +3,8 @@ import { failuresBeforePassing } from '../domain/receipt.ts';
 import { isoTime } from '../domain/time.ts';
 import { among, type Db } from './database.ts';
 import { changedLogins } from './logins.ts';
-import { rivalProblems } from './rival.ts';
 import type { ProblemKind } from './schema.ts';
+import { rivalProblems } from './second-steward.ts';
 import { forgottenProblems } from './unrecorded.ts';
 
 /** Something about the system itself that needs the operator. */

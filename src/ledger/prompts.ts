@@ -48,3 +48,16 @@ export async function addPrompts(
     .execute();
   return revision;
 }
+
+/** A page of the stored ones, newest first. */
+export function revisionsBefore(
+  db: Db,
+  before: number,
+  limit: number,
+): Promise<Omit<PromptRevision, 'parts'>[]> {
+  const revisions = db
+    .selectFrom('prompts')
+    .select(['revision', 'summary', 'at'])
+    .where('revision', '<', before);
+  return revisions.orderBy('revision', 'desc').limit(limit).execute();
+}

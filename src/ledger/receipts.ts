@@ -118,17 +118,22 @@ export async function pendingReceipts(db: Db, thread: ThreadId): Promise<Receipt
 
 /** Oldest first. */
 export async function receiptsOf(db: Db, ticket: string): Promise<Receipt[]> {
-  const rows = await db
-    .selectFrom('receipts')
-    .select('body')
-    .where('ticket', '=', ticket)
-    .orderBy('seq')
-    .execute();
-  return rows.map((row) => row.body);
+  return (await newestReceipts(db, 'ticket', ticket)).map((row) => row.body);
 }
 
 export async function withdrawReplies(tx: Tx, ticket: string): Promise<void> {
   for (const receipt of await receiptsOf(tx.db, ticket)) {
     if (receipt.state === 'pending') await storeReceipt(tx, withdraw(receipt));
   }
+}
+
+/** The newest so many of a ticket or a thread, with when each was made. Oldest first. */
+export async function newestReceipts(
+  db: Db,
+  column: 'ticket' | 'thread',
+  id: string,
+  limit = Number.MAX_SAFE_INTEGER,
+): Promise<{ body: Receipt; thread: ThreadId; at: number }[]> {
+  const receipts = db.selectFrom('receipts').select(['body', 'thread', 'at']).where(column, '=', id);
+  return (await receipts.orderBy('seq', 'desc').limit(limit).execute()).reverse();
 }

@@ -27,7 +27,7 @@ export async function capacitiesOf({
   now,
   maxWorkers,
 }: Pick<Tx, 'db' | 'now' | 'maxWorkers'>): Promise<Capacity[]> {
-  const holders = await db.selectFrom('tickets').select('runner').where('slot', '=', 'held').execute();
+  const holders = await ticketsWithSlot(db, 'held');
   const present = (await remoteRunners(db)).filter((row) => isPresent(row, now));
   return [{ name: ownRunner, max_workers: maxWorkers }, ...present].map(({ name, max_workers }) => ({
     runner: name,
@@ -44,4 +44,31 @@ export async function ticketsNeedingRunners(db: Db): Promise<{ id: string; runne
     .union(tickets.where('slot', '=', 'wanted'))
     .execute();
   return rows.flatMap(({ id, runner }) => (runner === null ? [] : [{ id, runner }]));
+}
+
+export function ticketsWithSlot(db: Db, slot: 'held' | 'wanted'): Promise<{ runner: string | null }[]> {
+  return db.selectFrom('tickets').select('runner').where('slot', '=', slot).execute();
+}
+
+export async function ticketsWithDirectoryOn(db: Db, runner: string): Promise<string[]> {
+  const tickets = db.selectFrom('tickets').select('id').where('has_directory', '=', 1);
+  return (await tickets.where('runner', '=', runner).execute()).map(({ id }) => id);
+}
+
+export async function storeRunner(db: Db, runner: RunnerRow): Promise<void> {
+  await db.replaceInto('runners').values(runner).execute();
+}
+
+export async function removeRunner(db: Db, name: string): Promise<void> {
+  await db.deleteFrom('runners').where('name', '=', name).execute();
+}
+
+/** Changes when each runner counts as lost. */
+export async function moveDeadlines(db: Db, change: (lostAt: number) => number): Promise<void> {
+  for (const runner of await remoteRunners(db))
+    await db
+      .updateTable('runners')
+      .set({ lost_at: change(runner.lost_at) })
+      .where('name', '=', runner.name)
+      .execute();
 }

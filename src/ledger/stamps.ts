@@ -5,14 +5,14 @@ import { installationOf, readFact } from './facts.ts';
 import { digest } from './keys.ts';
 
 /** One running Steward. Times are epoch milliseconds. */
-export interface Identity {
+export interface StewardIdentity {
   readonly installation: string;
   /** When its ledger was made or restored. */
   readonly since: number;
   readonly startedAt: number;
 }
 
-export interface Stamp extends Identity {
+export interface Stamp extends StewardIdentity {
   readonly kind: ReplyKind;
   readonly ticket?: string;
   /** The tags of the triggers that it answers, each followed by `_`. */
@@ -35,12 +35,12 @@ const kinds: readonly ReplyKind[] = [
 
 export const tagOf = (trigger: string): string => `${digest(trigger).slice(0, 8)}_`;
 
-export async function identityOf(db: Db, startedAt: number): Promise<Identity> {
+export async function identityOf(db: Db, startedAt: number): Promise<StewardIdentity> {
   return { installation: await installationOf(db), since: Number(await readFact(db, 'since')), startedAt };
 }
 
 export function writeStamp(
-  { installation, since, startedAt }: Identity,
+  { installation, since, startedAt }: StewardIdentity,
   { kind, isSummary, answers = [] }: Reply,
   ticket: string | null,
 ): string {

@@ -1,7 +1,7 @@
 import type { Insertable } from 'kysely';
-import type { Heard } from '../domain/events.ts';
+import type { TriggerEvent } from '../domain/events.ts';
 import type { Mandate } from '../domain/mandate.ts';
-import { type Opening, openTicket } from '../domain/opening.ts';
+import { type TicketOpening, openTicket } from '../domain/open-ticket.ts';
 import { currentAssignment, type Plan, planOf } from '../domain/plan.ts';
 import { wokenByPerson } from '../domain/slots.ts';
 import { stageOf } from '../domain/stage.ts';
@@ -83,7 +83,7 @@ export async function watchedThreads(db: Db): Promise<ThreadId[]> {
 export async function createTicket(
   tx: Tx,
   mandate: Mandate,
-  opening: Omit<Opening, 'id' | 'mandate' | 'installation'>,
+  opening: Omit<TicketOpening, 'id' | 'mandate' | 'installation'>,
   formerId?: string,
 ): Promise<Ticket> {
   const last = await tx.db
@@ -173,7 +173,7 @@ export async function heardBy(
   db: Db,
   ticket: string,
   limit: number,
-): Promise<{ event: Heard; at: number }[]> {
+): Promise<{ event: TriggerEvent; at: number }[]> {
   const heard = db
     .selectFrom('events')
     .select(['body', 'at'])
@@ -190,4 +190,10 @@ export async function markSeen({ db }: Tx, id: string, { timer }: Plan): Promise
     .set({ batch_out: 0, due_at: timer?.at ?? null })
     .where('id', '=', id)
     .execute();
+}
+
+/** The ticket whose mandate this trigger is. */
+export async function ticketGranted(db: Db, trigger: string): Promise<string | undefined> {
+  return (await db.selectFrom('mandates').select('ticket').where('trigger', '=', trigger).executeTakeFirst())
+    ?.ticket;
 }

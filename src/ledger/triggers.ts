@@ -1,8 +1,8 @@
 import type { Selectable } from 'kysely';
 import type { Standing } from '../domain/person.ts';
 import type { Thread, ThreadId } from '../domain/thread.ts';
-import type { Trigger } from '../domain/trigger.ts';
-import type { Batch } from '../intake/source.ts';
+import type { Message, Trigger } from '../domain/trigger.ts';
+import type { Batch } from '../platforms/source.ts';
 import { among, type Db } from './database.ts';
 import type { Disposition, Schema } from './schema.ts';
 import { ring, type Tx } from './transaction.ts';
@@ -123,4 +123,59 @@ export async function treatTriggers({ db }: Tx, ids: readonly string[], treatmen
 
 export async function deferTrigger({ db }: Tx, id: string, until: number, reason: string): Promise<void> {
   await db.updateTable('triggers').set({ due_at: until, reason }).where('id', '=', id).execute();
+}
+
+/** A page, newest first. */
+export function triggersBefore(
+  db: Db,
+  before: number,
+  limit: number,
+): Promise<(TriggerRow & { position: number })[]> {
+  const triggers = db.selectFrom('triggers').selectAll().select('seq as position');
+  return triggers.where('seq', '<', before).orderBy('seq', 'desc').limit(limit).execute();
+}
+
+export function skippedOn(
+  db: Db,
+  threads: readonly ThreadId[],
+): Promise<{ id: string; thread: ThreadId | null; reason: string }[]> {
+  return db.selectFrom('skipped').select(['id', 'thread', 'reason']).where('thread', 'in', threads).execute();
+}
+
+/** Oldest first. */
+export function triggersWith(db: Db, column: 'thread' | 'url', value: string): Promise<TriggerRow[]> {
+  return db.selectFrom('triggers').selectAll().where(column, '=', value).orderBy('seq').execute();
+}
+
+export async function threadWithUrl(db: Db, url: string): Promise<ThreadId | undefined> {
+  return (await db.selectFrom('threads').select('id').where('url', '=', url).executeTakeFirst())?.id;
+}
+
+/** A message of the operator's, which no poll brings. `recipient` is the ended ticket that it is for. */
+export async function storeMessage(
+  { db, now }: Tx,
+  message: Message,
+  recipient: string | null,
+): Promise<void> {
+  const { id, thread, url } = message;
+  await db
+    .insertInto('triggers')
+    .values({ id, thread, url, recipient, body: JSON.stringify(message), state: 'new', due_at: now, at: now })
+    .execute();
+}
+
+/** Has a treated trigger treated again. */
+export async function reopenTrigger(
+  tx: Tx,
+  { id, thread }: TriggerRow,
+  change: Pick<TriggerRow, 'state' | 'standing'>,
+): Promise<void> {
+  const untreated = { ...change, due_at: tx.now, disposition: null, reason: null };
+  await tx.db.updateTable('triggers').set(untreated).where('id', '=', id).execute();
+  ring(tx, 'thread', thread);
+}
+
+/** Oldest first. */
+export function triggersAmong(db: Db, ids: readonly string[]): Promise<TriggerRow[]> {
+  return db.selectFrom('triggers').selectAll().where('id', 'in', among(ids)).orderBy('seq').execute();
 }

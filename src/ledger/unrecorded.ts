@@ -1,10 +1,10 @@
 // What Steward's account has posted and this ledger has no receipt for: it was restored, or there is a second Steward.
 import { type Insertable, type SelectQueryBuilder, sql } from 'kysely';
-import { ticketOfBranch } from '../domain/opening.ts';
+import { ticketOfBranch } from '../domain/open-ticket.ts';
 import type { PullRequest, ThreadId } from '../domain/thread.ts';
 import { isoTime } from '../domain/time.ts';
 import type { Trigger } from '../domain/trigger.ts';
-import type { Db } from './database.ts';
+import { among, type Db } from './database.ts';
 import { installationOf } from './facts.ts';
 import type { Problem } from './problems.ts';
 import type { Schema } from './schema.ts';
@@ -101,6 +101,18 @@ export async function acknowledgedOn(db: Db, thread: ThreadId): Promise<string |
   const posts = db.selectFrom('unrecorded_posts').select('ticket').where('thread', '=', thread);
   const newest = posts.where('kind', '=', 'acknowledgement').orderBy('at', 'desc');
   return (await newest.executeTakeFirst())?.ticket ?? undefined;
+}
+
+/** Another Steward's acknowledgements no longer count as answers. Gives them as they were. */
+export async function cancelForeignPromises(db: Db): Promise<UnrecordedPost[]> {
+  const foreign = db.selectFrom('unrecorded_posts').selectAll().where('is_foreign', '=', 1);
+  const posts = await foreign.where('kind', '=', 'acknowledgement').where('answers', '!=', '').execute();
+  await db
+    .updateTable('unrecorded_posts')
+    .set({ answers: '' })
+    .where('url', 'in', among(posts.map(({ url }) => url)))
+    .execute();
+  return posts;
 }
 
 /** Oldest first. Each is given once. */

@@ -8,7 +8,7 @@ export interface Assessment {
   readonly designPending: boolean;
 }
 
-export type Finding =
+export type AssessmentResult =
   | { readonly kind: 'malformed' | 'unmet'; readonly reason: string }
   | { readonly kind: 'met'; readonly rules: readonly Rule[] };
 
@@ -17,7 +17,11 @@ const shortestQuote = 4;
 
 const flat = (text: string): string => text.replace(/\s+/g, ' ').trim();
 
-export function assess(assessment: Assessment, enabled: readonly Rule[], said: readonly string[]): Finding {
+export function assess(
+  assessment: Assessment,
+  enabled: readonly Rule[],
+  said: readonly string[],
+): AssessmentResult {
   const judged = assessment.rules.map((rule) => rule.id);
   const once = (id: string): boolean => judged.filter((other) => other === id).length === 1;
   if (judged.length !== enabled.length || !enabled.every((rule) => once(rule.id))) {

@@ -1,8 +1,8 @@
 import type { Strength } from '../domain/mandate.ts';
 import { assess, type Assessment } from './assessment.ts';
 import { enabledRules } from './gate.ts';
-import type { Policy, Rule } from './policy.ts';
 import { alternativesOf, globFault, mostAlternatives } from './globs.ts';
+import type { Policy, Rule } from './policy.ts';
 
 /** What the router says. */
 export interface Proposal {

@@ -1,4 +1,4 @@
-import type { Line } from '../domain/change.ts';
+import type { BranchSpec } from '../domain/change.ts';
 import type { Note } from '../domain/note.ts';
 import type { Ticket } from '../domain/ticket.ts';
 import { paragraphs } from './layout.ts';
@@ -71,7 +71,7 @@ export function noteText(note: Note, { line, pulls }: Ticket): string {
   }
 }
 
-function undelivered(because: Extract<Note, { kind: 'undelivered' }>['because'], line: Line): string {
+function undelivered(because: Extract<Note, { kind: 'undelivered' }>['because'], line: BranchSpec): string {
   switch (because) {
     case 'unread':
       return "a person's message arrived first. Deal with it.";

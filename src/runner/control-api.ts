@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
-import type { Line } from '../domain/change.ts';
 import type { CommandResult } from '../domain/turn.ts';
+import type { Commits, Sealed } from '../git/transfer.ts';
 
 /** All that a runner may ask of control. It carries no credential in either direction. */
 export interface ControlApi {
@@ -32,25 +32,6 @@ export type CloneAge = 'new' | 'standing';
 export interface TurnId {
   readonly ticket: string;
   readonly epoch: number;
-}
-
-export interface Commits {
-  readonly line: Line;
-  /** The remote's branches by name: the base, and the ticket's branch where the remote has it. */
-  readonly branches: Readonly<Record<string, string>>;
-  /** Where the ticket's branch starts if the clone lacks it. */
-  readonly start: string;
-  /** Earlier tips that the remote no longer has. Their history was pushed once, and is never carried over. */
-  readonly removed: readonly string[];
-  readonly committer: { readonly name: string; readonly email: string };
-  /** A git bundle. Absent when the runner has everything. */
-  readonly bundle: Readable | undefined;
-}
-
-/** The commit as it will be pushed. If attribution or signing gave it a new id, the clone moves to that one. */
-export interface Sealed {
-  readonly commit: string;
-  readonly bundle: Readable | undefined;
 }
 
 export interface Brief {

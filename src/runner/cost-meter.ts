@@ -3,12 +3,12 @@ import { z } from 'zod';
 
 const reading = z.object({ session: z.string(), total: z.number() });
 
-type Reading = z.infer<typeof reading>;
+type CostReading = z.infer<typeof reading>;
 
 /** Agents report a running total for the session. This file remembers where it stood after the last turn. */
 export class CostMeter {
   readonly #file: string;
-  #last: Reading | undefined;
+  #last: CostReading | undefined;
   #isVolatile = false;
 
   constructor(file: string) {
@@ -26,7 +26,7 @@ export class CostMeter {
 
   /** Charges what was added since the last charge. What a crash or a failed `charge` leaves goes to the next turn. */
   async finish(
-    now: Reading | undefined,
+    now: CostReading | undefined,
     exited: boolean,
     charge: (cost: number) => Promise<void>,
   ): Promise<void> {
@@ -40,7 +40,7 @@ export class CostMeter {
     }
   }
 
-  #added({ session, total }: Reading): number {
+  #added({ session, total }: CostReading): number {
     const last = this.#last;
     // A total that fell has started again from zero.
     return last?.session === session && last.total <= total ? total - last.total : total;

@@ -29,7 +29,7 @@ export interface JobCaller {
   reach(port: number): Promise<void>;
 }
 
-interface Job {
+interface RunningJob {
   readonly command: RunningCommand;
   readonly port: number | undefined;
   state: 'running' | 'killed' | 'passed' | 'failed';
@@ -42,7 +42,7 @@ interface Job {
 /** One ticket's background jobs. They outlive its turns. */
 export class Jobs {
   readonly #options: JobsOptions;
-  readonly #jobs = new Map<string, Job>();
+  readonly #jobs = new Map<string, RunningJob>();
   readonly #served = new Set<number>();
   #starting = 0;
   #silent = false;
@@ -110,7 +110,7 @@ export class Jobs {
     this.#silent = true;
   }
 
-  async #launch(id: string, text: string, port: number | undefined): Promise<Job> {
+  async #launch(id: string, text: string, port: number | undefined): Promise<RunningJob> {
     this.#starting += 1;
     try {
       const command = await this.#options.start(text, {
@@ -118,7 +118,7 @@ export class Jobs {
         reaches: this.ports,
         hasLapsed: (other) => this.hasLapsed(other),
       });
-      const job: Job = { command, port, state: 'running', dismissed: false, told: Promise.resolve() };
+      const job: RunningJob = { command, port, state: 'running', dismissed: false, told: Promise.resolve() };
       const settle = (passed: boolean): void => {
         if (job.state === 'running') job.state = passed ? 'passed' : 'failed';
       };
@@ -135,7 +135,7 @@ export class Jobs {
     }
   }
 
-  async #announce(id: string, job: Job, command: string): Promise<ToolAnswer> {
+  async #announce(id: string, job: RunningJob, command: string): Promise<ToolAnswer> {
     const { ticket, control, redact } = this.#options;
     const started = control.jobStarted(ticket, id, redact(command));
     const ended = (): Promise<void> => this.#tellEnd(id, job);
@@ -148,7 +148,7 @@ export class Jobs {
   }
 
   /** A service on another machine may be down for a while. */
-  async #tellEnd(id: string, job: Job): Promise<void> {
+  async #tellEnd(id: string, job: RunningJob): Promise<void> {
     const { ticket, control, redact } = this.#options;
     const { passed, output } = await job.command.result;
     const result = job.state === 'killed' ? undefined : { passed, output: redact(output) };
@@ -168,14 +168,14 @@ export class Jobs {
     if (oldest && this.#jobs.size >= REMEMBERED_JOBS) this.#jobs.delete(oldest);
   }
 
-  #running(): [string, Job][] {
+  #running(): [string, RunningJob][] {
     return [...this.#jobs].filter(([, job]) => job.state === 'running');
   }
 }
 
 const states = { running: 'is still running', killed: 'was killed', passed: 'succeeded', failed: 'failed' };
 
-function describe(name: string, { state, command }: Job): string {
+function describe(name: string, { state, command }: RunningJob): string {
   return `${name} ${states[state]}. Its output:\n${command.output()}`;
 }
 

@@ -8,11 +8,11 @@ export interface SteeringOptions {
   /** Says whether the agent took the message. */
   readonly inject: (prompt: string) => Promise<boolean>;
   /** How long a message may wait for the agent's next step, and what to do then. */
-  readonly patience: number;
+  readonly timeoutMs: number;
   readonly onOverdue: () => void;
 }
 
-interface Offer {
+interface SteeringOffer {
   readonly inputs: readonly string[];
   readonly deadline: NodeJS.Timeout;
   /** Set once the agent has taken it: how much the agent had done when it was sent. */
@@ -22,7 +22,7 @@ interface Offer {
 /** Carries messages into one running turn, and knows which of them the agent has read. */
 export class Steerer {
   readonly #options: SteeringOptions;
-  readonly #waiting = new Set<Offer>();
+  readonly #waiting = new Set<SteeringOffer>();
   readonly #read: string[] = [];
   readonly #closing = new AbortController();
   #injections: Promise<void> = Promise.resolve();
@@ -37,7 +37,7 @@ export class Steerer {
     if (this.#closed()) return;
     const steering = await this.#options.fetch();
     if (!steering || this.#closed()) return;
-    const deadline = setTimeout(this.#options.onOverdue, this.#options.patience);
+    const deadline = setTimeout(this.#options.onOverdue, this.#options.timeoutMs);
     const offer = { inputs: steering.inputs, deadline };
     this.#waiting.add(offer);
     this.#injections = this.#injections.then(() => this.#inject(offer, steering.prompt));
@@ -57,7 +57,7 @@ export class Steerer {
     return [...this.#read, ...last.flatMap((offer) => offer.inputs)];
   }
 
-  async #inject(offer: Offer, prompt: string): Promise<void> {
+  async #inject(offer: SteeringOffer, prompt: string): Promise<void> {
     const { progress, inject } = this.#options;
     // Until its model has acted, an agent may have no turn to put the message in.
     if (progress.actions === 0)

@@ -4,7 +4,7 @@ import type { TurnId } from './control-api.ts';
 import { Jobs } from './jobs.ts';
 import { Lane } from './lane.ts';
 import type { RunnerOptions } from './options.ts';
-import { Turn, type Desk } from './turn.ts';
+import { RunningTurn, type Desk } from './turn.ts';
 import { startCommand } from './workspace/command.ts';
 import { type Fetch, type Preparation, Workspace } from './workspace/index.ts';
 import type { Seed } from './workspace/seed.ts';
@@ -15,7 +15,7 @@ export class TicketRunner {
   readonly #options: RunnerOptions;
   readonly #desk: Desk;
   readonly #lanes = { prepare: new Lane(), turn: new Lane(), check: new Lane() };
-  #turn: Turn | undefined;
+  #turn: RunningTurn | undefined;
   /** Set from the first look at an idle clone until it is used again, so that it is looked at once. */
   #eviction: Promise<unknown> | undefined;
 
@@ -58,7 +58,7 @@ export class TicketRunner {
   async turn(id: TurnId, signal: AbortSignal): Promise<TurnResult> {
     // An activity that comes late must not kill its successor.
     if (this.#turn && this.#turn.id.epoch > id.epoch) return { ending: { kind: 'refused' }, read: [] };
-    const turn = new Turn(id, this.#desk, this.#options);
+    const turn = new RunningTurn(id, this.#desk, this.#options);
     this.#turn = turn;
     try {
       return await this.#lanes.turn.run(signal, async (signal) => {

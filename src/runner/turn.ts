@@ -31,7 +31,7 @@ export interface Desk {
 }
 
 /** One prompt to a worker, from bringing its clone up to date until its processes are dead. */
-export class Turn {
+export class RunningTurn {
   readonly id: TurnId;
   readonly #desk: Desk;
   readonly #options: RunnerOptions;
@@ -58,7 +58,7 @@ export class Turn {
       progress: this.#progress,
       fetch: () => control.steering(id),
       inject: (prompt) => this.#inject(prompt),
-      patience: budgets.steering,
+      timeoutMs: budgets.steering,
       onOverdue: () => this.#end({ kind: 'cutShort' }),
     });
   }

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
+import type { Settings } from '../config/index.ts';
+import type { Secrets } from '../config/secrets.ts';
+import { statePaths } from '../config/state-paths.ts';
 import type { ControlApi } from '../runner/control-api.ts';
 import { checkAgent, createRouter, createRunner, type Router } from '../runner/index.ts';
 import type { Runner } from '../runner/runner.ts';
 import { openSandbox, type RegistryAccess, type Sandbox } from '../runner/sandbox/index.ts';
-import { statePaths } from './paths.ts';
-import type { Secrets } from './secrets.ts';
-import type { Settings } from './settings/index.ts';
 
 /** Opening it kills whatever a killed service left running. */
 export function sandboxFor(

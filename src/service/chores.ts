@@ -1,32 +1,32 @@
-import { reviewLogins, reviewRequesters } from '../activities/access-review.ts';
-import type { Control } from '../activities/control.ts';
-import { tidyDirectories } from '../activities/evicting.ts';
-import { sweeper } from '../activities/sweeping.ts';
-import { expireTranscripts } from '../activities/transcripts.ts';
+import { reviewLogins, reviewRequesters } from '../app/access/review-access.ts';
+import type { AppContext } from '../app/context.ts';
+import { tidyDirectories } from '../app/scheduling/evict-directories.ts';
+import { sweeper } from '../app/scheduling/sweep.ts';
+import { expireTranscripts } from '../app/turns/transcripts.ts';
 import { expireFilteredTriggers } from '../ledger/expiry.ts';
+import type { SourceWorkflows } from '../temporal/source-workflows.ts';
 import type { Chore } from './periodic.ts';
-import type { StandingWorkflows } from './standing-workflows.ts';
 
 const minute = 60_000;
 const hour = 60 * minute;
 
 /** All that the service does by the clock. */
-export function choresOf(control: Control, standing: StandingWorkflows, keepRecords: number): Chore[] {
-  const { sweepInterval, forge, ledger } = control;
+export function choresOf(app: AppContext, standing: SourceWorkflows, keepRecords: number): Chore[] {
+  const { sweepInterval, forge, ledger } = app;
   async function expire(): Promise<void> {
-    await expireTranscripts(control, Date.now() - keepRecords);
+    await expireTranscripts(app, Date.now() - keepRecords);
     await expireFilteredTriggers(ledger, Date.now() - keepRecords);
   }
   return [
-    { name: 'signal overdue work', interval: sweepInterval, run: sweeper(control) },
+    { name: 'signal overdue work', interval: sweepInterval, run: sweeper(app) },
     { name: 'check on the polling', interval: 10 * sweepInterval, run: () => standing.revive() },
-    { name: 'remove old directories', interval: sweepInterval, run: () => tidyDirectories(control) },
+    { name: 'remove old directories', interval: sweepInterval, run: () => tidyDirectories(app) },
     {
       name: 'look up requesters',
       interval: Math.min(5 * minute, 6 * forge.pollInterval),
-      run: () => reviewRequesters(control),
+      run: () => reviewRequesters(app),
     },
-    { name: 'look up allowed logins', interval: hour, atOnce: true, run: () => reviewLogins(control) },
+    { name: 'look up allowed logins', interval: hour, atOnce: true, run: () => reviewLogins(app) },
     {
       name: 'remove old records',
       interval: Math.max(sweepInterval, Math.min(hour, keepRecords)),

@@ -1,7 +1,7 @@
+import type { Settings } from '../config/index.ts';
+import type { Secrets } from '../config/secrets.ts';
 import { SetupError } from '../domain/setup-error.ts';
-import { connectGitHub, type GitHub } from '../sources/github/index.ts';
-import type { Secrets } from './secrets.ts';
-import type { Settings } from './settings/index.ts';
+import { connectGitHub, type GitHub } from '../platforms/github/index.ts';
 
 export interface OpenGitHub {
   readonly github: GitHub;

@@ -1,24 +1,24 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { adoptPolicy } from '../activities/adopting.ts';
-import type { Control } from '../activities/control.ts';
+import { activatePolicy } from '../app/access/activate-policy.ts';
+import type { AppContext } from '../app/context.ts';
+import { loadSettings, type Settings } from '../config/index.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { clearProblem, raiseProblem } from '../ledger/problems.ts';
-import { loadSettings, type Settings } from './settings/index.ts';
 
 /** Half of a file can be valid too, so a file counts only once it has been left alone for this long. */
 const quietTime = 1000;
 
 /** Puts each saved policy in force. An invalid file leaves the last good one, and is a problem. */
-export function watchPolicy(control: Control, started: Settings): { close(): Promise<void> } {
-  const { ledger, log, redact } = control;
+export function watchPolicy(app: AppContext, started: Settings): { close(): Promise<void> } {
+  const { ledger, log, redact } = app;
   let timer: NodeJS.Timeout | undefined;
   let adopting = Promise.resolve();
 
   async function adopt(): Promise<void> {
     try {
       const settings = await loadSettings(started.file);
-      const version = await adoptPolicy(control, settings.policy);
+      const version = await activatePolicy(app, settings.policy);
       await clearProblem(ledger.db, 'settings');
       if (version) log.info(`Policy ${version} is in force.`);
       if (!isDeepStrictEqual({ ...settings, policy: started.policy }, started)) {

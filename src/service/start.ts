@@ -1,41 +1,41 @@
 import { mkdir } from 'node:fs/promises';
 import type { Logger } from 'pino';
-import { adoptPolicy } from '../activities/adopting.ts';
-import { controlApi } from '../activities/control-api.ts';
-import type { Control } from '../activities/control.ts';
-import { controlActivities } from '../activities/index.ts';
-import { judgingActivities } from '../activities/judging.ts';
-import { runningActivities } from '../activities/running.ts';
-import { openMirror } from '../delivery/mirror.ts';
+import { controlActivities } from '../activities/control.ts';
+import { evalActivities } from '../activities/evals.ts';
+import { runnerActivities } from '../activities/runner.ts';
+import { activatePolicy } from '../app/access/activate-policy.ts';
+import type { AppContext } from '../app/context.ts';
+import { bellOf, readAllSources } from '../app/recovery/read-sources.ts';
+import { bindToRepository, noticeRestore, recoverTickets } from '../app/recovery/recover-ledger.ts';
+import { controlApi } from '../app/turns/serve-runner.ts';
+import { loadSettings, type Settings } from '../config/index.ts';
+import { loadSecrets, type Secrets } from '../config/secrets.ts';
+import { lockStateDir } from '../config/state-lock.ts';
+import { statePaths } from '../config/state-paths.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { ownRunner } from '../domain/slots.ts';
+import { evalQueue, runnerQueue } from '../domain/workflow-ids.ts';
+import { openMirror } from '../git/mirror.ts';
 import { createDatabase } from '../ledger/database.ts';
 import { writeFact } from '../ledger/facts.ts';
 import { Ledger } from '../ledger/ledger.ts';
 import { clearRaisedProblems } from '../ledger/problems.ts';
+import { safeCommitMessage } from '../platforms/github/outgoing-text.ts';
 import type { Runner } from '../runner/runner.ts';
 import { registryAccess } from '../runner/sandbox/index.ts';
-import { safeCommitMessage } from '../sources/github/outgoing-text.ts';
-import { evalQueue, runnerQueue } from '../workflows/names.ts';
+import { connectTemporal } from '../temporal/index.ts';
+import { SourceWorkflows } from '../temporal/source-workflows.ts';
+import { installRuntime, runWorkers, workflowBundle } from '../temporal/workers.ts';
+import { workflowsOn } from '../temporal/workflow-client.ts';
+import { replaceOldRuns } from '../temporal/workflow-version.ts';
 import { routerFor, runnerFor, sandboxFor } from './agents.ts';
 import { choresOf } from './chores.ts';
 import type { Closers, Running } from './closers.ts';
 import { openFeishu } from './feishu.ts';
 import { openGitHub } from './github.ts';
-import { bellOf, readAllSources } from './hearing.ts';
-import { lockStateDir } from './lock.ts';
-import { openOperatorSource } from './operator/source.ts';
-import { statePaths } from './paths.ts';
+import { openOperatorSource } from './operator-source.ts';
 import { runPeriodically } from './periodic.ts';
 import { watchPolicy } from './policy-watch.ts';
-import { bindToRepository, noticeRestore, recoverTickets } from './recovery.ts';
-import { loadSecrets, type Secrets } from './secrets.ts';
-import { loadSettings, type Settings } from './settings/index.ts';
-import { StandingWorkflows } from './standing-workflows.ts';
-import { connectTemporal } from './temporal/index.ts';
-import { installRuntime, runWorkers, workflowBundle } from './workers.ts';
-import { workflowsOn } from './workflow-client.ts';
-import { replaceOldRuns } from './workflow-version.ts';
 
 const evalsAtOnce = 4;
 
@@ -96,7 +96,7 @@ export async function startService(
   const workflows = workflowsOn(temporal.client, taskQueue);
   const ledger = new Ledger(db, { budgets, maxWorkers, signal: (signals) => workflows.signal(signals) });
 
-  const control: Control = {
+  const app: AppContext = {
     ...{ ledger, forge: github, merger, mirror, router, workflows, redact, log, sweepInterval },
     sources: new Map(sources.map((source) => [source.name, source])),
     startedAt: Math.floor(performance.timeOrigin),
@@ -109,16 +109,16 @@ export async function startService(
     evictClone: (ticket) => runner.evict(ticket),
   };
   const runner: Runner = await closers.keep(
-    runnerFor(settings, secrets, sandbox, await registries, controlApi(control)),
+    runnerFor(settings, secrets, sandbox, await registries, controlApi(app)),
   );
 
-  await replaceOldRuns(control, temporal, taskQueue);
+  await replaceOldRuns(app, temporal, taskQueue);
   await writeFact(db, 'temporalUi', temporalUi);
   await clearRaisedProblems(db);
-  await adoptPolicy(control, settings.policy);
+  await activatePolicy(app, settings.policy);
   await recoverTickets(ledger);
   closers.add(() => signal.aborted && writeFact(db, 'stoppedAt', String(Date.now())));
-  await readAllSources(control, signal);
+  await readAllSources(app, signal);
 
   if (settings.runners && secrets.runnerTokens) {
     const terms = {
@@ -126,9 +126,9 @@ export async function startService(
       budgets,
       temporal: { address: temporal.address, namespace: temporal.namespace, taskQueue },
     };
-    const { serveRunners } = await import('./runners/server.ts');
+    const { serveRunners } = await import('../http/runners/server.ts');
     await closers.keep(
-      serveRunners(control, { ...settings.runners, tokens: secrets.runnerTokens, stateDir, terms }),
+      serveRunners(app, { ...settings.runners, tokens: secrets.runnerTokens, stateDir, terms }),
     );
   }
 
@@ -137,31 +137,32 @@ export async function startService(
     {
       taskQueue,
       workflowBundle,
-      activities: controlActivities(control),
+      activities: controlActivities(app),
       maxConcurrentActivityTaskExecutions: 1000,
       maxCachedWorkflows: 100,
     },
     {
       taskQueue: evalQueue(taskQueue),
-      activities: judgingActivities(control),
+      activities: evalActivities(app),
       maxConcurrentActivityTaskExecutions: evalsAtOnce,
     },
     {
       taskQueue: runnerQueue(taskQueue, ownRunner),
-      activities: runningActivities(runner, workspace, redact),
+      activities: runnerActivities(runner, workspace, redact),
     },
   ];
   const { failed } = await closers.keep(runWorkers(temporal, queues, { redact, log }));
 
-  const standing = new StandingWorkflows(control, temporal.client, taskQueue);
+  const standing = new SourceWorkflows(app, temporal.client, taskQueue);
   await standing.restart();
-  const chores = runPeriodically(choresOf(control, standing, settings.keepRecords), log);
+  const chores = runPeriodically(choresOf(app, standing, settings.keepRecords), log);
   closers.add(() => chores.close());
   onRestart = () => void standing.restart().catch((error: unknown) => log.warn(messageOf(error)));
   for (const source of sources) {
-    if (source.listen) await closers.keep(source.listen(bellOf(source.name, control, standing)));
+    if (source.listen)
+      await closers.keep(source.listen(bellOf(source.name, app, (hint) => standing.ring(source.name, hint))));
   }
-  const watch = watchPolicy(control, settings);
+  const watch = watchPolicy(app, settings);
   closers.add(() => watch.close());
   return { settings, secrets, ledger, temporalUi, failed };
 }

@@ -8,24 +8,24 @@ import {
   isCancellation,
   setHandler,
 } from '@temporalio/workflow';
-import type { MoveResult } from '../domain/events.ts';
+import type { StepResult } from '../domain/events.ts';
 import { headline } from '../domain/headline.ts';
-import type { Move } from '../domain/plan.ts';
+import type { AssignmentStep } from '../domain/plan.ts';
 import { ownRunner } from '../domain/slots.ts';
 import type { TurnEnding } from '../domain/turn.ts';
-import { control, local, runner } from './calls.ts';
+import { control, local, runner } from './activity-proxies.ts';
 import { historyIsFull, historyIsLong } from './history.ts';
 
 /** Carries the move that the ticket's workflow last saw owed. */
-export const wake = defineSignal<[Move]>('wake');
+export const wake = defineSignal<[AssignmentStep]>('wake');
 
 /** One period in which a worker runs a ticket: it makes the move that the ledger says is owed, and records the result. */
 export async function assignment(ticket: string, number: number): Promise<void> {
-  let told: Move | undefined;
+  let told: AssignmentStep | undefined;
   setHandler(wake, (move) => void (told = move));
 
   /** Makes the move, and calls it off if the ledger comes to want another. */
-  async function attempt(move: Move): Promise<MoveResult | undefined> {
+  async function attempt(move: AssignmentStep): Promise<StepResult | undefined> {
     const hasNews = (): boolean => told !== undefined && isNews(told, move);
     if (move.kind === 'wait') {
       await condition(() => hasNews() || historyIsLong());
@@ -58,7 +58,7 @@ export async function assignment(ticket: string, number: number): Promise<void> 
   }
 }
 
-async function make(ticket: string, move: Move): Promise<MoveResult | undefined> {
+async function make(ticket: string, move: AssignmentStep): Promise<StepResult | undefined> {
   const { kind, epoch, turn, commit = '', jobs = [] } = move;
   const key = { ticket, epoch };
   const at = move.runner ?? ownRunner;
@@ -87,7 +87,7 @@ async function make(ticket: string, move: Move): Promise<MoveResult | undefined>
   }
 }
 
-function afterLoss({ kind, epoch }: Move, error: unknown): MoveResult | undefined {
+function afterLoss({ kind, epoch }: AssignmentStep, error: unknown): StepResult | undefined {
   if (isCancellation(error)) return undefined;
   if (!(error instanceof ActivityFailure)) throw error;
   if (kind !== 'turn') return undefined;
@@ -100,13 +100,13 @@ function afterLoss({ kind, epoch }: Move, error: unknown): MoveResult | undefine
 }
 
 /** Not waited for. If it fails, the messages stay unread and the next turn has them. */
-function steer(ticket: string, { epoch, runner: at }: Move): void {
+function steer(ticket: string, { epoch, runner: at }: AssignmentStep): void {
   runner(at ?? ownRunner, 'Steer the turn', { scheduleToCloseTimeout: '1m' })
     .steer({ ticket, epoch })
     .catch(() => undefined);
 }
 
-function isNews(told: Move, making: Move): boolean {
+function isNews(told: AssignmentStep, making: AssignmentStep): boolean {
   if (told.epoch !== making.epoch) return told.epoch > making.epoch;
   return told.kind !== making.kind || told.turn?.steer === true;
 }

@@ -1,5 +1,5 @@
 import { workflowInfo } from '@temporalio/workflow';
-import { local } from './calls.ts';
+import { local } from './activity-proxies.ts';
 
 /** Time to continue as new, at the next quiet moment. */
 export function historyIsLong(): boolean {

@@ -1,18 +1,18 @@
 import { continueAsNew } from '@temporalio/workflow';
 import type { ThreadId } from '../domain/thread.ts';
-import { control, local } from './calls.ts';
-import { Doorbell } from './doorbell.ts';
+import { control, local } from './activity-proxies.ts';
 import { historyIsLong } from './history.ts';
+import { WakeSignal } from './wake-signal.ts';
 
 /** Sends a thread's pending receipts, in order. */
 export async function outbox(thread: ThreadId): Promise<void> {
-  const doorbell = new Doorbell();
+  const wake = new WakeSignal();
   while (!historyIsLong()) {
-    doorbell.reset();
+    wake.reset();
     const next = await local('Find the next receipt').nextReceipt(thread);
     if (next?.dueIn === 0) await control(next.summary).send(next.key);
-    else if (next) await doorbell.wait(next.dueIn, `Wait, then: ${next.summary}`);
-    else if (!(await doorbell.ringsSoon())) return;
+    else if (next) await wake.wait(next.dueIn, `Wait, then: ${next.summary}`);
+    else if (!(await wake.ringsSoon())) return;
   }
   await continueAsNew<typeof outbox>(thread);
 }

@@ -1,5 +1,5 @@
 import { condition, continueAsNew, defineSignal, setHandler, sleep, uuid4 } from '@temporalio/workflow';
-import { control } from './calls.ts';
+import { control } from './activity-proxies.ts';
 import { forgetPreviousRun, historyIsLong } from './history.ts';
 
 /** The ledger has a hint of where to look. */

@@ -9,50 +9,51 @@ import {
   upsertSearchAttributes,
   uuid4,
 } from '@temporalio/workflow';
-import type { News, TicketView } from '../activities/tickets.ts';
+import type { ReceivedSignal, TicketView } from '../app/turns/sync-ticket.ts';
 import { code, oneLine } from '../domain/markdown.ts';
 import type { Notice, TicketSignal } from '../domain/signal.ts';
-import { local, narrated } from './calls.ts';
+import { local, narrated } from './activity-proxies.ts';
+import { AssignmentSupervisor } from './assignment-supervisor.ts';
 import { historyIsFull, historyIsLong } from './history.ts';
-import { Staff } from './staff.ts';
 
 const signals: TicketSignal[] = ['message', 'stop', 'retry', 'policyChanged', 'reported', 'wake'];
 
 /** A ticket's life. It starts from the ledger, so one path serves a new ticket, a resumed one and a lost workflow. */
-export async function ticket(id: string, unread: News[] = []): Promise<void> {
-  const news = [...unread];
-  function hear(item: News): void {
-    if (!news.some((waiting) => waiting.id === item.id && waiting.name === item.name)) news.push(item);
+export async function ticket(id: string, unread: ReceivedSignal[] = []): Promise<void> {
+  const received = [...unread];
+  function receive(item: ReceivedSignal): void {
+    if (!received.some((waiting) => waiting.id === item.id && waiting.name === item.name))
+      received.push(item);
   }
   for (const name of signals) {
-    setHandler(defineSignal<[Partial<Notice>?]>(name), (notice) => hear(newsOf(name, notice)));
+    setHandler(defineSignal<[Partial<Notice>?]>(name), (notice) => receive(toReceivedSignal(name, notice)));
   }
-  CancellationScope.current().cancelRequested.catch(() => hear(newsOf('stop', undefined)));
-  await CancellationScope.nonCancellable(() => live(id, news));
+  CancellationScope.current().cancelRequested.catch(() => receive(toReceivedSignal('stop', undefined)));
+  await CancellationScope.nonCancellable(() => live(id, received));
 }
 
-async function live(id: string, news: News[]): Promise<void> {
-  const staff = new Staff(id);
+async function live(id: string, received: ReceivedSignal[]): Promise<void> {
+  const supervisor = new AssignmentSupervisor(id);
   let shown: TicketView | undefined;
   for (;;) {
-    const next = news.shift();
-    const view = await (next ? narrated(next.headline) : local('Look at the ledger')).catchUp(id, next);
+    const next = received.shift();
+    const view = await (next ? narrated(next.headline) : local('Look at the ledger')).syncTicket(id, next);
     if (view.plan.stage !== shown?.plan.stage || view.requester !== shown.requester) show(view);
     shown = view;
     const { move, timer } = view.plan;
-    await staff.follow(view.plan);
-    if (staff.isDone && news.length === 0) return;
+    await supervisor.follow(view.plan);
+    if (supervisor.isDone && received.length === 0) return;
     if (move.kind === 'wait' ? historyIsLong() : historyIsFull())
-      return continueAsNew<typeof ticket>(id, news);
+      return continueAsNew<typeof ticket>(id, received);
 
-    const woken = (): boolean => news.length > 0 || staff.hasLeft;
+    const woken = (): boolean => received.length > 0 || supervisor.hasLeft;
     if (!timer || woken()) await condition(woken);
     else await condition(woken, Math.max(1, timer.at - Date.now()), { summary: timer.purpose });
   }
 }
 
 /** A signal from Temporal's own CLI or UI may carry nothing, or anything. */
-function newsOf(name: TicketSignal, notice: Partial<Notice> | undefined): News {
+function toReceivedSignal(name: TicketSignal, notice: Partial<Notice> | undefined): ReceivedSignal {
   const { id, headline } = notice ?? {};
   return {
     name,

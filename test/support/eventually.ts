@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-export interface Patience {
+export interface WaitOptions {
   /** Milliseconds to keep trying. */
   timeout?: number;
   /** What is awaited, for the failure message. */
@@ -10,7 +10,7 @@ export interface Patience {
 /** Retries `check` until it neither throws nor gives undefined or false, and returns what it gave. */
 export async function eventually<T>(
   check: () => T | undefined | false | Promise<T | undefined | false>,
-  { timeout = 30_000, what = 'a condition' }: Patience = {},
+  { timeout = 30_000, what = 'a condition' }: WaitOptions = {},
 ): Promise<T> {
   const deadline = Date.now() + timeout;
   let lastError: unknown;

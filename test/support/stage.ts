@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { Client } from '@temporalio/client';
-import { openConnection } from '../../src/service/temporal/target.ts';
+import { openConnection } from '../../src/temporal/target.ts';
 import { type ScriptedAgent, type ScriptedAgentOptions, startScriptedAgent } from './agent/index.ts';
 import { type GitHub, startGitHub, type ThreadHandle } from './github/index.ts';
 import { accept, deliver } from './parts.ts';
@@ -136,13 +136,13 @@ async function sharedNamespace() {
 export function staged(options?: StageOptions): Stage {
   const stage = new Stage();
   // A story takes seconds. The limit is for a machine that is busy with much else.
-  const patience = 300_000;
+  const timeoutMs = 300_000;
   before(function () {
-    this.timeout(patience);
+    this.timeout(timeoutMs);
     return stage.open(options);
   });
   beforeEach(function () {
-    this.currentTest?.timeout(patience);
+    this.currentTest?.timeout(timeoutMs);
   });
   afterEach(async function () {
     const { github, agent, steward } = stage;

@@ -6,11 +6,11 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
+import { type Chain, chainOf, explain, statusOf } from '../../src/app/queries/index.ts';
+import { statePaths } from '../../src/config/state-paths.ts';
 import { type Db, openDatabase } from '../../src/ledger/database.ts';
-import { statePaths } from '../../src/service/paths.ts';
-import { type Chain, chainOf, explain, statusOf } from '../../src/service/queries/index.ts';
-import { killServersOn } from '../../src/service/temporal/leftover.ts';
-import { eventually, type Patience } from './eventually.ts';
+import { killServersOn } from '../../src/temporal/leftover.ts';
+import { eventually, type WaitOptions } from './eventually.ts';
 
 const builtProgram = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
@@ -149,7 +149,7 @@ export class Steward {
   }
 
   /** Waits until the ticket has these fields. */
-  expectTicket(name: TicketName, fields: Partial<Chain>, patience: Patience = {}) {
+  expectTicket(name: TicketName, fields: Partial<Chain>, waiting: WaitOptions = {}) {
     return eventually(
       async () => {
         const ticket = await this.ticket(name);
@@ -162,7 +162,7 @@ export class Steward {
         );
         return ticket;
       },
-      { what: `the ticket to be ${JSON.stringify(fields)}`, ...patience },
+      { what: `the ticket to be ${JSON.stringify(fields)}`, ...waiting },
     );
   }
 

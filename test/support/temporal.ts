@@ -18,7 +18,7 @@ const shared: { cli?: Promise<string>; server?: ReturnType<typeof start> } = (gl
 
 /** The path of Temporal's own program. */
 export async function temporalProgram(): Promise<string> {
-  const { findCli } = await import('../../src/service/temporal/dev-server.ts');
+  const { findCli } = await import('../../src/temporal/dev-server.ts');
   return (shared.cli ??= findCli(process.env, console.error));
 }
 
@@ -40,9 +40,9 @@ export const mochaHooks = process.env.MOCHA_WORKER_ID ? {} : { afterAll: stopSha
 async function start() {
   // Every mocha run loads this file, and most never need Temporal's client.
   const { msToTs } = await import('@temporalio/common/lib/time.js');
-  const { startDevServer } = await import('../../src/service/temporal/dev-server.ts');
-  const { ensureSearchAttributes } = await import('../../src/service/temporal/search-attributes.ts');
-  const { embeddedTarget, openConnection } = await import('../../src/service/temporal/target.ts');
+  const { startDevServer } = await import('../../src/temporal/dev-server.ts');
+  const { ensureSearchAttributes } = await import('../../src/temporal/search-attributes.ts');
+  const { embeddedTarget, openConnection } = await import('../../src/temporal/target.ts');
 
   const cli = await temporalProgram();
   const [port, uiPort] = [await freePort(), await freePort()];

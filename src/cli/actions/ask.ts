@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import * as asking from '../../app/commands/ask.ts';
+import { explain } from '../../app/queries/decisions.ts';
+import { Refusal } from '../../app/queries/refusal.ts';
+import { repliesOn } from '../../app/queries/replies.ts';
+import { isRunning } from '../../config/state-lock.ts';
 import type { Message } from '../../domain/trigger.ts';
 import type { Db } from '../../ledger/database.ts';
 import { isPaused } from '../../ledger/facts.ts';
-import { isRunning } from '../../service/lock.ts';
-import * as asking from '../../service/operator/asking.ts';
-import { explain } from '../../service/queries/decisions.ts';
-import { Refusal } from '../../service/queries/refusal.ts';
-import { repliesOn } from '../../service/queries/replies.ts';
 import type { Flags } from '../commands/options.ts';
 import { blocks, fields } from '../layout.ts';
-import { whileRunning } from '../operating.ts';
+import { whileRunning } from '../open-operator.ts';
 import { printRecord, withProgress } from '../terminal.ts';
 
 interface Asked {

@@ -1,6 +1,6 @@
-import { backUp } from '../../service/operator/backup.ts';
+import { backUp } from '../../app/commands/backup.ts';
 import type { Flags } from '../commands/options.ts';
-import { locate } from '../reading.ts';
+import { locate } from '../open-ledger.ts';
 import { print, withProgress } from '../terminal.ts';
 
 export async function backup({ config, force }: Flags & { force?: boolean }, file: string): Promise<void> {

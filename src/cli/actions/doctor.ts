@@ -1,10 +1,10 @@
-import { checkSetUp, type Finding } from '../../service/doctor/index.ts';
 import type { Flags } from '../commands/options.ts';
+import { checkSetUp, type DoctorFinding } from '../doctor/index.ts';
 import { indented } from '../layout.ts';
 import { print, printJson, withProgress } from '../terminal.ts';
 
 export async function doctor({ config, json }: Flags): Promise<void> {
-  const findings: Finding[] = [];
+  const findings: DoctorFinding[] = [];
   const checks = checkSetUp(config, process.env);
   for (;;) {
     const next = await withProgress('Checking', () => checks.next());

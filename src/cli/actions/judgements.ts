@@ -1,9 +1,9 @@
-import * as queries from '../../service/queries/decisions.ts';
-import { triggersOf } from '../../service/queries/triggers.ts';
+import * as queries from '../../app/queries/decisions.ts';
+import { triggersOf } from '../../app/queries/triggers.ts';
 import { type Flags, type ListFlags, pageOf } from '../commands/options.ts';
 import { blocks, fields, localTime, section, table } from '../layout.ts';
 import { printList } from '../listing.ts';
-import { reading } from '../reading.ts';
+import { reading } from '../open-ledger.ts';
 import { printRecord } from '../terminal.ts';
 
 const verdict = ({ decision, wouldAccept }: queries.DecisionView): string =>

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ticketNamed } from '../../app/queries/find-by-name.ts';
+import { readTranscript, type TranscriptEntry } from '../../app/queries/transcript.ts';
 import { currentAssignment } from '../../domain/plan.ts';
 import { readTicket } from '../../ledger/tickets.ts';
-import { ticketNamed } from '../../service/queries/naming.ts';
-import { readTranscript, type TranscriptEntry } from '../../service/queries/transcript.ts';
 import type { Flags } from '../commands/options.ts';
 import { indented, localTime } from '../layout.ts';
-import { reading } from '../reading.ts';
+import { reading } from '../open-ledger.ts';
 import { print, printJson, warn } from '../terminal.ts';
 
 export function logs(flags: Flags & { follow?: boolean }, name: string): Promise<void> {

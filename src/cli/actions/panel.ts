@@ -1,7 +1,7 @@
-import { panelLink, panelToken } from '../../panel/token.ts';
-import { isRunning } from '../../service/lock.ts';
-import { Refusal } from '../../service/queries/refusal.ts';
-import { loadSettings } from '../../service/settings/index.ts';
+import { Refusal } from '../../app/queries/refusal.ts';
+import { loadSettings } from '../../config/index.ts';
+import { isRunning } from '../../config/state-lock.ts';
+import { panelLink, panelToken } from '../../http/panel/token.ts';
 import type { Flags } from '../commands/options.ts';
 import { print } from '../terminal.ts';
 

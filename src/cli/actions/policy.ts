@@ -1,11 +1,11 @@
-import { policyAsSettings, policyVersions, type PolicyView } from '../../service/queries/policies.ts';
-import { tryPolicy } from '../../service/queries/policy-trial.ts';
-import { Refusal } from '../../service/queries/refusal.ts';
-import { loadPolicy } from '../../service/settings/index.ts';
+import { policyAsSettings, policyVersions, type PolicyView } from '../../app/queries/policies.ts';
+import { tryPolicy } from '../../app/queries/policy-trial.ts';
+import { Refusal } from '../../app/queries/refusal.ts';
+import { loadPolicy } from '../../config/index.ts';
 import { type Flags, type ListFlags, pageOf } from '../commands/options.ts';
 import { localTime } from '../layout.ts';
 import { printList } from '../listing.ts';
-import { reading } from '../reading.ts';
+import { reading } from '../open-ledger.ts';
 import { printRecord, withProgress } from '../terminal.ts';
 
 export async function show(flags: Flags, name: string | undefined): Promise<void> {

@@ -1,22 +1,22 @@
-import { oneLine } from '../../domain/markdown.ts';
-import type { Db } from '../../ledger/database.ts';
-import type { Operator } from '../../service/operator/operator.ts';
+import type { Operator } from '../../app/commands/operator.ts';
 import {
   resetPrompt,
   restorePrompts,
   type Revised,
   revisedInWords,
   savePrompt,
-} from '../../service/operator/prompts.ts';
-import { promptChanges } from '../../service/queries/prompt-changes.ts';
-import { partNamed, promptRevisions, promptsOf, type PromptsView } from '../../service/queries/prompts.ts';
-import { Refusal } from '../../service/queries/refusal.ts';
-import { readTextFile } from '../../service/settings/text-file.ts';
+} from '../../app/commands/prompts.ts';
+import { promptChanges } from '../../app/queries/prompt-changes.ts';
+import { partNamed, promptRevisions, promptsOf, type PromptsView } from '../../app/queries/prompts.ts';
+import { Refusal } from '../../app/queries/refusal.ts';
+import { readTextFile } from '../../config/text-file.ts';
+import { oneLine } from '../../domain/markdown.ts';
+import type { Db } from '../../ledger/database.ts';
 import { type Flags, type ListFlags, pageOf } from '../commands/options.ts';
 import { blocks, localTime, section, table } from '../layout.ts';
 import { printList } from '../listing.ts';
-import { runningOrNot } from '../operating.ts';
-import { reading } from '../reading.ts';
+import { reading } from '../open-ledger.ts';
+import { runningOrNot } from '../open-operator.ts';
 import { print, printJson, printRecord, warn } from '../terminal.ts';
 
 export async function show(flags: Flags & { revision?: number }, part: string | undefined): Promise<void> {

@@ -1,8 +1,8 @@
-import { type Chain, chainOf } from '../../service/queries/chain.ts';
-import type { ReplyView } from '../../service/queries/replies.ts';
+import { type Chain, chainOf } from '../../app/queries/chain.ts';
+import type { ReplyView } from '../../app/queries/replies.ts';
 import { type ListFlags, pageOf } from '../commands/options.ts';
 import { blocks, fields, indented, localTime, more, section, table } from '../layout.ts';
-import { reading } from '../reading.ts';
+import { reading } from '../open-ledger.ts';
 import { printRecord } from '../terminal.ts';
 
 export async function show(flags: ListFlags, ticket: string): Promise<void> {

@@ -4,7 +4,7 @@ import { inForeground } from '../foreground.ts';
 export function start(flags: Flags): Promise<void> {
   return inForeground(flags, async (options, closers) => {
     const { startService } = await import('../../service/start.ts');
-    const { startPanel } = await import('../../panel/server.ts');
+    const { startPanel } = await import('../../http/panel/server.ts');
     options.signal.throwIfAborted();
     const { settings, ledger, secrets, temporalUi, failed } = await startService(options, closers);
     const operator = { ledger, redact: secrets.redact };

@@ -1,13 +1,14 @@
-import { isRunning } from '../../service/lock.ts';
-import { type RunnerView, slotsInWords } from '../../service/queries/slots.ts';
-import { type Status, statusOf } from '../../service/queries/status.ts';
-import { endedTickets, outcomeCounts, type TicketSummary } from '../../service/queries/tickets.ts';
+import { type RunnerView, slotsInWords } from '../../app/queries/slots.ts';
+import { type ServiceStatus, statusOf } from '../../app/queries/status.ts';
+import { endedTickets, type TicketSummary } from '../../app/queries/tickets.ts';
+import { isRunning } from '../../config/state-lock.ts';
+import { outcomeCounts } from '../../ledger/ticket-lists.ts';
 import { type ListFlags, pageOf } from '../commands/options.ts';
 import { blocks, indented, more, section, table, terminalWidth } from '../layout.ts';
-import { reading } from '../reading.ts';
+import { reading } from '../open-ledger.ts';
 import { printRecord } from '../terminal.ts';
 
-interface Overview extends Status {
+interface Overview extends ServiceStatus {
   readonly running: boolean;
   readonly outcomes?: Record<string, number>;
   readonly next?: number | null;

@@ -33,7 +33,7 @@ export function addJudgementCommands(program: Command): void {
     .argument('<url>', messageArgument)
     .action(
       lazily(
-        () => import('../actions/steering.ts'),
+        () => import('../actions/tickets.ts'),
         (m) => m.reevaluate,
       ),
     );

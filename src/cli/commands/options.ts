@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { PageRequest } from '../../service/queries/paging.ts';
+import type { PageRequest } from '../../app/queries/paging.ts';
 
 export interface Flags {
   readonly config: string;

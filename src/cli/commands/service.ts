@@ -28,13 +28,13 @@ export function addServiceCommands(program: Command): void {
   );
   command(program, 'pause', 'hold back Evals, turns, deliveries and replies', 'pause').action(
     lazily(
-      () => import('../actions/pausing.ts'),
+      () => import('../actions/pause.ts'),
       (m) => m.pause,
     ),
   );
   command(program, 'resume', 'go on after a pause', 'resume').action(
     lazily(
-      () => import('../actions/pausing.ts'),
+      () => import('../actions/pause.ts'),
       (m) => m.resume,
     ),
   );

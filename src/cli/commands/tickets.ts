@@ -64,7 +64,7 @@ export function addTicketCommands(program: Command): void {
     .argument('<text...>', 'the message')
     .action(
       lazily(
-        () => import('../actions/steering.ts'),
+        () => import('../actions/tickets.ts'),
         (m) => m.reply,
       ),
     );
@@ -79,7 +79,7 @@ export function addTicketCommands(program: Command): void {
     .argument('[note...]', 'something for the worker to read first')
     .action(
       lazily(
-        () => import('../actions/steering.ts'),
+        () => import('../actions/tickets.ts'),
         (m) => m.retry,
       ),
     );
@@ -87,7 +87,7 @@ export function addTicketCommands(program: Command): void {
     .argument('<ticket>', ticketArgument)
     .action(
       lazily(
-        () => import('../actions/steering.ts'),
+        () => import('../actions/tickets.ts'),
         (m) => m.stop,
       ),
     );

@@ -1,13 +1,13 @@
 import type { HostEvent } from '../events.ts';
-import { owedMove } from '../plan.ts';
+import { owedStep } from '../plan.ts';
+import * as words from '../reply-templates.ts';
 import { ownRunner } from '../slots.ts';
-import * as words from '../words.ts';
-import { type Draft, putOnHold, spend, tellWorker } from './draft.ts';
-import { closeAssignment } from './ending.ts';
-import { changeBase } from './line.ts';
+import { changeBase } from './branch.ts';
+import { type TicketDraft, putOnHold, spend, tellWorker } from './draft.ts';
+import { closeAssignment } from './end.ts';
 import { countInterruption, cutOffTurn } from './turns.ts';
 
-export function hostEvent(draft: Draft, event: HostEvent): void {
+export function hostEvent(draft: TicketDraft, event: HostEvent): void {
   const { ticket, now, budgets } = draft;
   switch (event.kind) {
     case 'slotGranted':
@@ -55,9 +55,9 @@ export function hostEvent(draft: Draft, event: HostEvent): void {
 }
 
 /** A new epoch has the move issued again at once. A crash uses up no retry. */
-function interrupted(draft: Draft, lost: 'workflow' | 'runner', crashed: boolean): void {
+function interrupted(draft: TicketDraft, lost: 'workflow' | 'runner', crashed: boolean): void {
   const { ticket } = draft;
-  const move = owedMove(ticket);
+  const move = owedStep(ticket);
   const wasRunning = ticket.turn !== null || move === 'prepare' || move === 'check';
   if (wasRunning || move === 'turn') ticket.epoch += 1;
   if (ticket.turn) cutOffTurn(draft);
@@ -69,7 +69,7 @@ function interrupted(draft: Draft, lost: 'workflow' | 'runner', crashed: boolean
 }
 
 /** The ticket moves on in a new assignment, wherever it next gets a slot. */
-function runnerLost(draft: Draft): void {
+function runnerLost(draft: TicketDraft): void {
   const { ticket } = draft;
   const cutOff = ticket.turn !== null || (ticket.delivery !== null && ticket.claim === null);
   if (cutOff) tellWorker(draft, { kind: 'interrupted' });
@@ -82,7 +82,7 @@ function runnerLost(draft: Draft): void {
 }
 
 /** Those that are named, or else all. */
-export function loseJobs(draft: Draft, because: 'overdue' | 'restart', ids?: readonly string[]): void {
+export function loseJobs(draft: TicketDraft, because: 'overdue' | 'restart', ids?: readonly string[]): void {
   const { ticket } = draft;
   const lost = ticket.jobs.filter(({ id }) => ids?.includes(id) ?? true);
   const awaited = lost.some((job) => job.deadline !== null);
@@ -90,7 +90,7 @@ export function loseJobs(draft: Draft, because: 'overdue' | 'restart', ids?: rea
   if (awaited && !ticket.outcome) tellWorker(draft, { kind: 'jobsKilled', because });
 }
 
-function timePassed(draft: Draft): void {
+function timePassed(draft: TicketDraft): void {
   const { ticket, now, budgets } = draft;
   const reached = (time: number | null | undefined): boolean => typeof time === 'number' && time <= now;
   if (reached(ticket.retryAt)) ticket.retryAt = null;
@@ -102,7 +102,7 @@ function timePassed(draft: Draft): void {
 }
 
 /** Deadlines do not run while Steward is paused: each clock gets back the time that it ran during the pause. */
-function unpaused({ ticket, now, budgets }: Draft, pausedAt: number): void {
+function unpaused({ ticket, now, budgets }: TicketDraft, pausedAt: number): void {
   const shifted = (start: number): number => start + now - Math.max(start, pausedAt);
   if (ticket.idleSince !== null) ticket.idleSince = shifted(ticket.idleSince);
   ticket.jobs = ticket.jobs.map((job) =>

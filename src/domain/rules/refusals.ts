@@ -1,6 +1,6 @@
-import type { MoveResult, TicketEvent, TurnEvent } from '../events.ts';
+import type { StepResult, TicketEvent, TurnEvent } from '../events.ts';
 import { heldInTurn } from '../inbox.ts';
-import { type MoveKind, owedMove } from '../plan.ts';
+import { type StepKind, owedStep } from '../plan.ts';
 import { openPull } from '../pulls.ts';
 import { stageOf } from '../stage.ts';
 import type { Report, Ticket } from '../ticket.ts';
@@ -8,7 +8,7 @@ import type { Report, Ticket } from '../ticket.ts';
 const followLimit = 20;
 const stale = 'It comes too late: the ticket has moved on.';
 
-const moveOf: Record<Exclude<MoveResult['kind'], 'runnerFailed'>, MoveKind> = {
+const moveOf: Record<Exclude<StepResult['kind'], 'runnerFailed'>, StepKind> = {
   prepared: 'prepare',
   turnEnded: 'turn',
   inspected: 'inspect',
@@ -24,8 +24,8 @@ const moveOf: Record<Exclude<MoveResult['kind'], 'runnerFailed'>, MoveKind> = {
 export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefined {
   const ended = ticket.outcome ? `${ticket.id} has ended as ${ticket.outcome}.` : undefined;
   const withdrawn = ticket.stop || ticket.revoked ? `${ticket.id}'s mandate was withdrawn.` : undefined;
-  const owes = (epoch: number, move: MoveKind): string | undefined =>
-    epoch === ticket.epoch && owedMove(ticket) === move ? undefined : stale;
+  const owes = (epoch: number, move: StepKind): string | undefined =>
+    epoch === ticket.epoch && owedStep(ticket) === move ? undefined : stale;
 
   switch (event.kind) {
     case 'heard':

@@ -1,16 +1,16 @@
 import type { TurnEvent } from '../events.ts';
 import { extensionIsUnread, heldInTurn, isHeld, openingInputs, steeringInputs } from '../inbox.ts';
 import { openPull } from '../pulls.ts';
+import * as words from '../reply-templates.ts';
 import type { ThreadId } from '../thread.ts';
 import type { Input, Report, Ticket, Turn } from '../ticket.ts';
 import type { TurnResult } from '../turn.ts';
-import * as words from '../words.ts';
-import { ask, type Draft, handOver, putOnHold, spend, subscribe, tellWorker } from './draft.ts';
-import { drop, updateAssignment } from './ending.ts';
+import { ask, type TicketDraft, handOver, putOnHold, spend, subscribe, tellWorker } from './draft.ts';
+import { drop, updateAssignment } from './end.ts';
 
 const interruptionsBeforeBlocking = 4;
 
-export function duringTurn(draft: Draft, event: TurnEvent): void {
+export function duringTurn(draft: TicketDraft, event: TurnEvent): void {
   const { ticket } = draft;
   if (event.kind === 'turnBegan') {
     ticket.turns += 1;
@@ -64,7 +64,7 @@ export function duringTurn(draft: Draft, event: TurnEvent): void {
   }
 }
 
-function offer({ ticket }: Draft, inputs: readonly Input[]): void {
+function offer({ ticket }: TicketDraft, inputs: readonly Input[]): void {
   if (!ticket.turn) return;
   ticket.turn = { ...ticket.turn, inputs: [...ticket.turn.inputs, ...inputs.map((input) => input.id)] };
   const held = inputs.filter(isHeld);
@@ -82,14 +82,14 @@ function answeredByReply(ticket: Ticket, thread: ThreadId, named?: string): stri
   return heldInTurn(ticket).flatMap(({ id, to }) => (to.thread === thread ? [id] : []));
 }
 
-function noteAnswered({ ticket }: Draft, messages: readonly string[]): void {
+function noteAnswered({ ticket }: TicketDraft, messages: readonly string[]): void {
   const answered = new Set(messages);
   ticket.unanswered = (ticket.unanswered ?? []).filter(({ id }) => !answered.has(id));
   ticket.owesAnswer = ticket.unanswered.length > 0;
   ticket.asker = ticket.unanswered.at(-1)?.to ?? ticket.asker;
 }
 
-export function endTurn(draft: Draft, { ending, read }: TurnResult): void {
+export function endTurn(draft: TicketDraft, { ending, read }: TurnResult): void {
   const { ticket, budgets } = draft;
   const { turn } = ticket;
   ticket.turn = null;
@@ -103,13 +103,13 @@ export function endTurn(draft: Draft, { ending, read }: TurnResult): void {
   if (ending.kind === 'failed') fail(draft, words.agentFailed(ending.reason), ending.transient);
 }
 
-export function cutOffTurn(draft: Draft): void {
+export function cutOffTurn(draft: TicketDraft): void {
   draft.ticket.turn = null;
   tellWorker(draft, { kind: 'interrupted' });
 }
 
 /** Work that kills the service, as by using up its memory, would otherwise do so again after each start. */
-export function countInterruption(draft: Draft): void {
+export function countInterruption(draft: TicketDraft): void {
   const interruptions = draft.ticket.spent.interruptions + 1;
   spend(draft, { interruptions });
   if (interruptions >= interruptionsBeforeBlocking)
@@ -117,7 +117,7 @@ export function countInterruption(draft: Draft): void {
 }
 
 /** A transient failure is tried again with back-off, in the slot that the ticket already holds. */
-export function fail(draft: Draft, reason: string, transient: boolean): void {
+export function fail(draft: TicketDraft, reason: string, transient: boolean): void {
   const { ticket, budgets, now } = draft;
   const { retries } = ticket.spent;
   if (!transient || retries >= budgets.retries) return putOnHold(draft, { state: 'failed', reason });
@@ -126,7 +126,7 @@ export function fail(draft: Draft, reason: string, transient: boolean): void {
 }
 
 /** Only now do the turn's inputs count as read, and its report as made. */
-function finishTurn(draft: Draft, turn: Turn, read: readonly string[]): void {
+function finishTurn(draft: TicketDraft, turn: Turn, read: readonly string[]): void {
   const { ticket } = draft;
   const wasRead = new Set(read);
   for (const { id } of ticket.inbox.filter(isHeld)) {
@@ -145,7 +145,7 @@ function finishTurn(draft: Draft, turn: Turn, read: readonly string[]): void {
   else putOnHold(draft, { state: 'failed', reason: words.neverReported });
 }
 
-function takeReport(draft: Draft, report: Report): void {
+function takeReport(draft: TicketDraft, report: Report): void {
   const { ticket } = draft;
   const { state, summary } = report;
   ticket.report = { state, summary };

@@ -7,7 +7,7 @@ import { type Dialect, identifierOf, type Span } from './syntax.ts';
 
 export { type Block, identifierOf, type Inline, type Span };
 
-export interface Reading extends Partial<Dialect> {
+export interface ParsedMarkdown extends Partial<Dialect> {
   /** Reads a doubtful paragraph as if it had no code spans and no escapes. */
   readonly cautious?: boolean;
 }
@@ -21,7 +21,7 @@ export interface Passage {
 }
 
 /** The blocks in reading order. All offsets are those of the text. */
-export function readMarkdown(text: string, reading: Reading = {}): Passage[] {
+export function readMarkdown(text: string, reading: ParsedMarkdown = {}): Passage[] {
   const { html = true, tables = true, footnotes = true, cautious = false } = reading;
   const blocks = blocksOf(text, { html, tables, footnotes });
   const labels = new Set(

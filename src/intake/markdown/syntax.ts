@@ -40,7 +40,7 @@ export function identifierOf(written: string): string {
 
 export const afterSpace = (text: string, start: number): number => endOf(space, text, start) ?? start;
 
-export interface Target {
+export interface LinkTarget {
   /** As written. */
   readonly address: string;
   readonly addressEnd: number;
@@ -48,7 +48,7 @@ export interface Target {
   readonly end: number;
 }
 
-export function targetAt(text: string, offset: number): Target | undefined {
+export function targetAt(text: string, offset: number): LinkTarget | undefined {
   const start = afterSpace(text, offset);
   const addressEnd = text[start] === '<' ? endOf(angledAddress, text, start) : endOfAddress(text, start);
   if (addressEnd === undefined) return undefined;

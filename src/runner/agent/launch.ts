@@ -1,7 +1,7 @@
 import { access, constants, mkdir, readFile } from 'node:fs/promises';
 import { SetupError } from '../../domain/setup-error.ts';
 import type { Confined, Sandbox } from '../sandbox/sandbox.ts';
-import type { AgentSettings, ModelChoice, Places, Profile, Quirks } from './profile.ts';
+import type { AgentSettings, ModelChoice, AgentDirectories, Profile, Quirks } from './profile.ts';
 import { claude } from './profiles/claude.ts';
 import { codex } from './profiles/codex.ts';
 import { custom } from './profiles/custom.ts';
@@ -11,7 +11,7 @@ import { parseLogin, StateDirectory } from './state-directory.ts';
 const profiles: Record<AgentSettings['use'], Profile> = { opencode, claude, codex, custom };
 
 /** Where an agent runs, and what it may use beside its model. */
-export interface Placement extends Places {
+export interface Placement extends AgentDirectories {
   readonly mayEdit: boolean;
   readonly home: string;
   readonly tmp: string;

@@ -21,14 +21,14 @@ export interface Profile extends Quirks {
   /** Throws a SetupError if the program is missing. */
   program(settings: AgentSettings): Promise<Program>;
   /** Throws a SetupError if the settings cannot work. */
-  configure(settings: AgentSettings, places: Places): Configuration;
+  configure(settings: AgentSettings, places: AgentDirectories): Configuration;
   /** It is known that no cost comes under these settings. */
   reportsNoCost?(settings: ModelChoice): boolean;
   /** Throws a SetupError if what the login file holds cannot work. */
   checkLogin?(settings: AgentSettings, saved: Readonly<Record<string, unknown>>): void;
 }
 
-export interface Places {
+export interface AgentDirectories {
   readonly cwd: string;
   readonly state: string;
   /** Steward's tools, where a call of one may take minutes. */

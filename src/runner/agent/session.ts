@@ -15,7 +15,7 @@ const KEPT_TEXT = 16_000;
 const offersSteering = z.object({ steering: z.object({ supported: z.literal(true) }) });
 const injected = z.object({ outcome: z.literal('injected') });
 
-export interface Opening {
+export interface SessionOptions {
   readonly cwd: string;
   readonly tools: acp.McpServer;
   readonly resume?: string | undefined;
@@ -49,7 +49,7 @@ export class AgentSession {
   }
 
   /** Resumes the session if it can. Gives the id of the one that is open. */
-  async open({ cwd, tools, resume }: Opening): Promise<string> {
+  async open({ cwd, tools, resume }: SessionOptions): Promise<string> {
     const { agent } = this.#connection;
     try {
       const hello = await agent.request(acp.methods.agent.initialize, {

@@ -18,7 +18,7 @@ const GATHERED = 200_000;
 const terminalOutput = z.object({ terminal_output_delta: z.object({ data: z.string() }) });
 const fields = z.record(z.string(), z.unknown());
 
-interface Call {
+interface LoggedToolCall {
   title: string;
   input: Record<string, unknown>;
   output: string;
@@ -29,7 +29,7 @@ interface Call {
 export class Transcript {
   readonly #append: (entry: LogEntry) => Promise<void>;
   readonly #redact: (text: string) => string;
-  readonly #calls = new Map<string, Call>();
+  readonly #calls = new Map<string, LoggedToolCall>();
   #saying = '';
   #written: Promise<void> = Promise.resolve();
 
@@ -90,7 +90,7 @@ export class Transcript {
   }
 }
 
-function describeCall({ title, input }: Call): string {
+function describeCall({ title, input }: LoggedToolCall): string {
   if (typeof input.command === 'string' && !title.includes('job_start')) return input.command;
   return Object.keys(input).length > 0 ? `${title} ${JSON.stringify(input)}` : title;
 }

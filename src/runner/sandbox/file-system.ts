@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'nod
 import { join, relative, resolve, sep } from 'node:path';
 
 /** What a sandbox sees of the host's files. */
-export interface View {
+export interface FileSystemView {
   readonly readable: readonly string[];
   readonly writable: readonly string[];
   readonly hidden: readonly string[];
@@ -26,7 +26,7 @@ const FROM_ETC = [
 ].map((name) => join('/etc', name));
 
 /** The arguments that make bubblewrap show the system and this view, and nothing else. */
-export function mountArguments(view: View): string[] {
+export function mountArguments(view: FileSystemView): string[] {
   const system = TOP_LEVEL.filter((path) => existsSync(path));
   const links = system.filter((path) => lstatSync(path).isSymbolicLink());
   const readable = [...system.filter((path) => !links.includes(path)), ...FROM_ETC, ...view.readable]

@@ -1,4 +1,4 @@
-import type { Commits } from '../control-api.ts';
+import type { Commits } from '../../git/transfer.ts';
 import type { ConfinedGit } from './confined-git.ts';
 
 /** What the clone needs to tell work that was never pushed from what a person removed. */

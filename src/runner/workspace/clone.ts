@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import type { Commits, Sealed } from '../control-api.ts';
+import type { Commits, Sealed } from '../../git/transfer.ts';
 import { type CarryOver, carryOver, type Upstream } from './carry-over.ts';
 import type { ConfinedGit, Script } from './confined-git.ts';
 import { changedLeftovers, setAsideLeftovers } from './leftovers.ts';

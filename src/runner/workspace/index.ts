@@ -3,7 +3,8 @@ import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import type { CommandResult } from '../../domain/turn.ts';
-import type { CloneAge, Commits } from '../control-api.ts';
+import type { Commits } from '../../git/transfer.ts';
+import type { CloneAge } from '../control-api.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { type CarryOver, describeCarryOver, type Upstream } from './carry-over.ts';
 import { Clone, type Send } from './clone.ts';
@@ -16,7 +17,7 @@ import type { Seed } from './seed.ts';
 export type Fetch = (have: string[], clone: CloneAge) => Promise<Commits>;
 
 /** What an operator's command may use beside its own directories. */
-export interface Access {
+export interface CommandAccess {
   readonly env: Readonly<Record<string, string>>;
   readonly hosts: readonly string[];
   readonly readable: readonly string[];
@@ -25,7 +26,7 @@ export interface Access {
 interface Allowance {
   /** Milliseconds, for each command. */
   readonly timeout: number;
-  readonly access: Access;
+  readonly access: CommandAccess;
 }
 
 export interface Preparation extends Allowance {
@@ -33,7 +34,7 @@ export interface Preparation extends Allowance {
   readonly command?: string;
 }
 
-export interface Check extends Allowance {
+export interface CheckRequest extends Allowance {
   readonly commit: string;
   readonly bundle: Readable;
   readonly command: string;
@@ -128,7 +129,7 @@ export class Workspace implements Directories {
   }
 
   /** Runs on a clean checkout, so nothing that the worker left uncommitted or ignored can make it pass. */
-  check(check: Check, signal: AbortSignal): Promise<CommandResult> {
+  check(check: CheckRequest, signal: AbortSignal): Promise<CommandResult> {
     return consuming(check.bundle, () =>
       this.#withScratch(async (scratch) => {
         await this.#clone(signal, scratch.repo).createDetached(check.commit, check.bundle);

@@ -1,6 +1,6 @@
 import { constants, cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Commits } from '../control-api.ts';
+import type { Commits } from '../../git/transfer.ts';
 
 const PACKS = '.git/objects/pack';
 

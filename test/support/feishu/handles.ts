@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { eventually, type Patience } from '../eventually.ts';
+import { eventually, type WaitOptions } from '../eventually.ts';
 import { APP_ID, type Message, type World } from './world.ts';
 
 const textOf = ({ type, content }: Message): string => (type === 'text' ? JSON.parse(content).text : content);
@@ -17,7 +17,7 @@ export class Expectations {
     return this.#world.messages.filter((message) => message.sender === APP_ID && message.root === root);
   }
 
-  async nextReply(root: Message, pattern: RegExp | string, { timeout }: Patience) {
+  async nextReply(root: Message, pattern: RegExp | string, { timeout }: WaitOptions) {
     const what = `a reply in ${root.chat.name} that matches ${pattern}`;
     const claim = () => {
       const next = this.repliesTo(root).find((message) => !this.#expected.has(message));
@@ -81,7 +81,7 @@ export class MessageHandle {
     return [...this.#record.reactions];
   }
 
-  async expectEyes({ timeout }: Patience = {}) {
+  async expectEyes({ timeout }: WaitOptions = {}) {
     await eventually(() => this.#record.reactions.has('GLANCE'), { timeout, what: `eyes on "${this.text}"` });
   }
 
@@ -93,8 +93,8 @@ export class MessageHandle {
   }
 
   /** Waits for Steward's next message in this thread, and fails at once if it does not match. */
-  async expectReply(pattern: RegExp | string = '', patience: Patience = {}) {
-    const reply = await this.#expectations.nextReply(this.#root, pattern, patience);
+  async expectReply(pattern: RegExp | string = '', waiting: WaitOptions = {}) {
+    const reply = await this.#expectations.nextReply(this.#root, pattern, waiting);
     return new MessageHandle(reply, this.#expectations);
   }
 }

@@ -1,4 +1,4 @@
-import { eventually, type Patience } from '../eventually.ts';
+import { eventually, type WaitOptions } from '../eventually.ts';
 import { Actor } from './actor.ts';
 import { Expectations } from './handles.ts';
 import { Server } from './server.ts';
@@ -83,7 +83,7 @@ export class Feishu {
     return this.#server.events.connections;
   }
 
-  async expectConnection({ timeout }: Patience = {}) {
+  async expectConnection({ timeout }: WaitOptions = {}) {
     await eventually(() => this.connections > 0, { timeout, what: 'the long connection' });
   }
 

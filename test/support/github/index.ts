@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { Patience } from '../eventually.ts';
+import type { WaitOptions } from '../eventually.ts';
 import { Actor } from './driver/actor.ts';
 import { Expectations } from './driver/expectations.ts';
 import { PullHandle, ThreadHandle, type Handle } from './driver/handles.ts';
@@ -109,14 +109,14 @@ export class GitHub {
     await this.as(ACTIONS).rest('POST', `stand-in/merge-queue/${number}`, { passes });
   }
 
-  async expectPullRequest(patience: Patience = {}) {
-    const thread = await this.#expectations.nextThread('pull request', patience);
+  async expectPullRequest(waiting: WaitOptions = {}) {
+    const thread = await this.#expectations.nextThread('pull request', waiting);
     assert.ok(isPull(thread));
     return new PullHandle(thread, this.#expectations);
   }
 
-  async expectIssue(patience: Patience = {}) {
-    return new ThreadHandle(await this.#expectations.nextThread('issue', patience), this.#expectations);
+  async expectIssue(waiting: WaitOptions = {}) {
+    return new ThreadHandle(await this.#expectations.nextThread('issue', waiting), this.#expectations);
   }
 
   assertNothingElse() {

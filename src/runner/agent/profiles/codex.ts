@@ -1,6 +1,12 @@
 import { z } from 'zod';
 import { SetupError } from '../../../domain/setup-error.ts';
-import { keyVariable, type AgentSettings, type Places, type Profile, TOOL_TIMEOUT } from '../profile.ts';
+import {
+  keyVariable,
+  type AgentSettings,
+  type AgentDirectories,
+  type Profile,
+  TOOL_TIMEOUT,
+} from '../profile.ts';
 import { findProgram } from '../program.ts';
 
 const featuresOff = [
@@ -94,7 +100,7 @@ function providerByKey(settings: AgentSettings): Record<string, string | undefin
 }
 
 /** ACP cannot give a server a time-out. Codex takes one from its settings, if they declare that server too. */
-function toolServer(tools: Places['slowTools']): Record<string, string | number> {
+function toolServer(tools: AgentDirectories['slowTools']): Record<string, string | number> {
   if (!tools) return {};
   const table = `mcp_servers.${tools.name}`;
   return {

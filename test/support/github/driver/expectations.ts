@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { eventually, type Patience } from '../../eventually.ts';
+import { eventually, type WaitOptions } from '../../eventually.ts';
 import { webUrl } from '../json/issues.ts';
 import { commentsIn } from '../routes/reviews.ts';
 import type { Post, Thread } from '../state/records.ts';
@@ -22,7 +22,7 @@ export class Expectations {
     this.#repository = repository;
   }
 
-  async nextReply(thread: Thread, pattern: RegExp | string, { timeout }: Patience): Promise<Post> {
+  async nextReply(thread: Thread, pattern: RegExp | string, { timeout }: WaitOptions): Promise<Post> {
     const what = `a reply on #${thread.number} that matches ${pattern}`;
     const post = await this.#next(() => repliesOn(thread), { timeout, what });
     const text = [post, ...inlineCommentsOf(post)].map(({ body }) => body).join('\n');
@@ -31,7 +31,7 @@ export class Expectations {
     return post;
   }
 
-  nextThread(kind: 'issue' | 'pull request', { timeout }: Patience): Promise<Thread> {
+  nextThread(kind: 'issue' | 'pull request', { timeout }: WaitOptions): Promise<Thread> {
     const threads = () =>
       this.#repository.threads
         .filter(bySteward)
@@ -44,13 +44,13 @@ export class Expectations {
     assert.ok(unexpected === '', `${STEWARD} posted what the story did not expect:\n${unexpected}`);
   }
 
-  #next<T extends Thread | Post>(candidates: () => T[], patience: Patience): Promise<T> {
+  #next<T extends Thread | Post>(candidates: () => T[], waiting: WaitOptions): Promise<T> {
     const claim = () => {
       const item = candidates().find((candidate) => !this.#expected.has(candidate));
       if (item) this.#expected.add(item);
       return item;
     };
-    return eventually(claim, patience).catch((error: Error) => {
+    return eventually(claim, waiting).catch((error: Error) => {
       const elsewhere = this.#unexpected();
       throw elsewhere ? new Error(`${error.message}. Posted and not yet expected:\n${elsewhere}`) : error;
     });

@@ -1,4 +1,4 @@
-import { eventually, type Patience } from '../../eventually.ts';
+import { eventually, type WaitOptions } from '../../eventually.ts';
 import { nodeIdOf, webUrl } from '../json/issues.ts';
 import type { Post, PullThread, Thread } from '../state/records.ts';
 import { STEWARD } from '../state/world.ts';
@@ -36,7 +36,7 @@ export class Handle<Item extends Thread | Post = Thread | Post> {
     return this.#record.reactions.map(({ content }) => content);
   }
 
-  async expectReaction(wanted: string, { timeout }: Patience = {}) {
+  async expectReaction(wanted: string, { timeout }: WaitOptions = {}) {
     const reacted = () =>
       this.#record.reactions.some(({ author, content }) => author.isSteward && content === wanted);
     await eventually(reacted, { timeout, what: `${STEWARD} to react with ${wanted} to ${this.url}` });
@@ -92,8 +92,8 @@ export class ThreadHandle<Item extends Thread = Thread> extends Handle<Item> {
   }
 
   /** Waits for Steward's next post here, and fails at once if it does not match. */
-  async expectReply(pattern: RegExp | string = '', patience: Patience = {}): Promise<PostHandle> {
-    return new PostHandle(await this.#expectations.nextReply(this.record, pattern, patience));
+  async expectReply(pattern: RegExp | string = '', waiting: WaitOptions = {}): Promise<PostHandle> {
+    return new PostHandle(await this.#expectations.nextReply(this.record, pattern, waiting));
   }
 }
 

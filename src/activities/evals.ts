@@ -1,0 +1,14 @@
+import { activityInfo, cancellationSignal } from '@temporalio/activity';
+import type { AppContext } from '../app/context.ts';
+import { runEval } from '../app/evals/run-eval.ts';
+
+/** Evals have a task queue of their own, whose worker sets how many run at once. */
+export interface EvalActivities {
+  judge(evalId: number): Promise<void>;
+}
+
+export function evalActivities(app: AppContext): EvalActivities {
+  return {
+    judge: (id) => runEval(app, id, { attempt: activityInfo().attempt, signal: cancellationSignal() }),
+  };
+}

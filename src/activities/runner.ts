@@ -1,0 +1,64 @@
+import { cancellationSignal } from '@temporalio/activity';
+import type { StepResult } from '../domain/events.ts';
+import { messageOf } from '../domain/message-of.ts';
+import type { TurnId } from '../runner/control-api.ts';
+import type { Runner } from '../runner/runner.ts';
+
+/** What a runner takes from its task queue. It touches no ledger: the assignment records each result. */
+export interface RunnerActivities {
+  prepare(move: TurnId): Promise<StepResult>;
+  turn(move: TurnId): Promise<StepResult>;
+  steer(move: TurnId): Promise<void>;
+  check(move: TurnId, commit: string): Promise<StepResult>;
+  killJobs(ticket: string, jobs: readonly string[]): Promise<void>;
+  release(ticket: string): Promise<void>;
+}
+
+export function runnerActivities(
+  runner: Runner,
+  workspace: { readonly check?: string },
+  redact: (text: string) => string,
+): RunnerActivities {
+  /** The ticket's rules bound the tries after a failure, so it goes back as a result. */
+  async function orFailed(
+    move: 'prepare' | 'check',
+    epoch: number,
+    work: (signal: AbortSignal) => Promise<StepResult>,
+  ): Promise<StepResult> {
+    const signal = cancellationSignal();
+    const result = await work(signal).catch((error: unknown): StepResult => {
+      return { kind: 'runnerFailed', epoch, move, reason: redact(messageOf(error)).slice(0, 3000) };
+    });
+    // A command that was killed by a shutdown has not failed.
+    signal.throwIfAborted();
+    return result;
+  }
+
+  return {
+    prepare: ({ ticket, epoch }) =>
+      orFailed('prepare', epoch, async (signal) => {
+        return { kind: 'prepared', epoch, result: await runner.prepare(ticket, signal) };
+      }),
+    turn: async (move) => ({
+      kind: 'turnEnded',
+      epoch: move.epoch,
+      result: await runner.turn(move, cancellationSignal()),
+    }),
+    steer: (move) => runner.steer(move),
+    check: ({ ticket, epoch }, commit) =>
+      orFailed('check', epoch, async (signal) => {
+        const { check: command } = workspace;
+        // It was taken out of the settings after the delivery was inspected.
+        if (!command) return { kind: 'checkSkipped', epoch };
+        return {
+          kind: 'checked',
+          epoch,
+          commit,
+          command,
+          result: await runner.check(ticket, commit, signal),
+        };
+      }),
+    killJobs: (ticket, jobs) => runner.killJobs(ticket, jobs),
+    release: (ticket) => runner.release(ticket),
+  };
+}

@@ -1,0 +1,94 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { refusalOf } from '../../domain/rules/refusals.ts';
+import { sourceOf, type ThreadId } from '../../domain/thread.ts';
+import type { Ticket } from '../../domain/ticket.ts';
+import type { Message } from '../../domain/trigger.ts';
+import { apply } from '../../ledger/apply-event.ts';
+import type { Db } from '../../ledger/database.ts';
+import { policyInForce } from '../../ledger/policies.ts';
+import { ring, type Tx } from '../../ledger/transaction.ts';
+import { findTrigger, readTrigger, storeMessage, storeThread, treatTrigger } from '../../ledger/triggers.ts';
+import { newMessage, newThread, sourceName } from '../../platforms/operator/index.ts';
+import { ticketNamed } from '../queries/find-by-name.ts';
+import { Refusal } from '../queries/refusal.ts';
+import { type Operator, recordedText } from './operator.ts';
+
+const lookupTimeout = 8000;
+
+/** An explicit request on a thread of its own. `explain` tells what became of the message. */
+export async function ask(operator: Operator, text: string): Promise<Message> {
+  const request = recordedText(operator, 'request', text);
+  return operator.ledger.transact(async (tx) => {
+    const message = newMessage(await openThread(tx, request), request, tx.now);
+    await storeMessage(tx, message, null);
+    ring(tx, 'thread', message.thread);
+    return message;
+  });
+}
+
+/** Gives a message to a ticket, which resumes if it has ended, once per `key`. Gives the ticket's id. */
+export async function reply(operator: Operator, name: string, text: string, key?: string): Promise<string> {
+  const { ledger } = operator;
+  const said = recordedText(operator, 'reply', text);
+  const { ticket, trigger } = await ledger.transact(async (tx) => {
+    const named = await ticketNamed(tx.db, name);
+    if (key && (await findTrigger(tx.db, key))) return { ticket: named.id, trigger: key };
+    const written = newMessage(await threadFor(tx, named), said, tx.now);
+    const message = key ? { ...written, id: key } : written;
+    await give(tx, named, message);
+    return { ticket: named.id, trigger: message.id };
+  });
+  await expectGiven(ledger.db, ticket, trigger);
+  return ticket;
+}
+
+/** An ended ticket resumes only if its requester is allowed today, which the service must ask their source. */
+async function give(tx: Tx, ticket: Ticket, trigger: Message): Promise<void> {
+  const heard = {
+    kind: 'heard',
+    trigger,
+    standing: 'allowed',
+    fromAuthor: true,
+    anyoneWakes: false,
+    route: 'given',
+  } as const;
+  const refusal = refusalOf(ticket, heard);
+  if (refusal !== undefined) throw useAsk(refusal);
+  await storeMessage(tx, trigger, ticket.outcome && ticket.id);
+  if (ticket.outcome) return ring(tx, 'thread', trigger.thread);
+
+  await treatTrigger(tx, trigger.id, {
+    disposition: 'given',
+    reason: `The operator gave it to ${ticket.id}.`,
+    standing: 'allowed',
+    policyVersion: (await policyInForce(tx.db)).version,
+  });
+  await apply(tx, ticket.id, trigger.id, heard);
+}
+
+async function expectGiven(db: Db, ticket: string, trigger: string): Promise<void> {
+  for (const deadline = Date.now() + lookupTimeout; Date.now() < deadline; await sleep(25)) {
+    const { disposition, reason } = await readTrigger(db, trigger);
+    if (disposition === 'filtered') throw useAsk(reason ?? '');
+    if (disposition) return;
+  }
+  throw new Refusal(
+    'conflict',
+    `The message is recorded, and ${ticket} gets it once its requester is known to be allowed. ` +
+      `Do not send it again. See: steward explain ${trigger}`,
+  );
+}
+
+const useAsk = (obstacle: string): Refusal =>
+  new Refusal('conflict', `${obstacle} Use \`steward ask\` for new work.`);
+
+async function threadFor(tx: Tx, { id, subscriptions }: Ticket): Promise<ThreadId> {
+  const own = subscriptions.find(({ thread, followed }) => sourceOf(thread) === sourceName && !followed);
+  return own?.thread ?? openThread(tx, `The operator on ${id}`);
+}
+
+async function openThread(tx: Tx, title: string): Promise<ThreadId> {
+  const thread = newThread(title);
+  await storeThread(tx, thread);
+  return thread.id;
+}

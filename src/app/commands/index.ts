@@ -1,0 +1,6 @@
+export { ask, reply } from './ask.ts';
+export type { Operator } from './operator.ts';
+export { pause, resume } from './pause.ts';
+export { resetPrompt, restorePrompts, savePrompt } from './prompts.ts';
+export { reevaluate } from './reevaluate.ts';
+export { retryTicket, stopTicket } from './tickets.ts';

@@ -1,0 +1,36 @@
+import { apply } from '../../ledger/apply-event.ts';
+import { isPaused, readFact, writeFact } from '../../ledger/facts.ts';
+import { grantSlots } from '../../ledger/finish-transaction.ts';
+import { overdueEvals, overdueThreads } from '../../ledger/overdue.ts';
+import { openTicketIds } from '../../ledger/tickets.ts';
+import { ring } from '../../ledger/transaction.ts';
+import { settleRival } from '../recovery/settle-second-steward.ts';
+import type { Operator } from './operator.ts';
+
+const ever = Number.MAX_SAFE_INTEGER;
+
+/** False if Steward was paused already. The first pause's time stands, since deadlines stopped then. */
+export function pause({ ledger }: Operator): Promise<boolean> {
+  return ledger.transact(async ({ db, now }) => {
+    if (await isPaused(db)) return false;
+    await writeFact(db, 'pausedAt', String(now));
+    return true;
+  });
+}
+
+/** Lifts a pause, and settles that this is the only Steward. False if there was neither to do. */
+export function resume({ ledger }: Operator): Promise<boolean> {
+  return ledger.transact(async (tx) => {
+    const since = await readFact(tx.db, 'pausedAt');
+    const hadRival = await settleRival(tx);
+    for (const { id } of await overdueEvals(tx.db, ever)) ring(tx, 'thread', id);
+    if (since === undefined) return hadRival;
+    await writeFact(tx.db, 'pausedAt', undefined);
+    for (const ticket of await openTicketIds(tx.db)) {
+      await apply(tx, ticket, undefined, { kind: 'unpaused', pausedAt: Number(since) });
+    }
+    await grantSlots(tx, false);
+    for (const { id } of await overdueThreads(tx.db, 'receipts', ever)) ring(tx, 'outbox', id);
+    return true;
+  });
+}

@@ -1,0 +1,48 @@
+import type { Logger } from 'pino';
+import type { Signal } from '../domain/signal.ts';
+import { sourceOf, type ThreadId } from '../domain/thread.ts';
+import type { Mirror } from '../git/mirror.ts';
+import type { Ledger } from '../ledger/ledger.ts';
+import type { Forge } from '../platforms/forge.ts';
+import type { Source } from '../platforms/source.ts';
+import type { Router } from '../runner/index.ts';
+
+/** All that a use case works with. Durations are milliseconds. */
+export interface AppContext {
+  readonly ledger: Ledger;
+  readonly sources: ReadonlyMap<string, Source>;
+  /** The repository's own service, which is one of the sources too. */
+  readonly forge: Forge & Source;
+  readonly merger: Pick<Forge, 'merge'>;
+  readonly mirror: Mirror;
+  readonly router: Router;
+  readonly workflows: Workflows;
+  readonly redact: (text: string) => string;
+  readonly log: Logger;
+  /** When this process began, in epoch milliseconds. */
+  readonly startedAt: number;
+  /** The operator's command that must pass before a push. */
+  readonly check: string | undefined;
+  /** A write is aborted this long after it was claimed. */
+  readonly writeTimeout: number;
+  readonly replies: { readonly retryDelay: number; readonly maxRetryDelay: number };
+  readonly sweepInterval: number;
+  readonly keepDirectories: number;
+  readonly logsDir: string;
+  removeDirectory(ticket: string): Promise<void>;
+  /** Removes a waiting ticket's clone, if all its work is pushed. */
+  evictClone(ticket: string): Promise<void>;
+}
+
+/** What activities ask of Temporal. */
+export interface Workflows {
+  signal(signals: readonly Signal[]): Promise<void>;
+  isRunning(workflowId: string): Promise<boolean>;
+  forget(workflowId: string, runId: string): Promise<void>;
+}
+
+export function sourceFor({ sources }: AppContext, thread: ThreadId): Source {
+  const source = sources.get(sourceOf(thread));
+  if (!source) throw new Error(`The source ${sourceOf(thread)} is not set up. Add it to the settings again.`);
+  return source;
+}

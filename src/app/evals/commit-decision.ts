@@ -1,0 +1,178 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Mandate } from '../../domain/mandate.ts';
+import { oneLine } from '../../domain/markdown.ts';
+import { isStewards } from '../../domain/pulls.ts';
+import * as words from '../../domain/reply-templates.ts';
+import { type Address, sourceOf, type Thread } from '../../domain/thread.ts';
+import { visibleText } from '../../intake/cleaning.ts';
+import { apply } from '../../ledger/apply-event.ts';
+import { updateEval } from '../../ledger/evals.ts';
+import { isPaused } from '../../ledger/facts.ts';
+import { grantSlots } from '../../ledger/finish-transaction.ts';
+import { holdingsOf } from '../../ledger/holdings.ts';
+import { addReply } from '../../ledger/receipts.ts';
+import { addMandate, createTicket, currentTicket, mandateOf, subscribersOf } from '../../ledger/tickets.ts';
+import type { Tx } from '../../ledger/transaction.ts';
+import { storeThread, treatTrigger } from '../../ledger/triggers.ts';
+import type { Decision, Grant, Situation, TicketInView } from '../../policy/decision.ts';
+import { conversationText, triggerText } from '../../prompts/index.ts';
+import { senderOf } from '../access/standings.ts';
+import { stopTicket } from '../commands/stop-ticket.ts';
+import { formerTicket, orphanedPull } from '../recovery/catch-up-tickets.ts';
+import { asAsked, replayThreadTo, toTriggerEvent } from '../triage/dispatch-trigger.ts';
+import { addressOf } from '../triage/run-command.ts';
+import type { EvalContext } from './eval-context.ts';
+
+/** What a proposal is ruled on. The tickets are read again, since they may have moved while the router thought. */
+export async function situationOf(
+  tx: Tx,
+  { facts, row, strength, version, lapses }: EvalContext,
+): Promise<Situation> {
+  const holdings = await holdingsOf(tx.db, row.id);
+  const tickets: TicketInView[] = [];
+  for (const [id, lapse] of lapses) {
+    const { outcome, stop, revoked } = await currentTicket(tx, id);
+    tickets.push({
+      id,
+      open: outcome === null,
+      withdrawn: stop !== null || revoked,
+      lapse: outcome === null ? undefined : lapse,
+      returnedThis: holdings.some(({ ticket, state }) => ticket === id && state === 'returned'),
+    });
+  }
+  const remarks = facts.conversation.remarks.flatMap(({ own, text }) =>
+    own || text === undefined ? [] : [text],
+  );
+  // Evidence is quoted from what the router was shown, and only unasked work needs any.
+  const said = strength === 'inferred' ? [triggerText(row.body)] : [];
+  for (const remark of strength === 'inferred' ? remarks : [])
+    said.push(await setImmediate(visibleText(remark)));
+  return { strength, held: facts.purpose === 'held', policy: version.policy, said, tickets };
+}
+
+/** Stores a decision with all that follows from it. `issue` is the one opened for a CI failure, as its origin. */
+export async function commitDecision(
+  tx: Tx,
+  context: EvalContext,
+  decision: Decision,
+  issue?: Thread,
+): Promise<void> {
+  const done = await carryOut(tx, context, decision, issue);
+  await updateEval(tx, context.eval.id, {
+    state: 'decided',
+    body: JSON.stringify(decision),
+    reason: decision.reason,
+    would_accept: decision.kind === 'ignore' && decision.wouldAccept ? 1 : 0,
+  });
+  // The router only looked over a holder's shoulder, so the message stays given.
+  if (context.facts.purpose === 'held' && decision.kind === 'ignore') return;
+  await treatTrigger(tx, context.row.id, {
+    disposition: 'decided',
+    reason: `${done} ${decision.reason}`,
+    standing: context.standing,
+    policyVersion: context.version.version,
+  });
+}
+
+async function carryOut(
+  tx: Tx,
+  context: EvalContext,
+  decision: Decision,
+  issue: Thread | undefined,
+): Promise<string> {
+  const { row, standing } = context;
+  const to = addressOf(row.body);
+  const sender = senderOf(row.body, sourceOf(row.thread));
+  const answer = (text: string): Promise<void> =>
+    addReply(tx, `${row.id}/eval/${context.eval.id}`, { kind: 'answer', to, text, answers: [row.id] });
+
+  switch (decision.kind) {
+    case 'accept':
+      return `Accepted as ${await accept(tx, context, decision.grant, issue)}.`;
+    case 'answer':
+      await answer(decision.reply);
+      return 'Answered.';
+    case 'ignore':
+      if (decision.reply) await answer(decision.reply);
+      return decision.wouldAccept ? 'Would accept, but the mode is observe.' : 'Ignored.';
+    case 'stop':
+      await stopTicket(tx, decision.ticket, `${row.id}/stop`, { by: sender.login, message: row, to });
+      return `Stopped ${decision.ticket}.`;
+    case 'attach': {
+      const heard = await toTriggerEvent(tx, row, standing, 'given');
+      await answer(words.attached((await apply(tx, decision.ticket, `${row.id}/given`, heard)).ticket));
+      return `Attached to ${decision.ticket}.`;
+    }
+    case 'extend': {
+      const { grant, ticket } = decision;
+      const earlier = await mandateOf(tx.db, ticket);
+      const narrowing = { paths: grant.paths ?? earlier.paths, merge: grant.merge ?? earlier.merge };
+      await addMandate(tx, ticket, mandateFor(context, { ...grant, ...narrowing }));
+      const event = { kind: 'extended', by: sender, to, acknowledgement: grant.acknowledgement } as const;
+      await apply(tx, ticket, `${row.id}/extended`, event);
+      return `Extended ${ticket}.`;
+    }
+  }
+}
+
+async function accept(
+  tx: Tx,
+  context: EvalContext,
+  grant: Grant,
+  issue: Thread | undefined,
+): Promise<string> {
+  const { row, facts, defaultBranch } = context;
+  const origin: Address = issue ? { thread: issue.id } : addressOf(row.body);
+  const mandate = mandateFor(context, grant);
+  const thread = issue ?? (await withPullToWorkOn(tx, asAsked(facts.conversation.thread, row)));
+  if (issue) await storeThread(tx, issue);
+  const key = `${row.id}/accepted`;
+  const former = await formerTicket(tx.db, key);
+  const opening = { title: grant.title, origin, thread, defaultBranch, formerBranch: former?.branch };
+  const ticket = await createTicket(tx, mandate, opening, former?.id);
+
+  const text = words.acknowledgement(ticket, grant.acknowledgement);
+  await addReply(
+    tx,
+    key,
+    { kind: 'acknowledgement', to: origin, text, answers: [row.id] },
+    { ticket: ticket.id },
+  );
+  const headline = oneLine(`Accepted from ${mandate.requester.login}: ${grant.title}`, 120);
+  tx.signals.push({ workflow: 'ticket', id: ticket.id, name: 'message', notice: { id: row.id, headline } });
+  await replayThreadTo(tx, ticket.id, origin.thread, row.seq);
+  await grantSlots(tx, await isPaused(tx.db));
+  return ticket.id;
+}
+
+/** New work that is asked for on another open ticket's pull request gets a branch of its own. */
+async function withPullToWorkOn(tx: Tx, thread: Thread): Promise<Thread> {
+  const wanted = thread.pull ?? (await orphanedPull(tx.db, thread));
+  if (!wanted) return thread;
+  const taken = (await subscribersOf(tx, wanted.thread)).some(
+    ({ outcome, pulls }) =>
+      !outcome && pulls.some((pull) => pull.thread === wanted.thread && isStewards(pull)),
+  );
+  return { ...thread, pull: taken ? undefined : wanted };
+}
+
+function mandateFor({ row, facts, candidate, strength, version }: EvalContext, grant: Grant): Mandate {
+  const { body: trigger } = row;
+  const { thread, remarks } = facts.conversation;
+  const before = remarks.filter(
+    ({ id, at }) => id !== trigger.id && Date.parse(at) <= Date.parse(trigger.at),
+  );
+  return {
+    trigger: trigger.id,
+    requester: senderOf(trigger, sourceOf(row.thread)),
+    request: triggerText(trigger),
+    discussion: conversationText({ thread, remarks: before }),
+    scope: grant.scope,
+    paths: grant.paths ?? [],
+    merge: grant.merge ?? true,
+    candidate,
+    strength,
+    rules: grant.rules.map(({ id, instruction }) => ({ id, instruction })),
+    policyVersion: version.version,
+  };
+}

@@ -1,0 +1,110 @@
+import type { Candidate, Mandate, Strength } from '../../domain/mandate.ts';
+import type { Standing } from '../../domain/person.ts';
+import type { Ticket } from '../../domain/ticket.ts';
+import type { Trigger } from '../../domain/trigger.ts';
+import { ticketsNamed } from '../../intake/commands.ts';
+import type { Db } from '../../ledger/database.ts';
+import type { EvalRow } from '../../ledger/evals.ts';
+import { holdingsOf } from '../../ledger/holdings.ts';
+import type { PolicyVersion } from '../../ledger/policies.ts';
+import { findTicket, mandateOf, openTicketIds, readTicket, subscriberIds } from '../../ledger/tickets.ts';
+import type { TriggerRow } from '../../ledger/triggers.ts';
+import { permittedDecisions } from '../../policy/decision.ts';
+import { enabledRules } from '../../policy/gate.ts';
+import { lapseOf } from '../../policy/mandate.ts';
+import type { Conversation, RouterFacts } from '../../prompts/facts.ts';
+import { standingOf } from '../access/standings.ts';
+import { type AppContext, sourceFor } from '../context.ts';
+import { faultOf } from '../failures.ts';
+import { carriedBy } from '../triage/subscribers.ts';
+import { conversationAt } from './read-conversation.ts';
+
+const relatedShown = 3;
+const openShown = 30;
+
+/** A trigger that today's gate admits. */
+export interface Admitted {
+  readonly eval: EvalRow;
+  readonly row: TriggerRow;
+  readonly version: PolicyVersion;
+  readonly standing: Standing;
+  readonly candidate: Candidate;
+  readonly strength: Strength;
+}
+
+/** All that one Eval is judged on, gathered before the router starts. */
+export interface EvalContext extends Admitted {
+  readonly facts: RouterFacts;
+  readonly defaultBranch: string;
+  /** Why each ticket in view could not resume under today's policy. */
+  readonly lapses: ReadonlyMap<string, string | undefined>;
+}
+
+export async function gatherEvalContext(app: AppContext, admitted: Admitted): Promise<EvalContext> {
+  const { db } = app.ledger;
+  const { row, standing, strength, version } = admitted;
+  const { purpose } = admitted.eval;
+  const [conversation, defaultBranch] = await Promise.all([
+    conversationAt(app, row.thread, row.body),
+    app.forge.defaultBranch(),
+  ]);
+  const tickets = await ticketsInView(db, row.body);
+  const lapses = new Map<string, string | undefined>();
+  for (const { ticket, mandate } of tickets) {
+    // The requester may be of another source, whose trouble must not hold this message up.
+    const requester = await standingOf(app, mandate.requester, version.policy).catch(() => undefined);
+    lapses.set(
+      ticket.id,
+      requester ? lapseOf(mandate, requester, version.policy) : 'Its requester cannot be checked now.',
+    );
+  }
+  const open = await openTicketIds(db);
+  const facts: RouterFacts = {
+    repository: app.forge.repository,
+    handle: sourceFor(app, row.thread).handles[0] ?? 'Steward',
+    trigger: row.body,
+    standing,
+    strength,
+    purpose,
+    permitted: permittedDecisions({ strength, held: purpose === 'held' }),
+    rules: enabledRules(version.policy),
+    returnedBy: (await holdingsOf(db, row.id))
+      .filter(({ state }) => state === 'returned')
+      .map(({ ticket, reason }) => ({ ticket, reason: reason ?? '' })),
+    conversation,
+    related: purpose === 'held' ? [] : await relatedTo(app, conversation.related, row.body),
+    tickets,
+    open: {
+      newest: await Promise.all(open.slice(-openShown).map((id) => readTicket(db, id))),
+      count: open.length,
+    },
+  };
+  return { ...admitted, facts, defaultBranch, lapses };
+}
+
+/** Those that the thread carries, ended ones too, and those that the message names. */
+async function ticketsInView(db: Db, trigger: Trigger): Promise<{ ticket: Ticket; mandate: Mandate }[]> {
+  const subscribers = await Promise.all(
+    (await subscriberIds(db, trigger.thread)).map((id) => readTicket(db, id)),
+  );
+  const names = trigger.kind === 'message' ? ticketsNamed(trigger.text).slice(0, 20) : [];
+  const named = await Promise.all(names.map((id) => findTicket(db, id)));
+  const all = [...carriedBy(trigger.thread, subscribers), ...named.filter((ticket) => ticket !== undefined)];
+  const distinct = [...new Map(all.map((ticket) => [ticket.id, ticket])).values()];
+  return Promise.all(distinct.map(async (ticket) => ({ ticket, mandate: await mandateOf(db, ticket.id) })));
+}
+
+async function relatedTo(
+  app: AppContext,
+  threads: readonly string[],
+  request: Trigger,
+): Promise<Conversation[]> {
+  const read = threads.slice(0, relatedShown).map((thread) =>
+    conversationAt(app, thread, request).catch((error: unknown) => {
+      // People write numbers that name no thread.
+      if (faultOf(error).kind === 'gone') return undefined;
+      throw error;
+    }),
+  );
+  return (await Promise.all(read)).filter((conversation) => conversation !== undefined);
+}

@@ -1,0 +1,17 @@
+import { type SourceFault, SourceError } from '../platforms/source-error.ts';
+
+/** Thrown by a permit: the write that it was asked for is no longer wanted, or not now. */
+export class CalledOff extends Error {
+  override readonly name = 'CalledOff';
+}
+
+/** A failure that no source explained says nothing about whether a write was stored. */
+export function faultOf(error: unknown): SourceFault {
+  return error instanceof SourceError ? error.fault : { kind: 'unclear' };
+}
+
+/** How long a rate limit asks to be left alone, if that is what this is. */
+export function waitAskedBy(error: unknown): number | undefined {
+  const fault = faultOf(error);
+  return fault.kind === 'rateLimited' ? fault.wait : undefined;
+}

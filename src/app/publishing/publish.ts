@@ -1,0 +1,122 @@
+import type { BranchSpec } from '../../domain/change.ts';
+import type { Delivery, PublishResult, DeliveryRejection } from '../../domain/delivery.ts';
+import { messageOf } from '../../domain/message-of.ts';
+import * as words from '../../domain/reply-templates.ts';
+import type { PullRequest } from '../../domain/thread.ts';
+import type { Ticket } from '../../domain/ticket.ts';
+import { isAboutWorkflows } from '../../git/push-failure.ts';
+import { policyInForce } from '../../ledger/policies.ts';
+import { mandateOf } from '../../ledger/tickets.ts';
+import { findThread, readTrigger, storeThread } from '../../ledger/triggers.ts';
+import type { Permit } from '../../platforms/source.ts';
+import type { AppContext } from '../context.ts';
+import { faultOf } from '../failures.ts';
+import { currentBase, currentPull, finalHeads, onLine } from './current-branch.ts';
+import { permitFor } from './permits.ts';
+import { findRejection } from './rejections.ts';
+
+const pushTimeout = 10 * 60_000;
+
+/** Everything is read and judged again, since any of it may have changed while the check ran. */
+export async function pushAndPropose(
+  app: AppContext,
+  ticket: Ticket,
+  delivery: Delivery,
+): Promise<DeliveryRejection | PublishResult> {
+  try {
+    const pull = ticket.line.fork ? undefined : await currentPull(app, ticket);
+    // A push to the branch of a closed pull request would reach nobody.
+    if (pull && pull.state !== 'open') return landingIn(pull, delivery);
+    const base = pull?.base ?? (await currentBase(app, ticket));
+    return await onLine(app, ticket, base, (line) => landOn(app, { ...ticket, line }, delivery, pull));
+  } catch (error) {
+    return refusal('pullRequest', error);
+  }
+}
+
+async function landOn(
+  app: AppContext,
+  ticket: Ticket,
+  delivery: Delivery,
+  pull: PullRequest | undefined,
+): Promise<DeliveryRejection | PublishResult> {
+  const { ledger, mirror, forge, check } = app;
+  const { id, epoch, line } = ticket;
+  const inspection = await mirror.inspect(line, delivery.commit, finalHeads(ticket));
+  const { policy, version } = await policyInForce(ledger.db);
+  const objection = await findRejection(app, ticket, inspection, policy);
+  if (objection) return objection;
+  if (!inspection.landed && check !== undefined && delivery.passedCheck !== check)
+    return { kind: 'unchecked' };
+  if (line.fork) return asPatch(await mirror.patch(line, delivery.commit));
+
+  const permit = permitFor(app, { ticket: id, epoch }, 'publish', version);
+  if (!inspection.landed) {
+    const instead = await push(app, ticket, delivery, permit).catch((error: unknown) =>
+      refusal('push', error),
+    );
+    if (instead) return instead;
+  }
+  // The clone has the worker's own commit, which must never be delivered a second time.
+  if (delivery.original) await mirror.notePushed(line, [delivery.original]);
+  // It may have been merged between the last look and the push.
+  return landingIn(
+    pull ? await forge.pull(pull.thread) : await propose(app, ticket, delivery, permit),
+    delivery,
+  );
+}
+
+/** Gives what happened instead, if the commit was not pushed. */
+async function push(
+  { mirror }: AppContext,
+  { id, line }: { id: string; line: BranchSpec },
+  { commit, signed }: Delivery,
+  permit: Permit,
+): Promise<DeliveryRejection | PublishResult | undefined> {
+  await permit();
+  const copy = signed ? undefined : await mirror.signAtForge(id, line, commit, permit);
+  if (copy) return { kind: 'signed', commit: copy };
+
+  const pushed = await mirror.push(line, commit, AbortSignal.timeout(pushTimeout));
+  if (pushed.kind === 'pushed') return undefined;
+  if (pushed.kind !== 'rejected') return pushed;
+  const merged = isAboutWorkflows(pushed.words) ? await mirror.mergeBase(id, line, commit) : 'contained';
+  if (merged === 'contained') return { kind: 'rejected', what: 'push', words: pushed.words };
+  return merged === 'conflict' ? { kind: 'behind' } : { kind: 'baseMerged', commit: merged.commit };
+}
+
+function landingIn(pull: PullRequest, { commit }: Delivery): PublishResult {
+  return { kind: pull.state === 'open' || pull.head === commit ? 'pushed' : 'closed', pull };
+}
+
+function refusal(what: 'push' | 'pullRequest', error: unknown): DeliveryRejection {
+  if (faultOf(error).kind !== 'gone') throw error;
+  return { kind: 'rejected', what, words: messageOf(error) };
+}
+
+function asPatch(patch: string): DeliveryRejection | PublishResult {
+  if (patch.length <= words.patchLimit) return { kind: 'patch', patch };
+  const breach = `Work on a fork is delivered as a patch of at most ${words.patchLimit} characters. This one has ${patch.length}.`;
+  return { kind: 'breach', breaches: [breach] };
+}
+
+async function propose(
+  { ledger, forge }: AppContext,
+  ticket: Ticket,
+  delivery: Delivery,
+  permit: Permit,
+): Promise<PullRequest> {
+  const request = await readTrigger(ledger.db, (await mandateOf(ledger.db, ticket.id)).trigger);
+  const draft = {
+    ...ticket.line,
+    title: delivery.title ?? ticket.title,
+    body: words.pullBody(ticket, delivery, request.url),
+    closes: delivery.resolves ? ticket.origin.thread : undefined,
+  };
+  const thread = await forge.openPull(draft, permit);
+  if (!thread.pull) throw new Error(`${thread.url} is not a pull request.`);
+  await ledger.transact(async (tx) => {
+    if (!(await findThread(tx.db, thread.id))) await storeThread(tx, thread);
+  });
+  return thread.pull;
+}

@@ -1,0 +1,93 @@
+import type { Strength } from '../../domain/mandate.ts';
+import { isoTime } from '../../domain/time.ts';
+import type { Trigger } from '../../domain/trigger.ts';
+import type { Db } from '../../ledger/database.ts';
+import { endedEvalsBefore, type EvalRow, evalsOf } from '../../ledger/evals.ts';
+import { holdingsOf } from '../../ledger/holdings.ts';
+import { ticketGranted } from '../../ledger/tickets.ts';
+import { readTrigger, type TriggerRow } from '../../ledger/triggers.ts';
+import type { Assessment } from '../../policy/assessment.ts';
+import type { Decision } from '../../policy/decision.ts';
+import { triggersNamed } from './find-by-name.ts';
+import { type Page, paged, type PageRequest } from './paging.ts';
+import { triggerHeadline, triggerView, type TriggerView } from './triggers.ts';
+
+export interface DecisionView {
+  readonly url: string;
+  readonly strength: Strength;
+  /** For an Eval that has reached no decision, its state. */
+  readonly decision: Decision['kind'] | EvalRow['state'];
+  readonly wouldAccept: boolean;
+  readonly reason: string;
+  readonly policyVersion: string;
+  readonly promptRevision: number | null;
+  /** The ticket that it opened, or that it was about. */
+  readonly ticket: string | null;
+  /** What the router said to the sender, where no ticket speaks for it. */
+  readonly reply: string | null;
+  readonly assessment: Assessment | null;
+  readonly trigger: string;
+  readonly headline: string;
+  readonly at: string;
+}
+
+export interface Explanation extends TriggerView {
+  /** The ticket whose mandate it is. */
+  readonly ticket: string | null;
+  readonly holdings: { ticket: string; state: string; reason: string | null }[];
+  /** Oldest first. */
+  readonly evals: DecisionView[];
+}
+
+/** The Evals that were decided or became unavailable. */
+export function decisionsOf(
+  db: Db,
+  page: PageRequest,
+  { wouldAccept = false } = {},
+): Promise<Page<DecisionView>> {
+  const read = async (before: number, limit: number): Promise<(DecisionView & { position: number })[]> => {
+    const rows = await endedEvalsBefore(db, wouldAccept, before, limit);
+    const views = [];
+    for (const row of rows) {
+      const { body } = await readTrigger(db, row.trigger);
+      views.push({ ...decisionView(row, body, await ticketGranted(db, row.trigger)), position: row.id });
+    }
+    return views;
+  };
+  return paged(page, read, ({ position, ...view }) => view);
+}
+
+/** What became of each trigger at a URL, or of the one with an id. */
+export async function explain(db: Db, name: string): Promise<Explanation[]> {
+  return Promise.all((await triggersNamed(db, name)).map((row) => explanationOf(db, row)));
+}
+
+async function explanationOf(db: Db, row: TriggerRow): Promise<Explanation> {
+  const granted = await ticketGranted(db, row.id);
+  return {
+    ...triggerView(row),
+    ticket: granted ?? null,
+    holdings: (await holdingsOf(db, row.id)).map(({ trigger, ...holding }) => holding),
+    evals: (await evalsOf(db, row.id)).map((judged) => decisionView(judged, row.body, granted)),
+  };
+}
+
+function decisionView(row: EvalRow, trigger: Trigger, granted: string | undefined): DecisionView {
+  const decision = row.state === 'decided' ? row.body : null;
+  const about = decision && 'ticket' in decision ? decision.ticket : undefined;
+  return {
+    url: trigger.url,
+    strength: row.strength,
+    decision: decision?.kind ?? row.state,
+    wouldAccept: row.would_accept === 1,
+    reason: row.reason ?? decision?.reason ?? '',
+    policyVersion: row.policy_version,
+    promptRevision: row.prompt_revision,
+    ticket: (decision?.kind === 'accept' ? granted : about) ?? null,
+    reply: (decision && 'reply' in decision ? decision.reply : undefined) ?? null,
+    assessment: decision?.assessment ?? null,
+    trigger: trigger.id,
+    headline: triggerHeadline(trigger),
+    at: isoTime(row.at),
+  };
+}

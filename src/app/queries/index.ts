@@ -1,0 +1,29 @@
+export { backlogOf, lastReads, totalCost } from '../../ledger/totals.ts';
+export { type Chain, chainOf } from './chain.ts';
+export { decisionsOf, type DecisionView, explain, type Explanation } from './decisions.ts';
+export { ticketNamed } from './find-by-name.ts';
+export type { Page, PageRequest } from './paging.ts';
+export { policyAsSettings, policyVersions, type PolicyView } from './policies.ts';
+export { type Difference, tryPolicy } from './policy-trial.ts';
+export { allProblems } from './problems.ts';
+export { changedLines, promptChanges } from './prompt-changes.ts';
+export { partNamed, promptRevisions, promptsOf, type PromptsView, type RevisionView } from './prompts.ts';
+export { Refusal } from './refusal.ts';
+export { repliesOn, type ReplyView } from './replies.ts';
+export { outcomeCounts } from '../../ledger/ticket-lists.ts';
+export { type RunnerView, slotsInWords, type SlotUse, slotUseOf } from './slots.ts';
+export { type ServiceStatus, statusOf } from './status.ts';
+export {
+  asListed,
+  endedTickets,
+  openStages,
+  openTickets,
+  longestSearch,
+  outcomes,
+  stageCounts,
+  ticketsOf,
+  ticketSummary,
+  type TicketSummary,
+} from './tickets.ts';
+export { pieceSize, readTranscript, type TranscriptEntry, type TranscriptPiece } from './transcript.ts';
+export { triggersOf, type TriggerView } from './triggers.ts';

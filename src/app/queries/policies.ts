@@ -1,0 +1,46 @@
+import { isDeepStrictEqual } from 'node:util';
+import { stringify } from 'yaml';
+import { isoTime } from '../../domain/time.ts';
+import type { Db } from '../../ledger/database.ts';
+import { policyHistory } from '../../ledger/policies.ts';
+import type { Policy } from '../../policy/policy.ts';
+import { type Page, paged, type PageRequest } from './paging.ts';
+
+export interface PolicyView {
+  readonly version: string;
+  readonly at: string;
+  /** The keys of `policy` that differ from the version before. Empty for the first. */
+  readonly changed: string[];
+  readonly policy: Policy;
+}
+
+export function policyVersions(db: Db, page: PageRequest): Promise<Page<PolicyView>> {
+  const read = async (before: number, limit: number): Promise<(PolicyView & { position: number })[]> => {
+    // `paged` reads one row more than it shows, so each row shown has its predecessor here.
+    const rows = await policyHistory(db, limit, before);
+    return rows.map(({ seq, version, at, policy }, index) => ({
+      position: seq,
+      version,
+      at: isoTime(at),
+      changed: changedKeys(rows[index + 1]?.policy ?? policy, policy),
+      policy,
+    }));
+  };
+  return paged(page, read, ({ position, ...view }) => view);
+}
+
+/** In the settings file's own form, which `policy try` reads. */
+export function policyAsSettings(policy: Policy): string {
+  const { issues, pullRequests, comments, ...others } = policy.admission.messages;
+  const chats = Object.entries(others).map(([scope, row]) => [scope.replace(/^feishu:/, ''), row] as const);
+  const feishu = chats.length > 0 ? Object.fromEntries(chats) : undefined;
+  const admission = { issues, pullRequests, comments, feishu, ci: policy.admission.ci };
+  return stringify({ policy: { ...policy, admission } }, { aliasDuplicateObjects: false }).trimEnd();
+}
+
+function changedKeys(before: Policy, after: Policy): string[] {
+  const earlier = new Map(Object.entries(before));
+  return Object.entries(after).flatMap(([key, value]) =>
+    isDeepStrictEqual(earlier.get(key), value) ? [] : [key],
+  );
+}

@@ -1,0 +1,105 @@
+import { isReleased } from '../../domain/holding.ts';
+import type { Strength } from '../../domain/mandate.ts';
+import type { Standing } from '../../domain/person.ts';
+import type { Db } from '../../ledger/database.ts';
+import { holdingsOf } from '../../ledger/holdings.ts';
+import { policyHistory } from '../../ledger/policies.ts';
+import { type TriggerRow, triggersBefore } from '../../ledger/triggers.ts';
+import { candidateOf, gate } from '../../policy/gate.ts';
+import type { Policy } from '../../policy/policy.ts';
+import { type Page, paged, type PageRequest } from './paging.ts';
+import { groupsOf, type Recorded, standingUnder } from './standing.ts';
+import { triggerHeadline } from './triggers.ts';
+
+/** A recorded trigger to which another policy would give another strength than the one in force does. */
+export interface Difference {
+  readonly url: string;
+  readonly trigger: string;
+  readonly headline: string;
+  readonly before: Strength | 'ignored';
+  readonly after: Strength | 'ignored';
+  readonly reason: string;
+  /** False where it turns on a team or permission that the record does not show. */
+  readonly certain: boolean;
+}
+
+const rowsAtOnce = 500;
+
+/** Reads triggers, newest first, until it has a page of differences. It asks neither a model nor a source. */
+export async function tryPolicy(db: Db, tried: Policy, page: PageRequest): Promise<Page<Difference>> {
+  const history = await policyHistory(db, Number.MAX_SAFE_INTEGER);
+  const versions = new Map<string | null, Policy>(history.map(({ version, policy }) => [version, policy]));
+  const inForce = history[0]?.policy ?? tried;
+
+  async function read(before: number, limit: number): Promise<(Difference & { position: number })[]> {
+    const found = [];
+    for (let from: number | undefined = before; from !== undefined && found.length < limit;) {
+      const rows = await triggersBefore(db, from, rowsAtOnce);
+      for (const row of rows.filter(metTheGate)) {
+        const holdings = await holdingsOf(db, row.id);
+        if (holdings.length > 0 && !isReleased(holdings)) continue;
+        const then = { standing: row.standing, policy: versions.get(row.policy_version) };
+        const difference = differenceOf(row, isReleased(holdings), then, inForce, tried);
+        if (difference) found.push({ ...difference, position: row.seq });
+      }
+      from = rows.at(-1)?.seq;
+    }
+    return found;
+  }
+  return paged(page, read, ({ position, ...difference }) => difference);
+}
+
+function metTheGate({ disposition }: TriggerRow): boolean {
+  return disposition === 'filtered' || disposition === 'judging' || disposition === 'decided';
+}
+
+function differenceOf(
+  row: TriggerRow,
+  returned: boolean,
+  then: Recorded,
+  inForce: Policy,
+  tried: Policy,
+): Difference | undefined {
+  const verdict = (
+    standing: Standing,
+    policy: Policy,
+  ): { strength: Strength | 'ignored'; reason: string } => {
+    const candidate = candidateOf(row.body, standing, returned);
+    const admittance = candidate && gate(candidate, standing, policy);
+    return { strength: admittance?.strength ?? 'ignored', reason: admittance?.reason ?? '' };
+  };
+  const cases = standingsOf(row, then, inForce, tried).map(([now, next]) => ({
+    before: verdict(now, inForce),
+    after: verdict(next, tried),
+  }));
+  const differing = cases.filter(({ before, after }) => before.strength !== after.strength);
+  const [first] = differing;
+  return (
+    first && {
+      url: row.url,
+      trigger: row.id,
+      headline: triggerHeadline(row.body),
+      before: first.before.strength,
+      after: first.after.strength,
+      reason: first.after.reason,
+      certain: differing.length === cases.length,
+    }
+  );
+}
+
+/** Each pair of standings that the sender may have, under the policy in force and under the one tried. */
+function standingsOf(
+  { body }: TriggerRow,
+  then: Recorded,
+  inForce: Policy,
+  tried: Policy,
+): [Standing, Standing][] {
+  if (body.kind !== 'message') return [['nobody', 'nobody']];
+  const [now, next] = [inForce, tried].map((policy) => standingUnder(policy, body.sender, then));
+  const either: Standing[] = ['outsider', 'allowed'];
+  const sameGroups = groupsOf(inForce).sort().join() === groupsOf(tried).sort().join();
+  if (!now && !next && sameGroups) return either.map((standing) => [standing, standing]);
+  return (now ? [now] : either).flatMap((one) =>
+    (next ? [next] : either).map((other): [Standing, Standing] => [one, other]),
+  );
+}

@@ -1,0 +1,59 @@
+import { oneLine } from '../../domain/markdown.ts';
+import { isoTime } from '../../domain/time.ts';
+import type { Db } from '../../ledger/database.ts';
+import { findPrompts, newestPrompts, type PromptRevision, revisionsBefore } from '../../ledger/prompts.ts';
+import { isPartName, type PartName, partNames, partText } from '../../prompts/parts.ts';
+import { type Page, paged, type PageRequest } from './paging.ts';
+import { Refusal } from './refusal.ts';
+
+export interface RevisionView {
+  readonly revision: number;
+  readonly summary: string;
+  /** Null for revision 0, the defaults. */
+  readonly at: string | null;
+}
+
+export interface PromptsView extends RevisionView {
+  readonly parts: { name: PartName; overridden: boolean; text: string }[];
+}
+
+/** The newest revision, unless another is named. */
+export async function promptsOf(db: Db, revision?: number): Promise<PromptsView> {
+  const found = revision === undefined ? await newestPrompts(db) : await revisionNamed(db, revision);
+  const { parts } = found;
+  return {
+    ...revisionView(found),
+    parts: partNames.map((name) => ({ name, overridden: name in parts, text: partText(parts, name) })),
+  };
+}
+
+export function promptRevisions(db: Db, page: PageRequest): Promise<Page<RevisionView>> {
+  const read = async (before: number, limit: number): Promise<(RevisionView & { position: number })[]> => {
+    const stored = await revisionsBefore(db, before, limit);
+    const rows = before > 0 ? [...stored, await revisionNamed(db, 0)] : [];
+    return rows.map((row) => ({ ...revisionView(row), position: row.revision }));
+  };
+  return paged(page, read, ({ position, ...view }) => view);
+}
+
+export async function revisionNamed(db: Db, revision: number): Promise<PromptRevision> {
+  const found = await findPrompts(db, revision);
+  if (found) return found;
+  throw new Refusal(
+    'unknown',
+    `There is no prompt revision ${revision}. \`steward prompts history\` lists them.`,
+  );
+}
+
+export function partNamed(written: string): PartName {
+  const name = written.trim().toLowerCase();
+  if (isPartName(name)) return name;
+  throw new Refusal(
+    'invalid',
+    `There is no prompt part ${oneLine(written, 60)}. Name one of: ${partNames.join(', ')}.`,
+  );
+}
+
+function revisionView({ revision, summary, at }: Omit<PromptRevision, 'parts'>): RevisionView {
+  return { revision, summary, at: at === null ? null : isoTime(at) };
+}

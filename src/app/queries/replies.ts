@@ -1,0 +1,28 @@
+import { isReply, type Receipt } from '../../domain/receipt.ts';
+import type { ReplyKind } from '../../domain/reply.ts';
+import type { ThreadId } from '../../domain/thread.ts';
+import { isoTime } from '../../domain/time.ts';
+import type { Db } from '../../ledger/database.ts';
+import { newestReceipts } from '../../ledger/receipts.ts';
+
+export interface ReplyView extends Pick<Receipt, 'key' | 'ticket' | 'state' | 'url' | 'reason' | 'failures'> {
+  readonly kind: ReplyKind;
+  readonly thread: ThreadId;
+  readonly text: string;
+  readonly at: string;
+}
+
+/** Oldest first. */
+export const repliesOf = (db: Db, ticket: string): Promise<ReplyView[]> => replies(db, 'ticket', ticket);
+
+/** Oldest first. */
+export const repliesOn = (db: Db, thread: ThreadId): Promise<ReplyView[]> => replies(db, 'thread', thread);
+
+async function replies(db: Db, column: 'ticket' | 'thread', id: string): Promise<ReplyView[]> {
+  const rows = await newestReceipts(db, column, id);
+  return rows.flatMap(({ body: { content, key, ticket, state, url, reason, failures }, thread, at }) => {
+    if (!isReply(content)) return [];
+    const { kind, text } = content;
+    return [{ kind, state, url, text, reason, failures, key, ticket, thread, at: isoTime(at) }];
+  });
+}

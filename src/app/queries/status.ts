@@ -1,0 +1,25 @@
+import type { Db } from '../../ledger/database.ts';
+import { isPaused } from '../../ledger/facts.ts';
+import type { Problem } from '../../ledger/problems.ts';
+import { allProblems, type StateLocation } from './problems.ts';
+import { type SlotUse, slotUseOf } from './slots.ts';
+import { openTickets, type TicketSummary } from './tickets.ts';
+
+export interface ServiceStatus extends SlotUse {
+  readonly paused: boolean;
+  readonly problems: Problem[];
+  readonly tickets: TicketSummary[];
+}
+
+/** Its cost depends on the open tickets alone. */
+export async function statusOf(
+  db: Db,
+  settings: StateLocation & { readonly maxWorkers?: number },
+): Promise<ServiceStatus> {
+  return {
+    paused: await isPaused(db),
+    problems: await allProblems(db, settings),
+    ...(await slotUseOf(db, settings.maxWorkers)),
+    tickets: await openTickets(db),
+  };
+}

@@ -1,0 +1,108 @@
+import { oneLine } from '../../domain/markdown.ts';
+import { openPull } from '../../domain/pulls.ts';
+import { needsPerson, type Stage, stageOf } from '../../domain/stage.ts';
+import type { Outcome, Ticket } from '../../domain/ticket.ts';
+import { isoTime } from '../../domain/time.ts';
+import type { Db } from '../../ledger/database.ts';
+import {
+  countOpenByStage,
+  openTicketsAt,
+  readTicketRow,
+  type TicketFilter,
+  type TicketRow,
+  ticketsBefore,
+} from '../../ledger/ticket-lists.ts';
+import { ticketNamed } from './find-by-name.ts';
+import { type Page, paged, type PageRequest } from './paging.ts';
+import { Refusal } from './refusal.ts';
+
+export interface TicketSummary {
+  readonly id: string;
+  readonly title: string;
+  readonly stage: Stage;
+  readonly outcome: Outcome | null;
+  readonly needsPerson: boolean;
+  /** The question, the reason for the hold, or the URL of the pull request to review. */
+  readonly waitingFor: string | null;
+  readonly requester: string;
+  /** Where its directory and session are. Null until its first slot. */
+  readonly runner: string | null;
+  /** In US dollars, where the agent reports it. */
+  readonly cost: number;
+  readonly openedAt: string;
+  readonly changedAt: string;
+}
+
+export const longestSearch = 300;
+
+/** The most urgent first. */
+export const openStages: readonly Stage[] = [
+  'question',
+  'blocked',
+  'failed',
+  'review',
+  'working',
+  'queued',
+  'idle',
+];
+export const outcomes: readonly Outcome[] = ['merged', 'completed', 'closed', 'dropped', 'stopped'];
+
+/** Those that need a person first, and the oldest first within a stage. What they wait for is cut to a line. */
+export async function openTickets(db: Db, mostPerStage = Number.MAX_SAFE_INTEGER): Promise<TicketSummary[]> {
+  const stages = openStages.map((stage) => openTicketsAt(db, stage, mostPerStage));
+  return (await Promise.all(stages)).flat().map(lineOf);
+}
+
+export function endedTickets(db: Db, page: PageRequest, outcome?: Outcome): Promise<Page<TicketSummary>> {
+  return ticketsOf(db, page, outcome ? { outcome } : { stage: 'ended' });
+}
+
+export async function ticketSummary(db: Db, name: string): Promise<TicketSummary> {
+  const { id } = await ticketNamed(db, name);
+  return summaryOf(await readTicketRow(db, id));
+}
+
+export function ticketsOf(db: Db, page: PageRequest, filter: TicketFilter): Promise<Page<TicketSummary>> {
+  if ((filter.words?.length ?? 0) > longestSearch)
+    throw new Refusal('invalid', `Search for at most ${longestSearch} characters.`);
+  return paged(
+    page,
+    (before, limit) => ticketsBefore(db, filter, before, limit),
+    (row) => lineOf(row),
+  );
+}
+
+/** Of the open tickets, for each of `openStages`. */
+export async function stageCounts(db: Db): Promise<{ stage: Stage; count: number }[]> {
+  const rows = await countOpenByStage(db);
+  return openStages.map((stage) => rows.find((row) => row.stage === stage) ?? { stage, count: 0 });
+}
+
+const lineOf = (row: TicketRow): TicketSummary => asListed(summaryOf(row));
+
+/** With what it waits for cut to a line. */
+export function asListed(ticket: TicketSummary): TicketSummary {
+  return { ...ticket, waitingFor: ticket.waitingFor && oneLine(ticket.waitingFor, 300) };
+}
+
+export function summaryOf(row: TicketRow): TicketSummary {
+  const { id, title, outcome, requester, runner, cost } = row.body;
+  const stage = stageOf(row.body);
+  return {
+    id,
+    title,
+    stage,
+    outcome,
+    needsPerson: needsPerson(stage),
+    waitingFor: needsPerson(stage) ? waitingFor(row.body) : null,
+    requester: requester.login,
+    runner,
+    cost,
+    openedAt: isoTime(row.opened_at),
+    changedAt: isoTime(row.changed_at),
+  };
+}
+
+function waitingFor(ticket: Ticket): string | null {
+  return ticket.question ?? ticket.hold?.reason ?? openPull(ticket)?.url ?? null;
+}

@@ -1,0 +1,105 @@
+// After a restore, tickets go on from where their own posts show them to have got.
+import type { CaughtUp } from '../../domain/events.ts';
+import { isHeld } from '../../domain/inbox.ts';
+import { openPull } from '../../domain/pulls.ts';
+import type { Address, PullRequest, Thread } from '../../domain/thread.ts';
+import type { Ticket } from '../../domain/ticket.ts';
+import { apply } from '../../ledger/apply-event.ts';
+import type { Db } from '../../ledger/database.ts';
+import { outgoingKey } from '../../ledger/keys.ts';
+import type { Ledger } from '../../ledger/ledger.ts';
+import { addSentReply } from '../../ledger/receipts.ts';
+import { tagOf } from '../../ledger/stamps.ts';
+import { currentTicket, findTicket } from '../../ledger/tickets.ts';
+import type { Tx } from '../../ledger/transaction.ts';
+import { findThread, readTrigger } from '../../ledger/triggers.ts';
+import {
+  answerTo,
+  comesToRest,
+  forgottenPostsOf,
+  forgottenTicketsOn,
+  newestPullOf,
+  takeUnapplied,
+  type UnrecordedPost,
+  unrecordedWithKey,
+  workerReplyTo,
+} from '../../ledger/unrecorded.ts';
+
+/** Called once a source has been read to its end, so that each ticket's last post is known. */
+export async function catchUpTickets(tx: Tx): Promise<void> {
+  const byTicket = new Map<string, UnrecordedPost[]>();
+  for (const post of await takeUnapplied(tx.db)) {
+    if (post.ticket) byTicket.set(post.ticket, [...(byTicket.get(post.ticket) ?? []), post]);
+  }
+  for (const [id, posts] of byTicket) {
+    if (!(await findTicket(tx.db, id)) || posts.every(({ kind }) => kind === 'acknowledgement')) continue;
+    await apply(tx, id, undefined, await catchingUp(tx.db, await currentTicket(tx, id), posts));
+    const stop = posts.find(({ kind }) => kind === 'stopped');
+    if (stop) await apply(tx, id, undefined, { kind: 'stop', by: 'a person', at: stop.at, silent: true });
+  }
+}
+
+async function catchingUp(db: Db, ticket: Ticket, posts: readonly UnrecordedPost[]): Promise<CaughtUp> {
+  const answered: string[] = [];
+  const repliedTo: string[] = [];
+  for (const { id } of ticket.inbox.filter(isHeld)) {
+    const { body } = await readTrigger(db, id);
+    if (await answerTo(db, body)) answered.push(id);
+    else if (await workerReplyTo(db, body)) repliedTo.push(id);
+  }
+  const restings = posts.flatMap(({ kind, text }) =>
+    kind === 'result' || kind === 'question' || kind === 'blocked' || kind === 'failed'
+      ? [{ kind, text }]
+      : [],
+  );
+  const tracked = openPull(ticket);
+  const own = await newestPullOf(db, ticket.id);
+  const isPast = ticket.pulls.some(({ thread, past }) => past && thread === own?.thread);
+  const pull = own && !isPast ? own : tracked && (await findThread(db, tracked.thread))?.pull;
+  const hasResult = restings.some(({ kind }) => kind === 'result');
+  return { kind: 'caughtUp', answered, repliedTo, last: restings.at(-1), pull: hasResult ? pull : undefined };
+}
+
+/** The ticket that a request had been acknowledged as, and the branch that it had pushed, before both were forgotten. */
+export async function formerTicket(
+  db: Db,
+  acknowledgement: string,
+): Promise<{ id: string; branch?: string } | undefined> {
+  const id = (await unrecordedWithKey(db, await outgoingKey(db, acknowledgement)))?.ticket;
+  if (!id || (await findTicket(db, id))) return undefined;
+  return { id, branch: (await newestPullOf(db, id))?.branch };
+}
+
+/** The open pull request of a forgotten ticket of this thread, for the ticket that takes its place. */
+export async function orphanedPull(db: Db, { id }: Thread): Promise<PullRequest | undefined> {
+  for (const ticket of await forgottenTicketsOn(db, id)) {
+    const pull = await newestPullOf(db, ticket);
+    if (pull?.state === 'open') return pull;
+  }
+  return undefined;
+}
+
+/**
+ * The worker's last reply to a message, or to none, from the turn that was under way when the ledger was lost.
+ * It is given a receipt, so that the resumed worker can edit it.
+ */
+export async function recoverReply(
+  ledger: Ledger,
+  ticket: Ticket,
+  to: Address,
+  message: string | undefined,
+): Promise<{ receipt: string; text: string } | undefined> {
+  if (!ticket.notes.some(({ kind }) => kind === 'interrupted' || kind === 'start')) return undefined;
+  const posts = await forgottenPostsOf(ledger.db, ticket.id);
+  const post = posts
+    .slice(posts.findLastIndex(({ kind }) => comesToRest(kind)) + 1)
+    .filter(({ kind, thread }) => kind === 'answer' && thread === to.thread)
+    .findLast(({ answers }) => (message ? answers?.includes(tagOf(message)) : answers === ''));
+  if (!post) return undefined;
+  const { url, text } = post;
+  const receipt = `${ticket.id}/forgotten/${url}`;
+  const isNew = await ledger.transact((tx) =>
+    addSentReply(tx, receipt, ticket.id, { kind: 'answer', to, text }, url),
+  );
+  return isNew ? { receipt, text } : undefined;
+}

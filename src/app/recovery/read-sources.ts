@@ -1,0 +1,55 @@
+import { randomUUID } from 'node:crypto';
+import pRetry from 'p-retry';
+import { messageOf } from '../../domain/message-of.ts';
+import { SetupError } from '../../domain/setup-error.ts';
+import { readFact, writeFact } from '../../ledger/facts.ts';
+import { clearProblem, raiseProblem } from '../../ledger/problems.ts';
+import { expectReadBy, readPosition } from '../../ledger/triggers.ts';
+import type { Bell } from '../../platforms/source.ts';
+import type { AppContext } from '../context.ts';
+import { pollOnce, staleAfter } from '../triage/poll-source.ts';
+import { catchUpTickets } from './catch-up-tickets.ts';
+
+/**
+ * Reads each source to its end before anything is done, since it may show that the ledger has forgotten something.
+ * A source's first poll reads no history, so only what is written after it will be seen.
+ */
+export async function readAllSources(app: AppContext, signal: AbortSignal): Promise<void> {
+  const { ledger } = app;
+  const isRestored = (await readFact(ledger.db, 'backedUpAt')) !== undefined;
+  if (isRestored) await writeFact(ledger.db, 'since', String(Date.now()));
+  for (const source of app.sources.values()) {
+    if (!Number.isFinite(source.pollInterval)) continue;
+    await expectReadBy(ledger.db, source.name, staleAfter(source, Date.now()));
+    const isNew = !(await readPosition(ledger.db, source.name));
+    const tries = { retries: isRestored ? 5 : 1, minTimeout: 250, signal };
+    const poll = (): Promise<boolean> =>
+      pollOnce(app, source, { key: randomUUID(), readsHints: false, isStarting: true, signal });
+    try {
+      while (await pRetry(poll, tries));
+    } catch (error) {
+      // Any other trouble shows as a problem at the next poll, and the work goes on.
+      if (source !== app.forge || !(isNew || isRestored)) continue;
+      const reason = app.redact(messageOf(error));
+      throw new SetupError('machine', `Cannot read from ${source.name}: ${reason} Run \`steward doctor\`.`);
+    }
+  }
+  await ledger.transact(async (tx) => {
+    await catchUpTickets(tx);
+    await writeFact(tx.db, 'backedUpAt', undefined);
+  });
+}
+
+export function bellOf(source: string, { ledger, redact, log }: AppContext, ring: Bell['ring']): Bell {
+  const key = `listener/${source}`;
+  return {
+    ring,
+    trouble(message) {
+      if (message) log.warn(redact(message));
+      const noting = message
+        ? raiseProblem(ledger.db, key, { kind: 'sourceFailing', message: redact(message) })
+        : clearProblem(ledger.db, key);
+      noting.catch((error: unknown) => log.warn(`Could not record a problem: ${messageOf(error)}`));
+    },
+  };
+}

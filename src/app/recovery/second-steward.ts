@@ -1,0 +1,44 @@
+// Two Stewards with one account on one repository would do each request twice, so the newer gives way.
+import { isReply } from '../../domain/receipt.ts';
+import * as words from '../../domain/reply-templates.ts';
+import type { Ticket } from '../../domain/ticket.ts';
+import { apply } from '../../ledger/apply-event.ts';
+import { addReply, receiptsOf } from '../../ledger/receipts.ts';
+import { byRival, findRival, noteRival } from '../../ledger/second-steward.ts';
+import { type StewardIdentity, tagOf } from '../../ledger/stamps.ts';
+import { mandateOf, subscribersOf } from '../../ledger/tickets.ts';
+import type { Tx } from '../../ledger/transaction.ts';
+import { comesToRest, type UnrecordedPost } from '../../ledger/unrecorded.ts';
+
+/** `other` is absent if its post has no stamp, as an older version's has not. */
+export async function meetRival(
+  tx: Tx,
+  post: UnrecordedPost,
+  self: StewardIdentity,
+  other: StewardIdentity | undefined,
+): Promise<void> {
+  const isOlder = !other || (other.since - self.since || other.startedAt - self.startedAt) < 0;
+  const isFirstSight = !(await findRival(tx.db));
+  await noteRival(tx.db, { url: post.url, seenAt: tx.now, isOlder });
+
+  let hasSpoken = false;
+  for (const ticket of await subscribersOf(tx, post.thread)) {
+    const isShared = post.answers?.includes(tagOf((await mandateOf(tx.db, ticket.id)).trigger));
+    if (!isShared) continue;
+    if ((isOlder || comesToRest(post.kind)) && (await hasOnlyAcknowledged(tx, ticket)))
+      await apply(tx, ticket.id, undefined, { kind: 'stop', by: byRival, silent: true });
+    hasSpoken ||= (await receiptsOf(tx.db, ticket.id)).some(
+      ({ state, withdrawn }) => state === 'sent' || !withdrawn,
+    );
+  }
+  // The other one learns of this one only from a post.
+  if (isFirstSight && !hasSpoken && post.text !== words.secondSteward) {
+    const notice = { kind: 'answer', to: { thread: post.thread }, text: words.secondSteward } as const;
+    await addReply(tx, `rival/${post.url}/${self.startedAt}`, notice, { duringPause: true });
+  }
+}
+
+async function hasOnlyAcknowledged({ db }: Tx, { id, claim }: Ticket): Promise<boolean> {
+  const said = (await receiptsOf(db, id)).map(({ content }) => content).filter(isReply);
+  return claim === null && !said.some(({ kind }) => comesToRest(kind));
+}

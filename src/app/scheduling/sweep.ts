@@ -1,0 +1,57 @@
+import { LRUCache } from 'lru-cache';
+import type { Signal } from '../../domain/signal.ts';
+import { workflowIds } from '../../domain/workflow-ids.ts';
+import {
+  activeTickets,
+  overdueEvals,
+  overdueThreads,
+  overdueTickets,
+  type Owed,
+} from '../../ledger/overdue.ts';
+import { takesRequests } from '../../ledger/second-steward.ts';
+import type { AppContext } from '../context.ts';
+import { callRoll } from './runner-registry.ts';
+
+/** Work that is merely slow stays overdue for long, and is signalled again only after so many sweeps. */
+const sweepsBetweenReminders = 10;
+
+/** Gives one round of the sweep, which makes up for lost signals and workflows by signalling what is overdue. */
+export function sweeper(app: AppContext): () => Promise<void> {
+  const { workflows, sweepInterval } = app;
+  const reminded = new LRUCache<string, true>({ max: 100_000, ttl: sweepInterval * sweepsBetweenReminders });
+  let lastRoll = Date.now();
+  function isFresh(workflow: string, { id, due }: Owed): boolean {
+    const key = `${workflow} ${id} ${due}`;
+    return !reminded.has(key) && reminded.set(key, true).has(key);
+  }
+  return async () => {
+    await app.ledger.transact((tx) => callRoll(tx, lastRoll, sweepInterval));
+    lastRoll = Date.now();
+    await workflows.signal(await owedSignals(app, Date.now() - sweepInterval, isFresh));
+  };
+}
+
+/** For all that was due by then, and for each ticket that has processes but no workflow. Tickets come first. */
+export async function owedSignals(
+  { ledger: { db }, workflows }: AppContext,
+  dueBy: number,
+  isWanted: (workflow: string, owed: Owed) => boolean = () => true,
+): Promise<Signal[]> {
+  const ids = (workflow: string, owed: Owed[]): string[] => [
+    ...new Set(owed.filter((each) => isWanted(workflow, each)).map(({ id }) => id)),
+  ];
+  const orphans: string[] = [];
+  for (const id of await activeTickets(db)) {
+    if (!(await workflows.isRunning(workflowIds.ticket(id)))) orphans.push(id);
+  }
+  const tickets = new Set([...orphans, ...ids('ticket', await overdueTickets(db, dueBy))]);
+  const evals = (await takesRequests(db)) ? await overdueEvals(db, dueBy) : [];
+  const threads = ids('thread', [...(await overdueThreads(db, 'triggers', dueBy)), ...evals]);
+  const outboxes = ids('outbox', await overdueThreads(db, 'receipts', dueBy));
+  const notice = { id: 'sweep', headline: 'Woken by the sweep' };
+  return [
+    ...[...tickets].map((id): Signal => ({ workflow: 'ticket', id, name: 'wake', notice })),
+    ...threads.map((id): Signal => ({ workflow: 'thread', id })),
+    ...outboxes.map((id): Signal => ({ workflow: 'outbox', id })),
+  ];
+}

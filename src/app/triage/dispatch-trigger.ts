@@ -1,0 +1,227 @@
+import type { TriggerEvent } from '../../domain/events.ts';
+import { type Person, samePerson, type Standing } from '../../domain/person.ts';
+import { leftPull } from '../../domain/pulls.ts';
+import * as words from '../../domain/reply-templates.ts';
+import { type PullRequest, sourceOf, type Thread } from '../../domain/thread.ts';
+import type { Ticket } from '../../domain/ticket.ts';
+import { parseCommand } from '../../intake/commands.ts';
+import { apply } from '../../ledger/apply-event.ts';
+import { queueEval, voidEvals } from '../../ledger/evals.ts';
+import { isSpokenFor } from '../../ledger/holdings.ts';
+import { policyInForce } from '../../ledger/policies.ts';
+import { addReaction, addReply } from '../../ledger/receipts.ts';
+import { currentTicket, mandateOf, subscribersOf } from '../../ledger/tickets.ts';
+import type { Tx } from '../../ledger/transaction.ts';
+import {
+  findThread,
+  type Treatment,
+  treatedSince,
+  treatTrigger,
+  type TriggerRow,
+} from '../../ledger/triggers.ts';
+import { answeredAt, answerTo, forgottenTicketsOn, workerReplyTo } from '../../ledger/unrecorded.ts';
+import { candidateOf, gate } from '../../policy/gate.ts';
+import { lapseOf } from '../../policy/mandate.ts';
+import type { Policy } from '../../policy/policy.ts';
+import { senderOf } from '../access/standings.ts';
+import { addressOf, runCommand, redoCommand } from './run-command.ts';
+import { carriedBy, routeOf, stoppedSince } from './subscribers.ts';
+
+export interface DispatchRound {
+  readonly version: string;
+  readonly policy: Policy;
+  /** The names by which the thread's source mentions Steward. */
+  readonly handles: readonly string[];
+  standing(person: Person): Standing | undefined;
+}
+
+type Dispatched = Pick<Treatment, 'disposition' | 'reason'>;
+
+/** Gives a trigger its disposition, or changes nothing and names the person whose standing it must wait for. */
+export async function dispatchTrigger(
+  tx: Tx,
+  row: TriggerRow,
+  round: DispatchRound,
+): Promise<Person | undefined> {
+  const { body: trigger } = row;
+  const sender = senderOf(trigger, sourceOf(row.thread));
+  const standing = round.standing(sender);
+  if (!standing) return sender;
+
+  const asks = trigger.kind === 'message' && standing === 'allowed' && trigger.addressee === 'steward';
+  const command = asks ? parseCommand(trigger.text, round.handles) : undefined;
+  const mayAsk = !isJudgedAgain(row) && candidateOf(trigger, standing, false) !== undefined;
+  const answer = mayAsk ? await answerTo(tx.db, trigger) : undefined;
+  if (asks && command && answer?.is_foreign === 0) await redoCommand(tx, row, trigger, command, answer.at);
+  let outcome: Dispatched | Person;
+  if (answer) outcome = { disposition: 'filtered', reason: answeredAt(answer) };
+  else if (row.recipient !== null && row.standing === null)
+    outcome = await giveTo(tx, row, row.recipient, round);
+  else if (row.state === 'released') outcome = await sendToGate(tx, row, standing, round, 'returned');
+  else if (asks && command)
+    outcome = { disposition: 'command', reason: await runCommand(tx, row, trigger, command) };
+  else outcome = await routeToTickets(tx, row, standing, round, asks);
+  if (!('disposition' in outcome)) return outcome;
+
+  if (asks) await addReaction(tx, trigger);
+  await treatTrigger(tx, row.id, { ...outcome, standing, policyVersion: round.version });
+  return undefined;
+}
+
+/** It was treated before, and the operator has asked for it to be judged afresh. */
+const isJudgedAgain = ({ state, standing }: TriggerRow): boolean => state === 'new' && standing !== null;
+
+/** To the thread's tickets first. Only what none of them holds goes on to the gate. */
+async function routeToTickets(
+  tx: Tx,
+  row: TriggerRow,
+  standing: Standing,
+  round: DispatchRound,
+  asks: boolean,
+): Promise<Dispatched | Person> {
+  const { id, thread, body: trigger } = row;
+  const heard = await toTriggerEvent(tx, row, standing, 'subscription');
+  const isOpen = (await findThread(tx.db, thread))?.open ?? true;
+  const subscribers = await subscribersOf(tx, thread);
+  const route = routeOf(heard, subscribers, isOpen);
+  const { resumes } = route;
+  const listeners = [...route.listeners];
+
+  const holders: string[] = [];
+  if (resumes) {
+    const reason = await lapseToday(tx, resumes, round);
+    if (typeof reason === 'object') return reason;
+    if (reason) await apply(tx, resumes.id, undefined, { kind: 'revoked', reason });
+    else if (trigger.kind === 'pull') listeners.push(resumes);
+    else {
+      const pull = (await reopenedPull(tx, resumes)) ?? heard.pull;
+      if (await isHeldBy(tx, resumes.id, { ...heard, pull, route: 'given' })) holders.push(resumes.id);
+    }
+  }
+  for (const ticket of listeners) if (await isHeldBy(tx, ticket.id, heard)) holders.push(ticket.id);
+
+  if (holders.length > 0) {
+    const second = { trigger: id, thread, purpose: 'held', strength: 'explicit' } as const;
+    if (asks) await queueEval(tx, { ...second, policy_version: round.version });
+    return heldBy(holders);
+  }
+  const stopped = !isJudgedAgain(row) && stoppedSince(heard, subscribers);
+  if (stopped) {
+    const text = words.writtenBeforeStop(stopped);
+    if (asks)
+      await addReply(tx, `${id}/answer`, { kind: 'answer', to: addressOf(trigger), text, answers: [id] });
+    return { disposition: 'filtered', reason: text };
+  }
+  const given: Dispatched = {
+    disposition: 'given',
+    reason: `Given to ${listeners.map((t) => t.id).join(', ')}.`,
+  };
+  const byPerson = trigger.kind === 'message' && trigger.sender.kind === 'person';
+  if (!byPerson && carriedBy(thread, listeners).length > 0) return given;
+  // What would have woken a ticket that the ledger has forgotten is judged as if that had returned it.
+  const isFollowUp =
+    byPerson && isOpen && trigger.addressee !== 'others' && trigger.review?.verdict !== 'approved';
+  const isOrphan =
+    isFollowUp && listeners.length === 0 && (await forgottenTicketsOn(tx.db, thread)).length > 0;
+  const outcome = await sendToGate(tx, row, standing, round, isOrphan ? 'returned' : 'new');
+  if (outcome.disposition === 'judging' || listeners.length === 0) return outcome;
+  return { disposition: 'given', reason: `${given.reason} It is context only. ${outcome.reason}` };
+}
+
+/** Each thread is routed by itself, so a message elsewhere can overtake a reopening that was read with it. */
+async function reopenedPull({ db }: Tx, ticket: Ticket): Promise<PullRequest | undefined> {
+  const own = leftPull(ticket) ?? ticket.pulls.findLast((pull) => pull.openedByTicket && !pull.past);
+  const now = own?.state === 'closed' ? (await findThread(db, own.thread))?.pull : undefined;
+  return now?.state === 'open' ? now : undefined;
+}
+
+/** Why today's policy would not let an ended ticket resume, or the person whose standing that waits for. */
+async function lapseToday(
+  tx: Tx,
+  ticket: Ticket,
+  round: DispatchRound,
+): Promise<string | Person | undefined> {
+  const mandate = await mandateOf(tx.db, ticket.id);
+  const requester = round.standing(mandate.requester);
+  return requester ? lapseOf(mandate, requester, round.policy) : mandate.requester;
+}
+
+/** The operator's message to a ticket that had ended. It is for that ticket alone, and never goes to the gate. */
+async function giveTo(
+  tx: Tx,
+  row: TriggerRow,
+  id: string,
+  round: DispatchRound,
+): Promise<Dispatched | Person> {
+  const ticket = await currentTicket(tx, id);
+  const lapse = ticket.outcome ? await lapseToday(tx, ticket, round) : undefined;
+  if (typeof lapse === 'object') return lapse;
+  if (lapse) return { disposition: 'filtered', reason: `${id} cannot resume. ${lapse}` };
+  const { refusal } = await apply(tx, id, row.id, await toTriggerEvent(tx, row, 'allowed', 'given'));
+  return refusal ? { disposition: 'filtered', reason: refusal } : heldBy([id]);
+}
+
+const heldBy = (tickets: readonly string[]): Dispatched => ({
+  disposition: 'given',
+  reason: `Given to ${tickets.join(', ')}, to act on.`,
+});
+
+async function isHeldBy(tx: Tx, ticket: string, heard: TriggerEvent): Promise<boolean> {
+  const { id } = heard.trigger;
+  const { holdings } = await apply(tx, ticket, heard.route === 'given' ? `${id}/given` : id, heard);
+  return holdings.some((holding) => holding.trigger === id);
+}
+
+async function sendToGate(
+  tx: Tx,
+  { id, thread, body }: TriggerRow,
+  standing: Standing,
+  { policy, version }: DispatchRound,
+  purpose: 'new' | 'returned',
+): Promise<Dispatched> {
+  const candidate = candidateOf(body, standing, purpose === 'returned');
+  if (!candidate) return { disposition: 'filtered', reason: 'It asks for nothing, and concerns no ticket.' };
+  const { strength, reason } = gate(candidate, standing, policy);
+  if (!strength) return { disposition: 'filtered', reason };
+  await queueEval(tx, { trigger: id, thread, purpose, strength, policy_version: version });
+  return { disposition: 'judging', reason };
+}
+
+export async function toTriggerEvent(
+  tx: Tx,
+  row: TriggerRow,
+  standing: Standing,
+  route: TriggerEvent['route'],
+): Promise<TriggerEvent> {
+  const { body: trigger } = row;
+  const thread = await findThread(tx.db, trigger.thread);
+  const { author, pull } = thread ? asAsked(thread, row) : {};
+  const fromAuthor = trigger.kind === 'message' && author !== undefined && samePerson(trigger.sender, author);
+  const anyoneWakes = (await policyInForce(tx.db)).policy.wake === 'anyone';
+  const isRepliedTo = (await workerReplyTo(tx.db, trigger)) && { isRepliedTo: true };
+  return { kind: 'heard', trigger, pull, standing, fromAuthor, anyoneWakes, route, ...isRepliedTo };
+}
+
+/** A fork's author may have pushed since the request, and what they pushed is not what the person asked about. */
+export function asAsked(thread: Thread, { pull_head: head }: TriggerRow): Thread {
+  return thread.pull?.fork && head ? { ...thread, pull: { ...thread.pull, head } } : thread;
+}
+
+/** Gives a ticket what was treated on a thread before it listened there. Requests keep their own Evals. */
+export async function replayThreadTo(
+  tx: Tx,
+  ticket: string,
+  thread: string,
+  afterSeq: number,
+): Promise<void> {
+  for (const row of await treatedSince(tx.db, thread, afterSeq)) {
+    if (row.disposition === 'command') continue;
+    const { body: trigger, standing } = row;
+    const isRequest = trigger.kind === 'message' && trigger.addressee === 'steward' && standing === 'allowed';
+    const isFree = trigger.kind !== 'message' || (!isRequest && !(await isSpokenFor(tx.db, row.id)));
+    const heard = await toTriggerEvent(tx, row, standing ?? 'nobody', isFree ? 'subscription' : 'context');
+    if (!(await isHeldBy(tx, ticket, heard))) continue;
+    await voidEvals(tx, [row.id], `${ticket} holds it.`);
+    await treatTrigger(tx, row.id, heldBy([ticket]));
+  }
+}

@@ -1,0 +1,120 @@
+import type { Mandate } from '../../domain/mandate.ts';
+import { oneLine } from '../../domain/markdown.ts';
+import { messageOf } from '../../domain/message-of.ts';
+import type { Person, Standing } from '../../domain/person.ts';
+import { sourceOf, type ThreadId } from '../../domain/thread.ts';
+import type { Db } from '../../ledger/database.ts';
+import { nextEval } from '../../ledger/evals.ts';
+import { policyInForce } from '../../ledger/policies.ts';
+import { takesRequests } from '../../ledger/second-steward.ts';
+import { findTicket, mandateOf, subscriberIds } from '../../ledger/tickets.ts';
+import type { Tx } from '../../ledger/transaction.ts';
+import {
+  deferTrigger,
+  nextTriggerDue,
+  readTrigger,
+  type TriggerRow,
+  untreatedTriggers,
+} from '../../ledger/triggers.ts';
+import { type Lookup, personKey, senderOf, type Standings } from '../access/standings.ts';
+import type { AppContext } from '../context.ts';
+import { waitAskedBy } from '../failures.ts';
+import { dispatchTrigger } from './dispatch-trigger.ts';
+
+const batchSize = 200;
+
+/** What a thread's workflow has left to do. */
+export interface ThreadAgenda {
+  /** Milliseconds until a trigger is due, if any is untreated. */
+  readonly dueIn: number | null;
+  readonly next?: { readonly eval: number; readonly summary: string };
+}
+
+/** Gives a batch of the thread's triggers their dispositions. */
+export async function routeThread(
+  app: AppContext,
+  standings: Standings,
+  thread: ThreadId,
+): Promise<ThreadAgenda> {
+  const { db } = app.ledger;
+  await routeBatch(app, standings, thread);
+  const due = await nextTriggerDue(db, thread);
+  const dueIn = due === null ? null : Math.max(0, due - Date.now());
+  const next = (await takesRequests(db)) ? await nextEval(db, thread) : undefined;
+  if (!next) return { dueIn };
+  const { body } = await readTrigger(db, next.trigger);
+  const what = body.kind === 'message' ? `${body.sender.login}: ${body.text}` : 'a CI failure';
+  return { dueIn, next: { eval: next.id, summary: oneLine(`Judge ${what}`, 120) } };
+}
+
+async function routeBatch(app: AppContext, standings: Standings, thread: ThreadId): Promise<void> {
+  const { ledger } = app;
+  const rows = await dueTriggers(ledger.db, thread);
+  if (rows.length === 0) return;
+  const version = await policyInForce(ledger.db);
+  const people = [...rows.map(senderOfRow), ...(await endedRequesters(ledger.db, thread, rows))];
+  const lookups = await standings.of(people, version);
+  const handles = app.sources.get(sourceOf(thread))?.handles ?? [];
+
+  await ledger.transact(async (tx) => {
+    if ((await policyInForce(tx.db)).version !== version.version) return;
+    for (const { id } of rows) {
+      const row = await readTrigger(tx.db, id);
+      if (row.state === 'treated') continue;
+      const unknown = await dispatchTrigger(tx, row, {
+        ...version,
+        handles,
+        standing: (who) => known(lookups, who),
+      });
+      if (!unknown) continue;
+      const lookup = lookups.get(personKey(unknown));
+      // Nobody asked about this person, since their ticket has only just ended. The next batch will.
+      if (!lookup) return;
+      if ('failure' in lookup) await defer(app, tx, row, unknown, lookup.failure);
+    }
+  });
+}
+
+const senderOfRow = ({ body, thread }: TriggerRow): Person => senderOf(body, sourceOf(thread));
+
+/** A sender's deferred messages come along with their next one, so that one person's words keep their order. */
+async function dueTriggers(db: Db, thread: ThreadId): Promise<TriggerRow[]> {
+  const due = await untreatedTriggers(db, thread, Date.now(), batchSize);
+  if (due.length === 0) return [];
+  const senders = new Set(due.map((row) => personKey(senderOfRow(row))));
+  const ids = new Set(due.map((row) => row.id));
+  const last = due.at(-1)?.seq ?? 0;
+  const deferred = (await untreatedTriggers(db, thread, Number.MAX_SAFE_INTEGER, batchSize)).filter(
+    (row) => !ids.has(row.id) && row.seq < last && senders.has(personKey(senderOfRow(row))),
+  );
+  return [...deferred, ...due].sort((a, b) => a.seq - b.seq);
+}
+
+/** A ticket resumes only if today's policy would still admit its request. */
+async function endedRequesters(db: Db, thread: ThreadId, rows: readonly TriggerRow[]): Promise<Person[]> {
+  const mayResume = ({ body }: TriggerRow): boolean =>
+    body.kind === 'message' || (body.kind === 'pull' && body.state === 'open');
+  if (!rows.some(mayResume)) return [];
+  const mandates: Mandate[] = [];
+  for (const id of [...(await subscriberIds(db, thread)), ...rows.flatMap((row) => row.recipient ?? [])]) {
+    if ((await findTicket(db, id))?.outcome) mandates.push(await mandateOf(db, id));
+  }
+  return mandates.map((mandate) => mandate.requester);
+}
+
+function known(lookups: ReadonlyMap<string, Lookup>, person: Person): Standing | undefined {
+  const lookup = lookups.get(personKey(person));
+  return lookup && 'standing' in lookup ? lookup.standing : undefined;
+}
+
+function defer(
+  { redact }: AppContext,
+  tx: Tx,
+  row: TriggerRow,
+  person: Person,
+  failure: unknown,
+): Promise<void> {
+  const backOff = Math.min(30_000, Math.max(1000, (tx.now - row.at) / 4));
+  const reason = `Waiting for ${person.source} to say whether ${person.login} is allowed: ${messageOf(failure)}`;
+  return deferTrigger(tx, row.id, Math.ceil(tx.now + (waitAskedBy(failure) ?? backOff)), redact(reason));
+}

@@ -1,0 +1,86 @@
+import * as words from '../../domain/reply-templates.ts';
+import type { Address } from '../../domain/thread.ts';
+import type { Ticket } from '../../domain/ticket.ts';
+import type { Message } from '../../domain/trigger.ts';
+import type { Command } from '../../intake/commands.ts';
+import { apply } from '../../ledger/apply-event.ts';
+import { voidUndecided } from '../../ledger/evals.ts';
+import { isPaused } from '../../ledger/facts.ts';
+import { addReply } from '../../ledger/receipts.ts';
+import { givesWay } from '../../ledger/second-steward.ts';
+import { subscribersOf } from '../../ledger/tickets.ts';
+import type { Tx } from '../../ledger/transaction.ts';
+import type { TriggerRow } from '../../ledger/triggers.ts';
+import { hasRestedSince } from '../../ledger/unrecorded.ts';
+import { stopTicket } from '../commands/stop-ticket.ts';
+import { carriedBy } from './subscribers.ts';
+
+export function addressOf({ thread, anchor }: Pick<Message, 'thread' | 'anchor'>): Address {
+  return anchor === undefined ? { thread } : { thread, anchor };
+}
+
+/** Carries out an allowed person's command, answers it, and says for the record what it did. */
+export async function runCommand(
+  tx: Tx,
+  row: TriggerRow,
+  message: Message,
+  command: Command,
+): Promise<string> {
+  const { name, ticket: named, note } = command;
+  const to = addressOf(message);
+  const by = message.sender.login;
+  async function answer(text: string, calledOff: string[] = []): Promise<string> {
+    await addReply(
+      tx,
+      `${row.id}/answer`,
+      { kind: 'answer', to, text, answers: [row.id, ...calledOff] },
+      { duringPause: true },
+    );
+    return `The command ${name}. ${text}`;
+  }
+
+  const carried = carriedBy(row.thread, await subscribersOf(tx, row.thread));
+  if (carried.length === 0 && (await givesWay(tx.db))) {
+    if (name === 'stop')
+      await voidUndecided(tx, row.thread, row.seq, `${by} said stop before it was decided.`);
+    return `The command ${name}. It is left to the other Steward to answer.`;
+  }
+  const meant = meantBy(command, carried);
+  if (name === 'status') {
+    const shown = meant.length > 0 || named ? meant : carried.slice(-1);
+    return answer(shown.length > 0 ? words.statuses(shown, await isPaused(tx.db)) : words.noTicket(named));
+  }
+  if (meant.length > 1) return answer(words.whichTicket(name, meant));
+  const [ticket] = meant;
+  if (!ticket && (named || name === 'retry')) return answer(words.noTicket(named));
+
+  if (ticket && name === 'retry') {
+    const { refusal } = await apply(tx, ticket.id, row.id, { kind: 'retry', by, text: note });
+    return answer(refusal ?? words.retrying(ticket));
+  }
+  if (!ticket) {
+    const voided = await voidUndecided(tx, row.thread, row.seq, `${by} said stop before it was decided.`);
+    return answer(voided.length > 0 ? words.requestsVoided : words.noTicket(undefined), voided);
+  }
+  const { refusal } = await stopTicket(tx, ticket.id, row.id, { by, message: row, to });
+  // The ticket itself answers, once its processes are dead.
+  return refusal ? answer(refusal) : `The command stop. It stopped ${ticket.id}.`;
+}
+
+/** A command was answered in a time that the ledger has forgotten. Only a retry leaves no other trace of its effect. */
+export async function redoCommand(
+  tx: Tx,
+  row: TriggerRow,
+  message: Message,
+  command: Command,
+  answeredAt: number,
+): Promise<void> {
+  if (command.name !== 'retry') return;
+  const [ticket, ...others] = meantBy(command, carriedBy(row.thread, await subscribersOf(tx, row.thread)));
+  if (!ticket || others.length > 0 || (await hasRestedSince(tx.db, ticket.id, answeredAt))) return;
+  await apply(tx, ticket.id, row.id, { kind: 'retry', by: message.sender.login, text: command.note });
+}
+
+function meantBy({ ticket: named }: Command, carried: readonly Ticket[]): Ticket[] {
+  return carried.filter((ticket) => (named ? ticket.id === named : ticket.outcome === null));
+}

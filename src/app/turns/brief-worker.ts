@@ -1,0 +1,91 @@
+import { steeringInputs } from '../../domain/inbox.ts';
+import { isReply } from '../../domain/receipt.ts';
+import type { Input, Ticket } from '../../domain/ticket.ts';
+import { apply } from '../../ledger/apply-event.ts';
+import type { Db } from '../../ledger/database.ts';
+import { isPaused } from '../../ledger/facts.ts';
+import { policyInForce } from '../../ledger/policies.ts';
+import { newestPrompts } from '../../ledger/prompts.ts';
+import { newestReceipts } from '../../ledger/receipts.ts';
+import { cappedUntil } from '../../ledger/spending.ts';
+import { currentTicket, heardBy, mandatesOf } from '../../ledger/tickets.ts';
+import { readTrigger } from '../../ledger/triggers.ts';
+import type { Offered, WorkerFacts } from '../../prompts/facts.ts';
+import { instructionsDigest, steeringPrompt, workerPrompts } from '../../prompts/index.ts';
+import type { Brief, Steering, TurnId } from '../../runner/control-api.ts';
+import type { AppContext } from '../context.ts';
+
+const earlierShown = 20;
+
+/** Claims the turn, and gives what the worker is to be told. */
+export async function beginTurn(app: AppContext, { ticket: id, epoch }: TurnId): Promise<Brief | undefined> {
+  const { ledger } = app;
+  const { revision: promptRevision, parts } = await newestPrompts(ledger.db);
+  const ticket = await ledger.transact(async (tx) => {
+    if ((await currentTicket(tx, id)).epoch !== epoch || (await isPaused(tx.db))) return undefined;
+    const until = await cappedUntil(tx);
+    if (until !== undefined) return void (await apply(tx, id, undefined, { kind: 'dailyCapReached', until }));
+    const instructions = instructionsDigest(parts);
+    const began = await apply(tx, id, undefined, { kind: 'turnBegan', epoch, instructions, promptRevision });
+    return began.refusal === undefined ? began.ticket : undefined;
+  });
+  if (!ticket?.turn) return undefined;
+
+  const { inputs } = ticket.turn;
+  const offered = new Set(inputs);
+  const { fresh, resumed } = workerPrompts(parts, {
+    repository: app.forge.repository,
+    ticket,
+    mandates: await mandatesOf(ledger.db, id),
+    limits: (await policyInForce(ledger.db)).policy.limits,
+    check: app.check,
+    inputs: await offering(
+      ledger.db,
+      ticket.inbox.filter((input) => offered.has(input.id)),
+    ),
+    notes: ticket.notes,
+    earlier: ticket.turns > 1 ? await earlier(ledger.db, ticket) : [],
+  });
+  return {
+    prompt: fresh,
+    inputs,
+    ...(ticket.session && { resume: { session: ticket.session.id, prompt: resumed } }),
+  };
+}
+
+export async function steering(
+  { ledger }: AppContext,
+  { ticket: id, epoch }: TurnId,
+): Promise<Steering | undefined> {
+  const added = await ledger.transact(async (tx) => {
+    const waiting = steeringInputs(await currentTicket(tx, id));
+    if (waiting.length === 0) return [];
+    return (await apply(tx, id, undefined, { kind: 'steered', epoch })).refusal === undefined ? waiting : [];
+  });
+  if (added.length === 0) return undefined;
+  return { prompt: steeringPrompt(await offering(ledger.db, added)), inputs: added.map((input) => input.id) };
+}
+
+function offering(db: Db, inputs: readonly Input[]): Promise<Offered[]> {
+  return Promise.all(
+    inputs.map(async ({ id, role }) => {
+      const { body: trigger, standing } = await readTrigger(db, id);
+      return { role, trigger, standing: standing ?? 'nobody' };
+    }),
+  );
+}
+
+/** The messages that it has read and its own replies, for a session that knows nothing of them. */
+async function earlier(db: Db, ticket: Ticket): Promise<WorkerFacts['earlier']> {
+  const unread = new Set(ticket.inbox.map((input) => input.id));
+  const heard = (await heardBy(db, ticket.id, earlierShown))
+    .filter(({ event: { trigger } }) => trigger.kind === 'message' && !unread.has(trigger.id))
+    .map(({ at, event: { trigger, standing } }) => ({
+      at,
+      heard: { role: 'context', trigger, standing } as const,
+    }));
+  const said = (await newestReceipts(db, 'ticket', ticket.id, earlierShown)).flatMap(({ at, body }) =>
+    isReply(body.content) ? [{ at, said: body.content }] : [],
+  );
+  return [...heard.reverse(), ...said].sort((a, b) => a.at - b.at).slice(-earlierShown);
+}

@@ -1,0 +1,57 @@
+import type { TicketEvent } from '../../domain/events.ts';
+import { turnRefusal } from '../../domain/rules/refusals.ts';
+import { apply } from '../../ledger/apply-event.ts';
+import { addSpending, noteCostReport } from '../../ledger/spending.ts';
+import { readTicket } from '../../ledger/tickets.ts';
+import type { ControlApi } from '../../runner/control-api.ts';
+import type { AppContext } from '../context.ts';
+import { currentBase, onLine } from '../publishing/current-branch.ts';
+import { redacted } from '../redact.ts';
+import { beginTurn, steering } from './brief-worker.ts';
+import { appendToTranscript } from './transcripts.ts';
+import { callWorkerTool } from './worker-tools.ts';
+
+/** Control's side of all that a runner may ask. */
+export function controlApi(app: AppContext): ControlApi {
+  const { ledger, mirror, redact } = app;
+  async function record(ticket: string, id: string | undefined, event: TicketEvent): Promise<void> {
+    await ledger.transact((tx) => apply(tx, ticket, id, redacted(event, redact)));
+  }
+  return {
+    async fetchCommits(id, have, clone) {
+      const ticket = await readTicket(ledger.db, id);
+      const { session, handedIn } = ticket;
+      // The worker may have left its handed-in commit on purpose. A ticket that changed runners has no session.
+      const isWorkersOwn = clone === 'standing' && session !== null;
+      const start = isWorkersOwn ? undefined : (handedIn ?? undefined);
+      const base = await currentBase(app, ticket);
+      return onLine(app, ticket, base, (line) => mirror.commits(line, have, start));
+    },
+    fetchHandedIn: (_ticket, commit) => mirror.bundle(commit),
+    async handIn({ ticket: id, epoch }, commit, bundle) {
+      const ticket = await readTicket(ledger.db, id);
+      const refusal = turnRefusal(ticket, epoch);
+      if (refusal === undefined) {
+        return onLine(app, ticket, ticket.line.base, (line) => mirror.takeIn(id, line, commit, bundle));
+      }
+      bundle?.destroy();
+      throw new Error(refusal);
+    },
+
+    beginTurn: (turn) => beginTurn(app, turn),
+    sessionOpened: ({ ticket, epoch }, session) =>
+      record(ticket, undefined, { kind: 'sessionOpened', epoch, session }),
+    steering: (turn) => steering(app, turn),
+    callTool: (turn, call) => callWorkerTool(app, turn, redacted(call, redact)),
+    appendLog: (ticket, entry) => appendToTranscript(app, ticket, entry),
+    spent: (ticket, cost) =>
+      ledger.transact(async (tx) => {
+        if (cost > 0) await apply(tx, ticket, undefined, { kind: 'spent', cost });
+        await addSpending(tx, cost);
+        await noteCostReport(tx, 'agent', cost);
+      }),
+
+    jobStarted: (ticket, job, command) => record(ticket, undefined, { kind: 'jobStarted', job, command }),
+    jobEnded: (ticket, job, result) => record(ticket, undefined, { kind: 'jobEnded', job, result }),
+  };
+}

@@ -1,0 +1,189 @@
+import type { z } from 'zod';
+import type { TurnEvent } from '../../domain/events.ts';
+import { heldInTurn } from '../../domain/inbox.ts';
+import { openPull } from '../../domain/pulls.ts';
+import { turnRefusal } from '../../domain/rules/refusals.ts';
+import type { Address } from '../../domain/thread.ts';
+import type { Report, Ticket } from '../../domain/ticket.ts';
+import type { Trigger } from '../../domain/trigger.ts';
+import { apply } from '../../ledger/apply-event.ts';
+import { repliesSinceLastTurn } from '../../ledger/cut-off-replies.ts';
+import type { Db } from '../../ledger/database.ts';
+import { digest } from '../../ledger/keys.ts';
+import { heardBy, mandatesOf, readTicket } from '../../ledger/tickets.ts';
+import { readTrigger } from '../../ledger/triggers.ts';
+import type { ToolAnswer, ToolCall, TurnId } from '../../runner/control-api.ts';
+import { workerTools } from '../../runner/tool-schemas.ts';
+import { type AppContext, sourceFor } from '../context.ts';
+import { readTool, threadNamed, unknownThread } from '../evals/read-conversation.ts';
+import { recoverReply } from '../recovery/catch-up-tickets.ts';
+import { addressOf } from '../triage/run-command.ts';
+
+const answerable = 500;
+
+/** An event for the ticket, and what the worker is told once it is taken. */
+interface Action {
+  readonly event: TurnEvent;
+  /** Keeps a turn that is run again from saying the same thing twice. */
+  readonly id?: string;
+  readonly done: string;
+}
+
+const refuse = (text: string): ToolAnswer => ({ refused: true, text });
+
+export async function callWorkerTool(app: AppContext, turn: TurnId, call: ToolCall): Promise<ToolAnswer> {
+  const ticket = await readTicket(app.ledger.db, turn.ticket);
+  const over = turnRefusal(ticket, turn.epoch);
+  if (over !== undefined) return refuse(over);
+  const action = await actionFor(app, ticket, call);
+  if ('refused' in action) return action;
+  const { refusal } = await app.ledger.transact((tx) => apply(tx, ticket.id, action.id, action.event));
+  return refusal === undefined ? { refused: false, text: action.done } : refuse(refusal);
+}
+
+async function actionFor(app: AppContext, ticket: Ticket, call: ToolCall): Promise<Action | ToolAnswer> {
+  const { db } = app.ledger;
+  const { epoch } = ticket;
+  const own = ticket.subscriptions.map(({ thread }) => thread);
+  const newest = heldInTurn(ticket).at(-1)?.id;
+  switch (call.tool) {
+    case 'report': {
+      const report = reportOf(workerTools.report.input.parse(call.input), call.commit);
+      if (typeof report === 'string') return refuse(report);
+      return { event: { kind: 'reported', epoch, report }, done: afterReport(report) };
+    }
+    case 'reply': {
+      const { text, message: named } = workerTools.reply.input.parse(call.input);
+      const message = named ?? newest;
+      const to = message === undefined ? usualPlace(ticket) : await placeOf(db, ticket, message);
+      if (!to)
+        return refuse("No message of this ticket's threads has that id. Leave `message` out, or correct it.");
+      const cause = message ?? `${to.thread} ${openPull(ticket)?.head ?? ''}`;
+      return replying(
+        db,
+        ticket,
+        { to, text, message: named },
+        cause,
+        await recoverReply(app.ledger, ticket, to, message),
+      );
+    }
+    case 'handback': {
+      const { reason, message = newest ?? '' } = workerTools.handback.input.parse(call.input);
+      const done =
+        'Handed back. It is judged afresh and answered by others, so do not act on it or reply to it.';
+      return { event: { kind: 'handedBack', epoch, message, reason }, done };
+    }
+    case 'review': {
+      const review = workerTools.review.input.parse(call.input);
+      const id = `reviewed/${digest(newest ?? '', JSON.stringify(review))}`;
+      const { thread } = ticket.origin;
+      const pull = ticket.pulls.find((tracked) => tracked.thread === thread);
+      const misplaced = pull && (await sourceFor(app, thread).misplaced?.(thread, review.comments));
+      if (misplaced?.length)
+        return refuse(
+          ['Nothing was posted. Move these comments, or say them in `text`:', ...misplaced].join('\n'),
+        );
+      const commit = ticket.line.fork?.head ?? pull?.head;
+      return { id, event: { kind: 'reviewed', epoch, ...review, commit }, done: 'Posted.' };
+    }
+    case 'follow':
+    case 'unfollow': {
+      const thread = threadNamed(app, workerTools.follow.input.parse(call.input).thread, own);
+      if (!thread) return unknownThread;
+      if (call.tool === 'unfollow')
+        return { event: { kind: 'unfollowed', epoch, thread }, done: 'Unfollowed.' };
+      // This fails for a thread that does not exist.
+      if (!own.includes(thread)) await app.forge.read(thread);
+      return { event: { kind: 'followed', epoch, thread }, done: 'What is said there joins your next turn.' };
+    }
+    case 'read': {
+      const [request] = (await requestsOf(db, ticket)).slice(-1);
+      return request
+        ? readTool(app, workerTools.read.input.parse(call.input), { request, own })
+        : unknownThread;
+    }
+    default:
+      return refuse(`There is no tool ${call.tool}.`);
+  }
+}
+
+/** A worker that was cut off may say the same thing again in new words, so its first reply edits the one before. */
+async function replying(
+  db: Db,
+  { id, epoch }: Ticket,
+  reply: { to: Address; text: string; message: string | undefined },
+  cause: string,
+  forgotten: { receipt: string; text: string } | undefined,
+): Promise<Action> {
+  const idOf = (text: string): string => `replied/${digest(cause, text)}`;
+  const recorded = (await repliesSinceLastTurn(db, id))
+    .filter(({ eventId, event }) => eventId.startsWith(idOf(event.text)))
+    .map(({ receipt, event }) => ({
+      receipt,
+      text: event.text,
+      isThisTurns: event.epoch === epoch,
+      isEdit: event.replaces !== undefined,
+    }));
+  const earlier = forgotten ? [{ ...forgotten, isThisTurns: false }, ...recorded] : recorded;
+  const event = { kind: 'replied', epoch, ...reply } as const;
+  const [last] = earlier;
+  if (!last || (recorded.every(({ isThisTurns, isEdit }) => isThisTurns && !isEdit) && !forgotten))
+    return { id: idOf(reply.text), event, done: 'Posted.' };
+
+  const again = `${idOf(reply.text)}/${epoch}`;
+  const shown = new Map(earlier.toReversed().map(({ receipt, text }) => [receipt, text]));
+  const [same] = [...shown].find(([, text]) => text === reply.text) ?? [];
+  if (same) return { id: again, event: { ...event, replaces: same, isRepeat: true }, done: 'Posted.' };
+  if (last.isThisTurns) return { id: again, event, done: 'Posted.' };
+  const done = `Posted, in place of the reply that you made before you were cut off. If that said more, say it again:\n\n${last.text}`;
+  return { id: again, event: { ...event, replaces: last.receipt }, done };
+}
+
+/** Gives the refusal if the fields do not go together. */
+function reportOf(
+  input: z.infer<typeof workerTools.report.input>,
+  commit: string | undefined,
+): Report | string {
+  const { state, summary, question, title, resolves = false } = input;
+  if (question !== undefined && (state === 'ready' || state === 'progress' || state === 'dropped')) {
+    return `A ${state} report cannot ask a question. Report waiting with it, or leave it out.`;
+  }
+  if (state !== 'ready') return { state, summary, question };
+  return commit ? { state, commit, summary, title, resolves } : 'No commit was handed in. Report again.';
+}
+
+function afterReport({ state }: Report): string {
+  if (state === 'progress') return 'Recorded. Carry on, and report again before you end your turn.';
+  if (state !== 'ready') return 'Recorded. End your turn.';
+  return (
+    'Recorded. End your turn: Steward then checks and delivers your commits. ' +
+    'With no new commit, your summary is posted only if someone is still waiting for an answer.'
+  );
+}
+
+function usualPlace(ticket: Ticket): Address {
+  const pull = openPull(ticket);
+  return ticket.asker ?? (pull ? { thread: pull.thread } : ticket.origin);
+}
+
+/** Where a message or an inline comment was written. A thread that is only followed cannot be written to. */
+async function placeOf(db: Db, ticket: Ticket, id: string): Promise<Address | undefined> {
+  const held = heldInTurn(ticket).find((input) => input.id === id);
+  if (held) return held.to;
+  const heard = (await heardBy(db, ticket.id, answerable)).map(({ event }) => event.trigger);
+  for (const trigger of [...heard, ...(await requestsOf(db, ticket))]) {
+    const { thread } = trigger;
+    if (!ticket.subscriptions.some((known) => known.thread === thread && !known.followed)) continue;
+    if (trigger.id === id) return addressOf(trigger);
+    const inline =
+      trigger.kind === 'message' && trigger.review?.comments.find((comment) => comment.id === id);
+    if (inline) return { thread, anchor: inline.anchor };
+  }
+  return undefined;
+}
+
+async function requestsOf(db: Db, { id }: Ticket): Promise<Trigger[]> {
+  return Promise.all(
+    (await mandatesOf(db, id)).map(async ({ trigger }) => (await readTrigger(db, trigger)).body),
+  );
+}

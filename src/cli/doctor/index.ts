@@ -1,0 +1,105 @@
+import { loadSettings, type Settings } from '../../config/index.ts';
+import { loadSecrets, type Secrets, secretsInReach } from '../../config/secrets.ts';
+import { checkAgent } from '../../runner/agent/launch.ts';
+import { openGitHub } from '../../service/github.ts';
+import { ownAccountWarning } from './account.ts';
+import { costCapWarning } from './cost-caps.ts';
+import { attempt, failure, type DoctorFinding } from './finding.ts';
+import { checkGit, checkSandbox, checkState, checkTemporal, ripgrepWarning } from './machine.ts';
+import { checkPatterns } from './patterns.ts';
+
+export type { DoctorFinding };
+
+const unconfined =
+  'The agent can read and reach all that this account can. Remove `agent.sandbox: none` to confine it.';
+
+const unverified =
+  'An App cannot have a signing key, so GitHub shows its commits as unverified. Set `signing: { format: github }`.';
+
+/** Tries what a start needs, and goes on past a failure. It changes nothing on GitHub and calls no model. */
+export async function* checkSetUp(
+  file: string,
+  environment: NodeJS.ProcessEnv,
+): AsyncGenerator<DoctorFinding, void> {
+  let settings: Settings;
+  try {
+    settings = await loadSettings(file);
+  } catch (error) {
+    yield failure('settings', error);
+    return;
+  }
+  yield { name: 'settings', state: 'ok', message: `${file} is valid.` };
+  yield* checkWhatNeedsSecrets(settings, environment);
+  const uncounted = costCapWarning(settings);
+  if (uncounted) yield { name: 'cost', state: 'warning', message: uncounted };
+  yield await attempt('state', () => checkState(settings));
+  yield await attempt('git', () => checkGit(environment));
+  const warning = ripgrepWarning(settings, environment);
+  if (warning) yield { name: 'ripgrep', state: 'warning', message: warning };
+  yield settings.agent.sandbox === 'none'
+    ? { name: 'sandbox', state: 'warning', message: unconfined }
+    : await attempt('sandbox', () => checkSandbox(settings));
+  const warnings: string[] = [];
+  yield await attempt('temporal', async () => {
+    const { env } = await secretsInReach(settings, environment);
+    return checkTemporal(settings, env, (message) => warnings.push(message));
+  });
+  for (const message of warnings) yield { name: 'temporal', state: 'warning', message };
+}
+
+async function* checkWhatNeedsSecrets(
+  settings: Settings,
+  environment: NodeJS.ProcessEnv,
+): AsyncGenerator<DoctorFinding, void> {
+  let secrets: Secrets;
+  try {
+    secrets = await loadSecrets(settings, environment);
+  } catch (error) {
+    yield failure('secrets', error);
+    for (const name of ['github', 'agent', 'router'])
+      yield { name, state: 'skipped', message: 'It needs the secrets.' };
+    return;
+  }
+  yield { name: 'secrets', state: 'ok', message: 'All that the settings call for are set.' };
+  yield* checkGitHub(settings, secrets);
+  for (const [role, env] of [
+    ['agent', secrets.agentEnv],
+    ['router', secrets.routerEnv],
+  ] as const) {
+    const { use, model } = settings[role];
+    yield await attempt(role, async () => {
+      await checkAgent({ ...settings[role], env });
+      return `${use} is installed${model ? ` and set up for ${model}` : ''}. The model was not called.`;
+    });
+  }
+}
+
+async function* checkGitHub(settings: Settings, secrets: Secrets): AsyncGenerator<DoctorFinding, void> {
+  try {
+    const { github, merger } = await openGitHub(settings, secrets);
+    yield {
+      name: 'github',
+      state: 'ok',
+      message: `Signed in as ${github.account.login}, who has access to ${github.repository}.`,
+    };
+    const warning = ownAccountWarning(github.account, settings.policy);
+    if (warning) yield { name: 'account', state: 'warning', message: warning };
+    for (const message of await github.setupWarnings())
+      yield { name: 'repository', state: 'warning', message };
+    if (github.signCommit && settings.signing && 'key' in settings.signing) {
+      yield { name: 'signing', state: 'warning', message: unverified };
+    }
+    const missing = await github.missingPermissions(settings.policy.allow);
+    if (merger !== github) missing.push(...(await merger.missingPermissions([])));
+    yield missing.length > 0
+      ? { name: 'permissions', state: 'failed', message: missing.join('\n') }
+      : {
+          name: 'permissions',
+          state: 'ok',
+          message: 'None is missing. Steward can push, reply and open pull requests.',
+        };
+    yield* checkPatterns(github, settings.policy.limits);
+  } catch (error) {
+    yield failure('github', error);
+  }
+}

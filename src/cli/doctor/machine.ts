@@ -1,0 +1,95 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { storageProblems } from '../../app/queries/problems.ts';
+import type { Settings } from '../../config/index.ts';
+import { isRunning } from '../../config/state-lock.ts';
+import { statePaths } from '../../config/state-paths.ts';
+import { SetupError } from '../../domain/setup-error.ts';
+import { openDatabase } from '../../ledger/database.ts';
+import { openSandbox } from '../../runner/sandbox/index.ts';
+import { findProgram, findToolchain } from '../../runner/sandbox/toolchain.ts';
+import { causeOf } from '../../temporal/failure.ts';
+import { connectTemporal } from '../../temporal/index.ts';
+import { embeddedTarget, externalTarget, openConnection } from '../../temporal/target.ts';
+
+export async function checkState({ stateDir }: Settings): Promise<string> {
+  let nearest = stateDir;
+  while (!existsSync(nearest)) nearest = path.dirname(nearest);
+  const [problem] = await storageProblems(nearest);
+  if (problem) throw new SetupError('machine', problem.message);
+  const db = await openDatabase(statePaths(stateDir).ledger);
+  await db?.destroy();
+  return `${stateDir} ${db ? 'is writable, and its ledger opens' : 'has no ledger yet, and one can be made'}.`;
+}
+
+export async function checkGit(env: NodeJS.ProcessEnv): Promise<string> {
+  try {
+    return (await promisify(execFile)('git', ['--version'], { env: { PATH: env.PATH } })).stdout.trim();
+  } catch {
+    throw new SetupError('machine', 'git was not found. Install it, and put it on PATH.');
+  }
+}
+
+/** Steward starts without ripgrep, but OpenCode then fails at every search. */
+export function ripgrepWarning({ agent, router }: Settings, env: NodeJS.ProcessEnv): string | undefined {
+  if (agent.use !== 'opencode' && router.use !== 'opencode') return undefined;
+  const confined = agent.sandbox !== 'none';
+  if (findProgram('rg', confined ? findToolchain(agent.mounts).PATH : env.PATH)) return undefined;
+  const fix = confined
+    ? "Install the system's ripgrep package, or list its directory under agent.mounts."
+    : 'Install ripgrep.';
+  return `OpenCode searches with \`rg\`, which is not on the agent's PATH. ${fix}`;
+}
+
+export function checkSandbox({ agent }: Settings): Promise<string> {
+  return inScratch(async (dir) => {
+    await (await openSandbox({ kind: agent.sandbox, dir, hidden: [], mounts: agent.mounts })).close();
+    return 'bubblewrap ran a confined process.';
+  });
+}
+
+export async function checkTemporal(
+  { stateDir, temporal }: Settings,
+  env: NodeJS.ProcessEnv,
+  warn: (message: string) => void,
+): Promise<string> {
+  if (!externalTarget(env) && isRunning(stateDir)) {
+    const connection = await openConnection(embeddedTarget(temporal.port)).catch((error: unknown) => {
+      const fix =
+        "See temporal.log in the state directory, or give this shell the service's TEMPORAL_* variables.";
+      throw new SetupError('machine', `Nothing answers on port ${temporal.port} (${causeOf(error)}). ${fix}`);
+    });
+    await connection.close();
+    return `The service's embedded server answers on port ${temporal.port}.`;
+  }
+  return inScratch(async (scratch) => {
+    const server = await connectTemporal({
+      ...temporal,
+      stateDir: scratch,
+      env,
+      onRestart: () => undefined,
+      log(message) {
+        // The first install of the CLI is no fault.
+        if (!/^(Installing|Downloading) /.test(message)) warn(message);
+      },
+    });
+    await server.close();
+    return server.uiUrl
+      ? `The embedded server starts on ports ${temporal.port} and ${temporal.uiPort}.`
+      : `The server at ${server.address} has the namespace ${server.namespace}.`;
+  });
+}
+
+/** A sandbox or server that opened on the service's own directory would kill what the service runs there. */
+async function inScratch(check: (directory: string) => Promise<string>): Promise<string> {
+  const directory = await mkdtemp(path.join(tmpdir(), 'steward-doctor-'));
+  try {
+    return await check(directory);
+  } finally {
+    await rm(directory, { recursive: true, force: true });
+  }
+}

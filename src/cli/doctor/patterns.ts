@@ -1,0 +1,62 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { messageOf } from '../../domain/message-of.ts';
+import { openRepository } from '../../git/repository.ts';
+import type { Forge, Remote } from '../../platforms/forge.ts';
+import { guarding, isOversized } from '../../policy/globs.ts';
+import { workflowFiles, type Limits } from '../../policy/policy.ts';
+import type { DoctorFinding } from './finding.ts';
+
+const name = 'patterns';
+
+/** Only a warning, since a pattern may guard a file that is yet to come. */
+export async function* checkPatterns(
+  forge: Pick<Forge, 'remote'>,
+  { protectedPaths }: Limits,
+): AsyncGenerator<DoctorFinding, void> {
+  const patterns = protectedPaths.filter((pattern) => pattern !== workflowFiles);
+  if (patterns.length === 0) return;
+  try {
+    const remote = await forge.remote('fetch');
+    const files = (await filesOn(remote)).filter((file) => !isOversized(file));
+    const unmatched = patterns.filter((pattern) => !files.some(guarding(pattern.replace(/^!/, ''))));
+    if (unmatched.length === 0) yield { name, state: 'ok', message: 'Each protected path matches a file.' };
+    for (const pattern of unmatched) {
+      const message =
+        `${JSON.stringify(pattern)} in policy.limits.protectedPaths matches no file on ${remote.defaultBranch}. ` +
+        'Correct it, unless it is for files yet to come.';
+      yield { name, state: 'warning', message };
+    }
+  } catch (error) {
+    const message = `The protected paths could not be held against the repository's files. ${messageOf(error)}`;
+    yield { name, state: 'warning', message };
+  }
+}
+
+/** Fetches the names alone, with no history and no content. */
+async function filesOn({ url, token, defaultBranch }: Remote): Promise<string[]> {
+  const directory = await mkdtemp(path.join(tmpdir(), 'steward-doctor-'));
+  try {
+    const git = await openRepository(directory);
+    const settings = {
+      'remote.origin.url': url,
+      'remote.origin.promisor': 'true',
+      'http.extraHeader': `Authorization: Basic ${Buffer.from(`x-access-token:${token}`).toString('base64')}`,
+      // Git would send that header on to wherever a redirect points.
+      'http.followRedirects': 'false',
+    };
+    const fetch = [
+      'fetch',
+      '--depth=1',
+      '--filter=blob:none',
+      '--no-tags',
+      'origin',
+      `refs/heads/${defaultBranch}`,
+    ];
+    await git.run(fetch, { settings });
+    return (await git.run(['ls-tree', '-r', '-z', '--name-only', 'FETCH_HEAD'])).split('\0').filter(Boolean);
+  } finally {
+    await rm(directory, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,86 @@
+import { homedir } from 'node:os';
+import path from 'node:path';
+import type { z } from 'zod';
+import { isOwnVariable } from './secret-shapes.ts';
+import type { AgentSection, RouterSettings } from './settings.ts';
+import { list, oneOf, parsed, refuse, section, set, text, url } from './values.ts';
+
+export const agentKinds = ['opencode', 'claude', 'codex', 'custom'] as const;
+
+export function resolvePath(directory: string, written: string): string {
+  return path.resolve(directory, written.replace(/^~(?=\/|$)/, homedir));
+}
+
+export function filePath(directory: string): z.ZodType<string> {
+  return text('a path').transform((written) => resolvePath(directory, written));
+}
+
+// A wrong entry may be a pasted key, so it is never repeated in the message.
+const variable = text("a variable's name (its value goes in the environment or in .env)")
+  .regex(
+    /^[A-Za-z_]\w*$/,
+    'takes only names, such as [OPENAI_API_KEY]. Values go in the environment or in .env.',
+  )
+  .refine((name) => !isOwnVariable(name), {
+    error:
+      "may not list GITHUB_*, FEISHU_*, TEMPORAL_* or STEWARD_*: no agent sees Steward's own secrets. Remove it.",
+  });
+
+const host = parsed('a host as name, *.name or name:port, without https://', (written) =>
+  /^((\*\.)?[\w.-]+|\[[\da-f:]+\])(:\d{1,5})?$/i.test(written) ? written.toLowerCase() : undefined,
+);
+
+function command(directory: string): z.ZodType<string[]> {
+  return list(text('a program and its arguments, such as [my-agent, acp]')).transform(
+    ([program, ...rest], context) => {
+      if (program === undefined || (rest.length === 0 && /^[^/]*\s|\s[^/]*$/.test(program))) {
+        return refuse(context, 'must list the program and each argument apart, such as [my-agent, acp].');
+      }
+      return [program.includes('/') ? resolvePath(directory, program) : program, ...rest];
+    },
+  );
+}
+
+type Fields<T> = { [Key in keyof T]-?: z.ZodType<T[Key] | undefined> };
+
+function routerFields(directory: string): Fields<RouterSettings> {
+  return {
+    use: oneOf(...agentKinds).optional(),
+    model: text("a model's name").optional(),
+    command: command(directory).optional(),
+    baseUrl: url.optional(),
+    login: filePath(directory).optional(),
+    env: set(variable).optional(),
+    hosts: set(host).optional(),
+  };
+}
+
+export function agentSection(directory: string): z.ZodType<AgentSection> {
+  return section({
+    ...routerFields(directory),
+    sandbox: oneOf('bubblewrap', 'none').default('bubblewrap'),
+    mounts: set(filePath(directory)).default([]),
+  }).transform(({ use = 'opencode', env = [], hosts = [], ...rest }) => ({ use, env, hosts, ...rest }));
+}
+
+export function routerSection(directory: string): z.ZodType<Partial<RouterSettings>> {
+  return section(routerFields(directory));
+}
+
+/** One agent's model, program, endpoint and login mean nothing to another. */
+export function resolveRouter(agent: AgentSection, router: Partial<RouterSettings>): RouterSettings {
+  const { sandbox, mounts, env, hosts, ...particular } = agent;
+  const use = router.use ?? agent.use;
+  const given = Object.fromEntries(Object.entries(router).filter(([, value]) => value !== undefined));
+  return { ...(use === agent.use && particular), use, env, hosts, ...given };
+}
+
+export function checkRunnable(role: string, agent: RouterSettings, context: z.RefinementCtx): void {
+  if (agent.use === 'custom' && !agent.command) {
+    refuse(context, 'is missing. Give the ACP agent to run, such as [my-agent, acp].', [role, 'command']);
+  }
+  if (agent.use === 'opencode' && !/^[^/\s]+\/\S+$/.test(agent.model ?? '')) {
+    const fault = agent.model ? 'names no provider' : 'is missing';
+    refuse(context, `${fault}. Give PROVIDER/MODEL, such as deepseek/deepseek-flash.`, [role, 'model']);
+  }
+}

@@ -1,0 +1,175 @@
+import { isIP } from 'node:net';
+import path from 'node:path';
+import ms from 'ms';
+import type { z } from 'zod';
+import { ownRunner } from '../domain/slots.ts';
+import {
+  agentSection,
+  checkRunnable,
+  filePath,
+  resolvePath,
+  resolveRouter,
+  routerSection,
+} from './agent-section.ts';
+import { feishuSection } from './feishu-section.ts';
+import { policySection } from './policy-section.ts';
+import { publicApiUrl, readRepository } from './repository.ts';
+import { runnerSection, runnersSection } from './runners-section.ts';
+import type { RunnerSettings, Settings } from './settings.ts';
+import { count, dollars, duration, oneOf, parsed, port, refuse, section, text, url } from './values.ts';
+
+const wait = duration({ least: 0 });
+const span = duration();
+const retention = duration({ least: 0, most: ms('3650d') });
+
+const host = parsed('an IP address of this machine, or 0.0.0.0 for all', (written) =>
+  written.toLowerCase() === 'localhost' ? '127.0.0.1' : isIP(written) ? written : undefined,
+).default('127.0.0.1');
+
+const github = section({
+  repository: parsed('the repository as OWNER/NAME', readRepository),
+  apiUrl: url.optional(),
+  label: text("a label's name").toLowerCase().default('steward'),
+  pollInterval: span.optional(),
+  writeInterval: wait.default(ms('1s')),
+  settleTime: wait.default(ms('30s')),
+  requestTimeout: span.default(ms('15s')),
+  ciSettle: wait.optional(),
+  webhook: section({ port, host }).optional(),
+}).transform(({ repository, apiUrl, ciSettle, ...rest }, context) => {
+  // The default would send this host's token to github.com.
+  if (repository.host && !apiUrl) {
+    const fix = `Set github.apiUrl too, such as https://${repository.host}/api/v3.`;
+    return refuse(context, `is not on github.com. ${fix}`, ['repository']);
+  }
+  const pollInterval = rest.pollInterval ?? ms(rest.webhook ? '5m' : '10s');
+  return {
+    repository: repository.name,
+    apiUrl: apiUrl ?? publicApiUrl,
+    ...rest,
+    pollInterval,
+    ciSettle: ciSettle ?? Math.min(ms('10s'), pollInterval),
+  };
+});
+
+const workspace = section({
+  prepare: text('one shell command').optional(),
+  check: text('one shell command').optional(),
+  timeout: span.default(ms('10m')),
+});
+
+const budgets = section({
+  turn: span.default(ms('60m')),
+  silence: span.default(ms('15m')),
+  turns: count(1).default(10),
+  rounds: count(0).default(3),
+  corrections: count(0).default(2),
+  retries: count(0).default(3),
+  retryDelay: span.default(ms('10s')),
+  idle: span.default(ms('30m')),
+  steering: span.default(ms('2m')),
+  jobs: span.default(ms('30m')),
+  jobAnswer: span.default(ms('5s')),
+  eval: span.default(ms('2m')),
+  evalTries: count(1).default(3),
+  ticketCost: dollars.optional(),
+  dailyCost: dollars.optional(),
+});
+
+const replies = section({
+  retryDelay: span.default(ms('5s')),
+  maxRetryDelay: span.default(ms('5m')),
+}).refine(({ retryDelay, maxRetryDelay }) => retryDelay <= maxRetryDelay, {
+  error: 'is shorter than replies.retryDelay. Raise it.',
+  path: ['maxRetryDelay'],
+});
+
+const temporal = section({
+  port: port.default(7233),
+  uiPort: port.default(8233),
+  taskQueue: text("a task queue's name").default('steward'),
+  sweepInterval: span.default(ms('3s')),
+});
+
+function signingSection(directory: string): z.ZodType<Settings['signing']> {
+  return section({
+    format: oneOf('ssh', 'openpgp', 'github'),
+    key: text("the path of an SSH key, or an OpenPGP key's id").optional(),
+  }).transform(({ format, key }, context) => {
+    if (format === 'github') {
+      return key === undefined
+        ? { format }
+        : refuse(context, 'is not used: GitHub signs with its own.', ['key']);
+    }
+    if (key === undefined) {
+      return refuse(context, "is missing. Give the path of an SSH key, or an OpenPGP key's id.", ['key']);
+    }
+    return { format, key: format === 'ssh' ? resolvePath(directory, key) : key };
+  });
+}
+
+function checkPorts({ temporal, panel, github, runners }: Settings, context: z.RefinementCtx): void {
+  const ports = Object.entries({
+    'temporal.port': temporal.port,
+    'temporal.uiPort': temporal.uiPort,
+    'panel.port': panel.port,
+    'github.webhook.port': github.webhook?.port,
+    'runners.port': runners?.port,
+  }).filter(([, number]) => number !== undefined);
+  for (const [index, [name, number]] of ports.entries()) {
+    const [other] = ports.slice(0, index).find(([, earlier]) => earlier === number) ?? [];
+    if (other) refuse(context, `is the same as ${other}. Give each its own port.`, name.split('.'));
+  }
+}
+
+export function settingsSchema(file: string): z.ZodType<Settings> {
+  const directory = path.dirname(file);
+  return section({
+    stateDir: filePath(directory).prefault('.steward'),
+    maxWorkers: count(0).default(3),
+    keepDirectories: retention.default(ms('14d')),
+    keepRecords: retention.default(ms('90d')),
+    github,
+    feishu: feishuSection.optional(),
+    agent: agentSection(directory),
+    router: routerSection(directory),
+    workspace,
+    signing: signingSection(directory).optional(),
+    policy: policySection,
+    budgets,
+    replies,
+    temporal,
+    panel: section({ port: port.default(7330), host }),
+    runners: runnersSection(directory, host).optional(),
+  }).transform((written, context) => {
+    const settings = { file, ...written, router: resolveRouter(written.agent, written.router) };
+    checkRunnable('agent', settings.agent, context);
+    checkRunnable('router', settings.router, context);
+    checkPorts(settings, context);
+    if (settings.maxWorkers === 0 && !settings.runners) {
+      refuse(context, 'cannot be "0". Give a whole number, 1 or more, or set up runners.', ['maxWorkers']);
+    }
+    return settings;
+  });
+}
+
+export const runnerName = parsed(
+  `up to 40 letters, digits and hyphens, other than ${ownRunner}`,
+  (written) => {
+    const lower = written.toLowerCase();
+    return /^[a-z\d][a-z\d-]{0,39}$/.test(lower) && lower !== ownRunner ? lower : undefined;
+  },
+);
+
+export function runnerSchema(file: string): z.ZodType<RunnerSettings> {
+  const directory = path.dirname(file);
+  return section({
+    stateDir: filePath(directory).prefault('.steward'),
+    maxWorkers: count(1).default(3),
+    runner: runnerSection(directory, runnerName),
+    agent: agentSection(directory),
+  }).transform((written, context) => {
+    checkRunnable('agent', written.agent, context);
+    return { file, ...written };
+  });
+}

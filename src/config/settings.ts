@@ -1,0 +1,67 @@
+import type { Budgets } from '../domain/budgets.ts';
+import type { GitHubOptions } from '../platforms/github/index.ts';
+import type { Policy } from '../policy/policy.ts';
+import type { FeishuSettings } from './feishu-section.ts';
+import type { RunnerSection, RunnersSection } from './runners-section.ts';
+
+/** The settings file with every default applied. Durations are milliseconds and paths are absolute. */
+export interface Settings {
+  readonly file: string;
+  readonly stateDir: string;
+  readonly maxWorkers: number;
+  readonly keepDirectories: number;
+  readonly keepRecords: number;
+  readonly github: GitHubSettings;
+  readonly feishu?: FeishuSettings;
+  readonly agent: AgentSection;
+  readonly router: RouterSettings;
+  readonly workspace: { readonly prepare?: string; readonly check?: string; readonly timeout: number };
+  /** `key` is a private key's path for `ssh`, and a key's id for `openpgp`. */
+  readonly signing?:
+    { readonly format: 'ssh' | 'openpgp'; readonly key: string } | { readonly format: 'github' };
+  readonly policy: Policy;
+  readonly budgets: Budgets;
+  readonly replies: { readonly retryDelay: number; readonly maxRetryDelay: number };
+  readonly temporal: TemporalSettings;
+  readonly panel: Listener;
+  /** Where runners on other machines reach the service, and how long one may stay away. */
+  readonly runners?: RunnersSection;
+}
+
+/** The settings file of `steward runner`. The rest it has from the service. */
+export interface RunnerSettings extends Pick<Settings, 'file' | 'stateDir' | 'maxWorkers' | 'agent'> {
+  readonly runner: RunnerSection;
+}
+
+export interface Listener {
+  readonly host: string;
+  readonly port: number;
+}
+
+/** The repository and the label are lower case, and the address has no closing slash. Secrets come apart. */
+export interface GitHubSettings extends Omit<GitHubOptions, 'webhook'> {
+  readonly webhook?: Listener;
+}
+
+export interface RouterSettings {
+  readonly use: 'opencode' | 'claude' | 'codex' | 'custom';
+  readonly model?: string;
+  readonly command?: string[];
+  readonly baseUrl?: string;
+  readonly login?: string;
+  /** Names of the variables that it may see. */
+  readonly env: string[];
+  readonly hosts: string[];
+}
+
+export interface AgentSection extends RouterSettings {
+  readonly sandbox: 'bubblewrap' | 'none';
+  readonly mounts: string[];
+}
+
+export interface TemporalSettings {
+  readonly port: number;
+  readonly uiPort: number;
+  readonly taskQueue: string;
+  readonly sweepInterval: number;
+}

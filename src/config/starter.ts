@@ -1,0 +1,66 @@
+import { stringify } from 'yaml';
+import { providers } from '../runner/agent/profiles/opencode.ts';
+import type { AgentSection } from './settings.ts';
+
+export interface Answers {
+  readonly repository: string;
+  readonly apiUrl?: string;
+  readonly allow: readonly string[];
+  readonly agent: AgentSection['use'];
+  readonly model?: string;
+  readonly command?: readonly string[];
+  readonly sandbox: AgentSection['sandbox'];
+}
+
+/** The variable in which the model's provider usually gets its key. */
+export function usualKey({ agent, model }: Answers): string | undefined {
+  const provider = agent === 'claude' ? 'anthropic' : agent === 'codex' ? 'openai' : model?.split('/')[0];
+  return providers.get(provider?.toLowerCase() ?? '')?.key;
+}
+
+/** The short, commented file that `steward init` writes. */
+export function starterSettings(answers: Answers): string {
+  const key = usualKey(answers);
+  const lines = [
+    "# Steward's settings. Its docs/settings.md lists them all.",
+    '# Secrets go in the environment or in a .env beside this file, never here.',
+    '',
+    'github:',
+    setting('repository', answers.repository),
+    setting('apiUrl', answers.apiUrl),
+    '',
+    'agent:',
+    setting('use', answers.agent, 'opencode, claude, codex or custom'),
+    setting('model', answers.model),
+    setting('command', answers.command),
+    setting('env', key ? [key] : [], 'the only variables that the agent sees'),
+    setting('sandbox', answers.sandbox, 'bubblewrap, or none to run the agent unconfined'),
+    '',
+    'workspace:',
+    '  # prepare: npm ci # runs once in each new clone',
+    '  # check: npm test # must pass before anything is pushed',
+    '',
+    'policy:',
+    setting('allow', answers.allow, 'who may ask: logins, team:ORG/SLUG, permission:write'),
+    '  mode: observe # unasked work that fits a rule: off, observe (only recorded) or auto',
+    '  # rules:',
+    '  #   - { id: typos, instruction: Fix reported typos in the docs. }',
+  ];
+  return `${lines.filter((line) => line !== undefined).join('\n')}\n`;
+}
+
+function setting(
+  key: string,
+  value: string | readonly string[] | undefined,
+  note?: string,
+): string | undefined {
+  if (value === undefined) return undefined;
+  const written = stringify(value, {
+    collectionStyle: 'flow',
+    flowCollectionPadding: false,
+    blockQuote: false,
+    doubleQuotedAsJSON: true,
+    lineWidth: 0,
+  });
+  return `  ${key}: ${written.trim()}${note ? ` # ${note}` : ''}`;
+}

@@ -1,0 +1,149 @@
+import type { Budgets } from './budgets.ts';
+import type { StepResult, OutsideEvent, TicketEvent } from './events.ts';
+import type { Holding } from './holding.ts';
+import * as words from './reply-templates.ts';
+import type { Reply } from './reply.ts';
+import { catchUp } from './rules/catch-up.ts';
+import { applyConsequences } from './rules/consequences.ts';
+import { checked, inspected, mergeConsidered, published } from './rules/delivery.ts';
+import { type TicketDraft, putOnHold, say, subscribe, tellWorker } from './rules/draft.ts';
+import { assignmentEnded, closeAssignment, end, reopen } from './rules/end.ts';
+import { hostEvent, loseJobs } from './rules/host.ts';
+import { refusalOf } from './rules/refusals.ts';
+import { onTrigger, onPolicyChange, personSpoke } from './rules/triggers.ts';
+import { duringTurn, endTurn, fail } from './rules/turns.ts';
+import type { Ticket } from './ticket.ts';
+
+export interface Reduction {
+  readonly ticket: Ticket;
+  readonly replies: readonly Reply[];
+  readonly holdings: readonly Holding[];
+  /** Why the event was not taken. The ticket is then unchanged. */
+  readonly refusal?: string;
+}
+
+/** Every change to a ticket is one call of this. */
+export function reduceTicket(ticket: Ticket, event: TicketEvent, now: number, budgets: Budgets): Reduction {
+  const refusal = refusalOf(ticket, event);
+  if (refusal !== undefined) return { ticket, replies: [], holdings: [], refusal };
+  const draft: TicketDraft = { ticket: { ...ticket }, now, budgets, replies: [], holdings: [] };
+  take(draft, event);
+  applyConsequences(draft);
+  // Whatever follows from a forgotten past was said at the time.
+  const replies = event.kind === 'caughtUp' ? [] : draft.replies;
+  return { ticket: draft.ticket, replies, holdings: draft.holdings };
+}
+
+function take(draft: TicketDraft, event: TicketEvent): void {
+  switch (event.kind) {
+    case 'heard':
+    case 'extended':
+    case 'stop':
+    case 'retry':
+    case 'policyChanged':
+    case 'revoked':
+    case 'reclaimed':
+    case 'caughtUp':
+      return fromOutside(draft, event);
+    case 'prepared':
+    case 'turnEnded':
+    case 'inspected':
+    case 'checked':
+    case 'checkSkipped':
+    case 'published':
+    case 'mergeConsidered':
+    case 'jobsKilled':
+    case 'assignmentEnded':
+    case 'runnerFailed':
+      draft.ticket.epoch += 1;
+      return afterMove(draft, event);
+    case 'slotGranted':
+    case 'runnerLost':
+    case 'claimed':
+    case 'jobStarted':
+    case 'jobEnded':
+    case 'interrupted':
+    case 'spent':
+    case 'dailyCapReached':
+    case 'baseChanged':
+    case 'timePassed':
+    case 'unpaused':
+      return hostEvent(draft, event);
+    case 'reported':
+      if (event.report.state === 'ready') draft.ticket.handedIn = event.report.commit;
+      return duringTurn(draft, event);
+    default:
+      return duringTurn(draft, event);
+  }
+}
+
+function fromOutside(draft: TicketDraft, event: OutsideEvent): void {
+  const { ticket } = draft;
+  switch (event.kind) {
+    case 'heard':
+      return onTrigger(draft, event);
+    case 'extended':
+      if (ticket.outcome) reopen(draft);
+      ticket.requester = event.by;
+      ticket.strength = 'explicit';
+      ticket.asker = event.to;
+      ticket.owesAnswer = true;
+      subscribe(draft, event.to.thread);
+      personSpoke(draft);
+      tellWorker(draft, { kind: 'extended' });
+      return say(draft, 'acknowledgement', words.acknowledgement(ticket, event.acknowledgement));
+    case 'stop': {
+      const { by, to = ticket.origin, at, trigger, unread, silent } = event;
+      ticket.stop = { by, to, at, trigger, unread, silent };
+      return end(draft, 'stopped');
+    }
+    case 'retry':
+      personSpoke(draft);
+      tellWorker(draft, { kind: 'retry', by: event.by, text: event.text });
+      return closeAssignment(draft);
+    case 'policyChanged':
+      return onPolicyChange(draft, event.changes);
+    case 'reclaimed':
+      ticket.stop = null;
+      ticket.outcome = null;
+      return tellWorker(draft, { kind: ticket.turns > 0 ? 'interrupted' : 'start' });
+    case 'caughtUp':
+      return catchUp(draft, event);
+    case 'revoked':
+      ticket.revoked = true;
+      return;
+  }
+}
+
+function afterMove(draft: TicketDraft, event: StepResult): void {
+  const { ticket } = draft;
+  const { delivery } = ticket;
+  switch (event.kind) {
+    case 'prepared':
+      ticket.prepared = event.result.passed;
+      if (!ticket.prepared) putOnHold(draft, { state: 'failed', reason: words.prepareFailed(event.result) });
+      return;
+    case 'turnEnded':
+      return endTurn(draft, event.result);
+    case 'inspected':
+      if (delivery) inspected(draft, delivery, event.verdict);
+      return;
+    case 'checked':
+      if (delivery) checked(draft, delivery, event.command, event.result);
+      return;
+    case 'checkSkipped':
+      if (delivery) ticket.delivery = { ...delivery, next: 'publish' };
+      return;
+    case 'published':
+      if (delivery) published(draft, delivery, event.landing);
+      return;
+    case 'mergeConsidered':
+      return mergeConsidered(draft, event.asked, event.refusal);
+    case 'jobsKilled':
+      return loseJobs(draft, 'overdue', event.jobs);
+    case 'assignmentEnded':
+      return assignmentEnded(draft);
+    case 'runnerFailed':
+      return fail(draft, words.runnerFailed(event.move, event.reason), true);
+  }
+}

@@ -1,0 +1,201 @@
+import type { InspectionPassed, Delivery, PublishResult, DeliveryRejection } from '../delivery.ts';
+import { extensionIsUnread } from '../inbox.ts';
+import type { Note } from '../note.ts';
+import { openPull } from '../pulls.ts';
+import * as words from '../reply-templates.ts';
+import type { PullRequest } from '../thread.ts';
+import type { Pull } from '../ticket.ts';
+import type { CommandResult } from '../turn.ts';
+import {
+  type TicketDraft,
+  handOver,
+  putOnHold,
+  reconsiderMerge,
+  say,
+  spend,
+  subscribe,
+  tellWorker,
+  track,
+} from './draft.ts';
+import { end } from './end.ts';
+import { headMoved, leaveToAuthor } from './triggers.ts';
+import { fail } from './turns.ts';
+
+export function inspected(
+  draft: TicketDraft,
+  delivery: Delivery,
+  verdict: DeliveryRejection | InspectionPassed,
+): void {
+  if (verdict.kind === 'nothingNew') return deliverNothing(draft, delivery);
+  if (verdict.kind !== 'clear') return object(draft, verdict);
+  draft.ticket.delivery = { ...delivery, next: verdict.check ? 'check' : 'publish' };
+}
+
+export function checked(
+  draft: TicketDraft,
+  delivery: Delivery,
+  command: string,
+  result: CommandResult,
+): void {
+  const withBase = delivery.original !== undefined && !delivery.signed;
+  const note = {
+    kind: 'checkFailed',
+    command,
+    output: result.output,
+    ...(withBase && { withBase }),
+  } as const;
+  if (result.passed) draft.ticket.delivery = { ...delivery, next: 'publish', passedCheck: command };
+  else sendBack(draft, note, words.checkFailed(command, result));
+}
+
+export function published(
+  draft: TicketDraft,
+  delivery: Delivery,
+  landing: DeliveryRejection | PublishResult,
+): void {
+  const { ticket } = draft;
+  ticket.claim = null;
+  ticket.delivery = null;
+  if (ticket.outcome) return notePublishedLate(draft, delivery, landing);
+  switch (landing.kind) {
+    case 'breach':
+    case 'unfit':
+    case 'diverged':
+    case 'rewritten':
+    case 'behind':
+    case 'lost':
+    case 'rejected':
+      return object(draft, landing);
+    case 'patch':
+      return patched(draft, delivery, landing.patch);
+    case 'pushed':
+      return pushed(draft, delivery, landing.pull);
+    case 'closed':
+      return missedPull(draft, landing.pull);
+    case 'unchecked':
+      return checkAgain(draft, delivery);
+    case 'baseMerged':
+    case 'signed':
+      ticket.delivery = replaced(delivery, landing.commit, landing.kind === 'signed');
+      return;
+    case 'calledOff':
+      return;
+  }
+}
+
+/** A signed copy has the very tree that was checked. A merge has another, and starts over. */
+function replaced(delivery: Delivery, commit: string, signed: boolean): Delivery {
+  const next = { ...delivery, commit, signed, original: delivery.original ?? delivery.commit };
+  return signed ? next : { ...next, next: 'inspect', passedCheck: null };
+}
+
+/** A runner on another machine learns of a changed check only when it next checks in, so a second miss waits. */
+function checkAgain(draft: TicketDraft, delivery: Delivery): void {
+  draft.ticket.delivery = { ...delivery, next: 'check', passedCheck: null, rechecked: true };
+  if (delivery.rechecked) fail(draft, words.staleCheck, true);
+}
+
+/** With the pull request recorded as over, the work moves to a new branch if a person still waits for it. */
+function missedPull(draft: TicketDraft, remote: PullRequest): void {
+  const known = draft.ticket.pulls.find((pull) => pull.thread === remote.thread);
+  track(draft, { openedByTicket: true, past: false, delivered: null, ...known, ...remote });
+  tellWorker(draft, { kind: 'undelivered', because: 'closed' });
+}
+
+function pushed(draft: TicketDraft, delivery: Delivery, remote: PullRequest): void {
+  const { ticket } = draft;
+  const known = ticket.pulls.find((pull) => pull.thread === remote.thread);
+  // The news of a merge can overtake the answer that still showed the pull request open.
+  const latest = known?.state === 'merged' ? known : remote;
+  if (latest.state !== 'open' && latest.head !== delivery.commit) return missedPull(draft, latest);
+  // The forge may not show the push yet.
+  const pull = adopt(draft, { ...remote, head: delivery.commit }, delivery.commit);
+  const first = !known?.delivered;
+  const to = first ? ticket.origin : { thread: pull.thread };
+  say(draft, 'result', words.result(ticket, delivery, pull, known === undefined), to);
+  headMoved(draft, delivery.commit);
+  settleDelivery(draft);
+}
+
+function adopt(draft: TicketDraft, remote: PullRequest, commit: string): Pull {
+  const known = draft.ticket.pulls.find((pull) => pull.thread === remote.thread);
+  const closed = known && known.state !== 'open' ? { state: known.state } : {};
+  const pull = { openedByTicket: true, past: false, ...known, ...remote, ...closed, delivered: { commit } };
+  track(draft, pull);
+  subscribe(draft, pull.thread);
+  return pull;
+}
+
+/** A stop crossed the delivery. Its notice will name what landed all the same. */
+function notePublishedLate(
+  draft: TicketDraft,
+  { commit }: Delivery,
+  landing: DeliveryRejection | PublishResult,
+): void {
+  if (landing.kind !== 'pushed' && !(landing.kind === 'calledOff' && landing.pushed)) return;
+  const { pull } = landing;
+  if (pull && (pull.state === 'open' || pull.head === commit))
+    adopt(draft, { ...pull, head: commit }, commit);
+  const { ticket } = draft;
+  ticket.stop &&= { ...ticket.stop, landed: commit };
+}
+
+/** With nothing to push, the summary is posted only where a person is waiting for it. */
+function deliverNothing(draft: TicketDraft, delivery: Delivery): void {
+  const { ticket } = draft;
+  const first = !ticket.earlierOutcome && !ticket.pulls.some((pull) => pull.delivered);
+  if (first) say(draft, 'result', delivery.summary, ticket.origin);
+  else if (ticket.owesAnswer) say(draft, 'answer', delivery.summary);
+  ticket.delivery = null;
+  if (ticket.pulls.every((pull) => pull.past)) return end(draft, ticket.earlierOutcome ?? 'completed');
+  const pull = openPull(ticket);
+  if (pull && !pull.delivered) track(draft, { ...pull, delivered: {} });
+  settleDelivery(draft);
+}
+
+function patched(draft: TicketDraft, delivery: Delivery, patch: string): void {
+  const pull = openPull(draft.ticket);
+  if (pull) track(draft, { ...pull, delivered: { commit: delivery.commit } });
+  say(draft, 'result', words.patchResult(draft.ticket, delivery, patch));
+  settleDelivery(draft);
+}
+
+function settleDelivery(draft: TicketDraft): void {
+  const { ticket } = draft;
+  if (!extensionIsUnread(ticket)) {
+    ticket.asker = null;
+    ticket.owesAnswer = false;
+  }
+  ticket.unanswered = [];
+  ticket.question = null;
+  leaveToAuthor(draft);
+  spend(draft, { corrections: 0 });
+  handOver(draft);
+  reconsiderMerge(draft);
+}
+
+function object(draft: TicketDraft, objection: DeliveryRejection): void {
+  if (objection.kind === 'breach') return sendBack(draft, objection, words.breached(objection.breaches));
+  if (objection.kind === 'unfit') return sendBack(draft, objection, words.unfit(objection.faults));
+  if (objection.kind === 'rejected')
+    return putOnHold(draft, { state: 'blocked', reason: words.rejected(objection.what, objection.words) });
+  draft.ticket.delivery = null;
+  tellWorker(draft, { kind: 'undelivered', because: objection.kind });
+}
+
+function sendBack(draft: TicketDraft, note: Note, reason: string): void {
+  const { ticket, budgets } = draft;
+  const { corrections } = ticket.spent;
+  ticket.delivery = null;
+  tellWorker(draft, note);
+  if (corrections < budgets.corrections) spend(draft, { corrections: corrections + 1 });
+  else putOnHold(draft, { state: 'blocked', reason });
+}
+
+export function mergeConsidered(draft: TicketDraft, asked: number, refusal: string | null): void {
+  const { ticket } = draft;
+  const pull = openPull(ticket);
+  ticket.claim = null;
+  ticket.merge = { ...ticket.merge, considered: asked, refusal };
+  if (pull && refusal === null) track(draft, { ...pull, state: 'merged' });
+}

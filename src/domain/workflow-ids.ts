@@ -1,0 +1,15 @@
+// A workflow's id is what keeps it single, so each is built in one place.
+import type { ThreadId } from './thread.ts';
+
+export const workflowIds = {
+  source: (name: string): string => `source/${name}`,
+  thread: (thread: ThreadId): string => `thread/${thread}`,
+  ticket: (ticket: string): string => `ticket/${ticket}`,
+  assignment: (ticket: string, number: number): string => `ticket/${ticket}/assignment/${number}`,
+  outbox: (thread: ThreadId): string => `outbox/${thread}`,
+};
+
+/** Evals have a queue of their own, whose worker sets how many run at once. */
+export const evalQueue = (taskQueue: string): string => `${taskQueue}-evals`;
+
+export const runnerQueue = (taskQueue: string, runner: string): string => `${taskQueue}-runner-${runner}`;

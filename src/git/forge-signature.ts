@@ -1,0 +1,89 @@
+import type { CommitDraft, TreeEdit } from '../platforms/commit-signer.ts';
+import { SourceError } from '../platforms/source-error.ts';
+import type { Git } from './git.ts';
+
+const RAW_ENTRY = /:(\d+) (\d+) \w+ (\w+) (\w+)\0([^\0]+)\0/g;
+
+export interface ForgeSigning {
+  readonly commit: string;
+  /** The remote's tips. What they contain stays as it is. */
+  readonly published: readonly string[];
+  /** Where the ticket's refs are kept. */
+  readonly refs: string;
+  readonly sign: (draft: CommitDraft) => Promise<string>;
+  /** Brings a commit into the mirror by its id. */
+  readonly fetch: (id: string) => Promise<void>;
+}
+
+interface LocalCommit {
+  readonly id: string;
+  readonly tree: string;
+  readonly parents: readonly string[];
+  readonly message: string;
+}
+
+/**
+ * Has the forge remake the unpublished commits under its signature, and gives the new tip. A repeat gives the same.
+ * It uploads their content, so they must have passed the search for secrets.
+ */
+export async function signAtForge(git: Git, signing: ForgeSigning): Promise<string> {
+  const { commit, published, refs } = signing;
+  const range = [commit, '--not', ...published];
+  const log = await git.run(['log', '-z', '--topo-order', '--reverse', '--format=%H%n%T%n%P%n%B', ...range]);
+  const objects = await git.lines(['rev-list', '--objects', '--no-object-names', ...range]);
+  const unsent = new Set(objects);
+
+  const signed = new Map<string, string>();
+  for (const entry of log.split('\0').filter(Boolean)) {
+    const [id = '', tree = '', parentIds = '', ...lines] = entry.split('\n');
+    const parents = parentIds.match(/\w+/g)?.map((parent) => signed.get(parent) ?? parent) ?? [];
+    const local = { id, tree, parents, message: lines.join('\n') };
+    signed.set(id, (await signedAs(git, refs, id)) ?? (await remake(git, signing, local, unsent)));
+  }
+  return signed.get(commit) ?? commit;
+}
+
+/** The commit that the forge made of this one, if it has. */
+export function signedAs(git: Git, refs: string, commit: string): Promise<string | undefined> {
+  return git.find(`${refs}/verified/${commit}`);
+}
+
+async function remake(
+  git: Git,
+  { sign, fetch, refs }: ForgeSigning,
+  { id, tree, parents, message }: LocalCommit,
+  unsent: ReadonlySet<string>,
+): Promise<string> {
+  const baseTree = parents[0] && (await git.run(['rev-parse', `${parents[0]}^{tree}`]));
+  const edits = await editsBetween(git, baseTree ?? (await git.run(['mktree'])), tree, unsent);
+  const made = await sign({ message, parents, baseTree, edits });
+  await fetch(made);
+  // The limits and the check judged the local commit, so only its exact copy may stand in for it.
+  const [madeTree, ...madeParents] = await git.lines(['rev-parse', `${made}^{tree}`, `${made}^@`]);
+  if (madeTree !== tree || madeParents.join() !== parents.join()) {
+    const problem = `The forge's signed copy of ${id} differs from it, as happens with a file name that is not UTF-8.`;
+    throw new SourceError(`${problem} Nothing was pushed.`, { kind: 'gone' });
+  }
+  await git.run(['update-ref', `${refs}/verified/${id}`, made]);
+  return made;
+}
+
+async function editsBetween(
+  git: Git,
+  from: string,
+  to: string,
+  unsent: ReadonlySet<string>,
+): Promise<TreeEdit[]> {
+  const raw = await git.run(['diff-tree', '-r', '-z', '--raw', '--ignore-submodules=none', from, to]);
+  return [...raw.matchAll(RAW_ENTRY)].map(([, oldMode = '', mode = '', id = '', status, path = '']) => {
+    if (status === 'D') return { path, mode: oldMode, id: null };
+    const isNew = mode !== '160000' && unsent.has(id);
+    return { path, mode, id, ...(isNew && { content: () => readBlob(git, id) }) };
+  });
+}
+
+async function readBlob(git: Git, id: string): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  await git.run(['cat-file', 'blob', id], { onOutput: (chunk) => chunks.push(chunk) });
+  return Buffer.concat(chunks);
+}

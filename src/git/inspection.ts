@@ -1,0 +1,98 @@
+import type { Change, BranchSpec, Slips } from '../domain/change.ts';
+import { baselineOf } from './baseline.ts';
+import { filesWithMarkers } from './conflict-markers.ts';
+import { type FileEdit, editsBetween, GITLINK } from './edits.ts';
+import type { Git } from './git.ts';
+import { branchCommits, ownChange } from './own-change.ts';
+import { type Past, restoredFiles } from './restored-files.ts';
+import { bringsBack, neverPushed, type RemoteState } from './seen-tips.ts';
+
+export interface Inspection {
+  readonly change: Change;
+  readonly slips: Slips;
+  /** The remote's branch has commits that this one lacks. */
+  readonly diverged: boolean;
+  /** It contains commits that a person has removed from the remote. Nothing else is measured then. */
+  readonly rewritten: boolean;
+  /** The remote's branch contains it. */
+  readonly landed: boolean;
+  /** It has no commit of Steward's beyond the base, or beyond the fork's pinned head. */
+  readonly empty: boolean;
+  /** Its new commits, taken together, change no file of the branch that they go on, and merge nothing into it. */
+  readonly leavesBranchAsItIs: boolean;
+  /** Merging it would change no file of the base. */
+  readonly leavesBaseAsItIs: boolean;
+}
+
+export interface Circumstances {
+  readonly line: BranchSpec;
+  readonly past: Past;
+  /** Steward's own. */
+  readonly email: string;
+  readonly secrets: readonly string[];
+}
+
+const UNMEASURED = {
+  change: { commits: [], files: 0, lines: 0 },
+  slips: { conflictMarkers: [], gitlinks: [], restored: [] },
+  ...{ diverged: false, landed: false, leavesBranchAsItIs: false, leavesBaseAsItIs: false },
+};
+
+export async function inspect(
+  git: Git,
+  standing: RemoteState,
+  commit: string,
+  { line, past, email, secrets }: Circumstances,
+): Promise<Inspection> {
+  if (await bringsBack(git, commit, standing)) {
+    return { ...UNMEASURED, rewritten: true, empty: (await neverPushed(git, commit, standing)).length === 0 };
+  }
+  const { base, branch, fork } = standing;
+  const commits = await branchCommits(git, standing, commit, email);
+  const unpushed = commits.filter(({ pushed }) => !pushed);
+  const change = await ownChange(git, commits, secrets);
+  const from = fork ?? branch ?? base;
+  const edits = await editsBetween(git, from, commit);
+  const touched = new Set(change.commits.flatMap(({ paths }) => paths));
+  const own = edits.filter(({ path }) => touched.has(path));
+  const written = unpushed.map(({ authored }, index) => ({
+    authored,
+    paths: change.commits[index]?.paths ?? [],
+  }));
+  const merged = await baselineOf(git, [base, commit]);
+  return {
+    change,
+    slips: {
+      conflictMarkers: await filesWithMarkers(git, unpushed, { from, tip: commit, line }),
+      gitlinks: await bareGitlinks(git, commit, own),
+      restored: await restoredFiles(git, standing, past, { tip: commit, commits: written, edits: own }),
+    },
+    diverged: branch !== undefined && !(await git.contains(commit, branch)),
+    rewritten: false,
+    landed: branch !== undefined && (await git.contains(branch, commit)),
+    empty: !commits.some(({ own }) => own),
+    leavesBranchAsItIs:
+      unpushed.length > 0 &&
+      edits.length === 0 &&
+      // A merge of the base that keeps every file still settles a conflict. A patch cannot carry that.
+      (fork !== undefined || unpushed.every(({ parents }) => parents.length < 2)),
+    leavesBaseAsItIs:
+      merged.conflicts.length === 0 && (await editsBetween(git, base, merged.tree)).length === 0,
+  };
+}
+
+/** Nobody can check out a gitlink unless `.gitmodules` says where its commit is. */
+async function bareGitlinks(git: Git, commit: string, edits: readonly FileEdit[]): Promise<string[]> {
+  const links = edits.filter(({ mode }) => mode === GITLINK).map(({ path }) => path);
+  if (links.length === 0) return [];
+  const source = ['--no-includes', '--blob', `${commit}:.gitmodules`];
+  const { stdout } = await git.attempt([
+    'config',
+    '-z',
+    ...source,
+    '--get-regexp',
+    '^submodule\\..*\\.path$',
+  ]);
+  const declared = new Set(stdout.split('\0').map((entry) => entry.slice(entry.indexOf('\n') + 1)));
+  return links.filter((path) => !declared.has(path));
+}

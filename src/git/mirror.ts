@@ -1,0 +1,237 @@
+import type { Readable } from 'node:stream';
+import { LRUCache } from 'lru-cache';
+import type { BranchSpec } from '../domain/change.ts';
+import type { CommitSigner } from '../platforms/commit-signer.ts';
+import type { Remote, RemoteUse } from '../platforms/forge.ts';
+import type { Permit } from '../platforms/source.ts';
+import { baselineOf } from './baseline.ts';
+import { createBundle, receiveBundle } from './bundles.ts';
+import { signAtForge } from './forge-signature.ts';
+import type { Git } from './git.ts';
+import { HandInRefused } from './hand-in-refused.ts';
+import { type Circumstances, inspect, type Inspection } from './inspection.ts';
+import { Origin, published, type Tips } from './origin.ts';
+import { pushCommit, type PushResult } from './push.ts';
+import { commitId, deleteRefs, knownCommits, openRepository } from './repository.ts';
+import { type Seal, sealCommits, sealMerge, trySigning } from './seal.ts';
+import { neverPushed, SeenTips, type RemoteState } from './seen-tips.ts';
+import type { Commits, Sealed } from './transfer.ts';
+import { Undeliverable } from './undeliverable.ts';
+
+export { HandInRefused, type Inspection, type PushResult };
+
+const MAX_BUNDLE_BYTES = 100 * 2 ** 20;
+/** They travel to a runner in an HTTP header. */
+const MAX_REMOVED_SENT = 200;
+
+export interface MirrorOptions extends Seal {
+  readonly dir: string;
+  readonly remote: (use: RemoteUse) => Promise<Remote>;
+  /** Values that no commit may show. The remote's current token always counts as one. */
+  readonly secrets: readonly string[];
+  /** Set if the forge is to remake and sign the commits before they are pushed. */
+  readonly signCommit?: CommitSigner;
+  /** The most that one hand-in may take. 100 MiB by default. */
+  readonly maxBundleBytes?: number;
+}
+
+export async function openMirror(options: MirrorOptions): Promise<Mirror> {
+  const git = await openRepository(options.dir);
+  await trySigning(git, options);
+  return new Mirror(git, options);
+}
+
+/** Control's own bare repository. Every commit passes through it between the remote and a clone. */
+export class Mirror {
+  readonly #git: Git;
+  readonly #origin: Origin;
+  readonly #seen: SeenTips;
+  readonly #options: MirrorOptions;
+  /** A delivery is inspected before its check and again before its push, mostly with nothing changed. */
+  readonly #inspections = new LRUCache<string, Inspection>({ max: 32 });
+
+  constructor(git: Git, options: MirrorOptions) {
+    this.#git = git;
+    this.#origin = new Origin(git, options.remote);
+    this.#seen = new SeenTips(git, this.#origin);
+    this.#options = options;
+  }
+
+  /** The line as the remote has it now, less the history of `have`. It starts at `handedIn` unless that was pushed. */
+  async commits(line: BranchSpec, have: readonly string[], handedIn?: string): Promise<Commits> {
+    await this.#seen.add(line, have);
+    const tips = await this.#seen.fetch(line);
+    await this.#seen.noteTold(line, tips.removed);
+    const start = (await this.#unpushed(handedIn, tips)) ?? tips.fork ?? tips.branch ?? tips.base;
+    return {
+      line,
+      branches: { [line.base]: tips.base, ...(tips.branch && { [line.branch]: tips.branch }) },
+      start,
+      removed: tips.removed.slice(0, MAX_REMOVED_SENT),
+      committer: this.#options.committer,
+      bundle: await this.#lacking([...new Set([...published(tips), start])], have),
+    };
+  }
+
+  /** Takes another's word that these commits were on the remote, for the times that the mirror did not see. */
+  async notePushed(line: BranchSpec, commits: readonly string[]): Promise<void> {
+    await this.#seen.add(line, commits);
+  }
+
+  /** A commit with its whole history. */
+  async bundle(commit: string): Promise<Readable> {
+    return await createBundle(this.#git, [commitId(commit)], []);
+  }
+
+  /** Verifies, seals and keeps a worker's commit. It works while the remote is down. Throws `HandInRefused`. */
+  async takeIn(
+    ticket: string,
+    line: BranchSpec,
+    commit: string,
+    bundle: Readable | undefined,
+  ): Promise<Sealed> {
+    const refs = ticketRefs(ticket);
+    const tips = await this.#lastSeen(line);
+    if (bundle) await receiveBundle(this.#git, bundle, this.#options.maxBundleBytes ?? MAX_BUNDLE_BYTES);
+    if ((await this.#known([commit])).length === 0) {
+      throw new HandInRefused('HEAD is not among the commits that were handed in. Report again.');
+    }
+    // What was pushed once stays its author's, also when a person has removed it since.
+    const pushed = [...published(tips), ...(await this.#known(await this.#seen.of(line)))];
+    const sealed = await sealCommits(this.#git, this.#options, { commit, published: pushed, refs });
+    await this.#git.run(['update-ref', `${refs}/commits/${sealed}`, sealed]);
+    return {
+      commit: sealed,
+      bundle: sealed === commit ? undefined : await createBundle(this.#git, [sealed], [commit]),
+    };
+  }
+
+  /** The base had it at the last fetch. It works while the remote is down. */
+  async isInBase(line: BranchSpec, commit: string): Promise<boolean> {
+    const base = (await this.#origin.lastSeen(line))?.base;
+    if (base === undefined || base === commit) return base === commit;
+    const args = ['merge-base', '--is-ancestor', commitId(commit), base];
+    return (await this.#git.attempt(args)).code === 0;
+  }
+
+  /**
+   * What pushing this commit would publish, by the remote as it is now. `finalHeads` are those of the ticket's earlier
+   * pull requests. Throws `Undeliverable`.
+   */
+  async inspect(line: BranchSpec, commit: string, finalHeads: readonly string[] = []): Promise<Inspection> {
+    const tips = await this.#seen.fetch(line);
+    const secrets = [...this.#options.secrets, this.#origin.token].filter(Boolean);
+    const past = {
+      finalHeads: await this.#fetched(finalHeads),
+      toldAt: await this.#seen.toldAt(line, tips.removed),
+    };
+    const given = { line, past, secrets, email: this.#options.committer.email };
+    const key = JSON.stringify([tips, commit, given]);
+    const inspection = this.#inspections.get(key) ?? (await this.#inspect(tips, commitId(commit), given));
+    this.#inspections.set(key, inspection);
+    return inspection;
+  }
+
+  /** Fast-forward only, and safe to repeat. Throws on trouble that another try may get past. */
+  async push(line: BranchSpec, commit: string, signal: AbortSignal): Promise<PushResult> {
+    const parts = { git: this.#git, origin: this.#origin, seen: this.#seen };
+    return await pushCommit(parts, line, commitId(commit), signal);
+  }
+
+  /** The forge's signed copy of a commit, if it is set to sign. This uploads the content, so inspect it first. */
+  async signAtForge(
+    ticket: string,
+    line: BranchSpec,
+    commit: string,
+    permit: Permit,
+  ): Promise<string | undefined> {
+    const { signCommit } = this.#options;
+    if (!signCommit) return undefined;
+    const tips = await this.#lastSeen(line);
+    return await signAtForge(this.#git, {
+      commit: commitId(commit),
+      published: published(tips),
+      refs: ticketRefs(ticket),
+      sign: (draft) => signCommit(draft, permit),
+      fetch: (id) => this.#origin.fetchCommit(id),
+    });
+  }
+
+  /** Merges the base, as of the last fetch, into a commit. Gives `contained` if there is nothing to merge. */
+  async mergeBase(
+    ticket: string,
+    line: BranchSpec,
+    commit: string,
+  ): Promise<{ readonly commit: string } | 'contained' | 'conflict'> {
+    const { base } = await this.#lastSeen(line);
+    if (await this.#git.contains(commitId(commit), base)) return 'contained';
+    const { tree, conflicts } = await baselineOf(this.#git, [commit, base]);
+    if (conflicts.length > 0) return 'conflict';
+    const message = `Merge ${line.base} into ${line.branch}\n`;
+    const merge = await sealMerge(this.#git, this.#options, { tree, parents: [commit, base], message });
+    await this.#git.run(['update-ref', `${ticketRefs(ticket)}/commits/${merge}`, merge]);
+    return { commit: merge };
+  }
+
+  /** What `git apply` needs to bring the fork's pinned head to this commit. */
+  async patch(line: BranchSpec, commit: string): Promise<string> {
+    if (!line.fork) throw new Error(`${line.branch} is no fork's branch: push it instead.`);
+    const range = [commitId(line.fork.head), commitId(commit)];
+    const patch = await this.#git.run(['diff-tree', '--patch', '--binary', '--find-renames', ...range]);
+    return patch && `${patch}\n`;
+  }
+
+  /** Lets go of what the ticket handed in. */
+  async forget(ticket: string): Promise<void> {
+    await deleteRefs(this.#git, ticketRefs(ticket));
+    await this.#git.run(['gc', '--auto', '--quiet']);
+  }
+
+  /** Lets go of what it keeps for any other line. `inUse` is asked after it has looked, so a new line is safe. */
+  async keepOnly(inUse: () => Promise<readonly BranchSpec[]>): Promise<void> {
+    await this.#origin.keepPins(inUse);
+    await this.#seen.keepOnly(inUse);
+  }
+
+  /** Kills the git calls that are still running. */
+  close(): void {
+    this.#git.close();
+  }
+
+  async #inspect(tips: RemoteState, commit: string, given: Circumstances): Promise<Inspection> {
+    if ((await this.#known([commit])).length === 0)
+      throw new Undeliverable('commit', `The mirror lacks ${commit}.`);
+    return inspect(this.#git, tips, commit, given);
+  }
+
+  /** A branch may be deleted before the mirror saw its last commit. One that cannot be had vouches for nothing. */
+  async #fetched(commits: readonly string[]): Promise<string[]> {
+    const known = await this.#known(commits);
+    const lacking = commits.filter((commit) => !known.includes(commit));
+    for (const commit of lacking) await this.#origin.fetchCommit(commit).catch(() => undefined);
+    return lacking.length > 0 ? this.#known(commits) : known;
+  }
+
+  async #lastSeen(line: BranchSpec): Promise<Tips> {
+    return (await this.#origin.lastSeen(line)) ?? (await this.#seen.fetch(line));
+  }
+
+  async #unpushed(commit: string | undefined, standing: RemoteState): Promise<string | undefined> {
+    const [kept] = await this.#known(commit ? [commit] : []);
+    return kept && (await neverPushed(this.#git, kept, standing)).length > 0 ? kept : undefined;
+  }
+
+  async #lacking(tips: readonly string[], have: readonly string[]): Promise<Readable | undefined> {
+    if (tips.every((tip) => have.includes(tip))) return undefined;
+    return createBundle(this.#git, tips, await this.#known(have));
+  }
+
+  #known(ids: readonly string[]): Promise<string[]> {
+    return knownCommits(this.#git, ids);
+  }
+}
+
+function ticketRefs(ticket: string): string {
+  if (!/^[\w-]+$/.test(ticket)) throw new Error(`${JSON.stringify(ticket)} is not a ticket id.`);
+  return `refs/tickets/${ticket}`;
+}

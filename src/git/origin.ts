@@ -1,0 +1,172 @@
+import type { BranchSpec } from '../domain/change.ts';
+import type { Remote, RemoteUse } from '../platforms/forge.ts';
+import type { Git, GitResult } from './git.ts';
+import { operatorNetwork } from './operator-network.ts';
+import { refusalIn } from './push-failure.ts';
+import { commitId } from './repository.ts';
+import { EmptyRepository, MissingBranch } from './undeliverable.ts';
+
+const BRANCHES = 'refs/origin';
+const PINS = 'refs/pinned';
+
+/** Where a line stands on the remote. */
+export interface Tips {
+  readonly base: string;
+  /** Absent until it is pushed, and always for a fork, whose branch name means nothing in this repository. */
+  readonly branch?: string;
+  readonly fork?: string;
+}
+
+export function published({ base, branch, fork }: Tips): string[] {
+  return [base, branch, fork].filter((tip) => tip !== undefined);
+}
+
+/** The remote repository. Only this class holds its token. */
+export class Origin {
+  readonly #git: Git;
+  readonly #remote: (use: RemoteUse) => Promise<Remote>;
+  #queue: Promise<unknown> = Promise.resolve();
+  #nextFetch: Promise<Remote> | undefined;
+  #branches: ReadonlyMap<string, string> | undefined;
+  #isListed = false;
+  #token = '';
+  #network: { readonly url: string; readonly settings: Promise<Record<string, string>> } | undefined;
+
+  constructor(git: Git, remote: (use: RemoteUse) => Promise<Remote>) {
+    this.#git = git;
+    this.#remote = remote;
+  }
+
+  /** The token used last. An App's changes while Steward runs, so no list made at the start has it. */
+  get token(): string {
+    return this.#token;
+  }
+
+  /** Where the line stands by a fetch that starts after this call. Calls that wait together share that fetch. */
+  async fetch(line: BranchSpec): Promise<Tips> {
+    const remote = await (this.#nextFetch ??= this.#inTurn(() => this.#fetchBranches()));
+    const { fork } = line;
+    if (fork) await this.#inTurn(() => this.#pin(remote, fork));
+    const tips = await this.lastSeen(line);
+    if (tips) return tips;
+    throw this.#branches?.size ? new MissingBranch(line.base, remote.url) : new EmptyRepository(remote.url);
+  }
+
+  /** As of the last fetch. Nothing if the mirror has not seen this line yet. */
+  async lastSeen(line: BranchSpec): Promise<Tips | undefined> {
+    const branches = this.#branches ?? (await this.#listBranches());
+    const base = branches.get(line.base);
+    if (!base) return undefined;
+    if (!line.fork) return { base, branch: branches.get(line.branch) };
+    const fork = await this.#git.find(pinnedRef(line.fork.head));
+    return fork ? { base, fork } : undefined;
+  }
+
+  /** Moves the branch only if it is still at `expected`, or still absent. Gives the words of a refusal. */
+  async push(
+    branch: string,
+    commit: string,
+    expected: string | undefined,
+    signal: AbortSignal,
+  ): Promise<string | undefined> {
+    const remote = await this.#remote('push');
+    if (branch === remote.defaultBranch) return `Steward never pushes to the default branch, ${branch}.`;
+    const ref = `refs/heads/${branch}`;
+    const lease = `--force-with-lease=${ref}:${expected ?? ''}`;
+    const args = ['push', '--porcelain', lease, remote.url, `${commit}:${ref}`];
+    const result = await this.#call(remote, args, signal);
+    if (result.code === 0) return undefined;
+    const words = refusalIn(result);
+    if (words !== undefined) return words;
+    throw this.#git.failure(args, { ...result, stderr: result.stdout + result.stderr });
+  }
+
+  /** For a commit that is on no branch yet. */
+  async fetchCommit(id: string): Promise<void> {
+    const remote = await this.#remote('fetch');
+    await this.#fetch(remote, [remote.url, commitId(id)]);
+  }
+
+  /** Lets go of the forks' heads that none of these lines is pinned to. */
+  async keepPins(inUse: () => Promise<readonly BranchSpec[]>): Promise<void> {
+    const pins = await this.#git.lines(['for-each-ref', '--format=%(refname)', PINS]);
+    const kept = new Set((await inUse()).flatMap(({ fork }) => (fork ? [pinnedRef(fork.head)] : [])));
+    const input = pins.flatMap((pin) => (kept.has(pin) ? [] : [`delete ${pin}\n`])).join('');
+    if (input) await this.#git.run(['update-ref', '--stdin'], { input });
+  }
+
+  /** Fetches take turns, since they move the same refs. All other work is on commit ids, and needs no turn. */
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const turn = this.#queue.then(work);
+    this.#queue = turn.catch(() => undefined);
+    return turn;
+  }
+
+  async #fetchBranches(): Promise<Remote> {
+    this.#nextFetch = undefined;
+    const remote = await this.#remote('fetch');
+    const wasListed = this.#isListed;
+    // A fetch that fails may have moved some refs, of which the next would say nothing.
+    this.#isListed = false;
+    const moved = await this.#fetch(remote, ['--prune', remote.url, `+refs/heads/*:${BRANCHES}/*`]);
+    if (moved || !wasListed) this.#branches = await this.#listBranches();
+    this.#isListed = true;
+    return remote;
+  }
+
+  async #listBranches(): Promise<Map<string, string>> {
+    const refs = await this.#git.lines([
+      'for-each-ref',
+      '--format=%(objectname) %(refname:strip=2)',
+      BRANCHES,
+    ]);
+    return new Map(refs.map((ref) => ref.split(' ')).map(([commit = '', name = '']) => [name, commit]));
+  }
+
+  async #pin(remote: Remote, { number, head }: NonNullable<BranchSpec['fork']>): Promise<void> {
+    const pinned = pinnedRef(head);
+    if (await this.#git.find(pinned)) return;
+    await this.#fetch(remote, [remote.url, `refs/pull/${number}/head`]);
+    // The fork was force-pushed since the request. GitHub still serves the old head by its id.
+    if (!(await this.#git.find(head))) await this.#fetch(remote, [remote.url, head]);
+    await this.#git.run(['update-ref', pinned, head]);
+  }
+
+  /** Says whether a ref may have moved: git names each that did. */
+  async #fetch(remote: Remote, what: string[]): Promise<boolean> {
+    const args = ['fetch', '--no-tags', '--no-recurse-submodules', '--no-write-fetch-head', ...what];
+    const result = await this.#call(remote, args);
+    if (result.code !== 0) throw this.#git.failure(args, result);
+    return result.stderr !== '';
+  }
+
+  #networkTo(url: string): Promise<Record<string, string>> {
+    if (this.#network?.url !== url) {
+      const settings = operatorNetwork(this.#git.dir, url);
+      this.#network = { url, settings };
+      settings.catch(() => (this.#network = undefined));
+    }
+    return this.#network.settings;
+  }
+
+  async #call({ url, token }: Remote, args: string[], signal?: AbortSignal): Promise<GitResult> {
+    this.#token = token;
+    const basic = Buffer.from(`x-access-token:${token}`).toString('base64');
+    const settings = {
+      ...(await this.#networkTo(url)),
+      'http.extraHeader': `Authorization: Basic ${basic}`,
+      // Git would send that header on to wherever a redirect points.
+      'http.followRedirects': 'false',
+      'http.lowSpeedLimit': '1',
+      'http.lowSpeedTime': '120',
+    };
+    const { code, stdout, stderr } = await this.#git.attempt(args, { settings, signal });
+    const redact = (text: string): string =>
+      token ? text.replaceAll(basic, '[token]').replaceAll(token, '[token]') : text;
+    return { code, stdout: redact(stdout), stderr: redact(stderr) };
+  }
+}
+
+function pinnedRef(head: string): string {
+  return `${PINS}/${commitId(head)}`;
+}

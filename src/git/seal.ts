@@ -1,0 +1,114 @@
+import { createHash } from 'node:crypto';
+import { SetupError } from '../domain/setup-error.ts';
+import { type Git, operatorVariables } from './git.ts';
+import { HandInRefused } from './hand-in-refused.ts';
+
+const MAX_COMMITS = 500;
+const KEY_STORES = /^(HOME|GNUPGHOME|SSH_AUTH_SOCK)$/;
+
+export interface Seal {
+  readonly committer: { readonly name: string; readonly email: string };
+  /** `key` is the path of an SSH key, or the id of an OpenPGP one. */
+  readonly signing?: { readonly format: 'ssh' | 'openpgp'; readonly key: string };
+  /** Disarms mentions and closing keywords. It must leave its own output as it is. */
+  readonly defuse?: (message: string) => string;
+}
+
+/** All that survives of a commit that the worker made. */
+interface CommitDraft {
+  readonly tree: string;
+  readonly parents: readonly string[];
+  readonly authored: string;
+  readonly committed: string;
+  readonly message: string;
+}
+
+/** Rewrites the unpublished commits as Steward's. The same input gives the same ids, and a sealed commit keeps its own. */
+export async function sealCommits(
+  git: Git,
+  seal: Seal,
+  { commit, published, refs }: { commit: string; published: readonly string[]; refs: string },
+): Promise<string> {
+  const range = [`--max-count=${MAX_COMMITS + 1}`, commit, '--not', ...published];
+  const format = '--format=%H%n%T%n%P%n@%ad%n@%cd%n%B';
+  const log = await git.run(['log', '-z', '--topo-order', '--reverse', '--date=raw', format, ...range]);
+  const entries = log.split('\0').filter(Boolean);
+  if (entries.length > MAX_COMMITS) {
+    throw new HandInRefused(`There are over ${MAX_COMMITS} new commits. Squash them.`);
+  }
+
+  const sealed = new Map<string, string>();
+  for (const entry of entries) {
+    const [id = '', tree = '', parents = '', authored = '', committed = '', ...lines] = entry.split('\n');
+    const message = lines.join('\n');
+    const draft = {
+      tree,
+      parents: [...new Set(parents.match(/\w+/g)?.map((parent) => sealed.get(parent) ?? parent))],
+      authored,
+      committed,
+      message: seal.defuse?.(message) ?? message,
+    };
+    sealed.set(id, await (seal.signing ? signOnce(git, seal, draft, refs) : write(git, seal, draft)));
+  }
+  return sealed.get(commit) ?? commit;
+}
+
+/** A merge that the host makes itself. `tree` may be a commit, whose tree is then taken. */
+export function sealMerge(
+  git: Git,
+  seal: Seal,
+  { tree, parents, message }: Pick<CommitDraft, 'tree' | 'parents' | 'message'>,
+): Promise<string> {
+  const now = `@${Math.floor(Date.now() / 1000)} +0000`;
+  const draft = { tree: `${tree}^{tree}`, parents, authored: now, committed: now };
+  return write(git, seal, { ...draft, message: seal.defuse?.(message) ?? message });
+}
+
+/** Finds a wrong key at the start, and not at the first delivery. */
+export async function trySigning(git: Git, seal: Seal): Promise<void> {
+  if (!seal.signing) return;
+  const tree = await git.run(['mktree']);
+  try {
+    await write(git, seal, {
+      tree,
+      parents: [],
+      authored: '@0 +0000',
+      committed: '@0 +0000',
+      message: 'Trial',
+    });
+  } catch (error) {
+    const advice = 'Give a key that needs no passphrase, or that its agent holds.';
+    throw new SetupError(
+      'settings',
+      `Cannot sign commits with ${seal.signing.key}. ${advice}\n${String(error)}`,
+    );
+  }
+}
+
+/** A signature may differ each time it is made, so the first is remembered by what it covers. */
+async function signOnce(git: Git, seal: Seal, draft: CommitDraft, refs: string): Promise<string> {
+  const covered = JSON.stringify([seal.signing, seal.committer, draft]);
+  const ref = `${refs}/signed/${createHash('sha256').update(covered).digest('hex')}`;
+  const earlier = await git.find(ref);
+  if (earlier) return earlier;
+  const signed = await write(git, seal, draft);
+  await git.run(['update-ref', ref, signed]);
+  return signed;
+}
+
+function write(git: Git, { committer, signing }: Seal, draft: CommitDraft): Promise<string> {
+  const parents = draft.parents.flatMap((parent) => ['-p', parent]);
+  return git.run(['commit-tree', ...parents, ...(signing ? [`--gpg-sign=${signing.key}`] : []), draft.tree], {
+    input: draft.message,
+    settings: signing && { 'gpg.format': signing.format },
+    env: {
+      ...(signing && operatorVariables(KEY_STORES)),
+      GIT_AUTHOR_NAME: committer.name,
+      GIT_AUTHOR_EMAIL: committer.email,
+      GIT_AUTHOR_DATE: draft.authored,
+      GIT_COMMITTER_NAME: committer.name,
+      GIT_COMMITTER_EMAIL: committer.email,
+      GIT_COMMITTER_DATE: draft.committed,
+    },
+  });
+}

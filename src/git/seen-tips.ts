@@ -1,0 +1,133 @@
+import { createHash } from 'node:crypto';
+import { appendFile, mkdir, readdir, readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { BranchSpec } from '../domain/change.ts';
+import type { Git } from './git.ts';
+import { type Origin, published, type Tips } from './origin.ts';
+import { isCommitId, knownCommits } from './repository.ts';
+
+export interface RemoteState extends Tips {
+  /** Earlier tips of the line that it no longer contains, newest first. The mirror may lack some. */
+  readonly removed: readonly string[];
+}
+
+/**
+ * Every tip that a line has had on the remote, which is how a commit that a person removed is told from one that was
+ * never pushed. They are kept in a file for each branch: refs would keep the removed content alive.
+ */
+export class SeenTips {
+  readonly #git: Git;
+  readonly #origin: Origin;
+  readonly #dir: string;
+
+  constructor(git: Git, origin: Origin) {
+    this.#git = git;
+    this.#origin = origin;
+    this.#dir = join(git.dir, 'seen');
+  }
+
+  async fetch(line: BranchSpec): Promise<RemoteState> {
+    const last = await this.#origin.lastSeen(line);
+    if (last) await this.add(line, published(last));
+    // Read first: a tip that another caller adds later may be newer than this fetch.
+    const seen = await this.of(line);
+    const tips = await this.#origin.fetch(line);
+    await this.add(line, published(tips));
+    return { ...tips, removed: await this.#removed(seen, tips) };
+  }
+
+  /** By the last fetch. After a push, that push itself counts as removed. */
+  async lastSeen(line: BranchSpec): Promise<RemoteState | undefined> {
+    const tips = await this.#origin.lastSeen(line);
+    return tips && { ...tips, removed: await this.#removed(await this.of(line), tips) };
+  }
+
+  async of(line: BranchSpec): Promise<string[]> {
+    return (await this.#entries(line)).filter(isCommitId);
+  }
+
+  /** Notes the time at which a clone is first given each of these removed tips. */
+  async noteTold(line: BranchSpec, removed: readonly string[]): Promise<void> {
+    const told = await this.#told(line);
+    const now = Math.floor(Date.now() / 1000);
+    await this.#append(
+      line,
+      removed.filter((tip) => !told.has(tip)).map((tip) => `told ${tip} ${now}`),
+    );
+  }
+
+  /** When a clone had been given all of them, in seconds. */
+  async toldAt(line: BranchSpec, removed: readonly string[]): Promise<number | undefined> {
+    const told = await this.#told(line);
+    const latest = removed.reduce((time, tip) => Math.max(time, told.get(tip) ?? Infinity), 0);
+    return Number.isFinite(latest) ? latest : undefined;
+  }
+
+  async add(line: BranchSpec, commits: readonly string[]): Promise<void> {
+    // The router's checkout of the default branch has no work to carry over.
+    if (line.branch === line.base && !line.fork) return;
+    const seen = new Set(await this.of(line));
+    const added = [...new Set(commits)].filter((commit) => isCommitId(commit) && !seen.has(commit));
+    await this.#append(line, added);
+  }
+
+  async keepOnly(inUse: () => Promise<readonly BranchSpec[]>): Promise<void> {
+    await mkdir(this.#dir, { recursive: true });
+    const files = await readdir(this.#dir);
+    const kept = new Set((await inUse()).map(fileOf));
+    for (const file of files.filter((name) => !kept.has(name))) await rm(join(this.#dir, file));
+  }
+
+  async #entries(line: BranchSpec): Promise<string[]> {
+    const text = await readFile(join(this.#dir, fileOf(line)), 'utf8').catch((error: unknown) => {
+      if (error instanceof Error && 'code' in error && error.code === 'ENOENT') return '';
+      throw error;
+    });
+    return text.split('\n');
+  }
+
+  async #append(line: BranchSpec, entries: readonly string[]): Promise<void> {
+    if (entries.length === 0) return;
+    await mkdir(this.#dir, { recursive: true });
+    // The line break comes first, to end whatever a full disk cut short.
+    await appendFile(join(this.#dir, fileOf(line)), entries.map((entry) => `\n${entry}`).join(''));
+  }
+
+  async #told(line: BranchSpec): Promise<Map<string, number>> {
+    const entries = (await this.#entries(line)).filter((entry) => /^told \w+ \d{10}$/.test(entry));
+    return new Map(entries.map((entry) => entry.split(' ')).map(([, tip = '', at]) => [tip, Number(at)]));
+  }
+
+  async #removed(seen: readonly string[], tips: Tips): Promise<string[]> {
+    const earlier = seen.filter((commit) => !published(tips).includes(commit));
+    if (earlier.length === 0) return [];
+    const known = new Set(await knownCommits(this.#git, earlier));
+    const gone = new Set(await commitsBeyond(this.#git, [...known], published(tips)));
+    return earlier.filter((commit) => gone.has(commit) || !known.has(commit)).reverse();
+  }
+}
+
+/** The history of `tips`, less that of `others`. An id that the mirror lacks is passed over. */
+export function commitsBeyond(
+  git: Git,
+  tips: readonly string[],
+  others: readonly string[],
+): Promise<string[]> {
+  const input = [...tips, ...others.map((other) => `^${other}`), ''].join('\n');
+  return git.lines(['rev-list', '--ignore-missing', '--stdin'], { input });
+}
+
+/** Whether pushing this commit would publish again what a person removed. */
+export async function bringsBack(git: Git, commit: string, standing: RemoteState): Promise<boolean> {
+  if (standing.removed.length === 0) return false;
+  const unpublished = await commitsBeyond(git, [commit], published(standing));
+  return unpublished.length > (await neverPushed(git, commit, standing)).length;
+}
+
+export function neverPushed(git: Git, commit: string, standing: RemoteState): Promise<string[]> {
+  return commitsBeyond(git, [commit], [...published(standing), ...standing.removed]);
+}
+
+function fileOf({ branch }: BranchSpec): string {
+  return createHash('sha256').update(branch).digest('hex');
+}

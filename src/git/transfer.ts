@@ -1,0 +1,22 @@
+// Commits as they travel between the mirror and a clone.
+import type { Readable } from 'node:stream';
+import type { BranchSpec } from '../domain/change.ts';
+
+export interface Commits {
+  readonly line: BranchSpec;
+  /** The remote's branches by name: the base, and the ticket's branch where the remote has it. */
+  readonly branches: Readonly<Record<string, string>>;
+  /** Where the ticket's branch starts if the clone lacks it. */
+  readonly start: string;
+  /** Earlier tips that the remote no longer has. Their history was pushed once, and is never carried over. */
+  readonly removed: readonly string[];
+  readonly committer: { readonly name: string; readonly email: string };
+  /** A git bundle. Absent when the runner has everything. */
+  readonly bundle: Readable | undefined;
+}
+
+/** The commit as it will be pushed. If attribution or signing gave it a new id, the clone moves to that one. */
+export interface Sealed {
+  readonly commit: string;
+  readonly bundle: Readable | undefined;
+}

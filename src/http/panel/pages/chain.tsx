@@ -1,0 +1,98 @@
+import type { FC } from 'hono/jsx';
+import type { Chain } from '../../../app/queries/index.ts';
+import { Facts, Section } from '../parts/blocks.tsx';
+import { Badge, capitalised, Commit, dollars, Outside, Written } from '../parts/text.tsx';
+import { triggerPath } from './judgements.tsx';
+
+/** What a ticket delivered, on whose authority, and by what work. */
+export const ChainFacts: FC<{ chain: Chain }> = ({ chain }) => (
+  <aside>
+    <Section title="Delivery">
+      <Delivery {...chain} />
+    </Section>
+    <Section title="Mandate">
+      <Mandate {...chain} />
+    </Section>
+    <Section title="Work">
+      <Work {...chain} />
+    </Section>
+  </aside>
+);
+
+const Delivery: FC<Chain> = ({ pullRequests, checks, branch, threads, skipped }) => (
+  <Facts
+    of={{
+      'Pull request': pullRequests.map(({ number, url, state, head }) => (
+        <p>
+          <Outside url={url}>#{number}</Outside> at <Commit id={head} /> <Badge state={state} />
+        </p>
+      )),
+      Checks: checks.map(({ command, passed, commit, output, at }) => (
+        <details id={`check-${at}`}>
+          <summary>
+            <code>{command}</code> on <Commit id={commit} /> <Badge state={passed ? 'passed' : 'failed'} />
+          </summary>
+          <pre>{output || 'It printed nothing.'}</pre>
+        </details>
+      )),
+      Branch: <code>{branch}</code>,
+      Threads: threads.map(({ thread, url, followed, trouble }) => (
+        <p>
+          <Outside url={url}>{thread}</Outside>
+          {followed && ', followed'}
+          {trouble && `, ${trouble}`}
+        </p>
+      )),
+      Skipped: skipped.map(({ id, reason }) => <Written text={`${id}: ${reason}`} />),
+    }}
+  />
+);
+
+const Mandate: FC<Chain> = ({ mandate, earlierMandates }) => (
+  <Facts
+    of={{
+      Scope: <Written text={mandate.scope} />,
+      Authority: (
+        <a href={triggerPath(mandate.trigger)}>
+          {capitalised(mandate.strength)}, from <bdi>{mandate.requester}</bdi>
+        </a>
+      ),
+      Policy: <a href={`/policy#${mandate.policyVersion}`}>{mandate.policyVersion}</a>,
+      Rules: mandate.rules.map(({ id, instruction }) => <Written text={`${id}: ${instruction}`} />),
+      Paths: mandate.paths.map((path) => (
+        <p>
+          <code>{path}</code>
+        </p>
+      )),
+      Merge: !mandate.merge && 'Not by Steward',
+      Earlier: earlierMandates.map(({ requester, scope }) => <Written text={`${requester}: ${scope}`} />),
+    }}
+  />
+);
+
+const Work: FC<Chain> = ({ cost, runner, turns, promptRevisions, assignments, report, jobs }) => (
+  <Facts
+    of={{
+      Cost: cost > 0 && dollars(cost),
+      Runner: runner,
+      Turns:
+        turns > 0 ? `${turns}, on prompt revision ${[...new Set(promptRevisions)].join(', ')}` : 'None yet',
+      Assignments: assignments.map(({ number, state, session }) => (
+        <p>
+          {number}: {state}
+          {session && (
+            <>
+              , session <code>{session}</code>
+            </>
+          )}
+        </p>
+      )),
+      Report: report && <Written text={`${capitalised(report.state)}: ${report.summary}`} />,
+      Jobs: jobs.map(({ command }) => (
+        <p>
+          <code>{command}</code>
+        </p>
+      )),
+    }}
+  />
+);

@@ -1,0 +1,176 @@
+import type { Child, FC } from 'hono/jsx';
+import {
+  openTickets,
+  type RunnerView,
+  slotsInWords,
+  type SlotUse,
+  slotUseOf,
+  type TicketSummary,
+} from '../../../app/queries/index.ts';
+import { needsPerson } from '../../../domain/stage.ts';
+import type { Problem } from '../../../ledger/problems.ts';
+import { Empty, Heading, Row, Section } from '../parts/blocks.tsx';
+import { Action, EvaluateAgain } from '../parts/controls.tsx';
+import type { PageView, PageVisit } from '../parts/frame.tsx';
+import { Badge, figure, isWebAddress, Message, Outside } from '../parts/text.tsx';
+import { TicketRow } from '../parts/ticket-row.tsx';
+import { seenOf } from '../seen.ts';
+import { triggerPath } from './judgements.tsx';
+
+/** Of each stage, and of the problems. */
+const mostShown = 10;
+
+export async function overviewPage({ db, settings, problems, stages, needs }: PageVisit): Promise<PageView> {
+  const tickets = await openTickets(db, mostShown);
+  const waiting = tickets.filter((ticket) => ticket.needsPerson);
+  const inHand = tickets.filter((ticket) => !ticket.needsPerson);
+  const { slots, runners } = await slotUseOf(db, settings.maxWorkers);
+  const spread = runners.length > 1;
+  const title =
+    needs === 0 ? 'Nothing needs you' : `${figure(needs)} ${needs === 1 ? 'thing needs' : 'things need'} you`;
+  const body = (
+    <>
+      <Heading title={title} />
+      {problems.length > 0 && <Problems problems={problems} />}
+      {waiting.length > 0 && (
+        <Section title="Waiting for a person">
+          <ul class="card">
+            {waiting.map((ticket) => (
+              <TicketRow ticket={ticket} action={nextStep(ticket)} />
+            ))}
+            <Rest stages={stages.filter(({ stage }) => needsPerson(stage))} />
+          </ul>
+        </Section>
+      )}
+      {inHand.length > 0 && (
+        <Section title="In hand" aside={<Slots {...slots} />}>
+          <ul class="card">
+            {inHand.map((ticket) => (
+              <TicketRow ticket={ticket} withRunner={spread} />
+            ))}
+            <Rest stages={stages.filter(({ stage }) => !needsPerson(stage))} />
+          </ul>
+          {spread && <Runners runners={runners} />}
+        </Section>
+      )}
+      {tickets.length === 0 && (
+        <Empty title="No open tickets">
+          Mention Steward's account in an issue of {settings.github.repository}, or run{' '}
+          <code>steward ask "Fix the typo in the README"</code>
+        </Empty>
+      )}
+    </>
+  );
+  return { title: 'Overview', body };
+}
+
+function nextStep(ticket: TicketSummary): Child {
+  const { id, stage, waitingFor } = ticket;
+  if (stage === 'question')
+    return (
+      <a class="button primary" href={`/tickets/${id}#message`}>
+        Answer
+      </a>
+    );
+  if (stage === 'review')
+    return (
+      isWebAddress(waitingFor) && (
+        <Outside url={waitingFor} look="button">
+          Review
+        </Outside>
+      )
+    );
+  return (
+    <Action to={`/tickets/${id}/retry`} fields={{ seen: seenOf(ticket) }}>
+      Retry
+    </Action>
+  );
+}
+
+const problemTitles: Readonly<Record<Problem['kind'], string>> = {
+  sourceNotReading: 'A source is not reading',
+  sourceFailing: 'A source is failing',
+  rateLimited: 'A rate limit holds up reading',
+  skippedItems: 'Malformed items were skipped',
+  evalStalled: 'A message is waiting to be judged',
+  evalUnavailable: 'A message could not be judged',
+  replyFailing: 'A reply does not go out',
+  deliveryFailing: 'A delivery is failing',
+  runnerMissing: 'A runner is missing',
+  secondSteward: 'Another Steward uses this account',
+  forgotten: 'Work that the ledger has forgotten',
+  loginChanged: 'A login changed hands',
+  costUnreported: 'A cost cap counts nothing',
+  invalidSettings: 'The settings are invalid',
+  diskFull: 'The disk is nearly full',
+  stateUnwritable: 'The state directory is not writable',
+};
+
+function remedy(kind: Problem['kind'], trigger: string | undefined): Child {
+  if (kind !== 'secondSteward') return trigger && <EvaluateAgain trigger={trigger} />;
+  return (
+    <Action
+      to="/resume"
+      confirm="Has the other Steward been stopped? This one then takes requests, even if it was paused."
+    >
+      Resume this one
+    </Action>
+  );
+}
+
+const Problems: FC<{ problems: Problem[] }> = ({ problems }) => (
+  <Section title="Problems">
+    <ul class="card alarming">
+      {problems.slice(0, mostShown).map(({ kind, message, trigger }) => (
+        <Row id={trigger} badge={<Badge state="problem" />} action={remedy(kind, trigger)}>
+          {trigger ? (
+            <a class="title" href={triggerPath(trigger)}>
+              {problemTitles[kind]}
+            </a>
+          ) : (
+            <span class="title">{problemTitles[kind]}</span>
+          )}
+          <p class="detail written">
+            <Message text={message} />
+          </p>
+        </Row>
+      ))}
+      {problems.length > mostShown && (
+        <li class="rest">
+          And {figure(problems.length - mostShown)} more, which <code>steward status</code> lists.
+        </li>
+      )}
+    </ul>
+  </Section>
+);
+
+const Rest: FC<Pick<PageVisit, 'stages'>> = ({ stages }) => (
+  <>
+    {stages
+      .filter(({ count }) => count > mostShown)
+      .map(({ stage, count }) => (
+        <li class="rest">
+          <a href={`/tickets?stage=${stage}`}>
+            {figure(count - mostShown)} more in the stage {stage}
+          </a>
+        </li>
+      ))}
+  </>
+);
+
+const Slots: FC<SlotUse['slots']> = ({ held, max }) => (
+  <span class="slots">
+    <progress value={held} max={max ?? held} aria-hidden="true"></progress>
+    {slotsInWords({ held, max })}
+  </span>
+);
+
+const Runners: FC<{ runners: RunnerView[] }> = ({ runners }) => (
+  <ul class="runners" aria-label="Runners">
+    {runners.map((runner) => (
+      <li>
+        <strong>{runner.name}</strong> {runner.present ? slotsInWords(runner) : 'away'}
+      </li>
+    ))}
+  </ul>
+);

@@ -1,0 +1,83 @@
+import type { Child, FC } from 'hono/jsx';
+import { policyAsSettings, policyVersions, type PolicyView } from '../../../app/queries/index.ts';
+import { guardedPaths, liftedPaths } from '../../../policy/limits.ts';
+import type { Policy } from '../../../policy/policy.ts';
+import { pageIn } from '../parameters.ts';
+import { Facts, Heading, Section } from '../parts/blocks.tsx';
+import { Pager } from '../parts/controls.tsx';
+import type { PageView, PageVisit } from '../parts/frame.tsx';
+import { Ago, figure, Written } from '../parts/text.tsx';
+
+const modes: Record<Policy['mode'], string> = {
+  off: 'Off: only explicit requests are judged.',
+  observe: 'Observe: unasked work is judged and recorded, but not taken on.',
+  auto: 'Auto: unasked work that a rule matches is taken on.',
+};
+
+export async function policyPage({ c, db }: PageVisit): Promise<PageView> {
+  const [inForce] = (await policyVersions(db, { limit: 1 })).items;
+  const { items, next } = await policyVersions(db, pageIn(c));
+  const body = (
+    <>
+      <Heading
+        title="Policy"
+        about="Who may ask for what. To change it, edit the settings file: Steward picks that up as it runs."
+      />
+      {inForce && (
+        <Section title="In force" aside={<code>{inForce.version}</code>}>
+          <div class="card padded">
+            <Summary {...inForce.policy} />
+          </div>
+        </Section>
+      )}
+      <Section title="History">
+        <ol class="card">
+          {items.map((version) => (
+            <Version {...version} />
+          ))}
+        </ol>
+      </Section>
+      <Pager c={c} next={next} />
+    </>
+  );
+  return { title: 'Policy', body };
+}
+
+const pathLine = (path: string): Child => (
+  <p>
+    <code>{path}</code>
+  </p>
+);
+
+const Summary: FC<Policy> = ({ allow, bots, mode, rules, limits, merge }) => (
+  <Facts
+    of={{
+      Allowed: allow.join(', '),
+      Bots: bots.join(', '),
+      Mode: modes[mode],
+      Rules: rules.map(({ id, instruction, enabled }) => (
+        <Written text={`${id}${enabled ? '' : ' (off)'}: ${instruction}`} />
+      )),
+      Limits: `${figure(limits.maxFiles)} files, ${figure(limits.maxLines)} changed lines`,
+      Protected: guardedPaths(limits).map(pathLine),
+      Except: liftedPaths(limits).map(pathLine),
+      Merging: merge.auto
+        ? `By Steward, under ${merge.maxLines} lines. Approvals needed: ${merge.approvals}`
+        : 'By a person',
+    }}
+  />
+);
+
+const Version: FC<PolicyView> = ({ version, at, changed, policy }) => (
+  <li id={version}>
+    <details class="version">
+      <summary>
+        <code>{version}</code> {changed.length > 0 ? `Changed ${changed.join(', ')}` : 'The first version'}
+        <span class="meta">
+          <Ago at={at} />
+        </span>
+      </summary>
+      <pre>{policyAsSettings(policy)}</pre>
+    </details>
+  </li>
+);

@@ -1,0 +1,84 @@
+import { longestSearch, openStages, outcomeCounts, outcomes, ticketsOf } from '../../../app/queries/index.ts';
+import type { Outcome } from '../../../domain/ticket.ts';
+import { choiceIn, pageIn } from '../parameters.ts';
+import { Empty, Heading } from '../parts/blocks.tsx';
+import { Filter, Pager } from '../parts/controls.tsx';
+import type { PageView, PageVisit } from '../parts/frame.tsx';
+import { capitalised, figure } from '../parts/text.tsx';
+import { TicketRow } from '../parts/ticket-row.tsx';
+
+const meanings: Record<Outcome, string> = {
+  merged: 'The change landed',
+  completed: 'No change was needed',
+  closed: 'Closed, not merged',
+  dropped: 'Nothing to do',
+  stopped: 'Called off by a person',
+};
+
+export async function ticketsPage({ c, db, stages }: PageVisit): Promise<PageView> {
+  const chosen = { stage: choiceIn(c, 'stage', openStages), outcome: choiceIn(c, 'outcome', outcomes) };
+  const words = c.req.query('find')?.trim();
+  const { items, next } = await ticketsOf(db, pageIn(c), { ...chosen, words });
+  const ended = await outcomeCounts(db);
+  const counts = [...stages.map(({ count }) => count), ...Object.values(ended)];
+  const total = counts.reduce((sum, count) => sum + count);
+  const link = (filter: { stage?: string; outcome?: string }): string =>
+    `/tickets?${new URLSearchParams({ ...filter, ...(words && { find: words }) }).toString()}`;
+  const filtered = Boolean(chosen.stage ?? chosen.outcome);
+  const body = (
+    <>
+      <Heading title="Tickets" about="Every piece of work that Steward has taken on, and how it ended.">
+        <form id="find" role="search" action="/tickets">
+          {Object.entries(chosen).map(
+            ([name, value]) => value && <input type="hidden" name={name} value={value} />,
+          )}
+          <input
+            id="words"
+            type="search"
+            name="find"
+            value={words}
+            maxlength={longestSearch}
+            aria-label="Find by id or title"
+            placeholder="Find by id or title"
+          />
+        </form>
+      </Heading>
+      <nav class="outcomes" aria-label="Outcomes">
+        {outcomes.map((outcome) => (
+          <Filter to={link({ outcome })} chosen={outcome === chosen.outcome}>
+            <span>{capitalised(outcome)}</span>
+            <strong>{figure(ended[outcome])}</strong>
+            <small>{meanings[outcome]}</small>
+          </Filter>
+        ))}
+      </nav>
+      <nav class="filters" aria-label="Stages">
+        <Filter to={link({})} chosen={!filtered} count={total}>
+          All
+        </Filter>
+        {stages
+          .filter(({ stage, count }) => count > 0 || stage === chosen.stage)
+          .map(({ stage, count }) => (
+            <Filter to={link({ stage })} chosen={stage === chosen.stage} count={count}>
+              {capitalised(stage)}
+            </Filter>
+          ))}
+      </nav>
+      {items.length > 0 ? (
+        <ul class="card">
+          {items.map((ticket) => (
+            <TicketRow ticket={ticket} />
+          ))}
+        </ul>
+      ) : (
+        <Empty title={total > 0 ? 'No such tickets' : 'No tickets yet'}>
+          {total > 0
+            ? 'Try other words, or another stage or outcome.'
+            : 'A ticket opens when Steward accepts a request.'}
+        </Empty>
+      )}
+      <Pager c={c} next={next} />
+    </>
+  );
+  return { title: 'Tickets', body };
+}

@@ -1,0 +1,43 @@
+import { type Context, type Handler, Hono } from 'hono';
+import * as queries from '../../app/queries/index.ts';
+import { needsPerson } from '../../domain/stage.ts';
+import { isPaused } from '../../ledger/facts.ts';
+import type { PanelContext } from './context.ts';
+import { decisionsPage, triggerPage, triggersPage } from './pages/judgements.tsx';
+import { overviewPage } from './pages/overview.tsx';
+import { policyPage } from './pages/policy.tsx';
+import { revisionPage } from './pages/prompt-revision.tsx';
+import { editorPage, promptsPage } from './pages/prompts.tsx';
+import { ticketPage } from './pages/ticket.tsx';
+import { ticketsPage } from './pages/tickets.tsx';
+import { transcriptPage } from './pages/transcript.tsx';
+import { Frame, type PageView, type PageVisit } from './parts/frame.tsx';
+
+export function pageRoutes(context: PanelContext): Hono {
+  const page =
+    (view: (visit: PageVisit) => Promise<PageView>): Handler =>
+    async (c) => {
+      const visit = await visitOf(context, c);
+      return c.html(<Frame visit={visit} view={await view(visit)} />);
+    };
+  return new Hono()
+    .get('/', page(overviewPage))
+    .get('/tickets', page(ticketsPage))
+    .get('/tickets/:id', page(ticketPage))
+    .get('/tickets/:id/transcript', page(transcriptPage))
+    .get('/decisions', page(decisionsPage))
+    .get('/triggers', page(triggersPage))
+    .get('/triggers/:id', page(triggerPage))
+    .get('/policy', page(policyPage))
+    .get('/prompts', page(promptsPage))
+    .get('/prompts/revisions/:revision', page(revisionPage))
+    .get('/prompts/:part', page(editorPage));
+}
+
+async function visitOf({ settings, operator }: PanelContext, c: Context): Promise<PageVisit> {
+  const { db } = operator.ledger;
+  const problems = await queries.allProblems(db, settings);
+  const stages = await queries.stageCounts(db);
+  const waiting = stages.reduce((sum, { stage, count }) => sum + (needsPerson(stage) ? count : 0), 0);
+  return { c, db, settings, problems, stages, needs: waiting + problems.length, paused: await isPaused(db) };
+}

@@ -1,0 +1,135 @@
+import { randomUUID } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { type Duplex, Readable } from 'node:stream';
+import { Agent, fetch, type RequestInit, type Response, upgrade } from 'undici';
+import type { z } from 'zod';
+import { redacted } from '../../app/redact.ts';
+import type { RunnerSettings } from '../../config/index.ts';
+import { tokenVariable } from '../../config/runner-tokens.ts';
+import type { RunnerSecrets } from '../../config/secrets.ts';
+import { messageOf } from '../../domain/message-of.ts';
+import { SetupError } from '../../domain/setup-error.ts';
+import type { ControlApi } from '../../runner/control-api.ts';
+import { tunnelPath, tunnelProtocol } from './tunnel.ts';
+import {
+  answers,
+  bootHeader,
+  fromHeader,
+  jsonHeader,
+  type Method,
+  nameHeader,
+  type requests,
+  toHeader,
+} from './wire.ts';
+
+const checkInTimeout = 10_000;
+
+export interface RemoteControl extends ControlApi {
+  /** Throws a `SetupError` if the service will never take this runner. */
+  checkIn(input: RequestInput<'checkIn'>): Promise<z.infer<typeof answers.checkIn>>;
+  /** A connection to the Temporal server on the service's loopback. */
+  dialTemporal(): Promise<Duplex>;
+}
+
+type RequestInput<Name extends Method> = z.input<(typeof requests)[Name]>;
+
+/** Control's API, for a runner on another machine. */
+export async function remoteControl(
+  { name, service, ca }: RunnerSettings['runner'],
+  { runnerToken, redact }: RunnerSecrets,
+): Promise<RemoteControl> {
+  const dispatcher = ca === undefined ? undefined : new Agent({ connect: { ca: await readCa(ca) } });
+  const identity = { authorization: `Bearer ${runnerToken}`, [nameHeader]: name, [bootHeader]: randomUUID() };
+
+  async function post(method: Method, init: RequestInit, headers = {}): Promise<Response> {
+    const request = {
+      ...init,
+      method: 'POST',
+      redirect: 'error',
+      dispatcher,
+      headers: { ...identity, ...headers },
+    } as const;
+    const response = await fetch(`${service}/runner/${method}`, request).catch((error: unknown) => {
+      const cause = error instanceof Error && error.cause ? error.cause : error;
+      throw new Error(`Cannot reach the service at ${service} (${messageOf(cause)}).`);
+    });
+    if (response.ok) return response;
+    const words = (await response.text()).slice(0, 2000);
+    if (response.status === 401) {
+      throw new SetupError(
+        'settings',
+        `${service} refused STEWARD_RUNNER_TOKEN for the name ${name}. Each runner needs a token of its own: ` +
+          `set this runner's on the service as ${tokenVariable(name)}, and restart the service.`,
+      );
+    }
+    if (response.status === 409) {
+      throw new SetupError(
+        'settings',
+        `Another runner has started under the name ${name}. Give each its own runner.name.`,
+      );
+    }
+    throw new Error(response.status === 404 ? `${service} is not a Steward service's runners.port.` : words);
+  }
+
+  /** The service cannot redact this machine's own model key. */
+  function call<Name extends Method>(
+    method: Name,
+    input: RequestInput<Name>,
+    signal?: AbortSignal,
+  ): Promise<Response> {
+    return post(method, { body: JSON.stringify(redacted(input, redact)), signal });
+  }
+  async function ask<Name extends Method>(
+    method: Name,
+    input: RequestInput<Name>,
+    signal?: AbortSignal,
+  ): Promise<unknown> {
+    return (await call(method, input, signal)).json();
+  }
+
+  return {
+    async dialTemporal() {
+      const options = { protocol: tunnelProtocol, headers: identity, dispatcher };
+      return (await upgrade(service + tunnelPath, options)).socket;
+    },
+    checkIn: async (input) =>
+      answers.checkIn.parse(await ask('checkIn', input, AbortSignal.timeout(checkInTimeout))),
+    fetchCommits: async (ticket, have, clone) =>
+      withBundle(answers.fetchCommits, await call('fetchCommits', { ticket, have: [...have], clone })),
+    fetchHandedIn: async (ticket, commit) => bodyOf(await call('fetchHandedIn', { ticket, commit })),
+    async handIn(turn, commit, bundle) {
+      const json = toHeader({ ...turn, commit, hasBundle: bundle !== undefined });
+      return withBundle(
+        answers.handIn,
+        await post('handIn', { body: bundle, duplex: 'half' }, { [jsonHeader]: json }),
+      );
+    },
+    beginTurn: async (turn) => answers.beginTurn.parse(await ask('beginTurn', turn)) ?? undefined,
+    sessionOpened: async (turn, session) => void (await ask('sessionOpened', { ...turn, session })),
+    steering: async (turn) => answers.steering.parse(await ask('steering', turn)) ?? undefined,
+    callTool: async (turn, tool) => answers.callTool.parse(await ask('callTool', { ...turn, call: tool })),
+    appendLog: async (ticket, entry) => void (await ask('appendLog', { ticket, entry })),
+    spent: async (ticket, cost) => void (await ask('spent', { ticket, cost })),
+    jobStarted: async (ticket, job, command) => void (await ask('jobStarted', { ticket, job, command })),
+    jobEnded: async (ticket, job, result) => void (await ask('jobEnded', { ticket, job, result })),
+  };
+}
+
+function readCa(file: string): Promise<Buffer> {
+  return readFile(file).catch((error: unknown) => {
+    const fix = "Copy the service's certificate there.";
+    throw new SetupError('settings', `runner.ca cannot be read (${messageOf(error)}). ${fix}`);
+  });
+}
+
+function withBundle<Json extends { hasBundle: boolean }>(
+  schema: z.ZodType<Json>,
+  response: Response,
+): Json & { bundle: Readable | undefined } {
+  const json = schema.parse(fromHeader(response.headers.get(jsonHeader)));
+  return { ...json, bundle: json.hasBundle ? bodyOf(response) : undefined };
+}
+
+function bodyOf({ body }: Response): Readable {
+  return body ? Readable.fromWeb(body) : Readable.from([]);
+}

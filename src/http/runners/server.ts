@@ -1,0 +1,175 @@
+import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { createServer, type IncomingMessage, type Server } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import type { Socket } from 'node:net';
+import { Readable } from 'node:stream';
+import { getRequestListener, type HttpBindings } from '@hono/node-server';
+import { type Context, Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { except } from 'hono/combine';
+import { HTTPException } from 'hono/http-exception';
+import { z } from 'zod';
+import type { AppContext } from '../../app/context.ts';
+import { checkIn } from '../../app/scheduling/runner-registry.ts';
+import { controlApi } from '../../app/turns/serve-runner.ts';
+import type { RunnerTokens } from '../../config/runner-tokens.ts';
+import type { RunnersSection } from '../../config/runners-section.ts';
+import { runnerName } from '../../config/schema.ts';
+import { messageOf } from '../../domain/message-of.ts';
+import { SetupError } from '../../domain/setup-error.ts';
+import { idleDirectories } from '../../ledger/directories.ts';
+import { findRunner, moveDeadlines } from '../../ledger/runners.ts';
+import { findTicket } from '../../ledger/tickets.ts';
+import { isTokenOf } from './tokens.ts';
+import { serveTunnel } from './tunnel.ts';
+import { bootHeader, fromHeader, jsonHeader, nameHeader, requests, type Terms, toHeader } from './wire.ts';
+
+const largestJson = 32 * 2 ** 20;
+
+export interface RunnerApiOptions extends RunnersSection {
+  readonly tokens: RunnerTokens;
+  readonly stateDir: string;
+  readonly terms: Terms;
+}
+
+type RunnerCall = Context<{ Bindings: HttpBindings }>;
+
+/** Serves control's API to runners on other machines. */
+export async function serveRunners(
+  control: AppContext,
+  options: RunnerApiOptions,
+): Promise<{ close(): void }> {
+  const { host, port, patience, tls, terms } = options;
+  // Time that the service was down does not count against a runner.
+  await moveDeadlines(control.ledger.db, () => Date.now() + patience);
+
+  const listener = getRequestListener(routes(control, options).fetch, { overrideGlobalObjects: false });
+  const server = tls ? await tlsServer(tls) : createServer();
+  const tunnel = serveTunnel(terms.temporal.address, (request) => isRunner(request, options));
+  // Node's own list leaves out tunnels.
+  const connections = new Set<Socket>();
+  server.on('request', (request, response) => void listener(request, response)).on('upgrade', tunnel);
+  server.on('connection', (connection: Socket) => {
+    connections.add(connection.on('close', () => connections.delete(connection)));
+  });
+  await once(server.listen(port, host), 'listening').catch((error: unknown) => {
+    const fix = 'Free the port, or set another runners.port.';
+    throw new SetupError(
+      'machine',
+      `Cannot listen for runners on ${host}:${port} (${messageOf(error)}). ${fix}`,
+    );
+  });
+  return {
+    close() {
+      server.close();
+      for (const connection of connections) connection.destroy();
+    },
+  };
+}
+
+async function tlsServer(files: NonNullable<RunnersSection['tls']>): Promise<Server> {
+  try {
+    return createTlsServer({ cert: await readFile(files.cert), key: await readFile(files.key) });
+  } catch (error) {
+    const fix = 'Name a PEM certificate in runners.tls.cert, and its unencrypted key in runners.tls.key.';
+    throw new SetupError('settings', `runners.tls cannot be used (${messageOf(error)}). ${fix}`);
+  }
+}
+
+function isRunner({ headers }: IncomingMessage, { tokens, stateDir }: RunnerApiOptions): boolean {
+  const name = runnerName.safeParse(headers[nameHeader]).data;
+  const token = /^Bearer (.+)$/.exec(headers.authorization ?? '')?.[1];
+  return name !== undefined && token !== undefined && isTokenOf(name, token, tokens, stateDir);
+}
+
+function routes(control: AppContext, options: RunnerApiOptions): Hono<{ Bindings: HttpBindings }> {
+  const { terms, patience } = options;
+  const { ledger, redact } = control;
+  const api = controlApi(control);
+  const app = new Hono<{ Bindings: HttpBindings }>().basePath('/runner');
+  const replaced = (): HTTPException =>
+    new HTTPException(409, { message: 'Another runner has taken this name.' });
+
+  app.onError((error, c) => {
+    const status = error instanceof HTTPException ? error.status : error instanceof z.ZodError ? 400 : 500;
+    return c.text(redact(error.message), status);
+  });
+  app.use(async (c, next) => {
+    if (isRunner(c.env.incoming, options)) return next();
+    throw new HTTPException(401, { message: 'The token is not that of this runner.' });
+  });
+  // The mirror sets the limit of a hand-in.
+  app.use(except('/runner/handIn', bodyLimit({ maxSize: largestJson })));
+
+  app.post('/checkIn', async (c) => {
+    const runner = { ...requests.checkIn.parse(await c.req.json()), ...callerOf(c) };
+    const disowned = await ledger.transact((tx) => checkIn(tx, runner, patience));
+    if (!disowned) throw replaced();
+    const idle = await idleDirectories(ledger.db, runner.name, Date.now() - control.keepDirectories);
+    return c.json({ terms, disowned, idle });
+  });
+
+  /** A runner may ask only about a ticket that is its own now. */
+  async function own<Input extends { ticket: string }>(
+    c: RunnerCall,
+    schema: z.ZodType<Input>,
+    json?: unknown,
+  ): Promise<Input> {
+    const input = schema.parse(json ?? (await c.req.json()));
+    const { name, boot } = callerOf(c);
+    if ((await findRunner(ledger.db, name))?.boot !== boot) throw replaced();
+    if ((await findTicket(ledger.db, input.ticket))?.runner === name) return input;
+    throw new HTTPException(403, {
+      message: `${input.ticket} is not on this runner any more. Stop working on it.`,
+    });
+  }
+  function serve<Input extends { ticket: string }>(
+    method: string,
+    schema: z.ZodType<Input>,
+    work: (input: Input) => Promise<object | void>,
+  ): void {
+    app.post(`/${method}`, async (c) => Response.json((await work(await own(c, schema))) ?? null));
+  }
+
+  app.post('/fetchCommits', async (c) => {
+    const { ticket, have, clone } = await own(c, requests.fetchCommits);
+    return withBundle(await api.fetchCommits(ticket, have, clone));
+  });
+  app.post('/fetchHandedIn', async (c) => {
+    const { ticket, commit } = await own(c, requests.fetchHandedIn);
+    return withBundle({ bundle: await api.fetchHandedIn(ticket, commit) });
+  });
+  app.post('/handIn', async (c) => {
+    const { commit, hasBundle, ...turn } = await own(
+      c,
+      requests.handIn,
+      fromHeader(c.req.header(jsonHeader)),
+    );
+    // Destroying the request itself would cut off the answer that says why it was refused.
+    const bundle = hasBundle ? Readable.from(c.env.incoming.iterator({ destroyOnReturn: false })) : undefined;
+    return withBundle(await api.handIn(turn, commit, bundle));
+  });
+  serve('beginTurn', requests.beginTurn, (turn) => api.beginTurn(turn));
+  serve('sessionOpened', requests.sessionOpened, ({ session, ...turn }) => api.sessionOpened(turn, session));
+  serve('steering', requests.steering, (turn) => api.steering(turn));
+  serve('callTool', requests.callTool, ({ call, ...turn }) => api.callTool(turn, call));
+  serve('appendLog', requests.appendLog, ({ ticket, entry }) => api.appendLog(ticket, entry));
+  serve('spent', requests.spent, ({ ticket, cost }) => api.spent(ticket, cost));
+  serve('jobStarted', requests.jobStarted, ({ ticket, job, command }) =>
+    api.jobStarted(ticket, job, command),
+  );
+  serve('jobEnded', requests.jobEnded, ({ ticket, job, result }) => api.jobEnded(ticket, job, result));
+  return app;
+}
+
+function callerOf(c: RunnerCall): { name: string; boot: string } {
+  return { name: runnerName.parse(c.req.header(nameHeader)), boot: z.uuid().parse(c.req.header(bootHeader)) };
+}
+
+function withBundle({ bundle, ...json }: { readonly bundle: Readable | undefined }): Response {
+  const headers = { [jsonHeader]: toHeader({ ...json, hasBundle: bundle !== undefined }) };
+  return new Response(bundle && Readable.toWeb(bundle), {
+    headers: { ...headers, 'content-type': 'application/octet-stream' },
+  });
+}

@@ -1,0 +1,114 @@
+import type { TicketEvent } from '../domain/events.ts';
+import { headline } from '../domain/headline.ts';
+import { type Conditions, type Plan, planOf } from '../domain/plan.ts';
+import type { TicketSignal } from '../domain/signal.ts';
+import { grants, ownRunner } from '../domain/slots.ts';
+import { apply } from './apply-event.ts';
+import { conditionsOf } from './facts.ts';
+import { capacitiesOf } from './runners.ts';
+import { derivedColumns } from './tickets.ts';
+import type { LoadedTicket, Tx } from './transaction.ts';
+
+/** The end of every transaction: stores the tickets that changed, grants the slots that came free, and signals. */
+export async function finishTransaction(tx: Tx): Promise<void> {
+  const changed = [...tx.tickets.values()].filter(({ events }) => events.length > 0);
+  if (changed.length === 0) return;
+  const conditions = await conditionsOf(tx.db, tx.budgets);
+  for (const loaded of changed) await store(tx, loaded, conditions);
+  tx.tickets.clear();
+  await grantSlots(tx, conditions.paused);
+  await finishTransaction(tx);
+}
+
+export async function grantSlots(tx: Tx, paused: boolean): Promise<void> {
+  if (paused) return;
+  const wanted = await tx.db
+    .selectFrom('tickets')
+    .select(['id', 'by_person', 'runner'])
+    .where('slot', '=', 'wanted')
+    .orderBy('slot_since')
+    .orderBy('number')
+    .execute();
+  if (wanted.length === 0) return;
+  const requests = wanted.map(({ id, by_person, runner }) => ({
+    ticket: id,
+    byPerson: by_person === 1,
+    runner,
+  }));
+  for (const { ticket, runner } of grants(await capacitiesOf(tx), requests)) {
+    await apply(tx, ticket, undefined, { kind: 'slotGranted', ...(runner !== ownRunner && { runner }) });
+  }
+}
+
+async function store(
+  tx: Tx,
+  { stored, current, events }: LoadedTicket,
+  conditions: Conditions,
+): Promise<void> {
+  const [before, after] = [planOf(stored, conditions), planOf(current, conditions)];
+  const row = await tx.db
+    .selectFrom('tickets')
+    .select(['batch_out', 'due_at'])
+    .where('id', '=', current.id)
+    .executeTakeFirstOrThrow();
+  const hasWorkflow = before.assignment !== null || after.assignment !== null;
+  const notable = hasWorkflow ? notableEvents(events, before, after) : new Map<TicketSignal, Applied>();
+  if (row.batch_out) notable.delete('message');
+  for (const [name, { id, event }] of notable) {
+    const isLast = event.kind === 'assignmentEnded' && after.outcome;
+    const notice = { id, headline: isLast ? `Ended as ${after.outcome}` : headline(event) };
+    tx.signals.push({ workflow: 'ticket', id: current.id, name, notice });
+  }
+  await tx.db
+    .updateTable('tickets')
+    .set({
+      ...derivedColumns(current),
+      changed_at: before.stage === after.stage && events.every(isBookkeeping) ? undefined : tx.now,
+      slot_since: stored.slot === current.slot ? undefined : tx.now,
+      has_directory: current.slot === 'held' ? 1 : undefined,
+      batch_out: notable.has('message') ? 1 : undefined,
+      due_at: notable.size > 0 ? Math.min(row.due_at ?? tx.now, tx.now) : undefined,
+    })
+    .where('id', '=', current.id)
+    .execute();
+}
+
+type Applied = LoadedTicket['events'][number];
+
+/** Nobody would call these a change, so they leave the time that a ticket has waited as it is. */
+const isBookkeeping = ({ event }: Applied): boolean =>
+  ['unpaused', 'timePassed', 'interrupted', 'mergeConsidered', 'policyChanged', 'baseChanged'].includes(
+    event.kind,
+  );
+
+const signalOf: Partial<Record<TicketEvent['kind'], TicketSignal>> = {
+  heard: 'message',
+  extended: 'message',
+  stop: 'stop',
+  retry: 'retry',
+  policyChanged: 'policyChanged',
+  reported: 'reported',
+  published: 'reported',
+  interrupted: 'wake',
+  slotGranted: 'wake',
+  runnerLost: 'wake',
+  jobEnded: 'wake',
+  unpaused: 'wake',
+  dailyCapReached: 'wake',
+};
+
+/** One signal of each name at most. An assignment finds its own next move, so its routine steps need none. */
+function notableEvents(events: readonly Applied[], before: Plan, after: Plan): Map<TicketSignal, Applied> {
+  const notable = new Map<TicketSignal, Applied>();
+  for (const applied of events) {
+    const name = signalOf[applied.event.kind];
+    if (name) notable.set(name, applied);
+  }
+  const last = events.at(-1);
+  const moved =
+    before.stage !== after.stage ||
+    before.assignment !== after.assignment ||
+    before.timer?.at !== after.timer?.at;
+  if (notable.size === 0 && moved && last) notable.set('reported', last);
+  return notable;
+}

@@ -1,0 +1,61 @@
+// Tickets as lists show them. None of these slows as tickets end, unless it says so.
+import type { Selectable } from 'kysely';
+import type { Stage } from '../domain/stage.ts';
+import type { Outcome } from '../domain/ticket.ts';
+import type { Db } from './database.ts';
+import type { Schema } from './schema.ts';
+import { matching } from './search.ts';
+
+const columns = ['body', 'trigger', 'opened_at', 'changed_at'] as const;
+
+export type TicketRow = Pick<Selectable<Schema['tickets']>, (typeof columns)[number]>;
+
+export interface TicketFilter {
+  readonly stage?: Stage;
+  readonly outcome?: Outcome;
+  /** A ticket's id, or parts of its title. */
+  readonly words?: string;
+}
+
+export function readTicketRow(db: Db, id: string): Promise<TicketRow> {
+  return db.selectFrom('tickets').select(columns).where('id', '=', id).executeTakeFirstOrThrow();
+}
+
+/** Oldest first. */
+export function openTicketsAt(db: Db, stage: Stage, limit: number): Promise<TicketRow[]> {
+  const open = db.selectFrom('tickets').select(columns).where('outcome', 'is', null);
+  return open.where('stage', '=', stage).orderBy('number').limit(limit).execute();
+}
+
+/** A page, newest first. */
+export function ticketsBefore(db: Db, { stage, outcome, words }: TicketFilter, before: number, limit: number): Promise<(TicketRow & { position: number })[]> {
+  let tickets = db.selectFrom('tickets').select([...columns, 'number as position']);
+  if (outcome) tickets = tickets.where('outcome', '=', outcome);
+  if (stage) tickets = tickets.where('stage', '=', stage);
+  if (words) tickets = tickets.where(matching(words));
+  // This lets the index pass over the ended ones.
+  if (stage && stage !== 'ended') tickets = tickets.where('outcome', 'is', null);
+  return tickets.where('number', '<', before).orderBy('number', 'desc').limit(limit).execute();
+}
+
+export function countOpenByStage(db: Db): Promise<{ stage: Stage; count: number }[]> {
+  return db
+    .selectFrom('tickets')
+    .select((eb) => ['stage', eb.fn.countAll<number>().as('count')])
+    .where('outcome', 'is', null)
+    .groupBy('stage')
+    .execute();
+}
+
+/** Counts index entries, so unlike the rest it slows as tickets end. `statusOf` leaves it out for that reason. */
+export async function outcomeCounts(db: Db): Promise<Record<Outcome, number>> {
+  const rows = await db
+    .selectFrom('tickets')
+    .select((eb) => ['outcome', eb.fn.countAll<number>().as('count')])
+    .where('outcome', 'is not', null)
+    .groupBy('outcome')
+    .execute();
+  const counts = { merged: 0, completed: 0, closed: 0, dropped: 0, stopped: 0 };
+  for (const { outcome, count } of rows) if (outcome) counts[outcome] = count;
+  return counts;
+}

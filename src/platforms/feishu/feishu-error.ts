@@ -1,0 +1,70 @@
+import ms from 'ms';
+import { SourceError, type SourceFault } from '../source-error.ts';
+
+export class FeishuError extends SourceError {
+  /** Feishu's own code. Absent when no whole answer came. */
+  readonly code: number | undefined;
+
+  constructor(message: string, fault: SourceFault, code?: number) {
+    super(message, fault);
+    this.code = code;
+  }
+}
+
+export const codes = {
+  badToken: [99991661, 99991663],
+  rateLimited: [99991400, 230020, 11232],
+  quotaSpent: [99991403],
+  stillSending: [230049],
+  recalled: [230011, 230110],
+  targetGone: [230019, 230050, 230111, 232009],
+  badContent: [230001, 230022, 230025, 230028, 230054, 230099],
+  noTopics: [230071, 230072],
+  notInChat: [230002, 232011],
+  noPermission: [230006, 230027, 99991672],
+};
+
+export function hasCode(error: unknown, among: readonly number[]): boolean {
+  return error instanceof FeishuError && error.code !== undefined && among.includes(error.code);
+}
+
+/** Feishu said no, and asking again soon would change nothing. */
+export function isRefusal(error: unknown): error is FeishuError {
+  if (!(error instanceof FeishuError) || error.code === undefined) return false;
+  return error.fault.kind === 'refused' || error.fault.kind === 'gone';
+}
+
+export interface FeishuRefusal {
+  readonly status: number;
+  readonly code: number;
+  readonly words: string;
+  /** Seconds to wait, if it is a rate limit. */
+  readonly reset: number;
+}
+
+export function errorFor(doing: string, refusal: FeishuRefusal): FeishuError {
+  const { status, code, words } = refusal;
+  const said = code > 0 ? `${words} (code ${code})` : `HTTP ${status}`;
+  return new FeishuError(`Could not ${doing} on Feishu: ${said}.${fixFor(code)}`, faultOf(refusal), code);
+}
+
+/** The quota lasts to the end of the month, but an administrator can raise it at any time. */
+const quotaWait = ms('1h');
+
+function faultOf({ status, code, reset }: FeishuRefusal): SourceFault {
+  if (codes.quotaSpent.includes(code)) return { kind: 'rateLimited', wait: quotaWait };
+  if (status === 429 || codes.rateLimited.includes(code)) return { kind: 'rateLimited', wait: reset * 1000 };
+  if (status >= 500 || status === 408 || codes.stillSending.includes(code)) return { kind: 'unclear' };
+  const isGone = [...codes.recalled, ...codes.targetGone, ...codes.badContent].includes(code);
+  return { kind: isGone ? 'gone' : 'refused' };
+}
+
+function fixFor(code: number): string {
+  if (codes.quotaSpent.includes(code)) {
+    const fix = 'Ask your Feishu administrator to raise it, or wait for the next month.';
+    return ` Your organisation's monthly quota of API calls is used up. ${fix} Steward tries again each hour.`;
+  }
+  if (codes.notInChat.includes(code)) return ' Add the bot to that chat.';
+  if (!codes.noPermission.includes(code)) return '';
+  return ' Give the app its bot and the permissions in docs/feishu.md, then publish a new version.';
+}

@@ -1,0 +1,39 @@
+import type { Source } from '../source.ts';
+import { FeishuAccess } from './access.ts';
+import { Api } from './api.ts';
+import { isRecalled, readDiscussion } from './discussion.ts';
+import { handle } from './incoming-text.ts';
+import { LongConnection } from './long-connection.ts';
+import type { FeishuOptions } from './options.ts';
+import { poll } from './polling/poll.ts';
+import { feishuThreadAt, sourceName } from './references.ts';
+import { edit, find, react, removeCopies, send } from './replies.ts';
+
+export type { FeishuOptions };
+
+/** Makes no request, so that nothing which is wrong with Feishu can keep the other sources from starting. */
+export function feishuSource(options: FeishuOptions): Source {
+  const api = new Api(options);
+  const access = new FeishuAccess(api);
+  return {
+    name: sourceName,
+    handles: [handle],
+    pollInterval: options.pollInterval,
+    settleTime: options.settleTime,
+    poll: (request) => poll(api, request),
+    listen: async (bell) => {
+      const connection = new LongConnection(api, bell, () => access.forgetMembers());
+      connection.open();
+      return connection;
+    },
+    allows: (person, allow) => access.allows(person, allow),
+    threadAt: feishuThreadAt,
+    read: (thread) => readDiscussion(api, thread),
+    isWithdrawn: (message) => isRecalled(api, message),
+    react: (message) => react(api, message),
+    send: (reply, permit) => send(api, reply, permit),
+    find: (reply) => find(api, reply),
+    edit: (url, reply) => edit(api, url, reply),
+    removeCopies: (reply) => removeCopies(api, reply),
+  };
+}

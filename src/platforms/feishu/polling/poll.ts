@@ -1,0 +1,111 @@
+import { sourceOf } from '../../../domain/thread.ts';
+import type { Batch, PollRequest } from '../../source.ts';
+import type { Api } from '../api.ts';
+import { isRefusal } from '../feishu-error.ts';
+import { type FeishuHint, readHint } from '../hints.ts';
+import { chatMessagesSearched, gather, History } from '../history.ts';
+import type { ChatMessage } from '../messages.ts';
+import { type ChatPlace, sourceName, threadIdOf, triggerIdOf } from '../references.ts';
+import { beginSweep, troublesOf } from './chats.ts';
+import { chatIn, type ChatState, type FeishuCursor, readCursor } from './cursor.ts';
+import { Findings, type FeishuPoll } from './findings.ts';
+import { sweepChat } from './sweep.ts';
+
+const chatsPerPoll = 10;
+/** A hint is normally read within a second or two. */
+const lateAfter = 10_000;
+
+type MessageHint = Extract<FeishuHint, { message: string }>;
+
+/** A ring reads the messages that it names. A routine poll, or a new connection, sweeps the chats. */
+export async function poll(api: Api, given: PollRequest): Promise<Batch> {
+  const request = { ...given, watched: given.watched.filter((thread) => sourceOf(thread) === sourceName) };
+  const hints = [...new Set(request.rung)].map(readHint);
+  const named = hints.filter((hint) => 'message' in hint);
+  const cursor = await cursorFor(api, request, hints);
+  const pass = { api, request, cursor, history: new History(api, request.signal) };
+  const findings = new Findings(pass);
+
+  for (const hint of await worthReading(request, named)) await readNamed(pass, findings, hint);
+  // A ring waits for no other chat, but must not overtake what was missed in its own.
+  const due = dueChats(cursor).filter(([id]) => named.length === 0 || named.some(({ chat }) => chat === id));
+  for (const [id, chat] of due.slice(0, chatsPerPoll)) {
+    chat.trouble = undefined;
+    await sweepChat(pass, findings, id, chat).catch(asTroubleOf(chat));
+    chat.due = undefined;
+  }
+
+  const { triggers, threads } = await findings.conclude();
+  return {
+    cursor: JSON.stringify(cursor),
+    triggers,
+    threads,
+    ownPosts: findings.ownPosts(),
+    skipped: pass.history.skipped,
+    more: dueChats(cursor).length > 0,
+    troubles: troublesOf(api, cursor),
+  };
+}
+
+async function cursorFor(
+  api: Api,
+  request: PollRequest,
+  hints: readonly FeishuHint[],
+): Promise<FeishuCursor> {
+  const last = request.cursor === undefined ? undefined : readCursor(request.cursor);
+  const afterGap = hints.some(({ kind }) => kind === 'connected');
+  if (!last || afterGap || hints.some(({ kind }) => kind === 'chats')) {
+    return beginSweep(api, request, last, afterGap);
+  }
+  return hints.length === 0 && dueChats(last).length === 0 ? beginSweep(api, request, last, false) : last;
+}
+
+function placeNamed(hint: MessageHint): ChatPlace {
+  return { chat: hint.chat, root: hint.kind === 'message' ? hint.root : hint.message };
+}
+
+/** Replies and recalls matter only in a thread that Steward knows, or is just coming to know. */
+async function worthReading(request: PollRequest, hints: readonly MessageHint[]): Promise<MessageHint[]> {
+  const threadOf = (hint: MessageHint): string => threadIdOf(placeNamed(hint));
+  const wanted = new Set(hints.filter((hint) => hint.kind === 'message' && hint.wanted).map(threadOf));
+  for (const thread of new Set(hints.map(threadOf))) {
+    if (!wanted.has(thread) && (await request.knownThread(thread))) wanted.add(thread);
+  }
+  return hints.filter((hint) => wanted.has(threadOf(hint)));
+}
+
+async function readNamed(pass: FeishuPoll, findings: Findings, hint: MessageHint): Promise<void> {
+  const { cursor, history } = pass;
+  const place = placeNamed(hint);
+  const chat = chatIn(cursor, hint.chat, hint.kind === 'message' && hint.direct);
+  const message = await history.message(hint.message).catch(asTroubleOf(chat));
+  if (message === 'recalled' && hint.message === place.root) findings.rootRecalled(place);
+  if (typeof message !== 'object') return;
+  findings.add(message);
+  for (const reply of (await repliesIfLate(pass, message).catch(asTroubleOf(chat))) ?? [])
+    findings.add(reply);
+}
+
+/** An old hint can come from a restored backup, and then Steward may have answered its message already. */
+async function repliesIfLate(
+  { api, history, request }: FeishuPoll,
+  message: ChatMessage,
+): Promise<ChatMessage[]> {
+  const { id, chat, root, topic, at, recalled } = message;
+  if (recalled || at > api.answeredAt - lateAfter || (await request.isRecorded(triggerIdOf(id)))) return [];
+  const later = await gather(topic ? history.topic(topic, at) : history.chat(chat, at), chatMessagesSearched);
+  return later.filter((one) => one.own && one.root === root);
+}
+
+function dueChats(cursor: FeishuCursor): [string, ChatState][] {
+  return Object.entries(cursor.chats).filter(([, chat]) => chat.due);
+}
+
+/** A chat that refuses keeps its place in the cursor, and holds up no other. A passing failure fails the poll. */
+function asTroubleOf(chat: ChatState): (error: unknown) => undefined {
+  return (error) => {
+    if (!isRefusal(error)) throw error;
+    chat.trouble = error.message;
+    return undefined;
+  };
+}

@@ -1,0 +1,37 @@
+import type { ThreadId } from '../../domain/thread.ts';
+import { FeishuError } from './feishu-error.ts';
+
+export const sourceName = 'feishu';
+
+/** A thread is a message and all the replies to it, in a topic or not. */
+export interface ChatPlace {
+  readonly chat: string;
+  readonly root: string;
+}
+
+const threadId = /^feishu:(oc_\w+):(om_\w+)$/;
+const link =
+  /^https:\/\/applink\.(?:feishu\.cn|larksuite\.com)\/client\/chat\/open\?openChatId=(oc_\w+)#(om_\w+)(?:\/om_\w+)?$/;
+
+export const threadIdOf = ({ chat, root }: ChatPlace): ThreadId => `${sourceName}:${chat}:${root}`;
+export const triggerIdOf = (message: string): string => `${sourceName}:message:${message}`;
+export const messageIdOf = (trigger: string): string => trigger.slice(trigger.lastIndexOf(':') + 1);
+
+export function placeOf(thread: ThreadId): ChatPlace {
+  const [, chat, root] = threadId.exec(thread) ?? [];
+  if (chat && root) return { chat, root };
+  throw new FeishuError(`${thread} is no thread of Feishu.`, { kind: 'gone' });
+}
+
+/** Opens the chat. The part after `#` is Steward's own, and tells the thread and the message. */
+export function urlOf(domain: string, { chat, root }: ChatPlace, message = root): string {
+  const host = domain.endsWith('.larksuite.com') ? 'applink.larksuite.com' : 'applink.feishu.cn';
+  return `https://${host}/client/chat/open?openChatId=${chat}#${root}${message === root ? '' : `/${message}`}`;
+}
+
+export const messageAt = (url: string): string | undefined => /[#/](om_\w+)$/.exec(url)?.[1];
+
+export function feishuThreadAt(reference: string): ThreadId | undefined {
+  const [, chat, root] = threadId.exec(reference.trim()) ?? link.exec(reference.trim()) ?? [];
+  return chat && root ? threadIdOf({ chat, root }) : undefined;
+}

@@ -1,0 +1,110 @@
+import { Client } from '@larksuiteoapi/node-sdk';
+import { LRUCache } from 'lru-cache';
+import { z } from 'zod';
+import { isRateLimit } from '../source-error.ts';
+import { errorFor, FeishuError } from './feishu-error.ts';
+import type { FeishuOptions } from './options.ts';
+
+export interface FeishuCall {
+  /** Completes "Could not …". */
+  readonly doing: string;
+  /** Below `/open-apis/`. */
+  readonly path: string;
+  readonly query?: Readonly<Record<string, string | number | undefined>>;
+  /** Without it, a call with a body is a POST, and any other a GET. */
+  readonly method?: 'PUT' | 'DELETE';
+  readonly body?: object;
+  readonly signal?: AbortSignal | undefined;
+}
+
+const nothing = (): void => undefined;
+
+/** The SDK logs whole requests, secret and token included. What matters of a failure is in the error. */
+export const silentLogger = { error: nothing, warn: nothing, info: nothing, debug: nothing, trace: nothing };
+
+const response = z.object({
+  status: z.number().default(200),
+  data: z.unknown(),
+  headers: z.looseObject({
+    date: z.string().optional(),
+    'x-ogw-ratelimit-reset': z.coerce.number().positive().optional().catch(undefined),
+  }),
+});
+const failure = z.object({ code: z.string().optional(), response: response.optional() }).catch({});
+const verdict = z.object({ code: z.number(), msg: z.string().catch('') });
+const neverSent = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'];
+const longestWaitSeconds = 300;
+
+/** One request through the SDK. Its errors hold the secret and the token, so none of them leaves here. */
+export class FeishuTransport {
+  /** By Feishu's clock, the second in which it last answered. */
+  answeredAt = Date.now();
+  readonly #options: FeishuOptions;
+  #client: Client | undefined;
+  /** For a rate limit that names no time, by what was refused. It doubles until that gets through. */
+  readonly #waitSeconds = new LRUCache<string, number>({ max: 100 });
+
+  constructor(options: FeishuOptions) {
+    this.#options = options;
+  }
+
+  async request(call: FeishuCall, token?: string): Promise<unknown> {
+    const { status, data, headers } = await this.#exchange(call, token);
+    this.answeredAt = Date.parse(headers.date ?? '') || Date.now();
+    const { code, msg } = verdict.safeParse(data).data ?? { code: -1, msg: '' };
+    const wait = this.#waitSeconds.get(call.doing) ?? 1;
+    this.#waitSeconds.delete(call.doing);
+    if (status < 300 && code === 0) return data;
+    if (status < 300 && code === -1) throw malformed(call);
+    const words = withoutSecrets(msg, [this.#options.appSecret, token]);
+    const error = errorFor(call.doing, {
+      status,
+      code,
+      words,
+      reset: headers['x-ogw-ratelimit-reset'] ?? wait,
+    });
+    if (isRateLimit(error)) this.#waitSeconds.set(call.doing, Math.min(2 * wait, longestWaitSeconds));
+    throw error;
+  }
+
+  async #exchange(call: FeishuCall, token: string | undefined): Promise<z.output<typeof response>> {
+    const { appId, appSecret, domain, requestTimeout } = this.#options;
+    // The SDK's own token requests have no time limit, and it goes on using a token that Feishu refuses.
+    this.#client ??= new Client({ appId, appSecret, domain, logger: silentLogger, disableTokenCache: true });
+    const deadline = AbortSignal.timeout(requestTimeout);
+    const request = {
+      method: call.method ?? (call.body ? 'POST' : 'GET'),
+      url: `/open-apis/${call.path}`,
+      params: call.query,
+      data: call.body,
+      headers: token ? { Authorization: `Bearer ${token}` } : {},
+      signal: call.signal ? AbortSignal.any([call.signal, deadline]) : deadline,
+      $return_headers: true,
+    };
+    try {
+      return response.parse(await this.#client.request(request));
+    } catch (error) {
+      const { code = 'no answer', response: answer } = failure.parse(error);
+      if (answer && answer.status >= 300) return answer;
+      const cause = deadline.aborted ? `no answer in ${requestTimeout} ms` : code;
+      throw new FeishuError(`Could not ${call.doing} on Feishu: ${cause}. Check the way to ${domain}.`, {
+        kind: neverSent.includes(code) ? 'refused' : 'unclear',
+      });
+    }
+  }
+}
+
+/** An answer in an unknown shape says nothing, so a write may have been stored. */
+export function malformed({ doing }: FeishuCall): FeishuError {
+  return new FeishuError(`Could not ${doing} on Feishu: the answer is malformed.`, { kind: 'unclear' });
+}
+
+export function withoutSecrets(text: string, secrets: readonly (string | undefined)[]): string {
+  const hide = (rest: string, secret?: string): string =>
+    secret ? rest.replaceAll(secret, '[redacted]') : rest;
+  return secrets
+    .reduce(hide, text)
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .slice(0, 300)
+    .replace(/\.$/, '');
+}

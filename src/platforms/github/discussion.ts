@@ -1,0 +1,97 @@
+import { z } from 'zod';
+import { samePerson } from '../../domain/person.ts';
+import type { ThreadId } from '../../domain/thread.ts';
+import type { InlinePlace } from '../../domain/trigger.ts';
+import type { Discussion, Post } from '../source.ts';
+import type { Connection } from './connection.ts';
+import { Edits } from './edits.ts';
+import { nothingOn } from './github-error.ts';
+import { readMarker } from './marker.ts';
+import {
+  commentSchema,
+  eventSchema,
+  inlineSchema,
+  isoOf,
+  isPull,
+  reviewSchema,
+  threadOf,
+  wellFormed,
+} from './payloads.ts';
+import { commitOf, type Home, threadAtHome, threadsReferredTo } from './references.ts';
+import { commitThread, onThread, readItem } from './threads.ts';
+import { commentOf, groupReviews, inlineOf, isBare, openingOf, reviewOf, type Writing } from './writings.ts';
+
+const crossReference = z.object({
+  event: z.literal('cross-referenced'),
+  source: z.object({ issue: z.object({ html_url: z.string() }) }),
+});
+
+/** People refer to the repository as it is configured, and as it is called now. */
+export function homeOf({ options, client: { repository } }: Connection): Home {
+  return { host: new URL(repository.html_url).host, names: [options.repository, repository.full_name] };
+}
+
+export async function readDiscussion(connection: Connection, thread: ThreadId): Promise<Discussion> {
+  const { client } = connection;
+  const commit = commitOf(thread);
+  if (commit) return { thread: commitThread(client.repository, commit), posts: [], related: [] };
+
+  return onThread(client, thread, async (number) => {
+    const item = await readItem(client, number);
+    const events = wellFormed(eventSchema, await client.list(`issues/${number}/events`));
+    const comments = wellFormed(commentSchema, await client.list(`issues/${number}/comments`));
+    const later = [
+      ...comments.map((comment) => commentOf(number, comment)),
+      ...(isPull(item) ? await reviewsOn(connection, number) : []),
+    ];
+    const writings = [openingOf(item, events), ...later.sort((a, b) => a.created - b.created)];
+    const edits = await Edits.of(client, writings);
+    const posts = writings.map((writing) => postOf(connection, writing, edits));
+
+    const home = homeOf(connection);
+    const timeline = (await client.list(`issues/${number}/timeline`).catch(nothingOn(403, 404))) ?? [];
+    const related = new Set([
+      ...posts.flatMap(({ text }) => threadsReferredTo(text, home)),
+      ...wellFormed(crossReference, timeline).flatMap(
+        ({ source }) => threadAtHome(source.issue.html_url, home) ?? [],
+      ),
+    ]);
+    related.delete(thread);
+    return { thread: threadOf(item), posts, related: [...related] };
+  });
+}
+
+async function reviewsOn({ client }: Connection, number: number): Promise<Writing[]> {
+  const { reviews, replies, orphans } = groupReviews(
+    wellFormed(reviewSchema, await client.list(`pulls/${number}/reviews`)),
+    wellFormed(inlineSchema, await client.list(`pulls/${number}/comments`)),
+  );
+  return [
+    ...reviews
+      .filter(({ review, inlines }) => !isBare(review) || inlines.length > 0)
+      .map(({ review, inlines }) => reviewOf(number, review, inlines)),
+    ...[...replies, ...orphans].map((inline) => inlineOf(number, inline)),
+  ];
+}
+
+function postOf({ account }: Connection, writing: Writing, edits: Edits): Post {
+  const own = samePerson(writing.author, account);
+  const { text, review } = writing.content;
+  const inline = (review?.comments ?? []).map(
+    (comment) => `On ${placeOf(comment)} (${comment.id}):\n\n${comment.text}`,
+  );
+  const place = writing.content.inline && `On ${placeOf(writing.content.inline)}:`;
+  const all = edits.all(writing).map((edit) => ({ ...edit, at: isoOf(edit.at) }));
+  return {
+    id: writing.id,
+    author: writing.author,
+    own,
+    at: isoOf(writing.created),
+    text: [place, (own ? readMarker(text)?.text : undefined) ?? text, ...inline].filter(Boolean).join('\n\n'),
+    ...(all.length > 0 && { edit: all.at(-1), earlierEdits: all.slice(0, -1) }),
+  };
+}
+
+function placeOf({ path, line, startLine }: InlinePlace): string {
+  return line === null ? path : `${path}:${startLine === undefined ? '' : `${startLine}-`}${line}`;
+}

@@ -1,0 +1,14 @@
+// The hidden comment by which Steward knows its own posts.
+import type { Outgoing } from '../source.ts';
+
+const marker = /^<!-- steward:([a-z\d]+)(?:_(\w+))? -->\s*/i;
+
+/** It comes first, where no text can stand before it or swallow it. */
+export function withMarker({ key, stamp }: Pick<Outgoing, 'key' | 'stamp'>, body: string): string {
+  return `<!-- steward:${key}${stamp ? `_${stamp}` : ''} -->\n\n${body}`;
+}
+
+export function readMarker(body: string): { key: string; stamp?: string; text: string } | undefined {
+  const [whole = '', key, stamp] = marker.exec(body) ?? [];
+  return key === undefined ? undefined : { key, stamp, text: body.slice(whole.length) };
+}

@@ -1,0 +1,152 @@
+import { z } from 'zod';
+import type { Person } from '../../domain/person.ts';
+import type { PullRequest, Thread } from '../../domain/thread.ts';
+import { sourceName, threadId } from './references.ts';
+
+export const deletedAccount: Person = { source: sourceName, id: '0', login: 'ghost', kind: 'deleted' };
+
+export const personSchema = z
+  .object({ id: z.number(), login: z.string(), type: z.string().optional() })
+  .nullish()
+  .transform((user): Person => {
+    if (!user || user.login === 'ghost') return deletedAccount;
+    const kind = user.type === 'Bot' ? 'bot' : 'person';
+    return { source: sourceName, id: String(user.id), login: user.login, kind };
+  });
+
+/** GitHub's stamps are whole seconds, and are handled as such. */
+export const stamp = z.iso.datetime({ offset: true }).transform((iso) => Math.floor(Date.parse(iso) / 1000));
+
+export function isoOf(seconds: number): string {
+  return new Date(seconds * 1000).toISOString().replace('.000Z', 'Z');
+}
+
+export const text = z
+  .string()
+  .nullish()
+  .transform((value) => value ?? '');
+
+export const repositorySchema = z.object({
+  id: z.number(),
+  full_name: z.string(),
+  html_url: z.string(),
+  clone_url: z.string(),
+  default_branch: z.string(),
+  private: z.boolean().optional(),
+  archived: z.boolean().optional(),
+  permissions: z.object({ push: z.boolean() }).optional(),
+  allow_merge_commit: z.boolean().optional(),
+  allow_squash_merge: z.boolean().optional(),
+  allow_rebase_merge: z.boolean().optional(),
+});
+export type Repository = z.infer<typeof repositorySchema>;
+
+const written = z.object({
+  id: z.number(),
+  node_id: z.string(),
+  html_url: z.string(),
+  user: personSchema,
+  body: text,
+});
+const dated = written.extend({ created_at: stamp, updated_at: stamp });
+
+export const issueSchema = dated.extend({
+  number: z.number(),
+  title: z.string(),
+  state: z.enum(['open', 'closed']),
+  locked: z.boolean().default(false),
+  closed_at: stamp.nullish(),
+  comments: z.number().optional(),
+  labels: z
+    .array(z.union([z.string(), z.object({ name: z.string() }).transform(({ name }) => name)]))
+    .default([]),
+  assignees: z.array(personSchema).nullish(),
+  pull_request: z.object({}).nullish(),
+});
+export type Issue = z.infer<typeof issueSchema>;
+
+export const pullSchema = issueSchema.extend({
+  merged_at: stamp.nullish(),
+  head: z.object({ sha: z.string(), ref: z.string(), repo: z.object({ id: z.number() }).nullish() }),
+  base: z.object({ sha: z.string(), ref: z.string(), repo: z.object({ id: z.number() }) }),
+  // Lists leave out the rest.
+  mergeable: z.boolean().nullish(),
+  mergeable_state: z.string().optional(),
+  review_comments: z.number().optional(),
+  additions: z.number().optional(),
+  deletions: z.number().optional(),
+});
+export type PullPayload = z.infer<typeof pullSchema>;
+
+export const commentSchema = dated.extend({
+  issue_url: z.string().regex(/\/\d+$/),
+});
+export type Comment = z.infer<typeof commentSchema>;
+
+export const reviewSchema = written.extend({
+  state: z.string().toUpperCase(),
+  submitted_at: stamp.nullish(),
+  commit_id: z.string().nullish(),
+});
+export type ReviewPayload = z.infer<typeof reviewSchema>;
+
+export const inlineSchema = dated.extend({
+  pull_request_review_id: z.number().nullish(),
+  in_reply_to_id: z.number().nullish(),
+  path: z.string(),
+  line: z.number().nullish(),
+  original_line: z.number().nullish(),
+  start_line: z.number().nullish(),
+  original_start_line: z.number().nullish(),
+  side: z.string().nullish(),
+  start_side: z.string().nullish(),
+  subject_type: z.string().nullish(),
+  original_commit_id: z.string().nullish(),
+  diff_hunk: text,
+});
+export type InlinePayload = z.infer<typeof inlineSchema>;
+
+export const eventSchema = z.object({
+  id: z.number(),
+  event: z.string(),
+  actor: personSchema,
+  created_at: stamp,
+  label: z.object({ name: text }).nullish(),
+  assignee: personSchema,
+  assigner: personSchema,
+  rename: z.object({ from: z.string(), to: z.string() }).nullish(),
+});
+export type IssueEvent = z.infer<typeof eventSchema>;
+
+/** The items of a list that are well formed, where the rest can be done without. */
+export function wellFormed<T>(schema: z.ZodType<T>, items: readonly unknown[]): T[] {
+  return items.flatMap((item) => schema.safeParse(item).data ?? []);
+}
+
+export function isPull(item: Issue | PullPayload): item is PullPayload {
+  return 'head' in item;
+}
+
+export function threadOf(item: Issue | PullPayload): Thread {
+  return {
+    id: threadId(item.number),
+    url: item.html_url,
+    title: item.title,
+    author: item.user,
+    open: item.state === 'open',
+    ...(isPull(item) && { pull: pullRequestOf(item) }),
+  };
+}
+
+export function pullRequestOf(pull: PullPayload): PullRequest {
+  return {
+    thread: threadId(pull.number),
+    number: pull.number,
+    url: pull.html_url,
+    state: pull.merged_at ? 'merged' : pull.state,
+    head: pull.head.sha,
+    branch: pull.head.ref,
+    base: pull.base.ref,
+    fork: pull.head.repo?.id !== pull.base.repo.id,
+  };
+}

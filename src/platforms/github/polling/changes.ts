@@ -1,0 +1,237 @@
+import type { Thread } from '../../../domain/thread.ts';
+import type { ThreadChange } from '../../../domain/trigger.ts';
+import {
+  deletedAccount,
+  isoOf,
+  type Issue,
+  type IssueEvent,
+  type PullPayload,
+  pullRequestOf,
+  type ReviewPayload,
+} from '../payloads.ts';
+import { threadId } from '../references.ts';
+import { baseEvents } from '../timeline.ts';
+import type { GitHubPoll } from './pass.ts';
+
+interface StateChange {
+  /** Tells this closing or reopening from the thread's others. */
+  readonly id: string;
+  readonly at: number;
+}
+
+/** How the thread came to be open or closed. Nothing if it was always open, or if its events disagree for now. */
+function lastTurn(
+  pass: GitHubPoll,
+  item: Issue | PullPayload,
+  events: readonly IssueEvent[],
+): StateChange | undefined {
+  const turns = events.filter(({ event }) => event === 'closed' || event === 'reopened');
+  const reopenings = turns.filter(({ event }) => event === 'reopened').length;
+  const last = turns.at(-1);
+  const reopened = last?.event === 'reopened' ? last.created_at : 0;
+  const closed = item.closed_at ?? item.updated_at;
+  if (item.state === 'open' && reopened) return { id: `reopened:${reopenings}`, at: reopened };
+  if (item.state === 'closed' && reopened < closed) return { id: `closed:${reopenings}`, at: closed };
+  if (last && pass.mayLag(item.updated_at)) pass.unsettled.add(item.number);
+  return undefined;
+}
+
+export async function readIssueState(
+  pass: GitHubPoll,
+  issue: Issue,
+  events: readonly IssueEvent[],
+): Promise<void> {
+  const turn = lastTurn(pass, issue, events);
+  if (!turn || turn.at < pass.start) return;
+  await addChange(pass, threadAt(issue), issue.state === 'open' ? 'reopened' : 'closed', turn);
+}
+
+export async function readPullState(
+  pass: GitHubPoll,
+  pull: PullPayload,
+  events: readonly IssueEvent[],
+): Promise<void> {
+  const turn = pull.merged_at ? { id: 'merged', at: pull.merged_at } : lastTurn(pass, pull, events);
+  if (!turn) return;
+  // A closing that was stored before a ticket watched the pull request has not reached it, so it is told again.
+  const toWatchers = { ...turn, id: `${turn.id}:watched` };
+  if (pass.watched.has(pull.number) && pull.state === 'closed') {
+    if (!pull.merged_at) noteDeletedBranch(pass, pull, events, turn);
+    return addPullChange(pass, pull, toWatchers);
+  }
+  if (turn.at >= pass.start && (await pass.isNew(pullChangeId(pull, toWatchers))))
+    await addPullChange(pass, pull, turn);
+}
+
+/** A branch that is deleted well after the closing was only tidied away. */
+function noteDeletedBranch(
+  pass: GitHubPoll,
+  pull: PullPayload,
+  events: readonly IssueEvent[],
+  closing: StateChange,
+): void {
+  const deletion = events.findLast(
+    ({ event, created_at }) =>
+      /^(head|base)_ref_deleted$/.test(event) && Math.abs(created_at - closing.at) <= 1,
+  );
+  if (!deletion) return;
+  const branch = deletion.event.startsWith('head') ? pull.head.ref : pull.base.ref;
+  const reason = `${deletion.actor.login} deleted the branch ${branch}, which closed #${pull.number}.`;
+  pass.skip(`event:${deletion.id}`, pull.number, reason);
+}
+
+/** Tells each watched thread of a new name, and gives the present one. */
+export function noteRename(pass: GitHubPoll, former: string): string {
+  const name = pass.client.repository.full_name;
+  if (name === former) return name;
+  const reason = `The repository ${former} is now ${name}. Steward follows it; set github.repository to the new name.`;
+  for (const number of pass.watched) pass.skip(`renamed:${name}:${number}`, number, reason);
+  return name;
+}
+
+/** On first sight too, since someone may have pushed between the opening and this read. */
+export async function readHead(
+  pass: GitHubPoll,
+  pull: PullPayload,
+  known: Thread | undefined,
+): Promise<void> {
+  const from = known?.pull?.head;
+  if (from === pull.head.sha) return;
+  const id = `head:${from?.slice(0, 12) ?? 'first'}:${pull.head.sha}:${pull.updated_at}`;
+  await addPullChange(pass, pull, { id, at: pull.updated_at });
+}
+
+const mergeEvents = [...baseEvents, 'ready_for_review', 'removed_from_merge_queue'];
+
+/** Tells of the last event that bears on a merge and leaves state and head alone. */
+export async function readMergeEvents(
+  pass: GitHubPoll,
+  pull: PullPayload,
+  events: readonly IssueEvent[],
+): Promise<void> {
+  const last = events.findLast(({ event }) => mergeEvents.includes(event));
+  if (last) await addPullChange(pass, pull, { id: `event:${last.id}`, at: pull.updated_at });
+}
+
+export async function noteDismissal(
+  pass: GitHubPoll,
+  pull: PullPayload,
+  review: ReviewPayload,
+): Promise<void> {
+  if (pull.state === 'open' && pass.watched.has(pull.number))
+    await addPullChange(pass, pull, { id: `dismissed:${review.id}`, at: pull.updated_at });
+}
+
+/** For a token that may not read check runs, this is the only sign that another CI service's have passed. */
+export async function readUnseenChecks(pass: GitHubPoll, pull: PullPayload): Promise<void> {
+  const followed = pass.followed.get(pull.number);
+  if (!followed || !pass.connection.checks.areIncomplete || pull.mergeable_state === 'unknown') return;
+  const unstable = pull.mergeable_state === 'unstable';
+  if (followed.unstable && !unstable)
+    await addPullChange(pass, pull, { id: `stable:${pass.client.now}`, at: pull.updated_at });
+  pass.followed.set(pull.number, { ...followed, unstable });
+}
+
+export function countReopenings(
+  pass: GitHubPoll,
+  { number }: PullPayload,
+  events: readonly IssueEvent[],
+): void {
+  const reopenings = events.filter(({ event }) => event === 'reopened').length;
+  if (reopenings > (pass.followed.get(number)?.reopenings ?? -1))
+    pass.followed.set(number, { reopenings, told: [] });
+}
+
+/** Ends the id of a failure or a conflict. A closing ended the work on it, so after a reopening it is news again. */
+export function sinceReopening(pass: GitHubPoll, number: number): string {
+  const reopenings = pass.followed.get(number)?.reopenings ?? 0;
+  return reopenings > 0 ? `:reopened:${reopenings}` : '';
+}
+
+export async function readConflict(pass: GitHubPoll, pull: PullPayload): Promise<void> {
+  // GitHub works it out only once asked, and forgets it whenever the base moves.
+  if (pull.mergeable === null) pass.unsettled.add(pull.number);
+  if (pull.mergeable !== false) return;
+  const { thread, url, head } = pullRequestOf(pull);
+  const id = `github:conflict:${pull.number}:${head}:${pull.base.sha}${sinceReopening(pass, pull.number)}`;
+  await pass.add({
+    kind: 'conflict',
+    id,
+    thread,
+    url,
+    at: isoOf(Math.max(pass.client.now, pull.updated_at)),
+    head,
+  });
+}
+
+export function lockHasChanged(pass: GitHubPoll, item: Issue | PullPayload): boolean {
+  return pass.watched.has(item.number) && item.locked !== pass.locked.has(item.number);
+}
+
+export async function readLock(
+  pass: GitHubPoll,
+  item: Issue | PullPayload,
+  events: readonly IssueEvent[],
+): Promise<void> {
+  if (!lockHasChanged(pass, item)) return;
+  const change = item.locked ? 'locked' : 'unlocked';
+  const last = events.findLast(({ event }) => event === 'locked' || event === 'unlocked');
+  const cause = last?.event === change ? last : undefined;
+  const at = cause?.created_at ?? item.updated_at;
+  await addChange(pass, threadAt(item), change, { id: `${change}:${cause?.id ?? at}`, at });
+  if (item.locked) pass.locked.add(item.number);
+  else pass.locked.delete(item.number);
+}
+
+export async function noteGone(
+  pass: GitHubPoll,
+  number: number,
+  change: 'deleted' | 'transferred',
+): Promise<void> {
+  const id = threadId(number);
+  const url = `${pass.client.repository.html_url}/issues/${number}`;
+  const known = (await pass.request.knownThread(id)) ?? {
+    id,
+    url,
+    title: `#${number}`,
+    author: deletedAccount,
+  };
+  pass.threads.set(id, { ...known, open: false });
+  await addChange(pass, known, change, { id: 'gone', at: pass.client.now });
+}
+
+export function isKnownGone(pass: GitHubPoll, number: number): Promise<boolean> {
+  return pass.request.isRecorded(`${threadId(number)}:gone`);
+}
+
+type ThreadRef = Pick<Thread, 'id' | 'url'>;
+
+function threadAt(item: Issue | PullPayload): ThreadRef {
+  return { id: threadId(item.number), url: item.html_url };
+}
+
+function addChange(
+  pass: GitHubPoll,
+  { id: thread, url }: ThreadRef,
+  change: ThreadChange['change'],
+  turn: StateChange,
+): Promise<void> {
+  return pass.add({ kind: 'thread', id: `${thread}:${turn.id}`, thread, url, at: isoOf(turn.at), change });
+}
+
+function pullChangeId(pull: PullPayload, turn: StateChange): string {
+  return `github:pull:${pull.number}:${turn.id}`;
+}
+
+function addPullChange(pass: GitHubPoll, pull: PullPayload, turn: StateChange): Promise<void> {
+  const { thread, url, state, head } = pullRequestOf(pull);
+  return pass.add({
+    kind: 'pull',
+    id: pullChangeId(pull, turn),
+    thread,
+    url,
+    at: isoOf(turn.at),
+    state,
+    head,
+  });
+}

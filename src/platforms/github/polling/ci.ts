@@ -1,0 +1,104 @@
+import { z } from 'zod';
+import type { Thread } from '../../../domain/thread.ts';
+import type { CiFailure } from '../../../domain/trigger.ts';
+import { ciVerdict, isBusy } from '../checks.ts';
+import { nothingOn } from '../github-error.ts';
+import { jobLog, logTail } from '../job-log.ts';
+import { isoOf, type PullPayload, threadOf } from '../payloads.ts';
+import type { Check } from '../standing-checks.ts';
+import { commitThread } from '../threads.ts';
+import { sinceReopening } from './changes.ts';
+import { fingerprint } from './cursor.ts';
+import type { GitHubPoll } from './pass.ts';
+
+/** Stands for the default branch among the numbers of threads. */
+export const defaultBranch = 0;
+
+/** Checks that have run for longer than this many seconds are left to the rotation. */
+const timeoutMs = 3600;
+/** A failure waits for other checks this many times `ciSettle`. */
+const settlesPerFailure = 12;
+/** A matrix can fail dozens of times in the same way. */
+const mostLogs = 5;
+
+/** A result is never dated before the pull request's last change, so that it follows the news of its head. */
+export function readPullCi(pass: GitHubPoll, pull: PullPayload, isRoutine = false): Promise<void> {
+  return readCi(pass, pull.number, threadOf(pull), pull.head.sha, { notBefore: pull.updated_at, isRoutine });
+}
+
+export async function readDefaultBranchCi(pass: GitHubPoll): Promise<void> {
+  const repository = await pass.client.readRepository(pass.reading);
+  const path = `commits/${encodeURIComponent(repository.default_branch)}/status`;
+  // An empty repository has no head.
+  const head = await pass.client
+    .get(z.object({ sha: z.string() }), path, pass.reading)
+    .catch(nothingOn(404, 409));
+  if (head) await readCi(pass, defaultBranch, commitThread(repository, head.sha), head.sha);
+}
+
+async function readCi(
+  pass: GitHubPoll,
+  number: number,
+  thread: Thread,
+  commit: string,
+  { notBefore = 0, isRoutine = false }: { notBefore?: number; isRoutine?: boolean } = {},
+): Promise<void> {
+  const { checks, options } = pass.connection;
+  const onDefaultBranch = number === defaultBranch;
+  const found = await checks.on(commit, { ...pass.reading, onDefaultBranch, isRoutine });
+  const { now } = pass.client;
+  const at = found.reduce((latest, check) => Math.max(latest, check.at), 0);
+  if (isBusy(found, now, options.ciSettle) && now < at + timeoutMs) pass.unsettled.add(number);
+  if (onDefaultBranch && at < pass.start) return;
+
+  const failed = found.filter(({ state }) => state === 'failed');
+  const followed = pass.followed.get(number) ?? { reopenings: 0, told: [] };
+  if (!isDue(pass, found, failed, new Set(followed.told))) return;
+
+  // Named for the runs that decide it: a re-run that fails is news, and a further check that passes is not.
+  const runs = (failed.length > 0 ? failed : found).map(({ run }) => run).sort();
+  const id = `github:ci:${number}:${commit}:${fingerprint(runs)}${sinceReopening(pass, number)}`;
+  if (await pass.isNew(id)) {
+    const failures = await failuresOf(pass, failed, thread.url);
+    pass.threads.set(thread.id, thread);
+    const result = { commit, onDefaultBranch, failures, at: isoOf(Math.max(at, notBefore)) };
+    await pass.add({ kind: 'ci', id, thread: thread.id, url: thread.url, ...result });
+  }
+  pass.followed.set(number, { ...followed, told: failed.map(({ run }) => fingerprint(run)) });
+}
+
+/** A failure waits for the other checks, so that one turn mends them all. But some never end, so not for long. */
+function isDue(
+  pass: GitHubPoll,
+  found: readonly Check[],
+  failed: readonly Check[],
+  told: ReadonlySet<string>,
+): boolean {
+  const { now } = pass.client;
+  const ciSettle = pass.isFirst ? 0 : pass.connection.options.ciSettle;
+  const verdict = ciVerdict(found, now, ciSettle);
+  if (verdict === 'passed') return true;
+  const wait = settlesPerFailure * ciSettle;
+  return failed.some(
+    ({ run, at }) =>
+      !told.has(fingerprint(run)) && (verdict === 'failed' || Math.max(0, now - at) * 1000 >= wait),
+  );
+}
+
+async function failuresOf(
+  pass: GitHubPoll,
+  failed: readonly Check[],
+  threadUrl: string,
+): Promise<CiFailure[]> {
+  const { client, checks, options } = pass.connection;
+  const failures: CiFailure[] = [];
+  let logs = 0;
+  for (const check of failed) {
+    for (const { name, url, job, description } of await checks.failedJobs(check, pass.reading)) {
+      const hasLog = job !== undefined && logs++ < mostLogs;
+      const log = hasLog ? await jobLog(client, job, options.requestTimeout, pass.request.signal) : undefined;
+      failures.push({ name, url: url || threadUrl, log: log || logTail(description) });
+    }
+  }
+  return failures;
+}

@@ -1,0 +1,116 @@
+import { z } from 'zod';
+import { commentSchema, isoOf, issueSchema, pullSchema, stamp } from '../payloads.ts';
+import { fingerprint, overlap, type Position } from './cursor.ts';
+import type { GitHubPoll } from './pass.ts';
+
+/** A repository-wide list, sorted by when its items changed. */
+interface Feed<T> {
+  readonly path: string;
+  readonly schema: z.ZodType<T>;
+  readonly query: Readonly<Record<string, string | number>>;
+  readonly takesSince: boolean;
+}
+
+export const issueFeed = {
+  path: 'issues',
+  schema: issueSchema,
+  query: { state: 'all', per_page: 100 },
+  takesSince: true,
+};
+export const commentFeed = {
+  path: 'issues/comments',
+  schema: commentSchema,
+  query: { per_page: 100 },
+  takesSince: true,
+};
+export const pullFeed = {
+  path: 'pulls',
+  schema: pullSchema,
+  query: { state: 'all', per_page: 30 },
+  takesSince: false,
+};
+
+export interface FeedChanges<T> {
+  readonly items: readonly T[];
+  readonly position: Position;
+}
+
+interface Entry {
+  readonly raw: unknown;
+  readonly at: number;
+  readonly print: string;
+}
+
+/** Reads the item versions that are new since a position, in two requests at most. */
+export async function readFeed<T>(
+  pass: GitHubPoll,
+  feed: Feed<T>,
+  position: Position,
+): Promise<FeedChanges<T>> {
+  if (position.catchUp) return catchUp(pass, feed, position, position.catchUp);
+
+  const page = await readPage(pass, feed, position.since, { direction: 'desc', page: 1 });
+  const newest = Math.max(position.since, ...page.entries.map(({ at }) => at));
+  // `since` moves only with new items, so that an idle feed keeps its URL and its ETag.
+  if (!page.hasNext)
+    return news(pass, feed, page.entries, position, { since: Math.max(position.since, newest - overlap) });
+
+  // A burst that was read already is gone through only once more, when nothing can turn up late in it.
+  const isIdle =
+    page.entries.every(({ print }) => print in position.seen) && pass.client.now <= newest + overlap;
+  if (isIdle) return { items: [], position };
+  return catchUp(pass, feed, position, { began: pass.client.now, since: position.since, page: 1 });
+}
+
+/**
+ * Following pages would lose items as edits and deletions shift them, so this reads oldest first and moves
+ * `since` instead. Pull requests have no `since` but are never deleted: newest first, none can slip past.
+ */
+async function catchUp<T>(
+  pass: GitHubPoll,
+  feed: Feed<T>,
+  position: Position,
+  step: NonNullable<Position['catchUp']>,
+): Promise<FeedChanges<T>> {
+  const direction = feed.takesSince ? 'asc' : 'desc';
+  const { entries, hasNext } = await readPage(pass, feed, step.since, { direction, page: step.page });
+  const since = Math.max(position.since, step.began - overlap);
+  if (!hasNext) return news(pass, feed, entries, position, { since });
+
+  const reached = Math.max(...entries.map(({ at }) => at)) - 1;
+  const next =
+    feed.takesSince && reached > step.since ? { since: reached, page: 1 } : { page: step.page + 1 };
+  return news(pass, feed, entries, position, { since, catchUp: { ...step, ...next } });
+}
+
+async function readPage<T>(
+  pass: GitHubPoll,
+  feed: Feed<T>,
+  since: number,
+  order: { direction: 'asc' | 'desc'; page: number },
+): Promise<{ entries: Entry[]; hasNext: boolean }> {
+  const query = { ...feed.query, sort: 'updated', ...order, ...(feed.takesSince && { since: isoOf(since) }) };
+  const { items, hasNext } = await pass.client.page(feed.path, { ...pass.reading, query });
+  const entries = items
+    .map((raw) => ({
+      raw,
+      at: z.object({ updated_at: stamp }).safeParse(raw).data?.updated_at ?? since,
+      // Of the parsed item, since the raw one holds counters that change with unrelated activity.
+      print: fingerprint(feed.schema.safeParse(raw).data ?? raw),
+    }))
+    .filter(({ at }) => at >= since);
+  return { entries, hasNext: hasNext && entries.length === items.length };
+}
+
+function news<T>(
+  pass: GitHubPoll,
+  feed: Feed<T>,
+  entries: readonly Entry[],
+  from: Position,
+  to: Omit<Position, 'seen'>,
+): FeedChanges<T> {
+  const unseen = entries.filter(({ print }) => !(print in from.seen)).map(({ raw }) => raw);
+  const versions = [...Object.entries(from.seen), ...entries.map(({ print, at }) => [print, at] as const)];
+  const seen = Object.fromEntries(versions.filter(([, at]) => at >= to.since));
+  return { items: pass.parse(feed.schema, unseen, feed.path), position: { ...to, seen } };
+}

@@ -1,0 +1,83 @@
+import { type Person, samePerson } from '../../../domain/person.ts';
+import type { Issue, IssueEvent, PullPayload } from '../payloads.ts';
+import { openingOf, type Writing } from '../writings.ts';
+import { consider } from './messages.ts';
+import type { GitHubPoll } from './pass.ts';
+
+/** A mention, a label and an assignment by one person within this many seconds are one request. */
+const oneGesture = 60;
+
+/** A label or an assignment that points Steward at a thread. */
+interface Pointer {
+  readonly id: string;
+  readonly actor: Person;
+  readonly at: number;
+  /** The same thing was done before, and undone. */
+  readonly isRepeat: boolean;
+}
+
+/** Notes the requests that a thread's title and body make: by themselves, by label and by assignment. */
+export async function readOpening(
+  pass: GitHubPoll,
+  item: Issue | PullPayload,
+  events: readonly IssueEvent[],
+): Promise<void> {
+  const opening = openingOf(item, events);
+  await consider(pass, opening);
+
+  let previous: Pointer | undefined;
+  for (const pointer of pointersAt(pass, item, events)) {
+    const isEcho = previous !== undefined && belongsTo(pointer, previous.actor, previous.at);
+    previous = pointer;
+    if (isEcho || pointer.at < pass.start || !(await pass.isNew(pointer.id))) continue;
+    // The first poll must see each pointer, to know it as history.
+    if (!pass.isFirst && (await joinsOpening(pass, opening, pointer))) continue;
+    pass.candidates.set(pointer.id, { kind: 'pointed', ...pointer, writing: opening });
+  }
+}
+
+function belongsTo(pointer: Pointer, actor: Person, at: number): boolean {
+  return !pointer.isRepeat && samePerson(pointer.actor, actor) && pointer.at - at <= oneGesture;
+}
+
+/** An opening that its own author labels at once is a single request, with or without a mention. */
+async function joinsOpening(pass: GitHubPoll, opening: Writing, pointer: Pointer): Promise<boolean> {
+  if (!belongsTo(pointer, opening.author, opening.created)) return false;
+  const candidate = pass.candidates.get(opening.id);
+  if (candidate?.kind !== 'new')
+    return (await pass.request.recordedMessage(opening.id))?.addressee === 'steward';
+  pass.candidates.set(opening.id, { ...candidate, addressee: 'steward' });
+  return true;
+}
+
+/** The label and the assignment that stand now, oldest first. One that was taken back asks for nothing. */
+function pointersAt(pass: GitHubPoll, item: Issue | PullPayload, events: readonly IssueEvent[]): Pointer[] {
+  const { account, options } = pass.connection;
+  const isLabel = (name = ''): boolean => name.toLowerCase() === options.label.toLowerCase();
+  const isSteward = (person: Person): boolean => samePerson(person, account);
+  const histories: IssueEvent[][] = [];
+  if (item.labels.some((name) => isLabel(name))) {
+    histories.push(events.filter(({ event, label }) => event === 'labeled' && isLabel(label?.name)));
+  }
+  if (item.assignees?.some(isSteward)) {
+    histories.push(events.filter(({ event, assignee }) => event === 'assigned' && isSteward(assignee)));
+  }
+
+  const pointers = histories.flatMap((history) => {
+    const last = history.at(-1);
+    if (!last && pass.mayLag(item.updated_at)) pass.unsettled.add(item.number);
+    if (!last) return [];
+    // The actor of an assignment can be the assignee; the assigner is who did it.
+    const actor = last.assigner.kind === 'deleted' ? last.actor : last.assigner;
+    return [
+      {
+        id: `github:event:${last.id}`,
+        actor,
+        at: last.created_at,
+        isRepeat: history.length > 1,
+        order: last.id,
+      },
+    ];
+  });
+  return pointers.sort((a, b) => a.order - b.order);
+}

@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import type { Thread, ThreadId } from '../../../domain/thread.ts';
+import type { Trigger } from '../../../domain/trigger.ts';
+import type { OwnPost, PollRequest, Skipped } from '../../source.ts';
+import type { Client, ReadOptions } from '../client.ts';
+import type { Connection } from '../connection.ts';
+import { flawOf } from '../github-error.ts';
+import { eventSchema, type IssueEvent } from '../payloads.ts';
+import { numberOf, threadId } from '../references.ts';
+import { type GitHubCursor, fingerprint, type Followed, overlap } from './cursor.ts';
+import type { MessageCandidate } from './messages.ts';
+
+const identity = z
+  .object({ id: z.number().optional(), number: z.number().optional(), issue_url: z.string().optional() })
+  .catch({});
+
+/** One poll's surroundings, and what it has found so far. */
+export class GitHubPoll {
+  readonly connection: Connection;
+  readonly client: Client;
+  readonly request: PollRequest;
+  readonly reading: ReadOptions;
+  readonly start: number;
+  /** The first poll only learns what is history, so it waits for nothing to settle. */
+  readonly isFirst: boolean;
+  readonly watched: ReadonlySet<number>;
+
+  readonly triggers = new Map<string, Trigger>();
+  /** Messages whose sender is not known yet. */
+  readonly candidates = new Map<string, MessageCandidate>();
+  readonly threads = new Map<ThreadId, Thread>();
+  readonly ownPosts: OwnPost[] = [];
+  readonly skipped: Skipped[] = [];
+  /** Threads with something under way, which the next poll should read again. */
+  readonly unsettled = new Set<number>();
+  readonly locked: Set<number>;
+  readonly followed: Map<number, Followed>;
+
+  readonly #history: ReadonlySet<string>;
+
+  constructor(connection: Connection, request: PollRequest, cursor: GitHubCursor) {
+    this.connection = connection;
+    this.client = connection.client;
+    this.request = request;
+    this.reading = { signal: request.signal };
+    this.start = cursor.start;
+    this.isFirst = request.cursor === undefined;
+    this.watched = new Set(request.watched.flatMap((thread) => numberOf(thread) ?? []));
+    this.locked = new Set(cursor.agenda.locked.filter((number) => this.watched.has(number)));
+    this.followed = new Map(
+      cursor.agenda.followed?.filter(([number]) => this.watched.has(number) || number === 0),
+    );
+    this.#history = new Set(cursor.history);
+  }
+
+  /** Neither stored nor from before the first start. */
+  async isNew(trigger: string): Promise<boolean> {
+    return !this.#history.has(trigger) && !(await this.request.isRecorded(trigger));
+  }
+
+  async add(trigger: Trigger): Promise<void> {
+    if (await this.isNew(trigger.id)) this.triggers.set(trigger.id, trigger);
+  }
+
+  /** Whether the rest of something with this stamp may still turn up. */
+  mayLag(stamp: number): boolean {
+    return !this.isFirst && this.client.now <= stamp + overlap;
+  }
+
+  async list<T>(schema: z.ZodType<T>, number: number, path: string): Promise<T[]> {
+    return this.parse(schema, await this.client.list(path, this.reading), path, number);
+  }
+
+  /** Oldest first. */
+  async events(number: number): Promise<IssueEvent[]> {
+    return (await this.list(eventSchema, number, `issues/${number}/events`)).sort((a, b) => a.id - b.id);
+  }
+
+  /** Sets malformed items aside. */
+  parse<T>(schema: z.ZodType<T>, items: readonly unknown[], path: string, thread?: number): T[] {
+    return items.flatMap((item) => {
+      const parsed = schema.safeParse(item);
+      if (parsed.success) return [parsed.data];
+      const { id = fingerprint(item), number, issue_url } = identity.parse(item);
+      const home = thread ?? number ?? Number(issue_url?.split('/').at(-1));
+      this.skip(`${path}/${id}`, home, `GitHub sent a malformed item in ${path}: ${flawOf(parsed.error)}`);
+      return [];
+    });
+  }
+
+  skip(id: string, number: number, reason: string): void {
+    this.skipped.push({ id: `github:${id}`, ...(number > 0 && { thread: threadId(number) }), reason });
+  }
+}

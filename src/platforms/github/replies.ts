@@ -1,0 +1,146 @@
+import { z } from 'zod';
+import { type Person, samePerson } from '../../domain/person.ts';
+import type { ThreadId } from '../../domain/thread.ts';
+import type { Message } from '../../domain/trigger.ts';
+import type { Outgoing, OwnPost, Permit } from '../source.ts';
+import type { Client, Write } from './client.ts';
+import { nothingOn, understood } from './github-error.ts';
+import { readMarker, withMarker } from './marker.ts';
+import { safeBody } from './outgoing-text.ts';
+import { commentSchema, isoOf, personSchema, text, wellFormed } from './payloads.ts';
+import { onThread } from './threads.ts';
+import { commentOf, type Writing } from './writings.ts';
+
+const created = z.object({ id: z.number(), html_url: z.string() });
+const posted = z.object({ id: z.number(), html_url: z.string(), user: personSchema, body: text });
+
+export function send(client: Client, reply: Outgoing, permit: Permit): Promise<string> {
+  return onThread(client, reply.to.thread, async (number) => {
+    const answer = await client.writing(permit, (write) => post(write, number, reply));
+    return understood(created, answer, 'receipt for a reply').html_url;
+  });
+}
+
+/** Each form falls back to a plainer one, but only after a refusal that clearly stored nothing. */
+async function post(write: Write, number: number, reply: Outgoing): Promise<unknown> {
+  const body = withMarker(reply, safeBody(reply.text));
+  const attempt = (path: string, content: object): Promise<unknown> =>
+    write('POST', path, content).catch(nothingOn(404, 422));
+  const comment = (content: string): Promise<unknown> =>
+    write('POST', `issues/${number}/comments`, { body: content });
+
+  if (reply.comments) {
+    const reviews = `pulls/${number}/reviews`;
+    const comments = reply.comments.map(({ path, line, text }) => ({
+      path,
+      line,
+      side: 'RIGHT',
+      body: safeBody(text),
+    }));
+    const inline = await attempt(reviews, { event: 'COMMENT', body, comments, commit_id: reply.commit });
+    if (inline !== undefined) return inline;
+    // The pull request has changed since the comments were held against its diff.
+    const folded = withMarker(reply, safeBody(withCommentsInBody(reply)));
+    return (await attempt(reviews, { event: 'COMMENT', body: folded })) ?? comment(folded);
+  }
+  if (reply.to.anchor === undefined) return comment(body);
+  // GitHub's description does not open the `/replies` route to Apps.
+  const inThread = { body, in_reply_to: Number(reply.to.anchor) };
+  return (await attempt(`pulls/${number}/comments`, inThread)) ?? comment(body);
+}
+
+function withCommentsInBody({ text, comments = [] }: Outgoing): string {
+  const notes = comments.map(
+    ({ path, line, text }) => `\`${path.replace(/[`\r\n]/g, ' ')}:${line}\`\n\n${safeBody(text)}`,
+  );
+  return [safeBody(text), ...notes].join('\n\n');
+}
+
+export async function find(client: Client, account: Person, reply: Outgoing): Promise<string | undefined> {
+  return (await postsOf(client, account, reply))[0];
+}
+
+/** The URLs of the posts with a reply's key, from every place where `send` may have put one. The first is the oldest. */
+function postsOf(client: Client, account: Person, reply: Outgoing): Promise<string[]> {
+  return onThread(client, reply.to.thread, async (number) => {
+    const search = async (path: string): Promise<string[]> =>
+      wellFormed(posted, await client.list(path, { fresh: true }))
+        .filter(({ user, body }) => samePerson(user, account) && readMarker(body)?.key === reply.key)
+        .sort((a, b) => a.id - b.id)
+        .map((post) => post.html_url);
+    const inConversation = await search(`issues/${number}/comments`);
+    if (!reply.comments && reply.to.anchor === undefined) return inConversation;
+    return [
+      ...(await search(`pulls/${number}/${reply.comments ? 'reviews' : 'comments'}`)),
+      ...inConversation,
+    ];
+  });
+}
+
+export function ownPosts(client: Client, account: Person, thread: ThreadId): Promise<OwnPost[]> {
+  return onThread(client, thread, async (number) =>
+    wellFormed(commentSchema, await client.list(`issues/${number}/comments`))
+      .filter(({ user }) => samePerson(user, account))
+      .flatMap((comment) => ownPostOf(commentOf(number, comment)) ?? []),
+  );
+}
+
+export function ownPostOf({ content: { thread, url, text }, created }: Writing): OwnPost | undefined {
+  const marked = readMarker(text);
+  return marked && { ...marked, thread, url, at: isoOf(created) };
+}
+
+/** A post's path in the API, which outlasts a renaming of the repository. */
+function pathOf(url: string): string | undefined {
+  const [, number, kind, id] = /(\d+)#(issuecomment-|discussion_r|pullrequestreview-)(\d+)$/.exec(url) ?? [];
+  if (kind === 'issuecomment-') return `issues/comments/${id}`;
+  return kind && (kind === 'discussion_r' ? `pulls/comments/${id}` : `pulls/${number}/reviews/${id}`);
+}
+
+export async function edit(client: Client, url: string, reply: Outgoing): Promise<boolean> {
+  const path = pathOf(url);
+  if (!path) return false;
+  const body = withMarker(reply, safeBody(reply.text));
+  const editing = client.writing(undefined, (write) => write('PATCH', path, { body }));
+  return (await editing.catch(nothingOn(404, 410))) !== undefined;
+}
+
+export async function removeCopies(
+  client: Client,
+  account: Person,
+  reply: Outgoing,
+): Promise<string | undefined> {
+  const [first, ...copies] = await postsOf(client, account, reply);
+  for (const path of copies.flatMap((url) => pathOf(url) ?? [])) {
+    await client
+      .writing(undefined, async (write) => {
+        if (!path.includes('/reviews/')) return write('DELETE', path);
+        // GitHub deletes no review that was submitted, only its comments.
+        for (const { id } of wellFormed(created, await client.list(`${path}/comments`, { fresh: true })))
+          await write('DELETE', `pulls/comments/${id}`);
+        return write('PUT', path, { body: `This review was posted twice. See ${first ?? ''}` });
+      })
+      .catch(nothingOn(404));
+  }
+  return first;
+}
+
+export async function react(client: Client, message: Message): Promise<void> {
+  await onThread(client, message.thread, async (number) => {
+    const subject = reactionSubject(message, number);
+    if (!subject) return;
+    // A message that is deleted needs no sign that it was seen.
+    await client
+      .writing(undefined, (write) => write('POST', `${subject}/reactions`, { content: 'eyes' }))
+      .catch(nothingOn(404));
+  });
+}
+
+function reactionSubject(message: Message, number: number): string | undefined {
+  const [, kind, id] = message.id.split(':');
+  if (kind === 'comment') return `issues/comments/${id}`;
+  if (kind === 'inline') return `pulls/comments/${id}`;
+  if (kind !== 'review') return `issues/${number}`;
+  const first = message.review?.comments[0];
+  return first && `pulls/comments/${first.id.slice(1)}`;
+}

@@ -1,0 +1,132 @@
+// Which of a commit's many runs and statuses count.
+import {
+  type CheckRun,
+  type CheckState,
+  stateOfRun,
+  stateOfStatus,
+  type CommitStatus,
+  type WorkflowRun,
+} from './check-payloads.ts';
+
+/** The newest run of a check, a commit status or an Actions workflow. */
+export interface Check {
+  /** Differs for each run and each attempt. */
+  readonly run: string;
+  readonly name: string;
+  readonly state: CheckState;
+  /** When it took the code that it tests. */
+  readonly began: number;
+  /** A push started it, so it tested the commit alone, with no base. */
+  readonly isOfPush?: boolean;
+  readonly at: number;
+  readonly url: string;
+  readonly description: string;
+  /** The Actions job or workflow run that has its log. */
+  readonly job?: number;
+  readonly workflowRun?: number;
+}
+
+export const isJob = ({ app }: CheckRun): boolean => app?.slug === 'github-actions';
+
+/** Workflows share job names, so a job replaces only that of the same workflow, for the same event. */
+export function standingRuns(
+  checkRuns: readonly CheckRun[],
+  workflowRuns: readonly WorkflowRun[],
+  now: number,
+): Check[] {
+  const bySuite = new Map(workflowRuns.map((run) => [run.check_suite_id, run]));
+  const homeOf = ({ check_suite }: CheckRun): WorkflowRun | undefined =>
+    check_suite ? bySuite.get(check_suite.id) : undefined;
+  const latest = new Set(newest(workflowRuns, workflowKey));
+  const standing = newest(checkRuns, (run) => checkKey(run, homeOf(run))).filter((run) => {
+    // A matrix job that was cancelled early has a name that the next run never uses.
+    const home = homeOf(run);
+    return !home || latest.has(home) || stateOfRun(run) !== 'undecided';
+  });
+
+  const shown = new Set(standing.map((run) => `${homeOf(run)?.id} ${stateOfRun(run)}`));
+  // No job tells of a workflow that could not start, or that has yet to.
+  const unshown = [...latest].filter((run) => {
+    const state = stateOfRun(run);
+    return state !== 'passed' && !shown.has(`${run.id} ${state}`) && !shown.has(`${run.id} running`);
+  });
+  return [...standing.map((run) => checkOfRun(run, homeOf(run), now)), ...unshown.map(checkOfWorkflow)];
+}
+
+export function standingWorkflows(workflowRuns: readonly WorkflowRun[]): Check[] {
+  return newest(workflowRuns, workflowKey).map(checkOfWorkflow);
+}
+
+/** A result began with the `pending` just before it, where the list has one. */
+export function standingStatuses(statuses: readonly CommitStatus[]): Check[] {
+  const byContext = new Map<string, Check>();
+  for (const status of statuses.toSorted((a, b) => a.id - b.id)) {
+    const context = status.context.toLowerCase();
+    const before = byContext.get(context);
+    byContext.set(context, {
+      run: `status ${status.id}`,
+      name: status.context,
+      state: stateOfStatus(status),
+      began: before?.state === 'running' ? before.at : status.updated_at,
+      at: status.updated_at,
+      url: status.target_url,
+      description: status.description,
+    });
+  }
+  return [...byContext.values()];
+}
+
+function workflowKey({ workflow_id, event }: WorkflowRun): string {
+  return `${workflow_id} ${event}`;
+}
+
+/** A job whose workflow is unknown replaces no job of another run. */
+function checkKey(run: CheckRun, home: WorkflowRun | undefined): string {
+  if (home) return `workflow ${workflowKey(home)} ${run.name}`;
+  return isJob(run) ? `suite ${run.check_suite?.id} ${run.name}` : `app ${run.app?.slug} ${run.name}`;
+}
+
+/** A run that was skipped, as when a label starts the workflow again, stands beside the last result. */
+function newest<T extends CheckRun | WorkflowRun>(runs: readonly T[], keyOf: (run: T) => string): T[] {
+  const standing = new Map<string, T>();
+  for (const run of runs.toSorted((a, b) => a.id - b.id)) {
+    standing.delete(`skipped ${keyOf(run)}`);
+    standing.set(`${run.conclusion === 'skipped' ? 'skipped' : 'ran'} ${keyOf(run)}`, run);
+  }
+  return [...standing.values()];
+}
+
+/** A pull request's run tests a merge with the base, and keeps that merge when it is run again. */
+function mergedAt(run: WorkflowRun | undefined): number | undefined {
+  return run?.event.startsWith('pull_request') ? run.created_at : undefined;
+}
+
+function checkOfRun(run: CheckRun, home: WorkflowRun | undefined, now: number): Check {
+  const at = run.completed_at ?? run.started_at ?? now;
+  return {
+    run: `check ${run.id} ${run.completed_at}`,
+    name: run.name,
+    state: stateOfRun(run),
+    began: mergedAt(home) ?? run.started_at ?? at,
+    isOfPush: home?.event === 'push',
+    at,
+    url: run.html_url,
+    description: [run.output?.title, run.output?.summary, run.output?.text].filter(Boolean).join('\n'),
+    ...(isJob(run) && { job: run.id }),
+  };
+}
+
+function checkOfWorkflow(run: WorkflowRun): Check {
+  const how = run.conclusion === 'startup_failure' ? 'could not start' : 'failed outside its jobs';
+  return {
+    run: `workflow ${run.id} ${run.run_attempt}`,
+    name: run.name || run.path,
+    state: stateOfRun(run),
+    began: mergedAt(run) ?? run.run_started_at ?? run.created_at,
+    isOfPush: run.event === 'push',
+    at: run.updated_at,
+    url: run.html_url,
+    description: `The workflow ${how}, so it has no log. The usual cause is a mistake in ${run.path}.`,
+    workflowRun: run.id,
+  };
+}

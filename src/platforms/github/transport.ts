@@ -1,0 +1,140 @@
+import { Octokit } from '@octokit/rest';
+import { z } from 'zod';
+import type { AppToken, KeptToken } from './app-tokens.ts';
+import { refusalOf, silenceOf } from './failures.ts';
+import { answered, GitHubError } from './github-error.ts';
+import { type AnswerHeaders, isRateLimit, RateLimit } from './rate-limit.ts';
+import { openWebFetch } from './web-fetch.ts';
+import { wholeFetch } from './whole-fetch.ts';
+
+export interface GitHubCall {
+  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  readonly path: string;
+  readonly query?: Readonly<Record<string, string | number>>;
+  readonly body?: object;
+  /** Asks without an ETag. */
+  readonly fresh?: boolean;
+  /** For reads only: a redirected POST would arrive as a GET and look like a success. */
+  readonly followRedirects?: boolean;
+  readonly signal?: AbortSignal;
+}
+
+export interface Answer {
+  readonly status: number;
+  readonly data: unknown;
+  readonly headers: AnswerHeaders;
+}
+
+export interface TransportOptions {
+  readonly apiUrl: string;
+  readonly requestTimeout: number;
+}
+
+/** Asked at each request, since some tokens expire. */
+export type Tokens = (() => Promise<string>) | KeptToken;
+
+const refusal = z.object({
+  status: z.number(),
+  message: z.string(),
+  response: z.object({ headers: z.record(z.string(), z.string()) }),
+});
+
+/** Makes single requests, and turns every way in which one can fail into a `GitHubError`. */
+export class GitHubTransport {
+  readonly limit = new RateLimit();
+  /** For addresses outside the API. It sends no token. */
+  readonly fetch = openWebFetch();
+  readonly #options: TransportOptions;
+  readonly #tokens: Tokens;
+  readonly #octokit: Octokit;
+
+  constructor(options: TransportOptions, tokens: Tokens) {
+    const quiet = (): void => undefined;
+    const log = { debug: quiet, info: quiet, warn: quiet, error: quiet };
+    this.#options = options;
+    this.#tokens = tokens;
+    this.#octokit = new Octokit({
+      baseUrl: options.apiUrl.replace(/\/$/, ''),
+      userAgent: 'repo-steward',
+      log,
+      request: { fetch: wholeFetch(this.fetch), log },
+    });
+  }
+
+  async request(call: GitHubCall): Promise<Answer> {
+    this.limit.check();
+    const tokens = this.#tokens;
+    if (typeof tokens === 'function') return this.#send(call, await tokens());
+
+    const token = await tokens.current();
+    try {
+      return await this.#sendAsApp(call, token);
+    } catch (error) {
+      if (!answered(error, 401)) throw error;
+      tokens.discard(token);
+      return this.#sendAsApp(call, await tokens.current());
+    }
+  }
+
+  /** A rejected request stored nothing, so even a write can be repeated. */
+  async #sendAsApp(call: GitHubCall, token: AppToken): Promise<Answer> {
+    const hadWorked = token.hasWorked;
+    const answer = await token.patiently(
+      () => this.#send(call, token.value),
+      // GitHub learns of a token first, then of its repositories, and last of its permissions.
+      (error) =>
+        (!hadWorked && answered(error, 401, 404)) ||
+        (answered(error, 403) && /not accessible by integration/i.test(error.message)),
+    );
+    if (call.path.startsWith('/repos')) token.hasWorked = true;
+    return answer;
+  }
+
+  async #send(call: GitHubCall, token: string): Promise<Answer> {
+    this.limit.check();
+    if (call.signal?.aborted) throw new GitHubError(`${nameOf(call)} was called off`, { kind: 'refused' });
+
+    const { requestTimeout } = this.#options;
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(new Error(`over ${requestTimeout} ms`)), requestTimeout);
+    try {
+      const answer = await this.#octokit.request(`${call.method} ${this.#address(call.path)}`, {
+        ...call.query,
+        ...(call.body && { data: call.body }),
+        headers: {
+          authorization: `Bearer ${token}`,
+          'x-github-api-version': '2022-11-28',
+          ...(call.fresh && { 'cache-control': 'no-cache' }),
+        },
+        request: {
+          redirect: call.followRedirects ? 'follow' : 'manual',
+          signal: AbortSignal.any([timeout.signal, ...(call.signal ? [call.signal] : [])]),
+        },
+      });
+      if (call.method !== 'GET') this.limit.passed();
+      return answer;
+    } catch (error) {
+      throw this.#failure(call, error);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** An Enterprise Server has GraphQL beside its REST API, not inside it. */
+  #address(path: string): string {
+    const server = /^(.*\/api)\/v3\/?$/.exec(this.#options.apiUrl)?.[1];
+    return server && path === '/graphql' ? `${server}/graphql` : path;
+  }
+
+  #failure(call: GitHubCall, error: unknown): GitHubError {
+    const parsed = refusal.safeParse(error);
+    if (!parsed.success) return silenceOf(nameOf(call), error);
+    const { status, message, response } = parsed.data;
+    if (isRateLimit(status, response.headers, message)) return this.limit.hit(response.headers);
+    return refusalOf(nameOf(call), status, message, response.headers);
+  }
+}
+
+function nameOf(call: GitHubCall): string {
+  return `${call.method} ${call.path}`;
+}

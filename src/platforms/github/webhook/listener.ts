@@ -1,0 +1,67 @@
+import { isUtf8 } from 'node:buffer';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { getRequestListener } from '@hono/node-server';
+import { verify } from '@octokit/webhooks-methods';
+import { Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { SetupError } from '../../../domain/setup-error.ts';
+import type { Bell } from '../../source.ts';
+import type { Connection } from '../connection.ts';
+import type { WebhookOptions } from '../options.ts';
+import { hintOf } from './hints.ts';
+
+const megabytes = 5;
+/** GitHub itself gives up on a delivery by then. */
+const slowestDelivery = 30_000;
+
+export async function listen(
+  connection: Connection,
+  { host, port, secret }: WebhookOptions,
+  bell: Bell,
+): Promise<{ close(): Promise<void> }> {
+  const server = createServer({ requestTimeout: slowestDelivery, headersTimeout: slowestDelivery });
+  const serve = getRequestListener(routes(connection, secret).fetch, { overrideGlobalObjects: false });
+  server.on('request', (request, response) => void serve(request, response));
+  await once(server.listen(port, host), 'listening').catch((error: NodeJS.ErrnoException) => {
+    const reason = error.code === 'EADDRINUSE' ? 'the port is in use' : error.message;
+    const fix = 'Free the port, or change github.webhook.port or github.webhook.host.';
+    throw new SetupError('machine', `Cannot listen for webhooks on ${host}:${port}: ${reason}. ${fix}`);
+  });
+  connection.ringer.start(bell);
+  return {
+    async close() {
+      connection.ringer.stop();
+      const closed = once(server.close(), 'close');
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}
+
+function routes(connection: Connection, secret: string): Hono {
+  const limit = bodyLimit({
+    maxSize: megabytes * 1024 * 1024,
+    onError: (context) => context.text(`The body is over ${megabytes} MB.`, 413),
+  });
+  return new Hono()
+    .post('/github', limit, async ({ req, text }) => {
+      const signature = req.header('x-hub-signature-256');
+      const body = signature && (await signedText(Buffer.from(await req.arrayBuffer()), secret, signature));
+      if (!body) return text('Bad signature. The secret must be that of GITHUB_WEBHOOK_SECRET.', 401);
+
+      // A repository's webhook sends a form unless it is set to JSON.
+      const json = body.startsWith('payload=') ? (new URLSearchParams(body).get('payload') ?? '') : body;
+      const hint = hintOf(connection, req.header('x-github-event') ?? '', JSON.parse(json));
+      if (hint) connection.ringer.ring(hint);
+      return text(hint ? 'Steward will read it.' : 'Nothing for Steward to read.', 202);
+    })
+    .onError((_, context) => context.text('This is not a whole delivery from GitHub.', 400));
+}
+
+/** `verify` takes text, and only well-formed UTF-8 turns back into the very bytes that arrived. */
+async function signedText(bytes: Buffer, secret: string, signature: string): Promise<string | undefined> {
+  if (bytes.length === 0 || !isUtf8(bytes)) return undefined;
+  const text = bytes.toString();
+  return (await verify(secret, text, signature)) ? text : undefined;
+}

@@ -1,0 +1,160 @@
+import type { Person } from '../../domain/person.ts';
+import type { Message, Review as ReviewContent } from '../../domain/trigger.ts';
+import { addresseeOf } from '../../intake/mentions.ts';
+import { inlineCommentOf, placeOf, type Threaded, threaded } from './inline-comments.ts';
+import {
+  type Comment,
+  type InlinePayload,
+  isPull,
+  type Issue,
+  type IssueEvent,
+  type PullPayload,
+  type ReviewPayload,
+} from './payloads.ts';
+import { threadId } from './references.ts';
+
+/** Something that a person wrote, as it stands now. A poll makes a message of it, and a read a post. */
+export interface Writing {
+  readonly id: string;
+  readonly author: Person;
+  readonly created: number;
+  /** No edit is later than this. */
+  readonly updated: number;
+  /** Its stamps suggest an edit, which counts only where GitHub cannot be asked. */
+  readonly looksEdited: boolean;
+  /** The GraphQL ids and texts of its parts. */
+  readonly parts: readonly { readonly node: string; readonly text: string }[];
+  readonly title?: string;
+  readonly retitles?: readonly IssueEvent[];
+  readonly content: Pick<Message, 'thread' | 'url' | 'text' | 'scope' | 'anchor' | 'inline' | 'review'>;
+}
+
+export function addresseeOfWriting(writing: Writing, handles: readonly string[]): Message['addressee'] {
+  const texts = [writing.title ?? '', ...writing.parts.map(({ text }) => text)].filter((text) => text.trim());
+  const addressees = texts.map((text) => addresseeOf(text, handles));
+  if (addressees.includes('steward')) return 'steward';
+  // An inline comment that mentions nobody may be meant for Steward, whoever the rest of the review calls on.
+  return addressees.includes('others') && !(writing.content.review && addressees.includes('nobody'))
+    ? 'others'
+    : 'nobody';
+}
+
+export function openingId(number: number): string {
+  return `github:issue:${number}`;
+}
+
+export function openingText(title: string, body: string): string {
+  return body ? `${title}\n\n${body}` : title;
+}
+
+export function openingOf(item: Issue | PullPayload, events: readonly IssueEvent[]): Writing {
+  return {
+    ...plain(item),
+    id: openingId(item.number),
+    title: item.title,
+    retitles: events.filter(({ event }) => event === 'renamed'),
+    content: {
+      thread: threadId(item.number),
+      url: item.html_url,
+      text: openingText(item.title, item.body),
+      scope: isPull(item) ? 'pullRequests' : 'issues',
+    },
+  };
+}
+
+export function commentId(id: number): string {
+  return `github:comment:${id}`;
+}
+
+export function commentOf(number: number, comment: Comment): Writing {
+  return { ...plain(comment), id: commentId(comment.id), content: contentOf(number, comment) };
+}
+
+export function inlineOf(number: number, inline: Threaded): Writing {
+  const content = {
+    ...contentOf(number, inline),
+    anchor: inlineCommentOf(inline).anchor,
+    inline: placeOf(inline),
+  };
+  return { ...plain(inline), id: `github:inline:${inline.id}`, content };
+}
+
+export function reviewId(review: ReviewPayload): string {
+  return `github:review:${review.id}`;
+}
+
+export function reviewOf(number: number, review: ReviewPayload, inlines: readonly Threaded[]): Writing {
+  const created = review.submitted_at ?? 0;
+  const updated = inlines.reduce((latest, { updated_at }) => Math.max(latest, updated_at), created);
+  const comments = inlines.map(inlineCommentOf);
+  const lone = review.body === '' && comments.length === 1 ? comments[0] : undefined;
+  return {
+    id: reviewId(review),
+    author: review.user,
+    created,
+    updated,
+    looksEdited: updated > created + 1,
+    parts: [review, ...inlines].map(({ node_id, body }) => ({ node: node_id, text: body })),
+    content: {
+      ...contentOf(number, review),
+      ...(lone && { anchor: lone.anchor }),
+      review: { verdict: verdicts[review.state] ?? 'commented', comments },
+    },
+  };
+}
+
+export interface ReviewGroups {
+  readonly reviews: readonly { readonly review: ReviewPayload; readonly inlines: readonly Threaded[] }[];
+  /** Inline comments that stand by themselves. GitHub wraps each reply in an empty review, which is left out. */
+  readonly replies: readonly Threaded[];
+  /** Inline comments whose review is not listed yet. */
+  readonly orphans: readonly Threaded[];
+}
+
+/** Puts inline comments with their reviews. Pending reviews are drafts, and are left out with their comments. */
+export function groupReviews(
+  reviews: readonly ReviewPayload[],
+  inlines: readonly InlinePayload[],
+): ReviewGroups {
+  const groups = new Map(reviews.map((review) => [review.id, { review, inlines: new Array<Threaded>() }]));
+  const replies: Threaded[] = [];
+  const orphans: Threaded[] = [];
+  for (const inline of threaded(inlines)) {
+    const review = inline.pull_request_review_id;
+    (review ? (groups.get(review)?.inlines ?? orphans) : replies).push(inline);
+  }
+  const submitted = [...groups.values()].filter(
+    ({ review }) => review.state !== 'PENDING' && review.submitted_at,
+  );
+  const isWrapper = (group: ReviewGroups['reviews'][number]): boolean =>
+    isBare(group.review) && group.inlines.length === 1 && Boolean(group.inlines[0]?.in_reply_to_id);
+  return {
+    reviews: submitted.filter((group) => !isWrapper(group)),
+    replies: [...replies, ...submitted.filter(isWrapper).flatMap((group) => group.inlines)],
+    orphans,
+  };
+}
+
+/** It says nothing but what its inline comments say. */
+export function isBare(review: ReviewPayload): boolean {
+  return review.state === 'COMMENTED' && review.body === '';
+}
+
+const verdicts: Readonly<Record<string, ReviewContent['verdict']>> = {
+  APPROVED: 'approved',
+  CHANGES_REQUESTED: 'changesRequested',
+};
+
+function plain(item: Issue | Comment | InlinePayload): Omit<Writing, 'id' | 'content'> {
+  return {
+    author: item.user,
+    created: item.created_at,
+    updated: item.updated_at,
+    looksEdited: item.updated_at > item.created_at,
+    parts: [{ node: item.node_id, text: item.body }],
+  };
+}
+
+function contentOf(number: number, item: Comment | InlinePayload | ReviewPayload): Writing['content'] {
+  return { thread: threadId(number), url: item.html_url, text: item.body, scope: 'comments' };
+}

@@ -1,0 +1,19 @@
+import { repliesOn } from '../app/queries/replies.ts';
+import type { Db } from '../ledger/database.ts';
+import { findThread, triggersWith } from '../ledger/triggers.ts';
+import { operatorSource } from '../platforms/operator/index.ts';
+import type { Source } from '../platforms/source.ts';
+
+export function openOperatorSource(db: Db): Source {
+  return operatorSource(async (id) => {
+    const thread = await findThread(db, id);
+    if (!thread) return undefined;
+    const triggers = await triggersWith(db, 'thread', id);
+    const sent = (await repliesOn(db, id)).filter(({ state }) => state === 'sent');
+    return {
+      thread,
+      messages: triggers.flatMap(({ body }) => (body.kind === 'message' ? [body] : [])),
+      replies: sent.map(({ key, at, text }) => ({ id: key, at, text })),
+    };
+  });
+}

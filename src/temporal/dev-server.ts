@@ -1,0 +1,109 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, openSync, readFileSync, statSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { extname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SetupError } from '../domain/setup-error.ts';
+import { killProcess } from '../runner/sandbox/process-tree.ts';
+import { script } from './cli.ts';
+import type { NetworkPlacement } from './private-network.ts';
+
+export { findCli } from './cli.ts';
+
+/** Read when this module loads, so both ends are of one version whatever happens to the installation later. */
+const keeper = readFileSync(new URL(`keeper${extname(import.meta.url)}`, import.meta.url));
+
+export interface DevServerOptions extends NetworkPlacement {
+  readonly args: readonly string[];
+  readonly env: NodeJS.ProcessEnv;
+  readonly logFile: string;
+}
+
+export interface DevServer {
+  readonly exited: Promise<void>;
+  dial(which: 'port' | 'uiPort'): Promise<Socket>;
+  stop(): Promise<void>;
+}
+
+/** Runs temporal-dev.sh, and returns once the server listens. It ends when this process does. */
+export async function startDevServer(options: DevServerOptions): Promise<DevServer> {
+  for (let attempt = 1; ; attempt++) {
+    const logged = statSync(options.logFile, { throwIfNoEntry: false })?.size ?? 0;
+    const server = launch(options);
+    if (await comesUp(server)) return server;
+    await server.stop();
+
+    const output = readFileSync(options.logFile).subarray(logged).toString().trim();
+    // The server picks its inner ports before it binds them, and can lose one in between.
+    if (attempt < 3 && output.includes('address already in use')) continue;
+    const cause = /^(Error|panic): .*/m.exec(output)?.[0] ?? output.split('\n').at(-1);
+    throw new SetupError(
+      'machine',
+      `The embedded Temporal server did not start (${cause?.slice(0, 300) || 'no output'}). See ${options.logFile}.`,
+    );
+  }
+}
+
+function launch(options: DevServerOptions): DevServer {
+  const { wrapper, port, uiPort, args, env, logFile } = options;
+  const [program = '', ...rest] = [
+    ...[...wrapper, process.execPath, '--input-type=module', '-'],
+    ...['bash', script, ...args, '--port', `${port}`, '--ui-port', `${uiPort}`],
+  ];
+  const output = openSync(logFile, 'a');
+  // In a process group of its own it outlives Ctrl-C, until the workers that need it have shut down.
+  const child = spawn(program, rest, { env, detached: true, stdio: ['pipe', output, output, 'ipc'] });
+  closeSync(output);
+  child.stdin?.on('error', () => undefined).end(keeper);
+
+  const dialling = new Map<unknown, (socket: unknown) => void>();
+  let dialled = 0;
+  child.on('message', (id, socket) => dialling.get(id)?.(socket));
+
+  // Whichever of its processes died, the others go too.
+  const killGroup = (): void => void (child.pid && killProcess(-child.pid));
+  process.once('exit', killGroup);
+  function ended(): void {
+    killGroup();
+    process.off('exit', killGroup);
+    for (const answer of dialling.values()) answer(undefined);
+  }
+  const exited = once(child, 'exit').then(ended, ended);
+
+  return {
+    exited,
+    dial: (which) =>
+      new Promise((resolve, reject) => {
+        const id = String((dialled += 1));
+        function answer(socket: unknown): void {
+          dialling.delete(id);
+          if (socket instanceof Socket) resolve(socket.on('error', () => undefined));
+          else reject(new Error('The embedded Temporal server is not listening.'));
+        }
+        dialling.set(id, answer);
+        child.send(`${id} ${options[which]}`, (error) => error && answer(undefined));
+      }),
+    async stop() {
+      if (child.connected) child.disconnect();
+      const timer = setTimeout(killGroup, 3000);
+      await exited;
+      clearTimeout(timer);
+    },
+  };
+}
+
+async function comesUp(server: DevServer): Promise<boolean> {
+  const deadline = Date.now() + 60_000;
+  const gone = server.exited.then(() => true);
+  while (Date.now() < deadline && !(await Promise.race([gone, sleep(20, false)]))) {
+    try {
+      (await server.dial('port')).destroy();
+      (await server.dial('uiPort')).destroy();
+      return true;
+    } catch {
+      // Not yet.
+    }
+  }
+  return false;
+}

@@ -1,0 +1,39 @@
+import type { Client, Workflow } from '@temporalio/client';
+import type { Signal } from '../domain/signal.ts';
+import { workflowIds } from '../domain/workflow-ids.ts';
+
+const workflowsAtOnce = 8;
+const timeoutMs = 5000;
+
+/** Sends each signal, starting its workflow if need be. It never throws: the sweep makes up for what is lost. */
+export async function sendSignals(
+  client: Client,
+  taskQueue: string,
+  signals: readonly Signal[],
+): Promise<void> {
+  const byWorkflow = new Map<string, Signal[]>();
+  for (const signal of signals) {
+    const workflowId = workflowIds[signal.workflow](signal.id);
+    byWorkflow.set(workflowId, [...(byWorkflow.get(workflowId) ?? []), signal]);
+  }
+  // The senders share one iterator. Each gives up at its first failure, so an outage costs one wait and not many.
+  const waiting = byWorkflow.entries();
+  async function sender(): Promise<void> {
+    for (const [workflowId, ordered] of waiting) {
+      for (const signal of ordered) {
+        await client.withDeadline(Date.now() + timeoutMs, () => send(client, taskQueue, workflowId, signal));
+      }
+    }
+  }
+  await Promise.allSettled(Array.from({ length: workflowsAtOnce }, sender));
+}
+
+function send(client: Client, taskQueue: string, workflowId: string, signal: Signal): Promise<unknown> {
+  return client.workflow.signalWithStart<Workflow, unknown[]>(signal.workflow, {
+    workflowId,
+    taskQueue,
+    args: [signal.id],
+    signal: signal.workflow === 'ticket' ? signal.name : 'wake',
+    signalArgs: signal.workflow === 'ticket' ? [signal.notice] : [],
+  });
+}

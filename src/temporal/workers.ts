@@ -1,0 +1,59 @@
+import { fileURLToPath } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
+import { DefaultLogger, Runtime, type WorkerOptions } from '@temporalio/worker';
+import type { Logger } from 'pino';
+import { aroundActivities } from '../activities/interceptor.ts';
+import type { Temporal } from './index.ts';
+import { UntimedWorker } from './untimed-worker.ts';
+
+export const workflowBundle = {
+  codePath: fileURLToPath(new URL('../../dist/workflow-bundle.js', import.meta.url)),
+};
+
+export interface Workers {
+  /** Rejects if a worker dies, and never resolves. */
+  readonly failed: Promise<never>;
+  /** Cancels the running activities, and waits for them. */
+  close(): Promise<void>;
+}
+
+/** Called once, before anything connects. Steward handles signals itself, and logs activities' failures itself. */
+export function installRuntime(log: Logger): void {
+  // Where memory is plenty, V8 lets a heap grow to four times what is alive before it collects.
+  setFlagsFromString('--heap-growing-percent=30');
+  Runtime.install({
+    shutdownSignals: [],
+    logger: new DefaultLogger('ERROR', ({ message, meta }) =>
+      log.error({ error: String(meta?.error) }, message),
+    ),
+    telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
+  });
+}
+
+export async function runWorkers(
+  { connection, namespace }: Pick<Temporal, 'connection' | 'namespace'>,
+  queues: readonly WorkerOptions[],
+  { redact, log }: { redact: (text: string) => string; log: Logger },
+): Promise<Workers> {
+  const common: Partial<WorkerOptions> = {
+    connection,
+    namespace,
+    interceptors: { activity: [aroundActivities(redact, log)] },
+    // A stop reaches an activity with the answer to its next heartbeat.
+    maxHeartbeatThrottleInterval: '500ms',
+    // After a crash, this is how long Temporal keeps offering a workflow to the process that had it cached.
+    stickyQueueScheduleToStartTimeout: '1s',
+    shutdownForceTime: '10s',
+  };
+  const workers = await Promise.all(queues.map((queue) => UntimedWorker.create({ ...common, ...queue })));
+  const runs = workers.map((worker) => worker.run());
+  const failed = new Promise<never>((_, reject) => void Promise.all(runs).catch(reject));
+  failed.catch(() => undefined);
+  return {
+    failed,
+    async close() {
+      for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
+      await Promise.allSettled(runs);
+    },
+  };
+}

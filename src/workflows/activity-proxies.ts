@@ -1,0 +1,72 @@
+// How workflows call activities. Each call has a summary, which labels it in the Temporal UI.
+import {
+  ActivityCancellationType,
+  type ActivityInterfaceFor,
+  type ActivityOptions,
+  proxyActivities,
+  proxyLocalActivities,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { ControlActivities } from '../activities/control.ts';
+import type { EvalActivities } from '../activities/evals.ts';
+import type { RunnerActivities } from '../activities/runner.ts';
+import { evalQueue, runnerQueue } from '../domain/workflow-ids.ts';
+
+/** Heartbeats tell whether an activity lives, and the budgets bound its work, so Temporal's own limit is far off. */
+const unhurried = { startToCloseTimeout: '30 days', heartbeatTimeout: '10s' } as const;
+const patiently = { initialInterval: '1s', maximumInterval: '1m' } as const;
+
+/** Short work on the ledger. */
+export function local(summary: string): ControlActivities {
+  return proxyLocalActivities<ControlActivities>({
+    summary,
+    startToCloseTimeout: '1m',
+    retry: { initialInterval: '200ms', maximumInterval: '5s' },
+  });
+}
+
+/** Short work on the ledger that is part of a ticket's story: the UI's timeline shows no summary of a local activity. */
+export function narrated(summary: string): ActivityInterfaceFor<ControlActivities> {
+  return proxyActivities<ControlActivities>({
+    summary,
+    startToCloseTimeout: '8s',
+    retry: { initialInterval: '200ms', maximumInterval: '5s' },
+  });
+}
+
+/** Work that talks to a source or the remote. A write that was called off is waited for, since it may land. */
+export function control(summary: string): ActivityInterfaceFor<ControlActivities> {
+  return proxyActivities<ControlActivities>({
+    summary,
+    ...unhurried,
+    retry: patiently,
+    cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+  });
+}
+
+export function router(summary: string): ActivityInterfaceFor<EvalActivities> {
+  return proxyActivities<EvalActivities>({
+    summary,
+    ...unhurried,
+    taskQueue: evalQueue(workflowInfo().taskQueue),
+    retry: patiently,
+    cancellationType: ActivityCancellationType.TRY_CANCEL,
+  });
+}
+
+/** Nothing waits for a cancelled turn: the runner kills and reaps it before it does anything else for the ticket. */
+export function runner(
+  name: string,
+  summary: string,
+  options: Pick<ActivityOptions, 'retry' | 'scheduleToCloseTimeout'> = {},
+): ActivityInterfaceFor<RunnerActivities> {
+  return proxyActivities<RunnerActivities>({
+    summary,
+    ...unhurried,
+    heartbeatTimeout: '15s',
+    taskQueue: runnerQueue(workflowInfo().taskQueue, name),
+    retry: patiently,
+    cancellationType: ActivityCancellationType.TRY_CANCEL,
+    ...options,
+  });
+}

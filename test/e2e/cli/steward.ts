@@ -1,0 +1,19 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import path from 'node:path';
+
+const main = path.join(import.meta.dirname, '../../../src/cli/main.ts');
+
+/** Runs the program with no variables but these. `said` grows as it prints. */
+export function steward(file, args, env = {}) {
+  const child = spawn(process.execPath, ['--import', 'tsx', main, ...args, '--config', file], {
+    env: { PATH: process.env.PATH, HOME: path.dirname(file), ...env },
+  });
+  const said = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr'])
+    child[name].setEncoding('utf8').on('data', (text) => (said[name] += text));
+  return Object.assign(
+    once(child, 'close').then(([status]) => ({ status, ...said })),
+    { said },
+  );
+}

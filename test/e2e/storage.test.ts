@@ -1,0 +1,74 @@
+import assert from 'node:assert/strict';
+import { copyFile, mkdir, readdir, rm } from 'node:fs/promises';
+import path from 'node:path';
+import { statePaths } from '../../src/config/state-paths.ts';
+import { eventually } from '../support/eventually.ts';
+import { deliver, sh } from '../support/parts.ts';
+import { embeddedServerOf, processesOf } from '../support/processes.ts';
+import { staged } from '../support/stage.ts';
+import { Steward } from '../support/steward.ts';
+
+describe('the state directory', () => {
+  const stage = staged({ embedded: true });
+
+  it("can lose Temporal's database after a kill, which ends the server too, and no reply is repeated", async () => {
+    const { github, agent, steward } = stage;
+    const { issue, id, turn } = await stage.working();
+    const leftover = embeddedServerOf(steward);
+    const isLeft = () => processesOf(steward).some(({ pid }) => pid === leftover);
+    github.faults.afterStore({ method: 'POST', path: '/comments', times: 1 }, () => steward.stop('SIGKILL'));
+    await turn.call('reply', { text: 'Half way there.' }).catch(() => undefined);
+    await issue.expectReply('Half way there.');
+    await turn.dead();
+    assert.ok(leftover);
+    await eventually(() => !isLeft(), { what: 'the server to end' });
+
+    for (const name of await readdir(steward.stateDir))
+      if (name.startsWith('temporal.db')) await rm(path.join(steward.stateDir, name));
+    await steward.start();
+
+    const next = await agent.nextTurn();
+    assert.equal(next.session, turn.session);
+    await deliver(next);
+    const pull = await github.expectPullRequest();
+    await issue.expectReply(pull.url);
+    await github.as('owner').merge(pull);
+    await steward.expectTicket(id, { outcome: 'merged' });
+  });
+
+  it('is restored from a backup taken under load, and the service carries on', async () => {
+    const { github, agent, steward: lost } = stage;
+    const owner = github.as('owner');
+    const { id, pull } = await stage.inReview({ 'docs/first.md': 'First.\n' });
+    await owner.comment(pull, 'Add a second page.');
+    await agent.nextTurn();
+    await lost.settled();
+    const backup = path.join(lost.dir, 'backup.db');
+    const remarks = [];
+    let isCopied = false;
+    const copying = lost.run('backup', backup).finally(() => (isCopied = true));
+    while (!isCopied) {
+      remarks.push(await github.as('outsider').comment(pull, `Remark ${remarks.length + 1}.`));
+      await lost.expectDisposition(remarks[remarks.length - 1], 'given');
+    }
+    await copying;
+    await owner.comment(pull, 'And a third.');
+
+    const { HOME: _, ...env } = lost.env;
+    const steward = (stage.steward = await Steward.create(lost.settings, env));
+    await mkdir(steward.stateDir);
+    await copyFile(backup, statePaths(steward.stateDir).ledger);
+    await lost.close();
+    await steward.start();
+
+    const turn = await agent.nextTurn();
+    assert.match(turn.prompt, /Add a second page/);
+    if (!turn.prompt.includes('And a third')) assert.match(await turn.steered(), /And a third/);
+    assert.equal(await sh(turn, 'cat docs/first.md'), 'First.');
+    for (const remark of remarks) await steward.expectDisposition(remark, 'given');
+    await deliver(turn);
+    await pull.expectReply('Pushed');
+    await owner.merge(pull);
+    await steward.expectTicket(id, { outcome: 'merged' });
+  });
+});

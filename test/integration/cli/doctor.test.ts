@@ -1,0 +1,104 @@
+import assert from 'node:assert/strict';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { costCapWarning } from '../../../src/cli/doctor/cost-caps.ts';
+import { checkSetUp } from '../../../src/cli/doctor/index.ts';
+import { ripgrepWarning } from '../../../src/cli/doctor/machine.ts';
+import { startGitHub } from '../../support/github/index.ts';
+
+describe("the doctor's look at GitHub", () => {
+  let github, dir;
+  beforeEach(async () => {
+    github = await startGitHub();
+    dir = mkdtempSync(path.join(tmpdir(), 'steward-doctor-test-'));
+  });
+  afterEach(() => {
+    rmSync(dir, { recursive: true });
+    return github.close();
+  });
+
+  /** What is not well, up to the agent's check. */
+  async function complaints(env, more = {}) {
+    const file = path.join(dir, 'steward.yaml');
+    const settings = {
+      github: { repository: 'acme/docs', apiUrl: github.url, writeInterval: '1ms' },
+      agent: { model: 'a/b' },
+      policy: { allow: ['owner'] },
+      ...more,
+    };
+    writeFileSync(file, JSON.stringify(settings));
+    const lines = [];
+    for await (const { name, state, message } of checkSetUp(file, env)) {
+      if (name === 'agent') break;
+      if (state !== 'ok') lines.push(`${state} ${name}: ${message}`);
+    }
+    return lines.join('\n');
+  }
+
+  const GITHUB_TOKEN = 'token-steward-bot';
+
+  it('fails either token if it cannot write', async () => {
+    const env = { GITHUB_TOKEN, GITHUB_MERGE_TOKEN: 'token-writer' };
+    assert.equal(await complaints(env), '');
+    github.faults.readOnlyToken({ login: 'writer' });
+    assert.match(await complaints(env), /^failed permissions: Give GITHUB_MERGE_TOKEN/);
+    github.faults.readOnlyToken();
+    assert.match(
+      await complaints({ GITHUB_TOKEN }),
+      /^failed permissions: Give GITHUB_TOKEN[^]*classic token/,
+    );
+  });
+
+  it('warns of absent issues, and of a protected pattern that matches no file', async () => {
+    await github.as('owner').changeSettings({ has_issues: false });
+    const policy = { allow: ['owner'], limits: { protectedPaths: ['docs/', 'delpoy/'] } };
+    assert.match(
+      await complaints({ GITHUB_TOKEN }, { policy }),
+      /^warning repository: Issues.*\nwarning .*delpoy/,
+    );
+  });
+
+  it('holds the way of signing to the kind of credential', async () => {
+    assert.match(
+      await complaints({ GITHUB_TOKEN }, { signing: { format: 'github' } }),
+      /^failed github: .*only for an App/,
+    );
+    const { env } = github.installApp();
+    assert.equal(await complaints(env, { signing: { format: 'github' } }), '');
+    assert.match(await complaints(env, { signing: { format: 'openpgp', key: 'A1' } }), /^warning signing: /);
+  });
+});
+
+describe("the doctor's look at the cost caps", () => {
+  const priced = { use: 'opencode', model: 'deepseek/deepseek-flash' };
+  const local = { use: 'opencode', model: 'local/any', baseUrl: 'http://127.0.0.1:11434/v1' };
+  const warning = (budgets, agent, router) => costCapWarning({ budgets, agent, router });
+
+  it('warns only of a role that a cap covers and that reports no cost', () => {
+    assert.match(warning({ ticketCost: 1 }, { use: 'codex' }, local), /from the agent, so/);
+    assert.match(warning({ dailyCost: 1 }, priced, local), /from the router, so/);
+    assert.equal(warning({ ticketCost: 1 }, priced, local), undefined);
+    assert.equal(warning({}, local, local), undefined);
+  });
+});
+
+describe("the doctor's look for ripgrep", () => {
+  let PATH: string;
+  beforeEach(() => (PATH = mkdtempSync(path.join(tmpdir(), 'steward-path-'))));
+  afterEach(() => rmSync(PATH, { recursive: true }));
+
+  const warning = (agent: string, router: string) =>
+    ripgrepWarning({ agent: { use: agent, sandbox: 'none' }, router: { use: router } }, { PATH });
+
+  it('warns only where a role uses OpenCode', () => {
+    assert.match(warning('opencode', 'codex'), /Install ripgrep/);
+    assert.match(warning('codex', 'opencode'), /Install ripgrep/);
+    assert.equal(warning('codex', 'codex'), undefined);
+  });
+
+  it('is content once it is on PATH', () => {
+    writeFileSync(path.join(PATH, 'rg'), '', { mode: 0o755 });
+    assert.equal(warning('opencode', 'opencode'), undefined);
+  });
+});

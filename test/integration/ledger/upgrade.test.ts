@@ -1,0 +1,58 @@
+import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { copyFile, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { sql } from 'kysely';
+import { chainOf } from '../../../src/app/queries/index.ts';
+import { recoverTickets } from '../../../src/app/recovery/recover-ledger.ts';
+import { createDatabase, type Db } from '../../../src/ledger/database.ts';
+import { Ledger } from '../../../src/ledger/ledger.ts';
+import { planFor } from '../../../src/ledger/tickets.ts';
+import { budgets } from '../../unit/domain/samples.ts';
+
+const fixtures = path.join(import.meta.dirname, 'fixtures');
+
+const schemaOf = async (db: Db) => (await sql`select sql from sqlite_master order by name`.execute(db)).rows;
+
+for (const version of readdirSync(fixtures)) {
+  describe(`a ledger of ${version}`, () => {
+    let directory: string;
+    let db: Db;
+    before(async () => {
+      directory = await mkdtemp(path.join(tmpdir(), 'steward-upgrade-'));
+      await copyFile(path.join(fixtures, version, 'ledger.db'), path.join(directory, 'ledger.db'));
+      db = await createDatabase(path.join(directory, 'ledger.db'));
+    });
+    after(async () => {
+      await db.destroy();
+      await rm(directory, { recursive: true });
+    });
+
+    it('comes to have the same tables as a new one', async () => {
+      const fresh = await createDatabase(':memory:');
+      assert.deepEqual(await schemaOf(db), await schemaOf(fresh).finally(() => fresh.destroy()));
+    });
+
+    it("still tells each ticket's story", async () => {
+      const [merged, stopped] = [await chainOf(db, 'T-1'), await chainOf(db, 'T-2')];
+
+      assert.deepEqual([merged.outcome, stopped.outcome], ['merged', 'stopped']);
+      assert.equal(merged.request.author, 'owner');
+      assert.equal(merged.checks[0].commit, merged.pullRequests[0].head);
+      assert.deepEqual(
+        merged.replies.map(({ kind, state }) => `${kind} ${state}`),
+        ['acknowledgement sent', 'result sent'],
+      );
+    });
+
+    it('has its interrupted turn issued again', async () => {
+      const ledger = new Ledger(db, { budgets, maxWorkers: 3, signal: () => undefined });
+
+      await recoverTickets(ledger);
+
+      const { move } = await ledger.transact((tx) => planFor(tx, 'T-3'));
+      assert.deepEqual([move.kind, move.turn?.number], ['turn', 2]);
+    });
+  });
+}

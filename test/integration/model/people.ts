@@ -1,0 +1,239 @@
+import type { GitHub, PullHandle } from '../../support/github/index.ts';
+import type { Chance } from './chance.ts';
+import { passTime } from './clock.ts';
+import { type Model, reviewers } from './model.ts';
+
+/** Both people and the worker write this file, which makes conflicts. */
+export const contested = 'README.md';
+const workflows = ['test', 'lint'];
+
+/** `act` says what it did, or gives nothing if it cannot be done now. */
+interface Action {
+  weight: number;
+  act(): Promise<string | undefined>;
+}
+
+/** All that people and CI may do. Each action tells the model. */
+export class People {
+  readonly #github: GitHub;
+  readonly #model: Model;
+  readonly #chance: Chance;
+  #names = 0;
+
+  constructor(github: GitHub, model: Model, chance: Chance) {
+    this.#github = github;
+    this.#model = model;
+    this.#chance = chance;
+  }
+
+  get #owner() {
+    return this.#github.as('owner');
+  }
+
+  #pulls(state: 'open' | 'closed') {
+    return this.#github.pulls().filter((pull) => pull.state() === state);
+  }
+
+  async begin() {
+    await this.#owner.createBranch('release');
+    await this.#owner.openIssue(this.#request());
+  }
+
+  /** `isWorking` says that Steward has moves left, which is when a change of the branch or its state does harm. */
+  async act(isWorking: boolean): Promise<string> {
+    const pull = this.#pulls('open').at(-1);
+    const actions = [...this.#anyTime(pull, isWorking), ...(pull ? this.#onOpen(pull, isWorking) : [])];
+    for (;;) {
+      const done = await this.#chance.weighted(actions).act().catch(unlessRefused);
+      if (done) return done;
+    }
+  }
+
+  async closeAll() {
+    for (const pull of this.#pulls('open')) await this.#owner.close(pull);
+  }
+
+  #anyTime(pull: PullHandle | undefined, isWorking: boolean): Action[] {
+    const base = pull?.base ?? this.#github.defaultBranch;
+    return [
+      { weight: isWorking ? 2 : 10, act: () => this.#ask() },
+      { weight: 2, act: () => this.#push(base, this.#chance.oneIn(2)) },
+      { weight: isWorking ? 3 : 1, act: () => this.#forcePushBase(base) },
+      { weight: 1, act: () => this.#rename(base) },
+      { weight: pull ? 0 : 14, act: () => this.#reopen() },
+    ];
+  }
+
+  #onOpen(pull: PullHandle, isWorking: boolean): Action[] {
+    const chance = this.#chance;
+    return [
+      { weight: 2, act: () => this.#push(pull.branch, false) },
+      { weight: isWorking ? 8 : 4, act: () => this.#forcePush(pull) },
+      { weight: 1, act: () => this.#deleteFile(pull) },
+      { weight: 2, act: () => this.#retarget(pull) },
+      { weight: 3, act: () => this.#owner.close(pull).then(() => `close #${pull.number}`) },
+      { weight: 2, act: () => this.#review(pull, chance.pick([...reviewers, 'outsider']), 'approved') },
+      { weight: 1, act: () => this.#review(pull, chance.pick(reviewers), 'changesRequested') },
+      { weight: 2, act: () => this.#dismiss(pull) },
+      { weight: 2, act: () => this.#check(pull, chance.pick(['success', 'failure', 'pending'] as const)) },
+      { weight: isWorking ? 2 : 16, act: () => this.#makeMergeable(pull) },
+    ];
+  }
+
+  #request() {
+    const request = `R${this.#model.requests.length + 1}`;
+    this.#model.requests.push(request);
+    return `@steward-bot please see to ${request}`;
+  }
+
+  #newFile() {
+    return { [`person-${++this.#names}.md`]: `Person ${this.#names}\n` };
+  }
+
+  async #ask() {
+    const thread = this.#chance.pick([...this.#github.issues(), ...this.#github.pulls().slice(-1)]);
+    await this.#owner.comment(thread, this.#request());
+    return `ask for ${this.#model.requests.at(-1)} on #${thread.number}`;
+  }
+
+  async #push(branch: string, conflicts: boolean) {
+    const files = { ...this.#newFile(), ...(conflicts && { [contested]: `Person ${this.#names}\n` }) };
+    await this.#owner.push(branch, files);
+    this.#model.noteHazard(branch, "a person's push");
+    return `push ${Object.keys(files).join(' and ')} to ${branch}`;
+  }
+
+  async #deleteFile({ branch }: PullHandle) {
+    const before = this.#github.head(branch);
+    const files = this.#model.beyondBases(before).filter((item) => item.endsWith('.md'));
+    if (files.length < 2) return undefined;
+    const file = this.#chance.pick(files);
+    this.#model.noteMove(before, await this.#owner.push(branch, { [file]: null }));
+    return `delete ${file} on ${branch}`;
+  }
+
+  /** Drops the last commit, replaces it, or starts again from the base with all files but one. */
+  async #forcePush({ branch, base }: PullHandle) {
+    const before = this.#github.head(branch);
+    const parent = this.#model.git.resolve(`${before}^`);
+    const how = this.#chance.pick(['drop', 'replace', 'squash']);
+    if (how === 'drop') {
+      if (this.#model.beyondBases(parent).length === 0) return undefined;
+      await this.#owner.forcePush(branch, parent);
+    } else if (how === 'replace') {
+      await this.#owner.push(branch, this.#newFile(), { from: parent });
+    } else {
+      const kept = this.#model.beyondBases(before).filter((item) => item.endsWith('.md'));
+      const files = Object.fromEntries(
+        kept.slice(0, -1).map((file) => [file, this.#github.file(before, file)]),
+      );
+      await this.#owner.push(branch, { ...files, ...this.#newFile() }, { from: base });
+    }
+    this.#model.noteMove(before, this.#github.head(branch));
+    this.#model.noteHazard(branch, 'a force-push');
+    return `force-push ${branch} (${how})`;
+  }
+
+  async #forcePushBase(base: string) {
+    const before = this.#github.head(base);
+    const parent = this.#model.git.resolve(`${before}^`);
+    if (!parent) return undefined;
+    await this.#owner.forcePush(base, parent);
+    this.#model.noteMove(before, parent);
+    for (const pull of this.#pulls('open')) if (pull.base === base) this.#model.noteBaseChange(pull);
+    return `force-push the last commit off ${base}`;
+  }
+
+  async #retarget(pull: PullHandle) {
+    const base = this.#model.bases().find((name) => name !== pull.base);
+    await this.#owner.retarget(pull, base);
+    this.#model.noteBaseChange(pull);
+    this.#model.noteHazard(pull.branch, 'a retargeting');
+    return `retarget #${pull.number} to ${base}`;
+  }
+
+  async #rename(base: string) {
+    const name = `${base.split('-')[0]}-${++this.#names}`;
+    await this.#owner.renameBranch(base, name);
+    for (const { branch } of this.#pulls('open')) this.#model.noteHazard(branch, 'a renaming');
+    return `rename ${base} to ${name}`;
+  }
+
+  async #reopen() {
+    const pull = this.#pulls('closed').at(-1);
+    if (!pull) return undefined;
+    await this.#owner.reopen(pull);
+    this.#model.noteHazard(pull.branch, 'a reopening');
+    return `reopen #${pull.number}`;
+  }
+
+  async #review(pull: PullHandle, login: string, state: 'approved' | 'changesRequested') {
+    const review =
+      state === 'approved' ? { verdict: 'APPROVE' } : { verdict: 'REQUEST_CHANGES', text: this.#request() };
+    const post = await this.#github.as(login).review(pull, review as { verdict: 'APPROVE' });
+    this.#model.noteReview(pull, { login, state, head: pull.head(), post });
+    const asks = state === 'approved' ? 'approves' : `requests the change ${this.#model.requests.at(-1)} on`;
+    return `${login} ${asks} #${pull.number}`;
+  }
+
+  async #dismiss(pull: PullHandle) {
+    const standing = this.#model.verdictsOn(pull).filter(({ state }) => state !== 'dismissed');
+    if (standing.length === 0) return undefined;
+    const review = this.#chance.pick(standing);
+    await this.#owner.dismissReview(review.post);
+    review.state = 'dismissed';
+    return `dismiss the review of ${review.login} on #${pull.number}`;
+  }
+
+  /** Both workflows call their job `build`. */
+  async #check(
+    pull: PullHandle,
+    result: 'success' | 'failure' | 'pending',
+    workflow = this.#chance.pick(workflows),
+  ) {
+    await this.#github.ci(pull.head(), 'build', result, { workflow, event: 'pull_request' });
+    this.#model.noteCheck(pull.head(), workflow, result);
+    return `${workflow} is ${result} on #${pull.number}`;
+  }
+
+  /**
+   * Single steps seldom line up all that a merge needs. This does, and then mostly spoils one thing, or renews only
+   * half after a retargeting: a fault in the merge rule shows only when all its other conditions hold.
+   */
+  async #makeMergeable(pull: PullHandle) {
+    const chance = this.#chance;
+    const approve = async () => {
+      const objectors = this.#model.verdictsOn(pull).filter(({ state }) => state === 'changesRequested');
+      const logins = objectors.length > 0 ? objectors.map(({ login }) => login) : [chance.pick(reviewers)];
+      return inOrder(logins.map((login) => () => this.#review(pull, login, 'approved')));
+    };
+    const pass = () => inOrder(workflows.map((workflow) => () => this.#check(pull, 'success', workflow)));
+    const retarget = () => this.#retarget(pull).catch(unlessRefused);
+    const push = () => this.#push(pull.branch, false);
+    const afterwards = chance.pick([
+      [],
+      [],
+      [retarget, approve],
+      [retarget, pass],
+      [push, chance.pick([approve, pass])],
+      [() => this.#dismiss(pull)],
+      [() => this.#check(pull, chance.pick(['failure', 'pending'] as const))],
+      [() => this.#rename(pull.base)],
+    ]);
+    return inOrder([approve, pass, ...afterwards]);
+  }
+}
+
+async function inOrder(actions: Action['act'][]) {
+  const done = [];
+  for (const act of actions) {
+    done.push(await act());
+    passTime(1000);
+  }
+  return done.filter(Boolean).join('; ');
+}
+
+/** The stand-in knows what is legal, such as which pull requests can be reopened. */
+function unlessRefused(error: Error): undefined {
+  if (!error.message.includes(' gave 422 ')) throw error;
+}

@@ -1,0 +1,49 @@
+import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { type Browser, chromium, type Locator, type Page } from 'playwright-core';
+import { eventually } from '../../support/eventually.ts';
+
+const program = (process.env.PATH ?? '')
+  .split(path.delimiter)
+  .flatMap((directory) => ['chromium', 'chromium-browser'].map((name) => path.join(directory, name)))
+  .find((file) => existsSync(file));
+
+/** It can resolve no name, so it reaches only the loopback addresses that it is given. */
+export function launchChromium(): Promise<Browser> {
+  return chromium.launch({
+    executablePath: program ?? assert.fail('Chromium is not on the PATH.'),
+    args: [
+      '--disable-background-networking',
+      '--disable-component-update',
+      '--no-proxy-server',
+      '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+    ],
+  });
+}
+
+/** A page with no cookie for each test of a `describe`. A test fails if a script of the page did. */
+export function browsing(): { page: Page } {
+  const tab = {};
+  let browser, errors;
+  before(async function () {
+    // CI installs Chromium, so there its absence is a failure.
+    if (!program && !process.env.CI) this.skip();
+    browser = await launchChromium();
+  });
+  beforeEach(async () => {
+    errors = [];
+    tab.page = await (await browser.newContext()).newPage();
+    tab.page.on('pageerror', (error) => errors.push(error.message));
+  });
+  afterEach(async () => {
+    await tab.page.context().close();
+    assert.deepEqual(errors, []);
+  });
+  after(() => browser?.close());
+  return tab;
+}
+
+export function expectText(part: Locator, pattern: RegExp) {
+  return eventually(async () => assert.match(await part.innerText(), pattern) ?? true, { what: 'a text' });
+}

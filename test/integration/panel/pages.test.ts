@@ -1,0 +1,234 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { savePrompt } from '../../../src/app/commands/index.ts';
+import { chainOf, explain, promptsOf } from '../../../src/app/queries/index.ts';
+import { isPaused, writeFact } from '../../../src/ledger/facts.ts';
+import { raiseProblem } from '../../../src/ledger/problems.ts';
+import { site } from '../../unit/app/filled-ledger.ts';
+import { browsing, expectText } from './browser.ts';
+import { serveLedger } from './served-ledger.ts';
+
+describe('the panel in a browser', () => {
+  const tab = browsing();
+  let panel, filled, db, page;
+  beforeEach(async () => {
+    ({ filled } = panel = await serveLedger());
+    ({ db } = filled);
+    ({ page } = tab);
+  });
+  afterEach(() => panel.close());
+
+  const open = (path) => page.goto(panel.link(path));
+  const button = (name) => page.getByRole('button', { name, exact: true });
+  const link = (name) => page.getByRole('link', { name });
+  const expectNotice = (pattern) => expectText(page.locator('#notice'), pattern);
+  const rows = () => page.locator('.row').evaluateAll((all) => all.map(({ id }) => id));
+  const stageOf = async (id) => (await chainOf(db, id)).stage;
+  const part = async (name) => (await promptsOf(db)).parts.find((each) => each.name === name);
+
+  it('puts problems and what waits for a person first, and fills in by itself', async () => {
+    await open('/');
+    assert.equal(await page.locator('h1').innerText(), 'Nothing needs you');
+    assert.equal(await page.locator('section').count(), 0);
+
+    for (const issue of [1, 2, 3, 4, 5, 6]) await filled.ticket(issue);
+    await filled.complete('T-1');
+    await filled.deliver('T-2', 20);
+    await filled.work('T-3', { state: 'waiting', question: 'Which guide?' });
+    await filled.runner('north', 1);
+    await raiseProblem(db, 'source/github', { kind: 'rateLimited', message: 'GitHub asks to wait.' });
+
+    await expectText(
+      page.locator('main'),
+      /^3 things need you.*GitHub asks to wait.*Which guide.*2 of 3 slots in use.*on local.*north 0 of 1/s,
+    );
+    assert.deepEqual((await rows()).slice(1), ['T-3', 'T-2', 'T-4', 'T-5', 'T-6']);
+    assert.equal(await link('Review').getAttribute('href'), `${site}/pull/20`);
+    assert.equal(await page.title(), '(3) Overview · Steward');
+  });
+
+  it("shows a ticket's chain, and adds to its transcript without losing what is being typed", async () => {
+    const { id, trigger } = await filled.ticket(1);
+    await filled.deliver(id, 2);
+    await writeFact(db, 'temporalUi', `${panel.origin}/namespaces/default`);
+    await open('/tickets/T-1');
+    await expectText(
+      page.locator('aside'),
+      /#2.*c0ffee0.*npm test.*One word.*\$0\.25.*Runner\s+local.*ses_1/s,
+    );
+    assert.equal(await link('Open the thread').getAttribute('href'), trigger.url);
+    assert.match(await link('History in Temporal').getAttribute('href'), /workflows\/ticket%2FT-1$/);
+
+    await page.locator('#message').fill('Half a thou');
+    await page.locator('aside summary').click();
+    await page.locator('#message').focus();
+    filled.log(id, ['ran', 'git status']);
+    await expectText(page.locator('#transcript'), /git status/);
+    await page.keyboard.type('ght');
+    assert.equal(await page.locator('#message').inputValue(), 'Half a thought');
+    assert.ok(await page.locator('aside pre').isVisible());
+  });
+
+  it('takes an answer by keyboard alone', async () => {
+    const { id } = await filled.ticket(1);
+    await filled.work(id, { state: 'waiting', question: 'Which guide?' });
+    await open('/');
+    for (const key of ['Tab', 'Enter', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
+    await page.waitForURL(/T-1#message/);
+    await page.locator('#message:focus').waitFor();
+    await page.keyboard.type('The first.');
+    await page.keyboard.press('Control+Enter');
+    await expectNotice(/^Given to T-1/);
+    const { stage, timeline } = await chainOf(db, id);
+    assert.equal(stage, 'working');
+    assert.ok(timeline.some(({ headline }) => headline.includes('The first.')));
+    assert.equal(await page.locator('#message').inputValue(), '');
+  });
+
+  it('retries, and stops only once that is confirmed', async () => {
+    const { id } = await filled.ticket(1);
+    await filled.work(id, { state: 'blocked' });
+    await open('/tickets/T-1');
+    await button('Retry').click();
+    await expectNotice(/^Retrying T-1/);
+    assert.match(await stageOf(id), /working|queued/);
+
+    page.once('dialog', (dialog) => dialog.dismiss());
+    await button('Stop').click();
+    await page.reload();
+    assert.notEqual(await stageOf(id), 'ended');
+    page.once('dialog', (dialog) => dialog.accept());
+    await button('Stop').click();
+    await expectText(page.locator('main'), /Stopped by the operator/);
+    assert.equal((await chainOf(db, id)).outcome, 'stopped');
+  });
+
+  it('pauses, has a message judged again, and resumes', async () => {
+    const { trigger } = await filled.comment(1);
+    await filled.judge(trigger, undefined, 'unavailable');
+    await open('/');
+    await button('Pause').click();
+    await expectText(page.locator('main'), /Steward is paused/);
+    assert.equal(await isPaused(db), true);
+
+    await button('Evaluate again').click();
+    await expectNotice(/judged again\. That waits until you resume/);
+    assert.equal((await explain(db, trigger.id))[0].disposition, 'waiting');
+    assert.equal(await page.locator('h1').innerText(), 'Nothing needs you');
+
+    await button('Resume').click();
+    await expectNotice(/^Resumed/);
+    assert.equal(await isPaused(db), false);
+  });
+
+  it('refuses a prompt on a stale base, keeps both texts, and then saves, resets and restores', async () => {
+    await open('/prompts/scope');
+    await page.locator('textarea').fill('Mine.');
+    await savePrompt(filled.operator, 'scope', 'Theirs.', 0);
+    await button('Save').click();
+    await expectNotice(/^Nothing was saved/);
+    await expectText(page.getByRole('alert'), /Revision 1 was saved while you were editing.*Theirs\./s);
+    assert.equal(await page.locator('textarea').inputValue(), 'Mine.');
+    assert.equal((await part('scope')).text, 'Theirs.\n');
+
+    await button('Save mine over revision 1').click();
+    await expectNotice(/^Saved as revision 2/);
+    assert.equal((await part('scope')).text, 'Mine.\n');
+    assert.equal(await page.locator('textarea').inputValue(), 'Mine.\n');
+    assert.equal(await page.getByRole('alert').count(), 0);
+
+    page.on('dialog', (dialog) => dialog.accept());
+    await button('Reset to the default').click();
+    await expectNotice(/^Saved as revision 3/);
+    assert.equal(await page.locator('textarea').inputValue(), '');
+
+    await open('/prompts');
+    await page.locator('#revision-1').getByRole('button').click();
+    await expectText(page.locator('main'), /Restoring it.*scope.*\+Theirs\./s);
+    assert.equal((await promptsOf(db)).revision, 3);
+    await button('Restore').click();
+    await expectNotice(/^Saved as revision 4/);
+    assert.equal((await part('scope')).text, 'Theirs.\n');
+  });
+
+  it('counts closed apart from merged, and searches within the filter', async () => {
+    for (const [issue, state] of [
+      [1, 'merged'],
+      [2, 'closed'],
+    ]) {
+      const { id } = await filled.ticket(issue, `Mend 10${issue === 1 ? '%' : '0'} of the links`);
+      await filled.deliver(id, 10 + issue);
+      await filled.closePull(id, 10 + issue, state);
+    }
+    await open('/tickets');
+    await expectText(page.locator('.outcomes'), /Merged\s+1\s.*Closed\s+1\s/s);
+    await link(/^Closed/).click();
+    await page.waitForURL(/outcome=closed/);
+    assert.deepEqual(await rows(), ['T-2']);
+    await page.getByRole('searchbox').fill(' links MEND');
+    await page.keyboard.press('Enter');
+    await page.waitForURL(/find=/);
+    assert.deepEqual(await rows(), ['T-2']);
+    await link(/^Merged/).click();
+    await page.waitForURL(/outcome=merged&find=links/);
+    assert.deepEqual(await rows(), ['T-1']);
+  });
+
+  it('shows markup as text on every page, and fits a phone', async () => {
+    const markup = `</textarea></title>"><b id=x>${'W'.repeat(40)}</b><script>throw 1</script>`;
+    const { id, trigger } = await filled.ticket(1, markup, { text: markup, url: 'javascript:throw 1' });
+    await filled.work(id, { state: 'waiting', summary: markup, question: markup });
+    await filled.judge((await filled.comment(2)).trigger, { kind: 'ignore', reason: markup });
+    await filled.setPolicy(JSON.stringify({ allow: ['owner'], rules: [{ id: 'a', instruction: markup }] }));
+    await savePrompt(filled.operator, 'scope', markup, 0);
+    filled.log(id, ['said', markup], ['ran', markup], ['output', markup]);
+
+    await page.setViewportSize({ width: 360, height: 700 });
+    const ofTickets = ['/', '/tickets', '/tickets/T-1', '/tickets/T-1/transcript'];
+    const ofTriggers = ['/decisions', '/triggers', `/triggers/${trigger.id}`];
+    for (const path of [...ofTickets, ...ofTriggers, '/policy', '/prompts/scope', '/prompts/revisions/0']) {
+      await open(path);
+      assert.match(await page.locator('main').textContent(), /<\/textarea><\/title>"><b id=x>/, path);
+      assert.equal(await page.locator('#x, main script, [href^=javascript]').count(), 0, path);
+      assert.ok((await page.evaluate('document.documentElement.scrollWidth')) <= 360, path);
+    }
+  });
+
+  it('says when it is out of date, and goes on after a restart', async () => {
+    await open('/');
+    await panel.whileDown(() => expectText(page.locator('#connection'), /does not answer/));
+    await button('Pause').click();
+    await expectNotice(/^Paused/);
+    await expectText(page.locator('#connection'), /^$/);
+  });
+
+  it('shows nothing without the token, and takes a pasted link', async () => {
+    await filled.ticket(1, 'A private title');
+    const refused = await page.goto(`${panel.origin}/tickets/T-1`);
+    assert.equal(refused.status(), 401);
+    assert.doesNotMatch(await refused.text(), /private|acme/);
+
+    await page.getByLabel('Link or token').fill('wrong');
+    await button('Sign in').click();
+    await expectText(page.getByRole('alert'), /not this panel's token/);
+    await page.getByLabel('Link or token').fill(` ${panel.link()} `);
+    await button('Sign in').click();
+    await expectText(page.locator('h1'), /A private title/);
+    assert.equal(page.url(), `${panel.origin}/tickets/T-1`);
+  });
+
+  it("does nothing for another site's form, though the browser is signed in", async () => {
+    const other = createServer((_request, response) => {
+      response.setHeader('content-type', 'text/html');
+      response.end(`<form method="post" action="${panel.origin}/pause"><button>Go</button></form>`);
+    });
+    await once(other.listen(0, '127.0.0.1').unref(), 'listening');
+    await open('/');
+    await page.goto(`http://127.0.0.1:${other.address().port}`);
+    other.close();
+    await button('Go').click();
+    await expectText(page.locator('body'), /did not come from the panel's own pages/);
+    assert.equal(await isPaused(db), false);
+  });
+});

@@ -1,0 +1,89 @@
+import { connectGitHub } from '../../../src/platforms/github/index.ts';
+import { newMessage, newThread, operatorSource } from '../../../src/platforms/operator/index.ts';
+import { sends, startFeishu } from '../../support/feishu/index.ts';
+import { startGitHub } from '../../support/github/index.ts';
+import { keepsTheContract, keepsTheRemoteContract, type RemoteStage, type Stage } from './contract.ts';
+import { sourceOn } from './feishu/stage.ts';
+
+async function onGitHub(): Promise<RemoteStage> {
+  const github = await startGitHub();
+  const owner = github.as('owner');
+  const nextReply = { method: 'POST', path: '/comments', times: 1 };
+  const reopen = () =>
+    connectGitHub({
+      repository: github.repository,
+      apiUrl: github.url,
+      token: 'token-steward-bot',
+      label: 'steward',
+      pollInterval: 10_000,
+      writeInterval: 0,
+      settleTime: 0,
+      requestTimeout: 20_000,
+      ciSettle: 0,
+    });
+  let issue;
+  return {
+    source: await reopen(),
+    reopen,
+    allow: ['owner'],
+    foreignEntries: ({ login, id }) => [`feishu:${login}`, `feishu:${id}`, `feishu:chat:${login}`],
+    ping: '@everyone',
+    ask: async (text) => void (issue = await owner.openIssue(`@steward-bot ${text}`)),
+    followUp: async (text, addressed) =>
+      void (await owner.comment(issue, addressed ? `@steward-bot ${text}` : text)),
+    age: () => github.backdate(issue, 5),
+    replies: () => issue.replies().map(({ text }) => text),
+    reactions: () => issue.reactions().length,
+    removeThread: () => github.deleteIssue(issue),
+    loseNextAnswer: () => github.faults.storeThenDrop(nextReply),
+    limitNextReply: (seconds) => github.faults.retryAfter(nextReply, { seconds }),
+    goDown: () => github.faults.down(),
+    close: () => github.close(),
+  };
+}
+
+async function onFeishu(): Promise<RemoteStage> {
+  const feishu = await startFeishu();
+  const alice = feishu.as('alice');
+  const nextReply = { ...sends, times: 1 };
+  let root;
+  return {
+    source: sourceOn(feishu),
+    reopen: async () => sourceOn(feishu),
+    allow: [`feishu:${alice.id}`],
+    foreignEntries: ({ login }) => [login, 'alice', `team:acme/${feishu.team.id}`, 'permission:read'],
+    ping: '<at user_id="all">',
+    ask: async (text) => void (root = await alice.write(feishu.team, `@steward ${text}`)),
+    followUp: async (text, addressed) =>
+      void (await alice.reply(root, addressed ? `@steward ${text}` : text)),
+    age: () => feishu.pass(5000),
+    replies: () => root.replies().map(({ text }) => text),
+    reactions: () => root.reactions().length,
+    removeThread: () => alice.recall(root),
+    loseNextAnswer: () => feishu.faults.storeThenDrop(nextReply),
+    limitNextReply: (seconds) => feishu.faults.rateLimit(nextReply, { seconds }),
+    goDown: () => feishu.faults.down(),
+    close: () => feishu.close(),
+  };
+}
+
+async function atTheTerminal(): Promise<Stage> {
+  const records = new Map();
+  return {
+    source: operatorSource(async (thread) => records.get(thread)),
+    allow: [],
+    async ask(text) {
+      const thread = newThread(text);
+      const message = newMessage(thread.id, text, Date.now());
+      records.set(thread.id, { thread, messages: [message], replies: [] });
+      return message;
+    },
+    close: async () => records.clear(),
+  };
+}
+
+describe('the Source contract', () => {
+  describe('GitHub', () => keepsTheRemoteContract(onGitHub));
+  describe('Feishu', () => keepsTheRemoteContract(onFeishu));
+  describe('the operator', () => keepsTheContract(atTheTerminal));
+});

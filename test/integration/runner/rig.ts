@@ -1,0 +1,128 @@
+import { join } from 'node:path';
+import type { Budgets } from '../../../src/domain/budgets.ts';
+import type { CommandResult } from '../../../src/domain/turn.ts';
+import type { Brief, ControlApi, LogEntry, Steering, ToolCall } from '../../../src/runner/control-api.ts';
+import {
+  createRouter,
+  createRunner,
+  type AgentSettings,
+  type RunnerOptions,
+} from '../../../src/runner/index.ts';
+import { openSandbox } from '../../../src/runner/sandbox/index.ts';
+import { line, never, openRemote, type TestRemote } from '../git/remote.ts';
+
+export const SECRET = 'sk-not-for-logs';
+export const TICKET = 'T-1';
+
+const HOUR = 3_600_000;
+const redact = (text: string) => text.replaceAll(SECRET, '[redacted]');
+
+/** Control as a runner sees it: a real mirror, and lists in place of the ledger. */
+export class RecordingControl implements ControlApi {
+  brief: Brief | undefined = { prompt: 'Fix the typo', inputs: ['request'] };
+  readonly waiting: Steering[] = [];
+  readonly sessions: string[] = [];
+  readonly calls: (ToolCall & { ticket: string })[] = [];
+  readonly log: LogEntry[] = [];
+  readonly costs: number[] = [];
+  readonly jobs: { job: string; started?: string; result?: CommandResult }[] = [];
+  readonly #mirror: TestRemote['mirror'];
+
+  constructor(mirror: TestRemote['mirror']) {
+    this.#mirror = mirror;
+  }
+
+  fetchCommits: ControlApi['fetchCommits'] = (_, have) => this.#mirror.commits(line, have);
+  fetchHandedIn: ControlApi['fetchHandedIn'] = (_, commit) => this.#mirror.bundle(commit);
+  handIn: ControlApi['handIn'] = ({ ticket }, commit, bundle) =>
+    this.#mirror.takeIn(ticket, line, commit, bundle);
+  beginTurn: ControlApi['beginTurn'] = async () => this.brief;
+  sessionOpened: ControlApi['sessionOpened'] = async (_, session) => void this.sessions.push(session);
+  steering: ControlApi['steering'] = async () => this.waiting.shift();
+  appendLog: ControlApi['appendLog'] = async (_, entry) => void this.log.push(entry);
+  spent: ControlApi['spent'] = async (_, cost) => void this.costs.push(cost);
+  jobStarted: ControlApi['jobStarted'] = async (_, job, started) => void this.jobs.push({ job, started });
+  jobEnded: ControlApi['jobEnded'] = async (_, job, result) => void this.jobs.push({ job, result });
+  callTool: ControlApi['callTool'] = async ({ ticket }, call) => {
+    this.calls.push({ ...call, ticket });
+    return { refused: false, text: 'Recorded.' };
+  };
+
+  /** The next turn resumes the newest session. */
+  resumeWith(prompt: string, session = this.sessions.at(-1) ?? '') {
+    this.brief = { prompt: 'A full briefing', resume: { session, prompt }, inputs: ['follow-up'] };
+  }
+}
+
+export interface RigOptions {
+  agent: Omit<AgentSettings, 'env' | 'hosts'> & { env?: Record<string, string>; mounts?: string[] };
+  kind?: 'none' | 'bubblewrap';
+  budgets?: Partial<Budgets>;
+  workspace?: { prepare?: string; check?: string };
+}
+
+/** A runner and a router on real git and a real sandbox. */
+export async function openRig({ agent, kind = 'none', budgets, workspace }: RigOptions) {
+  const git = await openRemote();
+  const { dir } = git;
+  const sandbox = await openSandbox({
+    kind,
+    dir: join(dir, 'sandbox'),
+    hidden: [dir],
+    mounts: agent.mounts ?? [],
+  }).catch((error) => {
+    git.remove();
+    throw error;
+  });
+  const control = new RecordingControl(git.mirror);
+  const options = {
+    dir: join(dir, 'tickets'),
+    sandbox,
+    agent: { env: { MODEL_API_KEY: SECRET }, hosts: [], ...agent },
+    control,
+    workspace: { timeout: HOUR, ...workspace },
+    access: { env: {}, hosts: [], readable: [] },
+    budgets: { turn: HOUR, silence: HOUR, steering: HOUR, jobAnswer: HOUR, ...budgets },
+    redact,
+  } as RunnerOptions;
+  const runner = await createRunner(options);
+  const router = await createRouter({ ...options, dir: join(dir, 'router') });
+  let epoch = 0;
+
+  return {
+    git,
+    control,
+    runner,
+    router,
+    /** Read at each use, so a test may change one between turns. */
+    budgets: options.budgets as { -readonly [Name in keyof Budgets]: Budgets[Name] },
+    prepare: (ticket = TICKET) => runner.prepare(ticket, never),
+    /** Its result, with the cost that control was told of. */
+    async turn(signal = never) {
+      const result = await runner.turn({ ticket: TICKET, epoch: ++epoch }, signal);
+      const cost = control.costs.shift();
+      return { ...result, ...(cost && { cost }) };
+    },
+    steer(prompt: string, input = 'comment') {
+      control.waiting.push({ prompt, inputs: [input] });
+      return runner.steer({ ticket: TICKET, epoch });
+    },
+    /** An Eval that counts as decided after any call of `decide`. */
+    judge(prompt = 'Judge this message', signal = never) {
+      let decided = false;
+      const checkout = (have: string[]) => git.mirror.commits({ base: 'main', branch: 'main' }, have);
+      const callTool = (call: ToolCall) => {
+        decided ||= call.tool === 'decide';
+        return control.callTool({ ticket: 'none', epoch: 0 }, call);
+      };
+      return router.judge({ prompt, checkout, callTool, decided: () => decided }, signal);
+    },
+    async close() {
+      await Promise.all([runner.close(), router.close()]);
+      await sandbox.close();
+      git.remove();
+    },
+  };
+}
+
+export type Rig = Awaited<ReturnType<typeof openRig>>;

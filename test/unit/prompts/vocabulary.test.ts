@@ -1,0 +1,67 @@
+import assert from 'node:assert/strict';
+import { z } from 'zod';
+import {
+  conversationPage,
+  partText,
+  routerPrompt,
+  steeringPrompt,
+  workerPrompts,
+} from '../../../src/prompts/index.ts';
+import { routerTools, workerTools } from '../../../src/runner/tool-schemas.ts';
+import { message } from '../domain/samples.ts';
+import { conversation, everyNote, offered, routerFacts, voicesOf, workerFacts } from './samples.ts';
+
+/** The fields of a schema and the values of its enums, at any depth. */
+function wordsOf(schema: unknown): string[] {
+  if (schema instanceof z.ZodObject)
+    return Object.entries(schema.shape).flatMap(([field, inner]) => [field, ...wordsOf(inner)]);
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodArray) return wordsOf(schema.unwrap());
+  return schema instanceof z.ZodEnum ? schema.options.map(String) : [];
+}
+
+/** The prompts put a tool, field, state or decision in a code span, and no other single word but these facts. */
+const facts = ['owner', 'outsider', 'typos', 'links', 'j1'];
+const namedIn = (texts: string[]) =>
+  texts.flatMap((text) => voicesOf(text).spans).filter((span) => /^\w+$/.test(span) && !facts.includes(span));
+
+const longThread = conversation(...Array.from({ length: 5 }, () => 'word '.repeat(4000)));
+const roles = {
+  router: {
+    tools: routerTools,
+    parts: ['router', 'assessment', 'oversight'],
+    rendered: () => [routerPrompt({}, routerFacts({ strength: 'inferred', conversation: longThread }))],
+    selfEvident: ['decision', 'thread', 'page'],
+  },
+  worker: {
+    tools: workerTools,
+    parts: ['worker', 'follow-ups', 'recovery'],
+    rendered: () => [
+      workerPrompts({}, workerFacts({ notes: everyNote('some text') })).fresh,
+      steeringPrompt([offered(message())]),
+      conversationPage(longThread, 1),
+    ],
+    selfEvident: ['command', 'job', 'page'],
+  },
+} as const;
+
+for (const [role, { tools, parts, rendered, selfEvident }] of Object.entries(roles)) {
+  describe(`the ${role}'s prompts and its tools' schemas`, () => {
+    const vocabulary = Object.entries(tools).flatMap(([name, tool]) => [name, ...wordsOf(tool.input)]);
+    const defaults = parts.map((part) => partText({}, part));
+
+    it('name no tool, field, state or decision that does not exist', () => {
+      assert.deepEqual(
+        namedIn([...defaults, ...rendered()]).filter((word) => !vocabulary.includes(word)),
+        [],
+      );
+    });
+
+    it('name every tool, state and decision, and every field that needs explaining', () => {
+      const named = new Set([...namedIn(defaults), ...selfEvident]);
+      assert.deepEqual(
+        vocabulary.filter((word) => !named.has(word)),
+        [],
+      );
+    });
+  });
+}

@@ -1,0 +1,84 @@
+import { changedLines } from '../../../src/app/queries/prompt-changes.ts';
+import { blocks, fields, table } from '../../../src/cli/layout.ts';
+import { printable } from '../../../src/cli/terminal.ts';
+import { holdsSecret } from '../../../src/config/secret-shapes.ts';
+import { code, fenced, oneLine } from '../../../src/domain/markdown.ts';
+import { ticketOfBranch } from '../../../src/domain/open-ticket.ts';
+import { recognise } from '../../../src/domain/reply-templates.ts';
+import { Message, Written } from '../../../src/http/panel/parts/text.tsx';
+import { visibleText } from '../../../src/intake/cleaning.ts';
+import { parseCommand, ticketsNamed } from '../../../src/intake/commands.ts';
+import { addresseeOf } from '../../../src/intake/mentions.ts';
+import { contentOf } from '../../../src/platforms/feishu/incoming-text.ts';
+import { threadOf } from '../../../src/platforms/feishu/messages.ts';
+import { keyStartOf, textOf } from '../../../src/platforms/feishu/outgoing-text.ts';
+import { feishuThreadAt } from '../../../src/platforms/feishu/references.ts';
+import { withoutSecrets } from '../../../src/platforms/feishu/transport.ts';
+import { logTail } from '../../../src/platforms/github/job-log.ts';
+import { readMarker } from '../../../src/platforms/github/marker.ts';
+import { safeCommitMessage, safePullBody, safeTitle } from '../../../src/platforms/github/outgoing-text.ts';
+import {
+  githubTriggerUrl,
+  threadAtHome,
+  threadsReferredTo,
+} from '../../../src/platforms/github/references.ts';
+import { assess } from '../../../src/policy/assessment.ts';
+import { breachesOf } from '../../../src/policy/limits.ts';
+import { conversationPage } from '../../../src/prompts/conversations.ts';
+import { suggestionNote } from '../../../src/prompts/inline-comments.ts';
+import { literal, output } from '../../../src/prompts/quoting.ts';
+import { providerFailure } from '../../../src/runner/agent/failure.ts';
+import { newTicket, policy } from '../domain/samples.ts';
+import { conversation } from '../prompts/samples.ts';
+
+const home = { host: 'github.com', names: ['acme/docs'] };
+const bot = { appId: 'cli_1', openId: 'ou_1' };
+const mentions = [{ key: '@_user_1', id: 'ou_2', name: 'Ann' }];
+const change = (path) => ({ commits: [{ commit: 'c1', paths: [path] }], files: 1, lines: 1 });
+
+/** Every function that reads a person's or a model's text, or one that calls it. A new one gets a line here. */
+export const readers: Record<string, (text: string) => unknown> = {
+  cleaning: visibleText,
+  mentions: (text) => addresseeOf(`${text}@`, ['steward']),
+  commands: (text) => parseCommand(text, ['steward']),
+  'ticket ids': ticketsNamed,
+  references: (text) => threadsReferredTo(text, home),
+  'one reference': (text) => [threadAtHome(text, home), githubTriggerUrl(text), feishuThreadAt(text)],
+  'code in prompts and replies': (text) => [
+    fenced(text),
+    code(text),
+    literal(text),
+    output(text, text.length),
+  ],
+  suggestions: suggestionNote,
+  'one line': (text) => oneLine(text, 500),
+  'pages of a discussion': (text) => conversationPage(conversation(text), 1),
+  evidence: (text) =>
+    assess({ rules: [], evidence: `${text.slice(0, 2000)}?${text.slice(0, 1999)}` }, [], [text]),
+  'outgoing bodies': safePullBody,
+  'outgoing titles': safeTitle,
+  'commit messages': safeCommitMessage,
+  'branch names': (title) => [
+    newTicket({ title }),
+    ticketOfBranch({ branch: `steward/T-1-${title}` }, 'abcd'),
+  ],
+  "Steward's own posts": (text) => [recognise(text), readMarker(`<!-- steward:${text}`)],
+  'file names': (text) =>
+    [text, text.slice(0, 4096)].map((path) => breachesOf(change(path), policy.limits, ['**/*a*b'])),
+  'path patterns': (text) =>
+    [text, text.slice(0, 300)].map((glob) => breachesOf(change('a/b'), policy.limits, [glob])),
+  'job logs': (text) => [logTail(text), logTail(text.slice(0, 32_000))],
+  "an agent's errors": providerFailure,
+  secrets: (text) => [holdsSecret(text), withoutSecrets(text, [text.slice(0, 40)])],
+  'Feishu text': (text) => contentOf('text', JSON.stringify({ text }), mentions, bot),
+  'Feishu posts': (text) => {
+    const content = [['text', 'code_block', 'a'].map((tag) => ({ tag, text, language: text }))];
+    return contentOf('post', JSON.stringify({ content }), mentions, bot);
+  },
+  'Feishu titles': (text) => threadOf('', { chat: 'oc_1', root: 'om_1' }, { text }),
+  'Feishu replies': (text) => [textOf({ key: 'key1', text }), keyStartOf(text)],
+  'terminal output': (text) => printable(blocks(fields({ text }))),
+  'terminal tables': (text) => table([[text]], 20),
+  'the panel': (text) => [String(Message({ text })), String(Written({ text }))],
+  'prompt differences': (text) => changedLines(text, `${text.slice(text.length / 2)}?`),
+};
