@@ -12,7 +12,11 @@ export function eventsBefore(db: Db, ticket: string, before: number, limit: numb
 }
 
 /** Oldest first. Sorting here lets SQLite use the index of kinds. */
-export async function eventsOfKinds(db: Db, ticket: string, kinds: readonly TicketEvent['kind'][]): Promise<EventRow[]> {
+export async function eventsOfKinds(
+  db: Db,
+  ticket: string,
+  kinds: readonly TicketEvent['kind'][],
+): Promise<EventRow[]> {
   const events = db.selectFrom('events').selectAll().where('ticket', '=', ticket).where('kind', 'in', kinds);
   return (await events.execute()).sort((a, b) => a.seq - b.seq);
 }

@@ -28,7 +28,12 @@ export function openTicketsAt(db: Db, stage: Stage, limit: number): Promise<Tick
 }
 
 /** A page, newest first. */
-export function ticketsBefore(db: Db, { stage, outcome, words }: TicketFilter, before: number, limit: number): Promise<(TicketRow & { position: number })[]> {
+export function ticketsBefore(
+  db: Db,
+  { stage, outcome, words }: TicketFilter,
+  before: number,
+  limit: number,
+): Promise<(TicketRow & { position: number })[]> {
   let tickets = db.selectFrom('tickets').select([...columns, 'number as position']);
   if (outcome) tickets = tickets.where('outcome', '=', outcome);
   if (stage) tickets = tickets.where('stage', '=', stage);
