@@ -1,7 +1,7 @@
 import { appendFile } from 'node:fs/promises';
 import { parse } from 'dotenv';
 import { makePrivate } from '../config/privacy.ts';
-import { usualKey, type Answers } from '../config/starter.ts';
+import { usualKey, type InitAnswers } from '../config/starter.ts';
 import { readTextFile } from '../config/text-file.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import type { AskSecret } from './questions.ts';
@@ -26,7 +26,7 @@ interface Sources {
 
 /** Asks for each secret that a start needs, and that is not there yet. */
 export async function gatherSecrets(
-  answers: Answers,
+  answers: InitAnswers,
   { dotenv, env, saveEnv, askSecret }: Sources,
 ): Promise<FirstSecrets> {
   const text = (await readTextFile(dotenv)) ?? '';

@@ -9,7 +9,7 @@ import { parseSettings } from '../config/index.ts';
 import { allowedForms, readAllowed } from '../config/policy-section.ts';
 import { readRepository, type RepositoryAddress } from '../config/repository.ts';
 import { dotenvBeside } from '../config/secrets.ts';
-import { starterSettings, usualKey, type Answers } from '../config/starter.ts';
+import { starterSettings, usualKey, type InitAnswers } from '../config/starter.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import { gatherSecrets, saveSecrets } from './first-secrets.ts';
@@ -21,10 +21,10 @@ interface InitFlags {
   readonly repository?: string;
   readonly allow?: string[];
   readonly model?: string;
-  readonly agent: Answers['agent'];
+  readonly agent: InitAnswers['agent'];
   readonly command?: string;
   readonly apiUrl?: string;
-  readonly sandbox: Answers['sandbox'];
+  readonly sandbox: InitAnswers['sandbox'];
   readonly saveSecrets?: boolean;
   readonly force?: boolean;
 }
@@ -81,7 +81,7 @@ async function init(flags: InitFlags, terminal: Terminal, env: NodeJS.ProcessEnv
     throw new SetupError('machine', `Cannot write ${dotenv} (${messageOf(error)}). ${fix}`);
   });
   terminal.output.write(nextSteps(file, answers, secrets.missing));
-  const { tokenWarning } = await import('./doctor/account.ts');
+  const { tokenWarning } = await import('./doctor/warnings.ts');
   const warning = await withProgress('Checking the token', () =>
     tokenWarning(parseSettings(file, text), env),
   );
@@ -102,7 +102,7 @@ async function gatherAnswers(
   flags: InitFlags,
   remote: RepositoryAddress | undefined,
   ask: Ask,
-): Promise<Answers> {
+): Promise<InitAnswers> {
   const { name, host } = await ask({
     flag: '--repository',
     given: flags.repository,
@@ -165,7 +165,7 @@ async function gitRemote(directory: string): Promise<RepositoryAddress | undefin
   );
 }
 
-function nextSteps(file: string, answers: Answers, missing: readonly string[]): string {
+function nextSteps(file: string, answers: InitAnswers, missing: readonly string[]): string {
   const dotenv = dotenvBeside(file);
   const config = file === 'steward.yaml' ? '' : ` --config ${file}`;
   const steps = [

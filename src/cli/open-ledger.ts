@@ -10,12 +10,12 @@ import { SetupError } from '../domain/setup-error.ts';
 import { createDatabase, type Db, openDatabase } from '../ledger/database.ts';
 import type { Flags } from './commands/options.ts';
 
-export type Located = StateLocation & { readonly maxWorkers?: number };
+type LedgerLocation = StateLocation & { readonly maxWorkers?: number };
 
 /** Runs a query whether or not the service is up. Before the first start it sees an empty ledger, and makes no file. */
-export async function reading<Result>(
+export async function withLedger<Result>(
   { config }: Flags,
-  query: (db: Db, places: Located) => Promise<Result>,
+  query: (db: Db, places: LedgerLocation) => Promise<Result>,
 ): Promise<Result> {
   const places = await locate(config);
   const db = (await openLedger(places.stateDir)) ?? (await createDatabase(':memory:'));
@@ -27,7 +27,7 @@ export async function reading<Result>(
 }
 
 /** The service runs on when its file turns invalid, so a reader must still find the ledger. */
-export async function locate(file: string): Promise<Located> {
+export async function locate(file: string): Promise<LedgerLocation> {
   try {
     return await loadSettings(file);
   } catch (error) {

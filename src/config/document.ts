@@ -4,7 +4,7 @@ import type { z } from 'zod';
 import { SetupError } from '../domain/setup-error.ts';
 import { holdsSecret } from './secret-shapes.ts';
 import { ambiguousNumber } from './values.ts';
-import { lacksSpaceAfterColon, slipIn, spaceAfterColon } from './yaml-slips.ts';
+import { lacksSpaceAfterColon, findYamlSlip, spaceAfterColon } from './yaml-slips.ts';
 
 const quoteIt = 'Put quotes around a value that has any of : # [ ] * ! & in it.';
 
@@ -65,7 +65,7 @@ export class SettingsDocument {
     visit(this.#yaml, {
       Scalar: (key, node, ancestors) => {
         if (key === 'key') return;
-        const slip = slipIn({ node, text, ancestors });
+        const slip = findYamlSlip({ node, text, ancestors });
         if (slip) throw this.#refusal(this.#lineAt(node.range?.[0]), slip);
         if (node.value === null) node.value = undefined;
         else if (JSON.stringify(node.value) === node.source || ambiguousNumber.test(node.source ?? '')) {

@@ -21,7 +21,7 @@ export async function readDotenv(file: string, used: readonly string[]): Promise
     const index = starts.get(name) ?? lines.findIndex((line) => line.includes(name));
     const matters = isOwnVariable(name) || used.includes(name) || /key|secret|token|passw/i.test(name);
     const line = lines[index] ?? '';
-    const slip = swallowedIn(name, value) ?? (matters ? slipIn(value, line) : undefined);
+    const slip = swallowedIn(name, value) ?? (matters ? findDotenvSlip(value, line) : undefined);
     if (slip) throw refusal(index, `${name} ${slip}`);
   }
 
@@ -55,7 +55,7 @@ export function swallowedIn(name: string, value: string): string | undefined {
   return isInside ? 'has another variable in its value. Give each a line of its own.' : undefined;
 }
 
-function slipIn(value: string, line: string): string | undefined {
+function findDotenvSlip(value: string, line: string): string | undefined {
   if (/^[“”„‘’«]|[“”’»]$/.test(value)) return 'has curly quotes. Type straight ones ("), or none.';
   if (/\p{Cf}/u.test(value)) return 'has an invisible character, as pasted text often does. Copy it again.';
   const isQuoted = (quote: string): boolean =>

@@ -42,7 +42,7 @@ export type RunnerSecrets = Pick<Secrets, 'agentEnv' | 'redact' | 'files' | 'env
 };
 
 /** The environment and the `.env` beside a settings file. */
-interface Found {
+interface LoadedVariables {
   readonly file: string;
   readonly env: Variables;
   /** The values of Steward's own credentials. */
@@ -65,8 +65,8 @@ export async function loadSecrets(settings: Settings, environment: Environment):
     mergeToken: token(env, 'GITHUB_MERGE_TOKEN'),
     runnerTokens: settings.runners && readRunnerTokens(env),
   };
-  const agentEnv = listed('agent', settings.agent.env, found);
-  const routerEnv = listed('router', settings.router.env, found);
+  const agentEnv = readListedVariables('agent', settings.agent.env, found);
+  const routerEnv = readListedVariables('router', settings.router.env, found);
   const agents = secretValues([...Object.entries(agentEnv), ...Object.entries(routerEnv)]);
   const keyFile = env.GITHUB_APP_PRIVATE_KEY_FILE;
   const keyFiles = keyFile ? [resolvePath(path.dirname(file), keyFile)] : [];
@@ -80,7 +80,7 @@ export async function loadSecrets(settings: Settings, environment: Environment):
     routerEnv,
     files,
     env,
-    ...knowing([...own, ...agents]),
+    ...createRedactor([...own, ...agents]),
   };
 }
 
@@ -90,8 +90,8 @@ export async function loadRunnerSecrets(
 ): Promise<RunnerSecrets> {
   makePrivate(dotenvBeside(settings.file));
   const found = await find(settings, environment);
-  const agentEnv = listed('agent', settings.agent.env, found);
-  const { redact } = knowing([...found.own, ...secretValues(Object.entries(agentEnv))]);
+  const agentEnv = readListedVariables('agent', settings.agent.env, found);
+  const { redact } = createRedactor([...found.own, ...secretValues(Object.entries(agentEnv))]);
   return { runnerToken: runnerToken(found), agentEnv, redact, files: [found.file], env: found.env };
 }
 
@@ -103,12 +103,12 @@ export async function secretsInReach(
   const { env, own } = await find(settings, environment);
   const names = new Set([...settings.agent.env, ...settings.router.env]);
   const agents = secretValues(Object.entries(env).filter(([name]) => names.has(name)));
-  return { env, redact: knowing([...own, ...agents]).redact };
+  return { env, redact: createRedactor([...own, ...agents]).redact };
 }
 
 export const dotenvBeside = (settingsFile: string): string => path.join(path.dirname(settingsFile), '.env');
 
-async function find(settings: Settings | RunnerSettings, environment: Environment): Promise<Found> {
+async function find(settings: Settings | RunnerSettings, environment: Environment): Promise<LoadedVariables> {
   const file = dotenvBeside(settings.file);
   const used = [...settings.agent.env, ...('router' in settings ? settings.router.env : [])];
   const saved = withValues(await readDotenv(file, used));
@@ -118,7 +118,11 @@ async function find(settings: Settings | RunnerSettings, environment: Environmen
   return { file, env, own: secretValues(variables.filter(([name]) => isOwnVariable(name))) };
 }
 
-function listed(role: 'agent' | 'router', names: readonly string[], { file, env, own }: Found): Variables {
+function readListedVariables(
+  role: 'agent' | 'router',
+  names: readonly string[],
+  { file, env, own }: LoadedVariables,
+): Variables {
   const entries = names.map((name): [string, string] => {
     const value = Object.hasOwn(env, name) ? env[name] : undefined;
     if (value === undefined) {
@@ -137,7 +141,7 @@ function listed(role: 'agent' | 'router', names: readonly string[], { file, env,
   return Object.fromEntries(entries);
 }
 
-function runnerToken({ env, file }: Found): string {
+function runnerToken({ env, file }: LoadedVariables): string {
   const value = token(env, 'STEWARD_RUNNER_TOKEN');
   if (value && value.length >= 16) return value;
   throw new SetupError(
@@ -147,7 +151,7 @@ function runnerToken({ env, file }: Found): string {
   );
 }
 
-function knowing(secrets: readonly string[]): Pick<Secrets, 'known' | 'remember' | 'redact'> {
+function createRedactor(secrets: readonly string[]): Pick<Secrets, 'known' | 'remember' | 'redact'> {
   // Longest first, so that a secret which contains another is hidden whole.
   const byLength = (a: string, b: string): number => b.length - a.length;
   const known = [...new Set(secrets)].sort(byLength);

@@ -2,7 +2,7 @@ import { stringify } from 'yaml';
 import { providers } from '../runner/agent/profiles/opencode.ts';
 import type { AgentSection } from './settings.ts';
 
-export interface Answers {
+export interface InitAnswers {
   readonly repository: string;
   readonly apiUrl?: string;
   readonly allow: readonly string[];
@@ -13,13 +13,13 @@ export interface Answers {
 }
 
 /** The variable in which the model's provider usually gets its key. */
-export function usualKey({ agent, model }: Answers): string | undefined {
+export function usualKey({ agent, model }: InitAnswers): string | undefined {
   const provider = agent === 'claude' ? 'anthropic' : agent === 'codex' ? 'openai' : model?.split('/')[0];
   return providers.get(provider?.toLowerCase() ?? '')?.key;
 }
 
 /** The short, commented file that `steward init` writes. */
-export function starterSettings(answers: Answers): string {
+export function starterSettings(answers: InitAnswers): string {
   const key = usualKey(answers);
   const lines = [
     "# Steward's settings. Its docs/settings.md lists them all.",

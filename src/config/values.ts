@@ -87,7 +87,7 @@ export function oneOf<const Choice extends string>(...choices: Choice[]): z.ZodT
     z.stringbool().safeParse(written).success
       ? `It is not a switch. Use one of: ${choices.join(', ')}.`
       : suggestion(written, choices);
-  return spelt(
+  return scalarAsText(
     text(`one of ${choices.join(', ')}`).transform(
       (written, context) =>
         choices.find((choice) => choice === written.toLowerCase()) ??
@@ -108,18 +108,20 @@ function unambiguous<T>(schema: z.ZodType<T>): z.ZodType<T> {
       context,
       `is ambiguous: ${quoted(input)} could be ${readings}. Write it without a separator of thousands.`,
     );
-  }, spelt(schema));
+  }, scalarAsText(schema));
 }
 
 /** For values whose meaning does not hang on how YAML spells them: `True`, `2.50`. */
-function spelt<T>(schema: z.ZodType<T>): z.ZodType<T> {
+function scalarAsText<T>(schema: z.ZodType<T>): z.ZodType<T> {
   return z.preprocess(
     (input) => (typeof input === 'number' || typeof input === 'boolean' ? String(input) : input),
     schema,
   );
 }
 
-export const flag = spelt(parsed('true or false', (written) => z.stringbool().safeParse(written).data));
+export const flag = scalarAsText(
+  parsed('true or false', (written) => z.stringbool().safeParse(written).data),
+);
 
 export function count(least: number, most = 1e9): z.ZodType<number> {
   const range = most === 1e9 ? `${least} or more` : `from ${least} to ${most}`;

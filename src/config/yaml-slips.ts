@@ -3,7 +3,7 @@ import { isPair, isScalar, isSeq, type Scalar } from 'yaml';
 // Valid YAML that says something other than what was meant. Each message continues the setting's name.
 
 /** A value as YAML read it, and where it stands. */
-export interface Written {
+export interface WrittenValue {
   readonly node: Scalar;
   /** The file's whole text. */
   readonly text: string;
@@ -19,7 +19,7 @@ export const lacksSpaceAfterColon = (line: string): boolean =>
   /^\s*(- +id|(?!team:|permission:|feishu:\w)\w+) *(:[^\s/]|[=\uFF1A])/.test(line);
 
 /** The name of the setting and its slip, if the value has one. */
-export function slipIn(written: Written): string | undefined {
+export function findYamlSlip(written: WrittenValue): string | undefined {
   const keys = written.ancestors.flatMap((step) =>
     isPair(step) && isScalar(step.key) ? [String(step.key.value)] : [],
   );
@@ -32,14 +32,14 @@ export function slipIn(written: Written): string | undefined {
   return slip && key ? `${keys.join('.')} ${slip}` : undefined;
 }
 
-function lostStart(key: string, { node, text }: Written): string | undefined {
+function lostStart(key: string, { node, text }: WrittenValue): string | undefined {
   const isStrayAnchor =
     node.anchor !== undefined && [...prose, ...commands].includes(key) && !text.includes(`*${node.anchor}`);
   if (node.tag !== '!' && !isStrayAnchor) return undefined;
   return `starts with a ${isStrayAnchor ? '&' : '!'}, which YAML drops. Put quotes around the whole value.`;
 }
 
-function lostEnd(key: string, written: Written): string | undefined {
+function lostEnd(key: string, written: WrittenValue): string | undefined {
   const { node, text } = written;
   const [start, end] = node.range ?? [];
   if (node.type !== 'PLAIN' || end === undefined) return undefined;
@@ -51,7 +51,7 @@ function lostEnd(key: string, written: Written): string | undefined {
 }
 
 /** A sentence that was wrapped just before a # goes on in the next line, deeper than its key. */
-function wrappedAtHash(rest: string, { text, ancestors }: Written): string | undefined {
+function wrappedAtHash(rest: string, { text, ancestors }: WrittenValue): string | undefined {
   const [, indent = '', comment = ''] = /^[ \t\r]*\n( +)#(.*)/.exec(rest) ?? [];
   const pair = ancestors.at(-1);
   const keyAt = (isPair(pair) && isScalar(pair.key) ? pair.key.range?.[0] : undefined) ?? 0;
@@ -74,7 +74,7 @@ function continues(key: string, value: string, comment: string): boolean {
   return /^[^\s#]/.test(comment) || isUnfinished || (/^ \d/.test(comment) && !/[.!?]$/.test(value));
 }
 
-function joinedLines(key: string, { node, text }: Written): string | undefined {
+function joinedLines(key: string, { node, text }: WrittenValue): string | undefined {
   if (prose.includes(key) || node.type === 'BLOCK_LITERAL') return undefined;
   const [start = 0, end] = node.range ?? [];
   const lines = unwrapped(text.slice(start, end), start - (text.lastIndexOf('\n', start) + 1)).slice(
@@ -127,7 +127,7 @@ function startsCommand(line: string, above: string): boolean {
 }
 
 /** What a shell or a word processor would read otherwise than YAML does. */
-function takenAsTyped(key: string, { node, ancestors }: Written): string | undefined {
+function takenAsTyped(key: string, { node, ancestors }: WrittenValue): string | undefined {
   const { value } = node;
   if (typeof value !== 'string' || prose.includes(key)) return undefined;
   if (node.type === 'PLAIN' && /^[“”„‘’«]|[“”»]$/.test(value)) {

@@ -1,13 +1,12 @@
 import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { RunnerOptions } from './options.ts';
-import type { Runner } from './runner.ts';
+import type { Runner, RunnerOptions } from './runner.ts';
 import { TicketRunner } from './ticket-runner.ts';
 import { Seed } from './workspace/seed.ts';
 
 export { checkAgent } from './agent/launch.ts';
 export type { AgentSettings } from './agent/profile.ts';
-export type { RunnerOptions } from './options.ts';
+export type { RunnerOptions } from './runner.ts';
 export { createRouter, type EvalRequest, type Router, type RouterOptions } from './router.ts';
 
 export async function createRunner(options: RunnerOptions): Promise<Runner> {
@@ -17,7 +16,7 @@ export async function createRunner(options: RunnerOptions): Promise<Runner> {
   const seed = new Seed(join(dir, '.seed'));
   let closed = false;
 
-  function runnerOf(ticket: string): TicketRunner {
+  function ticketRunner(ticket: string): TicketRunner {
     if (closed) throw new Error(`The runner is shutting down, and starts nothing for ${ticket}.`);
     const runner = tickets.get(ticket) ?? new TicketRunner(ticket, { ...options, dir }, seed);
     tickets.set(ticket, runner);
@@ -25,15 +24,15 @@ export async function createRunner(options: RunnerOptions): Promise<Runner> {
   }
 
   return {
-    prepare: async (ticket, signal) => runnerOf(ticket).prepare(signal),
-    turn: async (turn, signal) => runnerOf(turn.ticket).turn(turn, signal),
+    prepare: async (ticket, signal) => ticketRunner(ticket).prepare(signal),
+    turn: async (turn, signal) => ticketRunner(turn.ticket).turn(turn, signal),
     steer: async (turn) => tickets.get(turn.ticket)?.steer(turn),
-    check: async (ticket, commit, signal) => runnerOf(ticket).check(commit, signal),
+    check: async (ticket, commit, signal) => ticketRunner(ticket).check(commit, signal),
     killJobs: async (ticket, jobs) => tickets.get(ticket)?.killJobs(jobs),
     release: async (ticket) => tickets.get(ticket)?.release(),
-    evict: async (ticket) => runnerOf(ticket).evict(),
+    evict: async (ticket) => ticketRunner(ticket).evict(),
     async remove(ticket) {
-      await runnerOf(ticket).remove();
+      await ticketRunner(ticket).remove();
       tickets.delete(ticket);
     },
     async close() {

@@ -1,14 +1,14 @@
 import { randomBytes } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
+import pRetry from 'p-retry';
+import pTimeout from 'p-timeout';
 import { describeError } from './agent/failure.ts';
 import type { ControlApi, ToolAnswer } from './control-api.ts';
 import type { ProcessSpec } from './sandbox/sandbox.ts';
-import { within } from './within.ts';
 import type { RunningCommand } from './workspace/command.ts';
 
 export const MAX_RUNNING_JOBS = 8;
 const REMEMBERED_JOBS = 50;
-const RETELL_AFTER = 1000;
+const RETRY_DELAY_MS = 1000;
 
 export interface JobsOptions {
   readonly ticket: string;
@@ -45,7 +45,7 @@ export class Jobs {
   readonly #jobs = new Map<string, RunningJob>();
   readonly #served = new Set<number>();
   #starting = 0;
-  #silent = false;
+  #reportsKills = true;
 
   constructor(options: JobsOptions) {
     this.#options = options;
@@ -75,7 +75,8 @@ export class Jobs {
     try {
       const job = await this.#launch(id, command, port);
       if (port !== undefined) await caller.reach(port);
-      await within(this.#options.answerWithin, Promise.race([job.command.result, caller.over]));
+      const ended = Promise.race([job.command.result, caller.over]);
+      await pTimeout(ended, { milliseconds: this.#options.answerWithin, message: false });
       if (job.state === 'running') return await this.#announce(id, job, command);
       this.#jobs.delete(id);
       return { refused: false, text: describe('The command', job) };
@@ -106,8 +107,8 @@ export class Jobs {
   }
 
   /** From now on, control is not told of jobs that are killed. */
-  fallSilent(): void {
-    this.#silent = true;
+  stopReportingKills(): void {
+    this.#reportsKills = false;
   }
 
   async #launch(id: string, text: string, port: number | undefined): Promise<RunningJob> {
@@ -138,7 +139,7 @@ export class Jobs {
   async #announce(id: string, job: RunningJob, command: string): Promise<ToolAnswer> {
     const { ticket, control, redact } = this.#options;
     const started = control.jobStarted(ticket, id, redact(command));
-    const ended = (): Promise<void> => this.#tellEnd(id, job);
+    const ended = (): Promise<void> => this.#reportEnd(id, job);
     job.told = started.then(ended, ended).catch(() => undefined);
     await started;
     return {
@@ -148,19 +149,17 @@ export class Jobs {
   }
 
   /** A service on another machine may be down for a while. */
-  async #tellEnd(id: string, job: RunningJob): Promise<void> {
+  async #reportEnd(id: string, job: RunningJob): Promise<void> {
     const { ticket, control, redact } = this.#options;
     const { passed, output } = await job.command.result;
     const result = job.state === 'killed' ? undefined : { passed, output: redact(output) };
-    if (!result && this.#silent) return;
-    for (;;) {
-      try {
-        return await control.jobEnded(ticket, id, result);
-      } catch {
-        if (job.dismissed) return;
-        await sleep(RETELL_AFTER);
-      }
-    }
+    if (!result && !this.#reportsKills) return;
+    await pRetry(() => control.jobEnded(ticket, id, result), {
+      retries: Infinity,
+      minTimeout: RETRY_DELAY_MS,
+      factor: 1,
+      shouldRetry: () => !job.dismissed,
+    });
   }
 
   #forgetOldest(): void {

@@ -1,5 +1,9 @@
+import type { Budgets } from '../domain/budgets.ts';
 import type { CommandResult, TurnResult } from '../domain/turn.ts';
-import type { TurnId } from './control-api.ts';
+import type { AgentSettings } from './agent/profile.ts';
+import type { ControlApi, TurnId } from './control-api.ts';
+import type { Sandbox } from './sandbox/sandbox.ts';
+import type { CommandAccess } from './workspace/index.ts';
 
 /** What control asks of a runner, through activities. Each call is safe to repeat. */
 export interface Runner {
@@ -20,4 +24,18 @@ export interface Runner {
   remove(ticket: string): Promise<void>;
   /** Control hears nothing of the jobs that this kills, and at the next start tells their workers that they are lost. */
   close(): Promise<void>;
+}
+
+export interface RunnerOptions {
+  /** Holds one directory for each ticket. */
+  readonly dir: string;
+  readonly sandbox: Sandbox;
+  readonly agent: AgentSettings;
+  readonly control: ControlApi;
+  /** The operator's commands, and the milliseconds that each may take. */
+  readonly workspace: { readonly prepare?: string; readonly check?: string; readonly timeout: number };
+  /** What those commands, jobs and the worker may use: package registries and the operator's hosts. */
+  readonly access: CommandAccess;
+  readonly budgets: Budgets;
+  readonly redact: (text: string) => string;
 }

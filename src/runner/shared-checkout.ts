@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import type { Sandbox } from './sandbox/sandbox.ts';
 import { Workspace, type Fetch } from './workspace/index.ts';
 import type { Seed } from './workspace/seed.ts';
@@ -16,7 +17,7 @@ export class SharedCheckout {
   readonly #sandbox: Sandbox;
   readonly #seed: Seed;
   #current: Checkout | undefined;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #oneAtATime = pLimit(1);
 
   constructor(dir: string, sandbox: Sandbox, seed: Seed) {
     this.#dir = dir;
@@ -25,9 +26,7 @@ export class SharedCheckout {
   }
 
   async use<T>(fetch: Fetch, signal: AbortSignal, work: (repo: string) => Promise<T>): Promise<T> {
-    const taking = this.#queue.then(() => this.#take(fetch, signal));
-    this.#queue = taking.catch(() => undefined);
-    const checkout = await taking;
+    const checkout = await this.#oneAtATime(() => this.#take(fetch, signal));
     try {
       return await work(checkout.workspace.repo);
     } finally {

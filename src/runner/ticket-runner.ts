@@ -2,19 +2,19 @@ import { join } from 'node:path';
 import type { CommandResult, TurnResult } from '../domain/turn.ts';
 import type { TurnId } from './control-api.ts';
 import { Jobs } from './jobs.ts';
-import { Lane } from './lane.ts';
-import type { RunnerOptions } from './options.ts';
-import { RunningTurn, type Desk } from './turn.ts';
+import { LatestTask } from './latest-task.ts';
+import type { RunnerOptions } from './runner.ts';
+import { RunningTurn, type TicketResources } from './turn.ts';
 import { startCommand } from './workspace/command.ts';
-import { type Fetch, type Preparation, Workspace } from './workspace/index.ts';
+import { type Fetch, type PrepareRequest, Workspace } from './workspace/index.ts';
 import type { Seed } from './workspace/seed.ts';
 
 /** All that runs for one ticket on this machine. */
 export class TicketRunner {
   readonly #ticket: string;
   readonly #options: RunnerOptions;
-  readonly #desk: Desk;
-  readonly #lanes = { prepare: new Lane(), turn: new Lane(), check: new Lane() };
+  readonly #resources: TicketResources;
+  readonly #tasks = { prepare: new LatestTask(), turn: new LatestTask(), check: new LatestTask() };
   #turn: RunningTurn | undefined;
   /** Set from the first look at an idle clone until it is used again, so that it is looked at once. */
   #eviction: Promise<unknown> | undefined;
@@ -37,31 +37,31 @@ export class TicketRunner {
     });
     this.#ticket = ticket;
     this.#options = options;
-    this.#desk = { root, workspace, jobs };
+    this.#resources = { root, workspace, jobs };
   }
 
   async prepare(signal: AbortSignal): Promise<CommandResult> {
     if (this.#eviction) await this.#afterEviction();
     const { control, workspace, access } = this.#options;
-    const preparation: Preparation = {
+    const preparation: PrepareRequest = {
       fetch: (have, clone) => control.fetchCommits(this.#ticket, have, clone),
       command: workspace.prepare,
       timeout: workspace.timeout,
       access,
     };
-    return this.#lanes.prepare.run(signal, async (signal) => {
+    return this.#tasks.prepare.run(signal, async (signal) => {
       signal.throwIfAborted();
-      return this.#redacted(await this.#desk.workspace.prepare(preparation, signal));
+      return this.#redacted(await this.#resources.workspace.prepare(preparation, signal));
     });
   }
 
   async turn(id: TurnId, signal: AbortSignal): Promise<TurnResult> {
     // An activity that comes late must not kill its successor.
     if (this.#turn && this.#turn.id.epoch > id.epoch) return { ending: { kind: 'refused' }, read: [] };
-    const turn = new RunningTurn(id, this.#desk, this.#options);
+    const turn = new RunningTurn(id, this.#resources, this.#options);
     this.#turn = turn;
     try {
-      return await this.#lanes.turn.run(signal, async (signal) => {
+      return await this.#tasks.turn.run(signal, async (signal) => {
         if (this.#eviction) await this.#afterEviction();
         return turn.run(signal);
       });
@@ -78,41 +78,43 @@ export class TicketRunner {
     const { control, workspace, access } = this.#options;
     const { check: command, prepare, timeout } = workspace;
     if (!command) throw new Error('This runner has no `workspace.check` to run.');
-    return this.#lanes.check.run(signal, async (signal) => {
+    return this.#tasks.check.run(signal, async (signal) => {
       signal.throwIfAborted();
       const bundle = await control.fetchHandedIn(this.#ticket, commit);
       const check = { commit, bundle, command, prepare, timeout, access };
-      return this.#redacted(await this.#desk.workspace.check(check, signal));
+      return this.#redacted(await this.#resources.workspace.check(check, signal));
     });
   }
 
   /** A turn or a `prepare` that comes meanwhile waits for it. */
   async evict(): Promise<void> {
-    if (this.#eviction || this.#turn || this.#lanes.prepare.isBusy) return;
+    if (this.#eviction || this.#turn || this.#tasks.prepare.isBusy) return;
     const fetch: Fetch = (have, clone) => this.#options.control.fetchCommits(this.#ticket, have, clone);
     const { signal } = new AbortController();
-    this.#eviction = this.#lanes.prepare.run(signal, (signal) => this.#desk.workspace.evict(fetch, signal));
+    this.#eviction = this.#tasks.prepare.run(signal, (signal) =>
+      this.#resources.workspace.evict(fetch, signal),
+    );
     await this.#eviction;
   }
 
   async killJobs(ids: readonly string[]): Promise<void> {
-    await Promise.all(ids.map((id) => this.#desk.jobs.kill(id)));
+    await Promise.all(ids.map((id) => this.#resources.jobs.kill(id)));
   }
 
   async close(): Promise<void> {
-    this.#desk.jobs.fallSilent();
+    this.#resources.jobs.stopReportingKills();
     await this.release();
   }
 
   async release(): Promise<void> {
     // The turn goes first, since it could start another job.
-    await Promise.all(Object.values(this.#lanes).map((lane) => lane.clear()));
-    await this.#desk.jobs.killAll();
+    await Promise.all(Object.values(this.#tasks).map((task) => task.cancel()));
+    await this.#resources.jobs.killAll();
   }
 
   async remove(): Promise<void> {
     await this.release();
-    await this.#desk.workspace.remove();
+    await this.#resources.workspace.remove();
   }
 
   async #afterEviction(): Promise<void> {

@@ -2,29 +2,28 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import type { TurnEnding, TurnResult } from '../domain/turn.ts';
 import { AgentFailure, describeError } from './agent/failure.ts';
-import { launchAgent, type Launched } from './agent/launch.ts';
+import { launchAgent, type LaunchedAgent } from './agent/launch.ts';
 import { Progress } from './agent/progress.ts';
 import { AgentSession } from './agent/session.ts';
 import { Transcript } from './agent/transcript.ts';
 import type { Brief, TurnId } from './control-api.ts';
 import { CostMeter } from './cost-meter.ts';
 import { noteDenials } from './denials.ts';
-import { describeEnding } from './describe-ending.ts';
 import { excerpt } from './excerpt.ts';
 import type { Jobs } from './jobs.ts';
-import type { RunnerOptions } from './options.ts';
+import type { RunnerOptions } from './runner.ts';
 import { Steerer } from './steering.ts';
 import { workerTools } from './tool-schemas.ts';
 import { serveTools, type ToolServer } from './tool-server.ts';
+import { describeEnding, withNotice } from './turn-notes.ts';
 import { watchTurn } from './watchdog.ts';
-import { withNotice } from './with-notice.ts';
 import { callWorkerTool } from './worker-tools.ts';
 import type { Workspace } from './workspace/index.ts';
 
 const REASON_LIMIT = 3000;
 
 /** What a ticket keeps on this runner from turn to turn. */
-export interface Desk {
+export interface TicketResources {
   readonly root: string;
   readonly workspace: Workspace;
   readonly jobs: Jobs;
@@ -33,7 +32,7 @@ export interface Desk {
 /** One prompt to a worker, from bringing its clone up to date until its processes are dead. */
 export class RunningTurn {
   readonly id: TurnId;
-  readonly #desk: Desk;
+  readonly #resources: TicketResources;
   readonly #options: RunnerOptions;
   readonly #progress = new Progress();
   readonly #transcript: Transcript;
@@ -43,17 +42,17 @@ export class RunningTurn {
   readonly #ended = once(this.#over.signal, 'abort');
   #ending: TurnEnding | undefined;
   #tools: ToolServer | undefined;
-  #agent: { readonly launched: Launched; readonly session: AgentSession } | undefined;
+  #agent: { readonly launched: LaunchedAgent; readonly session: AgentSession } | undefined;
   #prompted: { readonly session: string; readonly inputs: readonly string[] } | undefined;
   #steerOncePrompted = false;
 
-  constructor(id: TurnId, desk: Desk, options: RunnerOptions) {
+  constructor(id: TurnId, resources: TicketResources, options: RunnerOptions) {
     const { control, redact, budgets } = options;
     this.id = id;
-    this.#desk = desk;
+    this.#resources = resources;
     this.#options = options;
     this.#transcript = new Transcript((entry) => control.appendLog(id.ticket, entry), redact);
-    this.#meter = new CostMeter(join(desk.root, 'cost.json'));
+    this.#meter = new CostMeter(join(resources.root, 'cost.json'));
     this.#steerer = new Steerer({
       progress: this.#progress,
       fetch: () => control.steering(id),
@@ -90,7 +89,7 @@ export class RunningTurn {
 
   async #work(): Promise<TurnEnding> {
     const { control, budgets } = this.#options;
-    const { workspace } = this.#desk;
+    const { workspace } = this.#resources;
     const { signal } = this.#over;
     signal.throwIfAborted();
     if (!(await workspace.isPrepared())) return { kind: 'unprepared' };
@@ -114,7 +113,7 @@ export class RunningTurn {
 
   async #startAgent(): Promise<{ session: AgentSession; tools: ToolServer }> {
     const { sandbox, agent, access, control, redact } = this.#options;
-    const { root, workspace, jobs } = this.#desk;
+    const { root, workspace, jobs } = this.#resources;
     const reach = async (port: number): Promise<void> => this.#agent?.launched.process.reach(port);
     const caller = { over: this.#ended, reach };
     const tools = await serveTools({
@@ -149,7 +148,7 @@ export class RunningTurn {
     tools: ToolServer,
     { resume, prompt, inputs }: Brief,
   ): Promise<void> {
-    const cwd = this.#desk.workspace.repo;
+    const cwd = this.#resources.workspace.repo;
     const opened = await session.open({ cwd, tools: tools.address, resume: resume?.session });
     this.#over.signal.throwIfAborted();
     if (opened !== resume?.session) {

@@ -11,7 +11,7 @@ import { messageOf } from '../domain/message-of.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import { runnerQueue } from '../domain/workflow-ids.ts';
 import { type RemoteControl, remoteControl } from '../http/runners/client.ts';
-import { withholdingSecrets } from '../http/runners/own-secrets.ts';
+import { withSecretScan } from '../http/runners/own-secrets.ts';
 import { tunnelEnd } from '../http/runners/tunnel.ts';
 import { checkInInterval } from '../ledger/runners.ts';
 import { registryAccess } from '../runner/sandbox/index.ts';
@@ -49,7 +49,7 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
     });
   const registries = await registryAccess();
   const ticketsDir = statePaths(stateDir).tickets;
-  const guarded = withholdingSecrets(control, { sandbox, ticketsDir, redact: secrets.redact });
+  const guarded = withSecretScan(control, { sandbox, ticketsDir, redact: secrets.redact });
   const runner = await closers.keep(
     runnerFor({ ...settings, ...terms }, secrets, sandbox, registries, guarded),
   );
@@ -73,7 +73,9 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
 
   installRuntime(log);
   const { namespace, address } = terms.temporal;
-  const options = externalTarget(secrets.env)?.options ?? { address: await wayTo(address, control, closers) };
+  const options = externalTarget(secrets.env)?.options ?? {
+    address: await openTemporalRoute(address, control, closers),
+  };
   const connection = await closers.keep(connect(options));
   const taskQueue = runnerQueue(terms.temporal.taskQueue, settings.runner.name);
   const queue = { taskQueue, activities: runnerActivities(runner, terms.workspace, secrets.redact) };
@@ -88,7 +90,7 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
 }
 
 /** The address at which this machine reaches the server that the service knows as `address`. */
-async function wayTo(address: string, control: RemoteControl, closers: Closers): Promise<string> {
+async function openTemporalRoute(address: string, control: RemoteControl, closers: Closers): Promise<string> {
   if (!tunnelEnd(address)) return address;
   const admit = ownAccountOnly(() => control.dialTemporal());
   const { port } = await closers.keep(openOperatorPort(0, admit));

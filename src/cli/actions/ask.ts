@@ -27,7 +27,7 @@ export function ask(flags: Flags & { wait: boolean }, text: string[]): Promise<v
     const { db } = operator.ledger;
     const asked = flags.wait
       ? await withProgress('Waiting for the decision', () => decided(db, stateDir, message))
-      : await standingOf(db, message);
+      : await readProgress(db, message);
     printRecord(flags, asked, describe);
     if (asked.decision === 'unavailable') {
       throw new Refusal(
@@ -40,7 +40,7 @@ export function ask(flags: Flags & { wait: boolean }, text: string[]): Promise<v
 
 async function decided(db: Db, stateDir: string, message: Message): Promise<Asked> {
   for (;;) {
-    const asked = await standingOf(db, message);
+    const asked = await readProgress(db, message);
     if (asked.decision !== null) return asked;
     if (await isPaused(db))
       return { ...asked, reason: 'Steward is paused, so it waits for `steward resume`.' };
@@ -54,7 +54,7 @@ async function decided(db: Db, stateDir: string, message: Message): Promise<Aske
   }
 }
 
-async function standingOf(db: Db, { id, url, thread }: Message): Promise<Asked> {
+async function readProgress(db: Db, { id, url, thread }: Message): Promise<Asked> {
   const [trigger] = await explain(db, id);
   const judged = trigger?.evals.findLast(({ decision }) => decision !== 'pending' && decision !== 'void');
   return {

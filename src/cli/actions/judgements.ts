@@ -1,16 +1,16 @@
 import * as queries from '../../app/queries/decisions.ts';
 import { triggersOf } from '../../app/queries/triggers.ts';
-import { type Flags, type ListFlags, pageOf } from '../commands/options.ts';
+import { type Flags, type ListFlags, toPageRequest } from '../commands/options.ts';
 import { blocks, fields, localTime, section, table } from '../layout.ts';
 import { printList } from '../listing.ts';
-import { reading } from '../open-ledger.ts';
+import { withLedger } from '../open-ledger.ts';
 import { printRecord } from '../terminal.ts';
 
 const verdict = ({ decision, wouldAccept }: queries.DecisionView): string =>
   wouldAccept ? 'would accept' : decision;
 
 export async function decisions(flags: ListFlags & { wouldAccept?: boolean }): Promise<void> {
-  printList(flags, await reading(flags, (db) => queries.decisionsOf(db, pageOf(flags), flags)), {
+  printList(flags, await withLedger(flags, (db) => queries.decisionsOf(db, toPageRequest(flags), flags)), {
     none: flags.wouldAccept ? 'Nothing would have been accepted.' : 'No decisions.',
     head: ['DECISION', 'STRENGTH', 'URL', 'REASON'],
     row: (judged) => [verdict(judged), judged.strength, judged.url, judged.reason],
@@ -18,7 +18,7 @@ export async function decisions(flags: ListFlags & { wouldAccept?: boolean }): P
 }
 
 export async function triggers(flags: ListFlags): Promise<void> {
-  printList(flags, await reading(flags, (db) => triggersOf(db, pageOf(flags))), {
+  printList(flags, await withLedger(flags, (db) => triggersOf(db, toPageRequest(flags))), {
     none: 'No triggers.',
     head: ['DISPOSITION', 'URL', 'TRIGGER', 'REASON'],
     row: ({ disposition, url, headline, reason }) => [disposition, url, headline, reason ?? ''],
@@ -26,7 +26,7 @@ export async function triggers(flags: ListFlags): Promise<void> {
 }
 
 export async function explain(flags: Flags, url: string): Promise<void> {
-  printRecord(flags, await reading(flags, (db) => queries.explain(db, url)), (all) =>
+  printRecord(flags, await withLedger(flags, (db) => queries.explain(db, url)), (all) =>
     blocks(...all.map(account)),
   );
 }

@@ -5,11 +5,11 @@ import { currentAssignment } from '../../domain/plan.ts';
 import { readTicket } from '../../ledger/tickets.ts';
 import type { Flags } from '../commands/options.ts';
 import { indented, localTime } from '../layout.ts';
-import { reading } from '../open-ledger.ts';
+import { withLedger } from '../open-ledger.ts';
 import { print, printJson, warn } from '../terminal.ts';
 
 export function logs(flags: Flags & { follow?: boolean }, name: string): Promise<void> {
-  return reading(flags, async (db, { stateDir }) => {
+  return withLedger(flags, async (db, { stateDir }) => {
     const { id } = await ticketNamed(db, name);
     for (let from = 0; ;) {
       // Asked before the read, so that the worker's last words are not missed.

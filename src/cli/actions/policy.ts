@@ -2,14 +2,14 @@ import { policyAsSettings, policyVersions, type PolicyView } from '../../app/que
 import { tryPolicy } from '../../app/queries/policy-trial.ts';
 import { Refusal } from '../../app/queries/refusal.ts';
 import { loadPolicy } from '../../config/index.ts';
-import { type Flags, type ListFlags, pageOf } from '../commands/options.ts';
+import { type Flags, type ListFlags, toPageRequest } from '../commands/options.ts';
 import { localTime } from '../layout.ts';
 import { printList } from '../listing.ts';
-import { reading } from '../open-ledger.ts';
+import { withLedger } from '../open-ledger.ts';
 import { printRecord, withProgress } from '../terminal.ts';
 
 export async function show(flags: Flags, name: string | undefined): Promise<void> {
-  const { items } = await reading(flags, (db) => policyVersions(db, { limit: name ? Infinity : 1 }));
+  const { items } = await withLedger(flags, (db) => policyVersions(db, { limit: name ? Infinity : 1 }));
   const found = items.find(({ version }) => !name || `${version}-`.startsWith(`${name.toLowerCase()}-`));
   if (found) return printRecord(flags, found, asSettings);
   const why = name
@@ -23,7 +23,7 @@ function asSettings({ version, at, policy }: PolicyView): string {
 }
 
 export async function history(flags: ListFlags): Promise<void> {
-  printList(flags, await reading(flags, (db) => policyVersions(db, pageOf(flags))), {
+  printList(flags, await withLedger(flags, (db) => policyVersions(db, toPageRequest(flags))), {
     none: 'No policy is in force yet.',
     head: ['VERSION', 'SINCE', 'MODE', 'CHANGED'],
     row: ({ version, at, policy, changed }) => [version, localTime(at), policy.mode, changed.join(', ')],
@@ -33,7 +33,7 @@ export async function history(flags: ListFlags): Promise<void> {
 export async function trial(flags: ListFlags, file: string): Promise<void> {
   const tried = await loadPolicy(file);
   const page = await withProgress('Trying the policy', () =>
-    reading(flags, (db) => tryPolicy(db, tried, pageOf(flags))),
+    withLedger(flags, (db) => tryPolicy(db, tried, toPageRequest(flags))),
   );
   printList(flags, page, {
     none: 'The gate would treat every recorded trigger as it does now.',

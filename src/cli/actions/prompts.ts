@@ -12,16 +12,16 @@ import { Refusal } from '../../app/queries/refusal.ts';
 import { readTextFile } from '../../config/text-file.ts';
 import { oneLine } from '../../domain/markdown.ts';
 import type { Db } from '../../ledger/database.ts';
-import { type Flags, type ListFlags, pageOf } from '../commands/options.ts';
+import { type Flags, type ListFlags, toPageRequest } from '../commands/options.ts';
 import { blocks, localTime, section, table } from '../layout.ts';
 import { printList } from '../listing.ts';
-import { reading } from '../open-ledger.ts';
+import { withLedger } from '../open-ledger.ts';
 import { runningOrNot } from '../open-operator.ts';
 import { print, printJson, printRecord, warn } from '../terminal.ts';
 
 export async function show(flags: Flags & { revision?: number }, part: string | undefined): Promise<void> {
   const name = part === undefined ? undefined : partNamed(part);
-  const [prompts, newest] = await reading(flags, (db) =>
+  const [prompts, newest] = await withLedger(flags, (db) =>
     Promise.all([promptsOf(db, flags.revision), promptsOf(db)]),
   );
   const chosen = prompts.parts.find((known) => known.name === name);
@@ -45,7 +45,7 @@ function overview({ revision, summary, parts }: PromptsView): string {
 }
 
 export async function history(flags: ListFlags): Promise<void> {
-  printList(flags, await reading(flags, (db) => promptRevisions(db, pageOf(flags))), {
+  printList(flags, await withLedger(flags, (db) => promptRevisions(db, toPageRequest(flags))), {
     none: 'No revisions.',
     head: ['REVISION', 'SAVED', 'SUMMARY'],
     row: ({ revision, at, summary }) => [String(revision), at ? localTime(at) : '', summary],

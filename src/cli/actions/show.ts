@@ -1,12 +1,12 @@
 import { type Chain, chainOf } from '../../app/queries/chain.ts';
 import type { ReplyView } from '../../app/queries/replies.ts';
-import { type ListFlags, pageOf } from '../commands/options.ts';
+import { type ListFlags, toPageRequest } from '../commands/options.ts';
 import { blocks, fields, indented, localTime, more, section, table } from '../layout.ts';
-import { reading } from '../open-ledger.ts';
+import { withLedger } from '../open-ledger.ts';
 import { printRecord } from '../terminal.ts';
 
 export async function show(flags: ListFlags, ticket: string): Promise<void> {
-  printRecord(flags, await reading(flags, (db) => chainOf(db, ticket, pageOf(flags))), describe);
+  printRecord(flags, await withLedger(flags, (db) => chainOf(db, ticket, toPageRequest(flags))), describe);
 }
 
 const short = (commit: string): string => commit.slice(0, 7);

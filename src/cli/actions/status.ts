@@ -3,9 +3,9 @@ import { type ServiceStatus, statusOf } from '../../app/queries/status.ts';
 import { endedTickets, type TicketSummary } from '../../app/queries/tickets.ts';
 import { isRunning } from '../../config/state-lock.ts';
 import { outcomeCounts } from '../../ledger/ticket-lists.ts';
-import { type ListFlags, pageOf } from '../commands/options.ts';
+import { type ListFlags, toPageRequest } from '../commands/options.ts';
 import { blocks, indented, more, section, table, terminalWidth } from '../layout.ts';
-import { reading } from '../open-ledger.ts';
+import { withLedger } from '../open-ledger.ts';
 import { printRecord } from '../terminal.ts';
 
 interface Overview extends ServiceStatus {
@@ -15,10 +15,10 @@ interface Overview extends ServiceStatus {
 }
 
 export async function status(flags: ListFlags & { all?: boolean }): Promise<void> {
-  const overview = await reading(flags, async (db, places): Promise<Overview> => {
+  const overview = await withLedger(flags, async (db, places): Promise<Overview> => {
     const open = { running: isRunning(places.stateDir), ...(await statusOf(db, places)) };
     if (!flags.all) return open;
-    const { items, next } = await endedTickets(db, pageOf(flags));
+    const { items, next } = await endedTickets(db, toPageRequest(flags));
     const tickets = flags.before === undefined ? [...open.tickets, ...items] : items;
     return { ...open, tickets, outcomes: await outcomeCounts(db), next };
   });

@@ -10,24 +10,27 @@ export async function stop(flags: Flags, ticket: string): Promise<void> {
 }
 
 export function retry(flags: Flags, ticket: string, note: string[]): Promise<void> {
-  return setGoing(flags, async (as) => `Retrying ${await operator.retryTicket(as, ticket, note.join(' '))}.`);
+  return runTicketCommand(
+    flags,
+    async (as) => `Retrying ${await operator.retryTicket(as, ticket, note.join(' '))}.`,
+  );
 }
 
 export function reply(flags: Flags, ticket: string, text: string[]): Promise<void> {
-  return setGoing(flags, async (as) => {
+  return runTicketCommand(flags, async (as) => {
     const id = await operator.reply(as, ticket, text.join(' '));
     return `Given to ${id}. Its answer will be in: steward show ${id}`;
   });
 }
 
 export function reevaluate(flags: Flags, url: string): Promise<void> {
-  return setGoing(
+  return runTicketCommand(
     flags,
     async (as) => `It will be judged again. See: steward explain ${await operator.reevaluate(as, url)}`,
   );
 }
 
-function setGoing(flags: Flags, command: (as: operator.Operator) => Promise<string>): Promise<void> {
+function runTicketCommand(flags: Flags, command: (as: operator.Operator) => Promise<string>): Promise<void> {
   return whileRunning(flags, async (as) => {
     print(await command(as));
     if (await isPaused(as.ledger.db)) print('Steward is paused, so that waits for `steward resume`.');

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { command, lazily, withJson, withPages } from './options.ts';
+import { command, lazyAction, withJson, withPages } from './options.ts';
 
 const exampleUrl = "'https://github.com/acme/docs/issues/7#issuecomment-501'";
 const messageArgument = "a message's URL, or a trigger's id";
@@ -8,7 +8,7 @@ export function addJudgementCommands(program: Command): void {
   withJson(command(program, 'explain', 'what became of a message, and why', `explain ${exampleUrl}`))
     .argument('<url>', messageArgument)
     .action(
-      lazily(
+      lazyAction(
         () => import('../actions/judgements.ts'),
         (m) => m.explain,
       ),
@@ -16,7 +16,7 @@ export function addJudgementCommands(program: Command): void {
   withPages(
     command(program, 'triggers', 'all that Steward has read, with dispositions', 'triggers --limit 10'),
   ).action(
-    lazily(
+    lazyAction(
       () => import('../actions/judgements.ts'),
       (m) => m.triggers,
     ),
@@ -24,7 +24,7 @@ export function addJudgementCommands(program: Command): void {
   withPages(command(program, 'decisions', "the router's judgements", 'decisions --would-accept'))
     .option('--would-accept', 'only what the mode auto would have taken on')
     .action(
-      lazily(
+      lazyAction(
         () => import('../actions/judgements.ts'),
         (m) => m.decisions,
       ),
@@ -32,7 +32,7 @@ export function addJudgementCommands(program: Command): void {
   command(program, 'reevaluate', 'judge a message again', `reevaluate ${exampleUrl}`)
     .argument('<url>', messageArgument)
     .action(
-      lazily(
+      lazyAction(
         () => import('../actions/tickets.ts'),
         (m) => m.reevaluate,
       ),
@@ -50,13 +50,13 @@ export function addJudgementCommands(program: Command): void {
   )
     .argument('[version]', 'a version, or its number as v2')
     .action(
-      lazily(
+      lazyAction(
         () => import('../actions/policy.ts'),
         (m) => m.show,
       ),
     );
   withPages(command(policy, 'history', 'the versions, and what each changed', 'policy history')).action(
-    lazily(
+    lazyAction(
       () => import('../actions/policy.ts'),
       (m) => m.history,
     ),
@@ -71,7 +71,7 @@ export function addJudgementCommands(program: Command): void {
   )
     .argument('<file>', 'a settings file, or a file with only a policy section')
     .action(
-      lazily(
+      lazyAction(
         () => import('../actions/policy.ts'),
         (m) => m.trial,
       ),

@@ -37,7 +37,7 @@ export function withPages(command: Command): Command {
     .option('--before <position>', 'go on where the last page ended', wholeNumber(0));
 }
 
-export function pageOf({ limit, before, json }: ListFlags): PageRequest {
+export function toPageRequest({ limit, before, json }: ListFlags): PageRequest {
   return { limit: limit ?? (json ? Infinity : rowsShown), before };
 }
 
@@ -52,7 +52,7 @@ export function wholeNumber(least: number): (written: string) => number {
  * An action whose code is loaded only when it runs. It is called with the flags, the program's included, and
  * then the command's arguments.
  */
-export function lazily<Module, Given extends Flags, Arguments extends unknown[]>(
+export function lazyAction<Module, Given extends Flags, Arguments extends unknown[]>(
   load: () => Promise<Module>,
   pick: (module: Module) => (flags: Given, ...values: Arguments) => Promise<void>,
 ): (this: Command) => Promise<void> {

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { command, lazily, wholeNumber, withJson, withPages } from './options.ts';
+import { command, lazyAction, wholeNumber, withJson, withPages } from './options.ts';
 
 const partArgument = 'a part, as `steward prompts show` lists them';
 const base = [
@@ -23,7 +23,7 @@ export function addPromptCommands(program: Command): void {
     .argument('[part]', 'the part whose text to print')
     .option('--revision <revision>', 'an earlier revision', wholeNumber(0))
     .action(
-      lazily(
+      lazyAction(
         () => import('../actions/prompts.ts'),
         (m) => m.show,
       ),
@@ -33,7 +33,7 @@ export function addPromptCommands(program: Command): void {
     .argument('<file>', 'Markdown, in UTF-8')
     .requiredOption(...base)
     .action(
-      lazily(
+      lazyAction(
         () => import('../actions/prompts.ts'),
         (m) => m.save,
       ),
@@ -42,13 +42,13 @@ export function addPromptCommands(program: Command): void {
     .argument('<part>', partArgument)
     .requiredOption(...base)
     .action(
-      lazily(
+      lazyAction(
         () => import('../actions/prompts.ts'),
         (m) => m.reset,
       ),
     );
   withPages(command(prompts, 'history', 'the revisions', 'prompts history')).action(
-    lazily(
+    lazyAction(
       () => import('../actions/prompts.ts'),
       (m) => m.history,
     ),
@@ -57,7 +57,7 @@ export function addPromptCommands(program: Command): void {
     .argument('<revision>', 'the revision to copy; 0 is the defaults', wholeNumber(0))
     .option(...base)
     .action(
-      lazily(
+      lazyAction(
         () => import('../actions/prompts.ts'),
         (m) => m.restore,
       ),

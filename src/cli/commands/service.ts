@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
-import { runner } from '../actions/runner.ts';
-import { start } from '../actions/start.ts';
-import { command, type Flags, lazily, withJson } from './options.ts';
+import { runner, start } from '../actions/start.ts';
+import { command, type Flags, lazyAction, withJson } from './options.ts';
 
 export function addServiceCommands(program: Command): void {
   command(
@@ -15,25 +14,25 @@ export function addServiceCommands(program: Command): void {
     runner(program.opts<Flags>()),
   );
   command(program, 'panel', 'print the link that opens the panel', 'panel').action(
-    lazily(
+    lazyAction(
       () => import('../actions/panel.ts'),
       (m) => m.panel,
     ),
   );
   withJson(command(program, 'doctor', 'check the set-up and name each fix', 'doctor')).action(
-    lazily(
+    lazyAction(
       () => import('../actions/doctor.ts'),
       (m) => m.doctor,
     ),
   );
   command(program, 'pause', 'hold back Evals, turns, deliveries and replies', 'pause').action(
-    lazily(
+    lazyAction(
       () => import('../actions/pause.ts'),
       (m) => m.pause,
     ),
   );
   command(program, 'resume', 'go on after a pause', 'resume').action(
-    lazily(
+    lazyAction(
       () => import('../actions/pause.ts'),
       (m) => m.resume,
     ),
@@ -42,7 +41,7 @@ export function addServiceCommands(program: Command): void {
     .argument('<file>', 'where to write the copy')
     .option('--force', 'replace a file that exists')
     .action(
-      lazily(
+      lazyAction(
         () => import('../actions/backup.ts'),
         (m) => m.backup,
       ),

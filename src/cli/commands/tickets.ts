@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { command, lazily, ticketArgument, withJson, withPages } from './options.ts';
+import { command, lazyAction, ticketArgument, withJson, withPages } from './options.ts';
 
 export function addTicketCommands(program: Command): void {
   withPages(
@@ -13,7 +13,7 @@ export function addTicketCommands(program: Command): void {
   )
     .option('--all', 'list ended tickets too')
     .action(
-      lazily(
+      lazyAction(
         () => import('../actions/status.ts'),
         (m) => m.status,
       ),
@@ -29,7 +29,7 @@ export function addTicketCommands(program: Command): void {
   )
     .argument('<ticket>', ticketArgument)
     .action(
-      lazily(
+      lazyAction(
         () => import('../actions/show.ts'),
         (m) => m.show,
       ),
@@ -38,7 +38,7 @@ export function addTicketCommands(program: Command): void {
     .argument('<ticket>', ticketArgument)
     .option('-f, --follow', 'go on printing until the ticket ends')
     .action(
-      lazily(
+      lazyAction(
         () => import('../actions/logs.ts'),
         (m) => m.logs,
       ),
@@ -49,7 +49,7 @@ export function addTicketCommands(program: Command): void {
     .argument('<text...>', 'the request')
     .option('--no-wait', 'do not wait for the decision')
     .action(
-      lazily(
+      lazyAction(
         () => import('../actions/ask.ts'),
         (m) => m.ask,
       ),
@@ -63,7 +63,7 @@ export function addTicketCommands(program: Command): void {
     .argument('<ticket>', ticketArgument)
     .argument('<text...>', 'the message')
     .action(
-      lazily(
+      lazyAction(
         () => import('../actions/tickets.ts'),
         (m) => m.reply,
       ),
@@ -78,7 +78,7 @@ export function addTicketCommands(program: Command): void {
     .argument('<ticket>', ticketArgument)
     .argument('[note...]', 'something for the worker to read first')
     .action(
-      lazily(
+      lazyAction(
         () => import('../actions/tickets.ts'),
         (m) => m.retry,
       ),
@@ -86,7 +86,7 @@ export function addTicketCommands(program: Command): void {
   command(program, 'stop', 'end a ticket for good', 'stop T-12')
     .argument('<ticket>', ticketArgument)
     .action(
-      lazily(
+      lazyAction(
         () => import('../actions/tickets.ts'),
         (m) => m.stop,
       ),

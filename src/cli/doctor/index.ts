@@ -2,11 +2,10 @@ import { loadSettings, type Settings } from '../../config/index.ts';
 import { loadSecrets, type Secrets, secretsInReach } from '../../config/secrets.ts';
 import { checkAgent } from '../../runner/agent/launch.ts';
 import { openGitHub } from '../../service/github.ts';
-import { ownAccountWarning } from './account.ts';
-import { costCapWarning } from './cost-caps.ts';
 import { attempt, failure, type DoctorFinding } from './finding.ts';
 import { checkGit, checkSandbox, checkState, checkTemporal, ripgrepWarning } from './machine.ts';
 import { checkPatterns } from './patterns.ts';
+import { costCapWarning, ownAccountWarning } from './warnings.ts';
 
 export type { DoctorFinding };
 

@@ -95,11 +95,14 @@ export async function remoteControl(
     checkIn: async (input) =>
       answers.checkIn.parse(await ask('checkIn', input, AbortSignal.timeout(checkInTimeout))),
     fetchCommits: async (ticket, have, clone) =>
-      withBundle(answers.fetchCommits, await call('fetchCommits', { ticket, have: [...have], clone })),
-    fetchHandedIn: async (ticket, commit) => bodyOf(await call('fetchHandedIn', { ticket, commit })),
+      readBundleResponse(
+        answers.fetchCommits,
+        await call('fetchCommits', { ticket, have: [...have], clone }),
+      ),
+    fetchHandedIn: async (ticket, commit) => bodyStream(await call('fetchHandedIn', { ticket, commit })),
     async handIn(turn, commit, bundle) {
       const json = toHeader({ ...turn, commit, hasBundle: bundle !== undefined });
-      return withBundle(
+      return readBundleResponse(
         answers.handIn,
         await post('handIn', { body: bundle, duplex: 'half' }, { [jsonHeader]: json }),
       );
@@ -122,14 +125,14 @@ function readCa(file: string): Promise<Buffer> {
   });
 }
 
-function withBundle<Json extends { hasBundle: boolean }>(
+function readBundleResponse<Json extends { hasBundle: boolean }>(
   schema: z.ZodType<Json>,
   response: Response,
 ): Json & { bundle: Readable | undefined } {
   const json = schema.parse(fromHeader(response.headers.get(jsonHeader)));
-  return { ...json, bundle: json.hasBundle ? bodyOf(response) : undefined };
+  return { ...json, bundle: json.hasBundle ? bodyStream(response) : undefined };
 }
 
-function bodyOf({ body }: Response): Readable {
+function bodyStream({ body }: Response): Readable {
   return body ? Readable.fromWeb(body) : Readable.from([]);
 }

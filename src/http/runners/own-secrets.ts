@@ -20,7 +20,7 @@ export interface OwnSecretsOptions {
 }
 
 /** The service does not know a runner's model key, so the runner searches for it before it hands commits in. */
-export function withholdingSecrets(
+export function withSecretScan(
   control: ControlApi,
   { sandbox, ticketsDir, redact }: OwnSecretsOptions,
 ): ControlApi {

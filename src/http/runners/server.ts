@@ -1,10 +1,8 @@
-import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
-import type { Socket } from 'node:net';
 import { Readable } from 'node:stream';
-import { getRequestListener, type HttpBindings } from '@hono/node-server';
+import type { HttpBindings } from '@hono/node-server';
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { except } from 'hono/combine';
@@ -21,6 +19,7 @@ import { SetupError } from '../../domain/setup-error.ts';
 import { idleDirectories } from '../../ledger/directories.ts';
 import { findRunner, moveDeadlines } from '../../ledger/runners.ts';
 import { findTicket } from '../../ledger/tickets.ts';
+import { type Listening, serveHttp } from '../../platforms/listen.ts';
 import { isTokenOf } from './tokens.ts';
 import { serveTunnel } from './tunnel.ts';
 import { bootHeader, fromHeader, jsonHeader, nameHeader, requests, type Terms, toHeader } from './wire.ts';
@@ -36,36 +35,15 @@ export interface RunnerApiOptions extends RunnersSection {
 type RunnerCall = Context<{ Bindings: HttpBindings }>;
 
 /** Serves control's API to runners on other machines. */
-export async function serveRunners(
-  control: AppContext,
-  options: RunnerApiOptions,
-): Promise<{ close(): void }> {
+export async function serveRunners(control: AppContext, options: RunnerApiOptions): Promise<Listening> {
   const { host, port, patience, tls, terms } = options;
   // Time that the service was down does not count against a runner.
   await moveDeadlines(control.ledger.db, () => Date.now() + patience);
 
-  const listener = getRequestListener(routes(control, options).fetch, { overrideGlobalObjects: false });
   const server = tls ? await tlsServer(tls) : createServer();
   const tunnel = serveTunnel(terms.temporal.address, (request) => isRunner(request, options));
-  // Node's own list leaves out tunnels.
-  const connections = new Set<Socket>();
-  server.on('request', (request, response) => void listener(request, response)).on('upgrade', tunnel);
-  server.on('connection', (connection: Socket) => {
-    connections.add(connection.on('close', () => connections.delete(connection)));
-  });
-  await once(server.listen(port, host), 'listening').catch((error: unknown) => {
-    const fix = 'Free the port, or set another runners.port.';
-    throw new SetupError(
-      'machine',
-      `Cannot listen for runners on ${host}:${port} (${messageOf(error)}). ${fix}`,
-    );
-  });
-  return {
-    close() {
-      server.close();
-      for (const connection of connections) connection.destroy();
-    },
-  };
+  const address = { host, port, purpose: 'listen for runners', section: 'runners' };
+  return serveHttp(server.on('upgrade', tunnel), routes(control, options), address);
 }
 
 async function tlsServer(files: NonNullable<RunnersSection['tls']>): Promise<Server> {
@@ -103,7 +81,7 @@ function routes(control: AppContext, options: RunnerApiOptions): Hono<{ Bindings
   app.use(except('/runner/handIn', bodyLimit({ maxSize: largestJson })));
 
   app.post('/checkIn', async (c) => {
-    const runner = { ...requests.checkIn.parse(await c.req.json()), ...callerOf(c) };
+    const runner = { ...requests.checkIn.parse(await c.req.json()), ...identifyCaller(c) };
     const disowned = await ledger.transact((tx) => checkIn(tx, runner, patience));
     if (!disowned) throw replaced();
     const idle = await idleDirectories(ledger.db, runner.name, Date.now() - control.keepDirectories);
@@ -117,7 +95,7 @@ function routes(control: AppContext, options: RunnerApiOptions): Hono<{ Bindings
     json?: unknown,
   ): Promise<Input> {
     const input = schema.parse(json ?? (await c.req.json()));
-    const { name, boot } = callerOf(c);
+    const { name, boot } = identifyCaller(c);
     if ((await findRunner(ledger.db, name))?.boot !== boot) throw replaced();
     if ((await findTicket(ledger.db, input.ticket))?.runner === name) return input;
     throw new HTTPException(403, {
@@ -134,11 +112,11 @@ function routes(control: AppContext, options: RunnerApiOptions): Hono<{ Bindings
 
   app.post('/fetchCommits', async (c) => {
     const { ticket, have, clone } = await own(c, requests.fetchCommits);
-    return withBundle(await api.fetchCommits(ticket, have, clone));
+    return bundleResponse(await api.fetchCommits(ticket, have, clone));
   });
   app.post('/fetchHandedIn', async (c) => {
     const { ticket, commit } = await own(c, requests.fetchHandedIn);
-    return withBundle({ bundle: await api.fetchHandedIn(ticket, commit) });
+    return bundleResponse({ bundle: await api.fetchHandedIn(ticket, commit) });
   });
   app.post('/handIn', async (c) => {
     const { commit, hasBundle, ...turn } = await own(
@@ -148,7 +126,7 @@ function routes(control: AppContext, options: RunnerApiOptions): Hono<{ Bindings
     );
     // Destroying the request itself would cut off the answer that says why it was refused.
     const bundle = hasBundle ? Readable.from(c.env.incoming.iterator({ destroyOnReturn: false })) : undefined;
-    return withBundle(await api.handIn(turn, commit, bundle));
+    return bundleResponse(await api.handIn(turn, commit, bundle));
   });
   serve('beginTurn', requests.beginTurn, (turn) => api.beginTurn(turn));
   serve('sessionOpened', requests.sessionOpened, ({ session, ...turn }) => api.sessionOpened(turn, session));
@@ -163,11 +141,11 @@ function routes(control: AppContext, options: RunnerApiOptions): Hono<{ Bindings
   return app;
 }
 
-function callerOf(c: RunnerCall): { name: string; boot: string } {
+function identifyCaller(c: RunnerCall): { name: string; boot: string } {
   return { name: runnerName.parse(c.req.header(nameHeader)), boot: z.uuid().parse(c.req.header(bootHeader)) };
 }
 
-function withBundle({ bundle, ...json }: { readonly bundle: Readable | undefined }): Response {
+function bundleResponse({ bundle, ...json }: { readonly bundle: Readable | undefined }): Response {
   const headers = { [jsonHeader]: toHeader({ ...json, hasBundle: bundle !== undefined }) };
   return new Response(bundle && Readable.toWeb(bundle), {
     headers: { ...headers, 'content-type': 'application/octet-stream' },

@@ -11,7 +11,7 @@ import { parseLogin, StateDirectory } from './state-directory.ts';
 const profiles: Record<AgentSettings['use'], Profile> = { opencode, claude, codex, custom };
 
 /** Where an agent runs, and what it may use beside its model. */
-export interface Placement extends AgentDirectories {
+export interface AgentPlacement extends AgentDirectories {
   readonly mayEdit: boolean;
   readonly home: string;
   readonly tmp: string;
@@ -23,7 +23,7 @@ export interface Placement extends AgentDirectories {
   readonly onDenied?: (host: string) => void;
 }
 
-export interface Launched {
+export interface LaunchedAgent {
   readonly process: Confined;
   readonly quirks: Quirks;
   readonly usesLogin: boolean;
@@ -59,8 +59,8 @@ export function reportsNoCost(settings: ModelChoice): boolean {
 export async function launchAgent(
   sandbox: Sandbox,
   settings: AgentSettings,
-  at: Placement,
-): Promise<Launched> {
+  at: AgentPlacement,
+): Promise<LaunchedAgent> {
   const profile = profiles[settings.use];
   const program = await profile.program(settings);
   const { env, files, loginFile, loginEntry, hosts } = profile.configure(settings, at);

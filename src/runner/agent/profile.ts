@@ -21,7 +21,7 @@ export interface Profile extends Quirks {
   /** Throws a SetupError if the program is missing. */
   program(settings: AgentSettings): Promise<Program>;
   /** Throws a SetupError if the settings cannot work. */
-  configure(settings: AgentSettings, places: AgentDirectories): Configuration;
+  configure(settings: AgentSettings, places: AgentDirectories): AgentConfiguration;
   /** It is known that no cost comes under these settings. */
   reportsNoCost?(settings: ModelChoice): boolean;
   /** Throws a SetupError if what the login file holds cannot work. */
@@ -38,7 +38,7 @@ export interface AgentDirectories {
 /** How long an agent waits for one of Steward's tools, in milliseconds. The turn's own budget ends a call sooner. */
 export const TOOL_TIMEOUT = 24 * 60 * 60_000;
 
-export interface Configuration {
+export interface AgentConfiguration {
   readonly env: Readonly<Record<string, string>>;
   /** Files by their path in the agent's state directory. */
   readonly files: Readonly<Record<string, string>>;

@@ -1,5 +1,5 @@
-import { access, constants, realpath, stat } from 'node:fs/promises';
-import { delimiter, resolve } from 'node:path';
+import { realpath, stat } from 'node:fs/promises';
+import which from 'which';
 import { SetupError } from '../../domain/setup-error.ts';
 
 export interface Program {
@@ -9,10 +9,11 @@ export interface Program {
 }
 
 /** Finds a command's program as a shell would. `fix` says what to do if it is missing. */
-export async function findProgram(command: readonly string[], fix: string): Promise<Program> {
+export async function resolveCommand(command: readonly string[], fix: string): Promise<Program> {
   const [name = '', ...rest] = command;
-  const program = await locate(name);
-  if (!program) throw new SetupError('machine', `The agent's program "${name}" was not found. ${fix}`);
+  const found = await which(name, { nothrow: true });
+  if (!found) throw new SetupError('machine', `The agent's program "${name}" was not found. ${fix}`);
+  const program = await realpath(found);
 
   // The agent runs in another directory, so files are named in full.
   const files = await Promise.all(rest.map(namedFile));
@@ -23,30 +24,10 @@ export async function findProgram(command: readonly string[], fix: string): Prom
   return { argv: [...node, ...argv], readable: [...node, ...needed.map(withItsPackages)] };
 }
 
-async function locate(name: string): Promise<string | undefined> {
-  const directories = name.includes('/') ? ['.'] : (process.env.PATH ?? '').split(delimiter);
-  for (const directory of directories) {
-    const file = await existingFile(resolve(directory, name));
-    if (file && (await isExecutable(file))) return file;
-  }
-  return undefined;
-}
-
 /** A bare word such as `acp` is a subcommand, whatever lies in the current directory. */
 async function namedFile(argument: string): Promise<string | undefined> {
-  return /[./]/.test(argument) ? existingFile(argument) : undefined;
-}
-
-async function existingFile(path: string): Promise<string | undefined> {
-  const found = await stat(path).catch(() => undefined);
-  return found?.isFile() ? realpath(path) : undefined;
-}
-
-function isExecutable(file: string): Promise<boolean> {
-  return access(file, constants.X_OK).then(
-    () => true,
-    () => false,
-  );
+  const found = /[./]/.test(argument) ? await stat(argument).catch(() => undefined) : undefined;
+  return found?.isFile() ? realpath(argument) : undefined;
 }
 
 /** A program that npm installed needs the packages beside it. */

@@ -1,10 +1,10 @@
 import { Writable } from 'node:stream';
 import { ReadableStream } from 'node:stream/web';
 import * as acp from '@agentclientprotocol/sdk';
+import pTimeout from 'p-timeout';
 import { z } from 'zod';
-import { within } from '../within.ts';
 import { AgentFailure, describeError, providerFailure, requestFailure, stopFailure } from './failure.ts';
-import type { Launched } from './launch.ts';
+import type { LaunchedAgent } from './launch.ts';
 
 /** How long an agent has to answer a cancel, and to exit, before it is killed. */
 const CANCEL_GRACE = 3000;
@@ -23,7 +23,7 @@ export interface SessionOptions {
 
 /** One ACP session with one agent process. What fails throws an AgentFailure. */
 export class AgentSession {
-  readonly #launched: Launched;
+  readonly #launched: LaunchedAgent;
   readonly #connection: acp.ClientConnection;
   readonly #onUpdate: (update: acp.SessionUpdate) => void;
   /** The turn's prompt, and any that were sent into it. */
@@ -34,7 +34,7 @@ export class AgentSession {
   #lastWords = '';
   #failing = false;
 
-  constructor(launched: Launched, onUpdate: (update: acp.SessionUpdate) => void) {
+  constructor(launched: LaunchedAgent, onUpdate: (update: acp.SessionUpdate) => void) {
     this.#launched = launched;
     this.#onUpdate = onUpdate;
     const { stdin, stdout, stderr } = launched.process;
@@ -111,11 +111,12 @@ export class AgentSession {
       this.#connection.agent
         .notify(acp.methods.agent.session.cancel, { sessionId: this.#sessionId })
         .catch(() => undefined);
-      await within(CANCEL_GRACE, answers);
+      await pTimeout(answers, { milliseconds: CANCEL_GRACE, message: false });
     }
     const { process, quirks } = this.#launched;
     process.stdin.end();
-    return (await within(quirks.savesCostOnExit ? SAVE_GRACE : EXIT_GRACE, process.exited)) !== undefined;
+    const milliseconds = quirks.savesCostOnExit ? SAVE_GRACE : EXIT_GRACE;
+    return (await pTimeout(process.exited, { milliseconds, message: false })) !== undefined;
   }
 
   /** Returns when all of the agent's processes are dead. */
@@ -174,7 +175,7 @@ export class AgentSession {
   async #explain(error: unknown): Promise<AgentFailure> {
     if (error instanceof AgentFailure) return error;
     if (error instanceof acp.RequestError) return requestFailure(error, this.#launched.usesLogin);
-    const code = await within(EXIT_GRACE, this.#launched.process.exited);
+    const code = await pTimeout(this.#launched.process.exited, { milliseconds: EXIT_GRACE, message: false });
     const how =
       code === undefined
         ? `The connection to the agent broke (${describeError(error)}).`

@@ -63,7 +63,7 @@ export class Transcript {
     this.#calls.set(update.toolCallId, call);
     call.title = update.title ?? call.title;
     call.input = fields.safeParse(update.rawInput).data ?? call.input;
-    call.output = outputOf(update) || call.output;
+    call.output = toolOutput(update) || call.output;
     const printed = terminalOutput.safeParse(update._meta).data?.terminal_output_delta.data;
     if (printed) call.output = (call.output + printed).slice(-GATHERED);
 
@@ -95,7 +95,7 @@ function describeCall({ title, input }: LoggedToolCall): string {
   return Object.keys(input).length > 0 ? `${title} ${JSON.stringify(input)}` : title;
 }
 
-function outputOf({ content, rawOutput }: ToolCallUpdate): string {
+function toolOutput({ content, rawOutput }: ToolCallUpdate): string {
   const parts = (content ?? []).flatMap((part) => {
     if (part.type === 'diff') return [`Edited ${part.path}`];
     return part.type === 'content' && part.content.type === 'text' ? [part.content.text] : [];

@@ -39,7 +39,7 @@ export function mountArguments(view: FileSystemView): string[] {
   const shown = [...readable, ...readable.map(({ source }) => mount('readable', source)), ...writable].filter(
     ({ path }) => !links.some((link) => isWithin(path, link)),
   );
-  const mounts = layered([...shown, ...masks(view.hidden, shown)]);
+  const mounts = orderMounts([...shown, ...masks(view.hidden, shown)]);
   const hiddenDirectories = mounts.filter(
     ({ mode, source }) => mode === 'hidden' && statSync(source).isDirectory(),
   );
@@ -78,7 +78,7 @@ function masks(hidden: readonly string[], shown: readonly Mount[]): Mount[] {
 }
 
 /** Outermost first, without those that would change nothing. At one path the later mount wins. */
-function layered(mounts: readonly Mount[]): Mount[] {
+function orderMounts(mounts: readonly Mount[]): Mount[] {
   const layers: Mount[] = [];
   for (const next of mounts.toSorted((a, b) => a.path.length - b.path.length)) {
     const beneath = layers.findLast(({ path }) => isWithin(next.path, path));

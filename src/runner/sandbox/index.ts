@@ -1,7 +1,6 @@
 import { openBubblewrap } from './bubblewrap.ts';
 import { Launcher } from './launch.ts';
 import type { Sandbox, SandboxPaths } from './sandbox.ts';
-import { unconfined } from './unconfined.ts';
 
 export { type RegistryAccess, registryAccess } from './registries.ts';
 export type { Confined, ProcessSpec, Sandbox } from './sandbox.ts';
@@ -13,4 +12,13 @@ export interface SandboxOptions extends SandboxPaths {
 export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
   const launcher = await Launcher.open(options.dir, options.workplaces ?? []);
   return options.kind === 'none' ? unconfined(launcher) : openBubblewrap(launcher, options);
+}
+
+/** `agent.sandbox: none`: plain processes, which see all that the operator can, but not the operator's variables. */
+function unconfined(launcher: Launcher): Sandbox {
+  const PATH = process.env.PATH ?? '/usr/local/bin:/usr/bin:/bin';
+  return {
+    spawn: ({ argv, cwd, env }) => launcher.launch({ argv, cwd, env: { PATH, LANG: 'C.UTF-8', ...env } }),
+    close: () => launcher.close(),
+  };
 }

@@ -4,7 +4,7 @@ import { PassThrough } from 'node:stream';
 import { killOldRelease } from './old-release.ts';
 import { killProcess, killTrees } from './process-tree.ts';
 import type { Confined } from './sandbox.ts';
-import { markOf, Marks, withMark } from './tree-mark.ts';
+import { readMark, Marks, withMark } from './tree-mark.ts';
 
 export interface Launch {
   readonly argv: readonly string[];
@@ -38,7 +38,7 @@ export class Launcher {
     const [program] = argv;
     if (this.#closed) throw new Error(`Cannot start ${program}: the sandbox is closed.`);
     const mark = this.#marks.next();
-    const isMarked = (candidate: number): boolean => markOf(candidate) === mark;
+    const isMarked = (candidate: number): boolean => readMark(candidate) === mark;
     const child = spawn('/bin/sh', withMark(mark, argv), { cwd, env, detached: true });
     const { pid } = child;
     if (pid === undefined) {

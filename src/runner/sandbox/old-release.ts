@@ -16,14 +16,14 @@ export async function killOldRelease(dir: string, workplaces: readonly string[])
   const places = workplaces.filter((place) => existsSync(place)).map((place) => realpathSync(place));
   await killTrees(
     (pid) =>
-      places.some((place) => isWithin(directoryOf(pid), place)) &&
+      places.some((place) => isWithin(workingDirectory(pid), place)) &&
       parseStat(readProc(pid, 'stat'))?.terminal === 0 &&
       `\0${readProc(pid, 'environ')}`.includes(variable),
   );
   await writeFile(done, '');
 }
 
-function directoryOf(pid: number): string {
+function workingDirectory(pid: number): string {
   try {
     return readlinkSync(`/proc/${pid}/cwd`);
   } catch {

@@ -21,8 +21,8 @@ export async function isFromOwnAccount(connection: Socket): Promise<boolean> {
 /** The uid that made a connection over IPv4 or to ::1. Nothing if it came from another machine, or is closed. */
 export async function peerAccount(connection: Socket): Promise<number | undefined> {
   const { remotePort, localPort } = connection;
-  const from = bytesOf(connection.remoteAddress);
-  const to = bytesOf(connection.localAddress);
+  const from = addressBytes(connection.remoteAddress);
+  const to = addressBytes(connection.localAddress);
   if (!from || !to || !remotePort || !localPort) return undefined;
   // Programs that use IPv6 sockets for everything are listed with IPv4-mapped addresses.
   const tables: Record<string, number[]> = from.length === 4 ? { tcp: [], tcp6: IPV4_MAPPED } : { tcp6: [] };
@@ -37,7 +37,7 @@ export async function peerAccount(connection: Socket): Promise<number | undefine
   return undefined;
 }
 
-function bytesOf(address = ''): number[] | undefined {
+function addressBytes(address = ''): number[] | undefined {
   if (address === '::1') return IPV6_LOOPBACK;
   const plain = address.replace(/^::ffff:/, '');
   return isIPv4(plain) ? plain.split('.').map(Number) : undefined;

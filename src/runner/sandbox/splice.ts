@@ -9,9 +9,9 @@ export function splice(one: Duplex, other: Duplex): void {
 }
 
 /** Joins the visitor to the server, or hangs up where there is none. */
-export function forward(visitor: Duplex, dial: Dial): void {
+export function forward(client: Duplex, dial: Dial): void {
   dial().then(
-    (server) => splice(visitor, server),
-    () => visitor.destroy(),
+    (server) => splice(client, server),
+    () => client.destroy(),
   );
 }

@@ -1,6 +1,7 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import which from 'which';
 import { isWithin } from './file-system.ts';
 
 const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin', '/usr/local/sbin', '/usr/sbin', '/sbin'];
@@ -19,22 +20,17 @@ export interface Toolchain {
 /** Steward's own Node and git, wherever they are installed, and the operator's programs that lie in `mounts`. */
 export function findToolchain(mounts: readonly string[]): Toolchain {
   const programs = [process.execPath, findProgram('git')].filter((program) => program !== undefined);
-  const mounted = directoriesOf(process.env.PATH).filter((dir) =>
-    mounts.some((mount) => isWithin(dir, mount)),
-  );
+  const mounted = (process.env.PATH ?? '')
+    .split(delimiter)
+    .filter((dir) => isAbsolute(dir) && mounts.some((mount) => isWithin(dir, mount)));
   const path = new Set([...mounted, ...programs.map((program) => dirname(program)), ...SYSTEM_PATH]);
   return { readable: programs.flatMap(installation), PATH: [...path].join(delimiter) };
 }
 
+/** Passes over relative entries of PATH, which would let the current directory choose the program. */
 export function findProgram(name: string, PATH = process.env.PATH): string | undefined {
-  const found = directoriesOf(PATH)
-    .map((dir) => join(dir, name))
-    .find((file) => existsSync(file));
+  const found = which.sync(name, { path: PATH, all: true, nothrow: true })?.find((file) => isAbsolute(file));
   return found && realpathSync(found);
-}
-
-function directoriesOf(PATH: string | undefined): string[] {
-  return (PATH ?? '').split(delimiter).filter((dir) => isAbsolute(dir));
 }
 
 /** A program that lies loose, or straight in a home's `bin`, brings nothing along. */

@@ -21,7 +21,7 @@ export class Marks {
   }
 
   isOnAnyTree(pid: number): boolean {
-    const mark = markOf(pid);
+    const mark = readMark(pid);
     return mark !== undefined && mark >= this.#first && mark < this.#first + TREES;
   }
 }
@@ -32,7 +32,7 @@ export function withMark(mark: bigint, argv: readonly string[]): string[] {
   return ['-c', `${marking}exec "$@"`, 'steward', ...argv];
 }
 
-export function markOf(pid: number): bigint | undefined {
+export function readMark(pid: number): bigint | undefined {
   const bytes = /^Max resident set +(\d+) /m.exec(readProc(pid, 'limits'))?.[1];
   return bytes === undefined ? undefined : BigInt(bytes) / 1024n;
 }

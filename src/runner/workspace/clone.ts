@@ -39,7 +39,7 @@ const STASH = `
   git add --all --ignore-errors || true
   git stash push --quiet --message="$label"`;
 
-export type Send = (commit: string, bundle: Readable | undefined) => Promise<Sealed>;
+export type SendCommit = (commit: string, bundle: Readable | undefined) => Promise<Sealed>;
 
 /** A clone with no remote to talk to: commits come and go as bundles. */
 export class Clone {
@@ -50,11 +50,11 @@ export class Clone {
   }
 
   async create(commits: Commits): Promise<void> {
-    const steps = [INIT, ...unbundling(commits), TRACK, SWITCH, LIST_CONVERTED];
+    const steps = [INIT, ...unbundleSteps(commits), TRACK, SWITCH, LIST_CONVERTED];
     const listed = await this.#git.run({
       purpose: 'make the clone',
       steps,
-      values: valuesOf(commits),
+      values: scriptVariables(commits),
       input: commits.bundle,
     });
     await keepStoredLineEnds(this.#git, listed, true);
@@ -95,8 +95,8 @@ export class Clone {
     const moving = commits.line.branch === previousBranch ? [] : [STASH, SWITCH];
     const listed = await this.#git.run({
       purpose: "bring in the remote's commits",
-      steps: [...unbundling(commits), TRACK, ...moving, FAST_FORWARD, LIST_CONVERTED],
-      values: { ...valuesOf(commits), label: `Uncommitted work from ${previousBranch}` },
+      steps: [...unbundleSteps(commits), TRACK, ...moving, FAST_FORWARD, LIST_CONVERTED],
+      values: { ...scriptVariables(commits), label: `Uncommitted work from ${previousBranch}` },
       input: commits.bundle,
     });
     await keepStoredLineEnds(this.#git, listed);
@@ -125,7 +125,7 @@ export class Clone {
     return unpushed === '' && (await this.uncommitted()).length === 0;
   }
 
-  async handIn(send: Send): Promise<string> {
+  async handIn(send: SendCommit): Promise<string> {
     const steps = ["git rev-parse --verify 'HEAD^{commit}'", `git rev-list -1 ${UNPUBLISHED}`];
     const [head = '', unpublished] = (await this.#git.run({ purpose: 'find HEAD', steps })).split('\n');
     const bundling = { purpose: 'bundle the new commits', steps: [`git bundle create - ${UNPUBLISHED}`] };
@@ -133,7 +133,7 @@ export class Clone {
       ? await this.#git.stream(bundling, (bundle) => send(head, bundle))
       : await send(head, undefined);
     try {
-      if (sealed.commit !== head) await this.#git.run(movingTo(sealed, head));
+      if (sealed.commit !== head) await this.#git.run(moveToSealedScript(sealed, head));
     } finally {
       sealed.bundle?.destroy();
     }
@@ -149,11 +149,11 @@ export class Clone {
   }
 }
 
-function unbundling({ bundle }: Commits | Sealed): string[] {
+function unbundleSteps({ bundle }: Commits | Sealed): string[] {
   return bundle ? [UNBUNDLE] : [];
 }
 
-function valuesOf({ line, branches, start, committer }: Commits): Record<string, string> {
+function scriptVariables({ line, branches, start, committer }: Commits): Record<string, string> {
   const tips = Object.entries(branches);
   if (line.fork) tips.push([`pull/${line.fork.number}/head`, line.fork.head]);
   return {
@@ -167,10 +167,10 @@ function valuesOf({ line, branches, start, committer }: Commits): Record<string,
 }
 
 /** Sealing keeps the tree, so the index and the files are right as they are. */
-function movingTo(sealed: Sealed, head: string): Script {
+function moveToSealedScript(sealed: Sealed, head: string): Script {
   return {
     purpose: 'move to the sealed commit',
-    steps: [...unbundling(sealed), 'git update-ref -m sealed HEAD "$sealed" "$head"'],
+    steps: [...unbundleSteps(sealed), 'git update-ref -m sealed HEAD "$sealed" "$head"'],
     values: { sealed: sealed.commit, head },
     input: sealed.bundle,
   };

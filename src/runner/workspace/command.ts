@@ -1,5 +1,5 @@
 import { finished } from 'node:stream/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
+import pTimeout from 'p-timeout';
 import type { CommandResult } from '../../domain/turn.ts';
 import { noteDenials } from '../denials.ts';
 import type { ProcessSpec, Sandbox } from '../sandbox/sandbox.ts';
@@ -53,7 +53,7 @@ export async function startCommand(sandbox: Sandbox, spec: CommandSpec): Promise
   const result = shell.exited.then(async (code) => {
     clearTimeout(timer);
     // Without a sandbox, a daemon that could not be traced may hold the pipe open for ever.
-    await Promise.race([Promise.all(drained), sleep(DRAIN_LIMIT_MS, undefined, { ref: false })]);
+    await pTimeout(Promise.all(drained), { milliseconds: DRAIN_LIMIT_MS, message: false });
     return { passed: code === 0 && !overdue, output: output() + overdue };
   });
   return { result, output, kill: () => shell.kill() };

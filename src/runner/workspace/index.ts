@@ -7,11 +7,11 @@ import type { Commits } from '../../git/transfer.ts';
 import type { CloneAge } from '../control-api.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { type CarryOver, describeCarryOver, type Upstream } from './carry-over.ts';
-import { Clone, type Send } from './clone.ts';
+import { Clone, type SendCommit } from './clone.ts';
 import { runCommand } from './command.ts';
 import { ConfinedGit } from './confined-git.ts';
 import { type Directories, directoriesIn, makeDirectories, removeTree, withScratch } from './directories.ts';
-import { stoppingAtFailure } from './script.ts';
+import { toFailFastScript } from './script.ts';
 import type { Seed } from './seed.ts';
 
 export type Fetch = (have: string[], clone: CloneAge) => Promise<Commits>;
@@ -23,18 +23,18 @@ export interface CommandAccess {
   readonly readable: readonly string[];
 }
 
-interface Allowance {
+interface CommandLimits {
   /** Milliseconds, for each command. */
   readonly timeout: number;
   readonly access: CommandAccess;
 }
 
-export interface Preparation extends Allowance {
+export interface PrepareRequest extends CommandLimits {
   readonly fetch: Fetch;
   readonly command?: string;
 }
 
-export interface CheckRequest extends Allowance {
+export interface CheckRequest extends CommandLimits {
   readonly commit: string;
   readonly bundle: Readable;
   readonly command: string;
@@ -70,7 +70,7 @@ export class Workspace implements Directories {
   }
 
   /** Only catches up if it finished before. Otherwise it rebuilds all but `home`, where the session lives. */
-  async prepare(preparation: Preparation, signal: AbortSignal): Promise<CommandResult> {
+  async prepare(preparation: PrepareRequest, signal: AbortSignal): Promise<CommandResult> {
     const { fetch, command } = preparation;
     if (await this.isPrepared()) {
       // The ticket may be back from another runner, with a commit that it handed in there.
@@ -95,7 +95,7 @@ export class Workspace implements Directories {
     await makeDirectories(this);
     const have = await this.#seed.plant(this.repo);
     const commits = await fetch(have, 'new');
-    await consuming(commits.bundle, () => this.#clone(signal).create(commits));
+    await withBundle(commits.bundle, () => this.#clone(signal).create(commits));
     if (have.length === 0) await this.#seed.renew(this.repo, commits);
     return commits;
   }
@@ -124,13 +124,13 @@ export class Workspace implements Directories {
   }
 
   /** Hands in HEAD, moves the clone to the sealed commit, and returns that. */
-  handIn(send: Send): Promise<string> {
+  handIn(send: SendCommit): Promise<string> {
     return this.#clone().handIn(send);
   }
 
   /** Runs on a clean checkout, so nothing that the worker left uncommitted or ignored can make it pass. */
   check(check: CheckRequest, signal: AbortSignal): Promise<CommandResult> {
-    return consuming(check.bundle, () =>
+    return withBundle(check.bundle, () =>
       this.#withScratch(async (scratch) => {
         await this.#clone(signal, scratch.repo).createDetached(check.commit, check.bundle);
         const prepared = check.prepare
@@ -167,7 +167,7 @@ export class Workspace implements Directories {
     await makeDirectories(this);
     const previous = await readFile(this.#marker, 'utf8');
     const commits = await fetch(await clone.reopen(), 'standing');
-    await consuming(commits.bundle, () => clone.receive(commits, previous));
+    await withBundle(commits.bundle, () => clone.receive(commits, previous));
     const { line, branches, removed } = commits;
     if (line.branch !== previous) await this.#mark(line.branch);
     return (this.#upstream = { line, branches, removed });
@@ -190,13 +190,13 @@ export class Workspace implements Directories {
   async #run(
     command: string,
     dirs: Directories,
-    allowance: Allowance,
+    limits: CommandLimits,
     signal: AbortSignal,
   ): Promise<CommandResult> {
     const { repo, home, tmp } = dirs;
-    const { timeout, access } = allowance;
+    const { timeout, access } = limits;
     const env = { ...access.env, HOME: home, TMPDIR: tmp, GIT_TERMINAL_PROMPT: '0' };
-    const script = await stoppingAtFailure(command);
+    const script = await toFailFastScript(command);
     const spec = { ...access, command: script, timeout, env, cwd: repo, writable: [repo, home, tmp] };
     return runCommand(this.#sandbox, spec, signal);
   }
@@ -208,7 +208,7 @@ export class Workspace implements Directories {
 }
 
 /** A bundle holds a file or a connection open, also when the work fails before reading it. */
-async function consuming<T>(bundle: Readable | undefined, work: () => Promise<T>): Promise<T> {
+async function withBundle<T>(bundle: Readable | undefined, work: () => Promise<T>): Promise<T> {
   // Whoever reads it finds an early failure in `errored`. Unheard, that failure would end the process.
   bundle?.on('error', () => undefined);
   try {

@@ -2,7 +2,6 @@
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { ConfinedGit } from './confined-git.ts';
-import { patternOf } from './path-pattern.ts';
 
 /** Git tries every pattern on every path, so a new directory that would need more is excluded whole. */
 const MOST_PATTERNS = 1000;
@@ -27,7 +26,7 @@ export async function setAsideLeftovers(git: ConfinedGit): Promise<void> {
   await git.run({
     purpose,
     steps: ['mkdir -p .git/info', 'cat >> .git/info/exclude', LIST_SUMS, `mv ${SUMS}.new ${SUMS}`],
-    input: Readable.from(collapsed(files, new Set(roots)).map((path) => `\n${patternOf(path)}`)),
+    input: Readable.from(collapseDirectories(files, new Set(roots)).map((path) => `\n${toGitPattern(path)}`)),
   });
 }
 
@@ -44,7 +43,12 @@ export async function changedLeftovers(git: ConfinedGit): Promise<string[]> {
 }
 
 /** Replaces the files of each very large directory with its name, deepest first. `roots` hold no tracked file. */
-function collapsed(files: readonly string[], roots: ReadonlySet<string>, dir = '', isNew = false): string[] {
+function collapseDirectories(
+  files: readonly string[],
+  roots: ReadonlySet<string>,
+  dir = '',
+  isNew = false,
+): string[] {
   if (files.length <= MOST_PATTERNS) return [...files];
   const byEntry = new Map<string, string[]>();
   for (const file of files) {
@@ -54,7 +58,12 @@ function collapsed(files: readonly string[], roots: ReadonlySet<string>, dir = '
     byEntry.set(entry, group);
   }
   const paths = [...byEntry].flatMap(([entry, group]) =>
-    collapsed(group, roots, entry, isNew || roots.has(entry)),
+    collapseDirectories(group, roots, entry, isNew || roots.has(entry)),
   );
   return isNew && paths.length > MOST_PATTERNS ? [dir] : paths;
+}
+
+/** Names one path in git's `exclude` or `attributes` file. White space would end it, so a wildcard stands for that. */
+export function toGitPattern(path: string): string {
+  return `/${path.replace(/[\\*?[]/g, '\\$&').replace(/[ \t\r\n]/g, '?')}`;
 }

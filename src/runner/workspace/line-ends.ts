@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import type { ConfinedGit } from './confined-git.ts';
-import { patternOf } from './path-pattern.ts';
+import { toGitPattern } from './leftovers.ts';
 
 /** Prints the files whose attributes make git convert their line ends, whatever is stored. */
 export const LIST_CONVERTED =
@@ -23,7 +23,7 @@ export async function keepStoredLineEnds(
   await git.run({
     purpose,
     steps: ['mkdir -p .git/info', 'cat >> .git/info/attributes'],
-    input: Readable.from(paths.map((path) => `\n${patternOf(path)} text=auto`)),
+    input: Readable.from(paths.map((path) => `\n${toGitPattern(path)} text=auto`)),
   });
   // The first checkout has converted those with mixed line ends.
   const again = ['xargs -0 rm -f --', 'git reset --quiet --hard'];

@@ -5,7 +5,7 @@ import { once } from 'node:events';
  * A script that stops at the first of its commands that fails, so that a later one cannot hide that.
  * `set -e` alone overlooks `! a` and `a && b`. It does heed a subshell that ends with their status.
  */
-export async function stoppingAtFailure(command: string): Promise<string> {
+export async function toFailFastScript(command: string): Promise<string> {
   if (!command.trim().includes('\n')) return command;
   let script = 'set -e; ';
   let open = '';

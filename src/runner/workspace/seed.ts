@@ -1,5 +1,6 @@
 import { constants, cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import type { Commits } from '../../git/transfer.ts';
 
 const PACKS = '.git/objects/pack';
@@ -14,7 +15,7 @@ const LIFE_MS = 24 * 3_600_000;
 export class Seed {
   readonly #dir: string;
   #kept: { readonly commit: string; readonly until: number } | undefined;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #oneAtATime = pLimit(1);
 
   constructor(dir: string) {
     this.#dir = dir;
@@ -22,7 +23,7 @@ export class Seed {
 
   /** Fills an empty directory, and gives the commits that it then has. */
   plant(repo: string): Promise<string[]> {
-    return this.#inTurn(async () => {
+    return this.#exclusively(async () => {
       if (!this.#kept) return [];
       await copy(this.#dir, join(repo, PACKS));
       return [this.#kept.commit];
@@ -31,7 +32,7 @@ export class Seed {
 
   /** Takes from a clone in which nothing has run yet, unless that holds a ticket's or a fork's commits. */
   renew(repo: string, { line, branches, start }: Commits): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#exclusively(async () => {
       const isBaseAlone = [start, ...Object.values(branches)].every((tip) => tip === branches[line.base]);
       if (this.#kept || !isBaseAlone) return;
       await rm(this.#dir, { recursive: true, force: true });
@@ -41,13 +42,14 @@ export class Seed {
   }
 
   /** After a failure, the next clone does without. */
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const turn = this.#queue.then(() => {
+  #exclusively<T>(work: () => Promise<T>): Promise<T> {
+    return this.#oneAtATime(() => {
       if (this.#kept && this.#kept.until <= Date.now()) this.#kept = undefined;
-      return work();
+      return work().catch((error: unknown) => {
+        this.#kept = undefined;
+        throw error;
+      });
     });
-    this.#queue = turn.catch(() => (this.#kept = undefined));
-    return turn;
   }
 }
 

@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { costCapWarning } from '../../../src/cli/doctor/cost-caps.ts';
 import { checkSetUp } from '../../../src/cli/doctor/index.ts';
 import { ripgrepWarning } from '../../../src/cli/doctor/machine.ts';
+import { costCapWarning } from '../../../src/cli/doctor/warnings.ts';
 import { startGitHub } from '../../support/github/index.ts';
 
 describe("the doctor's look at GitHub", () => {

@@ -1,11 +1,9 @@
 import { isUtf8 } from 'node:buffer';
-import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { getRequestListener } from '@hono/node-server';
 import { verify } from '@octokit/webhooks-methods';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
-import { SetupError } from '../../../domain/setup-error.ts';
+import { serveHttp } from '../../listen.ts';
 import type { Bell } from '../../source.ts';
 import type { Connection } from '../connection.ts';
 import type { WebhookOptions } from '../options.ts';
@@ -21,20 +19,13 @@ export async function listen(
   bell: Bell,
 ): Promise<{ close(): Promise<void> }> {
   const server = createServer({ requestTimeout: slowestDelivery, headersTimeout: slowestDelivery });
-  const serve = getRequestListener(routes(connection, secret).fetch, { overrideGlobalObjects: false });
-  server.on('request', (request, response) => void serve(request, response));
-  await once(server.listen(port, host), 'listening').catch((error: NodeJS.ErrnoException) => {
-    const reason = error.code === 'EADDRINUSE' ? 'the port is in use' : error.message;
-    const fix = 'Free the port, or change github.webhook.port or github.webhook.host.';
-    throw new SetupError('machine', `Cannot listen for webhooks on ${host}:${port}: ${reason}. ${fix}`);
-  });
+  const address = { host, port, purpose: 'listen for webhooks', section: 'github.webhook' };
+  const listening = await serveHttp(server, routes(connection, secret), address);
   connection.ringer.start(bell);
   return {
     async close() {
       connection.ringer.stop();
-      const closed = once(server.close(), 'close');
-      server.closeAllConnections();
-      await closed;
+      await listening.close();
     },
   };
 }

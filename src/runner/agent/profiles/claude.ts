@@ -1,7 +1,6 @@
 import { SetupError } from '../../../domain/setup-error.ts';
-import { subscriptionRefusal } from '../claude-subscription.ts';
 import { type Profile, TOOL_TIMEOUT } from '../profile.ts';
-import { findProgram } from '../program.ts';
+import { resolveCommand } from '../program.ts';
 
 const keys = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'];
 
@@ -29,7 +28,7 @@ export const claude: Profile = {
   savesCostOnExit: true,
 
   program: ({ command }) =>
-    findProgram(
+    resolveCommand(
       command ?? ['claude-agent-acp'],
       'Run `npm install -g @agentclientprotocol/claude-agent-acp@0.101.0`, or name it in agent.command.',
     ),
@@ -56,3 +55,12 @@ export const claude: Profile = {
     };
   },
 };
+
+/** Anthropic's terms bar other products from storing or passing on the credentials of a Claude.ai account. */
+export function subscriptionRefusal(removal: string): SetupError {
+  return new SetupError(
+    'settings',
+    "Anthropic's terms do not let Steward use a Claude subscription's credentials. " +
+      `Remove ${removal}, set ANTHROPIC_API_KEY to a key from the Claude Console, and list it under agent.env.`,
+  );
+}

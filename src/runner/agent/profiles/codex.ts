@@ -7,7 +7,7 @@ import {
   type Profile,
   TOOL_TIMEOUT,
 } from '../profile.ts';
-import { findProgram } from '../program.ts';
+import { resolveCommand } from '../program.ts';
 
 const featuresOff = [
   'api_key_model_discovery',
@@ -46,7 +46,7 @@ export const codex: Profile = {
   signalsFailure: (update) => systemError.safeParse(update).success,
 
   program: ({ command }) =>
-    findProgram(
+    resolveCommand(
       command ?? ['codex-acp'],
       'Run `npm install -g @agentclientprotocol/codex-acp@2.13.0`, or name it in agent.command.',
     ),

@@ -1,6 +1,6 @@
 import { SetupError } from '../../../domain/setup-error.ts';
 import type { Profile } from '../profile.ts';
-import { findProgram } from '../program.ts';
+import { resolveCommand } from '../program.ts';
 
 /** Any ACP agent. Its command and its variables are all that it is told. */
 export const custom: Profile = {
@@ -8,7 +8,7 @@ export const custom: Profile = {
     if (!command?.length) {
       throw new SetupError('settings', 'A custom agent needs agent.command, such as [my-agent, acp].');
     }
-    return findProgram(command, 'Install it, or correct agent.command.');
+    return resolveCommand(command, 'Install it, or correct agent.command.');
   },
 
   configure({ login }) {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { SetupError } from '../../../domain/setup-error.ts';
-import { subscriptionRefusal } from '../claude-subscription.ts';
 import type { AgentSettings } from '../profile.ts';
+import { subscriptionRefusal } from './claude.ts';
 
 /** The providers whose subscriptions work, with the hosts that they need beside the API's. */
 export const subscriptionHosts = new Map([

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { SetupError } from '../../../domain/setup-error.ts';
 import { keyVariable, type AgentSettings, type ModelChoice, type Profile, TOOL_TIMEOUT } from '../profile.ts';
-import { findProgram } from '../program.ts';
+import { resolveCommand } from '../program.ts';
 import { checkLoginEntry, subscriptionHosts } from './opencode-login.ts';
 
 export const providers = new Map([
@@ -46,9 +46,12 @@ export const opencode: Profile = {
 
   async program({ command }) {
     if (command)
-      return findProgram(command, 'Correct agent.command, or remove it to use the bundled OpenCode.');
+      return resolveCommand(command, 'Correct agent.command, or remove it to use the bundled OpenCode.');
     const bundle = dirname(createRequire(import.meta.url).resolve('opencode-ai/package.json'));
-    const { argv } = await findProgram([join(bundle, 'bin/opencode.exe')], 'Run `npm rebuild opencode-ai`.');
+    const { argv } = await resolveCommand(
+      [join(bundle, 'bin/opencode.exe')],
+      'Run `npm rebuild opencode-ai`.',
+    );
     return { argv: [...argv, 'acp'], readable: argv };
   },
 

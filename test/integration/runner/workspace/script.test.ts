@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { stoppingAtFailure } from '../../../../src/runner/workspace/script.ts';
+import { toFailFastScript } from '../../../../src/runner/workspace/script.ts';
 
 describe('a command of several lines', () => {
   async function run(command) {
-    const script = await stoppingAtFailure(command);
+    const script = await toFailFastScript(command);
     const { status, stdout } = spawnSync('/bin/sh', ['-c', script], { encoding: 'utf8' });
     return [status, stdout];
   }

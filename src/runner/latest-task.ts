@@ -1,5 +1,5 @@
 /** Runs one piece of work at a time. New work interrupts the old, and starts when that has ended. */
-export class Lane {
+export class LatestTask {
   #latest: { readonly interrupt: AbortController; readonly ended: Promise<unknown> } | undefined;
   #underWay = 0;
 
@@ -9,13 +9,13 @@ export class Lane {
 
   run<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const interrupt = new AbortController();
-    const result = this.clear().then(() => work(AbortSignal.any([signal, interrupt.signal])));
+    const result = this.cancel().then(() => work(AbortSignal.any([signal, interrupt.signal])));
     this.#underWay += 1;
     this.#latest = { interrupt, ended: result.catch(() => undefined).then(() => (this.#underWay -= 1)) };
     return result;
   }
 
-  async clear(): Promise<void> {
+  async cancel(): Promise<void> {
     this.#latest?.interrupt.abort();
     await this.#latest?.ended;
   }
