@@ -39,8 +39,7 @@ const owners = {
 };
 
 /** Who may name one platform, and not only the contracts. The operator's is Steward's own, so anyone may. */
-const knowsPlatforms =
-  /^(platforms|config|service|cli\/doctor)\/|^app\/queries\/(find-by-name|standing)\.ts$/;
+const knowsPlatforms = /^(platforms|config|service|cli\/doctor)\//;
 
 const src = path.join(import.meta.dirname, '..', 'src');
 const inSrc = (file) => path.relative(src, file).split(path.sep).join('/');

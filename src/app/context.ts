@@ -1,28 +1,25 @@
 import type { Logger } from 'pino';
+import type { Budgets } from '../domain/budgets.ts';
 import type { Signal } from '../domain/signal.ts';
 import { sourceOf, type ThreadId } from '../domain/thread.ts';
 import type { Mirror } from '../git/mirror.ts';
+import type { Db } from '../ledger/database.ts';
 import type { Ledger } from '../ledger/ledger.ts';
+import type { PolicyVersion } from '../ledger/policies.ts';
 import type { Forge } from '../platforms/forge.ts';
 import type { Source } from '../platforms/source.ts';
 import type { Router } from '../runner/index.ts';
 
-/** All that a use case works with. Durations are milliseconds. */
+/** What the whole service shares. Durations are milliseconds. */
 export interface AppContext {
   readonly ledger: Ledger;
   readonly sources: ReadonlyMap<string, Source>;
-  /** The repository's own service, which is one of the sources too. */
-  readonly forge: Forge & Source;
-  readonly merger: Pick<Forge, 'merge'>;
-  readonly mirror: Mirror;
   readonly router: Router;
   readonly workflows: Workflows;
   readonly redact: (text: string) => string;
   readonly log: Logger;
   /** When this process began, in epoch milliseconds. */
   readonly startedAt: number;
-  /** The operator's command that must pass before a push. */
-  readonly check: string | undefined;
   /** A write is aborted this long after it was claimed. */
   readonly writeTimeout: number;
   readonly replies: { readonly retryDelay: number; readonly maxRetryDelay: number };
@@ -32,6 +29,19 @@ export interface AppContext {
   removeDirectory(ticket: string): Promise<void>;
   /** Removes a waiting ticket's clone, if all its work is pushed. */
   evictClone(ticket: string): Promise<void>;
+}
+
+/** What a use case gets that works on a repository. It reaches that one, and no other. */
+export interface RepositoryContext extends AppContext {
+  /** It is one of the sources too. */
+  readonly forge: Forge & Source;
+  readonly merger: Pick<Forge, 'merge'>;
+  readonly mirror: Mirror;
+  /** The operator's commands for a clone. `check` must pass before a push. */
+  readonly workspace: { readonly prepare?: string; readonly check?: string; readonly timeout: number };
+  readonly budgets: Budgets;
+  /** The policy in force. Inside a transaction, give its `db`. */
+  policy(db: Db): Promise<PolicyVersion>;
 }
 
 /** What activities ask of Temporal. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { defaultAdmission, workflowFiles, type Policy } from '../policy/policy.ts';
+import { workflowFiles } from '../platforms/github/conventions.ts';
+import { defaultAdmission, type Policy } from '../policy/policy.ts';
 import { pathPattern } from './path-pattern.ts';
 import { count, flag, list, oneOf, parsed, quoted, refuse, section, set, text } from './values.ts';
 

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { BranchSpec } from '../domain/change.ts';
 import type { Remote, RemoteUse } from '../platforms/forge.ts';
 import type { Git, GitResult } from './git.ts';
@@ -25,7 +26,8 @@ export function published({ base, branch, fork }: Tips): string[] {
 export class Origin {
   readonly #git: Git;
   readonly #remote: (use: RemoteUse) => Promise<Remote>;
-  #queue: Promise<unknown> = Promise.resolve();
+  /** Fetches take turns, since they move the same refs. All other work is on commit ids, and needs no turn. */
+  readonly #inTurn = pLimit(1);
   #nextFetch: Promise<Remote> | undefined;
   #branches: ReadonlyMap<string, string> | undefined;
   #isListed = false;
@@ -76,7 +78,7 @@ export class Origin {
     const args = ['push', '--porcelain', lease, remote.url, `${commit}:${ref}`];
     const result = await this.#call(remote, args, signal);
     if (result.code === 0) return undefined;
-    const words = refusalIn(result);
+    const words = refusalIn(result, remote);
     if (words !== undefined) return words;
     throw this.#git.failure(args, { ...result, stderr: result.stdout + result.stderr });
   }
@@ -93,13 +95,6 @@ export class Origin {
     const kept = new Set((await inUse()).flatMap(({ fork }) => (fork ? [pinnedRef(fork.head)] : [])));
     const input = pins.flatMap((pin) => (kept.has(pin) ? [] : [`delete ${pin}\n`])).join('');
     if (input) await this.#git.run(['update-ref', '--stdin'], { input });
-  }
-
-  /** Fetches take turns, since they move the same refs. All other work is on commit ids, and needs no turn. */
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const turn = this.#queue.then(work);
-    this.#queue = turn.catch(() => undefined);
-    return turn;
   }
 
   async #fetchBranches(): Promise<Remote> {
@@ -126,8 +121,8 @@ export class Origin {
   async #pin(remote: Remote, { number, head }: NonNullable<BranchSpec['fork']>): Promise<void> {
     const pinned = pinnedRef(head);
     if (await this.#git.find(pinned)) return;
-    await this.#fetch(remote, [remote.url, `refs/pull/${number}/head`]);
-    // The fork was force-pushed since the request. GitHub still serves the old head by its id.
+    await this.#fetch(remote, [remote.url, remote.pullRef(number)]);
+    // The fork was force-pushed since the request. The forge still serves the old head by its id.
     if (!(await this.#git.find(head))) await this.#fetch(remote, [remote.url, head]);
     await this.#git.run(['update-ref', pinned, head]);
   }
@@ -149,9 +144,9 @@ export class Origin {
     return this.#network.settings;
   }
 
-  async #call({ url, token }: Remote, args: string[], signal?: AbortSignal): Promise<GitResult> {
+  async #call({ url, username, token }: Remote, args: string[], signal?: AbortSignal): Promise<GitResult> {
     this.#token = token;
-    const basic = Buffer.from(`x-access-token:${token}`).toString('base64');
+    const basic = Buffer.from(`${username}:${token}`).toString('base64');
     const settings = {
       ...(await this.#networkTo(url)),
       'http.extraHeader': `Authorization: Basic ${basic}`,

@@ -1,11 +1,27 @@
 import type { Person } from '../domain/person.ts';
 import type { PullRequest, Thread, ThreadId } from '../domain/thread.ts';
+import type { CommitSigner } from './commit-signer.ts';
 import type { Permit } from './source.ts';
 
-/** The service that hosts the repository. A call that fails throws a `SourceError`. */
-export interface Forge {
+/** The habits of a kind of forge. They need no connection, so the CLI and the panel can use them. */
+export interface ForgeConventions {
+  /** A glob for the files that its CI runs, with the repository's secrets, as soon as they are pushed. */
+  readonly workflowFiles: string;
+  /** Keeps a commit message from closing an issue or mentioning anyone. */
+  readonly safeCommitMessage: (message: string) => string;
+  /** Only where a push can be refused just because its branch is behind the base: whether these words may mean that. */
+  mayMeanBehind?(refusal: string): boolean;
+}
+
+/**
+ * The service that hosts the repository. A call that fails throws a `SourceError`.
+ * An optional member is a capability, which a forge declares by having it.
+ */
+export interface Forge extends ForgeConventions {
   /** `owner/name`, as configured. */
   readonly repository: string;
+  /** It outlasts a renaming. */
+  readonly repositoryId: string;
   /** Steward's account, as commits name it. */
   readonly committer: { readonly name: string; readonly email: string };
 
@@ -28,16 +44,28 @@ export interface Forge {
    * After any failure it reads the pull request again before it answers.
    */
   merge(thread: ThreadId, commit: string, permit: Permit): Promise<MergeAnswer>;
-  /** Does nothing if the pull request is in no queue. */
-  leaveMergeQueue(thread: ThreadId): Promise<void>;
+  /** Only where there are merge queues. Does nothing if the pull request is in none. */
+  leaveMergeQueue?(thread: ThreadId): Promise<void>;
   openIssue(draft: IssueDraft, permit: Permit): Promise<Thread>;
   /** The issue that Steward opened with this key, or nothing after a complete read that missed it. */
   findIssue(key: string): Promise<Thread | undefined>;
+  /** Only where the forge signs commits for Steward's account. */
+  readonly signCommit?: CommitSigner;
 }
 
 export type RemoteUse = 'fetch' | 'push';
 
-export interface Remote {
+/** How git deals with a kind of forge. */
+export interface GitConventions {
+  /** Goes with the token in HTTP's basic authentication. */
+  readonly username: string;
+  /** The ref at which the repository serves a pull request's head, a fork's too. */
+  pullRef(number: number): string;
+  /** Whether another try may get past a push's refusal. Nothing unless its words are the forge's own. */
+  refusalKind(words: string): 'passing' | 'lasting' | undefined;
+}
+
+export interface Remote extends GitConventions {
   readonly url: string;
   readonly token: string;
   readonly defaultBranch: string;

@@ -3,9 +3,14 @@ import type { ReviewComment } from '../domain/reply.ts';
 import type { Address, Thread, ThreadId } from '../domain/thread.ts';
 import type { Message, Trigger } from '../domain/trigger.ts';
 
-/** Where triggers come from and replies go. A call that fails throws a `SourceError`. */
+/**
+ * Where triggers come from and replies go. A call that fails throws a `SourceError`.
+ * An optional member is a capability, which a source declares by having it.
+ */
 export interface Source {
   readonly name: string;
+  /** It is the repository's forge too, so a start needs it, and another Steward's post there is a rival's. */
+  readonly hostsRepository?: true;
   /** The names by which a message mentions Steward, without `@`. */
   readonly handles: readonly string[];
   readonly pollInterval: number;
@@ -41,6 +46,26 @@ export interface Source {
   ownPosts?(thread: ThreadId): Promise<OwnPost[]>;
   /** Why each of these comments has no place in a review of the thread, in words that say where one has. */
   misplaced?(thread: ThreadId, comments: readonly ReviewComment[]): Promise<string[]>;
+}
+
+/** The habits of a kind of source. They need no connection, so the CLI can use them on the ledger alone. */
+export interface SourceConventions {
+  readonly name: string;
+  /** Only where a thread or a message can be written in several ways. Elsewhere its stored URL names it. */
+  readonly references?: References;
+  /** Only where the allow list names people by login: its entries that stand for groups, which only the source knows. */
+  groupsIn?(allow: readonly string[]): string[];
+}
+
+/** Reads a URL or a short reference. */
+export interface References {
+  /** Given repositories (`owner/name`), the thread must be in one of them. */
+  threadAt(reference: string, repositories?: readonly string[]): ThreadId | undefined;
+  repositoryAt(url: string): string | undefined;
+  /** Whether it names one message, and not a whole thread. */
+  namesMessage(reference: string): boolean;
+  /** Whether a URL leads to the trigger that was stored with `url`, or to a part of it. */
+  leadsTo(reference: string, stored: { readonly url: string; readonly body: Trigger }): boolean;
 }
 
 /**

@@ -1,13 +1,13 @@
 import type { Change } from '../domain/change.ts';
 import { code } from '../domain/markdown.ts';
 import { deepestPath, granting, guarding, isOversized, longestPath, type Matcher } from './globs.ts';
-import { workflowFiles, type Limits } from './policy.ts';
+import type { Limits } from './policy.ts';
 
 const pathsNamed = 10;
 
 /** Every way in which a change is outside today's limits or the mandate's paths. Empty if it may be pushed. */
-export function breachesOf(change: Change, limits: Limits, mandatePaths: readonly string[]): string[] {
-  const isProtected = protectedBy(limits);
+export function breachesOf(change: Change, limits: Limits, mandatePaths: readonly string[], workflowFiles: string): string[] {
+  const isProtected = protectedBy(limits, workflowFiles);
   const grants = mandatePaths.map(granting);
   const isGranted: Matcher = (path) => grants.some((grant) => grant(path));
   const breaches = change.commits.flatMap(({ commit, paths, showsSecret }) => {
@@ -34,8 +34,8 @@ export function breachesOf(change: Change, limits: Limits, mandatePaths: readonl
   ];
 }
 
-/** The patterns that no commit may touch. Workflow files are among them, whatever the policy lists. */
-export function guardedPaths({ protectedPaths }: Limits): string[] {
+/** The patterns that no commit may touch. The forge's workflow files are among them, whatever the policy lists. */
+export function guardedPaths({ protectedPaths }: Limits, workflowFiles: string): string[] {
   return [...new Set([workflowFiles, ...protectedPaths.filter((pattern) => !pattern.startsWith('!'))])];
 }
 
@@ -45,10 +45,11 @@ export function liftedPaths({ protectedPaths }: Limits): string[] {
 }
 
 /** The last pattern that matches decides. Only an exception that names their directory lifts workflow files. */
-function protectedBy({ protectedPaths }: Limits): Matcher {
+function protectedBy({ protectedPaths }: Limits, workflowFiles: string): Matcher {
+  const exception = `!${workflowFiles.replace(/\*+$/, '')}`.toLowerCase();
   const rules = [workflowFiles, ...protectedPaths].map((pattern) => ({
     lifts: pattern.startsWith('!'),
-    liftsWorkflows: /^!\.github\/workflows(\/|$)/i.test(pattern),
+    liftsWorkflows: `${pattern.toLowerCase()}/`.startsWith(exception),
     matches: guarding(pattern.replace(/^!/, '')),
   }));
   const isWorkflowFile = guarding(workflowFiles);

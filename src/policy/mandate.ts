@@ -1,7 +1,7 @@
 import type { Mandate } from '../domain/mandate.ts';
 import type { Standing } from '../domain/person.ts';
 import { enabledRules, gate } from './gate.ts';
-import { workflowFiles, type Limits, type Policy } from './policy.ts';
+import type { Limits, Policy } from './policy.ts';
 
 /** Why today's policy would not let work resume under this mandate. `standing` is its requester's, today. */
 export function lapseOf(mandate: Mandate, standing: Standing, policy: Policy): string | undefined {
@@ -21,13 +21,13 @@ export interface PolicyAndStanding {
 }
 
 /** What a change of policy means for one open ticket. Empty if it is not affected. */
-export function changesFor(mandate: Mandate, before: PolicyAndStanding, after: PolicyAndStanding): string[] {
+export function changesFor(mandate: Mandate, before: PolicyAndStanding, after: PolicyAndStanding, workflowFiles: string): string[] {
   const lapse = lapseOf(mandate, after.standing, after.policy);
   const newlyLapsed = lapse !== undefined && lapseOf(mandate, before.standing, before.policy) === undefined;
   return [
     ...(newlyLapsed ? [lapse] : []),
     ...mandate.rules.flatMap(({ id }) => ruleChange(id, before.policy, after.policy)),
-    ...limitChanges(before.policy, after.policy),
+    ...limitChanges(before.policy, after.policy, workflowFiles),
   ];
 }
 
@@ -37,11 +37,8 @@ function ruleChange(id: string, before: Policy, after: Policy): string[] {
   return [is ? `The rule ${id} now says: ${is.instruction}` : `The rule ${id} is no longer enabled.`];
 }
 
-function withWorkflowFiles(limits: Limits): Limits {
-  return { ...limits, protectedPaths: [...new Set([workflowFiles, ...limits.protectedPaths])] };
-}
-
-function limitChanges(was: Policy, is: Policy): string[] {
+function limitChanges(was: Policy, is: Policy, workflowFiles: string): string[] {
+  const withWorkflowFiles = (limits: Limits): Limits => ({ ...limits, protectedPaths: [...new Set([workflowFiles, ...limits.protectedPaths])] });
   const [before, after] = [withWorkflowFiles(was.limits), withWorkflowFiles(is.limits)];
   const shown = (value: number | readonly string[]): string =>
     typeof value === 'number' ? String(value) : value.toSorted().join(', ');

@@ -49,6 +49,3 @@ export const defaultAdmission: AdmissionRow = {
   othersAddressed: 'ignore',
   othersUnaddressed: 'ignore',
 };
-
-/** A workflow runs with the repository's secrets as soon as it is pushed. */
-export const workflowFiles = '.github/workflows/**';

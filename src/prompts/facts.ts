@@ -63,6 +63,8 @@ export interface WorkerFacts {
   /** Oldest first. The last is in force. */
   readonly mandates: readonly Mandate[];
   readonly limits: Limits;
+  /** The forge's, which are protected whatever the limits list. */
+  readonly workflowFiles: string;
   /** The operator's command that must pass before a push. */
   readonly check: string | undefined;
   readonly inputs: readonly Offered[];

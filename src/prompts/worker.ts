@@ -120,7 +120,7 @@ function historyText({ ticket: { report }, earlier }: WorkerFacts): string {
   );
 }
 
-function standing({ ticket, mandates, limits, check }: WorkerFacts): string {
+function standing({ ticket, mandates, limits, workflowFiles, check }: WorkerFacts): string {
   const { line, origin, pulls, subscriptions, question, jobs } = ticket;
   const paths = mandates.at(-1)?.paths ?? [];
   const list = (label: string, items: readonly string[]): string =>
@@ -134,7 +134,7 @@ function standing({ ticket, mandates, limits, check }: WorkerFacts): string {
       : `Whatever has been pushed to your branch, by the host or by people, is ${remoteBranch(line.branch)}.`,
     ...pulls.filter((pull) => !pull.past).map(pullLine),
     list('Change nothing outside', paths),
-    list('No commit may touch', guardedPaths(limits)),
+    list('No commit may touch', guardedPaths(limits, workflowFiles)),
     list('These are excepted from that', liftedPaths(limits)),
     `Your changes may come to ${limits.maxFiles} files and ${limits.maxLines} lines in all.`,
     check === undefined

@@ -1,7 +1,7 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { activatePolicy } from '../app/access/activate-policy.ts';
-import type { AppContext } from '../app/context.ts';
+import type { RepositoryContext } from '../app/context.ts';
 import { loadSettings, type Settings } from '../config/index.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { clearProblem, raiseProblem } from '../ledger/problems.ts';
@@ -10,15 +10,15 @@ import { clearProblem, raiseProblem } from '../ledger/problems.ts';
 const quietTime = 1000;
 
 /** Puts each saved policy in force. An invalid file leaves the last good one, and is a problem. */
-export function watchPolicy(app: AppContext, started: Settings): { close(): Promise<void> } {
-  const { ledger, log, redact } = app;
+export function watchPolicy(repo: RepositoryContext, started: Settings): { close(): Promise<void> } {
+  const { ledger, log, redact } = repo;
   let timer: NodeJS.Timeout | undefined;
   let adopting = Promise.resolve();
 
   async function adopt(): Promise<void> {
     try {
       const settings = await loadSettings(started.file);
-      const version = await activatePolicy(app, settings.policy);
+      const version = await activatePolicy(repo, settings.policy);
       await clearProblem(ledger.db, 'settings');
       if (version) log.info(`Policy ${version} is in force.`);
       if (!isDeepStrictEqual({ ...settings, policy: started.policy }, started)) {

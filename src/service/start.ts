@@ -4,7 +4,7 @@ import { controlActivities } from '../activities/control.ts';
 import { evalActivities } from '../activities/evals.ts';
 import { runnerActivities } from '../activities/runner.ts';
 import { activatePolicy } from '../app/access/activate-policy.ts';
-import type { AppContext } from '../app/context.ts';
+import type { AppContext, RepositoryContext } from '../app/context.ts';
 import { bellOf, readAllSources } from '../app/recovery/read-sources.ts';
 import { bindToRepository, noticeRestore, recoverTickets } from '../app/recovery/recover-ledger.ts';
 import { controlApi } from '../app/turns/serve-runner.ts';
@@ -19,8 +19,8 @@ import { openMirror } from '../git/mirror.ts';
 import { createDatabase } from '../ledger/database.ts';
 import { writeFact } from '../ledger/facts.ts';
 import { Ledger } from '../ledger/ledger.ts';
+import { policyInForce } from '../ledger/policies.ts';
 import { clearRaisedProblems } from '../ledger/problems.ts';
-import { safeCommitMessage } from '../platforms/github/outgoing-text.ts';
 import type { Runner } from '../runner/runner.ts';
 import { registryAccess } from '../runner/sandbox/index.ts';
 import { connectTemporal } from '../temporal/index.ts';
@@ -73,15 +73,15 @@ export async function startService(
   closers.add(() => db.destroy());
   const sandbox = await closers.keep(sandboxFor(settings, secrets));
   const router = await closers.keep(routerFor(settings, secrets, sandbox));
-  const { github, merger } = await openGitHub(settings, secrets);
-  await bindToRepository(db, github, settings);
-  await noticeRestore(db, paths.mirror);
+  const { github: forge, merger } = await openGitHub(settings, secrets);
+  await bindToRepository(db, forge, settings);
+  await noticeRestore(db, forge.name, paths.mirror);
   const chats = settings.feishu ? [await openFeishu(settings.feishu, secrets)] : [];
-  const sources = [github, openOperatorSource(db), ...chats];
-  const signer = signing?.format === 'github' ? { signCommit: github.signCommit } : { signing };
-  const seal = { committer: github.committer, defuse: safeCommitMessage, ...signer };
+  const sources = [forge, openOperatorSource(db), ...chats];
+  const signer = signing?.format === 'github' ? { signCommit: forge.signCommit } : { signing };
+  const seal = { committer: forge.committer, defuse: forge.safeCommitMessage, ...signer };
   const mirror = await closers.keep(
-    openMirror({ dir: paths.mirror, remote: (use) => github.remote(use), secrets: secrets.known, ...seal }),
+    openMirror({ dir: paths.mirror, remote: (use) => forge.remote(use), secrets: secrets.known, ...seal }),
   );
   await mkdir(paths.logs, { recursive: true });
 
@@ -97,10 +97,9 @@ export async function startService(
   const ledger = new Ledger(db, { budgets, maxWorkers, signal: (signals) => workflows.signal(signals) });
 
   const app: AppContext = {
-    ...{ ledger, forge: github, merger, mirror, router, workflows, redact, log, sweepInterval },
+    ...{ ledger, router, workflows, redact, log, sweepInterval },
     sources: new Map(sources.map((source) => [source.name, source])),
     startedAt: Math.floor(performance.timeOrigin),
-    check: workspace.check,
     writeTimeout: settings.github.requestTimeout,
     replies: settings.replies,
     keepDirectories: settings.keepDirectories,
@@ -108,14 +107,15 @@ export async function startService(
     removeDirectory: (ticket) => runner.remove(ticket),
     evictClone: (ticket) => runner.evict(ticket),
   };
+  const repo: RepositoryContext = { ...app, forge, merger, mirror, workspace, budgets, policy: policyInForce };
   const runner: Runner = await closers.keep(
-    runnerFor(settings, secrets, sandbox, await registries, controlApi(app)),
+    runnerFor(settings, secrets, sandbox, await registries, controlApi(repo)),
   );
 
   await replaceOldRuns(app, temporal, taskQueue);
   await writeFact(db, 'temporalUi', temporalUi);
   await clearRaisedProblems(db);
-  await activatePolicy(app, settings.policy);
+  await activatePolicy(repo, settings.policy);
   await recoverTickets(ledger);
   closers.add(() => signal.aborted && writeFact(db, 'stoppedAt', String(Date.now())));
   await readAllSources(app, signal);
@@ -128,7 +128,7 @@ export async function startService(
     };
     const { serveRunners } = await import('../http/runners/server.ts');
     await closers.keep(
-      serveRunners(app, { ...settings.runners, tokens: secrets.runnerTokens, stateDir, terms }),
+      serveRunners(repo, { ...settings.runners, tokens: secrets.runnerTokens, stateDir, terms }),
     );
   }
 
@@ -137,13 +137,13 @@ export async function startService(
     {
       taskQueue,
       workflowBundle,
-      activities: controlActivities(app),
+      activities: controlActivities(repo),
       maxConcurrentActivityTaskExecutions: 1000,
       maxCachedWorkflows: 100,
     },
     {
       taskQueue: evalQueue(taskQueue),
-      activities: evalActivities(app),
+      activities: evalActivities(repo),
       maxConcurrentActivityTaskExecutions: evalsAtOnce,
     },
     {
@@ -155,14 +155,14 @@ export async function startService(
 
   const standing = new SourceWorkflows(app, temporal.client, taskQueue);
   await standing.restart();
-  const chores = runPeriodically(choresOf(app, standing, settings.keepRecords), log);
+  const chores = runPeriodically(choresOf(repo, standing, settings.keepRecords), log);
   closers.add(() => chores.close());
   onRestart = () => void standing.restart().catch((error: unknown) => log.warn(messageOf(error)));
   for (const source of sources) {
     if (source.listen)
       await closers.keep(source.listen(bellOf(source.name, app, (hint) => standing.ring(source.name, hint))));
   }
-  const watch = watchPolicy(app, settings);
+  const watch = watchPolicy(repo, settings);
   closers.add(() => watch.close());
   return { settings, secrets, ledger, temporalUi, failed };
 }

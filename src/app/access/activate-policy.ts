@@ -10,12 +10,12 @@ import { currentTicket } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { changesFor } from '../../policy/mandate.ts';
 import type { Policy } from '../../policy/policy.ts';
-import type { AppContext } from '../context.ts';
+import type { RepositoryContext } from '../context.ts';
 import { personKey, standingOf } from './standings.ts';
 
 /** Puts a policy in force, unless it is already, and gives its version. It commits together with its notices. */
-export async function activatePolicy(app: AppContext, policy: Policy): Promise<string | undefined> {
-  const { ledger } = app;
+export async function activatePolicy(repo: RepositoryContext, policy: Policy): Promise<string | undefined> {
+  const { ledger } = repo;
   const [previous] = await policyHistory(ledger.db, 1);
   if (!previous) return ledger.transact((tx) => addPolicy(tx, policy));
   await unpinAllBut(
@@ -26,11 +26,11 @@ export async function activatePolicy(app: AppContext, policy: Policy): Promise<s
 
   const standings = new Map<string, Standing>();
   for (;;) {
-    const outcome = await ledger.transact((tx) => commit(tx, previous.policy, policy, standings));
+    const outcome = await ledger.transact((tx) => commit(repo, tx, previous.policy, policy, standings));
     if (typeof outcome === 'string') return outcome;
     for (const { mandate, standing } of outcome) {
       // A narrower policy must not wait for a source that is down. The requester is looked up again later.
-      const today = await standingOf(app, mandate.requester, policy).catch(() => standing);
+      const today = await standingOf(repo, mandate.requester, policy).catch(() => standing);
       standings.set(personKey(mandate.requester), today);
     }
   }
@@ -38,6 +38,7 @@ export async function activatePolicy(app: AppContext, policy: Policy): Promise<s
 
 /** Gives the new version or, having changed nothing, the requesters who must be looked up first. */
 async function commit(
+  { forge }: RepositoryContext,
   tx: Tx,
   before: Policy,
   after: Policy,
@@ -54,7 +55,7 @@ async function commit(
   for (const { ticket, mandate, standing: was } of requesters) {
     const standing = standings.get(personKey(mandate.requester)) ?? was;
     if (standing !== was) await setRequesterStanding(tx, ticket, mandate, standing);
-    const changes = changesFor(mandate, { policy: before, standing: was }, { policy: after, standing });
+    const changes = changesFor(mandate, { policy: before, standing: was }, { policy: after, standing }, forge.workflowFiles);
     // A notice with no changes wakes no worker, and only has the merge considered again.
     const mayMerge =
       after.merge.auto && mergeRuleChanged && stageOf(await currentTicket(tx, ticket)) === 'review';

@@ -3,15 +3,15 @@ import type { Mandate } from '../../domain/mandate.ts';
 import type { Standing } from '../../domain/person.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { noteHolder } from '../../ledger/logins.ts';
-import { policyInForce } from '../../ledger/policies.ts';
 import { openRequesters, setRequesterStanding } from '../../ledger/requesters.ts';
 import { changesFor } from '../../policy/mandate.ts';
-import type { AppContext } from '../context.ts';
+import type { RepositoryContext } from '../context.ts';
 import { personKey, standingOf } from './standings.ts';
 
 /** Pins each allowed login to its account, or finds that it has changed hands. */
-export async function reviewLogins({ ledger, sources }: AppContext): Promise<void> {
-  const { policy } = await policyInForce(ledger.db);
+export async function reviewLogins(repo: RepositoryContext): Promise<void> {
+  const { ledger, sources } = repo;
+  const { policy } = await repo.policy(ledger.db);
   for (const source of sources.values()) {
     for (const login of policy.allow.filter((entry) => !entry.includes(':'))) {
       const id = await source.idOf?.(login);
@@ -21,15 +21,15 @@ export async function reviewLogins({ ledger, sources }: AppContext): Promise<voi
 }
 
 /** Gives the open tickets of someone who has lost access the notice that a change of policy would. */
-export async function reviewRequesters(app: AppContext): Promise<void> {
-  const { ledger } = app;
-  const { policy, version } = await policyInForce(ledger.db);
+export async function reviewRequesters(repo: RepositoryContext): Promise<void> {
+  const { ledger } = repo;
+  const { policy, version } = await repo.policy(ledger.db);
   const standings = new Map<string, Standing | undefined>();
   async function today({ requester }: Mandate): Promise<Standing | undefined> {
     const key = personKey(requester);
     // One person whom their source cannot judge now must not keep the others from being looked up.
     if (!standings.has(key))
-      standings.set(key, await standingOf(app, requester, policy).catch(() => undefined));
+      standings.set(key, await standingOf(repo, requester, policy).catch(() => undefined));
     return standings.get(key);
   }
 
@@ -37,9 +37,9 @@ export async function reviewRequesters(app: AppContext): Promise<void> {
     const standing = await today(mandate);
     if (!standing || standing === before) continue;
     await ledger.transact(async (tx) => {
-      if ((await policyInForce(tx.db)).version !== version) return;
+      if ((await repo.policy(tx.db)).version !== version) return;
       if (!(await setRequesterStanding(tx, ticket, mandate, standing))) return;
-      const changes = changesFor(mandate, { policy, standing: before }, { policy, standing });
+      const changes = changesFor(mandate, { policy, standing: before }, { policy, standing }, repo.forge.workflowFiles);
       if (changes.length > 0) await apply(tx, ticket, undefined, { kind: 'policyChanged', changes });
     });
   }

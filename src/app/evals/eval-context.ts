@@ -14,7 +14,7 @@ import { enabledRules } from '../../policy/gate.ts';
 import { lapseOf } from '../../policy/mandate.ts';
 import type { Conversation, RouterFacts } from '../../prompts/facts.ts';
 import { standingOf } from '../access/standings.ts';
-import { type AppContext, sourceFor } from '../context.ts';
+import { type RepositoryContext, sourceFor } from '../context.ts';
 import { faultOf } from '../failures.ts';
 import { carriedBy } from '../triage/subscribers.ts';
 import { conversationAt } from './read-conversation.ts';
@@ -40,19 +40,19 @@ export interface EvalContext extends Admitted {
   readonly lapses: ReadonlyMap<string, string | undefined>;
 }
 
-export async function gatherEvalContext(app: AppContext, admitted: Admitted): Promise<EvalContext> {
-  const { db } = app.ledger;
+export async function gatherEvalContext(repo: RepositoryContext, admitted: Admitted): Promise<EvalContext> {
+  const { db } = repo.ledger;
   const { row, standing, strength, version } = admitted;
   const { purpose } = admitted.eval;
   const [conversation, defaultBranch] = await Promise.all([
-    conversationAt(app, row.thread, row.body),
-    app.forge.defaultBranch(),
+    conversationAt(repo, row.thread, row.body),
+    repo.forge.defaultBranch(),
   ]);
   const tickets = await ticketsInView(db, row.body);
   const lapses = new Map<string, string | undefined>();
   for (const { ticket, mandate } of tickets) {
     // The requester may be of another source, whose trouble must not hold this message up.
-    const requester = await standingOf(app, mandate.requester, version.policy).catch(() => undefined);
+    const requester = await standingOf(repo, mandate.requester, version.policy).catch(() => undefined);
     lapses.set(
       ticket.id,
       requester ? lapseOf(mandate, requester, version.policy) : 'Its requester cannot be checked now.',
@@ -60,8 +60,8 @@ export async function gatherEvalContext(app: AppContext, admitted: Admitted): Pr
   }
   const open = await openTicketIds(db);
   const facts: RouterFacts = {
-    repository: app.forge.repository,
-    handle: sourceFor(app, row.thread).handles[0] ?? 'Steward',
+    repository: repo.forge.repository,
+    handle: sourceFor(repo, row.thread).handles[0] ?? 'Steward',
     trigger: row.body,
     standing,
     strength,
@@ -72,7 +72,7 @@ export async function gatherEvalContext(app: AppContext, admitted: Admitted): Pr
       .filter(({ state }) => state === 'returned')
       .map(({ ticket, reason }) => ({ ticket, reason: reason ?? '' })),
     conversation,
-    related: purpose === 'held' ? [] : await relatedTo(app, conversation.related, row.body),
+    related: purpose === 'held' ? [] : await relatedTo(repo, conversation.related, row.body),
     tickets,
     open: {
       newest: await Promise.all(open.slice(-openShown).map((id) => readTicket(db, id))),
@@ -95,12 +95,12 @@ async function ticketsInView(db: Db, trigger: Trigger): Promise<{ ticket: Ticket
 }
 
 async function relatedTo(
-  app: AppContext,
+  repo: RepositoryContext,
   threads: readonly string[],
   request: Trigger,
 ): Promise<Conversation[]> {
   const read = threads.slice(0, relatedShown).map((thread) =>
-    conversationAt(app, thread, request).catch((error: unknown) => {
+    conversationAt(repo, thread, request).catch((error: unknown) => {
       // People write numbers that name no thread.
       if (faultOf(error).kind === 'gone') return undefined;
       throw error;

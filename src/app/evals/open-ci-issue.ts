@@ -7,19 +7,19 @@ import { isPaused } from '../../ledger/facts.ts';
 import { outgoingKey } from '../../ledger/keys.ts';
 import { addReply } from '../../ledger/receipts.ts';
 import type { Decision } from '../../policy/decision.ts';
-import type { AppContext } from '../context.ts';
+import type { RepositoryContext } from '../context.ts';
 import { CalledOff, faultOf } from '../failures.ts';
 import { commitDecision } from './commit-decision.ts';
 import type { EvalContext } from './eval-context.ts';
 
 /** A commit has no discussion, so work accepted for its CI gets an issue as its origin. That is opened once. */
 export async function openCiIssue(
-  app: AppContext,
+  repo: RepositoryContext,
   context: EvalContext,
   decision: Extract<Decision, { kind: 'accept' }>,
   signal: AbortSignal,
 ): Promise<void> {
-  const { ledger, forge, writeTimeout } = app;
+  const { ledger, forge, writeTimeout } = repo;
   const { body: trigger } = context.row;
   if (trigger.kind !== 'ci') throw new Error(`${trigger.id} is no CI result, and needs no issue.`);
   const key = await outgoingKey(ledger.db, trigger.id);
@@ -43,7 +43,7 @@ export async function openCiIssue(
   const draft = { key, title, body: words.ciIssueBody(trigger.commit, trigger.url, scope) };
   // With no attempt on record, a ledger that was restored may still have forgotten one.
   const earlier = await (attempts.length > 0
-    ? lookFor(app, key, Math.max(...attempts), signal)
+    ? lookFor(repo, key, Math.max(...attempts), signal)
     : forge.findIssue(key));
   const issue = earlier ?? (await forge.openIssue(draft, permit).catch(reasonIfHopeless));
   await ledger.transact(async (tx) => {
@@ -56,7 +56,7 @@ export async function openCiIssue(
       });
     }
     if (typeof issue !== 'string') await commitDecision(tx, context, decision, issue);
-    else await updateEval(tx, context.eval.id, { state: 'unavailable', reason: app.redact(issue) });
+    else await updateEval(tx, context.eval.id, { state: 'unavailable', reason: repo.redact(issue) });
   });
 }
 
@@ -68,7 +68,7 @@ function reasonIfHopeless(error: unknown): string {
 
 /** As for a reply, an attempt counts as lost only after it has settled and two looks have missed it. */
 async function lookFor(
-  { forge }: AppContext,
+  { forge }: RepositoryContext,
   key: string,
   settlesAt: number,
   signal: AbortSignal,

@@ -1,26 +1,25 @@
 import { samePerson } from '../../domain/person.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { Trigger } from '../../domain/trigger.ts';
-import { policyInForce } from '../../ledger/policies.ts';
 import type { Discussion, Post, PostEdit } from '../../platforms/source.ts';
 import type { Conversation } from '../../prompts/facts.ts';
 import { conversationPage } from '../../prompts/index.ts';
 import type { ToolAnswer } from '../../runner/control-api.ts';
 import { standingOf } from '../access/standings.ts';
-import { type AppContext, sourceFor } from '../context.ts';
+import { type RepositoryContext, sourceFor } from '../context.ts';
 import { redacted } from '../redact.ts';
 
 /** A thread as a model may read it for a request: no one who is not allowed has changed a word since. */
 export async function conversationAt(
-  app: AppContext,
+  repo: RepositoryContext,
   thread: ThreadId,
   request: Trigger,
 ): Promise<Conversation & Pick<Discussion, 'related'>> {
-  const discussion = redacted(await sourceFor(app, thread).read(thread), app.redact);
+  const discussion = redacted(await sourceFor(repo, thread).read(thread), repo.redact);
   const remarks = await Promise.all(
     discussion.posts.map(async (post) => {
       const { id, author, own, at } = post;
-      return { id, author, own, at, text: await trustedText(app, post, request) };
+      return { id, author, own, at, text: await trustedText(repo, post, request) };
     }),
   );
   // The title is the opening's first line, and is trusted as far as that is.
@@ -30,9 +29,9 @@ export async function conversationAt(
   return { thread: { ...discussion.thread, title }, remarks, related: discussion.related };
 }
 
-async function trustedText(app: AppContext, post: Post, request: Trigger): Promise<string | undefined> {
+async function trustedText(repo: RepositoryContext, post: Post, request: Trigger): Promise<string | undefined> {
   const edits = [...(post.earlierEdits ?? []), ...(post.edit ? [post.edit] : [])];
-  const verdicts = await Promise.all(edits.map((edit) => isHarmless(app, post, edit, request)));
+  const verdicts = await Promise.all(edits.map((edit) => isHarmless(repo, post, edit, request)));
   if (verdicts.every(Boolean)) return post.text;
 
   // Of any other post, the recorded form may be older than the one that the requester saw.
@@ -40,7 +39,7 @@ async function trustedText(app: AppContext, post: Post, request: Trigger): Promi
 }
 
 async function isHarmless(
-  app: AppContext,
+  repo: RepositoryContext,
   post: Post,
   { at, by }: PostEdit,
   request: Trigger,
@@ -49,19 +48,19 @@ async function isHarmless(
   if (Date.parse(at) < Date.parse(request.at)) return true;
   if (!by) return false;
   if (post.own && samePerson(by, post.author)) return true;
-  const { policy } = await policyInForce(app.ledger.db);
-  return (await standingOf(app, by, policy)) === 'allowed';
+  const { policy } = await repo.policy(repo.ledger.db);
+  return (await standingOf(repo, by, policy)) === 'allowed';
 }
 
 /** A thread of the repository, or one that is the reader's own. No chat is read from elsewhere. */
 export function threadNamed(
-  app: AppContext,
+  repo: RepositoryContext,
   reference: string,
   own: readonly ThreadId[],
 ): ThreadId | undefined {
-  const named = [...app.sources.values()].map((source) => source.threadAt(reference));
+  const named = [...repo.sources.values()].map((source) => source.threadAt(reference));
   return (
-    own.find((thread) => thread === reference || named.includes(thread)) ?? app.forge.threadAt(reference)
+    own.find((thread) => thread === reference || named.includes(thread)) ?? repo.forge.threadAt(reference)
   );
 }
 
@@ -72,14 +71,14 @@ export const unknownThread: ToolAnswer = {
 
 /** The `read` tool, for the router and the worker alike. */
 export async function readTool(
-  app: AppContext,
+  repo: RepositoryContext,
   { thread: reference, page = 1 }: { thread: string; page?: number },
   reader: { request: Trigger; own: readonly ThreadId[] },
 ): Promise<ToolAnswer> {
-  const thread = threadNamed(app, reference, reader.own);
+  const thread = threadNamed(repo, reference, reader.own);
   if (!thread) return unknownThread;
   return {
     refused: false,
-    text: conversationPage(await conversationAt(app, thread, reader.request), page),
+    text: conversationPage(await conversationAt(repo, thread, reader.request), page),
   };
 }

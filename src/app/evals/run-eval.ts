@@ -4,7 +4,6 @@ import { sourceOf } from '../../domain/thread.ts';
 import type { Trigger } from '../../domain/trigger.ts';
 import { EmptyRepository } from '../../git/undeliverable.ts';
 import { type EvalRow, problemKey, readEval, updateEval } from '../../ledger/evals.ts';
-import { policyInForce } from '../../ledger/policies.ts';
 import { clearProblem, raiseProblem } from '../../ledger/problems.ts';
 import { newestPrompts } from '../../ledger/prompts.ts';
 import { addReply } from '../../ledger/receipts.ts';
@@ -18,7 +17,7 @@ import { routerPrompt } from '../../prompts/index.ts';
 import type { ToolAnswer, ToolCall } from '../../runner/control-api.ts';
 import { routerTools } from '../../runner/tool-schemas.ts';
 import { senderOf, standingOf } from '../access/standings.ts';
-import { type AppContext, sourceFor } from '../context.ts';
+import { type RepositoryContext, sourceFor } from '../context.ts';
 import { faultOf } from '../failures.ts';
 import { redacted } from '../redact.ts';
 import { addressOf } from '../triage/run-command.ts';
@@ -32,31 +31,31 @@ const withdrawn = 'Its writer withdrew it before it was decided.';
 
 /** One try of an Eval. It throws while another is owed, and only the router's own failures count as tries. */
 export async function runEval(
-  app: AppContext,
+  repo: RepositoryContext,
   evalId: number,
   { attempt, signal }: { attempt: number; signal: AbortSignal },
 ): Promise<void> {
-  const { ledger } = app;
+  const { ledger } = repo;
   const row = await readEval(ledger.db, evalId);
   if (row.state !== 'pending' || !(await takesRequests(ledger.db))) return;
-  const context = await loadEvalContext(app, row).catch(async (error: unknown) => {
-    if (attempt >= attemptsBeforeProblem) await showStalled(app, row, error);
+  const context = await loadEvalContext(repo, row).catch(async (error: unknown) => {
+    if (attempt >= attemptsBeforeProblem) await showStalled(repo, row, error);
     throw error;
   });
   await clearProblem(ledger.db, problemKey(row.trigger));
-  if (typeof context === 'string') return ledger.transact((tx) => setAside(tx, row, context));
+  if (typeof context === 'string') return ledger.transact((tx) => setAside(repo, tx, row, context));
 
-  if (!row.body) await consultRouter(app, context, signal);
+  if (!row.body) await consultRouter(repo, context, signal);
   const { state, body: decision } = await readEval(ledger.db, evalId);
-  if (state === 'pending' && decision?.kind === 'accept') await openCiIssue(app, context, decision, signal);
+  if (state === 'pending' && decision?.kind === 'accept') await openCiIssue(repo, context, decision, signal);
 }
 
 /** The gate is asked again, since the policy or the sender's standing may have changed. Else gives the reason. */
-async function loadEvalContext(app: AppContext, evalRow: EvalRow): Promise<EvalContext | string> {
-  const { db } = app.ledger;
+async function loadEvalContext(repo: RepositoryContext, evalRow: EvalRow): Promise<EvalContext | string> {
+  const { db } = repo.ledger;
   const row = await readTrigger(db, evalRow.trigger);
-  const version = await policyInForce(db);
-  const standing = await standingOf(app, senderOf(row.body, sourceOf(row.thread)), version.policy);
+  const version = await repo.policy(db);
+  const standing = await standingOf(repo, senderOf(row.body, sourceOf(row.thread)), version.policy);
   const candidate = candidateOf(row.body, standing, evalRow.purpose === 'returned');
   if (!candidate) return 'It asks for nothing.';
   const { strength, reason } = gate(candidate, standing, version.policy);
@@ -64,15 +63,15 @@ async function loadEvalContext(app: AppContext, evalRow: EvalRow): Promise<EvalC
 
   const admitted: Admitted = { eval: evalRow, row, version, standing, candidate, strength };
   try {
-    return (await isWithdrawn(app, row.body)) ? withdrawn : await gatherEvalContext(app, admitted);
+    return (await isWithdrawn(repo, row.body)) ? withdrawn : await gatherEvalContext(repo, admitted);
   } catch (error) {
     if (faultOf(error).kind !== 'gone') throw error;
-    return app.redact(`Its thread cannot be read: ${messageOf(error)}`);
+    return repo.redact(`Its thread cannot be read: ${messageOf(error)}`);
   }
 }
 
 function showStalled(
-  { ledger, redact }: AppContext,
+  { ledger, redact }: RepositoryContext,
   { id, trigger }: EvalRow,
   error: unknown,
 ): Promise<void> {
@@ -86,20 +85,20 @@ function showStalled(
   });
 }
 
-async function isWithdrawn(app: AppContext, trigger: Trigger): Promise<boolean> {
-  const source = sourceFor(app, trigger.thread);
+async function isWithdrawn(repo: RepositoryContext, trigger: Trigger): Promise<boolean> {
+  const source = sourceFor(repo, trigger.thread);
   return trigger.kind === 'message' && (await source.isWithdrawn?.(trigger)) === true;
 }
 
-async function setAside(tx: Tx, { id, trigger, purpose }: EvalRow, reason: string): Promise<void> {
+async function setAside(repo: RepositoryContext, tx: Tx, { id, trigger, purpose }: EvalRow, reason: string): Promise<void> {
   if ((await readEval(tx.db, id)).state !== 'pending') return;
   await updateEval(tx, id, { state: 'void', reason });
-  const { version: policyVersion } = await policyInForce(tx.db);
+  const { version: policyVersion } = await repo.policy(tx.db);
   if (purpose !== 'held') await treatTrigger(tx, trigger, { disposition: 'filtered', reason, policyVersion });
 }
 
-async function consultRouter(app: AppContext, context: EvalContext, cancelled: AbortSignal): Promise<void> {
-  const { ledger, mirror, router, redact } = app;
+async function consultRouter(repo: RepositoryContext, context: EvalContext, cancelled: AbortSignal): Promise<void> {
+  const { ledger, mirror, router, redact } = repo;
   const { revision, parts } = await newestPrompts(ledger.db);
   await ledger.transact((tx) =>
     updateEval(tx, context.eval.id, { prompt_revision: revision, strength: context.strength }),
@@ -108,10 +107,10 @@ async function consultRouter(app: AppContext, context: EvalContext, cancelled: A
   let decided = false;
   async function callTool({ tool, input }: ToolCall): Promise<ToolAnswer> {
     const reader = { request: context.row.body, own: [context.row.thread] };
-    if (tool === 'read') return readTool(app, routerTools.read.input.parse(input), reader);
+    if (tool === 'read') return readTool(repo, routerTools.read.input.parse(input), reader);
     const proposal = redacted(routerTools.decide.input.parse(input), redact);
-    if (proposal.decision !== 'ignore' && (await isWithdrawn(app, context.row.body))) {
-      await ledger.transact((tx) => setAside(tx, context.eval, withdrawn));
+    if (proposal.decision !== 'ignore' && (await isWithdrawn(repo, context.row.body))) {
+      await ledger.transact((tx) => setAside(repo, tx, context.eval, withdrawn));
     }
     const refusal = await ledger.transact((tx) => decide(tx, context, proposal));
     decided ||= refusal === undefined;
@@ -119,7 +118,7 @@ async function consultRouter(app: AppContext, context: EvalContext, cancelled: A
   }
 
   const line = { base: context.defaultBranch, branch: context.defaultBranch };
-  const budget = ledger.options.budgets.eval;
+  const budget = repo.budgets.eval;
   const timeUp = AbortSignal.timeout(budget);
   let fetchError: unknown;
   const request = {

@@ -5,17 +5,17 @@ import type { PullRequest } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { MissingBranch } from '../../git/undeliverable.ts';
 import { apply } from '../../ledger/apply-event.ts';
-import type { AppContext } from '../context.ts';
+import type { RepositoryContext } from '../context.ts';
 
 /** The pull request that a push would go to. A ledger from a backup may not know the one that the branch has. */
-export async function currentPull({ forge }: AppContext, ticket: Ticket): Promise<PullRequest | undefined> {
+export async function currentPull({ forge }: RepositoryContext, ticket: Ticket): Promise<PullRequest | undefined> {
   const tracked = openPull(ticket) ?? ticket.pulls.findLast((pull) => !pull.past);
   if (tracked) return forge.pull(tracked.thread);
   return ticket.line.fork ? undefined : (await forge.findPull(ticket.line.branch))?.pull;
 }
 
 /** The known base stands while the forge cannot be asked, since git may work all the same. */
-export async function currentBase({ forge }: AppContext, ticket: Ticket): Promise<string> {
+export async function currentBase({ forge }: RepositoryContext, ticket: Ticket): Promise<string> {
   const pull = openPull(ticket);
   try {
     if (pull) return (await forge.pull(pull.thread)).base;
@@ -27,12 +27,12 @@ export async function currentBase({ forge }: AppContext, ticket: Ticket): Promis
 
 /** Works on the ticket's line with this base. If that is gone, its pull request's or the default branch replaces it. */
 export async function onLine<T>(
-  app: AppContext,
+  repo: RepositoryContext,
   ticket: Ticket,
   base: string,
   work: (line: BranchSpec) => Promise<T>,
 ): Promise<T> {
-  const { ledger, mirror, forge } = app;
+  const { ledger, mirror, forge } = repo;
   let recorded = ticket.line.base;
   async function on(name: string): Promise<T> {
     if (name !== recorded) {
@@ -47,7 +47,7 @@ export async function onLine<T>(
     return await on(base);
   } catch (error) {
     if (!(error instanceof MissingBranch)) throw error;
-    const pull = openPull(ticket) && (await currentPull(app, ticket));
+    const pull = openPull(ticket) && (await currentPull(repo, ticket));
     return on(pull?.state === 'open' && pull.base !== base ? pull.base : await forge.defaultBranch());
   }
 }

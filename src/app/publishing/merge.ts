@@ -5,7 +5,6 @@ import { openPull } from '../../domain/pulls.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { isPaused } from '../../ledger/facts.ts';
-import { policyInForce } from '../../ledger/policies.ts';
 import { mandateOf, readTicket } from '../../ledger/tickets.ts';
 import type { MergeFacts } from '../../platforms/forge.ts';
 import { SourceError } from '../../platforms/source-error.ts';
@@ -13,7 +12,7 @@ import { mergeRefusal } from '../../policy/merge-rule.ts';
 import type { Policy } from '../../policy/policy.ts';
 import type { TurnId } from '../../runner/control-api.ts';
 import { standingOf } from '../access/standings.ts';
-import type { AppContext } from '../context.ts';
+import type { RepositoryContext } from '../context.ts';
 import { CalledOff, faultOf } from '../failures.ts';
 import { permitFor } from './permits.ts';
 
@@ -22,14 +21,14 @@ const mostAttempts = 10;
 
 /** Applies the merge rule to the pull request as it stands, and merges exactly the head that it judged. */
 export async function considerMerge(
-  app: AppContext,
+  repo: RepositoryContext,
   { ticket: id, epoch }: TurnId,
   attempt: number,
 ): Promise<StepResult | undefined> {
-  const { ledger, redact } = app;
+  const { ledger, redact } = repo;
   const ticket = await readTicket(ledger.db, id);
   if (ticket.epoch !== epoch) return undefined;
-  const refusal = await mergeIfDue(app, ticket, attempt).catch(async (error: unknown) => {
+  const refusal = await mergeIfDue(repo, ticket, attempt).catch(async (error: unknown) => {
     // Unless it only waits out a pause, a claim must be given up, or the ticket would do nothing else.
     const waits = ticket.outcome === null && (await isPaused(ledger.db));
     const calledOff = error instanceof CalledOff && ticket.claim && !waits;
@@ -46,28 +45,28 @@ export async function considerMerge(
 }
 
 /** Gives why it did not merge, or null. */
-async function mergeIfDue(app: AppContext, ticket: Ticket, attempt: number): Promise<string | null> {
-  const { ledger, forge, merger } = app;
+async function mergeIfDue(repo: RepositoryContext, ticket: Ticket, attempt: number): Promise<string | null> {
+  const { ledger, forge, merger } = repo;
   const thread = openPull(ticket)?.thread;
   if (!thread) return 'The pull request is not open.';
   if (mustLeaveMergeQueue(ticket)) {
-    await forge.leaveMergeQueue(thread);
+    await forge.leaveMergeQueue?.(thread);
     return (await forge.pull(thread)).state === 'merged' ? null : 'Steward took it out of the merge queue.';
   }
-  const { policy, version } = await policyInForce(ledger.db);
-  const { pull, queue, refusal } = await judge(app, ticket, thread, policy);
+  const { policy, version } = await repo.policy(ledger.db);
+  const { pull, queue, refusal } = await judge(repo, ticket, thread, policy);
   const mayHaveBegun = ticket.claim !== null || isInMergeQueue(ticket);
   // The queue merged it, or an earlier attempt whose answer was lost.
   if (mayHaveBegun && pull.state === 'merged') return null;
   if (refusal !== undefined) {
-    if (mayHaveBegun && queue === 'waiting') await forge.leaveMergeQueue(thread);
+    if (mayHaveBegun && queue === 'waiting') await forge.leaveMergeQueue?.(thread);
     return refusal;
   }
 
-  const claim = permitFor(app, { ticket: ticket.id, epoch: ticket.epoch }, 'merge', version);
+  const claim = permitFor(repo, { ticket: ticket.id, epoch: ticket.epoch }, 'merge', version);
   // The write may have waited its turn, and the forge itself guards only the head.
   const answer = await merger.merge(thread, pull.head, async () => {
-    const now = await judge(app, ticket, thread, policy);
+    const now = await judge(repo, ticket, thread, policy);
     if (now.refusal !== undefined || now.pull.head !== pull.head || now.pull.base !== pull.base)
       throw new SourceError('The pull request changed just before its merge.', { kind: 'refused' });
     return claim();
@@ -81,16 +80,16 @@ async function mergeIfDue(app: AppContext, ticket: Ticket, attempt: number): Pro
 
 /** Applies the merge rule to what the forge shows now. */
 async function judge(
-  app: AppContext,
+  repo: RepositoryContext,
   ticket: Ticket,
   thread: ThreadId,
   policy: Policy,
 ): Promise<MergeFacts & { readonly refusal: string | undefined }> {
-  const { merge: mandateAllows } = await mandateOf(app.ledger.db, ticket.id);
-  const facts = await app.forge.mergeFacts(thread);
+  const { merge: mandateAllows } = await mandateOf(repo.ledger.db, ticket.id);
+  const facts = await repo.forge.mergeFacts(thread);
   const reviews = await Promise.all(
     facts.reviews.map(async (review) => {
-      return { ...review, allowed: (await standingOf(app, review.reviewer, policy)) === 'allowed' };
+      return { ...review, allowed: (await standingOf(repo, review.reviewer, policy)) === 'allowed' };
     }),
   );
   const { state, head } = facts.pull;

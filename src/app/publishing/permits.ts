@@ -3,12 +3,11 @@ import { isHeld } from '../../domain/inbox.ts';
 import { messageOf } from '../../domain/message-of.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { isPaused } from '../../ledger/facts.ts';
-import { policyInForce } from '../../ledger/policies.ts';
 import { raiseProblem } from '../../ledger/problems.ts';
 import { currentTicket } from '../../ledger/tickets.ts';
 import type { Permit } from '../../platforms/source.ts';
 import type { TurnId } from '../../runner/control-api.ts';
-import type { AppContext } from '../context.ts';
+import type { AppContext, RepositoryContext } from '../context.ts';
 import { CalledOff } from '../failures.ts';
 
 const attemptsBeforeProblem = 3;
@@ -18,38 +17,38 @@ const attemptsBeforeProblem = 3;
  * Once it is claimed, a stop waits to hear what landed.
  */
 export function permitFor(
-  { ledger, writeTimeout }: AppContext,
+  repo: RepositoryContext,
   { ticket: id, epoch }: TurnId,
   write: 'publish' | 'merge',
   policyVersion: string,
 ): Permit {
   return async () => {
-    await ledger.transact(async (tx) => {
+    await repo.ledger.transact(async (tx) => {
       const ticket = await currentTicket(tx, id);
       const unwanted =
         ticket.outcome !== null ||
         ticket.epoch !== epoch ||
         (write === 'merge' && ticket.inbox.some(isHeld)) ||
         (await isPaused(tx.db)) ||
-        (await policyInForce(tx.db)).version !== policyVersion;
+        (await repo.policy(tx.db)).version !== policyVersion;
       const claim = { kind: 'claimed', epoch, write } as const;
       if (unwanted || (ticket.claim !== write && (await apply(tx, id, undefined, claim)).refusal)) {
         throw new CalledOff(`${id} is not to ${write} now.`);
       }
     });
-    return AbortSignal.timeout(writeTimeout);
+    return AbortSignal.timeout(repo.writeTimeout);
   };
 }
 
-/** A move that was called off has no result. One that keeps failing is a problem until it has one. */
+/** A step that was called off has no result. One that keeps failing is a problem until it has one. */
 export async function withDeliveryProblem(
   { ledger, redact }: AppContext,
   ticket: string,
   attempt: number,
-  move: () => Promise<StepResult | undefined>,
+  step: () => Promise<StepResult | undefined>,
 ): Promise<StepResult | undefined> {
   try {
-    return await move();
+    return await step();
   } catch (error) {
     if (error instanceof CalledOff) return undefined;
     if (attempt >= attemptsBeforeProblem) {

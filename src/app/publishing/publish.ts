@@ -4,12 +4,10 @@ import { messageOf } from '../../domain/message-of.ts';
 import * as words from '../../domain/reply-templates.ts';
 import type { PullRequest } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
-import { isAboutWorkflows } from '../../git/push-failure.ts';
-import { policyInForce } from '../../ledger/policies.ts';
 import { mandateOf } from '../../ledger/tickets.ts';
 import { findThread, readTrigger, storeThread } from '../../ledger/triggers.ts';
 import type { Permit } from '../../platforms/source.ts';
-import type { AppContext } from '../context.ts';
+import type { RepositoryContext } from '../context.ts';
 import { faultOf } from '../failures.ts';
 import { currentBase, currentPull, finalHeads, onLine } from './current-branch.ts';
 import { permitFor } from './permits.ts';
@@ -19,40 +17,41 @@ const pushTimeout = 10 * 60_000;
 
 /** Everything is read and judged again, since any of it may have changed while the check ran. */
 export async function pushAndPropose(
-  app: AppContext,
+  repo: RepositoryContext,
   ticket: Ticket,
   delivery: Delivery,
 ): Promise<DeliveryRejection | PublishResult> {
   try {
-    const pull = ticket.line.fork ? undefined : await currentPull(app, ticket);
+    const pull = ticket.line.fork ? undefined : await currentPull(repo, ticket);
     // A push to the branch of a closed pull request would reach nobody.
-    if (pull && pull.state !== 'open') return landingIn(pull, delivery);
-    const base = pull?.base ?? (await currentBase(app, ticket));
-    return await onLine(app, ticket, base, (line) => landOn(app, { ...ticket, line }, delivery, pull));
+    if (pull && pull.state !== 'open') return resultOn(pull, delivery);
+    const base = pull?.base ?? (await currentBase(repo, ticket));
+    return await onLine(repo, ticket, base, (line) => publishOn(repo, { ...ticket, line }, delivery, pull));
   } catch (error) {
     return refusal('pullRequest', error);
   }
 }
 
-async function landOn(
-  app: AppContext,
+async function publishOn(
+  repo: RepositoryContext,
   ticket: Ticket,
   delivery: Delivery,
   pull: PullRequest | undefined,
 ): Promise<DeliveryRejection | PublishResult> {
-  const { ledger, mirror, forge, check } = app;
+  const { ledger, mirror, forge } = repo;
+  const { check } = repo.workspace;
   const { id, epoch, line } = ticket;
   const inspection = await mirror.inspect(line, delivery.commit, finalHeads(ticket));
-  const { policy, version } = await policyInForce(ledger.db);
-  const objection = await findRejection(app, ticket, inspection, policy);
-  if (objection) return objection;
+  const { policy, version } = await repo.policy(ledger.db);
+  const rejection = await findRejection(repo, ticket, inspection, policy);
+  if (rejection) return rejection;
   if (!inspection.landed && check !== undefined && delivery.passedCheck !== check)
     return { kind: 'unchecked' };
   if (line.fork) return asPatch(await mirror.patch(line, delivery.commit));
 
-  const permit = permitFor(app, { ticket: id, epoch }, 'publish', version);
+  const permit = permitFor(repo, { ticket: id, epoch }, 'publish', version);
   if (!inspection.landed) {
-    const instead = await push(app, ticket, delivery, permit).catch((error: unknown) =>
+    const instead = await push(repo, ticket, delivery, permit).catch((error: unknown) =>
       refusal('push', error),
     );
     if (instead) return instead;
@@ -60,15 +59,15 @@ async function landOn(
   // The clone has the worker's own commit, which must never be delivered a second time.
   if (delivery.original) await mirror.notePushed(line, [delivery.original]);
   // It may have been merged between the last look and the push.
-  return landingIn(
-    pull ? await forge.pull(pull.thread) : await propose(app, ticket, delivery, permit),
+  return resultOn(
+    pull ? await forge.pull(pull.thread) : await propose(repo, ticket, delivery, permit),
     delivery,
   );
 }
 
 /** Gives what happened instead, if the commit was not pushed. */
 async function push(
-  { mirror }: AppContext,
+  { mirror, forge }: RepositoryContext,
   { id, line }: { id: string; line: BranchSpec },
   { commit, signed }: Delivery,
   permit: Permit,
@@ -80,12 +79,12 @@ async function push(
   const pushed = await mirror.push(line, commit, AbortSignal.timeout(pushTimeout));
   if (pushed.kind === 'pushed') return undefined;
   if (pushed.kind !== 'rejected') return pushed;
-  const merged = isAboutWorkflows(pushed.words) ? await mirror.mergeBase(id, line, commit) : 'contained';
+  const merged = forge.mayMeanBehind?.(pushed.words) ? await mirror.mergeBase(id, line, commit) : 'contained';
   if (merged === 'contained') return { kind: 'rejected', what: 'push', words: pushed.words };
   return merged === 'conflict' ? { kind: 'behind' } : { kind: 'baseMerged', commit: merged.commit };
 }
 
-function landingIn(pull: PullRequest, { commit }: Delivery): PublishResult {
+function resultOn(pull: PullRequest, { commit }: Delivery): PublishResult {
   return { kind: pull.state === 'open' || pull.head === commit ? 'pushed' : 'closed', pull };
 }
 
@@ -101,7 +100,7 @@ function asPatch(patch: string): DeliveryRejection | PublishResult {
 }
 
 async function propose(
-  { ledger, forge }: AppContext,
+  { ledger, forge }: RepositoryContext,
   ticket: Ticket,
   delivery: Delivery,
   permit: Permit,

@@ -6,11 +6,11 @@ import { mandateOf } from '../../ledger/tickets.ts';
 import { changesNothing, faultsOf } from '../../policy/fitness.ts';
 import { breachesOf } from '../../policy/limits.ts';
 import type { Policy } from '../../policy/policy.ts';
-import type { AppContext } from '../context.ts';
+import type { RepositoryContext } from '../context.ts';
 
 /** Why this commit may not be pushed as things stand, if there is a reason. */
 export async function findRejection(
-  { ledger, redact }: AppContext,
+  { ledger, forge, redact }: RepositoryContext,
   ticket: Ticket,
   inspection: Inspection,
   policy: Policy,
@@ -19,7 +19,8 @@ export async function findRejection(
   if (landed) return undefined;
   if (rewritten) return { kind: 'rewritten' };
   if (diverged) return { kind: 'diverged' };
-  const breaches = breachesOf(change, policy.limits, (await mandateOf(ledger.db, ticket.id)).paths);
+  const { paths } = await mandateOf(ledger.db, ticket.id);
+  const breaches = breachesOf(change, policy.limits, paths, forge.workflowFiles);
   if (breaches.length > 0) return { kind: 'breach', breaches: breaches.map(redact) };
   // On a pull request that exists, undoing all of it is a change that a person may ask for.
   const wouldOpenPull = !ticket.line.fork && ticket.pulls.every((pull) => pull.past);

@@ -1,7 +1,6 @@
 import { oneLine } from '../../domain/markdown.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
-import type { Trigger } from '../../domain/trigger.ts';
 import type { Db } from '../../ledger/database.ts';
 import { readFact } from '../../ledger/facts.ts';
 import { findTicket, readTicket, subscriberIds, ticketGranted } from '../../ledger/tickets.ts';
@@ -13,7 +12,8 @@ import {
   type TriggerRow,
   triggersWith,
 } from '../../ledger/triggers.ts';
-import { githubThreadAt, githubTriggerUrl } from '../../platforms/github/references.ts';
+import { sourceConventions } from '../../platforms/conventions.ts';
+import type { References } from '../../platforms/source.ts';
 import { Refusal } from './refusal.ts';
 
 /** By id, by the URL of its request, or by a URL of its thread: there, the open ticket, or else the latest. */
@@ -41,7 +41,7 @@ export async function triggersNamed(db: Db, written: string): Promise<TriggerRow
 
 /** A thread's own URL is also that of its opening message, but names the thread. */
 async function ticketRequestedAt(db: Db, name: string): Promise<string | undefined> {
-  if (!URL.parse(githubThreadAt(name) ? `https://${githubTriggerUrl(name)}` : name)?.hash) return undefined;
+  if (!(readerOf(name)?.namesMessage(name) ?? URL.parse(name)?.hash)) return undefined;
   const trigger = (await triggersAt(db, name)).at(-1);
   return trigger && ticketGranted(db, trigger.id);
 }
@@ -59,38 +59,34 @@ async function ticketOnThread(db: Db, name: string): Promise<Ticket | undefined>
   throw new Refusal('conflict', `That thread has several open tickets. Name one of them: ${ids}.`);
 }
 
+/** How the source that this is a reference of reads it, if it is one that has several forms. */
+function readerOf(name: string): References | undefined {
+  return sourceConventions.find(({ references }) => references?.threadAt(name))?.references;
+}
+
 async function threadAt(db: Db, name: string): Promise<ThreadId | undefined> {
-  const onGitHub = githubThreadAt(name);
-  if (!onGitHub) {
+  const reader = readerOf(name);
+  const thread = reader?.threadAt(name);
+  if (!reader || !thread) {
     return (await threadWithUrl(db, name)) ?? (await triggersWith(db, 'url', name))[0]?.thread;
   }
   // Numbers repeat across repositories, and this one may have had another name when the thread was stored.
-  const stored = URL.parse((await findThread(db, onGitHub))?.url ?? '')
-    ?.pathname.split('/')
-    .slice(1, 3)
-    .join('/');
-  return githubThreadAt(name, [stored ?? '', (await readFact(db, 'repository')) ?? '']);
+  const stored = reader.repositoryAt((await findThread(db, thread))?.url ?? '');
+  return reader.threadAt(name, [stored ?? '', (await readFact(db, 'repository')) ?? '']);
 }
 
 async function triggersAt(db: Db, name: string): Promise<TriggerRow[]> {
   const byId = await findTrigger(db, name);
   if (byId) return [byId];
-  const found = githubThreadAt(name) ? await triggersOnGitHub(db, name) : await triggersWith(db, 'url', name);
+  const reader = readerOf(name);
+  const found = reader ? await triggersReadBy(db, reader, name) : await triggersWith(db, 'url', name);
   const messages = found.filter(({ body }) => body.kind === 'message');
   return messages.length > 0 ? messages : found;
 }
 
-async function triggersOnGitHub(db: Db, name: string): Promise<TriggerRow[]> {
+async function triggersReadBy(db: Db, reader: References, name: string): Promise<TriggerRow[]> {
   const thread = await threadAt(db, name);
   if (!thread) return [];
-  const wanted = githubTriggerUrl(URL.canParse(name) ? name : ((await findThread(db, thread))?.url ?? name));
-  const rows = await triggersWith(db, 'thread', thread);
-  return rows.filter(({ url, body }) => githubTriggerUrl(url) === wanted || hasInlineComment(body, wanted));
-}
-
-/** A review and its inline comments are one trigger. */
-function hasInlineComment(trigger: Trigger, url: string): boolean {
-  const number = /#discussion_r(\d+)$/.exec(url)?.[1];
-  const comments = trigger.kind === 'message' ? (trigger.review?.comments ?? []) : [];
-  return number !== undefined && comments.some(({ id }) => id === `c${number}`);
+  const url = URL.canParse(name) ? name : ((await findThread(db, thread))?.url ?? name);
+  return (await triggersWith(db, 'thread', thread)).filter((row) => reader.leadsTo(url, row));
 }

@@ -18,7 +18,7 @@ import {
   type UnrecordedPost,
 } from '../../ledger/unrecorded.ts';
 import type { OwnPost } from '../../platforms/source.ts';
-import type { AppContext } from '../context.ts';
+import type { AppContext, RepositoryContext } from '../context.ts';
 import { redacted } from '../redact.ts';
 import { carriedBy } from '../triage/subscribers.ts';
 import { meetRival } from './second-steward.ts';
@@ -78,7 +78,7 @@ async function confirm(
 
 async function noteUnrecorded(
   tx: Tx,
-  { forge }: AppContext,
+  { sources }: AppContext,
   post: OwnPost,
   self: StewardIdentity,
   isForeign: boolean,
@@ -98,7 +98,8 @@ async function noteUnrecorded(
   };
   if (!(await addUnrecorded(tx.db, row))) return false;
   // One chat bot may serve the Stewards of several repositories.
-  if (isForeign && !isPredecessor && sourceOf(thread) === forge.name) await meetRival(tx, row, self, stamp);
+  const isOnForge = sources.get(sourceOf(thread))?.hostsRepository;
+  if (isForeign && !isPredecessor && isOnForge) await meetRival(tx, row, self, stamp);
   return true;
 }
 
@@ -152,12 +153,12 @@ export async function noteForgottenPulls({ db, now }: Tx, threads: readonly Thre
 }
 
 /** Polls can be minutes apart, so before its first delivery a ticket looks whether another Steward has its request. */
-export async function lookAtOrigin(app: AppContext, id: string): Promise<void> {
-  const { ledger, forge, redact } = app;
+export async function lookAtOrigin(repo: RepositoryContext, id: string): Promise<void> {
+  const { ledger, forge, redact } = repo;
   const { origin, pulls } = await readTicket(ledger.db, id);
   if (sourceOf(origin.thread) !== forge.name || pulls.some(({ delivered }) => delivered)) return;
   // A thread that cannot be read must not hold a delivery up.
   const posts = (await forge.ownPosts?.(origin.thread).catch(() => undefined)) ?? [];
-  const recent = posts.filter(({ at }) => Date.parse(at) + clockSlack > app.startedAt);
-  await ledger.transact((tx) => noteOwnPosts(tx, app, redacted(recent, redact)));
+  const recent = posts.filter(({ at }) => Date.parse(at) + clockSlack > repo.startedAt);
+  await ledger.transact((tx) => noteOwnPosts(tx, repo, redacted(recent, redact)));
 }

@@ -29,7 +29,7 @@ export async function readAllSources(app: AppContext, signal: AbortSignal): Prom
       while (await pRetry(poll, tries));
     } catch (error) {
       // Any other trouble shows as a problem at the next poll, and the work goes on.
-      if (source !== app.forge || !(isNew || isRestored)) continue;
+      if (!source.hostsRepository || !(isNew || isRestored)) continue;
       const reason = app.redact(messageOf(error));
       throw new SetupError('machine', `Cannot read from ${source.name}: ${reason} Run \`steward doctor\`.`);
     }

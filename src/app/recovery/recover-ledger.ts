@@ -7,12 +7,13 @@ import { isPaused, readFact, writeFact } from '../../ledger/facts.ts';
 import { grantSlots } from '../../ledger/finish-transaction.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { readPosition } from '../../ledger/triggers.ts';
+import type { Forge } from '../../platforms/forge.ts';
 import { reissueWork } from '../scheduling/runner-registry.ts';
 
 /** Threads are known by number, so a ledger would answer strangers if it were pointed at another repository. */
 export async function bindToRepository(
   db: Db,
-  forge: { repository: string; repositoryId: string },
+  forge: Pick<Forge, 'repository' | 'repositoryId'>,
   { stateDir }: Settings,
 ): Promise<void> {
   const bound = await readFact(db, 'repositoryId');
@@ -28,8 +29,8 @@ export async function bindToRepository(
 }
 
 /** A ledger that has read the forge, with no mirror beside it, is a copy that was put into a new state directory. */
-export async function noticeRestore(db: Db, mirror: string): Promise<void> {
-  if (existsSync(mirror) || !(await readPosition(db, 'github'))) return;
+export async function noticeRestore(db: Db, forge: string, mirror: string): Promise<void> {
+  if (existsSync(mirror) || !(await readPosition(db, forge))) return;
   await writeFact(db, 'backedUpAt', String(Date.now()));
   await writeFact(db, 'workflowVersion', undefined);
 }

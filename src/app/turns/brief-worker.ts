@@ -4,7 +4,6 @@ import type { Input, Ticket } from '../../domain/ticket.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import type { Db } from '../../ledger/database.ts';
 import { isPaused } from '../../ledger/facts.ts';
-import { policyInForce } from '../../ledger/policies.ts';
 import { newestPrompts } from '../../ledger/prompts.ts';
 import { newestReceipts } from '../../ledger/receipts.ts';
 import { cappedUntil } from '../../ledger/spending.ts';
@@ -13,13 +12,13 @@ import { readTrigger } from '../../ledger/triggers.ts';
 import type { Offered, WorkerFacts } from '../../prompts/facts.ts';
 import { instructionsDigest, steeringPrompt, workerPrompts } from '../../prompts/index.ts';
 import type { Brief, Steering, TurnId } from '../../runner/control-api.ts';
-import type { AppContext } from '../context.ts';
+import type { RepositoryContext } from '../context.ts';
 
 const earlierShown = 20;
 
 /** Claims the turn, and gives what the worker is to be told. */
-export async function beginTurn(app: AppContext, { ticket: id, epoch }: TurnId): Promise<Brief | undefined> {
-  const { ledger } = app;
+export async function beginTurn(repo: RepositoryContext, { ticket: id, epoch }: TurnId): Promise<Brief | undefined> {
+  const { ledger } = repo;
   const { revision: promptRevision, parts } = await newestPrompts(ledger.db);
   const ticket = await ledger.transact(async (tx) => {
     if ((await currentTicket(tx, id)).epoch !== epoch || (await isPaused(tx.db))) return undefined;
@@ -34,11 +33,12 @@ export async function beginTurn(app: AppContext, { ticket: id, epoch }: TurnId):
   const { inputs } = ticket.turn;
   const offered = new Set(inputs);
   const { fresh, resumed } = workerPrompts(parts, {
-    repository: app.forge.repository,
+    repository: repo.forge.repository,
     ticket,
     mandates: await mandatesOf(ledger.db, id),
-    limits: (await policyInForce(ledger.db)).policy.limits,
-    check: app.check,
+    limits: (await repo.policy(ledger.db)).policy.limits,
+    check: repo.workspace.check,
+    workflowFiles: repo.forge.workflowFiles,
     inputs: await offering(
       ledger.db,
       ticket.inbox.filter((input) => offered.has(input.id)),
@@ -54,7 +54,7 @@ export async function beginTurn(app: AppContext, { ticket: id, epoch }: TurnId):
 }
 
 export async function steering(
-  { ledger }: AppContext,
+  { ledger }: RepositoryContext,
   { ticket: id, epoch }: TurnId,
 ): Promise<Steering | undefined> {
   const added = await ledger.transact(async (tx) => {

@@ -4,7 +4,7 @@ import { apply } from '../../ledger/apply-event.ts';
 import { addSpending, noteCostReport } from '../../ledger/spending.ts';
 import { readTicket } from '../../ledger/tickets.ts';
 import type { ControlApi } from '../../runner/control-api.ts';
-import type { AppContext } from '../context.ts';
+import type { RepositoryContext } from '../context.ts';
 import { currentBase, onLine } from '../publishing/current-branch.ts';
 import { redacted } from '../redact.ts';
 import { beginTurn, steering } from './brief-worker.ts';
@@ -12,7 +12,7 @@ import { appendToTranscript } from './transcripts.ts';
 import { callWorkerTool } from './worker-tools.ts';
 
 /** Control's side of all that a runner may ask. */
-export function controlApi(app: AppContext): ControlApi {
+export function controlApi(app: RepositoryContext): ControlApi {
   const { ledger, mirror, redact } = app;
   async function record(ticket: string, id: string | undefined, event: TicketEvent): Promise<void> {
     await ledger.transact((tx) => apply(tx, ticket, id, redacted(event, redact)));

@@ -14,7 +14,7 @@ import { heardBy, mandatesOf, readTicket } from '../../ledger/tickets.ts';
 import { readTrigger } from '../../ledger/triggers.ts';
 import type { ToolAnswer, ToolCall, TurnId } from '../../runner/control-api.ts';
 import { workerTools } from '../../runner/tool-schemas.ts';
-import { type AppContext, sourceFor } from '../context.ts';
+import { type RepositoryContext, sourceFor } from '../context.ts';
 import { readTool, threadNamed, unknownThread } from '../evals/read-conversation.ts';
 import { recoverReply } from '../recovery/catch-up-tickets.ts';
 import { addressOf } from '../triage/run-command.ts';
@@ -31,18 +31,18 @@ interface Action {
 
 const refuse = (text: string): ToolAnswer => ({ refused: true, text });
 
-export async function callWorkerTool(app: AppContext, turn: TurnId, call: ToolCall): Promise<ToolAnswer> {
-  const ticket = await readTicket(app.ledger.db, turn.ticket);
+export async function callWorkerTool(repo: RepositoryContext, turn: TurnId, call: ToolCall): Promise<ToolAnswer> {
+  const ticket = await readTicket(repo.ledger.db, turn.ticket);
   const over = turnRefusal(ticket, turn.epoch);
   if (over !== undefined) return refuse(over);
-  const action = await actionFor(app, ticket, call);
+  const action = await actionFor(repo, ticket, call);
   if ('refused' in action) return action;
-  const { refusal } = await app.ledger.transact((tx) => apply(tx, ticket.id, action.id, action.event));
+  const { refusal } = await repo.ledger.transact((tx) => apply(tx, ticket.id, action.id, action.event));
   return refusal === undefined ? { refused: false, text: action.done } : refuse(refusal);
 }
 
-async function actionFor(app: AppContext, ticket: Ticket, call: ToolCall): Promise<Action | ToolAnswer> {
-  const { db } = app.ledger;
+async function actionFor(repo: RepositoryContext, ticket: Ticket, call: ToolCall): Promise<Action | ToolAnswer> {
+  const { db } = repo.ledger;
   const { epoch } = ticket;
   const own = ticket.subscriptions.map(({ thread }) => thread);
   const newest = heldInTurn(ticket).at(-1)?.id;
@@ -64,7 +64,7 @@ async function actionFor(app: AppContext, ticket: Ticket, call: ToolCall): Promi
         ticket,
         { to, text, message: named },
         cause,
-        await recoverReply(app.ledger, ticket, to, message),
+        await recoverReply(repo.ledger, ticket, to, message),
       );
     }
     case 'handback': {
@@ -78,7 +78,7 @@ async function actionFor(app: AppContext, ticket: Ticket, call: ToolCall): Promi
       const id = `reviewed/${digest(newest ?? '', JSON.stringify(review))}`;
       const { thread } = ticket.origin;
       const pull = ticket.pulls.find((tracked) => tracked.thread === thread);
-      const misplaced = pull && (await sourceFor(app, thread).misplaced?.(thread, review.comments));
+      const misplaced = pull && (await sourceFor(repo, thread).misplaced?.(thread, review.comments));
       if (misplaced?.length)
         return refuse(
           ['Nothing was posted. Move these comments, or say them in `text`:', ...misplaced].join('\n'),
@@ -88,18 +88,18 @@ async function actionFor(app: AppContext, ticket: Ticket, call: ToolCall): Promi
     }
     case 'follow':
     case 'unfollow': {
-      const thread = threadNamed(app, workerTools.follow.input.parse(call.input).thread, own);
+      const thread = threadNamed(repo, workerTools.follow.input.parse(call.input).thread, own);
       if (!thread) return unknownThread;
       if (call.tool === 'unfollow')
         return { event: { kind: 'unfollowed', epoch, thread }, done: 'Unfollowed.' };
       // This fails for a thread that does not exist.
-      if (!own.includes(thread)) await app.forge.read(thread);
+      if (!own.includes(thread)) await repo.forge.read(thread);
       return { event: { kind: 'followed', epoch, thread }, done: 'What is said there joins your next turn.' };
     }
     case 'read': {
       const [request] = (await requestsOf(db, ticket)).slice(-1);
       return request
-        ? readTool(app, workerTools.read.input.parse(call.input), { request, own })
+        ? readTool(repo, workerTools.read.input.parse(call.input), { request, own })
         : unknownThread;
     }
     default:

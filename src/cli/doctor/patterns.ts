@@ -5,17 +5,17 @@ import { messageOf } from '../../domain/message-of.ts';
 import { openRepository } from '../../git/repository.ts';
 import type { Forge, Remote } from '../../platforms/forge.ts';
 import { guarding, isOversized } from '../../policy/globs.ts';
-import { workflowFiles, type Limits } from '../../policy/policy.ts';
+import type { Limits } from '../../policy/policy.ts';
 import type { DoctorFinding } from './finding.ts';
 
 const name = 'patterns';
 
 /** Only a warning, since a pattern may guard a file that is yet to come. */
 export async function* checkPatterns(
-  forge: Pick<Forge, 'remote'>,
+  forge: Pick<Forge, 'remote' | 'workflowFiles'>,
   { protectedPaths }: Limits,
 ): AsyncGenerator<DoctorFinding, void> {
-  const patterns = protectedPaths.filter((pattern) => pattern !== workflowFiles);
+  const patterns = protectedPaths.filter((pattern) => pattern !== forge.workflowFiles);
   if (patterns.length === 0) return;
   try {
     const remote = await forge.remote('fetch');
@@ -35,14 +35,14 @@ export async function* checkPatterns(
 }
 
 /** Fetches the names alone, with no history and no content. */
-async function filesOn({ url, token, defaultBranch }: Remote): Promise<string[]> {
+async function filesOn({ url, username, token, defaultBranch }: Remote): Promise<string[]> {
   const directory = await mkdtemp(path.join(tmpdir(), 'steward-doctor-'));
   try {
     const git = await openRepository(directory);
     const settings = {
       'remote.origin.url': url,
       'remote.origin.promisor': 'true',
-      'http.extraHeader': `Authorization: Basic ${Buffer.from(`x-access-token:${token}`).toString('base64')}`,
+      'http.extraHeader': `Authorization: Basic ${Buffer.from(`${username}:${token}`).toString('base64')}`,
       // Git would send that header on to wherever a redirect points.
       'http.followRedirects': 'false',
     };

@@ -1,4 +1,5 @@
 import pRetry from 'p-retry';
+import { githubGitConventions } from './conventions.ts';
 import type { Repository } from './payloads.ts';
 import type { WebFetch } from './web-fetch.ts';
 
@@ -94,7 +95,7 @@ export class GitTokens {
   /** Makes git's first request, which changes nothing. */
   async #isRefused({ value }: AppToken, { clone_url }: Repository, service: string): Promise<boolean> {
     const answer = await this.#fetch(`${clone_url}/info/refs?service=${service}`, {
-      headers: { authorization: `Basic ${btoa(`x-access-token:${value}`)}`, 'git-protocol': 'version=2' },
+      headers: { authorization: `Basic ${btoa(`${githubGitConventions.username}:${value}`)}`, 'git-protocol': 'version=2' },
       redirect: 'manual',
       signal: AbortSignal.timeout(this.#timeout),
     }).catch(() => undefined);

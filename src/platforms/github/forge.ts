@@ -5,7 +5,9 @@ import type { Forge, PullDraft } from '../forge.ts';
 import { isRateLimit } from '../source-error.ts';
 import type { Permit } from '../source.ts';
 import type { Client } from './client.ts';
+import { githubCommitSigner } from './commit-signer.ts';
 import type { Connection } from './connection.ts';
+import { githubForgeConventions, githubGitConventions } from './conventions.ts';
 import { answered, GitHubError, understood } from './github-error.ts';
 import { readMarker, withMarker } from './marker.ts';
 import { mergeFacts } from './merge-facts.ts';
@@ -21,13 +23,17 @@ export function githubForge(connection: Connection): Forge {
   const { client, account, options } = connection;
   const host = new URL(client.repository.html_url).hostname;
   return {
+    ...githubForgeConventions,
     repository: options.repository,
+    repositoryId: String(client.repository.id),
+    signCommit: githubCommitSigner(connection),
     committer: { name: account.login, email: `${account.id}+${account.login}@users.noreply.${host}` },
 
     defaultBranch: async () => (await latestRepository(client)).default_branch,
     async remote(use) {
       const repository = await (use === 'fetch' ? latestRepository(client) : client.readRepository());
       return {
+        ...githubGitConventions,
         url: repository.clone_url,
         token: await connection.gitToken(repository),
         defaultBranch: repository.default_branch,

@@ -1,9 +1,7 @@
 import type { Person } from '../../domain/person.ts';
-import type { CommitSigner } from '../commit-signer.ts';
 import type { Forge } from '../forge.ts';
 import type { Source } from '../source.ts';
 import { GitHubAccess } from './access.ts';
-import { githubCommitSigner } from './commit-signer.ts';
 import { connect } from './connection.ts';
 import { homeOf, readDiscussion } from './discussion.ts';
 import { githubForge } from './forge.ts';
@@ -20,14 +18,10 @@ export { githubThreadAt, githubTriggerUrl } from './references.ts';
 
 export interface GitHub extends Source, Forge {
   readonly account: Person;
-  /** It outlasts a renaming. */
-  readonly repositoryId: string;
   /** What the credential lacks under this allow list, each in words that name the fix. It leaves nothing behind. */
   missingPermissions(allow: readonly string[]): Promise<string[]>;
   /** What the repository's own settings keep Steward from doing. */
   setupWarnings(): Promise<string[]>;
-  /** Only an App has one. */
-  readonly signCommit: CommitSigner | undefined;
 }
 
 /** Checks the credential and the repository, and throws a `SetupError` that names the fix if either is wrong. */
@@ -40,7 +34,7 @@ export async function connectGitHub(options: GitHubOptions): Promise<GitHub> {
     ...githubForge(connection),
     name: sourceName,
     account,
-    repositoryId: String(client.repository.id),
+    hostsRepository: true,
     handles,
     pollInterval: options.pollInterval,
     settleTime: options.settleTime,
@@ -48,7 +42,6 @@ export async function connectGitHub(options: GitHubOptions): Promise<GitHub> {
     ...(webhook && { listen: (bell) => listen(connection, webhook, bell) }),
     missingPermissions: (allow) => missingPermissions(connection, allow),
     setupWarnings: () => setupWarnings(connection),
-    signCommit: githubCommitSigner(connection),
     allows: (person, allow) => access.allows(person, allow),
     idOf: (login) => access.idOf(login),
     threadAt: (reference) => threadAtHome(reference, homeOf(connection)),

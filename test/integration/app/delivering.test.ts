@@ -112,7 +112,7 @@ describe('delivering', () => {
   it('merges a base whose workflow edit has the push refused, and checks the merge', async () => {
     d.hook(`read old new ref; [ $ref = refs/heads/main ] || git diff --quiet main $new -- .github ||
       { echo 'refusing to allow a GitHub App to create or update workflow ${WORKFLOW}'; exit 1; }`);
-    d.control.check = 'true';
+    d.control.workspace.check = 'true';
     await d.beginTurn();
     d.worker.commit(fix);
     onBase({ [WORKFLOW]: 'on: push\n' });
@@ -134,7 +134,7 @@ describe('delivering', () => {
     await d.report();
     await d.endTurn();
     await d.advance(['inspect']);
-    d.control.check = 'new';
+    d.control.workspace.check = 'new';
     await d.advance();
     assert.equal(d.tip(), '');
 

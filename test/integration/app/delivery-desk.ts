@@ -5,7 +5,9 @@ import { inspectDelivery, publishDelivery } from '../../../src/app/publishing/de
 import { controlApi } from '../../../src/app/turns/serve-runner.ts';
 import { owedStep } from '../../../src/domain/plan.ts';
 import { apply } from '../../../src/ledger/apply-event.ts';
+import { policyInForce } from '../../../src/ledger/policies.ts';
 import { readTicket } from '../../../src/ledger/tickets.ts';
+import { githubForgeConventions } from '../../../src/platforms/github/conventions.ts';
 import { openSandbox } from '../../../src/runner/sandbox/index.ts';
 import { callWorkerTool } from '../../../src/runner/worker-tools.ts';
 import { Workspace } from '../../../src/runner/workspace/index.ts';
@@ -24,6 +26,7 @@ export async function openDesk(mirrorOptions = (_) => ({})) {
   const tip = (name = branch) =>
     git.remote.git('for-each-ref', '--format=%(objectname)', `refs/heads/${name}`);
   const forge = {
+    ...githubForgeConventions,
     default: 'main',
     pulls: [],
     defaultBranch: async () => forge.default,
@@ -38,7 +41,7 @@ export async function openDesk(mirrorOptions = (_) => ({})) {
     },
   };
   const mirror = await git.open(mirrorOptions(git));
-  const control = { ledger, mirror, forge, redact: (text) => text, writeTimeout: 60_000, check: undefined };
+  const control = { ledger, mirror, forge, redact: (text) => text, writeTimeout: 60_000, workspace: {}, policy: policyInForce };
   const sandbox = await openSandbox({ kind: 'none', dir: join(git.dir, 'sandbox'), hidden: [], mounts: [] });
   const workspace = new Workspace({
     root: join(git.dir, id),

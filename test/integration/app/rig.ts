@@ -5,7 +5,7 @@ import path from 'node:path';
 import { controlActivities } from '../../../src/activities/control.ts';
 import { activatePolicy } from '../../../src/app/access/activate-policy.ts';
 import { backUp } from '../../../src/app/commands/backup.ts';
-import type { AppContext } from '../../../src/app/context.ts';
+import type { RepositoryContext } from '../../../src/app/context.ts';
 import { commitDecision } from '../../../src/app/evals/commit-decision.ts';
 import { gatherEvalContext } from '../../../src/app/evals/eval-context.ts';
 import { readAllSources } from '../../../src/app/recovery/read-sources.ts';
@@ -36,7 +36,7 @@ const grant = { title: 'Fix the docs', scope: 'The docs.', acknowledgement: '', 
 
 /** Control's activities on a real ledger and the stand-in GitHub. The test plays Temporal, the router and the runner. */
 export class Rig {
-  control!: AppContext;
+  control!: RepositoryContext;
   dir!: string;
   readonly github: GitHub;
   #polls = 0;
@@ -57,9 +57,10 @@ export class Rig {
       ...{ forge, redact: (text) => text, startedAt: Date.now(), writeTimeout: 20_000 },
       ledger: new Ledger(db, { budgets: sample.budgets, maxWorkers: 9, signal: () => undefined }),
       sources: new Map([forge, openOperatorSource(db)].map((source) => [source.name, source])),
+      ...{ policy: policyInForce, workspace: {}, budgets: sample.budgets },
       replies: { retryDelay: 0, maxRetryDelay: 0 },
       logsDir: statePaths(this.dir).logs,
-    } as AppContext;
+    } as RepositoryContext;
     await mkdir(this.control.logsDir, { recursive: true });
     await this.allow(allow);
     await recoverTickets(this.control.ledger);

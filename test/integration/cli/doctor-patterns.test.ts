@@ -1,3 +1,4 @@
+import { workflowFiles } from '../../../src/platforms/github/conventions.ts';
 import assert from 'node:assert/strict';
 import { checkPatterns } from '../../../src/cli/doctor/patterns.ts';
 import { startGitHub } from '../../support/github/index.ts';
@@ -11,7 +12,7 @@ describe("the doctor's look at the protected paths", () => {
   async function findings(protectedPaths, defaultBranch = 'main') {
     const remote = async () => ({ url: github.cloneUrl, token: 'token-steward-bot', defaultBranch });
     const found = [];
-    for await (const { state, message } of checkPatterns({ remote }, { ...policy.limits, protectedPaths })) {
+    for await (const { state, message } of checkPatterns({ remote, workflowFiles }, { ...policy.limits, protectedPaths })) {
       found.push(`${state}: ${message}`);
     }
     return found.join('\n');

@@ -5,6 +5,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { join } from 'node:path';
+import { githubGitConventions } from '../../../src/platforms/github/conventions.ts';
 import { line, openRemote, token } from './remote.ts';
 
 describe("git's way to the remote", () => {
@@ -33,7 +34,7 @@ describe("git's way to the remote", () => {
   }
   async function fetchFrom(url, gitconfig) {
     writeFileSync(join(t.dir, '.gitconfig'), gitconfig);
-    const mirror = await t.open({ remote: async () => ({ url, token, defaultBranch: 'main' }) });
+    const mirror = await t.open({ remote: async () => ({ ...githubGitConventions, url, token, defaultBranch: 'main' }) });
     await assert.rejects(mirror.commits(line, []));
     return asked.splice(0).join();
   }

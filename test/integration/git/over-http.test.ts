@@ -5,6 +5,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import type { Mirror } from '../../../src/git/mirror.ts';
+import { githubGitConventions } from '../../../src/platforms/github/conventions.ts';
 import { type GitHub, startGitHub } from '../../support/github/index.ts';
 import { line, never, openRemote, type TestRemote } from './remote.ts';
 
@@ -13,7 +14,7 @@ describe('the mirror, over HTTP', () => {
   let github: GitHub;
   let mirror: Mirror;
   let commit: string;
-  const remote = { url: '', token: '', defaultBranch: 'main' };
+  const remote = { ...githubGitConventions, url: '', token: '', defaultBranch: 'main' };
 
   beforeEach(async () => {
     [t, github] = await Promise.all([openRemote(), startGitHub()]);

@@ -6,6 +6,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { BranchSpec } from '../../../src/domain/change.ts';
 import { type MirrorOptions, openMirror } from '../../../src/git/mirror.ts';
+import { githubGitConventions } from '../../../src/platforms/github/conventions.ts';
 
 export const committer = { name: 'steward-bot', email: 'steward-bot@example.com' };
 export const line: BranchSpec = { base: 'main', branch: 'steward/t-1' };
@@ -95,7 +96,7 @@ export async function openRemote() {
   const open = (options: Partial<MirrorOptions> = {}) =>
     openMirror({
       dir: join(dir, 'mirror'),
-      remote: async () => ({ url: remote.dir, token, defaultBranch: 'main' }),
+      remote: async () => ({ ...githubGitConventions, url: remote.dir, token, defaultBranch: 'main' }),
       committer,
       secrets: [],
       ...options,

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { refusalIn } from '../../../src/git/push-failure.ts';
+import { githubGitConventions } from '../../../src/platforms/github/conventions.ts';
 
 const rejected = (verdict, said = '') => ({
   code: 1,
@@ -22,7 +23,7 @@ describe('a failed push', () => {
       ),
       failed('fatal: The requested URL returned error: 502'),
     ])
-      assert.equal(refusalIn(result), undefined, JSON.stringify(result));
+      assert.equal(refusalIn(result, githubGitConventions), undefined, JSON.stringify(result));
   });
 
   it('is final when the same push would meet it again', () => {
@@ -39,6 +40,6 @@ describe('a failed push', () => {
       rejected("cannot lock ref 'refs/heads/steward/b': 'refs/heads/steward' exists; cannot create it"),
       failed('error: RPC failed; HTTP 413 curl 22 The requested URL returned error: 413'),
     ])
-      assert.notEqual(refusalIn(result), undefined, JSON.stringify(result));
+      assert.notEqual(refusalIn(result, githubGitConventions), undefined, JSON.stringify(result));
   });
 });

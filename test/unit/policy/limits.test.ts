@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { workflowFiles } from '../../../src/platforms/github/conventions.ts';
 import { breachesOf } from '../../../src/policy/limits.ts';
 import { policy } from '../domain/samples.ts';
 
@@ -9,26 +10,26 @@ const workflow = '.github/workflows/ci.yml';
 
 describe('the limits', () => {
   it('allow exactly 100 files and 2,000 lines', () => {
-    assert.deepEqual(breachesOf({ commits: [], files: 100, lines: 2000 }, limits, []), []);
-    assert.deepEqual(breachesOf({ commits: [], files: 101, lines: 2001 }, limits, []), [
+    assert.deepEqual(breachesOf({ commits: [], files: 100, lines: 2000 }, limits, [], workflowFiles), []);
+    assert.deepEqual(breachesOf({ commits: [], files: 101, lines: 2001 }, limits, [], workflowFiles), [
       'It changes 101 files; the limit is 100.',
       'It changes 2001 lines; the limit is 2000.',
     ]);
   });
 
   it("hold for every commit, and the mandate's paths do not unprotect a path", () => {
-    const breaches = breachesOf(change(commit(workflow), commit('.github/CODEOWNERS')), limits, ['.github']);
+    const breaches = breachesOf(change(commit(workflow), commit('.github/CODEOWNERS')), limits, ['.github'], workflowFiles);
     assert.deepEqual(breaches, [`Commit abcdef0 touches protected paths: \`${workflow}\`.`]);
   });
 
   it('protect a path however it is spelt', () => {
     for (const path of ['.GitHub/Workflows/ci.yml', '.github/workflows/.a/b\nc.yml', '.github/workflows']) {
-      assert.equal(breachesOf(change(commit(path)), limits, []).length, 1, path);
+      assert.equal(breachesOf(change(commit(path)), limits, [], workflowFiles).length, 1, path);
     }
   });
 
   const guarded = (protectedPaths: string[], ...paths: string[]) =>
-    paths.filter((path) => breachesOf(change(commit(path)), { ...limits, protectedPaths }, []).length > 0);
+    paths.filter((path) => breachesOf(change(commit(path)), { ...limits, protectedPaths }, [], workflowFiles).length > 0);
 
   it('protect workflow files whatever is listed, unless they are lifted by name', () => {
     for (const listed of [[], ['deploy/**'], ['!*.yml'], ['!.github/**'], ['!**']]) {
@@ -44,7 +45,7 @@ describe('the limits', () => {
     const paths = ['a.pem', 'certs/a.pem', 'certs/.old/A.PEM', 'certs/a.pem.md'];
     for (const pattern of ['*.pem', '*.{key,pem}', 'a.pem']) {
       assert.deepEqual(guarded([pattern], ...paths), paths.slice(0, 3), pattern);
-      assert.match(breachesOf(change(commit(...paths)), limits, [pattern])[0], /touches `certs\/a.pem`, /);
+      assert.match(breachesOf(change(commit(...paths)), limits, [pattern], workflowFiles)[0], /touches `certs\/a.pem`, /);
     }
     assert.deepEqual(guarded(['/*.pem'], ...paths), ['a.pem']);
     assert.deepEqual(guarded(['#notes'], 'a/#notes', 'notes'), ['a/#notes']);
@@ -53,7 +54,7 @@ describe('the limits', () => {
   it('refuse a path that is too long or too deep to be matched', () => {
     for (const path of ['a'.repeat(1e6), `${'a/'.repeat(100)}a`]) {
       assert.match(
-        breachesOf(change(commit(path)), limits, [])[0],
+        breachesOf(change(commit(path)), limits, [], workflowFiles)[0],
         /more than 4096 characters or 100 levels/,
       );
     }
@@ -72,8 +73,8 @@ describe('the limits', () => {
   for (const [pattern, inside, outside] of patterns) {
     it(`read ${pattern} as covering ${inside} and not ${outside}`, () => {
       const count = (path: string) => [
-        breachesOf(change(commit(path)), limits, [pattern]).length,
-        breachesOf(change(commit(path)), { ...limits, protectedPaths: [pattern] }, []).length,
+        breachesOf(change(commit(path)), limits, [pattern], workflowFiles).length,
+        breachesOf(change(commit(path)), { ...limits, protectedPaths: [pattern] }, [], workflowFiles).length,
       ];
       assert.deepEqual(
         [count(inside), count(outside)],
@@ -87,12 +88,12 @@ describe('the limits', () => {
 
   it('name no path of a commit that holds a secret, since the path may be it', () => {
     const leaky = change({ ...commit('token-value.txt'), showsSecret: true });
-    assert.deepEqual(breachesOf(leaky, limits, ['docs']), ['Commit abcdef0 holds a secret.']);
+    assert.deepEqual(breachesOf(leaky, limits, ['docs'], workflowFiles), ['Commit abcdef0 holds a secret.']);
   });
 
   it('keep their words short for a huge change', () => {
     const wide = commit(...Array.from({ length: 500 }, (_, index) => `src/${index}.ts`));
-    const breaches = breachesOf(change(...Array.from({ length: 50 }, () => wide)), limits, ['docs']);
+    const breaches = breachesOf(change(...Array.from({ length: 50 }, () => wide)), limits, ['docs'], workflowFiles);
     assert.equal(breaches.length, 10);
     assert.match(breaches[0], /and 490 more, outside `docs`/);
   });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import type { Mandate } from '../../../src/domain/mandate.ts';
 import type { Standing } from '../../../src/domain/person.ts';
+import { workflowFiles } from '../../../src/platforms/github/conventions.ts';
 import { changesFor, lapseOf } from '../../../src/policy/mandate.ts';
 import type { Policy } from '../../../src/policy/policy.ts';
 import { mandate as asked, policy } from '../domain/samples.ts';
@@ -17,7 +18,7 @@ describe('a mandate under a new policy', () => {
   const lapse = (mandate: Mandate, change: Partial<Policy>, standing: Standing = 'allowed') =>
     lapseOf(mandate, standing, { ...policy, ...change }) ?? 'stands';
   const notices = (mandate: Mandate, change: Partial<Policy>, standing: Standing = 'allowed') =>
-    changesFor(mandate, { policy, standing: 'allowed' }, { policy: { ...policy, ...change }, standing });
+    changesFor(mandate, { policy, standing: 'allowed' }, { policy: { ...policy, ...change }, standing }, workflowFiles);
 
   it('stands, if explicit, in any mode and without rules', () => {
     assert.equal(lapse(asked, { mode: 'off', rules: [] }), 'stands');
@@ -62,6 +63,6 @@ describe('a mandate under a new policy', () => {
   it('gets one notice when its requester is removed, and none at later changes', () => {
     const removed = { policy, standing: 'outsider' } as const;
     assert.match(notices(asked, {}, 'outsider').join(), /no longer admits/);
-    assert.deepEqual(changesFor(asked, removed, { ...removed, policy: { ...policy, bots: [] } }), []);
+    assert.deepEqual(changesFor(asked, removed, { ...removed, policy: { ...policy, bots: [] } }, workflowFiles), []);
   });
 });

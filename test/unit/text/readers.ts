@@ -14,6 +14,7 @@ import { threadOf } from '../../../src/platforms/feishu/messages.ts';
 import { keyStartOf, textOf } from '../../../src/platforms/feishu/outgoing-text.ts';
 import { feishuThreadAt } from '../../../src/platforms/feishu/references.ts';
 import { withoutSecrets } from '../../../src/platforms/feishu/transport.ts';
+import { workflowFiles } from '../../../src/platforms/github/conventions.ts';
 import { logTail } from '../../../src/platforms/github/job-log.ts';
 import { readMarker } from '../../../src/platforms/github/marker.ts';
 import { safeCommitMessage, safePullBody, safeTitle } from '../../../src/platforms/github/outgoing-text.ts';
@@ -64,9 +65,9 @@ export const readers: Record<string, (text: string) => unknown> = {
   ],
   "Steward's own posts": (text) => [recognise(text), readMarker(`<!-- steward:${text}`)],
   'file names': (text) =>
-    [text, text.slice(0, 4096)].map((path) => breachesOf(change(path), policy.limits, ['**/*a*b'])),
+    [text, text.slice(0, 4096)].map((path) => breachesOf(change(path), policy.limits, ['**/*a*b'], workflowFiles)),
   'path patterns': (text) =>
-    [text, text.slice(0, 300)].map((glob) => breachesOf(change('a/b'), policy.limits, [glob])),
+    [text, text.slice(0, 300)].map((glob) => breachesOf(change('a/b'), policy.limits, [glob], workflowFiles)),
   'job logs': (text) => [logTail(text), logTail(text.slice(0, 32_000))],
   "an agent's errors": providerFailure,
   secrets: (text) => [holdsSecret(text), withoutSecrets(text, [text.slice(0, 40)])],
