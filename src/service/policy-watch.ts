@@ -1,5 +1,6 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
 import { activatePolicy } from '../app/access/activate-policy.ts';
 import type { RepositoryContext } from '../app/context.ts';
 import { loadSettings, type Settings } from '../config/index.ts';
@@ -13,9 +14,9 @@ const quietTime = 1000;
 export function watchPolicy(repo: RepositoryContext, started: Settings): { close(): Promise<void> } {
   const { ledger, log, redact } = repo;
   let timer: NodeJS.Timeout | undefined;
-  let adopting = Promise.resolve();
+  const oneAtATime = pLimit(1);
 
-  async function adopt(): Promise<void> {
+  async function reload(): Promise<void> {
     try {
       const settings = await loadSettings(started.file);
       const version = await activatePolicy(repo, settings.policy);
@@ -34,7 +35,7 @@ export function watchPolicy(repo: RepositoryContext, started: Settings): { close
   function changed(): void {
     clearTimeout(timer);
     // If the ledger itself could not be written, the policy is still owed.
-    timer = setTimeout(() => void (adopting = adopting.then(adopt).catch(changed)), quietTime);
+    timer = setTimeout(() => void oneAtATime(() => reload().catch(changed)), quietTime);
   }
 
   // Unlike `watch`, this follows editors and deployment tools that replace the file.
@@ -44,7 +45,7 @@ export function watchPolicy(repo: RepositoryContext, started: Settings): { close
   return {
     async close() {
       unwatchFile(started.file, changed);
-      await adopting;
+      await oneAtATime(() => undefined);
       clearTimeout(timer);
     },
   };

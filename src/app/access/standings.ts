@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
+import pTimeout from 'p-timeout';
 import type { Person, Standing } from '../../domain/person.ts';
 import type { Trigger } from '../../domain/trigger.ts';
 import { isPinnedTo } from '../../ledger/logins.ts';
@@ -49,11 +49,10 @@ export class Standings {
   /** By `personKey`. */
   async of(people: readonly Person[], { version, policy }: PolicyVersion): Promise<Map<string, Lookup>> {
     const distinct = new Map(people.map((person) => [personKey(person), person]));
-    const timeUp = sleep(timeoutMs, undefined, { ref: false });
     const found = [...distinct].map(async ([key, person]): Promise<[string, Lookup]> => {
       const slot = `${version} ${key}`;
       const lookup = this.#late.get(slot) ?? this.#lookUp(person, policy);
-      const answer = await Promise.race([lookup, timeUp]);
+      const answer = await pTimeout(lookup, { milliseconds: timeoutMs, message: false });
       if (answer) this.#late.delete(slot);
       else this.#late.set(slot, lookup);
       return [key, answer ?? { failure: 'it has not answered yet' }];

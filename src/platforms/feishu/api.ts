@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { z } from 'zod';
 import { isRateLimit } from '../source-error.ts';
 import type { Permit } from '../source.ts';
@@ -29,7 +30,7 @@ export class Api {
   readonly #transport: FeishuTransport;
   #token: { readonly value: string; readonly until: number } | undefined;
   #bot: Bot | undefined;
-  #lane: Promise<unknown> = Promise.resolve();
+  readonly #lane = pLimit(1);
   #nextWrite = 0;
 
   constructor(options: FeishuOptions) {
@@ -71,14 +72,12 @@ export class Api {
 
   /** Waits for its turn in the one lane of writes, and only then asks for the permit. */
   write<T>(schema: z.ZodType<T>, call: FeishuCall, permit?: Permit): Promise<T> {
-    const turn = this.#lane.then(async () => {
+    return this.#lane(async () => {
       await sleep(Math.max(0, this.#nextWrite - performance.now()));
       const signal = await permit?.();
       this.#nextWrite = performance.now() + this.options.writeInterval;
       return this.call(schema, { ...call, signal });
     });
-    this.#lane = turn.catch(() => undefined);
-    return turn;
   }
 
   /** Whatever goes wrong here, the call that needed the token was never sent. */

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { z } from 'zod';
 import type { Permit } from '../source.ts';
 import { GitHubError, understood } from './github-error.ts';
@@ -29,7 +30,7 @@ export class Client {
   readonly #writeInterval: number;
   #repository: Repository;
   #serverTime = 0;
-  #lane: Promise<unknown> = Promise.resolve();
+  readonly #lane = pLimit(1);
   #nextWrite = 0;
 
   constructor(transport: GitHubTransport, repository: Repository, writeInterval: number) {
@@ -109,7 +110,7 @@ export class Client {
 
   /** Takes a turn in the paced lane. One permit covers the turn, so a refused write can try another form. */
   writing<T>(permit: Permit | undefined, work: (write: Write) => Promise<T>): Promise<T> {
-    const turn = this.#lane.then(async () => {
+    return this.#lane(async () => {
       await this.#pace();
       const signal = await permit?.();
       return work(async (method, path, body) => {
@@ -121,8 +122,6 @@ export class Client {
         }
       });
     });
-    this.#lane = turn.catch(() => undefined);
-    return turn;
   }
 
   async #pace(): Promise<void> {

@@ -1,6 +1,6 @@
-import { workflowFiles } from '../../../src/platforms/github/conventions.ts';
 import assert from 'node:assert/strict';
 import { checkPatterns } from '../../../src/cli/doctor/patterns.ts';
+import { workflowFiles } from '../../../src/platforms/github/conventions.ts';
 import { startGitHub } from '../../support/github/index.ts';
 import { policy } from '../../unit/domain/samples.ts';
 
