@@ -19,7 +19,7 @@ import { conversationText, triggerText } from '../../prompts/index.ts';
 import { senderOf } from '../access/standings.ts';
 import { stopTicket } from '../commands/stop-ticket.ts';
 import { formerTicket, orphanedPull } from '../recovery/catch-up-tickets.ts';
-import { asAsked, replayThreadTo, toTriggerEvent } from '../triage/dispatch-trigger.ts';
+import { asAsked, replayThreadTo, toTriggerEvent } from '../triage/offer-trigger.ts';
 import { addressOf } from '../triage/run-command.ts';
 import type { EvalContext } from './eval-context.ts';
 

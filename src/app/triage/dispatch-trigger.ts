@@ -1,29 +1,25 @@
-import type { TriggerEvent } from '../../domain/events.ts';
-import { type Person, samePerson, type Standing } from '../../domain/person.ts';
+import type { Person, Standing } from '../../domain/person.ts';
 import { leftPull } from '../../domain/pulls.ts';
 import * as words from '../../domain/reply-templates.ts';
-import { type PullRequest, sourceOf, type Thread } from '../../domain/thread.ts';
+import { type PullRequest, sourceOf } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { parseCommand } from '../../intake/commands.ts';
 import { apply } from '../../ledger/apply-event.ts';
-import { queueEval, voidEvals } from '../../ledger/evals.ts';
-import { isSpokenFor } from '../../ledger/holdings.ts';
-import { policyInForce } from '../../ledger/policies.ts';
+import { queueEval } from '../../ledger/evals.ts';
 import { addReaction, addReply } from '../../ledger/receipts.ts';
 import { currentTicket, mandateOf, subscribersOf } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import {
   findThread,
-  type Treatment,
-  treatedSince,
   treatTrigger,
   type TriggerRow,
 } from '../../ledger/triggers.ts';
-import { answeredAt, answerTo, forgottenTicketsOn, workerReplyTo } from '../../ledger/unrecorded.ts';
+import { answeredAt, answerTo, forgottenTicketsOn } from '../../ledger/unrecorded.ts';
 import { candidateOf, gate } from '../../policy/gate.ts';
 import { lapseOf } from '../../policy/mandate.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { senderOf } from '../access/standings.ts';
+import { type Dispatched, heldBy, offerTo, toTriggerEvent } from './offer-trigger.ts';
 import { addressOf, runCommand, redoCommand } from './run-command.ts';
 import { carriedBy, routeOf, stoppedSince } from './subscribers.ts';
 
@@ -34,8 +30,6 @@ export interface DispatchRound {
   readonly handles: readonly string[];
   standing(person: Person): Standing | undefined;
 }
-
-type Dispatched = Pick<Treatment, 'disposition' | 'reason'>;
 
 /** Gives a trigger its disposition, or changes nothing and names the person whose standing it must wait for. */
 export async function dispatchTrigger(
@@ -95,10 +89,10 @@ async function routeToTickets(
     else if (trigger.kind === 'pull') listeners.push(resumes);
     else {
       const pull = (await reopenedPull(tx, resumes)) ?? heard.pull;
-      if (await isHeldBy(tx, resumes.id, { ...heard, pull, route: 'given' })) holders.push(resumes.id);
+      if (await offerTo(tx, resumes.id, { ...heard, pull, route: 'given' })) holders.push(resumes.id);
     }
   }
-  for (const ticket of listeners) if (await isHeldBy(tx, ticket.id, heard)) holders.push(ticket.id);
+  for (const ticket of listeners) if (await offerTo(tx, ticket.id, heard)) holders.push(ticket.id);
 
   if (holders.length > 0) {
     const second = { trigger: id, thread, purpose: 'held', strength: 'explicit' } as const;
@@ -161,17 +155,6 @@ async function giveTo(
   return refusal ? { disposition: 'filtered', reason: refusal } : heldBy([id]);
 }
 
-const heldBy = (tickets: readonly string[]): Dispatched => ({
-  disposition: 'given',
-  reason: `Given to ${tickets.join(', ')}, to act on.`,
-});
-
-async function isHeldBy(tx: Tx, ticket: string, heard: TriggerEvent): Promise<boolean> {
-  const { id } = heard.trigger;
-  const { holdings } = await apply(tx, ticket, heard.route === 'given' ? `${id}/given` : id, heard);
-  return holdings.some((holding) => holding.trigger === id);
-}
-
 async function sendToGate(
   tx: Tx,
   { id, thread, body }: TriggerRow,
@@ -185,43 +168,4 @@ async function sendToGate(
   if (!strength) return { disposition: 'filtered', reason };
   await queueEval(tx, { trigger: id, thread, purpose, strength, policy_version: version });
   return { disposition: 'judging', reason };
-}
-
-export async function toTriggerEvent(
-  tx: Tx,
-  row: TriggerRow,
-  standing: Standing,
-  route: TriggerEvent['route'],
-): Promise<TriggerEvent> {
-  const { body: trigger } = row;
-  const thread = await findThread(tx.db, trigger.thread);
-  const { author, pull } = thread ? asAsked(thread, row) : {};
-  const fromAuthor = trigger.kind === 'message' && author !== undefined && samePerson(trigger.sender, author);
-  const anyoneWakes = (await policyInForce(tx.db)).policy.wake === 'anyone';
-  const isRepliedTo = (await workerReplyTo(tx.db, trigger)) && { isRepliedTo: true };
-  return { kind: 'heard', trigger, pull, standing, fromAuthor, anyoneWakes, route, ...isRepliedTo };
-}
-
-/** A fork's author may have pushed since the request, and what they pushed is not what the person asked about. */
-export function asAsked(thread: Thread, { pull_head: head }: TriggerRow): Thread {
-  return thread.pull?.fork && head ? { ...thread, pull: { ...thread.pull, head } } : thread;
-}
-
-/** Gives a ticket what was treated on a thread before it listened there. Requests keep their own Evals. */
-export async function replayThreadTo(
-  tx: Tx,
-  ticket: string,
-  thread: string,
-  afterSeq: number,
-): Promise<void> {
-  for (const row of await treatedSince(tx.db, thread, afterSeq)) {
-    if (row.disposition === 'command') continue;
-    const { body: trigger, standing } = row;
-    const isRequest = trigger.kind === 'message' && trigger.addressee === 'steward' && standing === 'allowed';
-    const isFree = trigger.kind !== 'message' || (!isRequest && !(await isSpokenFor(tx.db, row.id)));
-    const heard = await toTriggerEvent(tx, row, standing ?? 'nobody', isFree ? 'subscription' : 'context');
-    if (!(await isHeldBy(tx, ticket, heard))) continue;
-    await voidEvals(tx, [row.id], `${ticket} holds it.`);
-    await treatTrigger(tx, row.id, heldBy([ticket]));
-  }
 }

@@ -9,7 +9,7 @@ import { currentTicket, markSeen, planFor, readTicket } from '../../ledger/ticke
 import type { Tx } from '../../ledger/transaction.ts';
 import { stopTicket } from '../commands/stop-ticket.ts';
 import type { AppContext } from '../context.ts';
-import { replayThreadTo } from '../triage/dispatch-trigger.ts';
+import { replayThreadTo } from '../triage/offer-trigger.ts';
 
 /** A signal, as a ticket's workflow got it. */
 export interface ReceivedSignal extends Notice {
