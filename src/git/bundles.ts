@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
+import { HandInRefused } from './errors.ts';
 import type { Git } from './git.ts';
-import { HandInRefused } from './hand-in-refused.ts';
 import { TRANSIT } from './repository.ts';
 
 const MAX_HEADER_BYTES = 2 ** 20;

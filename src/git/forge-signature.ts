@@ -1,4 +1,4 @@
-import type { CommitDraft, TreeEdit } from '../platforms/commit-signer.ts';
+import type { CommitDraft, TreeEdit } from '../platforms/forge.ts';
 import { SourceError } from '../platforms/source-error.ts';
 import type { Git } from './git.ts';
 

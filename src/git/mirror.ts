@@ -1,14 +1,13 @@
 import type { Readable } from 'node:stream';
 import { LRUCache } from 'lru-cache';
 import type { BranchSpec } from '../domain/change.ts';
-import type { CommitSigner } from '../platforms/commit-signer.ts';
-import type { Remote, RemoteUse } from '../platforms/forge.ts';
+import type { CommitSigner, Remote, RemoteUse } from '../platforms/forge.ts';
 import type { Permit } from '../platforms/source.ts';
 import { baselineOf } from './baseline.ts';
 import { createBundle, receiveBundle } from './bundles.ts';
+import { HandInRefused, Undeliverable } from './errors.ts';
 import { signAtForge } from './forge-signature.ts';
 import type { Git } from './git.ts';
-import { HandInRefused } from './hand-in-refused.ts';
 import { type Circumstances, inspect, type Inspection } from './inspection.ts';
 import { Origin, published, type Tips } from './origin.ts';
 import { pushCommit, type PushResult } from './push.ts';
@@ -16,7 +15,6 @@ import { commitId, deleteRefs, knownCommits, openRepository } from './repository
 import { type Seal, sealCommits, sealMerge, trySigning } from './seal.ts';
 import { neverPushed, SeenTips, type RemoteState } from './seen-tips.ts';
 import type { Commits, Sealed } from './transfer.ts';
-import { Undeliverable } from './undeliverable.ts';
 
 export { HandInRefused, type Inspection, type PushResult };
 

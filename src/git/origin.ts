@@ -1,11 +1,11 @@
 import pLimit from 'p-limit';
 import type { BranchSpec } from '../domain/change.ts';
 import type { Remote, RemoteUse } from '../platforms/forge.ts';
+import { EmptyRepository, MissingBranch } from './errors.ts';
 import type { Git, GitResult } from './git.ts';
 import { operatorNetwork } from './operator-network.ts';
 import { refusalIn } from './push-failure.ts';
 import { commitId } from './repository.ts';
-import { EmptyRepository, MissingBranch } from './undeliverable.ts';
 
 const BRANCHES = 'refs/origin';
 const PINS = 'refs/pinned';

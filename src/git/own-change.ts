@@ -3,7 +3,6 @@ import { baselineOf } from './baseline.ts';
 import { DELETED, DIFF, editsBetween, GITLINK } from './edits.ts';
 import type { Git } from './git.ts';
 import { published, type Tips } from './origin.ts';
-import { holdsSecret } from './secret-scan.ts';
 
 const NUMSTAT_ENTRY = /([\d-]+)\t([\d-]+)\t(?:\0[^\0]+\0)?([^\0]+)\0/g;
 const MODES_WITHOUT_CONTENT = [DELETED, GITLINK];
@@ -99,4 +98,24 @@ function ownStretches(branch: readonly BranchCommit[]): { tip: string; builtOn: 
     }
     return { tip, builtOn };
   });
+}
+
+/** Whether any of these objects holds a secret. They are streamed, since a file may be of any size. */
+async function holdsSecret(
+  git: Git,
+  objects: readonly string[],
+  secrets: readonly string[],
+): Promise<boolean> {
+  const needles = secrets.map((secret) => Buffer.from(secret));
+  const overlap = Math.max(1, ...needles.map((needle) => needle.length));
+  let window = Buffer.alloc(0);
+  let found = false;
+  await git.run(['cat-file', '--batch'], {
+    input: [...new Set(objects)].join('\n'),
+    onOutput: (chunk) => {
+      window = Buffer.concat([window.subarray(-overlap), chunk]);
+      found ||= needles.some((needle) => window.includes(needle));
+    },
+  });
+  return found;
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { SetupError } from '../domain/setup-error.ts';
+import { HandInRefused } from './errors.ts';
 import { type Git, operatorVariables } from './git.ts';
-import { HandInRefused } from './hand-in-refused.ts';
 
 const MAX_COMMITS = 500;
 const KEY_STORES = /^(HOME|GNUPGHOME|SSH_AUTH_SOCK)$/;

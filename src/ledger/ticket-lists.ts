@@ -4,7 +4,6 @@ import type { Stage } from '../domain/stage.ts';
 import type { Outcome } from '../domain/ticket.ts';
 import type { Db } from './database.ts';
 import type { Schema } from './schema.ts';
-import { matching } from './search.ts';
 
 const columns = ['body', 'trigger', 'opened_at', 'changed_at'] as const;
 
@@ -63,4 +62,29 @@ export async function outcomeCounts(db: Db): Promise<Record<Outcome, number>> {
   const counts = { merged: 0, completed: 0, closed: 0, dropped: 0, stopped: 0 };
   for (const { outcome, count } of rows) if (outcome) counts[outcome] = count;
   return counts;
+}
+
+/** A condition on `tickets`: each word, in any order, names the ticket or is in its title. */
+function matching(search: string): RawBuilder<boolean> {
+  const words = search.replace(/^t\s+(?=\d+$)/i, 'T').split(/\s+/);
+  const conditions = words.map((word) => sql`(title glob ${anywhereInAnyCase(word)} or ${naming(word)})`);
+  return sql<boolean>`(${sql.join(conditions, sql` and `)})`;
+}
+
+/** `4`, `T4` and `T-4` name a ticket. `#4` may also be its issue or its pull request. */
+function naming(word: string): RawBuilder<unknown> {
+  const [, prefix, digits] = /^(#|t-?)?(\d{1,15})$/i.exec(word) ?? [];
+  if (digits === undefined) return sql`0`;
+  const number = Number(digits);
+  if (prefix !== '#') return sql`number = ${number}`;
+  return sql`number = ${number} or id in (select ticket from subscriptions where thread glob ${`*:${number}`})`;
+}
+
+/** SQLite's `like` and `lower` know the case of ASCII letters only, so the pattern lists both cases itself. */
+function anywhereInAnyCase(word: string): string {
+  const pattern = word.replace(/[\p{L}*?[]/gu, (character) => {
+    const cases = [character, character.toLowerCase(), character.toUpperCase()];
+    return `[${cases.filter((each) => each.length === character.length).join('')}]`;
+  });
+  return `*${pattern}*`;
 }

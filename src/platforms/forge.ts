@@ -1,6 +1,5 @@
 import type { Person } from '../domain/person.ts';
 import type { PullRequest, Thread, ThreadId } from '../domain/thread.ts';
-import type { CommitSigner } from './commit-signer.ts';
 import type { Permit } from './source.ts';
 
 /** The habits of a kind of forge. They need no connection, so the CLI and the panel can use them. */
@@ -110,3 +109,26 @@ export type MergeAnswer =
   | { readonly merged: false; readonly kind: 'queued' }
   /** A passing refusal may lift with nothing changed, as when the base moved at that moment. */
   | { readonly merged: false; readonly kind: 'passing' | 'lasting'; readonly reason: string };
+
+/** A path whose entry differs from the first parent's. */
+export interface TreeEdit {
+  readonly path: string;
+  /** As git writes it, such as `100644`. For a deletion, the mode that the path had. */
+  readonly mode: string;
+  /** Null deletes the path. */
+  readonly id: string | null;
+  /** Absent where the forge has the object already. */
+  readonly content?: () => Promise<Buffer>;
+}
+
+export interface CommitDraft {
+  readonly message: string;
+  /** Commits that the forge has. */
+  readonly parents: readonly string[];
+  /** The first parent's tree, which `edits` turn into the commit's. */
+  readonly baseTree: string | undefined;
+  readonly edits: readonly TreeEdit[];
+}
+
+/** Has the forge make and sign a commit as Steward, and gives its id. No branch moves. It throws a `SourceError`. */
+export type CommitSigner = (draft: CommitDraft, permit?: Permit) => Promise<string>;

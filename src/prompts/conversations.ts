@@ -2,8 +2,7 @@ import { fenced } from '../domain/markdown.ts';
 import type { Thread } from '../domain/thread.ts';
 import { visibleText } from '../intake/cleaning.ts';
 import type { Conversation, Remark } from './facts.ts';
-import { paragraphs } from './layout.ts';
-import { literal, phrase, quoted, stretch } from './quoting.ts';
+import { literal, paragraphs, phrase, quoted, stretch } from './markup.ts';
 
 export const conversationLimit = 60_000;
 /** Agents cut a tool's answer that is much longer. */

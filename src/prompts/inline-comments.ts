@@ -1,6 +1,5 @@
 import type { InlinePlace } from '../domain/trigger.ts';
-import { paragraphs } from './layout.ts';
-import { literal, output, quoted } from './quoting.ts';
+import { literal, output, paragraphs, quoted } from './markup.ts';
 
 /** Such as "`a.txt:137-151`", with the version of the file if that is not the head's. */
 export function placeText({ path, line, startLine, side, outdatedSince }: InlinePlace): string {

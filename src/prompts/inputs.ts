@@ -1,6 +1,5 @@
 import type { Offered, WorkerFacts } from './facts.ts';
-import { paragraphs, section } from './layout.ts';
-import { fairShare, literal, messageLimit, quoted } from './quoting.ts';
+import { fairShare, literal, messageLimit, paragraphs, quoted, section } from './markup.ts';
 import { markedTrigger, sizeOf } from './triggers.ts';
 
 /** Context has a budget of its own, so that outsiders cannot crowd out those whom the worker must answer. */

@@ -1,8 +1,7 @@
 import type { BranchSpec } from '../domain/change.ts';
 import type { Note } from '../domain/note.ts';
 import type { Ticket } from '../domain/ticket.ts';
-import { paragraphs } from './layout.ts';
-import { literal, output, quoted } from './quoting.ts';
+import { literal, output, paragraphs, quoted } from './markup.ts';
 
 const limit = 20_000;
 

@@ -3,9 +3,8 @@ import { stageOf } from '../domain/stage.ts';
 import type { Ticket } from '../domain/ticket.ts';
 import { conversationLimit, conversationWithin } from './conversations.ts';
 import type { Overrides, RouterFacts } from './facts.ts';
-import { bullets, paragraphs, section } from './layout.ts';
+import { bullets, literal, messageLimit, paragraphs, phrase, quoted, section } from './markup.ts';
 import { part, teamSection } from './parts.ts';
-import { literal, messageLimit, phrase, quoted } from './quoting.ts';
 import { markedTrigger } from './triggers.ts';
 
 const relatedLimit = 8000;

@@ -1,8 +1,7 @@
 import type { Standing } from '../domain/person.ts';
 import type { CiResult, InlineComment, InlinePlace, Message, Trigger } from '../domain/trigger.ts';
 import { placeText, suggestionNote, surroundings, surroundingTexts } from './inline-comments.ts';
-import { paragraphs } from './layout.ts';
-import { cleaned, fairShare, literal, messageLimit, output, quoted } from './quoting.ts';
+import { cleaned, fairShare, literal, messageLimit, output, paragraphs, quoted } from './markup.ts';
 
 const logsLimit = 60_000;
 /** About what the line that introduces an inline comment or a failure takes. */

@@ -7,10 +7,9 @@ import { guardedPaths, liftedPaths } from '../policy/limits.ts';
 import { conversationLimit } from './conversations.ts';
 import type { Overrides, WorkerFacts } from './facts.ts';
 import { earlierText, inputsText } from './inputs.ts';
-import { bullets, paragraphs, section } from './layout.ts';
+import { bullets, literal, messageLimit, paragraphs, phrase, quoted, section } from './markup.ts';
 import { noteText, remoteBranch } from './notes.ts';
 import { part, teamSection } from './parts.ts';
-import { literal, messageLimit, phrase, quoted } from './quoting.ts';
 
 const changed = 'Your instructions have changed. These replace any that you read before.';
 const replacing = 'You take over from an earlier session of this ticket, whose memory is lost.';

@@ -2,7 +2,7 @@ import { messageOf } from '../../domain/message-of.ts';
 import * as words from '../../domain/reply-templates.ts';
 import { sourceOf } from '../../domain/thread.ts';
 import type { Trigger } from '../../domain/trigger.ts';
-import { EmptyRepository } from '../../git/undeliverable.ts';
+import { EmptyRepository } from '../../git/errors.ts';
 import { type EvalRow, problemKey, readEval, updateEval } from '../../ledger/evals.ts';
 import { clearProblem, raiseProblem } from '../../ledger/problems.ts';
 import { newestPrompts } from '../../ledger/prompts.ts';

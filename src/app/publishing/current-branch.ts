@@ -3,7 +3,7 @@ import type { BranchSpec } from '../../domain/change.ts';
 import { openPull } from '../../domain/pulls.ts';
 import type { PullRequest } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
-import { MissingBranch } from '../../git/undeliverable.ts';
+import { MissingBranch } from '../../git/errors.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import type { RepositoryContext } from '../context.ts';
 

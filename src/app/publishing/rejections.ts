@@ -1,7 +1,7 @@
 import type { DeliveryRejection } from '../../domain/delivery.ts';
 import type { Ticket } from '../../domain/ticket.ts';
+import { Undeliverable } from '../../git/errors.ts';
 import type { Inspection } from '../../git/mirror.ts';
-import { Undeliverable } from '../../git/undeliverable.ts';
 import { mandateOf } from '../../ledger/tickets.ts';
 import { changesNothing, faultsOf } from '../../policy/fitness.ts';
 import { breachesOf } from '../../policy/limits.ts';

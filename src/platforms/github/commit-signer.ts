@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
-import type { CommitDraft, CommitSigner, TreeEdit } from '../commit-signer.ts';
+import type { CommitDraft, CommitSigner, TreeEdit } from '../forge.ts';
 import type { Connection } from './connection.ts';
 import { GitHubError, understood } from './github-error.ts';
 

@@ -27,7 +27,7 @@ import { assess } from '../../../src/policy/assessment.ts';
 import { breachesOf } from '../../../src/policy/limits.ts';
 import { conversationPage } from '../../../src/prompts/conversations.ts';
 import { suggestionNote } from '../../../src/prompts/inline-comments.ts';
-import { literal, output } from '../../../src/prompts/quoting.ts';
+import { literal, output } from '../../../src/prompts/markup.ts';
 import { providerFailure } from '../../../src/runner/agent/failure.ts';
 import { newTicket, policy } from '../domain/samples.ts';
 import { conversation } from '../prompts/samples.ts';
