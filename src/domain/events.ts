@@ -75,7 +75,7 @@ export type TurnEvent = { readonly epoch: number } & (
   | { readonly kind: 'followed' | 'unfollowed'; readonly thread: ThreadId }
 );
 
-/** How the move of one epoch came out. */
+/** How the step of one epoch came out. */
 export type StepResult = { readonly epoch: number } & (
   | { readonly kind: 'prepared'; readonly result: CommandResult }
   | { readonly kind: 'turnEnded'; readonly result: TurnResult }

@@ -4,7 +4,7 @@ import type { Trigger } from '../domain/trigger.ts';
 import { among, type Db } from './database.ts';
 import { clearProblems } from './problems.ts';
 import type { Schema } from './schema.ts';
-import { ring, type Tx } from './transaction.ts';
+import { type Tx, wakeWorkflow } from './transaction.ts';
 import { treatTriggers } from './triggers.ts';
 
 export type EvalRow = Selectable<Schema['evals']>;
@@ -22,7 +22,7 @@ export async function queueEval(
     .insertInto('evals')
     .values({ ...request, state: 'pending', at: tx.now })
     .execute();
-  ring(tx, 'thread', request.thread);
+  wakeWorkflow(tx, 'thread', request.thread);
 }
 
 /** Pending Evals are void, and run again in order under the new version. So does one that only awaits its issue. */

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { type Holding, isReleased } from '../domain/holding.ts';
 import { among, type Db } from './database.ts';
 import type { Schema } from './schema.ts';
-import { ring, type Tx } from './transaction.ts';
+import { type Tx, wakeWorkflow } from './transaction.ts';
 
 export function holdingsOf(db: Db, trigger: string): Promise<Schema['holdings'][]> {
   return db.selectFrom('holdings').selectAll().where('trigger', '=', trigger).execute();
@@ -37,7 +37,7 @@ async function release(tx: Tx, triggers: readonly string[]): Promise<void> {
     .where('id', 'not in', granted)
     .returning('thread')
     .execute();
-  for (const { thread } of released) ring(tx, 'thread', thread);
+  for (const { thread } of released) wakeWorkflow(tx, 'thread', thread);
 }
 
 /** A ticket holds or held the trigger, or it became a mandate. */

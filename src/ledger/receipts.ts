@@ -4,7 +4,7 @@ import type { Address, ThreadId } from '../domain/thread.ts';
 import type { Message } from '../domain/trigger.ts';
 import type { Db } from './database.ts';
 import { outgoingKey } from './keys.ts';
-import { ring, type Tx } from './transaction.ts';
+import { type Tx, wakeWorkflow } from './transaction.ts';
 import { unrecordedWithKey } from './unrecorded.ts';
 
 export function addReply(
@@ -80,7 +80,7 @@ async function addReceipt(
     })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
-  ring(tx, 'outbox', thread);
+  wakeWorkflow(tx, 'outbox', thread);
 }
 
 export async function readReceipt(db: Db, key: string): Promise<Receipt> {

@@ -22,7 +22,7 @@ export interface LoadedTicket {
 }
 
 /** Has the thread's `thread` or `outbox` workflow look at the ledger once this transaction has committed. */
-export function ring(tx: Tx, workflow: 'thread' | 'outbox', thread: ThreadId): void {
-  const rung = tx.signals.some((signal) => signal.workflow === workflow && signal.id === thread);
-  if (!rung) tx.signals.push({ workflow, id: thread });
+export function wakeWorkflow(tx: Tx, workflow: 'thread' | 'outbox', thread: ThreadId): void {
+  const isWoken = tx.signals.some((signal) => signal.workflow === workflow && signal.id === thread);
+  if (!isWoken) tx.signals.push({ workflow, id: thread });
 }

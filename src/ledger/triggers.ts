@@ -5,7 +5,7 @@ import type { Message, Trigger } from '../domain/trigger.ts';
 import type { Batch } from '../platforms/source.ts';
 import { among, type Db } from './database.ts';
 import type { Disposition, Schema } from './schema.ts';
-import { ring, type Tx } from './transaction.ts';
+import { type Tx, wakeWorkflow } from './transaction.ts';
 
 export type TriggerRow = Selectable<Schema['triggers']>;
 
@@ -25,7 +25,7 @@ export async function storeBatch(tx: Tx, source: string, poll: string, batch: Ba
       .values({ id, thread, url, body: JSON.stringify(trigger), ...fresh })
       .onConflict((conflict) => conflict.doNothing())
       .executeTakeFirst();
-    if (stored.numInsertedOrUpdatedRows) ring(tx, 'thread', thread);
+    if (stored.numInsertedOrUpdatedRows) wakeWorkflow(tx, 'thread', thread);
   }
   for (const { id, thread, reason } of batch.skipped) {
     await db
@@ -172,7 +172,7 @@ export async function reopenTrigger(
 ): Promise<void> {
   const untreated = { ...change, due_at: tx.now, disposition: null, reason: null };
   await tx.db.updateTable('triggers').set(untreated).where('id', '=', id).execute();
-  ring(tx, 'thread', thread);
+  wakeWorkflow(tx, 'thread', thread);
 }
 
 /** Oldest first. */

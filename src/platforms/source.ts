@@ -20,7 +20,7 @@ export interface Source {
   /** Reads what is new. It keeps nothing between calls, so a batch that was not stored is read again. */
   poll(request: PollRequest): Promise<Batch>;
   /** Starts hearing of events as they happen, where the source can. Polling stays the only reader. */
-  listen?(bell: Bell): Promise<{ close(): Promise<void> }>;
+  listen?(receiver: HintReceiver): Promise<{ close(): Promise<void> }>;
   /** Whether the allow list names this person. Throws when the source cannot say. */
   allows(person: Person, allow: readonly string[]): Promise<boolean>;
   /** The id of whoever has this login now. Only a source whose logins can change hands has it. */
@@ -74,12 +74,12 @@ export interface References {
  */
 export type Permit = () => Promise<AbortSignal>;
 
-export interface Bell {
+export interface HintReceiver {
   /**
    * Has the source polled at once, and hands that poll the hint, maybe more than once. It resolves when the hint is
    * stored, so that an event may be acknowledged, and rejects if it could not be.
    */
-  ring(hint: string): Promise<void>;
+  notify(hint: string): Promise<void>;
   /** Says why the source cannot hear, in words that name the fix, or with nothing that it can again. */
   trouble(message: string | undefined): void;
 }
@@ -90,8 +90,8 @@ export interface PollRequest {
   /** The threads that open tickets subscribe to. */
   readonly watched: readonly ThreadId[];
   readonly watchDefaultBranch: boolean;
-  /** The source's own hints, from the rings since the last poll. Empty for a routine poll. */
-  readonly rung: readonly string[];
+  /** The source's own hints, from the events since the last poll. Empty for a routine poll. */
+  readonly hints: readonly string[];
   /** Whether a trigger with this id is already stored, so that costly look-ups are not made twice. */
   isRecorded(trigger: string): Promise<boolean>;
   /** The stored message with this id, to tell what an edit or a late inline comment adds to it. */

@@ -5,7 +5,7 @@ import { evalActivities } from '../activities/evals.ts';
 import { runnerActivities } from '../activities/runner.ts';
 import { activatePolicy } from '../app/access/activate-policy.ts';
 import type { AppContext, RepositoryContext } from '../app/context.ts';
-import { bellOf, readAllSources } from '../app/recovery/read-sources.ts';
+import { hintReceiverFor, readAllSources } from '../app/recovery/read-sources.ts';
 import { bindToRepository, noticeRestore, recoverTickets } from '../app/recovery/recover-ledger.ts';
 import { controlApi } from '../app/turns/serve-runner.ts';
 import { loadSettings, type Settings } from '../config/index.ts';
@@ -160,7 +160,7 @@ export async function startService(
   onRestart = () => void standing.restart().catch((error: unknown) => log.warn(messageOf(error)));
   for (const source of sources) {
     if (source.listen)
-      await closers.keep(source.listen(bellOf(source.name, app, (hint) => standing.ring(source.name, hint))));
+      await closers.keep(source.listen(hintReceiverFor(source.name, app, (hint) => standing.ring(source.name, hint))));
   }
   const watch = watchPolicy(repo, settings);
   closers.add(() => watch.close());

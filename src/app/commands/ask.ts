@@ -6,7 +6,7 @@ import type { Message } from '../../domain/trigger.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import type { Db } from '../../ledger/database.ts';
 import { policyInForce } from '../../ledger/policies.ts';
-import { ring, type Tx } from '../../ledger/transaction.ts';
+import { type Tx, wakeWorkflow } from '../../ledger/transaction.ts';
 import { findTrigger, readTrigger, storeMessage, storeThread, treatTrigger } from '../../ledger/triggers.ts';
 import { newMessage, newThread, sourceName } from '../../platforms/operator/index.ts';
 import { ticketNamed } from '../queries/find-by-name.ts';
@@ -21,7 +21,7 @@ export async function ask(operator: Operator, text: string): Promise<Message> {
   return operator.ledger.transact(async (tx) => {
     const message = newMessage(await openThread(tx, request), request, tx.now);
     await storeMessage(tx, message, null);
-    ring(tx, 'thread', message.thread);
+    wakeWorkflow(tx, 'thread', message.thread);
     return message;
   });
 }
@@ -55,7 +55,7 @@ async function give(tx: Tx, ticket: Ticket, trigger: Message): Promise<void> {
   const refusal = refusalOf(ticket, heard);
   if (refusal !== undefined) throw useAsk(refusal);
   await storeMessage(tx, trigger, ticket.outcome && ticket.id);
-  if (ticket.outcome) return ring(tx, 'thread', trigger.thread);
+  if (ticket.outcome) return wakeWorkflow(tx, 'thread', trigger.thread);
 
   await treatTrigger(tx, trigger.id, {
     disposition: 'given',

@@ -3,7 +3,7 @@ import { isPaused, readFact, writeFact } from '../../ledger/facts.ts';
 import { grantSlots } from '../../ledger/finish-transaction.ts';
 import { overdueEvals, overdueThreads } from '../../ledger/overdue.ts';
 import { openTicketIds } from '../../ledger/tickets.ts';
-import { ring } from '../../ledger/transaction.ts';
+import { wakeWorkflow } from '../../ledger/transaction.ts';
 import { settleRival } from '../recovery/settle-second-steward.ts';
 import type { Operator } from './operator.ts';
 
@@ -23,14 +23,14 @@ export function resume({ ledger }: Operator): Promise<boolean> {
   return ledger.transact(async (tx) => {
     const since = await readFact(tx.db, 'pausedAt');
     const hadRival = await settleRival(tx);
-    for (const { id } of await overdueEvals(tx.db, ever)) ring(tx, 'thread', id);
+    for (const { id } of await overdueEvals(tx.db, ever)) wakeWorkflow(tx, 'thread', id);
     if (since === undefined) return hadRival;
     await writeFact(tx.db, 'pausedAt', undefined);
     for (const ticket of await openTicketIds(tx.db)) {
       await apply(tx, ticket, undefined, { kind: 'unpaused', pausedAt: Number(since) });
     }
     await grantSlots(tx, false);
-    for (const { id } of await overdueThreads(tx.db, 'receipts', ever)) ring(tx, 'outbox', id);
+    for (const { id } of await overdueThreads(tx.db, 'receipts', ever)) wakeWorkflow(tx, 'outbox', id);
     return true;
   });
 }

@@ -8,7 +8,7 @@ import { installationOf } from '../../ledger/facts.ts';
 import { addRemoval, findReceiptSentAs, storeReceipt } from '../../ledger/receipts.ts';
 import { type StewardIdentity, identityOf, readStamp } from '../../ledger/stamps.ts';
 import { findTicket, readTicket, subscriberIds } from '../../ledger/tickets.ts';
-import { ring, type Tx } from '../../ledger/transaction.ts';
+import { type Tx, wakeWorkflow } from '../../ledger/transaction.ts';
 import { treatTrigger } from '../../ledger/triggers.ts';
 import {
   acknowledgedOn,
@@ -70,7 +70,7 @@ async function confirm(
   const { key, content } = receipt;
   if (receipt.state !== 'sent') {
     await storeReceipt(tx, { ...receipt, state: 'sent', url, reason: null, misses: null });
-    return ring(tx, 'outbox', thread);
+    return wakeWorkflow(tx, 'outbox', thread);
   }
   const isCopy = receipt.url !== url && sources.get(sourceOf(thread))?.removeCopies !== undefined;
   if (isCopy && isReply(content)) await addRemoval(tx, key, content.to, url);

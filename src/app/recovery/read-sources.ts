@@ -5,7 +5,7 @@ import { SetupError } from '../../domain/setup-error.ts';
 import { readFact, writeFact } from '../../ledger/facts.ts';
 import { clearProblem, raiseProblem } from '../../ledger/problems.ts';
 import { expectReadBy, readPosition } from '../../ledger/triggers.ts';
-import type { Bell } from '../../platforms/source.ts';
+import type { HintReceiver } from '../../platforms/source.ts';
 import type { AppContext } from '../context.ts';
 import { pollOnce, staleAfter } from '../triage/poll-source.ts';
 import { catchUpTickets } from './catch-up-tickets.ts';
@@ -40,10 +40,10 @@ export async function readAllSources(app: AppContext, signal: AbortSignal): Prom
   });
 }
 
-export function bellOf(source: string, { ledger, redact, log }: AppContext, ring: Bell['ring']): Bell {
+export function hintReceiverFor(source: string, { ledger, redact, log }: AppContext, notify: HintReceiver['notify']): HintReceiver {
   const key = `listener/${source}`;
   return {
-    ring,
+    notify,
     trouble(message) {
       if (message) log.warn(redact(message));
       const noting = message

@@ -65,7 +65,7 @@ export async function pollOnce(
     cursor: position?.cursor,
     watched: await watchedThreads(db),
     watchDefaultBranch: (await policyInForce(db)).policy.admission.ci !== 'ignore',
-    rung: hints.map(({ hint }) => hint),
+    hints: hints.map(({ hint }) => hint),
     isRecorded: async (id) => (await findTrigger(db, id)) !== undefined,
     recordedMessage: async (id) => {
       const trigger = (await findTrigger(db, id))?.body;

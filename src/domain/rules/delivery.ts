@@ -27,7 +27,7 @@ export function inspected(
   verdict: DeliveryRejection | InspectionPassed,
 ): void {
   if (verdict.kind === 'nothingNew') return deliverNothing(draft, delivery);
-  if (verdict.kind !== 'clear') return object(draft, verdict);
+  if (verdict.kind !== 'clear') return reject(draft, verdict);
   draft.ticket.delivery = { ...delivery, next: verdict.check ? 'check' : 'publish' };
 }
 
@@ -51,13 +51,13 @@ export function checked(
 export function published(
   draft: TicketDraft,
   delivery: Delivery,
-  landing: DeliveryRejection | PublishResult,
+  result: DeliveryRejection | PublishResult,
 ): void {
   const { ticket } = draft;
   ticket.claim = null;
   ticket.delivery = null;
-  if (ticket.outcome) return notePublishedLate(draft, delivery, landing);
-  switch (landing.kind) {
+  if (ticket.outcome) return notePublishedLate(draft, delivery, result);
+  switch (result.kind) {
     case 'breach':
     case 'unfit':
     case 'diverged':
@@ -65,18 +65,18 @@ export function published(
     case 'behind':
     case 'lost':
     case 'rejected':
-      return object(draft, landing);
+      return reject(draft, result);
     case 'patch':
-      return patched(draft, delivery, landing.patch);
+      return patched(draft, delivery, result.patch);
     case 'pushed':
-      return pushed(draft, delivery, landing.pull);
+      return pushed(draft, delivery, result.pull);
     case 'closed':
-      return missedPull(draft, landing.pull);
+      return missedPull(draft, result.pull);
     case 'unchecked':
       return checkAgain(draft, delivery);
     case 'baseMerged':
     case 'signed':
-      ticket.delivery = replaced(delivery, landing.commit, landing.kind === 'signed');
+      ticket.delivery = replaced(delivery, result.commit, result.kind === 'signed');
       return;
     case 'calledOff':
       return;
@@ -130,10 +130,10 @@ function adopt(draft: TicketDraft, remote: PullRequest, commit: string): Pull {
 function notePublishedLate(
   draft: TicketDraft,
   { commit }: Delivery,
-  landing: DeliveryRejection | PublishResult,
+  result: DeliveryRejection | PublishResult,
 ): void {
-  if (landing.kind !== 'pushed' && !(landing.kind === 'calledOff' && landing.pushed)) return;
-  const { pull } = landing;
+  if (result.kind !== 'pushed' && !(result.kind === 'calledOff' && result.pushed)) return;
+  const { pull } = result;
   if (pull && (pull.state === 'open' || pull.head === commit))
     adopt(draft, { ...pull, head: commit }, commit);
   const { ticket } = draft;
@@ -174,13 +174,13 @@ function settleDelivery(draft: TicketDraft): void {
   reconsiderMerge(draft);
 }
 
-function object(draft: TicketDraft, objection: DeliveryRejection): void {
-  if (objection.kind === 'breach') return sendBack(draft, objection, words.breached(objection.breaches));
-  if (objection.kind === 'unfit') return sendBack(draft, objection, words.unfit(objection.faults));
-  if (objection.kind === 'rejected')
-    return putOnHold(draft, { state: 'blocked', reason: words.rejected(objection.what, objection.words) });
+function reject(draft: TicketDraft, rejection: DeliveryRejection): void {
+  if (rejection.kind === 'breach') return sendBack(draft, rejection, words.breached(rejection.breaches));
+  if (rejection.kind === 'unfit') return sendBack(draft, rejection, words.unfit(rejection.faults));
+  if (rejection.kind === 'rejected')
+    return putOnHold(draft, { state: 'blocked', reason: words.rejected(rejection.what, rejection.words) });
   draft.ticket.delivery = null;
-  tellWorker(draft, { kind: 'undelivered', because: objection.kind });
+  tellWorker(draft, { kind: 'undelivered', because: rejection.kind });
 }
 
 function sendBack(draft: TicketDraft, note: Note, reason: string): void {

@@ -54,12 +54,12 @@ export function hostEvent(draft: TicketDraft, event: HostEvent): void {
   }
 }
 
-/** A new epoch has the move issued again at once. A crash uses up no retry. */
+/** A new epoch has the step issued again at once. A crash uses up no retry. */
 function interrupted(draft: TicketDraft, lost: 'workflow' | 'runner', crashed: boolean): void {
   const { ticket } = draft;
-  const move = owedStep(ticket);
-  const wasRunning = ticket.turn !== null || move === 'prepare' || move === 'check';
-  if (wasRunning || move === 'turn') ticket.epoch += 1;
+  const step = owedStep(ticket);
+  const wasRunning = ticket.turn !== null || step === 'prepare' || step === 'check';
+  if (wasRunning || step === 'turn') ticket.epoch += 1;
   if (ticket.turn) cutOffTurn(draft);
   if (lost === 'workflow') return;
   loseJobs(draft, 'restart');

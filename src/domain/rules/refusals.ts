@@ -24,8 +24,8 @@ const moveOf: Record<Exclude<StepResult['kind'], 'runnerFailed'>, StepKind> = {
 export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefined {
   const ended = ticket.outcome ? `${ticket.id} has ended as ${ticket.outcome}.` : undefined;
   const withdrawn = ticket.stop || ticket.revoked ? `${ticket.id}'s mandate was withdrawn.` : undefined;
-  const owes = (epoch: number, move: StepKind): string | undefined =>
-    epoch === ticket.epoch && owedStep(ticket) === move ? undefined : stale;
+  const owes = (epoch: number, step: StepKind): string | undefined =>
+    epoch === ticket.epoch && owedStep(ticket) === step ? undefined : stale;
 
   switch (event.kind) {
     case 'heard':

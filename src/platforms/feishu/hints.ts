@@ -19,12 +19,12 @@ const hint = z.discriminatedUnion('kind', [
   }),
 ]);
 
-/** What a ring tells a poll: where to look, never what was said. */
+/** What a hint tells a poll: where to look, never what was said. */
 export type FeishuHint = z.output<typeof hint>;
 
 export const writeHint = (what: FeishuHint): string => JSON.stringify(what);
 
-/** Anyone who can signal the source can ring it, so an unknown hint only asks for a look at everything. */
+/** Anyone who can signal the source can send it one, so an unknown hint only asks for a look at everything. */
 export function readHint(written: string): FeishuHint {
   try {
     return hint.parse(JSON.parse(written));

@@ -21,8 +21,8 @@ export function feishuSource(options: FeishuOptions): Source {
     pollInterval: options.pollInterval,
     settleTime: options.settleTime,
     poll: (request) => poll(api, request),
-    listen: async (bell) => {
-      const connection = new LongConnection(api, bell, () => access.forgetMembers());
+    listen: async (receiver) => {
+      const connection = new LongConnection(api, receiver, () => access.forgetMembers());
       connection.open();
       return connection;
     },

@@ -1,8 +1,8 @@
 import { WSClient } from '@larksuiteoapi/node-sdk';
 import { messageOf } from '../../domain/message-of.ts';
-import type { Bell } from '../source.ts';
+import type { HintReceiver } from '../source.ts';
 import type { Api } from './api.ts';
-import { dispatcherFor, type Ears } from './events.ts';
+import { dispatcherFor, type EventHandlers } from './events.ts';
 import { writeHint } from './hints.ts';
 import { silentLogger, withoutSecrets } from './transport.ts';
 
@@ -14,24 +14,24 @@ const meanwhile = 'Steward keeps trying, and reads what it missed once it is bac
 /** Keeps the SDK's connection up. The SDK mends a dropped socket, but gives up for good at any refusal. */
 export class LongConnection {
   readonly #api: Api;
-  readonly #bell: Bell;
-  readonly #ears: Ears;
+  readonly #receiver: HintReceiver;
+  readonly #handlers: EventHandlers;
   readonly #closing = new AbortController();
   #client: WSClient | undefined;
   #timer: NodeJS.Timeout | undefined;
   #delay = firstDelay;
 
-  constructor(api: Api, bell: Bell, membersChanged: () => void) {
+  constructor(api: Api, receiver: HintReceiver, membersChanged: () => void) {
     this.#api = api;
-    this.#bell = bell;
-    this.#ears = {
+    this.#receiver = receiver;
+    this.#handlers = {
       readAll: api.options.readAll,
-      ring: (hint) => bell.ring(writeHint(hint)),
+      notify: (hint) => receiver.notify(writeHint(hint)),
       membersChanged,
     };
   }
 
-  /** Returns at once: whatever goes wrong is told to the bell. */
+  /** Returns at once: whatever goes wrong is told to the receiver. */
   open(): void {
     this.#connect().catch((error: unknown) => {
       this.#retry(messageOf(error));
@@ -49,7 +49,7 @@ export class LongConnection {
     const { appId, appSecret, domain, requestTimeout } = this.#api.options;
     const down = `The long connection to Feishu is down. Check the way to ${domain}. ${meanwhile}`;
     // The SDK reports nothing while its first attempts fail.
-    this.#timer = setTimeout(() => this.#bell.trouble(down), requestTimeout);
+    this.#timer = setTimeout(() => this.#receiver.trouble(down), requestTimeout);
     this.#client = new WSClient({
       appId,
       appSecret,
@@ -59,22 +59,22 @@ export class LongConnection {
       wsConfig: { pingTimeout: pingTimeoutSeconds },
       onReady: () => this.#connected(),
       onReconnected: () => this.#connected(),
-      onReconnecting: () => this.#bell.trouble(down),
+      onReconnecting: () => this.#receiver.trouble(down),
       onError: ({ message }) => {
         const fix = 'Check FEISHU_APP_SECRET, and that the app takes its events by long connection.';
         this.#retry(`Feishu refused the long connection: ${withoutSecrets(message, [appSecret])}. ${fix}`);
       },
     });
-    await this.#client.start({ eventDispatcher: dispatcherFor(bot, this.#ears) });
+    await this.#client.start({ eventDispatcher: dispatcherFor(bot, this.#handlers) });
   }
 
   #connected(): void {
     clearTimeout(this.#timer);
     this.#delay = firstDelay;
-    this.#bell.trouble(undefined);
-    this.#ears.membersChanged();
+    this.#receiver.trouble(undefined);
+    this.#handlers.membersChanged();
     // No event stands behind this hint, so only a new connection can repeat it.
-    this.#ears.ring({ kind: 'connected' }).catch((error: unknown) => {
+    this.#handlers.notify({ kind: 'connected' }).catch((error: unknown) => {
       this.#retry(`Could not record the new connection to Feishu: ${messageOf(error)} ${meanwhile}`);
     });
   }
@@ -82,7 +82,7 @@ export class LongConnection {
   #retry(trouble: string): void {
     this.#hangUp();
     if (this.#closing.signal.aborted) return;
-    this.#bell.trouble(trouble);
+    this.#receiver.trouble(trouble);
     this.#timer = setTimeout(() => this.open(), this.#delay);
     this.#delay = Math.min(2 * this.#delay, longestDelay);
   }

@@ -109,7 +109,7 @@ export class Client {
   }
 
   /** Takes a turn in the paced lane. One permit covers the turn, so a refused write can try another form. */
-  writing<T>(permit: Permit | undefined, work: (write: Write) => Promise<T>): Promise<T> {
+  inWriteLane<T>(permit: Permit | undefined, work: (write: Write) => Promise<T>): Promise<T> {
     return this.#lane(async () => {
       await this.#pace();
       const signal = await permit?.();

@@ -8,14 +8,14 @@ import { type GitHubIdentity, tokenIdentity } from './identity.ts';
 import type { GitHubOptions } from './options.ts';
 import { type Repository, repositorySchema } from './payloads.ts';
 import { fineGrainedAdvice } from './permissions.ts';
-import { Ringer } from './webhook/ringer.ts';
+import { HintRepeater } from './webhook/hint-repeater.ts';
 
 /** What every part of the source works with. */
 export interface Connection extends GitHubIdentity {
   readonly options: GitHubOptions;
   readonly client: Client;
   readonly checks: Checks;
-  readonly ringer: Ringer;
+  readonly repeater: HintRepeater;
 }
 
 export async function connect(options: GitHubOptions): Promise<Connection> {
@@ -23,7 +23,7 @@ export async function connect(options: GitHubOptions): Promise<Connection> {
     const identity = await ('app' in options ? appIdentity(options, options.app) : tokenIdentity(options));
     const repository = await usableRepository(identity, options);
     const client = new Client(identity.transport, repository, options.writeInterval);
-    return { ...identity, options, client, checks: new Checks(client), ringer: new Ringer() };
+    return { ...identity, options, client, checks: new Checks(client), repeater: new HintRepeater() };
   } catch (error) {
     throw error instanceof GitHubError ? apiProblem(error, options) : error;
   }

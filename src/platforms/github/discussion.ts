@@ -3,6 +3,7 @@ import { samePerson } from '../../domain/person.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { InlinePlace } from '../../domain/trigger.ts';
 import type { Discussion, Post } from '../source.ts';
+import { commentOf, groupReviews, inlineOf, isBare, openingOf, reviewOf, type AuthoredText } from './authored-text.ts';
 import type { Connection } from './connection.ts';
 import { Edits } from './edits.ts';
 import { nothingOn } from './github-error.ts';
@@ -19,7 +20,6 @@ import {
 } from './payloads.ts';
 import { commitOf, type Home, threadAtHome, threadsReferredTo } from './references.ts';
 import { commitThread, onThread, readItem } from './threads.ts';
-import { commentOf, groupReviews, inlineOf, isBare, openingOf, reviewOf, type Writing } from './writings.ts';
 
 const crossReference = z.object({
   event: z.literal('cross-referenced'),
@@ -44,9 +44,9 @@ export async function readDiscussion(connection: Connection, thread: ThreadId): 
       ...comments.map((comment) => commentOf(number, comment)),
       ...(isPull(item) ? await reviewsOn(connection, number) : []),
     ];
-    const writings = [openingOf(item, events), ...later.sort((a, b) => a.created - b.created)];
-    const edits = await Edits.of(client, writings);
-    const posts = writings.map((writing) => postOf(connection, writing, edits));
+    const authoredTexts = [openingOf(item, events), ...later.sort((a, b) => a.created - b.created)];
+    const edits = await Edits.of(client, authoredTexts);
+    const posts = authoredTexts.map((authored) => postOf(connection, authored, edits));
 
     const home = homeOf(connection);
     const timeline = (await client.list(`issues/${number}/timeline`).catch(nothingOn(403, 404))) ?? [];
@@ -61,7 +61,7 @@ export async function readDiscussion(connection: Connection, thread: ThreadId): 
   });
 }
 
-async function reviewsOn({ client }: Connection, number: number): Promise<Writing[]> {
+async function reviewsOn({ client }: Connection, number: number): Promise<AuthoredText[]> {
   const { reviews, replies, orphans } = groupReviews(
     wellFormed(reviewSchema, await client.list(`pulls/${number}/reviews`)),
     wellFormed(inlineSchema, await client.list(`pulls/${number}/comments`)),
@@ -74,19 +74,19 @@ async function reviewsOn({ client }: Connection, number: number): Promise<Writin
   ];
 }
 
-function postOf({ account }: Connection, writing: Writing, edits: Edits): Post {
-  const own = samePerson(writing.author, account);
-  const { text, review } = writing.content;
+function postOf({ account }: Connection, authored: AuthoredText, edits: Edits): Post {
+  const own = samePerson(authored.author, account);
+  const { text, review } = authored.content;
   const inline = (review?.comments ?? []).map(
     (comment) => `On ${placeOf(comment)} (${comment.id}):\n\n${comment.text}`,
   );
-  const place = writing.content.inline && `On ${placeOf(writing.content.inline)}:`;
-  const all = edits.all(writing).map((edit) => ({ ...edit, at: isoOf(edit.at) }));
+  const place = authored.content.inline && `On ${placeOf(authored.content.inline)}:`;
+  const all = edits.all(authored).map((edit) => ({ ...edit, at: isoOf(edit.at) }));
   return {
-    id: writing.id,
-    author: writing.author,
+    id: authored.id,
+    author: authored.author,
     own,
-    at: isoOf(writing.created),
+    at: isoOf(authored.created),
     text: [place, (own ? readMarker(text)?.text : undefined) ?? text, ...inline].filter(Boolean).join('\n\n'),
     ...(all.length > 0 && { edit: all.at(-1), earlierEdits: all.slice(0, -1) }),
   };

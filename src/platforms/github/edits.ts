@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { type Person, samePerson } from '../../domain/person.ts';
+import type { AuthoredText } from './authored-text.ts';
 import type { Client } from './client.ts';
 import { nothingOn, understood } from './github-error.ts';
 import { personSchema, stamp, text } from './payloads.ts';
-import type { Writing } from './writings.ts';
 
 export interface TextEdit {
   readonly at: number;
@@ -33,9 +33,9 @@ export class Edits {
   readonly #nodes = new Map<string, Node>();
 
   /** Throws if GitHub cannot tell for now. What it cannot tell for good is left unknown. */
-  static async of(client: Client, writings: readonly Writing[], signal?: AbortSignal): Promise<Edits> {
+  static async of(client: Client, authoredTexts: readonly AuthoredText[], signal?: AbortSignal): Promise<Edits> {
     const edits = new Edits();
-    const all = [...new Set(writings.flatMap(({ parts }) => parts.map(({ node }) => node)))];
+    const all = [...new Set(authoredTexts.flatMap(({ parts }) => parts.map(({ node }) => node)))];
     for (let from = 0; from < all.length; from += 100) {
       const ids = all.slice(from, from + 100);
       const data = await client.graphql(query, { ids }, signal).catch(nothingOn(403, 404, 410));
@@ -46,25 +46,25 @@ export class Edits {
   }
 
   /** The last edit of each part and of the title, oldest first. */
-  all(writing: Writing): TextEdit[] {
-    const retitle = lastRetitle(writing);
-    return [...this.#ofParts(writing), ...(retitle ? [retitle] : [])].sort((a, b) => a.at - b.at);
+  all(authored: AuthoredText): TextEdit[] {
+    const retitle = lastRetitle(authored);
+    return [...this.#ofParts(authored), ...(retitle ? [retitle] : [])].sort((a, b) => a.at - b.at);
   }
 
   /** Leaves the title aside. An author's edit of one part never covers another's of the next. */
-  lastOfText(writing: Writing): TextEdit | undefined {
-    const inOrder = this.#ofParts(writing).sort((a, b) => a.at - b.at);
-    return inOrder.findLast(({ by }) => !by || !samePerson(by, writing.author)) ?? inOrder.at(-1);
+  lastOfText(authored: AuthoredText): TextEdit | undefined {
+    const inOrder = this.#ofParts(authored).sort((a, b) => a.at - b.at);
+    return inOrder.findLast(({ by }) => !by || !samePerson(by, authored.author)) ?? inOrder.at(-1);
   }
 
   /** Whether GitHub answered for every part. */
-  knows(writing: Writing): boolean {
-    return writing.parts.every(({ node }) => this.#nodes.has(node));
+  knows(authored: AuthoredText): boolean {
+    return authored.parts.every(({ node }) => this.#nodes.has(node));
   }
 
   /** What its parts said before a moment, as far as GitHub has kept it. */
-  textsBefore(writing: Writing, moment: number): string[] {
-    return writing.parts.flatMap(({ node, text: current }) => {
+  textsBefore(authored: AuthoredText, moment: number): string[] {
+    return authored.parts.flatMap(({ node, text: current }) => {
       const found = this.#nodes.get(node);
       if (found && (found.lastEditedAt ?? 0) < moment) return [current];
       const versions = found?.userContentEdits?.nodes ?? [];
@@ -72,10 +72,10 @@ export class Edits {
     });
   }
 
-  #ofParts(writing: Writing): TextEdit[] {
-    return writing.parts.flatMap(({ node }): TextEdit[] => {
+  #ofParts(authored: AuthoredText): TextEdit[] {
+    return authored.parts.flatMap(({ node }): TextEdit[] => {
       const found = this.#nodes.get(node);
-      if (!found) return writing.looksEdited ? [{ at: writing.updated }] : [];
+      if (!found) return authored.looksEdited ? [{ at: authored.updated }] : [];
       if (!found.lastEditedAt) return [];
       const { databaseId: id, login, __typename: type } = found.editor ?? {};
       return [{ at: found.lastEditedAt, ...(id && { by: personSchema.parse({ id, login, type }) }) }];
@@ -83,7 +83,7 @@ export class Edits {
   }
 }
 
-export function lastRetitle({ retitles }: Writing): TextEdit | undefined {
+export function lastRetitle({ retitles }: AuthoredText): TextEdit | undefined {
   const retitle = retitles?.at(-1);
   return retitle && { at: retitle.created_at, by: retitle.actor };
 }

@@ -48,7 +48,7 @@ export function githubForge(connection: Connection): Forge {
 
     async openIssue({ key, title, body }, permit) {
       const issue = { title: safeTitle(title), body: withMarker({ key }, safeBody(body)) };
-      const answer = await client.writing(permit, (write) => write('POST', 'issues', issue));
+      const answer = await client.inWriteLane(permit, (write) => write('POST', 'issues', issue));
       return threadOf(understood(issueSchema, answer, 'new issue'));
     },
     findIssue: (key) => findIssue(client, account, key),
@@ -80,7 +80,7 @@ async function openPull(client: Client, draft: PullDraft, permit: Permit): Promi
   const body = safePullBody(draft.body) + (await closingLine(client, draft.closes));
   const pull = { head: draft.branch, base: draft.base, title: safeTitle(draft.title), body };
   try {
-    const answer = await client.writing(permit, (write) => write('POST', 'pulls', pull));
+    const answer = await client.inWriteLane(permit, (write) => write('POST', 'pulls', pull));
     return threadOf(understood(pullSchema, answer, 'new pull request'));
   } catch (error) {
     if (answered(error, 403)) throw new GitHubError(error.message, { kind: 'gone' }, 403);

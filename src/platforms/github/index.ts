@@ -39,7 +39,7 @@ export async function connectGitHub(options: GitHubOptions): Promise<GitHub> {
     pollInterval: options.pollInterval,
     settleTime: options.settleTime,
     poll: (request) => poll(connection, request),
-    ...(webhook && { listen: (bell) => listen(connection, webhook, bell) }),
+    ...(webhook && { listen: (receiver) => listen(connection, webhook, receiver) }),
     missingPermissions: (allow) => missingPermissions(connection, allow),
     setupWarnings: () => setupWarnings(connection),
     allows: (person, allow) => access.allows(person, allow),

@@ -42,7 +42,7 @@ export async function merge(
   const pull = await readPull(client, thread);
   const ways = await waysInto(client, pull.base.ref);
   try {
-    return await client.writing(permit, (write) => mergeInSomeWay(write, pull, commit, ways));
+    return await client.inWriteLane(permit, (write) => mergeInSomeWay(write, pull, commit, ways));
   } catch (error) {
     if (!(error instanceof GitHubError)) throw error;
     const after = await readPull(client, thread).catch(() => Promise.reject(error));
@@ -60,7 +60,7 @@ export async function merge(
 export async function leaveMergeQueue(client: Client, thread: ThreadId): Promise<void> {
   const { node_id: id } = await readPull(client, thread);
   // A refusal means that it has left already, or has been merged.
-  await client.writing(undefined, (write) => mutate(write, dequeue, { id })).catch(nothingOn(422));
+  await client.inWriteLane(undefined, (write) => mutate(write, dequeue, { id })).catch(nothingOn(422));
 }
 
 /** A token that may bypass the rules would not be refused, so they are read first. Older servers have none. */

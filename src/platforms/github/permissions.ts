@@ -123,7 +123,7 @@ export async function setupWarnings({ client }: Connection): Promise<string[]> {
 /** GitHub checks the permission before the body, and an empty body creates nothing. */
 async function mayPost({ client }: Connection, path: string): Promise<boolean> {
   try {
-    await client.writing(undefined, (write) => write('POST', path, {}));
+    await client.inWriteLane(undefined, (write) => write('POST', path, {}));
     return true;
   } catch (error) {
     if (answered(error, 403, 404)) return false;

@@ -3,20 +3,20 @@ import { type Person, samePerson } from '../../domain/person.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { Message } from '../../domain/trigger.ts';
 import type { Outgoing, OwnPost, Permit } from '../source.ts';
+import { commentOf, type AuthoredText } from './authored-text.ts';
 import type { Client, Write } from './client.ts';
 import { nothingOn, understood } from './github-error.ts';
 import { readMarker, withMarker } from './marker.ts';
 import { safeBody } from './outgoing-text.ts';
 import { commentSchema, isoOf, personSchema, text, wellFormed } from './payloads.ts';
 import { onThread } from './threads.ts';
-import { commentOf, type Writing } from './writings.ts';
 
 const created = z.object({ id: z.number(), html_url: z.string() });
 const posted = z.object({ id: z.number(), html_url: z.string(), user: personSchema, body: text });
 
 export function send(client: Client, reply: Outgoing, permit: Permit): Promise<string> {
   return onThread(client, reply.to.thread, async (number) => {
-    const answer = await client.writing(permit, (write) => post(write, number, reply));
+    const answer = await client.inWriteLane(permit, (write) => post(write, number, reply));
     return understood(created, answer, 'receipt for a reply').html_url;
   });
 }
@@ -85,7 +85,7 @@ export function ownPosts(client: Client, account: Person, thread: ThreadId): Pro
   );
 }
 
-export function ownPostOf({ content: { thread, url, text }, created }: Writing): OwnPost | undefined {
+export function ownPostOf({ content: { thread, url, text }, created }: AuthoredText): OwnPost | undefined {
   const marked = readMarker(text);
   return marked && { ...marked, thread, url, at: isoOf(created) };
 }
@@ -101,7 +101,7 @@ export async function edit(client: Client, url: string, reply: Outgoing): Promis
   const path = pathOf(url);
   if (!path) return false;
   const body = withMarker(reply, safeBody(reply.text));
-  const editing = client.writing(undefined, (write) => write('PATCH', path, { body }));
+  const editing = client.inWriteLane(undefined, (write) => write('PATCH', path, { body }));
   return (await editing.catch(nothingOn(404, 410))) !== undefined;
 }
 
@@ -113,7 +113,7 @@ export async function removeCopies(
   const [first, ...copies] = await postsOf(client, account, reply);
   for (const path of copies.flatMap((url) => pathOf(url) ?? [])) {
     await client
-      .writing(undefined, async (write) => {
+      .authored(undefined, async (write) => {
         if (!path.includes('/reviews/')) return write('DELETE', path);
         // GitHub deletes no review that was submitted, only its comments.
         for (const { id } of wellFormed(created, await client.list(`${path}/comments`, { fresh: true })))
@@ -131,7 +131,7 @@ export async function react(client: Client, message: Message): Promise<void> {
     if (!subject) return;
     // A message that is deleted needs no sign that it was seen.
     await client
-      .writing(undefined, (write) => write('POST', `${subject}/reactions`, { content: 'eyes' }))
+      .authored(undefined, (write) => write('POST', `${subject}/reactions`, { content: 'eyes' }))
       .catch(nothingOn(404));
   });
 }

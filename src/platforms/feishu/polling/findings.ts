@@ -22,13 +22,13 @@ export interface FeishuPoll {
 
 /** What one poll has read, and which of it makes triggers. */
 export class Findings {
-  readonly #pass: FeishuPoll;
+  readonly #context: FeishuPoll;
   readonly #messages = new Map<string, ChatMessage>();
   readonly #recalled = new Map<ThreadId, ChatPlace>();
   readonly #threads = new Map<ThreadId, Thread>();
 
-  constructor(pass: FeishuPoll) {
-    this.#pass = pass;
+  constructor(context: FeishuPoll) {
+    this.#context = context;
   }
 
   add(message: ChatMessage): void {
@@ -46,7 +46,7 @@ export class Findings {
     for (const message of [...this.#messages.values()].sort(oldestFirst)) {
       if (await this.#isTrigger(message)) triggers.push(await this.#take(message));
     }
-    const { request, api } = this.#pass;
+    const { request, api } = this.#context;
     for (const [id, { root }] of this.#recalled) {
       const known = await request.knownThread(id);
       if (!known?.open) continue;
@@ -61,7 +61,7 @@ export class Findings {
     return [...this.#messages.values()].sort(oldestFirst).flatMap((message) => {
       const key = message.own ? keyStartOf(message.text) : undefined;
       if (!key) return [];
-      const url = urlOf(this.#pass.api.options.domain, message, message.id);
+      const url = urlOf(this.#context.api.options.domain, message, message.id);
       return {
         thread: threadIdOf(message),
         url,
@@ -73,7 +73,7 @@ export class Findings {
   }
 
   async #isTrigger(message: ChatMessage): Promise<boolean> {
-    const { api, request, cursor } = this.#pass;
+    const { api, request, cursor } = this.#context;
     if (message.sender.kind !== 'person' || (await request.isRecorded(triggerIdOf(message.id)))) return false;
     if (message.addressee === 'steward' || cursor.chats[message.chat]?.direct) return true;
     if (api.options.readAll.includes(message.chat)) return true;
@@ -84,7 +84,7 @@ export class Findings {
   }
 
   async #take(message: ChatMessage): Promise<Message> {
-    const { api, request, cursor } = this.#pass;
+    const { api, request, cursor } = this.#context;
     const thread = threadIdOf(message);
     const known = this.#threads.get(thread) ?? (await request.knownThread(thread));
     if (!known) this.#threads.set(thread, threadOf(api.options.domain, message, await this.#root(message)));
@@ -112,7 +112,7 @@ export class Findings {
   async #root({ root }: ChatPlace): Promise<ChatMessage | undefined> {
     const found =
       this.#messages.get(root) ??
-      (await this.#pass.history.message(root).catch((error: unknown) => {
+      (await this.#context.history.message(root).catch((error: unknown) => {
         if (!isRefusal(error)) throw error;
       }));
     return typeof found === 'object' ? found : undefined;

@@ -17,21 +17,21 @@ const lateAfter = 10_000;
 
 type MessageHint = Extract<FeishuHint, { message: string }>;
 
-/** A ring reads the messages that it names. A routine poll, or a new connection, sweeps the chats. */
+/** A hinted poll reads the messages that it names. A routine poll, or a new connection, sweeps the chats. */
 export async function poll(api: Api, given: PollRequest): Promise<Batch> {
   const request = { ...given, watched: given.watched.filter((thread) => sourceOf(thread) === sourceName) };
-  const hints = [...new Set(request.rung)].map(readHint);
+  const hints = [...new Set(request.hints)].map(readHint);
   const named = hints.filter((hint) => 'message' in hint);
   const cursor = await cursorFor(api, request, hints);
-  const pass = { api, request, cursor, history: new History(api, request.signal) };
-  const findings = new Findings(pass);
+  const context = { api, request, cursor, history: new History(api, request.signal) };
+  const findings = new Findings(context);
 
-  for (const hint of await worthReading(request, named)) await readNamed(pass, findings, hint);
-  // A ring waits for no other chat, but must not overtake what was missed in its own.
+  for (const hint of await worthReading(request, named)) await readNamed(context, findings, hint);
+  // A hinted poll waits for no other chat, but must not overtake what was missed in its own.
   const due = dueChats(cursor).filter(([id]) => named.length === 0 || named.some(({ chat }) => chat === id));
   for (const [id, chat] of due.slice(0, chatsPerPoll)) {
     chat.trouble = undefined;
-    await sweepChat(pass, findings, id, chat).catch(asTroubleOf(chat));
+    await sweepChat(context, findings, id, chat).catch(asTroubleOf(chat));
     chat.due = undefined;
   }
 
@@ -41,7 +41,7 @@ export async function poll(api: Api, given: PollRequest): Promise<Batch> {
     triggers,
     threads,
     ownPosts: findings.ownPosts(),
-    skipped: pass.history.skipped,
+    skipped: context.history.skipped,
     more: dueChats(cursor).length > 0,
     troubles: troublesOf(api, cursor),
   };
@@ -74,15 +74,15 @@ async function worthReading(request: PollRequest, hints: readonly MessageHint[])
   return hints.filter((hint) => wanted.has(threadOf(hint)));
 }
 
-async function readNamed(pass: FeishuPoll, findings: Findings, hint: MessageHint): Promise<void> {
-  const { cursor, history } = pass;
+async function readNamed(context: FeishuPoll, findings: Findings, hint: MessageHint): Promise<void> {
+  const { cursor, history } = context;
   const place = placeNamed(hint);
   const chat = chatIn(cursor, hint.chat, hint.kind === 'message' && hint.direct);
   const message = await history.message(hint.message).catch(asTroubleOf(chat));
   if (message === 'recalled' && hint.message === place.root) findings.rootRecalled(place);
   if (typeof message !== 'object') return;
   findings.add(message);
-  for (const reply of (await repliesIfLate(pass, message).catch(asTroubleOf(chat))) ?? [])
+  for (const reply of (await repliesIfLate(context, message).catch(asTroubleOf(chat))) ?? [])
     findings.add(reply);
 }
 

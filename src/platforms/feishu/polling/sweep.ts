@@ -12,12 +12,12 @@ const topicAge = ms('3d');
 
 /** Reads what a chat's events may not have told: its history, and that of the topics that matter. */
 export async function sweepChat(
-  pass: FeishuPoll,
+  context: FeishuPoll,
   findings: Findings,
   id: string,
   chat: ChatState,
 ): Promise<void> {
-  const { cursor, history, request } = pass;
+  const { cursor, history, request } = context;
   const thorough = chat.due === 'thorough';
   const since = Math.max(cursor.start, (thorough ? chat.searched : chat.read) - overlap);
 
@@ -32,7 +32,7 @@ export async function sweepChat(
   const followed = new Set([...request.watched, ...(thorough ? Object.keys(cursor.threads) : [])]);
   for (const thread of followed) {
     if (placeOf(thread).chat !== id || seen.has(thread)) continue;
-    const topic = await topicOf(pass, findings, thread, thorough).catch(nothingIfGone);
+    const topic = await topicOf(context, findings, thread, thorough).catch(nothingIfGone);
     if (topic) topics.add(topic);
   }
   for (const topic of topics) {

@@ -2,7 +2,7 @@ import { isRateLimit, SourceError } from '../../source-error.ts';
 import { answered } from '../github-error.ts';
 import { defaultBranch } from './ci.ts';
 import { type PollAgenda, overlap } from './cursor.ts';
-import type { GitHubPoll } from './pass.ts';
+import type { GitHubPoll } from './github-poll.ts';
 import { type Visit, visit } from './visit.ts';
 
 export const unsettledPerPoll = 3;
@@ -14,23 +14,23 @@ const failuresPerPoll = 3;
  * an idle poll costs beyond the feeds, however many threads are watched.
  */
 export async function workThrough(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   agenda: PollAgenda,
   changed: readonly Visit[],
 ): Promise<PollAgenda> {
   const listed = new Set(agenda.rotation);
-  const newlyWatched = [...pass.watched].filter((number) => !listed.has(number));
-  const rotation = [...newlyWatched, ...agenda.rotation.filter((number) => pass.watched.has(number))];
+  const newlyWatched = [...context.watched].filter((number) => !listed.has(number));
+  const rotation = [...newlyWatched, ...agenda.rotation.filter((number) => context.watched.has(number))];
   const recent = new Map([...newlyWatched.map((number) => [number, 0] as const), ...agenda.recent]);
   for (const { number, issue, pull } of changed) {
-    const changedAt = (issue ?? pull)?.updated_at ?? pass.client.now;
-    if (pass.client.now <= changedAt + overlap) recent.set(number, changedAt + overlap);
+    const changedAt = (issue ?? pull)?.updated_at ?? context.client.now;
+    if (context.client.now <= changedAt + overlap) recent.set(number, changedAt + overlap);
   }
 
   const unsettled = agenda.unsettled.filter(
-    (number) => number !== defaultBranch || pass.request.watchDefaultBranch,
+    (number) => number !== defaultBranch || context.request.watchDefaultBranch,
   );
-  const inTurn = nextInTurn(pass, agenda.tick, rotation, recent);
+  const inTurn = nextInTurn(context, agenda.tick, rotation, recent);
   const visits = new Map<number, Visit>();
   for (const planned of [
     ...changed,
@@ -40,22 +40,22 @@ export async function workThrough(
     if (!visits.has(planned.number)) visits.set(planned.number, planned);
   }
 
-  const failing = await visitAll(pass, [...visits.values()], agenda.failing);
+  const failing = await visitAll(context, [...visits.values()], agenda.failing);
   const wasPassedOver = (number: number): boolean => !visits.has(number);
   return {
     tick: (agenda.tick + 1) % 6,
     rotation,
     recent: [...recent],
-    unsettled: [...new Set([...unsettled.filter(wasPassedOver), ...pass.unsettled])],
+    unsettled: [...new Set([...unsettled.filter(wasPassedOver), ...context.unsettled])],
     failing: [...agenda.failing.filter(wasPassedOver), ...failing],
-    locked: [...pass.locked],
-    followed: [...pass.followed],
+    locked: [...context.locked],
+    followed: [...context.followed],
   };
 }
 
 /** Takes turns between recent threads, watched ones and the default branch, and moves the queue that it took from. */
 function nextInTurn(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   tick: number,
   rotation: number[],
   recent: Map<number, number>,
@@ -66,7 +66,7 @@ function nextInTurn(
     queues.push(() => {
       const [number, until] = latest;
       recent.delete(number);
-      if (pass.client.now <= until) recent.set(number, until);
+      if (context.client.now <= until) recent.set(number, until);
       return number;
     });
   }
@@ -77,13 +77,13 @@ function nextInTurn(
       return watched;
     });
   }
-  if (pass.request.watchDefaultBranch) queues.push(() => defaultBranch);
+  if (context.request.watchDefaultBranch) queues.push(() => defaultBranch);
   return queues[tick % queues.length]?.();
 }
 
 /** Gives the threads that failed. One that may mend stays unsettled, so what a feed said of it is not lost. */
 async function visitAll(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   visits: readonly Visit[],
   failedBefore: readonly number[],
 ): Promise<number[]> {
@@ -91,24 +91,24 @@ async function visitAll(
   for (const planned of visits) {
     const { number } = planned;
     if (failing.length >= failuresPerPoll) {
-      pass.unsettled.add(number);
+      context.unsettled.add(number);
       continue;
     }
     const isRepeat = failedBefore.includes(number);
     try {
-      await visit(pass, planned, isRepeat);
+      await visit(context, planned, isRepeat);
     } catch (error) {
-      rethrowUnlessLocal(pass, error);
+      rethrowUnlessLocal(context, error);
       failing.push(number);
-      if (isRepeat) pass.skip(`unreadable:${number}`, number, error.message);
-      if (!isRepeat || !answered(error, 301, 403, 404, 409, 410, 422)) pass.unsettled.add(number);
+      if (isRepeat) context.skip(`unreadable:${number}`, number, error.message);
+      if (!isRepeat || !answered(error, 301, 403, 404, 409, 410, 422)) context.unsettled.add(number);
     }
   }
   return failing;
 }
 
 /** Only a failure that may be one thread's own lets the poll go on. */
-export function rethrowUnlessLocal(pass: GitHubPoll, error: unknown): asserts error is SourceError {
-  pass.request.signal.throwIfAborted();
+export function rethrowUnlessLocal(context: GitHubPoll, error: unknown): asserts error is SourceError {
+  context.request.signal.throwIfAborted();
   if (!(error instanceof SourceError) || isRateLimit(error) || answered(error, 401)) throw error;
 }

@@ -11,7 +11,7 @@ import {
 } from '../payloads.ts';
 import { threadId } from '../references.ts';
 import { baseEvents } from '../timeline.ts';
-import type { GitHubPoll } from './pass.ts';
+import type { GitHubPoll } from './github-poll.ts';
 
 interface StateChange {
   /** Tells this closing or reopening from the thread's others. */
@@ -21,7 +21,7 @@ interface StateChange {
 
 /** How the thread came to be open or closed. Nothing if it was always open, or if its events disagree for now. */
 function lastTurn(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   item: Issue | PullPayload,
   events: readonly IssueEvent[],
 ): StateChange | undefined {
@@ -32,40 +32,40 @@ function lastTurn(
   const closed = item.closed_at ?? item.updated_at;
   if (item.state === 'open' && reopened) return { id: `reopened:${reopenings}`, at: reopened };
   if (item.state === 'closed' && reopened < closed) return { id: `closed:${reopenings}`, at: closed };
-  if (last && pass.mayLag(item.updated_at)) pass.unsettled.add(item.number);
+  if (last && context.mayLag(item.updated_at)) context.unsettled.add(item.number);
   return undefined;
 }
 
 export async function readIssueState(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   issue: Issue,
   events: readonly IssueEvent[],
 ): Promise<void> {
-  const turn = lastTurn(pass, issue, events);
-  if (!turn || turn.at < pass.start) return;
-  await addChange(pass, threadAt(issue), issue.state === 'open' ? 'reopened' : 'closed', turn);
+  const turn = lastTurn(context, issue, events);
+  if (!turn || turn.at < context.start) return;
+  await addChange(context, threadAt(issue), issue.state === 'open' ? 'reopened' : 'closed', turn);
 }
 
 export async function readPullState(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   pull: PullPayload,
   events: readonly IssueEvent[],
 ): Promise<void> {
-  const turn = pull.merged_at ? { id: 'merged', at: pull.merged_at } : lastTurn(pass, pull, events);
+  const turn = pull.merged_at ? { id: 'merged', at: pull.merged_at } : lastTurn(context, pull, events);
   if (!turn) return;
   // A closing that was stored before a ticket watched the pull request has not reached it, so it is told again.
   const toWatchers = { ...turn, id: `${turn.id}:watched` };
-  if (pass.watched.has(pull.number) && pull.state === 'closed') {
-    if (!pull.merged_at) noteDeletedBranch(pass, pull, events, turn);
-    return addPullChange(pass, pull, toWatchers);
+  if (context.watched.has(pull.number) && pull.state === 'closed') {
+    if (!pull.merged_at) noteDeletedBranch(context, pull, events, turn);
+    return addPullChange(context, pull, toWatchers);
   }
-  if (turn.at >= pass.start && (await pass.isNew(pullChangeId(pull, toWatchers))))
-    await addPullChange(pass, pull, turn);
+  if (turn.at >= context.start && (await context.isNew(pullChangeId(pull, toWatchers))))
+    await addPullChange(context, pull, turn);
 }
 
 /** A branch that is deleted well after the closing was only tidied away. */
 function noteDeletedBranch(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   pull: PullPayload,
   events: readonly IssueEvent[],
   closing: StateChange,
@@ -77,131 +77,131 @@ function noteDeletedBranch(
   if (!deletion) return;
   const branch = deletion.event.startsWith('head') ? pull.head.ref : pull.base.ref;
   const reason = `${deletion.actor.login} deleted the branch ${branch}, which closed #${pull.number}.`;
-  pass.skip(`event:${deletion.id}`, pull.number, reason);
+  context.skip(`event:${deletion.id}`, pull.number, reason);
 }
 
 /** Tells each watched thread of a new name, and gives the present one. */
-export function noteRename(pass: GitHubPoll, former: string): string {
-  const name = pass.client.repository.full_name;
+export function noteRename(context: GitHubPoll, former: string): string {
+  const name = context.client.repository.full_name;
   if (name === former) return name;
   const reason = `The repository ${former} is now ${name}. Steward follows it; set github.repository to the new name.`;
-  for (const number of pass.watched) pass.skip(`renamed:${name}:${number}`, number, reason);
+  for (const number of context.watched) context.skip(`renamed:${name}:${number}`, number, reason);
   return name;
 }
 
 /** On first sight too, since someone may have pushed between the opening and this read. */
 export async function readHead(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   pull: PullPayload,
   known: Thread | undefined,
 ): Promise<void> {
   const from = known?.pull?.head;
   if (from === pull.head.sha) return;
   const id = `head:${from?.slice(0, 12) ?? 'first'}:${pull.head.sha}:${pull.updated_at}`;
-  await addPullChange(pass, pull, { id, at: pull.updated_at });
+  await addPullChange(context, pull, { id, at: pull.updated_at });
 }
 
 const mergeEvents = [...baseEvents, 'ready_for_review', 'removed_from_merge_queue'];
 
 /** Tells of the last event that bears on a merge and leaves state and head alone. */
 export async function readMergeEvents(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   pull: PullPayload,
   events: readonly IssueEvent[],
 ): Promise<void> {
   const last = events.findLast(({ event }) => mergeEvents.includes(event));
-  if (last) await addPullChange(pass, pull, { id: `event:${last.id}`, at: pull.updated_at });
+  if (last) await addPullChange(context, pull, { id: `event:${last.id}`, at: pull.updated_at });
 }
 
 export async function noteDismissal(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   pull: PullPayload,
   review: ReviewPayload,
 ): Promise<void> {
-  if (pull.state === 'open' && pass.watched.has(pull.number))
-    await addPullChange(pass, pull, { id: `dismissed:${review.id}`, at: pull.updated_at });
+  if (pull.state === 'open' && context.watched.has(pull.number))
+    await addPullChange(context, pull, { id: `dismissed:${review.id}`, at: pull.updated_at });
 }
 
 /** For a token that may not read check runs, this is the only sign that another CI service's have passed. */
-export async function readUnseenChecks(pass: GitHubPoll, pull: PullPayload): Promise<void> {
-  const followed = pass.followed.get(pull.number);
-  if (!followed || !pass.connection.checks.areIncomplete || pull.mergeable_state === 'unknown') return;
+export async function readUnseenChecks(context: GitHubPoll, pull: PullPayload): Promise<void> {
+  const followed = context.followed.get(pull.number);
+  if (!followed || !context.connection.checks.areIncomplete || pull.mergeable_state === 'unknown') return;
   const unstable = pull.mergeable_state === 'unstable';
   if (followed.unstable && !unstable)
-    await addPullChange(pass, pull, { id: `stable:${pass.client.now}`, at: pull.updated_at });
-  pass.followed.set(pull.number, { ...followed, unstable });
+    await addPullChange(context, pull, { id: `stable:${context.client.now}`, at: pull.updated_at });
+  context.followed.set(pull.number, { ...followed, unstable });
 }
 
 export function countReopenings(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   { number }: PullPayload,
   events: readonly IssueEvent[],
 ): void {
   const reopenings = events.filter(({ event }) => event === 'reopened').length;
-  if (reopenings > (pass.followed.get(number)?.reopenings ?? -1))
-    pass.followed.set(number, { reopenings, told: [] });
+  if (reopenings > (context.followed.get(number)?.reopenings ?? -1))
+    context.followed.set(number, { reopenings, told: [] });
 }
 
 /** Ends the id of a failure or a conflict. A closing ended the work on it, so after a reopening it is news again. */
-export function sinceReopening(pass: GitHubPoll, number: number): string {
-  const reopenings = pass.followed.get(number)?.reopenings ?? 0;
+export function sinceReopening(context: GitHubPoll, number: number): string {
+  const reopenings = context.followed.get(number)?.reopenings ?? 0;
   return reopenings > 0 ? `:reopened:${reopenings}` : '';
 }
 
-export async function readConflict(pass: GitHubPoll, pull: PullPayload): Promise<void> {
+export async function readConflict(context: GitHubPoll, pull: PullPayload): Promise<void> {
   // GitHub works it out only once asked, and forgets it whenever the base moves.
-  if (pull.mergeable === null) pass.unsettled.add(pull.number);
+  if (pull.mergeable === null) context.unsettled.add(pull.number);
   if (pull.mergeable !== false) return;
   const { thread, url, head } = pullRequestOf(pull);
-  const id = `github:conflict:${pull.number}:${head}:${pull.base.sha}${sinceReopening(pass, pull.number)}`;
-  await pass.add({
+  const id = `github:conflict:${pull.number}:${head}:${pull.base.sha}${sinceReopening(context, pull.number)}`;
+  await context.add({
     kind: 'conflict',
     id,
     thread,
     url,
-    at: isoOf(Math.max(pass.client.now, pull.updated_at)),
+    at: isoOf(Math.max(context.client.now, pull.updated_at)),
     head,
   });
 }
 
-export function lockHasChanged(pass: GitHubPoll, item: Issue | PullPayload): boolean {
-  return pass.watched.has(item.number) && item.locked !== pass.locked.has(item.number);
+export function lockHasChanged(context: GitHubPoll, item: Issue | PullPayload): boolean {
+  return context.watched.has(item.number) && item.locked !== context.locked.has(item.number);
 }
 
 export async function readLock(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   item: Issue | PullPayload,
   events: readonly IssueEvent[],
 ): Promise<void> {
-  if (!lockHasChanged(pass, item)) return;
+  if (!lockHasChanged(context, item)) return;
   const change = item.locked ? 'locked' : 'unlocked';
   const last = events.findLast(({ event }) => event === 'locked' || event === 'unlocked');
   const cause = last?.event === change ? last : undefined;
   const at = cause?.created_at ?? item.updated_at;
-  await addChange(pass, threadAt(item), change, { id: `${change}:${cause?.id ?? at}`, at });
-  if (item.locked) pass.locked.add(item.number);
-  else pass.locked.delete(item.number);
+  await addChange(context, threadAt(item), change, { id: `${change}:${cause?.id ?? at}`, at });
+  if (item.locked) context.locked.add(item.number);
+  else context.locked.delete(item.number);
 }
 
 export async function noteGone(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   number: number,
   change: 'deleted' | 'transferred',
 ): Promise<void> {
   const id = threadId(number);
-  const url = `${pass.client.repository.html_url}/issues/${number}`;
-  const known = (await pass.request.knownThread(id)) ?? {
+  const url = `${context.client.repository.html_url}/issues/${number}`;
+  const known = (await context.request.knownThread(id)) ?? {
     id,
     url,
     title: `#${number}`,
     author: deletedAccount,
   };
-  pass.threads.set(id, { ...known, open: false });
-  await addChange(pass, known, change, { id: 'gone', at: pass.client.now });
+  context.threads.set(id, { ...known, open: false });
+  await addChange(context, known, change, { id: 'gone', at: context.client.now });
 }
 
-export function isKnownGone(pass: GitHubPoll, number: number): Promise<boolean> {
-  return pass.request.isRecorded(`${threadId(number)}:gone`);
+export function isKnownGone(context: GitHubPoll, number: number): Promise<boolean> {
+  return context.request.isRecorded(`${threadId(number)}:gone`);
 }
 
 type ThreadRef = Pick<Thread, 'id' | 'url'>;
@@ -211,21 +211,21 @@ function threadAt(item: Issue | PullPayload): ThreadRef {
 }
 
 function addChange(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   { id: thread, url }: ThreadRef,
   change: ThreadChange['change'],
   turn: StateChange,
 ): Promise<void> {
-  return pass.add({ kind: 'thread', id: `${thread}:${turn.id}`, thread, url, at: isoOf(turn.at), change });
+  return context.add({ kind: 'thread', id: `${thread}:${turn.id}`, thread, url, at: isoOf(turn.at), change });
 }
 
 function pullChangeId(pull: PullPayload, turn: StateChange): string {
   return `github:pull:${pull.number}:${turn.id}`;
 }
 
-function addPullChange(pass: GitHubPoll, pull: PullPayload, turn: StateChange): Promise<void> {
+function addPullChange(context: GitHubPoll, pull: PullPayload, turn: StateChange): Promise<void> {
   const { thread, url, state, head } = pullRequestOf(pull);
-  return pass.add({
+  return context.add({
     kind: 'pull',
     id: pullChangeId(pull, turn),
     thread,

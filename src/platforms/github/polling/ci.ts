@@ -9,7 +9,7 @@ import type { Check } from '../standing-checks.ts';
 import { commitThread } from '../threads.ts';
 import { sinceReopening } from './changes.ts';
 import { fingerprint } from './cursor.ts';
-import type { GitHubPoll } from './pass.ts';
+import type { GitHubPoll } from './github-poll.ts';
 
 /** Stands for the default branch among the numbers of threads. */
 export const defaultBranch = 0;
@@ -22,60 +22,60 @@ const settlesPerFailure = 12;
 const mostLogs = 5;
 
 /** A result is never dated before the pull request's last change, so that it follows the news of its head. */
-export function readPullCi(pass: GitHubPoll, pull: PullPayload, isRoutine = false): Promise<void> {
-  return readCi(pass, pull.number, threadOf(pull), pull.head.sha, { notBefore: pull.updated_at, isRoutine });
+export function readPullCi(context: GitHubPoll, pull: PullPayload, isRoutine = false): Promise<void> {
+  return readCi(context, pull.number, threadOf(pull), pull.head.sha, { notBefore: pull.updated_at, isRoutine });
 }
 
-export async function readDefaultBranchCi(pass: GitHubPoll): Promise<void> {
-  const repository = await pass.client.readRepository(pass.reading);
+export async function readDefaultBranchCi(context: GitHubPoll): Promise<void> {
+  const repository = await context.client.readRepository(context.reading);
   const path = `commits/${encodeURIComponent(repository.default_branch)}/status`;
   // An empty repository has no head.
-  const head = await pass.client
-    .get(z.object({ sha: z.string() }), path, pass.reading)
+  const head = await context.client
+    .get(z.object({ sha: z.string() }), path, context.reading)
     .catch(nothingOn(404, 409));
-  if (head) await readCi(pass, defaultBranch, commitThread(repository, head.sha), head.sha);
+  if (head) await readCi(context, defaultBranch, commitThread(repository, head.sha), head.sha);
 }
 
 async function readCi(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   number: number,
   thread: Thread,
   commit: string,
   { notBefore = 0, isRoutine = false }: { notBefore?: number; isRoutine?: boolean } = {},
 ): Promise<void> {
-  const { checks, options } = pass.connection;
+  const { checks, options } = context.connection;
   const onDefaultBranch = number === defaultBranch;
-  const found = await checks.on(commit, { ...pass.reading, onDefaultBranch, isRoutine });
-  const { now } = pass.client;
+  const found = await checks.on(commit, { ...context.reading, onDefaultBranch, isRoutine });
+  const { now } = context.client;
   const at = found.reduce((latest, check) => Math.max(latest, check.at), 0);
-  if (isBusy(found, now, options.ciSettle) && now < at + timeoutMs) pass.unsettled.add(number);
-  if (onDefaultBranch && at < pass.start) return;
+  if (isBusy(found, now, options.ciSettle) && now < at + timeoutMs) context.unsettled.add(number);
+  if (onDefaultBranch && at < context.start) return;
 
   const failed = found.filter(({ state }) => state === 'failed');
-  const followed = pass.followed.get(number) ?? { reopenings: 0, told: [] };
-  if (!isDue(pass, found, failed, new Set(followed.told))) return;
+  const followed = context.followed.get(number) ?? { reopenings: 0, told: [] };
+  if (!isDue(context, found, failed, new Set(followed.told))) return;
 
   // Named for the runs that decide it: a re-run that fails is news, and a further check that passes is not.
   const runs = (failed.length > 0 ? failed : found).map(({ run }) => run).sort();
-  const id = `github:ci:${number}:${commit}:${fingerprint(runs)}${sinceReopening(pass, number)}`;
-  if (await pass.isNew(id)) {
-    const failures = await failuresOf(pass, failed, thread.url);
-    pass.threads.set(thread.id, thread);
+  const id = `github:ci:${number}:${commit}:${fingerprint(runs)}${sinceReopening(context, number)}`;
+  if (await context.isNew(id)) {
+    const failures = await failuresOf(context, failed, thread.url);
+    context.threads.set(thread.id, thread);
     const result = { commit, onDefaultBranch, failures, at: isoOf(Math.max(at, notBefore)) };
-    await pass.add({ kind: 'ci', id, thread: thread.id, url: thread.url, ...result });
+    await context.add({ kind: 'ci', id, thread: thread.id, url: thread.url, ...result });
   }
-  pass.followed.set(number, { ...followed, told: failed.map(({ run }) => fingerprint(run)) });
+  context.followed.set(number, { ...followed, told: failed.map(({ run }) => fingerprint(run)) });
 }
 
 /** A failure waits for the other checks, so that one turn mends them all. But some never end, so not for long. */
 function isDue(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   found: readonly Check[],
   failed: readonly Check[],
   told: ReadonlySet<string>,
 ): boolean {
-  const { now } = pass.client;
-  const ciSettle = pass.isFirst ? 0 : pass.connection.options.ciSettle;
+  const { now } = context.client;
+  const ciSettle = context.isFirst ? 0 : context.connection.options.ciSettle;
   const verdict = ciVerdict(found, now, ciSettle);
   if (verdict === 'passed') return true;
   const wait = settlesPerFailure * ciSettle;
@@ -86,17 +86,17 @@ function isDue(
 }
 
 async function failuresOf(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   failed: readonly Check[],
   threadUrl: string,
 ): Promise<CiFailure[]> {
-  const { client, checks, options } = pass.connection;
+  const { client, checks, options } = context.connection;
   const failures: CiFailure[] = [];
   let logs = 0;
   for (const check of failed) {
-    for (const { name, url, job, description } of await checks.failedJobs(check, pass.reading)) {
+    for (const { name, url, job, description } of await checks.failedJobs(check, context.reading)) {
       const hasLog = job !== undefined && logs++ < mostLogs;
-      const log = hasLog ? await jobLog(client, job, options.requestTimeout, pass.request.signal) : undefined;
+      const log = hasLog ? await jobLog(client, job, options.requestTimeout, context.request.signal) : undefined;
       failures.push({ name, url: url || threadUrl, log: log || logTail(description) });
     }
   }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { commentSchema, isoOf, issueSchema, pullSchema, stamp } from '../payloads.ts';
 import { fingerprint, overlap, type Position } from './cursor.ts';
-import type { GitHubPoll } from './pass.ts';
+import type { GitHubPoll } from './github-poll.ts';
 
 /** A repository-wide list, sorted by when its items changed. */
 interface Feed<T> {
@@ -43,23 +43,23 @@ interface Entry {
 
 /** Reads the item versions that are new since a position, in two requests at most. */
 export async function readFeed<T>(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   feed: Feed<T>,
   position: Position,
 ): Promise<FeedChanges<T>> {
-  if (position.catchUp) return catchUp(pass, feed, position, position.catchUp);
+  if (position.catchUp) return catchUp(context, feed, position, position.catchUp);
 
-  const page = await readPage(pass, feed, position.since, { direction: 'desc', page: 1 });
+  const page = await readPage(context, feed, position.since, { direction: 'desc', page: 1 });
   const newest = Math.max(position.since, ...page.entries.map(({ at }) => at));
   // `since` moves only with new items, so that an idle feed keeps its URL and its ETag.
   if (!page.hasNext)
-    return news(pass, feed, page.entries, position, { since: Math.max(position.since, newest - overlap) });
+    return news(context, feed, page.entries, position, { since: Math.max(position.since, newest - overlap) });
 
   // A burst that was read already is gone through only once more, when nothing can turn up late in it.
   const isIdle =
-    page.entries.every(({ print }) => print in position.seen) && pass.client.now <= newest + overlap;
+    page.entries.every(({ print }) => print in position.seen) && context.client.now <= newest + overlap;
   if (isIdle) return { items: [], position };
-  return catchUp(pass, feed, position, { began: pass.client.now, since: position.since, page: 1 });
+  return catchUp(context, feed, position, { began: context.client.now, since: position.since, page: 1 });
 }
 
 /**
@@ -67,30 +67,30 @@ export async function readFeed<T>(
  * `since` instead. Pull requests have no `since` but are never deleted: newest first, none can slip past.
  */
 async function catchUp<T>(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   feed: Feed<T>,
   position: Position,
   step: NonNullable<Position['catchUp']>,
 ): Promise<FeedChanges<T>> {
   const direction = feed.takesSince ? 'asc' : 'desc';
-  const { entries, hasNext } = await readPage(pass, feed, step.since, { direction, page: step.page });
+  const { entries, hasNext } = await readPage(context, feed, step.since, { direction, page: step.page });
   const since = Math.max(position.since, step.began - overlap);
-  if (!hasNext) return news(pass, feed, entries, position, { since });
+  if (!hasNext) return news(context, feed, entries, position, { since });
 
   const reached = Math.max(...entries.map(({ at }) => at)) - 1;
   const next =
     feed.takesSince && reached > step.since ? { since: reached, page: 1 } : { page: step.page + 1 };
-  return news(pass, feed, entries, position, { since, catchUp: { ...step, ...next } });
+  return news(context, feed, entries, position, { since, catchUp: { ...step, ...next } });
 }
 
 async function readPage<T>(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   feed: Feed<T>,
   since: number,
   order: { direction: 'asc' | 'desc'; page: number },
 ): Promise<{ entries: Entry[]; hasNext: boolean }> {
   const query = { ...feed.query, sort: 'updated', ...order, ...(feed.takesSince && { since: isoOf(since) }) };
-  const { items, hasNext } = await pass.client.page(feed.path, { ...pass.reading, query });
+  const { items, hasNext } = await context.client.page(feed.path, { ...context.reading, query });
   const entries = items
     .map((raw) => ({
       raw,
@@ -103,7 +103,7 @@ async function readPage<T>(
 }
 
 function news<T>(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   feed: Feed<T>,
   entries: readonly Entry[],
   from: Position,
@@ -112,5 +112,5 @@ function news<T>(
   const unseen = entries.filter(({ print }) => !(print in from.seen)).map(({ raw }) => raw);
   const versions = [...Object.entries(from.seen), ...entries.map(({ print, at }) => [print, at] as const)];
   const seen = Object.fromEntries(versions.filter(([, at]) => at >= to.since));
-  return { items: pass.parse(feed.schema, unseen, feed.path), position: { ...to, seen } };
+  return { items: context.parse(feed.schema, unseen, feed.path), position: { ...to, seen } };
 }

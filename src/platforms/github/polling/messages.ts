@@ -2,15 +2,15 @@ import { setImmediate } from 'node:timers/promises';
 import { type Person, samePerson } from '../../../domain/person.ts';
 import type { Message } from '../../../domain/trigger.ts';
 import { addresseeOf } from '../../../intake/mentions.ts';
+import { addresseeOfText, openingText, type AuthoredText } from '../authored-text.ts';
 import { type TextEdit, Edits, lastRetitle } from '../edits.ts';
 import { GitHubError } from '../github-error.ts';
 import { deletedAccount, isoOf } from '../payloads.ts';
 import { ownPostOf } from '../replies.ts';
-import { addresseeOfWriting, openingText, type Writing } from '../writings.ts';
-import type { GitHubPoll } from './pass.ts';
+import type { GitHubPoll } from './github-poll.ts';
 
 /** A message but for its sender, which depends on who edited it. */
-export type MessageCandidate = { readonly id: string; readonly writing: Writing } & (
+export type MessageCandidate = { readonly id: string; readonly authored: AuthoredText } & (
   | { readonly kind: 'new'; readonly addressee: Message['addressee'] }
   /** It mentions Steward now. If it was stored without a mention, it has certainly been edited. */
   | { readonly kind: 'edited'; readonly wasStored: boolean }
@@ -23,51 +23,51 @@ export function mentionId(message: string): string {
 }
 
 /** Notes a writing if it is new, or if an edit may have added a mention to it. */
-export async function consider(pass: GitHubPoll, writing: Writing): Promise<void> {
-  const { account, handles } = pass.connection;
-  if (writing.updated < pass.start) return;
-  if (samePerson(writing.author, account)) {
+export async function consider(context: GitHubPoll, authored: AuthoredText): Promise<void> {
+  const { account, handles } = context.connection;
+  if (authored.updated < context.start) return;
+  if (samePerson(authored.author, account)) {
     // An issue that Steward opened has a key too, but is no reply.
     const post =
-      writing.title === undefined && writing.created >= pass.start ? ownPostOf(writing) : undefined;
-    if (post) pass.ownPosts.push(post);
+      authored.title === undefined && authored.created >= context.start ? ownPostOf(authored) : undefined;
+    if (post) context.ownPosts.push(post);
     return;
   }
 
   // A page of long texts must not hold up other work.
   await setImmediate();
-  const addressee = addresseeOfWriting(writing, handles);
-  if (writing.created >= pass.start && (await pass.isNew(writing.id))) {
-    pass.candidates.set(writing.id, { kind: 'new', id: writing.id, writing, addressee });
+  const addressee = addresseeOfText(authored, handles);
+  if (authored.created >= context.start && (await context.isNew(authored.id))) {
+    context.candidates.set(authored.id, { kind: 'new', id: authored.id, authored, addressee });
     return;
   }
-  const id = mentionId(writing.id);
-  if (addressee !== 'steward' || !(await pass.isNew(id))) return;
-  const stored = await pass.request.recordedMessage(writing.id);
+  const id = mentionId(authored.id);
+  if (addressee !== 'steward' || !(await context.isNew(id))) return;
+  const stored = await context.request.recordedMessage(authored.id);
   if (stored?.addressee === 'steward') return;
-  pass.candidates.set(id, { kind: 'edited', id, writing, wasStored: stored !== undefined });
+  context.candidates.set(id, { kind: 'edited', id, authored, wasStored: stored !== undefined });
 }
 
 /** Asks about all candidates at once. Even one with equal stamps may have been edited within its second. */
-export async function messagesOf(pass: GitHubPoll): Promise<Message[]> {
-  const candidates = [...pass.candidates.values()];
+export async function messagesOf(context: GitHubPoll): Promise<Message[]> {
+  const candidates = [...context.candidates.values()];
   const edits = await Edits.of(
-    pass.client,
-    candidates.map(({ writing }) => writing),
-    pass.request.signal,
+    context.client,
+    candidates.map(({ authored }) => authored),
+    context.request.signal,
   );
   return candidates.flatMap((candidate): Message[] => {
-    const act = actOf(pass, candidate, edits);
+    const act = actOf(context, candidate, edits);
     if (!act) return [];
     const sender = act.by ?? deletedAccount;
-    if (samePerson(sender, pass.connection.account)) return [];
+    if (samePerson(sender, context.connection.account)) return [];
     const addressee = candidate.kind === 'new' ? candidate.addressee : 'steward';
     return [
       {
         kind: 'message',
         id: candidate.id,
-        ...candidate.writing.content,
-        text: textAsOf(candidate.writing, act),
+        ...candidate.authored.content,
+        text: textAsOf(candidate.authored, act),
         at: isoOf(act.at),
         sender,
         addressee,
@@ -77,30 +77,30 @@ export async function messagesOf(pass: GitHubPoll): Promise<Message[]> {
 }
 
 /** Who made the message what it is, and when. Nobody vouches for what a text was changed to after their act. */
-function actOf(pass: GitHubPoll, candidate: MessageCandidate, edits: Edits): TextEdit | undefined {
-  const act = firstAct(pass, candidate, edits);
-  const edit = edits.lastOfText(candidate.writing);
+function actOf(context: GitHubPoll, candidate: MessageCandidate, edits: Edits): TextEdit | undefined {
+  const act = firstAct(context, candidate, edits);
+  const edit = edits.lastOfText(candidate.authored);
   return act && edit && edit.at >= act.at ? edit : act;
 }
 
-function firstAct(pass: GitHubPoll, candidate: MessageCandidate, edits: Edits): TextEdit | undefined {
-  const { writing } = candidate;
+function firstAct(context: GitHubPoll, candidate: MessageCandidate, edits: Edits): TextEdit | undefined {
+  const { authored } = candidate;
   switch (candidate.kind) {
     case 'new': {
       // Whoever only tidies a title has not asked for what the body says.
-      const retitle = mentions(pass, writing.title ?? '') ? lastRetitle(writing) : undefined;
-      const { at, by } = retitle ?? edits.lastOfText(writing) ?? { at: writing.created, by: writing.author };
-      return { at: Math.max(at, writing.created), by };
+      const retitle = mentions(context, authored.title ?? '') ? lastRetitle(authored) : undefined;
+      const { at, by } = retitle ?? edits.lastOfText(authored) ?? { at: authored.created, by: authored.author };
+      return { at: Math.max(at, authored.created), by };
     }
     case 'pointed':
       return { at: candidate.at, by: candidate.actor };
     case 'edited':
-      return candidate.wasStored ? editOfStored(pass, writing, edits) : editOfOld(pass, writing, edits);
+      return candidate.wasStored ? editOfStored(context, authored, edits) : editOfOld(context, authored, edits);
   }
 }
 
 /** A title that someone else has given it since is no part of the sender's message. */
-function textAsOf({ retitles = [], parts, content }: Writing, { at, by }: TextEdit): string {
+function textAsOf({ retitles = [], parts, content }: AuthoredText, { at, by }: TextEdit): string {
   const seen = retitles.findLastIndex(
     ({ created_at, actor }) => created_at < at || (by && samePerson(actor, by)),
   );
@@ -108,30 +108,30 @@ function textAsOf({ retitles = [], parts, content }: Writing, { at, by }: TextEd
   return title === undefined ? content.text : openingText(title, parts[0]?.text ?? '');
 }
 
-function editOfStored(pass: GitHubPoll, writing: Writing, edits: Edits): TextEdit {
-  const edit = mentioningEdit(pass, writing, edits);
-  if (!edit && edits.knows(writing) && pass.mayLag(writing.updated)) {
-    throw new GitHubError(`GitHub does not show yet who edited ${writing.content.url}`, { kind: 'unclear' });
+function editOfStored(context: GitHubPoll, authored: AuthoredText, edits: Edits): TextEdit {
+  const edit = mentioningEdit(context, authored, edits);
+  if (!edit && edits.knows(authored) && context.mayLag(authored.updated)) {
+    throw new GitHubError(`GitHub does not show yet who edited ${authored.content.url}`, { kind: 'unclear' });
   }
-  return edit ?? { at: writing.updated };
+  return edit ?? { at: authored.updated };
 }
 
 /** A message from before the first start was never stored, so only GitHub knows what it said then. */
-function editOfOld(pass: GitHubPoll, writing: Writing, edits: Edits): TextEdit | undefined {
-  const edit = mentioningEdit(pass, writing, edits);
-  if (!edit || edit.at < pass.start) return undefined;
-  const oldTitle = writing.retitles?.find(({ created_at }) => created_at >= pass.start)?.rename?.from;
-  const before = [oldTitle ?? writing.title ?? '', ...edits.textsBefore(writing, pass.start)];
-  return before.some((text) => mentions(pass, text)) ? undefined : edit;
+function editOfOld(context: GitHubPoll, authored: AuthoredText, edits: Edits): TextEdit | undefined {
+  const edit = mentioningEdit(context, authored, edits);
+  if (!edit || edit.at < context.start) return undefined;
+  const oldTitle = authored.retitles?.find(({ created_at }) => created_at >= context.start)?.rename?.from;
+  const before = [oldTitle ?? authored.title ?? '', ...edits.textsBefore(authored, context.start)];
+  return before.some((text) => mentions(context, text)) ? undefined : edit;
 }
 
 /** The last edit of the parts that hold the mention. */
-function mentioningEdit(pass: GitHubPoll, writing: Writing, edits: Edits): TextEdit | undefined {
-  const parts = writing.parts.filter(({ text }) => mentions(pass, text));
-  if (parts.length > 0) return edits.lastOfText({ ...writing, parts });
-  return lastRetitle(writing);
+function mentioningEdit(context: GitHubPoll, authored: AuthoredText, edits: Edits): TextEdit | undefined {
+  const parts = authored.parts.filter(({ text }) => mentions(context, text));
+  if (parts.length > 0) return edits.lastOfText({ ...authored, parts });
+  return lastRetitle(authored);
 }
 
-function mentions(pass: GitHubPoll, text: string): boolean {
-  return addresseeOf(text, pass.connection.handles) === 'steward';
+function mentions(context: GitHubPoll, text: string): boolean {
+  return addresseeOf(text, context.connection.handles) === 'steward';
 }

@@ -1,8 +1,8 @@
 import { type Person, samePerson } from '../../../domain/person.ts';
+import { openingOf, type AuthoredText } from '../authored-text.ts';
 import type { Issue, IssueEvent, PullPayload } from '../payloads.ts';
-import { openingOf, type Writing } from '../writings.ts';
+import type { GitHubPoll } from './github-poll.ts';
 import { consider } from './messages.ts';
-import type { GitHubPoll } from './pass.ts';
 
 /** A mention, a label and an assignment by one person within this many seconds are one request. */
 const oneGesture = 60;
@@ -18,21 +18,21 @@ interface Pointer {
 
 /** Notes the requests that a thread's title and body make: by themselves, by label and by assignment. */
 export async function readOpening(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   item: Issue | PullPayload,
   events: readonly IssueEvent[],
 ): Promise<void> {
   const opening = openingOf(item, events);
-  await consider(pass, opening);
+  await consider(context, opening);
 
   let previous: Pointer | undefined;
-  for (const pointer of pointersAt(pass, item, events)) {
+  for (const pointer of pointersAt(context, item, events)) {
     const isEcho = previous !== undefined && belongsTo(pointer, previous.actor, previous.at);
     previous = pointer;
-    if (isEcho || pointer.at < pass.start || !(await pass.isNew(pointer.id))) continue;
+    if (isEcho || pointer.at < context.start || !(await context.isNew(pointer.id))) continue;
     // The first poll must see each pointer, to know it as history.
-    if (!pass.isFirst && (await joinsOpening(pass, opening, pointer))) continue;
-    pass.candidates.set(pointer.id, { kind: 'pointed', ...pointer, writing: opening });
+    if (!context.isFirst && (await joinsOpening(context, opening, pointer))) continue;
+    context.candidates.set(pointer.id, { kind: 'pointed', ...pointer, authored: opening });
   }
 }
 
@@ -41,18 +41,18 @@ function belongsTo(pointer: Pointer, actor: Person, at: number): boolean {
 }
 
 /** An opening that its own author labels at once is a single request, with or without a mention. */
-async function joinsOpening(pass: GitHubPoll, opening: Writing, pointer: Pointer): Promise<boolean> {
+async function joinsOpening(context: GitHubPoll, opening: AuthoredText, pointer: Pointer): Promise<boolean> {
   if (!belongsTo(pointer, opening.author, opening.created)) return false;
-  const candidate = pass.candidates.get(opening.id);
+  const candidate = context.candidates.get(opening.id);
   if (candidate?.kind !== 'new')
-    return (await pass.request.recordedMessage(opening.id))?.addressee === 'steward';
-  pass.candidates.set(opening.id, { ...candidate, addressee: 'steward' });
+    return (await context.request.recordedMessage(opening.id))?.addressee === 'steward';
+  context.candidates.set(opening.id, { ...candidate, addressee: 'steward' });
   return true;
 }
 
 /** The label and the assignment that stand now, oldest first. One that was taken back asks for nothing. */
-function pointersAt(pass: GitHubPoll, item: Issue | PullPayload, events: readonly IssueEvent[]): Pointer[] {
-  const { account, options } = pass.connection;
+function pointersAt(context: GitHubPoll, item: Issue | PullPayload, events: readonly IssueEvent[]): Pointer[] {
+  const { account, options } = context.connection;
   const isLabel = (name = ''): boolean => name.toLowerCase() === options.label.toLowerCase();
   const isSteward = (person: Person): boolean => samePerson(person, account);
   const histories: IssueEvent[][] = [];
@@ -65,7 +65,7 @@ function pointersAt(pass: GitHubPoll, item: Issue | PullPayload, events: readonl
 
   const pointers = histories.flatMap((history) => {
     const last = history.at(-1);
-    if (!last && pass.mayLag(item.updated_at)) pass.unsettled.add(item.number);
+    if (!last && context.mayLag(item.updated_at)) context.unsettled.add(item.number);
     if (!last) return [];
     // The actor of an assignment can be the assignee; the assigner is who did it.
     const actor = last.assigner.kind === 'deleted' ? last.actor : last.assigner;

@@ -1,20 +1,20 @@
 import type { Trigger } from '../../../domain/trigger.ts';
 import type { Batch, PollRequest } from '../../source.ts';
+import { commentOf } from '../authored-text.ts';
 import type { Connection } from '../connection.ts';
 import { answered, GitHubError } from '../github-error.ts';
 import { type Comment, threadOf } from '../payloads.ts';
 import { threadId } from '../references.ts';
 import { readItem } from '../threads.ts';
 import { readHint } from '../webhook/hints.ts';
-import { commentOf } from '../writings.ts';
 import { workThrough } from './agenda.ts';
 import { noteRename } from './changes.ts';
 import { type GitHubCursor, firstCursor, parseCursor } from './cursor.ts';
 import { commentFeed, issueFeed, pullFeed, readFeed } from './feeds.ts';
+import { GitHubPoll } from './github-poll.ts';
+import { readHinted, updateRepeats } from './hinted.ts';
 import { consider, mentionId, messagesOf } from './messages.ts';
 import { readOpening } from './openings.ts';
-import { GitHubPoll } from './pass.ts';
-import { answerRings, ringAgain } from './rung.ts';
 import type { Visit } from './visit.ts';
 
 export async function poll(connection: Connection, request: PollRequest): Promise<Batch> {
@@ -54,39 +54,39 @@ async function advance(
   request: PollRequest,
   before: GitHubCursor,
 ): Promise<Omit<Batch, 'cursor'> & PollProgress> {
-  const pass = new GitHubPoll(connection, request, before);
-  const hints = request.rung.flatMap((written) => readHint(written) ?? []);
-  // A catch-up reads in order, and a ring must not jump ahead of it. The ring is repeated.
+  const context = new GitHubPoll(connection, request, before);
+  const hints = request.hints.flatMap((written) => readHint(written) ?? []);
+  // A catch-up reads in order, and a hint must not jump ahead of it. The hint is repeated.
   const isCatchingUp = [before.issues, before.pulls, before.comments].some(({ catchUp }) => catchUp);
-  const isRung = hints.length > 0 && !isCatchingUp && !pass.isFirst;
-  const { cursor, more } = isRung
-    ? { cursor: { ...before, agenda: await answerRings(pass, before, hints) }, more: false }
-    : await readFeeds(pass, before);
+  const isHinted = hints.length > 0 && !isCatchingUp && !context.isFirst;
+  const { cursor, more } = isHinted
+    ? { cursor: { ...before, agenda: await readHinted(context, before, hints) }, more: false }
+    : await readFeeds(context, before);
 
   // The sort is stable: within one second, what was said comes before what happened to the thread.
-  const triggers = [...(await messagesOf(pass)), ...pass.triggers.values()].sort((a, b) =>
+  const triggers = [...(await messagesOf(context)), ...context.triggers.values()].sort((a, b) =>
     a.at.localeCompare(b.at),
   );
-  const name = noteRename(pass, cursor.name);
-  await ringAgain(pass, isRung ? hints : [], before.agenda, cursor.agenda);
+  const name = noteRename(context, cursor.name);
+  await updateRepeats(context, isHinted ? hints : [], before.agenda, cursor.agenda);
   return {
     cursor: { ...cursor, name },
     triggers,
-    threads: [...pass.threads.values()],
-    ownPosts: pass.ownPosts,
-    skipped: pass.skipped,
+    threads: [...context.threads.values()],
+    ownPosts: context.ownPosts,
+    skipped: context.skipped,
     more,
   };
 }
 
-async function readFeeds(pass: GitHubPoll, cursor: GitHubCursor): Promise<PollProgress> {
-  const issues = await readFeed(pass, issueFeed, cursor.issues);
-  const pulls = await readFeed(pass, pullFeed, cursor.pulls);
+async function readFeeds(context: GitHubPoll, cursor: GitHubCursor): Promise<PollProgress> {
+  const issues = await readFeed(context, issueFeed, cursor.issues);
+  const pulls = await readFeed(context, pullFeed, cursor.pulls);
   // Comments wait for a catch-up of the threads, so that no follow-up comes before its request.
   const isBehind = Boolean(issues.position.catchUp ?? pulls.position.catchUp);
   const comments = isBehind
     ? { items: [], position: cursor.comments }
-    : await readFeed(pass, commentFeed, cursor.comments);
+    : await readFeed(context, commentFeed, cursor.comments);
 
   const changed: Visit[] = [
     ...issues.items
@@ -94,8 +94,8 @@ async function readFeeds(pass: GitHubPoll, cursor: GitHubCursor): Promise<PollPr
       .map((issue) => ({ number: issue.number, issue, isRoutine: false })),
     ...pulls.items.map((pull) => ({ number: pull.number, pull, isRoutine: false })),
   ].sort((a, b) => a.number - b.number);
-  const agenda = await workThrough(pass, cursor.agenda, changed);
-  for (const comment of comments.items.toSorted((a, b) => a.id - b.id)) await readComment(pass, comment);
+  const agenda = await workThrough(context, cursor.agenda, changed);
+  for (const comment of comments.items.toSorted((a, b) => a.id - b.id)) await readComment(context, comment);
 
   return {
     cursor: {
@@ -109,22 +109,22 @@ async function readFeeds(pass: GitHubPoll, cursor: GitHubCursor): Promise<PollPr
   };
 }
 
-async function readComment(pass: GitHubPoll, comment: Comment): Promise<void> {
+async function readComment(context: GitHubPoll, comment: Comment): Promise<void> {
   const number = Number(comment.issue_url.split('/').at(-1));
   const thread = threadId(number);
-  if (!pass.threads.has(thread) && !(await pass.request.knownThread(thread))) {
+  if (!context.threads.has(thread) && !(await context.request.knownThread(thread))) {
     try {
-      const item = await readItem(pass.client, number, pass.reading);
-      pass.threads.set(thread, threadOf(item));
+      const item = await readItem(context.client, number, context.reading);
+      context.threads.set(thread, threadOf(item));
       // The thread is newer than the list of threads that this poll read.
-      await readOpening(pass, item, await pass.events(number));
+      await readOpening(context, item, await context.events(number));
     } catch (error) {
       // Unless the thread is gone or malformed, the poll fails and is repeated, so the comment is not lost.
       const isLasting =
-        answered(error, 301, 410, 200) || (answered(error, 404) && !pass.mayLag(comment.updated_at));
+        answered(error, 301, 410, 200) || (answered(error, 404) && !context.mayLag(comment.updated_at));
       if (!isLasting) throw error;
-      return pass.skip(`comment:${comment.id}`, number, `Its thread cannot be read. ${error.message}`);
+      return context.skip(`comment:${comment.id}`, number, `Its thread cannot be read. ${error.message}`);
     }
   }
-  await consider(pass, commentOf(number, comment));
+  await consider(context, commentOf(number, comment));
 }

@@ -6,8 +6,8 @@ import { threadId } from '../references.ts';
 import { readItem } from '../threads.ts';
 import * as changes from './changes.ts';
 import { defaultBranch, readDefaultBranchCi, readPullCi } from './ci.ts';
+import type { GitHubPoll } from './github-poll.ts';
 import { readOpening } from './openings.ts';
-import type { GitHubPoll } from './pass.ts';
 import { readReviews } from './reviews.ts';
 
 /** One thread to read. */
@@ -23,65 +23,65 @@ export interface Visit {
 
 /** Gives the issue or pull request, if there is one. */
 export async function visit(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   planned: Visit,
   failedBefore: boolean,
 ): Promise<Issue | PullPayload | undefined> {
   if (planned.number === defaultBranch) {
-    await readDefaultBranchCi(pass);
+    await readDefaultBranchCi(context);
     return undefined;
   }
-  const item = planned.issue ?? (await currentItem(pass, planned, failedBefore));
+  const item = planned.issue ?? (await currentItem(context, planned, failedBefore));
   if (!item) return undefined;
 
   const { number } = item;
   const thread = threadOf(item);
-  const known = await pass.request.knownThread(thread.id);
+  const known = await context.request.knownThread(thread.id);
   const isAsKnown = isDeepStrictEqual(thread, known);
-  if (!isAsKnown) pass.threads.set(thread.id, thread);
+  if (!isAsKnown) context.threads.set(thread.id, thread);
 
-  const isFollowed = isPull(item) && thread.open && pass.watched.has(number);
-  if (isFollowed) await changes.readHead(pass, item, known);
-  const isQuiet = planned.isRoutine && isFollowed && isAsKnown && pass.followed.has(number);
-  if (!isQuiet || changes.lockHasChanged(pass, item)) {
-    const events = await pass.events(number);
-    await readOpening(pass, item, events);
+  const isFollowed = isPull(item) && thread.open && context.watched.has(number);
+  if (isFollowed) await changes.readHead(context, item, known);
+  const isQuiet = planned.isRoutine && isFollowed && isAsKnown && context.followed.has(number);
+  if (!isQuiet || changes.lockHasChanged(context, item)) {
+    const events = await context.events(number);
+    await readOpening(context, item, events);
     await (isPull(item)
-      ? changes.readPullState(pass, item, events)
-      : changes.readIssueState(pass, item, events));
-    await changes.readLock(pass, item, events);
+      ? changes.readPullState(context, item, events)
+      : changes.readIssueState(context, item, events));
+    await changes.readLock(context, item, events);
     if (isFollowed) {
-      changes.countReopenings(pass, item, events);
-      await changes.readMergeEvents(pass, item, events);
+      changes.countReopenings(context, item, events);
+      await changes.readMergeEvents(context, item, events);
     }
   }
-  if (isPull(item)) await readReviews(pass, item, !planned.isRoutine);
+  if (isPull(item)) await readReviews(context, item, !planned.isRoutine);
   if (isFollowed) {
-    await changes.readConflict(pass, item);
-    await readPullCi(pass, item, isQuiet);
-    await changes.readUnseenChecks(pass, item);
+    await changes.readConflict(context, item);
+    await readPullCi(context, item, isQuiet);
+    await changes.readUnseenChecks(context, item);
   }
   return item;
 }
 
 /** Nothing if the thread is gone. A listed pull request is read again, for its conflicts and its count of comments. */
 async function currentItem(
-  pass: GitHubPoll,
+  context: GitHubPoll,
   { number, pull }: Visit,
   failedBefore: boolean,
 ): Promise<Issue | PullPayload | undefined> {
-  if (await changes.isKnownGone(pass, number)) return undefined;
+  if (await changes.isKnownGone(context, number)) return undefined;
   try {
-    const isPullRequest = pull ?? (await pass.request.knownThread(threadId(number)))?.pull;
-    if (isPullRequest) return await pass.client.get(pullSchema, `pulls/${number}`, pass.reading);
-    return await readItem(pass.client, number, pass.reading);
+    const isPullRequest = pull ?? (await context.request.knownThread(threadId(number)))?.pull;
+    if (isPullRequest) return await context.client.get(pullSchema, `pulls/${number}`, context.reading);
+    return await readItem(context.client, number, context.reading);
   } catch (error) {
     // The issue is back once issues are switched on again.
     if (answered(error, 410) && saysIssuesAreOff(error.message)) throw error;
     // A single 404 may be a read that lags behind the thread's creation.
     if (!answered(error, 301, 410) && !(answered(error, 404) && failedBefore)) throw error;
-    if (pass.watched.has(number))
-      await changes.noteGone(pass, number, error.status === 301 ? 'transferred' : 'deleted');
+    if (context.watched.has(number))
+      await changes.noteGone(context, number, error.status === 301 ? 'transferred' : 'deleted');
     return undefined;
   }
 }

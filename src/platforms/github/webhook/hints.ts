@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { commentId, openingId } from '../authored-text.ts';
 import type { Connection } from '../connection.ts';
-import { commentId, openingId } from '../writings.ts';
 
-/** What a ring asks a poll to read. It carries no fact: all that Steward acts on comes from the API. */
+/** What a hint asks a poll to read. It carries no fact: all that Steward acts on comes from the API. */
 const hintSchema = z.union([
   z.object({
     read: z.enum(['thread', 'comments']),

@@ -4,7 +4,7 @@ import { verify } from '@octokit/webhooks-methods';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { serveHttp } from '../../listen.ts';
-import type { Bell } from '../../source.ts';
+import type { HintReceiver } from '../../source.ts';
 import type { Connection } from '../connection.ts';
 import type { WebhookOptions } from '../options.ts';
 import { hintOf } from './hints.ts';
@@ -16,15 +16,15 @@ const slowestDelivery = 30_000;
 export async function listen(
   connection: Connection,
   { host, port, secret }: WebhookOptions,
-  bell: Bell,
+  receiver: HintReceiver,
 ): Promise<{ close(): Promise<void> }> {
   const server = createServer({ requestTimeout: slowestDelivery, headersTimeout: slowestDelivery });
   const address = { host, port, purpose: 'listen for webhooks', section: 'github.webhook' };
   const listening = await serveHttp(server, routes(connection, secret), address);
-  connection.ringer.start(bell);
+  connection.repeater.start(receiver);
   return {
     async close() {
-      connection.ringer.stop();
+      connection.repeater.stop();
       await listening.close();
     },
   };
@@ -44,7 +44,7 @@ function routes(connection: Connection, secret: string): Hono {
       // A repository's webhook sends a form unless it is set to JSON.
       const json = body.startsWith('payload=') ? (new URLSearchParams(body).get('payload') ?? '') : body;
       const hint = hintOf(connection, req.header('x-github-event') ?? '', JSON.parse(json));
-      if (hint) connection.ringer.ring(hint);
+      if (hint) connection.repeater.notify(hint);
       return text(hint ? 'Steward will read it.' : 'Nothing for Steward to read.', 202);
     })
     .onError((_, context) => context.text('This is not a whole delivery from GitHub.', 400));

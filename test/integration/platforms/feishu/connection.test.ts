@@ -43,7 +43,7 @@ describe('the connection to Feishu', () => {
     assert.equal((await listener.one()).text, 'my first message');
 
     await feishu.deliverAgain();
-    assert.deepEqual(listener.rung, []);
+    assert.deepEqual(listener.hints, []);
   });
 
   it('has an event delivered again when the service dies before its hint is stored', async () => {
@@ -66,7 +66,7 @@ describe('the connection to Feishu', () => {
     listener.store = () => ((listener.store = store), Promise.reject(new Error('The disk is full.')));
     feishu.faults.dropConnection();
     await listener.expectRing();
-    assert.deepEqual([listener.trouble, listener.rung], [undefined, ['{"kind":"connected"}']]);
+    assert.deepEqual([listener.trouble, listener.hints], [undefined, ['{"kind":"connected"}']]);
   });
 
   it("names the month's quota when it is used up, and waits for an hour", async () => {

@@ -13,7 +13,7 @@ describe('messages on Feishu', () => {
     feishu.faults.deliverTwice();
     const before = feishu.requests.length;
     const asked = await alice.write(team, '@steward ask @bob, then fix it');
-    assert.equal(listener.rung.length, 2);
+    assert.equal(listener.hints.length, 2);
 
     const { url, at, ...trigger } = await listener.one();
     assert.deepEqual(trigger, {

@@ -81,7 +81,7 @@ describe('recovery from the history of Feishu', () => {
     it(`shows it also when an old hint names the request, ${where}`, async () => {
       const post = await answered();
       feishu.pass(DAY);
-      await listener.peek(listener.rung.slice(0, 1));
+      await listener.peek(listener.hints.slice(0, 1));
       assert.deepEqual(ownPosts(), [post]);
     });
   }

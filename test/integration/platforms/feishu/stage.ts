@@ -13,16 +13,16 @@ export function sourceOn({ appId, appSecret, url }: Feishu, options = {}) {
 
 /** Listens as the service does, and hands the rings to the next poll. */
 export class Listener extends Reader {
-  /** What the bell was last told, and what the last batch said. */
+  /** What the receiver was last told, and what the last batch said. */
   trouble;
   troubles;
   ownPosts;
   /** Stands for the ledger's write of a hint. */
-  store = async (hint) => void this.rung.push(hint);
+  store = async (hint) => void this.hints.push(hint);
   #connection;
 
-  async peek(rung = []) {
-    const batch = await super.peek(rung);
+  async peek(hints = []) {
+    const batch = await super.peek(hints);
     this.troubles = batch.troubles;
     this.ownPosts = batch.ownPosts;
     return batch;
@@ -30,13 +30,13 @@ export class Listener extends Reader {
 
   async listen() {
     this.#connection = await this.source.listen({
-      ring: (hint) => this.store(hint),
+      notify: (hint) => this.store(hint),
       trouble: (message) => (this.trouble = message),
     });
   }
 
   async expectRing() {
-    await eventually(() => this.rung.length > 0, { what: 'a ring' });
+    await eventually(() => this.hints.length > 0, { what: 'a ring' });
   }
 
   /** The triggers that a new connection recovers. */

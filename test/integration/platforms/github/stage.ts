@@ -18,7 +18,7 @@ export class Reader {
   threads = new Map();
   skipped = [];
   /** The hints for the next poll. */
-  rung = [];
+  hints = [];
 
   constructor(source) {
     this.source = source;
@@ -29,12 +29,12 @@ export class Reader {
   }
 
   /** A poll whose batch is not stored. */
-  peek(rung = []) {
+  peek(hints = []) {
     return this.source.poll({
       cursor: this.cursor,
       watched: this.watched,
       watchDefaultBranch: this.watchDefaultBranch,
-      rung,
+      hints,
       isRecorded: async (id) => this.triggers.has(id),
       recordedMessage: async (id) => this.triggers.get(id),
       knownThread: async (id) => this.threads.get(id),
@@ -46,7 +46,7 @@ export class Reader {
   async poll(times = 1) {
     const before = this.triggers.size;
     for (let left = times; left > 0;) {
-      const batch = await this.peek(this.rung.splice(0));
+      const batch = await this.peek(this.hints.splice(0));
       this.cursor = batch.cursor;
       this.skipped.push(...batch.skipped);
       for (const thread of batch.threads) this.threads.set(thread.id, thread);

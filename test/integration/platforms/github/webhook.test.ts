@@ -20,7 +20,7 @@ describe('webhooks from GitHub', () => {
     await listener?.close();
     reader.source = await connectHooked(options);
     listener = await reader.source.listen({
-      ring: async (hint) => void reader.rung.push(hint),
+      notify: async (hint) => void reader.hints.push(hint),
       trouble: assert.fail,
     });
   }
@@ -35,7 +35,7 @@ describe('webhooks from GitHub', () => {
   /** The triggers that the rings so far bring. With no ring there is no poll. */
   async function answer() {
     await webhook.idle();
-    return reader.rung.length > 0 ? reader.poll() : [];
+    return reader.hints.length > 0 ? reader.poll() : [];
   }
   /** Answers rings until one brings a trigger. */
   const next = () => eventually(async () => (await answer())[0]);
@@ -92,8 +92,8 @@ describe('webhooks from GitHub', () => {
     await owner.close(issue);
     await webhook.release({ reversed: true });
     const triggers = [];
-    for (const hint of reader.rung.splice(0)) {
-      reader.rung = [hint];
+    for (const hint of reader.hints.splice(0)) {
+      reader.hints = [hint];
       triggers.push(...(await reader.poll()));
     }
     assert.deepEqual(texts(triggers), ['one', 'two', 'three', 'closed']);
@@ -153,8 +153,8 @@ describe('webhooks from GitHub', () => {
     reader.watch(await steward.openIssue('one'));
     github.faults.fail({ path: '/issues/1' }, 404, 'Not Found');
     await webhook.idle();
-    for (const hint of reader.rung.splice(0)) {
-      reader.rung = [hint];
+    for (const hint of reader.hints.splice(0)) {
+      reader.hints = [hint];
       await reader.nothing(1);
     }
   });
@@ -177,7 +177,7 @@ describe('webhooks from GitHub', () => {
     it('are taken as JSON or as a form', async () => {
       assert.equal(await deliver('issues', opened()), 202);
       assert.equal(await deliver('issues', `${new URLSearchParams({ payload: opened() })}`), 202);
-      assert.ok(reader.rung.length >= 2);
+      assert.ok(reader.hints.length >= 2);
     });
 
     it('ring nothing when badly signed, malformed or about another repository', async () => {
@@ -200,7 +200,7 @@ describe('webhooks from GitHub', () => {
         ],
         [401, 401, 401, 401, 401, 400, 400, 202, 404, 404],
       );
-      assert.deepEqual(reader.rung, []);
+      assert.deepEqual(reader.hints, []);
     });
 
     it('are refused before the end of an oversized body', async () => {
@@ -218,12 +218,12 @@ describe('webhooks from GitHub', () => {
       const events = createRequire(import.meta.url)('@octokit/webhooks-examples');
       const rang = [];
       for (const { name, examples } of events.filter(({ name }) => used.test(name))) {
-        const before = reader.rung.length;
+        const before = reader.hints.length;
         for (const example of examples) {
           const body = JSON.stringify({ ...example, repository: { ...example.repository, ...ours() } });
           assert.equal(await deliver(name, body), 202, `${name} ${example.action}`);
         }
-        if (reader.rung.length > before) rang.push(name);
+        if (reader.hints.length > before) rang.push(name);
       }
       assert.equal(rang.filter((name) => name !== 'ping').length, 9);
       assert.deepEqual(texts(await reader.poll()), ['one']);

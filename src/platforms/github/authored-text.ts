@@ -14,7 +14,7 @@ import {
 import { threadId } from './references.ts';
 
 /** Something that a person wrote, as it stands now. A poll makes a message of it, and a read a post. */
-export interface Writing {
+export interface AuthoredText {
   readonly id: string;
   readonly author: Person;
   readonly created: number;
@@ -29,12 +29,12 @@ export interface Writing {
   readonly content: Pick<Message, 'thread' | 'url' | 'text' | 'scope' | 'anchor' | 'inline' | 'review'>;
 }
 
-export function addresseeOfWriting(writing: Writing, handles: readonly string[]): Message['addressee'] {
-  const texts = [writing.title ?? '', ...writing.parts.map(({ text }) => text)].filter((text) => text.trim());
+export function addresseeOfText(authored: AuthoredText, handles: readonly string[]): Message['addressee'] {
+  const texts = [authored.title ?? '', ...authored.parts.map(({ text }) => text)].filter((text) => text.trim());
   const addressees = texts.map((text) => addresseeOf(text, handles));
   if (addressees.includes('steward')) return 'steward';
   // An inline comment that mentions nobody may be meant for Steward, whoever the rest of the review calls on.
-  return addressees.includes('others') && !(writing.content.review && addressees.includes('nobody'))
+  return addressees.includes('others') && !(authored.content.review && addressees.includes('nobody'))
     ? 'others'
     : 'nobody';
 }
@@ -47,7 +47,7 @@ export function openingText(title: string, body: string): string {
   return body ? `${title}\n\n${body}` : title;
 }
 
-export function openingOf(item: Issue | PullPayload, events: readonly IssueEvent[]): Writing {
+export function openingOf(item: Issue | PullPayload, events: readonly IssueEvent[]): AuthoredText {
   return {
     ...plain(item),
     id: openingId(item.number),
@@ -66,11 +66,11 @@ export function commentId(id: number): string {
   return `github:comment:${id}`;
 }
 
-export function commentOf(number: number, comment: Comment): Writing {
+export function commentOf(number: number, comment: Comment): AuthoredText {
   return { ...plain(comment), id: commentId(comment.id), content: contentOf(number, comment) };
 }
 
-export function inlineOf(number: number, inline: Threaded): Writing {
+export function inlineOf(number: number, inline: Threaded): AuthoredText {
   const content = {
     ...contentOf(number, inline),
     anchor: inlineCommentOf(inline).anchor,
@@ -83,7 +83,7 @@ export function reviewId(review: ReviewPayload): string {
   return `github:review:${review.id}`;
 }
 
-export function reviewOf(number: number, review: ReviewPayload, inlines: readonly Threaded[]): Writing {
+export function reviewOf(number: number, review: ReviewPayload, inlines: readonly Threaded[]): AuthoredText {
   const created = review.submitted_at ?? 0;
   const updated = inlines.reduce((latest, { updated_at }) => Math.max(latest, updated_at), created);
   const comments = inlines.map(inlineCommentOf);
@@ -145,7 +145,7 @@ const verdicts: Readonly<Record<string, ReviewContent['verdict']>> = {
   CHANGES_REQUESTED: 'changesRequested',
 };
 
-function plain(item: Issue | Comment | InlinePayload): Omit<Writing, 'id' | 'content'> {
+function plain(item: Issue | Comment | InlinePayload): Omit<AuthoredText, 'id' | 'content'> {
   return {
     author: item.user,
     created: item.created_at,
@@ -155,6 +155,6 @@ function plain(item: Issue | Comment | InlinePayload): Omit<Writing, 'id' | 'con
   };
 }
 
-function contentOf(number: number, item: Comment | InlinePayload | ReviewPayload): Writing['content'] {
+function contentOf(number: number, item: Comment | InlinePayload | ReviewPayload): AuthoredText['content'] {
   return { thread: threadId(number), url: item.html_url, text: item.body, scope: 'comments' };
 }
