@@ -1,5 +1,5 @@
 // Tickets as lists show them. None of these slows as tickets end, unless it says so.
-import type { Selectable } from 'kysely';
+import { type RawBuilder, type Selectable, sql } from 'kysely';
 import type { Stage } from '../domain/stage.ts';
 import type { Outcome } from '../domain/ticket.ts';
 import type { Db } from './database.ts';

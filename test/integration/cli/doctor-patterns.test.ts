@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { checkPatterns } from '../../../src/cli/doctor/patterns.ts';
-import { workflowFiles } from '../../../src/platforms/github/conventions.ts';
+import { githubGitConventions, workflowFiles } from '../../../src/platforms/github/conventions.ts';
 import { startGitHub } from '../../support/github/index.ts';
 import { policy } from '../../unit/domain/samples.ts';
 
@@ -10,7 +10,7 @@ describe("the doctor's look at the protected paths", () => {
   after(() => github.close());
 
   async function findings(protectedPaths, defaultBranch = 'main') {
-    const remote = async () => ({ url: github.cloneUrl, token: 'token-steward-bot', defaultBranch });
+    const remote = async () => ({ ...githubGitConventions, url: github.cloneUrl, token: 'token-steward-bot', defaultBranch });
     const found = [];
     for await (const { state, message } of checkPatterns({ remote, workflowFiles }, { ...policy.limits, protectedPaths })) {
       found.push(`${state}: ${message}`);

@@ -9,6 +9,15 @@ const change = (...commits: ReturnType<typeof commit>[]) => ({ commits, files: 1
 const workflow = '.github/workflows/ci.yml';
 
 describe('the limits', () => {
+  it("protect the workflow files that the forge names, until an exception names their directory", () => {
+    const isRefused = (...protectedPaths) =>
+      breachesOf(change(commit('.ci/jobs/test.yml')), { ...limits, protectedPaths }, [], '.ci/jobs/**').length > 0;
+    assert.deepEqual(
+      [isRefused(), isRefused('!*.yml'), isRefused('!.ci/jobs*'), isRefused('!.ci/jobs'), isRefused('!.ci/jobs/*.yml')],
+      [true, true, true, false, false],
+    );
+  });
+
   it('allow exactly 100 files and 2,000 lines', () => {
     assert.deepEqual(breachesOf({ commits: [], files: 100, lines: 2000 }, limits, [], workflowFiles), []);
     assert.deepEqual(breachesOf({ commits: [], files: 101, lines: 2001 }, limits, [], workflowFiles), [

@@ -125,7 +125,7 @@ describe('messages on Feishu', () => {
     );
   });
 
-  it('skips a message for which Feishu answers with nothing, so that its ring blocks no other', async () => {
+  it('skips a message for which Feishu answers with nothing, so that its hint blocks no other', async () => {
     const empty = await alice.write(team, '@steward one');
     await alice.write(team, '@steward two');
     feishu.faults.fail({ path: empty.id }, 0, 'success', 200);

@@ -11,7 +11,7 @@ export function sourceOn({ appId, appSecret, url }: Feishu, options = {}) {
   return feishuSource({ appId, appSecret, domain: url, readAll: [], ...pace, ...options });
 }
 
-/** Listens as the service does, and hands the rings to the next poll. */
+/** Listens as the service does, and hands the hints to the next poll. */
 export class Listener extends Reader {
   /** What the receiver was last told, and what the last batch said. */
   trouble;
@@ -36,7 +36,7 @@ export class Listener extends Reader {
   }
 
   async expectRing() {
-    await eventually(() => this.hints.length > 0, { what: 'a ring' });
+    await eventually(() => this.hints.length > 0, { what: 'a hint' });
   }
 
   /** The triggers that a new connection recovers. */

@@ -32,12 +32,12 @@ describe('webhooks from GitHub', () => {
   });
   afterEach(() => listener.close());
 
-  /** The triggers that the rings so far bring. With no ring there is no poll. */
+  /** The triggers that the hints so far bring. With no hint there is no poll. */
   async function answer() {
     await webhook.idle();
     return reader.hints.length > 0 ? reader.poll() : [];
   }
-  /** Answers rings until one brings a trigger. */
+  /** Answers hints until one brings a trigger. */
   const next = () => eventually(async () => (await answer())[0]);
   const texts = (triggers) =>
     triggers.map(({ text, change }) => text?.replace('A request\n\n', '') ?? change);
@@ -109,7 +109,7 @@ describe('webhooks from GitHub', () => {
     assert.deepEqual(texts(await reader.poll(2)), ['lost']);
   });
 
-  it('ring again until a lagging list shows the comment', async () => {
+  it('hint again until a lagging list shows the comment', async () => {
     const issue = await owner.openIssue('one');
     await answer();
     const lag = github.faults.lag();
@@ -180,7 +180,7 @@ describe('webhooks from GitHub', () => {
       assert.ok(reader.hints.length >= 2);
     });
 
-    it('ring nothing when badly signed, malformed or about another repository', async () => {
+    it('hint at nothing when badly signed, malformed or about another repository', async () => {
       const body = opened();
       const signed = signedHeaders('issues', body, secret);
       // These bytes decode to the text that was signed.
