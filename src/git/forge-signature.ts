@@ -44,7 +44,7 @@ export async function signAtForge(git: Git, signing: ForgeSigning): Promise<stri
 }
 
 /** The commit that the forge made of this one, if it has. */
-export function signedAs(git: Git, refs: string, commit: string): Promise<string | undefined> {
+function signedAs(git: Git, refs: string, commit: string): Promise<string | undefined> {
   return git.find(`${refs}/verified/${commit}`);
 }
 

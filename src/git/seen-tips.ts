@@ -108,7 +108,7 @@ export class SeenTips {
 }
 
 /** The history of `tips`, less that of `others`. An id that the mirror lacks is passed over. */
-export function commitsBeyond(
+function commitsBeyond(
   git: Git,
   tips: readonly string[],
   others: readonly string[],

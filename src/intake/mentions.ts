@@ -9,13 +9,8 @@ export function addresseeOf(text: string, handles: readonly string[]): Message['
   return names.length > 0 ? 'others' : 'nobody';
 }
 
-/** An App answers to its name with and without `[bot]`. */
 export function isHandle(name: string, handles: readonly string[]): boolean {
-  return handles.some((handle) => bare(handle) === bare(name));
-}
-
-function bare(name: string): string {
-  return name.toLowerCase().replace(/\[bot\]$/, '');
+  return handles.some((handle) => handle.toLowerCase() === name.toLowerCase());
 }
 
 const mention = /(?<![\w@/`])(_{0,3})@([a-z\d][\w-]*(?:[./][\w-]+)*)/gi;

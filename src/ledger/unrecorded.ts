@@ -13,7 +13,7 @@ import { tagOf } from './stamps.ts';
 export type UnrecordedPost = Schema['unrecorded_posts'];
 
 /** After one of these, a ticket waits for a person or has ended. */
-export const restingKinds = ['result', 'question', 'blocked', 'failed', 'stopped'] as const;
+const restingKinds = ['result', 'question', 'blocked', 'failed', 'stopped'] as const;
 export const comesToRest = (kind: string): boolean => restingKinds.some((resting) => resting === kind);
 
 type Posts<Row = UnrecordedPost> = SelectQueryBuilder<Schema, 'unrecorded_posts', Row>;

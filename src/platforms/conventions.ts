@@ -1,4 +1,5 @@
 // The platforms' habits, for code that has the ledger but no connection. A platform that has any is listed here.
+import type { Person } from '../domain/person.ts';
 import type { ForgeConventions } from './forge.ts';
 import { githubForgeConventions, githubSourceConventions } from './github/conventions.ts';
 import type { SourceConventions } from './source.ts';
@@ -6,3 +7,13 @@ import type { SourceConventions } from './source.ts';
 export const sourceConventions: readonly SourceConventions[] = [githubSourceConventions];
 
 export const forgeConventions: ForgeConventions = githubForgeConventions;
+
+export function conventionsOf(source: string): SourceConventions | undefined {
+  return sourceConventions.find(({ name }) => name === source);
+}
+
+/** The names by which the policy may list a sender that is no person. */
+export function botNamesOf({ source, login }: Person): readonly string[] {
+  const name = login.toLowerCase();
+  return conventionsOf(source)?.botNames?.(name) ?? [name];
+}

@@ -55,6 +55,8 @@ export interface SourceConventions {
   readonly references?: References;
   /** Only where the allow list names people by login: its entries that stand for groups, which only the source knows. */
   groupsIn?(allow: readonly string[]): string[];
+  /** Only where the policy may list a bot by other names than its login. Both are in lower case. */
+  botNames?(login: string): readonly string[];
 }
 
 /** Reads a URL or a short reference. */

@@ -52,12 +52,7 @@ export function enabledRules(policy: Policy): Rule[] {
   return policy.rules.filter((rule) => rule.enabled);
 }
 
-/** Copilot reviews under the second login, and writes inline comments under the first. */
-const copilot = ['copilot', 'copilot-pull-request-reviewer'];
-
-/** The standing of a sender who is not a person, which takes no look-up. */
-export function machineStanding(sender: Person, policy: Policy): Standing {
-  const name = sender.login.toLowerCase().replace(/\[bot\]$/, '');
-  const names = copilot.includes(name) ? copilot : [name];
-  return sender.kind === 'bot' && names.some((one) => policy.bots.includes(one)) ? 'bot' : 'nobody';
+/** The standing of a sender who is not a person, which takes no look-up. `names` are those that it may be listed by. */
+export function machineStanding(sender: Person, names: readonly string[], policy: Policy): Standing {
+  return sender.kind === 'bot' && names.some((name) => policy.bots.includes(name)) ? 'bot' : 'nobody';
 }

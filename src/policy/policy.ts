@@ -2,7 +2,7 @@
 export interface Policy {
   /** Logins, `team:org/slug` and `permission:level`. */
   readonly allow: readonly string[];
-  /** Logins without their `[bot]` suffix. */
+  /** In lower case, as their source's `botNames` gives them. */
   readonly bots: readonly string[];
   readonly mode: 'off' | 'observe' | 'auto';
   readonly wake: 'allowed' | 'anyone';

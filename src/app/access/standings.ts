@@ -4,6 +4,7 @@ import type { Person, Standing } from '../../domain/person.ts';
 import type { Trigger } from '../../domain/trigger.ts';
 import { isPinnedTo } from '../../ledger/logins.ts';
 import type { PolicyVersion } from '../../ledger/policies.ts';
+import { botNamesOf } from '../../platforms/conventions.ts';
 import { machineStanding } from '../../policy/gate.ts';
 import type { Policy } from '../../policy/policy.ts';
 import type { AppContext } from '../context.ts';
@@ -16,7 +17,7 @@ export async function standingOf(
   person: Person,
   policy: Policy,
 ): Promise<Standing> {
-  if (person.kind !== 'person') return machineStanding(person, policy);
+  if (person.kind !== 'person') return machineStanding(person, botNamesOf(person), policy);
   const source = sources.get(person.source);
   const login = person.login.toLowerCase();
   const isStranger =

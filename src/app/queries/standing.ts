@@ -1,5 +1,5 @@
 import type { Person, Standing } from '../../domain/person.ts';
-import { sourceConventions } from '../../platforms/conventions.ts';
+import { botNamesOf, conventionsOf, sourceConventions } from '../../platforms/conventions.ts';
 import { sourceName as operator } from '../../platforms/operator/messages.ts';
 import { machineStanding } from '../../policy/gate.ts';
 import type { Policy } from '../../policy/policy.ts';
@@ -16,9 +16,9 @@ export const groupsOf = ({ allow }: Policy): string[] =>
 
 /** A sender's standing under a policy, from the record alone. Nothing where only their source could tell. */
 export function standingUnder(policy: Policy, sender: Person, then: Recorded): Standing | undefined {
-  if (sender.kind !== 'person') return machineStanding(sender, policy);
+  if (sender.kind !== 'person') return machineStanding(sender, botNamesOf(sender), policy);
   if (sender.source === operator) return 'allowed';
-  const source = sourceConventions.find(({ name }) => name === sender.source);
+  const source = conventionsOf(sender.source);
   if (!source?.groupsIn) {
     return then.policy?.allow.join() === policy.allow.join() ? (then.standing ?? undefined) : undefined;
   }

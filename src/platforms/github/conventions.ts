@@ -27,9 +27,16 @@ export const githubForgeConventions: ForgeConventions = {
   mayMeanBehind: (refusal) => /refusing to allow .{0,80} to create or update workflow/i.test(refusal),
 };
 
+/** Copilot reviews under the second login, and writes inline comments under the first. */
+const copilot = ['copilot', 'copilot-pull-request-reviewer'];
+
 export const githubSourceConventions: SourceConventions = {
   name: sourceName,
   groupsIn: (allow) => allow.filter((entry) => /^(team|permission):/.test(entry)),
+  botNames(login) {
+    const name = login.replace(/\[bot\]$/, '');
+    return copilot.includes(name) ? copilot : [name];
+  },
   references: {
     threadAt: githubThreadAt,
     repositoryAt: (url) => URL.parse(url)?.pathname.split('/').slice(1, 3).join('/'),

@@ -47,7 +47,7 @@ export async function tokenIdentity(options: GitHubOptions & TokenCredential): P
   return {
     name,
     account,
-    handles: [account.login],
+    handles: [account.login, `${account.login}[bot]`],
     transport,
     gitToken: current,
     grants: () => Promise.resolve(scopes ? { kind: 'classic', scopes } : { kind: 'unstated' }),

@@ -14,7 +14,6 @@ import { misplaced } from './review-places.ts';
 import { listen } from './webhook/listener.ts';
 
 export type { GitHubOptions };
-export { githubThreadAt, githubTriggerUrl } from './references.ts';
 
 export interface GitHub extends Source, Forge {
   readonly account: Person;

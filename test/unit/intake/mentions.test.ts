@@ -40,8 +40,8 @@ describe('addresseeOf', () => {
     }
   }
 
-  it('knows an App by its plain name', () => {
-    assert.equal(addresseeOf('@steward go', ['steward[bot]']), 'steward');
+  it('knows any of its handles, in any case', () => {
+    assert.equal(addresseeOf('@steward go', ['steward[bot]', 'Steward']), 'steward');
   });
 
   it('finds a mention after long runs of punctuation', () => {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import type { Standing } from '../../../src/domain/person.ts';
 import type { Trigger } from '../../../src/domain/trigger.ts';
+import { botNamesOf } from '../../../src/platforms/conventions.ts';
 import { candidateOf, gate, machineStanding } from '../../../src/policy/gate.ts';
 import type { AdmissionRow, Policy } from '../../../src/policy/policy.ts';
 import {
@@ -107,7 +108,7 @@ describe('the gate', () => {
       { ...helper, kind: 'deleted' } as const,
     ];
     assert.deepEqual(
-      senders.map((sender) => machineStanding(sender, policy)),
+      senders.map((sender) => machineStanding(sender, botNamesOf(sender), policy)),
       ['bot', 'bot', 'nobody', 'nobody'],
     );
   });
