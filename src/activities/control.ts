@@ -1,7 +1,7 @@
 // The activities of control's own task queue. Each binds one use case to Temporal.
 import { activityInfo, cancellationSignal } from '@temporalio/activity';
 import { Standings } from '../app/access/standings.ts';
-import type { AppContext } from '../app/context.ts';
+import type { RepositoryContext } from '../app/context.ts';
 import { type NextReceipt, nextReceipt, sendReceipt } from '../app/outbox/send-reply.ts';
 import { inspectDelivery, publishDelivery } from '../app/publishing/deliver.ts';
 import { considerMerge } from '../app/publishing/merge.ts';
@@ -37,7 +37,7 @@ export interface ControlActivities {
   send(key: string): Promise<void>;
 }
 
-export function controlActivities(app: AppContext): ControlActivities {
+export function controlActivities(app: RepositoryContext): ControlActivities {
   const standings = new Standings(app);
   const stepOf =
     (useCase: typeof considerMerge): StepActivity =>

@@ -1,5 +1,5 @@
 import { activityInfo, cancellationSignal } from '@temporalio/activity';
-import type { AppContext } from '../app/context.ts';
+import type { RepositoryContext } from '../app/context.ts';
 import { runEval } from '../app/evals/run-eval.ts';
 
 /** Evals have a task queue of their own, whose worker sets how many run at once. */
@@ -7,7 +7,7 @@ export interface EvalActivities {
   judge(evalId: number): Promise<void>;
 }
 
-export function evalActivities(app: AppContext): EvalActivities {
+export function evalActivities(app: RepositoryContext): EvalActivities {
   return {
     judge: (id) => runEval(app, id, { attempt: activityInfo().attempt, signal: cancellationSignal() }),
   };

@@ -1,5 +1,5 @@
 import { reviewLogins, reviewRequesters } from '../app/access/review-access.ts';
-import type { AppContext } from '../app/context.ts';
+import type { RepositoryContext } from '../app/context.ts';
 import { tidyDirectories } from '../app/scheduling/evict-directories.ts';
 import { sweeper } from '../app/scheduling/sweep.ts';
 import { expireTranscripts } from '../app/turns/transcripts.ts';
@@ -11,7 +11,7 @@ const minute = 60_000;
 const hour = 60 * minute;
 
 /** All that the service does by the clock. */
-export function choresOf(app: AppContext, standing: SourceWorkflows, keepRecords: number): Chore[] {
+export function choresOf(app: RepositoryContext, standing: SourceWorkflows, keepRecords: number): Chore[] {
   const { sweepInterval, forge, ledger } = app;
   async function expire(): Promise<void> {
     await expireTranscripts(app, Date.now() - keepRecords);

@@ -1,5 +1,6 @@
 import type { Child, FC } from 'hono/jsx';
 import { policyAsSettings, policyVersions, type PolicyView } from '../../../app/queries/index.ts';
+import { forgeConventions } from '../../../platforms/conventions.ts';
 import { guardedPaths, liftedPaths } from '../../../policy/limits.ts';
 import type { Policy } from '../../../policy/policy.ts';
 import { pageIn } from '../parameters.ts';
@@ -59,7 +60,7 @@ const Summary: FC<Policy> = ({ allow, bots, mode, rules, limits, merge }) => (
         <Written text={`${id}${enabled ? '' : ' (off)'}: ${instruction}`} />
       )),
       Limits: `${figure(limits.maxFiles)} files, ${figure(limits.maxLines)} changed lines`,
-      Protected: guardedPaths(limits).map(pathLine),
+      Protected: guardedPaths(limits, forgeConventions.workflowFiles).map(pathLine),
       Except: liftedPaths(limits).map(pathLine),
       Merging: merge.auto
         ? `By Steward, under ${merge.maxLines} lines. Approvals needed: ${merge.approvals}`
