@@ -108,11 +108,7 @@ export class SeenTips {
 }
 
 /** The history of `tips`, less that of `others`. An id that the mirror lacks is passed over. */
-function commitsBeyond(
-  git: Git,
-  tips: readonly string[],
-  others: readonly string[],
-): Promise<string[]> {
+function commitsBeyond(git: Git, tips: readonly string[], others: readonly string[]): Promise<string[]> {
   const input = [...tips, ...others.map((other) => `^${other}`), ''].join('\n');
   return git.lines(['rev-list', '--ignore-missing', '--stdin'], { input });
 }

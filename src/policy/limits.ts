@@ -6,7 +6,12 @@ import type { Limits } from './policy.ts';
 const pathsNamed = 10;
 
 /** Every way in which a change is outside today's limits or the mandate's paths. Empty if it may be pushed. */
-export function breachesOf(change: Change, limits: Limits, mandatePaths: readonly string[], workflowFiles: string): string[] {
+export function breachesOf(
+  change: Change,
+  limits: Limits,
+  mandatePaths: readonly string[],
+  workflowFiles: string,
+): string[] {
   const isProtected = protectedBy(limits, workflowFiles);
   const grants = mandatePaths.map(granting);
   const isGranted: Matcher = (path) => grants.some((grant) => grant(path));

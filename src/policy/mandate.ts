@@ -21,7 +21,12 @@ export interface PolicyAndStanding {
 }
 
 /** What a change of policy means for one open ticket. Empty if it is not affected. */
-export function changesFor(mandate: Mandate, before: PolicyAndStanding, after: PolicyAndStanding, workflowFiles: string): string[] {
+export function changesFor(
+  mandate: Mandate,
+  before: PolicyAndStanding,
+  after: PolicyAndStanding,
+  workflowFiles: string,
+): string[] {
   const lapse = lapseOf(mandate, after.standing, after.policy);
   const newlyLapsed = lapse !== undefined && lapseOf(mandate, before.standing, before.policy) === undefined;
   return [
@@ -38,7 +43,10 @@ function ruleChange(id: string, before: Policy, after: Policy): string[] {
 }
 
 function limitChanges(was: Policy, is: Policy, workflowFiles: string): string[] {
-  const withWorkflowFiles = (limits: Limits): Limits => ({ ...limits, protectedPaths: [...new Set([workflowFiles, ...limits.protectedPaths])] });
+  const withWorkflowFiles = (limits: Limits): Limits => ({
+    ...limits,
+    protectedPaths: [...new Set([workflowFiles, ...limits.protectedPaths])],
+  });
   const [before, after] = [withWorkflowFiles(was.limits), withWorkflowFiles(is.limits)];
   const shown = (value: number | readonly string[]): string =>
     typeof value === 'number' ? String(value) : value.toSorted().join(', ');

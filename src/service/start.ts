@@ -107,7 +107,15 @@ export async function startService(
     removeDirectory: (ticket) => runner.remove(ticket),
     evictClone: (ticket) => runner.evict(ticket),
   };
-  const repo: RepositoryContext = { ...app, forge, merger, mirror, workspace, budgets, policy: policyInForce };
+  const repo: RepositoryContext = {
+    ...app,
+    forge,
+    merger,
+    mirror,
+    workspace,
+    budgets,
+    policy: policyInForce,
+  };
   const runner: Runner = await closers.keep(
     runnerFor(settings, secrets, sandbox, await registries, controlApi(repo)),
   );
@@ -160,7 +168,9 @@ export async function startService(
   onRestart = () => void standing.restart().catch((error: unknown) => log.warn(messageOf(error)));
   for (const source of sources) {
     if (source.listen)
-      await closers.keep(source.listen(hintReceiverFor(source.name, app, (hint) => standing.ring(source.name, hint))));
+      await closers.keep(
+        source.listen(hintReceiverFor(source.name, app, (hint) => standing.ring(source.name, hint))),
+      );
   }
   const watch = watchPolicy(repo, settings);
   closers.add(() => watch.close());

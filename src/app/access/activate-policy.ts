@@ -55,7 +55,12 @@ async function commit(
   for (const { ticket, mandate, standing: was } of requesters) {
     const standing = standings.get(personKey(mandate.requester)) ?? was;
     if (standing !== was) await setRequesterStanding(tx, ticket, mandate, standing);
-    const changes = changesFor(mandate, { policy: before, standing: was }, { policy: after, standing }, forge.workflowFiles);
+    const changes = changesFor(
+      mandate,
+      { policy: before, standing: was },
+      { policy: after, standing },
+      forge.workflowFiles,
+    );
     // A notice with no changes wakes no worker, and only has the merge considered again.
     const mayMerge =
       after.merge.auto && mergeRuleChanged && stageOf(await currentTicket(tx, ticket)) === 'review';

@@ -39,7 +39,12 @@ export async function reviewRequesters(repo: RepositoryContext): Promise<void> {
     await ledger.transact(async (tx) => {
       if ((await repo.policy(tx.db)).version !== version) return;
       if (!(await setRequesterStanding(tx, ticket, mandate, standing))) return;
-      const changes = changesFor(mandate, { policy, standing: before }, { policy, standing }, repo.forge.workflowFiles);
+      const changes = changesFor(
+        mandate,
+        { policy, standing: before },
+        { policy, standing },
+        repo.forge.workflowFiles,
+      );
       if (changes.length > 0) await apply(tx, ticket, undefined, { kind: 'policyChanged', changes });
     });
   }

@@ -29,7 +29,11 @@ export async function conversationAt(
   return { thread: { ...discussion.thread, title }, remarks, related: discussion.related };
 }
 
-async function trustedText(repo: RepositoryContext, post: Post, request: Trigger): Promise<string | undefined> {
+async function trustedText(
+  repo: RepositoryContext,
+  post: Post,
+  request: Trigger,
+): Promise<string | undefined> {
   const edits = [...(post.earlierEdits ?? []), ...(post.edit ? [post.edit] : [])];
   const verdicts = await Promise.all(edits.map((edit) => isHarmless(repo, post, edit, request)));
   if (verdicts.every(Boolean)) return post.text;

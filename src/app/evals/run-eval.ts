@@ -90,14 +90,23 @@ async function isWithdrawn(repo: RepositoryContext, trigger: Trigger): Promise<b
   return trigger.kind === 'message' && (await source.isWithdrawn?.(trigger)) === true;
 }
 
-async function setAside(repo: RepositoryContext, tx: Tx, { id, trigger, purpose }: EvalRow, reason: string): Promise<void> {
+async function setAside(
+  repo: RepositoryContext,
+  tx: Tx,
+  { id, trigger, purpose }: EvalRow,
+  reason: string,
+): Promise<void> {
   if ((await readEval(tx.db, id)).state !== 'pending') return;
   await updateEval(tx, id, { state: 'void', reason });
   const { version: policyVersion } = await repo.policy(tx.db);
   if (purpose !== 'held') await treatTrigger(tx, trigger, { disposition: 'filtered', reason, policyVersion });
 }
 
-async function consultRouter(repo: RepositoryContext, context: EvalContext, cancelled: AbortSignal): Promise<void> {
+async function consultRouter(
+  repo: RepositoryContext,
+  context: EvalContext,
+  cancelled: AbortSignal,
+): Promise<void> {
   const { ledger, mirror, router, redact } = repo;
   const { revision, parts } = await newestPrompts(ledger.db);
   await ledger.transact((tx) =>

@@ -8,7 +8,10 @@ import { apply } from '../../ledger/apply-event.ts';
 import type { RepositoryContext } from '../context.ts';
 
 /** The pull request that a push would go to. A ledger from a backup may not know the one that the branch has. */
-export async function currentPull({ forge }: RepositoryContext, ticket: Ticket): Promise<PullRequest | undefined> {
+export async function currentPull(
+  { forge }: RepositoryContext,
+  ticket: Ticket,
+): Promise<PullRequest | undefined> {
   const tracked = openPull(ticket) ?? ticket.pulls.findLast((pull) => !pull.past);
   if (tracked) return forge.pull(tracked.thread);
   return ticket.line.fork ? undefined : (await forge.findPull(ticket.line.branch))?.pull;

@@ -40,7 +40,11 @@ export async function readAllSources(app: AppContext, signal: AbortSignal): Prom
   });
 }
 
-export function hintReceiverFor(source: string, { ledger, redact, log }: AppContext, notify: HintReceiver['notify']): HintReceiver {
+export function hintReceiverFor(
+  source: string,
+  { ledger, redact, log }: AppContext,
+  notify: HintReceiver['notify'],
+): HintReceiver {
   const key = `listener/${source}`;
   return {
     notify,

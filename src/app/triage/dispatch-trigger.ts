@@ -9,11 +9,7 @@ import { queueEval } from '../../ledger/evals.ts';
 import { addReaction, addReply } from '../../ledger/receipts.ts';
 import { currentTicket, mandateOf, subscribersOf } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
-import {
-  findThread,
-  treatTrigger,
-  type TriggerRow,
-} from '../../ledger/triggers.ts';
+import { findThread, treatTrigger, type TriggerRow } from '../../ledger/triggers.ts';
 import { answeredAt, answerTo, forgottenTicketsOn } from '../../ledger/unrecorded.ts';
 import { candidateOf, gate } from '../../policy/gate.ts';
 import { lapseOf } from '../../policy/mandate.ts';

@@ -7,7 +7,13 @@ import { voidEvals } from '../../ledger/evals.ts';
 import { isSpokenFor } from '../../ledger/holdings.ts';
 import { policyInForce } from '../../ledger/policies.ts';
 import type { Tx } from '../../ledger/transaction.ts';
-import { findThread, type Treatment, treatedSince, treatTrigger, type TriggerRow } from '../../ledger/triggers.ts';
+import {
+  findThread,
+  type Treatment,
+  treatedSince,
+  treatTrigger,
+  type TriggerRow,
+} from '../../ledger/triggers.ts';
 import { workerReplyTo } from '../../ledger/unrecorded.ts';
 
 export type Dispatched = Pick<Treatment, 'disposition' | 'reason'>;

@@ -17,7 +17,10 @@ import type { RepositoryContext } from '../context.ts';
 const earlierShown = 20;
 
 /** Claims the turn, and gives what the worker is to be told. */
-export async function beginTurn(repo: RepositoryContext, { ticket: id, epoch }: TurnId): Promise<Brief | undefined> {
+export async function beginTurn(
+  repo: RepositoryContext,
+  { ticket: id, epoch }: TurnId,
+): Promise<Brief | undefined> {
   const { ledger } = repo;
   const { revision: promptRevision, parts } = await newestPrompts(ledger.db);
   const ticket = await ledger.transact(async (tx) => {

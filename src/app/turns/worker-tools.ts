@@ -31,7 +31,11 @@ interface Action {
 
 const refuse = (text: string): ToolAnswer => ({ refused: true, text });
 
-export async function callWorkerTool(repo: RepositoryContext, turn: TurnId, call: ToolCall): Promise<ToolAnswer> {
+export async function callWorkerTool(
+  repo: RepositoryContext,
+  turn: TurnId,
+  call: ToolCall,
+): Promise<ToolAnswer> {
   const ticket = await readTicket(repo.ledger.db, turn.ticket);
   const over = turnRefusal(ticket, turn.epoch);
   if (over !== undefined) return refuse(over);
@@ -41,7 +45,11 @@ export async function callWorkerTool(repo: RepositoryContext, turn: TurnId, call
   return refusal === undefined ? { refused: false, text: action.done } : refuse(refusal);
 }
 
-async function actionFor(repo: RepositoryContext, ticket: Ticket, call: ToolCall): Promise<Action | ToolAnswer> {
+async function actionFor(
+  repo: RepositoryContext,
+  ticket: Ticket,
+  call: ToolCall,
+): Promise<Action | ToolAnswer> {
   const { db } = repo.ledger;
   const { epoch } = ticket;
   const own = ticket.subscriptions.map(({ thread }) => thread);

@@ -95,7 +95,10 @@ export class GitTokens {
   /** Makes git's first request, which changes nothing. */
   async #isRefused({ value }: AppToken, { clone_url }: Repository, service: string): Promise<boolean> {
     const answer = await this.#fetch(`${clone_url}/info/refs?service=${service}`, {
-      headers: { authorization: `Basic ${btoa(`${githubGitConventions.username}:${value}`)}`, 'git-protocol': 'version=2' },
+      headers: {
+        authorization: `Basic ${btoa(`${githubGitConventions.username}:${value}`)}`,
+        'git-protocol': 'version=2',
+      },
       redirect: 'manual',
       signal: AbortSignal.timeout(this.#timeout),
     }).catch(() => undefined);

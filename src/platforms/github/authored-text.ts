@@ -30,7 +30,9 @@ export interface AuthoredText {
 }
 
 export function addresseeOfText(authored: AuthoredText, handles: readonly string[]): Message['addressee'] {
-  const texts = [authored.title ?? '', ...authored.parts.map(({ text }) => text)].filter((text) => text.trim());
+  const texts = [authored.title ?? '', ...authored.parts.map(({ text }) => text)].filter((text) =>
+    text.trim(),
+  );
   const addressees = texts.map((text) => addresseeOf(text, handles));
   if (addressees.includes('steward')) return 'steward';
   // An inline comment that mentions nobody may be meant for Steward, whoever the rest of the review calls on.

@@ -19,7 +19,8 @@ export function githubCommitSigner({ account, client }: Connection): CommitSigne
   if (account.kind !== 'bot') return undefined;
   return async (draft, permit) => {
     // Each write takes its own turn, so that replies need not wait for a large commit.
-    const post: PostRequest = (path, body) => client.inWriteLane(permit, (write) => write('POST', path, body));
+    const post: PostRequest = (path, body) =>
+      client.inWriteLane(permit, (write) => write('POST', path, body));
     const { message, parents } = draft;
     const answer = await post('git/commits', { message, parents, tree: await makeTree(post, draft) });
     const { sha, verification } = understood(madeCommit, answer, 'new commit');

@@ -3,7 +3,15 @@ import { samePerson } from '../../domain/person.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { InlinePlace } from '../../domain/trigger.ts';
 import type { Discussion, Post } from '../source.ts';
-import { commentOf, groupReviews, inlineOf, isBare, openingOf, reviewOf, type AuthoredText } from './authored-text.ts';
+import {
+  commentOf,
+  groupReviews,
+  inlineOf,
+  isBare,
+  openingOf,
+  reviewOf,
+  type AuthoredText,
+} from './authored-text.ts';
 import type { Connection } from './connection.ts';
 import { Edits } from './edits.ts';
 import { nothingOn } from './github-error.ts';

@@ -33,7 +33,11 @@ export class Edits {
   readonly #nodes = new Map<string, Node>();
 
   /** Throws if GitHub cannot tell for now. What it cannot tell for good is left unknown. */
-  static async of(client: Client, authoredTexts: readonly AuthoredText[], signal?: AbortSignal): Promise<Edits> {
+  static async of(
+    client: Client,
+    authoredTexts: readonly AuthoredText[],
+    signal?: AbortSignal,
+  ): Promise<Edits> {
     const edits = new Edits();
     const all = [...new Set(authoredTexts.flatMap(({ parts }) => parts.map(({ node }) => node)))];
     for (let from = 0; from < all.length; from += 100) {

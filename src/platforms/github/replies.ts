@@ -113,7 +113,7 @@ export async function removeCopies(
   const [first, ...copies] = await postsOf(client, account, reply);
   for (const path of copies.flatMap((url) => pathOf(url) ?? [])) {
     await client
-      .authored(undefined, async (write) => {
+      .inWriteLane(undefined, async (write) => {
         if (!path.includes('/reviews/')) return write('DELETE', path);
         // GitHub deletes no review that was submitted, only its comments.
         for (const { id } of wellFormed(created, await client.list(`${path}/comments`, { fresh: true })))
@@ -131,7 +131,7 @@ export async function react(client: Client, message: Message): Promise<void> {
     if (!subject) return;
     // A message that is deleted needs no sign that it was seen.
     await client
-      .authored(undefined, (write) => write('POST', `${subject}/reactions`, { content: 'eyes' }))
+      .inWriteLane(undefined, (write) => write('POST', `${subject}/reactions`, { content: 'eyes' }))
       .catch(nothingOn(404));
   });
 }

@@ -41,7 +41,15 @@ export async function openDesk(mirrorOptions = (_) => ({})) {
     },
   };
   const mirror = await git.open(mirrorOptions(git));
-  const control = { ledger, mirror, forge, redact: (text) => text, writeTimeout: 60_000, workspace: {}, policy: policyInForce };
+  const control = {
+    ledger,
+    mirror,
+    forge,
+    redact: (text) => text,
+    writeTimeout: 60_000,
+    workspace: {},
+    policy: policyInForce,
+  };
   const sandbox = await openSandbox({ kind: 'none', dir: join(git.dir, 'sandbox'), hidden: [], mounts: [] });
   const workspace = new Workspace({
     root: join(git.dir, id),

@@ -12,7 +12,11 @@ describe("a source's hint", () => {
     const standing = new SourceWorkflows(control, down, 'steward');
     const given = [];
     const poll = (during) => {
-      const read = async (request) => (given.push(request.hints), await during(), control.forge.poll(request));
+      const read = async (request) => (
+        given.push(request.hints),
+        await during(),
+        control.forge.poll(request)
+      );
       const options = { key: `poll ${given.length}`, readsHints: true, signal: new AbortController().signal };
       return pollOnce(control, { ...control.forge, poll: read }, options);
     };

@@ -10,9 +10,17 @@ describe("the doctor's look at the protected paths", () => {
   after(() => github.close());
 
   async function findings(protectedPaths, defaultBranch = 'main') {
-    const remote = async () => ({ ...githubGitConventions, url: github.cloneUrl, token: 'token-steward-bot', defaultBranch });
+    const remote = async () => ({
+      ...githubGitConventions,
+      url: github.cloneUrl,
+      token: 'token-steward-bot',
+      defaultBranch,
+    });
     const found = [];
-    for await (const { state, message } of checkPatterns({ remote, workflowFiles }, { ...policy.limits, protectedPaths })) {
+    for await (const { state, message } of checkPatterns(
+      { remote, workflowFiles },
+      { ...policy.limits, protectedPaths },
+    )) {
       found.push(`${state}: ${message}`);
     }
     return found.join('\n');

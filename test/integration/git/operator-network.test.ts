@@ -34,7 +34,9 @@ describe("git's way to the remote", () => {
   }
   async function fetchFrom(url, gitconfig) {
     writeFileSync(join(t.dir, '.gitconfig'), gitconfig);
-    const mirror = await t.open({ remote: async () => ({ ...githubGitConventions, url, token, defaultBranch: 'main' }) });
+    const mirror = await t.open({
+      remote: async () => ({ ...githubGitConventions, url, token, defaultBranch: 'main' }),
+    });
     await assert.rejects(mirror.commits(line, []));
     return asked.splice(0).join();
   }

@@ -9,11 +9,18 @@ const change = (...commits: ReturnType<typeof commit>[]) => ({ commits, files: 1
 const workflow = '.github/workflows/ci.yml';
 
 describe('the limits', () => {
-  it("protect the workflow files that the forge names, until an exception names their directory", () => {
+  it('protect the workflow files that the forge names, until an exception names their directory', () => {
     const isRefused = (...protectedPaths) =>
-      breachesOf(change(commit('.ci/jobs/test.yml')), { ...limits, protectedPaths }, [], '.ci/jobs/**').length > 0;
+      breachesOf(change(commit('.ci/jobs/test.yml')), { ...limits, protectedPaths }, [], '.ci/jobs/**')
+        .length > 0;
     assert.deepEqual(
-      [isRefused(), isRefused('!*.yml'), isRefused('!.ci/jobs*'), isRefused('!.ci/jobs'), isRefused('!.ci/jobs/*.yml')],
+      [
+        isRefused(),
+        isRefused('!*.yml'),
+        isRefused('!.ci/jobs*'),
+        isRefused('!.ci/jobs'),
+        isRefused('!.ci/jobs/*.yml'),
+      ],
       [true, true, true, false, false],
     );
   });
@@ -27,7 +34,12 @@ describe('the limits', () => {
   });
 
   it("hold for every commit, and the mandate's paths do not unprotect a path", () => {
-    const breaches = breachesOf(change(commit(workflow), commit('.github/CODEOWNERS')), limits, ['.github'], workflowFiles);
+    const breaches = breachesOf(
+      change(commit(workflow), commit('.github/CODEOWNERS')),
+      limits,
+      ['.github'],
+      workflowFiles,
+    );
     assert.deepEqual(breaches, [`Commit abcdef0 touches protected paths: \`${workflow}\`.`]);
   });
 
@@ -38,7 +50,9 @@ describe('the limits', () => {
   });
 
   const guarded = (protectedPaths: string[], ...paths: string[]) =>
-    paths.filter((path) => breachesOf(change(commit(path)), { ...limits, protectedPaths }, [], workflowFiles).length > 0);
+    paths.filter(
+      (path) => breachesOf(change(commit(path)), { ...limits, protectedPaths }, [], workflowFiles).length > 0,
+    );
 
   it('protect workflow files whatever is listed, unless they are lifted by name', () => {
     for (const listed of [[], ['deploy/**'], ['!*.yml'], ['!.github/**'], ['!**']]) {
@@ -54,7 +68,10 @@ describe('the limits', () => {
     const paths = ['a.pem', 'certs/a.pem', 'certs/.old/A.PEM', 'certs/a.pem.md'];
     for (const pattern of ['*.pem', '*.{key,pem}', 'a.pem']) {
       assert.deepEqual(guarded([pattern], ...paths), paths.slice(0, 3), pattern);
-      assert.match(breachesOf(change(commit(...paths)), limits, [pattern], workflowFiles)[0], /touches `certs\/a.pem`, /);
+      assert.match(
+        breachesOf(change(commit(...paths)), limits, [pattern], workflowFiles)[0],
+        /touches `certs\/a.pem`, /,
+      );
     }
     assert.deepEqual(guarded(['/*.pem'], ...paths), ['a.pem']);
     assert.deepEqual(guarded(['#notes'], 'a/#notes', 'notes'), ['a/#notes']);
@@ -102,7 +119,12 @@ describe('the limits', () => {
 
   it('keep their words short for a huge change', () => {
     const wide = commit(...Array.from({ length: 500 }, (_, index) => `src/${index}.ts`));
-    const breaches = breachesOf(change(...Array.from({ length: 50 }, () => wide)), limits, ['docs'], workflowFiles);
+    const breaches = breachesOf(
+      change(...Array.from({ length: 50 }, () => wide)),
+      limits,
+      ['docs'],
+      workflowFiles,
+    );
     assert.equal(breaches.length, 10);
     assert.match(breaches[0], /and 490 more, outside `docs`/);
   });

@@ -18,7 +18,12 @@ describe('a mandate under a new policy', () => {
   const lapse = (mandate: Mandate, change: Partial<Policy>, standing: Standing = 'allowed') =>
     lapseOf(mandate, standing, { ...policy, ...change }) ?? 'stands';
   const notices = (mandate: Mandate, change: Partial<Policy>, standing: Standing = 'allowed') =>
-    changesFor(mandate, { policy, standing: 'allowed' }, { policy: { ...policy, ...change }, standing }, workflowFiles);
+    changesFor(
+      mandate,
+      { policy, standing: 'allowed' },
+      { policy: { ...policy, ...change }, standing },
+      workflowFiles,
+    );
 
   it('stands, if explicit, in any mode and without rules', () => {
     assert.equal(lapse(asked, { mode: 'off', rules: [] }), 'stands');
@@ -63,6 +68,9 @@ describe('a mandate under a new policy', () => {
   it('gets one notice when its requester is removed, and none at later changes', () => {
     const removed = { policy, standing: 'outsider' } as const;
     assert.match(notices(asked, {}, 'outsider').join(), /no longer admits/);
-    assert.deepEqual(changesFor(asked, removed, { ...removed, policy: { ...policy, bots: [] } }, workflowFiles), []);
+    assert.deepEqual(
+      changesFor(asked, removed, { ...removed, policy: { ...policy, bots: [] } }, workflowFiles),
+      [],
+    );
   });
 });

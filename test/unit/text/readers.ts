@@ -65,7 +65,9 @@ export const readers: Record<string, (text: string) => unknown> = {
   ],
   "Steward's own posts": (text) => [recognise(text), readMarker(`<!-- steward:${text}`)],
   'file names': (text) =>
-    [text, text.slice(0, 4096)].map((path) => breachesOf(change(path), policy.limits, ['**/*a*b'], workflowFiles)),
+    [text, text.slice(0, 4096)].map((path) =>
+      breachesOf(change(path), policy.limits, ['**/*a*b'], workflowFiles),
+    ),
   'path patterns': (text) =>
     [text, text.slice(0, 300)].map((glob) => breachesOf(change('a/b'), policy.limits, [glob], workflowFiles)),
   'job logs': (text) => [logTail(text), logTail(text.slice(0, 32_000))],

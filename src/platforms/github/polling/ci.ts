@@ -23,7 +23,10 @@ const mostLogs = 5;
 
 /** A result is never dated before the pull request's last change, so that it follows the news of its head. */
 export function readPullCi(context: GitHubPoll, pull: PullPayload, isRoutine = false): Promise<void> {
-  return readCi(context, pull.number, threadOf(pull), pull.head.sha, { notBefore: pull.updated_at, isRoutine });
+  return readCi(context, pull.number, threadOf(pull), pull.head.sha, {
+    notBefore: pull.updated_at,
+    isRoutine,
+  });
 }
 
 export async function readDefaultBranchCi(context: GitHubPoll): Promise<void> {
@@ -96,7 +99,9 @@ async function failuresOf(
   for (const check of failed) {
     for (const { name, url, job, description } of await checks.failedJobs(check, context.reading)) {
       const hasLog = job !== undefined && logs++ < mostLogs;
-      const log = hasLog ? await jobLog(client, job, options.requestTimeout, context.request.signal) : undefined;
+      const log = hasLog
+        ? await jobLog(client, job, options.requestTimeout, context.request.signal)
+        : undefined;
       failures.push({ name, url: url || threadUrl, log: log || logTail(description) });
     }
   }

@@ -25,7 +25,10 @@ export async function readHinted(
   const { agenda } = cursor;
   const listed = new Set(agenda.rotation);
   const newlyWatched = [...context.watched].filter((number) => !listed.has(number));
-  const unsettled = new Set([...(await knownPulls(context, newlyWatched)).map(numberOf), ...agenda.unsettled]);
+  const unsettled = new Set([
+    ...(await knownPulls(context, newlyWatched)).map(numberOf),
+    ...agenda.unsettled,
+  ]);
   if (!context.request.watchDefaultBranch) unsettled.delete(defaultBranch);
 
   const concernsPulls = hints.some(({ read }) => read === 'checks' || read === 'base');

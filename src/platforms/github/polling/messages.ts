@@ -89,13 +89,16 @@ function firstAct(context: GitHubPoll, candidate: MessageCandidate, edits: Edits
     case 'new': {
       // Whoever only tidies a title has not asked for what the body says.
       const retitle = mentions(context, authored.title ?? '') ? lastRetitle(authored) : undefined;
-      const { at, by } = retitle ?? edits.lastOfText(authored) ?? { at: authored.created, by: authored.author };
+      const { at, by } = retitle ??
+        edits.lastOfText(authored) ?? { at: authored.created, by: authored.author };
       return { at: Math.max(at, authored.created), by };
     }
     case 'pointed':
       return { at: candidate.at, by: candidate.actor };
     case 'edited':
-      return candidate.wasStored ? editOfStored(context, authored, edits) : editOfOld(context, authored, edits);
+      return candidate.wasStored
+        ? editOfStored(context, authored, edits)
+        : editOfOld(context, authored, edits);
   }
 }
 

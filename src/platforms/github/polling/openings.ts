@@ -51,7 +51,11 @@ async function joinsOpening(context: GitHubPoll, opening: AuthoredText, pointer:
 }
 
 /** The label and the assignment that stand now, oldest first. One that was taken back asks for nothing. */
-function pointersAt(context: GitHubPoll, item: Issue | PullPayload, events: readonly IssueEvent[]): Pointer[] {
+function pointersAt(
+  context: GitHubPoll,
+  item: Issue | PullPayload,
+  events: readonly IssueEvent[],
+): Pointer[] {
   const { account, options } = context.connection;
   const isLabel = (name = ''): boolean => name.toLowerCase() === options.label.toLowerCase();
   const isSteward = (person: Person): boolean => samePerson(person, account);

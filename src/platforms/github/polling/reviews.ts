@@ -15,7 +15,11 @@ import { consider } from './messages.ts';
 const longestRest = 5000;
 
 /** Notes each review with its inline comments as one message, and each inline reply as another. */
-export async function readReviews(context: GitHubPoll, pull: PullPayload, hasChanged: boolean): Promise<void> {
+export async function readReviews(
+  context: GitHubPoll,
+  pull: PullPayload,
+  hasChanged: boolean,
+): Promise<void> {
   const { number } = pull;
   const listed = await context.list(reviewSchema, number, `pulls/${number}/reviews`);
   const inlines = await context.list(inlineSchema, number, `pulls/${number}/comments`);

@@ -107,7 +107,8 @@ describe('polling GitHub for reviews', () => {
     await copilot.replyInline(pull, review.comments[0].id, 'Also');
     const senders = (await reader.poll()).map(({ sender }) => sender);
     assert.equal(new Set(senders.map(({ login }) => login)).size, 2);
-    const standings = (bot) => senders.map((sender) => machineStanding(sender, botNamesOf(sender), { bots: [bot] }));
+    const standings = (bot) =>
+      senders.map((sender) => machineStanding(sender, botNamesOf(sender), { bots: [bot] }));
     assert.deepEqual(standings('copilot'), ['bot', 'bot']);
     assert.deepEqual(standings('copilot-pull-request-reviewer'), ['bot', 'bot']);
     assert.deepEqual(standings('dependabot'), ['nobody', 'nobody']);
