@@ -141,8 +141,9 @@ class SendAttempt {
   }
 
   async #store(tx: Tx, receipt: Receipt, event: SendEvent): Promise<void> {
-    const { sources, replies, forge } = this.#app;
-    const { settleTime } = sources.get(sourceOf(this.#thread)) ?? forge;
+    const { sources, replies } = this.#app;
+    const longest = Math.max(...[...sources.values()].map((source) => source.settleTime));
+    const settleTime = sources.get(sourceOf(this.#thread))?.settleTime ?? longest;
     const next = afterSendEvent(receipt, event, tx.now, { ...replies, settleTime });
     this.#dueAt = next.dueAt;
     await storeReceipt(tx, next);
