@@ -35,7 +35,10 @@ export interface RunnerApiOptions extends RunnersSection {
 type RunnerCall = Context<{ Bindings: HttpBindings }>;
 
 /** Serves control's API to runners on other machines. */
-export async function serveRunners(control: RepositoryContext, options: RunnerApiOptions): Promise<Listening> {
+export async function serveRunners(
+  control: RepositoryContext,
+  options: RunnerApiOptions,
+): Promise<Listening> {
   const { host, port, patience, tls, terms } = options;
   // Time that the service was down does not count against a runner.
   await moveDeadlines(control.ledger.db, () => Date.now() + patience);
