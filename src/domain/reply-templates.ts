@@ -218,13 +218,17 @@ export const secondSteward =
   'Another Steward is using my account on this repository, so requests could be done twice. ' +
   'Our operator should stop one of us: `steward status` says more.';
 
+const pushResult = /^(?:Opened \S+ with commit \S+|Pushed \S+ to \S+) \((T-\d{1,9})\)\./;
+
+export const namesPull = (result: string): boolean => pushResult.test(result);
+
 const openings: [ReplyKind, RegExp][] = [
   ['acknowledgement', /^On it, as (T-\d{1,9})\./],
   ['question', /^I have a question before I go on with (T-\d{1,9})\./],
   ['blocked', /^(T-\d{1,9}) is blocked\./],
   ['failed', /^(T-\d{1,9}) failed\./],
   ['stopped', /^Stopped (T-\d{1,9}), as /],
-  ['result', /^(?:Opened \S+ with commit \S+|Pushed \S+ to \S+) \((T-\d{1,9})\)\./],
+  ['result', pushResult],
   ['result', /^I have dropped (T-\d{1,9})\./],
 ];
 

@@ -92,6 +92,8 @@ export interface PollRequest {
   /** The threads that open tickets subscribe to. */
   readonly watched: readonly ThreadId[];
   readonly watchDefaultBranch: boolean;
+  /** Steward acts on what a start's first read shows, so a part that fails is tried again and not left for later. */
+  readonly isStarting?: boolean;
   /** The source's own hints, from the events since the last poll. Empty for a routine poll. */
   readonly hints: readonly string[];
   /** Whether a trigger with this id is already stored, so that costly look-ups are not made twice. */

@@ -2,6 +2,7 @@
 import type { CaughtUp } from '../../domain/events.ts';
 import { isHeld } from '../../domain/inbox.ts';
 import { openPull } from '../../domain/pulls.ts';
+import { namesPull } from '../../domain/reply-templates.ts';
 import type { Address, PullRequest, Thread } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { apply } from '../../ledger/apply-event.ts';
@@ -57,7 +58,15 @@ async function catchingUp(db: Db, ticket: Ticket, posts: readonly UnrecordedPost
   const isPast = ticket.pulls.some(({ thread, past }) => past && thread === own?.thread);
   const pull = own && !isPast ? own : tracked && (await findThread(db, tracked.thread))?.pull;
   const hasResult = restings.some(({ kind }) => kind === 'result');
-  return { kind: 'caughtUp', answered, repliedTo, last: restings.at(-1), pull: hasResult ? pull : undefined };
+  // Taken for a result with no pull request, it would end the ticket. Going on from before it finds that pull request.
+  const isUnread = !pull && restings.some(({ text }) => namesPull(text));
+  return {
+    kind: 'caughtUp',
+    answered,
+    repliedTo,
+    last: isUnread ? undefined : restings.at(-1),
+    pull: hasResult ? pull : undefined,
+  };
 }
 
 /** The ticket that a request had been acknowledged as, and the branch that it had pushed, before both were forgotten. */

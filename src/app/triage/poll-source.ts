@@ -65,6 +65,7 @@ export async function pollOnce(
     cursor: position?.cursor,
     watched: await watchedThreads(db),
     watchDefaultBranch: (await policyInForce(db)).policy.admission.ci !== 'ignore',
+    isStarting,
     hints: hints.map(({ hint }) => hint),
     isRecorded: async (id) => (await findTrigger(db, id)) !== undefined,
     recordedMessage: async (id) => {

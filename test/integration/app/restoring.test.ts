@@ -74,6 +74,25 @@ describe('a ledger restored from an old backup', () => {
     await pull.expectReply('Pushed');
   });
 
+  for (const [times, expected] of [
+    [1, 'review'],
+    [Infinity, 'working'],
+  ]) {
+    it(`does not take a delivered ticket for ended when its pull request cannot be read ${times === 1 ? 'at once' : 'at all'}`, async () => {
+      const lost = await stage.start();
+      const { issue, id } = await lost.request();
+      const backup = await lost.backUp();
+      const pull = await lost.deliver(id);
+      await issue.expectReply(pull.url);
+      stage.github.faults.down({ method: 'GET', path: `/pulls/${pull.number}`, times });
+
+      const rig = await stage.start({ backup });
+      await rig.settle();
+
+      assert.equal(await rig.stateOf(id), expected);
+    });
+  }
+
   it('tells a follow-up that was handled from one that was only written before the answer', async () => {
     const owner = stage.github.as('owner');
     const lost = await stage.start();

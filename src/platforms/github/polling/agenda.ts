@@ -1,3 +1,4 @@
+import pRetry from 'p-retry';
 import { isRateLimit, SourceError } from '../../source-error.ts';
 import { answered } from '../github-error.ts';
 import { defaultBranch } from './ci.ts';
@@ -8,6 +9,7 @@ import { type Visit, visit } from './visit.ts';
 export const unsettledPerPoll = 3;
 /** After this many failures GitHub itself is probably unwell, and the remaining threads wait. */
 const failuresPerPoll = 3;
+const retriesAtStart = 3;
 
 /**
  * Visits the threads that changed, a few with something under way, and one more in turn. That one is all that
@@ -96,7 +98,11 @@ async function visitAll(
     }
     const isRepeat = failedBefore.includes(number);
     try {
-      await visit(context, planned, isRepeat);
+      await pRetry(() => visit(context, planned, isRepeat), {
+        retries: context.request.isStarting ? retriesAtStart : 0,
+        minTimeout: 100,
+        shouldRetry: ({ error }) => error instanceof SourceError && error.fault.kind === 'unclear',
+      });
     } catch (error) {
       rethrowUnlessLocal(context, error);
       failing.push(number);
