@@ -1,6 +1,6 @@
 import type { InspectionPassed, PublishResult, DeliveryRejection } from './delivery.ts';
 import type { Person, Standing } from './person.ts';
-import type { Reply, ReviewComment } from './reply.ts';
+import type { Reply, ReviewComment } from './receipt.ts';
 import type { Address, PullRequest, ThreadId } from './thread.ts';
 import type { Report, Stop } from './ticket.ts';
 import type { Trigger } from './trigger.ts';

@@ -1,8 +1,8 @@
 import type { Budgets } from './budgets.ts';
 import type { StepResult, OutsideEvent, TicketEvent } from './events.ts';
-import type { Holding } from './holding.ts';
+import type { Holding } from './inbox.ts';
+import type { Reply } from './receipt.ts';
 import * as words from './reply-templates.ts';
-import type { Reply } from './reply.ts';
 import { catchUp } from './rules/catch-up.ts';
 import { applyConsequences } from './rules/consequences.ts';
 import { checked, inspected, mergeConsidered, published } from './rules/delivery.ts';

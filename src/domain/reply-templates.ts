@@ -4,7 +4,7 @@ import type { Budgets } from './budgets.ts';
 import type { Delivery } from './delivery.ts';
 import { code, fenced, oneLine } from './markdown.ts';
 import { openPull } from './pulls.ts';
-import type { ReplyKind } from './reply.ts';
+import type { ReplyKind } from './receipt.ts';
 import { stageOf } from './stage.ts';
 import type { Hold, Outcome, Pull, Round, Stop, Ticket, Unread } from './ticket.ts';
 import type { CommandResult } from './turn.ts';

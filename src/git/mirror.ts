@@ -55,15 +55,15 @@ export class Mirror {
     this.#options = options;
   }
 
-  /** The line as the remote has it now, less the history of `have`. It starts at `handedIn` unless that was pushed. */
-  async commits(line: BranchSpec, have: readonly string[], handedIn?: string): Promise<Commits> {
-    await this.#seen.add(line, have);
-    const tips = await this.#seen.fetch(line);
-    await this.#seen.noteTold(line, tips.removed);
+  /** The branch and base as the remote has them now, less the history of `have`. It starts at `handedIn` unless that was pushed. */
+  async commits(spec: BranchSpec, have: readonly string[], handedIn?: string): Promise<Commits> {
+    await this.#seen.add(spec, have);
+    const tips = await this.#seen.fetch(spec);
+    await this.#seen.noteTold(spec, tips.removed);
     const start = (await this.#unpushed(handedIn, tips)) ?? tips.fork ?? tips.branch ?? tips.base;
     return {
-      line,
-      branches: { [line.base]: tips.base, ...(tips.branch && { [line.branch]: tips.branch }) },
+      line: spec,
+      branches: { [spec.base]: tips.base, ...(tips.branch && { [spec.branch]: tips.branch }) },
       start,
       removed: tips.removed.slice(0, MAX_REMOVED_SENT),
       committer: this.#options.committer,
@@ -72,8 +72,8 @@ export class Mirror {
   }
 
   /** Takes another's word that these commits were on the remote, for the times that the mirror did not see. */
-  async notePushed(line: BranchSpec, commits: readonly string[]): Promise<void> {
-    await this.#seen.add(line, commits);
+  async notePushed(spec: BranchSpec, commits: readonly string[]): Promise<void> {
+    await this.#seen.add(spec, commits);
   }
 
   /** A commit with its whole history. */
@@ -84,18 +84,18 @@ export class Mirror {
   /** Verifies, seals and keeps a worker's commit. It works while the remote is down. Throws `HandInRefused`. */
   async takeIn(
     ticket: string,
-    line: BranchSpec,
+    spec: BranchSpec,
     commit: string,
     bundle: Readable | undefined,
   ): Promise<Sealed> {
     const refs = ticketRefs(ticket);
-    const tips = await this.#lastSeen(line);
+    const tips = await this.#lastSeen(spec);
     if (bundle) await receiveBundle(this.#git, bundle, this.#options.maxBundleBytes ?? MAX_BUNDLE_BYTES);
     if ((await this.#known([commit])).length === 0) {
       throw new HandInRefused('HEAD is not among the commits that were handed in. Report again.');
     }
     // What was pushed once stays its author's, also when a person has removed it since.
-    const pushed = [...published(tips), ...(await this.#known(await this.#seen.of(line)))];
+    const pushed = [...published(tips), ...(await this.#known(await this.#seen.of(spec)))];
     const sealed = await sealCommits(this.#git, this.#options, { commit, published: pushed, refs });
     await this.#git.run(['update-ref', `${refs}/commits/${sealed}`, sealed]);
     return {
@@ -105,8 +105,8 @@ export class Mirror {
   }
 
   /** The base had it at the last fetch. It works while the remote is down. */
-  async isInBase(line: BranchSpec, commit: string): Promise<boolean> {
-    const base = (await this.#origin.lastSeen(line))?.base;
+  async isInBase(spec: BranchSpec, commit: string): Promise<boolean> {
+    const base = (await this.#origin.lastSeen(spec))?.base;
     if (base === undefined || base === commit) return base === commit;
     const args = ['merge-base', '--is-ancestor', commitId(commit), base];
     return (await this.#git.attempt(args)).code === 0;
@@ -116,14 +116,14 @@ export class Mirror {
    * What pushing this commit would publish, by the remote as it is now. `finalHeads` are those of the ticket's earlier
    * pull requests. Throws `Undeliverable`.
    */
-  async inspect(line: BranchSpec, commit: string, finalHeads: readonly string[] = []): Promise<Inspection> {
-    const tips = await this.#seen.fetch(line);
+  async inspect(spec: BranchSpec, commit: string, finalHeads: readonly string[] = []): Promise<Inspection> {
+    const tips = await this.#seen.fetch(spec);
     const secrets = [...this.#options.secrets, this.#origin.token].filter(Boolean);
     const past = {
       finalHeads: await this.#fetched(finalHeads),
-      toldAt: await this.#seen.toldAt(line, tips.removed),
+      toldAt: await this.#seen.toldAt(spec, tips.removed),
     };
-    const given = { line, past, secrets, email: this.#options.committer.email };
+    const given = { line: spec, past, secrets, email: this.#options.committer.email };
     const key = JSON.stringify([tips, commit, given]);
     const inspection = this.#inspections.get(key) ?? (await this.#inspect(tips, commitId(commit), given));
     this.#inspections.set(key, inspection);
@@ -131,21 +131,21 @@ export class Mirror {
   }
 
   /** Fast-forward only, and safe to repeat. Throws on trouble that another try may get past. */
-  async push(line: BranchSpec, commit: string, signal: AbortSignal): Promise<PushResult> {
+  async push(spec: BranchSpec, commit: string, signal: AbortSignal): Promise<PushResult> {
     const parts = { git: this.#git, origin: this.#origin, seen: this.#seen };
-    return await pushCommit(parts, line, commitId(commit), signal);
+    return await pushCommit(parts, spec, commitId(commit), signal);
   }
 
   /** The forge's signed copy of a commit, if it is set to sign. This uploads the content, so inspect it first. */
   async signAtForge(
     ticket: string,
-    line: BranchSpec,
+    spec: BranchSpec,
     commit: string,
     permit: Permit,
   ): Promise<string | undefined> {
     const { signCommit } = this.#options;
     if (!signCommit) return undefined;
-    const tips = await this.#lastSeen(line);
+    const tips = await this.#lastSeen(spec);
     return await signAtForge(this.#git, {
       commit: commitId(commit),
       published: published(tips),
@@ -158,23 +158,23 @@ export class Mirror {
   /** Merges the base, as of the last fetch, into a commit. Gives `contained` if there is nothing to merge. */
   async mergeBase(
     ticket: string,
-    line: BranchSpec,
+    spec: BranchSpec,
     commit: string,
   ): Promise<{ readonly commit: string } | 'contained' | 'conflict'> {
-    const { base } = await this.#lastSeen(line);
+    const { base } = await this.#lastSeen(spec);
     if (await this.#git.contains(commitId(commit), base)) return 'contained';
     const { tree, conflicts } = await baselineOf(this.#git, [commit, base]);
     if (conflicts.length > 0) return 'conflict';
-    const message = `Merge ${line.base} into ${line.branch}\n`;
+    const message = `Merge ${spec.base} into ${spec.branch}\n`;
     const merge = await sealMerge(this.#git, this.#options, { tree, parents: [commit, base], message });
     await this.#git.run(['update-ref', `${ticketRefs(ticket)}/commits/${merge}`, merge]);
     return { commit: merge };
   }
 
   /** What `git apply` needs to bring the fork's pinned head to this commit. */
-  async patch(line: BranchSpec, commit: string): Promise<string> {
-    if (!line.fork) throw new Error(`${line.branch} is no fork's branch: push it instead.`);
-    const range = [commitId(line.fork.head), commitId(commit)];
+  async patch(spec: BranchSpec, commit: string): Promise<string> {
+    if (!spec.fork) throw new Error(`${spec.branch} is no fork's branch: push it instead.`);
+    const range = [commitId(spec.fork.head), commitId(commit)];
     const patch = await this.#git.run(['diff-tree', '--patch', '--binary', '--find-renames', ...range]);
     return patch && `${patch}\n`;
   }
@@ -185,7 +185,7 @@ export class Mirror {
     await this.#git.run(['gc', '--auto', '--quiet']);
   }
 
-  /** Lets go of what it keeps for any other line. `inUse` is asked after it has looked, so a new line is safe. */
+  /** Lets go of what it keeps for any other branch. `inUse` is asked after it has looked, so a new one is safe. */
   async keepOnly(inUse: () => Promise<readonly BranchSpec[]>): Promise<void> {
     await this.#origin.keepPins(inUse);
     await this.#seen.keepOnly(inUse);
@@ -210,8 +210,8 @@ export class Mirror {
     return lacking.length > 0 ? this.#known(commits) : known;
   }
 
-  async #lastSeen(line: BranchSpec): Promise<Tips> {
-    return (await this.#origin.lastSeen(line)) ?? (await this.#seen.fetch(line));
+  async #lastSeen(spec: BranchSpec): Promise<Tips> {
+    return (await this.#origin.lastSeen(spec)) ?? (await this.#seen.fetch(spec));
   }
 
   async #unpushed(commit: string | undefined, standing: RemoteState): Promise<string | undefined> {

@@ -10,7 +10,7 @@ import { commitId } from './repository.ts';
 const BRANCHES = 'refs/origin';
 const PINS = 'refs/pinned';
 
-/** Where a line stands on the remote. */
+/** Where a ticket's branch and base stand on the remote. */
 export interface Tips {
   readonly base: string;
   /** Absent until it is pushed, and always for a fork, whose branch name means nothing in this repository. */
@@ -44,23 +44,23 @@ export class Origin {
     return this.#token;
   }
 
-  /** Where the line stands by a fetch that starts after this call. Calls that wait together share that fetch. */
-  async fetch(line: BranchSpec): Promise<Tips> {
+  /** The tips by a fetch that starts after this call. Calls that wait together share that fetch. */
+  async fetch(spec: BranchSpec): Promise<Tips> {
     const remote = await (this.#nextFetch ??= this.#inTurn(() => this.#fetchBranches()));
-    const { fork } = line;
+    const { fork } = spec;
     if (fork) await this.#inTurn(() => this.#pin(remote, fork));
-    const tips = await this.lastSeen(line);
+    const tips = await this.lastSeen(spec);
     if (tips) return tips;
-    throw this.#branches?.size ? new MissingBranch(line.base, remote.url) : new EmptyRepository(remote.url);
+    throw this.#branches?.size ? new MissingBranch(spec.base, remote.url) : new EmptyRepository(remote.url);
   }
 
-  /** As of the last fetch. Nothing if the mirror has not seen this line yet. */
-  async lastSeen(line: BranchSpec): Promise<Tips | undefined> {
+  /** As of the last fetch. Nothing if the mirror has not seen them yet. */
+  async lastSeen(spec: BranchSpec): Promise<Tips | undefined> {
     const branches = this.#branches ?? (await this.#listBranches());
-    const base = branches.get(line.base);
+    const base = branches.get(spec.base);
     if (!base) return undefined;
-    if (!line.fork) return { base, branch: branches.get(line.branch) };
-    const fork = await this.#git.find(pinnedRef(line.fork.head));
+    if (!spec.fork) return { base, branch: branches.get(spec.branch) };
+    const fork = await this.#git.find(pinnedRef(spec.fork.head));
     return fork ? { base, fork } : undefined;
   }
 
@@ -89,7 +89,7 @@ export class Origin {
     await this.#fetch(remote, [remote.url, commitId(id)]);
   }
 
-  /** Lets go of the forks' heads that none of these lines is pinned to. */
+  /** Lets go of the forks' heads that none of these branches is pinned to. */
   async keepPins(inUse: () => Promise<readonly BranchSpec[]>): Promise<void> {
     const pins = await this.#git.lines(['for-each-ref', '--format=%(refname)', PINS]);
     const kept = new Set((await inUse()).flatMap(({ fork }) => (fork ? [pinnedRef(fork.head)] : [])));

@@ -15,25 +15,25 @@ export type PushResult =
  */
 export async function pushCommit(
   { git, origin, seen }: { git: Git; origin: Origin; seen: SeenTips },
-  line: BranchSpec,
+  spec: BranchSpec,
   commit: string,
   signal: AbortSignal,
 ): Promise<PushResult> {
-  if (line.fork) return { kind: 'rejected', words: "Steward never pushes a fork's commits." };
-  let standing = await seen.lastSeen(line);
-  if (!standing || (await resultWithoutPush(git, commit, standing))) standing = await seen.fetch(line);
+  if (spec.fork) return { kind: 'rejected', words: "Steward never pushes a fork's commits." };
+  let standing = await seen.lastSeen(spec);
+  if (!standing || (await resultWithoutPush(git, commit, standing))) standing = await seen.fetch(spec);
   for (;;) {
     const result = await resultWithoutPush(git, commit, standing);
     if (result) return result;
     const expected: string | undefined = standing.branch;
-    const words = await origin.push(line.branch, commit, expected, signal);
+    const words = await origin.push(spec.branch, commit, expected, signal);
     if (words === undefined) {
       // Each of them, since a clone that lacks the tip must still know its own commits as pushed.
-      await seen.add(line, (await neverPushed(git, commit, standing)).reverse());
+      await seen.add(spec, (await neverPushed(git, commit, standing)).reverse());
       return { kind: 'pushed' };
     }
     // The words differ with the moment at which someone else pushed. The branch itself tells what happened.
-    standing = await seen.fetch(line);
+    standing = await seen.fetch(spec);
     if (standing.branch === expected) return { kind: 'rejected', words };
   }
 }

@@ -7,12 +7,12 @@ import { type Origin, published, type Tips } from './origin.ts';
 import { isCommitId, knownCommits } from './repository.ts';
 
 export interface RemoteState extends Tips {
-  /** Earlier tips of the line that it no longer contains, newest first. The mirror may lack some. */
+  /** Earlier tips of the branch that it no longer contains, newest first. The mirror may lack some. */
   readonly removed: readonly string[];
 }
 
 /**
- * Every tip that a line has had on the remote, which is how a commit that a person removed is told from one that was
+ * Every tip that a branch has had on the remote, which is how a commit that a person removed is told from one that was
  * never pushed. They are kept in a file for each branch: refs would keep the removed content alive.
  */
 export class SeenTips {
@@ -26,49 +26,49 @@ export class SeenTips {
     this.#dir = join(git.dir, 'seen');
   }
 
-  async fetch(line: BranchSpec): Promise<RemoteState> {
-    const last = await this.#origin.lastSeen(line);
-    if (last) await this.add(line, published(last));
+  async fetch(spec: BranchSpec): Promise<RemoteState> {
+    const last = await this.#origin.lastSeen(spec);
+    if (last) await this.add(spec, published(last));
     // Read first: a tip that another caller adds later may be newer than this fetch.
-    const seen = await this.of(line);
-    const tips = await this.#origin.fetch(line);
-    await this.add(line, published(tips));
+    const seen = await this.of(spec);
+    const tips = await this.#origin.fetch(spec);
+    await this.add(spec, published(tips));
     return { ...tips, removed: await this.#removed(seen, tips) };
   }
 
   /** By the last fetch. After a push, that push itself counts as removed. */
-  async lastSeen(line: BranchSpec): Promise<RemoteState | undefined> {
-    const tips = await this.#origin.lastSeen(line);
-    return tips && { ...tips, removed: await this.#removed(await this.of(line), tips) };
+  async lastSeen(spec: BranchSpec): Promise<RemoteState | undefined> {
+    const tips = await this.#origin.lastSeen(spec);
+    return tips && { ...tips, removed: await this.#removed(await this.of(spec), tips) };
   }
 
-  async of(line: BranchSpec): Promise<string[]> {
-    return (await this.#entries(line)).filter(isCommitId);
+  async of(spec: BranchSpec): Promise<string[]> {
+    return (await this.#entries(spec)).filter(isCommitId);
   }
 
   /** Notes the time at which a clone is first given each of these removed tips. */
-  async noteTold(line: BranchSpec, removed: readonly string[]): Promise<void> {
-    const told = await this.#told(line);
+  async noteTold(spec: BranchSpec, removed: readonly string[]): Promise<void> {
+    const told = await this.#told(spec);
     const now = Math.floor(Date.now() / 1000);
     await this.#append(
-      line,
+      spec,
       removed.filter((tip) => !told.has(tip)).map((tip) => `told ${tip} ${now}`),
     );
   }
 
   /** When a clone had been given all of them, in seconds. */
-  async toldAt(line: BranchSpec, removed: readonly string[]): Promise<number | undefined> {
-    const told = await this.#told(line);
+  async toldAt(spec: BranchSpec, removed: readonly string[]): Promise<number | undefined> {
+    const told = await this.#told(spec);
     const latest = removed.reduce((time, tip) => Math.max(time, told.get(tip) ?? Infinity), 0);
     return Number.isFinite(latest) ? latest : undefined;
   }
 
-  async add(line: BranchSpec, commits: readonly string[]): Promise<void> {
+  async add(spec: BranchSpec, commits: readonly string[]): Promise<void> {
     // The router's checkout of the default branch has no work to carry over.
-    if (line.branch === line.base && !line.fork) return;
-    const seen = new Set(await this.of(line));
+    if (spec.branch === spec.base && !spec.fork) return;
+    const seen = new Set(await this.of(spec));
     const added = [...new Set(commits)].filter((commit) => isCommitId(commit) && !seen.has(commit));
-    await this.#append(line, added);
+    await this.#append(spec, added);
   }
 
   async keepOnly(inUse: () => Promise<readonly BranchSpec[]>): Promise<void> {
@@ -78,23 +78,23 @@ export class SeenTips {
     for (const file of files.filter((name) => !kept.has(name))) await rm(join(this.#dir, file));
   }
 
-  async #entries(line: BranchSpec): Promise<string[]> {
-    const text = await readFile(join(this.#dir, fileOf(line)), 'utf8').catch((error: unknown) => {
+  async #entries(spec: BranchSpec): Promise<string[]> {
+    const text = await readFile(join(this.#dir, fileOf(spec)), 'utf8').catch((error: unknown) => {
       if (error instanceof Error && 'code' in error && error.code === 'ENOENT') return '';
       throw error;
     });
     return text.split('\n');
   }
 
-  async #append(line: BranchSpec, entries: readonly string[]): Promise<void> {
+  async #append(spec: BranchSpec, entries: readonly string[]): Promise<void> {
     if (entries.length === 0) return;
     await mkdir(this.#dir, { recursive: true });
     // The line break comes first, to end whatever a full disk cut short.
-    await appendFile(join(this.#dir, fileOf(line)), entries.map((entry) => `\n${entry}`).join(''));
+    await appendFile(join(this.#dir, fileOf(spec)), entries.map((entry) => `\n${entry}`).join(''));
   }
 
-  async #told(line: BranchSpec): Promise<Map<string, number>> {
-    const entries = (await this.#entries(line)).filter((entry) => /^told \w+ \d{10}$/.test(entry));
+  async #told(spec: BranchSpec): Promise<Map<string, number>> {
+    const entries = (await this.#entries(spec)).filter((entry) => /^told \w+ \d{10}$/.test(entry));
     return new Map(entries.map((entry) => entry.split(' ')).map(([, tip = '', at]) => [tip, Number(at)]));
   }
 

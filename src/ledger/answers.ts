@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import type { TicketEvent } from '../domain/events.ts';
 import { heldInTurn } from '../domain/inbox.ts';
-import type { ReplyKind } from '../domain/reply.ts';
+import type { ReplyKind } from '../domain/receipt.ts';
 import type { Ticket } from '../domain/ticket.ts';
 import type { Db } from './database.ts';
 import { mostAnswers } from './stamps.ts';

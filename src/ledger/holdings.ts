@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { type Holding, isReleased } from '../domain/holding.ts';
+import { type Holding, isReleased } from '../domain/inbox.ts';
 import { among, type Db } from './database.ts';
 import type { Schema } from './schema.ts';
 import { type Tx, wakeWorkflow } from './transaction.ts';

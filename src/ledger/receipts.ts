@@ -1,5 +1,4 @@
-import { type Receipt, withdraw } from '../domain/receipt.ts';
-import type { Reply } from '../domain/reply.ts';
+import { type Receipt, type Reply, withdraw } from '../domain/receipt.ts';
 import type { Address, ThreadId } from '../domain/thread.ts';
 import type { Message } from '../domain/trigger.ts';
 import type { Db } from './database.ts';

@@ -1,10 +1,9 @@
 import type { ColumnType, Generated } from 'kysely';
 import type { TicketEvent } from '../domain/events.ts';
-import type { Holding } from '../domain/holding.ts';
+import type { Holding } from '../domain/inbox.ts';
 import type { Mandate, Strength } from '../domain/mandate.ts';
 import type { Standing } from '../domain/person.ts';
-import type { Receipt } from '../domain/receipt.ts';
-import type { ReplyKind } from '../domain/reply.ts';
+import type { Receipt, ReplyKind } from '../domain/receipt.ts';
 import type { Stage } from '../domain/stage.ts';
 import type { Thread } from '../domain/thread.ts';
 import type { Outcome, Ticket } from '../domain/ticket.ts';

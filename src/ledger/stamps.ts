@@ -1,5 +1,5 @@
 // A reply's stamp lets any Steward that reads it back, with whatever ledger, tell who posted it and what it answered.
-import type { Reply, ReplyKind } from '../domain/reply.ts';
+import type { Reply, ReplyKind } from '../domain/receipt.ts';
 import type { Db } from './database.ts';
 import { installationOf, readFact } from './facts.ts';
 import { digest } from './keys.ts';

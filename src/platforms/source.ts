@@ -1,5 +1,5 @@
 import type { Person } from '../domain/person.ts';
-import type { ReviewComment } from '../domain/reply.ts';
+import type { ReviewComment } from '../domain/receipt.ts';
 import type { Address, Thread, ThreadId } from '../domain/thread.ts';
 import type { Message, Trigger } from '../domain/trigger.ts';
 

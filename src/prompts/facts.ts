@@ -2,7 +2,7 @@
 import type { Mandate, Strength } from '../domain/mandate.ts';
 import type { Note } from '../domain/note.ts';
 import type { Person, Standing } from '../domain/person.ts';
-import type { Reply } from '../domain/reply.ts';
+import type { Reply } from '../domain/receipt.ts';
 import type { Thread } from '../domain/thread.ts';
 import type { Input, Ticket } from '../domain/ticket.ts';
 import type { Trigger } from '../domain/trigger.ts';

@@ -1,4 +1,4 @@
-import { isReleased } from '../../domain/holding.ts';
+import { isReleased } from '../../domain/inbox.ts';
 import type { Db } from '../../ledger/database.ts';
 import { voidEvals } from '../../ledger/evals.ts';
 import { holdingsOf } from '../../ledger/holdings.ts';

@@ -28,12 +28,12 @@ export async function currentBase({ forge }: RepositoryContext, ticket: Ticket):
   }
 }
 
-/** Works on the ticket's line with this base. If that is gone, its pull request's or the default branch replaces it. */
-export async function onLine<T>(
+/** Works on the ticket's branch with this base. If that is gone, its pull request's or the default branch replaces it. */
+export async function onBranch<T>(
   repo: RepositoryContext,
   ticket: Ticket,
   base: string,
-  work: (line: BranchSpec) => Promise<T>,
+  work: (spec: BranchSpec) => Promise<T>,
 ): Promise<T> {
   const { ledger, mirror, forge } = repo;
   let recorded = ticket.line.base;

@@ -7,7 +7,7 @@ import type { TurnId } from '../../runner/control-api.ts';
 import type { RepositoryContext } from '../context.ts';
 import { lookAtOrigin } from '../recovery/own-posts.ts';
 import { redacted } from '../redact.ts';
-import { currentBase, finalHeads, onLine } from './current-branch.ts';
+import { currentBase, finalHeads, onBranch } from './current-branch.ts';
 import { pushAndPropose } from './publish.ts';
 import { rejectionFromError, findRejection } from './rejections.ts';
 
@@ -43,8 +43,8 @@ async function verdictOn(
 ): Promise<DeliveryRejection | InspectionPassed> {
   if (await repo.mirror.isInBase(ticket.line, commit)) return { kind: 'nothingNew' };
   const base = await currentBase(repo, ticket);
-  const inspection = await onLine(repo, ticket, base, (line) =>
-    repo.mirror.inspect(line, commit, finalHeads(ticket)),
+  const inspection = await onBranch(repo, ticket, base, (spec) =>
+    repo.mirror.inspect(spec, commit, finalHeads(ticket)),
   );
   // A branch that landed without a pull request is still owed one.
   const shown = ticket.pulls.some(
@@ -63,7 +63,7 @@ async function whatLanded(
   { commit }: Delivery,
 ): Promise<DeliveryRejection | PublishResult> {
   const { mirror, forge } = repo;
-  const { landed } = await onLine(repo, ticket, ticket.line.base, (line) => mirror.inspect(line, commit));
+  const { landed } = await onBranch(repo, ticket, ticket.line.base, (spec) => mirror.inspect(spec, commit));
   const opened = landed && !openPull(ticket) ? await forge.findPull(ticket.line.branch) : undefined;
   return { kind: 'calledOff', pushed: landed, pull: opened?.pull };
 }

@@ -9,7 +9,7 @@ import { findThread, readTrigger, storeThread } from '../../ledger/triggers.ts';
 import type { Permit } from '../../platforms/source.ts';
 import type { RepositoryContext } from '../context.ts';
 import { faultOf } from '../failures.ts';
-import { currentBase, currentPull, finalHeads, onLine } from './current-branch.ts';
+import { currentBase, currentPull, finalHeads, onBranch } from './current-branch.ts';
 import { permitFor } from './permits.ts';
 import { findRejection } from './rejections.ts';
 
@@ -26,7 +26,7 @@ export async function pushAndPropose(
     // A push to the branch of a closed pull request would reach nobody.
     if (pull && pull.state !== 'open') return resultOn(pull, delivery);
     const base = pull?.base ?? (await currentBase(repo, ticket));
-    return await onLine(repo, ticket, base, (line) => publishOn(repo, { ...ticket, line }, delivery, pull));
+    return await onBranch(repo, ticket, base, (spec) => publishOn(repo, { ...ticket, line: spec }, delivery, pull));
   } catch (error) {
     return refusal('pullRequest', error);
   }

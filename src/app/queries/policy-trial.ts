@@ -1,4 +1,4 @@
-import { isReleased } from '../../domain/holding.ts';
+import { isReleased } from '../../domain/inbox.ts';
 import type { Strength } from '../../domain/mandate.ts';
 import type { Standing } from '../../domain/person.ts';
 import type { Db } from '../../ledger/database.ts';

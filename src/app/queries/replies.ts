@@ -1,5 +1,4 @@
-import { isReply, type Receipt } from '../../domain/receipt.ts';
-import type { ReplyKind } from '../../domain/reply.ts';
+import { isReply, type Receipt, type ReplyKind } from '../../domain/receipt.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import { isoTime } from '../../domain/time.ts';
 import type { Db } from '../../ledger/database.ts';

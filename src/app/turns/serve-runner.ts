@@ -5,7 +5,7 @@ import { addSpending, noteCostReport } from '../../ledger/spending.ts';
 import { readTicket } from '../../ledger/tickets.ts';
 import type { ControlApi } from '../../runner/control-api.ts';
 import type { RepositoryContext } from '../context.ts';
-import { currentBase, onLine } from '../publishing/current-branch.ts';
+import { currentBase, onBranch } from '../publishing/current-branch.ts';
 import { redacted } from '../redact.ts';
 import { beginTurn, steering } from './brief-worker.ts';
 import { appendToTranscript } from './transcripts.ts';
@@ -25,14 +25,14 @@ export function controlApi(app: RepositoryContext): ControlApi {
       const isWorkersOwn = clone === 'standing' && session !== null;
       const start = isWorkersOwn ? undefined : (handedIn ?? undefined);
       const base = await currentBase(app, ticket);
-      return onLine(app, ticket, base, (line) => mirror.commits(line, have, start));
+      return onBranch(app, ticket, base, (spec) => mirror.commits(spec, have, start));
     },
     fetchHandedIn: (_ticket, commit) => mirror.bundle(commit),
     async handIn({ ticket: id, epoch }, commit, bundle) {
       const ticket = await readTicket(ledger.db, id);
       const refusal = turnRefusal(ticket, epoch);
       if (refusal === undefined) {
-        return onLine(app, ticket, ticket.line.base, (line) => mirror.takeIn(id, line, commit, bundle));
+        return onBranch(app, ticket, ticket.line.base, (spec) => mirror.takeIn(id, spec, commit, bundle));
       }
       bundle?.destroy();
       throw new Error(refusal);

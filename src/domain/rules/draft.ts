@@ -1,10 +1,9 @@
 import type { Budgets } from '../budgets.ts';
-import type { Holding } from '../holding.ts';
-import { unofferedNotes } from '../inbox.ts';
+import { type Holding, unofferedNotes } from '../inbox.ts';
 import type { Note } from '../note.ts';
 import { openPull } from '../pulls.ts';
+import type { Reply, ReplyKind } from '../receipt.ts';
 import * as words from '../reply-templates.ts';
-import type { Reply, ReplyKind } from '../reply.ts';
 import type { Address, ThreadId } from '../thread.ts';
 import type { Hold, Pull, Spent, Ticket } from '../ticket.ts';
 

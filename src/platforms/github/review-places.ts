@@ -1,6 +1,6 @@
 // GitHub refuses a whole review if one of its comments is on a line that the diff does not show.
 import { z } from 'zod';
-import type { ReviewComment } from '../../domain/reply.ts';
+import type { ReviewComment } from '../../domain/receipt.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { Client } from './client.ts';
 import { nothingOn } from './github-error.ts';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import type { TriggerEvent } from '../../../src/domain/events.ts';
-import { isReleased } from '../../../src/domain/holding.ts';
+import { isReleased } from '../../../src/domain/inbox.ts';
 import type { Trigger } from '../../../src/domain/trigger.ts';
 import { conflict, greenCi, helper, inlineComment, mention, message, onPull, outsider } from './samples.ts';
 import { personsPull, pullIs, redCi, review, unlistedBot } from './samples.ts';
