@@ -1,5 +1,13 @@
 import { messageOf } from '../../domain/message-of.ts';
-import { afterSendEvent, failuresBeforePassing, isReply, nextToSend, type Receipt, type Reply, type SendEvent } from '../../domain/receipt.ts';
+import {
+  afterSendEvent,
+  failuresBeforePassing,
+  isReply,
+  nextToSend,
+  type Receipt,
+  type Reply,
+  type SendEvent,
+} from '../../domain/receipt.ts';
 import { sourceOf, type ThreadId } from '../../domain/thread.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import { outgoingKey } from '../../ledger/keys.ts';

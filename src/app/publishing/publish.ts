@@ -26,7 +26,9 @@ export async function pushAndPropose(
     // A push to the branch of a closed pull request would reach nobody.
     if (pull && pull.state !== 'open') return resultOn(pull, delivery);
     const base = pull?.base ?? (await currentBase(repo, ticket));
-    return await onBranch(repo, ticket, base, (spec) => publishOn(repo, { ...ticket, line: spec }, delivery, pull));
+    return await onBranch(repo, ticket, base, (spec) =>
+      publishOn(repo, { ...ticket, line: spec }, delivery, pull),
+    );
   } catch (error) {
     return refusal('pullRequest', error);
   }
