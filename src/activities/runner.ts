@@ -14,11 +14,7 @@ export interface RunnerActivities {
   release(ticket: string): Promise<void>;
 }
 
-export function runnerActivities(
-  runner: Runner,
-  workspace: { readonly check?: string },
-  redact: (text: string) => string,
-): RunnerActivities {
+export function runnerActivities(runner: Runner, redact: (text: string) => string): RunnerActivities {
   /** The ticket's rules bound the tries after a failure, so it goes back as a result. */
   async function orFailed(
     move: 'prepare' | 'check',
@@ -47,16 +43,8 @@ export function runnerActivities(
     steer: (move) => runner.steer(move),
     check: ({ ticket, epoch }, commit) =>
       orFailed('check', epoch, async (signal) => {
-        const { check: command } = workspace;
-        // It was taken out of the settings after the delivery was inspected.
-        if (!command) return { kind: 'checkSkipped', epoch };
-        return {
-          kind: 'checked',
-          epoch,
-          commit,
-          command,
-          result: await runner.check(ticket, commit, signal),
-        };
+        const checked = await runner.check(ticket, commit, signal);
+        return checked ? { kind: 'checked', epoch, commit, ...checked } : { kind: 'checkSkipped', epoch };
       }),
     killJobs: (ticket, jobs) => runner.killJobs(ticket, jobs),
     release: (ticket) => runner.release(ticket),

@@ -8,7 +8,7 @@ import type { RunnerSettings, Settings } from './settings.ts';
 import { readTextFile } from './text-file.ts';
 import { section } from './values.ts';
 
-export type { AgentSection, RouterSettings, RunnerSettings, Settings } from './settings.ts';
+export type { RunnerSettings, Settings } from './settings.ts';
 
 export async function loadSettings(file: string): Promise<Settings> {
   return parseSettings(

@@ -1,9 +1,12 @@
 import type { Readable } from 'node:stream';
+import type { Budgets } from '../domain/budgets.ts';
 import type { CommandResult } from '../domain/turn.ts';
 import type { Commits, Sealed } from '../git/transfer.ts';
 
 /** All that a runner may ask of control. It carries no credential in either direction. */
 export interface ControlApi {
+  /** Asked anew for each `prepare`, turn and check, so a service that restarted with other settings is obeyed. */
+  terms(ticket: string): Promise<Terms>;
   /** The remote's current base and branch for this ticket, less the commits that the runner has. */
   fetchCommits(ticket: string, have: readonly string[], clone: CloneAge): Promise<Commits>;
   /** A commit that was handed in, with its whole history, for a clean checkout. */
@@ -25,6 +28,13 @@ export interface ControlApi {
   /** Only jobs that outlast `job_start`'s wait are announced. One that the runner was told to kill ends with no result. */
   jobStarted(ticket: string, job: string, command: string): Promise<void>;
   jobEnded(ticket: string, job: string, result: CommandResult | undefined): Promise<void>;
+}
+
+/** What a ticket is worked on by. Only control has them, so no runner can have a weaker check or budget. */
+export interface Terms {
+  /** The operator's commands, and the milliseconds that each may take. */
+  readonly workspace: { readonly prepare?: string; readonly check?: string; readonly timeout: number };
+  readonly budgets: Pick<Budgets, 'turn' | 'silence' | 'steering' | 'jobAnswer'>;
 }
 
 export type CloneAge = 'new' | 'standing';

@@ -17,14 +17,14 @@ export interface JobsOptions {
     command: string,
     ports: Pick<ProcessSpec, 'serves' | 'reaches' | 'hasLapsed'>,
   ) => Promise<RunningCommand>;
-  /** How long `job_start` waits for the command before it answers with an id. */
-  readonly answerWithin: number;
   readonly redact: (text: string) => string;
 }
 
 /** The turn that starts a job. */
 export interface JobCaller {
   readonly over: Promise<unknown>;
+  /** How long `job_start` waits for the command before it answers with an id. */
+  readonly answerWithin: number;
   /** Makes a job's port appear in the worker's shell. */
   reach(port: number): Promise<void>;
 }
@@ -76,7 +76,7 @@ export class Jobs {
       const job = await this.#launch(id, command, port);
       if (port !== undefined) await caller.reach(port);
       const ended = Promise.race([job.command.result, caller.over]);
-      await pTimeout(ended, { milliseconds: this.#options.answerWithin, message: false });
+      await pTimeout(ended, { milliseconds: caller.answerWithin, message: false });
       if (job.state === 'running') return await this.#announce(id, job, command);
       this.#jobs.delete(id);
       return { refused: false, text: describe('The command', job) };

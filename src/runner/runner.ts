@@ -1,4 +1,3 @@
-import type { Budgets } from '../domain/budgets.ts';
 import type { CommandResult, TurnResult } from '../domain/turn.ts';
 import type { AgentSettings } from './agent/profile.ts';
 import type { ControlApi, TurnId } from './control-api.ts';
@@ -13,8 +12,8 @@ export interface Runner {
   turn(turn: TurnId, signal: AbortSignal): Promise<TurnResult>;
   /** Offers waiting messages to the running turn. Does nothing if that turn is not running here. */
   steer(turn: TurnId): Promise<void>;
-  /** Runs `check` on a clean checkout of a commit that was handed in. */
-  check(ticket: string, commit: string, signal: AbortSignal): Promise<CommandResult>;
+  /** Runs `check` on a clean checkout of a commit that was handed in. Gives nothing if the terms have no `check`. */
+  check(ticket: string, commit: string, signal: AbortSignal): Promise<CheckRun | undefined>;
   killJobs(ticket: string, jobs: readonly string[]): Promise<void>;
   /** Kills all that runs for the ticket, jobs too, and returns when it is dead. */
   release(ticket: string): Promise<void>;
@@ -26,16 +25,18 @@ export interface Runner {
   close(): Promise<void>;
 }
 
+export interface CheckRun {
+  readonly command: string;
+  readonly result: CommandResult;
+}
+
 export interface RunnerOptions {
   /** Holds one directory for each ticket. */
   readonly dir: string;
   readonly sandbox: Sandbox;
   readonly agent: AgentSettings;
   readonly control: ControlApi;
-  /** The operator's commands, and the milliseconds that each may take. */
-  readonly workspace: { readonly prepare?: string; readonly check?: string; readonly timeout: number };
-  /** What those commands, jobs and the worker may use: package registries and the operator's hosts. */
+  /** What the operator's commands, jobs and the worker may use: package registries and the operator's hosts. */
   readonly access: CommandAccess;
-  readonly budgets: Budgets;
   readonly redact: (text: string) => string;
 }

@@ -3,10 +3,10 @@ import type { CommandResult, TurnResult } from '../domain/turn.ts';
 import type { TurnId } from './control-api.ts';
 import { Jobs } from './jobs.ts';
 import { LatestTask } from './latest-task.ts';
-import type { RunnerOptions } from './runner.ts';
+import type { CheckRun, RunnerOptions } from './runner.ts';
 import { RunningTurn, type TicketResources } from './turn.ts';
 import { startCommand } from './workspace/command.ts';
-import { type Fetch, type PrepareRequest, Workspace } from './workspace/index.ts';
+import { type Fetch, Workspace } from './workspace/index.ts';
 import type { Seed } from './workspace/seed.ts';
 
 /** All that runs for one ticket on this machine. */
@@ -15,13 +15,14 @@ export class TicketRunner {
   readonly #options: RunnerOptions;
   readonly #resources: TicketResources;
   readonly #tasks = { prepare: new LatestTask(), turn: new LatestTask(), check: new LatestTask() };
+  readonly #fetch: Fetch = (have, clone) => this.#options.control.fetchCommits(this.#ticket, have, clone);
   #turn: RunningTurn | undefined;
   /** Set from the first look at an idle clone until it is used again, so that it is looked at once. */
   #eviction: Promise<unknown> | undefined;
 
   constructor(ticket: string, options: RunnerOptions, seed: Seed) {
     if (!/^[\w-]+$/.test(ticket)) throw new Error(`${JSON.stringify(ticket)} is not a ticket id.`);
-    const { dir, sandbox, control, access, budgets, redact } = options;
+    const { dir, sandbox, control, access, redact } = options;
     const root = join(dir, ticket);
     const workspace = new Workspace({ root, sandbox, seed });
     const { repo, home, tmp } = workspace;
@@ -32,7 +33,6 @@ export class TicketRunner {
       ticket,
       control,
       start: (command, ports) => startCommand(sandbox, { ...place, ...ports, command }),
-      answerWithin: budgets.jobAnswer,
       redact,
     });
     this.#ticket = ticket;
@@ -42,16 +42,12 @@ export class TicketRunner {
 
   async prepare(signal: AbortSignal): Promise<CommandResult> {
     if (this.#eviction) await this.#afterEviction();
-    const { control, workspace, access } = this.#options;
-    const preparation: PrepareRequest = {
-      fetch: (have, clone) => control.fetchCommits(this.#ticket, have, clone),
-      command: workspace.prepare,
-      timeout: workspace.timeout,
-      access,
-    };
+    const { control, access } = this.#options;
     return this.#tasks.prepare.run(signal, async (signal) => {
+      const { prepare: command, timeout } = (await control.terms(this.#ticket)).workspace;
       signal.throwIfAborted();
-      return this.#redacted(await this.#resources.workspace.prepare(preparation, signal));
+      const request = { fetch: this.#fetch, command, timeout, access };
+      return this.#redacted(await this.#resources.workspace.prepare(request, signal));
     });
   }
 
@@ -74,25 +70,25 @@ export class TicketRunner {
     if (this.#turn?.id.epoch === epoch) await this.#turn.steer();
   }
 
-  async check(commit: string, signal: AbortSignal): Promise<CommandResult> {
-    const { control, workspace, access } = this.#options;
-    const { check: command, prepare, timeout } = workspace;
-    if (!command) throw new Error('This runner has no `workspace.check` to run.');
+  check(commit: string, signal: AbortSignal): Promise<CheckRun | undefined> {
+    const { control, access } = this.#options;
     return this.#tasks.check.run(signal, async (signal) => {
+      const { check: command, prepare, timeout } = (await control.terms(this.#ticket)).workspace;
+      // It was taken out of the settings after the delivery was inspected.
+      if (!command) return undefined;
       signal.throwIfAborted();
       const bundle = await control.fetchHandedIn(this.#ticket, commit);
       const check = { commit, bundle, command, prepare, timeout, access };
-      return this.#redacted(await this.#resources.workspace.check(check, signal));
+      return { command, result: this.#redacted(await this.#resources.workspace.check(check, signal)) };
     });
   }
 
   /** A turn or a `prepare` that comes meanwhile waits for it. */
   async evict(): Promise<void> {
     if (this.#eviction || this.#turn || this.#tasks.prepare.isBusy) return;
-    const fetch: Fetch = (have, clone) => this.#options.control.fetchCommits(this.#ticket, have, clone);
     const { signal } = new AbortController();
     this.#eviction = this.#tasks.prepare.run(signal, (signal) =>
-      this.#resources.workspace.evict(fetch, signal),
+      this.#resources.workspace.evict(this.#fetch, signal),
     );
     await this.#eviction;
   }

@@ -36,30 +36,23 @@ export class RunningTurn {
   readonly #options: RunnerOptions;
   readonly #progress = new Progress();
   readonly #transcript: Transcript;
-  readonly #steerer: Steerer;
   readonly #meter: CostMeter;
   readonly #over = new AbortController();
   readonly #ended = once(this.#over.signal, 'abort');
   #ending: TurnEnding | undefined;
+  #steerer: Steerer | undefined;
   #tools: ToolServer | undefined;
   #agent: { readonly launched: LaunchedAgent; readonly session: AgentSession } | undefined;
   #prompted: { readonly session: string; readonly inputs: readonly string[] } | undefined;
   #steerOncePrompted = false;
 
   constructor(id: TurnId, resources: TicketResources, options: RunnerOptions) {
-    const { control, redact, budgets } = options;
+    const { control, redact } = options;
     this.id = id;
     this.#resources = resources;
     this.#options = options;
     this.#transcript = new Transcript((entry) => control.appendLog(id.ticket, entry), redact);
     this.#meter = new CostMeter(join(resources.root, 'cost.json'));
-    this.#steerer = new Steerer({
-      progress: this.#progress,
-      fetch: () => control.steering(id),
-      inject: (prompt) => this.#inject(prompt),
-      timeoutMs: budgets.steering,
-      onOverdue: () => this.#end({ kind: 'cutShort' }),
-    });
   }
 
   async run(signal: AbortSignal): Promise<TurnResult> {
@@ -75,24 +68,25 @@ export class RunningTurn {
   }
 
   async steer(): Promise<void> {
-    if (this.#prompted) await this.#steerer.offer();
+    if (this.#prompted) await this.#steerer?.offer();
     else this.#steerOncePrompted = true;
   }
 
   /** The first ending stands. */
   #end(ending: TurnEnding): TurnEnding {
     this.#ending ??= ending;
-    this.#steerer.close();
+    this.#steerer?.close();
     this.#over.abort();
     return this.#ending;
   }
 
   async #work(): Promise<TurnEnding> {
-    const { control, budgets } = this.#options;
+    const { control } = this.#options;
     const { workspace } = this.#resources;
     const { signal } = this.#over;
     signal.throwIfAborted();
     if (!(await workspace.isPrepared())) return { kind: 'unprepared' };
+    const { budgets } = await control.terms(this.id.ticket);
     const notice = await workspace.sync(
       (have, clone) => control.fetchCommits(this.id.ticket, have, clone),
       signal,
@@ -102,7 +96,14 @@ export class RunningTurn {
     if (!brief) return { kind: 'refused' };
     signal.throwIfAborted();
 
-    const { session, tools } = await this.#startAgent();
+    this.#steerer = new Steerer({
+      progress: this.#progress,
+      fetch: () => control.steering(this.id),
+      inject: (prompt) => this.#inject(prompt),
+      timeoutMs: budgets.steering,
+      onOverdue: () => this.#end({ kind: 'cutShort' }),
+    });
+    const { session, tools } = await this.#startAgent(budgets.jobAnswer);
     signal.throwIfAborted();
     const unwatch = watchTurn(this.#progress, budgets, (budget) => this.#end({ kind: 'overBudget', budget }));
     await Promise.race([this.#converse(session, tools, withNotice(brief, notice)), this.#ended]).finally(
@@ -111,11 +112,11 @@ export class RunningTurn {
     return { kind: 'finished' };
   }
 
-  async #startAgent(): Promise<{ session: AgentSession; tools: ToolServer }> {
+  async #startAgent(answerWithin: number): Promise<{ session: AgentSession; tools: ToolServer }> {
     const { sandbox, agent, access, control, redact } = this.#options;
     const { root, workspace, jobs } = this.#resources;
     const reach = async (port: number): Promise<void> => this.#agent?.launched.process.reach(port);
-    const caller = { over: this.#ended, reach };
+    const caller = { over: this.#ended, answerWithin, reach };
     const tools = await serveTools({
       tools: workerTools,
       call: (call) => callWorkerTool({ turn: this.id, control, workspace, jobs, caller }, call),
@@ -162,7 +163,7 @@ export class RunningTurn {
     this.#prompted = { session: opened, inputs };
     const answered = session.prompt(text);
     // If control cannot be asked, the messages stay unread and the next turn has them.
-    if (this.#steerOncePrompted) this.#steerer.offer().catch(() => undefined);
+    if (this.#steerOncePrompted) this.#steerer?.offer().catch(() => undefined);
     await answered;
   }
 
@@ -195,7 +196,7 @@ export class RunningTurn {
 
   async #read({ kind }: TurnEnding): Promise<string[]> {
     const finished = kind === 'finished';
-    const steered = await this.#steerer.read(finished);
+    const steered = (await this.#steerer?.read(finished)) ?? [];
     const promptReached = finished || this.#progress.actions > 0;
     return promptReached ? [...(this.#prompted?.inputs ?? []), ...steered] : [];
   }

@@ -43,24 +43,21 @@ export async function routerFor(
 }
 
 export async function runnerFor(
-  settings: Pick<Settings, 'stateDir' | 'agent' | 'workspace' | 'budgets'>,
+  settings: Pick<Settings, 'stateDir' | 'agent'>,
   { agentEnv, redact }: Pick<Secrets, 'agentEnv' | 'redact'>,
   sandbox: Sandbox,
   registries: RegistryAccess,
   control: ControlApi,
 ): Promise<Runner> {
-  const { stateDir, workspace, budgets } = settings;
   const agent = { ...settings.agent, env: agentEnv };
   await checkAgent(agent);
   const access = { ...registries, hosts: [...registries.hosts, ...agent.hosts] };
   return createRunner({
-    dir: statePaths(stateDir).tickets,
+    dir: statePaths(settings.stateDir).tickets,
     sandbox,
     agent,
     control,
-    workspace,
     access,
-    budgets,
     redact,
   });
 }

@@ -37,8 +37,8 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
   const sandbox = await closers.keep(sandboxFor(settings, secrets));
   const control = await remoteControl(settings.runner, secrets);
 
-  // A first word that offers no slot: the terms are needed before a worker can run.
-  const { terms } = await control
+  // The first check-in offers no slot: it only learns the way to Temporal.
+  const { temporal } = await control
     .checkIn({ first: true, maxWorkers: 0, tickets: [] })
     .catch((error: unknown) => {
       if (error instanceof SetupError) throw error;
@@ -50,18 +50,13 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
   const registries = await registryAccess();
   const ticketsDir = statePaths(stateDir).tickets;
   const guarded = withSecretScan(control, { sandbox, ticketsDir, redact: secrets.redact });
-  const runner = await closers.keep(
-    runnerFor({ ...settings, ...terms }, secrets, sandbox, registries, guarded),
-  );
+  const runner = await closers.keep(runnerFor(settings, secrets, sandbox, registries, guarded));
 
   async function checkIn(): Promise<void> {
     // A runner that can take no task must count as away.
     await ping(connection, namespace);
     const tickets = (await readdir(ticketsDir)).filter((name) => /^T-\d+$/.test(name));
-    const { terms: today, disowned, idle } = await control.checkIn({ first: false, maxWorkers, tickets });
-    // The runner reads these at each use, so a service that restarted with other settings is obeyed.
-    Object.assign(terms.workspace, { prepare: undefined, check: undefined }, today.workspace);
-    Object.assign(terms.budgets, today.budgets);
+    const { disowned, idle } = await control.checkIn({ first: false, maxWorkers, tickets });
     for (const ticket of disowned) {
       log.info({ ticket }, 'Removing a ticket that is no longer on this runner');
       await runner.remove(ticket);
@@ -72,13 +67,13 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
   }
 
   installRuntime(log);
-  const { namespace, address } = terms.temporal;
+  const { namespace, address } = temporal;
   const options = externalTarget(secrets.env)?.options ?? {
     address: await openTemporalRoute(address, control, closers),
   };
   const connection = await closers.keep(connect(options));
-  const taskQueue = runnerQueue(terms.temporal.taskQueue, settings.runner.name);
-  const queue = { taskQueue, activities: runnerActivities(runner, terms.workspace, secrets.redact) };
+  const taskQueue = runnerQueue(temporal.taskQueue, settings.runner.name);
+  const queue = { taskQueue, activities: runnerActivities(runner, secrets.redact) };
   const workers = await closers.keep(runWorkers({ connection, namespace }, [queue], { ...secrets, log }));
 
   await checkIn().catch((error: unknown) => {

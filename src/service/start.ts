@@ -129,14 +129,15 @@ export async function startService(
   await readAllSources(app, signal);
 
   if (settings.runners && secrets.runnerTokens) {
-    const terms = {
-      workspace,
-      budgets,
-      temporal: { address: temporal.address, namespace: temporal.namespace, taskQueue },
-    };
+    const runnerTemporal = { address: temporal.address, namespace: temporal.namespace, taskQueue };
     const { serveRunners } = await import('../http/runners/server.ts');
     await closers.keep(
-      serveRunners(repo, { ...settings.runners, tokens: secrets.runnerTokens, stateDir, terms }),
+      serveRunners(repo, {
+        ...settings.runners,
+        tokens: secrets.runnerTokens,
+        stateDir,
+        temporal: runnerTemporal,
+      }),
     );
   }
 
@@ -156,7 +157,7 @@ export async function startService(
     },
     {
       taskQueue: runnerQueue(taskQueue, ownRunner),
-      activities: runnerActivities(runner, workspace, redact),
+      activities: runnerActivities(runner, redact),
     },
   ];
   const { failed } = await closers.keep(runWorkers(temporal, queues, { redact, log }));

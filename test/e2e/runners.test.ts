@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { Agent, fetch, upgrade } from 'undici';
+import { protocolHeader, protocolVersion } from '../../src/http/runners/wire.ts';
 import { eventually } from '../support/eventually.ts';
 import { commit, deliver, report, sh, use } from '../support/parts.ts';
 import { freePort } from '../support/ports.ts';
@@ -137,6 +138,7 @@ describe('a service with two runners', function () {
         authorization: `Bearer ${tokenOf(name)}`,
         'steward-runner': name,
         'steward-boot': boot,
+        [protocolHeader]: protocolVersion,
       };
       const body = JSON.stringify({ ticket: id, job: 'late', command: 'true' });
       const response = await fetch(`${service}/runner/jobStarted`, {

@@ -18,6 +18,7 @@ export function controlApi(app: RepositoryContext): ControlApi {
     await ledger.transact((tx) => apply(tx, ticket, id, redacted(event, redact)));
   }
   return {
+    terms: () => Promise.resolve({ workspace: app.workspace, budgets: app.budgets }),
     async fetchCommits(id, have, clone) {
       const ticket = await readTicket(ledger.db, id);
       const { session, handedIn } = ticket;

@@ -18,7 +18,7 @@ export function appendToTranscript(
 ): Promise<void> {
   const file = path.join(logsDir, `${ticket}.jsonl`);
   const append = async (): Promise<void> => {
-    await appendFile(file, lineOf(entry.kind, redact(entry.text)));
+    await appendFile(file, toJsonLine(entry.kind, redact(entry.text)));
     if ((await stat(file)).size > transcriptLimit) await dropOlderHalf(file);
   };
   const write = (writes.get(file) ?? Promise.resolve()).then(append, append);
@@ -26,13 +26,14 @@ export function appendToTranscript(
   return write.finally(() => writes.get(file) === write && writes.delete(file));
 }
 
-const lineOf = (kind: string, text: string): string => `${JSON.stringify({ at: Date.now(), kind, text })}\n`;
+const toJsonLine = (kind: string, text: string): string =>
+  `${JSON.stringify({ at: Date.now(), kind, text })}\n`;
 
 async function dropOlderHalf(file: string): Promise<void> {
   const bytes = await readFile(file);
   const kept = bytes.subarray(bytes.indexOf('\n', bytes.length - transcriptLimit / 2) + 1);
   await writeFile(`${file}.new`, [
-    lineOf('host', 'Earlier entries were dropped, to keep this transcript small.'),
+    toJsonLine('host', 'Earlier entries were dropped, to keep this transcript small.'),
     kept,
   ]);
   await rename(`${file}.new`, file);

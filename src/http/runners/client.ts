@@ -18,6 +18,9 @@ import {
   jsonHeader,
   type Method,
   nameHeader,
+  protocolHeader,
+  protocolMismatch,
+  protocolVersion,
   type requests,
   toHeader,
 } from './wire.ts';
@@ -47,14 +50,18 @@ export async function remoteControl(
       method: 'POST',
       redirect: 'error',
       dispatcher,
-      headers: { ...identity, ...headers },
+      headers: { ...identity, [protocolHeader]: protocolVersion, ...headers },
     } as const;
     const response = await fetch(`${service}/runner/${method}`, request).catch((error: unknown) => {
       const cause = error instanceof Error && error.cause ? error.cause : error;
       throw new Error(`Cannot reach the service at ${service} (${messageOf(cause)}).`);
     });
-    if (response.ok) return response;
+    // A service of version 1 refuses no runner, so this end compares too.
+    const mismatch = protocolMismatch(protocolVersion, response.headers.get(protocolHeader) ?? undefined);
+    if (response.ok && !mismatch) return response;
     const words = (await response.text()).slice(0, 2000);
+    if (response.ok && mismatch) throw new SetupError('machine', mismatch);
+    if (response.status === 426) throw new SetupError('machine', words);
     if (response.status === 401) {
       throw new SetupError(
         'settings',
@@ -94,6 +101,7 @@ export async function remoteControl(
     },
     checkIn: async (input) =>
       answers.checkIn.parse(await ask('checkIn', input, AbortSignal.timeout(checkInTimeout))),
+    terms: async (ticket) => answers.terms.parse(await ask('terms', { ticket })),
     fetchCommits: async (ticket, have, clone) =>
       readBundleResponse(
         answers.fetchCommits,

@@ -22,14 +22,25 @@ import { findTicket } from '../../ledger/tickets.ts';
 import { type Listening, serveHttp } from '../../platforms/listen.ts';
 import { isTokenOf } from './tokens.ts';
 import { serveTunnel } from './tunnel.ts';
-import { bootHeader, fromHeader, jsonHeader, nameHeader, requests, type Terms, toHeader } from './wire.ts';
+import {
+  bootHeader,
+  fromHeader,
+  jsonHeader,
+  nameHeader,
+  protocolHeader,
+  protocolMismatch,
+  protocolVersion,
+  requests,
+  type RunnerTemporal,
+  toHeader,
+} from './wire.ts';
 
 const largestJson = 32 * 2 ** 20;
 
 export interface RunnerApiOptions extends RunnersSection {
   readonly tokens: RunnerTokens;
   readonly stateDir: string;
-  readonly terms: Terms;
+  readonly temporal: RunnerTemporal;
 }
 
 type RunnerCall = Context<{ Bindings: HttpBindings }>;
@@ -39,12 +50,12 @@ export async function serveRunners(
   control: RepositoryContext,
   options: RunnerApiOptions,
 ): Promise<Listening> {
-  const { host, port, patience, tls, terms } = options;
+  const { host, port, patience, tls, temporal } = options;
   // Time that the service was down does not count against a runner.
   await moveDeadlines(control.ledger.db, () => Date.now() + patience);
 
   const server = tls ? await tlsServer(tls) : createServer();
-  const tunnel = serveTunnel(terms.temporal.address, (request) => isRunner(request, options));
+  const tunnel = serveTunnel(temporal.address, (request) => isRunner(request, options));
   const address = { host, port, purpose: 'listen for runners', section: 'runners' };
   return serveHttp(server.on('upgrade', tunnel), routes(control, options), address);
 }
@@ -65,7 +76,7 @@ function isRunner({ headers }: IncomingMessage, { tokens, stateDir }: RunnerApiO
 }
 
 function routes(control: RepositoryContext, options: RunnerApiOptions): Hono<{ Bindings: HttpBindings }> {
-  const { terms, patience } = options;
+  const { temporal, patience } = options;
   const { ledger, redact } = control;
   const api = controlApi(control);
   const app = new Hono<{ Bindings: HttpBindings }>().basePath('/runner');
@@ -77,8 +88,12 @@ function routes(control: RepositoryContext, options: RunnerApiOptions): Hono<{ B
     return c.text(redact(error.message), status);
   });
   app.use(async (c, next) => {
-    if (isRunner(c.env.incoming, options)) return next();
-    throw new HTTPException(401, { message: 'The token is not that of this runner.' });
+    if (!isRunner(c.env.incoming, options))
+      throw new HTTPException(401, { message: 'The token is not that of this runner.' });
+    const message = protocolMismatch(c.req.header(protocolHeader), protocolVersion);
+    if (message) throw new HTTPException(426, { message });
+    await next();
+    c.header(protocolHeader, protocolVersion);
   });
   // The mirror sets the limit of a hand-in.
   app.use(except('/runner/handIn', bodyLimit({ maxSize: largestJson })));
@@ -88,7 +103,7 @@ function routes(control: RepositoryContext, options: RunnerApiOptions): Hono<{ B
     const disowned = await ledger.transact((tx) => checkIn(tx, runner, patience));
     if (!disowned) throw replaced();
     const idle = await idleDirectories(ledger.db, runner.name, Date.now() - control.keepDirectories);
-    return c.json({ terms, disowned, idle });
+    return c.json({ temporal, disowned, idle });
   });
 
   /** A runner may ask only about a ticket that is its own now. */
@@ -131,6 +146,7 @@ function routes(control: RepositoryContext, options: RunnerApiOptions): Hono<{ B
     const bundle = hasBundle ? Readable.from(c.env.incoming.iterator({ destroyOnReturn: false })) : undefined;
     return bundleResponse(await api.handIn(turn, commit, bundle));
   });
+  serve('terms', requests.terms, ({ ticket }) => api.terms(ticket));
   serve('beginTurn', requests.beginTurn, (turn) => api.beginTurn(turn));
   serve('sessionOpened', requests.sessionOpened, ({ session, ...turn }) => api.sessionOpened(turn, session));
   serve('steering', requests.steering, (turn) => api.steering(turn));

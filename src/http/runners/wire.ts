@@ -1,6 +1,24 @@
 // The runner API as it travels: POST /runner/METHOD with JSON. Where a body is a git bundle, the JSON is a header.
 import { z } from 'zod';
 
+/** Raise it with any change to these calls, or to a runner's activities, that the other end would misread. */
+export const protocolVersion = '2';
+/** On every call and every answer. Version 1 had no such header. */
+export const protocolHeader = 'steward-protocol';
+
+/** What to tell the operator, unless the two ends speak the same version. */
+export function protocolMismatch(
+  runner: string | undefined,
+  service: string | undefined,
+): string | undefined {
+  if (runner === service) return undefined;
+  const older = Number(runner ?? 1) < Number(service ?? 1) ? 'runner' : 'service';
+  return (
+    `The runner speaks protocol ${runner ?? 1} and the service protocol ${service ?? 1}. ` +
+    `Upgrade Steward on the ${older} to the other's release, and restart it.`
+  );
+}
+
 export const jsonHeader = 'steward-json';
 
 /** Sent with every call, beside the token. */
@@ -14,6 +32,7 @@ const texts = z.array(z.string());
 
 export const requests = {
   checkIn: z.object({ first: z.boolean(), maxWorkers: z.int().min(0), tickets: z.array(ticket) }),
+  terms: z.object({ ticket }),
   fetchCommits: z.object({ ticket, have: texts, clone: z.enum(['new', 'standing']) }),
   fetchHandedIn: z.object({ ticket, commit }),
   handIn: turn.extend({ commit, hasBundle: z.boolean() }),
@@ -40,21 +59,17 @@ export type Method = keyof typeof requests;
 
 const number = z.number();
 
-/** What the service has every runner work by, so that no runner can have a weaker check or budget. */
-const terms = z.object({
-  temporal: z.object({ address: z.string(), namespace: z.string(), taskQueue: z.string() }),
-  workspace: z.object({ prepare: z.string().optional(), check: z.string().optional(), timeout: number }),
-  budgets: z.object({
-    ...{ turn: number, silence: number, turns: number, rounds: number, corrections: number, retries: number },
-    ...{ retryDelay: number, idle: number, steering: number, jobs: number, jobAnswer: number },
-    ...{ eval: number, evalTries: number },
-  }),
-});
+const temporal = z.object({ address: z.string(), namespace: z.string(), taskQueue: z.string() });
 
-export type Terms = z.infer<typeof terms>;
+/** Where runners take their tasks from. */
+export type RunnerTemporal = z.infer<typeof temporal>;
 
 export const answers = {
-  checkIn: z.object({ terms, disowned: z.array(ticket), idle: z.array(ticket) }),
+  checkIn: z.object({ temporal, disowned: z.array(ticket), idle: z.array(ticket) }),
+  terms: z.object({
+    workspace: z.object({ prepare: z.string().optional(), check: z.string().optional(), timeout: number }),
+    budgets: z.object({ turn: number, silence: number, steering: number, jobAnswer: number }),
+  }),
   fetchCommits: z.object({
     line: z.object({
       base: z.string(),

@@ -3,7 +3,7 @@ import { Launcher } from './launch.ts';
 import type { Sandbox, SandboxPaths } from './sandbox.ts';
 
 export { type RegistryAccess, registryAccess } from './registries.ts';
-export type { Confined, ProcessSpec, Sandbox } from './sandbox.ts';
+export type { Sandbox } from './sandbox.ts';
 
 export interface SandboxOptions extends SandboxPaths {
   readonly kind: 'bubblewrap' | 'none';

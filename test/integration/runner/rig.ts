@@ -1,7 +1,14 @@
 import { join } from 'node:path';
 import type { Budgets } from '../../../src/domain/budgets.ts';
 import type { CommandResult } from '../../../src/domain/turn.ts';
-import type { Brief, ControlApi, LogEntry, Steering, ToolCall } from '../../../src/runner/control-api.ts';
+import type {
+  Brief,
+  ControlApi,
+  LogEntry,
+  Steering,
+  Terms,
+  ToolCall,
+} from '../../../src/runner/control-api.ts';
 import {
   createRouter,
   createRunner,
@@ -27,11 +34,14 @@ export class RecordingControl implements ControlApi {
   readonly costs: number[] = [];
   readonly jobs: { job: string; started?: string; result?: CommandResult }[] = [];
   readonly #mirror: TestRemote['mirror'];
+  readonly #terms: Terms;
 
-  constructor(mirror: TestRemote['mirror']) {
+  constructor(mirror: TestRemote['mirror'], terms: Terms) {
+    this.#terms = terms;
     this.#mirror = mirror;
   }
 
+  terms: ControlApi['terms'] = async () => this.#terms;
   fetchCommits: ControlApi['fetchCommits'] = (_, have) => this.#mirror.commits(line, have);
   fetchHandedIn: ControlApi['fetchHandedIn'] = (_, commit) => this.#mirror.bundle(commit);
   handIn: ControlApi['handIn'] = ({ ticket }, commit, bundle) =>
@@ -74,15 +84,17 @@ export async function openRig({ agent, kind = 'none', budgets, workspace }: RigO
     git.remove();
     throw error;
   });
-  const control = new RecordingControl(git.mirror);
+  const terms = {
+    workspace: { timeout: HOUR, ...workspace },
+    budgets: { turn: HOUR, silence: HOUR, steering: HOUR, jobAnswer: HOUR, ...budgets },
+  };
+  const control = new RecordingControl(git.mirror, terms);
   const options = {
     dir: join(dir, 'tickets'),
     sandbox,
     agent: { env: { MODEL_API_KEY: SECRET }, hosts: [], ...agent },
     control,
-    workspace: { timeout: HOUR, ...workspace },
     access: { env: {}, hosts: [], readable: [] },
-    budgets: { turn: HOUR, silence: HOUR, steering: HOUR, jobAnswer: HOUR, ...budgets },
     redact,
   } as RunnerOptions;
   const runner = await createRunner(options);
@@ -95,7 +107,7 @@ export async function openRig({ agent, kind = 'none', budgets, workspace }: RigO
     runner,
     router,
     /** Read at each use, so a test may change one between turns. */
-    budgets: options.budgets as { -readonly [Name in keyof Budgets]: Budgets[Name] },
+    budgets: terms.budgets,
     prepare: (ticket = TICKET) => runner.prepare(ticket, never),
     /** Its result, with the cost that control was told of. */
     async turn(signal = never) {

@@ -26,9 +26,22 @@ describe("a worker's turn", () => {
     const input = { state: 'ready', summary: 'Fixed' };
     assert.deepEqual(control.calls, [{ ticket: TICKET, tool: 'report', input, commit }]);
     assert.deepEqual(await runner.check(TICKET, commit, never), {
-      passed: true,
-      output: 'install\n[redacted]\n',
+      command: `cat install.md; echo ${SECRET}`,
+      result: { passed: true, output: 'install\n[redacted]\n' },
     });
+  });
+
+  it('works by the terms that control gives for each ticket at that moment', async () => {
+    const { control, prepare, runner } = await open({ prepared: false });
+    const given = await control.terms(TICKET);
+    control.terms = async (ticket) => ({
+      ...given,
+      workspace: { timeout: 60_000, prepare: `echo for ${ticket}` },
+    });
+
+    assert.equal((await prepare('T-1')).output, 'for T-1\n');
+    assert.equal((await prepare('T-2')).output, 'for T-2\n');
+    assert.equal(await runner.check('T-1', 'any commit', never), undefined);
   });
 
   it('tells control when it ends with no cost, but not when it fails before any could come', async () => {

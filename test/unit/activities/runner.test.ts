@@ -8,8 +8,8 @@ describe('a check that is taken out of the settings while it is due', () => {
     const story = new Story()
       .turn(ready())
       .take({ kind: 'inspected', verdict: { kind: 'clear', check: true } });
-    const runner = { check: async () => ({ passed: true, output: '' }) };
-    const { check } = runnerActivities(runner, {}, (text) => text);
+    const runner = { check: async () => undefined };
+    const { check } = runnerActivities(runner, (text) => text);
     const move = { ticket: 'T-1', epoch: story.ticket.epoch };
 
     story.take(
