@@ -8,10 +8,10 @@ import type { Runner } from '../runner/runner.ts';
 export interface RunnerActivities {
   prepare(move: TurnId): Promise<StepResult>;
   turn(move: TurnId): Promise<StepResult>;
-  steer(move: TurnId): Promise<void>;
+  steer(move: TurnId): Promise<{ readonly offeredTo: TurnId }>;
   check(move: TurnId, commit: string): Promise<StepResult>;
-  killJobs(ticket: string, jobs: readonly string[]): Promise<void>;
-  release(ticket: string): Promise<void>;
+  killJobs(ticket: string, jobs: readonly string[]): Promise<{ readonly killed: readonly string[] }>;
+  release(ticket: string): Promise<{ readonly released: string }>;
 }
 
 export function runnerActivities(runner: Runner, redact: (text: string) => string): RunnerActivities {
@@ -40,13 +40,13 @@ export function runnerActivities(runner: Runner, redact: (text: string) => strin
       epoch: move.epoch,
       result: await runner.turn(move, cancellationSignal()),
     }),
-    steer: (move) => runner.steer(move),
+    steer: (move) => runner.steer(move).then(() => ({ offeredTo: move })),
     check: ({ ticket, epoch }, commit) =>
       orFailed('check', epoch, async (signal) => {
         const checked = await runner.check(ticket, commit, signal);
         return checked ? { kind: 'checked', epoch, commit, ...checked } : { kind: 'checkSkipped', epoch };
       }),
-    killJobs: (ticket, jobs) => runner.killJobs(ticket, jobs),
-    release: (ticket) => runner.release(ticket),
+    killJobs: (ticket, jobs) => runner.killJobs(ticket, jobs).then(() => ({ killed: jobs })),
+    release: (ticket) => runner.release(ticket).then(() => ({ released: ticket })),
   };
 }
