@@ -69,7 +69,7 @@ export async function reissueWork(tx: Tx, runner: string, crashed: boolean): Pro
  * A runner that is away is a problem, and one that has stayed away loses the tickets that need it. The last call was
  * at `since`. A pause does not count against a runner, and nor does an outage that held this call past its `interval`.
  */
-export async function callRoll(tx: Tx, since: number, interval: number): Promise<void> {
+export async function checkRunnerPresence(tx: Tx, since: number, interval: number): Promise<void> {
   const { db, now } = tx;
   if (now - since > interval + outage || (await isPaused(db))) {
     await moveDeadlines(db, (lostAt) => lostAt + now - since);

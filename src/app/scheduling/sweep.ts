@@ -10,7 +10,7 @@ import {
 } from '../../ledger/overdue.ts';
 import { takesRequests } from '../../ledger/second-steward.ts';
 import type { AppContext } from '../context.ts';
-import { callRoll } from './runner-registry.ts';
+import { checkRunnerPresence } from './runner-registry.ts';
 
 /** Work that is merely slow stays overdue for long, and is signalled again only after so many sweeps. */
 const sweepsBetweenReminders = 10;
@@ -25,7 +25,7 @@ export function sweeper(app: AppContext): () => Promise<void> {
     return !reminded.has(key) && reminded.set(key, true).has(key);
   }
   return async () => {
-    await app.ledger.transact((tx) => callRoll(tx, lastRoll, sweepInterval));
+    await app.ledger.transact((tx) => checkRunnerPresence(tx, lastRoll, sweepInterval));
     lastRoll = Date.now();
     await workflows.signal(await owedSignals(app, Date.now() - sweepInterval, isFresh));
   };

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { callRoll, checkIn } from '../../../src/app/scheduling/runner-registry.ts';
+import { checkRunnerPresence, checkIn } from '../../../src/app/scheduling/runner-registry.ts';
 import { writeFact } from '../../../src/ledger/facts.ts';
 import { readTicket } from '../../../src/ledger/tickets.ts';
 import { minutes } from '../domain/samples.ts';
@@ -18,7 +18,7 @@ describe('a runner that is away', () => {
     /** Calls the roll at each step, and says whether the ticket's first assignment still runs. */
     async function pass(from, to, step = interval) {
       for (let minute = from + step; minute <= to; minute += step)
-        await at(minute, (tx) => callRoll(tx, tx.now - step * minutes, interval * minutes));
+        await at(minute, (tx) => checkRunnerPresence(tx, tx.now - step * minutes, interval * minutes));
       return (await readTicket(ledger.db, id)).assignments[0].state === 'running';
     }
     return { ledger, at, pass };
