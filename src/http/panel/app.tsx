@@ -27,10 +27,10 @@ const headers = secureHeaders({
 
 const refusalStatus = { unknown: 404, invalid: 400, conflict: 409 } as const;
 
-export function panelApp(context: PanelContext, token: string): Hono {
+export function panelApp(context: PanelContext, token: string): Hono<{ Bindings: HttpBindings }> {
   const { settings, operator, log } = context;
   const auth = new PanelAuth(token);
-  return new Hono()
+  return new Hono<{ Bindings: HttpBindings }>()
     .use(headers, knownHostsOnly(settings.panel.host), ownPagesOnly, etag())
     .route('/', assetRoutes())
     .use(async (c, next) => {
