@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { githubGitConventions } from '../../../../src/platforms/github/conventions.ts';
 import { failsAs, idOf, openPull, permit, useStage } from './stage.ts';
 
 describe('GitHub as the forge', () => {
@@ -10,6 +11,7 @@ describe('GitHub as the forge', () => {
   it('gives the remote as it is now', async () => {
     github.rename('acme/handbook');
     assert.deepEqual(await source.remote('push'), {
+      ...githubGitConventions,
       url: github.cloneUrl,
       token: 'token-steward-bot',
       defaultBranch: 'main',
