@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { openMirror } from '../dist/git/mirror.js';
+import { githubGitConventions } from '../dist/platforms/github/conventions.js';
 import { createRunner } from '../dist/runner/index.js';
 import { openSandbox } from '../dist/runner/sandbox/index.js';
 import { duration, type Figure, median, type Size, timed, times } from './figure.ts';
@@ -29,15 +30,16 @@ export async function measure({ quick }: Size): Promise<Figure> {
   });
   const mirror = await openMirror({
     dir: join(dir, 'mirror'),
-    remote: async () => ({ url: remote.url, token: '' }),
+    remote: async () => ({ ...githubGitConventions, url: remote.url, token: '', defaultBranch: 'main' }),
     committer: { name: 'steward-bot', email: 'steward-bot@example.com' },
     secrets: [],
   });
   const fetchCommits = (branch: string, have: string[]): unknown =>
     mirror.commits({ base: 'main', branch }, have);
+  const control = { fetchCommits, terms: (): unknown => Promise.resolve({ workspace: {}, budgets: {} }) };
   const runner = await createRunner({
-    ...{ dir: join(dir, 'tickets'), sandbox, control: { fetchCommits }, redact: (text: string) => text },
-    ...{ workspace: {}, budgets: {}, access: { env: {}, hosts: [], readable: [] } },
+    ...{ dir: join(dir, 'tickets'), sandbox, control, redact: (text: string) => text },
+    access: { env: {}, hosts: [], readable: [] },
   });
   const prepare = (ticket: string): Promise<number> =>
     timed(() => runner.prepare(ticket, new AbortController().signal));
