@@ -2,12 +2,13 @@
 import { activityInfo, cancellationSignal } from '@temporalio/activity';
 import { Standings } from '../app/access/standings.ts';
 import type { RepositoryContext } from '../app/context.ts';
-import { type NextReceipt, nextReceipt, sendReceipt } from '../app/outbox/send-reply.ts';
+import { type NextReceipt, nextReceipt, type SendOutcome, sendReceipt } from '../app/outbox/send-reply.ts';
 import { inspectDelivery, publishDelivery } from '../app/publishing/deliver.ts';
 import { considerMerge } from '../app/publishing/merge.ts';
 import { withDeliveryProblem } from '../app/publishing/permits.ts';
+import type { StoryRow } from '../app/queries/story.ts';
 import { type Polled, pollSource } from '../app/triage/poll-source.ts';
-import { type ThreadAgenda, routeThread } from '../app/triage/route-thread.ts';
+import { routeKnownSenders, routeThread, type ThreadAgenda } from '../app/triage/route-thread.ts';
 import {
   type ReceivedSignal,
   recordStep,
@@ -27,14 +28,18 @@ export interface ControlActivities {
   poll(source: string, key: string, readsHints: boolean): Promise<Polled | undefined>;
   forgetRun(workflowId: string, runId: string): Promise<void>;
   route(thread: ThreadId): Promise<ThreadAgenda>;
-  syncTicket(ticket: string, signal: ReceivedSignal | undefined): Promise<TicketView>;
+  /** The same with the ledger alone. Gives nothing if a source must be asked who a sender is. */
+  routeKnown(thread: ThreadId): Promise<ThreadAgenda | undefined>;
+  syncTicket(ticket: string, signals: readonly ReceivedSignal[], told: number | null): Promise<TicketView>;
+  /** Exists to be a row of the timeline, where only an activity has a label and a text to open. */
+  note(row: StoryRow): Promise<string>;
   takeOver(ticket: string, assignment: number): Promise<AssignmentStep | null>;
   record(ticket: string, assignment: number, result: StepResult | undefined): Promise<AssignmentStep | null>;
   readonly inspect: StepActivity;
   readonly publish: StepActivity;
   readonly merge: StepActivity;
   nextReceipt(thread: ThreadId): Promise<NextReceipt | undefined>;
-  send(key: string): Promise<void>;
+  send(key: string): Promise<SendOutcome>;
 }
 
 export function controlActivities(app: RepositoryContext): ControlActivities {
@@ -50,7 +55,9 @@ export function controlActivities(app: RepositoryContext): ControlActivities {
       pollSource(app, source, { key, readsHints, signal: cancellationSignal() }),
     forgetRun: (workflowId, runId) => app.workflows.forget(workflowId, runId),
     route: (thread) => routeThread(app, standings, thread),
-    syncTicket: (ticket, signal) => syncTicket(app, ticket, signal),
+    routeKnown: (thread) => routeKnownSenders(app, standings, thread),
+    syncTicket: (ticket, signals, told) => syncTicket(app, ticket, signals, told),
+    note: ({ headline }) => Promise.resolve(headline),
     takeOver: (ticket, assignment) => takeOverTicket(app, ticket, assignment),
     record: (ticket, assignment, result) => recordStep(app, ticket, assignment, result),
     inspect: stepOf(inspectDelivery),

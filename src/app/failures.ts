@@ -5,6 +5,11 @@ export class CalledOff extends Error {
   override readonly name = 'CalledOff';
 }
 
+/** No later attempt can end differently, so Temporal makes none. */
+export class Unrecoverable extends Error {
+  override readonly name = 'Unrecoverable';
+}
+
 /** A failure that no source explained says nothing about whether a write was stored. */
 export function faultOf(error: unknown): SourceFault {
   return error instanceof SourceError ? error.fault : { kind: 'unclear' };

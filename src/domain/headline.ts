@@ -63,7 +63,7 @@ export function inFull(event: TicketEvent): string {
       return event.write === 'publish' ? 'Began to publish' : 'Began to merge';
     case 'published':
       return event.landing.kind === 'pushed'
-        ? `Delivered to pull request #${event.landing.pull.number}`
+        ? `Pushed ${event.landing.pull.head.slice(0, 7)} to pull request #${event.landing.pull.number}`
         : deliverySteps[event.landing.kind];
     case 'mergeConsidered':
       return event.refusal === null ? 'Merged the pull request' : `Not merged: ${event.refusal}`;
@@ -110,7 +110,9 @@ function describeTrigger({ trigger }: TriggerEvent): string {
         ? `${trigger.sender.login} ${verdicts[trigger.review.verdict]}${trigger.text && `: ${trigger.text}`}`
         : `${trigger.sender.login}: ${trigger.text}`;
     case 'ci':
-      return `CI ${trigger.failures.length > 0 ? 'failed' : 'passed'} on ${trigger.commit.slice(0, 7)}`;
+      return trigger.failures.length > 0
+        ? `CI failed on ${trigger.commit.slice(0, 7)}: ${trigger.failures.map(({ name }) => name).join(', ')}`
+        : `CI passed on ${trigger.commit.slice(0, 7)}`;
     case 'conflict':
       return 'The pull request has a merge conflict';
     case 'pull':

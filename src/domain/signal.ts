@@ -8,6 +8,8 @@ export type Signal =
       readonly id: string;
       readonly name: TicketSignal;
       readonly notice: Notice;
+      /** For the run that this signal may start. */
+      readonly caption?: Caption;
     };
 
 export type TicketSignal = 'message' | 'stop' | 'retry' | 'policyChanged' | 'reported' | 'wake';
@@ -16,4 +18,10 @@ export type TicketSignal = 'message' | 'stop' | 'retry' | 'policyChanged' | 'rep
 export interface Notice {
   readonly id: string;
   readonly headline: string;
+}
+
+/** A run's Summary and Details, which the Temporal UI renders as Markdown. */
+export interface Caption {
+  readonly summary: string;
+  readonly details: string;
 }

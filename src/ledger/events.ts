@@ -11,6 +11,12 @@ export function eventsBefore(db: Db, ticket: string, before: number, limit: numb
   return events.orderBy('seq', 'desc').limit(limit).execute();
 }
 
+/** The newest of those after a position, oldest first. */
+export async function eventsAfter(db: Db, ticket: string, after: number, limit: number): Promise<EventRow[]> {
+  const events = db.selectFrom('events').selectAll().where('ticket', '=', ticket).where('seq', '>', after);
+  return (await events.orderBy('seq', 'desc').limit(limit).execute()).reverse();
+}
+
 /** Oldest first. Sorting here lets SQLite use the index of kinds. */
 export async function eventsOfKinds(
   db: Db,

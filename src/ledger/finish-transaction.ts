@@ -4,6 +4,7 @@ import { type Conditions, type Plan, planOf } from '../domain/plan.ts';
 import type { TicketSignal } from '../domain/signal.ts';
 import { grants, ownRunner } from '../domain/slots.ts';
 import { apply } from './apply-event.ts';
+import { withCaption } from './captions.ts';
 import { conditionsOf } from './facts.ts';
 import { capacitiesOf } from './runners.ts';
 import { derivedColumns } from './tickets.ts';
@@ -11,13 +12,18 @@ import type { LoadedTicket, Tx } from './transaction.ts';
 
 /** The end of every transaction: stores the tickets that changed, grants the slots that came free, and signals. */
 export async function finishTransaction(tx: Tx): Promise<void> {
+  await storeChanges(tx);
+  for (const [index, signal] of tx.signals.entries()) tx.signals[index] = await withCaption(tx.db, signal);
+}
+
+async function storeChanges(tx: Tx): Promise<void> {
   const changed = [...tx.tickets.values()].filter(({ events }) => events.length > 0);
   if (changed.length === 0) return;
   const conditions = await conditionsOf(tx.db, tx.budgets);
   for (const loaded of changed) await store(tx, loaded, conditions);
   tx.tickets.clear();
   await grantSlots(tx, conditions.paused);
-  await finishTransaction(tx);
+  await storeChanges(tx);
 }
 
 export async function grantSlots(tx: Tx, paused: boolean): Promise<void> {
@@ -55,6 +61,9 @@ async function store(
   const notable = hasWorkflow ? notableEvents(events, before, after) : new Map<TicketSignal, Applied>();
   if (row.batch_out) notable.delete('message');
   for (const [name, { id, event }] of notable) {
+    // The workflow reads every event from the ledger, so a signal that only wakes it adds nothing to another.
+    const isWoken = tx.signals.some((signal) => signal.workflow === 'ticket' && signal.id === current.id);
+    if (isWoken && (name === 'wake' || name === 'reported')) continue;
     const isLast = event.kind === 'assignmentEnded' && after.outcome;
     const notice = { id, headline: isLast ? `Ended as ${after.outcome}` : headline(event) };
     tx.signals.push({ workflow: 'ticket', id: current.id, name, notice });
@@ -88,7 +97,11 @@ const signalOf: Partial<Record<TicketEvent['kind'], TicketSignal>> = {
   retry: 'retry',
   policyChanged: 'policyChanged',
   reported: 'reported',
+  replied: 'reported',
+  reviewed: 'reported',
+  checked: 'reported',
   published: 'reported',
+  mergeConsidered: 'reported',
   interrupted: 'wake',
   slotGranted: 'wake',
   runnerLost: 'wake',
@@ -97,12 +110,12 @@ const signalOf: Partial<Record<TicketEvent['kind'], TicketSignal>> = {
   dailyCapReached: 'wake',
 };
 
-/** One signal of each name at most. An assignment finds its own next move, so its routine steps need none. */
+/** One signal of each name at most, for its first event. An assignment finds its own next move, so its routine steps need none. */
 function notableEvents(events: readonly Applied[], before: Plan, after: Plan): Map<TicketSignal, Applied> {
   const notable = new Map<TicketSignal, Applied>();
   for (const applied of events) {
     const name = signalOf[applied.event.kind];
-    if (name) notable.set(name, applied);
+    if (name && !notable.has(name)) notable.set(name, applied);
   }
   const last = events.at(-1);
   const moved =

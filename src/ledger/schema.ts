@@ -24,6 +24,7 @@ export type ProblemKind =
   | 'evalUnavailable'
   | 'replyFailing'
   | 'deliveryFailing'
+  | 'workflowStuck'
   | 'runnerMissing'
   | 'secondSteward'
   | 'forgotten'

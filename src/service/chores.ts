@@ -20,6 +20,7 @@ export function choresOf(app: RepositoryContext, standing: SourceWorkflows, keep
   return [
     { name: 'signal overdue work', interval: sweepInterval, run: sweeper(app) },
     { name: 'check on the polling', interval: 10 * sweepInterval, run: () => standing.revive() },
+    { name: 'rebuild stuck workflows', interval: 3 * sweepInterval, run: () => standing.rebuildStuck() },
     { name: 'remove old directories', interval: sweepInterval, run: () => tidyDirectories(app) },
     {
       name: 'look up requesters',

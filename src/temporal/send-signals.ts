@@ -33,7 +33,13 @@ function send(client: Client, taskQueue: string, workflowId: string, signal: Sig
     workflowId,
     taskQueue,
     args: [signal.id],
-    signal: signal.workflow === 'ticket' ? signal.name : 'wake',
-    signalArgs: signal.workflow === 'ticket' ? [signal.notice] : [],
+    ...(signal.workflow === 'ticket'
+      ? {
+          signal: signal.name,
+          signalArgs: [signal.notice],
+          staticSummary: signal.caption?.summary,
+          staticDetails: signal.caption?.details,
+        }
+      : { signal: 'wake', signalArgs: [] }),
   });
 }

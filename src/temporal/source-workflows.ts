@@ -3,23 +3,33 @@ import type { AppContext } from '../app/context.ts';
 import { owedSignals } from '../app/scheduling/sweep.ts';
 import { workflowIds } from '../domain/workflow-ids.ts';
 import { addHint, hintsOf } from '../ledger/hints.ts';
+import { StuckRuns } from './stuck-runs.ts';
 
 /** The workflows that run as long as the service does: one for each source that is polled. */
 export class SourceWorkflows {
   readonly #app: AppContext;
   readonly #client: Client;
   readonly #taskQueue: string;
+  readonly #stuck: StuckRuns;
 
   constructor(app: AppContext, client: Client, taskQueue: string) {
     this.#app = app;
     this.#client = client;
     this.#taskQueue = taskQueue;
+    this.#stuck = new StuckRuns(app, client);
   }
 
   /** Replaces earlier runs, which may be waiting on an activity that died with its process, and signals all that is owed. */
   async restart(): Promise<void> {
     await this.#app.workflows.signal(await owedSignals(this.#app, Date.now()));
     await this.#start('TERMINATE_EXISTING');
+  }
+
+  /** Ends any workflow that is stuck, and starts what is then missing. */
+  async rebuildStuck(): Promise<void> {
+    if (!(await this.#stuck.end())) return;
+    await this.#app.workflows.signal(await owedSignals(this.#app, Date.now()));
+    await this.revive();
   }
 
   /** Starts those that are gone, and rings again for hints whose signal was lost. */

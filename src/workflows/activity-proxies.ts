@@ -16,17 +16,22 @@ import { evalQueue, runnerQueue } from '../domain/workflow-ids.ts';
 const unhurried = { startToCloseTimeout: '30 days', heartbeatTimeout: '10s' } as const;
 const patiently = { initialInterval: '1s', maximumInterval: '1m' } as const;
 
-/** Short work on the ledger. */
-export function local(summary: string): ControlActivities {
-  return proxyLocalActivities<ControlActivities>({
+type LedgerActivities = Pick<
+  ControlActivities,
+  'routeKnown' | 'syncTicket' | 'takeOver' | 'record' | 'nextReceipt'
+>;
+
+/** Short work that touches only the ledger. */
+export function local(summary: string): LedgerActivities {
+  return proxyLocalActivities<LedgerActivities>({
     summary,
     startToCloseTimeout: '1m',
     retry: { initialInterval: '200ms', maximumInterval: '5s' },
   });
 }
 
-/** Short work on the ledger that is part of a ticket's story: the UI's timeline shows no summary of a local activity. */
-export function narrated(summary: string): ActivityInterfaceFor<ControlActivities> {
+/** Short work that calls the network, or needs a label: the UI's timeline shows none for a local activity. */
+export function brief(summary: string): ActivityInterfaceFor<ControlActivities> {
   return proxyActivities<ControlActivities>({
     summary,
     startToCloseTimeout: '8s',

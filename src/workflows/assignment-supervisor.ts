@@ -1,8 +1,8 @@
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
-import { type ChildWorkflowHandle, sleep, startChild } from '@temporalio/workflow';
+import { type ChildWorkflowHandle, condition, sleep, startChild } from '@temporalio/workflow';
 import type { Plan } from '../domain/plan.ts';
 import { workflowIds } from '../domain/workflow-ids.ts';
-import { assignment, wake } from './assignment.ts';
+import { assignment, handOver, wake } from './assignment.ts';
 
 /** A ticket's one child workflow. If the ledger still wants an assignment that has left, it is started again. */
 export class AssignmentSupervisor {
@@ -10,6 +10,7 @@ export class AssignmentSupervisor {
   #child: ChildWorkflowHandle<typeof assignment> | undefined;
   #hasLeft = false;
   #isWanted = true;
+  #waitsAt: number | undefined;
 
   constructor(ticket: string) {
     this.#ticket = ticket;
@@ -24,13 +25,23 @@ export class AssignmentSupervisor {
     return !this.#isWanted && !this.#child;
   }
 
-  async follow({ assignment: number, move }: Plan): Promise<void> {
+  /** The child needs no wake for what it did itself, nor to go on waiting. */
+  async follow({ assignment: number, move }: Plan, isOwnWork: boolean): Promise<void> {
+    const stillWaits = move.kind === 'wait' && this.#waitsAt === move.epoch;
+    const isKnown = stillWaits || (isOwnWork && !move.turn?.steer);
+    this.#waitsAt = move.kind === 'wait' ? move.epoch : undefined;
     this.#hasLeft = false;
     this.#isWanted = number !== null;
     if (number === null) return;
+    if (!this.#child) await this.#start(number);
     // A signal fails only if the child has just ended, which its result will say.
-    if (this.#child) await this.#child.signal(wake, move).catch(() => undefined);
-    else await this.#start(number);
+    else if (!isKnown) await this.#child.signal(wake, move).catch(() => undefined);
+  }
+
+  /** Lets the child end by itself. Temporal would terminate it when the ticket continues as new. */
+  async handOver(): Promise<void> {
+    await this.#child?.signal(handOver).catch(() => undefined);
+    await condition(() => !this.#child, '1m', { summary: 'Until the assignment has handed over' });
   }
 
   async #start(number: number): Promise<void> {

@@ -18,17 +18,22 @@ import { historyIsFull, historyIsLong } from './history.ts';
 
 /** Carries the move that the ticket's workflow last saw owed. */
 export const wake = defineSignal<[AssignmentStep]>('wake');
+/** The ticket continues as new, and its next run starts this assignment again. */
+export const handOver = defineSignal('handOver');
 
 /** One period in which a worker runs a ticket: it makes the move that the ledger says is owed, and records the result. */
-export async function assignment(ticket: string, number: number): Promise<void> {
+export async function assignment(ticket: string, number: number): Promise<'ended' | 'handedOver'> {
   let told: AssignmentStep | undefined;
+  const asked = { toLeave: false };
+  const mustLeave = (): boolean => asked.toLeave || historyIsFull();
+  setHandler(handOver, () => void (asked.toLeave = true));
   setHandler(wake, (move) => void (told = move));
 
   /** Makes the move, and calls it off if the ledger comes to want another. */
   async function attempt(move: AssignmentStep): Promise<StepResult | undefined> {
     const hasNews = (): boolean => told !== undefined && isNews(told, move);
     if (move.kind === 'wait') {
-      await condition(() => hasNews() || historyIsLong());
+      await condition(() => hasNews() || historyIsLong() || mustLeave());
       told = undefined;
       return undefined;
     }
@@ -39,11 +44,11 @@ export async function assignment(ticket: string, number: number): Promise<void> 
       .catch((error: unknown) => afterLoss(move, error))
       .finally(() => (isOver = true));
     for (;;) {
-      await condition(() => isOver || hasNews() || historyIsFull());
+      await condition(() => isOver || hasNews() || mustLeave());
       if (isOver) return result;
       told = undefined;
       const owed = await local('See what changed').record(ticket, number, undefined);
-      if (owed?.kind !== move.kind || owed.epoch !== move.epoch || historyIsFull()) break;
+      if (owed?.kind !== move.kind || owed.epoch !== move.epoch || mustLeave()) break;
       if (owed.turn?.steer) steer(ticket, move);
     }
     scope.cancel();
@@ -52,10 +57,12 @@ export async function assignment(ticket: string, number: number): Promise<void> 
 
   let move = await local('Take over the ticket').takeOver(ticket, number);
   while (move) {
+    if (asked.toLeave) return 'handedOver';
     if (historyIsLong()) return continueAsNew<typeof assignment>(ticket, number);
     const result = await attempt(move);
     move = await local(result ? headline(result) : 'See what is owed').record(ticket, number, result);
   }
+  return 'ended';
 }
 
 async function make(ticket: string, move: AssignmentStep): Promise<StepResult | undefined> {

@@ -1,5 +1,5 @@
 import { workflowInfo } from '@temporalio/workflow';
-import { local } from './activity-proxies.ts';
+import { brief } from './activity-proxies.ts';
 
 /** Time to continue as new, at the next quiet moment. */
 export function historyIsLong(): boolean {
@@ -18,5 +18,5 @@ export function historyIsFull(): boolean {
 /** For a workflow that ticks all day. Kept as long as a ticket's, its runs would fill Temporal's database. */
 export async function forgetPreviousRun(): Promise<void> {
   const { workflowId, continuedFromExecutionRunId: runId } = workflowInfo();
-  if (runId) await local('Forget the previous run').forgetRun(workflowId, runId);
+  if (runId) await brief('Forget the previous run').forgetRun(workflowId, runId);
 }

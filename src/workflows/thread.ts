@@ -1,6 +1,6 @@
 import { CancellationScope, continueAsNew } from '@temporalio/workflow';
 import type { ThreadId } from '../domain/thread.ts';
-import { local, router } from './activity-proxies.ts';
+import { brief, local, router } from './activity-proxies.ts';
 import { historyIsFull, historyIsLong } from './history.ts';
 import { WakeSignal } from './wake-signal.ts';
 
@@ -25,7 +25,9 @@ export async function thread(id: ThreadId): Promise<void> {
   while (!(judging ? historyIsFull() : historyIsLong())) {
     wake.reset();
     const running = judging;
-    const { dueIn, next } = await local('Route new triggers').route(id);
+    const { dueIn, next } =
+      (await local('Route new triggers').routeKnown(id)) ??
+      (await brief('Look up the senders, and route').route(id));
     if (running && running.eval !== next?.eval) running.scope.cancel();
     if (!running && next) judge(next.eval, next.summary);
 

@@ -1,10 +1,22 @@
 import assert from 'node:assert/strict';
+import { defaultPayloadConverter } from '@temporalio/common';
 import { eventually } from '../support/eventually.ts';
 import { acceptance, decide, deliver, report, sh } from '../support/parts.ts';
 import { staged } from '../support/stage.ts';
 
 describe('a request', () => {
   const stage = staged();
+  const workflowOf = async (id) => (await stage.temporal()).workflow.getHandle(`ticket/${id}`);
+
+  /** The labels of a ticket's timeline in the Temporal UI. */
+  async function rowsOf(id) {
+    const { events } = await (await workflowOf(id)).fetchHistory();
+    return events
+      .filter((event) => event.activityTaskScheduledEventAttributes ?? event.timerStartedEventAttributes)
+      .map(({ userMetadata }) => defaultPayloadConverter.fromPayload(userMetadata.summary))
+      .join('\n');
+  }
+  const expectRows = (id, pattern) => eventually(async () => (assert.match(await rowsOf(id), pattern), true));
 
   it('becomes a pull request and a reply, and ends as merged', async () => {
     const { github, agent, steward } = stage;
@@ -23,7 +35,14 @@ describe('a request', () => {
     await steward.expectTicket('T-1', { stage: 'review' });
     assert.match(github.file(pull.head(), 'docs/install.md') ?? '', /To install the tool/);
     assert.match(pull.body, new RegExp(`Closes #${issue.number}$`));
+    await expectRows('T-1', /\nWaiting for a review of pull request #2[^\n]*$/);
+    const workflow = await workflowOf('T-1');
+    const { stage: queried, pullRequests } = await workflow.query('status');
+    assert.deepEqual([queried, pullRequests], ['review', [pull.url]]);
 
+    await stage.temporalCli('workflow', 'signal', '--name', 'retry', '--workflow-id', 'ticket/T-1');
+    await expectRows('T-1', /\nRefused retry: T-1 is waiting for a review/);
+    await github.as('writer').review(pull, { verdict: 'APPROVE' });
     await github.as('owner').merge(pull);
 
     await steward.expectTicket('T-1', { stage: 'ended', outcome: 'merged' });
@@ -36,6 +55,20 @@ describe('a request', () => {
       shown.replies.map(({ kind, state }) => `${kind} ${state}`),
       ['acknowledgement sent', 'result sent'],
     );
+    assert.equal((await workflow.result()).outcome, 'merged');
+    const described = await workflow.describe();
+    assert.equal(await described.staticSummary(), '`Fix the docs`');
+    assert.ok((await described.staticDetails()).includes(`<${shown.request.url}>`));
+    const story = [
+      "Asked by owner: .*change 'instal'",
+      'Mandate \\(explicit\\): Change the docs as asked',
+      'Worker reported ready: Done as asked',
+      `Pushed ${pull.head().slice(0, 7)} to pull request #2`,
+      'writer approved',
+      'Pull request was merged',
+      'Ended as merged$',
+    ];
+    assert.match(await rowsOf('T-1'), new RegExp(story.join('[^]*')));
   });
 
   it('gives one ticket when it is read twice and accepted twice, which needs no change and ends as completed', async () => {
@@ -105,6 +138,34 @@ describe('a request', () => {
       assert.match(await steward.expectDisposition(issue, 'filtered'), /bot/);
       assert.deepEqual(issue.reactions(), []);
     }
+  });
+
+  it('has a workflow that fails at once, and says why, when the ledger has no such ticket', async () => {
+    const { workflow } = await stage.temporal();
+    const { taskQueue } = await (await workflowOf('T-1')).describe();
+
+    const run = workflow.execute('ticket', { workflowId: 'ticket/T-999', taskQueue, args: ['T-999'] });
+
+    await assert.rejects(run, ({ cause }) => /no ticket T-999/.test((cause.cause ?? cause).message));
+  });
+
+  it('has its assignment hand over when its history is long, and still hears a stop', async () => {
+    const { issue, id, turn } = await stage.working();
+    await report(turn, 'blocked', { summary: 'No disk.' });
+    await issue.expectReply('No disk.');
+    await expectRows(id, /\nBlocked, waiting for a retry: No disk[^\n]*$/);
+    const { workflow } = await stage.temporal();
+    const assignment = `ticket/${id}/assignment/1`;
+    const { runId } = await workflow.getHandle(assignment).describe();
+
+    // Temporal suggests continuing as new once a history has 4 MB.
+    const handle = await workflowOf(id);
+    for (let count = 0; count < 10; count++) await handle.signal('wake', 'x'.repeat(450_000));
+
+    assert.equal(await workflow.getHandle(assignment, runId).result(), 'handedOver');
+    await stage.steward.run('stop', id);
+    await issue.expectReply(`Stopped ${id}`);
+    await expectRows(id, /^(?![^]*Asked)[^]*Stopped by the operator\nEnded as stopped$/);
   });
 
   const stops = {

@@ -38,10 +38,14 @@ export async function nextReceipt(
   );
 }
 
+export type SendOutcome = Pick<Receipt, 'state' | 'url' | 'reason'>;
+
 /** One step toward sending a receipt once: an attempt or, while one is in doubt, a look for it. */
-export async function sendReceipt(app: AppContext, key: string): Promise<void> {
+export async function sendReceipt(app: AppContext, key: string): Promise<SendOutcome> {
   const receipt = await readReceipt(app.ledger.db, key);
   if (receipt.state === 'pending' && receipt.dueAt <= Date.now()) await new SendAttempt(app, receipt).make();
+  const { state, url, reason } = await readReceipt(app.ledger.db, key);
+  return { state, url, reason };
 }
 
 function summaryOf({ content, misses, ticket }: Receipt): string {

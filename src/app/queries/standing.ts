@@ -32,3 +32,9 @@ export function standingUnder(policy: Policy, sender: Person, then: Recorded): S
   if (then.standing === 'outsider' && groups.every((group) => earlier.includes(group))) return 'outsider';
   return undefined;
 }
+
+/** Whether the sender's source may have to be asked for their standing. */
+export function needsLookup(policy: Policy, sender: Person): boolean {
+  if (sender.kind !== 'person') return false;
+  return groupsOf(policy).length > 0 || !standingUnder(policy, sender, { standing: null, policy: undefined });
+}

@@ -41,11 +41,15 @@ export function timelineOf(
       at: isoTime(at),
       kind: body.kind,
       headline: headline(body),
-      text: [inFull(body), ...alsoWritten(body, id, mandates)].join('\n'),
+      text: entryText(body, id, mandates),
     }));
     return before > 0 ? [...entries, asked] : [];
   };
   return paged(page, read, ({ position, ...entry }) => entry);
+}
+
+export function entryText(event: TicketEvent, id: string, mandates: readonly Mandate[]): string {
+  return [inFull(event), ...alsoWritten(event, id, mandates)].join('\n');
 }
 
 /** What people or the worker wrote with an event, beyond its own words. */

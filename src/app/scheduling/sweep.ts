@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Signal } from '../../domain/signal.ts';
 import { workflowIds } from '../../domain/workflow-ids.ts';
+import { withCaption } from '../../ledger/captions.ts';
 import {
   activeTickets,
   overdueEvals,
@@ -49,8 +50,9 @@ export async function owedSignals(
   const threads = ids('thread', [...(await overdueThreads(db, 'triggers', dueBy)), ...evals]);
   const outboxes = ids('outbox', await overdueThreads(db, 'receipts', dueBy));
   const notice = { id: 'sweep', headline: 'Woken by the sweep' };
+  const wakes = [...tickets].map((id) => withCaption(db, { workflow: 'ticket', id, name: 'wake', notice }));
   return [
-    ...[...tickets].map((id): Signal => ({ workflow: 'ticket', id, name: 'wake', notice })),
+    ...(await Promise.all(wakes)),
     ...threads.map((id): Signal => ({ workflow: 'thread', id })),
     ...outboxes.map((id): Signal => ({ workflow: 'outbox', id })),
   ];

@@ -5,7 +5,7 @@ import type { Person, Standing } from '../../domain/person.ts';
 import { sourceOf, type ThreadId } from '../../domain/thread.ts';
 import type { Db } from '../../ledger/database.ts';
 import { nextEval } from '../../ledger/evals.ts';
-import { policyInForce } from '../../ledger/policies.ts';
+import { policyInForce, type PolicyVersion } from '../../ledger/policies.ts';
 import { takesRequests } from '../../ledger/second-steward.ts';
 import { findTicket, mandateOf, subscriberIds } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
@@ -19,6 +19,7 @@ import {
 import { type Lookup, personKey, senderOf, type Standings } from '../access/standings.ts';
 import type { AppContext } from '../context.ts';
 import { waitAskedBy } from '../failures.ts';
+import { needsLookup } from '../queries/standing.ts';
 import { dispatchTrigger } from './dispatch-trigger.ts';
 
 const batchSize = 200;
@@ -36,8 +37,23 @@ export async function routeThread(
   standings: Standings,
   thread: ThreadId,
 ): Promise<ThreadAgenda> {
-  const { db } = app.ledger;
-  await routeBatch(app, standings, thread);
+  await routeBatch(app, standings, thread, await dueBatch(app.ledger.db, thread));
+  return agendaOf(app.ledger.db, thread);
+}
+
+/** The same, where the policy alone says who every sender is. Otherwise it does nothing. */
+export async function routeKnownSenders(
+  app: AppContext,
+  standings: Standings,
+  thread: ThreadId,
+): Promise<ThreadAgenda | undefined> {
+  const batch = await dueBatch(app.ledger.db, thread);
+  if (batch?.people.some((person) => needsLookup(batch.version.policy, person))) return undefined;
+  await routeBatch(app, standings, thread, batch);
+  return agendaOf(app.ledger.db, thread);
+}
+
+async function agendaOf(db: Db, thread: ThreadId): Promise<ThreadAgenda> {
   const due = await nextTriggerDue(db, thread);
   const dueIn = due === null ? null : Math.max(0, due - Date.now());
   const next = (await takesRequests(db)) ? await nextEval(db, thread) : undefined;
@@ -47,12 +63,28 @@ export async function routeThread(
   return { dueIn, next: { eval: next.id, summary: oneLine(`Judge ${what}`, 120) } };
 }
 
-async function routeBatch(app: AppContext, standings: Standings, thread: ThreadId): Promise<void> {
+interface DueBatch {
+  readonly rows: readonly TriggerRow[];
+  readonly people: readonly Person[];
+  readonly version: PolicyVersion;
+}
+
+async function dueBatch(db: Db, thread: ThreadId): Promise<DueBatch | undefined> {
+  const rows = await dueTriggers(db, thread);
+  if (rows.length === 0) return undefined;
+  const version = await policyInForce(db);
+  return { rows, version, people: [...rows.map(senderOfRow), ...(await endedRequesters(db, thread, rows))] };
+}
+
+async function routeBatch(
+  app: AppContext,
+  standings: Standings,
+  thread: ThreadId,
+  batch: DueBatch | undefined,
+): Promise<void> {
+  if (!batch) return;
   const { ledger } = app;
-  const rows = await dueTriggers(ledger.db, thread);
-  if (rows.length === 0) return;
-  const version = await policyInForce(ledger.db);
-  const people = [...rows.map(senderOfRow), ...(await endedRequesters(ledger.db, thread, rows))];
+  const { rows, people, version } = batch;
   const lookups = await standings.of(people, version);
   const handles = app.sources.get(sourceOf(thread))?.handles ?? [];
 

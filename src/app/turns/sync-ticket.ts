@@ -1,14 +1,18 @@
 import type { StepResult } from '../../domain/events.ts';
 import { type AssignmentStep, type Plan, planOf } from '../../domain/plan.ts';
 import type { Notice, TicketSignal } from '../../domain/signal.ts';
-import { apply } from '../../ledger/apply-event.ts';
+import { type TicketStatus, ticketStatus } from '../../domain/ticket-status.ts';
+import { apply, wasApplied } from '../../ledger/apply-event.ts';
+import { requestUrlOf } from '../../ledger/captions.ts';
 import { conditionsOf } from '../../ledger/facts.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { clearProblem } from '../../ledger/problems.ts';
-import { currentTicket, markSeen, planFor, readTicket } from '../../ledger/tickets.ts';
+import { currentTicket, findTicket, markSeen, planFor, readTicket } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { stopTicket } from '../commands/stop-ticket.ts';
 import type { AppContext } from '../context.ts';
+import { Unrecoverable } from '../failures.ts';
+import { type Story, storyAfter, storyRow } from '../queries/story.ts';
 import { replayThreadTo } from '../triage/offer-trigger.ts';
 
 /** A signal, as a ticket's workflow got it. */
@@ -17,33 +21,50 @@ export interface ReceivedSignal extends Notice {
 }
 
 export interface TicketView {
-  readonly title: string;
-  readonly requester: string;
+  readonly status: TicketStatus;
   readonly thread: string;
   readonly plan: Plan;
+  readonly story: Story;
 }
 
 /** What a signal does when no one recorded it first, as when it is sent with Temporal's own CLI or UI. */
-async function applySignal(tx: Tx, ticket: string, { name, id }: ReceivedSignal): Promise<void> {
+async function applySignal(
+  tx: Tx,
+  ticket: string,
+  { name, id }: ReceivedSignal,
+): Promise<string | undefined> {
   const by = 'the operator';
-  if (name === 'retry') await apply(tx, ticket, id, { kind: 'retry', by, text: '' });
-  if (name === 'stop') await stopTicket(tx, ticket, id, { by });
+  if (name === 'retry') return (await apply(tx, ticket, id, { kind: 'retry', by, text: '' })).refusal;
+  if (name === 'stop' && !(await wasApplied(tx, ticket, id)))
+    return (await stopTicket(tx, ticket, id, { by })).refusal;
+  return undefined;
 }
 
-/** Applies the signal unless it is recorded already, and a timer that has run out. */
+/** Applies the signals that are not recorded yet, and a timer that has run out. Tells what happened after `told`. */
 export function syncTicket(
   { ledger }: AppContext,
   id: string,
-  signal: ReceivedSignal | undefined,
+  signals: readonly ReceivedSignal[],
+  told: number | null,
 ): Promise<TicketView> {
   return ledger.transact(async (tx) => {
-    if (signal) await applySignal(tx, id, signal);
+    if (!(await findTicket(tx.db, id)))
+      throw new Unrecoverable(`The ledger has no ticket ${id}. For those that it has, run: steward status`);
+    const refusals = new Set<string>();
+    for (const signal of signals) {
+      const refusal = await applySignal(tx, id, signal);
+      if (refusal !== undefined) refusals.add(`Refused ${signal.name}: ${refusal}`);
+    }
     const { timer } = await planFor(tx, id);
     if (timer && timer.at <= tx.now) await apply(tx, id, undefined, { kind: 'timePassed' });
     const plan = await planFor(tx, id);
     await markSeen(tx, id, plan);
-    const { title, requester, origin } = await currentTicket(tx, id);
-    return { title, requester: requester.login, thread: origin.thread, plan };
+
+    const ticket = await currentTicket(tx, id);
+    const status = ticketStatus(ticket, await requestUrlOf(tx.db, id));
+    const news = await storyAfter(tx.db, id, told, plan.assignment === null ? plan.outcome : null);
+    const story = { ...news, rows: [...news.rows, ...[...refusals].map((line) => storyRow(line))] };
+    return { status, thread: ticket.origin.thread, plan, story };
   });
 }
 

@@ -9,7 +9,8 @@ describe('a stop', () => {
   const stage = rigged();
   const ways = {
     "the operator's command": (rig, id) => stopTicket(rig.operator, id),
-    "Temporal's signal": (rig, id) => syncTicket(rig.control, id, { name: 'stop', id: 's', headline: '' }),
+    "Temporal's signal": (rig, id) =>
+      syncTicket(rig.control, id, [{ name: 'stop', id: 's', headline: '' }], null),
     'a comment': (rig, _id, issue) => rig.github.as('owner').comment(issue, '@steward-bot stop'),
   };
 

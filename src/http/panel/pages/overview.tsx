@@ -96,6 +96,7 @@ const problemTitles: Readonly<Record<Problem['kind'], string>> = {
   evalUnavailable: 'A message could not be judged',
   replyFailing: 'A reply does not go out',
   deliveryFailing: 'A delivery is failing',
+  workflowStuck: 'A workflow was stuck',
   runnerMissing: 'A runner is missing',
   secondSteward: 'Another Steward uses this account',
   forgotten: 'Work that the ledger has forgotten',

@@ -1,0 +1,81 @@
+// How a ticket describes itself in the Temporal UI.
+import type { Mandate } from './mandate.ts';
+import { code, oneLine } from './markdown.ts';
+import { openPull } from './pulls.ts';
+import type { Caption } from './signal.ts';
+import { type Stage, stageOf } from './stage.ts';
+import type { Outcome, Ticket } from './ticket.ts';
+
+/** The answer to the query `status`, and the result of a ticket's workflow. */
+export interface TicketStatus {
+  readonly outcome: Outcome | null;
+  readonly stage: Stage;
+  /** Null while it works, and once it has ended. */
+  readonly waiting: string | null;
+  readonly title: string;
+  readonly requester: string;
+  /** The URL of the message that asked for it. */
+  readonly request: string;
+  readonly pullRequests: readonly string[];
+}
+
+export function ticketStatus(ticket: Ticket, request: string): TicketStatus {
+  const waiting = waitingLine(ticket);
+  return {
+    outcome: ticket.outcome,
+    stage: stageOf(ticket),
+    waiting: waiting && oneLine(waiting, 120),
+    title: ticket.title,
+    requester: ticket.requester.login,
+    request,
+    pullRequests: ticket.pulls.map(({ url }) => url),
+  };
+}
+
+function waitingLine(ticket: Ticket): string | null {
+  switch (stageOf(ticket)) {
+    case 'working':
+    case 'ended':
+      return null;
+    case 'queued':
+      return 'Waiting for a free worker';
+    case 'question':
+      return `Waiting for an answer: ${ticket.question ?? ''}`;
+    case 'blocked':
+      return `Blocked, waiting for a retry: ${ticket.hold?.reason ?? ''}`;
+    case 'failed':
+      return `Failed, waiting for a retry: ${ticket.hold?.reason ?? ''}`;
+    case 'review':
+      return `Waiting for a review of pull request #${openPull(ticket)?.number ?? ''}`;
+    case 'idle':
+      return 'Waiting for a message or a job';
+  }
+}
+
+export function describeMandate({ strength, scope, paths, merge }: Mandate): string {
+  const terms = [
+    strength,
+    ...(paths.length > 0 ? [`only ${paths.join(' ')}`] : []),
+    ...(merge ? [] : ['no merge']),
+  ];
+  return `Mandate (${terms.join(', ')}): ${scope}`;
+}
+
+/** People's and models' words are put in code spans, so that they stay text. */
+export function captionOf({ title, requester, request, pullRequests }: TicketStatus): Caption {
+  const lines = [
+    `Asked by ${code(requester)} in ${link(request)}`,
+    ...pullRequests.map((url) => `Pull request ${link(url)}`),
+  ];
+  return { summary: code(oneLine(title, 90)), details: lines.join('\n\n') };
+}
+
+export function currentDetails(status: TicketStatus): string {
+  const { outcome, stage, waiting } = status;
+  const state = outcome ? `Ended as **${outcome}**` : `**${stage}**${waiting ? ` ${code(waiting)}` : ''}`;
+  return `${state}\n\n${captionOf(status).details}`;
+}
+
+function link(url: string): string {
+  return /^https?:\/\/[^\s<>]+$/.test(url) ? `<${url}>` : code(url);
+}
