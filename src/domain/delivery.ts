@@ -36,7 +36,8 @@ export type InspectionPassed =
   { readonly kind: 'nothingNew' } | { readonly kind: 'clear'; readonly check: boolean };
 
 export type PublishResult =
-  | { readonly kind: 'pushed'; readonly pull: PullRequest }
+  /** The forge's `pull.head` can lag behind `commit`, which events of ledger format 1 lack. */
+  | { readonly kind: 'pushed'; readonly pull: PullRequest; readonly commit?: string }
   /** The pull request was merged or closed without the commit. */
   | { readonly kind: 'closed'; readonly pull: PullRequest }
   /** The check that the settings now name has not passed on it. */

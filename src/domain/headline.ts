@@ -63,7 +63,7 @@ export function inFull(event: TicketEvent): string {
       return event.write === 'publish' ? 'Began to publish' : 'Began to merge';
     case 'published':
       return event.landing.kind === 'pushed'
-        ? `Pushed ${event.landing.pull.head.slice(0, 7)} to pull request #${event.landing.pull.number}`
+        ? `Pushed ${event.landing.commit?.slice(0, 7) ?? 'a commit'} to pull request #${event.landing.pull.number}`
         : deliverySteps[event.landing.kind];
     case 'mergeConsidered':
       return event.refusal === null ? 'Merged the pull request' : `Not merged: ${event.refusal}`;

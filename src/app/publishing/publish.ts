@@ -87,7 +87,8 @@ async function push(
 }
 
 function resultOn(pull: PullRequest, { commit }: Delivery): PublishResult {
-  return { kind: pull.state === 'open' || pull.head === commit ? 'pushed' : 'closed', pull };
+  const hasCommit = pull.state === 'open' || pull.head === commit;
+  return hasCommit ? { kind: 'pushed', pull, commit } : { kind: 'closed', pull };
 }
 
 function refusal(what: 'push' | 'pullRequest', error: unknown): DeliveryRejection {

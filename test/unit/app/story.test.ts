@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { syncTicket } from '../../../src/app/turns/sync-ticket.ts';
+import { headline } from '../../../src/domain/headline.ts';
 import { captionOf } from '../../../src/domain/ticket-status.ts';
 import { apply } from '../../../src/ledger/apply-event.ts';
-import { heard, message } from '../domain/samples.ts';
+import { heard, message, pullRequest } from '../domain/samples.ts';
 import { accept, memoryLedger, record } from '../ledger/memory-ledger.ts';
 
 describe("a ticket's story in Temporal", () => {
@@ -19,7 +20,7 @@ describe("a ticket's story in Temporal", () => {
     const next = await syncTicket({ ledger }, id, [{ name: 'stop', id: 's' }], story.position);
     const again = await syncTicket({ ledger }, id, [{ name: 'stop', id: 's' }], next.story.position);
     assert.deepEqual(again.story.rows, []);
-    return next.story.rows.map(({ headline }) => headline);
+    return next.story.rows.map((row) => row.headline);
   }
 
   it('has a row for each of the events that arrive together, once', async () => {
@@ -29,6 +30,11 @@ describe("a ticket's story in Temporal", () => {
 
   it('has one row for a flood', async () => {
     assert.match((await after(40)).join('\n'), /^40 messages, .*\nStopped by the operator$/);
+  });
+
+  it('names the commit that was pushed, although the forge still shows the one before', () => {
+    const landing = { kind: 'pushed', pull: pullRequest({ number: 2, head: 'before' }), commit: 'after' };
+    assert.equal(headline({ kind: 'published', landing }), 'Pushed after to pull request #2');
   });
 
   it("keeps people's words as text, and links only to the web", () => {
