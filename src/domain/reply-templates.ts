@@ -1,5 +1,6 @@
 // All that Steward itself says to people. The host's words come before a model's, so that a model's open code
 // fence, or a cut at the service's size, can never hide them.
+// The patterns at the end of this file read some of these words back after a restore. Change both together.
 import type { Budgets } from './budgets.ts';
 import type { Delivery } from './delivery.ts';
 import { code, fenced, oneLine } from './markdown.ts';

@@ -52,19 +52,24 @@ export async function runCommand(
   }
   if (meant.length > 1) return answer(words.whichTicket(name, meant));
   const [ticket] = meant;
-  if (!ticket && (named || name === 'retry')) return answer(words.noTicket(named));
+  if (!ticket && named) return answer(words.noTicket(named));
 
-  if (ticket && name === 'retry') {
-    const { refusal } = await apply(tx, ticket.id, row.id, { kind: 'retry', by, text: note });
-    return answer(refusal ?? words.retrying(ticket));
+  switch (name) {
+    case 'retry': {
+      if (!ticket) return answer(words.noTicket(named));
+      const { refusal } = await apply(tx, ticket.id, row.id, { kind: 'retry', by, text: note });
+      return answer(refusal ?? words.retrying(ticket));
+    }
+    case 'stop': {
+      if (!ticket) {
+        const voided = await voidUndecided(tx, row.thread, row.seq, `${by} said stop before it was decided.`);
+        return answer(voided.length > 0 ? words.requestsVoided : words.noTicket(undefined), voided);
+      }
+      const { refusal } = await stopTicket(tx, ticket.id, row.id, { by, message: row, to });
+      // The ticket itself answers, once its processes are dead.
+      return refusal ? answer(refusal) : `The command stop. It stopped ${ticket.id}.`;
+    }
   }
-  if (!ticket) {
-    const voided = await voidUndecided(tx, row.thread, row.seq, `${by} said stop before it was decided.`);
-    return answer(voided.length > 0 ? words.requestsVoided : words.noTicket(undefined), voided);
-  }
-  const { refusal } = await stopTicket(tx, ticket.id, row.id, { by, message: row, to });
-  // The ticket itself answers, once its processes are dead.
-  return refusal ? answer(refusal) : `The command stop. It stopped ${ticket.id}.`;
 }
 
 /** A command was answered in a time that the ledger has forgotten. Only a retry leaves no other trace of its effect. */
