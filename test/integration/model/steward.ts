@@ -48,7 +48,7 @@ export async function startSteward(github: GitHub, chance: Chance) {
   async function plans() {
     const all = [];
     for (const { id } of await rig.db.selectFrom('tickets').select('id').orderBy('id').execute())
-      all.push({ id, ...(await activities.syncTicket(id, undefined)).plan });
+      all.push({ id, ...(await activities.syncTicket(id, [], null)).plan });
     return all;
   }
 
