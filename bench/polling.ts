@@ -42,7 +42,9 @@ async function idleWith(tickets: number): Promise<Idling> {
   try {
     await putInReview(github, filled, tickets);
     const { github: settings } = filled.settings;
-    const source = await connectGitHub({ ...settings, apiUrl: github.url, token: 'token-steward-bot' });
+    // CI that has only just turned green is watched closely for a while, which is not idling.
+    const options = { ...settings, apiUrl: github.url, token: 'token-steward-bot', ciSettle: 0 };
+    const source = await connectGitHub(options);
     const control = { ledger: filled.ledger, redact: (text: string) => text };
     const { signal } = new AbortController();
     async function poll(): Promise<SeenRequest[]> {

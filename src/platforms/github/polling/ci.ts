@@ -15,7 +15,7 @@ import type { GitHubPoll } from './github-poll.ts';
 export const defaultBranch = 0;
 
 /** Checks that have run for longer than this many seconds are left to the rotation. */
-const timeoutMs = 3600;
+const watchSeconds = 3600;
 /** A failure waits for other checks this many times `ciSettle`. */
 const settlesPerFailure = 12;
 /** A matrix can fail dozens of times in the same way. */
@@ -51,7 +51,7 @@ async function readCi(
   const found = await checks.on(commit, { ...context.reading, onDefaultBranch, isRoutine });
   const { now } = context.client;
   const at = found.reduce((latest, check) => Math.max(latest, check.at), 0);
-  if (isBusy(found, now, options.ciSettle) && now < at + timeoutMs) context.unsettled.add(number);
+  if (isBusy(found, now, options.ciSettle) && now < at + watchSeconds) context.unsettled.add(number);
   if (onDefaultBranch && at < context.start) return;
 
   const failed = found.filter(({ state }) => state === 'failed');
