@@ -1,5 +1,6 @@
 import type { Person } from '../domain/person.ts';
 import type { PullRequest, Thread, ThreadId } from '../domain/thread.ts';
+import type { MergeState, ReviewVerdict } from '../policy/merge-rule.ts';
 import type { Permit } from './source.ts';
 
 /** The habits of a kind of forge. They need no connection, so the CLI and the panel can use them. */
@@ -86,21 +87,10 @@ export interface IssueDraft {
   readonly body: string;
 }
 
-export interface MergeFacts {
+export interface MergeFacts extends MergeState {
   readonly pull: PullRequest;
-  readonly changedLines: number;
-  /** `outdated` checks passed, but not all of them began after the last change of base. */
-  readonly ci: 'passed' | 'outdated' | 'failed' | 'pending' | 'none';
-  /** `removed` from a merge queue by someone else, with no approval or check since. */
-  readonly queue?: 'waiting' | 'removed';
   /** Each reviewer's newest approval or change request that has not been dismissed. */
-  readonly reviews: readonly {
-    readonly reviewer: Person;
-    readonly verdict: 'approved' | 'changesRequested';
-    readonly commit: string | null;
-    /** The base was changed or rewritten after it. A base that was only renamed is the same. */
-    readonly ofEarlierBase: boolean;
-  }[];
+  readonly reviews: readonly (ReviewVerdict & { readonly reviewer: Person })[];
 }
 
 export type MergeAnswer =

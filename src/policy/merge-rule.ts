@@ -1,19 +1,27 @@
 import type { MergeRule } from './policy.ts';
 
+/** What a forge shows of a pull request, as the rule reads it. */
+export interface MergeState {
+  readonly changedLines: number;
+  /** `outdated` checks passed, but not all of them began after the last change of base. */
+  readonly ci: 'passed' | 'outdated' | 'failed' | 'pending' | 'none';
+  /** `removed` from a merge queue by someone else, with no approval or check since. */
+  readonly queue?: 'waiting' | 'removed';
+}
+
+export interface ReviewVerdict {
+  readonly verdict: 'approved' | 'changesRequested';
+  readonly commit: string | null;
+  /** The base was changed or rewritten after it. A base that was only renamed is the same. */
+  readonly ofEarlierBase: boolean;
+}
+
 /** A ticket's own pull request, while the ticket is ready with no held message unread. */
-export interface MergeCase {
+export interface MergeCase extends MergeState {
   readonly mandateAllows: boolean;
   readonly open: boolean;
   readonly head: string;
-  readonly changedLines: number;
-  readonly ci: 'passed' | 'outdated' | 'failed' | 'pending' | 'none';
-  readonly queue?: 'waiting' | 'removed';
-  readonly reviews: readonly {
-    readonly allowed: boolean;
-    readonly verdict: 'approved' | 'changesRequested';
-    readonly commit: string | null;
-    readonly ofEarlierBase: boolean;
-  }[];
+  readonly reviews: readonly (ReviewVerdict & { readonly allowed: boolean })[];
 }
 
 /** The first condition that is missing, or nothing if Steward may merge exactly this head. */

@@ -24,10 +24,10 @@ import { policyInForce } from '../../../src/ledger/policies.ts';
 import { problemsOf } from '../../../src/ledger/problems.ts';
 import { readTicket } from '../../../src/ledger/tickets.ts';
 import { readTrigger } from '../../../src/ledger/triggers.ts';
-import { connectGitHub } from '../../../src/platforms/github/index.ts';
 import { candidateOf } from '../../../src/policy/gate.ts';
 import { openOperatorSource } from '../../../src/service/operator-source.ts';
 import { type GitHub, startGitHub } from '../../support/github/index.ts';
+import { connectTo } from '../platforms/github/stage.ts';
 import * as sample from '../../unit/domain/samples.ts';
 
 const ever = Number.MAX_SAFE_INTEGER;
@@ -49,10 +49,7 @@ export class Rig {
   async start({ allow = ['owner', 'writer'], backup = '' } = {}) {
     this.dir = backup || (await scratch());
     const db = await createDatabase(statePaths(this.dir).ledger);
-    const forge = await connectGitHub({
-      ...{ repository: 'acme/docs', apiUrl: this.github.url, token: 'token-steward-bot', label: 'steward' },
-      ...{ pollInterval: 1, writeInterval: 0, settleTime: 0, requestTimeout: 20_000, ciSettle: 0 },
-    });
+    const forge = await connectTo(this.github, { pollInterval: 1 });
     this.control = {
       ...{ forge, redact: (text) => text, startedAt: Date.now(), writeTimeout: 20_000 },
       ledger: new Ledger(db, { budgets: sample.budgets, maxWorkers: 9, signal: () => undefined }),

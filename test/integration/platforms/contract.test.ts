@@ -1,26 +1,15 @@
-import { connectGitHub } from '../../../src/platforms/github/index.ts';
 import { newMessage, newThread, operatorSource } from '../../../src/platforms/operator/index.ts';
 import { sends, startFeishu } from '../../support/feishu/index.ts';
 import { startGitHub } from '../../support/github/index.ts';
 import { keepsTheContract, keepsTheRemoteContract, type RemoteStage, type Stage } from './contract.ts';
 import { sourceOn } from './feishu/stage.ts';
+import { connectTo } from './github/stage.ts';
 
 async function onGitHub(): Promise<RemoteStage> {
   const github = await startGitHub();
   const owner = github.as('owner');
   const nextReply = { method: 'POST', path: '/comments', times: 1 };
-  const reopen = () =>
-    connectGitHub({
-      repository: github.repository,
-      apiUrl: github.url,
-      token: 'token-steward-bot',
-      label: 'steward',
-      pollInterval: 10_000,
-      writeInterval: 0,
-      settleTime: 0,
-      requestTimeout: 20_000,
-      ciSettle: 0,
-    });
+  const reopen = () => connectTo(github, { repository: github.repository });
   let issue;
   return {
     source: await reopen(),

@@ -77,24 +77,28 @@ export class Reader {
   }
 }
 
+/** Connects to the stand-in as Steward, with no pacing and no waits. */
+export function connectTo(github, options = {}) {
+  return connectGitHub({
+    repository: 'acme/docs',
+    apiUrl: github.url,
+    token: 'token-steward-bot',
+    label: 'steward',
+    pollInterval: 10_000,
+    writeInterval: 0,
+    settleTime: 0,
+    requestTimeout: 20_000,
+    ciSettle: 0,
+    ...options,
+  });
+}
+
 /** Gives each test of a suite its own stand-in, and a source that has made its first poll. */
 export function useStage(assign) {
   let github;
   beforeEach(async () => {
     github = await startGitHub();
-    const connect = (options = {}) =>
-      connectGitHub({
-        repository: 'acme/docs',
-        apiUrl: github.url,
-        token: 'token-steward-bot',
-        label: 'steward',
-        pollInterval: 10_000,
-        writeInterval: 0,
-        settleTime: 0,
-        requestTimeout: 20_000,
-        ciSettle: 0,
-        ...options,
-      });
+    const connect = (options = {}) => connectTo(github, options);
     const source = await connect();
     const reader = new Reader(source);
     await reader.poll();
