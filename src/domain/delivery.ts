@@ -33,7 +33,9 @@ export type DeliveryRejection =
   | { readonly kind: 'rejected'; readonly what: 'push' | 'pullRequest'; readonly words: string };
 
 export type InspectionPassed =
-  { readonly kind: 'nothingNew' } | { readonly kind: 'clear'; readonly check: boolean };
+  /** `pull` is the branch's pull request, where the ticket did not know of it. */
+  | { readonly kind: 'nothingNew'; readonly pull?: PullRequest }
+  | { readonly kind: 'clear'; readonly check: boolean };
 
 export type PublishResult =
   /** The forge's `pull.head` can lag behind `commit`, which events of ledger format 1 lack. */

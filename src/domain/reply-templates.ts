@@ -221,7 +221,9 @@ export const secondSteward =
 
 const pushResult = /^(?:Opened \S+ with commit \S+|Pushed \S+ to \S+) \((T-\d{1,9})\)\./;
 
-export const namesPull = (result: string): boolean => pushResult.test(result);
+/** The short id of the commit, if this is a result that tells of a push to a pull request. */
+export const announcedCommit = (result: string): string | undefined =>
+  /^(?:Opened \S+ with commit|Pushed) (\S+) /.exec(pushResult.exec(result)?.[0] ?? '')?.[1];
 
 const openings: [ReplyKind, RegExp][] = [
   ['acknowledgement', /^On it, as (T-\d{1,9})\./],

@@ -2,7 +2,8 @@
 import type { CaughtUp } from '../../domain/events.ts';
 import { isHeld } from '../../domain/inbox.ts';
 import { openPull } from '../../domain/pulls.ts';
-import { namesPull } from '../../domain/reply-templates.ts';
+import type { Receipt } from '../../domain/receipt.ts';
+import { announcedCommit } from '../../domain/reply-templates.ts';
 import type { Address, PullRequest, Thread } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { apply } from '../../ledger/apply-event.ts';
@@ -59,7 +60,7 @@ async function catchingUp(db: Db, ticket: Ticket, posts: readonly UnrecordedPost
   const pull = own && !isPast ? own : tracked && (await findThread(db, tracked.thread))?.pull;
   const hasResult = restings.some(({ kind }) => kind === 'result');
   // Taken for a result with no pull request, it would end the ticket. Going on from before it finds that pull request.
-  const isUnread = !pull && restings.some(({ text }) => namesPull(text));
+  const isUnread = !pull && restings.some(({ text }) => announcedCommit(text));
   return {
     kind: 'caughtUp',
     answered,
@@ -111,4 +112,11 @@ export async function recoverReply(
     addSentReply(tx, receipt, ticket.id, { kind: 'answer', to, text }, url),
   );
   return isNew ? { receipt, text } : undefined;
+}
+
+/** A ticket that could not be caught up delivers again, and must not tell of the same commit twice. Gives the post's URL. */
+export async function forgottenResult(db: Db, { ticket, content }: Receipt): Promise<string | undefined> {
+  const commit = ticket && content.kind === 'result' && announcedCommit(content.text);
+  if (!commit) return undefined;
+  return (await forgottenPostsOf(db, ticket)).find(({ text }) => announcedCommit(text) === commit)?.url;
 }

@@ -26,7 +26,12 @@ export function inspected(
   delivery: Delivery,
   verdict: DeliveryRejection | InspectionPassed,
 ): void {
-  if (verdict.kind === 'nothingNew') return deliverNothing(draft, delivery);
+  if (verdict.kind === 'nothingNew') {
+    const { pull } = verdict;
+    if (!pull) return deliverNothing(draft, delivery);
+    draft.ticket.delivery = null;
+    return pushed(draft, { ...delivery, commit: pull.head }, pull);
+  }
   if (verdict.kind !== 'clear') return reject(draft, verdict);
   draft.ticket.delivery = { ...delivery, next: verdict.check ? 'check' : 'publish' };
 }

@@ -93,6 +93,23 @@ describe('a ledger restored from an old backup', () => {
     });
   }
 
+  it('does not announce a commit again that it delivers a second time', async () => {
+    const lost = await stage.start();
+    const { issue, id } = await lost.request();
+    const backup = await lost.backUp();
+    const pull = await lost.deliver(id);
+    await issue.expectReply(pull.url);
+    const found = await lost.control.forge.pull(`github:${pull.number}`);
+    stage.github.faults.down({ method: 'GET', path: `/pulls/${pull.number}`, times: Infinity });
+
+    const rig = await stage.start({ backup });
+    await rig.turn(id, { state: 'ready', commit: found.head, resolves: false });
+    await rig.take(id, { kind: 'inspected', verdict: { kind: 'nothingNew', pull: found } });
+    await rig.send();
+
+    assert.deepEqual([await rig.stateOf(id), issue.replies().length], ['review', 2]);
+  });
+
   it('tells a follow-up that was handled from one that was only written before the answer', async () => {
     const owner = stage.github.as('owner');
     const lost = await stage.start();
