@@ -27,6 +27,8 @@ export interface Forge extends ForgeConventions {
 
   /** Under a rate limit, the one that was read last. */
   defaultBranch(): Promise<string>;
+  /** It has no commit yet. Once it has had one, this asks nothing. Under a rate limit it is taken to have one. */
+  isEmpty(): Promise<boolean>;
   /**
    * Asked for at each use, since addresses, default branches and credentials all change.
    * Git is outside the API's rate limit, so under one a fetch gets what was read last.

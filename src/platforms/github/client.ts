@@ -32,6 +32,8 @@ export class Client {
   #serverTime = 0;
   readonly #lane = pLimit(1);
   #nextWrite = 0;
+  /** The last write was a reaction, whose pause is put off until after the next write. */
+  #owesPause = false;
 
   constructor(transport: GitHubTransport, repository: Repository, writeInterval: number) {
     this.#transport = transport;
@@ -118,10 +120,17 @@ export class Client {
         try {
           return (await this.#request({ method, path, body, signal })).data;
         } finally {
-          this.#nextWrite = performance.now() + this.#writeInterval;
+          this.#pauseAfter(path);
         }
       });
     });
+  }
+
+  /** The answer to a request follows its eyes at once. The pause is made up afterwards, so the rate is the same. */
+  #pauseAfter(path: string): void {
+    const pauses = this.#owesPause ? 2 : path.endsWith('/reactions') ? 0 : 1;
+    this.#owesPause = pauses === 0;
+    this.#nextWrite = performance.now() + pauses * this.#writeInterval;
   }
 
   async #pace(): Promise<void> {

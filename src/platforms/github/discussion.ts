@@ -46,18 +46,22 @@ export async function readDiscussion(connection: Connection, thread: ThreadId): 
 
   return onThread(client, thread, async (number) => {
     const item = await readItem(client, number);
-    const events = wellFormed(eventSchema, await client.list(`issues/${number}/events`));
-    const comments = wellFormed(commentSchema, await client.list(`issues/${number}/comments`));
+    // Each text is read before the record of its edits, so that no edit can fall between the two unseen.
+    const [events, comments, reviews, timeline = []] = await Promise.all([
+      client.list(`issues/${number}/events`),
+      client.list(`issues/${number}/comments`),
+      isPull(item) ? reviewsOn(connection, number) : [],
+      client.list(`issues/${number}/timeline`).catch(nothingOn(403, 404)),
+    ]);
     const later = [
-      ...comments.map((comment) => commentOf(number, comment)),
-      ...(isPull(item) ? await reviewsOn(connection, number) : []),
-    ];
-    const authoredTexts = [openingOf(item, events), ...later.sort((a, b) => a.created - b.created)];
+      ...wellFormed(commentSchema, comments).map((comment) => commentOf(number, comment)),
+      ...reviews,
+    ].sort((a, b) => a.created - b.created);
+    const authoredTexts = [openingOf(item, wellFormed(eventSchema, events)), ...later];
     const edits = await Edits.of(client, authoredTexts);
     const posts = authoredTexts.map((authored) => postOf(connection, authored, edits));
 
     const home = homeOf(connection);
-    const timeline = (await client.list(`issues/${number}/timeline`).catch(nothingOn(403, 404))) ?? [];
     const related = new Set([
       ...posts.flatMap(({ text }) => threadsReferredTo(text, home)),
       ...wellFormed(crossReference, timeline).flatMap(

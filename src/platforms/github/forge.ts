@@ -22,6 +22,7 @@ const fresh = { fresh: true };
 export function githubForge(connection: Connection): Forge {
   const { client, account, options } = connection;
   const host = new URL(client.repository.html_url).hostname;
+  let hasCommits = false;
   return {
     ...githubForgeConventions,
     repository: options.repository,
@@ -30,6 +31,15 @@ export function githubForge(connection: Connection): Forge {
     committer: { name: account.login, email: `${account.id}+${account.login}@users.noreply.${host}` },
 
     defaultBranch: async () => (await latestRepository(client)).default_branch,
+    async isEmpty() {
+      try {
+        hasCommits ||= (await client.page('branches', { query: { per_page: 1 } })).items.length > 0;
+        return !hasCommits;
+      } catch (error) {
+        if (isRateLimit(error)) return false;
+        throw error;
+      }
+    },
     async remote(use) {
       const repository = await (use === 'fetch' ? latestRepository(client) : client.readRepository());
       return {

@@ -131,6 +131,20 @@ describe('replying on GitHub', () => {
       assert.ok(turns[1][1] - turns[0][1] >= 100);
     });
 
+    it('lets a reply follow the eyes at once, and makes up the pause afterwards', async () => {
+      const eyes = { id: `github:issue:${issue.number}`, thread: replyTo(issue).to.thread };
+      const slow = await connect({ writeInterval: 3_600_000 });
+      await slow.react(eyes);
+      await slow.send(replyTo(issue), permit);
+
+      const paced = await connect({ writeInterval: 50 });
+      const turns = [];
+      const noting = () => (turns.push(performance.now()), permit());
+      await paced.react(eyes);
+      await Promise.all(['a', 'b'].map((key) => paced.send(replyTo(issue, { key }), noting)));
+      assert.ok(turns[1] - turns[0] >= 100);
+    });
+
     it("passes a permit's error through, and goes on", async () => {
       const stopped = new Error('stopped');
       await assert.rejects(
