@@ -14,6 +14,7 @@ import { pushCommit, type PushResult } from './push.ts';
 import { commitId, deleteRefs, knownCommits, openRepository } from './repository.ts';
 import { type Seal, sealCommits, sealMerge, trySigning } from './seal.ts';
 import { neverPushed, SeenTips, type RemoteState } from './seen-tips.ts';
+import { Snapshot } from './snapshot.ts';
 import type { Commits, Sealed } from './transfer.ts';
 
 export { HandInRefused, type Inspection, type PushResult };
@@ -69,6 +70,12 @@ export class Mirror {
       committer: this.#options.committer,
       bundle: await this.#lacking([...new Set([...published(tips), start])], have),
     };
+  }
+
+  /** A branch as the remote has it now. `signal` ends the reads of it. */
+  async snapshot(branch: string, signal: AbortSignal): Promise<Snapshot> {
+    const { base } = await this.#origin.fetch({ base: branch, branch });
+    return new Snapshot(this.#git, base, signal);
   }
 
   /** Takes another's word that these commits were on the remote, for the times that the mirror did not see. */
