@@ -2,7 +2,7 @@
 import { activityInfo, cancellationSignal } from '@temporalio/activity';
 import { Standings } from '../app/access/standings.ts';
 import type { RepositoryContext } from '../app/context.ts';
-import { type NextReceipt, nextReceipt, type SendOutcome, sendReceipt } from '../app/outbox/send-reply.ts';
+import { nextReceipt, type NextReceipt, type SendOutcome, sendReceipt } from '../app/outbox/send-reply.ts';
 import { inspectDelivery, publishDelivery } from '../app/publishing/deliver.ts';
 import { considerMerge } from '../app/publishing/merge.ts';
 import { withDeliveryProblem } from '../app/publishing/permits.ts';
@@ -26,7 +26,7 @@ type StepActivity = (step: TurnId) => Promise<StepResult | undefined>;
 
 export interface ControlActivities {
   poll(source: string, key: string, readsHints: boolean): Promise<Polled | undefined>;
-  forgetRun(workflowId: string, runId: string): Promise<void>;
+  forgetRun(workflowId: string, runId: string): Promise<string>;
   route(thread: ThreadId): Promise<ThreadAgenda>;
   /** The same with the ledger alone. Gives nothing if a source must be asked who a sender is. */
   routeKnown(thread: ThreadId): Promise<ThreadAgenda | undefined>;

@@ -6,10 +6,10 @@ import type { Runner } from '../runner/runner.ts';
 
 /** What a runner takes from its task queue. It touches no ledger: the assignment records each result. */
 export interface RunnerActivities {
-  prepare(move: TurnId): Promise<StepResult>;
-  turn(move: TurnId): Promise<StepResult>;
-  steer(move: TurnId): Promise<{ readonly offeredTo: TurnId }>;
-  check(move: TurnId, commit: string): Promise<StepResult>;
+  prepare(step: TurnId): Promise<StepResult>;
+  turn(step: TurnId): Promise<StepResult>;
+  steer(step: TurnId): Promise<{ readonly offeredTo: TurnId }>;
+  check(step: TurnId, commit: string): Promise<StepResult>;
   killJobs(ticket: string, jobs: readonly string[]): Promise<{ readonly killed: readonly string[] }>;
   release(ticket: string): Promise<{ readonly released: string }>;
 }
@@ -17,13 +17,13 @@ export interface RunnerActivities {
 export function runnerActivities(runner: Runner, redact: (text: string) => string): RunnerActivities {
   /** The ticket's rules bound the tries after a failure, so it goes back as a result. */
   async function orFailed(
-    move: 'prepare' | 'check',
+    kind: 'prepare' | 'check',
     epoch: number,
     work: (signal: AbortSignal) => Promise<StepResult>,
   ): Promise<StepResult> {
     const signal = cancellationSignal();
     const result = await work(signal).catch((error: unknown): StepResult => {
-      return { kind: 'runnerFailed', epoch, move, reason: redact(messageOf(error)).slice(0, 3000) };
+      return { kind: 'runnerFailed', epoch, move: kind, reason: redact(messageOf(error)).slice(0, 3000) };
     });
     // A command that was killed by a shutdown has not failed.
     signal.throwIfAborted();
@@ -35,12 +35,12 @@ export function runnerActivities(runner: Runner, redact: (text: string) => strin
       orFailed('prepare', epoch, async (signal) => {
         return { kind: 'prepared', epoch, result: await runner.prepare(ticket, signal) };
       }),
-    turn: async (move) => ({
+    turn: async (step) => ({
       kind: 'turnEnded',
-      epoch: move.epoch,
-      result: await runner.turn(move, cancellationSignal()),
+      epoch: step.epoch,
+      result: await runner.turn(step, cancellationSignal()),
     }),
-    steer: (move) => runner.steer(move).then(() => ({ offeredTo: move })),
+    steer: (step) => runner.steer(step).then(() => ({ offeredTo: step })),
     check: ({ ticket, epoch }, commit) =>
       orFailed('check', epoch, async (signal) => {
         const checked = await runner.check(ticket, commit, signal);

@@ -48,7 +48,8 @@ export interface RepositoryContext extends AppContext {
 export interface Workflows {
   signal(signals: readonly Signal[]): Promise<void>;
   isRunning(workflowId: string): Promise<boolean>;
-  forget(workflowId: string, runId: string): Promise<void>;
+  /** Says what became of the run. */
+  forget(workflowId: string, runId: string): Promise<string>;
 }
 
 export function sourceFor({ sources }: AppContext, thread: ThreadId): Source {

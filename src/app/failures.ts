@@ -1,11 +1,14 @@
-import { type SourceFault, SourceError } from '../platforms/source-error.ts';
+import { SourceError, type SourceFault } from '../platforms/source-error.ts';
 
 /** Thrown by a permit: the write that it was asked for is no longer wanted, or not now. */
 export class CalledOff extends Error {
   override readonly name = 'CalledOff';
 }
 
-/** No later attempt can end differently, so Temporal makes none. */
+/**
+ * No later attempt can end differently, and the ledger owes nothing more, so Temporal makes none. Where it still owes
+ * the step, the workflow would ask for it again at once, with no back-off. So a lasting refusal is a step's result.
+ */
 export class Unrecoverable extends Error {
   override readonly name = 'Unrecoverable';
 }

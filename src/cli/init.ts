@@ -3,17 +3,18 @@ import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { Option, type Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { agentKinds } from '../config/agent-section.ts';
 import { parseSettings } from '../config/index.ts';
 import { allowedForms, readAllowed } from '../config/policy-section.ts';
 import { readRepository, type RepositoryAddress } from '../config/repository.ts';
 import { dotenvBeside } from '../config/secrets.ts';
-import { starterSettings, usualKey, type InitAnswers } from '../config/starter.ts';
+import { type InitAnswers, starterSettings, usualKey } from '../config/starter.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { SetupError } from '../domain/setup-error.ts';
+import { examples } from './commands/options.ts';
 import { gatherSecrets, saveSecrets } from './first-secrets.ts';
-import { withQuestions, type Ask, type Terminal } from './questions.ts';
+import { type Ask, type Terminal, withQuestions } from './questions.ts';
 import { printable, withProgress } from './terminal.ts';
 
 interface InitFlags {
@@ -29,7 +30,11 @@ interface InitFlags {
   readonly force?: boolean;
 }
 
-export function addInit(program: Command, terminal?: Terminal, env = process.env): void {
+export function addInit(
+  program: Command,
+  terminal: Terminal = { input: process.stdin, output: process.stdout },
+  env = process.env,
+): void {
   const choice = (flag: string, about: string, choices: readonly string[]): Option =>
     new Option(flag, about).choices(choices).default(choices[0]);
   program
@@ -46,15 +51,9 @@ export function addInit(program: Command, terminal?: Terminal, env = process.env
     .option('--force', 'replace a settings file that exists')
     .addHelpText(
       'after',
-      '\nExample:\n  steward init --repository acme/docs --allow LOGIN --model deepseek/deepseek-flash',
+      examples('init --repository acme/docs --allow LOGIN --model deepseek/deepseek-flash'),
     )
-    .action((_, command: Command) =>
-      init(
-        command.optsWithGlobals<InitFlags>(),
-        terminal ?? { input: process.stdin, output: process.stdout },
-        env,
-      ),
-    );
+    .action((_, command: Command) => init(command.optsWithGlobals<InitFlags>(), terminal, env));
 }
 
 async function init(flags: InitFlags, terminal: Terminal, env: NodeJS.ProcessEnv): Promise<void> {

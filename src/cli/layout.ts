@@ -1,6 +1,8 @@
 import stringWidth from 'string-width';
+import type { Page } from '../app/queries/paging.ts';
 import { oneLine } from '../domain/markdown.ts';
-import { printable } from './terminal.ts';
+import type { Flags } from './commands/options.ts';
+import { print, printable, printJson, warn } from './terminal.ts';
 
 const gap = '  ';
 const narrowest = 8;
@@ -74,3 +76,20 @@ export const localTime = (time: string): string => new Date(time).toLocaleString
 
 export const more = (next: number | null): string =>
   next === null ? '' : `For older ones, add: --before ${next}`;
+
+interface Columns<Item> {
+  readonly none: string;
+  readonly head: readonly string[];
+  readonly row: (item: Item) => string[];
+}
+
+/** As JSON a list is a plain array, so the way to its next page goes to stderr. */
+export function printList<Item>(
+  { json }: Flags,
+  { items, next }: Page<Item>,
+  { none, head, row }: Columns<Item>,
+): void {
+  if (!json) return print(items.length === 0 ? none : blocks(table([head, ...items.map(row)]), more(next)));
+  printJson(items);
+  if (next !== null) warn(more(next));
+}

@@ -62,7 +62,7 @@ async function send(
   if (!isRunning(stateDir)) return;
   await withProgress('Telling the service', async () => {
     const { Client } = await import('@temporalio/client');
-    const { sendSignals: deliver } = await import('../temporal/send-signals.ts');
+    const { sendSignals: deliver } = await import('../temporal/workflow-client.ts');
     const { embeddedTarget, externalTarget, openConnection } = await import('../temporal/target.ts');
     const target = externalTarget(env) ?? embeddedTarget(temporal.port);
     const connection = await openConnection(target);

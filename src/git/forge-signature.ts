@@ -1,8 +1,7 @@
 import type { CommitDraft, TreeEdit } from '../platforms/forge.ts';
 import { SourceError } from '../platforms/source-error.ts';
+import { DELETED, editsBetween, type FileEdit, GITLINK } from './edits.ts';
 import type { Git } from './git.ts';
-
-const RAW_ENTRY = /:(\d+) (\d+) \w+ (\w+) (\w+)\0([^\0]+)\0/g;
 
 export interface ForgeSigning {
   readonly commit: string;
@@ -38,14 +37,10 @@ export async function signAtForge(git: Git, signing: ForgeSigning): Promise<stri
     const [id = '', tree = '', parentIds = '', ...lines] = entry.split('\n');
     const parents = parentIds.match(/\w+/g)?.map((parent) => signed.get(parent) ?? parent) ?? [];
     const local = { id, tree, parents, message: lines.join('\n') };
-    signed.set(id, (await signedAs(git, refs, id)) ?? (await remake(git, signing, local, unsent)));
+    const earlier = await git.find(`${refs}/verified/${id}`);
+    signed.set(id, earlier ?? (await remake(git, signing, local, unsent)));
   }
   return signed.get(commit) ?? commit;
-}
-
-/** The commit that the forge made of this one, if it has. */
-function signedAs(git: Git, refs: string, commit: string): Promise<string | undefined> {
-  return git.find(`${refs}/verified/${commit}`);
 }
 
 async function remake(
@@ -55,7 +50,8 @@ async function remake(
   unsent: ReadonlySet<string>,
 ): Promise<string> {
   const baseTree = parents[0] && (await git.run(['rev-parse', `${parents[0]}^{tree}`]));
-  const edits = await editsBetween(git, baseTree ?? (await git.run(['mktree'])), tree, unsent);
+  const changed = await editsBetween(git, baseTree ?? (await git.run(['mktree'])), tree);
+  const edits = changed.map((edit) => toTreeEdit(git, edit, unsent));
   const made = await sign({ message, parents, baseTree, edits });
   await fetch(made);
   // The limits and the check judged the local commit, so only its exact copy may stand in for it.
@@ -68,18 +64,14 @@ async function remake(
   return made;
 }
 
-async function editsBetween(
+function toTreeEdit(
   git: Git,
-  from: string,
-  to: string,
+  { path, oldMode, mode, blob: id }: FileEdit,
   unsent: ReadonlySet<string>,
-): Promise<TreeEdit[]> {
-  const raw = await git.run(['diff-tree', '-r', '-z', '--raw', '--ignore-submodules=none', from, to]);
-  return [...raw.matchAll(RAW_ENTRY)].map(([, oldMode = '', mode = '', id = '', status, path = '']) => {
-    if (status === 'D') return { path, mode: oldMode, id: null };
-    const isNew = mode !== '160000' && unsent.has(id);
-    return { path, mode, id, ...(isNew && { content: () => readBlob(git, id) }) };
-  });
+): TreeEdit {
+  if (mode === DELETED) return { path, mode: oldMode, id: null };
+  const isNew = mode !== GITLINK && unsent.has(id);
+  return { path, mode, id, ...(isNew && { content: () => readBlob(git, id) }) };
 }
 
 async function readBlob(git: Git, id: string): Promise<Buffer> {

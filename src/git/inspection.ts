@@ -1,7 +1,6 @@
-import type { Change, BranchSpec, Slips } from '../domain/change.ts';
-import { baselineOf } from './baseline.ts';
+import type { BranchSpec, Change, Slips } from '../domain/change.ts';
 import { filesWithMarkers } from './conflict-markers.ts';
-import { type FileEdit, editsBetween, GITLINK } from './edits.ts';
+import { baselineOf, editsBetween, type FileEdit, GITLINK } from './edits.ts';
 import type { Git } from './git.ts';
 import { branchCommits, ownChange } from './own-change.ts';
 import { type Past, restoredFiles } from './restored-files.ts';

@@ -3,8 +3,8 @@ import { LRUCache } from 'lru-cache';
 import type { BranchSpec } from '../domain/change.ts';
 import type { CommitSigner, Remote, RemoteUse } from '../platforms/forge.ts';
 import type { Permit } from '../platforms/source.ts';
-import { baselineOf } from './baseline.ts';
 import { createBundle, receiveBundle } from './bundles.ts';
+import { baselineOf } from './edits.ts';
 import { HandInRefused, Undeliverable } from './errors.ts';
 import { signAtForge } from './forge-signature.ts';
 import type { Git } from './git.ts';
@@ -13,7 +13,7 @@ import { Origin, published, type Tips } from './origin.ts';
 import { pushCommit, type PushResult } from './push.ts';
 import { commitId, deleteRefs, knownCommits, openRepository } from './repository.ts';
 import { type Seal, sealCommits, sealMerge, trySigning } from './seal.ts';
-import { neverPushed, SeenTips, type RemoteState } from './seen-tips.ts';
+import { neverPushed, type RemoteState, SeenTips } from './seen-tips.ts';
 import { Snapshot } from './snapshot.ts';
 import type { Commits, Sealed } from './transfer.ts';
 

@@ -144,24 +144,33 @@ export class Origin {
     return this.#network.settings;
   }
 
-  async #call({ url, username, token }: Remote, args: string[], signal?: AbortSignal): Promise<GitResult> {
+  async #call(remote: Remote, args: string[], signal?: AbortSignal): Promise<GitResult> {
+    const { url, token } = remote;
     this.#token = token;
-    const basic = Buffer.from(`${username}:${token}`).toString('base64');
     const settings = {
       ...(await this.#networkTo(url)),
-      'http.extraHeader': `Authorization: Basic ${basic}`,
-      // Git would send that header on to wherever a redirect points.
-      'http.followRedirects': 'false',
+      ...loginSettings(remote),
       'http.lowSpeedLimit': '1',
       'http.lowSpeedTime': '120',
     };
     const { code, stdout, stderr } = await this.#git.attempt(args, { settings, signal });
     const redact = (text: string): string =>
-      token ? text.replaceAll(basic, '[token]').replaceAll(token, '[token]') : text;
+      token ? text.replaceAll(basicLogin(remote), '[token]').replaceAll(token, '[token]') : text;
     return { code, stdout: redact(stdout), stderr: redact(stderr) };
   }
 }
 
 function pinnedRef(head: string): string {
   return `${PINS}/${commitId(head)}`;
+}
+
+const basicLogin = ({ username, token }: Remote): string =>
+  Buffer.from(`${username}:${token}`).toString('base64');
+
+/** Git would send the header on to wherever a redirect points, so it follows none. */
+export function loginSettings(remote: Remote): Record<string, string> {
+  return {
+    'http.extraHeader': `Authorization: Basic ${basicLogin(remote)}`,
+    'http.followRedirects': 'false',
+  };
 }

@@ -1,6 +1,5 @@
 import type { Change, CommitChange } from '../domain/change.ts';
-import { baselineOf } from './baseline.ts';
-import { DELETED, DIFF, editsBetween, GITLINK } from './edits.ts';
+import { baselineOf, DELETED, DIFF, editsBetween, GITLINK } from './edits.ts';
 import type { Git } from './git.ts';
 import { published, type Tips } from './origin.ts';
 

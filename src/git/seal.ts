@@ -15,7 +15,7 @@ export interface Seal {
 }
 
 /** All that survives of a commit that the worker made. */
-interface CommitDraft {
+interface UnsealedCommit {
   readonly tree: string;
   readonly parents: readonly string[];
   readonly authored: string;
@@ -57,7 +57,7 @@ export async function sealCommits(
 export function sealMerge(
   git: Git,
   seal: Seal,
-  { tree, parents, message }: Pick<CommitDraft, 'tree' | 'parents' | 'message'>,
+  { tree, parents, message }: Pick<UnsealedCommit, 'tree' | 'parents' | 'message'>,
 ): Promise<string> {
   const now = `@${Math.floor(Date.now() / 1000)} +0000`;
   const draft = { tree: `${tree}^{tree}`, parents, authored: now, committed: now };
@@ -86,7 +86,7 @@ export async function trySigning(git: Git, seal: Seal): Promise<void> {
 }
 
 /** A signature may differ each time it is made, so the first is remembered by what it covers. */
-async function signOnce(git: Git, seal: Seal, draft: CommitDraft, refs: string): Promise<string> {
+async function signOnce(git: Git, seal: Seal, draft: UnsealedCommit, refs: string): Promise<string> {
   const covered = JSON.stringify([seal.signing, seal.committer, draft]);
   const ref = `${refs}/signed/${createHash('sha256').update(covered).digest('hex')}`;
   const earlier = await git.find(ref);
@@ -96,7 +96,7 @@ async function signOnce(git: Git, seal: Seal, draft: CommitDraft, refs: string):
   return signed;
 }
 
-function write(git: Git, { committer, signing }: Seal, draft: CommitDraft): Promise<string> {
+function write(git: Git, { committer, signing }: Seal, draft: UnsealedCommit): Promise<string> {
   const parents = draft.parents.flatMap((parent) => ['-p', parent]);
   return git.run(['commit-tree', ...parents, ...(signing ? [`--gpg-sign=${signing.key}`] : []), draft.tree], {
     input: draft.message,

@@ -1,5 +1,4 @@
-import { isHandle } from './mentions.ts';
-import { proseOf } from './prose.ts';
+import { isHandle, proseOf } from './mentions.ts';
 
 const names = ['stop', 'retry', 'status'] as const;
 

@@ -2,19 +2,19 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync, readFileSync, statSync } from 'node:fs';
 import { Socket } from 'node:net';
+import path from 'node:path';
 import { extname } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
+import pRetry from 'p-retry';
 import { SetupError } from '../domain/setup-error.ts';
 import { killProcess } from '../runner/sandbox/process-tree.ts';
-import { script } from './cli.ts';
 import type { NetworkPlacement } from './private-network.ts';
-
-export { findCli } from './cli.ts';
 
 /** Read when this module loads, so both ends are of one version whatever happens to the installation later. */
 const keeper = readFileSync(new URL(`keeper${extname(import.meta.url)}`, import.meta.url));
 
-export interface DevServerOptions extends NetworkPlacement {
+interface DevServerOptions extends NetworkPlacement {
   readonly args: readonly string[];
   readonly env: NodeJS.ProcessEnv;
   readonly logFile: string;
@@ -93,17 +93,40 @@ function launch(options: DevServerOptions): DevServer {
   };
 }
 
-async function comesUp(server: DevServer): Promise<boolean> {
-  const deadline = Date.now() + 60_000;
-  const gone = server.exited.then(() => true);
-  while (Date.now() < deadline && !(await Promise.race([gone, sleep(20, false)]))) {
-    try {
-      (await server.dial('port')).destroy();
-      (await server.dial('uiPort')).destroy();
-      return true;
-    } catch {
-      // Not yet.
-    }
+function comesUp(server: DevServer): Promise<boolean> {
+  const gone = new AbortController();
+  void server.exited.then(() => gone.abort());
+  async function listens(): Promise<boolean> {
+    for (const which of ['port', 'uiPort'] as const) (await server.dial(which)).destroy();
+    return true;
   }
-  return false;
+  const tries = { retries: Infinity, minTimeout: 20, factor: 1, maxRetryTime: 60_000, signal: gone.signal };
+  return pRetry(listens, tries).catch(() => false);
+}
+
+export const script = path.join(import.meta.dirname, '../../temporal-dev.sh');
+
+/** temporal-dev.sh lets no others through to the server, and the processes around it need none. */
+export function serverVariables(env: NodeJS.ProcessEnv, cli: string): NodeJS.ProcessEnv {
+  const { PATH, HOME, TMPDIR, TZ, GOGC, GOMAXPROCS, GOMEMLIMIT } = env;
+  return { PATH, HOME, TMPDIR, TZ, GOGC, GOMAXPROCS, GOMEMLIMIT, TEMPORAL_CLI: cli };
+}
+
+/** The path of the Temporal CLI, which temporal-dev.sh installs if need be. */
+export async function findCli(env: NodeJS.ProcessEnv, log: (message: string) => void): Promise<string> {
+  const child = spawn('bash', [script, '--print-cli'], {
+    env,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  const said: string[] = [];
+  createInterface(child.stderr).on('line', (line) => {
+    if (/^(Installing|Downloading|Using) Temporal/.test(line)) log(line);
+    else if (line.trim()) said.push(line.trim());
+  });
+  const [printed] = await Promise.all([text(child.stdout), once(child, 'close')]).catch(() => {
+    throw new SetupError('machine', 'The embedded Temporal server needs bash. Put it on PATH.');
+  });
+  if (child.exitCode === 0) return printed.trim();
+  const [fix = 'temporal-dev.sh was interrupted.', cause] = said.reverse();
+  throw new SetupError('machine', cause ? `${fix} (${cause})` : fix);
 }

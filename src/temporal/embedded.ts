@@ -1,17 +1,15 @@
 import { copyFile, mkdir, realpath, stat, truncate } from 'node:fs/promises';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { msToTs } from '@temporalio/common/lib/time.js';
+import pRetry, { type RetryContext } from 'p-retry';
 import { SetupError } from '../domain/setup-error.ts';
-import { findCli, script, serverVariables } from './cli.ts';
 import { prepareDatabase } from './database-file.ts';
-import { startDevServer, type DevServer } from './dev-server.ts';
-import { causeOf } from './failure.ts';
+import { type DevServer, findCli, script, serverVariables, startDevServer } from './dev-server.ts';
 import { killServersOn } from './leftover.ts';
 import { openPorts, type PortsOptions } from './ports.ts';
 import { placeServer } from './private-network.ts';
 import { ensureSearchAttributes } from './search-attributes.ts';
-import { embeddedTarget, openConnection } from './target.ts';
+import { causeOf, embeddedTarget, openConnection } from './target.ts';
 
 /** The caller holds the lock of `stateDir`, so any server on it is a leftover. */
 export interface EmbeddedOptions extends PortsOptions {
@@ -72,24 +70,16 @@ export async function runEmbedded(options: EmbeddedOptions): Promise<Embedded> {
       throw new SetupError('machine', message);
     }
     void server.exited.then(() => {
-      restarting = restart().catch((error: unknown) => log(causeOf(error)));
+      restarting = restart().catch((error: unknown) => void (signal.aborted || log(causeOf(error))));
     });
   }
 
   async function restart(): Promise<void> {
     if (signal.aborted) return;
     log('The embedded Temporal server stopped. Starting it again.');
-    for (let delay = 500; !signal.aborted; delay = Math.min(2 * delay, 10_000)) {
-      try {
-        await start();
-      } catch (error) {
-        log(causeOf(error));
-        await sleep(delay, undefined, { signal }).catch(() => undefined);
-        continue;
-      }
-      if (!signal.aborted) onRestart();
-      return;
-    }
+    const onFailedAttempt = ({ error }: RetryContext): void => log(causeOf(error));
+    await pRetry(start, { retries: Infinity, minTimeout: 500, maxTimeout: 10_000, signal, onFailedAttempt });
+    onRestart();
   }
 
   await start().catch(async (error: unknown) => {

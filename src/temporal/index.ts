@@ -1,10 +1,16 @@
 import { Client, type Connection } from '@temporalio/client';
 import { NativeConnection } from '@temporalio/worker';
 import { SetupError } from '../domain/setup-error.ts';
-import { runEmbedded, type EmbeddedOptions } from './embedded.ts';
-import { causeOf, hasStatus } from './failure.ts';
+import { type EmbeddedOptions, runEmbedded } from './embedded.ts';
 import { ensureSearchAttributes } from './search-attributes.ts';
-import { embeddedTarget, externalTarget, openConnection, type TemporalTarget } from './target.ts';
+import {
+  causeOf,
+  embeddedTarget,
+  externalTarget,
+  hasStatus,
+  openConnection,
+  type TemporalTarget,
+} from './target.ts';
 
 export interface Temporal {
   readonly client: Client;

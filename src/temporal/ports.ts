@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import pRetry from 'p-retry';
 import { SetupError } from '../domain/setup-error.ts';
 import {
   type Admit,
@@ -9,7 +9,7 @@ import {
 } from '../runner/sandbox/operator-port.ts';
 import { webGate } from '../runner/sandbox/web-gate.ts';
 import type { DevServer } from './dev-server.ts';
-import { causeOf } from './failure.ts';
+import { causeOf } from './target.ts';
 
 export interface PortsOptions {
   readonly stateDir: string;
@@ -23,33 +23,25 @@ export async function openPorts(
   dial: DevServer['dial'],
   timeoutMs: number,
 ): Promise<{ close(): Promise<void> }> {
-  const deadline = Date.now() + timeoutMs;
   const tokenFile = path.join(stateDir, 'panel-token');
   const toApi = ownAccountOnly(() => dial('port'));
   const toUi = webGate({ dial: () => dial('uiPort'), tokenFile, callers: 'own' });
-  const api = await open(port, 'temporal.port', toApi, deadline);
-  const ui = await open(uiPort, 'temporal.uiPort', toUi, deadline).catch(async (error: unknown) => {
+  const api = await open(port, 'temporal.port', toApi, timeoutMs);
+  const ui = await open(uiPort, 'temporal.uiPort', toUi, timeoutMs).catch(async (error: unknown) => {
     await api.close();
     throw error;
   });
   return { close: async () => void (await Promise.all([api.close(), ui.close()])) };
 }
 
-async function open(port: number, setting: string, admit: Admit, deadline: number): Promise<OperatorPort> {
-  for (;;) {
-    try {
-      return await openOperatorPort(port, admit);
-    } catch (error) {
-      if (Date.now() < deadline) {
-        await sleep(25);
-        continue;
-      }
-      const busy = causeOf(error).includes('EADDRINUSE');
-      throw new SetupError(
-        'machine',
-        `Port ${port} ${busy ? 'is in use' : `cannot be opened (${causeOf(error)})`}. Free it, set another ` +
-          `${setting}, or set TEMPORAL_ADDRESS to use a Temporal server that is already running.`,
-      );
-    }
-  }
+function open(port: number, setting: string, admit: Admit, timeoutMs: number): Promise<OperatorPort> {
+  const tries = { retries: timeoutMs / 25, minTimeout: 25, factor: 1 };
+  return pRetry(() => openOperatorPort(port, admit), tries).catch((error: unknown) => {
+    const busy = causeOf(error).includes('EADDRINUSE');
+    throw new SetupError(
+      'machine',
+      `Port ${port} ${busy ? 'is in use' : `cannot be opened (${causeOf(error)})`}. Free it, set another ` +
+        `${setting}, or set TEMPORAL_ADDRESS to use a Temporal server that is already running.`,
+    );
+  });
 }

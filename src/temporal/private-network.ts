@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { promisify } from 'node:util';
+import { listen } from '../platforms/listen.ts';
 import { findProgram } from '../runner/sandbox/toolchain.ts';
 
 /** Where the embedded server listens. */
@@ -43,9 +43,7 @@ function canIsolate(bwrap: string, isolation: readonly string[], needs: readonly
 }
 
 async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const address = probe.address();
-  await once(probe.close(), 'close');
-  return typeof address === 'object' && address ? address.port : 0;
+  const probe = await listen(createServer(), { host: '127.0.0.1', port: 0 });
+  await probe.close();
+  return probe.port;
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '@temporalio/client';
 import { SetupError } from '../domain/setup-error.ts';
-import { causeOf, hasStatus } from './failure.ts';
+import { causeOf, hasStatus } from './target.ts';
 
 export const searchAttributes = ['StewardStage', 'StewardOutcome', 'StewardRequester', 'StewardThread'];
 

@@ -1,4 +1,4 @@
-import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import type { AppContext } from '../app/context.ts';
 import { currentAssignment } from '../domain/plan.ts';
 import { workflowIds } from '../domain/workflow-ids.ts';
@@ -6,6 +6,7 @@ import type { Db } from '../ledger/database.ts';
 import { activeTickets, overdueEvals, overdueThreads, overdueTickets, type Owed } from '../ledger/overdue.ts';
 import { clearProblem, raiseProblem } from '../ledger/problems.ts';
 import { readTicket } from '../ledger/tickets.ts';
+import { endRun, openRun } from './workflow-client.ts';
 
 /** A crash or a busy machine costs a workflow task one attempt. */
 const attemptsWhenStuck = 3;
@@ -45,17 +46,9 @@ export class StuckRuns {
   }
 
   async #endIfStuck(id: string): Promise<boolean> {
-    const { workflow } = this.#client;
-    try {
-      const { raw, runId, status } = await workflow.getHandle(id).describe();
-      const attempt = raw.pendingWorkflowTask?.attempt ?? 0;
-      if (status.name !== 'RUNNING' || attempt < attemptsWhenStuck) return false;
-      await workflow.getHandle(id, runId).terminate('Its workflow task kept failing. A new run takes over.');
-      return true;
-    } catch (error) {
-      if (error instanceof WorkflowNotFoundError) return false;
-      throw error;
-    }
+    const run = await openRun(this.#client, id);
+    if (!run || (run.raw.pendingWorkflowTask?.attempt ?? 0) < attemptsWhenStuck) return false;
+    return endRun(this.#client, run, 'Its workflow task kept failing. A new run takes over.');
   }
 }
 

@@ -1,8 +1,7 @@
-import { Connection } from '@temporalio/client';
+import { Connection, isGrpcServiceError } from '@temporalio/client';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
 import type { NativeConnectionOptions } from '@temporalio/worker';
 import { SetupError } from '../domain/setup-error.ts';
-import { causeOf } from './failure.ts';
 
 /** A server, and the namespace on it that Steward uses. */
 export interface TemporalTarget {
@@ -49,4 +48,22 @@ export async function openConnection({ options }: TemporalTarget): Promise<Conne
     await connection.close();
     throw error;
   }
+}
+
+const statuses = {
+  invalidArgument: 3,
+  notFound: 5,
+  alreadyExists: 6,
+  permissionDenied: 7,
+  unauthenticated: 16,
+};
+
+export function hasStatus(error: unknown, ...names: (keyof typeof statuses)[]): boolean {
+  return isGrpcServiceError(error) && names.some((name) => statuses[name] === Number(error.code));
+}
+
+/** The innermost cause, on one line. */
+export function causeOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return error.cause ? causeOf(error.cause) : error.message.replace(/\s+/g, ' ').trim();
 }

@@ -1,16 +1,15 @@
 import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
-import { DefaultLogger, Runtime, type WorkerOptions } from '@temporalio/worker';
+import { DefaultLogger, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
 import type { Logger } from 'pino';
 import { aroundActivities } from '../activities/interceptor.ts';
 import type { Temporal } from './index.ts';
-import { UntimedWorker } from './untimed-worker.ts';
 
 export const workflowBundle = {
   codePath: fileURLToPath(new URL('../../dist/workflow-bundle.js', import.meta.url)),
 };
 
-export interface Workers {
+interface Workers {
   /** Rejects if a worker dies, and never resolves. */
   readonly failed: Promise<never>;
   /** Cancels the running activities, and waits for them. */
@@ -56,4 +55,20 @@ export async function runWorkers(
       await Promise.allSettled(runs);
     },
   };
+}
+
+type CreateWorkflowCreator = (typeof Worker)['createWorkflowCreator'];
+
+/**
+ * A worker whose workflow code runs with no time limit. The SDK's is 5 seconds and has no setting. Node aborts the
+ * whole process when that limit strikes (nodejs/node#38503), as it can on a busy machine, and it starts a
+ * watchdog thread for every call into a workflow, which makes replays slow.
+ */
+export class UntimedWorker extends Worker {
+  protected static override createWorkflowCreator(
+    ...[bundle, options, logger]: Parameters<CreateWorkflowCreator>
+  ): ReturnType<CreateWorkflowCreator> {
+    Reflect.deleteProperty(options, 'isolateExecutionTimeoutMs');
+    return super.createWorkflowCreator(bundle, options, logger);
+  }
 }

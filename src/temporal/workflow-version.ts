@@ -1,7 +1,8 @@
 // The ledger can rebuild any workflow, so runs that other code began are ended, never replayed.
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { type Client, type WorkflowExecutionDescription, WorkflowNotFoundError } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
+import pLimit from 'p-limit';
 import type { AppContext } from '../app/context.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import { workflowIds } from '../domain/workflow-ids.ts';
@@ -10,11 +11,12 @@ import { readFact, writeFact } from '../ledger/facts.ts';
 import { lastBusy, markOpenTicketsDue } from '../ledger/overdue.ts';
 import type { Temporal } from './index.ts';
 import { workflowBundle } from './workers.ts';
+import { endRun, openRun } from './workflow-client.ts';
 
 /** Every type that a release has had. */
 const workflowTypes = ['source', 'thread', 'ticket', 'assignment', 'outbox', 'sweep'];
 const ownIds = /^(source\/|thread\/|outbox\/|ticket\/T-)/;
-const atOnce = 16;
+const atOnce = pLimit(16);
 
 /** Called before any worker runs. The version is a hash of the workflows' code, so nobody can forget to raise it. */
 export async function replaceOldRuns(
@@ -31,7 +33,9 @@ export async function replaceOldRuns(
 
   // Every start replaces the sources' runs, so every start must know that they are its own.
   const ids = [...sources.keys()].map(workflowIds.source);
-  const runs = await openRuns(client, isCurrent ? ids : [...ids, ...(await possibleRuns(db, client))]);
+  const asked = new Set(isCurrent ? ids : [...ids, ...(await possibleRuns(db, client))]);
+  const found = await Promise.all([...asked].map((id) => atOnce(() => openRun(client, id))));
+  const runs = found.filter((run) => run !== undefined);
   const queues = [taskQueue, await readFact(db, 'taskQueue')];
   const own = runs.filter((run) => queues.includes(run.taskQueue) && workflowTypes.includes(run.type));
   const other = runs.find((run) => !own.includes(run) && ownIds.test(run.workflowId));
@@ -44,8 +48,8 @@ export async function replaceOldRuns(
   }
 
   if (isCurrent) return;
-  await inBatches(own, ({ workflowId, runId }) =>
-    client.workflow.getHandle(workflowId, runId).terminate('A new run takes over, from the ledger.'),
+  await Promise.all(
+    own.map((run) => atOnce(() => endRun(client, run, 'A new run takes over, from the ledger.'))),
   );
   if (own.length > 0)
     log.info(`Ended ${own.length} workflow runs of an earlier version. New ones take over.`);
@@ -67,29 +71,4 @@ async function possibleRuns(db: Db, client: Client): Promise<string[]> {
   const query = `ExecutionStatus = 'Running' AND WorkflowType IN (${types})`;
   for await (const { workflowId } of client.workflow.list({ query })) ids.push(workflowId);
   return ids;
-}
-
-async function openRuns(client: Client, ids: readonly string[]): Promise<WorkflowExecutionDescription[]> {
-  const runs = await inBatches([...new Set(ids)], (id) => client.workflow.getHandle(id).describe());
-  return runs.filter(({ status }) => status.name === 'RUNNING');
-}
-
-/** A workflow that does not exist, or has just ended, gives nothing. */
-async function inBatches<Item, Result>(
-  items: readonly Item[],
-  call: (item: Item) => Promise<Result>,
-): Promise<Result[]> {
-  const results: Result[] = [];
-  const waiting = items.values();
-  async function caller(): Promise<void> {
-    for (const item of waiting) {
-      try {
-        results.push(await call(item));
-      } catch (error) {
-        if (!(error instanceof WorkflowNotFoundError)) throw error;
-      }
-    }
-  }
-  await Promise.all(Array.from({ length: atOnce }, caller));
-  return results;
 }

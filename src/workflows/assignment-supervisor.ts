@@ -26,16 +26,16 @@ export class AssignmentSupervisor {
   }
 
   /** The child needs no wake for what it did itself, nor to go on waiting. */
-  async follow({ assignment: number, move }: Plan, isOwnWork: boolean): Promise<void> {
-    const stillWaits = move.kind === 'wait' && this.#waitsAt === move.epoch;
-    const isKnown = stillWaits || (isOwnWork && !move.turn?.steer);
-    this.#waitsAt = move.kind === 'wait' ? move.epoch : undefined;
+  async follow({ assignment: number, move: step }: Plan, isOwnWork: boolean): Promise<void> {
+    const stillWaits = step.kind === 'wait' && this.#waitsAt === step.epoch;
+    const isKnown = stillWaits || (isOwnWork && !step.turn?.steer);
+    this.#waitsAt = step.kind === 'wait' ? step.epoch : undefined;
     this.#hasLeft = false;
     this.#isWanted = number !== null;
     if (number === null) return;
     if (!this.#child) await this.#start(number);
     // A signal fails only if the child has just ended, which its result will say.
-    else if (!isKnown) await this.#child.signal(wake, move).catch(() => undefined);
+    else if (!isKnown) await this.#child.signal(wake, step).catch(() => undefined);
   }
 
   /** Lets the child end by itself. Temporal would terminate it when the ticket continues as new. */

@@ -16,23 +16,23 @@ import type { TurnEnding } from '../domain/turn.ts';
 import { control, local, runner } from './activity-proxies.ts';
 import { historyIsFull, historyIsLong } from './history.ts';
 
-/** Carries the move that the ticket's workflow last saw owed. */
+/** Carries the step that the ticket's workflow last saw owed. */
 export const wake = defineSignal<[AssignmentStep]>('wake');
 /** The ticket continues as new, and its next run starts this assignment again. */
 export const handOver = defineSignal('handOver');
 
-/** One period in which a worker runs a ticket: it makes the move that the ledger says is owed, and records the result. */
+/** One period in which a worker runs a ticket: it takes the step that the ledger says is owed, and records the result. */
 export async function assignment(ticket: string, number: number): Promise<'ended' | 'handedOver'> {
   let told: AssignmentStep | undefined;
   const asked = { toLeave: false };
   const mustLeave = (): boolean => asked.toLeave || historyIsFull();
   setHandler(handOver, () => void (asked.toLeave = true));
-  setHandler(wake, (move) => void (told = move));
+  setHandler(wake, (step) => void (told = step));
 
-  /** Makes the move, and calls it off if the ledger comes to want another. */
-  async function attempt(move: AssignmentStep): Promise<StepResult | undefined> {
-    const hasNews = (): boolean => told !== undefined && isNews(told, move);
-    if (move.kind === 'wait') {
+  /** Takes the step, and calls it off if the ledger comes to want another. */
+  async function attempt(step: AssignmentStep): Promise<StepResult | undefined> {
+    const hasNews = (): boolean => told !== undefined && isNews(told, step);
+    if (step.kind === 'wait') {
       await condition(() => hasNews() || historyIsLong() || mustLeave());
       told = undefined;
       return undefined;
@@ -40,35 +40,35 @@ export async function assignment(ticket: string, number: number): Promise<'ended
     const scope = new CancellationScope();
     let isOver = false;
     const result = scope
-      .run(() => make(ticket, move))
-      .catch((error: unknown) => afterLoss(move, error))
+      .run(() => take(ticket, step))
+      .catch((error: unknown) => afterLoss(step, error))
       .finally(() => (isOver = true));
     for (;;) {
       await condition(() => isOver || hasNews() || mustLeave());
       if (isOver) return result;
       told = undefined;
       const owed = await local('See what changed').record(ticket, number, undefined);
-      if (owed?.kind !== move.kind || owed.epoch !== move.epoch || mustLeave()) break;
-      if (owed.turn?.steer) steer(ticket, move);
+      if (owed?.kind !== step.kind || owed.epoch !== step.epoch || mustLeave()) break;
+      if (owed.turn?.steer) steer(ticket, step);
     }
     scope.cancel();
     return result;
   }
 
-  let move = await local('Take over the ticket').takeOver(ticket, number);
-  while (move) {
+  let step = await local('Take over the ticket').takeOver(ticket, number);
+  while (step) {
     if (asked.toLeave) return 'handedOver';
     if (historyIsLong()) return continueAsNew<typeof assignment>(ticket, number);
-    const result = await attempt(move);
-    move = await local(result ? headline(result) : 'See what is owed').record(ticket, number, result);
+    const result = await attempt(step);
+    step = await local(result ? headline(result) : 'See what is owed').record(ticket, number, result);
   }
   return 'ended';
 }
 
-async function make(ticket: string, move: AssignmentStep): Promise<StepResult | undefined> {
-  const { kind, epoch, turn, commit = '', jobs = [] } = move;
+async function take(ticket: string, step: AssignmentStep): Promise<StepResult | undefined> {
+  const { kind, epoch, turn, commit = '', jobs = [] } = step;
   const key = { ticket, epoch };
-  const at = move.runner ?? ownRunner;
+  const at = step.runner ?? ownRunner;
   switch (kind) {
     case 'prepare':
       return runner(at, 'Prepare the clone').prepare(key);
@@ -87,7 +87,7 @@ async function make(ticket: string, move: AssignmentStep): Promise<StepResult | 
       await runner(at, 'Kill the jobs').killJobs(ticket, jobs);
       return { kind: 'jobsKilled', epoch, jobs };
     case 'finish':
-      if (move.runner) await runner(at, 'End all its processes').release(ticket);
+      if (step.runner) await runner(at, 'End all its processes').release(ticket);
       return { kind: 'assignmentEnded', epoch };
     case 'wait':
       return undefined;
@@ -113,7 +113,7 @@ function steer(ticket: string, { epoch, runner: at }: AssignmentStep): void {
     .catch(() => undefined);
 }
 
-function isNews(told: AssignmentStep, making: AssignmentStep): boolean {
-  if (told.epoch !== making.epoch) return told.epoch > making.epoch;
-  return told.kind !== making.kind || told.turn?.steer === true;
+function isNews(told: AssignmentStep, taking: AssignmentStep): boolean {
+  if (told.epoch !== taking.epoch) return told.epoch > taking.epoch;
+  return told.kind !== taking.kind || told.turn?.steer === true;
 }

@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
 import { DefaultLogger, Runtime } from '@temporalio/worker';
 import { workflowIds } from '../../src/domain/workflow-ids.ts';
-import { UntimedWorker } from '../../src/temporal/untimed-worker.ts';
-import { workflowBundle } from '../../src/temporal/workers.ts';
+import { UntimedWorker, workflowBundle } from '../../src/temporal/workers.ts';
 import { eventually } from '../support/eventually.ts';
 import { commit, deliver, report, sh, use } from '../support/parts.ts';
 import { programOf, releases } from '../support/releases.ts';

@@ -1,6 +1,6 @@
 import type { Person, Standing } from '../../domain/person.ts';
 import { botNamesOf, conventionsOf, sourceConventions } from '../../platforms/conventions.ts';
-import { sourceName as operator } from '../../platforms/operator/messages.ts';
+import { sourceName as operator } from '../../platforms/operator/index.ts';
 import { machineStanding } from '../../policy/gate.ts';
 import type { Policy } from '../../policy/policy.ts';
 

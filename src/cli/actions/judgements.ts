@@ -1,8 +1,7 @@
 import * as queries from '../../app/queries/decisions.ts';
 import { triggersOf } from '../../app/queries/triggers.ts';
 import { type Flags, type ListFlags, toPageRequest } from '../commands/options.ts';
-import { blocks, fields, localTime, section, table } from '../layout.ts';
-import { printList } from '../listing.ts';
+import { blocks, fields, localTime, printList, section, table } from '../layout.ts';
 import { withLedger } from '../open-ledger.ts';
 import { printRecord } from '../terminal.ts';
 

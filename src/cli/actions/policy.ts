@@ -3,8 +3,7 @@ import { tryPolicy } from '../../app/queries/policy-trial.ts';
 import { Refusal } from '../../app/queries/refusal.ts';
 import { loadPolicy } from '../../config/index.ts';
 import { type Flags, type ListFlags, toPageRequest } from '../commands/options.ts';
-import { localTime } from '../layout.ts';
-import { printList } from '../listing.ts';
+import { localTime, printList } from '../layout.ts';
 import { withLedger } from '../open-ledger.ts';
 import { printRecord, withProgress } from '../terminal.ts';
 

@@ -1,42 +1,26 @@
 import type { Command } from 'commander';
-import { command, lazyAction, withJson, withPages } from './options.ts';
+import { command, lazyActions, withJson, withPages } from './options.ts';
 
 const exampleUrl = "'https://github.com/acme/docs/issues/7#issuecomment-501'";
 const messageArgument = "a message's URL, or a trigger's id";
 
+const judgementActions = lazyActions(() => import('../actions/judgements.ts'));
+const ticketActions = lazyActions(() => import('../actions/tickets.ts'));
+const policyActions = lazyActions(() => import('../actions/policy.ts'));
+
 export function addJudgementCommands(program: Command): void {
   withJson(command(program, 'explain', 'what became of a message, and why', `explain ${exampleUrl}`))
     .argument('<url>', messageArgument)
-    .action(
-      lazyAction(
-        () => import('../actions/judgements.ts'),
-        (m) => m.explain,
-      ),
-    );
+    .action(judgementActions('explain'));
   withPages(
     command(program, 'triggers', 'all that Steward has read, with dispositions', 'triggers --limit 10'),
-  ).action(
-    lazyAction(
-      () => import('../actions/judgements.ts'),
-      (m) => m.triggers,
-    ),
-  );
+  ).action(judgementActions('triggers'));
   withPages(command(program, 'decisions', "the router's judgements", 'decisions --would-accept'))
     .option('--would-accept', 'only what the mode auto would have taken on')
-    .action(
-      lazyAction(
-        () => import('../actions/judgements.ts'),
-        (m) => m.decisions,
-      ),
-    );
+    .action(judgementActions('decisions'));
   command(program, 'reevaluate', 'judge a message again', `reevaluate ${exampleUrl}`)
     .argument('<url>', messageArgument)
-    .action(
-      lazyAction(
-        () => import('../actions/tickets.ts'),
-        (m) => m.reevaluate,
-      ),
-    );
+    .action(ticketActions('reevaluate'));
 
   const policy = command(
     program,
@@ -49,17 +33,9 @@ export function addJudgementCommands(program: Command): void {
     command(policy, 'show', 'the policy in force, or an earlier version', 'policy show', 'policy show v2'),
   )
     .argument('[version]', 'a version, or its number as v2')
-    .action(
-      lazyAction(
-        () => import('../actions/policy.ts'),
-        (m) => m.show,
-      ),
-    );
+    .action(policyActions('show'));
   withPages(command(policy, 'history', 'the versions, and what each changed', 'policy history')).action(
-    lazyAction(
-      () => import('../actions/policy.ts'),
-      (m) => m.history,
-    ),
+    policyActions('history'),
   );
   withPages(
     command(
@@ -70,10 +46,5 @@ export function addJudgementCommands(program: Command): void {
     ),
   )
     .argument('<file>', 'a settings file, or a file with only a policy section')
-    .action(
-      lazyAction(
-        () => import('../actions/policy.ts'),
-        (m) => m.trial,
-      ),
-    );
+    .action(policyActions('trial'));
 }

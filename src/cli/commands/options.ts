@@ -48,16 +48,18 @@ export function wholeNumber(least: number): (written: string) => number {
   };
 }
 
+type Action = (flags: never, ...values: never[]) => Promise<void>;
+
 /**
- * An action whose code is loaded only when it runs. It is called with the flags, the program's included, and
- * then the command's arguments.
+ * Gives a module's actions by name, and loads it only when one runs. Each is called with the flags, the program's
+ * included, and then the command's arguments.
  */
-export function lazyAction<Module, Given extends Flags, Arguments extends unknown[]>(
+export function lazyActions<Module extends Record<keyof Module, Action>>(
   load: () => Promise<Module>,
-  pick: (module: Module) => (flags: Given, ...values: Arguments) => Promise<void>,
-): (this: Command) => Promise<void> {
-  return async function () {
-    const values: unknown[] = this.processedArgs;
-    await Reflect.apply(pick(await load()), undefined, [this.optsWithGlobals(), ...values]);
-  };
+): (name: keyof Module) => (this: Command) => Promise<void> {
+  return (name) =>
+    async function () {
+      const values: unknown[] = this.processedArgs;
+      await Reflect.apply((await load())[name], undefined, [this.optsWithGlobals(), ...values]);
+    };
 }

@@ -1,6 +1,9 @@
 import type { Command } from 'commander';
 import { runner, start } from '../actions/start.ts';
-import { command, type Flags, lazyAction, withJson } from './options.ts';
+import { command, type Flags, lazyActions, withJson } from './options.ts';
+
+const serviceActions = lazyActions(() => import('../actions/service.ts'));
+const doctorActions = lazyActions(() => import('../actions/doctor.ts'));
 
 export function addServiceCommands(program: Command): void {
   command(
@@ -13,37 +16,16 @@ export function addServiceCommands(program: Command): void {
   command(program, 'runner', 'run only workers, for a service elsewhere', 'runner').action(() =>
     runner(program.opts<Flags>()),
   );
-  command(program, 'panel', 'print the link that opens the panel', 'panel').action(
-    lazyAction(
-      () => import('../actions/panel.ts'),
-      (m) => m.panel,
-    ),
-  );
+  command(program, 'panel', 'print the link that opens the panel', 'panel').action(serviceActions('panel'));
   withJson(command(program, 'doctor', 'check the set-up and name each fix', 'doctor')).action(
-    lazyAction(
-      () => import('../actions/doctor.ts'),
-      (m) => m.doctor,
-    ),
+    doctorActions('doctor'),
   );
   command(program, 'pause', 'hold back Evals, turns, deliveries and replies', 'pause').action(
-    lazyAction(
-      () => import('../actions/pause.ts'),
-      (m) => m.pause,
-    ),
+    serviceActions('pause'),
   );
-  command(program, 'resume', 'go on after a pause', 'resume').action(
-    lazyAction(
-      () => import('../actions/pause.ts'),
-      (m) => m.resume,
-    ),
-  );
+  command(program, 'resume', 'go on after a pause', 'resume').action(serviceActions('resume'));
   command(program, 'backup', 'copy the ledger, also while the service runs', 'backup ledger-monday.db')
     .argument('<file>', 'where to write the copy')
     .option('--force', 'replace a file that exists')
-    .action(
-      lazyAction(
-        () => import('../actions/backup.ts'),
-        (m) => m.backup,
-      ),
-    );
+    .action(serviceActions('backup'));
 }

@@ -1,5 +1,11 @@
 import type { Command } from 'commander';
-import { command, lazyAction, ticketArgument, withJson, withPages } from './options.ts';
+import { command, lazyActions, ticketArgument, withJson, withPages } from './options.ts';
+
+const statusActions = lazyActions(() => import('../actions/status.ts'));
+const showActions = lazyActions(() => import('../actions/show.ts'));
+const logsActions = lazyActions(() => import('../actions/logs.ts'));
+const askActions = lazyActions(() => import('../actions/ask.ts'));
+const ticketActions = lazyActions(() => import('../actions/tickets.ts'));
 
 export function addTicketCommands(program: Command): void {
   withPages(
@@ -12,12 +18,7 @@ export function addTicketCommands(program: Command): void {
     ),
   )
     .option('--all', 'list ended tickets too')
-    .action(
-      lazyAction(
-        () => import('../actions/status.ts'),
-        (m) => m.status,
-      ),
-    );
+    .action(statusActions('status'));
   withPages(
     command(
       program,
@@ -28,32 +29,17 @@ export function addTicketCommands(program: Command): void {
     ),
   )
     .argument('<ticket>', ticketArgument)
-    .action(
-      lazyAction(
-        () => import('../actions/show.ts'),
-        (m) => m.show,
-      ),
-    );
+    .action(showActions('show'));
   withJson(command(program, 'logs', 'what the worker said and ran', 'logs T-12 -f'))
     .argument('<ticket>', ticketArgument)
     .option('-f, --follow', 'go on printing until the ticket ends')
-    .action(
-      lazyAction(
-        () => import('../actions/logs.ts'),
-        (m) => m.logs,
-      ),
-    );
+    .action(logsActions('logs'));
   withJson(
     command(program, 'ask', 'make a request as the operator', 'ask "Fix the typo in the install guide"'),
   )
     .argument('<text...>', 'the request')
     .option('--no-wait', 'do not wait for the decision')
-    .action(
-      lazyAction(
-        () => import('../actions/ask.ts'),
-        (m) => m.ask,
-      ),
-    );
+    .action(askActions('ask'));
   command(
     program,
     'reply',
@@ -62,12 +48,7 @@ export function addTicketCommands(program: Command): void {
   )
     .argument('<ticket>', ticketArgument)
     .argument('<text...>', 'the message')
-    .action(
-      lazyAction(
-        () => import('../actions/tickets.ts'),
-        (m) => m.reply,
-      ),
-    );
+    .action(ticketActions('reply'));
   command(
     program,
     'retry',
@@ -77,18 +58,8 @@ export function addTicketCommands(program: Command): void {
   )
     .argument('<ticket>', ticketArgument)
     .argument('[note...]', 'something for the worker to read first')
-    .action(
-      lazyAction(
-        () => import('../actions/tickets.ts'),
-        (m) => m.retry,
-      ),
-    );
+    .action(ticketActions('retry'));
   command(program, 'stop', 'end a ticket for good', 'stop T-12')
     .argument('<ticket>', ticketArgument)
-    .action(
-      lazyAction(
-        () => import('../actions/tickets.ts'),
-        (m) => m.stop,
-      ),
-    );
+    .action(ticketActions('stop'));
 }

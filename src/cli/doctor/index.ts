@@ -2,7 +2,7 @@ import { loadSettings, type Settings } from '../../config/index.ts';
 import { loadSecrets, type Secrets, secretsInReach } from '../../config/secrets.ts';
 import { checkAgent } from '../../runner/agent/launch.ts';
 import { openGitHub } from '../../service/github.ts';
-import { attempt, failure, type DoctorFinding } from './finding.ts';
+import { attempt, type DoctorFinding, failure, ok } from './finding.ts';
 import { checkGit, checkSandbox, checkState, checkTemporal, ripgrepWarning } from './machine.ts';
 import { checkPatterns } from './patterns.ts';
 import { costCapWarning, ownAccountWarning } from './warnings.ts';
@@ -27,7 +27,7 @@ export async function* checkSetUp(
     yield failure('settings', error);
     return;
   }
-  yield { name: 'settings', state: 'ok', message: `${file} is valid.` };
+  yield ok('settings', `${file} is valid.`);
   yield* checkWhatNeedsSecrets(settings, environment);
   const uncounted = costCapWarning(settings);
   if (uncounted) yield { name: 'cost', state: 'warning', message: uncounted };
@@ -59,7 +59,7 @@ async function* checkWhatNeedsSecrets(
       yield { name, state: 'skipped', message: 'It needs the secrets.' };
     return;
   }
-  yield { name: 'secrets', state: 'ok', message: 'All that the settings call for are set.' };
+  yield ok('secrets', 'All that the settings call for are set.');
   yield* checkGitHub(settings, secrets);
   for (const [role, env] of [
     ['agent', secrets.agentEnv],
@@ -76,11 +76,7 @@ async function* checkWhatNeedsSecrets(
 async function* checkGitHub(settings: Settings, secrets: Secrets): AsyncGenerator<DoctorFinding, void> {
   try {
     const { github, merger } = await openGitHub(settings, secrets);
-    yield {
-      name: 'github',
-      state: 'ok',
-      message: `Signed in as ${github.account.login}, who has access to ${github.repository}.`,
-    };
+    yield ok('github', `Signed in as ${github.account.login}, who has access to ${github.repository}.`);
     const warning = ownAccountWarning(github.account, settings.policy);
     if (warning) yield { name: 'account', state: 'warning', message: warning };
     for (const message of await github.setupWarnings())
@@ -92,11 +88,7 @@ async function* checkGitHub(settings: Settings, secrets: Secrets): AsyncGenerato
     if (merger !== github) missing.push(...(await merger.missingPermissions([])));
     yield missing.length > 0
       ? { name: 'permissions', state: 'failed', message: missing.join('\n') }
-      : {
-          name: 'permissions',
-          state: 'ok',
-          message: 'None is missing. Steward can push, reply and open pull requests.',
-        };
+      : ok('permissions', 'None is missing. Steward can push, reply and open pull requests.');
     yield* checkPatterns(github, settings.policy.limits);
   } catch (error) {
     yield failure('github', error);

@@ -1,7 +1,5 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { storageProblems } from '../../app/queries/problems.ts';
@@ -12,9 +10,9 @@ import { SetupError } from '../../domain/setup-error.ts';
 import { openDatabase } from '../../ledger/database.ts';
 import { openSandbox } from '../../runner/sandbox/index.ts';
 import { findProgram, findToolchain } from '../../runner/sandbox/toolchain.ts';
-import { causeOf } from '../../temporal/failure.ts';
 import { connectTemporal } from '../../temporal/index.ts';
-import { embeddedTarget, externalTarget, openConnection } from '../../temporal/target.ts';
+import { causeOf, embeddedTarget, externalTarget, openConnection } from '../../temporal/target.ts';
+import { inScratch } from './finding.ts';
 
 export async function checkState({ stateDir }: Settings): Promise<string> {
   let nearest = stateDir;
@@ -82,14 +80,4 @@ export async function checkTemporal(
       ? `The embedded server starts on ports ${temporal.port} and ${temporal.uiPort}.`
       : `The server at ${server.address} has the namespace ${server.namespace}.`;
   });
-}
-
-/** A sandbox or server that opened on the service's own directory would kill what the service runs there. */
-async function inScratch(check: (directory: string) => Promise<string>): Promise<string> {
-  const directory = await mkdtemp(path.join(tmpdir(), 'steward-doctor-'));
-  try {
-    return await check(directory);
-  } finally {
-    await rm(directory, { recursive: true, force: true });
-  }
 }

@@ -1,12 +1,10 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
 import { messageOf } from '../../domain/message-of.ts';
+import { loginSettings } from '../../git/origin.ts';
 import { openRepository } from '../../git/repository.ts';
 import type { Forge, Remote } from '../../platforms/forge.ts';
 import { guarding, isOversized } from '../../policy/globs.ts';
 import type { Limits } from '../../policy/policy.ts';
-import type { DoctorFinding } from './finding.ts';
+import { type DoctorFinding, inScratch } from './finding.ts';
 
 const name = 'patterns';
 
@@ -19,7 +17,8 @@ export async function* checkPatterns(
   if (patterns.length === 0) return;
   try {
     const remote = await forge.remote('fetch');
-    const files = (await filesOn(remote)).filter((file) => !isOversized(file));
+    const all = await inScratch((directory) => filesOn(remote, directory));
+    const files = all.filter((file) => !isOversized(file));
     const unmatched = patterns.filter((pattern) => !files.some(guarding(pattern.replace(/^!/, ''))));
     if (unmatched.length === 0) yield { name, state: 'ok', message: 'Each protected path matches a file.' };
     for (const pattern of unmatched) {
@@ -35,28 +34,14 @@ export async function* checkPatterns(
 }
 
 /** Fetches the names alone, with no history and no content. */
-async function filesOn({ url, username, token, defaultBranch }: Remote): Promise<string[]> {
-  const directory = await mkdtemp(path.join(tmpdir(), 'steward-doctor-'));
-  try {
-    const git = await openRepository(directory);
-    const settings = {
-      'remote.origin.url': url,
-      'remote.origin.promisor': 'true',
-      'http.extraHeader': `Authorization: Basic ${Buffer.from(`${username}:${token}`).toString('base64')}`,
-      // Git would send that header on to wherever a redirect points.
-      'http.followRedirects': 'false',
-    };
-    const fetch = [
-      'fetch',
-      '--depth=1',
-      '--filter=blob:none',
-      '--no-tags',
-      'origin',
-      `refs/heads/${defaultBranch}`,
-    ];
-    await git.run(fetch, { settings });
-    return (await git.run(['ls-tree', '-r', '-z', '--name-only', 'FETCH_HEAD'])).split('\0').filter(Boolean);
-  } finally {
-    await rm(directory, { recursive: true, force: true });
-  }
+async function filesOn(remote: Remote, directory: string): Promise<string[]> {
+  const git = await openRepository(directory);
+  const settings = {
+    'remote.origin.url': remote.url,
+    'remote.origin.promisor': 'true',
+    ...loginSettings(remote),
+  };
+  const branch = `refs/heads/${remote.defaultBranch}`;
+  await git.run(['fetch', '--depth=1', '--filter=blob:none', '--no-tags', 'origin', branch], { settings });
+  return (await git.run(['ls-tree', '-r', '-z', '--name-only', 'FETCH_HEAD'])).split('\0').filter(Boolean);
 }

@@ -1,13 +1,13 @@
-// Finds where GitHub's Markdown has code, HTML, links and quotes, in one pass and without recursion. The libraries
-// that give offsets take quadratic time or worse on many shapes, and anyone can write a comment.
 import { type Block, blocksOf } from './blocks.ts';
-import { isDoubtful } from './doubts.ts';
 import { type Inline, inlinesOf } from './inlines.ts';
 import { type Dialect, identifierOf, type Span } from './syntax.ts';
 
+// Finds where GitHub's Markdown has code, HTML, links and quotes, in one pass and without recursion. The libraries
+// that give offsets take quadratic time or worse on many shapes, and anyone can write a comment.
+
 export { type Block, identifierOf, type Inline, type Span };
 
-export interface ParsedMarkdown extends Partial<Dialect> {
+interface ParsedMarkdown extends Partial<Dialect> {
   /** Reads a doubtful paragraph as if it had no code spans and no escapes. */
   readonly cautious?: boolean;
 }
@@ -40,4 +40,21 @@ export function readMarkdown(text: string, reading: ParsedMarkdown = {}): Passag
 function moved(inline: Inline, by: number): Inline {
   const span = { start: inline.start + by, end: inline.end + by };
   return 'textEnd' in inline ? { ...inline, ...span, textEnd: inline.textEnd + by } : { ...inline, ...span };
+}
+
+/** Whether the code spans and escapes of a paragraph may be elsewhere for GitHub than for CommonMark. */
+function isDoubtful(source: string, inlines: readonly Inline[]): boolean {
+  if (!/[`\\]/.test(source)) return false;
+  const spans = inlines.filter(({ kind }) => kind === 'code');
+  const before = spans.map(({ start }, index) => source.slice(spans[index - 1]?.end ?? 0, start));
+  // After a backtick that opens no span, GitHub overlooks some of the spans that follow.
+  if (before.some((text) => text.replace(/\\[^]/g, '').includes('`'))) return true;
+  const outside = [...before, source.slice(spans.at(-1)?.end ?? 0)].join('` ');
+  return outside.split(/[ \t\n]/).some(runsLinkIntoMark);
+}
+
+/** A bare link takes in the backticks and backslashes that touch it. */
+function runsLinkIntoMark(word: string): boolean {
+  const link = word.search(/:\/\/|www\./i);
+  return link >= 0 && /[`\\]/.test(word.slice(link));
 }

@@ -1,7 +1,7 @@
 import type { Source } from '../source.ts';
 import { FeishuAccess } from './access.ts';
 import { Api } from './api.ts';
-import { isRecalled, readDiscussion } from './discussion.ts';
+import { isRecalled, readDiscussion } from './history.ts';
 import { handle } from './incoming-text.ts';
 import { LongConnection } from './long-connection.ts';
 import type { FeishuOptions } from './options.ts';

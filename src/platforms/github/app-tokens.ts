@@ -3,6 +3,10 @@ import { githubGitConventions } from './conventions.ts';
 import type { Repository } from './payloads.ts';
 import type { WebFetch } from './web-fetch.ts';
 
+// @octokit/auth-app only signs the App's own requests here. It would keep every token for 59 minutes, which is too long
+// for git, and wait for a new one only on a 401, though GitHub also answers 404 and 403 while a token spreads. It would
+// also ask for tokens past the transport, which keeps to rate limits and tells a refusal from silence.
+
 /** A token lasts an hour. */
 const API_TOKEN_USE = 55 * 60_000;
 /** Git cannot renew a token halfway, and a permission that was granted meanwhile needs a new token. */

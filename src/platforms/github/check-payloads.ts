@@ -19,7 +19,7 @@ export const checkRunSchema = runSchema.extend({
   check_suite: z.object({ id: z.number() }).nullish(),
   output: z.object({ title: text, summary: text, text }).optional(),
 });
-export type CheckRun = z.infer<typeof checkRunSchema>;
+export type CheckRunPayload = z.infer<typeof checkRunSchema>;
 
 export const workflowRunSchema = runSchema.extend({
   workflow_id: z.number(),

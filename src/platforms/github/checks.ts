@@ -3,12 +3,12 @@ import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { MergeFacts } from '../forge.ts';
 import {
-  type CheckRun,
+  type CheckRunPayload,
   checkRunSchema,
   checkSuiteSchema,
+  type CommitStatus,
   runSchema,
   stateOfRun,
-  type CommitStatus,
   statusSchema,
   type WorkflowRun,
   workflowRunSchema,
@@ -29,7 +29,7 @@ export interface CheckReading extends ReadOptions {
 /** What GitHub lists for a commit. Either kind of run may be refused, and will do without the other. */
 interface Lists {
   readonly workflows: readonly WorkflowRun[] | undefined;
-  readonly checkRuns: readonly CheckRun[] | undefined;
+  readonly checkRuns: readonly CheckRunPayload[] | undefined;
   readonly statuses: readonly CommitStatus[];
 }
 
@@ -126,7 +126,7 @@ export class Checks {
   }
 
   /** Nothing for a token that may not read check runs, as fine-grained ones may not. */
-  async #checkRuns(commit: string, reading: ReadOptions): Promise<CheckRun[] | undefined> {
+  async #checkRuns(commit: string, reading: ReadOptions): Promise<CheckRunPayload[] | undefined> {
     if (!reading.fresh && this.#client.now < this.#forbiddenUntil) return undefined;
     const items = await this.#client
       .list(`commits/${commit}/check-runs`, reading, 'check_runs')

@@ -1,14 +1,13 @@
 import { SetupError } from '../../domain/setup-error.ts';
 import { isRateLimit } from '../source-error.ts';
-import { appIdentity } from './app-identity.ts';
 import { Checks } from './checks.ts';
 import { Client } from './client.ts';
 import { answered, GitHubError, SignOnNeeded, understood } from './github-error.ts';
-import { type GitHubIdentity, tokenIdentity } from './identity.ts';
+import { appIdentity, type GitHubIdentity, tokenIdentity } from './identity.ts';
 import type { GitHubOptions } from './options.ts';
 import { type Repository, repositorySchema } from './payloads.ts';
 import { fineGrainedAdvice } from './permissions.ts';
-import { HintRepeater } from './webhook/hint-repeater.ts';
+import { HintRepeater } from './webhook/hints.ts';
 
 /** What every part of the source works with. */
 export interface Connection extends GitHubIdentity {

@@ -4,18 +4,18 @@ import type { ThreadId } from '../../domain/thread.ts';
 import type { InlinePlace } from '../../domain/trigger.ts';
 import type { Discussion, Post } from '../source.ts';
 import {
+  type AuthoredText,
   commentOf,
   groupReviews,
   inlineOf,
   isBare,
   openingOf,
   reviewOf,
-  type AuthoredText,
 } from './authored-text.ts';
 import type { Connection } from './connection.ts';
 import { Edits } from './edits.ts';
 import { nothingOn } from './github-error.ts';
-import { readMarker } from './marker.ts';
+import { readMarker } from './outgoing-text.ts';
 import {
   commentSchema,
   eventSchema,

@@ -1,14 +1,21 @@
 import { z } from 'zod';
+import { type Person, samePerson } from '../../domain/person.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { MergeFacts } from '../forge.ts';
 import { ciVerdict } from './checks.ts';
 import type { Client } from './client.ts';
 import type { Connection } from './connection.ts';
-import { GitHubError, understood } from './github-error.ts';
-import { type PullPayload, pullRequestOf, type ReviewPayload, reviewSchema } from './payloads.ts';
+import { answered, GitHubError, nothingOn, understood } from './github-error.ts';
+import {
+  personSchema,
+  type PullPayload,
+  pullRequestOf,
+  type ReviewPayload,
+  reviewSchema,
+  stamp,
+} from './payloads.ts';
 import type { Check } from './standing-checks.ts';
 import { readPull } from './threads.ts';
-import { Timeline } from './timeline.ts';
 
 export async function mergeFacts(connection: Connection, thread: ThreadId): Promise<MergeFacts> {
   const { client, checks, options, account } = connection;
@@ -64,4 +71,87 @@ async function standingReviews(client: Client, pull: PullPayload): Promise<Revie
   // Dismissing a change request does not bring back the approval that it replaced.
   const newest = new Map(verdicts.map((review) => [review.user.id, review]));
   return [...newest.values()].filter(({ state }) => state !== 'DISMISSED');
+}
+
+const automaticChange = 'automatic_base_change_succeeded';
+/** After each of these, a merge may bring other commits into the base than it would have before. */
+export const baseEvents = ['base_ref_changed', 'base_ref_force_pushed', automaticChange];
+const queueEvents = ['added_to_merge_queue', 'removed_from_merge_queue'];
+
+const anyItem = z.looseObject({ event: z.string().optional(), id: z.unknown().optional() });
+const eventSchema = z.object({
+  event: z.string(),
+  node_id: z.string(),
+  actor: personSchema,
+  created_at: stamp,
+});
+type TimelineEvent = z.infer<typeof eventSchema> & { readonly position: number };
+
+const oldBaseQuery = `query ($ids: [ID!]!) { nodes(ids: $ids) { ... on AutomaticBaseChangeSucceededEvent { oldBase } } }`;
+const oldBaseAnswer = z.object({ nodes: z.tuple([z.object({ oldBase: z.string() })]) });
+
+/** What happened to a pull request, in order. A review names its commit, but only this tells which base it saw. */
+class Timeline {
+  readonly #client: Client;
+  readonly #pull: PullPayload;
+  readonly #events: TimelineEvent[] = [];
+  readonly #reviewPositions = new Map<unknown, number>();
+
+  static async of(client: Client, pull: PullPayload): Promise<Timeline> {
+    const list = (name: string): Promise<unknown[]> =>
+      client.list(`issues/${pull.number}/${name}`, { fresh: true });
+    // The events lack only the reviews, so a review in the very second of a change then counts as before it.
+    const items = (await list('timeline').catch(nothingOn(403, 404))) ?? (await list('events'));
+    return new Timeline(client, pull, items);
+  }
+
+  private constructor(client: Client, pull: PullPayload, items: readonly unknown[]) {
+    this.#client = client;
+    this.#pull = pull;
+    for (const [position, item] of understood(z.array(anyItem), items, 'timeline').entries()) {
+      if (item.event === 'reviewed') this.#reviewPositions.set(item.id, position);
+      if ([...baseEvents, ...queueEvents].includes(item.event ?? ''))
+        this.#events.push({ ...understood(eventSchema, item, 'timeline event'), position });
+    }
+  }
+
+  async lastChangeOfBase(): Promise<TimelineEvent | undefined> {
+    for (const change of this.#events.filter(({ event }) => baseEvents.includes(event)).reverse()) {
+      if (change.event !== automaticChange || !(await this.#isRenaming(change))) return change;
+    }
+    return undefined;
+  }
+
+  /** Stamps are whole seconds, so within one the timeline's order decides. */
+  follows({ id, submitted_at }: ReviewPayload, { created_at, position }: TimelineEvent): boolean {
+    if (submitted_at !== created_at) return (submitted_at ?? 0) > created_at;
+    return (this.#reviewPositions.get(id) ?? -1) > position;
+  }
+
+  /** A removal stands until a later approval or check gives a reason to try again. Steward's own does not. */
+  queueState(
+    account: Person,
+    approvals: readonly ReviewPayload[],
+    lastCheckBegan: number,
+  ): MergeFacts['queue'] {
+    const last = this.#events.findLast(({ event }) => queueEvents.includes(event));
+    if (!last) return undefined;
+    if (last.event === 'added_to_merge_queue') return 'waiting';
+    const isOvertaken = lastCheckBegan > last.created_at || approvals.some((one) => this.follows(one, last));
+    return isOvertaken || samePerson(last.actor, account) ? undefined : 'removed';
+  }
+
+  /** GitHub has one event for a base that was renamed and one that was merged away. Only the first redirects. */
+  async #isRenaming({ node_id }: TimelineEvent): Promise<boolean> {
+    const data = await this.#client.graphql(oldBaseQuery, { ids: [node_id] }).catch(nothingOn(403, 404));
+    const oldBase = oldBaseAnswer.safeParse(data).data?.nodes[0].oldBase;
+    if (oldBase === undefined) return false;
+    try {
+      await this.#client.get(z.unknown(), `branches/${encodeURIComponent(oldBase)}`, { fresh: true });
+      return oldBase === this.#pull.base.ref;
+    } catch (error) {
+      if (answered(error, 301, 403, 404)) return error.status === 301;
+      throw error;
+    }
+  }
 }

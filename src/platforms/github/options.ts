@@ -1,3 +1,5 @@
+import type { ListenAddress } from '../listen.ts';
+
 /** Durations are in milliseconds. */
 export type GitHubOptions = Credential & {
   /** `owner/name`. */
@@ -33,8 +35,6 @@ export interface AppCredential {
   readonly onToken: (token: string) => void;
 }
 
-export interface WebhookOptions {
-  readonly host: string;
-  readonly port: number;
+export interface WebhookOptions extends ListenAddress {
   readonly secret: string;
 }

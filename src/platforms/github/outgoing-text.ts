@@ -1,4 +1,5 @@
 import { type Passage, readMarkdown, type Span } from '../../intake/markdown/index.ts';
+import type { Outgoing } from '../source.ts';
 
 /** Leaves room for a marker of 2,000 characters and a closing line within 60,000. */
 const room = 57_700;
@@ -113,4 +114,18 @@ const closingKeyword =
 
 function withoutClosingKeywords(text: string): string {
   return text.replace(closingKeyword, (word) => word.slice(0, 1) + gap + word.slice(1));
+}
+
+// The hidden comment by which Steward knows its own posts.
+
+const marker = /^<!-- steward:([a-z\d]+)(?:_(\w+))? -->\s*/i;
+
+/** It comes first, where no text can stand before it or swallow it. */
+export function withMarker({ key, stamp }: Pick<Outgoing, 'key' | 'stamp'>, body: string): string {
+  return `<!-- steward:${key}${stamp ? `_${stamp}` : ''} -->\n\n${body}`;
+}
+
+export function readMarker(body: string): { key: string; stamp?: string; text: string } | undefined {
+  const [whole = '', key, stamp] = marker.exec(body) ?? [];
+  return key === undefined ? undefined : { key, stamp, text: body.slice(whole.length) };
 }

@@ -32,7 +32,7 @@ export class RateLimit {
   }
 }
 
-export function isRateLimit(status: number, headers: AnswerHeaders, message: string): boolean {
+export function asksToWait(status: number, headers: AnswerHeaders, message: string): boolean {
   if (status === 422) return /submitted too quickly/i.test(message);
   if (status === 403) return statedWait(headers) !== undefined || /rate limit|abuse/i.test(message);
   return status === 429;

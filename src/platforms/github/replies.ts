@@ -3,11 +3,10 @@ import { type Person, samePerson } from '../../domain/person.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { Message } from '../../domain/trigger.ts';
 import type { Outgoing, OwnPost, Permit } from '../source.ts';
-import { commentOf, type AuthoredText } from './authored-text.ts';
+import { type AuthoredText, commentOf } from './authored-text.ts';
 import type { Client, Write } from './client.ts';
 import { nothingOn, understood } from './github-error.ts';
-import { readMarker, withMarker } from './marker.ts';
-import { safeBody } from './outgoing-text.ts';
+import { readMarker, safeBody, withMarker } from './outgoing-text.ts';
 import { commentSchema, isoOf, personSchema, text, wellFormed } from './payloads.ts';
 import { onThread } from './threads.ts';
 

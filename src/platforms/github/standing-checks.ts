@@ -1,10 +1,10 @@
 // Which of a commit's many runs and statuses count.
 import {
-  type CheckRun,
+  type CheckRunPayload,
   type CheckState,
+  type CommitStatus,
   stateOfRun,
   stateOfStatus,
-  type CommitStatus,
   type WorkflowRun,
 } from './check-payloads.ts';
 
@@ -26,16 +26,16 @@ export interface Check {
   readonly workflowRun?: number;
 }
 
-export const isJob = ({ app }: CheckRun): boolean => app?.slug === 'github-actions';
+export const isJob = ({ app }: CheckRunPayload): boolean => app?.slug === 'github-actions';
 
 /** Workflows share job names, so a job replaces only that of the same workflow, for the same event. */
 export function standingRuns(
-  checkRuns: readonly CheckRun[],
+  checkRuns: readonly CheckRunPayload[],
   workflowRuns: readonly WorkflowRun[],
   now: number,
 ): Check[] {
   const bySuite = new Map(workflowRuns.map((run) => [run.check_suite_id, run]));
-  const homeOf = ({ check_suite }: CheckRun): WorkflowRun | undefined =>
+  const homeOf = ({ check_suite }: CheckRunPayload): WorkflowRun | undefined =>
     check_suite ? bySuite.get(check_suite.id) : undefined;
   const latest = new Set(newest(workflowRuns, workflowKey));
   const standing = newest(checkRuns, (run) => checkKey(run, homeOf(run))).filter((run) => {
@@ -81,13 +81,13 @@ function workflowKey({ workflow_id, event }: WorkflowRun): string {
 }
 
 /** A job whose workflow is unknown replaces no job of another run. */
-function checkKey(run: CheckRun, home: WorkflowRun | undefined): string {
+function checkKey(run: CheckRunPayload, home: WorkflowRun | undefined): string {
   if (home) return `workflow ${workflowKey(home)} ${run.name}`;
   return isJob(run) ? `suite ${run.check_suite?.id} ${run.name}` : `app ${run.app?.slug} ${run.name}`;
 }
 
 /** A run that was skipped, as when a label starts the workflow again, stands beside the last result. */
-function newest<T extends CheckRun | WorkflowRun>(runs: readonly T[], keyOf: (run: T) => string): T[] {
+function newest<T extends CheckRunPayload | WorkflowRun>(runs: readonly T[], keyOf: (run: T) => string): T[] {
   const standing = new Map<string, T>();
   for (const run of runs.toSorted((a, b) => a.id - b.id)) {
     standing.delete(`skipped ${keyOf(run)}`);
@@ -101,7 +101,7 @@ function mergedAt(run: WorkflowRun | undefined): number | undefined {
   return run?.event.startsWith('pull_request') ? run.created_at : undefined;
 }
 
-function checkOfRun(run: CheckRun, home: WorkflowRun | undefined, now: number): Check {
+function checkOfRun(run: CheckRunPayload, home: WorkflowRun | undefined, now: number): Check {
   const at = run.completed_at ?? run.started_at ?? now;
   return {
     run: `check ${run.id} ${run.completed_at}`,

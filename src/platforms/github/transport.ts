@@ -1,11 +1,9 @@
 import { Octokit } from '@octokit/rest';
 import { z } from 'zod';
 import type { AppToken, KeptToken } from './app-tokens.ts';
-import { refusalOf, silenceOf } from './failures.ts';
-import { answered, GitHubError } from './github-error.ts';
-import { type AnswerHeaders, isRateLimit, RateLimit } from './rate-limit.ts';
-import { openWebFetch } from './web-fetch.ts';
-import { wholeFetch } from './whole-fetch.ts';
+import { answered, GitHubError, refusalOf, silenceOf } from './github-error.ts';
+import { type AnswerHeaders, asksToWait, RateLimit } from './rate-limit.ts';
+import { openWebFetch, wholeFetch } from './web-fetch.ts';
 
 export interface GitHubCall {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -31,7 +29,7 @@ export interface TransportOptions {
 }
 
 /** Asked at each request, since some tokens expire. */
-export type Tokens = (() => Promise<string>) | KeptToken;
+export type TokenSource = (() => Promise<string>) | KeptToken;
 
 const refusal = z.object({
   status: z.number(),
@@ -45,10 +43,10 @@ export class GitHubTransport {
   /** For addresses outside the API. It sends no token. */
   readonly fetch = openWebFetch();
   readonly #options: TransportOptions;
-  readonly #tokens: Tokens;
+  readonly #tokens: TokenSource;
   readonly #octokit: Octokit;
 
-  constructor(options: TransportOptions, tokens: Tokens) {
+  constructor(options: TransportOptions, tokens: TokenSource) {
     const quiet = (): void => undefined;
     const log = { debug: quiet, info: quiet, warn: quiet, error: quiet };
     this.#options = options;
@@ -130,7 +128,7 @@ export class GitHubTransport {
     const parsed = refusal.safeParse(error);
     if (!parsed.success) return silenceOf(nameOf(call), error);
     const { status, message, response } = parsed.data;
-    if (isRateLimit(status, response.headers, message)) return this.limit.hit(response.headers);
+    if (asksToWait(status, response.headers, message)) return this.limit.hit(response.headers);
     return refusalOf(nameOf(call), status, message, response.headers);
   }
 }

@@ -1,14 +1,42 @@
+import { randomBytes } from 'node:crypto';
+import { oneLine } from '../../domain/markdown.ts';
 import { type Person, samePerson } from '../../domain/person.ts';
 import type { Thread, ThreadId } from '../../domain/thread.ts';
+import { isoTime } from '../../domain/time.ts';
 import type { Message } from '../../domain/trigger.ts';
 import { SourceError } from '../source-error.ts';
 import type { Discussion, Post, Source } from '../source.ts';
-import { sourceName, theOperator } from './messages.ts';
 
-export { newMessage, newThread, sourceName, theOperator } from './messages.ts';
+export const sourceName = 'operator';
+
+/** Whoever can write to the ledger. */
+const theOperator: Person = { source: sourceName, id: 'operator', login: 'operator', kind: 'person' };
+
+const freshId = (): string => randomBytes(6).toString('hex');
+
+/** These threads have no page, so each one's id serves as its URL. */
+export function newThread(title: string): Thread {
+  const id = `${sourceName}:${freshId()}`;
+  return { id, url: id, title: oneLine(title, 80), author: theOperator, open: true };
+}
+
+export function newMessage(thread: ThreadId, text: string, now: number): Message {
+  const id = `${thread}#${freshId()}`;
+  return {
+    kind: 'message',
+    id,
+    thread,
+    url: id,
+    at: isoTime(now),
+    sender: theOperator,
+    text,
+    scope: sourceName,
+    addressee: 'steward',
+  };
+}
 
 /** All that was recorded on one of the operator's threads. */
-export interface ThreadRecord {
+interface ThreadRecord {
   readonly thread: Thread;
   readonly messages: readonly Message[];
   readonly replies: readonly Pick<Post, 'id' | 'at' | 'text'>[];

@@ -20,7 +20,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import Sqlite from 'better-sqlite3';
 import { findProgram } from '../../../src/runner/sandbox/toolchain.ts';
-import { script } from '../../../src/temporal/cli.ts';
+import { script } from '../../../src/temporal/dev-server.ts';
 import { connectTemporal } from '../../../src/temporal/index.ts';
 import { killServersOn } from '../../../src/temporal/leftover.ts';
 import { ensureSearchAttributes, searchAttributes } from '../../../src/temporal/search-attributes.ts';

@@ -15,9 +15,13 @@ import { keyStartOf, textOf } from '../../../src/platforms/feishu/outgoing-text.
 import { feishuThreadAt } from '../../../src/platforms/feishu/references.ts';
 import { withoutSecrets } from '../../../src/platforms/feishu/transport.ts';
 import { workflowFiles } from '../../../src/platforms/github/conventions.ts';
-import { logTail } from '../../../src/platforms/github/job-log.ts';
-import { readMarker } from '../../../src/platforms/github/marker.ts';
-import { safeCommitMessage, safePullBody, safeTitle } from '../../../src/platforms/github/outgoing-text.ts';
+import {
+  readMarker,
+  safeCommitMessage,
+  safePullBody,
+  safeTitle,
+} from '../../../src/platforms/github/outgoing-text.ts';
+import { logTail } from '../../../src/platforms/github/polling/ci.ts';
 import {
   githubTriggerUrl,
   threadAtHome,

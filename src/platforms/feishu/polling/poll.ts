@@ -6,10 +6,9 @@ import { type FeishuHint, readHint } from '../hints.ts';
 import { chatMessagesSearched, gather, History } from '../history.ts';
 import type { ChatMessage } from '../messages.ts';
 import { type ChatPlace, sourceName, threadIdOf, triggerIdOf } from '../references.ts';
-import { beginSweep, troublesOf } from './chats.ts';
 import { chatIn, type ChatState, type FeishuCursor, readCursor } from './cursor.ts';
-import { Findings, type FeishuPoll } from './findings.ts';
-import { sweepChat } from './sweep.ts';
+import { type FeishuPoll, Findings } from './findings.ts';
+import { beginSweep, sweepChat, troublesOf } from './sweep.ts';
 
 const chatsPerPoll = 10;
 /** A hint is normally read within a second or two. */

@@ -1,5 +1,6 @@
 import type { Thread } from '../../../domain/thread.ts';
 import type { ThreadChange } from '../../../domain/trigger.ts';
+import { baseEvents } from '../merge-facts.ts';
 import {
   deletedAccount,
   isoOf,
@@ -10,7 +11,6 @@ import {
   type ReviewPayload,
 } from '../payloads.ts';
 import { threadId } from '../references.ts';
-import { baseEvents } from '../timeline.ts';
 import type { GitHubPoll } from './github-poll.ts';
 
 interface StateChange {

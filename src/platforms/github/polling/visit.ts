@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { saysIssuesAreOff } from '../failures.ts';
-import { answered } from '../github-error.ts';
+import { answered, saysIssuesAreOff } from '../github-error.ts';
 import { isPull, type Issue, type PullPayload, pullSchema, threadOf } from '../payloads.ts';
 import { threadId } from '../references.ts';
 import { readItem } from '../threads.ts';
