@@ -16,7 +16,7 @@ import { policySection } from './policy-section.ts';
 import { publicApiUrl, readRepository } from './repository.ts';
 import { runnerSection, runnersSection } from './runners-section.ts';
 import type { RunnerSettings, Settings } from './settings.ts';
-import { count, dollars, duration, oneOf, parsed, port, refuse, section, text, url } from './values.ts';
+import { costCap, count, duration, oneOf, parsed, port, refuse, section, text, url } from './values.ts';
 
 const wait = duration({ least: 0 });
 const span = duration();
@@ -72,9 +72,17 @@ const budgets = section({
   jobAnswer: span.default(ms('5s')),
   eval: span.default(ms('2m')),
   evalTries: count(1).default(3),
-  ticketCost: dollars.optional(),
-  dailyCost: dollars.optional(),
-});
+  ticketCost: costCap.optional(),
+  dailyCost: costCap.optional(),
+}).transform(({ ticketCost, dailyCost, ...rest }) => ({
+  ...rest,
+  ticketCost: ticketCost === 'none' ? undefined : (ticketCost ?? 20),
+  dailyCost: dailyCost === 'none' ? undefined : (dailyCost ?? 200),
+  writtenCaps: [
+    ...(typeof ticketCost === 'number' ? (['ticketCost'] as const) : []),
+    ...(typeof dailyCost === 'number' ? (['dailyCost'] as const) : []),
+  ],
+}));
 
 const replies = section({
   retryDelay: span.default(ms('5s')),

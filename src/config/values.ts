@@ -134,8 +134,9 @@ export function count(least: number, most = 1e9): z.ZodType<number> {
 
 export const port = count(1, 65535);
 
-export const dollars = unambiguous(
-  parsed('an amount of US dollars above 0, such as 2.50', (written) => {
+export const costCap = unambiguous(
+  parsed('an amount of US dollars above 0, such as 2.50, or none', (written) => {
+    if (written.toLowerCase() === 'none') return 'none';
     const amount = Number(/^\$?(\d+(?:\.\d+)?)$/.exec(written)?.[1]);
     return amount > 0 ? amount : undefined;
   }),

@@ -1,3 +1,5 @@
+import type { Cap } from './usage.ts';
+
 /** The numbers that bound a ticket's work. Durations are milliseconds, costs US dollars. */
 export interface Budgets {
   /** One turn. */
@@ -23,6 +25,18 @@ export interface Budgets {
   /** One try of an Eval, and the number of tries. */
   readonly eval: number;
   readonly evalTries: number;
+  /** Absent where the cap is lifted. */
   readonly ticketCost?: number;
   readonly dailyCost?: number;
+  /** The caps that the operator wrote. Unlike a default, such a cap must be able to count the work. */
+  readonly writtenCaps: readonly Cap[];
 }
+
+/** A written cap that covers this role's requests, if there is one. The router's count only towards the day. */
+export function writtenCapOver(role: 'agent' | 'router', { writtenCaps }: Budgets): Cap | undefined {
+  return writtenCaps.find((cap) => role === 'agent' || cap === 'dailyCost');
+}
+
+/** The `once` of the daily cap's notice. A cap that was raised and is reached again is news again. */
+export const dailyCapNews = (until: number, { dailyCost }: Budgets): string =>
+  `dailyCap/${until}/${dailyCost ?? 0}`;

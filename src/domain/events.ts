@@ -110,9 +110,16 @@ export type HostEvent =
       /** The process died. It was not stopped, as for an upgrade. */
       readonly crashed?: boolean;
     }
-  /** A turn's cost in US dollars. It counts however the turn ended. */
+  /** Only in ledgers of 0.1.0: a turn's cost in US dollars, which is now among the usage totals. */
   | { readonly kind: 'spent'; readonly cost: number }
-  | { readonly kind: 'dailyCapReached'; readonly until: number }
+  /** `spent` is in US dollars. 0.1.0 did not record it. */
+  | { readonly kind: 'dailyCapReached'; readonly until: number; readonly spent?: number }
+  | { readonly kind: 'dailyCapLifted' }
+  | { readonly kind: 'ticketCapReached'; readonly spent: number }
+  /** Its next turn cannot begin, since the model is down or limiting. */
+  | { readonly kind: 'modelAwaited' }
+  /** The model is back, or this ticket is to find out whether it is. */
+  | { readonly kind: 'modelWaitEnded' }
   /** The branch that the work is cut from was renamed or deleted, or its pull request was retargeted. */
   | { readonly kind: 'baseChanged'; readonly base: string }
   | { readonly kind: 'timePassed' }

@@ -1,6 +1,8 @@
 import { deliverySteps } from './delivery.ts';
 import type { TriggerEvent, TicketEvent } from './events.ts';
 import { oneLine } from './markdown.ts';
+import type { TurnEnding } from './turn.ts';
+import { inDollars } from './usage.ts';
 
 /** An event in one short line of plain text, for timelines. */
 export function headline(event: TicketEvent): string {
@@ -49,10 +51,8 @@ export function inFull(event: TicketEvent): string {
     case 'followed':
     case 'unfollowed':
       return `Worker ${event.kind} ${event.thread}`;
-    case 'turnEnded': {
-      const { ending } = event.result;
-      return ending.kind === 'failed' ? `Turn failed: ${ending.reason}` : turnEndings[ending.kind];
-    }
+    case 'turnEnded':
+      return describeTurnEnding(event.result.ending);
     case 'inspected':
       return deliverySteps[event.verdict.kind];
     case 'checked':
@@ -80,9 +80,17 @@ export function inFull(event: TicketEvent): string {
     case 'interrupted':
       return `Recovered from a lost ${event.lost}`;
     case 'spent':
-      return `The turn cost $${event.cost.toFixed(2)}`;
+      return `The turn cost ${inDollars(event.cost)}`;
     case 'dailyCapReached':
       return 'Daily cost cap reached';
+    case 'dailyCapLifted':
+      return 'Daily cost cap lifted';
+    case 'ticketCapReached':
+      return `Cost cap reached, at ${inDollars(event.spent)}`;
+    case 'modelAwaited':
+      return 'Waiting for the model';
+    case 'modelWaitEnded':
+      return 'Trying the model again';
     case 'baseChanged':
       return `The base is now ${event.base}`;
     case 'timePassed':
@@ -92,7 +100,15 @@ export function inFull(event: TicketEvent): string {
   }
 }
 
+function describeTurnEnding(ending: TurnEnding): string {
+  if (ending.kind === 'failed') return `Turn failed: ${ending.reason}`;
+  if (ending.kind === 'modelFailed') return `The model failed: ${ending.fault.reason}`;
+  if (ending.kind === 'overLimit') return `Turn went over its limit of ${ending.limit}`;
+  return turnEndings[ending.kind];
+}
+
 const turnEndings = {
+  capped: 'Turn ended at a cost cap',
   finished: 'Turn ended',
   cutShort: 'Turn cut short for a new message',
   interrupted: 'Turn interrupted',

@@ -1,4 +1,4 @@
-import type { CommandResult } from './turn.ts';
+import type { CommandResult, PassedLimit } from './turn.ts';
 
 /** Something that the host has to tell the worker at its next turn. */
 export type Note =
@@ -6,6 +6,7 @@ export type Note =
   | { readonly kind: 'extended' }
   | { readonly kind: 'interrupted' }
   | { readonly kind: 'cutShort' }
+  | ({ readonly kind: 'overLimit' } & PassedLimit)
   | { readonly kind: 'reportMissing' }
   | { readonly kind: 'retry'; readonly by: string; readonly text: string }
   | { readonly kind: 'policy'; readonly changes: readonly string[]; readonly wakes: boolean }

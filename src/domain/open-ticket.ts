@@ -73,7 +73,6 @@ export function openTicket({
     hold: null,
     spent: nothingSpent,
     turns: 0,
-    cost: 0,
     idleSince: null,
     retryAt: null,
   };

@@ -17,6 +17,8 @@ export interface Reply {
   readonly isSummary?: boolean;
   /** The receipt of an earlier reply, whose text this one takes the place of. */
   readonly replaces?: string;
+  /** Names news that a thread is told once, however many tickets and Evals have it to tell. */
+  readonly once?: string;
 }
 
 export interface ReviewComment {

@@ -65,6 +65,10 @@ function take(draft: TicketDraft, event: TicketEvent): void {
     case 'interrupted':
     case 'spent':
     case 'dailyCapReached':
+    case 'dailyCapLifted':
+    case 'ticketCapReached':
+    case 'modelAwaited':
+    case 'modelWaitEnded':
     case 'baseChanged':
     case 'timePassed':
     case 'unpaused':
@@ -98,6 +102,7 @@ function fromOutside(draft: TicketDraft, event: OutsideEvent): void {
       return end(draft, 'stopped');
     }
     case 'retry':
+      ticket.awaitsModel = false;
       personSpoke(draft);
       tellWorker(draft, { kind: 'retry', by: event.by, text: event.text });
       return closeAssignment(draft);

@@ -8,7 +8,9 @@ import { openPull } from './pulls.ts';
 import type { ReplyKind } from './receipt.ts';
 import { stageOf } from './stage.ts';
 import type { Hold, Outcome, Pull, Round, Stop, Ticket, Unread } from './ticket.ts';
-import type { CommandResult } from './turn.ts';
+import { isoTime } from './time.ts';
+import type { CommandResult, PassedLimit } from './turn.ts';
+import { inDollars } from './usage.ts';
 
 const paragraphs = (...parts: string[]): string => parts.filter((part) => part !== '').join('\n\n');
 const short = (commit: string): string => commit.slice(0, 7);
@@ -27,9 +29,7 @@ export const question = (ticket: Ticket, text: string, context: string): string 
   paragraphs(`I have a question before I go on with ${ticket.id}.`, text, context);
 
 export function held(ticket: Ticket, { state, reason, until }: Hold): string {
-  const next = until
-    ? 'I will go on by myself when the day ends, in UTC.'
-    : 'Reply here to carry on, or mention me with `retry`.';
+  const next = until ? afterDailyCap : 'Reply here to carry on, or mention me with `retry`.';
   return paragraphs(`${ticket.id} ${state === 'blocked' ? 'is blocked' : 'failed'}. ${next}`, reason);
 }
 
@@ -109,18 +109,43 @@ export function outOfRounds(round: Round, used: number): string {
   return `${what[round]} after ${used} rounds of my work on that. How should I go on?`;
 }
 
-export function overBudget(
-  budget: 'turn' | 'silence' | 'turns' | 'ticketCost' | 'dailyCost',
-  budgets: Budgets,
-): string {
+export function overBudget(budget: 'turn' | 'silence' | 'turns', budgets: Budgets): string {
   const what = {
     turn: `A turn ran for more than ${duration(budgets.turn)}`,
     silence: `The agent gave no sign of life for ${duration(budgets.silence)}`,
     turns: `I have used ${budgets.turns} turns since a person last wrote`,
-    ticketCost: `This ticket has reached its cost cap of $${budgets.ticketCost ?? 0}`,
-    dailyCost: `Today's work has reached the daily cost cap of $${budgets.dailyCost ?? 0}`,
   };
   return `${what[budget]} (\`budgets.${budget}\`).`;
+}
+
+const workIsKept = 'The work so far is kept.';
+
+export const ticketCapReached = (spent: number, { ticketCost = 0 }: Budgets): string =>
+  `This ticket has cost ${inDollars(spent)}, and has reached its cost cap (\`budgets.ticketCost\`). ` +
+  `${workIsKept} If I carry on, it may cost another ${inDollars(ticketCost)}.`;
+
+export const dailyCapReached = (spent: number, { dailyCost = 0 }: Budgets): string =>
+  `Today's work has cost ${inDollars(spent)}, and has reached the daily cost cap of ${inDollars(dailyCost)} ` +
+  '(`budgets.dailyCost`).';
+
+const afterDailyCap = 'I will go on by myself when the day ends, in UTC, or when my operator raises the cap.';
+
+export const evalCapped = (spent: number, budgets: Budgets): string =>
+  paragraphs(`I cannot take this up yet. ${afterDailyCap}`, dailyCapReached(spent, budgets));
+
+export const modelAwaited = (resetAt: number | null): string =>
+  `My model is not taking requests${resetAt === null ? ' at the moment' : ` until ${isoTime(resetAt)}`}. ` +
+  'I will go on by myself when it is back.';
+
+export const modelRefused = (reason: string): string =>
+  paragraphs(
+    "My model's provider refused the request, and waiting will not mend that. It said:",
+    fenced(reason),
+  );
+
+export function overLimit({ limit, allowed }: PassedLimit): string {
+  const what = { memory: 'more memory', processes: 'more processes', disk: 'more disk space' };
+  return `The turn used ${what[limit]} than its limit of ${allowed} (\`agent.limits.${limit}\`), so I ended it. ${workIsKept}`;
 }
 
 export const wentIdle = (ticket: Ticket, budgets: Budgets): string =>
@@ -166,7 +191,9 @@ export function status(ticket: Ticket): string {
   const doing = {
     ended: `has ended as ${ticket.outcome ?? ''}`,
     working: 'is being worked on',
-    queued: 'is waiting for a free worker',
+    queued: ticket.awaitsModel
+      ? 'is waiting for my model, which is not taking requests. It will go on by itself'
+      : 'is waiting for a free worker',
     question: `is waiting for an answer: ${oneLine(ticket.question ?? '', 300)}`,
     blocked: `is blocked: ${oneLine(ticket.hold?.reason ?? '', 300)}`,
     failed: `failed: ${oneLine(ticket.hold?.reason ?? '', 300)}`,
@@ -196,13 +223,14 @@ export const attached = (ticket: Ticket): string =>
   `I have passed this on to ${ticket.id}, which now listens here too.`;
 
 /** What kept the router from deciding. */
-export type EvalFailure = 'emptyRepository' | 'fetch' | 'timeOut' | 'router';
+export type EvalFailure = 'emptyRepository' | 'fetch' | 'timeOut' | 'model' | 'router';
 
 export function evalUnavailable(failure: EvalFailure, reason: string): string {
   const cause = {
     emptyRepository: 'the repository has no commit yet. Push a first one',
     fetch: 'I could not fetch the repository',
     timeOut: 'my model did not decide in time',
+    model: "my model's provider refused the request",
     router: 'the agent that runs my model failed',
   };
   return paragraphs(

@@ -16,6 +16,7 @@ export interface Capacity {
   readonly runner: string;
   readonly maxWorkers: number;
   readonly held: number;
+  readonly isModelDown: boolean;
 }
 
 export interface SlotGrant {
@@ -33,18 +34,19 @@ export function wokenByPerson(ticket: Ticket): boolean {
 
 /**
  * First come, first served, except that a person's wake goes ahead and may use one extra slot of a runner's.
- * A ticket that has no runner yet goes to the one with the most room.
+ * A ticket that has no runner yet goes to the one with the most room, of those whose model is up if any has room.
  */
 export function grants(runners: readonly Capacity[], oldestFirst: readonly SlotRequest[]): SlotGrant[] {
   const rooms = runners
     .filter(({ maxWorkers }) => maxWorkers > 0)
-    .map(({ runner, maxWorkers, held }) => ({ runner, free: maxWorkers - held }));
+    .map(({ runner, maxWorkers, held, isModelDown }) => ({ runner, isModelDown, free: maxWorkers - held }));
   const inTurn = oldestFirst.toSorted((a, b) => Number(b.byPerson) - Number(a.byPerson));
   return inTurn.flatMap(({ ticket, byPerson, runner }) => {
     const [room] = rooms
       .filter((each) => runner === null || each.runner === runner)
-      .sort((a, b) => b.free - a.free);
-    if (!room || room.free < (byPerson ? 0 : 1)) return [];
+      .filter(({ free }) => free >= (byPerson ? 0 : 1))
+      .sort((a, b) => Number(a.isModelDown) - Number(b.isModelDown) || b.free - a.free);
+    if (!room) return [];
     room.free -= 1;
     return [{ ticket, runner: room.runner }];
   });

@@ -6,7 +6,7 @@ export type Stage = 'ended' | 'working' | 'queued' | 'question' | 'blocked' | 'f
 export function stageOf(ticket: Ticket): Stage {
   if (ticket.outcome) return 'ended';
   if (ticket.slot === 'held') return 'working';
-  if (ticket.slot === 'wanted') return 'queued';
+  if (ticket.slot === 'wanted' || ticket.awaitsModel) return 'queued';
   if (ticket.question !== null) return 'question';
   if (ticket.hold) return ticket.hold.state;
   if (ticket.report?.state === 'ready' && openPull(ticket)) return 'review';

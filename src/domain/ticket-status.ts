@@ -38,11 +38,11 @@ function waitingLine(ticket: Ticket): string | null {
     case 'ended':
       return null;
     case 'queued':
-      return 'Waiting for a free worker';
+      return ticket.awaitsModel ? 'Waiting for the model' : 'Waiting for a free worker';
     case 'question':
       return `Waiting for an answer: ${ticket.question ?? ''}`;
     case 'blocked':
-      return `Blocked, waiting for a retry: ${ticket.hold?.reason ?? ''}`;
+      return `Blocked, waiting for ${ticket.hold?.until ? 'the next day' : 'a retry'}: ${ticket.hold?.reason ?? ''}`;
     case 'failed':
       return `Failed, waiting for a retry: ${ticket.hold?.reason ?? ''}`;
     case 'review':

@@ -63,9 +63,10 @@ export interface Ticket {
 
   readonly spent: Spent;
   readonly turns: number;
-  readonly cost: number;
   readonly idleSince: number | null;
   readonly retryAt: number | null;
+  /** It owes a turn, and its model is down or limiting. It holds no slot meanwhile. */
+  readonly awaitsModel?: boolean;
 }
 
 export interface Stop {
@@ -126,6 +127,8 @@ export interface Turn {
   readonly notes: number;
   readonly instructions: string;
   readonly report: Report | null;
+  /** Messages were put into it after its prompt. */
+  readonly isSteered?: boolean;
 }
 
 export type ReportState = 'progress' | 'waiting' | 'ready' | 'blocked' | 'failed' | 'dropped';
@@ -153,6 +156,7 @@ export type Input =
 export interface Hold {
   readonly state: 'blocked' | 'failed';
   readonly reason: string;
+  /** Only of the daily cap, which lifts by itself. */
   readonly until?: number;
 }
 

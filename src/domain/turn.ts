@@ -1,3 +1,5 @@
+import type { Cap, ModelFault } from './usage.ts';
+
 /** How a turn ended, as the runner saw it. */
 export type TurnEnding =
   /** The agent ended it by itself. */
@@ -11,7 +13,18 @@ export type TurnEnding =
   /** Control gave no brief: Steward is paused, or the turn is no longer wanted. */
   | { readonly kind: 'refused' }
   | { readonly kind: 'overBudget'; readonly budget: 'turn' | 'silence' }
+  | { readonly kind: 'capped'; readonly cap: Cap }
+  /** `wasAnswered`: the model had done something in this turn before it failed. */
+  | { readonly kind: 'modelFailed'; readonly fault: ModelFault; readonly wasAnswered: boolean }
+  | ({ readonly kind: 'overLimit' } & PassedLimit)
   | { readonly kind: 'failed'; readonly transient: boolean; readonly reason: string };
+
+/** One of `agent.limits`. */
+export interface PassedLimit {
+  readonly limit: 'memory' | 'processes' | 'disk';
+  /** The limit as people read it, such as `8GB`. */
+  readonly allowed: string;
+}
 
 export interface TurnResult {
   readonly ending: TurnEnding;

@@ -3,7 +3,7 @@ import type { TicketEvent } from '../domain/events.ts';
 import { type Reduction, reduceTicket } from '../domain/reduce-ticket.ts';
 import { answeredBy } from './answers.ts';
 import { storeHoldings } from './holdings.ts';
-import { addReply, withdrawReplies } from './receipts.ts';
+import { addReply, addReplyOnce, withdrawReplies } from './receipts.ts';
 import { loadTicket, storeSubscriptions } from './tickets.ts';
 import type { Tx } from './transaction.ts';
 
@@ -35,7 +35,11 @@ export async function apply(
   if (ticket.subscriptions !== before.subscriptions) await storeSubscriptions(tx, ticket);
   if (event.kind === 'stop') await withdrawReplies(tx, ticketId);
   await storeHoldings(tx, ticketId, result.holdings);
-  for (const [index, reply] of result.replies.entries()) {
+  for (const [index, { once, ...reply }] of result.replies.entries()) {
+    if (once) {
+      await addReplyOnce(tx, once, reply, ticketId);
+      continue;
+    }
     const answers = await answeredBy(tx.db, ticket, reply.kind, event);
     const summary = reply.kind === 'answer' && event.kind !== 'replied' && { isSummary: true };
     await addReply(

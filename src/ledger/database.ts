@@ -12,6 +12,7 @@ import {
 import { SetupError } from '../domain/setup-error.ts';
 import * as initial from './migrations/0001-initial.ts';
 import * as unrecordedPosts from './migrations/0002-unrecorded-posts.ts';
+import * as modelUsage from './migrations/0003-model-usage.ts';
 import type { Schema } from './schema.ts';
 
 export type Db = Kysely<Schema>;
@@ -20,6 +21,7 @@ export type Db = Kysely<Schema>;
 const migrations: Record<string, Migration> = {
   '0001-initial': initial,
   '0002-unrecorded-posts': unrecordedPosts,
+  '0003-model-usage': modelUsage,
 };
 
 /** Kysely's own JSON plugin would also parse people's text that happens to look like JSON. */

@@ -92,13 +92,26 @@ export function readEval(db: Db, id: number): Promise<EvalRow> {
   return db.selectFrom('evals').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
 }
 
-export function nextEval(db: Db, thread: ThreadId): Promise<EvalRow | undefined> {
+/** A thread's Evals run in order, so one that waits holds up the rest. */
+export async function nextEval(db: Db, thread: ThreadId): Promise<EvalRow | undefined> {
   const pending = db
     .selectFrom('evals')
     .selectAll()
     .where('state', '=', 'pending')
     .where('thread', '=', thread);
-  return pending.orderBy('id').limit(1).executeTakeFirst();
+  const first = await pending.orderBy('id').limit(1).executeTakeFirst();
+  return first?.waits_for ? undefined : first;
+}
+
+/** Oldest first. */
+export function waitingEvals(db: Db, cause: NonNullable<EvalRow['waits_for']>): Promise<EvalRow[]> {
+  const pending = db.selectFrom('evals').selectAll().where('state', '=', sql.lit('pending'));
+  return pending.where('waits_for', '=', cause).orderBy('id').execute();
+}
+
+export async function wakeEval(tx: Tx, { id, thread }: EvalRow): Promise<void> {
+  await updateEval(tx, id, { waits_for: null, reason: null });
+  wakeWorkflow(tx, 'thread', thread);
 }
 
 /** Oldest first. */

@@ -27,6 +27,18 @@ export async function expireFilteredTriggers(ledger: Ledger, before: number): Pr
   }
 }
 
+/** Removes the rows of model requests from before this time, and old faults. The totals keep what they cost. */
+export async function expireModelRequests(ledger: Ledger, before: number): Promise<void> {
+  // A record that is delivered late must still find the row that it replaces.
+  const cutOff = Math.min(before, Date.now() - 24 * 3_600_000);
+  await ledger.db.deleteFrom('model_faults').where('at', '<', cutOff).execute();
+  for (let expired = batchSize; expired === batchSize; await setImmediate()) {
+    const old = sql`(select rowid from model_requests where at < ${cutOff} limit ${batchSize})`;
+    const removal = ledger.db.deleteFrom('model_requests').where(sql`rowid`, 'in', old);
+    expired = Number((await removal.executeTakeFirstOrThrow()).numDeletedRows);
+  }
+}
+
 /** A source still needs to know whom a message addressed and which inline comments it had, to tell what an edit adds. */
 function withoutText(trigger: Trigger): Trigger {
   if (trigger.kind === 'ci')

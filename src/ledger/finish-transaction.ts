@@ -108,6 +108,10 @@ const signalOf: Partial<Record<TicketEvent['kind'], TicketSignal>> = {
   jobEnded: 'wake',
   unpaused: 'wake',
   dailyCapReached: 'wake',
+  dailyCapLifted: 'wake',
+  ticketCapReached: 'wake',
+  modelAwaited: 'wake',
+  modelWaitEnded: 'wake',
 };
 
 /** One signal of each name at most, for its first event. An assignment finds its own next move, so its routine steps need none. */

@@ -33,6 +33,7 @@ export function overdueThreads(db: Db, table: 'triggers' | 'receipts', dueBy: nu
     .execute();
 }
 
+/** A thread with an Eval that waits for the model or the daily cap owes nothing. */
 export function overdueEvals(db: Db, dueBy: number): Promise<Owed[]> {
   return db
     .selectFrom('evals')
@@ -40,6 +41,7 @@ export function overdueEvals(db: Db, dueBy: number): Promise<Owed[]> {
     .where('state', '=', 'pending')
     .where('at', '<=', dueBy)
     .groupBy('thread')
+    .having((eb) => eb.fn.count('waits_for'), '=', 0)
     .execute();
 }
 

@@ -1,8 +1,10 @@
 import { sql } from 'kysely';
+import { oneLine } from '../domain/markdown.ts';
 import { failuresBeforePassing } from '../domain/receipt.ts';
 import { isoTime } from '../domain/time.ts';
 import { among, type Db } from './database.ts';
 import { changedLogins } from './logins.ts';
+import { allOutages } from './outages.ts';
 import type { ProblemKind } from './schema.ts';
 import { rivalProblems } from './second-steward.ts';
 import { forgottenProblems } from './unrecorded.ts';
@@ -44,6 +46,7 @@ export async function problemsOf(db: Db): Promise<Problem[]> {
   const raised = await db.selectFrom('problems').select(['kind', 'message']).orderBy('at').execute();
   return [
     ...raised,
+    ...(await modelsDown(db)),
     ...(await rivalProblems(db)),
     ...(await forgottenProblems(db)),
     ...(await changedLogins(db)),
@@ -52,6 +55,20 @@ export async function problemsOf(db: Db): Promise<Problem[]> {
     ...(await failingReplies(db)),
     ...(await skippedItems(db)),
   ];
+}
+
+/** One problem, however many models are down. Those that share a provider fail together. */
+async function modelsDown(db: Db): Promise<Problem[]> {
+  const outages = await allOutages(db);
+  const [first] = outages;
+  if (!first) return [];
+  const whose = outages.map(({ caller }) => `the ${caller.replace('runner/', 'workers of the runner ')}`);
+  const words = new Set(outages.map(({ reason }) => oneLine(reason, 500)));
+  const nextTry = Math.min(...outages.map((outage) => outage.nextTry));
+  const message =
+    `The model of ${whose.join(' and ')} has been down or limiting since ${isoTime(first.since)}. ` +
+    `Work waits, and goes on by itself. The next try is at ${isoTime(nextTry)}. The provider said: ${[...words].join(' And: ')}`;
+  return [{ kind: 'modelDown', message }];
 }
 
 /** Those that say why they cannot read are among the raised problems already. */

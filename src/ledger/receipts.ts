@@ -16,6 +16,13 @@ export function addReply(
   return addReceipt(tx, reply.to.thread, { ...cause, content: reply });
 }
 
+/** Tells a thread some news, unless it has been told. The news answers nothing that was asked there. */
+export async function addReplyOnce(tx: Tx, news: string, reply: Reply, ticket?: string): Promise<void> {
+  const key = `${news}/${reply.to.thread}`;
+  const told = await tx.db.selectFrom('receipts').select('seq').where('key', '=', key).executeTakeFirst();
+  if (!told) await addReply(tx, key, { ...reply, answers: [] }, { ticket });
+}
+
 export function addReaction(tx: Tx, message: Message): Promise<void> {
   const content = { kind: 'reaction', message: { ...message, text: '' } } as const;
   return addReceipt(tx, message.thread, {

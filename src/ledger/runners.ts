@@ -1,5 +1,6 @@
 import { type Capacity, ownRunner } from '../domain/slots.ts';
 import type { Db } from './database.ts';
+import { allOutages, runnerCaller } from './outages.ts';
 import type { Schema } from './schema.ts';
 import type { Tx } from './transaction.ts';
 
@@ -29,10 +30,12 @@ export async function capacitiesOf({
 }: Pick<Tx, 'db' | 'now' | 'maxWorkers'>): Promise<Capacity[]> {
   const holders = await ticketsWithSlot(db, 'held');
   const present = (await remoteRunners(db)).filter((row) => isPresent(row, now));
+  const down = new Set((await allOutages(db)).map(({ caller }) => caller));
   return [{ name: ownRunner, max_workers: maxWorkers }, ...present].map(({ name, max_workers }) => ({
     runner: name,
     maxWorkers: max_workers,
     held: holders.filter(({ runner }) => runner === name).length,
+    isModelDown: down.has(runnerCaller(name)),
   }));
 }
 

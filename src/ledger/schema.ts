@@ -30,9 +30,13 @@ export type ProblemKind =
   | 'forgotten'
   | 'loginChanged'
   | 'costUnreported'
+  | 'dailyCap'
+  | 'modelDown'
   | 'invalidSettings'
   | 'diskFull'
   | 'stateUnwritable';
+
+export type TokenColumns = Record<'input' | 'output' | 'cache_read' | 'cache_write', number>;
 
 export type Disposition = 'filtered' | 'command' | 'given' | 'judging' | 'decided';
 
@@ -77,6 +81,8 @@ export interface Schema {
     /** While pending: a decision that waits for its issue, and when that issue's write can be looked for. */
     body: ColumnType<Decision | null, never, string | null>;
     settles_at: number | null;
+    /** While pending: what keeps it from running. */
+    waits_for: 'model' | 'dailyCost' | null;
     would_accept: Generated<Flag>;
     reason: string | null;
     policy_version: string;
@@ -156,5 +162,36 @@ export interface Schema {
   problems: { key: string; kind: ProblemKind; message: string; at: number };
   /** Those on other machines. `lost_at` is when its tickets move on, unless it checks in first. */
   runners: { name: string; boot: string; max_workers: number; seen_at: number; lost_at: number };
-  spending: { day: string; cost: number };
+  /** `account` is a ticket's id or `eval/ID`. Old rows are removed, and live on in `usage`. */
+  model_requests: TokenColumns & {
+    id: string;
+    account: string;
+    model: string;
+    /** US dollars. Null where the price is unknown. */
+    cost: number | null;
+    is_estimated: Flag;
+    at: number;
+  };
+  /** Running totals of the requests: for each of their accounts, for each `day/DATE`, and for `all`. */
+  usage: TokenColumns & {
+    account: string;
+    cost: number;
+    requests: number;
+    unpriced: number;
+    estimated: number;
+    /** A ticket's cost when its cap last blocked it. The cap counts from there. */
+    cost_at_cap: Generated<number>;
+  };
+  /** `caller` is `router` or `runner/NAME`: each has model settings of its own. */
+  outages: {
+    caller: string;
+    since: number;
+    reason: string;
+    next_try: number;
+    reset_at: number | null;
+    /** When a ticket or an Eval was last woken to make the next try. */
+    woken_at: number;
+  };
+  /** The tickets and Evals that the model has failed, and not answered since. */
+  model_faults: { account: string; caller: string; at: number; others_answered_at: number | null };
 }

@@ -1,4 +1,4 @@
-import type { Insertable } from 'kysely';
+import { type Insertable, sql } from 'kysely';
 import type { TriggerEvent } from '../domain/events.ts';
 import type { Mandate } from '../domain/mandate.ts';
 import { type TicketOpening, openTicket } from '../domain/open-ticket.ts';
@@ -66,6 +66,22 @@ export async function openTicketIds(db: Db): Promise<string[]> {
     .orderBy('number')
     .execute();
   return rows.map((row) => row.id);
+}
+
+/** Oldest first. */
+export async function ticketsAwaitingModel(db: Db): Promise<Ticket[]> {
+  const open = db.selectFrom('tickets').select('body').where('outcome', 'is', null);
+  const waiting = open.where('stage', '=', 'queued').where('slot', '=', 'none');
+  return (await waiting.orderBy('number').execute()).map((row) => row.body);
+}
+
+/** Oldest first. */
+export async function ticketsAtDailyCap(db: Db): Promise<string[]> {
+  const open = db.selectFrom('tickets').select('id').where('outcome', 'is', null);
+  const held = open
+    .where('stage', 'in', ['blocked', 'question'])
+    .where(sql`body ->> '$.hold.until'`, 'is not', null);
+  return (await held.orderBy('number').execute()).map((row) => row.id);
 }
 
 export async function watchedThreads(db: Db): Promise<ThreadId[]> {

@@ -17,9 +17,3 @@ export async function backlogOf(db: Db): Promise<Record<'triggers' | 'evals' | '
 export function lastReads(db: Db): Promise<{ name: string; at: number }[]> {
   return db.selectFrom('sources').select(['name', 'read_at as at']).orderBy('name').execute();
 }
-
-/** In US dollars, as far as the agent reports it. */
-export async function totalCost(db: Db): Promise<number> {
-  const spending = db.selectFrom('spending').select((eb) => eb.fn.sum<number | null>('cost').as('cost'));
-  return (await spending.executeTakeFirstOrThrow()).cost ?? 0;
-}

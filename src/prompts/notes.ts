@@ -16,6 +16,13 @@ export function noteText(note: Note, { line, pulls }: Ticket): string {
       return 'A person has extended the mandate. The one above replaces the earlier one: do what it adds, on the same branch.';
     case 'interrupted':
       return 'Your last turn was interrupted before it ended.';
+    case 'overLimit':
+      return (
+        `Your last turn was cut off, because it passed its limit of ${note.allowed} (${note.limit}). ` +
+        (note.limit === 'disk'
+          ? 'Before anything else, delete what you do not need from your clone, $HOME and $TMPDIR: the turn ends again if they grow.'
+          : 'Run less at a time, and run heavy commands with `job_start`, where passing a limit ends only the job.')
+      );
     case 'cutShort':
       return 'Your last turn was cancelled so that you could read a new message, and any command that it was running was killed. Read the message, then carry on from where you were. Report again, even if you had.';
     case 'reportMissing':

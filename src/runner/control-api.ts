@@ -1,6 +1,7 @@
 import type { Readable } from 'node:stream';
 import type { Budgets } from '../domain/budgets.ts';
 import type { CommandResult } from '../domain/turn.ts';
+import type { Cap, ModelRequest } from '../domain/usage.ts';
 import type { Commits, Sealed } from '../git/transfer.ts';
 
 /** All that a runner may ask of control. It carries no credential in either direction. */
@@ -22,8 +23,15 @@ export interface ControlApi {
   /** Any tool but the job tools. A `ready` report comes with the sealed commit. */
   callTool(turn: TurnId, call: ToolCall): Promise<ToolAnswer>;
   appendLog(ticket: string, entry: LogEntry): Promise<void>;
-  /** What a turn cost in US dollars. It is told apart from the turn's result, which a stop discards. */
-  spent(ticket: string, cost: number): Promise<void>;
+
+  /** Asked before each model request. Gives the cap that forbids it. */
+  admitRequest(ticket: string): Promise<Cap | undefined>;
+  /** As `Meter.record`. It is told apart from the turn's result, which a stop discards. */
+  recordRequest(ticket: string, request: ModelRequest): Promise<Cap | undefined>;
+  /** Told once a turn, when its model first thinks or calls a tool. That is what ends an outage. */
+  modelAnswered(turn: TurnId): Promise<void>;
+  /** What an agent outside the gateway says that a turn cost, in US dollars: 0 if it says nothing. An id counts once. */
+  spent(ticket: string, cost: number, id?: string): Promise<void>;
 
   /** Only jobs that outlast `job_start`'s wait are announced. One that the runner was told to kill ends with no result. */
   jobStarted(ticket: string, job: string, command: string): Promise<void>;

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Meter } from '../domain/usage.ts';
 import type { Commits } from '../git/transfer.ts';
 import { describeError } from './agent/failure.ts';
 import { launchAgent } from './agent/launch.ts';
@@ -33,6 +34,8 @@ export interface EvalRequest {
   readonly checkout: (have: string[]) => Promise<Commits>;
   readonly callTool: (call: ToolCall) => Promise<ToolAnswer>;
   readonly decided: () => boolean;
+  /** For the gateway. It aborts the Eval's signal itself, at a cap or a fault. */
+  readonly meter: Meter;
 }
 
 export interface Router {

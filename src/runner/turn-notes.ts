@@ -28,6 +28,12 @@ export function describeEnding(ending: TurnEnding): string | undefined {
       return ending.budget === 'turn'
         ? 'The turn ran out of time.'
         : 'The agent gave no sign of life for too long.';
+    case 'capped':
+      return `The turn was ended at a cost cap (budgets.${ending.cap}).`;
+    case 'modelFailed':
+      return `The model's provider failed: ${ending.fault.reason}`;
+    case 'overLimit':
+      return `The turn passed its limit of ${ending.allowed} (agent.limits.${ending.limit}).`;
     case 'failed':
       return `The turn failed: ${ending.reason}`;
   }

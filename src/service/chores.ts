@@ -3,7 +3,7 @@ import type { RepositoryContext } from '../app/context.ts';
 import { tidyDirectories } from '../app/scheduling/evict-directories.ts';
 import { sweeper } from '../app/scheduling/sweep.ts';
 import { expireTranscripts } from '../app/turns/transcripts.ts';
-import { expireFilteredTriggers } from '../ledger/expiry.ts';
+import { expireFilteredTriggers, expireModelRequests } from '../ledger/expiry.ts';
 import type { SourceWorkflows } from '../temporal/source-workflows.ts';
 import type { Chore } from './periodic.ts';
 
@@ -16,6 +16,7 @@ export function choresOf(app: RepositoryContext, standing: SourceWorkflows, keep
   async function expire(): Promise<void> {
     await expireTranscripts(app, Date.now() - keepRecords);
     await expireFilteredTriggers(ledger, Date.now() - keepRecords);
+    await expireModelRequests(ledger, Date.now() - keepRecords);
   }
   return [
     { name: 'signal overdue work', interval: sweepInterval, run: sweeper(app) },

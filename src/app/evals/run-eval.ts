@@ -8,7 +8,6 @@ import { clearProblem, raiseProblem } from '../../ledger/problems.ts';
 import { newestPrompts } from '../../ledger/prompts.ts';
 import { addReply } from '../../ledger/receipts.ts';
 import { takesRequests } from '../../ledger/second-steward.ts';
-import { addSpending, noteCostReport } from '../../ledger/spending.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { readTrigger, treatTrigger } from '../../ledger/triggers.ts';
 import { type Proposal, ruleOn } from '../../policy/decision.ts';
@@ -20,6 +19,7 @@ import { senderOf, standingOf } from '../access/standings.ts';
 import { type RepositoryContext, sourceFor } from '../context.ts';
 import { faultOf } from '../failures.ts';
 import { redacted } from '../redact.ts';
+import { admitEval, EvalMeter } from '../scheduling/eval-meter.ts';
 import { addressOf } from '../triage/run-command.ts';
 import { commitDecision, situationOf } from './commit-decision.ts';
 import { type Admitted, type EvalContext, gatherEvalContext } from './eval-context.ts';
@@ -108,6 +108,8 @@ async function consultRouter(
   cancelled: AbortSignal,
 ): Promise<void> {
   const { ledger, mirror, router, redact } = repo;
+  if (!(await ledger.transact((tx) => admitEval(tx, context.eval.id)))) return;
+  const meter = new EvalMeter(repo, context.eval);
   const { revision, parts } = await newestPrompts(ledger.db);
   await ledger.transact((tx) =>
     updateEval(tx, context.eval.id, { prompt_revision: revision, strength: context.strength }),
@@ -115,6 +117,7 @@ async function consultRouter(
 
   let decided = false;
   async function callTool({ tool, input }: ToolCall): Promise<ToolAnswer> {
+    await meter.answered();
     const reader = { request: context.row.body, own: [context.row.thread] };
     if (tool === 'read') return readTool(repo, routerTools.read.input.parse(input), reader);
     const proposal = redacted(routerTools.decide.input.parse(input), redact);
@@ -139,18 +142,17 @@ async function consultRouter(
       }),
     callTool,
     decided: () => decided,
+    meter,
   };
   try {
-    const { cost } = await router.judge(request, AbortSignal.any([cancelled, timeUp]));
-    await ledger.transact(async (tx) => {
-      await addSpending(tx, cost);
-      await noteCostReport(tx, 'router', cost);
-    });
+    const { cost } = await router.judge(request, AbortSignal.any([cancelled, timeUp, meter.signal]));
+    await meter.reported(cost);
   } catch (error) {
     cancelled.throwIfAborted();
+    if (await ledger.transact((tx) => meter.waitsOut(tx))) return;
     const overTime = timeUp.aborted && `It took more than ${budget / 1000} s (budgets.eval).`;
-    const reason = redact(overTime || messageOf(fetchError ?? error));
-    const failure = failureOf(fetchError, timeUp.aborted);
+    const reason = meter.failure?.reason ?? redact(overTime || messageOf(fetchError ?? error));
+    const failure = meter.failure ? 'model' : failureOf(fetchError, timeUp.aborted);
     if (await ledger.transact((tx) => countTry(tx, context, failure, reason))) throw new Error(reason);
   }
 }

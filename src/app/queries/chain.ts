@@ -10,6 +10,7 @@ import { readFact } from '../../ledger/facts.ts';
 import { readTicketRow } from '../../ledger/ticket-lists.ts';
 import { mandateOf, mandatesOf } from '../../ledger/tickets.ts';
 import { findThread, readTrigger, skippedOn } from '../../ledger/triggers.ts';
+import { usageOf } from '../../ledger/usage.ts';
 import { ticketNamed } from './find-by-name.ts';
 import type { PageRequest } from './paging.ts';
 import { repliesOf, type ReplyView } from './replies.ts';
@@ -66,7 +67,7 @@ export async function chainOf(db: Db, name: string, events: PageRequest = { limi
   const timeline = await timelineOf(db, id, { request, mandates }, events);
   const temporalUi = await readFact(db, 'temporalUi');
   return {
-    ...summaryOf(row),
+    ...summaryOf(row, await usageOf(db, id)),
     request,
     mandate: mandateView(mandate),
     earlierMandates: mandates.slice(0, -1).map(mandateView),

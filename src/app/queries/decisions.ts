@@ -1,18 +1,20 @@
 import type { Strength } from '../../domain/mandate.ts';
 import { isoTime } from '../../domain/time.ts';
 import type { Trigger } from '../../domain/trigger.ts';
+import type { Usage } from '../../domain/usage.ts';
 import type { Db } from '../../ledger/database.ts';
 import { endedEvalsBefore, type EvalRow, evalsOf } from '../../ledger/evals.ts';
 import { holdingsOf } from '../../ledger/holdings.ts';
 import { ticketGranted } from '../../ledger/tickets.ts';
 import { readTrigger, type TriggerRow } from '../../ledger/triggers.ts';
+import { evalAccount, usageOf } from '../../ledger/usage.ts';
 import type { Assessment } from '../../policy/assessment.ts';
 import type { Decision } from '../../policy/decision.ts';
 import { triggersNamed } from './find-by-name.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
 import { triggerHeadline, triggerView, type TriggerView } from './triggers.ts';
 
-export interface DecisionView {
+export interface DecisionView extends Usage {
   readonly url: string;
   readonly strength: Strength;
   /** For an Eval that has reached no decision, its state. */
@@ -50,7 +52,10 @@ export function decisionsOf(
     const views = [];
     for (const row of rows) {
       const { body } = await readTrigger(db, row.trigger);
-      views.push({ ...decisionView(row, body, await ticketGranted(db, row.trigger)), position: row.id });
+      views.push({
+        ...(await decisionView(db, row, body, await ticketGranted(db, row.trigger))),
+        position: row.id,
+      });
     }
     return views;
   };
@@ -68,11 +73,18 @@ async function explanationOf(db: Db, row: TriggerRow): Promise<Explanation> {
     ...triggerView(row),
     ticket: granted ?? null,
     holdings: (await holdingsOf(db, row.id)).map(({ trigger, ...holding }) => holding),
-    evals: (await evalsOf(db, row.id)).map((judged) => decisionView(judged, row.body, granted)),
+    evals: await Promise.all(
+      (await evalsOf(db, row.id)).map((judged) => decisionView(db, judged, row.body, granted)),
+    ),
   };
 }
 
-function decisionView(row: EvalRow, trigger: Trigger, granted: string | undefined): DecisionView {
+async function decisionView(
+  db: Db,
+  row: EvalRow,
+  trigger: Trigger,
+  granted: string | undefined,
+): Promise<DecisionView> {
   const decision = row.state === 'decided' ? row.body : null;
   const about = decision && 'ticket' in decision ? decision.ticket : undefined;
   return {
@@ -88,6 +100,7 @@ function decisionView(row: EvalRow, trigger: Trigger, granted: string | undefine
     assessment: decision?.assessment ?? null,
     trigger: trigger.id,
     headline: triggerHeadline(trigger),
+    ...(await usageOf(db, evalAccount(row.id))),
     at: isoTime(row.at),
   };
 }

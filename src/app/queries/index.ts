@@ -1,4 +1,6 @@
-export { backlogOf, lastReads, totalCost } from '../../ledger/totals.ts';
+export { backlogOf, lastReads } from '../../ledger/totals.ts';
+export { allTimeUsage, usageToday } from '../../ledger/usage.ts';
+export { allOutages } from '../../ledger/outages.ts';
 export { type Chain, chainOf } from './chain.ts';
 export { decisionsOf, type DecisionView, explain, type Explanation } from './decisions.ts';
 export { ticketNamed } from './find-by-name.ts';

@@ -41,6 +41,7 @@ const routine: readonly TicketEvent['kind'][] = [
   'claimed',
   'checkSkipped',
   'spent',
+  'modelWaitEnded',
   'timePassed',
   'assignmentEnded',
 ];

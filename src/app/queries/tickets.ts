@@ -3,6 +3,7 @@ import { openPull } from '../../domain/pulls.ts';
 import { needsPerson, type Stage, stageOf } from '../../domain/stage.ts';
 import type { Outcome, Ticket } from '../../domain/ticket.ts';
 import { isoTime } from '../../domain/time.ts';
+import type { Usage } from '../../domain/usage.ts';
 import type { Db } from '../../ledger/database.ts';
 import {
   countOpenByStage,
@@ -12,26 +13,27 @@ import {
   type TicketRow,
   ticketsBefore,
 } from '../../ledger/ticket-lists.ts';
+import { usageOf, usagesOf } from '../../ledger/usage.ts';
 import { ticketNamed } from './find-by-name.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
 import { Refusal } from './refusal.ts';
 
-export interface TicketSummary {
+export interface TicketSummary extends Usage {
   readonly id: string;
   readonly title: string;
   readonly stage: Stage;
   readonly outcome: Outcome | null;
   readonly needsPerson: boolean;
-  /** The question, the reason for the hold, or the URL of the pull request to review. */
+  /** The question, the reason for the hold or the wait, or the URL of the pull request to review. */
   readonly waitingFor: string | null;
   readonly requester: string;
   /** Where its directory and session are. Null until its first slot. */
   readonly runner: string | null;
-  /** In US dollars, where the agent reports it. */
-  readonly cost: number;
   readonly openedAt: string;
   readonly changedAt: string;
 }
+
+const modelIsDown = 'The model, which is down or limiting. The ticket goes on by itself.';
 
 export const longestSearch = 300;
 
@@ -50,7 +52,7 @@ export const outcomes: readonly Outcome[] = ['merged', 'completed', 'closed', 'd
 /** Those that need a person first, and the oldest first within a stage. What they wait for is cut to a line. */
 export async function openTickets(db: Db, mostPerStage = Number.MAX_SAFE_INTEGER): Promise<TicketSummary[]> {
   const stages = openStages.map((stage) => openTicketsAt(db, stage, mostPerStage));
-  return (await Promise.all(stages)).flat().map(lineOf);
+  return linesOf(db, (await Promise.all(stages)).flat());
 }
 
 export function endedTickets(db: Db, page: PageRequest, outcome?: Outcome): Promise<Page<TicketSummary>> {
@@ -59,17 +61,22 @@ export function endedTickets(db: Db, page: PageRequest, outcome?: Outcome): Prom
 
 export async function ticketSummary(db: Db, name: string): Promise<TicketSummary> {
   const { id } = await ticketNamed(db, name);
-  return summaryOf(await readTicketRow(db, id));
+  return summaryOf(await readTicketRow(db, id), await usageOf(db, id));
 }
 
-export function ticketsOf(db: Db, page: PageRequest, filter: TicketFilter): Promise<Page<TicketSummary>> {
+export async function ticketsOf(
+  db: Db,
+  page: PageRequest,
+  filter: TicketFilter,
+): Promise<Page<TicketSummary>> {
   if ((filter.words?.length ?? 0) > longestSearch)
     throw new Refusal('invalid', `Search for at most ${longestSearch} characters.`);
-  return paged(
+  const rows = await paged(
     page,
     (before, limit) => ticketsBefore(db, filter, before, limit),
-    (row) => lineOf(row),
+    (row) => row,
   );
+  return { ...rows, items: await linesOf(db, rows.items) };
 }
 
 /** Of the open tickets, for each of `openStages`. */
@@ -78,15 +85,21 @@ export async function stageCounts(db: Db): Promise<{ stage: Stage; count: number
   return openStages.map((stage) => rows.find((row) => row.stage === stage) ?? { stage, count: 0 });
 }
 
-const lineOf = (row: TicketRow): TicketSummary => asListed(summaryOf(row));
+async function linesOf(db: Db, rows: readonly TicketRow[]): Promise<TicketSummary[]> {
+  const usage = await usagesOf(
+    db,
+    rows.map(({ body }) => body.id),
+  );
+  return rows.map((row) => asListed(summaryOf(row, usage(row.body.id))));
+}
 
 /** With what it waits for cut to a line. */
 export function asListed(ticket: TicketSummary): TicketSummary {
   return { ...ticket, waitingFor: ticket.waitingFor && oneLine(ticket.waitingFor, 300) };
 }
 
-export function summaryOf(row: TicketRow): TicketSummary {
-  const { id, title, outcome, requester, runner, cost } = row.body;
+export function summaryOf(row: TicketRow, usage: Usage): TicketSummary {
+  const { id, title, outcome, requester, runner, awaitsModel } = row.body;
   const stage = stageOf(row.body);
   return {
     id,
@@ -94,10 +107,10 @@ export function summaryOf(row: TicketRow): TicketSummary {
     stage,
     outcome,
     needsPerson: needsPerson(stage),
-    waitingFor: needsPerson(stage) ? waitingFor(row.body) : null,
+    waitingFor: needsPerson(stage) ? waitingFor(row.body) : awaitsModel ? modelIsDown : null,
     requester: requester.login,
     runner,
-    cost,
+    ...usage,
     openedAt: isoTime(row.opened_at),
     changedAt: isoTime(row.changed_at),
   };

@@ -11,7 +11,9 @@ import {
 } from '../../ledger/overdue.ts';
 import { takesRequests } from '../../ledger/second-steward.ts';
 import type { AppContext } from '../context.ts';
+import { reviewOutages } from './outages.ts';
 import { checkRunnerPresence } from './runner-registry.ts';
+import { reviewDailyCap } from './spending.ts';
 
 /** Work that is merely slow stays overdue for long, and is signalled again only after so many sweeps. */
 const sweepsBetweenReminders = 10;
@@ -26,7 +28,11 @@ export function sweeper(app: AppContext): () => Promise<void> {
     return !reminded.has(key) && reminded.set(key, true).has(key);
   }
   return async () => {
-    await app.ledger.transact((tx) => checkRunnerPresence(tx, lastRoll, sweepInterval));
+    await app.ledger.transact(async (tx) => {
+      await checkRunnerPresence(tx, lastRoll, sweepInterval);
+      await reviewDailyCap(tx);
+      await reviewOutages(tx);
+    });
     lastRoll = Date.now();
     await workflows.signal(await owedSignals(app, Date.now() - sweepInterval, isFresh));
   };

@@ -6,13 +6,13 @@ import type { Db } from '../../ledger/database.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import { newestPrompts } from '../../ledger/prompts.ts';
 import { newestReceipts } from '../../ledger/receipts.ts';
-import { cappedUntil } from '../../ledger/spending.ts';
 import { currentTicket, heardBy, mandatesOf } from '../../ledger/tickets.ts';
 import { readTrigger } from '../../ledger/triggers.ts';
 import type { Offered, WorkerFacts } from '../../prompts/facts.ts';
 import { instructionsDigest, steeringPrompt, workerPrompts } from '../../prompts/index.ts';
 import type { Brief, Steering, TurnId } from '../../runner/control-api.ts';
 import type { RepositoryContext } from '../context.ts';
+import { admitTurn } from '../scheduling/turn-gate.ts';
 
 const earlierShown = 20;
 
@@ -25,8 +25,7 @@ export async function beginTurn(
   const { revision: promptRevision, parts } = await newestPrompts(ledger.db);
   const ticket = await ledger.transact(async (tx) => {
     if ((await currentTicket(tx, id)).epoch !== epoch || (await isPaused(tx.db))) return undefined;
-    const until = await cappedUntil(tx);
-    if (until !== undefined) return void (await apply(tx, id, undefined, { kind: 'dailyCapReached', until }));
+    if (!(await admitTurn(tx, id))) return undefined;
     const instructions = instructionsDigest(parts);
     const began = await apply(tx, id, undefined, { kind: 'turnBegan', epoch, instructions, promptRevision });
     return began.refusal === undefined ? began.ticket : undefined;

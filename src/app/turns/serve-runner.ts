@@ -1,12 +1,14 @@
+import { randomUUID } from 'node:crypto';
 import type { TicketEvent } from '../../domain/events.ts';
 import { turnRefusal } from '../../domain/rules/refusals.ts';
 import { apply } from '../../ledger/apply-event.ts';
-import { addSpending, noteCostReport } from '../../ledger/spending.ts';
-import { readTicket } from '../../ledger/tickets.ts';
+import { currentTicket, readTicket } from '../../ledger/tickets.ts';
 import type { ControlApi } from '../../runner/control-api.ts';
 import type { RepositoryContext } from '../context.ts';
 import { currentBase, onBranch } from '../publishing/current-branch.ts';
 import { redacted } from '../redact.ts';
+import { callerOf, noteAnswer } from '../scheduling/outages.ts';
+import { admitRequest, recordTicketRequest, reportedCost } from '../scheduling/spending.ts';
 import { beginTurn, steering } from './brief-worker.ts';
 import { appendToTranscript } from './transcripts.ts';
 import { callWorkerTool } from './worker-tools.ts';
@@ -45,12 +47,17 @@ export function controlApi(app: RepositoryContext): ControlApi {
     steering: (turn) => steering(app, turn),
     callTool: (turn, call) => callWorkerTool(app, turn, redacted(call, redact)),
     appendLog: (ticket, entry) => appendToTranscript(app, ticket, entry),
-    spent: (ticket, cost) =>
+
+    admitRequest: (ticket) => admitRequest(ledger, ticket),
+    recordRequest: (ticket, request) => ledger.transact((tx) => recordTicketRequest(tx, ticket, request)),
+    modelAnswered: ({ ticket: id, epoch }) =>
       ledger.transact(async (tx) => {
-        if (cost > 0) await apply(tx, ticket, undefined, { kind: 'spent', cost });
-        await addSpending(tx, cost);
-        await noteCostReport(tx, 'agent', cost);
+        const ticket = await currentTicket(tx, id);
+        if (turnRefusal(ticket, epoch) === undefined) await noteAnswer(tx, callerOf(ticket), id);
       }),
+    async spent(ticket, cost, id = randomUUID()) {
+      await ledger.transact((tx) => recordTicketRequest(tx, ticket, reportedCost(id, cost)));
+    },
 
     jobStarted: (ticket, job, command) => record(ticket, undefined, { kind: 'jobStarted', job, command }),
     jobEnded: (ticket, job, result) => record(ticket, undefined, { kind: 'jobEnded', job, result }),

@@ -13,6 +13,7 @@ import { stopTicket } from '../commands/stop-ticket.ts';
 import type { AppContext } from '../context.ts';
 import { Unrecoverable } from '../failures.ts';
 import { type Story, storyAfter, storyRow } from '../queries/story.ts';
+import { applyTurnEnd } from '../scheduling/turn-gate.ts';
 import { replayThreadTo } from '../triage/offer-trigger.ts';
 
 /** A signal, as a ticket's workflow got it. */
@@ -102,7 +103,8 @@ async function nextStep(
 /** A result that is recorded again finds its epoch past, and is refused. */
 async function recordResult(tx: Tx, id: string, result: StepResult): Promise<void> {
   const before = await currentTicket(tx, id);
-  const { ticket, refusal } = await apply(tx, id, undefined, result);
+  const { ticket, refusal } =
+    result.kind === 'turnEnded' ? await applyTurnEnd(tx, id, result) : await apply(tx, id, undefined, result);
   if (refusal !== undefined) return;
   await clearProblem(tx.db, `delivery/${id}`);
   // People and CI can be quicker on a new pull request than the record of its opening.

@@ -1,5 +1,6 @@
 import { type Chain, chainOf } from '../../app/queries/chain.ts';
 import type { ReplyView } from '../../app/queries/replies.ts';
+import { describeCost, describeTokens } from '../../domain/usage.ts';
 import { type ListFlags, toPageRequest } from '../commands/options.ts';
 import { blocks, fields, indented, localTime, more, section, table } from '../layout.ts';
 import { withLedger } from '../open-ledger.ts';
@@ -34,23 +35,16 @@ function describe(chain: Chain): string {
   );
 }
 
-function standing({
-  stage,
-  outcome,
-  stoppedBy,
-  revoked,
-  waitingFor,
-  notMerged,
-  cost,
-  temporalUrl,
-}: Chain): string {
+function standing(chain: Chain): string {
+  const { stage, outcome, stoppedBy, revoked, waitingFor, notMerged, temporalUrl } = chain;
   return fields({
     Stage: outcome ? `ended as ${outcome}` : stage,
     'Stopped by': stoppedBy,
     Mandate: revoked && 'revoked',
     'Waiting for': waitingFor,
     'Not merged': notMerged,
-    Cost: cost > 0 && `$${cost.toFixed(cost < 0.1 ? 4 : 2)}`,
+    Cost: describeCost(chain),
+    Tokens: describeTokens(chain),
     Temporal: temporalUrl,
   });
 }

@@ -2,6 +2,7 @@ import { type RunnerView, slotsInWords } from '../../app/queries/slots.ts';
 import { type ServiceStatus, statusOf } from '../../app/queries/status.ts';
 import { endedTickets, type TicketSummary } from '../../app/queries/tickets.ts';
 import { isRunning } from '../../config/state-lock.ts';
+import { describeUsage } from '../../domain/usage.ts';
 import { outcomeCounts } from '../../ledger/ticket-lists.ts';
 import { type ListFlags, toPageRequest } from '../commands/options.ts';
 import { blocks, indented, more, section, table, terminalWidth } from '../layout.ts';
@@ -25,7 +26,9 @@ export async function status(flags: ListFlags & { all?: boolean }): Promise<void
   printRecord(flags, overview, describe);
 }
 
-function describe({ running, paused, problems, slots, runners, tickets, outcomes, next }: Overview): string {
+function describe(overview: Overview): string {
+  const { running, paused, problems, slots, runners, today, tickets, outcomes, next } = overview;
+  const used = describeUsage(today);
   const workers = `${slotsInWords(slots)}, ${slots.wanted} queued.`;
   const state = running ? `Steward is running: ${workers}` : 'Steward is not running. Run: steward start';
   const counts = Object.entries(outcomes ?? {}).flatMap(([outcome, count]) =>
@@ -34,6 +37,7 @@ function describe({ running, paused, problems, slots, runners, tickets, outcomes
   const spread = runners.length > 1;
   return blocks(
     paused ? `${state}\nIt is paused. To go on, run: steward resume` : state,
+    used && `Today (UTC): ${used}.`,
     section('Problems', problems.map(({ message }) => `- ${message.replaceAll('\n', '\n  ')}`).join('\n')),
     section('Needs a person', rows(tickets.filter((ticket) => ticket.needsPerson))),
     section(

@@ -1,5 +1,6 @@
 import type { Settings } from '../../config/index.ts';
 import { loadSecrets } from '../../config/secrets.ts';
+import { writtenCapOver } from '../../domain/budgets.ts';
 import type { Person } from '../../domain/person.ts';
 import { SetupError } from '../../domain/setup-error.ts';
 import type { Policy } from '../../policy/policy.ts';
@@ -36,8 +37,8 @@ export async function tokenWarning(settings: Settings, env: NodeJS.ProcessEnv): 
 /** What the settings alone can show. A model whose price the agent lacks shows in `status`, once it has run. */
 export function costCapWarning({ budgets, agent, router }: Settings): string | undefined {
   const uncounted = [
-    ...((budgets.ticketCost ?? budgets.dailyCost) !== undefined && reportsNoCost(agent) ? ['agent'] : []),
-    ...(budgets.dailyCost !== undefined && reportsNoCost(router) ? ['router'] : []),
+    ...(writtenCapOver('agent', budgets) && reportsNoCost(agent) ? ['agent'] : []),
+    ...(writtenCapOver('router', budgets) && reportsNoCost(router) ? ['router'] : []),
   ];
   if (uncounted.length === 0) return undefined;
   return (

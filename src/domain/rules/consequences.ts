@@ -80,8 +80,6 @@ function keepWithinBudgets(draft: TicketDraft): void {
   if (ticket.turn || ticket.delivery || !wantsTurn(ticket)) return;
   if (ticket.spent.turns >= budgets.turns) {
     putOnHold(draft, { state: 'blocked', reason: words.overBudget('turns', budgets) });
-  } else if (budgets.ticketCost !== undefined && ticket.cost >= budgets.ticketCost) {
-    putOnHold(draft, { state: 'blocked', reason: words.overBudget('ticketCost', budgets) });
   }
 }
 
@@ -93,16 +91,18 @@ function endIfNothingIsLeft(draft: TicketDraft): void {
   if (ticket.earlierOutcome && !waits) end(draft, ticket.earlierOutcome);
 }
 
-/** An open ticket always has an assignment, and wants a slot just while it has work. */
+/** An open ticket always has an assignment, and wants a slot just while it has work that it can do. */
 function assignSlot({ ticket }: TicketDraft): void {
   const { state, number } = currentAssignment(ticket);
+  ticket.awaitsModel &&= wantsTurn(ticket);
   if (state === 'closing' && ticket.slot === 'held') return;
   if (state === 'ended' && !ticket.outcome) {
     const next = { number: number + 1, state: 'running', session: ticket.session?.id ?? null } as const;
     ticket.assignments = [...ticket.assignments, next];
   }
   if (hasWork(ticket)) {
-    if (ticket.slot === 'none') ticket.slot = 'wanted';
+    if (ticket.awaitsModel) ticket.slot = 'none';
+    else if (ticket.slot === 'none') ticket.slot = 'wanted';
     return;
   }
   ticket.slot = 'none';

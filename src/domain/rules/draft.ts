@@ -16,10 +16,14 @@ export interface TicketDraft {
   readonly holdings: Holding[];
 }
 
-/** Without an address, it goes to whoever is waiting, else to where the work is being followed. */
 export function say({ ticket, replies }: TicketDraft, kind: ReplyKind, text: string, to?: Address): void {
+  replies.push({ kind, text, to: to ?? audienceOf(ticket) });
+}
+
+/** Whoever is waiting, else where the work is being followed. */
+export function audienceOf(ticket: Ticket): Address {
   const pull = openPull(ticket);
-  replies.push({ kind, text, to: to ?? ticket.asker ?? (pull ? { thread: pull.thread } : ticket.origin) });
+  return ticket.asker ?? (pull ? { thread: pull.thread } : ticket.origin);
 }
 
 export function tellWorker({ ticket }: TicketDraft, note: Note): void {
@@ -61,11 +65,12 @@ export function ask(draft: TicketDraft, question: string, context: string): void
   say(draft, 'question', words.question(draft.ticket, question, context));
 }
 
-export function putOnHold(draft: TicketDraft, hold: Hold): void {
+export function putOnHold(draft: TicketDraft, hold: Hold, once?: string): void {
   const { ticket } = draft;
   ticket.hold = hold;
   ticket.delivery = null;
   ticket.retryAt = null;
   handOver(draft);
-  say(draft, hold.state, words.held(ticket, hold));
+  const text = words.held(ticket, hold);
+  draft.replies.push({ kind: hold.state, text, to: audienceOf(ticket), ...(once && { once }) });
 }

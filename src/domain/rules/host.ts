@@ -1,3 +1,4 @@
+import { dailyCapNews } from '../budgets.ts';
 import type { HostEvent } from '../events.ts';
 import { owedStep } from '../plan.ts';
 import * as words from '../reply-templates.ts';
@@ -36,15 +37,22 @@ export function hostEvent(draft: TicketDraft, event: HostEvent): void {
     case 'interrupted':
       return interrupted(draft, event.lost, event.crashed ?? false);
     case 'spent':
-      ticket.cost += event.cost;
       return;
     case 'dailyCapReached':
+      return waitForNextDay(draft, event.until, event.spent ?? 0);
+    case 'dailyCapLifted':
+      ticket.hold = null;
+      return;
+    case 'ticketCapReached':
       ticket.epoch += 1;
-      return putOnHold(draft, {
-        state: 'blocked',
-        reason: words.overBudget('dailyCost', budgets),
-        until: event.until,
-      });
+      return putOnHold(draft, { state: 'blocked', reason: words.ticketCapReached(event.spent, budgets) });
+    case 'modelAwaited':
+      ticket.epoch += 1;
+      ticket.awaitsModel = true;
+      return;
+    case 'modelWaitEnded':
+      ticket.awaitsModel = false;
+      return;
     case 'baseChanged':
       return changeBase(draft, event.base);
     case 'timePassed':
@@ -52,6 +60,15 @@ export function hostEvent(draft: TicketDraft, event: HostEvent): void {
     case 'unpaused':
       return unpaused(draft, event.pausedAt);
   }
+}
+
+/** The new epoch also ends a turn that is running. */
+function waitForNextDay(draft: TicketDraft, until: number, spent: number): void {
+  const { ticket, budgets } = draft;
+  ticket.epoch += 1;
+  if (ticket.turn) cutOffTurn(draft);
+  const reason = words.dailyCapReached(spent, budgets);
+  putOnHold(draft, { state: 'blocked', reason, until }, dailyCapNews(until, budgets));
 }
 
 /** A new epoch has the step issued again at once. A crash uses up no retry. */
@@ -77,6 +94,7 @@ function runnerLost(draft: TicketDraft): void {
   closeAssignment(draft);
   ticket.epoch += 1;
   ticket.slot = 'none';
+  ticket.awaitsModel = false;
   ticket.runner = null;
   ticket.session = null;
 }

@@ -56,7 +56,14 @@ export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefine
     case 'claimed':
       return ended ?? owes(event.epoch, event.write);
     case 'dailyCapReached':
+      return owes(ticket.epoch, 'turn');
+    case 'ticketCapReached':
+    case 'modelAwaited':
       return ticket.turn ? stale : owes(ticket.epoch, 'turn');
+    case 'dailyCapLifted':
+      return ticket.hold?.until ? undefined : stale;
+    case 'modelWaitEnded':
+      return ticket.awaitsModel ? undefined : stale;
     case 'baseChanged':
     case 'jobEnded':
     case 'spent':
@@ -96,6 +103,7 @@ function retryRefusal(ticket: Ticket): string | undefined {
     review: 'is waiting for a review of its pull request',
   };
   if (stage === 'blocked' || stage === 'failed' || stage === 'idle' || ticket.hold) return undefined;
+  if (ticket.awaitsModel) return undefined;
   return `${ticket.id} ${why[stage]}. Only a blocked, failed or idle ticket can be retried.`;
 }
 

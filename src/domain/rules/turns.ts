@@ -4,7 +4,7 @@ import { openPull } from '../pulls.ts';
 import * as words from '../reply-templates.ts';
 import type { ThreadId } from '../thread.ts';
 import type { Input, Report, Ticket, Turn } from '../ticket.ts';
-import type { TurnResult } from '../turn.ts';
+import type { TurnEnding, TurnResult } from '../turn.ts';
 import { ask, type TicketDraft, handOver, putOnHold, spend, subscribe, tellWorker } from './draft.ts';
 import { drop, updateAssignment } from './end.ts';
 
@@ -22,6 +22,7 @@ export function duringTurn(draft: TicketDraft, event: TurnEvent): void {
       if (ticket.session?.id !== event.session) ticket.session = { id: event.session, instructions: null };
       return updateAssignment(draft, { session: event.session });
     case 'steered':
+      ticket.turn &&= { ...ticket.turn, isSteered: true };
       return offer(draft, steeringInputs(ticket));
     case 'reported':
       ticket.report ??= { state: 'progress', summary: event.report.summary };
@@ -93,14 +94,35 @@ export function endTurn(draft: TicketDraft, { ending, read }: TurnResult): void 
   const { ticket, budgets } = draft;
   const { turn } = ticket;
   ticket.turn = null;
-  if (ending.kind === 'finished' && turn) return finishTurn(draft, turn, read);
-  if (turn) tellWorker(draft, { kind: ending.kind === 'cutShort' ? 'cutShort' : 'interrupted' });
+  if (turn && isWhole(turn, ending)) return finishTurn(draft, turn, read);
+  if (turn && ending.kind === 'modelFailed' && !ending.wasAnswered) forgetTurn(draft);
+  else if (ending.kind === 'overLimit') tellWorker(draft, ending);
+  else if (turn) tellWorker(draft, { kind: ending.kind === 'cutShort' ? 'cutShort' : 'interrupted' });
   if (turn && ending.kind === 'interrupted') countInterruption(draft);
   if (ending.kind === 'unprepared') ticket.prepared = false;
   if (ending.kind === 'overBudget') {
     putOnHold(draft, { state: 'blocked', reason: words.overBudget(ending.budget, budgets) });
   }
   if (ending.kind === 'failed') fail(draft, words.agentFailed(ending.reason), ending.transient);
+  if (ending.kind === 'overLimit') putOnHold(draft, { state: 'blocked', reason: words.overLimit(ending) });
+  if (ending.kind === 'modelFailed' && ending.fault.kind === 'lasting')
+    fail(draft, words.modelRefused(ending.fault.reason), false);
+  // After a cap or a passing fault the turn is owed again. The ledger knows what holds it back, and says so next.
+}
+
+/**
+ * A worker that has reported lacks only its last words, so a cap or the model's failure then takes nothing from its
+ * turn. A steered message is the exception: the request that would have shown it may be the one that failed.
+ */
+function isWhole({ report, isSteered }: Turn, { kind }: TurnEnding): boolean {
+  if (kind === 'finished') return true;
+  return (kind === 'capped' || kind === 'modelFailed') && report !== null && !isSteered;
+}
+
+/** A turn that the model never answered did nothing. A session that had no other would only pile up prompts. */
+function forgetTurn({ ticket }: TicketDraft): void {
+  ticket.turns -= 1;
+  if (ticket.turns === 0) ticket.session = null;
 }
 
 export function cutOffTurn(draft: TicketDraft): void {

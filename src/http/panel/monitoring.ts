@@ -1,6 +1,7 @@
 import type { HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
 import * as queries from '../../app/queries/index.ts';
+import type { Db } from '../../ledger/database.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import type { PanelAuth } from './auth.ts';
 import type { PanelContext } from './context.ts';
@@ -50,8 +51,36 @@ async function metrics({
       by('kind', Object.entries(await queries.backlogOf(db))),
     ),
     metric('source_last_read_timestamp_seconds', 'When a source was last read.', by('source', reads)),
-    metric('cost_dollars_total', 'What the agent has reported as its cost.', await queries.totalCost(db)),
+    ...(await modelMetrics(db)),
   ].join('');
+}
+
+async function modelMetrics(db: Db): Promise<string[]> {
+  const { cost, tokens, requests, unpricedRequests: unknown } = await queries.allTimeUsage(db);
+  const { input = 0, output = 0, cacheRead: cache_read = 0, cacheWrite: cache_write = 0 } = tokens ?? {};
+  const today = await queries.usageToday(db);
+  const tries = (await queries.allOutages(db)).map(
+    ({ caller, nextTry }) => [caller, nextTry / 1000] as const,
+  );
+  return [
+    metric('cost_dollars_total', 'The cost of the requests whose price is known.', cost ?? []),
+    metric('cost_today_dollars', 'The same, since midnight UTC.', today.cost ?? []),
+    metric(
+      'tokens_total',
+      'Tokens that the gateway has counted.',
+      by('kind', Object.entries({ input, output, cache_read, cache_write })),
+    ),
+    metric(
+      'model_requests_total',
+      'Model requests, by whether their price is known.',
+      by('price', Object.entries({ known: requests - unknown, unknown })),
+    ),
+    metric(
+      'model_next_try_timestamp_seconds',
+      'When a model that is down or limiting is tried next.',
+      by('caller', tries),
+    ),
+  ];
 }
 
 /** Labels are Steward's own words, never a user's. */

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { type Duplex, Readable } from 'node:stream';
+import pRetry from 'p-retry';
 import { Agent, fetch, type RequestInit, type Response, upgrade } from 'undici';
 import type { z } from 'zod';
 import { redacted } from '../../app/redact.ts';
@@ -9,6 +10,7 @@ import { tokenVariable } from '../../config/runner-tokens.ts';
 import type { RunnerSecrets } from '../../config/secrets.ts';
 import { messageOf } from '../../domain/message-of.ts';
 import { SetupError } from '../../domain/setup-error.ts';
+import type { Cap } from '../../domain/usage.ts';
 import type { ControlApi } from '../../runner/control-api.ts';
 import { tunnelPath, tunnelProtocol } from './tunnel.ts';
 import {
@@ -21,11 +23,12 @@ import {
   protocolHeader,
   protocolMismatch,
   protocolVersion,
-  type requests,
+  requests,
   toHeader,
 } from './wire.ts';
 
-const checkInTimeout = 10_000;
+const briefTimeout = 10_000;
+const whileLineIsDown = { retries: Infinity, minTimeout: 100, maxTimeout: 1000, maxRetryTime: briefTimeout };
 
 export interface RemoteControl extends ControlApi {
   /** Throws a `SetupError` if the service will never take this runner. */
@@ -94,13 +97,27 @@ export async function remoteControl(
     return (await call(method, input, signal)).json();
   }
 
+  /** Records that the service has not confirmed. No request is admitted before they are, so they stay few. */
+  const unsent = new Map<string, RequestInput<'recordRequest'>>();
+  async function send(record: RequestInput<'recordRequest'>): Promise<Cap | undefined> {
+    const answer = await ask('recordRequest', record, AbortSignal.timeout(briefTimeout));
+    if (unsent.get(record.request.id) === record) unsent.delete(record.request.id);
+    return answers.cap.parse(answer).cap;
+  }
+  async function sendUnsent(): Promise<void> {
+    await Promise.all([...unsent.values()].map(send));
+  }
+
   return {
     async dialTemporal() {
       const options = { protocol: tunnelProtocol, headers: identity, dispatcher };
       return (await upgrade(service + tunnelPath, options)).socket;
     },
-    checkIn: async (input) =>
-      answers.checkIn.parse(await ask('checkIn', input, AbortSignal.timeout(checkInTimeout))),
+    async checkIn(input) {
+      const answer = answers.checkIn.parse(await ask('checkIn', input, AbortSignal.timeout(briefTimeout)));
+      await sendUnsent();
+      return answer;
+    },
     terms: async (ticket) => answers.terms.parse(await ask('terms', { ticket })),
     fetchCommits: async (ticket, have, clone) =>
       readBundleResponse(
@@ -120,7 +137,20 @@ export async function remoteControl(
     steering: async (turn) => answers.steering.parse(await ask('steering', turn)) ?? undefined,
     callTool: async (turn, tool) => answers.callTool.parse(await ask('callTool', { ...turn, call: tool })),
     appendLog: async (ticket, entry) => void (await ask('appendLog', { ticket, entry })),
-    spent: async (ticket, cost) => void (await ask('spent', { ticket, cost })),
+    admitRequest: (ticket) =>
+      pRetry(async () => {
+        await sendUnsent();
+        return answers.cap.parse(await ask('admitRequest', { ticket }, AbortSignal.timeout(briefTimeout)))
+          .cap;
+      }, whileLineIsDown),
+    async recordRequest(ticket, request) {
+      // One that the service would refuse must not be kept, or it would hold up all later requests.
+      const record = requests.recordRequest.parse({ ticket, request });
+      unsent.set(request.id, record);
+      return send(record).catch(() => undefined);
+    },
+    modelAnswered: async (turn) => void (await ask('modelAnswered', turn)),
+    spent: async (ticket, cost, id) => void (await ask('spent', { ticket, cost, id })),
     jobStarted: async (ticket, job, command) => void (await ask('jobStarted', { ticket, job, command })),
     jobEnded: async (ticket, job, result) => void (await ask('jobEnded', { ticket, job, result })),
   };

@@ -152,7 +152,16 @@ function routes(control: RepositoryContext, options: RunnerApiOptions): Hono<{ B
   serve('steering', requests.steering, (turn) => api.steering(turn));
   serve('callTool', requests.callTool, ({ call, ...turn }) => api.callTool(turn, call));
   serve('appendLog', requests.appendLog, ({ ticket, entry }) => api.appendLog(ticket, entry));
-  serve('spent', requests.spent, ({ ticket, cost }) => api.spent(ticket, cost));
+  serve('admitRequest', requests.admitRequest, async ({ ticket }) => ({
+    cap: await api.admitRequest(ticket),
+  }));
+  // The money is spent, even if the ticket has moved to another runner while the line was down.
+  app.post('/recordRequest', async (c) => {
+    const { ticket, request } = requests.recordRequest.parse(await c.req.json());
+    return c.json({ cap: await api.recordRequest(ticket, request) });
+  });
+  serve('modelAnswered', requests.modelAnswered, (turn) => api.modelAnswered(turn));
+  serve('spent', requests.spent, ({ ticket, cost, id }) => api.spent(ticket, cost, id));
   serve('jobStarted', requests.jobStarted, ({ ticket, job, command }) =>
     api.jobStarted(ticket, job, command),
   );

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 
 /** Raise it with any change to these calls, or to a runner's activities, that the other end would misread. */
-export const protocolVersion = '2';
+export const protocolVersion = '3';
 /** On every call and every answer. Version 1 had no such header. */
 export const protocolHeader = 'steward-protocol';
 
@@ -29,6 +29,9 @@ const ticket = z.string().regex(/^T-\d+$/);
 const turn = z.object({ ticket, epoch: z.int() });
 const commit = z.string().regex(/^[\da-f]{40,64}$/);
 const texts = z.array(z.string());
+const shortText = z.string().max(500);
+const count = z.int().min(0);
+const cost = z.number().nonnegative();
 
 export const requests = {
   checkIn: z.object({ first: z.boolean(), maxWorkers: z.int().min(0), tickets: z.array(ticket) }),
@@ -46,7 +49,19 @@ export const requests = {
     ticket,
     entry: z.object({ kind: z.enum(['prompt', 'said', 'ran', 'output', 'host']), text: z.string() }),
   }),
-  spent: z.object({ ticket, cost: z.number().nonnegative() }),
+  admitRequest: z.object({ ticket }),
+  recordRequest: z.object({
+    ticket,
+    request: z.object({
+      id: shortText,
+      model: shortText,
+      tokens: z.object({ input: count, output: count, cacheRead: count, cacheWrite: count }),
+      cost: cost.optional(),
+      estimated: z.boolean(),
+    }),
+  }),
+  modelAnswered: turn,
+  spent: z.object({ ticket, cost, id: shortText.optional() }),
   jobStarted: z.object({ ticket, job: z.string(), command: z.string() }),
   jobEnded: z.object({
     ticket,
@@ -91,6 +106,7 @@ export const answers = {
     })
     .nullable(),
   steering: z.object({ prompt: z.string(), inputs: texts }).nullable(),
+  cap: z.object({ cap: z.enum(['ticketCost', 'dailyCost']).optional() }),
   callTool: z.object({ refused: z.boolean(), text: z.string() }),
 };
 

@@ -1,13 +1,17 @@
 import { RequestError, type StopReason } from '@agentclientprotocol/sdk';
 import { messageOf } from '../../domain/message-of.ts';
+import type { ModelFault } from '../../domain/usage.ts';
 
 /** The agent or its model failed. A transient failure is worth another try. */
 export class AgentFailure extends Error {
   override readonly name = 'AgentFailure';
   readonly transient: boolean;
+  /** Present where the failure is the provider's. */
+  readonly fault: ModelFault | undefined;
 
-  constructor(message: string, transient: boolean) {
+  constructor(message: string, transient: boolean, fault?: ModelFault) {
     super(message);
+    this.fault = fault;
     this.transient = transient;
   }
 }

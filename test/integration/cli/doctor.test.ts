@@ -73,7 +73,8 @@ describe("the doctor's look at GitHub", () => {
 describe("the doctor's look at the cost caps", () => {
   const priced = { use: 'opencode', model: 'deepseek/deepseek-flash' };
   const local = { use: 'opencode', model: 'local/any', baseUrl: 'http://127.0.0.1:11434/v1' };
-  const warning = (budgets, agent, router) => costCapWarning({ budgets, agent, router });
+  const warning = (budgets, agent, router) =>
+    costCapWarning({ budgets: { writtenCaps: Object.keys(budgets) }, agent, router });
 
   it('warns only of a role that a cap covers and that reports no cost', () => {
     assert.match(warning({ ticketCost: 1 }, { use: 'codex' }, local), /from the agent, so/);

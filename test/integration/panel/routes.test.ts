@@ -12,7 +12,6 @@ import { expireFilteredTriggers } from '../../../src/ledger/expiry.ts';
 import { isPaused } from '../../../src/ledger/facts.ts';
 import { raiseProblem } from '../../../src/ledger/problems.ts';
 import { noteRival } from '../../../src/ledger/second-steward.ts';
-import { addSpending } from '../../../src/ledger/spending.ts';
 import { addMandate, mandateOf } from '../../../src/ledger/tickets.ts';
 import { expectReadBy } from '../../../src/ledger/triggers.ts';
 import { needsRoot, sendAsNobody } from '../../support/visitors.ts';
@@ -49,7 +48,6 @@ describe("the panel's routes", () => {
   it('gives metrics in the text format of Prometheus', async () => {
     for (const issue of [1, 2]) await filled.ticket(issue);
     await filled.complete('T-1');
-    await filled.ledger.transact((tx) => addSpending(tx, 0.25));
     await filled.runner('north', 3);
     await filled.runner('south', 5, { away: true });
     await raiseProblem(filled.db, 'source/github', { kind: 'rateLimited', message: 'Wait.' });

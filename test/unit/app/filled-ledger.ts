@@ -11,6 +11,8 @@ import { Ledger } from '../../../src/ledger/ledger.ts';
 import { addPolicy, policyInForce } from '../../../src/ledger/policies.ts';
 import { createTicket, currentTicket, readTicket } from '../../../src/ledger/tickets.ts';
 import { storeBatch, storeThread, treatTrigger } from '../../../src/ledger/triggers.ts';
+import { storeRequest } from '../../../src/ledger/usage.ts';
+import { modelRequest } from '../domain/samples.ts';
 
 export const site = 'https://github.com/acme/docs';
 export const commit = 'c0ffee'.padEnd(40, '0');
@@ -179,10 +181,10 @@ export class FilledLedger {
       { kind: 'turnBegan', instructions: '', promptRevision: 4 },
       { kind: 'sessionOpened', session: 'ses_1' },
       { kind: 'reported', report: { summary: 'So far.', ...report } },
-      { kind: 'spent', cost: 0.25 },
       { kind: 'turnEnded', result: { ending: { kind: 'finished' }, read: [] } },
       ...after,
     );
+    await this.ledger.transact((tx) => storeRequest(tx, id, modelRequest()));
   }
 
   complete(id) {

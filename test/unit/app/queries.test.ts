@@ -269,7 +269,8 @@ describe('queries', () => {
     for (const list of [queries.endedTickets, queries.decisionsOf, queries.triggersOf])
       await list(watched, { limit: 5 });
 
-    const bounded = /^SCAN (problems|logins|sources|runners|receipts USING INDEX receipts_pending)\b/;
+    const bounded =
+      /^SCAN (json_each|outages|problems|logins|sources|runners|receipts USING INDEX receipts_pending)\b/;
     const scans = new Set();
     for (const { sql, parameters } of asked) {
       const { rows } = await db.executeQuery(CompiledQuery.raw(`explain query plan ${sql}`, parameters));

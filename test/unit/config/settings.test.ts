@@ -73,6 +73,9 @@ describe('settings', () => {
         jobAnswer: 5000,
         eval: 120_000,
         evalTries: 3,
+        ticketCost: 20,
+        dailyCost: 200,
+        writtenCaps: [],
       },
       replies: { retryDelay: 5000, maxRetryDelay: 300_000 },
       temporal: { port: 7233, uiPort: 8233, taskQueue: 'steward', sweepInterval: 3000 },
@@ -227,6 +230,7 @@ signing: { format: ssh, key: key }`);
         ? Object.entries(value).flatMap(([key, inner]) => [key, ...names(inner)])
         : [];
     delete rest.file;
+    delete rest.budgets.writtenCaps;
     const missing = names({ ...rest, policy: { ...policy, admission: policy.admission.messages } }).filter(
       (name) => !new RegExp(`[\`.]${name}[\`.]`).test(page),
     );

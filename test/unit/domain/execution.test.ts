@@ -134,12 +134,6 @@ describe('failures and budgets', () => {
     assert.match(story.replies()[0].text, /10 turns/);
     assert.deepEqual([story.stage, story.hear(message()).stage], ['blocked', 'queued']);
   });
-
-  it('delivers work that is paid for, but starts no turn past the cost cap', () => {
-    const story = new Story({}, { ticketCost: 1 }).beginTurn().endTurn(ready(), { kind: 'finished' }, 1.5);
-    assert.equal(story.claimPublish().land().stage, 'review');
-    assert.match(story.hear(message()).ticket.hold?.reason ?? '', /budgets\.ticketCost/);
-  });
 });
 
 describe('recovery', () => {

@@ -6,6 +6,7 @@ import type { Person, Standing } from '../../../src/domain/person.ts';
 import type { PullRequest, Thread } from '../../../src/domain/thread.ts';
 import type { CiResult, InlineComment, Message, PullChange, Review } from '../../../src/domain/trigger.ts';
 import type { Conflict, ThreadChange, Trigger } from '../../../src/domain/trigger.ts';
+import type { ModelRequest } from '../../../src/domain/usage.ts';
 import { defaultAdmission, type Policy } from '../../../src/policy/policy.ts';
 
 export const minutes = 60_000;
@@ -24,6 +25,7 @@ export const budgets: Budgets = {
   jobAnswer: 5000,
   eval: 2 * minutes,
   evalTries: 3,
+  writtenCaps: [],
 };
 
 export const policy: Policy = {
@@ -165,5 +167,14 @@ export const heard = (trigger: Trigger, change: Partial<TriggerEvent> = {}): Tri
   fromAuthor: false,
   anyoneWakes: false,
   route: 'subscription',
+  ...change,
+});
+
+export const modelRequest = (change: Partial<ModelRequest> = {}): ModelRequest => ({
+  id: `request-${++count}`,
+  model: 'deepseek-flash',
+  tokens: { input: 1000, output: 200, cacheRead: 30, cacheWrite: 4 },
+  cost: 0.25,
+  estimated: false,
   ...change,
 });

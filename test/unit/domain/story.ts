@@ -96,9 +96,8 @@ export class Story {
     return this.take({ kind: 'turnBegan', instructions: 'digest', promptRevision: 0 });
   }
 
-  endTurn(report?: Report, ending: TurnEnding = { kind: 'finished' }, cost?: number) {
+  endTurn(report?: Report, ending: TurnEnding = { kind: 'finished' }) {
     if (report) this.take({ kind: 'reported', report });
-    if (cost) this.take({ kind: 'spent', cost });
     return this.take({ kind: 'turnEnded', result: { ending, read: this.ticket.turn?.inputs ?? [] } });
   }
 

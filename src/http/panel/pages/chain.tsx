@@ -1,7 +1,8 @@
 import type { FC } from 'hono/jsx';
 import type { Chain } from '../../../app/queries/index.ts';
+import { describeCost, describeTokens } from '../../../domain/usage.ts';
 import { Facts, Section } from '../parts/blocks.tsx';
-import { Badge, capitalised, Commit, dollars, Outside, Written } from '../parts/text.tsx';
+import { Badge, capitalised, Commit, Outside, Written } from '../parts/text.tsx';
 import { triggerPath } from './judgements.tsx';
 
 /** What a ticket delivered, on whose authority, and by what work. */
@@ -70,10 +71,11 @@ const Mandate: FC<Chain> = ({ mandate, earlierMandates }) => (
   />
 );
 
-const Work: FC<Chain> = ({ cost, runner, turns, promptRevisions, assignments, report, jobs }) => (
+const Work: FC<Chain> = ({ runner, turns, promptRevisions, assignments, report, jobs, ...usage }) => (
   <Facts
     of={{
-      Cost: cost > 0 && dollars(cost),
+      Cost: describeCost(usage),
+      Tokens: describeTokens(usage),
       Runner: runner,
       Turns:
         turns > 0 ? `${turns}, on prompt revision ${[...new Set(promptRevisions)].join(', ')}` : 'None yet',

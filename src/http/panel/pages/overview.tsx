@@ -6,8 +6,10 @@ import {
   type SlotUse,
   slotUseOf,
   type TicketSummary,
+  usageToday,
 } from '../../../app/queries/index.ts';
 import { needsPerson } from '../../../domain/stage.ts';
+import { describeUsage } from '../../../domain/usage.ts';
 import type { Problem } from '../../../ledger/problems.ts';
 import { Empty, Heading, Row, Section } from '../parts/blocks.tsx';
 import { Action, EvaluateAgain } from '../parts/controls.tsx';
@@ -25,6 +27,7 @@ export async function overviewPage({ db, settings, problems, stages, needs }: Pa
   const waiting = tickets.filter((ticket) => ticket.needsPerson);
   const inHand = tickets.filter((ticket) => !ticket.needsPerson);
   const { slots, runners } = await slotUseOf(db, settings.maxWorkers);
+  const used = describeUsage(await usageToday(db));
   const spread = runners.length > 1;
   const title =
     needs === 0 ? 'Nothing needs you' : `${figure(needs)} ${needs === 1 ? 'thing needs' : 'things need'} you`;
@@ -59,6 +62,7 @@ export async function overviewPage({ db, settings, problems, stages, needs }: Pa
           <code>steward ask "Fix the typo in the README"</code>
         </Empty>
       )}
+      {used && <p class="detail">Today (UTC): {used}.</p>}
     </>
   );
   return { title: 'Overview', body };
@@ -102,6 +106,8 @@ const problemTitles: Readonly<Record<Problem['kind'], string>> = {
   forgotten: 'Work that the ledger has forgotten',
   loginChanged: 'A login changed hands',
   costUnreported: 'A cost cap counts nothing',
+  dailyCap: 'The daily cost cap is reached',
+  modelDown: 'The model is down or limiting',
   invalidSettings: 'The settings are invalid',
   diskFull: 'The disk is nearly full',
   stateUnwritable: 'The state directory is not writable',

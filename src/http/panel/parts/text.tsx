@@ -2,7 +2,6 @@ import type { FC, PropsWithChildren } from 'hono/jsx';
 import ms from 'ms';
 
 export const figure = (count: number): string => count.toLocaleString('en-US');
-export const dollars = (cost: number): string => `$${cost.toFixed(cost < 0.1 ? 4 : 2)}`;
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
 export const isWebAddress = (url: string | null): url is string => /^https?:\/\//i.test(url ?? '');

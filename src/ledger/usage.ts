@@ -1,0 +1,91 @@
+// Model requests, and their running totals. No read here slows as requests pile up.
+import { type Selectable, sql } from 'kysely';
+import { isoTime } from '../domain/time.ts';
+import type { ModelRequest, Usage } from '../domain/usage.ts';
+import { among, type Db } from './database.ts';
+import type { Schema } from './schema.ts';
+import type { Tx } from './transaction.ts';
+
+export const evalAccount = (id: number): string => `eval/${id}`;
+export const dayAccount = (time: number): string => `day/${isoTime(time).slice(0, 10)}`;
+const allTime = 'all';
+
+/** Sums of fractions drift, and 0.7 and 0.1 must reach a cap of 0.8. */
+export const roundCost = (cost: number): number => Number(cost.toFixed(9));
+
+/** A second record of a request takes the place of the first, on the day of the first. */
+export async function storeRequest({ db, now }: Tx, account: string, request: ModelRequest): Promise<void> {
+  const { id, model, tokens, cost = null, estimated } = request;
+  const earlier = await db
+    .selectFrom('model_requests')
+    .selectAll()
+    .where('account', '=', account)
+    .where('id', '=', id)
+    .executeTakeFirst();
+  if (earlier?.is_estimated === 0 && estimated) return;
+  const { input, output, cacheRead: cache_read, cacheWrite: cache_write } = tokens;
+  const row: Schema['model_requests'] = {
+    ...{ id, account, model, cost, input, output, cache_read, cache_write },
+    is_estimated: estimated ? 1 : 0,
+    at: earlier?.at ?? now,
+  };
+  await db.replaceInto('model_requests').values(row).execute();
+  if (earlier) await addToTotals(db, earlier, -1);
+  await addToTotals(db, row, 1);
+}
+
+async function addToTotals(db: Db, row: Schema['model_requests'], sign: 1 | -1): Promise<void> {
+  const change = {
+    cost: sign * (row.cost ?? 0),
+    requests: sign,
+    unpriced: row.cost === null ? sign : 0,
+    estimated: sign * row.is_estimated,
+    input: sign * row.input,
+    output: sign * row.output,
+    cache_read: sign * row.cache_read,
+    cache_write: sign * row.cache_write,
+  };
+  const sums = Object.entries(change).map(
+    ([column, by]) => [column, sql`${sql.ref(column)} + ${by}`] as const,
+  );
+  await db
+    .insertInto('usage')
+    .values([row.account, dayAccount(row.at), allTime].map((account) => ({ account, ...change })))
+    .onConflict((conflict) => conflict.doUpdateSet(Object.fromEntries(sums)))
+    .execute();
+}
+
+export const usageToday = (db: Db): Promise<Usage> => usageOf(db, dayAccount(Date.now()));
+export const allTimeUsage = (db: Db): Promise<Usage> => usageOf(db, allTime);
+
+export async function usageOf(db: Db, account: string): Promise<Usage> {
+  return (await usagesOf(db, [account]))(account);
+}
+
+/** Reads these accounts at once, and gives the look-up. */
+export async function usagesOf(db: Db, accounts: readonly string[]): Promise<(account: string) => Usage> {
+  const rows = await db.selectFrom('usage').selectAll().where('account', 'in', among(accounts)).execute();
+  const found = new Map(rows.map((row) => [row.account, toUsage(row)]));
+  return (account) => found.get(account) ?? nothingUsed;
+}
+
+const nothingUsed: Usage = {
+  cost: 0,
+  tokens: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+  requests: 0,
+  unpricedRequests: 0,
+  estimatedRequests: 0,
+};
+
+function toUsage(row: Selectable<Schema['usage']>): Usage {
+  const { requests, unpriced, input, output, cache_read: cacheRead, cache_write: cacheWrite } = row;
+  const cost = roundCost(row.cost);
+  if (requests === 0 && cost === 0) return nothingUsed;
+  return {
+    cost: unpriced === requests && cost === 0 ? null : cost,
+    tokens: input + output + cacheRead + cacheWrite > 0 ? { input, output, cacheRead, cacheWrite } : null,
+    requests,
+    unpricedRequests: unpriced,
+    estimatedRequests: row.estimated,
+  };
+}
