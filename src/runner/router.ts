@@ -109,7 +109,7 @@ async function runEval(
       reaches: [tools.port],
     });
     session = new AgentSession(launched, (update) => progress.note(update));
-    await Promise.race([converse(session, repo, tools, request), answered, aborted]);
+    await Promise.race([converse(session, tools, request), answered, aborted]);
     if (!signal.aborted) await session.leave();
   } catch (error) {
     if (!request.decided()) throw error;
@@ -120,13 +120,8 @@ async function runEval(
   return progress.cost === undefined ? {} : { cost: progress.cost };
 }
 
-async function converse(
-  session: AgentSession,
-  cwd: string,
-  tools: ToolServer,
-  request: EvalRequest,
-): Promise<void> {
-  await session.open({ cwd, tools: tools.address });
+async function converse(session: AgentSession, tools: ToolServer, request: EvalRequest): Promise<void> {
+  await session.open({ tools: tools.address });
   await session.prompt(request.prompt);
   if (!request.decided()) await session.prompt(REMINDER);
 }

@@ -149,8 +149,7 @@ export class RunningTurn {
     tools: ToolServer,
     { resume, prompt, inputs }: Brief,
   ): Promise<void> {
-    const cwd = this.#resources.workspace.repo;
-    const opened = await session.open({ cwd, tools: tools.address, resume: resume?.session });
+    const opened = await session.open({ tools: tools.address, resume: resume?.session });
     this.#over.signal.throwIfAborted();
     if (opened !== resume?.session) {
       if (resume) this.#transcript.add('host', `Session ${resume.session} is lost. A new one replaces it.`);

@@ -1,7 +1,14 @@
 import { access, constants, mkdir, readFile } from 'node:fs/promises';
 import { SetupError } from '../../domain/setup-error.ts';
 import type { Confined, Sandbox } from '../sandbox/sandbox.ts';
-import type { AgentSettings, ModelChoice, AgentDirectories, Profile, Quirks } from './profile.ts';
+import type {
+  AgentSettings,
+  ModelChoice,
+  AgentDirectories,
+  Profile,
+  Quirks,
+  SessionSetup,
+} from './profile.ts';
 import { claude } from './profiles/claude.ts';
 import { codex } from './profiles/codex.ts';
 import { custom } from './profiles/custom.ts';
@@ -13,8 +20,6 @@ const profiles: Record<AgentSettings['use'], Profile> = { opencode, claude, code
 /** Where an agent runs, and what it may use beside its model. */
 export interface AgentPlacement extends AgentDirectories {
   readonly mayEdit: boolean;
-  readonly home: string;
-  readonly tmp: string;
   readonly env: Readonly<Record<string, string>>;
   readonly hosts: readonly string[];
   readonly readable: readonly string[];
@@ -27,6 +32,7 @@ export interface LaunchedAgent {
   readonly process: Confined;
   readonly quirks: Quirks;
   readonly usesLogin: boolean;
+  readonly session: SessionSetup;
   /** Kills the whole tree and takes back the login. */
   stop(): Promise<void>;
 }
@@ -36,7 +42,7 @@ export async function checkAgent(settings: AgentSettings): Promise<void> {
   const profile = profiles[settings.use];
   await profile.program(settings);
   if (settings.baseUrl !== undefined) routeTo(settings.baseUrl);
-  profile.configure(settings, { cwd: '.', state: '.' });
+  profile.configure(settings, { cwd: '.', home: '.', tmp: '.', state: '.' });
   if (settings.login === undefined) return;
   await access(settings.login, constants.R_OK | constants.W_OK).catch(() => {
     throw new SetupError(
@@ -63,19 +69,19 @@ export async function launchAgent(
 ): Promise<LaunchedAgent> {
   const profile = profiles[settings.use];
   const program = await profile.program(settings);
-  const { env, files, loginFile, loginEntry, hosts } = profile.configure(settings, at);
+  const configuration = profile.configure(settings, at);
+  const { env, loginFile, loginEntry, hosts, session = { cwd: at.cwd } } = configuration;
   const model = settings.baseUrl === undefined ? { hosts, reaches: [] } : routeTo(settings.baseUrl);
   const own = [at.home, at.tmp, at.state];
 
   for (const directory of own) await mkdir(directory, { recursive: true });
   const state = new StateDirectory(at.state);
-  for (const [file, content] of Object.entries(files)) await state.write(file, content);
-  if (settings.login && loginFile) await state.lendLogin(settings.login, loginFile, loginEntry);
+  await state.furnish(configuration, settings.login);
 
   const process = await sandbox.spawn({
     argv: program.argv,
-    cwd: at.cwd,
-    env: { ...at.env, ...settings.env, ...env, HOME: at.home, TMPDIR: at.tmp },
+    cwd: configuration.startsIn ?? at.cwd,
+    env: { ...at.env, ...settings.env, HOME: at.home, TMPDIR: at.tmp, ...env },
     writable: at.mayEdit ? [at.cwd, ...own] : own,
     readable: [...(at.mayEdit ? [] : [at.cwd]), ...program.readable, ...at.readable],
     hosts: [...model.hosts, ...settings.hosts, ...at.hosts],
@@ -86,6 +92,7 @@ export async function launchAgent(
   return {
     process,
     quirks: profile,
+    session,
     usesLogin: settings.login !== undefined,
     async stop() {
       await process.kill();

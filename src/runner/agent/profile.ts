@@ -30,6 +30,9 @@ export interface Profile extends Quirks {
 
 export interface AgentDirectories {
   readonly cwd: string;
+  /** The home and temporary directory of its commands, which jobs share. */
+  readonly home: string;
+  readonly tmp: string;
   readonly state: string;
   /** Steward's tools, where a call of one may take minutes. */
   readonly slowTools?: McpServerHttp;
@@ -42,12 +45,29 @@ export interface AgentConfiguration {
   readonly env: Readonly<Record<string, string>>;
   /** Files by their path in the agent's state directory. */
   readonly files: Readonly<Record<string, string>>;
+  /** Symbolic links by their path there, with their targets. */
+  readonly links?: Readonly<Record<string, string>>;
+  /** The entries of its state directory that hold its sessions. If given, all others are removed before it starts. */
+  readonly kept?: RegExp;
+  /** Where its process starts, if not in the checkout. */
+  readonly startsIn?: string;
+  readonly session?: SessionSetup;
   /** Where in its state directory it looks for a login. */
   readonly loginFile?: string;
   /** The one entry of the login file that it gets, where the file serves many providers. */
   readonly loginEntry?: string;
   /** Its model's hosts, unless `baseUrl` names another. */
   readonly hosts: readonly string[];
+}
+
+/** How a session is opened, where that takes more than naming the checkout. */
+export interface SessionSetup {
+  /** What the agent is given as the session's directory. */
+  readonly cwd: string;
+  /** The agent's own options, sent as ACP's `_meta`. */
+  readonly meta?: Record<string, unknown>;
+  /** Given to a new session, since the agent would otherwise ask another model for one. */
+  readonly title?: string;
 }
 
 export interface Quirks {

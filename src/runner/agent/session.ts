@@ -16,7 +16,6 @@ const offersSteering = z.object({ steering: z.object({ supported: z.literal(true
 const injected = z.object({ outcome: z.literal('injected') });
 
 export interface SessionOptions {
-  readonly cwd: string;
   readonly tools: acp.McpServer;
   readonly resume?: string | undefined;
 }
@@ -49,8 +48,9 @@ export class AgentSession {
   }
 
   /** Resumes the session if it can. Gives the id of the one that is open. */
-  async open({ cwd, tools, resume }: SessionOptions): Promise<string> {
+  async open({ tools, resume }: SessionOptions): Promise<string> {
     const { agent } = this.#connection;
+    const { cwd, meta, title } = this.#launched.session;
     try {
       const hello = await agent.request(acp.methods.agent.initialize, {
         protocolVersion: acp.PROTOCOL_VERSION,
@@ -63,11 +63,17 @@ export class AgentSession {
         );
       }
       this.#steerable = offersSteering.safeParse(hello._meta).success;
-      if (resume !== undefined && (await this.#resume(hello.agentCapabilities, resume, cwd, tools))) {
+      if (resume !== undefined && (await this.#resume(hello.agentCapabilities, resume, tools))) {
         return (this.#sessionId = resume);
       }
-      const opened = await agent.request(acp.methods.agent.session.new, { cwd, mcpServers: [tools] });
-      return (this.#sessionId = opened.sessionId);
+      const { sessionId } = await agent.request(acp.methods.agent.session.new, {
+        cwd,
+        mcpServers: [tools],
+        _meta: meta,
+      });
+      // An adapter that cannot take a title works without one.
+      if (title) await agent.request('session/set_title', { sessionId, title }).catch(() => undefined);
+      return (this.#sessionId = sessionId);
     } catch (error) {
       throw await this.#explain(error);
     }
@@ -125,18 +131,15 @@ export class AgentSession {
     await this.#launched.stop();
   }
 
-  async #resume(
-    can: acp.AgentCapabilities,
-    sessionId: string,
-    cwd: string,
-    tools: acp.McpServer,
-  ): Promise<boolean> {
+  async #resume(can: acp.AgentCapabilities, sessionId: string, tools: acp.McpServer): Promise<boolean> {
     const { agent } = this.#connection;
+    const { cwd, meta } = this.#launched.session;
     const { resume, load } = acp.methods.agent.session;
     try {
       if (can.sessionCapabilities?.resume)
-        await agent.request(resume, { sessionId, cwd, mcpServers: [tools] });
-      else if (can.loadSession) await agent.request(load, { sessionId, cwd, mcpServers: [tools] });
+        await agent.request(resume, { sessionId, cwd, mcpServers: [tools], _meta: meta });
+      else if (can.loadSession)
+        await agent.request(load, { sessionId, cwd, mcpServers: [tools], _meta: meta });
       else return false;
       return true;
     } catch (error) {

@@ -1,9 +1,24 @@
 import { randomUUID } from 'node:crypto';
-import { lstat, mkdir, readFile, realpath, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import {
+  lstat,
+  mkdir,
+  readdir,
+  readFile,
+  realpath,
+  rename,
+  rm,
+  stat,
+  symlink,
+  utimes,
+  writeFile,
+} from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import type { AgentConfiguration } from './profile.ts';
 
 const LOGIN_LIMIT = 1_000_000;
+
+type StateContents = Pick<AgentConfiguration, 'files' | 'links' | 'kept' | 'loginFile' | 'loginEntry'>;
 
 /**
  * Where an agent keeps its settings and login. It lies apart from HOME, which jobs share and write at any time.
@@ -16,17 +31,27 @@ export class StateDirectory {
     this.#root = root;
   }
 
+  /** Writes this turn's settings, and lends the operator's login if there is one. */
+  async furnish(
+    { files, links = {}, kept, loginFile, loginEntry }: StateContents,
+    login?: string,
+  ): Promise<void> {
+    // After a crash, the last turn's copy may hold the only valid tokens.
+    if (login && loginFile) await this.returnLogin(login, loginFile, loginEntry);
+    if (kept) await this.#removeAllBut(kept);
+    for (const [file, content] of Object.entries(files)) await this.write(file, content);
+    for (const [link, target] of Object.entries(links)) await symlink(target, await this.#vacated(link));
+    if (login && loginFile) await this.lendLogin(login, loginFile, loginEntry);
+  }
+
   async write(file: string, content: string): Promise<string> {
-    const path = await this.#withoutLinks(file);
-    await rm(path, { recursive: true, force: true });
+    const path = await this.#vacated(file);
     await writeFile(path, content, { flag: 'wx', mode: 0o600 });
     return path;
   }
 
   /** With `entry`, the agent gets that part of the login alone. */
   async lendLogin(login: string, file: string, entry?: string): Promise<void> {
-    // After a crash, the last turn's copy may hold the only valid tokens.
-    await this.returnLogin(login, file, entry);
     const { atime, mtime } = await stat(login);
     const whole = await readFile(login, 'utf8');
     const lent = entry === undefined ? whole : JSON.stringify({ [entry]: parseLogin(whole)?.[entry] });
@@ -43,6 +68,20 @@ export class StateDirectory {
       if (tokens) await replace(await realpath(login), tokens, refreshedAt);
     }
     await rm(path, { recursive: true, force: true });
+  }
+
+  /** A command of an earlier turn may have left a plugin or a setting here. */
+  async #removeAllBut(kept: RegExp): Promise<void> {
+    for (const entry of await readdir(this.#root, { withFileTypes: true })) {
+      if (kept.test(entry.name) && !entry.isSymbolicLink()) continue;
+      await rm(join(this.#root, entry.name), { recursive: true, force: true });
+    }
+  }
+
+  async #vacated(file: string): Promise<string> {
+    const path = await this.#withoutLinks(file);
+    await rm(path, { recursive: true, force: true });
+    return path;
   }
 
   /** Makes every step of the way to a file a real directory, whatever the agent left there. */

@@ -1,10 +1,15 @@
 import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { dirname, extname, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { SetupError } from '../../../domain/setup-error.ts';
 import { keyVariable, type AgentSettings, type ModelChoice, type Profile, TOOL_TIMEOUT } from '../profile.ts';
 import { resolveCommand } from '../program.ts';
 import { checkLoginEntry, subscriptionHosts } from './opencode-login.ts';
+import type { PluginOptions } from './opencode-plugin.ts';
+import { ownHome, ownHomeFiles, shellVariables } from './own-home.ts';
+import { SYSTEM_PROMPT } from './system-prompt.ts';
 
 export const providers = new Map([
   ['anthropic', { key: 'ANTHROPIC_API_KEY', hosts: ['api.anthropic.com'] }],
@@ -28,7 +33,6 @@ const switches = {
   OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
   OPENCODE_DISABLE_MODELS_FETCH: '1',
   OPENCODE_DISABLE_PROJECT_CONFIG: '1',
-  OPENCODE_PURE: '1',
 };
 
 /** No switch stops OpenCode from installing its plugin package, but it skips a directory that looks installed. */
@@ -37,6 +41,16 @@ const looksInstalled = {
   'config/opencode/package-lock.json': JSON.stringify({
     packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } },
   }),
+};
+
+/** JavaScript once built, and TypeScript in the tests. OpenCode runs either. */
+const PLUGIN = `opencode-plugin${extname(import.meta.url)}`;
+
+const agents = {
+  build: { prompt: SYSTEM_PROMPT },
+  general: { prompt: SYSTEM_PROMPT },
+  plan: { disable: true },
+  title: { disable: true },
 };
 
 export const opencode: Profile = {
@@ -55,17 +69,26 @@ export const opencode: Profile = {
     return { argv: [...argv, 'acp'], readable: argv };
   },
 
-  configure(settings, { cwd, state }) {
+  configure(settings, places) {
+    const { cwd, state } = places;
     const { provider, model } = chosenModel(settings);
+    // Whatever its switches say, it loads plugins and settings from the session's directory and those above it.
+    // Only a session in its own config directory is spared that search.
+    const configDirectory = join(state, 'config/opencode');
+    const shell = shellVariables(places);
+    const options: PluginOptions = {
+      checkout: cwd,
+      shell: { ...shell, unset: [...shell.unset, 'XDG_CONFIG_HOME', 'XDG_DATA_HOME'] },
+    };
     const config = {
       model: settings.model,
       small_model: settings.model,
       enabled_providers: [provider],
       provider: { [provider]: providerConfig(settings, provider, model) },
-      // Turning off the project's config turns off its instructions too.
+      plugin: [[pathToFileURL(join(state, PLUGIN)).href, options]],
       instructions: [join(cwd, 'AGENTS.md')],
-      permission: { '*': 'allow', question: 'deny', webfetch: 'deny', websearch: 'deny' },
-      agent: { title: { disable: true } },
+      permission: { '*': 'allow', question: 'deny', skill: 'deny', webfetch: 'deny', websearch: 'deny' },
+      agent: agents,
       experimental: { mcp_timeout: TOOL_TIMEOUT },
       autoupdate: false,
       share: 'disabled',
@@ -76,16 +99,25 @@ export const opencode: Profile = {
     return {
       env: {
         ...switches,
-        // Logins are served by its built-in plugins, and kept among its data.
-        ...(settings.login
-          ? { XDG_DATA_HOME: join(state, 'data') }
-          : { OPENCODE_DISABLE_DEFAULT_PLUGINS: '1' }),
+        ...ownHome(places),
+        // Logins are served by its built-in plugins.
+        ...(settings.login ? {} : { OPENCODE_DISABLE_DEFAULT_PLUGINS: '1' }),
+        // Not its usual file, whose sessions may lie in the checkout and would be resumed there.
+        OPENCODE_DB: join(state, 'sessions.db'),
+        XDG_DATA_HOME: join(state, 'data'),
         XDG_CONFIG_HOME: join(state, 'config'),
         OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
         // It opens an HTTP server of its own, even when it speaks ACP.
         OPENCODE_SERVER_PASSWORD: randomUUID(),
       },
-      files: looksInstalled,
+      files: {
+        ...looksInstalled,
+        ...ownHomeFiles,
+        [PLUGIN]: readFileSync(new URL(PLUGIN, import.meta.url), 'utf8'),
+      },
+      kept: /^sessions\.db/,
+      startsIn: configDirectory,
+      session: { cwd: configDirectory },
       loginFile: 'data/opencode/auth.json',
       loginEntry: provider,
       hosts: modelHosts(settings, provider),

@@ -65,7 +65,7 @@ describe("checking an agent's settings", () => {
     }
   });
 
-  const places = { cwd: '.', state: '.' };
+  const places = { cwd: '.', home: '.', tmp: '.', state: '.' };
 
   it("lets xAI's login renew its tokens", () => {
     const settings = { use: 'opencode', model: 'xai/any', login: 'auth.json', env: {}, hosts: [] };

@@ -35,6 +35,15 @@ describe("an agent's state directory", () => {
     );
   });
 
+  it('keeps only the sessions from turn to turn, and no link in their place', async () => {
+    for (const file of ['sessions/one', 'plugins/planted.js']) await state.write(file, 'earlier');
+    fs.symlinkSync(dir, inState('sessions.db'));
+    await state.furnish({ files: { 'settings.json': '' }, links: { 'AGENTS.md': login }, kept: /^sessions/ });
+    assert.deepEqual(fs.readdirSync(inState('.')), ['AGENTS.md', 'sessions', 'settings.json']);
+    assert.equal(read(inState('sessions/one')), 'earlier');
+    assert.equal(fs.readlinkSync(inState('AGENTS.md')), login);
+  });
+
   it('holds the login during a turn, and gives back what the agent refreshed', async () => {
     const { begin } = await open({ as: { use: 'codex', login } });
     const { turn, result } = await begin();
@@ -68,7 +77,7 @@ describe("an agent's state directory", () => {
 
   it('keeps tokens that were refreshed before a crash of the service', async () => {
     fs.writeFileSync(inState('auth.json'), '{"token":"second"}');
-    await state.lendLogin(login, 'auth.json');
+    await state.furnish({ files: {}, kept: /^sessions$/, loginFile: 'auth.json' }, login);
     assert.deepEqual([read(login), read(inState('auth.json'))], Array(2).fill('{"token":"second"}'));
   });
 
