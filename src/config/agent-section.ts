@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { z } from 'zod';
 import { isOwnVariable } from './secret-shapes.ts';
 import type { AgentSection, RouterSettings } from './settings.ts';
-import { list, oneOf, parsed, refuse, section, set, text, url } from './values.ts';
+import { list, oneOf, parsed, refuse, scalarAsText, section, set, text, url } from './values.ts';
 
 export const agentKinds = ['opencode', 'claude', 'codex', 'custom'] as const;
 
@@ -30,6 +30,20 @@ const host = parsed('a host as name, *.name or name:port, without https://', (wr
   /^((\*\.)?[\w.-]+|\[[\da-f:]+\])(:\d{1,5})?$/i.test(written) ? written.toLowerCase() : undefined,
 );
 
+const rate = scalarAsText(
+  parsed('US dollars a million tokens, such as 0.30', (written) => {
+    const amount = /^\$?(\d{1,6}(?:\.\d+)?)$/.exec(written)?.[1];
+    return amount === undefined ? undefined : Number(amount);
+  }),
+);
+
+const prices = section({
+  input: rate,
+  output: rate,
+  cacheRead: rate.optional(),
+  cacheWrite: rate.optional(),
+});
+
 function command(directory: string): z.ZodType<string[]> {
   return list(text('a program and its arguments, such as [my-agent, acp]')).transform(
     ([program, ...rest], context) => {
@@ -50,6 +64,7 @@ function routerFields(directory: string): Fields<RouterSettings> {
     command: command(directory).optional(),
     baseUrl: url.optional(),
     login: filePath(directory).optional(),
+    price: prices.optional(),
     env: set(variable).optional(),
     hosts: set(host).optional(),
   };
@@ -69,10 +84,18 @@ export function routerSection(directory: string): z.ZodType<Partial<RouterSettin
 
 /** One agent's model, program, endpoint and login mean nothing to another. */
 export function resolveRouter(agent: AgentSection, router: Partial<RouterSettings>): RouterSettings {
-  const { sandbox, mounts, env, hosts, ...particular } = agent;
+  const { sandbox, mounts, env, hosts, price, ...particular } = agent;
   const use = router.use ?? agent.use;
   const given = Object.fromEntries(Object.entries(router).filter(([, value]) => value !== undefined));
-  return { ...(use === agent.use && particular), use, env, hosts, ...given };
+  const isSameModel = use === agent.use && (router.model ?? agent.model) === agent.model;
+  return {
+    ...(use === agent.use && particular),
+    ...(isSameModel && price && { price }),
+    use,
+    env,
+    hosts,
+    ...given,
+  };
 }
 
 export function checkRunnable(role: string, agent: RouterSettings, context: z.RefinementCtx): void {

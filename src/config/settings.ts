@@ -1,4 +1,5 @@
 import type { Budgets } from '../domain/budgets.ts';
+import type { Price } from '../domain/usage.ts';
 import type { GitHubOptions } from '../platforms/github/index.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { FeishuSettings } from './feishu-section.ts';
@@ -49,6 +50,7 @@ export interface RouterSettings {
   readonly command?: string[];
   readonly baseUrl?: string;
   readonly login?: string;
+  readonly price?: Price;
   /** Names of the variables that it may see. */
   readonly env: string[];
   readonly hosts: string[];

@@ -112,7 +112,7 @@ function unambiguous<T>(schema: z.ZodType<T>): z.ZodType<T> {
 }
 
 /** For values whose meaning does not hang on how YAML spells them: `True`, `2.50`. */
-function scalarAsText<T>(schema: z.ZodType<T>): z.ZodType<T> {
+export function scalarAsText<T>(schema: z.ZodType<T>): z.ZodType<T> {
   return z.preprocess(
     (input) => (typeof input === 'number' || typeof input === 'boolean' ? String(input) : input),
     schema,

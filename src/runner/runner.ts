@@ -1,4 +1,5 @@
 import type { CommandResult, TurnResult } from '../domain/turn.ts';
+import type { Gateway } from '../gateway/index.ts';
 import type { AgentSettings } from './agent/profile.ts';
 import type { ControlApi, TurnId } from './control-api.ts';
 import type { Sandbox } from './sandbox/sandbox.ts';
@@ -34,6 +35,7 @@ export interface RunnerOptions {
   /** Holds one directory for each ticket. */
   readonly dir: string;
   readonly sandbox: Sandbox;
+  readonly gateway: Gateway;
   readonly agent: AgentSettings;
   readonly control: ControlApi;
   /** What the operator's commands, jobs and the worker may use: package registries and the operator's hosts. */

@@ -2,6 +2,8 @@ import { join } from 'node:path';
 import type { Settings } from '../config/index.ts';
 import type { Secrets } from '../config/secrets.ts';
 import { statePaths } from '../config/state-paths.ts';
+import type { Gateway } from '../gateway/index.ts';
+import { withOwnKeyOnly } from '../gateway/keys.ts';
 import type { ControlApi } from '../runner/control-api.ts';
 import { checkAgent, createRouter, createRunner, type Router } from '../runner/index.ts';
 import type { Runner } from '../runner/runner.ts';
@@ -32,29 +34,37 @@ export function sandboxFor(
   });
 }
 
+/** Where agents run, and their way to a model. */
+export interface AgentHost {
+  readonly sandbox: Sandbox;
+  readonly gateway: Gateway;
+}
+
 export async function routerFor(
   settings: Settings,
-  { routerEnv, redact }: Secrets,
-  sandbox: Sandbox,
+  { agentEnv, routerEnv, redact }: Secrets,
+  { sandbox }: AgentHost,
 ): Promise<Router> {
-  const agent = { ...settings.router, env: routerEnv };
+  const agent = withOwnKeyOnly({ ...settings.router, env: routerEnv }, { ...settings.agent, env: agentEnv });
   await checkAgent(agent);
   return createRouter({ dir: statePaths(settings.stateDir).router, sandbox, agent, redact });
 }
 
 export async function runnerFor(
-  settings: Pick<Settings, 'stateDir' | 'agent'>,
-  { agentEnv, redact }: Pick<Secrets, 'agentEnv' | 'redact'>,
-  sandbox: Sandbox,
+  settings: Partial<Settings> & Pick<Settings, 'stateDir' | 'agent'>,
+  { agentEnv, routerEnv = {}, redact }: Partial<Secrets> & Pick<Secrets, 'agentEnv' | 'redact'>,
+  { sandbox, gateway }: AgentHost,
   registries: RegistryAccess,
   control: ControlApi,
 ): Promise<Runner> {
-  const agent = { ...settings.agent, env: agentEnv };
+  const router = settings.router && { ...settings.router, env: routerEnv };
+  const agent = withOwnKeyOnly({ ...settings.agent, env: agentEnv }, router);
   await checkAgent(agent);
   const access = { ...registries, hosts: [...registries.hosts, ...agent.hosts] };
   return createRunner({
     dir: statePaths(settings.stateDir).tickets,
     sandbox,
+    gateway,
     agent,
     control,
     access,

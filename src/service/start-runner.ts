@@ -10,6 +10,7 @@ import { statePaths } from '../config/state-paths.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import { runnerQueue } from '../domain/workflow-ids.ts';
+import { openGateway } from '../gateway/index.ts';
 import { type RemoteControl, remoteControl } from '../http/runners/client.ts';
 import { withSecretScan } from '../http/runners/own-secrets.ts';
 import { tunnelEnd } from '../http/runners/tunnel.ts';
@@ -50,7 +51,8 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
   const registries = await registryAccess();
   const ticketsDir = statePaths(stateDir).tickets;
   const guarded = withSecretScan(control, { sandbox, ticketsDir, redact: secrets.redact });
-  const runner = await closers.keep(runnerFor(settings, secrets, sandbox, registries, guarded));
+  const gateway = await closers.keep(openGateway({ warn: (message) => log.warn(message) }));
+  const runner = await closers.keep(runnerFor(settings, secrets, { sandbox, gateway }, registries, guarded));
 
   async function checkIn(): Promise<void> {
     // A runner that can take no task must count as away.

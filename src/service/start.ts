@@ -15,6 +15,7 @@ import { statePaths } from '../config/state-paths.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { ownRunner } from '../domain/slots.ts';
 import { evalQueue, runnerQueue } from '../domain/workflow-ids.ts';
+import { openGateway } from '../gateway/index.ts';
 import { openMirror } from '../git/mirror.ts';
 import { createDatabase } from '../ledger/database.ts';
 import { writeFact } from '../ledger/facts.ts';
@@ -72,7 +73,8 @@ export async function startService(
   const db = await createDatabase(paths.ledger);
   closers.add(() => db.destroy());
   const sandbox = await closers.keep(sandboxFor(settings, secrets));
-  const router = await closers.keep(routerFor(settings, secrets, sandbox));
+  const gateway = await closers.keep(openGateway({ warn: (message) => log.warn(message) }));
+  const router = await closers.keep(routerFor(settings, secrets, { sandbox, gateway }));
   const { github: forge, merger } = await openGitHub(settings, secrets);
   await bindToRepository(db, forge, settings);
   await noticeRestore(db, forge.name, paths.mirror);
@@ -117,7 +119,7 @@ export async function startService(
     policy: policyInForce,
   };
   const runner: Runner = await closers.keep(
-    runnerFor(settings, secrets, sandbox, await registries, controlApi(repo)),
+    runnerFor(settings, secrets, { sandbox, gateway }, await registries, controlApi(repo)),
   );
 
   await replaceOldRuns(app, temporal, taskQueue);

@@ -1,6 +1,8 @@
 import { access, constants, mkdir, readFile } from 'node:fs/promises';
 import { SetupError } from '../../domain/setup-error.ts';
+import { modelEndpoint } from '../../gateway/endpoint.ts';
 import type { Confined, Sandbox } from '../sandbox/sandbox.ts';
+import { behindGateway } from './behind-gateway.ts';
 import type {
   AgentSettings,
   ModelChoice,
@@ -42,7 +44,9 @@ export async function checkAgent(settings: AgentSettings): Promise<void> {
   const profile = profiles[settings.use];
   await profile.program(settings);
   if (settings.baseUrl !== undefined) routeTo(settings.baseUrl);
-  profile.configure(settings, { cwd: '.', home: '.', tmp: '.', state: '.' });
+  const endpoint = modelEndpoint(settings);
+  const launched = endpoint ? behindGateway(settings, endpoint, { ...endpoint, token: 'unused' }) : settings;
+  profile.configure(launched, { cwd: '.', home: '.', tmp: '.', state: '.' });
   if (settings.login === undefined) return;
   await access(settings.login, constants.R_OK | constants.W_OK).catch(() => {
     throw new SetupError(

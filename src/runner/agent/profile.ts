@@ -1,4 +1,5 @@
 import type { McpServerHttp, SessionUpdate } from '@agentclientprotocol/sdk';
+import type { Price } from '../../domain/usage.ts';
 import type { Program } from './program.ts';
 
 export interface AgentSettings {
@@ -9,6 +10,7 @@ export interface AgentSettings {
   readonly baseUrl?: string;
   /** The agent's own credentials file, from a subscription login. */
   readonly login?: string;
+  readonly price?: Price;
   /** The variables that it may see, with their values. */
   readonly env: Readonly<Record<string, string>>;
   readonly hosts: readonly string[];

@@ -1,6 +1,8 @@
+import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import type { Budgets } from '../../../src/domain/budgets.ts';
 import type { CommandResult } from '../../../src/domain/turn.ts';
+import { openGateway } from '../../../src/gateway/index.ts';
 import type {
   Brief,
   ControlApi,
@@ -89,9 +91,11 @@ export async function openRig({ agent, kind = 'none', budgets, workspace }: RigO
     budgets: { turn: HOUR, silence: HOUR, steering: HOUR, jobAnswer: HOUR, ...budgets },
   };
   const control = new RecordingControl(git.mirror, terms);
+  const gateway = await openGateway({ warn: assert.fail, env: {}, patience: { retries: [10, 10] } });
   const options = {
     dir: join(dir, 'tickets'),
     sandbox,
+    gateway,
     agent: { env: { MODEL_API_KEY: SECRET }, hosts: [], ...agent },
     control,
     access: { env: {}, hosts: [], readable: [] },
@@ -106,6 +110,7 @@ export async function openRig({ agent, kind = 'none', budgets, workspace }: RigO
     control,
     runner,
     router,
+    gateway,
     /** Read at each use, so a test may change one between turns. */
     budgets: terms.budgets,
     prepare: (ticket = TICKET) => runner.prepare(ticket, never),
@@ -131,7 +136,7 @@ export async function openRig({ agent, kind = 'none', budgets, workspace }: RigO
     },
     async close() {
       await Promise.all([runner.close(), router.close()]);
-      await sandbox.close();
+      await Promise.all([sandbox.close(), gateway.close()]);
       git.remove();
     },
   };

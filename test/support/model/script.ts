@@ -3,8 +3,12 @@ export type Step =
   | { shell: string }
   /** One of Steward's tools, by its own name. */
   | { tool: string; input: object }
-  /** Ends the turn. */
-  | { say: string }
+  /** One of the agent's own tools. */
+  | { call: RegExp; input: object }
+  /** Gives a sub-agent this prompt, which it answers at once. */
+  | { subagent: string }
+  /** Ends the turn. A stream stops in the middle until `halfway` has settled. */
+  | { say: string; halfway?: () => unknown }
   /** An HTTP error. In a list it is the answer to every later request too. */
   | { fail: number; message: string };
 
@@ -16,6 +20,8 @@ export interface ModelRequest {
   results: string[];
   /** The whole conversation, instructions included. */
   text: string;
+  /** The size of the request's body. */
+  bytes: number;
 }
 
 /**
@@ -37,6 +43,7 @@ export interface Message {
 
 export class Player {
   readonly requests: ModelRequest[] = [];
+  readonly #subagentPrompts: string[] = [];
   #script: Script = {};
   #played = { router: 0, worker: 0 };
 
@@ -45,20 +52,26 @@ export class Player {
     this.#played = { router: 0, worker: 0 };
   }
 
-  async answer(tools: string[], messages: Message[]): Promise<Step> {
-    const offers = (name: string) => tools.some((tool) => tool.includes('steward') && tool.endsWith(name));
+  async answer(tools: string[], messages: Message[], bytes: number): Promise<Step> {
+    const offers = (name: string) =>
+      tools.some((tool) => tool === name || (tool.includes('steward') && tool.endsWith(name)));
+    const asked = messages.findLastIndex(({ role }) => role === 'user');
+    if (this.#subagentPrompts.some((prompt) => messages[asked]?.text.includes(prompt)))
+      return { say: 'Looked into it.' };
     // Agents also ask for titles and the like, without Steward's tools.
     if (!offers('decide') && !offers('report')) return { say: 'Untitled' };
 
-    const asked = messages.findLastIndex(({ role }) => role === 'user');
     const request: ModelRequest = {
       role: offers('decide') ? 'router' : 'worker',
       prompt: messages[asked].text,
       results: messages.slice(asked).flatMap(({ role, text }) => (role === 'tool' ? [text] : [])),
       text: messages.map(({ text }) => text).join('\n'),
+      bytes,
     };
     this.requests.push(request);
-    return (await this.#next(request)) ?? { say: 'Done.' };
+    const step = (await this.#next(request)) ?? { say: 'Done.' };
+    if ('subagent' in step) this.#subagentPrompts.push(step.subagent);
+    return step;
   }
 
   async #next(request: ModelRequest): Promise<Step | undefined> {
@@ -68,8 +81,4 @@ export class Player {
     if (step && !('fail' in step)) this.#played[request.role] += 1;
     return step;
   }
-}
-
-export function textOf(content: string | { text?: string }[] | null | undefined): string {
-  return Array.isArray(content) ? content.map((part) => part.text ?? '').join('\n') : (content ?? '');
 }

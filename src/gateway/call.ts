@@ -1,0 +1,95 @@
+import type { IncomingMessage } from 'node:http';
+import type { ModelEndpoint } from './endpoint.ts';
+import { anthropic } from './formats/anthropic.ts';
+import { chat } from './formats/chat.ts';
+import type { Format } from './formats/format.ts';
+import { google } from './formats/google.ts';
+import { responses } from './formats/responses.ts';
+import { requestHeaders } from './headers.ts';
+import { isObject, type JsonObject, parseJson, textOf } from './json.ts';
+import { BODY_LIMIT, Refusal } from './refusal.ts';
+import { vetRequest } from './vetting.ts';
+
+const formats = new Map(Object.entries({ anthropic, chat, responses, google }));
+
+/** A request that may go to the provider, as it will be sent. */
+export interface ModelCall {
+  readonly format: Format;
+  readonly model: string;
+  readonly url: URL;
+  readonly headers: Readonly<Record<string, string | string[]>>;
+  readonly body: Buffer;
+  readonly isFree: boolean;
+}
+
+/** Gives the model that serves a request, or throws a Refusal. */
+export type ChooseModel = (asked: string, offersTools: boolean) => string;
+
+/** Throws a Refusal for a request that the gateway does not pass on. */
+export async function readCall(
+  request: IncomingMessage,
+  { pathname, searchParams }: URL,
+  endpoint: ModelEndpoint,
+  chooseModel: ChooseModel,
+): Promise<ModelCall> {
+  if (request.method !== 'POST' || !pathname.startsWith('/v1/')) throw new Refusal('otherPath');
+  const path = pathname.slice('/v1'.length);
+  const { format, url } = routeOf(path, endpoint);
+  if (searchParams.has('beta')) url.searchParams.set('beta', 'true');
+  // Google would otherwise stream one JSON array, which cannot be read in parts.
+  if (path.endsWith(':streamGenerateContent')) url.searchParams.set('alt', 'sse');
+
+  const body = await readBody(request);
+  const fields = parseJson(body.toString());
+  if (!isObject(fields)) throw new Refusal('malformed');
+  const inPath = format.path.exec(path)?.groups?.model;
+  const asked = inPath ?? textOf(fields.model);
+  if (asked === undefined) throw new Refusal('malformed');
+  if (inPath !== undefined && fields.model !== undefined) throw new Refusal('otherModel');
+  vetRequest(fields, format);
+  const model = chooseModel(asked, format.tools(fields).length > 0);
+
+  const changes: JsonObject = {
+    ...(model !== asked && { model }),
+    ...(!endpoint.statesUsageUnasked && format.askForUsage?.(fields)),
+  };
+  return {
+    format,
+    model,
+    url,
+    headers: {
+      ...requestHeaders(request.headers),
+      ...(endpoint.key && format.keyHeaders(endpoint.key, endpoint)),
+    },
+    body: Object.keys(changes).length > 0 ? Buffer.from(JSON.stringify({ ...fields, ...changes })) : body,
+    isFree: path === format.freePath,
+  };
+}
+
+function routeOf(path: string, endpoint: ModelEndpoint): { format: Format; url: URL } {
+  for (const [name, baseUrl] of Object.entries({
+    ...endpoint.otherFormats,
+    [endpoint.format]: endpoint.baseUrl,
+  })) {
+    const format = formats.get(name);
+    if (!format?.path.test(path)) continue;
+    const url = new URL(baseUrl);
+    url.pathname = url.pathname.replace(/\/$/, '') + path;
+    return { format, url };
+  }
+  throw new Refusal('otherPath');
+}
+
+/** What lies past the limit is read and dropped, so that the sender gets the refusal and not a broken connection. */
+async function readBody(request: IncomingMessage): Promise<Buffer> {
+  if (Number(request.headers['content-length']) > BODY_LIMIT) throw new Refusal('longBody');
+  const chunks: Buffer[] = [];
+  let size = 0;
+  const arriving: AsyncIterable<Buffer> = request.iterator({ destroyOnReturn: false });
+  for await (const chunk of arriving) {
+    size += chunk.length;
+    if (size > BODY_LIMIT) throw new Refusal('longBody');
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks, size);
+}

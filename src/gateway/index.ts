@@ -1,0 +1,99 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { messageOf } from '../domain/message-of.ts';
+import type { Meter, ModelFault } from '../domain/usage.ts';
+import type { ModelEndpoint } from './endpoint.ts';
+import { tokenOf } from './headers.ts';
+import { ModelAccess, type Patience } from './model-access.ts';
+import { Refusal, refuse } from './refusal.ts';
+import { Upstream } from './upstream.ts';
+
+export { modelEndpoint, type ModelEndpoint } from './endpoint.ts';
+
+/** Stands between agents and their models. It alone has the keys, and it meters every request. */
+export interface Gateway {
+  grant(endpoint: ModelEndpoint, meter: Meter): Grant;
+  /** Cuts all that is in flight, and returns once it is recorded. */
+  close(): Promise<void>;
+}
+
+/** The use of one model, for one turn or Eval. */
+export interface Grant {
+  /** With the token as its key, this takes the place of the provider's address. */
+  readonly baseUrl: string;
+  readonly port: number;
+  readonly token: string;
+  /** The provider's failure, if no answer has come through since. The meter hears only of those that do not heal. */
+  lastFault(): ModelFault | undefined;
+  /**
+   * Ends the token, and returns once every request is recorded. One that is under way is recorded as an estimate,
+   * which the provider's own figures replace if its answer ends soon.
+   */
+  revoke(): Promise<void>;
+}
+
+export interface GatewayOptions {
+  readonly warn: (message: string) => void;
+  /** Where HTTPS_PROXY and its like are read. */
+  readonly env?: NodeJS.ProcessEnv;
+  readonly patience?: Partial<Patience>;
+}
+
+const usualPatience: Patience = { retries: [500, 2000], longestWait: 5000, readOn: 30_000 };
+
+export async function openGateway({ warn, env = process.env, patience }: GatewayOptions): Promise<Gateway> {
+  const upstream = new Upstream(env);
+  const options = { upstream, warn, patience: { ...usualPatience, ...patience } };
+  const granted = new Map<string, ModelAccess>();
+  const underWay = new Set<Promise<void>>();
+
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const url = URL.parse(request.url ?? '', 'http://gateway');
+    const access = url && granted.get(tokenOf(request.headers, url));
+    try {
+      if (!access) throw new Refusal('unknownToken');
+      await access.serve(request, url, response);
+    } catch (error) {
+      if (response.destroyed || request.errored) return;
+      if (!(error instanceof Refusal)) warn(`The gateway could not pass a request on: ${messageOf(error)}`);
+      refuse(response, error instanceof Refusal ? error : new Refusal('malformed'));
+      request.resume();
+    } finally {
+      await access?.recorded();
+    }
+  }
+
+  // An idle connection is left for the agent to close, or it might send a request just as the gateway closes it.
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
+    const serving = serve(request, response).finally(() => underWay.delete(serving));
+    underWay.add(serving);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const address = server.address();
+  if (typeof address !== 'object' || !address) throw new Error('The gateway got no port on loopback.');
+  const { port } = address;
+
+  return {
+    grant(endpoint, meter) {
+      const token = `steward-${randomBytes(24).toString('hex')}`;
+      const access = new ModelAccess(endpoint, meter, options);
+      granted.set(token, access);
+      return {
+        baseUrl: `http://127.0.0.1:${port}/v1`,
+        port,
+        token,
+        lastFault: () => access.lastFault,
+        revoke() {
+          granted.delete(token);
+          return access.revoke();
+        },
+      };
+    },
+    async close() {
+      server.close().closeAllConnections();
+      await upstream.close();
+      await Promise.all(underWay);
+    },
+  };
+}

@@ -1,0 +1,63 @@
+import type { Format } from './formats/format.ts';
+import { fieldsOf, fieldsWithin, itemsOf, type JsonObject } from './json.ts';
+import { Refusal } from './refusal.ts';
+
+/** Fields by which some provider does work that the answer's usage does not show. */
+const unmetered = new Set(
+  [
+    // The answer comes later, to another request.
+    ['background', 'deferred'],
+    // Another model may answer.
+    [
+      'models',
+      'route',
+      'fallbacks',
+      'context_window_fallbacks',
+      'content_policy_fallbacks',
+      'api_base',
+      'base_url',
+    ],
+    // What is stored with the provider may bring tools and models of its own.
+    ['prompt', 'preset', 'cachedContent', 'container'],
+    // The provider searches, or calls other servers.
+    ['plugins', 'web_search_options', 'search_parameters', 'enable_search', 'compound_custom', 'mcp_servers'],
+  ]
+    .flat()
+    .map(folded),
+);
+
+/** What a model gave a tool, or a tool's own answer or schema. The provider fetches nothing that is named there. */
+const toolData = new Set(['input', 'args', 'response', 'tools', 'annotations', 'citations']);
+
+/** Throws a Refusal if the request would buy unmetered work, or have the provider reach the web. */
+export function vetRequest(request: JsonObject, format: Format): void {
+  const checked = ['model', 'tools', 'stream', 'stream_options', ...format.conversation];
+  for (const [name, value] of Object.entries(request)) {
+    // Servers that are written in Go would read "Model" in place of the "model" that was checked.
+    if (!checked.includes(name) && checked.some((field) => folded(field) === folded(name))) {
+      throw new Refusal('malformed');
+    }
+    if (unmetered.has(folded(name)) && value !== false && itemsOf(value).length > 0)
+      throw new Refusal('unmetered');
+  }
+  // It costs several times the rate in the table.
+  if (request.speed === 'fast') throw new Refusal('unmetered');
+  if (!format.tools(request).every((tool) => format.isAgentsTool(fieldsOf(tool))))
+    throw new Refusal('hostedTool');
+
+  const conversation = format.conversation.map((name) => request[name]);
+  for (const [name, value] of fieldsWithin(conversation, toolData)) {
+    if (typeof value === 'string' && isRemote(name, value)) throw new Refusal('remoteContent');
+  }
+}
+
+function isRemote(name: string, value: string): boolean {
+  if (/ur[li]$/i.test(name)) return !value.startsWith('data:');
+  // This one may also hold bare base64, which has no colon.
+  return name === 'file_data' && !value.startsWith('data:') && value.includes(':');
+}
+
+/** Some servers ignore letter case in a field's name, and Google takes both camel case and snake case. */
+function folded(name: string): string {
+  return name.toUpperCase().replaceAll('_', '');
+}
