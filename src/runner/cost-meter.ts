@@ -1,11 +1,17 @@
+import { randomUUID } from 'node:crypto';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { z } from 'zod';
 
-const reading = z.object({ session: z.string(), total: z.number() });
+const reading = z.object({
+  session: z.string(),
+  total: z.number(),
+  /** A charge for the cost above `from`, which control may or may not have got. */
+  unconfirmed: z.object({ id: z.string(), from: z.number() }).optional(),
+});
 
 type CostReading = z.infer<typeof reading>;
 
-/** Agents report a running total for the session. This file remembers where it stood after the last turn. */
+/** An agent outside the gateway reports a running total for its session. This file remembers where that stood. */
 export class CostMeter {
   readonly #file: string;
   #last: CostReading | undefined;
@@ -24,25 +30,21 @@ export class CostMeter {
     if (isVolatile) await rm(this.#file, { force: true });
   }
 
-  /** Charges what was added since the last charge. What a crash or a failed `charge` leaves goes to the next turn. */
+  /** Charges what was added since the last charge. One that failed is made again by the next turn, under the same id. */
   async finish(
-    now: CostReading | undefined,
+    now: Pick<CostReading, 'session' | 'total'> | undefined,
     exited: boolean,
-    charge: (cost: number) => Promise<void>,
+    charge: (cost: number, id: string) => Promise<void>,
   ): Promise<void> {
-    try {
-      const cost = now ? this.#added(now) : 0;
-      if (cost > 0) await charge(cost);
-      this.#last = now ?? this.#last;
-    } finally {
-      if (this.#last && (exited || !this.#isVolatile))
-        await writeFile(this.#file, JSON.stringify(this.#last));
-    }
-  }
-
-  #added({ session, total }: CostReading): number {
-    const last = this.#last;
+    const save = async (state: CostReading | undefined): Promise<void> => {
+      if (state && (exited || !this.#isVolatile)) await writeFile(this.#file, JSON.stringify(state));
+    };
+    if (!now) return save(this.#last);
     // A total that fell has started again from zero.
-    return last?.session === session && last.total <= total ? total - last.total : total;
+    const last = this.#last?.session === now.session && this.#last.total <= now.total ? this.#last : undefined;
+    const unconfirmed = last?.unconfirmed ?? { id: randomUUID(), from: last?.total ?? 0 };
+    await save({ ...now, unconfirmed });
+    if (now.total > unconfirmed.from) await charge(now.total - unconfirmed.from, unconfirmed.id);
+    await save(now);
   }
 }

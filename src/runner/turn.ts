@@ -1,26 +1,23 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
 import type { TurnEnding, TurnResult } from '../domain/turn.ts';
-import { AgentFailure, describeError } from './agent/failure.ts';
+import { describeError } from './agent/failure.ts';
 import { launchAgent, type LaunchedAgent } from './agent/launch.ts';
 import { Progress } from './agent/progress.ts';
 import { AgentSession } from './agent/session.ts';
 import { Transcript } from './agent/transcript.ts';
 import type { Brief, TurnId } from './control-api.ts';
-import { CostMeter } from './cost-meter.ts';
 import { noteDenials } from './denials.ts';
-import { excerpt } from './excerpt.ts';
 import type { Jobs } from './jobs.ts';
 import type { RunnerOptions } from './runner.ts';
 import { Steerer } from './steering.ts';
 import { workerTools } from './tool-schemas.ts';
 import { serveTools, type ToolServer } from './tool-server.ts';
+import { TurnModel } from './turn-model.ts';
 import { describeEnding, withNotice } from './turn-notes.ts';
 import { watchTurn } from './watchdog.ts';
 import { callWorkerTool } from './worker-tools.ts';
 import type { Workspace } from './workspace/index.ts';
-
-const REASON_LIMIT = 3000;
 
 /** What a ticket keeps on this runner from turn to turn. */
 export interface TicketResources {
@@ -36,7 +33,7 @@ export class RunningTurn {
   readonly #options: RunnerOptions;
   readonly #progress = new Progress();
   readonly #transcript: Transcript;
-  readonly #meter: CostMeter;
+  readonly #model: TurnModel;
   readonly #over = new AbortController();
   readonly #ended = once(this.#over.signal, 'abort');
   #ending: TurnEnding | undefined;
@@ -52,7 +49,8 @@ export class RunningTurn {
     this.#resources = resources;
     this.#options = options;
     this.#transcript = new Transcript((entry) => control.appendLog(id.ticket, entry), redact);
-    this.#meter = new CostMeter(join(resources.root, 'cost.json'));
+    const end = (ending: TurnEnding): void => void this.#end(ending);
+    this.#model = new TurnModel({ id, root: resources.root, progress: this.#progress, end }, options);
   }
 
   async run(signal: AbortSignal): Promise<TurnResult> {
@@ -60,10 +58,10 @@ export class RunningTurn {
     if (signal.aborted) interrupt();
     signal.addEventListener('abort', interrupt, { signal: this.#over.signal });
 
-    const ending = this.#end(await this.#work().catch((error: unknown) => this.#failure(error)));
+    const ending = this.#end(await this.#work().catch((error: unknown) => this.#model.endingFor(error)));
     const exited = await this.#close(ending);
-    // If control cannot be told, the meter stays where it was and the next turn is charged.
-    await this.#charge(ending, exited).catch(() => undefined);
+    // If control cannot be told of a cost that the agent reported, the next turn tells it.
+    await this.#model.close(ending, this.#prompted?.session, exited).catch(() => undefined);
     return { ending, read: await this.#read(ending) };
   }
 
@@ -113,7 +111,7 @@ export class RunningTurn {
   }
 
   async #startAgent(answerWithin: number): Promise<{ session: AgentSession; tools: ToolServer }> {
-    const { sandbox, agent, access, control, redact } = this.#options;
+    const { sandbox, access, control, redact } = this.#options;
     const { root, workspace, jobs } = this.#resources;
     const reach = async (port: number): Promise<void> => this.#agent?.launched.process.reach(port);
     const caller = { over: this.#ended, answerWithin, reach };
@@ -123,7 +121,7 @@ export class RunningTurn {
       redact,
     });
     this.#tools = tools;
-    const launched = await launchAgent(sandbox, agent, {
+    const launched = await launchAgent(sandbox, this.#model.open(), {
       ...access,
       cwd: workspace.repo,
       mayEdit: true,
@@ -140,7 +138,7 @@ export class RunningTurn {
       this.#transcript.note(update);
     });
     this.#agent = { launched, session };
-    await this.#meter.start(launched.quirks.savesCostOnExit ?? false);
+    await this.#model.agentStarted(launched.quirks);
     return { session, tools };
   }
 
@@ -172,12 +170,6 @@ export class RunningTurn {
     return taken;
   }
 
-  /** What is not the agent's own failure is the host's, or that of its line to control, and may pass. */
-  #failure(error: unknown): TurnEnding {
-    const reason = excerpt(this.#options.redact(describeError(error)), REASON_LIMIT);
-    return { kind: 'failed', transient: error instanceof AgentFailure ? error.transient : true, reason };
-  }
-
   /** Says whether the agent exited by itself. */
   async #close(ending: TurnEnding): Promise<boolean> {
     const toolsClosed = this.#tools?.close();
@@ -198,13 +190,5 @@ export class RunningTurn {
     const steered = (await this.#steerer?.read(finished)) ?? [];
     const promptReached = finished || this.#progress.actions > 0;
     return promptReached ? [...(this.#prompted?.inputs ?? []), ...steered] : [];
-  }
-
-  async #charge({ kind }: TurnEnding, exited: boolean): Promise<void> {
-    const total = this.#progress.cost;
-    const now = total && this.#prompted ? { session: this.#prompted.session, total } : undefined;
-    await this.#meter.finish(now, exited, (cost) => this.#options.control.spent(this.id.ticket, cost));
-    // Zero tells control that the cost caps do not count this agent's work.
-    if (kind === 'finished' && !total) await this.#options.control.spent(this.id.ticket, 0);
   }
 }

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import type { Budgets } from '../../../src/domain/budgets.ts';
 import type { CommandResult } from '../../../src/domain/turn.ts';
+import type { Cap, ModelRequest } from '../../../src/domain/usage.ts';
 import { openGateway } from '../../../src/gateway/index.ts';
 import type {
   Brief,
@@ -29,11 +30,15 @@ const redact = (text: string) => text.replaceAll(SECRET, '[redacted]');
 /** Control as a runner sees it: a real mirror, and lists in place of the ledger. */
 export class RecordingControl implements ControlApi {
   brief: Brief | undefined = { prompt: 'Fix the typo', inputs: ['request'] };
+  cap: Cap | undefined;
   readonly waiting: Steering[] = [];
   readonly sessions: string[] = [];
   readonly calls: (ToolCall & { ticket: string })[] = [];
   readonly log: LogEntry[] = [];
   readonly costs: number[] = [];
+  readonly requests = new Map<string, ModelRequest>();
+  /** The epochs of the turns whose model answered. */
+  readonly answered: number[] = [];
   readonly jobs: { job: string; started?: string; result?: CommandResult }[] = [];
   readonly #mirror: TestRemote['mirror'];
   readonly #terms: Terms;
@@ -53,6 +58,12 @@ export class RecordingControl implements ControlApi {
   steering: ControlApi['steering'] = async () => this.waiting.shift();
   appendLog: ControlApi['appendLog'] = async (_, entry) => void this.log.push(entry);
   spent: ControlApi['spent'] = async (_, cost) => void this.costs.push(cost);
+  admitRequest: ControlApi['admitRequest'] = async () => this.cap;
+  recordRequest: ControlApi['recordRequest'] = async (_, request) => {
+    this.requests.set(request.id, request);
+    return this.cap;
+  };
+  modelAnswered: ControlApi['modelAnswered'] = async ({ epoch }) => void this.answered.push(epoch);
   jobStarted: ControlApi['jobStarted'] = async (_, job, started) => void this.jobs.push({ job, started });
   jobEnded: ControlApi['jobEnded'] = async (_, job, result) => void this.jobs.push({ job, result });
   callTool: ControlApi['callTool'] = async ({ ticket }, call) => {

@@ -1,0 +1,102 @@
+import { join } from 'node:path';
+import type { TurnEnding } from '../domain/turn.ts';
+import type { Cap, Meter, ModelFault } from '../domain/usage.ts';
+import { type Grant, modelEndpoint } from '../gateway/index.ts';
+import { behindGateway } from './agent/behind-gateway.ts';
+import { AgentFailure, describeError } from './agent/failure.ts';
+import type { AgentSettings, Quirks } from './agent/profile.ts';
+import type { Progress } from './agent/progress.ts';
+import type { TurnId } from './control-api.ts';
+import { CostMeter } from './cost-meter.ts';
+import { excerpt } from './excerpt.ts';
+import type { RunnerOptions } from './runner.ts';
+
+const REASON_LIMIT = 3000;
+
+export interface ModelUser {
+  readonly id: TurnId;
+  /** The ticket's directory. */
+  readonly root: string;
+  readonly progress: Progress;
+  readonly end: (ending: TurnEnding) => void;
+}
+
+/** One turn's use of its model: the way to it, what it costs, and how it fails. */
+export class TurnModel {
+  readonly #turn: ModelUser;
+  readonly #options: RunnerOptions;
+  readonly #reported: CostMeter;
+  #grant: Grant | undefined;
+  #wasAnswered = false;
+
+  constructor(turn: ModelUser, options: RunnerOptions) {
+    this.#turn = turn;
+    this.#options = options;
+    this.#reported = new CostMeter(join(turn.root, 'cost.json'));
+    turn.progress.once('answered', () => {
+      this.#wasAnswered = true;
+      options.control.modelAnswered(turn.id).catch(() => undefined);
+    });
+  }
+
+  /** The settings to launch the agent with. Behind the gateway they hold this turn's token, and no key. */
+  open(): AgentSettings {
+    const { agent, gateway } = this.#options;
+    const endpoint = modelEndpoint(agent);
+    if (!endpoint) return agent;
+    this.#grant = gateway.grant(endpoint, this.#meter());
+    return behindGateway(agent, endpoint, this.#grant);
+  }
+
+  async agentStarted({ savesCostOnExit = false }: Quirks): Promise<void> {
+    if (!this.#grant) await this.#reported.start(savesCostOnExit);
+  }
+
+  /** What is not the agent's own failure is the host's, or that of its line to control, and may pass. */
+  endingFor(error: unknown): TurnEnding {
+    const reason = this.#shown(describeError(error));
+    if (!(error instanceof AgentFailure)) return { kind: 'failed', transient: true, reason };
+    // The gateway has seen the provider's answers, where the agent's error has only words.
+    const fault = this.#grant ? this.#grant.lastFault() : error.fault;
+    return fault ? this.#failed(fault) : { kind: 'failed', transient: error.transient, reason };
+  }
+
+  /** Ends the token, or else charges what the agent reported. */
+  async close({ kind }: TurnEnding, session: string | undefined, exited: boolean): Promise<void> {
+    if (this.#grant) return this.#grant.revoke();
+    const { control } = this.#options;
+    const { id, progress } = this.#turn;
+    const total = progress.cost;
+    const now = total && session !== undefined ? { session, total } : undefined;
+    await this.#reported.finish(now, exited, (cost, charge) => control.spent(id.ticket, cost, charge));
+    // Zero tells control that the cost caps do not count this agent's work.
+    if (kind === 'finished' && !total) await control.spent(id.ticket, 0);
+  }
+
+  #meter(): Meter {
+    const { control } = this.#options;
+    const { id, end } = this.#turn;
+    const endAt = (cap: Cap | undefined): Cap | undefined => {
+      if (cap) end({ kind: 'capped', cap });
+      return cap;
+    };
+    return {
+      admit: () =>
+        control.admitRequest(id.ticket).then(endAt, (error: unknown) => {
+          end(this.endingFor(error));
+          throw error;
+        }),
+      // An estimate errs on the high side, and the provider's own figures may yet come in under the cap.
+      record: (request) => control.recordRequest(id.ticket, request).then((cap) => (request.estimated ? cap : endAt(cap))),
+      fault: (fault) => end(this.#failed(fault)),
+    };
+  }
+
+  #failed(fault: ModelFault): TurnEnding {
+    return { kind: 'modelFailed', fault: { ...fault, reason: this.#shown(fault.reason) }, wasAnswered: this.#wasAnswered };
+  }
+
+  #shown(text: string): string {
+    return excerpt(this.#options.redact(text), REASON_LIMIT);
+  }
+}
