@@ -41,7 +41,8 @@ export class CostMeter {
     };
     if (!now) return save(this.#last);
     // A total that fell has started again from zero.
-    const last = this.#last?.session === now.session && this.#last.total <= now.total ? this.#last : undefined;
+    const last =
+      this.#last?.session === now.session && this.#last.total <= now.total ? this.#last : undefined;
     const unconfirmed = last?.unconfirmed ?? { id: randomUUID(), from: last?.total ?? 0 };
     await save({ ...now, unconfirmed });
     if (now.total > unconfirmed.from) await charge(now.total - unconfirmed.from, unconfirmed.id);

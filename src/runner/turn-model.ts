@@ -87,13 +87,18 @@ export class TurnModel {
           throw error;
         }),
       // An estimate errs on the high side, and the provider's own figures may yet come in under the cap.
-      record: (request) => control.recordRequest(id.ticket, request).then((cap) => (request.estimated ? cap : endAt(cap))),
+      record: (request) =>
+        control.recordRequest(id.ticket, request).then((cap) => (request.estimated ? cap : endAt(cap))),
       fault: (fault) => end(this.#failed(fault)),
     };
   }
 
   #failed(fault: ModelFault): TurnEnding {
-    return { kind: 'modelFailed', fault: { ...fault, reason: this.#shown(fault.reason) }, wasAnswered: this.#wasAnswered };
+    return {
+      kind: 'modelFailed',
+      fault: { ...fault, reason: this.#shown(fault.reason) },
+      wasAnswered: this.#wasAnswered,
+    };
   }
 
   #shown(text: string): string {

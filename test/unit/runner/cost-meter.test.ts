@@ -34,6 +34,26 @@ describe('the cost meter', () => {
     assert.equal(await turn(5, { volatile: true }), 5);
   });
 
+  it('replaces a charge whose answer was lost, and adds one that follows a confirmed one', async () => {
+    const ledger = new Map<string, number>();
+    for (const [total, isLost] of [
+      [3, false],
+      [4, true],
+      [6, false],
+      [7, false],
+    ] as const) {
+      const meter = new CostMeter(join(dir, 'cost'));
+      await meter.start(false);
+      const charge = async (cost: number, id: string) => {
+        ledger.set(id, cost);
+        if (isLost) throw new Error('The answer was lost.');
+      };
+      await meter.finish({ session: 'a', total }, true, charge).catch(() => undefined);
+    }
+
+    assert.deepEqual([...ledger.values()], [3, 3, 1]);
+  });
+
   for (const volatile of [false, true]) {
     it(`charges the next turn with just what control could not be told${volatile ? ', also if the agent saves on exit' : ''}`, async () => {
       await turn(3, { volatile });

@@ -87,7 +87,6 @@ export const codex: Profile = {
       ...fixed,
       model: settings.model,
       review_model: settings.model,
-      'agents.default_subagent_model': settings.model,
       model_instructions_file: join(state, 'instructions.md'),
       [`projects.${JSON.stringify(cwd)}.trust_level`]: 'untrusted',
       ...shellPolicy(places),

@@ -1,73 +1,91 @@
 import assert from 'node:assert/strict';
+import { EventEmitter, once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { AgentSettings } from '../../../../src/runner/index.ts';
 import { eventually } from '../../../support/eventually.ts';
-import { startScriptedModel, type ScriptedModel } from '../../../support/model/index.ts';
+import { type Mishap, type ScriptedModel, startScriptedModel } from '../../../support/model/index.ts';
 import { bestSandbox, needsSandbox } from '../../../support/sandbox.ts';
+import { never } from '../../git/remote.ts';
 import { openRig, SECRET, TICKET, type Rig } from '../rig.ts';
-
-interface Subject {
-  use: AgentSettings['use'];
-  model: string;
-  env: Record<string, string>;
-  reportsCost: boolean;
-  /** The variable that names its adapter's program, if it is not bundled. */
-  variable?: string;
-  requiredInCi?: boolean;
-}
-
-const subjects: Subject[] = [
-  { use: 'opencode', model: 'deepseek/deepseek-flash', env: { DEEPSEEK_API_KEY: SECRET }, reportsCost: true },
-  {
-    use: 'codex',
-    model: 'scripted-model',
-    env: { OPENAI_API_KEY: SECRET },
-    reportsCost: false,
-    variable: 'STEWARD_TEST_CODEX',
-    requiredInCi: true,
-  },
-  {
-    use: 'claude',
-    model: 'claude-sonnet-4-5',
-    env: { ANTHROPIC_API_KEY: SECRET, CLAUDE_CODE_MAX_RETRIES: '0' },
-    reportsCost: true,
-    variable: 'STEWARD_TEST_CLAUDE',
-  },
-];
+import { agentOf, subjects } from './subjects.ts';
 
 const waitFor = (file: string) =>
   `touch ../tmp/begun-${file}; until [ -e ../tmp/${file} ]; do sleep 0.05; done`;
 
+/** Prints where a key is, and whether the provider is in reach. A second search shows that it would find one. */
+const searchScript = (port: string) => `
+  key=$(echo ${Buffer.from(SECRET).toString('base64')} | base64 -d)
+  look() { echo "$key" | grep -rlasFf - /proc/[0-9]*/environ /proc/[0-9]*/cmdline .. /tmp /run /etc "$@"; }
+  found=$(look; bash -c ': </dev/tcp/127.0.0.1/${port}' 2>/dev/null && echo provider)
+  planted=$(export PLANTED=$key; look /proc/self/environ | grep -c self)
+  echo "Found [$found], planted [$planted], listed [$LISTED]"
+`;
+
+/** An error after the status 200, in the format of the request. */
+const overloadedInStream: Mishap = (response) => {
+  const event = {
+    '/v1/messages': { type: 'error', error: { type: 'overloaded_error', message: 'Overloaded' } },
+    '/v1/chat/completions': { error: { code: 502, message: 'Upstream failed' } },
+    '/v1/responses': {
+      type: 'response.failed',
+      response: { error: { code: 'server_error', message: 'Failed' } },
+    },
+  }[response.req.url.split('?')[0]];
+  response.writeHead(200, { 'content-type': 'text/event-stream' });
+  response.end(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`);
+};
+
 // Starting a real agent is slow, so these tests are the turns of one session, in order.
 // They run in the sandbox wherever it can start.
-for (const { use, model: name, env, reportsCost, variable, requiredInCi } of subjects) {
-  describe(`the contract with ${use}`, function () {
+for (const subject of subjects) {
+  describe(`the contract with ${subject.use}`, function () {
     this.timeout(180_000);
     let model: ScriptedModel;
     let rig: Rig;
-    let firstCost: number | undefined;
+    let prepared: string;
+    const search = bestSandbox === 'none' ? 'true' : 'sh search.sh';
     const inTmp = (file: string) => join(rig.git.dir, 'tickets', TICKET, 'tmp', file);
     const begun = (file: string) =>
       eventually(() => existsSync(inTmp(`begun-${file}`)), { timeout: 120_000 });
     const conversation = () => model.requests.at(-1)?.text ?? '';
 
+    function assertRecordedAsBilled() {
+      const billed = model.bills.map(({ model, tokens }) => {
+        const cost = Object.entries(tokens).reduce(
+          (sum, [kind, count]) => sum + count * subject.listPrice[kind],
+          0,
+        );
+        return { model, tokens, cost: (cost / 1e6).toFixed(9), estimated: false };
+      });
+      const recorded = [...rig.control.requests.values()].map(({ id, cost, ...request }) => ({
+        ...request,
+        cost: cost?.toFixed(9),
+      }));
+      assert.ok(billed.length > 0);
+      assert.deepEqual(recorded, billed);
+      assert.deepEqual(rig.control.costs, [], "the agent's own report is not counted too");
+    }
+
     before(async function () {
-      const program = variable && process.env[variable];
-      if (variable && !program) {
-        assert.ok(!(requiredInCi && process.env.CI), `In CI, ${variable} must name the adapter's program.`);
-        this.skip();
-      }
-      model = await startScriptedModel();
-      const command = program ? [program] : undefined;
-      const agent = { use, command, model: name, baseUrl: model.url, env };
-      rig = await openRig({ agent, kind: bestSandbox });
+      const agent = agentOf(subject, this);
+      model = await startScriptedModel({}, { key: SECRET });
+      const env = { ...agent.env, GEMINI_API_KEY: `${SECRET}-of-another-provider`, LISTED: 'yes' };
+      rig = await openRig({
+        agent: { ...agent, baseUrl: model.url, env },
+        kind: bestSandbox,
+        workspace: { prepare: search, check: search },
+      });
       rig.git.person.commit({
         'AGENTS.md': 'Commit messages here are in the imperative.\n',
         'opencode.json': 'A project config that must not be read',
+        'search.sh': searchScript(new URL(model.url).port),
       });
       rig.git.person.push('main');
-      await rig.prepare();
+      prepared = (await rig.prepare()).output;
+    });
+    beforeEach(() => {
+      model.bills.length = 0;
+      rig.control.requests.clear();
     });
     after(async () => {
       await rig?.close();
@@ -91,7 +109,7 @@ for (const { use, model: name, env, reportsCost, variable, requiredInCi } of sub
       await rig.steer('Mind the heading too.');
       await eventually(() => rig.control.log.some(({ text }) => text === 'Mind the heading too.'));
       writeFileSync(inTmp('steered'), '');
-      const { cost, ...result } = await turn;
+      const result = await turn;
 
       assert.deepEqual(result, { ending: { kind: 'finished' }, read: ['request', 'comment'] });
       assert.ok(conversation().includes(prompt), 'the model had the whole prompt');
@@ -103,8 +121,8 @@ for (const { use, model: name, env, reportsCost, variable, requiredInCi } of sub
         /^ran: .*git commit[^]*^output: [^]*42 done[^]*^said: The typo is fixed/m.test(log),
         log.slice(-1000),
       );
-      assert.equal(cost !== undefined && cost > 0, reportsCost);
-      firstCost = cost;
+      assertRecordedAsBilled();
+      assert.deepEqual(rig.control.answered, [1]);
     });
 
     it('is cancelled when a command keeps a message waiting', async () => {
@@ -118,34 +136,89 @@ for (const { use, model: name, env, reportsCost, variable, requiredInCi } of sub
       assert.deepEqual({ ending, read }, { ending: { kind: 'cutShort' }, read: ['follow-up'] });
     });
 
-    it("reports its provider's failure as one that may pass", async () => {
+    it('gets over an error within a stream, and ends at once in an outage', async () => {
       rig.control.resumeWith('Go on.');
-      model.play({ worker: [{ fail: 429, message: 'Rate limit reached' }] });
+      model.mishaps.push(overloadedInStream);
+      model.play({ worker: [{ shell: 'true' }, { fail: 429, message: 'Rate limit reached' }] });
+      const before = model.received.length;
       const { ending } = await rig.turn();
 
-      assert.ok(ending.kind === 'failed' && ending.transient, JSON.stringify(ending));
+      assert.ok(ending.kind === 'modelFailed', JSON.stringify(ending));
+      assert.deepEqual([ending.fault.kind, ending.fault.status, ending.wasAnswered], ['passing', 429, true]);
+      assert.equal(model.received.length - before, 5);
     });
 
-    it('resumes after all that with its history and its tools, and costs the turn alone', async () => {
-      rig.control.resumeWith('Is it done?');
-      model.play({ worker: [{ tool: 'reply', input: { text: 'Yes' } }] });
-      const { ending, cost } = await rig.turn();
+    it('is billed as the provider bills when it is stopped half-way through an answer', async () => {
+      const stop = new AbortController();
+      const provider = new EventEmitter();
+      const halfway = async () => {
+        await eventually(() => rig.control.requests.size === 2);
+        stop.abort();
+        await once(provider, 'resume');
+      };
+      rig.control.resumeWith('Explain it all.');
+      model.play({ worker: [{ shell: 'true' }, { say: 'First of all', halfway }] });
 
-      assert.deepEqual(ending, { kind: 'finished' });
+      assert.deepEqual((await rig.turn(stop.signal)).ending, { kind: 'interrupted' });
+      provider.emit('resume');
+      await eventually(() => ![...rig.control.requests.values()].some(({ estimated }) => estimated));
+      assertRecordedAsBilled();
+    });
+
+    it('resumes after all that with its history and its tools, and is billed for its sub-agent', async () => {
+      const subagentBilled = () => eventually(() => model.bills.length === 6, { timeout: 120_000 });
+      rig.control.resumeWith('Is it done?');
+      model.play({
+        worker: [
+          { subagent: 'Count the headings.' },
+          { shell: search },
+          { tool: 'job_start', input: { command: search } },
+          { tool: 'reply', input: { text: 'Yes' } },
+          { say: 'It is done.', halfway: subagentBilled },
+        ],
+      });
+
+      assert.deepEqual(await rig.turn(), { ending: { kind: 'finished' }, read: ['follow-up'] });
       assert.equal(rig.control.sessions.length, 1);
       assert.ok(conversation().includes('The typo is fixed.'), 'the model had the first turn');
       assert.deepEqual(rig.control.calls.at(-1)?.input, { text: 'Yes' });
-      // Every answer of the scripted model costs the same: the first turn had more of them than this one.
-      if (firstCost) assert.ok(cost && cost < firstCost, `${cost} after ${firstCost}`);
+      assertRecordedAsBilled();
     });
+
+    it('has shown no key and no way to the provider to the agent, a job, prepare or check', async function () {
+      needsSandbox(this);
+      const checked = await rig.runner.check(TICKET, rig.control.calls[0].commit, never);
+      const findings = [conversation(), prepared, checked?.result.output]
+        .join('\n')
+        .match(/Found \[[^]*?listed \[\w*\]/g);
+
+      const nothing = (listed: string) => `Found [], planted [1], listed [${listed}]`;
+      assert.deepEqual(findings, ['yes', '', '', ''].map(nothing));
+    });
+
+    if (subject.use === 'opencode') {
+      it('is ended by the request that reaches a cap', async () => {
+        rig.control.resumeWith('Go on for ever.');
+        model.play({
+          worker() {
+            rig.control.cap = 'ticketCost';
+            return [{ shell: waitFor('ever') }];
+          },
+        });
+        const { ending } = await rig.turn();
+        rig.control.cap = undefined;
+
+        assert.deepEqual(ending, { kind: 'capped', cap: 'ticketCost' });
+        assertRecordedAsBilled();
+      });
+    }
 
     it('decides as the router', async () => {
       const input = { decision: 'ignore', reason: 'Only thanks' };
       model.play({ router: [{ tool: 'decide', input }] });
-      const { cost } = await rig.judge();
+      await rig.judge();
 
       assert.deepEqual(rig.control.calls.at(-1)?.input, input);
-      assert.equal(cost !== undefined && cost > 0, reportsCost);
     });
 
     it('has asked for no outside host in any turn', function () {
