@@ -6,12 +6,12 @@ import { promisify } from 'node:util';
 import { type Command, Option } from 'commander';
 import { agentKinds } from '../config/agent-section.ts';
 import { parseSettings } from '../config/index.ts';
-import { allowedForms, readAllowed } from '../config/policy-section.ts';
 import { readRepository, type RepositoryAddress } from '../config/repository.ts';
 import { dotenvBeside } from '../config/secrets.ts';
 import { type InitAnswers, starterSettings, usualKey } from '../config/starter.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { SetupError } from '../domain/setup-error.ts';
+import { allowedForms, readAllowEntry } from '../platforms/conventions.ts';
 import { examples } from './commands/options.ts';
 import { gatherSecrets, saveSecrets } from './first-secrets.ts';
 import { type Ask, type Terminal, withQuestions } from './questions.ts';
@@ -154,7 +154,7 @@ const words = (text: string): string[] => text.trim().split(/\s+/);
 
 function readAllowList(answer: string): string[] | undefined {
   const entries = words(answer.replaceAll(',', ' '));
-  return entries.every((entry) => readAllowed(entry) !== undefined) ? entries : undefined;
+  return entries.every((entry) => 'entry' in readAllowEntry(entry)) ? entries : undefined;
 }
 
 async function gitRemote(directory: string): Promise<RepositoryAddress | undefined> {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { parseDocument } from 'yaml';
-import { type StateLocation, storageProblems } from '../app/queries/problems.ts';
+import { type StateLocation, storageProblems } from '../app/queries/status.ts';
 import { resolvePath } from '../config/agent-section.ts';
 import { loadSettings } from '../config/index.ts';
 import { statePaths } from '../config/state-paths.ts';

@@ -1,3 +1,7 @@
+import type { Forge, ForgeConventions } from '../platforms/forge.ts';
+import { githubForgeConventions } from '../platforms/github/conventions.ts';
+import type { Settings } from './settings.ts';
+
 export const publicApiUrl = 'https://api.github.com';
 
 export interface RepositoryAddress {
@@ -15,4 +19,9 @@ export function readRepository(written: string): RepositoryAddress | undefined {
     ) ?? [];
   if (!name) return undefined;
   return !host || /^((www|ssh)\.)?github\.com$/.test(host) ? { name } : { name, host };
+}
+
+/** The repository that the settings name, and its forge's habits, for code that has no connection. */
+export function configuredForge({ github }: Settings): ForgeConventions & Pick<Forge, 'repository'> {
+  return { ...githubForgeConventions, repository: github.repository };
 }

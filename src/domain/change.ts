@@ -24,6 +24,9 @@ export interface Slips {
   readonly restored: readonly string[];
 }
 
+/** What a clone calls a fork's pinned head, among the remote's branches. The mirror fetches it by the forge's own ref. */
+export const forkBranch = ({ number }: { readonly number: number }): string => `pull/${number}/head`;
+
 /** What a ticket's clone is cut from and where its work goes. */
 export interface BranchSpec {
   readonly base: string;

@@ -1,6 +1,7 @@
 import { deliverySteps } from './delivery.ts';
-import type { TriggerEvent, TicketEvent } from './events.ts';
+import type { TicketEvent, TriggerEvent } from './events.ts';
 import { oneLine } from './markdown.ts';
+import { pullLabel } from './thread.ts';
 import type { TurnEnding } from './turn.ts';
 import { inDollars } from './usage.ts';
 
@@ -63,7 +64,7 @@ export function inFull(event: TicketEvent): string {
       return event.write === 'publish' ? 'Began to publish' : 'Began to merge';
     case 'published':
       return event.landing.kind === 'pushed'
-        ? `Pushed ${event.landing.commit?.slice(0, 7) ?? 'a commit'} to pull request #${event.landing.pull.number}`
+        ? `Pushed ${event.landing.commit?.slice(0, 7) ?? 'a commit'} to pull request ${pullLabel(event.landing.pull)}`
         : deliverySteps[event.landing.kind];
     case 'mergeConsidered':
       return event.refusal === null ? 'Merged the pull request' : `Not merged: ${event.refusal}`;

@@ -1,7 +1,6 @@
 import { steeringInputs, wantsTurn } from './inbox.ts';
-import { isInMergeQueue, mustLeaveMergeQueue } from './merge-queue.ts';
 import { openPull } from './pulls.ts';
-import { type Stage, stageOf } from './stage.ts';
+import { isInMergeQueue, mustLeaveMergeQueue, type Stage, stageOf } from './stage.ts';
 import type { Assignment, Outcome, Ticket } from './ticket.ts';
 
 export type StepKind =
@@ -85,16 +84,16 @@ function mergeIsDue(ticket: Ticket): boolean {
 }
 
 function detailed(ticket: Ticket, kind: StepKind): AssignmentStep {
-  const move = { kind, epoch: ticket.epoch, runner: ticket.runner };
-  if (kind === 'check') return { ...move, commit: ticket.delivery?.commit };
+  const step = { kind, epoch: ticket.epoch, runner: ticket.runner };
+  if (kind === 'check') return { ...step, commit: ticket.delivery?.commit };
   if (kind === 'killJobs') {
     // Jobs that were handed over to a person stay until the assignment ends.
     const all = currentAssignment(ticket).state === 'closing';
-    return { ...move, jobs: ticket.jobs.filter((job) => all || job.deadline !== null).map(({ id }) => id) };
+    return { ...step, jobs: ticket.jobs.filter((job) => all || job.deadline !== null).map(({ id }) => id) };
   }
-  if (kind !== 'turn') return move;
+  if (kind !== 'turn') return step;
   const number = ticket.turn ? ticket.turns : ticket.turns + 1;
-  return { ...move, turn: { number, steer: steeringInputs(ticket).length > 0 } };
+  return { ...step, turn: { number, steer: steeringInputs(ticket).length > 0 } };
 }
 
 function nextTimer(ticket: Ticket, idleBudget: number): Timer | null {

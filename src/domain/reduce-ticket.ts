@@ -1,16 +1,16 @@
 import type { Budgets } from './budgets.ts';
-import type { StepResult, OutsideEvent, TicketEvent } from './events.ts';
+import type { OutsideEvent, StepResult, TicketEvent } from './events.ts';
 import type { Holding } from './inbox.ts';
 import type { Reply } from './receipt.ts';
 import * as words from './reply-templates.ts';
 import { catchUp } from './rules/catch-up.ts';
 import { applyConsequences } from './rules/consequences.ts';
 import { checked, inspected, mergeConsidered, published } from './rules/delivery.ts';
-import { type TicketDraft, putOnHold, say, subscribe, tellWorker } from './rules/draft.ts';
+import { putOnHold, say, subscribe, tellWorker, type TicketDraft } from './rules/draft.ts';
 import { assignmentEnded, closeAssignment, end, reopen } from './rules/end.ts';
 import { hostEvent, loseJobs } from './rules/host.ts';
 import { refusalOf } from './rules/refusals.ts';
-import { onTrigger, onPolicyChange, personSpoke } from './rules/triggers.ts';
+import { onPolicyChange, onTrigger, personSpoke } from './rules/triggers.ts';
 import { duringTurn, endTurn, fail } from './rules/turns.ts';
 import type { Ticket } from './ticket.ts';
 
@@ -56,7 +56,7 @@ function take(draft: TicketDraft, event: TicketEvent): void {
     case 'assignmentEnded':
     case 'runnerFailed':
       draft.ticket.epoch += 1;
-      return afterMove(draft, event);
+      return afterStep(draft, event);
     case 'slotGranted':
     case 'runnerLost':
     case 'claimed':
@@ -120,7 +120,7 @@ function fromOutside(draft: TicketDraft, event: OutsideEvent): void {
   }
 }
 
-function afterMove(draft: TicketDraft, event: StepResult): void {
+function afterStep(draft: TicketDraft, event: StepResult): void {
   const { ticket } = draft;
   const { delivery } = ticket;
   switch (event.kind) {

@@ -165,8 +165,8 @@ export const agentFailed = (reason: string): string => paragraphs('The coding ag
 export const prepareFailed = ({ output }: CommandResult): string =>
   paragraphs('The `prepare` command failed, so the agent never started:', fenced(output));
 
-export const runnerFailed = (move: 'prepare' | 'check', reason: string): string =>
-  paragraphs(`I could not ${move === 'prepare' ? 'set up the clone' : 'run the check'}:`, fenced(reason));
+export const runnerFailed = (step: 'prepare' | 'check', reason: string): string =>
+  paragraphs(`I could not ${step === 'prepare' ? 'set up the clone' : 'run the check'}:`, fenced(reason));
 
 export const breached = (breaches: readonly string[]): string =>
   paragraphs('The change is outside my limits, so nothing was pushed.', bullets(breaches));

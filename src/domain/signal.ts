@@ -1,3 +1,4 @@
+import type { TicketEvent } from './events.ts';
 import type { ThreadId } from './thread.ts';
 
 /** Tells a workflow, starting it if need be, that the ledger has something for it. */
@@ -12,7 +13,9 @@ export type Signal =
       readonly caption?: Caption;
     };
 
-export type TicketSignal = 'message' | 'stop' | 'retry' | 'policyChanged' | 'reported' | 'wake';
+/** The Temporal UI shows a signal by its name alone, so each is named for the event that it tells of. */
+export type TicketSignal =
+  TicketEvent['kind'] | 'message' | 'ciResult' | 'pullChanged' | 'conflict' | 'threadChanged' | 'wake';
 
 /** A recorded event as its signal carries it: enough to read a history by, and to know it if it comes twice. */
 export interface Notice {

@@ -16,3 +16,15 @@ export function stageOf(ticket: Ticket): Stage {
 export function needsPerson(stage: Stage): boolean {
   return stage === 'question' || stage === 'blocked' || stage === 'failed' || stage === 'review';
 }
+
+/** Why a pull request that Steward added to the forge's merge queue is not merged yet. */
+export const waitsInQueue = 'It waits in the merge queue.';
+
+export function isInMergeQueue(ticket: Ticket): boolean {
+  return ticket.merge.refusal === waitsInQueue && openPull(ticket) !== undefined;
+}
+
+/** The queue would merge it in spite of a stop, a person's message or red CI. */
+export function mustLeaveMergeQueue(ticket: Ticket): boolean {
+  return isInMergeQueue(ticket) && stageOf(ticket) !== 'review';
+}

@@ -16,6 +16,8 @@ export interface Thread {
 export interface PullRequest {
   readonly thread: ThreadId;
   readonly number: number;
+  /** How people refer to it on its forge. Read it with `pullLabel`. */
+  readonly label?: string;
   readonly url: string;
   readonly state: 'open' | 'merged' | 'closed';
   readonly head: string;
@@ -34,3 +36,6 @@ export interface Address {
 export function sourceOf(thread: ThreadId): string {
   return thread.slice(0, thread.indexOf(':'));
 }
+
+/** Records of ledger format 1 have no label, and are all of one forge. */
+export const pullLabel = ({ label, number }: PullRequest): string => label ?? `#${number}`;

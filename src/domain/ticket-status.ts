@@ -4,6 +4,7 @@ import { code, oneLine } from './markdown.ts';
 import { openPull } from './pulls.ts';
 import type { Caption } from './signal.ts';
 import { type Stage, stageOf } from './stage.ts';
+import { pullLabel } from './thread.ts';
 import type { Outcome, Ticket } from './ticket.ts';
 
 /** The answer to the query `status`, and the result of a ticket's workflow. */
@@ -33,6 +34,7 @@ export function ticketStatus(ticket: Ticket, request: string): TicketStatus {
 }
 
 function waitingLine(ticket: Ticket): string | null {
+  const pull = openPull(ticket);
   switch (stageOf(ticket)) {
     case 'working':
     case 'ended':
@@ -46,7 +48,7 @@ function waitingLine(ticket: Ticket): string | null {
     case 'failed':
       return `Failed, waiting for a retry: ${ticket.hold?.reason ?? ''}`;
     case 'review':
-      return `Waiting for a review of pull request #${openPull(ticket)?.number ?? ''}`;
+      return `Waiting for a review of pull request ${pull ? pullLabel(pull) : ''}`;
     case 'idle':
       return 'Waiting for a message or a job';
   }

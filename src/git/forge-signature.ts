@@ -2,6 +2,7 @@ import type { CommitDraft, TreeEdit } from '../platforms/forge.ts';
 import { SourceError } from '../platforms/source-error.ts';
 import { DELETED, editsBetween, type FileEdit, GITLINK } from './edits.ts';
 import type { Git } from './git.ts';
+import { commitsIn, type StoredCommit } from './repository.ts';
 
 export interface ForgeSigning {
   readonly commit: string;
@@ -14,13 +15,6 @@ export interface ForgeSigning {
   readonly fetch: (id: string) => Promise<void>;
 }
 
-interface LocalCommit {
-  readonly id: string;
-  readonly tree: string;
-  readonly parents: readonly string[];
-  readonly message: string;
-}
-
 /**
  * Has the forge remake the unpublished commits under its signature, and gives the new tip. A repeat gives the same.
  * It uploads their content, so they must have passed the search for secrets.
@@ -28,15 +22,12 @@ interface LocalCommit {
 export async function signAtForge(git: Git, signing: ForgeSigning): Promise<string> {
   const { commit, published, refs } = signing;
   const range = [commit, '--not', ...published];
-  const log = await git.run(['log', '-z', '--topo-order', '--reverse', '--format=%H%n%T%n%P%n%B', ...range]);
   const objects = await git.lines(['rev-list', '--objects', '--no-object-names', ...range]);
   const unsent = new Set(objects);
 
   const signed = new Map<string, string>();
-  for (const entry of log.split('\0').filter(Boolean)) {
-    const [id = '', tree = '', parentIds = '', ...lines] = entry.split('\n');
-    const parents = parentIds.match(/\w+/g)?.map((parent) => signed.get(parent) ?? parent) ?? [];
-    const local = { id, tree, parents, message: lines.join('\n') };
+  for (const { id, ...made } of await commitsIn(git, range)) {
+    const local = { ...made, id, parents: made.parents.map((parent) => signed.get(parent) ?? parent) };
     const earlier = await git.find(`${refs}/verified/${id}`);
     signed.set(id, earlier ?? (await remake(git, signing, local, unsent)));
   }
@@ -46,7 +37,7 @@ export async function signAtForge(git: Git, signing: ForgeSigning): Promise<stri
 async function remake(
   git: Git,
   { sign, fetch, refs }: ForgeSigning,
-  { id, tree, parents, message }: LocalCommit,
+  { id, tree, parents, message }: StoredCommit,
   unsent: ReadonlySet<string>,
 ): Promise<string> {
   const baseTree = parents[0] && (await git.run(['rev-parse', `${parents[0]}^{tree}`]));

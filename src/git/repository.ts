@@ -59,3 +59,24 @@ async function requireVersion(git: Git): Promise<void> {
   if (major > 2 || (major === 2 && minor >= 38)) return;
   throw new SetupError('machine', `Steward needs git 2.38 or newer, and found ${found} on PATH. Install it.`);
 }
+
+export interface StoredCommit {
+  readonly id: string;
+  readonly tree: string;
+  readonly parents: readonly string[];
+  /** These two are as git takes them from the environment. */
+  readonly authored: string;
+  readonly committed: string;
+  readonly message: string;
+}
+
+/** Parents first. */
+export async function commitsIn(git: Git, range: readonly string[]): Promise<StoredCommit[]> {
+  const format = '--format=%H%n%T%n%P%n@%ad%n@%cd%n%B';
+  const log = await git.run(['log', '-z', '--topo-order', '--reverse', '--date=raw', format, ...range]);
+  const entries = log.split('\0').filter(Boolean);
+  return entries.map((entry) => {
+    const [id = '', tree = '', parents = '', authored = '', committed = '', ...lines] = entry.split('\n');
+    return { id, tree, parents: parents.match(/\w+/g) ?? [], authored, committed, message: lines.join('\n') };
+  });
+}

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { SetupError } from '../domain/setup-error.ts';
 import { HandInRefused } from './errors.ts';
 import { type Git, operatorVariables } from './git.ts';
+import { commitsIn, type StoredCommit } from './repository.ts';
 
 const MAX_COMMITS = 500;
 const KEY_STORES = /^(HOME|GNUPGHOME|SSH_AUTH_SOCK)$/;
@@ -15,13 +16,7 @@ export interface Seal {
 }
 
 /** All that survives of a commit that the worker made. */
-interface UnsealedCommit {
-  readonly tree: string;
-  readonly parents: readonly string[];
-  readonly authored: string;
-  readonly committed: string;
-  readonly message: string;
-}
+type UnsealedCommit = Omit<StoredCommit, 'id'>;
 
 /** Rewrites the unpublished commits as Steward's. The same input gives the same ids, and a sealed commit keeps its own. */
 export async function sealCommits(
@@ -29,25 +24,15 @@ export async function sealCommits(
   seal: Seal,
   { commit, published, refs }: { commit: string; published: readonly string[]; refs: string },
 ): Promise<string> {
-  const range = [`--max-count=${MAX_COMMITS + 1}`, commit, '--not', ...published];
-  const format = '--format=%H%n%T%n%P%n@%ad%n@%cd%n%B';
-  const log = await git.run(['log', '-z', '--topo-order', '--reverse', '--date=raw', format, ...range]);
-  const entries = log.split('\0').filter(Boolean);
+  const entries = await commitsIn(git, [`--max-count=${MAX_COMMITS + 1}`, commit, '--not', ...published]);
   if (entries.length > MAX_COMMITS) {
     throw new HandInRefused(`There are over ${MAX_COMMITS} new commits. Squash them.`);
   }
 
   const sealed = new Map<string, string>();
-  for (const entry of entries) {
-    const [id = '', tree = '', parents = '', authored = '', committed = '', ...lines] = entry.split('\n');
-    const message = lines.join('\n');
-    const draft = {
-      tree,
-      parents: [...new Set(parents.match(/\w+/g)?.map((parent) => sealed.get(parent) ?? parent))],
-      authored,
-      committed,
-      message: seal.defuse?.(message) ?? message,
-    };
+  for (const { id, ...made } of entries) {
+    const parents = [...new Set(made.parents.map((parent) => sealed.get(parent) ?? parent))];
+    const draft = { ...made, parents, message: seal.defuse?.(made.message) ?? made.message };
     sealed.set(id, await (seal.signing ? signOnce(git, seal, draft, refs) : write(git, seal, draft)));
   }
   return sealed.get(commit) ?? commit;

@@ -20,3 +20,25 @@ export async function linesInUse(db: Db): Promise<BranchSpec[]> {
   const rows = await db.selectFrom('tickets').select('body').where('has_directory', '=', 1).execute();
   return rows.map(({ body }) => body.line);
 }
+
+export async function expiredDirectories(db: Db, endedBy: number): Promise<string[]> {
+  const rows = await db
+    .selectFrom('tickets')
+    .select('id')
+    .where('has_directory', '=', 1)
+    .where('stage', '=', 'ended')
+    .where('changed_at', '<=', endedBy)
+    .where('active', '=', 0)
+    .limit(10)
+    .execute();
+  return rows.map((row) => row.id);
+}
+
+export async function markDirectoryRemoved(db: Db, ticket: string): Promise<void> {
+  await db
+    .updateTable('tickets')
+    .set({ has_directory: 0 })
+    .where('id', '=', ticket)
+    .where('active', '=', 0)
+    .execute();
+}

@@ -1,13 +1,14 @@
 import type { TicketEvent } from '../domain/events.ts';
 import { headline } from '../domain/headline.ts';
 import { type Conditions, type Plan, planOf } from '../domain/plan.ts';
-import type { TicketSignal } from '../domain/signal.ts';
+import type { Signal, TicketSignal } from '../domain/signal.ts';
 import { grants, ownRunner } from '../domain/slots.ts';
+import { captionOf, ticketStatus } from '../domain/ticket-status.ts';
 import { apply } from './apply-event.ts';
-import { withCaption } from './captions.ts';
+import type { Db } from './database.ts';
 import { conditionsOf } from './facts.ts';
 import { capacitiesOf } from './runners.ts';
-import { derivedColumns } from './tickets.ts';
+import { derivedColumns, readTicket } from './tickets.ts';
 import type { LoadedTicket, Tx } from './transaction.ts';
 
 /** The end of every transaction: stores the tickets that changed, grants the slots that came free, and signals. */
@@ -60,13 +61,13 @@ async function store(
   const hasWorkflow = before.assignment !== null || after.assignment !== null;
   const notable = hasWorkflow ? notableEvents(events, before, after) : new Map<TicketSignal, Applied>();
   if (row.batch_out) notable.delete('message');
-  for (const [name, { id, event }] of notable) {
+  for (const [group, { id, event }] of notable) {
     // The workflow reads every event from the ledger, so a signal that only wakes it adds nothing to another.
     const isWoken = tx.signals.some((signal) => signal.workflow === 'ticket' && signal.id === current.id);
-    if (isWoken && (name === 'wake' || name === 'reported')) continue;
+    if (isWoken && (group === 'wake' || group === 'reported')) continue;
     const isLast = event.kind === 'assignmentEnded' && after.outcome;
     const notice = { id, headline: isLast ? `Ended as ${after.outcome}` : headline(event) };
-    tx.signals.push({ workflow: 'ticket', id: current.id, name, notice });
+    tx.signals.push({ workflow: 'ticket', id: current.id, name: signalName(event), notice });
   }
   await tx.db
     .updateTable('tickets')
@@ -90,7 +91,18 @@ const isBookkeeping = ({ event }: Applied): boolean =>
     event.kind,
   );
 
-const signalOf: Partial<Record<TicketEvent['kind'], TicketSignal>> = {
+const triggerSignals = {
+  message: 'message',
+  ci: 'ciResult',
+  pull: 'pullChanged',
+  conflict: 'conflict',
+  thread: 'threadChanged',
+} as const;
+
+const signalName = (event: TicketEvent): TicketSignal =>
+  event.kind === 'heard' ? triggerSignals[event.trigger.kind] : event.kind;
+
+const signalGroups: Partial<Record<TicketEvent['kind'], TicketSignal>> = {
   heard: 'message',
   extended: 'message',
   stop: 'stop',
@@ -114,12 +126,12 @@ const signalOf: Partial<Record<TicketEvent['kind'], TicketSignal>> = {
   modelWaitEnded: 'wake',
 };
 
-/** One signal of each name at most, for its first event. An assignment finds its own next move, so its routine steps need none. */
+/** One signal of each group at most, for its first event. An assignment finds its own next step, so its routine steps need none. */
 function notableEvents(events: readonly Applied[], before: Plan, after: Plan): Map<TicketSignal, Applied> {
   const notable = new Map<TicketSignal, Applied>();
   for (const applied of events) {
-    const name = signalOf[applied.event.kind];
-    if (name && !notable.has(name)) notable.set(name, applied);
+    const group = signalGroups[applied.event.kind];
+    if (group && !notable.has(group)) notable.set(group, applied);
   }
   const last = events.at(-1);
   const moved =
@@ -128,4 +140,21 @@ function notableEvents(events: readonly Applied[], before: Plan, after: Plan): M
     before.timer?.at !== after.timer?.at;
   if (notable.size === 0 && moved && last) notable.set('reported', last);
   return notable;
+}
+
+export async function requestUrlOf(db: Db, ticket: string): Promise<string> {
+  const { url } = await db
+    .selectFrom('tickets')
+    .innerJoin('triggers', 'triggers.id', 'tickets.trigger')
+    .select('url')
+    .where('tickets.id', '=', ticket)
+    .executeTakeFirstOrThrow();
+  return url;
+}
+
+/** Any signal may be the one that starts a ticket's run, and only a start can set its Summary and Details. */
+export async function withCaption(db: Db, signal: Signal): Promise<Signal> {
+  if (signal.workflow !== 'ticket') return signal;
+  const status = ticketStatus(await readTicket(db, signal.id), await requestUrlOf(db, signal.id));
+  return { ...signal, caption: captionOf(status) };
 }

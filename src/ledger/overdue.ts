@@ -60,25 +60,3 @@ export async function lastBusy(db: Db): Promise<{ tickets: string[]; threads: st
 export async function markOpenTicketsDue({ db, now }: Tx): Promise<void> {
   await db.updateTable('tickets').set({ due_at: now }).where('outcome', 'is', null).execute();
 }
-
-export async function expiredDirectories(db: Db, endedBy: number): Promise<string[]> {
-  const rows = await db
-    .selectFrom('tickets')
-    .select('id')
-    .where('has_directory', '=', 1)
-    .where('stage', '=', 'ended')
-    .where('changed_at', '<=', endedBy)
-    .where('active', '=', 0)
-    .limit(10)
-    .execute();
-  return rows.map((row) => row.id);
-}
-
-export async function markDirectoryRemoved(db: Db, ticket: string): Promise<void> {
-  await db
-    .updateTable('tickets')
-    .set({ has_directory: 0 })
-    .where('id', '=', ticket)
-    .where('active', '=', 0)
-    .execute();
-}

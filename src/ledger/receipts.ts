@@ -2,7 +2,7 @@ import { type Receipt, type Reply, withdraw } from '../domain/receipt.ts';
 import type { Address, ThreadId } from '../domain/thread.ts';
 import type { Message } from '../domain/trigger.ts';
 import type { Db } from './database.ts';
-import { outgoingKey } from './keys.ts';
+import { outgoingKey } from './stamps.ts';
 import { type Tx, wakeWorkflow } from './transaction.ts';
 import { unrecordedWithKey } from './unrecorded.ts';
 

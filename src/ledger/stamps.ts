@@ -1,8 +1,9 @@
-// A reply's stamp lets any Steward that reads it back, with whatever ledger, tell who posted it and what it answered.
+import { createHash } from 'node:crypto';
 import type { Reply, ReplyKind } from '../domain/receipt.ts';
 import type { Db } from './database.ts';
 import { installationOf, readFact } from './facts.ts';
-import { digest } from './keys.ts';
+
+// A reply's stamp lets any Steward that reads it back, with whatever ledger, tell who posted it and what it answered.
 
 /** One running Steward. Times are epoch milliseconds. */
 export interface StewardIdentity {
@@ -12,7 +13,7 @@ export interface StewardIdentity {
   readonly startedAt: number;
 }
 
-export interface Stamp extends StewardIdentity {
+interface Stamp extends StewardIdentity {
   readonly kind: ReplyKind;
   readonly ticket?: string;
   /** The tags of the triggers that it answers, each followed by `_`. */
@@ -63,4 +64,13 @@ export function readStamp(written: string | undefined): Stamp | undefined {
   const kind = kinds.find((each) => each === name);
   const times = { since: parseInt(since, 36), startedAt: parseInt(startedAt, 36) };
   return kind && { installation, ...times, kind, ticket: number ? `T-${number}` : undefined, answers };
+}
+
+export function digest(...parts: string[]): string {
+  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32);
+}
+
+/** The key that travels with a write. Ticket ids repeat across state directories, so the ledger's name is in it. */
+export async function outgoingKey(db: Db, cause: string): Promise<string> {
+  return digest(await installationOf(db), cause);
 }

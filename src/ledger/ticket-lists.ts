@@ -2,7 +2,8 @@
 import { type RawBuilder, type Selectable, sql } from 'kysely';
 import type { Stage } from '../domain/stage.ts';
 import type { Outcome } from '../domain/ticket.ts';
-import type { Db } from './database.ts';
+import { sourceConventions } from '../platforms/conventions.ts';
+import { among, type Db } from './database.ts';
 import type { Schema } from './schema.ts';
 
 const columns = ['body', 'trigger', 'opened_at', 'changed_at'] as const;
@@ -71,13 +72,12 @@ function matching(search: string): RawBuilder<boolean> {
   return sql<boolean>`(${sql.join(conditions, sql` and `)})`;
 }
 
-/** `4`, `T4` and `T-4` name a ticket. `#4` may also be its issue or its pull request. */
+/** `4`, `T4`, `T-4` and `#4` name a ticket. A source's short reference also names the tickets of that thread. */
 function naming(word: string): RawBuilder<unknown> {
-  const [, prefix, digits] = /^(#|t-?)?(\d{1,15})$/i.exec(word) ?? [];
-  if (digits === undefined) return sql`0`;
-  const number = Number(digits);
-  if (prefix !== '#') return sql`number = ${number}`;
-  return sql`number = ${number} or id in (select ticket from subscriptions where thread glob ${`*:${number}`})`;
+  const number = Number(/^(?:#|t-?)?(\d{1,15})$/i.exec(word)?.[1] ?? 0);
+  const threads = sourceConventions.flatMap(({ references }) => references?.threadAt(word, []) ?? []);
+  if (threads.length === 0) return sql`number = ${number}`;
+  return sql`number = ${number} or id in (select ticket from subscriptions where thread in ${among(threads)})`;
 }
 
 /** SQLite's `like` and `lower` know the case of ASCII letters only, so the pattern lists both cases itself. */

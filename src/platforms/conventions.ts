@@ -1,12 +1,17 @@
 // The platforms' habits, for code that has the ledger but no connection. A platform that has any is listed here.
 import type { Person } from '../domain/person.ts';
-import type { ForgeConventions } from './forge.ts';
-import { githubForgeConventions, githubSourceConventions } from './github/conventions.ts';
-import type { SourceConventions } from './source.ts';
+import { readFeishuEntry } from './feishu/references.ts';
+import { readGitHubEntry } from './github/allow-list.ts';
+import { githubSourceConventions } from './github/conventions.ts';
+import type { AllowEntry, SourceConventions } from './source.ts';
 
 export const sourceConventions: readonly SourceConventions[] = [githubSourceConventions];
 
-export const forgeConventions: ForgeConventions = githubForgeConventions;
+export { allowedForms, readBot } from './github/allow-list.ts';
+
+export function readAllowEntry(written: string): AllowEntry {
+  return readFeishuEntry(written) ?? readGitHubEntry(written);
+}
 
 export function conventionsOf(source: string): SourceConventions | undefined {
   return sourceConventions.find(({ name }) => name === source);

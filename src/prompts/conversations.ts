@@ -1,5 +1,5 @@
 import { fenced } from '../domain/markdown.ts';
-import type { Thread } from '../domain/thread.ts';
+import { pullLabel, type Thread } from '../domain/thread.ts';
 import { visibleText } from '../intake/cleaning.ts';
 import type { Conversation, Remark } from './facts.ts';
 import { literal, paragraphs, phrase, quoted, stretch } from './markup.ts';
@@ -83,7 +83,7 @@ function paginate(all: readonly Piece[]): Piece[][] {
 
 function heading({ id, url, title, author, open, pull }: Thread): string {
   const what = pull
-    ? `Pull request #${pull.number} (${pull.state}, ${literal(pull.branch)}${pull.fork ? ' of a fork' : ''} into ${literal(pull.base)})`
+    ? `Pull request ${pullLabel(pull)} (${pull.state}, ${literal(pull.branch)}${pull.fork ? ' of a fork' : ''} into ${literal(pull.base)})`
     : `Thread ${literal(id)} (${open ? 'open' : 'closed'})`;
   return `${what} by ${literal(author.login)}, ${literal(url)}: ${phrase(title)}`;
 }

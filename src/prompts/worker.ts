@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
+import { forkBranch } from '../domain/change.ts';
 import type { Mandate } from '../domain/mandate.ts';
 import type { Note } from '../domain/note.ts';
 import { openPull } from '../domain/pulls.ts';
+import { pullLabel } from '../domain/thread.ts';
 import type { Outcome, Pull } from '../domain/ticket.ts';
 import { guardedPaths, liftedPaths } from '../policy/limits.ts';
 import { conversationLimit } from './conversations.ts';
@@ -129,7 +131,7 @@ function standing({ ticket, mandates, limits, workflowFiles, check }: WorkerFact
     `It was asked on ${literal(origin.thread)}.`,
     `You commit on ${literal(line.branch)}. The remote's base is ${remoteBranch(line.base)}.`,
     line.fork
-      ? `The fork's head, as it stood when you were asked, is ${remoteBranch(`pull/${line.fork.number}/head`)}. Its code is a stranger's. Your commits are posted as a patch, never pushed.`
+      ? `The fork's head, as it stood when you were asked, is ${remoteBranch(forkBranch(line.fork))}. Its code is a stranger's. Your commits are posted as a patch, never pushed.`
       : `Whatever has been pushed to your branch, by the host or by people, is ${remoteBranch(line.branch)}.`,
     ...pulls.filter((pull) => !pull.past).map(pullLine),
     list('Change nothing outside', paths),
@@ -150,7 +152,7 @@ function resumedLine(outcome: Outcome): string {
   return `The earlier work ended as ${outcome}. If what people have said since needs no work and no answer, report \`waiting\`: the ticket then ends again without a word.`;
 }
 
-function pullLine({ number, url, state, openedByTicket }: Pull): string {
-  const whose = openedByTicket ? 'Your pull request' : 'The pull request that you were asked on';
-  return `${whose}, #${number} (${literal(url)}), is ${state}.`;
+function pullLine(pull: Pull): string {
+  const whose = pull.openedByTicket ? 'Your pull request' : 'The pull request that you were asked on';
+  return `${whose}, ${pullLabel(pull)} (${literal(pull.url)}), is ${pull.state}.`;
 }

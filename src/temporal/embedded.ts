@@ -116,6 +116,7 @@ async function setUp(port: number): Promise<void> {
   const connection = await openConnection(target);
   try {
     await connection.withDeadline(Date.now() + 30_000, async () => {
+      // The request needs a `Long`. The SDK makes one only here, and has deprecated the public export of this function.
       const config = { workflowExecutionRetentionTtl: msToTs('90 days') };
       await connection.workflowService.updateNamespace({ namespace, config });
       await ensureSearchAttributes(connection, namespace);

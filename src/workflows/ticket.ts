@@ -1,24 +1,28 @@
-import { defineSearchAttributeKey } from '@temporalio/common';
+import { defineSearchAttributeKey, WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
 import {
   CancellationScope,
+  type ChildWorkflowHandle,
   condition,
   continueAsNew,
   defineQuery,
   defineSignal,
   setCurrentDetails,
+  setDefaultSignalHandler,
   setHandler,
+  sleep,
+  startChild,
   upsertSearchAttributes,
   uuid4,
 } from '@temporalio/workflow';
 import type { ReceivedSignal, TicketView } from '../app/turns/sync-ticket.ts';
 import { oneLine } from '../domain/markdown.ts';
-import type { Notice, TicketSignal } from '../domain/signal.ts';
+import type { Plan } from '../domain/plan.ts';
 import { currentDetails, type TicketStatus } from '../domain/ticket-status.ts';
+import { workflowIds } from '../domain/workflow-ids.ts';
 import { brief, local } from './activity-proxies.ts';
-import { AssignmentSupervisor } from './assignment-supervisor.ts';
+import { assignment, handOver, wake } from './assignment.ts';
 import { historyIsFull, historyIsLong } from './history.ts';
 
-const signals: TicketSignal[] = ['message', 'stop', 'retry', 'policyChanged', 'reported', 'wake'];
 const statusQuery = defineQuery<TicketStatus | undefined>('status');
 /** A wait with no deadline has a timer too, since that is what the UI draws as a labelled bar. */
 const longestWait = 30 * 24 * 3_600_000;
@@ -33,13 +37,16 @@ export async function ticket(
   told: number | null = null,
 ): Promise<TicketStatus> {
   const received = [...unread];
-  for (const name of signals) {
-    setHandler(defineSignal<[Partial<Notice>?]>(name), (notice) => {
-      // The others only say to look at the ledger, so one look serves any number of them.
-      if (name === 'stop' || name === 'retry' || received.length === 0)
-        received.push(toReceivedSignal(name, notice));
-    });
+  for (const name of ['stop', 'retry']) {
+    setHandler(
+      defineSignal<[unknown?]>(name),
+      (notice) => void received.push(toReceivedSignal(name, notice)),
+    );
   }
+  // The others only say to look at the ledger, so one look serves any number of them.
+  setDefaultSignalHandler((name, notice) => {
+    if (received.length === 0) received.push(toReceivedSignal(name, notice));
+  });
   CancellationScope.current().cancelRequested.catch(() => received.push(toReceivedSignal('stop', undefined)));
   return CancellationScope.nonCancellable(() => followLedger(id, received, told));
 }
@@ -86,12 +93,12 @@ async function followLedger(
 }
 
 /** A signal from Temporal's own CLI or UI may carry nothing, or anything. */
-function toReceivedSignal(name: TicketSignal, notice: Partial<Notice> | undefined): ReceivedSignal {
-  const { id, headline } = notice ?? {};
+function toReceivedSignal(name: string, notice: unknown): ReceivedSignal {
+  const { id, headline }: { id?: unknown; headline?: unknown } = notice ?? {};
   return {
     name,
     id: typeof id === 'string' ? id : `${name}/${uuid4()}`,
-    headline: typeof headline === 'string' ? oneLine(headline, 120) : `Signalled by hand: ${name}`,
+    headline: oneLine(typeof headline === 'string' ? headline : `Signalled by hand: ${name}`, 120),
   };
 }
 
@@ -116,4 +123,64 @@ function show({ status, thread }: TicketView, shown: TicketStatus | undefined): 
       value,
     })),
   );
+}
+
+/** A ticket's one child workflow. If the ledger still wants an assignment that has left, it is started again. */
+class AssignmentSupervisor {
+  readonly #ticket: string;
+  #child: ChildWorkflowHandle<typeof assignment> | undefined;
+  #hasLeft = false;
+  #isWanted = true;
+  #waitsAt: number | undefined;
+
+  constructor(ticket: string) {
+    this.#ticket = ticket;
+  }
+
+  /** The child has ended since the ticket last followed a plan. */
+  get hasLeft(): boolean {
+    return this.#hasLeft;
+  }
+
+  get isDone(): boolean {
+    return !this.#isWanted && !this.#child;
+  }
+
+  /** The child needs no wake for what it did itself, nor to go on waiting. */
+  async follow({ assignment: number, move: step }: Plan, isOwnWork: boolean): Promise<void> {
+    const stillWaits = step.kind === 'wait' && this.#waitsAt === step.epoch;
+    const isKnown = stillWaits || (isOwnWork && !step.turn?.steer);
+    this.#waitsAt = step.kind === 'wait' ? step.epoch : undefined;
+    this.#hasLeft = false;
+    this.#isWanted = number !== null;
+    if (number === null) return;
+    if (!this.#child) await this.#start(number);
+    // A signal fails only if the child has just ended, which its result will say.
+    else if (!isKnown) await this.#child.signal(wake, step).catch(() => undefined);
+  }
+
+  /** Lets the child end by itself. Temporal would terminate it when the ticket continues as new. */
+  async handOver(): Promise<void> {
+    await this.#child?.signal(handOver).catch(() => undefined);
+    await condition(() => !this.#child, '1m', { summary: 'Until the assignment has handed over' });
+  }
+
+  async #start(number: number): Promise<void> {
+    const left = (): void => {
+      this.#child = undefined;
+      this.#hasLeft = true;
+    };
+    try {
+      this.#child = await startChild(assignment, {
+        workflowId: workflowIds.assignment(this.#ticket, number),
+        args: [this.#ticket, number],
+        staticSummary: `Assignment ${number}`,
+      });
+      this.#child.result().then(left, left);
+    } catch (error) {
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+      await sleep(500, { summary: "Until the previous run's assignment is terminated" });
+      left();
+    }
+  }
 }

@@ -4,7 +4,7 @@ import { grantSlots } from '../../ledger/finish-transaction.ts';
 import { overdueEvals, overdueThreads } from '../../ledger/overdue.ts';
 import { openTicketIds } from '../../ledger/tickets.ts';
 import { wakeWorkflow } from '../../ledger/transaction.ts';
-import { settleRival } from '../recovery/settle-second-steward.ts';
+import { settleRival } from '../recovery/second-steward.ts';
 import type { Operator } from './operator.ts';
 
 const ever = Number.MAX_SAFE_INTEGER;

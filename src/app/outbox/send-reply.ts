@@ -10,9 +10,8 @@ import {
 } from '../../domain/receipt.ts';
 import { sourceOf, type ThreadId } from '../../domain/thread.ts';
 import { isPaused } from '../../ledger/facts.ts';
-import { outgoingKey } from '../../ledger/keys.ts';
 import { pendingReceipts, readReceipt, storeReceipt } from '../../ledger/receipts.ts';
-import { identityOf, writeStamp } from '../../ledger/stamps.ts';
+import { identityOf, outgoingKey, writeStamp } from '../../ledger/stamps.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import type { Outgoing } from '../../platforms/source.ts';
 import { type AppContext, sourceFor } from '../context.ts';

@@ -1,4 +1,4 @@
-import type { InspectionPassed, Delivery, PublishResult, DeliveryRejection } from '../../domain/delivery.ts';
+import type { Delivery, DeliveryRejection, InspectionPassed, PublishResult } from '../../domain/delivery.ts';
 import type { StepResult } from '../../domain/events.ts';
 import { openPull } from '../../domain/pulls.ts';
 import type { PullRequest } from '../../domain/thread.ts';
@@ -9,8 +9,7 @@ import type { RepositoryContext } from '../context.ts';
 import { lookAtOrigin } from '../recovery/own-posts.ts';
 import { redacted } from '../redact.ts';
 import { currentBase, currentPull, finalHeads, onBranch } from './current-branch.ts';
-import { pushAndPropose } from './publish.ts';
-import { rejectionFromError, findRejection } from './rejections.ts';
+import { findRejection, pushAndPropose, rejectionFromError } from './publish.ts';
 
 /** Holds the handed-in commit to the limits. Gives nothing when the ticket has moved on. */
 export async function inspectDelivery(

@@ -1,7 +1,7 @@
 import type { StepResult } from '../../domain/events.ts';
-import { isInMergeQueue, mustLeaveMergeQueue, waitsInQueue } from '../../domain/merge-queue.ts';
 import { messageOf } from '../../domain/message-of.ts';
 import { openPull } from '../../domain/pulls.ts';
+import { isInMergeQueue, mustLeaveMergeQueue, waitsInQueue } from '../../domain/stage.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { isPaused } from '../../ledger/facts.ts';

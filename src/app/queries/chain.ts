@@ -1,6 +1,6 @@
 import type { Mandate } from '../../domain/mandate.ts';
 import { openPull } from '../../domain/pulls.ts';
-import type { Thread } from '../../domain/thread.ts';
+import { pullLabel, type Thread } from '../../domain/thread.ts';
 import type { Pull, Subscription, Ticket } from '../../domain/ticket.ts';
 import { isoTime } from '../../domain/time.ts';
 import { workflowIds } from '../../domain/workflow-ids.ts';
@@ -44,7 +44,10 @@ export interface Chain extends TicketSummary, Pick<Ticket, 'assignments' | 'turn
 export type MandateView = Omit<Mandate, 'requester' | 'discussion' | 'candidate'> & {
   readonly requester: string;
 };
-export type PullView = Pick<Pull, 'number' | 'url' | 'head' | 'state' | 'branch' | 'openedByTicket'>;
+export type PullView = Pick<
+  Pull,
+  'number' | 'url' | 'head' | 'state' | 'branch' | 'openedByTicket' | 'label'
+>;
 
 export async function chainOf(db: Db, name: string, events: PageRequest = { limit: 100 }): Promise<Chain> {
   const { id } = await ticketNamed(db, name);
@@ -102,7 +105,7 @@ function pullView({ subscriptions }: Ticket, pull: Pull, thread: Thread | undefi
   const deleted = subscriptions.some((known) => known.thread === pull.thread && known.trouble === 'deleted');
   const polled = pull.state === 'merged' || deleted ? undefined : thread?.pull;
   const { head, state } = polled && polled.state !== pull.state ? polled : pull;
-  return { number, url, head, state, branch, openedByTicket };
+  return { number, label: pullLabel(pull), url, head, state, branch, openedByTicket };
 }
 
 async function checksAndRevisions(

@@ -14,6 +14,7 @@ import {
 } from '../../ledger/triggers.ts';
 import { sourceConventions } from '../../platforms/conventions.ts';
 import type { References } from '../../platforms/source.ts';
+import { carriedBy } from '../triage/subscribers.ts';
 import { Refusal } from './refusal.ts';
 
 /** By id, by the URL of its request, or by a URL of its thread: there, the open ticket, or else the latest. */
@@ -50,9 +51,7 @@ async function ticketOnThread(db: Db, name: string): Promise<Ticket | undefined>
   const thread = await threadAt(db, name);
   if (!thread) return undefined;
   const subscribers = await Promise.all((await subscriberIds(db, thread)).map((id) => readTicket(db, id)));
-  const carried = subscribers.filter(({ subscriptions }) =>
-    subscriptions.some((known) => known.thread === thread && !known.followed),
-  );
+  const carried = carriedBy(thread, subscribers);
   const open = carried.filter(({ outcome }) => outcome === null);
   if (open.length <= 1) return open[0] ?? carried.at(-1);
   const ids = open.map(({ id }) => id).join(', ');

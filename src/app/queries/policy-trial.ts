@@ -7,8 +7,8 @@ import { policyHistory } from '../../ledger/policies.ts';
 import { type TriggerRow, triggersBefore } from '../../ledger/triggers.ts';
 import { candidateOf, gate } from '../../policy/gate.ts';
 import type { Policy } from '../../policy/policy.ts';
+import { groupsOf, type Recorded, standingUnder } from '../access/standings.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
-import { groupsOf, type Recorded, standingUnder } from './standing.ts';
 import { triggerHeadline } from './triggers.ts';
 
 /** A recorded trigger to which another policy would give another strength than the one in force does. */

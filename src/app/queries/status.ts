@@ -1,9 +1,12 @@
+import { existsSync } from 'node:fs';
+import { access, constants, statfs } from 'node:fs/promises';
+import { loadSettings, type Settings } from '../../config/index.ts';
+import { SetupError } from '../../domain/setup-error.ts';
 import type { Usage } from '../../domain/usage.ts';
 import type { Db } from '../../ledger/database.ts';
 import { isPaused } from '../../ledger/facts.ts';
-import type { Problem } from '../../ledger/problems.ts';
+import { type Problem, problemsOf } from '../../ledger/problems.ts';
 import { usageToday } from '../../ledger/usage.ts';
-import { allProblems, type StateLocation } from './problems.ts';
 import { type SlotUse, slotUseOf } from './slots.ts';
 import { openTickets, type TicketSummary } from './tickets.ts';
 
@@ -27,4 +30,41 @@ export async function statusOf(
     today: await usageToday(db),
     tickets: await openTickets(db),
   };
+}
+
+export type StateLocation = Pick<Settings, 'file' | 'stateDir'>;
+
+const megabyte = 1024 * 1024;
+const leastFreeSpace = 100 * megabyte;
+
+/** Those in the ledger, and those that the service could not write there. */
+export async function allProblems(db: Db, { file, stateDir }: StateLocation): Promise<Problem[]> {
+  const seen = [...(await storageProblems(stateDir)), ...(await settingsProblems(file))];
+  const recorded = await problemsOf(db);
+  return [...seen, ...recorded.filter(({ kind }) => !seen.some((problem) => problem.kind === kind))];
+}
+
+export async function storageProblems(stateDir: string): Promise<Problem[]> {
+  if (!existsSync(stateDir)) return [];
+  try {
+    await access(stateDir, constants.W_OK);
+  } catch {
+    const fix = "Make it writable, or run this as the service's account.";
+    return [{ kind: 'stateUnwritable', message: `Cannot write to the state directory ${stateDir}. ${fix}` }];
+  }
+  const { bavail, bsize } = await statfs(stateDir);
+  if (bavail * bsize >= leastFreeSpace) return [];
+  const left = Math.floor((bavail * bsize) / megabyte);
+  const message = `The disk of ${stateDir} has ${left} MB left. Free some space: Steward does nothing that it cannot record.`;
+  return [{ kind: 'diskFull', message }];
+}
+
+async function settingsProblems(file: string): Promise<Problem[]> {
+  try {
+    await loadSettings(file);
+    return [];
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    return [{ kind: 'invalidSettings', message: error.message }];
+  }
 }

@@ -1,14 +1,23 @@
-// Two Stewards with one account on one repository would do each request twice, so the newer gives way.
 import { isReply } from '../../domain/receipt.ts';
 import * as words from '../../domain/reply-templates.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { apply } from '../../ledger/apply-event.ts';
+import { writeFact } from '../../ledger/facts.ts';
 import { addReply, receiptsOf } from '../../ledger/receipts.ts';
 import { byRival, findRival, noteRival } from '../../ledger/second-steward.ts';
 import { type StewardIdentity, tagOf } from '../../ledger/stamps.ts';
 import { mandateOf, subscribersOf } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
-import { comesToRest, type UnrecordedPost } from '../../ledger/unrecorded.ts';
+import { readTrigger, reopenTrigger, triggersWith } from '../../ledger/triggers.ts';
+import {
+  answeredAt,
+  answerTo,
+  cancelForeignPromises,
+  comesToRest,
+  type UnrecordedPost,
+} from '../../ledger/unrecorded.ts';
+
+// Two Stewards with one account on one repository would do each request twice, so the newer gives way.
 
 /** `other` is absent if its post has no stamp, as an older version's has not. */
 export async function meetRival(
@@ -41,4 +50,25 @@ export async function meetRival(
 async function hasOnlyAcknowledged({ db }: Tx, { id, claim }: Ticket): Promise<boolean> {
   const said = (await receiptsOf(db, id)).map(({ content }) => content).filter(isReply);
   return claim === null && !said.some(({ kind }) => comesToRest(kind));
+}
+
+/** The other Steward has been stopped, so what it had only promised falls to this one. False if there was no other. */
+export async function settleRival(tx: Tx): Promise<boolean> {
+  const { db } = tx;
+  if (!(await findRival(db))) return false;
+  await writeFact(db, 'rival', undefined);
+
+  for (const post of await cancelForeignPromises(db)) {
+    // These are treated afresh, and filtered again if the other had finished them.
+    for (const row of await triggersWith(db, 'thread', post.thread))
+      if (row.reason === answeredAt(post)) await reopenTrigger(tx, row, { state: 'new', standing: null });
+
+    for (const { id, stop } of await subscribersOf(tx, post.thread)) {
+      const { trigger } = await mandateOf(db, id);
+      if (stop?.by !== byRival || !post.answers?.includes(tagOf(trigger))) continue;
+      if (!(await answerTo(db, (await readTrigger(db, trigger)).body)))
+        await apply(tx, id, undefined, { kind: 'reclaimed' });
+    }
+  }
+  return true;
 }

@@ -1,7 +1,11 @@
 import { messageOf } from '../../domain/message-of.ts';
 import { ownRunner } from '../../domain/slots.ts';
-import { idleDirectories, linesInUse } from '../../ledger/directories.ts';
-import { expiredDirectories, markDirectoryRemoved } from '../../ledger/overdue.ts';
+import {
+  expiredDirectories,
+  idleDirectories,
+  linesInUse,
+  markDirectoryRemoved,
+} from '../../ledger/directories.ts';
 import type { RepositoryContext } from '../context.ts';
 
 /** Frees the disk of what tickets no longer need. One that wakes or resumes finds its clone missing, and has it rebuilt. */

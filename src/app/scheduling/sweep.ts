@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Signal } from '../../domain/signal.ts';
 import { workflowIds } from '../../domain/workflow-ids.ts';
-import { withCaption } from '../../ledger/captions.ts';
+import { withCaption } from '../../ledger/finish-transaction.ts';
 import {
   activeTickets,
   overdueEvals,

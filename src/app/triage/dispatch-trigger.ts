@@ -15,9 +15,16 @@ import { candidateOf, gate } from '../../policy/gate.ts';
 import { lapseOf } from '../../policy/mandate.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { senderOf } from '../access/standings.ts';
-import { type Dispatched, heldBy, offerTo, toTriggerEvent } from './offer-trigger.ts';
-import { addressOf, runCommand, redoCommand } from './run-command.ts';
-import { carriedBy, routeOf, stoppedSince } from './subscribers.ts';
+import { addressOf, redoCommand, runCommand } from './run-command.ts';
+import {
+  carriedBy,
+  type Dispatched,
+  heldBy,
+  offerTo,
+  routeOf,
+  stoppedSince,
+  toTriggerEvent,
+} from './subscribers.ts';
 
 export interface DispatchRound {
   readonly version: string;

@@ -16,10 +16,9 @@ import {
   type TriggerRow,
   untreatedTriggers,
 } from '../../ledger/triggers.ts';
-import { type Lookup, personKey, senderOf, type Standings } from '../access/standings.ts';
+import { type Lookup, needsLookup, personKey, senderOf, type Standings } from '../access/standings.ts';
 import type { AppContext } from '../context.ts';
 import { waitAskedBy } from '../failures.ts';
-import { needsLookup } from '../queries/standing.ts';
 import { dispatchTrigger } from './dispatch-trigger.ts';
 
 const batchSize = 200;

@@ -1,10 +1,10 @@
 import type { StepResult } from '../../domain/events.ts';
 import { type AssignmentStep, type Plan, planOf } from '../../domain/plan.ts';
-import type { Notice, TicketSignal } from '../../domain/signal.ts';
-import { type TicketStatus, ticketStatus } from '../../domain/ticket-status.ts';
+import type { Notice } from '../../domain/signal.ts';
+import { ticketStatus, type TicketStatus } from '../../domain/ticket-status.ts';
 import { apply, wasApplied } from '../../ledger/apply-event.ts';
-import { requestUrlOf } from '../../ledger/captions.ts';
 import { conditionsOf } from '../../ledger/facts.ts';
+import { requestUrlOf } from '../../ledger/finish-transaction.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { clearProblem } from '../../ledger/problems.ts';
 import { currentTicket, findTicket, markSeen, planFor, readTicket } from '../../ledger/tickets.ts';
@@ -14,11 +14,11 @@ import type { AppContext } from '../context.ts';
 import { Unrecoverable } from '../failures.ts';
 import { type Story, storyAfter, storyRow } from '../queries/story.ts';
 import { applyTurnEnd } from '../scheduling/turn-gate.ts';
-import { replayThreadTo } from '../triage/offer-trigger.ts';
+import { replayThreadTo } from '../triage/subscribers.ts';
 
 /** A signal, as a ticket's workflow got it. */
 export interface ReceivedSignal extends Notice {
-  readonly name: TicketSignal;
+  readonly name: string;
 }
 
 export interface TicketView {

@@ -6,8 +6,13 @@ import {
   revisedInWords,
   savePrompt,
 } from '../../app/commands/prompts.ts';
-import { promptChanges } from '../../app/queries/prompt-changes.ts';
-import { partNamed, promptRevisions, promptsOf, type PromptsView } from '../../app/queries/prompts.ts';
+import {
+  partNamed,
+  promptChanges,
+  promptRevisions,
+  promptsOf,
+  type PromptsView,
+} from '../../app/queries/prompts.ts';
 import { Refusal } from '../../app/queries/refusal.ts';
 import { readTextFile } from '../../config/text-file.ts';
 import { oneLine } from '../../domain/markdown.ts';

@@ -7,7 +7,7 @@ import { print } from '../terminal.ts';
 export function start(flags: Flags): Promise<void> {
   return inForeground(flags, async (options, closers) => {
     const { startService } = await import('../../service/start.ts');
-    const { startPanel } = await import('../../http/panel/server.ts');
+    const { startPanel } = await import('../../http/panel/app.tsx');
     options.signal.throwIfAborted();
     const { settings, ledger, secrets, temporalUi, failed } = await startService(options, closers);
     const operator = { ledger, redact: secrets.redact };

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { storageProblems } from '../../app/queries/problems.ts';
+import { storageProblems } from '../../app/queries/status.ts';
 import type { Settings } from '../../config/index.ts';
 import { isRunning } from '../../config/state-lock.ts';
 import { statePaths } from '../../config/state-paths.ts';

@@ -1,6 +1,6 @@
 import type { StepResult, TicketEvent, TurnEvent } from '../events.ts';
 import { heldInTurn } from '../inbox.ts';
-import { type StepKind, owedStep } from '../plan.ts';
+import { owedStep, type StepKind } from '../plan.ts';
 import { openPull } from '../pulls.ts';
 import { stageOf } from '../stage.ts';
 import type { Report, Ticket } from '../ticket.ts';
@@ -8,7 +8,7 @@ import type { Report, Ticket } from '../ticket.ts';
 const followLimit = 20;
 const stale = 'It comes too late: the ticket has moved on.';
 
-const moveOf: Record<Exclude<StepResult['kind'], 'runnerFailed'>, StepKind> = {
+const stepWithResult: Record<Exclude<StepResult['kind'], 'runnerFailed'>, StepKind> = {
   prepared: 'prepare',
   turnEnded: 'turn',
   inspected: 'inspect',
@@ -81,7 +81,7 @@ export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefine
     case 'mergeConsidered':
     case 'jobsKilled':
     case 'assignmentEnded':
-      return owes(event.epoch, moveOf[event.kind]);
+      return owes(event.epoch, stepWithResult[event.kind]);
     case 'turnBegan':
       return ticket.turn ? stale : owes(event.epoch, 'turn');
     default:

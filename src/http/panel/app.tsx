@@ -1,16 +1,41 @@
+import { createServer } from 'node:http';
 import type { HttpBindings } from '@hono/node-server';
 import { Hono, type MiddlewareHandler } from 'hono';
 import { etag } from 'hono/etag';
 import { secureHeaders } from 'hono/secure-headers';
+import type { Logger } from 'pino';
+import type { Operator } from '../../app/commands/index.ts';
 import { Refusal } from '../../app/queries/index.ts';
+import type { Settings } from '../../config/index.ts';
 import { messageOf } from '../../domain/message-of.ts';
+import { serveHttp } from '../../platforms/listen.ts';
 import { actionRoutes } from './actions.ts';
-import { assetRoutes } from './assets.ts';
-import { PanelAuth, knownHostsOnly, ownPagesOnly } from './auth.ts';
-import type { PanelContext } from './context.ts';
+import { knownHostsOnly, ownPagesOnly, PanelAuth } from './auth.ts';
 import { monitoringRoutes } from './monitoring.ts';
 import { ErrorPage, SignIn } from './pages/public-layout.tsx';
-import { pageRoutes } from './routes.tsx';
+import { assetRoutes, pageRoutes } from './routes.tsx';
+import { panelLink, panelToken } from './token.ts';
+
+/** The service, as the panel sees it. */
+export interface PanelContext {
+  readonly settings: Settings;
+  readonly operator: Operator;
+  readonly log: Logger;
+}
+
+export interface Panel {
+  /** Its address, with the token. */
+  readonly link: string;
+  close(): Promise<void>;
+}
+
+export async function startPanel(context: PanelContext): Promise<Panel> {
+  const { stateDir, panel } = context.settings;
+  const token = await panelToken(stateDir);
+  const address = { ...panel, purpose: 'serve the panel', section: 'panel' };
+  const listening = await serveHttp(createServer(), panelApp(context, token), address);
+  return { link: panelLink(panel, token), close: () => listening.close() };
+}
 
 const [own, none] = [["'self'"], ["'none'"]];
 
@@ -27,7 +52,7 @@ const headers = secureHeaders({
 
 const refusalStatus = { unknown: 404, invalid: 400, conflict: 409 } as const;
 
-export function panelApp(context: PanelContext, token: string): Hono<{ Bindings: HttpBindings }> {
+function panelApp(context: PanelContext, token: string): Hono<{ Bindings: HttpBindings }> {
   const { settings, operator, log } = context;
   const auth = new PanelAuth(token);
   return new Hono<{ Bindings: HttpBindings }>()

@@ -3,8 +3,8 @@ import { Hono } from 'hono';
 import * as queries from '../../app/queries/index.ts';
 import type { Db } from '../../ledger/database.ts';
 import { isPaused } from '../../ledger/facts.ts';
+import type { PanelContext } from './app.tsx';
 import type { PanelAuth } from './auth.ts';
-import type { PanelContext } from './context.ts';
 
 /** These need no token, so that a monitor holds no power over Steward. Without one they give no text. */
 export function monitoringRoutes(context: PanelContext, auth: PanelAuth): Hono<{ Bindings: HttpBindings }> {

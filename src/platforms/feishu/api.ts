@@ -4,8 +4,24 @@ import { z } from 'zod';
 import { isRateLimit } from '../source-error.ts';
 import type { Permit } from '../source.ts';
 import { codes, FeishuError, hasCode, isRefusal } from './feishu-error.ts';
-import type { FeishuOptions } from './options.ts';
-import { type FeishuCall, malformed, FeishuTransport } from './transport.ts';
+import { type FeishuCall, FeishuTransport, malformed } from './transport.ts';
+
+/** Durations are in milliseconds. */
+export interface FeishuOptions {
+  readonly appId: string;
+  /** Empty when it is not set, which is a problem of this source and no reason to stop the others. */
+  readonly appSecret: string;
+  /** The address of the open API. */
+  readonly domain: string;
+  /** Group chats in which every message is a trigger. */
+  readonly readAll: readonly string[];
+  /** How often history is read as a backstop to the long connection. */
+  readonly pollInterval: number;
+  /** The least time between writes. */
+  readonly writeInterval: number;
+  readonly settleTime: number;
+  readonly requestTimeout: number;
+}
 
 /** The two ids under which Feishu shows Steward. */
 export interface Bot {

@@ -1,10 +1,9 @@
 import type { Source } from '../source.ts';
 import { FeishuAccess } from './access.ts';
-import { Api } from './api.ts';
+import { Api, type FeishuOptions } from './api.ts';
 import { isRecalled, readDiscussion } from './history.ts';
 import { handle } from './incoming-text.ts';
 import { LongConnection } from './long-connection.ts';
-import type { FeishuOptions } from './options.ts';
 import { poll } from './polling/poll.ts';
 import { feishuThreadAt, sourceName } from './references.ts';
 import { edit, find, react, removeCopies, send } from './replies.ts';

@@ -1,4 +1,5 @@
 import type { ThreadId } from '../../domain/thread.ts';
+import type { AllowEntry } from '../source.ts';
 import { FeishuError } from './feishu-error.ts';
 
 export const sourceName = 'feishu';
@@ -34,4 +35,14 @@ export const messageAt = (url: string): string | undefined => /[#/](om_\w+)$/.ex
 export function feishuThreadAt(reference: string): ThreadId | undefined {
   const [, chat, root] = threadId.exec(reference.trim()) ?? link.exec(reference.trim()) ?? [];
   return chat && root ? threadIdOf({ chat, root }) : undefined;
+}
+
+export function readFeishuEntry(written: string): AllowEntry | undefined {
+  const [, person, chat] = /^feishu: *(?:(ou_\w+)|chat: *(oc_\w+))$/i.exec(written) ?? [];
+  if (person ?? chat) return { entry: person ? `feishu:${person}` : `feishu:chat:${chat}` };
+  // A bare id has the form of a login too, and taken for one it would allow a stranger on the forge.
+  if (!/^(feishu|lark):|^@?o[uc]_[\da-f]{32}$/i.test(written)) return undefined;
+  return {
+    fix: "Give a person as feishu:OPEN_ID (ou_…), or a chat's members as feishu:chat:CHAT_ID (oc_…).",
+  };
 }

@@ -2,8 +2,8 @@ import { Client } from '@larksuiteoapi/node-sdk';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { isRateLimit } from '../source-error.ts';
+import type { FeishuOptions } from './api.ts';
 import { errorFor, FeishuError } from './feishu-error.ts';
-import type { FeishuOptions } from './options.ts';
 
 export interface FeishuCall {
   /** Completes "Could not …". */

@@ -2,20 +2,24 @@ import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { MergeFacts } from '../forge.ts';
+import type { Client, ReadOptions } from './client.ts';
+import { answered, nothingOn, understood } from './github-error.ts';
 import {
+  type Check,
   type CheckRunPayload,
   checkRunSchema,
   checkSuiteSchema,
   type CommitStatus,
+  isJob,
   runSchema,
+  standingRuns,
+  standingStatuses,
+  standingWorkflows,
   stateOfRun,
   statusSchema,
   type WorkflowRun,
   workflowRunSchema,
-} from './check-payloads.ts';
-import type { Client, ReadOptions } from './client.ts';
-import { answered, nothingOn, understood } from './github-error.ts';
-import { type Check, isJob, standingRuns, standingStatuses, standingWorkflows } from './standing-checks.ts';
+} from './standing-checks.ts';
 
 export interface CheckReading extends ReadOptions {
   /** The head of the default branch also carries the runs that a schedule, a comment or a person started. */

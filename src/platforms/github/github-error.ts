@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from '../../domain/message-of.ts';
 import { isRateLimit, SourceError, type SourceFault } from '../source-error.ts';
-import type { AnswerHeaders } from './rate-limit.ts';
+import type { AnswerHeaders } from './transport.ts';
 
 export class GitHubError extends SourceError {
   /** Absent when no whole answer came. */

@@ -9,8 +9,7 @@ import type { GitHubOptions } from './options.ts';
 import { missingPermissions, setupWarnings } from './permissions.ts';
 import { poll } from './polling/poll.ts';
 import { sourceName, threadAtHome } from './references.ts';
-import { edit, find, ownPosts, react, removeCopies, send } from './replies.ts';
-import { misplaced } from './review-places.ts';
+import { edit, find, misplaced, ownPosts, react, removeCopies, send } from './replies.ts';
 import { listen } from './webhook/listener.ts';
 
 export type { GitHubOptions };

@@ -142,6 +142,7 @@ export function pullRequestOf(pull: PullPayload): PullRequest {
   return {
     thread: threadId(pull.number),
     number: pull.number,
+    label: `#${pull.number}`,
     url: pull.html_url,
     state: pull.merged_at ? 'merged' : pull.state,
     head: pull.head.sha,

@@ -1,6 +1,7 @@
 import type { Readable } from 'node:stream';
+import { forkBranch } from '../../domain/change.ts';
 import type { Commits, Sealed } from '../../git/transfer.ts';
-import { type CarryOver, carryOver, type Upstream } from './carry-over.ts';
+import { carryOver, type CarryOver, type Upstream } from './carry-over.ts';
 import type { ConfinedGit, Script } from './confined-git.ts';
 import { changedLeftovers, setAsideLeftovers } from './leftovers.ts';
 import { keepStoredLineEnds, LIST_CONVERTED } from './line-ends.ts';
@@ -155,7 +156,7 @@ function unbundleSteps({ bundle }: Commits | Sealed): string[] {
 
 function scriptVariables({ line, branches, start, committer }: Commits): Record<string, string> {
   const tips = Object.entries(branches);
-  if (line.fork) tips.push([`pull/${line.fork.number}/head`, line.fork.head]);
+  if (line.fork) tips.push([forkBranch(line.fork), line.fork.head]);
   return {
     name: committer.name,
     email: committer.email,

@@ -52,8 +52,8 @@ describe("the operator's commands", () => {
     assert.deepEqual((await signalsOf(() => commands.resume(operator))).sort(), [
       'outbox github:1',
       'thread github:3',
-      'ticket T-1 wake',
-      'ticket T-2 wake',
+      'ticket T-1 unpaused',
+      'ticket T-2 unpaused',
     ]);
     assert.equal((await chainOf(db, 'T-2')).stage, 'working');
     assert.equal(await commands.resume(operator), false);

@@ -5,7 +5,7 @@ import { get } from 'node:http';
 import path from 'node:path';
 import { mock } from 'node:test';
 import { chainOf, promptsOf } from '../../../src/app/queries/index.ts';
-import { startPanel } from '../../../src/http/panel/server.ts';
+import { startPanel } from '../../../src/http/panel/app.tsx';
 import { panelLink } from '../../../src/http/panel/token.ts';
 import { apply } from '../../../src/ledger/apply-event.ts';
 import { expireFilteredTriggers } from '../../../src/ledger/expiry.ts';

@@ -1,5 +1,5 @@
 import { pino } from 'pino';
-import { startPanel } from '../../../src/http/panel/server.ts';
+import { startPanel } from '../../../src/http/panel/app.tsx';
 import { freePort } from '../../support/ports.ts';
 import { FilledLedger } from '../../unit/app/filled-ledger.ts';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { waitsInQueue } from '../../../src/domain/merge-queue.ts';
 import { planOf } from '../../../src/domain/plan.ts';
+import { waitsInQueue } from '../../../src/domain/stage.ts';
 import { message, redCi } from './samples.ts';
 import { inReview } from './story.ts';
 

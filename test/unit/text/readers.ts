@@ -1,4 +1,4 @@
-import { changedLines } from '../../../src/app/queries/prompt-changes.ts';
+import { changedLines } from '../../../src/app/queries/prompts.ts';
 import { blocks, fields, table } from '../../../src/cli/layout.ts';
 import { printable } from '../../../src/cli/terminal.ts';
 import { holdsSecret } from '../../../src/config/secret-shapes.ts';
@@ -30,8 +30,8 @@ import {
 import { assess } from '../../../src/policy/assessment.ts';
 import { breachesOf } from '../../../src/policy/limits.ts';
 import { conversationPage } from '../../../src/prompts/conversations.ts';
-import { suggestionNote } from '../../../src/prompts/inline-comments.ts';
 import { literal, output } from '../../../src/prompts/markup.ts';
+import { suggestionNote } from '../../../src/prompts/triggers.ts';
 import { providerFailure } from '../../../src/runner/agent/failure.ts';
 import { newTicket, policy } from '../domain/samples.ts';
 import { conversation } from '../prompts/samples.ts';

@@ -23,9 +23,9 @@ export const ChainFacts: FC<{ chain: Chain }> = ({ chain }) => (
 const Delivery: FC<Chain> = ({ pullRequests, checks, branch, threads, skipped }) => (
   <Facts
     of={{
-      'Pull request': pullRequests.map(({ number, url, state, head }) => (
+      'Pull request': pullRequests.map(({ label, url, state, head }) => (
         <p>
-          <Outside url={url}>#{number}</Outside> at <Commit id={head} /> <Badge state={state} />
+          <Outside url={url}>{label}</Outside> at <Commit id={head} /> <Badge state={state} />
         </p>
       )),
       Checks: checks.map(({ command, passed, commit, output, at }) => (

@@ -8,6 +8,7 @@ import {
   type TicketSummary,
   usageToday,
 } from '../../../app/queries/index.ts';
+import { configuredForge } from '../../../config/repository.ts';
 import { needsPerson } from '../../../domain/stage.ts';
 import { describeUsage } from '../../../domain/usage.ts';
 import type { Problem } from '../../../ledger/problems.ts';
@@ -15,9 +16,9 @@ import { Empty, Heading, Row, Section } from '../parts/blocks.tsx';
 import { Action, EvaluateAgain } from '../parts/controls.tsx';
 import type { PageView, PageVisit } from '../parts/frame.tsx';
 import { Badge, figure, isWebAddress, Message, Outside } from '../parts/text.tsx';
-import { TicketRow } from '../parts/ticket-row.tsx';
 import { seenOf } from '../seen.ts';
 import { triggerPath } from './judgements.tsx';
+import { TicketRow } from './tickets.tsx';
 
 /** Of each stage, and of the problems. */
 const mostShown = 10;
@@ -58,7 +59,7 @@ export async function overviewPage({ db, settings, problems, stages, needs }: Pa
       )}
       {tickets.length === 0 && (
         <Empty title="No open tickets">
-          Mention Steward's account in an issue of {settings.github.repository}, or run{' '}
+          Mention Steward's account in an issue of {configuredForge(settings).repository}, or run{' '}
           <code>steward ask "Fix the typo in the README"</code>
         </Empty>
       )}

@@ -1,6 +1,6 @@
 import type { Child, FC } from 'hono/jsx';
 import { policyAsSettings, policyVersions, type PolicyView } from '../../../app/queries/index.ts';
-import { forgeConventions } from '../../../platforms/conventions.ts';
+import { configuredForge } from '../../../config/repository.ts';
 import { guardedPaths, liftedPaths } from '../../../policy/limits.ts';
 import type { Policy } from '../../../policy/policy.ts';
 import { pageIn } from '../parameters.ts';
@@ -15,7 +15,7 @@ const modes: Record<Policy['mode'], string> = {
   auto: 'Auto: unasked work that a rule matches is taken on.',
 };
 
-export async function policyPage({ c, db }: PageVisit): Promise<PageView> {
+export async function policyPage({ c, db, settings }: PageVisit): Promise<PageView> {
   const [inForce] = (await policyVersions(db, { limit: 1 })).items;
   const { items, next } = await policyVersions(db, pageIn(c));
   const body = (
@@ -27,7 +27,7 @@ export async function policyPage({ c, db }: PageVisit): Promise<PageView> {
       {inForce && (
         <Section title="In force" aside={<code>{inForce.version}</code>}>
           <div class="card padded">
-            <Summary {...inForce.policy} />
+            <Summary {...inForce.policy} workflowFiles={configuredForge(settings).workflowFiles} />
           </div>
         </Section>
       )}
@@ -50,7 +50,15 @@ const pathLine = (path: string): Child => (
   </p>
 );
 
-const Summary: FC<Policy> = ({ allow, bots, mode, rules, limits, merge }) => (
+const Summary: FC<Policy & { workflowFiles: string }> = ({
+  allow,
+  bots,
+  mode,
+  rules,
+  limits,
+  merge,
+  workflowFiles,
+}) => (
   <Facts
     of={{
       Allowed: allow.join(', '),
@@ -60,7 +68,7 @@ const Summary: FC<Policy> = ({ allow, bots, mode, rules, limits, merge }) => (
         <Written text={`${id}${enabled ? '' : ' (off)'}: ${instruction}`} />
       )),
       Limits: `${figure(limits.maxFiles)} files, ${figure(limits.maxLines)} changed lines`,
-      Protected: guardedPaths(limits, forgeConventions.workflowFiles).map(pathLine),
+      Protected: guardedPaths(limits, workflowFiles).map(pathLine),
       Except: liftedPaths(limits).map(pathLine),
       Merging: merge.auto
         ? `By Steward, under ${merge.maxLines} lines. Approvals needed: ${merge.approvals}`

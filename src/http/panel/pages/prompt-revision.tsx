@@ -1,8 +1,8 @@
+import type { FC } from 'hono/jsx';
 import { promptChanges, promptsOf } from '../../../app/queries/index.ts';
 import { wholeNumber } from '../parameters.ts';
 import { Heading, Section } from '../parts/blocks.tsx';
 import { Action } from '../parts/controls.tsx';
-import { Difference } from '../parts/difference.tsx';
 import type { PageView, PageVisit } from '../parts/frame.tsx';
 import { Ago, Badge } from '../parts/text.tsx';
 
@@ -68,3 +68,14 @@ export async function revisionPage({ c, db }: PageVisit): Promise<PageView> {
   );
   return { title: `Prompt revision ${revision}`, body };
 }
+
+const tones: Readonly<Record<string, string>> = { '+': 'green', '-': 'red' };
+
+/** Lines of a unified diff. */
+export const Difference: FC<{ lines: readonly string[] }> = ({ lines }) => (
+  <pre class="difference">
+    {lines.map((line) => (
+      <span class={tones[line.charAt(0)]}>{line}</span>
+    ))}
+  </pre>
+);

@@ -11,9 +11,9 @@ import { type PartName, partText } from '../../../prompts/parts.ts';
 import { numberIn, pageIn } from '../parameters.ts';
 import { Heading, Row, Section } from '../parts/blocks.tsx';
 import { Pager } from '../parts/controls.tsx';
-import { Difference } from '../parts/difference.tsx';
 import type { PageView, PageVisit } from '../parts/frame.tsx';
 import { Ago, Badge } from '../parts/text.tsx';
+import { Difference } from './prompt-revision.tsx';
 
 const purposes: Record<PartName, string> = {
   router: 'How the router decides, and writes a mandate.',

@@ -1,11 +1,18 @@
-import { longestSearch, openStages, outcomeCounts, outcomes, ticketsOf } from '../../../app/queries/index.ts';
+import type { Child, FC } from 'hono/jsx';
+import {
+  longestSearch,
+  openStages,
+  outcomeCounts,
+  outcomes,
+  ticketsOf,
+  type TicketSummary,
+} from '../../../app/queries/index.ts';
 import type { Outcome } from '../../../domain/ticket.ts';
 import { choiceIn, pageIn } from '../parameters.ts';
-import { Empty, Heading } from '../parts/blocks.tsx';
+import { Empty, Heading, Row } from '../parts/blocks.tsx';
 import { Filter, Pager } from '../parts/controls.tsx';
 import type { PageView, PageVisit } from '../parts/frame.tsx';
-import { capitalised, figure } from '../parts/text.tsx';
-import { TicketRow } from '../parts/ticket-row.tsx';
+import { Ago, Badge, capitalised, figure } from '../parts/text.tsx';
 
 const meanings: Record<Outcome, string> = {
   merged: 'The change landed',
@@ -82,3 +89,27 @@ export async function ticketsPage({ c, db, stages }: PageVisit): Promise<PageVie
   );
   return { title: 'Tickets', body };
 }
+
+interface TicketRowProps {
+  readonly ticket: TicketSummary;
+  readonly action?: Child;
+  readonly withRunner?: boolean;
+}
+
+export const TicketRow: FC<TicketRowProps> = ({ ticket, action, withRunner }) => {
+  const { id, title, stage, outcome, waitingFor, requester, runner, changedAt } = ticket;
+  const meta = (
+    <>
+      {withRunner && runner && `on ${runner} · `}
+      <bdi>{requester}</bdi> · <Ago at={changedAt} />
+    </>
+  );
+  return (
+    <Row id={id} badge={<Badge state={outcome ?? stage} />} meta={meta} action={action}>
+      <a class="title" href={`/tickets/${id}`}>
+        <span class="id">{id}</span> <bdi>{title}</bdi>
+      </a>
+      {waitingFor && stage !== 'review' && <p class="detail brief">{waitingFor}</p>}
+    </Row>
+  );
+};

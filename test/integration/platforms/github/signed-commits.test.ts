@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { signAtForge } from '../../../../src/git/forge-signature.ts';
 import { Git } from '../../../../src/git/git.ts';
-import { githubCommitSigner } from '../../../../src/platforms/github/commit-signer.ts';
 import { connect } from '../../../../src/platforms/github/connection.ts';
+import { githubCommitSigner } from '../../../../src/platforms/github/forge.ts';
 import { startGitHub } from '../../../support/github/index.ts';
 import { gitEnvironment } from '../../../support/github/state/git.ts';
 
