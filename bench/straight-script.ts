@@ -82,7 +82,7 @@ export class StraightScript {
     const settings = { ...this.#model.settings, env: {}, hosts: [] };
     const place = { cwd, home, tmp, state, mayEdit: true, env: {}, hosts: [], readable: [], reaches: [] };
     const session = new AgentSession(await launchAgent(this.#unconfined, settings, place), () => undefined);
-    await session.open({ cwd, tools: tools.address });
+    await session.open({ tools: tools.address });
     await Promise.race([session.prompt(prompt), decided]);
     this.#leaving.push(session.kill().then(() => tools.close()));
   }

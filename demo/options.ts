@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { providers } from '../src/runner/agent/profiles/opencode.ts';
+import { providers } from '../src/gateway/providers.ts';
 
 export interface Options {
   stay: boolean;

@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { providers } from '../runner/agent/profiles/opencode.ts';
+import { providers } from '../gateway/providers.ts';
 import type { AgentSection } from './settings.ts';
 
 export interface InitAnswers {

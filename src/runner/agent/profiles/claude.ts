@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { SetupError } from '../../../domain/setup-error.ts';
+import { isClaudeAlias } from '../../../gateway/endpoint.ts';
 import { type AgentDirectories, type Profile, type SessionSetup, TOOL_TIMEOUT } from '../profile.ts';
 import { resolveCommand } from '../program.ts';
 import { ownHome, ownHomeFiles, shellVariables } from './own-home.ts';
@@ -55,8 +56,6 @@ const settings = {
 /** The others need a person, the web or a process that outlives the turn. */
 const tools = ['Agent', 'Bash', 'Edit', 'NotebookEdit', 'Read', 'Write'];
 
-const ALIAS = /^(default|best|fable|opus|opusplan|sonnet|haiku)(\[1m\])?$/i;
-
 export const claude: Profile = {
   savesCostOnExit: true,
 
@@ -107,6 +106,9 @@ function session(project: string): SessionSetup {
     strictMcpConfig: true,
     extraArgs: { 'disable-slash-commands': null },
     tools,
+    agents: {
+      'general-purpose': { description: 'Does any task, with all of your tools.', prompt: SYSTEM_PROMPT },
+    },
     // Without one it would ask the model for a title.
     title: 'Steward',
   };
@@ -120,7 +122,7 @@ function session(project: string): SessionSetup {
 
 /** An alias is defined by the other variables, so it cannot be their value. */
 function modelVariables(model: string): Record<string, string> {
-  const families = ALIAS.test(model) ? [] : ['FABLE', 'OPUS', 'SONNET', 'HAIKU'];
+  const families = isClaudeAlias(model) ? [] : ['FABLE', 'OPUS', 'SONNET', 'HAIKU'];
   const names = ['MODEL', 'SMALL_FAST_MODEL', ...families.map((family) => `DEFAULT_${family}_MODEL`)];
   return Object.fromEntries(names.map((name) => [`ANTHROPIC_${name}`, model]));
 }

@@ -4,27 +4,13 @@ import { createRequire } from 'node:module';
 import { dirname, extname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { SetupError } from '../../../domain/setup-error.ts';
+import { providers } from '../../../gateway/providers.ts';
 import { keyVariable, type AgentSettings, type ModelChoice, type Profile, TOOL_TIMEOUT } from '../profile.ts';
 import { resolveCommand } from '../program.ts';
 import { checkLoginEntry, subscriptionHosts } from './opencode-login.ts';
 import type { PluginOptions } from './opencode-plugin.ts';
 import { ownHome, ownHomeFiles, shellVariables } from './own-home.ts';
 import { SYSTEM_PROMPT } from './system-prompt.ts';
-
-export const providers = new Map([
-  ['anthropic', { key: 'ANTHROPIC_API_KEY', hosts: ['api.anthropic.com'] }],
-  ['cerebras', { key: 'CEREBRAS_API_KEY', hosts: ['api.cerebras.ai'] }],
-  ['deepseek', { key: 'DEEPSEEK_API_KEY', hosts: ['api.deepseek.com'] }],
-  ['google', { key: 'GOOGLE_GENERATIVE_AI_API_KEY', hosts: ['generativelanguage.googleapis.com'] }],
-  ['groq', { key: 'GROQ_API_KEY', hosts: ['api.groq.com'] }],
-  ['mistral', { key: 'MISTRAL_API_KEY', hosts: ['api.mistral.ai'] }],
-  ['moonshotai', { key: 'MOONSHOT_API_KEY', hosts: ['api.moonshot.ai'] }],
-  ['openai', { key: 'OPENAI_API_KEY', hosts: ['api.openai.com'] }],
-  ['opencode', { key: 'OPENCODE_API_KEY', hosts: ['opencode.ai'] }],
-  ['openrouter', { key: 'OPENROUTER_API_KEY', hosts: ['openrouter.ai'] }],
-  ['xai', { key: 'XAI_API_KEY', hosts: ['api.x.ai'] }],
-  ['zai', { key: 'ZHIPU_API_KEY', hosts: ['api.z.ai'] }],
-]);
 
 const switches = {
   OPENCODE_DISABLE_AUTOUPDATE: '1',
@@ -166,5 +152,8 @@ function modelHosts({ baseUrl, login, env, hosts }: AgentSettings, provider: str
       `The provider "${provider}" needs a key. Set ${known.key} and list it under agent.env, or set agent.login.`,
     );
   }
-  return [...(known?.hosts ?? []), ...((login && subscriptionHosts.get(provider)) || [])];
+  return [
+    ...(known ? [new URL(known.baseUrl).hostname] : []),
+    ...((login && subscriptionHosts.get(provider)) || []),
+  ];
 }
