@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
 import type { z } from 'zod';
+import { limitsSection } from './limits-section.ts';
 import { isOwnVariable } from './secret-shapes.ts';
 import type { AgentSection, RouterSettings } from './settings.ts';
 import { list, oneOf, parsed, refuse, scalarAsText, section, set, text, url } from './values.ts';
@@ -75,6 +76,7 @@ export function agentSection(directory: string): z.ZodType<AgentSection> {
     ...routerFields(directory),
     sandbox: oneOf('bubblewrap', 'none').default('bubblewrap'),
     mounts: set(filePath(directory)).default([]),
+    limits: limitsSection,
   }).transform(({ use = 'opencode', env = [], hosts = [], ...rest }) => ({ use, env, hosts, ...rest }));
 }
 
@@ -84,7 +86,7 @@ export function routerSection(directory: string): z.ZodType<Partial<RouterSettin
 
 /** One agent's model, program, endpoint and login mean nothing to another. */
 export function resolveRouter(agent: AgentSection, router: Partial<RouterSettings>): RouterSettings {
-  const { sandbox, mounts, env, hosts, price, ...particular } = agent;
+  const { sandbox, mounts, limits, env, hosts, price, ...particular } = agent;
   const use = router.use ?? agent.use;
   const given = Object.fromEntries(Object.entries(router).filter(([, value]) => value !== undefined));
   const isSameModel = use === agent.use && (router.model ?? agent.model) === agent.model;

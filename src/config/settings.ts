@@ -2,6 +2,7 @@ import type { Budgets } from '../domain/budgets.ts';
 import type { Price } from '../domain/usage.ts';
 import type { GitHubOptions } from '../platforms/github/index.ts';
 import type { Policy } from '../policy/policy.ts';
+import type { ResourceLimits } from '../runner/sandbox/limits/limits.ts';
 import type { FeishuSettings } from './feishu-section.ts';
 import type { RunnerSection, RunnersSection } from './runners-section.ts';
 
@@ -59,6 +60,7 @@ export interface RouterSettings {
 export interface AgentSection extends RouterSettings {
   readonly sandbox: 'bubblewrap' | 'none';
   readonly mounts: string[];
+  readonly limits: ResourceLimits;
 }
 
 export interface TemporalSettings {

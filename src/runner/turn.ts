@@ -133,6 +133,7 @@ export class RunningTurn {
       hasLapsed: (port) => port !== tools.port && jobs.hasLapsed(port),
       onDenied: noteDenials((note) => this.#transcript.add('host', note)),
     });
+    void launched.process.overLimit.then((passed) => this.#end({ kind: 'overLimit', ...passed }));
     const session = new AgentSession(launched, (update) => {
       this.#progress.note(update);
       this.#transcript.note(update);

@@ -7,10 +7,15 @@ import { withOwnKeyOnly } from '../gateway/keys.ts';
 import type { ControlApi } from '../runner/control-api.ts';
 import { checkAgent, createRouter, createRunner, type Router } from '../runner/index.ts';
 import type { Runner } from '../runner/runner.ts';
-import { openSandbox, type RegistryAccess, type Sandbox } from '../runner/sandbox/index.ts';
+import {
+  findDelegatedCgroup,
+  openSandbox,
+  type RegistryAccess,
+  type Sandbox,
+} from '../runner/sandbox/index.ts';
 
 /** Opening it kills whatever a killed service left running. */
-export function sandboxFor(
+export async function sandboxFor(
   {
     file,
     stateDir,
@@ -31,6 +36,8 @@ export function sandboxFor(
     tokenFile: join(stateDir, 'panel-token'),
     hidden: [stateDir, file, ...files, ...credentials.filter((path) => path !== undefined)],
     mounts: agent.mounts,
+    limits: agent.limits,
+    cgroup: await findDelegatedCgroup(),
   });
 }
 
@@ -60,7 +67,7 @@ export async function runnerFor(
   const router = settings.router && { ...settings.router, env: routerEnv };
   const agent = withOwnKeyOnly({ ...settings.agent, env: agentEnv }, router);
   await checkAgent(agent);
-  const access = { ...registries, hosts: [...registries.hosts, ...agent.hosts] };
+  const access = { ...registries, hosts: agent.hosts };
   return createRunner({
     dir: statePaths(settings.stateDir).tickets,
     sandbox,

@@ -3,6 +3,7 @@ import { loadSecrets, type Secrets, secretsInReach } from '../../config/secrets.
 import { checkAgent } from '../../runner/agent/launch.ts';
 import { openGitHub } from '../../service/github.ts';
 import { attempt, type DoctorFinding, failure, ok } from './finding.ts';
+import { checkLimits } from './limits.ts';
 import { checkGit, checkSandbox, checkState, checkTemporal, ripgrepWarning } from './machine.ts';
 import { checkPatterns } from './patterns.ts';
 import { costCapWarning, ownAccountWarning } from './warnings.ts';
@@ -38,6 +39,7 @@ export async function* checkSetUp(
   yield settings.agent.sandbox === 'none'
     ? { name: 'sandbox', state: 'warning', message: unconfined }
     : await attempt('sandbox', () => checkSandbox(settings));
+  yield await attempt('limits', () => checkLimits(settings));
   const warnings: string[] = [];
   yield await attempt('temporal', async () => {
     const { env } = await secretsInReach(settings, environment);

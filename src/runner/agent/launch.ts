@@ -24,6 +24,7 @@ export interface AgentPlacement extends AgentDirectories {
   readonly mayEdit: boolean;
   readonly env: Readonly<Record<string, string>>;
   readonly hosts: readonly string[];
+  readonly registries?: readonly string[];
   readonly readable: readonly string[];
   readonly reaches: readonly number[];
   readonly hasLapsed?: (port: number) => boolean;
@@ -91,6 +92,7 @@ export async function launchAgent(
     hosts: [...model.hosts, ...settings.hosts, ...at.hosts],
     reaches: [...new Set([...model.reaches, ...at.reaches])],
     hasLapsed: at.hasLapsed,
+    registries: at.registries,
     onDenied: at.onDenied,
   });
   return {

@@ -6,7 +6,8 @@ import { SetupError } from '../../domain/setup-error.ts';
 import { mountArguments } from './file-system.ts';
 import type { Launcher } from './launch.ts';
 import { Network, NETWORK_MOUNT, type Networks } from './network.ts';
-import type { Confined, ProcessSpec, Sandbox, SandboxPaths } from './sandbox.ts';
+import { Authority } from './registries/authority.ts';
+import type { Confined, ProcessSpec, Sandbox, SandboxOptions } from './sandbox.ts';
 import { findProgram, findToolchain, SYSTEM_NPM_SETTINGS } from './toolchain.ts';
 
 // No `--new-session`: the launcher has already left the terminal, and finds the sandbox's init by that session.
@@ -33,36 +34,51 @@ const WITHOUT =
   'Or set `agent.sandbox: none`, which lets the agent read and reach all that this account can.';
 
 /** Throws a SetupError that says why, where no sandbox can start. */
-export async function openBubblewrap(launcher: Launcher, paths: SandboxPaths): Promise<Sandbox> {
+export async function openBubblewrap(launcher: Launcher, options: SandboxOptions): Promise<Sandbox> {
   const bwrap = requireBubblewrap();
-  const missing = paths.mounts.find((path) => !existsSync(path));
+  const missing = options.mounts.find((path) => !existsSync(path));
   if (missing) throw new SetupError('settings', `${missing} does not exist. Correct it in agent.mounts.`);
 
-  const state = resolve(paths.dir, 'bubblewrap');
+  const state = resolve(options.dir, 'bubblewrap');
   await rm(state, { recursive: true, force: true });
   await mkdir(state, { mode: 0o700 });
   for (const [name, content] of Object.entries(ETC)) await writeFile(join(state, name), content);
-  const toolchain = findToolchain(paths.mounts);
-  const networks: Networks = { dir: state, served: new Map(), tokenFile: paths.tokenFile };
+  const emptyFile = join(state, 'empty');
+  await writeFile(emptyFile, '');
+  const toolchain = findToolchain(options.mounts);
+  const networks: Networks = {
+    dir: state,
+    served: new Map(),
+    authority: new Authority(),
+    tokenFile: options.tokenFile,
+  };
 
   async function spawn(spec: ProcessSpec): Promise<Confined> {
-    const mounts = mountArguments({
-      readable: [...toolchain.readable, ...paths.mounts, ...spec.readable],
-      writable: spec.writable,
-      hidden: [...paths.hidden, state, ...SYSTEM_NPM_SETTINGS],
-    });
-    const offline = spec.hosts.length === 0 && spec.reaches === undefined && spec.serves === undefined;
+    const mounts = mountArguments(
+      {
+        readable: [...toolchain.readable, ...options.mounts, ...spec.readable],
+        writable: spec.writable,
+        hidden: [...options.hidden, state, ...SYSTEM_NPM_SETTINGS],
+      },
+      emptyFile,
+    );
+    const offline =
+      spec.hosts.length === 0 &&
+      !spec.registries?.length &&
+      spec.reaches === undefined &&
+      spec.serves === undefined;
     const network = offline ? undefined : await Network.open(networks, spec);
+    const command = launcher.limiter.inside(network?.wrap(spec.argv) ?? spec.argv);
     const argv = [
       ...[bwrap, ...ISOLATION, ...mounts],
       ...Object.keys(ETC).flatMap((name) => ['--ro-bind', join(state, name), join('/etc', name)]),
-      ...(network ? ['--ro-bind', network.dir, NETWORK_MOUNT] : []),
-      ...['--remount-ro', '/', '--chdir', spec.cwd, '--', ...(network?.wrap(spec.argv) ?? spec.argv)],
+      ...(network ? ['--ro-bind', network.dir, NETWORK_MOUNT, ...network.mounts] : []),
+      ...['--remount-ro', '/', '--chdir', spec.cwd, '--', ...command],
     ];
     // Variables are inherited: as `--setenv` arguments, a model key would show in the process list.
     const env = { PATH: toolchain.PATH, LANG: 'C.UTF-8', ...spec.env, ...network?.env };
     try {
-      return await launcher.launch({ argv, cwd: '/', env, network });
+      return await launcher.launch({ ...spec, argv, cwd: '/', env, network });
     } catch (error) {
       await network?.close();
       throw error;

@@ -26,7 +26,7 @@ const FROM_ETC = [
 ].map((name) => join('/etc', name));
 
 /** The arguments that make bubblewrap show the system and this view, and nothing else. */
-export function mountArguments(view: FileSystemView): string[] {
+export function mountArguments(view: FileSystemView, emptyFile: string): string[] {
   const system = TOP_LEVEL.filter((path) => existsSync(path));
   const links = system.filter((path) => lstatSync(path).isSymbolicLink());
   const readable = [...system.filter((path) => !links.includes(path)), ...FROM_ETC, ...view.readable]
@@ -46,7 +46,9 @@ export function mountArguments(view: FileSystemView): string[] {
   return [
     ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp'],
     ...links.flatMap((link) => ['--symlink', readlinkSync(link), link]),
-    ...mounts.flatMap((entry) => (hiddenDirectories.includes(entry) ? ['--tmpfs', entry.path] : bind(entry))),
+    ...mounts.flatMap((entry) =>
+      hiddenDirectories.includes(entry) ? ['--tmpfs', entry.path] : bind(entry, emptyFile),
+    ),
     ...hiddenDirectories.flatMap(({ path }) => ['--remount-ro', path]),
   ];
 }
@@ -59,8 +61,9 @@ function mount(mode: Mount['mode'], path: string): Mount {
   return { mode, path: resolve(path), source: realpathSync(path) };
 }
 
-function bind({ mode, path, source }: Mount): string[] {
-  return [mode === 'writable' ? '--bind' : '--ro-bind', mode === 'hidden' ? '/dev/null' : source, path];
+/** Not /dev/null, which cannot be opened on such a mount: yarn stops at a hidden npmrc that it cannot read. */
+function bind({ mode, path, source }: Mount, emptyFile: string): string[] {
+  return [mode === 'writable' ? '--bind' : '--ro-bind', mode === 'hidden' ? emptyFile : source, path];
 }
 
 /** Covers each hidden path under every name by which a mount would show it. */

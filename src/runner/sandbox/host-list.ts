@@ -45,11 +45,18 @@ export class HostList {
 
   /** Most programs skip the proxy for these, so they are bridged as well. */
   get loopback(): Endpoint[] {
-    return this.#entries.flatMap(({ host, port }) => {
-      const local = host === 'localhost' || host === '::1' || (isIPv4(host) && host.startsWith('127.'));
-      return local && port !== undefined ? [{ host, port }] : [];
-    });
+    return this.#entries.flatMap(({ host, port }) =>
+      isLoopback(host) && port !== undefined ? { host, port } : [],
+    );
   }
+}
+
+export function isLoopback(host: string): boolean {
+  return host === 'localhost' || host === '::1' || (isIPv4(host) && host.startsWith('127.'));
+}
+
+export function toEndpoint(url: URL): Endpoint {
+  return { host: bare(url.hostname), port: Number(url.port || (url.protocol === 'https:' ? 443 : 80)) };
 }
 
 /** False for this machine, its local network, and all else that is not on the open internet. */

@@ -1,16 +1,13 @@
 import { openBubblewrap } from './bubblewrap.ts';
 import { Launcher } from './launch.ts';
-import type { Sandbox, SandboxPaths } from './sandbox.ts';
+import type { Sandbox, SandboxOptions } from './sandbox.ts';
 
-export { type RegistryAccess, registryAccess } from './registries.ts';
-export type { Sandbox } from './sandbox.ts';
-
-export interface SandboxOptions extends SandboxPaths {
-  readonly kind: 'bubblewrap' | 'none';
-}
+export { findDelegatedCgroup } from './limits/delegation.ts';
+export { type RegistryAccess, registryAccess } from './registries/access.ts';
+export type { Sandbox, SandboxOptions } from './sandbox.ts';
 
 export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
-  const launcher = await Launcher.open(options.dir, options.workplaces ?? []);
+  const launcher = await Launcher.open(options);
   return options.kind === 'none' ? unconfined(launcher) : openBubblewrap(launcher, options);
 }
 
@@ -18,7 +15,7 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
 function unconfined(launcher: Launcher): Sandbox {
   const PATH = process.env.PATH ?? '/usr/local/bin:/usr/bin:/bin';
   return {
-    spawn: ({ argv, cwd, env }) => launcher.launch({ argv, cwd, env: { PATH, LANG: 'C.UTF-8', ...env } }),
+    spawn: (spec) => launcher.launch({ ...spec, env: { PATH, LANG: 'C.UTF-8', ...spec.env } }),
     close: () => launcher.close(),
   };
 }

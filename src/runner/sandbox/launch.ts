@@ -1,59 +1,76 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { mkdir, realpath } from 'node:fs/promises';
 import { PassThrough } from 'node:stream';
+import { messageOf } from '../../domain/message-of.ts';
+import { Census } from './limits/census.ts';
+import { Limiter } from './limits/limiter.ts';
 import { killOldRelease } from './old-release.ts';
 import { killProcess, killTrees } from './process-tree.ts';
-import type { Confined } from './sandbox.ts';
+import type { Confined, ProcessSpec, SandboxOptions } from './sandbox.ts';
 import { readMark, Marks, withMark } from './tree-mark.ts';
 
-export interface Launch {
-  readonly argv: readonly string[];
-  readonly cwd: string;
-  readonly env: Readonly<Record<string, string>>;
+export interface Launch extends Pick<ProcessSpec, 'argv' | 'cwd' | 'env' | 'writable' | 'isHousekeeping'> {
   /** Its private network, if it has one. That is closed once the tree is dead, before `exited` settles. */
   readonly network?: { reach(port: number): Promise<void>; close(): Promise<void> };
 }
 
 /** Starts process trees, and sees to it that none outlives its root, the sandbox or a restart. */
 export class Launcher {
+  readonly limiter: Limiter;
   readonly #marks: Marks;
   readonly #running = new Set<Confined>();
   #closed = false;
 
-  private constructor(marks: Marks) {
+  private constructor(marks: Marks, limiter: Limiter) {
+    this.limiter = limiter;
     this.#marks = marks;
   }
 
   /** First kills what a crashed service with the same directory left running. */
-  static async open(dir: string, workplaces: readonly string[]): Promise<Launcher> {
+  static async open(options: SandboxOptions): Promise<Launcher> {
+    const { dir, workplaces = [] } = options;
     await mkdir(dir, { recursive: true, mode: 0o700 });
     const path = await realpath(dir);
     const marks = new Marks(path);
     await killTrees((pid) => marks.isOnAnyTree(pid));
     await killOldRelease(path, workplaces);
-    return new Launcher(marks);
+    return new Launcher(marks, await Limiter.open(options));
   }
 
-  async launch({ argv, cwd, env, network }: Launch): Promise<Confined> {
+  async launch({ argv, cwd, env, writable, isHousekeeping, network }: Launch): Promise<Confined> {
     const [program] = argv;
-    if (this.#closed) throw new Error(`Cannot start ${program}: the sandbox is closed.`);
+    const guard = await this.limiter.guard(isHousekeeping ? [] : writable);
+    if (this.#closed) {
+      await guard.release();
+      throw new Error(`Cannot start ${program}: the sandbox is closed.`);
+    }
     const mark = this.#marks.next();
     const isMarked = (candidate: number): boolean => readMark(candidate) === mark;
-    const child = spawn('/bin/sh', withMark(mark, argv), { cwd, env, detached: true });
-    const { pid } = child;
-    if (pid === undefined) {
-      const cause = await new Promise<Error>((resolve) => child.once('error', resolve));
-      throw new Error(`Cannot start ${program} in ${cwd} (${cause.message}). Check that it exists.`, {
-        cause,
-      });
-    }
+    const { child, pid } = await start(withMark(mark, guard.wrap(argv)), cwd, env).catch(
+      async (cause: unknown) => {
+        await guard.release();
+        throw new Error(`Cannot start ${program} in ${cwd} (${messageOf(cause)}). Check that it exists.`, {
+          cause,
+        });
+      },
+    );
 
     // Writing to a process that has ended is no error of its own: `exited` tells what happened.
     child.stdin.on('error', () => undefined);
-    const exited = new Promise<number | null>((resolve) => child.once('exit', resolve)).then(async (code) => {
+    const dead = new Promise<number | null>((resolve) => child.once('exit', resolve)).then(async (code) => {
       killProcess(-pid);
       await killTrees(isMarked, pid);
-      await network?.close();
+      return code;
+    });
+    const kill = async (): Promise<void> => {
+      // Frozen first, the root keeps its descendants traceable while they are collected.
+      if (child.kill('SIGSTOP')) await killTrees(isMarked, pid);
+      child.kill('SIGKILL');
+      await dead;
+    };
+    guard.watch({ census: new Census(pid, isMarked), kill });
+    const exited = dead.then(async (code) => {
+      await Promise.all([guard.release(), network?.close()]);
       this.#running.delete(confined);
       return code;
     });
@@ -63,11 +80,10 @@ export class Launcher {
       stdout: child.stdout.pipe(new PassThrough()),
       stderr: child.stderr.pipe(new PassThrough()),
       exited,
+      overLimit: guard.overLimit,
       reach: async (port) => network?.reach(port),
       kill: async () => {
-        // Frozen first, the root keeps its descendants traceable while they are collected.
-        if (child.kill('SIGSTOP')) await killTrees(isMarked, pid);
-        child.kill('SIGKILL');
+        await kill();
         await exited;
       },
     };
@@ -79,4 +95,15 @@ export class Launcher {
     this.#closed = true;
     await Promise.all([...this.#running].map((confined) => confined.kill()));
   }
+}
+
+/** `spawn` throws some of its failures, and emits the others. */
+async function start(
+  args: readonly string[],
+  cwd: string,
+  env: Launch['env'],
+): Promise<{ child: ChildProcessWithoutNullStreams; pid: number }> {
+  const child = spawn('/bin/sh', args, { cwd, env, detached: true });
+  if (child.pid === undefined) throw await new Promise<Error>((resolve) => child.once('error', resolve));
+  return { child, pid: child.pid };
 }

@@ -4,10 +4,12 @@ import { type FileHandle, mkdtemp, open, rm, writeFile } from 'node:fs/promises'
 import { connect, createServer, type ListenOptions, type Server, type Socket } from 'node:net';
 import { extname, join } from 'node:path';
 import { PassThrough } from 'node:stream';
-import { type Endpoint, HostList } from './host-list.ts';
+import type { Endpoint, HostList } from './host-list.ts';
 import { openOperatorPort, type OperatorPort } from './operator-port.ts';
 import { previewGate } from './preview.ts';
 import { createProxy } from './proxy.ts';
+import type { Authority } from './registries/authority.ts';
+import { ReadOnlyRegistries } from './registries/read-only.ts';
 import type { ProcessSpec } from './sandbox.ts';
 import { type Dial, forward, splice } from './splice.ts';
 
@@ -25,6 +27,7 @@ export interface Networks {
   readonly dir: string;
   /** The jobs' ports. One sandbox reaches another's directly, not through the operator's gate. */
   readonly served: Map<number, Dial>;
+  readonly authority: Authority;
   readonly tokenFile: string | undefined;
 }
 
@@ -35,6 +38,9 @@ export interface Networks {
 export class Network {
   readonly dir: string;
   readonly env: Record<string, string> = {};
+  /** Arguments for bubblewrap. */
+  readonly mounts: string[] = [];
+  readonly #registries: ReadOnlyRegistries;
   readonly #handle: FileHandle;
   readonly #shared: Networks;
   readonly #servers: Server[] = [];
@@ -48,18 +54,19 @@ export class Network {
   #sockets = 0;
   #over = false;
 
-  private constructor(dir: string, handle: FileHandle, shared: Networks) {
+  private constructor(dir: string, handle: FileHandle, shared: Networks, registries: ReadOnlyRegistries) {
+    this.#registries = registries;
     this.#shared = shared;
     this.dir = dir;
     this.#handle = handle;
   }
 
   static async open(shared: Networks, spec: ProcessSpec): Promise<Network> {
-    const hosts = new HostList(spec.hosts);
+    const registries = new ReadOnlyRegistries(spec, shared.authority);
     const dir = await mkdtemp(join(shared.dir, 'net-'));
-    const network = new Network(dir, await open(dir), shared);
+    const network = new Network(dir, await open(dir), shared, registries);
     try {
-      await network.#start(spec, hosts);
+      await network.#start(spec, registries.openHosts);
     } catch (error) {
       await network.close();
       throw error;
@@ -83,6 +90,7 @@ export class Network {
     await this.#preview?.close();
     for (const connection of this.#connections) connection.destroy();
     await Promise.all(this.#servers.map((server) => once(server.close(), 'close')));
+    await this.#registries.close();
     await this.#handle.close();
     await rm(this.dir, { recursive: true, force: true });
   }
@@ -90,11 +98,15 @@ export class Network {
   async #start({ reaches = [], hasLapsed, serves, onDenied }: ProcessSpec, hosts: HostList): Promise<void> {
     this.#hasLapsed = hasLapsed;
     const forwarded = [...reaches.map((port) => ({ host: LOCAL, port })), ...hosts.loopback];
-    const privileged = forwarded.find(({ port }) => port < 1024);
+    const mirrors = this.#registries.loopback;
+    const taken = [...forwarded, ...mirrors.map(({ endpoint }) => endpoint)];
+    const privileged = taken.find(({ port }) => port < 1024);
     if (privileged)
       throw new Error(`Port ${privileged.port} cannot be bridged into the sandbox. Use one above 1023.`);
 
     await writeFile(join(this.dir, 'bridge.mjs'), BRIDGE);
+    const trust = await this.#registries.writeTrust(this.dir, NETWORK_MOUNT);
+    this.mounts.push(...trust.mounts);
     const control = await this.#listen(this.#socket('control'), (bridge) => {
       control.close();
       this.#orders.pipe(bridge);
@@ -106,10 +118,10 @@ export class Network {
     if (serves !== undefined) await this.#serve(serves);
 
     let proxyPort = FIRST_PROXY_PORT;
-    while (proxyPort === serves || forwarded.some(({ port }) => port === proxyPort)) proxyPort += 1;
+    while (proxyPort === serves || taken.some(({ port }) => port === proxyPort)) proxyPort += 1;
     const proxy = `http://${LOCAL}:${proxyPort}`;
     const direct = `localhost,${LOCAL},::1`;
-    Object.assign(this.env, {
+    Object.assign(this.env, trust.env, {
       HTTP_PROXY: proxy,
       HTTPS_PROXY: proxy,
       NO_PROXY: direct,
@@ -119,18 +131,18 @@ export class Network {
 
     // These are answered once the sandbox runs, and can fail only if it dies first.
     const answers = [
-      this.#bridge({ host: LOCAL, port: proxyPort }, createProxy(hosts, onDenied)),
+      this.#bridge({ host: LOCAL, port: proxyPort }, createProxy(hosts, this.#registries, onDenied)),
       ...forwarded.filter(({ port }) => port !== serves).map((endpoint) => this.#forward(endpoint)),
+      ...mirrors.map((mirror) => this.#bridge(mirror.endpoint, (connection) => mirror.accept(connection))),
     ];
     void Promise.allSettled(answers);
     this.#orders.write('start\n');
   }
 
   #forward({ host, port }: Endpoint): Promise<void> {
-    const inside = { host: host === 'localhost' ? LOCAL : host, port };
-    return this.#bridge(inside, (connection) => {
+    return this.#bridge({ host, port }, (connection) => {
       if (this.#hasLapsed?.(port)) return void connection.destroy();
-      const job = inside.host === LOCAL && this.#shared.served.get(port);
+      const job = toAddress(host) === LOCAL && this.#shared.served.get(port);
       if (job) return forward(connection, job);
       splice(connection, this.#track(connect({ host, port, allowHalfOpen: true, noDelay: true })));
     });
@@ -140,7 +152,7 @@ export class Network {
   #bridge({ host, port }: Endpoint, accept: (connection: Socket) => void): Promise<void> {
     if (this.#over)
       return Promise.reject(new Error(`Cannot bridge port ${port}: the sandbox's network is gone.`));
-    const address = `${port} ${host}`;
+    const address = `${port} ${toAddress(host)}`;
     const bridged = this.#bridged.get(address) ?? this.#order(address, accept);
     this.#bridged.set(address, bridged);
     return bridged;
@@ -198,4 +210,8 @@ export class Network {
     this.#over = true;
     for (const answer of this.#unanswered.splice(0)) answer(false);
   }
+}
+
+function toAddress(host: string): string {
+  return host === 'localhost' ? LOCAL : host;
 }

@@ -57,12 +57,15 @@ export function parseStat(stat: string): { parent: number; session: number; term
   return { parent: Number(parent), session: Number(session), terminal: Number(terminal) };
 }
 
-function liveProcesses(isMarked: (pid: number) => boolean): LiveProcess[] {
-  if (!existsSync('/proc/self/stat')) return [];
-  const pids = readdirSync('/proc').map(Number).filter(Number.isInteger);
+export function processIds(): number[] {
+  return existsSync('/proc/self/stat') ? readdirSync('/proc').map(Number).filter(Number.isInteger) : [];
+}
+
+export function liveProcesses(isMarked: (pid: number) => boolean, pids = processIds()): LiveProcess[] {
   return pids.flatMap((pid) => {
     const stat = parseStat(readProc(pid, 'stat'));
-    return stat ? { pid, ...stat, marked: isMarked(pid) } : [];
+    // Session 0 has the kernel's threads, and never a tree, which opens its own.
+    return stat ? { pid, ...stat, marked: stat.session !== 0 && isMarked(pid) } : [];
   });
 }
 

@@ -3,11 +3,13 @@ import { lookup } from 'node:dns/promises';
 import { Agent, createServer } from 'node:http';
 import type { LookupFunction, Socket } from 'node:net';
 import { RequestError, Server } from 'proxy-chain';
-import { bare, type Endpoint, type HostList, isPublic } from './host-list.ts';
+import { bare, type Endpoint, type HostList, isPublic, toEndpoint } from './host-list.ts';
+import type { ReadOnlyRegistries } from './registries/read-only.ts';
 
-/** An HTTP proxy to the listed hosts. It listens nowhere: it is handed the connections of one sandbox. */
+/** An HTTP proxy to the listed hosts and the registries. It listens nowhere: it is handed the connections of one sandbox. */
 export function createProxy(
   hosts: HostList,
+  registries: ReadOnlyRegistries,
   onDenied?: (host: string) => void,
 ): (connection: Socket) => void {
   const proxy = new Server({
@@ -18,9 +20,25 @@ export function createProxy(
     },
   });
   // proxy-chain's own server drops connections without an IP address, as those of a Unix socket are.
-  const server = createServer((request, response) => void proxy.onRequest(request, response));
-  server.on('connect', (request, _socket, head) => void proxy.onConnect(request, request.socket, head));
+  const server = createServer((request, response) => {
+    const registry = registries.at(targetOf(request.url));
+    if (registry) registry.answer(request, response);
+    else void proxy.onRequest(request, response);
+  });
+  server.on('connect', (request, _socket, head) => {
+    const { socket, url } = request;
+    const registry = registries.at(targetOf(`http://${url}`));
+    if (!registry) return void proxy.onConnect(request, socket, head);
+    socket.write('HTTP/1.1 200 Connection Established\r\n\r\n');
+    socket.unshift(head);
+    registry.accept(socket);
+  });
   return (connection) => server.emit('connection', connection);
+}
+
+function targetOf(address = ''): Endpoint | undefined {
+  const url = URL.parse(address);
+  return url ? toEndpoint(url) : undefined;
 }
 
 async function admit(

@@ -1,4 +1,6 @@
 import type { Readable, Writable } from 'node:stream';
+import type { PassedLimit } from '../../domain/turn.ts';
+import type { ResourceLimits } from './limits/limits.ts';
 
 /** Starts every process that runs a model's or a repository's code. */
 export interface Sandbox {
@@ -7,7 +9,8 @@ export interface Sandbox {
   close(): Promise<void>;
 }
 
-export interface SandboxPaths {
+export interface SandboxOptions {
+  readonly kind: 'bubblewrap' | 'none';
   /** Its own scratch state. Opening it kills what an earlier sandbox with this directory left running. */
   readonly dir: string;
   /** Paths that stay unseen even where they lie under a mounted one. */
@@ -18,6 +21,10 @@ export interface SandboxPaths {
   readonly tokenFile?: string;
   /** Where its processes work, and so where release 0.1.0 may have left some. */
   readonly workplaces?: readonly string[];
+  /** For each process with all that it starts. */
+  readonly limits?: ResourceLimits;
+  /** The cgroup that is delegated to this process. Without one, memory and processes are watched. */
+  readonly cgroup?: string | undefined;
 }
 
 export interface ProcessSpec {
@@ -30,15 +37,21 @@ export interface ProcessSpec {
   readonly readable: readonly string[];
   /** Hosts that it may reach, as `name`, `*.name` or `name:port`. A private address needs the last form. */
   readonly hosts: readonly string[];
+  /** The URLs of package registries, from which it may only read, unless `hosts` has them too. */
+  readonly registries?: readonly string[] | undefined;
+  /** The host's own git and clearing up, which must work in a directory that is past the limit on disk. */
+  readonly isHousekeeping?: boolean;
   /** Ports of the runner's loopback that appear on its own. */
   readonly reaches?: readonly number[];
   /** Asked at each connection to one of those, since another program can take the port of a job that has ended. */
   readonly hasLapsed?: (port: number) => boolean;
   /** A port of its own that appears on the runner's loopback, for the operator. */
   readonly serves?: number;
-  /** Hears of each `name:port` that the proxy denies it. */
-  readonly onDenied?: (host: string) => void;
+  /** Hears of each `name:port` that the proxy denies it, or denies a write to. */
+  readonly onDenied?: OnDenied;
 }
+
+export type OnDenied = (host: string, what?: 'write') => void;
 
 export interface Confined {
   readonly stdin: Writable;
@@ -46,6 +59,8 @@ export interface Confined {
   readonly stderr: Readable;
   /** Settles when the process has ended and all that it started is dead. `null` means a signal ended it. */
   readonly exited: Promise<number | null>;
+  /** Settles, before `exited` does, only if the tree passed a limit. It is killed for that. */
+  readonly overLimit: Promise<PassedLimit>;
   /** Makes one more port of the runner's loopback appear on its own. Its spec must have had `reaches`. */
   reach(port: number): Promise<void>;
   /** Kills the whole tree and waits until it is dead. */

@@ -2,6 +2,7 @@ import { finished } from 'node:stream/promises';
 import pTimeout from 'p-timeout';
 import type { CommandResult } from '../../domain/turn.ts';
 import { noteDenials } from '../denials.ts';
+import { describePassedLimit } from '../sandbox/limits/limits.ts';
 import type { ProcessSpec, Sandbox } from '../sandbox/sandbox.ts';
 
 const KEPT_BYTES = 16_000;
@@ -31,6 +32,9 @@ export async function startCommand(sandbox: Sandbox, spec: CommandSpec): Promise
   const shell = await sandbox.spawn({ ...place, argv, onDenied });
   shell.stdin.end();
 
+  let overLimit = '';
+  void shell.overLimit.then((exceeded) => (overLimit = `\n[${describePassedLimit(exceeded)}]`));
+
   let tail = Buffer.alloc(0);
   let cut = false;
   const keep = (chunk: Buffer): void => {
@@ -40,7 +44,9 @@ export async function startCommand(sandbox: Sandbox, spec: CommandSpec): Promise
   const drained = [shell.stdout, shell.stderr].map((stream) => finished(stream.on('data', keep)));
   // The word that the cut splits may be a secret, which could no longer be recognised.
   const output = (): string =>
-    (cut ? tail.toString().replace(/^\S*\s?/, '[earlier output left out]\n') : tail.toString()) + denials;
+    (cut ? tail.toString().replace(/^\S*\s?/, '[earlier output left out]\n') : tail.toString()) +
+    denials +
+    overLimit;
 
   let overdue = '';
   const timer =
@@ -54,7 +60,7 @@ export async function startCommand(sandbox: Sandbox, spec: CommandSpec): Promise
     clearTimeout(timer);
     // Without a sandbox, a daemon that could not be traced may hold the pipe open for ever.
     await pTimeout(Promise.all(drained), { milliseconds: DRAIN_LIMIT_MS, message: false });
-    return { passed: code === 0 && !overdue, output: output() + overdue };
+    return { passed: code === 0 && !overdue && !overLimit, output: output() + overdue };
   });
   return { result, output, kill: () => shell.kill() };
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
+import { describePassedLimit } from '../sandbox/limits/limits.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 
 const TIME_LIMIT_MS = 10 * 60_000;
@@ -58,13 +59,15 @@ export class ConfinedGit {
       GIT_CONFIG_GLOBAL: '/dev/null',
       GIT_TERMINAL_PROMPT: '0',
     };
-    const git = await this.#sandbox.spawn({ argv, cwd: dir, env, writable: [dir], readable: [], hosts: [] });
+    const place = { cwd: dir, writable: [dir], readable: [], hosts: [], isHousekeeping: true };
+    const git = await this.#sandbox.spawn({ ...place, argv, env });
 
     const failed = new AbortController();
     const fail = (reason: unknown): void => {
       failed.abort(reason);
       void git.kill();
     };
+    void git.overLimit.then((over) => fail(new Error(`Git in ${dir} was ${describePassedLimit(over)}.`)));
     const abort = (): void => fail(this.#signal?.reason);
     const timer = setTimeout(fail, TIME_LIMIT_MS, new Error(`Git ran out of time in ${dir}.`));
     if (this.#signal?.aborted) abort();

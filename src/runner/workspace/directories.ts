@@ -44,7 +44,7 @@ export async function removeTree(sandbox: Sandbox, dir: string): Promise<void> {
     await rm(dir, { recursive: true, force: true });
   } catch {
     // Tools such as Go's module cache leave directories that even their owner cannot empty.
-    const place = { cwd: dir, env: {}, writable: [dir], readable: [], hosts: [] };
+    const place = { cwd: dir, env: {}, writable: [dir], readable: [], hosts: [], isHousekeeping: true };
     const unlocking = await startCommand(sandbox, { ...place, command: 'chmod -R u+rwX .' });
     await unlocking.result;
     await rm(dir, { recursive: true, force: true, maxRetries: 3 });

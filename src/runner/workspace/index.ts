@@ -20,6 +20,7 @@ export type Fetch = (have: string[], clone: CloneAge) => Promise<Commits>;
 export interface CommandAccess {
   readonly env: Readonly<Record<string, string>>;
   readonly hosts: readonly string[];
+  readonly registries?: readonly string[];
   readonly readable: readonly string[];
 }
 

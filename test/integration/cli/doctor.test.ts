@@ -1,10 +1,14 @@
 import assert from 'node:assert/strict';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { checkSetUp } from '../../../src/cli/doctor/index.ts';
+import { checkLimits } from '../../../src/cli/doctor/limits.ts';
 import { ripgrepWarning } from '../../../src/cli/doctor/machine.ts';
 import { costCapWarning } from '../../../src/cli/doctor/warnings.ts';
+import { lockStateDir } from '../../../src/config/state-lock.ts';
+import { statePaths } from '../../../src/config/state-paths.ts';
+import { recordHolding } from '../../../src/runner/sandbox/limits/holding.ts';
 import { startGitHub } from '../../support/github/index.ts';
 
 describe("the doctor's look at GitHub", () => {
@@ -101,5 +105,22 @@ describe("the doctor's look for ripgrep", () => {
   it('is content once it is on PATH', () => {
     writeFileSync(path.join(PATH, 'rg'), '', { mode: 0o755 });
     assert.equal(warning('opencode', 'opencode'), undefined);
+  });
+});
+
+describe("the doctor's look at the resource limits", () => {
+  it('tells how the running service holds them, and otherwise how a start from here would', async () => {
+    const stateDir = mkdtempSync(path.join(tmpdir(), 'steward-limits-'));
+    const settings = { stateDir, agent: { limits: { memory: 2 ** 33, processes: 2048, disk: Infinity } } };
+    const { sandbox } = statePaths(stateDir);
+    mkdirSync(sandbox);
+    await recordHolding(sandbox, { cgroup: '/steward.service', isConfined: true });
+
+    const lock = lockStateDir(stateDir);
+    const running = await checkLimits(settings).finally(() => lock.release());
+    const stopped = await checkLimits(settings).finally(() => rmSync(stateDir, { recursive: true }));
+
+    assert.match(running, /memory 8GB, processes 2048, disk none.\nIn the running service: Cgroups under/);
+    assert.match(stopped, /If started from this shell/);
   });
 });

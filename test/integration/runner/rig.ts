@@ -18,7 +18,7 @@ import {
   type AgentSettings,
   type RunnerOptions,
 } from '../../../src/runner/index.ts';
-import { openSandbox } from '../../../src/runner/sandbox/index.ts';
+import { openSandbox, type SandboxOptions } from '../../../src/runner/sandbox/index.ts';
 import { line, never, openRemote, type TestRemote } from '../git/remote.ts';
 
 export const SECRET = 'sk-not-for-logs';
@@ -80,18 +80,21 @@ export class RecordingControl implements ControlApi {
 export interface RigOptions {
   agent: Omit<AgentSettings, 'env' | 'hosts'> & { env?: Record<string, string>; mounts?: string[] };
   kind?: 'none' | 'bubblewrap';
+  limits?: SandboxOptions['limits'];
+  registries?: string[];
   budgets?: Partial<Budgets>;
   workspace?: { prepare?: string; check?: string };
 }
 
 /** A runner and a router on real git and a real sandbox. */
-export async function openRig({ agent, kind = 'none', budgets, workspace }: RigOptions) {
+export async function openRig({ agent, kind = 'none', limits, registries, budgets, workspace }: RigOptions) {
   const git = await openRemote();
   const { dir } = git;
   const sandbox = await openSandbox({
     kind,
     dir: join(dir, 'sandbox'),
     hidden: [dir],
+    limits,
     mounts: agent.mounts ?? [],
   }).catch((error) => {
     git.remove();
@@ -109,7 +112,7 @@ export async function openRig({ agent, kind = 'none', budgets, workspace }: RigO
     gateway,
     agent: { env: { MODEL_API_KEY: SECRET }, hosts: [], ...agent },
     control,
-    access: { env: {}, hosts: [], readable: [] },
+    access: { env: {}, hosts: [], registries, readable: [] },
     redact,
   } as RunnerOptions;
   const runner = await createRunner(options);

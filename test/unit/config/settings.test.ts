@@ -46,7 +46,12 @@ describe('settings', () => {
         requestTimeout: 15_000,
         ciSettle: 10_000,
       },
-      agent: { ...router, sandbox: 'bubblewrap', mounts: [] },
+      agent: {
+        ...router,
+        sandbox: 'bubblewrap',
+        mounts: [],
+        limits: { memory: 8 * 2 ** 30, processes: 2048, disk: 20 * 2 ** 30 },
+      },
       router,
       workspace: { timeout: 600_000 },
       policy: {

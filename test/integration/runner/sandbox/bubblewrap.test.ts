@@ -45,6 +45,11 @@ describe('the bubblewrap sandbox', () => {
     assert.equal(output, 'public\n');
   });
 
+  it('shows a hidden file as empty, since some tools stop at one that they cannot read', async () => {
+    const result = await t.run(`cat ${t.root}/.env`, { readable: [t.root] });
+    assert.deepEqual(result, { passed: true, output: '' });
+  });
+
   it('lets a process write only in its own directory', async () => {
     const kept = join(t.own, 'kept');
     fs.mkdirSync(kept);

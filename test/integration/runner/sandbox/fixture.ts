@@ -8,13 +8,13 @@ import { openSandbox, type SandboxOptions } from '../../../../src/runner/sandbox
 import { type CommandSpec, startCommand } from '../../../../src/runner/workspace/command.ts';
 
 /** A sandbox whose state directory, too long for a socket's path, holds one ticket's directory. */
-export async function openFixture(kind: SandboxOptions['kind']) {
+export async function openFixture(kind: SandboxOptions['kind'], more: Partial<SandboxOptions> = {}) {
   const root = mkdtempSync(join(tmpdir(), 'steward-sandbox-'));
   const state = join(root, 'state'.repeat(25));
   const own = join(state, 'T-1');
   mkdirSync(own, { recursive: true });
   const [dir, tokenFile] = [join(state, 'sandbox'), join(state, 'panel-token')];
-  const options = { kind, dir, tokenFile, hidden: [state, join(root, '.env')], mounts: [] };
+  const options = { kind, dir, tokenFile, hidden: [state, join(root, '.env')], mounts: [], ...more };
   const sandbox = await openSandbox(options);
   const place = { cwd: own, env: {}, writable: [own], readable: [], hosts: [] };
   const servers: Server[] = [];

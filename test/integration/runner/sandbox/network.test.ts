@@ -59,7 +59,12 @@ describe("a sandbox's network", () => {
     await Promise.all([job.kill(), turn.exited]);
     await assert.rejects(fetch(`http://127.0.0.1:${port}`));
     await assert.rejects(turn.reach(port), /network is gone/);
-    assert.deepEqual(readdirSync(join(t.options.dir, 'bubblewrap')).sort(), ['group', 'hosts', 'passwd']);
+    assert.deepEqual(readdirSync(join(t.options.dir, 'bubblewrap')).sort(), [
+      'empty',
+      'group',
+      'hosts',
+      'passwd',
+    ]);
   });
 
   it('refuses a port that is taken, outside or inside, and a host that is none', async () => {

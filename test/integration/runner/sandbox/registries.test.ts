@@ -15,25 +15,25 @@ async function accessWith(variables: Record<string, string>) {
 
 describe("the operator's registries", () => {
   it('come from npm, without the login', async () => {
-    const { hosts, env } = await accessWith({
+    const { registries, env } = await accessWith({
       npm_config_registry: 'http://me:hunter2@npm.example:4873/all/',
     });
-    assert.ok(hosts.includes('npm.example:4873'));
+    assert.ok(registries.includes('http://npm.example:4873/all/'));
     assert.equal(env.npm_config_registry, 'http://npm.example:4873/all/');
   });
 
   it('come from pip, with local directories readable', async function () {
     if (spawnSync('python3', ['-c', 'import pip']).status !== 0) this.skip();
-    const { hosts, env, readable } = await accessWith({
+    const { registries, env, readable } = await accessWith({
       PIP_INDEX_URL: 'https://me:hunter2@pip.example/simple?key=hunter2',
       PIP_EXTRA_INDEX_URL: 'file:///srv/wheels https://more.example/simple',
     });
-    assert.ok(hosts.includes('pip.example:443') && hosts.includes('more.example:443'));
+    assert.ok(['pip', 'more'].every((name) => registries.includes(`https://${name}.example/simple`)));
     assert.equal(env.PIP_INDEX_URL, 'https://pip.example/simple');
     assert.ok(readable.includes('/srv/wheels'));
   });
 
   it('are none where neither program is installed', async () => {
-    assert.deepEqual(await accessWith({ PATH: '/nonexistent' }), { hosts: [], env: {}, readable: [] });
+    assert.deepEqual(await accessWith({ PATH: '/nonexistent' }), { registries: [], env: {}, readable: [] });
   });
 });

@@ -4,7 +4,8 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
 export interface RegistryAccess {
-  readonly hosts: string[];
+  /** Their URLs. */
+  readonly registries: string[];
   readonly env: Record<string, string>;
   readonly readable: string[];
 }
@@ -23,12 +24,12 @@ const ASK_PIP_DEFAULTS = [
 
 /** What lets npm and pip in a sandbox use the operator's registries. It carries no credential. */
 export async function registryAccess(): Promise<RegistryAccess> {
-  const access: RegistryAccess = { hosts: [], env: {}, readable: [] };
+  const access: RegistryAccess = { registries: [], env: {}, readable: [] };
   for (const { variable, places } of (await Promise.all([npmSettings(), pipSettings()])).flat()) {
     const cleaned = places.flatMap((place) => grant(place, access) ?? []);
     if (variable && cleaned.length > 0) access.env[variable] = cleaned.join(' ');
   }
-  return { ...access, hosts: [...new Set(access.hosts)], readable: [...new Set(access.readable)] };
+  return { ...access, registries: [...new Set(access.registries)], readable: [...new Set(access.readable)] };
 }
 
 /** Adds a place to `access`, and gives it back without any login. */
@@ -39,8 +40,7 @@ function grant(place: string, access: RegistryAccess): string | undefined {
     return place;
   }
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') return undefined;
-  // With its port, so that a registry on the local network is allowed too.
-  access.hosts.push(`${url.hostname}:${url.port || (url.protocol === 'https:' ? 443 : 80)}`);
+  access.registries.push(url.origin + url.pathname);
   return url.origin + url.pathname;
 }
 
