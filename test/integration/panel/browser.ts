@@ -9,6 +9,28 @@ const program = (process.env.PATH ?? '')
   .flatMap((directory) => ['chromium', 'chromium-browser'].map((name) => path.join(directory, name)))
   .find((file) => existsSync(file));
 
+/** Chromium heeds only the last such list, so this one must also name what Playwright turns off. */
+const featuresOff = [
+  // Each window would load two pages for an address bar that nobody sees, which costs more than most tests do.
+  ...['WebUIOmniboxPopup', 'WebUIOmniboxAimPopup', 'WebUIOmniboxFullPopup', 'SpareRendererForSitePerProcess'],
+  // These use the network unasked.
+  ...[
+    'MediaRouter',
+    'NetworkTimeServiceQuerying',
+    'OptimizationHints',
+    'PreconnectToSearch',
+    'AimEnabled',
+    'LensOverlay',
+  ],
+  // These get in the way of driving a page.
+  ...[
+    'PaintHolding',
+    'HttpsUpgrades',
+    'DestroyProfileOnBrowserClose',
+    'AvoidUnnecessaryBeforeUnloadCheckSync',
+  ],
+];
+
 /** It can resolve no name, so it reaches only the loopback addresses that it is given. */
 export function launchChromium(): Promise<Browser> {
   return chromium.launch({
@@ -16,6 +38,8 @@ export function launchChromium(): Promise<Browser> {
     args: [
       '--disable-background-networking',
       '--disable-component-update',
+      `--disable-features=${featuresOff.join()}`,
+      '--disable-gpu',
       '--no-proxy-server',
       '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
     ],

@@ -2,22 +2,13 @@ import assert from 'node:assert/strict';
 import { reply, savePrompt, stopTicket } from '../../../src/app/commands/index.ts';
 import { chainOf, promptsOf } from '../../../src/app/queries/index.ts';
 import { isPaused } from '../../../src/ledger/facts.ts';
-import { browsing, expectText } from './browser.ts';
-import { serveLedger } from './served-ledger.ts';
+import { browsedPanel } from './browsed-panel.ts';
+import { expectText } from './browser.ts';
 
 describe("the panel's buttons and forms", () => {
-  const tab = browsing();
   let panel, filled, db, page;
-  beforeEach(async () => {
-    ({ filled } = panel = await serveLedger());
-    ({ db } = filled);
-    ({ page } = tab);
-  });
-  afterEach(() => panel.close());
+  const { tab, open, button, expectNotice } = browsedPanel((parts) => ({ panel, filled, db, page } = parts));
 
-  const open = (path) => page.goto(panel.link(path));
-  const button = (name) => page.getByRole('button', { name, exact: true });
-  const expectNotice = (pattern) => expectText(page.locator('#notice'), pattern);
   const box = () => page.locator('textarea');
   const update = () => page.evaluate(() => document.dispatchEvent(new Event('visibilitychange')));
   const scope = async () => (await promptsOf(db)).parts.find(({ name }) => name === 'scope').text;

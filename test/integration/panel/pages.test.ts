@@ -6,23 +6,14 @@ import { chainOf, explain, promptsOf } from '../../../src/app/queries/index.ts';
 import { isPaused, writeFact } from '../../../src/ledger/facts.ts';
 import { raiseProblem } from '../../../src/ledger/problems.ts';
 import { site } from '../../unit/app/filled-ledger.ts';
-import { browsing, expectText } from './browser.ts';
-import { serveLedger } from './served-ledger.ts';
+import { browsedPanel } from './browsed-panel.ts';
+import { expectText } from './browser.ts';
 
 describe('the panel in a browser', () => {
-  const tab = browsing();
   let panel, filled, db, page;
-  beforeEach(async () => {
-    ({ filled } = panel = await serveLedger());
-    ({ db } = filled);
-    ({ page } = tab);
-  });
-  afterEach(() => panel.close());
+  const { open, button, expectNotice } = browsedPanel((parts) => ({ panel, filled, db, page } = parts));
 
-  const open = (path) => page.goto(panel.link(path));
-  const button = (name) => page.getByRole('button', { name, exact: true });
   const link = (name) => page.getByRole('link', { name });
-  const expectNotice = (pattern) => expectText(page.locator('#notice'), pattern);
   const rows = () => page.locator('.row').evaluateAll((all) => all.map(({ id }) => id));
   const stageOf = async (id) => (await chainOf(db, id)).stage;
   const part = async (name) => (await promptsOf(db)).parts.find((each) => each.name === name);
