@@ -2,11 +2,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import path from 'node:path';
 
-const main = path.join(import.meta.dirname, '../../../src/cli/main.ts');
+const main = path.join(import.meta.dirname, '../../../dist/cli/main.js');
 
 /** Runs the program with no variables but these. `said` grows as it prints. */
 export function steward(file, args, env = {}) {
-  const child = spawn(process.execPath, ['--import', 'tsx', main, ...args, '--config', file], {
+  const child = spawn(process.execPath, [main, ...args, '--config', file], {
     env: { PATH: process.env.PATH, HOME: path.dirname(file), ...env },
   });
   const said = { stdout: '', stderr: '' };
