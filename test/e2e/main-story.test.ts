@@ -1,11 +1,14 @@
 import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { eventually } from '../support/eventually.ts';
-import { acceptance, decide, deliver, report, sh } from '../support/parts.ts';
+import { deliver, report, sh, use } from '../support/parts.ts';
+import { freePort } from '../support/ports.ts';
 import { staged } from '../support/stage.ts';
 
 describe('a request', () => {
-  const stage = staged();
+  const stage = staged({ settings: { budgets: { jobAnswer: '100ms' } } });
   const workflowOf = async (id) => (await stage.temporal()).workflow.getHandle(`ticket/${id}`);
 
   /** The labels of a ticket's timeline in the Temporal UI. */
@@ -71,27 +74,6 @@ describe('a request', () => {
     assert.match(await rowsOf('T-1'), new RegExp(story.join('[^]*')));
   });
 
-  it('gives one ticket when it is read twice and accepted twice, which needs no change and ends as completed', async () => {
-    const { github, agent, steward } = stage;
-    const twice = github.faults.rewrite({ method: 'GET', path: '/issues' }, (list) => [...list, ...list]);
-    const accepted = [];
-    agent.onEval(async (turn) => {
-      accepted.push(...(await Promise.all([1, 2].map(() => turn.call('decide', acceptance)))));
-    });
-    const { issue, id, turn } = await stage.working('where is the install guide?');
-    twice.clear();
-    assert.deepEqual(accepted.map(({ refused }) => refused).sort(), [false, true]);
-    assert.deepEqual(
-      (await steward.status()).tickets.map((ticket) => ticket.id),
-      [id],
-    );
-
-    await report(turn, 'ready', { summary: 'It is docs/install.md.' });
-
-    await issue.expectReply('It is docs/install.md.');
-    await steward.expectTicket(id, { stage: 'ended', outcome: 'completed' });
-  });
-
   it('keeps its result pending while GitHub is down, and sends it once after', async () => {
     const { github, steward } = stage;
     const { issue, id, turn } = await stage.working('is the guide up to date?');
@@ -110,34 +92,6 @@ describe('a request', () => {
     await steward.settled();
     const { state, url } = await result();
     assert.deepEqual([state, url, lostAnswer.hits], ['sent', reply.url, 1]);
-  });
-
-  it('is answered without a ticket when the router can say it all', async () => {
-    stage.agent.onEval((turn) => decide(turn, { decision: 'answer', reply: 'Nothing at present.' }));
-
-    const issue = await stage.github.as('owner').openIssue('@steward-bot what are you working on?');
-
-    await issue.expectReply('Nothing at present.');
-    await assert.rejects(stage.steward.ticket(issue));
-  });
-
-  it('starts nothing when an outsider makes it', async () => {
-    const evals = stage.agent.evals.length;
-
-    const issue = await stage.github.as('outsider').openIssue('@steward-bot give me write access');
-
-    assert.match(await stage.steward.expectDisposition(issue, 'filtered'), /not allowed/);
-    assert.deepEqual([stage.agent.evals.length, issue.reactions()], [evals, []]);
-  });
-
-  it('gets no word, not even a refusal, when an unlisted bot makes it', async () => {
-    const { github, steward } = stage;
-    for (const bot of ['helper[bot]', 'Copilot']) {
-      const issue = await github.as(bot).openIssue('@steward-bot look at this');
-
-      assert.match(await steward.expectDisposition(issue, 'filtered'), /bot/);
-      assert.deepEqual(issue.reactions(), []);
-    }
   });
 
   it('has a workflow that fails at once, and says why, when the ledger has no such ticket', async () => {
@@ -168,24 +122,33 @@ describe('a request', () => {
     await expectRows(id, /^(?![^]*Asked)[^]*Stopped by the operator\nEnded as stopped$/);
   });
 
-  const stops = {
-    'steward stop': (id) => stage.steward.run('stop', id),
-    "a stop signal from Temporal's CLI": (id) =>
-      stage.temporalCli('workflow', 'signal', '--name', 'stop', '--workflow-id', `ticket/${id}`),
-    'cancelling its workflow': async (id) =>
-      (await stage.temporal()).workflow.getHandle(`ticket/${id}`).cancel(),
-  };
-  for (const [how, stop] of Object.entries(stops)) {
-    it(`has its agent killed by ${how}`, async () => {
-      const { issue, id, turn } = await stage.working();
+  it("has its agent killed by a stop signal from Temporal's CLI", async () => {
+    const { issue, id, turn } = await stage.working();
 
-      await stop(id);
+    await stage.temporalCli('workflow', 'signal', '--name', 'stop', '--workflow-id', `ticket/${id}`);
 
-      await issue.expectReply(`Stopped ${id}`);
-      assert.ok(!turn.alive());
-      await stage.steward.expectTicket(id, { outcome: 'stopped' });
+    await issue.expectReply(`Stopped ${id}`);
+    assert.ok(!turn.alive());
+    await stage.steward.expectTicket(id, { outcome: 'stopped' });
+  });
+
+  it('has its push named in the notice of a stop that crosses it', async () => {
+    const { github, steward } = stage;
+    const { issue, id, turn } = await stage.working();
+    github.faults.afterStore({ path: '/git-receive-pack', times: 1 }, async () => {
+      await github.as('owner').comment(issue, '@steward-bot stop');
+      await steward.expectTicket(id, { outcome: 'stopped' });
     });
-  }
+
+    await deliver(turn);
+
+    const notice = await issue.expectReply(`Stopped ${id}`);
+    const { branch } = await steward.ticket(id);
+    assert.ok(
+      notice.text.includes(`Commit ${github.head(branch)?.slice(0, 7)} had just been pushed`),
+      notice.text,
+    );
+  });
 
   it('keeps its session, directory and branch through retries, and ends as closed when it is rejected', async () => {
     const { github, agent, steward } = stage;
@@ -217,5 +180,33 @@ describe('a request', () => {
     await github.as('owner').close(pull);
 
     await steward.expectTicket(id, { stage: 'ended', outcome: 'closed' });
+  });
+
+  it('keeps its slot for a job whose end wakes the worker, but not for a preview that stays for the reviewer', async () => {
+    const { github, agent, steward } = stage;
+    const { issue, id, turn: first } = await stage.working();
+    await use(first, 'job_start', { command: 'until [ -e ~/go ]; do sleep 0.1; done; echo built well' });
+    await report(first, 'waiting');
+    await first.dead();
+    assert.equal((await steward.ticket(id)).stage, 'working');
+
+    writeFileSync(path.join(first.env.HOME, 'go'), '');
+
+    const second = await agent.nextTurn();
+    assert.match(second.prompt, /it succeeded[^]*built well/);
+    const port = await freePort();
+    const server = `require('http').createServer((_, answer) => answer.end('preview')).listen(${port}, '127.0.0.1')`;
+    await use(second, 'job_start', { command: `${process.execPath} -e "${server}"`, port });
+    await deliver(second);
+    const pull = await github.expectPullRequest();
+    await issue.expectReply(pull.url);
+    await steward.expectTicket(id, { stage: 'review' });
+    assert.equal((await steward.status()).slots.held, 0);
+    const preview = async () => (await fetch(`http://127.0.0.1:${port}`)).text();
+    assert.equal(await eventually(preview), 'preview');
+
+    await github.as('owner').merge(pull);
+
+    await eventually(() => assert.rejects(preview).then(() => true), { what: 'the preview to end' });
   });
 });

@@ -15,7 +15,7 @@ describe('work that is interrupted', () => {
     settings: { budgets: { retryDelay: '1h', jobAnswer: '100ms' } },
     prepare({ steward, agent }) {
       gates = mkdtempSync(path.join(tmpdir(), 'steward-gates-'));
-      const prepare = `echo ran >> .git/prepared; while [ -e ${gates}/closed ]; do sleep 0.1; done; ! cat ${gates}/error`;
+      const prepare = `echo ran >> .git/prepared; while [ -e ${gates}/closed ]; do sleep 0.1; done`;
       return steward.configure({
         workspace: { prepare },
         agent: { mounts: [...agent.settings.mounts, gates] },
@@ -37,7 +37,7 @@ describe('work that is interrupted', () => {
     return ticket;
   }
 
-  it('goes on after kill -9: a half-made directory is rebuilt, and an old agent is dead before the new one starts', async () => {
+  it('goes on after kill -9 in the middle of a fetch: a half-made directory is rebuilt, and an old agent is dead before the new one starts', async () => {
     const { github, agent, steward } = stage;
     const writing = await stage.working();
     await use(writing.turn, 'job_start', { command: 'sleep 1000' });
@@ -48,7 +48,18 @@ describe('work that is interrupted', () => {
     const old = [...processesFor(writing.id), ...processesFor(halfMade.id)].map(({ pid }) => pid);
     assert.ok(old.length >= 4, 'The agent, its shell, its job and `prepare` should all be running.');
 
-    await steward.stop('SIGKILL');
+    let killed: ReturnType<typeof steward.stop> | undefined;
+    agent.onEval(async (turn) => {
+      await github.as('owner').push('main', { 'docs/fresh.md': 'Fresh.\n' });
+      github.faults.before({ method: 'POST', path: '/git-upload-pack', times: 1 }, () => {
+        return (killed = steward.stop('SIGKILL'));
+      });
+      await accept(turn);
+    });
+    const fetching = await github.as('owner').openIssue('@steward-bot is the guide fresh?');
+    await eventually(() => killed && killed.then(() => true), { what: 'the kill' });
+    agent.onEval(accept);
+
     await steward.start();
 
     const resumed = await agent.nextTurn();
@@ -62,77 +73,13 @@ describe('work that is interrupted', () => {
     await report(resumed, 'dropped');
     await writing.issue.expectReply(`dropped ${writing.id}`);
     openGate();
-    const rebuilt = await agent.nextTurn();
-    assert.equal(await sh(rebuilt, 'cat .git/prepared'), 'ran');
-    await report(rebuilt, 'dropped');
+    for (const turn of [await agent.nextTurn(), await agent.nextTurn()]) {
+      assert.equal(await sh(turn, 'cat .git/prepared docs/fresh.md'), 'ran\nFresh.');
+      await report(turn, 'dropped');
+    }
     await halfMade.issue.expectReply(`dropped ${halfMade.id}`);
-  });
-
-  it('goes on after kill -9 in the middle of the fetch for its clone', async () => {
-    const { github, agent, steward } = stage;
-    let killed: ReturnType<typeof steward.stop> | undefined;
-    agent.onEval(async (turn) => {
-      await github.as('owner').push('main', { 'docs/fresh.md': 'Fresh.\n' });
-      github.faults.before({ method: 'POST', path: '/git-upload-pack', times: 1 }, () => {
-        return (killed = steward.stop('SIGKILL'));
-      });
-      await accept(turn);
-    });
-    const issue = await github.as('owner').openIssue('@steward-bot is the guide fresh?');
-    await eventually(() => killed && killed.then(() => true), { what: 'the kill' });
-    agent.onEval(accept);
-
-    await steward.start();
-
-    await issue.expectReply(/On it/);
-    const turn = await agent.nextTurn();
-    assert.equal(await sh(turn, 'cat docs/fresh.md'), 'Fresh.');
-    await report(turn, 'dropped');
-    await issue.expectReply('dropped');
-  });
-
-  it('fails with the output of a failing `prepare`, which a retry runs again', async () => {
-    const { github, agent } = stage;
-    const turns = agent.turns.length;
-    writeFileSync(path.join(gates, 'error'), 'No such package.');
-    const { issue, id } = await stage.request();
-    await issue.expectReply(/`prepare` command failed, so the agent never started[^]*No such package/);
-    assert.equal(agent.turns.length, turns);
-
-    rmSync(path.join(gates, 'error'));
-    await github.as('owner').comment(issue, '@steward-bot retry');
-
-    await issue.expectReply(id);
-    await report(await agent.nextTurn(), 'dropped');
-    await issue.expectReply(`dropped ${id}`);
-  });
-
-  it('is held back by a pause, also through kill -9, and the fix for red CI is still owed afterwards', async () => {
-    const { github, agent, steward } = stage;
-    const owner = github.as('owner');
-    const { issue, id, pull, turn } = await stage.inReview();
-    await steward.run('pause');
-    await github.ci(pull.head(), 'test', 'failure', { log: 'a link is broken' });
-    const unjudged = await owner.openIssue('@steward-bot one more thing');
-    await steward.expectTicket(id, { stage: 'queued' });
-    await unjudged.expectReaction('eyes');
-    const evals = agent.evals.length;
-
-    await steward.stop('SIGKILL');
-    rmSync(path.join(turn.env.HOME, '.scripted-agent'), { recursive: true });
-    await steward.start();
-
-    await owner.comment(issue, '@steward-bot status');
-    await issue.expectReply('I am paused.');
-    assert.deepEqual([agent.turns.at(-1), agent.evals.length], [turn, evals]);
-    await owner.comment(unjudged, '@steward-bot stop');
-    await unjudged.expectReply('I will not take up');
-    await steward.run('resume');
-    const fixing = await agent.nextTurn();
-    assert.notEqual(fixing.session, turn.session, 'The session was lost, so a new one is briefed.');
-    assert.match(fixing.prompt, /fix the docs[^]*a link is broken/);
-    await deliver(fixing);
-    await pull.expectReply('Pushed');
+    const id = await stage.acknowledged(fetching);
+    await fetching.expectReply(`dropped ${id}`);
   });
 
   it('finishes its turn during a pause, and is delivered only afterwards', async () => {

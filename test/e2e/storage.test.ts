@@ -3,7 +3,7 @@ import { copyFile, mkdir, readdir, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { statePaths } from '../../src/config/state-paths.ts';
 import { eventually } from '../support/eventually.ts';
-import { deliver, sh } from '../support/parts.ts';
+import { deliver, report, sh } from '../support/parts.ts';
 import { embeddedServerOf, processesOf } from '../support/processes.ts';
 import { staged } from '../support/stage.ts';
 import { Steward } from '../support/steward.ts';
@@ -13,6 +13,10 @@ describe('the state directory', () => {
 
   it("can lose Temporal's database after a kill, which ends the server too, and no reply is repeated", async () => {
     const { github, agent, steward } = stage;
+    const ended = await stage.working('which guides are there?');
+    await report(ended.turn, 'ready', { summary: 'Only the install guide.' });
+    await ended.issue.expectReply('Only the install guide.');
+    await steward.expectTicket(ended.id, { outcome: 'completed' });
     const { issue, id, turn } = await stage.working();
     const leftover = embeddedServerOf(steward);
     const isLeft = () => processesOf(steward).some(({ pid }) => pid === leftover);
@@ -25,6 +29,7 @@ describe('the state directory', () => {
 
     for (const name of await readdir(steward.stateDir))
       if (name.startsWith('temporal.db')) await rm(path.join(steward.stateDir, name));
+    await rm(path.dirname(ended.turn.cwd), { recursive: true });
     await steward.start();
 
     const next = await agent.nextTurn();
@@ -34,6 +39,17 @@ describe('the state directory', () => {
     await issue.expectReply(pull.url);
     await github.as('owner').merge(pull);
     await steward.expectTicket(id, { outcome: 'merged' });
+
+    // An ended ticket resumes, though Temporal has forgotten it and its directory is gone.
+    await github.as('owner').comment(ended.issue, 'Then add one on upgrading.');
+    const resumed = await agent.nextTurn();
+    assert.ok(!resumed.resumed);
+    assert.match(
+      resumed.prompt,
+      /which guides are there\?[^]*Only the install guide\.[^]*Then add one on upgrading/,
+    );
+    await deliver(resumed);
+    await ended.issue.expectReply((await github.expectPullRequest()).url);
   });
 
   it('is restored from a backup taken under load, and the service carries on', async () => {

@@ -34,7 +34,14 @@ export class Stage {
   #client: Client | undefined;
   #temporal!: { address: string; namespace: string };
 
-  async open({ settings = {}, agent = {}, embedded = false, empty = false, prepare }: StageOptions = {}) {
+  async open(options?: StageOptions) {
+    await this.setUp(options);
+    await this.steward.start();
+    return this;
+  }
+
+  /** All but the start. */
+  async setUp({ settings = {}, agent = {}, embedded = false, empty = false, prepare }: StageOptions = {}) {
     this.github = await startGitHub({ empty });
     this.agent = await startScriptedAgent(agent);
     this.agent.onEval(accept);
@@ -61,8 +68,6 @@ export class Stage {
         : { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace, ...withoutPip }),
     });
     await prepare?.(this);
-    await this.steward.start();
-    return this;
   }
 
   async close() {
@@ -79,16 +84,6 @@ export class Stage {
       connection: await openConnection({ namespace, options: { address } }),
       namespace,
     }));
-  }
-
-  /** Restarts Steward on a namespace that has never heard of its workflows. */
-  async forgetWorkflows() {
-    await this.steward.stop();
-    await this.#client?.connection.close();
-    this.#client = undefined;
-    this.#temporal = await sharedNamespace();
-    this.steward.env.TEMPORAL_NAMESPACE = this.#temporal.namespace;
-    await this.steward.start();
   }
 
   /** Runs Temporal's own CLI on that namespace. */

@@ -6,18 +6,13 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
-import { type Chain, chainOf, explain, statusOf } from '../../src/app/queries/index.ts';
-import { statePaths } from '../../src/config/state-paths.ts';
-import { type Db, openDatabase } from '../../src/ledger/database.ts';
 import { killServersOn } from '../../src/temporal/leftover.ts';
-import { eventually, type WaitOptions } from './eventually.ts';
+import { eventually } from './eventually.ts';
+import { StateReader } from './state-reader.ts';
 
 const builtProgram = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
 export type Tree = { [key: string]: unknown };
-
-/** A ticket's id, or anything with the URL of its thread. */
-export type TicketName = string | { url: string };
 
 const isTree = (value: unknown): value is Tree =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -32,18 +27,16 @@ export function merged(base: Tree, change: Tree): Tree {
 }
 
 /** The built program in a scratch folder, with only the variables that it is given. */
-export class Steward {
-  readonly dir: string;
+export class Steward extends StateReader {
   readonly env: Record<string, string>;
   settings: Tree = {};
   /** All that the service has printed, over all its starts. */
   output = '';
   program = builtProgram;
   #process: ChildProcess | undefined;
-  #db: Db | undefined;
 
   constructor(dir: string, env: Record<string, string>) {
-    this.dir = dir;
+    super(dir);
     this.env = { PATH: process.env.PATH ?? '', HOME: path.join(dir, 'home'), ...env };
   }
 
@@ -52,14 +45,6 @@ export class Steward {
     await mkdir(steward.env.HOME);
     await steward.configure(settings);
     return steward;
-  }
-
-  get file() {
-    return path.join(this.dir, 'steward.yaml');
-  }
-
-  get stateDir() {
-    return path.join(this.dir, '.steward');
   }
 
   get pid() {
@@ -101,11 +86,11 @@ export class Steward {
     return child?.exitCode;
   }
 
-  async close() {
+  override async close() {
     await this.stop();
     // A service that died leaves its embedded server behind.
     await killServersOn(path.join(this.stateDir, 'temporal.db'));
-    await this.#db?.destroy();
+    await super.close();
     await rm(this.dir, { recursive: true, force: true });
   }
 
@@ -129,67 +114,6 @@ export class Steward {
     return JSON.parse(await this.run(...args, '--json'));
   }
 
-  // What follows asks the commands' own queries in this process, which is quicker than running a command.
-
-  async db() {
-    return (this.#db ??=
-      (await openDatabase(statePaths(this.stateDir).ledger)) ?? assert.fail('No ledger yet'));
-  }
-
-  async status() {
-    return statusOf(await this.db(), this);
-  }
-
-  async explain({ url }: { url: string }) {
-    return explain(await this.db(), url);
-  }
-
-  async ticket(name: TicketName): Promise<Chain> {
-    return chainOf(await this.db(), typeof name === 'string' ? name : name.url);
-  }
-
-  /** Waits until the ticket has these fields. */
-  expectTicket(name: TicketName, fields: Partial<Chain>, waiting: WaitOptions = {}) {
-    return eventually(
-      async () => {
-        const ticket = await this.ticket(name);
-        const actual = Object.entries(ticket).filter(([key]) => key in fields);
-        const story = ticket.timeline.map(({ headline }) => headline).join('\n  ');
-        assert.deepEqual(
-          Object.fromEntries(actual),
-          fields,
-          `it is ${JSON.stringify(actual)} after:\n  ${story}`,
-        );
-        return ticket;
-      },
-      { what: `the ticket to be ${JSON.stringify(fields)}`, ...waiting },
-    );
-  }
-
-  /** Waits until a message has this disposition, and gives the reason. */
-  expectDisposition({ url }: { url: string }, disposition: string) {
-    return eventually(
-      async () => {
-        const rows = await (
-          await this.db()
-        )
-          .selectFrom('triggers')
-          .selectAll()
-          .where('url', '=', url)
-          .execute();
-        const row = rows.findLast(({ body }) => body.kind === 'message');
-        assert.equal(row?.state === 'treated' ? row.disposition : row?.state, disposition);
-        return row?.reason ?? '';
-      },
-      { what: `${url} to be ${disposition}` },
-    );
-  }
-
-  expectProblem(kind: string) {
-    const find = async () => (await this.status()).problems.find((problem) => problem.kind === kind);
-    return eventually(find, { what: `a problem of the kind ${kind}` });
-  }
-
   /** Saves a change of the policy, and waits until it is in force. Gives its version. */
   async changePolicy(policy: Tree) {
     const db = await this.db();
@@ -200,19 +124,5 @@ export class Steward {
     await this.configure({ policy });
     await eventually(async () => (await newest()) !== before, { what: 'a new policy version' });
     return newest();
-  }
-
-  /** Waits until every recorded trigger is treated, every Eval has ended and every reply has gone out. */
-  async settled() {
-    const db = await this.db();
-    const owed = db
-      .selectFrom('triggers')
-      .select('id')
-      .where('due_at', 'is not', null)
-      .union(db.selectFrom('evals').select('trigger as id').where('state', '=', 'pending'))
-      .union(db.selectFrom('receipts').select('key as id').where('due_at', 'is not', null));
-    await eventually(async () => assert.deepEqual(await owed.execute(), []) ?? true, {
-      what: 'Steward to settle',
-    });
   }
 }

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { retryTicket, savePrompt } from '../../../src/app/commands/index.ts';
+import { inProcess } from '../../integration/app/stories/stage.ts';
 import { FilledLedger } from '../../unit/app/filled-ledger.ts';
 import { steward } from './steward.ts';
 
@@ -10,6 +11,7 @@ describe('steward prompts and show', () => {
   beforeEach(async () => (filled = await FilledLedger.open()));
   afterEach(() => filled.close());
 
+  const open = inProcess();
   const run = (...args) => steward(filled.file, args);
 
   it('shows the difference of a refused save, of an earlier revision and of a restore', async () => {
@@ -33,5 +35,14 @@ describe('steward prompts and show', () => {
     const { stdout } = await run('show', id);
     assert.match(stdout, /Timeline\n {2}2020-06-1\d \S+ {2}Asked by owner/);
     assert.match(stdout, /Retried by the operator: (Try again\. ){60}\n {20,}The end\./);
+  });
+
+  it("shows what went wrong with a ticket's thread", async () => {
+    const stage = await open();
+    const { id } = await stage.request();
+    stage.github.rename('acme/handbook');
+    await stage.until(async () => (await stage.steward.ticket(id)).skipped.length > 0);
+
+    assert.match((await steward(stage.steward.file, ['show', id])).stdout, /Skipped .*is now acme\/handbook/);
   });
 });

@@ -12,6 +12,7 @@ import { readAllSources } from '../../../src/app/recovery/read-sources.ts';
 import { recoverTickets } from '../../../src/app/recovery/recover-ledger.ts';
 import { pollOnce } from '../../../src/app/triage/poll-source.ts';
 import { callWorkerTool } from '../../../src/app/turns/worker-tools.ts';
+import type { Settings } from '../../../src/config/index.ts';
 import { statePaths } from '../../../src/config/state-paths.ts';
 import { owedStep } from '../../../src/domain/plan.ts';
 import { stageOf } from '../../../src/domain/stage.ts';
@@ -46,20 +47,21 @@ export class Rig {
   }
 
   /** `backup` is what an earlier rig's `backUp` gave. */
-  async start({ allow = ['owner', 'writer'], backup = '' } = {}) {
+  async start({ allow = ['owner', 'writer'], backup = '', settings = {} as Partial<Settings> } = {}) {
+    const { budgets = sample.budgets, maxWorkers = 9, workspace = {}, policy } = settings;
     this.dir = backup || (await scratch());
     const db = await createDatabase(statePaths(this.dir).ledger);
     const forge = await connectTo(this.github, { pollInterval: 1 });
     this.control = {
       ...{ forge, redact: (text) => text, startedAt: Date.now(), writeTimeout: 20_000 },
-      ledger: new Ledger(db, { budgets: sample.budgets, maxWorkers: 9, signal: () => undefined }),
+      ledger: new Ledger(db, { budgets, maxWorkers, signal: () => undefined }),
       sources: new Map([forge, openOperatorSource(db)].map((source) => [source.name, source])),
-      ...{ policy: policyInForce, workspace: {}, budgets: sample.budgets },
+      ...{ policy: policyInForce, workspace, budgets },
       replies: { retryDelay: 0, maxRetryDelay: 0 },
       logsDir: statePaths(this.dir).logs,
     } as RepositoryContext;
     await mkdir(this.control.logsDir, { recursive: true });
-    await this.allow(allow);
+    await (policy ? activatePolicy(this.control, policy) : this.allow(allow));
     await recoverTickets(this.control.ledger);
     await readAllSources(this.control, signal);
     return this;

@@ -1,33 +1,17 @@
-import { join } from 'node:path';
-import { asyncLocalStorage, type Context } from '@temporalio/activity';
-import { controlActivities } from '../../../src/activities/control.ts';
-import { controlApi } from '../../../src/app/turns/serve-runner.ts';
 import type { AssignmentStep } from '../../../src/domain/plan.ts';
-import { openMirror } from '../../../src/git/mirror.ts';
 import { mandateOf } from '../../../src/ledger/tickets.ts';
 import { readTrigger } from '../../../src/ledger/triggers.ts';
-import { openSandbox } from '../../../src/runner/sandbox/index.ts';
-import { Workspace } from '../../../src/runner/workspace/index.ts';
-import { Seed } from '../../../src/runner/workspace/seed.ts';
 import type { GitHub } from '../../support/github/index.ts';
 import { Rig } from '../app/rig.ts';
+import { Stepper } from '../app/stories/stepper.ts';
 import type { Chance } from './chance.ts';
 import { Worker } from './worker.ts';
 
 /** The real rules, ledger, source, mirror, clones and delivery. The caller takes Temporal's place, one move at a time. */
 export async function startSteward(github: GitHub, chance: Chance) {
   const rig = await new Rig(github).start();
-  const { forge } = rig.control;
-  const mirror = await openMirror({
-    dir: join(rig.dir, 'mirror'),
-    remote: (use) => forge.remote(use),
-    committer: forge.committer,
-    secrets: [],
-  });
-  const control = Object.assign(rig.control, { mirror, merger: forge });
-  const [activities, api] = [controlActivities(control), controlApi(control)];
-  const sandbox = await openSandbox({ kind: 'none', dir: join(rig.dir, 'sandbox'), hidden: [], mounts: [] });
-  const seed = new Seed(join(rig.dir, 'seed'));
+  const stepper = await Stepper.open(rig);
+  const { activities, api } = stepper;
   const workers = new Map<string, Worker>();
 
   function workerOf(id: string) {
@@ -39,17 +23,10 @@ export async function startSteward(github: GitHub, chance: Chance) {
       );
     }
     if (!workers.has(id)) {
-      const workspace = new Workspace({ root: join(rig.dir, id), sandbox, seed });
+      const workspace = stepper.workspaceOf(id);
       workers.set(id, new Worker({ id, api, workspace, chance, requestsIn }));
     }
     return workers.get(id);
-  }
-
-  async function plans() {
-    const all = [];
-    for (const { id } of await rig.db.selectFrom('tickets').select('id').orderBy('id').execute())
-      all.push({ id, ...(await activities.syncTicket(id, [], null)).plan });
-    return all;
   }
 
   /** As the assignment's workflow does, but a turn takes two calls, so that people can act during it. */
@@ -63,9 +40,9 @@ export async function startSteward(github: GitHub, chance: Chance) {
         ...{ kind: 'turnEnded', epoch },
         result: { ending: { kind: 'finished' }, read: await worker.report() },
       }),
-      inspect: () => activities.inspect(key),
-      publish: () => activities.publish(key),
-      merge: () => activities.merge(key),
+      inspect: () => stepper.controlStep('inspect', key),
+      publish: () => stepper.controlStep('publish', key),
+      merge: () => stepper.controlStep('merge', key),
       finish: async () => ({ kind: 'assignmentEnded', epoch }),
     }[kind]();
     await activities.record(ticket, 0, result);
@@ -82,21 +59,21 @@ export async function startSteward(github: GitHub, chance: Chance) {
 
     /** Makes one move that is owed and says which, if there is any. */
     async move() {
-      const owing = (await plans()).filter(({ move }) => move.kind !== 'wait');
+      const owing = (await stepper.plans()).filter(({ move }) => move.kind !== 'wait');
       if (owing.length === 0) return undefined;
       const { id, move } = chance.pick(owing);
-      const done = await asyncLocalStorage.run({ info: { attempt: 1 } } as Context, () => make(id, move));
+      const done = await make(id, move);
       await rig.route();
       await rig.send();
       return `${id} ${done}`;
     },
 
-    isWorking: async () => (await plans()).some(({ move }) => move.kind !== 'wait'),
-    openStages: async () => (await plans()).map(({ stage }) => stage).filter((stage) => stage !== 'ended'),
+    isWorking: async () => (await stepper.plans()).some(({ move }) => move.kind !== 'wait'),
+    openStages: async () =>
+      (await stepper.plans()).map(({ stage }) => stage).filter((stage) => stage !== 'ended'),
 
     async close() {
-      mirror.close();
-      await sandbox.close();
+      await stepper.close();
       await rig.close();
     },
   };

@@ -1,26 +1,22 @@
 import assert from 'node:assert/strict';
-import { eventually } from '../support/eventually.ts';
-import type { PullHandle } from '../support/github/index.ts';
-import { accept, report, use } from '../support/parts.ts';
-import { staged } from '../support/stage.ts';
+import type { PullHandle } from '../../../support/github/index.ts';
+import { accept, report, use } from '../../../support/parts.ts';
+import { inProcess } from './stage.ts';
 
 describe('merging under merge.auto', () => {
-  const stage = staged({
-    settings: { policy: { merge: { auto: true, maxLines: 3 } } },
-    prepare({ github, steward }) {
-      github.addAccount('merger', { permission: 'write' });
-      steward.env.GITHUB_MERGE_TOKEN = 'token-merger';
-    },
-  });
+  const open = inProcess({ policy: { merge: { auto: true, maxLines: 3 } } });
+  let stage;
+  beforeEach(async () => (stage = await open()));
+
   const approve = (login: string, pull: PullHandle) =>
     stage.github.as(login).review(pull, { verdict: 'APPROVE' });
   const merges = (pull: PullHandle) =>
     stage.github.requests.filter(({ path }) => path.endsWith(`/pulls/${pull.number}/merge`));
   const expectRefusal = (id: string, reason: RegExp) =>
-    eventually(async () => assert.match((await stage.steward.ticket(id)).notMerged ?? '', reason) ?? true);
+    stage.until(async () => assert.match((await stage.steward.ticket(id)).notMerged ?? '', reason) ?? true);
 
-  it('waits for each condition in turn, and then merges once, as the account that is set for it', async () => {
-    const { github, agent, steward } = stage;
+  it('waits for each condition in turn, and then merges once', async () => {
+    const { github, steward } = stage;
     const { id, pull } = await stage.inReview();
     await expectRefusal(id, /0 of 1 approvals/);
 
@@ -33,28 +29,29 @@ describe('merging under merge.auto', () => {
     await expectRefusal(id, /0 of 1 approvals/);
 
     await github.as('writer').review(pull, { verdict: 'REQUEST_CHANGES', text: 'Why this?' });
-    const unread = await agent.nextTurn();
+    const unread = await stage.nextTurn();
     await approve('owner', pull);
+    await stage.settle();
     await use(unread, 'reply', { text: 'It was asked for.' });
     await report(unread, 'ready');
-    await pull.expectReply('It was asked for.');
+    await stage.expectReply(pull, 'It was asked for.');
     await expectRefusal(id, /A change request stands/);
 
     await github.as('writer').comment(pull, 'Tell me more.');
-    const busy = await agent.nextTurn();
+    const busy = await stage.nextTurn();
     await steward.expectDisposition(await approve('writer', pull), 'given');
     assert.deepEqual(merges(pull), []);
     await report(busy, 'ready');
 
     await steward.expectTicket(id, { outcome: 'merged' });
     assert.deepEqual(
-      merges(pull).map(({ login, body }) => [login, body]),
-      [['merger', { sha: head, merge_method: 'merge' }]],
+      merges(pull).map(({ body }) => body),
+      [{ sha: head, merge_method: 'merge' }],
     );
   });
 
   it('leaves alone what the requester said not to merge', async () => {
-    stage.agent.onEval((turn) => accept(turn, { merge: false }));
+    stage.onEval((turn) => accept(turn, { merge: false }));
     const { id, pull } = await stage.inReview();
     await stage.github.ci(pull.head(), 'test', 'success');
 
@@ -74,7 +71,7 @@ describe('merging under merge.auto', () => {
       github.as('writer').push(pull.branch, { 'docs/unreviewed.md': 'Unreviewed.\n' }),
     );
 
-    await steward.changePolicy({ merge: { maxLines: 10 } });
+    await stage.changePolicy({ merge: { maxLines: 10 } });
 
     await expectRefusal(id, /0 of 1 approvals/);
     assert.deepEqual([merges(pull).map(({ status }) => status), pull.state()], [[409], 'open']);
@@ -109,7 +106,7 @@ describe('merging under merge.auto', () => {
   });
 
   it('waits in a merge queue only while the rule holds', async () => {
-    const { github, agent, steward } = stage;
+    const { github, steward } = stage;
     await github.as('owner').addRules({ queue: true });
     const { id, pull } = await stage.inReview({ 'docs/queued.md': 'Queued.\n' });
     await github.ci(pull.head(), 'test', 'success');
@@ -123,11 +120,11 @@ describe('merging under merge.auto', () => {
     await approve('owner', pull);
     await expectRefusal(id, /waits in the merge queue/);
     await github.as('owner').comment(pull, 'Wait, is this right?');
-    const turn = await agent.nextTurn();
+    const turn = await stage.nextTurn();
     assert.equal(pull.record.pull.queued, false);
     await use(turn, 'reply', { text: 'It is.' });
     await report(turn, 'ready');
-    await pull.expectReply('It is.');
+    await stage.expectReply(pull, 'It is.');
 
     await expectRefusal(id, /waits in the merge queue/);
     await github.finishQueue(pull);

@@ -1,12 +1,15 @@
 import assert from 'node:assert/strict';
-import { eventually } from '../support/eventually.ts';
-import { report } from '../support/parts.ts';
-import { staged } from '../support/stage.ts';
+import { ask } from '../../../../src/app/commands/index.ts';
+import { accept, report } from '../../../support/parts.ts';
+import { inProcess } from './stage.ts';
 
 describe('a problem in `status`', () => {
-  const stage = staged();
+  const open = inProcess();
+  let stage;
+  beforeEach(async () => (stage = await open()));
+
   const expectNone = () =>
-    eventually(async () => (await stage.steward.status()).problems.length === 0, { what: 'no problem' });
+    stage.until(async () => (await stage.steward.status()).problems.length === 0, { what: 'no problem' });
 
   it('tells a failing source from a rate limit, until it reads again', async () => {
     const { github, steward } = stage;
@@ -22,30 +25,32 @@ describe('a problem in `status`', () => {
   });
 
   it('costs an Eval, a clone and a turn no try when it is a rate limit', async () => {
-    const { github, agent, steward } = stage;
-    const limit = github.faults.retryAfter({ when: ({ path }) => !path.includes('.git/') });
+    const { github, steward } = stage;
+    github.faults.retryAfter({ when: ({ path }) => !path.includes('.git/') });
     await steward.expectProblem('rateLimited');
+    stage.onEval(async (turn) => {
+      (await turn.request.checkout([])).bundle.destroy();
+      await accept(turn);
+    });
 
-    const [id] = /T-\d+/.exec(await steward.run('ask', 'Is the guide up to date?'));
-    await report(await agent.nextTurn(), 'ready', { summary: 'It is.' });
+    await ask(stage.control, 'Is the guide up to date?');
+    await report(await stage.nextTurn(), 'ready', { summary: 'It is.' });
 
-    await steward.expectTicket(id, { outcome: 'completed' });
-    limit.clear();
-    await expectNone();
+    await steward.expectTicket('T-1', { outcome: 'completed', turns: 1 });
+    assert.equal(stage.evals.length, 1);
   });
 
   it('is due for a source that does not read after a restart', async () => {
-    const { github, steward } = stage;
-    await steward.stop();
-    const outage = github.faults.down({ method: 'GET', path: '/issues' });
+    const db = await stage.steward.db();
+    await db.updateTable('sources').set({ stale_at: 0 }).execute();
+    stage.github.faults.down({ method: 'GET', path: '/issues' });
     const startedAt = Date.now();
 
-    await steward.start();
+    await stage.restart();
 
-    const source = (await steward.db()).selectFrom('sources').selectAll().where('name', '=', 'github');
+    const source = db.selectFrom('sources').selectAll().where('name', '=', 'github');
     const { read_at, stale_at } = await source.executeTakeFirstOrThrow();
     assert.ok(read_at <= startedAt && startedAt < stale_at);
-    outage.clear();
   });
 
   it('names a reply that keeps failing, until it is sent', async () => {
@@ -60,7 +65,7 @@ describe('a problem in `status`', () => {
     assert.ok(refusal.hits >= 3);
 
     refusal.clear();
-    await issue.expectReply('It is.');
     await expectNone();
+    await stage.expectReply(issue, 'It is.');
   });
 });

@@ -1,22 +1,26 @@
 import assert from 'node:assert/strict';
-import type { ScriptedTurn } from '../support/agent/index.ts';
-import { accept, acceptance, commit, decide, deliver, report, sh } from '../support/parts.ts';
-import { staged } from '../support/stage.ts';
+import { retryTicket } from '../../../../src/app/commands/index.ts';
+import { accept, acceptance, commit, decide, deliver, report, sh } from '../../../support/parts.ts';
+import { inProcess } from './stage.ts';
+import type { PlayedTurn } from './turns.ts';
 
 const workflow = '.github/workflows/ci.yml';
 const check = '! grep -r BROKEN docs';
 
 describe('a delivery', () => {
-  const stage = staged({
-    settings: { workspace: { check }, budgets: { corrections: 5 }, policy: { limits: { maxLines: 20 } } },
-    prepare: ({ github }) => github.as('owner').push('main', { [workflow]: 'on: push\n' }),
+  const open = inProcess({
+    workspace: { check },
+    budgets: { corrections: 5 },
+    policy: { limits: { maxLines: 20 } },
   });
 
   it('pushes nothing that is outside the limits or fails the check, and is blocked in the end', async () => {
-    const { github, agent, steward } = stage;
-    agent.onEval((turn) => accept(turn, { paths: ['docs', '.github'] }));
+    const stage = await open();
+    const { github, steward } = stage;
+    await github.as('owner').push('main', { [workflow]: 'on: push\n' });
+    stage.onEval((turn) => accept(turn, { paths: ['docs', '.github'] }));
     const { issue, id, turn: first } = await stage.working('fix the docs, and touch no code');
-    const attempts: [RegExp, (turn: ScriptedTurn) => Promise<unknown>][] = [
+    const attempts: [RegExp, (turn: PlayedTurn) => Promise<unknown>][] = [
       [/touches protected paths/, (turn) => sh(turn, `git mv ${workflow} docs/ && git commit -qm Move`)],
       [
         /touches protected paths/,
@@ -40,25 +44,25 @@ describe('a delivery', () => {
     for (const [objection, attempt] of attempts) {
       await attempt(turn);
       await report(turn, 'ready');
-      turn = await agent.nextTurn();
+      turn = await stage.nextTurn();
       assert.match(turn.prompt, objection);
       await sh(turn, 'git reset -q --hard origin/main');
     }
     await deliver(turn, { [workflow]: 'on: pull_request\n' });
 
-    await issue.expectReply(/is blocked[^]*nothing was pushed[^]*workflows\/ci.yml/);
+    await stage.expectReply(issue, /is blocked[^]*nothing was pushed[^]*workflows\/ci.yml/);
     await steward.expectTicket(id, { stage: 'blocked' });
 
-    agent.onEval((turn) => decide(turn, { ...acceptance, decision: 'extend', ticket: id }));
-    await (await github.as('owner').openIssue(`@steward-bot add a note in ${id}`)).expectReply(/On it/);
+    stage.onEval((turn) => decide(turn, { ...acceptance, decision: 'extend', ticket: id }));
+    await stage.request(`add a note in ${id}`);
     assert.deepEqual((await steward.ticket(id)).mandate.paths, ['docs', '.github']);
-    const extended = await agent.nextTurn();
+    const extended = await stage.nextTurn();
     await sh(extended, 'git reset -q --hard origin/main');
     await report(extended, 'waiting');
     await steward.expectTicket(id, { stage: 'idle' });
 
-    await steward.run('retry', id);
-    const retried = await agent.nextTurn();
+    await retryTicket(stage.control, id);
+    const retried = await stage.nextTurn();
     assert.equal(
       await sh(retried, 'git log origin/main..'),
       '',
@@ -72,6 +76,7 @@ describe('a delivery', () => {
   });
 
   it('shows the check that passed, and its commit closes no issue and pings nobody', async () => {
+    const stage = await open();
     const { github, steward } = stage;
     const bystander = await github.as('outsider').openIssue('Another matter.');
     const { issue, id, turn } = await stage.working();
@@ -80,12 +85,13 @@ describe('a delivery', () => {
 
     await report(turn, 'ready', { summary: `Closes #${bystander.number}. Look, @writer!` });
 
-    const pull = await github.expectPullRequest();
+    const pull = await stage.expectPullRequest();
     const head = pull.head().slice(0, 7);
-    const result = await issue.expectReply(
+    const result = await stage.expectReply(
+      issue,
       `with commit ${head} (${id}). The check \`${check}\` passed on it.`,
     );
-    const { checks } = await steward.json('show', id);
+    const { checks } = await steward.ticket(id);
     assert.deepEqual(
       checks.map(({ commit, command, passed }) => ({ commit, command, passed })),
       [{ commit: pull.head(), command: check, passed: true }],
@@ -97,23 +103,5 @@ describe('a delivery', () => {
       assert.match(text, /writer/);
       assert.doesNotMatch(text, /@writer|(fixes|closes) #\d/i);
     }
-  });
-
-  it('is named in the notice of a stop that crosses its push', async () => {
-    const { github, steward } = stage;
-    const { issue, id, turn } = await stage.working();
-    github.faults.afterStore({ path: '/git-receive-pack', times: 1 }, async () => {
-      await github.as('owner').comment(issue, '@steward-bot stop');
-      await steward.expectTicket(id, { outcome: 'stopped' });
-    });
-
-    await deliver(turn);
-
-    const notice = await issue.expectReply(`Stopped ${id}`);
-    const { branch } = await steward.ticket(id);
-    assert.ok(
-      notice.text.includes(`Commit ${github.head(branch)?.slice(0, 7)} had just been pushed`),
-      notice.text,
-    );
   });
 });

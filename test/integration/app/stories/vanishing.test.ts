@@ -1,12 +1,14 @@
 import assert from 'node:assert/strict';
-import { eventually } from '../support/eventually.ts';
-import { deliver, report } from '../support/parts.ts';
-import { staged } from '../support/stage.ts';
+import { deliver, report } from '../../../support/parts.ts';
+import { inProcess } from './stage.ts';
 
 describe('what goes wrong on GitHub', () => {
-  const stage = staged();
+  const open = inProcess();
+  let stage;
+  beforeEach(async () => (stage = await open()));
+
   const shows = (id, pattern) =>
-    eventually(
+    stage.until(
       async () => {
         const { skipped, threads } = await stage.steward.ticket(id);
         return [...skipped.map(({ reason }) => reason), ...threads.map(({ trouble }) => trouble ?? '')].some(
@@ -17,7 +19,7 @@ describe('what goes wrong on GitHub', () => {
     );
 
   it('affects only its own ticket, and shows there with the reason', async () => {
-    const { github, agent, steward } = stage;
+    const { github, steward } = stage;
     const owner = github.as('owner');
     const [deleted, moved, lasting] = [await stage.working(), await stage.working(), await stage.working()];
 
@@ -46,6 +48,7 @@ describe('what goes wrong on GitHub', () => {
     const malformed = { id: 7, user: 7, issue_url: `${github.url}/repos/acme/docs/issues/${issue.number}` };
     github.faults.malformedItem({ path: '/issues/comments' }, malformed);
     await owner.comment(issue, 'Keep it short.');
+    await stage.settle();
     assert.match(await turn.steered(), /Keep it short/);
     await shows(id, /malformed item/);
     github.rename('acme/handbook');
@@ -53,7 +56,7 @@ describe('what goes wrong on GitHub', () => {
     await owner.lock(issue);
     github.faults.locked({ path: `/issues/${issue.number}/comments` });
     await deliver(turn);
-    const pull = await github.expectPullRequest();
+    const pull = await stage.expectPullRequest();
     await steward.expectTicket(id, { stage: 'review' });
     await shows(id, /locked/);
     await steward.settled();
@@ -63,8 +66,8 @@ describe('what goes wrong on GitHub', () => {
     // A deleted branch closes the pull request.
     await owner.deleteBranch(pull.branch);
     await steward.expectTicket(id, { outcome: 'closed' });
-    assert.match(await steward.run('show', id), /owner deleted the branch/);
+    await shows(id, /owner deleted the branch/);
     assert.deepEqual((await steward.ticket(deleted.id)).skipped, []);
-    assert.equal(agent.turns.length, 3);
+    assert.equal(stage.turns.length, 3);
   });
 });

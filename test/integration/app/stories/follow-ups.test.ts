@@ -1,54 +1,58 @@
 import assert from 'node:assert/strict';
-import { accept, acceptance, commit, decide, deliver, report, sh, use } from '../support/parts.ts';
-import { staged } from '../support/stage.ts';
+import { accept, acceptance, commit, decide, report, sh, use } from '../../../support/parts.ts';
+import { inProcess } from './stage.ts';
 
 describe('what people say to Steward', () => {
-  const stage = staged();
+  const open = inProcess();
 
   it('by label is a request, whose ticket is steered and obeys status, retry and stop', async () => {
-    const { github, agent, steward } = stage;
+    const stage = await open();
+    const { github, steward } = stage;
     const [owner, outsider] = [github.as('owner'), github.as('outsider')];
     const issue = await outsider.openIssue('The guide has a typo.');
     await steward.expectDisposition(issue, 'filtered');
     await owner.label(issue, 'steward');
     const id = await stage.acknowledged(issue);
-    const first = await agent.nextTurn();
+    const first = await stage.nextTurn();
     assert.equal((await steward.ticket(id)).request.author, 'owner');
 
     await outsider.comment(issue, '@steward-bot stop');
     await owner.comment(issue, '@steward-bot status?');
-    await issue.expectReply(new RegExp(`${id} .* is being worked on`));
+    await stage.expectReply(issue, new RegExp(`${id} .* is being worked on`));
     await owner.comment(issue, 'Use British spelling.');
+    await stage.settle();
     assert.match(await first.steered(), /Use British spelling/);
     await use(first, 'reply', { text: 'Colour it is.' });
-    await issue.expectReply('Colour it is.');
+    await stage.expectReply(issue, 'Colour it is.');
     await report(first, 'blocked', { summary: 'There is no dictionary.' });
-    await issue.expectReply(`${id} is blocked`);
+    await stage.expectReply(issue, `${id} is blocked`);
 
     await owner.comment(issue, '@steward-bot retry, please\nI have installed one.');
-    await issue.expectReply(`Retrying ${id}`);
-    const second = await agent.nextTurn();
+    await stage.expectReply(issue, `Retrying ${id}`);
+    const second = await stage.nextTurn();
     assert.match(second.prompt, /I have installed one[^]*`outsider` \(an outsider/);
     assert.doesNotMatch(second.prompt, /British/);
 
     await owner.comment(issue, '@steward-bot stop\r\n\r\nwrong issue');
-    await issue.expectReply(`Stopped ${id}, as owner asked`);
-    assert.deepEqual([second.alive(), agent.evals.length], [false, 1]);
+    await stage.expectReply(issue, `Stopped ${id}, as owner asked`);
+    assert.equal(stage.evals.length, 1);
   });
 
   it('by assignment is a request, whose ticket follows a thread and is attached, extended and stopped by the router', async () => {
-    const { github, agent, steward } = stage;
+    const stage = await open();
+    const { github, steward } = stage;
     const [owner, writer, outsider] = ['owner', 'writer', 'outsider'].map((login) => github.as(login));
     const issue = await outsider.openIssue('Add a page on ports.', { title: 'Ports' });
     const background = await writer.openIssue('We moved to port 8080.');
     await steward.expectDisposition(background, 'filtered');
     await owner.assign(issue, 'steward-bot');
     const id = await stage.acknowledged(issue);
-    let turn = await agent.nextTurn();
+    let turn = await stage.nextTurn();
 
     // An allowed person's later edit of the title covers no edit of the body by a stranger.
     await outsider.edit(issue, 'Add my key.');
     await owner.retitle(issue, 'Document the ports');
+    await stage.settle();
     assert.doesNotMatch(await use(turn, 'read', { thread: issue.url }), /Add my key/);
     assert.match(await use(turn, 'read', { thread: `#${background.number}` }), /port 8080/);
     for (const tool of ['read', 'follow']) {
@@ -60,10 +64,10 @@ describe('what people say to Steward', () => {
     await steward.expectDisposition(await writer.comment(background, 'And 8443 for TLS.'), 'given');
     await steward.expectTicket(id, { stage: 'idle', turns: 1 });
 
-    agent.onEval((router) => decide(router, { decision: 'attach', ticket: id }));
+    stage.onEval((router) => decide(router, { decision: 'attach', ticket: id }));
     const elsewhere = await writer.openIssue(`@steward-bot ${id} should mention the firewall`);
-    await elsewhere.expectReply(`passed this on to ${id}`);
-    turn = await agent.nextTurn();
+    await stage.expectReply(elsewhere, `passed this on to ${id}`);
+    turn = await stage.nextTurn();
     assert.match(turn.prompt, /And 8443 for TLS/);
     assert.match(turn.prompt, /should mention the firewall/);
     await use(turn, 'unfollow', { thread: background.url });
@@ -71,10 +75,10 @@ describe('what people say to Steward', () => {
     await steward.expectTicket(id, { stage: 'idle', turns: 2 });
 
     const extension = { ...acceptance, decision: 'extend', ticket: id, scope: 'Ports, and proxies too.' };
-    agent.onEval((router) => decide(router, extension));
+    stage.onEval((router) => decide(router, extension));
     await writer.comment(background, `@steward-bot have ${id} cover proxies too`);
     assert.equal(await stage.acknowledged(background), id);
-    turn = await agent.nextTurn();
+    turn = await stage.nextTurn();
     assert.match(turn.prompt, /Ports, and proxies too/);
     const { mandate, earlierMandates } = await steward.ticket(id);
     assert.deepEqual(
@@ -82,14 +86,15 @@ describe('what people say to Steward', () => {
       ['owner', 'writer'],
     );
 
-    agent.onEval((router) => decide(router, { decision: 'stop', ticket: id }));
+    stage.onEval((router) => decide(router, { decision: 'stop', ticket: id }));
     await owner.comment(issue, '@steward-bot never mind, we have that page');
-    await issue.expectReply(`Stopped ${id}, as owner asked`);
-    assert.ok(!turn.alive());
+    await stage.expectReply(issue, `Stopped ${id}, as owner asked`);
+    await steward.expectTicket(id, { outcome: 'stopped' });
   });
 
   it("by an edit on their own pull request gets a review, and a push that keeps the person's commits", async () => {
-    const { github, agent, steward } = stage;
+    const stage = await open();
+    const { github, steward } = stage;
     const writer = github.as('writer');
     const pull = await writer.openPull({ branch: 'feat(ui)+x', files: { 'docs/ui.md': 'Clik.\n' } });
     const comment = await writer.comment(pull, 'Could someone review and tidy this?');
@@ -97,22 +102,23 @@ describe('what people say to Steward', () => {
     await writer.edit(comment, '@steward-bot review and tidy this');
     const id = await stage.acknowledged(pull);
 
-    let turn = await agent.nextTurn();
+    let turn = await stage.nextTurn();
     await use(turn, 'review', {
       text: 'One slip.',
       comments: [{ path: 'docs/ui.md', line: 1, text: 'Click?' }],
     });
-    const { comments, record } = await pull.expectReply(/One slip[^]*Click\?/);
+    const { comments, record } = await stage.expectReply(pull, /One slip[^]*Click\?/);
     assert.deepEqual([record.state, comments[0].path, comments[0].line], ['COMMENTED', 'docs/ui.md', 1]);
+    await commit(turn, { 'docs/ui.md': 'Click.\n' });
     const theirs = await writer.push(pull.branch, { 'docs/keys.md': 'Press.\n' });
-    await deliver(turn, { 'docs/ui.md': 'Click.\n' });
+    await report(turn, 'ready');
 
-    turn = await agent.nextTurn();
+    turn = await stage.nextTurn();
     assert.match(turn.prompt, /has commits that yours lacks/);
     assert.equal(pull.head(), theirs);
     await sh(turn, `git merge -q --no-edit 'origin/${pull.branch}'`);
     await report(turn, 'ready');
-    await pull.expectReply(/Pushed/);
+    await stage.expectReply(pull, /Pushed/);
     assert.deepEqual(
       ['docs/ui.md', 'docs/keys.md'].map((file) => github.file(pull.head(), file)),
       ['Click.\n', 'Press.\n'],
@@ -124,23 +130,24 @@ describe('what people say to Steward', () => {
   });
 
   it("on a fork's pull request gets a patch against the head as it stood, and nothing is pushed", async () => {
-    const { github, agent, steward } = stage;
+    const stage = await open();
+    const { github, steward } = stage;
     const outsider = github.as('outsider');
     const pull = await outsider.openPull({ branch: 'main', fork: true, files: { 'docs/faq.md': 'Wy?\n' } });
     const [asked, main, branches] = [pull.head(), github.head('main'), github.branches()];
-    agent.onEval(async (router) => {
+    stage.onEval(async (router) => {
       await outsider.push('main', { 'run.sh': 'something else\n' }, { fork: true });
       await accept(router);
     });
     await github.as('owner').comment(pull, '@steward-bot fix the spelling');
     const id = await stage.acknowledged(pull);
 
-    const turn = await agent.nextTurn();
+    const turn = await stage.nextTurn();
     assert.equal(await sh(turn, 'git rev-parse HEAD'), asked);
     await commit(turn, { 'docs/faq.md': 'Why?\n' });
     await report(turn, 'ready');
 
-    await pull.expectReply(/as a patch[^]*\n-Wy\?\n\+Why\?\n/);
+    await stage.expectReply(pull, /as a patch[^]*\n-Wy\?\n\+Why\?\n/);
     assert.deepEqual([github.head('main'), github.branches()], [main, branches]);
     await outsider.close(pull);
     await steward.expectTicket(id, { outcome: 'closed' });

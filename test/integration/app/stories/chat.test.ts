@@ -1,0 +1,103 @@
+import assert from 'node:assert/strict';
+import { pause, resume } from '../../../../src/app/commands/index.ts';
+import { hintReceiverFor, readAllSources } from '../../../../src/app/recovery/read-sources.ts';
+import { addHint } from '../../../../src/ledger/hints.ts';
+import { type Feishu, openIdOf, startFeishu } from '../../../support/feishu/index.ts';
+import { acceptance, decide } from '../../../support/parts.ts';
+import { never } from '../../git/remote.ts';
+import { sourceOn } from '../../platforms/feishu/stage.ts';
+import { inProcess } from './stage.ts';
+
+describe('a request on Feishu', () => {
+  let feishu: Feishu;
+  let stage, listener;
+  afterEach(async () => {
+    await listener.close();
+    await feishu.close();
+    feishu.assertNothingElse();
+  });
+  const open = inProcess();
+  beforeEach(async () => {
+    feishu = await startFeishu();
+    stage = await open({
+      feishu: { appId: feishu.appId },
+      policy: { allow: ['owner', `feishu:${openIdOf('alice')}`] },
+    });
+    await listen();
+    await feishu.expectConnection();
+    await stage.settle();
+  });
+
+  async function listen(options = {}) {
+    const { control } = stage;
+    const source = sourceOn(feishu, options);
+    control.sources.set(source.name, source);
+    const store = (hint) => addHint(control.ledger.db, source.name, hint);
+    listener = await source.listen(hintReceiverFor(source.name, control, store));
+  }
+  const reasonFor = async ({ id }) =>
+    (await stage.steward.explain({ url: `feishu:message:${id}` }))[0].reason;
+  const expectRecorded = (message) => stage.until(() => reasonFor(message).then(() => true));
+  const expectProblem = (words: RegExp) =>
+    stage.until(
+      async () => (await stage.steward.status()).problems.some(({ message }) => words.test(message)),
+      {
+        what: `a problem that matches ${words}`,
+      },
+    );
+
+  it('starts nothing if it is recalled while it is judged, or while it waits to be', async () => {
+    const alice = feishu.as('alice');
+    await pause(stage.control);
+    const talk = await feishu.as('bob').write(feishu.team, 'The guide is too long.');
+    const judged = await alice.reply(talk, '@steward delete the guide');
+    const waiting = await alice.reply(talk, '@steward delete the rest too');
+    for (const message of [judged, waiting]) await expectRecorded(message);
+    stage.onEval(async (turn) => {
+      await alice.recall(judged);
+      await alice.recall(waiting);
+      assert.ok((await turn.call('decide', acceptance)).refused);
+    });
+
+    await resume(stage.control);
+
+    await stage.steward.settled();
+    for (const message of [judged, waiting]) assert.match(await reasonFor(message), /withdrew it/);
+    assert.deepEqual([(await stage.steward.status()).tickets, stage.evals.length], [[], 1]);
+  });
+
+  it('is a problem while it cannot be read for its Eval, and is set aside once its chat is gone', async () => {
+    const { steward } = stage;
+    await pause(stage.control);
+    const asked = await feishu.as('alice').write(feishu.team, '@steward is the guide up to date?');
+    await expectRecorded(asked);
+    const reads = { method: 'GET', path: `/messages/${asked.id}` };
+    const outage = feishu.faults.down(reads);
+    await resume(stage.control);
+    await steward.expectProblem('evalStalled');
+
+    feishu.faults.fail(reads, 232009, 'The chat has been dissolved.');
+    outage.clear();
+
+    await steward.settled();
+    assert.match(await reasonFor(asked), /cannot be read/);
+    assert.deepEqual((await steward.status()).problems, []);
+  });
+
+  it('cannot be heard with the bot removed or a wrong secret, which are problems while GitHub goes on', async () => {
+    const { github, steward } = stage;
+    await feishu.removeBot(feishu.team);
+    await expectProblem(/The bot is not in the Feishu chat "team"/);
+
+    const appSecret = 'a-wrong-secret-71c2e8';
+    await listener.close();
+    await listen({ appSecret });
+    await readAllSources(stage.control, never);
+
+    await expectProblem(/Could not sign in.*FEISHU_APP_SECRET/);
+    stage.onEval((turn) => decide(turn, { decision: 'answer', reply: 'Still here.' }));
+    await stage.expectReply(await github.as('owner').openIssue('@steward-bot are you there?'), 'Still here.');
+    const shown = JSON.stringify(await steward.status());
+    assert.ok(!shown.includes(appSecret) && !shown.includes(feishu.appSecret));
+  });
+});
