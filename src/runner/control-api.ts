@@ -28,7 +28,7 @@ export interface ControlApi {
   admitRequest(ticket: string): Promise<Cap | undefined>;
   /** As `Meter.record`. It is told apart from the turn's result, which a stop discards. */
   recordRequest(ticket: string, request: ModelRequest): Promise<Cap | undefined>;
-  /** Told once a turn, when its model first thinks or calls a tool. That is what ends an outage. */
+  /** Told once a turn, when its model first calls a tool. That is what ends an outage. */
   modelAnswered(turn: TurnId): Promise<void>;
   /** What an agent outside the gateway says that a turn cost, in US dollars: 0 if it says nothing. An id counts once. */
   spent(ticket: string, cost: number, id?: string): Promise<void>;

@@ -20,10 +20,10 @@ describe('budgets', () => {
     const { github, agent, steward } = stage;
     const { issue, id, turn } = await stage.working();
 
-    turn.fail('429 rate limit');
-    (await agent.nextTurn()).fail('429 rate limit');
+    turn.crash('Out of memory');
+    (await agent.nextTurn()).crash('Out of memory');
 
-    await issue.expectReply(/failed[^]*429 rate limit/);
+    await issue.expectReply(/failed[^]*Out of memory/);
     assert.ok(existsSync(turn.cwd));
     await github.as('owner').close(issue);
     await issue.expectReply(`dropped ${id}`);

@@ -1,6 +1,8 @@
-import { RequestError, type StopReason } from '@agentclientprotocol/sdk';
+import { RequestError, type SessionUpdate, type StopReason } from '@agentclientprotocol/sdk';
+import { z } from 'zod';
 import { messageOf } from '../../domain/message-of.ts';
 import type { ModelFault } from '../../domain/usage.ts';
+import { reportedFault } from './reported-fault.ts';
 
 /** The agent or its model failed. A transient failure is worth another try. */
 export class AgentFailure extends Error {
@@ -16,25 +18,33 @@ export class AgentFailure extends Error {
   }
 }
 
-/** Providers answer 429 for an empty account too, and no wait mends that. */
-const lasting = /insufficient.(quota|balance|funds)|billing|credit balance|api.key|authenticat|unauthorized/i;
+/** Words that hint at a passing cause, but not at the provider. */
+const worthAnotherTry = /try again|temporar|unavailable|network|connect|transport_lost|worker_shutdown/i;
 
-const passing = [
-  /\b(408|429|50[0234]|529)\b/,
-  /rate.?limit|too many requests|overloaded|high demand|capacity/i,
-  /server.?error|bad gateway|unavailable|temporar|try again/i,
-  /time.?out|timed out|network|connect|socket|fetch failed/i,
-  /\bE(AI_AGAIN|CONN[A-Z]+|HOSTUNREACH|NETUNREACH|NOTFOUND|PIPE)\b/,
-];
+const claudeLimit = z.object({
+  _meta: z.object({
+    '_claude/rateLimit': z.object({ status: z.literal('rejected'), resetsAt: z.number() }),
+  }),
+});
 
-/** ACP has one error code for all of a provider's failures, so their words are all there is to go by. */
-export function providerFailure(words: string): AgentFailure {
-  return new AgentFailure(words, !lasting.test(words) && passing.some((sign) => sign.test(words)));
+/** When a subscription's limit resets, if this is the update in which Claude says that it has reached one. */
+export function limitResetIn(update: SessionUpdate): number | undefined {
+  const limit = update._meta && claudeLimit.safeParse(update).data?._meta['_claude/rateLimit'];
+  return limit ? limit.resetsAt * 1000 : undefined;
+}
+
+/** An error that the agent reported, with the data that came with it. */
+export function providerFailure(words: string, data?: unknown, resetAt?: number): AgentFailure {
+  const fault = reportedFault(words, data, Date.now());
+  if (!fault) return new AgentFailure(words, worthAnotherTry.test(words));
+  if (fault.kind === 'lasting') return new AgentFailure(words, false, fault);
+  return new AgentFailure(words, true, { ...fault, ...(fault.status === 429 && resetAt && { resetAt }) });
 }
 
 /** Codex and Claude say no more than "Authentication required", so the cause and the fix are added. */
-export function requestFailure(error: RequestError, usesLogin: boolean): AgentFailure {
-  if (error.code !== RequestError.authRequired().code) return providerFailure(describeError(error));
+export function requestFailure(error: RequestError, usesLogin: boolean, resetAt?: number): AgentFailure {
+  if (error.code !== RequestError.authRequired().code)
+    return providerFailure(describeError(error), error.data, resetAt);
   const cause = usesLogin
     ? "The model's provider rejected the saved login. Log in again with the agent itself."
     : "The model's provider rejected the key. Correct the key that agent.env names, and start Steward again.";

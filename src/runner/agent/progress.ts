@@ -4,7 +4,7 @@ import type { SessionUpdate } from '@agentclientprotocol/sdk';
 /**
  * What an agent's updates tell of its work.
  * `alive`: any update. `acted`: its model said or called something.
- * `answered`: its model thought or called something. A message proves less, since agents print errors as messages.
+ * `answered`: its model called a tool. Text proves less: agents print errors and notes of their own, and streams break off.
  * `stepped`: its last running tool call has ended, so its model is asked next.
  */
 export class Progress extends EventEmitter<{ alive: []; acted: []; answered: []; stepped: [] }> {
@@ -30,7 +30,7 @@ export class Progress extends EventEmitter<{ alive: []; acted: []; answered: [];
     const kind = update.sessionUpdate;
     if (kind === 'usage_update' && update.cost?.currency === 'USD') this.#cost = update.cost.amount;
     if (kind === 'tool_call') this.#running.add(update.toolCallId);
-    if (kind === 'tool_call' || kind === 'agent_thought_chunk') this.emit('answered');
+    if (kind === 'tool_call') this.emit('answered');
     if (kind === 'tool_call' || kind === 'agent_message_chunk' || kind === 'agent_thought_chunk') {
       this.#actions += 1;
       this.emit('acted');

@@ -3,7 +3,14 @@ import { ReadableStream } from 'node:stream/web';
 import * as acp from '@agentclientprotocol/sdk';
 import pTimeout from 'p-timeout';
 import { z } from 'zod';
-import { AgentFailure, describeError, providerFailure, requestFailure, stopFailure } from './failure.ts';
+import {
+  AgentFailure,
+  describeError,
+  limitResetIn,
+  providerFailure,
+  requestFailure,
+  stopFailure,
+} from './failure.ts';
 import type { LaunchedAgent } from './launch.ts';
 
 /** How long an agent has to answer a cancel, and to exit, before it is killed. */
@@ -32,6 +39,7 @@ export class AgentSession {
   #stderr = '';
   #lastWords = '';
   #failing = false;
+  #limitResetAt: number | undefined;
 
   constructor(launched: LaunchedAgent, onUpdate: (update: acp.SessionUpdate) => void) {
     this.#launched = launched;
@@ -163,6 +171,7 @@ export class AgentSession {
     // Loading a session replays its history, which is no part of this turn.
     if (this.#sessionId === '') return;
     if (this.#launched.quirks.signalsFailure?.(update)) this.#failing = true;
+    this.#limitResetAt = limitResetIn(update) ?? this.#limitResetAt;
     if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
       this.#lastWords = update.content.text.slice(-KEPT_TEXT);
     }
@@ -177,7 +186,8 @@ export class AgentSession {
 
   async #explain(error: unknown): Promise<AgentFailure> {
     if (error instanceof AgentFailure) return error;
-    if (error instanceof acp.RequestError) return requestFailure(error, this.#launched.usesLogin);
+    if (error instanceof acp.RequestError)
+      return requestFailure(error, this.#launched.usesLogin, this.#limitResetAt);
     const code = await pTimeout(this.#launched.process.exited, { milliseconds: EXIT_GRACE, message: false });
     const how =
       code === undefined

@@ -134,15 +134,15 @@ describe("a worker's turn", () => {
     const { agent, turn } = await open();
     agent.onTurn((played) => played.fail('429 Too Many Requests'));
     assert.deepEqual((await turn()).ending, {
-      kind: 'failed',
-      transient: true,
-      reason: '429 Too Many Requests',
+      kind: 'modelFailed',
+      fault: { kind: 'passing', status: 429, reason: '429 Too Many Requests' },
+      wasAnswered: false,
     });
     agent.onTurn((played) => played.fail(`Invalid API key ${SECRET}`));
     assert.deepEqual((await turn()).ending, {
-      kind: 'failed',
-      transient: false,
-      reason: 'Invalid API key [redacted]',
+      kind: 'modelFailed',
+      fault: { kind: 'lasting', reason: 'Invalid API key [redacted]' },
+      wasAnswered: false,
     });
     agent.onTurn((played) => played.crash('Out of memory'));
     assert.deepEqual((await turn()).ending, {

@@ -99,7 +99,7 @@ export class ScriptedTurn {
     this.#endWith({ order: 'fail', message: 'Authentication required', rpcCode: -32000 });
   }
 
-  /** Ends as a provider's error does. The words decide whether it is transient: "429 rate limit" is. */
+  /** Ends as a provider's error does. The words decide what follows: "429 rate limit" is waited out. */
   fail(message: string): void {
     this.#endWith({ order: 'fail', message });
   }
