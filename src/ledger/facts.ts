@@ -18,6 +18,8 @@ type FactName =
   | 'taskQueue'
   /** Present if the last service was stopped, and did not die. */
   | 'stoppedAt'
+  /** The agent's and the router's models at the last start, as JSON. */
+  | 'models'
   /** A `Rival`, as JSON. */
   | 'rival';
 

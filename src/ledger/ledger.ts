@@ -1,5 +1,6 @@
 import type { Budgets } from '../domain/budgets.ts';
 import type { Signal } from '../domain/signal.ts';
+import type { Cap } from '../domain/usage.ts';
 import { type Db, inTransaction } from './database.ts';
 import { finishTransaction } from './finish-transaction.ts';
 import type { Tx } from './transaction.ts';
@@ -15,11 +16,21 @@ export interface LedgerOptions {
 export class Ledger {
   /** For reading. Inside a transaction use its own `db`: this one waits for the transaction to end. */
   readonly db: Db;
-  readonly options: LedgerOptions;
+  #options: LedgerOptions;
 
   constructor(db: Db, options: LedgerOptions) {
     this.db = db;
-    this.options = options;
+    this.#options = options;
+  }
+
+  get options(): LedgerOptions {
+    return this.#options;
+  }
+
+  /** The cost caps are the only budgets that change while the service runs. */
+  changeCaps({ ticketCost, dailyCost, writtenCaps }: Pick<Budgets, Cap | 'writtenCaps'>): void {
+    const budgets = { ...this.#options.budgets, ticketCost, dailyCost, writtenCaps };
+    this.#options = { ...this.#options, budgets };
   }
 
   /** Record, then signal. */

@@ -4,14 +4,20 @@ import pLimit from 'p-limit';
 import { activatePolicy } from '../app/access/activate-policy.ts';
 import type { RepositoryContext } from '../app/context.ts';
 import { loadSettings, type Settings } from '../config/index.ts';
+import type { Secrets } from '../config/secrets.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { clearProblem, raiseProblem } from '../ledger/problems.ts';
+import { checkCapsArePriced } from './priced-caps.ts';
 
 /** Half of a file can be valid too, so a file counts only once it has been left alone for this long. */
 const quietTime = 1000;
 
-/** Puts each saved policy in force. An invalid file leaves the last good one, and is a problem. */
-export function watchPolicy(repo: RepositoryContext, started: Settings): { close(): Promise<void> } {
+/** Puts each saved policy and cost cap in force. An invalid file leaves the last good ones, and is a problem. */
+export function watchPolicy(
+  repo: RepositoryContext,
+  started: Settings,
+  secrets: Secrets,
+): { close(): Promise<void> } {
   const { ledger, log, redact } = repo;
   let timer: NodeJS.Timeout | undefined;
   const oneAtATime = pLimit(1);
@@ -19,11 +25,17 @@ export function watchPolicy(repo: RepositoryContext, started: Settings): { close
   async function reload(): Promise<void> {
     try {
       const settings = await loadSettings(started.file);
+      const { ticketCost, dailyCost, writtenCaps } = settings.budgets;
+      const budgets = { ...started.budgets, ticketCost, dailyCost, writtenCaps };
+      checkCapsArePriced({ ...started, budgets }, secrets);
       const version = await activatePolicy(repo, settings.policy);
+      ledger.changeCaps(budgets);
       await clearProblem(ledger.db, 'settings');
       if (version) log.info(`Policy ${version} is in force.`);
-      if (!isDeepStrictEqual({ ...settings, policy: started.policy }, started)) {
-        log.warn('Settings beside the policy have changed. They take effect at the next start.');
+      if (!isDeepStrictEqual({ ...settings, policy: started.policy }, { ...started, budgets })) {
+        log.warn(
+          'Settings beside the policy and the cost caps have changed. They take effect at the next start.',
+        );
       }
     } catch (error) {
       const message = redact(`${messageOf(error)} The last good policy stays in force.`);

@@ -21,6 +21,7 @@ import { externalTarget, type TemporalTarget } from '../temporal/target.ts';
 import { installRuntime, runWorkers } from '../temporal/workers.ts';
 import { runnerFor, sandboxFor } from './agents.ts';
 import type { Closers, Running } from './closers.ts';
+import { checkPriced } from './priced-caps.ts';
 import type { StartOptions } from './start.ts';
 
 export interface RemoteRunner extends Running {
@@ -39,7 +40,7 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
   const control = await remoteControl(settings.runner, secrets);
 
   // The first check-in offers no slot: it only learns the way to Temporal.
-  const { temporal } = await control
+  const { temporal, writtenCap } = await control
     .checkIn({ first: true, maxWorkers: 0, tickets: [] })
     .catch((error: unknown) => {
       if (error instanceof SetupError) throw error;
@@ -48,6 +49,7 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
         `${messageOf(error)} Start the service, or correct runner.service or runner.ca.`,
       );
     });
+  if (maxWorkers > 0) checkPriced('agent', { ...settings.agent, env: secrets.agentEnv }, writtenCap);
   const registries = await registryAccess();
   const ticketsDir = statePaths(stateDir).tickets;
   const guarded = withSecretScan(control, { sandbox, ticketsDir, redact: secrets.redact });

@@ -7,6 +7,7 @@ import { activatePolicy } from '../app/access/activate-policy.ts';
 import type { AppContext, RepositoryContext } from '../app/context.ts';
 import { hintReceiverFor, readAllSources } from '../app/recovery/read-sources.ts';
 import { bindToRepository, noticeRestore, recoverTickets } from '../app/recovery/recover-ledger.ts';
+import { noteModelSettings } from '../app/scheduling/outages.ts';
 import { controlApi } from '../app/turns/serve-runner.ts';
 import { loadSettings, type Settings } from '../config/index.ts';
 import { loadSecrets, type Secrets } from '../config/secrets.ts';
@@ -37,6 +38,7 @@ import { openGitHub } from './github.ts';
 import { openOperatorSource } from './operator-source.ts';
 import { runPeriodically } from './periodic.ts';
 import { watchPolicy } from './policy-watch.ts';
+import { checkCapsArePriced } from './priced-caps.ts';
 
 const evalsAtOnce = 4;
 
@@ -63,6 +65,7 @@ export async function startService(
 ): Promise<Service> {
   const settings = await loadSettings(file);
   const secrets = await loadSecrets(settings, env);
+  checkCapsArePriced(settings, secrets);
   const { stateDir, budgets, maxWorkers, signing, workspace } = settings;
   const { taskQueue, sweepInterval } = settings.temporal;
   const { redact } = secrets;
@@ -126,6 +129,7 @@ export async function startService(
   await writeFact(db, 'temporalUi', temporalUi);
   await clearRaisedProblems(db);
   await activatePolicy(repo, settings.policy);
+  await ledger.transact((tx) => noteModelSettings(tx, settings));
   await recoverTickets(ledger);
   closers.add(() => signal.aborted && writeFact(db, 'stoppedAt', String(Date.now())));
   await readAllSources(app, signal);
@@ -175,7 +179,7 @@ export async function startService(
         source.listen(hintReceiverFor(source.name, app, (hint) => standing.ring(source.name, hint))),
       );
   }
-  const watch = watchPolicy(repo, settings);
+  const watch = watchPolicy(repo, settings, secrets);
   closers.add(() => watch.close());
   return { settings, secrets, ledger, temporalUi, failed };
 }

@@ -7,7 +7,7 @@ import type { Ticket } from '../../domain/ticket.ts';
 import type { PassingFault } from '../../domain/usage.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { waitingEvals, wakeEval } from '../../ledger/evals.ts';
-import { isPaused } from '../../ledger/facts.ts';
+import { isPaused, readFact, writeFact } from '../../ledger/facts.ts';
 import {
   allOutages,
   faultTimes,
@@ -73,6 +73,19 @@ export async function endOutage(tx: Tx, caller: string): Promise<void> {
 export async function tryModelNow(tx: Tx, caller: string): Promise<void> {
   const outage = await findOutage(tx.db, caller);
   if (outage) await storeOutage(tx, { ...outage, nextTry: tx.now, resetAt: null, wokenAt: 0 });
+}
+
+type ModelChoice = Readonly<Partial<Record<'use' | 'model' | 'baseUrl' | 'login', string>>>;
+
+/** At a start: what the provider of another model said no longer holds. */
+export async function noteModelSettings(
+  tx: Tx,
+  { agent, router }: Readonly<Record<'agent' | 'router', ModelChoice>>,
+): Promise<void> {
+  const models = JSON.stringify([agent, router], ['use', 'model', 'baseUrl', 'login']);
+  if ((await readFact(tx.db, 'models')) === models) return;
+  await writeFact(tx.db, 'models', models);
+  for (const caller of [routerCaller, runnerCaller(ownRunner)]) await tryModelNow(tx, caller);
 }
 
 /** For the sweep: wakes one ticket or Eval for each try that is due. */

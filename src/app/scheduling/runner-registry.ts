@@ -4,6 +4,7 @@ import { isoTime } from '../../domain/time.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import { grantSlots } from '../../ledger/finish-transaction.ts';
+import { runnerCaller } from '../../ledger/outages.ts';
 import { activeTickets } from '../../ledger/overdue.ts';
 import { clearProblem, raiseProblem } from '../../ledger/problems.ts';
 import {
@@ -18,6 +19,7 @@ import {
 } from '../../ledger/runners.ts';
 import { currentTicket } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
+import { tryModelNow } from './outages.ts';
 
 const outage = 60_000;
 const forgottenAfter = 24 * 3_600_000;
@@ -38,7 +40,11 @@ export async function checkIn(tx: Tx, runner: CheckIn, patience: number): Promis
   const { name, boot, first, tickets } = runner;
   const known = await findRunner(tx.db, name);
   if (known && known.boot !== boot && !first) return undefined;
-  if (known?.boot !== boot) await reissueWork(tx, name, true);
+  if (known?.boot !== boot) {
+    await reissueWork(tx, name, true);
+    // It may have started with another model.
+    await tryModelNow(tx, runnerCaller(name));
+  }
   if (known && first) {
     // It has yet to show that it can work. One that only ever starts and exits stays away.
     await storeRunner(tx.db, { ...known, boot, max_workers: 0 });

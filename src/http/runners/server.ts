@@ -14,6 +14,7 @@ import { controlApi } from '../../app/turns/serve-runner.ts';
 import type { RunnerTokens } from '../../config/runner-tokens.ts';
 import type { RunnersSection } from '../../config/runners-section.ts';
 import { runnerName } from '../../config/schema.ts';
+import { writtenCapOver } from '../../domain/budgets.ts';
 import { messageOf } from '../../domain/message-of.ts';
 import { SetupError } from '../../domain/setup-error.ts';
 import { idleDirectories } from '../../ledger/directories.ts';
@@ -103,7 +104,7 @@ function routes(control: RepositoryContext, options: RunnerApiOptions): Hono<{ B
     const disowned = await ledger.transact((tx) => checkIn(tx, runner, patience));
     if (!disowned) throw replaced();
     const idle = await idleDirectories(ledger.db, runner.name, Date.now() - control.keepDirectories);
-    return c.json({ temporal, disowned, idle });
+    return c.json({ temporal, disowned, idle, writtenCap: writtenCapOver('agent', ledger.options.budgets) });
   });
 
   /** A runner may ask only about a ticket that is its own now. */

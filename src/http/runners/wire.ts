@@ -73,6 +73,7 @@ export const requests = {
 export type Method = keyof typeof requests;
 
 const number = z.number();
+const cap = z.enum(['ticketCost', 'dailyCost']).optional();
 
 const temporal = z.object({ address: z.string(), namespace: z.string(), taskQueue: z.string() });
 
@@ -80,7 +81,7 @@ const temporal = z.object({ address: z.string(), namespace: z.string(), taskQueu
 export type RunnerTemporal = z.infer<typeof temporal>;
 
 export const answers = {
-  checkIn: z.object({ temporal, disowned: z.array(ticket), idle: z.array(ticket) }),
+  checkIn: z.object({ temporal, disowned: z.array(ticket), idle: z.array(ticket), writtenCap: cap }),
   terms: z.object({
     workspace: z.object({ prepare: z.string().optional(), check: z.string().optional(), timeout: number }),
     budgets: z.object({ turn: number, silence: number, steering: number, jobAnswer: number }),
@@ -106,7 +107,7 @@ export const answers = {
     })
     .nullable(),
   steering: z.object({ prompt: z.string(), inputs: texts }).nullable(),
-  cap: z.object({ cap: z.enum(['ticketCost', 'dailyCost']).optional() }),
+  cap: z.object({ cap }),
   callTool: z.object({ refused: z.boolean(), text: z.string() }),
 };
 
