@@ -14,7 +14,7 @@ export type TurnEnding =
   | { readonly kind: 'refused' }
   | { readonly kind: 'overBudget'; readonly budget: 'turn' | 'silence' }
   | { readonly kind: 'capped'; readonly cap: Cap }
-  /** `wasAnswered`: the model had done something in this turn before it failed. */
+  /** `wasAnswered`: the model had called a tool in this turn before it failed. */
   | { readonly kind: 'modelFailed'; readonly fault: ModelFault; readonly wasAnswered: boolean }
   | ({ readonly kind: 'overLimit' } & PassedLimit)
   | { readonly kind: 'failed'; readonly transient: boolean; readonly reason: string };

@@ -43,22 +43,29 @@ export async function repliesSinceLastTurn(db: Db, ticket: string): Promise<Earl
     .selectFrom('events')
     .select(['id', 'body'])
     .where('ticket', '=', ticket)
-    .where('kind', 'in', ['replied', 'turnEnded', 'retry'])
+    .where('kind', 'in', ['replied', 'reported', 'turnEnded', 'retry'])
     .orderBy('seq', 'desc')
     .limit(lookBack)
     .execute();
+  const reportedIn = new Set(
+    rows.flatMap(({ body }) =>
+      body.kind === 'reported' && body.report.state !== 'progress' ? [body.epoch] : [],
+    ),
+  );
   const replies: EarlierReply[] = [];
   for (const { id, body: event } of rows) {
     if (event.kind === 'replied')
       replies.push({ eventId: id, receipt: event.replaces ?? replyKey(ticket, id), event });
-    else if (!isCutOff(event)) break;
+    else if (event.kind !== 'reported' && !isCutOff(event, reportedIn)) break;
   }
   return replies;
 }
 
-function isCutOff(event: TicketEvent): boolean {
+function isCutOff(event: TicketEvent, reportedIn: ReadonlySet<number>): boolean {
   if (event.kind !== 'turnEnded') return false;
   const { ending } = event.result;
+  // Once the worker has reported, these leave its turn whole.
+  if (ending.kind === 'capped' || ending.kind === 'modelFailed') return !reportedIn.has(event.epoch);
   return ending.kind === 'failed'
     ? ending.transient
     : ['interrupted', 'unprepared', 'refused'].includes(ending.kind);

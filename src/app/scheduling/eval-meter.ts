@@ -26,7 +26,10 @@ export class EvalMeter implements Meter {
   readonly #id: number;
   readonly #stopping = new AbortController();
   #stoppedBy: ModelFault | { readonly kind: 'capped' } | undefined;
+  readonly #startedAt = Date.now();
   #isMetered = false;
+  /** A request has gone to the provider, and no word of an answer has come. */
+  #awaitsAnswer = false;
   #isAnswered = false;
 
   constructor(app: AppContext, { id }: EvalRow) {
@@ -47,12 +50,14 @@ export class EvalMeter implements Meter {
   async admit(): Promise<Cap | undefined> {
     const cap = await admitRequest(this.#app.ledger);
     if (cap) this.#stop({ kind: 'capped' });
+    this.#awaitsAnswer = !this.#isAnswered;
     return cap;
   }
 
   /** It names no cap: the answer that is paid for may hold the decision, and `admit` refuses the next request. */
   async record(request: ModelRequest): Promise<undefined> {
     this.#isMetered = true;
+    if (request.tokens.output > 0) this.#awaitsAnswer = false;
     await this.#app.ledger.transact((tx) => recordEvalRequest(tx, this.#id, request));
   }
 
@@ -64,6 +69,7 @@ export class EvalMeter implements Meter {
   async answered(): Promise<void> {
     if (this.#isAnswered) return;
     this.#isAnswered = true;
+    this.#awaitsAnswer = false;
     await this.#app.ledger.transact((tx) => noteAnswer(tx, routerCaller, evalAccount(this.#id)));
   }
 
@@ -74,7 +80,7 @@ export class EvalMeter implements Meter {
 
   /** For a try that reached no decision: has the Eval wait, if a cap or an outage stopped it. Says whether it was that. */
   async waitsOut(tx: Tx): Promise<boolean> {
-    const cause = this.#stoppedBy;
+    const cause = this.#stoppedBy ?? this.#hang(tx);
     if (cause?.kind === 'lasting') await endOutage(tx, routerCaller);
     if (!cause || cause.kind === 'lasting') return false;
     const row = await readEval(tx.db, this.#id);
@@ -83,6 +89,14 @@ export class EvalMeter implements Meter {
     else if ((await noteFault(tx, routerCaller, evalAccount(row.id), cause)) === 'own') return false;
     else await parkEval(tx, row, 'model', modelIsDown);
     return true;
+  }
+
+  /** A provider that hangs is down too, and the Eval's time may run out before the gateway gives up on it. */
+  #hang({ now, budgets }: Tx): ModelFault | undefined {
+    // A timer may fire a moment early.
+    if (!this.#awaitsAnswer || now - this.#startedAt < budgets.eval * 0.99) return undefined;
+    const reason = `It began no answer within ${budgets.eval / 1000} s (budgets.eval).`;
+    return { kind: 'passing', status: 504, reason };
   }
 
   #stop(cause: ModelFault | { readonly kind: 'capped' }): void {

@@ -4,11 +4,15 @@ import { createServer } from 'node:http';
 import { remoteControl } from '../../../src/http/runners/client.ts';
 import { serveRunners } from '../../../src/http/runners/server.ts';
 import { protocolHeader, protocolVersion } from '../../../src/http/runners/wire.ts';
+import { apply } from '../../../src/ledger/apply-event.ts';
 import { createDatabase } from '../../../src/ledger/database.ts';
 import { Ledger } from '../../../src/ledger/ledger.ts';
 import { findRunner } from '../../../src/ledger/runners.ts';
+import { usageOf } from '../../../src/ledger/usage.ts';
 import { listen } from '../../../src/platforms/listen.ts';
-import { budgets } from '../../unit/domain/samples.ts';
+import { eventually } from '../../support/eventually.ts';
+import { budgets, modelRequest } from '../../unit/domain/samples.ts';
+import { accept, memoryLedger } from '../../unit/ledger/memory-ledger.ts';
 
 const runnerToken = 'the-token-of-the-runner-north';
 const redact = (text) => text;
@@ -78,4 +82,45 @@ describe("the runner API's protocol version", () => {
       await assert.rejects(checkIn(other), { name: 'SetupError', message }).finally(() => other.close());
     });
   }
+});
+
+describe("a remote runner's model requests", () => {
+  it('are recorded once after the line was down, and none is admitted before that', async () => {
+    const { ledger } = await memoryLedger(0, { ...budgets, ticketCost: 1 });
+    const tokens = new Map([['STEWARD_RUNNER_TOKEN_NORTH', runnerToken]]);
+    const serve = (port) =>
+      serveRunners(
+        { ledger, redact, keepDirectories: 1000 },
+        { ...loopback, port, patience: 9000, tokens, temporal },
+      );
+    let service = await serve(0);
+    try {
+      const url = `http://127.0.0.1:${service.port}`;
+      const control = await remoteControl({ name: 'north', service: url }, { runnerToken, redact });
+      await control.checkIn({ first: false, maxWorkers: 1, tickets: [] });
+      const id = await accept(ledger);
+      assert.equal(await control.recordRequest(id, modelRequest({ id: 'a', estimated: true })), undefined);
+
+      await service.close();
+      await control.recordRequest(id, modelRequest({ id: 'a', cost: 1 }));
+      const admitted = control.admitRequest(id);
+      service = await serve(service.port);
+
+      assert.equal(await admitted, 'ticketCost');
+
+      await service.close();
+      await control.recordRequest(id, modelRequest({ cost: 2 }));
+      await ledger.transact((tx) => apply(tx, id, undefined, { kind: 'runnerLost', runner: 'north' }));
+      service = await serve(service.port);
+      await eventually(() =>
+        control.checkIn({ first: false, maxWorkers: 0, tickets: [] }).catch(() => undefined),
+      );
+
+      const { cost, requests } = await usageOf(ledger.db, id);
+      assert.deepEqual([cost, requests], [3, 2]);
+    } finally {
+      await service.close();
+      await ledger.close();
+    }
+  });
 });

@@ -3,12 +3,15 @@ import { readdirSync } from 'node:fs';
 import { copyFile, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import Database from 'better-sqlite3';
 import { sql } from 'kysely';
 import { chainOf } from '../../../src/app/queries/index.ts';
 import { recoverTickets } from '../../../src/app/recovery/recover-ledger.ts';
+import { reachedCap } from '../../../src/ledger/caps.ts';
 import { createDatabase, type Db } from '../../../src/ledger/database.ts';
 import { Ledger } from '../../../src/ledger/ledger.ts';
 import { planFor } from '../../../src/ledger/tickets.ts';
+import { allTimeUsage } from '../../../src/ledger/usage.ts';
 import { budgets } from '../../unit/domain/samples.ts';
 
 const fixtures = path.join(import.meta.dirname, 'fixtures');
@@ -22,6 +25,12 @@ for (const version of readdirSync(fixtures)) {
     before(async () => {
       directory = await mkdtemp(path.join(tmpdir(), 'steward-upgrade-'));
       await copyFile(path.join(fixtures, version, 'ledger.db'), path.join(directory, 'ledger.db'));
+      const old = new Database(path.join(directory, 'ledger.db'));
+      old.exec(`
+        delete from spending;
+        insert into spending values ('2026-01-01', 4), (date(), 1.5);
+        update tickets set body = json_set(body, '$.cost', 2.5) where id = 'T-1'`);
+      old.close();
       db = await createDatabase(path.join(directory, 'ledger.db'));
     });
     after(async () => {
@@ -44,6 +53,15 @@ for (const version of readdirSync(fixtures)) {
         merged.replies.map(({ kind, state }) => `${kind} ${state}`),
         ['acknowledgement sent', 'result sent'],
       );
+    });
+
+    it("still counts its tickets' costs and its days' spending", async () => {
+      const { cost, tokens } = await chainOf(db, 'T-1');
+      const at = (caps, ticket) => reachedCap({ db, now: Date.now(), budgets: caps }, ticket);
+
+      assert.deepEqual([cost, tokens, (await allTimeUsage(db)).cost], [2.5, null, 5.5]);
+      assert.deepEqual(await at({ ticketCost: 2 }, 'T-1'), { cap: 'ticketCost', spent: 2.5 });
+      assert.deepEqual(await at({ dailyCost: 1.5 }), { cap: 'dailyCost', spent: 1.5 });
     });
 
     it('has its interrupted turn issued again', async () => {

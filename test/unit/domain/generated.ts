@@ -73,6 +73,7 @@ export function anyIntervention(ticket: Ticket, dice: Dice, now: number): Ticket
     { kind: 'interrupted', lost: dice.pick('workflow', 'runner') },
     { kind: 'runnerLost', runner: 'local' },
     { kind: 'dailyCapReached', until: now + 60 * sample.minutes },
+    dice.pick<TicketEvent>({ kind: 'dailyCapLifted' }, { kind: 'modelWaitEnded' }),
     { kind: 'jobEnded', job: ticket.jobs[0]?.id ?? 'none', result: passed },
     { kind: 'reported', epoch: ticket.epoch - 1, report: ready() },
   );
@@ -90,6 +91,7 @@ export function owedEvent(ticket: Ticket, dice: Dice): TicketEvent | undefined {
   switch (move.kind) {
     case 'wait':
       if (ticket.slot === 'wanted') return { kind: 'slotGranted' };
+      if (ticket.awaitsModel && dice.oneIn(2)) return { kind: 'modelWaitEnded' };
       return timer ? { kind: 'timePassed' } : undefined;
     case 'prepare':
       if (dice.oneIn(12)) return { kind: 'runnerFailed', epoch, move: 'prepare', reason: 'No disk.' };
@@ -140,6 +142,8 @@ export function owedEvent(ticket: Ticket, dice: Dice): TicketEvent | undefined {
 
 function turnEvent(ticket: Ticket, dice: Dice): TicketEvent {
   const { epoch, turn } = ticket;
+  if (!turn && dice.oneIn(12))
+    return dice.oneIn(4) ? { kind: 'ticketCapReached', spent: 20 } : { kind: 'modelAwaited' };
   if (!turn) return { kind: 'turnBegan', epoch, instructions: 'digest', promptRevision: 0 };
   if (steeringInputs(ticket).length > 0 && dice.oneIn(2)) return { kind: 'steered', epoch };
   const [held] = heldInTurn(ticket);
@@ -159,6 +163,14 @@ function turnEvent(ticket: Ticket, dice: Dice): TicketEvent {
     { kind: 'overBudget', budget: 'turn' },
     { kind: 'failed', transient: true, reason: '503' },
     { kind: 'failed', transient: false, reason: '401' },
+    { kind: 'capped', cap: 'ticketCost' },
+    { kind: 'overLimit', limit: 'memory', allowed: '8GB' },
+    {
+      kind: 'modelFailed',
+      fault: { kind: 'passing', reason: '529' },
+      wasAnswered: turn.report !== null || dice.oneIn(2),
+    },
+    { kind: 'modelFailed', fault: { kind: 'lasting', reason: '404' }, wasAnswered: true },
   );
   const ending = dice.oneIn(6) ? trouble : ({ kind: 'finished' } as const);
   return { kind: 'turnEnded', epoch, result: { ending, read: turn.inputs } };

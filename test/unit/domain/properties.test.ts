@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import type { TicketEvent } from '../../../src/domain/events.ts';
 import { headline } from '../../../src/domain/headline.ts';
-import { extensionIsUnread, isHeld } from '../../../src/domain/inbox.ts';
+import { extensionIsUnread, isHeld, wantsTurn } from '../../../src/domain/inbox.ts';
 import { openPull } from '../../../src/domain/pulls.ts';
 import { type Reduction, reduceTicket } from '../../../src/domain/reduce-ticket.ts';
 import { needsPerson, stageOf } from '../../../src/domain/stage.ts';
@@ -80,6 +80,9 @@ describe('for any order of events', () => {
         'CI or a bot after the end': before.outcome && fromMachine(event),
         'rounds that ran out': replies.some(({ text }) => text.includes('rounds of my work')),
         'a daily cap that lifted': before.hold?.until && event.kind === 'timePassed',
+        'a message while it waits for the model': before.awaitsModel && holdings.length > 0,
+        'a turn that the daily cap ends': before.turn && event.kind === 'dailyCapReached' && !refusal,
+        'a report that outlives a cap': event.result?.ending?.kind === 'capped' && ticket.delivery,
         'an end with a message unread': ticket.outcome && holdings.length > 0,
       };
       const labels = Object.entries(facts).flatMap(([label, holds]) => (holds ? [label] : []));
@@ -170,9 +173,30 @@ describe('for any order of events', () => {
       assert.notEqual(assignment, null);
       if (stage === 'idle') assert.ok(timer ?? openPull(ticket)?.delivered);
       if (ticket.inbox.some(isHeld) || extensionIsUnread(ticket))
-        assert.ok(ticket.slot !== 'none' || ticket.hold);
+        assert.ok(ticket.slot !== 'none' || ticket.hold || ticket.awaitsModel);
       const newlyWaits = (ticket.hold && !before.hold) ?? (ticket.question && !before.question);
       if (newlyWaits && needsPerson(stage)) assert.notDeepEqual(replies, []);
+    });
+  });
+
+  it('a ticket that waits for the model is queued, owes a turn, and has no slot and no deadline of its own', () => {
+    always(({ ticket }) => {
+      if (!ticket.awaitsModel) return;
+      const { slot, turn, delivery, idleSince, retryAt } = ticket;
+      assert.deepEqual([stageOf(ticket), wantsTurn(ticket), slot], ['queued', true, 'none']);
+      assert.deepEqual([turn, delivery, idleSince, retryAt], [null, null, null, null]);
+    });
+  });
+
+  it('a cap or an outage uses no retry and no turn, and loses no message', () => {
+    always(({ before, event, ticket, holdings }) => {
+      const ending = event.result?.ending;
+      const isCutOff =
+        (ending?.kind === 'capped' || ending?.fault?.kind === 'passing') && !before.turn?.report;
+      if (!isCutOff && !['modelAwaited', 'dailyCapReached', 'ticketCapReached'].includes(event.kind)) return;
+      assert.deepEqual(ticket.spent, before.spent);
+      assert.ok(holdings.every(({ state }) => state === 'returned'));
+      assert.ok(ticket.turns >= 0);
     });
   });
 
