@@ -6,6 +6,7 @@ import type { Ticket } from '../../domain/ticket.ts';
 import { readTicket } from '../../ledger/tickets.ts';
 import type { TurnId } from '../../runner/control-api.ts';
 import type { RepositoryContext } from '../context.ts';
+import { mayHaveForgotten } from '../recovery/catch-up-tickets.ts';
 import { lookAtOrigin } from '../recovery/own-posts.ts';
 import { redacted } from '../redact.ts';
 import { currentBase, currentPull, finalHeads, onBranch } from './current-branch.ts';
@@ -64,6 +65,7 @@ async function forgottenPull(
   { kind }: DeliveryRejection | InspectionPassed,
 ): Promise<PullRequest | undefined> {
   if ((kind !== 'nothingNew' && kind !== 'unfit') || ticket.pulls.some(({ past }) => !past)) return undefined;
+  if (!(await mayHaveForgotten(repo.ledger.db, ticket.id))) return undefined;
   const pull = await currentPull(repo, ticket);
   return kind === 'nothingNew' || pull?.head === ticket.delivery?.commit ? pull : undefined;
 }

@@ -8,10 +8,11 @@ import type { Address, PullRequest, Thread } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import type { Db } from '../../ledger/database.ts';
+import { readFact } from '../../ledger/facts.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { addSentReply } from '../../ledger/receipts.ts';
 import { outgoingKey, tagOf } from '../../ledger/stamps.ts';
-import { currentTicket, findTicket } from '../../ledger/tickets.ts';
+import { currentTicket, findTicket, mandateOf } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { findThread, readTrigger } from '../../ledger/triggers.ts';
 import {
@@ -67,6 +68,14 @@ async function catchingUp(db: Db, ticket: Ticket, posts: readonly UnrecordedPost
     last: isUnread ? undefined : restings.at(-1),
     pull: hasResult ? pull : undefined,
   };
+}
+
+/** The ticket was asked for before the last restore, or has posts that the ledger has no receipt for. */
+export async function mayHaveForgotten(db: Db, ticket: string): Promise<boolean> {
+  const request = await readTrigger(db, (await mandateOf(db, ticket)).trigger);
+  // A source's times are whole seconds.
+  const isOlder = Date.parse(request.body.at) + 1000 < Number(await readFact(db, 'since'));
+  return isOlder || (await forgottenPostsOf(db, ticket)).length > 0;
 }
 
 /** The ticket that a request had been acknowledged as, and the branch that it had pushed, before both were forgotten. */
