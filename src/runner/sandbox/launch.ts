@@ -70,7 +70,7 @@ export class Launcher {
     };
     guard.watch({ census: new Census(pid, isMarked), kill });
     const exited = dead.then(async (code) => {
-      await Promise.all([guard.release(), network?.close()]);
+      await Promise.all([guard.release(code !== null), network?.close()]);
       this.#running.delete(confined);
       return code;
     });

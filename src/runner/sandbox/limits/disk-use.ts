@@ -6,8 +6,6 @@ import { text } from 'node:stream/consumers';
 /** A count is followed by a pause of at least this many times its length, and at most that many. */
 const SHORTEST_PAUSE = 3;
 const LONGEST_PAUSE = 500;
-/** A count this short is not worth saving when work ends. */
-const QUICK_MS = 100;
 
 /**
  * The space that some directories take. Counting visits every file, but they cannot have grown by more than their
@@ -30,14 +28,13 @@ export class DiskUse {
     this.#counted = { at: performance.now(), took: performance.now() - began };
   }
 
-  /** Counts again if that is due. A `last` look has no later one to leave it to. */
-  async refresh(ceiling: number, last: boolean): Promise<void> {
+  /** Counts again if that is due. */
+  async refresh(ceiling: number): Promise<void> {
     await this.#noteGrowth();
     const { at, took } = this.#counted;
     const paused = (performance.now() - at) / took;
     const mayBeOver = this.bytes + this.#growth > ceiling;
-    const isDue = last ? mayBeOver || took < QUICK_MS : paused > (mayBeOver ? SHORTEST_PAUSE : LONGEST_PAUSE);
-    if (isDue) await this.count();
+    if (paused > (mayBeOver ? SHORTEST_PAUSE : LONGEST_PAUSE)) await this.count();
   }
 
   async #noteGrowth(): Promise<void> {

@@ -50,9 +50,9 @@ export class DiskWatch {
     });
   }
 
-  /** A writer that ended between two looks may have passed the limit too. */
-  async remove(writer: Writer): Promise<void> {
-    await this.#look(writer);
+  /** A writer that ended by itself between two looks may have passed the limit too. */
+  async remove(writer: Writer, endedByItself: boolean): Promise<void> {
+    if (endedByItself) await this.#look(writer);
     this.#writers.delete(writer);
   }
 
@@ -64,7 +64,7 @@ export class DiskWatch {
   #look(leaving?: Writer): Promise<void> {
     return this.#oneAtATime(async () => {
       const before = this.#use.bytes;
-      await this.#use.refresh(this.#ceiling, leaving !== undefined);
+      await (leaving ? this.#use.count() : this.#use.refresh(this.#ceiling));
       if (this.#use.bytes > this.#ceiling) return this.#endWriters(leaving);
       if (this.#use.bytes === before || this.#use.bytes > this.#limit) return;
       this.#ceiling = this.#limit;

@@ -39,8 +39,8 @@ export class Limiter {
     const cgroup =
       this.#cgroup === undefined ? undefined : await TreeCgroup.create(this.#cgroup, this.#limits);
     const disk = this.#diskWatch(dirs);
-    const guard: TreeGuard = new TreeGuard(this.#limits, cgroup, async () => {
-      await disk?.remove(guard);
+    const guard: TreeGuard = new TreeGuard(this.#limits, cgroup, async (endedByItself) => {
+      await disk?.remove(guard, endedByItself);
       if (!disk?.isIdle) return;
       disk.close();
       this.#disks.delete(disk);

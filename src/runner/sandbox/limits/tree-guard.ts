@@ -16,12 +16,12 @@ export class TreeGuard implements Writer {
   readonly overLimit: Promise<PassedLimit>;
   readonly #limits: ResourceLimits;
   readonly #cgroup: TreeCgroup | undefined;
-  readonly #leaveDisk: () => Promise<void>;
+  readonly #leaveDisk: (endedByItself: boolean) => Promise<void>;
   #announce: (exceeded: PassedLimit) => void = () => undefined;
   #tree: GuardedTree | undefined;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(limits: ResourceLimits, cgroup: TreeCgroup | undefined, leaveDisk: () => Promise<void>) {
+  constructor(limits: ResourceLimits, cgroup: TreeCgroup | undefined, leaveDisk: (endedByItself: boolean) => Promise<void>) {
     this.#limits = limits;
     this.#cgroup = cgroup;
     this.#leaveDisk = leaveDisk;
@@ -55,12 +55,12 @@ export class TreeGuard implements Writer {
   }
 
   /** Once the tree is dead, or has failed to start. The kernel may have ended it since the last look. */
-  async release(): Promise<void> {
+  async release(endedByItself = false): Promise<void> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     const limit = await this.#cgroup?.exceeded();
     if (limit) await this.#endFor(limit);
-    await Promise.all([this.#cgroup?.close(), this.#leaveDisk()]);
+    await Promise.all([this.#cgroup?.close(), this.#leaveDisk(endedByItself)]);
   }
 
   async #endFor(limit: LimitName): Promise<void> {

@@ -19,6 +19,7 @@ describe('a package registry', () => {
     const tarball = `${socket.encrypted ? secure : plain}tiny.tgz`;
     const versions = { '1.0.0': { name: 'tiny', version: '1.0.0', dist: { tarball } } };
     request.resume().on('end', () => {
+      if (url.endsWith('/cut')) return response.write('half', () => socket.destroy());
       if (url.endsWith('.tgz')) return response.end(fs.readFileSync(join(t.root, 'tiny.tgz')));
       response.setHeader('content-type', 'application/json');
       response.end(JSON.stringify(url === '/npm/tiny' ? { name: 'tiny', versions } : {}));
@@ -94,6 +95,14 @@ describe('a package registry', () => {
     assert.ok(
       requests.every(({ headers }) => headers.host !== 'other' && !headers['x-http-method-override']),
     );
+  });
+
+  it('lets a download that is cut fail, and outlasts clients that do not trust it or speak no TLS', async () => {
+    const asks = [`${secure}cut`, `--cacert ${cert} ${secure}`, secure.replace('https', 'http'), `-0 ${secure}`];
+    const command = asks.map((ask) => `curl -s -o /dev/null ${ask} && echo whole || echo failed`).join('\n');
+    const { output } = await run(command, { readable: [cert] });
+    assert.equal(output, 'failed\nfailed\nfailed\nwhole\n');
+    assert.deepEqual(lines(), ['GET /npm/cut', 'GET /npm/']);
   });
 
   it('is fully open once it is among the hosts', async () => {
