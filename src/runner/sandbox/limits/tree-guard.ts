@@ -21,7 +21,11 @@ export class TreeGuard implements Writer {
   #tree: GuardedTree | undefined;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(limits: ResourceLimits, cgroup: TreeCgroup | undefined, leaveDisk: (endedByItself: boolean) => Promise<void>) {
+  constructor(
+    limits: ResourceLimits,
+    cgroup: TreeCgroup | undefined,
+    leaveDisk: (endedByItself: boolean) => Promise<void>,
+  ) {
     this.#limits = limits;
     this.#cgroup = cgroup;
     this.#leaveDisk = leaveDisk;

@@ -98,7 +98,12 @@ describe('a package registry', () => {
   });
 
   it('lets a download that is cut fail, and outlasts clients that do not trust it or speak no TLS', async () => {
-    const asks = [`${secure}cut`, `--cacert ${cert} ${secure}`, secure.replace('https', 'http'), `-0 ${secure}`];
+    const asks = [
+      `${secure}cut`,
+      `--cacert ${cert} ${secure}`,
+      secure.replace('https', 'http'),
+      `-0 ${secure}`,
+    ];
     const command = asks.map((ask) => `curl -s -o /dev/null ${ask} && echo whole || echo failed`).join('\n');
     const { output } = await run(command, { readable: [cert] });
     assert.equal(output, 'failed\nfailed\nfailed\nwhole\n');
