@@ -6,7 +6,7 @@ import type { Format } from './formats/format.ts';
 import { google } from './formats/google.ts';
 import { responses } from './formats/responses.ts';
 import { requestHeaders } from './headers.ts';
-import { isObject, type JsonObject, parseJson, textOf } from './json.ts';
+import { fieldsOf, isObject, type JsonObject, parseJson, textOf } from './json.ts';
 import { BODY_LIMIT, Refusal } from './refusal.ts';
 import { vetRequest } from './vetting.ts';
 
@@ -40,11 +40,12 @@ export async function readCall(
   if (path.endsWith(':streamGenerateContent')) url.searchParams.set('alt', 'sse');
 
   const body = await readBody(request);
-  const fields = parseJson(body.toString());
+  // All that is checked is ASCII, and decoding a long conversation as UTF-8 would take longer than the rest together.
+  const fields = parseJson(body.toString('latin1'));
   if (!isObject(fields)) throw new Refusal('malformed');
   const inPath = format.path.exec(path)?.groups?.model;
-  const asked = inPath ?? textOf(fields.model);
-  if (asked === undefined) throw new Refusal('malformed');
+  const asked = inPath ?? Buffer.from(textOf(fields.model) ?? '', 'latin1').toString();
+  if (asked === '') throw new Refusal('malformed');
   if (inPath !== undefined && fields.model !== undefined) throw new Refusal('otherModel');
   vetRequest(fields, format);
   const model = chooseModel(asked, format.tools(fields).length > 0);
@@ -61,9 +62,13 @@ export async function readCall(
       ...requestHeaders(request.headers),
       ...(endpoint.key && format.keyHeaders(endpoint.key, endpoint)),
     },
-    body: Object.keys(changes).length > 0 ? Buffer.from(JSON.stringify({ ...fields, ...changes })) : body,
+    body: Object.keys(changes).length > 0 ? withChanges(body, changes) : body,
     isFree: path === format.freePath,
   };
+}
+
+function withChanges(body: Buffer, changes: JsonObject): Buffer {
+  return Buffer.from(JSON.stringify({ ...fieldsOf(parseJson(body.toString())), ...changes }));
 }
 
 function routeOf(path: string, endpoint: ModelEndpoint): { format: Format; url: URL } {

@@ -13,7 +13,7 @@ export interface ModelSettings {
 }
 
 /** Where a model is served, and on what terms. */
-export interface ModelEndpoint extends Omit<Provider, 'key'> {
+export interface ModelEndpoint extends Omit<Provider, 'key' | 'formatOfModel'> {
   readonly provider: string;
   /** As the provider names it. Absent where the agent chooses: no model is named, or only an alias. */
   readonly model?: string;
@@ -32,6 +32,9 @@ interface ModelSource {
   readonly keyVariables: readonly string[];
 }
 
+/** OpenCode's names for a model in another mode. The provider is asked for the plain model, with an option. */
+const openCodeMode = /^(openai|anthropic)\/(.*-(fast|ultrafast|flex)|gpt-(5\.6|6).*-pro)$/;
+
 /** Nothing for an agent outside the gateway: a login, a custom agent, or a provider known only by its hosts. */
 export function modelEndpoint(settings: ModelSettings): ModelEndpoint | undefined {
   const source = settings.login === undefined ? modelSource(settings) : undefined;
@@ -42,14 +45,20 @@ export function modelEndpoint(settings: ModelSettings): ModelEndpoint | undefine
   const listed = keyVariables.find((name) => env[name]);
   const keyVariable = listed ?? known?.key ?? 'MODEL_API_KEY';
   const terms = { provider, model, price, keyVariable, key: listed && env[listed] };
-  if (baseUrl === undefined) return known && listed ? { ...known, ...terms } : undefined;
-
-  const otherFormats = Object.keys(known?.otherFormats ?? {}).map((format) => [format, baseUrl] as const);
+  const format =
+    known?.formatOfModel?.find(([name]) => name.test(model ?? ''))?.[1] ?? known?.format ?? 'chat';
+  const { otherFormats = {}, statesUsageUnasked } = known ?? {};
+  if (baseUrl !== undefined) {
+    const atBaseUrl = Object.fromEntries(Object.keys(otherFormats).map((other) => [other, baseUrl]));
+    return { ...terms, format, statesUsageUnasked, baseUrl, otherFormats: atBaseUrl };
+  }
+  if (!known || !listed) return undefined;
   return {
     ...terms,
-    baseUrl,
-    format: known?.format ?? 'chat',
-    otherFormats: Object.fromEntries(otherFormats),
+    format,
+    statesUsageUnasked,
+    baseUrl: otherFormats[format] ?? known.baseUrl,
+    otherFormats,
   };
 }
 
@@ -71,7 +80,8 @@ function modelSource({ use, model, baseUrl, env }: ModelSettings): ModelSource |
       const [, provider, name] = /^([^/]+)\/(.+)$/.exec(model ?? '') ?? [];
       if (!provider) return undefined;
       const own = providers.get(provider)?.key;
-      return { provider, model: name, baseUrl, keyVariables: own ? [own, ...anyKey] : anyKey };
+      const exact = openCodeMode.test(model ?? '') ? undefined : name;
+      return { provider, model: exact, baseUrl, keyVariables: own ? [own, ...anyKey] : anyKey };
     }
   }
 }

@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as afterPendingWrites, setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { messageOf } from '../domain/message-of.ts';
 import type { Meter, ModelFault, ModelRequest } from '../domain/usage.ts';
@@ -151,6 +151,8 @@ export class ModelAccess {
   /** One at a time, so that an estimate never overtakes the record that replaces it. */
   #record(request: ModelRequest): void {
     this.#recorded = this.#recorded
+      // The ledger blocks while it waits for the disk, and would hold up the answer's last bytes.
+      .then(() => afterPendingWrites())
       .then(() => this.#meter.record(request))
       .catch((error: unknown) => this.#options.warn(`A model request was not recorded: ${messageOf(error)}`));
   }

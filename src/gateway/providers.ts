@@ -8,6 +8,8 @@ export interface Provider {
   readonly format: WireFormat;
   /** Where it serves the models that take another format. */
   readonly otherFormats?: Readonly<Partial<Record<WireFormat, string>>>;
+  /** Those models, by their names. */
+  readonly formatOfModel?: readonly (readonly [RegExp, WireFormat])[];
   /** Its streams always state their usage, and it may reject the option that asks for it. */
   readonly statesUsageUnasked?: boolean;
 }
@@ -47,7 +49,13 @@ export const providers: ReadonlyMap<string, Provider> = new Map(
         responses: `${zen}/openai/v1`,
         anthropic: `${zen}/anthropic/v1`,
         google: `${zen}/google/v1beta`,
+        chat: `${zen}/openai/v1`,
       },
+      formatOfModel: [
+        [/^(claude|qwen.*-(plus|flash))/, 'anthropic'],
+        [/^gemini/, 'google'],
+        [/^(gpt|grok|muse)/, 'responses'],
+      ],
     },
     openrouter: { key: 'OPENROUTER_API_KEY', baseUrl: 'https://openrouter.ai/api/v1', format: 'chat' },
     xai: { key: 'XAI_API_KEY', baseUrl: 'https://api.x.ai/v1', format: 'responses' },

@@ -34,14 +34,13 @@ export function vetRequest(request: JsonObject, format: Format): void {
   const checked = ['model', 'tools', 'stream', 'stream_options', ...format.conversation];
   for (const [name, value] of Object.entries(request)) {
     // Servers that are written in Go would read "Model" in place of the "model" that was checked.
-    if (!checked.includes(name) && checked.some((field) => folded(field) === folded(name))) {
-      throw new Refusal('malformed');
-    }
+    const isLookAlike = !checked.includes(name) && checked.some((field) => folded(field) === folded(name));
+    if (isLookAlike || /[^ -~]/.test(name)) throw new Refusal('malformed');
     if (unmetered.has(folded(name)) && value !== false && itemsOf(value).length > 0)
       throw new Refusal('unmetered');
   }
-  // It costs several times the rate in the table.
-  if (request.speed === 'fast') throw new Refusal('unmetered');
+  // These cost several times the usual rate, and the table of prices does not have them.
+  if (request.speed === 'fast' || request.service_tier === 'ultrafast') throw new Refusal('unmetered');
   if (!format.tools(request).every((tool) => format.isAgentsTool(fieldsOf(tool))))
     throw new Refusal('hostedTool');
 

@@ -98,10 +98,19 @@ describe('the gateway, passing requests on', () => {
 
   it('asks for usage though the agent turns that off', async () => {
     const { ask, grant, meter } = await rig.turn('chat');
-    await ask({ stream_options: { include_usage: false } });
+    await ask({ stream_options: { include_usage: false }, messages: [{ role: 'user', content: 'é 完 😀' }] });
     await grant.revoke();
 
+    assert.equal(rig.provider.requests[0].prompt, 'é 完 😀');
     assert.equal(meter.records[0].estimated, false);
+  });
+
+  it('serves a local model by any name, at an unknown price', async () => {
+    const { ask, grant, meter } = await rig.turn('chat', { model: 'local/通义' });
+    assert.match(await ask({ model: '通义' }), /Done/);
+    await grant.revoke();
+
+    assert.deepEqual([meter.records[0].model, 'cost' in meter.records[0]], ['通义', false]);
   });
 
   it('does not bill a count of tokens, or take the lack of one for a fault', async () => {

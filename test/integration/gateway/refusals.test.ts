@@ -19,6 +19,7 @@ const forbidden: [WireFormat, object, RegExp][] = [
   ['responses', { input: saying({ type: 'input_file', file_url: address }) }, /fetch an address/],
   ['chat', { models: ['dearer'] }, /other models/],
   ['chat', { Model: 'dearer' }, /names a model/],
+  ['chat', { toolſ: [] }, /names a model/],
   ['chat', { plugins: [{ id: 'web' }] }, /billed apart/],
   ['chat', { web_search_options: {} }, /billed apart/],
   ['chat', { tools: [{ type: 'browser_search' }] }, /web search/],

@@ -29,6 +29,15 @@ describe("a model's endpoint", () => {
     assert.equal(summary({ model: 'anthropic/m', baseUrl, env }), `anthropic m anthropic ${baseUrl} a`);
   });
 
+  it("follows the model where one provider has several formats, and leaves OpenCode's modes to it", () => {
+    const env = { OPENCODE_API_KEY: 'z', OPENAI_API_KEY: 'o' };
+
+    assert.match(summary({ model: 'opencode/claude-x', env }), / anthropic https:.*\/anthropic\/v1 z$/);
+    assert.match(summary({ model: 'opencode/kimi-x', env }), / chat https:.*\/openai\/v1 z$/);
+    assert.equal(endpoint({ model: 'openai/gpt-5-flex', env })?.model, undefined);
+    assert.equal(endpoint({ model: 'openai/gpt-5-pro', env })?.model, 'gpt-5-pro');
+  });
+
   it('is the baseUrl, with a key or without', () => {
     assert.equal(summary({ model: 'local/m', baseUrl }), `local m chat ${baseUrl} `);
     assert.equal(
