@@ -9,7 +9,7 @@ import { checked, inspected, mergeConsidered, published } from './rules/delivery
 import { putOnHold, say, subscribe, tellWorker, type TicketDraft } from './rules/draft.ts';
 import { assignmentEnded, closeAssignment, end, reopen } from './rules/end.ts';
 import { hostEvent, loseJobs } from './rules/host.ts';
-import { refusalOf } from './rules/refusals.ts';
+import { isStepResult, refusalOf } from './rules/refusals.ts';
 import { onPolicyChange, onTrigger, personSpoke } from './rules/triggers.ts';
 import { duringTurn, endTurn, fail } from './rules/turns.ts';
 import type { Ticket } from './ticket.ts';
@@ -35,6 +35,7 @@ export function reduceTicket(ticket: Ticket, event: TicketEvent, now: number, bu
 }
 
 function take(draft: TicketDraft, event: TicketEvent): void {
+  if (isStepResult(event)) return afterStep(draft, event);
   switch (event.kind) {
     case 'heard':
     case 'extended':
@@ -45,18 +46,6 @@ function take(draft: TicketDraft, event: TicketEvent): void {
     case 'reclaimed':
     case 'caughtUp':
       return fromOutside(draft, event);
-    case 'prepared':
-    case 'turnEnded':
-    case 'inspected':
-    case 'checked':
-    case 'checkSkipped':
-    case 'published':
-    case 'mergeConsidered':
-    case 'jobsKilled':
-    case 'assignmentEnded':
-    case 'runnerFailed':
-      draft.ticket.epoch += 1;
-      return afterStep(draft, event);
     case 'slotGranted':
     case 'runnerLost':
     case 'claimed':
@@ -123,6 +112,7 @@ function fromOutside(draft: TicketDraft, event: OutsideEvent): void {
 function afterStep(draft: TicketDraft, event: StepResult): void {
   const { ticket } = draft;
   const { delivery } = ticket;
+  ticket.epoch += 1;
   switch (event.kind) {
     case 'prepared':
       ticket.prepared = event.result.passed;

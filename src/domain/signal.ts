@@ -15,7 +15,14 @@ export type Signal =
 
 /** The Temporal UI shows a signal by its name alone, so each is named for the event that it tells of. */
 export type TicketSignal =
-  TicketEvent['kind'] | 'message' | 'ciResult' | 'pullChanged' | 'conflict' | 'threadChanged' | 'wake';
+  | TicketEvent['kind']
+  | 'accepted'
+  | 'message'
+  | 'ciResult'
+  | 'pullChanged'
+  | 'conflict'
+  | 'threadChanged'
+  | 'wake';
 
 /** A recorded event as its signal carries it: enough to read a history by, and to know it if it comes twice. */
 export interface Notice {

@@ -1,5 +1,5 @@
 import type { BranchSpec } from '../domain/change.ts';
-import { baselineOf, DELETED, DIFF, editsBetween } from './edits.ts';
+import { DELETED, DIFF, editsBetween, mergeBaseline } from './edits.ts';
 import type { Git } from './git.ts';
 import type { BranchCommit } from './own-change.ts';
 
@@ -50,7 +50,7 @@ async function markersLeftBy(
   const [first] = parents;
   const paths = first === undefined ? [] : await changingMarkers(git, first, id);
   if (first === undefined || paths.length === 0) return left;
-  const conflicts = new Set((await baselineOf(git, parents)).conflicts);
+  const conflicts = new Set((await mergeBaseline(git, parents)).conflicts);
   const mayRename = (await editsBetween(git, first, id)).some(({ mode }) => mode === DELETED);
   const inDeleted = new Set<string>();
   for (const path of await changingMarkers(git, first, id, 'D'))

@@ -40,7 +40,7 @@ interface Baseline {
 }
 
 /** What git alone makes of merging these commits. Whatever differs from it is an edit. */
-export async function baselineOf(git: Git, commits: readonly string[]): Promise<Baseline> {
+export async function mergeBaseline(git: Git, commits: readonly string[]): Promise<Baseline> {
   const [first = EMPTY_TREE, ...others] =
     commits.length > 1 ? await git.lines(['merge-base', '--independent', ...commits]) : commits;
   let merged = first;

@@ -1,9 +1,9 @@
 import type { BranchSpec, Change, Slips } from '../domain/change.ts';
 import { filesWithMarkers } from './conflict-markers.ts';
-import { baselineOf, editsBetween, type FileEdit, GITLINK } from './edits.ts';
+import { editsBetween, type FileEdit, GITLINK, mergeBaseline } from './edits.ts';
 import type { Git } from './git.ts';
 import { branchCommits, ownChange } from './own-change.ts';
-import { type Past, restoredFiles } from './restored-files.ts';
+import { type BranchHistory, restoredFiles } from './restored-files.ts';
 import { bringsBack, neverPushed, type RemoteState } from './seen-tips.ts';
 
 export interface Inspection {
@@ -23,9 +23,9 @@ export interface Inspection {
   readonly leavesBaseAsItIs: boolean;
 }
 
-export interface Circumstances {
+export interface InspectionInput {
   readonly line: BranchSpec;
-  readonly past: Past;
+  readonly past: BranchHistory;
   /** Steward's own. */
   readonly email: string;
   readonly secrets: readonly string[];
@@ -39,15 +39,15 @@ const UNMEASURED = {
 
 export async function inspect(
   git: Git,
-  standing: RemoteState,
+  remote: RemoteState,
   commit: string,
-  { line, past, email, secrets }: Circumstances,
+  { line, past, email, secrets }: InspectionInput,
 ): Promise<Inspection> {
-  if (await bringsBack(git, commit, standing)) {
-    return { ...UNMEASURED, rewritten: true, empty: (await neverPushed(git, commit, standing)).length === 0 };
+  if (await bringsBack(git, commit, remote)) {
+    return { ...UNMEASURED, rewritten: true, empty: (await neverPushed(git, commit, remote)).length === 0 };
   }
-  const { base, branch, fork } = standing;
-  const commits = await branchCommits(git, standing, commit, email);
+  const { base, branch, fork } = remote;
+  const commits = await branchCommits(git, remote, commit, email);
   const unpushed = commits.filter(({ pushed }) => !pushed);
   const change = await ownChange(git, commits, secrets);
   const from = fork ?? branch ?? base;
@@ -58,13 +58,13 @@ export async function inspect(
     authored,
     paths: change.commits[index]?.paths ?? [],
   }));
-  const merged = await baselineOf(git, [base, commit]);
+  const merged = await mergeBaseline(git, [base, commit]);
   return {
     change,
     slips: {
       conflictMarkers: await filesWithMarkers(git, unpushed, { from, tip: commit, line }),
       gitlinks: await bareGitlinks(git, commit, own),
-      restored: await restoredFiles(git, standing, past, { tip: commit, commits: written, edits: own }),
+      restored: await restoredFiles(git, remote, past, { tip: commit, commits: written, edits: own }),
     },
     diverged: branch !== undefined && !(await git.contains(commit, branch)),
     rewritten: false,

@@ -4,11 +4,11 @@ import type { BranchSpec } from '../domain/change.ts';
 import type { CommitSigner, Remote, RemoteUse } from '../platforms/forge.ts';
 import type { Permit } from '../platforms/source.ts';
 import { createBundle, receiveBundle } from './bundles.ts';
-import { baselineOf } from './edits.ts';
+import { mergeBaseline } from './edits.ts';
 import { HandInRefused, Undeliverable } from './errors.ts';
 import { signAtForge } from './forge-signature.ts';
 import type { Git } from './git.ts';
-import { type Circumstances, inspect, type Inspection } from './inspection.ts';
+import { inspect, type Inspection, type InspectionInput } from './inspection.ts';
 import { Origin, published, type Tips } from './origin.ts';
 import { pushCommit, type PushResult } from './push.ts';
 import { commitId, deleteRefs, knownCommits, openRepository } from './repository.ts';
@@ -170,7 +170,7 @@ export class Mirror {
   ): Promise<{ readonly commit: string } | 'contained' | 'conflict'> {
     const { base } = await this.#lastSeen(spec);
     if (await this.#git.contains(commitId(commit), base)) return 'contained';
-    const { tree, conflicts } = await baselineOf(this.#git, [commit, base]);
+    const { tree, conflicts } = await mergeBaseline(this.#git, [commit, base]);
     if (conflicts.length > 0) return 'conflict';
     const message = `Merge ${spec.base} into ${spec.branch}\n`;
     const merge = await sealMerge(this.#git, this.#options, { tree, parents: [commit, base], message });
@@ -203,7 +203,7 @@ export class Mirror {
     this.#git.close();
   }
 
-  async #inspect(tips: RemoteState, commit: string, given: Circumstances): Promise<Inspection> {
+  async #inspect(tips: RemoteState, commit: string, given: InspectionInput): Promise<Inspection> {
     if ((await this.#known([commit])).length === 0)
       throw new Undeliverable('commit', `The mirror lacks ${commit}.`);
     return inspect(this.#git, tips, commit, given);
@@ -221,9 +221,9 @@ export class Mirror {
     return (await this.#origin.lastSeen(spec)) ?? (await this.#seen.fetch(spec));
   }
 
-  async #unpushed(commit: string | undefined, standing: RemoteState): Promise<string | undefined> {
+  async #unpushed(commit: string | undefined, remote: RemoteState): Promise<string | undefined> {
     const [kept] = await this.#known(commit ? [commit] : []);
-    return kept && (await neverPushed(this.#git, kept, standing)).length > 0 ? kept : undefined;
+    return kept && (await neverPushed(this.#git, kept, remote)).length > 0 ? kept : undefined;
   }
 
   async #lacking(tips: readonly string[], have: readonly string[]): Promise<Readable | undefined> {

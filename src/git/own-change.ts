@@ -1,5 +1,5 @@
 import type { Change, CommitChange } from '../domain/change.ts';
-import { baselineOf, DELETED, DIFF, editsBetween, GITLINK } from './edits.ts';
+import { DELETED, DIFF, editsBetween, GITLINK, mergeBaseline } from './edits.ts';
 import type { Git } from './git.ts';
 import { published, type Tips } from './origin.ts';
 
@@ -52,7 +52,7 @@ export async function ownChange(
   const files = new Set<string>();
   let lines = 0;
   for (const { tip, builtOn } of ownStretches(branch)) {
-    const { tree } = await baselineOf(git, builtOn);
+    const { tree } = await mergeBaseline(git, builtOn);
     const numstat = await git.run([...DIFF, '--numstat', '--find-renames', tree, tip]);
     for (const [, added, removed, path = ''] of numstat.matchAll(NUMSTAT_ENTRY)) {
       files.add(path);
@@ -68,7 +68,7 @@ async function commitChange(
   { id, parents }: BranchCommit,
   secrets: readonly string[],
 ): Promise<CommitChange> {
-  const { tree, conflicts } = await baselineOf(git, parents);
+  const { tree, conflicts } = await mergeBaseline(git, parents);
   const edits = await editsBetween(git, tree, id);
   const paths = [...new Set([...edits.map(({ path }) => path), ...conflicts])];
   const blobs = edits.filter(({ mode }) => !MODES_WITHOUT_CONTENT.includes(mode)).map(({ blob }) => blob);

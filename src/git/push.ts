@@ -1,7 +1,7 @@
 import type { BranchSpec } from '../domain/change.ts';
 import type { Git } from './git.ts';
 import type { Origin } from './origin.ts';
-import { bringsBack, neverPushed, type SeenTips, type RemoteState } from './seen-tips.ts';
+import { bringsBack, neverPushed, type RemoteState, type SeenTips } from './seen-tips.ts';
 
 export type PushResult =
   | { readonly kind: 'pushed' }
@@ -20,31 +20,31 @@ export async function pushCommit(
   signal: AbortSignal,
 ): Promise<PushResult> {
   if (spec.fork) return { kind: 'rejected', words: "Steward never pushes a fork's commits." };
-  let standing = await seen.lastSeen(spec);
-  if (!standing || (await resultWithoutPush(git, commit, standing))) standing = await seen.fetch(spec);
+  let remote = await seen.lastSeen(spec);
+  if (!remote || (await resultWithoutPush(git, commit, remote))) remote = await seen.fetch(spec);
   for (;;) {
-    const result = await resultWithoutPush(git, commit, standing);
+    const result = await resultWithoutPush(git, commit, remote);
     if (result) return result;
-    const expected: string | undefined = standing.branch;
+    const expected: string | undefined = remote.branch;
     const words = await origin.push(spec.branch, commit, expected, signal);
     if (words === undefined) {
       // Each of them, since a clone that lacks the tip must still know its own commits as pushed.
-      await seen.add(spec, (await neverPushed(git, commit, standing)).reverse());
+      await seen.add(spec, (await neverPushed(git, commit, remote)).reverse());
       return { kind: 'pushed' };
     }
     // The words differ with the moment at which someone else pushed. The branch itself tells what happened.
-    standing = await seen.fetch(spec);
-    if (standing.branch === expected) return { kind: 'rejected', words };
+    remote = await seen.fetch(spec);
+    if (remote.branch === expected) return { kind: 'rejected', words };
   }
 }
 
 async function resultWithoutPush(
   git: Git,
   commit: string,
-  standing: RemoteState,
+  remote: RemoteState,
 ): Promise<PushResult | undefined> {
-  const { branch } = standing;
+  const { branch } = remote;
   if (branch && (await git.contains(branch, commit))) return { kind: 'pushed' };
-  if (await bringsBack(git, commit, standing)) return { kind: 'rewritten' };
+  if (await bringsBack(git, commit, remote)) return { kind: 'rewritten' };
   return branch && !(await git.contains(commit, branch)) ? { kind: 'diverged' } : undefined;
 }

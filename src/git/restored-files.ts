@@ -1,4 +1,4 @@
-import { DELETED, type FileEdit, editsBetween } from './edits.ts';
+import { DELETED, editsBetween, type FileEdit } from './edits.ts';
 import type { Git } from './git.ts';
 import { published } from './origin.ts';
 import { knownCommits } from './repository.ts';
@@ -8,7 +8,7 @@ const EMPTY_BLOB = 'e69de29bb2d1d6434b8b29ae775ad8c2e48c5391';
 /** A change of base can remove any number of commits. */
 const MOST_COMPARED = 200;
 
-export interface Past {
+export interface BranchHistory {
   /** Where the ticket's earlier pull requests ended. Nobody removed what these hold. */
   readonly finalHeads: readonly string[];
   /** When the clone had learnt of every removal, in seconds. Absent if it has not yet. */
@@ -29,18 +29,18 @@ interface NewWork {
  */
 export async function restoredFiles(
   git: Git,
-  standing: RemoteState,
-  past: Past,
+  remote: RemoteState,
+  past: BranchHistory,
   work: NewWork,
 ): Promise<string[]> {
-  if (standing.removed.length === 0) return [];
+  if (remote.removed.length === 0) return [];
   const times = new Set(work.commits.map(({ authored }) => authored));
   const early = work.commits.filter(({ authored }) => Number(authored) < (past.toldAt ?? Infinity));
   const writtenUnaware = new Set(early.flatMap(({ paths }) => paths));
 
   const copied: FileEdit[] = [];
   const others: FileEdit[] = [];
-  for (const [index, [id = '', authored = '']] of (await removedCommits(git, standing, past)).entries()) {
+  for (const [index, [id = '', authored = '']] of (await removedCommits(git, remote, past)).entries()) {
     const isCopied = times.has(authored);
     if (!isCopied && (early.length === 0 || index >= MOST_COMPARED)) continue;
     for (const edit of await editsBetween(git, `${id}^`, id))
@@ -51,7 +51,7 @@ export async function restoredFiles(
   const [isInCopied, isInOthers] = [holdsContentOf(copied), holdsContentOf(others)];
   const copiedPaths = new Set(copied.map(({ path }) => path));
   const replaced = new Set([...copied, ...others].map(({ before, path }) => `${before} ${path}`));
-  const kept = await keptVersions(git, standing, past, work.tip);
+  const kept = await keptVersions(git, remote, past, work.tip);
   return work.edits
     .filter((edit) => {
       const { mode, path } = edit;
@@ -66,10 +66,14 @@ export async function restoredFiles(
 }
 
 /** The id and time of writing of each, newest first. */
-async function removedCommits(git: Git, standing: RemoteState, { finalHeads }: Past): Promise<string[][]> {
+async function removedCommits(
+  git: Git,
+  remote: RemoteState,
+  { finalHeads }: BranchHistory,
+): Promise<string[][]> {
   const range = [
-    ...(await knownCommits(git, standing.removed)),
-    ...[...published(standing), ...finalHeads].map((tip) => `^${tip}`),
+    ...(await knownCommits(git, remote.removed)),
+    ...[...published(remote), ...finalHeads].map((tip) => `^${tip}`),
   ];
   const args = ['rev-list', '--min-parents=1', '--format=%H %at', '--no-commit-header', '--stdin'];
   return (await git.lines(args, { input: `${range.join('\n')}\n` })).map((entry) => entry.split(' '));
@@ -86,7 +90,7 @@ function holdsContentOf(edits: readonly FileEdit[]): (edit: FileEdit) => boolean
 async function keptVersions(
   git: Git,
   { base, branch, fork }: RemoteState,
-  { finalHeads }: Past,
+  { finalHeads }: BranchHistory,
   tip: string,
 ): Promise<Map<string, FileEdit>[]> {
   const left = [branch, fork, ...finalHeads].filter((head) => head !== undefined);

@@ -114,14 +114,14 @@ function commitsBeyond(git: Git, tips: readonly string[], others: readonly strin
 }
 
 /** Whether pushing this commit would publish again what a person removed. */
-export async function bringsBack(git: Git, commit: string, standing: RemoteState): Promise<boolean> {
-  if (standing.removed.length === 0) return false;
-  const unpublished = await commitsBeyond(git, [commit], published(standing));
-  return unpublished.length > (await neverPushed(git, commit, standing)).length;
+export async function bringsBack(git: Git, commit: string, remote: RemoteState): Promise<boolean> {
+  if (remote.removed.length === 0) return false;
+  const unpublished = await commitsBeyond(git, [commit], published(remote));
+  return unpublished.length > (await neverPushed(git, commit, remote)).length;
 }
 
-export function neverPushed(git: Git, commit: string, standing: RemoteState): Promise<string[]> {
-  return commitsBeyond(git, [commit], [...published(standing), ...standing.removed]);
+export function neverPushed(git: Git, commit: string, remote: RemoteState): Promise<string[]> {
+  return commitsBeyond(git, [commit], [...published(remote), ...remote.removed]);
 }
 
 function fileOf({ branch }: BranchSpec): string {

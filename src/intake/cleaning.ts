@@ -1,7 +1,7 @@
 import {
   type Block,
-  identifierOf,
   type Inline,
+  normalizeLabel,
   type Passage,
   readMarkdown,
   type Span,
@@ -17,9 +17,9 @@ export function visibleText(text: string): string {
 
 function withoutHidden(text: string, passages: readonly Passage[]): string {
   const references = passages.flatMap(({ inlines }) => inlines).filter((inline) => 'label' in inline);
-  const referenced = new Set(references.map(({ label }) => identifierOf(label)));
+  const referenced = new Set(references.map(({ label }) => normalizeLabel(label)));
   const footnotes = [...new Set(passages.map(({ block }) => block.footnote))];
-  const shown = new Set(footnotes.filter((note) => !note || referenced.delete(identifierOf(note.label))));
+  const shown = new Set(footnotes.filter((note) => !note || referenced.delete(normalizeLabel(note.label))));
   const changes = passages.flatMap(({ block, inlines }) =>
     shown.has(block.footnote)
       ? [block, ...inlines].map((part) => changeFor(part, text, referenced))
@@ -58,7 +58,7 @@ function changeFor(part: Block | Inline, text: string, referenced: Set<string>):
     case 'html':
       return showing(text.slice(start, end).replace(hiddenHtml, '').replace(hiddenAttribute, ''));
     case 'definition':
-      return showing(referenced.delete(identifierOf(part.label)) ? `[${part.label}]: ${part.address}` : '');
+      return showing(referenced.delete(normalizeLabel(part.label)) ? `[${part.label}]: ${part.address}` : '');
     case 'image':
       return showing('label' in part ? `![][${part.label}]` : `![](${part.address})`);
     case 'link':

@@ -72,7 +72,7 @@ export const changesNothing =
   'Taken together, the new commits change no file. Make the change that was meant, or drop them with `git reset --hard`.';
 
 /** What nobody can have meant to push, whatever the limits allow. Empty if there is nothing. */
-export function faultsOf({ conflictMarkers, gitlinks, restored }: Slips): string[] {
+export function describeSlips({ conflictMarkers, gitlinks, restored }: Slips): string[] {
   const fault = (paths: readonly string[], words: string): string[] =>
     paths.slice(0, pathsNamed).map((path) => `${code(path)} ${words}`);
   return [

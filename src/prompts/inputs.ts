@@ -1,6 +1,6 @@
 import type { Offered, WorkerFacts } from './facts.ts';
 import { fairShare, literal, messageLimit, paragraphs, quoted, section } from './markup.ts';
-import { markedTrigger, sizeOf } from './triggers.ts';
+import { markedTrigger, triggerSize } from './triggers.ts';
 
 /** Context has a budget of its own, so that outsiders cannot crowd out those whom the worker must answer. */
 const budgets = { waking: messageLimit, context: 40_000, earlier: 40_000 };
@@ -17,7 +17,7 @@ const roles: Record<Offered['role'], string> = {
 export function inputsText(inputs: readonly Offered[]): string {
   const share = (context: boolean, budget: number): number => {
     const group = inputs.filter(({ role }) => (role === 'context') === context);
-    const sizes = group.map(({ trigger }) => sizeOf(trigger));
+    const sizes = group.map(({ trigger }) => triggerSize(trigger));
     return fairShare(sizes, budget);
   };
   const [context, waking] = [share(true, budgets.context), share(false, budgets.waking)];
@@ -40,7 +40,9 @@ export function steeringPrompt(inputs: readonly Offered[]): string {
 }
 
 export function earlierText(earlier: WorkerFacts['earlier']): string {
-  const sizes = earlier.map((item) => ('heard' in item ? sizeOf(item.heard.trigger) : item.said.text.length));
+  const sizes = earlier.map((item) =>
+    'heard' in item ? triggerSize(item.heard.trigger) : item.said.text.length,
+  );
   const limit = fairShare(sizes, budgets.earlier);
   return paragraphs(
     ...earlier.map((item) =>

@@ -39,7 +39,7 @@ export function markedTrigger(trigger: Trigger, standing: Standing, limit: numbe
 }
 
 /** The limit that `markedTrigger` needs to give all of it. */
-export function sizeOf(trigger: Trigger): number {
+export function triggerSize(trigger: Trigger): number {
   if (trigger.kind === 'ci') return labelledSize(trigger.failures.map(({ log }) => log));
   if (trigger.kind !== 'message') return 0;
   const { text, inline, review } = trigger;

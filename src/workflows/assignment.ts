@@ -17,7 +17,7 @@ import { control, local, runner } from './activity-proxies.ts';
 import { historyIsFull, historyIsLong } from './history.ts';
 
 /** Carries the step that the ticket's workflow last saw owed. */
-export const wake = defineSignal<[AssignmentStep]>('wake');
+export const stepChanged = defineSignal<[AssignmentStep]>('stepChanged');
 /** The ticket continues as new, and its next run starts this assignment again. */
 export const handOver = defineSignal('handOver');
 
@@ -27,7 +27,7 @@ export async function assignment(ticket: string, number: number): Promise<'ended
   const asked = { toLeave: false };
   const mustLeave = (): boolean => asked.toLeave || historyIsFull();
   setHandler(handOver, () => void (asked.toLeave = true));
-  setHandler(wake, (step) => void (told = step));
+  setHandler(stepChanged, (step) => void (told = step));
 
   /** Takes the step, and calls it off if the ledger comes to want another. */
   async function attempt(step: AssignmentStep): Promise<StepResult | undefined> {

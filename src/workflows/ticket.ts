@@ -20,7 +20,7 @@ import type { Plan } from '../domain/plan.ts';
 import { currentDetails, type TicketStatus } from '../domain/ticket-status.ts';
 import { workflowIds } from '../domain/workflow-ids.ts';
 import { brief, local } from './activity-proxies.ts';
-import { assignment, handOver, wake } from './assignment.ts';
+import { assignment, handOver, stepChanged } from './assignment.ts';
 import { historyIsFull, historyIsLong } from './history.ts';
 
 const statusQuery = defineQuery<TicketStatus | undefined>('status');
@@ -146,7 +146,7 @@ class AssignmentSupervisor {
     return !this.#isWanted && !this.#child;
   }
 
-  /** The child needs no wake for what it did itself, nor to go on waiting. */
+  /** The child needs no signal for what it did itself, nor to go on waiting. */
   async follow({ assignment: number, move: step }: Plan, isOwnWork: boolean): Promise<void> {
     const stillWaits = step.kind === 'wait' && this.#waitsAt === step.epoch;
     const isKnown = stillWaits || (isOwnWork && !step.turn?.steer);
@@ -156,7 +156,7 @@ class AssignmentSupervisor {
     if (number === null) return;
     if (!this.#child) await this.#start(number);
     // A signal fails only if the child has just ended, which its result will say.
-    else if (!isKnown) await this.#child.signal(wake, step).catch(() => undefined);
+    else if (!isKnown) await this.#child.signal(stepChanged, step).catch(() => undefined);
   }
 
   /** Lets the child end by itself. Temporal would terminate it when the ticket continues as new. */

@@ -17,7 +17,7 @@ export function reevaluate({ ledger }: Operator, name: string): Promise<string> 
     if (!trigger) {
       throw new Refusal('conflict', 'Only a message, or a CI failure on the default branch, can be judged.');
     }
-    const refusal = await refusalOf(tx.db, trigger);
+    const refusal = await whyNotJudgedAgain(tx.db, trigger);
     if (refusal !== undefined) throw new Refusal('conflict', refusal);
 
     await voidEvals(tx, [trigger.id], 'The operator had it judged again.');
@@ -27,7 +27,10 @@ export function reevaluate({ ledger }: Operator, name: string): Promise<string> 
   });
 }
 
-async function refusalOf(db: Db, { id, disposition, is_expired }: TriggerRow): Promise<string | undefined> {
+async function whyNotJudgedAgain(
+  db: Db,
+  { id, disposition, is_expired }: TriggerRow,
+): Promise<string | undefined> {
   if (is_expired) return 'That message is older than `keepRecords`, so its text is gone. Write it again.';
   const granted = await ticketGranted(db, id);
   if (granted) return `That request was accepted as ${granted}. See: steward show ${granted}`;

@@ -139,7 +139,7 @@ async function accept(
     { ticket: ticket.id },
   );
   const headline = oneLine(`Accepted from ${mandate.requester.login}: ${grant.title}`, 120);
-  tx.signals.push({ workflow: 'ticket', id: ticket.id, name: 'message', notice: { id: row.id, headline } });
+  tx.signals.push({ workflow: 'ticket', id: ticket.id, name: 'accepted', notice: { id: row.id, headline } });
   await replayThreadTo(tx, ticket.id, origin.thread, row.seq);
   await grantSlots(tx, await isPaused(tx.db));
   return ticket.id;

@@ -32,7 +32,7 @@ export async function nextReceipt(
   return (
     next && {
       key: next.key,
-      summary: summaryOf(next),
+      summary: describeReceipt(next),
       dueIn: Math.max(0, Math.ceil(next.dueAt - Date.now())),
     }
   );
@@ -48,7 +48,7 @@ export async function sendReceipt(app: AppContext, key: string): Promise<SendOut
   return { state, url, reason };
 }
 
-function summaryOf({ content, misses, ticket }: Receipt): string {
+function describeReceipt({ content, misses, ticket }: Receipt): string {
   if (content.kind === 'reaction') return 'React with eyes';
   if (content.kind === 'removal') return 'Remove the copy of a reply';
   if (content.replaces && misses === null) return `Reword a reply of ${ticket ?? ''}`;

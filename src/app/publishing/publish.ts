@@ -9,7 +9,7 @@ import type { Inspection } from '../../git/mirror.ts';
 import { mandateOf } from '../../ledger/tickets.ts';
 import { findThread, readTrigger, storeThread } from '../../ledger/triggers.ts';
 import type { Permit } from '../../platforms/source.ts';
-import { breachesOf, changesNothing, faultsOf } from '../../policy/limits.ts';
+import { breachesOf, changesNothing, describeSlips } from '../../policy/limits.ts';
 import type { Policy } from '../../policy/policy.ts';
 import type { RepositoryContext } from '../context.ts';
 import { faultOf } from '../failures.ts';
@@ -143,7 +143,7 @@ export async function findRejection(
   // On a pull request that exists, undoing all of it is a change that a person may ask for.
   const wouldOpenPull = !ticket.line.fork && ticket.pulls.every((pull) => pull.past);
   const isNoChange = inspection.leavesBranchAsItIs || (wouldOpenPull && inspection.leavesBaseAsItIs);
-  const faults = isNoChange ? [changesNothing] : faultsOf(slips);
+  const faults = isNoChange ? [changesNothing] : describeSlips(slips);
   return faults.length > 0 ? { kind: 'unfit', faults: faults.map(redact) } : undefined;
 }
 

@@ -21,7 +21,7 @@ import {
   type Dispatched,
   heldBy,
   offerTo,
-  routeOf,
+  routeFollowUp,
   stoppedSince,
   toTriggerEvent,
 } from './subscribers.ts';
@@ -80,7 +80,7 @@ async function routeToTickets(
   const heard = await toTriggerEvent(tx, row, standing, 'subscription');
   const isOpen = (await findThread(tx.db, thread))?.open ?? true;
   const subscribers = await subscribersOf(tx, thread);
-  const route = routeOf(heard, subscribers, isOpen);
+  const route = routeFollowUp(heard, subscribers, isOpen);
   const { resumes } = route;
   const listeners = [...route.listeners];
 

@@ -25,7 +25,11 @@ interface Route {
 }
 
 /** Subscriptions alone route a follow-up. `subscribers` are the thread's, ended ones too, oldest first. */
-export function routeOf(heard: TriggerEvent, subscribers: readonly Ticket[], threadIsOpen: boolean): Route {
+export function routeFollowUp(
+  heard: TriggerEvent,
+  subscribers: readonly Ticket[],
+  threadIsOpen: boolean,
+): Route {
   const { trigger } = heard;
   const isOpen = (ticket: Ticket): boolean => ticket.outcome === null;
   // An ended ticket keeps up with its pull request, so that it resumes on the right branch.

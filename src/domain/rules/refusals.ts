@@ -27,6 +27,8 @@ export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefine
   const owes = (epoch: number, step: StepKind): string | undefined =>
     epoch === ticket.epoch && owedStep(ticket) === step ? undefined : stale;
 
+  if (isStepResult(event))
+    return owes(event.epoch, event.kind === 'runnerFailed' ? event.move : stepWithResult[event.kind]);
   switch (event.kind) {
     case 'heard':
       if (event.trigger.kind === 'pull') return withdrawn;
@@ -70,18 +72,7 @@ export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefine
       return undefined;
     case 'interrupted':
       return event.lost === 'runner' || ticket.turn ? undefined : 'No turn was running.';
-    case 'runnerFailed':
-      return owes(event.epoch, event.move);
-    case 'prepared':
-    case 'turnEnded':
-    case 'inspected':
-    case 'checked':
-    case 'checkSkipped':
-    case 'published':
-    case 'mergeConsidered':
-    case 'jobsKilled':
-    case 'assignmentEnded':
-      return owes(event.epoch, stepWithResult[event.kind]);
+
     case 'turnBegan':
       return ticket.turn ? stale : owes(event.epoch, 'turn');
     default:
@@ -136,3 +127,6 @@ function reportRefusal(ticket: Ticket, report: Report): string | undefined {
   }
   return undefined;
 }
+
+export const isStepResult = (event: TicketEvent): event is StepResult =>
+  event.kind === 'runnerFailed' || event.kind in stepWithResult;

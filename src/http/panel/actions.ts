@@ -39,7 +39,7 @@ export function actionRoutes({ operator }: PanelContext): Hono {
     setGoing(async (field) => {
       const { db } = operator.ledger;
       const ticket = await ticketSummary(db, field('id'));
-      const { key, done } = await attemptOf(db, ticket.id, kind, field('key'));
+      const { key, done } = await formAttempt(db, ticket.id, kind, field('key'));
       if (!done && field('seen') && !isAsSeen(ticket, field('seen'))) {
         const advice = 'Look at it as it is now, then try again.';
         throw new Refusal(
@@ -115,7 +115,7 @@ interface Attempt {
 }
 
 /** A page sends the same `formKey` for as long as its text is the same. A program need send none. */
-async function attemptOf(db: Db, ticket: string, kind: string, formKey: string): Promise<Attempt> {
+async function formAttempt(db: Db, ticket: string, kind: string, formKey: string): Promise<Attempt> {
   if (formKey === '') return { key: undefined, done: false };
   if (!/^[\w-]{1,64}$/.test(formKey))
     throw new Refusal('invalid', '"key" must be up to 64 letters, digits or dashes.');

@@ -29,7 +29,7 @@ type Unfinished = { readonly place: Place; end: number } & (
   | { readonly kind: 'html'; readonly isLast: (line: string) => boolean }
 );
 
-export function blocksOf(text: string, dialect: Dialect): Block[] {
+export function parseBlocks(text: string, dialect: Dialect): Block[] {
   const reader = new BlockReader(dialect);
   for (const { 1: line = '', index } of text.matchAll(/(?!^\uFEFF)([^\r\n]*)(?:\r\n?|\n|$)/g)) {
     reader.read(new Line(line, index));

@@ -1,11 +1,11 @@
-import { type Block, blocksOf } from './blocks.ts';
-import { type Inline, inlinesOf } from './inlines.ts';
-import { type Dialect, identifierOf, type Span } from './syntax.ts';
+import { type Block, parseBlocks } from './blocks.ts';
+import { type Inline, parseInlines } from './inlines.ts';
+import { type Dialect, normalizeLabel, type Span } from './syntax.ts';
 
 // Finds where GitHub's Markdown has code, HTML, links and quotes, in one pass and without recursion. The libraries
 // that give offsets take quadratic time or worse on many shapes, and anyone can write a comment.
 
-export { type Block, identifierOf, type Inline, type Span };
+export { type Block, normalizeLabel, type Inline, type Span };
 
 interface ParsedMarkdown extends Partial<Dialect> {
   /** Reads a doubtful paragraph as if it had no code spans and no escapes. */
@@ -23,16 +23,16 @@ export interface Passage {
 /** The blocks in reading order. All offsets are those of the text. */
 export function readMarkdown(text: string, reading: ParsedMarkdown = {}): Passage[] {
   const { html = true, tables = true, footnotes = true, cautious = false } = reading;
-  const blocks = blocksOf(text, { html, tables, footnotes });
+  const blocks = parseBlocks(text, { html, tables, footnotes });
   const labels = new Set(
     blocks.map((block) => (block.kind === 'definition' ? block : block.footnote)?.label ?? ''),
   );
-  const rules = { html, defined: new Set([...labels].map(identifierOf)) };
+  const rules = { html, defined: new Set([...labels].map(normalizeLabel)) };
   return blocks.map((block) => {
     const source = block.kind === 'prose' ? block.source : '';
-    const found = inlinesOf(source, rules);
+    const found = parseInlines(source, rules);
     const doubtful = isDoubtful(source, found);
-    const inlines = cautious && doubtful ? inlinesOf(source.replace(/[`\\]/g, ','), rules) : found;
+    const inlines = cautious && doubtful ? parseInlines(source.replace(/[`\\]/g, ','), rules) : found;
     return { block, inlines: inlines.map((inline) => moved(inline, block.start)), doubtful };
   });
 }

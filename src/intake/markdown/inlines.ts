@@ -1,10 +1,10 @@
 import {
   afterSpace,
-  endOf,
+  endOfMatch,
   escape,
   htmlSections,
-  identifierOf,
   label,
+  normalizeLabel,
   type Span,
   tag,
   targetAt,
@@ -26,7 +26,7 @@ export interface InlineRules {
 }
 
 /** What is not plain text in a paragraph, in order. A link comes before what it holds; an image holds nothing. */
-export function inlinesOf(source: string, rules: InlineRules): Inline[] {
+export function parseInlines(source: string, rules: InlineRules): Inline[] {
   return /[`<[]/.test(source) ? new InlineReader(source, rules).read() : [];
 }
 
@@ -72,11 +72,11 @@ class InlineReader {
   #readAt(start: number): number | undefined {
     switch (this.#text[start]) {
       case '\\':
-        return endOf(escape, this.#text, start);
+        return endOfMatch(escape, this.#text, start);
       case '`':
         return this.#code(start);
       case '<':
-        return this.#add('autolink', start, endOf(autolink, this.#text, start)) ?? this.#html(start);
+        return this.#add('autolink', start, endOfMatch(autolink, this.#text, start)) ?? this.#html(start);
       case '!':
         return this.#text[start + 1] === '[' ? this.#open('image', start) : undefined;
       case '[':
@@ -94,7 +94,7 @@ class InlineReader {
   }
 
   #code(start: number): number | undefined {
-    const opened = endOf(ticks, this.#text, start) ?? start;
+    const opened = endOfMatch(ticks, this.#text, start) ?? start;
     const length = opened - start;
     const ahead = length > mostTicks ? [] : (this.#runs.get(length) ?? []);
     let closer = ahead.pop();
@@ -104,8 +104,8 @@ class InlineReader {
 
   #html(start: number): number | undefined {
     if (!this.#rules.html) return undefined;
-    const closer = htmlSections.find(({ opener }) => endOf(opener, this.#text, start))?.closer;
-    if (!closer) return this.#add('html', start, endOf(tag, this.#text, start));
+    const closer = htmlSections.find(({ opener }) => endOfMatch(opener, this.#text, start))?.closer;
+    if (!closer) return this.#add('html', start, endOfMatch(tag, this.#text, start));
     const found = this.#missing.has(closer) ? -1 : this.#text.indexOf(closer, start + 2);
     if (found >= 0) return this.#add('html', start, found + closer.length);
     this.#missing.add(closer);
@@ -142,10 +142,10 @@ class InlineReader {
 
   /** The label follows the bracketed text, or is that text. */
   #referenceOf(start: number, end: number): Tail | undefined {
-    const labelEnd = endOf(label, this.#text, end);
-    if (labelEnd === undefined && endOf(label, this.#text, start) !== end) return undefined;
+    const labelEnd = endOfMatch(label, this.#text, end);
+    if (labelEnd === undefined && endOfMatch(label, this.#text, start) !== end) return undefined;
     const written = labelEnd ? this.#text.slice(end + 1, labelEnd - 1) : this.#text.slice(start + 1, end - 1);
-    if (!this.#rules.defined.has(identifierOf(written))) return undefined;
+    if (!this.#rules.defined.has(normalizeLabel(written))) return undefined;
     return { label: written, end: labelEnd ?? (this.#text.startsWith('[]', end) ? end + 2 : end) };
   }
 }

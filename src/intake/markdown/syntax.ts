@@ -16,7 +16,7 @@ export interface Dialect {
 }
 
 /** Where a sticky pattern ends, if it matches at this offset. */
-export function endOf(pattern: RegExp, text: string, start: number): number | undefined {
+export function endOfMatch(pattern: RegExp, text: string, start: number): number | undefined {
   pattern.lastIndex = start;
   return pattern.test(text) ? pattern.lastIndex : undefined;
 }
@@ -30,7 +30,7 @@ const angledAddress = /<(?:[^\\<>\n]|\\[^\n])*>/y;
 const deepestParentheses = 32;
 
 /** The form in which two labels that name the same definition are equal. */
-export function identifierOf(written: string): string {
+export function normalizeLabel(written: string): string {
   return written
     .replace(/[ \t\n]+/g, ' ')
     .replace(/^ | $/g, '')
@@ -38,7 +38,7 @@ export function identifierOf(written: string): string {
     .toUpperCase();
 }
 
-export const afterSpace = (text: string, start: number): number => endOf(space, text, start) ?? start;
+export const afterSpace = (text: string, start: number): number => endOfMatch(space, text, start) ?? start;
 
 export interface LinkTarget {
   /** As written. */
@@ -50,9 +50,9 @@ export interface LinkTarget {
 
 export function targetAt(text: string, offset: number): LinkTarget | undefined {
   const start = afterSpace(text, offset);
-  const addressEnd = text[start] === '<' ? endOf(angledAddress, text, start) : endOfAddress(text, start);
+  const addressEnd = text[start] === '<' ? endOfMatch(angledAddress, text, start) : endOfAddress(text, start);
   if (addressEnd === undefined) return undefined;
-  const end = endOf(spacedTitle, text, addressEnd) ?? addressEnd;
+  const end = endOfMatch(spacedTitle, text, addressEnd) ?? addressEnd;
   return { address: text.slice(start, addressEnd), addressEnd, end };
 }
 
@@ -62,7 +62,7 @@ function endOfAddress(text: string, start: number): number | undefined {
   let end = start;
   for (; text.charCodeAt(end) > 0x20; end++) {
     const character = text[end];
-    if (character === '\\' && endOf(escape, text, end)) end++;
+    if (character === '\\' && endOfMatch(escape, text, end)) end++;
     else if (character === '(' && ++depth > deepestParentheses) return undefined;
     else if (character === ')' && --depth < 0) return end;
   }
@@ -75,11 +75,11 @@ export function definitionAt(
   text: string,
   start: number,
 ): { label: string; address: string; end: number } | undefined {
-  const labelEnd = endOf(label, text, start);
+  const labelEnd = endOfMatch(label, text, start);
   if (labelEnd === undefined || text[labelEnd] !== ':') return undefined;
   const target = targetAt(text, labelEnd + 1);
   if (!target?.address) return undefined;
-  const end = endOf(lineEnd, text, target.end) ?? endOf(lineEnd, text, target.addressEnd);
+  const end = endOfMatch(lineEnd, text, target.end) ?? endOfMatch(lineEnd, text, target.addressEnd);
   if (end === undefined) return undefined;
   return { label: text.slice(start + 1, labelEnd - 1), address: target.address, end };
 }
@@ -107,8 +107,8 @@ const blockTag = new RegExp(String.raw`^</?(?:${htmlBlockNames.join('|')})(?:[ \
 export function htmlBlockAt(line: string, inParagraph: boolean): ((line: string) => boolean) | undefined {
   if (!line.startsWith('<')) return undefined;
   if (rawOpener.test(line)) return (last) => rawCloser.test(last);
-  const section = htmlSections.find(({ opener }) => endOf(opener, line, 0));
+  const section = htmlSections.find(({ opener }) => endOfMatch(opener, line, 0));
   if (section) return (last) => last.includes(section.closer);
-  const isLoneTag = !inParagraph && afterSpace(line, endOf(tag, line, 0) ?? 0) === line.length;
+  const isLoneTag = !inParagraph && afterSpace(line, endOfMatch(tag, line, 0) ?? 0) === line.length;
   return isLoneTag || blockTag.test(line) ? (last) => last === '' : undefined;
 }

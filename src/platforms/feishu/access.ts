@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { Person } from '../../domain/person.ts';
+import { anyEntry } from '../source-error.ts';
 import type { Api } from './api.ts';
 import { gather } from './history.ts';
 import { sourceName } from './references.ts';
@@ -29,19 +30,10 @@ export class FeishuAccess {
     if (person.kind !== 'person' || person.source !== sourceName) return false;
     if (allow.includes(`${sourceName}:${person.id}`)) return true;
 
-    // A chat that cannot be read holds up nobody whom another one names.
-    const failures: unknown[] = [];
-    for (const chat of allow.flatMap((entry) => /^feishu:chat:(\w+)$/.exec(entry)?.[1] ?? [])) {
-      const members = this.#members.get(chat) ?? this.#read(chat);
-      try {
-        if ((await members).has(person.id)) return true;
-      } catch (error) {
-        this.#members.delete(chat);
-        failures.push(error);
-      }
-    }
-    if (failures.length > 0) throw failures[0];
-    return false;
+    const chats = allow.flatMap((entry) => /^feishu:chat:(\w+)$/.exec(entry)?.[1] ?? []);
+    return anyEntry(chats, async (chat) =>
+      (await (this.#members.get(chat) ?? this.#read(chat))).has(person.id),
+    );
   }
 
   #read(chat: string): Promise<Set<string>> {
@@ -51,6 +43,7 @@ export class FeishuAccess {
       (items) => new Set(items.flatMap((one) => member.safeParse(one).data?.member_id ?? [])),
     );
     this.#members.set(chat, members);
+    members.catch(() => this.#members.delete(chat));
     return members;
   }
 }

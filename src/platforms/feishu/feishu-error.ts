@@ -45,13 +45,13 @@ export interface FeishuRefusal {
 export function errorFor(doing: string, refusal: FeishuRefusal): FeishuError {
   const { status, code, words } = refusal;
   const said = code > 0 ? `${words} (code ${code})` : `HTTP ${status}`;
-  return new FeishuError(`Could not ${doing} on Feishu: ${said}.${fixFor(code)}`, faultOf(refusal), code);
+  return new FeishuError(`Could not ${doing} on Feishu: ${said}.${fixFor(code)}`, toFault(refusal), code);
 }
 
 /** The quota lasts to the end of the month, but an administrator can raise it at any time. */
 const quotaWait = ms('1h');
 
-function faultOf({ status, code, reset }: FeishuRefusal): SourceFault {
+function toFault({ status, code, reset }: FeishuRefusal): SourceFault {
   if (codes.quotaSpent.includes(code)) return { kind: 'rateLimited', wait: quotaWait };
   if (status === 429 || codes.rateLimited.includes(code)) return { kind: 'rateLimited', wait: reset * 1000 };
   if (status >= 500 || status === 408 || codes.stillSending.includes(code)) return { kind: 'unclear' };

@@ -5,9 +5,9 @@ import type { Message } from '../../domain/trigger.ts';
 import type { Discussion, Post, Skipped } from '../source.ts';
 import type { Api } from './api.ts';
 import { codes, FeishuError, hasCode } from './feishu-error.ts';
-import { type ChatMessage, messageOf, oldestFirst, threadOf } from './messages.ts';
+import { type ChatMessage, oldestFirst, parseMessage, toThread } from './messages.ts';
 import { withoutKey } from './outgoing-text.ts';
-import { type ChatPlace, messageIdOf, placeOf, triggerIdOf } from './references.ts';
+import { type ChatPlace, messageIdOf, parseThreadId, triggerIdOf } from './references.ts';
 
 /** Replies outside a topic lie among all the chat's messages, and Feishu cannot list them alone. */
 export const chatMessagesSearched = 500;
@@ -65,7 +65,7 @@ export class History {
   }
 
   async #parse(json: unknown, where: string): Promise<ChatMessage | undefined> {
-    const message = messageOf(json, await this.#api.bot(this.#signal));
+    const message = parseMessage(json, await this.#api.bot(this.#signal));
     if (message) return message;
     const id = triggerIdOf(identified.safeParse(json).data?.message_id ?? where);
     this.#skipped.set(id, { id, reason: 'Feishu sent a malformed message.' });
@@ -87,7 +87,7 @@ export async function readRoot(history: History, { chat, root }: ChatPlace): Pro
 }
 
 export async function readDiscussion(api: Api, thread: ThreadId): Promise<Discussion> {
-  const place = placeOf(thread);
+  const place = parseThreadId(thread);
   const history = new History(api);
   const root = await readRoot(history, place);
   const inChat = await gather(history.chat(place.chat, root.at), chatMessagesSearched);
@@ -97,14 +97,14 @@ export async function readDiscussion(api: Api, thread: ThreadId): Promise<Discus
   const posts = distinct
     .filter((one) => !one.recalled)
     .sort(oldestFirst)
-    .map(postOf);
-  return { thread: threadOf(api.options.domain, place, root), posts, related: [] };
+    .map(toPost);
+  return { thread: toThread(api.options.domain, place, root), posts, related: [] };
 }
 
 /** A thread goes with its first message, so a recall of that withdraws the replies too. */
 export async function isRecalled(api: Api, { id, thread }: Message): Promise<boolean> {
   const history = new History(api);
-  for (const one of new Set([messageIdOf(id), placeOf(thread).root])) {
+  for (const one of new Set([messageIdOf(id), parseThreadId(thread).root])) {
     const message = await history.message(one);
     if (message === 'recalled' || (message !== 'malformed' && message.recalled)) return true;
   }
@@ -112,7 +112,7 @@ export async function isRecalled(api: Api, { id, thread }: Message): Promise<boo
 }
 
 /** Only its author can edit a message. */
-function postOf({ id, sender, own, at, text, editedAt }: ChatMessage): Post {
+function toPost({ id, sender, own, at, text, editedAt }: ChatMessage): Post {
   return {
     id: triggerIdOf(id),
     author: sender,

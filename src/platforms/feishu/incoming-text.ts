@@ -31,7 +31,7 @@ const post = z.union([barePost, localisedPost]);
 const plain = z.object({ text: z.string() });
 
 /** A message's content as Markdown. Throws when it is not what its type says. */
-export function contentOf(type: string, json: string, mentions: readonly Mention[], bot: Bot): FeishuContent {
+export function toContent(type: string, json: string, mentions: readonly Mention[], bot: Bot): FeishuContent {
   const named = new Set<Message['addressee']>();
   const byReference = new Map(mentions.flatMap((one) => [[one.key, one] as const, [one.id, one] as const]));
 

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import type { Person } from '../../domain/person.ts';
 import type { Thread } from '../../domain/thread.ts';
 import type { Bot } from './api.ts';
-import { type FeishuContent, contentOf } from './incoming-text.ts';
-import { type ChatPlace, sourceName, threadIdOf, urlOf } from './references.ts';
+import { type FeishuContent, toContent } from './incoming-text.ts';
+import { type ChatPlace, chatUrl, sourceName, threadIdOf } from './references.ts';
 
 /** A message as history gives it. Times are in milliseconds, by Feishu's clock. */
 export interface ChatMessage extends ChatPlace, FeishuContent {
@@ -39,7 +39,7 @@ const item = z.object({
 });
 
 /** Nothing for a malformed item. */
-export function messageOf(json: unknown, bot: Bot): ChatMessage | undefined {
+export function parseMessage(json: unknown, bot: Bot): ChatMessage | undefined {
   try {
     const { message_id: id, sender, deleted, ...rest } = item.parse(json);
     const kind = sender.sender_type === 'user' && rest.msg_type !== 'system' ? 'person' : 'bot';
@@ -56,7 +56,7 @@ export function messageOf(json: unknown, bot: Bot): ChatMessage | undefined {
       recalled: deleted,
       ...(deleted
         ? { text: '', addressee: 'nobody' }
-        : contentOf(rest.msg_type, rest.body?.content ?? '', rest.mentions ?? [], bot)),
+        : toContent(rest.msg_type, rest.body?.content ?? '', rest.mentions ?? [], bot)),
     };
   } catch {
     return undefined;
@@ -64,12 +64,12 @@ export function messageOf(json: unknown, bot: Bot): ChatMessage | undefined {
 }
 
 /** `root` is absent when it cannot be read any more. */
-export function threadOf(domain: string, place: ChatPlace, root: ChatMessage | undefined): Thread {
+export function toThread(domain: string, place: ChatPlace, root: ChatMessage | undefined): Thread {
   const open = root !== undefined && !root.recalled;
   const [firstLine = ''] = root?.text.split('\n', 1) ?? [];
   return {
     id: threadIdOf(place),
-    url: urlOf(domain, place),
+    url: chatUrl(domain, place),
     title: open ? titleOf(firstLine) : 'A recalled message',
     author: root?.sender ?? { source: sourceName, id: '', login: 'unknown', kind: 'deleted' },
     open,

@@ -49,7 +49,7 @@ export function keyStartOf(text: string): string | undefined {
 export const withoutKey = (text: string): string => text.replace(lastLine, '');
 
 /** Text that pings nobody and fits, with its key. */
-export function textOf({ key, text, comments = [] }: Outgoing): string {
+export function replyText({ key, text, comments = [] }: Outgoing): string {
   const notes = comments.map(({ path, line, text: said }) => `${path}:${line}\n${said}`);
   const whole = [text, ...notes].join('\n\n').trim();
   const part = whole.length > room ? whole.slice(0, room).replace(/[\uD800-\uDBFF]$/, '') + cutNote : whole;

@@ -18,14 +18,14 @@ export const threadIdOf = ({ chat, root }: ChatPlace): ThreadId => `${sourceName
 export const triggerIdOf = (message: string): string => `${sourceName}:message:${message}`;
 export const messageIdOf = (trigger: string): string => trigger.slice(trigger.lastIndexOf(':') + 1);
 
-export function placeOf(thread: ThreadId): ChatPlace {
+export function parseThreadId(thread: ThreadId): ChatPlace {
   const [, chat, root] = threadId.exec(thread) ?? [];
   if (chat && root) return { chat, root };
   throw new FeishuError(`${thread} is no thread of Feishu.`, { kind: 'gone' });
 }
 
 /** Opens the chat. The part after `#` is Steward's own, and tells the thread and the message. */
-export function urlOf(domain: string, { chat, root }: ChatPlace, message = root): string {
+export function chatUrl(domain: string, { chat, root }: ChatPlace, message = root): string {
   const host = domain.endsWith('.larksuite.com') ? 'applink.larksuite.com' : 'applink.feishu.cn';
   return `https://${host}/client/chat/open?openChatId=${chat}#${root}${message === root ? '' : `/${message}`}`;
 }

@@ -5,8 +5,8 @@ import type { Api } from './api.ts';
 import { codes, hasCode, isRefusal } from './feishu-error.ts';
 import { gather, History, readRoot } from './history.ts';
 import type { ChatMessage } from './messages.ts';
-import { hasKey, textOf, uuidOf } from './outgoing-text.ts';
-import { messageAt, messageIdOf, placeOf, urlOf } from './references.ts';
+import { hasKey, replyText, uuidOf } from './outgoing-text.ts';
+import { chatUrl, messageAt, messageIdOf, parseThreadId } from './references.ts';
 
 const created = z.object({ data: z.object({ message_id: z.string() }) });
 const eyes = 'GLANCE';
@@ -14,8 +14,8 @@ const eyes = 'GLANCE';
 const nothingToReactTo = [...codes.recalled, 231003];
 
 export async function send(api: Api, reply: Outgoing, permit: Permit): Promise<string> {
-  const place = placeOf(reply.to.thread);
-  const body = { ...bodyOf(reply), uuid: uuidOf(reply.key) };
+  const place = parseThreadId(reply.to.thread);
+  const body = { ...replyBody(reply), uuid: uuidOf(reply.key) };
   const call = { doing: `reply in the chat ${place.chat}`, path: `im/v1/messages/${place.root}/reply` };
   // One send has one permit, also when it takes a second request.
   let permitted: Promise<AbortSignal> | undefined;
@@ -30,35 +30,35 @@ export async function send(api: Api, reply: Outgoing, permit: Permit): Promise<s
     if (!hasCode(error, codes.noTopics)) throw error;
     return post(false);
   });
-  return urlOf(api.options.domain, place, data.message_id);
+  return chatUrl(api.options.domain, place, data.message_id);
 }
 
 export async function find(api: Api, reply: Outgoing): Promise<string | undefined> {
-  const [newest] = await gather(postsOf(api, reply), 1);
-  return newest && urlOf(api.options.domain, newest, newest.id);
+  const [newest] = await gather(postsWithKey(api, reply), 1);
+  return newest && chatUrl(api.options.domain, newest, newest.id);
 }
 
 /** Feishu limits how late and how often a message is edited. Refused, the text must go out as a new reply. */
 export async function edit(api: Api, url: string, reply: Outgoing): Promise<boolean> {
   const id = messageAt(url);
   if (!id) return false;
-  const call = { doing: `edit the reply ${id}`, path: `im/v1/messages/${id}`, body: bodyOf(reply) };
+  const call = { doing: `edit the reply ${id}`, path: `im/v1/messages/${id}`, body: replyBody(reply) };
   return unlessRefused(api.write(z.unknown(), { ...call, method: 'PUT' }));
 }
 
 /** A copy stays if the organisation's time for recalling a message has passed. */
 export async function removeCopies(api: Api, reply: Outgoing): Promise<string | undefined> {
-  const [first, ...copies] = (await gather(postsOf(api, reply))).reverse();
+  const [first, ...copies] = (await gather(postsWithKey(api, reply))).reverse();
   for (const { id } of copies) {
     const call = { doing: `recall the repeated reply ${id}`, path: `im/v1/messages/${id}` };
     await unlessRefused(api.write(z.unknown(), { ...call, method: 'DELETE' }));
   }
-  return first && urlOf(api.options.domain, first, first.id);
+  return first && chatUrl(api.options.domain, first, first.id);
 }
 
 /** Newest first. A root that has a topic takes every reply into it. Without one, a reply can only be in the chat. */
-async function* postsOf(api: Api, reply: Outgoing): AsyncGenerator<ChatMessage> {
-  const place = placeOf(reply.to.thread);
+async function* postsWithKey(api: Api, reply: Outgoing): AsyncGenerator<ChatMessage> {
+  const place = parseThreadId(reply.to.thread);
   const history = new History(api);
   const root = await readRoot(history, place);
   for await (const message of root.topic ? history.topic(root.topic) : history.chat(place.chat, root.at)) {
@@ -66,8 +66,8 @@ async function* postsOf(api: Api, reply: Outgoing): AsyncGenerator<ChatMessage> 
   }
 }
 
-function bodyOf(reply: Outgoing): object {
-  return { msg_type: 'text', content: JSON.stringify({ text: textOf(reply) }) };
+function replyBody(reply: Outgoing): object {
+  return { msg_type: 'text', content: JSON.stringify({ text: replyText(reply) }) };
 }
 
 async function unlessRefused(write: Promise<unknown>): Promise<boolean> {

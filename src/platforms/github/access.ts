@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { Person } from '../../domain/person.ts';
+import { anyEntry } from '../source-error.ts';
 import type { Client } from './client.ts';
 import { nothingOn } from './github-error.ts';
 import { sourceName } from './references.ts';
@@ -30,16 +31,7 @@ export class GitHubAccess {
     const entries = allow.map((entry) => entry.toLowerCase());
     if (entries.includes(person.login.toLowerCase())) return true;
 
-    const failures: unknown[] = [];
-    for (const entry of entries) {
-      try {
-        if (await this.#covers(entry, person)) return true;
-      } catch (error) {
-        failures.push(error);
-      }
-    }
-    if (failures.length > 0) throw failures[0];
-    return false;
+    return anyEntry(entries, (entry) => this.#covers(entry, person));
   }
 
   /** The id of the account that has this login now, if any has. */
@@ -61,29 +53,26 @@ export class GitHubAccess {
     return answer;
   }
 
+  async #find<T>(schema: z.ZodType<T>, path: string): Promise<T | undefined> {
+    const found = await this.#client.get(schema, path).catch(nothingOn(404));
+    // A token that has lost its access gets a 404 too, and that says nothing about the person.
+    if (!found) await this.#client.readRepository();
+    return found;
+  }
+
   async #isInTeam(person: Person, team: string): Promise<boolean> {
     const [org, slug] = team.split('/').map(encodeURIComponent);
     const path = `/orgs/${org}/teams/${slug}/memberships/${encodeURIComponent(person.login)}`;
-    const found = await this.#client.get(membership, path).catch(nothingOn(404));
-    if (!found) {
-      // A token that has lost the organisation gets a 404 too, and that says nothing about the person.
-      await this.#client.readRepository();
-      return false;
-    }
+    const found = await this.#find(membership, path);
     // GitHub answers by login, and a login that was given up may be a member's by now.
-    return found.state === 'active' && (await this.idOf(person.login)) === person.id;
+    return found?.state === 'active' && (await this.idOf(person.login)) === person.id;
   }
 
   async #hasLevel(person: Person, level: string): Promise<boolean> {
     const path = `collaborators/${encodeURIComponent(person.login)}/permission`;
-    const found = await this.#client.get(collaborator, path).catch(nothingOn(404));
-    if (!found) {
-      // A token that has lost the repository gets a 404 too, and that says nothing about the person.
-      await this.#client.readRepository();
-      return false;
-    }
+    const found = await this.#find(collaborator, path);
     // A login that was given up may be someone else's by now.
-    if (found.user && String(found.user.id) !== person.id) return false;
+    if (!found || (found.user && String(found.user.id) !== person.id)) return false;
     // A custom role has a name of its own, and counts as the permission that it builds on.
     const held = Math.max(levels.indexOf(found.role_name ?? ''), levels.indexOf(found.permission));
     return levels.includes(level) && held >= levels.indexOf(level);

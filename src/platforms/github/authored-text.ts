@@ -1,7 +1,7 @@
 import type { Person } from '../../domain/person.ts';
 import type { Message, Review as ReviewContent } from '../../domain/trigger.ts';
 import { addresseeOf } from '../../intake/mentions.ts';
-import { inlineCommentOf, placeOf, type Threaded, threaded } from './inline-comments.ts';
+import { threaded, type Threaded, toInlineComment, toInlinePlace } from './inline-comments.ts';
 import {
   type Comment,
   type InlinePayload,
@@ -49,7 +49,7 @@ export function openingText(title: string, body: string): string {
   return body ? `${title}\n\n${body}` : title;
 }
 
-export function openingOf(item: Issue | PullPayload, events: readonly IssueEvent[]): AuthoredText {
+export function authoredOpening(item: Issue | PullPayload, events: readonly IssueEvent[]): AuthoredText {
   return {
     ...plain(item),
     id: openingId(item.number),
@@ -68,15 +68,15 @@ export function commentId(id: number): string {
   return `github:comment:${id}`;
 }
 
-export function commentOf(number: number, comment: Comment): AuthoredText {
-  return { ...plain(comment), id: commentId(comment.id), content: contentOf(number, comment) };
+export function authoredComment(number: number, comment: Comment): AuthoredText {
+  return { ...plain(comment), id: commentId(comment.id), content: messageContent(number, comment) };
 }
 
-export function inlineOf(number: number, inline: Threaded): AuthoredText {
+export function authoredInline(number: number, inline: Threaded): AuthoredText {
   const content = {
-    ...contentOf(number, inline),
-    anchor: inlineCommentOf(inline).anchor,
-    inline: placeOf(inline),
+    ...messageContent(number, inline),
+    anchor: toInlineComment(inline).anchor,
+    inline: toInlinePlace(inline),
   };
   return { ...plain(inline), id: `github:inline:${inline.id}`, content };
 }
@@ -85,10 +85,14 @@ export function reviewId(review: ReviewPayload): string {
   return `github:review:${review.id}`;
 }
 
-export function reviewOf(number: number, review: ReviewPayload, inlines: readonly Threaded[]): AuthoredText {
+export function authoredReview(
+  number: number,
+  review: ReviewPayload,
+  inlines: readonly Threaded[],
+): AuthoredText {
   const created = review.submitted_at ?? 0;
   const updated = inlines.reduce((latest, { updated_at }) => Math.max(latest, updated_at), created);
-  const comments = inlines.map(inlineCommentOf);
+  const comments = inlines.map(toInlineComment);
   const lone = review.body === '' && comments.length === 1 ? comments[0] : undefined;
   return {
     id: reviewId(review),
@@ -98,7 +102,7 @@ export function reviewOf(number: number, review: ReviewPayload, inlines: readonl
     looksEdited: updated > created + 1,
     parts: [review, ...inlines].map(({ node_id, body }) => ({ node: node_id, text: body })),
     content: {
-      ...contentOf(number, review),
+      ...messageContent(number, review),
       ...(lone && { anchor: lone.anchor }),
       review: { verdict: verdicts[review.state] ?? 'commented', comments },
     },
@@ -157,6 +161,9 @@ function plain(item: Issue | Comment | InlinePayload): Omit<AuthoredText, 'id' |
   };
 }
 
-function contentOf(number: number, item: Comment | InlinePayload | ReviewPayload): AuthoredText['content'] {
+function messageContent(
+  number: number,
+  item: Comment | InlinePayload | ReviewPayload,
+): AuthoredText['content'] {
   return { thread: threadId(number), url: item.html_url, text: item.body, scope: 'comments' };
 }

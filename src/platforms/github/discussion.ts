@@ -4,13 +4,13 @@ import type { ThreadId } from '../../domain/thread.ts';
 import type { InlinePlace } from '../../domain/trigger.ts';
 import type { Discussion, Post } from '../source.ts';
 import {
+  authoredComment,
+  authoredInline,
+  authoredOpening,
+  authoredReview,
   type AuthoredText,
-  commentOf,
   groupReviews,
-  inlineOf,
   isBare,
-  openingOf,
-  reviewOf,
 } from './authored-text.ts';
 import type { Connection } from './connection.ts';
 import { Edits } from './edits.ts';
@@ -20,13 +20,13 @@ import {
   commentSchema,
   eventSchema,
   inlineSchema,
-  isoOf,
   isPull,
   reviewSchema,
-  threadOf,
+  toIso,
+  toThread,
   wellFormed,
 } from './payloads.ts';
-import { commitOf, type Home, threadAtHome, threadsReferredTo } from './references.ts';
+import { type Home, threadAtHome, threadCommit, threadsReferredTo } from './references.ts';
 import { commitThread, onThread, readItem } from './threads.ts';
 
 const crossReference = z.object({
@@ -35,13 +35,13 @@ const crossReference = z.object({
 });
 
 /** People refer to the repository as it is configured, and as it is called now. */
-export function homeOf({ options, client: { repository } }: Connection): Home {
+export function repositoryHome({ options, client: { repository } }: Connection): Home {
   return { host: new URL(repository.html_url).host, names: [options.repository, repository.full_name] };
 }
 
 export async function readDiscussion(connection: Connection, thread: ThreadId): Promise<Discussion> {
   const { client } = connection;
-  const commit = commitOf(thread);
+  const commit = threadCommit(thread);
   if (commit) return { thread: commitThread(client.repository, commit), posts: [], related: [] };
 
   return onThread(client, thread, async (number) => {
@@ -54,14 +54,14 @@ export async function readDiscussion(connection: Connection, thread: ThreadId): 
       client.list(`issues/${number}/timeline`).catch(nothingOn(403, 404)),
     ]);
     const later = [
-      ...wellFormed(commentSchema, comments).map((comment) => commentOf(number, comment)),
+      ...wellFormed(commentSchema, comments).map((comment) => authoredComment(number, comment)),
       ...reviews,
     ].sort((a, b) => a.created - b.created);
-    const authoredTexts = [openingOf(item, wellFormed(eventSchema, events)), ...later];
+    const authoredTexts = [authoredOpening(item, wellFormed(eventSchema, events)), ...later];
     const edits = await Edits.of(client, authoredTexts);
-    const posts = authoredTexts.map((authored) => postOf(connection, authored, edits));
+    const posts = authoredTexts.map((authored) => toPost(connection, authored, edits));
 
-    const home = homeOf(connection);
+    const home = repositoryHome(connection);
     const related = new Set([
       ...posts.flatMap(({ text }) => threadsReferredTo(text, home)),
       ...wellFormed(crossReference, timeline).flatMap(
@@ -69,7 +69,7 @@ export async function readDiscussion(connection: Connection, thread: ThreadId): 
       ),
     ]);
     related.delete(thread);
-    return { thread: threadOf(item), posts, related: [...related] };
+    return { thread: toThread(item), posts, related: [...related] };
   });
 }
 
@@ -81,29 +81,29 @@ async function reviewsOn({ client }: Connection, number: number): Promise<Author
   return [
     ...reviews
       .filter(({ review, inlines }) => !isBare(review) || inlines.length > 0)
-      .map(({ review, inlines }) => reviewOf(number, review, inlines)),
-    ...[...replies, ...orphans].map((inline) => inlineOf(number, inline)),
+      .map(({ review, inlines }) => authoredReview(number, review, inlines)),
+    ...[...replies, ...orphans].map((inline) => authoredInline(number, inline)),
   ];
 }
 
-function postOf({ account }: Connection, authored: AuthoredText, edits: Edits): Post {
+function toPost({ account }: Connection, authored: AuthoredText, edits: Edits): Post {
   const own = samePerson(authored.author, account);
   const { text, review } = authored.content;
   const inline = (review?.comments ?? []).map(
-    (comment) => `On ${placeOf(comment)} (${comment.id}):\n\n${comment.text}`,
+    (comment) => `On ${describePlace(comment)} (${comment.id}):\n\n${comment.text}`,
   );
-  const place = authored.content.inline && `On ${placeOf(authored.content.inline)}:`;
-  const all = edits.all(authored).map((edit) => ({ ...edit, at: isoOf(edit.at) }));
+  const place = authored.content.inline && `On ${describePlace(authored.content.inline)}:`;
+  const all = edits.all(authored).map((edit) => ({ ...edit, at: toIso(edit.at) }));
   return {
     id: authored.id,
     author: authored.author,
     own,
-    at: isoOf(authored.created),
+    at: toIso(authored.created),
     text: [place, (own ? readMarker(text)?.text : undefined) ?? text, ...inline].filter(Boolean).join('\n\n'),
     ...(all.length > 0 && { edit: all.at(-1), earlierEdits: all.slice(0, -1) }),
   };
 }
 
-function placeOf({ path, line, startLine }: InlinePlace): string {
+function describePlace({ path, line, startLine }: InlinePlace): string {
   return line === null ? path : `${path}:${startLine === undefined ? '' : `${startLine}-`}${line}`;
 }

@@ -12,8 +12,8 @@ import { answered, GitHubError, understood } from './github-error.ts';
 import { mergeFacts } from './merge-facts.ts';
 import { leaveMergeQueue, merge } from './merge.ts';
 import { readMarker, safeBody, safePullBody, safeTitle, withMarker } from './outgoing-text.ts';
-import { issueSchema, pullRequestOf, pullSchema, type Repository, threadOf, wellFormed } from './payloads.ts';
-import { numberOf } from './references.ts';
+import { issueSchema, pullSchema, type Repository, toPullRequest, toThread, wellFormed } from './payloads.ts';
+import { issueNumber } from './references.ts';
 import { readPull } from './threads.ts';
 
 const fresh = { fresh: true };
@@ -48,7 +48,7 @@ export function githubForge(connection: Connection): Forge {
         defaultBranch: repository.default_branch,
       };
     },
-    pull: async (thread) => pullRequestOf(await readPull(client, thread)),
+    pull: async (thread) => toPullRequest(await readPull(client, thread)),
     findPull: (branch) => findPull(client, branch),
     openPull: (draft, permit) => openPull(client, draft, permit),
     mergeFacts: (thread) => mergeFacts(connection, thread),
@@ -58,7 +58,7 @@ export function githubForge(connection: Connection): Forge {
     async openIssue({ key, title, body }, permit) {
       const issue = { title: safeTitle(title), body: withMarker({ key }, safeBody(body)) };
       const answer = await client.inWriteLane(permit, (write) => write('POST', 'issues', issue));
-      return threadOf(understood(issueSchema, answer, 'new issue'));
+      return toThread(understood(issueSchema, answer, 'new issue'));
     },
     findIssue: (key) => findIssue(client, account, key),
   };
@@ -77,7 +77,7 @@ async function findPull(client: Client, branch: string): Promise<Thread | undefi
   const items = await client.list('pulls', { ...fresh, query: { state: 'all', head: `${owner}:${branch}` } });
   return understood(z.array(pullSchema), items, 'list of pull requests')
     .sort((a, b) => b.number - a.number)
-    .map(threadOf)
+    .map(toThread)
     .find(({ pull }) => pull?.branch === branch && !pull.fork);
 }
 
@@ -90,7 +90,7 @@ async function openPull(client: Client, draft: PullDraft, permit: Permit): Promi
   const pull = { head: draft.branch, base: draft.base, title: safeTitle(draft.title), body };
   try {
     const answer = await client.inWriteLane(permit, (write) => write('POST', 'pulls', pull));
-    return threadOf(understood(pullSchema, answer, 'new pull request'));
+    return toThread(understood(pullSchema, answer, 'new pull request'));
   } catch (error) {
     if (answered(error, 403)) throw new GitHubError(error.message, { kind: 'gone' }, 403);
     if (!(error instanceof GitHubError) || (error.fault.kind !== 'unclear' && error.status !== 422))
@@ -103,7 +103,7 @@ async function openPull(client: Client, draft: PullDraft, permit: Permit): Promi
 }
 
 async function closingLine(client: Client, thread: ThreadId | undefined): Promise<string> {
-  const number = thread && numberOf(thread);
+  const number = thread && issueNumber(thread);
   if (!number) return '';
   try {
     const issue = await client.get(issueSchema, `issues/${number}`);
@@ -119,7 +119,7 @@ async function findIssue(client: Client, account: Person, key: string): Promise<
   const issue = wellFormed(issueSchema, items).find(
     ({ user, body }) => samePerson(user, account) && readMarker(body)?.key === key,
   );
-  return issue && threadOf(issue);
+  return issue && toThread(issue);
 }
 
 /** GitHub gives up on a request after ten seconds, so a large tree is built in steps. */

@@ -38,10 +38,14 @@ export function nothingOn(...statuses: number[]): (error: unknown) => undefined 
 export function understood<T>(schema: z.ZodType<T>, data: unknown, what: string): T {
   const parsed = schema.safeParse(data);
   if (parsed.success) return parsed.data;
-  throw new GitHubError(`GitHub sent a malformed ${what}: ${flawOf(parsed.error)}`, { kind: 'unclear' }, 200);
+  throw new GitHubError(
+    `GitHub sent a malformed ${what}: ${describeZodError(parsed.error)}`,
+    { kind: 'unclear' },
+    200,
+  );
 }
 
-export function flawOf(error: z.ZodError): string {
+export function describeZodError(error: z.ZodError): string {
   return z
     .prettifyError(error)
     .replace(/[\s✖→]+/g, ' ')
@@ -50,14 +54,14 @@ export function flawOf(error: z.ZodError): string {
 }
 
 /** What a status that is no rate limit means for the call. A 404 may only be lag or lost access. */
-function faultOf(status: number, message: string): SourceFault {
+function faultForStatus(status: number, message: string): SourceFault {
   if (status >= 500 || status === 408) return { kind: 'unclear' };
   const isGone = [301, 307, 308, 410, 422].includes(status) || (status === 403 && /\blocked/i.test(message));
   return { kind: isGone ? 'gone' : 'refused' };
 }
 
 /** GitHub's answer to `call`, with the fix where its own words give none. */
-export function refusalOf(
+export function errorForAnswer(
   call: string,
   status: number,
   message: string,
@@ -71,7 +75,11 @@ export function refusalOf(
     );
   }
   const said = `GitHub answered ${call} with ${status}: ${message.slice(0, 500)}`;
-  return new GitHubError(`${said}${adviceFor(status, message, headers)}`, faultOf(status, message), status);
+  return new GitHubError(
+    `${said}${adviceFor(status, message, headers)}`,
+    faultForStatus(status, message),
+    status,
+  );
 }
 
 function adviceFor(status: number, message: string, headers: AnswerHeaders): string {
@@ -88,7 +96,7 @@ export function saysIssuesAreOff(message: string): boolean {
 }
 
 /** No answer came to `call`. */
-export function silenceOf(call: string, error: unknown): GitHubError {
+export function errorForSilence(call: string, error: unknown): GitHubError {
   const unsent = whyUnsent(error);
   const kind = unsent ? 'refused' : 'unclear';
   return new GitHubError(`GitHub did not answer ${call} (${unsent ?? messageOf(error)})`, { kind });

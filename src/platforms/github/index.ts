@@ -3,7 +3,7 @@ import type { Forge } from '../forge.ts';
 import type { Source } from '../source.ts';
 import { GitHubAccess } from './access.ts';
 import { connect } from './connection.ts';
-import { homeOf, readDiscussion } from './discussion.ts';
+import { readDiscussion, repositoryHome } from './discussion.ts';
 import { githubForge } from './forge.ts';
 import type { GitHubOptions } from './options.ts';
 import { missingPermissions, setupWarnings } from './permissions.ts';
@@ -42,7 +42,7 @@ export async function connectGitHub(options: GitHubOptions): Promise<GitHub> {
     setupWarnings: () => setupWarnings(connection),
     allows: (person, allow) => access.allows(person, allow),
     idOf: (login) => access.idOf(login),
-    threadAt: (reference) => threadAtHome(reference, homeOf(connection)),
+    threadAt: (reference) => threadAtHome(reference, repositoryHome(connection)),
     read: (thread) => readDiscussion(connection, thread),
     react: (message) => react(client, message),
     send: (reply, permit) => send(client, reply, permit),

@@ -30,17 +30,17 @@ function tooLong({ id }: InlinePayload): string {
   return `[c${id} is too long to repeat here. Read the thread for it.]`;
 }
 
-export function inlineCommentOf(inline: Threaded): InlineComment {
+export function toInlineComment(inline: Threaded): InlineComment {
   return {
     id: `c${inline.id}`,
     // GitHub takes replies only to the first comment of an inline thread.
     anchor: String(inline.in_reply_to_id ?? inline.id),
     text: inline.body,
-    ...placeOf(inline),
+    ...toInlinePlace(inline),
   };
 }
 
-export function placeOf(inline: Threaded): InlinePlace {
+export function toInlinePlace(inline: Threaded): InlinePlace {
   const { path, earlier, original_commit_id: commit } = inline;
   // Once its lines have changed, GitHub gives only those of the commit that was commented on.
   const isOutdated = !inline.line;

@@ -9,10 +9,10 @@ import { answered, GitHubError, nothingOn, understood } from './github-error.ts'
 import {
   personSchema,
   type PullPayload,
-  pullRequestOf,
   type ReviewPayload,
   reviewSchema,
   stamp,
+  toPullRequest,
 } from './payloads.ts';
 import type { Check } from './standing-checks.ts';
 import { readPull } from './threads.ts';
@@ -34,7 +34,7 @@ export async function mergeFacts(connection: Connection, thread: ThreadId): Prom
   const approvals = reviews.filter(({ state }) => state === 'APPROVED');
   const lastCheckBegan = found.reduce((latest, { began }) => Math.max(latest, began), 0);
   return {
-    pull: pullRequestOf(pull),
+    pull: toPullRequest(pull),
     changedLines: size.additions + size.deletions,
     ci: ci === 'passed' && isOutdated ? 'outdated' : ci,
     queue: timeline.queueState(account, approvals, lastCheckBegan),

@@ -28,11 +28,11 @@ export function safeTitle(text: string): string {
 }
 
 /** Cuts before it defuses, since a cut can turn the end of a code sample into prose. */
-function fitted(text: string, defuse: (part: string) => string): string {
+function fitted(text: string, escape: (part: string) => string): string {
   const whole = text.replace(/\r\n?/g, '\n').replace(/^\uFEFF+/, '');
   for (let length = room; ;) {
     const part = cutAt(whole, length);
-    const body = defuse(withFenceClosed(part) + (part === whole ? '' : cutNote));
+    const body = escape(withFenceClosed(part) + (part === whole ? '' : cutNote));
     if (body.length <= room) return body;
     length = Math.floor((part.length * room) / body.length) - 100;
   }

@@ -17,7 +17,7 @@ export const personSchema = z
 /** GitHub's stamps are whole seconds, and are handled as such. */
 export const stamp = z.iso.datetime({ offset: true }).transform((iso) => Math.floor(Date.parse(iso) / 1000));
 
-export function isoOf(seconds: number): string {
+export function toIso(seconds: number): string {
   return new Date(seconds * 1000).toISOString().replace('.000Z', 'Z');
 }
 
@@ -127,18 +127,18 @@ export function isPull(item: Issue | PullPayload): item is PullPayload {
   return 'head' in item;
 }
 
-export function threadOf(item: Issue | PullPayload): Thread {
+export function toThread(item: Issue | PullPayload): Thread {
   return {
     id: threadId(item.number),
     url: item.html_url,
     title: item.title,
     author: item.user,
     open: item.state === 'open',
-    ...(isPull(item) && { pull: pullRequestOf(item) }),
+    ...(isPull(item) && { pull: toPullRequest(item) }),
   };
 }
 
-export function pullRequestOf(pull: PullPayload): PullRequest {
+export function toPullRequest(pull: PullPayload): PullRequest {
   return {
     thread: threadId(pull.number),
     number: pull.number,

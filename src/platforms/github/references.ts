@@ -10,12 +10,12 @@ export function commitThreadId(commit: string): ThreadId {
   return `${sourceName}:commit-${commit}`;
 }
 
-export function numberOf(thread: ThreadId): number | undefined {
+export function issueNumber(thread: ThreadId): number | undefined {
   const digits = /^github:(\d+)$/.exec(thread)?.[1];
   return digits ? Number(digits) : undefined;
 }
 
-export function commitOf(thread: ThreadId): string | undefined {
+export function threadCommit(thread: ThreadId): string | undefined {
   return /^github:commit-([\da-f]+)$/.exec(thread)?.[1];
 }
 
@@ -56,7 +56,7 @@ export function threadsReferredTo(text: string, home: Home): ThreadId[] {
   const references = text.match(/https?:\/\/[\w.:/-]*\w|(?<![\w&./-])(?:[\w.-]+\/[\w.-]+)?#\d+\b/g) ?? [];
   return references
     .flatMap((reference) => threadAtHome(reference, home) ?? [])
-    .filter((thread) => numberOf(thread) !== undefined);
+    .filter((thread) => issueNumber(thread) !== undefined);
 }
 
 function placeAt(reference: string): { repository?: string; thread: ThreadId } | undefined {

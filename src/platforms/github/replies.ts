@@ -4,11 +4,11 @@ import type { ReviewComment } from '../../domain/receipt.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { Message } from '../../domain/trigger.ts';
 import type { Outgoing, OwnPost, Permit } from '../source.ts';
-import { type AuthoredText, commentOf } from './authored-text.ts';
+import { authoredComment, type AuthoredText } from './authored-text.ts';
 import type { Client, Write } from './client.ts';
 import { nothingOn, understood } from './github-error.ts';
 import { readMarker, safeBody, withMarker } from './outgoing-text.ts';
-import { commentSchema, isoOf, personSchema, text, wellFormed } from './payloads.ts';
+import { commentSchema, personSchema, text, toIso, wellFormed } from './payloads.ts';
 import { onThread } from './threads.ts';
 
 const created = z.object({ id: z.number(), html_url: z.string() });
@@ -57,11 +57,11 @@ function withCommentsInBody({ text, comments = [] }: Outgoing): string {
 }
 
 export async function find(client: Client, account: Person, reply: Outgoing): Promise<string | undefined> {
-  return (await postsOf(client, account, reply))[0];
+  return (await postsWithKey(client, account, reply))[0];
 }
 
 /** The URLs of the posts with a reply's key, from every place where `send` may have put one. The first is the oldest. */
-function postsOf(client: Client, account: Person, reply: Outgoing): Promise<string[]> {
+function postsWithKey(client: Client, account: Person, reply: Outgoing): Promise<string[]> {
   return onThread(client, reply.to.thread, async (number) => {
     const search = async (path: string): Promise<string[]> =>
       wellFormed(posted, await client.list(path, { fresh: true }))
@@ -81,24 +81,24 @@ export function ownPosts(client: Client, account: Person, thread: ThreadId): Pro
   return onThread(client, thread, async (number) =>
     wellFormed(commentSchema, await client.list(`issues/${number}/comments`))
       .filter(({ user }) => samePerson(user, account))
-      .flatMap((comment) => ownPostOf(commentOf(number, comment)) ?? []),
+      .flatMap((comment) => toOwnPost(authoredComment(number, comment)) ?? []),
   );
 }
 
-export function ownPostOf({ content: { thread, url, text }, created }: AuthoredText): OwnPost | undefined {
+export function toOwnPost({ content: { thread, url, text }, created }: AuthoredText): OwnPost | undefined {
   const marked = readMarker(text);
-  return marked && { ...marked, thread, url, at: isoOf(created) };
+  return marked && { ...marked, thread, url, at: toIso(created) };
 }
 
 /** A post's path in the API, which outlasts a renaming of the repository. */
-function pathOf(url: string): string | undefined {
+function apiPath(url: string): string | undefined {
   const [, number, kind, id] = /(\d+)#(issuecomment-|discussion_r|pullrequestreview-)(\d+)$/.exec(url) ?? [];
   if (kind === 'issuecomment-') return `issues/comments/${id}`;
   return kind && (kind === 'discussion_r' ? `pulls/comments/${id}` : `pulls/${number}/reviews/${id}`);
 }
 
 export async function edit(client: Client, url: string, reply: Outgoing): Promise<boolean> {
-  const path = pathOf(url);
+  const path = apiPath(url);
   if (!path) return false;
   const body = withMarker(reply, safeBody(reply.text));
   const editing = client.inWriteLane(undefined, (write) => write('PATCH', path, { body }));
@@ -110,8 +110,8 @@ export async function removeCopies(
   account: Person,
   reply: Outgoing,
 ): Promise<string | undefined> {
-  const [first, ...copies] = await postsOf(client, account, reply);
-  for (const path of copies.flatMap((url) => pathOf(url) ?? [])) {
+  const [first, ...copies] = await postsWithKey(client, account, reply);
+  for (const path of copies.flatMap((url) => apiPath(url) ?? [])) {
     await client
       .inWriteLane(undefined, async (write) => {
         if (!path.includes('/reviews/')) return write('DELETE', path);

@@ -98,22 +98,22 @@ export function standingRuns(
   now: number,
 ): Check[] {
   const bySuite = new Map(workflowRuns.map((run) => [run.check_suite_id, run]));
-  const homeOf = ({ check_suite }: CheckRunPayload): WorkflowRun | undefined =>
+  const workflowFor = ({ check_suite }: CheckRunPayload): WorkflowRun | undefined =>
     check_suite ? bySuite.get(check_suite.id) : undefined;
   const latest = new Set(newest(workflowRuns, workflowKey));
-  const standing = newest(checkRuns, (run) => checkKey(run, homeOf(run))).filter((run) => {
+  const standing = newest(checkRuns, (run) => checkKey(run, workflowFor(run))).filter((run) => {
     // A matrix job that was cancelled early has a name that the next run never uses.
-    const home = homeOf(run);
+    const home = workflowFor(run);
     return !home || latest.has(home) || stateOfRun(run) !== 'undecided';
   });
 
-  const shown = new Set(standing.map((run) => `${homeOf(run)?.id} ${stateOfRun(run)}`));
+  const shown = new Set(standing.map((run) => `${workflowFor(run)?.id} ${stateOfRun(run)}`));
   // No job tells of a workflow that could not start, or that has yet to.
   const unshown = [...latest].filter((run) => {
     const state = stateOfRun(run);
     return state !== 'passed' && !shown.has(`${run.id} ${state}`) && !shown.has(`${run.id} running`);
   });
-  return [...standing.map((run) => checkOfRun(run, homeOf(run), now)), ...unshown.map(checkOfWorkflow)];
+  return [...standing.map((run) => checkOfRun(run, workflowFor(run), now)), ...unshown.map(checkOfWorkflow)];
 }
 
 export function standingWorkflows(workflowRuns: readonly WorkflowRun[]): Check[] {

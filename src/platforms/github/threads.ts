@@ -9,7 +9,7 @@ import {
   pullSchema,
   type Repository,
 } from './payloads.ts';
-import { commitThreadId, numberOf } from './references.ts';
+import { commitThreadId, issueNumber } from './references.ts';
 
 export async function readItem(
   client: Client,
@@ -30,7 +30,7 @@ export async function onThread<T>(
   thread: ThreadId,
   work: (number: number) => Promise<T>,
 ): Promise<T> {
-  const number = numberOf(thread);
+  const number = issueNumber(thread);
   if (number === undefined) throw new GitHubError(`${thread} is no issue or pull request`, { kind: 'gone' });
   try {
     return await work(number);

@@ -1,7 +1,7 @@
 import { Octokit } from '@octokit/rest';
 import { z } from 'zod';
 import type { AppToken, KeptToken } from './app-tokens.ts';
-import { answered, GitHubError, refusalOf, silenceOf } from './github-error.ts';
+import { answered, errorForAnswer, errorForSilence, GitHubError } from './github-error.ts';
 import { openWebFetch, wholeFetch } from './web-fetch.ts';
 
 export interface GitHubCall {
@@ -125,10 +125,10 @@ export class GitHubTransport {
 
   #failure(call: GitHubCall, error: unknown): GitHubError {
     const parsed = refusal.safeParse(error);
-    if (!parsed.success) return silenceOf(nameOf(call), error);
+    if (!parsed.success) return errorForSilence(nameOf(call), error);
     const { status, message, response } = parsed.data;
     if (asksToWait(status, response.headers, message)) return this.limit.hit(response.headers);
-    return refusalOf(nameOf(call), status, message, response.headers);
+    return errorForAnswer(nameOf(call), status, message, response.headers);
   }
 }
 

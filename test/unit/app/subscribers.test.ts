@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { routeOf } from '../../../src/app/triage/subscribers.ts';
+import { routeFollowUp } from '../../../src/app/triage/subscribers.ts';
 import type { Ticket } from '../../../src/domain/ticket.ts';
 import type { Trigger } from '../../../src/domain/trigger.ts';
 import { heard, helper, issue, mention, message, outsider, pullIs, redCi } from '../domain/samples.ts';
@@ -14,7 +14,7 @@ const follower = (id: string) =>
     .take({ kind: 'followed', thread: issue.id }).ticket;
 
 function route(trigger: Trigger, subscribers: Ticket[], threadIsOpen = true) {
-  const { listeners, resumes } = routeOf(heard(trigger), subscribers, threadIsOpen);
+  const { listeners, resumes } = routeFollowUp(heard(trigger), subscribers, threadIsOpen);
   return [...listeners.map(({ id }) => id), ...(resumes ? [`resume ${resumes.id}`] : [])];
 }
 

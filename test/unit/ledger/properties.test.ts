@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { sql } from 'kysely';
-import { routeOf } from '../../../src/app/triage/subscribers.ts';
+import { routeFollowUp } from '../../../src/app/triage/subscribers.ts';
 import type { TicketEvent } from '../../../src/domain/events.ts';
 import { isHeld } from '../../../src/domain/inbox.ts';
 import { apply } from '../../../src/ledger/apply-event.ts';
@@ -34,7 +34,7 @@ async function nextEvents(tx: Tx, dice: Dice): Promise<Omit<Applied, 'id'>[]> {
 
   const event = heard(anyTrigger(ticket, dice));
   await record(tx, event.trigger);
-  const { listeners, resumes } = routeOf(event, await subscribersOf(tx, event.trigger.thread), true);
+  const { listeners, resumes } = routeFollowUp(event, await subscribersOf(tx, event.trigger.thread), true);
   const given = resumes ? [{ ticket: resumes.id, event: { ...event, route: 'given' } as const }] : [];
   return [...listeners.map(({ id }) => ({ ticket: id, event })), ...given];
 }

@@ -9,9 +9,9 @@ import { Message, Written } from '../../../src/http/panel/parts/text.tsx';
 import { visibleText } from '../../../src/intake/cleaning.ts';
 import { parseCommand, ticketsNamed } from '../../../src/intake/commands.ts';
 import { addresseeOf } from '../../../src/intake/mentions.ts';
-import { contentOf } from '../../../src/platforms/feishu/incoming-text.ts';
-import { threadOf } from '../../../src/platforms/feishu/messages.ts';
-import { keyStartOf, textOf } from '../../../src/platforms/feishu/outgoing-text.ts';
+import { toContent } from '../../../src/platforms/feishu/incoming-text.ts';
+import { toThread } from '../../../src/platforms/feishu/messages.ts';
+import { keyStartOf, replyText } from '../../../src/platforms/feishu/outgoing-text.ts';
 import { feishuThreadAt } from '../../../src/platforms/feishu/references.ts';
 import { withoutSecrets } from '../../../src/platforms/feishu/transport.ts';
 import { workflowFiles } from '../../../src/platforms/github/conventions.ts';
@@ -77,13 +77,13 @@ export const readers: Record<string, (text: string) => unknown> = {
   'job logs': (text) => [logTail(text), logTail(text.slice(0, 32_000))],
   "an agent's errors": providerFailure,
   secrets: (text) => [holdsSecret(text), withoutSecrets(text, [text.slice(0, 40)])],
-  'Feishu text': (text) => contentOf('text', JSON.stringify({ text }), mentions, bot),
+  'Feishu text': (text) => toContent('text', JSON.stringify({ text }), mentions, bot),
   'Feishu posts': (text) => {
     const content = [['text', 'code_block', 'a'].map((tag) => ({ tag, text, language: text }))];
-    return contentOf('post', JSON.stringify({ content }), mentions, bot);
+    return toContent('post', JSON.stringify({ content }), mentions, bot);
   },
-  'Feishu titles': (text) => threadOf('', { chat: 'oc_1', root: 'om_1' }, { text }),
-  'Feishu replies': (text) => [textOf({ key: 'key1', text }), keyStartOf(text)],
+  'Feishu titles': (text) => toThread('', { chat: 'oc_1', root: 'om_1' }, { text }),
+  'Feishu replies': (text) => [replyText({ key: 'key1', text }), keyStartOf(text)],
   'terminal output': (text) => printable(blocks(fields({ text }))),
   'terminal tables': (text) => table([[text]], 20),
   'the panel': (text) => [String(Message({ text })), String(Written({ text }))],

@@ -2,7 +2,7 @@ import type { FC } from 'hono/jsx';
 import type { Chain } from '../../../app/queries/index.ts';
 import { describeCost, describeTokens } from '../../../domain/usage.ts';
 import { Facts, Section } from '../parts/blocks.tsx';
-import { Badge, capitalised, Commit, Outside, Written } from '../parts/text.tsx';
+import { Badge, capitalised, codeLine, Commit, Outside, Written } from '../parts/text.tsx';
 import { triggerPath } from './judgements.tsx';
 
 /** What a ticket delivered, on whose authority, and by what work. */
@@ -60,11 +60,7 @@ const Mandate: FC<Chain> = ({ mandate, earlierMandates }) => (
       ),
       Policy: <a href={`/policy#${mandate.policyVersion}`}>{mandate.policyVersion}</a>,
       Rules: mandate.rules.map(({ id, instruction }) => <Written text={`${id}: ${instruction}`} />),
-      Paths: mandate.paths.map((path) => (
-        <p>
-          <code>{path}</code>
-        </p>
-      )),
+      Paths: mandate.paths.map(codeLine),
       Merge: !mandate.merge && 'Not by Steward',
       Earlier: earlierMandates.map(({ requester, scope }) => <Written text={`${requester}: ${scope}`} />),
     }}
@@ -90,11 +86,7 @@ const Work: FC<Chain> = ({ runner, turns, promptRevisions, assignments, report, 
         </p>
       )),
       Report: report && <Written text={`${capitalised(report.state)}: ${report.summary}`} />,
-      Jobs: jobs.map(({ command }) => (
-        <p>
-          <code>{command}</code>
-        </p>
-      )),
+      Jobs: jobs.map(({ command }) => codeLine(command)),
     }}
   />
 );

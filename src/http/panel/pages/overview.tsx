@@ -16,7 +16,7 @@ import { Empty, Heading, Row, Section } from '../parts/blocks.tsx';
 import { Action, EvaluateAgain } from '../parts/controls.tsx';
 import type { PageView, PageVisit } from '../parts/frame.tsx';
 import { Badge, figure, isWebAddress, Message, Outside } from '../parts/text.tsx';
-import { seenOf } from '../seen.ts';
+import { waitFingerprint } from '../seen.ts';
 import { triggerPath } from './judgements.tsx';
 import { TicketRow } from './tickets.tsx';
 
@@ -86,7 +86,7 @@ function nextStep(ticket: TicketSummary): Child {
       )
     );
   return (
-    <Action to={`/tickets/${id}/retry`} fields={{ seen: seenOf(ticket) }}>
+    <Action to={`/tickets/${id}/retry`} fields={{ seen: waitFingerprint(ticket) }}>
       Retry
     </Action>
   );

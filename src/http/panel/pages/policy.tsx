@@ -1,4 +1,4 @@
-import type { Child, FC } from 'hono/jsx';
+import type { FC } from 'hono/jsx';
 import { policyAsSettings, policyVersions, type PolicyView } from '../../../app/queries/index.ts';
 import { configuredForge } from '../../../config/repository.ts';
 import { guardedPaths, liftedPaths } from '../../../policy/limits.ts';
@@ -7,7 +7,7 @@ import { pageIn } from '../parameters.ts';
 import { Facts, Heading, Section } from '../parts/blocks.tsx';
 import { Pager } from '../parts/controls.tsx';
 import type { PageView, PageVisit } from '../parts/frame.tsx';
-import { Ago, figure, Written } from '../parts/text.tsx';
+import { Ago, codeLine, figure, Written } from '../parts/text.tsx';
 
 const modes: Record<Policy['mode'], string> = {
   off: 'Off: only explicit requests are judged.',
@@ -44,12 +44,6 @@ export async function policyPage({ c, db, settings }: PageVisit): Promise<PageVi
   return { title: 'Policy', body };
 }
 
-const pathLine = (path: string): Child => (
-  <p>
-    <code>{path}</code>
-  </p>
-);
-
 const Summary: FC<Policy & { workflowFiles: string }> = ({
   allow,
   bots,
@@ -68,8 +62,8 @@ const Summary: FC<Policy & { workflowFiles: string }> = ({
         <Written text={`${id}${enabled ? '' : ' (off)'}: ${instruction}`} />
       )),
       Limits: `${figure(limits.maxFiles)} files, ${figure(limits.maxLines)} changed lines`,
-      Protected: guardedPaths(limits, workflowFiles).map(pathLine),
-      Except: liftedPaths(limits).map(pathLine),
+      Protected: guardedPaths(limits, workflowFiles).map(codeLine),
+      Except: liftedPaths(limits).map(codeLine),
       Merging: merge.auto
         ? `By Steward, under ${merge.maxLines} lines. Approvals needed: ${merge.approvals}`
         : 'By a person',

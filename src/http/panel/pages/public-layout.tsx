@@ -5,7 +5,7 @@ import { Message } from '../parts/text.tsx';
 /** Shows nothing of the ledger, so it serves strangers, and also when the ledger fails. */
 const PublicLayout: FC<PropsWithChildren<{ title: string }>> = ({ title, children }) => (
   <Document title={title}>
-    <main class="doorstep">
+    <main class="public-page">
       <img src="/assets/icon.svg" alt="" width="40" height="40" />
       <h1>{title}</h1>
       {children}

@@ -5,7 +5,7 @@ import { Heading, Section } from '../parts/blocks.tsx';
 import { Action, Pager } from '../parts/controls.tsx';
 import type { PageView, PageVisit } from '../parts/frame.tsx';
 import { Ago, Badge, capitalised, Clock, isWebAddress, Outside, Written } from '../parts/text.tsx';
-import { seenOf } from '../seen.ts';
+import { waitFingerprint } from '../seen.ts';
 import { ChainFacts } from './chain.tsx';
 import { latestEntries, Transcript } from './transcript.tsx';
 
@@ -138,7 +138,7 @@ const Standing: FC<Chain> = (chain) => {
         </div>
       )}
       <form id="reply" method="post" action={`/tickets/${id}/reply`}>
-        <input type="hidden" name="seen" value={seenOf(chain)} />
+        <input type="hidden" name="seen" value={waitFingerprint(chain)} />
         <MessageBox label={label} />
         <div class="buttons">
           {outcome && <span class="meta while-drafting">It has ended, so this resumes it.</span>}

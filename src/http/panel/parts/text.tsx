@@ -1,4 +1,4 @@
-import type { FC, PropsWithChildren } from 'hono/jsx';
+import type { Child, FC, PropsWithChildren } from 'hono/jsx';
 import ms from 'ms';
 
 export const figure = (count: number): string => count.toLocaleString('en-US');
@@ -63,4 +63,11 @@ const tones: Readonly<Record<string, string>> = {
 /** A stage, outcome, decision or other state of Steward's own. */
 export const Badge: FC<{ state: string }> = ({ state }) => (
   <span class={`badge ${tones[state] ?? ''}`}>{capitalised(state)}</span>
+);
+
+/** A path or a command, on a line of its own. */
+export const codeLine = (text: string): Child => (
+  <p>
+    <code>{text}</code>
+  </p>
 );

@@ -7,9 +7,9 @@ import type { Api } from '../api.ts';
 import { isRefusal } from '../feishu-error.ts';
 import type { History } from '../history.ts';
 import { handle } from '../incoming-text.ts';
-import { type ChatMessage, oldestFirst, threadOf } from '../messages.ts';
+import { type ChatMessage, oldestFirst, toThread } from '../messages.ts';
 import { keyStartOf, withoutKey } from '../outgoing-text.ts';
-import { type ChatPlace, sourceName, threadIdOf, triggerIdOf, urlOf } from '../references.ts';
+import { type ChatPlace, chatUrl, sourceName, threadIdOf, triggerIdOf } from '../references.ts';
 import type { FeishuCursor } from './cursor.ts';
 
 /** One poll's means. It changes its own copy of the cursor. */
@@ -61,7 +61,7 @@ export class Findings {
     return [...this.#messages.values()].sort(oldestFirst).flatMap((message) => {
       const key = message.own ? keyStartOf(message.text) : undefined;
       if (!key) return [];
-      const url = urlOf(this.#context.api.options.domain, message, message.id);
+      const url = chatUrl(this.#context.api.options.domain, message, message.id);
       return {
         thread: threadIdOf(message),
         url,
@@ -87,7 +87,7 @@ export class Findings {
     const { api, request, cursor } = this.#context;
     const thread = threadIdOf(message);
     const known = this.#threads.get(thread) ?? (await request.knownThread(thread));
-    if (!known) this.#threads.set(thread, threadOf(api.options.domain, message, await this.#root(message)));
+    if (!known) this.#threads.set(thread, toThread(api.options.domain, message, await this.#root(message)));
     const lately = (cursor.threads[thread] ??= { since: known ? 0 : message.at, active: message.at });
     lately.since = Math.min(lately.since, message.at);
     lately.active = Math.max(lately.active, message.at);
@@ -99,7 +99,7 @@ export class Findings {
       kind: 'message',
       id: triggerIdOf(message.id),
       thread,
-      url: urlOf(api.options.domain, message, message.id),
+      url: chatUrl(api.options.domain, message, message.id),
       at: isoTime(message.at),
       sender: message.sender,
       text: direct && parseCommand(mentioned, [handle]) ? mentioned : message.text,

@@ -8,7 +8,7 @@ import type { ChatMessage } from '../messages.ts';
 import { type ChatPlace, sourceName, threadIdOf, triggerIdOf } from '../references.ts';
 import { chatIn, type ChatState, type FeishuCursor, readCursor } from './cursor.ts';
 import { type FeishuPoll, Findings } from './findings.ts';
-import { beginSweep, sweepChat, troublesOf } from './sweep.ts';
+import { beginSweep, chatTroubles, sweepChat } from './sweep.ts';
 
 const chatsPerPoll = 10;
 /** A hint is normally read within a second or two. */
@@ -42,7 +42,7 @@ export async function poll(api: Api, given: PollRequest): Promise<Batch> {
     ownPosts: findings.ownPosts(),
     skipped: context.history.skipped,
     more: dueChats(cursor).length > 0,
-    troubles: troublesOf(api, cursor),
+    troubles: chatTroubles(api, cursor),
   };
 }
 

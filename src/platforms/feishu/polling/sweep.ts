@@ -4,7 +4,7 @@ import type { PollRequest } from '../../source.ts';
 import type { Api } from '../api.ts';
 import { FeishuError, isRefusal } from '../feishu-error.ts';
 import { gather } from '../history.ts';
-import { placeOf, threadIdOf } from '../references.ts';
+import { parseThreadId, threadIdOf } from '../references.ts';
 import { chatIn, type ChatState, type FeishuCursor } from './cursor.ts';
 import type { FeishuPoll, Findings } from './findings.ts';
 
@@ -34,10 +34,10 @@ export async function beginSweep(
   if (typeof listed !== 'string') noteGroups(cursor, listed, now);
 
   for (const [id, { active }] of Object.entries(cursor.threads)) {
-    const searched = cursor.chats[placeOf(id).chat]?.searched ?? now;
+    const searched = cursor.chats[parseThreadId(id).chat]?.searched ?? now;
     if (active < searched - threadsKept && !request.watched.includes(id)) delete cursor.threads[id];
   }
-  const lively = new Set(Object.keys(cursor.threads).map((id) => placeOf(id).chat));
+  const lively = new Set(Object.keys(cursor.threads).map((id) => parseThreadId(id).chat));
   for (const [id, chat] of Object.entries(cursor.chats)) {
     if (chat.left !== undefined) {
       chat.due = undefined;
@@ -59,10 +59,10 @@ function noteGroups(cursor: FeishuCursor, listed: readonly unknown[], now: numbe
 }
 
 function neededChats(api: Api, { watched }: PollRequest): Set<string> {
-  return new Set([...api.options.readAll, ...watched.map((thread) => placeOf(thread).chat)]);
+  return new Set([...api.options.readAll, ...watched.map((thread) => parseThreadId(thread).chat)]);
 }
 
-export function troublesOf(api: Api, cursor: FeishuCursor): string[] {
+export function chatTroubles(api: Api, cursor: FeishuCursor): string[] {
   const ofChats = Object.entries(cursor.chats).map(([id, { name, left, trouble }]) => {
     if (left === undefined) return trouble;
     const otherwise = api.options.readAll.includes(id) ? ', or take the chat off feishu.readAll' : '';
@@ -98,7 +98,7 @@ export async function sweepChat(
   const seen = new Set(inChat.filter((message) => message.id === message.root).map(threadIdOf));
   const followed = new Set([...request.watched, ...(thorough ? Object.keys(cursor.threads) : [])]);
   for (const thread of followed) {
-    if (placeOf(thread).chat !== id || seen.has(thread)) continue;
+    if (parseThreadId(thread).chat !== id || seen.has(thread)) continue;
     const topic = await topicOf(context, findings, thread, thorough).catch(nothingIfGone);
     if (topic) topics.add(topic);
   }
@@ -120,7 +120,7 @@ async function topicOf(
 ): Promise<string | undefined> {
   const lately = cursor.threads[thread];
   if (lately?.topic && !thorough) return lately.topic;
-  const place = placeOf(thread);
+  const place = parseThreadId(thread);
   const root = await history.message(place.root);
   if (root === 'recalled' || (root !== 'malformed' && root.recalled)) findings.rootRecalled(place);
   if (typeof root === 'string') return lately?.topic;

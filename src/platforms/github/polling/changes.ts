@@ -3,15 +3,14 @@ import type { ThreadChange } from '../../../domain/trigger.ts';
 import { baseEvents } from '../merge-facts.ts';
 import {
   deletedAccount,
-  isoOf,
   type Issue,
-  type IssueEvent,
   type PullPayload,
-  pullRequestOf,
   type ReviewPayload,
+  toIso,
+  toPullRequest,
 } from '../payloads.ts';
 import { threadId } from '../references.ts';
-import type { GitHubPoll } from './github-poll.ts';
+import type { GitHubPoll, Visited } from './github-poll.ts';
 
 interface StateChange {
   /** Tells this closing or reopening from the thread's others. */
@@ -20,11 +19,7 @@ interface StateChange {
 }
 
 /** How the thread came to be open or closed. Nothing if it was always open, or if its events disagree for now. */
-function lastTurn(
-  context: GitHubPoll,
-  item: Issue | PullPayload,
-  events: readonly IssueEvent[],
-): StateChange | undefined {
+function lastTurn(context: GitHubPoll, { item, events }: Visited): StateChange | undefined {
   const turns = events.filter(({ event }) => event === 'closed' || event === 'reopened');
   const reopenings = turns.filter(({ event }) => event === 'reopened').length;
   const last = turns.at(-1);
@@ -38,25 +33,25 @@ function lastTurn(
 
 export async function readIssueState(
   context: GitHubPoll,
-  issue: Issue,
-  events: readonly IssueEvent[],
+  { item: issue, events }: Visited<Issue>,
 ): Promise<void> {
-  const turn = lastTurn(context, issue, events);
+  const turn = lastTurn(context, { item: issue, events });
   if (!turn || turn.at < context.start) return;
   await addChange(context, threadAt(issue), issue.state === 'open' ? 'reopened' : 'closed', turn);
 }
 
 export async function readPullState(
   context: GitHubPoll,
-  pull: PullPayload,
-  events: readonly IssueEvent[],
+  { item: pull, events }: Visited<PullPayload>,
 ): Promise<void> {
-  const turn = pull.merged_at ? { id: 'merged', at: pull.merged_at } : lastTurn(context, pull, events);
+  const turn = pull.merged_at
+    ? { id: 'merged', at: pull.merged_at }
+    : lastTurn(context, { item: pull, events });
   if (!turn) return;
   // A closing that was stored before a ticket watched the pull request has not reached it, so it is told again.
   const toWatchers = { ...turn, id: `${turn.id}:watched` };
   if (context.watched.has(pull.number) && pull.state === 'closed') {
-    if (!pull.merged_at) noteDeletedBranch(context, pull, events, turn);
+    if (!pull.merged_at) noteDeletedBranch(context, { item: pull, events }, turn);
     return addPullChange(context, pull, toWatchers);
   }
   if (turn.at >= context.start && (await context.isNew(pullChangeId(pull, toWatchers))))
@@ -66,8 +61,7 @@ export async function readPullState(
 /** A branch that is deleted well after the closing was only tidied away. */
 function noteDeletedBranch(
   context: GitHubPoll,
-  pull: PullPayload,
-  events: readonly IssueEvent[],
+  { item: pull, events }: Visited<PullPayload>,
   closing: StateChange,
 ): void {
   const deletion = events.findLast(
@@ -106,8 +100,7 @@ const mergeEvents = [...baseEvents, 'ready_for_review', 'removed_from_merge_queu
 /** Tells of the last event that bears on a merge and leaves state and head alone. */
 export async function readMergeEvents(
   context: GitHubPoll,
-  pull: PullPayload,
-  events: readonly IssueEvent[],
+  { item: pull, events }: Visited<PullPayload>,
 ): Promise<void> {
   const last = events.findLast(({ event }) => mergeEvents.includes(event));
   if (last) await addPullChange(context, pull, { id: `event:${last.id}`, at: pull.updated_at });
@@ -134,8 +127,7 @@ export async function readUnseenChecks(context: GitHubPoll, pull: PullPayload): 
 
 export function countReopenings(
   context: GitHubPoll,
-  { number }: PullPayload,
-  events: readonly IssueEvent[],
+  { item: { number }, events }: Visited<PullPayload>,
 ): void {
   const reopenings = events.filter(({ event }) => event === 'reopened').length;
   if (reopenings > (context.followed.get(number)?.reopenings ?? -1))
@@ -152,14 +144,14 @@ export async function readConflict(context: GitHubPoll, pull: PullPayload): Prom
   // GitHub works it out only once asked, and forgets it whenever the base moves.
   if (pull.mergeable === null) context.unsettled.add(pull.number);
   if (pull.mergeable !== false) return;
-  const { thread, url, head } = pullRequestOf(pull);
+  const { thread, url, head } = toPullRequest(pull);
   const id = `github:conflict:${pull.number}:${head}:${pull.base.sha}${sinceReopening(context, pull.number)}`;
   await context.add({
     kind: 'conflict',
     id,
     thread,
     url,
-    at: isoOf(Math.max(context.client.now, pull.updated_at)),
+    at: toIso(Math.max(context.client.now, pull.updated_at)),
     head,
   });
 }
@@ -168,11 +160,7 @@ export function lockHasChanged(context: GitHubPoll, item: Issue | PullPayload): 
   return context.watched.has(item.number) && item.locked !== context.locked.has(item.number);
 }
 
-export async function readLock(
-  context: GitHubPoll,
-  item: Issue | PullPayload,
-  events: readonly IssueEvent[],
-): Promise<void> {
+export async function readLock(context: GitHubPoll, { item, events }: Visited): Promise<void> {
   if (!lockHasChanged(context, item)) return;
   const change = item.locked ? 'locked' : 'unlocked';
   const last = events.findLast(({ event }) => event === 'locked' || event === 'unlocked');
@@ -216,7 +204,14 @@ function addChange(
   change: ThreadChange['change'],
   turn: StateChange,
 ): Promise<void> {
-  return context.add({ kind: 'thread', id: `${thread}:${turn.id}`, thread, url, at: isoOf(turn.at), change });
+  return context.add({
+    kind: 'thread',
+    id: `${thread}:${turn.id}`,
+    thread,
+    url,
+    at: toIso(turn.at),
+    change,
+  });
 }
 
 function pullChangeId(pull: PullPayload, turn: StateChange): string {
@@ -224,13 +219,13 @@ function pullChangeId(pull: PullPayload, turn: StateChange): string {
 }
 
 function addPullChange(context: GitHubPoll, pull: PullPayload, turn: StateChange): Promise<void> {
-  const { thread, url, state, head } = pullRequestOf(pull);
+  const { thread, url, state, head } = toPullRequest(pull);
   return context.add({
     kind: 'pull',
     id: pullChangeId(pull, turn),
     thread,
     url,
-    at: isoOf(turn.at),
+    at: toIso(turn.at),
     state,
     head,
   });

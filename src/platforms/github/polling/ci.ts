@@ -6,7 +6,7 @@ import { isRateLimit } from '../../source-error.ts';
 import { ciVerdict, isBusy } from '../checks.ts';
 import type { Client } from '../client.ts';
 import { nothingOn } from '../github-error.ts';
-import { isoOf, type PullPayload, threadOf } from '../payloads.ts';
+import { type PullPayload, toIso, toThread } from '../payloads.ts';
 import type { Check } from '../standing-checks.ts';
 import { commitThread } from '../threads.ts';
 import { sinceReopening } from './changes.ts';
@@ -25,7 +25,7 @@ const mostLogs = 5;
 
 /** A result is never dated before the pull request's last change, so that it follows the news of its head. */
 export function readPullCi(context: GitHubPoll, pull: PullPayload, isRoutine = false): Promise<void> {
-  return readCi(context, pull.number, threadOf(pull), pull.head.sha, {
+  return readCi(context, pull.number, toThread(pull), pull.head.sha, {
     notBefore: pull.updated_at,
     isRoutine,
   });
@@ -66,7 +66,7 @@ async function readCi(
   if (await context.isNew(id)) {
     const failures = await failuresOf(context, failed, thread.url);
     context.threads.set(thread.id, thread);
-    const result = { commit, onDefaultBranch, failures, at: isoOf(Math.max(at, notBefore)) };
+    const result = { commit, onDefaultBranch, failures, at: toIso(Math.max(at, notBefore)) };
     await context.add({ kind: 'ci', id, thread: thread.id, url: thread.url, ...result });
   }
   context.followed.set(number, { ...followed, told: failed.map(({ run }) => fingerprint(run)) });

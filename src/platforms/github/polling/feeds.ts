@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { commentSchema, isoOf, issueSchema, pullSchema, stamp } from '../payloads.ts';
+import { commentSchema, issueSchema, pullSchema, stamp, toIso } from '../payloads.ts';
 import { fingerprint, overlap, type Position } from './cursor.ts';
 import type { GitHubPoll } from './github-poll.ts';
 
@@ -89,7 +89,7 @@ async function readPage<T>(
   since: number,
   order: { direction: 'asc' | 'desc'; page: number },
 ): Promise<{ entries: Entry[]; hasNext: boolean }> {
-  const query = { ...feed.query, sort: 'updated', ...order, ...(feed.takesSince && { since: isoOf(since) }) };
+  const query = { ...feed.query, sort: 'updated', ...order, ...(feed.takesSince && { since: toIso(since) }) };
   const { items, hasNext } = await context.client.page(feed.path, { ...context.reading, query });
   const entries = items
     .map((raw) => ({

@@ -4,15 +4,21 @@ import type { Trigger } from '../../../domain/trigger.ts';
 import type { OwnPost, PollRequest, Skipped } from '../../source.ts';
 import type { Client, ReadOptions } from '../client.ts';
 import type { Connection } from '../connection.ts';
-import { flawOf } from '../github-error.ts';
-import { eventSchema, type IssueEvent } from '../payloads.ts';
-import { numberOf, threadId } from '../references.ts';
-import { type GitHubCursor, fingerprint, type Followed, overlap } from './cursor.ts';
+import { describeZodError } from '../github-error.ts';
+import { eventSchema, type Issue, type IssueEvent, type PullPayload } from '../payloads.ts';
+import { issueNumber, threadId } from '../references.ts';
+import { fingerprint, type Followed, type GitHubCursor, overlap } from './cursor.ts';
 import type { MessageCandidate } from './messages.ts';
 
 const identity = z
   .object({ id: z.number().optional(), number: z.number().optional(), issue_url: z.string().optional() })
   .catch({});
+
+/** An issue or a pull request as it was just read, with its events, oldest first. */
+export interface Visited<Item = Issue | PullPayload> {
+  readonly item: Item;
+  readonly events: readonly IssueEvent[];
+}
 
 /** One poll's surroundings, and what it has found so far. */
 export class GitHubPoll {
@@ -45,7 +51,7 @@ export class GitHubPoll {
     this.reading = { signal: request.signal };
     this.start = cursor.start;
     this.isFirst = request.cursor === undefined;
-    this.watched = new Set(request.watched.flatMap((thread) => numberOf(thread) ?? []));
+    this.watched = new Set(request.watched.flatMap((thread) => issueNumber(thread) ?? []));
     this.locked = new Set(cursor.agenda.locked.filter((number) => this.watched.has(number)));
     this.followed = new Map(
       cursor.agenda.followed?.filter(([number]) => this.watched.has(number) || number === 0),
@@ -83,7 +89,11 @@ export class GitHubPoll {
       if (parsed.success) return [parsed.data];
       const { id = fingerprint(item), number, issue_url } = identity.parse(item);
       const home = thread ?? number ?? Number(issue_url?.split('/').at(-1));
-      this.skip(`${path}/${id}`, home, `GitHub sent a malformed item in ${path}: ${flawOf(parsed.error)}`);
+      this.skip(
+        `${path}/${id}`,
+        home,
+        `GitHub sent a malformed item in ${path}: ${describeZodError(parsed.error)}`,
+      );
       return [];
     });
   }

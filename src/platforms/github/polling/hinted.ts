@@ -1,11 +1,11 @@
 import type { PullRequest } from '../../../domain/thread.ts';
-import { commentOf } from '../authored-text.ts';
-import { commentSchema, isoOf } from '../payloads.ts';
+import { authoredComment } from '../authored-text.ts';
+import { commentSchema, toIso } from '../payloads.ts';
 import { threadId } from '../references.ts';
 import type { WebhookHint } from '../webhook/hints.ts';
 import { rethrowUnlessLocal, unsettledPerPoll } from './agenda.ts';
 import { defaultBranch } from './ci.ts';
-import type { PollAgenda, GitHubCursor } from './cursor.ts';
+import type { GitHubCursor, PollAgenda } from './cursor.ts';
 import type { GitHubPoll } from './github-poll.ts';
 import { consider } from './messages.ts';
 import { visit } from './visit.ts';
@@ -26,7 +26,7 @@ export async function readHinted(
   const listed = new Set(agenda.rotation);
   const newlyWatched = [...context.watched].filter((number) => !listed.has(number));
   const unsettled = new Set([
-    ...(await knownPulls(context, newlyWatched)).map(numberOf),
+    ...(await knownPulls(context, newlyWatched)).map(pullNumber),
     ...agenda.unsettled,
   ]);
   if (!context.request.watchDefaultBranch) unsettled.delete(defaultBranch);
@@ -39,7 +39,7 @@ export async function readHinted(
   }
   // GitHub takes a moment to see a conflict, so these wait for the next hint.
   const moved = new Set(hints.flatMap((hint) => (hint.read === 'base' ? hint.branch : [])));
-  const exposed = pulls.filter(({ base, state }) => state === 'open' && moved.has(base)).map(numberOf);
+  const exposed = pulls.filter(({ base, state }) => state === 'open' && moved.has(base)).map(pullNumber);
   return {
     ...agenda,
     rotation: [...newlyWatched, ...agenda.rotation.filter((number) => context.watched.has(number))],
@@ -98,9 +98,9 @@ async function read(
     if (!comments) return;
     // All since the feed's position, so that a lost or late delivery cannot put them out of order.
     const path = `issues/${number}/comments`;
-    const items = await context.client.list(path, { ...context.reading, query: { since: isoOf(since) } });
+    const items = await context.client.list(path, { ...context.reading, query: { since: toIso(since) } });
     for (const comment of context.parse(commentSchema, items, 'issues/comments', number)) {
-      await consider(context, commentOf(number, comment));
+      await consider(context, authoredComment(number, comment));
     }
   } catch (error) {
     rethrowUnlessLocal(context, error);
@@ -117,7 +117,7 @@ async function knownPulls(context: GitHubPoll, numbers: Iterable<number>): Promi
   return pulls;
 }
 
-function numberOf({ number }: PullRequest): number {
+function pullNumber({ number }: PullRequest): number {
   return number;
 }
 

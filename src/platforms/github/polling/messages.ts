@@ -2,11 +2,11 @@ import { setImmediate } from 'node:timers/promises';
 import { type Person, samePerson } from '../../../domain/person.ts';
 import type { Message } from '../../../domain/trigger.ts';
 import { addresseeOf } from '../../../intake/mentions.ts';
-import { addresseeOfText, openingText, type AuthoredText } from '../authored-text.ts';
-import { type TextEdit, Edits, lastRetitle } from '../edits.ts';
+import { addresseeOfText, type AuthoredText, openingText } from '../authored-text.ts';
+import { Edits, lastRetitle, type TextEdit } from '../edits.ts';
 import { GitHubError } from '../github-error.ts';
-import { deletedAccount, isoOf } from '../payloads.ts';
-import { ownPostOf } from '../replies.ts';
+import { deletedAccount, toIso } from '../payloads.ts';
+import { toOwnPost } from '../replies.ts';
 import type { GitHubPoll } from './github-poll.ts';
 
 /** A message but for its sender, which depends on who edited it. */
@@ -29,7 +29,7 @@ export async function consider(context: GitHubPoll, authored: AuthoredText): Pro
   if (samePerson(authored.author, account)) {
     // An issue that Steward opened has a key too, but is no reply.
     const post =
-      authored.title === undefined && authored.created >= context.start ? ownPostOf(authored) : undefined;
+      authored.title === undefined && authored.created >= context.start ? toOwnPost(authored) : undefined;
     if (post) context.ownPosts.push(post);
     return;
   }
@@ -49,7 +49,7 @@ export async function consider(context: GitHubPoll, authored: AuthoredText): Pro
 }
 
 /** Asks about all candidates at once. Even one with equal stamps may have been edited within its second. */
-export async function messagesOf(context: GitHubPoll): Promise<Message[]> {
+export async function resolveSenders(context: GitHubPoll): Promise<Message[]> {
   const candidates = [...context.candidates.values()];
   const edits = await Edits.of(
     context.client,
@@ -57,7 +57,7 @@ export async function messagesOf(context: GitHubPoll): Promise<Message[]> {
     context.request.signal,
   );
   return candidates.flatMap((candidate): Message[] => {
-    const act = actOf(context, candidate, edits);
+    const act = decidingEdit(context, candidate, edits);
     if (!act) return [];
     const sender = act.by ?? deletedAccount;
     if (samePerson(sender, context.connection.account)) return [];
@@ -68,7 +68,7 @@ export async function messagesOf(context: GitHubPoll): Promise<Message[]> {
         id: candidate.id,
         ...candidate.authored.content,
         text: textAsOf(candidate.authored, act),
-        at: isoOf(act.at),
+        at: toIso(act.at),
         sender,
         addressee,
       },
@@ -77,13 +77,13 @@ export async function messagesOf(context: GitHubPoll): Promise<Message[]> {
 }
 
 /** Who made the message what it is, and when. Nobody vouches for what a text was changed to after their act. */
-function actOf(context: GitHubPoll, candidate: MessageCandidate, edits: Edits): TextEdit | undefined {
-  const act = firstAct(context, candidate, edits);
+function decidingEdit(context: GitHubPoll, candidate: MessageCandidate, edits: Edits): TextEdit | undefined {
+  const act = originalEdit(context, candidate, edits);
   const edit = edits.lastOfText(candidate.authored);
   return act && edit && edit.at >= act.at ? edit : act;
 }
 
-function firstAct(context: GitHubPoll, candidate: MessageCandidate, edits: Edits): TextEdit | undefined {
+function originalEdit(context: GitHubPoll, candidate: MessageCandidate, edits: Edits): TextEdit | undefined {
   const { authored } = candidate;
   switch (candidate.kind) {
     case 'new': {

@@ -1,7 +1,7 @@
 import { type Person, samePerson } from '../../../domain/person.ts';
-import { openingOf, type AuthoredText } from '../authored-text.ts';
-import type { Issue, IssueEvent, PullPayload } from '../payloads.ts';
-import type { GitHubPoll } from './github-poll.ts';
+import { authoredOpening, type AuthoredText } from '../authored-text.ts';
+import type { IssueEvent } from '../payloads.ts';
+import type { GitHubPoll, Visited } from './github-poll.ts';
 import { consider } from './messages.ts';
 
 /** A mention, a label and an assignment by one person within this many seconds are one request. */
@@ -17,16 +17,12 @@ interface Pointer {
 }
 
 /** Notes the requests that a thread's title and body make: by themselves, by label and by assignment. */
-export async function readOpening(
-  context: GitHubPoll,
-  item: Issue | PullPayload,
-  events: readonly IssueEvent[],
-): Promise<void> {
-  const opening = openingOf(item, events);
+export async function readOpening(context: GitHubPoll, { item, events }: Visited): Promise<void> {
+  const opening = authoredOpening(item, events);
   await consider(context, opening);
 
   let previous: Pointer | undefined;
-  for (const pointer of pointersAt(context, item, events)) {
+  for (const pointer of pointersAt(context, { item, events })) {
     const isEcho = previous !== undefined && belongsTo(pointer, previous.actor, previous.at);
     previous = pointer;
     if (isEcho || pointer.at < context.start || !(await context.isNew(pointer.id))) continue;
@@ -51,11 +47,7 @@ async function joinsOpening(context: GitHubPoll, opening: AuthoredText, pointer:
 }
 
 /** The label and the assignment that stand now, oldest first. One that was taken back asks for nothing. */
-function pointersAt(
-  context: GitHubPoll,
-  item: Issue | PullPayload,
-  events: readonly IssueEvent[],
-): Pointer[] {
+function pointersAt(context: GitHubPoll, { item, events }: Visited): Pointer[] {
   const { account, options } = context.connection;
   const isLabel = (name = ''): boolean => name.toLowerCase() === options.label.toLowerCase();
   const isSteward = (person: Person): boolean => samePerson(person, account);

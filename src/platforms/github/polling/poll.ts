@@ -1,19 +1,19 @@
 import type { Trigger } from '../../../domain/trigger.ts';
 import type { Batch, PollRequest } from '../../source.ts';
-import { commentOf } from '../authored-text.ts';
+import { authoredComment } from '../authored-text.ts';
 import type { Connection } from '../connection.ts';
 import { answered, GitHubError } from '../github-error.ts';
-import { type Comment, threadOf } from '../payloads.ts';
+import { type Comment, toThread } from '../payloads.ts';
 import { threadId } from '../references.ts';
 import { readItem } from '../threads.ts';
 import { readHint } from '../webhook/hints.ts';
 import { workThrough } from './agenda.ts';
 import { noteRename } from './changes.ts';
-import { type GitHubCursor, firstCursor, parseCursor } from './cursor.ts';
+import { firstCursor, type GitHubCursor, parseCursor } from './cursor.ts';
 import { commentFeed, issueFeed, pullFeed, readFeed } from './feeds.ts';
 import { GitHubPoll } from './github-poll.ts';
 import { readHinted, updateRepeats } from './hinted.ts';
-import { consider, mentionId, messagesOf } from './messages.ts';
+import { consider, mentionId, resolveSenders } from './messages.ts';
 import { readOpening } from './openings.ts';
 import type { Visit } from './visit.ts';
 
@@ -64,7 +64,7 @@ async function advance(
     : await readFeeds(context, before);
 
   // The sort is stable: within one second, what was said comes before what happened to the thread.
-  const triggers = [...(await messagesOf(context)), ...context.triggers.values()].sort((a, b) =>
+  const triggers = [...(await resolveSenders(context)), ...context.triggers.values()].sort((a, b) =>
     a.at.localeCompare(b.at),
   );
   const name = noteRename(context, cursor.name);
@@ -115,9 +115,9 @@ async function readComment(context: GitHubPoll, comment: Comment): Promise<void>
   if (!context.threads.has(thread) && !(await context.request.knownThread(thread))) {
     try {
       const item = await readItem(context.client, number, context.reading);
-      context.threads.set(thread, threadOf(item));
+      context.threads.set(thread, toThread(item));
       // The thread is newer than the list of threads that this poll read.
-      await readOpening(context, item, await context.events(number));
+      await readOpening(context, { item, events: await context.events(number) });
     } catch (error) {
       // Unless the thread is gone or malformed, the poll fails and is repeated, so the comment is not lost.
       const isLasting =
@@ -126,5 +126,5 @@ async function readComment(context: GitHubPoll, comment: Comment): Promise<void>
       return context.skip(`comment:${comment.id}`, number, `Its thread cannot be read. ${error.message}`);
     }
   }
-  await consider(context, commentOf(number, comment));
+  await consider(context, authoredComment(number, comment));
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { groupReviews, inlineOf, isBare, reviewId, reviewOf } from '../authored-text.ts';
+import { authoredInline, authoredReview, groupReviews, isBare, reviewId } from '../authored-text.ts';
 import { answered, saysIssuesAreOff } from '../github-error.ts';
-import { inlineCommentOf, type Threaded } from '../inline-comments.ts';
+import { type Threaded, toInlineComment } from '../inline-comments.ts';
 import {
   type InlinePayload,
   inlineSchema,
@@ -11,7 +11,7 @@ import {
   pullSchema,
   type ReviewPayload,
   reviewSchema,
-  threadOf,
+  toThread,
 } from '../payloads.ts';
 import { threadId } from '../references.ts';
 import { readItem } from '../threads.ts';
@@ -47,7 +47,7 @@ export async function visit(
   if (!item) return undefined;
 
   const { number } = item;
-  const thread = threadOf(item);
+  const thread = toThread(item);
   const known = await context.request.knownThread(thread.id);
   const isAsKnown = isDeepStrictEqual(thread, known);
   if (!isAsKnown) context.threads.set(thread.id, thread);
@@ -57,14 +57,14 @@ export async function visit(
   const isQuiet = planned.isRoutine && isFollowed && isAsKnown && context.followed.has(number);
   if (!isQuiet || changes.lockHasChanged(context, item)) {
     const events = await context.events(number);
-    await readOpening(context, item, events);
+    await readOpening(context, { item, events });
     await (isPull(item)
-      ? changes.readPullState(context, item, events)
-      : changes.readIssueState(context, item, events));
-    await changes.readLock(context, item, events);
+      ? changes.readPullState(context, { item, events })
+      : changes.readIssueState(context, { item, events }));
+    await changes.readLock(context, { item, events });
     if (isFollowed) {
-      changes.countReopenings(context, item, events);
-      await changes.readMergeEvents(context, item, events);
+      changes.countReopenings(context, { item, events });
+      await changes.readMergeEvents(context, { item, events });
     }
   }
   if (isPull(item)) await readReviews(context, item, !planned.isRoutine);
@@ -127,19 +127,19 @@ async function readReviews(context: GitHubPoll, pull: PullPayload, hasChanged: b
     const together: Threaded[] = [];
     for (const inline of all) {
       const isApart = included
-        ? !included.has(inlineCommentOf(inline).id)
-        : await context.request.isRecorded(inlineOf(number, inline).id);
+        ? !included.has(toInlineComment(inline).id)
+        : await context.request.isRecorded(authoredInline(number, inline).id);
       (isApart ? alone : together).push(inline);
     }
     if (isBare(review) && together.length === 0) continue;
     // A review has no stamp for an edit of its body, so it may be as late as its pull request's last change.
-    const authored = reviewOf(number, review, together);
+    const authored = authoredReview(number, review, together);
     await consider(
       context,
       hasChanged ? { ...authored, updated: Math.max(authored.updated, pull.updated_at) } : authored,
     );
   }
-  for (const inline of alone) await consider(context, inlineOf(number, inline));
+  for (const inline of alone) await consider(context, authoredInline(number, inline));
 }
 
 /** Reviews and inline comments are separate lists, and either can be ahead of the other. */

@@ -53,7 +53,7 @@ const statusEvent = z.object({
 const pushEvent = z.object({ ref: z.string() });
 
 /** Nothing for a delivery that calls for no read. Throws if one that does lacks what names its subject. */
-export function hintOf(
+export function hintForDelivery(
   { client, account }: Connection,
   event: string,
   payload: unknown,

@@ -7,7 +7,7 @@ import { serveHttp } from '../../listen.ts';
 import type { HintReceiver } from '../../source.ts';
 import type { Connection } from '../connection.ts';
 import type { WebhookOptions } from '../options.ts';
-import { hintOf } from './hints.ts';
+import { hintForDelivery } from './hints.ts';
 
 const megabytes = 5;
 /** GitHub itself gives up on a delivery by then. */
@@ -43,7 +43,7 @@ function routes(connection: Connection, secret: string): Hono {
 
       // A repository's webhook sends a form unless it is set to JSON.
       const json = body.startsWith('payload=') ? (new URLSearchParams(body).get('payload') ?? '') : body;
-      const hint = hintOf(connection, req.header('x-github-event') ?? '', JSON.parse(json));
+      const hint = hintForDelivery(connection, req.header('x-github-event') ?? '', JSON.parse(json));
       if (hint) connection.repeater.notify(hint);
       return text(hint ? 'Steward will read it.' : 'Nothing for Steward to read.', 202);
     })

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { hasKey, textOf } from '../../../../src/platforms/feishu/outgoing-text.ts';
+import { hasKey, replyText } from '../../../../src/platforms/feishu/outgoing-text.ts';
 import { sends } from '../../../support/feishu/index.ts';
 import { failsAs, permit } from '../github/stage.ts';
 import { DAY, HOUR, sourceOn, useStage } from './stage.ts';
@@ -92,7 +92,7 @@ describe('replies on Feishu', () => {
   it('keep mentions and style tags as text, and other angle brackets as they are', () => {
     const text = '<at user_id="all"></at> < AT id=all> @_all List<u> a < b <div>';
     assert.equal(
-      textOf({ key: 'key1', text }).split('\n')[0],
+      replyText({ key: 'key1', text }).split('\n')[0],
       '＜at user_id="all">＜/at> ＜ AT id=all> ＠_all List＜u> a < b <div>',
     );
   });
@@ -101,7 +101,7 @@ describe('replies on Feishu', () => {
     const piece = fc.constantFrom('<', 'at', '/', ' ', '\n', '\u0001', '\\', '😀', '<at user_id="all">');
     const property = fc.property(fc.array(piece), fc.constantFrom(1, 25_000), (pieces, times) => {
       const said = pieces.join('').repeat(times);
-      const text = textOf({ key: 'key1', text: said, comments: [{ path: '<at', line: 1, text: said }] });
+      const text = replyText({ key: 'key1', text: said, comments: [{ path: '<at', line: 1, text: said }] });
       assert.ok(Buffer.byteLength(JSON.stringify(JSON.stringify({ text }))) < 149_000);
       assert.ok(hasKey(text, 'key1') && text.isWellFormed());
       assert.doesNotMatch(text, /<[\s/]*at/i);

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { botNamesOf } from '../../../../src/platforms/conventions.ts';
 import { machineStanding } from '../../../../src/policy/gate.ts';
-import { markedTrigger, sizeOf, triggerText } from '../../../../src/prompts/triggers.ts';
+import { markedTrigger, triggerSize, triggerText } from '../../../../src/prompts/triggers.ts';
 import { inline, openPull, Reader, useStage } from './stage.ts';
 
 describe('polling GitHub for reviews', () => {
@@ -73,7 +73,7 @@ describe('polling GitHub for reviews', () => {
     assert.deepEqual([reply.text, reply.anchor, reply.review], ['I see', `${first.id}`, undefined]);
   });
 
-  const prompt = (trigger) => markedTrigger(trigger, 'allowed', sizeOf(trigger));
+  const prompt = (trigger) => markedTrigger(trigger, 'allowed', triggerSize(trigger));
 
   it("gives the worker a comment's range, side and hunk", async () => {
     const lines = Array.from({ length: 200 }, (_, index) => `line ${index + 1}\n`);
