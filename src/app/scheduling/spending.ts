@@ -89,7 +89,7 @@ async function blockTicket(tx: Tx, id: string, { cap, spent }: ReachedCap): Prom
 export async function holdEvalAtCap(tx: Tx, row: EvalRow): Promise<boolean> {
   const reached = await reachedCap(tx);
   if (!reached) return false;
-  await parkEval(tx, row, 'dailyCost', words.dailyCapReached(reached.spent, tx.budgets));
+  await parkEval(tx, row, 'dailyCost', `It waits. ${words.dailyCapReached(reached.spent, tx.budgets)}`);
   const news = dailyCapNews(endOfDay(tx.now), tx.budgets);
   await tellSender(tx, row, news, words.evalCapped(reached.spent, tx.budgets));
   return true;

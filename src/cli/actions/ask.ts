@@ -6,6 +6,7 @@ import { repliesOn } from '../../app/queries/replies.ts';
 import { isRunning } from '../../config/state-lock.ts';
 import type { Message } from '../../domain/trigger.ts';
 import type { Db } from '../../ledger/database.ts';
+import { evalsOf } from '../../ledger/evals.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import type { Flags } from '../commands/options.ts';
 import { blocks, fields } from '../layout.ts';
@@ -44,6 +45,8 @@ async function decided(db: Db, stateDir: string, message: Message): Promise<Aske
     if (asked.decision !== null) return asked;
     if (await isPaused(db))
       return { ...asked, reason: 'Steward is paused, so it waits for `steward resume`.' };
+    const waiting = (await evalsOf(db, message.id)).find((row) => row.state === 'pending' && row.waits_for);
+    if (waiting) return { ...asked, reason: waiting.reason };
     if (!isRunning(stateDir)) {
       throw new Refusal(
         'conflict',

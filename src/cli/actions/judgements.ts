@@ -1,5 +1,6 @@
 import * as queries from '../../app/queries/decisions.ts';
 import { triggersOf } from '../../app/queries/triggers.ts';
+import { describeUsage } from '../../domain/usage.ts';
 import { type Flags, type ListFlags, toPageRequest } from '../commands/options.ts';
 import { blocks, fields, localTime, printList, section, table } from '../layout.ts';
 import { withLedger } from '../open-ledger.ts';
@@ -61,6 +62,7 @@ function judgement(judged: queries.DecisionView): string {
     Reply: judged.reply,
     Rules: rules?.join('\n'),
     Evidence: assessment?.evidence,
+    Used: describeUsage(judged),
     Under: `policy ${judged.policyVersion}${promptRevision === null ? '' : `, prompt revision ${promptRevision}`}`,
   });
 }
