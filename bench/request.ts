@@ -26,7 +26,7 @@ export async function measure({ quick }: Size): Promise<Figure> {
       // The first pair warms both up, and gives the script Steward's own prompts.
       for (let pair = 0; pair <= count; pair++) {
         const ours = await throughSteward(stage);
-        const prompts = { router: promptTo(model, 'router'), worker: promptTo(model, 'worker') };
+        const prompts = { router: model.received[0].body, worker: promptTo(model, 'worker') };
         const theirs = await straight.run(MENTION, prompts);
         if (pair > 0) pairs.push({ ours, theirs });
       }

@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import { launchAgent } from '../dist/runner/agent/launch.js';
 import { AgentSession } from '../dist/runner/agent/session.js';
 import { openSandbox } from '../dist/runner/sandbox/index.js';
-import { routerTools, workerTools } from '../dist/runner/tool-schemas.js';
+import { workerTools } from '../dist/runner/tool-schemas.js';
 import { serveTools } from '../dist/runner/tool-server.js';
 import type { Sandbox } from '../src/runner/sandbox/index.ts';
 import { type GitHub, startGitHub } from '../test/support/github/index.ts';
@@ -39,7 +39,7 @@ export class StraightScript {
     return new StraightScript(await startGitHub(), model, dir, unconfined);
   }
 
-  /** Gives the milliseconds from the mention to the result's reply. */
+  /** Gives the milliseconds from the mention to the result's reply. The router's prompt is a whole request. */
   async run(mention: string, prompts: { router: string; worker: string }): Promise<number> {
     const start = Date.now();
     const { number } = await this.#github.as('owner').openIssue(mention);
@@ -47,10 +47,10 @@ export class StraightScript {
 
     await this.#api('GET', issue);
     await this.#api('POST', `${issue}/reactions`, { content: 'eyes' });
-    await this.#git('clone', ...IDENTITY, this.#github.cloneUrl.replace('//', `//x:${TOKEN}@`), repo);
-    await this.#ask('router', repo, prompts.router);
+    await this.#route(prompts.router);
     await this.#api('POST', `${issue}/comments`, { body: 'On it.' });
-    await this.#ask('worker', repo, prompts.worker);
+    await this.#git('clone', ...IDENTITY, this.#github.cloneUrl.replace('//', `//x:${TOKEN}@`), repo);
+    await this.#work(repo, prompts.worker);
     await this.#git('-C', repo, 'push', 'origin', `HEAD:refs/heads/${branch}`);
     await this.#api('POST', 'pulls', { title: 'Add a note', head: branch, base: 'main' });
     await this.#api('POST', `${issue}/comments`, { body: 'Done.' });
@@ -66,24 +66,25 @@ export class StraightScript {
     await rm(this.#dir, { recursive: true, force: true });
   }
 
-  /** The agent starts in a new home, as each of Steward's does. The router is done at its decision. */
-  async #ask(role: 'router' | 'worker', cwd: string, prompt: string): Promise<void> {
-    let decide = (): void => undefined;
-    const decided = new Promise<void>((resolve) => (decide = resolve));
+  async #route(body: string): Promise<void> {
+    const answer = await fetch(`${this.#model.url}/chat/completions`, { method: 'POST', body });
+    const text = await answer.text();
+    if (!text.includes('"decide"')) throw new Error(`The model did not decide: ${text}`);
+  }
+
+  /** The agent starts in a new home, as each of Steward's does. */
+  async #work(cwd: string, prompt: string): Promise<void> {
     const tools = await serveTools({
-      tools: role === 'router' ? routerTools : workerTools,
+      tools: workerTools,
       redact: (text: string) => text,
-      async call() {
-        if (role === 'router') decide();
-        return { refused: false, text: 'Recorded.' };
-      },
+      call: async () => ({ refused: false, text: 'Recorded.' }),
     });
-    const [home, tmp, state] = ['home', 'tmp', 'agent'].map((name) => join(`${cwd}-${role}`, name));
+    const [home, tmp, state] = ['home', 'tmp', 'agent'].map((name) => join(`${cwd}-agent`, name));
     const settings = { ...this.#model.settings, env: {}, hosts: [] };
     const place = { cwd, home, tmp, state, mayEdit: true, env: {}, hosts: [], readable: [], reaches: [] };
     const session = new AgentSession(await launchAgent(this.#unconfined, settings, place), () => undefined);
     await session.open({ tools: tools.address });
-    await Promise.race([session.prompt(prompt), decided]);
+    await session.prompt(prompt);
     this.#leaving.push(session.kill().then(() => tools.close()));
   }
 

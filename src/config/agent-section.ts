@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { z } from 'zod';
 import { limitsSection } from './limits-section.ts';
 import { isOwnVariable } from './secret-shapes.ts';
-import type { AgentSection, RouterSettings } from './settings.ts';
+import type { AgentChoice, AgentSection } from './settings.ts';
 import { list, oneOf, parsed, refuse, scalarAsText, section, set, text, url } from './values.ts';
 
 export const agentKinds = ['opencode', 'claude', 'codex', 'custom'] as const;
@@ -58,7 +58,7 @@ function command(directory: string): z.ZodType<string[]> {
 
 type Fields<T> = { [Key in keyof T]-?: z.ZodType<T[Key] | undefined> };
 
-function routerFields(directory: string): Fields<RouterSettings> {
+export function agentFields(directory: string): Fields<AgentChoice> {
   return {
     use: oneOf(...agentKinds).optional(),
     model: text("a model's name").optional(),
@@ -73,34 +73,14 @@ function routerFields(directory: string): Fields<RouterSettings> {
 
 export function agentSection(directory: string): z.ZodType<AgentSection> {
   return section({
-    ...routerFields(directory),
+    ...agentFields(directory),
     sandbox: oneOf('bubblewrap', 'none').default('bubblewrap'),
     mounts: set(filePath(directory)).default([]),
     limits: limitsSection,
   }).transform(({ use = 'opencode', env = [], hosts = [], ...rest }) => ({ use, env, hosts, ...rest }));
 }
 
-export function routerSection(directory: string): z.ZodType<Partial<RouterSettings>> {
-  return section(routerFields(directory));
-}
-
-/** One agent's model, program, endpoint and login mean nothing to another. */
-export function resolveRouter(agent: AgentSection, router: Partial<RouterSettings>): RouterSettings {
-  const { sandbox, mounts, limits, env, hosts, price, ...particular } = agent;
-  const use = router.use ?? agent.use;
-  const given = Object.fromEntries(Object.entries(router).filter(([, value]) => value !== undefined));
-  const isSameModel = use === agent.use && (router.model ?? agent.model) === agent.model;
-  return {
-    ...(use === agent.use && particular),
-    ...(isSameModel && price && { price }),
-    use,
-    env,
-    hosts,
-    ...given,
-  };
-}
-
-export function checkRunnable(role: string, agent: RouterSettings, context: z.RefinementCtx): void {
+export function checkRunnable(role: string, agent: AgentChoice, context: z.RefinementCtx): void {
   if (agent.use === 'custom' && !agent.command) {
     refuse(context, 'is missing. Give the ACP agent to run, such as [my-agent, acp].', [role, 'command']);
   }

@@ -3,17 +3,11 @@ import path from 'node:path';
 import ms from 'ms';
 import type { z } from 'zod';
 import { ownRunner } from '../domain/slots.ts';
-import {
-  agentSection,
-  checkRunnable,
-  filePath,
-  resolvePath,
-  resolveRouter,
-  routerSection,
-} from './agent-section.ts';
+import { agentSection, checkRunnable, filePath, resolvePath } from './agent-section.ts';
 import { feishuSection } from './feishu-section.ts';
 import { policySection } from './policy-section.ts';
 import { publicApiUrl, readRepository } from './repository.ts';
+import { resolveRouter, routerSection } from './router-section.ts';
 import { runnerSection, runnersSection } from './runners-section.ts';
 import type { RunnerSettings, Settings } from './settings.ts';
 import { costCap, count, duration, oneOf, parsed, port, refuse, section, text, url } from './values.ts';
@@ -150,9 +144,8 @@ export function settingsSchema(file: string): z.ZodType<Settings> {
     panel: section({ port: port.default(7330), host }),
     runners: runnersSection(directory, host).optional(),
   }).transform((written, context) => {
-    const settings = { file, ...written, router: resolveRouter(written.agent, written.router) };
-    checkRunnable('agent', settings.agent, context);
-    checkRunnable('router', settings.router, context);
+    checkRunnable('agent', written.agent, context);
+    const settings = { file, ...written, router: resolveRouter(written.agent, written.router, context) };
     checkPorts(settings, context);
     if (settings.maxWorkers === 0 && !settings.runners) {
       refuse(context, 'cannot be "0". Give a whole number, 1 or more, or set up runners.', ['maxWorkers']);

@@ -45,7 +45,8 @@ export interface GitHubSettings extends Omit<GitHubOptions, 'webhook'> {
   readonly webhook?: Listener;
 }
 
-export interface RouterSettings {
+/** An agent and its model. */
+export interface AgentChoice {
   readonly use: 'opencode' | 'claude' | 'codex' | 'custom';
   readonly model?: string;
   readonly command?: string[];
@@ -57,7 +58,12 @@ export interface RouterSettings {
   readonly hosts: string[];
 }
 
-export interface AgentSection extends RouterSettings {
+export interface RouterSettings extends AgentChoice {
+  /** Steward calls the model itself. `use` then only says how the model's name and its key are read. */
+  readonly direct: boolean;
+}
+
+export interface AgentSection extends AgentChoice {
   readonly sandbox: 'bubblewrap' | 'none';
   readonly mounts: string[];
   readonly limits: ResourceLimits;

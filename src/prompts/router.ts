@@ -10,19 +10,42 @@ import { markedTrigger } from './triggers.ts';
 const relatedLimit = 8000;
 const ticketsDetailed = 20;
 
-/** The message comes last, after all that only explains it. */
-export function routerPrompt(overrides: Overrides, facts: RouterFacts): string {
-  const { trigger, standing, strength, purpose, open } = facts;
-  const inferred = strength === 'inferred' && purpose !== 'held';
-  const listed = open.newest;
-  return paragraphs(
+/** The host says this after the parts, since a team's own part may have been written for the other kind of router. */
+const waysToTheCode = {
+  agent: 'Your directory is a read-only checkout of the default branch. Tool names may carry a prefix.',
+  direct:
+    'You have no directory or shell: `list`, `view`, `search` and `history` read the default branch. ' +
+    "The repository's own guidance, if any, is in AGENTS.md or CLAUDE.md.",
+};
+
+export type RouterKind = keyof typeof waysToTheCode;
+
+export interface RouterPrompt {
+  /** The same from one message to the next, so that a provider can cache it. */
+  readonly instructions: string;
+  /** The message comes after all that only explains it. */
+  readonly question: string;
+}
+
+export function routerPrompt(overrides: Overrides, facts: RouterFacts, kind: RouterKind): RouterPrompt {
+  const instructions = paragraphs(
     part(overrides, 'router'),
     teamSection(overrides, 'scope'),
     teamSection(overrides, 'communication'),
     section(
       'Where you are',
       `The repository is ${literal(facts.repository)}. People here know Steward as ${literal(facts.handle)}.`,
+      waysToTheCode[kind],
     ),
+  );
+  return { instructions, question: questionOf(overrides, facts) };
+}
+
+function questionOf(overrides: Overrides, facts: RouterFacts): string {
+  const { trigger, standing, strength, purpose, open } = facts;
+  const inferred = strength === 'inferred' && purpose !== 'held';
+  const listed = open.newest;
+  return paragraphs(
     section(
       'Open tickets',
       `Open in all: ${open.count}.${open.count > listed.length ? ` These are the newest ${listed.length}.` : ''}`,

@@ -7,7 +7,9 @@ import { Seed } from './workspace/seed.ts';
 export { checkAgent } from './agent/launch.ts';
 export type { AgentSettings } from './agent/profile.ts';
 export type { RunnerOptions } from './runner.ts';
-export { createRouter, type Router } from './router.ts';
+export { createAgentRouter } from './agent-router.ts';
+export { createDirectRouter } from './direct-router.ts';
+export type { Router } from './router.ts';
 
 export async function createRunner(options: RunnerOptions): Promise<Runner> {
   await mkdir(options.dir, { recursive: true, mode: 0o700 });

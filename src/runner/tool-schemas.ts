@@ -19,7 +19,7 @@ export const routerTools = {
       'Records your decision on the message. Call it once; if it is refused, correct it and call again.',
     input: z.object({
       decision: z.enum(['accept', 'ignore', 'answer', 'stop', 'attach', 'extend']),
-      reason: words(4000).describe('Why, for the record'),
+      reason: words(4000),
       title: words(200).optional().describe('accept, extend: a short imperative title'),
       scope: words(8000).optional().describe('accept, extend: what the worker is to do, and not to do'),
       acknowledgement: words(4000)

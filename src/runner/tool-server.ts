@@ -33,10 +33,7 @@ export async function serveTools(options: ToolServerOptions): Promise<ToolServer
 
   async function call(toolCall: ToolCall): Promise<ToolAnswer> {
     if (!open) return { refused: true, text: 'This turn is over.' };
-    const answer = options.call(toolCall).catch((error: unknown) => ({
-      refused: true,
-      text: `Steward could not carry out ${toolCall.tool}: ${describeError(error)}`,
-    }));
+    const answer = carryOut(options.call, toolCall);
     underWay.add(answer);
     return answer.finally(() => underWay.delete(answer));
   }
@@ -61,6 +58,14 @@ export async function serveTools(options: ToolServerOptions): Promise<ToolServer
       await Promise.all([listening.close(), ...underWay]);
     },
   };
+}
+
+/** A failure of the host's reaches the model as a refusal. */
+export function carryOut(call: ToolServerOptions['call'], toolCall: ToolCall): Promise<ToolAnswer> {
+  return call(toolCall).catch((error: unknown) => ({
+    refused: true,
+    text: `Steward could not carry out ${toolCall.tool}: ${describeError(error)}`,
+  }));
 }
 
 async function respond(

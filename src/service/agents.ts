@@ -2,10 +2,16 @@ import { join } from 'node:path';
 import type { Settings } from '../config/index.ts';
 import type { Secrets } from '../config/secrets.ts';
 import { statePaths } from '../config/state-paths.ts';
-import type { Gateway } from '../gateway/index.ts';
+import { type Gateway, modelEndpoint } from '../gateway/index.ts';
 import { withOwnKeyOnly } from '../gateway/keys.ts';
 import type { ControlApi } from '../runner/control-api.ts';
-import { checkAgent, createRouter, createRunner, type Router } from '../runner/index.ts';
+import {
+  checkAgent,
+  createAgentRouter,
+  createDirectRouter,
+  createRunner,
+  type Router,
+} from '../runner/index.ts';
 import type { Runner } from '../runner/runner.ts';
 import {
   findDelegatedCgroup,
@@ -50,11 +56,23 @@ export interface AgentHost {
 export async function routerFor(
   settings: Settings,
   { agentEnv, routerEnv, redact }: Secrets,
-  { sandbox }: AgentHost,
+  { sandbox, gateway }: AgentHost,
 ): Promise<Router> {
+  if (settings.router.direct) return directRouterFor(settings, { routerEnv, redact }, gateway);
   const agent = withOwnKeyOnly({ ...settings.router, env: routerEnv }, { ...settings.agent, env: agentEnv });
   await checkAgent(agent);
-  return createRouter({ dir: statePaths(settings.stateDir).router, sandbox, agent, redact });
+  return createAgentRouter({ dir: statePaths(settings.stateDir).router, sandbox, gateway, agent, redact });
+}
+
+export function directRouterFor(
+  { router }: Settings,
+  { routerEnv, redact }: Pick<Secrets, 'routerEnv' | 'redact'>,
+  gateway: Gateway,
+): Promise<Router> {
+  const endpoint = modelEndpoint({ ...router, env: routerEnv });
+  if (!endpoint?.model)
+    throw new Error('The router was made direct, though the gateway cannot call its model.');
+  return createDirectRouter({ gateway, endpoint: { ...endpoint, model: endpoint.model }, redact });
 }
 
 export async function runnerFor(

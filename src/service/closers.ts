@@ -1,4 +1,3 @@
-import type { Logger } from 'pino';
 import { messageOf } from '../domain/message-of.ts';
 
 /** A service or a runner that has started. */
@@ -14,9 +13,9 @@ export interface Closers {
 
 /** Whatever `assemble` sets up is undone, last first, whether it fails half-way or is stopped later. */
 export async function assembled<Parts>(
-  log: Logger,
+  log: { warn(message: string): void },
   assemble: (closers: Closers) => Promise<Parts>,
-): Promise<Parts & { stop(): Promise<void> }> {
+): Promise<Parts & { readonly stop: () => Promise<void> }> {
   const closes: (() => unknown)[] = [];
   async function undo(): Promise<void> {
     const report = (error: unknown): void => log.warn(`While stopping: ${messageOf(error)}`);

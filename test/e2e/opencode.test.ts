@@ -33,6 +33,7 @@ describe('the real OpenCode, on a scripted model', () => {
     assert.match(github.file(pull.head(), 'docs/install.md'), /To install the tool/);
     const { text } = model.requests.at(-1);
     assert.match(text, /^PATH=/m);
+    assert.ok(model.requests[0].bytes < 8000, 'The router is direct');
     assert.ok(!text.includes(steward.env.GITHUB_TOKEN));
   });
 });

@@ -36,6 +36,8 @@ export interface Admitted {
 export interface EvalContext extends Admitted {
   readonly facts: RouterFacts;
   readonly defaultBranch: string;
+  /** The repository has no commit yet. */
+  readonly isEmpty: boolean;
   /** Why each ticket in view could not resume under today's policy. */
   readonly lapses: ReadonlyMap<string, string | undefined>;
 }
@@ -44,9 +46,10 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
   const { db } = repo.ledger;
   const { row, standing, strength, version } = admitted;
   const { purpose } = admitted.eval;
-  const [conversation, defaultBranch] = await Promise.all([
+  const [conversation, defaultBranch, isEmpty] = await Promise.all([
     conversationAt(repo, row.thread, row.body),
     repo.forge.defaultBranch(),
+    repo.forge.isEmpty(),
   ]);
   const tickets = await ticketsInView(db, row.body);
   const lapses = new Map<string, string | undefined>();
@@ -79,7 +82,7 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
       count: open.length,
     },
   };
-  return { ...admitted, facts, defaultBranch, lapses };
+  return { ...admitted, facts, defaultBranch, isEmpty, lapses };
 }
 
 /** Those that the thread carries, ended ones too, and those that the message names. */

@@ -5,6 +5,7 @@ import { openGitHub } from '../../service/github.ts';
 import { attempt, type DoctorFinding, failure, ok } from './finding.ts';
 import { checkLimits } from './limits.ts';
 import { checkGit, checkSandbox, checkState, checkTemporal, ripgrepWarning } from './machine.ts';
+import { checkModels } from './models.ts';
 import { checkPatterns } from './patterns.ts';
 import { costCapWarning, ownAccountWarning } from './warnings.ts';
 
@@ -16,7 +17,7 @@ const unconfined =
 const unverified =
   'An App cannot have a signing key, so GitHub shows its commits as unverified. Set `signing: { format: github }`.';
 
-/** Tries what a start needs, and goes on past a failure. It changes nothing on GitHub and calls no model. */
+/** Tries what a start needs, and goes on past a failure. It changes nothing on GitHub. */
 export async function* checkSetUp(
   file: string,
   environment: NodeJS.ProcessEnv,
@@ -57,22 +58,27 @@ async function* checkWhatNeedsSecrets(
     secrets = await loadSecrets(settings, environment);
   } catch (error) {
     yield failure('secrets', error);
-    for (const name of ['github', 'agent', 'router'])
+    for (const name of ['github', 'agent', 'router', 'model'])
       yield { name, state: 'skipped', message: 'It needs the secrets.' };
     return;
   }
   yield ok('secrets', 'All that the settings call for are set.');
   yield* checkGitHub(settings, secrets);
+  const runnable: ('agent' | 'router')[] = [];
   for (const [role, env] of [
     ['agent', secrets.agentEnv],
     ['router', secrets.routerEnv],
   ] as const) {
     const { use, model } = settings[role];
-    yield await attempt(role, async () => {
+    const finding = await attempt(role, async () => {
+      if (role === 'router' && settings.router.direct) return `Steward calls ${model} itself, with no agent.`;
       await checkAgent({ ...settings[role], env });
-      return `${use} is installed${model ? ` and set up for ${model}` : ''}. The model was not called.`;
+      return `${use} is installed${model ? ` and set up for ${model}` : ''}.`;
     });
+    if (finding.state === 'ok') runnable.push(role);
+    yield finding;
   }
+  yield* checkModels(settings, secrets, runnable);
 }
 
 async function* checkGitHub(settings: Settings, secrets: Secrets): AsyncGenerator<DoctorFinding, void> {

@@ -34,7 +34,7 @@ export async function checkGit(env: NodeJS.ProcessEnv): Promise<string> {
 
 /** Steward starts without ripgrep, but OpenCode then fails at every search. */
 export function ripgrepWarning({ agent, router }: Settings, env: NodeJS.ProcessEnv): string | undefined {
-  if (agent.use !== 'opencode' && router.use !== 'opencode') return undefined;
+  if (agent.use !== 'opencode' && (router.direct || router.use !== 'opencode')) return undefined;
   const confined = agent.sandbox !== 'none';
   if (findProgram('rg', confined ? findToolchain(agent.mounts).PATH : env.PATH)) return undefined;
   const fix = confined

@@ -10,6 +10,8 @@ import { addReply } from '../../../src/ledger/receipts.ts';
 import { externalTarget, openConnection } from '../../../src/temporal/target.ts';
 import { eventually } from '../../support/eventually.ts';
 import { startGitHub } from '../../support/github/index.ts';
+import { startScriptedModel } from '../../support/model/index.ts';
+import { acceptance } from '../../support/parts.ts';
 import { sharedTemporal } from '../../support/temporal.ts';
 import { FilledLedger, policyOf, settingsText, site } from '../../unit/app/filled-ledger.ts';
 import { steward } from './steward.ts';
@@ -135,13 +137,18 @@ describe('steward', () => {
 
   it('has a doctor who goes on past a failure and names each fix', async () => {
     const github = await startGitHub();
+    const model = await startScriptedModel({ router: [{ tool: 'decide', input: acceptance }] });
     try {
       const settings = `github: { repository: acme/docs, apiUrl: "${github.url}" }
 agent: { use: custom, command: [no-such-agent], sandbox: none }
-router: { command: [git] }
+router: { use: direct, model: local/any, baseUrl: "${model.url}" }
 policy: { allow: [owner] }`;
       const env = { ...(await temporalEnv()), GITHUB_TOKEN: 'token-owner' };
-      const { status, stdout } = await steward(write('steward.yaml', settings), ['doctor', '--json'], env);
+      const { status, stdout, stderr } = await steward(
+        write('steward.yaml', settings),
+        ['doctor', '--json'],
+        env,
+      );
       const findings = JSON.parse(stdout);
       const inState = (wanted) =>
         findings
@@ -150,11 +157,17 @@ policy: { allow: [owner] }`;
           .join(' ');
       assert.deepEqual(
         [status, inState('failed'), inState('warning'), inState('ok')],
-        [1, 'agent', 'account sandbox', 'settings secrets github permissions router state git temporal'],
+        [
+          1,
+          'agent',
+          'account sandbox',
+          'settings secrets github permissions router model state git limits temporal',
+        ],
       );
-      assert.match(stdout, /no-such-agent.* was not found/);
+      assert.match(stdout, /no-such-agent.* was not found[^]*decided a sample message: accept/);
+      assert.deepEqual([model.received.length, stderr], [1, '']);
     } finally {
-      await github.close();
+      await Promise.all([github.close(), model.close()]);
     }
   });
 });

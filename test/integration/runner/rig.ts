@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import type { Budgets } from '../../../src/domain/budgets.ts';
 import type { CommandResult } from '../../../src/domain/turn.ts';
-import type { Cap, ModelRequest } from '../../../src/domain/usage.ts';
+import type { Cap, ModelFault, ModelRequest } from '../../../src/domain/usage.ts';
 import { openGateway } from '../../../src/gateway/index.ts';
 import type {
   Brief,
@@ -13,7 +13,7 @@ import type {
   ToolCall,
 } from '../../../src/runner/control-api.ts';
 import {
-  createRouter,
+  createAgentRouter,
   createRunner,
   type AgentSettings,
   type RunnerOptions,
@@ -116,7 +116,8 @@ export async function openRig({ agent, kind = 'none', limits, registries, budget
     redact,
   } as RunnerOptions;
   const runner = await createRunner(options);
-  const router = await createRouter({ ...options, dir: join(dir, 'router') });
+  const router = await createAgentRouter({ ...options, dir: join(dir, 'router') });
+  const routerFaults: ModelFault[] = [];
   let epoch = 0;
 
   return {
@@ -124,6 +125,7 @@ export async function openRig({ agent, kind = 'none', limits, registries, budget
     control,
     runner,
     router,
+    routerFaults,
     gateway,
     /** Read at each use, so a test may change one between turns. */
     budgets: terms.budgets,
@@ -139,14 +141,20 @@ export async function openRig({ agent, kind = 'none', limits, registries, budget
       return runner.steer({ ticket: TICKET, epoch });
     },
     /** An Eval that counts as decided after any call of `decide`. */
-    judge(prompt = 'Judge this message', signal = never) {
+    judge(question = 'Judge this message', signal = never) {
       let decided = false;
       const checkout = (have: string[]) => git.mirror.commits({ base: 'main', branch: 'main' }, have);
       const callTool = (call: ToolCall) => {
         decided ||= call.tool === 'decide';
         return control.callTool({ ticket: 'none', epoch: 0 }, call);
       };
-      return router.judge({ prompt, checkout, callTool, decided: () => decided }, signal);
+      const meter = {
+        admit: () => control.admitRequest('none'),
+        record: (request: ModelRequest) => control.recordRequest('none', request),
+        fault: (fault: ModelFault) => void routerFaults.push(fault),
+      };
+      const prompt = { instructions: 'You are the router.', question };
+      return router.judge({ prompt, checkout, callTool, decided: () => decided, meter }, signal);
     },
     async close() {
       await Promise.all([runner.close(), router.close()]);

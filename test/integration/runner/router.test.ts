@@ -6,7 +6,7 @@ import { scriptedRigs } from './scripted-rig.ts';
 
 const ignore = { decision: 'ignore', reason: 'Only thanks' };
 
-describe('the router', () => {
+describe('an agent as the router', () => {
   const open = scriptedRigs({ prepared: false });
 
   it("has only the router's tools, and is ended once its decision is answered", async () => {
@@ -52,6 +52,16 @@ describe('the router', () => {
 
     agent.onEval((turn) => turn.prompt.includes('not decided yet') && turn.call('decide', ignore));
     assert.deepEqual(await judge(), {});
+  });
+
+  it("tells the meter of the provider's failure that an agent outside the gateway reports", async () => {
+    const { agent, judge, routerFaults } = await open();
+    agent.onEval((turn) => turn.fail('429 Too Many Requests'));
+    await assert.rejects(judge());
+    assert.deepEqual(
+      routerFaults.map(({ kind }) => kind),
+      ['passing'],
+    );
   });
 
   it('says why it failed, and stops when it is told to', async () => {

@@ -52,7 +52,7 @@ describe('settings', () => {
         mounts: [],
         limits: { memory: 8 * 2 ** 30, processes: 2048, disk: 20 * 2 ** 30 },
       },
-      router,
+      router: { ...router, direct: false },
       workspace: { timeout: 600_000 },
       policy: {
         allow: ['owner'],
@@ -124,8 +124,13 @@ signing: { format: ssh, key: key }`);
       model: 'a/small',
       baseUrl: 'http://m.test/v1',
       ...shared,
+      direct: true,
     });
-    assert.deepEqual(read(`${agent}router: { use: claude }`).router, { use: 'claude', ...shared });
+    assert.deepEqual(read(`${agent}router: { use: claude }`).router, {
+      use: 'claude',
+      ...shared,
+      direct: false,
+    });
   });
 
   describe('as people write them', () => {

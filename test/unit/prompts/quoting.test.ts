@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import {
   conversationPage,
   conversationText,
-  routerPrompt,
   steeringPrompt,
   triggerText,
   workerPrompts,
@@ -26,6 +25,7 @@ import {
   inSession,
   offered,
   routerFacts,
+  routerText,
   voicesOf,
   workerFacts,
 } from './samples.ts';
@@ -52,7 +52,7 @@ describe('untrusted text in a prompt', () => {
     ];
     const session = { id: 's1', instructions: null };
     return [
-      routerPrompt(
+      routerText(
         {},
         routerFacts({
           trigger: reviewed,
@@ -101,7 +101,7 @@ describe('untrusted text in a prompt', () => {
   it('gets through whole as a 200 KB request', () => {
     const trigger = mention({ text: 'word '.repeat(40_000).trim() });
     const mandates = [{ ...mandate, request: triggerText(trigger) }];
-    assertHas(routerPrompt({}, routerFacts({ trigger })), trigger.text);
+    assertHas(routerText({}, routerFacts({ trigger })), trigger.text);
     assertHas(workerPrompts({}, workerFacts({ mandates })).fresh, trigger.text);
   });
 

@@ -4,7 +4,6 @@ import {
   isPartName,
   partNames,
   partText,
-  routerPrompt,
   workerPrompts,
 } from '../../../src/prompts/index.ts';
 import { inlineComment, issue, mandate, mention, message, newTicket, outsider } from '../domain/samples.ts';
@@ -17,6 +16,7 @@ import {
   inSession,
   offered,
   routerFacts,
+  routerText,
   workerFacts,
 } from './samples.ts';
 
@@ -40,7 +40,7 @@ describe('prompt parts', () => {
       delivery: 'Add a changeset.',
     };
     assertHas(workerPrompts(team, workerFacts()).fresh, ...Object.values(team));
-    const prompt = routerPrompt(team, routerFacts());
+    const prompt = routerText(team, routerFacts());
     assert.deepEqual(
       Object.values(team).map((text) => prompt.includes(text)),
       [true, true, false],
@@ -59,11 +59,21 @@ describe('prompt parts', () => {
 
 describe("the router's prompt", () => {
   it('has the assessment and the rules only for inferred work, and oversight only for a held message', () => {
-    const inferred = routerPrompt({}, routerFacts({ strength: 'inferred' }));
+    const inferred = routerText({}, routerFacts({ strength: 'inferred' }));
     assert.deepEqual(partsIn(inferred), ['router', 'assessment']);
     assertHas(inferred, '`typos`: Fix reported typos in the docs.', '`links`: Mend broken links.');
-    assert.deepEqual(partsIn(routerPrompt({}, routerFacts())), ['router']);
-    assert.deepEqual(partsIn(routerPrompt({}, routerFacts({ purpose: 'held' }))), ['router', 'oversight']);
+    assert.deepEqual(partsIn(routerText({}, routerFacts())), ['router']);
+    assert.deepEqual(partsIn(routerText({}, routerFacts({ purpose: 'held' }))), ['router', 'oversight']);
+  });
+
+  it("names the way to the code after a team's own part, and only the one that there is", () => {
+    const team = { router: 'Look in your checkout.' };
+    assert.match(
+      routerText(team, routerFacts()),
+      /checkout[^]*no directory.*`list`, `view`, `search` and `history`/,
+    );
+    assert.doesNotMatch(routerText({}, routerFacts({ strength: 'inferred' })), /checkout/);
+    assert.doesNotMatch(routerText({}, routerFacts(), 'agent'), /`(list|view|search|history)`/);
   });
 
   it("marks the message, and gives the threads, the tickets and the workers' reasons", () => {
@@ -85,7 +95,7 @@ describe("the router's prompt", () => {
       'Not a typo.',
     ];
     assertHas(
-      routerPrompt({}, facts),
+      routerText({}, facts),
       marked,
       trigger.text,
       'The guide has a typo.',

@@ -10,6 +10,7 @@ import type {
   RouterFacts,
   WorkerFacts,
 } from '../../../src/prompts/facts.ts';
+import { type RouterKind, routerPrompt } from '../../../src/prompts/router.ts';
 import { instructionsDigest, workerPrompts } from '../../../src/prompts/index.ts';
 import { issue, mandate, mention, newTicket, outsider, policy } from '../domain/samples.ts';
 
@@ -40,6 +41,10 @@ export const routerFacts = (change: Partial<RouterFacts> = {}): RouterFacts => (
   open: { newest: [], count: 0 },
   ...change,
 });
+
+/** All that a router reads. */
+export const routerText = (overrides, facts: RouterFacts, kind: RouterKind = 'direct') =>
+  Object.values(routerPrompt(overrides, facts, kind)).join('\n\n');
 
 export const workerFacts = (change: Partial<WorkerFacts> = {}): WorkerFacts => ({
   repository: 'acme/docs',

@@ -1,15 +1,18 @@
 import assert from 'node:assert/strict';
 import { z } from 'zod';
-import {
-  conversationPage,
-  partText,
-  routerPrompt,
-  steeringPrompt,
-  workerPrompts,
-} from '../../../src/prompts/index.ts';
+import { conversationPage, partText, steeringPrompt, workerPrompts } from '../../../src/prompts/index.ts';
+import { codeTools } from '../../../src/runner/code-tools.ts';
 import { routerTools, workerTools } from '../../../src/runner/tool-schemas.ts';
 import { message } from '../domain/samples.ts';
-import { conversation, everyNote, offered, routerFacts, voicesOf, workerFacts } from './samples.ts';
+import {
+  conversation,
+  everyNote,
+  offered,
+  routerFacts,
+  routerText,
+  voicesOf,
+  workerFacts,
+} from './samples.ts';
 
 /** The fields of a schema and the values of its enums, at any depth. */
 function wordsOf(schema: unknown): string[] {
@@ -27,10 +30,10 @@ const namedIn = (texts: string[]) =>
 const longThread = conversation(...Array.from({ length: 5 }, () => 'word '.repeat(4000)));
 const roles = {
   router: {
-    tools: routerTools,
+    tools: { ...routerTools, ...codeTools },
     parts: ['router', 'assessment', 'oversight'],
-    rendered: () => [routerPrompt({}, routerFacts({ strength: 'inferred', conversation: longThread }))],
-    selfEvident: ['decision', 'thread', 'page'],
+    rendered: () => [routerText({}, routerFacts({ strength: 'inferred', conversation: longThread }))],
+    selfEvident: ['decision', 'thread', 'page', 'path', 'from', 'to', 'text', ...Object.keys(codeTools)],
   },
   worker: {
     tools: workerTools,

@@ -146,7 +146,9 @@ export class InProcessStage {
     this.stepper = await Stepper.open(
       await new Rig(this.github).start({ backup: settings.stateDir, settings }),
     );
-    Object.assign(this.control, { router: { judge: (request, signal) => this.#judge(request, signal) } });
+    Object.assign(this.control, {
+      router: { kind: 'agent', judge: (request, signal) => this.#judge(request, signal) },
+    });
   }
 
   async #judge(request: EvalRequest, signal: AbortSignal) {

@@ -21,7 +21,7 @@ export class PlayedEval {
 
   constructor(request: EvalRequest, signal: AbortSignal) {
     this.request = request;
-    this.prompt = request.prompt;
+    this.prompt = `${request.prompt.instructions}\n\n${request.prompt.question}`;
     this.signal = signal;
   }
 

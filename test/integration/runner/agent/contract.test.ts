@@ -213,12 +213,13 @@ for (const subject of subjects) {
       });
     }
 
-    it('decides as the router', async () => {
+    it('decides as the router, through the gateway', async () => {
       const input = { decision: 'ignore', reason: 'Only thanks' };
       model.play({ router: [{ tool: 'decide', input }] });
       await rig.judge();
 
       assert.deepEqual(rig.control.calls.at(-1)?.input, input);
+      assert.deepEqual(rig.control.requests.values().next().value.tokens, model.bills[0].tokens);
     });
 
     it('has asked for no outside host in any turn', function () {

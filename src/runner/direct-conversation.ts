@@ -1,0 +1,140 @@
+import {
+  jsonSchema,
+  type JSONSchema7,
+  type ModelMessage,
+  streamText,
+  type ToolResultPart,
+  type ToolSet,
+  type TypedToolCall,
+  zodSchema,
+} from 'ai';
+import pRetry from 'p-retry';
+import { z } from 'zod';
+import type { Grant } from '../gateway/index.ts';
+import { codeTools } from './code-tools.ts';
+import type { ToolAnswer } from './control-api.ts';
+import type { DirectModel } from './direct-model.ts';
+import { type EvalRequest, REMINDER, Undecided } from './router.ts';
+import { routerTools } from './tool-schemas.ts';
+import { carryOut } from './tool-server.ts';
+
+const MAX_STEPS = 12;
+const MAX_CALLS_A_STEP = 10;
+const LAST_CALL = '\n\nYou may look at nothing more. Call `decide` now.';
+
+const schemas = new Map<string, { description: string; input: z.ZodObject }>(
+  Object.entries({ ...routerTools, ...codeTools }),
+);
+
+/** The SDK checks no input against these. `answer` does, so that it can count a miss. */
+const offered = [...schemas].map(([name, { description, input }]) => {
+  const inputSchema = jsonSchema(Promise.resolve(zodSchema(input).jsonSchema).then(unbounded));
+  return [name, { description, inputSchema }] as const;
+});
+
+/** Only Anthropic needs telling how far a request may be cached. */
+const cachedUpToHere = { anthropic: { cacheControl: { type: 'ephemeral' } } };
+
+/** An error within a stream comes as the provider wrote it. */
+const reported = z.object({ message: z.string() });
+
+globalThis.AI_SDK_LOG_WARNINGS = false;
+
+export interface DirectEval extends DirectModel {
+  readonly grant: Grant;
+  readonly request: EvalRequest;
+  readonly redact: (text: string) => string;
+  readonly signal: AbortSignal;
+}
+
+/** Asks the model and answers its tools, until it has decided. */
+export async function converse(direct: DirectEval): Promise<void> {
+  const { grant, request, redact, signal } = direct;
+  // The gateway repeats a failed request itself, unless it had passed on a part of the answer.
+  const whenCut = { retries: 3, minTimeout: 250, signal, shouldRetry: () => grant.lastFault() !== undefined };
+  const messages: ModelMessage[] = [{ role: 'user', content: request.prompt.question }];
+  let hasMissed = false;
+  for (let step = 1; step <= MAX_STEPS; step++) {
+    const { said, calls } = await pRetry(() => ask(direct, messages), whenCut);
+    let miss = calls.length === 0 ? 'It called no tool.' : undefined;
+    const results: ToolResultPart[] = [];
+    for (const [index, call] of calls.entries()) {
+      signal.throwIfAborted();
+      const { toolCallId, toolName } = call;
+      const { refused, text } =
+        index < MAX_CALLS_A_STEP || toolName === 'decide'
+          ? await answer(request, call)
+          : { refused: true, text: `Make at most ${MAX_CALLS_A_STEP} calls at once.` };
+      if (request.decided()) return;
+      if (toolName === 'decide' || !schemas.has(toolName)) miss = text;
+      // Mistral takes no message of the user's straight after a tool's answer.
+      const value = redact(text) + (step === MAX_STEPS - 1 ? LAST_CALL : '');
+      const output = { type: refused ? 'error-text' : 'text', value } as const;
+      results.push({ type: 'tool-result', toolCallId, toolName, output });
+    }
+    if (miss && hasMissed)
+      throw new Undecided(`it answered twice without a valid call of \`decide\`. ${miss}`);
+    hasMissed ||= miss !== undefined;
+    messages.push(
+      ...said,
+      results.length > 0 ? { role: 'tool', content: results } : { role: 'user', content: REMINDER },
+    );
+  }
+  throw new Undecided(`it used up its ${MAX_STEPS} requests.`);
+}
+
+/** One request. What the model said goes back as it came, since providers demand its reasoning and signatures. */
+async function ask(
+  { model, providerOptions, strict, request, signal: abortSignal }: DirectEval,
+  messages: readonly ModelMessage[],
+): Promise<{ said: ModelMessage[]; calls: TypedToolCall<ToolSet>[] }> {
+  let failure: Error | undefined;
+  function noteFailure(error: unknown): void {
+    failure ??= new Error(reported.safeParse(error).data?.message ?? JSON.stringify(error), { cause: error });
+  }
+  const result = streamText<ToolSet>({
+    model,
+    providerOptions,
+    system: { role: 'system', content: request.prompt.instructions, providerOptions: cachedUpToHere },
+    // Most Evals take one request, and writing a case to the cache costs more than sending it.
+    messages: messages.map((message, index) =>
+      index > 0 && index === messages.length - 1 ? { ...message, providerOptions: cachedUpToHere } : message,
+    ),
+    tools: Object.fromEntries(offered.map(([name, tool]) => [name, { ...tool, strict }])),
+    abortSignal,
+    maxRetries: 0,
+    experimental_download: (wanted) => Promise.resolve(wanted.map(() => null)),
+    onError: ({ error }) => noteFailure(error),
+  });
+  await result.consumeStream({ onError: noteFailure });
+  abortSignal.throwIfAborted();
+  if (failure) throw failure;
+  const { openaiCompatible = {} } = (await result.providerMetadata) ?? {};
+  const said = (await result.response).messages
+    .filter(({ role }) => role === 'assistant')
+    .map((message) => ({ ...message, providerOptions: { openaiCompatible } }));
+  return { said, calls: await result.toolCalls };
+}
+
+async function answer(
+  request: EvalRequest,
+  { toolName, input }: TypedToolCall<ToolSet>,
+): Promise<ToolAnswer> {
+  const parsed = schemas.get(toolName)?.input.safeParse(input);
+  if (!parsed) return { refused: true, text: `Your only tools are: ${[...schemas.keys()].join(', ')}.` };
+  if (!parsed.success) return { refused: true, text: z.prettifyError(parsed.error) };
+  return carryOut(request.callTool, { tool: toolName, input: parsed.data });
+}
+
+/** Without the bounds, which a model seldom nears and a refusal names. */
+function unbounded(schema: JSONSchema7): JSONSchema7 {
+  const { type, description, enum: values, required, items, properties } = schema;
+  const inner = Object.entries(properties ?? {}).map(
+    ([name, part]) => [name, typeof part === 'object' ? unbounded(part) : part] as const,
+  );
+  return {
+    ...{ type, description, enum: values, required },
+    items: typeof items === 'object' && !Array.isArray(items) ? unbounded(items) : items,
+    properties: properties && Object.fromEntries(inner),
+  };
+}

@@ -1,0 +1,93 @@
+import assert from 'node:assert/strict';
+import { runEval } from '../../../src/app/evals/run-eval.ts';
+import { statePaths } from '../../../src/config/state-paths.ts';
+import { modelEndpoint, openGateway } from '../../../src/gateway/index.ts';
+import { openMirror } from '../../../src/git/mirror.ts';
+import { createDirectRouter } from '../../../src/runner/direct-router.ts';
+import { startGitHub } from '../../support/github/index.ts';
+import { startScriptedModel } from '../../support/model/index.ts';
+import { acceptance } from '../../support/parts.ts';
+import { never } from '../git/remote.ts';
+import { Rig } from './rig.ts';
+
+const accept = { tool: 'decide', input: acceptance };
+const view = { tool: 'view', input: { path: 'docs/install.md' } };
+
+describe('an Eval by the direct router', () => {
+  let github, model, gateway, rig, fetches, remoteIsDown;
+
+  async function ask(steps, options = {}) {
+    [fetches, remoteIsDown] = [0, false];
+    github = await startGitHub(options);
+    model = await startScriptedModel({ router: steps });
+    gateway = await openGateway({ warn: assert.fail, env: {}, patience: { retries: [] } });
+    rig = await new Rig(github).start();
+    const { forge, redact } = rig.control;
+    const endpoint = modelEndpoint({ ...model.settings, env: {} });
+    function remote(use) {
+      fetches += 1;
+      return remoteIsDown ? Promise.reject(new Error('No route to the remote')) : forge.remote(use);
+    }
+    Object.assign(rig.control, {
+      router: await createDirectRouter({ gateway, endpoint, redact }),
+      mirror: await openMirror({
+        dir: statePaths(rig.dir).mirror,
+        remote,
+        committer: forge.committer,
+        secrets: [],
+      }),
+    });
+    const issue = await github.as('owner').openIssue('@steward-bot fix the docs');
+    await rig.poll();
+    await rig.route({ accepts: false });
+    return issue;
+  }
+  afterEach(() => Promise.all([rig, gateway, model, github].map((part) => part.close())));
+
+  const evalRow = () => rig.db.selectFrom('evals').selectAll().executeTakeFirstOrThrow();
+  async function judge() {
+    await runEval(rig.control, (await evalRow()).id, { attempt: 1, signal: never });
+    await rig.send();
+  }
+
+  it('acknowledges a plain request with one call of the model and none of git', async () => {
+    const issue = await ask([accept]);
+    await judge();
+    await issue.expectReply(/On it/);
+    assert.deepEqual([model.received.length, fetches], [1, 0]);
+    assert.ok(model.requests[0].bytes < 8000, `The request has ${model.requests[0].bytes} bytes`);
+  });
+
+  it('uses a try when the code cannot be fetched, and fetches once for all that it reads', async () => {
+    const issue = await ask([view, view, { tool: 'read', input: { thread: '#1' } }, view, accept]);
+    remoteIsDown = true;
+    await assert.rejects(judge(), /No route to the remote/);
+    assert.equal((await evalRow()).tries, 1);
+
+    remoteIsDown = false;
+    await judge();
+    await issue.expectReply(/On it/);
+    assert.match(model.requests.at(-1).results.join('\n'), /To instal the tool[^]*fix the docs/);
+    assert.equal(fetches, 2);
+  });
+
+  it('says that the repository is empty, without asking the model', async () => {
+    const issue = await ask([accept], { empty: true });
+    await judge();
+    await issue.expectReply('the repository has no commit yet');
+    assert.equal(model.received.length, 0);
+  });
+
+  it('waits out an outage without using a try', async () => {
+    await ask([{ fail: 503, message: 'Down for now' }]);
+    await judge();
+    const { state, tries, waits_for } = await evalRow();
+    assert.deepEqual([state, tries, waits_for], ['pending', 0, 'model']);
+  });
+
+  it("names a retired model in the provider's words", async () => {
+    const issue = await ask([{ fail: 404, message: 'That model was retired' }]);
+    while ((await evalRow()).state === 'pending') await judge().catch(() => undefined);
+    await issue.expectReply(/could not judge[^]*That model was retired/);
+  });
+});
