@@ -19,6 +19,7 @@ export interface ModelCall {
   readonly url: URL;
   readonly headers: Readonly<Record<string, string | string[]>>;
   readonly body: Buffer;
+  readonly isStream: boolean;
   readonly isFree: boolean;
 }
 
@@ -36,8 +37,9 @@ export async function readCall(
   const path = pathname.slice('/v1'.length);
   const { format, url } = routeOf(path, endpoint);
   if (searchParams.has('beta')) url.searchParams.set('beta', 'true');
+  const isGoogleStream = path.endsWith(':streamGenerateContent');
   // Google would otherwise stream one JSON array, which cannot be read in parts.
-  if (path.endsWith(':streamGenerateContent')) url.searchParams.set('alt', 'sse');
+  if (isGoogleStream) url.searchParams.set('alt', 'sse');
 
   const body = await readBody(request);
   // All that is checked is ASCII, and decoding a long conversation as UTF-8 would take longer than the rest together.
@@ -63,6 +65,7 @@ export async function readCall(
       ...(endpoint.key && format.keyHeaders(endpoint.key, endpoint)),
     },
     body: Object.keys(changes).length > 0 ? withChanges(body, changes) : body,
+    isStream: isGoogleStream || Boolean(fields.stream),
     isFree: path === format.freePath,
   };
 }

@@ -33,8 +33,9 @@ export async function runExchange(upstream: Upstream, exchange: Exchange): Promi
     const answer = await upstream.send(call, cut);
     return await (answer.statusCode < 300 ? passAnswer(answer, exchange) : passError(answer, exchange));
   } catch (error) {
-    if (cut.aborted) bill.update();
-    return connectionFault(call.url.host, error);
+    if (!cut.aborted) return connectionFault(call.url.host, error);
+    bill.update();
+    return { kind: 'passing', reason: `${call.url.host} gave no answer for as long as the agent waited.` };
   } finally {
     bill.close();
   }
@@ -46,7 +47,9 @@ async function passAnswer(
 ): Promise<ModelFault | undefined> {
   const { call, bill, secret, response, agentGone } = exchange;
   const { host } = call.url;
-  const isStream = /event-stream/i.test(String(answer.headers['content-type']));
+  // A request for a stream may still get one JSON object, such as an error.
+  const type = String(answer.headers['content-type']);
+  const isStream = call.isStream ? !/json/i.test(type) : /event-stream/i.test(type);
   const reader = new AnswerReader(call.format, isStream);
   const scrubber = new Scrubber(secret);
   const chunks: AsyncIterable<Buffer> = answer.body;
@@ -64,7 +67,8 @@ async function passAnswer(
   } catch (error) {
     broken = messageOf(error);
   }
-  bill.update();
+  if (reader.error !== undefined && !reader.usage && reader.written === 0) bill.cancel();
+  else bill.update();
 
   const fault = reader.error === undefined ? undefined : faultInStream(host, reader.error, Date.now());
   if (fault) return fault;

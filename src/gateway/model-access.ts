@@ -44,6 +44,7 @@ export class ModelAccess {
   #chosenModel: string | undefined;
   #failures = 0;
   #hasFailed = false;
+  #isRevoked = false;
 
   constructor(endpoint: ModelEndpoint, meter: Meter, options: AccessOptions) {
     this.#endpoint = endpoint;
@@ -74,6 +75,7 @@ export class ModelAccess {
 
   /** Hangs up on the agent, and records each request under way as far as it has got. */
   async revoke(): Promise<void> {
+    this.#isRevoked = true;
     for (const response of this.#responses) response.destroy();
     for (const bill of this.#bills) bill.update();
     await this.recorded();
@@ -108,7 +110,8 @@ export class ModelAccess {
       this.#bills.add(bill);
       const fault = await runExchange(this.#options.upstream, { ...agent, call, bill, secret });
       this.#bills.delete(bill);
-      if (cut.aborted || (!fault && call.isFree)) return;
+      // An answer that had begun when the agent left it says nothing against the provider.
+      if (this.#isRevoked || (cut.aborted && response.headersSent) || (!fault && call.isFree)) return;
       this.lastFault = fault;
       this.#failures = fault ? failures + 1 : 0;
       if (!fault) return;

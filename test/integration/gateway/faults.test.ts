@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { eventually } from '../../support/eventually.ts';
 import { formats, type Mishap } from '../../support/model/index.ts';
 import { assertRefused, everyFormat, failing, gatewayRig, KEY, samples, streaming } from './rig.ts';
 
@@ -71,6 +72,16 @@ describe('the gateway, when the provider fails', () => {
     assert.match(meter.faults[0].reason, /401: Incorrect API key provided: \[redacted\]$/);
   });
 
+  it('takes a provider that the agent keeps waiting for in vain for an outage', async () => {
+    const { ask, meter } = await rig.turn('chat', {}, { patience: { retries: [], readOn: 1 } });
+    const impatience = new AbortController();
+    rig.provider.mishaps.push(() => impatience.abort());
+    await ask({}, { signal: impatience.signal });
+
+    await eventually(() => meter.faults.length === 1 && meter.records.length === 1);
+    assert.match(meter.faults[0].reason, /gave no answer/);
+  });
+
   it('follows no redirect', async () => {
     const { post, meter } = await rig.turn('chat');
     rig.provider.mishaps.push(failing(307, {}, { location: `${rig.provider.url}/chat/completions` }));
@@ -90,7 +101,9 @@ describe('the gateway, when the provider fails', () => {
 
     assert.deepEqual(JSON.parse(await ask()), { error });
     assert.match(await ask(), /context_length_exceeded/);
+    await grant.revoke();
     assert.deepEqual([meter.faults, grant.lastFault()], [[], undefined]);
+    assert.ok(meter.records.every(({ cost }) => cost === 0));
   });
 
   it('judges an error within a stream', async () => {
@@ -136,7 +149,8 @@ describe('the gateway, when the provider fails', () => {
       [...start, 'data: {"usage":{"prompt_tokens":0,"completion_tokens":-5}}\n\n', ...end],
     ].map((events) => events.join(''));
     for (const stream of streams) {
-      rig.provider.mishaps.push((response) => streaming(response).end(stream));
+      // Nor does every server say that its answer is a stream.
+      rig.provider.mishaps.push((response) => response.end(stream));
       assert.equal(await ask(), stream);
     }
     await grant.revoke();

@@ -115,9 +115,11 @@ describe('the gateway, passing requests on', () => {
 
   it('does not bill a count of tokens, or take the lack of one for a fault', async () => {
     const { post, grant, meter } = await rig.turn('anthropic');
-    assert.equal((await post({}, { path: '/messages/count_tokens' })).status, 404);
+    assert.equal((await post({ stream: undefined }, { path: '/messages/count_tokens' })).status, 404);
     rig.provider.mishaps.push((response) => response.end('{"input_tokens":9}'));
-    assert.deepEqual(await (await post({}, { path: '/messages/count_tokens' })).json(), { input_tokens: 9 });
+    assert.deepEqual(await (await post({ stream: undefined }, { path: '/messages/count_tokens' })).json(), {
+      input_tokens: 9,
+    });
     await grant.revoke();
 
     assert.deepEqual([meter.records, meter.faults], [[], []]);

@@ -70,6 +70,8 @@ for (const subject of subjects) {
       const agent = agentOf(subject, this);
       model = await startScriptedModel({}, { key: SECRET });
       const env = { ...agent.env, GEMINI_API_KEY: `${SECRET}-of-another-provider`, LISTED: 'yes' };
+      // The service has the key in its own environment too.
+      process.env.SERVICES_MODEL_KEY = SECRET;
       rig = await openRig({
         agent: { ...agent, baseUrl: model.url, env },
         kind: bestSandbox,
@@ -88,6 +90,7 @@ for (const subject of subjects) {
       rig.control.requests.clear();
     });
     after(async () => {
+      delete process.env.SERVICES_MODEL_KEY;
       await rig?.close();
       await model?.close();
     });
