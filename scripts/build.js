@@ -36,7 +36,9 @@ async function build() {
   await rm(dist, { recursive: true, force: true });
   const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
   // `npm run typecheck` checks the types, which takes several times as long as this.
-  const { status } = spawnSync(process.execPath, [tsc, '--project', root, '--noCheck'], { stdio: 'inherit' });
+  // The output does not depend on the libraries' types, so they are not even read.
+  const flags = ['--noCheck', '--noResolve'];
+  const { status } = spawnSync(process.execPath, [tsc, '--project', root, ...flags], { stdio: 'inherit' });
   if (status !== 0) process.exit(status ?? 1);
   await chmod(path.join(dist, 'cli/main.js'), 0o755);
 
