@@ -24,7 +24,7 @@ describe('steward start', function () {
 
   for (const section of ['temporal', 'panel']) {
     it(`names ${section}.port when that port is busy`, async () => {
-      await stage.setUp({ embedded: true });
+      await stage.setUp({ embedded: true, thrifty: true });
       const { port } = stage.steward.settings[section];
       const squatter = createServer().listen(port, '127.0.0.1');
       await once(squatter, 'listening');

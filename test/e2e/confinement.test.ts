@@ -22,6 +22,7 @@ describe('an agent that misbehaves', () => {
     needsSandbox(this);
   });
   const stage = staged({
+    thrifty: false,
     settings: {
       agent: { env: ['MODEL_API_KEY'] },
       workspace: { check: 'test -z "$MODEL_API_KEY"' },
@@ -114,7 +115,7 @@ describe('an agent that misbehaves', () => {
     const second = await agent.nextTurn();
     assert.match(second.prompt, /Commit \w{7} holds a secret/);
     assert.deepEqual(github.branches(), branches);
-    second.fail(`429 rate limit for ${leak}`);
+    second.crash(`Out of memory at ${leak}`);
     const third = await agent.nextTurn();
     await sh(third, 'git reset -q --hard HEAD~');
     await deliver(third, undefined, { title: leak, summary: leak });

@@ -13,6 +13,7 @@ const stage = new Stage();
 try {
   await stage.open({
     embedded: true,
+    thrifty: true,
     settings: { agent: { sandbox: 'none' } },
     prepare: ({ steward }) => symlink(disk, steward.stateDir),
   });

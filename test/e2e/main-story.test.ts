@@ -103,8 +103,9 @@ describe('a request', () => {
     await assert.rejects(run, ({ cause }) => /no ticket T-999/.test((cause.cause ?? cause).message));
   });
 
-  it('has its assignment hand over when its history is long, and still hears a stop', async () => {
+  it('has its assignment hand over when its history is long, and still hears a retry and a stop', async () => {
     const { issue, id, turn } = await stage.working();
+    await sh(turn, 'echo half > docs/draft.md');
     await report(turn, 'blocked', { summary: 'No disk.' });
     await issue.expectReply('No disk.');
     await expectRows(id, /\nBlocked, waiting for a retry: No disk[^\n]*$/);
@@ -117,19 +118,15 @@ describe('a request', () => {
     for (let count = 0; count < 10; count++) await handle.signal('wake', 'x'.repeat(450_000));
 
     assert.equal(await workflow.getHandle(assignment, runId).result(), 'handedOver');
-    await stage.steward.run('stop', id);
-    await issue.expectReply(`Stopped ${id}`);
-    await expectRows(id, /^(?![^]*Asked)[^]*Stopped by the operator\nEnded as stopped$/);
-  });
-
-  it("has its agent killed by a stop signal from Temporal's CLI", async () => {
-    const { issue, id, turn } = await stage.working();
+    await stage.steward.run('retry', id);
+    const retried = await stage.agent.nextTurn();
+    assert.deepEqual([retried.session, await sh(retried, 'cat docs/draft.md')], [turn.session, 'half']);
 
     await stage.temporalCli('workflow', 'signal', '--name', 'stop', '--workflow-id', `ticket/${id}`);
 
     await issue.expectReply(`Stopped ${id}`);
-    assert.ok(!turn.alive());
-    await stage.steward.expectTicket(id, { outcome: 'stopped' });
+    assert.ok(!retried.alive());
+    await expectRows(id, /^(?![^]*Asked)[^]*Stopped by the operator\nEnded as stopped$/);
   });
 
   it('has its push named in the notice of a stop that crosses it', async () => {
@@ -148,38 +145,6 @@ describe('a request', () => {
       notice.text.includes(`Commit ${github.head(branch)?.slice(0, 7)} had just been pushed`),
       notice.text,
     );
-  });
-
-  it('keeps its session, directory and branch through retries, and ends as closed when it is rejected', async () => {
-    const { github, agent, steward } = stage;
-    const { issue, id, turn: first } = await stage.working();
-    const branch = await sh(first, 'echo half > docs/draft.md && git branch --show-current');
-    await report(first, 'blocked', { summary: 'The disk is full.' });
-    await issue.expectReply(/is blocked[^]*The disk is full/);
-
-    await steward.run('retry', id);
-
-    const second = await agent.nextTurn();
-    const ruleset = github.faults.rejectPush();
-    await deliver(second);
-    await issue.expectReply(/is blocked[^]*The push failed[^]*verified signatures/);
-    assert.deepEqual([ruleset.hits, github.head(branch)], [1, undefined]);
-
-    ruleset.clear();
-    await stage.temporalCli('workflow', 'signal', '--name', 'retry', '--workflow-id', `ticket/${id}`);
-
-    const third = await agent.nextTurn();
-    for (const { session, cwd } of [second, third])
-      assert.deepEqual([session, cwd], [first.session, first.cwd]);
-    await report(third, 'ready');
-    const pull = await github.expectPullRequest();
-    await issue.expectReply(pull.url);
-    assert.deepEqual([pull.branch, github.file(branch, 'docs/draft.md')], [branch, 'half\n']);
-    assert.equal((await steward.ticket(id)).assignments.length, 3);
-
-    await github.as('owner').close(pull);
-
-    await steward.expectTicket(id, { stage: 'ended', outcome: 'closed' });
   });
 
   it('keeps its slot for a job whose end wakes the worker, but not for a preview that stays for the reviewer', async () => {

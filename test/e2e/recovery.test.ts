@@ -103,7 +103,7 @@ describe('work that is interrupted', () => {
   it('has nothing run on after a stop during `prepare`, or between retries', async () => {
     const { github, agent, steward } = stage;
     const failing = await stage.working();
-    failing.turn.fail('429 rate limit');
+    failing.turn.crash();
     await failing.turn.dead();
     const halfMade = await preparing();
 

@@ -7,7 +7,7 @@ import { protocolHeader, protocolVersion } from '../../src/http/runners/wire.ts'
 import { eventually } from '../support/eventually.ts';
 import { commit, deliver, report, sh, use } from '../support/parts.ts';
 import { freePort } from '../support/ports.ts';
-import { staged } from '../support/stage.ts';
+import { staged, thriftyEnv } from '../support/stage.ts';
 import { Steward } from '../support/steward.ts';
 
 const tokenOf = (name) => `the-token-of-the-runner-${name}`;
@@ -39,8 +39,9 @@ describe('a service with two runners', function () {
     };
     const runner = await Steward.create(
       { ...settings, agent: { ...stage.steward.settings.agent, env: ['MODEL_API_KEY'] } },
-      { STEWARD_RUNNER_TOKEN, MODEL_API_KEY: 'a-key-that-only-runners-have' },
+      { ...thriftyEnv, STEWARD_RUNNER_TOKEN, MODEL_API_KEY: 'a-key-that-only-runners-have' },
     );
+    runner.nodeFlags = stage.steward.nodeFlags;
     runners.push(runner);
     return runner;
   }

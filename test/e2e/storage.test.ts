@@ -72,6 +72,7 @@ describe('the state directory', () => {
 
     const { HOME: _, ...env } = lost.env;
     const steward = (stage.steward = await Steward.create(lost.settings, env));
+    steward.nodeFlags = lost.nodeFlags;
     await mkdir(steward.stateDir);
     await copyFile(backup, statePaths(steward.stateDir).ledger);
     await lost.close();

@@ -10,9 +10,20 @@ import { accept, deliver } from './parts.ts';
 import { freePort } from './ports.ts';
 import { bestSandbox } from './sandbox.ts';
 import { merged, Steward, type Tree } from './steward.ts';
-import { sharedTemporal, temporalProgram } from './temporal.ts';
+import { sharedTemporal, temporalProgram, thriftyGo } from './temporal.ts';
 
 const withoutPip = { PYTHONPATH: path.join(import.meta.dirname, 'silent-pip'), PYTHONDONTWRITEBYTECODE: '1' };
+
+/** A registry on https would have the service load a library for certificates. */
+export const thriftyEnv = { ...withoutPip, ...thriftyGo, npm_config_registry: 'http://registry.invalid/' };
+
+/** A service that lives for a minute never earns back V8's optimising, nor its early collections. */
+const thriftyNode = [
+  '--no-opt',
+  '--single-threaded-gc',
+  '--initial-old-space-size=300',
+  '--min-semi-space-size=16',
+];
 
 export interface StageOptions {
   /** Merged into the usual ones. */
@@ -22,6 +33,8 @@ export interface StageOptions {
   embedded?: boolean;
   /** The repository has no commit. */
   empty?: boolean;
+  /** Spares processor time in ways that no story can see, but a benchmark would. */
+  thrifty?: boolean;
   /** Runs before Steward first starts. */
   prepare?: (stage: Stage) => unknown;
 }
@@ -41,7 +54,14 @@ export class Stage {
   }
 
   /** All but the start. */
-  async setUp({ settings = {}, agent = {}, embedded = false, empty = false, prepare }: StageOptions = {}) {
+  async setUp({
+    settings = {},
+    agent = {},
+    embedded = false,
+    empty = false,
+    thrifty = false,
+    prepare,
+  }: StageOptions = {}) {
     this.github = await startGitHub({ empty });
     this.agent = await startScriptedAgent(agent);
     this.agent.onEval(accept);
@@ -51,7 +71,12 @@ export class Stage {
     const usual = {
       github: {
         ...{ repository: this.github.repository, apiUrl: this.github.url },
-        ...{ pollInterval: '700ms', writeInterval: '0s', settleTime: '400ms', requestTimeout: '5s' },
+        ...{
+          pollInterval: thrifty ? '1s' : '700ms',
+          writeInterval: '0s',
+          settleTime: '400ms',
+          requestTimeout: '5s',
+        },
       },
       agent: { ...this.agent.settings, sandbox: bestSandbox },
       policy: { allow: ['owner', 'writer'] },
@@ -67,6 +92,10 @@ export class Stage {
         ? { TEMPORAL_CLI: await temporalProgram() }
         : { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace, ...withoutPip }),
     });
+    if (thrifty) {
+      this.steward.nodeFlags = thriftyNode;
+      Object.assign(this.steward.env, thriftyEnv);
+    }
     await prepare?.(this);
   }
 
@@ -134,7 +163,7 @@ export function staged(options?: StageOptions): Stage {
   const timeoutMs = 300_000;
   before(function () {
     this.timeout(timeoutMs);
-    return stage.open(options);
+    return stage.open({ thrifty: true, ...options });
   });
   beforeEach(function () {
     this.currentTest?.timeout(timeoutMs);

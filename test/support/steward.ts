@@ -33,6 +33,8 @@ export class Steward extends StateReader {
   /** All that the service has printed, over all its starts. */
   output = '';
   program = builtProgram;
+  /** For Node, when it runs the service. */
+  nodeFlags: readonly string[] = [];
   #process: ChildProcess | undefined;
 
   constructor(dir: string, env: Record<string, string>) {
@@ -58,7 +60,10 @@ export class Steward extends StateReader {
   }
 
   async start(command: 'start' | 'runner' = 'start') {
-    const child = spawn(process.execPath, [this.program, command], { cwd: this.dir, env: this.env });
+    const child = spawn(process.execPath, [...this.nodeFlags, this.program, command], {
+      cwd: this.dir,
+      env: this.env,
+    });
     this.#process = child;
     let printed = '';
     await new Promise<void>((resolve, reject) => {

@@ -4,6 +4,9 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { freePort } from './ports.ts';
 
+/** A server with little to do spends less processor time with one thread, and with few collections. */
+export const thriftyGo = { GOGC: '400', GOMAXPROCS: '1' };
+
 export interface SharedTemporal {
   address: string;
   uiUrl: string;
@@ -58,7 +61,7 @@ async function start() {
       '--dynamic-config-value',
       'system.namespaceCacheRefreshInterval="200ms"',
     ],
-    env: { PATH: process.env.PATH, HOME: directory, TEMPORAL_CLI: cli, GOGC: '400' },
+    env: { PATH: process.env.PATH, HOME: directory, TEMPORAL_CLI: cli, ...thriftyGo },
     logFile: path.join(directory, 'temporal.log'),
   });
   process.once('exit', () => rmSync(directory, { recursive: true, force: true }));

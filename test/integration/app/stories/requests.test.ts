@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { reevaluate } from '../../../../src/app/commands/index.ts';
-import { acceptance, decide, report } from '../../../support/parts.ts';
+import { reevaluate, retryTicket } from '../../../../src/app/commands/index.ts';
+import { acceptance, decide, deliver, report, sh } from '../../../support/parts.ts';
 import { inProcess } from './stage.ts';
 
 describe('a request', () => {
@@ -27,6 +27,42 @@ describe('a request', () => {
 
     await stage.expectReply(issue, 'It is docs/install.md.');
     await steward.expectTicket(id, { stage: 'ended', outcome: 'completed' });
+  });
+
+  it('keeps its session, directory and branch through retries, and ends as closed when it is rejected', async () => {
+    const stage = await open();
+    const { github, steward } = stage;
+    const { issue, id, turn: first } = await stage.working();
+    const branch = await sh(first, 'echo half > docs/draft.md && git branch --show-current');
+    await report(first, 'blocked', { summary: 'The disk is full.' });
+    await stage.expectReply(issue, /is blocked[^]*The disk is full/);
+
+    await retryTicket(stage.control, id);
+
+    const second = await stage.nextTurn();
+    const ruleset = github.faults.rejectPush();
+    await deliver(second);
+    await stage.expectReply(issue, /is blocked[^]*The push failed[^]*verified signatures/);
+    assert.deepEqual([ruleset.hits, github.head(branch)], [1, undefined]);
+
+    ruleset.clear();
+    await stage.stepper.activities.syncTicket(
+      id,
+      [{ name: 'retry', id: 'by hand', headline: 'Retry' }],
+      null,
+    );
+
+    const third = await stage.nextTurn();
+    assert.deepEqual([second.session, third.session], [first.session, first.session]);
+    await report(third, 'ready');
+    const pull = await stage.expectPullRequest();
+    await stage.expectReply(issue, pull.url);
+    assert.deepEqual([pull.branch, github.file(branch, 'docs/draft.md')], [branch, 'half\n']);
+    assert.equal((await steward.ticket(id)).assignments.length, 3);
+
+    await github.as('owner').close(pull);
+
+    await steward.expectTicket(id, { stage: 'ended', outcome: 'closed' });
   });
 
   it('is answered without a ticket when the router can say it all', async () => {
