@@ -103,6 +103,9 @@ async function routeBatch(
       if (!lookup) return;
       if ('failure' in lookup) await defer(app, tx, row, unknown, lookup.failure);
     }
+    // The thread's own workflow is the caller, and gets its agenda next. A signal would only make it ask again.
+    const own = tx.signals.findIndex(({ workflow, id }) => workflow === 'thread' && id === thread);
+    if (own >= 0) tx.signals.splice(own, 1);
   });
 }
 
