@@ -2,12 +2,13 @@ import { loadSettings, type Settings } from '../../config/index.ts';
 import { loadSecrets, type Secrets, secretsInReach } from '../../config/secrets.ts';
 import { checkAgent } from '../../runner/agent/launch.ts';
 import { openGitHub } from '../../service/github.ts';
+import { checkCapsArePriced } from '../../service/priced-caps.ts';
 import { attempt, type DoctorFinding, failure, ok } from './finding.ts';
 import { checkLimits } from './limits.ts';
 import { checkGit, checkSandbox, checkState, checkTemporal, ripgrepWarning } from './machine.ts';
 import { checkModels } from './models.ts';
 import { checkPatterns } from './patterns.ts';
-import { costCapWarning, ownAccountWarning } from './warnings.ts';
+import { ownAccountWarning } from './warnings.ts';
 
 export type { DoctorFinding };
 
@@ -31,8 +32,6 @@ export async function* checkSetUp(
   }
   yield ok('settings', `${file} is valid.`);
   yield* checkWhatNeedsSecrets(settings, environment);
-  const uncounted = costCapWarning(settings);
-  if (uncounted) yield { name: 'cost', state: 'warning', message: uncounted };
   yield await attempt('state', () => checkState(settings));
   yield await attempt('git', () => checkGit(environment));
   const warning = ripgrepWarning(settings, environment);
@@ -63,6 +62,11 @@ async function* checkWhatNeedsSecrets(
     return;
   }
   yield ok('secrets', 'All that the settings call for are set.');
+  try {
+    checkCapsArePriced(settings, secrets);
+  } catch (error) {
+    yield failure('cost', error);
+  }
   yield* checkGitHub(settings, secrets);
   const runnable: ('agent' | 'router')[] = [];
   for (const [role, env] of [

@@ -3,14 +3,7 @@ import { SetupError } from '../../domain/setup-error.ts';
 import { modelEndpoint } from '../../gateway/endpoint.ts';
 import type { Confined, Sandbox } from '../sandbox/sandbox.ts';
 import { behindGateway } from './behind-gateway.ts';
-import type {
-  AgentSettings,
-  ModelChoice,
-  AgentDirectories,
-  Profile,
-  Quirks,
-  SessionSetup,
-} from './profile.ts';
+import type { AgentSettings, AgentDirectories, Profile, Quirks, SessionSetup } from './profile.ts';
 import { claude } from './profiles/claude.ts';
 import { codex } from './profiles/codex.ts';
 import { custom } from './profiles/custom.ts';
@@ -61,10 +54,6 @@ export async function checkAgent(settings: AgentSettings): Promise<void> {
     throw new SetupError('settings', `${settings.login} is not the JSON file of a login. ${fix}`);
   }
   profile.checkLogin?.(settings, saved);
-}
-
-export function reportsNoCost(settings: ModelChoice): boolean {
-  return profiles[settings.use].reportsNoCost?.(settings) ?? false;
 }
 
 export async function launchAgent(

@@ -16,16 +16,12 @@ export interface AgentSettings {
   readonly hosts: readonly string[];
 }
 
-export type ModelChoice = Pick<AgentSettings, 'use' | 'model' | 'baseUrl'>;
-
 /** All that is particular to one coding agent. */
 export interface Profile extends Quirks {
   /** Throws a SetupError if the program is missing. */
   program(settings: AgentSettings): Promise<Program>;
   /** Throws a SetupError if the settings cannot work. */
   configure(settings: AgentSettings, places: AgentDirectories): AgentConfiguration;
-  /** It is known that no cost comes under these settings. */
-  reportsNoCost?(settings: ModelChoice): boolean;
   /** Throws a SetupError if what the login file holds cannot work. */
   checkLogin?(settings: AgentSettings, saved: Readonly<Record<string, unknown>>): void;
 }

@@ -5,7 +5,6 @@ import path from 'node:path';
 import { checkSetUp } from '../../../src/cli/doctor/index.ts';
 import { checkLimits } from '../../../src/cli/doctor/limits.ts';
 import { ripgrepWarning } from '../../../src/cli/doctor/machine.ts';
-import { costCapWarning } from '../../../src/cli/doctor/warnings.ts';
 import { lockStateDir } from '../../../src/config/state-lock.ts';
 import { statePaths } from '../../../src/config/state-paths.ts';
 import { recordHolding } from '../../../src/runner/sandbox/limits/holding.ts';
@@ -54,6 +53,15 @@ describe("the doctor's look at GitHub", () => {
     );
   });
 
+  it('fails a written cost cap, but not a default one, for a model with no price', async () => {
+    const agent = { model: 'local/any', baseUrl: 'http://127.0.0.1:1/v1' };
+    assert.equal(await complaints({ GITHUB_TOKEN }, { agent }), '');
+    assert.match(
+      await complaints({ GITHUB_TOKEN }, { agent, budgets: { dailyCost: 5 } }),
+      /^failed cost: .*agent\.price/,
+    );
+  });
+
   it('warns of absent issues, and of a protected pattern that matches no file', async () => {
     await github.as('owner').changeSettings({ has_issues: false });
     const policy = { allow: ['owner'], limits: { protectedPaths: ['docs/', 'delpoy/'] } };
@@ -71,20 +79,6 @@ describe("the doctor's look at GitHub", () => {
     const { env } = github.installApp();
     assert.equal(await complaints(env, { signing: { format: 'github' } }), '');
     assert.match(await complaints(env, { signing: { format: 'openpgp', key: 'A1' } }), /^warning signing: /);
-  });
-});
-
-describe("the doctor's look at the cost caps", () => {
-  const priced = { use: 'opencode', model: 'deepseek/deepseek-flash' };
-  const local = { use: 'opencode', model: 'local/any', baseUrl: 'http://127.0.0.1:11434/v1' };
-  const warning = (budgets, agent, router) =>
-    costCapWarning({ budgets: { writtenCaps: Object.keys(budgets) }, agent, router });
-
-  it('warns only of a role that a cap covers and that reports no cost', () => {
-    assert.match(warning({ ticketCost: 1 }, { use: 'codex' }, local), /from the agent, so/);
-    assert.match(warning({ dailyCost: 1 }, priced, local), /from the router, so/);
-    assert.equal(warning({ ticketCost: 1 }, priced, local), undefined);
-    assert.equal(warning({}, local, local), undefined);
   });
 });
 

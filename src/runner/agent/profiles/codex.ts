@@ -66,7 +66,6 @@ const systemError = z.object({
 });
 
 export const codex: Profile = {
-  reportsNoCost: () => true,
   signalsFailure: (update) => systemError.safeParse(update).success,
 
   program: ({ command }) =>

@@ -5,7 +5,7 @@ import { dirname, extname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { SetupError } from '../../../domain/setup-error.ts';
 import { providers } from '../../../gateway/providers.ts';
-import { keyVariable, type AgentSettings, type ModelChoice, type Profile, TOOL_TIMEOUT } from '../profile.ts';
+import { keyVariable, type AgentSettings, type Profile, TOOL_TIMEOUT } from '../profile.ts';
 import { resolveCommand } from '../program.ts';
 import { checkLoginEntry, subscriptionHosts } from './opencode-login.ts';
 import type { PluginOptions } from './opencode-plugin.ts';
@@ -41,8 +41,6 @@ const agents = {
 
 export const opencode: Profile = {
   steersByPrompt: true,
-  reportsNoCost: (settings) =>
-    settings.baseUrl !== undefined && !providers.has(chosenModel(settings).provider),
 
   async program({ command }) {
     if (command)
@@ -116,7 +114,7 @@ export const opencode: Profile = {
   },
 };
 
-function chosenModel(settings: ModelChoice): { provider: string; model: string } {
+function chosenModel(settings: AgentSettings): { provider: string; model: string } {
   const [, provider, model] = /^([^/]+)\/(.+)$/.exec(settings.model ?? '') ?? [];
   if (provider && model) return { provider, model };
   throw new SetupError(
