@@ -1,10 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Chain, decisionsOf, type TimelineEntry } from '../src/app/queries/index.ts';
+import { type Chain, decisionsOf } from '../src/app/queries/index.ts';
 import { isRunning } from '../src/config/state-lock.ts';
 import { detail, quote } from './narrator.ts';
 import type { DemoSet } from './set.ts';
 
-const told: TimelineEntry['kind'][] = ['prepared', 'reported', 'inspected', 'checked', 'published'];
+const told: Chain['timeline'][number]['kind'][] = [
+  'prepared',
+  'reported',
+  'inspected',
+  'checked',
+  'published',
+];
 const timeoutMs = 10 * 60_000;
 
 /** Tells what really happens, from Steward's ledger and from the stand-in GitHub. */

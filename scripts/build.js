@@ -46,7 +46,6 @@ async function build() {
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
   const { code } = await bundleWorkflowCode({
     workflowsPath: path.join(dist, 'workflows/index.js'),
-    preloadModules: [path.join(dist, 'workflows/preload.js')],
     logger: new DefaultLogger('WARN'),
   });
   await writeFile(path.join(dist, 'workflow-bundle.js'), code);

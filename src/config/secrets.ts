@@ -9,7 +9,7 @@ import { readRunnerTokens, type RunnerTokens } from './runner-tokens.ts';
 import { holdsSecret, isOwnVariable, namesSecret } from './secret-shapes.ts';
 
 type Variables = Record<string, string>;
-type Environment = Readonly<Record<string, string | undefined>>;
+type GivenVariables = Readonly<Record<string, string | undefined>>;
 
 export interface Secrets {
   /** An App where one is set, else a token. */
@@ -49,7 +49,7 @@ interface LoadedVariables {
   readonly own: string[];
 }
 
-export async function loadSecrets(settings: Settings, environment: Environment): Promise<Secrets> {
+export async function loadSecrets(settings: Settings, environment: GivenVariables): Promise<Secrets> {
   makePrivate(dotenvBeside(settings.file));
   const found = await find(settings, environment);
   const { file, env, own } = found;
@@ -86,7 +86,7 @@ export async function loadSecrets(settings: Settings, environment: Environment):
 
 export async function loadRunnerSecrets(
   settings: RunnerSettings,
-  environment: Environment,
+  environment: GivenVariables,
 ): Promise<RunnerSecrets> {
   makePrivate(dotenvBeside(settings.file));
   const found = await find(settings, environment);
@@ -98,7 +98,7 @@ export async function loadRunnerSecrets(
 /** For commands, which need no credential: whatever secrets are in reach, so that they can hide them. */
 export async function secretsInReach(
   settings: Settings,
-  environment: Environment,
+  environment: GivenVariables,
 ): Promise<Pick<Secrets, 'redact' | 'env'>> {
   const { env, own } = await find(settings, environment);
   const names = new Set([...settings.agent.env, ...settings.router.env]);
@@ -108,7 +108,10 @@ export async function secretsInReach(
 
 export const dotenvBeside = (settingsFile: string): string => path.join(path.dirname(settingsFile), '.env');
 
-async function find(settings: Settings | RunnerSettings, environment: Environment): Promise<LoadedVariables> {
+async function find(
+  settings: Settings | RunnerSettings,
+  environment: GivenVariables,
+): Promise<LoadedVariables> {
   const file = dotenvBeside(settings.file);
   const used = [...settings.agent.env, ...('router' in settings ? settings.router.env : [])];
   const saved = withValues(await readDotenv(file, used));

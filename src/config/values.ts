@@ -1,7 +1,7 @@
+import { distance } from 'fastest-levenshtein';
 import ms from 'ms';
 import { z } from 'zod';
 import { namesSecret } from './secret-shapes.ts';
-import { suggestion } from './suggestion.ts';
 import { lacksSpaceAfterColon, spaceAfterColon } from './yaml-slips.ts';
 
 // The kinds of value that settings have. Each message continues a sentence that starts with the setting's name.
@@ -168,3 +168,12 @@ export const url = parsed('an http or https URL', (written) => {
   const address = URL.parse(written);
   return address && /^https?:$/.test(address.protocol) ? address.href.replace(/\/$/, '') : undefined;
 });
+
+/** The fix for a word that is not among `choices`: the one probably meant, or else all of them. */
+function suggestion(word: string, choices: readonly string[]): string {
+  const [nearest] = choices
+    .map((choice) => ({ choice, edits: distance(word.slice(0, 50).toLowerCase(), choice.toLowerCase()) }))
+    .filter(({ choice, edits }) => edits <= choice.length / 3 || choice.startsWith(word))
+    .sort((a, b) => a.edits - b.edits);
+  return nearest ? `Did you mean ${nearest.choice}?` : `Use one of: ${choices.join(', ')}.`;
+}

@@ -7,7 +7,7 @@ import { google } from './formats/google.ts';
 import { responses } from './formats/responses.ts';
 import { requestHeaders } from './headers.ts';
 import { fieldsOf, isObject, type JsonObject, parseJson, textOf } from './json.ts';
-import { BODY_LIMIT, Refusal } from './refusal.ts';
+import { BODY_LIMIT, RefusedCall } from './refusal.ts';
 import { vetRequest } from './vetting.ts';
 
 const formats = new Map(Object.entries({ anthropic, chat, responses, google }));
@@ -33,7 +33,7 @@ export async function readCall(
   endpoint: ModelEndpoint,
   chooseModel: ChooseModel,
 ): Promise<ModelCall> {
-  if (request.method !== 'POST' || !pathname.startsWith('/v1/')) throw new Refusal('otherPath');
+  if (request.method !== 'POST' || !pathname.startsWith('/v1/')) throw new RefusedCall('otherPath');
   const path = pathname.slice('/v1'.length);
   const { format, url } = routeOf(path, endpoint);
   if (searchParams.has('beta')) url.searchParams.set('beta', 'true');
@@ -44,11 +44,11 @@ export async function readCall(
   const body = await readBody(request);
   // All that is checked is ASCII, and decoding a long conversation as UTF-8 would take longer than the rest together.
   const fields = parseJson(body.toString('latin1'));
-  if (!isObject(fields)) throw new Refusal('malformed');
+  if (!isObject(fields)) throw new RefusedCall('malformed');
   const inPath = format.path.exec(path)?.groups?.model;
   const asked = inPath ?? Buffer.from(textOf(fields.model) ?? '', 'latin1').toString();
-  if (asked === '') throw new Refusal('malformed');
-  if (inPath !== undefined && fields.model !== undefined) throw new Refusal('otherModel');
+  if (asked === '') throw new RefusedCall('malformed');
+  if (inPath !== undefined && fields.model !== undefined) throw new RefusedCall('otherModel');
   vetRequest(fields, format);
   const model = chooseModel(asked, format.tools(fields).length > 0);
 
@@ -85,18 +85,18 @@ function routeOf(path: string, endpoint: ModelEndpoint): { format: Format; url: 
     url.pathname = url.pathname.replace(/\/$/, '') + path;
     return { format, url };
   }
-  throw new Refusal('otherPath');
+  throw new RefusedCall('otherPath');
 }
 
 /** What lies past the limit is read and dropped, so that the sender gets the refusal and not a broken connection. */
 async function readBody(request: IncomingMessage): Promise<Buffer> {
-  if (Number(request.headers['content-length']) > BODY_LIMIT) throw new Refusal('longBody');
+  if (Number(request.headers['content-length']) > BODY_LIMIT) throw new RefusedCall('longBody');
   const chunks: Buffer[] = [];
   let size = 0;
   const arriving: AsyncIterable<Buffer> = request.iterator({ destroyOnReturn: false });
   for await (const chunk of arriving) {
     size += chunk.length;
-    if (size > BODY_LIMIT) throw new Refusal('longBody');
+    if (size > BODY_LIMIT) throw new RefusedCall('longBody');
     chunks.push(chunk);
   }
   return Buffer.concat(chunks, size);

@@ -6,20 +6,20 @@ import type { Meter, ModelFault } from '../domain/usage.ts';
 import type { ModelEndpoint } from './endpoint.ts';
 import { tokenOf } from './headers.ts';
 import { ModelAccess, type Patience } from './model-access.ts';
-import { Refusal, refuse } from './refusal.ts';
+import { refuse, RefusedCall } from './refusal.ts';
 import { Upstream } from './upstream.ts';
 
 export { modelEndpoint, type ModelEndpoint } from './endpoint.ts';
 
 /** Stands between agents and their models. It alone has the keys, and it meters every request. */
 export interface Gateway {
-  grant(endpoint: ModelEndpoint, meter: Meter): Grant;
+  grant(endpoint: ModelEndpoint, meter: Meter): ModelGrant;
   /** Cuts all that is in flight, and returns once it is recorded. */
   close(): Promise<void>;
 }
 
 /** The use of one model, for one turn or Eval. */
-export interface Grant {
+export interface ModelGrant {
   /** With the token as its key, this takes the place of the provider's address. */
   readonly baseUrl: string;
   readonly port: number;
@@ -52,12 +52,13 @@ export async function openGateway({ warn, env = process.env, patience }: Gateway
     const url = URL.parse(request.url ?? '', 'http://gateway');
     const access = url && granted.get(tokenOf(request.headers, url));
     try {
-      if (!access) throw new Refusal('unknownToken');
+      if (!access) throw new RefusedCall('unknownToken');
       await access.serve(request, url, response);
     } catch (error) {
       if (response.destroyed || request.errored) return;
-      if (!(error instanceof Refusal)) warn(`The gateway could not pass a request on: ${messageOf(error)}`);
-      refuse(response, error instanceof Refusal ? error : new Refusal('malformed'));
+      if (!(error instanceof RefusedCall))
+        warn(`The gateway could not pass a request on: ${messageOf(error)}`);
+      refuse(response, error instanceof RefusedCall ? error : new RefusedCall('malformed'));
       request.resume();
     } finally {
       await access?.recorded();

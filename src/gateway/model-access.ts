@@ -8,7 +8,7 @@ import { type ModelCall, readCall } from './call.ts';
 import type { ModelEndpoint } from './endpoint.ts';
 import { type Exchange, runExchange } from './exchange.ts';
 import { SHORTEST_KEY } from './keys.ts';
-import { Refusal } from './refusal.ts';
+import { RefusedCall } from './refusal.ts';
 import type { Upstream } from './upstream.ts';
 
 /** Further requests wait. This bounds the memory that one token can take, and how far it can pass a cap. */
@@ -92,7 +92,7 @@ export class ModelAccess {
    */
   #chooseModel(asked: string, offersTools: boolean): string {
     const { model } = this.#endpoint;
-    if (model !== undefined && asked !== model) throw new Refusal('otherModel');
+    if (model !== undefined && asked !== model) throw new RefusedCall('otherModel');
     if (offersTools) this.#chosenModel ??= asked;
     return this.#chosenModel ?? asked;
   }
@@ -125,16 +125,16 @@ export class ModelAccess {
   }
 
   async #admit(): Promise<void> {
-    if (this.#hasFailed) throw new Refusal('modelFailed');
+    if (this.#hasFailed) throw new RefusedCall('modelFailed');
     // The answer must count the requests before this one.
     await this.#recorded;
     const cap = await this.#meter.admit().catch((error: unknown) => {
       this.#options.warn(
         `A model request was refused, since the caps could not be read: ${messageOf(error)}`,
       );
-      throw new Refusal('unrecorded');
+      throw new RefusedCall('unrecorded');
     });
-    if (cap) throw new Refusal('capped');
+    if (cap) throw new RefusedCall('capped');
   }
 
   /** Nothing if the fault is more than a blip. */

@@ -20,8 +20,8 @@ const sentences = {
 };
 
 /** The gateway will not pass a request on. */
-export class Refusal extends Error {
-  override readonly name = 'Refusal';
+export class RefusedCall extends Error {
+  override readonly name = 'RefusedCall';
 
   constructor(reason: keyof typeof sentences) {
     super(`Steward's gateway refused the request. ${sentences[reason]}`);
@@ -29,7 +29,7 @@ export class Refusal extends Error {
 }
 
 /** 400 is the one status that no agent retries. The body is an error in each of the four formats. */
-export function refuse(response: ServerResponse, { message }: Refusal): void {
+export function refuse(response: ServerResponse, { message }: RefusedCall): void {
   const error = { type: 'invalid_request_error', status: 'INVALID_ARGUMENT', code: null, message };
   response.writeHead(400, { 'content-type': 'application/json', 'x-should-retry': 'false' });
   response.end(JSON.stringify({ type: 'error', error }));

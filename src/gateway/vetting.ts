@@ -1,6 +1,6 @@
 import type { Format } from './formats/format.ts';
 import { fieldsOf, fieldsWithin, itemsOf, type JsonObject } from './json.ts';
-import { Refusal } from './refusal.ts';
+import { RefusedCall } from './refusal.ts';
 
 /** Fields by which some provider does work that the answer's usage does not show. */
 const unmetered = new Set(
@@ -35,18 +35,18 @@ export function vetRequest(request: JsonObject, format: Format): void {
   for (const [name, value] of Object.entries(request)) {
     // Servers that are written in Go would read "Model" in place of the "model" that was checked.
     const isLookAlike = !checked.includes(name) && checked.some((field) => folded(field) === folded(name));
-    if (isLookAlike || /[^ -~]/.test(name)) throw new Refusal('malformed');
+    if (isLookAlike || /[^ -~]/.test(name)) throw new RefusedCall('malformed');
     if (unmetered.has(folded(name)) && value !== false && itemsOf(value).length > 0)
-      throw new Refusal('unmetered');
+      throw new RefusedCall('unmetered');
   }
   // These cost several times the usual rate, and the table of prices does not have them.
-  if (request.speed === 'fast' || request.service_tier === 'ultrafast') throw new Refusal('unmetered');
+  if (request.speed === 'fast' || request.service_tier === 'ultrafast') throw new RefusedCall('unmetered');
   if (!format.tools(request).every((tool) => format.isAgentsTool(fieldsOf(tool))))
-    throw new Refusal('hostedTool');
+    throw new RefusedCall('hostedTool');
 
   const conversation = format.conversation.map((name) => request[name]);
   for (const [name, value] of fieldsWithin(conversation, toolData)) {
-    if (typeof value === 'string' && isRemote(name, value)) throw new Refusal('remoteContent');
+    if (typeof value === 'string' && isRemote(name, value)) throw new RefusedCall('remoteContent');
   }
 }
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { modelEndpoint } from '../gateway/endpoint.ts';
 import type { Gateway } from '../gateway/index.ts';
 import { behindGateway } from './agent/behind-gateway.ts';
@@ -12,13 +13,13 @@ import { Progress } from './agent/progress.ts';
 import { AgentSession } from './agent/session.ts';
 import { type EvalRequest, REMINDER, type Router, supervised, Undecided, withGrant } from './router.ts';
 import type { Sandbox } from './sandbox/sandbox.ts';
-import { SharedCheckout } from './shared-checkout.ts';
 import { routerTools } from './tool-schemas.ts';
 import { serveTools, type ToolServer } from './tool-server.ts';
 import { removeTree } from './workspace/directories.ts';
+import { type Fetch, Workspace } from './workspace/index.ts';
 import { Seed } from './workspace/seed.ts';
 
-export interface AgentRouterOptions {
+interface AgentRouterOptions {
   /** The router's own. It keeps checkouts and scratch homes there. */
   readonly dir: string;
   readonly sandbox: Sandbox;
@@ -117,4 +118,67 @@ async function converse(session: AgentSession, tools: ToolServer, request: EvalR
   await session.open({ tools: tools.address });
   await session.prompt(`${request.prompt.instructions}\n\n${request.prompt.question}`);
   if (!request.decided()) await session.prompt(REMINDER);
+}
+
+interface Checkout {
+  readonly head: string;
+  readonly workspace: Workspace;
+  users: number;
+}
+
+/** The default branch for Evals to read. A checkout is shared while the head stands, and never changes under one. */
+class SharedCheckout {
+  readonly #dir: string;
+  readonly #sandbox: Sandbox;
+  readonly #seed: Seed;
+  #current: Checkout | undefined;
+  readonly #oneAtATime = pLimit(1);
+
+  constructor(dir: string, sandbox: Sandbox, seed: Seed) {
+    this.#dir = dir;
+    this.#sandbox = sandbox;
+    this.#seed = seed;
+  }
+
+  async use<T>(fetch: Fetch, signal: AbortSignal, work: (repo: string) => Promise<T>): Promise<T> {
+    const checkout = await this.#oneAtATime(() => this.#take(fetch, signal));
+    try {
+      return await work(checkout.workspace.repo);
+    } finally {
+      checkout.users -= 1;
+      await this.#removeIfStale(checkout);
+    }
+  }
+
+  async #take(fetch: Fetch, signal: AbortSignal): Promise<Checkout> {
+    signal.throwIfAborted();
+    const previous = this.#current;
+    if (previous) {
+      const { start, bundle } = await fetch([previous.head], 'standing');
+      bundle?.on('error', () => undefined).destroy();
+      if (start !== previous.head) {
+        this.#current = undefined;
+        await this.#removeIfStale(previous);
+      }
+    }
+    this.#current ??= await this.#make(fetch, signal);
+    this.#current.users += 1;
+    return this.#current;
+  }
+
+  async #make(fetch: Fetch, signal: AbortSignal): Promise<Checkout> {
+    const root = join(this.#dir, randomUUID());
+    const workspace = new Workspace({ root, sandbox: this.#sandbox, seed: this.#seed });
+    try {
+      const { start } = await workspace.checkOut(fetch, signal);
+      return { head: start, workspace, users: 0 };
+    } catch (error) {
+      await workspace.remove();
+      throw error;
+    }
+  }
+
+  async #removeIfStale(checkout: Checkout): Promise<void> {
+    if (checkout !== this.#current && checkout.users === 0) await checkout.workspace.remove();
+  }
 }

@@ -10,7 +10,7 @@ import {
 } from 'ai';
 import pRetry from 'p-retry';
 import { z } from 'zod';
-import type { Grant } from '../gateway/index.ts';
+import type { ModelGrant } from '../gateway/index.ts';
 import { codeTools } from './code-tools.ts';
 import type { ToolAnswer } from './control-api.ts';
 import type { DirectModel } from './direct-model.ts';
@@ -41,7 +41,7 @@ const reported = z.object({ message: z.string() });
 globalThis.AI_SDK_LOG_WARNINGS = false;
 
 export interface DirectEval extends DirectModel {
-  readonly grant: Grant;
+  readonly grant: ModelGrant;
   readonly request: EvalRequest;
   readonly redact: (text: string) => string;
   readonly signal: AbortSignal;

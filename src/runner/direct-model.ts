@@ -1,5 +1,5 @@
 import type { LanguageModel, ModelMessage } from 'ai';
-import type { Grant, ModelEndpoint } from '../gateway/index.ts';
+import type { ModelEndpoint, ModelGrant } from '../gateway/index.ts';
 
 export type DirectEndpoint = ModelEndpoint & { readonly model: string };
 
@@ -11,12 +11,12 @@ export interface DirectModel {
   readonly strict?: false;
 }
 
-export type ModelFactory = (grant: Grant) => DirectModel;
+export type ModelFactory = (grant: ModelGrant) => DirectModel;
 
 /** Loads the one provider package that the endpoint's format needs. */
 export async function loadModel({ format, provider, model: name }: DirectEndpoint): Promise<ModelFactory> {
   // With either left out, a package would look in the environment.
-  const access = ({ baseUrl, token }: Grant): { baseURL: string; apiKey: string } => ({
+  const access = ({ baseUrl, token }: ModelGrant): { baseURL: string; apiKey: string } => ({
     baseURL: baseUrl,
     apiKey: token,
   });

@@ -1,5 +1,5 @@
 import type { Meter } from '../domain/usage.ts';
-import type { Gateway, Grant, ModelEndpoint } from '../gateway/index.ts';
+import type { Gateway, ModelEndpoint, ModelGrant } from '../gateway/index.ts';
 import type { Commits } from '../git/transfer.ts';
 import type { RouterKind, RouterPrompt } from '../prompts/router.ts';
 import { describeError } from './agent/failure.ts';
@@ -70,7 +70,7 @@ export function supervised(router: Router, redact: (text: string) => string): Ro
 export async function withGrant(
   { gateway, endpoint }: { readonly gateway: Gateway; readonly endpoint: ModelEndpoint },
   meter: Meter,
-  work: (grant: Grant) => Promise<unknown>,
+  work: (grant: ModelGrant) => Promise<unknown>,
 ): Promise<void> {
   const grant = gateway.grant(endpoint, meter);
   try {

@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import type { CommandResult, TurnResult } from '../domain/turn.ts';
 import type { TurnId } from './control-api.ts';
 import { Jobs } from './jobs.ts';
-import { LatestTask } from './latest-task.ts';
 import type { CheckRun, RunnerOptions } from './runner.ts';
 import { RunningTurn, type TicketResources } from './turn.ts';
 import { startCommand } from './workspace/command.ts';
@@ -120,5 +119,28 @@ export class TicketRunner {
 
   #redacted({ passed, output }: CommandResult): CommandResult {
     return { passed, output: this.#options.redact(output) };
+  }
+}
+
+/** Runs one piece of work at a time. New work interrupts the old, and starts when that has ended. */
+class LatestTask {
+  #latest: { readonly interrupt: AbortController; readonly ended: Promise<unknown> } | undefined;
+  #underWay = 0;
+
+  get isBusy(): boolean {
+    return this.#underWay > 0;
+  }
+
+  run<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const interrupt = new AbortController();
+    const result = this.cancel().then(() => work(AbortSignal.any([signal, interrupt.signal])));
+    this.#underWay += 1;
+    this.#latest = { interrupt, ended: result.catch(() => undefined).then(() => (this.#underWay -= 1)) };
+    return result;
+  }
+
+  async cancel(): Promise<void> {
+    this.#latest?.interrupt.abort();
+    await this.#latest?.ended;
   }
 }

@@ -5,8 +5,13 @@ import { evalActivities } from '../activities/evals.ts';
 import { runnerActivities } from '../activities/runner.ts';
 import { activatePolicy } from '../app/access/activate-policy.ts';
 import type { AppContext, RepositoryContext } from '../app/context.ts';
-import { hintReceiverFor, readAllSources } from '../app/recovery/read-sources.ts';
-import { bindToRepository, noticeRestore, recoverTickets } from '../app/recovery/recover-ledger.ts';
+import {
+  bindToRepository,
+  hintReceiverFor,
+  noticeRestore,
+  readAllSources,
+  recoverTickets,
+} from '../app/recovery/recover-ledger.ts';
 import { noteModelSettings } from '../app/scheduling/outages.ts';
 import { controlApi } from '../app/turns/serve-runner.ts';
 import { loadSettings, type Settings } from '../config/index.ts';
@@ -31,14 +36,12 @@ import { installRuntime, runWorkers, workflowBundle } from '../temporal/workers.
 import { workflowsOn } from '../temporal/workflow-client.ts';
 import { replaceOldRuns } from '../temporal/workflow-version.ts';
 import { routerFor, runnerFor, sandboxFor } from './agents.ts';
-import { choresOf } from './chores.ts';
+import { choresOf, runPeriodically } from './chores.ts';
 import type { Closers, Running } from './closers.ts';
-import { openFeishu } from './feishu.ts';
 import { openGitHub } from './github.ts';
-import { openOperatorSource } from './operator-source.ts';
-import { runPeriodically } from './periodic.ts';
 import { watchPolicy } from './policy-watch.ts';
 import { checkCapsArePriced } from './priced-caps.ts';
+import { openFeishu, openOperatorSource } from './sources.ts';
 
 const evalsAtOnce = 4;
 

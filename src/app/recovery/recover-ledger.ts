@@ -1,14 +1,22 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import pRetry from 'p-retry';
 import type { Settings } from '../../config/index.ts';
+import { messageOf } from '../../domain/message-of.ts';
 import { SetupError } from '../../domain/setup-error.ts';
 import { ownRunner } from '../../domain/slots.ts';
 import type { Db } from '../../ledger/database.ts';
 import { isPaused, readFact, writeFact } from '../../ledger/facts.ts';
 import { grantSlots } from '../../ledger/finish-transaction.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
-import { readPosition } from '../../ledger/triggers.ts';
+import { clearProblem, raiseProblem } from '../../ledger/problems.ts';
+import { expectReadBy, readPosition } from '../../ledger/triggers.ts';
 import type { Forge } from '../../platforms/forge.ts';
+import type { HintReceiver } from '../../platforms/source.ts';
+import type { AppContext } from '../context.ts';
 import { reissueWork } from '../scheduling/runner-registry.ts';
+import { pollOnce, staleAfter } from '../triage/poll-source.ts';
+import { catchUpTickets } from './catch-up-tickets.ts';
 
 /** Threads are known by number, so a ledger would answer strangers if it were pointed at another repository. */
 export async function bindToRepository(
@@ -42,4 +50,52 @@ export function recoverTickets(ledger: Ledger): Promise<void> {
     // maxWorkers may have been raised.
     await grantSlots(tx, await isPaused(tx.db));
   });
+}
+
+/**
+ * Reads each source to its end before anything is done, since it may show that the ledger has forgotten something.
+ * A source's first poll reads no history, so only what is written after it will be seen.
+ */
+export async function readAllSources(app: AppContext, signal: AbortSignal): Promise<void> {
+  const { ledger } = app;
+  const isRestored = (await readFact(ledger.db, 'backedUpAt')) !== undefined;
+  if (isRestored) await writeFact(ledger.db, 'since', String(Date.now()));
+  for (const source of app.sources.values()) {
+    if (!Number.isFinite(source.pollInterval)) continue;
+    await expectReadBy(ledger.db, source.name, staleAfter(source, Date.now()));
+    const isNew = !(await readPosition(ledger.db, source.name));
+    const tries = { retries: isRestored ? 5 : 1, minTimeout: 250, signal };
+    const poll = (): Promise<boolean> =>
+      pollOnce(app, source, { key: randomUUID(), readsHints: false, isStarting: true, signal });
+    try {
+      while (await pRetry(poll, tries));
+    } catch (error) {
+      // Any other trouble shows as a problem at the next poll, and the work goes on.
+      if (!source.hostsRepository || !(isNew || isRestored)) continue;
+      const reason = app.redact(messageOf(error));
+      throw new SetupError('machine', `Cannot read from ${source.name}: ${reason} Run \`steward doctor\`.`);
+    }
+  }
+  await ledger.transact(async (tx) => {
+    await catchUpTickets(tx);
+    await writeFact(tx.db, 'backedUpAt', undefined);
+  });
+}
+
+export function hintReceiverFor(
+  source: string,
+  { ledger, redact, log }: AppContext,
+  notify: HintReceiver['notify'],
+): HintReceiver {
+  const key = `listener/${source}`;
+  return {
+    notify,
+    trouble(message) {
+      if (message) log.warn(redact(message));
+      const noting = message
+        ? raiseProblem(ledger.db, key, { kind: 'sourceFailing', message: redact(message) })
+        : clearProblem(ledger.db, key);
+      noting.catch((error: unknown) => log.warn(`Could not record a problem: ${messageOf(error)}`));
+    },
+  };
 }

@@ -75,12 +75,12 @@ export async function tryModelNow(tx: Tx, caller: string): Promise<void> {
   if (outage) await storeOutage(tx, { ...outage, nextTry: tx.now, resetAt: null, wokenAt: 0 });
 }
 
-type ModelChoice = Readonly<Partial<Record<'use' | 'model' | 'baseUrl' | 'login', string>>>;
+type ModelInUse = Readonly<Partial<Record<'use' | 'model' | 'baseUrl' | 'login', string>>>;
 
 /** At a start: what the provider of another model said no longer holds. */
 export async function noteModelSettings(
   tx: Tx,
-  { agent, router }: Readonly<Record<'agent' | 'router', ModelChoice>>,
+  { agent, router }: Readonly<Record<'agent' | 'router', ModelInUse>>,
 ): Promise<void> {
   const models = JSON.stringify([agent, router], ['use', 'model', 'baseUrl', 'login']);
   if ((await readFact(tx.db, 'models')) === models) return;

@@ -48,13 +48,13 @@ export function wholeNumber(least: number): (written: string) => number {
   };
 }
 
-type Action = (flags: never, ...values: never[]) => Promise<void>;
+type CliAction = (flags: never, ...values: never[]) => Promise<void>;
 
 /**
  * Gives a module's actions by name, and loads it only when one runs. Each is called with the flags, the program's
  * included, and then the command's arguments.
  */
-export function lazyActions<Module extends Record<keyof Module, Action>>(
+export function lazyActions<Module extends Record<keyof Module, CliAction>>(
   load: () => Promise<Module>,
 ): (name: keyof Module) => (this: Command) => Promise<void> {
   return (name) =>

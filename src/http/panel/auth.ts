@@ -3,7 +3,7 @@ import { isIP, type Socket } from 'node:net';
 import type { HttpBindings } from '@hono/node-server';
 import type { Context, MiddlewareHandler } from 'hono';
 import { getSignedCookie, setSignedCookie } from 'hono/cookie';
-import { peerAccount } from '../../runner/sandbox/peer-account.ts';
+import { peerAccount } from '../../runner/sandbox/operator-port.ts';
 
 type Served = Context<{ Bindings: HttpBindings }>;
 

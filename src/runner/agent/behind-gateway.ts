@@ -1,4 +1,4 @@
-import type { Grant, ModelEndpoint } from '../../gateway/index.ts';
+import type { ModelEndpoint, ModelGrant } from '../../gateway/index.ts';
 import { withOwnKeyOnly } from '../../gateway/keys.ts';
 import type { AgentSettings } from './profile.ts';
 
@@ -6,7 +6,7 @@ import type { AgentSettings } from './profile.ts';
 export function behindGateway(
   settings: AgentSettings,
   { keyVariable }: ModelEndpoint,
-  { baseUrl, token }: Pick<Grant, 'baseUrl' | 'token'>,
+  { baseUrl, token }: Pick<ModelGrant, 'baseUrl' | 'token'>,
 ): AgentSettings {
   const others = Object.entries(withOwnKeyOnly(settings).env).filter(([name]) => name !== keyVariable);
   // The token goes first, since a profile takes the first variable that looks like a key.

@@ -1,15 +1,17 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import { mkdir, realpath } from 'node:fs/promises';
+import { createHash } from 'node:crypto';
+import { existsSync, readlinkSync, realpathSync } from 'node:fs';
+import { mkdir, realpath, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { messageOf } from '../../domain/message-of.ts';
+import { isWithin } from './file-system.ts';
 import { Census } from './limits/census.ts';
 import { Limiter } from './limits/limiter.ts';
-import { killOldRelease } from './old-release.ts';
-import { killProcess, killTrees } from './process-tree.ts';
+import { killProcess, killTrees, parseStat, readProc } from './process-tree.ts';
 import type { Confined, ProcessSpec, SandboxOptions } from './sandbox.ts';
-import { readMark, Marks, withMark } from './tree-mark.ts';
 
-export interface Launch extends Pick<ProcessSpec, 'argv' | 'cwd' | 'env' | 'writable' | 'isHousekeeping'> {
+interface Launch extends Pick<ProcessSpec, 'argv' | 'cwd' | 'env' | 'writable' | 'isHousekeeping'> {
   /** Its private network, if it has one. That is closed once the tree is dead, before `exited` settles. */
   readonly network?: { reach(port: number): Promise<void>; close(): Promise<void> };
 }
@@ -106,4 +108,67 @@ async function start(
   const child = spawn('/bin/sh', args, { cwd, env, detached: true });
   if (child.pid === undefined) throw await new Promise<Error>((resolve) => child.once('error', resolve));
   return { child, pid: child.pid };
+}
+
+// A tree is marked by its soft limit on resident memory, which Linux does not enforce. Every descendant inherits it,
+// even a daemon with an emptied environment. Unlike a process id it is not reused, and reading it shows no secret.
+
+const TREES = 2n ** 20n;
+/** In KiB, so every mark is beyond any machine's memory and still fits the limit's 63 bits. */
+const LOWEST = 2n ** 52n;
+
+/** The marks of the sandbox with this directory, which are the same after a restart. */
+class Marks {
+  readonly #first: bigint;
+  #used = 0n;
+
+  constructor(dir: string) {
+    this.#first = LOWEST + BigInt(createHash('sha256').update(dir).digest().readUInt32BE()) * TREES;
+  }
+
+  next(): bigint {
+    return this.#first + (this.#used++ % TREES);
+  }
+
+  isOnAnyTree(pid: number): boolean {
+    const mark = readMark(pid);
+    return mark !== undefined && mark >= this.#first && mark < this.#first + TREES;
+  }
+}
+
+/** The arguments with which /bin/sh becomes `argv`, marked. Elsewhere than on Linux the limit would count. */
+function withMark(mark: bigint, argv: readonly string[]): string[] {
+  const marking = process.platform === 'linux' ? `ulimit -S -m ${mark} 2>/dev/null; ` : '';
+  return ['-c', `${marking}exec "$@"`, 'steward', ...argv];
+}
+
+function readMark(pid: number): bigint | undefined {
+  const bytes = /^Max resident set +(\d+) /m.exec(readProc(pid, 'limits'))?.[1];
+  return bytes === undefined ? undefined : BigInt(bytes) / 1024n;
+}
+
+/**
+ * Kills what release 0.1.0 left running, which it marked with a variable. The variable is looked for only at the
+ * first start after it, and only in processes that work in Steward's own directories and have no terminal.
+ */
+async function killOldRelease(dir: string, workplaces: readonly string[]): Promise<void> {
+  const done = join(dir, 'marked-by-limit');
+  if (existsSync(done)) return;
+  const variable = `\0STEWARD_TREE=${createHash('sha256').update(dir).digest('hex')}/`;
+  const places = workplaces.filter((place) => existsSync(place)).map((place) => realpathSync(place));
+  await killTrees(
+    (pid) =>
+      places.some((place) => isWithin(workingDirectory(pid), place)) &&
+      parseStat(readProc(pid, 'stat'))?.terminal === 0 &&
+      `\0${readProc(pid, 'environ')}`.includes(variable),
+  );
+  await writeFile(done, '');
+}
+
+function workingDirectory(pid: number): string {
+  try {
+    return readlinkSync(`/proc/${pid}/cwd`);
+  } catch {
+    return '/';
+  }
 }

@@ -2,7 +2,7 @@ import type { Commits } from '../../git/transfer.ts';
 import type { ConfinedGit } from './confined-git.ts';
 
 /** What the clone needs to tell work that was never pushed from what a person removed. */
-export type Upstream = Pick<Commits, 'line' | 'branches' | 'removed'>;
+export type RemoteTips = Pick<Commits, 'line' | 'branches' | 'removed'>;
 
 /** What became of a HEAD that contained removed commits. */
 export interface CarryOver {
@@ -75,7 +75,7 @@ const CARRY_OVER = `
 /** Takes the commits that a person removed out of HEAD. Gives nothing if that changes no file. */
 export async function carryOver(
   git: ConfinedGit,
-  { line, branches, removed }: Upstream,
+  { line, branches, removed }: RemoteTips,
 ): Promise<CarryOver | undefined> {
   const onto = line.fork?.head ?? branches[line.branch] ?? branches[line.base];
   if (removed.length === 0 || onto === undefined) return undefined;

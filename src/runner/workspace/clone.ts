@@ -1,10 +1,9 @@
 import type { Readable } from 'node:stream';
 import { forkBranch } from '../../domain/change.ts';
 import type { Commits, Sealed } from '../../git/transfer.ts';
-import { carryOver, type CarryOver, type Upstream } from './carry-over.ts';
+import { carryOver, type CarryOver, type RemoteTips } from './carry-over.ts';
 import type { ConfinedGit, Script } from './confined-git.ts';
-import { changedLeftovers, setAsideLeftovers } from './leftovers.ts';
-import { keepStoredLineEnds, LIST_CONVERTED } from './line-ends.ts';
+import { changedLeftovers, keepStoredLineEnds, LIST_CONVERTED, setAsideLeftovers } from './leftovers.ts';
 
 const ORIGIN = 'refs/remotes/origin';
 const UNPUBLISHED = 'HEAD --not --remotes=origin --';
@@ -103,7 +102,7 @@ export class Clone {
     await keepStoredLineEnds(this.#git, listed);
   }
 
-  carryOver(upstream: Upstream): Promise<CarryOver | undefined> {
+  carryOver(upstream: RemoteTips): Promise<CarryOver | undefined> {
     return carryOver(this.#git, upstream);
   }
 
@@ -116,7 +115,7 @@ export class Clone {
   }
 
   /** No branch, stash or file holds work that was never pushed. */
-  async isFullyPushed({ removed }: Upstream): Promise<boolean> {
+  async isFullyPushed({ removed }: RemoteTips): Promise<boolean> {
     const steps = [
       'git rev-list --ignore-missing -1 --all --not --remotes=origin $removed --',
       'git stash list',

@@ -6,7 +6,7 @@ import type { CommandResult } from '../../domain/turn.ts';
 import type { Commits } from '../../git/transfer.ts';
 import type { CloneAge } from '../control-api.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
-import { type CarryOver, describeCarryOver, type Upstream } from './carry-over.ts';
+import { type CarryOver, describeCarryOver, type RemoteTips } from './carry-over.ts';
 import { Clone, type SendCommit } from './clone.ts';
 import { runCommand } from './command.ts';
 import { ConfinedGit } from './confined-git.ts';
@@ -55,7 +55,7 @@ export class Workspace implements Directories {
   /** Written last, so that it vouches for the whole clone. It names the branch that the work is on. */
   readonly #marker: string;
   /** As of the last catching up, which comes before every turn. */
-  #upstream: Upstream | undefined;
+  #upstream: RemoteTips | undefined;
 
   constructor({ root, sandbox, seed }: { root: string; sandbox: Sandbox; seed: Seed }) {
     this.#root = resolve(root);
@@ -163,7 +163,7 @@ export class Workspace implements Directories {
     await removeTree(this.#sandbox, this.#root);
   }
 
-  async #catchUp(fetch: Fetch, signal: AbortSignal): Promise<Upstream> {
+  async #catchUp(fetch: Fetch, signal: AbortSignal): Promise<RemoteTips> {
     const clone = this.#clone(signal);
     await makeDirectories(this);
     const previous = await readFile(this.#marker, 'utf8');

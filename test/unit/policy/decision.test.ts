@@ -1,6 +1,11 @@
 import assert from 'node:assert/strict';
-import type { Assessment } from '../../../src/policy/assessment.ts';
-import { type Proposal, ruleOn, type Situation, type TicketInView } from '../../../src/policy/decision.ts';
+import {
+  type Assessment,
+  type Proposal,
+  ruleOn,
+  type Situation,
+  type TicketInView,
+} from '../../../src/policy/decision.ts';
 import { policy } from '../domain/samples.ts';
 
 const [typos, links, upgrades] = policy.rules.map(({ id }) => ({

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { CostMeter } from '../../../src/runner/cost-meter.ts';
+import { CostMeter } from '../../../src/runner/turn-model.ts';
 
 describe('the cost meter', () => {
   let dir: string;

@@ -27,7 +27,7 @@ import {
   threadAtHome,
   threadsReferredTo,
 } from '../../../src/platforms/github/references.ts';
-import { assess } from '../../../src/policy/assessment.ts';
+import { assess } from '../../../src/policy/decision.ts';
 import { breachesOf } from '../../../src/policy/limits.ts';
 import { conversationPage } from '../../../src/prompts/conversations.ts';
 import { literal, output } from '../../../src/prompts/markup.ts';

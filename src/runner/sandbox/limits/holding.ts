@@ -4,7 +4,7 @@ import { forkCeilingProgram } from './watched-tree.ts';
 
 const RECORD = 'limits.txt';
 
-export interface Holding {
+export interface LimitMeans {
   readonly cgroup?: string | undefined;
   /** Why a cgroup that was delegated is not used. */
   readonly fault?: string;
@@ -12,7 +12,7 @@ export interface Holding {
 }
 
 /** How the limits are held, for the operator. */
-export function describeHolding({ cgroup, fault, isConfined }: Holding): string {
+export function describeHolding({ cgroup, fault, isConfined }: LimitMeans): string {
   if (cgroup !== undefined) return `Cgroups under ${cgroup} hold memory and processes, and disk is watched.`;
   if (process.platform !== 'linux') return 'Disk is watched. Memory and processes are limited only on Linux.';
   const ceiling = isConfined && forkCeilingProgram() ? 'An rlimit stops' : 'No rlimit can stop';
@@ -24,7 +24,7 @@ export function describeHolding({ cgroup, fault, isConfined }: Holding): string 
 }
 
 /** `steward doctor` runs in another cgroup than the service, and so cannot find this out by itself. */
-export function recordHolding(sandboxDir: string, holding: Holding): Promise<void> {
+export function recordHolding(sandboxDir: string, holding: LimitMeans): Promise<void> {
   return writeFile(join(sandboxDir, RECORD), describeHolding(holding));
 }
 

@@ -2,7 +2,7 @@ import { messageOf } from '../../../domain/message-of.ts';
 import type { SandboxOptions } from '../sandbox.ts';
 import { divideCgroup, TreeCgroup } from './cgroup.ts';
 import { DiskWatch } from './disk-watch.ts';
-import { type Holding, recordHolding } from './holding.ts';
+import { type LimitMeans, recordHolding } from './holding.ts';
 import { NO_LIMITS, type ResourceLimits } from './limits.ts';
 import { TreeGuard } from './tree-guard.ts';
 import { withForkCeiling } from './watched-tree.ts';
@@ -19,7 +19,7 @@ export class Limiter {
   }
 
   static async open({ kind, dir, limits = NO_LIMITS, cgroup }: SandboxOptions): Promise<Limiter> {
-    let holding: Holding = { cgroup, isConfined: kind !== 'none' };
+    let holding: LimitMeans = { cgroup, isConfined: kind !== 'none' };
     try {
       if (cgroup !== undefined) await divideCgroup(cgroup);
     } catch (error) {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { pause, resume } from '../../../../src/app/commands/index.ts';
-import { hintReceiverFor, readAllSources } from '../../../../src/app/recovery/read-sources.ts';
+import { hintReceiverFor, readAllSources } from '../../../../src/app/recovery/recover-ledger.ts';
 import { addHint } from '../../../../src/ledger/hints.ts';
 import { type Feishu, openIdOf, startFeishu } from '../../../support/feishu/index.ts';
 import { acceptance, decide } from '../../../support/parts.ts';

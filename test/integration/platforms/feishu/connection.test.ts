@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { feishuSection } from '../../../../src/config/feishu-section.ts';
-import { openFeishu } from '../../../../src/service/feishu.ts';
+import { openFeishu } from '../../../../src/service/sources.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { discovery } from '../../../support/feishu/index.ts';
 import { HOUR, Listener, sourceOn, useStage } from './stage.ts';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { ask } from '../../../../src/app/commands/index.ts';
 import { addReaction, addReply, readReceipt, storeReceipt } from '../../../../src/ledger/receipts.ts';
-import { openOperatorSource } from '../../../../src/service/operator-source.ts';
+import { openOperatorSource } from '../../../../src/service/sources.ts';
 import { FilledLedger } from '../../../unit/app/filled-ledger.ts';
 
 describe('the operator as a source', () => {

@@ -5,7 +5,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { WebSocket } from 'ws';
-import { ownerIn } from '../../../../src/runner/sandbox/peer-account.ts';
+import { ownerIn } from '../../../../src/runner/sandbox/operator-port.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { freePort } from '../../../support/ports.ts';
 import { needsSandbox } from '../../../support/sandbox.ts';
