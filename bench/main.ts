@@ -2,7 +2,17 @@ import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { Argument, Command } from 'commander';
 import type { Figure, Size } from './figure.ts';
 
-const names = ['request', 'acknowledgement', 'eyes', 'burst', 'polling', 'ledger', 'memory', 'clone'];
+const names = [
+  'request',
+  'acknowledgement',
+  'gateway',
+  'eyes',
+  'burst',
+  'polling',
+  'ledger',
+  'memory',
+  'clone',
+];
 
 const command = new Command('npm run bench --')
   .description('Measures the built program against the stand-ins, and prints a Markdown table.')

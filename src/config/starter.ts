@@ -33,7 +33,7 @@ export function starterSettings(answers: InitAnswers): string {
     setting('use', answers.agent, 'opencode, claude, codex or custom'),
     setting('model', answers.model),
     setting('command', answers.command),
-    setting('env', key ? [key] : [], 'the only variables that the agent sees'),
+    setting('env', key ? [key] : [], "the model's key, and any variables for the agent"),
     setting('sandbox', answers.sandbox, 'bubblewrap, or none to run the agent unconfined'),
     '',
     'workspace:',

@@ -1,5 +1,8 @@
+import type { Settings } from '../../config/index.ts';
+import type { Secrets } from '../../config/secrets.ts';
 import { modelEndpoint, type ModelSettings } from '../../gateway/endpoint.ts';
 import { withOwnKeyOnly } from '../../gateway/keys.ts';
+import { hasPrice } from '../../gateway/prices.ts';
 import { type DoctorFinding, ok } from './finding.ts';
 
 type Role = 'agent' | 'router';
@@ -8,11 +11,17 @@ const unmetered =
   'Its cost is only what it reports as a turn ends, so a cap cannot end a turn and a stopped turn may be free.';
 
 /** Whether the gateway keeps each role's key from it, and what is given up where it does not. */
-export function gatewayFindings(roles: Record<Role, ModelSettings>, isConfined: boolean): DoctorFinding[] {
-  return [
-    gatewayFinding('agent', roles.agent, roles.router, isConfined),
-    gatewayFinding('router', roles.router, roles.agent, isConfined),
-  ];
+export function gatewayFindings(
+  { agent, router }: Pick<Settings, Role>,
+  { agentEnv, routerEnv }: Pick<Secrets, 'agentEnv' | 'routerEnv'>,
+  runnable: readonly Role[],
+): DoctorFinding[] {
+  const roles = { agent: { ...agent, env: agentEnv }, router: { ...router, env: routerEnv } };
+  return runnable.map((role) => {
+    if (role === 'router' && router.direct) return ok('gateway', "It meters the router's requests.");
+    const other = role === 'agent' ? roles.router : roles.agent;
+    return gatewayFinding(role, roles[role], other, agent.sandbox !== 'none');
+  });
 }
 
 function gatewayFinding(
@@ -32,6 +41,12 @@ function gatewayFinding(
     return warning(
       `It holds ${keyVariable} and ${meters}. But with \`agent.sandbox: none\` an agent can read that key ` +
         "from .env or from Steward's process, and spend it unmetered.",
+    );
+  }
+  if (!hasPrice(endpoint)) {
+    return warning(
+      `It holds ${keyVariable} and ${meters}, but knows no price for the model, so the cost caps do not count them. ` +
+        `Set ${role}.price${own.model === undefined ? `, or name ${role}.model` : ''}.`,
     );
   }
   const passed = withOwnKeyOnly(own, other).env;

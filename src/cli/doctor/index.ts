@@ -4,6 +4,7 @@ import { checkAgent } from '../../runner/agent/launch.ts';
 import { openGitHub } from '../../service/github.ts';
 import { checkCapsArePriced } from '../../service/priced-caps.ts';
 import { attempt, type DoctorFinding, failure, ok } from './finding.ts';
+import { gatewayFindings } from './gateway.ts';
 import { checkLimits } from './limits.ts';
 import { checkGit, checkSandbox, checkState, checkTemporal, ripgrepWarning } from './machine.ts';
 import { checkModels } from './models.ts';
@@ -82,6 +83,7 @@ async function* checkWhatNeedsSecrets(
     if (finding.state === 'ok') runnable.push(role);
     yield finding;
   }
+  yield* gatewayFindings(settings, secrets, runnable);
   yield* checkModels(settings, secrets, runnable);
 }
 

@@ -161,7 +161,7 @@ policy: { allow: [owner] }`;
           1,
           'agent',
           'account sandbox',
-          'settings secrets github permissions router model state git limits temporal',
+          'settings secrets github permissions router gateway model state git limits temporal',
         ],
       );
       assert.match(stdout, /no-such-agent.* was not found[^]*decided a sample message: accept/);
