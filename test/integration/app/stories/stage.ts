@@ -85,8 +85,17 @@ export class InProcessStage {
   until: typeof eventually = (check, waiting) => eventually(() => this.settle().then(check), waiting);
 
   async expectReply(thread: ThreadHandle, pattern: RegExp | string) {
-    await this.settle();
-    return thread.expectReply(pattern, { timeout: 0 });
+    const reply = await this.until(
+      () =>
+        thread.expectReply(pattern, { timeout: 0 }).catch((error: unknown) => {
+          // A wrong reply is final, while a missing one may still come.
+          if (error instanceof assert.AssertionError) return error;
+          throw error;
+        }),
+      { what: 'a reply' },
+    );
+    if (reply instanceof Error) throw reply;
+    return reply;
   }
 
   async expectPullRequest() {
