@@ -62,7 +62,7 @@ async function modelsDown(db: Db): Promise<Problem[]> {
   const outages = await allOutages(db);
   const [first] = outages;
   if (!first) return [];
-  const whose = outages.map(({ caller }) => `the ${caller.replace('runner/', 'workers of the runner ')}`);
+  const whose = outages.map(({ caller }) => `the ${caller.replace('runner/', 'workers on ')}`);
   const words = new Set(outages.map(({ reason }) => oneLine(reason, 500)));
   const nextTry = Math.min(...outages.map((outage) => outage.nextTry));
   const message =

@@ -9,6 +9,7 @@ import type { Tx } from './transaction.ts';
 export const evalAccount = (id: number): string => `eval/${id}`;
 export const dayAccount = (time: number): string => `day/${isoTime(time).slice(0, 10)}`;
 const allTime = 'all';
+const hour = 3_600_000;
 
 /** Sums of fractions drift, and 0.7 and 0.1 must reach a cap of 0.8. */
 export const roundCost = (cost: number): number => Number(cost.toFixed(9));
@@ -56,7 +57,18 @@ async function addToTotals(db: Db, row: Schema['model_requests'], sign: 1 | -1):
 }
 
 export const usageToday = (db: Db): Promise<Usage> => usageOf(db, dayAccount(Date.now()));
-export const allTimeUsage = (db: Db): Promise<Usage> => usageOf(db, allTime);
+
+/** For counters, which must never fall. It leaves out the last hour's estimates, since less may yet replace them. */
+export async function allTimeUsage(db: Db): Promise<Usage> {
+  const { rows } = await sql<Selectable<Schema['usage']>>`
+    select usage.cost - total(recent.cost) as cost, requests, unpriced, estimated,
+      usage.input - total(recent.input) as input, usage.output - total(recent.output) as output,
+      usage.cache_read - total(recent.cache_read) as cache_read,
+      usage.cache_write - total(recent.cache_write) as cache_write
+    from usage left join model_requests as recent on recent.at > ${Date.now() - hour} and recent.is_estimated
+    where usage.account = ${allTime} group by usage.account`.execute(db);
+  return rows[0] ? toUsage(rows[0]) : nothingUsed;
+}
 
 export async function usageOf(db: Db, account: string): Promise<Usage> {
   return (await usagesOf(db, [account]))(account);
@@ -79,7 +91,7 @@ const nothingUsed: Usage = {
 
 function toUsage(row: Selectable<Schema['usage']>): Usage {
   const { requests, unpriced, input, output, cache_read: cacheRead, cache_write: cacheWrite } = row;
-  const cost = roundCost(row.cost);
+  const cost = Math.max(0, roundCost(row.cost));
   if (requests === 0 && cost === 0) return nothingUsed;
   return {
     cost: unpriced === requests && cost === 0 ? null : cost,

@@ -94,6 +94,32 @@ describe('metering', () => {
     assert.deepEqual([(await usageOf(desk.db, id)).cost, (await allTimeUsage(desk.db)).cost], [3, 3]);
   });
 
+  it('has totals for counters that do not fall when an estimate is replaced', async () => {
+    const desk = await open();
+    const id = await desk.working();
+    const seen = [];
+    for (const [cost, request] of [
+      [3, { id: 'a', estimated: true }],
+      [1, { id: 'a' }],
+      [2, { id: 'b', estimated: true }],
+    ]) {
+      await desk.spend(id, cost, request);
+      seen.push(await allTimeUsage(desk.db));
+    }
+    desk.now += 60 * minutes;
+    seen.push(await allTimeUsage(desk.db));
+
+    assert.deepEqual(
+      seen.map(({ cost, tokens }) => [cost, tokens?.input ?? 0]),
+      [
+        [0, 0],
+        [1, 1000],
+        [1, 1000],
+        [3, 2000],
+      ],
+    );
+  });
+
   it('admits a request with one look-up by key', async () => {
     const { db, ledger } = await open({ ticketCost: 1, dailyCost: 1 });
     const asked = [];

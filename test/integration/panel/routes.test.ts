@@ -10,6 +10,7 @@ import { panelLink } from '../../../src/http/panel/token.ts';
 import { apply } from '../../../src/ledger/apply-event.ts';
 import { expireFilteredTriggers } from '../../../src/ledger/expiry.ts';
 import { isPaused } from '../../../src/ledger/facts.ts';
+import { storeOutage } from '../../../src/ledger/outages.ts';
 import { raiseProblem } from '../../../src/ledger/problems.ts';
 import { noteRival } from '../../../src/ledger/second-steward.ts';
 import { addMandate, mandateOf } from '../../../src/ledger/tickets.ts';
@@ -51,17 +52,23 @@ describe("the panel's routes", () => {
     await filled.runner('north', 3);
     await filled.runner('south', 5, { away: true });
     await raiseProblem(filled.db, 'source/github', { kind: 'rateLimited', message: 'Wait.' });
+    const outage = { caller: 'router', since: 0, reason: 'Down.', nextTry: 9000, resetAt: null, wokenAt: 0 };
+    await filled.ledger.transact((tx) => storeOutage(tx, outage));
     const lines = (await (await fetch(`${origin}/metrics`)).text()).trimEnd().split('\n');
     for (const line of lines) assert.match(line, /^(# (HELP|TYPE) \w+ .+|\w+(\{\w+="\w+"\})? [\d.]+)$/);
     const expected = [
       'steward_healthy 0',
       'steward_problems{kind="rateLimited"} 1',
+      'steward_problems{kind="modelDown"} 1',
       'steward_open_tickets{stage="working"} 1',
       'steward_ended_tickets{outcome="completed"} 1',
       'steward_slots{state="held"} 1',
       'steward_capacity 5',
       'steward_runners_away 1',
       'steward_cost_dollars_total 0.25',
+      'steward_tokens_total{kind="cache_read"} 30',
+      'steward_model_requests_total{price="known"} 1',
+      'steward_model_next_try_timestamp_seconds{caller="router"} 9',
     ];
     assert.deepEqual(
       lines.filter((line) => expected.includes(line)),
