@@ -22,7 +22,7 @@ describe('a model behind the gateway', () => {
   });
   after(() => model.close());
 
-  it('is waited for while it is down, also across a restart, and is cut off at the cap', async () => {
+  it('is waited for while it is down, also across a restart, is cut off at the cap, and never sees the GitHub token', async () => {
     const { github, steward } = stage;
     const patience = { timeout: 120_000 };
     const down = [{ fail: 503, message: 'Down for repairs' }];
@@ -35,6 +35,7 @@ describe('a model behind the gateway', () => {
     model.play({ router: [{ tool: 'decide', input: acceptance }], worker: down });
     await steward.start();
     await issue.expectReply(/On it/, patience);
+    assert.ok(model.requests[0].bytes < 8000, 'The router is not direct');
     await steward.expectTicket(issue, { stage: 'queued', turns: 0, runner: 'local' }, patience);
 
     await steward.configure({ budgets: { ticketCost: 12 } });
@@ -48,14 +49,19 @@ describe('a model behind the gateway', () => {
       patience,
     );
     assert.deepEqual((await steward.status()).problems, []);
-    model.play({ worker: [{ tool: 'report', input: { state: 'ready', summary: 'Fixed the typo.' } }] });
+    const report = { tool: 'report', input: { state: 'ready', summary: 'Fixed the typo.' } };
+    model.play({ worker: [{ shell: 'env; git config --list' }, report] });
     await github.as('owner').comment(issue, '@steward-bot retry');
     await issue.expectReply('Retrying');
 
     const pull = await github.expectPullRequest(patience);
-    await issue.expectReply(/Opened/);
+    await issue.expectReply(/Opened[^]*Fixed the typo/);
+    await steward.expectTicket(issue, { stage: 'review' });
     assert.match(github.file(pull.head(), 'docs/install.md'), /To install the tool/);
     assert.ok(model.received.at(-1).body.includes('git commit -qam'), 'The session was not kept');
+    const { text } = model.requests.at(-1);
+    assert.match(text, /^PATH=/m);
+    assert.ok(!text.includes(steward.env.GITHUB_TOKEN));
     await steward.waitFor(async () => (await steward.json('status')).today.cost === 2 * model.bills.length, {
       what: "the day's cost to be what the provider billed",
     });
