@@ -1,9 +1,10 @@
 // The platforms' habits, for code that has the ledger but no connection. A platform that has any is listed here.
 import type { Person } from '../domain/person.ts';
+import type { AllowEntry } from './allow-entry.ts';
 import { readFeishuEntry } from './feishu/references.ts';
 import { readGitHubEntry } from './github/allow-list.ts';
 import { githubSourceConventions } from './github/conventions.ts';
-import type { AllowEntry, SourceConventions } from './source.ts';
+import type { SourceConventions } from './source.ts';
 
 export const sourceConventions: readonly SourceConventions[] = [githubSourceConventions];
 

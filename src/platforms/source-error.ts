@@ -21,16 +21,3 @@ export class SourceError extends Error {
 export function isRateLimit(error: unknown): boolean {
   return error instanceof SourceError && error.fault.kind === 'rateLimited';
 }
-
-/** Whether any entry names the person. One that cannot be asked about holds up nobody whom another one names. */
-export async function anyEntry(
-  entries: readonly string[],
-  names: (entry: string) => Promise<boolean>,
-): Promise<boolean> {
-  const failures: unknown[] = [];
-  for (const entry of entries) {
-    if (await names(entry).catch((error: unknown) => void failures.push(error))) return true;
-  }
-  if (failures.length > 0) throw failures[0];
-  return false;
-}

@@ -59,9 +59,6 @@ export interface SourceConventions {
   botNames?(login: string): readonly string[];
 }
 
-/** What an operator wrote in the allow list: in its one spelling, or with what to write instead. */
-export type AllowEntry = { readonly entry: string } | { readonly fix: string };
-
 /** Reads a URL or a short reference. */
 export interface References {
   /** Given repositories (`owner/name`), the thread must be in one of them. */

@@ -20,7 +20,7 @@ import { senderOf } from '../access/standings.ts';
 import { stopTicket } from '../commands/stop-ticket.ts';
 import { formerTicket, orphanedPull } from '../recovery/catch-up-tickets.ts';
 import { addressOf } from '../triage/run-command.ts';
-import { asAsked, replayThreadTo, toTriggerEvent } from '../triage/subscribers.ts';
+import { asAsked, replayThreadTo, toTriggerEvent } from '../triage/offer-trigger.ts';
 import type { EvalContext } from './eval-context.ts';
 
 /** What a proposal is ruled on. The tickets are read again, since they may have moved while the router thought. */

@@ -15,16 +15,9 @@ import { candidateOf, gate } from '../../policy/gate.ts';
 import { lapseOf } from '../../policy/mandate.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { senderOf } from '../access/standings.ts';
+import { type Dispatched, heldBy, offerTo, toTriggerEvent } from './offer-trigger.ts';
 import { addressOf, redoCommand, runCommand } from './run-command.ts';
-import {
-  carriedBy,
-  type Dispatched,
-  heldBy,
-  offerTo,
-  routeFollowUp,
-  stoppedSince,
-  toTriggerEvent,
-} from './subscribers.ts';
+import { carriedBy, routeFollowUp, stoppedSince } from './subscribers.ts';
 
 export interface DispatchRound {
   readonly version: string;

@@ -14,7 +14,7 @@ import type { AppContext } from '../context.ts';
 import { Unrecoverable } from '../failures.ts';
 import { type Story, storyAfter, storyRow } from '../queries/story.ts';
 import { applyTurnEnd } from '../scheduling/turn-gate.ts';
-import { replayThreadTo } from '../triage/subscribers.ts';
+import { replayThreadTo } from '../triage/offer-trigger.ts';
 
 /** A signal, as a ticket's workflow got it. */
 export interface ReceivedSignal extends Notice {

@@ -1,5 +1,5 @@
 import type { ThreadId } from '../../domain/thread.ts';
-import type { AllowEntry } from '../source.ts';
+import type { AllowEntry } from '../allow-entry.ts';
 import { FeishuError } from './feishu-error.ts';
 
 export const sourceName = 'feishu';

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { Person } from '../../domain/person.ts';
-import { anyEntry } from '../source-error.ts';
+import { anyEntry } from '../allow-entry.ts';
 import type { Client } from './client.ts';
 import { nothingOn } from './github-error.ts';
 import { sourceName } from './references.ts';

@@ -1,4 +1,4 @@
-import type { AllowEntry } from '../source.ts';
+import type { AllowEntry } from '../allow-entry.ts';
 
 // How the policy names GitHub's accounts.
 

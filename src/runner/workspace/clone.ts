@@ -3,7 +3,8 @@ import { forkBranch } from '../../domain/change.ts';
 import type { Commits, Sealed } from '../../git/transfer.ts';
 import { carryOver, type CarryOver, type RemoteTips } from './carry-over.ts';
 import type { ConfinedGit, Script } from './confined-git.ts';
-import { changedLeftovers, keepStoredLineEnds, LIST_CONVERTED, setAsideLeftovers } from './leftovers.ts';
+import { changedLeftovers, setAsideLeftovers } from './leftovers.ts';
+import { keepStoredLineEnds, LIST_CONVERTED } from './line-ends.ts';
 
 const ORIGIN = 'refs/remotes/origin';
 const UNPUBLISHED = 'HEAD --not --remotes=origin --';
