@@ -1,3 +1,4 @@
+// Reads the commands that people write in a thread. app/triage/run-command.ts carries them out.
 import { isHandle, proseOf } from './mentions.ts';
 
 const names = ['stop', 'retry', 'status'] as const;

@@ -1,3 +1,4 @@
+// Whether Steward may merge. `mergeIsDue` in domain/plan.ts says when this is asked.
 import type { MergeRule } from './policy.ts';
 
 /** What a forge shows of a pull request, as the rule reads it. */

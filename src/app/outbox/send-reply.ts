@@ -1,3 +1,5 @@
+// A reply that is owed is a receipt, whose `state` and `reason` say why it is unsent.
+// The order of sending and the back-off are in domain/receipt.ts.
 import { messageOf } from '../../domain/message-of.ts';
 import {
   afterSendEvent,
