@@ -1,6 +1,7 @@
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { posix } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { createSecureContext, TLSSocket } from 'node:tls';
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from 'undici';
 import { messageOf } from '../../../domain/message-of.ts';
@@ -93,9 +94,14 @@ export class RegistryRelay {
       signal: left.signal,
     };
     this.#dispatcher ??= this.#connect();
-    await this.#dispatcher.stream(onward, ({ statusCode, headers }) =>
-      response.writeHead(statusCode, passedOn(headers)),
-    );
+    const { statusCode, headers, body } = await this.#dispatcher.request(onward);
+    // The length goes last: once Node has seen it, it refuses a file name beyond ASCII in `content-disposition`.
+    const { 'content-length': length, ...others } = passedOn(headers);
+    response.writeHead(statusCode, { ...others, ...(length && { 'content-length': length }) });
+    if (statusCode !== 304) return pipeline(body, response);
+    // A 304 may state the length of the body that it leaves out, which undici takes for a cut one.
+    response.end();
+    await body.dump().catch(() => undefined);
   }
 
   #connect(): Dispatcher {

@@ -20,6 +20,9 @@ describe('a package registry', () => {
     const versions = { '1.0.0': { name: 'tiny', version: '1.0.0', dist: { tarball } } };
     request.resume().on('end', () => {
       if (url.endsWith('/cut')) return response.write('half', () => socket.destroy());
+      if (url.endsWith('/cached')) return response.writeHead(304, { 'content-length': 50 }).end();
+      if (url.endsWith('/named'))
+        return socket.end('HTTP/1.1 200 OK\r\ncontent-length: 2\r\ncontent-disposition: é中.tgz\r\n\r\nok');
       if (url.endsWith('.tgz')) return response.end(fs.readFileSync(join(t.root, 'tiny.tgz')));
       response.setHeader('content-type', 'application/json');
       response.end(JSON.stringify(url === '/npm/tiny' ? { name: 'tiny', versions } : {}));
@@ -108,6 +111,11 @@ describe('a package registry', () => {
     const { output } = await run(command, { readable: [cert] });
     assert.equal(output, 'failed\nfailed\nfailed\nwhole\n');
     assert.deepEqual(lines(), ['GET /npm/cut', 'GET /npm/']);
+  });
+
+  it('may state a length with a 304, and name a file in any script', async () => {
+    const { output } = await run(`curl -sSi ${plain}cached ${plain}named`);
+    assert.match(output, /^HTTP\/1.1 304[^]*HTTP\/1.1 200[^]*é中.tgz[^]*ok$/);
   });
 
   it('is fully open once it is among the hosts', async () => {
