@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { SetupError } from '../../../domain/setup-error.ts';
@@ -105,7 +106,10 @@ export const codex: Profile = {
       },
       files: { ...ownHomeFiles, 'config.toml': toml(config), 'instructions.md': INSTRUCTIONS },
       // It passes over the instructions of a project that it does not trust, but takes them as the user's.
-      links: Object.fromEntries(['AGENTS.md', 'AGENTS.override.md'].map((name) => [name, join(cwd, name)])),
+      links: {
+        'AGENTS.md': join(cwd, existsSync(join(cwd, 'AGENTS.md')) ? 'AGENTS.md' : 'CLAUDE.md'),
+        'AGENTS.override.md': join(cwd, 'AGENTS.override.md'),
+      },
       startsIn: state,
       kept: /^(sessions$|(state|thread_history)_\d+\.sqlite)/,
       // The adapter declares the session's directory trusted, as it is spelled. Codex looks up the plain spelling.

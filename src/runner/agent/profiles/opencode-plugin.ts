@@ -16,7 +16,7 @@ interface ToolUse {
 type Arguments = Record<string, unknown>;
 
 interface Hooks {
-  'experimental.chat.system.transform'(request: unknown, prompt: { system: string[] }): void;
+  'experimental.chat.system.transform'(request: unknown, prompt: { system: string[] }): Promise<void>;
   'tool.definition'(tool: { toolID: string }, definition: { description: string }): void;
   'tool.execute.before'(use: ToolUse, call: { args: Arguments }): void;
   'tool.execute.after'(use: ToolUse & { args: Arguments }, result: { output: string }): Promise<void>;
@@ -44,6 +44,18 @@ const SHELL_DESCRIPTION =
 const CONTRARY_ADVICE =
   /^.*NEVER (?:write new files|proactively create).*\n|The result returned by the agent is not visible.*? of the result\. /gm;
 
+/** One of the two is often a link to the other, or a copy of it, and is then given once. */
+async function instructionsIn(dir: string, except?: string): Promise<string> {
+  const texts = new Set(['']);
+  let all = '';
+  for (const file of [join(dir, 'AGENTS.md'), join(dir, 'CLAUDE.md')]) {
+    const text = await readFile(file, 'utf8').catch(() => '');
+    if (file !== except && !texts.has(text)) all += `\n\nInstructions from: ${file}\n${text}`;
+    texts.add(text);
+  }
+  return all;
+}
+
 /** The session lies outside the checkout. This makes the prompt and the tools behave as if it lay inside. */
 export default function steward(
   { directory }: { directory: string },
@@ -53,7 +65,7 @@ export default function steward(
   const inCheckout = (path: unknown): string => resolve(checkout, typeof path === 'string' ? path : '.');
 
   return {
-    'experimental.chat.system.transform'(_, { system }) {
+    async 'experimental.chat.system.transform'(_, { system }) {
       // OpenCode keeps its own reference to the list.
       system.forEach((text, index) => {
         system[index] = text.replace(
@@ -61,6 +73,8 @@ export default function steward(
           () => `Working directory: ${checkout}\n  Is directory a git repo: yes`,
         );
       });
+      // Not as a further system message, which some local models refuse.
+      system.push(`${system.pop() ?? ''}${await instructionsIn(checkout)}`);
     },
 
     'tool.definition'({ toolID }, definition) {
@@ -83,11 +97,9 @@ export default function steward(
       if (tool !== 'read') return;
       const read = inCheckout(args.filePath);
       for (let dir = dirname(read); dir.startsWith(`${checkout}/`); dir = dirname(dir)) {
-        const file = join(dir, 'AGENTS.md');
-        if (file === read || shown.has(sessionID + file)) continue;
-        shown.add(sessionID + file);
-        const text = await readFile(file, 'utf8').catch(() => '');
-        if (text) result.output += `\n\nInstructions from: ${file}\n${text}`;
+        if (shown.has(sessionID + dir)) continue;
+        shown.add(sessionID + dir);
+        result.output += await instructionsIn(dir, read);
       }
     },
 

@@ -70,7 +70,6 @@ export const opencode: Profile = {
       enabled_providers: [provider],
       provider: { [provider]: providerConfig(settings, provider, model) },
       plugin: [[pathToFileURL(join(state, PLUGIN)).href, options]],
-      instructions: [join(cwd, 'AGENTS.md')],
       permission: { '*': 'allow', question: 'deny', skill: 'deny', webfetch: 'deny', websearch: 'deny' },
       agent: agents,
       experimental: { mcp_timeout: TOOL_TIMEOUT },

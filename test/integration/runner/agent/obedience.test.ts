@@ -20,7 +20,7 @@ const instructionFiles = {
 /** What each agent takes by itself, and its way of reading the file that brings in the nested ones. */
 const particulars = {
   opencode: {
-    reads: ['AGENTS.md', 'docs/AGENTS.md'],
+    reads: ['AGENTS.md', 'CLAUDE.md', 'docs/AGENTS.md', 'docs/CLAUDE.md'],
     steps: (): Step[] => [{ call: /^read$/, input: { filePath: 'docs/guide.md' } }],
   },
   claude: {
