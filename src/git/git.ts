@@ -143,6 +143,7 @@ export class Git {
     ]);
     return {
       ...operatorVariables(INHERITED),
+      LC_ALL: 'C',
       ...call.env,
       ...Object.fromEntries(numbered),
       GIT_CONFIG_COUNT: String(settings.length),
@@ -152,7 +153,6 @@ export class Git {
       GIT_ALLOW_PROTOCOL: 'https:http:file',
       GIT_TERMINAL_PROMPT: '0',
       GIT_DIR: this.dir,
-      LC_ALL: 'C',
     };
   }
 }

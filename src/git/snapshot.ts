@@ -6,6 +6,7 @@ const TIME_LIMIT_MS = 15_000;
 const MAX_BYTES = 4 * 2 ** 20;
 const MAX_LINKS = 5;
 const COMMITS_SHOWN = 20;
+const NAMES_SHOWN = 50;
 
 const kinds = { '040000': 'directory', '120000': 'link', '160000': 'submodule' } as const;
 
@@ -54,12 +55,21 @@ export class Snapshot {
     return { lines: linesOf(text), isCut };
   }
 
-  /** Lines that hold the text in any letter case, each as `path:number:line`. */
+  /** The files whose path holds the text in any letter case, then the lines that do, each as `path:number:line`. */
   async search(wanted: string, path: string): Promise<Lines> {
     if (/[\0\n]/.test(wanted)) throw new Unreadable('Search for one line of text at a time.');
     const grep = ['grep', '-I', '--line-number', '--ignore-case', '--fixed-strings', '-e', wanted];
-    const { text, isCut } = await this.#run([...grep, this.#commit, '--', ...pathspec(path)]);
-    return { lines: linesOf(text).map((line) => line.slice(this.#commit.length + 1)), isCut };
+    const within = [this.#commit, '--', ...pathspec(path)];
+    const [files, found] = await Promise.all([
+      this.#run(['ls-tree', '-r', '--name-only', ...within]),
+      this.#run([...grep, ...within]),
+    ]);
+    const lowerCase = wanted.toLowerCase();
+    const named = linesOf(files.text).filter((file) => file.toLowerCase().includes(lowerCase));
+    // A directory's name would otherwise fill the answer with its files.
+    const more = named.length > NAMES_SHOWN ? [`[${named.length - NAMES_SHOWN} more such paths]`] : [];
+    const lines = linesOf(found.text).map((line) => line.slice(this.#commit.length + 1));
+    return { lines: [...named.slice(0, NAMES_SHOWN), ...more, ...lines], isCut: files.isCut || found.isCut };
   }
 
   /** The newest commits that changed the path. */
@@ -98,7 +108,8 @@ export class Snapshot {
     const timeUp = AbortSignal.timeout(TIME_LIMIT_MS);
     const result = await this.#git
       .attempt(args, {
-        env: { GIT_LITERAL_PATHSPECS: '1' },
+        // In the plain C locale, only ASCII letters have another case.
+        env: { GIT_LITERAL_PATHSPECS: '1', LC_ALL: 'C.UTF-8' },
         settings: { 'core.quotePath': 'false' },
         signal: AbortSignal.any([this.#signal, full.signal, timeUp]),
         onOutput(chunk) {

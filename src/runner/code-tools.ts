@@ -11,7 +11,7 @@ export const codeTools = {
     input: z.object({ path, from: line, to: line }),
   },
   search: {
-    description: 'Finds lines that hold a text, in any case. No regex or glob.',
+    description: 'Finds paths and lines that hold a text, in any case. No regex or glob.',
     input: z.object({ text: z.string().min(1).max(1000), path: path.optional() }),
   },
   history: { description: 'Lists the newest commits.', input: z.object({ path: path.optional() }) },

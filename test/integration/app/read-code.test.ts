@@ -16,7 +16,9 @@ describe("the direct router's tools for reading code", () => {
       {
         '--help': 'an option\n',
         ':(top)*': 'magic\n',
-        'docs/é x.md': 'a.c --cached\n',
+        'docs/é x.md': 'a.c --cached\nÉcole\n',
+        'latin1.txt': Buffer.from('caf\xe9\n', 'latin1'),
+        ...Object.fromEntries(Array.from({ length: 52 }, (_, index) => [`many/${index}`, ''])),
         'logo.png': Buffer.from('tabs\0'),
         'long.txt': 'a line of some length\n'.repeat(300_000),
         'wide.txt': 'x'.repeat(50_000),
@@ -41,6 +43,13 @@ describe("the direct router's tools for reading code", () => {
     assert.equal(await text('search', { text: 'TABS' }), '```\ndocs/rules.md:1:Use tabs.\n```');
     assert.match(await text('history', {}), /^```\n\w+ [\d-]+ owner: Add the rules\n.*Change\n```$/);
     assert.doesNotMatch(await text('history', { path: 'install.md' }), /rules/);
+  });
+
+  it('find a file by its name, and a word in another case beyond ASCII', async () => {
+    assert.equal(await text('search', { text: 'RULES.md' }), '```\ndocs/rules.md\n```');
+    assert.match(await text('search', { text: 'many/' }), /^```\n(many\/\d+\n){50}\[2 more such paths\]/);
+    assert.equal(await text('search', { text: 'éCOLE' }), '```\ndocs/é x.md:2:École\n```');
+    assert.match(await text('search', { text: 'CAF' }), /^latin1.txt:1:caf/m);
   });
 
   it('take an option, a pattern or a revision as a plain name', async () => {
