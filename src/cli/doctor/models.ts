@@ -55,7 +55,9 @@ async function tryModel(
     if (role === 'worker' && isUndecided(error))
       return ok(name, `${subject} answered a sample message. ${sample.cost}`);
     const section = role === 'worker' ? 'agent' : 'router, or else of agent';
-    const fix = `Check the model, baseUrl and key in the settings of ${section}.`;
+    const fix = isUndecided(error)
+      ? 'Set router.model to a model that can call tools.'
+      : `Check the model, baseUrl and key in the settings of ${section}.`;
     const reason = secrets.redact(sample.failure ?? messageOf(error));
     return { name, state: 'failed', message: `${subject} failed on a sample message: ${reason}\n${fix}` };
   }

@@ -53,6 +53,14 @@ describe("the doctor's sample message", () => {
     assert.doesNotMatch(finding, /that-is-wrong/);
   });
 
+  it('asks for another model, not another key, when the answers call no tool', async () => {
+    model.play({});
+    assert.match(
+      (await findings())[0],
+      /^failed: .*called no tool.\nSet router.model to a model that can call/,
+    );
+  });
+
   it("goes to the worker's model too if that is another, which need only answer", async () => {
     const router = { model: 'scripted/small' };
     const then = (...steps) => model.play({ router: [{ tool: 'decide', input: acceptance }, ...steps] });
