@@ -9,6 +9,7 @@ import { markedTrigger } from './triggers.ts';
 
 const relatedLimit = 8000;
 const ticketsDetailed = 20;
+const openTicketsBytes = 600;
 
 /** The host says this after the parts, since a team's own part may have been written for the other kind of router. */
 const waysToTheCode = {
@@ -25,6 +26,8 @@ export interface RouterPrompt {
   readonly instructions: string;
   /** The message comes after all that only explains it. */
   readonly question: string;
+  /** Only work that nobody asked for needs an assessment. */
+  readonly asksAssessment: boolean;
 }
 
 export function routerPrompt(overrides: Overrides, facts: RouterFacts, kind: RouterKind): RouterPrompt {
@@ -38,19 +41,36 @@ export function routerPrompt(overrides: Overrides, facts: RouterFacts, kind: Rou
       waysToTheCode[kind],
     ),
   );
-  return { instructions, question: questionOf(overrides, facts) };
+  return { instructions, question: questionOf(overrides, facts, kind), asksAssessment: isUnasked(facts) };
 }
 
-function questionOf(overrides: Overrides, facts: RouterFacts): string {
-  const { trigger, standing, strength, purpose, open } = facts;
-  const inferred = strength === 'inferred' && purpose !== 'held';
-  const listed = open.newest;
+function isUnasked({ strength, purpose }: RouterFacts): boolean {
+  return strength === 'inferred' && purpose !== 'held';
+}
+
+/** The `tickets` tool's answer. */
+export function openTicketsText({ newest, count }: RouterFacts['open']): string {
   return paragraphs(
-    section(
-      'Open tickets',
-      `Open in all: ${open.count}.${open.count > listed.length ? ` These are the newest ${listed.length}.` : ''}`,
-      bullets(...listed.map(ticketLine)),
-    ),
+    `Open in all: ${count}.${count > newest.length ? ` These are the newest ${newest.length}.` : ''}`,
+    bullets(...newest.map(ticketLine)),
+  );
+}
+
+/** The newest that fit, so that the request does not grow with the backlog. */
+function openTicketsInBrief({ newest, count }: RouterFacts['open']): string {
+  let left = openTicketsBytes;
+  const firstShown =
+    newest.findLastIndex((ticket) => (left -= Buffer.byteLength(ticketLine(ticket))) < 0) + 1;
+  return paragraphs(
+    openTicketsText({ newest: newest.slice(firstShown), count }),
+    firstShown > 0 ? 'Call `tickets` if an older one may bear on the decision.' : '',
+  );
+}
+
+function questionOf(overrides: Overrides, facts: RouterFacts, kind: RouterKind): string {
+  const { trigger, standing, strength, purpose, open } = facts;
+  return paragraphs(
+    section('Open tickets', kind === 'direct' ? openTicketsInBrief(open) : openTicketsText(open)),
     section('Related threads', ...facts.related.map((other) => conversationWithin(other, relatedLimit))),
     section('The thread', conversationWithin(facts.conversation, conversationLimit)),
     section(
@@ -62,7 +82,9 @@ function questionOf(overrides: Overrides, facts: RouterFacts): string {
       'Handed back',
       ...facts.returnedBy.map(({ ticket, reason }) => `${ticket} returned it:\n${quoted(reason, 4000)}`),
     ),
-    inferred ? section('Unasked work', part(overrides, 'assessment'), ...facts.rules.map(ruleText)) : '',
+    isUnasked(facts)
+      ? section('Unasked work', part(overrides, 'assessment'), ...facts.rules.map(ruleText))
+      : '',
     purpose === 'held' ? section('A held message', part(overrides, 'oversight')) : '',
     section(
       'Your decision',

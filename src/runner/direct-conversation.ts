@@ -11,25 +11,28 @@ import {
 import pRetry from 'p-retry';
 import { z } from 'zod';
 import type { ModelGrant } from '../gateway/index.ts';
-import { codeTools } from './code-tools.ts';
 import type { ToolAnswer } from './control-api.ts';
 import type { DirectModel } from './direct-model.ts';
 import { type EvalRequest, REMINDER, Undecided } from './router.ts';
-import { routerTools } from './tool-schemas.ts';
+import { directTools } from './tool-schemas.ts';
 import { carryOut } from './tool-server.ts';
 
 const MAX_STEPS = 12;
 const MAX_CALLS_A_STEP = 10;
 const LAST_CALL = '\n\nYou may look at nothing more. Call `decide` now.';
 
-const schemas = new Map<string, { description: string; input: z.ZodObject }>(
-  Object.entries({ ...routerTools, ...codeTools }),
-);
+interface ToolSchema {
+  readonly description: string;
+  readonly input: z.ZodObject;
+}
 
-/** The SDK checks no input against these. `answer` does, so that it can count a miss. */
-const offered = [...schemas].map(([name, { description, input }]) => {
-  const inputSchema = jsonSchema(Promise.resolve(zodSchema(input).jsonSchema).then(unbounded));
-  return [name, { description, inputSchema }] as const;
+const schemas = new Map<string, ToolSchema>(Object.entries(directTools));
+
+const { decide } = directTools;
+const withAssessment = offer(directTools);
+const withoutAssessment = offer({
+  ...directTools,
+  decide: { ...decide, input: decide.input.omit({ assessment: true }) },
 });
 
 /** Only Anthropic needs telling how far a request may be cached. */
@@ -92,6 +95,7 @@ async function ask(
   function noteFailure(error: unknown): void {
     failure ??= new Error(reported.safeParse(error).data?.message ?? JSON.stringify(error), { cause: error });
   }
+  const offered = request.prompt.asksAssessment ? withAssessment : withoutAssessment;
   const result = streamText<ToolSet>({
     model,
     providerOptions,
@@ -124,6 +128,14 @@ async function answer(
   if (!parsed) return { refused: true, text: `Your only tools are: ${[...schemas.keys()].join(', ')}.` };
   if (!parsed.success) return { refused: true, text: z.prettifyError(parsed.error) };
   return carryOut(request.callTool, { tool: toolName, input: parsed.data });
+}
+
+/** The SDK checks no input against these. `answer` does, so that it can count a miss. */
+function offer(tools: Record<string, ToolSchema>): [string, ToolSet[string]][] {
+  return Object.entries(tools).map(([name, { description, input }]) => {
+    const inputSchema = jsonSchema(Promise.resolve(zodSchema(input).jsonSchema).then(unbounded));
+    return [name, { description, inputSchema }];
+  });
 }
 
 /** Without the bounds, which a model seldom nears and a refusal names. */

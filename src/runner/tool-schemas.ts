@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { codeTools } from './code-tools.ts';
 
 const words = (limit: number): z.ZodString => z.string().trim().min(1).max(limit);
 const prose = words(200_000);
@@ -52,6 +53,12 @@ export const routerTools = {
     }),
   },
   read,
+};
+
+export const directTools = {
+  ...routerTools,
+  ...codeTools,
+  tickets: { description: 'Lists the open tickets.', input: z.object({}) },
 };
 
 export const workerTools = {

@@ -8,7 +8,7 @@ import { newestPrompts } from '../../ledger/prompts.ts';
 import { addReply } from '../../ledger/receipts.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { type Proposal, ruleOn } from '../../policy/decision.ts';
-import { routerPrompt } from '../../prompts/index.ts';
+import { openTicketsText, routerPrompt } from '../../prompts/index.ts';
 import type { ToolAnswer, ToolCall } from '../../runner/control-api.ts';
 import { routerTools } from '../../runner/tool-schemas.ts';
 import type { RepositoryContext } from '../context.ts';
@@ -57,6 +57,7 @@ export async function consultRouter(
     const { tool, input } = call;
     if (tool === 'read')
       return readTool(repo, routerTools.read.input.parse(input), { request: row.body, own: [row.thread] });
+    if (tool === 'tickets') return { refused: false, text: openTicketsText(context.facts.open) };
     if (tool !== 'decide') {
       snapshot ??= mirror.snapshot(branch, signal).catch(fetchFailed);
       return readCode(await pTimeout(snapshot, { signal, milliseconds: Infinity }), call, redact);

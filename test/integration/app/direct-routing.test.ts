@@ -44,7 +44,8 @@ describe('an Eval by the direct router', () => {
   }
   afterEach(() => Promise.all([rig, gateway, model, github].map((part) => part.close())));
 
-  const evalRow = () => rig.db.selectFrom('evals').selectAll().executeTakeFirstOrThrow();
+  const evalRow = () =>
+    rig.db.selectFrom('evals').selectAll().orderBy('id', 'desc').executeTakeFirstOrThrow();
   async function judge() {
     await runEval(rig.control, (await evalRow()).id, { attempt: 1, signal: never });
     await rig.send();
@@ -69,6 +70,20 @@ describe('an Eval by the direct router', () => {
     await issue.expectReply(/On it/);
     assert.match(model.requests.at(-1).results.join('\n'), /To instal the tool[^]*fix the docs/);
     assert.equal(fetches, 2);
+  });
+
+  it('names the newest open tickets, and the older ones on request', async () => {
+    await ask([{ tool: 'tickets', input: {} }, accept]);
+    for (let count = 0; count < 12; count++) await github.as('owner').openIssue('@steward-bot fix it');
+    await rig.poll();
+    await rig.route();
+    await github.as('owner').openIssue('@steward-bot fix the docs');
+    await rig.poll();
+    await rig.route({ accepts: false });
+    await judge();
+    const [first, second] = model.requests;
+    assert.match(first.prompt, /Open in all: 13\. These are the newest \d+\.[^]*T-13 .*\n\nCall `tickets`/);
+    assert.equal(second.results[0].match(/^- T-\d+/gm).length, 13);
   });
 
   it('says that the repository is empty, without asking the model', async () => {

@@ -3,13 +3,19 @@ import { modelEndpoint, openGateway } from '../../../src/gateway/index.ts';
 import { routerPrompt } from '../../../src/prompts/index.ts';
 import { createDirectRouter } from '../../../src/runner/direct-router.ts';
 import { startScriptedModel } from '../../support/model/index.ts';
+import { newTicket } from '../../unit/domain/samples.ts';
 import { conversation, routerFacts } from '../../unit/prompts/samples.ts';
 
 const KEY = 'sk-of-the-provider';
 const ignore = { decision: 'ignore', reason: 'Only thanks' };
 const decide = { tool: 'decide', input: ignore };
 const view = { tool: 'view', input: { path: 'AGENTS.md' } };
-const prompt = routerPrompt({}, routerFacts({ conversation: conversation('@steward-bot fix it') }), 'direct');
+const backlog = Array.from({ length: 30 }, (_, index) => newTicket({ id: `T-${171 + index}` }));
+const facts = routerFacts({
+  conversation: conversation('@steward-bot fix it'),
+  open: { newest: backlog, count: 200 },
+});
+const prompt = routerPrompt({}, facts, 'direct');
 
 /** Answers one request with these events. */
 const streaming =
@@ -41,7 +47,7 @@ describe('the direct router', () => {
 
   const bodies = () => model.received.map(({ body }) => JSON.parse(body));
 
-  async function judge(steps, name = 'local/any', stop = new AbortController()) {
+  async function judge(steps, name = 'local/any', stop = new AbortController(), asked = prompt) {
     model.play({ router: steps });
     const endpoint = modelEndpoint({
       use: 'opencode',
@@ -52,7 +58,7 @@ describe('the direct router', () => {
     const redact = (text) => text.replaceAll('hunter22', '[redacted]');
     const router = await createDirectRouter({ gateway, endpoint, redact });
     const request = {
-      prompt,
+      prompt: asked,
       checkout: () => assert.fail('It needs no checkout'),
       async callTool(call) {
         calls.push(call);
@@ -96,6 +102,20 @@ describe('the direct router', () => {
       assert.equal(toolConfig?.functionCallingConfig.mode ?? 'AUTO', 'AUTO');
     });
   }
+
+  it('is offered the fields of an assessment only for unasked work', async () => {
+    await judge([decide]);
+    await judge(
+      [decide],
+      undefined,
+      undefined,
+      routerPrompt({}, { ...facts, strength: 'inferred' }, 'direct'),
+    );
+    assert.deepEqual(
+      bodies().map(({ tools }) => 'assessment' in tools[0].function.parameters.properties),
+      [false, true],
+    );
+  });
 
   it('asks once more after an invalid answer or none, and no further', async () => {
     await judge([{ tool: 'decide', input: { decision: 'maybe' } }, decide]);

@@ -43,8 +43,10 @@ export const routerFacts = (change: Partial<RouterFacts> = {}): RouterFacts => (
 });
 
 /** All that a router reads. */
-export const routerText = (overrides, facts: RouterFacts, kind: RouterKind = 'direct') =>
-  Object.values(routerPrompt(overrides, facts, kind)).join('\n\n');
+export const routerText = (overrides, facts: RouterFacts, kind: RouterKind = 'direct') => {
+  const { instructions, question } = routerPrompt(overrides, facts, kind);
+  return `${instructions}\n\n${question}`;
+};
 
 export const workerFacts = (change: Partial<WorkerFacts> = {}): WorkerFacts => ({
   repository: 'acme/docs',

@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
 import { z } from 'zod';
 import { conversationPage, partText, steeringPrompt, workerPrompts } from '../../../src/prompts/index.ts';
-import { codeTools } from '../../../src/runner/code-tools.ts';
-import { routerTools, workerTools } from '../../../src/runner/tool-schemas.ts';
+import { directTools, workerTools } from '../../../src/runner/tool-schemas.ts';
 import { message } from '../domain/samples.ts';
 import {
   conversation,
@@ -30,10 +29,19 @@ const namedIn = (texts: string[]) =>
 const longThread = conversation(...Array.from({ length: 5 }, () => 'word '.repeat(4000)));
 const roles = {
   router: {
-    tools: { ...routerTools, ...codeTools },
+    tools: directTools,
     parts: ['router', 'assessment', 'oversight'],
     rendered: () => [routerText({}, routerFacts({ strength: 'inferred', conversation: longThread }))],
-    selfEvident: ['decision', 'thread', 'page', 'path', 'from', 'to', 'text', ...Object.keys(codeTools)],
+    selfEvident: [
+      'decision',
+      'thread',
+      'page',
+      'path',
+      'from',
+      'to',
+      'text',
+      ...['list', 'view', 'search', 'history', 'tickets'],
+    ],
   },
   worker: {
     tools: workerTools,
