@@ -137,6 +137,9 @@ export const modelAwaited = (resetAt: number | null): string =>
   `My model is not taking requests${resetAt === null ? ' at the moment' : ` until ${isoTime(resetAt)}`}. ` +
   'I will go on by myself when it is back.';
 
+export const requestWaits = (cause: 'model' | 'dailyCost'): string =>
+  `I have not taken this up yet. ${cause === 'model' ? modelAwaited(null) : `The daily cost cap is reached. ${afterDailyCap}`}`;
+
 export const modelRefused = (reason: string): string =>
   paragraphs(
     "My model's provider refused the request, and waiting will not mend that. It said:",

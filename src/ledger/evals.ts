@@ -94,13 +94,18 @@ export function readEval(db: Db, id: number): Promise<EvalRow> {
 
 /** A thread's Evals run in order, so one that waits holds up the rest. */
 export async function nextEval(db: Db, thread: ThreadId): Promise<EvalRow | undefined> {
-  const pending = db
-    .selectFrom('evals')
-    .selectAll()
-    .where('state', '=', 'pending')
-    .where('thread', '=', thread);
-  const first = await pending.orderBy('id').limit(1).executeTakeFirst();
+  const first = await firstPending(db, thread);
   return first?.waits_for ? undefined : first;
+}
+
+/** What holds up the thread's Evals, if anything does. */
+export async function threadWaitsFor(db: Db, thread: ThreadId): Promise<EvalRow['waits_for']> {
+  return (await firstPending(db, thread))?.waits_for ?? null;
+}
+
+function firstPending(db: Db, thread: ThreadId): Promise<EvalRow | undefined> {
+  const pending = db.selectFrom('evals').selectAll().where('state', '=', 'pending');
+  return pending.where('thread', '=', thread).orderBy('id').limit(1).executeTakeFirst();
 }
 
 /** Oldest first. */

@@ -4,7 +4,7 @@ import type { Ticket } from '../../domain/ticket.ts';
 import type { Message } from '../../domain/trigger.ts';
 import type { Command } from '../../intake/commands.ts';
 import { apply } from '../../ledger/apply-event.ts';
-import { voidUndecided } from '../../ledger/evals.ts';
+import { threadWaitsFor, voidUndecided } from '../../ledger/evals.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import { addReply } from '../../ledger/receipts.ts';
 import { givesWay } from '../../ledger/second-steward.ts';
@@ -45,10 +45,14 @@ export async function runCommand(
       await voidUndecided(tx, row.thread, row.seq, `${by} said stop before it was decided.`);
     return `The command ${name}. It is left to the other Steward to answer.`;
   }
+  async function answerWithoutTicket(): Promise<string> {
+    const cause = named ? undefined : await threadWaitsFor(tx.db, row.thread);
+    return answer(cause ? words.requestWaits(cause) : words.noTicket(named));
+  }
   const meant = meantBy(command, carried);
   if (name === 'status') {
     const shown = meant.length > 0 || named ? meant : carried.slice(-1);
-    return answer(shown.length > 0 ? words.statuses(shown, await isPaused(tx.db)) : words.noTicket(named));
+    return shown.length > 0 ? answer(words.statuses(shown, await isPaused(tx.db))) : answerWithoutTicket();
   }
   if (meant.length > 1) return answer(words.whichTicket(name, meant));
   const [ticket] = meant;
@@ -56,7 +60,7 @@ export async function runCommand(
 
   switch (name) {
     case 'retry': {
-      if (!ticket) return answer(words.noTicket(named));
+      if (!ticket) return answerWithoutTicket();
       const { refusal } = await apply(tx, ticket.id, row.id, { kind: 'retry', by, text: note });
       return answer(refusal ?? words.retrying(ticket));
     }

@@ -14,6 +14,8 @@ describe('requests that meet the model', () => {
     failWith({ kind: 'passing', status: 503, reason: 'Down for repairs' });
     const issue = await owner.openIssue('@steward-bot fix the docs');
     await stage.steward.expectProblem('modelDown');
+    await owner.comment(issue, '@steward-bot status');
+    await stage.expectReply(issue, /not taken this up yet\. My model is not taking requests/);
 
     stage.onEval(accept);
     await stage.until(async () => {
