@@ -1,5 +1,6 @@
 // While a model is down or limiting, its tickets and Evals wait, and take turns at finding out whether it is back.
 import { afterFault, mayBeOwnFault, probeTime, quietTime } from '../../domain/outage.ts';
+import { owedStep } from '../../domain/plan.ts';
 import * as words from '../../domain/reply-templates.ts';
 import { audienceOf } from '../../domain/rules/draft.ts';
 import { ownRunner } from '../../domain/slots.ts';
@@ -21,8 +22,9 @@ import {
   storeFault,
   storeOutage,
 } from '../../ledger/outages.ts';
+import { activeTickets, overdueEvals } from '../../ledger/overdue.ts';
 import { addReplyOnce } from '../../ledger/receipts.ts';
-import { ticketsAwaitingModel } from '../../ledger/tickets.ts';
+import { currentTicket, ticketsAwaitingModel } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { evalAccount } from '../../ledger/usage.ts';
 import { tellSender } from './waiting-evals.ts';
@@ -105,9 +107,18 @@ export async function reviewOutages(tx: Tx): Promise<void> {
 async function probe(tx: Tx, outage: StoredOutage, waiters: readonly Waiter[]): Promise<void> {
   const failedAt = await faultTimes(tx.db, outage.caller);
   const [next] = waiters.toSorted((a, b) => (failedAt.get(a.account) ?? 0) - (failedAt.get(b.account) ?? 0));
-  if (!next) return removeOutage(tx, outage.caller);
+  if (!next && !(await isBeingTried(tx, outage.caller, failedAt))) return removeOutage(tx, outage.caller);
   await storeOutage(tx, { ...outage, wokenAt: tx.now });
-  await next.wake();
+  await next?.wake();
+}
+
+/** A try can take minutes to fail. Were the outage forgotten meanwhile, it would never grow old enough to be told of. */
+async function isBeingTried(tx: Tx, caller: string, failedAt: ReadonlyMap<string, number>): Promise<boolean> {
+  if (caller === routerCaller) return (await overdueEvals(tx.db, tx.now)).length > 0;
+  for (const id of await activeTickets(tx.db)) {
+    if (failedAt.has(id) && owedStep(await currentTicket(tx, id)) === 'turn') return true;
+  }
+  return false;
 }
 
 interface Waiter {

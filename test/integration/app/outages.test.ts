@@ -149,6 +149,20 @@ describe("an outage of the workers' model", () => {
     assert.deepEqual(await desk.problems(), []);
   });
 
+  it('lasts through a try that is slow to fail, so that the thread is told of it', async () => {
+    const desk = await open();
+    const id = await desk.working();
+    await desk.fail(id, down);
+    await desk.sweep(3000);
+    assert.ok(await desk.begin(id));
+    await desk.sweep(15 * minutes);
+    assert.equal((await desk.problems()).length, 1);
+
+    await desk.fail(id, down);
+    await desk.sweep();
+    assert.match((await desk.said()).join(), /not taking requests/);
+  });
+
   it('wakes nothing during a pause, and everything when the fault turns out to be lasting', async () => {
     const desk = await open();
     const ids = [await desk.working(), await desk.working()];
@@ -244,6 +258,17 @@ describe("an outage of the router's model", () => {
       await meter.record(modelRequest({ tokens: { input: 9, output, cacheRead: 0, cacheWrite: 0 } }));
       assert.equal(await desk.ledger.transact((tx) => meter.waitsOut(tx)), waits);
     }
+  });
+
+  it('lasts through a try that is slow to fail', async () => {
+    const desk = await open();
+    const id = await desk.queueEval(threads[0]);
+    await fail(desk, await desk.tryEval(id), down);
+    await desk.sweep(3000);
+    assert.ok(await desk.tryEval(id));
+    await desk.sweep(minutes);
+
+    assert.equal((await desk.problems()).length, 1);
   });
 
   it('is not what a lasting fault is, or a 500 that only one Eval gets', async () => {
