@@ -42,6 +42,15 @@ export function afterFault(
   return { since, reason, resetAt: reset, nextTry: Math.max(reset, Math.ceil(now + retryDelay / 5)) };
 }
 
+/** Limits that no wait lifts: OpenAI's words for a request above a whole minute's quota, and Google's for a quota of none. */
+export const limitNeverLifts = /request too large for|\blimit: 0,/i;
+
+/** A provider that hangs is down too, and the work's own time may run out before the gateway gives up on it. */
+export function noAnswerWithin(time: number, budget: 'eval' | 'silence'): PassingFault {
+  const reason = `It began no answer within ${time / 1000} s (budgets.${budget}).`;
+  return { kind: 'passing', status: 504, reason };
+}
+
 /** A provider also answers 500 or 504 to one request that it cannot handle, while it serves all others. */
 export function mayBeOwnFault({ status, resetAt }: PassingFault): boolean {
   return resetAt === undefined && (status === 500 || status === 504);

@@ -26,6 +26,7 @@ export class Bill {
   readonly #record: (request: ModelRequest) => void;
   #answer: AnswerReader | undefined;
   #timer: NodeJS.Timeout | undefined;
+  #isSent = false;
   #isRecorded = false;
   #isClosed: boolean;
 
@@ -34,10 +35,22 @@ export class Bill {
     this.#endpoint = endpoint;
     this.#record = record;
     this.#isClosed = call.isFree;
+  }
+
+  /** The model has written nothing for it so far. */
+  get isUnanswered(): boolean {
+    return !this.#answer?.written;
+  }
+
+  /** The provider has the request. Until then it costs nothing, however long the connection takes to fail. */
+  open(): void {
+    if (this.#isSent || this.#isClosed) return;
+    this.#isSent = true;
     this.#updateIn(WHILE_WAITING);
   }
 
   follow(answer: AnswerReader): void {
+    this.#isSent = true;
     this.#answer = answer;
     this.#updateIn(ONCE_ANSWERED);
   }
@@ -74,7 +87,7 @@ export class Bill {
   }
 
   #write(usage: BilledUsage, estimated: boolean): void {
-    if (this.#isClosed) return;
+    if (this.#isClosed || !this.#isSent) return;
     this.#isRecorded = true;
     const { model } = this.#call;
     const { input, output, cacheRead, cacheWrite } = usage;

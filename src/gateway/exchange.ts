@@ -30,7 +30,7 @@ export interface Exchange {
 export async function runExchange(upstream: Upstream, exchange: Exchange): Promise<ModelFault | undefined> {
   const { call, bill, cut } = exchange;
   try {
-    const answer = await upstream.send(call, cut);
+    const answer = await upstream.send(call, cut, () => bill.open());
     return await (answer.statusCode < 300 ? passAnswer(answer, exchange) : passError(answer, exchange));
   } catch (error) {
     if (!cut.aborted) return connectionFault(call.url.host, error);
@@ -51,7 +51,8 @@ async function passAnswer(
   const type = String(answer.headers['content-type']);
   const isStream = call.isStream ? !/json/i.test(type) : /event-stream/i.test(type);
   const reader = new AnswerReader(call.format, isStream);
-  const scrubber = new Scrubber(secret);
+  // A local server's key may be a word such as "placeholder", which the model must be able to write.
+  const scrubber = new Scrubber(/^[a-z]{1,15}$/i.test(secret ?? '') ? undefined : secret);
   const chunks: AsyncIterable<Buffer> = answer.body;
   let broken = 'it ended early';
   bill.follow(reader);

@@ -26,6 +26,8 @@ export interface ModelGrant {
   readonly token: string;
   /** The provider's failure, if no answer has come through since. The meter hears only of those that do not heal. */
   lastFault(): ModelFault | undefined;
+  /** Whether a request is under way for which the model has written nothing. */
+  awaitsAnswer(): boolean;
   /**
    * Ends the token, and returns once every request is recorded. One that is under way is recorded as an estimate,
    * which the provider's own figures replace if its answer ends soon.
@@ -85,6 +87,7 @@ export async function openGateway({ warn, env = process.env, patience }: Gateway
         port,
         token,
         lastFault: () => access.lastFault,
+        awaitsAnswer: () => access.awaitsAnswer,
         revoke() {
           granted.delete(token);
           return access.revoke();

@@ -52,6 +52,10 @@ export class ModelAccess {
     this.#options = options;
   }
 
+  get awaitsAnswer(): boolean {
+    return [...this.#bills].some((bill) => bill.isUnanswered);
+  }
+
   /** Throws a Refusal for one that is not passed on. */
   async serve(request: IncomingMessage, url: URL, response: ServerResponse): Promise<void> {
     const agentGone = new AbortController();

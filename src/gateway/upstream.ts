@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from 'undici';
 import { proxiesIn } from '../domain/proxies.ts';
 import type { ModelCall } from './call.ts';
@@ -18,7 +19,11 @@ export class Upstream {
     this.#remote = new EnvHttpProxyAgent({ ...timeouts, ...proxiesIn(env), noProxy });
   }
 
-  send({ url, headers, body }: ModelCall, signal: AbortSignal): Promise<Dispatcher.ResponseData> {
+  /** Calls `onSent` once a connection has taken the request. */
+  send(call: ModelCall, signal: AbortSignal, onSent: () => void): Promise<Dispatcher.ResponseData> {
+    const { url } = call;
+    const headers = { ...call.headers, 'content-length': String(call.body.length) };
+    const body = Readable.from([call.body]).once('end', onSent);
     const dispatcher = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname) ? this.#local : this.#remote;
     const { origin, pathname, search } = url;
     return dispatcher.request({ origin, path: pathname + search, method: 'POST', headers, body, signal });

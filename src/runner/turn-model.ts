@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { noAnswerWithin } from '../domain/outage.ts';
 import type { TurnEnding } from '../domain/turn.ts';
 import type { Cap, Meter, ModelFault } from '../domain/usage.ts';
 import { modelEndpoint, type ModelGrant } from '../gateway/index.ts';
@@ -61,6 +62,13 @@ export class TurnModel {
     // The gateway has seen the provider's answers, where the agent's error has only words.
     const fault = this.#grant ? this.#grant.lastFault() : error.fault;
     return fault ? this.#failed(fault) : { kind: 'failed', transient: error.transient, reason };
+  }
+
+  /** An agent that only waits for a provider which hangs or fails has not passed a budget of its own. */
+  endingAfterSilence(time: number): TurnEnding {
+    const hang = this.#grant?.awaitsAnswer() ? noAnswerWithin(time, 'silence') : undefined;
+    const fault = this.#grant?.lastFault() ?? hang;
+    return fault ? this.#failed(fault) : { kind: 'overBudget', budget: 'silence' };
   }
 
   /** Ends the token, or else charges what the agent reported. */

@@ -103,7 +103,11 @@ export class RunningTurn {
     });
     const { session, tools } = await this.#startAgent(budgets.jobAnswer);
     signal.throwIfAborted();
-    const unwatch = watchTurn(this.#progress, budgets, (budget) => this.#end({ kind: 'overBudget', budget }));
+    const unwatch = watchTurn(this.#progress, budgets, (budget) =>
+      this.#end(
+        budget === 'turn' ? { kind: 'overBudget', budget } : this.#model.endingAfterSilence(budgets.silence),
+      ),
+    );
     await Promise.race([this.#converse(session, tools, withNotice(brief, notice)), this.#ended]).finally(
       unwatch,
     );

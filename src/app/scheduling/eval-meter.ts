@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { noAnswerWithin } from '../../domain/outage.ts';
 import type { Cap, Meter, ModelFault, ModelRequest } from '../../domain/usage.ts';
 import { type EvalRow, readEval } from '../../ledger/evals.ts';
 import { routerCaller } from '../../ledger/outages.ts';
@@ -91,12 +92,10 @@ export class EvalMeter implements Meter {
     return true;
   }
 
-  /** A provider that hangs is down too, and the Eval's time may run out before the gateway gives up on it. */
   #hang({ now, budgets }: Tx): ModelFault | undefined {
     // A timer may fire a moment early.
     if (!this.#awaitsAnswer || now - this.#startedAt < budgets.eval * 0.99) return undefined;
-    const reason = `It began no answer within ${budgets.eval / 1000} s (budgets.eval).`;
-    return { kind: 'passing', status: 504, reason };
+    return noAnswerWithin(budgets.eval, 'eval');
   }
 
   #stop(cause: ModelFault | { readonly kind: 'capped' }): void {

@@ -1,5 +1,6 @@
 import ms from 'ms';
 import { z } from 'zod';
+import { limitNeverLifts } from '../../domain/outage.ts';
 import type { ModelFault } from '../../domain/usage.ts';
 
 // Tells from an agent's error whether its model's provider failed, and how. The gateway sees that for itself.
@@ -56,6 +57,7 @@ const judgedLength = 4000;
 export function reportedFault(reason: string, data: unknown, now: number): ModelFault | undefined {
   const words = reason.slice(0, judgedLength);
   const { errorKind, codexErrorInfo } = errorData.safeParse(data).data ?? {};
+  if (limitNeverLifts.test(words)) return { kind: 'lasting', reason };
   // An empty account gets a 400 from some providers, and a 429 from others.
   if (emptyAccount.test(words) || (quotaExceeded.test(words) && !quotaResets.test(words)))
     return { kind: 'lasting', reason };

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { eventually } from '../../support/eventually.ts';
 import { formats, type Mishap } from '../../support/model/index.ts';
 import { assertRefused, everyFormat, failing, gatewayRig, KEY, samples, streaming } from './rig.ts';
@@ -62,6 +63,21 @@ describe('the gateway, when the provider fails', () => {
 
     assert.equal(meter.faults[0].kind, 'passing');
     assert.match(meter.faults[0].reason, /could not be reached: .*ECONNREFUSED/);
+  });
+
+  it('bills nothing for a request that is still connecting', async () => {
+    const silent = createServer().listen(0, '127.0.0.1');
+    await once(silent, 'listening');
+    const { ask, grant, meter } = await rig.turn('chat', {
+      baseUrl: `https://127.0.0.1:${silent.address().port}`,
+    });
+    const asking = ask();
+    const [socket] = await once(silent, 'connection');
+    await grant.revoke();
+    socket.destroy();
+    silent.close();
+
+    assert.deepEqual([await asking, meter.records], ['cut', []]);
   });
 
   it("names a rejected key in the provider's words, without the key", async () => {

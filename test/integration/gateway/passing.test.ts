@@ -150,6 +150,14 @@ describe('the gateway, passing requests on', () => {
     assert.match(await ask(), /Bad \[redacted\]/);
   });
 
+  it("leaves a word in the model's answer that is also a local server's key", async () => {
+    const { ask } = await rig.turn('chat', { env: { GROQ_API_KEY: 'placeholder' } });
+    const stream = 'data: {"choices":[{"delta":{"content":" placeholder"}}]}\n\ndata: [DONE]\n\n';
+    rig.provider.mishaps.push((response) => streaming(response).end(stream));
+
+    assert.equal(await ask(), stream);
+  });
+
   it('reads no faster than the agent does', async () => {
     const event = `data: ${JSON.stringify({ choices: [{ delta: { content: 'x'.repeat(65_536) } }] })}\n\n`;
     let sent = 0;

@@ -65,6 +65,8 @@ describe('an error that an agent reports', () => {
       ['lasting', '400 Your credit balance is too low'],
       ['lasting', 'Incorrect API key provided'],
       ['lasting', 'Model Not Exist'],
+      ['lasting', '429 Request too large for gpt-5 on tokens per min (TPM): Limit 30000, Requested 36055'],
+      ['lasting', `${google} Quota exceeded for metric: requests, limit: 0, model: gemini-3-pro`],
     ]);
   });
 
