@@ -10,6 +10,7 @@ import { freePort } from '../support/ports.ts';
 import { staged, thriftyEnv } from '../support/stage.ts';
 import { Steward } from '../support/steward.ts';
 
+const patience = 300_000;
 const tokenOf = (name) => `the-token-of-the-runner-${name}`;
 
 describe('a service with two runners', function () {
@@ -23,7 +24,7 @@ describe('a service with two runners', function () {
       const files = ['-keyout', 'key.pem', '-out', 'cert.pem'];
       execFileSync('openssl', [...make.split(' '), ...files], { cwd: steward.dir, stdio: 'ignore' });
       const tls = { cert: 'cert.pem', key: 'key.pem' };
-      await steward.configure({ runners: { port: await freePort(), patience: '12s', tls } });
+      await steward.configure({ runners: { port: await freePort(), patience: `${patience / 1000}s`, tls } });
     },
   });
   const runners = [];
@@ -46,6 +47,19 @@ describe('a service with two runners', function () {
     return runner;
   }
   const runnerOf = (turn) => runners.find(({ dir }) => turn.cwd.startsWith(`${dir}/`));
+
+  /** Dates a stopped runner's last check-in back, and again if one was still on its way, until the ticket has moved. */
+  async function outlastPatience(runner, id) {
+    const backDating = (await stage.steward.db())
+      .updateTable('runners')
+      .set((eb) => ({ seen_at: eb('seen_at', '-', patience), lost_at: eb('lost_at', '-', patience) }))
+      .where('name', '=', runner.settings.runner.name)
+      .where('seen_at', '>', Date.now() - patience / 2);
+    await eventually(
+      async () => (await backDating.execute()) && (await stage.steward.ticket(id)).assignments.length === 2,
+      { what: `${id} to leave its runner` },
+    );
+  }
 
   after(() => Promise.all(runners.map((runner) => runner.close())));
 
@@ -125,7 +139,9 @@ describe('a service with two runners', function () {
 
     process.kill(away.pid, 'SIGSTOP');
     const late = turn.call('report', { state: 'ready', summary: 'From the old runner.' });
-    const moved = await agent.nextTurn().finally(() => process.kill(away.pid, 'SIGCONT'));
+    const moved = await outlastPatience(away, id)
+      .then(() => agent.nextTurn())
+      .finally(() => process.kill(away.pid, 'SIGCONT'));
 
     assert.notEqual(runnerOf(moved), away);
     assert.equal(await sh(moved, 'cat docs/handed-in.md'), 'Kept.');
