@@ -37,8 +37,11 @@ export async function flood(stage: Stage): Promise<Report> {
   }
   // Comments reach a ticket in batches, so alone they would fill no history. Signals sent by hand make up the rest.
   const stale = { kind: 'wait', epoch: 0 };
-  await Promise.all([comment(comments / 3), fill(client, assignment, stale)]);
-  await Promise.all([comment((2 * comments) / 3), fill(client, ticket, { id: 'flood', headline: 'Flood' })]);
+  await Promise.all([comment(comments / 3), fill(client, assignment, 'stepChanged', stale)]);
+  await Promise.all([
+    comment((2 * comments) / 3),
+    fill(client, ticket, 'wake', { id: 'flood', headline: 'Flood' }),
+  ]);
   const turn = await eventually(() => agent.turns.length > 2 && agent.turns.find((each) => each.alive()), {
     what: 'the turn to go on after both histories were replaced',
     timeout,
@@ -83,13 +86,13 @@ export async function flood(stage: Stage): Promise<Report> {
 }
 
 /** Wakes a workflow until it has a new run. Like Steward itself, it sends more only once the last were taken. */
-async function fill(client: Client, workflowId: string, payload: object) {
+async function fill(client: Client, workflowId: string, signal: string, payload: object) {
   const handle = client.workflow.getHandle(workflowId);
   const { runId } = await handle.describe();
   for (let now = await handle.describe(); now.runId === runId; now = await handle.describe()) {
     assert.ok(now.historyLength < historyLimit, `${workflowId} has ${now.historyLength} events.`);
     if (now.raw.pendingWorkflowTask) await sleep(50);
-    else await Promise.all(Array.from({ length: 20 }, () => handle.signal('wake', payload)));
+    else await Promise.all(Array.from({ length: 20 }, () => handle.signal(signal, payload)));
   }
   console.error(`${seconds(performance.now())}  ${workflowId} continued as new`);
 }
