@@ -7,7 +7,10 @@ import type { Address, PullRequest, ThreadId } from './thread.ts';
 
 export type Outcome = 'completed' | 'merged' | 'closed' | 'dropped' | 'stopped';
 
-/** All that the rules know of one piece of work. Times are milliseconds since the epoch. */
+/**
+ * All that the rules know of one piece of work. Times are milliseconds since the epoch.
+ * It is stored as JSON, so a new field is optional or needs a migration. open-ticket.ts gives the first values.
+ */
 export interface Ticket {
   readonly id: string;
   readonly title: string;
@@ -37,7 +40,7 @@ export interface Ticket {
   readonly runner: string | null;
   /** The newest commit that was reported ready on this branch. A rebuilt clone starts from it. */
   readonly handedIn: string | null;
-  /** Counts the moves that have ended. A result or tool call from an older epoch is refused. */
+  /** Counts the steps that have ended. A result or tool call from an older epoch is refused. */
   readonly epoch: number;
   readonly prepared: boolean;
   readonly session: Session | null;

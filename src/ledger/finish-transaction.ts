@@ -8,7 +8,7 @@ import { apply } from './apply-event.ts';
 import type { Db } from './database.ts';
 import { conditionsOf } from './facts.ts';
 import { capacitiesOf } from './runners.ts';
-import { derivedColumns, readTicket } from './tickets.ts';
+import { derivedColumns, readTicket, requestUrlOf } from './tickets.ts';
 import type { LoadedTicket, Tx } from './transaction.ts';
 
 /** The end of every transaction: stores the tickets that changed, grants the slots that came free, and signals. */
@@ -140,16 +140,6 @@ function notableEvents(events: readonly Applied[], before: Plan, after: Plan): M
     before.timer?.at !== after.timer?.at;
   if (notable.size === 0 && moved && last) notable.set('reported', last);
   return notable;
-}
-
-export async function requestUrlOf(db: Db, ticket: string): Promise<string> {
-  const { url } = await db
-    .selectFrom('tickets')
-    .innerJoin('triggers', 'triggers.id', 'tickets.trigger')
-    .select('url')
-    .where('tickets.id', '=', ticket)
-    .executeTakeFirstOrThrow();
-  return url;
 }
 
 /** Any signal may be the one that starts a ticket's run, and only a start can set its Summary and Details. */

@@ -213,3 +213,13 @@ export async function ticketGranted(db: Db, trigger: string): Promise<string | u
   return (await db.selectFrom('mandates').select('ticket').where('trigger', '=', trigger).executeTakeFirst())
     ?.ticket;
 }
+
+export async function requestUrlOf(db: Db, ticket: string): Promise<string> {
+  const { url } = await db
+    .selectFrom('tickets')
+    .innerJoin('triggers', 'triggers.id', 'tickets.trigger')
+    .select('url')
+    .where('tickets.id', '=', ticket)
+    .executeTakeFirstOrThrow();
+  return url;
+}

@@ -7,12 +7,12 @@ import { activatePolicy } from '../app/access/activate-policy.ts';
 import type { AppContext, RepositoryContext } from '../app/context.ts';
 import {
   bindToRepository,
-  hintReceiverFor,
   noticeRestore,
   readAllSources,
   recoverTickets,
 } from '../app/recovery/recover-ledger.ts';
 import { noteModelSettings } from '../app/scheduling/outages.ts';
+import { hintReceiverFor } from '../app/triage/poll-source.ts';
 import { controlApi } from '../app/turns/serve-runner.ts';
 import { loadSettings, type Settings } from '../config/index.ts';
 import { loadSecrets, type Secrets } from '../config/secrets.ts';

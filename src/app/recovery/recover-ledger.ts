@@ -9,10 +9,8 @@ import type { Db } from '../../ledger/database.ts';
 import { isPaused, readFact, writeFact } from '../../ledger/facts.ts';
 import { grantSlots } from '../../ledger/finish-transaction.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
-import { clearProblem, raiseProblem } from '../../ledger/problems.ts';
 import { expectReadBy, readPosition } from '../../ledger/triggers.ts';
 import type { Forge } from '../../platforms/forge.ts';
-import type { HintReceiver } from '../../platforms/source.ts';
 import type { AppContext } from '../context.ts';
 import { reissueWork } from '../scheduling/runner-registry.ts';
 import { pollOnce, staleAfter } from '../triage/poll-source.ts';
@@ -80,22 +78,4 @@ export async function readAllSources(app: AppContext, signal: AbortSignal): Prom
     await catchUpTickets(tx);
     await writeFact(tx.db, 'backedUpAt', undefined);
   });
-}
-
-export function hintReceiverFor(
-  source: string,
-  { ledger, redact, log }: AppContext,
-  notify: HintReceiver['notify'],
-): HintReceiver {
-  const key = `listener/${source}`;
-  return {
-    notify,
-    trouble(message) {
-      if (message) log.warn(redact(message));
-      const noting = message
-        ? raiseProblem(ledger.db, key, { kind: 'sourceFailing', message: redact(message) })
-        : clearProblem(ledger.db, key);
-      noting.catch((error: unknown) => log.warn(`Could not record a problem: ${messageOf(error)}`));
-    },
-  };
 }

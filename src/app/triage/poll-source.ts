@@ -4,7 +4,7 @@ import { policyInForce } from '../../ledger/policies.ts';
 import { clearProblem, raiseProblem } from '../../ledger/problems.ts';
 import { watchedThreads } from '../../ledger/tickets.ts';
 import { expectReadBy, findThread, findTrigger, readPosition, storeBatch } from '../../ledger/triggers.ts';
-import type { Source } from '../../platforms/source.ts';
+import type { HintReceiver, Source } from '../../platforms/source.ts';
 import type { AppContext } from '../context.ts';
 import { waitAskedBy } from '../failures.ts';
 import { catchUpTickets } from '../recovery/catch-up-tickets.ts';
@@ -109,4 +109,22 @@ async function noteUnread(
   const message = redact(`Cannot read from ${source.name}: ${messageOf(error)}`);
   log.warn(message);
   await raiseProblem(ledger.db, problemKey(source), { kind, message });
+}
+
+export function hintReceiverFor(
+  source: string,
+  { ledger, redact, log }: AppContext,
+  notify: HintReceiver['notify'],
+): HintReceiver {
+  const key = `listener/${source}`;
+  return {
+    notify,
+    trouble(message) {
+      if (message) log.warn(redact(message));
+      const noting = message
+        ? raiseProblem(ledger.db, key, { kind: 'sourceFailing', message: redact(message) })
+        : clearProblem(ledger.db, key);
+      noting.catch((error: unknown) => log.warn(`Could not record a problem: ${messageOf(error)}`));
+    },
+  };
 }

@@ -4,10 +4,16 @@ import type { Notice } from '../../domain/signal.ts';
 import { ticketStatus, type TicketStatus } from '../../domain/ticket-status.ts';
 import { apply, wasApplied } from '../../ledger/apply-event.ts';
 import { conditionsOf } from '../../ledger/facts.ts';
-import { requestUrlOf } from '../../ledger/finish-transaction.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { clearProblem } from '../../ledger/problems.ts';
-import { currentTicket, findTicket, markSeen, planFor, readTicket } from '../../ledger/tickets.ts';
+import {
+  currentTicket,
+  findTicket,
+  markSeen,
+  planFor,
+  readTicket,
+  requestUrlOf,
+} from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { stopTicket } from '../commands/stop-ticket.ts';
 import type { AppContext } from '../context.ts';

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { pause, resume } from '../../../../src/app/commands/index.ts';
-import { hintReceiverFor, readAllSources } from '../../../../src/app/recovery/recover-ledger.ts';
+import { readAllSources } from '../../../../src/app/recovery/recover-ledger.ts';
+import { hintReceiverFor } from '../../../../src/app/triage/poll-source.ts';
 import { addHint } from '../../../../src/ledger/hints.ts';
 import { type Feishu, openIdOf, startFeishu } from '../../../support/feishu/index.ts';
 import { acceptance, decide } from '../../../support/parts.ts';
