@@ -82,13 +82,15 @@ export function describeCost({
 }
 
 /** Empty where none were counted. */
-export function describeTokens({ tokens }: Usage): string {
+export function describeTokens({ tokens, cost, estimatedRequests }: Usage): string {
   if (!tokens) return '';
   const { input, output, cacheRead, cacheWrite } = tokens;
   const kinds = { in: input, out: output, 'read from cache': cacheRead, 'written to cache': cacheWrite };
-  return Object.entries(kinds)
+  const counts = Object.entries(kinds)
     .flatMap(([kind, count]) => (count > 0 ? [`${count.toLocaleString('en-US')} ${kind}`] : []))
     .join(', ');
+  // Where there is a cost, that says so.
+  return counts && cost === null && estimatedRequests > 0 ? `about ${counts}` : counts;
 }
 
 /** Both in a line. Empty where nothing was used. */

@@ -1,5 +1,5 @@
 import { StringDecoder } from 'node:string_decoder';
-import { createParser, type EventSourceParser } from 'eventsource-parser';
+import { createParser } from 'eventsource-parser';
 import type { Format } from './formats/format.ts';
 import { isObject, parseJson } from './json.ts';
 import type { BilledUsage } from './prices.ts';
@@ -13,27 +13,27 @@ const STREAM_LIMIT = 256 * 2 ** 20;
 export class AnswerReader {
   /** As far as the provider has stated it. */
   usage: BilledUsage | undefined;
+  /** Known from the first character that is no space, since servers label their answers carelessly. */
+  form: 'stream' | 'whole' | undefined;
   isComplete = false;
   error: unknown;
   readonly #format: Format;
   readonly #decoder = new StringDecoder();
-  readonly #events: EventSourceParser | undefined;
+  readonly #events = createParser({
+    maxBufferSize: EVENT_LIMIT,
+    onEvent: ({ data }) => this.#read(data),
+    onComment: () => (this.#unread = 0),
+    onError: ({ type }) => {
+      if (type === 'max-buffer-size-exceeded') throw new Error('one of its events has no end');
+    },
+  });
   #whole = '';
   #size = 0;
   #written = 0;
   #unread = 0;
 
-  constructor(format: Format, isStream: boolean) {
+  constructor(format: Format) {
     this.#format = format;
-    if (!isStream) return;
-    this.#events = createParser({
-      maxBufferSize: EVENT_LIMIT,
-      onEvent: ({ data }) => this.#read(data),
-      onComment: () => (this.#unread = 0),
-      onError: ({ type }) => {
-        if (type === 'max-buffer-size-exceeded') throw new Error('one of its events has no end');
-      },
-    });
   }
 
   /** How many bytes the model has written. What cannot be read counts in full. */
@@ -44,24 +44,27 @@ export class AnswerReader {
   /** Throws if the answer is past a limit. */
   feed(chunk: Buffer): void {
     this.#size += chunk.length;
-    this.#unread += chunk.length;
-    if (this.#size > (this.#events ? STREAM_LIMIT : EVENT_LIMIT)) throw new Error('it has no end');
+    if (this.#size > (this.form === 'stream' ? STREAM_LIMIT : EVENT_LIMIT)) throw new Error('it has no end');
     const text = this.#decoder.write(chunk);
-    if (this.#events) this.#events.feed(text);
+    if (!this.form && text.trim() === '') return;
+    this.form ??= text.trimStart().startsWith('{') ? 'whole' : 'stream';
+    this.#unread += chunk.length;
+    if (this.form === 'stream') this.#events.feed(text);
     else this.#whole += text;
   }
 
   /** Reads what is left, once the provider has ended the answer. */
   end(): void {
-    if (this.#events) return this.#events.feed('\n\n');
+    if (this.form !== 'whole') return this.#events.feed('\n\n');
     this.#read(this.#whole);
-    this.isComplete = this.#whole.trimStart().startsWith('{');
+    this.isComplete = true;
   }
 
   #read(data: string): void {
     this.#unread = 0;
     if (data === '[DONE]') {
-      this.isComplete = true;
+      // OpenCode answers an empty stream by asking again at once, without end.
+      this.isComplete ||= this.#written > 0;
       return;
     }
     const event = parseJson(data);

@@ -46,11 +46,7 @@ async function passAnswer(
   exchange: Exchange,
 ): Promise<ModelFault | undefined> {
   const { call, bill, secret, response, agentGone } = exchange;
-  const { host } = call.url;
-  // A request for a stream may still get one JSON object, such as an error.
-  const type = String(answer.headers['content-type']);
-  const isStream = call.isStream ? !/json/i.test(type) : /event-stream/i.test(type);
-  const reader = new AnswerReader(call.format, isStream);
+  const reader = new AnswerReader(call.format);
   // A local server's key may be a word such as "placeholder", which the model must be able to write.
   const scrubber = new Scrubber(/^[a-z]{1,15}$/i.test(secret ?? '') ? undefined : secret);
   const chunks: AsyncIterable<Buffer> = answer.body;
@@ -71,13 +67,20 @@ async function passAnswer(
   if (reader.error !== undefined && !reader.usage && reader.written === 0) bill.cancel();
   else bill.update();
 
-  const fault = reader.error === undefined ? undefined : faultInStream(host, reader.error, Date.now());
-  if (fault) return fault;
-  if (reader.error === undefined && !reader.isComplete) {
-    return { kind: 'passing', reason: `The answer from ${host} could not be read: ${broken}.` };
-  }
-  response.end(scrubber.end());
-  return undefined;
+  const fault = faultInReading(call, reader, broken);
+  if (!fault) response.end(scrubber.end());
+  return fault;
+}
+
+function faultInReading({ url: { host }, isStream }: ModelCall, reader: AnswerReader, broken: string): ModelFault | undefined {
+  if (reader.error !== undefined) return faultInStream(host, reader.error, Date.now());
+  const unread = (why: string): ModelFault => ({ kind: 'passing', reason: `The answer from ${host} could not be read: ${why}.` });
+  if (!reader.isComplete) return unread(broken);
+  if (!isStream || reader.form === 'stream') return undefined;
+  // OpenCode would take it for an empty stream.
+  if (reader.written === 0) return unread('it is neither a stream nor an error');
+  const reason = `${host} was asked for a stream and answered in one piece, which agents cannot read. Turn streaming on there, or correct the baseUrl.`;
+  return { kind: 'lasting', reason };
 }
 
 async function passError(

@@ -166,7 +166,7 @@ describe('the gateway, when the provider fails', () => {
     ].map((events) => events.join(''));
     for (const stream of streams) {
       // Nor does every server say that its answer is a stream.
-      rig.provider.mishaps.push((response) => response.end(stream));
+      rig.provider.mishaps.push((response) => response.setHeader('content-type', 'application/json').end(stream));
       assert.equal(await ask(), stream);
     }
     await grant.revoke();
@@ -179,11 +179,28 @@ describe('the gateway, when the provider fails', () => {
     );
   });
 
-  for (const type of ['text/event-stream', 'application/json']) {
-    it(`ends one endless line of ${type}, and goes on`, async () => {
+  it('takes an empty answer for a failure, and a provider that cannot stream for lasting', async () => {
+    const { ask, grant, meter } = await rig.turn('chat');
+    for (const empty of ['data: [DONE]\n\n', '{"detail":"Busy"}']) {
+      rig.provider.mishaps.push((response) => response.end(empty));
+      await ask();
+      assert.equal(grant.lastFault()?.kind, 'passing');
+      await ask();
+    }
+    const whole = JSON.stringify(formats.chat.whole({ text }, {}));
+    rig.provider.mishaps.push((response) => response.write('\n', () => response.end(whole)));
+    await ask();
+    await grant.revoke();
+
+    assert.match(JSON.stringify(meter.faults), /lasting.*Turn streaming on/);
+    assert.deepEqual(meter.records.at(-1).tokens, formats.chat.tokens);
+  });
+
+  for (const start of ['data: ', '{"id":"']) {
+    it(`ends an endless line that begins with ${start}, and goes on`, async () => {
       const { ask, grant, meter } = await rig.turn('chat');
       rig.provider.mishaps.push(async (response) => {
-        response.writeHead(200, { 'content-type': type }).write('data: ');
+        response.write(start);
         for (;;) if (!response.write('x'.repeat(65_536))) await once(response, 'drain');
       });
 
