@@ -72,9 +72,16 @@ async function passAnswer(
   return fault;
 }
 
-function faultInReading({ url: { host }, isStream }: ModelCall, reader: AnswerReader, broken: string): ModelFault | undefined {
+function faultInReading(
+  { url: { host }, isStream }: ModelCall,
+  reader: AnswerReader,
+  broken: string,
+): ModelFault | undefined {
   if (reader.error !== undefined) return faultInStream(host, reader.error, Date.now());
-  const unread = (why: string): ModelFault => ({ kind: 'passing', reason: `The answer from ${host} could not be read: ${why}.` });
+  const unread = (why: string): ModelFault => ({
+    kind: 'passing',
+    reason: `The answer from ${host} could not be read: ${why}.`,
+  });
   if (!reader.isComplete) return unread(broken);
   if (!isStream || reader.form === 'stream') return undefined;
   // OpenCode would take it for an empty stream.

@@ -52,13 +52,26 @@ export async function storeFault({ db, now }: Tx, caller: string, account: strin
   await db.replaceInto('model_faults').values({ account, caller, at: now }).execute();
 }
 
-export async function storeAnswer({ db, now }: Tx, caller: string, account: string): Promise<void> {
+/** It says nothing of a fault that came after the work began: a provider that is down may still finish an answer. */
+export async function storeAnswer(
+  { db, now }: Tx,
+  caller: string,
+  account: string,
+  beganAt: number,
+): Promise<void> {
   await db.deleteFrom('model_faults').where('account', '=', account).execute();
   await db
     .updateTable('model_faults')
     .set({ others_answered_at: now })
+    .where('at', '<=', beganAt)
     .where('caller', '=', caller)
     .execute();
+}
+
+/** For a ticket in a turn: the turn began no earlier than this. */
+export async function slotSince(db: Db, ticket: string): Promise<number> {
+  const row = db.selectFrom('tickets').select('slot_since').where('id', '=', ticket);
+  return (await row.executeTakeFirstOrThrow()).slot_since;
 }
 
 /** When the model last answered another, if it has since it failed this one, and has failed no other since. */

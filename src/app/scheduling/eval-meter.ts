@@ -71,7 +71,9 @@ export class EvalMeter implements Meter {
     if (this.#isAnswered) return;
     this.#isAnswered = true;
     this.#awaitsAnswer = false;
-    await this.#app.ledger.transact((tx) => noteAnswer(tx, routerCaller, evalAccount(this.#id)));
+    await this.#app.ledger.transact((tx) =>
+      noteAnswer(tx, routerCaller, evalAccount(this.#id), this.#startedAt),
+    );
   }
 
   /** What the router's agent says that the try cost. It counts only where the gateway metered nothing. */

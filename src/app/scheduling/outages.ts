@@ -17,6 +17,7 @@ import {
   removeOutage,
   routerCaller,
   runnerCaller,
+  slotSince,
   storeAnswer,
   type StoredOutage,
   storeFault,
@@ -58,9 +59,13 @@ export async function noteFault(
   return 'outage';
 }
 
-export async function noteAnswer(tx: Tx, caller: string, account: string): Promise<void> {
-  await storeAnswer(tx, caller, account);
+export async function noteAnswer(tx: Tx, caller: string, account: string, beganAt: number): Promise<void> {
+  await storeAnswer(tx, caller, account, beganAt);
   await endOutage(tx, caller);
+}
+
+export async function noteTicketAnswered(tx: Tx, ticket: Ticket): Promise<void> {
+  await noteAnswer(tx, callerOf(ticket), ticket.id, await slotSince(tx.db, ticket.id));
 }
 
 /** A stated reset time stands, since an answer before it may be to a request from before the limit. */

@@ -6,7 +6,7 @@ import { refusalOf } from '../../domain/rules/refusals.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { currentTicket } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
-import { callerOf, endOutage, mayCallModel, noteAnswer, noteFault, tryModelNow } from './outages.ts';
+import { callerOf, endOutage, mayCallModel, noteFault, noteTicketAnswered, tryModelNow } from './outages.ts';
 import { holdTicketAtCap } from './spending.ts';
 
 /** Whether the turn that a ticket owes may begin. If not, the ticket gives up its slot and waits. */
@@ -31,7 +31,7 @@ export async function applyTurnEnd(
   const { ending, read } = event.result;
   const caller = callerOf(ticket);
   const fault = ending.kind === 'modelFailed' ? ending.fault : undefined;
-  if (ending.kind === 'finished') await noteAnswer(tx, caller, id);
+  if (ending.kind === 'finished') await noteTicketAnswered(tx, ticket);
   // Each waiting ticket is to learn of it too.
   if (fault?.kind === 'lasting') await endOutage(tx, caller);
   if (fault?.kind === 'passing' && (await noteFault(tx, caller, id, fault)) === 'own') {

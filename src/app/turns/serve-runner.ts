@@ -7,7 +7,7 @@ import type { ControlApi } from '../../runner/control-api.ts';
 import type { RepositoryContext } from '../context.ts';
 import { currentBase, onBranch } from '../publishing/current-branch.ts';
 import { redacted } from '../redact.ts';
-import { callerOf, noteAnswer } from '../scheduling/outages.ts';
+import { noteTicketAnswered } from '../scheduling/outages.ts';
 import { admitRequest, recordTicketRequest, reportedCost } from '../scheduling/spending.ts';
 import { beginTurn, steering } from './brief-worker.ts';
 import { appendToTranscript } from './transcripts.ts';
@@ -53,7 +53,7 @@ export function controlApi(app: RepositoryContext): ControlApi {
     modelAnswered: ({ ticket: id, epoch }) =>
       ledger.transact(async (tx) => {
         const ticket = await currentTicket(tx, id);
-        if (turnRefusal(ticket, epoch) === undefined) await noteAnswer(tx, callerOf(ticket), id);
+        if (turnRefusal(ticket, epoch) === undefined) await noteTicketAnswered(tx, ticket);
       }),
     async spent(ticket, cost, id = randomUUID()) {
       await ledger.transact((tx) => recordTicketRequest(tx, ticket, reportedCost(id, cost)));

@@ -123,6 +123,21 @@ describe("an outage of the workers' model", () => {
     assert.match((await desk.said()).join(), /failed[^]*500: Oops/);
   });
 
+  it('uses no retry because an answer from before it came through', async () => {
+    const desk = await open();
+    const [failing, earlier] = [await desk.working(), await desk.working()];
+    desk.now += 3000;
+    await desk.fail(failing, broken);
+    await desk.answer(earlier);
+    assert.ok(await desk.begin(failing));
+    await desk.fail(failing, broken);
+
+    assert.deepEqual(
+      [await desk.stages(failing), (await desk.ticket(failing)).spent],
+      [['waiting'], nothingSpent],
+    );
+  });
+
   it("never takes a rate limit for a ticket's own fault", async () => {
     const desk = await open();
     const [unlucky, lucky] = [await desk.working(), await desk.working()];

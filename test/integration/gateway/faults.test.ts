@@ -166,7 +166,9 @@ describe('the gateway, when the provider fails', () => {
     ].map((events) => events.join(''));
     for (const stream of streams) {
       // Nor does every server say that its answer is a stream.
-      rig.provider.mishaps.push((response) => response.setHeader('content-type', 'application/json').end(stream));
+      rig.provider.mishaps.push((response) =>
+        response.setHeader('content-type', 'application/json').end(stream),
+      );
       assert.equal(await ask(), stream);
     }
     await grant.revoke();

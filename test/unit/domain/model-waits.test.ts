@@ -179,5 +179,6 @@ describe('usage in words', () => {
         'about $1.50',
       ],
     );
+    assert.match(describeUsage({ ...usage, cost: null, estimatedRequests: 1 }), /tokens: about 12,000 in/);
   });
 });
