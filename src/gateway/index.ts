@@ -5,7 +5,7 @@ import { messageOf } from '../domain/message-of.ts';
 import type { Meter, ModelFault } from '../domain/usage.ts';
 import type { ModelEndpoint } from './endpoint.ts';
 import { tokenOf } from './headers.ts';
-import { ModelAccess, type Patience } from './model-access.ts';
+import { ModelAccess, type GatewayTimings } from './model-access.ts';
 import { refuse, RefusedCall } from './refusal.ts';
 import { Upstream } from './upstream.ts';
 
@@ -39,14 +39,14 @@ export interface GatewayOptions {
   readonly warn: (message: string) => void;
   /** Where HTTPS_PROXY and its like are read. */
   readonly env?: NodeJS.ProcessEnv;
-  readonly patience?: Partial<Patience>;
+  readonly timings?: Partial<GatewayTimings>;
 }
 
-const usualPatience: Patience = { retries: [500, 2000], longestWait: 5000, readOn: 30_000 };
+const usualTimings: GatewayTimings = { retries: [500, 2000], longestWait: 5000, readOn: 30_000 };
 
-export async function openGateway({ warn, env = process.env, patience }: GatewayOptions): Promise<Gateway> {
+export async function openGateway({ warn, env = process.env, timings }: GatewayOptions): Promise<Gateway> {
   const upstream = new Upstream(env);
-  const options = { upstream, warn, patience: { ...usualPatience, ...patience } };
+  const options = { upstream, warn, timings: { ...usualTimings, ...timings } };
   const granted = new Map<string, ModelAccess>();
   const underWay = new Set<Promise<void>>();
 

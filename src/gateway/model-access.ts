@@ -15,7 +15,7 @@ import type { Upstream } from './upstream.ts';
 const AT_ONCE = 16;
 
 /** In milliseconds. */
-export interface Patience {
+export interface GatewayTimings {
   /** The wait after each failure in a row. One failure more is an outage. */
   readonly retries: readonly number[];
   /** A provider that asks for a longer wait is not waited for within the turn. */
@@ -26,7 +26,7 @@ export interface Patience {
 
 export interface AccessOptions {
   readonly upstream: Upstream;
-  readonly patience: Patience;
+  readonly timings: GatewayTimings;
   readonly warn: (message: string) => void;
 }
 
@@ -63,7 +63,7 @@ export class ModelAccess {
     let readingOn: NodeJS.Timeout | undefined;
     const onClose = (): void => {
       agentGone.abort();
-      readingOn = setTimeout(() => cut.abort(), this.#options.patience.readOn);
+      readingOn = setTimeout(() => cut.abort(), this.#options.timings.readOn);
     };
     this.#responses.add(response.once('close', onClose));
     try {
@@ -143,7 +143,7 @@ export class ModelAccess {
 
   /** Nothing if the fault is more than a blip. */
   #waitAfter(fault: ModelFault, failures: number): number | undefined {
-    const { retries, longestWait } = this.#options.patience;
+    const { retries, longestWait } = this.#options.timings;
     const usual = retries[failures];
     if (fault.kind === 'lasting' || usual === undefined) return undefined;
     const wait = fault.resetAt === undefined ? usual : Math.max(0, fault.resetAt - Date.now());

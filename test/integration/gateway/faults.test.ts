@@ -89,7 +89,7 @@ describe('the gateway, when the provider fails', () => {
   });
 
   it('takes a provider that the agent keeps waiting for in vain for an outage', async () => {
-    const { ask, meter } = await rig.turn('chat', {}, { patience: { retries: [], readOn: 1 } });
+    const { ask, meter } = await rig.turn('chat', {}, { timings: { retries: [], readOn: 1 } });
     const impatience = new AbortController();
     rig.provider.mishaps.push(() => impatience.abort());
     await ask({}, { signal: impatience.signal });

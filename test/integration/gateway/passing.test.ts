@@ -66,7 +66,7 @@ describe('the gateway, passing requests on', () => {
         streaming(response).on('close', resolve).write(': thinking\n\n'),
       ),
     );
-    const { post, gateway, grant, meter } = await rig.turn('chat', {}, { patience: { readOn: 1 } });
+    const { post, gateway, grant, meter } = await rig.turn('chat', {}, { timings: { readOn: 1 } });
     await post();
     await grant.revoke();
     await closed;

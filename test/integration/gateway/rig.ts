@@ -77,12 +77,12 @@ export function gatewayRig() {
       const { model, path, header, body } = samples[format];
       const env = { [providers.get(model.split('/')[0])!.key]: KEY };
       const endpoint = modelEndpoint({ use: 'opencode', model, baseUrl: rig.provider.url, env, ...settings });
-      const patience = { retries: [1, 1], ...options.patience };
+      const timings = { retries: [1, 1], ...options.timings };
       const gateway = await openGateway({
         warn: (message) => warnings.push(message),
         env: {},
         ...options,
-        patience,
+        timings,
       });
       open.push(gateway);
       const meter = new ListMeter();

@@ -40,7 +40,7 @@ describe('the direct router', () => {
   let model, gateway, calls, recorded, faults;
   beforeEach(async () => {
     model = await startScriptedModel({}, { key: KEY });
-    gateway = await openGateway({ warn: assert.fail, env: {}, patience: { retries: [1, 1] } });
+    gateway = await openGateway({ warn: assert.fail, env: {}, timings: { retries: [1, 1] } });
     [calls, recorded, faults] = [[], new Map(), []];
   });
   afterEach(() => Promise.all([gateway.close(), model.close()]));

@@ -105,7 +105,7 @@ export async function openRig({ agent, kind = 'none', limits, registries, budget
     budgets: { turn: HOUR, silence: HOUR, steering: HOUR, jobAnswer: HOUR, ...budgets },
   };
   const control = new RecordingControl(git.mirror, terms);
-  const gateway = await openGateway({ warn: assert.fail, env: {}, patience: { retries: [10, 10] } });
+  const gateway = await openGateway({ warn: assert.fail, env: {}, timings: { retries: [10, 10] } });
   const options = {
     dir: join(dir, 'tickets'),
     sandbox,
