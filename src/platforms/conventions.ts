@@ -2,16 +2,16 @@
 import type { Person } from '../domain/person.ts';
 import type { AllowEntry } from './allow-entry.ts';
 import { readFeishuEntry } from './feishu/references.ts';
-import { readGitHubEntry } from './github/allow-list.ts';
+import { readForgeEntry } from './shared/allow-list.ts';
 import { githubSourceConventions } from './github/conventions.ts';
 import type { SourceConventions } from './source.ts';
 
 export const sourceConventions: readonly SourceConventions[] = [githubSourceConventions];
 
-export { allowedForms, readBot } from './github/allow-list.ts';
+export { allowedForms, readBot } from './shared/allow-list.ts';
 
 export function readAllowEntry(written: string): AllowEntry {
-  return readFeishuEntry(written) ?? readGitHubEntry(written);
+  return readFeishuEntry(written) ?? readForgeEntry(written);
 }
 
 export function conventionsOf(source: string): SourceConventions | undefined {

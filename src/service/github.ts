@@ -1,12 +1,13 @@
 import type { Settings } from '../config/index.ts';
 import type { Secrets } from '../config/secrets.ts';
 import { SetupError } from '../domain/setup-error.ts';
-import { connectGitHub, type GitHub } from '../platforms/github/index.ts';
+import { connectGitHub } from '../platforms/github/index.ts';
+import type { ConnectedForge } from '../platforms/shared/forge-source.ts';
 
 export interface OpenGitHub {
-  readonly github: GitHub;
+  readonly github: ConnectedForge;
   /** Merges with GITHUB_MERGE_TOKEN where that is set. */
-  readonly merger: GitHub;
+  readonly merger: ConnectedForge;
 }
 
 export async function openGitHub(settings: Settings, secrets: Secrets): Promise<OpenGitHub> {

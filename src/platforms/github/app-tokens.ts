@@ -1,7 +1,7 @@
 import pRetry from 'p-retry';
+import type { WebFetch } from '../shared/web-fetch.ts';
 import { githubGitConventions } from './conventions.ts';
 import type { Repository } from './payloads.ts';
-import type { WebFetch } from './web-fetch.ts';
 
 // @octokit/auth-app only signs the App's own requests here. It would keep every token for 59 minutes, which is too long
 // for git, and wait for a new one only on a 401, though GitHub also answers 404 and 403 while a token spreads. It would

@@ -1,34 +1,25 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
+import type { Response } from 'undici';
 import { z } from 'zod';
-import type { MergeFacts } from '../forge.ts';
+import { type Check, type CommitStatus, standingStatuses } from '../shared/checks.ts';
+import type { CheckReader, CheckReading } from '../shared/connection.ts';
+import { answered, nothingOn } from '../shared/forge-error.ts';
 import type { Client, ReadOptions } from './client.ts';
-import { answered, nothingOn, understood } from './github-error.ts';
+import { understood } from './github-error.ts';
 import {
-  type Check,
   type CheckRunPayload,
   checkRunSchema,
   checkSuiteSchema,
-  type CommitStatus,
   isJob,
   runSchema,
   standingRuns,
-  standingStatuses,
   standingWorkflows,
   stateOfRun,
   statusSchema,
   type WorkflowRun,
   workflowRunSchema,
 } from './standing-checks.ts';
-
-export interface CheckReading extends ReadOptions {
-  /** The head of the default branch also carries the runs that a schedule, a comment or a person started. */
-  readonly onDefaultBranch?: boolean;
-  /** Reads every status, and not only the newest, to learn when each began. */
-  readonly withHistory?: boolean;
-  /** There is no sign of a change, so two requests must do unless they show one. */
-  readonly isRoutine?: boolean;
-}
 
 /** What GitHub lists for a commit. Either kind of run may be refused, and will do without the other. */
 interface Lists {
@@ -40,7 +31,7 @@ interface Lists {
 const hour = 3600;
 const commitEvents = /^(push|merge_group|pull_request)$/;
 
-export class Checks {
+export class Checks implements CheckReader {
   readonly #client: Client;
   readonly #lastRead = new LRUCache<string, { lists: Lists; next: 'statuses' | 'workflows' }>({ max: 500 });
   #forbiddenUntil = 0;
@@ -90,6 +81,12 @@ export class Checks {
         return { ...check, name, url: html_url || check.url, description: conclusion, job: id };
       });
     return jobs.length > 0 ? jobs : [check];
+  }
+
+  async openLog({ job }: { job: number }, _commit: string, signal: AbortSignal): Promise<Response> {
+    const address = await this.#client.locate(`actions/jobs/${job}/logs`, { signal });
+    // The address is signed and on another host, which must not get the token.
+    return this.#client.fetch(address, { signal });
   }
 
   /** Workflows are read first, so that none is ahead of its jobs. */
@@ -152,16 +149,4 @@ export class Checks {
     const items = await this.#client.list('actions/runs', { ...reading, query }, 'workflow_runs');
     return understood(z.array(workflowRunSchema), items, 'list of workflow runs');
   }
-}
-
-/** Checks that have only just finished are still `pending`, since one often starts the next. */
-export function ciVerdict(checks: readonly Check[], now: number, ciSettle: number): MergeFacts['ci'] {
-  if (checks.length === 0) return 'none';
-  if (isBusy(checks, now, ciSettle)) return 'pending';
-  if (checks.some(({ state }) => state === 'failed')) return 'failed';
-  return checks.every(({ state }) => state === 'passed') ? 'passed' : 'pending';
-}
-
-export function isBusy(checks: readonly Check[], now: number, ciSettle: number): boolean {
-  return checks.some(({ state, at }) => state === 'running' || Math.max(0, now - at) * 1000 < ciSettle);
 }

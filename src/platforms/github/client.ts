@@ -1,19 +1,15 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import pLimit from 'p-limit';
 import { z } from 'zod';
+import type { RepositoryClient } from '../shared/connection.ts';
+import { ForgeError } from '../shared/forge-error.ts';
+import type { WebFetch } from '../shared/web-fetch.ts';
+import { type Write, WriteLane } from '../shared/write-lane.ts';
 import type { Permit } from '../source.ts';
-import { GitHubError, understood } from './github-error.ts';
+import { understood } from './github-error.ts';
 import { type Repository, repositorySchema } from './payloads.ts';
+import { githubIds } from './references.ts';
 import type { Answer, GitHubCall, GitHubTransport } from './transport.ts';
-import type { WebFetch } from './web-fetch.ts';
 
 export type ReadOptions = Pick<GitHubCall, 'query' | 'fresh' | 'signal'>;
-export type Write = (
-  method: Exclude<GitHubCall['method'], 'GET'>,
-  path: string,
-  body?: object,
-) => Promise<unknown>;
-
 export interface ListPage {
   readonly items: readonly unknown[];
   readonly hasNext: boolean;
@@ -25,20 +21,17 @@ const graphqlAnswer = z.object({
 });
 
 /** One repository's API. A path without a leading slash is inside the repository, whatever it is called now. */
-export class Client {
+export class Client implements RepositoryClient {
+  readonly ids = githubIds;
   readonly #transport: GitHubTransport;
-  readonly #writeInterval: number;
+  readonly #lane: WriteLane;
   #repository: Repository;
   #serverTime = 0;
-  readonly #lane = pLimit(1);
-  #nextWrite = 0;
-  /** The last write was a reaction, whose pause is put off until after the next write. */
-  #owesPause = false;
 
   constructor(transport: GitHubTransport, repository: Repository, writeInterval: number) {
     this.#transport = transport;
     this.#repository = repository;
-    this.#writeInterval = writeInterval;
+    this.#lane = new WriteLane(writeInterval, () => transport.limit.check());
   }
 
   /** For addresses outside the API. It sends no token. */
@@ -105,38 +98,12 @@ export class Client {
     if (errors.some(({ type }) => type?.startsWith('RATE_LIMIT')))
       throw this.#transport.limit.hit(answer.headers);
     const passing = errors.find(({ type = '' }) => !/NOT_FOUND|FORBIDDEN|INSUFFICIENT_SCOPES/.test(type));
-    if (passing)
-      throw new GitHubError(`GitHub's GraphQL API failed: ${passing.message}`, { kind: 'unclear' });
+    if (passing) throw new ForgeError(`GitHub's GraphQL API failed: ${passing.message}`, { kind: 'unclear' });
     return data;
   }
 
-  /** Takes a turn in the paced lane. One permit covers the turn, so a refused write can try another form. */
   inWriteLane<T>(permit: Permit | undefined, work: (write: Write) => Promise<T>): Promise<T> {
-    return this.#lane(async () => {
-      await this.#pace();
-      const signal = await permit?.();
-      return work(async (method, path, body) => {
-        await this.#pace();
-        try {
-          return (await this.#request({ method, path, body, signal })).data;
-        } finally {
-          this.#pauseAfter(path);
-        }
-      });
-    });
-  }
-
-  /** The answer to a request follows its eyes at once. The pause is made up afterwards, so the rate is the same. */
-  #pauseAfter(path: string): void {
-    const pauses = this.#owesPause ? 2 : path.endsWith('/reactions') ? 0 : 1;
-    this.#owesPause = pauses === 0;
-    this.#nextWrite = performance.now() + pauses * this.#writeInterval;
-  }
-
-  async #pace(): Promise<void> {
-    this.#transport.limit.check();
-    while (performance.now() < this.#nextWrite) await sleep(this.#nextWrite - performance.now());
-    this.#transport.limit.check();
+    return this.#lane.take(permit, async (call) => (await this.#request(call)).data, work);
   }
 
   async #request(call: GitHubCall): Promise<Answer> {
@@ -150,6 +117,6 @@ export class Client {
     // A redirect stores nothing, so even a write can be repeated under the repository's new name.
     const renamed = inRepository && (await this.readRepository({ signal: call.signal })).full_name !== name;
     if (renamed) return this.#request(call);
-    throw new GitHubError(`${path} was transferred to another repository`, { kind: 'gone' }, 301);
+    throw new ForgeError(`${path} was transferred to another repository`, { kind: 'gone' }, 301);
   }
 }

@@ -1,20 +1,23 @@
 import { SetupError } from '../../domain/setup-error.ts';
+import type { ForgeConnection } from '../shared/connection.ts';
+import { answered, ForgeError } from '../shared/forge-error.ts';
+import { HintRepeater } from '../shared/webhook/hints.ts';
 import { isRateLimit } from '../source-error.ts';
 import { Checks } from './checks.ts';
 import { Client } from './client.ts';
-import { answered, GitHubError, SignOnNeeded, understood } from './github-error.ts';
+import { SignOnNeeded, understood } from './github-error.ts';
 import { appIdentity, type GitHubIdentity, tokenIdentity } from './identity.ts';
 import type { GitHubOptions } from './options.ts';
 import { type Repository, repositorySchema } from './payloads.ts';
 import { fineGrainedAdvice } from './permissions.ts';
-import { HintRepeater } from './webhook/hints.ts';
+import { githubReader } from './reader.ts';
+import { githubReferences } from './references.ts';
 
 /** What every part of the source works with. */
-export interface Connection extends GitHubIdentity {
+export interface Connection extends GitHubIdentity, ForgeConnection {
   readonly options: GitHubOptions;
   readonly client: Client;
   readonly checks: Checks;
-  readonly repeater: HintRepeater;
 }
 
 export async function connect(options: GitHubOptions): Promise<Connection> {
@@ -22,9 +25,18 @@ export async function connect(options: GitHubOptions): Promise<Connection> {
     const identity = await ('app' in options ? appIdentity(options, options.app) : tokenIdentity(options));
     const repository = await usableRepository(identity, options);
     const client = new Client(identity.transport, repository, options.writeInterval);
-    return { ...identity, options, client, checks: new Checks(client), repeater: new HintRepeater() };
+    return {
+      ...identity,
+      title: 'GitHub',
+      options,
+      references: githubReferences,
+      client,
+      reader: githubReader(client, options.settleTime),
+      checks: new Checks(client),
+      repeater: new HintRepeater(),
+    };
   } catch (error) {
-    throw error instanceof GitHubError ? apiProblem(error, options) : error;
+    throw error instanceof ForgeError ? apiProblem(error, options) : error;
   }
 }
 
@@ -61,7 +73,7 @@ async function usableRepository(identity: GitHubIdentity, options: GitHubOptions
   return repository;
 }
 
-function apiProblem(error: GitHubError, options: GitHubOptions): SetupError {
+function apiProblem(error: ForgeError, options: GitHubOptions): SetupError {
   const { apiUrl, repository } = options;
   if (error instanceof SignOnNeeded) {
     const variable = ('variable' in options && options.variable) || 'GITHUB_TOKEN';

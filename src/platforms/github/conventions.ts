@@ -1,8 +1,8 @@
-import type { Trigger } from '../../domain/trigger.ts';
 import type { ForgeConventions, GitConventions } from '../forge.ts';
+import { groupsIn } from '../shared/allow-list.ts';
 import type { SourceConventions } from '../source.ts';
-import { safeCommitMessage } from './outgoing-text.ts';
-import { githubThreadAt, githubTriggerUrl, sourceName } from './references.ts';
+import { githubIds, githubReferences } from './references.ts';
+import { githubText } from './text.ts';
 
 export const workflowFiles = '.github/workflows/**';
 
@@ -22,7 +22,7 @@ export const githubGitConventions: GitConventions = {
 
 export const githubForgeConventions: ForgeConventions = {
   workflowFiles,
-  safeCommitMessage,
+  safeCommitMessage: githubText.safeCommitMessage,
   // GitHub holds a branch's workflow files against the default branch's, so being behind can look like an edit.
   mayMeanBehind: (refusal) => /refusing to allow .{0,80} to create or update workflow/i.test(refusal),
 };
@@ -31,26 +31,11 @@ export const githubForgeConventions: ForgeConventions = {
 const copilot = ['copilot', 'copilot-pull-request-reviewer'];
 
 export const githubSourceConventions: SourceConventions = {
-  name: sourceName,
-  groupsIn: (allow) => allow.filter((entry) => /^(team|permission):/.test(entry)),
+  name: githubIds.source,
+  groupsIn,
   botNames(login) {
     const name = login.replace(/\[bot\]$/, '');
     return copilot.includes(name) ? copilot : [name];
   },
-  references: {
-    threadAt: githubThreadAt,
-    repositoryAt: (url) => URL.parse(url)?.pathname.split('/').slice(1, 3).join('/'),
-    namesMessage: (reference) => Boolean(URL.parse(`https://${githubTriggerUrl(reference)}`)?.hash),
-    leadsTo(reference, { url, body }) {
-      const wanted = githubTriggerUrl(reference);
-      return githubTriggerUrl(url) === wanted || hasInlineComment(body, wanted);
-    },
-  },
+  references: githubReferences,
 };
-
-/** A review and its inline comments are one trigger. */
-function hasInlineComment(trigger: Trigger, url: string): boolean {
-  const number = /#discussion_r(\d+)$/.exec(url)?.[1];
-  const comments = trigger.kind === 'message' ? (trigger.review?.comments ?? []) : [];
-  return number !== undefined && comments.some(({ id }) => id === `c${number}`);
-}

@@ -1,20 +1,23 @@
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
 import { type Person, samePerson } from '../../domain/person.ts';
-import type { Thread, ThreadId } from '../../domain/thread.ts';
+import type { Thread } from '../../domain/thread.ts';
 import type { CommitDraft, CommitSigner, Forge, PullDraft, TreeEdit } from '../forge.ts';
+import { answered, ForgeError, wellFormed } from '../shared/forge-error.ts';
+import { toPullRequest, toThread } from '../shared/items.ts';
+import { readMarker, withMarker } from '../shared/marker.ts';
+import { closingLine } from '../shared/threads.ts';
 import { isRateLimit } from '../source-error.ts';
 import type { Permit } from '../source.ts';
 import type { Client } from './client.ts';
 import type { Connection } from './connection.ts';
 import { githubForgeConventions, githubGitConventions } from './conventions.ts';
-import { answered, GitHubError, understood } from './github-error.ts';
+import { understood } from './github-error.ts';
 import { mergeFacts } from './merge-facts.ts';
 import { leaveMergeQueue, merge } from './merge.ts';
-import { readMarker, safeBody, safePullBody, safeTitle, withMarker } from './outgoing-text.ts';
-import { issueSchema, pullSchema, type Repository, toPullRequest, toThread, wellFormed } from './payloads.ts';
-import { issueNumber } from './references.ts';
-import { readPull } from './threads.ts';
+import { issueSchema, pullSchema, type Repository } from './payloads.ts';
+import { readPull } from './reader.ts';
+import { githubText } from './text.ts';
 
 const fresh = { fresh: true };
 
@@ -48,7 +51,7 @@ export function githubForge(connection: Connection): Forge {
         defaultBranch: repository.default_branch,
       };
     },
-    pull: async (thread) => toPullRequest(await readPull(client, thread)),
+    pull: async (thread) => toPullRequest(client.ids, await readPull(client, thread)),
     findPull: (branch) => findPull(client, branch),
     openPull: (draft, permit) => openPull(client, draft, permit),
     mergeFacts: (thread) => mergeFacts(connection, thread),
@@ -56,9 +59,12 @@ export function githubForge(connection: Connection): Forge {
     leaveMergeQueue: (thread) => leaveMergeQueue(client, thread),
 
     async openIssue({ key, title, body }, permit) {
-      const issue = { title: safeTitle(title), body: withMarker({ key }, safeBody(body)) };
+      const issue = {
+        title: githubText.safeTitle(title),
+        body: withMarker({ key }, githubText.safeBody(body)),
+      };
       const answer = await client.inWriteLane(permit, (write) => write('POST', 'issues', issue));
-      return toThread(understood(issueSchema, answer, 'new issue'));
+      return toThread(client.ids, understood(issueSchema, answer, 'new issue'));
     },
     findIssue: (key) => findIssue(client, account, key),
   };
@@ -77,7 +83,7 @@ async function findPull(client: Client, branch: string): Promise<Thread | undefi
   const items = await client.list('pulls', { ...fresh, query: { state: 'all', head: `${owner}:${branch}` } });
   return understood(z.array(pullSchema), items, 'list of pull requests')
     .sort((a, b) => b.number - a.number)
-    .map(toThread)
+    .map((pull) => toThread(client.ids, pull))
     .find(({ pull }) => pull?.branch === branch && !pull.fork);
 }
 
@@ -86,31 +92,19 @@ async function openPull(client: Client, draft: PullDraft, permit: Permit): Promi
   const existing = await findPull(client, draft.branch);
   if (existing) return existing;
 
-  const body = safePullBody(draft.body) + (await closingLine(client, draft.closes));
-  const pull = { head: draft.branch, base: draft.base, title: safeTitle(draft.title), body };
+  const body = githubText.safePullBody(draft.body) + (await closingLine(client, draft.closes));
+  const pull = { head: draft.branch, base: draft.base, title: githubText.safeTitle(draft.title), body };
   try {
     const answer = await client.inWriteLane(permit, (write) => write('POST', 'pulls', pull));
-    return toThread(understood(pullSchema, answer, 'new pull request'));
+    return toThread(client.ids, understood(pullSchema, answer, 'new pull request'));
   } catch (error) {
-    if (answered(error, 403)) throw new GitHubError(error.message, { kind: 'gone' }, 403);
-    if (!(error instanceof GitHubError) || (error.fault.kind !== 'unclear' && error.status !== 422))
+    if (answered(error, 403)) throw new ForgeError(error.message, { kind: 'gone' }, 403);
+    if (!(error instanceof ForgeError) || (error.fault.kind !== 'unclear' && error.status !== 422))
       throw error;
     const opened = await findPull(client, draft.branch).catch(() => undefined);
     if (opened) return opened;
     const mayBeLag = error.status === 422 && /already exists|"field":"head"/i.test(error.message);
-    throw mayBeLag ? new GitHubError(error.message, { kind: 'refused' }, 422) : error;
-  }
-}
-
-async function closingLine(client: Client, thread: ThreadId | undefined): Promise<string> {
-  const number = thread && issueNumber(thread);
-  if (!number) return '';
-  try {
-    const issue = await client.get(issueSchema, `issues/${number}`);
-    return issue.pull_request ? '' : `\n\nCloses #${number}`;
-  } catch (error) {
-    if (answered(error, 301, 404, 410)) return '';
-    throw error;
+    throw mayBeLag ? new ForgeError(error.message, { kind: 'refused' }, 422) : error;
   }
 }
 
@@ -119,7 +113,7 @@ async function findIssue(client: Client, account: Person, key: string): Promise<
   const issue = wellFormed(issueSchema, items).find(
     ({ user, body }) => samePerson(user, account) && readMarker(body)?.key === key,
   );
-  return issue && toThread(issue);
+  return issue && toThread(client.ids, issue);
 }
 
 /** GitHub gives up on a request after ten seconds, so a large tree is built in steps. */
@@ -144,9 +138,9 @@ export function githubCommitSigner({ account, client }: Connection): CommitSigne
     const { sha, verification } = understood(madeCommit, answer, 'new commit');
     if (verification.verified) return sha;
     if (verification.reason.startsWith('gpgverify_')) {
-      throw new GitHubError(`GitHub could not verify a commit (${verification.reason})`, { kind: 'refused' });
+      throw new ForgeError(`GitHub could not verify a commit (${verification.reason})`, { kind: 'refused' });
     }
-    throw new GitHubError(
+    throw new ForgeError(
       `GitHub did not sign the commit (${verification.reason}). ` +
         'On an Enterprise Server, have web commit signing switched on. Or remove `signing` from the settings.',
       { kind: 'gone' },

@@ -2,9 +2,10 @@ import { createAppAuth } from '@octokit/auth-app';
 import { z } from 'zod';
 import type { Person } from '../../domain/person.ts';
 import { SetupError } from '../../domain/setup-error.ts';
+import { answered, ForgeError } from '../shared/forge-error.ts';
 import { isRateLimit } from '../source-error.ts';
 import { GitTokens, KeptToken } from './app-tokens.ts';
-import { answered, GitHubError, understood } from './github-error.ts';
+import { understood } from './github-error.ts';
 import type { AppCredential, GitHubOptions, TokenCredential } from './options.ts';
 import { personSchema, type Repository } from './payloads.ts';
 import { GitHubTransport } from './transport.ts';
@@ -118,11 +119,11 @@ export async function appIdentity(options: GitHubOptions, app: AppCredential): P
 
 /** The call that wanted the token was never sent, and this failure's status says nothing of that call's subject. */
 function withoutToken(error: unknown, slug: string): unknown {
-  if (!(error instanceof GitHubError) || isRateLimit(error)) return error;
+  if (!(error instanceof ForgeError) || isRateLimit(error)) return error;
   const fix = answered(error, 401, 403, 404, 422)
     ? ' Check that it is still installed, not suspended and has this key, then start Steward again.'
     : '';
-  return new GitHubError(`The App ${slug} got no token. ${error.message}.${fix}`, { kind: 'refused' }, 401);
+  return new ForgeError(`The App ${slug} got no token. ${error.message}.${fix}`, { kind: 'refused' }, 401);
 }
 
 function installationProblem(error: unknown, { repository }: GitHubOptions, { id }: AppCredential): unknown {

@@ -2,20 +2,22 @@ import { z } from 'zod';
 import { type Person, samePerson } from '../../domain/person.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { MergeFacts } from '../forge.ts';
-import { ciVerdict } from './checks.ts';
-import type { Client } from './client.ts';
-import type { Connection } from './connection.ts';
-import { answered, GitHubError, nothingOn, understood } from './github-error.ts';
+import { ciVerdict, haveTestedBase } from '../shared/checks.ts';
+import { answered, ForgeError, nothingOn } from '../shared/forge-error.ts';
 import {
-  personSchema,
+  automaticChange,
+  baseEvents,
   type PullPayload,
   type ReviewPayload,
-  reviewSchema,
   stamp,
   toPullRequest,
-} from './payloads.ts';
-import type { Check } from './standing-checks.ts';
-import { readPull } from './threads.ts';
+} from '../shared/items.ts';
+import { standingVerdicts, toVerdict } from '../shared/verdicts.ts';
+import type { Client } from './client.ts';
+import type { Connection } from './connection.ts';
+import { understood } from './github-error.ts';
+import { personSchema, reviewSchema } from './payloads.ts';
+import { readPull } from './reader.ts';
 
 export async function mergeFacts(connection: Connection, thread: ThreadId): Promise<MergeFacts> {
   const { client, checks, options, account } = connection;
@@ -34,29 +36,20 @@ export async function mergeFacts(connection: Connection, thread: ThreadId): Prom
   const approvals = reviews.filter(({ state }) => state === 'APPROVED');
   const lastCheckBegan = found.reduce((latest, { began }) => Math.max(latest, began), 0);
   return {
-    pull: toPullRequest(pull),
+    pull: toPullRequest(client.ids, pull),
     changedLines: size.additions + size.deletions,
     ci: ci === 'passed' && isOutdated ? 'outdated' : ci,
     queue: timeline.queueState(account, approvals, lastCheckBegan),
-    reviews: reviews.map((review) => ({
-      reviewer: review.user,
-      verdict: review.state === 'APPROVED' ? 'approved' : 'changesRequested',
-      commit: review.commit_id ?? null,
-      ofEarlierBase: change !== undefined && !timeline.follows(review, change),
-    })),
+    reviews: reviews.map((review) =>
+      toVerdict(review, change !== undefined && !timeline.follows(review, change)),
+    ),
   };
-}
-
-/** A check that began in the very second of the change may have had either base. */
-function haveTestedBase(checks: readonly Check[], changedAt: number): boolean {
-  const earlier = checks.filter(({ began }) => began <= changedAt);
-  return earlier.length < checks.length && earlier.every(({ isOfPush }) => isOfPush);
 }
 
 /** GitHub calls a pull request `unstable` while any check has not passed, also one that the token may not read. */
 function verdictOfUnseen({ number, state, mergeable_state }: PullPayload): MergeFacts['ci'] {
   if (state === 'open' && mergeable_state === 'unknown')
-    throw new GitHubError(`GitHub has yet to say whether all checks of #${number} passed`, {
+    throw new ForgeError(`GitHub has yet to say whether all checks of #${number} passed`, {
       kind: 'refused',
     });
   return mergeable_state === 'unstable' ? 'pending' : 'passed';
@@ -65,17 +58,9 @@ function verdictOfUnseen({ number, state, mergeable_state }: PullPayload): Merge
 async function standingReviews(client: Client, pull: PullPayload): Promise<ReviewPayload[]> {
   const items = await client.list(`pulls/${pull.number}/reviews`, { fresh: true });
   // One review that cannot be read might be a change request, so none is passed over.
-  const verdicts = understood(z.array(reviewSchema), items, 'review')
-    .filter(({ state }) => ['APPROVED', 'CHANGES_REQUESTED', 'DISMISSED'].includes(state))
-    .sort((a, b) => (a.submitted_at ?? 0) - (b.submitted_at ?? 0));
-  // Dismissing a change request does not bring back the approval that it replaced.
-  const newest = new Map(verdicts.map((review) => [review.user.id, review]));
-  return [...newest.values()].filter(({ state }) => state !== 'DISMISSED');
+  return standingVerdicts(understood(z.array(reviewSchema), items, 'review'));
 }
 
-const automaticChange = 'automatic_base_change_succeeded';
-/** After each of these, a merge may bring other commits into the base than it would have before. */
-export const baseEvents = ['base_ref_changed', 'base_ref_force_pushed', automaticChange];
 const queueEvents = ['added_to_merge_queue', 'removed_from_merge_queue'];
 
 const anyItem = z.looseObject({ event: z.string().optional(), id: z.unknown().optional() });

@@ -1,11 +1,13 @@
 import { z } from 'zod';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { MergeAnswer } from '../forge.ts';
+import { answered, ForgeError, nothingOn, wellFormed } from '../shared/forge-error.ts';
+import type { PullPayload } from '../shared/items.ts';
+import type { Write } from '../shared/write-lane.ts';
 import type { Permit } from '../source.ts';
-import type { Client, Write } from './client.ts';
-import { answered, GitHubError, nothingOn, understood } from './github-error.ts';
-import { type PullPayload, wellFormed } from './payloads.ts';
-import { readPull } from './threads.ts';
+import type { Client } from './client.ts';
+import { understood } from './github-error.ts';
+import { readPull } from './reader.ts';
 
 /** In the order in which they are preferred. */
 const allMethods = ['merge', 'squash', 'rebase'] as const;
@@ -44,7 +46,7 @@ export async function merge(
   try {
     return await client.inWriteLane(permit, (write) => mergeInSomeWay(write, pull, commit, ways));
   } catch (error) {
-    if (!(error instanceof GitHubError)) throw error;
+    if (!(error instanceof ForgeError)) throw error;
     const after = await readPull(client, thread).catch(() => Promise.reject(error));
     if (after.merged_at && after.head.sha === commit) return { merged: true };
     if (!answered(error, 403, 404, 405, 409, 422)) throw error;
@@ -115,7 +117,7 @@ async function joinQueue(write: Write, pull: PullPayload, commit: string): Promi
 async function mutate(write: Write, query: string, variables: object): Promise<void> {
   const answer = await write('POST', '/graphql', { query, variables }).catch((error: unknown) => {
     if (!answered(error, 403, 404)) throw error;
-    throw new GitHubError(`GitHub's merge queue cannot be used. ${error.message}`, { kind: 'gone' }, 422);
+    throw new ForgeError(`GitHub's merge queue cannot be used. ${error.message}`, { kind: 'gone' }, 422);
   });
   const [error] = understood(mutationAnswer, answer, 'answer of the merge queue').errors;
   if (!error) return;
@@ -125,6 +127,6 @@ async function mutate(write: Write, query: string, variables: object): Promise<v
     ? /UNPROCESSABLE|FORBIDDEN|NOT_FOUND|INSUFFICIENT_SCOPES/.test(error.type)
     : !/^something went wrong/i.test(error.message);
   throw isRefusal
-    ? new GitHubError(message, { kind: 'gone' }, 422)
-    : new GitHubError(message, { kind: 'unclear' });
+    ? new ForgeError(message, { kind: 'gone' }, 422)
+    : new ForgeError(message, { kind: 'unclear' });
 }

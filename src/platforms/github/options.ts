@@ -1,22 +1,6 @@
-import type { ListenAddress } from '../listen.ts';
+import type { ForgeOptions } from '../shared/connection.ts';
 
-/** Durations are in milliseconds. */
-export type GitHubOptions = Credential & {
-  /** `owner/name`. */
-  readonly repository: string;
-  readonly apiUrl: string;
-  /** Adding this label addresses Steward. */
-  readonly label: string;
-  readonly pollInterval: number;
-  /** The least time between writes. */
-  readonly writeInterval: number;
-  /** How long after an unclear write its effect is taken to be visible. */
-  readonly settleTime: number;
-  readonly requestTimeout: number;
-  /** How long a commit's checks must be quiet before they count as settled. */
-  readonly ciSettle: number;
-  readonly webhook?: WebhookOptions;
-};
+export type GitHubOptions = Credential & ForgeOptions & { readonly apiUrl: string };
 
 export type Credential = TokenCredential | { readonly app: AppCredential };
 
@@ -33,8 +17,4 @@ export interface AppCredential {
   readonly privateKey: string;
   /** Hears of each installation token before its first use. */
   readonly onToken: (token: string) => void;
-}
-
-export interface WebhookOptions extends ListenAddress {
-  readonly secret: string;
 }

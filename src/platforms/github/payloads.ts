@@ -1,30 +1,16 @@
 import { z } from 'zod';
 import type { Person } from '../../domain/person.ts';
-import type { PullRequest, Thread } from '../../domain/thread.ts';
-import { sourceName, threadId } from './references.ts';
-
-export const deletedAccount: Person = { source: sourceName, id: '0', login: 'ghost', kind: 'deleted' };
+import { stamp, text } from '../shared/items.ts';
+import { githubIds } from './references.ts';
 
 export const personSchema = z
   .object({ id: z.number(), login: z.string(), type: z.string().optional() })
   .nullish()
   .transform((user): Person => {
-    if (!user || user.login === 'ghost') return deletedAccount;
+    if (!user || user.login === 'ghost') return githubIds.deletedAccount;
     const kind = user.type === 'Bot' ? 'bot' : 'person';
-    return { source: sourceName, id: String(user.id), login: user.login, kind };
+    return { source: githubIds.source, id: String(user.id), login: user.login, kind };
   });
-
-/** GitHub's stamps are whole seconds, and are handled as such. */
-export const stamp = z.iso.datetime({ offset: true }).transform((iso) => Math.floor(Date.parse(iso) / 1000));
-
-export function toIso(seconds: number): string {
-  return new Date(seconds * 1000).toISOString().replace('.000Z', 'Z');
-}
-
-export const text = z
-  .string()
-  .nullish()
-  .transform((value) => value ?? '');
 
 export const repositorySchema = z.object({
   id: z.number(),
@@ -63,7 +49,6 @@ export const issueSchema = dated.extend({
   assignees: z.array(personSchema).nullish(),
   pull_request: z.object({}).nullish(),
 });
-export type Issue = z.infer<typeof issueSchema>;
 
 export const pullSchema = issueSchema.extend({
   merged_at: stamp.nullish(),
@@ -76,19 +61,16 @@ export const pullSchema = issueSchema.extend({
   additions: z.number().optional(),
   deletions: z.number().optional(),
 });
-export type PullPayload = z.infer<typeof pullSchema>;
 
 export const commentSchema = dated.extend({
   issue_url: z.string().regex(/\/\d+$/),
 });
-export type Comment = z.infer<typeof commentSchema>;
 
 export const reviewSchema = written.extend({
   state: z.string().toUpperCase(),
   submitted_at: stamp.nullish(),
   commit_id: z.string().nullish(),
 });
-export type ReviewPayload = z.infer<typeof reviewSchema>;
 
 export const inlineSchema = dated.extend({
   pull_request_review_id: z.number().nullish(),
@@ -104,7 +86,6 @@ export const inlineSchema = dated.extend({
   original_commit_id: z.string().nullish(),
   diff_hunk: text,
 });
-export type InlinePayload = z.infer<typeof inlineSchema>;
 
 export const eventSchema = z.object({
   id: z.number(),
@@ -116,38 +97,3 @@ export const eventSchema = z.object({
   assigner: personSchema,
   rename: z.object({ from: z.string(), to: z.string() }).nullish(),
 });
-export type IssueEvent = z.infer<typeof eventSchema>;
-
-/** The items of a list that are well formed, where the rest can be done without. */
-export function wellFormed<T>(schema: z.ZodType<T>, items: readonly unknown[]): T[] {
-  return items.flatMap((item) => schema.safeParse(item).data ?? []);
-}
-
-export function isPull(item: Issue | PullPayload): item is PullPayload {
-  return 'head' in item;
-}
-
-export function toThread(item: Issue | PullPayload): Thread {
-  return {
-    id: threadId(item.number),
-    url: item.html_url,
-    title: item.title,
-    author: item.user,
-    open: item.state === 'open',
-    ...(isPull(item) && { pull: toPullRequest(item) }),
-  };
-}
-
-export function toPullRequest(pull: PullPayload): PullRequest {
-  return {
-    thread: threadId(pull.number),
-    number: pull.number,
-    label: `#${pull.number}`,
-    url: pull.html_url,
-    state: pull.merged_at ? 'merged' : pull.state,
-    head: pull.head.sha,
-    branch: pull.head.ref,
-    base: pull.base.ref,
-    fork: pull.head.repo?.id !== pull.base.repo.id,
-  };
-}

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { answered } from '../shared/forge-error.ts';
 import type { Connection } from './connection.ts';
-import { answered } from './github-error.ts';
 
 const levels = ['read', 'write', 'admin'];
 

@@ -3,13 +3,16 @@ import { type Person, samePerson } from '../../domain/person.ts';
 import type { ReviewComment } from '../../domain/receipt.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { Message } from '../../domain/trigger.ts';
-import type { Outgoing, OwnPost, Permit } from '../source.ts';
-import { authoredComment, type AuthoredText } from './authored-text.ts';
-import type { Client, Write } from './client.ts';
-import { nothingOn, understood } from './github-error.ts';
-import { readMarker, safeBody, withMarker } from './outgoing-text.ts';
-import { commentSchema, personSchema, text, toIso, wellFormed } from './payloads.ts';
-import { onThread } from './threads.ts';
+import { nothingOn, wellFormed } from '../shared/forge-error.ts';
+import { text } from '../shared/items.ts';
+import { readMarker, withMarker } from '../shared/marker.ts';
+import { onThread } from '../shared/threads.ts';
+import type { Write } from '../shared/write-lane.ts';
+import type { Outgoing, Permit } from '../source.ts';
+import type { Client } from './client.ts';
+import { understood } from './github-error.ts';
+import { personSchema } from './payloads.ts';
+import { githubText } from './text.ts';
 
 const created = z.object({ id: z.number(), html_url: z.string() });
 const posted = z.object({ id: z.number(), html_url: z.string(), user: personSchema, body: text });
@@ -23,7 +26,7 @@ export function send(client: Client, reply: Outgoing, permit: Permit): Promise<s
 
 /** Each form falls back to a plainer one, but only after a refusal that clearly stored nothing. */
 async function post(write: Write, number: number, reply: Outgoing): Promise<unknown> {
-  const body = withMarker(reply, safeBody(reply.text));
+  const body = withMarker(reply, githubText.safeBody(reply.text));
   const attempt = (path: string, content: object): Promise<unknown> =>
     write('POST', path, content).catch(nothingOn(404, 422));
   const comment = (content: string): Promise<unknown> =>
@@ -35,12 +38,12 @@ async function post(write: Write, number: number, reply: Outgoing): Promise<unkn
       path,
       line,
       side: 'RIGHT',
-      body: safeBody(text),
+      body: githubText.safeBody(text),
     }));
     const inline = await attempt(reviews, { event: 'COMMENT', body, comments, commit_id: reply.commit });
     if (inline !== undefined) return inline;
     // The pull request has changed since the comments were held against its diff.
-    const folded = withMarker(reply, safeBody(withCommentsInBody(reply)));
+    const folded = withMarker(reply, githubText.safeBody(withCommentsInBody(reply)));
     return (await attempt(reviews, { event: 'COMMENT', body: folded })) ?? comment(folded);
   }
   if (reply.to.anchor === undefined) return comment(body);
@@ -51,9 +54,9 @@ async function post(write: Write, number: number, reply: Outgoing): Promise<unkn
 
 function withCommentsInBody({ text, comments = [] }: Outgoing): string {
   const notes = comments.map(
-    ({ path, line, text }) => `\`${path.replace(/[`\r\n]/g, ' ')}:${line}\`\n\n${safeBody(text)}`,
+    ({ path, line, text }) => `\`${path.replace(/[`\r\n]/g, ' ')}:${line}\`\n\n${githubText.safeBody(text)}`,
   );
-  return [safeBody(text), ...notes].join('\n\n');
+  return [githubText.safeBody(text), ...notes].join('\n\n');
 }
 
 export async function find(client: Client, account: Person, reply: Outgoing): Promise<string | undefined> {
@@ -77,19 +80,6 @@ function postsWithKey(client: Client, account: Person, reply: Outgoing): Promise
   });
 }
 
-export function ownPosts(client: Client, account: Person, thread: ThreadId): Promise<OwnPost[]> {
-  return onThread(client, thread, async (number) =>
-    wellFormed(commentSchema, await client.list(`issues/${number}/comments`))
-      .filter(({ user }) => samePerson(user, account))
-      .flatMap((comment) => toOwnPost(authoredComment(number, comment)) ?? []),
-  );
-}
-
-export function toOwnPost({ content: { thread, url, text }, created }: AuthoredText): OwnPost | undefined {
-  const marked = readMarker(text);
-  return marked && { ...marked, thread, url, at: toIso(created) };
-}
-
 /** A post's path in the API, which outlasts a renaming of the repository. */
 function apiPath(url: string): string | undefined {
   const [, number, kind, id] = /(\d+)#(issuecomment-|discussion_r|pullrequestreview-)(\d+)$/.exec(url) ?? [];
@@ -100,7 +90,7 @@ function apiPath(url: string): string | undefined {
 export async function edit(client: Client, url: string, reply: Outgoing): Promise<boolean> {
   const path = apiPath(url);
   if (!path) return false;
-  const body = withMarker(reply, safeBody(reply.text));
+  const body = withMarker(reply, githubText.safeBody(reply.text));
   const editing = client.inWriteLane(undefined, (write) => write('PATCH', path, { body }));
   return (await editing.catch(nothingOn(404, 410))) !== undefined;
 }
@@ -127,7 +117,7 @@ export async function removeCopies(
 
 export async function react(client: Client, message: Message): Promise<void> {
   await onThread(client, message.thread, async (number) => {
-    const subject = reactionSubject(message, number);
+    const subject = reactionSubject(client, message, number);
     if (!subject) return;
     // A message that is deleted needs no sign that it was seen.
     await client
@@ -136,8 +126,8 @@ export async function react(client: Client, message: Message): Promise<void> {
   });
 }
 
-function reactionSubject(message: Message, number: number): string | undefined {
-  const [, kind, id] = message.id.split(':');
+function reactionSubject(client: Client, message: Message, number: number): string | undefined {
+  const [kind, id] = client.ids.nameIn(message.id).split(':');
   if (kind === 'comment') return `issues/comments/${id}`;
   if (kind === 'inline') return `pulls/comments/${id}`;
   if (kind !== 'review') return `issues/${number}`;

@@ -1,8 +1,6 @@
 import { z } from 'zod';
-import { stamp, text } from './payloads.ts';
-
-/** A cancelled run, or one that waits for a person, is `undecided`: nothing to mend, and not a pass. */
-type CheckState = 'passed' | 'failed' | 'running' | 'undecided';
+import { type Check, type CheckState, checkStates } from '../shared/checks.ts';
+import { stamp, text } from '../shared/items.ts';
 
 export const runSchema = z.object({
   id: z.number(),
@@ -47,47 +45,13 @@ export const statusSchema = z.object({
   target_url: text,
   updated_at: stamp,
 });
-export type CommitStatus = z.infer<typeof statusSchema>;
-
-const states: Readonly<Record<string, CheckState>> = {
-  success: 'passed',
-  neutral: 'passed',
-  skipped: 'passed',
-  failure: 'failed',
-  error: 'failed',
-  timed_out: 'failed',
-  startup_failure: 'failed',
-  pending: 'running',
-};
 
 export function stateOfRun({ status, conclusion }: z.infer<typeof runSchema>): CheckState {
   if (status === 'waiting' || status === 'action_required') return 'undecided';
-  return status === 'completed' ? (states[conclusion] ?? 'undecided') : 'running';
-}
-
-function stateOfStatus({ state }: CommitStatus): CheckState {
-  return states[state] ?? 'undecided';
+  return status === 'completed' ? (checkStates[conclusion] ?? 'undecided') : 'running';
 }
 
 // Which of a commit's many runs and statuses count.
-
-/** The newest run of a check, a commit status or an Actions workflow. */
-export interface Check {
-  /** Differs for each run and each attempt. */
-  readonly run: string;
-  readonly name: string;
-  readonly state: CheckState;
-  /** When it took the code that it tests. */
-  readonly began: number;
-  /** A push started it, so it tested the commit alone, with no base. */
-  readonly isOfPush?: boolean;
-  readonly at: number;
-  readonly url: string;
-  readonly description: string;
-  /** The Actions job or workflow run that has its log. */
-  readonly job?: number;
-  readonly workflowRun?: number;
-}
 
 export const isJob = ({ app }: CheckRunPayload): boolean => app?.slug === 'github-actions';
 
@@ -118,25 +82,6 @@ export function standingRuns(
 
 export function standingWorkflows(workflowRuns: readonly WorkflowRun[]): Check[] {
   return newest(workflowRuns, workflowKey).map(checkOfWorkflow);
-}
-
-/** A result began with the `pending` just before it, where the list has one. */
-export function standingStatuses(statuses: readonly CommitStatus[]): Check[] {
-  const byContext = new Map<string, Check>();
-  for (const status of statuses.toSorted((a, b) => a.id - b.id)) {
-    const context = status.context.toLowerCase();
-    const before = byContext.get(context);
-    byContext.set(context, {
-      run: `status ${status.id}`,
-      name: status.context,
-      state: stateOfStatus(status),
-      began: before?.state === 'running' ? before.at : status.updated_at,
-      at: status.updated_at,
-      url: status.target_url,
-      description: status.description,
-    });
-  }
-  return [...byContext.values()];
 }
 
 function workflowKey({ workflow_id, event }: WorkflowRun): string {

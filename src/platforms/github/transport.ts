@@ -1,8 +1,10 @@
 import { Octokit } from '@octokit/rest';
 import { z } from 'zod';
+import { answered, errorForSilence, ForgeError } from '../shared/forge-error.ts';
+import { openWebFetch } from '../shared/web-fetch.ts';
 import type { AppToken, KeptToken } from './app-tokens.ts';
-import { answered, errorForAnswer, errorForSilence, GitHubError } from './github-error.ts';
-import { openWebFetch, wholeFetch } from './web-fetch.ts';
+import { errorForAnswer } from './github-error.ts';
+import { wholeFetch } from './whole-fetch.ts';
 
 export interface GitHubCall {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -36,7 +38,7 @@ const refusal = z.object({
   response: z.object({ headers: z.record(z.string(), z.string()) }),
 });
 
-/** Makes single requests, and turns every way in which one can fail into a `GitHubError`. */
+/** Makes single requests, and turns every way in which one can fail into a `ForgeError`. */
 export class GitHubTransport {
   readonly limit = new RateLimit();
   /** For addresses outside the API. It sends no token. */
@@ -89,7 +91,7 @@ export class GitHubTransport {
 
   async #send(call: GitHubCall, token: string): Promise<Answer> {
     this.limit.check();
-    if (call.signal?.aborted) throw new GitHubError(`${nameOf(call)} was called off`, { kind: 'refused' });
+    if (call.signal?.aborted) throw new ForgeError(`${nameOf(call)} was called off`, { kind: 'refused' });
 
     const { requestTimeout } = this.#options;
     const timeout = new AbortController();
@@ -123,9 +125,9 @@ export class GitHubTransport {
     return server && path === '/graphql' ? `${server}/graphql` : path;
   }
 
-  #failure(call: GitHubCall, error: unknown): GitHubError {
+  #failure(call: GitHubCall, error: unknown): ForgeError {
     const parsed = refusal.safeParse(error);
-    if (!parsed.success) return errorForSilence(nameOf(call), error);
+    if (!parsed.success) return errorForSilence('GitHub', nameOf(call), error);
     const { status, message, response } = parsed.data;
     if (asksToWait(status, response.headers, message)) return this.limit.hit(response.headers);
     return errorForAnswer(nameOf(call), status, message, response.headers);
@@ -155,16 +157,16 @@ class RateLimit {
   }
 
   /** Starts the wait that an answer asks for. */
-  hit(headers: AnswerHeaders): GitHubError {
+  hit(headers: AnswerHeaders): ForgeError {
     const wait = statedWait(headers) ?? Math.min(minute * 2 ** this.#strikes++, 15 * minute);
     this.#until = Math.max(this.#until, performance.now() + wait);
     return this.#error();
   }
 
-  #error(): GitHubError {
+  #error(): ForgeError {
     const wait = Math.max(1, Math.ceil(this.#until - performance.now()));
     const message = `GitHub's rate limit is in force for another ${Math.ceil(wait / 1000)} s`;
-    return new GitHubError(message, { kind: 'rateLimited', wait });
+    return new ForgeError(message, { kind: 'rateLimited', wait });
   }
 }
 

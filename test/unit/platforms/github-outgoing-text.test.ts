@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { fromMarkdown } from 'mdast-util-from-markdown';
-import { safeBody, safePullBody, safeTitle } from '../../../src/platforms/github/outgoing-text.ts';
+import { githubText } from '../../../src/platforms/github/text.ts';
+
+const { safeBody, safePullBody, safeTitle } = githubText;
 
 const pieces = [
   ...['@owner', '@acme/core', '&#64;owner', '&commat;owner', '\\@owner', '@', 'owner', '_', '*', '\\'],

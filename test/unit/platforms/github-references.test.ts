@@ -1,14 +1,17 @@
 import assert from 'node:assert/strict';
-import { githubThreadAt, githubTriggerUrl, threadAtHome } from '../../../src/platforms/github/references.ts';
+import { githubReferences } from '../../../src/platforms/github/references.ts';
 
 const home = 'https://github.com/acme/docs';
 
 describe('references to GitHub', () => {
   it('name a thread', () => {
     for (const reference of ['#12', 'Acme/Docs#12', `${home}/issues/12`, ` ${home}/pull/12/files?w=1#r5 `]) {
-      assert.equal(githubThreadAt(reference, ['acme/docs']), 'github:12', reference);
+      assert.equal(githubReferences.threadAt(reference, ['acme/docs']), 'github:12', reference);
     }
-    assert.equal(githubThreadAt(`${home}/commit/${'a'.repeat(40)}`), `github:commit-${'a'.repeat(40)}`);
+    assert.equal(
+      githubReferences.threadAt(`${home}/commit/${'a'.repeat(40)}`),
+      `github:commit-${'a'.repeat(40)}`,
+    );
   });
 
   it('name none in another repository, or in other words', () => {
@@ -20,12 +23,13 @@ describe('references to GitHub', () => {
       'acme/other#12',
       `${home}-two/issues/12`,
     ]) {
-      assert.equal(githubThreadAt(reference, ['acme/docs']), undefined, reference);
+      assert.equal(githubReferences.threadAt(reference, ['acme/docs']), undefined, reference);
     }
   });
 
   it('name none on another host', () => {
-    const at = (reference) => threadAtHome(reference, { host: 'github.com', names: ['acme/docs'] });
+    const at = (reference) =>
+      githubReferences.threadAtHome(reference, { host: 'github.com', names: ['acme/docs'] });
     for (const own of [
       '#12',
       'acme/docs#12',
@@ -42,7 +46,7 @@ describe('references to GitHub', () => {
       [`${home}/issues/12`, `${home}/pull/12/#issue-99`, 'https://GitHub.com/Acme/handbook/issues/12?x=1'],
       [`${home}/pull/12#issuecomment-5`, `${home}/issues/12?x=1#issuecomment-5`],
       [`${home}/pull/12#discussion_r5`, `${home}/pull/12/files#r5`],
-    ].map((urls) => [...new Set(urls.map(githubTriggerUrl))]);
+    ].map((urls) => [...new Set(urls.map((url) => githubReferences.triggerUrl(url)))]);
     assert.deepEqual(
       forms.map(({ length }) => length),
       [1, 1, 1],

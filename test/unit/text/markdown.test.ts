@@ -3,8 +3,10 @@ import fc from 'fast-check';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { visibleText } from '../../../src/intake/cleaning.ts';
 import { readMarkdown } from '../../../src/intake/markdown/index.ts';
-import { safeBody } from '../../../src/platforms/github/outgoing-text.ts';
+import { githubText } from '../../../src/platforms/github/text.ts';
 import { blockMarks, fragments, grown, inlineMarks, runs, shapes, textOf } from './grammar.ts';
+
+const { safeBody } = githubText;
 
 const nodesIn = (node) => [node, ...(node.children ?? []).flatMap(nodesIn)];
 const kinds = { inlineCode: 'code', imageReference: 'image', linkReference: 'link', autolink: 'link' };

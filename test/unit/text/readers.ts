@@ -15,18 +15,10 @@ import { keyStartOf, replyText } from '../../../src/platforms/feishu/outgoing-te
 import { feishuThreadAt } from '../../../src/platforms/feishu/references.ts';
 import { withoutSecrets } from '../../../src/platforms/feishu/transport.ts';
 import { workflowFiles } from '../../../src/platforms/github/conventions.ts';
-import {
-  readMarker,
-  safeCommitMessage,
-  safePullBody,
-  safeTitle,
-} from '../../../src/platforms/github/outgoing-text.ts';
-import { logTail } from '../../../src/platforms/github/polling/ci.ts';
-import {
-  githubTriggerUrl,
-  threadAtHome,
-  threadsReferredTo,
-} from '../../../src/platforms/github/references.ts';
+import { githubReferences } from '../../../src/platforms/github/references.ts';
+import { githubText } from '../../../src/platforms/github/text.ts';
+import { readMarker } from '../../../src/platforms/shared/marker.ts';
+import { logTail } from '../../../src/platforms/shared/polling/ci.ts';
 import { assess } from '../../../src/policy/decision.ts';
 import { breachesOf } from '../../../src/policy/limits.ts';
 import { conversationPage } from '../../../src/prompts/conversations.ts';
@@ -47,8 +39,12 @@ export const readers: Record<string, (text: string) => unknown> = {
   mentions: (text) => addresseeOf(`${text}@`, ['steward']),
   commands: (text) => parseCommand(text, ['steward']),
   'ticket ids': ticketsNamed,
-  references: (text) => threadsReferredTo(text, home),
-  'one reference': (text) => [threadAtHome(text, home), githubTriggerUrl(text), feishuThreadAt(text)],
+  references: (text) => githubReferences.threadsReferredTo(text, home),
+  'one reference': (text) => [
+    githubReferences.threadAtHome(text, home),
+    githubReferences.triggerUrl(text),
+    feishuThreadAt(text),
+  ],
   'code in prompts and replies': (text) => [
     fenced(text),
     code(text),
@@ -60,9 +56,9 @@ export const readers: Record<string, (text: string) => unknown> = {
   'pages of a discussion': (text) => conversationPage(conversation(text), 1),
   evidence: (text) =>
     assess({ rules: [], evidence: `${text.slice(0, 2000)}?${text.slice(0, 1999)}` }, [], [text]),
-  'outgoing bodies': safePullBody,
-  'outgoing titles': safeTitle,
-  'commit messages': safeCommitMessage,
+  'outgoing bodies': githubText.safePullBody,
+  'outgoing titles': githubText.safeTitle,
+  'commit messages': githubText.safeCommitMessage,
   'branch names': (title) => [
     newTicket({ title }),
     ticketOfBranch({ branch: `steward/T-1-${title}` }, 'abcd'),

@@ -1,14 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import { type Dispatcher, EnvHttpProxyAgent, fetch, Headers, type RequestInit, Response } from 'undici';
-import { proxiesIn } from '../../domain/proxies.ts';
-
-export type WebFetch = (url: string, init: RequestInit) => Promise<Response>;
-
-/** A `fetch` that honours HTTPS_PROXY, HTTP_PROXY and NO_PROXY, which Node's own ignores. */
-export function openWebFetch(): WebFetch {
-  const dispatcher: Dispatcher = new EnvHttpProxyAgent(proxiesIn(process.env));
-  return (url, init) => fetch(url, { ...init, dispatcher });
-}
+import { Headers, Response } from 'undici';
+import type { WebFetch } from '../shared/web-fetch.ts';
 
 interface Kept {
   readonly etag: string;

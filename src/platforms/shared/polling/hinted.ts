@@ -1,12 +1,10 @@
 import type { PullRequest } from '../../../domain/thread.ts';
 import { authoredComment } from '../authored-text.ts';
-import { commentSchema, toIso } from '../payloads.ts';
-import { threadId } from '../references.ts';
 import type { WebhookHint } from '../webhook/hints.ts';
 import { rethrowUnlessLocal, unsettledPerPoll } from './agenda.ts';
 import { defaultBranch } from './ci.ts';
-import type { GitHubCursor, PollAgenda } from './cursor.ts';
-import type { GitHubPoll } from './github-poll.ts';
+import type { ForgeCursor, PollAgenda } from './cursor.ts';
+import type { ForgePoll } from './forge-poll.ts';
 import { consider } from './messages.ts';
 import { visit } from './visit.ts';
 
@@ -18,8 +16,8 @@ interface HintReading {
 
 /** Reads only what the hints name. The feeds stay where they are, so a routine poll still finds all the rest. */
 export async function readHinted(
-  context: GitHubPoll,
-  cursor: GitHubCursor,
+  context: ForgePoll,
+  cursor: ForgeCursor,
   hints: readonly WebhookHint[],
 ): Promise<PollAgenda> {
   const { agenda } = cursor;
@@ -37,7 +35,7 @@ export async function readHinted(
     if (reading.state) unsettled.delete(number);
     await read(context, number, reading, cursor.comments.since);
   }
-  // GitHub takes a moment to see a conflict, so these wait for the next hint.
+  // The forge takes a moment to see a conflict, so these wait for the next hint.
   const moved = new Set(hints.flatMap((hint) => (hint.read === 'base' ? hint.branch : [])));
   const exposed = pulls.filter(({ base, state }) => state === 'open' && moved.has(base)).map(pullNumber);
   return {
@@ -50,7 +48,7 @@ export async function readHinted(
 }
 
 async function plan(
-  context: GitHubPoll,
+  context: ForgePoll,
   hints: readonly WebhookHint[],
   pulls: readonly PullRequest[],
   unsettled: ReadonlySet<number>,
@@ -65,7 +63,7 @@ async function plan(
       case 'comments': {
         if (hint.until && !(await context.isNew(hint.until))) break;
         // A comment may have overtaken the news of its thread's opening or reopening.
-        const known = await context.request.knownThread(threadId(hint.number));
+        const known = await context.request.knownThread(context.ids.thread(hint.number));
         const isCommentsOnly = hint.read === 'comments' && known?.open && !unsettled.has(hint.number);
         add(hint.number, { comments: true, ...(!isCommentsOnly && { state: true }) });
         break;
@@ -85,7 +83,7 @@ async function plan(
 
 /** Hints follow each other too closely to tell a lag from a loss, so a thread that fails is only tried again. */
 async function read(
-  context: GitHubPoll,
+  context: ForgePoll,
   number: number,
   { state, comments }: HintReading,
   since: number,
@@ -97,10 +95,8 @@ async function read(
     }
     if (!comments) return;
     // All since the feed's position, so that a lost or late delivery cannot put them out of order.
-    const path = `issues/${number}/comments`;
-    const items = await context.client.list(path, { ...context.reading, query: { since: toIso(since) } });
-    for (const comment of context.parse(commentSchema, items, 'issues/comments', number)) {
-      await consider(context, authoredComment(number, comment));
+    for (const comment of await context.reader.comments(context, number, since)) {
+      await consider(context, authoredComment(context.ids, number, comment));
     }
   } catch (error) {
     rethrowUnlessLocal(context, error);
@@ -108,10 +104,10 @@ async function read(
   }
 }
 
-async function knownPulls(context: GitHubPoll, numbers: Iterable<number>): Promise<PullRequest[]> {
+async function knownPulls(context: ForgePoll, numbers: Iterable<number>): Promise<PullRequest[]> {
   const pulls: PullRequest[] = [];
   for (const number of numbers) {
-    const pull = (await context.request.knownThread(threadId(number)))?.pull;
+    const pull = (await context.request.knownThread(context.ids.thread(number)))?.pull;
     if (pull) pulls.push(pull);
   }
   return pulls;
@@ -123,7 +119,7 @@ function pullNumber({ number }: PullRequest): number {
 
 /** Stops repeating the hints that a poll has answered, and keeps on for what is still under way. */
 export async function updateRepeats(
-  context: GitHubPoll,
+  context: ForgePoll,
   hints: readonly WebhookHint[],
   before: PollAgenda,
   after: PollAgenda,

@@ -1,13 +1,13 @@
 import pRetry from 'p-retry';
 import { isRateLimit, SourceError } from '../../source-error.ts';
-import { answered } from '../github-error.ts';
+import { answered } from '../forge-error.ts';
 import { defaultBranch } from './ci.ts';
-import { type PollAgenda, overlap } from './cursor.ts';
-import type { GitHubPoll } from './github-poll.ts';
+import { overlap, type PollAgenda } from './cursor.ts';
+import type { ForgePoll } from './forge-poll.ts';
 import { type Visit, visit } from './visit.ts';
 
 export const unsettledPerPoll = 3;
-/** After this many failures GitHub itself is probably unwell, and the remaining threads wait. */
+/** After this many failures the forge itself is probably unwell, and the remaining threads wait. */
 const failuresPerPoll = 3;
 const retriesAtStart = 3;
 
@@ -16,7 +16,7 @@ const retriesAtStart = 3;
  * an idle poll costs beyond the feeds, however many threads are watched.
  */
 export async function workThrough(
-  context: GitHubPoll,
+  context: ForgePoll,
   agenda: PollAgenda,
   changed: readonly Visit[],
 ): Promise<PollAgenda> {
@@ -24,8 +24,7 @@ export async function workThrough(
   const newlyWatched = [...context.watched].filter((number) => !listed.has(number));
   const rotation = [...newlyWatched, ...agenda.rotation.filter((number) => context.watched.has(number))];
   const recent = new Map([...newlyWatched.map((number) => [number, 0] as const), ...agenda.recent]);
-  for (const { number, issue, pull } of changed) {
-    const changedAt = (issue ?? pull)?.updated_at ?? context.client.now;
+  for (const { number, changedAt = context.client.now } of changed) {
     if (context.client.now <= changedAt + overlap) recent.set(number, changedAt + overlap);
   }
 
@@ -57,7 +56,7 @@ export async function workThrough(
 
 /** Takes turns between recent threads, watched ones and the default branch, and moves the queue that it took from. */
 function nextInTurn(
-  context: GitHubPoll,
+  context: ForgePoll,
   tick: number,
   rotation: number[],
   recent: Map<number, number>,
@@ -85,7 +84,7 @@ function nextInTurn(
 
 /** Gives the threads that failed. One that may mend stays unsettled, so what a feed said of it is not lost. */
 async function visitAll(
-  context: GitHubPoll,
+  context: ForgePoll,
   visits: readonly Visit[],
   failedBefore: readonly number[],
 ): Promise<number[]> {
@@ -114,7 +113,7 @@ async function visitAll(
 }
 
 /** Only a failure that may be one thread's own lets the poll go on. */
-export function rethrowUnlessLocal(context: GitHubPoll, error: unknown): asserts error is SourceError {
+export function rethrowUnlessLocal(context: ForgePoll, error: unknown): asserts error is SourceError {
   context.request.signal.throwIfAborted();
   if (!(error instanceof SourceError) || isRateLimit(error) || answered(error, 401)) throw error;
 }

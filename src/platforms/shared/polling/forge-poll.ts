@@ -2,12 +2,17 @@ import { z } from 'zod';
 import type { Thread, ThreadId } from '../../../domain/thread.ts';
 import type { Trigger } from '../../../domain/trigger.ts';
 import type { OwnPost, PollRequest, Skipped } from '../../source.ts';
-import type { Client, ReadOptions } from '../client.ts';
-import type { Connection } from '../connection.ts';
-import { describeZodError } from '../github-error.ts';
-import { eventSchema, type Issue, type IssueEvent, type PullPayload } from '../payloads.ts';
-import { issueNumber, threadId } from '../references.ts';
-import { fingerprint, type Followed, type GitHubCursor, overlap } from './cursor.ts';
+import type {
+  ForgeConnection,
+  Reading,
+  RepositoryClient,
+  ThreadReader,
+  ThreadVisitor,
+} from '../connection.ts';
+import { describeZodError } from '../forge-error.ts';
+import type { RepositoryIds } from '../ids.ts';
+import type { Issue, IssueEvent, PullPayload } from '../items.ts';
+import { fingerprint, type Followed, type ForgeCursor, overlap } from './cursor.ts';
 import type { MessageCandidate } from './messages.ts';
 
 const identity = z
@@ -21,11 +26,13 @@ export interface Visited<Item = Issue | PullPayload> {
 }
 
 /** One poll's surroundings, and what it has found so far. */
-export class GitHubPoll {
-  readonly connection: Connection;
-  readonly client: Client;
+export class ForgePoll implements ThreadVisitor {
+  readonly connection: ForgeConnection;
+  readonly client: RepositoryClient;
+  readonly ids: RepositoryIds;
+  readonly reader: ThreadReader;
   readonly request: PollRequest;
-  readonly reading: ReadOptions;
+  readonly reading: Reading;
   readonly start: number;
   /** The first poll only learns what is history, so it waits for nothing to settle. */
   readonly isFirst: boolean;
@@ -44,14 +51,16 @@ export class GitHubPoll {
 
   readonly #history: ReadonlySet<string>;
 
-  constructor(connection: Connection, request: PollRequest, cursor: GitHubCursor) {
+  constructor(connection: ForgeConnection, request: PollRequest, cursor: ForgeCursor) {
     this.connection = connection;
     this.client = connection.client;
+    this.ids = connection.client.ids;
+    this.reader = connection.reader;
     this.request = request;
     this.reading = { signal: request.signal };
     this.start = cursor.start;
     this.isFirst = request.cursor === undefined;
-    this.watched = new Set(request.watched.flatMap((thread) => issueNumber(thread) ?? []));
+    this.watched = new Set(request.watched.flatMap((thread) => this.ids.numberOf(thread) ?? []));
     this.locked = new Set(cursor.agenda.locked.filter((number) => this.watched.has(number)));
     this.followed = new Map(
       cursor.agenda.followed?.filter(([number]) => this.watched.has(number) || number === 0),
@@ -73,15 +82,6 @@ export class GitHubPoll {
     return !this.isFirst && this.client.now <= stamp + overlap;
   }
 
-  async list<T>(schema: z.ZodType<T>, number: number, path: string): Promise<T[]> {
-    return this.parse(schema, await this.client.list(path, this.reading), path, number);
-  }
-
-  /** Oldest first. */
-  async events(number: number): Promise<IssueEvent[]> {
-    return (await this.list(eventSchema, number, `issues/${number}/events`)).sort((a, b) => a.id - b.id);
-  }
-
   /** Sets malformed items aside. */
   parse<T>(schema: z.ZodType<T>, items: readonly unknown[], path: string, thread?: number): T[] {
     return items.flatMap((item) => {
@@ -92,13 +92,17 @@ export class GitHubPoll {
       this.skip(
         `${path}/${id}`,
         home,
-        `GitHub sent a malformed item in ${path}: ${describeZodError(parsed.error)}`,
+        `${this.connection.title} sent a malformed item in ${path}: ${describeZodError(parsed.error)}`,
       );
       return [];
     });
   }
 
   skip(id: string, number: number, reason: string): void {
-    this.skipped.push({ id: `github:${id}`, ...(number > 0 && { thread: threadId(number) }), reason });
+    this.skipped.push({
+      id: this.ids.of(id),
+      ...(number > 0 && { thread: this.ids.thread(number) }),
+      reason,
+    });
   }
 }

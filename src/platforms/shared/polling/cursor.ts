@@ -39,7 +39,7 @@ const agenda = z.object({
 export type PollAgenda = z.infer<typeof agenda>;
 
 const cursorSchema = z.object({
-  /** The second of the first start, by GitHub's clock. */
+  /** The second of the first start, by the forge's clock. */
   start: z.number(),
   /** Triggers that bear that second's stamp but came before the start. */
   history: z.array(z.string()),
@@ -50,15 +50,15 @@ const cursorSchema = z.object({
   comments: position,
   agenda,
 });
-export type GitHubCursor = z.infer<typeof cursorSchema>;
+export type ForgeCursor = z.infer<typeof cursorSchema>;
 
-export function firstCursor(start: number, name: string): GitHubCursor {
+export function firstCursor(start: number, name: string): ForgeCursor {
   const from = { since: start - 1, seen: {} };
   const nothing = { tick: 0, rotation: [], recent: [], unsettled: [], failing: [], locked: [] };
   return { start, name, history: [], issues: from, pulls: from, comments: from, agenda: nothing };
 }
 
-export function parseCursor(stored: string): GitHubCursor {
+export function parseCursor(stored: string): ForgeCursor {
   return cursorSchema.parse(JSON.parse(stored));
 }
 

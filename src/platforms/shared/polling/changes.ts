@@ -1,16 +1,14 @@
 import type { Thread } from '../../../domain/thread.ts';
 import type { ThreadChange } from '../../../domain/trigger.ts';
-import { baseEvents } from '../merge-facts.ts';
 import {
-  deletedAccount,
+  baseEvents,
   type Issue,
   type PullPayload,
   type ReviewPayload,
   toIso,
   toPullRequest,
-} from '../payloads.ts';
-import { threadId } from '../references.ts';
-import type { GitHubPoll, Visited } from './github-poll.ts';
+} from '../items.ts';
+import type { ForgePoll, Visited } from './forge-poll.ts';
 
 interface StateChange {
   /** Tells this closing or reopening from the thread's others. */
@@ -19,7 +17,7 @@ interface StateChange {
 }
 
 /** How the thread came to be open or closed. Nothing if it was always open, or if its events disagree for now. */
-function lastTurn(context: GitHubPoll, { item, events }: Visited): StateChange | undefined {
+function lastTurn(context: ForgePoll, { item, events }: Visited): StateChange | undefined {
   const turns = events.filter(({ event }) => event === 'closed' || event === 'reopened');
   const reopenings = turns.filter(({ event }) => event === 'reopened').length;
   const last = turns.at(-1);
@@ -32,16 +30,16 @@ function lastTurn(context: GitHubPoll, { item, events }: Visited): StateChange |
 }
 
 export async function readIssueState(
-  context: GitHubPoll,
+  context: ForgePoll,
   { item: issue, events }: Visited<Issue>,
 ): Promise<void> {
   const turn = lastTurn(context, { item: issue, events });
   if (!turn || turn.at < context.start) return;
-  await addChange(context, threadAt(issue), issue.state === 'open' ? 'reopened' : 'closed', turn);
+  await addChange(context, threadRef(context, issue), issue.state === 'open' ? 'reopened' : 'closed', turn);
 }
 
 export async function readPullState(
-  context: GitHubPoll,
+  context: ForgePoll,
   { item: pull, events }: Visited<PullPayload>,
 ): Promise<void> {
   const turn = pull.merged_at
@@ -54,13 +52,13 @@ export async function readPullState(
     if (!pull.merged_at) noteDeletedBranch(context, { item: pull, events }, turn);
     return addPullChange(context, pull, toWatchers);
   }
-  if (turn.at >= context.start && (await context.isNew(pullChangeId(pull, toWatchers))))
+  if (turn.at >= context.start && (await context.isNew(pullChangeId(context, pull, toWatchers))))
     await addPullChange(context, pull, turn);
 }
 
 /** A branch that is deleted well after the closing was only tidied away. */
 function noteDeletedBranch(
-  context: GitHubPoll,
+  context: ForgePoll,
   { item: pull, events }: Visited<PullPayload>,
   closing: StateChange,
 ): void {
@@ -75,17 +73,17 @@ function noteDeletedBranch(
 }
 
 /** Tells each watched thread of a new name, and gives the present one. */
-export function noteRename(context: GitHubPoll, former: string): string {
+export function noteRename(context: ForgePoll, former: string): string {
   const name = context.client.repository.full_name;
   if (name === former) return name;
-  const reason = `The repository ${former} is now ${name}. Steward follows it; set github.repository to the new name.`;
+  const reason = `The repository ${former} is now ${name}. Steward follows it; set ${context.ids.source}.repository to the new name.`;
   for (const number of context.watched) context.skip(`renamed:${name}:${number}`, number, reason);
   return name;
 }
 
 /** On first sight too, since someone may have pushed between the opening and this read. */
 export async function readHead(
-  context: GitHubPoll,
+  context: ForgePoll,
   pull: PullPayload,
   known: Thread | undefined,
 ): Promise<void> {
@@ -99,7 +97,7 @@ const mergeEvents = [...baseEvents, 'ready_for_review', 'removed_from_merge_queu
 
 /** Tells of the last event that bears on a merge and leaves state and head alone. */
 export async function readMergeEvents(
-  context: GitHubPoll,
+  context: ForgePoll,
   { item: pull, events }: Visited<PullPayload>,
 ): Promise<void> {
   const last = events.findLast(({ event }) => mergeEvents.includes(event));
@@ -107,7 +105,7 @@ export async function readMergeEvents(
 }
 
 export async function noteDismissal(
-  context: GitHubPoll,
+  context: ForgePoll,
   pull: PullPayload,
   review: ReviewPayload,
 ): Promise<void> {
@@ -116,7 +114,7 @@ export async function noteDismissal(
 }
 
 /** For a token that may not read check runs, this is the only sign that another CI service's have passed. */
-export async function readUnseenChecks(context: GitHubPoll, pull: PullPayload): Promise<void> {
+export async function readUnseenChecks(context: ForgePoll, pull: PullPayload): Promise<void> {
   const followed = context.followed.get(pull.number);
   if (!followed || !context.connection.checks.areIncomplete || pull.mergeable_state === 'unknown') return;
   const unstable = pull.mergeable_state === 'unstable';
@@ -126,7 +124,7 @@ export async function readUnseenChecks(context: GitHubPoll, pull: PullPayload): 
 }
 
 export function countReopenings(
-  context: GitHubPoll,
+  context: ForgePoll,
   { item: { number }, events }: Visited<PullPayload>,
 ): void {
   const reopenings = events.filter(({ event }) => event === 'reopened').length;
@@ -135,17 +133,19 @@ export function countReopenings(
 }
 
 /** Ends the id of a failure or a conflict. A closing ended the work on it, so after a reopening it is news again. */
-export function sinceReopening(context: GitHubPoll, number: number): string {
+export function sinceReopening(context: ForgePoll, number: number): string {
   const reopenings = context.followed.get(number)?.reopenings ?? 0;
   return reopenings > 0 ? `:reopened:${reopenings}` : '';
 }
 
-export async function readConflict(context: GitHubPoll, pull: PullPayload): Promise<void> {
-  // GitHub works it out only once asked, and forgets it whenever the base moves.
+export async function readConflict(context: ForgePoll, pull: PullPayload): Promise<void> {
+  // The forge works it out only once asked, and forgets it whenever the base moves.
   if (pull.mergeable === null) context.unsettled.add(pull.number);
   if (pull.mergeable !== false) return;
-  const { thread, url, head } = toPullRequest(pull);
-  const id = `github:conflict:${pull.number}:${head}:${pull.base.sha}${sinceReopening(context, pull.number)}`;
+  const { thread, url, head } = toPullRequest(context.ids, pull);
+  const id = context.ids.of(
+    `conflict:${pull.number}:${head}:${pull.base.sha}${sinceReopening(context, pull.number)}`,
+  );
   await context.add({
     kind: 'conflict',
     id,
@@ -156,50 +156,50 @@ export async function readConflict(context: GitHubPoll, pull: PullPayload): Prom
   });
 }
 
-export function lockHasChanged(context: GitHubPoll, item: Issue | PullPayload): boolean {
+export function lockHasChanged(context: ForgePoll, item: Issue | PullPayload): boolean {
   return context.watched.has(item.number) && item.locked !== context.locked.has(item.number);
 }
 
-export async function readLock(context: GitHubPoll, { item, events }: Visited): Promise<void> {
+export async function readLock(context: ForgePoll, { item, events }: Visited): Promise<void> {
   if (!lockHasChanged(context, item)) return;
   const change = item.locked ? 'locked' : 'unlocked';
   const last = events.findLast(({ event }) => event === 'locked' || event === 'unlocked');
   const cause = last?.event === change ? last : undefined;
   const at = cause?.created_at ?? item.updated_at;
-  await addChange(context, threadAt(item), change, { id: `${change}:${cause?.id ?? at}`, at });
+  await addChange(context, threadRef(context, item), change, { id: `${change}:${cause?.id ?? at}`, at });
   if (item.locked) context.locked.add(item.number);
   else context.locked.delete(item.number);
 }
 
 export async function noteGone(
-  context: GitHubPoll,
+  context: ForgePoll,
   number: number,
   change: 'deleted' | 'transferred',
 ): Promise<void> {
-  const id = threadId(number);
+  const id = context.ids.thread(number);
   const url = `${context.client.repository.html_url}/issues/${number}`;
   const known = (await context.request.knownThread(id)) ?? {
     id,
     url,
     title: `#${number}`,
-    author: deletedAccount,
+    author: context.ids.deletedAccount,
   };
   context.threads.set(id, { ...known, open: false });
   await addChange(context, known, change, { id: 'gone', at: context.client.now });
 }
 
-export function isKnownGone(context: GitHubPoll, number: number): Promise<boolean> {
-  return context.request.isRecorded(`${threadId(number)}:gone`);
+export function isKnownGone(context: ForgePoll, number: number): Promise<boolean> {
+  return context.request.isRecorded(`${context.ids.thread(number)}:gone`);
 }
 
 type ThreadRef = Pick<Thread, 'id' | 'url'>;
 
-function threadAt(item: Issue | PullPayload): ThreadRef {
-  return { id: threadId(item.number), url: item.html_url };
+function threadRef(context: ForgePoll, item: Issue | PullPayload): ThreadRef {
+  return { id: context.ids.thread(item.number), url: item.html_url };
 }
 
 function addChange(
-  context: GitHubPoll,
+  context: ForgePoll,
   { id: thread, url }: ThreadRef,
   change: ThreadChange['change'],
   turn: StateChange,
@@ -214,15 +214,15 @@ function addChange(
   });
 }
 
-function pullChangeId(pull: PullPayload, turn: StateChange): string {
-  return `github:pull:${pull.number}:${turn.id}`;
+function pullChangeId(context: ForgePoll, pull: PullPayload, turn: StateChange): string {
+  return context.ids.of(`pull:${pull.number}:${turn.id}`);
 }
 
-function addPullChange(context: GitHubPoll, pull: PullPayload, turn: StateChange): Promise<void> {
-  const { thread, url, state, head } = toPullRequest(pull);
+function addPullChange(context: ForgePoll, pull: PullPayload, turn: StateChange): Promise<void> {
+  const { thread, url, state, head } = toPullRequest(context.ids, pull);
   return context.add({
     kind: 'pull',
-    id: pullChangeId(pull, turn),
+    id: pullChangeId(context, pull, turn),
     thread,
     url,
     at: toIso(turn.at),

@@ -3,11 +3,11 @@ import { type Person, samePerson } from '../../../domain/person.ts';
 import type { Message } from '../../../domain/trigger.ts';
 import { addresseeOf } from '../../../intake/mentions.ts';
 import { addresseeOfText, type AuthoredText, openingText } from '../authored-text.ts';
-import { Edits, lastRetitle, type TextEdit } from '../edits.ts';
-import { GitHubError } from '../github-error.ts';
-import { deletedAccount, toIso } from '../payloads.ts';
-import { toOwnPost } from '../replies.ts';
-import type { GitHubPoll } from './github-poll.ts';
+import { type Edits, lastRetitle, type TextEdit } from '../edits.ts';
+import { ForgeError } from '../forge-error.ts';
+import { toIso } from '../items.ts';
+import { toOwnPost } from '../marker.ts';
+import type { ForgePoll } from './forge-poll.ts';
 
 /** A message but for its sender, which depends on who edited it. */
 export type MessageCandidate = { readonly id: string; readonly authored: AuthoredText } & (
@@ -23,7 +23,7 @@ export function mentionId(message: string): string {
 }
 
 /** Notes a writing if it is new, or if an edit may have added a mention to it. */
-export async function consider(context: GitHubPoll, authored: AuthoredText): Promise<void> {
+export async function consider(context: ForgePoll, authored: AuthoredText): Promise<void> {
   const { account, handles } = context.connection;
   if (authored.updated < context.start) return;
   if (samePerson(authored.author, account)) {
@@ -49,17 +49,16 @@ export async function consider(context: GitHubPoll, authored: AuthoredText): Pro
 }
 
 /** Asks about all candidates at once. Even one with equal stamps may have been edited within its second. */
-export async function resolveSenders(context: GitHubPoll): Promise<Message[]> {
+export async function resolveSenders(context: ForgePoll): Promise<Message[]> {
   const candidates = [...context.candidates.values()];
-  const edits = await Edits.of(
-    context.client,
+  const edits = await context.reader.edits(
     candidates.map(({ authored }) => authored),
     context.request.signal,
   );
   return candidates.flatMap((candidate): Message[] => {
     const act = decidingEdit(context, candidate, edits);
     if (!act) return [];
-    const sender = act.by ?? deletedAccount;
+    const sender = act.by ?? context.ids.deletedAccount;
     if (samePerson(sender, context.connection.account)) return [];
     const addressee = candidate.kind === 'new' ? candidate.addressee : 'steward';
     return [
@@ -77,13 +76,13 @@ export async function resolveSenders(context: GitHubPoll): Promise<Message[]> {
 }
 
 /** Who made the message what it is, and when. Nobody vouches for what a text was changed to after their act. */
-function decidingEdit(context: GitHubPoll, candidate: MessageCandidate, edits: Edits): TextEdit | undefined {
+function decidingEdit(context: ForgePoll, candidate: MessageCandidate, edits: Edits): TextEdit | undefined {
   const act = originalEdit(context, candidate, edits);
   const edit = edits.lastOfText(candidate.authored);
   return act && edit && edit.at >= act.at ? edit : act;
 }
 
-function originalEdit(context: GitHubPoll, candidate: MessageCandidate, edits: Edits): TextEdit | undefined {
+function originalEdit(context: ForgePoll, candidate: MessageCandidate, edits: Edits): TextEdit | undefined {
   const { authored } = candidate;
   switch (candidate.kind) {
     case 'new': {
@@ -111,16 +110,18 @@ function textAsOf({ retitles = [], parts, content }: AuthoredText, { at, by }: T
   return title === undefined ? content.text : openingText(title, parts[0]?.text ?? '');
 }
 
-function editOfStored(context: GitHubPoll, authored: AuthoredText, edits: Edits): TextEdit {
+function editOfStored(context: ForgePoll, authored: AuthoredText, edits: Edits): TextEdit {
   const edit = mentioningEdit(context, authored, edits);
   if (!edit && edits.knows(authored) && context.mayLag(authored.updated)) {
-    throw new GitHubError(`GitHub does not show yet who edited ${authored.content.url}`, { kind: 'unclear' });
+    throw new ForgeError(`${context.connection.title} does not show yet who edited ${authored.content.url}`, {
+      kind: 'unclear',
+    });
   }
   return edit ?? { at: authored.updated };
 }
 
-/** A message from before the first start was never stored, so only GitHub knows what it said then. */
-function editOfOld(context: GitHubPoll, authored: AuthoredText, edits: Edits): TextEdit | undefined {
+/** A message from before the first start was never stored, so only the forge knows what it said then. */
+function editOfOld(context: ForgePoll, authored: AuthoredText, edits: Edits): TextEdit | undefined {
   const edit = mentioningEdit(context, authored, edits);
   if (!edit || edit.at < context.start) return undefined;
   const oldTitle = authored.retitles?.find(({ created_at }) => created_at >= context.start)?.rename?.from;
@@ -129,12 +130,12 @@ function editOfOld(context: GitHubPoll, authored: AuthoredText, edits: Edits): T
 }
 
 /** The last edit of the parts that hold the mention. */
-function mentioningEdit(context: GitHubPoll, authored: AuthoredText, edits: Edits): TextEdit | undefined {
+function mentioningEdit(context: ForgePoll, authored: AuthoredText, edits: Edits): TextEdit | undefined {
   const parts = authored.parts.filter(({ text }) => mentions(context, text));
   if (parts.length > 0) return edits.lastOfText({ ...authored, parts });
   return lastRetitle(authored);
 }
 
-function mentions(context: GitHubPoll, text: string): boolean {
+function mentions(context: ForgePoll, text: string): boolean {
   return addresseeOf(text, context.connection.handles) === 'steward';
 }

@@ -3,15 +3,13 @@ import type { Thread } from '../../../domain/thread.ts';
 import type { CiFailure } from '../../../domain/trigger.ts';
 import { withoutTerminalCodes } from '../../../intake/terminal-codes.ts';
 import { isRateLimit } from '../../source-error.ts';
-import { ciVerdict, isBusy } from '../checks.ts';
-import type { Client } from '../client.ts';
-import { nothingOn } from '../github-error.ts';
-import { type PullPayload, toIso, toThread } from '../payloads.ts';
-import type { Check } from '../standing-checks.ts';
+import { type Check, ciVerdict, isBusy } from '../checks.ts';
+import { nothingOn } from '../forge-error.ts';
+import { type PullPayload, toIso, toThread } from '../items.ts';
 import { commitThread } from '../threads.ts';
 import { sinceReopening } from './changes.ts';
 import { fingerprint } from './cursor.ts';
-import type { GitHubPoll } from './github-poll.ts';
+import type { ForgePoll } from './forge-poll.ts';
 
 /** Stands for the default branch among the numbers of threads. */
 export const defaultBranch = 0;
@@ -24,25 +22,25 @@ const settlesPerFailure = 12;
 const mostLogs = 5;
 
 /** A result is never dated before the pull request's last change, so that it follows the news of its head. */
-export function readPullCi(context: GitHubPoll, pull: PullPayload, isRoutine = false): Promise<void> {
-  return readCi(context, pull.number, toThread(pull), pull.head.sha, {
+export function readPullCi(context: ForgePoll, pull: PullPayload, isRoutine = false): Promise<void> {
+  return readCi(context, pull.number, toThread(context.ids, pull), pull.head.sha, {
     notBefore: pull.updated_at,
     isRoutine,
   });
 }
 
-export async function readDefaultBranchCi(context: GitHubPoll): Promise<void> {
+export async function readDefaultBranchCi(context: ForgePoll): Promise<void> {
   const repository = await context.client.readRepository(context.reading);
   const path = `commits/${encodeURIComponent(repository.default_branch)}/status`;
   // An empty repository has no head.
   const head = await context.client
     .get(z.object({ sha: z.string() }), path, context.reading)
     .catch(nothingOn(404, 409));
-  if (head) await readCi(context, defaultBranch, commitThread(repository, head.sha), head.sha);
+  if (head) await readCi(context, defaultBranch, commitThread(context.client, head.sha), head.sha);
 }
 
 async function readCi(
-  context: GitHubPoll,
+  context: ForgePoll,
   number: number,
   thread: Thread,
   commit: string,
@@ -62,9 +60,9 @@ async function readCi(
 
   // Named for the runs that decide it: a re-run that fails is news, and a further check that passes is not.
   const runs = (failed.length > 0 ? failed : found).map(({ run }) => run).sort();
-  const id = `github:ci:${number}:${commit}:${fingerprint(runs)}${sinceReopening(context, number)}`;
+  const id = context.ids.of(`ci:${number}:${commit}:${fingerprint(runs)}${sinceReopening(context, number)}`);
   if (await context.isNew(id)) {
-    const failures = await failuresOf(context, failed, thread.url);
+    const failures = await failuresOf(context, failed, commit, thread.url);
     context.threads.set(thread.id, thread);
     const result = { commit, onDefaultBranch, failures, at: toIso(Math.max(at, notBefore)) };
     await context.add({ kind: 'ci', id, thread: thread.id, url: thread.url, ...result });
@@ -74,7 +72,7 @@ async function readCi(
 
 /** A failure waits for the other checks, so that one turn mends them all. But some never end, so not for long. */
 function isDue(
-  context: GitHubPoll,
+  context: ForgePoll,
   found: readonly Check[],
   failed: readonly Check[],
   told: ReadonlySet<string>,
@@ -91,19 +89,19 @@ function isDue(
 }
 
 async function failuresOf(
-  context: GitHubPoll,
+  context: ForgePoll,
   failed: readonly Check[],
+  commit: string,
   threadUrl: string,
 ): Promise<CiFailure[]> {
-  const { client, checks, options } = context.connection;
+  const { checks } = context.connection;
   const failures: CiFailure[] = [];
   let logs = 0;
   for (const check of failed) {
-    for (const { name, url, job, description } of await checks.failedJobs(check, context.reading)) {
+    for (const one of (await checks.failedJobs?.(check, context.reading)) ?? [check]) {
+      const { name, url, job, description } = one;
       const hasLog = job !== undefined && logs++ < mostLogs;
-      const log = hasLog
-        ? await jobLog(client, job, options.requestTimeout, context.request.signal)
-        : undefined;
+      const log = hasLog ? await jobLog(context, { ...one, job }, commit) : undefined;
       failures.push({ name, url: url || threadUrl, log: log || logTail(description) });
     }
   }
@@ -115,22 +113,19 @@ const searchedLength = 256 * 1024;
 
 /** The end of an Actions job's log, or nothing if it cannot be had: the failure is worth telling without it. */
 async function jobLog(
-  client: Client,
-  job: number,
-  timeout: number,
-  signal: AbortSignal,
+  { connection, request: { signal } }: ForgePoll,
+  check: Check & { readonly job: number },
+  commit: string,
 ): Promise<string | undefined> {
   try {
-    const address = await client.locate(`actions/jobs/${job}/logs`, { signal });
-    // The address is signed and on another host, which must not get the token.
-    const deadline = AbortSignal.timeout(timeout);
-    const response = await client.fetch(address, { signal: AbortSignal.any([signal, deadline]) });
+    const deadline = AbortSignal.timeout(connection.options.requestTimeout);
+    const response = await connection.checks.openLog(check, commit, AbortSignal.any([signal, deadline]));
     let end = '';
-    for await (const chunk of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
+    for await (const chunk of response?.body?.pipeThrough(new TextDecoderStream()) ?? []) {
       deadline.throwIfAborted();
       end = (end + chunk).slice(-searchedLength);
     }
-    return response.ok ? logTail(end) : undefined;
+    return response?.ok ? logTail(end) : undefined;
   } catch (error) {
     signal.throwIfAborted();
     if (isRateLimit(error)) throw error;

@@ -1,5 +1,5 @@
 import type { EarlierComment, InlineComment, InlinePlace } from '../../domain/trigger.ts';
-import type { InlinePayload } from './payloads.ts';
+import type { InlinePayload } from './items.ts';
 
 /** An inline comment, with the comments before it in its inline thread. */
 export type Threaded = InlinePayload & { readonly earlier?: readonly EarlierComment[] };
@@ -33,7 +33,7 @@ function tooLong({ id }: InlinePayload): string {
 export function toInlineComment(inline: Threaded): InlineComment {
   return {
     id: `c${inline.id}`,
-    // GitHub takes replies only to the first comment of an inline thread.
+    // A reply goes to the first comment of an inline thread.
     anchor: String(inline.in_reply_to_id ?? inline.id),
     text: inline.body,
     ...toInlinePlace(inline),
@@ -62,7 +62,7 @@ export function toInlinePlace(inline: Threaded): InlinePlace {
   };
 }
 
-/** GitHub's hunk ends at the comment's last line, and may begin a whole file earlier. */
+/** The forge's hunk ends at the comment's last line, and may begin a whole file earlier. */
 function endOfHunk(hunk: string, commented: number, side: 'base' | 'head'): string {
   const lines = hunk.split('\n');
   const otherSide = side === 'base' ? '+' : '-';

@@ -1,6 +1,6 @@
 import type { AllowEntry } from '../allow-entry.ts';
 
-// How the policy names GitHub's accounts.
+// How the policy names a forge's accounts.
 
 const login = /^@?(\w[\w-]*)$/;
 const user = /^user: *@?(\w[\w-]*)$/;
@@ -20,7 +20,7 @@ export const allowedForms =
   'a login, team:ORG/SLUG or permission:LEVEL (read, triage, write, maintain, admin)';
 
 /** Logins have no prefix, so this reads whatever no other source has claimed. */
-export function readGitHubEntry(written: string): AllowEntry {
+export function readForgeEntry(written: string): AllowEntry {
   const asLogin = login.test(written)
     ? ` For the account with that login, write user:${written.replace('@', '')}.`
     : '';
@@ -35,6 +35,10 @@ export function readGitHubEntry(written: string): AllowEntry {
   if (permission.test(lower)) return { entry: lower.replace(permission, 'permission:$1') };
   const entry = (user.exec(lower) ?? login.exec(lower))?.[1];
   return entry ? { entry } : { fix: `Give ${allowedForms}, and several as [one, another].` };
+}
+
+export function groupsIn(allow: readonly string[]): string[] {
+  return allow.filter((entry) => /^(team|permission):/.test(entry));
 }
 
 export function readBot(written: string): string | undefined {

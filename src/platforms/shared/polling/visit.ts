@@ -1,24 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
-import { authoredInline, authoredReview, groupReviews, isBare, reviewId } from '../authored-text.ts';
-import { answered, saysIssuesAreOff } from '../github-error.ts';
+import * as changes from './changes.ts';
+import { authoredInline, authoredReview, groupReviews, isBare } from '../authored-text.ts';
+import { answered } from '../forge-error.ts';
 import { type Threaded, toInlineComment } from '../inline-comments.ts';
 import {
   type InlinePayload,
-  inlineSchema,
   isPull,
   type Issue,
   type PullPayload,
-  pullSchema,
   type ReviewPayload,
-  reviewSchema,
   toThread,
-} from '../payloads.ts';
-import { threadId } from '../references.ts';
-import { readItem } from '../threads.ts';
-import * as changes from './changes.ts';
-import { noteDismissal } from './changes.ts';
+} from '../items.ts';
 import { defaultBranch, readDefaultBranchCi, readPullCi } from './ci.ts';
-import type { GitHubPoll } from './github-poll.ts';
+import type { ForgePoll } from './forge-poll.ts';
 import { consider } from './messages.ts';
 import { readOpening } from './openings.ts';
 
@@ -27,15 +21,17 @@ export interface Visit {
   readonly number: number;
   /** There is no sign of a change, so the visit keeps to five requests. */
   readonly isRoutine: boolean;
+  /** Its stamp, where a feed has just given it. */
+  readonly changedAt?: number;
   /** The issue, where a feed has just given it. */
   readonly issue?: Issue;
-  /** The pull request, where a feed has just given it. */
-  readonly pull?: PullPayload;
+  /** A feed has just shown that it is a pull request. */
+  readonly isPull?: boolean;
 }
 
 /** Gives the issue or pull request, if there is one. */
 export async function visit(
-  context: GitHubPoll,
+  context: ForgePoll,
   planned: Visit,
   failedBefore: boolean,
 ): Promise<Issue | PullPayload | undefined> {
@@ -47,7 +43,7 @@ export async function visit(
   if (!item) return undefined;
 
   const { number } = item;
-  const thread = toThread(item);
+  const thread = toThread(context.ids, item);
   const known = await context.request.knownThread(thread.id);
   const isAsKnown = isDeepStrictEqual(thread, known);
   if (!isAsKnown) context.threads.set(thread.id, thread);
@@ -56,7 +52,7 @@ export async function visit(
   if (isFollowed) await changes.readHead(context, item, known);
   const isQuiet = planned.isRoutine && isFollowed && isAsKnown && context.followed.has(number);
   if (!isQuiet || changes.lockHasChanged(context, item)) {
-    const events = await context.events(number);
+    const events = await context.reader.events(context, item);
     await readOpening(context, { item, events });
     await (isPull(item)
       ? changes.readPullState(context, { item, events })
@@ -78,18 +74,17 @@ export async function visit(
 
 /** Nothing if the thread is gone. A listed pull request is read again, for its conflicts and its count of comments. */
 async function currentItem(
-  context: GitHubPoll,
-  { number, pull }: Visit,
+  context: ForgePoll,
+  { number, isPull }: Visit,
   failedBefore: boolean,
 ): Promise<Issue | PullPayload | undefined> {
   if (await changes.isKnownGone(context, number)) return undefined;
   try {
-    const isPullRequest = pull ?? (await context.request.knownThread(threadId(number)))?.pull;
-    if (isPullRequest) return await context.client.get(pullSchema, `pulls/${number}`, context.reading);
-    return await readItem(context.client, number, context.reading);
+    const known = await context.request.knownThread(context.ids.thread(number));
+    return await context.reader.item(context, number, isPull ?? known?.pull !== undefined);
   } catch (error) {
     // The issue is back once issues are switched on again.
-    if (answered(error, 410) && saysIssuesAreOff(error.message)) throw error;
+    if (context.reader.areIssuesOff?.(error)) throw error;
     // A single 404 may be a read that lags behind the thread's creation.
     if (!answered(error, 301, 410) && !(answered(error, 404) && failedBefore)) throw error;
     if (context.watched.has(number))
@@ -98,18 +93,15 @@ async function currentItem(
   }
 }
 
-/** The longest that a review which looks complete waits for further inline comments, in milliseconds. */
-const longestRest = 5000;
-
 /** Notes each review with its inline comments as one message, and each inline reply as another. */
-async function readReviews(context: GitHubPoll, pull: PullPayload, hasChanged: boolean): Promise<void> {
+async function readReviews(context: ForgePoll, pull: PullPayload, hasChanged: boolean): Promise<void> {
   const { number } = pull;
-  const listed = await context.list(reviewSchema, number, `pulls/${number}/reviews`);
-  const inlines = await context.list(inlineSchema, number, `pulls/${number}/comments`);
+  const { reviews: listed, inlines } = await context.reader.reviews(context, pull);
   const { reviews, replies, orphans } = groupReviews(listed, inlines);
   const someAreMissing = inlines.length < (pull.review_comments ?? 0);
 
-  for (const review of listed) if (review.state === 'DISMISSED') await noteDismissal(context, pull, review);
+  for (const review of listed)
+    if (review.state === 'DISMISSED') await changes.noteDismissal(context, pull, review);
 
   const alone = [...replies];
   for (const orphan of orphans) {
@@ -117,7 +109,7 @@ async function readReviews(context: GitHubPoll, pull: PullPayload, hasChanged: b
     else alone.push(orphan);
   }
   for (const { review, inlines: all } of reviews) {
-    const stored = (await context.request.recordedMessage(reviewId(review)))?.review;
+    const stored = (await context.request.recordedMessage(context.ids.review(review.id)))?.review;
     if (!stored && isArriving(context, review, all, someAreMissing)) {
       context.unsettled.add(number);
       continue;
@@ -128,30 +120,30 @@ async function readReviews(context: GitHubPoll, pull: PullPayload, hasChanged: b
     for (const inline of all) {
       const isApart = included
         ? !included.has(toInlineComment(inline).id)
-        : await context.request.isRecorded(authoredInline(number, inline).id);
+        : await context.request.isRecorded(authoredInline(context.ids, number, inline).id);
       (isApart ? alone : together).push(inline);
     }
     if (isBare(review) && together.length === 0) continue;
     // A review has no stamp for an edit of its body, so it may be as late as its pull request's last change.
-    const authored = authoredReview(number, review, together);
+    const authored = authoredReview(context.ids, number, review, together);
     await consider(
       context,
       hasChanged ? { ...authored, updated: Math.max(authored.updated, pull.updated_at) } : authored,
     );
   }
-  for (const inline of alone) await consider(context, authoredInline(number, inline));
+  for (const inline of alone) await consider(context, authoredInline(context.ids, number, inline));
 }
 
 /** Reviews and inline comments are separate lists, and either can be ahead of the other. */
 function isArriving(
-  context: GitHubPoll,
+  context: ForgePoll,
   review: ReviewPayload,
   inlines: readonly InlinePayload[],
   someAreMissing: boolean,
 ): boolean {
   const submitted = review.submitted_at ?? 0;
   if (!context.mayLag(submitted)) return false;
-  const rest = Math.floor(Math.min(context.connection.options.settleTime, longestRest) / 1000);
+  const rest = Math.floor(context.reader.reviewLag / 1000);
   return (
     someAreMissing ||
     (isBare(review) && inlines.length === 0) ||

@@ -1,7 +1,8 @@
-import type { Person } from '../../domain/person.ts';
 import type { Message, Review as ReviewContent } from '../../domain/trigger.ts';
+import type { Person } from '../../domain/person.ts';
 import { addresseeOf } from '../../intake/mentions.ts';
-import { threaded, type Threaded, toInlineComment, toInlinePlace } from './inline-comments.ts';
+import type { RepositoryIds } from './ids.ts';
+import { type Threaded, threaded, toInlineComment, toInlinePlace } from './inline-comments.ts';
 import {
   type Comment,
   type InlinePayload,
@@ -10,8 +11,7 @@ import {
   type IssueEvent,
   type PullPayload,
   type ReviewPayload,
-} from './payloads.ts';
-import { threadId } from './references.ts';
+} from './items.ts';
 
 /** Something that a person wrote, as it stands now. A poll makes a message of it, and a read a post. */
 export interface AuthoredText {
@@ -20,9 +20,9 @@ export interface AuthoredText {
   readonly created: number;
   /** No edit is later than this. */
   readonly updated: number;
-  /** Its stamps suggest an edit, which counts only where GitHub cannot be asked. */
+  /** Its stamps suggest an edit, which counts only where the forge cannot be asked. */
   readonly looksEdited: boolean;
-  /** The GraphQL ids and texts of its parts. */
+  /** Its parts, each with its name in the forge's record of edits. */
   readonly parts: readonly { readonly node: string; readonly text: string }[];
   readonly title?: string;
   readonly retitles?: readonly IssueEvent[];
@@ -41,22 +41,22 @@ export function addresseeOfText(authored: AuthoredText, handles: readonly string
     : 'nobody';
 }
 
-export function openingId(number: number): string {
-  return `github:issue:${number}`;
-}
-
 export function openingText(title: string, body: string): string {
   return body ? `${title}\n\n${body}` : title;
 }
 
-export function authoredOpening(item: Issue | PullPayload, events: readonly IssueEvent[]): AuthoredText {
+export function authoredOpening(
+  ids: RepositoryIds,
+  item: Issue | PullPayload,
+  events: readonly IssueEvent[],
+): AuthoredText {
   return {
     ...plain(item),
-    id: openingId(item.number),
+    id: ids.opening(item.number),
     title: item.title,
     retitles: events.filter(({ event }) => event === 'renamed'),
     content: {
-      thread: threadId(item.number),
+      thread: ids.thread(item.number),
       url: item.html_url,
       text: openingText(item.title, item.body),
       scope: isPull(item) ? 'pullRequests' : 'issues',
@@ -64,28 +64,21 @@ export function authoredOpening(item: Issue | PullPayload, events: readonly Issu
   };
 }
 
-export function commentId(id: number): string {
-  return `github:comment:${id}`;
+export function authoredComment(ids: RepositoryIds, number: number, comment: Comment): AuthoredText {
+  return { ...plain(comment), id: ids.comment(comment.id), content: messageContent(ids, number, comment) };
 }
 
-export function authoredComment(number: number, comment: Comment): AuthoredText {
-  return { ...plain(comment), id: commentId(comment.id), content: messageContent(number, comment) };
-}
-
-export function authoredInline(number: number, inline: Threaded): AuthoredText {
+export function authoredInline(ids: RepositoryIds, number: number, inline: Threaded): AuthoredText {
   const content = {
-    ...messageContent(number, inline),
+    ...messageContent(ids, number, inline),
     anchor: toInlineComment(inline).anchor,
     inline: toInlinePlace(inline),
   };
-  return { ...plain(inline), id: `github:inline:${inline.id}`, content };
-}
-
-export function reviewId(review: ReviewPayload): string {
-  return `github:review:${review.id}`;
+  return { ...plain(inline), id: ids.of(`inline:${inline.id}`), content };
 }
 
 export function authoredReview(
+  ids: RepositoryIds,
   number: number,
   review: ReviewPayload,
   inlines: readonly Threaded[],
@@ -95,14 +88,14 @@ export function authoredReview(
   const comments = inlines.map(toInlineComment);
   const lone = review.body === '' && comments.length === 1 ? comments[0] : undefined;
   return {
-    id: reviewId(review),
+    id: ids.review(review.id),
     author: review.user,
     created,
     updated,
     looksEdited: updated > created + 1,
     parts: [review, ...inlines].map(({ node_id, body }) => ({ node: node_id, text: body })),
     content: {
-      ...messageContent(number, review),
+      ...messageContent(ids, number, review),
       ...(lone && { anchor: lone.anchor }),
       review: { verdict: verdicts[review.state] ?? 'commented', comments },
     },
@@ -111,7 +104,7 @@ export function authoredReview(
 
 export interface ReviewGroups {
   readonly reviews: readonly { readonly review: ReviewPayload; readonly inlines: readonly Threaded[] }[];
-  /** Inline comments that stand by themselves. GitHub wraps each reply in an empty review, which is left out. */
+  /** Inline comments that stand by themselves. The empty review that wraps a reply is left out. */
   readonly replies: readonly Threaded[];
   /** Inline comments whose review is not listed yet. */
   readonly orphans: readonly Threaded[];
@@ -162,8 +155,9 @@ function plain(item: Issue | Comment | InlinePayload): Omit<AuthoredText, 'id' |
 }
 
 function messageContent(
+  ids: RepositoryIds,
   number: number,
   item: Comment | InlinePayload | ReviewPayload,
 ): AuthoredText['content'] {
-  return { thread: threadId(number), url: item.html_url, text: item.body, scope: 'comments' };
+  return { thread: ids.thread(number), url: item.html_url, text: item.body, scope: 'comments' };
 }

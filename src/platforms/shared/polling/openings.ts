@@ -1,7 +1,7 @@
 import { type Person, samePerson } from '../../../domain/person.ts';
 import { authoredOpening, type AuthoredText } from '../authored-text.ts';
-import type { IssueEvent } from '../payloads.ts';
-import type { GitHubPoll, Visited } from './github-poll.ts';
+import type { IssueEvent } from '../items.ts';
+import type { ForgePoll, Visited } from './forge-poll.ts';
 import { consider } from './messages.ts';
 
 /** A mention, a label and an assignment by one person within this many seconds are one request. */
@@ -17,8 +17,8 @@ interface Pointer {
 }
 
 /** Notes the requests that a thread's title and body make: by themselves, by label and by assignment. */
-export async function readOpening(context: GitHubPoll, { item, events }: Visited): Promise<void> {
-  const opening = authoredOpening(item, events);
+export async function readOpening(context: ForgePoll, { item, events }: Visited): Promise<void> {
+  const opening = authoredOpening(context.ids, item, events);
   await consider(context, opening);
 
   let previous: Pointer | undefined;
@@ -37,7 +37,7 @@ function belongsTo(pointer: Pointer, actor: Person, at: number): boolean {
 }
 
 /** An opening that its own author labels at once is a single request, with or without a mention. */
-async function joinsOpening(context: GitHubPoll, opening: AuthoredText, pointer: Pointer): Promise<boolean> {
+async function joinsOpening(context: ForgePoll, opening: AuthoredText, pointer: Pointer): Promise<boolean> {
   if (!belongsTo(pointer, opening.author, opening.created)) return false;
   const candidate = context.candidates.get(opening.id);
   if (candidate?.kind !== 'new')
@@ -47,7 +47,7 @@ async function joinsOpening(context: GitHubPoll, opening: AuthoredText, pointer:
 }
 
 /** The label and the assignment that stand now, oldest first. One that was taken back asks for nothing. */
-function pointersAt(context: GitHubPoll, { item, events }: Visited): Pointer[] {
+function pointersAt(context: ForgePoll, { item, events }: Visited): Pointer[] {
   const { account, options } = context.connection;
   const isLabel = (name = ''): boolean => name.toLowerCase() === options.label.toLowerCase();
   const isSteward = (person: Person): boolean => samePerson(person, account);
@@ -67,7 +67,7 @@ function pointersAt(context: GitHubPoll, { item, events }: Visited): Pointer[] {
     const actor = last.assigner.kind === 'deleted' ? last.actor : last.assigner;
     return [
       {
-        id: `github:event:${last.id}`,
+        id: context.ids.of(`event:${last.id}`),
         actor,
         at: last.created_at,
         isRepeat: history.length > 1,

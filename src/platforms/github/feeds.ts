@@ -1,7 +1,10 @@
 import { z } from 'zod';
-import { commentSchema, issueSchema, pullSchema, stamp, toIso } from '../payloads.ts';
-import { fingerprint, overlap, type Position } from './cursor.ts';
-import type { GitHubPoll } from './github-poll.ts';
+import type { FeedNews } from '../shared/connection.ts';
+import { stamp, toIso } from '../shared/items.ts';
+import { fingerprint, type ForgeCursor, overlap, type Position } from '../shared/polling/cursor.ts';
+import type { ForgePoll } from '../shared/polling/forge-poll.ts';
+import type { Client } from './client.ts';
+import { commentSchema, issueSchema, pullSchema } from './payloads.ts';
 
 /** A repository-wide list, sorted by when its items changed. */
 interface Feed<T> {
@@ -11,26 +14,26 @@ interface Feed<T> {
   readonly takesSince: boolean;
 }
 
-export const issueFeed = {
+const issueFeed = {
   path: 'issues',
   schema: issueSchema,
   query: { state: 'all', per_page: 100 },
   takesSince: true,
 };
-export const commentFeed = {
+const commentFeed = {
   path: 'issues/comments',
   schema: commentSchema,
   query: { per_page: 100 },
   takesSince: true,
 };
-export const pullFeed = {
+const pullFeed = {
   path: 'pulls',
   schema: pullSchema,
   query: { state: 'all', per_page: 30 },
   takesSince: false,
 };
 
-export interface FeedChanges<T> {
+interface FeedChanges<T> {
   readonly items: readonly T[];
   readonly position: Position;
 }
@@ -41,15 +44,44 @@ interface Entry {
   readonly print: string;
 }
 
+export async function readFeeds(client: Client, context: ForgePoll, cursor: ForgeCursor): Promise<FeedNews> {
+  const issues = await readFeed(client, context, issueFeed, cursor.issues);
+  const pulls = await readFeed(client, context, pullFeed, cursor.pulls);
+  // Comments wait for a catch-up of the threads, so that no follow-up comes before its request.
+  const isBehind = Boolean(issues.position.catchUp ?? pulls.position.catchUp);
+  const comments = isBehind
+    ? { items: [], position: cursor.comments }
+    : await readFeed(client, context, commentFeed, cursor.comments);
+  return {
+    positions: { issues: issues.position, pulls: pulls.position, comments: comments.position },
+    changed: [
+      ...issues.items
+        .filter((issue) => !issue.pull_request)
+        .map((issue) => ({ number: issue.number, changedAt: issue.updated_at, issue, isRoutine: false })),
+      ...pulls.items.map(({ number, updated_at }) => ({
+        number,
+        changedAt: updated_at,
+        isPull: true,
+        isRoutine: false,
+      })),
+    ],
+    comments: comments.items.map((comment) => ({
+      number: Number(comment.issue_url.split('/').at(-1)),
+      comment,
+    })),
+  };
+}
+
 /** Reads the item versions that are new since a position, in two requests at most. */
-export async function readFeed<T>(
-  context: GitHubPoll,
+async function readFeed<T>(
+  client: Client,
+  context: ForgePoll,
   feed: Feed<T>,
   position: Position,
 ): Promise<FeedChanges<T>> {
-  if (position.catchUp) return catchUp(context, feed, position, position.catchUp);
+  if (position.catchUp) return catchUp(client, context, feed, position, position.catchUp);
 
-  const page = await readPage(context, feed, position.since, { direction: 'desc', page: 1 });
+  const page = await readPage(client, context, feed, position.since, { direction: 'desc', page: 1 });
   const newest = Math.max(position.since, ...page.entries.map(({ at }) => at));
   // `since` moves only with new items, so that an idle feed keeps its URL and its ETag.
   if (!page.hasNext)
@@ -59,7 +91,11 @@ export async function readFeed<T>(
   const isIdle =
     page.entries.every(({ print }) => print in position.seen) && context.client.now <= newest + overlap;
   if (isIdle) return { items: [], position };
-  return catchUp(context, feed, position, { began: context.client.now, since: position.since, page: 1 });
+  return catchUp(client, context, feed, position, {
+    began: context.client.now,
+    since: position.since,
+    page: 1,
+  });
 }
 
 /**
@@ -67,13 +103,17 @@ export async function readFeed<T>(
  * `since` instead. Pull requests have no `since` but are never deleted: newest first, none can slip past.
  */
 async function catchUp<T>(
-  context: GitHubPoll,
+  client: Client,
+  context: ForgePoll,
   feed: Feed<T>,
   position: Position,
   step: NonNullable<Position['catchUp']>,
 ): Promise<FeedChanges<T>> {
   const direction = feed.takesSince ? 'asc' : 'desc';
-  const { entries, hasNext } = await readPage(context, feed, step.since, { direction, page: step.page });
+  const { entries, hasNext } = await readPage(client, context, feed, step.since, {
+    direction,
+    page: step.page,
+  });
   const since = Math.max(position.since, step.began - overlap);
   if (!hasNext) return news(context, feed, entries, position, { since });
 
@@ -84,13 +124,14 @@ async function catchUp<T>(
 }
 
 async function readPage<T>(
-  context: GitHubPoll,
+  client: Client,
+  context: ForgePoll,
   feed: Feed<T>,
   since: number,
   order: { direction: 'asc' | 'desc'; page: number },
 ): Promise<{ entries: Entry[]; hasNext: boolean }> {
   const query = { ...feed.query, sort: 'updated', ...order, ...(feed.takesSince && { since: toIso(since) }) };
-  const { items, hasNext } = await context.client.page(feed.path, { ...context.reading, query });
+  const { items, hasNext } = await client.page(feed.path, { ...context.reading, query });
   const entries = items
     .map((raw) => ({
       raw,
@@ -103,7 +144,7 @@ async function readPage<T>(
 }
 
 function news<T>(
-  context: GitHubPoll,
+  context: ForgePoll,
   feed: Feed<T>,
   entries: readonly Entry[],
   from: Position,

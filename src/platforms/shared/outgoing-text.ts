@@ -1,0 +1,133 @@
+import { type Passage, readMarkdown } from '../../intake/markdown/index.ts';
+import type { Span } from '../../intake/markdown/syntax.ts';
+
+/** Leaves room for a marker of 2,000 characters and a closing line within 60,000. */
+const room = 57_700;
+const cutNote = '\n\n*(Cut here: the rest did not fit.)*';
+/** Unseen by readers, but a forge no longer recognises what it splits. */
+const gap = '\u200B';
+
+/** What a kind of forge makes of text, where forges differ. */
+export interface TextRules {
+  /** A word that closes or reopens the issue named after it. Global. */
+  readonly keyword: RegExp;
+  /** What pings or embeds, beside what does on every forge. A gap is put after each match. Global. */
+  readonly alsoLive?: RegExp;
+  /** Syntax of the forge's own, with which a paragraph's code spans may be elsewhere. */
+  readonly movesSpans?: RegExp;
+  /** The same for all code in the text. */
+  readonly movesBlocks?: RegExp;
+  /** The start of a title that makes a pull request a draft. */
+  readonly draftTitle?: RegExp;
+}
+
+export interface OutgoingText {
+  /** Markdown that pings nobody, closes nothing, embeds nothing, leaves nothing open, and fits. */
+  readonly safeBody: (text: string) => string;
+  /** A description can become a commit message, where a keyword closes an issue even from inside code. */
+  readonly safePullBody: (text: string) => string;
+  /** A commit's message is not Markdown, but it can ping and close all the same. */
+  readonly safeCommitMessage: (text: string) => string;
+  readonly safeTitle: (text: string) => string;
+}
+
+export function outgoingText(rules: TextRules): OutgoingText {
+  return {
+    safeBody: (text) => fitted(text, (part) => escapeMentions(part, rules)),
+    safePullBody: (text) => fitted(text, (part) => split(escapeMentions(part, rules), rules.keyword)),
+    safeCommitMessage: (text) => split(text.replace(/(?<![a-z\d])@(?=[\w-])/gi, `@${gap}`), rules.keyword),
+    safeTitle(text) {
+      const line = escapeProse(cutAt(text.replace(/[\s\p{Cc}]+/gu, ' ').trim(), 1000), rules);
+      const title = rules.draftTitle ? split(line, rules.draftTitle) : line;
+      return title.length > 250 ? `${cutAt(title, 249)}…` : title || 'Untitled';
+    },
+  };
+}
+
+/** Cuts before it defuses, since a cut can turn the end of a code sample into prose. */
+function fitted(text: string, escape: (part: string) => string): string {
+  const whole = text.replace(/\r\n?/g, '\n').replace(/^\uFEFF+/, '');
+  for (let length = room; ;) {
+    const part = cutAt(whole, length);
+    const body = escape(withFenceClosed(part) + (part === whole ? '' : cutNote));
+    if (body.length <= room) return body;
+    length = Math.floor((part.length * room) / body.length) - 100;
+  }
+}
+
+/** At a line's end if one is near, and never inside a character. */
+function cutAt(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const lineEnd = text.lastIndexOf('\n', length);
+  return text
+    .slice(0, lineEnd > Math.max(0, length - 500) ? lineEnd : length)
+    .replace(/[\uD800-\uDBFF]$/, '');
+}
+
+/** HTML and footnotes are never let through, so the text is read as it will be without any. */
+function passagesOf(text: string, tables = true): Passage[] {
+  return readMarkdown(text, { html: false, footnotes: false, tables });
+}
+
+/** A fence in a quote or a list ends with that, and swallows nothing. */
+function withFenceClosed(text: string): string {
+  const last = passagesOf(text).at(-1)?.block;
+  return last?.kind === 'code' && last.depth === 0 && last.openFence ? `${text}\n${last.openFence}` : text;
+}
+
+/** Defusing can change what counts as code, so it is repeated until nothing changes. */
+function escapeMentions(text: string, rules: TextRules, rounds = 3): string {
+  if (escapeProse(text, rules) === text) return text;
+  if (rounds === 0) return escapeProse(text, rules);
+  let position = 0;
+  let result = '';
+  for (const { start, end } of safeCode(text, rules)) {
+    result += escapeProse(text.slice(position, start), rules) + text.slice(start, end);
+    position = end;
+  }
+  result += escapeProse(text.slice(position), rules);
+  return result === text ? text : escapeMentions(result, rules, rounds - 1);
+}
+
+/** GitHub gives up on lists that are nested about 100 deep, and reads on differently from there. */
+const deepestTrusted = 32;
+
+/** Code that the forge is sure to show as code: it is code whether or not a table is taken for one. */
+function safeCode(text: string, rules: TextRules): Span[] {
+  const ends = new Map(codeIn(passagesOf(text, false), rules).map(({ start, end }) => [start, end]));
+  return codeIn(passagesOf(text), rules).filter(({ start, end }) => ends.get(start) === end);
+}
+
+function codeIn(passages: readonly Passage[], { movesSpans, movesBlocks }: TextRules): Span[] {
+  if (passages.some(({ block }) => block.depth > deepestTrusted)) return [];
+  if (passages.some(({ block }) => block.kind === 'prose' && movesBlocks?.test(block.source))) return [];
+  return passages.flatMap(({ block, inlines, doubtful }): Span[] => {
+    if (block.kind !== 'prose') return block.kind === 'code' ? [block] : [];
+    // A line that opens HTML or a footnote ends the paragraph, even in the middle of a span.
+    const mayEndEarly = /\n *(?:<[a-z/!?]|\[\^)/i.test(block.source) || movesSpans?.test(block.source);
+    return doubtful || mayEndEarly ? [] : inlines.filter(({ kind }) => kind === 'code');
+  });
+}
+
+const live = new RegExp(
+  [
+    String.raw`(?<![a-z\d])@(?=[\w&\\])`,
+    String.raw`&(?:#0{0,8}64|#x0{0,8}40|commat);(?!${gap})`,
+    // HTML and comments, but not a link in angle brackets.
+    String.raw`<(?=[a-z/!?])(?!https?://[\w./?=&#%:~+-]*>)`,
+    // Images, which would make a reader's browser fetch an address, and footnotes, which move text.
+    String.raw`!(?=\[)`,
+    String.raw`\[(?=\^)`,
+  ].join('|'),
+  'gi',
+);
+
+function escapeProse(text: string, { keyword, alsoLive }: TextRules): string {
+  const withLinksIntact = text.replace(/https?:\/\/[\w./@-]+/g, (url) => url.replaceAll('/@', '/%40'));
+  const defused = withLinksIntact.replace(live, `$&${gap}`);
+  return split(alsoLive ? defused.replace(alsoLive, `$&${gap}`) : defused, keyword);
+}
+
+function split(text: string, words: RegExp): string {
+  return text.replace(words, (word) => word.slice(0, 1) + gap + word.slice(1));
+}

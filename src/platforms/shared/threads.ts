@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import type { Thread, ThreadId } from '../../domain/thread.ts';
+import type { RepositoryClient } from './connection.ts';
+import { answered, ForgeError, nothingOn } from './forge-error.ts';
+
+/** Works on an issue or pull request. A 404 means `gone` only if the repository is there and the thread is not. */
+export async function onThread<T>(
+  client: RepositoryClient,
+  thread: ThreadId,
+  work: (number: number) => Promise<T>,
+): Promise<T> {
+  const number = client.ids.numberOf(thread);
+  if (number === undefined) throw new ForgeError(`${thread} is no issue or pull request`, { kind: 'gone' });
+  try {
+    return await work(number);
+  } catch (error) {
+    if (!answered(error, 404)) throw error;
+    if (await client.get(z.object({}), `issues/${number}`, { fresh: true }).catch(nothingOn(404)))
+      throw error;
+    await client.readRepository();
+    throw new ForgeError(`#${number} does not exist, or was deleted or transferred`, { kind: 'gone' }, 404);
+  }
+}
+
+/** A commit of the default branch, as the thread of its CI. */
+export function commitThread({ ids, repository }: RepositoryClient, commit: string): Thread {
+  return {
+    id: ids.commitThread(commit),
+    url: `${repository.html_url}/commit/${commit}`,
+    title: `CI on ${repository.default_branch} at ${commit.slice(0, 7)}`,
+    author: ids.deletedAccount,
+    open: true,
+  };
+}
+
+/** Ends a pull request's description, so that its merge closes the thread if that is an issue of the repository. */
+export async function closingLine(client: RepositoryClient, thread: ThreadId | undefined): Promise<string> {
+  const number = thread && client.ids.numberOf(thread);
+  if (!number) return '';
+  try {
+    const issue = await client.get(z.object({ pull_request: z.object({}).nullish() }), `issues/${number}`);
+    return issue.pull_request ? '' : `\n\nCloses #${number}`;
+  } catch (error) {
+    if (answered(error, 301, 404, 410)) return '';
+    throw error;
+  }
+}
