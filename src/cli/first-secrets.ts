@@ -6,8 +6,15 @@ import { readTextFile } from '../config/text-file.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import type { AskSecret } from './questions.ts';
 
-const aboutToken = `Steward needs a GitHub account of its own, with write access: it ignores its own account's messages.
-As that account, create a classic personal access token with the scope \`repo\`.`;
+export function forgeToken({ gitea }: InitAnswers): { variable: string; forge: string; kind: string } {
+  return gitea
+    ? {
+        variable: 'GITEA_TOKEN',
+        forge: 'Gitea',
+        kind: 'access token, with the scopes write:repository, write:issue, read:user and read:organization',
+      }
+    : { variable: 'GITHUB_TOKEN', forge: 'GitHub', kind: 'classic token, with the scope `repo`' };
+}
 
 export interface FirstSecrets {
   /** What `.env` gains. */
@@ -33,7 +40,10 @@ export async function gatherSecrets(
   const saved = parse(text);
   const key = usualKey(answers);
   const wanted = new Map<string, string>();
-  if (!env.GITHUB_APP_ID && !saved.GITHUB_APP_ID) wanted.set('GITHUB_TOKEN', aboutToken);
+  const { variable, forge, kind } = forgeToken(answers);
+  const aboutToken = `Steward needs a ${forge} account of its own, with write access: it ignores its own account's messages.
+Give that account's ${kind}.`;
+  if (answers.gitea || !(env.GITHUB_APP_ID || saved.GITHUB_APP_ID)) wanted.set(variable, aboutToken);
   if (key) wanted.set(key, "The agent needs the key of the model's provider.");
 
   let addition = '';

@@ -13,7 +13,7 @@ import { messageOf } from '../domain/message-of.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import { allowedForms, readAllowEntry } from '../platforms/conventions.ts';
 import { examples } from './commands/options.ts';
-import { gatherSecrets, saveSecrets } from './first-secrets.ts';
+import { forgeToken, gatherSecrets, saveSecrets } from './first-secrets.ts';
 import { type Ask, type Terminal, withQuestions } from './questions.ts';
 import { printable, withProgress } from './terminal.ts';
 
@@ -25,6 +25,7 @@ interface InitFlags {
   readonly agent: InitAnswers['agent'];
   readonly command?: string;
   readonly apiUrl?: string;
+  readonly gitea?: string;
   readonly sandbox: InitAnswers['sandbox'];
   readonly saveSecrets?: boolean;
   readonly force?: boolean;
@@ -46,6 +47,11 @@ export function addInit(
     .addOption(choice('--agent <agent>', 'the coding agent', agentKinds))
     .option('--command <command>', 'with --agent custom: the program and its arguments')
     .option('--api-url <url>', 'the API of a GitHub Enterprise Server')
+    .addOption(
+      new Option('--gitea <url>', 'the Gitea that hosts the repository, in place of GitHub').conflicts(
+        'apiUrl',
+      ),
+    )
     .addOption(choice('--sandbox <sandbox>', 'what confines the agent', ['bubblewrap', 'none']))
     .option('--save-secrets', "copy the token and the model's key from the environment to .env")
     .option('--force', 'replace a settings file that exists')
@@ -110,20 +116,23 @@ async function gatherAnswers(
     suggested: remote && (remote.host ? `${remote.host}/${remote.name}` : remote.name),
     read: readRepository,
   });
-  let { apiUrl, model } = flags;
-  if (host) {
+  let { apiUrl, gitea, model } = flags;
+  if (host && !gitea) {
     apiUrl = await ask({
       flag: '--api-url',
       given: apiUrl,
       prompt: `Where is the API of ${host}?`,
-      expected: `a URL such as https://${host}/api/v3`,
+      expected: `a URL such as https://${host}/api/v3, or https://${host}/api/v1 for Gitea`,
       read: (answer) => (URL.canParse(answer) ? answer : undefined),
     });
   }
+  // Gitea's API is at /api/v1, and an Enterprise Server's at /api/v3.
+  const giteaHome = /^(.+)\/api\/v1\/?$/.exec(apiUrl ?? '')?.[1];
+  if (giteaHome) [gitea, apiUrl] = [giteaHome, undefined];
   const allow = await ask({
     flag: '--allow',
     given: flags.allow?.join(' '),
-    prompt: 'Who may ask Steward for work? (GitHub logins)',
+    prompt: `Who may ask Steward for work? (${gitea ? 'Gitea' : 'GitHub'} logins)`,
     expected: `${allowedForms}. For everyone, give permission:read; for a login such as "all", user:all`,
     read: readAllowList,
   });
@@ -147,7 +156,7 @@ async function gatherAnswers(
     });
   }
   const { agent, sandbox } = flags;
-  return { repository: name, apiUrl, allow, agent, model, command, sandbox };
+  return { repository: name, apiUrl, gitea, allow, agent, model, command, sandbox };
 }
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
@@ -167,11 +176,12 @@ async function gitRemote(directory: string): Promise<RepositoryAddress | undefin
 function nextSteps(file: string, answers: InitAnswers, missing: readonly string[]): string {
   const dotenv = dotenvBeside(file);
   const config = file === 'steward.yaml' ? '' : ` --config ${file}`;
+  const { variable, forge, kind } = forgeToken(answers);
   const steps = [
     ...missing.map((name) =>
-      name === 'GITHUB_TOKEN'
-        ? `Give Steward a GitHub account of its own, with write access: it ignores its own account's messages.
-     Put that account's classic token, with the scope \`repo\`, in ${dotenv} as GITHUB_TOKEN=...`
+      name === variable
+        ? `Give Steward a ${forge} account of its own, with write access: it ignores its own account's messages.
+     Put that account's ${kind}, in ${dotenv} as ${variable}=...`
         : `Put the model's key in ${dotenv} as ${name}=...`,
     ),
     ...(usualKey(answers)

@@ -20,7 +20,7 @@ export async function loadSettings(file: string): Promise<Settings> {
 export async function loadRunnerSettings(file: string): Promise<RunnerSettings> {
   const text = await read(file, 'Write one with runner.name, runner.service and an agent section.');
   const document = new SettingsDocument(file, text);
-  if (document.has('github') && !document.has('runner')) {
+  if ((document.has('github') || document.has('gitea')) && !document.has('runner')) {
     const fix = 'A runner has a file of its own, with runner.name, runner.service and an agent section.';
     throw new SetupError('settings', `${file} is a service's settings file. ${fix}`);
   }

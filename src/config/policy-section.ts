@@ -119,7 +119,7 @@ export const policySection: z.ZodType<Policy> = section({
     protectedPaths: list(pathPattern)
       // The last pattern that matches decides, so a repeat counts where there are exceptions.
       .transform((all) => (all.some((pattern) => pattern.startsWith('!')) ? all : [...new Set(all)]))
-      .default([workflowFiles]),
+      .default([...workflowFiles]),
     maxFiles: count(1).default(100),
     maxLines: count(1).default(2000),
   }),

@@ -1,50 +1,18 @@
-import { isIP } from 'node:net';
 import path from 'node:path';
 import ms from 'ms';
-import type { z } from 'zod';
+import { z } from 'zod';
 import { ownRunner } from '../domain/slots.ts';
 import { agentSection, checkRunnable, filePath, resolvePath } from './agent-section.ts';
 import { feishuSection } from './feishu-section.ts';
+import { giteaSection, githubSection, oneForge, withAForge } from './forge-sections.ts';
 import { policySection } from './policy-section.ts';
-import { publicApiUrl, readRepository } from './repository.ts';
 import { resolveRouter, routerSection } from './router-section.ts';
 import { runnerSection, runnersSection } from './runners-section.ts';
 import type { RunnerSettings, Settings } from './settings.ts';
-import { costCap, count, duration, oneOf, parsed, port, refuse, section, text, url } from './values.ts';
+import { costCap, count, duration, host, oneOf, parsed, port, refuse, section, text } from './values.ts';
 
-const wait = duration({ least: 0 });
 const span = duration();
 const retention = duration({ least: 0, most: ms('3650d') });
-
-const host = parsed('an IP address of this machine, or 0.0.0.0 for all', (written) =>
-  written.toLowerCase() === 'localhost' ? '127.0.0.1' : isIP(written) ? written : undefined,
-).default('127.0.0.1');
-
-const github = section({
-  repository: parsed('the repository as OWNER/NAME', readRepository),
-  apiUrl: url.optional(),
-  label: text("a label's name").toLowerCase().default('steward'),
-  pollInterval: span.optional(),
-  writeInterval: wait.default(ms('1s')),
-  settleTime: wait.default(ms('30s')),
-  requestTimeout: span.default(ms('15s')),
-  ciSettle: wait.optional(),
-  webhook: section({ port, host }).optional(),
-}).transform(({ repository, apiUrl, ciSettle, ...rest }, context) => {
-  // The default would send this host's token to github.com.
-  if (repository.host && !apiUrl) {
-    const fix = `Set github.apiUrl too, such as https://${repository.host}/api/v3.`;
-    return refuse(context, `is not on github.com. ${fix}`, ['repository']);
-  }
-  const pollInterval = rest.pollInterval ?? ms(rest.webhook ? '5m' : '10s');
-  return {
-    repository: repository.name,
-    apiUrl: apiUrl ?? publicApiUrl,
-    ...rest,
-    pollInterval,
-    ciSettle: ciSettle ?? Math.min(ms('10s'), pollInterval),
-  };
-});
 
 const workspace = section({
   prepare: text('one shell command').optional(),
@@ -110,12 +78,13 @@ function signingSection(directory: string): z.ZodType<Settings['signing']> {
   });
 }
 
-function checkPorts({ temporal, panel, github, runners }: Settings, context: z.RefinementCtx): void {
+function checkPorts({ temporal, panel, github, gitea, runners }: Settings, context: z.RefinementCtx): void {
   const ports = Object.entries({
     'temporal.port': temporal.port,
     'temporal.uiPort': temporal.uiPort,
     'panel.port': panel.port,
-    'github.webhook.port': github.webhook?.port,
+    'github.webhook.port': github?.webhook?.port,
+    'gitea.webhook.port': gitea?.webhook?.port,
     'runners.port': runners?.port,
   }).filter(([, number]) => number !== undefined);
   for (const [index, [name, number]] of ports.entries()) {
@@ -126,12 +95,13 @@ function checkPorts({ temporal, panel, github, runners }: Settings, context: z.R
 
 export function settingsSchema(file: string): z.ZodType<Settings> {
   const directory = path.dirname(file);
-  return section({
+  const sections = section({
     stateDir: filePath(directory).prefault('.steward'),
     maxWorkers: count(0).default(3),
     keepDirectories: retention.default(ms('14d')),
     keepRecords: retention.default(ms('90d')),
-    github,
+    github: githubSection.optional(),
+    gitea: giteaSection.optional(),
     feishu: feishuSection.optional(),
     agent: agentSection(directory),
     router: routerSection(directory),
@@ -143,10 +113,22 @@ export function settingsSchema(file: string): z.ZodType<Settings> {
     temporal,
     panel: section({ port: port.default(7330), host }),
     runners: runnersSection(directory, host).optional(),
-  }).transform((written, context) => {
+  });
+  return z.preprocess(withAForge, sections).transform(({ github, gitea, ...written }, context) => {
     checkRunnable('agent', written.agent, context);
-    const settings = { file, ...written, router: resolveRouter(written.agent, written.router, context) };
+    const settings = {
+      file,
+      ...written,
+      ...oneForge(github, gitea, context),
+      router: resolveRouter(written.agent, written.router, context),
+    };
     checkPorts(settings, context);
+    if (gitea && settings.signing?.format === 'github') {
+      refuse(context, 'cannot be "github" on Gitea. Use ssh or openpgp, with signing.key.', [
+        'signing',
+        'format',
+      ]);
+    }
     if (settings.maxWorkers === 0 && !settings.runners) {
       refuse(context, 'cannot be "0". Give a whole number, 1 or more, or set up runners.', ['maxWorkers']);
     }

@@ -12,9 +12,9 @@ type Variables = Record<string, string>;
 type GivenVariables = Readonly<Record<string, string | undefined>>;
 
 export interface Secrets {
-  /** An App where one is set, else a token. */
-  readonly github: { readonly token: string } | { readonly app: AppKey };
-  /** Set whenever `github.webhook` is. */
+  /** For the forge: on GitHub an App where one is set, else a token. */
+  readonly credential: { readonly token: string } | { readonly app: AppKey };
+  /** Set whenever the forge's `webhook` is. */
   readonly webhookSecret?: string;
   readonly mergeToken?: string;
   /** Set whenever `runners` is. */
@@ -53,14 +53,10 @@ export async function loadSecrets(settings: Settings, environment: GivenVariable
   makePrivate(dotenvBeside(settings.file));
   const found = await find(settings, environment);
   const { file, env, own } = found;
-  const app = await readAppKey(env, path.dirname(file));
+  const app = settings.github && (await readAppKey(env, path.dirname(file)));
   if (app) own.push(...keyLines(app));
-  const github = app ? { app } : { token: githubToken(env, file) };
-  const webhookSecret = env.GITHUB_WEBHOOK_SECRET;
-  if (settings.github.webhook && !webhookSecret) {
-    const fix = `Export the secret that the webhook has on GitHub, or put GITHUB_WEBHOOK_SECRET=... in ${file}.`;
-    throw new SetupError('settings', `github.webhook is set, but GITHUB_WEBHOOK_SECRET is not. ${fix}`);
-  }
+  const credential = app ? { app } : { token: forgeToken(settings, env, file) };
+  const webhookSecret = readWebhookSecret(settings, found);
   const tokens = {
     mergeToken: token(env, 'GITHUB_MERGE_TOKEN'),
     runnerTokens: settings.runners && readRunnerTokens(env),
@@ -73,7 +69,7 @@ export async function loadSecrets(settings: Settings, environment: GivenVariable
   keyFiles.forEach(makePrivate);
   const files = [file, ...keyFiles, ...(settings.runners?.tls ? [settings.runners.tls.key] : [])];
   return {
-    github,
+    credential,
     webhookSecret,
     ...tokens,
     agentEnv,
@@ -168,9 +164,21 @@ function createRedactor(secrets: readonly string[]): Pick<Secrets, 'known' | 're
   return { known, remember, redact };
 }
 
-function githubToken(env: Variables, file: string): string {
-  const value = token(env, 'GITHUB_TOKEN');
+function readWebhookSecret({ github, gitea }: Settings, { env, file }: LoadedVariables): string | undefined {
+  const [section, forge] = gitea ? ['gitea', 'Gitea'] : ['github', 'GitHub'];
+  const name = `${section.toUpperCase()}_WEBHOOK_SECRET`;
+  if (env[name] || !(github ?? gitea).webhook) return env[name];
+  const fix = `Export the secret that the webhook has on ${forge}, or put ${name}=... in ${file}.`;
+  throw new SetupError('settings', `${section}.webhook is set, but ${name} is not. ${fix}`);
+}
+
+function forgeToken({ gitea }: Settings, env: Variables, file: string): string {
+  const value = token(env, gitea ? 'GITEA_TOKEN' : 'GITHUB_TOKEN');
   if (value) return value;
+  if (gitea) {
+    const fix = `Export the token of Steward's Gitea account, or put GITEA_TOKEN=... in ${file}.`;
+    throw new SetupError('settings', `GITEA_TOKEN is not set. ${fix}`);
+  }
   throw new SetupError(
     'settings',
     `GITHUB_TOKEN is not set. Export the token of Steward's GitHub account, or put GITHUB_TOKEN=... in ${file}. ` +

@@ -1,19 +1,26 @@
 import type { Budgets } from '../domain/budgets.ts';
 import type { Price } from '../domain/usage.ts';
 import type { GitHubOptions } from '../platforms/github/index.ts';
+import type { ForgeOptions } from '../platforms/shared/connection.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { ResourceLimits } from '../runner/sandbox/limits/limits.ts';
 import type { FeishuSettings } from './feishu-section.ts';
 import type { RunnerSection, RunnersSection } from './runners-section.ts';
 
 /** The settings file with every default applied. Durations are milliseconds and paths are absolute. */
-export interface Settings {
+export type Settings = CommonSettings & ForgeSections;
+
+/** Exactly one forge. */
+export type ForgeSections =
+  | { readonly github: GitHubSettings; readonly gitea?: undefined }
+  | { readonly github?: undefined; readonly gitea: GiteaSettings };
+
+interface CommonSettings {
   readonly file: string;
   readonly stateDir: string;
   readonly maxWorkers: number;
   readonly keepDirectories: number;
   readonly keepRecords: number;
-  readonly github: GitHubSettings;
   readonly feishu?: FeishuSettings;
   readonly agent: AgentSection;
   readonly router: RouterSettings;
@@ -56,6 +63,11 @@ export interface AgentChoice {
   /** Names of the variables that it may see. */
   readonly env: string[];
   readonly hosts: string[];
+}
+
+export interface GiteaSettings extends Omit<ForgeOptions, 'webhook'> {
+  readonly url: string;
+  readonly webhook?: Listener;
 }
 
 export interface RouterSettings extends AgentChoice {

@@ -5,6 +5,8 @@ import type { AgentSection } from './settings.ts';
 export interface InitAnswers {
   readonly repository: string;
   readonly apiUrl?: string;
+  /** The address of the Gitea that hosts it, in place of GitHub. */
+  readonly gitea?: string;
   readonly allow: readonly string[];
   readonly agent: AgentSection['use'];
   readonly model?: string;
@@ -25,7 +27,8 @@ export function starterSettings(answers: InitAnswers): string {
     "# Steward's settings. Its docs/settings.md lists them all.",
     '# Secrets go in the environment or in a .env beside this file, never here.',
     '',
-    'github:',
+    answers.gitea ? 'gitea:' : 'github:',
+    setting('url', answers.gitea),
     setting('repository', answers.repository),
     setting('apiUrl', answers.apiUrl),
     '',

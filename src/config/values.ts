@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import { isIP } from 'node:net';
 import ms from 'ms';
 import { z } from 'zod';
 import { namesSecret } from './secret-shapes.ts';
@@ -133,6 +134,10 @@ export function count(least: number, most = 1e9): z.ZodType<number> {
 }
 
 export const port = count(1, 65535);
+
+export const host = parsed('an IP address of this machine, or 0.0.0.0 for all', (written) =>
+  written.toLowerCase() === 'localhost' ? '127.0.0.1' : isIP(written) ? written : undefined,
+).default('127.0.0.1');
 
 export const costCap = unambiguous(
   parsed('an amount of US dollars above 0, such as 2.50, or none', (written) => {

@@ -11,6 +11,15 @@ export interface Thread {
   readonly open: boolean;
   /** Present when the thread is a pull request. */
   readonly pull?: PullRequest;
+  /** Only from a source that keeps no record of edits to a thread's opening. */
+  readonly bodyVersion?: BodyVersion;
+}
+
+/** The opening's text as Steward last saw it. */
+export interface BodyVersion {
+  readonly digest: string;
+  /** The latest second in which it can have been edited. Absent if it never was. */
+  readonly edit?: { readonly at: number; readonly isCertain: boolean };
 }
 
 export interface PullRequest {

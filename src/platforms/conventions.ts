@@ -3,10 +3,14 @@ import type { Person } from '../domain/person.ts';
 import type { AllowEntry } from './allow-entry.ts';
 import { readFeishuEntry } from './feishu/references.ts';
 import { readForgeEntry } from './shared/allow-list.ts';
+import { giteaSourceConventions } from './gitea/conventions.ts';
 import { githubSourceConventions } from './github/conventions.ts';
 import type { SourceConventions } from './source.ts';
 
-export const sourceConventions: readonly SourceConventions[] = [githubSourceConventions];
+export const sourceConventions: readonly SourceConventions[] = [
+  githubSourceConventions,
+  giteaSourceConventions,
+];
 
 export { allowedForms, readBot } from './shared/allow-list.ts';
 

@@ -5,8 +5,8 @@ import type { Permit } from './source.ts';
 
 /** The habits of a kind of forge. They need no connection, so the CLI and the panel can use them. */
 export interface ForgeConventions {
-  /** A glob for the files that its CI runs, with the repository's secrets, as soon as they are pushed. */
-  readonly workflowFiles: string;
+  /** Globs for the files that its CI runs, with the repository's secrets, as soon as they are pushed. */
+  readonly workflowFiles: readonly string[];
   /** Keeps a commit message from closing an issue or mentioning anyone. */
   readonly safeCommitMessage: (message: string) => string;
   /** Only where a push can be refused just because its branch is behind the base: whether these words may mean that. */

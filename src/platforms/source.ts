@@ -27,8 +27,8 @@ export interface Source {
   idOf?(login: string): Promise<string | undefined>;
   /** The thread that a URL or a short reference such as `#12` names, if it is one of this source's. */
   threadAt(reference: string): ThreadId | undefined;
-  /** The whole discussion as it stands now, oldest first, Steward's own messages included. */
-  read(thread: ThreadId): Promise<Discussion>;
+  /** The whole discussion as it stands now, oldest first, Steward's own messages included. `known` is the stored thread. */
+  read(thread: ThreadId, known?: Thread): Promise<Discussion>;
   /** Whether its writer has taken a message back, where the source lets them. Asked until it is decided. */
   isWithdrawn?(message: Message): Promise<boolean>;
 

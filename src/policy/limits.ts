@@ -10,7 +10,7 @@ export function breachesOf(
   change: Change,
   limits: Limits,
   mandatePaths: readonly string[],
-  workflowFiles: string,
+  workflowFiles: readonly string[],
 ): string[] {
   const isProtected = protectedBy(limits, workflowFiles);
   const grants = mandatePaths.map(granting);
@@ -40,8 +40,8 @@ export function breachesOf(
 }
 
 /** The patterns that no commit may touch. The forge's workflow files are among them, whatever the policy lists. */
-export function guardedPaths({ protectedPaths }: Limits, workflowFiles: string): string[] {
-  return [...new Set([workflowFiles, ...protectedPaths.filter((pattern) => !pattern.startsWith('!'))])];
+export function guardedPaths({ protectedPaths }: Limits, workflowFiles: readonly string[]): string[] {
+  return [...new Set([...workflowFiles, ...protectedPaths.filter((pattern) => !pattern.startsWith('!'))])];
 }
 
 /** The exceptions, which the policy writes with a leading `!`. */
@@ -50,17 +50,22 @@ export function liftedPaths({ protectedPaths }: Limits): string[] {
 }
 
 /** The last pattern that matches decides. Only an exception that names their directory lifts workflow files. */
-function protectedBy({ protectedPaths }: Limits, workflowFiles: string): Matcher {
-  const exception = `!${workflowFiles.replace(/\*+$/, '')}`.toLowerCase();
-  const rules = [workflowFiles, ...protectedPaths].map((pattern) => ({
+function protectedBy({ protectedPaths }: Limits, workflowFiles: readonly string[]): Matcher {
+  const rules = [...workflowFiles, ...protectedPaths].map((pattern) => ({
+    pattern,
     lifts: pattern.startsWith('!'),
-    liftsWorkflows: `${pattern.toLowerCase()}/`.startsWith(exception),
     matches: guarding(pattern.replace(/^!/, '')),
   }));
-  const isWorkflowFile = guarding(workflowFiles);
-  const workflowRules = rules.filter(({ lifts, liftsWorkflows }) => !lifts || liftsWorkflows);
+  const folders = workflowFiles.map((files) => {
+    const exception = `!${files.replace(/\*+$/, '')}`.toLowerCase();
+    const counted = rules.filter(
+      ({ lifts, pattern }) => !lifts || `${pattern.toLowerCase()}/`.startsWith(exception),
+    );
+    return { holds: guarding(files), rules: counted };
+  });
   return (path) =>
-    (isWorkflowFile(path) ? workflowRules : rules).findLast(({ matches }) => matches(path))?.lifts === false;
+    (folders.find(({ holds }) => holds(path))?.rules ?? rules).findLast(({ matches }) => matches(path))
+      ?.lifts === false;
 }
 
 function listed(paths: readonly string[]): string {

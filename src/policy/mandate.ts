@@ -25,7 +25,7 @@ export function changesFor(
   mandate: Mandate,
   before: PolicyAndStanding,
   after: PolicyAndStanding,
-  workflowFiles: string,
+  workflowFiles: readonly string[],
 ): string[] {
   const lapse = lapseOf(mandate, after.standing, after.policy);
   const newlyLapsed = lapse !== undefined && lapseOf(mandate, before.standing, before.policy) === undefined;
@@ -42,10 +42,10 @@ function ruleChange(id: string, before: Policy, after: Policy): string[] {
   return [is ? `The rule ${id} now says: ${is.instruction}` : `The rule ${id} is no longer enabled.`];
 }
 
-function limitChanges(was: Policy, is: Policy, workflowFiles: string): string[] {
+function limitChanges(was: Policy, is: Policy, workflowFiles: readonly string[]): string[] {
   const withWorkflowFiles = (limits: Limits): Limits => ({
     ...limits,
-    protectedPaths: [...new Set([workflowFiles, ...limits.protectedPaths])],
+    protectedPaths: [...new Set([...workflowFiles, ...limits.protectedPaths])],
   });
   const [before, after] = [withWorkflowFiles(was.limits), withWorkflowFiles(is.limits)];
   const shown = (value: number | readonly string[]): string =>

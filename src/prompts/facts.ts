@@ -64,7 +64,7 @@ export interface WorkerFacts {
   readonly mandates: readonly Mandate[];
   readonly limits: Limits;
   /** The forge's, which are protected whatever the limits list. */
-  readonly workflowFiles: string;
+  readonly workflowFiles: readonly string[];
   /** The operator's command that must pass before a push. */
   readonly check: string | undefined;
   readonly inputs: readonly Offered[];

@@ -15,6 +15,7 @@ import { noteModelSettings } from '../app/scheduling/outages.ts';
 import { hintReceiverFor } from '../app/triage/poll-source.ts';
 import { controlApi } from '../app/turns/serve-runner.ts';
 import { loadSettings, type Settings } from '../config/index.ts';
+import { configuredForge } from '../config/repository.ts';
 import { loadSecrets, type Secrets } from '../config/secrets.ts';
 import { lockStateDir } from '../config/state-lock.ts';
 import { statePaths } from '../config/state-paths.ts';
@@ -38,7 +39,7 @@ import { replaceOldRuns } from '../temporal/workflow-version.ts';
 import { routerFor, runnerFor, sandboxFor } from './agents.ts';
 import { choresOf, runPeriodically } from './chores.ts';
 import type { Closers, Running } from './closers.ts';
-import { openGitHub } from './github.ts';
+import { openForge } from './forge.ts';
 import { watchPolicy } from './policy-watch.ts';
 import { checkCapsArePriced } from './priced-caps.ts';
 import { openFeishu, openOperatorSource } from './sources.ts';
@@ -81,7 +82,7 @@ export async function startService(
   const sandbox = await closers.keep(sandboxFor(settings, secrets));
   const gateway = await closers.keep(openGateway({ warn: (message) => log.warn(message) }));
   const router = await closers.keep(routerFor(settings, secrets, { sandbox, gateway }));
-  const { github: forge, merger } = await openGitHub(settings, secrets);
+  const { forge, merger } = await openForge(settings, secrets);
   await bindToRepository(db, forge, settings);
   await noticeRestore(db, forge.name, paths.mirror);
   const chats = settings.feishu ? [await openFeishu(settings.feishu, secrets)] : [];
@@ -108,7 +109,7 @@ export async function startService(
     ...{ ledger, router, workflows, redact, log, sweepInterval },
     sources: new Map(sources.map((source) => [source.name, source])),
     startedAt: Math.floor(performance.timeOrigin),
-    writeTimeout: settings.github.requestTimeout,
+    writeTimeout: configuredForge(settings).requestTimeout,
     replies: settings.replies,
     keepDirectories: settings.keepDirectories,
     logsDir: paths.logs,

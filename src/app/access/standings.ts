@@ -77,8 +77,9 @@ export interface Recorded {
 }
 
 /** The entries of an allow list whose members only a source knows, such as teams. */
-export const groupsOf = ({ allow }: Policy): string[] =>
-  sourceConventions.flatMap((source) => source.groupsIn?.(allow) ?? []);
+export const groupsOf = ({ allow }: Policy): string[] => [
+  ...new Set(sourceConventions.flatMap((source) => source.groupsIn?.(allow) ?? [])),
+];
 
 /** A sender's standing under a policy, from the record alone. Nothing where only their source could tell. */
 export function standingUnder(policy: Policy, sender: Person, then: Recorded): Standing | undefined {

@@ -1,6 +1,7 @@
 import { samePerson } from '../../domain/person.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { Trigger } from '../../domain/trigger.ts';
+import { findThread } from '../../ledger/triggers.ts';
 import type { Discussion, Post, PostEdit } from '../../platforms/source.ts';
 import type { Conversation } from '../../prompts/facts.ts';
 import { conversationPage } from '../../prompts/index.ts';
@@ -15,7 +16,8 @@ export async function conversationAt(
   thread: ThreadId,
   request: Trigger,
 ): Promise<Conversation & Pick<Discussion, 'related'>> {
-  const discussion = redacted(await sourceFor(repo, thread).read(thread), repo.redact);
+  const known = await findThread(repo.ledger.db, thread);
+  const discussion = redacted(await sourceFor(repo, thread).read(thread, known), repo.redact);
   const remarks = await Promise.all(
     discussion.posts.map(async (post) => {
       const { id, author, own, at } = post;

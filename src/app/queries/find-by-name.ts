@@ -7,6 +7,7 @@ import { findTicket, readTicket, subscriberIds, ticketGranted } from '../../ledg
 import {
   findThread,
   findTrigger,
+  readPosition,
   skippedOn,
   threadWithUrl,
   type TriggerRow,
@@ -42,7 +43,7 @@ export async function triggersNamed(db: Db, written: string): Promise<TriggerRow
 
 /** A thread's own URL is also that of its opening message, but names the thread. */
 async function ticketRequestedAt(db: Db, name: string): Promise<string | undefined> {
-  if (!(readerOf(name)?.namesMessage(name) ?? URL.parse(name)?.hash)) return undefined;
+  if (!((await readerOf(db, name))?.namesMessage(name) ?? URL.parse(name)?.hash)) return undefined;
   const trigger = (await triggersAt(db, name)).at(-1);
   return trigger && ticketGranted(db, trigger.id);
 }
@@ -59,12 +60,17 @@ async function ticketOnThread(db: Db, name: string): Promise<Ticket | undefined>
 }
 
 /** How the source that this is a reference of reads it, if it is one that has several forms. */
-function readerOf(name: string): References | undefined {
-  return sourceConventions.find(({ references }) => references?.threadAt(name))?.references;
+async function readerOf(db: Db, name: string): Promise<References | undefined> {
+  // Forges write their references alike, so only the ledger tells whose it is.
+  for (const { name: source, references } of sourceConventions) {
+    const thread = references?.threadAt(name);
+    if (thread && ((await readPosition(db, source)) ?? (await findThread(db, thread)))) return references;
+  }
+  return undefined;
 }
 
 async function threadAt(db: Db, name: string): Promise<ThreadId | undefined> {
-  const reader = readerOf(name);
+  const reader = await readerOf(db, name);
   const thread = reader?.threadAt(name);
   if (!reader || !thread) {
     return (await threadWithUrl(db, name)) ?? (await triggersWith(db, 'url', name))[0]?.thread;
@@ -77,7 +83,7 @@ async function threadAt(db: Db, name: string): Promise<ThreadId | undefined> {
 async function triggersAt(db: Db, name: string): Promise<TriggerRow[]> {
   const byId = await findTrigger(db, name);
   if (byId) return [byId];
-  const reader = readerOf(name);
+  const reader = await readerOf(db, name);
   const found = reader ? await triggersReadBy(db, reader, name) : await triggersWith(db, 'url', name);
   const messages = found.filter(({ body }) => body.kind === 'message');
   return messages.length > 0 ? messages : found;

@@ -1,7 +1,8 @@
 import { loadSettings, type Settings } from '../../config/index.ts';
+import { configuredForge } from '../../config/repository.ts';
 import { loadSecrets, type Secrets, secretsInReach } from '../../config/secrets.ts';
 import { checkAgent } from '../../runner/agent/launch.ts';
-import { openGitHub } from '../../service/github.ts';
+import { openForge } from '../../service/forge.ts';
 import { checkCapsArePriced } from '../../service/priced-caps.ts';
 import { attempt, type DoctorFinding, failure, ok } from './finding.ts';
 import { gatewayFindings } from './gateway.ts';
@@ -19,7 +20,7 @@ const unconfined =
 const unverified =
   'An App cannot have a signing key, so GitHub shows its commits as unverified. Set `signing: { format: github }`.';
 
-/** Tries what a start needs, and goes on past a failure. It changes nothing on GitHub. */
+/** Tries what a start needs, and goes on past a failure. It changes nothing on the forge. */
 export async function* checkSetUp(
   file: string,
   environment: NodeJS.ProcessEnv,
@@ -58,7 +59,7 @@ async function* checkWhatNeedsSecrets(
     secrets = await loadSecrets(settings, environment);
   } catch (error) {
     yield failure('secrets', error);
-    for (const name of ['github', 'agent', 'router', 'model'])
+    for (const name of [configuredForge(settings).name, 'agent', 'router', 'model'])
       yield { name, state: 'skipped', message: 'It needs the secrets.' };
     return;
   }
@@ -68,7 +69,7 @@ async function* checkWhatNeedsSecrets(
   } catch (error) {
     yield failure('cost', error);
   }
-  yield* checkGitHub(settings, secrets);
+  yield* checkForge(settings, secrets);
   const runnable: ('agent' | 'router')[] = [];
   for (const [role, env] of [
     ['agent', secrets.agentEnv],
@@ -87,24 +88,24 @@ async function* checkWhatNeedsSecrets(
   yield* checkModels(settings, secrets, runnable);
 }
 
-async function* checkGitHub(settings: Settings, secrets: Secrets): AsyncGenerator<DoctorFinding, void> {
+async function* checkForge(settings: Settings, secrets: Secrets): AsyncGenerator<DoctorFinding, void> {
   try {
-    const { github, merger } = await openGitHub(settings, secrets);
-    yield ok('github', `Signed in as ${github.account.login}, who has access to ${github.repository}.`);
-    const warning = ownAccountWarning(github.account, settings.policy);
+    const { forge, merger } = await openForge(settings, secrets);
+    yield ok(forge.name, `Signed in as ${forge.account.login}, who has access to ${forge.repository}.`);
+    const warning = ownAccountWarning(forge.account, settings.policy);
     if (warning) yield { name: 'account', state: 'warning', message: warning };
-    for (const message of await github.setupWarnings())
+    for (const message of await forge.setupWarnings())
       yield { name: 'repository', state: 'warning', message };
-    if (github.signCommit && settings.signing && 'key' in settings.signing) {
+    if (forge.signCommit && settings.signing && 'key' in settings.signing) {
       yield { name: 'signing', state: 'warning', message: unverified };
     }
-    const missing = await github.missingPermissions(settings.policy.allow);
-    if (merger !== github) missing.push(...(await merger.missingPermissions([])));
+    const missing = await forge.missingPermissions(settings.policy.allow);
+    if (merger !== forge) missing.push(...(await merger.missingPermissions([])));
     yield missing.length > 0
       ? { name: 'permissions', state: 'failed', message: missing.join('\n') }
       : ok('permissions', 'None is missing. Steward can push, reply and open pull requests.');
-    yield* checkPatterns(github, settings.policy.limits);
+    yield* checkPatterns(forge, settings.policy.limits);
   } catch (error) {
-    yield failure('github', error);
+    yield failure(configuredForge(settings).name, error);
   }
 }

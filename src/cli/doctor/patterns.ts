@@ -13,7 +13,7 @@ export async function* checkPatterns(
   forge: Pick<Forge, 'remote' | 'workflowFiles'>,
   { protectedPaths }: Limits,
 ): AsyncGenerator<DoctorFinding, void> {
-  const patterns = protectedPaths.filter((pattern) => pattern !== forge.workflowFiles);
+  const patterns = protectedPaths.filter((pattern) => !forge.workflowFiles.includes(pattern));
   if (patterns.length === 0) return;
   try {
     const remote = await forge.remote('fetch');

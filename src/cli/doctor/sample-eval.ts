@@ -11,6 +11,7 @@ import { routerPrompt } from '../../prompts/index.ts';
 import type { ToolAnswer, ToolCall } from '../../runner/control-api.ts';
 import type { Router } from '../../runner/router.ts';
 import { routerTools } from '../../runner/tool-schemas.ts';
+import { configuredForge } from '../../config/repository.ts';
 
 const situation = { strength: 'explicit', held: false, said: [], tickets: [] } as const;
 
@@ -41,12 +42,12 @@ export class SampleEval implements Meter {
 
   /** Gives the kind of decision. */
   async judgeWith(router: Router, dir: string): Promise<string> {
-    const { budgets, github } = this.#settings;
+    const { budgets } = this.#settings;
     const overTime = `It took more than ${budgets.eval / 1000} s (budgets.eval).`;
     const timer = setTimeout(() => this.#stop(overTime), budgets.eval);
     let commits: Promise<(have: string[]) => Promise<Commits>> | undefined;
     const request = {
-      prompt: routerPrompt({}, sampleFacts(github.repository), router.kind),
+      prompt: routerPrompt({}, sampleFacts(configuredForge(this.#settings).repository), router.kind),
       checkout: async (have: string[]) => (await (commits ??= blankRepository(dir)))(have),
       callTool: (call: ToolCall) => Promise.resolve(this.#answer(call)),
       decided: () => this.#decision !== undefined,

@@ -5,10 +5,10 @@ import { SetupError } from '../../domain/setup-error.ts';
 import type { Policy } from '../../policy/policy.ts';
 
 /** Only a login counts: Steward's own account is bound to have write permission, and may well be in a team. */
-export function ownAccountWarning({ login }: Person, { allow }: Policy): string | undefined {
+export function ownAccountWarning({ login, source }: Person, { allow }: Policy): string | undefined {
   if (!allow.includes(login.toLowerCase())) return undefined;
   return (
-    `GITHUB_TOKEN belongs to ${login}, who is on policy.allow. Steward ignores its own account's messages, ` +
+    `${source.toUpperCase()}_TOKEN belongs to ${login}, who is on policy.allow. Steward ignores its own account's messages, ` +
     `so it would never hear ${login}. Give Steward an account of its own, and use that account's token.`
   );
 }
@@ -22,10 +22,10 @@ export async function tokenWarning(settings: Settings, env: NodeJS.ProcessEnv): 
   };
   const secrets = await loadSecrets(keyless, env).catch(() => undefined);
   if (!secrets) return undefined;
-  const { openGitHub } = await import('../../service/github.ts');
+  const { openForge } = await import('../../service/forge.ts');
   try {
-    const { github } = await openGitHub(settings, secrets);
-    return ownAccountWarning(github.account, settings.policy);
+    const { forge } = await openForge(settings, secrets);
+    return ownAccountWarning(forge.account, settings.policy);
   } catch (error) {
     if (error instanceof SetupError) return error.message;
     throw error;

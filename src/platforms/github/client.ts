@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { RepositoryClient } from '../shared/connection.ts';
-import { ForgeError } from '../shared/forge-error.ts';
+import { ForgeError, redirects } from '../shared/forge-error.ts';
 import type { WebFetch } from '../shared/web-fetch.ts';
 import { type Write, WriteLane } from '../shared/write-lane.ts';
 import type { Permit } from '../source.ts';
@@ -112,7 +112,7 @@ export class Client implements RepositoryClient {
     const path = inRepository ? `/repos/${name}/${call.path}` : call.path;
     const answer = await this.#transport.request({ ...call, path });
     this.#serverTime = Date.parse(String(answer.headers.date)) / 1000 || this.#serverTime;
-    if (![301, 307, 308].includes(answer.status)) return answer;
+    if (!redirects.includes(answer.status)) return answer;
 
     // A redirect stores nothing, so even a write can be repeated under the repository's new name.
     const renamed = inRepository && (await this.readRepository({ signal: call.signal })).full_name !== name;

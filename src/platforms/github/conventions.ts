@@ -4,7 +4,7 @@ import type { SourceConventions } from '../source.ts';
 import { githubIds, githubReferences } from './references.ts';
 import { githubText } from './text.ts';
 
-export const workflowFiles = '.github/workflows/**';
+export const workflowFiles = ['.github/workflows/**'];
 
 // A refusal quotes file names and commit messages, so these match from a line's start.
 /** GitHub numbers the rules that a push can break. */

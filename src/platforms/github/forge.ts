@@ -6,7 +6,7 @@ import type { CommitDraft, CommitSigner, Forge, PullDraft, TreeEdit } from '../f
 import { answered, ForgeError, wellFormed } from '../shared/forge-error.ts';
 import { toPullRequest, toThread } from '../shared/items.ts';
 import { readMarker, withMarker } from '../shared/marker.ts';
-import { closingLine } from '../shared/threads.ts';
+import { closingLine, latestRepository } from '../shared/threads.ts';
 import { isRateLimit } from '../source-error.ts';
 import type { Permit } from '../source.ts';
 import type { Client } from './client.ts';
@@ -15,7 +15,7 @@ import { githubForgeConventions, githubGitConventions } from './conventions.ts';
 import { understood } from './github-error.ts';
 import { mergeFacts } from './merge-facts.ts';
 import { leaveMergeQueue, merge } from './merge.ts';
-import { issueSchema, pullSchema, type Repository } from './payloads.ts';
+import { issueSchema, pullSchema } from './payloads.ts';
 import { readPull } from './reader.ts';
 import { githubText } from './text.ts';
 
@@ -68,13 +68,6 @@ export function githubForge(connection: Connection): Forge {
     },
     findIssue: (key) => findIssue(client, account, key),
   };
-}
-
-function latestRepository(client: Client): Promise<Repository> {
-  return client.readRepository().catch((error: unknown) => {
-    if (isRateLimit(error)) return client.repository;
-    throw error;
-  });
 }
 
 async function findPull(client: Client, branch: string): Promise<Thread | undefined> {

@@ -4,7 +4,7 @@ import type { Person } from '../../domain/person.ts';
 import { anyEntry } from '../allow-entry.ts';
 import type { Source } from '../source.ts';
 import type { ForgeConnection, RepositoryClient } from './connection.ts';
-import { nothingOn } from './forge-error.ts';
+import { nothingOn, redirects } from './forge-error.ts';
 
 /** What only the forge knows of a person. Each throws when it cannot say. */
 export interface Memberships {
@@ -42,8 +42,9 @@ export function allowing({ client, options }: ForgeConnection, memberships: Memb
 
 /** The id of the account that has this login now, if any has. */
 export async function idOf(client: RepositoryClient, login: string): Promise<string | undefined> {
+  // Gitea redirects a login that was given up.
   const found = await client
     .get(z.object({ id: z.number() }), `/users/${encodeURIComponent(login)}`)
-    .catch(nothingOn(404));
+    .catch(nothingOn(404, ...redirects));
   return found && String(found.id);
 }

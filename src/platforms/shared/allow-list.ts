@@ -3,7 +3,8 @@ import type { AllowEntry } from '../allow-entry.ts';
 // How the policy names a forge's accounts.
 
 const login = /^@?(\w[\w-]*)$/;
-const user = /^user: *@?(\w[\w-]*)$/;
+/** Only Gitea's logins may hold a dot. */
+const user = /^user: *@?(\w[\w.-]*)$/;
 const team = /^(?:team: *)?@?([\w-]+\/[\w.-]+)$/;
 const permission = /^permission: *(read|triage|write|maintain|admin)$/;
 /** These words have the form of a login, and a stranger may hold any of them. `user:WORD` names that account. */
@@ -29,6 +30,9 @@ export function readForgeEntry(written: string): AllowEntry {
   if (nobody.test(written)) return { fix: `For nobody, write [].${asLogin}` };
   if (group.test(written)) return { fix: `Give ${allowedForms}.${asLogin}` };
   if (/\[bot\]$/i.test(written)) return { fix: 'List bots under policy.bots.' };
+
+  if (/^@?\w[\w-]*\.[\w.-]+$/.test(written))
+    return { fix: `Give ${allowedForms}. For a login with a dot, write user:${written.replace('@', '')}.` };
 
   const lower = written.toLowerCase();
   if (team.test(lower)) return { entry: lower.replace(team, 'team:$1') };

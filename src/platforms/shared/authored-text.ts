@@ -1,5 +1,6 @@
 import type { Message, Review as ReviewContent } from '../../domain/trigger.ts';
 import type { Person } from '../../domain/person.ts';
+import type { BodyVersion } from '../../domain/thread.ts';
 import { addresseeOf } from '../../intake/mentions.ts';
 import type { RepositoryIds } from './ids.ts';
 import { type Threaded, threaded, toInlineComment, toInlinePlace } from './inline-comments.ts';
@@ -24,6 +25,8 @@ export interface AuthoredText {
   readonly looksEdited: boolean;
   /** Its parts, each with its name in the forge's record of edits. */
   readonly parts: readonly { readonly node: string; readonly text: string }[];
+  /** Tells of edits in place of the stamps. */
+  readonly bodyVersion?: BodyVersion;
   readonly title?: string;
   readonly retitles?: readonly IssueEvent[];
   readonly content: Pick<Message, 'thread' | 'url' | 'text' | 'scope' | 'anchor' | 'inline' | 'review'>;
@@ -53,6 +56,7 @@ export function authoredOpening(
   return {
     ...plain(item),
     id: ids.opening(item.number),
+    bodyVersion: item.bodyVersion,
     title: item.title,
     retitles: events.filter(({ event }) => event === 'renamed'),
     content: {

@@ -2,6 +2,7 @@
 import type { Response } from 'undici';
 import type { z } from 'zod';
 import type { Person } from '../../domain/person.ts';
+import type { Thread, ThreadId } from '../../domain/thread.ts';
 import type { ListenAddress } from '../listen.ts';
 import type { Permit } from '../source.ts';
 import type { AuthoredText } from './authored-text.ts';
@@ -79,6 +80,7 @@ export interface RepositoryClient {
 /** Whoever reads a thread: a poll, or a reader of its discussion. */
 export interface ThreadVisitor {
   readonly reading: Reading;
+  knownThread?(thread: ThreadId): Promise<Thread | undefined>;
   /** The well-formed items of a list. */
   parse<T>(schema: z.ZodType<T>, items: readonly unknown[], path: string, thread?: number): T[];
 }

@@ -1,5 +1,5 @@
 import { samePerson } from '../../domain/person.ts';
-import type { ThreadId } from '../../domain/thread.ts';
+import type { Thread, ThreadId } from '../../domain/thread.ts';
 import type { InlinePlace } from '../../domain/trigger.ts';
 import type { Discussion, OwnPost, Post } from '../source.ts';
 import {
@@ -24,10 +24,14 @@ export function repositoryHome({ options, client: { repository } }: ForgeConnect
   return { host: new URL(repository.html_url).host, names: [options.repository, repository.full_name] };
 }
 
-export async function readDiscussion(connection: ForgeConnection, thread: ThreadId): Promise<Discussion> {
+export async function readDiscussion(
+  connection: ForgeConnection,
+  thread: ThreadId,
+  known?: Thread,
+): Promise<Discussion> {
   const { client, reader, references } = connection;
   const { ids } = client;
-  const visitor: ThreadVisitor = { reading: {}, parse: wellFormed };
+  const visitor: ThreadVisitor = { reading: {}, parse: wellFormed, knownThread: async () => known };
   const commit = ids.commitOf(thread);
   if (commit) return { thread: commitThread(client, commit), posts: [], related: [] };
 

@@ -24,13 +24,19 @@ export class Edits {
   /** The last edit of each part and of the title, oldest first. */
   all(authored: AuthoredText): TextEdit[] {
     const retitle = lastRetitle(authored);
-    return [...this.#ofParts(authored), ...(retitle ? [retitle] : [])].sort((a, b) => a.at - b.at);
+    const others = [this.possible(authored), retitle].filter((edit) => edit !== undefined);
+    return [...this.#ofParts(authored), ...others].sort((a, b) => a.at - b.at);
   }
 
   /** Leaves the title aside. An author's edit of one part never covers another's of the next. */
   lastOfText(authored: AuthoredText): TextEdit | undefined {
     const inOrder = this.#ofParts(authored).sort((a, b) => a.at - b.at);
     return inOrder.findLast(({ by }) => !by || !samePerson(by, authored.author)) ?? inOrder.at(-1);
+  }
+
+  /** An edit that nothing shows, and nothing rules out. */
+  possible({ bodyVersion }: AuthoredText): TextEdit | undefined {
+    return bodyVersion?.edit?.isCertain === false ? { at: bodyVersion.edit.at } : undefined;
   }
 
   /** Whether the forge answered for every part. */
@@ -48,6 +54,8 @@ export class Edits {
   }
 
   #ofParts(authored: AuthoredText): TextEdit[] {
+    const { bodyVersion } = authored;
+    if (bodyVersion) return bodyVersion.edit?.isCertain ? [{ at: bodyVersion.edit.at }] : [];
     return authored.parts.flatMap(({ node }): TextEdit[] => {
       const found = this.#nodes.get(node);
       if (!found) return authored.looksEdited ? [{ at: authored.updated }] : [];

@@ -12,6 +12,8 @@ export class ForgeError extends SourceError {
   }
 }
 
+export const redirects = [301, 307, 308];
+
 /** The forge answered with one of these statuses, and not because of a rate limit. */
 export function answered(error: unknown, ...statuses: number[]): error is ForgeError {
   if (!(error instanceof ForgeError) || isRateLimit(error)) return false;

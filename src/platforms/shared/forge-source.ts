@@ -36,7 +36,7 @@ export function forgeSource(
     allows: allowing(connection, memberships),
     idOf: (login) => idOf(client, login),
     threadAt: (reference) => references.threadAtHome(reference, repositoryHome(connection)),
-    read: (thread) => readDiscussion(connection, thread),
+    read: (thread, known) => readDiscussion(connection, thread, known),
     ownPosts: (thread) => ownPosts(connection, thread),
   };
 }

@@ -1,7 +1,7 @@
 // What a forge shows, in the words of GitHub's API, which Gitea's mostly follows. Each adapter parses into these.
 import { z } from 'zod';
 import type { Person } from '../../domain/person.ts';
-import type { PullRequest, Thread } from '../../domain/thread.ts';
+import type { BodyVersion, PullRequest, Thread } from '../../domain/thread.ts';
 import type { RepositoryIds } from './ids.ts';
 
 /** A forge's stamps are whole seconds, and are handled as such. */
@@ -40,6 +40,7 @@ export interface Issue extends Comment {
   readonly labels: readonly string[];
   readonly assignees?: readonly Person[] | null;
   readonly pull_request?: object | null;
+  readonly bodyVersion?: BodyVersion;
 }
 
 export interface PullPayload extends Issue {
@@ -104,6 +105,7 @@ export function toThread(ids: RepositoryIds, item: Issue | PullPayload): Thread 
     title: item.title,
     author: item.user,
     open: item.state === 'open',
+    ...(item.bodyVersion && { bodyVersion: item.bodyVersion }),
     ...(isPull(item) && { pull: toPullRequest(ids, item) }),
   };
 }

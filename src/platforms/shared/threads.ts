@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Thread, ThreadId } from '../../domain/thread.ts';
+import { isRateLimit } from '../source-error.ts';
 import type { RepositoryClient } from './connection.ts';
 import { answered, ForgeError, nothingOn } from './forge-error.ts';
 
@@ -44,4 +45,15 @@ export async function closingLine(client: RepositoryClient, thread: ThreadId | u
     if (answered(error, 301, 404, 410)) return '';
     throw error;
   }
+}
+
+/** Under a rate limit, the one that was read last. */
+export function latestRepository<T>(client: {
+  readonly repository: T;
+  readRepository(): Promise<T>;
+}): Promise<T> {
+  return client.readRepository().catch((error: unknown) => {
+    if (isRateLimit(error)) return client.repository;
+    throw error;
+  });
 }

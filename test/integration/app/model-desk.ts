@@ -31,7 +31,7 @@ export class ModelDesk {
     }));
     this.app = {
       ...{ ledger: this.ledger, policy: policyInForce, workspace: {}, sweepInterval: 3000 },
-      forge: { repository: 'acme/docs', workflowFiles: '.github/workflows/**' },
+      forge: { repository: 'acme/docs', workflowFiles: ['.github/workflows/**'] },
       redact: (text) => text,
       workflows: { isRunning: async () => true, signal: async (sent) => void this.signals.push(...sent) },
     };

@@ -49,6 +49,16 @@ describe('steward init', () => {
     assert.match(said, /GITHUB_TOKEN.*DEEPSEEK_API_KEY.*steward start/s);
   });
 
+  it('sets up a Gitea, named by its address or by its API', async () => {
+    for (const flags of [
+      ['--gitea', 'http://127.0.0.1:1'],
+      ['--api-url', 'http://127.0.0.1:1/api/v1'],
+    ]) {
+      assert.match(await init([...least, '--force', ...flags]), /write:repository.* as GITEA_TOKEN/);
+      assert.equal((await loadSettings(file)).gitea.url, 'http://127.0.0.1:1');
+    }
+  });
+
   it('takes another agent, sandbox and API', async () => {
     const flags = ['--agent', 'custom', '--command', 'my-agent #acp', '--sandbox', 'none'];
     await init([...least, ...flags, '--api-url', 'http://127.0.0.1:1']);

@@ -1,8 +1,10 @@
 import { newMessage, newThread, operatorSource } from '../../../src/platforms/operator/index.ts';
 import { sends, startFeishu } from '../../support/feishu/index.ts';
+import { isWrite } from '../../support/github/http/faults.ts';
 import { startGitHub } from '../../support/github/index.ts';
 import { keepsTheContract, keepsTheRemoteContract, type RemoteStage, type Stage } from './contract.ts';
 import { sourceOn } from './feishu/stage.ts';
+import { keepsTheForgeContract } from './forge-contract.ts';
 import { connectTo } from './github/stage.ts';
 
 async function onGitHub(): Promise<RemoteStage> {
@@ -75,4 +77,16 @@ describe('the Source contract', () => {
   describe('GitHub', () => keepsTheRemoteContract(onGitHub));
   describe('Feishu', () => keepsTheRemoteContract(onFeishu));
   describe('the operator', () => keepsTheContract(atTheTerminal));
+});
+
+// Gitea keeps both contracts in gitea/gitea.test.ts, where one server does for all its tests.
+describe('the Forge contract on GitHub', () => {
+  let forge, source;
+  before(async () => {
+    forge = await startGitHub();
+    source = await connectTo(forge);
+  });
+  after(() => forge.close());
+  const loseNextAnswer = () => void forge.faults.storeThenDrop({ when: isWrite, path: /pulls/, times: 1 });
+  keepsTheForgeContract(() => ({ forge, source, loseNextAnswer }));
 });

@@ -23,10 +23,10 @@ export interface RemoteStage extends Stage {
   /** The same person writes again, addressing Steward or nobody. */
   followUp(text: string, addressed: boolean): Promise<void>;
   /** Makes all that was written so far clearly older than now. */
-  age(): void;
+  age(): Promise<void> | void;
   /** The raw text of all that Steward has posted. */
-  replies(): string[];
-  reactions(): number;
+  replies(): string[] | Promise<string[]>;
+  reactions(): number | Promise<number>;
   /** Entries that would name this person, if the source took another source's entries for its own. */
   foreignEntries(person: Person): string[];
   /** Text that would notify people, if it were posted as it is. */
@@ -121,7 +121,7 @@ export function keepsTheRemoteContract(open: () => Promise<RemoteStage>) {
 
     it('reads no history at its first start', async () => {
       await now.stage.ask('long ago');
-      now.stage.age();
+      await now.stage.age();
       await new Reader(await now.stage.reopen()).nothing();
     });
 
@@ -167,7 +167,7 @@ export function keepsTheRemoteContract(open: () => Promise<RemoteStage>) {
     it('finds a reply by its key alone, and not in a copy by someone else or inside another reply', async () => {
       const message = await now.request();
       await now.source.send(replyTo(message, 'key1'), permit);
-      const [posted] = now.stage.replies();
+      const [posted] = await now.stage.replies();
       assert.equal(await now.source.find(replyTo(message, 'key2')), undefined);
 
       const other = await now.request();
@@ -181,7 +181,7 @@ export function keepsTheRemoteContract(open: () => Promise<RemoteStage>) {
       now.stage.loseNextAnswer();
       await assert.rejects(now.source.send(reply, permit), failsAs('unclear'));
       assert.ok(await (await now.stage.reopen()).find(reply));
-      assert.equal(now.stage.replies().length, 1);
+      assert.equal((await now.stage.replies()).length, 1);
     });
 
     it('posts nothing without a permit, or after its deadline', async () => {
@@ -191,7 +191,7 @@ export function keepsTheRemoteContract(open: () => Promise<RemoteStage>) {
         now.source.send(reply, async () => AbortSignal.abort()),
         SourceError,
       );
-      assert.deepEqual(now.stage.replies(), []);
+      assert.deepEqual(await now.stage.replies(), []);
     });
 
     it('tells how long a rate limit lasts', async () => {
@@ -217,7 +217,7 @@ export function keepsTheRemoteContract(open: () => Promise<RemoteStage>) {
     it('keeps text from pinging, and cuts a long one with its key intact', async () => {
       const reply = replyTo(await now.request(), 'key1', `${now.stage.ping} ${'长'.repeat(70_000)}`);
       const url = await now.source.send(reply, permit);
-      assert.ok(!now.stage.replies()[0].includes(now.stage.ping));
+      assert.ok(!(await now.stage.replies())[0].includes(now.stage.ping));
       assert.equal(await now.source.find(reply), url);
     });
 
@@ -225,7 +225,7 @@ export function keepsTheRemoteContract(open: () => Promise<RemoteStage>) {
       const message = await now.request();
       await now.source.react(message);
       await now.source.react(message);
-      assert.equal(now.stage.reactions(), 1);
+      assert.equal(await now.stage.reactions(), 1);
     });
   });
 }

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { parseSettings } from '../../../src/config/index.ts';
 import { loadSecrets } from '../../../src/config/secrets.ts';
-import { openGitHub } from '../../../src/service/github.ts';
+import { openForge } from '../../../src/service/forge.ts';
 import { startGitHub } from '../../support/github/index.ts';
 import { openPull, permit } from '../platforms/github/stage.ts';
 
@@ -25,7 +25,8 @@ describe('opening GitHub', () => {
     };
     const settings = parseSettings(path.join(directory, 'steward.yaml'), JSON.stringify(written));
     const secrets = await loadSecrets(settings, env);
-    return { secrets, ...(await openGitHub(settings, secrets)) };
+    const { forge, merger } = await openForge(settings, secrets);
+    return { secrets, github: forge, merger };
   }
 
   it('merges as the account of GITHUB_MERGE_TOKEN, and names that token when it is wrong', async () => {

@@ -28,7 +28,7 @@ describe('secrets', () => {
       '\uFEFFGITHUB_TOKEN=overridden\r\n\r\n# keys\r\nexport ONE_KEY="first-key"\r\nTWO = 2 \r\n',
     );
     const secrets = await load({ GITHUB_TOKEN, TWO: '', OTHER: 'x' }, ['ONE_KEY'], ['TWO']);
-    assert.deepEqual(secrets.github, { token: GITHUB_TOKEN });
+    assert.deepEqual(secrets.credential, { token: GITHUB_TOKEN });
     assert.deepEqual([secrets.agentEnv, secrets.routerEnv], [{ ONE_KEY: 'first-key' }, { TWO: '2' }]);
     assert.deepEqual(secrets.env, { GITHUB_TOKEN, ONE_KEY: 'first-key', TWO: '2', OTHER: 'x' });
     assert.deepEqual(secrets.known, [GITHUB_TOKEN, 'overridden', 'first-key']);
@@ -77,8 +77,8 @@ describe('secrets', () => {
         'GITHUB_APP_PRIVATE_KEY_FILE=app.pem',
       ]) {
         await saveDotenv(`${line}\nGITHUB_APP_ID=42\n`);
-        const { github, redact } = await load({ GITHUB_TOKEN });
-        assert.deepEqual(github, { app: { id: '42', privateKey } });
+        const { credential, redact } = await load({ GITHUB_TOKEN });
+        assert.deepEqual(credential, { app: { id: '42', privateKey } });
         for (const form of forms) assert.doesNotMatch(redact(form), /[\w+/]{20}/);
       }
     });

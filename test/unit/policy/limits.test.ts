@@ -11,7 +11,7 @@ const workflow = '.github/workflows/ci.yml';
 describe('the limits', () => {
   it('protect the workflow files that the forge names, until an exception names their directory', () => {
     const isRefused = (...protectedPaths) =>
-      breachesOf(change(commit('.ci/jobs/test.yml')), { ...limits, protectedPaths }, [], '.ci/jobs/**')
+      breachesOf(change(commit('.ci/jobs/test.yml')), { ...limits, protectedPaths }, [], ['.ci/jobs/**'])
         .length > 0;
     assert.deepEqual(
       [

@@ -54,7 +54,7 @@ export const workerFacts = (change: Partial<WorkerFacts> = {}): WorkerFacts => (
   mandates: [mandate],
   limits: policy.limits,
   check: 'npm test',
-  workflowFiles: '.github/workflows/**',
+  workflowFiles: ['.github/workflows/**'],
   inputs: [],
   notes: [],
   earlier: [],

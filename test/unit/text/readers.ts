@@ -14,6 +14,7 @@ import { toThread } from '../../../src/platforms/feishu/messages.ts';
 import { keyStartOf, replyText } from '../../../src/platforms/feishu/outgoing-text.ts';
 import { feishuThreadAt } from '../../../src/platforms/feishu/references.ts';
 import { withoutSecrets } from '../../../src/platforms/feishu/transport.ts';
+import { giteaIds, giteaReferences, giteaText } from '../../../src/platforms/gitea/conventions.ts';
 import { workflowFiles } from '../../../src/platforms/github/conventions.ts';
 import { githubReferences } from '../../../src/platforms/github/references.ts';
 import { githubText } from '../../../src/platforms/github/text.ts';
@@ -59,6 +60,8 @@ export const readers: Record<string, (text: string) => unknown> = {
   'outgoing bodies': githubText.safePullBody,
   'outgoing titles': githubText.safeTitle,
   'commit messages': githubText.safeCommitMessage,
+  'text for Gitea': (text) => Object.values(giteaText).map((safe) => safe(text)),
+  'references on Gitea': (text) => giteaReferences(giteaIds).threadsReferredTo(text, home),
   'branch names': (title) => [
     newTicket({ title }),
     ticketOfBranch({ branch: `steward/T-1-${title}` }, 'abcd'),

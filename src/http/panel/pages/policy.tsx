@@ -44,7 +44,7 @@ export async function policyPage({ c, db, settings }: PageVisit): Promise<PageVi
   return { title: 'Policy', body };
 }
 
-const Summary: FC<Policy & { workflowFiles: string }> = ({
+const Summary: FC<Policy & { workflowFiles: readonly string[] }> = ({
   allow,
   bots,
   mode,

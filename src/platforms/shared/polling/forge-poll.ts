@@ -82,6 +82,10 @@ export class ForgePoll implements ThreadVisitor {
     return !this.isFirst && this.client.now <= stamp + overlap;
   }
 
+  knownThread(thread: ThreadId): Promise<Thread | undefined> {
+    return this.request.knownThread(thread);
+  }
+
   /** Sets malformed items aside. */
   parse<T>(schema: z.ZodType<T>, items: readonly unknown[], path: string, thread?: number): T[] {
     return items.flatMap((item) => {

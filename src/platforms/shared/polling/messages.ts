@@ -61,6 +61,7 @@ export async function resolveSenders(context: ForgePoll): Promise<Message[]> {
     const sender = act.by ?? context.ids.deletedAccount;
     if (samePerson(sender, context.connection.account)) return [];
     const addressee = candidate.kind === 'new' ? candidate.addressee : 'steward';
+    if (!act.by && addressee === 'steward') noteUnknownEditor(context, candidate);
     return [
       {
         kind: 'message',
@@ -75,10 +76,20 @@ export async function resolveSenders(context: ForgePoll): Promise<Message[]> {
   });
 }
 
+function noteUnknownEditor(
+  { connection, skipped }: ForgePoll,
+  { id, authored: { content } }: MessageCandidate,
+): void {
+  const reason = `${content.url} was edited, and ${connection.title} does not tell by whom. Ask again in a new comment.`;
+  skipped.push({ id: `${id}:editor`, thread: content.thread, reason });
+}
+
 /** Who made the message what it is, and when. Nobody vouches for what a text was changed to after their act. */
 function decidingEdit(context: ForgePoll, candidate: MessageCandidate, edits: Edits): TextEdit | undefined {
   const act = originalEdit(context, candidate, edits);
-  const edit = edits.lastOfText(candidate.authored);
+  // An author who is no writer could change the text under another's label, and hide that with a comment.
+  const hidden = candidate.kind === 'pointed' ? edits.possible(candidate.authored) : undefined;
+  const edit = edits.lastOfText(candidate.authored) ?? hidden;
   return act && edit && edit.at >= act.at ? edit : act;
 }
 

@@ -25,7 +25,7 @@ export class Reader {
   }
 
   watch(...threads) {
-    this.watched.push(...threads.map(idOf));
+    this.watched.push(...threads.map(({ number }) => `${this.source.name}:${number}`));
   }
 
   /** A poll whose batch is not stored. */

@@ -1,0 +1,97 @@
+import { z } from 'zod';
+import type { Reading, RepositoryClient } from '../shared/connection.ts';
+import { answered, ForgeError, redirects } from '../shared/forge-error.ts';
+import type { RepositoryIds } from '../shared/ids.ts';
+import type { Write } from '../shared/write-lane.ts';
+import type { Permit } from '../source.ts';
+import { type GiteaAccount, type GiteaAnswer, type GiteaCall, understood } from './account.ts';
+import { type GiteaRepository, repositorySchema } from './payloads.ts';
+import { GiteaSchemas } from './schemas.ts';
+
+type ListReading = Pick<GiteaCall, 'query' | 'signal'>;
+
+/** A server may allow fewer. */
+export const pageSize = 50;
+
+const anyList = z
+  .array(z.unknown())
+  .nullable()
+  .transform((items) => items ?? []);
+
+/** One repository's API. */
+export class GiteaClient implements RepositoryClient {
+  readonly account: GiteaAccount;
+  readonly ids: RepositoryIds;
+  readonly schemas: GiteaSchemas;
+  #repository: GiteaRepository;
+
+  constructor(account: GiteaAccount, ids: RepositoryIds, repository: GiteaRepository) {
+    this.account = account;
+    this.ids = ids;
+    this.schemas = new GiteaSchemas(ids);
+    this.#repository = repository;
+  }
+
+  get repository(): GiteaRepository {
+    return this.#repository;
+  }
+
+  get now(): number {
+    return this.account.now;
+  }
+
+  async readRepository(reading: Reading = {}): Promise<GiteaRepository> {
+    this.#repository = await this.get(repositorySchema, `/repositories/${this.#repository.id}`, reading);
+    return this.#repository;
+  }
+
+  async get<T>(schema: z.ZodType<T>, path: string, reading: Reading = {}): Promise<T> {
+    const { data } = await this.#request({ method: 'GET', path, ...reading });
+    return understood(schema, data, `answer for ${path}`);
+  }
+
+  /**
+   * One request. Without `page`, Gitea gives a thread's comments, reviews and timeline whole. Their pages are of no
+   * use, since it drops what the reader may not see after cutting them.
+   */
+  async listOnce(path: string, reading: ListReading = {}): Promise<unknown[]> {
+    const { data } = await this.#request({ method: 'GET', path, ...reading });
+    return understood(anyList, data, `list of ${path}`);
+  }
+
+  async listPages(path: string, reading: ListReading = {}): Promise<unknown[]> {
+    const all: unknown[] = [];
+    for (let page = 1; ; page++) {
+      const query = { ...reading.query, limit: pageSize, page };
+      const { data, total } = await this.#request({ method: 'GET', path, ...reading, query });
+      const items = understood(anyList, data, `list of ${path}`);
+      all.push(...items);
+      if (items.length === 0 || all.length >= total) return all;
+    }
+  }
+
+  inWriteLane<T>(permit: Permit | undefined, work: (write: Write) => Promise<T>): Promise<T> {
+    return this.account.lane.take(permit, async (call) => (await this.#request(call)).data, work);
+  }
+
+  async #request(call: GiteaCall): Promise<GiteaAnswer> {
+    if (call.path.startsWith('/')) return this.account.request(call);
+    const name = this.#repository.full_name;
+    const request = (part: GiteaCall): Promise<GiteaAnswer> =>
+      this.account.request({ ...part, path: `/repos/${name}/${part.path}` });
+    try {
+      return await request(call);
+    } catch (error) {
+      // A redirect stores nothing, so even a write can be repeated under the repository's new name.
+      if (answered(error, ...redirects)) {
+        if ((await this.readRepository({ signal: call.signal })).full_name !== name)
+          return this.#request(call);
+        throw new ForgeError(error.message, { kind: 'refused' });
+      }
+      // Below an issue that does not exist, Gitea answers 500.
+      const issue = answered(error, 500) ? /^issues\/\d+(?=\/)/.exec(call.path)?.[0] : undefined;
+      const found = issue && (await request({ method: 'GET', path: issue }).catch((cause: unknown) => cause));
+      throw answered(found, 404) ? found : error;
+    }
+  }
+}

@@ -1,0 +1,82 @@
+import assert from 'node:assert/strict';
+import { startScriptedAgent } from '../support/agent/index.ts';
+import { eventually } from '../support/eventually.ts';
+import { startGitea } from '../support/gitea/index.ts';
+import { accept, deliver } from '../support/parts.ts';
+import { freePort } from '../support/ports.ts';
+import { bestSandbox } from '../support/sandbox.ts';
+import { thriftyEnv } from '../support/stage.ts';
+import { Steward } from '../support/steward.ts';
+import { sharedTemporal } from '../support/temporal.ts';
+
+describe('Steward on a real Gitea', function () {
+  // The story takes seconds. The limits are for a machine that is busy with much else.
+  this.timeout(300_000);
+  const until = (what, check) => eventually(check, { what, timeout: 120_000 });
+  let gitea, agent, steward;
+
+  before(async () => {
+    const temporal = sharedTemporal();
+    gitea = await startGitea();
+    agent = await startScriptedAgent({});
+    agent.onEval((turn) => accept(turn, { merge: true }));
+    const { address, newNamespace } = await temporal;
+    const times = { pollInterval: '500ms', ciSettle: '0s', writeInterval: '0s' };
+    steward = await Steward.create(
+      {
+        gitea: { url: gitea.url, repository: gitea.repository, ...times },
+        agent: { ...agent.settings, sandbox: bestSandbox },
+        policy: { allow: ['permission:write'], merge: { auto: true } },
+        panel: { port: await freePort() },
+      },
+      {
+        GITEA_TOKEN: gitea.tokens['steward-bot'],
+        TEMPORAL_ADDRESS: address,
+        TEMPORAL_NAMESPACE: await newNamespace(),
+        ...thriftyEnv,
+      },
+    );
+    await steward.start();
+  });
+  after(async () => {
+    await steward?.close();
+    await agent?.close();
+    await gitea?.close();
+  });
+
+  it('takes a mention through a red status and a review to a merge', async () => {
+    const owner = gitea.as('owner');
+    const issue = await owner.openIssue('@steward-bot fix the docs, and merge');
+    await deliver(await agent.nextTurn(), { 'docs/a.md': 'one\n' }, { resolves: true });
+    const pull = await until('a pull request', async () => (await gitea.get('pulls'))[0]);
+    const headAfter = (commit) =>
+      until('a push', async () => {
+        const { sha } = (await gitea.get(`pulls/${pull.number}`)).head;
+        return sha !== commit && sha;
+      });
+
+    await gitea.ci(pull.head.sha, 'test', 'failure', { log: 'a.md is too short' });
+    const fix = await agent.nextTurn();
+    assert.match(fix.prompt, /a\.md is too short/);
+    await deliver(fix, { 'docs/a.md': 'one\ntwo\n' }, { resolves: true });
+    const fixed = await headAfter(pull.head.sha);
+
+    const comments = [{ path: 'docs/a.md', line: 2, text: 'Say three as well.' }];
+    await owner.review(pull, { verdict: 'REQUEST_CHANGES', text: 'Nearly.', comments });
+    const followUp = await agent.nextTurn();
+    assert.match(followUp.prompt, /Say three as well/);
+    await deliver(followUp, { 'docs/a.md': 'one\ntwo\nthree\n' }, { resolves: true });
+    await gitea.ci(await headAfter(fixed), 'test', 'success');
+    await owner.review(pull, { verdict: 'APPROVE' });
+
+    await until('the merge', async () => (await steward.ticket('T-1')).outcome === 'merged');
+    assert.equal(await gitea.file('main', 'docs/a.md'), 'one\ntwo\nthree\n');
+    assert.equal((await gitea.get(`pulls/${pull.number}`)).merged_by.login, 'steward-bot');
+    assert.equal((await gitea.get(`issues/${issue.number}`)).state, 'closed');
+    const [acknowledgement, result] = await gitea.replies(issue);
+    assert.match(acknowledgement.body, /On it/);
+    assert.ok(result.body.includes(pull.html_url), result.body);
+    assert.match(await steward.run('show', pull.html_url), /T-1/);
+    assert.deepEqual(agent.errors, []);
+  });
+});
