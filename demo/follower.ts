@@ -13,7 +13,7 @@ const told: Chain['timeline'][number]['kind'][] = [
 ];
 const timeoutMs = 10 * 60_000;
 
-/** Tells what really happens, from Steward's ledger and from the stand-in GitHub. */
+/** Tells what really happens, from Steward's ledger and from the forge. */
 export class Follower {
   readonly #set: DemoSet;
   readonly #quoted = new Set<string>();
@@ -31,7 +31,7 @@ export class Follower {
       const [decision] = (await decisionsOf(await steward.db(), { limit: 1 })).items;
       const ticket = decision?.ticket ? await steward.ticket(decision.ticket) : undefined;
       if (ticket) this.#tellEvents(ticket);
-      this.#quoteReplies();
+      await this.#quoteReplies();
       if (ticket?.replies.every(({ state }) => state !== 'pending')) {
         if (isSo(ticket)) return ticket;
         if (['ended', 'question', 'blocked', 'failed'].includes(ticket.stage))
@@ -50,13 +50,10 @@ export class Follower {
     this.#events = timeline.length;
   }
 
-  #quoteReplies() {
-    const { github } = this.#set;
-    for (const thread of [...github.issues(), ...github.pulls()]) {
-      for (const { url, text } of thread.replies()) {
-        if (!this.#quoted.has(url)) quote(`steward-bot, on #${thread.number}`, text);
-        this.#quoted.add(url);
-      }
+  async #quoteReplies() {
+    for (const { number, url, text } of await this.#set.forge.replies()) {
+      if (!this.#quoted.has(url)) quote(`steward-bot, on #${number}`, text);
+      this.#quoted.add(url);
     }
   }
 }

@@ -33,7 +33,11 @@ function introduce() {
   say(
     `  Real       Steward, Temporal, git and the coding agent OpenCode${options.model ? `, with ${options.model.name}` : ''}`,
   );
-  say(`  Stand-in   GitHub is a small server on this machine`);
+  say(
+    options.gitea
+      ? '  Real       Gitea, on this machine'
+      : '  Stand-in   GitHub is a small server on this machine',
+  );
   if (!options.model) say('  Stand-in   The model follows a script');
   if (bestSandbox === 'none') {
     say('\nNo sandbox can start on this machine, so the demo goes on without one.');
@@ -53,6 +57,7 @@ async function play(set: DemoSet) {
   scripted?.play(encore);
   say(`\n${/^Steward is ready.*(\n {2}.*)*/m.exec(steward.output)?.[0]}`);
   say(`\nThis link signs you in to the panel: ${(await steward.run('panel')).trim()}`);
+  if ('invitation' in set.forge) say(`\n${set.forge.invitation}`);
   say('\nTo run commands against it, in another terminal:\n');
   detail(`alias steward='node "${steward.program}" --config "${steward.file}"'`);
   detail(`steward status --all\nsteward logs ${ticket}\nsteward ask 'What are you working on?'`);

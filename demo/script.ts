@@ -9,7 +9,15 @@ export const remark = { path: 'docs/install.md', line: 3, text: 'The command sho
 /** Fails while the typo is there. */
 export const check = '! grep -rnw instal docs';
 
-export const script: Script = {
+export const ciFailure = 'docs/install.md: the title must be "Installing".';
+
+const ciFix = [
+  { shell: "sed -i '1s/.*/# Installing/' docs/install.md && git commit -qam 'Correct the title'" },
+  { tool: 'report', input: { state: 'ready', summary: 'Corrected the title, as CI asks.', resolves: true } },
+  { say: 'CI should pass now.' },
+];
+
+export const scriptFor = ({ withCi }: { withCi: boolean }): Script => ({
   router: [
     {
       tool: 'decide',
@@ -36,11 +44,13 @@ export const script: Script = {
     },
     { say: 'The typo is fixed.' },
 
+    ...(withCi ? ciFix : []),
+
     { shell: "sed -i 's/`make`/`make install`/' docs/install.md && git commit -qam 'Correct the command'" },
     { tool: 'report', input: { state: 'ready', summary: 'Corrected the command.', resolves: true } },
     { say: 'The review is dealt with.' },
   ],
-};
+});
 
 const apology = 'I am a scripted model, and know only the story of the demo. Run it with --model to go on.';
 

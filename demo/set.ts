@@ -2,31 +2,31 @@ import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { Closers } from '../src/service/closers.ts';
 import { findCli } from '../src/temporal/dev-server.ts';
-import { type GitHub, startGitHub } from '../test/support/github/index.ts';
 import { type ScriptedModel, startScriptedModel } from '../test/support/model/index.ts';
 import { freePort } from '../test/support/ports.ts';
 import { bestSandbox } from '../test/support/sandbox.ts';
 import { Steward } from '../test/support/steward.ts';
+import { type DemoForge, onGitea, onGitHub } from './forge.ts';
 import { detail } from './narrator.ts';
 import type { Options } from './options.ts';
-import { check, script } from './script.ts';
+import { check, scriptFor } from './script.ts';
 
 export interface DemoSet {
-  github: GitHub;
+  forge: DemoForge;
   /** Not yet started. */
   steward: Steward;
   scripted?: ScriptedModel;
 }
 
 /** The stand-ins, and Steward's settings in a scratch folder. */
-export async function buildSet({ model }: Options, closers: Closers): Promise<DemoSet> {
+export async function buildSet({ model, gitea }: Options, closers: Closers): Promise<DemoSet> {
   // Found here, since Steward's scratch home has no cached copy.
   const cli = await findCli(process.env, detail);
-  const github = await closers.keep(startGitHub());
-  const scripted = model ? undefined : await closers.keep(startScriptedModel(script));
+  const forge = await (gitea ? onGitea(closers) : onGitHub(closers));
+  const scripted = model ? undefined : await closers.keep(startScriptedModel(scriptFor({ withCi: gitea })));
   const agent = model ? { model: model.name, env: Object.keys(model.env) } : scripted?.settings;
   const settings = {
-    github: { repository: github.repository, apiUrl: github.url, pollInterval: '1s', writeInterval: '0s' },
+    ...forge.settings,
     agent: { ...agent, sandbox: bestSandbox },
     workspace: { check },
     policy: { allow: ['owner'] },
@@ -35,6 +35,6 @@ export async function buildSet({ model }: Options, closers: Closers): Promise<De
   };
   const steward = await closers.keep(Steward.create(settings, model?.env ?? {}));
   // In a file, so that a visitor's commands find them too.
-  await writeFile(path.join(steward.dir, '.env'), `GITHUB_TOKEN=token-steward-bot\nTEMPORAL_CLI="${cli}"\n`);
-  return { github, steward, scripted };
+  await writeFile(path.join(steward.dir, '.env'), `${forge.secret}\nTEMPORAL_CLI="${cli}"\n`);
+  return { forge, steward, scripted };
 }

@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parse } from 'yaml';
-import { request, script } from '../demo/script.ts';
+import { request, scriptFor } from '../demo/script.ts';
 import manifest from '../package.json' with { type: 'json' };
 import { assembled, type Closers } from '../src/service/closers.ts';
 import { findCli } from '../src/temporal/dev-server.ts';
@@ -78,7 +78,7 @@ async function check(way: string, target: (dir: string) => string[], bin: string
 
 async function takeRequest(program: string, closers: Closers) {
   const github = await closers.keep(startGitHub());
-  const model = await closers.keep(startScriptedModel(script));
+  const model = await closers.keep(startScriptedModel(scriptFor({ withCi: false })));
   const variables = {
     GITHUB_TOKEN: 'token-steward-bot',
     TEMPORAL_CLI: await findCli(process.env, console.log),
