@@ -47,7 +47,8 @@ LEVEL = Warn
 
 const inDirectory = (dir: string) => ({
   args: ['--work-path', dir, '--config', path.join(dir, 'app.ini')],
-  env: { PATH: process.env.PATH, HOME: dir },
+  // Each push starts Gitea's program anew for each hook, and fewer collections make that cheaper.
+  env: { PATH: process.env.PATH, HOME: dir, GOGC: '400' },
 });
 
 /** A database with the accounts, none of them a site admin, and their tokens. Made once, since that takes seconds. */
