@@ -13,7 +13,7 @@ import type { GiteaClient } from './client.ts';
 import type { GiteaConnection } from './connection.ts';
 import type { GiteaRepository } from './payloads.ts';
 import { readPull, readTimeline, strictly } from './reader.ts';
-import { commentIdAt, listReviews } from './reviews.ts';
+import { commentIdAt, datedBy, listReviews } from './reviews.ts';
 
 const sizeSchema = z.object({ additions: z.number(), deletions: z.number() });
 
@@ -26,7 +26,7 @@ export function mergeFacts(
     const pull = understood(client.schemas.pull, answer, 'pull request');
     const { additions, deletions } = understood(sizeSchema, answer, 'pull request');
     const found = await checks.on(pull.head.sha, {});
-    const reviews = standingVerdicts(await listReviews(client, strictly, number));
+    const reviews = await listReviews(client, strictly, number);
     // Read last, so that it also shows a change of base during the other reads.
     const timeline = await readTimeline(client, strictly, number);
     const change = timeline.findLast(({ event }) => baseEvents.includes(event));
@@ -36,7 +36,7 @@ export function mergeFacts(
       changedLines: additions + deletions,
       ci: ci === 'passed' && change && !haveTestedBase(found, change.created_at) ? 'outdated' : ci,
       // Reviews and events take their ids from one sequence.
-      reviews: reviews.map((review) =>
+      reviews: standingVerdicts(datedBy(timeline, reviews)).map((review) =>
         toVerdict(review, (commentIdAt(review.html_url) ?? 0) < (change?.id ?? 0)),
       ),
     };

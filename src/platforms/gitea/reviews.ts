@@ -16,14 +16,20 @@ export async function listReviews(
   client: GiteaClient,
   visitor: ThreadVisitor,
   number: number,
-  timeline: readonly TimelineItem[] = [],
 ): Promise<ListedReview[]> {
   const path = `pulls/${number}/reviews`;
-  const submitted = new Map(timeline.map(({ review, created_at }) => [review, created_at]));
   return visitor
     .parse(client.schemas.review, await client.listOnce(path, visitor.reading), path, number)
-    .filter(({ state }) => state !== 'REQUEST_REVIEW')
-    .map((review) => ({ ...review, submitted_at: submitted.get(review.id) ?? review.submitted_at }));
+    .filter(({ state }) => state !== 'REQUEST_REVIEW');
+}
+
+/** A dismissal moves a review's own stamp, so only the timeline tells when it was submitted. */
+export function datedBy(timeline: readonly TimelineItem[], reviews: readonly ListedReview[]): ListedReview[] {
+  const submitted = new Map(timeline.map(({ review, created_at }) => [review, created_at]));
+  return reviews.map((review) => ({
+    ...review,
+    submitted_at: submitted.get(review.id) ?? review.submitted_at,
+  }));
 }
 
 export async function listInlines(
@@ -40,9 +46,9 @@ export async function readReviews(
   client: GiteaClient,
   visitor: ThreadVisitor,
   number: number,
-  timeline?: readonly TimelineItem[],
+  timeline: readonly TimelineItem[] = [],
 ): Promise<ReviewLists> {
-  const reviews = (await listReviews(client, visitor, number, timeline)).filter(
+  const reviews = datedBy(timeline, await listReviews(client, visitor, number)).filter(
     ({ state }) => state !== 'PENDING',
   );
   const inlines: InlinePayload[] = [];

@@ -157,6 +157,21 @@ describe('a real Gitea', () => {
         assert.equal(await source.findPull(branch), undefined);
     });
 
+    it("keeps a request for changes when its reviewer's earlier approval is dismissed", async () => {
+      const pull = await writer.openPull({ branch: 'verdicts', files: { 'v.md': 'one\n' } });
+      const approval = await owner.review(pull, { verdict: 'APPROVE' });
+      // A review that began as a draft, as one with inline comments does, leaves the earlier one standing.
+      const comments = [{ path: 'v.md', line: 1, text: 'Not this' }];
+      await owner.review(pull, { verdict: 'REQUEST_CHANGES', text: 'Wait', comments });
+      await gitea.pass();
+      await owner.dismissReview(approval);
+      const { reviews } = await source.mergeFacts(idOf(pull));
+      assert.deepEqual(
+        reviews.map(({ verdict }) => verdict),
+        ['changesRequested'],
+      );
+    });
+
     it("gives a failed job's log, obeys branch protection, and tells of a conflict", async () => {
       const reader = await newReader();
       const workflow =
