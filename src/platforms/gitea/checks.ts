@@ -21,7 +21,9 @@ export class GiteaChecks implements CheckReader {
   }
 
   async on(commit: string, { signal }: CheckReading): Promise<Check[]> {
-    const items = await this.#client.listPages(`commits/${commit}/statuses`, { signal });
+    // Oldest first, by id. In the default order, by the second, a status can fall between two pages.
+    const query = { sort: 'highestindex' };
+    const items = await this.#client.listPages(`commits/${commit}/statuses`, { query, signal });
     return standingStatuses(understood(z.array(statusSchema), items, 'list of statuses')).map((status) => {
       // A status's id starts from 1 on each commit.
       const check = { ...status, run: `${commit} ${status.run}` };
