@@ -72,7 +72,8 @@ describe('Steward on a real Gitea', function () {
     await until('the merge', async () => (await steward.ticket('T-1')).outcome === 'merged');
     assert.equal(await gitea.file('main', 'docs/a.md'), 'one\ntwo\nthree\n');
     assert.equal((await gitea.get(`pulls/${pull.number}`)).merged_by.login, 'steward-bot');
-    assert.equal((await gitea.get(`issues/${issue.number}`)).state, 'closed');
+    // Gitea shows the merge before it closes the issue.
+    await until('the closing', async () => (await gitea.get(`issues/${issue.number}`)).state === 'closed');
     const [acknowledgement, result] = await gitea.replies(issue);
     assert.match(acknowledgement.body, /On it/);
     assert.ok(result.body.includes(pull.html_url), result.body);

@@ -93,6 +93,8 @@ describe('a real Gitea', () => {
     it("takes edited words for nobody's, and dates the edit of a body that it has seen", async () => {
       const reader = await newReader();
       const [kept, changed] = [await outsider.openIssue('Harmless'), await outsider.openIssue('Harmless')];
+      // First seen with a comment two seconds younger, a body might have been edited in between.
+      await reader.poll();
       const comment = await owner.comment(kept, 'Thanks');
       await reader.poll();
       const unseen = await outsider.openIssue('Harmless');
