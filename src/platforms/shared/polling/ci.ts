@@ -32,11 +32,11 @@ export function readPullCi(context: ForgePoll, pull: PullPayload, isRoutine = fa
 export async function readDefaultBranchCi(context: ForgePoll): Promise<void> {
   const repository = await context.client.readRepository(context.reading);
   const path = `commits/${encodeURIComponent(repository.default_branch)}/status`;
-  // An empty repository has no head.
+  // An empty repository has no head, and Gitea names none until it has a status.
   const head = await context.client
     .get(z.object({ sha: z.string() }), path, context.reading)
     .catch(nothingOn(404, 409));
-  if (head) await readCi(context, defaultBranch, commitThread(context.client, head.sha), head.sha);
+  if (head?.sha) await readCi(context, defaultBranch, commitThread(context.client, head.sha), head.sha);
 }
 
 async function readCi(

@@ -151,6 +151,17 @@ describe('a real Gitea', () => {
       assert.deepEqual(await source.missingPermissions(['permission:write', 'team:acme/core']), []);
     });
 
+    it("waits quietly for the default branch's first status, and tells of a red one", async () => {
+      const reader = await newReader();
+      reader.watchDefaultBranch = true;
+      await reader.poll(4);
+      assert.deepEqual([JSON.parse(reader.cursor).agenda.failing, reader.skipped], [[], []]);
+      const { id } = (await gitea.get('branches/main')).commit;
+      await gitea.ci(id, 'test', 'failure');
+      const { commit, onDefaultBranch, failures } = await next(reader, 'ci');
+      assert.deepEqual([commit, onDefaultBranch, failures.length], [id, true, 1]);
+    });
+
     it("takes a reader's push to refs/for as a fork's", async () => {
       await outsider.push('main', { 'agit.md': 'a\n' }, { ref: 'refs/for/main/topic' });
       const [pull] = await gitea.get('pulls?state=open');
