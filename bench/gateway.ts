@@ -51,6 +51,7 @@ export async function measure({ quick }: Size): Promise<Figure> {
     const sizes = [];
     for (const [name, bytes] of [
       ['2 KB', 2000],
+      ['100 KB', 1e5],
       ['1 MB', 1e6],
     ] as const) {
       const body = conversationOf(bytes);
@@ -74,7 +75,7 @@ export async function measure({ quick }: Size): Promise<Figure> {
       }
     };
     await firstByte(agent, gateway, conversationOf(2000));
-    assert.equal((await stateOfHost()).recorded, 2 * (WARM_UP + samples) + 1);
+    assert.equal((await stateOfHost()).recorded, sizes.length * (WARM_UP + samples) + 1);
 
     const [early, late] = states;
     const grown = (late.held - early.held) / MIB;

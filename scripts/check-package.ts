@@ -1,4 +1,5 @@
-// Installs the package outside the checkout, in both ways, and has each copy take a request to a pull request.
+// Installs the package outside the checkout, and has each copy take a request to a pull request.
+// It installs from a tarball and from git. With the argument `tarball`, it leaves out the second, which builds it all again.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { mkdir, mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promises';
@@ -33,7 +34,7 @@ try {
   const tarball = path.join(scratch, `${manifest.name}-${manifest.version}.tgz`);
   await check('tarball', (dir) => ['--global', '--prefix', dir, tarball], 'bin');
   // With --global, npm would not install the packages that the build needs.
-  await check('git', () => [`git+${pathToFileURL(root)}`], 'node_modules/.bin');
+  if (process.argv[2] !== 'tarball') await check('git', () => [`git+${pathToFileURL(root)}`], 'node_modules/.bin');
 } finally {
   await rm(scratch, { recursive: true, force: true });
 }
