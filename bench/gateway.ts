@@ -83,11 +83,11 @@ export async function measure({ quick }: Size): Promise<Figure> {
     return {
       title: `time that the gateway adds to the first byte at p95, and its memory over a ${streamed} MiB stream`,
       measured: `${sizes.map(({ name, added }) => `${duration(added)} for ${name}`).join(', ')}; ${grown.toFixed(1)} MiB grown`,
-      baseline: `${sizes.map(({ plain }) => duration(plain)).join(' and ')} sent directly`,
+      baseline: `${sizes.map(({ plain }) => duration(plain)).join(', ')} sent directly`,
       target: 'under 5 ms, no growth',
       met: sizes.every(({ added }) => added < 5) && grown < 2,
       notes: [
-        `At the median it adds ${sizes.map(({ usually }) => duration(usually)).join(' and ')}.`,
+        `At the median it adds ${sizes.map(({ usually }) => duration(usually)).join(', ')}.`,
         `From a tenth of the stream to its end, the process went from ${mebibytes(early.held)} to ${mebibytes(late.held)} MiB in use,`,
         `and from ${mebibytes(early.resident)} to ${mebibytes(late.resident)} MiB resident.`,
       ],

@@ -49,10 +49,13 @@ describe('Steward on a real Gitea', function () {
     const issue = await owner.openIssue('@steward-bot fix the docs, and merge');
     await deliver(await agent.nextTurn(), { 'docs/a.md': 'one\n' }, { resolves: true });
     const pull = await until('a pull request', async () => (await gitea.get('pulls'))[0]);
+    // Gitea shows a new head before it has taken the push in, and would then outdate a review of it.
     const headAfter = (commit) =>
       until('a push', async () => {
         const { sha } = (await gitea.get(`pulls/${pull.number}`)).head;
-        return sha !== commit && sha;
+        const events = await gitea.get(`issues/${pull.number}/timeline`);
+        const isTakenIn = events?.some(({ type, body }) => type === 'pull_push' && body.includes(sha));
+        return sha !== commit && isTakenIn && sha;
       });
 
     await gitea.ci(pull.head.sha, 'test', 'failure', { log: 'a.md is too short' });
