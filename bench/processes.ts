@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { processesOf } from '../test/support/processes.ts';
 import type { Stage } from '../test/support/stage.ts';
 
 const MILLISECONDS_PER_TICK = 10;
@@ -12,11 +13,10 @@ export interface Usage {
 
 /** What the service and its Temporal server have used so far, without the programs that they start. */
 export function usageOf({ steward }: Stage): { service: Usage; temporal: Usage } {
-  const service = String(steward.pid);
-  const children = read(service, `task/${service}/children`).trim().split(' ');
-  const temporal = children.find((pid) => read(pid, 'cmdline').includes('start-dev'));
-  if (!temporal) throw new Error('The service has no Temporal server among its children.');
-  return { service: usage(service), temporal: usage(temporal) };
+  // The server's wrappers have the same words further on in their commands.
+  const temporal = processesOf(steward).find(({ command }) => /^\S+ server start-dev /.test(command));
+  if (!temporal) throw new Error('The service has no Temporal server.');
+  return { service: usage(String(steward.pid)), temporal: usage(String(temporal.pid)) };
 }
 
 function usage(pid: string): Usage {

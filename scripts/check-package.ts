@@ -34,7 +34,8 @@ try {
   const tarball = path.join(scratch, `${manifest.name}-${manifest.version}.tgz`);
   await check('tarball', (dir) => ['--global', '--prefix', dir, tarball], 'bin');
   // With --global, npm would not install the packages that the build needs.
-  if (process.argv[2] !== 'tarball') await check('git', () => [`git+${pathToFileURL(root)}`], 'node_modules/.bin');
+  if (process.argv[2] !== 'tarball')
+    await check('git', () => [`git+${pathToFileURL(root)}`], 'node_modules/.bin');
 } finally {
   await rm(scratch, { recursive: true, force: true });
 }
