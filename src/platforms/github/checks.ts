@@ -33,7 +33,8 @@ const commitEvents = /^(push|merge_group|pull_request)$/;
 
 export class Checks implements CheckReader {
   readonly #client: Client;
-  readonly #lastRead = new LRUCache<string, { lists: Lists; next: 'statuses' | 'workflows' }>({ max: 500 });
+  /** It must hold a whole rotation of pull requests, or each entry is gone before its next turn. */
+  readonly #lastRead = new LRUCache<string, { lists: Lists; next: 'statuses' | 'workflows' }>({ max: 3000 });
   #forbiddenUntil = 0;
   #workflowsRefused = false;
 
