@@ -9,8 +9,12 @@ const FEW = 100;
 const OPEN = 10;
 const SAMPLES = 300;
 
-/** An entry for each source, runner, model that is down, allowed login, current problem or unsent reply, however many tickets there have been. */
-const STAY_SMALL = /^SCAN (sources|runners|outages|logins|problems|receipts USING INDEX receipts_pending)\b/;
+/**
+ * An entry for each source, runner, model that is down, allowed login, current problem or unsent reply, however many
+ * tickets there have been. `json_each` is no table, but a list that the query was given.
+ */
+const STAY_SMALL =
+  /^SCAN (json_each|sources|runners|outages|logins|problems|receipts USING INDEX receipts_pending)\b/;
 
 const views: Record<string, (db: Db, filled: FilledLedger) => Promise<unknown>> = {
   ticket: (db) => chainOf(db, `T-${FEW / 2}`),
