@@ -1,7 +1,7 @@
 // The activities of control's own task queue. Each binds one use case to Temporal.
 import { activityInfo, cancellationSignal } from '@temporalio/activity';
 import { Standings } from '../app/access/standings.ts';
-import type { RepositoryContext } from '../app/context.ts';
+import type { AppContext } from '../app/context.ts';
 import { nextReceipt, type NextReceipt, type SendOutcome, sendReceipt } from '../app/outbox/send-reply.ts';
 import { inspectDelivery, publishDelivery } from '../app/publishing/deliver.ts';
 import { considerMerge } from '../app/publishing/merge.ts';
@@ -42,13 +42,15 @@ export interface ControlActivities {
   send(key: string): Promise<SendOutcome>;
 }
 
-export function controlActivities(app: RepositoryContext): ControlActivities {
+export function controlActivities(app: AppContext): ControlActivities {
   const standings = new Standings(app);
   const stepOf =
     (useCase: typeof considerMerge): StepActivity =>
     (step) => {
       const { attempt } = activityInfo();
-      return withDeliveryProblem(app, step.ticket, attempt, () => useCase(app, step, attempt));
+      return withDeliveryProblem(app, step.ticket, attempt, async () =>
+        useCase(await app.repositories.ofTicket(step.ticket), step, attempt),
+      );
     };
   return {
     poll: (source, key, readsHints) =>

@@ -1,5 +1,5 @@
 import { activityInfo, cancellationSignal } from '@temporalio/activity';
-import type { RepositoryContext } from '../app/context.ts';
+import type { AppContext } from '../app/context.ts';
 import { runEval } from '../app/evals/run-eval.ts';
 import { type EvalRow, readEval } from '../ledger/evals.ts';
 import { readTrigger } from '../ledger/triggers.ts';
@@ -9,10 +9,13 @@ export interface EvalActivities {
   judge(evalId: number): Promise<{ state: EvalRow['state']; decision: string | null }>;
 }
 
-export function evalActivities(app: RepositoryContext): EvalActivities {
+export function evalActivities(app: AppContext): EvalActivities {
   return {
     async judge(id) {
-      await runEval(app, id, { attempt: activityInfo().attempt, signal: cancellationSignal() });
+      const { repositories } = app;
+      const { repository } = await readEval(app.ledger.db, id);
+      const repo = repositories.of(repository ?? repositories.served()[0]?.key ?? '');
+      await runEval(repo, id, { attempt: activityInfo().attempt, signal: cancellationSignal() });
       const { state, reason, trigger } = await readEval(app.ledger.db, id);
       return {
         state,

@@ -1,7 +1,9 @@
 import type { Logger } from 'pino';
 import type { Budgets } from '../domain/budgets.ts';
+import { repositoryOf, type RepositoryKey } from '../domain/repository.ts';
 import type { Signal } from '../domain/signal.ts';
 import { sourceOf, type ThreadId } from '../domain/thread.ts';
+import type { Price } from '../domain/usage.ts';
 import type { Mirror } from '../git/mirror.ts';
 import type { Db } from '../ledger/database.ts';
 import type { Ledger } from '../ledger/ledger.ts';
@@ -9,10 +11,13 @@ import type { PolicyVersion } from '../ledger/policies.ts';
 import type { Forge } from '../platforms/forge.ts';
 import type { Source } from '../platforms/source.ts';
 import type { Router } from '../runner/index.ts';
+import type { Repositories } from './repositories/registry.ts';
 
 /** What the whole service shares. Durations are milliseconds. */
 export interface AppContext {
   readonly ledger: Ledger;
+  /** For activities, the runners' API and chores, which give a use case one repository's context. */
+  readonly repositories: Repositories;
   readonly sources: ReadonlyMap<string, Source>;
   readonly router: Router;
   readonly workflows: Workflows;
@@ -33,13 +38,16 @@ export interface AppContext {
 
 /** What a use case gets that works on a repository. It reaches that one, and no other. */
 export interface RepositoryContext extends AppContext {
-  /** It is one of the sources too. */
+  readonly key: RepositoryKey;
+  /** It is one of the sources too, and the only forge among them. */
   readonly forge: Forge & Source;
   readonly merger: Pick<Forge, 'merge'>;
   readonly mirror: Mirror;
   /** The operator's commands for a clone. `check` must pass before a push. */
   readonly workspace: { readonly prepare?: string; readonly check?: string; readonly timeout: number };
   readonly budgets: Budgets;
+  /** Only where the settings give this repository's workers another model than their runner's own. */
+  readonly model?: { readonly model: string; readonly price?: Price };
   /** The policy in force. Inside a transaction, give its `db`. */
   policy(db: Db): Promise<PolicyVersion>;
 }
@@ -52,7 +60,11 @@ export interface Workflows {
   forget(workflowId: string, runId: string): Promise<string>;
 }
 
-export function sourceFor({ sources }: AppContext, thread: ThreadId): Source {
+/** Given a repository's context, it refuses a thread of another. */
+export function sourceFor(context: AppContext | RepositoryContext, thread: ThreadId): Source {
+  if ('key' in context && (repositoryOf(thread) ?? context.key) !== context.key)
+    throw new Error(`${thread} is no thread of ${context.forge.repository}.`);
+  const { sources } = context.repositories.ofThread(thread) ?? context;
   const source = sources.get(sourceOf(thread));
   if (!source) throw new Error(`The source ${sourceOf(thread)} is not set up. Add it to the settings again.`);
   return source;

@@ -1,9 +1,11 @@
 import type { Mandate } from './mandate.ts';
+import type { RepositoryKey } from './repository.ts';
 import type { Address, PullRequest, Thread } from './thread.ts';
 import { nothingSpent, type Ticket } from './ticket.ts';
 
 export interface TicketOpening {
   readonly id: string;
+  readonly repository: RepositoryKey;
   readonly title: string;
   readonly mandate: Pick<Mandate, 'requester' | 'strength'>;
   readonly origin: Address;
@@ -18,6 +20,7 @@ export interface TicketOpening {
 /** Asked on an open pull request, a ticket tracks it and works on its branch; otherwise on one of its own. */
 export function openTicket({
   id,
+  repository,
   title,
   mandate,
   origin,
@@ -34,6 +37,7 @@ export function openTicket({
   const fork = pull?.fork ? { number: pull.number, head: pull.head } : undefined;
   return {
     id,
+    repository,
     title,
     requester: mandate.requester,
     strength: mandate.strength,

@@ -3,6 +3,7 @@ import type { Delivery, Offer } from './delivery.ts';
 import type { Strength } from './mandate.ts';
 import type { Note } from './note.ts';
 import type { Person } from './person.ts';
+import type { RepositoryKey } from './repository.ts';
 import type { Address, PullRequest, ThreadId } from './thread.ts';
 
 export type Outcome = 'completed' | 'merged' | 'closed' | 'dropped' | 'stopped';
@@ -13,6 +14,7 @@ export type Outcome = 'completed' | 'merged' | 'closed' | 'dropped' | 'stopped';
  */
 export interface Ticket {
   readonly id: string;
+  readonly repository: RepositoryKey;
   readonly title: string;
   /** From the newest mandate. */
   readonly requester: Person;

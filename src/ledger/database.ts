@@ -13,6 +13,7 @@ import { SetupError } from '../domain/setup-error.ts';
 import * as initial from './migrations/0001-initial.ts';
 import * as unrecordedPosts from './migrations/0002-unrecorded-posts.ts';
 import * as modelUsage from './migrations/0003-model-usage.ts';
+import * as repositories from './migrations/0004-repositories.ts';
 import type { Schema } from './schema.ts';
 
 export type Db = Kysely<Schema>;
@@ -22,6 +23,7 @@ const migrations: Record<string, Migration> = {
   '0001-initial': initial,
   '0002-unrecorded-posts': unrecordedPosts,
   '0003-model-usage': modelUsage,
+  '0004-repositories': repositories,
 };
 
 /** Kysely's own JSON plugin would also parse people's text that happens to look like JSON. */

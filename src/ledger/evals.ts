@@ -1,4 +1,5 @@
 import { type Selectable, sql, type Updateable } from 'kysely';
+import { repositoryOf } from '../domain/repository.ts';
 import type { ThreadId } from '../domain/thread.ts';
 import type { Trigger } from '../domain/trigger.ts';
 import { among, type Db } from './database.ts';
@@ -20,7 +21,7 @@ export async function queueEval(
   await voidEvals(tx, [request.trigger], 'A newer Eval replaced it.');
   await tx.db
     .insertInto('evals')
-    .values({ ...request, state: 'pending', at: tx.now })
+    .values({ ...request, repository: repositoryOf(request.thread), state: 'pending', at: tx.now })
     .execute();
   wakeWorkflow(tx, 'thread', request.thread);
 }

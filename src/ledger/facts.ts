@@ -6,7 +6,6 @@ import { policyInForce } from './policies.ts';
 type FactName =
   | 'installation'
   | 'repository'
-  | 'repositoryId'
   | 'pausedAt'
   | 'temporalUi'
   /** When the ledger was made or last restored. Of two Stewards, the later one gives way. */

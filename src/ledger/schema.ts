@@ -4,12 +4,13 @@ import type { Holding } from '../domain/inbox.ts';
 import type { Mandate, Strength } from '../domain/mandate.ts';
 import type { Standing } from '../domain/person.ts';
 import type { Receipt, ReplyKind } from '../domain/receipt.ts';
+import type { ForgeName, Repository, RepositoryKey } from '../domain/repository.ts';
 import type { Stage } from '../domain/stage.ts';
 import type { Thread } from '../domain/thread.ts';
 import type { Outcome, Ticket } from '../domain/ticket.ts';
 import type { Trigger } from '../domain/trigger.ts';
 import type { Decision } from '../policy/decision.ts';
-import type { Policy } from '../policy/policy.ts';
+import type { FilePolicy } from '../policy/file-policy.ts';
 
 /** A column named `body` holds JSON: written as text, read back as a value. Times are epoch milliseconds. */
 type Body<Value> = ColumnType<Value, string, string>;
@@ -44,6 +45,22 @@ export interface Schema {
   facts: { name: string; value: string };
   /** `stale_at` is when a source that has not been read again counts as not reading. */
   sources: { name: string; cursor: string; poll: string; read_at: number; stale_at: number | null };
+  repositories: {
+    key: RepositoryKey;
+    forge: ForgeName;
+    id: string;
+    name: string;
+    /** A JSON list. */
+    former_names: string;
+    is_private: Flag;
+    state: Repository['state'];
+    /** When it came into that state. */
+    since: number;
+    /** How far it has been read. Null until its first poll. */
+    cursor: string | null;
+    /** As its account last listed it. Null in a migrated ledger, until the first listing. */
+    body: ColumnType<unknown, string | undefined, string>;
+  };
   /** What sources have heard of and no stored poll has read yet. */
   hints: { seq: Generated<number>; source: string; hint: string; at: number };
   threads: { id: string; url: string; body: Body<Thread> };
@@ -53,6 +70,8 @@ export interface Schema {
     id: string;
     thread: string;
     url: string;
+    /** Null for a chat's. */
+    repository: RepositoryKey | null;
     body: Body<Trigger>;
     /** `released` is a held message that every holder has returned. Only a `treated` one has no `due_at`. */
     state: 'new' | 'released' | 'treated';
@@ -73,6 +92,8 @@ export interface Schema {
     id: Generated<number>;
     trigger: string;
     thread: string;
+    /** Null for a chat's message, until its repository is known. */
+    repository: RepositoryKey | null;
     /** `held` is the router's second look at a message that a ticket holds. */
     purpose: 'new' | 'returned' | 'held';
     strength: Strength;
@@ -95,6 +116,7 @@ export interface Schema {
     trigger: string;
     body: Body<Ticket>;
     // The rest is derived from the body, or from signalling, for queries.
+    repository: RepositoryKey;
     title: string;
     stage: Stage;
     outcome: Outcome | null;
@@ -141,6 +163,8 @@ export interface Schema {
   unrecorded_posts: {
     url: string;
     thread: string;
+    /** That of its thread. */
+    repository: RepositoryKey | null;
     key: string;
     ticket: string | null;
     /** `pull` is a pull request from one of this ledger's branches. */
@@ -157,7 +181,7 @@ export interface Schema {
   };
   /** The account that each allowed login first belonged to. `holder` is another that has the login now. */
   logins: { source: string; login: string; id: string; holder: string | null };
-  policies: { seq: Generated<number>; version: string; body: Body<Policy>; at: number };
+  policies: { seq: Generated<number>; version: string; body: Body<FilePolicy>; at: number };
   prompts: { revision: number; body: Body<Readonly<Record<string, string>>>; summary: string; at: number };
   problems: { key: string; kind: ProblemKind; message: string; at: number };
   /** Those on other machines. `lost_at` is when its tickets move on, unless it checks in first. */

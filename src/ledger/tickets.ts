@@ -3,6 +3,7 @@ import type { TriggerEvent } from '../domain/events.ts';
 import type { Mandate } from '../domain/mandate.ts';
 import { type TicketOpening, openTicket } from '../domain/open-ticket.ts';
 import { currentAssignment, type Plan, planOf } from '../domain/plan.ts';
+import type { RepositoryKey } from '../domain/repository.ts';
 import { wokenByPerson } from '../domain/slots.ts';
 import { stageOf } from '../domain/stage.ts';
 import type { ThreadId } from '../domain/thread.ts';
@@ -21,6 +22,12 @@ export async function readTicket(db: Db, id: string): Promise<Ticket> {
   const ticket = await findTicket(db, id);
   if (!ticket) throw new Error(`The ledger has no ticket ${id}.`);
   return ticket;
+}
+
+export async function repositoryOfTicket(db: Db, id: string): Promise<RepositoryKey> {
+  const row = await db.selectFrom('tickets').select('repository').where('id', '=', id).executeTakeFirst();
+  if (!row) throw new Error(`The ledger has no ticket ${id}.`);
+  return row.repository;
 }
 
 export async function loadTicket(tx: Tx, id: string): Promise<LoadedTicket> {
@@ -58,13 +65,10 @@ export async function subscribersOf(tx: Tx, thread: ThreadId): Promise<Ticket[]>
   return tickets;
 }
 
-export async function openTicketIds(db: Db): Promise<string[]> {
-  const rows = await db
-    .selectFrom('tickets')
-    .select('id')
-    .where('outcome', 'is', null)
-    .orderBy('number')
-    .execute();
+/** Oldest first. Of one repository, or else of all. */
+export async function openTicketIds(db: Db, repository?: RepositoryKey): Promise<string[]> {
+  const open = db.selectFrom('tickets').select('id').where('outcome', 'is', null).orderBy('number');
+  const rows = await (repository ? open.where('repository', '=', repository) : open).execute();
   return rows.map((row) => row.id);
 }
 
@@ -122,6 +126,7 @@ export async function createTicket(
     .values({
       id: ticket.id,
       number,
+      repository: ticket.repository,
       trigger: mandate.trigger,
       batch_out: 0,
       has_directory: 0,

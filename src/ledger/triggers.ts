@@ -1,5 +1,6 @@
 import type { Selectable } from 'kysely';
 import type { Standing } from '../domain/person.ts';
+import { repositoryOf } from '../domain/repository.ts';
 import type { Thread, ThreadId } from '../domain/thread.ts';
 import type { Message, Trigger } from '../domain/trigger.ts';
 import type { Batch } from '../platforms/source.ts';
@@ -22,7 +23,7 @@ export async function storeBatch(tx: Tx, source: string, poll: string, batch: Ba
     const fresh = { state: 'new', due_at: now, at: now, pull_head: await headOf(db, trigger) } as const;
     const stored = await db
       .insertInto('triggers')
-      .values({ id, thread, url, body: JSON.stringify(trigger), ...fresh })
+      .values({ id, thread, url, repository: repositoryOf(thread), body: JSON.stringify(trigger), ...fresh })
       .onConflict((conflict) => conflict.doNothing())
       .executeTakeFirst();
     if (stored.numInsertedOrUpdatedRows) wakeWorkflow(tx, 'thread', thread);

@@ -11,6 +11,7 @@ import {
   readAllSources,
   recoverTickets,
 } from '../app/recovery/recover-ledger.ts';
+import { Repositories } from '../app/repositories/registry.ts';
 import { noteModelSettings } from '../app/scheduling/outages.ts';
 import { hintReceiverFor } from '../app/triage/poll-source.ts';
 import { controlApi } from '../app/turns/serve-runner.ts';
@@ -27,7 +28,7 @@ import { openMirror } from '../git/mirror.ts';
 import { createDatabase } from '../ledger/database.ts';
 import { writeFact } from '../ledger/facts.ts';
 import { Ledger } from '../ledger/ledger.ts';
-import { policyInForce } from '../ledger/policies.ts';
+import { policyFor } from '../ledger/policies.ts';
 import { clearRaisedProblems } from '../ledger/problems.ts';
 import type { Runner } from '../runner/runner.ts';
 import { registryAccess } from '../runner/sandbox/index.ts';
@@ -83,7 +84,7 @@ export async function startService(
   const gateway = await closers.keep(openGateway({ warn: (message) => log.warn(message) }));
   const router = await closers.keep(routerFor(settings, secrets, { sandbox, gateway }));
   const { forge, merger } = await openForge(settings, secrets);
-  await bindToRepository(db, forge, settings);
+  await bindToRepository(db, configuredForge(settings).name, forge, settings);
   await noticeRestore(db, forge.name, paths.mirror);
   const chats = settings.feishu ? [await openFeishu(settings.feishu, secrets)] : [];
   const sources = [forge, openOperatorSource(db), ...chats];
@@ -105,8 +106,13 @@ export async function startService(
   const workflows = workflowsOn(temporal.client, taskQueue);
   const ledger = new Ledger(db, { budgets, maxWorkers, signal: (signals) => workflows.signal(signals) });
 
+  const repositories = new Repositories(db, ({ key }): RepositoryContext => {
+    return { ...app, key, forge, merger, mirror, workspace, budgets, policy: (db) => policyFor(db, key) };
+  });
+  await repositories.load();
   const app: AppContext = {
     ...{ ledger, router, workflows, redact, log, sweepInterval },
+    repositories,
     sources: new Map(sources.map((source) => [source.name, source])),
     startedAt: Math.floor(performance.timeOrigin),
     writeTimeout: configuredForge(settings).requestTimeout,
@@ -116,15 +122,7 @@ export async function startService(
     removeDirectory: (ticket) => runner.remove(ticket),
     evictClone: (ticket) => runner.evict(ticket),
   };
-  const repo: RepositoryContext = {
-    ...app,
-    forge,
-    merger,
-    mirror,
-    workspace,
-    budgets,
-    policy: policyInForce,
-  };
+  const repo = repositories.of(forge.name);
   const runner: Runner = await closers.keep(
     runnerFor(settings, secrets, { sandbox, gateway }, await registries, controlApi(repo)),
   );
@@ -156,13 +154,13 @@ export async function startService(
     {
       taskQueue,
       workflowBundle,
-      activities: controlActivities(repo),
+      activities: controlActivities(app),
       maxConcurrentActivityTaskExecutions: 1000,
       maxCachedWorkflows: 100,
     },
     {
       taskQueue: evalQueue(taskQueue),
-      activities: evalActivities(repo),
+      activities: evalActivities(app),
       maxConcurrentActivityTaskExecutions: evalsAtOnce,
     },
     {

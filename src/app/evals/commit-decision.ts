@@ -121,14 +121,21 @@ async function accept(
   grant: Grant,
   issue: Thread | undefined,
 ): Promise<string> {
-  const { row, facts, defaultBranch } = context;
+  const { row, facts, repository, defaultBranch } = context;
   const origin: Address = issue ? { thread: issue.id } : addressOf(row.body);
   const mandate = mandateFor(context, grant);
   const thread = issue ?? (await withPullToWorkOn(tx, asAsked(facts.conversation.thread, row)));
   if (issue) await storeThread(tx, issue);
   const key = `${row.id}/accepted`;
   const former = await formerTicket(tx.db, key);
-  const opening = { title: grant.title, origin, thread, defaultBranch, formerBranch: former?.branch };
+  const opening = {
+    repository,
+    title: grant.title,
+    origin,
+    thread,
+    defaultBranch,
+    formerBranch: former?.branch,
+  };
   const ticket = await createTicket(tx, mandate, opening, former?.id);
 
   const text = words.acknowledgement(ticket, grant.acknowledgement);

@@ -1,5 +1,6 @@
 import type { Candidate, Mandate, Strength } from '../../domain/mandate.ts';
 import type { Standing } from '../../domain/person.ts';
+import type { RepositoryKey } from '../../domain/repository.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import type { Trigger } from '../../domain/trigger.ts';
 import { ticketsNamed } from '../../intake/commands.ts';
@@ -35,6 +36,7 @@ export interface Admitted {
 /** All that one Eval is judged on, gathered before the router starts. */
 export interface EvalContext extends Admitted {
   readonly facts: RouterFacts;
+  readonly repository: RepositoryKey;
   readonly defaultBranch: string;
   /** The repository has no commit yet. */
   readonly isEmpty: boolean;
@@ -61,7 +63,7 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
       requester ? lapseOf(mandate, requester, version.policy) : 'Its requester cannot be checked now.',
     );
   }
-  const open = await openTicketIds(db);
+  const open = await openTicketIds(db, repo.key);
   const facts: RouterFacts = {
     repository: repo.forge.repository,
     handle: sourceFor(repo, row.thread).handles[0] ?? 'Steward',
@@ -82,7 +84,7 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
       count: open.length,
     },
   };
-  return { ...admitted, facts, defaultBranch, isEmpty, lapses };
+  return { ...admitted, facts, repository: repo.key, defaultBranch, isEmpty, lapses };
 }
 
 /** Those that the thread carries, ended ones too, and those that the message names. */

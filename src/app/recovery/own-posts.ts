@@ -2,6 +2,7 @@
 import { ticketOfBranch } from '../../domain/open-ticket.ts';
 import { isReply, type Receipt } from '../../domain/receipt.ts';
 import * as words from '../../domain/reply-templates.ts';
+import { repositoryOf } from '../../domain/repository.ts';
 import { sourceOf, type Thread } from '../../domain/thread.ts';
 import { undecidedTriggers, voidEvals } from '../../ledger/evals.ts';
 import { installationOf } from '../../ledger/facts.ts';
@@ -91,6 +92,7 @@ async function noteUnrecorded(
   const isPredecessor = isForeign && at + clockSlack <= self.since;
   const row: UnrecordedPost = {
     ...{ url, thread, key, ticket, kind, at, seen_at: tx.now },
+    repository: repositoryOf(thread) ?? null,
     answers: isPredecessor && kind === 'acknowledgement' ? '' : answers,
     text: text.slice(0, 2000),
     is_foreign: isForeign ? 1 : 0,
@@ -136,6 +138,7 @@ export async function noteForgottenPulls({ db, now }: Tx, threads: readonly Thre
     const post = {
       url,
       thread,
+      repository: repositoryOf(thread),
       ticket: id,
       key: '',
       answers: '',
@@ -156,7 +159,7 @@ export async function noteForgottenPulls({ db, now }: Tx, threads: readonly Thre
 export async function lookAtOrigin(repo: RepositoryContext, id: string): Promise<void> {
   const { ledger, forge, redact } = repo;
   const { origin, pulls } = await readTicket(ledger.db, id);
-  if (sourceOf(origin.thread) !== forge.name || pulls.some(({ delivered }) => delivered)) return;
+  if (repositoryOf(origin.thread) !== repo.key || pulls.some(({ delivered }) => delivered)) return;
   // A thread that cannot be read must not hold a delivery up.
   const posts = (await forge.ownPosts?.(origin.thread).catch(() => undefined)) ?? [];
   const recent = posts.filter(({ at }) => Date.parse(at) + clockSlack > repo.startedAt);

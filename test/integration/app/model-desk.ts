@@ -11,6 +11,7 @@ import { policyInForce } from '../../../src/ledger/policies.ts';
 import { problemsOf } from '../../../src/ledger/problems.ts';
 import { newestReceipts } from '../../../src/ledger/receipts.ts';
 import { readTicket } from '../../../src/ledger/tickets.ts';
+import { withOnlyRepository } from '../../support/only-repository.ts';
 import * as sample from '../../unit/domain/samples.ts';
 import { accept, memoryLedger, record } from '../../unit/ledger/memory-ledger.ts';
 
@@ -29,12 +30,12 @@ export class ModelDesk {
       ...sample.budgets,
       ...budgets,
     }));
-    this.app = {
+    this.app = withOnlyRepository({
       ...{ ledger: this.ledger, policy: policyInForce, workspace: {}, sweepInterval: 3000 },
       forge: { repository: 'acme/docs', workflowFiles: ['.github/workflows/**'] },
       redact: (text) => text,
       workflows: { isRunning: async () => true, signal: async (sent) => void this.signals.push(...sent) },
-    };
+    });
     this.api = controlApi(this.app);
     return this;
   }

@@ -27,6 +27,7 @@ import { readTrigger } from '../../../src/ledger/triggers.ts';
 import { candidateOf } from '../../../src/policy/gate.ts';
 import { openOperatorSource } from '../../../src/service/sources.ts';
 import { type GitHub, startGitHub } from '../../support/github/index.ts';
+import { withOnlyRepository } from '../../support/only-repository.ts';
 import * as sample from '../../unit/domain/samples.ts';
 import { connectTo } from '../platforms/github/stage.ts';
 
@@ -51,14 +52,14 @@ export class Rig {
     this.dir = backup || (await scratch());
     const db = await createDatabase(statePaths(this.dir).ledger);
     const forge = await connectTo(this.github, { pollInterval: 1 });
-    this.control = {
+    this.control = withOnlyRepository({
       ...{ forge, redact: (text) => text, startedAt: Date.now(), writeTimeout: 20_000 },
       ledger: new Ledger(db, { budgets, maxWorkers, signal: () => undefined }),
       sources: new Map([forge, openOperatorSource(db)].map((source) => [source.name, source])),
       ...{ policy: policyInForce, workspace, budgets },
       replies: { retryDelay: 0, maxRetryDelay: 0 },
       logsDir: statePaths(this.dir).logs,
-    } as RepositoryContext;
+    }) as RepositoryContext;
     await mkdir(this.control.logsDir, { recursive: true });
     await (policy ? activatePolicy(this.control, policy) : this.allow(allow));
     await recoverTickets(this.control.ledger);

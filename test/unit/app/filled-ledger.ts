@@ -152,6 +152,7 @@ export class FilledLedger {
         policyVersion: (await policyInForce(tx.db)).version,
       };
       return createTicket(tx, mandate, {
+        repository: 'github',
         title,
         origin: { thread: thread.id },
         thread,

@@ -90,6 +90,7 @@ export const mandate: Mandate = {
 };
 
 export const opening = (thread = issue) => ({
+  repository: 'github',
   title: 'Fix the typo',
   origin: { thread: thread.id },
   thread,

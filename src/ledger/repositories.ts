@@ -1,0 +1,54 @@
+import type { Selectable } from 'kysely';
+import { z } from 'zod';
+import type { ForgeName, Repository, RepositoryKey } from '../domain/repository.ts';
+import type { Db } from './database.ts';
+import type { Schema } from './schema.ts';
+
+const columns = ['key', 'forge', 'id', 'name', 'former_names', 'is_private', 'state'] as const;
+const names = z.array(z.string());
+
+function toRepository({
+  former_names,
+  is_private,
+  ...row
+}: Pick<Selectable<Schema['repositories']>, (typeof columns)[number]>): Repository {
+  return { ...row, isPrivate: is_private === 1, formerNames: names.parse(JSON.parse(former_names)) };
+}
+
+/** By name, those that are no longer served too. */
+export async function allRepositories(db: Db, forge?: ForgeName): Promise<Repository[]> {
+  const all = db.selectFrom('repositories').select(columns).orderBy('name').orderBy('forge');
+  return (await (forge ? all.where('forge', '=', forge) : all).execute()).map(toRepository);
+}
+
+export async function findRepository(db: Db, key: RepositoryKey): Promise<Repository | undefined> {
+  const row = await db.selectFrom('repositories').select(columns).where('key', '=', key).executeTakeFirst();
+  return row && toRepository(row);
+}
+
+/** Adds or changes it, and keeps its cursor. */
+export async function storeRepository(
+  db: Db,
+  { formerNames, isPrivate, ...repository }: Repository,
+): Promise<void> {
+  const row = {
+    ...repository,
+    former_names: JSON.stringify(formerNames),
+    is_private: isPrivate ? 1 : 0,
+  } as const;
+  await db
+    .insertInto('repositories')
+    .values({ ...row, since: Date.now() })
+    .onConflict((conflict) => conflict.column('key').doUpdateSet(row))
+    .execute();
+}
+
+/** Nothing until the repository has been read once. */
+export async function readCursor(db: Db, key: RepositoryKey): Promise<string | undefined> {
+  const row = await db.selectFrom('repositories').select('cursor').where('key', '=', key).executeTakeFirst();
+  return row?.cursor ?? undefined;
+}
+
+export async function storeCursor(db: Db, key: RepositoryKey, cursor: string): Promise<void> {
+  await db.updateTable('repositories').set({ cursor }).where('key', '=', key).execute();
+}
