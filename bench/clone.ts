@@ -36,7 +36,10 @@ export async function measure({ quick }: Size): Promise<Figure> {
   });
   const fetchCommits = (branch: string, have: string[]): unknown =>
     mirror.commits({ base: 'main', branch }, have);
-  const control = { fetchCommits, terms: (): unknown => Promise.resolve({ workspace: {}, budgets: {} }) };
+  const control = {
+    fetchCommits,
+    terms: (): unknown => Promise.resolve({ repository: 'github-1', workspace: {}, budgets: {} }),
+  };
   const runner = await createRunner({
     ...{ dir: join(dir, 'tickets'), sandbox, control, redact: (text: string) => text },
     access: { env: {}, hosts: [], readable: [] },

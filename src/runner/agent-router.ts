@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
-import pLimit from 'p-limit';
 import { modelEndpoint } from '../gateway/endpoint.ts';
 import type { Gateway } from '../gateway/index.ts';
 import { behindGateway } from './agent/behind-gateway.ts';
@@ -13,11 +12,12 @@ import { Progress } from './agent/progress.ts';
 import { AgentSession } from './agent/session.ts';
 import { type EvalRequest, REMINDER, type Router, supervised, Undecided, withGrant } from './router.ts';
 import type { Sandbox } from './sandbox/sandbox.ts';
+import { SharedCheckout } from './shared-checkout.ts';
 import { routerTools } from './tool-schemas.ts';
 import { serveTools, type ToolServer } from './tool-server.ts';
+import { ConfinedGit } from './workspace/confined-git.ts';
 import { removeTree } from './workspace/directories.ts';
-import { type Fetch, Workspace } from './workspace/index.ts';
-import { Seed } from './workspace/seed.ts';
+import { Seeds } from './workspace/seed.ts';
 
 interface AgentRouterOptions {
   /** The router's own. It keeps checkouts and scratch homes there. */
@@ -39,19 +39,36 @@ export async function createAgentRouter(options: AgentRouterOptions): Promise<Ro
   await mkdir(options.dir, { recursive: true, mode: 0o700 });
   const scratch = join(await realpath(options.dir), 'scratch');
   await removeTree(sandbox, scratch);
-  const checkout = new SharedCheckout(scratch, sandbox, new Seed(join(scratch, 'seed')));
+  const seeds = await Seeds.open(join(scratch, 'seeds'));
+  const checkouts = new Map<string, SharedCheckout>();
+
+  function checkoutOf(repository: string): SharedCheckout {
+    const checkout = checkouts.get(repository) ?? new SharedCheckout(scratch, sandbox, seeds.of(repository));
+    checkouts.set(repository, checkout);
+    return checkout;
+  }
 
   async function judge(request: EvalRequest, signal: AbortSignal): Promise<{ cost?: number }> {
     const root = join(scratch, randomUUID());
+    const runIn = (repo: string): Promise<{ cost?: number }> =>
+      runMetered(options, { root, repo }, request, signal);
+    const { code } = request;
     try {
-      return await checkout.use(request.checkout, signal, (repo) =>
-        runMetered(options, { root, repo }, request, signal),
-      );
+      if (code) return await checkoutOf(code.repository).use(code.fetch, signal, runIn);
+      return await runIn(await blankCheckout(sandbox, join(root, 'repo'), signal));
     } finally {
       await removeTree(sandbox, root);
     }
   }
   return supervised({ kind: 'agent', judge, close: () => removeTree(sandbox, scratch) }, redact);
+}
+
+/** An agent needs a checkout to start in, or it looks for one in the directories above. */
+async function blankCheckout(sandbox: Sandbox, dir: string, signal: AbortSignal): Promise<string> {
+  await mkdir(dir, { recursive: true, mode: 0o700 });
+  const steps = ['git init --quiet --template='];
+  await new ConfinedGit(sandbox, dir, signal).run({ purpose: 'make an empty checkout', steps });
+  return dir;
 }
 
 /** Outside the gateway, the agent's own word is all that is known of cost and of the provider's failures. */
@@ -118,67 +135,4 @@ async function converse(session: AgentSession, tools: ToolServer, request: EvalR
   await session.open({ tools: tools.address });
   await session.prompt(`${request.prompt.instructions}\n\n${request.prompt.question}`);
   if (!request.decided()) await session.prompt(REMINDER);
-}
-
-interface Checkout {
-  readonly head: string;
-  readonly workspace: Workspace;
-  users: number;
-}
-
-/** The default branch for Evals to read. A checkout is shared while the head stands, and never changes under one. */
-class SharedCheckout {
-  readonly #dir: string;
-  readonly #sandbox: Sandbox;
-  readonly #seed: Seed;
-  #current: Checkout | undefined;
-  readonly #oneAtATime = pLimit(1);
-
-  constructor(dir: string, sandbox: Sandbox, seed: Seed) {
-    this.#dir = dir;
-    this.#sandbox = sandbox;
-    this.#seed = seed;
-  }
-
-  async use<T>(fetch: Fetch, signal: AbortSignal, work: (repo: string) => Promise<T>): Promise<T> {
-    const checkout = await this.#oneAtATime(() => this.#take(fetch, signal));
-    try {
-      return await work(checkout.workspace.repo);
-    } finally {
-      checkout.users -= 1;
-      await this.#removeIfStale(checkout);
-    }
-  }
-
-  async #take(fetch: Fetch, signal: AbortSignal): Promise<Checkout> {
-    signal.throwIfAborted();
-    const previous = this.#current;
-    if (previous) {
-      const { start, bundle } = await fetch([previous.head], 'standing');
-      bundle?.on('error', () => undefined).destroy();
-      if (start !== previous.head) {
-        this.#current = undefined;
-        await this.#removeIfStale(previous);
-      }
-    }
-    this.#current ??= await this.#make(fetch, signal);
-    this.#current.users += 1;
-    return this.#current;
-  }
-
-  async #make(fetch: Fetch, signal: AbortSignal): Promise<Checkout> {
-    const root = join(this.#dir, randomUUID());
-    const workspace = new Workspace({ root, sandbox: this.#sandbox, seed: this.#seed });
-    try {
-      const { start } = await workspace.checkOut(fetch, signal);
-      return { head: start, workspace, users: 0 };
-    } catch (error) {
-      await workspace.remove();
-      throw error;
-    }
-  }
-
-  async #removeIfStale(checkout: Checkout): Promise<void> {
-    if (checkout !== this.#current && checkout.users === 0) await checkout.workspace.remove();
-  }
 }

@@ -40,6 +40,8 @@ export interface ControlApi {
 
 /** What a ticket is worked on by. Only control has them, so no runner can have a weaker check or budget. */
 export interface Terms {
+  /** Names a directory. Tickets share what a runner keeps, such as a seed, only if they have the same one. */
+  readonly repository: string;
   /** The operator's commands, and the milliseconds that each may take. */
   readonly workspace: { readonly prepare?: string; readonly check?: string; readonly timeout: number };
   readonly budgets: Pick<Budgets, 'turn' | 'silence' | 'steering' | 'jobAnswer'>;

@@ -2,7 +2,7 @@ import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runner, RunnerOptions } from './runner.ts';
 import { TicketRunner } from './ticket-runner.ts';
-import { Seed } from './workspace/seed.ts';
+import { Seeds } from './workspace/seed.ts';
 
 export { checkAgent } from './agent/launch.ts';
 export type { AgentSettings } from './agent/profile.ts';
@@ -15,12 +15,12 @@ export async function createRunner(options: RunnerOptions): Promise<Runner> {
   await mkdir(options.dir, { recursive: true, mode: 0o700 });
   const dir = await realpath(options.dir);
   const tickets = new Map<string, TicketRunner>();
-  const seed = new Seed(join(dir, '.seed'));
+  const seeds = await Seeds.open(join(dir, '.seed'));
   let closed = false;
 
   function ticketRunner(ticket: string): TicketRunner {
     if (closed) throw new Error(`The runner is shutting down, and starts nothing for ${ticket}.`);
-    const runner = tickets.get(ticket) ?? new TicketRunner(ticket, { ...options, dir }, seed);
+    const runner = tickets.get(ticket) ?? new TicketRunner(ticket, { ...options, dir }, seeds);
     tickets.set(ticket, runner);
     return runner;
   }

@@ -9,10 +9,17 @@ import { excerpt } from './excerpt.ts';
 export const REMINDER =
   'You have not decided yet. Call the `decide` tool now: nothing else that you say is read.';
 
+export interface RouterCode {
+  /** As in `Terms`. */
+  readonly repository: string;
+  /** The default branch, less the commits that the router has. Only an agent asks for it. */
+  readonly fetch: (have: string[]) => Promise<Commits>;
+}
+
 export interface EvalRequest {
   readonly prompt: RouterPrompt;
-  /** The default branch, less the commits that the router has. Only an agent asks for it. */
-  readonly checkout: (have: string[]) => Promise<Commits>;
+  /** Absent while the message has no repository. */
+  readonly code?: RouterCode;
   readonly callTool: (call: ToolCall) => Promise<ToolAnswer>;
   readonly decided: () => boolean;
   /** For the gateway. It aborts the Eval's signal itself, at a cap or a fault. */

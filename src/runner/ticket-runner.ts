@@ -6,12 +6,13 @@ import type { CheckRun, RunnerOptions } from './runner.ts';
 import { RunningTurn, type TicketResources } from './turn.ts';
 import { startCommand } from './workspace/command.ts';
 import { type Fetch, Workspace } from './workspace/index.ts';
-import type { Seed } from './workspace/seed.ts';
+import type { Seeds } from './workspace/seed.ts';
 
 /** All that runs for one ticket on this machine. */
 export class TicketRunner {
   readonly #ticket: string;
   readonly #options: RunnerOptions;
+  readonly #seeds: Seeds;
   readonly #resources: TicketResources;
   readonly #tasks = { prepare: new LatestTask(), turn: new LatestTask(), check: new LatestTask() };
   readonly #fetch: Fetch = (have, clone) => this.#options.control.fetchCommits(this.#ticket, have, clone);
@@ -19,11 +20,11 @@ export class TicketRunner {
   /** Set from the first look at an idle clone until it is used again, so that it is looked at once. */
   #eviction: Promise<unknown> | undefined;
 
-  constructor(ticket: string, options: RunnerOptions, seed: Seed) {
+  constructor(ticket: string, options: RunnerOptions, seeds: Seeds) {
     if (!/^[\w-]+$/.test(ticket)) throw new Error(`${JSON.stringify(ticket)} is not a ticket id.`);
     const { dir, sandbox, control, access, redact } = options;
     const root = join(dir, ticket);
-    const workspace = new Workspace({ root, sandbox, seed });
+    const workspace = new Workspace({ root, sandbox });
     const { repo, home, tmp } = workspace;
     // A job has neither the agent's variables nor its state directory, and so no model key or login.
     const env = { ...access.env, HOME: home, TMPDIR: tmp };
@@ -36,6 +37,7 @@ export class TicketRunner {
     });
     this.#ticket = ticket;
     this.#options = options;
+    this.#seeds = seeds;
     this.#resources = { root, workspace, jobs };
   }
 
@@ -43,9 +45,16 @@ export class TicketRunner {
     if (this.#eviction) await this.#afterEviction();
     const { control, access } = this.#options;
     return this.#tasks.prepare.run(signal, async (signal) => {
-      const { prepare: command, timeout } = (await control.terms(this.#ticket)).workspace;
+      const terms = await control.terms(this.#ticket);
+      const { prepare: command, timeout } = terms.workspace;
       signal.throwIfAborted();
-      const request = { fetch: this.#fetch, command, timeout, access };
+      const request = {
+        fetch: this.#fetch,
+        seed: this.#seeds.of(terms.repository),
+        command,
+        timeout,
+        access,
+      };
       return this.#redacted(await this.#resources.workspace.prepare(request, signal));
     });
   }

@@ -15,6 +15,7 @@ import type { RepositoryContext } from '../context.ts';
 import { redacted } from '../redact.ts';
 import { admitEval, EvalMeter } from '../scheduling/eval-meter.ts';
 import { addressOf } from '../triage/run-command.ts';
+import { directoryNameOf } from '../turns/directory-name.ts';
 import { commitDecision, situationOf } from './commit-decision.ts';
 import type { EvalContext } from './eval-context.ts';
 import { readCode } from './read-code.ts';
@@ -69,7 +70,10 @@ export async function consultRouter(
 
   const request = {
     prompt: routerPrompt(parts, context.facts, router.kind),
-    checkout: (have: string[]) => mirror.commits({ base: branch, branch }, have).catch(fetchFailed),
+    code: {
+      repository: directoryNameOf(repo),
+      fetch: (have: string[]) => mirror.commits({ base: branch, branch }, have).catch(fetchFailed),
+    },
     callTool,
     decided: () => decided,
     meter,

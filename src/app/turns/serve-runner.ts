@@ -10,6 +10,7 @@ import { redacted } from '../redact.ts';
 import { noteTicketAnswered } from '../scheduling/outages.ts';
 import { admitRequest, recordTicketRequest, reportedCost } from '../scheduling/spending.ts';
 import { beginTurn, steering } from './brief-worker.ts';
+import { directoryNameOf } from './directory-name.ts';
 import { appendToTranscript } from './transcripts.ts';
 import { callWorkerTool } from './worker-tools.ts';
 
@@ -20,7 +21,8 @@ export function controlApi(app: RepositoryContext): ControlApi {
     await ledger.transact((tx) => apply(tx, ticket, id, redacted(event, redact)));
   }
   return {
-    terms: () => Promise.resolve({ workspace: app.workspace, budgets: app.budgets }),
+    terms: () =>
+      Promise.resolve({ repository: directoryNameOf(app), workspace: app.workspace, budgets: app.budgets }),
     async fetchCommits(id, have, clone) {
       const ticket = await readTicket(ledger.db, id);
       const { session, handedIn } = ticket;

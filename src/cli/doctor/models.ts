@@ -72,5 +72,5 @@ async function route(sample: SampleEval, dir: string, settings: Settings, secret
     const sandbox = await closers.keep(sandboxFor(inDir, { files: [...secrets.files, settings.stateDir] }));
     return { router: await closers.keep(routerFor(inDir, secrets, { sandbox, gateway })) };
   });
-  return sample.judgeWith(router, dir).finally(stop);
+  return sample.judgeWith(router).finally(stop);
 }

@@ -1,10 +1,5 @@
-import path from 'node:path';
 import type { Settings } from '../../config/index.ts';
 import { inDollars, type Meter, type ModelFault, type ModelRequest } from '../../domain/usage.ts';
-import { openMirror } from '../../git/mirror.ts';
-import { openRepository } from '../../git/repository.ts';
-import type { Commits } from '../../git/transfer.ts';
-import { githubGitConventions } from '../../platforms/github/conventions.ts';
 import { permittedDecisions, ruleOn } from '../../policy/decision.ts';
 import type { RouterFacts } from '../../prompts/facts.ts';
 import { routerPrompt } from '../../prompts/index.ts';
@@ -41,14 +36,12 @@ export class SampleEval implements Meter {
   }
 
   /** Gives the kind of decision. */
-  async judgeWith(router: Router, dir: string): Promise<string> {
+  async judgeWith(router: Router): Promise<string> {
     const { budgets } = this.#settings;
     const overTime = `It took more than ${budgets.eval / 1000} s (budgets.eval).`;
     const timer = setTimeout(() => this.#stop(overTime), budgets.eval);
-    let commits: Promise<(have: string[]) => Promise<Commits>> | undefined;
     const request = {
       prompt: routerPrompt({}, sampleFacts(configuredForge(this.#settings).repository), router.kind),
-      checkout: async (have: string[]) => (await (commits ??= blankRepository(dir)))(have),
       callTool: (call: ToolCall) => Promise.resolve(this.#answer(call)),
       decided: () => this.#decision !== undefined,
       meter: this,
@@ -109,17 +102,4 @@ function sampleFacts(repository: string): RouterFacts {
     conversation: { thread, remarks: [] },
     ...{ rules: [], returnedBy: [], related: [], tickets: [], open: { newest: [], count: 0 } },
   };
-}
-
-/** An agent needs a checkout to start in. */
-async function blankRepository(dir: string): Promise<(have: string[]) => Promise<Commits>> {
-  const git = await openRepository(path.join(dir, 'sample.git'));
-  const committer = { name: 'Steward', email: 'steward@localhost' };
-  const settings = { 'user.name': committer.name, 'user.email': committer.email };
-  const commit = await git.run(['commit-tree', '-m', 'Start', await git.run(['mktree'])], { settings });
-  await git.run(['update-ref', 'refs/heads/main', commit]);
-  const remote = { ...githubGitConventions, url: git.dir, token: '', defaultBranch: 'main' };
-  const options = { committer, secrets: [], remote: () => Promise.resolve(remote) };
-  const mirror = await openMirror({ ...options, dir: path.join(dir, 'mirror') });
-  return (have) => mirror.commits({ base: 'main', branch: 'main' }, have);
 }

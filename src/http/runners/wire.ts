@@ -83,6 +83,7 @@ export type RunnerTemporal = z.infer<typeof temporal>;
 export const answers = {
   checkIn: z.object({ temporal, disowned: z.array(ticket), idle: z.array(ticket), writtenCap: cap }),
   terms: z.object({
+    repository: z.string().regex(/^[\w-]+$/),
     workspace: z.object({ prepare: z.string().optional(), check: z.string().optional(), timeout: number }),
     budgets: z.object({ turn: number, silence: number, steering: number, jobAnswer: number }),
   }),

@@ -32,6 +32,8 @@ interface CommandLimits {
 
 export interface PrepareRequest extends CommandLimits {
   readonly fetch: Fetch;
+  /** That of the clone's own repository. Without one, the whole history is fetched. */
+  readonly seed?: Seed;
   readonly command?: string;
 }
 
@@ -51,16 +53,14 @@ export class Workspace implements Directories {
   readonly tmp: string;
   readonly #root: string;
   readonly #sandbox: Sandbox;
-  readonly #seed: Seed;
   /** Written last, so that it vouches for the whole clone. It names the branch that the work is on. */
   readonly #marker: string;
   /** As of the last catching up, which comes before every turn. */
   #upstream: RemoteTips | undefined;
 
-  constructor({ root, sandbox, seed }: { root: string; sandbox: Sandbox; seed: Seed }) {
+  constructor({ root, sandbox }: { root: string; sandbox: Sandbox }) {
     this.#root = resolve(root);
     this.#sandbox = sandbox;
-    this.#seed = seed;
     this.#marker = join(this.#root, 'prepared');
     ({ repo: this.repo, home: this.home, tmp: this.tmp } = directoriesIn(this.#root));
   }
@@ -78,7 +78,7 @@ export class Workspace implements Directories {
       await this.#catchUp(fetch, signal);
       return NOTHING_TO_RUN;
     }
-    const commits = await this.checkOut(fetch, signal);
+    const commits = await this.checkOut(preparation, signal);
     // A home of its own: the agent's may hold a login.
     const result = command
       ? await this.#withScratch((scratch) =>
@@ -91,13 +91,16 @@ export class Workspace implements Directories {
   }
 
   /** Replaces the clone with a fresh one. This is all that a router needs. */
-  async checkOut(fetch: Fetch, signal: AbortSignal): Promise<Commits> {
+  async checkOut(
+    { fetch, seed }: Pick<PrepareRequest, 'fetch' | 'seed'>,
+    signal: AbortSignal,
+  ): Promise<Commits> {
     await this.#removeClone();
     await makeDirectories(this);
-    const have = await this.#seed.plant(this.repo);
+    const have = (await seed?.plant(this.repo)) ?? [];
     const commits = await fetch(have, 'new');
     await withBundle(commits.bundle, () => this.#clone(signal).create(commits));
-    if (have.length === 0) await this.#seed.renew(this.repo, commits);
+    if (have.length === 0) await seed?.renew(this.repo, commits);
     return commits;
   }
 

@@ -11,7 +11,6 @@ import { githubForgeConventions } from '../../../src/platforms/github/convention
 import { openSandbox } from '../../../src/runner/sandbox/index.ts';
 import { callWorkerTool } from '../../../src/runner/worker-tools.ts';
 import { Workspace } from '../../../src/runner/workspace/index.ts';
-import { Seed } from '../../../src/runner/workspace/seed.ts';
 import * as sample from '../../unit/domain/samples.ts';
 import { accept, memoryLedger, record } from '../../unit/ledger/memory-ledger.ts';
 import { Checkout, never, openRemote } from '../git/remote.ts';
@@ -54,7 +53,6 @@ export async function openDesk(mirrorOptions = (_) => ({})) {
   const workspace = new Workspace({
     root: join(git.dir, id),
     sandbox,
-    seed: new Seed(join(git.dir, 'seed')),
   });
   const api = controlApi(control);
   const activities = { inspect: inspectDelivery, publish: publishDelivery };

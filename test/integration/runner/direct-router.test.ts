@@ -59,7 +59,7 @@ describe('the direct router', () => {
     const router = await createDirectRouter({ gateway, endpoint, redact });
     const request = {
       prompt: asked,
-      checkout: () => assert.fail('It needs no checkout'),
+      code: { repository: 'github-1', fetch: () => assert.fail('It needs no checkout') },
       async callTool(call) {
         calls.push(call);
         if (call.tool === 'read') throw new Error('#9 does not exist');

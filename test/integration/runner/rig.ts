@@ -101,6 +101,7 @@ export async function openRig({ agent, kind = 'none', limits, registries, budget
     throw error;
   });
   const terms = {
+    repository: 'github-1',
     workspace: { timeout: HOUR, ...workspace },
     budgets: { turn: HOUR, silence: HOUR, steering: HOUR, jobAnswer: HOUR, ...budgets },
   };
@@ -143,7 +144,7 @@ export async function openRig({ agent, kind = 'none', limits, registries, budget
     /** An Eval that counts as decided after any call of `decide`. */
     judge(question = 'Judge this message', signal = never) {
       let decided = false;
-      const checkout = (have: string[]) => git.mirror.commits({ base: 'main', branch: 'main' }, have);
+      const fetch = (have: string[]) => git.mirror.commits({ base: 'main', branch: 'main' }, have);
       const callTool = (call: ToolCall) => {
         decided ||= call.tool === 'decide';
         return control.callTool({ ticket: 'none', epoch: 0 }, call);
@@ -154,7 +155,10 @@ export async function openRig({ agent, kind = 'none', limits, registries, budget
         fault: (fault: ModelFault) => void routerFaults.push(fault),
       };
       const prompt = { instructions: 'You are the router.', question };
-      return router.judge({ prompt, checkout, callTool, decided: () => decided, meter }, signal);
+      return router.judge(
+        { prompt, code: { repository: terms.repository, fetch }, callTool, decided: () => decided, meter },
+        signal,
+      );
     },
     async close() {
       await Promise.all([runner.close(), router.close()]);

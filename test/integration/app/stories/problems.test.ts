@@ -29,7 +29,7 @@ describe('a problem in `status`', () => {
     github.faults.retryAfter({ when: ({ path }) => !path.includes('.git/') });
     await steward.expectProblem('rateLimited');
     stage.onEval(async (turn) => {
-      (await turn.request.checkout([])).bundle.destroy();
+      (await turn.request.code.fetch([])).bundle.destroy();
       await accept(turn);
     });
 

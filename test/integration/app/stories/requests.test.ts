@@ -92,7 +92,7 @@ describe('a request', () => {
   it('is told the true cause of each failure before an Eval', async () => {
     const stage = await open({ budgets: { evalTries: 1 } }, { empty: true });
     const owner = stage.github.as('owner');
-    stage.onEval(({ request }) => assert.rejects(request.checkout([])));
+    stage.onEval(({ request }) => assert.rejects(request.code.fetch([])));
     await stage.expectReply(
       await owner.openIssue('@steward-bot add a README'),
       'the repository has no commit yet',

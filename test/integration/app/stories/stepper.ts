@@ -14,7 +14,6 @@ import { overdueEvals, overdueThreads } from '../../../../src/ledger/overdue.ts'
 import type { TurnId } from '../../../../src/runner/control-api.ts';
 import { openSandbox, type Sandbox } from '../../../../src/runner/sandbox/index.ts';
 import { Workspace } from '../../../../src/runner/workspace/index.ts';
-import { Seed } from '../../../../src/runner/workspace/seed.ts';
 import { never } from '../../git/remote.ts';
 import type { Rig } from '../rig.ts';
 import { commandLimits, PlayedTurn } from './turns.ts';
@@ -27,7 +26,6 @@ export class Stepper {
   readonly activities: ReturnType<typeof controlActivities>;
   readonly api: ReturnType<typeof controlApi>;
   readonly #sandbox: Sandbox;
-  readonly #seed: Seed;
   readonly #workspaces = new Map<string, Workspace>();
   readonly #turns = new Map<string, PlayedTurn>();
   readonly #attempts = new Map<number, number>();
@@ -37,7 +35,6 @@ export class Stepper {
     this.activities = controlActivities(rig.control);
     this.api = controlApi(rig.control);
     this.#sandbox = sandbox;
-    this.#seed = new Seed(join(rig.dir, 'seed'));
   }
 
   /** Gives the rig what deliveries need. */
@@ -61,7 +58,7 @@ export class Stepper {
   workspaceOf(ticket: string) {
     const root = join(statePaths(this.rig.dir).tickets, ticket);
     if (!this.#workspaces.has(ticket))
-      this.#workspaces.set(ticket, new Workspace({ root, sandbox: this.#sandbox, seed: this.#seed }));
+      this.#workspaces.set(ticket, new Workspace({ root, sandbox: this.#sandbox }));
     return this.#workspaces.get(ticket);
   }
 

@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
-import { chmodSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openSandbox, type Sandbox } from '../../../../src/runner/sandbox/index.ts';
 import { Workspace } from '../../../../src/runner/workspace/index.ts';
 import { Seed } from '../../../../src/runner/workspace/seed.ts';
+import { eventually } from '../../../support/eventually.ts';
 import { Checkout, line, never, openRemote, type TestRemote } from '../../git/remote.ts';
 
 const allowance = { timeout: 30_000, access: { env: {}, hosts: [], readable: [] } };
@@ -24,10 +25,10 @@ describe('a later clone', () => {
   });
 
   async function clone(name: string, branch = name, handedIn?: string) {
-    const workspace = new Workspace({ root: join(t.dir, name), sandbox, seed });
+    const workspace = new Workspace({ root: join(t.dir, name), sandbox });
     let had: string[] = [];
     const fetch = (have: string[]) => t.mirror.commits({ ...line, branch }, (had = have), handedIn);
-    await workspace.prepare({ ...allowance, fetch }, never);
+    await workspace.prepare({ ...allowance, fetch, seed }, never);
     return { had, workspace, repo: new Checkout(workspace.repo) };
   }
 
@@ -64,6 +65,15 @@ describe('a later clone', () => {
     await assert.rejects(clone('T-2'), /ENOENT/);
 
     assert.equal((await clone('T-2')).repo.head(), t.person.head());
+  });
+
+  it('starts from nothing once the seed has expired, which frees its disk', async () => {
+    seed = new Seed(join(t.dir, 'seed'), 1);
+    await clone('T-1');
+
+    await eventually(() => !existsSync(join(t.dir, 'seed')));
+
+    assert.deepEqual((await clone('T-2')).had, []);
   });
 
   it('passes what it handed in to the first, when the ticket moves back', async () => {

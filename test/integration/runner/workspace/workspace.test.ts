@@ -13,7 +13,6 @@ import { Readable } from 'node:stream';
 import type { BranchSpec } from '../../../../src/domain/change.ts';
 import { openSandbox, type Sandbox } from '../../../../src/runner/sandbox/index.ts';
 import { Workspace } from '../../../../src/runner/workspace/index.ts';
-import { Seed } from '../../../../src/runner/workspace/seed.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { bestSandbox, needsSandbox } from '../../../support/sandbox.ts';
 import { Checkout, committer, line, never, openRemote, type TestRemote } from '../../git/remote.ts';
@@ -35,7 +34,7 @@ describe('a workspace', () => {
       hidden: [t.dir],
       mounts: [],
     });
-    workspace = new Workspace({ root: join(t.dir, 'T-1'), sandbox, seed: new Seed(join(t.dir, 'seed')) });
+    workspace = new Workspace({ root: join(t.dir, 'T-1'), sandbox });
     worker = new Checkout(workspace.repo);
     current = line;
   });
@@ -263,7 +262,7 @@ describe('a workspace', () => {
 
   it('runs no planted hook and follows no planted link, even without a sandbox', async () => {
     sandbox = await openSandbox({ kind: 'none', dir: join(t.dir, 'sandbox'), hidden: [], mounts: [] });
-    workspace = new Workspace({ root: join(t.dir, 'T-1'), sandbox, seed: new Seed(join(t.dir, 'seed')) });
+    workspace = new Workspace({ root: join(t.dir, 'T-1'), sandbox });
     await prepare();
     worker.git('config', 'user.email', 'owner@example.com');
     worker.commit({ 'install.md': 'install\n' });
