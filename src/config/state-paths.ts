@@ -1,6 +1,9 @@
 import path from 'node:path';
 
-export type StatePaths = Record<'ledger' | 'logs' | 'mirror' | 'tickets' | 'router' | 'sandbox', string>;
+export type StatePaths = Record<
+  'ledger' | 'logs' | 'mirror' | 'mirrors' | 'tickets' | 'router' | 'sandbox',
+  string
+>;
 
 /** Where things live in the state directory. */
 export function statePaths(stateDir: string): StatePaths {
@@ -8,6 +11,7 @@ export function statePaths(stateDir: string): StatePaths {
     ledger: path.join(stateDir, 'ledger.db'),
     logs: path.join(stateDir, 'logs'),
     mirror: path.join(stateDir, 'mirror.git'),
+    mirrors: path.join(stateDir, 'mirrors'),
     tickets: path.join(stateDir, 'tickets'),
     router: path.join(stateDir, 'router'),
     sandbox: path.join(stateDir, 'sandbox'),

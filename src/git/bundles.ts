@@ -22,7 +22,7 @@ export async function createBundle(
     ...have.map((commit) => `-${commit}`),
     ...tips.map((tip, index) => `${tip} refs/tips/${index}`),
   ];
-  const path = join(git.dir, TRANSIT, randomUUID());
+  const path = await transitFile(git);
   const file = await open(path, 'wx+');
   try {
     // The open file outlasts its name, so a reader that gives up leaves nothing on the disk.
@@ -41,7 +41,7 @@ export async function createBundle(
 
 /** Takes the objects of a bundle that the agent may have forged, and none of its ref names. */
 export async function receiveBundle(git: Git, bundle: Readable, maxBytes: number): Promise<void> {
-  const file = join(git.dir, TRANSIT, randomUUID());
+  const file = await transitFile(git);
   try {
     await pipeline(bundle, (chunks) => limited(chunks, maxBytes), createWriteStream(file));
     await verify(git, ['bundle', 'verify', '--quiet', file]);
@@ -52,6 +52,11 @@ export async function receiveBundle(git: Git, bundle: Readable, maxBytes: number
   } finally {
     await rm(file, { force: true });
   }
+}
+
+async function transitFile(git: Git): Promise<string> {
+  await git.ready();
+  return join(git.dir, TRANSIT, randomUUID());
 }
 
 async function verify(git: Git, args: string[], input?: Readable): Promise<void> {

@@ -48,11 +48,14 @@ export function operatorVariables(names: RegExp): Record<string, string> {
 /** Runs git in the mirror, without the operator's git settings, with no prompt and a time limit. */
 export class Git {
   readonly dir: string;
+  /** Resolves once the repository exists. Every call of git waits for it. */
+  readonly ready: () => Promise<void>;
   readonly #running = new Set<AbortController>();
   #closed = false;
 
-  constructor(dir: string) {
+  constructor(dir: string, ready = (): Promise<void> => Promise.resolve()) {
     this.dir = dir;
+    this.ready = ready;
   }
 
   /** What it printed, without the last line break. */
@@ -82,6 +85,7 @@ export class Git {
 
   /** Throws only when git could not run to its end. */
   async attempt(args: readonly string[], call: GitCall = {}): Promise<GitResult> {
+    if (!this.#closed) await this.ready();
     if (this.#closed) throw new Error('The mirror is closed.');
     const failed = new AbortController();
     const signal = call.signal ? AbortSignal.any([failed.signal, call.signal]) : failed.signal;

@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { LRUCache } from 'lru-cache';
 import type { BranchSpec } from '../domain/change.ts';
@@ -9,6 +10,7 @@ import { HandInRefused, Undeliverable } from './errors.ts';
 import { signAtForge } from './forge-signature.ts';
 import type { Git } from './git.ts';
 import { inspect, type Inspection, type InspectionInput } from './inspection.ts';
+import { LazyRepository } from './lazy-repository.ts';
 import { Origin, published, type Tips } from './origin.ts';
 import { pushCommit, type PushResult } from './push.ts';
 import { commitId, deleteRefs, knownCommits, openRepository } from './repository.ts';
@@ -34,14 +36,24 @@ export interface MirrorOptions extends Seal {
   readonly maxBundleBytes?: number;
 }
 
-export async function openMirror(options: MirrorOptions): Promise<Mirror> {
-  const git = await openRepository(options.dir);
-  await trySigning(git, options);
-  return new Mirror(git, options);
+/** Its directory is made, or mended, at its first use. */
+export function openMirror(options: MirrorOptions): Mirror {
+  return new Mirror(new LazyRepository(options.dir), options);
+}
+
+/** Finds an old git or a wrong key at the start, and not at the first delivery. It works in `dir`, and removes that. */
+export async function checkGit(dir: string, signing: Seal['signing']): Promise<void> {
+  try {
+    const committer = { name: 'Steward', email: 'steward@localhost' };
+    await trySigning(await openRepository(dir), { committer, signing });
+  } finally {
+    await rm(dir, { recursive: true, force: true });
+  }
 }
 
 /** Control's own bare repository. Every commit passes through it between the remote and a clone. */
 export class Mirror {
+  readonly #repository: LazyRepository;
   readonly #git: Git;
   readonly #origin: Origin;
   readonly #seen: SeenTips;
@@ -49,7 +61,9 @@ export class Mirror {
   /** A delivery is inspected before its check and again before its push, mostly with nothing changed. */
   readonly #inspections = new LRUCache<string, Inspection>({ max: 32 });
 
-  constructor(git: Git, options: MirrorOptions) {
+  constructor(repository: LazyRepository, options: MirrorOptions) {
+    const { git } = repository;
+    this.#repository = repository;
     this.#git = git;
     this.#origin = new Origin(git, options.remote);
     this.#seen = new SeenTips(git, this.#origin);
@@ -196,6 +210,14 @@ export class Mirror {
   async keepOnly(inUse: () => Promise<readonly BranchSpec[]>): Promise<void> {
     await this.#origin.keepPins(inUse);
     await this.#seen.keepOnly(inUse);
+  }
+
+  /** Frees its disk unless it was used since then, and says whether it did. The caller knows that no ticket needs it. */
+  evictIfIdle(since: number): Promise<boolean> {
+    return this.#repository.removeIfIdle(since, () => {
+      this.#origin.reset();
+      this.#inspections.clear();
+    });
   }
 
   /** Kills the git calls that are still running. */

@@ -89,6 +89,13 @@ export class Origin {
     await this.#fetch(remote, [remote.url, commitId(id)]);
   }
 
+  /** The mirror is being removed, with all that this remembers of it. */
+  reset(): void {
+    this.#branches = undefined;
+    this.#isListed = false;
+    this.#network = undefined;
+  }
+
   /** Lets go of the forks' heads that none of these branches is pinned to. */
   async keepPins(inUse: () => Promise<readonly BranchSpec[]>): Promise<void> {
     const pins = await this.#git.lines(['for-each-ref', '--format=%(refname)', PINS]);
@@ -147,6 +154,7 @@ export class Origin {
   async #call(remote: Remote, args: string[], signal?: AbortSignal): Promise<GitResult> {
     const { url, token } = remote;
     this.#token = token;
+    await this.#git.ready();
     const settings = {
       ...(await this.#networkTo(url)),
       ...loginSettings(remote),

@@ -49,7 +49,7 @@ export function sealMerge(
   return write(git, seal, { ...draft, message: seal.defuse?.(message) ?? message });
 }
 
-/** Finds a wrong key at the start, and not at the first delivery. */
+/** Throws a `SetupError` if the key cannot sign. */
 export async function trySigning(git: Git, seal: Seal): Promise<void> {
   if (!seal.signing) return;
   const tree = await git.run(['mktree']);

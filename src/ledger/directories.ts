@@ -1,4 +1,5 @@
 import type { BranchSpec } from '../domain/change.ts';
+import type { RepositoryKey } from '../domain/repository.ts';
 import type { Db } from './database.ts';
 
 /** Open tickets with a directory on this runner, for which nothing has run or changed since then. */
@@ -16,9 +17,27 @@ export async function idleDirectories(db: Db, runner: string, idleSince: number)
 }
 
 /** A ticket has its directory from its first slot until some time after its end. */
-export async function linesInUse(db: Db): Promise<BranchSpec[]> {
+export async function linesInUse(db: Db, repository: RepositoryKey): Promise<BranchSpec[]> {
   const rows = await db.selectFrom('tickets').select('body').where('has_directory', '=', 1).execute();
-  return rows.map(({ body }) => body.line);
+  return rows.filter(({ body }) => body.repository === repository).map(({ body }) => body.line);
+}
+
+/** Those that Steward has worked for, and where no open ticket, kept directory or pending Eval can need a commit now. */
+export async function repositoriesAtRest(db: Db): Promise<RepositoryKey[]> {
+  const tickets = db.selectFrom('tickets').select('repository');
+  const evals = db.selectFrom('evals').select('repository');
+  const [worked, busy] = await Promise.all([
+    evals.union(tickets).execute(),
+    evals
+      .where('state', '=', 'pending')
+      .union(tickets.where('outcome', 'is', null))
+      .union(tickets.where('has_directory', '=', 1))
+      .execute(),
+  ]);
+  const needed = new Set(busy.map((row) => row.repository));
+  return worked.flatMap(({ repository }) =>
+    repository === null || needed.has(repository) ? [] : [repository],
+  );
 }
 
 export async function expiredDirectories(db: Db, endedBy: number): Promise<string[]> {

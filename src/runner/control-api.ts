@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import type { Budgets } from '../domain/budgets.ts';
 import type { CommandResult } from '../domain/turn.ts';
-import type { Cap, ModelRequest } from '../domain/usage.ts';
+import type { Cap, ModelRequest, Price } from '../domain/usage.ts';
 import type { Commits, Sealed } from '../git/transfer.ts';
 
 /** All that a runner may ask of control. It carries no credential in either direction. */
@@ -45,6 +45,13 @@ export interface Terms {
   /** The operator's commands, and the milliseconds that each may take. */
   readonly workspace: { readonly prepare?: string; readonly check?: string; readonly timeout: number };
   readonly budgets: Pick<Budgets, 'turn' | 'silence' | 'steering' | 'jobAnswer'>;
+  /** Absent where the runner's own settings choose it. */
+  readonly model?: ModelChoice | undefined;
+}
+
+export interface ModelChoice {
+  readonly model: string;
+  readonly price?: Price;
 }
 
 export type CloneAge = 'new' | 'standing';

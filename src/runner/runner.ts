@@ -1,7 +1,7 @@
 import type { CommandResult, TurnResult } from '../domain/turn.ts';
 import type { Gateway } from '../gateway/index.ts';
 import type { AgentSettings } from './agent/profile.ts';
-import type { ControlApi, TurnId } from './control-api.ts';
+import type { ControlApi, ModelChoice, TurnId } from './control-api.ts';
 import type { Sandbox } from './sandbox/sandbox.ts';
 import type { CommandAccess } from './workspace/index.ts';
 
@@ -37,6 +37,8 @@ export interface RunnerOptions {
   readonly sandbox: Sandbox;
   readonly gateway: Gateway;
   readonly agent: AgentSettings;
+  /** The same with a repository's own model, and that model's key alone. */
+  readonly agentWith: (choice: ModelChoice) => AgentSettings;
   readonly control: ControlApi;
   /** What the operator's commands, jobs and the worker may use: package registries and the operator's hosts. */
   readonly access: CommandAccess;

@@ -10,7 +10,7 @@ import { behindGateway } from './agent/behind-gateway.ts';
 import { AgentFailure, describeError } from './agent/failure.ts';
 import type { AgentSettings, Quirks } from './agent/profile.ts';
 import type { Progress } from './agent/progress.ts';
-import type { TurnId } from './control-api.ts';
+import type { ModelChoice, TurnId } from './control-api.ts';
 import { excerpt } from './excerpt.ts';
 import type { RunnerOptions } from './runner.ts';
 
@@ -43,8 +43,9 @@ export class TurnModel {
   }
 
   /** The settings to launch the agent with. Behind the gateway they hold this turn's token, and no key. */
-  open(): AgentSettings {
-    const { agent, gateway } = this.#options;
+  open(choice: ModelChoice | undefined): AgentSettings {
+    const { gateway, agentWith } = this.#options;
+    const agent = choice ? agentWith(choice) : this.#options.agent;
     const endpoint = modelEndpoint(agent);
     if (!endpoint) return agent;
     this.#grant = gateway.grant(endpoint, this.#meter());

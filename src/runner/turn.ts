@@ -6,7 +6,7 @@ import { launchAgent, type LaunchedAgent } from './agent/launch.ts';
 import { Progress } from './agent/progress.ts';
 import { AgentSession } from './agent/session.ts';
 import { Transcript } from './agent/transcript.ts';
-import type { Brief, TurnId } from './control-api.ts';
+import type { Brief, Terms, TurnId } from './control-api.ts';
 import { noteDenials } from './denials.ts';
 import type { Jobs } from './jobs.ts';
 import type { RunnerOptions } from './runner.ts';
@@ -84,7 +84,8 @@ export class RunningTurn {
     const { signal } = this.#over;
     signal.throwIfAborted();
     if (!(await workspace.isPrepared())) return { kind: 'unprepared' };
-    const { budgets } = await control.terms(this.id.ticket);
+    const terms = await control.terms(this.id.ticket);
+    const { budgets } = terms;
     const notice = await workspace.sync(
       (have, clone) => control.fetchCommits(this.id.ticket, have, clone),
       signal,
@@ -101,7 +102,7 @@ export class RunningTurn {
       timeoutMs: budgets.steering,
       onOverdue: () => this.#end({ kind: 'cutShort' }),
     });
-    const { session, tools } = await this.#startAgent(budgets.jobAnswer);
+    const { session, tools } = await this.#startAgent(terms);
     signal.throwIfAborted();
     const unwatch = watchTurn(this.#progress, budgets, (budget) =>
       this.#end(
@@ -114,18 +115,18 @@ export class RunningTurn {
     return { kind: 'finished' };
   }
 
-  async #startAgent(answerWithin: number): Promise<{ session: AgentSession; tools: ToolServer }> {
+  async #startAgent(terms: Terms): Promise<{ session: AgentSession; tools: ToolServer }> {
     const { sandbox, access, control, redact } = this.#options;
     const { root, workspace, jobs } = this.#resources;
     const reach = async (port: number): Promise<void> => this.#agent?.launched.process.reach(port);
-    const caller = { over: this.#ended, answerWithin, reach };
+    const caller = { over: this.#ended, answerWithin: terms.budgets.jobAnswer, reach };
     const tools = await serveTools({
       tools: workerTools,
       call: (call) => callWorkerTool({ turn: this.id, control, workspace, jobs, caller }, call),
       redact,
     });
     this.#tools = tools;
-    const launched = await launchAgent(sandbox, this.#model.open(), {
+    const launched = await launchAgent(sandbox, this.#model.open(terms.model), {
       ...access,
       cwd: workspace.repo,
       mayEdit: true,

@@ -91,6 +91,8 @@ export async function runnerFor(
     sandbox,
     gateway,
     agent,
+    agentWith: ({ model, price }) =>
+      withOwnKeyOnly({ ...settings.agent, model, price, env: agentEnv }, router),
     control,
     access,
     redact,

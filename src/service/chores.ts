@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { reviewLogins, reviewRequesters } from '../app/access/review-access.ts';
 import type { RepositoryContext } from '../app/context.ts';
-import { tidyDirectories } from '../app/scheduling/evict-directories.ts';
+import { evictMirrors, tidyDirectories } from '../app/scheduling/evict-directories.ts';
 import { sweeper } from '../app/scheduling/sweep.ts';
 import { expireTranscripts } from '../app/turns/transcripts.ts';
 import { messageOf } from '../domain/message-of.ts';
@@ -25,6 +25,7 @@ export function choresOf(app: RepositoryContext, standing: SourceWorkflows, keep
     { name: 'check on the polling', interval: 10 * sweepInterval, run: () => standing.revive() },
     { name: 'rebuild stuck workflows', interval: 3 * sweepInterval, run: () => standing.rebuildStuck() },
     { name: 'remove old directories', interval: sweepInterval, run: () => tidyDirectories(app) },
+    { name: 'remove idle mirrors', interval: hour, run: () => evictMirrors(app) },
     {
       name: 'look up requesters',
       interval: Math.min(5 * minute, 6 * forge.pollInterval),

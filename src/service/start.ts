@@ -24,7 +24,6 @@ import { messageOf } from '../domain/message-of.ts';
 import { ownRunner } from '../domain/slots.ts';
 import { evalQueue, runnerQueue } from '../domain/workflow-ids.ts';
 import { openGateway } from '../gateway/index.ts';
-import { openMirror } from '../git/mirror.ts';
 import { createDatabase } from '../ledger/database.ts';
 import { writeFact } from '../ledger/facts.ts';
 import { Ledger } from '../ledger/ledger.ts';
@@ -41,6 +40,7 @@ import { routerFor, runnerFor, sandboxFor } from './agents.ts';
 import { choresOf, runPeriodically } from './chores.ts';
 import type { Closers, Running } from './closers.ts';
 import { openForge } from './forge.ts';
+import { openMirrors } from './mirrors.ts';
 import { watchPolicy } from './policy-watch.ts';
 import { checkCapsArePriced } from './priced-caps.ts';
 import { openFeishu, openOperatorSource } from './sources.ts';
@@ -71,7 +71,7 @@ export async function startService(
   const settings = await loadSettings(file);
   const secrets = await loadSecrets(settings, env);
   checkCapsArePriced(settings, secrets);
-  const { stateDir, budgets, maxWorkers, signing, workspace } = settings;
+  const { stateDir, budgets, maxWorkers, workspace } = settings;
   const { taskQueue, sweepInterval } = settings.temporal;
   const { redact } = secrets;
   const paths = statePaths(stateDir);
@@ -85,14 +85,10 @@ export async function startService(
   const router = await closers.keep(routerFor(settings, secrets, { sandbox, gateway }));
   const { forge, merger } = await openForge(settings, secrets);
   await bindToRepository(db, configuredForge(settings).name, forge, settings);
-  await noticeRestore(db, forge.name, paths.mirror);
+  await noticeRestore(db, forge.name, [paths.mirror, paths.mirrors]);
   const chats = settings.feishu ? [await openFeishu(settings.feishu, secrets)] : [];
   const sources = [forge, openOperatorSource(db), ...chats];
-  const signer = signing?.format === 'github' ? { signCommit: forge.signCommit } : { signing };
-  const seal = { committer: forge.committer, defuse: forge.safeCommitMessage, ...signer };
-  const mirror = await closers.keep(
-    openMirror({ dir: paths.mirror, remote: (use) => forge.remote(use), secrets: secrets.known, ...seal }),
-  );
+  const mirrors = await closers.keep(openMirrors(settings, secrets));
   await mkdir(paths.logs, { recursive: true });
 
   signal.throwIfAborted();
@@ -107,6 +103,7 @@ export async function startService(
   const ledger = new Ledger(db, { budgets, maxWorkers, signal: (signals) => workflows.signal(signals) });
 
   const repositories = new Repositories(db, ({ key }): RepositoryContext => {
+    const mirror = mirrors.of(key, forge);
     return { ...app, key, forge, merger, mirror, workspace, budgets, policy: (db) => policyFor(db, key) };
   });
   await repositories.load();
@@ -124,7 +121,7 @@ export async function startService(
   };
   const repo = repositories.of(forge.name);
   const runner: Runner = await closers.keep(
-    runnerFor(settings, secrets, { sandbox, gateway }, await registries, controlApi(repo)),
+    runnerFor(settings, secrets, { sandbox, gateway }, await registries, controlApi(app)),
   );
 
   await replaceOldRuns(app, temporal, taskQueue);
@@ -140,7 +137,7 @@ export async function startService(
     const runnerTemporal = { address: temporal.address, namespace: temporal.namespace, taskQueue };
     const { serveRunners } = await import('../http/runners/server.ts');
     await closers.keep(
-      serveRunners(repo, {
+      serveRunners(app, {
         ...settings.runners,
         tokens: secrets.runnerTokens,
         stateDir,

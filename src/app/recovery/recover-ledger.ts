@@ -39,8 +39,8 @@ export async function bindToRepository(
 }
 
 /** A ledger that has read the forge, with no mirror beside it, is a copy that was put into a new state directory. */
-export async function noticeRestore(db: Db, forge: string, mirror: string): Promise<void> {
-  if (existsSync(mirror) || !(await readPosition(db, forge))) return;
+export async function noticeRestore(db: Db, forge: string, mirrors: readonly string[]): Promise<void> {
+  if (mirrors.some((dir) => existsSync(dir)) || !(await readPosition(db, forge))) return;
   await writeFact(db, 'backedUpAt', String(Date.now()));
   await writeFact(db, 'workflowVersion', undefined);
 }

@@ -4,7 +4,7 @@ import { turnRefusal } from '../../domain/rules/refusals.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { currentTicket, readTicket } from '../../ledger/tickets.ts';
 import type { ControlApi } from '../../runner/control-api.ts';
-import type { RepositoryContext } from '../context.ts';
+import type { AppContext } from '../context.ts';
 import { currentBase, onBranch } from '../publishing/current-branch.ts';
 import { redacted } from '../redact.ts';
 import { noteTicketAnswered } from '../scheduling/outages.ts';
@@ -14,40 +14,48 @@ import { directoryNameOf } from './directory-name.ts';
 import { appendToTranscript } from './transcripts.ts';
 import { callWorkerTool } from './worker-tools.ts';
 
-/** Control's side of all that a runner may ask. */
-export function controlApi(app: RepositoryContext): ControlApi {
-  const { ledger, mirror, redact } = app;
+/** Control's side of all that a runner may ask. Whatever it names, it gets nothing but the ticket's own repository. */
+export function controlApi(app: AppContext): ControlApi {
+  const { ledger, repositories, redact } = app;
   async function record(ticket: string, id: string | undefined, event: TicketEvent): Promise<void> {
     await ledger.transact((tx) => apply(tx, ticket, id, redacted(event, redact)));
   }
   return {
-    terms: () =>
-      Promise.resolve({ repository: directoryNameOf(app), workspace: app.workspace, budgets: app.budgets }),
+    async terms(ticket) {
+      const repo = await repositories.ofTicket(ticket);
+      const { workspace, budgets, model } = repo;
+      return { repository: directoryNameOf(repo), workspace, budgets, model };
+    },
     async fetchCommits(id, have, clone) {
       const ticket = await readTicket(ledger.db, id);
       const { session, handedIn } = ticket;
       // The worker may have left its handed-in commit on purpose. A ticket that changed runners has no session.
       const isWorkersOwn = clone === 'standing' && session !== null;
       const start = isWorkersOwn ? undefined : (handedIn ?? undefined);
-      const base = await currentBase(app, ticket);
-      return onBranch(app, ticket, base, (spec) => mirror.commits(spec, have, start));
+      const repo = repositories.of(ticket.repository);
+      const base = await currentBase(repo, ticket);
+      return onBranch(repo, ticket, base, (spec) => repo.mirror.commits(spec, have, start));
     },
-    fetchHandedIn: (_ticket, commit) => mirror.bundle(commit),
+    fetchHandedIn: async (ticket, commit) => (await repositories.ofTicket(ticket)).mirror.bundle(commit),
     async handIn({ ticket: id, epoch }, commit, bundle) {
       const ticket = await readTicket(ledger.db, id);
       const refusal = turnRefusal(ticket, epoch);
       if (refusal === undefined) {
-        return onBranch(app, ticket, ticket.line.base, (spec) => mirror.takeIn(id, spec, commit, bundle));
+        const repo = repositories.of(ticket.repository);
+        return onBranch(repo, ticket, ticket.line.base, (spec) =>
+          repo.mirror.takeIn(id, spec, commit, bundle),
+        );
       }
       bundle?.destroy();
       throw new Error(refusal);
     },
 
-    beginTurn: (turn) => beginTurn(app, turn),
+    beginTurn: async (turn) => beginTurn(await repositories.ofTicket(turn.ticket), turn),
     sessionOpened: ({ ticket, epoch }, session) =>
       record(ticket, undefined, { kind: 'sessionOpened', epoch, session }),
-    steering: (turn) => steering(app, turn),
-    callTool: (turn, call) => callWorkerTool(app, turn, redacted(call, redact)),
+    steering: async (turn) => steering(await repositories.ofTicket(turn.ticket), turn),
+    callTool: async (turn, call) =>
+      callWorkerTool(await repositories.ofTicket(turn.ticket), turn, redacted(call, redact)),
     appendLog: (ticket, entry) => appendToTranscript(app, ticket, entry),
 
     admitRequest: (ticket) => admitRequest(ledger, ticket),

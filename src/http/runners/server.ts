@@ -8,7 +8,7 @@ import { bodyLimit } from 'hono/body-limit';
 import { except } from 'hono/combine';
 import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
-import type { RepositoryContext } from '../../app/context.ts';
+import type { AppContext } from '../../app/context.ts';
 import { checkIn } from '../../app/scheduling/runner-registry.ts';
 import { controlApi } from '../../app/turns/serve-runner.ts';
 import type { RunnerTokens } from '../../config/runner-tokens.ts';
@@ -47,10 +47,7 @@ export interface RunnerApiOptions extends RunnersSection {
 type RunnerCall = Context<{ Bindings: HttpBindings }>;
 
 /** Serves control's API to runners on other machines. */
-export async function serveRunners(
-  control: RepositoryContext,
-  options: RunnerApiOptions,
-): Promise<Listening> {
+export async function serveRunners(control: AppContext, options: RunnerApiOptions): Promise<Listening> {
   const { host, port, patience, tls, temporal } = options;
   // Time that the service was down does not count against a runner.
   await moveDeadlines(control.ledger.db, () => Date.now() + patience);
@@ -76,7 +73,7 @@ function isRunner({ headers }: IncomingMessage, { tokens, stateDir }: RunnerApiO
   return name !== undefined && token !== undefined && isTokenOf(name, token, tokens, stateDir);
 }
 
-function routes(control: RepositoryContext, options: RunnerApiOptions): Hono<{ Bindings: HttpBindings }> {
+function routes(control: AppContext, options: RunnerApiOptions): Hono<{ Bindings: HttpBindings }> {
   const { temporal, patience } = options;
   const { ledger, redact } = control;
   const api = controlApi(control);

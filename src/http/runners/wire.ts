@@ -75,6 +75,13 @@ export type Method = keyof typeof requests;
 const number = z.number();
 const cap = z.enum(['ticketCost', 'dailyCost']).optional();
 
+const price = z.object({
+  input: cost,
+  output: cost,
+  cacheRead: cost.optional(),
+  cacheWrite: cost.optional(),
+});
+
 const temporal = z.object({ address: z.string(), namespace: z.string(), taskQueue: z.string() });
 
 /** Where runners take their tasks from. */
@@ -86,6 +93,7 @@ export const answers = {
     repository: z.string().regex(/^[\w-]+$/),
     workspace: z.object({ prepare: z.string().optional(), check: z.string().optional(), timeout: number }),
     budgets: z.object({ turn: number, silence: number, steering: number, jobAnswer: number }),
+    model: z.object({ model: shortText, price: price.optional() }).optional(),
   }),
   fetchCommits: z.object({
     line: z.object({

@@ -11,6 +11,7 @@ import { githubForgeConventions } from '../../../src/platforms/github/convention
 import { openSandbox } from '../../../src/runner/sandbox/index.ts';
 import { callWorkerTool } from '../../../src/runner/worker-tools.ts';
 import { Workspace } from '../../../src/runner/workspace/index.ts';
+import { withOnlyRepository } from '../../support/only-repository.ts';
 import * as sample from '../../unit/domain/samples.ts';
 import { accept, memoryLedger, record } from '../../unit/ledger/memory-ledger.ts';
 import { Checkout, never, openRemote } from '../git/remote.ts';
@@ -54,7 +55,7 @@ export async function openDesk(mirrorOptions = (_) => ({})) {
     root: join(git.dir, id),
     sandbox,
   });
-  const api = controlApi(control);
+  const api = controlApi(withOnlyRepository(control));
   const activities = { inspect: inspectDelivery, publish: publishDelivery };
   const fetch = (have, clone) => api.fetchCommits(id, have, clone);
   const move = async () => ({ ticket: id, epoch: (await ticket()).epoch });

@@ -5,7 +5,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { HandInRefused } from '../../../src/git/mirror.ts';
+import { checkGit, HandInRefused } from '../../../src/git/mirror.ts';
 import { Checkout, committer, line, openRemote, type TestRemote } from './remote.ts';
 
 describe('taking a commit in', () => {
@@ -70,7 +70,10 @@ describe('taking a commit in', () => {
 
   it('refuses to open with a key that cannot sign', async () => {
     const signing = { format: 'ssh', key: join(t.dir, 'missing') } as const;
-    await assert.rejects(t.open({ signing }), { name: 'SetupError', message: /Cannot sign commits/ });
+    await assert.rejects(checkGit(join(t.dir, 'trial'), signing), {
+      name: 'SetupError',
+      message: /Cannot sign commits/,
+    });
   });
 
   it('takes no ref name from a bundle, and forgets only the ticket named', async () => {

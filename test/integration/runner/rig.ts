@@ -112,6 +112,7 @@ export async function openRig({ agent, kind = 'none', limits, registries, budget
     sandbox,
     gateway,
     agent: { env: { MODEL_API_KEY: SECRET }, hosts: [], ...agent },
+    agentWith: (choice) => ({ ...options.agent, ...choice }),
     control,
     access: { env: {}, hosts: [], registries, readable: [] },
     redact,
