@@ -38,5 +38,4 @@ export function writtenCapOver(role: 'agent' | 'router', { writtenCaps }: Budget
 }
 
 /** The `once` of the daily cap's notice. A cap that was raised and is reached again is news again. */
-export const dailyCapNews = (until: number, { dailyCost }: Budgets): string =>
-  `dailyCap/${until}/${dailyCost ?? 0}`;
+export const dailyCapNews = (until: number, limit: number): string => `dailyCap/${until}/${limit}`;

@@ -112,14 +112,22 @@ export type HostEvent =
     }
   /** Only in ledgers of 0.1.0: a turn's cost in US dollars, which is now among the usage totals. */
   | { readonly kind: 'spent'; readonly cost: number }
-  /** `spent` is in US dollars. 0.1.0 did not record it. */
-  | { readonly kind: 'dailyCapReached'; readonly until: number; readonly spent?: number }
+  /** `spent` and `limit` are in US dollars. 0.1.0 did not record them. */
+  | {
+      readonly kind: 'dailyCapReached';
+      readonly until: number;
+      readonly spent?: number;
+      readonly limit?: number;
+    }
   | { readonly kind: 'dailyCapLifted' }
   | { readonly kind: 'ticketCapReached'; readonly spent: number }
   /** Its next turn cannot begin, since the model is down or limiting. */
   | { readonly kind: 'modelAwaited' }
   /** The model is back, or this ticket is to find out whether it is. */
   | { readonly kind: 'modelWaitEnded' }
+  /** Its repository is archived, or out of Steward's reach. */
+  | { readonly kind: 'repositoryLost'; readonly reason: string }
+  | { readonly kind: 'repositoryBack'; readonly lostAt: number }
   /** The branch that the work is cut from was renamed or deleted, or its pull request was retargeted. */
   | { readonly kind: 'baseChanged'; readonly base: string }
   | { readonly kind: 'timePassed' }

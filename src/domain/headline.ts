@@ -92,6 +92,10 @@ export function inFull(event: TicketEvent): string {
       return 'Waiting for the model';
     case 'modelWaitEnded':
       return 'Trying the model again';
+    case 'repositoryLost':
+      return 'Waiting for its repository';
+    case 'repositoryBack':
+      return 'Its repository is back';
     case 'baseChanged':
       return `The base is now ${event.base}`;
     case 'timePassed':

@@ -65,10 +65,11 @@ export function owedStep(ticket: Ticket): StepKind {
   if (mustLeaveMergeQueue(ticket)) return 'merge';
   if (state === 'closing') {
     if (!ticket.claim) return 'finish';
-    return ticket.jobs.length > 0 ? 'killJobs' : ticket.claim;
+    if (ticket.jobs.length > 0) return 'killJobs';
+    return ticket.awaitsRepository ? 'wait' : ticket.claim;
   }
   if (ticket.turn) return 'turn';
-  if (ticket.claim) return ticket.claim;
+  if (ticket.claim && !ticket.awaitsRepository) return ticket.claim;
   if (ticket.jobs.some((job) => job.overdue)) return 'killJobs';
   if (ticket.slot !== 'held') return mergeIsDue(ticket) ? 'merge' : 'wait';
   if (ticket.retryAt !== null) return 'wait';

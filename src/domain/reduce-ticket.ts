@@ -58,6 +58,8 @@ function take(draft: TicketDraft, event: TicketEvent): void {
     case 'ticketCapReached':
     case 'modelAwaited':
     case 'modelWaitEnded':
+    case 'repositoryLost':
+    case 'repositoryBack':
     case 'baseChanged':
     case 'timePassed':
     case 'unpaused':

@@ -6,6 +6,7 @@ import type { Delivery } from './delivery.ts';
 import { code, fenced, oneLine } from './markdown.ts';
 import { openPull } from './pulls.ts';
 import type { ReplyKind } from './receipt.ts';
+import type { Repository } from './repository.ts';
 import { stageOf } from './stage.ts';
 import type { Hold, Outcome, Pull, Round, Stop, Ticket, Unread } from './ticket.ts';
 import { isoTime } from './time.ts';
@@ -124,14 +125,28 @@ export const ticketCapReached = (spent: number, { ticketCost = 0 }: Budgets): st
   `This ticket has cost ${inDollars(spent)}, and has reached its cost cap (\`budgets.ticketCost\`). ` +
   `${workIsKept} If I carry on, it may cost another ${inDollars(ticketCost)}.`;
 
-export const dailyCapReached = (spent: number, { dailyCost = 0 }: Budgets): string =>
-  `Today's work has cost ${inDollars(spent)}, and has reached the daily cost cap of ${inDollars(dailyCost)} ` +
+/** US dollars. */
+interface Spending {
+  readonly spent: number;
+  readonly limit: number;
+}
+
+export const dailyCapReached = ({ spent, limit }: Spending): string =>
+  `Today's work has cost ${inDollars(spent)}, and has reached the daily cost cap of ${inDollars(limit)} ` +
   '(`budgets.dailyCost`).';
 
 const afterDailyCap = 'I will go on by myself when the day ends, in UTC, or when my operator raises the cap.';
 
-export const evalCapped = (spent: number, budgets: Budgets): string =>
-  paragraphs(`I cannot take this up yet. ${afterDailyCap}`, dailyCapReached(spent, budgets));
+export const evalCapped = (spending: Spending): string =>
+  paragraphs(`I cannot take this up yet. ${afterDailyCap}`, dailyCapReached(spending));
+
+export const whyUnserved = ({ name, state }: Repository): string =>
+  state === 'archived'
+    ? `The repository ${name} is archived.`
+    : `The repository ${name} is deleted, out of Steward's reach, or no longer in its settings.`;
+
+export const repositoryAwaited = (ticket: Ticket, reason: string): string =>
+  paragraphs(`${ticket.id} waits, and will go on by itself if its repository comes back.`, reason);
 
 export const modelAwaited = (resetAt: number | null): string =>
   `My model is not taking requests${resetAt === null ? ' at the moment' : ` until ${isoTime(resetAt)}`}. ` +
@@ -198,7 +213,7 @@ export function status(ticket: Ticket): string {
       ? 'is waiting for my model, which is not taking requests. It will go on by itself'
       : 'is waiting for a free worker',
     question: `is waiting for an answer: ${oneLine(ticket.question ?? '', 300)}`,
-    blocked: `is blocked: ${oneLine(ticket.hold?.reason ?? '', 300)}`,
+    blocked: `is blocked: ${oneLine(ticket.awaitsRepository ?? ticket.hold?.reason ?? '', 300)}`,
     failed: `failed: ${oneLine(ticket.hold?.reason ?? '', 300)}`,
     review: `is waiting for a review of ${openPull(ticket)?.url ?? ''}`,
     idle: 'is idle',

@@ -1,4 +1,5 @@
 import { isHeld } from './inbox.ts';
+import type { RepositoryKey } from './repository.ts';
 import type { Ticket } from './ticket.ts';
 
 /** The name of the runner inside the service's own process. */
@@ -6,6 +7,9 @@ export const ownRunner = 'local';
 
 export interface SlotRequest {
   readonly ticket: string;
+  readonly repository: RepositoryKey;
+  /** When it began to wait. */
+  readonly since: number;
   readonly byPerson: boolean;
   /** A ticket sticks to the runner that has its directory. */
   readonly runner: string | null;
@@ -19,8 +23,16 @@ export interface Capacity {
   readonly isModelDown: boolean;
 }
 
+/** What a repository has had. */
+export interface Share {
+  readonly held: number;
+  /** When it last got a slot. */
+  readonly grantedAt: number;
+}
+
 export interface SlotGrant {
   readonly ticket: string;
+  readonly repository: RepositoryKey;
   readonly runner: string;
 }
 
@@ -32,22 +44,67 @@ export function wokenByPerson(ticket: Ticket): boolean {
   );
 }
 
+interface Room {
+  readonly runner: string;
+  readonly isModelDown: boolean;
+  free: number;
+}
+
 /**
- * First come, first served, except that a person's wake goes ahead and may use one extra slot of a runner's.
- * A ticket that has no runner yet goes to the one with the most room, of those whose model is up if any has room.
+ * The next slot goes to the repository that holds the fewest, and among equals to the one that has gone longest without.
+ * Within a repository it is first come, first served, except that a person's wake goes ahead.
  */
-export function grants(runners: readonly Capacity[], oldestFirst: readonly SlotRequest[]): SlotGrant[] {
+export function grants(
+  runners: readonly Capacity[],
+  oldestFirst: readonly SlotRequest[],
+  given: ReadonlyMap<RepositoryKey, Share> = new Map(),
+): SlotGrant[] {
   const rooms = runners
     .filter(({ maxWorkers }) => maxWorkers > 0)
     .map(({ runner, maxWorkers, held, isModelDown }) => ({ runner, isModelDown, free: maxWorkers - held }));
-  const inTurn = oldestFirst.toSorted((a, b) => Number(b.byPerson) - Number(a.byPerson));
-  return inTurn.flatMap(({ ticket, byPerson, runner }) => {
-    const [room] = rooms
-      .filter((each) => runner === null || each.runner === runner)
-      .filter(({ free }) => free >= (byPerson ? 0 : 1))
-      .sort((a, b) => Number(a.isModelDown) - Number(b.isModelDown) || b.free - a.free);
-    if (!room) return [];
+  const shares = new Map(given);
+  const shareOf = ({ repository }: SlotRequest): Share => shares.get(repository) ?? { held: 0, grantedAt: 0 };
+  let waiting = oldestFirst.toSorted((a, b) => Number(b.byPerson) - Number(a.byPerson));
+  const granted: SlotGrant[] = [];
+  for (let next = nextGrant(rooms, waiting, shareOf); next; next = nextGrant(rooms, waiting, shareOf)) {
+    const { request, room } = next;
     room.free -= 1;
-    return [{ ticket, runner: room.runner }];
-  });
+    shares.set(request.repository, { held: shareOf(request).held + 1, grantedAt: Number.MAX_SAFE_INTEGER });
+    waiting = waiting.filter((other) => other !== request);
+    granted.push({ ticket: request.ticket, repository: request.repository, runner: room.runner });
+  }
+  return granted;
 }
+
+/**
+ * A ticket that has no runner yet goes to the one with the most room, of those whose model is up if any has room.
+ * A person's wake may use one extra slot of a runner's. It overtakes another repository in that way only once, since
+ * a runner that is always over its limit would never have room for that one.
+ */
+function nextGrant(
+  rooms: readonly Room[],
+  waiting: readonly SlotRequest[],
+  shareOf: (request: SlotRequest) => Share,
+): { request: SlotRequest; room: Room } | undefined {
+  const inTurn = waiting.toSorted(
+    (a, b) => shareOf(a).held - shareOf(b).held || shareOf(a).grantedAt - shareOf(b).grantedAt,
+  );
+  const passed = new Map<RepositoryKey, SlotRequest>();
+  for (const request of inTurn) {
+    const { repository, byPerson } = request;
+    const hasOvertaken = (room: Room): boolean =>
+      [...passed.values()].some(
+        (other) =>
+          other.repository !== repository && mayUse(other, room) && other.since <= shareOf(request).grantedAt,
+      );
+    const usable = rooms.filter((room) => mayUse(request, room));
+    const [room] = usable
+      .filter((each) => each.free > 0 || (each.free === 0 && byPerson && !hasOvertaken(each)))
+      .sort((a, b) => Number(a.isModelDown) - Number(b.isModelDown) || b.free - a.free);
+    if (room) return { request, room };
+    if (usable.length > 0 && !passed.has(repository)) passed.set(repository, request);
+  }
+  return undefined;
+}
+
+const mayUse = ({ runner }: SlotRequest, room: Room): boolean => runner === null || runner === room.runner;

@@ -6,6 +6,7 @@ export type Stage = 'ended' | 'working' | 'queued' | 'question' | 'blocked' | 'f
 export function stageOf(ticket: Ticket): Stage {
   if (ticket.outcome) return 'ended';
   if (ticket.slot === 'held') return 'working';
+  if (ticket.awaitsRepository) return 'blocked';
   if (ticket.slot === 'wanted' || ticket.awaitsModel) return 'queued';
   if (ticket.question !== null) return 'question';
   if (ticket.hold) return ticket.hold.state;
@@ -26,5 +27,5 @@ export function isInMergeQueue(ticket: Ticket): boolean {
 
 /** The queue would merge it in spite of a stop, a person's message or red CI. */
 export function mustLeaveMergeQueue(ticket: Ticket): boolean {
-  return isInMergeQueue(ticket) && stageOf(ticket) !== 'review';
+  return isInMergeQueue(ticket) && !ticket.awaitsRepository && stageOf(ticket) !== 'review';
 }

@@ -44,6 +44,7 @@ function waitingLine(ticket: Ticket): string | null {
     case 'question':
       return `Waiting for an answer: ${ticket.question ?? ''}`;
     case 'blocked':
+      if (ticket.awaitsRepository) return `Blocked, waiting for its repository: ${ticket.awaitsRepository}`;
       return `Blocked, waiting for ${ticket.hold?.until ? 'the next day' : 'a retry'}: ${ticket.hold?.reason ?? ''}`;
     case 'failed':
       return `Failed, waiting for a retry: ${ticket.hold?.reason ?? ''}`;

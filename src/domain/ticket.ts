@@ -72,6 +72,8 @@ export interface Ticket {
   readonly retryAt: number | null;
   /** It owes a turn, and its model is down or limiting. It holds no slot meanwhile. */
   readonly awaitsModel?: boolean;
+  /** Why its repository is not served now. It takes no step and holds no slot meanwhile. */
+  readonly awaitsRepository?: string;
 }
 
 export interface Stop {

@@ -5,6 +5,7 @@ import { heldInTurn } from '../domain/inbox.ts';
 import type { ReplyKind } from '../domain/receipt.ts';
 import { reduceTicket, type Reduction } from '../domain/reduce-ticket.ts';
 import type { Ticket } from '../domain/ticket.ts';
+import { budgetsFor } from './budgets.ts';
 import type { Db } from './database.ts';
 import { storeHoldings } from './holdings.ts';
 import { addReply, addReplyOnce, withdrawReplies } from './receipts.ts';
@@ -27,7 +28,7 @@ export async function apply(
   const id = eventId ?? `${event.kind}/${randomUUID()}`;
   if (await wasApplied(tx, ticketId, id)) return { ticket: before, replies: [], holdings: [] };
 
-  const result = reduceTicket(before, event, tx.now, tx.budgets);
+  const result = reduceTicket(before, event, tx.now, await budgetsFor(tx, before.repository));
   if (result.refusal !== undefined) return result;
   const { ticket } = result;
   loaded.current = ticket;

@@ -1,7 +1,8 @@
-import type { Budgets } from '../domain/budgets.ts';
 import type { Conditions } from '../domain/plan.ts';
+import type { RepositoryKey } from '../domain/repository.ts';
+import { budgetsFor, type BudgetsInForce } from './budgets.ts';
 import type { Db } from './database.ts';
-import { policyInForce } from './policies.ts';
+import { policyFor } from './policies.ts';
 
 type FactName =
   | 'installation'
@@ -19,8 +20,8 @@ type FactName =
   | 'stoppedAt'
   /** The agent's and the router's models at the last start, as JSON. */
   | 'models'
-  /** A `Rival`, as JSON. */
-  | 'rival';
+  /** A `Rival` in the repository with this key, as JSON. */
+  | `rival/${string}`;
 
 export async function readFact(db: Db, name: FactName): Promise<string | undefined> {
   return (await db.selectFrom('facts').select('value').where('name', '=', name).executeTakeFirst())?.value;
@@ -45,7 +46,12 @@ export async function isPaused(db: Db): Promise<boolean> {
   return (await readFact(db, 'pausedAt')) !== undefined;
 }
 
-export async function conditionsOf(db: Db, budgets: Budgets): Promise<Conditions> {
-  const { policy } = await policyInForce(db);
+export async function conditionsOf(
+  from: BudgetsInForce & { readonly db: Db },
+  repository: RepositoryKey,
+): Promise<Conditions> {
+  const { db } = from;
+  const { policy } = await policyFor(db, repository);
+  const budgets = await budgetsFor(from, repository);
   return { paused: await isPaused(db), autoMerge: policy.merge.auto, idleBudget: budgets.idle };
 }

@@ -1,13 +1,12 @@
 import type { TicketEvent } from '../domain/events.ts';
 import { headline } from '../domain/headline.ts';
 import { type Conditions, type Plan, planOf } from '../domain/plan.ts';
+import type { RepositoryKey } from '../domain/repository.ts';
 import type { Signal, TicketSignal } from '../domain/signal.ts';
-import { grants, ownRunner } from '../domain/slots.ts';
 import { captionOf, ticketStatus } from '../domain/ticket-status.ts';
-import { apply } from './apply-event.ts';
 import type { Db } from './database.ts';
-import { conditionsOf } from './facts.ts';
-import { capacitiesOf } from './runners.ts';
+import { conditionsOf, isPaused } from './facts.ts';
+import { grantSlots } from './grant-slots.ts';
 import { derivedColumns, readTicket, requestUrlOf } from './tickets.ts';
 import type { LoadedTicket, Tx } from './transaction.ts';
 
@@ -20,31 +19,16 @@ export async function finishTransaction(tx: Tx): Promise<void> {
 async function storeChanges(tx: Tx): Promise<void> {
   const changed = [...tx.tickets.values()].filter(({ events }) => events.length > 0);
   if (changed.length === 0) return;
-  const conditions = await conditionsOf(tx.db, tx.budgets);
-  for (const loaded of changed) await store(tx, loaded, conditions);
-  tx.tickets.clear();
-  await grantSlots(tx, conditions.paused);
-  await storeChanges(tx);
-}
-
-export async function grantSlots(tx: Tx, paused: boolean): Promise<void> {
-  if (paused) return;
-  const wanted = await tx.db
-    .selectFrom('tickets')
-    .select(['id', 'by_person', 'runner'])
-    .where('slot', '=', 'wanted')
-    .orderBy('slot_since')
-    .orderBy('number')
-    .execute();
-  if (wanted.length === 0) return;
-  const requests = wanted.map(({ id, by_person, runner }) => ({
-    ticket: id,
-    byPerson: by_person === 1,
-    runner,
-  }));
-  for (const { ticket, runner } of grants(await capacitiesOf(tx), requests)) {
-    await apply(tx, ticket, undefined, { kind: 'slotGranted', ...(runner !== ownRunner && { runner }) });
+  const known = new Map<RepositoryKey, Conditions>();
+  for (const loaded of changed) {
+    const { repository } = loaded.current;
+    const conditions = known.get(repository) ?? (await conditionsOf(tx, repository));
+    known.set(repository, conditions);
+    await store(tx, loaded, conditions);
   }
+  tx.tickets.clear();
+  await grantSlots(tx, await isPaused(tx.db));
+  await storeChanges(tx);
 }
 
 async function store(
@@ -124,6 +108,8 @@ const signalGroups: Partial<Record<TicketEvent['kind'], TicketSignal>> = {
   ticketCapReached: 'wake',
   modelAwaited: 'wake',
   modelWaitEnded: 'wake',
+  repositoryLost: 'wake',
+  repositoryBack: 'wake',
 };
 
 /** One signal of each group at most, for its first event. An assignment finds its own next step, so its routine steps need none. */

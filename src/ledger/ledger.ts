@@ -1,12 +1,10 @@
-import type { Budgets } from '../domain/budgets.ts';
 import type { Signal } from '../domain/signal.ts';
-import type { Cap } from '../domain/usage.ts';
+import { type BudgetsInForce, type FileBudgets, withCapsOf } from './budgets.ts';
 import { type Db, inTransaction } from './database.ts';
 import { finishTransaction } from './finish-transaction.ts';
 import type { Tx } from './transaction.ts';
 
-export interface LedgerOptions {
-  readonly budgets: Budgets;
+export interface LedgerOptions extends BudgetsInForce {
   readonly maxWorkers: number;
   /** Called after each commit. A signal that is lost on the way is made up for by the sweep. */
   signal(signals: readonly Signal[]): Promise<void> | void;
@@ -28,17 +26,17 @@ export class Ledger {
   }
 
   /** The cost caps are the only budgets that change while the service runs. */
-  changeCaps({ ticketCost, dailyCost, writtenCaps }: Pick<Budgets, Cap | 'writtenCaps'>): void {
-    const budgets = { ...this.#options.budgets, ticketCost, dailyCost, writtenCaps };
-    this.#options = { ...this.#options, budgets };
+  changeCaps(saved: FileBudgets): void {
+    this.#options = { ...this.#options, saved, budgets: withCapsOf(this.#options.budgets, saved.budgets) };
   }
 
   /** Record, then signal. */
   async transact<Result>(work: (tx: Tx) => Promise<Result>): Promise<Result> {
-    const { budgets, maxWorkers } = this.options;
+    const { budgets, repositories, saved, maxWorkers } = this.options;
     const signals: Signal[] = [];
     const result = await inTransaction(this.db, async (db) => {
-      const tx: Tx = { db, now: Date.now(), budgets, maxWorkers, tickets: new Map(), signals };
+      const limits = { budgets, repositories, saved, maxWorkers };
+      const tx: Tx = { db, now: Date.now(), ...limits, tickets: new Map(), signals };
       const value = await work(tx);
       await finishTransaction(tx);
       return value;

@@ -7,6 +7,7 @@ import { changedLogins } from './logins.ts';
 import { allOutages } from './outages.ts';
 import type { ProblemKind } from './schema.ts';
 import { rivalProblems } from './second-steward.ts';
+import { digest } from './stamps.ts';
 import { forgottenProblems } from './unrecorded.ts';
 
 /** Something about the system itself that needs the operator. */
@@ -26,6 +27,20 @@ export async function raiseProblem(db: Db, key: string, { kind, message }: Probl
     .values({ key, kind, message, at: Date.now() })
     .onConflict((conflict) => conflict.doUpdateSet({ kind, message }))
     .execute();
+}
+
+/** Makes these the only problems of a group. One that stays as it is keeps its time, and costs no write. */
+export async function replaceProblems(db: Db, group: string, problems: readonly Problem[]): Promise<void> {
+  const wanted = new Map(problems.map((problem) => [`${group}/${digest(problem.message)}`, problem]));
+  const own = db
+    .selectFrom('problems')
+    .select('key')
+    .where('key', '>', `${group}/`)
+    .where('key', '<', `${group}/~`);
+  const raised = new Set((await own.execute()).map(({ key }) => key));
+  const mended = [...raised].filter((key) => !wanted.has(key));
+  if (mended.length > 0) await clearProblems(db, mended);
+  for (const [key, problem] of wanted) if (!raised.has(key)) await raiseProblem(db, key, problem);
 }
 
 export function clearProblem(db: Db, key: string): Promise<void> {

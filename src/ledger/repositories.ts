@@ -1,7 +1,7 @@
 import type { Selectable } from 'kysely';
 import { z } from 'zod';
 import type { ForgeName, Repository, RepositoryKey } from '../domain/repository.ts';
-import type { Db } from './database.ts';
+import { among, type Db } from './database.ts';
 import type { Schema } from './schema.ts';
 
 const columns = ['key', 'forge', 'id', 'name', 'former_names', 'is_private', 'state'] as const;
@@ -26,6 +26,29 @@ export async function findRepository(db: Db, key: RepositoryKey): Promise<Reposi
   return row && toRepository(row);
 }
 
+/** Those of these that are archived or gone. */
+export async function unservedAmong(
+  db: Db,
+  keys: readonly RepositoryKey[],
+): Promise<Map<RepositoryKey, Repository>> {
+  const named = db.selectFrom('repositories').select(columns).where('key', 'in', among(keys));
+  const rows = await named.where('state', '!=', 'served').execute();
+  return new Map(rows.map((row) => [row.key, toRepository(row)]));
+}
+
+/** Nothing is judged or sent there meanwhile, and nothing is lost. A chat, which has no key, never is. */
+export async function isUnserved(db: Db, key: RepositoryKey | null | undefined): Promise<boolean> {
+  return key ? (await unservedAmong(db, [key])).size > 0 : false;
+}
+
+/** When it came into its present state. */
+export async function stateSince(db: Db, key: RepositoryKey): Promise<number> {
+  return (
+    (await db.selectFrom('repositories').select('since').where('key', '=', key).executeTakeFirst())?.since ??
+    0
+  );
+}
+
 /** Adds or changes it, and keeps its cursor. */
 export async function storeRepository(
   db: Db,
@@ -38,7 +61,7 @@ export async function storeRepository(
   } as const;
   await db
     .insertInto('repositories')
-    .values({ ...row, since: Date.now() })
+    .values({ ...row, since: 0 })
     .onConflict((conflict) => conflict.column('key').doUpdateSet(row))
     .execute();
 }

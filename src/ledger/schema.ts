@@ -54,8 +54,10 @@ export interface Schema {
     former_names: string;
     is_private: Flag;
     state: Repository['state'];
-    /** When it came into that state. */
+    /** When its state last changed, or 0 if it never has. */
     since: number;
+    /** When one of its tickets last got a slot. */
+    granted_at: Generated<number>;
     /** How far it has been read. Null until its first poll. */
     cursor: string | null;
     /** As its account last listed it. Null in a migrated ledger, until the first listing. */
@@ -190,13 +192,14 @@ export interface Schema {
   model_requests: TokenColumns & {
     id: string;
     account: string;
+    repository: RepositoryKey | null;
     model: string;
     /** US dollars. Null where the price is unknown. */
     cost: number | null;
     is_estimated: Flag;
     at: number;
   };
-  /** Running totals of the requests: for each of their accounts, for each `day/DATE`, and for `all`. */
+  /** Running totals of the requests: for each of their accounts, for each `day/DATE` and `day/DATE/REPOSITORY`, and for `all`. */
   usage: TokenColumns & {
     account: string;
     cost: number;

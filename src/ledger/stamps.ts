@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Reply, ReplyKind } from '../domain/receipt.ts';
+import { forgeOf, idPrefixOf, repositoryOf } from '../domain/repository.ts';
+import type { ThreadId } from '../domain/thread.ts';
 import type { Db } from './database.ts';
 import { installationOf, readFact } from './facts.ts';
 
@@ -34,7 +36,16 @@ const kinds: readonly ReplyKind[] = [
   'stopped',
 ];
 
-export const tagOf = (trigger: string): string => `${digest(trigger).slice(0, 8)}_`;
+/**
+ * How a post on a thread names a trigger. Within a repository it leaves the key out, since another Steward's ledger
+ * may have another key for that repository.
+ */
+export function tagOf(trigger: string, postedOn?: ThreadId): string {
+  const key = repositoryOf(trigger);
+  const isLocal = key !== undefined && key === repositoryOf(postedOn ?? '');
+  const id = isLocal ? `${forgeOf(key) ?? ''}:${trigger.slice(idPrefixOf(key).length)}` : trigger;
+  return `${digest(id).slice(0, 8)}_`;
+}
 
 export async function identityOf(db: Db, startedAt: number): Promise<StewardIdentity> {
   return { installation: await installationOf(db), since: Number(await readFact(db, 'since')), startedAt };
@@ -42,11 +53,14 @@ export async function identityOf(db: Db, startedAt: number): Promise<StewardIden
 
 export function writeStamp(
   { installation, since, startedAt }: StewardIdentity,
-  { kind, isSummary, answers = [] }: Reply,
+  { kind, to, isSummary, answers = [] }: Reply,
   ticket: string | null,
 ): string {
   const number = ticket?.slice('T-'.length) ?? '';
-  const tags = answers.slice(0, mostAnswers).map(tagOf).join('');
+  const tags = answers
+    .slice(0, mostAnswers)
+    .map((trigger) => tagOf(trigger, to.thread))
+    .join('');
   return [
     installation,
     since.toString(36),

@@ -44,7 +44,8 @@ export async function currentTicket(tx: Tx, id: string): Promise<Ticket> {
 }
 
 export async function planFor(tx: Tx, id: string): Promise<Plan> {
-  return planOf(await currentTicket(tx, id), await conditionsOf(tx.db, tx.budgets));
+  const ticket = await currentTicket(tx, id);
+  return planOf(ticket, await conditionsOf(tx, ticket.repository));
 }
 
 /** The ids of the tickets that subscribe to a thread, ended ones too, oldest first. */
@@ -86,6 +87,13 @@ export async function ticketsAtDailyCap(db: Db): Promise<string[]> {
     .where('stage', 'in', ['blocked', 'question'])
     .where(sql`body ->> '$.hold.until'`, 'is not', null);
   return (await held.orderBy('number').execute()).map((row) => row.id);
+}
+
+/** Ended ones too, which a person may resume. */
+export async function ticketsAwaitingRepository(db: Db, repository: RepositoryKey): Promise<string[]> {
+  const own = db.selectFrom('tickets').select('id').where('repository', '=', repository);
+  const waiting = own.where(sql`body ->> '$.awaitsRepository'`, 'is not', null);
+  return (await waiting.orderBy('number').execute()).map((row) => row.id);
 }
 
 export async function watchedThreads(db: Db): Promise<ThreadId[]> {

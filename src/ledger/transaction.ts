@@ -1,14 +1,14 @@
-import type { Budgets } from '../domain/budgets.ts';
 import type { TicketEvent } from '../domain/events.ts';
 import type { Signal } from '../domain/signal.ts';
 import type { ThreadId } from '../domain/thread.ts';
 import type { Ticket } from '../domain/ticket.ts';
+import type { BudgetsInForce } from './budgets.ts';
 import type { Db } from './database.ts';
 
-export interface Tx {
+/** Its `budgets` are the service's. `budgetsFor` gives a repository's. */
+export interface Tx extends BudgetsInForce {
   readonly db: Db;
   readonly now: number;
-  readonly budgets: Budgets;
   readonly maxWorkers: number;
   /** Each ticket is read once and written once, however many events a transaction applies to it. */
   readonly tickets: Map<string, LoadedTicket>;

@@ -1,6 +1,7 @@
 // What Steward's account has posted and this ledger has no receipt for: it was restored, or there is a second Steward.
-import { type Insertable, type SelectQueryBuilder, sql } from 'kysely';
+import { type Insertable, type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
 import { ticketOfBranch } from '../domain/open-ticket.ts';
+import { type RepositoryKey, repositoryOf } from '../domain/repository.ts';
 import type { PullRequest, ThreadId } from '../domain/thread.ts';
 import { isoTime } from '../domain/time.ts';
 import type { Trigger } from '../domain/trigger.ts';
@@ -38,13 +39,21 @@ export function unrecordedWithKey(db: Db, outgoingKey: string): Promise<Unrecord
 
 /** Posts that were made after a trigger, and cover it. One that does not say what it covers counts for its thread. */
 function covering(db: Db, { id, thread, at }: Trigger): Posts {
+  const key = repositoryOf(thread);
+  const names = (tag: string): RawBuilder<boolean> => sql`instr(answers, ${tag}) > 0`;
   return db
     .selectFrom('unrecorded_posts')
     .selectAll()
     .where('at', '>=', Date.parse(at))
     .where((eb) =>
       eb.or([
-        eb(sql`instr(answers, ${tagOf(id)})`, '>', 0),
+        // Another repository has the same numbers, so its posts never count.
+        ...(key
+          ? [
+              eb.and([eb('repository', '=', key), names(tagOf(id, thread))]),
+              eb.and([eb('repository', 'is', null), names(tagOf(id))]),
+            ]
+          : [names(tagOf(id))]),
         eb.and([eb('answers', 'is', null), eb('thread', '=', thread)]),
       ]),
     );
@@ -146,7 +155,11 @@ export async function forgottenTicketsOn(db: Db, thread: ThreadId): Promise<stri
 }
 
 /** The newest pull request from a branch that this installation's ticket named. */
-export async function newestPullOf(db: Db, ticket: string): Promise<PullRequest | undefined> {
+export async function newestPullOf(
+  db: Db,
+  repository: RepositoryKey,
+  ticket: string,
+): Promise<PullRequest | undefined> {
   const rows = await db
     .selectFrom('threads')
     .select('body')
@@ -154,7 +167,7 @@ export async function newestPullOf(db: Db, ticket: string): Promise<PullRequest 
     .orderBy(sql`body ->> '$.pull.number'`)
     .execute();
   const installation = await installationOf(db);
-  const pulls = rows.flatMap(({ body }) => body.pull ?? []);
+  const pulls = rows.flatMap(({ body }) => (repositoryOf(body.id) === repository && body.pull) || []);
   return pulls.findLast((pull) => ticketOfBranch(pull, installation) === ticket);
 }
 

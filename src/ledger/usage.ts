@@ -1,5 +1,6 @@
 // Model requests, and their running totals. No read here slows as requests pile up.
 import { type Selectable, sql } from 'kysely';
+import type { RepositoryKey } from '../domain/repository.ts';
 import { isoTime } from '../domain/time.ts';
 import type { ModelRequest, Usage } from '../domain/usage.ts';
 import { among, type Db } from './database.ts';
@@ -7,7 +8,8 @@ import type { Schema } from './schema.ts';
 import type { Tx } from './transaction.ts';
 
 export const evalAccount = (id: number): string => `eval/${id}`;
-export const dayAccount = (time: number): string => `day/${isoTime(time).slice(0, 10)}`;
+export const dayAccount = (time: number, repository?: RepositoryKey): string =>
+  `day/${isoTime(time).slice(0, 10)}${repository ? `/${repository}` : ''}`;
 const allTime = 'all';
 const hour = 3_600_000;
 
@@ -15,7 +17,12 @@ const hour = 3_600_000;
 export const roundCost = (cost: number): number => Number(cost.toFixed(9));
 
 /** A second record of a request takes the place of the first, on the day of the first. */
-export async function storeRequest({ db, now }: Tx, account: string, request: ModelRequest): Promise<void> {
+export async function storeRequest(
+  { db, now }: Tx,
+  account: string,
+  request: ModelRequest,
+  repository: RepositoryKey | null = null,
+): Promise<void> {
   const { id, model, tokens, cost = null, estimated } = request;
   const earlier = await db
     .selectFrom('model_requests')
@@ -26,7 +33,7 @@ export async function storeRequest({ db, now }: Tx, account: string, request: Mo
   if (earlier?.is_estimated === 0 && estimated) return;
   const { input, output, cacheRead: cache_read, cacheWrite: cache_write } = tokens;
   const row: Schema['model_requests'] = {
-    ...{ id, account, model, cost, input, output, cache_read, cache_write },
+    ...{ id, account, repository, model, cost, input, output, cache_read, cache_write },
     is_estimated: estimated ? 1 : 0,
     at: earlier?.at ?? now,
   };
@@ -49,14 +56,27 @@ async function addToTotals(db: Db, row: Schema['model_requests'], sign: 1 | -1):
   const sums = Object.entries(change).map(
     ([column, by]) => [column, sql`${sql.ref(column)} + ${by}`] as const,
   );
+  const own = row.repository ? [dayAccount(row.at, row.repository)] : [];
   await db
     .insertInto('usage')
-    .values([row.account, dayAccount(row.at), allTime].map((account) => ({ account, ...change })))
+    .values([row.account, dayAccount(row.at), ...own, allTime].map((account) => ({ account, ...change })))
     .onConflict((conflict) => conflict.doUpdateSet(Object.fromEntries(sums)))
     .execute();
 }
 
-export const usageToday = (db: Db): Promise<Usage> => usageOf(db, dayAccount(Date.now()));
+/** Of one repository, or else of all. */
+export const usageToday = (db: Db, repository?: RepositoryKey): Promise<Usage> =>
+  usageOf(db, dayAccount(Date.now(), repository));
+
+export async function repositoriesSpendingOn(db: Db, time: number): Promise<RepositoryKey[]> {
+  const start = `${dayAccount(time)}/`;
+  const rows = db
+    .selectFrom('usage')
+    .select('account')
+    .where('account', '>', start)
+    .where('account', '<', `${start}~`);
+  return (await rows.execute()).map(({ account }) => account.slice(start.length));
+}
 
 /** For counters, which must never fall. It leaves out the last hour's estimates, since less may yet replace them. */
 export async function allTimeUsage(db: Db): Promise<Usage> {

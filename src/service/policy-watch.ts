@@ -29,7 +29,7 @@ export function watchPolicy(
       const budgets = { ...started.budgets, ticketCost, dailyCost, writtenCaps };
       checkCapsArePriced({ ...started, budgets }, secrets);
       const version = await activatePolicy(repo, settings.policy);
-      ledger.changeCaps(budgets);
+      ledger.changeCaps(settings);
       await clearProblem(ledger.db, 'settings');
       if (version) log.info(`Policy ${version} is in force.`);
       if (!isDeepStrictEqual({ ...settings, policy: started.policy }, { ...started, budgets })) {

@@ -1,6 +1,6 @@
 import { apply } from '../../ledger/apply-event.ts';
 import { isPaused, readFact, writeFact } from '../../ledger/facts.ts';
-import { grantSlots } from '../../ledger/finish-transaction.ts';
+import { grantSlots } from '../../ledger/grant-slots.ts';
 import { overdueEvals, overdueThreads } from '../../ledger/overdue.ts';
 import { openTicketIds } from '../../ledger/tickets.ts';
 import { wakeWorkflow } from '../../ledger/transaction.ts';

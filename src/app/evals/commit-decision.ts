@@ -3,12 +3,13 @@ import type { Mandate } from '../../domain/mandate.ts';
 import { oneLine } from '../../domain/markdown.ts';
 import { isStewards } from '../../domain/pulls.ts';
 import * as words from '../../domain/reply-templates.ts';
+import type { RepositoryKey } from '../../domain/repository.ts';
 import { type Address, sourceOf, type Thread } from '../../domain/thread.ts';
 import { visibleText } from '../../intake/cleaning.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { updateEval } from '../../ledger/evals.ts';
 import { isPaused } from '../../ledger/facts.ts';
-import { grantSlots } from '../../ledger/finish-transaction.ts';
+import { grantSlots } from '../../ledger/grant-slots.ts';
 import { holdingsOf } from '../../ledger/holdings.ts';
 import { addReply } from '../../ledger/receipts.ts';
 import { addMandate, createTicket, currentTicket, mandateOf, subscribersOf } from '../../ledger/tickets.ts';
@@ -19,8 +20,8 @@ import { conversationText, triggerText } from '../../prompts/index.ts';
 import { senderOf } from '../access/standings.ts';
 import { stopTicket } from '../commands/stop-ticket.ts';
 import { formerTicket, orphanedPull } from '../recovery/catch-up-tickets.ts';
-import { addressOf } from '../triage/run-command.ts';
 import { asAsked, replayThreadTo, toTriggerEvent } from '../triage/offer-trigger.ts';
+import { addressOf } from '../triage/run-command.ts';
 import type { EvalContext } from './eval-context.ts';
 
 /** What a proposal is ruled on. The tickets are read again, since they may have moved while the router thought. */
@@ -124,10 +125,10 @@ async function accept(
   const { row, facts, repository, defaultBranch } = context;
   const origin: Address = issue ? { thread: issue.id } : addressOf(row.body);
   const mandate = mandateFor(context, grant);
-  const thread = issue ?? (await withPullToWorkOn(tx, asAsked(facts.conversation.thread, row)));
+  const thread = issue ?? (await withPullToWorkOn(tx, repository, asAsked(facts.conversation.thread, row)));
   if (issue) await storeThread(tx, issue);
   const key = `${row.id}/accepted`;
-  const former = await formerTicket(tx.db, key);
+  const former = await formerTicket(tx.db, repository, key);
   const opening = {
     repository,
     title: grant.title,
@@ -153,8 +154,8 @@ async function accept(
 }
 
 /** New work that is asked for on another open ticket's pull request gets a branch of its own. */
-async function withPullToWorkOn(tx: Tx, thread: Thread): Promise<Thread> {
-  const wanted = thread.pull ?? (await orphanedPull(tx.db, thread));
+async function withPullToWorkOn(tx: Tx, repository: RepositoryKey, thread: Thread): Promise<Thread> {
+  const wanted = thread.pull ?? (await orphanedPull(tx.db, repository, thread));
   if (!wanted) return thread;
   const taken = (await subscribersOf(tx, wanted.thread)).some(
     ({ outcome, pulls }) =>

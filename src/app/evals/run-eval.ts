@@ -23,7 +23,7 @@ export async function runEval(
 ): Promise<void> {
   const { ledger } = repo;
   const row = await readEval(ledger.db, evalId);
-  if (row.state !== 'pending' || !(await takesRequests(ledger.db))) return;
+  if (row.state !== 'pending' || !(await takesRequests(ledger.db, row.repository))) return;
   const context = await loadEvalContext(repo, row).catch(async (error: unknown) => {
     if (attempt >= attemptsBeforeProblem) await showStalled(repo, row, error);
     throw error;

@@ -10,9 +10,11 @@ import {
   type Reply,
   type SendEvent,
 } from '../../domain/receipt.ts';
+import { repositoryOf } from '../../domain/repository.ts';
 import { sourceOf, type ThreadId } from '../../domain/thread.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import { pendingReceipts, readReceipt, storeReceipt } from '../../ledger/receipts.ts';
+import { isUnserved } from '../../ledger/repositories.ts';
 import { identityOf, outgoingKey, writeStamp } from '../../ledger/stamps.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import type { Outgoing } from '../../platforms/source.ts';
@@ -30,6 +32,7 @@ export async function nextReceipt(
   { ledger: { db } }: AppContext,
   thread: ThreadId,
 ): Promise<NextReceipt | undefined> {
+  if (await isUnserved(db, repositoryOf(thread))) return undefined;
   const next = nextToSend(await pendingReceipts(db, thread), await isPaused(db));
   return (
     next && {

@@ -117,5 +117,5 @@ export function summaryOf(row: TicketRow, usage: Usage): TicketSummary {
 }
 
 function waitingFor(ticket: Ticket): string | null {
-  return ticket.question ?? ticket.hold?.reason ?? openPull(ticket)?.url ?? null;
+  return ticket.awaitsRepository ?? ticket.question ?? ticket.hold?.reason ?? openPull(ticket)?.url ?? null;
 }

@@ -4,6 +4,7 @@ import { isHeld } from '../../domain/inbox.ts';
 import { openPull } from '../../domain/pulls.ts';
 import type { Receipt } from '../../domain/receipt.ts';
 import { announcedCommit } from '../../domain/reply-templates.ts';
+import type { RepositoryKey } from '../../domain/repository.ts';
 import type { Address, PullRequest, Thread } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { apply } from '../../ledger/apply-event.ts';
@@ -55,7 +56,7 @@ async function catchingUp(db: Db, ticket: Ticket, posts: readonly UnrecordedPost
       : [],
   );
   const tracked = openPull(ticket);
-  const own = await newestPullOf(db, ticket.id);
+  const own = await newestPullOf(db, ticket.repository, ticket.id);
   const isPast = ticket.pulls.some(({ thread, past }) => past && thread === own?.thread);
   const pull = own && !isPast ? own : tracked && (await findThread(db, tracked.thread))?.pull;
   const hasResult = restings.some(({ kind }) => kind === 'result');
@@ -81,17 +82,22 @@ export async function mayHaveForgotten(db: Db, ticket: string): Promise<boolean>
 /** The ticket that a request had been acknowledged as, and the branch that it had pushed, before both were forgotten. */
 export async function formerTicket(
   db: Db,
+  repository: RepositoryKey,
   acknowledgement: string,
 ): Promise<{ id: string; branch?: string } | undefined> {
   const id = (await unrecordedWithKey(db, await outgoingKey(db, acknowledgement)))?.ticket;
   if (!id || (await findTicket(db, id))) return undefined;
-  return { id, branch: (await newestPullOf(db, id))?.branch };
+  return { id, branch: (await newestPullOf(db, repository, id))?.branch };
 }
 
 /** The open pull request of a forgotten ticket of this thread, for the ticket that takes its place. */
-export async function orphanedPull(db: Db, { id }: Thread): Promise<PullRequest | undefined> {
+export async function orphanedPull(
+  db: Db,
+  repository: RepositoryKey,
+  { id }: Thread,
+): Promise<PullRequest | undefined> {
   for (const ticket of await forgottenTicketsOn(db, id)) {
-    const pull = await newestPullOf(db, ticket);
+    const pull = await newestPullOf(db, repository, ticket);
     if (pull?.state === 'open') return pull;
   }
   return undefined;
@@ -112,7 +118,7 @@ export async function recoverReply(
   const post = posts
     .slice(posts.findLastIndex(({ kind }) => comesToRest(kind)) + 1)
     .filter(({ kind, thread }) => kind === 'answer' && thread === to.thread)
-    .findLast(({ answers }) => (message ? answers?.includes(tagOf(message)) : answers === ''));
+    .findLast(({ answers }) => (message ? answers?.includes(tagOf(message, to.thread)) : answers === ''));
   if (!post) return undefined;
   const { url, text } = post;
   const receipt = `${ticket.id}/forgotten/${url}`;

@@ -3,10 +3,11 @@ import { ticketOfBranch } from '../../domain/open-ticket.ts';
 import { isReply, type Receipt } from '../../domain/receipt.ts';
 import * as words from '../../domain/reply-templates.ts';
 import { repositoryOf } from '../../domain/repository.ts';
-import { sourceOf, type Thread } from '../../domain/thread.ts';
+import type { Thread } from '../../domain/thread.ts';
 import { undecidedTriggers, voidEvals } from '../../ledger/evals.ts';
 import { installationOf } from '../../ledger/facts.ts';
 import { addRemoval, findReceiptSentAs, storeReceipt } from '../../ledger/receipts.ts';
+import { stateSince } from '../../ledger/repositories.ts';
 import { type StewardIdentity, identityOf, readStamp } from '../../ledger/stamps.ts';
 import { findTicket, readTicket, subscriberIds } from '../../ledger/tickets.ts';
 import { type Tx, wakeWorkflow } from '../../ledger/transaction.ts';
@@ -19,7 +20,7 @@ import {
   type UnrecordedPost,
 } from '../../ledger/unrecorded.ts';
 import type { OwnPost } from '../../platforms/source.ts';
-import type { AppContext, RepositoryContext } from '../context.ts';
+import { type AppContext, type RepositoryContext, sourceFor } from '../context.ts';
 import { redacted } from '../redact.ts';
 import { carriedBy } from '../triage/subscribers.ts';
 import { meetRival } from './second-steward.ts';
@@ -41,7 +42,7 @@ export async function noteOwnPosts(
     const receipt = await findReceiptSentAs(tx.db, post.key);
     const isForeign = isAnothers(post, self, { isStarting, hasReceipt: receipt !== undefined });
     if (receipt && !isForeign) await confirm(tx, app, receipt, post);
-    else hasNews = (await noteUnrecorded(tx, app, post, self, isForeign)) || hasNews;
+    else hasNews = (await noteUnrecorded(tx, post, self, isForeign)) || hasNews;
   }
   if (hasNews) await voidAnswered(tx);
 }
@@ -62,24 +63,18 @@ function isAnothers(
   return isRecent && stamp.startedAt !== self.startedAt && !isOwnEarlier;
 }
 
-async function confirm(
-  tx: Tx,
-  { sources }: AppContext,
-  receipt: Receipt,
-  { url, thread }: OwnPost,
-): Promise<void> {
+async function confirm(tx: Tx, app: AppContext, receipt: Receipt, { url, thread }: OwnPost): Promise<void> {
   const { key, content } = receipt;
   if (receipt.state !== 'sent') {
     await storeReceipt(tx, { ...receipt, state: 'sent', url, reason: null, misses: null });
     return wakeWorkflow(tx, 'outbox', thread);
   }
-  const isCopy = receipt.url !== url && sources.get(sourceOf(thread))?.removeCopies !== undefined;
+  const isCopy = receipt.url !== url && sourceFor(app, thread).removeCopies !== undefined;
   if (isCopy && isReply(content)) await addRemoval(tx, key, content.to, url);
 }
 
 async function noteUnrecorded(
   tx: Tx,
-  { sources }: AppContext,
   post: OwnPost,
   self: StewardIdentity,
   isForeign: boolean,
@@ -88,11 +83,13 @@ async function noteUnrecorded(
   const stamp = readStamp(post.stamp);
   const at = Date.parse(post.at);
   const { kind, ticket = null, answers } = stamp ?? (await guessStamp(tx, post));
-  // A Steward that this one has replaced is no rival, and will keep no promise.
-  const isPredecessor = isForeign && at + clockSlack <= self.since;
+  const repository = repositoryOf(thread);
+  // A Steward that this one has replaced, in all or in this repository, is no rival and will keep no promise.
+  const servedSince = Math.max(self.since, repository ? await stateSince(tx.db, repository) : 0);
+  const isPredecessor = isForeign && at + clockSlack <= servedSince;
   const row: UnrecordedPost = {
     ...{ url, thread, key, ticket, kind, at, seen_at: tx.now },
-    repository: repositoryOf(thread) ?? null,
+    repository: repository ?? null,
     answers: isPredecessor && kind === 'acknowledgement' ? '' : answers,
     text: text.slice(0, 2000),
     is_foreign: isForeign ? 1 : 0,
@@ -100,8 +97,7 @@ async function noteUnrecorded(
   };
   if (!(await addUnrecorded(tx.db, row))) return false;
   // One chat bot may serve the Stewards of several repositories.
-  const isOnForge = sources.get(sourceOf(thread))?.hostsRepository;
-  if (isForeign && !isPredecessor && isOnForge) await meetRival(tx, row, self, stamp);
+  if (isForeign && !isPredecessor && repository) await meetRival(tx, repository, row, self, stamp);
   return true;
 }
 
@@ -135,6 +131,7 @@ export async function noteForgottenPulls({ db, now }: Tx, threads: readonly Thre
     const id = pull && ticketOfBranch(pull, installation);
     if (!id) continue;
     const ticket = await findTicket(db, id);
+    if (ticket && ticket.repository !== repositoryOf(thread)) continue;
     const post = {
       url,
       thread,

@@ -8,7 +8,7 @@ import { SetupError } from '../../domain/setup-error.ts';
 import { ownRunner } from '../../domain/slots.ts';
 import type { Db } from '../../ledger/database.ts';
 import { isPaused, readFact, writeFact } from '../../ledger/facts.ts';
-import { grantSlots } from '../../ledger/finish-transaction.ts';
+import { grantSlots } from '../../ledger/grant-slots.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { findRepository, storeRepository } from '../../ledger/repositories.ts';
 import { expectReadBy, readPosition } from '../../ledger/triggers.ts';

@@ -1,10 +1,10 @@
 import { isReply } from '../../domain/receipt.ts';
 import * as words from '../../domain/reply-templates.ts';
+import type { RepositoryKey } from '../../domain/repository.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { apply } from '../../ledger/apply-event.ts';
-import { writeFact } from '../../ledger/facts.ts';
 import { addReply, receiptsOf } from '../../ledger/receipts.ts';
-import { byRival, findRival, noteRival } from '../../ledger/second-steward.ts';
+import { allRivals, byRival, noteRival } from '../../ledger/second-steward.ts';
 import { type StewardIdentity, tagOf } from '../../ledger/stamps.ts';
 import { mandateOf, subscribersOf } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
@@ -22,17 +22,18 @@ import {
 /** `other` is absent if its post has no stamp, as an older version's has not. */
 export async function meetRival(
   tx: Tx,
+  repository: RepositoryKey,
   post: UnrecordedPost,
   self: StewardIdentity,
   other: StewardIdentity | undefined,
 ): Promise<void> {
   const isOlder = !other || (other.since - self.since || other.startedAt - self.startedAt) < 0;
-  const isFirstSight = !(await findRival(tx.db));
-  await noteRival(tx.db, { url: post.url, seenAt: tx.now, isOlder });
+  const isFirstSight = !(await allRivals(tx.db)).has(repository);
+  await noteRival(tx.db, repository, { url: post.url, seenAt: tx.now, isOlder });
 
   let hasSpoken = false;
   for (const ticket of await subscribersOf(tx, post.thread)) {
-    const isShared = post.answers?.includes(tagOf((await mandateOf(tx.db, ticket.id)).trigger));
+    const isShared = post.answers?.includes(tagOf((await mandateOf(tx.db, ticket.id)).trigger, post.thread));
     if (!isShared) continue;
     if ((isOlder || comesToRest(post.kind)) && (await hasOnlyAcknowledged(tx, ticket)))
       await apply(tx, ticket.id, undefined, { kind: 'stop', by: byRival, silent: true });
@@ -55,8 +56,9 @@ async function hasOnlyAcknowledged({ db }: Tx, { id, claim }: Ticket): Promise<b
 /** The other Steward has been stopped, so what it had only promised falls to this one. False if there was no other. */
 export async function settleRival(tx: Tx): Promise<boolean> {
   const { db } = tx;
-  if (!(await findRival(db))) return false;
-  await writeFact(db, 'rival', undefined);
+  const rivals = await allRivals(db);
+  if (rivals.size === 0) return false;
+  for (const repository of rivals.keys()) await noteRival(db, repository, undefined);
 
   for (const post of await cancelForeignPromises(db)) {
     // These are treated afresh, and filtered again if the other had finished them.
@@ -65,7 +67,7 @@ export async function settleRival(tx: Tx): Promise<boolean> {
 
     for (const { id, stop } of await subscribersOf(tx, post.thread)) {
       const { trigger } = await mandateOf(db, id);
-      if (stop?.by !== byRival || !post.answers?.includes(tagOf(trigger))) continue;
+      if (stop?.by !== byRival || !post.answers?.includes(tagOf(trigger, post.thread))) continue;
       if (!(await answerTo(db, (await readTrigger(db, trigger)).body)))
         await apply(tx, id, undefined, { kind: 'reclaimed' });
     }

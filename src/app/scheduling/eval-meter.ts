@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { noAnswerWithin } from '../../domain/outage.ts';
 import type { Cap, Meter, ModelFault, ModelRequest } from '../../domain/usage.ts';
+import { budgetsFor } from '../../ledger/budgets.ts';
 import { type EvalRow, readEval } from '../../ledger/evals.ts';
 import { routerCaller } from '../../ledger/outages.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { evalAccount } from '../../ledger/usage.ts';
 import type { AppContext } from '../context.ts';
 import { endOutage, mayCallModel, noteAnswer, noteFault } from './outages.ts';
-import { admitRequest, holdEvalAtCap, recordEvalRequest, reportedCost } from './spending.ts';
+import { admitEvalRequest, holdEvalAtCap, recordEvalRequest, reportedCost } from './spending.ts';
 import { parkEval } from './waiting-evals.ts';
 
 const modelIsDown = 'It waits for the model, which is down or limiting.';
@@ -49,7 +50,7 @@ export class EvalMeter implements Meter {
   }
 
   async admit(): Promise<Cap | undefined> {
-    const cap = await admitRequest(this.#app.ledger);
+    const cap = await admitEvalRequest(this.#app.ledger, this.#id);
     if (cap) this.#stop({ kind: 'capped' });
     this.#awaitsAnswer = !this.#isAnswered;
     return cap;
@@ -83,7 +84,7 @@ export class EvalMeter implements Meter {
 
   /** For a try that reached no decision: has the Eval wait, if a cap or an outage stopped it. Says whether it was that. */
   async waitsOut(tx: Tx): Promise<boolean> {
-    const cause = this.#stoppedBy ?? this.#hang(tx);
+    const cause = this.#stoppedBy ?? (await this.#hang(tx));
     if (cause?.kind === 'lasting') await endOutage(tx, routerCaller);
     if (!cause || cause.kind === 'lasting') return false;
     const row = await readEval(tx.db, this.#id);
@@ -94,9 +95,10 @@ export class EvalMeter implements Meter {
     return true;
   }
 
-  #hang({ now, budgets }: Tx): ModelFault | undefined {
+  async #hang(tx: Tx): Promise<ModelFault | undefined> {
+    const budgets = await budgetsFor(tx, (await readEval(tx.db, this.#id)).repository);
     // A timer may fire a moment early.
-    if (!this.#awaitsAnswer || now - this.#startedAt < budgets.eval * 0.99) return undefined;
+    if (!this.#awaitsAnswer || tx.now - this.#startedAt < budgets.eval * 0.99) return undefined;
     return noAnswerWithin(budgets.eval, 'eval');
   }
 

@@ -3,7 +3,7 @@ import { ownRunner } from '../../domain/slots.ts';
 import { isoTime } from '../../domain/time.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { isPaused } from '../../ledger/facts.ts';
-import { grantSlots } from '../../ledger/finish-transaction.ts';
+import { grantSlots } from '../../ledger/grant-slots.ts';
 import { runnerCaller } from '../../ledger/outages.ts';
 import { activeTickets } from '../../ledger/overdue.ts';
 import { clearProblem, raiseProblem } from '../../ledger/problems.ts';

@@ -1,22 +1,32 @@
 // Records what the model costs, and holds work to the caps.
 import { dailyCapNews, writtenCapOver } from '../../domain/budgets.ts';
 import * as words from '../../domain/reply-templates.ts';
+import type { RepositoryKey } from '../../domain/repository.ts';
 import { isoTime } from '../../domain/time.ts';
 import type { Cap, ModelRequest } from '../../domain/usage.ts';
 import { apply } from '../../ledger/apply-event.ts';
+import { budgetsFor, hasOverrides } from '../../ledger/budgets.ts';
 import { endOfDay, type ReachedCap, reachedCap, restartTicketCap } from '../../ledger/caps.ts';
-import { type EvalRow, waitingEvals, wakeEval } from '../../ledger/evals.ts';
+import { type EvalRow, readEval, waitingEvals, wakeEval } from '../../ledger/evals.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { activeTickets } from '../../ledger/overdue.ts';
-import { clearProblem, raiseProblem } from '../../ledger/problems.ts';
-import { currentTicket, ticketsAtDailyCap } from '../../ledger/tickets.ts';
+import { clearProblem, raiseProblem, replaceProblems } from '../../ledger/problems.ts';
+import { findRepository } from '../../ledger/repositories.ts';
+import { currentTicket, repositoryOfTicket, ticketsAtDailyCap } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
-import { evalAccount, storeRequest } from '../../ledger/usage.ts';
+import { evalAccount, repositoriesSpendingOn, storeRequest } from '../../ledger/usage.ts';
 import { parkEval, tellSender } from './waiting-evals.ts';
 
 /** Gives the cap that forbids another request. It takes no transaction, so it never waits for the disk. */
-export async function admitRequest({ db, options }: Ledger, ticket?: string): Promise<Cap | undefined> {
-  return (await reachedCap({ db, now: Date.now(), budgets: options.budgets }, ticket))?.cap;
+export async function admitRequest({ db, options }: Ledger, ticket: string): Promise<Cap | undefined> {
+  const repository = hasOverrides(options) ? await repositoryOfTicket(db, ticket) : undefined;
+  return (await reachedCap({ ...options, db, now: Date.now() }, ticket, repository))?.cap;
+}
+
+/** The same for a request of the router's. */
+export async function admitEvalRequest({ db, options }: Ledger, evalId: number): Promise<Cap | undefined> {
+  const repository = hasOverrides(options) ? (await readEval(db, evalId)).repository : undefined;
+  return (await reachedCap({ ...options, db, now: Date.now() }, '', repository))?.cap;
 }
 
 /** It counts however the turn has ended. Gives the cap that is now reached, at which the caller ends its turn. */
@@ -25,18 +35,20 @@ export async function recordTicketRequest(
   ticket: string,
   request: ModelRequest,
 ): Promise<Cap | undefined> {
-  await storeRequest(tx, ticket, request);
-  await noteUncounted(tx, 'agent', request);
+  const repository = await repositoryOfTicket(tx.db, ticket);
+  await storeRequest(tx, ticket, request, repository);
+  await noteUncounted(tx, 'agent', repository, request);
   // An estimate is mostly of a request under way, and is soon replaced by less.
-  if (!request.estimated) await endTurnsAtDailyCap(tx, ticket);
-  return (await reachedCap(tx, ticket))?.cap;
+  if (!request.estimated) await endTurnsAtDailyCap(tx, repository, ticket);
+  return (await reachedCap(tx, ticket, repository))?.cap;
 }
 
 /** An Eval's cost is its own and the day's, never a ticket's: most Evals open none. */
 export async function recordEvalRequest(tx: Tx, evalId: number, request: ModelRequest): Promise<void> {
-  await storeRequest(tx, evalAccount(evalId), request);
-  await noteUncounted(tx, 'router', request);
-  if (!request.estimated) await endTurnsAtDailyCap(tx);
+  const { repository } = await readEval(tx.db, evalId);
+  await storeRequest(tx, evalAccount(evalId), request, repository);
+  await noteUncounted(tx, 'router', repository, request);
+  if (!request.estimated) await endTurnsAtDailyCap(tx, repository);
 }
 
 /** What an agent outside the gateway says that a whole run cost. Zero is what it says when it knows no price. */
@@ -47,12 +59,14 @@ export function reportedCost(id: string, cost: number | undefined): ModelRequest
 
 /** A written cap that no cost ever reaches limits nothing, so the operator must hear of it. */
 async function noteUncounted(
-  { db, budgets }: Tx,
+  tx: Tx,
   role: 'agent' | 'router',
+  repository: RepositoryKey | null,
   { cost }: ModelRequest,
 ): Promise<void> {
   const key = `cost/${role}`;
-  const cap = writtenCapOver(role, budgets);
+  const { db } = tx;
+  const cap = writtenCapOver(role, await budgetsFor(tx, repository));
   if (cost !== undefined || !cap) return clearProblem(db, key);
   const message =
     `budgets.${cap} is set, but the cost of the ${role}'s last run is unknown, so the cap does not count it. ` +
@@ -61,50 +75,82 @@ async function noteUncounted(
 }
 
 /** A turn that has reported is left to end by itself, so that its work is delivered. It gets no further request. */
-async function endTurnsAtDailyCap(tx: Tx, except?: string): Promise<void> {
-  const reached = await reachedCap(tx);
+async function endTurnsAtDailyCap(tx: Tx, repository: RepositoryKey | null, except?: string): Promise<void> {
+  const reached = await reachedCap(tx, '', repository);
   if (!reached) return;
-  await showDailyCap(tx, reached);
+  await showDailyCaps(tx);
   for (const id of await activeTickets(tx.db)) {
-    const { turn } = await currentTicket(tx, id);
-    if (id !== except && turn?.report === null) await blockTicket(tx, id, reached);
+    const { turn, repository: own } = await currentTicket(tx, id);
+    const isCovered = (reached.repository ?? own) === own;
+    if (isCovered && id !== except && turn?.report === null) await blockTicket(tx, id, reached);
   }
 }
 
 /** Blocks a ticket that owes a turn, if a cap is reached. Says whether one is. */
 export async function holdTicketAtCap(tx: Tx, id: string): Promise<boolean> {
-  const reached = await reachedCap(tx, id);
+  const reached = await reachedCap(tx, id, (await currentTicket(tx, id)).repository);
   if (reached) await blockTicket(tx, id, reached);
   return reached !== undefined;
 }
 
-async function blockTicket(tx: Tx, id: string, { cap, spent }: ReachedCap): Promise<void> {
+async function blockTicket(tx: Tx, id: string, { cap, spent, limit }: ReachedCap): Promise<void> {
   if (cap === 'dailyCost')
-    return void (await apply(tx, id, undefined, { kind: 'dailyCapReached', until: endOfDay(tx.now), spent }));
+    return void (await apply(tx, id, undefined, {
+      kind: 'dailyCapReached',
+      until: endOfDay(tx.now),
+      spent,
+      limit,
+    }));
   const { refusal } = await apply(tx, id, undefined, { kind: 'ticketCapReached', spent });
   if (refusal === undefined) await restartTicketCap(tx, id);
 }
 
 /** Has a pending Eval wait, if the daily cap is reached. Says whether it is. */
 export async function holdEvalAtCap(tx: Tx, row: EvalRow): Promise<boolean> {
-  const reached = await reachedCap(tx);
+  const reached = await reachedCap(tx, '', row.repository);
   if (!reached) return false;
-  await parkEval(tx, row, 'dailyCost', `It waits. ${words.dailyCapReached(reached.spent, tx.budgets)}`);
-  const news = dailyCapNews(endOfDay(tx.now), tx.budgets);
-  await tellSender(tx, row, news, words.evalCapped(reached.spent, tx.budgets));
+  await parkEval(tx, row, 'dailyCost', `It waits. ${words.dailyCapReached(reached)}`);
+  const news = dailyCapNews(endOfDay(tx.now), reached.limit);
+  await tellSender(tx, row, news, words.evalCapped(reached));
   return true;
 }
 
 /** For the sweep: what waits at the daily cap goes on once the day has turned, or the cap was raised. */
 export async function reviewDailyCap(tx: Tx): Promise<void> {
-  const reached = await reachedCap(tx);
-  if (reached) return showDailyCap(tx, reached);
-  await clearProblem(tx.db, 'dailyCap');
-  for (const id of await ticketsAtDailyCap(tx.db)) await apply(tx, id, undefined, { kind: 'dailyCapLifted' });
-  for (const row of await waitingEvals(tx.db, 'dailyCost')) await wakeEval(tx, row);
+  const reached = await showDailyCaps(tx);
+  if (reached.some(({ repository }) => !repository)) return;
+  const isCapped = (key: RepositoryKey | null): boolean =>
+    reached.some(({ repository }) => repository === key);
+  for (const id of await ticketsAtDailyCap(tx.db)) {
+    if (!isCapped(await repositoryOfTicket(tx.db, id)))
+      await apply(tx, id, undefined, { kind: 'dailyCapLifted' });
+  }
+  for (const row of await waitingEvals(tx.db, 'dailyCost'))
+    if (!isCapped(row.repository)) await wakeEval(tx, row);
 }
 
-function showDailyCap({ db, now, budgets }: Tx, { spent }: ReachedCap): Promise<void> {
-  const message = `${words.dailyCapReached(spent, budgets)} Work waits until ${isoTime(endOfDay(now))}, or until you raise the cap.`;
-  return raiseProblem(db, 'dailyCap', { kind: 'dailyCap', message });
+/** Gives those that are reached: the service's, or else each repository's own. Each is a problem. */
+async function showDailyCaps(tx: Tx): Promise<ReachedCap[]> {
+  const common = await reachedCap(tx);
+  const reached = common ? [common] : [];
+  for (const key of common || !hasOverrides(tx) ? [] : await repositoriesSpendingOn(tx.db, tx.now)) {
+    const own = await reachedCap(tx, '', key);
+    if (own) reached.push(own);
+  }
+  const until = `waits until ${isoTime(endOfDay(tx.now))}, or until you raise the cap.`;
+  const messages: string[] = [];
+  for (const cap of reached) {
+    const name = cap.repository && (await findRepository(tx.db, cap.repository))?.name;
+    messages.push(
+      name
+        ? `${name}: ${words.dailyCapReached(cap)} Its work ${until}`
+        : `${words.dailyCapReached(cap)} Work ${until}`,
+    );
+  }
+  await replaceProblems(
+    tx.db,
+    'dailyCap',
+    messages.map((message) => ({ kind: 'dailyCap', message })),
+  );
+  return reached;
 }

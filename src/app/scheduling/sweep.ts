@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { repositoryOf, type RepositoryKey } from '../../domain/repository.ts';
 import type { Signal } from '../../domain/signal.ts';
 import { workflowIds } from '../../domain/workflow-ids.ts';
 import { withCaption } from '../../ledger/finish-transaction.ts';
@@ -9,6 +10,7 @@ import {
   overdueTickets,
   type Owed,
 } from '../../ledger/overdue.ts';
+import { isUnserved } from '../../ledger/repositories.ts';
 import { takesRequests } from '../../ledger/second-steward.ts';
 import type { AppContext } from '../context.ts';
 import { reviewOutages } from './outages.ts';
@@ -52,9 +54,13 @@ export async function owedSignals(
     if (!(await workflows.isRunning(workflowIds.ticket(id)))) orphans.push(id);
   }
   const tickets = new Set([...orphans, ...ids('ticket', await overdueTickets(db, dueBy))]);
-  const evals = (await takesRequests(db)) ? await overdueEvals(db, dueBy) : [];
+  const evals = await inRepositoriesThat((key) => takesRequests(db, key), await overdueEvals(db, dueBy));
   const threads = ids('thread', [...(await overdueThreads(db, 'triggers', dueBy)), ...evals]);
-  const outboxes = ids('outbox', await overdueThreads(db, 'receipts', dueBy));
+  const unsent = await overdueThreads(db, 'receipts', dueBy);
+  const outboxes = ids(
+    'outbox',
+    await inRepositoriesThat(async (key) => !(await isUnserved(db, key)), unsent),
+  );
   const notice = { id: 'sweep', headline: 'Woken by the sweep' };
   const wakes = [...tickets].map((id) => withCaption(db, { workflow: 'ticket', id, name: 'wake', notice }));
   return [
@@ -62,4 +68,13 @@ export async function owedSignals(
     ...threads.map((id): Signal => ({ workflow: 'thread', id })),
     ...outboxes.map((id): Signal => ({ workflow: 'outbox', id })),
   ];
+}
+
+async function inRepositoriesThat(
+  holds: (key: RepositoryKey | undefined) => Promise<boolean>,
+  threads: readonly Owed[],
+): Promise<Owed[]> {
+  const kept = new Set<RepositoryKey | undefined>();
+  for (const key of new Set(threads.map(({ id }) => repositoryOf(id)))) if (await holds(key)) kept.add(key);
+  return threads.filter(({ id }) => kept.has(repositoryOf(id)));
 }

@@ -55,8 +55,8 @@ export async function routeKnownSenders(
 async function agendaOf(db: Db, thread: ThreadId): Promise<ThreadAgenda> {
   const due = await nextTriggerDue(db, thread);
   const dueIn = due === null ? null : Math.max(0, due - Date.now());
-  const next = (await takesRequests(db)) ? await nextEval(db, thread) : undefined;
-  if (!next) return { dueIn };
+  const next = await nextEval(db, thread);
+  if (!next || !(await takesRequests(db, next.repository))) return { dueIn };
   const { body } = await readTrigger(db, next.trigger);
   const what = body.kind === 'message' ? `${body.sender.login}: ${body.text}` : 'a CI failure';
   return { dueIn, next: { eval: next.id, summary: oneLine(`Judge ${what}`, 120) } };

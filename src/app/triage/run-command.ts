@@ -40,7 +40,7 @@ export async function runCommand(
   }
 
   const carried = carriedBy(row.thread, await subscribersOf(tx, row.thread));
-  if (carried.length === 0 && (await givesWay(tx.db))) {
+  if (carried.length === 0 && (await givesWay(tx.db, row.repository))) {
     if (name === 'stop')
       await voidUndecided(tx, row.thread, row.seq, `${by} said stop before it was decided.`);
     return `The command ${name}. It is left to the other Steward to answer.`;

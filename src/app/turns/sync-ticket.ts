@@ -102,7 +102,8 @@ async function nextStep(
   ticket: string,
   assignment: number,
 ): Promise<AssignmentStep | null> {
-  const plan = planOf(await readTicket(db, ticket), await conditionsOf(db, options.budgets));
+  const current = await readTicket(db, ticket);
+  const plan = planOf(current, await conditionsOf({ ...options, db }, current.repository));
   return plan.assignment === assignment ? plan.move : null;
 }
 

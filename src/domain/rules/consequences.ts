@@ -8,6 +8,7 @@ import type { Pull, Ticket } from '../ticket.ts';
 import { leavePulls } from './branch.ts';
 import { type TicketDraft, putOnHold, say, tellWorker } from './draft.ts';
 import { drop, end } from './end.ts';
+import { giveUpClaim } from './repository.ts';
 
 /** Draws the consequences that do not depend on which event it was. */
 export function applyConsequences(draft: TicketDraft): void {
@@ -18,6 +19,7 @@ export function applyConsequences(draft: TicketDraft): void {
   }
   if (!ticket.outcome) keepWithinBudgets(draft);
   if (!ticket.outcome && !ticket.claim) endIfNothingIsLeft(draft);
+  giveUpClaim(draft);
   assignSlot(draft);
   // A pull request that it was only asked on is nothing to wait on until Steward has given its result there.
   // Nor is its own, while a person waits for an answer.
@@ -101,7 +103,7 @@ function assignSlot({ ticket }: TicketDraft): void {
     ticket.assignments = [...ticket.assignments, next];
   }
   if (hasWork(ticket)) {
-    if (ticket.awaitsModel) ticket.slot = 'none';
+    if (ticket.awaitsModel || ticket.awaitsRepository) ticket.slot = 'none';
     else if (ticket.slot === 'none') ticket.slot = 'wanted';
     return;
   }

@@ -6,6 +6,7 @@ import { ownRunner } from '../slots.ts';
 import { changeBase } from './branch.ts';
 import { type TicketDraft, putOnHold, spend, tellWorker } from './draft.ts';
 import { closeAssignment } from './end.ts';
+import { awaitRepository } from './repository.ts';
 import { countInterruption, cutOffTurn } from './turns.ts';
 
 export function hostEvent(draft: TicketDraft, event: HostEvent): void {
@@ -39,7 +40,7 @@ export function hostEvent(draft: TicketDraft, event: HostEvent): void {
     case 'spent':
       return;
     case 'dailyCapReached':
-      return waitForNextDay(draft, event.until, event.spent ?? 0);
+      return waitForNextDay(draft, event.until, event.spent ?? 0, event.limit ?? budgets.dailyCost ?? 0);
     case 'dailyCapLifted':
       ticket.hold = null;
       return;
@@ -53,6 +54,11 @@ export function hostEvent(draft: TicketDraft, event: HostEvent): void {
     case 'modelWaitEnded':
       ticket.awaitsModel = false;
       return;
+    case 'repositoryLost':
+      return awaitRepository(draft, event.reason);
+    case 'repositoryBack':
+      ticket.awaitsRepository = undefined;
+      return unpaused(draft, event.lostAt);
     case 'baseChanged':
       return changeBase(draft, event.base);
     case 'timePassed':
@@ -63,12 +69,12 @@ export function hostEvent(draft: TicketDraft, event: HostEvent): void {
 }
 
 /** The new epoch also ends a turn that is running. */
-function waitForNextDay(draft: TicketDraft, until: number, spent: number): void {
-  const { ticket, budgets } = draft;
+function waitForNextDay(draft: TicketDraft, until: number, spent: number, limit: number): void {
+  const { ticket } = draft;
   ticket.epoch += 1;
   if (ticket.turn) cutOffTurn(draft);
-  const reason = words.dailyCapReached(spent, budgets);
-  putOnHold(draft, { state: 'blocked', reason, until }, dailyCapNews(until, budgets));
+  const reason = words.dailyCapReached({ spent, limit });
+  putOnHold(draft, { state: 'blocked', reason, until }, dailyCapNews(until, limit));
 }
 
 /** A new epoch has the step issued again at once. A crash uses up no retry. */

@@ -50,7 +50,7 @@ export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefine
     case 'jobStarted':
       return ended;
     case 'retry':
-      return ended ?? retryRefusal(ticket);
+      return ended ?? ticket.awaitsRepository ?? retryRefusal(ticket);
     case 'slotGranted':
       return ticket.slot === 'wanted' ? undefined : stale;
     case 'runnerLost':
@@ -66,6 +66,10 @@ export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefine
       return ticket.hold?.until ? undefined : stale;
     case 'modelWaitEnded':
       return ticket.awaitsModel ? undefined : stale;
+    case 'repositoryLost':
+      return ended ?? (ticket.awaitsRepository === event.reason ? stale : undefined);
+    case 'repositoryBack':
+      return ticket.awaitsRepository ? undefined : stale;
     case 'baseChanged':
     case 'jobEnded':
     case 'spent':

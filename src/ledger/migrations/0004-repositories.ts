@@ -7,7 +7,8 @@ const ofThread = `iif(thread like ${forge} || ':%', ${forge}, null)`;
 const statements = `
 create table repositories (
   key text primary key, forge text not null, id text not null, name text not null, former_names text not null,
-  is_private integer not null default 1, state text not null, since integer not null, cursor text, body text, unique (forge, id)
+  is_private integer not null default 1, state text not null, since integer not null, granted_at integer not null default 0,
+  cursor text, body text, unique (forge, id)
 ) strict;
 insert into repositories (key, forge, id, name, former_names, state, since, cursor)
   select ${forge}, ${forge}, value, lower(coalesce((select value from facts where name = 'repository'), '')), '[]',
@@ -27,6 +28,13 @@ create index triggers_by_repository on triggers (repository, seq);
 alter table evals add column repository text;
 update evals set repository = ${forge};
 create index evals_by_repository on evals (repository, id);
+
+alter table model_requests add column repository text;
+update model_requests set repository = ${forge};
+insert into usage select account || '/' || ${forge}, cost, requests, unpriced, estimated, input, output, cache_read,
+  cache_write, cost_at_cap from usage where account like 'day/%';
+
+update facts set name = 'rival/' || ${forge} where name = 'rival';
 
 alter table unrecorded_posts add column repository text;
 update unrecorded_posts set repository = ${ofThread}

@@ -239,7 +239,7 @@ describe('the daily cost cap', () => {
 
   for (const [when, lift] of [
     ['the day turns', (desk) => (desk.now += day / 2)],
-    ['it is raised', (desk) => desk.ledger.changeCaps({ dailyCost: 3, writtenCaps: [] })],
+    ['it is raised', (desk) => desk.ledger.changeCaps({ budgets: { dailyCost: 3, writtenCaps: [] } })],
   ]) {
     it(`lets all go on by itself when ${when}`, async () => {
       const { desk, ids, threads } = await reached();

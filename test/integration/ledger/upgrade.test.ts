@@ -60,8 +60,8 @@ for (const version of readdirSync(fixtures)) {
       const at = (caps, ticket) => reachedCap({ db, now: Date.now(), budgets: caps }, ticket);
 
       assert.deepEqual([cost, tokens, (await allTimeUsage(db)).cost], [2.5, null, 5.5]);
-      assert.deepEqual(await at({ ticketCost: 2 }, 'T-1'), { cap: 'ticketCost', spent: 2.5 });
-      assert.deepEqual(await at({ dailyCost: 1.5 }), { cap: 'dailyCost', spent: 1.5 });
+      assert.deepEqual(await at({ ticketCost: 2 }, 'T-1'), { cap: 'ticketCost', spent: 2.5, limit: 2 });
+      assert.deepEqual(await at({ dailyCost: 1.5 }), { cap: 'dailyCost', spent: 1.5, limit: 1.5 });
     });
 
     it('has its interrupted turn issued again', async () => {

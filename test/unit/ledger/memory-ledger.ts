@@ -2,7 +2,7 @@ import type { Budgets } from '../../../src/domain/budgets.ts';
 import type { Signal } from '../../../src/domain/signal.ts';
 import type { Trigger } from '../../../src/domain/trigger.ts';
 import { createDatabase } from '../../../src/ledger/database.ts';
-import { grantSlots } from '../../../src/ledger/finish-transaction.ts';
+import { grantSlots } from '../../../src/ledger/grant-slots.ts';
 import { Ledger } from '../../../src/ledger/ledger.ts';
 import { addPolicy } from '../../../src/ledger/policies.ts';
 import { createTicket } from '../../../src/ledger/tickets.ts';

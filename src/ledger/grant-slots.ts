@@ -1,0 +1,54 @@
+import * as words from '../domain/reply-templates.ts';
+import type { RepositoryKey } from '../domain/repository.ts';
+import { grants, ownRunner, type Share } from '../domain/slots.ts';
+import { apply } from './apply-event.ts';
+import { among } from './database.ts';
+import { unservedAmong } from './repositories.ts';
+import { capacitiesOf } from './runners.ts';
+import type { Tx } from './transaction.ts';
+
+export async function grantSlots(tx: Tx, paused: boolean): Promise<void> {
+  if (paused) return;
+  const wanted = await tx.db
+    .selectFrom('tickets')
+    .select(['id as ticket', 'by_person', 'runner', 'repository', 'slot_since as since'])
+    .where('slot', '=', 'wanted')
+    .orderBy('slot_since')
+    .orderBy('number')
+    .execute();
+  if (wanted.length === 0) return;
+  const keys = [...new Set(wanted.map(({ repository }) => repository))];
+  const unserved = await unservedAmong(tx.db, keys);
+  // A chat can resume a ticket that had ended before its repository went.
+  for (const { ticket, repository } of wanted) {
+    const absent = unserved.get(repository);
+    if (absent)
+      await apply(tx, ticket, undefined, { kind: 'repositoryLost', reason: words.whyUnserved(absent) });
+  }
+  const requests = wanted
+    .filter(({ repository }) => !unserved.has(repository))
+    .map(({ by_person, ...request }) => ({ ...request, byPerson: by_person === 1 }));
+  const shares = await sharesOf(tx, keys);
+  let grantedAt = Math.max(tx.now - 1, ...[...shares.values()].map((share) => share.grantedAt));
+  for (const { ticket, runner, repository } of grants(await capacitiesOf(tx), requests, shares)) {
+    await apply(tx, ticket, undefined, { kind: 'slotGranted', ...(runner !== ownRunner && { runner }) });
+    // No two are equal, so that repositories take turns within one millisecond too.
+    grantedAt += 1;
+    await tx.db
+      .updateTable('repositories')
+      .set({ granted_at: grantedAt })
+      .where('key', '=', repository)
+      .execute();
+  }
+}
+
+async function sharesOf({ db }: Tx, keys: readonly RepositoryKey[]): Promise<Map<RepositoryKey, Share>> {
+  const holders = await db.selectFrom('tickets').select('repository').where('slot', '=', 'held').execute();
+  const rows = db.selectFrom('repositories').select(['key', 'granted_at']).where('key', 'in', among(keys));
+  return new Map(
+    (await rows.execute()).map(({ key, granted_at: grantedAt }) => [
+      key,
+      { held: holders.filter(({ repository }) => repository === key).length, grantedAt },
+    ]),
+  );
+}
