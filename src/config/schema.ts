@@ -10,15 +10,10 @@ import { resolveRouter, routerSection } from './router-section.ts';
 import { runnerSection, runnersSection } from './runners-section.ts';
 import type { RunnerSettings, Settings } from './settings.ts';
 import { costCap, count, duration, host, oneOf, parsed, port, refuse, section, text } from './values.ts';
+import { workspaceSection } from './workspace-section.ts';
 
 const span = duration();
 const retention = duration({ least: 0, most: ms('3650d') });
-
-const workspace = section({
-  prepare: text('one shell command').optional(),
-  check: text('one shell command').optional(),
-  timeout: span.default(ms('10m')),
-});
 
 const budgets = section({
   turn: span.default(ms('60m')),
@@ -105,7 +100,7 @@ export function settingsSchema(file: string): z.ZodType<Settings> {
     feishu: feishuSection.optional(),
     agent: agentSection(directory),
     router: routerSection(directory),
-    workspace,
+    workspace: workspaceSection,
     signing: signingSection(directory).optional(),
     policy: policySection,
     budgets,

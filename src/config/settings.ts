@@ -1,5 +1,6 @@
 import type { Budgets } from '../domain/budgets.ts';
 import type { Price } from '../domain/usage.ts';
+import type { WorkspaceSettings } from '../domain/workspace.ts';
 import type { GitHubOptions } from '../platforms/github/index.ts';
 import type { ForgeOptions } from '../platforms/shared/connection.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -24,7 +25,7 @@ interface CommonSettings {
   readonly feishu?: FeishuSettings;
   readonly agent: AgentSection;
   readonly router: RouterSettings;
-  readonly workspace: { readonly prepare?: string; readonly check?: string; readonly timeout: number };
+  readonly workspace: WorkspaceSettings;
   /** `key` is a private key's path for `ssh`, and a key's id for `openpgp`. */
   readonly signing?:
     { readonly format: 'ssh' | 'openpgp'; readonly key: string } | { readonly format: 'github' };
