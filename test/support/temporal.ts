@@ -14,10 +14,7 @@ export interface SharedTemporal {
   newNamespace(): Promise<string>;
 }
 
-// Mocha's `require` and the tests' `import` each load a copy of this file, and both must see the one server.
-const shared: { cli?: Promise<string>; server?: ReturnType<typeof start> } = (globalThis[
-  Symbol.for('steward.temporal')
-] ??= {});
+const shared: { cli?: Promise<string>; server?: ReturnType<typeof start> } = {};
 
 /** The path of Temporal's own program. */
 export async function temporalProgram(): Promise<string> {
