@@ -4,10 +4,10 @@ import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { openMirror } from '../dist/git/mirror.js';
-import { githubGitConventions } from '../dist/platforms/github/conventions.js';
-import { createRunner } from '../dist/runner/index.js';
-import { openSandbox } from '../dist/runner/sandbox/index.js';
+import { openMirror } from '../src/git/mirror.ts';
+import { githubGitConventions } from '../src/platforms/github/conventions.ts';
+import { createRunner } from '../src/runner/index.ts';
+import { openSandbox } from '../src/runner/sandbox/index.ts';
 import { duration, type Figure, median, type Size, timed, times } from './figure.ts';
 import { commitsFor, gitEnv, startSlowRemote } from './slow-remote.ts';
 

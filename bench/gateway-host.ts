@@ -1,7 +1,7 @@
 // The gateway in a process of its own, metering one ticket in a real ledger as the service does.
 import { sql } from 'kysely';
-import { admitRequest, recordTicketRequest } from '../dist/app/scheduling/spending.js';
-import { modelEndpoint, openGateway } from '../dist/gateway/index.js';
+import { admitRequest, recordTicketRequest } from '../src/app/scheduling/spending.ts';
+import { modelEndpoint, openGateway } from '../src/gateway/index.ts';
 import type { ModelRequest } from '../src/domain/usage.ts';
 import { FilledLedger } from '../test/unit/app/filled-ledger.ts';
 

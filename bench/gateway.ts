@@ -38,7 +38,7 @@ export async function measure({ quick }: Size): Promise<Figure> {
     token: 'none',
   };
   const host = fork(new URL('gateway-host.ts', import.meta.url), [direct.baseUrl], {
-    execArgv: ['--import=tsx', '--expose-gc'],
+    execArgv: [...process.execArgv, '--expose-gc'],
   });
   const stateOfHost = async (): Promise<HostState> => {
     host.send('state');

@@ -1,6 +1,6 @@
 import { CompiledQuery } from 'kysely';
-import { chainOf, statusOf } from '../dist/app/queries/index.js';
-import { receiptsOf, storeReceipt } from '../dist/ledger/receipts.js';
+import { chainOf, statusOf } from '../src/app/queries/index.ts';
+import { receiptsOf, storeReceipt } from '../src/ledger/receipts.ts';
 import type { Db } from '../src/ledger/database.ts';
 import { FilledLedger } from '../test/unit/app/filled-ledger.ts';
 import { duration, type Figure, median, type Size, timed, times } from './figure.ts';

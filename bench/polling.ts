@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { pollOnce } from '../dist/app/triage/poll-source.js';
-import { connectGitHub } from '../dist/platforms/github/index.js';
+import { pollOnce } from '../src/app/triage/poll-source.ts';
+import { connectGitHub } from '../src/platforms/github/index.ts';
 import { type GitHub, type SeenRequest, startGitHub } from '../test/support/github/index.ts';
 import { FilledLedger } from '../test/unit/app/filled-ledger.ts';
 import { duration, type Figure, median, type Size, timed } from './figure.ts';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { cp, mkdtemp, readFile, rm, symlink, writeFile } from 'node:fs/promises';
+import { cp, mkdtemp, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 
@@ -14,14 +14,22 @@ export async function copyProgram({ withoutLooking }: { withoutLooking: boolean 
   }
   await symlink(path.join(root, 'node_modules'), path.join(dir, 'node_modules'));
   if (withoutLooking) {
-    await patch(path.join(dir, 'dist/app/outbox/send-reply.js'), 'source.find(outgoing)', 'undefined');
-    await patch(path.join(dir, 'dist/app/triage/poll-source.js'), 'clean.ownPosts', 'undefined');
+    await patch(dir, 'src/app/outbox/send-reply.ts', /source\d*\.find\(outgoing\d*\)/, 'undefined');
+    await patch(dir, 'src/app/triage/poll-source.ts', /clean\d*\.ownPosts/, 'undefined');
   }
   return { main: path.join(dir, 'dist/cli/main.js'), remove: () => rm(dir, { recursive: true }) };
 }
 
-async function patch(file: string, look: string, blind: string) {
-  const code = await readFile(file, 'utf8');
-  assert.ok(code.includes(look), `${file} no longer has ${look}. Bring this patch up to date.`);
-  await writeFile(file, code.replace(look, blind));
+/** In the bundle a comment with its path comes before each module, and a name may have gained a number. */
+async function patch(dir: string, module: string, look: RegExp, blind: string) {
+  const chunks = path.join(dir, 'dist/chunks');
+  for (const name of await readdir(chunks)) {
+    const parts = (await readFile(path.join(chunks, name), 'utf8')).split(
+      /^(?=\/\/ (?:src|node_modules)\/)/m,
+    );
+    const at = parts.findIndex((part) => part.startsWith(`// ${module}\n`) && look.test(part));
+    if (at >= 0)
+      return writeFile(path.join(chunks, name), parts.with(at, parts[at].replace(look, blind)).join(''));
+  }
+  assert.fail(`${module} no longer has ${look}. Bring this patch up to date.`);
 }

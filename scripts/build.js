@@ -1,51 +1,111 @@
-import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { chmod, rm, writeFile } from 'node:fs/promises';
-import { createRequire } from 'node:module';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import { build } from 'esbuild';
+import manifest from '../package.json' with { type: 'json' };
 
 const root = path.join(import.meta.dirname, '..');
-const dist = path.join(root, 'dist');
-const stamp = path.join(dist, '.built-from');
+const [src, dist] = [path.join(root, 'src'), path.join(root, 'dist')];
+const common = { absWorkingDir: root, outbase: src, outdir: dist, format: 'esm', platform: 'node' };
 
-// `npm ci` builds, since an install from git needs that, and so does each script that runs the program.
-const inputs = hashOfInputs();
-if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== inputs) {
-  await build();
+/** Other processes run these, from a copy of their text. */
+const standalone = [
+  'src/runner/agent/profiles/opencode-plugin.ts',
+  'src/runner/sandbox/bridge.ts',
+  'src/temporal/keeper.ts',
+];
+
+await mkdir(dist, { recursive: true });
+await unlessBuilt('program', filesIn(src), bundleProgram);
+await unlessBuilt('workflows', await workflowSources(), bundleWorkflows);
+
+/** `npm ci` builds, since an install from git needs that, and so does each script that runs the program. */
+async function unlessBuilt(name, sources, make) {
+  const hash = createHash('sha256');
+  for (const file of ['package.json', 'package-lock.json', 'tsconfig.json', 'scripts/build.js', ...sources])
+    hash.update(`${file}\0`).update(readFileSync(path.join(root, file)));
+  const [inputs, stamp] = [hash.digest('hex'), path.join(dist, `.${name}-built-from`)];
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === inputs) return;
+  await rm(stamp, { force: true });
+  await make();
   await writeFile(stamp, inputs);
 }
 
-function hashOfInputs() {
-  const sources = readdirSync(path.join(root, 'src'), { recursive: true, withFileTypes: true })
+function filesIn(folder) {
+  return readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
-    .map((entry) => path.relative(root, path.join(entry.parentPath, entry.name)));
-  const hash = createHash('sha256');
-  for (const file of [
-    'package.json',
-    'package-lock.json',
-    'tsconfig.json',
-    'scripts/build.js',
-    ...sources.sort(),
-  ])
-    hash.update(`${file}\0`).update(readFileSync(path.join(root, file)));
-  return hash.digest('hex');
+    .map((entry) => path.relative(root, path.join(entry.parentPath, entry.name)))
+    .sort();
 }
 
-async function build() {
-  await rm(dist, { recursive: true, force: true });
-  const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
-  // `npm run typecheck` checks the types, which takes several times as long as this.
-  // The output does not depend on the libraries' types, so they are not even read.
-  const flags = ['--noCheck', '--noResolve'];
-  const { status } = spawnSync(process.execPath, [tsc, '--project', root, ...flags], { stdio: 'inherit' });
-  if (status !== 0) process.exit(status ?? 1);
-  await chmod(path.join(dist, 'cli/main.js'), 0o755);
+/**
+ * Node spends more time on finding and reading a thousand small modules than on running them.
+ * What package.json lists under `dependencies` stays outside the bundle, and every other library goes into it.
+ */
+async function bundleProgram() {
+  for (const entry of readdirSync(dist, { withFileTypes: true }))
+    if (entry.isDirectory()) await rm(path.join(dist, entry.name), { recursive: true });
+  await build({ ...common, entryPoints: standalone });
+  const { metafile } = await build({
+    ...common,
+    entryPoints: ['src/cli/main.ts'],
+    bundle: true,
+    // Each `import()` begins a chunk, so a command loads only its own code.
+    splitting: true,
+    chunkNames: 'chunks/[name]-[hash]',
+    target: 'node20.19',
+    external: Object.keys(manifest.dependencies),
+    // CommonJS libraries require Node's own modules.
+    banner: {
+      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+    },
+    plugins: [{ name: 'own-place', setup: keepOwnPlace }],
+    metafile: true,
+  });
+  await writeFile(path.join(dist, 'THIRD-PARTY-LICENSES.txt'), licencesOf(Object.keys(metafile.inputs)));
+}
 
-  // Bundling here spares every start of the service seconds and 100 MB.
+/** A module finds files from its own place, so `import.meta` tells it the place that it would have in dist/ by itself. */
+function keepOwnPlace(bundler) {
+  bundler.onLoad({ filter: /\.tsx?$/ }, async ({ path: file }) => {
+    // Both dist/cli and dist/chunks are one level down.
+    const place = path.join('..', path.relative(src, file)).replace(/\.tsx?$/, '.js');
+    const places = {
+      url: `new URL('${place}', import.meta.url).href`,
+      dirname: `(import.meta.dirname + '/${path.dirname(place)}')`,
+      filename: `(import.meta.dirname + '/${place}')`,
+    };
+    const text = await readFile(file, 'utf8');
+    const contents = text.replace(/import\.meta\.(url|dirname|filename)\b/g, (_, key) => places[key]);
+    return { contents, loader: 'default' };
+  });
+}
+
+function licencesOf(inputs) {
+  const folders = new Set(
+    inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
+  );
+  const notices = [...folders].sort().map((folder) => {
+    const read = (file) => readFileSync(path.join(root, folder, file), 'utf8');
+    const { name, version, license } = JSON.parse(read('package.json'));
+    const texts = readdirSync(path.join(root, folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+    return [`===== ${name} ${version} (${license})`, ...texts.map(read)].join('\n\n');
+  });
+  return `Steward's build contains these libraries.\n\n${notices.join('\n\n')}`;
+}
+
+async function workflowSources() {
+  const options = { bundle: true, packages: 'external', write: false, metafile: true };
+  const { metafile } = await build({ ...common, ...options, entryPoints: ['src/workflows/index.ts'] });
+  return Object.keys(metafile.inputs).sort();
+}
+
+/** Bundling here spares every start of the service seconds and 100 MB. */
+async function bundleWorkflows() {
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
   const { code } = await bundleWorkflowCode({
-    workflowsPath: path.join(dist, 'workflows/index.js'),
+    workflowsPath: path.join(src, 'workflows/index.ts'),
     logger: new DefaultLogger('WARN'),
   });
   await writeFile(path.join(dist, 'workflow-bundle.js'), code);

@@ -25,7 +25,7 @@ export async function programOf(commit: string) {
       });
       await run('tar', ['-xf', archive, '--exclude', 'test'], { cwd: scratch });
       await symlink(path.join(root, 'node_modules'), path.join(scratch, 'node_modules'));
-      await skipLibraryTypes(path.join(scratch, 'tsconfig.json'));
+      await useNativeCompiler(path.join(scratch, 'scripts/build.js'));
       await run(process.execPath, ['scripts/build.js'], { cwd: scratch });
       await rename(scratch, folder);
     } finally {
@@ -35,9 +35,8 @@ export async function programOf(commit: string) {
   return path.join(folder, 'dist/cli/main.js');
 }
 
-/** Reading them takes most of the compiler's time, and changes nothing in its output. */
-async function skipLibraryTypes(file: string) {
-  const settings = JSON.parse(await readFile(file, 'utf8'));
-  settings.compilerOptions.noResolve = true;
-  await writeFile(file, JSON.stringify(settings));
+/** It takes a tenth of the time of the one that the release names. */
+async function useNativeCompiler(buildScript: string) {
+  const native = JSON.stringify(path.join(root, 'node_modules/@typescript/native/bin/tsc'));
+  await writeFile(buildScript, (await readFile(buildScript, 'utf8')).replace("'typescript/bin/tsc'", native));
 }
