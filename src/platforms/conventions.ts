@@ -2,9 +2,9 @@
 import type { Person } from '../domain/person.ts';
 import type { AllowEntry } from './allow-entry.ts';
 import { readFeishuEntry } from './feishu/references.ts';
-import { readForgeEntry } from './shared/allow-list.ts';
 import { giteaSourceConventions } from './gitea/conventions.ts';
 import { githubSourceConventions } from './github/conventions.ts';
+import { readForgeEntry } from './shared/allow-list.ts';
 import type { SourceConventions } from './source.ts';
 
 export const sourceConventions: readonly SourceConventions[] = [

@@ -1,5 +1,6 @@
 import type { Person } from '../domain/person.ts';
 import type { ReviewComment } from '../domain/receipt.ts';
+import type { RepositoryKey } from '../domain/repository.ts';
 import type { Address, Thread, ThreadId } from '../domain/thread.ts';
 import type { Message, Trigger } from '../domain/trigger.ts';
 
@@ -79,9 +80,10 @@ export type Permit = () => Promise<AbortSignal>;
 export interface HintReceiver {
   /**
    * Has the source polled at once, and hands that poll the hint, maybe more than once. It resolves when the hint is
-   * stored, so that an event may be acknowledged, and rejects if it could not be.
+   * stored, so that an event may be acknowledged, and rejects if it could not be. A forge's account says
+   * which repository it is about.
    */
-  notify(hint: string): Promise<void>;
+  notify(hint: string, repository?: RepositoryKey): Promise<void>;
   /** Says why the source cannot hear, in words that name the fix, or with nothing that it can again. */
   trouble(message: string | undefined): void;
 }

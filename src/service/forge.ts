@@ -2,10 +2,9 @@ import type { Settings } from '../config/index.ts';
 import type { Secrets } from '../config/secrets.ts';
 import type { GitHubSettings } from '../config/settings.ts';
 import { SetupError } from '../domain/setup-error.ts';
-import { GiteaAccount } from '../platforms/gitea/account.ts';
-import { giteaIds } from '../platforms/gitea/conventions.ts';
-import { connectGitea } from '../platforms/gitea/index.ts';
+import { connectGiteaAccount } from '../platforms/gitea/index.ts';
 import { connectGitHub } from '../platforms/github/index.ts';
+import { openOnly } from '../platforms/shared/account/only.ts';
 import type { ConnectedForge } from '../platforms/shared/forge-source.ts';
 
 export interface OpenForge {
@@ -18,11 +17,13 @@ export async function openForge(settings: Settings, secrets: Secrets): Promise<O
   if (settings.github) return openGitHub(settings.github, settings.signing, secrets);
   const { credential, webhookSecret: secret } = secrets;
   const { webhook, ...common } = settings.gitea;
-  const account = new GiteaAccount({ ...common, token: 'token' in credential ? credential.token : '' });
-  const forge = await connectGitea(account, giteaIds, {
+  const account = await connectGiteaAccount({
     ...common,
+    repositories: [common.repository],
+    token: 'token' in credential ? credential.token : '',
     ...(webhook && secret && { webhook: { ...webhook, secret } }),
   });
+  const forge = await openOnly(account);
   return { forge, merger: forge };
 }
 

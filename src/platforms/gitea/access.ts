@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Person } from '../../domain/person.ts';
 import { idOf, type Memberships } from '../shared/access.ts';
 import { ForgeError, nothingOn, redirects, wellFormed } from '../shared/forge-error.ts';
-import { understood } from './account.ts';
+import { understood } from './api.ts';
 import type { GiteaClient } from './client.ts';
 import { type Team, teamSchema } from './payloads.ts';
 

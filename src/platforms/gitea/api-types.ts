@@ -32,27 +32,6 @@ export interface CommitStatus {
   url?: string | null;
 }
 
-export interface CreateIssueOption {
-  assignee?: string | null;
-  assignees?: (string | null | undefined)[] | null;
-  body?: string | null;
-  closed?: boolean | null;
-  labels?: (number | null | undefined)[] | null;
-  ref?: string | null;
-  title?: string | null;
-}
-
-export interface CreatePullRequestOption {
-  assignee?: string | null;
-  assignees?: (string | null | undefined)[] | null;
-  base?: string | null;
-  body?: string | null;
-  head?: string | null;
-  labels?: (number | null | undefined)[] | null;
-  reviewers?: (string | null | undefined)[] | null;
-  title?: string | null;
-}
-
 export interface CreatePullReviewOptions {
   body?: string | null;
   comments?: (CreatePullReviewComment | null | undefined)[] | null;
@@ -177,13 +156,13 @@ export interface Repository {
   default_merge_style?: string | null;
   description?: string | null;
   empty?: boolean | null;
-  fork?: boolean | null;
   full_name?: string | null;
   has_issues?: boolean | null;
   has_pull_requests?: boolean | null;
   html_url?: string | null;
   id?: number | null;
   internal?: boolean | null;
+  mirror?: boolean | null;
   name?: string | null;
   owner?: User | null;
   permissions?: Permission | null;
@@ -225,7 +204,9 @@ export interface User {
   full_name?: string | null;
   html_url?: string | null;
   id?: number | null;
+  location?: string | null;
   login?: string | null;
+  visibility?: string | null;
 }
 
 export interface CreatePullReviewComment {

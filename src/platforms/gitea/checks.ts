@@ -4,7 +4,7 @@ import { type Check, standingStatuses } from '../shared/checks.ts';
 import type { CheckReader, CheckReading } from '../shared/connection.ts';
 import { nothingOn } from '../shared/forge-error.ts';
 import type { CheckHint } from '../shared/webhook/deliveries.ts';
-import { understood } from './account.ts';
+import { understood } from './api.ts';
 import type { GiteaClient } from './client.ts';
 import { jobSchema, statusSchema } from './payloads.ts';
 
@@ -42,7 +42,7 @@ export class GiteaChecks implements CheckReader {
 
   /** The API wants the job's id, which no status gives. Anyone may set a status, so only its numbers are used. */
   async openLog({ url }: Check, commit: string, signal: AbortSignal): Promise<Response | undefined> {
-    const { account, repository } = this.#client;
+    const { api, repository } = this.#client;
     const [page, run] = jobPage.exec(url) ?? [];
     if (!page) return undefined;
     // Only an owner may list all jobs. A run's id is its number where no other repository has had a run.
@@ -52,13 +52,13 @@ export class GiteaChecks implements CheckReader {
         ({ html_url, head_sha }) => head_sha === commit && html_url.endsWith(page),
       );
       if (job)
-        return account.open({
+        return api.open({
           method: 'GET',
           path: `/repos/${repository.full_name}/actions/jobs/${job.id}/logs`,
           signal,
         });
     }
-    return repository.private ? undefined : account.openPage(`/${repository.full_name}${page}/logs`, signal);
+    return repository.private ? undefined : api.openPage(`/${repository.full_name}${page}/logs`, signal);
   }
 }
 

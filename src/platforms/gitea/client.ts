@@ -1,34 +1,36 @@
-import { z } from 'zod';
+import type { z } from 'zod';
 import type { Reading, RepositoryClient } from '../shared/connection.ts';
 import { answered, ForgeError, redirects } from '../shared/forge-error.ts';
 import type { RepositoryIds } from '../shared/ids.ts';
 import type { Write } from '../shared/write-lane.ts';
 import type { Permit } from '../source.ts';
-import { type GiteaAccount, type GiteaAnswer, type GiteaCall, understood } from './account.ts';
+import {
+  anyList,
+  listPages,
+  type ListReading,
+  type GiteaApi,
+  type GiteaAnswer,
+  type GiteaCall,
+  understood,
+} from './api.ts';
 import { type GiteaRepository, repositorySchema } from './payloads.ts';
-import { GiteaSchemas } from './schemas.ts';
-
-type ListReading = Pick<GiteaCall, 'query' | 'signal'>;
-
-/** A server may allow fewer. */
-export const pageSize = 50;
-
-const anyList = z
-  .array(z.unknown())
-  .nullable()
-  .transform((items) => items ?? []);
+import type { GiteaSchemas } from './schemas.ts';
 
 /** One repository's API. */
 export class GiteaClient implements RepositoryClient {
-  readonly account: GiteaAccount;
+  readonly api: GiteaApi;
   readonly ids: RepositoryIds;
   readonly schemas: GiteaSchemas;
   #repository: GiteaRepository;
 
-  constructor(account: GiteaAccount, ids: RepositoryIds, repository: GiteaRepository) {
-    this.account = account;
+  constructor(api: GiteaApi, ids: RepositoryIds, repository: GiteaRepository) {
+    this.api = api;
     this.ids = ids;
-    this.schemas = new GiteaSchemas(ids);
+    this.schemas = api.schemas;
+    this.#repository = repository;
+  }
+
+  update(repository: GiteaRepository): void {
     this.#repository = repository;
   }
 
@@ -37,7 +39,7 @@ export class GiteaClient implements RepositoryClient {
   }
 
   get now(): number {
-    return this.account.now;
+    return this.api.now;
   }
 
   async readRepository(reading: Reading = {}): Promise<GiteaRepository> {
@@ -59,26 +61,24 @@ export class GiteaClient implements RepositoryClient {
     return understood(anyList, data, `list of ${path}`);
   }
 
-  async listPages(path: string, reading: ListReading = {}): Promise<unknown[]> {
-    const all: unknown[] = [];
-    for (let page = 1; ; page++) {
-      const query = { ...reading.query, limit: pageSize, page };
-      const { data, total } = await this.#request({ method: 'GET', path, ...reading, query });
-      const items = understood(anyList, data, `list of ${path}`);
-      all.push(...items);
-      if (items.length === 0 || all.length >= total) return all;
-    }
+  listPages(path: string, reading: ListReading = {}): Promise<unknown[]> {
+    return listPages((call) => this.#request(call), path, reading);
   }
 
   inWriteLane<T>(permit: Permit | undefined, work: (write: Write) => Promise<T>): Promise<T> {
-    return this.account.lane.take(permit, async (call) => (await this.#request(call)).data, work);
+    return this.api.lane.take(
+      this.#repository.id,
+      permit,
+      async (call) => (await this.#request(call)).data,
+      work,
+    );
   }
 
   async #request(call: GiteaCall): Promise<GiteaAnswer> {
-    if (call.path.startsWith('/')) return this.account.request(call);
+    if (call.path.startsWith('/')) return this.api.request(call);
     const name = this.#repository.full_name;
     const request = (part: GiteaCall): Promise<GiteaAnswer> =>
-      this.account.request({ ...part, path: `/repos/${name}/${part.path}` });
+      this.api.request({ ...part, path: `/repos/${name}/${part.path}` });
     try {
       return await request(call);
     } catch (error) {

@@ -1,74 +1,58 @@
 import { z } from 'zod';
+import type { Person } from '../../domain/person.ts';
 import { SetupError } from '../../domain/setup-error.ts';
 import { addresseeOf } from '../../intake/mentions.ts';
-import type { ForgeConnection, ForgeOptions } from '../shared/connection.ts';
-import { answered, ForgeError, redirects } from '../shared/forge-error.ts';
+import type { ListedRepository } from '../forge-account.ts';
+import type { AccountOptions, ForgeConnection } from '../shared/connection.ts';
+import { ForgeError } from '../shared/forge-error.ts';
 import type { RepositoryIds } from '../shared/ids.ts';
 import { HintRepeater } from '../shared/webhook/hints.ts';
-import { type GiteaAccount, understood } from './account.ts';
+import { type GiteaApi, understood } from './api.ts';
 import { GiteaChecks } from './checks.ts';
 import { GiteaClient } from './client.ts';
 import { giteaReferences } from './conventions.ts';
-import { type GiteaRepository, repositorySchema } from './payloads.ts';
+import { repositoryIn } from './finder.ts';
 import { giveScope, scopeMissedBy } from './permissions.ts';
 import { GiteaReader } from './reader.ts';
 
-export interface GiteaConnection extends ForgeConnection {
-  readonly client: GiteaClient;
+export interface GiteaIdentity {
+  readonly account: Person;
   /** Of Steward's account, as it wants commits to show it. */
   readonly email: string;
 }
 
-export async function connect(
-  gitea: GiteaAccount,
-  ids: RepositoryIds,
-  options: ForgeOptions,
-): Promise<GiteaConnection> {
-  try {
-    const { data } = await gitea.request({ method: 'GET', path: '/user' });
-    const { login, email } = understood(z.object({ login: z.string(), email: z.string() }), data, 'account');
-    if (addresseeOf(`@${login}`, [login]) !== 'steward') {
-      const fix = 'Give that account a name of letters, digits, - and _ only.';
-      throw new SetupError('settings', `Steward would not notice a mention of @${login}. ${fix}`);
-    }
-    const client = new GiteaClient(gitea, ids, await usableRepository(gitea, login, options.repository));
-    return {
-      ...{ title: 'Gitea', options, client, email, handles: [login] },
-      account: understood(client.schemas.person, data, 'account'),
-      references: giteaReferences(ids),
-      reader: new GiteaReader(client, options.settleTime),
-      checks: new GiteaChecks(client),
-      repeater: new HintRepeater(),
-    };
-  } catch (error) {
-    throw error instanceof ForgeError ? setupProblem(error, gitea) : error;
+export interface GiteaConnection extends ForgeConnection, GiteaIdentity {
+  readonly client: GiteaClient;
+}
+
+export async function signIn(api: GiteaApi): Promise<GiteaIdentity> {
+  const { data } = await api.request({ method: 'GET', path: '/user' });
+  const { login, email } = understood(z.object({ login: z.string(), email: z.string() }), data, 'account');
+  if (addresseeOf(`@${login}`, [login]) !== 'steward') {
+    const fix = 'Give that account a name of letters, digits, - and _ only.';
+    throw new SetupError('settings', `Steward would not notice a mention of @${login}. ${fix}`);
   }
+  return { account: understood(api.schemas.person, data, 'account'), email };
 }
 
-async function usableRepository(gitea: GiteaAccount, login: string, name: string): Promise<GiteaRepository> {
-  const { data } = await gitea.request({ method: 'GET', path: `/repos/${name}` }).catch((error: unknown) => {
-    if (answered(error, ...redirects))
-      throw new SetupError(
-        'settings',
-        `${name} was renamed or transferred. Set gitea.repository to its new name.`,
-      );
-    if (!answered(error, 404)) throw error;
-    const fix =
-      'Check gitea.repository, that the account has access to it, and that the token is not limited to public ones.';
-    throw new SetupError(
-      'settings',
-      `The repository ${name} was not found, or ${login} cannot see it (404). ${fix}`,
-    );
-  });
-  const repository = understood(repositorySchema, data, 'repository');
-  if (repository.archived)
-    throw new SetupError('settings', `${name} is archived. Unarchive it, or change gitea.repository.`);
-  if (!repository.permissions.push)
-    throw new SetupError('settings', `${login} cannot push to ${name}. Give that account write access.`);
-  return repository;
+export function connect(
+  api: GiteaApi,
+  { options, ...identity }: GiteaIdentity & { readonly options: AccountOptions },
+  entry: ListedRepository,
+  ids: RepositoryIds,
+): GiteaConnection {
+  const client = new GiteaClient(api, ids, repositoryIn(entry));
+  return {
+    ...{ ...identity, title: 'Gitea', options, client, entry, handles: [identity.account.login] },
+    references: giteaReferences(ids),
+    reader: new GiteaReader(client, options.settleTime),
+    checks: new GiteaChecks(client),
+    repeater: new HintRepeater(),
+  };
 }
 
-function setupProblem(error: ForgeError, { url }: GiteaAccount): SetupError {
+export function asSetupError(error: unknown, { url }: GiteaApi): unknown {
+  if (!(error instanceof ForgeError)) return error;
   const scope = scopeMissedBy(error);
   if (scope) return new SetupError('settings', giveScope(scope));
   const reason = error.message.replace(/\s+/g, ' ').replace(/\.$/, '').slice(0, 400);

@@ -7,8 +7,8 @@ import type { SourceConventions } from '../source.ts';
 
 const source = 'gitea';
 
-/** The ids of the only repository. */
-export const giteaIds = new RepositoryIds(source, `${source}:`);
+/** The ids of the repository that has the forge's name for its key. */
+export const giteaIds = new RepositoryIds(source);
 
 export function giteaReferences(ids: RepositoryIds): ForgeReferences {
   return new ForgeReferences(ids, {

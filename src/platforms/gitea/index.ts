@@ -1,27 +1,52 @@
-import type { ForgeOptions } from '../shared/connection.ts';
+import type { ForgeAccount } from '../forge-account.ts';
+import { forgeAccount } from '../shared/account/index.ts';
+import type { AccountOptions } from '../shared/connection.ts';
 import { type ConnectedForge, forgeSource } from '../shared/forge-source.ts';
-import type { RepositoryIds } from '../shared/ids.ts';
 import { GiteaMemberships } from './access.ts';
-import type { GiteaAccount } from './account.ts';
+import { GiteaApi, type GiteaApiOptions } from './api.ts';
 import { giteaCheckHint } from './checks.ts';
-import { connect } from './connection.ts';
+import { asSetupError, connect, type GiteaConnection, signIn } from './connection.ts';
+import { giteaFinder, repositoryIn } from './finder.ts';
 import { giteaForge } from './forge.ts';
 import { missingPermissions, setupWarnings } from './permissions.ts';
 import { edit, find, react, removeCopies, send } from './replies.ts';
 
-/** Checks the token and the repository, and throws a `SetupError` that names the fix if either is wrong. */
-export async function connectGitea(
-  gitea: GiteaAccount,
-  ids: RepositoryIds,
-  options: ForgeOptions,
-): Promise<ConnectedForge> {
-  const connection = await connect(gitea, ids, options);
+/** Checks the token, and throws a `SetupError` that names the fix if it is wrong. */
+export async function connectGiteaAccount(options: AccountOptions & GiteaApiOptions): Promise<ForgeAccount> {
+  const api = new GiteaApi(options);
+  const identity = await signIn(api).catch((error: unknown) => {
+    throw asSetupError(error, api);
+  });
+  const { account } = identity;
+  return forgeAccount({
+    ...{ name: 'gitea', title: 'Gitea', account, options },
+    now: () => api.now,
+    finder: (signal) => giteaFinder(api, account.login, signal),
+    asSetupError: (error) => asSetupError(error, api),
+    open(entry, ids) {
+      const connection = connect(api, { ...identity, options }, entry, ids);
+      const forge = connectedForge(connection);
+      return {
+        ...{ connection, forge, merger: forge, checkHint: giteaCheckHint },
+        update(listed) {
+          connection.entry = listed;
+          connection.client.update(repositoryIn(listed));
+        },
+      };
+    },
+  });
+}
+
+function connectedForge(connection: GiteaConnection): ConnectedForge {
   const { client, account } = connection;
   const memberships = new GiteaMemberships(client);
   return {
     ...giteaForge(connection),
-    ...forgeSource(connection, memberships, giteaCheckHint),
+    ...forgeSource(connection, memberships),
     account,
+    get repository() {
+      return connection.entry.name;
+    },
     missingPermissions: (allow) => missingPermissions(client, memberships, allow),
     setupWarnings: () => setupWarnings(client),
     react: (message) => react(client, message),

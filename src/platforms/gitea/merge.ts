@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type * as Api from './api-types.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { MergeAnswer, MergeFacts } from '../forge.ts';
 import { ciVerdict, haveTestedBase } from '../shared/checks.ts';
@@ -8,7 +7,8 @@ import { baseEvents, toPullRequest } from '../shared/items.ts';
 import { onThread } from '../shared/threads.ts';
 import { standingVerdicts, toVerdict } from '../shared/verdicts.ts';
 import type { Permit } from '../source.ts';
-import { understood } from './account.ts';
+import type * as Api from './api-types.ts';
+import { understood } from './api.ts';
 import type { GiteaClient } from './client.ts';
 import type { GiteaConnection } from './connection.ts';
 import type { GiteaRepository } from './payloads.ts';

@@ -1,22 +1,23 @@
 import { z } from 'zod';
-import type * as Api from './api-types.ts';
 import type { CommitStatus } from '../shared/checks.ts';
 import { stamp, text } from '../shared/items.ts';
+import type * as Api from './api-types.ts';
 
 /** A shape whose names and types the compiler holds against Gitea's OpenAPI description. */
 export type Fields<T> = { readonly [Name in keyof T]?: z.ZodType<unknown, T[Name] | null | undefined> };
 
 export const repositorySchema = z.object({
   id: z.number(),
-  created_at: stamp,
+  created_at: z.string(),
   full_name: z.string(),
   html_url: z.string(),
   default_branch: z.string(),
-  owner: z.object({ id: z.number(), login: z.string() } satisfies Fields<Api.User>),
+  owner: z.object({ id: z.number(), login: z.string(), visibility: text } satisfies Fields<Api.User>),
   empty: z.boolean(),
   private: z.boolean(),
   internal: z.boolean(),
   archived: z.boolean(),
+  mirror: z.boolean(),
   has_issues: z.boolean(),
   has_pull_requests: z.boolean(),
   permissions: z.object({ admin: z.boolean(), push: z.boolean() } satisfies Fields<Api.Permission>),

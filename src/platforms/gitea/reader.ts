@@ -8,7 +8,7 @@ import { type Comment, type Issue, type IssueEvent, type PullPayload, toIso } fr
 import type { ForgeCursor } from '../shared/polling/cursor.ts';
 import type { ForgePoll } from '../shared/polling/forge-poll.ts';
 import { onThread } from '../shared/threads.ts';
-import { understood } from './account.ts';
+import { understood } from './api.ts';
 import { bodyVersionOf } from './body-version.ts';
 import type { GiteaClient } from './client.ts';
 import { draftTitle } from './conventions.ts';
@@ -25,7 +25,10 @@ export class GiteaReader implements ThreadReader {
   readonly #checkTime: number;
   /** A thread's stamp means something only beside its timeline, so the two are read together. */
   readonly #timelines = new WeakMap<Issue, readonly TimelineItem[]>();
-  readonly #unmergeable = new LRUCache<number, { commits: string; since: number }>({ max: 10_000 });
+  readonly #unmergeable = new LRUCache<number, { commits: string; since: number }>({
+    maxSize: 10_000,
+    sizeCalculation: () => 1,
+  });
 
   constructor(client: GiteaClient, settleTime: number) {
     this.#client = client;

@@ -1,13 +1,12 @@
 import { z } from 'zod';
-import type * as Api from './api-types.ts';
 import { samePerson } from '../../domain/person.ts';
 import type { Message } from '../../domain/trigger.ts';
 import { ForgeError, nothingOn } from '../shared/forge-error.ts';
-import type { Comment } from '../shared/items.ts';
-import { readMarker, withMarker } from '../shared/marker.ts';
+import { isOwnWithKey, withMarker } from '../shared/marker.ts';
 import { onThread } from '../shared/threads.ts';
 import type { Outgoing, Permit } from '../source.ts';
-import { understood } from './account.ts';
+import type * as Api from './api-types.ts';
+import { understood } from './api.ts';
 import type { GiteaClient } from './client.ts';
 import type { GiteaConnection } from './connection.ts';
 import { giteaText } from './conventions.ts';
@@ -78,8 +77,7 @@ interface KeyedPost {
 /** The posts with a reply's key, from every place where `send` may have put one. The first is the oldest. */
 function postsWithKey({ client, reader, account }: GiteaConnection, reply: Outgoing): Promise<KeyedPost[]> {
   return onThread(client, reply.to.thread, async (number) => {
-    const hasKey = ({ user, body }: Pick<Comment, 'user' | 'body'>): boolean =>
-      samePerson(user, account) && readMarker(body)?.key === reply.key;
+    const hasKey = isOwnWithKey(account, reply.key);
     const comments = await reader.comments(strictly, number);
     const mayBeReview = reply.comments !== undefined || reply.to.anchor !== undefined;
     const { reviews = [], inlines = [] } = mayBeReview ? await readReviews(client, strictly, number) : {};

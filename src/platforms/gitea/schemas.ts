@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type * as Api from './api-types.ts';
 import type { Person } from '../../domain/person.ts';
 import type { RepositoryIds } from '../shared/ids.ts';
 import {
@@ -12,6 +11,7 @@ import {
   stamp,
   text,
 } from '../shared/items.ts';
+import type * as Api from './api-types.ts';
 import type { Fields } from './payloads.ts';
 
 const labelSchema = z.object({ name: z.string() } satisfies Fields<Api.Label>);

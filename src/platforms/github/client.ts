@@ -1,42 +1,45 @@
 import { z } from 'zod';
 import type { RepositoryClient } from '../shared/connection.ts';
 import { ForgeError, redirects } from '../shared/forge-error.ts';
+import type { RepositoryIds } from '../shared/ids.ts';
 import type { WebFetch } from '../shared/web-fetch.ts';
-import { type Write, WriteLane } from '../shared/write-lane.ts';
+import type { Write } from '../shared/write-lane.ts';
 import type { Permit } from '../source.ts';
+import { GitHubApi, type ReadOptions } from './api.ts';
 import { understood } from './github-error.ts';
+import type { GitHubAccess } from './identity.ts';
 import { type Repository, repositorySchema } from './payloads.ts';
-import { githubIds } from './references.ts';
-import type { Answer, GitHubCall, GitHubTransport } from './transport.ts';
+import type { Answer, GitHubCall } from './transport.ts';
 
-export type ReadOptions = Pick<GitHubCall, 'query' | 'fresh' | 'signal'>;
-export interface ListPage {
-  readonly items: readonly unknown[];
-  readonly hasNext: boolean;
-}
-
-const graphqlAnswer = z.object({
-  data: z.unknown().optional(),
-  errors: z.array(z.object({ type: z.string().optional(), message: z.string() })).default([]),
-});
+export type { ReadOptions };
 
 /** One repository's API. A path without a leading slash is inside the repository, whatever it is called now. */
-export class Client implements RepositoryClient {
-  readonly ids = githubIds;
-  readonly #transport: GitHubTransport;
-  readonly #lane: WriteLane;
+export class Client extends GitHubApi implements RepositoryClient {
+  readonly ids: RepositoryIds;
+  #access: GitHubAccess;
   #repository: Repository;
-  #serverTime = 0;
 
-  constructor(transport: GitHubTransport, repository: Repository, writeInterval: number) {
-    this.#transport = transport;
+  constructor(access: GitHubAccess, ids: RepositoryIds, repository: Repository) {
+    super(access.transport);
+    this.ids = ids;
+    this.#access = access;
     this.#repository = repository;
-    this.#lane = new WriteLane(writeInterval, () => transport.limit.check());
+  }
+
+  /** A transfer, or installing an App again, puts a repository under another installation. */
+  update(access: GitHubAccess, repository: Repository): void {
+    this.transport = access.transport;
+    this.#access = access;
+    this.#repository = repository;
+  }
+
+  get access(): GitHubAccess {
+    return this.#access;
   }
 
   /** For addresses outside the API. It sends no token. */
   get fetch(): WebFetch {
-    return this.#transport.fetch;
+    return this.transport.server.fetch;
   }
 
   /** As last read. */
@@ -46,77 +49,37 @@ export class Client implements RepositoryClient {
 
   /** GitHub's clock at its latest answer, in seconds. */
   get now(): number {
-    return this.#serverTime;
+    return this.transport.server.now;
   }
 
   async readRepository(reading: ReadOptions = {}): Promise<Repository> {
     const path = `/repositories/${this.#repository.id}`;
-    this.#repository = await this.get(repositorySchema, path, reading);
-    return this.#repository;
-  }
-
-  async get<T>(schema: z.ZodType<T>, path: string, reading: ReadOptions = {}): Promise<T> {
-    const { data } = await this.#request({ method: 'GET', path, ...reading });
-    return understood(schema, data, `answer for ${path}`);
-  }
-
-  /** `field` names the list where GitHub wraps it in an object. */
-  async page(path: string, reading: ReadOptions, field?: string): Promise<ListPage> {
-    const { data, headers } = await this.#request({ method: 'GET', path, ...reading });
-    const list = field ? understood(z.record(z.string(), z.unknown()), data, `list of ${path}`)[field] : data;
-    const items = understood(z.array(z.unknown()), list, `list of ${path}`);
-    // A full page stays unchanged as items are appended, so its kept Link header may be out of date.
-    const hasNext = items.length === reading.query?.per_page || String(headers.link).includes('rel="next"');
-    return { items, hasNext };
-  }
-
-  async list(path: string, reading: ReadOptions = {}, field?: string): Promise<unknown[]> {
-    const all: unknown[] = [];
-    for (let page = 1; ; page++) {
-      const query = { ...reading.query, per_page: 100, page };
-      const { items, hasNext } = await this.page(path, { ...reading, query }, field);
-      all.push(...items);
-      if (!hasNext) return all;
-    }
+    const repository = await this.get(repositorySchema, path, reading);
+    this.#repository = repository;
+    return repository;
   }
 
   /** Where GitHub sends a download. */
   async locate(path: string, reading: ReadOptions): Promise<string> {
-    const { headers } = await this.#request({ method: 'GET', path, ...reading });
+    const { headers } = await this.request({ method: 'GET', path, ...reading });
     return understood(z.url(), headers.location, `address for ${path}`);
   }
 
-  /** Gives what data there is. Only errors that may pass are thrown. */
-  async graphql(query: string, variables: object, signal?: AbortSignal): Promise<unknown> {
-    const answer = await this.#request({
-      method: 'POST',
-      path: '/graphql',
-      body: { query, variables },
-      signal,
-    });
-    const { data, errors } = understood(graphqlAnswer, answer.data, 'GraphQL answer');
-    if (errors.some(({ type }) => type?.startsWith('RATE_LIMIT')))
-      throw this.#transport.limit.hit(answer.headers);
-    const passing = errors.find(({ type = '' }) => !/NOT_FOUND|FORBIDDEN|INSUFFICIENT_SCOPES/.test(type));
-    if (passing) throw new ForgeError(`GitHub's GraphQL API failed: ${passing.message}`, { kind: 'unclear' });
-    return data;
-  }
-
   inWriteLane<T>(permit: Permit | undefined, work: (write: Write) => Promise<T>): Promise<T> {
-    return this.#lane.take(permit, async (call) => (await this.#request(call)).data, work);
+    const send = async (call: GitHubCall): Promise<unknown> => (await this.request(call)).data;
+    return this.#access.lane.take(this.#repository.id, permit, send, work);
   }
 
-  async #request(call: GitHubCall): Promise<Answer> {
+  protected override async request(call: GitHubCall): Promise<Answer> {
     const name = this.#repository.full_name;
     const inRepository = !call.path.startsWith('/');
     const path = inRepository ? `/repos/${name}/${call.path}` : call.path;
-    const answer = await this.#transport.request({ ...call, path });
-    this.#serverTime = Date.parse(String(answer.headers.date)) / 1000 || this.#serverTime;
+    const answer = await this.transport.request({ ...call, path });
     if (!redirects.includes(answer.status)) return answer;
 
     // A redirect stores nothing, so even a write can be repeated under the repository's new name.
     const renamed = inRepository && (await this.readRepository({ signal: call.signal })).full_name !== name;
-    if (renamed) return this.#request(call);
+    if (renamed) return this.request(call);
     throw new ForgeError(`${path} was transferred to another repository`, { kind: 'gone' }, 301);
   }
 }

@@ -1,14 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
-import { type Person, samePerson } from '../../domain/person.ts';
 import type { Thread } from '../../domain/thread.ts';
-import type { CommitDraft, CommitSigner, Forge, PullDraft, TreeEdit } from '../forge.ts';
-import { answered, ForgeError, wellFormed } from '../shared/forge-error.ts';
-import { toPullRequest, toThread } from '../shared/items.ts';
-import { readMarker, withMarker } from '../shared/marker.ts';
-import { closingLine, latestRepository } from '../shared/threads.ts';
+import type { CommitDraft, CommitSigner, Forge, TreeEdit } from '../forge.ts';
+import { ForgeError, wellFormed } from '../shared/forge-error.ts';
+import { toPullRequest } from '../shared/items.ts';
+import { issueWithKey, openIssue, openPull, pullOfBranch, type ThreadOpener } from '../shared/opening.ts';
+import { latestRepository } from '../shared/threads.ts';
 import { isRateLimit } from '../source-error.ts';
-import type { Permit } from '../source.ts';
 import type { Client } from './client.ts';
 import type { Connection } from './connection.ts';
 import { githubForgeConventions, githubGitConventions } from './conventions.ts';
@@ -21,14 +19,19 @@ import { githubText } from './text.ts';
 
 const fresh = { fresh: true };
 
-export function githubForge(connection: Connection): Forge {
-  const { client, account, options } = connection;
+export function githubForge(connection: Connection): Omit<Forge, 'repository'> {
+  const { client, account, entry } = connection;
   const host = new URL(client.repository.html_url).hostname;
+  const opener: ThreadOpener = {
+    ...{ client, understood, text: githubText, schemas: { issue: issueSchema, pull: pullSchema } },
+    findPull: (branch) => findPull(client, branch),
+    duplicateStatus: 422,
+    mayBeLag: (refusal) => /already exists|"field":"head"/i.test(refusal),
+  };
   let hasCommits = false;
   return {
     ...githubForgeConventions,
-    repository: options.repository,
-    repositoryId: String(client.repository.id),
+    repositoryId: entry.id,
     signCommit: githubCommitSigner(connection),
     committer: { name: account.login, email: `${account.id}+${account.login}@users.noreply.${host}` },
 
@@ -47,26 +50,25 @@ export function githubForge(connection: Connection): Forge {
       return {
         ...githubGitConventions,
         url: repository.clone_url,
-        token: await connection.gitToken(repository),
+        token: await client.access.gitToken(repository),
         defaultBranch: repository.default_branch,
       };
     },
     pull: async (thread) => toPullRequest(client.ids, await readPull(client, thread)),
     findPull: (branch) => findPull(client, branch),
-    openPull: (draft, permit) => openPull(client, draft, permit),
+    openPull: (draft, permit) => openPull(opener, draft, permit),
     mergeFacts: (thread) => mergeFacts(connection, thread),
     merge: (thread, commit, permit) => merge(client, thread, commit, permit),
     leaveMergeQueue: (thread) => leaveMergeQueue(client, thread),
 
-    async openIssue({ key, title, body }, permit) {
-      const issue = {
-        title: githubText.safeTitle(title),
-        body: withMarker({ key }, githubText.safeBody(body)),
-      };
-      const answer = await client.inWriteLane(permit, (write) => write('POST', 'issues', issue));
-      return toThread(client.ids, understood(issueSchema, answer, 'new issue'));
+    openIssue: (draft, permit) => openIssue(opener, draft, permit),
+    async findIssue(key) {
+      const items = await client.list('issues', {
+        ...fresh,
+        query: { state: 'all', creator: account.login },
+      });
+      return issueWithKey(client.ids, wellFormed(issueSchema, items), account, key);
     },
-    findIssue: (key) => findIssue(client, account, key),
   };
 }
 
@@ -74,39 +76,7 @@ async function findPull(client: Client, branch: string): Promise<Thread | undefi
   // The filter names the owner, who changes when the repository is transferred.
   const [owner] = (await client.readRepository()).full_name.split('/');
   const items = await client.list('pulls', { ...fresh, query: { state: 'all', head: `${owner}:${branch}` } });
-  return understood(z.array(pullSchema), items, 'list of pull requests')
-    .sort((a, b) => b.number - a.number)
-    .map((pull) => toThread(client.ids, pull))
-    .find(({ pull }) => pull?.branch === branch && !pull.fork);
-}
-
-/** GitHub allows a branch one open pull request, so an attempt that a look missed still cannot be doubled. */
-async function openPull(client: Client, draft: PullDraft, permit: Permit): Promise<Thread> {
-  const existing = await findPull(client, draft.branch);
-  if (existing) return existing;
-
-  const body = githubText.safePullBody(draft.body) + (await closingLine(client, draft.closes));
-  const pull = { head: draft.branch, base: draft.base, title: githubText.safeTitle(draft.title), body };
-  try {
-    const answer = await client.inWriteLane(permit, (write) => write('POST', 'pulls', pull));
-    return toThread(client.ids, understood(pullSchema, answer, 'new pull request'));
-  } catch (error) {
-    if (answered(error, 403)) throw new ForgeError(error.message, { kind: 'gone' }, 403);
-    if (!(error instanceof ForgeError) || (error.fault.kind !== 'unclear' && error.status !== 422))
-      throw error;
-    const opened = await findPull(client, draft.branch).catch(() => undefined);
-    if (opened) return opened;
-    const mayBeLag = error.status === 422 && /already exists|"field":"head"/i.test(error.message);
-    throw mayBeLag ? new ForgeError(error.message, { kind: 'refused' }, 422) : error;
-  }
-}
-
-async function findIssue(client: Client, account: Person, key: string): Promise<Thread | undefined> {
-  const items = await client.list('issues', { ...fresh, query: { state: 'all', creator: account.login } });
-  const issue = wellFormed(issueSchema, items).find(
-    ({ user, body }) => samePerson(user, account) && readMarker(body)?.key === key,
-  );
-  return issue && toThread(client.ids, issue);
+  return pullOfBranch(client.ids, understood(z.array(pullSchema), items, 'list of pull requests'), branch);
 }
 
 /** GitHub gives up on a request after ten seconds, so a large tree is built in steps. */

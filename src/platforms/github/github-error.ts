@@ -9,6 +9,13 @@ export class SignOnNeeded extends ForgeError {
   }
 }
 
+export class KeyRejected extends ForgeError {
+  constructor(app: string) {
+    const fix = "Check GITHUB_APP_ID, that the private key is that App's, and this machine's clock.";
+    super(`GitHub rejected the key of the App ${app}. ${fix}`, { kind: 'refused' }, 401);
+  }
+}
+
 export const understood = understoodFrom('GitHub');
 
 /** What a status that is no rate limit means for the call. A 404 may only be lag or lost access. */

@@ -1,6 +1,9 @@
-import type { ForgeOptions } from '../shared/connection.ts';
+import type { AccountOptions, ForgeOptions } from '../shared/connection.ts';
 
 export type GitHubOptions = Credential & ForgeOptions & { readonly apiUrl: string };
+
+export type GitHubAccountOptions = Credential &
+  AccountOptions & { readonly apiUrl: string; readonly mergeToken?: string };
 
 export type Credential = TokenCredential | { readonly app: AppCredential };
 

@@ -14,7 +14,10 @@ export const personSchema = z
 
 export const repositorySchema = z.object({
   id: z.number(),
+  node_id: z.string(),
   full_name: z.string(),
+  owner: z.object({ id: z.number() }),
+  created_at: z.string().nullish(),
   html_url: z.string(),
   clone_url: z.string(),
   default_branch: z.string(),

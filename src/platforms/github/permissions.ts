@@ -67,11 +67,11 @@ export async function missingPermissions(
   connection: Connection,
   allow: readonly string[],
 ): Promise<string[]> {
-  const { name, client, options } = connection;
+  const { name, client, onlyMerges } = connection;
   const teams = allow.flatMap((entry) => /^team:(.+)/i.exec(entry)?.[1] ?? []);
-  const grants = await connection.grants();
+  const grants = await client.access.grants(client.repository);
   const onRepository = needs(client.repository.default_branch).filter(
-    ({ key }) => !('token' in options && options.onlyMerges) || forMerging.includes(key),
+    ({ key }) => !onlyMerges || forMerging.includes(key),
   );
   const lacks = ({ title, level, purpose }: Need): string =>
     `Give ${name} the permission "${title}: ${level}", to ${purpose}.`;

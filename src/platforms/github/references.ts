@@ -1,11 +1,16 @@
 import { RepositoryIds } from '../shared/ids.ts';
 import { ForgeReferences } from '../shared/references.ts';
 
-export const githubIds = new RepositoryIds('github', 'github:');
+/** The ids of the repository that has the forge's name for its key. */
+export const githubIds = new RepositoryIds('github');
 
-export const githubReferences = new ForgeReferences(githubIds, {
-  signs: '#',
-  pulls: 'pull',
-  inlineFragment: 'discussion_r',
-  mayHavePrefix: false,
-});
+export function githubReferencesOf(ids: RepositoryIds): ForgeReferences {
+  return new ForgeReferences(ids, {
+    signs: '#',
+    pulls: 'pull',
+    inlineFragment: 'discussion_r',
+    mayHavePrefix: false,
+  });
+}
+
+export const githubReferences = githubReferencesOf(githubIds);

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { type Person, samePerson } from '../../domain/person.ts';
+import type { Person } from '../../domain/person.ts';
 import type { ReviewComment } from '../../domain/receipt.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { Message } from '../../domain/trigger.ts';
 import { nothingOn, wellFormed } from '../shared/forge-error.ts';
 import { text } from '../shared/items.ts';
-import { readMarker, withMarker } from '../shared/marker.ts';
+import { isOwnWithKey, withMarker } from '../shared/marker.ts';
 import { onThread } from '../shared/threads.ts';
 import type { Write } from '../shared/write-lane.ts';
 import type { Outgoing, Permit } from '../source.ts';
@@ -68,7 +68,7 @@ function postsWithKey(client: Client, account: Person, reply: Outgoing): Promise
   return onThread(client, reply.to.thread, async (number) => {
     const search = async (path: string): Promise<string[]> =>
       wellFormed(posted, await client.list(path, { fresh: true }))
-        .filter(({ user, body }) => samePerson(user, account) && readMarker(body)?.key === reply.key)
+        .filter(isOwnWithKey(account, reply.key))
         .sort((a, b) => a.id - b.id)
         .map((post) => post.html_url);
     const inConversation = await search(`issues/${number}/comments`);

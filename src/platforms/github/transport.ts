@@ -11,6 +11,8 @@ export interface GitHubCall {
   readonly path: string;
   readonly query?: Readonly<Record<string, string | number>>;
   readonly body?: object;
+  /** A GraphQL query is a POST that writes nothing. */
+  readonly isRead?: boolean;
   /** Asks without an ETag. */
   readonly fresh?: boolean;
   /** For reads only: a redirected POST would arrive as a GET and look like a success. */
@@ -38,26 +40,37 @@ const refusal = z.object({
   response: z.object({ headers: z.record(z.string(), z.string()) }),
 });
 
-/** Makes single requests, and turns every way in which one can fail into a `ForgeError`. */
-export class GitHubTransport {
-  readonly limit = new RateLimit();
+/** What the transports of one identity share, however many installations it has. */
+export class GitHubServer {
+  readonly options: TransportOptions;
   /** For addresses outside the API. It sends no token. */
   readonly fetch = openWebFetch();
-  readonly #options: TransportOptions;
-  readonly #tokens: TokenSource;
-  readonly #octokit: Octokit;
+  readonly octokit: Octokit;
+  /** GitHub's clock at its latest answer, in seconds. */
+  now = 0;
 
-  constructor(options: TransportOptions, tokens: TokenSource) {
+  constructor(options: TransportOptions) {
     const quiet = (): void => undefined;
     const log = { debug: quiet, info: quiet, warn: quiet, error: quiet };
-    this.#options = options;
-    this.#tokens = tokens;
-    this.#octokit = new Octokit({
+    this.options = options;
+    this.octokit = new Octokit({
       baseUrl: options.apiUrl.replace(/\/$/, ''),
       userAgent: 'repo-steward',
       log,
       request: { fetch: wholeFetch(this.fetch), log },
     });
+  }
+}
+
+/** Makes single requests, and turns every way in which one can fail into a `ForgeError`. */
+export class GitHubTransport {
+  readonly limit = new RateLimit();
+  readonly server: GitHubServer;
+  readonly #tokens: TokenSource;
+
+  constructor(server: GitHubServer, tokens: TokenSource) {
+    this.server = server;
+    this.#tokens = tokens;
   }
 
   async request(call: GitHubCall): Promise<Answer> {
@@ -93,11 +106,11 @@ export class GitHubTransport {
     this.limit.check();
     if (call.signal?.aborted) throw new ForgeError(`${nameOf(call)} was called off`, { kind: 'refused' });
 
-    const { requestTimeout } = this.#options;
+    const { requestTimeout } = this.server.options;
     const timeout = new AbortController();
     const timer = setTimeout(() => timeout.abort(new Error(`over ${requestTimeout} ms`)), requestTimeout);
     try {
-      const answer = await this.#octokit.request(`${call.method} ${this.#address(call.path)}`, {
+      const answer = await this.server.octokit.request(`${call.method} ${this.#address(call.path)}`, {
         ...call.query,
         ...(call.body && { data: call.body }),
         headers: {
@@ -110,7 +123,8 @@ export class GitHubTransport {
           signal: AbortSignal.any([timeout.signal, ...(call.signal ? [call.signal] : [])]),
         },
       });
-      if (call.method !== 'GET') this.limit.passed();
+      this.server.now = Date.parse(answer.headers.date ?? '') / 1000 || this.server.now;
+      if (call.method !== 'GET' && !call.isRead) this.limit.passed();
       return answer;
     } catch (error) {
       throw this.#failure(call, error);
@@ -121,7 +135,7 @@ export class GitHubTransport {
 
   /** An Enterprise Server has GraphQL beside its REST API, not inside it. */
   #address(path: string): string {
-    const server = /^(.*\/api)\/v3\/?$/.exec(this.#options.apiUrl)?.[1];
+    const server = /^(.*\/api)\/v3\/?$/.exec(this.server.options.apiUrl)?.[1];
     return server && path === '/graphql' ? `${server}/graphql` : path;
   }
 

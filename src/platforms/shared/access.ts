@@ -16,7 +16,8 @@ export interface Memberships {
 /** Answers whether an allow list names a person, remembering the forge's word for a short while. */
 export function allowing({ client, options }: ForgeConnection, memberships: Memberships): Source['allows'] {
   const ttl = Math.min(60_000, Math.ceil(2 * options.pollInterval) || 1);
-  const answers = new LRUCache<string, boolean>({ max: 1000, ttl });
+  // Each repository has its own. `max` would set all of its memory aside at once.
+  const answers = new LRUCache<string, boolean>({ maxSize: 1000, sizeCalculation: () => 1, ttl });
 
   async function covers(entry: string, person: Person): Promise<boolean> {
     const [kind, name = ''] = entry.split(':');

@@ -1,6 +1,6 @@
-import type { Message, Review as ReviewContent } from '../../domain/trigger.ts';
 import type { Person } from '../../domain/person.ts';
 import type { BodyVersion } from '../../domain/thread.ts';
+import type { Message, Review as ReviewContent } from '../../domain/trigger.ts';
 import { addresseeOf } from '../../intake/mentions.ts';
 import type { RepositoryIds } from './ids.ts';
 import { type Threaded, threaded, toInlineComment, toInlinePlace } from './inline-comments.ts';

@@ -3,6 +3,7 @@ import type { Response } from 'undici';
 import type { z } from 'zod';
 import type { Person } from '../../domain/person.ts';
 import type { Thread, ThreadId } from '../../domain/thread.ts';
+import type { ListedRepository } from '../forge-account.ts';
 import type { ListenAddress } from '../listen.ts';
 import type { Permit } from '../source.ts';
 import type { AuthoredText } from './authored-text.ts';
@@ -18,9 +19,9 @@ import type { HintRepeater } from './webhook/hints.ts';
 import type { Write } from './write-lane.ts';
 
 /** Durations are in milliseconds. */
-export interface ForgeOptions {
-  /** `owner/name`. */
-  readonly repository: string;
+export interface AccountOptions {
+  /** Names and patterns, in lower case. */
+  readonly repositories: readonly string[];
   /** Adding this label addresses Steward. */
   readonly label: string;
   readonly pollInterval: number;
@@ -34,6 +35,10 @@ export interface ForgeOptions {
   readonly webhook?: WebhookOptions;
 }
 
+export interface ForgeOptions extends Omit<AccountOptions, 'repositories'> {
+  readonly repository: string;
+}
+
 export interface WebhookOptions extends ListenAddress {
   readonly secret: string;
 }
@@ -44,7 +49,9 @@ export interface ForgeConnection {
   readonly title: string;
   readonly account: Person;
   readonly handles: readonly string[];
-  readonly options: ForgeOptions;
+  readonly options: AccountOptions;
+  /** As the latest listing has it. */
+  entry: ListedRepository;
   readonly references: ForgeReferences;
   readonly client: RepositoryClient;
   readonly reader: ThreadReader;

@@ -20,8 +20,8 @@ import type { Home } from './references.ts';
 import { commitThread, onThread } from './threads.ts';
 
 /** People refer to the repository as it is configured, and as it is called now. */
-export function repositoryHome({ options, client: { repository } }: ForgeConnection): Home {
-  return { host: new URL(repository.html_url).host, names: [options.repository, repository.full_name] };
+export function repositoryHome({ entry, client: { repository } }: ForgeConnection): Home {
+  return { host: new URL(repository.html_url).host, names: [...entry.namedAs, repository.full_name] };
 }
 
 export async function readDiscussion(

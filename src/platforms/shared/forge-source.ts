@@ -5,8 +5,6 @@ import { allowing, idOf, type Memberships } from './access.ts';
 import type { ForgeConnection } from './connection.ts';
 import { ownPosts, readDiscussion, repositoryHome } from './discussion.ts';
 import { poll } from './polling/poll.ts';
-import type { CheckHint } from './webhook/deliveries.ts';
-import { listenForWebhooks } from './webhook/listener.ts';
 
 /** A forge that is connected: its source, its repository, and what the doctor asks. */
 export interface ConnectedForge extends Source, Forge {
@@ -21,10 +19,8 @@ export interface ConnectedForge extends Source, Forge {
 export function forgeSource(
   connection: ForgeConnection,
   memberships: Memberships,
-  checkHint: CheckHint,
 ): Omit<Source, 'react' | 'send' | 'find'> {
   const { client, handles, options, references } = connection;
-  const { webhook } = options;
   return {
     name: client.ids.source,
     hostsRepository: true,
@@ -32,7 +28,6 @@ export function forgeSource(
     pollInterval: options.pollInterval,
     settleTime: options.settleTime,
     poll: (request) => poll(connection, request),
-    ...(webhook && { listen: (receiver) => listenForWebhooks(connection, webhook, checkHint, receiver) }),
     allows: allowing(connection, memberships),
     idOf: (login) => idOf(client, login),
     threadAt: (reference) => references.threadAtHome(reference, repositoryHome(connection)),

@@ -1,18 +1,20 @@
 import type { Person } from '../../domain/person.ts';
+import { type ForgeName, idPrefixOf, type RepositoryKey, repositoryOf } from '../../domain/repository.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 
 /** Makes and reads the ids of one repository's threads and triggers. */
 export class RepositoryIds {
-  readonly source: string;
+  readonly source: ForgeName;
+  readonly key: RepositoryKey;
   /** Also whoever did something that the forge puts no name to. */
   readonly deletedAccount: Person;
   readonly #prefix: string;
 
-  /** `prefix` starts every id, and itself starts with the source's name and a colon. */
-  constructor(source: string, prefix: string) {
+  constructor(source: ForgeName, key: RepositoryKey = source) {
     this.source = source;
+    this.key = key;
     this.deletedAccount = { source, id: '0', login: 'ghost', kind: 'deleted' };
-    this.#prefix = prefix;
+    this.#prefix = idPrefixOf(key);
   }
 
   of(name: string): string {
@@ -21,7 +23,7 @@ export class RepositoryIds {
 
   /** What `of` was given. Empty for an id from elsewhere. */
   nameIn(id: string): string {
-    return id.startsWith(this.#prefix) ? id.slice(this.#prefix.length) : '';
+    return repositoryOf(id) === this.key ? id.slice(this.#prefix.length) : '';
   }
 
   thread(number: number): ThreadId {

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import pLimit from 'p-limit';
 import type { Permit } from '../source.ts';
 
 export interface WriteCall {
@@ -11,11 +10,12 @@ export interface WriteCall {
 
 export type Write = (method: WriteCall['method'], path: string, body?: object) => Promise<unknown>;
 
-/** One account's writes, one at a time and with a pause between them. */
+/** One account's writes, one at a time and with a pause between them. Repositories that have writes waiting take turns. */
 export class WriteLane {
   readonly #interval: number;
   readonly #checkLimit: () => void;
-  readonly #lane = pLimit(1);
+  /** By repository, the next one's first. The one that is writing keeps its place until it is done. */
+  readonly #waiting = new Map<number, (() => void)[]>();
   #nextWrite = 0;
   /** The last write was a reaction, whose pause is put off until after the next write. */
   #owesPause = false;
@@ -27,15 +27,17 @@ export class WriteLane {
   }
 
   /** One permit covers the turn, so a refused write can try another form. */
-  take<T>(
+  async take<T>(
+    repository: number,
     permit: Permit | undefined,
     send: (call: WriteCall) => Promise<unknown>,
     work: (write: Write) => Promise<T>,
   ): Promise<T> {
-    return this.#lane(async () => {
+    await this.#turnOf(repository);
+    try {
       await this.#pace();
       const signal = await permit?.();
-      return work(async (method, path, body) => {
+      return await work(async (method, path, body) => {
         await this.#pace();
         try {
           return await send({ method, path, body, signal });
@@ -43,7 +45,26 @@ export class WriteLane {
           this.#pauseAfter(path);
         }
       });
+    } finally {
+      this.#passOn(repository);
+    }
+  }
+
+  #turnOf(repository: number): Promise<void> {
+    return new Promise((begin) => {
+      const queue = this.#waiting.get(repository) ?? [];
+      if (this.#waiting.size === 0) begin();
+      else queue.push(begin);
+      this.#waiting.set(repository, queue);
     });
+  }
+
+  #passOn(repository: number): void {
+    const own = this.#waiting.get(repository) ?? [];
+    this.#waiting.delete(repository);
+    if (own.length > 0) this.#waiting.set(repository, own);
+    const [next] = this.#waiting.values();
+    next?.shift()?.();
   }
 
   /** The answer to a request follows its eyes at once. The pause is made up afterwards, so the rate is the same. */

@@ -76,7 +76,9 @@ function noteDeletedBranch(
 export function noteRename(context: ForgePoll, former: string): string {
   const name = context.client.repository.full_name;
   if (name === former) return name;
-  const reason = `The repository ${former} is now ${name}. Steward follows it; set ${context.ids.source}.repository to the new name.`;
+  const isNamed = context.connection.entry.namedAs.includes(former.toLowerCase());
+  const fix = isNamed ? `; set ${context.ids.source}.repository to the new name` : '';
+  const reason = `The repository ${former} is now ${name}. Steward follows it${fix}.`;
   for (const number of context.watched) context.skip(`renamed:${name}:${number}`, number, reason);
   return name;
 }

@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import * as changes from './changes.ts';
 import { authoredInline, authoredReview, groupReviews, isBare } from '../authored-text.ts';
 import { answered } from '../forge-error.ts';
 import { type Threaded, toInlineComment } from '../inline-comments.ts';
@@ -11,6 +10,7 @@ import {
   type ReviewPayload,
   toThread,
 } from '../items.ts';
+import * as changes from './changes.ts';
 import { defaultBranch, readDefaultBranchCi, readPullCi } from './ci.ts';
 import type { ForgePoll } from './forge-poll.ts';
 import { consider } from './messages.ts';

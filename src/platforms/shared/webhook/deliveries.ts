@@ -21,6 +21,10 @@ export type CheckHint = (
   action: string | undefined,
 ) => WebhookHint | undefined;
 
+export function repositoryNumberIn(payload: unknown): number | undefined {
+  return envelope.safeParse(payload).data?.repository.id;
+}
+
 /** Nothing for a delivery that calls for no read. Throws if one that does lacks what names its subject. */
 export function hintForDelivery(
   { client, account }: ForgeConnection,
@@ -28,9 +32,7 @@ export function hintForDelivery(
   payload: unknown,
   checkHint: CheckHint,
 ): WebhookHint | undefined {
-  const { repository, action } = envelope.safeParse(payload).data ?? {};
-  // An App or an organisation's webhook hears from other repositories too.
-  if (repository?.id !== client.repository.id) return undefined;
+  const { action } = envelope.parse(payload);
   if (event.startsWith('pull_request'))
     return { read: 'thread', number: pullEvent.parse(payload).pull_request.number };
 

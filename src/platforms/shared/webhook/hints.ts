@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { HintReceiver } from '../../source.ts';
+import { parseJson } from '../../../domain/parse-json.ts';
 
 /** What a hint asks a poll to read. It carries no fact: all that Steward acts on comes from the API. */
 const hintSchema = z.union([
@@ -23,12 +23,10 @@ export function writeHint(hint: WebhookHint): string {
 
 /** Nothing for a hint of another version of Steward, which a workflow may still hold. */
 export function readHint(written: string): WebhookHint | undefined {
-  try {
-    return hintSchema.parse(JSON.parse(written));
-  } catch {
-    return undefined;
-  }
+  return hintSchema.safeParse(parseJson(written)).data;
 }
+
+type HintSender = (hint: string) => Promise<void>;
 
 /** Seconds from each sending of a hint to the next. Together they cover the time for which the forge's lists may lag. */
 const pauses = [1, 2, 4, 8, 15, 30, 60];
@@ -39,14 +37,14 @@ const pauses = [1, 2, 4, 8, 15, 30, 60];
  */
 export class HintRepeater {
   readonly #timers = new Map<string, NodeJS.Timeout>();
-  #receiver: HintReceiver | undefined;
+  #sender: HintSender | undefined;
 
-  start(receiver: HintReceiver): void {
-    this.#receiver = receiver;
+  start(sender: HintSender): void {
+    this.#sender = sender;
   }
 
   stop(): void {
-    this.#receiver = undefined;
+    this.#sender = undefined;
     for (const timer of this.#timers.values()) clearTimeout(timer);
     this.#timers.clear();
   }
@@ -72,13 +70,13 @@ export class HintRepeater {
 
   /** A sending that fails is made up for by the next one, or by the routine poll. */
   #send(hint: string): void {
-    this.#receiver?.notify(hint).catch(() => undefined);
+    this.#sender?.(hint).catch(() => undefined);
   }
 
   #schedule(hint: string, [pause, ...later]: readonly number[]): void {
     clearTimeout(this.#timers.get(hint));
     this.#timers.delete(hint);
-    if (pause === undefined || !this.#receiver) return;
+    if (pause === undefined || !this.#sender) return;
     const again = (): void => {
       this.#schedule(hint, later);
       this.#send(hint);

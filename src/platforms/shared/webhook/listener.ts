@@ -4,39 +4,28 @@ import { verify } from '@octokit/webhooks-methods';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { serveHttp } from '../../listen.ts';
-import type { HintReceiver } from '../../source.ts';
-import type { ForgeConnection, WebhookOptions } from '../connection.ts';
-import { type CheckHint, hintForDelivery } from './deliveries.ts';
+import type { AccountAdapter } from '../account/adapter.ts';
+import type { WebhookOptions } from '../connection.ts';
 
 const megabytes = 5;
 /** The forge itself has given up on a delivery by then. */
 const slowestDelivery = 30_000;
 
-export async function listenForWebhooks(
-  connection: ForgeConnection,
+type ForgeNames = Pick<AccountAdapter, 'name' | 'title'>;
+/** Says whether a signed delivery calls for a read. Throws if it is malformed. */
+type DeliveryTaker = (event: string, payload: unknown) => boolean;
+
+export function listenForWebhooks(
+  forge: ForgeNames,
   { host, port, secret }: WebhookOptions,
-  checkHint: CheckHint,
-  receiver: HintReceiver,
+  take: DeliveryTaker,
 ): Promise<{ close(): Promise<void> }> {
   const server = createServer({ requestTimeout: slowestDelivery, headersTimeout: slowestDelivery });
-  const address = {
-    host,
-    port,
-    purpose: 'listen for webhooks',
-    section: `${connection.client.ids.source}.webhook`,
-  };
-  const listening = await serveHttp(server, routes(connection, secret, checkHint), address);
-  connection.repeater.start(receiver);
-  return {
-    async close() {
-      connection.repeater.stop();
-      await listening.close();
-    },
-  };
+  const address = { host, port, purpose: 'listen for webhooks', section: `${forge.name}.webhook` };
+  return serveHttp(server, routes(forge, secret, take), address);
 }
 
-function routes(connection: ForgeConnection, secret: string, checkHint: CheckHint): Hono {
-  const { source } = connection.client.ids;
+function routes({ name: source, title }: ForgeNames, secret: string, take: DeliveryTaker): Hono {
   const limit = bodyLimit({
     maxSize: megabytes * 1024 * 1024,
     onError: (context) => context.text(`The body is over ${megabytes} MB.`, 413),
@@ -50,16 +39,10 @@ function routes(connection: ForgeConnection, secret: string, checkHint: CheckHin
 
       // A repository's webhook sends a form unless it is set to JSON.
       const json = body.startsWith('payload=') ? (new URLSearchParams(body).get('payload') ?? '') : body;
-      const hint = hintForDelivery(
-        connection,
-        req.header(`x-${source}-event`) ?? '',
-        JSON.parse(json),
-        checkHint,
-      );
-      if (hint) connection.repeater.notify(hint);
-      return text(hint ? 'Steward will read it.' : 'Nothing for Steward to read.', 202);
+      const isNews = take(req.header(`x-${source}-event`) ?? '', JSON.parse(json));
+      return text(isNews ? 'Steward will read it.' : 'Nothing for Steward to read.', 202);
     })
-    .onError((_, context) => context.text(`This is not a whole delivery from ${connection.title}.`, 400));
+    .onError((_, context) => context.text(`This is not a whole delivery from ${title}.`, 400));
 }
 
 /** `verify` takes text, and only well-formed UTF-8 turns back into the very bytes that arrived. */

@@ -3,10 +3,8 @@ import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { typesFile, typesFrom } from '../../../../scripts/gitea-types.ts';
 import { checkSetUp } from '../../../../src/cli/doctor/index.ts';
-import { GiteaAccount } from '../../../../src/platforms/gitea/account.ts';
-import { giteaIds } from '../../../../src/platforms/gitea/conventions.ts';
-import { connectGitea } from '../../../../src/platforms/gitea/index.ts';
-import { RepositoryIds } from '../../../../src/platforms/shared/ids.ts';
+import { connectGiteaAccount } from '../../../../src/platforms/gitea/index.ts';
+import { openOnly } from '../../../../src/platforms/shared/account/only.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { startFront } from '../../../support/gitea/front.ts';
 import { startGitea } from '../../../support/gitea/index.ts';
@@ -22,14 +20,11 @@ describe('a real Gitea', () => {
   const idOf = ({ number }) => `gitea:${number}`;
   const loseNextAnswer = () => void (front.faults.losesAnswer = true);
 
-  function connect({ ids = giteaIds, ...more } = {}) {
+  async function connect({ key, repository = gitea.repository, ...more } = {}) {
     const times = { pollInterval: 0, writeInterval: 0, settleTime: 0, requestTimeout: 50_000, ciSettle: 0 };
-    const options = { repository: gitea.repository, label: 'steward', ...times, ...more };
-    return connectGitea(
-      new GiteaAccount({ ...options, url: front.url, token: gitea.tokens['steward-bot'] }),
-      ids,
-      options,
-    );
+    const options = { repositories: [repository], label: 'steward', ...times, ...more };
+    const token = gitea.tokens['steward-bot'];
+    return openOnly(await connectGiteaAccount({ ...options, url: front.url, token }), key);
   }
 
   async function newReader(from = source) {
@@ -84,7 +79,7 @@ describe('a real Gitea', () => {
     });
 
     it('makes its ids with the prefix that it is given', async () => {
-      const reader = await newReader(await connect({ ids: new RepositoryIds('gitea', 'gitea:7/') }));
+      const reader = await newReader(await connect({ key: 'gitea:7' }));
       const { number } = await owner.openIssue('@steward-bot hello');
       const { id, thread } = await reader.one();
       assert.deepEqual([id, thread], [`gitea:7/issue:${number}`, `gitea:7/${number}`]);

@@ -6,13 +6,12 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { signAtForge } from '../../../../src/git/forge-signature.ts';
 import { Git } from '../../../../src/git/git.ts';
-import { connect } from '../../../../src/platforms/github/connection.ts';
-import { githubCommitSigner } from '../../../../src/platforms/github/forge.ts';
 import { startGitHub } from '../../../support/github/index.ts';
 import { gitEnvironment } from '../../../support/github/state/git.ts';
+import { connectTo } from './stage.ts';
 
 describe('commits that GitHub signs for an App', () => {
-  let github, dir, git, options, signer;
+  let github, dir, git, signer;
   const env = { ...gitEnvironment, EMAIL: 'a@b.example', GIT_AUTHOR_NAME: 'a', GIT_COMMITTER_NAME: 'a' };
   const sh = async (script) =>
     (await promisify(execFile)('bash', ['-ec', script], { cwd: dir, env })).stdout.trim();
@@ -21,8 +20,7 @@ describe('commits that GitHub signs for an App', () => {
   beforeEach(async () => {
     github = await startGitHub();
     const { id, privateKey } = github.installApp();
-    options = { repository: 'acme/docs', apiUrl: github.url, requestTimeout: 20_000, writeInterval: 0 };
-    signer = githubCommitSigner(await connect({ ...options, app: { id, privateKey, onToken() {} } }));
+    signer = (await connectTo(github, { app: { id, privateKey, onToken() {} } })).signCommit;
     dir = mkdtempSync(join(tmpdir(), 'steward-signing-'));
     await sh(`git clone -q ${github.cloneUrl} .`);
     git = new Git(join(dir, '.git'));
@@ -76,6 +74,6 @@ describe('commits that GitHub signs for an App', () => {
   });
 
   it('are not offered under a token', async () => {
-    assert.equal(githubCommitSigner(await connect({ ...options, token: 'token-steward-bot' })), undefined);
+    assert.equal((await connectTo(github)).signCommit, undefined);
   });
 });

@@ -1,12 +1,15 @@
 import type { Response } from 'undici';
 import { z } from 'zod';
-import type { ForgeOptions, Reading } from '../shared/connection.ts';
-import { errorForSilence, ForgeError, understoodFrom } from '../shared/forge-error.ts';
+import { parseJson } from '../../domain/parse-json.ts';
+import type { AccountOptions, Reading } from '../shared/connection.ts';
+import { errorForSilence, ForgeError, redirects, understoodFrom } from '../shared/forge-error.ts';
 import { openWebFetch } from '../shared/web-fetch.ts';
 import { type WriteCall, WriteLane } from '../shared/write-lane.ts';
 import type { SourceFault } from '../source-error.ts';
+import { giteaIds } from './conventions.ts';
+import { GiteaSchemas } from './schemas.ts';
 
-export interface AccountOptions extends Pick<ForgeOptions, 'writeInterval' | 'requestTimeout'> {
+export interface GiteaApiOptions extends Pick<AccountOptions, 'writeInterval' | 'requestTimeout'> {
   /** Where Gitea's pages are, with no closing slash. */
   readonly url: string;
   readonly token: string;
@@ -27,20 +30,40 @@ export interface GiteaAnswer {
 
 export const understood = understoodFrom('Gitea');
 
+export class GiteaRedirect extends ForgeError {
+  readonly location: string;
+
+  constructor(message: string, status: number, location: string) {
+    super(message, { kind: 'refused' }, status);
+    this.location = location;
+  }
+}
+
+export type ListReading = Pick<GiteaCall, 'query' | 'signal'>;
+
+/** A server may allow fewer. */
+export const pageSize = 50;
+
+export const anyList = z
+  .array(z.unknown())
+  .nullable()
+  .transform((items) => items ?? []);
+
 const refusal = z.object({ message: z.string() });
 const longestWait = 15 * 60_000;
 
 /** One token's requests and its paced lane, whichever repositories they are about. */
-export class GiteaAccount {
+export class GiteaApi {
   readonly url: string;
   readonly token: string;
   readonly lane: WriteLane;
+  readonly schemas = new GiteaSchemas(giteaIds);
   readonly #timeout: number;
   readonly #fetch = openWebFetch();
   #serverTime = 0;
   #quietUntil = 0;
 
-  constructor({ url, token, writeInterval, requestTimeout }: AccountOptions) {
+  constructor({ url, token, writeInterval, requestTimeout }: GiteaApiOptions) {
     this.url = url;
     this.token = token;
     this.lane = new WriteLane(writeInterval, () => this.#checkLimit());
@@ -64,7 +87,8 @@ export class GiteaAccount {
       .catch((error: unknown) => Promise.reject(errorForSilence('Gitea', name, error)));
 
     this.#serverTime = Date.parse(headers.get('date') ?? '') / 1000 || this.#serverTime;
-    const data = jsonIn(body);
+    // Some successes have no body, and a proxy's page is no JSON.
+    const data = parseJson(body);
     if (ok) return { data, total: Number(headers.get('x-total-count') ?? Infinity) };
     // Gitea has no rate limit of its own, but a proxy in front of it may.
     if (status === 429) {
@@ -74,6 +98,7 @@ export class GiteaAccount {
     }
     const words = refusal.safeParse(data).data?.message.slice(0, 500) ?? '';
     const message = `Gitea answered ${name} with ${status}${words && `: ${words}`}`;
+    if (redirects.includes(status)) throw new GiteaRedirect(message, status, headers.get('location') ?? '');
     throw new ForgeError(message, faultFor(status, words), status);
   }
 
@@ -109,12 +134,18 @@ export class GiteaAccount {
   }
 }
 
-/** Some successes have no body, and a proxy's page is no JSON. */
-function jsonIn(body: string): unknown {
-  try {
-    return JSON.parse(body);
-  } catch {
-    return undefined;
+export async function listPages(
+  request: (call: GiteaCall) => Promise<GiteaAnswer>,
+  path: string,
+  reading: ListReading,
+): Promise<unknown[]> {
+  const all: unknown[] = [];
+  for (let page = 1; ; page++) {
+    const query = { ...reading.query, limit: pageSize, page };
+    const { data, total } = await request({ method: 'GET', path, ...reading, query });
+    const items = understood(anyList, data, `list of ${path}`);
+    all.push(...items);
+    if (items.length === 0 || all.length >= total) return all;
   }
 }
 
