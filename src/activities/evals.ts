@@ -12,10 +12,7 @@ export interface EvalActivities {
 export function evalActivities(app: AppContext): EvalActivities {
   return {
     async judge(id) {
-      const { repositories } = app;
-      const { repository } = await readEval(app.ledger.db, id);
-      const repo = repositories.of(repository ?? repositories.served()[0]?.key ?? '');
-      await runEval(repo, id, { attempt: activityInfo().attempt, signal: cancellationSignal() });
+      await runEval(app, id, { attempt: activityInfo().attempt, signal: cancellationSignal() });
       const { state, reason, trigger } = await readEval(app.ledger.db, id);
       return {
         state,

@@ -10,6 +10,7 @@ import type { Ledger } from '../ledger/ledger.ts';
 import type { PolicyVersion } from '../ledger/policies.ts';
 import type { Forge } from '../platforms/forge.ts';
 import type { Source } from '../platforms/source.ts';
+import type { ChatAccess } from '../policy/chat-access.ts';
 import type { Router } from '../runner/index.ts';
 import type { Repositories } from './repositories/registry.ts';
 
@@ -19,6 +20,8 @@ export interface AppContext {
   /** For activities, the runners' API and chores, which give a use case one repository's context. */
   readonly repositories: Repositories;
   readonly sources: ReadonlyMap<string, Source>;
+  /** Absent where the settings leave every chat to the default. */
+  readonly chatAccess?: ChatAccess | undefined;
   readonly router: Router;
   readonly workflows: Workflows;
   readonly redact: (text: string) => string;
@@ -35,6 +38,9 @@ export interface AppContext {
   /** Removes a waiting ticket's clone, if all its work is pushed. */
   evictClone(ticket: string): Promise<void>;
 }
+
+/** Enough to read and judge what is said on a thread, whose repository may not be known yet. */
+export type ThreadContext = AppContext & Pick<RepositoryContext, 'policy'>;
 
 /** What a use case gets that works on a repository. It reaches that one, and no other. */
 export interface RepositoryContext extends AppContext {

@@ -1,9 +1,12 @@
 import ms from 'ms';
-import type { z } from 'zod';
+import { z } from 'zod';
+import { forgeOf } from '../domain/repository.ts';
 import type { FeishuOptions } from '../platforms/feishu/index.ts';
-import { duration, parsed, section, set, url } from './values.ts';
+import type { ChatAccess } from '../policy/chat-access.ts';
+import { readRepository } from './repository.ts';
+import { duration, parsed, refuse, section, set, url } from './values.ts';
 
-export type FeishuSettings = Omit<FeishuOptions, 'appSecret'>;
+export type FeishuSettings = Omit<FeishuOptions, 'appSecret'> & { readonly repositories?: ChatAccess };
 
 const domains = new Map([
   ['feishu', 'https://open.feishu.cn'],
@@ -24,9 +27,43 @@ const chatId = parsed("a chat's id, which starts with oc_", (written) =>
   /^oc_\w+$/.test(written) ? written : undefined,
 );
 
+/** A value under each group's id, and under `direct` for all direct chats. It gives them under Feishu's scopes. */
+export function byChat<Value>(value: z.ZodType<Value>, what: string): z.ZodType<Record<string, Value>> {
+  return z
+    .record(z.string(), value, { error: `must hold ${what} under each chat's id, or under direct.` })
+    .nullish()
+    .transform((values, context) => {
+      const scoped = Object.entries(values ?? {}).map(([chat, each]) => {
+        if (!/^(?:direct|oc_\w+)$/.test(chat)) {
+          refuse(context, "is not a chat. Give a chat's id, which starts with oc_, or direct.", [chat]);
+        }
+        return [`feishu:${chat}`, each] as const;
+      });
+      return Object.fromEntries(scoped);
+    });
+}
+
+const repositories = set(
+  parsed('a repository as OWNER/NAME, or a pattern such as "OWNER/*"', (written) => {
+    const address = readRepository(written);
+    return address && [forgeOf(written.toLowerCase()) ?? [], address.name].flat().join(':');
+  }),
+  'Give a list of repositories, or [] for none.',
+);
+
+/** One list for all chats, or one for each. */
+const chatAccess: z.ZodType<ChatAccess> = z.unknown().transform((written, context) => {
+  const isByChat = typeof written === 'object' && !Array.isArray(written);
+  const schema = isByChat ? byChat(repositories, 'a list') : repositories.transform((feishu) => ({ feishu }));
+  const { data, error } = schema.safeParse(written);
+  for (const { message, path } of error?.issues ?? []) refuse(context, message, path);
+  return data ?? z.NEVER;
+});
+
 export const feishuSection: z.ZodType<FeishuSettings> = section({
   appId,
   domain: domain.prefault('feishu'),
+  repositories: chatAccess.optional(),
   readAll: set(chatId).default([]),
   pollInterval: duration().default(ms('1h')),
   writeInterval: duration({ least: 0 }).default(250),

@@ -3,6 +3,7 @@ import { allowedForms, readAllowEntry, readBot } from '../platforms/conventions.
 import { workflowFiles } from '../platforms/github/conventions.ts';
 import { alternativesOf, globFault, isDirectoryName } from '../policy/globs.ts';
 import { defaultAdmission, type Policy } from '../policy/policy.ts';
+import { byChat } from './feishu-section.ts';
 import { count, flag, list, oneOf, parsed, quoted, refuse, section, set, text } from './values.ts';
 
 const asOne =
@@ -72,19 +73,7 @@ const admissionRow = section({
   othersUnaddressed: oneOf('ignore', 'inferred').default(defaultAdmission.othersUnaddressed),
 });
 
-/** A row for each group by its id, and `direct` for all direct chats, under the scopes that Feishu gives. */
-const chatRows = z
-  .record(z.string(), admissionRow, { error: "must hold a row under each chat's id, or under direct." })
-  .nullish()
-  .transform((rows, context) => {
-    const scoped = Object.entries(rows ?? {}).map(([chat, row]) => {
-      if (!/^(?:direct|oc_\w+)$/.test(chat)) {
-        refuse(context, "is not a chat. Give a chat's id, which starts with oc_, or direct.", [chat]);
-      }
-      return [`feishu:${chat}`, row] as const;
-    });
-    return Object.fromEntries(scoped);
-  });
+const chatRows = byChat(admissionRow, 'a row');
 
 const rules = list(
   section({

@@ -258,6 +258,27 @@ export function evalUnavailable(failure: EvalFailure, reason: string): string {
   );
 }
 
+const repositoriesListed = 10;
+
+/** The operator answers on the command line, which needs the thread's id. */
+export function whichRepository(names: readonly string[], operatorThread?: string): string {
+  const more = names.length - repositoriesListed;
+  const how = operatorThread ? `Run ${code(`steward reply ${operatorThread} NAME`)}` : 'Reply with its name';
+  return paragraphs(
+    `Which repository is this for? ${how}, and I will go on.`,
+    bullets([
+      ...names.slice(0, repositoriesListed).map(code),
+      ...(more > 0 ? [`or one of ${more} more`] : []),
+    ]),
+  );
+}
+
+export const noRepository =
+  'There is no repository that I can work on for you in this chat. My operator can open one to it in the settings.';
+
+export const repositoryClosed =
+  'I can no longer work on the repository of this thread from here. For another one, start a new thread.';
+
 export const issueUnclaimed =
   'My policy changed while I opened this issue. I will say so here if I still take it on; if not, it is yours.';
 
@@ -281,7 +302,8 @@ const openings: [ReplyKind, RegExp][] = [
   ['result', /^I have dropped (T-\d{1,9})\./],
 ];
 
-const commandAnswers = /^(?:T-\d+ \(`|I am paused\.|This thread has |T-\d+ is not a ticket|Retrying T-)/;
+const commandAnswers =
+  /^(?:T-\d+ \(`|I am paused\.|This thread has |T-\d+ is not a ticket|Retrying T-|Which repository is)/;
 
 /** Which of the replies above a text is, for a post that carries nothing but its words. */
 export function recognise(text: string): { kind: ReplyKind; ticket?: string } | undefined {

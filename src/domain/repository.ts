@@ -28,6 +28,22 @@ export function forgeOf(text: string): ForgeName | undefined {
   return forgeNames.find((name) => text === name || text.startsWith(`${name}:`));
 }
 
+/** `acme/docs` of `github:acme/docs`. */
+export const withoutForge = (text: string): string =>
+  text.includes(':') && forgeOf(text) ? text.slice(text.indexOf(':') + 1) : text;
+
+/** By key, what to call each where several are shown. A name that two forges have takes its forge before it. */
+export function labelsOf(repositories: readonly Repository[]): Map<RepositoryKey, string> {
+  const forges = new Map<string, Set<ForgeName>>();
+  for (const { name, forge } of repositories) forges.set(name, (forges.get(name) ?? new Set()).add(forge));
+  return new Map(
+    repositories.map(({ key, forge, name }) => [
+      key,
+      forges.get(name)?.size === 1 ? name : `${forge}:${name}`,
+    ]),
+  );
+}
+
 /** The repository of a thread's or a trigger's id. A chat's have none. */
 export function repositoryOf(id: string): RepositoryKey | undefined {
   const forge = forgeOf(id);

@@ -1,10 +1,10 @@
 import { type Selectable, sql, type Updateable } from 'kysely';
-import { repositoryOf } from '../domain/repository.ts';
 import type { ThreadId } from '../domain/thread.ts';
 import type { Trigger } from '../domain/trigger.ts';
 import { among, type Db } from './database.ts';
 import { clearProblems } from './problems.ts';
 import type { Schema } from './schema.ts';
+import { threadRepository } from './thread-repositories.ts';
 import { type Tx, wakeWorkflow } from './transaction.ts';
 import { treatTriggers } from './triggers.ts';
 
@@ -21,7 +21,12 @@ export async function queueEval(
   await voidEvals(tx, [request.trigger], 'A newer Eval replaced it.');
   await tx.db
     .insertInto('evals')
-    .values({ ...request, repository: repositoryOf(request.thread), state: 'pending', at: tx.now })
+    .values({
+      ...request,
+      repository: await threadRepository(tx.db, request.thread),
+      state: 'pending',
+      at: tx.now,
+    })
     .execute();
   wakeWorkflow(tx, 'thread', request.thread);
 }
@@ -87,6 +92,21 @@ export async function undecidedTriggers(db: Db): Promise<Trigger[]> {
     .where('purpose', '!=', 'held')
     .execute();
   return rows.map(({ body }) => body);
+}
+
+/** Those that ended by asking for their message's repository, and that no other has followed. Oldest first. */
+export async function evalsAwaitingAnswer(db: Db, thread: ThreadId): Promise<EvalRow[]> {
+  const undecided = await db
+    .selectFrom('triggers')
+    .innerJoin('evals', 'evals.trigger', 'triggers.id')
+    .selectAll('evals')
+    .where('triggers.thread', '=', thread)
+    .where('disposition', '=', 'judging')
+    .orderBy('triggers.seq')
+    .orderBy('evals.id')
+    .execute();
+  const latest = new Map(undecided.map((row) => [row.trigger, row]));
+  return [...latest.values()].filter(({ state }) => state === 'decided');
 }
 
 export function readEval(db: Db, id: number): Promise<EvalRow> {

@@ -72,7 +72,7 @@ export interface Schema {
     id: string;
     thread: string;
     url: string;
-    /** Null for a chat's. */
+    /** Null for a chat's, until its thread has one. */
     repository: RepositoryKey | null;
     body: Body<Trigger>;
     /** `released` is a held message that every holder has returned. Only a `treated` one has no `due_at`. */

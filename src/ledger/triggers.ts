@@ -1,11 +1,11 @@
 import type { Selectable } from 'kysely';
 import type { Standing } from '../domain/person.ts';
-import { repositoryOf } from '../domain/repository.ts';
 import type { Thread, ThreadId } from '../domain/thread.ts';
 import type { Message, Trigger } from '../domain/trigger.ts';
 import type { Batch } from '../platforms/source.ts';
 import { among, type Db } from './database.ts';
 import type { Disposition, Schema } from './schema.ts';
+import { threadRepository } from './thread-repositories.ts';
 import { type Tx, wakeWorkflow } from './transaction.ts';
 
 export type TriggerRow = Selectable<Schema['triggers']>;
@@ -21,9 +21,10 @@ export async function storeBatch(tx: Tx, source: string, poll: string, batch: Ba
   for (const trigger of batch.triggers) {
     const { id, thread, url } = trigger;
     const fresh = { state: 'new', due_at: now, at: now, pull_head: await headOf(db, trigger) } as const;
+    const repository = await threadRepository(db, thread);
     const stored = await db
       .insertInto('triggers')
-      .values({ id, thread, url, repository: repositoryOf(thread), body: JSON.stringify(trigger), ...fresh })
+      .values({ id, thread, url, repository, body: JSON.stringify(trigger), ...fresh })
       .onConflict((conflict) => conflict.doNothing())
       .executeTakeFirst();
     if (stored.numInsertedOrUpdatedRows) wakeWorkflow(tx, 'thread', thread);
@@ -159,9 +160,20 @@ export async function storeMessage(
   recipient: string | null,
 ): Promise<void> {
   const { id, thread, url } = message;
+  const repository = await threadRepository(db, thread);
   await db
     .insertInto('triggers')
-    .values({ id, thread, url, recipient, body: JSON.stringify(message), state: 'new', due_at: now, at: now })
+    .values({
+      id,
+      thread,
+      url,
+      repository,
+      recipient,
+      body: JSON.stringify(message),
+      state: 'new',
+      due_at: now,
+      at: now,
+    })
     .execute();
 }
 

@@ -13,6 +13,8 @@ export interface Proposal {
   readonly paths?: readonly string[];
   readonly merge?: boolean;
   readonly ticket?: string;
+  /** Only of a message from a chat. */
+  readonly repository?: string;
   readonly reply?: string;
   readonly assessment?: Assessment;
 }

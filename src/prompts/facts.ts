@@ -31,6 +31,8 @@ export interface Conversation {
 
 export interface RouterFacts {
   readonly repository: string;
+  /** The message is from a chat, whose people may ask about other repositories too. */
+  readonly isOneOfSeveral?: boolean;
   /** Steward's own name on the trigger's source. */
   readonly handle: string;
   readonly trigger: Trigger;

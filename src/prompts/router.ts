@@ -19,6 +19,10 @@ const waysToTheCode = {
     "The repository's own guidance, if any, is in AGENTS.md or CLAUDE.md.",
 };
 
+const oneOfSeveral =
+  'This thread is about that repository alone. If the message plainly asks about another, `answer` that it needs a ' +
+  'new thread which names that one, and that not every repository is open to every chat.';
+
 export type RouterKind = keyof typeof waysToTheCode;
 
 export interface RouterPrompt {
@@ -28,6 +32,10 @@ export interface RouterPrompt {
   readonly question: string;
   /** Only work that nobody asked for needs an assessment. */
   readonly asksAssessment: boolean;
+  /** Only a chat's message can be about one of several. */
+  readonly asksRepository?: boolean;
+  /** It has no repository to read yet. */
+  readonly onlyDecides?: boolean;
 }
 
 export function routerPrompt(overrides: Overrides, facts: RouterFacts, kind: RouterKind): RouterPrompt {
@@ -38,10 +46,16 @@ export function routerPrompt(overrides: Overrides, facts: RouterFacts, kind: Rou
     section(
       'Where you are',
       `The repository is ${literal(facts.repository)}. People here know Steward as ${literal(facts.handle)}.`,
+      facts.isOneOfSeveral ? oneOfSeveral : '',
       waysToTheCode[kind],
     ),
   );
-  return { instructions, question: questionOf(overrides, facts, kind), asksAssessment: isUnasked(facts) };
+  return {
+    instructions,
+    question: questionOf(overrides, facts, kind),
+    asksAssessment: isUnasked(facts),
+    asksRepository: facts.isOneOfSeveral,
+  };
 }
 
 function isUnasked({ strength, purpose }: RouterFacts): boolean {

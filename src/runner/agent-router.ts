@@ -13,7 +13,7 @@ import { AgentSession } from './agent/session.ts';
 import { type EvalRequest, REMINDER, type Router, supervised, Undecided, withGrant } from './router.ts';
 import type { Sandbox } from './sandbox/sandbox.ts';
 import { SharedCheckout } from './shared-checkout.ts';
-import { routerTools } from './tool-schemas.ts';
+import { routerTools, toolsFor } from './tool-schemas.ts';
 import { serveTools, type ToolServer } from './tool-server.ts';
 import { ConfinedGit } from './workspace/confined-git.ts';
 import { removeTree } from './workspace/directories.ts';
@@ -105,7 +105,11 @@ async function runAgent(
   const answered = new Promise<void>((resolve) =>
     progress.on('stepped', () => request.decided() && resolve()),
   );
-  const tools = await serveTools({ tools: routerTools, call: request.callTool, redact });
+  const tools = await serveTools({
+    tools: toolsFor(request.prompt, routerTools),
+    call: request.callTool,
+    redact,
+  });
   let session: AgentSession | undefined;
   try {
     const launched = await launchAgent(sandbox, agent, {

@@ -14,26 +14,12 @@ import type { ModelGrant } from '../gateway/index.ts';
 import type { ToolAnswer } from './control-api.ts';
 import type { DirectModel } from './direct-model.ts';
 import { type EvalRequest, REMINDER, Undecided } from './router.ts';
-import { directTools } from './tool-schemas.ts';
+import { directTools, type ToolSchema, toolsFor } from './tool-schemas.ts';
 import { carryOut } from './tool-server.ts';
 
 const MAX_STEPS = 12;
 const MAX_CALLS_A_STEP = 10;
 const LAST_CALL = '\n\nYou may look at nothing more. Call `decide` now.';
-
-interface ToolSchema {
-  readonly description: string;
-  readonly input: z.ZodObject;
-}
-
-const schemas = new Map<string, ToolSchema>(Object.entries(directTools));
-
-const { decide } = directTools;
-const withAssessment = offer(directTools);
-const withoutAssessment = offer({
-  ...directTools,
-  decide: { ...decide, input: decide.input.omit({ assessment: true }) },
-});
 
 /** Only Anthropic needs telling how far a request may be cached. */
 const cachedUpToHere = { anthropic: { cacheControl: { type: 'ephemeral' } } };
@@ -56,9 +42,11 @@ export async function converse(direct: DirectEval): Promise<void> {
   // The gateway repeats a failed request itself, unless it had passed on a part of the answer.
   const whenCut = { retries: 3, minTimeout: 250, signal, shouldRetry: () => grant.lastFault() !== undefined };
   const messages: ModelMessage[] = [{ role: 'user', content: request.prompt.question }];
+  const schemas = new Map(Object.entries(toolsFor(request.prompt, directTools)));
+  const offered = offer(schemas);
   let hasMissed = false;
   for (let step = 1; step <= MAX_STEPS; step++) {
-    const { said, calls } = await pRetry(() => ask(direct, messages), whenCut);
+    const { said, calls } = await pRetry(() => ask(direct, offered, messages), whenCut);
     let miss = calls.length === 0 ? 'It called no tool.' : undefined;
     const results: ToolResultPart[] = [];
     for (const [index, call] of calls.entries()) {
@@ -66,7 +54,7 @@ export async function converse(direct: DirectEval): Promise<void> {
       const { toolCallId, toolName } = call;
       const { refused, text } =
         index < MAX_CALLS_A_STEP || toolName === 'decide'
-          ? await answer(request, call)
+          ? await answer(request, schemas, call)
           : { refused: true, text: `Make at most ${MAX_CALLS_A_STEP} calls at once.` };
       if (request.decided()) return;
       if (toolName === 'decide' || !schemas.has(toolName)) miss = text;
@@ -89,13 +77,13 @@ export async function converse(direct: DirectEval): Promise<void> {
 /** One request. What the model said goes back as it came, since providers demand its reasoning and signatures. */
 async function ask(
   { model, providerOptions, strict, request, signal: abortSignal }: DirectEval,
+  offered: readonly [string, ToolSet[string]][],
   messages: readonly ModelMessage[],
 ): Promise<{ said: ModelMessage[]; calls: TypedToolCall<ToolSet>[] }> {
   let failure: Error | undefined;
   function noteFailure(error: unknown): void {
     failure ??= new Error(reported.safeParse(error).data?.message ?? JSON.stringify(error), { cause: error });
   }
-  const offered = request.prompt.asksAssessment ? withAssessment : withoutAssessment;
   const result = streamText<ToolSet>({
     model,
     providerOptions,
@@ -122,6 +110,7 @@ async function ask(
 
 async function answer(
   request: EvalRequest,
+  schemas: ReadonlyMap<string, ToolSchema>,
   { toolName, input }: TypedToolCall<ToolSet>,
 ): Promise<ToolAnswer> {
   const parsed = schemas.get(toolName)?.input.safeParse(input);
@@ -131,8 +120,8 @@ async function answer(
 }
 
 /** The SDK checks no input against these. `answer` does, so that it can count a miss. */
-function offer(tools: Record<string, ToolSchema>): [string, ToolSet[string]][] {
-  return Object.entries(tools).map(([name, { description, input }]) => {
+function offer(tools: ReadonlyMap<string, ToolSchema>): [string, ToolSet[string]][] {
+  return [...tools].map(([name, { description, input }]) => {
     const inputSchema = jsonSchema(Promise.resolve(zodSchema(input).jsonSchema).then(unbounded));
     return [name, { description, inputSchema }];
   });

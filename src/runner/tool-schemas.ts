@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { RouterPrompt } from '../prompts/router.ts';
 import { codeTools } from './code-tools.ts';
 
 const words = (limit: number): z.ZodString => z.string().trim().min(1).max(limit);
@@ -35,6 +36,7 @@ export const routerTools = {
         ),
       merge: z.boolean().optional().describe('accept, extend: false if the person said not to merge'),
       ticket: words(20).optional().describe('stop, attach, extend: the ticket, such as T-12'),
+      repository: words(300).optional().describe('The repository that the message is about, as owner/name'),
       reply: words(8000)
         .optional()
         .describe('answer: the answer. ignore: a reason that the person should know'),
@@ -60,6 +62,22 @@ export const directTools = {
   ...codeTools,
   tickets: { description: 'Lists the open tickets.', input: z.object({}) },
 };
+
+export interface ToolSchema {
+  readonly description: string;
+  readonly input: z.ZodObject;
+}
+
+/** Of a router's tools, and of the fields of `decide`, only those that this prompt has a use for. */
+export function toolsFor(
+  prompt: RouterPrompt,
+  all: Readonly<Record<string, ToolSchema>>,
+): Record<string, ToolSchema> {
+  const unused = [!prompt.asksAssessment && 'assessment', !prompt.asksRepository && 'repository'];
+  const fields = Object.entries(routerTools.decide.input.shape).filter(([name]) => !unused.includes(name));
+  const decide = { ...routerTools.decide, input: z.object(Object.fromEntries(fields)) };
+  return prompt.onlyDecides ? { decide } : { ...all, decide };
+}
 
 export const workerTools = {
   report: {

@@ -111,6 +111,7 @@ export async function startService(
     ...{ ledger, router, workflows, redact, log, sweepInterval },
     repositories,
     sources: new Map(sources.map((source) => [source.name, source])),
+    chatAccess: settings.feishu?.repositories,
     startedAt: Math.floor(performance.timeOrigin),
     writeTimeout: configuredForge(settings).requestTimeout,
     replies: settings.replies,

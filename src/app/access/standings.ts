@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import pTimeout from 'p-timeout';
 import type { Person, Standing } from '../../domain/person.ts';
+import type { RepositoryKey } from '../../domain/repository.ts';
 import type { Trigger } from '../../domain/trigger.ts';
 import { isPinnedTo } from '../../ledger/logins.ts';
 import type { PolicyVersion } from '../../ledger/policies.ts';
@@ -48,12 +49,16 @@ export class Standings {
     this.#app = app;
   }
 
-  /** By `personKey`. */
-  async of(people: readonly Person[], { version, policy }: PolicyVersion): Promise<Map<string, Lookup>> {
+  /** By `personKey`. What someone may do in one repository says nothing of another. */
+  async of(
+    people: readonly Person[],
+    repository: RepositoryKey | undefined,
+    { version, policy }: PolicyVersion,
+  ): Promise<Map<string, Lookup>> {
     const distinct = new Map(people.map((person) => [personKey(person), person]));
     const found = [...distinct].map(async ([key, person]): Promise<[string, Lookup]> => {
-      const slot = `${version} ${key}`;
-      const lookup = this.#late.get(slot) ?? this.#lookUp(person, policy);
+      const slot = `${version} ${repository ?? ''} ${key}`;
+      const lookup = this.#late.get(slot) ?? this.#lookUp(person, repository, policy);
       const answer = await pTimeout(lookup, { milliseconds: timeoutMs, message: false });
       if (answer) this.#late.delete(slot);
       else this.#late.set(slot, lookup);
@@ -62,8 +67,9 @@ export class Standings {
     return new Map(await Promise.all(found));
   }
 
-  #lookUp(person: Person, policy: Policy): Promise<Lookup> {
-    return standingOf(this.#app, person, policy).then(
+  #lookUp(person: Person, repository: RepositoryKey | undefined, policy: Policy): Promise<Lookup> {
+    const context = repository ? this.#app.repositories.of(repository) : this.#app;
+    return standingOf(context, person, policy).then(
       (standing) => ({ standing }),
       (failure: unknown) => ({ failure }),
     );

@@ -1,11 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { RepositoryKey } from '../../domain/repository.ts';
 import { refusalOf } from '../../domain/rules/refusals.ts';
 import { sourceOf, type ThreadId } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import type { Message } from '../../domain/trigger.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import type { Db } from '../../ledger/database.ts';
+import { evalsAwaitingAnswer } from '../../ledger/evals.ts';
 import { policyInForce } from '../../ledger/policies.ts';
+import { settleThread } from '../../ledger/thread-repositories.ts';
 import { type Tx, wakeWorkflow } from '../../ledger/transaction.ts';
 import { findTrigger, readTrigger, storeMessage, storeThread, treatTrigger } from '../../ledger/triggers.ts';
 import { newMessage, newThread, sourceName } from '../../platforms/operator/index.ts';
@@ -16,13 +19,31 @@ import { type Operator, recordedText } from './operator.ts';
 const lookupTimeout = 8000;
 
 /** An explicit request on a thread of its own. `explain` tells what became of the message. */
-export async function ask(operator: Operator, text: string): Promise<Message> {
+export async function ask(operator: Operator, text: string, repository?: RepositoryKey): Promise<Message> {
   const request = recordedText(operator, 'request', text);
   return operator.ledger.transact(async (tx) => {
     const message = newMessage(await openThread(tx, request), request, tx.now);
     await storeMessage(tx, message, null);
+    if (repository) await settleThread(tx, message.thread, repository);
     wakeWorkflow(tx, 'thread', message.thread);
     return message;
+  });
+}
+
+/** Says which repository a request is for, if that is what its thread waits to hear. Gives that request. */
+export function answerQuestion(
+  operator: Operator,
+  thread: ThreadId,
+  text: string,
+): Promise<Message | undefined> {
+  const said = recordedText(operator, 'reply', text);
+  return operator.ledger.transact(async (tx) => {
+    const [waiting] = sourceOf(thread) === sourceName ? await evalsAwaitingAnswer(tx.db, thread) : [];
+    const request = waiting && (await readTrigger(tx.db, waiting.trigger)).body;
+    if (request?.kind !== 'message') return undefined;
+    await storeMessage(tx, newMessage(thread, said, tx.now), null);
+    wakeWorkflow(tx, 'thread', thread);
+    return request;
   });
 }
 
@@ -55,6 +76,7 @@ async function give(tx: Tx, ticket: Ticket, trigger: Message): Promise<void> {
   const refusal = refusalOf(ticket, heard);
   if (refusal !== undefined) throw useAsk(refusal);
   await storeMessage(tx, trigger, ticket.outcome && ticket.id);
+  await settleThread(tx, trigger.thread, ticket.repository);
   if (ticket.outcome) return wakeWorkflow(tx, 'thread', trigger.thread);
 
   await treatTrigger(tx, trigger.id, {

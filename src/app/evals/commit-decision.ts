@@ -12,6 +12,7 @@ import { isPaused } from '../../ledger/facts.ts';
 import { grantSlots } from '../../ledger/grant-slots.ts';
 import { holdingsOf } from '../../ledger/holdings.ts';
 import { addReply } from '../../ledger/receipts.ts';
+import { settleThread } from '../../ledger/thread-repositories.ts';
 import { addMandate, createTicket, currentTicket, mandateOf, subscribersOf } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { storeThread, treatTrigger } from '../../ledger/triggers.ts';
@@ -58,6 +59,9 @@ export async function commitDecision(
   decision: Decision,
   issue?: Thread,
 ): Promise<void> {
+  // Talk that is passed over in silence ties a chat's thread to no repository.
+  if (decision.kind !== 'ignore' || decision.reply)
+    await settleThread(tx, context.row.thread, context.repository);
   const done = await carryOut(tx, context, decision, issue);
   await updateEval(tx, context.eval.id, {
     state: 'decided',

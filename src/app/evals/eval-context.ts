@@ -1,10 +1,9 @@
 import type { Candidate, Mandate, Strength } from '../../domain/mandate.ts';
 import type { Standing } from '../../domain/person.ts';
-import type { RepositoryKey } from '../../domain/repository.ts';
+import { type RepositoryKey, repositoryOf } from '../../domain/repository.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import type { Trigger } from '../../domain/trigger.ts';
 import { ticketsNamed } from '../../intake/commands.ts';
-import type { Db } from '../../ledger/database.ts';
 import type { EvalRow } from '../../ledger/evals.ts';
 import { holdingsOf } from '../../ledger/holdings.ts';
 import type { PolicyVersion } from '../../ledger/policies.ts';
@@ -53,7 +52,7 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
     repo.forge.defaultBranch(),
     repo.forge.isEmpty(),
   ]);
-  const tickets = await ticketsInView(db, row.body);
+  const tickets = await ticketsInView(repo, row.body);
   const lapses = new Map<string, string | undefined>();
   for (const { ticket, mandate } of tickets) {
     // The requester may be of another source, whose trouble must not hold this message up.
@@ -66,6 +65,7 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
   const open = await openTicketIds(db, repo.key);
   const facts: RouterFacts = {
     repository: repo.forge.repository,
+    isOneOfSeveral: !repositoryOf(row.thread) && repo.repositories.served().length > 1,
     handle: sourceFor(repo, row.thread).handles[0] ?? 'Steward',
     trigger: row.body,
     standing,
@@ -87,15 +87,20 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
   return { ...admitted, facts, repository: repo.key, defaultBranch, isEmpty, lapses };
 }
 
-/** Those that the thread carries, ended ones too, and those that the message names. */
-async function ticketsInView(db: Db, trigger: Trigger): Promise<{ ticket: Ticket; mandate: Mandate }[]> {
+/** Those that the thread carries, ended ones too, and those that the message names. Another repository's are as if they did not exist. */
+async function ticketsInView(
+  { ledger: { db }, key }: RepositoryContext,
+  trigger: Trigger,
+): Promise<{ ticket: Ticket; mandate: Mandate }[]> {
   const subscribers = await Promise.all(
     (await subscriberIds(db, trigger.thread)).map((id) => readTicket(db, id)),
   );
   const names = trigger.kind === 'message' ? ticketsNamed(trigger.text).slice(0, 20) : [];
   const named = await Promise.all(names.map((id) => findTicket(db, id)));
   const all = [...carriedBy(trigger.thread, subscribers), ...named.filter((ticket) => ticket !== undefined)];
-  const distinct = [...new Map(all.map((ticket) => [ticket.id, ticket])).values()];
+  const distinct = [...new Map(all.map((ticket) => [ticket.id, ticket])).values()].filter(
+    ({ repository }) => repository === key,
+  );
   return Promise.all(distinct.map(async (ticket) => ({ ticket, mandate: await mandateOf(db, ticket.id) })));
 }
 

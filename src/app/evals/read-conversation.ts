@@ -7,12 +7,12 @@ import type { Conversation } from '../../prompts/facts.ts';
 import { conversationPage } from '../../prompts/index.ts';
 import type { ToolAnswer } from '../../runner/control-api.ts';
 import { standingOf } from '../access/standings.ts';
-import { type RepositoryContext, sourceFor } from '../context.ts';
+import { type RepositoryContext, sourceFor, type ThreadContext } from '../context.ts';
 import { redacted } from '../redact.ts';
 
 /** A thread as a model may read it for a request: no one who is not allowed has changed a word since. */
 export async function conversationAt(
-  repo: RepositoryContext,
+  repo: ThreadContext,
   thread: ThreadId,
   request: Trigger,
 ): Promise<Conversation & Pick<Discussion, 'related'>> {
@@ -31,11 +31,7 @@ export async function conversationAt(
   return { thread: { ...discussion.thread, title }, remarks, related: discussion.related };
 }
 
-async function trustedText(
-  repo: RepositoryContext,
-  post: Post,
-  request: Trigger,
-): Promise<string | undefined> {
+async function trustedText(repo: ThreadContext, post: Post, request: Trigger): Promise<string | undefined> {
   const edits = [...(post.earlierEdits ?? []), ...(post.edit ? [post.edit] : [])];
   const verdicts = await Promise.all(edits.map((edit) => isHarmless(repo, post, edit, request)));
   if (verdicts.every(Boolean)) return post.text;
@@ -45,7 +41,7 @@ async function trustedText(
 }
 
 async function isHarmless(
-  repo: RepositoryContext,
+  repo: ThreadContext,
   post: Post,
   { at, by }: PostEdit,
   request: Trigger,

@@ -1,4 +1,5 @@
 import { messageOf } from '../../domain/message-of.ts';
+import { repositoryOf } from '../../domain/repository.ts';
 import { sourceOf } from '../../domain/thread.ts';
 import { type EvalRow, problemKey, readEval } from '../../ledger/evals.ts';
 import { clearProblem, raiseProblem } from '../../ledger/problems.ts';
@@ -6,8 +7,9 @@ import { takesRequests } from '../../ledger/second-steward.ts';
 import { readTrigger } from '../../ledger/triggers.ts';
 import { candidateOf, gate } from '../../policy/gate.ts';
 import { senderOf, standingOf } from '../access/standings.ts';
-import type { RepositoryContext } from '../context.ts';
+import type { AppContext, RepositoryContext } from '../context.ts';
 import { faultOf } from '../failures.ts';
+import { prepareChoice } from './choose-repository.ts';
 import { consultRouter } from './consult-router.ts';
 import { type Admitted, type EvalContext, gatherEvalContext } from './eval-context.ts';
 import { openCiIssue } from './open-ci-issue.ts';
@@ -15,25 +17,50 @@ import { isWithdrawn, setAside, withdrawn } from './set-aside.ts';
 
 const attemptsBeforeProblem = 3;
 
+interface EvalAttempt {
+  readonly attempt: number;
+  readonly signal: AbortSignal;
+}
+
 /** One try of an Eval. It throws while another is owed, and only the router's own failures count as tries. */
-export async function runEval(
-  repo: RepositoryContext,
-  evalId: number,
-  { attempt, signal }: { attempt: number; signal: AbortSignal },
-): Promise<void> {
+export async function runEval(app: AppContext, evalId: number, attempt: EvalAttempt): Promise<void> {
+  const { db } = app.ledger;
+  let row = await readEval(db, evalId);
+  if (row.state !== 'pending' || !(await takesRequests(db, row.repository))) return;
+  // A held message's ticket can be called off even from a chat that may no longer ask about its repository.
+  if (!repositoryOf(row.thread) && row.purpose !== 'held') {
+    const choose = await unlessStalled(app, row, attempt, prepareChoice(app, row));
+    await choose(attempt.signal);
+    row = await readEval(db, evalId);
+    if (row.state !== 'pending' || !(await takesRequests(db, row.repository))) return;
+  }
+  if (row.repository) await judge(app.repositories.of(row.repository), row, attempt);
+}
+
+async function judge(repo: RepositoryContext, row: EvalRow, attempt: EvalAttempt): Promise<void> {
   const { ledger } = repo;
-  const row = await readEval(ledger.db, evalId);
-  if (row.state !== 'pending' || !(await takesRequests(ledger.db, row.repository))) return;
-  const context = await loadEvalContext(repo, row).catch(async (error: unknown) => {
-    if (attempt >= attemptsBeforeProblem) await showStalled(repo, row, error);
-    throw error;
-  });
-  await clearProblem(ledger.db, problemKey(row.trigger));
+  const { signal } = attempt;
+  const context = await unlessStalled(repo, row, attempt, loadEvalContext(repo, row));
   if (typeof context === 'string') return ledger.transact((tx) => setAside(repo, tx, row, context));
 
   if (!row.body) await consultRouter(repo, context, signal);
-  const { state, body: decision } = await readEval(ledger.db, evalId);
+  const { state, body: decision } = await readEval(ledger.db, row.id);
   if (state === 'pending' && decision?.kind === 'accept') await openCiIssue(repo, context, decision, signal);
+}
+
+/** A reading that keeps failing is shown as a problem. */
+async function unlessStalled<Read>(
+  app: AppContext,
+  row: EvalRow,
+  { attempt }: EvalAttempt,
+  reading: Promise<Read>,
+): Promise<Read> {
+  const read = await reading.catch(async (error: unknown) => {
+    if (attempt >= attemptsBeforeProblem) await showStalled(app, row, error);
+    throw error;
+  });
+  await clearProblem(app.ledger.db, problemKey(row.trigger));
+  return read;
 }
 
 /** The gate is asked again, since the policy or the sender's standing may have changed. Else gives the reason. */
@@ -57,7 +84,7 @@ async function loadEvalContext(repo: RepositoryContext, evalRow: EvalRow): Promi
 }
 
 function showStalled(
-  { ledger, redact }: RepositoryContext,
+  { ledger, redact }: AppContext,
   { id, trigger }: EvalRow,
   error: unknown,
 ): Promise<void> {

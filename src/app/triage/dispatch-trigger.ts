@@ -15,6 +15,7 @@ import { candidateOf, gate } from '../../policy/gate.ts';
 import { lapseOf } from '../../policy/mandate.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { senderOf } from '../access/standings.ts';
+import { answersWhichRepository } from './awaiting-repository.ts';
 import { type Dispatched, heldBy, offerTo, toTriggerEvent } from './offer-trigger.ts';
 import { addressOf, redoCommand, runCommand } from './run-command.ts';
 import { carriedBy, routeFollowUp, stoppedSince } from './subscribers.ts';
@@ -50,6 +51,8 @@ export async function dispatchTrigger(
   else if (row.state === 'released') outcome = await sendToGate(tx, row, standing, round, 'returned');
   else if (asks && command)
     outcome = { disposition: 'command', reason: await runCommand(tx, row, trigger, command) };
+  else if (await answersWhichRepository(tx, row, standing, round))
+    outcome = { disposition: 'command', reason: 'It says which repository an earlier message is for.' };
   else outcome = await routeToTickets(tx, row, standing, round, asks);
   if (!('disposition' in outcome)) return outcome;
 

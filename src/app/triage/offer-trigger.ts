@@ -5,7 +5,7 @@ import type { Thread } from '../../domain/thread.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { voidEvals } from '../../ledger/evals.ts';
 import { isSpokenFor } from '../../ledger/holdings.ts';
-import { policyInForce } from '../../ledger/policies.ts';
+import { policyOnThread } from '../../ledger/thread-repositories.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import {
   findThread,
@@ -40,7 +40,7 @@ export async function toTriggerEvent(
   const thread = await findThread(tx.db, trigger.thread);
   const { author, pull } = thread ? asAsked(thread, row) : {};
   const fromAuthor = trigger.kind === 'message' && author !== undefined && samePerson(trigger.sender, author);
-  const anyoneWakes = (await policyInForce(tx.db)).policy.wake === 'anyone';
+  const anyoneWakes = (await policyOnThread(tx.db, trigger.thread)).policy.wake === 'anyone';
   const isRepliedTo = (await workerReplyTo(tx.db, trigger)) && { isRepliedTo: true };
   return { kind: 'heard', trigger, pull, standing, fromAuthor, anyoneWakes, route, ...isRepliedTo };
 }

@@ -2,11 +2,13 @@ import type { Mandate } from '../../domain/mandate.ts';
 import { oneLine } from '../../domain/markdown.ts';
 import { messageOf } from '../../domain/message-of.ts';
 import type { Person, Standing } from '../../domain/person.ts';
+import type { RepositoryKey } from '../../domain/repository.ts';
 import { sourceOf, type ThreadId } from '../../domain/thread.ts';
 import type { Db } from '../../ledger/database.ts';
 import { nextEval } from '../../ledger/evals.ts';
 import { policyInForce, type PolicyVersion } from '../../ledger/policies.ts';
 import { takesRequests } from '../../ledger/second-steward.ts';
+import { policyOnThread, threadRepository } from '../../ledger/thread-repositories.ts';
 import { findTicket, mandateOf, subscriberIds } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import {
@@ -65,14 +67,21 @@ async function agendaOf(db: Db, thread: ThreadId): Promise<ThreadAgenda> {
 interface DueBatch {
   readonly rows: readonly TriggerRow[];
   readonly people: readonly Person[];
+  readonly repository: RepositoryKey | undefined;
   readonly version: PolicyVersion;
 }
 
 async function dueBatch(db: Db, thread: ThreadId): Promise<DueBatch | undefined> {
   const rows = await dueTriggers(db, thread);
   if (rows.length === 0) return undefined;
-  const version = await policyInForce(db);
-  return { rows, version, people: [...rows.map(senderOfRow), ...(await endedRequesters(db, thread, rows))] };
+  const repository = await threadRepository(db, thread);
+  const version = await policyOnThread(db, thread);
+  return {
+    rows,
+    repository,
+    version,
+    people: [...rows.map(senderOfRow), ...(await endedRequesters(db, thread, rows))],
+  };
 }
 
 async function routeBatch(
@@ -83,12 +92,15 @@ async function routeBatch(
 ): Promise<void> {
   if (!batch) return;
   const { ledger } = app;
-  const { rows, people, version } = batch;
-  const lookups = await standings.of(people, version);
-  const handles = app.sources.get(sourceOf(thread))?.handles ?? [];
+  const { rows, people, repository, version } = batch;
+  const lookups = await standings.of(people, repository, version);
+  const { sources } = app.repositories.ofThread(thread) ?? app;
+  const handles = sources.get(sourceOf(thread))?.handles ?? [];
 
   await ledger.transact(async (tx) => {
     if ((await policyInForce(tx.db)).version !== version.version) return;
+    // An Eval has given the thread its repository meanwhile, whose own policy must judge these people.
+    if ((await threadRepository(tx.db, thread)) !== repository) return;
     for (const { id } of rows) {
       const row = await readTrigger(tx.db, id);
       if (row.state === 'treated') continue;

@@ -22,7 +22,7 @@ create index tickets_by_repository on tickets (repository, number);
 create index tickets_open_by_repository on tickets (repository, outcome, number);
 
 alter table triggers add column repository text;
-update triggers set repository = ${ofThread};
+update triggers set repository = ${forge};
 create index triggers_by_repository on triggers (repository, seq);
 
 alter table evals add column repository text;

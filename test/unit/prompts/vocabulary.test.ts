@@ -32,7 +32,9 @@ const roles = {
     tools: directTools,
     parts: ['router', 'assessment', 'oversight'],
     rendered: () => [routerText({}, routerFacts({ strength: 'inferred', conversation: longThread }))],
+    // The host's own prompt for a chat's message explains `repository`.
     selfEvident: [
+      'repository',
       'decision',
       'thread',
       'page',
