@@ -7,6 +7,8 @@ import { costOf, type BilledUsage } from './prices.ts';
 
 /** English and code take about four bytes a token, so an estimate errs on the high side. */
 const BYTES_A_TOKEN = 3;
+/** An image is billed by its size on a screen, whatever its bytes. */
+const TOKENS_AN_IMAGE = 2000;
 /** In tokens. A stream that holds more than this is broken, and was not all written by a model. */
 const LONGEST_ANSWER = 400_000;
 
@@ -61,7 +63,10 @@ export class Bill {
     // Some servers that count nothing state zeros.
     const statesInput = usage.input + usage.cacheRead + usage.cacheWrite > 0;
     if (statesInput && isComplete) return this.#write(usage, false);
-    const input = statesInput ? usage.input : Math.ceil(this.#call.body.length / BYTES_A_TOKEN);
+    const { body, images = 0 } = { ...this.#call, ...this.#call.imageless };
+    const input = statesInput
+      ? usage.input
+      : Math.ceil(body.length / BYTES_A_TOKEN) + images * TOKENS_AN_IMAGE;
     const output = Math.max(usage.output, Math.min(Math.ceil(written / BYTES_A_TOKEN), LONGEST_ANSWER));
     this.#write({ ...usage, input, output }, true);
   }

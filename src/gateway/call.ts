@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { type ImagelessBody, withoutImages } from './images.ts';
 import type { ModelEndpoint } from './endpoint.ts';
 import { anthropic } from './formats/anthropic.ts';
 import { chat } from './formats/chat.ts';
@@ -19,6 +20,8 @@ export interface ModelCall {
   readonly url: URL;
   readonly headers: Readonly<Record<string, string | string[]>>;
   readonly body: Buffer;
+  /** Only if it has images. */
+  readonly imageless?: ImagelessBody | undefined;
   readonly isStream: boolean;
   readonly isFree: boolean;
 }
@@ -56,6 +59,7 @@ export async function readCall(
     ...(model !== asked && { model }),
     ...(!endpoint.statesUsageUnasked && format.askForUsage?.(fields)),
   };
+  const sent = Object.keys(changes).length > 0 ? withChanges(body, changes) : body;
   return {
     format,
     model,
@@ -64,7 +68,8 @@ export async function readCall(
       ...requestHeaders(request.headers),
       ...(endpoint.key && format.keyHeaders(endpoint.key, endpoint)),
     },
-    body: Object.keys(changes).length > 0 ? withChanges(body, changes) : body,
+    body: sent,
+    imageless: withoutImages(sent),
     isStream: isGoogleStream || Boolean(fields.stream),
     isFree: path === format.freePath,
   };

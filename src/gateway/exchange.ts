@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import type { Dispatcher } from 'undici';
+import { mayRefuseImages } from './images.ts';
 import { messageOf } from '../domain/message-of.ts';
 import type { ModelFault } from '../domain/usage.ts';
 import { AnswerReader } from './answer-reader.ts';
@@ -26,8 +27,11 @@ export interface Exchange {
   readonly cut: AbortSignal;
 }
 
-/** Passes the answer on and settles the bill. After a fault, `response` is left open for the caller. */
-export async function runExchange(upstream: Upstream, exchange: Exchange): Promise<ModelFault | undefined> {
+/** Why no answer was passed on. */
+type Setback = ModelFault | 'imagesRefused';
+
+/** Passes the answer on and settles the bill. After a setback, `response` is left open for the caller. */
+export async function runExchange(upstream: Upstream, exchange: Exchange): Promise<Setback | undefined> {
   const { call, bill, cut } = exchange;
   try {
     const answer = await upstream.send(call, cut, () => bill.open());
@@ -90,10 +94,7 @@ function faultInReading(
   return { kind: 'lasting', reason };
 }
 
-async function passError(
-  answer: Dispatcher.ResponseData,
-  exchange: Exchange,
-): Promise<ModelFault | undefined> {
+async function passError(answer: Dispatcher.ResponseData, exchange: Exchange): Promise<Setback | undefined> {
   const { call, bill, secret, response } = exchange;
   const { statusCode: status, headers } = answer;
   bill.cancel();
@@ -106,6 +107,7 @@ async function passError(
   }
   if (body.length <= ERROR_LIMIT) body = Buffer.concat([body, scrubber.end()]);
 
+  if (call.imageless && mayRefuseImages(status, body.toString())) return 'imagesRefused';
   const fault = faultInAnswer({ host: call.url.host, status, headers, text: body.toString() }, Date.now());
   // An agent does without a count of tokens, which many servers do not offer.
   if (fault && !call.isFree) return fault;

@@ -30,6 +30,12 @@ export interface AccessOptions {
   readonly warn: (message: string) => void;
 }
 
+const imageless = (call: ModelCall): ModelCall => ({
+  ...call,
+  body: call.imageless?.body ?? call.body,
+  imageless: undefined,
+});
+
 /** Serves the requests that come with one token. */
 export class ModelAccess {
   /** The provider's failure, if no answer has come through since. */
@@ -44,6 +50,7 @@ export class ModelAccess {
   #chosenModel: string | undefined;
   #failures = 0;
   #hasFailed = false;
+  #refusesImages = false;
   #isRevoked = false;
 
   constructor(endpoint: ModelEndpoint, meter: Meter, options: AccessOptions) {
@@ -104,6 +111,7 @@ export class ModelAccess {
   async #relay(call: ModelCall, agent: Pick<Exchange, 'response' | 'agentGone' | 'cut'>): Promise<void> {
     const { response, agentGone, cut } = agent;
     const { key = '' } = this.#endpoint;
+    if (call.imageless && this.#refusesImages) return this.#relay(imageless(call), agent);
     const secret = key.length >= SHORTEST_KEY ? key : undefined;
     for (let attempt = 0; ; attempt += 1) {
       await this.#admit();
@@ -114,6 +122,12 @@ export class ModelAccess {
       this.#bills.add(bill);
       const fault = await runExchange(this.#options.upstream, { ...agent, call, bill, secret });
       this.#bills.delete(bill);
+      if (fault === 'imagesRefused') {
+        await this.#relay(imageless(call), agent);
+        // Refused again, it was refused for something else.
+        this.#refusesImages ||= !call.isFree && response.headersSent && response.statusCode < 300;
+        return;
+      }
       // An answer that had begun when the agent left it says nothing against the provider.
       if (this.#isRevoked || (cut.aborted && response.headersSent) || (!fault && call.isFree)) return;
       this.lastFault = fault;

@@ -130,7 +130,9 @@ function providerConfig(settings: AgentSettings, provider: string, model: string
   const options = { baseURL: settings.baseUrl, ...(settings.login ? {} : { apiKey }) };
   if (providers.has(provider)) return { options, models: { [model]: {} } };
   const limit = { context: 128_000, output: 8192 };
-  return { npm: '@ai-sdk/openai-compatible', options, models: { [model]: { tool_call: true, limit } } };
+  // If the model takes no images, the gateway finds that out.
+  const abilities = { tool_call: true, limit, modalities: { input: ['text', 'image'], output: ['text'] } };
+  return { npm: '@ai-sdk/openai-compatible', options, models: { [model]: abilities } };
 }
 
 function modelHosts({ baseUrl, login, env, hosts }: AgentSettings, provider: string): string[] {
