@@ -32,6 +32,8 @@ export interface CaughtUp {
   readonly repliedTo: readonly string[];
   /** The newest reply with which it came to rest. */
   readonly last?: { readonly kind: 'result' | 'question' | 'blocked' | 'failed'; readonly text: string };
+  /** Its newest post is a review. */
+  readonly hasReviewed?: boolean;
   /** Its newest pull request, as it stands. */
   readonly pull?: PullRequest;
 }

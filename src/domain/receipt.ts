@@ -23,8 +23,12 @@ export interface Reply {
 
 export interface ReviewComment {
   readonly path: string;
+  /** The last line of a range. */
   readonly line: number;
+  readonly startLine?: number;
   readonly text: string;
+  /** What is to stand in place of those lines. Empty removes them. */
+  readonly suggestion?: string;
 }
 
 /** A receipt that has failed this often is a problem, and no longer holds up the ones behind it. */

@@ -60,6 +60,8 @@ export interface Ticket {
   readonly owesAnswer: boolean;
   /** The messages that the worker was given and has not replied to. The summary of its next `ready` answers them. */
   readonly unanswered?: readonly { readonly id: string; readonly to: Address }[];
+  /** It has posted a review since a person last spoke. That is its answer, so no summary or second review follows. */
+  readonly hasReviewed?: boolean;
 
   /** The newest report but for `progress`, which counts only as having reported. */
   readonly report: { readonly state: ReportState; readonly summary: string } | null;

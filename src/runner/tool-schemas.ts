@@ -15,6 +15,18 @@ const read = {
   input: z.object({ thread, page: z.number().int().min(1).optional() }),
 };
 
+const reviewComment = z.object({
+  path: words(1000),
+  line: z.number().int().min(1).describe('In the new side of the diff. Of a range, its last line'),
+  startLine: z.number().int().min(1).optional().describe('The first line of a range'),
+  text: prose,
+  suggestion: z
+    .string()
+    .max(7000)
+    .optional()
+    .describe('The exact code to replace those lines, indented and with no fence. Empty removes them'),
+});
+
 export const routerTools = {
   decide: {
     description:
@@ -106,7 +118,7 @@ export const workerTools = {
     description: 'Reviews the pull request that you were asked on. It comments, and never approves.',
     input: z.object({
       text: prose,
-      comments: z.array(z.object({ path: words(1000), line: z.number().int().min(1), text: prose })).max(100),
+      comments: z.array(reviewComment).max(100),
     }),
   },
   follow: {

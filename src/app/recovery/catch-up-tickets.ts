@@ -67,6 +67,7 @@ async function catchingUp(db: Db, ticket: Ticket, posts: readonly UnrecordedPost
     answered,
     repliedTo,
     last: isUnread ? undefined : restings.at(-1),
+    hasReviewed: posts.at(-1)?.kind === 'review',
     pull: hasResult ? pull : undefined,
   };
 }

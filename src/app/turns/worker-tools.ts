@@ -82,7 +82,17 @@ async function actionFor(
       return { event: { kind: 'handedBack', epoch, message, reason }, done };
     }
     case 'review': {
-      const review = workerTools.review.input.parse(call.input);
+      const { text, comments } = workerTools.review.input.parse(call.input);
+      const backwards = comments.find(({ line, startLine = line }) => startLine > line);
+      if (backwards)
+        return refuse(`Nothing was posted. On ${backwards.path}, \`startLine\` comes after \`line\`.`);
+      // GitHub refuses a range of one line.
+      const review = {
+        text,
+        comments: comments.map(({ startLine, ...comment }) =>
+          startLine === undefined || startLine === comment.line ? comment : { ...comment, startLine },
+        ),
+      };
       const id = `reviewed/${digest(newest ?? '', JSON.stringify(review))}`;
       const { thread } = ticket.origin;
       const pull = ticket.pulls.find((tracked) => tracked.thread === thread);
@@ -92,7 +102,8 @@ async function actionFor(
           ['Nothing was posted. Move these comments, or say them in `text`:', ...misplaced].join('\n'),
         );
       const commit = ticket.line.fork?.head ?? pull?.head;
-      return { id, event: { kind: 'reviewed', epoch, ...review, commit }, done: 'Posted.' };
+      const done = 'Posted. Unless you commit something, your summary is not posted beside it.';
+      return { id, event: { kind: 'reviewed', epoch, ...review, commit }, done };
     }
     case 'follow':
     case 'unfollow': {

@@ -5,13 +5,15 @@ import { type TicketDraft, subscribe, tellWorker, track } from './draft.ts';
 import { closeAssignment, end, reopen } from './end.ts';
 
 /** Takes the ticket to where its own forgotten replies show that it had got. */
-export function catchUp(draft: TicketDraft, { answered, repliedTo, last, pull }: CaughtUp): void {
+export function catchUp(draft: TicketDraft, event: CaughtUp): void {
+  const { answered, repliedTo, last, hasReviewed, pull } = event;
   const { ticket } = draft;
   if (ticket.outcome) reopen(draft);
   for (const trigger of answered) draft.holdings.push({ trigger, state: 'handled' });
   ticket.inbox = ticket.inbox.filter(({ id }) => !answered.includes(id));
   ticket.owesAnswer = false;
   ticket.unanswered = [];
+  if (hasReviewed && !ticket.inbox.some(isHeld)) ticket.hasReviewed = true;
   if (last) comeToRest(draft, last, pull);
   if (repliedTo.length > 0) noteRepliedTo(draft, repliedTo);
 }

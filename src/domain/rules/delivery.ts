@@ -149,7 +149,7 @@ function notePublishedLate(
 function deliverNothing(draft: TicketDraft, delivery: Delivery): void {
   const { ticket } = draft;
   const first = !ticket.earlierOutcome && !ticket.pulls.some((pull) => pull.delivered);
-  if (first) say(draft, 'result', delivery.summary, ticket.origin);
+  if (first && !ticket.hasReviewed) say(draft, 'result', delivery.summary, ticket.origin);
   else if (ticket.owesAnswer) say(draft, 'answer', delivery.summary);
   ticket.delivery = null;
   if (ticket.pulls.every((pull) => pull.past)) return end(draft, ticket.earlierOutcome ?? 'completed');

@@ -111,6 +111,8 @@ function toolRefusal(ticket: Ticket, event: TurnEvent): string | undefined {
       if (heldInTurn(ticket).some(({ id }) => id === event.message)) return undefined;
       return "You can hand back only a person's message of this turn, whole and once. Use reply to answer another.";
     case 'reviewed':
+      if (ticket.hasReviewed)
+        return 'Your review is already posted. Use reply only if something in it was wrong, then report.';
       if (ticket.pulls.some((pull) => pull.thread === ticket.origin.thread)) return undefined;
       return 'You were not asked on a pull request. Use reply or report instead.';
     case 'followed':

@@ -78,6 +78,7 @@ export function personSpoke({ ticket }: TicketDraft): void {
   ticket.hold = null;
   ticket.question = null;
   ticket.spent = nothingSpent;
+  ticket.hasReviewed &&= false;
 }
 
 function onHeadStatus(draft: TicketDraft, trigger: CiResult | Conflict): void {

@@ -40,6 +40,7 @@ export function duringTurn(draft: TicketDraft, event: TurnEvent): void {
       });
       return;
     case 'reviewed':
+      ticket.hasReviewed = true;
       noteAnswered(draft, answeredByReply(ticket, ticket.origin.thread));
       draft.replies.push({
         kind: 'review',

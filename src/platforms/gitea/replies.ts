@@ -3,6 +3,7 @@ import { samePerson } from '../../domain/person.ts';
 import type { Message } from '../../domain/trigger.ts';
 import { ForgeError, nothingOn } from '../shared/forge-error.ts';
 import { isOwnWithKey, withMarker } from '../shared/marker.ts';
+import { spelledOut } from '../shared/review-text.ts';
 import { onThread } from '../shared/threads.ts';
 import type { Outgoing, Permit } from '../source.ts';
 import type * as Api from './api-types.ts';
@@ -52,10 +53,11 @@ async function asReview(
   body: string,
 ): Promise<Api.CreatePullReviewOptions | undefined> {
   if (comments) {
-    const placed = comments.map(({ path, line, text }) => ({
-      path,
-      new_position: line,
-      body: safeBody(text),
+    // Gitea has neither ranges nor suggestions.
+    const placed = comments.map((comment) => ({
+      path: comment.path,
+      new_position: comment.line,
+      body: safeBody(spelledOut(comment)),
     }));
     return { event: 'COMMENT', body, commit_id: commit, comments: placed };
   }

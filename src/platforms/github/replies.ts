@@ -6,6 +6,7 @@ import type { Message } from '../../domain/trigger.ts';
 import { nothingOn, wellFormed } from '../shared/forge-error.ts';
 import { text } from '../shared/items.ts';
 import { isOwnWithKey, withMarker } from '../shared/marker.ts';
+import { linesOf, spelledOut, withSuggestionBlock } from '../shared/review-text.ts';
 import { onThread } from '../shared/threads.ts';
 import type { Write } from '../shared/write-lane.ts';
 import type { Outgoing, Permit } from '../source.ts';
@@ -34,11 +35,12 @@ async function post(write: Write, number: number, reply: Outgoing): Promise<unkn
 
   if (reply.comments) {
     const reviews = `pulls/${number}/reviews`;
-    const comments = reply.comments.map(({ path, line, text }) => ({
-      path,
-      line,
+    const comments = reply.comments.map((comment) => ({
+      path: comment.path,
+      line: comment.line,
       side: 'RIGHT',
-      body: githubText.safeBody(text),
+      ...(comment.startLine !== undefined && { start_line: comment.startLine, start_side: 'RIGHT' }),
+      body: withSuggestionBlock(comment, githubText.safeBody),
     }));
     const inline = await attempt(reviews, { event: 'COMMENT', body, comments, commit_id: reply.commit });
     if (inline !== undefined) return inline;
@@ -54,7 +56,8 @@ async function post(write: Write, number: number, reply: Outgoing): Promise<unkn
 
 function withCommentsInBody({ text, comments = [] }: Outgoing): string {
   const notes = comments.map(
-    ({ path, line, text }) => `\`${path.replace(/[`\r\n]/g, ' ')}:${line}\`\n\n${githubText.safeBody(text)}`,
+    (comment) =>
+      `\`${comment.path.replace(/[`\r\n]/g, ' ')}:${linesOf(comment)}\`\n\n${githubText.safeBody(spelledOut(comment))}`,
   );
   return [githubText.safeBody(text), ...notes].join('\n\n');
 }
@@ -154,15 +157,17 @@ export async function misplaced(
   if (!listed) return [];
   const files = wellFormed(changedFile, listed);
   const byPath = new Map(files.map((file) => [file.filename, file]));
-  return comments.flatMap(({ path, line }) => {
+  return comments.flatMap((comment) => {
+    const { path, line, startLine = line } = comment;
     const file = byPath.get(path);
     if (!file)
       return files.length >= mostFiles ? [] : [`${path}: the pull request does not change this file.`];
     const ranges = shownLines(file.patch ?? '');
-    if (ranges.some(([first, last]) => first <= line && line <= last)) return [];
+    if (ranges.some(([first, last]) => first <= startLine && line <= last)) return [];
     if (ranges.length === 0) return [`${path}: the diff shows no line of this file as it is now.`];
     const named = ranges.slice(0, rangesNamed).map(([first, last]) => `${first}-${last}`);
-    return [`${path}:${line} is outside the diff, which shows the lines ${named.join(', ')}.`];
+    const where = startLine === line ? 'outside' : 'not within one hunk of';
+    return [`${path}:${linesOf(comment)} is ${where} the diff, which shows the lines ${named.join(', ')}.`];
   });
 }
 

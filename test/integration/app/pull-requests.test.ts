@@ -148,4 +148,42 @@ describe("the worker's review", () => {
     const posted = await pull.expectReply('Some notes.');
     assert.deepEqual([posted.comments.length, posted.record.commit], [1, seen]);
   });
+
+  it('has ranges and exact suggestions, and is the only post beside the acknowledgement', async () => {
+    const owner = stage.github.as('owner');
+    const rig = await stage.start();
+    const files = { 'new.py': 'one\ntwo\nthree\n' };
+    const pull = await owner.openPull({ branch: 'change', files, body: '@steward-bot review this' });
+    await rig.settle();
+    await pull.expectReply('On it');
+    await rig.beginTurn('T-1');
+    const review = (...comments) =>
+      rig.call('T-1', 'review', {
+        text: 'Some notes.',
+        comments: comments.map((comment) => ({ path: 'new.py', text: 'Ask @owner.', ...comment })),
+      });
+
+    assert.match((await review({ startLine: 3, line: 2 })).text, /`startLine` comes after `line`/);
+    assert.match((await review({ startLine: 2, line: 9 })).text, /new.py:2-9 is not within one hunk/);
+    const suggestion = '  @cached # fixes #1 <b>\n  ```';
+    await review({ startLine: 1, line: 2, suggestion }, { startLine: 3, line: 3, suggestion: '' });
+    assert.match((await review({ line: 1 })).text, /already posted/);
+    await rig.turn('T-1', { state: 'ready', commit: pull.head() });
+    await rig.take('T-1', { kind: 'inspected', verdict: { kind: 'nothingNew' } });
+    await rig.send();
+
+    await pull.expectReply('Some notes.');
+    const posted = await owner.rest('GET', `pulls/${pull.number}/comments`);
+    assert.deepEqual(
+      posted.map(({ start_line, line, body }) => [start_line, line, body]),
+      [
+        [1, 2, `Ask @\u200Bowner.\n\n\`\`\`\`suggestion\n${suggestion}\n\`\`\`\``],
+        [null, 3, 'Ask @\u200Bowner.\n\n```suggestion\n```'],
+      ],
+    );
+    await owner.comment(pull, '@steward-bot look again');
+    await rig.settle();
+    await rig.beginTurn('T-1');
+    assert.equal((await review({ line: 1 })).refused, false);
+  });
 });

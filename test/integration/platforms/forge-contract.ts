@@ -152,11 +152,13 @@ export function keepsTheForgeContract(stage: () => ForgeStage) {
       });
 
       it('finds its own review after a lost answer, and that approves nothing', async () => {
-        const comments = [{ path: 'b.md', line: 1, text: 'Here' }];
+        const comments = [{ path: 'b.md', startLine: 1, line: 2, text: 'Here', suggestion: '@both' }];
         const reply = { key: 'k4', to: { thread }, text: 'A review', comments, commit: await head() };
         stage().loseNextAnswer();
         await assert.rejects(source.send(reply, permit), { fault: { kind: 'unclear' } });
         assert.ok(await source.find(reply));
+        const { text } = (await source.read(thread)).posts.find((post) => post.text.startsWith('A review'));
+        assert.match(text, /1-2[^]*```(suggestion)?\n@both\n```/);
         assert.deepEqual(
           (await source.mergeFacts(thread)).reviews.map(({ reviewer }) => reviewer.login),
           ['owner'],
