@@ -21,6 +21,10 @@ const read = (path: string) => JSON.parse(readFileSync(join(source, path), 'utf8
 const { paths, components } = read('generated/api.github.com.json');
 const schemas: Record<string, Schema> = {};
 
+// The description asks an installation's account to be a user and an enterprise at once. It is one or the other.
+const { allOf: owners, ...account } = components.schemas.installation.properties.account;
+components.schemas.installation.properties.account = { ...account, anyOf: owners };
+
 function include(reference: string): string {
   const name = reference.replace('#/components/schemas/', '');
   if (!(name in schemas)) {

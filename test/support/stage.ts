@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { Client } from '@temporalio/client';
 import { openConnection } from '../../src/temporal/target.ts';
 import { type ScriptedAgent, type ScriptedAgentOptions, startScriptedAgent } from './agent/index.ts';
-import { type GitHub, startGitHub, type ThreadHandle } from './github/index.ts';
+import { type GitHub, type RepositoryHandle, startGitHub, type ThreadHandle } from './github/index.ts';
 import { accept, deliver } from './parts.ts';
 import { freePort } from './ports.ts';
 import { bestSandbox } from './sandbox.ts';
@@ -33,6 +33,8 @@ export interface StageOptions {
   embedded?: boolean;
   /** The repository has no commit. */
   empty?: boolean;
+  /** More repositories to make and to serve, such as `acme/lib`. `github.in(name)` gives the handle of one. */
+  repositories?: string[];
   /** Spares processor time in ways that no story can see, but a benchmark would. */
   thrifty?: boolean;
   /** Runs before Steward first starts. */
@@ -59,10 +61,13 @@ export class Stage {
     agent = {},
     embedded = false,
     empty = false,
+    repositories = [],
     thrifty = false,
     prepare,
   }: StageOptions = {}) {
     this.github = await startGitHub({ empty });
+    for (const name of repositories) this.github.addRepository(name);
+    const served = [this.github.repository, ...repositories];
     this.agent = await startScriptedAgent(agent);
     this.agent.onEval(accept);
     const ports = { port: await freePort(), uiPort: await freePort() };
@@ -70,7 +75,7 @@ export class Stage {
     this.#temporal = embedded ? own : await sharedNamespace();
     const usual = {
       github: {
-        ...{ repository: this.github.repository, apiUrl: this.github.url },
+        ...{ repository: served.length > 1 ? served : served[0], apiUrl: this.github.url },
         ...{
           pollInterval: thrifty ? '1s' : '700ms',
           writeInterval: '0s',
@@ -124,8 +129,8 @@ export class Stage {
   }
 
   /** The owner asks, and Steward acknowledges. */
-  async request(text = 'fix the docs', login = 'owner') {
-    const issue = await this.github.as(login).openIssue(`@steward-bot ${text}`);
+  async request(text = 'fix the docs', login = 'owner', where: RepositoryHandle = this.github) {
+    const issue = await where.as(login).openIssue(`@steward-bot ${text}`);
     return { issue, id: await this.acknowledged(issue) };
   }
 
@@ -136,15 +141,15 @@ export class Stage {
   }
 
   /** A ticket in its first turn. */
-  async working(text?: string, login?: string) {
-    return { ...(await this.request(text, login)), turn: await this.agent.nextTurn() };
+  async working(text?: string, login?: string, where?: RepositoryHandle) {
+    return { ...(await this.request(text, login, where)), turn: await this.agent.nextTurn() };
   }
 
   /** A ticket that waits for a review of its pull request. */
-  async inReview(files?: Record<string, string>) {
-    const { issue, id, turn } = await this.working();
+  async inReview(files?: Record<string, string>, where: RepositoryHandle = this.github) {
+    const { issue, id, turn } = await this.working(undefined, undefined, where);
     await deliver(turn, files);
-    const pull = await this.github.expectPullRequest();
+    const pull = await where.expectPullRequest();
     await issue.expectReply(pull.url);
     await this.steward.expectTicket(id, { stage: 'review' });
     return { issue, id, turn, pull };

@@ -2,16 +2,95 @@ import { eventually } from '../eventually.ts';
 import { Actor } from './actor.ts';
 import { startServer } from './server.ts';
 
+const hook = (url: string, secret: string) => ({
+  ...{ type: 'gitea', active: true, config: { url, content_type: 'json', secret } },
+  events: ['repository', 'push', 'status', 'issues', 'issue_comment', 'pull_request', 'pull_request_review'],
+});
+
 /** A real Gitea with the repository acme/docs, which `writer` and `steward-bot` may write and `outsider` may read. */
 export class Gitea {
   readonly url: string;
   readonly dir: string;
   readonly tokens: Record<string, string>;
   readonly close: () => Promise<void>;
-  repository = 'acme/docs';
+  repository: string;
 
-  constructor(server: Awaited<ReturnType<typeof startServer>>) {
+  constructor(server: Awaited<ReturnType<typeof startServer>>, repository = 'acme/docs') {
     ({ url: this.url, dir: this.dir, tokens: this.tokens, close: this.close } = server);
+    this.repository = repository;
+  }
+
+  /** The same Gitea, with another repository at hand. */
+  in(fullName: string) {
+    return new Gitea(this, fullName);
+  }
+
+  /**
+   * With the people, rights, label and files of acme/docs. A new owner becomes an organisation.
+   * An `idle` one is several times quicker to make: it is empty, and only Steward is let in.
+   */
+  async addRepository(fullName: string, { isPrivate = true, idle = false } = {}) {
+    const [[organisation, name], added] = [fullName.split('/'), this.in(fullName)];
+    const owner = added.as('owner');
+    await this.#addOrganisation(organisation);
+    await owner.rest('POST', `/orgs/${organisation}/repos`, {
+      name,
+      private: isPrivate,
+      default_branch: 'main',
+    });
+    await added.setPermission('steward-bot', 'write');
+    if (idle) return added;
+    await added.setPermission('writer', 'write');
+    await added.setPermission('outsider', 'read');
+    await owner.rest('POST', 'labels', { name: 'steward', color: '#336699' });
+    await owner.push('main', {
+      'README.md': `# ${fullName === 'acme/docs' ? 'Docs' : fullName}\n`,
+      'docs/install.md': '# Install\n\nTo instal it, run `make`.\n',
+    });
+    return added;
+  }
+
+  async #addOrganisation(username: string) {
+    const known = await this.get('/user/orgs');
+    if (!known.some((one) => one.username === username))
+      await this.as('owner').rest('POST', '/orgs', { username });
+  }
+
+  /** With another owner in the name, it is a transfer. Either way the collaborators stay. */
+  async rename(fullName: string) {
+    const [[organisation, name], [formerOwner, formerName]] = [
+      fullName.split('/'),
+      this.repository.split('/'),
+    ];
+    if (organisation !== formerOwner) {
+      await this.#addOrganisation(organisation);
+      await this.as('owner').rest('POST', 'transfer', { new_owner: organisation });
+      this.repository = `${organisation}/${formerName}`;
+    }
+    if (name !== formerName) await this.as('owner').rest('PATCH', '', { name });
+    this.repository = fullName;
+  }
+
+  archive(archived = true) {
+    return this.as('owner').rest('PATCH', '', { archived });
+  }
+
+  delete() {
+    return this.as('owner').rest('DELETE', '');
+  }
+
+  setPermission(login: string, permission: 'admin' | 'write' | 'read' | 'none') {
+    return this.as('owner').rest(permission === 'none' ? 'DELETE' : 'PUT', `collaborators/${login}`, {
+      permission,
+    });
+  }
+
+  addWebhook(url: string, secret: string) {
+    return this.as('owner').rest('POST', 'hooks', hook(url, secret));
+  }
+
+  addOrganisationWebhook(url: string, secret: string, organisation = 'acme') {
+    return this.as('owner').rest('POST', `/orgs/${organisation}/hooks`, hook(url, secret));
   }
 
   as(login: string) {
@@ -51,24 +130,7 @@ export class Gitea {
 export async function startGitea({ isPrivate = true } = {}): Promise<Gitea> {
   const gitea = new Gitea(await startServer());
   try {
-    const owner = gitea.as('owner');
-    await owner.rest('POST', '/orgs', { username: 'acme' });
-    await owner.rest('POST', '/orgs/acme/repos', {
-      name: 'docs',
-      private: isPrivate,
-      default_branch: 'main',
-    });
-    for (const [login, permission] of Object.entries({
-      'steward-bot': 'write',
-      writer: 'write',
-      outsider: 'read',
-    }))
-      await owner.rest('PUT', `collaborators/${login}`, { permission });
-    await owner.rest('POST', 'labels', { name: 'steward', color: '#336699' });
-    await owner.push('main', {
-      'README.md': '# Docs\n',
-      'docs/install.md': '# Install\n\nTo instal it, run `make`.\n',
-    });
+    await gitea.addRepository(gitea.repository, { isPrivate });
     return gitea;
   } catch (error) {
     await gitea.close();

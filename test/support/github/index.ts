@@ -1,33 +1,30 @@
 import assert from 'node:assert/strict';
-import type { WaitOptions } from '../eventually.ts';
-import { Actor } from './driver/actor.ts';
 import { Expectations } from './driver/expectations.ts';
-import { PullHandle, ThreadHandle, type Handle } from './driver/handles.ts';
+import type { Handle, ThreadHandle } from './driver/handles.ts';
+import { RepositoryHandle } from './driver/repository.ts';
 import { Server } from './http/server.ts';
 import { App } from './state/app.ts';
-import { isPull, stamp } from './state/records.ts';
+import type { Files } from './state/git.ts';
+import { createRepository } from './state/lifecycle.ts';
+import { stamp } from './state/records.ts';
 import { removeThread, transferThread } from './state/threads.ts';
-import { Webhook } from './state/webhooks.ts';
-import { workflowRunOf } from './state/workflows.ts';
-import { ACTIONS, STEWARD, type AccountOptions } from './state/world.ts';
+import { firstFiles, STEWARD, World, type AccountOptions } from './state/world.ts';
 
 export type { Actor } from './driver/actor.ts';
 export type { PostHandle, PullHandle, ThreadHandle } from './driver/handles.ts';
+export type { RepositoryHandle } from './driver/repository.ts';
 export type { Fault, Match, SeenRequest } from './http/faults.ts';
 
-/** A `waiting` job waits for a person to approve its deployment. */
-type CiResult = 'success' | 'failure' | 'cancelled' | 'skipped' | 'pending' | 'waiting';
-
-interface CiOptions {
-  log?: string;
-  as?: 'check' | 'status';
-  /** By default the job has a workflow to itself. */
-  workflow?: string;
-  event?: string;
+interface NewRepository {
+  isPrivate?: boolean;
+  /** Those of its first commit, or null for an empty repository. */
+  files?: Files | null;
+  /** Starts with the same branches and commits as this one. */
+  copyOf?: RepositoryHandle;
 }
 
-/** A running stand-in for GitHub, and the driver with which a story plays everyone but Steward. */
-export class GitHub {
+/** A running stand-in for GitHub, with which a story plays everyone but Steward. It is also the handle of `acme/docs`. */
+export class GitHub extends RepositoryHandle {
   readonly url: string;
   readonly faults: Server['faults'];
   /** The journal of what arrived over HTTP, git included. */
@@ -37,120 +34,56 @@ export class GitHub {
   readonly #expectations: Expectations;
 
   constructor(server: Server) {
+    const expectations = new Expectations(server.world);
+    super(server.api, server.world.main, expectations);
     this.url = server.world.url;
     this.faults = server.faults;
     this.requests = server.requests;
     this.#server = server;
     this.#world = server.world;
-    this.#expectations = new Expectations(server.world.main);
-  }
-
-  get repository() {
-    return this.#world.main.fullName;
-  }
-
-  get defaultBranch() {
-    return this.#world.main.defaultBranch;
-  }
-
-  get cloneUrl() {
-    return `${this.#world.main.webUrl}.git`;
+    this.#expectations = expectations;
   }
 
   /** Throws if any answer broke GitHub's schemas, or a fault's hook threw. */
   async close() {
-    await this.#world.webhook?.idle();
+    await this.#world.events.idle();
     return this.#server.close();
   }
 
-  account(login: string) {
-    return this.#world.account(login) ?? assert.fail(`There is no account ${login}; call addAccount first`);
+  /** The handle of another repository, by its present or a former name. */
+  in(fullName: string) {
+    const repository = this.#world.repository(fullName) ?? assert.fail(`There is no repository ${fullName}`);
+    return new RepositoryHandle(this.#server.api, repository, this.#expectations);
   }
 
-  as(login: string) {
-    return new Actor(this.#server.api, this.account(login), this.#expectations);
-  }
-
-  /** A result completes the pending check of that name, if there is one; otherwise it is a new run. */
-  async ci(sha: string, name: string, result: CiResult, options: CiOptions = {}) {
-    const { log = '', as = 'check', workflow = name, event = 'push' } = options;
-    const actions = this.as(ACTIONS);
-    if (as === 'status') {
-      const state = result === 'cancelled' ? 'error' : result;
-      await actions.rest('POST', `statuses/${sha}`, { state, context: name, description: log || null });
-      return;
-    }
-    const runs = this.#world.main.checkRuns;
-    const running = runs.findLast((run) => {
-      const home = workflowRunOf(this.#world.main, run);
-      const isSame = run.sha === sha && run.name === name && home?.name === workflow && home.event === event;
-      return isSame && !run.conclusion;
-    });
-    const status = result === 'waiting' ? result : 'in_progress';
-    const progress = result === 'pending' || result === 'waiting' ? { status } : { conclusion: result };
-    const { id } = await (running
-      ? actions.rest('PATCH', `check-runs/${running.id}`, progress)
-      : actions.rest('POST', 'check-runs', { name, head_sha: sha, workflow, event, ...progress }));
-    for (const run of runs) if (run.id === id) run.log = log;
-  }
-
-  /** A run of a workflow that has no job, and so no check run. */
-  async workflowWithoutJobs(
-    sha: string,
-    workflow: string,
-    state: 'startup_failure' | 'action_required' | 'queued',
+  /** Private, with the people and rights of `acme/docs`. It costs nothing until its git data is used. */
+  addRepository(
+    fullName: string,
+    { isPrivate = true, files = firstFiles(fullName), copyOf }: NewRepository = {},
   ) {
-    const conclusion = state === 'queued' ? undefined : state;
-    await this.as(ACTIONS).rest('POST', 'stand-in/workflow-runs', { workflow, head_sha: sha, conclusion });
+    const [owner, name] = fullName.split('/');
+    const options = { isPrivate, files: files && !copyOf ? files : undefined };
+    const repository = createRepository(
+      this.#world,
+      this.#world.owner(owner),
+      name,
+      options,
+      this.account('owner'),
+    );
+    if (copyOf) repository.copyBranches(copyOf.record);
+    return this.in(fullName);
   }
 
-  /** Merges a pull request that is in the merge queue, or takes it out as failed. */
-  async finishQueue({ number }: PullHandle, { passes = true } = {}) {
-    await this.as(ACTIONS).rest('POST', `stand-in/merge-queue/${number}`, { passes });
+  /** Makes the account's token a fine-grained one for these repositories. Without them, it is for all again. */
+  narrowToken(login: string, fullNames?: string[]) {
+    const [{ narrowTokens }, account] = [this.#world, this.account(login)];
+    if (fullNames) narrowTokens.set(account, new Set(fullNames.map((name) => this.in(name).record)));
+    else narrowTokens.delete(account);
   }
 
-  async expectPullRequest(waiting: WaitOptions = {}) {
-    const thread = await this.#expectations.nextThread('pull request', waiting);
-    assert.ok(isPull(thread));
-    return new PullHandle(thread, this.#expectations);
-  }
-
-  async expectIssue(waiting: WaitOptions = {}) {
-    return new ThreadHandle(await this.#expectations.nextThread('issue', waiting), this.#expectations);
-  }
-
+  /** In any repository. */
   assertNothingElse() {
     this.#expectations.assertNothingElse();
-  }
-
-  /** Everyone's issues, oldest first. */
-  issues() {
-    const issues = this.#world.main.threads.filter((thread) => !thread.pull);
-    return issues.map((thread) => new ThreadHandle(thread, this.#expectations));
-  }
-
-  /** Everyone's pull requests, oldest first. */
-  pulls() {
-    return this.#world.main.threads
-      .filter(isPull)
-      .map((thread) => new PullHandle(thread, this.#expectations));
-  }
-
-  file(ref: string, path: string) {
-    return this.#world.main.git.read(ref, path)?.toString();
-  }
-
-  head(branch: string) {
-    return this.#world.main.branches.get(branch);
-  }
-
-  branches() {
-    return [...this.#world.main.branches.keys()];
-  }
-
-  /** Newest first. */
-  log(ref: string) {
-    return this.#world.main.git.log(ref, '--');
   }
 
   /** How many of an account's requests counted against its quota. */
@@ -162,16 +95,8 @@ export class GitHub {
     removeThread(record, 'deleted');
   }
 
-  transferIssue({ record }: ThreadHandle) {
-    transferThread(record);
-  }
-
-  rename(fullName: string) {
-    const { main } = this.#world;
-    const [owner, name] = fullName.split('/');
-    main.formerNames.push(main.fullName);
-    main.owner = this.#world.account(owner) ?? this.#world.addAccount(owner, { type: 'Organization' });
-    main.name = name;
+  transferIssue({ record }: ThreadHandle, to?: RepositoryHandle) {
+    transferThread(record, to?.record);
   }
 
   /** Moves an item's stamps back, as if it had taken that long to show up. */
@@ -182,15 +107,26 @@ export class GitHub {
     if ('submittedAt' in record && record.submittedAt) record.submittedAt = earlier(record.submittedAt);
   }
 
-  /** Installs a GitHub App, whose bot account counts as Steward. */
-  installApp(slug = 'steward-app') {
+  /** Installs a GitHub App, whose bot account counts as Steward, on all of this owner's repositories or the named ones. */
+  installApp(slug = 'steward-app', only?: string[]) {
     const account = this.#world.addAccount(`${slug}[bot]`, { permission: 'write', isSteward: true });
-    return (this.#world.app = new App(slug, account));
+    const app = (this.#world.app = new App(this.#world, slug, account));
+    app.install(this.record.owner.login, only);
+    return app;
   }
 
-  /** From now on, what happens is delivered to this URL. */
-  addWebhook(url: string, secret: string) {
-    return (this.#world.webhook = new Webhook(url, secret));
+  /** From now on, what happens in the organisation's repositories, and to them, is delivered to this URL. */
+  addOrganisationWebhook(url: string, secret: string, organisation = 'acme') {
+    return this.#world.events.addWebhook(url, secret, {
+      type: 'organization',
+      of: this.account(organisation),
+    });
+  }
+
+  /** The same for all that the App is installed on, and for changes to its installations. */
+  addAppWebhook(url: string, secret: string) {
+    const app = this.#world.app ?? assert.fail('There is no App; call installApp first');
+    return this.#world.events.addWebhook(url, secret, { type: 'integration', of: app });
   }
 
   /** For a login that exists, changes its permission. */
@@ -215,11 +151,7 @@ export class GitHub {
 
 /** With `empty`, the repository has no commit yet. */
 export async function startGitHub({ port = 0, empty = false } = {}): Promise<GitHub> {
-  const server = new Server();
-  if (empty) {
-    server.world.main.git.run(['update-ref', '-d', 'refs/heads/main']);
-    server.world.main.branches.clear();
-  }
+  const server = new Server(new World({ empty }));
   await server.listen(port);
   return new GitHub(server);
 }

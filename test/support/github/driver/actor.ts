@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import type { Api } from '../http/api.ts';
+import { issueUrl, pullUrl } from '../json/issues.ts';
 import { encodePath } from '../json/repository.ts';
 import type { Verdict } from '../routes/reviews.ts';
 import type { Files } from '../state/git.ts';
@@ -46,30 +47,30 @@ const NO_REVIEW_RULES = {
 };
 
 function pathOf(item: Thread | Post) {
-  if (!('thread' in item)) return `issues/${item.number}`;
-  if (item.kind === 'review') return `pulls/${item.thread.number}/reviews/${item.id}`;
-  return `${item.kind === 'inline' ? 'pulls' : 'issues'}/comments/${item.id}`;
+  if (!('thread' in item)) return issueUrl(item);
+  if (item.kind === 'review') return `${pullUrl(item.thread)}/reviews/${item.id}`;
+  return `${item.thread.repository.apiUrl}/${item.kind === 'inline' ? 'pulls' : 'issues'}/comments/${item.id}`;
 }
 
 /** One person playing their part. They use the REST API, but past the faults, the quota and the journal. */
 export class Actor {
   readonly #api: Api;
+  readonly #repository: Repository;
   readonly #account: Account;
   readonly #expectations: Expectations;
 
-  constructor(api: Api, account: Account, expectations: Expectations) {
+  /** What is done to a thread or a post is done in its own repository, and all else in this one. */
+  constructor(api: Api, repository: Repository, account: Account, expectations: Expectations) {
     this.#api = api;
+    this.#repository = repository;
     this.#account = account;
     this.#expectations = expectations;
   }
 
-  get #repository() {
-    return this.#api.world.main;
-  }
-
-  /** Any call below the repository's URL, such as `rest('GET', 'issues/1')`. Throws unless it succeeds. */
+  /** Any call, such as `rest('GET', 'issues/1')`. A relative path is below the repository. Throws unless it succeeds. */
   async rest<Json = { id: number; number: number }>(method: string, path: string, input?: unknown) {
-    const url = new URL([this.#repository.apiUrl, path].filter(Boolean).join('/'));
+    const { apiUrl } = this.#repository;
+    const url = path ? new URL(path, `${apiUrl}/`) : new URL(apiUrl);
     const body = JSON.stringify(input ?? {});
     const { status, json } = this.#api.answer({ method, url, viewer: this.#account, body });
     assert.ok(
@@ -81,7 +82,9 @@ export class Actor {
 
   async #post(thread: ThreadHandle, path: string, input: unknown) {
     const { id } = await this.rest('POST', path, input);
-    const post = [...thread.record.posts, ...this.#repository.reviews].findLast((one) => one.id === id);
+    const post = [...thread.record.posts, ...thread.record.repository.reviews].findLast(
+      (one) => one.id === id,
+    );
     assert.ok(post);
     return new PostHandle(post);
   }
@@ -92,7 +95,7 @@ export class Actor {
   }
 
   comment(thread: ThreadHandle, body: string) {
-    return this.#post(thread, `issues/${thread.number}/comments`, { body });
+    return this.#post(thread, `${issueUrl(thread.record)}/comments`, { body });
   }
 
   async edit({ record }: Handle, body: string) {
@@ -130,7 +133,7 @@ export class Actor {
   /** Gives the merge commit. */
   async merge(pull: PullHandle, { method = 'merge' } = {}) {
     const input = { merge_method: method };
-    return (await this.rest<{ sha: string }>('PUT', `pulls/${pull.number}/merge`, input)).sha;
+    return (await this.rest<{ sha: string }>('PUT', `${pullUrl(pull.record)}/merge`, input)).sha;
   }
 
   async push(branch: string, files: Files, { from, message = 'Update the docs', fork }: PushOptions = {}) {
@@ -177,7 +180,7 @@ export class Actor {
   }
 
   async retarget(pull: PullHandle, base: string) {
-    await this.rest('PATCH', `pulls/${pull.number}`, { base });
+    await this.rest('PATCH', pullUrl(pull.record), { base });
   }
 
   async deleteBranch(branch: string) {
@@ -202,7 +205,7 @@ export class Actor {
   }
 
   review(pull: PullHandle, { verdict, text, commit, comments = [] }: NewReview) {
-    return this.#post(pull, `pulls/${pull.number}/reviews`, {
+    return this.#post(pull, `${pullUrl(pull.record)}/reviews`, {
       event: verdict,
       body: text,
       commit_id: commit,
@@ -223,6 +226,6 @@ export class Actor {
   }
 
   replyInline(pull: PullHandle, commentId: number, body: string) {
-    return this.#post(pull, `pulls/${pull.number}/comments/${commentId}/replies`, { body });
+    return this.#post(pull, `${pullUrl(pull.record)}/comments/${commentId}/replies`, { body });
   }
 }

@@ -4,7 +4,7 @@ import { webUrl } from '../json/issues.ts';
 import { commentsIn } from '../routes/reviews.ts';
 import type { Post, Thread } from '../state/records.ts';
 import type { Repository } from '../state/repository.ts';
-import { STEWARD } from '../state/world.ts';
+import { STEWARD, type World } from '../state/world.ts';
 
 const bySteward = ({ author }: Thread | Post) => author.isSteward;
 
@@ -16,10 +16,10 @@ export const inlineCommentsOf = (post: Post) => (post.kind === 'review' ? commen
 /** Keeps track of which of Steward's posts the story has accounted for. */
 export class Expectations {
   readonly #expected = new Set<Thread | Post>();
-  readonly #repository: Repository;
+  readonly #world: World;
 
-  constructor(repository: Repository) {
-    this.#repository = repository;
+  constructor(world: World) {
+    this.#world = world;
   }
 
   async nextReply(thread: Thread, pattern: RegExp | string, { timeout }: WaitOptions): Promise<Post> {
@@ -31,11 +31,13 @@ export class Expectations {
     return post;
   }
 
-  nextThread(kind: 'issue' | 'pull request', { timeout }: WaitOptions): Promise<Thread> {
+  nextThread(
+    repository: Repository,
+    kind: 'issue' | 'pull request',
+    { timeout }: WaitOptions,
+  ): Promise<Thread> {
     const threads = () =>
-      this.#repository.threads
-        .filter(bySteward)
-        .filter(({ pull }) => (pull ? 'pull request' : 'issue') === kind);
+      repository.threads.filter(bySteward).filter(({ pull }) => (pull ? 'pull request' : 'issue') === kind);
     return this.#next(threads, { timeout, what: `a new ${kind} by ${STEWARD}` });
   }
 
@@ -57,7 +59,8 @@ export class Expectations {
   }
 
   #unexpected(): string {
-    return this.#repository.threads
+    return this.#world.repositories
+      .flatMap(({ threads }) => threads)
       .flatMap((thread) => [thread, ...thread.posts])
       .filter((item) => bySteward(item) && !this.#expected.has(item))
       .map((item) => `${webUrl(item)}: ${'title' in item ? item.title : item.body}`)

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { isPull } from '../state/records.ts';
-import type { Account, Permission, Proof, PullThread, Stored, Thread } from '../state/records.ts';
+import type { Account, Credential, Permission, PullThread, Stored, Thread } from '../state/records.ts';
 import type { Repository } from '../state/repository.ts';
 import type { World } from '../state/world.ts';
 import { found, invalid, redirect, refuse, type Answer } from './answer.ts';
@@ -8,12 +8,9 @@ import { found, invalid, redirect, refuse, type Answer } from './answer.ts';
 /** Handlers by operation, spelt as in GitHub's OpenAPI description. */
 export type Routes = Record<string, (call: Call) => Answer>;
 
-export interface Incoming {
+export interface Incoming extends Credential {
   method: string;
   url: URL;
-  /** Undefined when anonymous. */
-  viewer?: Account;
-  proof?: Proof;
   accept?: string;
   body: string;
   /** Whether lists do not show this item yet. */
@@ -47,16 +44,29 @@ export class Call {
   }
 
   get repository(): Repository {
+    const repository = this.evenIfArchived;
+    if (this.incoming.method !== 'GET' && repository.settings.archived) refuse(403, ARCHIVED);
+    return repository;
+  }
+
+  /** The repository, for the few writes that an archived one takes. */
+  get evenIfArchived(): Repository {
     const { owner, repo, repository_id: id } = this.params;
     const name = `${owner}/${repo}`;
     const repository = found(
       id ? this.world.repositories.find((known) => known.id === Number(id)) : this.world.repository(name),
     );
-    if (!repository.allows(this.incoming.viewer, 'read')) refuse(404, 'Not Found');
+    if (!repository.isVisibleTo(this.incoming)) refuse(404, 'Not Found');
     if (!id && repository.fullName.toLowerCase() !== name.toLowerCase()) {
       redirect(this.incoming.method === 'GET' ? 301 : 307, this.urlUnder(repository).href);
     }
+    if (this.incoming.method !== 'GET' && this.incoming.covers?.(repository) === false) this.forbid();
     return repository;
+  }
+
+  /** All that this request's token can read. */
+  get visibleRepositories(): Repository[] {
+    return this.world.repositories.filter((repository) => repository.isVisibleTo(this.incoming));
   }
 
   get thread(): Thread {
@@ -92,8 +102,12 @@ export class Call {
 
   /** Refuses anyone who has less than that permission and is not the given author. */
   require(permission: Permission, author?: Account) {
-    if (this.actor === author || this.repository.allows(this.actor, permission)) return;
-    refuse(403, 'Resource not accessible by personal access token');
+    if (this.actor !== author && !this.evenIfArchived.allows(this.actor, permission)) this.forbid();
+  }
+
+  forbid(): never {
+    const token = this.incoming.proof === 'installation' ? 'integration' : 'personal access token';
+    refuse(403, `Resource not accessible by ${token}`);
   }
 
   requireIssues() {
@@ -118,4 +132,5 @@ export class Call {
   }
 }
 
+export const ARCHIVED = 'Repository was archived so is read-only.';
 export const LOCKED = 'Unable to create comment because issue is locked.';

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { gitEnvironment } from '../state/git.ts';
 import { noticePush } from '../state/pulls.ts';
-import type { Account } from '../state/records.ts';
+import type { Credential } from '../state/records.ts';
 import type { World } from '../state/world.ts';
 import type { Answer } from './answer.ts';
 
@@ -11,7 +11,7 @@ export const GIT_PATH = /^\/([^/]+\/[^/]+?)(?:\.git)?\/(info\/refs|git-upload-pa
 export interface GitRequest {
   request: Request;
   body: Buffer;
-  viewer?: Account;
+  credential: Credential;
   /** A ruleset's words, with which to reject a push. */
   refusal?: string;
 }
@@ -25,21 +25,25 @@ function parseCgi(output: Buffer): Answer {
   return { status: parseInt(status), headers, raw: output.subarray(end + 4) };
 }
 
-/** Git's smart HTTP protocol, by `git http-backend`. Anyone may fetch, as from a public repository. */
+/** Git's smart HTTP protocol, by `git http-backend`. Anyone may fetch from a public repository. */
 export async function serveGit(
   world: World,
-  { request, body, viewer, refusal }: GitRequest,
+  { request, body, credential, refusal }: GitRequest,
 ): Promise<Answer> {
   const url = new URL(request.url);
   const [, name = '', action] = GIT_PATH.exec(url.pathname) ?? [];
   const pushes = [action, url.searchParams.get('service')].includes('git-receive-pack');
-  if (!viewer && (pushes || request.headers.has('authorization'))) {
+  const { viewer, covers } = credential;
+  const repository = world.repository(decodeURI(name));
+  const isVisible = repository?.isVisibleTo(credential);
+  if (!viewer && (pushes || !isVisible || request.headers.has('authorization'))) {
     const headers = { 'www-authenticate': 'Basic realm="GitHub"' };
     return { status: 401, headers, raw: 'Invalid username or token.' };
   }
-  const repository = world.repository(decodeURI(name));
-  if (!repository?.allows(viewer, 'read')) return { status: 404, raw: 'Repository not found.' };
-  if (pushes && !repository.allows(viewer, 'write')) {
+  if (!repository || !isVisible) return { status: 404, raw: 'Repository not found.' };
+  if (pushes && repository.settings.archived)
+    return { status: 403, raw: 'This repository was archived so it is read-only.' };
+  if (pushes && (!repository.allows(viewer, 'write') || covers?.(repository) === false)) {
     return { status: 403, raw: `Permission to ${repository.fullName}.git denied to ${viewer?.login}.` };
   }
   const env = {

@@ -34,7 +34,8 @@ export function page<T>(call: Call, items: T[], toJson: (item: T) => unknown, ke
     ...(current < last && { next: current + 1, last }),
   };
   const links = Object.entries(targets).map(([relation, number]) => {
-    const url = call.urlUnder(call.repository);
+    const { repo, repository_id: id } = call.params;
+    const url = (repo ?? id) ? call.urlUnder(call.repository) : new URL(call.incoming.url);
     url.searchParams.set('page', `${number}`);
     return `<${url}>; rel="${relation}"`;
   });

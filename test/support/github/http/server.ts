@@ -7,11 +7,10 @@ import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { Hono } from 'hono';
 import { quotaJson } from '../json/accounts.ts';
-import type { Account, Stored } from '../state/records.ts';
-import { World } from '../state/world.ts';
+import type { Credential, Stored } from '../state/records.ts';
+import type { World } from '../state/world.ts';
 import { errorAnswer, type Answer } from './answer.ts';
 import { Api } from './api.ts';
-import type { Incoming } from './call.ts';
 import { Faults, isWrite, type Effect, type SeenRequest } from './faults.ts';
 import { GIT_PATH, serveGit } from './git-http.ts';
 
@@ -28,7 +27,7 @@ function parsed(body: Buffer): unknown {
 }
 
 function jobLog(world: World, id: number): Answer {
-  const job = world.main.checkRuns.find((run) => run.id === id);
+  const job = world.repositories.flatMap(({ checkRuns }) => checkRuns).find((run) => run.id === id);
   if (!job) return { status: 404, raw: 'The specified blob does not exist.' };
   const time = job.updatedAt.replace('Z', '.0000000Z');
   const lines = job.log.replace(/\n$/, '').split('\n');
@@ -56,13 +55,19 @@ function send(outgoing: ServerResponse, { status, json, raw = '', headers }: Ans
 
 /** The API and git on a loopback port, behind the journal, the quota and the faults. */
 export class Server {
-  readonly world = new World();
-  readonly api = new Api(this.world);
-  readonly faults = new Faults(this.world);
+  readonly world: World;
+  readonly api: Api;
+  readonly faults: Faults;
   readonly requests: SeenRequest[] = [];
   readonly #gitRuns = new Set<Promise<Answer>>();
   readonly #http = createServer({ keepAliveTimeout: 0 });
   #closed = false;
+
+  constructor(world: World) {
+    this.world = world;
+    this.api = new Api(world);
+    this.faults = new Faults(world);
+  }
 
   async listen(port: number) {
     const app = new Hono<{ Bindings: HttpBindings }>().all('*', async ({ req, env }) => {
@@ -101,13 +106,13 @@ export class Server {
 
   async #serve(request: Request, body: Buffer, outgoing: ServerResponse) {
     const { pathname, searchParams } = new URL(request.url);
-    const { viewer, proof } = this.world.authenticate(request.headers.get('authorization') ?? '');
+    const credential = this.world.authenticate(request.headers.get('authorization') ?? '');
     const seen: SeenRequest = {
       method: request.method,
       path: pathname,
       query: Object.fromEntries(searchParams),
       headers: Object.fromEntries(request.headers),
-      login: viewer?.login,
+      login: credential.viewer?.login,
       body: parsed(body),
       at: Date.now(),
       charged: false,
@@ -118,7 +123,7 @@ export class Server {
     for (const { before } of effects) await before?.(seen);
     const refusal = effects.find(({ instead }) => instead)?.instead?.() ?? this.#tooEarly(seen);
     if (refusal === 'drop' || this.#closed) return outgoing.destroy();
-    let answer = refusal ?? (await this.#handle(request, body, { viewer, proof }, effects));
+    let answer = refusal ?? (await this.#handle(request, body, credential, effects));
     for (const { after, rewrite } of refusal ? [] : effects) {
       await after?.(seen);
       answer = rewrite?.(answer) ?? answer;
@@ -127,7 +132,7 @@ export class Server {
     if (!GIT_PATH.test(pathname) && !LOG_PATH.test(pathname)) {
       answer = conditional(seen, answer);
       seen.charged = !refusal && answer.status !== 304 && pathname !== '/rate_limit';
-      answer = { ...answer, headers: { ...this.#charge(viewer, seen.charged), ...answer.headers } };
+      answer = { ...answer, headers: { ...this.#charge(credential, seen.charged), ...answer.headers } };
     }
     const wire = effects.find((effect) => effect.wire)?.wire;
     if (wire === 'drop') return outgoing.destroy();
@@ -143,39 +148,36 @@ export class Server {
     return isEarly ? errorAnswer(403, 'Resource not accessible by integration') : undefined;
   }
 
-  #handle(
-    request: Request,
-    body: Buffer,
-    { viewer, proof }: Pick<Incoming, 'viewer' | 'proof'>,
-    effects: Effect[],
-  ) {
+  #handle(request: Request, body: Buffer, credential: Credential, effects: Effect[]) {
     const url = new URL(request.url);
     url.pathname = url.pathname.replace(ENTERPRISE_PREFIX, '');
     if (GIT_PATH.test(url.pathname)) {
       const refusal = effects.find((effect) => effect.pushRefusal)?.pushRefusal;
-      const run = serveGit(this.world, { request, body, viewer, refusal });
+      const run = serveGit(this.world, { request, body, credential, refusal });
       this.#gitRuns.add(run);
       return run.finally(() => this.#gitRuns.delete(run));
     }
     const log = LOG_PATH.exec(url.pathname);
     if (log) return jobLog(this.world, Number(log[1]));
-    if (!viewer && request.headers.has('authorization')) return errorAnswer(401, 'Bad credentials');
+    if (!credential.viewer && request.headers.has('authorization'))
+      return errorAnswer(401, 'Bad credentials');
     const lags = (item: Stored) => effects.some((effect) => effect.lags?.(item));
     const accept = request.headers.get('accept') ?? undefined;
     return this.api.answer({
       method: request.method,
       url,
-      viewer,
-      proof,
+      ...credential,
       accept,
       body: body.toString(),
       lags,
     });
   }
 
-  #charge(account: Account | undefined, charged: boolean) {
-    if (charged) this.world.charged.set(account, (this.world.charged.get(account) ?? 0) + 1);
-    const quota = Object.entries({ ...quotaJson(this.world, account), resource: 'core' });
+  #charge(credential: Credential, charged: boolean) {
+    const { viewer, installation } = credential;
+    for (const payer of charged ? new Set([viewer, installation ?? viewer]) : [])
+      this.world.charged.set(payer, (this.world.charged.get(payer) ?? 0) + 1);
+    const quota = Object.entries({ ...quotaJson(this.world, credential), resource: 'core' });
     return Object.fromEntries(quota.map(([name, value]) => [`x-ratelimit-${name}`, `${value}`]));
   }
 }

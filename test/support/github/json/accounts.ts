@@ -1,4 +1,4 @@
-import type { Account } from '../state/records.ts';
+import type { Account, Credential } from '../state/records.ts';
 import type { World } from '../state/world.ts';
 
 export const nodeId = (prefix: string, id: number | string) => `${prefix}_${id}`;
@@ -40,8 +40,8 @@ export function profileJson(world: World, account: Account) {
   };
 }
 
-export function quotaJson(world: World, account: Account | undefined) {
-  const used = world.charged.get(account) ?? 0;
+export function quotaJson(world: World, { viewer, installation }: Credential) {
+  const used = world.charged.get(installation ?? viewer) ?? 0;
   // Tests poll far faster than production does, so only a fault exhausts the quota.
   return { limit: 5000, used, remaining: Math.max(5000 - used, 1), reset: world.quotaResetsAt };
 }

@@ -1,6 +1,6 @@
 import type { ChangedFile } from '../state/diff.ts';
 import type { Commit } from '../state/git.ts';
-import type { Account } from '../state/records.ts';
+import type { Account, Credential } from '../state/records.ts';
 import type { Repository } from '../state/repository.ts';
 import { nodeId, urlFields, userJson, userOrGhostJson } from './accounts.ts';
 
@@ -20,7 +20,7 @@ export function repositoryJson(repository: Repository) {
     name: repository.name,
     full_name: repository.fullName,
     owner: userOrGhostJson(repository.world, repository.owner),
-    private: false,
+    visibility: repository.settings.private ? 'private' : 'public',
     fork: repository.parent !== undefined,
     default_branch: repository.defaultBranch,
     url: repository.apiUrl,
@@ -29,7 +29,7 @@ export function repositoryJson(repository: Repository) {
     ...urlFields(repository.apiUrl, LINKS),
     ...{ description: null, homepage: null, language: null, license: null, mirror_url: null },
     ...{ ...repository.settings, has_projects: false, has_wiki: false, has_pages: false },
-    ...{ has_downloads: false, has_discussions: false, archived: false, disabled: false },
+    ...{ has_downloads: false, has_discussions: false, disabled: false },
     ...{
       forks: 0,
       forks_count: 0,
@@ -40,7 +40,7 @@ export function repositoryJson(repository: Repository) {
     },
     ...{ network_count: 0, subscribers_count: 0, open_issues: open, open_issues_count: open },
     created_at: repository.createdAt,
-    updated_at: repository.createdAt,
+    updated_at: repository.updatedAt,
     pushed_at: repository.pushedAt,
   };
 }
@@ -53,6 +53,13 @@ export function permissionsJson(repository: Repository, account: Account | undef
     triage: repository.allows(account, 'triage'),
     pull: repository.allows(account, 'read'),
   };
+}
+
+/** With the caller's own permissions. An App is no collaborator, whatever its installation may do. */
+export function ownRepositoryJson(repository: Repository, { viewer, installation }: Credential) {
+  const permissions = permissionsJson(repository, viewer);
+  const none = Object.fromEntries(Object.keys(permissions).map((name) => [name, false]));
+  return { ...repositoryJson(repository), permissions: installation ? none : permissions };
 }
 
 export function commitJson({ apiUrl, webUrl, world }: Repository, commit: Commit) {

@@ -20,7 +20,7 @@ export const accountRoutes: Routes = {
     ok(profileJson(world, found(world.account(params.username)))),
 
   'GET /rate_limit': ({ world, incoming }) => {
-    const core = quotaJson(world, incoming.viewer);
+    const core = quotaJson(world, incoming);
     return ok({ rate: core, resources: { core, search: { ...core, limit: 30, remaining: 30, used: 0 } } });
   },
 

@@ -67,7 +67,7 @@ export const checkRoutes: Routes = {
     };
     advance(run, input);
     repository.checkRuns.push(run);
-    call.world.webhook?.checkRun(repository, run);
+    call.world.events.checkRun(repository, run);
     return created(checkRunJson(repository, run));
   },
 
@@ -78,7 +78,7 @@ export const checkRoutes: Routes = {
     const run = checkRunOf(call);
     call.require('write');
     advance(run, call.input('CheckRun', progress));
-    call.world.webhook?.checkRun(call.repository, run);
+    call.world.events.checkRun(call.repository, run);
     return ok(checkRunJson(call.repository, run));
   },
 
@@ -100,7 +100,7 @@ export const checkRoutes: Routes = {
     const { workflow, head_sha, event, conclusion } = call.input('WorkflowRun', runWithoutJobs);
     const run = startWorkflow(call.repository, call.commit(head_sha), workflow, event);
     run.ending = conclusion;
-    if (conclusion) call.world.webhook?.workflowRun(call.repository, run, call.actor);
+    if (conclusion) call.world.events.workflowRun(call.repository, run, call.actor);
     return noContent;
   },
 

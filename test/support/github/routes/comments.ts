@@ -41,7 +41,7 @@ export const commentRoutes: Routes = {
     call.require('write', comment.author);
     call.repository.comments = call.repository.comments.filter((other) => other !== comment);
     touch(comment.thread);
-    call.world.webhook?.post(comment, 'deleted', call.actor);
+    call.world.events.post(comment, 'deleted', call.actor);
     return noContent;
   },
 };

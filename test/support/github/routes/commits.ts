@@ -6,7 +6,7 @@ import { changedFileJson, commitJson, lineCounts } from '../json/repository.ts';
 import { changedFiles, EMPTY_TREE } from '../state/diff.ts';
 import { changeOf } from '../state/pulls.ts';
 import { isPull } from '../state/records.ts';
-import { refuseIfEmpty } from './repository.ts';
+import { refuseIfEmpty } from './branches.ts';
 
 function relation(ahead: number, behind: number) {
   if (ahead > 0) return behind > 0 ? 'diverged' : 'ahead';

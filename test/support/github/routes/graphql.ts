@@ -51,14 +51,14 @@ export function graphql(call: Call): Answer {
       errors: [{ type: 'ARGUMENT_LIMIT', message: 'You may not provide more than 100 node ids.' }],
     });
   }
-  const items = call.world.repositories.flatMap(({ threads, comments, reviews, inlineComments }) => [
+  const items = call.visibleRepositories.flatMap(({ threads, comments, reviews, inlineComments }) => [
     ...threads.filter((thread) => !thread.gone),
     ...comments,
     ...reviews,
     ...inlineComments,
   ]);
   const byId = new Map(items.map((item) => [nodeIdOf(item), item]));
-  const events = call.world.repositories.flatMap((repository) => repository.events);
+  const events = call.visibleRepositories.flatMap((repository) => repository.events);
   const nodes = ids.map((id) => {
     const item = byId.get(id);
     return item ? nodeJson(item) : (events.find((event) => nodeId('E', event.id) === id)?.bases ?? null);

@@ -1,6 +1,7 @@
 import type { Routes } from '../http/call.ts';
 import { accountRoutes } from './accounts.ts';
-import { appRoutes } from './apps.ts';
+import { appRoutes, installationRoutes } from './apps.ts';
+import { branchRoutes } from './branches.ts';
 import { checkRoutes } from './checks.ts';
 import { commentRoutes } from './comments.ts';
 import { commitRoutes } from './commits.ts';
@@ -10,7 +11,7 @@ import { inlineCommentRoutes } from './inline-comments.ts';
 import { issueRoutes } from './issues.ts';
 import { pullRoutes } from './pulls.ts';
 import { reactionRoutes } from './reactions.ts';
-import { repositoryRoutes } from './repository.ts';
+import { repositoryRoutes } from './repositories.ts';
 import { reviewRoutes } from './reviews.ts';
 import { ruleRoutes } from './rules.ts';
 import { statusRoutes } from './statuses.ts';
@@ -20,7 +21,9 @@ import { triageRoutes } from './triage.ts';
 export const routes: Routes = {
   ...accountRoutes,
   ...appRoutes,
+  ...installationRoutes,
   ...repositoryRoutes,
+  ...branchRoutes,
   ...issueRoutes,
   ...triageRoutes,
   ...commentRoutes,

@@ -123,7 +123,7 @@ export const inlineCommentRoutes: Routes = {
     const comment = inlineCommentOf(call);
     call.require('write', comment.author);
     call.repository.inlineComments = call.repository.inlineComments.filter((other) => other !== comment);
-    call.world.webhook?.post(comment, 'deleted', call.actor);
+    call.world.events.post(comment, 'deleted', call.actor);
     return noContent;
   },
 };

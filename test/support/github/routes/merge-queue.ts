@@ -1,5 +1,5 @@
 import { ok, type Answer } from '../http/answer.ts';
-import type { Call } from '../http/call.ts';
+import { ARCHIVED, type Call } from '../http/call.ts';
 import { nodeIdOf } from '../json/issues.ts';
 import { leaveQueue, openPulls } from '../state/pulls.ts';
 import { hasQueue } from '../state/rules.ts';
@@ -9,10 +9,12 @@ import { recordEvent } from '../state/threads.ts';
 export function changeQueue(call: Call, mutation: string, id?: string, head?: string): Answer {
   const refusal = (type: string, message: string) =>
     ok({ data: { [mutation]: null }, errors: [{ type, path: [mutation], message }] });
-  const thread = call.world.repositories.flatMap(openPulls).find((open) => nodeIdOf(open) === id);
+  const thread = call.visibleRepositories.flatMap(openPulls).find((open) => nodeIdOf(open) === id);
   if (!thread) return refusal('NOT_FOUND', `Could not resolve to a node with the global id of '${id}'`);
   const { repository, pull } = thread;
-  if (!repository.allows(call.actor, 'write')) return refusal('FORBIDDEN', 'Resource not accessible');
+  if (repository.settings.archived) return refusal('UNPROCESSABLE', ARCHIVED);
+  if (!repository.allows(call.actor, 'write') || call.incoming.covers?.(repository) === false)
+    return refusal('FORBIDDEN', 'Resource not accessible');
 
   if (mutation === 'dequeuePullRequest') {
     if (!pull.queued) return refusal('UNPROCESSABLE', 'Pull request is not in the queue');

@@ -111,7 +111,7 @@ export const reviewRoutes: Routes = {
     recordEvent(review.thread, 'review_dismissed', call.actor, {
       dismissed_review: { state, review_id: review.id, dismissal_message: message },
     });
-    call.world.webhook?.post(review, 'dismissed', call.actor);
+    call.world.events.post(review, 'dismissed', call.actor);
     return ok(reviewJson(review));
   },
 

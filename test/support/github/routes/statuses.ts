@@ -35,7 +35,7 @@ export const statusRoutes: Routes = {
       creator: call.actor,
     };
     call.repository.statuses.push(status);
-    call.world.webhook?.status(call.repository, status);
+    call.world.events.status(call.repository, status);
     return created(statusJson(call.repository, status));
   },
 

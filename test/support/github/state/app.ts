@@ -1,29 +1,35 @@
 import { generateKeyPairSync, randomBytes, verify, type KeyPairKeyObjectResult } from 'node:crypto';
-import { nextId, type Account } from './records.ts';
+import { Installation } from './installation.ts';
+import type { Account, Credential } from './records.ts';
+import type { Repository } from './repository.ts';
+import type { World } from './world.ts';
 
 let keys: KeyPairKeyObjectResult | undefined;
 const keyPair = () => (keys ??= generateKeyPairSync('rsa', { modulusLength: 2048 }));
 
-/** A GitHub App that is installed on the main repository. */
+/** A GitHub App with at most one installation for each owner. */
 export class App {
   readonly id = '4242';
-  readonly installation = nextId();
+  readonly installations: Installation[] = [];
   readonly slug: string;
   readonly account: Account;
-  /** What its installation lists. The stand-in does not hold its calls to them. */
+  /** What its installations list. The stand-in does not hold its calls to them. */
   permissions: Record<string, string> = {
     ...{ contents: 'write', issues: 'write', pull_requests: 'write' },
     ...{ metadata: 'read', checks: 'read', statuses: 'read', actions: 'read' },
   };
+  /** While false, it is as if every installation had been removed. */
   installed = true;
   /** Every installation token so far, oldest first. */
   readonly tokens: string[] = [];
   /** For this many milliseconds a new token is unknown, and for as long again it may not write. */
   tokenDelay = 0;
-  readonly #issuedAt = new Map<string, number>();
+  readonly #world: World;
+  readonly #issued = new Map<string, { at: number; installation: Installation; only?: Repository[] }>();
   #expired = 0;
 
-  constructor(slug: string, account: Account) {
+  constructor(world: World, slug: string, account: Account) {
+    this.#world = world;
     this.slug = slug;
     this.account = account;
   }
@@ -37,10 +43,31 @@ export class App {
     return { GITHUB_APP_ID: this.id, GITHUB_APP_PRIVATE_KEY: this.privateKey };
   }
 
-  issueToken() {
+  /** On all of an owner's repositories, those to come included, or only on the named ones. */
+  install(owner: string, only?: string[]) {
+    const installation = new Installation(this.#world, this.#world.owner(owner), only);
+    this.installations.push(installation);
+    this.#world.events.installation(installation, 'created');
+    return installation;
+  }
+
+  uninstall(installation: Installation) {
+    this.installations.splice(this.installations.indexOf(installation), 1);
+    this.#world.events.installation(installation, 'deleted');
+  }
+
+  installationOn(owner: string) {
+    return this.installations.find((known) => known.owner === this.#world.account(owner));
+  }
+
+  installationFor(repository: Repository) {
+    return this.installed ? this.installations.find((known) => known.covers(repository)) : undefined;
+  }
+
+  issueToken(installation: Installation, only?: Repository[]) {
     const token = `ghs_${this.id}_${randomBytes(24).toString('hex')}`;
     this.tokens.push(token);
-    this.#issuedAt.set(token, performance.now());
+    this.#issued.set(token, { at: performance.now(), installation, only });
     return token;
   }
 
@@ -49,10 +76,14 @@ export class App {
     this.#expired = this.tokens.length;
   }
 
-  accepts(token: string) {
-    return (
-      this.installed && this.tokens.includes(token, this.#expired) && this.#age(token) >= this.tokenDelay
-    );
+  /** A token loses a repository as soon as its installation does. */
+  credentialOf(token: string): Credential | undefined {
+    const { installation, only } = this.#issued.get(token) ?? {};
+    if (!installation || !this.installed || !this.installations.includes(installation)) return undefined;
+    if (!this.tokens.includes(token, this.#expired) || this.#age(token) < this.tokenDelay) return undefined;
+    const covers = (repository: Repository) =>
+      installation.covers(repository) && !installation.suspendedAt && (only?.includes(repository) ?? true);
+    return { viewer: this.account, proof: 'installation', installation, covers };
   }
 
   /** Takes an Authorization header of the API or of git. */
@@ -63,7 +94,7 @@ export class App {
   }
 
   #age(token: string) {
-    return performance.now() - (this.#issuedAt.get(token) ?? -Infinity);
+    return performance.now() - (this.#issued.get(token)?.at ?? -Infinity);
   }
 
   /** Whether this is a current JSON Web Token under the App's key. */

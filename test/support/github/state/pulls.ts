@@ -34,7 +34,7 @@ export function leaveQueue(thread: PullThread, by: Account) {
   if (!thread.pull.queued) return;
   thread.pull.queued = false;
   recordEvent(thread, 'removed_from_merge_queue', by);
-  thread.repository.world.webhook?.thread(thread, 'dequeued', by);
+  thread.repository.world.events.thread(thread, 'dequeued', by);
 }
 
 /** Reviews and checks stay as they are, and no workflow starts. */
@@ -44,7 +44,7 @@ export function retarget(thread: PullThread, base: Pull['base'], by: Account, ho
   thread.pull.base = base;
   const event = how === 'byHand' ? 'base_ref_changed' : 'automatic_base_change_succeeded';
   recordEvent(thread, event, by).bases = bases;
-  thread.repository.world.webhook?.thread(thread, 'edited', by);
+  thread.repository.world.events.thread(thread, 'edited', by);
 }
 
 /** A pull request that was stacked on a merged one moves to where that one went. */
@@ -73,7 +73,7 @@ function followHead(thread: PullThread, by: Account) {
   leaveQueue(thread, by);
   setHead(thread, sha);
   touch(thread);
-  thread.repository.world.webhook?.thread(thread, 'synchronize', by);
+  thread.repository.world.events.thread(thread, 'synchronize', by);
   if (thread.repository.git.mergeBase(before, sha) !== before)
     recordEvent(thread, 'head_ref_force_pushed', by);
 }
@@ -100,7 +100,7 @@ export function noticePush(repository: Repository, by: Account) {
     repository.setDefaultBranch(first);
   for (const branch of new Set([...earlier.keys(), ...repository.branches.keys()])) {
     if (earlier.get(branch) !== repository.branches.get(branch))
-      repository.world.webhook?.push(repository, branch, by);
+      repository.world.events.push(repository, branch, by);
   }
   repository.pushedAt = stamp();
   for (const thread of openPulls(repository.parent ?? repository)) {

@@ -1,3 +1,4 @@
+import type { Installation } from './installation.ts';
 import type { Repository } from './repository.ts';
 
 export type Permission = 'admin' | 'maintain' | 'write' | 'triage' | 'read' | 'none';
@@ -6,7 +7,7 @@ export interface Account {
   id: number;
   login: string;
   type: 'User' | 'Bot' | 'Organization';
-  /** On the organisation's repositories. */
+  /** On every repository that is no fork, and has no other permission for it. */
   permission: Permission;
   deleted?: boolean;
   /** Its posts are the ones that a story must expect. */
@@ -15,6 +16,16 @@ export interface Account {
 
 /** What a request's credential is: a person's token, an App's key, or an installation token. */
 export type Proof = 'token' | 'appKey' | 'installation';
+
+/** Who makes a request, and how far their token reaches. */
+export interface Credential {
+  /** Undefined when anonymous. */
+  viewer?: Account;
+  proof?: Proof;
+  installation?: Installation;
+  /** For a token that is for some repositories only. It can still read any public one. */
+  covers?: (repository: Repository) => boolean;
+}
 
 export interface Stored {
   id: number;

@@ -30,7 +30,7 @@ function crossReference(source: Thread, { author, body }: Writing) {
 /** The events of a thread that GitHub also sends as webhooks. */
 const ANNOUNCED = /^(closed|reopened|renamed|(un)?(labeled|assigned|locked))$/;
 
-const webhookOf = (thread: Thread) => thread.repository.world.webhook;
+const eventsOf = (thread: Thread) => thread.repository.world.events;
 
 export function touch(thread: Thread) {
   thread.updatedAt = stamp();
@@ -40,7 +40,7 @@ export function recordEvent(thread: Thread, event: string, actor: Account, detai
   const record: ThreadEvent = { ...stored(), thread, event, actor, details };
   thread.repository.events.push(record);
   touch(thread);
-  if (ANNOUNCED.test(event)) webhookOf(thread)?.thread(thread, event.replace('renamed', 'edited'), actor);
+  if (ANNOUNCED.test(event)) eventsOf(thread).thread(thread, event.replace('renamed', 'edited'), actor);
   return record;
 }
 
@@ -56,7 +56,7 @@ export function openThread(repository: Repository, author: Account, title: strin
   };
   repository.threads.push(thread);
   crossReference(thread, thread);
-  webhookOf(thread)?.thread(thread, 'opened', author);
+  eventsOf(thread).thread(thread, 'opened', author);
   return thread;
 }
 
@@ -64,7 +64,7 @@ export function publish(post: Post) {
   post.thread.posts.push(post);
   crossReference(post.thread, post);
   touch(post.thread);
-  webhookOf(post.thread)?.post(post, post.kind === 'review' ? 'submitted' : 'created', post.author);
+  eventsOf(post.thread).post(post, post.kind === 'review' ? 'submitted' : 'created', post.author);
 }
 
 export function editBody(item: Thread | Post, editor: Account, body: string | null) {
@@ -76,8 +76,8 @@ export function editBody(item: Thread | Post, editor: Account, body: string | nu
   item.versions = [{ editor, at: item.updatedAt, body }, ...earlier];
   crossReference(thread, item);
   touch(thread);
-  if ('thread' in item) webhookOf(thread)?.post(item, 'edited', editor);
-  else webhookOf(thread)?.thread(thread, 'edited', editor);
+  if ('thread' in item) eventsOf(thread).post(item, 'edited', editor);
+  else eventsOf(thread).thread(thread, 'edited', editor);
 }
 
 export function closeThread(thread: Thread, by: Account, reason = 'completed') {
@@ -110,14 +110,15 @@ export function setAssignees(thread: Thread, by: Account, logins: string[]) {
 export function removeThread(thread: Thread, gone: Thread['gone']) {
   const { repository } = thread;
   thread.gone = gone;
-  webhookOf(thread)?.thread(thread, gone === 'deleted' ? gone : 'transferred', repository.owner);
+  eventsOf(thread).thread(thread, gone === 'deleted' ? gone : 'transferred', repository.owner);
   repository.comments = repository.comments.filter((comment) => comment.thread !== thread);
   repository.events = repository.events.filter((event) => event.thread !== thread && event.source !== thread);
 }
 
-export function transferThread(thread: Thread) {
+export function transferThread(thread: Thread, to?: Repository) {
   const { world, owner, comments } = thread.repository;
-  const target = world.repository(`${owner.login}/elsewhere`) ?? world.addRepository(owner, 'elsewhere');
+  const target =
+    to ?? world.repository(`${owner.login}/elsewhere`) ?? world.addRepository(owner, 'elsewhere');
   const moved = openThread(target, thread.author, thread.title, thread.body);
   for (const comment of comments) {
     if (comment.thread === thread) target.comments.push({ ...comment, ...stored(), thread: moved });

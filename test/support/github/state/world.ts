@@ -2,19 +2,21 @@ import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { App } from './app.ts';
-import { sameName, type Account, type Permission, type Proof } from './records.ts';
-import { Repository } from './repository.ts';
-import type { Webhook } from './webhooks.ts';
+import { Events } from './events.ts';
+import type { Installation } from './installation.ts';
+import { sameName, type Account, type Credential, type Permission } from './records.ts';
+import { Repository, type RepositoryOptions } from './repository.ts';
 
 export const STEWARD = 'steward-bot';
 /** Copilot's reviews bear this login, and their inline comments `Copilot`. */
 export const COPILOT_REVIEWER = 'copilot-pull-request-reviewer[bot]';
 export const ACTIONS = 'github-actions[bot]';
 
-const FIRST_FILES = {
-  'README.md': '# Docs\n\nThe guides are in `docs/`.\n',
+/** The heading keeps two repositories from having the same first commit by chance. */
+export const firstFiles = (heading: string) => ({
+  'README.md': `# ${heading}\n\nThe guides are in \`docs/\`.\n`,
   'docs/install.md': '# Getting started\n\nTo instal the tool, run `make`.\n',
-};
+});
 
 export interface AccountOptions {
   permission?: Permission;
@@ -30,16 +32,20 @@ export class World {
   readonly repositories: Repository[] = [];
   /** Members by `organisation/slug`, in lower case. */
   readonly teams = new Map<string, Set<Account>>();
-  /** Requests charged to each account's quota. */
-  readonly charged = new Map<Account | undefined, number>();
+  /** Requests charged to each account's quota. An App's also count for their installation, which has its own. */
+  readonly charged = new Map<Account | Installation | undefined, number>();
+  /** The accounts whose token is a fine-grained one, with the repositories that it is for. */
+  readonly narrowTokens = new Map<Account, Set<Repository>>();
+  readonly events = new Events(this);
   readonly quotaResetsAt = Math.floor(Date.now() / 1000) + 3600;
   readonly main: Repository;
   /** Whether `since` takes in items stamped with that very second. GitHub has been seen to do both. */
   since: 'inclusive' | 'exclusive' = 'inclusive';
   app?: App;
-  webhook?: Webhook;
+  /** By present and former names, in lower case. A new repository takes a former name over. */
+  readonly #names = new Map<string, Repository>();
 
-  constructor() {
+  constructor({ empty = false } = {}) {
     const organisation = this.addAccount('acme', { type: 'Organization' });
     this.addAccount('owner', { permission: 'admin' });
     this.addAccount('outsider');
@@ -48,9 +54,7 @@ export class World {
     for (const login of ['writer', STEWARD, 'helper[bot]', ACTIONS]) {
       this.addAccount(login, { permission: 'write', isSteward: login === STEWARD });
     }
-    this.main = this.addRepository(organisation, 'docs');
-    const first = this.main.git.commit('main', FIRST_FILES, { login: 'owner', message: 'Start the docs' });
-    this.main.branches.set('main', first);
+    this.main = this.addRepository(organisation, 'docs', { files: empty ? undefined : firstFiles('Docs') });
   }
 
   /** For a login that exists, changes that account. */
@@ -74,30 +78,48 @@ export class World {
   }
 
   /** Takes an Authorization header of the API or of git. */
-  authenticate(header: string): { viewer?: Account; proof?: Proof } {
+  authenticate(header: string): Credential {
     const [scheme, value = ''] = header.split(' ');
     const candidates = sameName(scheme, 'basic')
       ? Buffer.from(value, 'base64').toString().split(':')
       : [value];
     const { app } = this;
     if (app?.signed(value)) return { viewer: app.account, proof: 'appKey' };
-    if (app && candidates.some((token) => app.accepts(token)))
-      return { viewer: app.account, proof: 'installation' };
+    const ofApp = candidates.map((token) => app?.credentialOf(token)).find(Boolean);
+    if (ofApp) return ofApp;
     const token = candidates.findLast((candidate) => candidate.startsWith('token-'));
-    return token ? { viewer: this.account(token.slice('token-'.length)), proof: 'token' } : {};
+    const viewer = token && this.account(token.slice('token-'.length));
+    if (!viewer) return {};
+    const selected = this.narrowTokens.get(viewer);
+    return { viewer, proof: 'token', covers: selected && ((repository) => selected.has(repository)) };
   }
 
-  addRepository(owner: Account, name: string, parent?: Repository): Repository {
-    const repository = new Repository(this, owner, name, parent);
+  /** An owner that does not exist yet becomes an organisation. */
+  owner(login: string): Account {
+    return this.account(login) ?? this.addAccount(login, { type: 'Organization' });
+  }
+
+  addRepository(owner: Account, name: string, options: RepositoryOptions = {}): Repository {
+    const repository = new Repository(this, owner, name, options);
     this.repositories.push(repository);
+    this.#names.set(repository.fullName.toLowerCase(), repository);
     return repository;
+  }
+
+  /** Its former name leads to it from now on. */
+  moveRepository(repository: Repository, owner: Account, name: string) {
+    Object.assign(repository, { owner, name });
+    this.#names.set(repository.fullName.toLowerCase(), repository);
+  }
+
+  removeRepository(repository: Repository) {
+    this.repositories.splice(this.repositories.indexOf(repository), 1);
+    for (const [name, named] of this.#names) if (named === repository) this.#names.delete(name);
   }
 
   /** By its present or a former name. */
   repository(fullName: string): Repository | undefined {
-    return this.repositories.find((repository) =>
-      [repository.fullName, ...repository.formerNames].some((name) => sameName(name, fullName)),
-    );
+    return this.#names.get(fullName.toLowerCase());
   }
 
   forkOf(parent: Repository, login: string): Repository | undefined {
@@ -107,9 +129,8 @@ export class World {
   fork(parent: Repository, owner: Account): Repository {
     const known = this.forkOf(parent, owner.login);
     if (known) return known;
-    const fork = this.addRepository(owner, parent.name, parent);
-    fork.git.run(['fetch', '--quiet', parent.git.directory, '+refs/heads/*:refs/heads/*']);
-    fork.branches = fork.git.branches();
+    const fork = this.addRepository(owner, parent.name, { parent });
+    fork.copyBranches(parent);
     return fork;
   }
 }

@@ -3,7 +3,7 @@ import { created, found, invalid, noContent, ok, redirect, refuse } from '../htt
 import type { Call, Routes } from '../http/call.ts';
 import { page } from '../http/lists.ts';
 import { nodeId } from '../json/accounts.ts';
-import { commitJson, encodePath, permissionsJson, repositoryJson } from '../json/repository.ts';
+import { commitJson, encodePath } from '../json/repository.ts';
 import { renameBranch } from '../state/branches.ts';
 import { noticePush } from '../state/pulls.ts';
 import type { Repository } from '../state/repository.ts';
@@ -39,50 +39,7 @@ function branchJson(repository: Repository, branch: string) {
   };
 }
 
-const repositoryChanges = z
-  .object({
-    default_branch: z.string(),
-    has_issues: z.boolean(),
-    allow_merge_commit: z.boolean(),
-    allow_squash_merge: z.boolean(),
-    allow_rebase_merge: z.boolean(),
-  })
-  .partial();
-
-export const repositoryRoutes: Routes = {
-  'POST /orgs/{org}/repos': (call) => {
-    const { world } = call;
-    const owner = found(world.account(call.params.org));
-    if (call.actor.permission !== 'admin') refuse(403, 'You need admin access to the organization.');
-    const { name } = call.input('Repository', z.object({ name: z.string().min(1) }));
-    if (world.repository(`${owner.login}/${name}`))
-      invalid('Repository', { field: 'name', message: 'name already exists on this account' });
-    return created(repositoryJson(world.addRepository(owner, name)));
-  },
-
-  /** Choosing another default branch leaves open pull requests where they are. */
-  'PATCH /repos/{owner}/{repo}': (call) => {
-    const { repository } = call;
-    call.require('admin');
-    const { default_branch: branch, ...settings } = call.input('Repository', repositoryChanges);
-    if (branch && !repository.branches.has(branch))
-      invalid('Repository', { field: 'default_branch', code: 'invalid' });
-    if (branch) repository.setDefaultBranch(branch);
-    Object.assign(repository.settings, settings);
-    return ok(repositoryJson(repository));
-  },
-
-  'GET /repos/{owner}/{repo}': ({ repository, incoming }) => {
-    // An App is no collaborator, whatever its installation may do.
-    const collaborator = incoming.proof === 'installation' ? undefined : incoming.viewer;
-    return ok({ ...repositoryJson(repository), permissions: permissionsJson(repository, collaborator) });
-  },
-
-  'POST /repos/{owner}/{repo}/forks': ({ world, repository, actor }) => ({
-    status: 202,
-    json: repositoryJson(world.fork(repository, actor)),
-  }),
-
+export const branchRoutes: Routes = {
   'GET /repos/{owner}/{repo}/branches': (call) =>
     page(call, [...call.repository.branches], ([name, sha]) => ({
       name,
