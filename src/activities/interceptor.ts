@@ -8,7 +8,19 @@ import { SourceError } from '../platforms/source-error.ts';
 /** Cancellation arrives only in the answer to a heartbeat. */
 const heartbeatInterval = 500;
 /** Temporal Cloud bills each heartbeat. These last long, and a stop kills their processes by an activity of its own. */
-const rareHeartbeats: Readonly<Record<string, number>> = { prepare: 3000, turn: 3000, check: 3000 };
+const rareHeartbeats: Readonly<Record<string, number>> = {
+  prepare: 3000,
+  turn: 3000,
+  check: 3000,
+  // Many may be waiting for their turn, and one that has it listens closely.
+  judge: 3000,
+};
+
+/** Has a cancellation arrive soon during this work, in an activity whose heartbeats are otherwise rare. */
+export function listeningClosely<Result>(context: Context, work: () => Promise<Result>): Promise<Result> {
+  const heart = setInterval(() => context.heartbeat(), heartbeatInterval);
+  return work().finally(() => clearInterval(heart));
+}
 
 const mostCauses = 5;
 

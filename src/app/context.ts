@@ -8,6 +8,7 @@ import type { Mirror } from '../git/mirror.ts';
 import type { Db } from '../ledger/database.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import type { PolicyVersion } from '../ledger/policies.ts';
+import type { ForgeAccount } from '../platforms/forge-account.ts';
 import type { Forge } from '../platforms/forge.ts';
 import type { Source } from '../platforms/source.ts';
 import type { ChatAccess } from '../policy/chat-access.ts';
@@ -19,6 +20,8 @@ export interface AppContext {
   readonly ledger: Ledger;
   /** For activities, the runners' API and chores, which give a use case one repository's context. */
   readonly repositories: Repositories;
+  /** One for each forge in the settings, by its name. */
+  readonly accounts: ReadonlyMap<string, ForgeAccount>;
   readonly sources: ReadonlyMap<string, Source>;
   /** Absent where the settings leave every chat to the default. */
   readonly chatAccess?: ChatAccess | undefined;

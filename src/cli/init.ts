@@ -19,7 +19,7 @@ import { printable, withProgress } from './terminal.ts';
 
 interface InitFlags {
   readonly config?: string;
-  readonly repository?: string;
+  readonly repository?: string[];
   readonly allow?: string[];
   readonly model?: string;
   readonly agent: InitAnswers['agent'];
@@ -41,7 +41,10 @@ export function addInit(
   program
     .command('init')
     .description('write a first steward.yaml, and a private .env')
-    .option('--repository <owner/name>', 'the repository to look after (default: the git remote)')
+    .option(
+      '--repository <owner/name...>',
+      'the repositories to look after, or patterns such as "acme/*" (default: the git remote)',
+    )
     .option('--allow <who...>', 'who may ask: logins, team:ORG/SLUG, permission:LEVEL')
     .option('--model <model>', 'the model; for opencode, PROVIDER/MODEL')
     .addOption(choice('--agent <agent>', 'the coding agent', agentKinds))
@@ -108,14 +111,15 @@ async function gatherAnswers(
   remote: RepositoryAddress | undefined,
   ask: Ask,
 ): Promise<InitAnswers> {
-  const { name, host } = await ask({
+  const addresses = await ask({
     flag: '--repository',
-    given: flags.repository,
+    given: flags.repository?.join(' '),
     prompt: 'Which repository?',
-    expected: 'the repository as OWNER/NAME',
+    expected: 'the repository as OWNER/NAME, several on one server, or a pattern such as "OWNER/*"',
     suggested: remote && (remote.host ? `${remote.host}/${remote.name}` : remote.name),
-    read: readRepository,
+    read: readRepositories,
   });
+  const host = addresses.find((address) => address.host)?.host;
   let { apiUrl, gitea, model } = flags;
   if (host && !gitea) {
     apiUrl = await ask({
@@ -156,10 +160,26 @@ async function gatherAnswers(
     });
   }
   const { agent, sandbox } = flags;
-  return { repository: name, apiUrl, gitea, allow, agent, model, command, sandbox };
+  return {
+    repositories: [...new Set(addresses.map(({ name }) => name))],
+    apiUrl,
+    gitea,
+    allow,
+    agent,
+    model,
+    command,
+    sandbox,
+  };
 }
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
+
+function readRepositories(answer: string): RepositoryAddress[] | undefined {
+  const written = words(answer.replace(/[,"[\]]/g, ' '));
+  const addresses = written.flatMap((each) => readRepository(each) ?? []);
+  const servers = new Set(addresses.flatMap(({ host }) => host ?? []));
+  return addresses.length === written.length && servers.size <= 1 ? addresses : undefined;
+}
 
 function readAllowList(answer: string): string[] | undefined {
   const entries = words(answer.replaceAll(',', ' '));
@@ -190,7 +210,7 @@ function nextSteps(file: string, answers: InitAnswers, missing: readonly string[
     `Run: steward doctor${config}`,
     `Run: steward start${config}`,
   ];
-  return `Wrote ${file} for ${answers.repository}. Secrets go in ${dotenv}: keep it out of git. Next:
+  return `Wrote ${file} for ${answers.repositories.join(', ')}. Secrets go in ${dotenv}: keep it out of git. Next:
 
 ${steps.map((step, index) => `  ${index + 1}. ${step}\n`).join('')}`;
 }

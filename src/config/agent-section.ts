@@ -39,7 +39,7 @@ const rate = scalarAsText(
   }),
 );
 
-const prices = section({
+export const prices = section({
   input: rate,
   output: rate,
   cacheRead: rate.optional(),
@@ -81,13 +81,22 @@ export function agentSection(directory: string): z.ZodType<AgentSection> {
   }).transform(({ use = 'opencode', env = [], hosts = [], ...rest }) => ({ use, env, hosts, ...rest }));
 }
 
-export function checkRunnable(role: string, agent: AgentChoice, context: z.RefinementCtx): void {
+export function checkRunnable(
+  role: string,
+  agent: AgentChoice,
+  context: z.RefinementCtx,
+  place: readonly string[] = [],
+): void {
   if (agent.use === 'custom' && !agent.command) {
     refuse(context, 'is missing. Give the ACP agent to run, such as [my-agent, acp].', [role, 'command']);
   }
   if (agent.use === 'opencode' && !/^[^/\s]+\/\S+$/.test(agent.model ?? '')) {
     const fault = agent.model ? 'names no provider' : 'is missing';
-    refuse(context, `${fault}. Give PROVIDER/MODEL, such as deepseek/deepseek-flash.`, [role, 'model']);
+    refuse(context, `${fault}. Give PROVIDER/MODEL, such as deepseek/deepseek-flash.`, [
+      ...place,
+      role,
+      'model',
+    ]);
   }
 }
 

@@ -43,9 +43,9 @@ export class SettingsDocument {
     return this.#yaml.has(key);
   }
 
-  hasOnly(key: string): boolean {
+  hasOnly(...keys: string[]): boolean {
     const { contents } = this.#yaml;
-    return isMap(contents) && contents.items.length === 1 && contents.has(key);
+    return isMap(contents) && contents.items.length === keys.filter((key) => contents.has(key)).length;
   }
 
   read<T>(schema: z.ZodType<T>): T {

@@ -1,22 +1,28 @@
 import ms from 'ms';
 import { z } from 'zod';
-import { publicApiUrl, readRepository } from './repository.ts';
-import type { ForgeSections, GiteaSettings, GitHubSettings } from './settings.ts';
-import { duration, host, parsed, port, refuse, section, text, url } from './values.ts';
+import type { ForgeName } from '../domain/repository.ts';
+import { publicApiUrl, readRepository, type RepositoryAddress, repositoryFix } from './repository.ts';
+import type { GiteaSettings, GitHubSettings } from './settings.ts';
+import { duration, host, list, port, quoted, refuse, section, text, url } from './values.ts';
 
 const wait = duration({ least: 0 });
 const span = duration();
 
-const repository = z.preprocess(
-  (input, context) =>
-    Array.isArray(input) || (typeof input === 'string' && input.includes('*'))
-      ? refuse(
-          context,
-          'cannot be a list or a pattern: one Steward serves one repository. Give it as OWNER/NAME.',
-        )
-      : input,
-  parsed('the repository as OWNER/NAME', readRepository),
-);
+function repositoriesOn(forge: ForgeName): z.ZodType<RepositoryAddress[]> {
+  const expected = 'the repository as OWNER/NAME';
+  const address = text(expected).transform((written, context) => {
+    const read = readRepository(written);
+    if (!read) return refuse(context, `cannot be ${quoted(written)}. ${repositoryFix(written)}`);
+    return (read.forge ?? forge) === forge
+      ? read
+      : refuse(context, `holds ${quoted(written)}. Move it to ${read.forge ?? ''}.repository.`);
+  });
+  return list(address, `Give ${expected}.`).refine((all) => all.length > 0, `is empty. Give ${expected}.`);
+}
+
+const namesOf = (addresses: readonly RepositoryAddress[]): string[] => [
+  ...new Set(addresses.map(({ name }) => name)),
+];
 
 const common = {
   label: text("a label's name").toLowerCase().default('steward'),
@@ -37,32 +43,40 @@ function intervals(written: { pollInterval?: number; ciSettle?: number; webhook?
 }
 
 export const githubSection: z.ZodType<GitHubSettings> = section({
-  repository,
+  repository: repositoriesOn('github'),
   apiUrl: url.optional(),
   ...common,
 }).transform(({ repository, apiUrl, ...rest }, context) => {
   // The default would send this host's token to github.com.
-  if (repository.host && !apiUrl) {
-    const fix = `Set github.apiUrl too, such as https://${repository.host}/api/v3.`;
+  const elsewhere = repository.find(({ host }) => host)?.host;
+  if (elsewhere && !apiUrl) {
+    const fix = `Set github.apiUrl too, such as https://${elsewhere}/api/v3.`;
     return refuse(context, `is not on github.com. ${fix}`, ['repository']);
   }
-  return { repository: repository.name, apiUrl: apiUrl ?? publicApiUrl, ...rest, ...intervals(rest) };
+  return { repositories: namesOf(repository), apiUrl: apiUrl ?? publicApiUrl, ...rest, ...intervals(rest) };
 });
 
-export const giteaSection: z.ZodType<GiteaSettings> = section({ url, repository, ...common }).transform(
-  ({ url, repository, ...rest }, context) => {
-    const { username, password, search, hash, hostname } = new URL(url);
-    if (username || password || search || hash)
-      return refuse(
-        context,
-        "must be the address of Gitea's first page alone. The token goes in GITEA_TOKEN.",
-        ['url'],
-      );
-    if (repository.host && repository.host !== hostname)
-      return refuse(context, 'is on another host than gitea.url. Give it as OWNER/NAME.', ['repository']);
-    return { url: url.replace(/\/api\/v1$/, ''), repository: repository.name, ...rest, ...intervals(rest) };
-  },
-);
+export const giteaSection: z.ZodType<GiteaSettings> = section({
+  url,
+  repository: repositoriesOn('gitea'),
+  ...common,
+}).transform(({ url, repository, ...rest }, context) => {
+  const { username, password, search, hash, hostname } = new URL(url);
+  if (username || password || search || hash)
+    return refuse(
+      context,
+      "must be the address of Gitea's first page alone. The token goes in GITEA_TOKEN.",
+      ['url'],
+    );
+  if (repository.some(({ host }) => host && host !== hostname))
+    return refuse(context, 'is on another host than gitea.url. Give it as OWNER/NAME.', ['repository']);
+  return {
+    url: url.replace(/\/api\/v1$/, ''),
+    repositories: namesOf(repository),
+    ...rest,
+    ...intervals(rest),
+  };
+});
 
 /** A file that names no forge is told what GitHub's section lacks. */
 export function withAForge(input: unknown): unknown {
@@ -70,19 +84,4 @@ export function withAForge(input: unknown): unknown {
   if (!written) return input;
   const name = 'gitea' in written && !written.github ? 'gitea' : 'github';
   return { ...written, [name]: written[name] ?? {} };
-}
-
-export function oneForge(
-  github: GitHubSettings | undefined,
-  gitea: GiteaSettings | undefined,
-  context: z.RefinementCtx,
-): ForgeSections {
-  if (github && !gitea) return { github };
-  if (gitea && !github) return { gitea };
-  refuse(
-    context,
-    'cannot stand beside github: one Steward serves one forge. Remove one, or run a Steward for each.',
-    ['gitea'],
-  );
-  return z.NEVER;
 }

@@ -1,12 +1,11 @@
 import path from 'node:path';
 import { SetupError } from '../domain/setup-error.ts';
-import type { Policy } from '../policy/policy.ts';
+import type { FilePolicy } from '../policy/file-policy.ts';
 import { SettingsDocument } from './document.ts';
-import { policySection } from './policy-section.ts';
+import { policyFileSchema } from './repositories-section.ts';
 import { runnerSchema, settingsSchema } from './schema.ts';
 import type { RunnerSettings, Settings } from './settings.ts';
 import { readTextFile } from './text-file.ts';
-import { section } from './values.ts';
 
 export type { RunnerSettings, Settings } from './settings.ts';
 
@@ -32,11 +31,11 @@ export function parseSettings(file: string, text: string): Settings {
   return new SettingsDocument(file, text).read(settingsSchema(path.resolve(file)));
 }
 
-/** The policy of a whole settings file, or of a file that has only `policy`. */
-export async function loadPolicy(file: string): Promise<Policy> {
+/** The policy of a whole settings file, or of a file that has only `policy` and its overrides. */
+export async function loadPolicy(file: string): Promise<FilePolicy> {
   const document = new SettingsDocument(file, await read(file, 'Name a file with a policy section.'));
-  return document.hasOnly('policy')
-    ? document.read(section({ policy: policySection })).policy
+  return document.hasOnly('policy', 'repositories')
+    ? document.read(policyFileSchema)
     : document.read(settingsSchema(path.resolve(file))).policy;
 }
 

@@ -5,7 +5,9 @@ import { agentFields, agentKinds, checkRunnable } from './agent-section.ts';
 import type { AgentChoice, RouterSettings } from './settings.ts';
 import { oneOf, refuse, section } from './values.ts';
 
-type WrittenRouter = Partial<Omit<AgentChoice, 'use'>> & { readonly use?: AgentChoice['use'] | 'direct' };
+export type WrittenRouter = Partial<Omit<AgentChoice, 'use'>> & {
+  readonly use?: AgentChoice['use'] | 'direct';
+};
 
 /** Why a model cannot be called without its agent, and the key at fault. */
 interface Obstacle {

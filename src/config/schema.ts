@@ -3,43 +3,19 @@ import ms from 'ms';
 import { z } from 'zod';
 import { ownRunner } from '../domain/slots.ts';
 import { agentSection, checkRunnable, filePath, resolvePath } from './agent-section.ts';
+import { budgetsSection } from './budgets-section.ts';
 import { feishuSection } from './feishu-section.ts';
-import { giteaSection, githubSection, oneForge, withAForge } from './forge-sections.ts';
+import { giteaSection, githubSection, withAForge } from './forge-sections.ts';
+import { withOverrides, withWritten } from './repositories-section.ts';
 import { policySection } from './policy-section.ts';
 import { resolveRouter, routerSection } from './router-section.ts';
 import { runnerSection, runnersSection } from './runners-section.ts';
 import type { RunnerSettings, Settings } from './settings.ts';
-import { costCap, count, duration, host, oneOf, parsed, port, refuse, section, text } from './values.ts';
+import { count, duration, host, oneOf, parsed, port, refuse, section, text } from './values.ts';
 import { workspaceSection } from './workspace-section.ts';
 
 const span = duration();
 const retention = duration({ least: 0, most: ms('3650d') });
-
-const budgets = section({
-  turn: span.default(ms('60m')),
-  silence: span.default(ms('15m')),
-  turns: count(1).default(10),
-  rounds: count(0).default(3),
-  corrections: count(0).default(2),
-  retries: count(0).default(3),
-  retryDelay: span.default(ms('10s')),
-  idle: span.default(ms('30m')),
-  steering: span.default(ms('2m')),
-  jobs: span.default(ms('30m')),
-  jobAnswer: span.default(ms('5s')),
-  eval: span.default(ms('2m')),
-  evalTries: count(1).default(3),
-  ticketCost: costCap.optional(),
-  dailyCost: costCap.optional(),
-}).transform(({ ticketCost, dailyCost, ...rest }) => ({
-  ...rest,
-  ticketCost: ticketCost === 'none' ? undefined : (ticketCost ?? 20),
-  dailyCost: dailyCost === 'none' ? undefined : (dailyCost ?? 200),
-  writtenCaps: [
-    ...(typeof ticketCost === 'number' ? (['ticketCost'] as const) : []),
-    ...(typeof dailyCost === 'number' ? (['dailyCost'] as const) : []),
-  ],
-}));
 
 const replies = section({
   retryDelay: span.default(ms('5s')),
@@ -103,22 +79,20 @@ export function settingsSchema(file: string): z.ZodType<Settings> {
     workspace: workspaceSection,
     signing: signingSection(directory).optional(),
     policy: policySection,
-    budgets,
+    budgets: budgetsSection,
+    repositories: z.unknown().optional(),
     replies,
     temporal,
     panel: section({ port: port.default(7330), host }),
     runners: runnersSection(directory, host).optional(),
   });
-  return z.preprocess(withAForge, sections).transform(({ github, gitea, ...written }, context) => {
+  // Overrides are laid over the sections as they are written, so the file is kept beside what is read of it.
+  return withWritten(z.preprocess(withAForge, sections), (written, whole, context) => {
     checkRunnable('agent', written.agent, context);
-    const settings = {
-      file,
-      ...written,
-      ...oneForge(github, gitea, context),
-      router: resolveRouter(written.agent, written.router, context),
-    };
+    const common = { file, ...written, router: resolveRouter(written.agent, written.router, context) };
+    const settings = { ...common, ...withOverrides(whole, common, written.router, context) };
     checkPorts(settings, context);
-    if (gitea && settings.signing?.format === 'github') {
+    if (settings.gitea && settings.signing?.format === 'github') {
       refuse(context, 'cannot be "github" on Gitea. Use ssh or openpgp, with signing.key.', [
         'signing',
         'format',

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import type { ForgeName } from '../domain/repository.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import { resolvePath } from './agent-section.ts';
 import { type AppKey, keyLines, readAppKey } from './app-key.ts';
@@ -12,11 +13,14 @@ type Variables = Record<string, string>;
 type GivenVariables = Readonly<Record<string, string | undefined>>;
 
 export interface Secrets {
-  /** For the forge: on GitHub an App where one is set, else a token. */
-  readonly credential: { readonly token: string } | { readonly app: AppKey };
-  /** Set whenever the forge's `webhook` is. */
-  readonly webhookSecret?: string;
-  readonly mergeToken?: string;
+  /** Each is set whenever its section is, and its `webhookSecret` whenever that has a `webhook`. */
+  readonly github?: {
+    /** An App where one is set, else a token. */
+    readonly credential: { readonly token: string } | { readonly app: AppKey };
+    readonly webhookSecret?: string;
+    readonly mergeToken?: string;
+  };
+  readonly gitea?: { readonly token: string; readonly webhookSecret?: string };
   /** Set whenever `runners` is. */
   readonly runnerTokens?: RunnerTokens;
   readonly agentEnv: Variables;
@@ -55,10 +59,16 @@ export async function loadSecrets(settings: Settings, environment: GivenVariable
   const { file, env, own } = found;
   const app = settings.github && (await readAppKey(env, path.dirname(file)));
   if (app) own.push(...keyLines(app));
-  const credential = app ? { app } : { token: forgeToken(settings, env, file) };
-  const webhookSecret = readWebhookSecret(settings, found);
   const tokens = {
-    mergeToken: token(env, 'GITHUB_MERGE_TOKEN'),
+    github: settings.github && {
+      credential: app ? { app } : { token: forgeToken('github', found) },
+      webhookSecret: readWebhookSecret('github', settings, found),
+      mergeToken: token(env, 'GITHUB_MERGE_TOKEN'),
+    },
+    gitea: settings.gitea && {
+      token: forgeToken('gitea', found),
+      webhookSecret: readWebhookSecret('gitea', settings, found),
+    },
     runnerTokens: settings.runners && readRunnerTokens(env),
   };
   const agentEnv = readListedVariables('agent', settings.agent.env, found);
@@ -69,8 +79,6 @@ export async function loadSecrets(settings: Settings, environment: GivenVariable
   keyFiles.forEach(makePrivate);
   const files = [file, ...keyFiles, ...(settings.runners?.tls ? [settings.runners.tls.key] : [])];
   return {
-    credential,
-    webhookSecret,
     ...tokens,
     agentEnv,
     routerEnv,
@@ -164,18 +172,22 @@ function createRedactor(secrets: readonly string[]): Pick<Secrets, 'known' | 're
   return { known, remember, redact };
 }
 
-function readWebhookSecret({ github, gitea }: Settings, { env, file }: LoadedVariables): string | undefined {
-  const [section, forge] = gitea ? ['gitea', 'Gitea'] : ['github', 'GitHub'];
+function readWebhookSecret(
+  section: ForgeName,
+  settings: Settings,
+  { env, file }: LoadedVariables,
+): string | undefined {
+  const forge = section === 'gitea' ? 'Gitea' : 'GitHub';
   const name = `${section.toUpperCase()}_WEBHOOK_SECRET`;
-  if (env[name] || !(github ?? gitea).webhook) return env[name];
+  if (env[name] || !settings[section]?.webhook) return env[name];
   const fix = `Export the secret that the webhook has on ${forge}, or put ${name}=... in ${file}.`;
   throw new SetupError('settings', `${section}.webhook is set, but ${name} is not. ${fix}`);
 }
 
-function forgeToken({ gitea }: Settings, env: Variables, file: string): string {
-  const value = token(env, gitea ? 'GITEA_TOKEN' : 'GITHUB_TOKEN');
+function forgeToken(forge: ForgeName, { env, file }: LoadedVariables): string {
+  const value = token(env, `${forge.toUpperCase()}_TOKEN`);
   if (value) return value;
-  if (gitea) {
+  if (forge === 'gitea') {
     const fix = `Export the token of Steward's Gitea account, or put GITEA_TOKEN=... in ${file}.`;
     throw new SetupError('settings', `GITEA_TOKEN is not set. ${fix}`);
   }

@@ -1,27 +1,23 @@
 import type { Budgets } from '../domain/budgets.ts';
+import type { RepositorySelector } from '../domain/repository.ts';
 import type { Price } from '../domain/usage.ts';
 import type { WorkspaceSettings } from '../domain/workspace.ts';
-import type { GitHubOptions } from '../platforms/github/index.ts';
-import type { ForgeOptions } from '../platforms/shared/connection.ts';
-import type { Policy } from '../policy/policy.ts';
+import type { AccountOptions } from '../platforms/shared/connection.ts';
+import type { FilePolicy } from '../policy/file-policy.ts';
 import type { ResourceLimits } from '../runner/sandbox/limits/limits.ts';
 import type { FeishuSettings } from './feishu-section.ts';
 import type { RunnerSection, RunnersSection } from './runners-section.ts';
 
 /** The settings file with every default applied. Durations are milliseconds and paths are absolute. */
-export type Settings = CommonSettings & ForgeSections;
-
-/** Exactly one forge. */
-export type ForgeSections =
-  | { readonly github: GitHubSettings; readonly gitea?: undefined }
-  | { readonly github?: undefined; readonly gitea: GiteaSettings };
-
-interface CommonSettings {
+export interface Settings {
   readonly file: string;
   readonly stateDir: string;
   readonly maxWorkers: number;
   readonly keepDirectories: number;
   readonly keepRecords: number;
+  /** At least one forge is set. */
+  readonly github?: GitHubSettings;
+  readonly gitea?: GiteaSettings;
   readonly feishu?: FeishuSettings;
   readonly agent: AgentSection;
   readonly router: RouterSettings;
@@ -29,14 +25,19 @@ interface CommonSettings {
   /** `key` is a private key's path for `ssh`, and a key's id for `openpgp`. */
   readonly signing?:
     { readonly format: 'ssh' | 'openpgp'; readonly key: string } | { readonly format: 'github' };
-  readonly policy: Policy;
+  readonly policy: FilePolicy;
   readonly budgets: Budgets;
+  /** Narrowest first, and each one whole. `settingsOf` gives a repository's. */
+  readonly repositories: readonly (RepositorySelector & RepositorySettings)[];
   readonly replies: { readonly retryDelay: number; readonly maxRetryDelay: number };
   readonly temporal: TemporalSettings;
   readonly panel: Listener;
   /** Where runners on other machines reach the service, and how long one may stay away. */
   readonly runners?: RunnersSection;
 }
+
+/** What `repositories` can change for one repository, beside its policy. */
+export type RepositorySettings = Pick<Settings, 'workspace' | 'budgets' | 'agent' | 'router'>;
 
 /** The settings file of `steward runner`. The rest it has from the service. */
 export interface RunnerSettings extends Pick<Settings, 'file' | 'stateDir' | 'maxWorkers' | 'agent'> {
@@ -48,8 +49,9 @@ export interface Listener {
   readonly port: number;
 }
 
-/** The repository and the label are lower case, and the address has no closing slash. Secrets come apart. */
-export interface GitHubSettings extends Omit<GitHubOptions, 'webhook'> {
+/** The repositories and the label are lower case, and the address has no closing slash. Secrets come apart. */
+export interface GitHubSettings extends Omit<AccountOptions, 'webhook'> {
+  readonly apiUrl: string;
   readonly webhook?: Listener;
 }
 
@@ -66,7 +68,7 @@ export interface AgentChoice {
   readonly hosts: string[];
 }
 
-export interface GiteaSettings extends Omit<ForgeOptions, 'webhook'> {
+export interface GiteaSettings extends Omit<AccountOptions, 'webhook'> {
   readonly url: string;
   readonly webhook?: Listener;
 }

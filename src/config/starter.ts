@@ -3,7 +3,8 @@ import { providers } from '../gateway/providers.ts';
 import type { AgentSection } from './settings.ts';
 
 export interface InitAnswers {
-  readonly repository: string;
+  /** Names and patterns. */
+  readonly repositories: readonly string[];
   readonly apiUrl?: string;
   /** The address of the Gitea that hosts it, in place of GitHub. */
   readonly gitea?: string;
@@ -29,7 +30,7 @@ export function starterSettings(answers: InitAnswers): string {
     '',
     answers.gitea ? 'gitea:' : 'github:',
     setting('url', answers.gitea),
-    setting('repository', answers.repository),
+    setting('repository', answers.repositories.length > 1 ? answers.repositories : answers.repositories[0]),
     setting('apiUrl', answers.apiUrl),
     '',
     'agent:',

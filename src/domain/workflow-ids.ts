@@ -9,7 +9,7 @@ export const workflowIds = {
   outbox: (thread: ThreadId): string => `outbox/${thread}`,
 };
 
-/** Evals have a queue of their own, whose worker sets how many run at once. */
+/** Evals have a queue of their own, so that they never hold other work up. */
 export const evalQueue = (taskQueue: string): string => `${taskQueue}-evals`;
 
 export const runnerQueue = (taskQueue: string, runner: string): string => `${taskQueue}-runner-${runner}`;

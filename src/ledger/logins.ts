@@ -22,8 +22,8 @@ export async function noteHolder(db: Db, source: string, login: string, id: stri
 }
 
 /** A login that is taken off the list, and put on it again, means whoever has it then. */
-export async function unpinAllBut(db: Db, allow: readonly string[]): Promise<void> {
-  await db.deleteFrom('logins').where('login', 'not in', among(allow)).execute();
+export async function unpinAllBut(db: Db, source: string, allow: readonly string[]): Promise<void> {
+  await db.deleteFrom('logins').where('source', '=', source).where('login', 'not in', among(allow)).execute();
 }
 
 export async function changedLogins(db: Db): Promise<Problem[]> {

@@ -37,11 +37,20 @@ export async function policyInForce(db: Db): Promise<FilePolicyVersion> {
 /** The policy in force in a repository or, given none, in a chat. */
 export async function policyFor(db: Db, key: RepositoryKey | undefined): Promise<PolicyVersion> {
   const { policy, version, at } = await policyInForce(db);
+  return { policy: await readThrough(db, policy, key), version, at };
+}
+
+/** What any file's policy would be in a repository. */
+export async function readThrough(
+  db: Db,
+  policy: FilePolicy,
+  key: RepositoryKey | undefined,
+): Promise<Policy> {
   const forge = key && forgeOf(key);
   // Only an override needs the name.
   const named = key && policy.repositories ? await findRepository(db, key) : undefined;
   const repository = named ?? (forge ? { forge, name: '', formerNames: [] } : undefined);
-  return { policy: policyIn(policy, repository), version, at };
+  return policyIn(policy, repository);
 }
 
 /** A version is its number and its content's hash, so going back to an earlier policy is a new version too. */

@@ -1,8 +1,15 @@
 import type { Selectable } from 'kysely';
 import { z } from 'zod';
 import type { ForgeName, Repository, RepositoryKey } from '../domain/repository.ts';
+import type { ListedRepository } from '../platforms/forge-account.ts';
 import { among, type Db } from './database.ts';
 import type { Schema } from './schema.ts';
+import type { Tx } from './transaction.ts';
+
+export interface RecordedRepository extends Repository {
+  /** As last listed. A ledger of 0.1.0 has none until its repository is listed again. */
+  readonly entry?: ListedRepository;
+}
 
 const columns = ['key', 'forge', 'id', 'name', 'former_names', 'is_private', 'state'] as const;
 const names = z.array(z.string());
@@ -19,6 +26,22 @@ function toRepository({
 export async function allRepositories(db: Db, forge?: ForgeName): Promise<Repository[]> {
   const all = db.selectFrom('repositories').select(columns).orderBy('name').orderBy('forge');
   return (await (forge ? all.where('forge', '=', forge) : all).execute()).map(toRepository);
+}
+
+export async function recordedRepositories(db: Db): Promise<RecordedRepository[]> {
+  const rows = await db
+    .selectFrom('repositories')
+    .select([...columns, 'body'])
+    .orderBy('name')
+    .execute();
+  return rows.map(({ body, ...row }) => ({ ...toRepository(row), ...(body && { entry: body }) }));
+}
+
+export async function repositoriesWithOpenTickets(db: Db): Promise<Repository[]> {
+  const open = db.selectFrom('tickets').select('repository').where('outcome', 'is', null);
+  return (
+    await db.selectFrom('repositories').select(columns).where('key', 'in', open).orderBy('name').execute()
+  ).map(toRepository);
 }
 
 export async function findRepository(db: Db, key: RepositoryKey): Promise<Repository | undefined> {
@@ -49,13 +72,19 @@ export async function stateSince(db: Db, key: RepositoryKey): Promise<number> {
   );
 }
 
+export async function markStateChange({ db, now }: Tx, key: RepositoryKey): Promise<void> {
+  await db.updateTable('repositories').set({ since: now }).where('key', '=', key).execute();
+}
+
 /** Adds or changes it, and keeps its cursor. */
 export async function storeRepository(
   db: Db,
   { formerNames, isPrivate, ...repository }: Repository,
+  entry?: ListedRepository,
 ): Promise<void> {
   const row = {
     ...repository,
+    body: entry && JSON.stringify(entry),
     former_names: JSON.stringify(formerNames),
     is_private: isPrivate ? 1 : 0,
   } as const;

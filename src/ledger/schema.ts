@@ -9,6 +9,7 @@ import type { Stage } from '../domain/stage.ts';
 import type { Thread } from '../domain/thread.ts';
 import type { Outcome, Ticket } from '../domain/ticket.ts';
 import type { Trigger } from '../domain/trigger.ts';
+import type { ListedRepository } from '../platforms/forge-account.ts';
 import type { Decision } from '../policy/decision.ts';
 import type { FilePolicy } from '../policy/file-policy.ts';
 
@@ -20,6 +21,7 @@ export type ProblemKind =
   | 'sourceNotReading'
   | 'sourceFailing'
   | 'rateLimited'
+  | 'repositoryUnserved'
   | 'skippedItems'
   | 'evalStalled'
   | 'evalUnavailable'
@@ -61,7 +63,7 @@ export interface Schema {
     /** How far it has been read. Null until its first poll. */
     cursor: string | null;
     /** As its account last listed it. Null in a migrated ledger, until the first listing. */
-    body: ColumnType<unknown, string | undefined, string>;
+    body: ColumnType<ListedRepository | null, string | undefined, string>;
   };
   /** What sources have heard of and no stored poll has read yet. */
   hints: { seq: Generated<number>; source: string; hint: string; at: number };

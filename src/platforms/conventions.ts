@@ -1,10 +1,12 @@
 // The platforms' habits, for code that has the ledger but no connection. A platform that has any is listed here.
 import type { Person } from '../domain/person.ts';
+import { type ForgeName, forgeOf, type RepositoryKey } from '../domain/repository.ts';
 import type { AllowEntry } from './allow-entry.ts';
 import { readFeishuEntry } from './feishu/references.ts';
-import { giteaSourceConventions } from './gitea/conventions.ts';
-import { githubSourceConventions } from './github/conventions.ts';
-import { readForgeEntry } from './shared/allow-list.ts';
+import { giteaForgeConventions, giteaSourceConventions } from './gitea/conventions.ts';
+import { githubForgeConventions, githubSourceConventions } from './github/conventions.ts';
+import { readBot as readForgeBot, readForgeEntry } from './shared/allow-list.ts';
+import type { ForgeConventions } from './forge.ts';
 import type { SourceConventions } from './source.ts';
 
 export const sourceConventions: readonly SourceConventions[] = [
@@ -12,10 +14,39 @@ export const sourceConventions: readonly SourceConventions[] = [
   giteaSourceConventions,
 ];
 
-export { allowedForms, readBot } from './shared/allow-list.ts';
+export { allowedForms } from './shared/allow-list.ts';
 
 export function readAllowEntry(written: string): AllowEntry {
-  return readFeishuEntry(written) ?? readForgeEntry(written);
+  const [prefix, rest] = splitForge(written.replace(/^team: *(\w+:) *(?=.*\/)/i, '$1team:'));
+  if (!prefix) return readFeishuEntry(written) ?? readForgeEntry(written);
+  // After its forge, a login with a dot cannot be a slip for something else.
+  const read = readForgeEntry(/^@?\w[\w-]*\.[\w.-]+$/.test(rest) ? `user:${rest}` : rest);
+  return 'entry' in read ? { entry: prefix + read.entry } : read;
+}
+
+export function readBot(written: string): string | undefined {
+  const [prefix, rest] = splitForge(written);
+  const login = readForgeBot(rest);
+  return login && prefix + login;
+}
+
+/** `github:alice` gives `github:` and `alice`. */
+function splitForge(written: string): [prefix: string, rest: string] {
+  const forge = written.includes(':') ? forgeOf(written.toLowerCase()) : undefined;
+  return forge ? [`${forge}:`, written.slice(forge.length + 1).trim()] : ['', written];
+}
+
+/** Whether an entry of the policy is a login, a bot or a team, which each forge has its own of. */
+export const isForgeAccount = (entry: string): boolean => !entry.includes(':') || entry.startsWith('team:');
+
+const forgeConventions: Readonly<Record<ForgeName, ForgeConventions>> = {
+  github: githubForgeConventions,
+  gitea: giteaForgeConventions,
+};
+
+export function workflowFilesOf(repository: RepositoryKey): readonly string[] {
+  const forge = forgeOf(repository);
+  return forge ? forgeConventions[forge].workflowFiles : [];
 }
 
 export function conventionsOf(source: string): SourceConventions | undefined {

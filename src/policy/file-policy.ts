@@ -31,3 +31,12 @@ function policyOn(forge: ForgeName, policy: Policy): Policy {
   }
   return { ...policy, allow: policy.allow.flatMap(own), bots: policy.bots.flatMap(own) };
 }
+
+/** The logins that any repository of a forge allows. */
+export function loginsOn(forge: ForgeName, file: FilePolicy): string[] {
+  const overrides = (file.repositories ?? []).filter((override) => override.forge === forge);
+  const entries = [file, ...overrides.map(({ policy }) => policy)].flatMap(
+    (policy) => policyOn(forge, policy).allow,
+  );
+  return [...new Set(entries)].filter((entry) => !entry.includes(':'));
+}

@@ -57,11 +57,12 @@ export async function routerFor(
   settings: Settings,
   { agentEnv, routerEnv, redact }: Secrets,
   { sandbox, gateway }: AgentHost,
+  dir = statePaths(settings.stateDir).router,
 ): Promise<Router> {
   if (settings.router.direct) return directRouterFor(settings, { routerEnv, redact }, gateway);
   const agent = withOwnKeyOnly({ ...settings.router, env: routerEnv }, { ...settings.agent, env: agentEnv });
   await checkAgent(agent);
-  return createAgentRouter({ dir: statePaths(settings.stateDir).router, sandbox, gateway, agent, redact });
+  return createAgentRouter({ dir, sandbox, gateway, agent, redact });
 }
 
 export function directRouterFor(

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { reviewLogins, reviewRequesters } from '../app/access/review-access.ts';
-import type { RepositoryContext } from '../app/context.ts';
+import { requesterReviewer, reviewLogins } from '../app/access/review-access.ts';
+import type { AppContext } from '../app/context.ts';
 import { evictMirrors, tidyDirectories } from '../app/scheduling/evict-directories.ts';
 import { sweeper } from '../app/scheduling/sweep.ts';
 import { expireTranscripts } from '../app/turns/transcripts.ts';
@@ -13,8 +13,9 @@ const minute = 60_000;
 const hour = 60 * minute;
 
 /** All that the service does by the clock. */
-export function choresOf(app: RepositoryContext, standing: SourceWorkflows, keepRecords: number): Chore[] {
-  const { sweepInterval, forge, ledger } = app;
+export function choresOf(app: AppContext, standing: SourceWorkflows, keepRecords: number): Chore[] {
+  const { sweepInterval, accounts, ledger } = app;
+  const pollIntervals = [...accounts.values()].map(({ pollInterval }) => pollInterval);
   async function expire(): Promise<void> {
     await expireTranscripts(app, Date.now() - keepRecords);
     await expireFilteredTriggers(ledger, Date.now() - keepRecords);
@@ -28,8 +29,8 @@ export function choresOf(app: RepositoryContext, standing: SourceWorkflows, keep
     { name: 'remove idle mirrors', interval: hour, run: () => evictMirrors(app) },
     {
       name: 'look up requesters',
-      interval: Math.min(5 * minute, 6 * forge.pollInterval),
-      run: () => reviewRequesters(app),
+      interval: Math.min(5 * minute, 6 * Math.min(...pollIntervals)),
+      run: requesterReviewer(app),
     },
     { name: 'look up allowed logins', interval: hour, atOnce: true, run: () => reviewLogins(app) },
     {

@@ -2,7 +2,7 @@ import { unwatchFile, watchFile } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import { activatePolicy } from '../app/access/activate-policy.ts';
-import type { RepositoryContext } from '../app/context.ts';
+import type { AppContext } from '../app/context.ts';
 import { loadSettings, type Settings } from '../config/index.ts';
 import type { Secrets } from '../config/secrets.ts';
 import { messageOf } from '../domain/message-of.ts';
@@ -14,25 +14,23 @@ const quietTime = 1000;
 
 /** Puts each saved policy and cost cap in force. An invalid file leaves the last good ones, and is a problem. */
 export function watchPolicy(
-  repo: RepositoryContext,
+  app: AppContext,
   started: Settings,
   secrets: Secrets,
 ): { close(): Promise<void> } {
-  const { ledger, log, redact } = repo;
+  const { ledger, log, redact } = app;
   let timer: NodeJS.Timeout | undefined;
   const oneAtATime = pLimit(1);
 
   async function reload(): Promise<void> {
     try {
       const settings = await loadSettings(started.file);
-      const { ticketCost, dailyCost, writtenCaps } = settings.budgets;
-      const budgets = { ...started.budgets, ticketCost, dailyCost, writtenCaps };
-      checkCapsArePriced({ ...started, budgets }, secrets);
-      const version = await activatePolicy(repo, settings.policy);
+      checkCapsArePriced(started, secrets, settings);
+      const version = await activatePolicy(app, settings.policy);
       ledger.changeCaps(settings);
       await clearProblem(ledger.db, 'settings');
       if (version) log.info(`Policy ${version} is in force.`);
-      if (!isDeepStrictEqual({ ...settings, policy: started.policy }, { ...started, budgets })) {
+      if (!isDeepStrictEqual(fixedAtStart(settings), fixedAtStart(started))) {
         log.warn(
           'Settings beside the policy and the cost caps have changed. They take effect at the next start.',
         );
@@ -61,4 +59,15 @@ export function watchPolicy(
       clearTimeout(timer);
     },
   };
+}
+
+/** All but the policy and the cost caps. An override that changes nothing else is left out. */
+function fixedAtStart({ policy, repositories, ...settings }: Settings): unknown {
+  const uncapped = { ticketCost: undefined, dailyCost: undefined, writtenCaps: [] };
+  const common = { ...settings, budgets: { ...settings.budgets, ...uncapped } };
+  const own = repositories.flatMap(({ forge, pattern, ...override }) => {
+    const whole = { ...settings, ...override, budgets: { ...override.budgets, ...uncapped } };
+    return isDeepStrictEqual(whole, common) ? [] : [{ forge, pattern, whole }];
+  });
+  return [common, own];
 }

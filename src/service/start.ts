@@ -1,34 +1,31 @@
 import { mkdir } from 'node:fs/promises';
 import type { Logger } from 'pino';
 import { controlActivities } from '../activities/control.ts';
-import { evalActivities } from '../activities/evals.ts';
+import { evalActivities, evalsAtOnce } from '../activities/evals.ts';
 import { runnerActivities } from '../activities/runner.ts';
 import { activatePolicy } from '../app/access/activate-policy.ts';
 import type { AppContext, RepositoryContext } from '../app/context.ts';
-import {
-  bindToRepository,
-  noticeRestore,
-  readAllSources,
-  recoverTickets,
-} from '../app/recovery/recover-ledger.ts';
+import { noticeRestore, readAllSources, recoverTickets } from '../app/recovery/recover-ledger.ts';
 import { Repositories } from '../app/repositories/registry.ts';
 import { noteModelSettings } from '../app/scheduling/outages.ts';
 import { hintReceiverFor } from '../app/triage/poll-source.ts';
 import { controlApi } from '../app/turns/serve-runner.ts';
 import { loadSettings, type Settings } from '../config/index.ts';
-import { configuredForge } from '../config/repository.ts';
+import { forgesOf, onlyRepositoryOf } from '../config/repository.ts';
 import { loadSecrets, type Secrets } from '../config/secrets.ts';
 import { lockStateDir } from '../config/state-lock.ts';
 import { statePaths } from '../config/state-paths.ts';
 import { messageOf } from '../domain/message-of.ts';
+import { forgeNames } from '../domain/repository.ts';
 import { ownRunner } from '../domain/slots.ts';
 import { evalQueue, runnerQueue } from '../domain/workflow-ids.ts';
 import { openGateway } from '../gateway/index.ts';
 import { createDatabase } from '../ledger/database.ts';
 import { writeFact } from '../ledger/facts.ts';
 import { Ledger } from '../ledger/ledger.ts';
-import { policyFor } from '../ledger/policies.ts';
 import { clearRaisedProblems } from '../ledger/problems.ts';
+import { recordedRepositories } from '../ledger/repositories.ts';
+import type { Source } from '../platforms/source.ts';
 import type { Runner } from '../runner/runner.ts';
 import { registryAccess } from '../runner/sandbox/index.ts';
 import { connectTemporal } from '../temporal/index.ts';
@@ -36,16 +33,17 @@ import { SourceWorkflows } from '../temporal/source-workflows.ts';
 import { installRuntime, runWorkers, workflowBundle } from '../temporal/workers.ts';
 import { workflowsOn } from '../temporal/workflow-client.ts';
 import { replaceOldRuns } from '../temporal/workflow-version.ts';
-import { routerFor, runnerFor, sandboxFor } from './agents.ts';
+import { runnerFor, sandboxFor } from './agents.ts';
 import { choresOf, runPeriodically } from './chores.ts';
 import type { Closers, Running } from './closers.ts';
-import { openForge } from './forge.ts';
+import { checkServable, firstListing } from './first-listing.ts';
+import { connectAccount } from './forge.ts';
 import { openMirrors } from './mirrors.ts';
 import { watchPolicy } from './policy-watch.ts';
 import { checkCapsArePriced } from './priced-caps.ts';
+import { repositoryContext } from './repository-context.ts';
+import { openRouters } from './routers.ts';
 import { openFeishu, openOperatorSource } from './sources.ts';
-
-const evalsAtOnce = 4;
 
 export interface StartOptions {
   readonly file: string;
@@ -71,7 +69,7 @@ export async function startService(
   const settings = await loadSettings(file);
   const secrets = await loadSecrets(settings, env);
   checkCapsArePriced(settings, secrets);
-  const { stateDir, budgets, maxWorkers, workspace } = settings;
+  const { stateDir } = settings;
   const { taskQueue, sweepInterval } = settings.temporal;
   const { redact } = secrets;
   const paths = statePaths(stateDir);
@@ -82,12 +80,23 @@ export async function startService(
   closers.add(() => db.destroy());
   const sandbox = await closers.keep(sandboxFor(settings, secrets));
   const gateway = await closers.keep(openGateway({ warn: (message) => log.warn(message) }));
-  const router = await closers.keep(routerFor(settings, secrets, { sandbox, gateway }));
-  const { forge, merger } = await openForge(settings, secrets);
-  await bindToRepository(db, configuredForge(settings).name, forge, settings);
-  await noticeRestore(db, forge.name, [paths.mirror, paths.mirrors]);
+  const routerWith = await openRouters(settings, secrets, { sandbox, gateway }, closers);
+  const recorded = await recordedRepositories(db);
+  const listings = await Promise.all(
+    forgesOf(settings).map(async (forge) =>
+      firstListing(await connectAccount(forge, settings, secrets), recorded, settings),
+    ),
+  );
+  checkServable(listings);
+  for (const { account, problems, overrides, listing } of listings) {
+    for (const message of [...problems, ...overrides.map((fault) => fault.message), ...listing.notes])
+      log.warn(redact(message));
+    await noticeRestore(db, account.name, [paths.mirror, paths.mirrors]);
+  }
   const chats = settings.feishu ? [await openFeishu(settings.feishu, secrets)] : [];
-  const sources = [forge, openOperatorSource(db), ...chats];
+  const sources = new Map<string, Source>(
+    [openOperatorSource(db), ...chats].map((source) => [source.name, source]),
+  );
   const mirrors = await closers.keep(openMirrors(settings, secrets));
   await mkdir(paths.logs, { recursive: true });
 
@@ -100,27 +109,26 @@ export async function startService(
   const temporal = await closers.keep(connectTemporal({ ...embedded, log: (message) => log.info(message) }));
   const temporalUi = temporal.uiUrl && `${temporal.uiUrl}/namespaces/${temporal.namespace}`;
   const workflows = workflowsOn(temporal.client, taskQueue);
-  const ledger = new Ledger(db, { budgets, maxWorkers, signal: (signals) => workflows.signal(signals) });
+  const ledger = new Ledger(db, { ...settings, signal: (signals) => workflows.signal(signals) });
 
-  const repositories = new Repositories(db, ({ key }): RepositoryContext => {
-    const mirror = mirrors.of(key, forge);
-    return { ...app, key, forge, merger, mirror, workspace, budgets, policy: (db) => policyFor(db, key) };
+  const repositories = await Repositories.open({
+    ...{ ledger, log, redact },
+    open: (repository): RepositoryContext =>
+      repositoryContext(app, repository, { settings, mirrors, routerWith }),
   });
-  await repositories.load();
   const app: AppContext = {
-    ...{ ledger, router, workflows, redact, log, sweepInterval },
-    repositories,
-    sources: new Map(sources.map((source) => [source.name, source])),
     chatAccess: settings.feishu?.repositories,
+    ...{ ledger, repositories, sources, workflows, redact, log, sweepInterval },
+    router: routerWith(settings.router),
+    accounts: new Map(listings.map(({ account }) => [account.name, account])),
     startedAt: Math.floor(performance.timeOrigin),
-    writeTimeout: configuredForge(settings).requestTimeout,
+    writeTimeout: Math.max(...forgeNames.map((forge) => settings[forge]?.requestTimeout ?? 0)),
     replies: settings.replies,
     keepDirectories: settings.keepDirectories,
     logsDir: paths.logs,
     removeDirectory: (ticket) => runner.remove(ticket),
     evictClone: (ticket) => runner.evict(ticket),
   };
-  const repo = repositories.of(forge.name);
   const runner: Runner = await closers.keep(
     runnerFor(settings, secrets, { sandbox, gateway }, await registries, controlApi(app)),
   );
@@ -128,7 +136,15 @@ export async function startService(
   await replaceOldRuns(app, temporal, taskQueue);
   await writeFact(db, 'temporalUi', temporalUi);
   await clearRaisedProblems(db);
-  await activatePolicy(repo, settings.policy);
+  for (const forge of forgeNames) {
+    // A forge that was taken out of the settings lists nothing.
+    const { listing = { repositories: [], problems: [] } } =
+      listings.find(({ account }) => account.name === forge) ?? {};
+    await repositories.reconcile(forge, listing);
+    const [first] = repositories.served(forge);
+    if (first) sources.set(forge, repositories.of(first.key).forge);
+  }
+  await activatePolicy(app, settings.policy);
   await ledger.transact((tx) => noteModelSettings(tx, settings));
   await recoverTickets(ledger);
   closers.add(() => signal.aborted && writeFact(db, 'stoppedAt', String(Date.now())));
@@ -159,7 +175,8 @@ export async function startService(
     {
       taskQueue: evalQueue(taskQueue),
       activities: evalActivities(app),
-      maxConcurrentActivityTaskExecutions: evalsAtOnce,
+      // With several repositories, Evals wait for their turn inside their activities.
+      maxConcurrentActivityTaskExecutions: onlyRepositoryOf(settings) ? evalsAtOnce : 1000,
     },
     {
       taskQueue: runnerQueue(taskQueue, ownRunner),
@@ -170,16 +187,16 @@ export async function startService(
 
   const standing = new SourceWorkflows(app, temporal.client, taskQueue);
   await standing.restart();
-  const chores = runPeriodically(choresOf(repo, standing, settings.keepRecords), log);
+  const chores = runPeriodically(choresOf(app, standing, settings.keepRecords), log);
   closers.add(() => chores.close());
   onRestart = () => void standing.restart().catch((error: unknown) => log.warn(messageOf(error)));
-  for (const source of sources) {
+  for (const source of [...app.accounts.values(), ...chats]) {
     if (source.listen)
       await closers.keep(
         source.listen(hintReceiverFor(source.name, app, (hint) => standing.ring(source.name, hint))),
       );
   }
-  const watch = watchPolicy(repo, settings, secrets);
+  const watch = watchPolicy(app, settings, secrets);
   closers.add(() => watch.close());
   return { settings, secrets, ledger, temporalUi, failed };
 }

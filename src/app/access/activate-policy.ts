@@ -1,71 +1,97 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Standing } from '../../domain/person.ts';
-import { stageOf } from '../../domain/stage.ts';
-import { apply } from '../../ledger/apply-event.ts';
+import { forgeNames, type RepositoryKey } from '../../domain/repository.ts';
+import type { Db } from '../../ledger/database.ts';
 import { requeueEvals } from '../../ledger/evals.ts';
 import { unpinAllBut } from '../../ledger/logins.ts';
-import { addPolicy, policyHistory } from '../../ledger/policies.ts';
+import { addPolicy, policyHistory, readThrough } from '../../ledger/policies.ts';
+import { isUnserved } from '../../ledger/repositories.ts';
 import { openRequesters, type Requester, setRequesterStanding } from '../../ledger/requesters.ts';
-import { currentTicket } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
-import { changesFor } from '../../policy/mandate.ts';
+import { type FilePolicy, loginsOn } from '../../policy/file-policy.ts';
 import type { Policy } from '../../policy/policy.ts';
-import type { RepositoryContext } from '../context.ts';
+import type { AppContext } from '../context.ts';
+import { type PolicyChange, tellOfPolicy } from './policy-notice.ts';
 import { personKey, standingOf } from './standings.ts';
 
-/** Puts a policy in force, unless it is already, and gives its version. It commits together with its notices. */
-export async function activatePolicy(repo: RepositoryContext, policy: Policy): Promise<string | undefined> {
-  const { ledger } = repo;
+/** An open ticket whose own repository's policy changes. */
+interface Affected {
+  readonly requester: Requester;
+  readonly change: PolicyChange;
+}
+
+/** A person's standing is theirs in one repository. */
+const standingKey = ({ repository, mandate }: Requester): string =>
+  `${repository} ${personKey(mandate.requester)}`;
+
+/** Puts a file's policy in force, unless it is already, and gives its version. It commits together with its notices. */
+export async function activatePolicy(app: AppContext, policy: FilePolicy): Promise<string | undefined> {
+  const { ledger } = app;
   const [previous] = await policyHistory(ledger.db, 1);
   if (!previous) return ledger.transact((tx) => addPolicy(tx, policy));
-  await unpinAllBut(
-    ledger.db,
-    policy.allow.filter((entry) => previous.policy.allow.includes(entry)),
-  );
+  for (const forge of forgeNames) {
+    const earlier = loginsOn(forge, previous.policy);
+    await unpinAllBut(
+      ledger.db,
+      forge,
+      loginsOn(forge, policy).filter((login) => earlier.includes(login)),
+    );
+  }
   if (isDeepStrictEqual(previous.policy, policy)) return undefined;
 
   const standings = new Map<string, Standing>();
   for (;;) {
-    const outcome = await ledger.transact((tx) => commit(repo, tx, previous.policy, policy, standings));
+    const outcome = await ledger.transact((tx) => commit(tx, previous.policy, policy, standings));
     if (typeof outcome === 'string') return outcome;
-    for (const { mandate, standing } of outcome) {
+    for (const { requester, change } of outcome) {
       // A narrower policy must not wait for a source that is down. The requester is looked up again later.
-      const today = await standingOf(repo, mandate.requester, policy).catch(() => standing);
-      standings.set(personKey(mandate.requester), today);
+      const today = await standingToday(app, requester, change.after).catch(() => requester.standing);
+      standings.set(standingKey(requester), today);
     }
   }
 }
 
+async function standingToday(
+  app: AppContext,
+  { repository, mandate, standing }: Requester,
+  policy: Policy,
+): Promise<Standing> {
+  if (await isUnserved(app.ledger.db, repository)) return standing;
+  return standingOf(app.repositories.of(repository), mandate.requester, policy);
+}
+
 /** Gives the new version or, having changed nothing, the requesters who must be looked up first. */
 async function commit(
-  { forge }: RepositoryContext,
   tx: Tx,
-  before: Policy,
-  after: Policy,
+  before: FilePolicy,
+  after: FilePolicy,
   standings: ReadonlyMap<string, Standing>,
-): Promise<string | Requester[]> {
-  const requesters = await openRequesters(tx.db);
-  const byPerson = new Map(requesters.map((each) => [personKey(each.mandate.requester), each]));
+): Promise<string | Affected[]> {
+  const affected = await affectedTickets(tx.db, before, after);
+  const byPerson = new Map(affected.map((each) => [standingKey(each.requester), each]));
   const unknown = [...byPerson].filter(([key]) => !standings.has(key)).map(([, each]) => each);
   if (unknown.length > 0) return unknown;
 
   const version = await addPolicy(tx, after);
   await requeueEvals(tx, version);
-  const mergeRuleChanged = !isDeepStrictEqual([before.merge, before.allow], [after.merge, after.allow]);
-  for (const { ticket, mandate, standing: was } of requesters) {
-    const standing = standings.get(personKey(mandate.requester)) ?? was;
-    if (standing !== was) await setRequesterStanding(tx, ticket, mandate, standing);
-    const changes = changesFor(
-      mandate,
-      { policy: before, standing: was },
-      { policy: after, standing },
-      forge.workflowFiles,
-    );
-    // A notice with no changes wakes no worker, and only has the merge considered again.
-    const mayMerge =
-      after.merge.auto && mergeRuleChanged && stageOf(await currentTicket(tx, ticket)) === 'review';
-    if (changes.length > 0 || mayMerge)
-      await apply(tx, ticket, `policy/${version}`, { kind: 'policyChanged', version, changes });
+  for (const { requester, change } of affected) {
+    const standing = standings.get(standingKey(requester)) ?? requester.standing;
+    if (standing !== requester.standing)
+      await setRequesterStanding(tx, requester.ticket, requester.mandate, standing);
+    await tellOfPolicy(tx, requester, { ...change, standing, version });
   }
   return version;
+}
+
+async function affectedTickets(db: Db, was: FilePolicy, is: FilePolicy): Promise<Affected[]> {
+  const requesters = await openRequesters(db);
+  const changes = new Map<RepositoryKey, PolicyChange>();
+  for (const key of new Set(requesters.map(({ repository }) => repository))) {
+    const [before, after] = [await readThrough(db, was, key), await readThrough(db, is, key)];
+    if (!isDeepStrictEqual(before, after)) changes.set(key, { before, after });
+  }
+  return requesters.flatMap((requester) => {
+    const change = changes.get(requester.repository);
+    return change ? [{ requester, change }] : [];
+  });
 }

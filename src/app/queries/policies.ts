@@ -3,6 +3,7 @@ import { stringify } from 'yaml';
 import { isoTime } from '../../domain/time.ts';
 import type { Db } from '../../ledger/database.ts';
 import { policyHistory } from '../../ledger/policies.ts';
+import type { FilePolicy } from '../../policy/file-policy.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
 
@@ -11,7 +12,7 @@ export interface PolicyView {
   readonly at: string;
   /** The keys of `policy` that differ from the version before. Empty for the first. */
   readonly changed: string[];
-  readonly policy: Policy;
+  readonly policy: FilePolicy;
 }
 
 export function policyVersions(db: Db, page: PageRequest): Promise<Page<PolicyView>> {
@@ -30,17 +31,25 @@ export function policyVersions(db: Db, page: PageRequest): Promise<Page<PolicyVi
 }
 
 /** In the settings file's own form, which `policy try` reads. */
-export function policyAsSettings(policy: Policy): string {
+export function policyAsSettings({ repositories, ...common }: FilePolicy): string {
+  const own = repositories?.map(
+    ({ forge, pattern, policy }) => [`${forge}:${pattern}`, asWritten(policy)] as const,
+  );
+  const file = { ...asWritten(common), repositories: own && Object.fromEntries(own) };
+  return stringify(file, { aliasDuplicateObjects: false }).trimEnd();
+}
+
+function asWritten(policy: Policy): object {
   const { issues, pullRequests, comments, ...others } = policy.admission.messages;
   const chats = Object.entries(others).map(([scope, row]) => [scope.replace(/^feishu:/, ''), row] as const);
   const feishu = chats.length > 0 ? Object.fromEntries(chats) : undefined;
   const admission = { issues, pullRequests, comments, feishu, ci: policy.admission.ci };
-  return stringify({ policy: { ...policy, admission } }, { aliasDuplicateObjects: false }).trimEnd();
+  return { policy: { ...policy, admission } };
 }
 
-function changedKeys(before: Policy, after: Policy): string[] {
+function changedKeys(before: FilePolicy, after: FilePolicy): string[] {
   const earlier = new Map(Object.entries(before));
-  return Object.entries(after).flatMap(([key, value]) =>
+  return Object.entries({ ...after, repositories: after.repositories }).flatMap(([key, value]) =>
     isDeepStrictEqual(earlier.get(key), value) ? [] : [key],
   );
 }

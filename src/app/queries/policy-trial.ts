@@ -3,8 +3,9 @@ import type { Strength } from '../../domain/mandate.ts';
 import type { Standing } from '../../domain/person.ts';
 import type { Db } from '../../ledger/database.ts';
 import { holdingsOf } from '../../ledger/holdings.ts';
-import { policyHistory } from '../../ledger/policies.ts';
+import { policyHistory, readThrough } from '../../ledger/policies.ts';
 import { type TriggerRow, triggersBefore } from '../../ledger/triggers.ts';
+import type { FilePolicy } from '../../policy/file-policy.ts';
 import { candidateOf, gate } from '../../policy/gate.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { groupsOf, type Recorded, standingUnder } from '../access/standings.ts';
@@ -26,9 +27,11 @@ export interface Difference {
 const rowsAtOnce = 500;
 
 /** Reads triggers, newest first, until it has a page of differences. It asks neither a model nor a source. */
-export async function tryPolicy(db: Db, tried: Policy, page: PageRequest): Promise<Page<Difference>> {
+export async function tryPolicy(db: Db, tried: FilePolicy, page: PageRequest): Promise<Page<Difference>> {
   const history = await policyHistory(db, Number.MAX_SAFE_INTEGER);
-  const versions = new Map<string | null, Policy>(history.map(({ version, policy }) => [version, policy]));
+  const versions = new Map<string | null, FilePolicy>(
+    history.map(({ version, policy }) => [version, policy]),
+  );
   const inForce = history[0]?.policy ?? tried;
 
   async function read(before: number, limit: number): Promise<(Difference & { position: number })[]> {
@@ -38,8 +41,17 @@ export async function tryPolicy(db: Db, tried: Policy, page: PageRequest): Promi
       for (const row of rows.filter(metTheGate)) {
         const holdings = await holdingsOf(db, row.id);
         if (holdings.length > 0 && !isReleased(holdings)) continue;
-        const then = { standing: row.standing, policy: versions.get(row.policy_version) };
-        const difference = differenceOf(row, isReleased(holdings), then, inForce, tried);
+        const there = (policy: FilePolicy): Promise<Policy> =>
+          readThrough(db, policy, row.repository ?? undefined);
+        const recorded = versions.get(row.policy_version);
+        const then = { standing: row.standing, policy: recorded && (await there(recorded)) };
+        const difference = differenceOf(
+          row,
+          isReleased(holdings),
+          then,
+          await there(inForce),
+          await there(tried),
+        );
         if (difference) found.push({ ...difference, position: row.seq });
       }
       from = rows.at(-1)?.seq;

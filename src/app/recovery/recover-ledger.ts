@@ -1,42 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import pRetry from 'p-retry';
-import type { Settings } from '../../config/index.ts';
 import { messageOf } from '../../domain/message-of.ts';
-import type { ForgeName } from '../../domain/repository.ts';
 import { SetupError } from '../../domain/setup-error.ts';
 import { ownRunner } from '../../domain/slots.ts';
 import type { Db } from '../../ledger/database.ts';
 import { isPaused, readFact, writeFact } from '../../ledger/facts.ts';
 import { grantSlots } from '../../ledger/grant-slots.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
-import { findRepository, storeRepository } from '../../ledger/repositories.ts';
 import { expectReadBy, readPosition } from '../../ledger/triggers.ts';
-import type { Forge } from '../../platforms/forge.ts';
 import type { AppContext } from '../context.ts';
 import { reissueWork } from '../scheduling/runner-registry.ts';
 import { pollOnce, staleAfter } from '../triage/poll-source.ts';
 import { catchUpTickets } from './catch-up-tickets.ts';
-
-/** Threads are known by number, so a ledger would answer strangers if it were pointed at another repository. */
-export async function bindToRepository(
-  db: Db,
-  key: ForgeName,
-  forge: Pick<Forge, 'repository' | 'repositoryId'>,
-  { stateDir }: Settings,
-): Promise<void> {
-  const bound = await findRepository(db, key);
-  if (bound !== undefined && bound.id !== forge.repositoryId) {
-    throw new SetupError(
-      'settings',
-      `${stateDir} holds the records of ${bound.name}, and ${forge.repository} is ` +
-        'another repository. Give each repository its own stateDir.',
-    );
-  }
-  const { repositoryId: id, repository: name } = forge;
-  await storeRepository(db, { key, forge: key, id, name, formerNames: [], isPrivate: true, state: 'served' });
-  await writeFact(db, 'repository', forge.repository);
-}
 
 /** A ledger that has read the forge, with no mirror beside it, is a copy that was put into a new state directory. */
 export async function noticeRestore(db: Db, forge: string, mirrors: readonly string[]): Promise<void> {

@@ -1,3 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
+import type { Logger } from 'pino';
 import {
   type ForgeName,
   type Repository,
@@ -5,49 +8,127 @@ import {
   repositoryOf,
 } from '../../domain/repository.ts';
 import type { ThreadId } from '../../domain/thread.ts';
-import type { Db } from '../../ledger/database.ts';
-import { allRepositories } from '../../ledger/repositories.ts';
-import { repositoryOfTicket } from '../../ledger/tickets.ts';
+import type { Ledger } from '../../ledger/ledger.ts';
+import { replaceProblems } from '../../ledger/problems.ts';
+import {
+  recordedRepositories,
+  type RecordedRepository,
+  repositoriesWithOpenTickets,
+} from '../../ledger/repositories.ts';
+import { openTicketIds, repositoryOfTicket } from '../../ledger/tickets.ts';
+import type { KnownRepository, ListedRepository, RepositoryListing } from '../../platforms/forge-account.ts';
 import type { RepositoryContext } from '../context.ts';
+import { knownOf, reconciled } from './changes.ts';
+import { recordChange } from './life-cycle.ts';
+import { overrideFaults, withWaitingTickets } from './problems.ts';
 
-/** The repositories that the ledger knows. Each one's context is made at its first use, with no request. */
+export interface ServedRepository extends Repository {
+  readonly entry: ListedRepository;
+}
+
+export interface RegistryParts {
+  readonly ledger: Ledger;
+  readonly log: Logger;
+  readonly redact: (text: string) => string;
+  /** Makes no request. */
+  open(repository: ServedRepository): RepositoryContext;
+}
+
+/** The repositories that the ledger knows. Each one's context is made at its first use. */
 export class Repositories {
-  readonly #db: Db;
-  readonly #open: (repository: Repository) => RepositoryContext;
+  readonly #parts: RegistryParts;
   readonly #contexts = new Map<RepositoryKey, RepositoryContext>();
-  #known = new Map<RepositoryKey, Repository>();
+  /** The table as it stands, which only this class changes. */
+  readonly #known: Map<RepositoryKey, RecordedRepository>;
+  readonly #oneAtATime = pLimit(1);
 
-  constructor(db: Db, open: (repository: Repository) => RepositoryContext) {
-    this.#db = db;
-    this.#open = open;
+  private constructor(parts: RegistryParts, known: readonly RecordedRepository[]) {
+    this.#parts = parts;
+    this.#known = new Map(known.map((each) => [each.key, each]));
   }
 
-  async load(): Promise<void> {
-    this.#known = new Map((await allRepositories(this.#db)).map((each) => [each.key, each]));
+  static async open(parts: RegistryParts): Promise<Repositories> {
+    return new Repositories(parts, await recordedRepositories(parts.ledger.db));
   }
 
   /** By name. */
-  served(forge?: ForgeName): Repository[] {
-    return [...this.#known.values()].filter(
-      (each) => each.state === 'served' && (!forge || each.forge === forge),
-    );
+  served(forge?: ForgeName): ServedRepository[] {
+    return this.#on(forge)
+      .flatMap(({ entry, ...each }) => (entry && each.state === 'served' ? [{ ...each, entry }] : []))
+      .sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  /** For the account's next listing. */
+  known(forge: ForgeName): KnownRepository[] {
+    return knownOf(this.#on(forge));
   }
 
   of(key: RepositoryKey): RepositoryContext {
     const repository = this.#known.get(key);
-    if (!repository) throw new Error(`The ledger has no repository with the key ${key}.`);
-    const context = this.#contexts.get(key) ?? this.#open(repository);
+    if (!repository?.entry)
+      throw new Error(`Steward does not serve ${repository?.name ?? key}. Add it to the settings again.`);
+    const context = this.#contexts.get(key) ?? this.#parts.open({ ...repository, entry: repository.entry });
     this.#contexts.set(key, context);
     return context;
   }
 
   async ofTicket(id: string): Promise<RepositoryContext> {
-    return this.of(await repositoryOfTicket(this.#db, id));
+    return this.of(await repositoryOfTicket(this.#parts.ledger.db, id));
   }
 
   /** A chat's thread has none. */
   ofThread(thread: ThreadId): RepositoryContext | undefined {
     const key = repositoryOf(thread);
     return key === undefined ? undefined : this.of(key);
+  }
+
+  /** Brings the ledger in step with an account's whole listing. It writes nothing if that shows nothing new. */
+  reconcile(forge: ForgeName, listing: Pick<RepositoryListing, 'repositories' | 'problems'>): Promise<void> {
+    return this.#oneAtATime(async () => {
+      const { repositories, refusals } = reconciled(forge, this.#on(forge), listing.repositories);
+      const changed = repositories.filter((each) => !isDeepStrictEqual(each, this.#known.get(each.key)));
+      if (changed.length > 0) await this.#record(changed);
+      await this.#showProblems(forge, [...listing.problems, ...refusals]);
+    });
+  }
+
+  #on(forge: ForgeName | undefined): RecordedRepository[] {
+    return [...this.#known.values()].filter((each) => !forge || each.forge === forge);
+  }
+
+  async #record(changed: readonly RecordedRepository[]): Promise<void> {
+    const { ledger, log } = this.#parts;
+    await ledger.transact(async (tx) => {
+      for (const each of changed) await recordChange(tx, this.#known.get(each.key), each);
+    });
+    for (const each of changed) {
+      const { name = each.name, state = each.state, formerNames = [] } = this.#known.get(each.key) ?? {};
+      if (name !== each.name) log.info(`${name} is now called ${each.name}.`);
+      if (state !== each.state)
+        log.info(`${each.name} is ${each.state === 'served' ? 'served again' : each.state}.`);
+      // Its overrides go by name.
+      if (name !== each.name || formerNames.length !== each.formerNames.length)
+        this.#contexts.delete(each.key);
+      this.#known.set(each.key, each);
+    }
+  }
+
+  async #showProblems(forge: ForgeName, said: readonly string[]): Promise<void> {
+    const { ledger, redact } = this.#parts;
+    const { db, options } = ledger;
+    const overrides = ((options.saved ?? options).repositories ?? []).filter((each) => each.forge === forge);
+    const waiting = [];
+    for (const repository of await repositoriesWithOpenTickets(db)) {
+      if (repository.forge === forge && repository.state !== 'served')
+        waiting.push({ repository, tickets: await openTicketIds(db, repository.key) });
+    }
+    const messages = [
+      ...withWaitingTickets(said, waiting),
+      ...overrideFaults(overrides, this.#on(forge), said).map(({ message }) => message),
+    ];
+    const problems = messages.map(
+      (message) => ({ kind: 'repositoryUnserved', message: redact(message) }) as const,
+    );
+    await replaceProblems(db, `repositories/${forge}`, problems);
   }
 }

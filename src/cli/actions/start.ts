@@ -3,7 +3,7 @@ import type { Closers, Running } from '../../service/closers.ts';
 import type { StartOptions } from '../../service/start.ts';
 import type { Flags } from '../commands/options.ts';
 import { print } from '../terminal.ts';
-import { configuredForge } from '../../config/repository.ts';
+import { repositoriesInWords } from '../../config/repository.ts';
 
 export function start(flags: Flags): Promise<void> {
   return inForeground(flags, async (options, closers) => {
@@ -19,7 +19,7 @@ export function start(flags: Flags): Promise<void> {
     const link = process.stdout.isTTY
       ? panel.link
       : `${new URL('/', panel.link).href}  (to sign in, run: steward panel)`;
-    const ready = `Steward is ready for ${configuredForge(settings).repository}\n  Panel     ${link}${temporal}`;
+    const ready = `Steward is ready for ${repositoriesInWords(settings)}\n  Panel     ${link}${temporal}`;
     return { ready, failed };
   });
 }

@@ -1,24 +1,19 @@
 import { loadSettings, type Settings } from '../../config/index.ts';
-import { configuredForge } from '../../config/repository.ts';
+import { forgesOf } from '../../config/repository.ts';
 import { loadSecrets, type Secrets, secretsInReach } from '../../config/secrets.ts';
 import { checkAgent } from '../../runner/agent/launch.ts';
-import { openForge } from '../../service/forge.ts';
 import { checkCapsArePriced } from '../../service/priced-caps.ts';
 import { attempt, type DoctorFinding, failure, ok } from './finding.ts';
+import { checkForge } from './forges.ts';
 import { gatewayFindings } from './gateway.ts';
 import { checkLimits } from './limits.ts';
 import { checkGit, checkSandbox, checkState, checkTemporal, ripgrepWarning } from './machine.ts';
 import { checkModels } from './models.ts';
-import { checkPatterns } from './patterns.ts';
-import { ownAccountWarning } from './warnings.ts';
 
 export type { DoctorFinding };
 
 const unconfined =
   'The agent can read and reach all that this account can. Remove `agent.sandbox: none` to confine it.';
-
-const unverified =
-  'An App cannot have a signing key, so GitHub shows its commits as unverified. Set `signing: { format: github }`.';
 
 /** Tries what a start needs, and goes on past a failure. It changes nothing on the forge. */
 export async function* checkSetUp(
@@ -59,7 +54,7 @@ async function* checkWhatNeedsSecrets(
     secrets = await loadSecrets(settings, environment);
   } catch (error) {
     yield failure('secrets', error);
-    for (const name of [configuredForge(settings).name, 'agent', 'router', 'model'])
+    for (const name of [...forgesOf(settings), 'agent', 'router', 'model'])
       yield { name, state: 'skipped', message: 'It needs the secrets.' };
     return;
   }
@@ -69,7 +64,7 @@ async function* checkWhatNeedsSecrets(
   } catch (error) {
     yield failure('cost', error);
   }
-  yield* checkForge(settings, secrets);
+  for (const forge of forgesOf(settings)) yield* checkForge(forge, settings, secrets);
   const runnable: ('agent' | 'router')[] = [];
   for (const [role, env] of [
     ['agent', secrets.agentEnv],
@@ -84,28 +79,12 @@ async function* checkWhatNeedsSecrets(
     if (finding.state === 'ok') runnable.push(role);
     yield finding;
   }
+  for (const { pattern, agent } of settings.repositories.filter((each) => each.agent !== settings.agent)) {
+    yield await attempt('agent', async () => {
+      await checkAgent({ ...agent, env: secrets.agentEnv });
+      return `In ${pattern} it is set up for ${agent.model ?? ''}.`;
+    });
+  }
   yield* gatewayFindings(settings, secrets, runnable);
   yield* checkModels(settings, secrets, runnable);
-}
-
-async function* checkForge(settings: Settings, secrets: Secrets): AsyncGenerator<DoctorFinding, void> {
-  try {
-    const { forge, merger } = await openForge(settings, secrets);
-    yield ok(forge.name, `Signed in as ${forge.account.login}, who has access to ${forge.repository}.`);
-    const warning = ownAccountWarning(forge.account, settings.policy);
-    if (warning) yield { name: 'account', state: 'warning', message: warning };
-    for (const message of await forge.setupWarnings())
-      yield { name: 'repository', state: 'warning', message };
-    if (forge.signCommit && settings.signing && 'key' in settings.signing) {
-      yield { name: 'signing', state: 'warning', message: unverified };
-    }
-    const missing = await forge.missingPermissions(settings.policy.allow);
-    if (merger !== forge) missing.push(...(await merger.missingPermissions([])));
-    yield missing.length > 0
-      ? { name: 'permissions', state: 'failed', message: missing.join('\n') }
-      : ok('permissions', 'None is missing. Steward can push, reply and open pull requests.');
-    yield* checkPatterns(forge, settings.policy.limits);
-  } catch (error) {
-    yield failure(configuredForge(settings).name, error);
-  }
 }

@@ -6,7 +6,7 @@ import { routerPrompt } from '../../prompts/index.ts';
 import type { ToolAnswer, ToolCall } from '../../runner/control-api.ts';
 import type { Router } from '../../runner/router.ts';
 import { routerTools } from '../../runner/tool-schemas.ts';
-import { configuredForge } from '../../config/repository.ts';
+import { repositoriesInWords } from '../../config/repository.ts';
 
 const situation = { strength: 'explicit', held: false, said: [], tickets: [] } as const;
 
@@ -41,7 +41,7 @@ export class SampleEval implements Meter {
     const overTime = `It took more than ${budgets.eval / 1000} s (budgets.eval).`;
     const timer = setTimeout(() => this.#stop(overTime), budgets.eval);
     const request = {
-      prompt: routerPrompt({}, sampleFacts(configuredForge(this.#settings).repository), router.kind),
+      prompt: routerPrompt({}, sampleFacts(repositoriesInWords(this.#settings)), router.kind),
       callTool: (call: ToolCall) => Promise.resolve(this.#answer(call)),
       decided: () => this.#decision !== undefined,
       meter: this,

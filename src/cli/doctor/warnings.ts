@@ -1,14 +1,18 @@
 import type { Settings } from '../../config/index.ts';
+import { forgesOf } from '../../config/repository.ts';
 import { loadSecrets } from '../../config/secrets.ts';
-import type { Person } from '../../domain/person.ts';
 import { SetupError } from '../../domain/setup-error.ts';
-import type { Policy } from '../../policy/policy.ts';
+import type { ForgeAccount } from '../../platforms/forge-account.ts';
+import { type FilePolicy, loginsOn } from '../../policy/file-policy.ts';
 
 /** Only a login counts: Steward's own account is bound to have write permission, and may well be in a team. */
-export function ownAccountWarning({ login, source }: Person, { allow }: Policy): string | undefined {
-  if (!allow.includes(login.toLowerCase())) return undefined;
+export function ownAccountWarning(
+  { name, account: { login } }: ForgeAccount,
+  policy: FilePolicy,
+): string | undefined {
+  if (!loginsOn(name, policy).includes(login.toLowerCase())) return undefined;
   return (
-    `${source.toUpperCase()}_TOKEN belongs to ${login}, who is on policy.allow. Steward ignores its own account's messages, ` +
+    `${name.toUpperCase()}_TOKEN belongs to ${login}, who is on policy.allow. Steward ignores its own account's messages, ` +
     `so it would never hear ${login}. Give Steward an account of its own, and use that account's token.`
   );
 }
@@ -21,11 +25,17 @@ export async function tokenWarning(settings: Settings, env: NodeJS.ProcessEnv): 
     router: { ...settings.router, env: [] },
   };
   const secrets = await loadSecrets(keyless, env).catch(() => undefined);
-  if (!secrets) return undefined;
-  const { openForge } = await import('../../service/forge.ts');
+  const [forge] = forgesOf(settings);
+  if (!secrets || !forge) return undefined;
+  const { connectAccount } = await import('../../service/forge.ts');
+  const { firstListing } = await import('../../service/first-listing.ts');
   try {
-    const { forge } = await openForge(settings, secrets);
-    return ownAccountWarning(forge.account, settings.policy);
+    const { account, problems } = await firstListing(
+      await connectAccount(forge, settings, secrets),
+      [],
+      settings,
+    );
+    return problems.join('\n') || ownAccountWarning(account, settings.policy);
   } catch (error) {
     if (error instanceof SetupError) return error.message;
     throw error;

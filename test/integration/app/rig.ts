@@ -2,19 +2,23 @@ import assert from 'node:assert/strict';
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { pino } from 'pino';
 import { controlActivities } from '../../../src/activities/control.ts';
 import { activatePolicy } from '../../../src/app/access/activate-policy.ts';
 import { backUp } from '../../../src/app/commands/backup.ts';
-import type { RepositoryContext } from '../../../src/app/context.ts';
+import type { AppContext, RepositoryContext } from '../../../src/app/context.ts';
 import { commitDecision } from '../../../src/app/evals/commit-decision.ts';
 import { gatherEvalContext } from '../../../src/app/evals/eval-context.ts';
 import { readAllSources, recoverTickets } from '../../../src/app/recovery/recover-ledger.ts';
+import { Repositories } from '../../../src/app/repositories/registry.ts';
 import { pollOnce } from '../../../src/app/triage/poll-source.ts';
 import { callWorkerTool } from '../../../src/app/turns/worker-tools.ts';
 import type { Settings } from '../../../src/config/index.ts';
+import { onlyRepositoryOf } from '../../../src/config/repository.ts';
 import { statePaths } from '../../../src/config/state-paths.ts';
 import { owedStep } from '../../../src/domain/plan.ts';
 import { stageOf } from '../../../src/domain/stage.ts';
+import { type Mirror, openMirror } from '../../../src/git/mirror.ts';
 import { apply } from '../../../src/ledger/apply-event.ts';
 import { createDatabase } from '../../../src/ledger/database.ts';
 import { readEval } from '../../../src/ledger/evals.ts';
@@ -22,14 +26,16 @@ import { Ledger } from '../../../src/ledger/ledger.ts';
 import { overdueEvals, overdueThreads } from '../../../src/ledger/overdue.ts';
 import { policyInForce } from '../../../src/ledger/policies.ts';
 import { problemsOf } from '../../../src/ledger/problems.ts';
+import { recordedRepositories } from '../../../src/ledger/repositories.ts';
 import { readTicket } from '../../../src/ledger/tickets.ts';
 import { readTrigger } from '../../../src/ledger/triggers.ts';
+import { connectGitHubAccount } from '../../../src/platforms/github/index.ts';
 import { candidateOf } from '../../../src/policy/gate.ts';
+import { checkServable, firstListing } from '../../../src/service/first-listing.ts';
+import { repositoryContext } from '../../../src/service/repository-context.ts';
 import { openOperatorSource } from '../../../src/service/sources.ts';
 import { type GitHub, startGitHub } from '../../support/github/index.ts';
-import { withOnlyRepository } from '../../support/only-repository.ts';
 import * as sample from '../../unit/domain/samples.ts';
-import { connectTo } from '../platforms/github/stage.ts';
 
 const ever = Number.MAX_SAFE_INTEGER;
 const { signal } = new AbortController();
@@ -37,7 +43,10 @@ const grant = { title: 'Fix the docs', scope: 'The docs.', acknowledgement: '', 
 
 /** Control's activities on a real ledger and the stand-in GitHub. The test plays Temporal, the router and the runner. */
 export class Rig {
+  /** The first repository's context. Where the settings name only that one, it is `app` too. */
   control!: RepositoryContext;
+  app!: AppContext;
+  readonly #mirrors = new Map<string, Mirror>();
   dir!: string;
   readonly github: GitHub;
   #polls = 0;
@@ -47,24 +56,78 @@ export class Rig {
   }
 
   /** `backup` is what an earlier rig's `backUp` gave. */
-  async start({ allow = ['owner', 'writer'], backup = '', settings = {} as Partial<Settings> } = {}) {
-    const { budgets = sample.budgets, maxWorkers = 9, workspace = {}, policy } = settings;
+  async start({
+    allow = ['owner', 'writer'],
+    backup = '',
+    settings = {} as Partial<Settings>,
+    router = undefined,
+  } = {}) {
+    const { budgets = sample.budgets, maxWorkers = 9, workspace = {}, repositories = [], policy } = settings;
+    const all = {
+      ...settings,
+      budgets,
+      maxWorkers,
+      workspace,
+      repositories,
+      agent: settings.agent ?? {},
+    } as Settings;
     this.dir = backup || (await scratch());
     const db = await createDatabase(statePaths(this.dir).ledger);
-    const forge = await connectTo(this.github, { pollInterval: 1 });
-    this.control = withOnlyRepository({
-      ...{ forge, redact: (text) => text, startedAt: Date.now(), writeTimeout: 20_000 },
-      ledger: new Ledger(db, { budgets, maxWorkers, signal: () => undefined }),
-      sources: new Map([forge, openOperatorSource(db)].map((source) => [source.name, source])),
-      ...{ policy: policyInForce, workspace, budgets },
+    const account = await connectGitHubAccount({
+      ...{ apiUrl: this.github.url, token: 'token-steward-bot', label: 'steward', requestTimeout: 20_000 },
+      ...{ pollInterval: 1, writeInterval: 0, settleTime: 0, ciSettle: 0 },
+      repositories: settings.github?.repositories ?? ['acme/docs'],
+    });
+    const first = await firstListing(account, await recordedRepositories(db), all)
+      .then((found) => (checkServable([found]), found))
+      .catch((error: unknown) => db.destroy().then(() => Promise.reject(error)));
+    const shared = {
+      ledger: new Ledger(db, { ...all, signal: () => undefined }),
+      ...{ log: pino({ level: 'silent' }), redact: (text) => text },
+    };
+    const parts = {
+      settings: all,
+      mirrors: { of: (key, forge) => this.#mirrorOf(key, forge) },
+      routerWith: () => router,
+    };
+    this.app = {
+      ...{ ...shared, router, startedAt: Date.now(), writeTimeout: 20_000 },
+      repositories: await Repositories.open({
+        ...shared,
+        open: (each) => repositoryContext(this.app, each, parts),
+      }),
+      accounts: new Map([['github', account]]),
+      sources: new Map([['operator', openOperatorSource(db)]]),
       replies: { retryDelay: 0, maxRetryDelay: 0 },
       logsDir: statePaths(this.dir).logs,
-    }) as RepositoryContext;
+    } as AppContext;
+    await this.app.repositories.reconcile('github', first.listing);
+    this.control = this.app.repositories.of(first.served[0].key);
+    this.app.sources.set('github', this.control.forge);
+    // So what a test changes in the one holds for the other.
+    if (!settings.github || onlyRepositoryOf(all)) this.app = this.control;
     await mkdir(this.control.logsDir, { recursive: true });
-    await (policy ? activatePolicy(this.control, policy) : this.allow(allow));
+    await (policy ? activatePolicy(this.app, policy) : this.allow(allow));
     await recoverTickets(this.control.ledger);
-    await readAllSources(this.control, signal);
+    await readAllSources(this.app, signal);
     return this;
+  }
+
+  #mirrorOf(key: string, forge: RepositoryContext['forge']) {
+    const paths = statePaths(this.dir);
+    const mirror =
+      this.#mirrors.get(key) ??
+      openMirror({
+        dir: key === 'github' ? paths.mirror : path.join(paths.mirrors, key.replace(':', '-')),
+        remote: (use) => forge.remote(use),
+        ...{ committer: forge.committer, defuse: forge.safeCommitMessage, secrets: [] },
+      });
+    this.#mirrors.set(key, mirror);
+    return mirror;
+  }
+
+  closeMirrors() {
+    for (const mirror of this.#mirrors.values()) mirror.close();
   }
 
   get db() {

@@ -43,7 +43,7 @@ describe('steward init', () => {
   it("writes a file that loads, lists the provider's key and names the next steps", async () => {
     const said = await init([...least, '--allow', '@Writer,007', 'team:acme/core']);
     const { github, agent, policy } = await loadSettings(file);
-    assert.equal(github.repository, 'acme/docs');
+    assert.equal(github.repositories.join(), 'acme/docs');
     assert.deepEqual(policy.allow, ['owner', 'writer', '007', 'team:acme/core']);
     assert.deepEqual([agent.env, agent.sandbox], [['DEEPSEEK_API_KEY'], 'bubblewrap']);
     assert.match(said, /GITHUB_TOKEN.*DEEPSEEK_API_KEY.*steward start/s);
@@ -73,7 +73,7 @@ describe('steward init', () => {
     cloneOf('https://me:hunter2@github.com/Acme/Site.git');
     const said = await init(['--allow', 'owner', '--agent', 'claude']);
     const { github, agent } = await loadSettings(file);
-    assert.deepEqual([github.repository, agent.env], ['acme/site', ['ANTHROPIC_API_KEY']]);
+    assert.deepEqual([github.repositories.join(), agent.env], ['acme/site', ['ANTHROPIC_API_KEY']]);
     assert.doesNotMatch(said + (await readFile(file)), /hunter2/);
   });
 
@@ -83,7 +83,7 @@ describe('steward init', () => {
     assert.match(said, /\[acme\/site\].*Give PROVIDER\/MODEL/s);
     const { github, agent, policy } = await loadSettings(file);
     assert.deepEqual(
-      [github.repository, policy.allow, agent.model],
+      [github.repositories.join(), policy.allow, agent.model],
       ['acme/site', ['owner', 'writer'], 'openai/gpt'],
     );
   });
@@ -164,6 +164,6 @@ describe('steward init', () => {
     await assert.rejects(init(least), /--force/);
     assert.equal(await readFile(file, 'utf8'), 'mine');
     await init([...least, '--force']);
-    assert.equal((await loadSettings(file)).github.repository, 'acme/docs');
+    assert.equal((await loadSettings(file)).github.repositories.join(), 'acme/docs');
   });
 });

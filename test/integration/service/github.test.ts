@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { parseSettings } from '../../../src/config/index.ts';
 import { loadSecrets } from '../../../src/config/secrets.ts';
-import { openForge } from '../../../src/service/forge.ts';
+import { connectAccount } from '../../../src/service/forge.ts';
 import { startGitHub } from '../../support/github/index.ts';
 import { openPull, permit } from '../platforms/github/stage.ts';
 
@@ -25,8 +25,9 @@ describe('opening GitHub', () => {
     };
     const settings = parseSettings(path.join(directory, 'steward.yaml'), JSON.stringify(written));
     const secrets = await loadSecrets(settings, env);
-    const { forge, merger } = await openForge(settings, secrets);
-    return { secrets, github: forge, merger };
+    const account = await connectAccount('github', settings, secrets);
+    const { forge, merger } = account.open((await account.list([])).repositories[0], 'github');
+    return { secrets, account, github: forge, merger };
   }
 
   it('merges as the account of GITHUB_MERGE_TOKEN, and names that token when it is wrong', async () => {
@@ -46,8 +47,8 @@ describe('opening GitHub', () => {
 
   it('listens only with a webhook, which needs its secret', async () => {
     const webhook = { port: 8787 };
-    assert.equal((await open({ GITHUB_TOKEN })).github.listen, undefined);
-    assert.ok((await open({ GITHUB_TOKEN, GITHUB_WEBHOOK_SECRET: 'a secret' }, { webhook })).github.listen);
+    assert.equal((await open({ GITHUB_TOKEN })).account.listen, undefined);
+    assert.ok((await open({ GITHUB_TOKEN, GITHUB_WEBHOOK_SECRET: 'a secret' }, { webhook })).account.listen);
     await assert.rejects(open({ GITHUB_TOKEN }, { webhook }), {
       about: 'settings',
       message: /WEBHOOK_SECRET/,

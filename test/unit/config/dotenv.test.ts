@@ -95,7 +95,7 @@ describe('.env as people type it', () => {
           const secrets = await load(text.join('')).catch(({ about }) => assert.equal(about, 'settings'));
           if (!secrets) return;
           accepted++;
-          assert.deepEqual([secrets.agentEnv.MODEL_KEY, secrets.mergeToken], Object.values(values));
+          assert.deepEqual([secrets.agentEnv.MODEL_KEY, secrets.github.mergeToken], Object.values(values));
         },
       ),
       { seed: 1, numRuns: 300 },

@@ -28,7 +28,7 @@ describe('secrets', () => {
       '\uFEFFGITHUB_TOKEN=overridden\r\n\r\n# keys\r\nexport ONE_KEY="first-key"\r\nTWO = 2 \r\n',
     );
     const secrets = await load({ GITHUB_TOKEN, TWO: '', OTHER: 'x' }, ['ONE_KEY'], ['TWO']);
-    assert.deepEqual(secrets.credential, { token: GITHUB_TOKEN });
+    assert.deepEqual(secrets.github.credential, { token: GITHUB_TOKEN });
     assert.deepEqual([secrets.agentEnv, secrets.routerEnv], [{ ONE_KEY: 'first-key' }, { TWO: '2' }]);
     assert.deepEqual(secrets.env, { GITHUB_TOKEN, ONE_KEY: 'first-key', TWO: '2', OTHER: 'x' });
     assert.deepEqual(secrets.known, [GITHUB_TOKEN, 'overridden', 'first-key']);
@@ -38,7 +38,7 @@ describe('secrets', () => {
   it('are not hidden by the line above them in .env', async () => {
     for (const above of ['  ', '\t# a note', 'EMPTY=', 'EMPTY=  ', 'EMPTY=""']) {
       await saveDotenv(`A=1\n${above}\nGITHUB_MERGE_TOKEN=merge-token\n`);
-      assert.equal((await load({ GITHUB_TOKEN })).mergeToken, 'merge-token', above);
+      assert.equal((await load({ GITHUB_TOKEN })).github.mergeToken, 'merge-token', above);
     }
     for (const below of ['\nGITHUB_MERGE_TOKEN=merge-token\n', '\n# a note', '\n', '']) {
       await saveDotenv(`A=1\nKEY hunter2${below}`);
@@ -77,8 +77,8 @@ describe('secrets', () => {
         'GITHUB_APP_PRIVATE_KEY_FILE=app.pem',
       ]) {
         await saveDotenv(`${line}\nGITHUB_APP_ID=42\n`);
-        const { credential, redact } = await load({ GITHUB_TOKEN });
-        assert.deepEqual(credential, { app: { id: '42', privateKey } });
+        const { github, redact } = await load({ GITHUB_TOKEN });
+        assert.deepEqual(github.credential, { app: { id: '42', privateKey } });
         for (const form of forms) assert.doesNotMatch(redact(form), /[\w+/]{20}/);
       }
     });

@@ -37,7 +37,7 @@ describe('settings', () => {
       keepDirectories: 14 * 86_400_000,
       keepRecords: 90 * 86_400_000,
       github: {
-        repository: 'acme/docs',
+        repositories: ['acme/docs'],
         apiUrl: 'https://api.github.com',
         label: 'steward',
         pollInterval: 10_000,
@@ -53,6 +53,7 @@ describe('settings', () => {
         limits: { memory: 8 * 2 ** 30, processes: 2048, disk: 20 * 2 ** 30 },
       },
       router: { ...router, direct: false },
+      repositories: [],
       workspace: { timeout: 600_000 },
       policy: {
         allow: ['owner'],

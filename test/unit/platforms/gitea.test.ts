@@ -74,12 +74,12 @@ describe("Gitea's habits", () => {
   it('has settings in place of those of GitHub, which init writes', () => {
     const { gitea, github } = read(section());
     assert.deepEqual(
-      [gitea.url, gitea.repository, gitea.pollInterval, github],
+      [gitea.url, ...gitea.repositories, gitea.pollInterval, github],
       ['https://git.test', 'acme/docs', 10_000, undefined],
     );
     const answers = {
       gitea: 'https://git.test',
-      repository: 'acme/docs',
+      repositories: ['acme/docs'],
       allow: ['a'],
       agent: 'opencode',
       model: 'a/b',
@@ -88,13 +88,7 @@ describe("Gitea's habits", () => {
     assert.deepEqual(parseSettings('', starterSettings(answers)).gitea, gitea);
   });
 
-  it('refuses what one Steward cannot serve, and keeps its secrets from agents', () => {
-    assert.throws(
-      () => read(`${section()}\ngithub: { repository: a/b }`),
-      /gitea cannot stand beside github/,
-    );
-    for (const many of ['[a/b, a/c]', '"acme/*"'])
-      assert.throws(() => read(section(many)), /cannot be a list or a pattern/);
+  it('refuses a wrong address, and keeps its secrets from agents', () => {
     assert.throws(() => read('gitea:'), /gitea.url is missing/);
     assert.throws(() => read(section('a/b', 'https://git.test/?token=1')), /goes in GITEA_TOKEN/);
     assert.throws(() => read(section(), ', env: [GITEA_TOKEN]'), /GITEA_\*/);

@@ -8,7 +8,7 @@ import {
   type TicketSummary,
   usageToday,
 } from '../../../app/queries/index.ts';
-import { configuredForge } from '../../../config/repository.ts';
+import { repositoriesInWords } from '../../../config/repository.ts';
 import { needsPerson } from '../../../domain/stage.ts';
 import { describeUsage } from '../../../domain/usage.ts';
 import type { Problem } from '../../../ledger/problems.ts';
@@ -59,7 +59,7 @@ export async function overviewPage({ db, settings, problems, stages, needs }: Pa
       )}
       {tickets.length === 0 && (
         <Empty title="No open tickets">
-          Mention Steward's account in an issue of {configuredForge(settings).repository}, or run{' '}
+          Mention Steward's account in an issue of {repositoriesInWords(settings)}, or run{' '}
           <code>steward ask "Fix the typo in the README"</code>
         </Empty>
       )}
@@ -96,6 +96,7 @@ const problemTitles: Readonly<Record<Problem['kind'], string>> = {
   sourceNotReading: 'A source is not reading',
   sourceFailing: 'A source is failing',
   rateLimited: 'A rate limit holds up reading',
+  repositoryUnserved: 'A repository is not served',
   skippedItems: 'Malformed items were skipped',
   evalStalled: 'A message is waiting to be judged',
   evalUnavailable: 'A message could not be judged',

@@ -1,6 +1,7 @@
 import type { FC } from 'hono/jsx';
 import { policyAsSettings, policyVersions, type PolicyView } from '../../../app/queries/index.ts';
-import { configuredForge } from '../../../config/repository.ts';
+import { forgesOf } from '../../../config/repository.ts';
+import { workflowFilesOf } from '../../../platforms/conventions.ts';
 import { guardedPaths, liftedPaths } from '../../../policy/limits.ts';
 import type { Policy } from '../../../policy/policy.ts';
 import { pageIn } from '../parameters.ts';
@@ -27,7 +28,7 @@ export async function policyPage({ c, db, settings }: PageVisit): Promise<PageVi
       {inForce && (
         <Section title="In force" aside={<code>{inForce.version}</code>}>
           <div class="card padded">
-            <Summary {...inForce.policy} workflowFiles={configuredForge(settings).workflowFiles} />
+            <Summary {...inForce.policy} workflowFiles={forgesOf(settings).flatMap(workflowFilesOf)} />
           </div>
         </Section>
       )}

@@ -2,7 +2,7 @@ import type { Context } from 'hono';
 import { raw } from 'hono/html';
 import type { Child, FC, PropsWithChildren } from 'hono/jsx';
 import type { Settings } from '../../../config/index.ts';
-import { configuredForge } from '../../../config/repository.ts';
+import { repositoriesInWords } from '../../../config/repository.ts';
 import type { Stage } from '../../../domain/stage.ts';
 import type { Db } from '../../../ledger/database.ts';
 import type { Problem } from '../../../ledger/problems.ts';
@@ -81,7 +81,7 @@ const Header: FC<PageVisit> = ({ c, settings, paused, needs }) => (
     <a class="brand" href="/">
       <img src="/assets/icon.svg" alt="" width="22" height="22" />
       <strong>Steward</strong>
-      <span>{configuredForge(settings).repository}</span>
+      <span>{repositoriesInWords(settings)}</span>
     </a>
     <nav aria-label="Pages">
       {places.map(([name, path]) => (

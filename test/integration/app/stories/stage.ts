@@ -70,8 +70,10 @@ export class InProcessStage {
     this.#router = router;
   }
 
-  async changePolicy(policy: Tree) {
-    return activatePolicy(this.control, (await this.#configure({ policy })).policy);
+  /** As when the file is saved, with a change of `policy` and of `repositories`. */
+  async changePolicy(policy: Tree, repositories?: Tree) {
+    const settings = await this.#configure({ policy, ...(repositories && { repositories }) });
+    return activatePolicy(this.stepper.rig.app, settings.policy);
   }
 
   /** Polls, and does all that is then owed, short of the workers' turns. */
@@ -152,12 +154,10 @@ export class InProcessStage {
 
   async #start(change: Tree) {
     const settings = await this.#configure(change);
+    const router = { kind: 'agent', judge: (request, signal) => this.#judge(request, signal) };
     this.stepper = await Stepper.open(
-      await new Rig(this.github).start({ backup: settings.stateDir, settings }),
+      await new Rig(this.github).start({ backup: settings.stateDir, settings, router }),
     );
-    Object.assign(this.control, {
-      router: { kind: 'agent', judge: (request, signal) => this.#judge(request, signal) },
-    });
   }
 
   async #judge(request: EvalRequest, signal: AbortSignal) {

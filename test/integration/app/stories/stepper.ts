@@ -2,14 +2,12 @@ import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { asyncLocalStorage, type Context } from '@temporalio/activity';
-import { pino } from 'pino';
 import { controlActivities } from '../../../../src/activities/control.ts';
 import { runEval } from '../../../../src/app/evals/run-eval.ts';
 import { pollSource } from '../../../../src/app/triage/poll-source.ts';
 import { controlApi } from '../../../../src/app/turns/serve-runner.ts';
 import { statePaths } from '../../../../src/config/state-paths.ts';
 import type { AssignmentStep } from '../../../../src/domain/plan.ts';
-import { openMirror } from '../../../../src/git/mirror.ts';
 import { overdueEvals, overdueThreads } from '../../../../src/ledger/overdue.ts';
 import type { TurnId } from '../../../../src/runner/control-api.ts';
 import { openSandbox, type Sandbox } from '../../../../src/runner/sandbox/index.ts';
@@ -32,26 +30,18 @@ export class Stepper {
 
   constructor(rig: Rig, sandbox: Sandbox) {
     this.rig = rig;
-    this.activities = controlActivities(rig.control);
-    this.api = controlApi(rig.control);
+    this.activities = controlActivities(rig.app);
+    this.api = controlApi(rig.app);
     this.#sandbox = sandbox;
   }
 
-  /** Gives the rig what deliveries need. */
   static async open(rig: Rig) {
-    const { forge } = rig.control;
     const paths = statePaths(rig.dir);
-    const mirror = await openMirror({
-      dir: paths.mirror,
-      remote: (use) => forge.remote(use),
-      ...{ committer: forge.committer, defuse: forge.safeCommitMessage, secrets: [] },
-    });
-    Object.assign(rig.control, { mirror, merger: forge, log: pino({ level: 'silent' }) });
     return new Stepper(rig, await openSandbox({ kind: 'none', dir: paths.sandbox, hidden: [], mounts: [] }));
   }
 
   async close() {
-    this.rig.control.mirror.close();
+    this.rig.closeMirrors();
     await this.#sandbox.close();
   }
 
@@ -70,7 +60,7 @@ export class Stepper {
   }
 
   async poll() {
-    const { control } = this.rig;
+    const { app: control } = this.rig;
     for (const [name, { pollInterval }] of control.sources) {
       for (let more = Number.isFinite(pollInterval); more;) {
         const polled = await pollSource(control, name, {
@@ -129,7 +119,7 @@ export class Stepper {
     for (const id of evals) {
       const attempt = (this.#attempts.get(id) ?? 0) + 1;
       this.#attempts.set(id, attempt);
-      await runEval(this.rig.control, id, { attempt, signal: never }).catch(() => failed.add(id));
+      await runEval(this.rig.app, id, { attempt, signal: never }).catch(() => failed.add(id));
     }
     return evals.length > 0;
   }

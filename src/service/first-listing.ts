@@ -1,0 +1,59 @@
+// What a start, and the doctor, make of an account's repositories.
+import { knownOf, reconciled } from '../app/repositories/changes.ts';
+import { type OverrideFault, overrideFaults } from '../app/repositories/problems.ts';
+import type { Settings } from '../config/index.ts';
+import { onlyRepositoryOf } from '../config/repository.ts';
+import { SetupError } from '../domain/setup-error.ts';
+import type { RecordedRepository } from '../ledger/repositories.ts';
+import type { ForgeAccount, RepositoryListing } from '../platforms/forge-account.ts';
+
+export interface FirstListing {
+  readonly account: ForgeAccount;
+  readonly listing: RepositoryListing;
+  readonly served: readonly RecordedRepository[];
+  /** The listing's, and for each repository that would be taken for another. */
+  readonly problems: readonly string[];
+  readonly overrides: readonly OverrideFault[];
+}
+
+/** It stores nothing. `recorded` is all that the ledger knows, on any forge. */
+export async function firstListing(
+  account: ForgeAccount,
+  recorded: readonly RecordedRepository[],
+  settings: Settings,
+): Promise<FirstListing> {
+  const own = recorded.filter(({ forge }) => forge === account.name);
+  const listing = await account.list(knownOf(own)).catch((error: unknown) => {
+    throw account.asSetupError(error);
+  });
+  const { repositories, refusals } = reconciled(account.name, own, listing.repositories);
+  const served = repositories.filter(({ state }) => state === 'served');
+  refuseAnother(served, recorded, settings);
+  const problems = [...listing.problems, ...refusals];
+  const overrides = settings.repositories.filter(({ forge }) => forge === account.name);
+  return { account, listing, served, problems, overrides: overrideFaults(overrides, repositories, problems) };
+}
+
+/** One name in place of another is most likely a copied settings file, and every open ticket would be left waiting. */
+function refuseAnother(
+  [only]: readonly RecordedRepository[],
+  recorded: readonly RecordedRepository[],
+  settings: Settings,
+): void {
+  const [earlier] = recorded;
+  if (!only || !earlier || !onlyRepositoryOf(settings)) return;
+  if (recorded.some(({ key, name }) => key === only.key || name === only.name)) return;
+  throw new SetupError(
+    'settings',
+    `${settings.stateDir} holds the records of ${earlier.name}, and ${only.name} is another repository. ` +
+      `Give it its own stateDir, or list both in ${only.forge}.repository.`,
+  );
+}
+
+/** A start goes on past a repository that fails, unless none is left, or an override's limits would hold nowhere. */
+export function checkServable(listings: readonly FirstListing[]): void {
+  if (listings.every(({ served }) => served.length === 0))
+    throw new SetupError('settings', listings.flatMap(({ problems }) => problems).join('\n'));
+  const unknown = listings.flatMap(({ overrides }) => overrides).filter(({ isUnknown }) => isUnknown);
+  if (unknown.length > 0) throw new SetupError('settings', unknown.map(({ message }) => message).join('\n'));
+}
