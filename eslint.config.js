@@ -4,6 +4,7 @@ import globals from 'globals';
 import tseslint from 'typescript-eslint';
 import { importDirections } from './scripts/import-directions.js';
 
+// The rules that need types are in .oxlintrc.json.
 export default defineConfig(
   globalIgnores(['dist/', '.steward/', '.releases/']),
   {
@@ -19,8 +20,6 @@ export default defineConfig(
   { files: ['**/*.cjs'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   {
     files: ['src/**/*.{ts,tsx}'],
-    extends: [tseslint.configs.recommendedTypeCheckedOnly],
-    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     plugins: { steward: { rules: { 'import-directions': importDirections } } },
     rules: {
       'steward/import-directions': 'error',
@@ -28,12 +27,6 @@ export default defineConfig(
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/no-import-type-side-effects': 'error',
       '@typescript-eslint/no-non-null-assertion': 'error',
-      '@typescript-eslint/switch-exhaustiveness-check': [
-        'error',
-        { considerDefaultExhaustiveForUnions: true },
-      ],
-      // Activities and contracts return promises also where the work is synchronous.
-      '@typescript-eslint/require-await': 'off',
     },
   },
 );

@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
 import { ESLint } from 'eslint';
-import tseslint from 'typescript-eslint';
 
 describe('the import directions', () => {
   // The project's own configuration, less the rules that need these made-up files on disk.
-  const eslint = new ESLint({ overrideConfig: tseslint.configs.disableTypeChecked });
+  const eslint = new ESLint();
 
   async function refusals(file, code) {
     const [{ messages }] = await eslint.lintText(code, { filePath: `src/${file}` });
