@@ -52,6 +52,10 @@ export function withOverrides(
     if (own) checkRunnable('agent', agent, context, place);
     return {
       ...entry,
+      ...(own &&
+        own.model !== model && {
+          ownModels: { agent: own.model, router: writtenRouter.model ? undefined : own.model },
+        }),
       policy: withKnownForges(
         entry.policy,
         { forges, path: [...place, 'policy'], isOverride: true },

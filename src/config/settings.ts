@@ -1,6 +1,6 @@
 import type { Budgets } from '../domain/budgets.ts';
 import type { RepositorySelector } from '../domain/repository.ts';
-import type { Price } from '../domain/usage.ts';
+import type { OwnModels, Price } from '../domain/usage.ts';
 import type { WorkspaceSettings } from '../domain/workspace.ts';
 import type { AccountOptions } from '../platforms/shared/connection.ts';
 import type { FilePolicy } from '../policy/file-policy.ts';
@@ -28,7 +28,8 @@ export interface Settings {
   readonly policy: FilePolicy;
   readonly budgets: Budgets;
   /** Narrowest first, and each one whole. `settingsOf` gives a repository's. */
-  readonly repositories: readonly (RepositorySelector & RepositorySettings)[];
+  readonly repositories: readonly (RepositorySelector &
+    RepositorySettings & { readonly ownModels?: OwnModels })[];
   readonly replies: { readonly retryDelay: number; readonly maxRetryDelay: number };
   readonly temporal: TemporalSettings;
   readonly panel: Listener;

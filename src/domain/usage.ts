@@ -98,3 +98,6 @@ export function describeUsage(usage: Usage): string {
   const [cost, tokens] = [describeCost(usage), describeTokens(usage)];
   return `${usage.cost === null ? 'cost ' : ''}${cost}${tokens && ` (tokens: ${tokens})`}`;
 }
+
+/** Those that a repository has in place of the service's. */
+export type OwnModels = Readonly<Partial<Record<'agent' | 'router', string>>>;

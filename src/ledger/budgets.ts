@@ -1,12 +1,16 @@
 import type { Budgets } from '../domain/budgets.ts';
 import { overrideFor, type RepositoryKey, type RepositorySelector } from '../domain/repository.ts';
+import type { OwnModels } from '../domain/usage.ts';
 import type { Db } from './database.ts';
 import { findRepository } from './repositories.ts';
 
 /** The budgets of one settings file. Its overrides are whole, and the narrowest comes first. */
 export interface FileBudgets {
   readonly budgets: Budgets;
-  readonly repositories?: readonly (RepositorySelector & { readonly budgets: Budgets })[];
+  readonly repositories?: readonly (RepositorySelector & {
+    readonly budgets: Budgets;
+    readonly ownModels?: OwnModels;
+  })[];
 }
 
 export interface BudgetsInForce extends FileBudgets {

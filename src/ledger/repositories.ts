@@ -76,7 +76,7 @@ export async function markStateChange({ db, now }: Tx, key: RepositoryKey): Prom
   await db.updateTable('repositories').set({ since: now }).where('key', '=', key).execute();
 }
 
-/** Adds or changes it, and keeps its cursor. */
+/** Adds or changes it. */
 export async function storeRepository(
   db: Db,
   { formerNames, isPrivate, ...repository }: Repository,
@@ -93,14 +93,4 @@ export async function storeRepository(
     .values({ ...row, since: 0 })
     .onConflict((conflict) => conflict.column('key').doUpdateSet(row))
     .execute();
-}
-
-/** Nothing until the repository has been read once. */
-export async function readCursor(db: Db, key: RepositoryKey): Promise<string | undefined> {
-  const row = await db.selectFrom('repositories').select('cursor').where('key', '=', key).executeTakeFirst();
-  return row?.cursor ?? undefined;
-}
-
-export async function storeCursor(db: Db, key: RepositoryKey, cursor: string): Promise<void> {
-  await db.updateTable('repositories').set({ cursor }).where('key', '=', key).execute();
 }

@@ -60,8 +60,6 @@ export interface Schema {
     since: number;
     /** When one of its tickets last got a slot. */
     granted_at: Generated<number>;
-    /** How far it has been read. Null until its first poll. */
-    cursor: string | null;
     /** As its account last listed it. Null in a migrated ledger, until the first listing. */
     body: ColumnType<ListedRepository | null, string | undefined, string>;
   };
@@ -211,7 +209,7 @@ export interface Schema {
     /** A ticket's cost when its cap last blocked it. The cap counts from there. */
     cost_at_cap: Generated<number>;
   };
-  /** `caller` is `router` or `runner/NAME`: each has model settings of its own. */
+  /** `caller` is `router` or `runner/NAME`: each has model settings of its own. A repository's own model adds ` with MODEL`. */
   outages: {
     caller: string;
     since: number;

@@ -10,7 +10,7 @@ import type { Mirrors } from './mirrors.ts';
 export interface ContextParts {
   readonly settings: Settings;
   readonly mirrors: Pick<Mirrors, 'of'>;
-  routerWith(settings: RouterSettings): Router;
+  readonly routerWith: (settings: RouterSettings) => Router;
 }
 
 /** Joins what the service shares with what is one repository's own. It makes no request, and touches no disk. */

@@ -13,6 +13,7 @@ import { openRequesters } from '../../ledger/requesters.ts';
 import { openTicketIds, ticketsAwaitingRepository } from '../../ledger/tickets.ts';
 import { type Tx, wakeWorkflow } from '../../ledger/transaction.ts';
 import { tellOfPolicy } from '../access/policy-notice.ts';
+import { wakeAfterModelChange } from '../scheduling/outages.ts';
 
 const ever = Number.MAX_SAFE_INTEGER;
 
@@ -34,6 +35,7 @@ export async function recordChange(
     for (const requester of requesters)
       await tellOfPolicy(tx, requester, { before: former.policy, after: policy });
   }
+  if (isRenamed) await wakeAfterModelChange(tx);
   if (!before || before.state === after.state) return;
   if (after.state === 'served') await takeUpAgain(tx, after);
   else await holdTickets(tx, after);

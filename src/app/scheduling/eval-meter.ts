@@ -3,10 +3,10 @@ import { noAnswerWithin } from '../../domain/outage.ts';
 import type { Cap, Meter, ModelFault, ModelRequest } from '../../domain/usage.ts';
 import { budgetsFor } from '../../ledger/budgets.ts';
 import { type EvalRow, readEval } from '../../ledger/evals.ts';
-import { routerCaller } from '../../ledger/outages.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { evalAccount } from '../../ledger/usage.ts';
 import type { AppContext } from '../context.ts';
+import { evalCaller } from './callers.ts';
 import { endOutage, mayCallModel, noteAnswer, noteFault } from './outages.ts';
 import { admitEvalRequest, holdEvalAtCap, recordEvalRequest, reportedCost } from './spending.ts';
 import { parkEval } from './waiting-evals.ts';
@@ -17,7 +17,7 @@ const modelIsDown = 'It waits for the model, which is down or limiting.';
 export async function admitEval(tx: Tx, id: number): Promise<boolean> {
   const row = await readEval(tx.db, id);
   if (row.state !== 'pending' || row.waits_for || (await holdEvalAtCap(tx, row))) return false;
-  if (await mayCallModel(tx, routerCaller)) return true;
+  if (await mayCallModel(tx, await evalCaller(tx, id))) return true;
   await parkEval(tx, row, 'model', modelIsDown);
   return false;
 }
@@ -72,8 +72,8 @@ export class EvalMeter implements Meter {
     if (this.#isAnswered) return;
     this.#isAnswered = true;
     this.#awaitsAnswer = false;
-    await this.#app.ledger.transact((tx) =>
-      noteAnswer(tx, routerCaller, evalAccount(this.#id), this.#startedAt),
+    await this.#app.ledger.transact(async (tx) =>
+      noteAnswer(tx, await evalCaller(tx, this.#id), evalAccount(this.#id), this.#startedAt),
     );
   }
 
@@ -85,12 +85,13 @@ export class EvalMeter implements Meter {
   /** For a try that reached no decision: has the Eval wait, if a cap or an outage stopped it. Says whether it was that. */
   async waitsOut(tx: Tx): Promise<boolean> {
     const cause = this.#stoppedBy ?? (await this.#hang(tx));
-    if (cause?.kind === 'lasting') await endOutage(tx, routerCaller);
+    if (cause?.kind === 'lasting') await endOutage(tx, await evalCaller(tx, this.#id));
     if (!cause || cause.kind === 'lasting') return false;
     const row = await readEval(tx.db, this.#id);
     if (row.state !== 'pending' || row.body) return true;
     if (cause.kind === 'capped') await holdEvalAtCap(tx, row);
-    else if ((await noteFault(tx, routerCaller, evalAccount(row.id), cause)) === 'own') return false;
+    else if ((await noteFault(tx, await evalCaller(tx, this.#id), evalAccount(row.id), cause)) === 'own')
+      return false;
     else await parkEval(tx, row, 'model', modelIsDown);
     return true;
   }

@@ -28,12 +28,11 @@ import { addReplyOnce } from '../../ledger/receipts.ts';
 import { currentTicket, ticketsAwaitingModel } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { evalAccount } from '../../ledger/usage.ts';
+import { evalCaller, isRouter, ticketCaller } from './callers.ts';
 import { tellSender } from './waiting-evals.ts';
 
 /** An older answer says little of the model now. */
 const answerCountsFor = 5 * 60_000;
-
-export const callerOf = ({ runner }: Ticket): string => runnerCaller(runner ?? ownRunner);
 
 /** Whether a turn or an Eval may begin. During an outage only the first to ask may, once the next try is due. */
 export async function mayCallModel(tx: Tx, caller: string): Promise<boolean> {
@@ -65,7 +64,7 @@ export async function noteAnswer(tx: Tx, caller: string, account: string, beganA
 }
 
 export async function noteTicketAnswered(tx: Tx, ticket: Ticket): Promise<void> {
-  await noteAnswer(tx, callerOf(ticket), ticket.id, await slotSince(tx.db, ticket.id));
+  await noteAnswer(tx, await ticketCaller(tx, ticket), ticket.id, await slotSince(tx.db, ticket.id));
 }
 
 /** A stated reset time stands, since an answer before it may be to a request from before the limit. */
@@ -89,10 +88,21 @@ export async function noteModelSettings(
   tx: Tx,
   { agent, router }: Readonly<Record<'agent' | 'router', ModelInUse>>,
 ): Promise<void> {
+  await wakeAfterModelChange(tx);
   const models = JSON.stringify([agent, router], ['use', 'model', 'baseUrl', 'login']);
   if ((await readFact(tx.db, 'models')) === models) return;
   await writeFact(tx.db, 'models', models);
   for (const caller of [routerCaller, runnerCaller(ownRunner)]) await tryModelNow(tx, caller);
+}
+
+/** A repository's model can change with the settings or its name, and what waited for the former would wait for ever. */
+export async function wakeAfterModelChange(tx: Tx): Promise<void> {
+  for (const ticket of await ticketsAwaitingModel(tx.db)) {
+    const isDown = await findOutage(tx.db, await ticketCaller(tx, ticket));
+    if (!isDown) await apply(tx, ticket.id, undefined, { kind: 'modelWaitEnded' });
+  }
+  for (const row of await waitingEvals(tx.db, 'model'))
+    if (!(await findOutage(tx.db, await evalCaller(tx, row.id)))) await wakeEval(tx, row);
 }
 
 /** For the sweep: wakes one ticket or Eval for each try that is due. */
@@ -119,7 +129,7 @@ async function probe(tx: Tx, outage: StoredOutage, waiters: readonly Waiter[]): 
 
 /** A try can take minutes to fail. Were the outage forgotten meanwhile, it would never grow old enough to be told of. */
 async function isBeingTried(tx: Tx, caller: string, failedAt: ReadonlyMap<string, number>): Promise<boolean> {
-  if (caller === routerCaller) return (await overdueEvals(tx.db, tx.now)).length > 0;
+  if (isRouter(caller)) return (await overdueEvals(tx.db, tx.now)).length > 0;
   for (const id of await activeTickets(tx.db)) {
     if (failedAt.has(id) && owedStep(await currentTicket(tx, id)) === 'turn') return true;
   }
@@ -133,14 +143,20 @@ interface Waiter {
 }
 
 async function waitersOf(tx: Tx, caller: string): Promise<Waiter[]> {
-  if (caller === routerCaller) {
-    return (await waitingEvals(tx.db, 'model')).map((row) => ({
+  async function its<Item>(all: readonly Item[], callerOf: (item: Item) => Promise<string>): Promise<Item[]> {
+    const own: Item[] = [];
+    for (const item of all) if ((await callerOf(item)) === caller) own.push(item);
+    return own;
+  }
+  if (isRouter(caller)) {
+    const evals = await its(await waitingEvals(tx.db, 'model'), ({ id }) => evalCaller(tx, id));
+    return evals.map((row) => ({
       account: evalAccount(row.id),
       wake: () => wakeEval(tx, row),
       tell: (news, text) => tellSender(tx, row, news, text),
     }));
   }
-  const tickets = (await ticketsAwaitingModel(tx.db)).filter((ticket) => callerOf(ticket) === caller);
+  const tickets = await its(await ticketsAwaitingModel(tx.db), (ticket) => ticketCaller(tx, ticket));
   return tickets.map((ticket) => ({
     account: ticket.id,
     wake: () => apply(tx, ticket.id, undefined, { kind: 'modelWaitEnded' }),

@@ -6,16 +6,18 @@ import { refusalOf } from '../../domain/rules/refusals.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { currentTicket } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
-import { callerOf, endOutage, mayCallModel, noteFault, noteTicketAnswered, tryModelNow } from './outages.ts';
+import { ticketCaller } from './callers.ts';
+import { endOutage, mayCallModel, noteFault, noteTicketAnswered, tryModelNow } from './outages.ts';
 import { holdTicketAtCap } from './spending.ts';
 
 /** Whether the turn that a ticket owes may begin. If not, the ticket gives up its slot and waits. */
 export async function admitTurn(tx: Tx, id: string): Promise<boolean> {
   const ticket = await currentTicket(tx, id);
   if (ticket.turn || owedStep(ticket) !== 'turn' || (await holdTicketAtCap(tx, id))) return false;
+  const caller = await ticketCaller(tx, ticket);
   // A person who retries may have bought more, or changed the key.
-  if (ticket.notes.some(({ kind }) => kind === 'retry')) await tryModelNow(tx, callerOf(ticket));
-  if (await mayCallModel(tx, callerOf(ticket))) return true;
+  if (ticket.notes.some(({ kind }) => kind === 'retry')) await tryModelNow(tx, caller);
+  if (await mayCallModel(tx, caller)) return true;
   await apply(tx, id, undefined, { kind: 'modelAwaited' });
   return false;
 }
@@ -29,7 +31,7 @@ export async function applyTurnEnd(
   const ticket = await currentTicket(tx, id);
   if (refusalOf(ticket, event) !== undefined) return apply(tx, id, undefined, event);
   const { ending, read } = event.result;
-  const caller = callerOf(ticket);
+  const caller = await ticketCaller(tx, ticket);
   const fault = ending.kind === 'modelFailed' ? ending.fault : undefined;
   if (ending.kind === 'finished') await noteTicketAnswered(tx, ticket);
   // Each waiting ticket is to learn of it too.

@@ -8,11 +8,11 @@ const statements = `
 create table repositories (
   key text primary key, forge text not null, id text not null, name text not null, former_names text not null,
   is_private integer not null default 1, state text not null, since integer not null, granted_at integer not null default 0,
-  cursor text, body text, unique (forge, id)
+  body text, unique (forge, id)
 ) strict;
-insert into repositories (key, forge, id, name, former_names, state, since, cursor)
+insert into repositories (key, forge, id, name, former_names, state, since)
   select ${forge}, ${forge}, value, lower(coalesce((select value from facts where name = 'repository'), '')), '[]',
-    'served', 0, (select cursor from sources where name = ${forge})
+    'served', 0
   from facts where name = 'repositoryId';
 delete from facts where name = 'repositoryId';
 

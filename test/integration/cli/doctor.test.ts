@@ -71,6 +71,24 @@ describe("the doctor's look at GitHub", () => {
     );
   });
 
+  it('names each name, pattern and override that gives nothing, and each repository that is left out', async () => {
+    github.addRepository('acme/lib').setPermission('steward-bot', 'read');
+    const section = {
+      repository: ['acme/*', 'acme/dosc', 'acme/app-*'],
+      apiUrl: github.url,
+      writeInterval: '1ms',
+    };
+    const lines = await complaints({ GITHUB_TOKEN }, { github: section, repositories: { 'acme/lbi': {} } });
+    const expected = [
+      /^failed github: The repository acme\/dosc was not found/,
+      /^failed github: acme\/app-\* matches no repository/,
+      /^warning github: acme\/\* leaves repositories out.* only read acme\/lib/,
+      /^failed overrides: `repositories` has settings for acme\/lbi/,
+    ];
+    assert.equal(lines.split('\n').length, expected.length, lines);
+    lines.split('\n').forEach((line, index) => assert.match(line, expected[index]));
+  });
+
   it('holds the way of signing to the kind of credential', async () => {
     assert.match(
       await complaints({ GITHUB_TOKEN }, { signing: { format: 'github' } }),

@@ -69,6 +69,19 @@ describe('steward init', () => {
     );
   });
 
+  it('takes a list and patterns, but no names of two servers', async () => {
+    await init([...least, '--repository', 'Acme/Site,acme/lib-*', 'acme/docs']);
+    assert.deepEqual((await loadSettings(file)).github.repositories, [
+      'acme/docs',
+      'acme/site',
+      'acme/lib-*',
+    ]);
+    await assert.rejects(
+      init([...least, '--force', '--repository', 'a.test/a/b', 'b.test/a/c']),
+      /several on one server/,
+    );
+  });
+
   it('takes the repository from the git remote, without its credentials', async () => {
     cloneOf('https://me:hunter2@github.com/Acme/Site.git');
     const said = await init(['--allow', 'owner', '--agent', 'claude']);

@@ -7,11 +7,14 @@ import Database from 'better-sqlite3';
 import { sql } from 'kysely';
 import { chainOf } from '../../../src/app/queries/index.ts';
 import { recoverTickets } from '../../../src/app/recovery/recover-ledger.ts';
+import { reconciled } from '../../../src/app/repositories/changes.ts';
 import { reachedCap } from '../../../src/ledger/caps.ts';
 import { createDatabase, type Db } from '../../../src/ledger/database.ts';
 import { Ledger } from '../../../src/ledger/ledger.ts';
-import { planFor } from '../../../src/ledger/tickets.ts';
-import { allTimeUsage } from '../../../src/ledger/usage.ts';
+import { recordedRepositories } from '../../../src/ledger/repositories.ts';
+import { planFor, readTicket } from '../../../src/ledger/tickets.ts';
+import { readPosition } from '../../../src/ledger/triggers.ts';
+import { allTimeUsage, usageToday } from '../../../src/ledger/usage.ts';
 import { budgets } from '../../unit/domain/samples.ts';
 
 const fixtures = path.join(import.meta.dirname, 'fixtures');
@@ -62,6 +65,21 @@ for (const version of readdirSync(fixtures)) {
       assert.deepEqual([cost, tokens, (await allTimeUsage(db)).cost], [2.5, null, 5.5]);
       assert.deepEqual(await at({ ticketCost: 2 }, 'T-1'), { cap: 'ticketCost', spent: 2.5, limit: 2 });
       assert.deepEqual(await at({ dailyCost: 1.5 }), { cap: 'dailyCost', spent: 1.5, limit: 1.5 });
+    });
+
+    it('keeps its ids, its cursor and its spending for the repository that it served, whatever is listed beside it', async () => {
+      const known = await recordedRepositories(db);
+      const listed = [
+        { id: '1', number: 1, name: 'acme/a' },
+        { id: known[0].id, number: 2, name: 'acme/docs' },
+      ];
+      const keys = reconciled('github', known, listed).repositories.map(({ key, name }) => `${key} ${name}`);
+      const { repository, origin } = await readTicket(db, 'T-1');
+
+      assert.deepEqual(keys, ['github acme/docs', 'github:1 acme/a']);
+      assert.deepEqual([repository, origin.thread], ['github', 'github:1']);
+      assert.ok(JSON.parse((await readPosition(db, 'github')).cursor));
+      assert.equal((await usageToday(db, 'github')).cost, 1.5);
     });
 
     it('has its interrupted turn issued again', async () => {

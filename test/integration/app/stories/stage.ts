@@ -7,7 +7,12 @@ import { activatePolicy } from '../../../../src/app/access/activate-policy.ts';
 import { parseSettings } from '../../../../src/config/index.ts';
 import type { EvalRequest } from '../../../../src/runner/router.ts';
 import { eventually } from '../../../support/eventually.ts';
-import { type GitHub, startGitHub, type ThreadHandle } from '../../../support/github/index.ts';
+import {
+  type GitHub,
+  type RepositoryHandle,
+  startGitHub,
+  type ThreadHandle,
+} from '../../../support/github/index.ts';
 import { accept, deliver } from '../../../support/parts.ts';
 import { StateReader } from '../../../support/state-reader.ts';
 import { merged, type Tree } from '../../../support/steward.ts';
@@ -37,8 +42,13 @@ export class InProcessStage {
   /** The use case takes whatever a router throws for its failure, and would hide a failed assertion. */
   readonly #errors: unknown[] = [];
 
-  async open({ settings = {}, empty = false }: { settings?: Tree; empty?: boolean } = {}) {
+  async open({
+    settings = {},
+    empty = false,
+    repositories = [],
+  }: { settings?: Tree; empty?: boolean; repositories?: string[] } = {}) {
     this.github = await startGitHub({ empty });
+    for (const name of repositories) this.github.addRepository(name);
     const dir = await mkdtemp(path.join(tmpdir(), 'steward-story-'));
     this.steward = new StateReader(dir, (check, waiting) => this.until(check, waiting));
     await mkdir(this.steward.stateDir);
@@ -120,8 +130,8 @@ export class InProcessStage {
   }
 
   /** Someone asks, and Steward acknowledges. */
-  async request(text = 'fix the docs', login = 'owner') {
-    const issue = await this.github.as(login).openIssue(`@steward-bot ${text}`);
+  async request(text = 'fix the docs', login = 'owner', where: RepositoryHandle = this.github) {
+    const issue = await where.as(login).openIssue(`@steward-bot ${text}`);
     return { issue, id: await this.acknowledged(issue) };
   }
 
@@ -132,8 +142,8 @@ export class InProcessStage {
   }
 
   /** A ticket in its first turn. */
-  async working(text?: string, login?: string) {
-    return { ...(await this.request(text, login)), turn: await this.nextTurn() };
+  async working(text?: string, login?: string, where?: RepositoryHandle) {
+    return { ...(await this.request(text, login, where)), turn: await this.nextTurn() };
   }
 
   /** A ticket that waits for a review of its pull request. */
@@ -187,9 +197,9 @@ export function inProcess(common: Tree = {}) {
       }
     }
   });
-  return (settings: Tree = {}, { empty = false } = {}) => {
+  return (settings: Tree = {}, options: { empty?: boolean; repositories?: string[] } = {}) => {
     const stage = new InProcessStage();
     opened.push(stage);
-    return stage.open({ settings: merged(common, settings), empty });
+    return stage.open({ settings: merged(common, settings), ...options });
   };
 }
