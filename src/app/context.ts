@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { Budgets } from '../domain/budgets.ts';
+import type { Conventions } from '../domain/conventions.ts';
 import { repositoryOf, type RepositoryKey } from '../domain/repository.ts';
 import type { Signal } from '../domain/signal.ts';
 import { sourceOf, type ThreadId } from '../domain/thread.ts';
@@ -55,6 +56,8 @@ export interface RepositoryContext extends AppContext {
   /** The operator's commands for a clone. `check` must pass before a push. */
   readonly workspace: { readonly prepare?: string; readonly check?: string; readonly timeout: number };
   readonly budgets: Budgets;
+  /** Only what the operator has written. */
+  readonly conventions?: Partial<Conventions>;
   /** Only where the settings give this repository's workers another model than their runner's own. */
   readonly model?: { readonly model: string; readonly price?: Price };
   /** The policy in force. Inside a transaction, give its `db`. */

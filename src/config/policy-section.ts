@@ -91,6 +91,7 @@ const rules = list(
   }
 });
 
+// An unset list of `bases` or `generated` is left out, so that the stored policy is the same after an upgrade.
 export const policySection: z.ZodType<Policy> = section({
   allow: set(allowed, 'List who may ask, such as [your-login].'),
   bots: set(bot).default([]),
@@ -104,17 +105,19 @@ export const policySection: z.ZodType<Policy> = section({
     ci: oneOf('ignore', 'inferred').default('ignore'),
   }).transform(({ ci, feishu, ...messages }) => ({ messages: { ...messages, ...feishu }, ci })),
   rules: rules.default([]),
+  bases: set(pathPattern).optional(),
   limits: section({
     protectedPaths: list(pathPattern)
       // The last pattern that matches decides, so a repeat counts where there are exceptions.
       .transform((all) => (all.some((pattern) => pattern.startsWith('!')) ? all : [...new Set(all)]))
       .default([...workflowFiles]),
+    generated: set(pathPattern).optional(),
     maxFiles: count(1).default(100),
     maxLines: count(1).default(2000),
-  }),
+  }).transform(({ generated, ...limits }) => ({ ...limits, ...(generated && { generated }) })),
   merge: section({
     auto: flag.default(false),
     approvals: count(0).default(1),
     maxLines: count(1).default(200),
   }),
-});
+}).transform(({ bases, ...policy }) => ({ ...policy, ...(bases && { bases }) }));

@@ -3,6 +3,7 @@ import { forgeNames } from '../domain/repository.ts';
 import type { FilePolicy } from '../policy/file-policy.ts';
 import { checkRunnable, prices } from './agent-section.ts';
 import { budgetsSection } from './budgets-section.ts';
+import { conventionsSection } from './conventions-section.ts';
 import { filePolicyOf, readOverrides } from './overrides.ts';
 import { withKnownForges } from './policy-forges.ts';
 import { policySection } from './policy-section.ts';
@@ -13,7 +14,12 @@ import { section, text } from './values.ts';
 import { workspaceSection } from './workspace-section.ts';
 
 /** What an override starts from, and can change any setting of. */
-const sections = { policy: policySection, workspace: workspaceSection, budgets: budgetsSection };
+const sections = {
+  policy: policySection,
+  workspace: workspaceSection,
+  conventions: conventionsSection,
+  budgets: budgetsSection,
+};
 
 const override = section({
   ...sections,

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { ownRunner } from '../domain/slots.ts';
 import { agentSection, checkRunnable, filePath, resolvePath } from './agent-section.ts';
 import { budgetsSection } from './budgets-section.ts';
+import { conventionsSection } from './conventions-section.ts';
 import { feishuSection } from './feishu-section.ts';
 import { giteaSection, githubSection, withAForge } from './forge-sections.ts';
 import { withOverrides, withWritten } from './repositories-section.ts';
@@ -77,6 +78,7 @@ export function settingsSchema(file: string): z.ZodType<Settings> {
     agent: agentSection(directory),
     router: routerSection(directory),
     workspace: workspaceSection,
+    conventions: conventionsSection,
     signing: signingSection(directory).optional(),
     policy: policySection,
     budgets: budgetsSection,

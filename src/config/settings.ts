@@ -1,4 +1,5 @@
 import type { Budgets } from '../domain/budgets.ts';
+import type { Conventions } from '../domain/conventions.ts';
 import type { RepositorySelector } from '../domain/repository.ts';
 import type { OwnModels, Price } from '../domain/usage.ts';
 import type { WorkspaceSettings } from '../domain/workspace.ts';
@@ -25,6 +26,8 @@ export interface Settings {
   /** `key` is a private key's path for `ssh`, and a key's id for `openpgp`. */
   readonly signing?:
     { readonly format: 'ssh' | 'openpgp'; readonly key: string } | { readonly format: 'github' };
+  /** Only what is written. */
+  readonly conventions: Partial<Conventions>;
   readonly policy: FilePolicy;
   readonly budgets: Budgets;
   /** Narrowest first, and each one whole. `settingsOf` gives a repository's. */
@@ -38,7 +41,7 @@ export interface Settings {
 }
 
 /** What `repositories` can change for one repository, beside its policy. */
-export type RepositorySettings = Pick<Settings, 'workspace' | 'budgets' | 'agent' | 'router'>;
+export type RepositorySettings = Pick<Settings, 'workspace' | 'conventions' | 'budgets' | 'agent' | 'router'>;
 
 /** The settings file of `steward runner`. The rest it has from the service. */
 export interface RunnerSettings extends Pick<Settings, 'file' | 'stateDir' | 'maxWorkers' | 'agent'> {

@@ -5,6 +5,8 @@ export interface Change {
   /** Steward's own changes on the branch as a whole, against the current merge base. */
   readonly files: number;
   readonly lines: number;
+  /** Where those lines are. A renamed file has both its names. */
+  readonly linesByFile: readonly { readonly paths: readonly string[]; readonly lines: number }[];
 }
 
 export interface CommitChange {

@@ -5,8 +5,10 @@ import type { PullRequest } from './thread.ts';
 export interface Offer {
   readonly commit: string;
   readonly summary: string;
+  /** These three are for the pull request. On one that is open, an absent one changes nothing. */
   readonly title?: string;
-  readonly resolves: boolean;
+  readonly body?: string;
+  readonly resolves?: boolean;
 }
 
 export interface Delivery extends Offer {
@@ -18,6 +20,10 @@ export interface Delivery extends Offer {
   readonly signed?: boolean;
   /** It has gone back to the check before, because the settings named another by then. */
   readonly rechecked?: boolean;
+  /** It rewrites the branch, whose tip must still be this commit. */
+  readonly replaces?: string;
+  /** Nothing is to be pushed. Only the pull request's title or description changes. */
+  readonly isTextOnly?: boolean;
 }
 
 export type DeliveryRejection =
@@ -30,16 +36,27 @@ export type DeliveryRejection =
   | { readonly kind: 'behind' }
   /** The mirror lacks the commit, as after a restore from a backup. */
   | { readonly kind: 'lost' }
+  /** The policy has ceased to allow the base that the request named. */
+  | { readonly kind: 'forbiddenBase'; readonly base: string }
   | { readonly kind: 'rejected'; readonly what: 'push' | 'pullRequest'; readonly words: string };
 
 export type InspectionPassed =
   /** `pull` is the branch's pull request, where the ticket did not know of it. */
   | { readonly kind: 'nothingNew'; readonly pull?: PullRequest }
-  | { readonly kind: 'clear'; readonly check: boolean };
+  | { readonly kind: 'clear'; readonly check: boolean; readonly replaces?: string };
 
 export type PublishResult =
   /** The forge's `pull.head` can lag behind `commit`, which events of ledger format 1 lack. */
-  | { readonly kind: 'pushed'; readonly pull: PullRequest; readonly commit?: string }
+  | {
+      readonly kind: 'pushed';
+      readonly pull: PullRequest;
+      readonly commit?: string;
+      readonly remarks?: readonly string[];
+    }
+  /** `remarks` tell people what could not be done to the pull request. */
+  | { readonly kind: 'described'; readonly remarks: readonly string[] }
+  /** It is fit to push but for its size. */
+  | { readonly kind: 'oversized'; readonly excesses: readonly string[] }
   /** The pull request was merged or closed without the commit. */
   | { readonly kind: 'closed'; readonly pull: PullRequest }
   /** The check that the settings now name has not passed on it. */
@@ -53,7 +70,10 @@ export type PublishResult =
 /** Each as a timeline shows it. */
 export const deliverySteps = {
   nothingNew: 'Nothing new to push',
-  clear: 'The change is within its limits',
+  clear: 'The change passed inspection',
+  oversized: 'The change is too large to push without an approval',
+  forbiddenBase: 'The policy no longer allows the base',
+  described: "Saw to the pull request's title and description",
   breach: 'The change breaches its limits',
   unfit: 'The change is not fit to push',
   diverged: 'The remote branch has moved',

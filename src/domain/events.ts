@@ -17,6 +17,7 @@ export type OutsideEvent =
       'by' | 'at' | 'trigger' | 'unread' | 'silent'
     >)
   | { readonly kind: 'retry'; readonly by: string; readonly text: string }
+  | { readonly kind: 'approved'; readonly by: string }
   /** Without a version, it is the requester's standing that has changed. */
   | { readonly kind: 'policyChanged'; readonly version?: string; readonly changes: readonly string[] }
   | { readonly kind: 'revoked'; readonly reason: string }
@@ -31,7 +32,10 @@ export interface CaughtUp {
   readonly answered: readonly string[];
   readonly repliedTo: readonly string[];
   /** The newest reply with which it came to rest. */
-  readonly last?: { readonly kind: 'result' | 'question' | 'blocked' | 'failed'; readonly text: string };
+  readonly last?: {
+    readonly kind: 'result' | 'question' | 'approval' | 'blocked' | 'failed';
+    readonly text: string;
+  };
   /** Its newest post is a review. */
   readonly hasReviewed?: boolean;
   /** Its newest pull request, as it stands. */

@@ -21,6 +21,8 @@ export function inFull(event: TicketEvent): string {
       return `Stopped by ${event.by}`;
     case 'retry':
       return `Retried by ${event.by}${event.text && `: ${event.text}`}`;
+    case 'approved':
+      return `Approved by ${event.by}`;
     case 'policyChanged':
       return event.version ? `Policy changed to ${event.version}` : 'The requester is no longer allowed';
     case 'revoked':

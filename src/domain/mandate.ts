@@ -1,4 +1,5 @@
 import type { Person } from './person.ts';
+import type { PullRequest } from './thread.ts';
 
 export type Strength = 'explicit' | 'inferred';
 
@@ -17,6 +18,10 @@ export interface Mandate {
   /** Globs that every change must match. Empty means that the router did not narrow it. */
   readonly paths: readonly string[];
   readonly merge: boolean;
+  /** The branch that the request named for its pull request to go into. Without one it is the usual branch. */
+  readonly base?: string;
+  /** With `base`: the pull requests that the request may want carried over to it. */
+  readonly earlierPulls?: readonly PullRequest[];
   /** What the gate saw, so that a later policy can be asked about the same request. */
   readonly candidate: Candidate;
   readonly strength: Strength;

@@ -1,23 +1,24 @@
+import { branchName, defaultConventions, ticketOfBranch } from './conventions.ts';
 import type { Mandate } from './mandate.ts';
 import type { RepositoryKey } from './repository.ts';
-import type { Address, PullRequest, Thread } from './thread.ts';
+import type { Address, Thread } from './thread.ts';
 import { nothingSpent, type Ticket } from './ticket.ts';
 
 export interface TicketOpening {
   readonly id: string;
   readonly repository: RepositoryKey;
   readonly title: string;
-  readonly mandate: Pick<Mandate, 'requester' | 'strength'>;
+  readonly mandate: Pick<Mandate, 'requester' | 'strength' | 'base'>;
   readonly origin: Address;
   readonly thread: Thread;
   readonly defaultBranch: string;
-  /** Keeps branch names apart from those of an earlier state directory, whose ticket ids were the same. */
+  readonly branchPattern?: string;
   readonly installation: string;
   /** The branch that it had before the ledger forgot it. */
   readonly formerBranch?: string;
 }
 
-/** Asked on an open pull request, a ticket tracks it and works on its branch; otherwise on one of its own. */
+/** Asked on an open pull request, a ticket tracks it and works on its branch, unless the work is for another base. */
 export function openTicket({
   id,
   repository,
@@ -26,14 +27,15 @@ export function openTicket({
   origin,
   thread,
   defaultBranch,
+  branchPattern = defaultConventions.branch,
   installation,
   formerBranch,
 }: TicketOpening): Ticket {
-  const branchStem =
-    formerBranch ?? `steward/${[id, ...slugWords(title), installation.slice(0, 4)].join('-')}`;
-  const pull = thread.pull?.state === 'open' ? thread.pull : undefined;
+  const branchStem = formerBranch ?? branchName(branchPattern, id, title, installation);
+  const open = thread.pull?.state === 'open' ? thread.pull : undefined;
+  const base = mandate.base ?? open?.base ?? defaultBranch;
+  const pull = open?.base === base ? open : undefined;
   const inherited = pull && ticketOfBranch(pull, installation) !== undefined && { inherited: true };
-  const base = pull?.base ?? defaultBranch;
   const fork = pull?.fork ? { number: pull.number, head: pull.head } : undefined;
   return {
     id,
@@ -55,6 +57,7 @@ export function openTicket({
     line: fork ? { base, branch: branchStem, fork } : { base, branch: pull?.branch ?? branchStem },
     branchStem,
     branchCount: 1,
+    ...(mandate.base !== undefined && { isBaseAsked: true }),
     pulls: pull ? [{ ...pull, ...inherited, openedByTicket: false, delivered: null, past: false }] : [],
     assignments: [{ number: 1, state: 'running', session: null }],
     slot: 'wanted',
@@ -80,14 +83,4 @@ export function openTicket({
     idleSince: null,
     retryAt: null,
   };
-}
-
-/** The ticket of this installation that named a pull request's branch, if one did. */
-export function ticketOfBranch({ branch, fork }: PullRequest, installation: string): string | undefined {
-  const named = new RegExp(`^steward/(T-\\d{1,9})-(?:.*-)?${installation.slice(0, 4)}(?:-\\d+)?$`);
-  return fork ? undefined : named.exec(branch)?.[1];
-}
-
-function slugWords(title: string): string[] {
-  return (title.toLowerCase().match(/[a-z0-9]+/g) ?? []).slice(0, 5).map((word) => word.slice(0, 16));
 }

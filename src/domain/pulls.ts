@@ -16,6 +16,15 @@ export function openPull(ticket: Ticket): Pull | undefined {
   return deciding(ticket).findLast((pull) => pull.state === 'open');
 }
 
+/**
+ * The tip that a delivery may replace, as by a squash or a rebase: the one that Steward last knew as its own, and only
+ * in work that a person set off.
+ */
+export function replaceableTip(ticket: Ticket): string | undefined {
+  const pull = openPull(ticket);
+  return pull && isStewards(pull) && ticket.asker ? (pull.delivered?.commit ?? pull.head) : undefined;
+}
+
 /** The pull request whose closing ended the ticket, though a message has since moved it to a branch that came to nothing. */
 export function leftPull({ outcome, pulls }: Ticket): Pull | undefined {
   if (outcome !== 'closed' || pulls.some((pull) => !pull.past)) return undefined;

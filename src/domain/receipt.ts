@@ -2,7 +2,15 @@ import type { Address } from './thread.ts';
 import type { Message } from './trigger.ts';
 
 export type ReplyKind =
-  'acknowledgement' | 'answer' | 'review' | 'question' | 'result' | 'blocked' | 'failed' | 'stopped';
+  | 'acknowledgement'
+  | 'answer'
+  | 'review'
+  | 'question'
+  | 'approval'
+  | 'result'
+  | 'blocked'
+  | 'failed'
+  | 'stopped';
 
 export interface Reply {
   readonly kind: ReplyKind;
@@ -45,6 +53,8 @@ export interface Receipt {
   readonly duringPause: boolean;
   readonly state: 'pending' | 'sent' | 'dropped';
   readonly url: string | null;
+  /** When the answer came that it was posted. */
+  readonly sentAt?: number;
   /** Why it was dropped, or how its last attempt failed. */
   readonly reason: string | null;
   readonly dueAt: number;
@@ -96,7 +106,7 @@ function changeBy(receipt: Receipt, event: SendEvent, now: number, pacing: Pacin
     case 'claimed':
       return { misses: 0, dueAt: event.deadline + pacing.settleTime };
     case 'sent':
-      return { state: 'sent', url: event.url, reason: null, misses: null };
+      return { state: 'sent', url: event.url, sentAt: now, reason: null, misses: null };
     case 'gone':
       return { state: 'dropped', reason: event.reason };
     case 'unclear':

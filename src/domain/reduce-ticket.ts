@@ -3,6 +3,7 @@ import type { OutsideEvent, StepResult, TicketEvent } from './events.ts';
 import type { Holding } from './inbox.ts';
 import type { Reply } from './receipt.ts';
 import * as words from './reply-templates.ts';
+import { approve } from './rules/approval.ts';
 import { catchUp } from './rules/catch-up.ts';
 import { applyConsequences } from './rules/consequences.ts';
 import { checked, inspected, mergeConsidered, published } from './rules/delivery.ts';
@@ -41,6 +42,7 @@ function take(draft: TicketDraft, event: TicketEvent): void {
     case 'extended':
     case 'stop':
     case 'retry':
+    case 'approved':
     case 'policyChanged':
     case 'revoked':
     case 'reclaimed':
@@ -97,6 +99,8 @@ function fromOutside(draft: TicketDraft, event: OutsideEvent): void {
       personSpoke(draft);
       tellWorker(draft, { kind: 'retry', by: event.by, text: event.text });
       return closeAssignment(draft);
+    case 'approved':
+      return approve(draft);
     case 'policyChanged':
       return onPolicyChange(draft, event.changes);
     case 'reclaimed':

@@ -1,6 +1,7 @@
 // All that Steward itself says to people. The host's words come before a model's, so that a model's open code
 // fence, or a cut at the service's size, can never hide them.
 // The patterns at the end of this file read some of these words back after a restore. Change both together.
+import { type Approval, subjectOf } from './approval.ts';
 import type { Budgets } from './budgets.ts';
 import type { Delivery } from './delivery.ts';
 import { code, fenced, oneLine } from './markdown.ts';
@@ -34,13 +35,61 @@ export function held(ticket: Ticket, { state, reason, until }: Hold): string {
   return paragraphs(`${ticket.id} ${state === 'blocked' ? 'is blocked' : 'failed'}. ${next}`, reason);
 }
 
+export const approvalNeeded = (ticket: Ticket, approval: Approval): string =>
+  paragraphs(
+    `${ticket.id} waits for an approval of ${subjectOf(approval)}, so nothing was pushed.${checkLine(approval.delivery)}`,
+    bullets(approval.excesses),
+    'Mention me with `approve` to have this commit delivered as it is, or tell me what to leave out.',
+    approval.delivery.summary,
+  );
+
+export const approved = (ticket: Ticket, approval: Approval): string =>
+  `Approved for ${ticket.id}: ${subjectOf(approval)}.`;
+
+export const nothingToApprove = (ticket: Ticket): string =>
+  ticket.approval?.isGiven
+    ? `${ticket.id} is approved already.`
+    : `${ticket.id} is not waiting for an approval.`;
+
+export const approvedTooEarly = (ticket: Ticket, approval: Approval): string =>
+  `${ticket.id} is not approved, since this was written before I asked about ${subjectOf(approval)}. ` +
+  'If you approve of that, say so again.';
+
+export const baseForbidden = (base: string): string =>
+  `My policy does not allow pull requests into ${code(base)}. My operator can add it to \`policy.bases\`.`;
+
+export function baseRefused(
+  base: string,
+  fault: 'missing' | 'tag' | 'forbidden',
+  allowed: readonly string[],
+): string {
+  const cause = {
+    missing: `This repository has no branch ${code(base)}.`,
+    tag: `${code(base)} is a tag, and a pull request can go only into a branch. Cut a branch from it, and ask again.`,
+    forbidden: baseForbidden(base),
+  };
+  return `I have not taken this up. ${cause[fault]} I can work on ${allowed.map(code).join(', ')}.`;
+}
+
+export const textKept = (field: 'title' | 'body'): string =>
+  field === 'title'
+    ? 'I left the title as it is, since a person has edited it.'
+    : 'I left the description as it is, since a person may have edited it.';
+
+export const pullRefused = (what: string, words: string): string =>
+  `I could not ${what}: ${code(oneLine(words, 300))}`;
+
+export const withRemarks = (remarks: readonly string[], summary: string): string =>
+  paragraphs(...remarks, summary);
+
 const checkLine = ({ passedCheck }: Delivery): string =>
   passedCheck === null ? '' : ` The check ${code(passedCheck)} passed on it.`;
 
 export function result(ticket: Ticket, delivery: Delivery, pull: Pull, opened: boolean): string {
   const commit = short(delivery.commit);
   const done = opened ? `Opened ${pull.url} with commit ${commit}` : `Pushed ${commit} to ${pull.url}`;
-  return paragraphs(`${done} (${ticket.id}).${checkLine(delivery)}`, delivery.summary);
+  const rewrite = delivery.replaces ? ` It replaces my commits up to ${short(delivery.replaces)}.` : '';
+  return paragraphs(`${done} (${ticket.id}).${rewrite}${checkLine(delivery)}`, delivery.summary);
 }
 
 /** A longer patch would be cut by the service, and a cut patch does not apply. */
@@ -58,11 +107,14 @@ export const pullBody = (ticket: Ticket, delivery: Delivery, requestUrl: string)
     ticket.strength === 'explicit'
       ? `Requested by ${code(ticket.requester.login)} in ${requestUrl} (${ticket.id}).`
       : `Taken on under this repository's rules, from ${requestUrl} (${ticket.id}).`,
-    delivery.passedCheck === null
-      ? 'No check is set up to run before a push.'
-      : `The check ${code(delivery.passedCheck)} passed on ${short(delivery.commit)}.`,
-    delivery.summary,
+    checkInPullBody(delivery),
+    delivery.body ?? delivery.summary,
   );
+
+function checkInPullBody({ passedCheck, commit, isTextOnly }: Delivery): string {
+  if (passedCheck !== null) return `The check ${code(passedCheck)} passed on ${short(commit)}.`;
+  return isTextOnly ? '' : 'No check is set up to run before a push.';
+}
 
 export const ciIssueBody = (commit: string, url: string, scope: string): string =>
   paragraphs(`CI fails on the default branch at ${short(commit)}: ${url}`, scope);
@@ -214,6 +266,7 @@ export function status(ticket: Ticket): string {
       : 'is waiting for a free worker',
     question: `is waiting for an answer: ${oneLine(ticket.question ?? '', 300)}`,
     blocked: `is blocked: ${oneLine(ticket.awaitsRepository ?? ticket.hold?.reason ?? '', 300)}`,
+    approval: `is waiting for an approval of ${ticket.approval ? subjectOf(ticket.approval) : ''}`,
     failed: `failed: ${oneLine(ticket.hold?.reason ?? '', 300)}`,
     review: `is waiting for a review of ${openPull(ticket)?.url ?? ''}`,
     idle: 'is idle',
@@ -295,6 +348,7 @@ export const announcedCommit = (result: string): string | undefined =>
 const openings: [ReplyKind, RegExp][] = [
   ['acknowledgement', /^On it, as (T-\d{1,9})\./],
   ['question', /^I have a question before I go on with (T-\d{1,9})\./],
+  ['approval', /^(T-\d{1,9}) waits for an approval /],
   ['blocked', /^(T-\d{1,9}) is blocked\./],
   ['failed', /^(T-\d{1,9}) failed\./],
   ['stopped', /^Stopped (T-\d{1,9}), as /],

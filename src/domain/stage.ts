@@ -1,7 +1,8 @@
 import { openPull } from './pulls.ts';
 import type { Ticket } from './ticket.ts';
 
-export type Stage = 'ended' | 'working' | 'queued' | 'question' | 'blocked' | 'failed' | 'review' | 'idle';
+export type Stage =
+  'ended' | 'working' | 'queued' | 'question' | 'approval' | 'blocked' | 'failed' | 'review' | 'idle';
 
 export function stageOf(ticket: Ticket): Stage {
   if (ticket.outcome) return 'ended';
@@ -10,12 +11,13 @@ export function stageOf(ticket: Ticket): Stage {
   if (ticket.slot === 'wanted' || ticket.awaitsModel) return 'queued';
   if (ticket.question !== null) return 'question';
   if (ticket.hold) return ticket.hold.state;
+  if (ticket.approval) return 'approval';
   if (ticket.report?.state === 'ready' && openPull(ticket)) return 'review';
   return 'idle';
 }
 
 export function needsPerson(stage: Stage): boolean {
-  return stage === 'question' || stage === 'blocked' || stage === 'failed' || stage === 'review';
+  return ['question', 'approval', 'blocked', 'failed', 'review'].includes(stage);
 }
 
 /** Why a pull request that Steward added to the forge's merge queue is not merged yet. */

@@ -1,4 +1,5 @@
 // How a ticket describes itself in the Temporal UI.
+import { subjectOf } from './approval.ts';
 import type { Mandate } from './mandate.ts';
 import { code, oneLine } from './markdown.ts';
 import { openPull } from './pulls.ts';
@@ -43,6 +44,8 @@ function waitingLine(ticket: Ticket): string | null {
       return ticket.awaitsModel ? 'Waiting for the model' : 'Waiting for a free worker';
     case 'question':
       return `Waiting for an answer: ${ticket.question ?? ''}`;
+    case 'approval':
+      return `Waiting for an approval of ${ticket.approval ? subjectOf(ticket.approval) : ''}`;
     case 'blocked':
       if (ticket.awaitsRepository) return `Blocked, waiting for its repository: ${ticket.awaitsRepository}`;
       return `Blocked, waiting for ${ticket.hold?.until ? 'the next day' : 'a retry'}: ${ticket.hold?.reason ?? ''}`;
@@ -55,9 +58,10 @@ function waitingLine(ticket: Ticket): string | null {
   }
 }
 
-export function describeMandate({ strength, scope, paths, merge }: Mandate): string {
+export function describeMandate({ strength, scope, paths, merge, base }: Mandate): string {
   const terms = [
     strength,
+    ...(base === undefined ? [] : [`into ${base}`]),
     ...(paths.length > 0 ? [`only ${paths.join(' ')}`] : []),
     ...(merge ? [] : ['no merge']),
   ];

@@ -1,3 +1,4 @@
+import type { Approval } from './approval.ts';
 import type { BranchSpec } from './change.ts';
 import type { Delivery, Offer } from './delivery.ts';
 import type { Strength } from './mandate.ts';
@@ -31,6 +32,8 @@ export interface Ticket {
   readonly revoked: boolean;
 
   readonly line: BranchSpec;
+  /** The request named its base, so the default branch never takes that one's place. */
+  readonly isBaseAsked?: boolean;
   /** Its own branches are the stem, then the stem with `-2`, and so on. */
   readonly branchStem: string;
   readonly branchCount: number;
@@ -67,6 +70,9 @@ export interface Ticket {
   readonly report: { readonly state: ReportState; readonly summary: string } | null;
   readonly question: string | null;
   readonly hold: Hold | null;
+  readonly approval?: Approval | null;
+  /** The one commit whose size a person has approved. */
+  readonly sizeWaivedFor?: string;
 
   readonly spent: Spent;
   readonly turns: number;
@@ -111,8 +117,8 @@ export interface Pull extends PullRequest {
   readonly openedByTicket: boolean;
   /** An earlier ticket opened it, and no longer looks after it. */
   readonly inherited?: boolean;
-  /** Present once Steward has given a result for it, with the commit if that result had one. */
-  readonly delivered: { readonly commit?: string } | null;
+  /** Present once Steward has given a result for it, with the commit and its passed check if that result had them. */
+  readonly delivered: { readonly commit?: string; readonly check?: string } | null;
   /** It closed before the work went on to a new branch, so it no longer decides the ending. */
   readonly past: boolean;
 }

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
+import type { Tag } from './clone-refs.ts';
 import { HandInRefused } from './errors.ts';
 import type { Git } from './git.ts';
 import { TRANSIT } from './repository.ts';
@@ -16,11 +17,13 @@ export async function createBundle(
   git: Git,
   tips: readonly string[],
   have: readonly string[],
+  tags: readonly Tag[] = [],
 ): Promise<Readable> {
   const header = [
     '# v2 git bundle',
     ...have.map((commit) => `-${commit}`),
     ...tips.map((tip, index) => `${tip} refs/tips/${index}`),
+    ...tags.map(([name, id]) => `${id} refs/tags/${name}`),
   ];
   const path = await transitFile(git);
   const file = await open(path, 'wx+');
@@ -29,7 +32,7 @@ export async function createBundle(
     await rm(path);
     await file.write(`${header.join('\n')}\n\n`);
     await git.run(['pack-objects', '--quiet', '--revs', '--thin', '--delta-base-offset', '--stdout'], {
-      input: [...tips, '--not', ...have, ''].join('\n'),
+      input: [...tips, ...tags.map(([, id]) => id), '--not', ...have, ''].join('\n'),
       output: file,
     });
     return file.createReadStream({ start: 0 });

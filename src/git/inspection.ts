@@ -11,6 +11,8 @@ export interface Inspection {
   readonly slips: Slips;
   /** The remote's branch has commits that this one lacks. */
   readonly diverged: boolean;
+  /** The tip that it has diverged from, if every commit of that branch is Steward's own. */
+  readonly ownTip?: string;
   /** It contains commits that a person has removed from the remote. Nothing else is measured then. */
   readonly rewritten: boolean;
   /** The remote's branch contains it. */
@@ -28,11 +30,13 @@ export interface InspectionInput {
   readonly past: BranchHistory;
   /** Steward's own. */
   readonly email: string;
+  /** The forge remakes Steward's commits, and names itself as their committer. */
+  readonly isSignedByForge: boolean;
   readonly secrets: readonly string[];
 }
 
 const UNMEASURED = {
-  change: { commits: [], files: 0, lines: 0 },
+  change: { commits: [], files: 0, lines: 0, linesByFile: [] },
   slips: { conflictMarkers: [], gitlinks: [], restored: [] },
   ...{ diverged: false, landed: false, leavesBranchAsItIs: false, leavesBaseAsItIs: false },
 };
@@ -41,7 +45,7 @@ export async function inspect(
   git: Git,
   remote: RemoteState,
   commit: string,
-  { line, past, email, secrets }: InspectionInput,
+  { line, past, email, isSignedByForge, secrets }: InspectionInput,
 ): Promise<Inspection> {
   if (await bringsBack(git, commit, remote)) {
     return { ...UNMEASURED, rewritten: true, empty: (await neverPushed(git, commit, remote)).length === 0 };
@@ -59,6 +63,7 @@ export async function inspect(
     paths: change.commits[index]?.paths ?? [],
   }));
   const merged = await mergeBaseline(git, [base, commit]);
+  const diverged = branch !== undefined && !(await git.contains(commit, branch));
   return {
     change,
     slips: {
@@ -66,7 +71,9 @@ export async function inspect(
       gitlinks: await bareGitlinks(git, commit, own),
       restored: await restoredFiles(git, remote, past, { tip: commit, commits: written, edits: own }),
     },
-    diverged: branch !== undefined && !(await git.contains(commit, branch)),
+    diverged,
+    ownTip:
+      diverged && (await areAllOwn(git, [branch, `^${base}`], email, isSignedByForge)) ? branch : undefined,
     rewritten: false,
     landed: branch !== undefined && (await git.contains(branch, commit)),
     empty: !commits.some(({ own }) => own),
@@ -78,6 +85,22 @@ export async function inspect(
     leavesBaseAsItIs:
       merged.conflicts.length === 0 && (await editsBetween(git, base, merged.tree)).length === 0,
   };
+}
+
+/** A commit that a person has amended keeps Steward as its author, so the committer counts too. */
+async function areAllOwn(
+  git: Git,
+  range: readonly string[],
+  email: string,
+  isSignedByForge: boolean,
+): Promise<boolean> {
+  const commits = await git.lines(['log', '--format=%ae%x00%ce', ...range]);
+  return commits
+    .map((commit) => commit.split('\0'))
+    .every(
+      ([author, committer = '']) =>
+        author === email && (committer === email || (isSignedByForge && committer.startsWith('noreply@'))),
+    );
 }
 
 /** Nobody can check out a gitlink unless `.gitmodules` says where its commit is. */

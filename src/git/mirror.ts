@@ -4,14 +4,17 @@ import { LRUCache } from 'lru-cache';
 import type { BranchSpec } from '../domain/change.ts';
 import type { CommitSigner, Remote, RemoteUse } from '../platforms/forge.ts';
 import type { Permit } from '../platforms/source.ts';
+import { pathsWithAttribute } from './attributes.ts';
 import { createBundle, receiveBundle } from './bundles.ts';
+import { type CloneExtras, newestTags, otherBranches, tagsWithin } from './clone-refs.ts';
 import { mergeBaseline } from './edits.ts';
 import { HandInRefused, Undeliverable } from './errors.ts';
 import { signAtForge } from './forge-signature.ts';
 import type { Git } from './git.ts';
 import { inspect, type Inspection, type InspectionInput } from './inspection.ts';
 import { LazyRepository } from './lazy-repository.ts';
-import { Origin, published, type Tips } from './origin.ts';
+import { Origin, published, type RemoteNames, type Tips } from './origin.ts';
+import { readPullTemplate } from './pull-template.ts';
 import { pushCommit, type PushResult } from './push.ts';
 import { commitId, deleteRefs, knownCommits, openRepository } from './repository.ts';
 import { type Seal, sealCommits, sealMerge, trySigning } from './seal.ts';
@@ -60,6 +63,7 @@ export class Mirror {
   readonly #options: MirrorOptions;
   /** A delivery is inspected before its check and again before its push, mostly with nothing changed. */
   readonly #inspections = new LRUCache<string, Inspection>({ max: 32 });
+  #template: { readonly commit: string; readonly text: string | undefined } | undefined;
 
   constructor(repository: LazyRepository, options: MirrorOptions) {
     const { git } = repository;
@@ -71,18 +75,30 @@ export class Mirror {
   }
 
   /** The branch and base as the remote has them now, less the history of `have`. It starts at `handedIn` unless that was pushed. */
-  async commits(spec: BranchSpec, have: readonly string[], handedIn?: string): Promise<Commits> {
-    await this.#seen.add(spec, have);
-    const tips = await this.#seen.fetch(spec);
+  async commits(
+    spec: BranchSpec,
+    have: readonly string[],
+    handedIn?: string,
+    extras?: CloneExtras,
+  ): Promise<Commits> {
+    // What a new clone has is from its seed, and says nothing of this branch.
+    const tips = await this.#seen.fetch(spec, extras?.isNew ? [] : have);
+    const others = extras ? otherBranches(this.#origin, spec, extras) : {};
+    await this.#seen.noteOthers(spec, Object.values(others));
     await this.#seen.noteTold(spec, tips.removed);
     const start = (await this.#unpushed(handedIn, tips)) ?? tips.fork ?? tips.branch ?? tips.base;
     return {
       line: spec,
       branches: { [spec.base]: tips.base, ...(tips.branch && { [spec.branch]: tips.branch }) },
+      others,
       start,
       removed: tips.removed.slice(0, MAX_REMOVED_SENT),
       committer: this.#options.committer,
-      bundle: await this.#lacking([...new Set([...published(tips), start])], have),
+      bundle: await this.#lacking(
+        [...new Set([...published(tips), start, ...Object.values(others)])],
+        have,
+        extras,
+      ),
     };
   }
 
@@ -92,6 +108,32 @@ export class Mirror {
     return new Snapshot(this.#git, base, signal);
   }
 
+  /** The remote's branches and tags as they are now. */
+  remoteNames(): Promise<RemoteNames> {
+    return this.#origin.names();
+  }
+
+  /** The default branch's, as of the last fetch. */
+  async pullTemplate(folders: readonly string[]): Promise<string | undefined> {
+    const commit = this.#origin.branches.get(this.#origin.defaultBranch ?? '');
+    if (commit === undefined) return undefined;
+    if (this.#template?.commit !== commit)
+      this.#template = { commit, text: await readPullTemplate(this.#git, commit, folders) };
+    return this.#template.text;
+  }
+
+  /** Those of the paths that the base marks `linguist-generated`. A change cannot mark its own. */
+  async generatedInBase(spec: BranchSpec, paths: readonly string[]): Promise<Set<string>> {
+    const { base } = await this.#lastSeen(spec);
+    const marked = await pathsWithAttribute(this.#git, base, 'linguist-generated', paths);
+    return new Set([...marked].flatMap(([path, value]) => (value === 'false' ? [] : [path])));
+  }
+
+  /** Steward has pushed `commit` in place of its own `tip`. */
+  async noteReplaced(spec: BranchSpec, tip: string, commit: string): Promise<void> {
+    await this.#seen.noteReplaced(spec, commitId(tip), commitId(commit));
+  }
+
   /** Takes another's word that these commits were on the remote, for the times that the mirror did not see. */
   async notePushed(spec: BranchSpec, commits: readonly string[]): Promise<void> {
     await this.#seen.add(spec, commits);
@@ -99,7 +141,8 @@ export class Mirror {
 
   /** A commit with its whole history. */
   async bundle(commit: string): Promise<Readable> {
-    return await createBundle(this.#git, [commitId(commit)], []);
+    const tags = this.#origin.tags.size > 0 ? await tagsWithin(this.#git, [commitId(commit)], []) : [];
+    return await createBundle(this.#git, [commitId(commit)], [], tags);
   }
 
   /** Verifies, seals and keeps a worker's commit. It works while the remote is down. Throws `HandInRefused`. */
@@ -108,6 +151,7 @@ export class Mirror {
     spec: BranchSpec,
     commit: string,
     bundle: Readable | undefined,
+    signOff = false,
   ): Promise<Sealed> {
     const refs = ticketRefs(ticket);
     const tips = await this.#lastSeen(spec);
@@ -117,7 +161,11 @@ export class Mirror {
     }
     // What was pushed once stays its author's, also when a person has removed it since.
     const pushed = [...published(tips), ...(await this.#known(await this.#seen.of(spec)))];
-    const sealed = await sealCommits(this.#git, this.#options, { commit, published: pushed, refs });
+    const sealed = await sealCommits(
+      this.#git,
+      { ...this.#options, signOff },
+      { commit, published: pushed, refs },
+    );
     await this.#git.run(['update-ref', `${refs}/commits/${sealed}`, sealed]);
     return {
       commit: sealed,
@@ -144,17 +192,24 @@ export class Mirror {
       finalHeads: await this.#fetched(finalHeads),
       toldAt: await this.#seen.toldAt(spec, tips.removed),
     };
-    const given = { line: spec, past, secrets, email: this.#options.committer.email };
+    const { committer, signCommit } = this.#options;
+    const given = {
+      line: spec,
+      past,
+      secrets,
+      email: committer.email,
+      isSignedByForge: signCommit !== undefined,
+    };
     const key = JSON.stringify([tips, commit, given]);
     const inspection = this.#inspections.get(key) ?? (await this.#inspect(tips, commitId(commit), given));
     this.#inspections.set(key, inspection);
     return inspection;
   }
 
-  /** Fast-forward only, and safe to repeat. Throws on trouble that another try may get past. */
-  async push(spec: BranchSpec, commit: string, signal: AbortSignal): Promise<PushResult> {
+  /** Fast-forward only, unless it `replaces` the tip. It is safe to repeat. Throws on trouble that another try may get past. */
+  async push(spec: BranchSpec, commit: string, signal: AbortSignal, replaces?: string): Promise<PushResult> {
     const parts = { git: this.#git, origin: this.#origin, seen: this.#seen };
-    return await pushCommit(parts, spec, commitId(commit), signal);
+    return await pushCommit(parts, spec, commitId(commit), signal, replaces);
   }
 
   /** The forge's signed copy of a commit, if it is set to sign. This uploads the content, so inspect it first. */
@@ -248,9 +303,17 @@ export class Mirror {
     return kept && (await neverPushed(this.#git, kept, remote)).length > 0 ? kept : undefined;
   }
 
-  async #lacking(tips: readonly string[], have: readonly string[]): Promise<Readable | undefined> {
-    if (tips.every((tip) => have.includes(tip))) return undefined;
-    return createBundle(this.#git, tips, await this.#known(have));
+  async #lacking(
+    tips: readonly string[],
+    have: readonly string[],
+    extras?: CloneExtras,
+  ): Promise<Readable | undefined> {
+    const all = extras ? newestTags(this.#origin) : [];
+    const owesAllTags = extras?.isNew === true && all.length > 0;
+    if (!owesAllTags && tips.every((tip) => have.includes(tip))) return undefined;
+    const known = await this.#known(have);
+    const tags = owesAllTags || all.length === 0 ? all : await tagsWithin(this.#git, tips, known);
+    return createBundle(this.#git, tips, known, tags);
   }
 
   #known(ids: readonly string[]): Promise<string[]> {

@@ -9,6 +9,14 @@ import { commitId } from './repository.ts';
 
 const BRANCHES = 'refs/origin';
 const PINS = 'refs/pinned';
+/** Not `refs/tags`, where a tag's name could be taken for one of the mirror's own refs. */
+export const TAGS = 'refs/origin-tags';
+
+/** The most recently changed first. */
+export interface RemoteNames {
+  readonly branches: readonly string[];
+  readonly tags: readonly string[];
+}
 
 /** Where a ticket's branch and base stand on the remote. */
 export interface Tips {
@@ -31,6 +39,8 @@ export class Origin {
   #nextFetch: Promise<Remote> | undefined;
   #branches: ReadonlyMap<string, string> | undefined;
   #isListed = false;
+  #tags: ReadonlyMap<string, string> = new Map();
+  #defaultBranch: string | undefined;
   #token = '';
   #network: { readonly url: string; readonly settings: Promise<Record<string, string>> } | undefined;
 
@@ -44,9 +54,28 @@ export class Origin {
     return this.#token;
   }
 
+  /** These three are as of the last fetch, with the most recently changed first. */
+  get branches(): ReadonlyMap<string, string> {
+    return this.#branches ?? new Map();
+  }
+
+  get tags(): ReadonlyMap<string, string> {
+    return this.#tags;
+  }
+
+  get defaultBranch(): string | undefined {
+    return this.#defaultBranch;
+  }
+
+  /** By a fetch that starts after this call. */
+  async names(): Promise<RemoteNames> {
+    await this.#fetchInTurn();
+    return { branches: [...this.branches.keys()], tags: [...this.#tags.keys()] };
+  }
+
   /** The tips by a fetch that starts after this call. Calls that wait together share that fetch. */
   async fetch(spec: BranchSpec): Promise<Tips> {
-    const remote = await (this.#nextFetch ??= this.#inTurn(() => this.#fetchBranches()));
+    const remote = await this.#fetchInTurn();
     const { fork } = spec;
     if (fork) await this.#inTurn(() => this.#pin(remote, fork));
     const tips = await this.lastSeen(spec);
@@ -56,7 +85,7 @@ export class Origin {
 
   /** As of the last fetch. Nothing if the mirror has not seen them yet. */
   async lastSeen(spec: BranchSpec): Promise<Tips | undefined> {
-    const branches = this.#branches ?? (await this.#listBranches());
+    const branches = this.#branches ?? (await this.#list()).branches;
     const base = branches.get(spec.base);
     if (!base) return undefined;
     if (!spec.fork) return { base, branch: branches.get(spec.branch) };
@@ -92,6 +121,7 @@ export class Origin {
   /** The mirror is being removed, with all that this remembers of it. */
   reset(): void {
     this.#branches = undefined;
+    this.#tags = new Map();
     this.#isListed = false;
     this.#network = undefined;
   }
@@ -104,25 +134,36 @@ export class Origin {
     if (input) await this.#git.run(['update-ref', '--stdin'], { input });
   }
 
+  #fetchInTurn(): Promise<Remote> {
+    return (this.#nextFetch ??= this.#inTurn(() => this.#fetchBranches()));
+  }
+
   async #fetchBranches(): Promise<Remote> {
     this.#nextFetch = undefined;
     const remote = await this.#remote('fetch');
     const wasListed = this.#isListed;
     // A fetch that fails may have moved some refs, of which the next would say nothing.
     this.#isListed = false;
-    const moved = await this.#fetch(remote, ['--prune', remote.url, `+refs/heads/*:${BRANCHES}/*`]);
-    if (moved || !wasListed) this.#branches = await this.#listBranches();
+    const refspecs = [`+refs/heads/*:${BRANCHES}/*`, `+refs/tags/*:${TAGS}/*`];
+    const moved = await this.#fetch(remote, ['--prune', remote.url, ...refspecs]);
+    if (moved || !wasListed) ({ branches: this.#branches, tags: this.#tags } = await this.#list());
+    this.#defaultBranch = remote.defaultBranch;
     this.#isListed = true;
     return remote;
   }
 
-  async #listBranches(): Promise<Map<string, string>> {
-    const refs = await this.#git.lines([
-      'for-each-ref',
-      '--format=%(objectname) %(refname:strip=2)',
-      BRANCHES,
-    ]);
-    return new Map(refs.map((ref) => ref.split(' ')).map(([commit = '', name = '']) => [name, commit]));
+  async #list(): Promise<Record<keyof RemoteNames, Map<string, string>>> {
+    const format = ['--format=%(objectname) %(refname)', '--sort=-creatordate'];
+    const refs = (await this.#git.lines(['for-each-ref', ...format, BRANCHES, TAGS])).map((ref) =>
+      ref.split(' '),
+    );
+    const under = (prefix: string): Map<string, string> =>
+      new Map(
+        refs.flatMap(([id = '', ref = '']) =>
+          ref.startsWith(prefix) ? [[ref.slice(prefix.length), id]] : [],
+        ),
+      );
+    return { branches: under(`${BRANCHES}/`), tags: under(`${TAGS}/`) };
   }
 
   async #pin(remote: Remote, { number, head }: NonNullable<BranchSpec['fork']>): Promise<void> {

@@ -3,7 +3,7 @@ import { DELETED, DIFF, editsBetween, GITLINK, mergeBaseline } from './edits.ts'
 import type { Git } from './git.ts';
 import { published, type Tips } from './origin.ts';
 
-const NUMSTAT_ENTRY = /([\d-]+)\t([\d-]+)\t(?:\0[^\0]+\0)?([^\0]+)\0/g;
+const NUMSTAT_ENTRY = /([\d-]+)\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g;
 const MODES_WITHOUT_CONTENT = [DELETED, GITLINK];
 
 export interface BranchCommit {
@@ -50,17 +50,19 @@ export async function ownChange(
   }
 
   const files = new Set<string>();
-  let lines = 0;
+  const linesByFile: { paths: string[]; lines: number }[] = [];
   for (const { tip, builtOn } of ownStretches(branch)) {
     const { tree } = await mergeBaseline(git, builtOn);
     const numstat = await git.run([...DIFF, '--numstat', '--find-renames', tree, tip]);
-    for (const [, added, removed, path = ''] of numstat.matchAll(NUMSTAT_ENTRY)) {
+    for (const [, added, removed, oldPath, path = ''] of numstat.matchAll(NUMSTAT_ENTRY)) {
       files.add(path);
       // A binary file has dashes for its counts.
-      if (added !== '-') lines += Number(added) + Number(removed);
+      if (added === '-') continue;
+      linesByFile.push({ paths: oldPath ? [oldPath, path] : [path], lines: Number(added) + Number(removed) });
     }
   }
-  return { commits, files: files.size, lines };
+  const lines = linesByFile.reduce((sum, file) => sum + file.lines, 0);
+  return { commits, files: files.size, lines, linesByFile };
 }
 
 async function commitChange(

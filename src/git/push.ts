@@ -10,20 +10,21 @@ export type PushResult =
   | { readonly kind: 'rejected'; readonly words: string };
 
 /**
- * Only ever a fast-forward, and only from the tip that it was judged against: a branch that a person has just set back
- * or deleted would take a plain push, and with it what they removed.
+ * A fast-forward, unless it `replaces` the very tip that is there. Either goes only from the tip that it was judged
+ * against: a branch that a person has just set back or deleted would take a plain push, and with it what they removed.
  */
 export async function pushCommit(
   { git, origin, seen }: { git: Git; origin: Origin; seen: SeenTips },
   spec: BranchSpec,
   commit: string,
   signal: AbortSignal,
+  replaces?: string,
 ): Promise<PushResult> {
   if (spec.fork) return { kind: 'rejected', words: "Steward never pushes a fork's commits." };
   let remote = await seen.lastSeen(spec);
-  if (!remote || (await resultWithoutPush(git, commit, remote))) remote = await seen.fetch(spec);
+  if (!remote || (await resultWithoutPush(git, commit, remote, replaces))) remote = await seen.fetch(spec);
   for (;;) {
-    const result = await resultWithoutPush(git, commit, remote);
+    const result = await resultWithoutPush(git, commit, remote, replaces);
     if (result) return result;
     const expected: string | undefined = remote.branch;
     const words = await origin.push(spec.branch, commit, expected, signal);
@@ -42,9 +43,12 @@ async function resultWithoutPush(
   git: Git,
   commit: string,
   remote: RemoteState,
+  replaces: string | undefined,
 ): Promise<PushResult | undefined> {
   const { branch } = remote;
   if (branch && (await git.contains(branch, commit))) return { kind: 'pushed' };
   if (await bringsBack(git, commit, remote)) return { kind: 'rewritten' };
-  return branch && !(await git.contains(commit, branch)) ? { kind: 'diverged' } : undefined;
+  return branch && branch !== replaces && !(await git.contains(commit, branch))
+    ? { kind: 'diverged' }
+    : undefined;
 }

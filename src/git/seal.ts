@@ -13,6 +13,7 @@ export interface Seal {
   readonly signing?: { readonly format: 'ssh' | 'openpgp'; readonly key: string };
   /** Disarms mentions and closing keywords. It must leave its own output as it is. */
   readonly defuse?: (message: string) => string;
+  readonly signOff?: boolean;
 }
 
 /** All that survives of a commit that the worker made. */
@@ -32,7 +33,7 @@ export async function sealCommits(
   const sealed = new Map<string, string>();
   for (const { id, ...made } of entries) {
     const parents = [...new Set(made.parents.map((parent) => sealed.get(parent) ?? parent))];
-    const draft = { ...made, parents, message: seal.defuse?.(made.message) ?? made.message };
+    const draft = { ...made, parents, message: sealMessage(seal, made.message) };
     sealed.set(id, await (seal.signing ? signOnce(git, seal, draft, refs) : write(git, seal, draft)));
   }
   return sealed.get(commit) ?? commit;
@@ -46,7 +47,19 @@ export function sealMerge(
 ): Promise<string> {
   const now = `@${Math.floor(Date.now() / 1000)} +0000`;
   const draft = { tree: `${tree}^{tree}`, parents, authored: now, committed: now };
-  return write(git, seal, { ...draft, message: seal.defuse?.(message) ?? message });
+  return write(git, seal, { ...draft, message: sealMessage(seal, message) });
+}
+
+function sealMessage({ defuse, signOff, committer }: Seal, written: string): string {
+  const message = defuse?.(written) ?? written;
+  const trailer = `Signed-off-by: ${committer.name} <${committer.email}>`;
+  if (!signOff || message.split('\n').includes(trailer)) return message;
+  const [, ...paragraphs] = message.trim().split(/\n\s*\n/);
+  const endsInTrailers = paragraphs
+    .at(-1)
+    ?.split('\n')
+    .every((line) => /^(?:[\w-]+: |\(cherry picked from )/.test(line));
+  return `${message.trimEnd()}${endsInTrailers ? '\n' : '\n\n'}${trailer}\n`;
 }
 
 /** Throws a `SetupError` if the key cannot sign. */

@@ -26,14 +26,19 @@ export class SeenTips {
     this.#dir = join(git.dir, 'seen');
   }
 
-  async fetch(spec: BranchSpec): Promise<RemoteState> {
+  /** `fromClone` are the tips that a clone has had from the remote, of which the mirror may have lost track. */
+  async fetch(spec: BranchSpec, fromClone: readonly string[] = []): Promise<RemoteState> {
     const last = await this.#origin.lastSeen(spec);
     if (last) await this.add(spec, published(last));
     // Read first: a tip that another caller adds later may be newer than this fetch.
     const seen = await this.of(spec);
     const tips = await this.#origin.fetch(spec);
-    await this.add(spec, published(tips));
-    return { ...tips, removed: await this.#removed(seen, tips) };
+    const former = await this.#formerTips(spec, fromClone);
+    await this.add(spec, [...former, ...published(tips)]);
+    // A person has put back what Steward had replaced.
+    if (tips.branch && (await this.#tips(spec)).get(tips.branch) === 'replaced')
+      await this.#append(spec, [tips.branch]);
+    return { ...tips, removed: await this.#removed([...former, ...seen], tips) };
   }
 
   /** By the last fetch. After a push, that push itself counts as removed. */
@@ -43,7 +48,26 @@ export class SeenTips {
   }
 
   async of(spec: BranchSpec): Promise<string[]> {
-    return (await this.#entries(spec)).filter(isCommitId);
+    return [...(await this.#tips(spec))].flatMap(([commit, state]) => (state === 'seen' ? [commit] : []));
+  }
+
+  /** Steward has rewritten its own branch, so no person removed what is gone from it. */
+  async noteReplaced(spec: BranchSpec, tip: string, commit: string): Promise<void> {
+    const gone = await commitsBeyond(this.#git, [tip], [commit]);
+    const seen = new Set(await this.of(spec));
+    await this.#append(
+      spec,
+      gone.filter((id) => seen.has(id)).map((id) => `replaced ${id}`),
+    );
+  }
+
+  /** A clone is given these tips of other branches, which it will name among its own. */
+  async noteOthers(spec: BranchSpec, tips: readonly string[]): Promise<void> {
+    const entries = new Set(await this.#entries(spec));
+    await this.#append(
+      spec,
+      tips.map((tip) => `other ${tip}`).filter((entry) => !entries.has(entry)),
+    );
   }
 
   /** Notes the time at which a clone is first given each of these removed tips. */
@@ -66,7 +90,7 @@ export class SeenTips {
   async add(spec: BranchSpec, commits: readonly string[]): Promise<void> {
     // The router's checkout of the default branch has no work to carry over.
     if (spec.branch === spec.base && !spec.fork) return;
-    const seen = new Set(await this.of(spec));
+    const seen = await this.#tips(spec);
     const added = [...new Set(commits)].filter((commit) => isCommitId(commit) && !seen.has(commit));
     await this.#append(spec, added);
   }
@@ -76,6 +100,31 @@ export class SeenTips {
     const files = await readdir(this.#dir);
     const kept = new Set((await inUse()).map(fileOf));
     for (const file of files.filter((name) => !kept.has(name))) await rm(join(this.#dir, file));
+  }
+
+  /** The last entry for a commit says what it is. */
+  async #tips(spec: BranchSpec): Promise<Map<string, 'seen' | 'replaced'>> {
+    const tips = new Map<string, 'seen' | 'replaced'>();
+    for (const entry of await this.#entries(spec)) {
+      const commit = entry.replace(/^replaced /, '');
+      if (isCommitId(commit)) tips.set(commit, commit === entry ? 'seen' : 'replaced');
+    }
+    return tips;
+  }
+
+  /** Those of a clone's tips that are news, and that came from no other branch. */
+  async #formerTips(spec: BranchSpec, fromClone: readonly string[]): Promise<string[]> {
+    const noted = new Set(
+      (await this.#entries(spec)).map((entry) => entry.replace(/^(?:replaced|other) /, '')),
+    );
+    const news = fromClone.filter((commit) => isCommitId(commit) && !noted.has(commit));
+    if (news.length === 0) return [];
+    const others = [...this.#origin.branches].flatMap(([name, tip]) =>
+      name === spec.branch || name === spec.base ? [] : [tip],
+    );
+    const known = new Set(await knownCommits(this.#git, news));
+    const inNoOther = new Set(await commitsBeyond(this.#git, [...known], others));
+    return news.filter((commit) => !known.has(commit) || inNoOther.has(commit));
   }
 
   async #entries(spec: BranchSpec): Promise<string[]> {

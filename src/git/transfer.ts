@@ -6,6 +6,8 @@ export interface Commits {
   readonly line: BranchSpec;
   /** The remote's branches by name: the base, and the ticket's branch where the remote has it. */
   readonly branches: Readonly<Record<string, string>>;
+  /** The default branch and the release branches, to read and to pick from. The bundle names the tags. */
+  readonly others?: Readonly<Record<string, string>>;
   /** Where the ticket's branch starts if the clone lacks it. */
   readonly start: string;
   /** Earlier tips that the remote no longer has. Their history was pushed once, and is never carried over. */

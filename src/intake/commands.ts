@@ -1,7 +1,7 @@
 // Reads the commands that people write in a thread. app/triage/run-command.ts carries them out.
 import { isHandle, proseOf } from './mentions.ts';
 
-const names = ['stop', 'retry', 'status'] as const;
+const names = ['stop', 'retry', 'status', 'approve'] as const;
 
 export interface Command {
   readonly name: (typeof names)[number];

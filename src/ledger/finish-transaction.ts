@@ -91,6 +91,7 @@ const signalGroups: Partial<Record<TicketEvent['kind'], TicketSignal>> = {
   extended: 'message',
   stop: 'stop',
   retry: 'retry',
+  approved: 'approved',
   policyChanged: 'policyChanged',
   reported: 'reported',
   replied: 'reported',

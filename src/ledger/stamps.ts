@@ -30,6 +30,7 @@ const kinds: readonly ReplyKind[] = [
   'answer',
   'review',
   'question',
+  'approval',
   'result',
   'blocked',
   'failed',

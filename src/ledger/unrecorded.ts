@@ -1,6 +1,6 @@
 // What Steward's account has posted and this ledger has no receipt for: it was restored, or there is a second Steward.
 import { type Insertable, type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
-import { ticketOfBranch } from '../domain/open-ticket.ts';
+import { ticketOfBranch } from '../domain/conventions.ts';
 import { type RepositoryKey, repositoryOf } from '../domain/repository.ts';
 import type { PullRequest, ThreadId } from '../domain/thread.ts';
 import { isoTime } from '../domain/time.ts';
@@ -14,7 +14,7 @@ import { tagOf } from './stamps.ts';
 export type UnrecordedPost = Schema['unrecorded_posts'];
 
 /** After one of these, a ticket waits for a person or has ended. */
-const restingKinds = ['result', 'question', 'blocked', 'failed', 'stopped'] as const;
+const restingKinds = ['result', 'question', 'approval', 'blocked', 'failed', 'stopped'] as const;
 export const comesToRest = (kind: string): boolean => restingKinds.some((resting) => resting === kind);
 
 type Posts<Row = UnrecordedPost> = SelectQueryBuilder<Schema, 'unrecorded_posts', Row>;
@@ -163,7 +163,7 @@ export async function newestPullOf(
   const rows = await db
     .selectFrom('threads')
     .select('body')
-    .where(sql`body ->> '$.pull.branch'`, 'like', `steward/${ticket}-%`)
+    .where(sql`body ->> '$.pull.branch'`, 'like', `%${ticket}%`)
     .orderBy(sql`body ->> '$.pull.number'`)
     .execute();
   const installation = await installationOf(db);

@@ -7,8 +7,10 @@ import type { Permit } from './source.ts';
 export interface ForgeConventions {
   /** Globs for the files that its CI runs, with the repository's secrets, as soon as they are pushed. */
   readonly workflowFiles: readonly string[];
+  /** Where it looks for a pull request's template, in order. The root is `.`. */
+  readonly templateFolders: readonly string[];
   /** Keeps a commit message from closing an issue or mentioning anyone. */
-  readonly safeCommitMessage: (message: string) => string;
+  readonly safeCommitMessage: (message: string, repository?: string) => string;
   /** Only where a push can be refused just because its branch is behind the base: whether these words may mean that. */
   mayMeanBehind?(refusal: string): boolean;
 }
@@ -40,6 +42,11 @@ export interface Forge extends ForgeConventions {
   findPull(branch: string): Promise<Thread | undefined>;
   /** Opens a pull request, or returns the one that the branch already has. */
   openPull(draft: PullDraft, permit: Permit): Promise<Thread>;
+  /** Gives the fields that it left as they are, since someone else has edited them. */
+  editPull?(thread: ThreadId, text: PullText, permit: Permit): Promise<readonly ('title' | 'body')[]>;
+  /** `reviewer` is a login, or a team as `org/team`. */
+  requestReview?(thread: ThreadId, reviewer: string, permit: Permit): Promise<void>;
+  addLabels?(thread: ThreadId, labels: readonly string[], permit: Permit): Promise<void>;
   mergeFacts(thread: ThreadId): Promise<MergeFacts>;
   /**
    * Merges exactly this commit in a way that its base allows, or adds it to the base's merge queue.
@@ -81,6 +88,15 @@ export interface PullDraft {
   readonly body: string;
   /** Left out by the forge unless it is one of its own issues. */
   readonly closes?: ThreadId;
+  readonly isDraft?: boolean;
+}
+
+/** What is absent stays as it is. */
+export interface PullText {
+  readonly title?: string;
+  readonly body?: string;
+  /** Null if it is no longer to close an issue. */
+  readonly closes?: ThreadId | null;
 }
 
 export interface IssueDraft {

@@ -67,6 +67,8 @@ export interface References {
   repositoryAt(url: string): string | undefined;
   /** Whether it names one message, and not a whole thread. */
   namesMessage(reference: string): boolean;
+  /** Whether the first message was written before the second, where their URLs tell. */
+  isEarlier?(url: string, other: string): boolean | undefined;
   /** Whether a URL leads to the trigger that was stored with `url`, or to a part of it. */
   leadsTo(reference: string, stored: { readonly url: string; readonly body: Trigger }): boolean;
 }

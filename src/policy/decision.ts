@@ -12,6 +12,7 @@ export interface Proposal {
   readonly acknowledgement?: string;
   readonly paths?: readonly string[];
   readonly merge?: boolean;
+  readonly base?: string;
   readonly ticket?: string;
   /** Only of a message from a chat. */
   readonly repository?: string;
@@ -35,6 +36,7 @@ export interface Grant {
   /** This and `merge` are absent when the router did not say. An extension then keeps the ticket's. */
   readonly paths?: readonly string[];
   readonly merge?: boolean;
+  readonly base?: string;
   readonly rules: readonly Rule[];
 }
 
@@ -137,7 +139,8 @@ function ruleOnTicket(
   return { decision: { kind, reason, ticket } };
 }
 
-function grantOf({ title, scope, acknowledgement, paths, merge }: Proposal): Grant | { refusal: string } {
+function grantOf(proposal: Proposal): Grant | { refusal: string } {
+  const { title, scope, acknowledgement, paths, merge, base } = proposal;
   if (title === undefined || scope === undefined || acknowledgement === undefined) {
     return { refusal: 'This decision needs `title`, `scope` and `acknowledgement`.' };
   }
@@ -149,7 +152,7 @@ function grantOf({ title, scope, acknowledgement, paths, merge }: Proposal): Gra
   if (paths && paths.flatMap((path) => alternativesOf(path) ?? []).length > mostAlternatives) {
     return { refusal: `\`paths\` stand for more than ${mostAlternatives} globs. Name their directories.` };
   }
-  return { title, scope, acknowledgement, paths, merge, rules: [] };
+  return { title, scope, acknowledgement, paths, merge, ...(base !== undefined && { base }), rules: [] };
 }
 
 /** The router's case for taking on work that nobody asked Steward for. */

@@ -52,7 +52,7 @@ export function alternativesOf(pattern: string): string[] | undefined {
 export function guarding(pattern: string): Matcher {
   // The settings refuse a faulty pattern, so this one is from an older policy. It must not guard less.
   if (globFault(pattern)) return () => true;
-  return matcher(pattern, placesOf, true);
+  return matcher([pattern], placesOf, true);
 }
 
 /** Such as `secrets/`, but not `/secrets/` or `app/secrets/`. */
@@ -65,8 +65,19 @@ function placesOf(glob: string): string[] {
 
 /** A pattern that grants is always from the root of the repository, and in its own letter case. */
 export function granting(pattern: string): Matcher {
-  return globFault(pattern) ? () => false : matcher(pattern, (glob) => [fromRoot(glob)], false);
+  return globFault(pattern) ? () => false : matcher([pattern], onlyFromRoot, false);
 }
+
+/** What any pattern covers, but none with a leading `!`. `names` says where one without a slash holds. */
+export function grantingAny(patterns: readonly string[], names: 'root' | 'anywhere'): Matcher {
+  const place = names === 'root' ? onlyFromRoot : placesOf;
+  const listed = patterns.filter((pattern) => !pattern.startsWith('!'));
+  const excepted = patterns.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1));
+  const [isListed, isExcepted] = [matcher(listed, place, false), matcher(excepted, place, false)];
+  return (path) => isListed(path) && !isExcepted(path);
+}
+
+const onlyFromRoot = (glob: string): string[] => [fromRoot(glob)];
 
 /** `docs/**` also covers `docs` itself, which a link or a file could replace. */
 function fromRoot(glob: string): string {
@@ -74,8 +85,12 @@ function fromRoot(glob: string): string {
 }
 
 /** A pattern that names a directory covers all below it. An accent matches however it is stored. */
-function matcher(pattern: string, place: (glob: string) => string[], ignorecase: boolean): Matcher {
-  const globs = (alternativesOf(pattern.normalize()) ?? []).flatMap(place);
+function matcher(
+  patterns: readonly string[],
+  place: (glob: string) => string[],
+  ignorecase: boolean,
+): Matcher {
+  const globs = patterns.flatMap((pattern) => alternativesOf(pattern.normalize()) ?? []).flatMap(place);
   // Web frameworks have directories such as `[id]`, so brackets also stand for themselves.
   const literal = globs.filter((glob) => glob.includes('[')).map((glob) => glob.replace(/(?<!\\)\[/g, '\\['));
   const rules = ignore({ ignorecase, allowRelativePaths: true }).add([...globs, ...literal]);

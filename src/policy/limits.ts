@@ -5,7 +5,7 @@ import type { Limits } from './policy.ts';
 
 const pathsNamed = 10;
 
-/** Every way in which a change is outside today's limits or the mandate's paths. Empty if it may be pushed. */
+/** Every way in which a change is outside today's limits or the mandate's paths, but for its size. Nobody can waive these. */
 export function breachesOf(
   change: Change,
   limits: Limits,
@@ -28,15 +28,7 @@ export function breachesOf(
       ...(outside.length > 0 ? [`${name} touches ${listed(outside)}, outside ${listed(mandatePaths)}.`] : []),
     ];
   });
-  return [
-    ...breaches.slice(0, pathsNamed),
-    ...(change.files > limits.maxFiles
-      ? [`It changes ${change.files} files; the limit is ${limits.maxFiles}.`]
-      : []),
-    ...(change.lines > limits.maxLines
-      ? [`It changes ${change.lines} lines; the limit is ${limits.maxLines}.`]
-      : []),
-  ];
+  return breaches.slice(0, pathsNamed);
 }
 
 /** The patterns that no commit may touch. The forge's workflow files are among them, whatever the policy lists. */

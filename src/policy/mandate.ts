@@ -2,6 +2,7 @@ import type { Mandate } from '../domain/mandate.ts';
 import type { Standing } from '../domain/person.ts';
 import { enabledRules, gate } from './gate.ts';
 import type { Limits, Policy } from './policy.ts';
+import { generatedPatterns } from './size.ts';
 
 /** Why today's policy would not let work resume under this mandate. `standing` is its requester's, today. */
 export function lapseOf(mandate: Mandate, standing: Standing, policy: Policy): string | undefined {
@@ -43,14 +44,15 @@ function ruleChange(id: string, before: Policy, after: Policy): string[] {
 }
 
 function limitChanges(was: Policy, is: Policy, workflowFiles: readonly string[]): string[] {
-  const withWorkflowFiles = (limits: Limits): Limits => ({
+  const withBuiltIns = (limits: Limits): Required<Limits> => ({
     ...limits,
+    generated: generatedPatterns(limits),
     protectedPaths: [...new Set([...workflowFiles, ...limits.protectedPaths])],
   });
-  const [before, after] = [withWorkflowFiles(was.limits), withWorkflowFiles(is.limits)];
+  const [before, after] = [withBuiltIns(was.limits), withBuiltIns(is.limits)];
   const shown = (value: number | readonly string[]): string =>
     typeof value === 'number' ? String(value) : value.toSorted().join(', ');
-  return (['protectedPaths', 'maxFiles', 'maxLines'] as const)
+  return (['protectedPaths', 'generated', 'maxFiles', 'maxLines'] as const)
     .filter((limit) => shown(before[limit]) !== shown(after[limit]))
     .map((limit) => `The limit ${limit} changed from ${shown(before[limit])} to ${shown(after[limit])}.`);
 }

@@ -8,6 +8,8 @@ export interface Policy {
   readonly wake: 'allowed' | 'anyone';
   readonly admission: Admission;
   readonly rules: readonly Rule[];
+  /** Patterns for the branches, beside the default one, that a request may name as its base. Absent for the built-in list. */
+  readonly bases?: readonly string[];
   readonly limits: Limits;
   readonly merge: MergeRule;
 }
@@ -34,6 +36,8 @@ export interface Rule {
 export interface Limits {
   /** As the operator listed them. `guardedPaths` adds what is always protected. */
   readonly protectedPaths: readonly string[];
+  /** Patterns for the files whose lines do not count. Absent for the built-in list, which an upgrade may extend. */
+  readonly generated?: readonly string[];
   readonly maxFiles: number;
   readonly maxLines: number;
 }

@@ -69,6 +69,7 @@ export interface WorkerFacts {
   readonly workflowFiles: readonly string[];
   /** The operator's command that must pass before a push. */
   readonly check: string | undefined;
+  readonly pullTemplate?: string;
   readonly inputs: readonly Offered[];
   readonly notes: readonly Note[];
   /** For a session that replaces a lost one: the newest that the ticket heard and said before, oldest first. */

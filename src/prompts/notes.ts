@@ -43,7 +43,7 @@ export function noteText(note: Note, { line, pulls }: Ticket): string {
         return `The fork has moved on, and you are now on a new branch, ${literal(line.branch)}, cut from its head as it stood at the newest request. Your earlier commits are on ${literal(note.previous)}, if the clone still has that branch. Uncommitted work was put in the git stash.`;
       return `The earlier work is over, and you are now on a new branch, ${literal(line.branch)}, cut from today's ${remoteBranch(line.base)}. New commits go into a new pull request. If the clone still has the branch ${literal(note.previous)}, cherry-pick from it only what is wanted and not in the base.${finalHead(pulls, note.previous)} Uncommitted work was put in the git stash.`;
     case 'undelivered':
-      return `Your \`ready\` was not delivered: ${undelivered(note.because, line)} Then report \`ready\` again, with a summary that covers the undelivered work too.`;
+      return `Your \`ready\` was not delivered: ${undelivered(note.because, line)} Then report \`ready\` again, with a summary, title and body that cover the undelivered work too.`;
     case 'breach':
       return paragraphs(
         'Nothing was pushed, because the change is outside your limits:',
@@ -82,7 +82,7 @@ function undelivered(because: Extract<Note, { kind: 'undelivered' }>['because'],
     case 'unread':
       return "a person's message arrived first. Deal with it.";
     case 'diverged':
-      return `the remote's branch has commits that yours lacks. Merge ${remoteBranch(line.branch)}, keeping every commit on it, and verify the result.`;
+      return `the remote's branch has commits that yours lacks. Merge ${remoteBranch(line.branch)}, keeping every commit on it, and verify the result. If you rewrote pushed commits, reset to that branch instead and say why they stay: the host replaces them only when a person asks, and only while all of them are Steward's.`;
     case 'rewritten':
       return `a person has removed commits from the remote that yours was built on. Look at what your branch has beyond the remote's now, and verify it.`;
     case 'behind':

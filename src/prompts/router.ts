@@ -121,6 +121,7 @@ function ticketDetails({ ticket, mandate }: RouterFacts['tickets'][number]): str
   const facts = bullets(
     `Scope: ${phrase(mandate.scope, 3000)}`,
     mandate.paths.length > 0 ? `Only within: ${mandate.paths.map(literal).join(', ')}` : '',
+    `Base: ${literal(ticket.line.base)}`,
     mandate.merge ? '' : 'It may not be merged by Steward.',
     ...ticket.pulls.map(({ url, state }) => `Pull request: ${literal(url)} (${state})`),
     ticket.report ? `Last report: ${phrase(ticket.report.summary, 1000)}` : '',

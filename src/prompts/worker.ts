@@ -1,15 +1,16 @@
 import { createHash } from 'node:crypto';
+import { subjectOf } from '../domain/approval.ts';
 import { forkBranch } from '../domain/change.ts';
 import type { Mandate } from '../domain/mandate.ts';
 import type { Note } from '../domain/note.ts';
 import { openPull } from '../domain/pulls.ts';
-import { pullLabel } from '../domain/thread.ts';
+import { pullLabel, type PullRequest } from '../domain/thread.ts';
 import type { Outcome, Pull } from '../domain/ticket.ts';
 import { guardedPaths, liftedPaths } from '../policy/limits.ts';
 import { conversationLimit } from './conversations.ts';
 import type { Overrides, WorkerFacts } from './facts.ts';
 import { earlierText, inputsText } from './inputs.ts';
-import { bullets, literal, messageLimit, paragraphs, phrase, quoted, section } from './markup.ts';
+import { bullets, literal, messageLimit, output, paragraphs, phrase, quoted, section } from './markup.ts';
 import { noteText, remoteBranch } from './notes.ts';
 import { part, teamSection } from './parts.ts';
 
@@ -18,6 +19,7 @@ const replacing = 'You take over from an earlier session of this ticket, whose m
 const closing = 'End your turn with a `report`.';
 const earlierMandates = { count: 5, limit: 10_000 };
 const notesOfOneKind = 10;
+const templateLimit = 10_000;
 
 function instructions(overrides: Overrides): string {
   return paragraphs(
@@ -38,7 +40,7 @@ export function instructionsDigest(overrides: Overrides): string {
 export function workerPrompts(overrides: Overrides, facts: WorkerFacts): { fresh: string; resumed: string } {
   const { ticket, notes } = facts;
   const noted = (kind: string): boolean => notes.some((note) => note.kind === kind);
-  const mandate = mandateText(facts);
+  const mandate = paragraphs(mandateText(facts), templateText(facts));
   const history = ticket.session ? historyText(facts) : '';
   const recovery = (needed: boolean, ...lead: string[]): string =>
     needed ? section('Before you go on', ...lead, part(overrides, 'recovery')) : '';
@@ -104,6 +106,16 @@ function mandateText({ mandates }: WorkerFacts): string {
   );
 }
 
+/** Its comments are its instructions, so they are kept. */
+function templateText({ pullTemplate }: WorkerFacts): string {
+  if (pullTemplate === undefined) return '';
+  return section(
+    "The repository's pull request template",
+    'Fill it in as the `body` of your `ready`. Keep its headings, and tick only what is true.',
+    output(pullTemplate.slice(0, templateLimit), templateLimit),
+  );
+}
+
 function request({ trigger, requester, strength, request: text }: Mandate, limit: number): string {
   const source = `${literal(trigger)} from ${literal(requester.login)}`;
   const line =
@@ -134,10 +146,14 @@ function standing({ ticket, mandates, limits, workflowFiles, check }: WorkerFact
       ? `The fork's head, as it stood when you were asked, is ${remoteBranch(forkBranch(line.fork))}. Its code is a stranger's. Your commits are posted as a patch, never pushed.`
       : `Whatever has been pushed to your branch, by the host or by people, is ${remoteBranch(line.branch)}.`,
     ...pulls.filter((pull) => !pull.past).map(pullLine),
+    ...(mandates.at(-1)?.earlierPulls ?? []).map(earlierPullLine),
+    ticket.approval
+      ? `Nothing more is pushed until a person approves ${subjectOf(ticket.approval)}. If that commit stands, report \`ready\` with it as it is.`
+      : '',
     list('Change nothing outside', paths),
     list('No commit may touch', guardedPaths(limits, workflowFiles)),
     list('These are excepted from that', liftedPaths(limits)),
-    `Your changes may come to ${limits.maxFiles} files and ${limits.maxLines} lines in all.`,
+    `Your changes may come to ${limits.maxFiles} files and ${limits.maxLines} lines in all, not counting the lines of lock files and other generated files. A larger change waits for a person's approval: never leave out part of the work to stay below.`,
     check === undefined
       ? ''
       : `Before a push the host runs ${literal(check)} on a clean checkout. It must pass.`,
@@ -150,6 +166,13 @@ function standing({ ticket, mandates, limits, workflowFiles, check }: WorkerFact
 
 function resumedLine(outcome: Outcome): string {
   return `The earlier work ended as ${outcome}. If what people have said since needs no work and no answer, report \`waiting\`: the ticket then ends again without a word.`;
+}
+
+function earlierPullLine(pull: PullRequest): string {
+  const branch = pull.fork
+    ? 'It is from a fork'
+    : `While its branch lasts, that is ${remoteBranch(pull.branch)}`;
+  return `The request may refer to ${pullLabel(pull)} into ${remoteBranch(pull.base)}, which was ${pull.state} with its head at ${literal(pull.head)}. ${branch}.`;
 }
 
 function pullLine(pull: Pull): string {

@@ -47,6 +47,11 @@ export const routerTools = {
           'accept, extend: globs that the change must stay within, only if the person limited it. An extend without it keeps the earlier ones, and [] lifts them',
         ),
       merge: z.boolean().optional().describe('accept, extend: false if the person said not to merge'),
+      base: words(250)
+        .optional()
+        .describe(
+          'accept: the branch that the pull request is to go into, only if the person named one, as for a backport',
+        ),
       ticket: words(20).optional().describe('stop, attach, extend: the ticket, such as T-12'),
       repository: words(300).optional().describe('The repository that the message is about, as owner/name'),
       reply: words(8000)
@@ -99,6 +104,11 @@ export const workerTools = {
       summary: prose.describe('For people: what you did or found, or what stands in the way'),
       question: prose.optional().describe('With waiting or blocked: what a person must answer'),
       title: words(200).optional().describe("With ready: the pull request's title"),
+      body: words(50_000)
+        .optional()
+        .describe(
+          "With ready: the pull request's whole description, in the repository's template if it has one",
+        ),
       resolves: z
         .boolean()
         .optional()

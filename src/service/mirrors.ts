@@ -31,7 +31,7 @@ export async function openMirrors(
       remote: (use) => current().remote(use),
       secrets: secrets.known,
       committer: forge.committer,
-      defuse: forge.safeCommitMessage,
+      defuse: (message) => forge.safeCommitMessage(message, current().repository),
       signing: ownKey,
       signCommit: signCommit && ((draft, permit) => (current().signCommit ?? signCommit)(draft, permit)),
     });

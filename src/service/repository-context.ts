@@ -24,10 +24,10 @@ export function repositoryContext(
   if (!account)
     throw new Error(`${repository.name} is on ${name}, which is not set up. Add it to the settings again.`);
   const { forge, merger } = account.open(entry, key);
-  const { workspace, budgets, agent, router } = settingsOf(settings, repository);
+  const { workspace, conventions, budgets, agent, router } = settingsOf(settings, repository);
   const chats = [...app.sources].filter(([, source]) => !source.hostsRepository);
   return {
-    ...{ ...app, key, forge, merger, workspace, budgets },
+    ...{ ...app, key, forge, merger, workspace, conventions, budgets },
     sources: new Map([[name, forge], ...chats]),
     mirror: mirrors.of(key, forge),
     router: routerWith(router),

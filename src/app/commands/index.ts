@@ -4,4 +4,4 @@ export type { Operator } from './operator.ts';
 export { pause, resume } from './pause.ts';
 export { resetPrompt, restorePrompts, savePrompt } from './prompts.ts';
 export { reevaluate } from './reevaluate.ts';
-export { retryTicket, stopTicket } from './tickets.ts';
+export { approveTicket, retryTicket, stopTicket } from './tickets.ts';

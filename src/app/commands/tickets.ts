@@ -31,6 +31,11 @@ export async function retryTicket(
   return command(operator, name, (tx, id) => apply(tx, id, key, { kind: 'retry', by, text: note }));
 }
 
+/** Gives the ticket's id. With a `key`, a second call changes nothing. */
+export function approveTicket(operator: Operator, name: string, key?: string): Promise<string> {
+  return command(operator, name, (tx, id) => apply(tx, id, key, { kind: 'approved', by }));
+}
+
 function command(
   { ledger }: Operator,
   name: string,

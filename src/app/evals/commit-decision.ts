@@ -4,7 +4,7 @@ import { oneLine } from '../../domain/markdown.ts';
 import { isStewards } from '../../domain/pulls.ts';
 import * as words from '../../domain/reply-templates.ts';
 import type { RepositoryKey } from '../../domain/repository.ts';
-import { type Address, sourceOf, type Thread } from '../../domain/thread.ts';
+import { type Address, type PullRequest, sourceOf, type Thread } from '../../domain/thread.ts';
 import { visibleText } from '../../intake/cleaning.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { updateEval } from '../../ledger/evals.ts';
@@ -112,7 +112,12 @@ async function carryOut(
       const { grant, ticket } = decision;
       const earlier = await mandateOf(tx.db, ticket);
       const narrowing = { paths: grant.paths ?? earlier.paths, merge: grant.merge ?? earlier.merge };
-      await addMandate(tx, ticket, mandateFor(context, { ...grant, ...narrowing }));
+      const { base, earlierPulls } = earlier;
+      await addMandate(tx, ticket, {
+        ...mandateFor(context, { ...grant, ...narrowing }),
+        base,
+        earlierPulls,
+      });
       const event = { kind: 'extended', by: sender, to, acknowledgement: grant.acknowledgement } as const;
       await apply(tx, ticket, `${row.id}/extended`, event);
       return `Extended ${ticket}.`;
@@ -139,6 +144,7 @@ async function accept(
     origin,
     thread,
     defaultBranch,
+    branchPattern: context.branchPattern,
     formerBranch: former?.branch,
   };
   const ticket = await createTicket(tx, mandate, opening, former?.id);
@@ -182,9 +188,19 @@ function mandateFor({ row, facts, candidate, strength, version }: EvalContext, g
     scope: grant.scope,
     paths: grant.paths ?? [],
     merge: grant.merge ?? true,
+    ...(grant.base !== undefined && { base: grant.base, earlierPulls: pullsInView(facts) }),
     candidate,
     strength,
     rules: grant.rules.map(({ id, instruction }) => ({ id, instruction })),
     policyVersion: version.version,
   };
+}
+
+const mostEarlierPulls = 5;
+
+/** Those of the thread, of the threads that it links, and of the tickets that it carries or the message names. */
+function pullsInView({ conversation, related, tickets }: EvalContext['facts']): PullRequest[] {
+  const ofThreads = [...related, conversation].flatMap(({ thread }) => thread.pull ?? []);
+  const all = [...tickets.flatMap(({ ticket }) => ticket.pulls), ...ofThreads];
+  return [...new Map(all.map((pull) => [pull.thread, pull])).values()].slice(-mostEarlierPulls);
 }

@@ -14,6 +14,7 @@ import { commitDecision, situationOf } from './commit-decision.ts';
 import type { EvalContext } from './eval-context.ts';
 import { readCode } from './read-code.ts';
 import { readTool } from './read-conversation.ts';
+import { withBaseChecked } from './requested-base.ts';
 import { isWithdrawn, setAside, withdrawn } from './set-aside.ts';
 import { notYours, type RouterQuestion, type RouterTry, tryRouter } from './try-router.ts';
 
@@ -42,7 +43,10 @@ function questionOf(
       repository: directoryNameOf(repo),
       fetch: (have) => mirror.commits({ base: branch, branch }, have).catch(fetchFailed),
     },
-    decide: (proposal) => propose(repo, context, proposal),
+    async decide(written) {
+      const proposal = await withBaseChecked(written, context, () => mirror.remoteNames().catch(fetchFailed));
+      return 'refusal' in proposal ? proposal.refusal : propose(repo, context, proposal);
+    },
     async look(call) {
       const { tool, input } = call;
       if (tool === 'read')

@@ -1,3 +1,4 @@
+import { defaultConventions } from '../../domain/conventions.ts';
 import type { Candidate, Mandate, Strength } from '../../domain/mandate.ts';
 import type { Standing } from '../../domain/person.ts';
 import { type RepositoryKey, repositoryOf } from '../../domain/repository.ts';
@@ -37,6 +38,7 @@ export interface EvalContext extends Admitted {
   readonly facts: RouterFacts;
   readonly repository: RepositoryKey;
   readonly defaultBranch: string;
+  readonly branchPattern: string;
   /** The repository has no commit yet. */
   readonly isEmpty: boolean;
   /** Why each ticket in view could not resume under today's policy. */
@@ -84,7 +86,15 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
       count: open.length,
     },
   };
-  return { ...admitted, facts, repository: repo.key, defaultBranch, isEmpty, lapses };
+  return {
+    ...admitted,
+    facts,
+    repository: repo.key,
+    defaultBranch,
+    branchPattern: repo.conventions?.branch ?? defaultConventions.branch,
+    isEmpty,
+    lapses,
+  };
 }
 
 /** Those that the thread carries, ended ones too, and those that the message names. Another repository's are as if they did not exist. */

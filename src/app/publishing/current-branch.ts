@@ -5,6 +5,8 @@ import type { PullRequest } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { MissingBranch } from '../../git/errors.ts';
 import { apply } from '../../ledger/apply-event.ts';
+import { mandateOf } from '../../ledger/tickets.ts';
+import { allowedBases } from '../../policy/bases.ts';
 import type { RepositoryContext } from '../context.ts';
 
 /** The pull request that a push would go to. A ledger from a backup may not know the one that the branch has. */
@@ -22,13 +24,16 @@ export async function currentBase({ forge }: RepositoryContext, ticket: Ticket):
   const pull = openPull(ticket);
   try {
     if (pull) return (await forge.pull(pull.thread)).base;
-    return ticket.pulls.length === 0 ? await forge.defaultBranch() : ticket.line.base;
+    return ticket.pulls.length === 0 && !ticket.isBaseAsked ? await forge.defaultBranch() : ticket.line.base;
   } catch {
     return ticket.line.base;
   }
 }
 
-/** Works on the ticket's branch with this base. If that is gone, its pull request's or the default branch replaces it. */
+/**
+ * Works on the ticket's branch with this base. If that is gone, its pull request's replaces it, or else the default
+ * branch, unless the request named the base.
+ */
 export async function onBranch<T>(
   repo: RepositoryContext,
   ticket: Ticket,
@@ -51,8 +56,21 @@ export async function onBranch<T>(
   } catch (error) {
     if (!(error instanceof MissingBranch)) throw error;
     const pull = openPull(ticket) && (await currentPull(repo, ticket));
-    return on(pull?.state === 'open' && pull.base !== base ? pull.base : await forge.defaultBranch());
+    if (pull?.state === 'open' && pull.base !== base) return on(pull.base);
+    if (ticket.isBaseAsked) throw error;
+    return on(await forge.defaultBranch());
   }
+}
+
+/** Which branches a clone gets beside its own: those that can be a base, and those that it may have to pick from. */
+export async function branchesForClone(
+  repo: RepositoryContext,
+  ticket: string,
+): Promise<(name: string) => boolean> {
+  const { db } = repo.ledger;
+  const isBase = allowedBases((await repo.policy(db)).policy);
+  const { earlierPulls = [] } = await mandateOf(db, ticket);
+  return (name) => isBase(name) || earlierPulls.some(({ branch, fork }) => branch === name && !fork);
 }
 
 /** Where the pull requests ended that the ticket has left behind. */

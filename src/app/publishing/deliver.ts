@@ -1,6 +1,6 @@
 import type { Delivery, DeliveryRejection, InspectionPassed, PublishResult } from '../../domain/delivery.ts';
 import type { StepResult } from '../../domain/events.ts';
-import { openPull } from '../../domain/pulls.ts';
+import { openPull, replaceableTip } from '../../domain/pulls.ts';
 import type { PullRequest } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { readTicket } from '../../ledger/tickets.ts';
@@ -10,7 +10,8 @@ import { mayHaveForgotten } from '../recovery/catch-up-tickets.ts';
 import { lookAtOrigin } from '../recovery/own-posts.ts';
 import { redacted } from '../redact.ts';
 import { currentBase, currentPull, finalHeads, onBranch } from './current-branch.ts';
-import { findRejection, pushAndPropose, rejectionFromError } from './publish.ts';
+import { describePull, pushAndPropose } from './publish.ts';
+import { findRejection, rejectionFromError } from './verdict.ts';
 
 /** Holds the handed-in commit to the limits. Gives nothing when the ticket has moved on. */
 export async function inspectDelivery(
@@ -32,9 +33,8 @@ export async function publishDelivery(
 ): Promise<StepResult | undefined> {
   const ticket = await readTicket(repo.ledger.db, id);
   if (ticket.epoch !== epoch || !ticket.delivery) return undefined;
-  const result = await (ticket.outcome ? whatLanded : pushAndPropose)(repo, ticket, ticket.delivery).catch(
-    rejectionFromError,
-  );
+  const publish = ticket.outcome ? whatLanded : ticket.delivery.isTextOnly ? describePull : pushAndPropose;
+  const result = await publish(repo, ticket, ticket.delivery).catch(rejectionFromError);
   return { kind: 'published', epoch, landing: redacted(result, repo.redact) };
 }
 
@@ -54,8 +54,9 @@ async function verdictOn(
   );
   if (inspection.empty || shown) return { kind: 'nothingNew' };
   const { policy } = await repo.policy(repo.ledger.db);
-  const rejection = await findRejection(repo, ticket, inspection, policy);
-  return rejection ?? { kind: 'clear', check: repo.workspace.check !== undefined };
+  const replaces = inspection.diverged ? replaceableTip(ticket) : undefined;
+  const rejection = await findRejection(repo, ticket, inspection, policy, replaces);
+  return rejection ?? { kind: 'clear', check: repo.workspace.check !== undefined, replaces };
 }
 
 /** Work may add nothing to the base because it is merged, from a pull request that a restored ledger has forgotten. */
@@ -74,8 +75,9 @@ async function forgottenPull(
 async function whatLanded(
   repo: RepositoryContext,
   ticket: Ticket,
-  { commit }: Delivery,
+  { commit, isTextOnly }: Delivery,
 ): Promise<DeliveryRejection | PublishResult> {
+  if (isTextOnly) return { kind: 'calledOff', pushed: false };
   const { mirror, forge } = repo;
   const { landed } = await onBranch(repo, ticket, ticket.line.base, (spec) => mirror.inspect(spec, commit));
   const opened = landed && !openPull(ticket) ? await forge.findPull(ticket.line.branch) : undefined;

@@ -51,7 +51,7 @@ async function catchingUp(db: Db, ticket: Ticket, posts: readonly UnrecordedPost
     else if (await workerReplyTo(db, body)) repliedTo.push(id);
   }
   const restings = posts.flatMap(({ kind, text }) =>
-    kind === 'result' || kind === 'question' || kind === 'blocked' || kind === 'failed'
+    kind === 'result' || kind === 'question' || kind === 'approval' || kind === 'blocked' || kind === 'failed'
       ? [{ kind, text }]
       : [],
   );

@@ -1,5 +1,5 @@
 // What a source shows of Steward's own posts outranks what the ledger has recorded of them.
-import { ticketOfBranch } from '../../domain/open-ticket.ts';
+import { ticketOfBranch } from '../../domain/conventions.ts';
 import { isReply, type Receipt } from '../../domain/receipt.ts';
 import * as words from '../../domain/reply-templates.ts';
 import { repositoryOf } from '../../domain/repository.ts';

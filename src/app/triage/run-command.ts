@@ -13,6 +13,7 @@ import type { Tx } from '../../ledger/transaction.ts';
 import type { TriggerRow } from '../../ledger/triggers.ts';
 import { hasRestedSince } from '../../ledger/unrecorded.ts';
 import { stopTicket } from '../commands/stop-ticket.ts';
+import { approveInThread } from './approve-in-thread.ts';
 import { carriedBy } from './subscribers.ts';
 
 export function addressOf({ thread, anchor }: Pick<Message, 'thread' | 'anchor'>): Address {
@@ -59,6 +60,8 @@ export async function runCommand(
   if (!ticket && named) return answer(words.noTicket(named));
 
   switch (name) {
+    case 'approve':
+      return ticket ? answer(await approveInThread(tx, ticket, message)) : answerWithoutTicket();
     case 'retry': {
       if (!ticket) return answerWithoutTicket();
       const { refusal } = await apply(tx, ticket.id, row.id, { kind: 'retry', by, text: note });
@@ -76,7 +79,7 @@ export async function runCommand(
   }
 }
 
-/** A command was answered in a time that the ledger has forgotten. Only a retry leaves no other trace of its effect. */
+/** A command was answered in a time that the ledger has forgotten. A retry or an approval leaves no other trace. */
 export async function redoCommand(
   tx: Tx,
   row: TriggerRow,
@@ -84,12 +87,15 @@ export async function redoCommand(
   command: Command,
   answeredAt: number,
 ): Promise<void> {
-  if (command.name !== 'retry') return;
+  if (command.name !== 'retry' && command.name !== 'approve') return;
   const [ticket, ...others] = meantBy(command, carriedBy(row.thread, await subscribersOf(tx, row.thread)));
   if (!ticket || others.length > 0 || (await hasRestedSince(tx.db, ticket.id, answeredAt))) return;
-  await apply(tx, ticket.id, row.id, { kind: 'retry', by: message.sender.login, text: command.note });
+  if (command.name === 'approve') await approveInThread(tx, ticket, message);
+  else await apply(tx, ticket.id, row.id, { kind: 'retry', by: message.sender.login, text: command.note });
 }
 
-function meantBy({ ticket: named }: Command, carried: readonly Ticket[]): Ticket[] {
-  return carried.filter((ticket) => (named ? ticket.id === named : ticket.outcome === null));
+function meantBy({ name, ticket: named }: Command, carried: readonly Ticket[]): Ticket[] {
+  const meant = carried.filter((ticket) => (named ? ticket.id === named : ticket.outcome === null));
+  const waiting = meant.filter(({ approval }) => approval);
+  return name === 'approve' && waiting.length > 0 ? waiting : meant;
 }

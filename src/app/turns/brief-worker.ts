@@ -1,4 +1,5 @@
 import { steeringInputs } from '../../domain/inbox.ts';
+import { isStewards, openPull } from '../../domain/pulls.ts';
 import { isReply } from '../../domain/receipt.ts';
 import type { Input, Ticket } from '../../domain/ticket.ts';
 import { apply } from '../../ledger/apply-event.ts';
@@ -41,6 +42,7 @@ export async function beginTurn(
     limits: (await repo.policy(ledger.db)).policy.limits,
     check: repo.workspace.check,
     workflowFiles: repo.forge.workflowFiles,
+    pullTemplate: await pullTemplateFor(repo, ticket),
     inputs: await offering(
       ledger.db,
       ticket.inbox.filter((input) => offered.has(input.id)),
@@ -53,6 +55,19 @@ export async function beginTurn(
     inputs,
     ...(ticket.session && { resume: { session: ticket.session.id, prompt: resumed } }),
   };
+}
+
+/** The turn has begun, so it does without one that cannot be read. */
+async function pullTemplateFor(
+  { mirror, forge }: RepositoryContext,
+  ticket: Ticket,
+): Promise<string | undefined> {
+  const pull = openPull(ticket);
+  try {
+    return pull && !isStewards(pull) ? undefined : await mirror.pullTemplate(forge.templateFolders);
+  } catch {
+    return undefined;
+  }
 }
 
 export async function steering(

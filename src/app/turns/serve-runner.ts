@@ -5,7 +5,7 @@ import { apply } from '../../ledger/apply-event.ts';
 import { currentTicket, readTicket } from '../../ledger/tickets.ts';
 import type { ControlApi } from '../../runner/control-api.ts';
 import type { AppContext } from '../context.ts';
-import { currentBase, onBranch } from '../publishing/current-branch.ts';
+import { branchesForClone, currentBase, onBranch } from '../publishing/current-branch.ts';
 import { redacted } from '../redact.ts';
 import { noteTicketAnswered } from '../scheduling/outages.ts';
 import { admitRequest, recordTicketRequest, reportedCost } from '../scheduling/spending.ts';
@@ -34,7 +34,8 @@ export function controlApi(app: AppContext): ControlApi {
       const start = isWorkersOwn ? undefined : (handedIn ?? undefined);
       const repo = repositories.of(ticket.repository);
       const base = await currentBase(repo, ticket);
-      return onBranch(repo, ticket, base, (spec) => repo.mirror.commits(spec, have, start));
+      const extras = { isNew: clone === 'new', wants: await branchesForClone(repo, id) };
+      return onBranch(repo, ticket, base, (spec) => repo.mirror.commits(spec, have, start, extras));
     },
     fetchHandedIn: async (ticket, commit) => (await repositories.ofTicket(ticket)).mirror.bundle(commit),
     async handIn({ ticket: id, epoch }, commit, bundle) {
@@ -43,7 +44,7 @@ export function controlApi(app: AppContext): ControlApi {
       if (refusal === undefined) {
         const repo = repositories.of(ticket.repository);
         return onBranch(repo, ticket, ticket.line.base, (spec) =>
-          repo.mirror.takeIn(id, spec, commit, bundle),
+          repo.mirror.takeIn(id, spec, commit, bundle, repo.conventions?.signOff),
         );
       }
       bundle?.destroy();

@@ -163,12 +163,14 @@ function reportOf(
   input: z.infer<typeof workerTools.report.input>,
   commit: string | undefined,
 ): Report | string {
-  const { state, summary, question, title, resolves = false } = input;
+  const { state, summary, question, title, body, resolves } = input;
   if (question !== undefined && (state === 'ready' || state === 'progress' || state === 'dropped')) {
     return `A ${state} report cannot ask a question. Report waiting with it, or leave it out.`;
   }
   if (state !== 'ready') return { state, summary, question };
-  return commit ? { state, commit, summary, title, resolves } : 'No commit was handed in. Report again.';
+  return commit
+    ? { state, commit, summary, title, body, resolves }
+    : 'No commit was handed in. Report again.';
 }
 
 function afterReport({ state }: Report): string {

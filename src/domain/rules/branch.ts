@@ -44,6 +44,7 @@ function startBranch(draft: TicketDraft, fork: BranchSpec['fork']): void {
   const { ticket } = draft;
   tellWorker(draft, { kind: 'newBranch', previous: ticket.line.branch });
   ticket.branchCount += 1;
+  ticket.approval = null;
   ticket.handedIn = null;
   ticket.line = {
     base: ticket.line.base,

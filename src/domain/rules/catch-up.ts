@@ -40,9 +40,12 @@ function comeToRest(
   ticket.notes = [];
   ticket.asker = null;
   ticket.handedIn = null;
+  ticket.approval = null;
   if (pull) adopt(draft, pull);
 
   const { kind, text } = last;
+  // The commit that it asked about is forgotten too, so it delivers and asks again.
+  if (kind === 'approval') return tellWorker(draft, { kind: 'undelivered', because: 'lost' });
   const isAnswered = ticket.inbox.length > 0;
   ticket.report = {
     state: kind === 'result' ? 'ready' : kind === 'question' ? 'waiting' : kind,

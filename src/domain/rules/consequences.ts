@@ -5,6 +5,7 @@ import * as words from '../reply-templates.ts';
 import { stageOf } from '../stage.ts';
 import { sourceOf } from '../thread.ts';
 import type { Pull, Ticket } from '../ticket.ts';
+import { resumeIfApproved } from './approval.ts';
 import { leavePulls } from './branch.ts';
 import { type TicketDraft, putOnHold, say, tellWorker } from './draft.ts';
 import { drop, end } from './end.ts';
@@ -16,6 +17,7 @@ export function applyConsequences(draft: TicketDraft): void {
   if (!ticket.outcome && !ticket.claim) {
     readBeforeDelivering(draft);
     followPulls(draft);
+    if (!hasWork(ticket)) resumeIfApproved(draft);
   }
   if (!ticket.outcome) keepWithinBudgets(draft);
   if (!ticket.outcome && !ticket.claim) endIfNothingIsLeft(draft);
@@ -89,7 +91,8 @@ function endIfNothingIsLeft(draft: TicketDraft): void {
   const { ticket } = draft;
   const working = ticket.slot === 'held' && hasWork(ticket);
   if (ticket.originClosed && ticket.pulls.length === 0 && !working) return drop(draft, words.originClosed);
-  const waits = hasWork(ticket) || ticket.hold !== null || ticket.question !== null || openPull(ticket);
+  const asks = ticket.hold !== null || ticket.question !== null || Boolean(ticket.approval);
+  const waits = hasWork(ticket) || asks || openPull(ticket);
   if (ticket.earlierOutcome && !waits) end(draft, ticket.earlierOutcome);
 }
 

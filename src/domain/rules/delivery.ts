@@ -1,11 +1,12 @@
 import type { InspectionPassed, Delivery, PublishResult, DeliveryRejection } from '../delivery.ts';
 import { extensionIsUnread } from '../inbox.ts';
 import type { Note } from '../note.ts';
-import { openPull } from '../pulls.ts';
+import { isStewards, openPull } from '../pulls.ts';
 import * as words from '../reply-templates.ts';
 import type { PullRequest } from '../thread.ts';
 import type { Pull } from '../ticket.ts';
 import type { CommandResult } from '../turn.ts';
+import { awaitApprovalOfSize } from './approval.ts';
 import {
   type TicketDraft,
   handOver,
@@ -28,12 +29,25 @@ export function inspected(
 ): void {
   if (verdict.kind === 'nothingNew') {
     const { pull } = verdict;
-    if (!pull) return deliverNothing(draft, delivery);
+    if (!pull) return describeOrEnd(draft, delivery);
     draft.ticket.delivery = null;
     return pushed(draft, { ...delivery, commit: pull.head }, pull);
   }
   if (verdict.kind !== 'clear') return reject(draft, verdict);
-  draft.ticket.delivery = { ...delivery, next: verdict.check ? 'check' : 'publish' };
+  draft.ticket.delivery = {
+    ...delivery,
+    next: verdict.check ? 'check' : 'publish',
+    replaces: verdict.replaces,
+  };
+}
+
+/** A report with no new commit may still give its pull request a new title or description. */
+function describeOrEnd(draft: TicketDraft, delivery: Delivery): void {
+  const pull = openPull(draft.ticket);
+  const hasText = delivery.title !== undefined || delivery.body !== undefined;
+  if (!pull || !isStewards(pull) || !hasText) return deliverNothing(draft, delivery);
+  const { commit = delivery.commit, check = null } = pull.delivered ?? {};
+  draft.ticket.delivery = { ...delivery, commit, passedCheck: check, next: 'publish', isTextOnly: true };
 }
 
 export function checked(
@@ -69,12 +83,21 @@ export function published(
     case 'rewritten':
     case 'behind':
     case 'lost':
+    case 'forbiddenBase':
     case 'rejected':
       return reject(draft, result);
     case 'patch':
       return patched(draft, delivery, result.patch);
     case 'pushed':
-      return pushed(draft, delivery, result.pull);
+      return pushed(draft, delivery, result.pull, result.remarks);
+    case 'described':
+      ticket.owesAnswer ||= result.remarks.length > 0;
+      return deliverNothing(draft, {
+        ...delivery,
+        summary: words.withRemarks(result.remarks, delivery.summary),
+      });
+    case 'oversized':
+      return awaitApprovalOfSize(draft, delivery, result.excesses);
     case 'closed':
       return missedPull(draft, result.pull);
     case 'unchecked':
@@ -107,25 +130,32 @@ function missedPull(draft: TicketDraft, remote: PullRequest): void {
   tellWorker(draft, { kind: 'undelivered', because: 'closed' });
 }
 
-function pushed(draft: TicketDraft, delivery: Delivery, remote: PullRequest): void {
+function pushed(
+  draft: TicketDraft,
+  delivery: Delivery,
+  remote: PullRequest,
+  remarks: readonly string[] = [],
+): void {
   const { ticket } = draft;
   const known = ticket.pulls.find((pull) => pull.thread === remote.thread);
   // The news of a merge can overtake the answer that still showed the pull request open.
   const latest = known?.state === 'merged' ? known : remote;
   if (latest.state !== 'open' && latest.head !== delivery.commit) return missedPull(draft, latest);
   // The forge may not show the push yet.
-  const pull = adopt(draft, { ...remote, head: delivery.commit }, delivery.commit);
+  const pull = adopt(draft, { ...remote, head: delivery.commit }, delivery);
   const first = !known?.delivered;
   const to = first ? ticket.origin : { thread: pull.thread };
-  say(draft, 'result', words.result(ticket, delivery, pull, known === undefined), to);
+  const summary = words.withRemarks(remarks, delivery.summary);
+  say(draft, 'result', words.result(ticket, { ...delivery, summary }, pull, known === undefined), to);
   headMoved(draft, delivery.commit);
   settleDelivery(draft);
 }
 
-function adopt(draft: TicketDraft, remote: PullRequest, commit: string): Pull {
+function adopt(draft: TicketDraft, remote: PullRequest, { commit, passedCheck }: Delivery): Pull {
+  const delivered = { commit, ...(passedCheck !== null && { check: passedCheck }) };
   const known = draft.ticket.pulls.find((pull) => pull.thread === remote.thread);
   const closed = known && known.state !== 'open' ? { state: known.state } : {};
-  const pull = { openedByTicket: true, past: false, ...known, ...remote, ...closed, delivered: { commit } };
+  const pull = { openedByTicket: true, past: false, ...known, ...remote, ...closed, delivered };
   track(draft, pull);
   subscribe(draft, pull.thread);
   return pull;
@@ -134,13 +164,14 @@ function adopt(draft: TicketDraft, remote: PullRequest, commit: string): Pull {
 /** A stop crossed the delivery. Its notice will name what landed all the same. */
 function notePublishedLate(
   draft: TicketDraft,
-  { commit }: Delivery,
+  delivery: Delivery,
   result: DeliveryRejection | PublishResult,
 ): void {
+  const { commit } = delivery;
   if (result.kind !== 'pushed' && !(result.kind === 'calledOff' && result.pushed)) return;
   const { pull } = result;
   if (pull && (pull.state === 'open' || pull.head === commit))
-    adopt(draft, { ...pull, head: commit }, commit);
+    adopt(draft, { ...pull, head: commit }, delivery);
   const { ticket } = draft;
   ticket.stop &&= { ...ticket.stop, landed: commit };
 }
@@ -173,6 +204,7 @@ function settleDelivery(draft: TicketDraft): void {
   }
   ticket.unanswered = [];
   ticket.question = null;
+  ticket.approval = null;
   leaveToAuthor(draft);
   spend(draft, { corrections: 0 });
   handOver(draft);
@@ -182,6 +214,8 @@ function settleDelivery(draft: TicketDraft): void {
 function reject(draft: TicketDraft, rejection: DeliveryRejection): void {
   if (rejection.kind === 'breach') return sendBack(draft, rejection, words.breached(rejection.breaches));
   if (rejection.kind === 'unfit') return sendBack(draft, rejection, words.unfit(rejection.faults));
+  if (rejection.kind === 'forbiddenBase')
+    return putOnHold(draft, { state: 'blocked', reason: words.baseForbidden(rejection.base) });
   if (rejection.kind === 'rejected')
     return putOnHold(draft, { state: 'blocked', reason: words.rejected(rejection.what, rejection.words) });
   draft.ticket.delivery = null;

@@ -20,6 +20,7 @@ export function end(draft: TicketDraft, outcome: Outcome): void {
   ticket.unanswered = [];
   ticket.question = null;
   ticket.hold = null;
+  ticket.approval = null;
   ticket.awaitsModel = false;
   closeAssignment(draft);
 }

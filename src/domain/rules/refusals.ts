@@ -4,6 +4,7 @@ import { owedStep, type StepKind } from '../plan.ts';
 import { openPull } from '../pulls.ts';
 import { stageOf } from '../stage.ts';
 import type { Report, Ticket } from '../ticket.ts';
+import { approvalRefusal } from './approval.ts';
 
 const followLimit = 20;
 const stale = 'It comes too late: the ticket has moved on.';
@@ -51,6 +52,8 @@ export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefine
       return ended;
     case 'retry':
       return ended ?? ticket.awaitsRepository ?? retryRefusal(ticket);
+    case 'approved':
+      return ended ?? approvalRefusal(ticket);
     case 'slotGranted':
       return ticket.slot === 'wanted' ? undefined : stale;
     case 'runnerLost':
@@ -95,6 +98,7 @@ function retryRefusal(ticket: Ticket): string | undefined {
     working: 'is working',
     queued: 'is waiting for a free worker',
     question: 'is waiting for an answer to its question',
+    approval: 'is waiting for `approve`',
     review: 'is waiting for a review of its pull request',
   };
   if (stage === 'blocked' || stage === 'failed' || stage === 'idle' || ticket.hold) return undefined;

@@ -5,6 +5,7 @@ import * as words from '../reply-templates.ts';
 import type { ThreadId } from '../thread.ts';
 import type { Input, Report, Ticket, Turn } from '../ticket.ts';
 import type { TurnEnding, TurnResult } from '../turn.ts';
+import { keepApprovalFor } from './approval.ts';
 import { ask, type TicketDraft, handOver, putOnHold, spend, subscribe, tellWorker } from './draft.ts';
 import { drop, updateAssignment } from './end.ts';
 
@@ -173,8 +174,9 @@ function takeReport(draft: TicketDraft, report: Report): void {
   const { state, summary } = report;
   ticket.report = { state, summary };
   if (report.state === 'ready') {
-    const { commit, title, resolves } = report;
-    ticket.delivery = { commit, summary, title, resolves, next: 'inspect', passedCheck: null };
+    const { commit, title, body, resolves } = report;
+    keepApprovalFor(draft, commit);
+    ticket.delivery = { commit, summary, title, body, resolves, next: 'inspect', passedCheck: null };
     return;
   }
   if (report.question !== undefined || state !== 'waiting') ticket.unanswered = [];

@@ -17,6 +17,11 @@ const largestForm = 1024 * 1024;
 const responses = {
   retry: { command: commands.retryTicket, verb: 'Retrying' },
   reply: { command: commands.reply, verb: 'Given to' },
+  approve: {
+    command: (operator: commands.Operator, id: string, _text: string, key?: string) =>
+      commands.approveTicket(operator, id, key),
+    verb: 'Approved',
+  },
 };
 
 type Field = (name: string) => string;
@@ -78,6 +83,7 @@ export function actionRoutes({ operator }: PanelContext): Hono {
     )
     .post('/tickets/:id/retry', respond('retry'))
     .post('/tickets/:id/reply', respond('reply'))
+    .post('/tickets/:id/approve', respond('approve'))
     .post(
       '/reevaluate',
       setGoing(async (field) => {

@@ -102,6 +102,7 @@ export const answers = {
       fork: z.object({ number, head: commit }).optional(),
     }),
     branches: z.record(z.string(), commit),
+    others: z.record(z.string(), commit).optional(),
     start: commit,
     removed: z.array(commit),
     committer: z.object({ name: z.string(), email: z.string() }),

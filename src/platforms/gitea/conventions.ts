@@ -44,6 +44,7 @@ export const giteaGitConventions: GitConventions = {
 export const giteaForgeConventions: ForgeConventions = {
   // Gitea and Forgejo each fall back on the others' folders.
   workflowFiles: ['.gitea/workflows/**', '.forgejo/workflows/**', '.github/workflows/**'],
+  templateFolders: ['.', '.forgejo', '.gitea', '.github', 'docs'],
   safeCommitMessage: giteaText.safeCommitMessage,
 };
 

@@ -4,11 +4,12 @@ import type { Forge } from '../forge.ts';
 import { nothingOn, wellFormed } from '../shared/forge-error.ts';
 import { toPullRequest } from '../shared/items.ts';
 import { issueWithKey, openIssue, openPull, pullOfBranch, type ThreadOpener } from '../shared/opening.ts';
+import { pullUpkeep } from '../shared/pull-upkeep.ts';
 import { latestRepository } from '../shared/threads.ts';
 import { pageSize, understood } from './api.ts';
 import type { GiteaClient } from './client.ts';
 import type { GiteaConnection } from './connection.ts';
-import { giteaForgeConventions, giteaGitConventions, giteaText } from './conventions.ts';
+import { draftTitle, giteaForgeConventions, giteaGitConventions, giteaText } from './conventions.ts';
 import { merge, mergeFacts } from './merge.ts';
 import { readPull } from './reader.ts';
 
@@ -16,12 +17,13 @@ export function giteaForge(connection: GiteaConnection): Omit<Forge, 'repository
   const { client, account, entry, email } = connection;
   const { ids, schemas } = client;
   const opener: ThreadOpener = {
-    ...{ client, understood, schemas, text: giteaText, duplicateStatus: 409 },
+    ...{ client, understood, schemas, text: giteaText, duplicateStatus: 409, draftPrefix: 'WIP: ' },
     findPull: (branch) => findPull(client, branch),
   };
   let hasCommits = false;
   return {
     ...giteaForgeConventions,
+    ...pullUpkeep(connection, giteaText, draftTitle),
     repositoryId: entry.id,
     committer: { name: account.login, email },
 

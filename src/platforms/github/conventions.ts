@@ -22,6 +22,7 @@ export const githubGitConventions: GitConventions = {
 
 export const githubForgeConventions: ForgeConventions = {
   workflowFiles,
+  templateFolders: ['.github', '.', 'docs'],
   safeCommitMessage: githubText.safeCommitMessage,
   // GitHub holds a branch's workflow files against the default branch's, so being behind can look like an edit.
   mayMeanBehind: (refusal) => /refusing to allow .{0,80} to create or update workflow/i.test(refusal),

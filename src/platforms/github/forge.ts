@@ -5,6 +5,7 @@ import type { CommitDraft, CommitSigner, Forge, TreeEdit } from '../forge.ts';
 import { ForgeError, wellFormed } from '../shared/forge-error.ts';
 import { toPullRequest } from '../shared/items.ts';
 import { issueWithKey, openIssue, openPull, pullOfBranch, type ThreadOpener } from '../shared/opening.ts';
+import { pullUpkeep } from '../shared/pull-upkeep.ts';
 import { latestRepository } from '../shared/threads.ts';
 import { isRateLimit } from '../source-error.ts';
 import type { Client } from './client.ts';
@@ -31,6 +32,7 @@ export function githubForge(connection: Connection): Omit<Forge, 'repository'> {
   let hasCommits = false;
   return {
     ...githubForgeConventions,
+    ...pullUpkeep(connection, githubText),
     repositoryId: entry.id,
     signCommit: githubCommitSigner(connection),
     committer: { name: account.login, email: `${account.id}+${account.login}@users.noreply.${host}` },

@@ -10,7 +10,7 @@ import type { RepositoryIds } from './ids.ts';
 import { type Issue, type PullPayload, toThread } from './items.ts';
 import { isOwnWithKey, withMarker } from './marker.ts';
 import type { outgoingText } from './outgoing-text.ts';
-import { closingLine } from './threads.ts';
+import { newDescription } from './pull-upkeep.ts';
 
 export interface ThreadOpener {
   readonly client: RepositoryClient;
@@ -20,6 +20,8 @@ export interface ThreadOpener {
   findPull(branch: string): Promise<Thread | undefined>;
   /** The status with which the forge refuses a branch's second pull request. */
   readonly duplicateStatus: number;
+  /** Only where a title's start makes a draft, and no field does. */
+  readonly draftPrefix?: string;
   /** Whether such a refusal may only mean that the forge's reads lag behind its writes. */
   mayBeLag?(refusal: string): boolean;
 }
@@ -63,12 +65,23 @@ export async function openPull(opener: ThreadOpener, draft: PullDraft, permit: P
   const existing = await opener.findPull(draft.branch);
   if (existing) return existing;
 
-  const body = text.safePullBody(draft.body) + (await closingLine(client, draft.closes));
-  const pull = { head: draft.branch, base: draft.base, title: text.safeTitle(draft.title), body };
+  const { branch: head, base, isDraft } = draft;
+  const title = text.safeTitle(draft.title, client.repository.full_name);
+  const asDraft = opener.draftPrefix ? { title: opener.draftPrefix + title } : { draft: true };
+  const pull = {
+    head,
+    base,
+    title,
+    body: await newDescription(client, text, draft),
+    ...(isDraft && asDraft),
+  };
   try {
     const answer = await client.inWriteLane(permit, (write) => write('POST', 'pulls', pull));
     return toThread(client.ids, understood(schemas.pull, answer, 'new pull request'));
   } catch (error) {
+    // Not every plan has drafts.
+    if (isDraft && answered(error, 422) && /draft pull requests are not supported/i.test(error.message))
+      return openPull(opener, { ...draft, isDraft: false }, permit);
     if (answered(error, 403)) throw new ForgeError(error.message, { kind: 'gone' }, 403);
     if (!(error instanceof ForgeError)) throw error;
     const mayBeDuplicate = error.status === duplicateStatus;

@@ -1,5 +1,6 @@
 import { type Passage, readMarkdown } from '../../intake/markdown/index.ts';
 import type { Span } from '../../intake/markdown/syntax.ts';
+import { escapeAroundFolds } from './folds.ts';
 
 /** Leaves room for a marker of 2,000 characters and a closing line within 60,000. */
 const room = 57_700;
@@ -26,22 +27,94 @@ export interface OutgoingText {
   readonly safeBody: (text: string) => string;
   /** A description can become a commit message, where a keyword closes an issue even from inside code. */
   readonly safePullBody: (text: string) => string;
-  /** A commit's message is not Markdown, but it can ping and close all the same. */
-  readonly safeCommitMessage: (text: string) => string;
-  readonly safeTitle: (text: string) => string;
+  /** A message can ping and close all the same, and stays in the history, so it gets no unseen character. */
+  readonly safeCommitMessage: (text: string, repository?: string) => string;
+  /** A title becomes a commit's subject. Given `owner/name`, another scope's `@scope/name` is known to be no team. */
+  readonly safeTitle: (text: string, repository?: string) => string;
 }
 
 export function outgoingText(rules: TextRules): OutgoingText {
   return {
-    safeBody: (text) => fitted(text, (part) => escapeMentions(part, rules)),
-    safePullBody: (text) => fitted(text, (part) => split(escapeMentions(part, rules), rules.keyword)),
-    safeCommitMessage: (text) => split(text.replace(/(?<![a-z\d])@(?=[\w-])/gi, `@${gap}`), rules.keyword),
-    safeTitle(text) {
-      const line = escapeProse(cutAt(text.replace(/[\s\p{Cc}]+/gu, ' ').trim(), 1000), rules);
-      const title = rules.draftTitle ? split(line, rules.draftTitle) : line;
+    safeBody: (text) => fitted(text, (part) => escapeMarkdown(part, rules)),
+    safePullBody: (text) =>
+      fitted(withoutComments(text), (part) => escapeMarkdown(withKeywordsApart(part, rules), rules)),
+    safeCommitMessage: (text, repository) => withKeywordsApart(withMentionsApart(text, repository), rules),
+    safeTitle(text, repository) {
+      let line = cutAt(text.replace(/[\s\p{Cc}]+/gu, ' ').trim(), 1000);
+      while (rules.draftTitle?.test(line)) line = line.replace(rules.draftTitle, '').trimStart();
+      // Cut first too, since a cut can open a code span.
+      const short = line.length > 250 ? `${cutAt(line, 200)}…` : line;
+      const title = withKeywordsApart(withMentionsApart(short, repository), rules);
       return title.length > 250 ? `${cutAt(title, 249)}…` : title || 'Untitled';
     },
   };
+}
+
+/** Every forge wants the reference right after its keyword, so "fixes issue #12" closes nothing. */
+function withKeywordsApart(text: string, { keyword }: TextRules): string {
+  const harmless = String.raw`[a-z\d(]|:?\s+https?:(?!\S{0,300}/(?:issues|pulls?)/\d)`;
+  const withSpace = new RegExp(
+    String.raw`(${keyword.source})(?!${harmless})(?:(:?[ \t]+|(?=[#!&_.-]))|)`,
+    'gi',
+  );
+  return text.replace(withSpace, (_, word: string, space?: string) =>
+    space === undefined ? `${word} issue` : `${word}${space || ' '}issue `,
+  );
+}
+
+/** Code in backticks pings nobody, nor does an address, nor a team of another owner, which is how npm names packages. */
+function withMentionsApart(text: string, repository: string | undefined): string {
+  if (!text.includes('@')) return text;
+  const owner = repository?.split('/')[0]?.toLowerCase();
+  const code = codeIn(passagesOf(text, false), {}).filter(({ start, end }) =>
+    /^\s*`/.test(text.slice(start, end)),
+  );
+  return outside(text, code, (prose) =>
+    prose.replace(/(?<![a-z\d])@([\w-]+)([./]\w)?/gi, (whole, name: string, after?: string) => {
+      const isLive =
+        !after || (after.startsWith('/') && (owner ?? name.toLowerCase()) === name.toLowerCase());
+      return isLive ? `@ ${whole.slice(1)}` : whole;
+    }),
+  );
+}
+
+/** A template's instructions would otherwise show, since no comment is let through. */
+function withoutComments(text: string): string {
+  if (!text.includes('<!--')) return text;
+  const comments = readMarkdown(text)
+    .flatMap(({ block, inlines }) => [block, ...inlines])
+    .filter(({ kind, start, end }) => kind === 'html' && /^\s*<!--/.test(text.slice(start, end)));
+  return outside(text, comments, String, (html) =>
+    html.replace(/<!--[^]*?(-->|$)/g, (whole, end) => (end ? '' : whole)),
+  );
+}
+
+/** Changes what lies between the spans, which are in order. */
+function outside(
+  text: string,
+  spans: readonly Span[],
+  change: (part: string) => string,
+  inside: (part: string) => string = String,
+): string {
+  const parts = spans.map(
+    ({ start, end }, index) =>
+      change(text.slice(spans[index - 1]?.end ?? 0, start)) + inside(text.slice(start, end)),
+  );
+  return parts.join('') + change(text.slice(spans.at(-1)?.end ?? 0));
+}
+
+function escapeMarkdown(text: string, rules: TextRules): string {
+  const markdown = (part: string): string => escapeMentions(withFenceClosed(part), rules);
+  if (!/<details/i.test(text)) return markdown(text);
+  const passages = passagesOf(text);
+  // These reach from one stretch into another.
+  const reaches = ({ block }: Passage): boolean =>
+    block.kind === 'definition' || (block.kind === 'prose' && rules.movesBlocks?.test(block.source) === true);
+  if (passages.some(reaches)) return markdown(text);
+  const code = passages
+    .flatMap(({ block, inlines }) => [block, ...inlines])
+    .filter(({ kind }) => kind === 'code');
+  return escapeAroundFolds(text, code, { markdown, prose: (part) => escapeProse(part, rules) });
 }
 
 /** Cuts before it defuses, since a cut can turn the end of a code sample into prose. */
@@ -49,7 +122,7 @@ function fitted(text: string, escape: (part: string) => string): string {
   const whole = text.replace(/\r\n?/g, '\n').replace(/^\uFEFF+/, '');
   for (let length = room; ;) {
     const part = cutAt(whole, length);
-    const body = escape(withFenceClosed(part) + (part === whole ? '' : cutNote));
+    const body = escape(part === whole ? part : withFenceClosed(part) + cutNote);
     if (body.length <= room) return body;
     length = Math.floor((part.length * room) / body.length) - 100;
   }
@@ -79,13 +152,7 @@ function withFenceClosed(text: string): string {
 function escapeMentions(text: string, rules: TextRules, rounds = 3): string {
   if (escapeProse(text, rules) === text) return text;
   if (rounds === 0) return escapeProse(text, rules);
-  let position = 0;
-  let result = '';
-  for (const { start, end } of safeCode(text, rules)) {
-    result += escapeProse(text.slice(position, start), rules) + text.slice(start, end);
-    position = end;
-  }
-  result += escapeProse(text.slice(position), rules);
+  const result = outside(text, safeCode(text, rules), (prose) => escapeProse(prose, rules));
   return result === text ? text : escapeMentions(result, rules, rounds - 1);
 }
 
@@ -98,14 +165,21 @@ function safeCode(text: string, rules: TextRules): Span[] {
   return codeIn(passagesOf(text), rules).filter(({ start, end }) => ends.get(start) === end);
 }
 
-function codeIn(passages: readonly Passage[], { movesSpans, movesBlocks }: TextRules): Span[] {
+function codeIn(
+  passages: readonly Passage[],
+  { movesSpans, movesBlocks }: Pick<TextRules, 'movesSpans' | 'movesBlocks'>,
+): Span[] {
   if (passages.some(({ block }) => block.depth > deepestTrusted)) return [];
   if (passages.some(({ block }) => block.kind === 'prose' && movesBlocks?.test(block.source))) return [];
   return passages.flatMap(({ block, inlines, doubtful }): Span[] => {
     if (block.kind !== 'prose') return block.kind === 'code' ? [block] : [];
     // A line that opens HTML or a footnote ends the paragraph, even in the middle of a span.
-    const mayEndEarly = /\n *(?:<[a-z/!?]|\[\^)/i.test(block.source) || movesSpans?.test(block.source);
-    return doubtful || mayEndEarly ? [] : inlines.filter(({ kind }) => kind === 'code');
+    const spans = inlines.filter(({ kind }) => kind === 'code');
+    // A span that opens first takes in whatever else would have opened inside its line.
+    const inSource = spans.map(({ start, end }) => ({ start: start - block.start, end: end - block.start }));
+    const around = outside(block.source, inSource, String, (span) => (span.includes('\n') ? span : '`'));
+    const mayEndEarly = /\n *(?:<[a-z/!?]|\[\^)/i.test(block.source) || movesSpans?.test(around);
+    return doubtful || mayEndEarly ? [] : spans;
   });
 }
 

@@ -70,6 +70,12 @@ export class ForgeReferences implements References {
     return Boolean(URL.parse(`https://${this.triggerUrl(reference)}`)?.hash);
   }
 
+  /** A forge numbers its comments in the order in which they were written, across all threads. */
+  isEarlier(url: string, other: string): boolean | undefined {
+    const [first, second] = [url, other].map((each) => /#issuecomment-(\d+)$/.exec(each)?.[1]);
+    return first && second ? BigInt(first) < BigInt(second) : undefined;
+  }
+
   leadsTo(reference: string, { url, body }: { readonly url: string; readonly body: Trigger }): boolean {
     const wanted = this.triggerUrl(reference);
     // A review and its inline comments are one trigger.

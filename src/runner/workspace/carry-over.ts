@@ -14,7 +14,7 @@ export interface CarryOver {
   readonly own: readonly string[];
 }
 
-const OWN = 'HEAD --not --remotes=origin $removed';
+const OWN = 'HEAD --not $published $removed';
 
 /**
  * Does to the remote's tip what the unpushed commits did to whatever they were built on, as one commit. Trees are
@@ -22,7 +22,7 @@ const OWN = 'HEAD --not --remotes=origin $removed';
  */
 const CARRY_OVER = `
   beyond() { git rev-list --ignore-missing "$@" --; }
-  [ "$(beyond --count HEAD --not --remotes=origin)" != "$(beyond --count ${OWN})" ] || exit 0
+  [ "$(beyond --count HEAD --not $published)" != "$(beyond --count ${OWN})" ] || exit 0
   from=$(git rev-parse HEAD)
   own=$(beyond --reverse --topo-order --no-merges ${OWN})
   report() { echo "$1" "$from" $own; exit 0; }
@@ -43,7 +43,7 @@ const CARRY_OVER = `
     built_on=$(beyond --boundary ${OWN} | sed -n 's/^-//p')
     parents=$onto
     for commit in $built_on; do
-      if [ -z "$(beyond -1 "$commit" --not --remotes=origin)" ]; then parents="$parents $commit"; fi
+      if [ -z "$(beyond -1 "$commit" --not $published)" ]; then parents="$parents $commit"; fi
     done
     parents=$(git merge-base --independent $parents)
     for commit in $parents; do
@@ -79,10 +79,12 @@ export async function carryOver(
 ): Promise<CarryOver | undefined> {
   const onto = line.fork?.head ?? branches[line.branch] ?? branches[line.base];
   if (removed.length === 0 || onto === undefined) return undefined;
+  // Not all of `origin/*`: what a person removed from this branch may live on in another.
+  const published = [...Object.values(branches), ...(line.fork ? [line.fork.head] : [])].join(' ');
   const printed = await git.run({
     purpose: "carry the unpushed work over to the remote's branch",
     steps: [CARRY_OVER],
-    values: { onto, removed: removed.join(' ') },
+    values: { onto, published, removed: removed.join(' ') },
   });
   const [outcome, from = '', ...own] = printed.trim().split(' ');
   return outcome === 'moved' || outcome === 'stashed' || outcome === 'conflict'

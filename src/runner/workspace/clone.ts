@@ -12,7 +12,12 @@ const UNPUBLISHED = 'HEAD --not --remotes=origin --';
 const INIT = 'git init --quiet --template=';
 
 // Git wants a path, and /dev/stdin opens for a pipe but not for the socket that Node gives.
-const UNBUNDLE = 'cat | git bundle unbundle /dev/stdin >/dev/null';
+const UNBUNDLE = `
+  refs=$(cat | git bundle unbundle /dev/stdin)
+  case $refs in *refs/tags/*)
+    # A tag of the worker's own may be in the way, which must not stop the work.
+    printf '%s\\n' "$refs" | sed -n 's,^\\([0-9a-f]*\\) \\(refs/tags/.*\\),update \\2 \\1,p' | git update-ref --stdin || true
+  esac`;
 
 /** Makes `origin/*` what the remote has now. */
 const TRACK = `
@@ -118,7 +123,7 @@ export class Clone {
   /** No branch, stash or file holds work that was never pushed. */
   async isFullyPushed({ removed }: RemoteTips): Promise<boolean> {
     const steps = [
-      'git rev-list --ignore-missing -1 --all --not --remotes=origin $removed --',
+      'git rev-list --ignore-missing -1 --exclude="refs/tags/*" --all --not --remotes=origin $removed --',
       'git stash list',
     ];
     const values = { removed: removed.join(' ') };
@@ -154,8 +159,8 @@ function unbundleSteps({ bundle }: Commits | Sealed): string[] {
   return bundle ? [UNBUNDLE] : [];
 }
 
-function scriptVariables({ line, branches, start, committer }: Commits): Record<string, string> {
-  const tips = Object.entries(branches);
+function scriptVariables({ line, branches, others, start, committer }: Commits): Record<string, string> {
+  const tips = Object.entries({ ...others, ...branches });
   if (line.fork) tips.push([forkBranch(line.fork), line.fork.head]);
   return {
     name: committer.name,

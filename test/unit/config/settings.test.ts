@@ -32,6 +32,7 @@ describe('settings', () => {
     const router = { use: 'opencode', model: 'deepseek/deepseek-flash', env: [], hosts: [] };
     assert.deepEqual(read(), {
       file: '/team/steward.yaml',
+      conventions: {},
       stateDir: '/team/.steward',
       maxWorkers: 3,
       keepDirectories: 14 * 86_400_000,

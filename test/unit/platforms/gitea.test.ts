@@ -27,12 +27,12 @@ describe("Gitea's habits", () => {
       'C·loses !3, r·eopens a/b!4, @·-x [·[a.png]] `@code`',
     );
     assert.equal(shown(giteaText.safeBody('$ `a $ <img> `')), '$ `a $ <·img> `');
-    assert.equal(shown(giteaText.safeCommitMessage('Reopen #1')), 'R·eopen #1');
-    assert.deepEqual(['wip: x', '[WIP] x', 'Wipe'].map(giteaText.safeTitle).map(shown), [
-      'w·ip: x',
-      '[·WIP] x',
-      'Wipe',
-    ]);
+    assert.equal(shown(giteaText.safeCommitMessage('Reopen #1')), 'Reopen issue #1');
+    assert.deepEqual(
+      ['wip: x', '[WIP] WIP: x', 'Wipe'].map((title) => giteaText.safeTitle(title)),
+      ['x', 'x', 'Wipe'],
+    );
+    assert.equal(giteaText.safeBody('`$HOME` and `@Input()`'), '`$HOME` and `@Input()`');
   });
 
   it('reads its links, also below a path', () => {

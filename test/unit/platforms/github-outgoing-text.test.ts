@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { githubText } from '../../../src/platforms/github/text.ts';
 
-const { safeBody, safePullBody, safeTitle } = githubText;
+const { safeBody, safeCommitMessage, safePullBody, safeTitle } = githubText;
 
 const pieces = [
   ...['@owner', '@acme/core', '&#64;owner', '&commat;owner', '\\@owner', '@', 'owner', '_', '*', '\\'],
@@ -69,7 +69,73 @@ describe('outgoing text', () => {
   });
 
   it('closes nothing from the code of a description, which may become a commit message', () => {
-    assert.doesNotMatch(safePullBody('`fixes #1`'), /fixes/);
+    assert.equal(safePullBody('`fixes #1`'), '`fixes issue #1`');
+  });
+
+  it('puts no unseen character into a commit message or a title, and changes only what would ping or close', () => {
+    const kept = [
+      'Bump @types/node, and use `@Input()`',
+      'fix(#12): see https://example.com/@owner.x',
+      'fix: https://example.com is down',
+      'Signed-off-by: a[bot] <1+a[bot]@users.noreply.github.com>',
+    ];
+    const changed = {
+      'Fixes: #1, closes acme/docs#2': 'Fixes: issue #1, closes issue acme/docs#2',
+      'resolves https://github.com/acme/docs/issues/3':
+        'resolves issue https://github.com/acme/docs/issues/3',
+      'Thanks @owner and @Acme/core.': 'Thanks @ owner and @ Acme/core.',
+    };
+    for (const [text, expected] of [...kept.map((text) => [text, text]), ...Object.entries(changed)]) {
+      for (const safe of [safeCommitMessage, safeTitle]) assert.equal(safe(text, 'acme/docs'), expected);
+    }
+  });
+
+  it('leaves a commit message that it has made safe as it is', () => {
+    const property = fc.property(texts, (text) => {
+      const safe = safeCommitMessage(text);
+      assert.equal(safeCommitMessage(safe), safe);
+      assert.doesNotMatch(safe, /\u200B|\b(fixes|closes):?\s+[\w/]*#\d/i);
+    });
+    fc.assert(property, { seed: 3, numRuns: 1000 });
+  });
+
+  it('lets a fold through, with its code as written', () => {
+    const text = '<details>\n<summary>The log</summary>\n\n```\n@Input() <b>\n```\n\n</details>\n\nAfter.';
+    assert.equal(safeBody(text), text);
+    assert.equal(
+      safeBody('<details open><summary><b>Why</b> <img> @owner</summary>`@a`\n```\n</details>'),
+      '<details open><summary>Why &lt;img> @\u200Bowner</summary>\n\n`@a`\n```\n</details>\n```\n\n</details>',
+    );
+    assert.doesNotMatch(safeBody('Use <details> here.\n</details>\n<details onclick="x">'), /<\/?details/);
+  });
+
+  it('lets nothing else through with a fold', () => {
+    const tags = ['\n<details>', '\n<details><summary>', '</summary>', '</details>'];
+    const folded = fc.array(fc.oneof(fc.constantFrom(...tags), fc.constantFrom(...pieces)), {
+      maxLength: 20,
+      size: 'max',
+    });
+    const property = fc.property(folded, (all) => {
+      const body = safePullBody(all.join(''));
+      const html = nodesIn(fromMarkdown(body)).filter(({ type }) => type === 'html');
+      let [rest, depth] = [body, 0];
+      for (const { value, position } of html.reverse()) {
+        assert.match(value, /^(?:<\/details>|<details>(?:\n?<summary>[^<\n]*<\/summary>)?)$/);
+        assert.doesNotMatch(value, /(?<![a-z\d])@\w/i);
+        depth += value.startsWith('</') ? 1 : -1;
+        rest = `${rest.slice(0, position.start.offset)}***${rest.slice(position.end.offset)}`;
+      }
+      assert.equal(depth, 0);
+      assertInert(rest);
+    });
+    fc.assert(property, { seed: 4, numRuns: 1500 });
+  });
+
+  it("drops the comments of a description's template, but not those in code", () => {
+    assert.equal(
+      safePullBody('## Why\n<!-- Say why. -->\nSo.<!-- x --> `<!-- y -->`'),
+      '## Why\n\nSo. `<!-- y -->`',
+    );
   });
 
   it('fits even when defusing makes it longer', () => {
@@ -78,7 +144,7 @@ describe('outgoing text', () => {
 
   it('makes a title one short, inert line', () => {
     const title = safeTitle(`Fixes #1\n@owner ${'😀'.repeat(300)}`);
-    assert.doesNotMatch(title, /Fixes|\n|@owner/);
+    assert.doesNotMatch(title, /Fixes #|\n|@owner|\u200B/);
     assert.ok(title.length <= 256 && title.isWellFormed());
   });
 });

@@ -25,14 +25,6 @@ describe('the limits', () => {
     );
   });
 
-  it('allow exactly 100 files and 2,000 lines', () => {
-    assert.deepEqual(breachesOf({ commits: [], files: 100, lines: 2000 }, limits, [], workflowFiles), []);
-    assert.deepEqual(breachesOf({ commits: [], files: 101, lines: 2001 }, limits, [], workflowFiles), [
-      'It changes 101 files; the limit is 100.',
-      'It changes 2001 lines; the limit is 2000.',
-    ]);
-  });
-
   it("hold for every commit, and the mandate's paths do not unprotect a path", () => {
     const breaches = breachesOf(
       change(commit(workflow), commit('.github/CODEOWNERS')),

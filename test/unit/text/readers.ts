@@ -3,7 +3,7 @@ import { blocks, fields, table } from '../../../src/cli/layout.ts';
 import { printable } from '../../../src/cli/terminal.ts';
 import { holdsSecret } from '../../../src/config/secret-shapes.ts';
 import { code, fenced, oneLine } from '../../../src/domain/markdown.ts';
-import { ticketOfBranch } from '../../../src/domain/open-ticket.ts';
+import { ticketOfBranch } from '../../../src/domain/conventions.ts';
 import { recognise } from '../../../src/domain/reply-templates.ts';
 import { Message, Written } from '../../../src/http/panel/parts/text.tsx';
 import { visibleText } from '../../../src/intake/cleaning.ts';
@@ -58,6 +58,7 @@ export const readers: Record<string, (text: string) => unknown> = {
   evidence: (text) =>
     assess({ rules: [], evidence: `${text.slice(0, 2000)}?${text.slice(0, 1999)}` }, [], [text]),
   'outgoing bodies': githubText.safePullBody,
+  folds: (text) => githubText.safePullBody(`<!-- -->\n<details><summary>${text}</summary>${text}`),
   'outgoing titles': githubText.safeTitle,
   'commit messages': githubText.safeCommitMessage,
   'text for Gitea': (text) => Object.values(giteaText).map((safe) => safe(text)),

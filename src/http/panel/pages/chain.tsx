@@ -60,6 +60,7 @@ const Mandate: FC<Chain> = ({ mandate, earlierMandates }) => (
       ),
       Policy: <a href={`/policy#${mandate.policyVersion}`}>{mandate.policyVersion}</a>,
       Rules: mandate.rules.map(({ id, instruction }) => <Written text={`${id}: ${instruction}`} />),
+      Base: mandate.base && codeLine(mandate.base),
       Paths: mandate.paths.map(codeLine),
       Merge: !mandate.merge && 'Not by Steward',
       Earlier: earlierMandates.map(({ requester, scope }) => <Written text={`${requester}: ${scope}`} />),

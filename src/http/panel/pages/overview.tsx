@@ -86,8 +86,11 @@ function nextStep(ticket: TicketSummary): Child {
       )
     );
   return (
-    <Action to={`/tickets/${id}/retry`} fields={{ seen: waitFingerprint(ticket) }}>
-      Retry
+    <Action
+      to={`/tickets/${id}/${stage === 'approval' ? 'approve' : 'retry'}`}
+      fields={{ seen: waitFingerprint(ticket) }}
+    >
+      {stage === 'approval' ? 'Approve' : 'Retry'}
     </Action>
   );
 }

@@ -105,6 +105,7 @@ const Reply: FC<ReplyView> = ({ kind, state, url, reason, text, at }) => (
 
 const waits: Partial<Record<Chain['stage'], { tone: string; title: string }>> = {
   question: { tone: 'amber', title: 'The worker asks' },
+  approval: { tone: 'amber', title: 'It waits for an approval' },
   blocked: { tone: 'red', title: 'It is blocked' },
   failed: { tone: 'red', title: 'It has failed' },
   review: { tone: 'blue', title: 'It waits for a review' },
@@ -135,6 +136,11 @@ const Standing: FC<Chain> = (chain) => {
             <Written text={waitingFor ?? ''} />
           )}
           {notMerged && <p>Not merged by Steward: {notMerged}</p>}
+          {stage === 'approval' && (
+            <Action to={`/tickets/${id}/approve`} fields={{ seen: waitFingerprint(chain) }}>
+              Approve
+            </Action>
+          )}
         </div>
       )}
       <form id="reply" method="post" action={`/tickets/${id}/reply`}>

@@ -53,7 +53,14 @@ export const Clock: FC<{ at: string }> = ({ at }) => (
 );
 
 const tones: Readonly<Record<string, string>> = {
-  ...{ question: 'amber', blocked: 'red', failed: 'red', review: 'blue', working: 'green live' },
+  ...{
+    question: 'amber',
+    approval: 'amber',
+    blocked: 'red',
+    failed: 'red',
+    review: 'blue',
+    working: 'green live',
+  },
   ...{ merged: 'violet', completed: 'green', closed: 'red', open: 'green', passed: 'green' },
   ...{ accept: 'green', extend: 'green', 'would accept': 'amber', unavailable: 'red', pending: 'amber' },
   ...{ waiting: 'amber', judging: 'amber', decided: 'blue', given: 'green', 'in force': 'green' },

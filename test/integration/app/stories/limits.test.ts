@@ -10,8 +10,7 @@ const check = '! grep -r BROKEN docs';
 describe('a delivery', () => {
   const open = inProcess({
     workspace: { check },
-    budgets: { corrections: 5 },
-    policy: { limits: { maxLines: 20 } },
+    budgets: { corrections: 4 },
   });
 
   it('pushes nothing that is outside the limits or fails the check, and is blocked in the end', async () => {
@@ -30,10 +29,7 @@ describe('a delivery', () => {
         },
       ],
       [/touches `src\/main.js`, outside `docs`/, (turn) => commit(turn, { 'src/main.js': 'run();\n' })],
-      [
-        /changes 21 lines; the limit is 20/,
-        (turn) => commit(turn, { 'docs/long.md': 'A line.\n'.repeat(21) }),
-      ],
+
       [
         /failed on a clean checkout[^]*docs\/new.md:BROKEN/,
         (turn) => commit(turn, { 'docs/new.md': 'BROKEN\n' }),

@@ -1,0 +1,72 @@
+// A ticket that waits for `approve`. It holds no slot meanwhile, and its worker still reads what people write.
+import { type Approval, handedInCommit } from '../approval.ts';
+import type { Delivery } from '../delivery.ts';
+import * as words from '../reply-templates.ts';
+import { stageOf } from '../stage.ts';
+import type { Ticket } from '../ticket.ts';
+import { handOver, say, type TicketDraft } from './draft.ts';
+
+export function isSizeWaived({ sizeWaivedFor }: Ticket, delivery: Delivery): boolean {
+  return sizeWaivedFor === handedInCommit(delivery);
+}
+
+/** No worker can make a large change small, so it goes to a person and not back for a correction. */
+export function awaitApprovalOfSize(
+  draft: TicketDraft,
+  delivery: Delivery,
+  excesses: readonly string[],
+): void {
+  const { ticket } = draft;
+  // The approval overtook the verdict.
+  if (isSizeWaived(ticket, delivery)) {
+    ticket.delivery = delivery;
+    return;
+  }
+  const asked = ticket.approval?.delivery;
+  const approval: Approval = {
+    subject: 'size',
+    delivery: asked ? repeated(asked, delivery) : delivery,
+    excesses,
+    asker: ticket.asker ?? ticket.approval?.asker ?? null,
+    isGiven: false,
+  };
+  ticket.approval = approval;
+  if (!asked) say(draft, 'approval', words.approvalNeeded(ticket, approval));
+  else if (ticket.owesAnswer) say(draft, 'answer', delivery.summary);
+  ticket.owesAnswer = false;
+  ticket.unanswered = [];
+  ticket.question = null;
+  handOver(draft);
+}
+
+/** The summary of a second report of one commit is an answer to someone. The first tells of the work. */
+function repeated(first: Delivery, second: Delivery): Delivery {
+  const { title = first.title, body = first.body, resolves = first.resolves } = second;
+  return { ...second, summary: first.summary, title, body, resolves };
+}
+
+/** A report of another commit withdraws the question. */
+export function keepApprovalFor({ ticket }: TicketDraft, commit: string): void {
+  const { approval } = ticket;
+  if (approval && (approval.isGiven || handedInCommit(approval.delivery) !== commit)) ticket.approval = null;
+}
+
+export function approvalRefusal(ticket: Ticket): string | undefined {
+  const isOpenToIt = ticket.approval && !ticket.approval.isGiven && ticket.question === null && !ticket.hold;
+  return isOpenToIt && stageOf(ticket) !== 'ended' ? undefined : words.nothingToApprove(ticket);
+}
+
+export function approve({ ticket }: TicketDraft): void {
+  if (!ticket.approval) return;
+  ticket.approval = { ...ticket.approval, isGiven: true };
+  ticket.sizeWaivedFor = handedInCommit(ticket.approval.delivery);
+}
+
+/** For a ticket that has no other work. */
+export function resumeIfApproved({ ticket }: TicketDraft): void {
+  const { approval } = ticket;
+  if (!approval?.isGiven || ticket.hold || ticket.question !== null) return;
+  ticket.approval = null;
+  ticket.delivery = approval.delivery;
+  ticket.asker = approval.asker;
+}
