@@ -9,6 +9,7 @@ import {
   sql,
   SqliteDialect,
 } from 'kysely';
+import { LRUCache } from 'lru-cache';
 import { SetupError } from '../domain/setup-error.ts';
 import * as initial from './migrations/0001-initial.ts';
 import * as unrecordedPosts from './migrations/0002-unrecorded-posts.ts';
@@ -88,7 +89,21 @@ export function among(values: readonly string[]): RawBuilder<string> {
 }
 
 function connect(database: Database.Database): Db {
-  return new Kysely<Schema>({ dialect: new SqliteDialect({ database }), plugins: [parseBodies] });
+  // Kysely prepares each query anew, which costs as much as running it. SQLite renews one that a migration outdates.
+  const statements = new LRUCache<string, Database.Statement>({
+    max: 500,
+    memoMethod: (text) => database.prepare(text),
+  });
+  const dialect = new SqliteDialect({
+    database: {
+      prepare: (text) => statements.memo(text),
+      close: () => database.close(),
+      get inTransaction() {
+        return database.inTransaction;
+      },
+    },
+  });
+  return new Kysely<Schema>({ dialect, plugins: [parseBodies] });
 }
 
 async function isBehind(db: Db, file: string): Promise<boolean> {
