@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 /** Content by path; null deletes the file. */
@@ -26,9 +26,12 @@ export const gitEnvironment = {
 const SETTINGS = `[core]
 repositoryformatversion = 0
 bare = true
+fsync = none
 [receive]
 hideRefs = refs/pull
 autogc = false
+[gc]
+auto = 0
 [maintenance]
 auto = false
 [uploadpack]
@@ -52,8 +55,9 @@ export class Git {
 
   constructor(directory: string) {
     this.directory = directory;
-    mkdirSync(join(directory, 'hooks'), { recursive: true });
-    this.run(['init', '--bare', '--template=', '--initial-branch=main']);
+    for (const folder of ['hooks', 'objects/info', 'objects/pack', 'refs/heads'])
+      mkdirSync(join(directory, folder), { recursive: true });
+    writeFileSync(join(directory, 'HEAD'), 'ref: refs/heads/main\n');
     writeFileSync(join(directory, 'config'), SETTINGS);
     writeFileSync(join(directory, 'hooks/pre-receive'), RULESET_HOOK, { mode: 0o755 });
   }
@@ -83,6 +87,7 @@ export class Git {
 
   resolve(ref: string): string | undefined {
     if (this.#commits.has(ref)) return ref;
+    if (/^refs\/heads\/[\w/-]+$/.test(ref)) return this.#tip(ref);
     const sha = this.#ask(['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
     if (sha) this.#commits.add(sha);
     return sha;
@@ -98,8 +103,24 @@ export class Git {
   }
 
   branches(): Map<string, string> {
-    const lines = this.run(['for-each-ref', '--format=%(refname:strip=2) %(objectname)', 'refs/heads']);
-    return new Map([...lines.matchAll(/^(\S+) (\w+)$/gm)].map(([, name, sha]) => [name, sha]));
+    const names = readdirSync(join(this.directory, 'refs/heads'), { recursive: true, encoding: 'utf8' });
+    const tips = names
+      .filter((name) => !name.endsWith('.lock'))
+      .sort()
+      .map((name) => [name, this.#tip(`refs/heads/${name}`)] as const);
+    return new Map(tips.filter(([, sha]) => sha));
+  }
+
+  /** Refs are never packed here, so each is a file, and reading that spares a process. */
+  #tip(ref: string): string | undefined {
+    try {
+      const sha = readFileSync(join(this.directory, ref), 'utf8').trim();
+      this.#commits.add(sha);
+      return sha;
+    } catch (error) {
+      if (['ENOENT', 'ENOTDIR', 'EISDIR'].includes(error.code)) return undefined;
+      throw error;
+    }
   }
 
   read(ref: string, path: string): Buffer | undefined {
