@@ -1,5 +1,5 @@
 // When a model that is down or limiting is tried again.
-import type { PassingFault } from './usage.ts';
+import type { ModelFault, PassingFault } from './usage.ts';
 
 /** Times are milliseconds since the epoch. */
 export interface Outage {
@@ -44,6 +44,12 @@ export function afterFault(
 
 /** Limits that no wait lifts: OpenAI's words for a request above a whole minute's quota, and Google's for a quota of none. */
 export const limitNeverLifts = /request too large for|\blimit: 0,/i;
+
+/** Nothing for a status that blames the request, as for a full context. */
+export function faultKindOfStatus(status: number): ModelFault['kind'] | undefined {
+  if ([401, 402, 403, 404, 405, 407, 410].includes(status)) return 'lasting';
+  return status >= 500 || status === 408 || status === 429 ? 'passing' : undefined;
+}
 
 /** A provider that hangs is down too, and the work's own time may run out before the gateway gives up on it. */
 export function noAnswerWithin(time: number, budget: 'eval' | 'silence'): PassingFault {

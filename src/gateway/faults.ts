@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { messageOf } from '../domain/message-of.ts';
-import { limitNeverLifts } from '../domain/outage.ts';
+import { faultKindOfStatus, limitNeverLifts } from '../domain/outage.ts';
 import type { ModelFault } from '../domain/usage.ts';
 import { fieldsOf, fieldsWithin, itemsOf, type JsonObject, parseJson, textOf } from './json.ts';
 import { resetTime } from './reset-time.ts';
@@ -73,12 +73,10 @@ export function connectionFault(host: string, error: unknown): ModelFault {
 }
 
 function kindOf(status: number, error: JsonObject): ModelFault['kind'] | undefined {
-  if ([401, 402, 403, 404, 405, 407, 410].includes(status)) return 'lasting';
   if (kindsOf(error).some((kind) => lastingKinds.test(kind))) return 'lasting';
   const message = textOf(error.message) ?? '';
   if (status === 429 && limitNeverLifts.test(message)) return 'lasting';
-  if (status >= 500 || status === 408 || status === 429) return 'passing';
-  return lastingWords.test(message) ? 'lasting' : undefined;
+  return faultKindOfStatus(status) ?? (lastingWords.test(message) ? 'lasting' : undefined);
 }
 
 function kindsOf({ code, type, details }: JsonObject): string[] {

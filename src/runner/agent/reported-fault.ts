@@ -1,6 +1,6 @@
 import ms from 'ms';
 import { z } from 'zod';
-import { limitNeverLifts } from '../../domain/outage.ts';
+import { faultKindOfStatus, limitNeverLifts } from '../../domain/outage.ts';
 import type { ModelFault } from '../../domain/usage.ts';
 
 // Tells from an agent's error whether its model's provider failed, and how. The gateway sees that for itself.
@@ -66,10 +66,10 @@ export function reportedFault(reason: string, data: unknown, now: number): Model
     (statusOfKind.get(errorKind ?? codexErrorInfo ?? '') ??
       statusOfWords.find(([sign]) => sign.test(words))?.[1]);
   if (status === undefined) return undefined;
-  if (status >= 401 && status <= 404) return { kind: 'lasting', reason };
-  if (status !== 0 && status !== 408 && status !== 429 && status < 500) return undefined;
+  const kind = status === 0 ? 'passing' : faultKindOfStatus(status);
+  if (kind !== 'passing') return kind && { kind, reason };
   const resetAt = resetInWords(words, now);
-  return { kind: 'passing', reason, ...(status > 0 && { status }), ...(resetAt && { resetAt }) };
+  return { kind, reason, ...(status > 0 && { status }), ...(resetAt && { resetAt }) };
 }
 
 const wait = /(?:try again|retry) (?:in|after) ((?:\d{1,9}(?:\.\d{1,9})? ?[a-z]{1,12} ?){1,4})/i;
