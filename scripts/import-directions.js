@@ -14,7 +14,7 @@ const directions = {
   ledger: adapter,
   git: adapter,
   prompts: adapter,
-  gateway: { code: ['domain'] },
+  gateway: { code: ['domain', 'platforms'] },
   runner: { ...adapter, code: [...adapter.code, 'gateway'] },
   config: {},
   app: {},

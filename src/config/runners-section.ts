@@ -1,6 +1,6 @@
-import { BlockList, isIPv6 } from 'node:net';
 import ms from 'ms';
 import type { z } from 'zod';
+import { isLoopback } from '../platforms/loopback.ts';
 import { filePath } from './agent-section.ts';
 import { duration, port, refuse, section, url } from './values.ts';
 
@@ -17,16 +17,6 @@ export interface RunnerSection {
   readonly service: string;
   /** The path of the PEM certificate that alone vouches for the service. */
   readonly ca?: string;
-}
-
-const loopback = new BlockList();
-loopback.addSubnet('127.0.0.0', 8);
-loopback.addAddress('::1', 'ipv6');
-
-/** Takes an address, or the host name of a URL. */
-export function isLoopback(host: string): boolean {
-  const bare = host.replace(/^\[|\]$/g, '');
-  return bare === 'localhost' || loopback.check(bare, isIPv6(bare) ? 'ipv6' : 'ipv4');
 }
 
 export function runnersSection(directory: string, host: z.ZodType<string>): z.ZodType<RunnersSection> {

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { messageOf } from '../domain/message-of.ts';
 import type { Meter, ModelFault } from '../domain/usage.ts';
+import { listen } from '../platforms/listen.ts';
 import type { ModelEndpoint } from './endpoint.ts';
 import { tokenOf } from './headers.ts';
 import { ModelAccess, type GatewayTimings } from './model-access.ts';
@@ -72,10 +72,8 @@ export async function openGateway({ warn, env = process.env, timings }: GatewayO
     const serving = serve(request, response).finally(() => underWay.delete(serving));
     underWay.add(serving);
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const address = server.address();
-  if (typeof address !== 'object' || !address) throw new Error('The gateway got no port on loopback.');
-  const { port } = address;
+  const listening = await listen(server, { host: '127.0.0.1', port: 0 });
+  const { port } = listening;
 
   return {
     grant(endpoint, meter) {
@@ -95,8 +93,7 @@ export async function openGateway({ warn, env = process.env, timings }: GatewayO
       };
     },
     async close() {
-      server.close().closeAllConnections();
-      await upstream.close();
+      await Promise.all([listening.close(), upstream.close()]);
       await Promise.all(underWay);
     },
   };

@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from 'undici';
 import { proxiesIn } from '../domain/proxies.ts';
+import { isLoopback } from '../platforms/loopback.ts';
 import type { ModelCall } from './call.ts';
 
 const MINUTE = 60_000;
@@ -24,7 +25,7 @@ export class Upstream {
     const { url } = call;
     const headers = { ...call.headers, 'content-length': String(call.body.length) };
     const body = Readable.from([call.body]).once('end', onSent);
-    const dispatcher = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname) ? this.#local : this.#remote;
+    const dispatcher = isLoopback(url.hostname) ? this.#local : this.#remote;
     const { origin, pathname, search } = url;
     return dispatcher.request({ origin, path: pathname + search, method: 'POST', headers, body, signal });
   }

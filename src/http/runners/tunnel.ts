@@ -2,7 +2,7 @@
 import type { IncomingMessage } from 'node:http';
 import { connect } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { isLoopback } from '../../config/runners-section.ts';
+import { isLoopback } from '../../platforms/loopback.ts';
 import { splice } from '../../runner/sandbox/splice.ts';
 
 export const tunnelPath = '/runner/temporal';
