@@ -77,7 +77,7 @@ export const localTime = (time: string): string => new Date(time).toLocaleString
 export const more = (next: number | null): string =>
   next === null ? '' : `For older ones, add: --before ${next}`;
 
-interface Columns<Item> {
+export interface Columns<Item> {
   readonly none: string;
   readonly head: readonly string[];
   readonly row: (item: Item) => string[];

@@ -30,7 +30,7 @@ export async function run(args: readonly string[]): Promise<number> {
 function program(): Command {
   const manifest: unknown = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
   const steward = new Command('steward')
-    .description('A standing coding agent for a repository on GitHub or Gitea.')
+    .description('A standing coding agent for repositories on GitHub or Gitea.')
     .version(z.object({ version: z.string() }).parse(manifest).version)
     .option('--config <file>', 'the settings file', 'steward.yaml')
     .exitOverride()

@@ -4,13 +4,13 @@ import type { FilePolicy } from '../policy/file-policy.ts';
 import { checkRunnable, prices } from './agent-section.ts';
 import { budgetsSection } from './budgets-section.ts';
 import { conventionsSection } from './conventions-section.ts';
-import { filePolicyOf, readOverrides } from './overrides.ts';
+import { filePolicyOf, readOverrides, selectorOf } from './overrides.ts';
 import { withKnownForges } from './policy-forges.ts';
 import { policySection } from './policy-section.ts';
 import { forgesOf } from './repository.ts';
 import { resolveRouter, type WrittenRouter } from './router-section.ts';
 import type { Settings } from './settings.ts';
-import { section, text } from './values.ts';
+import { quoted, refuse, section, text } from './values.ts';
 import { workspaceSection } from './workspace-section.ts';
 
 /** What an override starts from, and can change any setting of. */
@@ -48,6 +48,11 @@ export function withOverrides(
   const forges = forgesOf(common);
   const listed = { github: common.github?.repositories, gitea: common.gitea?.repositories };
   const policy = withKnownForges(common.policy, { forges, path: ['policy'], isOverride: false }, context);
+  for (const name of Object.values(common.feishu?.repositories ?? {}).flat()) {
+    const selector = selectorOf(name, listed);
+    if ('fault' in selector)
+      refuse(context, `has ${quoted(name)}, which ${selector.fault}`, ['feishu', 'repositories']);
+  }
   const read = readOverrides(file, { listed, inherited: Object.keys(sections), schema: override }, context);
   const overrides = read.map(({ key, agent: own, ...entry }) => {
     const place = ['repositories', key];

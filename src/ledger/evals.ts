@@ -1,4 +1,5 @@
 import { type Selectable, sql, type Updateable } from 'kysely';
+import type { RepositoryKey } from '../domain/repository.ts';
 import type { ThreadId } from '../domain/thread.ts';
 import type { Trigger } from '../domain/trigger.ts';
 import { among, type Db } from './database.ts';
@@ -152,12 +153,13 @@ export async function updateEval({ db }: Tx, id: number, change: Updateable<Sche
 /** A page of those that were decided or became unavailable, newest first. */
 export function endedEvalsBefore(
   db: Db,
-  onlyWouldAccept: boolean,
+  { wouldAccept, repositories }: { wouldAccept?: boolean; repositories?: readonly RepositoryKey[] },
   before: number,
   limit: number,
 ): Promise<EvalRow[]> {
-  const ended = db.selectFrom('evals').selectAll().where('state', 'not in', ['pending', 'void']);
+  const all = db.selectFrom('evals').selectAll().where('state', 'not in', ['pending', 'void']);
+  const ended = repositories ? all.where('repository', 'in', among(repositories)) : all;
   // A literal, or SQLite could not use a partial index.
-  const wanted = onlyWouldAccept ? ended.where('would_accept', '=', sql.lit(1)) : ended;
+  const wanted = wouldAccept ? ended.where('would_accept', '=', sql.lit(1)) : ended;
   return wanted.where('id', '<', before).orderBy('id', 'desc').limit(limit).execute();
 }

@@ -6,7 +6,6 @@ import { policyFor } from './policies.ts';
 
 type FactName =
   | 'installation'
-  | 'repository'
   | 'pausedAt'
   | 'temporalUi'
   /** When the ledger was made or last restored. Of two Stewards, the later one gives way. */

@@ -1,5 +1,6 @@
 import type { Selectable } from 'kysely';
 import type { Standing } from '../domain/person.ts';
+import type { RepositoryKey } from '../domain/repository.ts';
 import type { Thread, ThreadId } from '../domain/thread.ts';
 import type { Message, Trigger } from '../domain/trigger.ts';
 import type { Batch } from '../platforms/source.ts';
@@ -132,8 +133,10 @@ export function triggersBefore(
   db: Db,
   before: number,
   limit: number,
+  repositories?: readonly RepositoryKey[],
 ): Promise<(TriggerRow & { position: number })[]> {
-  const triggers = db.selectFrom('triggers').selectAll().select('seq as position');
+  const all = db.selectFrom('triggers').selectAll().select('seq as position');
+  const triggers = repositories ? all.where('repository', 'in', among(repositories)) : all;
   return triggers.where('seq', '<', before).orderBy('seq', 'desc').limit(limit).execute();
 }
 

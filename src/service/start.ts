@@ -105,7 +105,14 @@ export async function startService(
   const registries = registryAccess();
   installRuntime(log);
   let onRestart = (): void => undefined;
-  const embedded = { ...settings.temporal, stateDir, env: secrets.env, onRestart: () => onRestart() };
+  const servesSeveral = onlyRepositoryOf(settings) === undefined;
+  const embedded = {
+    ...settings.temporal,
+    stateDir,
+    servesSeveral,
+    env: secrets.env,
+    onRestart: () => onRestart(),
+  };
   const temporal = await closers.keep(connectTemporal({ ...embedded, log: (message) => log.info(message) }));
   const temporalUi = temporal.uiUrl && `${temporal.uiUrl}/namespaces/${temporal.namespace}`;
   const workflows = workflowsOn(temporal.client, taskQueue);

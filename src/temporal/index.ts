@@ -2,7 +2,7 @@ import { Client, type Connection } from '@temporalio/client';
 import { NativeConnection } from '@temporalio/worker';
 import { SetupError } from '../domain/setup-error.ts';
 import { type EmbeddedOptions, runEmbedded } from './embedded.ts';
-import { ensureSearchAttributes } from './search-attributes.ts';
+import { basicAttributes, ensureSearchAttributes, searchAttributes } from './search-attributes.ts';
 import {
   causeOf,
   embeddedTarget,
@@ -28,7 +28,9 @@ const openToAll =
   'Install bubblewrap, or set TEMPORAL_ADDRESS to a server with a login.';
 
 /** Connects to the server that the environment names, or else starts the embedded one. */
-export async function connectTemporal(options: EmbeddedOptions): Promise<Temporal> {
+export async function connectTemporal(
+  options: EmbeddedOptions & { readonly servesSeveral?: boolean },
+): Promise<Temporal> {
   const external = externalTarget(options.env);
   const target = external ?? embeddedTarget(options.port);
   const { namespace } = target;
@@ -48,7 +50,8 @@ export async function connectTemporal(options: EmbeddedOptions): Promise<Tempora
 
   try {
     forClient = await openConnection(target);
-    if (external) await setUpExternal(forClient, namespace);
+    if (external)
+      await setUpExternal(forClient, namespace, options.servesSeveral ? searchAttributes : basicAttributes);
     forWorkers = await NativeConnection.connect(target.options);
   } catch (error) {
     await close();
@@ -64,10 +67,14 @@ export async function connectTemporal(options: EmbeddedOptions): Promise<Tempora
   };
 }
 
-async function setUpExternal(connection: Connection, namespace: string): Promise<void> {
+async function setUpExternal(
+  connection: Connection,
+  namespace: string,
+  attributes: readonly string[],
+): Promise<void> {
   await connection.withDeadline(Date.now() + 120_000, async () => {
     await connection.workflowService.describeNamespace({ namespace });
-    await ensureSearchAttributes(connection, namespace);
+    await ensureSearchAttributes(connection, namespace, attributes);
   });
 }
 

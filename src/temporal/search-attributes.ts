@@ -3,7 +3,9 @@ import type { Connection } from '@temporalio/client';
 import { SetupError } from '../domain/setup-error.ts';
 import { causeOf, hasStatus } from './target.ts';
 
-export const searchAttributes = ['StewardStage', 'StewardOutcome', 'StewardRequester', 'StewardThread'];
+/** A Steward of one repository sets no other, and so asks no administrator for it. */
+export const basicAttributes = ['StewardStage', 'StewardOutcome', 'StewardRequester', 'StewardThread'];
+export const searchAttributes = [...basicAttributes, 'StewardRepository'];
 
 /** Temporal's IndexedValueType for Keyword. */
 const keyword = 2;
@@ -12,25 +14,33 @@ const keyword = 2;
 const timeoutMs = 90_000;
 
 /** Adds the attributes that the namespace lacks, and returns once they can be used. */
-export async function ensureSearchAttributes(connection: Connection, namespace: string): Promise<void> {
+export async function ensureSearchAttributes(
+  connection: Connection,
+  namespace: string,
+  names: readonly string[] = searchAttributes,
+): Promise<void> {
   // Asking by a query first serves accounts that may use the attributes but not list them.
-  if (await areUsable(connection, namespace)) return;
-  await addMissing(connection, namespace).catch((error: unknown) => {
-    if (!hasStatus(error, 'alreadyExists')) throw refusal(connection, namespace, causeOf(error));
+  if (await areUsable(connection, namespace, names)) return;
+  await addMissing(connection, namespace, names).catch((error: unknown) => {
+    if (!hasStatus(error, 'alreadyExists')) throw refusal(connection, namespace, names, causeOf(error));
   });
   const deadline = Date.now() + timeoutMs;
-  while (!(await areUsable(connection, namespace))) {
+  while (!(await areUsable(connection, namespace, names))) {
     if (Date.now() > deadline)
-      throw refusal(connection, namespace, 'they were added, but did not become usable');
+      throw refusal(connection, namespace, names, 'they were added, but did not become usable');
     await sleep(50);
   }
 }
 
-async function addMissing({ operatorService }: Connection, namespace: string): Promise<void> {
+async function addMissing(
+  { operatorService }: Connection,
+  namespace: string,
+  names: readonly string[],
+): Promise<void> {
   const { customAttributes } = await operatorService.listSearchAttributes({ namespace });
-  const mistyped = searchAttributes.find((name) => Number(customAttributes[name] ?? keyword) !== keyword);
+  const mistyped = names.find((name) => Number(customAttributes[name] ?? keyword) !== keyword);
   if (mistyped) throw new Error(`${mistyped} exists with another type`);
-  const missing = searchAttributes.filter((name) => !(name in customAttributes));
+  const missing = names.filter((name) => !(name in customAttributes));
   if (missing.length === 0) return;
   await operatorService.addSearchAttributes({
     namespace,
@@ -38,8 +48,12 @@ async function addMissing({ operatorService }: Connection, namespace: string): P
   });
 }
 
-async function areUsable({ workflowService }: Connection, namespace: string): Promise<boolean> {
-  const query = searchAttributes.map((name) => `${name} = 'none'`).join(' AND ');
+async function areUsable(
+  { workflowService }: Connection,
+  namespace: string,
+  names: readonly string[],
+): Promise<boolean> {
+  const query = names.map((name) => `${name} = 'none'`).join(' AND ');
   try {
     await workflowService.countWorkflowExecutions({ namespace, query });
     return true;
@@ -49,8 +63,13 @@ async function areUsable({ workflowService }: Connection, namespace: string): Pr
   }
 }
 
-function refusal({ options }: Connection, namespace: string, cause: string): SetupError {
-  const each = (flags: (name: string) => string): string => searchAttributes.map(flags).join(' ');
+function refusal(
+  { options }: Connection,
+  namespace: string,
+  names: readonly string[],
+  cause: string,
+): SetupError {
+  const each = (flags: (name: string) => string): string => names.map(flags).join(' ');
   const onCloud = `tcld namespace search-attributes add --namespace ${namespace} ${each((name) => `--search-attribute ${name}=Keyword`)}`;
   const selfHosted = `temporal operator search-attribute create --namespace ${namespace} ${each((name) => `--name ${name} --type Keyword`)}`;
   // A private link to Cloud has an address of the customer's choice, but its namespaces are always NAME.ACCOUNT.

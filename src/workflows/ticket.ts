@@ -57,10 +57,10 @@ async function followLedger(
   told: number | null,
 ): Promise<TicketStatus> {
   const supervisor = new AssignmentSupervisor(id);
-  let shown: TicketStatus | undefined;
+  let shown: TicketView | undefined;
   const toldEvents = new Set<string | undefined>();
   let noted: Promise<unknown> = Promise.resolve();
-  setHandler(statusQuery, () => shown, {
+  setHandler(statusQuery, () => shown?.status, {
     description: 'The stage or outcome, and what the ticket waits for',
   });
 
@@ -71,7 +71,7 @@ async function followLedger(
     const view = await (label ? brief(label) : local('Look at the ledger')).syncTicket(id, batch, told);
     const { status, story, plan } = view;
     show(view, shown);
-    shown = status;
+    shown = view;
     told = story.position;
     for (const row of story.rows) toldEvents.add(row.event);
     const labelled = story.rows.find((row) => row.headline === label);
@@ -108,14 +108,16 @@ async function waitUntil(woken: () => boolean, { status, plan: { timer } }: Tick
   else await condition(woken, timer ? Math.max(1, timer.at - Date.now()) : longestWait, { summary });
 }
 
-function show({ status, thread }: TicketView, shown: TicketStatus | undefined): void {
+function show({ status, thread, repository }: TicketView, shown: TicketView | undefined): void {
   setCurrentDetails(currentDetails(status));
-  if (status.stage === shown?.stage && status.requester === shown.requester) return;
+  const isAsShown = status.stage === shown?.status.stage && status.requester === shown.status.requester;
+  if (isAsShown && repository === shown.repository) return;
   const values = {
     StewardStage: status.stage,
     StewardOutcome: status.outcome,
     StewardRequester: status.requester,
     StewardThread: thread,
+    ...(repository && { StewardRepository: repository }),
   };
   upsertSearchAttributes(
     Object.entries(values).map(([name, value]) => ({

@@ -14,6 +14,7 @@ import { usageOf } from '../../ledger/usage.ts';
 import { ticketNamed } from './find-by-name.ts';
 import type { PageRequest } from './paging.ts';
 import { repliesOf, type ReplyView } from './replies.ts';
+import { repositoryLabels } from './repositories.ts';
 import { summaryOf, type TicketSummary } from './tickets.ts';
 import { type Request, type TimelineEntry, timelineOf } from './timeline.ts';
 
@@ -70,7 +71,7 @@ export async function chainOf(db: Db, name: string, events: PageRequest = { limi
   const timeline = await timelineOf(db, id, { request, mandates }, events);
   const temporalUi = await readFact(db, 'temporalUi');
   return {
-    ...summaryOf(row, await usageOf(db, id)),
+    ...summaryOf(row, await usageOf(db, id), await repositoryLabels(db)),
     request,
     mandate: mandateView(mandate),
     earlierMandates: mandates.slice(0, -1).map(mandateView),

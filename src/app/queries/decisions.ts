@@ -11,10 +11,13 @@ import { evalAccount, usageOf } from '../../ledger/usage.ts';
 import type { Assessment, Decision } from '../../policy/decision.ts';
 import { triggersNamed } from './find-by-name.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
+import { type RepositoryFilter, type RepositoryLabels, repositoryLabels } from './repositories.ts';
 import { triggerHeadline, triggerView, type TriggerView } from './triggers.ts';
 
 export interface DecisionView extends Usage {
   readonly url: string;
+  /** Null for a chat's message that was found to be about none. */
+  readonly repository: string | null;
   readonly strength: Strength;
   /** For an Eval that has reached no decision, its state. */
   readonly decision: Decision['kind'] | EvalRow['state'];
@@ -41,18 +44,19 @@ export interface Explanation extends TriggerView {
 }
 
 /** The Evals that were decided or became unavailable. */
-export function decisionsOf(
+export async function decisionsOf(
   db: Db,
   page: PageRequest,
-  { wouldAccept = false } = {},
+  filter: { wouldAccept?: boolean; repositories?: RepositoryFilter } = {},
 ): Promise<Page<DecisionView>> {
+  const label = await repositoryLabels(db);
   const read = async (before: number, limit: number): Promise<(DecisionView & { position: number })[]> => {
-    const rows = await endedEvalsBefore(db, wouldAccept, before, limit);
+    const rows = await endedEvalsBefore(db, filter, before, limit);
     const views = [];
     for (const row of rows) {
       const { body } = await readTrigger(db, row.trigger);
       views.push({
-        ...(await decisionView(db, row, body, await ticketGranted(db, row.trigger))),
+        ...(await decisionView(db, row, body, await ticketGranted(db, row.trigger), label)),
         position: row.id,
       });
     }
@@ -63,17 +67,18 @@ export function decisionsOf(
 
 /** What became of each trigger at a URL, or of the one with an id. */
 export async function explain(db: Db, name: string): Promise<Explanation[]> {
-  return Promise.all((await triggersNamed(db, name)).map((row) => explanationOf(db, row)));
+  const label = await repositoryLabels(db);
+  return Promise.all((await triggersNamed(db, name)).map((row) => explanationOf(db, row, label)));
 }
 
-async function explanationOf(db: Db, row: TriggerRow): Promise<Explanation> {
+async function explanationOf(db: Db, row: TriggerRow, label: RepositoryLabels): Promise<Explanation> {
   const granted = await ticketGranted(db, row.id);
   return {
-    ...triggerView(row),
+    ...triggerView(row, label),
     ticket: granted ?? null,
     holdings: (await holdingsOf(db, row.id)).map(({ trigger, ...holding }) => holding),
     evals: await Promise.all(
-      (await evalsOf(db, row.id)).map((judged) => decisionView(db, judged, row.body, granted)),
+      (await evalsOf(db, row.id)).map((judged) => decisionView(db, judged, row.body, granted, label)),
     ),
   };
 }
@@ -83,11 +88,13 @@ async function decisionView(
   row: EvalRow,
   trigger: Trigger,
   granted: string | undefined,
+  label: RepositoryLabels,
 ): Promise<DecisionView> {
   const decision = row.state === 'decided' ? row.body : null;
   const about = decision && 'ticket' in decision ? decision.ticket : undefined;
   return {
     url: trigger.url,
+    repository: row.repository && label(row.repository),
     strength: row.strength,
     decision: decision?.kind ?? row.state,
     wouldAccept: row.would_accept === 1,

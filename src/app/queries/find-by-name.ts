@@ -2,21 +2,17 @@ import { oneLine } from '../../domain/markdown.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import type { Db } from '../../ledger/database.ts';
-import { readFact } from '../../ledger/facts.ts';
 import { findTicket, readTicket, subscriberIds, ticketGranted } from '../../ledger/tickets.ts';
 import {
-  findThread,
   findTrigger,
-  readPosition,
   skippedOn,
   threadWithUrl,
   type TriggerRow,
   triggersWith,
 } from '../../ledger/triggers.ts';
-import { sourceConventions } from '../../platforms/conventions.ts';
-import type { References } from '../../platforms/source.ts';
 import { carriedBy } from '../triage/subscribers.ts';
 import { Refusal } from './refusal.ts';
+import { type ForgeThread, forgeThreadAt } from './thread-references.ts';
 
 /** By id, by the URL of its request, or by a URL of its thread: there, the open ticket, or else the latest. */
 export async function ticketNamed(db: Db, written: string): Promise<Ticket> {
@@ -43,7 +39,8 @@ export async function triggersNamed(db: Db, written: string): Promise<TriggerRow
 
 /** A thread's own URL is also that of its opening message, but names the thread. */
 async function ticketRequestedAt(db: Db, name: string): Promise<string | undefined> {
-  if (!((await readerOf(db, name))?.namesMessage(name) ?? URL.parse(name)?.hash)) return undefined;
+  if (!((await forgeThreadAt(db, name))?.references.namesMessage(name) ?? URL.parse(name)?.hash))
+    return undefined;
   const trigger = (await triggersAt(db, name)).at(-1);
   return trigger && ticketGranted(db, trigger.id);
 }
@@ -59,39 +56,25 @@ async function ticketOnThread(db: Db, name: string): Promise<Ticket | undefined>
   throw new Refusal('conflict', `That thread has several open tickets. Name one of them: ${ids}.`);
 }
 
-/** How the source that this is a reference of reads it, if it is one that has several forms. */
-async function readerOf(db: Db, name: string): Promise<References | undefined> {
-  // Forges write their references alike, so only the ledger tells whose it is.
-  for (const { name: source, references } of sourceConventions) {
-    const thread = references?.threadAt(name);
-    if (thread && ((await readPosition(db, source)) ?? (await findThread(db, thread)))) return references;
-  }
-  return undefined;
-}
-
 async function threadAt(db: Db, name: string): Promise<ThreadId | undefined> {
-  const reader = await readerOf(db, name);
-  const thread = reader?.threadAt(name);
-  if (!reader || !thread) {
-    return (await threadWithUrl(db, name)) ?? (await triggersWith(db, 'url', name))[0]?.thread;
-  }
-  // Numbers repeat across repositories, and this one may have had another name when the thread was stored.
-  const stored = reader.repositoryAt((await findThread(db, thread))?.url ?? '');
-  return reader.threadAt(name, [stored ?? '', (await readFact(db, 'repository')) ?? '']);
+  const onForge = await forgeThreadAt(db, name);
+  return onForge?.id ?? (await threadWithUrl(db, name)) ?? (await triggersWith(db, 'url', name))[0]?.thread;
 }
 
 async function triggersAt(db: Db, name: string): Promise<TriggerRow[]> {
   const byId = await findTrigger(db, name);
   if (byId) return [byId];
-  const reader = await readerOf(db, name);
-  const found = reader ? await triggersReadBy(db, reader, name) : await triggersWith(db, 'url', name);
+  const thread = await forgeThreadAt(db, name);
+  const found = thread ? await triggersOn(db, thread, name) : await triggersWith(db, 'url', name);
   const messages = found.filter(({ body }) => body.kind === 'message');
   return messages.length > 0 ? messages : found;
 }
 
-async function triggersReadBy(db: Db, reader: References, name: string): Promise<TriggerRow[]> {
-  const thread = await threadAt(db, name);
-  if (!thread) return [];
-  const url = URL.canParse(name) ? name : ((await findThread(db, thread))?.url ?? name);
-  return (await triggersWith(db, 'thread', thread)).filter((row) => reader.leadsTo(url, row));
+async function triggersOn(
+  db: Db,
+  { id, stored, references }: ForgeThread,
+  name: string,
+): Promise<TriggerRow[]> {
+  const url = /^https?:/i.test(name) ? name : (stored?.url ?? name);
+  return (await triggersWith(db, 'thread', id)).filter((row) => references.leadsTo(url, row));
 }

@@ -12,6 +12,7 @@ export { changedLines, promptChanges } from './prompts.ts';
 export { partNamed, promptRevisions, promptsOf, type PromptsView, type RevisionView } from './prompts.ts';
 export { Refusal } from './refusal.ts';
 export { repliesOn, type ReplyView } from './replies.ts';
+export { type RepositoryFilter, repositoryFilter } from './repositories.ts';
 export { outcomeCounts } from '../../ledger/ticket-lists.ts';
 export { type RunnerView, slotsInWords, type SlotUse, slotUseOf } from './slots.ts';
 export { type ServiceStatus, statusOf } from './status.ts';

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { stringify } from 'yaml';
+import type { Repository } from '../../domain/repository.ts';
 import { isoTime } from '../../domain/time.ts';
 import type { Db } from '../../ledger/database.ts';
 import { policyHistory } from '../../ledger/policies.ts';
-import type { FilePolicy } from '../../policy/file-policy.ts';
+import { type FilePolicy, policyIn } from '../../policy/file-policy.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
 
@@ -15,10 +16,17 @@ export interface PolicyView {
   readonly policy: FilePolicy;
 }
 
-export function policyVersions(db: Db, page: PageRequest): Promise<Page<PolicyView>> {
+/** The whole file's or, given a repository, what held there. */
+export function policyVersions(
+  db: Db,
+  page: PageRequest,
+  repository?: Repository,
+): Promise<Page<PolicyView>> {
   const read = async (before: number, limit: number): Promise<(PolicyView & { position: number })[]> => {
     // `paged` reads one row more than it shows, so each row shown has its predecessor here.
-    const rows = await policyHistory(db, limit, before);
+    const rows = (await policyHistory(db, limit, before)).map((row) =>
+      repository ? { ...row, policy: policyIn(row.policy, repository) } : row,
+    );
     return rows.map(({ seq, version, at, policy }, index) => ({
       position: seq,
       version,

@@ -10,11 +10,13 @@ import { candidateOf, gate } from '../../policy/gate.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { groupsOf, type Recorded, standingUnder } from '../access/standings.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
+import { type RepositoryFilter, repositoryLabels } from './repositories.ts';
 import { triggerHeadline } from './triggers.ts';
 
 /** A recorded trigger to which another policy would give another strength than the one in force does. */
 export interface Difference {
   readonly url: string;
+  readonly repository: string | null;
   readonly trigger: string;
   readonly headline: string;
   readonly before: Strength | 'ignored';
@@ -27,17 +29,23 @@ export interface Difference {
 const rowsAtOnce = 500;
 
 /** Reads triggers, newest first, until it has a page of differences. It asks neither a model nor a source. */
-export async function tryPolicy(db: Db, tried: FilePolicy, page: PageRequest): Promise<Page<Difference>> {
+export async function tryPolicy(
+  db: Db,
+  tried: FilePolicy,
+  page: PageRequest,
+  repositories?: RepositoryFilter,
+): Promise<Page<Difference>> {
   const history = await policyHistory(db, Number.MAX_SAFE_INTEGER);
   const versions = new Map<string | null, FilePolicy>(
     history.map(({ version, policy }) => [version, policy]),
   );
+  const label = await repositoryLabels(db);
   const inForce = history[0]?.policy ?? tried;
 
   async function read(before: number, limit: number): Promise<(Difference & { position: number })[]> {
     const found = [];
     for (let from: number | undefined = before; from !== undefined && found.length < limit;) {
-      const rows = await triggersBefore(db, from, rowsAtOnce);
+      const rows = await triggersBefore(db, from, rowsAtOnce, repositories);
       for (const row of rows.filter(metTheGate)) {
         const holdings = await holdingsOf(db, row.id);
         if (holdings.length > 0 && !isReleased(holdings)) continue;
@@ -52,7 +60,8 @@ export async function tryPolicy(db: Db, tried: FilePolicy, page: PageRequest): P
           await there(inForce),
           await there(tried),
         );
-        if (difference) found.push({ ...difference, position: row.seq });
+        const repository = row.repository && label(row.repository);
+        if (difference) found.push({ ...difference, repository, position: row.seq });
       }
       from = rows.at(-1)?.seq;
     }
@@ -71,7 +80,7 @@ function differenceOf(
   then: Recorded,
   inForce: Policy,
   tried: Policy,
-): Difference | undefined {
+): Omit<Difference, 'repository'> | undefined {
   const verdict = (
     standing: Standing,
     policy: Policy,

@@ -7,6 +7,7 @@ import type { Db } from '../../ledger/database.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import { type Problem, problemsOf } from '../../ledger/problems.ts';
 import { usageToday } from '../../ledger/usage.ts';
+import type { RepositoryFilter } from './repositories.ts';
 import { type SlotUse, slotUseOf } from './slots.ts';
 import { openTickets, type TicketSummary } from './tickets.ts';
 
@@ -18,17 +19,18 @@ export interface ServiceStatus extends SlotUse {
   readonly tickets: TicketSummary[];
 }
 
-/** Its cost depends on the open tickets alone. */
+/** Its cost depends on the open tickets alone. `repositories` narrows only those: the rest is the whole service's. */
 export async function statusOf(
   db: Db,
   settings: StateLocation & { readonly maxWorkers?: number },
+  repositories?: RepositoryFilter,
 ): Promise<ServiceStatus> {
   return {
     paused: await isPaused(db),
     problems: await allProblems(db, settings),
     ...(await slotUseOf(db, settings.maxWorkers)),
     today: await usageToday(db),
-    tickets: await openTickets(db),
+    tickets: await openTickets(db, undefined, repositories),
   };
 }
 

@@ -17,9 +17,11 @@ import { usageOf, usagesOf } from '../../ledger/usage.ts';
 import { ticketNamed } from './find-by-name.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
 import { Refusal } from './refusal.ts';
+import { type RepositoryFilter, type RepositoryLabels, repositoryLabels } from './repositories.ts';
 
 export interface TicketSummary extends Usage {
   readonly id: string;
+  readonly repository: string;
   readonly title: string;
   readonly stage: Stage;
   readonly outcome: Outcome | null;
@@ -50,18 +52,27 @@ export const openStages: readonly Stage[] = [
 export const outcomes: readonly Outcome[] = ['merged', 'completed', 'closed', 'dropped', 'stopped'];
 
 /** Those that need a person first, and the oldest first within a stage. What they wait for is cut to a line. */
-export async function openTickets(db: Db, mostPerStage = Number.MAX_SAFE_INTEGER): Promise<TicketSummary[]> {
-  const stages = openStages.map((stage) => openTicketsAt(db, stage, mostPerStage));
+export async function openTickets(
+  db: Db,
+  mostPerStage = Number.MAX_SAFE_INTEGER,
+  repositories?: RepositoryFilter,
+): Promise<TicketSummary[]> {
+  const stages = openStages.map((stage) => openTicketsAt(db, stage, mostPerStage, repositories));
   return linesOf(db, (await Promise.all(stages)).flat());
 }
 
-export function endedTickets(db: Db, page: PageRequest, outcome?: Outcome): Promise<Page<TicketSummary>> {
-  return ticketsOf(db, page, outcome ? { outcome } : { stage: 'ended' });
+export function endedTickets(
+  db: Db,
+  page: PageRequest,
+  outcome?: Outcome,
+  repositories?: RepositoryFilter,
+): Promise<Page<TicketSummary>> {
+  return ticketsOf(db, page, outcome ? { outcome, repositories } : { stage: 'ended', repositories });
 }
 
 export async function ticketSummary(db: Db, name: string): Promise<TicketSummary> {
   const { id } = await ticketNamed(db, name);
-  return summaryOf(await readTicketRow(db, id), await usageOf(db, id));
+  return summaryOf(await readTicketRow(db, id), await usageOf(db, id), await repositoryLabels(db));
 }
 
 export async function ticketsOf(
@@ -80,8 +91,11 @@ export async function ticketsOf(
 }
 
 /** Of the open tickets, for each of `openStages`. */
-export async function stageCounts(db: Db): Promise<{ stage: Stage; count: number }[]> {
-  const rows = await countOpenByStage(db);
+export async function stageCounts(
+  db: Db,
+  repositories?: RepositoryFilter,
+): Promise<{ stage: Stage; count: number }[]> {
+  const rows = await countOpenByStage(db, repositories);
   return openStages.map((stage) => rows.find((row) => row.stage === stage) ?? { stage, count: 0 });
 }
 
@@ -90,7 +104,8 @@ async function linesOf(db: Db, rows: readonly TicketRow[]): Promise<TicketSummar
     db,
     rows.map(({ body }) => body.id),
   );
-  return rows.map((row) => asListed(summaryOf(row, usage(row.body.id))));
+  const label = await repositoryLabels(db);
+  return rows.map((row) => asListed(summaryOf(row, usage(row.body.id), label)));
 }
 
 /** With what it waits for cut to a line. */
@@ -98,11 +113,12 @@ export function asListed(ticket: TicketSummary): TicketSummary {
   return { ...ticket, waitingFor: ticket.waitingFor && oneLine(ticket.waitingFor, 300) };
 }
 
-export function summaryOf(row: TicketRow, usage: Usage): TicketSummary {
+export function summaryOf(row: TicketRow, usage: Usage, label: RepositoryLabels): TicketSummary {
   const { id, title, outcome, requester, runner, awaitsModel } = row.body;
   const stage = stageOf(row.body);
   return {
     id,
+    repository: label(row.body.repository),
     title,
     stage,
     outcome,

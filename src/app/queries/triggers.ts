@@ -6,11 +6,14 @@ import type { Db } from '../../ledger/database.ts';
 import type { Disposition } from '../../ledger/schema.ts';
 import { type TriggerRow, triggersBefore } from '../../ledger/triggers.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
+import { type RepositoryFilter, type RepositoryLabels, repositoryLabels } from './repositories.ts';
 
 export interface TriggerView {
   readonly id: string;
   readonly url: string;
   readonly thread: ThreadId;
+  /** Null while a chat's thread has none. */
+  readonly repository: string | null;
   readonly kind: Trigger['kind'];
   readonly at: string;
   /** What it says, on one short line. */
@@ -25,28 +28,29 @@ export interface TriggerView {
   readonly expired: boolean;
 }
 
-export function triggersOf(db: Db, page: PageRequest): Promise<Page<TriggerView>> {
+export async function triggersOf(
+  db: Db,
+  page: PageRequest,
+  repositories?: RepositoryFilter,
+): Promise<Page<TriggerView>> {
+  const label = await repositoryLabels(db);
   return paged(
     page,
-    (before, limit) => triggersBefore(db, before, limit),
-    (row) => triggerView(row),
+    (before, limit) => triggersBefore(db, before, limit, repositories),
+    (row) => triggerView(row, label),
   );
 }
 
-export function triggerView({
-  body,
-  state,
-  standing,
-  disposition,
-  reason,
-  policy_version,
-  is_expired,
-}: TriggerRow): TriggerView {
+export function triggerView(
+  { body, state, standing, disposition, reason, policy_version, is_expired, repository }: TriggerRow,
+  label: RepositoryLabels,
+): TriggerView {
   const { id, url, thread, kind, at } = body;
   return {
     id,
     url,
     thread,
+    repository: repository && label(repository),
     kind,
     at,
     headline:

@@ -22,11 +22,14 @@ export async function tidyDirectories(app: AppContext): Promise<void> {
 
   const tidied = new Set<RepositoryKey>();
   for (const ticket of await expiredDirectories(ledger.db, before)) {
-    const { key, mirror } = await repositories.ofTicket(ticket);
-    const removing = app.removeDirectory(ticket).then(() => mirror.forget(ticket));
+    // A repository whose forge has left the settings cannot be opened, which must not hold up the others.
+    const removing = app.removeDirectory(ticket).then(async () => {
+      const { key, mirror } = await repositories.ofTicket(ticket);
+      tidied.add(key);
+      await mirror.forget(ticket);
+    });
     await removing.catch(warn(ticket));
     await markDirectoryRemoved(ledger.db, ticket);
-    tidied.add(key);
   }
   for (const key of tidied) await repositories.of(key).mirror.keepOnly(() => linesInUse(ledger.db, key));
   for (const ticket of await idleDirectories(ledger.db, ownRunner, before)) {
@@ -43,8 +46,12 @@ export async function evictMirrors(
   const [first, ...others] = repositories.served();
   for (const key of await repositoriesAtRest(ledger.db)) {
     if (key === first?.key && others.length === 0) continue;
-    const { forge, mirror } = repositories.of(key);
-    const isEvicted = await mirror.evictIfIdle(idleSince);
-    if (isEvicted) log.info({ repository: forge.repository }, 'Removed an idle mirror');
+    try {
+      const { forge, mirror } = repositories.of(key);
+      const isEvicted = await mirror.evictIfIdle(idleSince);
+      if (isEvicted) log.info({ repository: forge.repository }, 'Removed an idle mirror');
+    } catch (error) {
+      log.warn({ repository: key }, `Could not remove its mirror: ${messageOf(error)}`);
+    }
   }
 }

@@ -6,6 +6,7 @@ import { apply, wasApplied } from '../../ledger/apply-event.ts';
 import { conditionsOf } from '../../ledger/facts.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { clearProblem } from '../../ledger/problems.ts';
+import { findRepository } from '../../ledger/repositories.ts';
 import {
   currentTicket,
   findTicket,
@@ -30,6 +31,8 @@ export interface ReceivedSignal extends Notice {
 export interface TicketView {
   readonly status: TicketStatus;
   readonly thread: string;
+  /** Its name, only where several are served. */
+  readonly repository: string | undefined;
   readonly plan: Plan;
   readonly story: Story;
 }
@@ -49,7 +52,7 @@ async function applySignal(
 
 /** Applies the signals that are not recorded yet, and a timer that has run out. Tells what happened after `told`. */
 export function syncTicket(
-  { ledger }: AppContext,
+  { ledger, repositories }: AppContext,
   id: string,
   signals: readonly ReceivedSignal[],
   told: number | null,
@@ -71,7 +74,9 @@ export function syncTicket(
     const status = ticketStatus(ticket, await requestUrlOf(tx.db, id));
     const news = await storyAfter(tx.db, id, told, plan.assignment === null ? plan.outcome : null);
     const story = { ...news, rows: [...news.rows, ...[...refusals].map((line) => storyRow(line))] };
-    return { status, thread: ticket.origin.thread, plan, story };
+    const isOneOfSeveral = repositories.served().length > 1;
+    const repository = isOneOfSeveral ? (await findRepository(tx.db, ticket.repository))?.name : undefined;
+    return { status, repository, thread: ticket.origin.thread, plan, story };
   });
 }
 

@@ -3,11 +3,14 @@ import * as asking from '../../app/commands/ask.ts';
 import { explain } from '../../app/queries/decisions.ts';
 import { Refusal } from '../../app/queries/refusal.ts';
 import { repliesOn } from '../../app/queries/replies.ts';
+import { oneRepository } from '../../app/queries/repositories.ts';
 import { isRunning } from '../../config/state-lock.ts';
+import type { RepositoryKey } from '../../domain/repository.ts';
 import type { Message } from '../../domain/trigger.ts';
 import type { Db } from '../../ledger/database.ts';
 import { evalsOf } from '../../ledger/evals.ts';
 import { isPaused } from '../../ledger/facts.ts';
+import { untreatedTriggers } from '../../ledger/triggers.ts';
 import type { Flags } from '../commands/options.ts';
 import { blocks, fields } from '../layout.ts';
 import { whileRunning } from '../open-operator.ts';
@@ -24,19 +27,36 @@ interface Asked {
 
 export function ask(flags: Flags & { wait: boolean }, text: string[]): Promise<void> {
   return whileRunning(flags, async (operator, { stateDir }) => {
-    const message = await asking.ask(operator, text.join(' '));
     const { db } = operator.ledger;
-    const asked = flags.wait
-      ? await withProgress('Waiting for the decision', () => decided(db, stateDir, message))
-      : await readProgress(db, message);
-    printRecord(flags, asked, describe);
-    if (asked.decision === 'unavailable') {
-      throw new Refusal(
-        'conflict',
-        `The router could not judge it. Mend that, then run: steward reevaluate ${asked.url}`,
-      );
-    }
+    const repository = flags.repository === undefined ? undefined : await aimedAt(db, flags.repository);
+    await report(flags, db, stateDir, await asking.ask(operator, text.join(' '), repository));
   });
+}
+
+async function aimedAt(db: Db, written: string): Promise<RepositoryKey> {
+  const { key, name, state } = await oneRepository(db, written, 'a request goes to one repository');
+  if (state === 'served') return key;
+  const cause = state === 'archived' ? 'is archived' : 'is no longer served';
+  throw new Refusal('conflict', `${name} ${cause}, so Steward can do no work there. See: steward status`);
+}
+
+/** Prints what became of a request. */
+export async function report(
+  flags: Flags & { wait: boolean },
+  db: Db,
+  stateDir: string,
+  message: Message,
+): Promise<void> {
+  const asked = flags.wait
+    ? await withProgress('Waiting for the decision', () => decided(db, stateDir, message))
+    : await readProgress(db, message);
+  printRecord(flags, asked, describe);
+  if (asked.decision === 'unavailable') {
+    throw new Refusal(
+      'conflict',
+      `The router could not judge it. Mend that, then run: steward reevaluate ${asked.url}`,
+    );
+  }
 }
 
 async function decided(db: Db, stateDir: string, message: Message): Promise<Asked> {
@@ -58,8 +78,13 @@ async function decided(db: Db, stateDir: string, message: Message): Promise<Aske
 }
 
 async function readProgress(db: Db, { id, url, thread }: Message): Promise<Asked> {
+  // An answer to Steward's question has the request judged again, which outdates the decision to ask.
+  const isUntreated = (await untreatedTriggers(db, thread, Number.MAX_SAFE_INTEGER, 2)).some(
+    (row) => row.id !== id,
+  );
   const [trigger] = await explain(db, id);
-  const judged = trigger?.evals.findLast(({ decision }) => decision !== 'pending' && decision !== 'void');
+  const isOwed = isUntreated || trigger?.evals.at(-1)?.decision === 'pending';
+  const judged = isOwed ? undefined : trigger?.evals.findLast(({ decision }) => decision !== 'void');
   return {
     url,
     decision: judged?.decision ?? (trigger?.disposition === 'filtered' ? 'filtered' : null),

@@ -1,37 +1,47 @@
 import * as queries from '../../app/queries/decisions.ts';
+import { hasSeveralRepositories } from '../../app/queries/repositories.ts';
 import { triggersOf } from '../../app/queries/triggers.ts';
 import { describeUsage } from '../../domain/usage.ts';
 import { type Flags, type ListFlags, toPageRequest } from '../commands/options.ts';
-import { blocks, fields, localTime, printList, section, table } from '../layout.ts';
+import { printFiltered } from '../filtered-list.ts';
+import { blocks, fields, localTime, section, table } from '../layout.ts';
 import { withLedger } from '../open-ledger.ts';
 import { printRecord } from '../terminal.ts';
 
 const verdict = ({ decision, wouldAccept }: queries.DecisionView): string =>
   wouldAccept ? 'would accept' : decision;
 
-export async function decisions(flags: ListFlags & { wouldAccept?: boolean }): Promise<void> {
-  printList(flags, await withLedger(flags, (db) => queries.decisionsOf(db, toPageRequest(flags), flags)), {
-    none: flags.wouldAccept ? 'Nothing would have been accepted.' : 'No decisions.',
-    head: ['DECISION', 'STRENGTH', 'URL', 'REASON'],
-    row: (judged) => [verdict(judged), judged.strength, judged.url, judged.reason],
-  });
+export function decisions(flags: ListFlags & { wouldAccept?: boolean }): Promise<void> {
+  const { wouldAccept } = flags;
+  return printFiltered(
+    flags,
+    (db, repositories) => queries.decisionsOf(db, toPageRequest(flags), { wouldAccept, repositories }),
+    {
+      none: wouldAccept ? 'Nothing would have been accepted.' : 'No decisions.',
+      head: ['DECISION', 'STRENGTH', 'URL', 'REASON'],
+      row: (judged) => [verdict(judged), judged.strength, judged.url, judged.reason],
+    },
+  );
 }
 
-export async function triggers(flags: ListFlags): Promise<void> {
-  printList(flags, await withLedger(flags, (db) => triggersOf(db, toPageRequest(flags))), {
+export function triggers(flags: ListFlags): Promise<void> {
+  return printFiltered(flags, (db, repositories) => triggersOf(db, toPageRequest(flags), repositories), {
     none: 'No triggers.',
     head: ['DISPOSITION', 'URL', 'TRIGGER', 'REASON'],
     row: ({ disposition, url, headline, reason }) => [disposition, url, headline, reason ?? ''],
   });
 }
 
-export async function explain(flags: Flags, url: string): Promise<void> {
-  printRecord(flags, await withLedger(flags, (db) => queries.explain(db, url)), (all) =>
-    blocks(...all.map(account)),
-  );
+export function explain(flags: Flags, url: string): Promise<void> {
+  return withLedger(flags, async (db) => {
+    const areSeveral = await hasSeveralRepositories(db);
+    printRecord(flags, await queries.explain(db, url), (all) =>
+      blocks(...all.map((trigger) => account(trigger, areSeveral))),
+    );
+  });
 }
 
-function account(trigger: queries.Explanation): string {
+function account(trigger: queries.Explanation, withRepository: boolean): string {
   const holdings = trigger.holdings.map(
     ({ ticket, state, reason }) => `${ticket}, ${state}${reason ? `: ${reason}` : ''}`,
   );
@@ -39,6 +49,7 @@ function account(trigger: queries.Explanation): string {
     table([[trigger.headline]]),
     fields({
       Trigger: `${trigger.id}, at ${localTime(trigger.at)}`,
+      Repository: withRepository && trigger.repository,
       Standing: trigger.standing,
       Disposition: trigger.disposition,
       Reason: trigger.reason,

@@ -1,5 +1,6 @@
 import { type Chain, chainOf } from '../../app/queries/chain.ts';
 import type { ReplyView } from '../../app/queries/replies.ts';
+import { hasSeveralRepositories } from '../../app/queries/repositories.ts';
 import { describeCost, describeTokens } from '../../domain/usage.ts';
 import { type ListFlags, toPageRequest } from '../commands/options.ts';
 import { blocks, fields, indented, localTime, more, section, table } from '../layout.ts';
@@ -7,18 +8,23 @@ import { withLedger } from '../open-ledger.ts';
 import { printRecord } from '../terminal.ts';
 
 export async function show(flags: ListFlags, ticket: string): Promise<void> {
-  printRecord(flags, await withLedger(flags, (db) => chainOf(db, ticket, toPageRequest(flags))), describe);
+  await withLedger(flags, async (db) => {
+    const areSeveral = await hasSeveralRepositories(db);
+    printRecord(flags, await chainOf(db, ticket, toPageRequest(flags)), (chain) =>
+      describe(chain, areSeveral),
+    );
+  });
 }
 
 const short = (commit: string): string => commit.slice(0, 7);
 const lines = <Item>(items: readonly Item[], line: (item: Item) => string): string =>
   items.map(line).join('\n');
 
-function describe(chain: Chain): string {
+function describe(chain: Chain, withRepository: boolean): string {
   const { request, timeline } = chain;
   return blocks(
     table([[chain.id, chain.title]]),
-    standing(chain),
+    standing(chain, withRepository),
     section(
       'Request',
       `${request.author} at ${request.url}, ${localTime(request.at)}\n${indented(request.text)}`,
@@ -35,9 +41,10 @@ function describe(chain: Chain): string {
   );
 }
 
-function standing(chain: Chain): string {
+function standing(chain: Chain, withRepository: boolean): string {
   const { stage, outcome, stoppedBy, revoked, waitingFor, notMerged, temporalUrl } = chain;
   return fields({
+    Repository: withRepository && chain.repository,
     Stage: outcome ? `ended as ${outcome}` : stage,
     'Stopped by': stoppedBy,
     Mandate: revoked && 'revoked',

@@ -1,3 +1,4 @@
+import { hasSeveralRepositories, repositoryFilter } from '../../app/queries/repositories.ts';
 import { type RunnerView, slotsInWords } from '../../app/queries/slots.ts';
 import { type ServiceStatus, statusOf } from '../../app/queries/status.ts';
 import { endedTickets, type TicketSummary } from '../../app/queries/tickets.ts';
@@ -16,17 +17,20 @@ interface Overview extends ServiceStatus {
 }
 
 export async function status(flags: ListFlags & { all?: boolean }): Promise<void> {
-  const overview = await withLedger(flags, async (db, places): Promise<Overview> => {
-    const open = { running: isRunning(places.stateDir), ...(await statusOf(db, places)) };
-    if (!flags.all) return open;
-    const { items, next } = await endedTickets(db, toPageRequest(flags));
+  await withLedger(flags, async (db, places) => {
+    const repositories = await repositoryFilter(db, flags.repository);
+    const areSeveral = await hasSeveralRepositories(db);
+    const print = (overview: Overview): void =>
+      printRecord(flags, overview, () => describe(overview, areSeveral));
+    const open = { running: isRunning(places.stateDir), ...(await statusOf(db, places, repositories)) };
+    if (!flags.all) return print(open);
+    const { items, next } = await endedTickets(db, toPageRequest(flags), undefined, repositories);
     const tickets = flags.before === undefined ? [...open.tickets, ...items] : items;
-    return { ...open, tickets, outcomes: await outcomeCounts(db), next };
+    print({ ...open, tickets, outcomes: await outcomeCounts(db, repositories), next });
   });
-  printRecord(flags, overview, describe);
 }
 
-function describe(overview: Overview): string {
+function describe(overview: Overview, withRepository: boolean): string {
   const { running, paused, problems, slots, runners, today, tickets, outcomes, next } = overview;
   const used = describeUsage(today);
   const workers = `${slotsInWords(slots)}, ${slots.wanted} queued.`;
@@ -35,6 +39,8 @@ function describe(overview: Overview): string {
     count ? [`${count} ${outcome}`] : [],
   );
   const spread = runners.length > 1;
+  const rows = (listed: readonly TicketSummary[], withRunner = false): string =>
+    ticketRows(listed, { withRepository, withRunner });
   return blocks(
     paused ? `${state}\nIt is paused. To go on, run: steward resume` : state,
     used && `Today (UTC): ${used}.`,
@@ -60,10 +66,14 @@ const runnerRow = (runner: RunnerView): string[] => [
 ];
 
 /** What a ticket waits for has a line of its own, since a cut question or URL is of no use. */
-function rows(tickets: readonly TicketSummary[], withRunner = false): string {
-  const cells = tickets.map(({ id, stage, outcome, title, runner }) => [
+function ticketRows(
+  tickets: readonly TicketSummary[],
+  { withRepository, withRunner }: Record<'withRepository' | 'withRunner', boolean>,
+): string {
+  const cells = tickets.map(({ id, stage, outcome, repository, title, runner }) => [
     id,
     outcome ?? stage,
+    ...(withRepository ? [repository] : []),
     ...(withRunner ? [runner ?? ''] : []),
     title,
   ]);

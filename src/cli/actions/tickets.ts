@@ -1,8 +1,10 @@
+import { answerQuestion } from '../../app/commands/ask.ts';
 import * as operator from '../../app/commands/index.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import type { Flags } from '../commands/options.ts';
 import { whileRunning } from '../open-operator.ts';
 import { print } from '../terminal.ts';
+import { report } from './ask.ts';
 
 export async function stop(flags: Flags, ticket: string): Promise<void> {
   const id = await whileRunning(flags, (as) => operator.stopTicket(as, ticket));
@@ -17,9 +19,11 @@ export function retry(flags: Flags, ticket: string, note: string[]): Promise<voi
 }
 
 export function reply(flags: Flags, ticket: string, text: string[]): Promise<void> {
-  return runTicketCommand(flags, async (as) => {
+  return whileRunning(flags, async (as, { stateDir }) => {
+    const request = await answerQuestion(as, ticket.trim(), text.join(' '));
+    if (request) return report({ ...flags, wait: true }, as.ledger.db, stateDir, request);
     const id = await operator.reply(as, ticket, text.join(' '));
-    return `Given to ${id}. Its answer will be in: steward show ${id}`;
+    await printDone(as, `Given to ${id}. Its answer will be in: steward show ${id}`);
   });
 }
 
@@ -31,8 +35,10 @@ export function reevaluate(flags: Flags, url: string): Promise<void> {
 }
 
 function runTicketCommand(flags: Flags, command: (as: operator.Operator) => Promise<string>): Promise<void> {
-  return whileRunning(flags, async (as) => {
-    print(await command(as));
-    if (await isPaused(as.ledger.db)) print('Steward is paused, so that waits for `steward resume`.');
-  });
+  return whileRunning(flags, async (as) => printDone(as, await command(as)));
+}
+
+async function printDone({ ledger }: operator.Operator, text: string): Promise<void> {
+  print(text);
+  if (await isPaused(ledger.db)) print('Steward is paused, so that waits for `steward resume`.');
 }

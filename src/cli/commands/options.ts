@@ -4,6 +4,7 @@ import type { PageRequest } from '../../app/queries/paging.ts';
 export interface Flags {
   readonly config: string;
   readonly json?: boolean;
+  readonly repository?: string;
 }
 
 export interface ListFlags extends Flags {
@@ -11,7 +12,7 @@ export interface ListFlags extends Flags {
   readonly before?: number;
 }
 
-export const ticketArgument = 'T-12, or a URL of its thread';
+export const ticketArgument = 'T-12, or its thread as a URL or as acme/docs#7';
 
 const rowsShown = 50;
 
@@ -35,6 +36,13 @@ export function withPages(command: Command): Command {
   return withJson(command)
     .option('--limit <count>', `how many (default: ${rowsShown}, and all with --json)`, wholeNumber(1))
     .option('--before <position>', 'go on where the last page ended', wholeNumber(0));
+}
+
+export function withFilter(command: Command): Command {
+  return withPages(command).option(
+    '--repository <name>',
+    'only that one, or those that match a pattern such as "acme/lib-*"',
+  );
 }
 
 export function toPageRequest({ limit, before, json }: ListFlags): PageRequest {

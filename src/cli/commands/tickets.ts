@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { command, lazyActions, ticketArgument, withJson, withPages } from './options.ts';
+import { command, lazyActions, ticketArgument, withFilter, withJson, withPages } from './options.ts';
 
 const statusActions = lazyActions(() => import('../actions/status.ts'));
 const showActions = lazyActions(() => import('../actions/show.ts'));
@@ -8,7 +8,7 @@ const askActions = lazyActions(() => import('../actions/ask.ts'));
 const ticketActions = lazyActions(() => import('../actions/tickets.ts'));
 
 export function addTicketCommands(program: Command): void {
-  withPages(
+  withFilter(
     command(
       program,
       'status',
@@ -38,6 +38,7 @@ export function addTicketCommands(program: Command): void {
     command(program, 'ask', 'make a request as the operator', 'ask "Fix the typo in the install guide"'),
   )
     .argument('<text...>', 'the request')
+    .option('--repository <name>', 'the one that it is for, where there are several')
     .option('--no-wait', 'do not wait for the decision')
     .action(askActions('ask'));
   command(

@@ -5,6 +5,7 @@ import type { Db } from '../../ledger/database.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import type { PanelContext } from './app.tsx';
 import type { PanelAuth } from './auth.ts';
+import { ticketSamples } from './ticket-metrics.ts';
 
 /** These need no token, so that a monitor holds no power over Steward. Without one they give no text. */
 export function monitoringRoutes(context: PanelContext, auth: PanelAuth): Hono<{ Bindings: HttpBindings }> {
@@ -17,22 +18,26 @@ export function monitoringRoutes(context: PanelContext, auth: PanelAuth): Hono<{
       return c.json({ healthy, paused: await isPaused(db), problems }, healthy ? 200 : 503);
     })
     .get('/metrics', async (c) =>
-      c.body(await metrics(context), 200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' }),
+      c.body(await metrics(context, await auth.admits(c)), 200, {
+        'content-type': 'text/plain; version=0.0.4; charset=utf-8',
+      }),
     );
 }
 
-async function metrics({
-  settings,
-  operator: {
-    ledger: { db },
-  },
-}: PanelContext): Promise<string> {
+async function metrics(
+  {
+    settings,
+    operator: {
+      ledger: { db },
+    },
+  }: PanelContext,
+  hasToken: boolean,
+): Promise<string> {
   const problems = await queries.allProblems(db, settings);
   const kinds = new Map<string, number>();
   for (const { kind } of problems) kinds.set(kind, (kinds.get(kind) ?? 0) + 1);
-  const stages = (await queries.stageCounts(db)).map(({ stage, count }) => [stage, count] as const);
+  const tickets = await ticketSamples(db, hasToken);
   const reads = (await queries.lastReads(db)).map(({ name, at }) => [name, at / 1000] as const);
-  const outcomes = Object.entries(await queries.outcomeCounts(db));
   const { slots, runners } = await queries.slotUseOf(db, settings.maxWorkers);
   const { held, wanted, max } = slots;
   const away = runners.filter(({ present }) => !present);
@@ -40,8 +45,8 @@ async function metrics({
     metric('healthy', 'Whether there is no problem.', Number(problems.length === 0)),
     metric('problems', 'Problems that need the operator.', by('kind', kinds)),
     metric('paused', 'Whether Steward is paused.', Number(await isPaused(db))),
-    metric('open_tickets', 'Tickets that have not ended.', by('stage', stages)),
-    metric('ended_tickets', 'Tickets that have ended and not resumed.', by('outcome', outcomes)),
+    metric('open_tickets', 'Tickets that have not ended.', tickets.open),
+    metric('ended_tickets', 'Tickets that have ended and not resumed.', tickets.ended),
     metric('slots', 'Worker slots, held or waited for.', by('state', Object.entries({ held, wanted }))),
     metric('capacity', 'Worker slots of the runners that are present.', max ?? 0),
     metric('runners_away', 'Runners that have stopped checking in.', away.length),

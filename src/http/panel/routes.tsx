@@ -13,6 +13,7 @@ import { ticketPage } from './pages/ticket.tsx';
 import { ticketsPage } from './pages/tickets.tsx';
 import { transcriptPage } from './pages/transcript.tsx';
 import { Frame, type PageView, type PageVisit } from './parts/frame.tsx';
+import { scopeIn } from './parts/repository-filter.tsx';
 
 export function pageRoutes(context: PanelContext): Hono {
   const page =
@@ -38,9 +39,19 @@ export function pageRoutes(context: PanelContext): Hono {
 async function visitOf({ settings, operator }: PanelContext, c: Context): Promise<PageVisit> {
   const { db } = operator.ledger;
   const problems = await queries.allProblems(db, settings);
-  const stages = await queries.stageCounts(db);
+  const scope = await scopeIn(c, db);
+  const stages = await queries.stageCounts(db, scope.keys);
   const waiting = stages.reduce((sum, { stage, count }) => sum + (needsPerson(stage) ? count : 0), 0);
-  return { c, db, settings, problems, stages, needs: waiting + problems.length, paused: await isPaused(db) };
+  return {
+    c,
+    db,
+    settings,
+    scope,
+    problems,
+    stages,
+    needs: waiting + problems.length,
+    paused: await isPaused(db),
+  };
 }
 
 const shipped = (name: string): URL => new URL(`../../../assets/${name}`, import.meta.url);

@@ -14,7 +14,7 @@ insert into repositories (key, forge, id, name, former_names, state, since)
   select ${forge}, ${forge}, value, lower(coalesce((select value from facts where name = 'repository'), '')), '[]',
     'served', 0
   from facts where name = 'repositoryId';
-delete from facts where name = 'repositoryId';
+delete from facts where name in ('repositoryId', 'repository');
 
 alter table tickets add column repository text not null default '';
 update tickets set repository = ${forge}, body = json_set(body, '$.repository', ${forge});

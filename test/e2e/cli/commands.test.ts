@@ -6,6 +6,7 @@ import { triggersOf } from '../../../src/app/queries/index.ts';
 import { loadPolicy } from '../../../src/config/index.ts';
 import { lockStateDir } from '../../../src/config/state-lock.ts';
 import { statePaths } from '../../../src/config/state-paths.ts';
+import { addPolicy } from '../../../src/ledger/policies.ts';
 import { addReply } from '../../../src/ledger/receipts.ts';
 import { externalTarget, openConnection } from '../../../src/temporal/target.ts';
 import { eventually } from '../../support/eventually.ts';
@@ -32,6 +33,28 @@ describe('steward', () => {
     const { address, newNamespace } = await sharedTemporal();
     return { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: await newNamespace() };
   }
+
+  it('shows and filters by repository where there are several', async () => {
+    await filled.repository('github:2', 'acme/lib');
+    for (const repository of ['github', 'github:2']) await filled.ticket(1, 'Fix', { repository });
+    const own = 'repositories: { acme/lib: { policy: { allow: [writer] } } }';
+    const file = write('steward.yaml', settingsText().replace('acme/docs', '"acme/*"') + own);
+    const policy = await loadPolicy(file);
+    await filled.ledger.transact((tx) => addPolicy(tx, policy));
+
+    const [decisions, show, inLib, pattern] = await Promise.all([
+      run('decisions', '--repository', 'lib'),
+      run('show', 'acme/lib#1'),
+      run('policy', 'show', '--json', '--repository', 'acme/lib'),
+      run('policy', 'show', '--repository', 'acme/*'),
+    ]);
+
+    assert.match(decisions.stdout, /^DECISION +REPOSITORY .*\naccept +acme\/lib .*\n$/);
+    assert.match(show.stdout, /^T-2 [^]*Repository +acme\/lib\n/);
+    assert.deepEqual(JSON.parse(inLib.stdout).policy.allow, ['writer']);
+    assert.equal(pattern.status, 2);
+    assert.match(pattern.stderr, /is a pattern/);
+  });
 
   it('reads with no service and no token, past invalid settings, and keeps text as text', async () => {
     const title = 'Fix \x1b[2J\x9b2J\u202Eit';

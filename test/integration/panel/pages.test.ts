@@ -39,6 +39,26 @@ describe('the panel in a browser', () => {
     assert.equal(await page.title(), '(3) Overview · Steward');
   });
 
+  it('offers a repository only where there are several, and keeps that filter from page to page', async () => {
+    await filled.ticket(1);
+    await open('/tickets');
+    assert.equal(await page.locator('#repository, .repository').count(), 0);
+
+    await filled.repository('github:2', 'acme/lib');
+    await filled.ticket(1, 'Fix', { repository: 'github:2' });
+    await expectText(page.locator('main ul.card'), /acme\/lib.*T-2.*acme\/docs.*T-1/s);
+    await page.locator('#repository').fill('acme/l*');
+    await Promise.all([page.waitForURL(/repository=/), page.keyboard.press('Enter')]);
+    assert.deepEqual(await rows(), ['T-2']);
+
+    for (const name of ['Decisions', 'Triggers', 'Overview']) {
+      await link(name).click();
+      await page.waitForFunction((title) => document.title.includes(title), name);
+      assert.deepEqual(await page.locator('.repository').allInnerTexts(), ['acme/lib']);
+    }
+    assert.equal((await panel.get('/tickets?repository=acme/none')).status, 404);
+  });
+
   it("shows a ticket's chain, and adds to its transcript without losing what is being typed", async () => {
     const { id, trigger } = await filled.ticket(1);
     await filled.deliver(id, 2);

@@ -220,7 +220,11 @@ describe("the panel's routes", () => {
   });
 
   it('offers to resume beside a second Steward', async () => {
-    await noteRival(filled.db, { url: 'https://github.com/acme/docs/issues/1', seenAt: 0, isOlder: true });
+    await noteRival(filled.db, 'github', {
+      url: 'https://github.com/acme/docs/issues/1',
+      seenAt: 0,
+      isOlder: true,
+    });
     assert.match(await (await panel.get('/')).text(), /Another Steward.*action="\/resume".*Resume this one/s);
     assert.equal(await (await post('/resume')).text(), 'Resumed.');
     assert.equal((await panel.get('/health')).status, 200);

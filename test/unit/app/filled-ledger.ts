@@ -4,11 +4,13 @@ import path from 'node:path';
 import { sql } from 'kysely';
 import { parseSettings } from '../../../src/config/index.ts';
 import { statePaths } from '../../../src/config/state-paths.ts';
+import { idPrefixOf, repositoryOf } from '../../../src/domain/repository.ts';
 import { apply } from '../../../src/ledger/apply-event.ts';
 import { createDatabase } from '../../../src/ledger/database.ts';
 import { evalsOf, queueEval, updateEval } from '../../../src/ledger/evals.ts';
 import { Ledger } from '../../../src/ledger/ledger.ts';
 import { addPolicy, policyInForce } from '../../../src/ledger/policies.ts';
+import { storeRepository } from '../../../src/ledger/repositories.ts';
 import { createTicket, currentTicket, readTicket } from '../../../src/ledger/tickets.ts';
 import { storeBatch, storeThread, treatTrigger } from '../../../src/ledger/triggers.ts';
 import { storeRequest } from '../../../src/ledger/usage.ts';
@@ -32,6 +34,7 @@ export class FilledLedger {
   settings = parseSettings(this.file, settingsText());
   ledger: Ledger;
   #comments = 500;
+  #sites = new Map();
 
   static async open() {
     const filled = new FilledLedger();
@@ -42,6 +45,7 @@ export class FilledLedger {
     await sql`pragma synchronous = off`.execute(db);
     filled.ledger = new Ledger(db, { ...settings, signal: (sent) => void filled.signals.push(...sent) });
     await filled.ledger.transact((tx) => addPolicy(tx, settings.policy));
+    await filled.repository('github', 'acme/docs');
     return filled;
   }
 
@@ -56,6 +60,23 @@ export class FilledLedger {
   async close() {
     await this.ledger.close();
     rmSync(this.directory, { recursive: true });
+  }
+
+  /** Give its key to `comment` as `repository`. */
+  async repository(key, name, fields = {}) {
+    const [forge, id = '1'] = key.split(':');
+    this.#sites.set(key, `https://${forge === 'github' ? 'github.com' : 'git.example.com'}/${name}`);
+    const repository = {
+      key,
+      forge,
+      id,
+      name,
+      formerNames: [],
+      isPrivate: false,
+      state: 'served',
+      ...fields,
+    };
+    await storeRepository(this.db, repository);
   }
 
   setPolicy(policy) {
@@ -78,18 +99,21 @@ export class FilledLedger {
   }
 
   /** A comment on an issue, stored and given a disposition. */
-  async comment(issue, { from = 'owner', disposition = 'decided', standing = 'allowed', ...rest } = {}) {
+  async comment(
+    issue,
+    { from = 'owner', repository = 'github', disposition = 'decided', standing = 'allowed', ...rest } = {},
+  ) {
     const number = ++this.#comments;
     const thread = {
-      id: `github:${issue}`,
-      url: `${site}/issues/${issue}`,
+      id: `${idPrefixOf(repository)}${issue}`,
+      url: `${this.#sites.get(repository)}/issues/${issue}`,
       title: 'Typo',
       author: person(from),
       open: true,
     };
     const trigger = {
       kind: 'message',
-      id: `github:comment:${number}`,
+      id: `${idPrefixOf(repository)}comment:${number}`,
       thread: thread.id,
       url: `${thread.url}#issuecomment-${number}`,
       at: new Date().toISOString(),
@@ -152,7 +176,7 @@ export class FilledLedger {
         policyVersion: (await policyInForce(tx.db)).version,
       };
       return createTicket(tx, mandate, {
-        repository: 'github',
+        repository: repositoryOf(thread.id),
         title,
         origin: { thread: thread.id },
         thread,

@@ -4,7 +4,7 @@ import { CompiledQuery } from 'kysely';
 import * as queries from '../../../src/app/queries/index.ts';
 import { statePaths } from '../../../src/config/state-paths.ts';
 import { writeFact } from '../../../src/ledger/facts.ts';
-import { grantSlots } from '../../../src/ledger/finish-transaction.ts';
+import { grantSlots } from '../../../src/ledger/grant-slots.ts';
 import { expectReadBy, storeBatch } from '../../../src/ledger/triggers.ts';
 import { commit, FilledLedger, policyOf, settingsText, site } from './filled-ledger.ts';
 
@@ -270,7 +270,7 @@ describe('queries', () => {
       await list(watched, { limit: 5 });
 
     const bounded =
-      /^SCAN (json_each|outages|problems|logins|sources|runners|receipts USING INDEX receipts_pending)\b/;
+      /^SCAN (json_each|outages|problems|logins|repositories|sources|runners|receipts USING INDEX receipts_pending)\b/;
     const scans = new Set();
     for (const { sql, parameters } of asked) {
       const { rows } = await db.executeQuery(CompiledQuery.raw(`explain query plan ${sql}`, parameters));

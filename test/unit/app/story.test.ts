@@ -4,21 +4,32 @@ import { headline } from '../../../src/domain/headline.ts';
 import { captionOf } from '../../../src/domain/ticket-status.ts';
 import { apply } from '../../../src/ledger/apply-event.ts';
 import { heard, message, pullRequest } from '../domain/samples.ts';
+import { withOnlyRepository } from '../../support/only-repository.ts';
 import { accept, memoryLedger, record } from '../ledger/memory-ledger.ts';
 
 describe("a ticket's story in Temporal", () => {
   async function after(comments: number) {
     const { ledger } = await memoryLedger(1);
     const id = await accept(ledger);
-    const { story } = await syncTicket({ ledger }, id, [], null);
+    const { story } = await syncTicket(withOnlyRepository({ ledger }), id, [], null);
     await ledger.transact(async (tx) => {
       for (const said of Array.from({ length: comments }, () => message())) {
         await record(tx, said);
         await apply(tx, id, said.id, heard(said));
       }
     });
-    const next = await syncTicket({ ledger }, id, [{ name: 'stop', id: 's' }], story.position);
-    const again = await syncTicket({ ledger }, id, [{ name: 'stop', id: 's' }], next.story.position);
+    const next = await syncTicket(
+      withOnlyRepository({ ledger }),
+      id,
+      [{ name: 'stop', id: 's' }],
+      story.position,
+    );
+    const again = await syncTicket(
+      withOnlyRepository({ ledger }),
+      id,
+      [{ name: 'stop', id: 's' }],
+      next.story.position,
+    );
     assert.deepEqual(again.story.rows, []);
     return next.story.rows.map((row) => row.headline);
   }

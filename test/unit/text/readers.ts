@@ -9,6 +9,7 @@ import { Message, Written } from '../../../src/http/panel/parts/text.tsx';
 import { visibleText } from '../../../src/intake/cleaning.ts';
 import { parseCommand, ticketsNamed } from '../../../src/intake/commands.ts';
 import { addresseeOf } from '../../../src/intake/mentions.ts';
+import { repositoriesCalled, repositoriesIn, soleWord } from '../../../src/intake/repository-names.ts';
 import { toContent } from '../../../src/platforms/feishu/incoming-text.ts';
 import { toThread } from '../../../src/platforms/feishu/messages.ts';
 import { keyStartOf, replyText } from '../../../src/platforms/feishu/outgoing-text.ts';
@@ -40,6 +41,11 @@ export const readers: Record<string, (text: string) => unknown> = {
   mentions: (text) => addresseeOf(`${text}@`, ['steward']),
   commands: (text) => parseCommand(text, ['steward']),
   'ticket ids': ticketsNamed,
+  'repository names': (text) => [
+    repositoriesIn(text, []),
+    repositoriesCalled(text, []),
+    soleWord(text, ['steward']),
+  ],
   references: (text) => githubReferences.threadsReferredTo(text, home),
   'one reference': (text) => [
     githubReferences.threadAtHome(text, home),

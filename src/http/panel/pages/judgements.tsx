@@ -10,6 +10,7 @@ import { choiceIn, pageIn } from '../parameters.ts';
 import { Empty, Facts, Heading, Row, Section } from '../parts/blocks.tsx';
 import { EvaluateAgain, Filter, Pager } from '../parts/controls.tsx';
 import type { PageView, PageVisit } from '../parts/frame.tsx';
+import { RepositoryPicker, scopedLink } from '../parts/repository-filter.tsx';
 import { Ago, Badge, isWebAddress, Outside, TicketLink, Written } from '../parts/text.tsx';
 
 export const triggerPath = (id: string): string => `/triggers/${encodeURIComponent(id)}`;
@@ -18,9 +19,9 @@ const Verdict: FC<DecisionView> = ({ decision, wouldAccept }) => (
   <Badge state={wouldAccept ? 'would accept' : decision} />
 );
 
-export async function decisionsPage({ c, db }: PageVisit): Promise<PageView> {
+export async function decisionsPage({ c, db, scope }: PageVisit): Promise<PageView> {
   const wouldAccept = choiceIn(c, 'only', ['would-accept']) !== undefined;
-  const { items, next } = await decisionsOf(db, pageIn(c), { wouldAccept });
+  const { items, next } = await decisionsOf(db, pageIn(c), { wouldAccept, repositories: scope.keys });
   const none = wouldAccept ? (
     <Empty title="Nothing would have been accepted">
       In the mode <code>observe</code>, work that a rule matches shows here, and Steward does not touch it.
@@ -30,19 +31,21 @@ export async function decisionsPage({ c, db }: PageVisit): Promise<PageView> {
   );
   const body = (
     <>
-      <Heading title="Decisions" about="What the router made of each message, and why." />
+      <Heading title="Decisions" about="What the router made of each message, and why.">
+        {scope.areSeveral && <RepositoryPicker c={c} scope={scope} />}
+      </Heading>
       <nav class="filters" aria-label="Decisions">
-        <Filter to="/decisions" chosen={!wouldAccept}>
+        <Filter to={scopedLink(scope, '/decisions')} chosen={!wouldAccept}>
           All
         </Filter>
-        <Filter to="/decisions?only=would-accept" chosen={wouldAccept}>
+        <Filter to={scopedLink(scope, '/decisions', { only: 'would-accept' })} chosen={wouldAccept}>
           Would accept
         </Filter>
       </nav>
       {items.length > 0 ? (
         <ul class="card">
           {items.map((judged) => (
-            <Decision {...judged} />
+            <Decision {...judged} withRepository={scope.areSeveral} />
           ))}
         </ul>
       ) : (
@@ -54,7 +57,7 @@ export async function decisionsPage({ c, db }: PageVisit): Promise<PageView> {
   return { title: 'Decisions', body };
 }
 
-const Decision: FC<DecisionView> = (judged) => {
+const Decision: FC<DecisionView & { withRepository: boolean }> = (judged) => {
   const { trigger, headline, reason, strength, ticket, at } = judged;
   const meta = (
     <>
@@ -67,7 +70,12 @@ const Decision: FC<DecisionView> = (judged) => {
     </>
   );
   return (
-    <Row id={`${trigger}-${at}`} badge={<Verdict {...judged} />} meta={meta}>
+    <Row
+      id={`${trigger}-${at}`}
+      badge={<Verdict {...judged} />}
+      repository={judged.withRepository && judged.repository}
+      meta={meta}
+    >
       <a class="title" href={triggerPath(trigger)}>
         <bdi>{headline}</bdi>
       </a>
@@ -76,10 +84,15 @@ const Decision: FC<DecisionView> = (judged) => {
   );
 };
 
-export async function triggersPage({ c, db }: PageVisit): Promise<PageView> {
-  const { items, next } = await triggersOf(db, pageIn(c));
-  const rows = items.map(({ id, disposition, headline, reason, at }) => (
-    <Row id={id} badge={<Badge state={disposition} />} meta={<Ago at={at} />}>
+export async function triggersPage({ c, db, scope }: PageVisit): Promise<PageView> {
+  const { items, next } = await triggersOf(db, pageIn(c), scope.keys);
+  const rows = items.map(({ id, disposition, repository, headline, reason, at }) => (
+    <Row
+      id={id}
+      badge={<Badge state={disposition} />}
+      repository={scope.areSeveral && repository}
+      meta={<Ago at={at} />}
+    >
       <a class="title" href={triggerPath(id)}>
         <bdi>{headline}</bdi>
       </a>
@@ -88,7 +101,9 @@ export async function triggersPage({ c, db }: PageVisit): Promise<PageView> {
   ));
   const body = (
     <>
-      <Heading title="Triggers" about="All that Steward has read, and what became of it." />
+      <Heading title="Triggers" about="All that Steward has read, and what became of it.">
+        {scope.areSeveral && <RepositoryPicker c={c} scope={scope} />}
+      </Heading>
       {rows.length > 0 ? (
         <ul class="card">{rows}</ul>
       ) : (
@@ -102,9 +117,14 @@ export async function triggersPage({ c, db }: PageVisit): Promise<PageView> {
   return { title: 'Triggers', body };
 }
 
-export async function triggerPage({ c, db }: PageVisit): Promise<PageView> {
+export async function triggerPage({ c, db, scope }: PageVisit): Promise<PageView> {
   const triggers = await explain(db, c.req.param('id') ?? '');
-  return { title: 'Trigger', body: triggers.slice(-1).map((trigger) => <Account {...trigger} />) };
+  return {
+    title: 'Trigger',
+    body: triggers
+      .slice(-1)
+      .map((trigger) => <Account {...trigger} repository={scope.areSeveral ? trigger.repository : null} />),
+  };
 }
 
 function canBeJudgedAgain({ kind, disposition, ticket, holdings, expired }: Explanation): boolean {
@@ -142,6 +162,7 @@ const Account: FC<Explanation> = (trigger) => {
           <Facts
             of={{
               Reason: trigger.reason ?? 'It has not been treated yet.',
+              Repository: trigger.repository,
               Standing: trigger.standing,
               Policy: trigger.policyVersion,
               Ticket: ticket && <TicketLink id={ticket} />,

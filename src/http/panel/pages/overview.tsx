@@ -15,6 +15,7 @@ import type { Problem } from '../../../ledger/problems.ts';
 import { Empty, Heading, Row, Section } from '../parts/blocks.tsx';
 import { Action, EvaluateAgain } from '../parts/controls.tsx';
 import type { PageView, PageVisit } from '../parts/frame.tsx';
+import { RepositoryPicker, scopedLink } from '../parts/repository-filter.tsx';
 import { Badge, figure, isWebAddress, Message, Outside } from '../parts/text.tsx';
 import { waitFingerprint } from '../seen.ts';
 import { triggerPath } from './judgements.tsx';
@@ -23,8 +24,16 @@ import { TicketRow } from './tickets.tsx';
 /** Of each stage, and of the problems. */
 const mostShown = 10;
 
-export async function overviewPage({ db, settings, problems, stages, needs }: PageVisit): Promise<PageView> {
-  const tickets = await openTickets(db, mostShown);
+export async function overviewPage({
+  c,
+  db,
+  settings,
+  scope,
+  problems,
+  stages,
+  needs,
+}: PageVisit): Promise<PageView> {
+  const tickets = await openTickets(db, mostShown, scope.keys);
   const waiting = tickets.filter((ticket) => ticket.needsPerson);
   const inHand = tickets.filter((ticket) => !ticket.needsPerson);
   const { slots, runners } = await slotUseOf(db, settings.maxWorkers);
@@ -34,15 +43,15 @@ export async function overviewPage({ db, settings, problems, stages, needs }: Pa
     needs === 0 ? 'Nothing needs you' : `${figure(needs)} ${needs === 1 ? 'thing needs' : 'things need'} you`;
   const body = (
     <>
-      <Heading title={title} />
+      <Heading title={title}>{scope.areSeveral && <RepositoryPicker c={c} scope={scope} />}</Heading>
       {problems.length > 0 && <Problems problems={problems} />}
       {waiting.length > 0 && (
         <Section title="Waiting for a person">
           <ul class="card">
             {waiting.map((ticket) => (
-              <TicketRow ticket={ticket} action={nextStep(ticket)} />
+              <TicketRow ticket={ticket} withRepository={scope.areSeveral} action={nextStep(ticket)} />
             ))}
-            <Rest stages={stages.filter(({ stage }) => needsPerson(stage))} />
+            <Rest scope={scope} stages={stages.filter(({ stage }) => needsPerson(stage))} />
           </ul>
         </Section>
       )}
@@ -50,9 +59,9 @@ export async function overviewPage({ db, settings, problems, stages, needs }: Pa
         <Section title="In hand" aside={<Slots {...slots} />}>
           <ul class="card">
             {inHand.map((ticket) => (
-              <TicketRow ticket={ticket} withRunner={spread} />
+              <TicketRow ticket={ticket} withRepository={scope.areSeveral} withRunner={spread} />
             ))}
-            <Rest stages={stages.filter(({ stage }) => !needsPerson(stage))} />
+            <Rest scope={scope} stages={stages.filter(({ stage }) => !needsPerson(stage))} />
           </ul>
           {spread && <Runners runners={runners} />}
         </Section>
@@ -156,13 +165,13 @@ const Problems: FC<{ problems: Problem[] }> = ({ problems }) => (
   </Section>
 );
 
-const Rest: FC<Pick<PageVisit, 'stages'>> = ({ stages }) => (
+const Rest: FC<Pick<PageVisit, 'scope' | 'stages'>> = ({ scope, stages }) => (
   <>
     {stages
       .filter(({ count }) => count > mostShown)
       .map(({ stage, count }) => (
         <li class="rest">
-          <a href={`/tickets?stage=${stage}`}>
+          <a href={scopedLink(scope, '/tickets', { stage })}>
             {figure(count - mostShown)} more in the stage {stage}
           </a>
         </li>

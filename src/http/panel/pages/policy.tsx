@@ -1,6 +1,7 @@
 import type { FC } from 'hono/jsx';
 import { policyAsSettings, policyVersions, type PolicyView } from '../../../app/queries/index.ts';
 import { forgesOf } from '../../../config/repository.ts';
+import { findRepository } from '../../../ledger/repositories.ts';
 import { workflowFilesOf } from '../../../platforms/conventions.ts';
 import { guardedPaths, liftedPaths } from '../../../policy/limits.ts';
 import type { Policy } from '../../../policy/policy.ts';
@@ -8,6 +9,7 @@ import { pageIn } from '../parameters.ts';
 import { Facts, Heading, Section } from '../parts/blocks.tsx';
 import { Pager } from '../parts/controls.tsx';
 import type { PageView, PageVisit } from '../parts/frame.tsx';
+import { RepositoryPicker } from '../parts/repository-filter.tsx';
 import { Ago, codeLine, figure, Written } from '../parts/text.tsx';
 
 const modes: Record<Policy['mode'], string> = {
@@ -16,19 +18,29 @@ const modes: Record<Policy['mode'], string> = {
   auto: 'Auto: unasked work that a rule matches is taken on.',
 };
 
-export async function policyPage({ c, db, settings }: PageVisit): Promise<PageView> {
-  const [inForce] = (await policyVersions(db, { limit: 1 })).items;
-  const { items, next } = await policyVersions(db, pageIn(c));
+export async function policyPage({ c, db, settings, scope }: PageVisit): Promise<PageView> {
+  const [key, another] = scope.keys ?? [];
+  const repository = key && !another ? await findRepository(db, key) : undefined;
+  const [inForce] = (await policyVersions(db, { limit: 1 }, repository)).items;
+  const { items, next } = await policyVersions(db, pageIn(c), repository);
   const body = (
     <>
       <Heading
         title="Policy"
         about="Who may ask for what. To change it, edit the settings file: Steward picks that up as it runs."
-      />
+      >
+        {scope.areSeveral && <RepositoryPicker c={c} scope={scope} />}
+      </Heading>
       {inForce && (
-        <Section title="In force" aside={<code>{inForce.version}</code>}>
+        <Section
+          title={repository ? `In force in ${repository.name}` : 'In force'}
+          aside={<code>{inForce.version}</code>}
+        >
           <div class="card padded">
-            <Summary {...inForce.policy} workflowFiles={forgesOf(settings).flatMap(workflowFilesOf)} />
+            <Summary
+              {...inForce.policy}
+              workflowFiles={(repository ? [repository.forge] : forgesOf(settings)).flatMap(workflowFilesOf)}
+            />
           </div>
         </Section>
       )}

@@ -9,13 +9,15 @@ import { waitFingerprint } from '../seen.ts';
 import { ChainFacts } from './chain.tsx';
 import { latestEntries, Transcript } from './transcript.tsx';
 
-export async function ticketPage({ c, db, settings }: PageVisit): Promise<PageView> {
+export async function ticketPage({ c, db, settings, scope }: PageVisit): Promise<PageView> {
   const chain = await chainOf(db, c.req.param('id') ?? '', pageIn(c));
   const { id, title, stage, outcome, request, replies, timeline } = chain;
   const entries = await latestEntries(settings.stateDir, id);
   const about = (
     <>
-      <Badge state={outcome ?? stage} /> {id} · asked by <bdi>{request.author}</bdi> <Ago at={request.at} />
+      <Badge state={outcome ?? stage} /> {id}
+      {scope.areSeveral && ` in ${chain.repository}`} · asked by <bdi>{request.author}</bdi>{' '}
+      <Ago at={request.at} />
     </>
   );
   const body = (

@@ -12,6 +12,7 @@ import { choiceIn, pageIn } from '../parameters.ts';
 import { Empty, Heading, Row } from '../parts/blocks.tsx';
 import { Filter, Pager } from '../parts/controls.tsx';
 import type { PageView, PageVisit } from '../parts/frame.tsx';
+import { RepositoryPicker, scopedLink } from '../parts/repository-filter.tsx';
 import { Ago, Badge, capitalised, figure } from '../parts/text.tsx';
 
 const meanings: Record<Outcome, string> = {
@@ -22,21 +23,22 @@ const meanings: Record<Outcome, string> = {
   stopped: 'Called off by a person',
 };
 
-export async function ticketsPage({ c, db, stages }: PageVisit): Promise<PageView> {
+export async function ticketsPage({ c, db, scope, stages }: PageVisit): Promise<PageView> {
   const chosen = { stage: choiceIn(c, 'stage', openStages), outcome: choiceIn(c, 'outcome', outcomes) };
   const words = c.req.query('find')?.trim();
-  const { items, next } = await ticketsOf(db, pageIn(c), { ...chosen, words });
-  const ended = await outcomeCounts(db);
+  const { items, next } = await ticketsOf(db, pageIn(c), { ...chosen, words, repositories: scope.keys });
+  const ended = await outcomeCounts(db, scope.keys);
   const counts = [...stages.map(({ count }) => count), ...Object.values(ended)];
   const total = counts.reduce((sum, count) => sum + count);
   const link = (filter: { stage?: string; outcome?: string }): string =>
-    `/tickets?${new URLSearchParams({ ...filter, ...(words && { find: words }) }).toString()}`;
+    scopedLink(scope, '/tickets', { ...filter, ...(words && { find: words }) });
   const filtered = Boolean(chosen.stage ?? chosen.outcome);
   const body = (
     <>
       <Heading title="Tickets" about="Every piece of work that Steward has taken on, and how it ended.">
+        {scope.areSeveral && <RepositoryPicker c={c} scope={scope} />}
         <form id="find" role="search" action="/tickets">
-          {Object.entries(chosen).map(
+          {Object.entries({ ...chosen, repository: scope.written }).map(
             ([name, value]) => value && <input type="hidden" name={name} value={value} />,
           )}
           <input
@@ -74,7 +76,7 @@ export async function ticketsPage({ c, db, stages }: PageVisit): Promise<PageVie
       {items.length > 0 ? (
         <ul class="card">
           {items.map((ticket) => (
-            <TicketRow ticket={ticket} />
+            <TicketRow ticket={ticket} withRepository={scope.areSeveral} />
           ))}
         </ul>
       ) : (
@@ -93,10 +95,11 @@ export async function ticketsPage({ c, db, stages }: PageVisit): Promise<PageVie
 interface TicketRowProps {
   readonly ticket: TicketSummary;
   readonly action?: Child;
+  readonly withRepository: boolean;
   readonly withRunner?: boolean;
 }
 
-export const TicketRow: FC<TicketRowProps> = ({ ticket, action, withRunner }) => {
+export const TicketRow: FC<TicketRowProps> = ({ ticket, action, withRepository, withRunner }) => {
   const { id, title, stage, outcome, waitingFor, requester, runner, changedAt } = ticket;
   const meta = (
     <>
@@ -105,7 +108,13 @@ export const TicketRow: FC<TicketRowProps> = ({ ticket, action, withRunner }) =>
     </>
   );
   return (
-    <Row id={id} badge={<Badge state={outcome ?? stage} />} meta={meta} action={action}>
+    <Row
+      id={id}
+      badge={<Badge state={outcome ?? stage} />}
+      repository={withRepository && ticket.repository}
+      meta={meta}
+      action={action}
+    >
       <a class="title" href={`/tickets/${id}`}>
         <span class="id">{id}</span> <bdi>{title}</bdi>
       </a>

@@ -41,13 +41,23 @@ export const Empty: FC<PropsWithChildren<{ title: string }>> = ({ title, childre
 interface RowProps {
   readonly id?: string;
   readonly badge: Child;
+  /** A column only where it is given. A chat's message may have none. */
+  readonly repository?: string | null | false;
   readonly meta?: Child;
   readonly action?: Child;
 }
 
-export const Row: FC<PropsWithChildren<RowProps>> = ({ id, badge, meta, action, children }) => (
+export const Row: FC<PropsWithChildren<RowProps>> = ({
+  id,
+  badge,
+  repository = false,
+  meta,
+  action,
+  children,
+}) => (
   <li class="row" id={id}>
     <div class="state">{badge}</div>
+    {repository !== false && <div class="repository">{repository}</div>}
     <div class="what">{children}</div>
     <div class="meta">{meta}</div>
     {action && <div class="act">{action}</div>}

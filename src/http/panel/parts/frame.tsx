@@ -7,6 +7,7 @@ import type { Stage } from '../../../domain/stage.ts';
 import type { Db } from '../../../ledger/database.ts';
 import type { Problem } from '../../../ledger/problems.ts';
 import { Action } from './controls.tsx';
+import { type RepositoryScope, scopedLink } from './repository-filter.tsx';
 import { figure } from './text.tsx';
 
 /** A request for a page, with what every page knows. */
@@ -14,6 +15,7 @@ export interface PageVisit {
   readonly c: Context;
   readonly db: Db;
   readonly settings: Settings;
+  readonly scope: RepositoryScope;
   readonly paused: boolean;
   readonly problems: Problem[];
   readonly stages: { stage: Stage; count: number }[];
@@ -76,7 +78,7 @@ export const Frame: FC<{ visit: PageVisit; view: PageView }> = ({ visit, view })
   </Document>
 );
 
-const Header: FC<PageVisit> = ({ c, settings, paused, needs }) => (
+const Header: FC<PageVisit> = ({ c, settings, scope, paused, needs }) => (
   <header class="top">
     <a class="brand" href="/">
       <img src="/assets/icon.svg" alt="" width="22" height="22" />
@@ -85,7 +87,10 @@ const Header: FC<PageVisit> = ({ c, settings, paused, needs }) => (
     </a>
     <nav aria-label="Pages">
       {places.map(([name, path]) => (
-        <a href={path} aria-current={`/${c.req.path.split('/')[1]}` === path ? 'page' : undefined}>
+        <a
+          href={scopedLink(scope, path)}
+          aria-current={`/${c.req.path.split('/')[1]}` === path ? 'page' : undefined}
+        >
           {name}
           {path === '/' && needs > 0 && <span class="count">{figure(needs)}</span>}
         </a>
