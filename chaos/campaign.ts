@@ -1,40 +1,51 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ScriptedTurn } from '../test/support/agent/index.ts';
-import type { ThreadHandle } from '../test/support/github/index.ts';
+import type { TestForge, ThreadView } from '../test/support/forges.ts';
 import { accept } from '../test/support/parts.ts';
 import type { Stage } from '../test/support/stage.ts';
+import { Branches } from './branches.ts';
 import { Dice } from './dice.ts';
 import { isWrite, setFaults } from './faults.ts';
-import { type Finding, findingsOn, findingsOnAnswers, postsOf } from './findings.ts';
+import {
+  type Finding,
+  findingsOn,
+  findingsOnAnswers,
+  findingsOnMixing,
+  postsOf,
+  repliesOn,
+} from './findings.ts';
 import { type Kill, Killer, moments } from './killer.ts';
 import type { Plan } from './plans.ts';
-import { type Report, seconds } from './report.ts';
+import { note, type Report, seconds } from './report.ts';
 import { backUp, loseStateAndRestore } from './restore.ts';
-import { Story } from './story.ts';
+import { openIssue, Story } from './story.ts';
 import { ticketOf, Worker } from './worker.ts';
 
 const maxWorkers = 3;
 /** A figure and no check, since it depends on what else the machine is doing. */
 const recoveryAim = 15_000;
 /** With no kill and no reply for this long, what is still owed counts as lost. */
-const standstill = 300_000;
+const standstill = 120_000;
 
-/** Requests and follow-ups, through kills and GitHub's faults. */
+/** Requests and follow-ups, through kills and the forge's faults. */
 export class Campaign {
   readonly #stage: Stage;
+  readonly #forge: TestForge;
   readonly #plan: Plan;
   readonly #seed: string;
   readonly #worker: Worker;
   readonly #killer: Killer;
   readonly #stories: Story[] = [];
-  readonly #outsiders: ThreadHandle[] = [];
-  readonly #pushes = new Map<string, Set<string>>();
+  readonly #outsiders: ThreadView[] = [];
+  readonly #branches: Branches;
   readonly #findings: Finding[] = [];
   readonly #restore = { listed: 0, askedAgain: 0, unsent: 0 };
   #hasBackup = false;
   #isRestored = false;
 
-  constructor(stage: Stage, plan: Plan, seed: string) {
+  constructor(stage: Stage, forge: TestForge, plan: Plan, seed: string) {
+    this.#forge = forge;
+    this.#branches = new Branches(forge);
     this.#stage = stage;
     this.#plan = plan;
     this.#seed = seed;
@@ -43,7 +54,7 @@ export class Campaign {
   }
 
   async run(): Promise<Report> {
-    const faults = setFaults(this.#stage.github, this.#dice('faults'));
+    const faults = setFaults(this.#forge, this.#dice('faults'));
     this.#listen();
     await this.#play().catch((error: Error) => this.#broken(error.message));
     await this.#check();
@@ -53,9 +64,11 @@ export class Campaign {
     const kills = (fits: (kill: Kill) => boolean) => done.filter(fits).length;
     const sum = (counts: number[]) => counts.reduce((total, count) => total + count, 0);
     const figures = {
+      Forge: this.#forge.title,
+      Repositories: this.#forge.repositories.length,
       Tickets: this.#stories.length,
       'Follow-ups': sum(this.#stories.map(({ asked }) => asked.length - 1)),
-      Deliveries: sum([...this.#pushes.values()].map(({ size }) => size)),
+      Deliveries: sum([...this.#branches.pushes.values()].map(({ size }) => size)),
       "Workers' answers": this.#worker.answers.filter(({ promised }) => promised).length,
       Kills: done.length,
       ...Object.fromEntries([
@@ -65,7 +78,7 @@ export class Campaign {
           kills(({ moment }) => moment === name),
         ]),
       ]),
-      "GitHub's faults": sum(Object.values(faults).map(({ hits }) => hits)),
+      "The forge's faults": sum(Object.values(faults).map(({ hits }) => hits)),
       ...Object.fromEntries(Object.entries(faults).map(([name, { hits }]) => [`  ${name}`, hits])),
       'Blocked for crashes in a row': sum(this.#stories.map(({ unblocked }) => unblocked)),
       'Tickets listed after the restore': this.#restore.listed,
@@ -83,12 +96,13 @@ export class Campaign {
     return new Dice(this.#seed, purpose);
   }
 
-  #broken(what: string) {
-    this.#findings.push({ kind: 'broken', what });
+  #broken(what: string, story?: Story) {
+    note(what);
+    this.#findings.push({ kind: 'broken', what, story });
   }
 
   #listen() {
-    const { github, agent } = this.#stage;
+    const [{ agent }, { faults }] = [this.#stage, this.#forge];
     const killer = this.#killer;
     agent.onEval(async (turn) => {
       await killer.reach('eval', turn);
@@ -99,12 +113,9 @@ export class Campaign {
       this.#countWorkers(turn);
       return this.#worker.play(turn, () => killer.reach('turn', turn));
     });
-    github.faults.before({ method: 'POST', path: /\/(pulls|git-receive-pack)$/ }, () =>
-      killer.reach('delivery'),
-    );
-    github.faults.afterStore({ when: isWrite }, () => {
-      for (const branch of github.branches().filter((name) => name !== 'main'))
-        this.#pushes.set(branch, new Set(this.#pushes.get(branch)).add(github.head(branch) ?? ''));
+    faults.before({ method: 'POST', path: /\/(pulls|git-receive-pack)$/ }, () => killer.reach('delivery'));
+    faults.afterStore({ when: isWrite }, () => {
+      this.#branches.notePushes();
       return killer.reach('stored');
     });
   }
@@ -138,7 +149,7 @@ export class Campaign {
       const merged = this.#stories.filter(({ isOver }) => isOver).length;
       const progress = `${merged} of ${this.#stories.length} merged`;
       const what = `Kill ${this.#killer.done.length}: ${kill.victim}, ${moments[kill.moment]}`;
-      console.error(`${seconds(performance.now())}  ${what}. ${progress}`);
+      note(`${what}. ${progress}`);
       if (!this.#hasBackup && this.#killer.done.length >= this.#plan.backUpAfter) await this.#backUp();
       else if (!this.#isRestored && this.#killer.done.length >= this.#plan.restoreAfter)
         await this.#restoreBackup();
@@ -147,15 +158,16 @@ export class Campaign {
 
   async #backUp() {
     await backUp(this.#stage.steward);
+    note('Took the backup.');
     this.#hasBackup = true;
   }
 
   async #restoreBackup() {
-    const { github, steward } = this.#stage;
+    const { steward } = this.#stage;
     await loseStateAndRestore(steward);
     for (const story of this.#stories) story.noteLoss();
     for (const answer of this.#worker.answers.filter(
-      ({ text, promised }) => promised && postsOf(github, text) === 0,
+      ({ text, promised }) => promised && postsOf(this.#forge, text) === 0,
     )) {
       answer.promised = false;
       this.#restore.unsent += 1;
@@ -166,14 +178,13 @@ export class Campaign {
     const listing = problems.find(({ kind }) => kind === 'forgotten')?.message ?? '';
     this.#restore.listed = listing.match(/^T-\d+/gm)?.length ?? 0;
     for (const story of this.#stories) this.#restore.askedAgain += await story.readListing(listing);
-    console.error(`${seconds(performance.now())}  Restored the backup. ${listing}`);
+    note(`Restored the backup. ${listing}`);
     this.#isRestored = true;
   }
 
   /** Requests keep pace with the kills. A kill that has no work to strike gets a further request. */
   async #bePeople(killing: Promise<void>, over: AbortSignal) {
     const { tickets, kills } = this.#plan;
-    const { github } = this.#stage;
     let isKilling = true;
     void killing.finally(() => (isKilling = false)).catch(() => undefined);
     let last = { progress: '', at: 0 };
@@ -184,9 +195,9 @@ export class Campaign {
         await this.#ask();
       } else if (!isKilling && open.length === 0) return;
       for (const story of open) await story.advance();
+      await this.#branches.makeNamesakes(open);
 
-      const replies = [...github.issues(), ...github.pulls()].flatMap((thread) => thread.replies());
-      const progress = `${this.#killer.done.length} ${replies.length}`;
+      const progress = `${this.#killer.done.length} ${repliesOn(this.#forge).length}`;
       if (progress !== last.progress) last = { progress, at: Date.now() };
       if (Date.now() - last.at > standstill) throw new Error(`Nothing happened for ${seconds(standstill)}.`);
       await sleep(200);
@@ -198,30 +209,35 @@ export class Campaign {
   }
 
   async #ask() {
-    const { github } = this.#stage;
+    const { repositories } = this.#forge;
+    const repository = repositories[this.#stories.length % repositories.length];
     const number = this.#stories.length + 1;
-    this.#stories.push(await Story.begin(github, this.#dice(`story ${number}`), number));
-    if (number % 5 === 0) this.#outsiders.push(await github.as('outsider').openIssue('@steward-bot help me'));
+    this.#stories.push(await Story.begin(repository, this.#dice(`story ${number}`), number));
+    if (number % 5 === 0)
+      this.#outsiders.push(await openIssue(repository, 'outsider', '@steward-bot help me'));
   }
 
   async #check() {
-    const { github, agent, steward } = this.#stage;
+    const { agent, steward } = this.#stage;
     const stories = this.#stories;
     this.#findings.push(
-      ...stories.flatMap((story) => findingsOn(story, this.#pushes)),
-      ...findingsOnAnswers(github, this.#worker.answers),
+      ...stories.flatMap((story) => findingsOn(story, this.#branches.pushes)),
+      ...findingsOnMixing(stories),
+      ...this.#branches.findings(),
+      ...findingsOnAnswers(this.#forge, this.#worker.answers),
     );
     for (const issue of this.#outsiders)
-      if (issue.replies().length > 0) this.#broken(`The outsider on #${issue.number} got a reply.`);
+      if (issue.replies().length > 0) this.#broken(`The outsider on ${issue.url} got a reply.`);
     for (const error of agent.errors) this.#broken(`The scripted agent threw ${error}`);
 
     const tickets = (await (await steward.db()).selectFrom('tickets').select('id').execute()).map(
       ({ id }) => id,
     );
-    for (const { ticket = '', isOver, isForgotten } of stories) {
+    for (const story of stories) {
+      const { ticket = '', isOver, isForgotten } = story;
       if (isForgotten && !tickets.includes(ticket)) continue;
       const ended = steward.expectTicket(ticket, { outcome: 'merged' }, { timeout: isOver ? 60_000 : 0 });
-      await ended.catch((error: Error) => this.#broken(`${ticket}: ${error.message}`));
+      await ended.catch((error: Error) => this.#broken(`${ticket}: ${error.message}`, story));
     }
     const shown = stories.flatMap((story) => story.tickets);
     for (const id of new Set([...tickets, ...shown])) {

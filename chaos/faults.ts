@@ -1,4 +1,5 @@
-import type { Fault, GitHub, Match, SeenRequest } from '../test/support/github/index.ts';
+import type { TestForge } from '../test/support/forges.ts';
+import type { Fault, Match, SeenRequest } from '../test/support/github/index.ts';
 import type { Dice } from './dice.ts';
 
 export const settleTime = 1000;
@@ -9,11 +10,13 @@ const failuresPerThread = 2;
 export const isWrite = ({ method, path }: SeenRequest) =>
   method === 'POST' && /\/(comments|pulls|git-receive-pack)$/.test(path);
 
-/** Makes GitHub unreliable. Gives each fault, which counts its hits. */
-export function setFaults({ faults }: GitHub, dice: Dice): Record<string, Fault> {
+/** Makes the forge unreliable. Gives each fault, which counts its hits. Only the stand-in can be made to lag. */
+export function setFaults({ faults }: TestForge, dice: Dice): Record<string, Fault> {
   const failures = new Map<string, number>();
-  const isApi = ({ path }: SeenRequest) => path.startsWith('/repos/');
-  const isRead = (request: SeenRequest) => request.method === 'GET' && isApi(request);
+  const isApi = ({ path }: SeenRequest) =>
+    /^(\/api\/v1)?\/(repos|repositories|user\/repos|graphql)\b/.test(path);
+  const isRead = (request: SeenRequest) =>
+    (request.method === 'GET' || request.path === '/graphql') && isApi(request);
   const sometimes = (chance: number, fits: (request: SeenRequest) => boolean): Match => ({
     when: (request) => fits(request) && dice.percent(chance),
   });

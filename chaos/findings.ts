@@ -1,14 +1,20 @@
-import type { GitHub } from '../test/support/github/index.ts';
+import type { RepositoryView, TestForge } from '../test/support/forges.ts';
 import { isCrashNotice, saidOn, type Story, wordingsOf } from './story.ts';
 import type { Answer } from './worker.ts';
 
 export interface Finding {
   readonly kind: 'lost' | 'duplicated' | 'out of order' | 'broken';
   readonly what: string;
+  readonly story?: Story;
 }
 
-/** The commits that each branch has pointed at, oldest first. */
+/** By `branchIn`, the commits that each branch has pointed at, oldest first. */
 export type Pushes = ReadonlyMap<string, ReadonlySet<string>>;
+
+export const branchIn = ({ repository }: RepositoryView, branch: string) => `${repository} ${branch}`;
+
+export const repliesOn = ({ repositories }: TestForge) =>
+  repositories.flatMap((each) => [...each.issues(), ...each.pulls()]).flatMap((thread) => thread.replies());
 
 function once(count: number, what: string): Finding[] {
   if (count === 1) return [];
@@ -18,12 +24,11 @@ function once(count: number, what: string): Finding[] {
 const isAscending = (numbers: number[]) =>
   numbers.every((number, index) => number >= (numbers[index - 1] ?? 0));
 
-/** What GitHub shows to be wrong with one request. */
+/** What the forge shows to be wrong with one request. */
 export function findingsOn(story: Story, pushes: Pushes): Finding[] {
-  const { issue, pulls, threads, acknowledgements } = story;
-  const name = `#${issue.number} (${story.ticket ?? 'no ticket'})`;
+  const { name, repository, issue, pulls, threads, acknowledgements } = story;
   const commits = pulls
-    .flatMap(({ branch }) => [...(pushes.get(branch) ?? [])])
+    .flatMap(({ branch }) => [...(pushes.get(branchIn(repository, branch)) ?? [])])
     .map((sha) => sha.slice(0, 7));
   const said = threads.flatMap(saidOn);
   const resultIndex = (text: string) =>
@@ -56,18 +61,32 @@ export function findingsOn(story: Story, pushes: Pushes): Finding[] {
     if (!opensWell || !inOrder(resultIndex) || !inOrder(answerNumber))
       findings.push({ kind: 'out of order', what: `the replies on #${thread.number}: ${texts.join(' | ')}` });
   }
-  return findings;
+  return findings.map((finding) => ({ ...finding, story }));
+}
+
+/** A pull request may have only what was asked for in its own repository. */
+export function findingsOnMixing(stories: readonly Story[]): Finding[] {
+  return stories.flatMap((story) => {
+    const own = stories
+      .filter(({ repository }) => repository === story.repository)
+      .flatMap(({ asked }) => asked);
+    const foreign = story.notes.filter((file) => !own.includes(file));
+    return foreign.map((file) => ({
+      kind: 'broken',
+      what: `${story.name} has another repository's ${file}`,
+      story,
+    }));
+  });
 }
 
 /** How many posts say this, or did before a resumed worker reworded them. */
-export function postsOf(github: GitHub, text: string) {
-  const replies = [...github.issues(), ...github.pulls()].flatMap((thread) => thread.replies());
-  return replies.filter((reply) => wordingsOf(reply).some((words) => words.startsWith(text))).length;
+export function postsOf(forge: TestForge, text: string) {
+  return repliesOn(forge).filter((reply) => wordingsOf(reply).some((words) => words.startsWith(text))).length;
 }
 
-export function findingsOnAnswers(github: GitHub, answers: readonly Answer[]): Finding[] {
-  return answers.flatMap(({ text, promised }) => {
-    const count = postsOf(github, text);
-    return promised || count > 1 ? once(count, `posts of "${text}"`) : [];
+export function findingsOnAnswers(forge: TestForge, answers: readonly Answer[]): Finding[] {
+  return answers.flatMap(({ text, ticket, promised }) => {
+    const count = postsOf(forge, text);
+    return promised || count > 1 ? once(count, `posts of "${text}" by ${ticket}`) : [];
   });
 }

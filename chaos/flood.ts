@@ -3,9 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { workflowIds } from '../src/domain/workflow-ids.ts';
 import { eventually } from '../test/support/eventually.ts';
+import type { RepositoryHandle } from '../test/support/github/index.ts';
 import type { Stage } from '../test/support/stage.ts';
 import type { Finding } from './findings.ts';
-import { type Report, seconds } from './report.ts';
+import { note, type Report, seconds } from './report.ts';
 
 const comments = 12_000;
 const burst = 500;
@@ -14,12 +15,12 @@ const stopLimit = 5000;
 const timeout = 300_000;
 
 /** 12,000 comments during a turn that never ends, and then a stop. */
-export async function flood(stage: Stage): Promise<Report> {
-  const { github, agent, steward } = stage;
+export async function flood(stage: Stage, repository: RepositoryHandle): Promise<Report> {
+  const { agent, steward } = stage;
   const client = await stage.temporal();
   const db = await steward.db();
-  const owner = github.as('owner');
-  const { issue, id } = await stage.working();
+  const owner = repository.as('owner');
+  const { issue, id } = await stage.working(undefined, undefined, repository);
   const [ticket, assignment] = [workflowIds.ticket(id), workflowIds.assignment(id, 1)];
   const stored = ({ url }: { url: string }) => {
     const row = db.selectFrom('triggers').select('at').where('url', '=', url);
@@ -32,7 +33,7 @@ export async function flood(stage: Stage): Promise<Report> {
       const last = await owner.comment(issue, `Thought ${++written}`);
       if (written % burst !== 0) continue;
       await stored(last);
-      console.error(`${seconds(performance.now())}  ${written} comments read`);
+      note(`${written} comments read`);
     }
   }
   // Comments reach a ticket in batches, so alone they would fill no history. Signals sent by hand make up the rest.
@@ -94,7 +95,7 @@ async function fill(client: Client, workflowId: string, signal: string, payload:
     if (now.raw.pendingWorkflowTask) await sleep(50);
     else await Promise.all(Array.from({ length: 20 }, () => handle.signal(signal, payload)));
   }
-  console.error(`${seconds(performance.now())}  ${workflowId} continued as new`);
+  note(`${workflowId} continued as new`);
 }
 
 async function runsOn(client: Client) {

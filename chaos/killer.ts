@@ -4,6 +4,7 @@ import { eventually } from '../test/support/eventually.ts';
 import { embeddedServerOf } from '../test/support/processes.ts';
 import type { Steward } from '../test/support/steward.ts';
 import type { Dice } from './dice.ts';
+import { note } from './report.ts';
 import { ticketOf, type Worker } from './worker.ts';
 
 export const moments = {
@@ -24,7 +25,7 @@ export interface Kill {
 
 /** An agent that dies four times running fails its ticket, as it should. */
 const agentKillsPerTicket = 2;
-const timeoutMs = 300_000;
+const timeoutMs = 120_000;
 
 /** Makes one kill at a time, at its moment, and brings the service back as a supervisor would. */
 export class Killer {
@@ -95,6 +96,7 @@ export class Killer {
   }
 
   async #strike({ victim }: Kill, turn?: ScriptedTurn) {
+    note(`Killing ${victim}${turn ? ` in ${ticketOf(turn)}` : ''}`, { quietly: true });
     if (victim === 'service') {
       for (const running of this.#worker.running) this.#interrupted.add(ticketOf(running));
       await this.#steward.stop('SIGKILL');
@@ -117,7 +119,7 @@ export class Killer {
 
   /** The next kill waits for the interrupted turns, or their times would say nothing. */
   async #restart() {
-    // A start that GitHub fails is refused, and a supervisor tries again.
+    // A start that the forge fails is refused, and a supervisor tries again.
     await eventually(() => this.#start().then(() => true), { what: 'a start', timeout: timeoutMs });
     const what = `a new turn for ${[...this.#interrupted].join(', ')}`;
     await eventually(() => this.#interrupted.size === 0, { what, timeout: timeoutMs });

@@ -7,6 +7,14 @@ export interface Report {
 
 export const seconds = (milliseconds: number) => `${(milliseconds / 1000).toFixed(1)} s`;
 
+/** What the campaign did, and when. */
+export const notes: { at: number; text: string }[] = [];
+
+export function note(text: string, { quietly = false } = {}) {
+  notes.push({ at: Date.now(), text });
+  if (!quietly) console.error(`${seconds(performance.now())}  ${text}`);
+}
+
 export function print({ figures, findings }: Report) {
   const count = (kind: Finding['kind']) => findings.filter((finding) => finding.kind === kind).length;
   const rows = Object.entries({

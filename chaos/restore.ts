@@ -7,6 +7,8 @@ import type { Steward } from '../test/support/steward.ts';
 
 const backupOf = ({ dir }: Steward) => path.join(dir, 'backup.db');
 
+export const lostStateOf = ({ dir }: Steward) => path.join(dir, 'lost');
+
 export async function backUp(steward: Steward) {
   await steward.run('backup', backupOf(steward));
 }
@@ -15,7 +17,7 @@ export async function backUp(steward: Steward) {
 export async function loseStateAndRestore(steward: Steward) {
   await steward.stop('SIGKILL');
   await eventually(() => !embeddedServerOf(steward), { what: 'Temporal to end with the service' });
-  await rename(steward.stateDir, path.join(steward.dir, 'lost'));
+  await rename(steward.stateDir, lostStateOf(steward));
   await mkdir(steward.stateDir);
   await copyFile(backupOf(steward), statePaths(steward.stateDir).ledger);
 }

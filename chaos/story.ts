@@ -1,23 +1,30 @@
-import type { GitHub, PostHandle, ThreadHandle } from '../test/support/github/index.ts';
+import type { RepositoryView, ThreadView } from '../test/support/forges.ts';
 import type { Dice } from './dice.ts';
 
 type Moment = 'acknowledged' | 'delivered';
 
 /** Each wording that a reply has had, oldest first, without the hidden key. */
-export function wordingsOf({ record }: PostHandle) {
-  return (record.versions?.toReversed() ?? [record]).map(({ body }) =>
-    (body ?? '').replace(/^<!--.*?-->\s*/, ''),
-  );
-}
+export const wordingsOf = ({ wordings }: { wordings: string[] }) =>
+  wordings.map((text) => text.replace(/^<!--.*?-->\s*/, ''));
 
 /** Steward's replies on a thread as they were first posted, even if they were deleted since. */
-export const saidOn = (thread: ThreadHandle) => thread.replies().map((reply) => wordingsOf(reply)[0]);
+export const saidOn = (thread: ThreadView) => thread.replies().map((reply) => wordingsOf(reply)[0]);
+
+export async function openIssue(
+  repository: RepositoryView,
+  login: string,
+  text: string,
+): Promise<ThreadView> {
+  const { number } = await repository.as(login).openIssue(text);
+  return repository.issues().find((issue) => issue.number === number);
+}
 
 export const isCrashNotice = (text: string) => /^T-\d+ is blocked[^]*crashed or was cut off/.test(text);
 
-/** One person's request, their follow-ups and their merge. They see only GitHub. */
+/** One person's request, their follow-ups and their merge. They see only the forge. */
 export class Story {
-  readonly issue: ThreadHandle;
+  readonly repository: RepositoryView;
+  readonly issue: ThreadView;
   readonly asked: string[];
   /** A restored ledger says that it no longer follows the first ticket, so a follow-up gets a second. */
   isForgotten = false;
@@ -27,22 +34,31 @@ export class Story {
   unannounced: string | undefined;
   readonly #comments = new Map<string, number>();
   #onlyAnswered: string[] = [];
-  readonly #github: GitHub;
+  readonly #notes = new Map<string, string[]>();
   readonly #dice: Dice;
   readonly #followUps: Moment[];
 
-  private constructor(github: GitHub, dice: Dice, issue: ThreadHandle, file: string) {
+  private constructor(repository: RepositoryView, dice: Dice, issue: ThreadView, file: string) {
     const plans: Moment[][] = [['acknowledged'], ['delivered'], ['delivered'], ['acknowledged', 'delivered']];
     this.issue = issue;
     this.asked = [file];
-    this.#github = github;
+    this.repository = repository;
     this.#dice = dice;
     this.#followUps = plans[dice.below(plans.length)];
   }
 
-  static async begin(github: GitHub, dice: Dice, number: number) {
+  static async begin(repository: RepositoryView, dice: Dice, number: number) {
     const file = `notes/${number}-0.md`;
-    return new Story(github, dice, await github.as('owner').openIssue(`@steward-bot write ${file}`), file);
+    return new Story(
+      repository,
+      dice,
+      await openIssue(repository, 'owner', `@steward-bot write ${file}`),
+      file,
+    );
+  }
+
+  get name() {
+    return `${this.repository.repository}#${this.issue.number} (${this.ticket ?? 'no ticket'})`;
   }
 
   get acknowledgements() {
@@ -58,7 +74,7 @@ export class Story {
   }
 
   get pulls() {
-    return this.#github.pulls().filter(({ body }) => body.includes(`${this.issue.url} `));
+    return this.repository.pulls().filter(({ body }) => body.includes(`${this.issue.url} `));
   }
 
   get threads() {
@@ -69,16 +85,27 @@ export class Story {
     return this.pulls[0]?.state() === 'merged';
   }
 
+  /** All that workers have written, as the pull request has it. */
+  get notes() {
+    const head = this.pulls[0]?.head();
+    if (head && !this.#notes.has(head))
+      this.#notes.set(
+        head,
+        this.repository.git.run(['ls-tree', '--name-only', head, 'notes/']).match(/.+/g) ?? [],
+      );
+    return this.#notes.get(head) ?? [];
+  }
+
   /** The files that were asked for and are not on the pull request. */
   get missing() {
-    const [pull] = this.pulls;
-    return this.asked.filter((file) => !pull || this.#github.file(pull.head(), file) === undefined);
+    const { notes } = this;
+    return this.asked.filter((file) => !notes.includes(file));
   }
 
   /** Takes the person's next step, if its moment has come. */
   async advance() {
     if (this.isOver || !this.ticket) return;
-    const owner = this.#github.as('owner');
+    const owner = this.repository.as('owner');
     if (this.threads.flatMap(saidOn).filter(isCrashNotice).length > this.unblocked) {
       this.unblocked += 1;
       return void (await owner.comment(this.issue, 'That was not your doing. Go on.'));
@@ -112,7 +139,7 @@ export class Story {
     this.isForgotten = listing.includes(`\n${this.ticket}, which is no longer followed`);
     const again = this.isForgotten ? this.#onlyAnswered : [];
     if (again.length > 0)
-      await this.#github.as('owner').comment(this.issue, `I still need ${again.join(' and ')}.`);
+      await this.repository.as('owner').comment(this.issue, `I still need ${again.join(' and ')}.`);
     return again.length;
   }
 

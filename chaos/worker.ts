@@ -3,13 +3,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ScriptedTurn } from '../test/support/agent/index.ts';
 import type { Dice } from './dice.ts';
 
-/** Each request and follow-up asks for one file, so GitHub shows which were handled. */
+/** Each request and follow-up asks for one file, so the forge shows which were handled. */
 const filesAskedIn = (text: string) => text.match(/notes\/\d+-\d\.md/g) ?? [];
 
 export const ticketOf = (turn: ScriptedTurn) => path.basename(path.dirname(turn.cwd));
 
 export interface Answer {
   readonly text: string;
+  readonly ticket: string;
   /** Steward said that it would post it. Otherwise the agent died without hearing either way. */
   promised: boolean;
 }
@@ -54,7 +55,7 @@ export class Worker {
   }
 
   async #answer(turn: ScriptedTurn) {
-    const answer = { text: `Answer ${this.answers.length + 1}.`, promised: false };
+    const answer = { text: `Answer ${this.answers.length + 1}.`, ticket: ticketOf(turn), promised: false };
     this.answers.push(answer);
     answer.promised = !(await turn.call('reply', { text: answer.text })).refused;
   }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { eventually } from '../eventually.ts';
@@ -56,40 +56,79 @@ export class Actor {
     return this.rest('PATCH', `issues/${number}`, { assignees: [login] });
   }
 
-  /** Commits on a branch, or on the default branch if there is none of that name, and gives the commit. */
+  reopen({ number }) {
+    return this.rest('PATCH', `issues/${number}`, { state: 'open' });
+  }
+
+  retarget({ number }, base: string) {
+    return this.rest('PATCH', `pulls/${number}`, { base });
+  }
+
+  createBranch(branch: string) {
+    return this.rest('POST', 'branches', { new_branch_name: branch });
+  }
+
+  renameBranch(branch: string, name: string) {
+    return this.rest('PATCH', `branches/${branch}`, { name });
+  }
+
+  /**
+   * Commits on a branch, or on the default branch if there is none of that name, and gives the commit.
+   * Null deletes a file. With `from`, a branch or a commit, that is the parent and the push is forced.
+   */
   async push(
     branch: string,
-    files: Record<string, string>,
-    { ref = `refs/heads/${branch}`, repository = this.#gitea.repository } = {},
+    files: Record<string, string | null>,
+    { ref = `refs/heads/${branch}`, repository = this.#gitea.repository, from = '' } = {},
   ) {
-    const { url, tokens, dir } = this.#gitea;
-    const cwd = await mkdtemp(path.join(dir, 'clone-'));
+    const { cwd, git } = await this.#clone(repository);
+    const exists = (name: string) => git('branch', '--remotes', '--list', `origin/${name}`);
+    if (from || (await exists(branch))) await git('checkout', from || branch);
+    for (const [file, text] of Object.entries(files)) {
+      await mkdir(path.dirname(path.join(cwd, file)), { recursive: true });
+      await (text === null ? rm(path.join(cwd, file)) : writeFile(path.join(cwd, file), text));
+    }
+    await git('add', '--all');
+    await git('commit', '--message', 'Update the docs');
+    await git('push', 'origin', `${from ? '+' : ''}HEAD:${ref}`);
+    const commit = await git('rev-parse', 'HEAD');
+    if (ref.startsWith('refs/heads/')) await this.#takenIn(repository, branch, commit);
+    return commit;
+  }
+
+  /** Moves a branch to a commit that some branch has. */
+  async forcePush(branch: string, commit: string) {
+    const { git } = await this.#clone(this.#gitea.repository);
+    await git('push', 'origin', `+${commit}:refs/heads/${branch}`);
+    await this.#takenIn(this.#gitea.repository, branch, commit);
+  }
+
+  async copyBranch(branch: string, toRepository: string) {
+    const { git } = await this.#clone(this.#gitea.repository);
+    const commit = await git('rev-parse', `origin/${branch}`);
+    await git('push', this.#remote(toRepository), `${commit}:refs/heads/${branch}`);
+    await this.#takenIn(toRepository, branch, commit);
+  }
+
+  #remote(repository: string) {
+    const { url, tokens } = this.#gitea;
+    return `${url.replace('//', `//${this.#login}:${tokens[this.#login]}@`)}/${repository}.git`;
+  }
+
+  async #clone(repository: string) {
+    const cwd = await mkdtemp(path.join(this.#gitea.dir, 'clone-'));
     const env = { PATH: process.env.PATH, HOME: cwd };
     const as = ['-c', `user.name=${this.#login}`, '-c', `user.email=${this.#login}@example.test`];
     const git = async (...args: string[]) =>
       (await promisify(execFile)('git', [...as, ...args], { cwd, env })).stdout.trim();
-    await git(
-      'clone',
-      `${url.replace('//', `//${this.#login}:${tokens[this.#login]}@`)}/${repository}.git`,
-      '.',
-    );
-    if (await git('branch', '--remotes', '--list', `origin/${branch}`)) await git('checkout', branch);
-    for (const [file, text] of Object.entries(files)) {
-      await mkdir(path.dirname(path.join(cwd, file)), { recursive: true });
-      await writeFile(path.join(cwd, file), text);
-    }
-    await git('add', '--all');
-    await git('commit', '--message', 'Update the docs');
-    await git('push', 'origin', `HEAD:${ref}`);
-    const commit = await git('rev-parse', 'HEAD');
-    // Gitea takes a push in after it has answered.
-    if (ref.startsWith('refs/heads/'))
-      await eventually(
-        async () =>
-          (await this.rest('GET', `/repos/${repository}/branches/${encodeURIComponent(branch)}`)).commit
-            .id === commit,
-      );
-    return commit;
+    await git('clone', this.#remote(repository), '.');
+    return { cwd, git };
+  }
+
+  /** Gitea takes a push in after it has answered. */
+  async #takenIn(repository: string, branch: string, commit: string) {
+    const route = `/repos/${repository}/branches/${encodeURIComponent(branch)}`;
+    await eventually(async () => (await this.rest('GET', route)).commit.id === commit);
   }
 
   async openPull({ branch, files, fork = false, title = 'A change' }) {

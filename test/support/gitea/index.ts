@@ -1,5 +1,6 @@
 import { eventually } from '../eventually.ts';
 import { Actor } from './actor.ts';
+import type { Front } from './front.ts';
 import { startServer } from './server.ts';
 
 const hook = (url: string, secret: string) => ({
@@ -12,12 +13,18 @@ export class Gitea {
   readonly url: string;
   readonly dir: string;
   readonly tokens: Record<string, string>;
+  readonly front?: Front;
   readonly close: () => Promise<void>;
   repository: string;
 
   constructor(server: Awaited<ReturnType<typeof startServer>>, repository = 'acme/docs') {
-    ({ url: this.url, dir: this.dir, tokens: this.tokens, close: this.close } = server);
+    ({ url: this.url, dir: this.dir, tokens: this.tokens, front: this.front, close: this.close } = server);
     this.repository = repository;
+  }
+
+  /** What its links start with. */
+  get publicUrl() {
+    return this.front?.url ?? this.url;
   }
 
   /** The same Gitea, with another repository at hand. */
@@ -27,9 +34,12 @@ export class Gitea {
 
   /**
    * With the people, rights, label and files of acme/docs. A new owner becomes an organisation.
-   * An `idle` one is several times quicker to make: it is empty, and only Steward is let in.
+   * An `idle` one is several times quicker to make: it is empty, and only Steward is let in. A copy starts from the other's commit.
    */
-  async addRepository(fullName: string, { isPrivate = true, idle = false } = {}) {
+  async addRepository(
+    fullName: string,
+    { isPrivate = true, idle = false, copyOf = undefined as Gitea | undefined } = {},
+  ) {
     const [[organisation, name], added] = [fullName.split('/'), this.in(fullName)];
     const owner = added.as('owner');
     await this.#addOrganisation(organisation);
@@ -43,6 +53,11 @@ export class Gitea {
     await added.setPermission('writer', 'write');
     await added.setPermission('outsider', 'read');
     await owner.rest('POST', 'labels', { name: 'steward', color: '#336699' });
+    if (copyOf)
+      return copyOf
+        .as('owner')
+        .copyBranch('main', fullName)
+        .then(() => added);
     await owner.push('main', {
       'README.md': `# ${fullName === 'acme/docs' ? 'Docs' : fullName}\n`,
       'docs/install.md': '# Install\n\nTo instal it, run `make`.\n',
@@ -127,8 +142,8 @@ export class Gitea {
   }
 }
 
-export async function startGitea({ isPrivate = true } = {}): Promise<Gitea> {
-  const gitea = new Gitea(await startServer());
+export async function startGitea({ isPrivate = true, behindFront = false } = {}): Promise<Gitea> {
+  const gitea = new Gitea(await startServer({ behindFront }));
   try {
     await gitea.addRepository(gitea.repository, { isPrivate });
     return gitea;

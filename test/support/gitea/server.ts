@@ -8,6 +8,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { eventually } from '../eventually.ts';
 import { freePort } from '../ports.ts';
+import { startFront } from './front.ts';
 
 export const logins = ['owner', 'writer', 'outsider', 'steward-bot'];
 export const password = 'test-password';
@@ -15,11 +16,15 @@ export const password = 'test-password';
 const run = promisify(execFile);
 const installer = path.join(import.meta.dirname, '../../../scripts/install-gitea.sh');
 
-const settings = (dir: string, port: number) => `I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
+const settings = (
+  dir: string,
+  port: number,
+  publicUrl = `http://127.0.0.1:${port}`,
+) => `I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
 [server]
 HTTP_ADDR = 127.0.0.1
 HTTP_PORT = ${port}
-ROOT_URL = http://127.0.0.1:${port}/
+ROOT_URL = ${publicUrl}/
 OFFLINE_MODE = true
 DISABLE_SSH = true
 [database]
@@ -86,13 +91,15 @@ async function prepared(program: string) {
   return kept;
 }
 
-/** Runs a real Gitea on loopback, in a folder that goes with it. */
-export async function startServer() {
+/** Runs a real Gitea on loopback, in a folder that goes with it. Behind a front, its links and clone addresses lead there. */
+export async function startServer({ behindFront = false } = {}) {
   const program = (await run(installer)).stdout.trim();
   const dir = await mkdtemp(path.join(tmpdir(), 'steward-gitea-'));
   await cp(await prepared(program), dir, { recursive: true });
   const port = await freePort();
-  await writeFile(path.join(dir, 'app.ini'), settings(dir, port));
+  const url = `http://127.0.0.1:${port}`;
+  const front = behindFront ? await startFront(url) : undefined;
+  await writeFile(path.join(dir, 'app.ini'), settings(dir, port, front?.url));
 
   const { args, env } = inDirectory(dir);
   const child = spawn(program, [...args, 'web'], { env, stdio: ['ignore', 'pipe', 'pipe'] });
@@ -105,10 +112,10 @@ export async function startServer() {
     process.off('exit', kill);
     kill();
     await ended;
+    await front?.close();
     await rm(dir, { recursive: true, force: true, maxRetries: 10 });
   }
 
-  const url = `http://127.0.0.1:${port}`;
   const isUp = eventually(async () => child.exitCode !== null || (await fetch(`${url}/api/healthz`)).ok, {
     timeout: 120_000,
   });
@@ -117,5 +124,5 @@ export async function startServer() {
     throw new Error(`Gitea did not start:\n${output}`);
   }
   const tokens: Record<string, string> = JSON.parse(await readFile(path.join(dir, 'tokens.json'), 'utf8'));
-  return { url, dir, tokens, close };
+  return { url, dir, tokens, front, close };
 }

@@ -18,7 +18,7 @@ import { permit, Reader } from '../github/stage.ts';
 describe('a real Gitea', () => {
   let gitea, front, source, owner, writer, outsider;
   const idOf = ({ number }) => `gitea:${number}`;
-  const loseNextAnswer = () => void (front.faults.losesAnswer = true);
+  const loseNextAnswer = () => void front.faults.storeThenDrop({ method: 'POST', times: 1 });
 
   async function connect({ key, repository = gitea.repository, ...more } = {}) {
     const times = { pollInterval: 0, writeInterval: 0, settleTime: 0, requestTimeout: 50_000, ciSettle: 0 };
@@ -64,9 +64,10 @@ describe('a real Gitea', () => {
       reactions: async () => (await gitea.get(`issues/${issue.number}/reactions`)).length,
       removeThread: () => owner.rest('DELETE', `issues/${issue.number}`),
       loseNextAnswer,
-      limitNextReply: (seconds) => (front.faults.retryAfter = seconds),
-      goDown: () => (front.faults.isDown = true),
-      close: async () => void (front.faults.isDown = false),
+      limitNextReply: (seconds) =>
+        front.faults.retryAfter({ method: 'POST', times: 1 }, { seconds, status: 429 }),
+      goDown: () => front.faults.down(),
+      close: async () => front.faults.clear(),
     };
   });
 

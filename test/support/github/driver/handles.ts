@@ -49,6 +49,11 @@ export class PostHandle extends Handle<Post> {
     return this.body;
   }
 
+  /** Each that it has had, oldest first. */
+  get wordings() {
+    return (this.record.versions?.toReversed() ?? [this.record]).map(({ body }) => body ?? '');
+  }
+
   get inReplyTo() {
     return this.record.kind === 'inline' ? this.record.inReplyTo : undefined;
   }

@@ -38,6 +38,10 @@ export class RepositoryHandle {
     return this.#record;
   }
 
+  get git() {
+    return this.#record.git;
+  }
+
   get id() {
     return this.#record.id;
   }

@@ -16,8 +16,28 @@ export interface SeenRequest {
   at: number;
   /** Unset until it is answered, and for good if the connection was dropped. */
   status?: number;
+  /** Only half of the answer's body was sent. */
+  wasCut?: boolean;
   /** Whether it counted against the quota. */
   charged: boolean;
+}
+
+function parsed(body: Buffer): unknown {
+  try {
+    return JSON.parse(body.toString());
+  } catch {
+    return undefined;
+  }
+}
+
+export function seenRequest(
+  method: string,
+  url: URL,
+  headers: Record<string, string>,
+  body: Buffer,
+): SeenRequest {
+  const query = Object.fromEntries(url.searchParams);
+  return { method, path: url.pathname, query, headers, body: parsed(body), at: Date.now(), charged: false };
 }
 
 /** Which requests a fault strikes. Whatever is left out matches all. */
@@ -65,12 +85,12 @@ export function isWrite({ method, path, query }: SeenRequest) {
 const RULESET = `error: GH013: Repository rule violations found.
 - Commits must have verified signatures.`;
 
-/** What can go wrong between a client and GitHub. The scenario driver's own calls are never struck. */
+/** What can go wrong between a client and its forge. The scenario driver's own calls are never struck. */
 export class Faults {
   readonly #active = new Map<Fault, { match: Match; effect: Effect }>();
-  readonly #world: World;
+  readonly #world?: World;
 
-  constructor(world: World) {
+  constructor(world?: World) {
     this.#world = world;
   }
 

@@ -11,20 +11,12 @@ import type { Credential, Stored } from '../state/records.ts';
 import type { World } from '../state/world.ts';
 import { errorAnswer, type Answer } from './answer.ts';
 import { Api } from './api.ts';
-import { Faults, isWrite, type Effect, type SeenRequest } from './faults.ts';
+import { Faults, isWrite, seenRequest, type Effect, type SeenRequest } from './faults.ts';
 import { GIT_PATH, serveGit } from './git-http.ts';
 
 /** An Enterprise Server has REST under `/api/v3`, and GraphQL at `/api/graphql`. */
 const ENTERPRISE_PREFIX = /^\/api(\/v3(?!\/graphql)|(?=\/graphql))/;
 const LOG_PATH = /^\/job-logs\/(\d+)$/;
-
-function parsed(body: Buffer): unknown {
-  try {
-    return JSON.parse(body.toString());
-  } catch {
-    return undefined;
-  }
-}
 
 function jobLog(world: World, id: number): Answer {
   const job = world.repositories.flatMap(({ checkRuns }) => checkRuns).find((run) => run.id === id);
@@ -44,12 +36,19 @@ function conditional(seen: SeenRequest, answer: Answer): Answer {
   return seen.headers['if-none-match']?.includes(tag) ? { status: 304, headers } : { ...answer, headers };
 }
 
-function send(outgoing: ServerResponse, { status, json, raw = '', headers }: Answer, cut: boolean) {
+/** Sends the answer, or as much of it as the faults let through. */
+export function send(outgoing: ServerResponse, answer: Answer, seen: SeenRequest, effects: Effect[]) {
+  const { status, json, raw = '', headers } = answer;
+  const wire = effects.find((effect) => effect.wire)?.wire;
+  if (wire === 'drop') return void outgoing.destroy();
+  seen.status = status;
+  seen.wasCut = wire === 'cut';
   const body = Buffer.from(json === undefined ? raw : JSON.stringify(json));
   const type = json === undefined ? 'text/plain' : 'application/json';
   const content = { 'content-type': `${type}; charset=utf-8`, 'content-length': body.length };
   outgoing.writeHead(status, { ...(status !== 204 && status !== 304 && content), ...headers });
-  if (cut && body.length > 0) outgoing.write(body.subarray(0, body.length / 2), () => outgoing.destroy());
+  if (seen.wasCut && body.length > 0)
+    outgoing.write(body.subarray(0, body.length / 2), () => outgoing.destroy());
   else outgoing.end(body);
 }
 
@@ -105,18 +104,11 @@ export class Server {
   }
 
   async #serve(request: Request, body: Buffer, outgoing: ServerResponse) {
-    const { pathname, searchParams } = new URL(request.url);
+    const url = new URL(request.url);
+    const { pathname } = url;
     const credential = this.world.authenticate(request.headers.get('authorization') ?? '');
-    const seen: SeenRequest = {
-      method: request.method,
-      path: pathname,
-      query: Object.fromEntries(searchParams),
-      headers: Object.fromEntries(request.headers),
-      login: credential.viewer?.login,
-      body: parsed(body),
-      at: Date.now(),
-      charged: false,
-    };
+    const seen = seenRequest(request.method, url, Object.fromEntries(request.headers), body);
+    seen.login = credential.viewer?.login;
     this.requests.push(seen);
     const effects = this.faults.strike(seen);
 
@@ -134,12 +126,9 @@ export class Server {
       seen.charged = !refusal && answer.status !== 304 && pathname !== '/rate_limit';
       answer = { ...answer, headers: { ...this.#charge(credential, seen.charged), ...answer.headers } };
     }
-    const wire = effects.find((effect) => effect.wire)?.wire;
-    if (wire === 'drop') return outgoing.destroy();
-    seen.status = answer.status;
     // From the clock that makes the stamps, which a test may hold.
     outgoing.setHeader('date', new Date(Date.now()).toUTCString());
-    return send(outgoing, answer, wire === 'cut');
+    return send(outgoing, answer, seen, effects);
   }
 
   #tooEarly(seen: SeenRequest) {
