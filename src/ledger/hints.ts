@@ -14,3 +14,8 @@ export function hintsOf(db: Db, source: string, limit: number): Promise<{ seq: n
 export async function removeHints(db: Db, source: string, upTo: number): Promise<void> {
   await db.deleteFrom('hints').where('source', '=', source).where('seq', '<=', upTo).execute();
 }
+
+/** The names under which hints are waiting. */
+export async function hintedSources(db: Db): Promise<string[]> {
+  return (await db.selectFrom('hints').select('source').distinct().execute()).map(({ source }) => source);
+}

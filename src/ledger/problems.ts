@@ -91,7 +91,8 @@ async function staleSources(db: Db): Promise<Problem[]> {
   const stale = await db.selectFrom('sources').selectAll().where('stale_at', '<', Date.now()).execute();
   const explained = (await db.selectFrom('problems').select('key').execute()).map(({ key }) => key);
   return stale
-    .filter(({ name }) => !explained.includes(`source/${name}`))
+    .map(({ name, read_at }) => ({ name: name.replace(/\/account$/, ''), read_at }))
+    .filter(({ name }) => !explained.includes(`source/${name}`) && !explained.includes(`unread/${name}`))
     .map(({ name, read_at }) => ({
       kind: 'sourceNotReading',
       message: `Nothing has been read from ${name} since ${isoTime(read_at)}. Check that Steward and Temporal are running.`,

@@ -8,7 +8,7 @@ import type { AppContext, RepositoryContext } from '../app/context.ts';
 import { noticeRestore, readAllSources, recoverTickets } from '../app/recovery/recover-ledger.ts';
 import { Repositories } from '../app/repositories/registry.ts';
 import { noteModelSettings } from '../app/scheduling/outages.ts';
-import { hintReceiverFor } from '../app/triage/poll-source.ts';
+import { hintReceiverFor, stopPolling } from '../app/triage/poll-source.ts';
 import { controlApi } from '../app/turns/serve-runner.ts';
 import { loadSettings, type Settings } from '../config/index.ts';
 import { forgesOf, onlyRepositoryOf } from '../config/repository.ts';
@@ -148,13 +148,12 @@ export async function startService(
     const { listing = { repositories: [], problems: [] } } =
       listings.find(({ account }) => account.name === forge) ?? {};
     await repositories.reconcile(forge, listing);
-    const [first] = repositories.served(forge);
-    if (first) sources.set(forge, repositories.of(first.key).forge);
   }
   await activatePolicy(app, settings.policy);
   await ledger.transact((tx) => noteModelSettings(tx, settings));
   await recoverTickets(ledger);
   closers.add(() => signal.aborted && writeFact(db, 'stoppedAt', String(Date.now())));
+  closers.add(() => stopPolling(app));
   await readAllSources(app, signal);
 
   if (settings.runners && secrets.runnerTokens) {
@@ -200,7 +199,7 @@ export async function startService(
   for (const source of [...app.accounts.values(), ...chats]) {
     if (source.listen)
       await closers.keep(
-        source.listen(hintReceiverFor(source.name, app, (hint) => standing.ring(source.name, hint))),
+        source.listen(hintReceiverFor(source.name, app, (row, hint) => standing.ring(row, hint))),
       );
   }
   const watch = watchPolicy(app, settings, secrets);

@@ -1,8 +1,9 @@
 import type { Client, WorkflowIdConflictPolicy } from '@temporalio/client';
 import type { AppContext } from '../app/context.ts';
 import { owedSignals } from '../app/scheduling/sweep.ts';
+import { polledSources } from '../app/triage/poll-source.ts';
 import { workflowIds } from '../domain/workflow-ids.ts';
-import { addHint, hintsOf } from '../ledger/hints.ts';
+import { addHint, hintedSources } from '../ledger/hints.ts';
 import { StuckRuns } from './stuck-runs.ts';
 
 /** The workflows that run as long as the service does: one for each source that is polled. */
@@ -35,20 +36,14 @@ export class SourceWorkflows {
   /** Starts those that are gone, and rings again for hints whose signal was lost. */
   async revive(): Promise<void> {
     await this.#start('USE_EXISTING');
-    for (const name of this.#polled()) {
-      if ((await hintsOf(this.#app.ledger.db, name, 1)).length > 0) await this.#signal(name);
-    }
+    const hinted = new Set((await hintedSources(this.#app.ledger.db)).map(sourceOfRow));
+    for (const name of polledSources(this.#app)) if (hinted.has(name)) await this.#signal(name);
   }
 
   /** Resolves once the hint is stored, which is all that an acknowledgement must wait for. */
-  async ring(source: string, hint: string): Promise<void> {
-    await addHint(this.#app.ledger.db, source, hint);
-    this.#signal(source).catch(() => undefined);
-  }
-
-  #polled(): string[] {
-    const sources = [...this.#app.sources.values()];
-    return sources.filter(({ pollInterval }) => Number.isFinite(pollInterval)).map(({ name }) => name);
+  async ring(row: string, hint: string): Promise<void> {
+    await addHint(this.#app.ledger.db, row, hint);
+    this.#signal(sourceOfRow(row)).catch(() => undefined);
   }
 
   async #signal(source: string): Promise<void> {
@@ -58,10 +53,13 @@ export class SourceWorkflows {
   async #start(workflowIdConflictPolicy: WorkflowIdConflictPolicy): Promise<void> {
     const start = (name: string): Promise<unknown> =>
       this.#client.workflow.start('source', { ...this.#options(name), workflowIdConflictPolicy });
-    await Promise.all(this.#polled().map(start));
+    await Promise.all(polledSources(this.#app).map(start));
   }
 
   #options(name: string): { workflowId: string; taskQueue: string; args: [string] } {
     return { workflowId: workflowIds.source(name), taskQueue: this.#taskQueue, args: [name] };
   }
 }
+
+/** Hints are stored under a chat's name, a repository's key or an account's row. */
+const sourceOfRow = (row: string): string => row.replace(/[:/].*/, '');

@@ -1,5 +1,6 @@
 import type { Client } from '@temporalio/client';
 import type { AppContext } from '../app/context.ts';
+import { polledSources } from '../app/triage/poll-source.ts';
 import { currentAssignment } from '../domain/plan.ts';
 import { workflowIds } from '../domain/workflow-ids.ts';
 import type { Db } from '../ledger/database.ts';
@@ -26,10 +27,10 @@ export class StuckRuns {
 
   /** Ends the stuck runs among those that owe work. Says whether there were any, which then need starting again. */
   async end(): Promise<boolean> {
-    const { ledger, sources, sweepInterval, log } = this.#app;
+    const { ledger, sweepInterval, log } = this.#app;
     const owing = await owingWorkflows(ledger.db, Date.now() - sweepInterval);
     let found = false;
-    for (const id of [...owing, ...[...sources.keys()].map(workflowIds.source)]) {
+    for (const id of [...owing, ...polledSources(this.#app).map(workflowIds.source)]) {
       if (!(await this.#endIfStuck(id))) continue;
       found = true;
       this.#endedAt.set(id, Date.now());

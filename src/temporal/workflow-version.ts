@@ -1,4 +1,5 @@
 // The ledger can rebuild any workflow, so runs that other code began are ended, never replayed.
+import { polledSources } from '../app/triage/poll-source.ts';
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import type { Client } from '@temporalio/client';
@@ -20,10 +21,11 @@ const atOnce = pLimit(16);
 
 /** Called before any worker runs. The version is a hash of the workflows' code, so nobody can forget to raise it. */
 export async function replaceOldRuns(
-  { ledger, sources, log }: AppContext,
+  app: AppContext,
   { client, address, namespace }: Pick<Temporal, 'client' | 'address' | 'namespace'>,
   taskQueue: string,
 ): Promise<void> {
+  const { ledger, log } = app;
   const { db } = ledger;
   const code = createHash('sha256')
     .update(await readFile(workflowBundle.codePath))
@@ -32,7 +34,7 @@ export async function replaceOldRuns(
   const isCurrent = (await readFact(db, 'workflowVersion')) === version;
 
   // Every start replaces the sources' runs, so every start must know that they are its own.
-  const ids = [...sources.keys()].map(workflowIds.source);
+  const ids = polledSources(app).map(workflowIds.source);
   const asked = new Set(isCurrent ? ids : [...ids, ...(await possibleRuns(db, client))]);
   const found = await Promise.all([...asked].map((id) => atOnce(() => openRun(client, id))));
   const runs = found.filter((run) => run !== undefined);

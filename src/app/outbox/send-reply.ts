@@ -152,7 +152,7 @@ class SendAttempt {
   }
 
   async #store(tx: Tx, receipt: Receipt, event: SendEvent): Promise<void> {
-    const { sources, replies } = this.#app;
+    const { sources, replies } = this.#app.repositories.ofThread(this.#thread) ?? this.#app;
     const longest = Math.max(...[...sources.values()].map((source) => source.settleTime));
     const settleTime = sources.get(sourceOf(this.#thread))?.settleTime ?? longest;
     const next = afterSendEvent(receipt, event, tx.now, { ...replies, settleTime });

@@ -11,14 +11,21 @@ import type { Ledger } from '../../ledger/ledger.ts';
 import { expectReadBy, readPosition } from '../../ledger/triggers.ts';
 import type { AppContext } from '../context.ts';
 import { reissueWork } from '../scheduling/runner-registry.ts';
-import { pollOnce, staleAfter } from '../triage/poll-source.ts';
+import { AccountPolls, RepositoryUnread } from '../triage/poll-account.ts';
+import { pollOnce, type PollOptions, staleAfter } from '../triage/poll-once.ts';
+import { accountRow } from '../triage/survey-account.ts';
 import { catchUpTickets } from './catch-up-tickets.ts';
 
 /** A ledger that has read the forge, with no mirror beside it, is a copy that was put into a new state directory. */
 export async function noticeRestore(db: Db, forge: string, mirrors: readonly string[]): Promise<void> {
-  if (mirrors.some((dir) => existsSync(dir)) || !(await readPosition(db, forge))) return;
+  if (mirrors.some((dir) => existsSync(dir)) || !(await hasRead(db, forge))) return;
   await writeFact(db, 'backedUpAt', String(Date.now()));
   await writeFact(db, 'workflowVersion', undefined);
+}
+
+/** A ledger of 0.1.0 has no row for the account. */
+async function hasRead(db: Db, forge: string): Promise<boolean> {
+  return ((await readPosition(db, accountRow(forge))) ?? (await readPosition(db, forge))) !== undefined;
 }
 
 export function recoverTickets(ledger: Ledger): Promise<void> {
@@ -38,21 +45,29 @@ export async function readAllSources(app: AppContext, signal: AbortSignal): Prom
   const { ledger } = app;
   const isRestored = (await readFact(ledger.db, 'backedUpAt')) !== undefined;
   if (isRestored) await writeFact(ledger.db, 'since', String(Date.now()));
-  for (const source of app.sources.values()) {
-    if (!Number.isFinite(source.pollInterval)) continue;
-    await expectReadBy(ledger.db, source.name, staleAfter(source, Date.now()));
-    const isNew = !(await readPosition(ledger.db, source.name));
-    const tries = { retries: isRestored ? 5 : 1, minTimeout: 250, signal };
-    const poll = (): Promise<boolean> =>
-      pollOnce(app, source, { key: randomUUID(), readsHints: false, isStarting: true, signal });
+  async function readToEnd(poll: (options: PollOptions) => Promise<boolean>): Promise<void> {
+    const next = (): Promise<boolean> =>
+      poll({ key: randomUUID(), readsHints: false, isStarting: true, signal });
+    while (await pRetry(next, { retries: isRestored ? 5 : 1, minTimeout: 250, signal }));
+  }
+  for (const account of app.accounts.values()) {
+    const isNew = !(await hasRead(ledger.db, account.name));
+    const polls = AccountPolls.of(account);
     try {
-      while (await pRetry(poll, tries));
+      await readToEnd(async (options) => (await polls.poll(app, { ...options, needsAll: isRestored })).more);
     } catch (error) {
-      // Any other trouble shows as a problem at the next poll, and the work goes on.
-      if (!source.hostsRepository || !(isNew || isRestored)) continue;
+      // Any other trouble shows as a problem, and the work goes on.
+      if (!isNew && !isRestored) continue;
+      const place = error instanceof RepositoryUnread ? error.place : account.name;
       const reason = app.redact(messageOf(error));
-      throw new SetupError('machine', `Cannot read from ${source.name}: ${reason} Run \`steward doctor\`.`);
+      throw new SetupError('machine', `Cannot read from ${place}: ${reason} Run \`steward doctor\`.`);
     }
+  }
+  for (const source of app.sources.values()) {
+    if (source.hostsRepository || !Number.isFinite(source.pollInterval)) continue;
+    await expectReadBy(ledger.db, source.name, staleAfter(source, Date.now()));
+    // Trouble shows as a problem at the next poll.
+    await readToEnd((options) => pollOnce(app, source, options)).catch(() => undefined);
   }
   await ledger.transact(async (tx) => {
     await catchUpTickets(tx);

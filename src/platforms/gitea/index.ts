@@ -10,6 +10,7 @@ import { giteaFinder, repositoryIn } from './finder.ts';
 import { giteaForge } from './forge.ts';
 import { missingPermissions, setupWarnings } from './permissions.ts';
 import { edit, find, react, removeCopies, send } from './replies.ts';
+import { giteaSurveyor } from './survey.ts';
 
 /** Checks the token, and throws a `SetupError` that names the fix if it is wrong. */
 export async function connectGiteaAccount(options: AccountOptions & GiteaApiOptions): Promise<ForgeAccount> {
@@ -20,6 +21,7 @@ export async function connectGiteaAccount(options: AccountOptions & GiteaApiOpti
   const { account } = identity;
   return forgeAccount({
     ...{ name: 'gitea', title: 'Gitea', account, options },
+    surveyor: giteaSurveyor(api),
     now: () => api.now,
     finder: (signal) => giteaFinder(api, account.login, signal),
     asSetupError: (error) => asSetupError(error, api),

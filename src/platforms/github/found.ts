@@ -18,7 +18,9 @@ interface CredentialHolder {
 
 const detailsSchema = z.object({ repository: repositorySchema, installation: z.number().optional() });
 
-export function detailsOf({ details, name }: ListedRepository): z.infer<typeof detailsSchema> {
+type EntryDetails = z.infer<typeof detailsSchema>;
+
+export function detailsOf({ details, name }: ListedRepository): EntryDetails {
   return understood(detailsSchema, details, `record of ${name}`);
 }
 
@@ -46,7 +48,7 @@ export function foundOnGitHub(
     archived: repository.archived === true,
     createdAt: Math.floor(Date.parse(repository.created_at ?? '') / 1000) || 0,
     ownerId: repository.owner.id,
-    details: { repository, installation },
+    details: { repository, ...(installation && { installation }) },
     ...(isReadOnly && { readOnly }),
   };
 }

@@ -2,7 +2,6 @@ import { SetupError } from '../../domain/setup-error.ts';
 import type { ForgeAccount, ListedRepository } from '../forge-account.ts';
 import { forgeAccount } from '../shared/account/index.ts';
 import { listRepositories } from '../shared/account/listing.ts';
-import { openOnly } from '../shared/account/only.ts';
 import { ForgeError } from '../shared/forge-error.ts';
 import { type ConnectedForge, forgeSource } from '../shared/forge-source.ts';
 import { isRateLimit } from '../source-error.ts';
@@ -13,15 +12,12 @@ import { connect, type Connection, reconnect } from './connection.ts';
 import { githubForge } from './forge.ts';
 import { KeyRejected, SignOnNeeded } from './github-error.ts';
 import { type GitHubIdentity, tokenIdentity } from './identity.ts';
-import type { GitHubAccountOptions, GitHubOptions } from './options.ts';
+import type { GitHubAccountOptions } from './options.ts';
 import { missingPermissions, setupWarnings } from './permissions.ts';
 import { edit, find, misplaced, react, removeCopies, send } from './replies.ts';
+import { githubSurveyor } from './survey.ts';
 
-export type { GitHubAccountOptions, GitHubOptions };
-
-export async function connectGitHub(options: GitHubOptions): Promise<ConnectedForge> {
-  return openOnly(await connectGitHubAccount({ ...options, repositories: [options.repository] }));
-}
+export type { GitHubAccountOptions };
 
 /** Checks the credentials, and throws a `SetupError` that names the fix if one is wrong. */
 export async function connectGitHubAccount(options: GitHubAccountOptions): Promise<ForgeAccount> {
@@ -37,6 +33,7 @@ export async function connectGitHubAccount(options: GitHubAccountOptions): Promi
   const mayMerge = new Set<string>();
   return forgeAccount({
     ...{ name: 'github', title: 'GitHub', account: identity.account, options },
+    surveyor: githubSurveyor(identity, options.pollInterval),
     now: () => identity.server.now,
     finder: (signal) => identity.finder(signal),
     checkMerger: merging && ((repositories) => checkMerger(merging, repositories, mayMerge)),

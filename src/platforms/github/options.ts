@@ -1,6 +1,4 @@
-import type { AccountOptions, ForgeOptions } from '../shared/connection.ts';
-
-export type GitHubOptions = Credential & ForgeOptions & { readonly apiUrl: string };
+import type { AccountOptions } from '../shared/connection.ts';
 
 export type GitHubAccountOptions = Credential &
   AccountOptions & { readonly apiUrl: string; readonly mergeToken?: string };

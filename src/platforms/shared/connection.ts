@@ -35,10 +35,6 @@ export interface AccountOptions {
   readonly webhook?: WebhookOptions;
 }
 
-export interface ForgeOptions extends Omit<AccountOptions, 'repositories'> {
-  readonly repository: string;
-}
-
 export interface WebhookOptions extends ListenAddress {
   readonly secret: string;
 }

@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { isPattern } from '../../domain/repository.ts';
 import type { Thread, ThreadId } from '../../domain/thread.ts';
 import { isRateLimit } from '../source-error.ts';
-import type { RepositoryClient } from './connection.ts';
+import type { ForgeConnection, Reading, RepositoryClient } from './connection.ts';
 import { answered, ForgeError, nothingOn } from './forge-error.ts';
 
 /** Works on an issue or pull request. A 404 means `gone` only if the repository is there and the thread is not. */
@@ -18,9 +19,32 @@ export async function onThread<T>(
     if (!answered(error, 404)) throw error;
     if (await client.get(z.object({}), `issues/${number}`, { fresh: true }).catch(nothingOn(404)))
       throw error;
-    await client.readRepository();
+    // Another repository may have taken this one's former name.
+    if (!(await keepsItsName(client))) return onThread(client, thread, work);
     throw new ForgeError(`#${number} does not exist, or was deleted or transferred`, { kind: 'gone' }, 404);
   }
+}
+
+/** Asks by id. */
+async function keepsItsName(client: RepositoryClient): Promise<boolean> {
+  const used = client.repository.full_name.toLowerCase();
+  return (await client.readRepository()).full_name.toLowerCase() === used;
+}
+
+/**
+ * Requests go by name, and a new repository can take a name that was given up. So where an account serves several,
+ * what was read counts only if the name that it was read under is still this repository's.
+ */
+export async function readAsOwn<T>(
+  { client, options }: Pick<ForgeConnection, 'client' | 'options'>,
+  read: () => Promise<T>,
+  { isEmpty, ...reading }: Reading & { readonly isEmpty?: (found: T) => boolean } = {},
+): Promise<T> {
+  const servesSeveral = options.repositories.length > 1 || options.repositories.some(isPattern);
+  const name = client.repository.full_name;
+  const found = await read();
+  if (!servesSeveral || isEmpty?.(found)) return found;
+  return (await client.readRepository(reading)).full_name === name ? found : read();
 }
 
 /** A commit of the default branch, as the thread of its CI. */

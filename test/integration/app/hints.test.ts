@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { pollOnce } from '../../../src/app/triage/poll-source.ts';
+import { pollOnce } from '../../../src/app/triage/poll-once.ts';
 import { SourceWorkflows } from '../../../src/temporal/source-workflows.ts';
 import { rigged } from './rig.ts';
 

@@ -11,7 +11,7 @@ import { commitDecision } from '../../../src/app/evals/commit-decision.ts';
 import { gatherEvalContext } from '../../../src/app/evals/eval-context.ts';
 import { readAllSources, recoverTickets } from '../../../src/app/recovery/recover-ledger.ts';
 import { Repositories } from '../../../src/app/repositories/registry.ts';
-import { pollOnce } from '../../../src/app/triage/poll-source.ts';
+import { AccountPolls } from '../../../src/app/triage/poll-account.ts';
 import { callWorkerTool } from '../../../src/app/turns/worker-tools.ts';
 import type { Settings } from '../../../src/config/index.ts';
 import { onlyRepositoryOf } from '../../../src/config/repository.ts';
@@ -103,7 +103,6 @@ export class Rig {
     } as AppContext;
     await this.app.repositories.reconcile('github', first.listing);
     this.control = this.app.repositories.of(first.served[0].key);
-    this.app.sources.set('github', this.control.forge);
     // So what a test changes in the one holds for the other.
     if (!settings.github || onlyRepositoryOf(all)) this.app = this.control;
     await mkdir(this.control.logsDir, { recursive: true });
@@ -155,7 +154,9 @@ export class Rig {
 
   async poll() {
     const next = () => ({ key: `poll ${++this.#polls}`, readsHints: false, signal });
-    while (await pollOnce(this.control, this.control.forge, next()));
+    const polls = AccountPolls.of(this.app.accounts.get('github'));
+    while ((await polls.poll(this.app, next())).more);
+    while (await polls.hasHints(this.app)) await polls.poll(this.app, { ...next(), readsHints: true });
   }
 
   /** Treats every trigger. With `accepts`, the router accepts all that it is asked about and may take. */

@@ -18,7 +18,13 @@ describe('a workflow whose task keeps failing', () => {
       const client = new Client({ connection, namespace });
       const { ledger } = await memoryLedger(1);
       const id = await accept(ledger);
-      const app = { ledger, workflows: workflowsOn(client, 'q'), sources: new Map(), sweepInterval: 0 };
+      const app = {
+        ledger,
+        workflows: workflowsOn(client, 'q'),
+        sources: new Map(),
+        accounts: new Map(),
+        sweepInterval: 0,
+      };
       const workflows = new SourceWorkflows({ ...app, log: { warn: () => undefined } }, client, 'q');
       const options = { workflowId: `ticket/${id}`, taskQueue: 'q', workflowTaskTimeout: '1s' };
       const handle = await client.workflow.start('ticket', options);

@@ -1,40 +1,47 @@
 import type { ForgeAccount } from '../../forge-account.ts';
-import { hintForDelivery, repositoryNumberIn } from '../webhook/deliveries.ts';
 import { listenForWebhooks } from '../webhook/listener.ts';
 import type { AccountAdapter } from './adapter.ts';
-import { listRepositories } from './listing.ts';
+import { AccountDeliveries } from './deliveries.ts';
+import { Glances } from './glances.ts';
+import { Listings } from './listings.ts';
 import { ServedRepositories } from './served-repositories.ts';
+import { Surveys } from './survey.ts';
 
 export function forgeAccount(adapter: AccountAdapter): ForgeAccount {
   const { name, account, options } = adapter;
-  const { webhook, pollInterval, repositories: selectors } = options;
+  const { webhook, pollInterval } = options;
   const served = new ServedRepositories(adapter);
-  const setting = `${name}.repository`;
-
-  function take(event: string, payload: unknown): boolean {
-    const repository = served.withNumber(repositoryNumberIn(payload) ?? 0);
-    const hint = repository && hintForDelivery(repository.connection, event, payload, repository.checkHint);
-    if (hint) repository.connection.repeater.notify(hint);
-    return hint !== undefined;
-  }
+  const listings = new Listings(adapter);
+  const surveys = new Surveys(adapter, listings);
+  const glances = new Glances(adapter);
+  const deliveries = new AccountDeliveries(served, listings);
 
   return {
     ...{ name, account, pollInterval },
     async list(known, signal) {
-      const listing = await listRepositories(adapter.finder(signal), { setting, selectors, known });
-      served.update(listing.repositories);
-      const lacks = (await adapter.checkMerger?.(listing.repositories)) ?? [];
-      return { ...listing, problems: [...listing.problems, ...lacks] };
+      const { repositories, problems, notes } = await listings.read(known, signal);
+      served.update(repositories);
+      deliveries.noteListing(repositories);
+      const lacks = (await adapter.checkMerger?.(repositories)) ?? [];
+      return { repositories, problems: [...problems, ...lacks], notes };
     },
+    isListingDue: (hasFailures) => listings.isDue(hasFailures),
     open: (entry, key) => served.open(entry, key),
+    async survey(request) {
+      for (const { entry, key } of request.repositories) served.add(entry, key);
+      return { ...(await surveys.next(request)), needsListing: listings.isDoubted };
+    },
+    glance: (request) => glances.next(request),
     asSetupError: (error) => adapter.asSetupError(error),
     ...(webhook && {
       async listen(receiver) {
-        const listening = await listenForWebhooks(adapter, webhook, take);
-        served.sendHintsTo(receiver);
+        const listening = await listenForWebhooks(adapter, webhook, (...delivery) =>
+          deliveries.take(...delivery),
+        );
+        deliveries.sendHintsTo(receiver);
         return {
           async close() {
-            served.sendHintsTo(undefined);
+            deliveries.sendHintsTo(undefined);
             await listening.close();
           },
         };

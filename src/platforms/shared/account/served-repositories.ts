@@ -14,6 +14,7 @@ interface ServedRepository {
 export class ServedRepositories {
   readonly #adapter: AccountAdapter;
   readonly #all = new Map<number, ServedRepository>();
+  #listed: ReadonlySet<number> = new Set();
   #receiver: HintReceiver | undefined;
 
   constructor(adapter: AccountAdapter) {
@@ -35,12 +36,14 @@ export class ServedRepositories {
     return served.connected;
   }
 
+  /** Nothing for one that is archived or no longer listed. */
   withNumber(number: number): ConnectedRepository | undefined {
-    const served = this.#all.get(number);
+    const served = this.#listed.has(number) ? this.#all.get(number) : undefined;
     return served && this.open(served.entry, served.key);
   }
 
   update(entries: readonly ListedRepository[]): void {
+    this.#listed = new Set(entries.flatMap(({ number, archived }) => (archived ? [] : number)));
     for (const entry of entries) {
       const served = this.#all.get(entry.number);
       if (served) served.entry = entry;

@@ -31,7 +31,8 @@ export async function workThrough(
   const unsettled = agenda.unsettled.filter(
     (number) => number !== defaultBranch || context.request.watchDefaultBranch,
   );
-  const inTurn = nextInTurn(context, agenda.tick, rotation, recent);
+  const { isBrief } = context.request;
+  const inTurn = isBrief ? undefined : nextInTurn(context, agenda.tick, rotation, recent);
   const visits = new Map<number, Visit>();
   for (const planned of [
     ...changed,
@@ -44,7 +45,7 @@ export async function workThrough(
   const failing = await visitAll(context, [...visits.values()], agenda.failing);
   const wasPassedOver = (number: number): boolean => !visits.has(number);
   return {
-    tick: (agenda.tick + 1) % 6,
+    tick: isBrief ? agenda.tick : (agenda.tick + 1) % 6,
     rotation,
     recent: [...recent],
     unsettled: [...new Set([...unsettled.filter(wasPassedOver), ...context.unsettled])],

@@ -75,7 +75,7 @@ function noteDeletedBranch(
 /** Tells each watched thread of a new name, and gives the present one. */
 export function noteRename(context: ForgePoll, former: string): string {
   const name = context.client.repository.full_name;
-  if (name === former) return name;
+  if (name.toLowerCase() === former.toLowerCase()) return name;
   const isNamed = context.connection.entry.namedAs.includes(former.toLowerCase());
   const fix = isNamed ? `; set ${context.ids.source}.repository to the new name` : '';
   const reason = `The repository ${former} is now ${name}. Steward follows it${fix}.`;

@@ -45,6 +45,8 @@ const cursorSchema = z.object({
   history: z.array(z.string()),
   /** The repository's `owner/name` at the last poll. */
   name: z.string(),
+  /** When the last reading of the lists began. */
+  readAt: z.number().optional(),
   issues: position,
   pulls: position,
   comments: position,

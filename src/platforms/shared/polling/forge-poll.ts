@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Thread, ThreadId } from '../../../domain/thread.ts';
 import type { Trigger } from '../../../domain/trigger.ts';
-import type { OwnPost, PollRequest, Skipped } from '../../source.ts';
+import type { RepositoryPollRequest } from '../../forge-account.ts';
+import type { OwnPost, Skipped } from '../../source.ts';
 import type {
   ForgeConnection,
   Reading,
@@ -31,7 +32,7 @@ export class ForgePoll implements ThreadVisitor {
   readonly client: RepositoryClient;
   readonly ids: RepositoryIds;
   readonly reader: ThreadReader;
-  readonly request: PollRequest;
+  readonly request: RepositoryPollRequest;
   readonly reading: Reading;
   readonly start: number;
   /** The first poll only learns what is history, so it waits for nothing to settle. */
@@ -51,7 +52,7 @@ export class ForgePoll implements ThreadVisitor {
 
   readonly #history: ReadonlySet<string>;
 
-  constructor(connection: ForgeConnection, request: PollRequest, cursor: ForgeCursor) {
+  constructor(connection: ForgeConnection, request: RepositoryPollRequest, cursor: ForgeCursor) {
     this.connection = connection;
     this.client = connection.client;
     this.ids = connection.client.ids;

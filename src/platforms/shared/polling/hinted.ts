@@ -75,7 +75,11 @@ async function plan(
       case 'unsettled':
         for (const number of [...unsettled].slice(0, unsettledPerPoll)) add(number, { state: true });
         break;
+      case 'state':
+        add(hint.number, { state: true });
+        break;
       case 'base':
+      case 'repositories':
     }
   }
   return readings;

@@ -4,7 +4,8 @@ import { authoredComment } from '../authored-text.ts';
 import type { FeedNews, ForgeConnection } from '../connection.ts';
 import { answered, ForgeError } from '../forge-error.ts';
 import { type Comment, toThread } from '../items.ts';
-import { readHint } from '../webhook/hints.ts';
+import { readAsOwn } from '../threads.ts';
+import { readHint, type WebhookHint } from '../webhook/hints.ts';
 import { workThrough } from './agenda.ts';
 import { noteRename } from './changes.ts';
 import { firstCursor, type ForgeCursor, parseCursor } from './cursor.ts';
@@ -15,7 +16,12 @@ import { readOpening } from './openings.ts';
 
 export async function poll(connection: ForgeConnection, request: PollRequest): Promise<Batch> {
   if (request.cursor === undefined) return begin(connection, request);
-  const batch = await advance(connection, request, parseCursor(request.cursor));
+  const cursor = parseCursor(request.cursor);
+  const batch = await readAsOwn(connection, () => advance(connection, request, cursor), {
+    signal: request.signal,
+    isEmpty: ({ triggers, threads, ownPosts = [], skipped }) =>
+      [triggers, threads, ownPosts, skipped].every(({ length }) => length === 0),
+  });
   return { ...batch, cursor: JSON.stringify(batch.cursor) };
 }
 
@@ -56,7 +62,7 @@ async function advance(
   const isHinted = hints.length > 0 && !isCatchingUp(before) && !context.isFirst;
   const { cursor, more } = isHinted
     ? { cursor: { ...before, agenda: await readHinted(context, before, hints) }, more: false }
-    : await readFeeds(context, before);
+    : await readFeeds(context, before, hints);
 
   // The sort is stable: within one second, what was said comes before what happened to the thread.
   const triggers = [...(await resolveSenders(context)), ...context.triggers.values()].sort((a, b) =>
@@ -74,7 +80,13 @@ async function advance(
   };
 }
 
-async function readFeeds(context: ForgePoll, cursor: ForgeCursor): Promise<PollProgress> {
+async function readFeeds(
+  context: ForgePoll,
+  cursor: ForgeCursor,
+  hints: readonly WebhookHint[],
+): Promise<PollProgress> {
+  const readAt = context.client.now;
+  for (const hint of hints) if (hint.read === 'state') context.unsettled.add(hint.number);
   const { positions, changed, comments } = await context.reader.feeds(context, cursor);
   const agenda = await workThrough(
     context,
@@ -83,7 +95,7 @@ async function readFeeds(context: ForgePoll, cursor: ForgeCursor): Promise<PollP
   );
   for (const { number, comment } of comments.toSorted((a, b) => a.comment.id - b.comment.id))
     await readComment(context, number, comment);
-  return { cursor: { ...cursor, ...positions, agenda }, more: isCatchingUp(positions) };
+  return { cursor: { ...cursor, ...positions, agenda, readAt }, more: isCatchingUp(positions) };
 }
 
 function isCatchingUp({ issues, pulls, comments }: FeedNews['positions']): boolean {

@@ -4,7 +4,7 @@ import type { WebhookHint } from './hints.ts';
 
 const identified = z.object({ id: z.number() });
 const numbered = z.object({ number: z.int().positive() });
-const envelope = z.object({ repository: identified, action: z.string().optional() });
+const envelope = z.object({ action: z.string().optional() });
 
 const issueEvent = z.object({ issue: numbered });
 const commentEvent = z.object({
@@ -20,10 +20,6 @@ export type CheckHint = (
   payload: unknown,
   action: string | undefined,
 ) => WebhookHint | undefined;
-
-export function repositoryNumberIn(payload: unknown): number | undefined {
-  return envelope.safeParse(payload).data?.repository.id;
-}
 
 /** Nothing for a delivery that calls for no read. Throws if one that does lacks what names its subject. */
 export function hintForDelivery(

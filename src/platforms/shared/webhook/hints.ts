@@ -14,6 +14,10 @@ const hintSchema = z.union([
   z.object({ read: z.literal('base'), branch: z.string() }),
   /** Threads with something under way, and pull requests that a ticket has begun to watch. */
   z.object({ read: z.literal('unsettled') }),
+  /** A watched thread or the default branch, which a glance has seen to differ. It is given only once. */
+  z.object({ read: z.literal('state'), number: z.int().nonnegative() }),
+  /** The account's listing. */
+  z.object({ read: z.literal('repositories') }),
 ]);
 export type WebhookHint = z.infer<typeof hintSchema>;
 

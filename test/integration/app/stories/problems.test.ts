@@ -48,9 +48,12 @@ describe('a problem in `status`', () => {
 
     await stage.restart();
 
-    const source = db.selectFrom('sources').selectAll().where('name', '=', 'github');
-    const { read_at, stale_at } = await source.executeTakeFirstOrThrow();
-    assert.ok(read_at <= startedAt && startedAt < stale_at);
+    const row = (name) =>
+      db.selectFrom('sources').selectAll().where('name', '=', name).executeTakeFirstOrThrow();
+    assert.ok(
+      (await row('github')).read_at <= startedAt && startedAt < (await row('github/account')).stale_at,
+    );
+    assert.match((await stage.steward.expectProblem('sourceFailing')).message, /Cannot read from github/);
   });
 
   it('names a reply that keeps failing, until it is sent', async () => {

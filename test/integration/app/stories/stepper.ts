@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { asyncLocalStorage, type Context } from '@temporalio/activity';
 import { controlActivities } from '../../../../src/activities/control.ts';
 import { runEval } from '../../../../src/app/evals/run-eval.ts';
-import { pollSource } from '../../../../src/app/triage/poll-source.ts';
+import { polledSources, pollSource } from '../../../../src/app/triage/poll-source.ts';
 import { controlApi } from '../../../../src/app/turns/serve-runner.ts';
 import { statePaths } from '../../../../src/config/state-paths.ts';
 import type { AssignmentStep } from '../../../../src/domain/plan.ts';
@@ -61,14 +61,14 @@ export class Stepper {
 
   async poll() {
     const { app: control } = this.rig;
-    for (const [name, { pollInterval }] of control.sources) {
-      for (let more = Number.isFinite(pollInterval); more;) {
+    for (const name of polledSources(control)) {
+      for (let more = true; more;) {
         const polled = await pollSource(control, name, {
           key: randomUUID(),
           readsHints: true,
           signal: never,
         });
-        more = !polled.failed && polled.wait === 0;
+        more = !polled.failed && (polled.wait === 0 || polled.hasHints);
       }
     }
   }

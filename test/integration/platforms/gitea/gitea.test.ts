@@ -4,8 +4,8 @@ import path from 'node:path';
 import { typesFile, typesFrom } from '../../../../scripts/gitea-types.ts';
 import { checkSetUp } from '../../../../src/cli/doctor/index.ts';
 import { connectGiteaAccount } from '../../../../src/platforms/gitea/index.ts';
-import { openOnly } from '../../../../src/platforms/shared/account/only.ts';
 import { eventually } from '../../../support/eventually.ts';
+import { openFirst } from '../../../support/first-repository.ts';
 import { startFront } from '../../../support/gitea/front.ts';
 import { startGitea } from '../../../support/gitea/index.ts';
 import { failNextJob } from '../../../support/gitea/runner.ts';
@@ -24,7 +24,7 @@ describe('a real Gitea', () => {
     const times = { pollInterval: 0, writeInterval: 0, settleTime: 0, requestTimeout: 50_000, ciSettle: 0 };
     const options = { repositories: [repository], label: 'steward', ...times, ...more };
     const token = gitea.tokens['steward-bot'];
-    return openOnly(await connectGiteaAccount({ ...options, url: front.url, token }), key);
+    return openFirst(await connectGiteaAccount({ ...options, url: front.url, token }), key);
   }
 
   async function newReader(from = source) {

@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
-import { connectGitHub } from '../../../../src/platforms/github/index.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { startGitHub } from '../../../support/github/index.ts';
-import { failsAs, idOf, inline, openPull, permit, useStage } from './stage.ts';
+import { connectTo, failsAs, idOf, inline, openPull, permit, useStage } from './stage.ts';
 
 describe('a connection to GitHub', () => {
   let github, connect, source, reader, owner, writer;
@@ -37,15 +36,9 @@ describe('a connection to GitHub', () => {
 
   it('tells an API that is not there from one that did not answer', async () => {
     const other = await startGitHub();
-    const options = {
-      repository: 'acme/docs',
-      apiUrl: other.url,
-      token: 'token-owner',
-      requestTimeout: 20_000,
-    };
-    const cutOff = await connectGitHub({ ...options, pollInterval: 1000, writeInterval: 0 });
+    const cutOff = await connectTo(other);
     await other.close();
-    await assert.rejects(connectGitHub(options), { name: 'SetupError', message: /github\.apiUrl/ });
+    await assert.rejects(connectTo(other), { name: 'SetupError', message: /github\.apiUrl/ });
     const send = () => cutOff.send({ key: 'k', to: { thread: 'github:1' }, text: 'x' }, permit);
     // A kept connection that the server has closed may be tried first.
     await eventually(() => send().catch(({ fault }) => fault.kind === 'refused'));

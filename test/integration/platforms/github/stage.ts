@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { connectGitHub } from '../../../../src/platforms/github/index.ts';
+import { connectGitHubAccount } from '../../../../src/platforms/github/index.ts';
+import { openFirst } from '../../../support/first-repository.ts';
 import { startGitHub } from '../../../support/github/index.ts';
 
 export const permit = async () => new AbortController().signal;
@@ -78,9 +79,12 @@ export class Reader {
 }
 
 /** Connects to the stand-in as Steward, with no pacing and no waits. */
-export function connectTo(github, options = {}) {
-  return connectGitHub({
-    repository: 'acme/docs',
+export async function connectTo(github, { repository = 'acme/docs', ...options } = {}) {
+  return openFirst(await accountOn(github, { repositories: [repository], ...options }));
+}
+
+export function accountOn(github, options) {
+  return connectGitHubAccount({
     apiUrl: github.url,
     token: 'token-steward-bot',
     label: 'steward',

@@ -4,6 +4,7 @@ import type { Call } from '../http/call.ts';
 import { nodeId } from '../json/accounts.ts';
 import { nodeIdOf } from '../json/issues.ts';
 import type { Account, Post, Thread } from '../state/records.ts';
+import { queryRepositories } from './graphql-repositories.ts';
 import { changeQueue } from './merge-queue.ts';
 
 const TYPES = { comment: 'IssueComment', review: 'PullRequestReview', inline: 'PullRequestReviewComment' };
@@ -13,6 +14,7 @@ const request = z.object({
   variables: z
     .object({ ids: z.array(z.string()), id: z.string(), head: z.string() })
     .partial()
+    .loose()
     .nullish(),
 });
 
@@ -43,6 +45,8 @@ export function graphql(call: Call): Answer {
   const mutation = /\b(en|de)queuePullRequest\b/.exec(query)?.[0];
   if (mutation) return changeQueue(call, mutation, variables?.id, variables?.head);
   const ids = variables?.ids;
+  if (/\bon Repository\b/.test(query) && (ids?.length ?? 0) <= 100)
+    return queryRepositories(call, { query, variables });
   if (!ids || !/\bnodes\s*\(\s*ids:\s*\$ids\s*\)/.test(query)) {
     return ok({ errors: [{ message: 'The stand-in answers only nodes(ids: $ids).' }] });
   }

@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import type { RepositoryKey } from '../../domain/repository.ts';
+import { waitAskedBy } from '../failures.ts';
+
+const atOnce = 8;
+/** How long an account's poll waits for its slowest repository, in milliseconds. That one then goes on by itself. */
+const patience = 5000;
+const firstBackOff = 10_000;
+const longestBackOffs = 30;
+
+interface PollFailure {
+  readonly error: unknown;
+  readonly count: number;
+  /** By `performance.now()`. */
+  readonly retryAt: number;
+}
+
+/** The polls of an account's repositories that are under way, and those that have failed. */
+export class RepositoryPolls {
+  readonly failures = new Map<RepositoryKey, PollFailure>();
+  readonly #backOff: number;
+  readonly #running = new Map<RepositoryKey, Promise<void>>();
+  /** Those that outlasted the patience last time. */
+  readonly #slow = new Set<RepositoryKey>();
+  readonly #limit = pLimit(atOnce);
+  readonly #closing = new AbortController();
+
+  constructor(pollInterval: number) {
+    this.#backOff = Math.min(pollInterval, firstBackOff);
+  }
+
+  isRunning(key: RepositoryKey): boolean {
+    return this.#running.has(key);
+  }
+
+  isReady(key: RepositoryKey): boolean {
+    return !this.isRunning(key) && (this.failures.get(key)?.retryAt ?? 0) <= performance.now();
+  }
+
+  /** Milliseconds until a repository that failed may be tried again. */
+  get nextRetry(): number {
+    const first = [...this.failures.values()].reduce(
+      (least, { retryAt }) => Math.min(least, retryAt),
+      Infinity,
+    );
+    return Math.max(this.#backOff, Math.ceil(first - performance.now()));
+  }
+
+  /** Runs these side by side. Unless it `waitsForAll`, it may resolve while some still run. */
+  async run(
+    polls: ReadonlyMap<RepositoryKey, (signal: AbortSignal) => Promise<void>>,
+    { waitsForAll, signal }: { readonly waitsForAll: boolean; readonly signal: AbortSignal },
+  ): Promise<void> {
+    const awaited: Promise<void>[] = [];
+    for (const [key, poll] of polls) {
+      const running = this.#running.get(key) ?? this.#start(key, poll, signal);
+      if (waitsForAll || !this.#slow.has(key)) awaited.push(running);
+    }
+    const waiting = new AbortController();
+    const timeUp = sleep(patience, undefined, { signal: waiting.signal }).catch(() => undefined);
+    await Promise.race([Promise.all(awaited), ...(waitsForAll ? [] : [timeUp])]);
+    waiting.abort();
+    signal.throwIfAborted();
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.all(this.#running.values());
+  }
+
+  #start(
+    key: RepositoryKey,
+    poll: (signal: AbortSignal) => Promise<void>,
+    cancel: AbortSignal,
+  ): Promise<void> {
+    const signal = AbortSignal.any([cancel, this.#closing.signal]);
+    const running = this.#limit(async () => {
+      const began = performance.now();
+      try {
+        signal.throwIfAborted();
+        await poll(signal);
+        this.failures.delete(key);
+      } catch (error) {
+        if (!signal.aborted) this.#fail(key, error);
+      }
+      if (performance.now() - began > patience) this.#slow.add(key);
+      else this.#slow.delete(key);
+    }).finally(() => this.#running.delete(key));
+    this.#running.set(key, running);
+    return running;
+  }
+
+  #fail(key: RepositoryKey, error: unknown): void {
+    const count = this.failures.get(key)?.count ?? 0;
+    // The first retry comes with the next poll.
+    const wait = waitAskedBy(error) ?? this.#backOff * Math.min(2 ** count - 1, longestBackOffs);
+    this.failures.set(key, { error, count: count + 1, retryAt: performance.now() + wait });
+  }
+}

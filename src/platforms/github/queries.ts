@@ -1,0 +1,67 @@
+// GraphQL queries about many repositories at once.
+import pLimit from 'p-limit';
+import type { ListedRepository } from '../forge-account.ts';
+import { SourceError } from '../source-error.ts';
+import { GitHubApi } from './api.ts';
+import { detailsOf } from './found.ts';
+import type { GitHubIdentity } from './identity.ts';
+
+interface QueryGroup<T> {
+  readonly api: GitHubApi;
+  readonly items: readonly T[];
+}
+
+/** A query reaches only the repositories of one installation. */
+export function byInstallation<T>(
+  identity: GitHubIdentity,
+  items: readonly T[],
+  entryOf: (item: T) => ListedRepository,
+): QueryGroup<T>[] {
+  const groups = new Map<number | undefined, T[]>();
+  for (const item of items) {
+    const { installation } = detailsOf(entryOf(item));
+    const group = groups.get(installation) ?? [];
+    group.push(item);
+    groups.set(installation, group);
+  }
+  return [...groups].map(([installation, items]) => ({
+    api: new GitHubApi(identity.accessThrough(installation).transport),
+    items,
+  }));
+}
+
+const [largest, smallest] = [100, 25];
+const successesToGrow = 30;
+const atOnce = 4;
+
+/** GitHub ends a query after ten seconds, so after one that got no clear answer the next ask for half as much. */
+export class BatchedQueries {
+  #size = largest;
+  #successes = 0;
+
+  async each<T>(
+    groups: readonly QueryGroup<T>[],
+    ask: (api: GitHubApi, batch: readonly T[]) => Promise<void>,
+    onFailure: (batch: readonly T[], error: SourceError) => void,
+  ): Promise<void> {
+    const size = this.#size;
+    const batches = groups.flatMap(({ api, items }) =>
+      Array.from({ length: Math.ceil(items.length / size) }, (_, index) => ({
+        api,
+        items: items.slice(index * size, (index + 1) * size),
+      })),
+    );
+    const limit = pLimit(atOnce);
+    const attempt = async ({ api, items }: QueryGroup<T>): Promise<void> => {
+      try {
+        await ask(api, items);
+        if (++this.#successes % successesToGrow === 0) this.#size = Math.min(largest, 2 * size);
+      } catch (error) {
+        if (!(error instanceof SourceError)) throw error;
+        if (error.fault.kind === 'unclear') [this.#size, this.#successes] = [Math.max(smallest, size / 2), 0];
+        onFailure(items, error);
+      }
+    };
+    await Promise.all(batches.map((batch) => limit(attempt, batch)));
+  }
+}

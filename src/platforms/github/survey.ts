@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import type { ListedRepository } from '../forge-account.ts';
+import type { Surveyor } from '../shared/account/adapter.ts';
+import type { ChangeRequest, Changes, Sighting } from '../shared/account/survey.ts';
+import { stamp } from '../shared/items.ts';
+import { SourceError } from '../source-error.ts';
+import { detailsOf } from './found.ts';
+import { understood } from './github-error.ts';
+import { githubGlance } from './glance.ts';
+import type { GitHubIdentity } from './identity.ts';
+import { BatchedQueries, byInstallation } from './queries.ts';
+
+const newest = '(first: 1, orderBy: { field: UPDATED_AT, direction: DESC }) { nodes { updatedAt } }';
+/** Two connections a repository, so a hundred repositories cost two points. */
+const query = `query ($ids: [ID!]!) { nodes(ids: $ids) {
+  ... on Repository { nameWithOwner isArchived issues${newest} pullRequests${newest} } } }`;
+
+const latest = z.object({ nodes: z.array(z.object({ updatedAt: stamp }).nullable()).nullish() });
+const repositoryNode = z.object({
+  nameWithOwner: z.string().toLowerCase(),
+  isArchived: z.boolean(),
+  issues: latest,
+  pullRequests: latest,
+});
+const answerSchema = z.object({ nodes: z.array(repositoryNode.nullable()).nullish() }).nullish();
+
+/** Of one installation. At the default interval that is 2,160 of its 5,000 points an hour. */
+const leastPerPoll = 300;
+
+export function githubSurveyor(identity: GitHubIdentity, pollInterval: number): Surveyor {
+  const queries = new BatchedQueries();
+  const perPoll = leastPerPoll * Math.max(1, pollInterval / 10_000);
+  const askedIn = new Map<number, number>();
+  let round = 0;
+
+  /** Past the limit, those that changed lately are asked about each time, and the others in turn. */
+  function share(
+    all: readonly ListedRepository[],
+    { active, isStarting }: ChangeRequest,
+  ): ListedRepository[] {
+    const inTurn = all.toSorted((a, b) => (askedIn.get(a.number) ?? 0) - (askedIn.get(b.number) ?? 0));
+    const first = inTurn.filter(({ number }) => active.has(number)).slice(0, perPoll / 3);
+    const chosen = isStarting ? inTurn : [...new Set([...first, ...inTurn])].slice(0, perPoll);
+    for (const { number } of chosen) askedIn.set(number, round);
+    return chosen;
+  }
+
+  async function changes(request: ChangeRequest): Promise<Changes> {
+    round++;
+    const sightings: Sighting[] = [];
+    const unseen: number[] = [];
+    let failure: string | undefined;
+    const groups = byInstallation(identity, request.repositories, (entry) => entry);
+    await queries.each(
+      groups.map(({ api, items }) => ({ api, items: share(items, request) })),
+      async (api, entries) => {
+        const ids = entries.map((entry) => detailsOf(entry).repository.node_id);
+        const answer = await api.graphqlInPart(query, { ids }, request.signal);
+        const nodes = understood(answerSchema, answer.data, 'survey')?.nodes;
+        if (!nodes) throw answer.failure ?? new SourceError('GitHub refused the survey', { kind: 'refused' });
+        for (const [index, { number }] of entries.entries()) {
+          const node = nodes[index];
+          if (node || !answer.failure) sightings.push(sightingOf(number, node));
+          if (!node) unseen.push(number);
+        }
+      },
+      (entries, error) => {
+        request.signal.throwIfAborted();
+        unseen.push(...entries.map(({ number }) => number));
+        failure = error.message;
+      },
+    );
+    return { sightings, unseen, failure };
+  }
+
+  return {
+    changes,
+    // An edit moves its thread's stamp, so these reads are only a safety net.
+    quietPerPoll: 1 / 3,
+    glance: githubGlance(identity),
+    glancePace: {
+      together: 100,
+      polls: (subjects) => Math.min(30, Math.max(6, 4 * Math.ceil(subjects / 100))),
+    },
+  };
+}
+
+function sightingOf(number: number, node: z.infer<typeof repositoryNode> | null | undefined): Sighting {
+  if (!node || node.isArchived) return { number };
+  const stamps = [node.issues, node.pullRequests].map(({ nodes }) => nodes?.[0]?.updatedAt ?? 0);
+  return { number, name: node.nameWithOwner, changedAt: Math.max(...stamps) };
+}
