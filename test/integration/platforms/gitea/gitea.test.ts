@@ -11,6 +11,7 @@ import { startGitea } from '../../../support/gitea/index.ts';
 import { failNextJob } from '../../../support/gitea/runner.ts';
 import { password } from '../../../support/gitea/server.ts';
 import { freePort } from '../../../support/ports.ts';
+import { keepsTheAccountContract } from '../account/account-contract.ts';
 import { keepsTheRemoteContract } from '../contract.ts';
 import { keepsTheForgeContract } from '../forge-contract.ts';
 import { permit, Reader } from '../github/stage.ts';
@@ -21,10 +22,14 @@ describe('a real Gitea', () => {
   const loseNextAnswer = () => void front.faults.storeThenDrop({ method: 'POST', times: 1 });
 
   async function connect({ key, repository = gitea.repository, ...more } = {}) {
+    return openFirst(await connectAccount({ repositories: [repository], ...more }), key);
+  }
+
+  function connectAccount(more) {
     const times = { pollInterval: 0, writeInterval: 0, settleTime: 0, requestTimeout: 50_000, ciSettle: 0 };
-    const options = { repositories: [repository], label: 'steward', ...times, ...more };
+    const options = { label: 'steward', ...times, ...more };
     const token = gitea.tokens['steward-bot'];
-    return openFirst(await connectGiteaAccount({ ...options, url: front.url, token }), key);
+    return connectGiteaAccount({ ...options, url: front.url, token });
   }
 
   async function newReader(from = source) {
@@ -72,6 +77,11 @@ describe('a real Gitea', () => {
   });
 
   keepsTheForgeContract(() => ({ forge: gitea, source, loseNextAnswer }));
+
+  keepsTheAccountContract(() => ({
+    forge: gitea,
+    connect: (options) => connectAccount({ pollInterval: 10_000, ...options }),
+  }));
 
   // These change the repository's teams, rules and name, so they come last.
   describe('where it differs from GitHub', () => {
