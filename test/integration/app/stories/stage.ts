@@ -47,8 +47,14 @@ export class InProcessStage {
     empty = false,
     repositories = [],
   }: { settings?: Tree; empty?: boolean; repositories?: string[] } = {}) {
-    this.github = await startGitHub({ empty });
-    for (const name of repositories) this.github.addRepository(name);
+    const github = await startGitHub({ empty });
+    for (const name of repositories) github.addRepository(name);
+    return this.openOn(github, settings);
+  }
+
+  async openOn(forge: GitHub, settings: Tree) {
+    this.github = forge;
+    if (settings.gitea) this.#settings = { agent: usual.agent, policy: usual.policy };
     const dir = await mkdtemp(path.join(tmpdir(), 'steward-story-'));
     this.steward = new StateReader(dir, (check, waiting) => this.until(check, waiting));
     await mkdir(this.steward.stateDir);

@@ -136,7 +136,22 @@ export const pullRoutes: Routes = {
     return ok(pullJson(thread));
   },
 
-  'GET /repos/{owner}/{repo}/pulls/{pull_number}/files': (call) => {
+    /** One name that cannot review fails the whole request. */
+  'POST /repos/{owner}/{repo}/pulls/{pull_number}/requested_reviewers': (call) => {
+    const { pullThread: thread, repository, world } = call;
+    call.require('write');
+    const names = z.array(z.string()).default([]);
+    const input = call.input('PullRequest', z.object({ reviewers: names, team_reviewers: names }));
+    const accounts = input.reviewers.map((login) => world.account(login));
+    if (accounts.includes(thread.author)) refuse(422, 'Review cannot be requested from pull request author.');
+    const teams = input.team_reviewers.map((slug) => `${repository.owner.login}/${slug}`);
+    if (accounts.some((account) => !repository.allows(account, 'triage')) || teams.some((team) => !world.teams.has(team)))
+      refuse(422, 'Reviews may only be requested from collaborators.');
+    thread.pull.requestedReviewers = [...new Set([...(thread.pull.requestedReviewers ?? []), ...accounts])];
+    return created(listedPullJson(thread));
+  },
+
+'GET /repos/{owner}/{repo}/pulls/{pull_number}/files': (call) => {
     const { pullThread: thread, repository } = call;
     return page(call, changeOf(thread).files, (file) =>
       changedFileJson(repository, thread.pull.head.sha, file),

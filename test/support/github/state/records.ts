@@ -73,6 +73,7 @@ export interface Pull {
   head: { repository: Repository; ref: string; sha: string };
   base: { ref: string; sha: string };
   draft: boolean;
+  requestedReviewers?: Account[];
   /** In its base's merge queue. */
   queued?: boolean;
   merge?: { by: Account; sha: string };

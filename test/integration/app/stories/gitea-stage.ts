@@ -1,0 +1,55 @@
+import assert from 'node:assert/strict';
+import { type Gitea, startGitea } from '../../../support/gitea/index.ts';
+import { accept } from '../../../support/parts.ts';
+import type { Tree } from '../../../support/steward.ts';
+import { InProcessStage } from './stage.ts';
+
+/** The in-process stage on a real Gitea. Threads and replies are Gitea's own JSON, and a reply has its `text` too. */
+export class GiteaStage extends InProcessStage {
+  gitea!: Gitea;
+  readonly #expected = new Set<string>();
+
+  override async expectReply(thread, pattern: RegExp | string) {
+    const reply = await this.#next(() => this.gitea.replies(thread), `a reply on #${thread.number}`);
+    const fits = typeof pattern === 'string' ? reply.body.includes(pattern) : pattern.test(reply.body);
+    assert.ok(fits, `Expected ${pattern}, but Steward said:\n${reply.body}`);
+    return { ...reply, text: reply.body };
+  }
+
+  override expectPullRequest() {
+    return this.#next(async () => this.#own(await this.gitea.get('pulls?state=all')), 'a pull request');
+  }
+
+  async assertNothingElse() {
+    const comments = this.#own((await this.gitea.get('issues/comments')) ?? []);
+    assert.deepEqual(comments.filter(({ html_url }) => !this.#expected.has(html_url)).map(({ body }) => body), []);
+  }
+
+  #own(items) {
+    return items.filter(({ user }) => user.login === 'steward-bot');
+  }
+
+  async #next(list, what: string) {
+    const unexpected = async () => (await list()).find(({ html_url }) => !this.#expected.has(html_url));
+    const item = await this.until(unexpected, { what, timeout: 90_000 });
+    this.#expected.add(item.html_url);
+    return item;
+  }
+}
+
+/** One Gitea and one Steward for all the stories of a `describe`, so each works on threads of its own. */
+export function onGitea(settings: Tree = {}) {
+  const stage = new GiteaStage();
+  before(async function () {
+    this.timeout(300_000);
+    stage.gitea = await startGitea();
+    const { url, repository } = stage.gitea;
+    await stage.openOn(stage.gitea, { ...settings, gitea: { url, repository } });
+  });
+  afterEach(async function () {
+    stage.onEval(accept);
+    if (!this.currentTest?.isFailed()) await stage.assertNothingElse();
+  });
+  after(() => stage.close());
+  return stage;
+}
