@@ -1,3 +1,4 @@
+import { describeApproval } from '../../domain/approval.ts';
 import { oneLine } from '../../domain/markdown.ts';
 import { openPull } from '../../domain/pulls.ts';
 import { needsPerson, type Stage, stageOf } from '../../domain/stage.ts';
@@ -42,6 +43,7 @@ export const longestSearch = 300;
 /** The most urgent first. */
 export const openStages: readonly Stage[] = [
   'question',
+  'approval',
   'blocked',
   'failed',
   'review',
@@ -133,5 +135,6 @@ export function summaryOf(row: TicketRow, usage: Usage, label: RepositoryLabels)
 }
 
 function waitingFor(ticket: Ticket): string | null {
+  if (ticket.approval && stageOf(ticket) === 'approval') return describeApproval(ticket.approval);
   return ticket.awaitsRepository ?? ticket.question ?? ticket.hold?.reason ?? openPull(ticket)?.url ?? null;
 }

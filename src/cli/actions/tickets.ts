@@ -18,6 +18,10 @@ export function retry(flags: Flags, ticket: string, note: string[]): Promise<voi
   );
 }
 
+export function approve(flags: Flags, ticket: string): Promise<void> {
+  return runTicketCommand(flags, async (as) => `Approved ${await operator.approveTicket(as, ticket)}.`);
+}
+
 export function reply(flags: Flags, ticket: string, text: string[]): Promise<void> {
   return whileRunning(flags, async (as, { stateDir }) => {
     const request = await answerQuestion(as, ticket.trim(), text.join(' '));

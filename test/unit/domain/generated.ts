@@ -66,6 +66,7 @@ export function anyTrigger(ticket: Ticket, dice: Dice): Trigger {
 export function anyIntervention(ticket: Ticket, dice: Dice, now: number): TicketEvent {
   if (dice.oneIn(ticket.claim ? 2 : 12)) return { kind: 'stop', by: 'owner' };
   if (ticket.hold && dice.oneIn(2)) return { kind: 'retry', by: 'owner', text: '' };
+  if (dice.oneIn(ticket.approval ? 2 : 20)) return { kind: 'approved', by: 'owner' };
   return dice.pick<TicketEvent>(
     { kind: 'retry', by: 'owner', text: '' },
     { kind: 'extended', by: sample.owner, to: ticket.origin, acknowledgement: '' },
@@ -87,6 +88,7 @@ export function owedEvent(ticket: Ticket, dice: Dice): TicketEvent | undefined {
   const objection = dice.pick<DeliveryRejection>(
     { kind: 'breach', breaches: ['Too big.'] },
     { kind: 'diverged' },
+    { kind: 'forbiddenBase', base: 'release' },
   );
   switch (move.kind) {
     case 'wait':
@@ -111,7 +113,9 @@ export function owedEvent(ticket: Ticket, dice: Dice): TicketEvent | undefined {
     case 'check':
       return { kind: 'checked', epoch, commit: move.commit ?? '', command: 'npm test', result };
     case 'publish': {
-      if (!ticket.claim) return { kind: 'claimed', epoch, write: 'publish' };
+            if (!ticket.claim && !ticket.delivery?.isTextOnly && dice.oneIn(ticket.approval ? 2 : 5))
+        return { kind: 'published', epoch, landing: { kind: 'oversized', excesses: ['Too big.'] } };
+if (!ticket.claim) return { kind: 'claimed', epoch, write: 'publish' };
       const pull = sample.pullRequest({
         number: openPull(ticket)?.number ?? 100 * Number(ticket.id.slice(2)) + ticket.branchCount,
       });
@@ -120,7 +124,9 @@ export function owedEvent(ticket: Ticket, dice: Dice): TicketEvent | undefined {
         what: 'push',
         words: 'No.',
       });
-      const landed = ticket.line.fork
+            if (ticket.delivery?.isTextOnly)
+        return { kind: 'published', epoch, landing: { kind: 'described', remarks: dice.pick([], ['Kept.']) } };
+const landed = ticket.line.fork
         ? ({ kind: 'patch', patch: '+' } as const)
         : ({ kind: 'pushed', pull } as const);
       return { kind: 'published', epoch, landing: dice.oneIn(8) ? refused : landed };
@@ -155,7 +161,9 @@ function turnEvent(ticket: Ticket, dice: Dice): TicketEvent {
       state: 'dropped',
       summary: 'No need.',
     });
-    return { kind: 'reported', epoch, report: dice.oneIn(3) ? other : ready(`c${epoch}`) };
+    const commit = ticket.approval && dice.oneIn(2) ? ticket.approval.delivery.commit : `c${epoch}`;
+    const offer = { ...ready(commit), ...(dice.oneIn(2) && { title: 'A title' }) };
+    return { kind: 'reported', epoch, report: dice.oneIn(3) ? other : offer };
   }
   const trouble = dice.pick<TurnEnding>(
     { kind: 'cutShort' },

@@ -66,7 +66,7 @@ describe('for any order of events', () => {
   it('the histories reach the deep states', () => {
     const reached = new Set<string>();
     const wanted = new Set([
-      ...['queued', 'working', 'question', 'blocked', 'failed', 'review', 'idle'],
+      ...['queued', 'working', 'question', 'approval', 'blocked', 'failed', 'review', 'idle'],
       ...['completed', 'merged', 'closed', 'dropped', 'stopped', 'handled', 'returned'],
       ...['check', 'publish', 'merge', 'killJobs', 'breach', 'checkFailed', 'undelivered', 'newBranch'],
     ]);
@@ -83,7 +83,11 @@ describe('for any order of events', () => {
         'a message while it waits for the model': before.awaitsModel && holdings.length > 0,
         'a turn that the daily cap ends': before.turn && event.kind === 'dailyCapReached' && !refusal,
         'a report that outlives a cap': event.result?.ending?.kind === 'capped' && ticket.delivery,
-        'an end with a message unread': ticket.outcome && holdings.length > 0,
+                'an approval that resumes a delivery': event.kind === 'approved' && !refusal && ticket.delivery,
+        'an approval during other work': ticket.approval?.isGiven,
+        'one commit that is too large twice': before.approval && event.landing?.kind === 'oversized',
+        'a new title with no commit': ticket.delivery?.isTextOnly,
+'an end with a message unread': ticket.outcome && holdings.length > 0,
       };
       const labels = Object.entries(facts).flatMap(([label, holds]) => (holds ? [label] : []));
       const states = [
@@ -188,7 +192,31 @@ describe('for any order of events', () => {
     });
   });
 
-  it('a cap or an outage uses no retry and no turn, and loses no message', () => {
+    it('a ticket at the stage approval has no slot and no deadline, and its notice named that very commit', () => {
+    for (const history of all) {
+      let notice = '';
+      for (const { ticket, replies } of history) {
+        const told = replies.find(({ kind }) => kind === 'approval')?.text;
+        notice = told ?? notice;
+        if (stageOf(ticket) !== 'approval') continue;
+        assert.deepEqual([ticket.slot, planFor(ticket).timer, ticket.approval.isGiven], ['none', null, false]);
+        assert.ok(notice.includes(`\`${ticket.approval.delivery.commit}\``), notice);
+      }
+    }
+  });
+
+  it('a size is waived only by an approval, and only for the commit that waited', () => {
+    always(({ before, event, ticket, replies }) => {
+      if (ticket.sizeWaivedFor !== before.sizeWaivedFor)
+        assert.deepEqual([event.kind, ticket.sizeWaivedFor], ['approved', before.approval?.delivery.commit]);
+      if (event.landing?.kind !== 'oversized') return;
+      assert.deepEqual(ticket.spent, before.spent);
+      if (ticket.delivery) assert.equal(ticket.delivery.commit, ticket.sizeWaivedFor);
+      if (before.approval) assert.ok(replies.every(({ kind }) => kind !== 'approval'));
+    });
+  });
+
+it('a cap or an outage uses no retry and no turn, and loses no message', () => {
     always(({ before, event, ticket, holdings }) => {
       const ending = event.result?.ending;
       const isCutOff =
