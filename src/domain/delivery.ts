@@ -41,8 +41,7 @@ export type DeliveryRejection =
   | { readonly kind: 'rejected'; readonly what: 'push' | 'pullRequest'; readonly words: string };
 
 export type InspectionPassed =
-  /** `pull` is the branch's pull request, where the ticket did not know of it. */
-  | { readonly kind: 'nothingNew'; readonly pull?: PullRequest }
+  | { readonly kind: 'nothingNew' }
   | { readonly kind: 'clear'; readonly check: boolean; readonly replaces?: string };
 
 export type PublishResult =

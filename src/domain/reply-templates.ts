@@ -9,6 +9,7 @@ import { openPull } from './pulls.ts';
 import type { ReplyKind } from './receipt.ts';
 import type { Repository } from './repository.ts';
 import { stageOf } from './stage.ts';
+import type { PullRequest } from './thread.ts';
 import type { Hold, Outcome, Pull, Round, Stop, Ticket, Unread } from './ticket.ts';
 import { isoTime } from './time.ts';
 import type { CommandResult, PassedLimit } from './turn.ts';
@@ -91,6 +92,9 @@ export function result(ticket: Ticket, delivery: Delivery, pull: Pull, opened: b
   const rewrite = delivery.replaces ? ` It replaces my commits up to ${short(delivery.replaces)}.` : '';
   return paragraphs(`${done} (${ticket.id}).${rewrite}${checkLine(delivery)}`, delivery.summary);
 }
+
+export const pullFound = (ticket: Ticket, { url, head }: PullRequest): string =>
+  `Opened ${url} with commit ${short(head)} (${ticket.id}).`;
 
 /** A longer patch would be cut by the service, and a cut patch does not apply. */
 export const patchLimit = 45_000;

@@ -20,7 +20,6 @@ import type { Tx } from '../../ledger/transaction.ts';
 import type { Outgoing } from '../../platforms/source.ts';
 import { type AppContext, sourceFor } from '../context.ts';
 import { CalledOff, faultOf } from '../failures.ts';
-import { forgottenResult } from '../recovery/catch-up-tickets.ts';
 
 export interface NextReceipt {
   readonly key: string;
@@ -92,8 +91,7 @@ class SendAttempt {
       return { kind: 'sent', url: null };
     }
     if (content.kind === 'removal') return this.#removeCopies(content.of);
-    const forgotten = await forgottenResult(this.#app.ledger.db, this.#receipt);
-    if (forgotten) return { kind: 'sent', url: forgotten };
+
     const edited = content.replaces && misses === null && (await this.#edit(content.replaces, content));
     if (edited) return { kind: 'sent', url: edited };
     const outgoing = await this.#outgoing(key, content, this.#receipt.ticket);

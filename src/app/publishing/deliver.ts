@@ -1,15 +1,15 @@
 import type { Delivery, DeliveryRejection, InspectionPassed, PublishResult } from '../../domain/delivery.ts';
 import type { StepResult } from '../../domain/events.ts';
 import { openPull, replaceableTip } from '../../domain/pulls.ts';
-import type { PullRequest } from '../../domain/thread.ts';
+
 import type { Ticket } from '../../domain/ticket.ts';
 import { readTicket } from '../../ledger/tickets.ts';
 import type { TurnId } from '../../runner/control-api.ts';
 import type { RepositoryContext } from '../context.ts';
-import { mayHaveForgotten } from '../recovery/catch-up-tickets.ts';
+
 import { lookAtOrigin } from '../recovery/own-posts.ts';
 import { redacted } from '../redact.ts';
-import { currentBase, currentPull, finalHeads, onBranch } from './current-branch.ts';
+import { currentBase, finalHeads, onBranch } from './current-branch.ts';
 import { describePull, pushAndPropose } from './publish.ts';
 import { findRejection, rejectionFromError } from './verdict.ts';
 
@@ -22,8 +22,7 @@ export async function inspectDelivery(
   const ticket = await readTicket(repo.ledger.db, id);
   if (ticket.epoch !== epoch || !ticket.delivery) return undefined;
   const verdict = await verdictOn(repo, ticket, ticket.delivery).catch(rejectionFromError);
-  const pull = await forgottenPull(repo, ticket, verdict);
-  return { kind: 'inspected', epoch, verdict: pull ? { kind: 'nothingNew', pull } : verdict };
+  return { kind: 'inspected', epoch, verdict };
 }
 
 /** Pushes, then finds or opens the pull request. Every step is safe to repeat. */
@@ -57,18 +56,6 @@ async function verdictOn(
   const replaces = inspection.diverged ? replaceableTip(ticket) : undefined;
   const rejection = await findRejection(repo, ticket, inspection, policy, replaces);
   return rejection ?? { kind: 'clear', check: repo.workspace.check !== undefined, replaces };
-}
-
-/** Work may add nothing to the base because it is merged, from a pull request that a restored ledger has forgotten. */
-async function forgottenPull(
-  repo: RepositoryContext,
-  ticket: Ticket,
-  { kind }: DeliveryRejection | InspectionPassed,
-): Promise<PullRequest | undefined> {
-  if ((kind !== 'nothingNew' && kind !== 'unfit') || ticket.pulls.some(({ past }) => !past)) return undefined;
-  if (!(await mayHaveForgotten(repo.ledger.db, ticket.id))) return undefined;
-  const pull = await currentPull(repo, ticket);
-  return kind === 'nothingNew' || pull?.head === ticket.delivery?.commit ? pull : undefined;
 }
 
 /** A stop has crossed a delivery that had begun. Nothing more is written. */

@@ -2,18 +2,18 @@
 import type { CaughtUp } from '../../domain/events.ts';
 import { isHeld } from '../../domain/inbox.ts';
 import { openPull } from '../../domain/pulls.ts';
-import type { Receipt } from '../../domain/receipt.ts';
-import { announcedCommit } from '../../domain/reply-templates.ts';
+
+import { announcedCommit, pullFound } from '../../domain/reply-templates.ts';
 import type { RepositoryKey } from '../../domain/repository.ts';
 import type { Address, PullRequest, Thread } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import type { Db } from '../../ledger/database.ts';
-import { readFact } from '../../ledger/facts.ts';
+
 import type { Ledger } from '../../ledger/ledger.ts';
-import { addSentReply } from '../../ledger/receipts.ts';
+import { addReply, addSentReply } from '../../ledger/receipts.ts';
 import { outgoingKey, tagOf } from '../../ledger/stamps.ts';
-import { currentTicket, findTicket, mandateOf } from '../../ledger/tickets.ts';
+import { currentTicket, findTicket } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { findThread, readTrigger } from '../../ledger/triggers.ts';
 import {
@@ -36,13 +36,35 @@ export async function catchUpTickets(tx: Tx): Promise<void> {
   }
   for (const [id, posts] of byTicket) {
     if (!(await findTicket(tx.db, id)) || posts.every(({ kind }) => kind === 'acknowledgement')) continue;
-    await apply(tx, id, undefined, await catchingUp(tx.db, await currentTicket(tx, id), posts));
+    // A pull request may be found after the posts that tell of it, which then count again.
+    const hasNewPull = posts.some(({ kind }) => kind === 'pull');
+    const known = hasNewPull ? await forgottenPostsOf(tx.db, id) : posts;
+    const event = await catchingUp(tx.db, await currentTicket(tx, id), known, hasNewPull);
+    const { ticket, refusal } = await apply(tx, id, undefined, event);
+    if (hasNewPull && event.pull && refusal === undefined) await announce(tx, ticket, event.pull, known);
     const stop = posts.find(({ kind }) => kind === 'stopped');
     if (stop) await apply(tx, id, undefined, { kind: 'stop', by: 'a person', at: stop.at, silent: true });
   }
 }
 
-async function catchingUp(db: Db, ticket: Ticket, posts: readonly UnrecordedPost[]): Promise<CaughtUp> {
+/** The ledger was lost between opening a pull request and saying so. */
+async function announce(
+  tx: Tx,
+  ticket: Ticket,
+  pull: PullRequest,
+  posts: readonly UnrecordedPost[],
+): Promise<void> {
+  if (posts.some(({ text }) => text.includes(`${pull.url} `))) return;
+  const reply = { kind: 'result', to: ticket.origin, text: pullFound(ticket, pull), answers: [] } as const;
+  await addReply(tx, `${ticket.id}/found/${pull.thread}`, reply, { ticket: ticket.id });
+}
+
+async function catchingUp(
+  db: Db,
+  ticket: Ticket,
+  posts: readonly UnrecordedPost[],
+  hasNewPull: boolean,
+): Promise<CaughtUp> {
   const answered: string[] = [];
   const repliedTo: string[] = [];
   for (const { id } of ticket.inbox.filter(isHeld)) {
@@ -59,25 +81,19 @@ async function catchingUp(db: Db, ticket: Ticket, posts: readonly UnrecordedPost
   const own = await newestPullOf(db, ticket.repository, ticket.id);
   const isPast = ticket.pulls.some(({ thread, past }) => past && thread === own?.thread);
   const pull = own && !isPast ? own : tracked && (await findThread(db, tracked.thread))?.pull;
-  const hasResult = restings.some(({ kind }) => kind === 'result');
-  // Taken for a result with no pull request, it would end the ticket. Going on from before it finds that pull request.
+  const hasResult = hasNewPull || restings.some(({ kind }) => kind === 'result');
+  const opened =
+    hasNewPull && pull ? ({ kind: 'result', text: pullFound(ticket, pull) } as const) : undefined;
+  // Taken for a result with no pull request, it would end the ticket. It comes to rest once that is read.
   const isUnread = !pull && restings.some(({ text }) => announcedCommit(text));
   return {
     kind: 'caughtUp',
     answered,
     repliedTo,
-    last: isUnread ? undefined : restings.at(-1),
+    last: isUnread ? undefined : (restings.at(-1) ?? opened),
     hasReviewed: posts.at(-1)?.kind === 'review',
     pull: hasResult ? pull : undefined,
   };
-}
-
-/** The ticket was asked for before the last restore, or has posts that the ledger has no receipt for. */
-export async function mayHaveForgotten(db: Db, ticket: string): Promise<boolean> {
-  const request = await readTrigger(db, (await mandateOf(db, ticket)).trigger);
-  // A source's times are whole seconds.
-  const isOlder = Date.parse(request.body.at) + 1000 < Number(await readFact(db, 'since'));
-  return isOlder || (await forgottenPostsOf(db, ticket)).length > 0;
 }
 
 /** The ticket that a request had been acknowledged as, and the branch that it had pushed, before both were forgotten. */
@@ -127,11 +143,4 @@ export async function recoverReply(
     addSentReply(tx, receipt, ticket.id, { kind: 'answer', to, text }, url),
   );
   return isNew ? { receipt, text } : undefined;
-}
-
-/** A ticket that could not be caught up delivers again, and must not tell of the same commit twice. Gives the post's URL. */
-export async function forgottenResult(db: Db, { ticket, content }: Receipt): Promise<string | undefined> {
-  const commit = ticket && content.kind === 'result' && announcedCommit(content.text);
-  if (!commit) return undefined;
-  return (await forgottenPostsOf(db, ticket)).find(({ text }) => announcedCommit(text) === commit)?.url;
 }

@@ -1,15 +1,15 @@
 // What a source shows of Steward's own posts outranks what the ledger has recorded of them.
-import { ticketOfBranch } from '../../domain/conventions.ts';
+
 import { isReply, type Receipt } from '../../domain/receipt.ts';
 import * as words from '../../domain/reply-templates.ts';
 import { repositoryOf } from '../../domain/repository.ts';
-import type { Thread } from '../../domain/thread.ts';
+
 import { undecidedTriggers, voidEvals } from '../../ledger/evals.ts';
-import { installationOf } from '../../ledger/facts.ts';
+
 import { addRemoval, findReceiptSentAs, storeReceipt } from '../../ledger/receipts.ts';
 import { stateSince } from '../../ledger/repositories.ts';
 import { type StewardIdentity, identityOf, readStamp } from '../../ledger/stamps.ts';
-import { findTicket, readTicket, subscriberIds } from '../../ledger/tickets.ts';
+import { readTicket, subscriberIds } from '../../ledger/tickets.ts';
 import { type Tx, wakeWorkflow } from '../../ledger/transaction.ts';
 import { treatTrigger } from '../../ledger/triggers.ts';
 import {
@@ -121,34 +121,6 @@ async function voidAnswered(tx: Tx): Promise<void> {
     if (!answer) continue;
     await voidEvals(tx, [trigger.id], answeredAt(answer));
     await treatTrigger(tx, trigger.id, { disposition: 'filtered', reason: answeredAt(answer) });
-  }
-}
-
-/** A branch names its ticket, so a pull request shows forgotten work even if that never posted on the forge. */
-export async function noteForgottenPulls({ db, now }: Tx, threads: readonly Thread[]): Promise<void> {
-  const installation = await installationOf(db);
-  for (const { id: thread, url, pull } of threads) {
-    const id = pull && ticketOfBranch(pull, installation);
-    if (!id) continue;
-    const ticket = await findTicket(db, id);
-    if (ticket && ticket.repository !== repositoryOf(thread)) continue;
-    const post = {
-      url,
-      thread,
-      repository: repositoryOf(thread),
-      ticket: id,
-      key: '',
-      answers: '',
-      text: '',
-      at: now,
-      seen_at: now,
-      is_foreign: 0,
-    } as const;
-    if (!ticket) await addUnrecorded(db, { ...post, kind: 'pull', is_applied: 1 });
-    // The result of the operator's own request was only in the ledger.
-    const isUntracked = ticket?.claim === null && !ticket.pulls.some((tracked) => tracked.thread === thread);
-    if (isUntracked && ticket.requester.source === 'operator')
-      await addUnrecorded(db, { ...post, kind: 'result', text: `Opened ${url}`, is_applied: 0 });
   }
 }
 

@@ -15,6 +15,7 @@ import { AccountPolls, RepositoryUnread } from '../triage/poll-account.ts';
 import { pollOnce, type PollOptions, staleAfter } from '../triage/poll-once.ts';
 import { accountRow } from '../triage/survey-account.ts';
 import { catchUpTickets } from './catch-up-tickets.ts';
+import { lookForForgottenPulls } from './forgotten-pulls.ts';
 
 /** A ledger that has read the forge, with no mirror beside it, is a copy that was put into a new state directory. */
 export async function noticeRestore(db: Db, forge: string, mirrors: readonly string[]): Promise<void> {
@@ -45,10 +46,11 @@ export async function readAllSources(app: AppContext, signal: AbortSignal): Prom
   const { ledger } = app;
   const isRestored = (await readFact(ledger.db, 'backedUpAt')) !== undefined;
   if (isRestored) await writeFact(ledger.db, 'since', String(Date.now()));
+  const tries = { retries: isRestored ? 5 : 1, minTimeout: 250, signal };
   async function readToEnd(poll: (options: PollOptions) => Promise<boolean>): Promise<void> {
     const next = (): Promise<boolean> =>
       poll({ key: randomUUID(), readsHints: false, isStarting: true, signal });
-    while (await pRetry(next, { retries: isRestored ? 5 : 1, minTimeout: 250, signal }));
+    while (await pRetry(next, tries));
   }
   for (const account of app.accounts.values()) {
     const isNew = !(await hasRead(ledger.db, account.name));
@@ -69,6 +71,14 @@ export async function readAllSources(app: AppContext, signal: AbortSignal): Prom
     // Trouble shows as a problem at the next poll.
     await readToEnd((options) => pollOnce(app, source, options)).catch(() => undefined);
   }
+  await pRetry(() => lookForForgottenPulls(app, isRestored), tries).catch((error: unknown) => {
+    if (!isRestored) return;
+    const reason = app.redact(messageOf(error));
+    throw new SetupError(
+      'machine',
+      `Cannot look for the open tickets' pull requests: ${reason} Run \`steward doctor\`.`,
+    );
+  });
   await ledger.transact(async (tx) => {
     await catchUpTickets(tx);
     await writeFact(tx.db, 'backedUpAt', undefined);

@@ -11,7 +11,8 @@ import type { Source } from '../../platforms/source.ts';
 import type { AppContext, RepositoryContext } from '../context.ts';
 import { waitAskedBy } from '../failures.ts';
 import { catchUpTickets } from '../recovery/catch-up-tickets.ts';
-import { noteForgottenPulls, noteOwnPosts } from '../recovery/own-posts.ts';
+import { noteForgottenPulls } from '../recovery/forgotten-pulls.ts';
+import { noteOwnPosts } from '../recovery/own-posts.ts';
 import { redacted } from '../redact.ts';
 
 const hintsPerPoll = 1000;

@@ -62,8 +62,8 @@ function mandate({ mandate, earlierMandates }: Chain): string {
     Authority: `${mandate.strength}, from ${mandate.requester}, under policy ${mandate.policyVersion}`,
     Trigger: mandate.trigger,
     Rules: lines(mandate.rules, ({ id, instruction }) => `${id}: ${instruction}`),
-        Base: mandate.base,
-Paths: mandate.paths.join(', '),
+    Base: mandate.base,
+    Paths: mandate.paths.join(', '),
     Merge: !mandate.merge && 'not by Steward',
     Earlier: lines(earlierMandates, ({ requester, scope }) => `${requester}: ${scope}`),
   });

@@ -60,10 +60,15 @@ export function addTicketCommands(program: Command): void {
     .argument('<ticket>', ticketArgument)
     .argument('[note...]', 'something for the worker to read first')
     .action(ticketActions('retry'));
-    command(program, 'approve', 'approve what a ticket waits for, such as the size of its commit', 'approve T-12')
+  command(
+    program,
+    'approve',
+    'approve what a ticket waits for, such as the size of its commit',
+    'approve T-12',
+  )
     .argument('<ticket>', ticketArgument)
     .action(ticketActions('approve'));
-command(program, 'stop', 'end a ticket for good', 'stop T-12')
+  command(program, 'stop', 'end a ticket for good', 'stop T-12')
     .argument('<ticket>', ticketArgument)
     .action(ticketActions('stop'));
 }

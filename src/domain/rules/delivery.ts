@@ -27,12 +27,7 @@ export function inspected(
   delivery: Delivery,
   verdict: DeliveryRejection | InspectionPassed,
 ): void {
-  if (verdict.kind === 'nothingNew') {
-    const { pull } = verdict;
-    if (!pull) return describeOrEnd(draft, delivery);
-    draft.ticket.delivery = null;
-    return pushed(draft, { ...delivery, commit: pull.head }, pull);
-  }
+  if (verdict.kind === 'nothingNew') return describeOrEnd(draft, delivery);
   if (verdict.kind !== 'clear') return reject(draft, verdict);
   draft.ticket.delivery = {
     ...delivery,

@@ -158,19 +158,6 @@ describe('delivering', () => {
     assert.deepEqual([d.said.length, d.forge.pulls[1].branch], [1, `${d.branch}-2`]);
   });
 
-  for (const how of ['merge', 'squash']) {
-    it(`ends as merged, and names the pull request, when the ledger forgot one that a ${how} took in`, async () => {
-      const head = d.person.commit(fix);
-      d.person.push(d.branch);
-      if (how === 'squash') d.person.git('commit', '--amend', '-m', 'Fix (#2)');
-      d.person.push('main');
-      d.forge.pulls.push(pullRequest({ branch: d.branch, state: 'merged', head }));
-      await d.deliver();
-      assert.deepEqual([(await d.ticket()).outcome, d.said.length], ['merged', 1]);
-      assert.match(d.said[0], new RegExp(`^Opened ${d.forge.pulls[0].url} with commit ${head.slice(0, 7)}`));
-    });
-  }
-
   it('does not say that a commit is in a pull request that was merged just before the push', async () => {
     await d.deliver(fix);
     const head = d.tip();

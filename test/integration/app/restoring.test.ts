@@ -74,40 +74,60 @@ describe('a ledger restored from an old backup', () => {
     await pull.expectReply('Pushed');
   });
 
-  for (const [times, expected] of [
-    [1, 'review'],
-    [Infinity, 'working'],
-  ]) {
-    it(`does not take a delivered ticket for ended when its pull request cannot be read ${times === 1 ? 'at once' : 'at all'}`, async () => {
-      const lost = await stage.start();
-      const { issue, id } = await lost.request();
-      const backup = await lost.backUp();
-      const pull = await lost.deliver(id);
-      await issue.expectReply(pull.url);
-      stage.github.faults.down({ method: 'GET', path: `/pulls/${pull.number}`, times });
-
-      const rig = await stage.start({ backup });
-      await rig.settle();
-
-      assert.equal(await rig.stateOf(id), expected);
-    });
-  }
-
-  it('does not announce a commit again that it delivers a second time', async () => {
+  it('tracks a pull request that its polls cannot read, and does not announce it again', async () => {
     const lost = await stage.start();
     const { issue, id } = await lost.request();
     const backup = await lost.backUp();
     const pull = await lost.deliver(id);
     await issue.expectReply(pull.url);
-    const found = await lost.control.forge.pull(`github:${pull.number}`);
-    stage.github.faults.down({ method: 'GET', path: `/pulls/${pull.number}`, times: Infinity });
+    stage.github.faults.down({ method: 'GET', path: `/pulls/${pull.number}` });
 
     const rig = await stage.start({ backup });
-    await rig.turn(id, { state: 'ready', commit: found.head, resolves: false });
-    await rig.take(id, { kind: 'inspected', verdict: { kind: 'nothingNew', pull: found } });
-    await rig.send();
+    await rig.settle();
 
-    assert.deepEqual([await rig.stateOf(id), issue.replies().length], ['review', 2]);
+    assert.equal(await rig.stateOf(id), 'review');
+  });
+
+  it('tells of a pull request that it had opened and not announced, and names it in a stop', async () => {
+    const owner = stage.github.as('owner');
+    const lost = await stage.start();
+    const [open, merged] = [await lost.request(), await lost.request()];
+    const backup = await lost.backUp();
+    const pulls = [];
+    for (const { id } of [open, merged]) {
+      const { branch } = (await lost.ticket(id)).line;
+      await stage.github.as('steward-bot').openPull({ branch, files: { [`${id}.md`]: 'More.\n' } });
+      pulls.push(await stage.github.expectPullRequest());
+    }
+    await owner.merge(pulls[1], { method: 'squash' });
+
+    const rig = await stage.start({ backup });
+    await rig.settle();
+    await open.issue.expectReply(`Opened ${pulls[0].url} with commit`);
+    await merged.issue.expectReply(`Opened ${pulls[1].url} with commit`);
+    assert.deepEqual([await rig.stateOf(open.id), await rig.stateOf(merged.id)], ['review', 'merged']);
+
+    await stopTicket(rig.operator, open.id);
+    await rig.settle();
+    await open.issue.expectReply(`${pulls[0].url} stays as it is`);
+  });
+
+  it('asks again for an approval whose commit it has forgotten', async () => {
+    const lost = await stage.start();
+    const { issue, id } = await lost.request();
+    const backup = await lost.backUp();
+    await lost.turn(id, { state: 'ready', commit: 'c1' });
+    await lost.take(id, { kind: 'inspected', verdict: { kind: 'clear', check: false } });
+    await lost.take(id, { kind: 'published', landing: { kind: 'oversized', excesses: ['Too long.'] } });
+    await lost.send();
+    await issue.expectReply('waits for an approval');
+
+    const rig = await stage.start({ backup });
+    await stage.github.as('owner').comment(issue, '@steward-bot approve');
+    await rig.settle();
+
+    await issue.expectReply('is not waiting for an approval');
+    assert.deepEqual((await rig.ticket(id)).notes, [{ kind: 'undelivered', because: 'lost' }]);
   });
 
   it('tells a follow-up that was handled from one that was only written before the answer', async () => {

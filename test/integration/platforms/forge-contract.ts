@@ -118,23 +118,34 @@ export function keepsTheForgeContract(stage: () => ForgeStage) {
         await next('pull');
       });
 
-            it("edits its text but for what a person has changed, and takes labels and a writer's review", async () => {
+      it("edits its text but for what a person has changed, and takes labels and a writer's review", async () => {
         const shown = () => owner.rest('GET', `pulls/${pull.number}`);
         assert.deepEqual(await source.editPull(thread, { title: 'Second', body: 'New words' }, permit), []);
         const { title, body } = await shown();
-        assert.deepEqual([title, body.split('\n\n').slice(0, 2)], ['Second', ['New words', `Closes #${origin.number}`]]);
+        assert.deepEqual(
+          [title, body.split('\n\n').slice(0, 2)],
+          ['Second', ['New words', `Closes #${origin.number}`]],
+        );
         await owner.rest('PATCH', `pulls/${pull.number}`, { title: 'Mine', body: body.replace('New', 'My') });
-        assert.deepEqual(await source.editPull(thread, { title: 'Third', body: 'More' }, permit), ['title', 'body']);
+        assert.deepEqual(await source.editPull(thread, { title: 'Third', body: 'More' }, permit), [
+          'title',
+          'body',
+        ]);
 
         await owner.rest('POST', 'labels', { name: 'docs', color: '336699' });
         await source.addLabels(thread, ['docs'], permit);
         await source.requestReview(thread, 'writer', permit);
-        await assert.rejects(source.requestReview(thread, 'acme/nobody', permit), { fault: { kind: 'gone' } });
+        await assert.rejects(source.requestReview(thread, 'acme/nobody', permit), {
+          fault: { kind: 'gone' },
+        });
         const last = await shown();
-        assert.deepEqual([last.title, last.labels[0].name, last.requested_reviewers[0].login], ['Mine', 'docs', 'writer']);
+        assert.deepEqual(
+          [last.title, last.labels[0].name, last.requested_reviewers[0].login],
+          ['Mine', 'docs', 'writer'],
+        );
       });
 
-it('tells of a red status, of the same after a push, and of a green one', async () => {
+      it('tells of a red status, of the same after a push, and of a green one', async () => {
         assert.equal((await source.mergeFacts(thread)).ci, 'none');
         await forge.ci(await head(), 'test', 'failure', { as: 'status', log: '1 failing' });
         assert.deepEqual(

@@ -20,7 +20,8 @@ describe("a branch's name", () => {
   for (const [pattern, title, name] of names) {
     it(`is ${name} by ${pattern}, and names its ticket to its own installation alone`, () => {
       assert.equal(branchName(pattern, 'T-12', title, 'ab12cd34'), name);
-      const ticketOf = (branch, installation = 'ab12cd34', fork = false) => ticketOfBranch({ branch, fork }, installation);
+      const ticketOf = (branch, installation = 'ab12cd34', fork = false) =>
+        ticketOfBranch({ branch, fork }, installation);
       assert.deepEqual([ticketOf(name), ticketOf(`${name}-2`)], ['T-12', 'T-12']);
       assert.deepEqual(
         [ticketOf(name, 'ffff0000'), ticketOf(name, 'ab12cd34', true), ticketOf(`revert-4-${name}`)],

@@ -113,9 +113,9 @@ export function owedEvent(ticket: Ticket, dice: Dice): TicketEvent | undefined {
     case 'check':
       return { kind: 'checked', epoch, commit: move.commit ?? '', command: 'npm test', result };
     case 'publish': {
-            if (!ticket.claim && !ticket.delivery?.isTextOnly && dice.oneIn(ticket.approval ? 2 : 5))
+      if (!ticket.claim && !ticket.delivery?.isTextOnly && dice.oneIn(ticket.approval ? 2 : 5))
         return { kind: 'published', epoch, landing: { kind: 'oversized', excesses: ['Too big.'] } };
-if (!ticket.claim) return { kind: 'claimed', epoch, write: 'publish' };
+      if (!ticket.claim) return { kind: 'claimed', epoch, write: 'publish' };
       const pull = sample.pullRequest({
         number: openPull(ticket)?.number ?? 100 * Number(ticket.id.slice(2)) + ticket.branchCount,
       });
@@ -124,9 +124,13 @@ if (!ticket.claim) return { kind: 'claimed', epoch, write: 'publish' };
         what: 'push',
         words: 'No.',
       });
-            if (ticket.delivery?.isTextOnly)
-        return { kind: 'published', epoch, landing: { kind: 'described', remarks: dice.pick([], ['Kept.']) } };
-const landed = ticket.line.fork
+      if (ticket.delivery?.isTextOnly)
+        return {
+          kind: 'published',
+          epoch,
+          landing: { kind: 'described', remarks: dice.pick([], ['Kept.']) },
+        };
+      const landed = ticket.line.fork
         ? ({ kind: 'patch', patch: '+' } as const)
         : ({ kind: 'pushed', pull } as const);
       return { kind: 'published', epoch, landing: dice.oneIn(8) ? refused : landed };

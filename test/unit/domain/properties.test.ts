@@ -83,11 +83,11 @@ describe('for any order of events', () => {
         'a message while it waits for the model': before.awaitsModel && holdings.length > 0,
         'a turn that the daily cap ends': before.turn && event.kind === 'dailyCapReached' && !refusal,
         'a report that outlives a cap': event.result?.ending?.kind === 'capped' && ticket.delivery,
-                'an approval that resumes a delivery': event.kind === 'approved' && !refusal && ticket.delivery,
+        'an approval that resumes a delivery': event.kind === 'approved' && !refusal && ticket.delivery,
         'an approval during other work': ticket.approval?.isGiven,
         'one commit that is too large twice': before.approval && event.landing?.kind === 'oversized',
         'a new title with no commit': ticket.delivery?.isTextOnly,
-'an end with a message unread': ticket.outcome && holdings.length > 0,
+        'an end with a message unread': ticket.outcome && holdings.length > 0,
       };
       const labels = Object.entries(facts).flatMap(([label, holds]) => (holds ? [label] : []));
       const states = [
@@ -192,14 +192,17 @@ describe('for any order of events', () => {
     });
   });
 
-    it('a ticket at the stage approval has no slot and no deadline, and its notice named that very commit', () => {
+  it('a ticket at the stage approval has no slot and no deadline, and its notice named that very commit', () => {
     for (const history of all) {
       let notice = '';
       for (const { ticket, replies } of history) {
         const told = replies.find(({ kind }) => kind === 'approval')?.text;
         notice = told ?? notice;
         if (stageOf(ticket) !== 'approval') continue;
-        assert.deepEqual([ticket.slot, planFor(ticket).timer, ticket.approval.isGiven], ['none', null, false]);
+        assert.deepEqual(
+          [ticket.slot, planFor(ticket).timer, ticket.approval.isGiven],
+          ['none', null, false],
+        );
         assert.ok(notice.includes(`\`${ticket.approval.delivery.commit}\``), notice);
       }
     }
@@ -216,7 +219,7 @@ describe('for any order of events', () => {
     });
   });
 
-it('a cap or an outage uses no retry and no turn, and loses no message', () => {
+  it('a cap or an outage uses no retry and no turn, and loses no message', () => {
     always(({ before, event, ticket, holdings }) => {
       const ending = event.result?.ending;
       const isCutOff =

@@ -23,7 +23,10 @@ describe('a change that is too large', () => {
     await github.as('outsider').comment(issue, '@steward-bot approve');
     await stage.expectNoTurn();
     const { tickets, slots } = await steward.status();
-    assert.deepEqual([tickets[0].stage, tickets[0].needsPerson, slots.held, github.branches()], ['approval', true, 0, ['main']]);
+    assert.deepEqual(
+      [tickets[0].stage, tickets[0].needsPerson, slots.held, github.branches()],
+      ['approval', true, 0, ['main']],
+    );
 
     await github.as('writer').comment(issue, 'Why so long?');
     await report(await stage.nextTurn(), 'ready', { summary: 'It lists every case.' });

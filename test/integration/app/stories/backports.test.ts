@@ -9,7 +9,10 @@ describe('a backport', () => {
   const tag = (github, name: string, at: string) => github.record.git.run(['tag', name, at]);
 
   it("of an earlier ticket gets a ticket of its own, which picks from that one's branch and merges into its base", async () => {
-    const stage = await open({ workspace: { check: 'git describe --tags' }, policy: { merge: { auto: true } } });
+    const stage = await open({
+      workspace: { check: 'git describe --tags' },
+      policy: { merge: { auto: true } },
+    });
     const { github } = stage;
     const owner = github.as('owner');
     tag(github, 'v1.0.0', 'main');
@@ -44,7 +47,10 @@ describe('a backport', () => {
     await github.ci(pull.head(), 'test', 'success');
     await owner.review(pull, { verdict: 'APPROVE' });
     await stage.steward.expectTicket(id, { outcome: 'merged' });
-    assert.deepEqual([github.file(base, 'docs/fix.md'), github.file(base, 'docs/only-on-main.md')], ['Fixed.\n', undefined]);
+    assert.deepEqual(
+      [github.file(base, 'docs/fix.md'), github.file(base, 'docs/only-on-main.md')],
+      ['Fixed.\n', undefined],
+    );
   });
 
   it('to a base that cannot be used gets an answer with the cause, and no ticket', async () => {
@@ -65,7 +71,10 @@ describe('a backport', () => {
     assert.deepEqual((await stage.steward.status()).tickets, []);
 
     stage.onEval(async (turn) => {
-      assert.match((await turn.call('decide', { ...acceptance, base: '1.x' })).text, /but there is `release\/1\.x`/);
+      assert.match(
+        (await turn.call('decide', { ...acceptance, base: '1.x' })).text,
+        /but there is `release\/1\.x`/,
+      );
       await accept(turn, { base });
     });
     await stage.request('backport it to 1.x');

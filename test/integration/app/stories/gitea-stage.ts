@@ -22,7 +22,10 @@ export class GiteaStage extends InProcessStage {
 
   async assertNothingElse() {
     const comments = this.#own((await this.gitea.get('issues/comments')) ?? []);
-    assert.deepEqual(comments.filter(({ html_url }) => !this.#expected.has(html_url)).map(({ body }) => body), []);
+    assert.deepEqual(
+      comments.filter(({ html_url }) => !this.#expected.has(html_url)).map(({ body }) => body),
+      [],
+    );
   }
 
   #own(items) {

@@ -6,7 +6,12 @@ describe("a maintainer's work on a real Gitea", function () {
   // The stories take seconds. The limit is for a machine that is busy with much else.
   this.timeout(300_000);
   const stage = onGitea({
-    conventions: { draft: true, reviewers: ['nobody-here', 'writer'], labels: ['deps', 'unknown'], signOff: true },
+    conventions: {
+      draft: true,
+      reviewers: ['nobody-here', 'writer'],
+      labels: ['deps', 'unknown'],
+      signOff: true,
+    },
   });
   const owner = () => stage.gitea.as('owner');
   const read = ({ number }) => stage.gitea.get(`pulls/${number}`);
@@ -37,7 +42,10 @@ describe("a maintainer's work on a real Gitea", function () {
     await report(turn, 'ready', { title: 'Bump @types/node', body: 'First words.', resolves: true });
 
     pull = await stage.expectPullRequest();
-    await stage.expectReply(issue, /^<!--.*\s+Opened [^]*has no label unknown[^]*could not ask `nobody-here`/);
+    await stage.expectReply(
+      issue,
+      /^<!--.*\s+Opened [^]*has no label unknown[^]*could not ask `nobody-here`/,
+    );
     const { title, draft, labels, requested_reviewers: reviewers } = await read(pull);
     assert.deepEqual(
       [title, draft, labels.map(({ name }) => name), reviewers.map(({ login }) => login)],
@@ -47,7 +55,11 @@ describe("a maintainer's work on a real Gitea", function () {
 
   it('gives it a new title and description with no commit, and leaves it a draft', async () => {
     await owner().comment(pull, '@steward-bot call it something else');
-    await report(await stage.nextTurn(), 'ready', { summary: 'Renamed.', title: 'Update the types', body: 'New words.' });
+    await report(await stage.nextTurn(), 'ready', {
+      summary: 'Renamed.',
+      title: 'Update the types',
+      body: 'New words.',
+    });
 
     await stage.expectReply(pull, /-->\s+Renamed\.$/);
     const { title, body } = await read(pull);

@@ -6,10 +6,18 @@ describe("Steward's own pull request", () => {
   const open = inProcess();
 
   it("follows the house's template and rules once, whatever is refused or lost on the way", async () => {
-    const conventions = { branch: 'bot/{slug}', draft: true, reviewers: ['@outsider', 'Writer'], labels: 'docs', signOff: true };
+    const conventions = {
+      branch: 'bot/{slug}',
+      draft: true,
+      reviewers: ['@outsider', 'Writer'],
+      labels: 'docs',
+      signOff: true,
+    };
     const stage = await open({ conventions, workspace: { prepare: 'true' } });
     const { github } = stage;
-    await github.as('owner').push('main', { '.github/PULL_REQUEST_TEMPLATE.md': '## Why\n<!-- Be brief. -->\n' });
+    await github
+      .as('owner')
+      .push('main', { '.github/PULL_REQUEST_TEMPLATE.md': '## Why\n<!-- Be brief. -->\n' });
     const { issue, id, turn } = await stage.working();
     assert.match(turn.prompt, /## Why\n<!-- Be brief\. -->/);
     await deliver(turn, undefined, { summary: 'In short.', body: '## Why\n<!-- Be brief. -->\nAt length.' });
@@ -18,16 +26,26 @@ describe("Steward's own pull request", () => {
     await stage.restart();
 
     const pull = await stage.expectPullRequest();
-    const result = await stage.expectReply(issue, /Opened [^]*could not ask `outsider` for a review[^]*In short\.$/);
+    const result = await stage.expectReply(
+      issue,
+      /Opened [^]*could not ask `outsider` for a review[^]*In short\.$/,
+    );
     assert.doesNotMatch(result.text, /At length/);
     assert.match(pull.body, /\n\n## Why\n\nAt length\.\n\n<!-- steward-text/);
     assert.match(pull.branch, new RegExp(`^bot/fix-the-docs-${id}-[\\da-f]{4}$`));
     const shown = await github.as('owner').rest('GET', `pulls/${pull.number}`);
     assert.deepEqual(
-      [shown.draft, shown.labels.map(({ name }) => name), shown.requested_reviewers.map(({ login }) => login)],
+      [
+        shown.draft,
+        shown.labels.map(({ name }) => name),
+        shown.requested_reviewers.map(({ login }) => login),
+      ],
       [true, ['docs'], ['writer']],
     );
-    assert.match(await sh(turn, `git log -1 --format=%B ${pull.head()}`), /docs\n\nSigned-off-by: steward-bot <\S+>$/);
+    assert.match(
+      await sh(turn, `git log -1 --format=%B ${pull.head()}`),
+      /docs\n\nSigned-off-by: steward-bot <\S+>$/,
+    );
   });
 
   it('takes a new title and description with any report, around and short of what people wrote', async () => {
@@ -49,10 +67,15 @@ describe("Steward's own pull request", () => {
     await ask({ title: 'Second', body: 'Two.' }, /-->\s+Done as asked\.$/);
     assert.equal(pull.title, 'Second');
     const header = `\`true\` passed on ${pull.head().slice(0, 7)}`;
-    assert.match(pull.body, new RegExp(`^Above\\.\nRequested by .*\n\n.*${header}\\.\n\nTwo\\.\n\nCloses #1\n\n.*\nBelow\\.$`));
+    assert.match(
+      pull.body,
+      new RegExp(`^Above\\.\nRequested by .*\n\n.*${header}\\.\n\nTwo\\.\n\nCloses #1\n\n.*\nBelow\\.$`),
+    );
 
     await owner.retitle(pull, 'Mine');
-    await ask({ title: 'Third', body: 'Three.', resolves: false }, /Pushed[^]*I left the title/, { 'a.md': 'a\n' });
+    await ask({ title: 'Third', body: 'Three.', resolves: false }, /Pushed[^]*I left the title/, {
+      'a.md': 'a\n',
+    });
     assert.deepEqual([pull.title, /Three\.\n\n<!--/.test(pull.body)], ['Mine', true]);
 
     await owner.edit(pull, pull.body.replace('Three.', 'Three, I say.'));
@@ -88,7 +111,10 @@ describe("Steward's own pull request", () => {
       await rewrite(command);
       await stage.expectReply(pull, 'It replaces my commits');
     }
-    assert.equal(await sh(turn, `git log --format=%s%n%P origin/main..${pull.head()}`), `One\n${github.head('main')}`);
+    assert.equal(
+      await sh(turn, `git log --format=%s%n%P origin/main..${pull.head()}`),
+      `One\n${github.head('main')}`,
+    );
     // What the squash left behind was not removed by a person, so the same content may come back.
     await owner.comment(pull, 'Back to one, in the same commit.');
     await rewrite('echo one > docs/a.md && git commit -qa --amend -m Two');
@@ -100,7 +126,9 @@ describe("Steward's own pull request", () => {
 
     await owner.comment(pull, 'Reword it.');
     await rewrite('git commit -q --amend -m Three');
-    github.faults.before({ path: '/git-receive-pack', times: 1 }, () => owner.push(pull.branch, { 'docs/mine.md': 'Mine.\n' }));
+    github.faults.before({ path: '/git-receive-pack', times: 1 }, () =>
+      owner.push(pull.branch, { 'docs/mine.md': 'Mine.\n' }),
+    );
     await expectRefused();
     await stage.settle();
 

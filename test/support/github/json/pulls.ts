@@ -42,7 +42,9 @@ export function listedPullJson(thread: PullThread) {
     merged_at: mergedAt(thread),
     merge_commit_sha: pull.merge?.sha ?? null,
     auto_merge: null,
-    requested_reviewers: (pull.requestedReviewers ?? []).map((account) => userJson(repository.world, account)),
+    requested_reviewers: (pull.requestedReviewers ?? []).map((account) =>
+      userJson(repository.world, account),
+    ),
     requested_teams: [],
     _links: linksJson({ self: url, ...links }),
   };

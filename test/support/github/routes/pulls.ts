@@ -136,7 +136,7 @@ export const pullRoutes: Routes = {
     return ok(pullJson(thread));
   },
 
-    /** One name that cannot review fails the whole request. */
+  /** One name that cannot review fails the whole request. */
   'POST /repos/{owner}/{repo}/pulls/{pull_number}/requested_reviewers': (call) => {
     const { pullThread: thread, repository, world } = call;
     call.require('write');
@@ -145,13 +145,16 @@ export const pullRoutes: Routes = {
     const accounts = input.reviewers.map((login) => world.account(login));
     if (accounts.includes(thread.author)) refuse(422, 'Review cannot be requested from pull request author.');
     const teams = input.team_reviewers.map((slug) => `${repository.owner.login}/${slug}`);
-    if (accounts.some((account) => !repository.allows(account, 'triage')) || teams.some((team) => !world.teams.has(team)))
+    if (
+      accounts.some((account) => !repository.allows(account, 'triage')) ||
+      teams.some((team) => !world.teams.has(team))
+    )
       refuse(422, 'Reviews may only be requested from collaborators.');
     thread.pull.requestedReviewers = [...new Set([...(thread.pull.requestedReviewers ?? []), ...accounts])];
     return created(listedPullJson(thread));
   },
 
-'GET /repos/{owner}/{repo}/pulls/{pull_number}/files': (call) => {
+  'GET /repos/{owner}/{repo}/pulls/{pull_number}/files': (call) => {
     const { pullThread: thread, repository } = call;
     return page(call, changeOf(thread).files, (file) =>
       changedFileJson(repository, thread.pull.head.sha, file),
