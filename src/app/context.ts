@@ -4,6 +4,7 @@ import type { Conventions } from '../domain/conventions.ts';
 import { repositoryOf, type RepositoryKey } from '../domain/repository.ts';
 import type { Signal } from '../domain/signal.ts';
 import { sourceOf, type ThreadId } from '../domain/thread.ts';
+import type { WorkspaceSettings } from '../domain/workspace.ts';
 import type { Price } from '../domain/usage.ts';
 import type { Mirror } from '../git/mirror.ts';
 import type { Db } from '../ledger/database.ts';
@@ -54,7 +55,7 @@ export interface RepositoryContext extends AppContext {
   readonly merger: Pick<Forge, 'merge'>;
   readonly mirror: Mirror;
   /** The operator's commands for a clone. `check` must pass before a push. */
-  readonly workspace: { readonly prepare?: string; readonly check?: string; readonly timeout: number };
+  readonly workspace: WorkspaceSettings;
   readonly budgets: Budgets;
   /** Only what the operator has written. */
   readonly conventions?: Partial<Conventions>;

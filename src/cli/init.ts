@@ -8,7 +8,7 @@ import { agentKinds } from '../config/agent-section.ts';
 import { parseSettings } from '../config/index.ts';
 import { readRepository, type RepositoryAddress } from '../config/repository.ts';
 import { dotenvBeside } from '../config/secrets.ts';
-import { type InitAnswers, starterSettings, usualKey } from '../config/starter.ts';
+import { type InitAnswers, type Proposals, starterSettings, usualKey } from '../config/starter.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import { allowedForms, readAllowEntry } from '../platforms/conventions.ts';
@@ -88,12 +88,32 @@ async function init(flags: InitFlags, terminal: Terminal, env: NodeJS.ProcessEnv
     const fix = 'Make this account its owner, and run this again with --force.';
     throw new SetupError('machine', `Cannot write ${dotenv} (${messageOf(error)}). ${fix}`);
   });
-  terminal.output.write(nextSteps(file, answers, secrets.missing));
-  const { tokenWarning } = await import('./doctor/warnings.ts');
-  const warning = await withProgress('Checking the token', () =>
-    tokenWarning(parseSettings(file, text), env),
-  );
+  const { firstLook } = await import('./first-look.ts');
+  const look = await withProgress('Checking the token', () => firstLook(parseSettings(file, text), env));
+  const { warning, proposals = await localProposals(path.dirname(file), remote, answers) } = look;
+  if (proposals.size > 0) await writeFile(file, starterSettings(answers, proposals));
+  terminal.output.write(describeProposals(proposals) + nextSteps(file, answers, secrets.missing));
   if (warning) terminal.output.write(`\nWarning: ${printable(warning)}\n`);
+}
+
+/** With no token yet, the checkout that `init` runs in is all that can be read. */
+async function localProposals(
+  directory: string,
+  remote: RepositoryAddress | undefined,
+  { repositories }: InitAnswers,
+): Promise<Proposals> {
+  if (!remote || !repositories.includes(remote.name)) return new Map();
+  const { proposeFromCheckout } = await import('./proposals/index.ts');
+  const commands = await proposeFromCheckout(directory);
+  return new Map(commands && [[remote.name, commands]]);
+}
+
+function describeProposals(proposals: Proposals): string {
+  const described = [...proposals].map(
+    ([name, { prepare = 'none', check = 'none' }]) =>
+      `From the files of ${printable(name)}:\n  prepare: ${prepare}\n  check: ${check}\n`,
+  );
+  return described.length > 0 ? `${described.join('')}\n` : '';
 }
 
 function checked(text: string): string {

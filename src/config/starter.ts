@@ -15,6 +15,14 @@ export interface InitAnswers {
   readonly sandbox: AgentSection['sandbox'];
 }
 
+export interface ProposedCommands {
+  readonly prepare?: string | undefined;
+  readonly check?: string | undefined;
+}
+
+/** By the repository's `owner/name`. */
+export type Proposals = Map<string, ProposedCommands>;
+
 /** The variable in which the model's provider usually gets its key. */
 export function usualKey({ agent, model }: InitAnswers): string | undefined {
   const provider = agent === 'claude' ? 'anthropic' : agent === 'codex' ? 'openai' : model?.split('/')[0];
@@ -22,7 +30,7 @@ export function usualKey({ agent, model }: InitAnswers): string | undefined {
 }
 
 /** The short, commented file that `steward init` writes. */
-export function starterSettings(answers: InitAnswers): string {
+export function starterSettings(answers: InitAnswers, proposals: Proposals = new Map()): string {
   const key = usualKey(answers);
   const lines = [
     "# Steward's settings. Its docs/settings.md lists them all.",
@@ -40,9 +48,7 @@ export function starterSettings(answers: InitAnswers): string {
     setting('env', key ? [key] : [], "the model's key, and any variables for the agent"),
     setting('sandbox', answers.sandbox, 'bubblewrap, or none to run the agent unconfined'),
     '',
-    'workspace:',
-    '  # prepare: npm ci # runs once in each new clone',
-    '  # check: npm test # must pass before anything is pushed',
+    ...buildSettings(answers.repositories, proposals),
     '',
     'budgets:',
     '  # ticketCost: 20 # US dollars for a ticket, until a person says to go on; `none` lifts a cap',
@@ -55,6 +61,17 @@ export function starterSettings(answers: InitAnswers): string {
     '  #   - { id: typos, instruction: Fix reported typos in the docs. }',
   ];
   return `${lines.filter((line) => line !== undefined).join('\n')}\n`;
+}
+
+function buildSettings(repositories: readonly string[], proposals: Proposals): (string | undefined)[] {
+  const own = repositories.length === 1 ? proposals.get(repositories[0] ?? '') : undefined;
+  const notes = { prepare: 'readies each new clone', check: 'must pass before anything is pushed' };
+  const workspace = own
+    ? [setting('prepare', own.prepare, notes.prepare), setting('check', own.check, notes.check)]
+    : [`  # prepare: npm ci # ${notes.prepare}`, `  # check: npm test # ${notes.check}`];
+  if (own || proposals.size === 0) return ['workspace:', ...workspace];
+  const overrides = [...proposals].map(([name, commands]) => [name, { workspace: commands }] as const);
+  return [stringify({ repositories: Object.fromEntries(overrides) }, { lineWidth: 0 }).trimEnd()];
 }
 
 function setting(

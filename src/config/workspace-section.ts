@@ -42,7 +42,7 @@ const value = z.union(
     z.literal(''),
     text('its value, or "" for an empty one')
       .max(MAX_VALUE_LENGTH, `has more than ${MAX_VALUE_LENGTH} characters. Shorten it.`)
-      .regex(/^[\P{Cc}\t\n]*$/u, 'has a control character. Remove it.')
+      .regex(/^([^\p{Cc}\p{Cs}]|[\t\n])*$/u, 'has a control character. Remove it.')
       .regex(/^(?!~\/)/, 'starts with ~, which no shell expands here. Set it in the command that needs it.'),
   ],
   { error: ({ errors }) => errors.at(-1)?.[0]?.message },

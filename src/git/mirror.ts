@@ -91,6 +91,7 @@ export class Mirror {
       line: spec,
       branches: { [spec.base]: tips.base, ...(tips.branch && { [spec.branch]: tips.branch }) },
       others,
+      defaultBranch: this.#origin.defaultBranch ?? '',
       start,
       removed: tips.removed.slice(0, MAX_REMOVED_SENT),
       committer: this.#options.committer,
@@ -139,10 +140,10 @@ export class Mirror {
     await this.#seen.add(spec, commits);
   }
 
-  /** A commit with its whole history. */
-  async bundle(commit: string): Promise<Readable> {
+  /** A commit with its history, less that of `have`. */
+  async bundle(commit: string, have: readonly string[] = []): Promise<Readable> {
     const tags = this.#origin.tags.size > 0 ? await tagsWithin(this.#git, [commitId(commit)], []) : [];
-    return await createBundle(this.#git, [commitId(commit)], [], tags);
+    return await createBundle(this.#git, [commitId(commit)], await this.#known(have), tags);
   }
 
   /** Verifies, seals and keeps a worker's commit. It works while the remote is down. Throws `HandInRefused`. */

@@ -8,6 +8,8 @@ export interface Commits {
   readonly branches: Readonly<Record<string, string>>;
   /** The default branch and the release branches, to read and to pick from. The bundle names the tags. */
   readonly others?: Readonly<Record<string, string>>;
+  /** The one branch whose code a runner trusts with what it keeps for later tickets. */
+  readonly defaultBranch: string;
   /** Where the ticket's branch starts if the clone lacks it. */
   readonly start: string;
   /** Earlier tips that the remote no longer has. Their history was pushed once, and is never carried over. */

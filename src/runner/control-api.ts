@@ -2,6 +2,7 @@ import type { Readable } from 'node:stream';
 import type { Budgets } from '../domain/budgets.ts';
 import type { CommandResult } from '../domain/turn.ts';
 import type { Cap, ModelRequest, Price } from '../domain/usage.ts';
+import type { WorkspaceSettings } from '../domain/workspace.ts';
 import type { Commits, Sealed } from '../git/transfer.ts';
 
 /** All that a runner may ask of control. It carries no credential in either direction. */
@@ -10,8 +11,8 @@ export interface ControlApi {
   terms(ticket: string): Promise<Terms>;
   /** The remote's current base and branch for this ticket, less the commits that the runner has. */
   fetchCommits(ticket: string, have: readonly string[], clone: CloneAge): Promise<Commits>;
-  /** A commit that was handed in, with its whole history, for a clean checkout. */
-  fetchHandedIn(ticket: string, commit: string): Promise<Readable>;
+  /** A commit that was handed in, with its history less that of `have`, for a clean checkout. */
+  fetchHandedIn(ticket: string, commit: string, have: readonly string[]): Promise<Readable>;
   /** Hands in a commit. The bundle is absent when control already has it. Throws once the turn is over. */
   handIn(turn: TurnId, commit: string, bundle: Readable | undefined): Promise<Sealed>;
 
@@ -42,8 +43,9 @@ export interface ControlApi {
 export interface Terms {
   /** Names a directory. Tickets share what a runner keeps, such as a seed, only if they have the same one. */
   readonly repository: string;
-  /** The operator's commands, and the milliseconds that each may take. */
-  readonly workspace: { readonly prepare?: string; readonly check?: string; readonly timeout: number };
+  readonly workspace: WorkspaceSettings;
+  /** It works on a fork's pull request, and so runs a stranger's code. */
+  readonly isFork: boolean;
   readonly budgets: Pick<Budgets, 'turn' | 'silence' | 'steering' | 'jobAnswer'>;
   /** Absent where the runner's own settings choose it. */
   readonly model?: ModelChoice | undefined;

@@ -2,6 +2,7 @@ import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runner, RunnerOptions } from './runner.ts';
 import { TicketRunner } from './ticket-runner.ts';
+import { DependencyStore } from './workspace/dependencies/store.ts';
 import { Seeds } from './workspace/seed.ts';
 
 export { checkAgent } from './agent/launch.ts';
@@ -16,11 +17,13 @@ export async function createRunner(options: RunnerOptions): Promise<Runner> {
   const dir = await realpath(options.dir);
   const tickets = new Map<string, TicketRunner>();
   const seeds = await Seeds.open(join(dir, '.seed'));
+  const dependencies = await DependencyStore.open(join(dir, '.dependencies'), options.sandbox);
   let closed = false;
 
   function ticketRunner(ticket: string): TicketRunner {
     if (closed) throw new Error(`The runner is shutting down, and starts nothing for ${ticket}.`);
-    const runner = tickets.get(ticket) ?? new TicketRunner(ticket, { ...options, dir }, seeds);
+    const runner =
+      tickets.get(ticket) ?? new TicketRunner(ticket, { ...options, dir }, { seeds, dependencies });
     tickets.set(ticket, runner);
     return runner;
   }
@@ -39,6 +42,7 @@ export async function createRunner(options: RunnerOptions): Promise<Runner> {
     },
     async close() {
       closed = true;
+      dependencies.close();
       await Promise.all([...tickets.values()].map((runner) => runner.close()));
     },
   };

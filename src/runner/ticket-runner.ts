@@ -1,18 +1,28 @@
 import { join } from 'node:path';
 import type { CommandResult, TurnResult } from '../domain/turn.ts';
-import type { TurnId } from './control-api.ts';
+import type { Terms, TurnId } from './control-api.ts';
 import { Jobs } from './jobs.ts';
 import type { CheckRun, RunnerOptions } from './runner.ts';
 import { RunningTurn, type TicketResources } from './turn.ts';
+import { accessUnder, placeIn } from './workspace/access.ts';
+import type { BuildTerms } from './workspace/build.ts';
 import { startCommand } from './workspace/command.ts';
+import { DependencyCache } from './workspace/dependencies/cache.ts';
+import type { DependencyStore } from './workspace/dependencies/store.ts';
 import { type Fetch, Workspace } from './workspace/index.ts';
 import type { Seeds } from './workspace/seed.ts';
+
+/** What a runner keeps for each repository, from one ticket to the next. */
+export interface RunnerStores {
+  readonly seeds: Seeds;
+  readonly dependencies: DependencyStore;
+}
 
 /** All that runs for one ticket on this machine. */
 export class TicketRunner {
   readonly #ticket: string;
   readonly #options: RunnerOptions;
-  readonly #seeds: Seeds;
+  readonly #stores: RunnerStores;
   readonly #resources: TicketResources;
   readonly #tasks = { prepare: new LatestTask(), turn: new LatestTask(), check: new LatestTask() };
   readonly #fetch: Fetch = (have, clone) => this.#options.control.fetchCommits(this.#ticket, have, clone);
@@ -20,40 +30,38 @@ export class TicketRunner {
   /** Set from the first look at an idle clone until it is used again, so that it is looked at once. */
   #eviction: Promise<unknown> | undefined;
 
-  constructor(ticket: string, options: RunnerOptions, seeds: Seeds) {
+  constructor(ticket: string, options: RunnerOptions, stores: RunnerStores) {
     if (!/^[\w-]+$/.test(ticket)) throw new Error(`${JSON.stringify(ticket)} is not a ticket id.`);
     const { dir, sandbox, control, access, redact } = options;
     const root = join(dir, ticket);
     const workspace = new Workspace({ root, sandbox });
-    const { repo, home, tmp } = workspace;
-    // A job has neither the agent's variables nor its state directory, and so no model key or login.
-    const env = { ...access.env, HOME: home, TMPDIR: tmp };
-    const place = { ...access, env, cwd: repo, writable: [repo, home, tmp] };
     const jobs = new Jobs({
       ticket,
       control,
-      start: (command, ports) => startCommand(sandbox, { ...place, ...ports, command }),
+      // A job has neither the agent's variables nor its state directory, and so no model key or login.
+      async start(command, ports) {
+        const place = placeIn(sandbox, workspace, accessUnder(await control.terms(ticket), access));
+        return startCommand(sandbox, { ...place, ...ports, command });
+      },
       redact,
     });
     this.#ticket = ticket;
     this.#options = options;
-    this.#seeds = seeds;
+    this.#stores = stores;
     this.#resources = { root, workspace, jobs };
   }
 
   async prepare(signal: AbortSignal): Promise<CommandResult> {
     if (this.#eviction) await this.#afterEviction();
-    const { control, access } = this.#options;
+    const { control } = this.#options;
     return this.#tasks.prepare.run(signal, async (signal) => {
       const terms = await control.terms(this.#ticket);
-      const { prepare: command, timeout } = terms.workspace;
       signal.throwIfAborted();
       const request = {
         fetch: this.#fetch,
-        seed: this.#seeds.of(terms.repository),
-        command,
-        timeout,
-        access,
+        seed: this.#stores.seeds.of(terms.repository),
+        command: terms.workspace.prepare,
+        ...this.#buildTerms(terms),
       };
       return this.#redacted(await this.#resources.workspace.prepare(request, signal));
     });
@@ -79,15 +87,17 @@ export class TicketRunner {
   }
 
   check(commit: string, signal: AbortSignal): Promise<CheckRun | undefined> {
-    const { control, access } = this.#options;
+    const { control } = this.#options;
     return this.#tasks.check.run(signal, async (signal) => {
-      const { check: command, prepare, timeout } = (await control.terms(this.#ticket)).workspace;
+      const terms = await control.terms(this.#ticket);
+      const { check: command, prepare } = terms.workspace;
       // It was taken out of the settings after the delivery was inspected.
       if (!command) return undefined;
       signal.throwIfAborted();
-      const bundle = await control.fetchHandedIn(this.#ticket, commit);
-      const check = { commit, bundle, command, prepare, timeout, access };
-      return { command, result: this.#redacted(await this.#resources.workspace.check(check, signal)) };
+      const { workspace } = this.#resources;
+      const bundle = await control.fetchHandedIn(this.#ticket, commit, await workspace.sharedTips());
+      const check = { commit, bundle, command, prepare, ...this.#buildTerms(terms) };
+      return { command, result: this.#redacted(await workspace.check(check, signal)) };
     });
   }
 
@@ -124,6 +134,14 @@ export class TicketRunner {
   async #afterEviction(): Promise<void> {
     await this.#eviction?.catch(() => undefined);
     this.#eviction = undefined;
+  }
+
+  #buildTerms(terms: Terms): BuildTerms {
+    return {
+      timeout: terms.workspace.timeout,
+      access: accessUnder(terms, this.#options.access),
+      cache: terms.isFork ? undefined : new DependencyCache(this.#stores.dependencies, terms.repository),
+    };
   }
 
   #redacted({ passed, output }: CommandResult): CommandResult {

@@ -1,10 +1,10 @@
 import type { TurnEnding } from '../domain/turn.ts';
 import type { Brief } from './control-api.ts';
 
-/** Adds what only the runner knows, since it happened in the clone. */
-export function withNotice(brief: Brief, notice: string | undefined): Brief {
+/** Adds what only the runner knows, as a section of the prompt. */
+export function withNotice(brief: Brief, heading: string, notice: string | undefined): Brief {
   if (notice === undefined) return brief;
-  const told = (prompt: string): string => `${prompt}\n\n## Your branch\n\n${notice}`;
+  const told = (prompt: string): string => `${prompt}\n\n## ${heading}\n\n${notice}`;
   const { prompt, resume } = brief;
   return {
     ...brief,

@@ -10,6 +10,7 @@ import type { Brief, Terms, TurnId } from './control-api.ts';
 import { noteDenials } from './denials.ts';
 import type { Jobs } from './jobs.ts';
 import type { RunnerOptions } from './runner.ts';
+import { describeSandbox } from './sandbox-note.ts';
 import { Steerer } from './steering.ts';
 import { workerTools } from './tool-schemas.ts';
 import { serveTools, type ToolServer } from './tool-server.ts';
@@ -17,6 +18,7 @@ import { TurnModel } from './turn-model.ts';
 import { describeEnding, withNotice } from './turn-notes.ts';
 import { watchTurn } from './watchdog.ts';
 import { callWorkerTool } from './worker-tools.ts';
+import { accessUnder, type CommandAccess } from './workspace/access.ts';
 import type { Workspace } from './workspace/index.ts';
 
 /** What a ticket keeps on this runner from turn to turn. */
@@ -84,12 +86,14 @@ export class RunningTurn {
     const { signal } = this.#over;
     signal.throwIfAborted();
     if (!(await workspace.isPrepared())) return { kind: 'unprepared' };
-    const terms = await control.terms(this.id.ticket);
-    const { budgets } = terms;
     const notice = await workspace.sync(
       (have, clone) => control.fetchCommits(this.id.ticket, have, clone),
       signal,
     );
+    const terms = await control.terms(this.id.ticket);
+    const { budgets } = terms;
+    const access = accessUnder(terms, this.#options.access);
+    const sandboxNote = describeSandbox(access, await workspace.preparedBy());
     signal.throwIfAborted();
     const brief = await control.beginTurn(this.id);
     if (!brief) return { kind: 'refused' };
@@ -102,21 +106,23 @@ export class RunningTurn {
       timeoutMs: budgets.steering,
       onOverdue: () => this.#end({ kind: 'cutShort' }),
     });
-    const { session, tools } = await this.#startAgent(terms);
+    const { session, tools } = await this.#startAgent(terms, access);
     signal.throwIfAborted();
     const unwatch = watchTurn(this.#progress, budgets, (budget) =>
       this.#end(
         budget === 'turn' ? { kind: 'overBudget', budget } : this.#model.endingAfterSilence(budgets.silence),
       ),
     );
-    await Promise.race([this.#converse(session, tools, withNotice(brief, notice)), this.#ended]).finally(
-      unwatch,
-    );
+    const told = withNotice(withNotice(brief, 'Your sandbox', sandboxNote), 'Your branch', notice);
+    await Promise.race([this.#converse(session, tools, told), this.#ended]).finally(unwatch);
     return { kind: 'finished' };
   }
 
-  async #startAgent(terms: Terms): Promise<{ session: AgentSession; tools: ToolServer }> {
-    const { sandbox, access, control, redact } = this.#options;
+  async #startAgent(
+    terms: Terms,
+    access: CommandAccess,
+  ): Promise<{ session: AgentSession; tools: ToolServer }> {
+    const { sandbox, control, redact } = this.#options;
     const { root, workspace, jobs } = this.#resources;
     const reach = async (port: number): Promise<void> => this.#agent?.launched.process.reach(port);
     const caller = { over: this.#ended, answerWithin: terms.budgets.jobAnswer, reach };

@@ -102,7 +102,7 @@ export async function startService(
 
   signal.throwIfAborted();
   // Asking npm and pip takes as long as starting Temporal, so the two overlap.
-  const registries = registryAccess();
+  const registries = registryAccess(settings.agent.sandbox);
   installRuntime(log);
   let onRestart = (): void => undefined;
   const servesSeveral = onlyRepositoryOf(settings) === undefined;

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { createServer } from 'node:net';
 import { promisify } from 'node:util';
 import { listen } from '../platforms/listen.ts';
-import { findProgram } from '../runner/sandbox/toolchain.ts';
+import { findProgram } from '../runner/sandbox/own-programs.ts';
 
 /** Where the embedded server listens. */
 export interface NetworkPlacement {

@@ -15,7 +15,19 @@ import { sharedTemporal, temporalProgram, thriftyGo } from './temporal.ts';
 const withoutPip = { PYTHONPATH: path.join(import.meta.dirname, 'silent-pip'), PYTHONDONTWRITEBYTECODE: '1' };
 
 /** A registry on https would have the service load a library for certificates. */
-export const thriftyEnv = { ...withoutPip, ...thriftyGo, npm_config_registry: 'http://registry.invalid/' };
+export const thriftyEnv = {
+  ...withoutPip,
+  ...thriftyGo,
+  ...Object.fromEntries(
+    ['npm_config_registry', 'PIP_INDEX_URL', 'UV_DEFAULT_INDEX', 'GOPROXY'].map((name) => [
+      name,
+      'http://registry.invalid/',
+    ]),
+  ),
+  GOSUMDB: 'off',
+  CARGO_HOME: path.join(import.meta.dirname, 'mirrors'),
+  MAVEN_ARGS: `-s ${path.join(import.meta.dirname, 'mirrors/settings.xml')}`,
+};
 
 /** A service that lives for a minute never earns back V8's optimising, nor its early collections. */
 const thriftyNode = [

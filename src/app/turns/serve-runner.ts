@@ -21,10 +21,17 @@ export function controlApi(app: AppContext): ControlApi {
     await ledger.transact((tx) => apply(tx, ticket, id, redacted(event, redact)));
   }
   return {
-    async terms(ticket) {
-      const repo = await repositories.ofTicket(ticket);
+    async terms(id) {
+      const ticket = await readTicket(ledger.db, id);
+      const repo = repositories.of(ticket.repository);
       const { workspace, budgets, model } = repo;
-      return { repository: directoryNameOf(repo), workspace, budgets, model };
+      return {
+        repository: directoryNameOf(repo),
+        workspace,
+        isFork: ticket.line.fork !== undefined,
+        budgets,
+        model,
+      };
     },
     async fetchCommits(id, have, clone) {
       const ticket = await readTicket(ledger.db, id);
@@ -37,7 +44,8 @@ export function controlApi(app: AppContext): ControlApi {
       const extras = { isNew: clone === 'new', wants: await branchesForClone(repo, id) };
       return onBranch(repo, ticket, base, (spec) => repo.mirror.commits(spec, have, start, extras));
     },
-    fetchHandedIn: async (ticket, commit) => (await repositories.ofTicket(ticket)).mirror.bundle(commit),
+    fetchHandedIn: async (ticket, commit, have) =>
+      (await repositories.ofTicket(ticket)).mirror.bundle(commit, have),
     async handIn({ ticket: id, epoch }, commit, bundle) {
       const ticket = await readTicket(ledger.db, id);
       const refusal = turnRefusal(ticket, epoch);

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Settings } from '../../config/index.ts';
+import { settingsOf } from '../../config/overrides.ts';
 import { onlyRepositoryOf } from '../../config/repository.ts';
 import type { Secrets } from '../../config/secrets.ts';
 import { statePaths } from '../../config/state-paths.ts';
@@ -13,6 +14,7 @@ import { connectAccount } from '../../service/forge.ts';
 import { type DoctorFinding, failure, ok } from './finding.ts';
 import { checkPatterns } from './patterns.ts';
 import { ownAccountWarning } from './warnings.ts';
+import { checkWorkspace } from './workspace.ts';
 
 const unverified =
   'An App cannot have a signing key, so GitHub shows its commits as unverified. Set `signing: { format: github }`.';
@@ -45,7 +47,7 @@ export async function* checkForge(
 
     const tried = mostTelling(served, settings).slice(0, mostTried);
     for (const repository of tried) {
-      for await (const finding of checkRepository(account, repository, settings))
+      for await (const finding of checkRepository(account, repository, settings, secrets))
         yield onlyRepositoryOf(settings)
           ? finding
           : { ...finding, message: `${repository.name}: ${finding.message}` };
@@ -65,6 +67,7 @@ async function* checkRepository(
   account: ForgeAccount,
   repository: RecordedRepository,
   settings: Settings,
+  secrets: Secrets,
 ): AsyncGenerator<DoctorFinding, void> {
   if (!repository.entry) return;
   const { forge, merger } = account.open(repository.entry, repository.key);
@@ -84,6 +87,7 @@ async function* checkRepository(
   // A path that many repositories share need not be in each.
   const isOwn = !isDeepStrictEqual(limits.protectedPaths, settings.policy.limits.protectedPaths);
   if (isOwn || onlyRepositoryOf(settings)) yield* checkPatterns(forge, limits);
+  yield* await checkWorkspace(forge, settingsOf(settings, repository).workspace, settings, secrets);
 }
 
 /** Permissions go by owner, so one of each comes first, and then those with settings of their own. */

@@ -9,7 +9,7 @@ import { statePaths } from '../../config/state-paths.ts';
 import { SetupError } from '../../domain/setup-error.ts';
 import { openDatabase } from '../../ledger/database.ts';
 import { openSandbox } from '../../runner/sandbox/index.ts';
-import { findProgram, findToolchain } from '../../runner/sandbox/toolchain.ts';
+import { findProgram, findOwnPrograms } from '../../runner/sandbox/own-programs.ts';
 import { connectTemporal } from '../../temporal/index.ts';
 import { causeOf, embeddedTarget, externalTarget, openConnection } from '../../temporal/target.ts';
 import { inScratch } from './finding.ts';
@@ -36,7 +36,7 @@ export async function checkGit(env: NodeJS.ProcessEnv): Promise<string> {
 export function ripgrepWarning({ agent, router }: Settings, env: NodeJS.ProcessEnv): string | undefined {
   if (agent.use !== 'opencode' && (router.direct || router.use !== 'opencode')) return undefined;
   const confined = agent.sandbox !== 'none';
-  if (findProgram('rg', confined ? findToolchain(agent.mounts).PATH : env.PATH)) return undefined;
+  if (findProgram('rg', confined ? findOwnPrograms(agent.mounts).PATH : env.PATH)) return undefined;
   const fix = confined
     ? "Install the system's ripgrep package, or list its directory under agent.mounts."
     : 'Install ripgrep.';

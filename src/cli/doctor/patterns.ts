@@ -1,7 +1,6 @@
 import { messageOf } from '../../domain/message-of.ts';
-import { loginSettings } from '../../git/origin.ts';
-import { openRepository } from '../../git/repository.ts';
-import type { Forge, Remote } from '../../platforms/forge.ts';
+import { filesOn } from '../../git/shallow-files.ts';
+import type { Forge } from '../../platforms/forge.ts';
 import { guarding, isOversized } from '../../policy/globs.ts';
 import type { Limits } from '../../policy/policy.ts';
 import { type DoctorFinding, inScratch } from './finding.ts';
@@ -17,7 +16,7 @@ export async function* checkPatterns(
   if (patterns.length === 0) return;
   try {
     const remote = await forge.remote('fetch');
-    const all = await inScratch((directory) => filesOn(remote, directory));
+    const { paths: all } = await inScratch((directory) => filesOn(remote, directory));
     const files = all.filter((file) => !isOversized(file));
     const unmatched = patterns.filter((pattern) => !files.some(guarding(pattern.replace(/^!/, ''))));
     if (unmatched.length === 0) yield { name, state: 'ok', message: 'Each protected path matches a file.' };
@@ -31,17 +30,4 @@ export async function* checkPatterns(
     const message = `The protected paths could not be held against the repository's files. ${messageOf(error)}`;
     yield { name, state: 'warning', message };
   }
-}
-
-/** Fetches the names alone, with no history and no content. */
-async function filesOn(remote: Remote, directory: string): Promise<string[]> {
-  const git = await openRepository(directory);
-  const settings = {
-    'remote.origin.url': remote.url,
-    'remote.origin.promisor': 'true',
-    ...loginSettings(remote),
-  };
-  const branch = `refs/heads/${remote.defaultBranch}`;
-  await git.run(['fetch', '--depth=1', '--filter=blob:none', '--no-tags', 'origin', branch], { settings });
-  return (await git.run(['ls-tree', '-r', '-z', '--name-only', 'FETCH_HEAD'])).split('\0').filter(Boolean);
 }

@@ -124,7 +124,8 @@ export async function remoteControl(
         answers.fetchCommits,
         await call('fetchCommits', { ticket, have: [...have], clone }),
       ),
-    fetchHandedIn: async (ticket, commit) => bodyStream(await call('fetchHandedIn', { ticket, commit })),
+    fetchHandedIn: async (ticket, commit, have) =>
+      bodyStream(await call('fetchHandedIn', { ticket, commit, have: [...have] })),
     async handIn(turn, commit, bundle) {
       const json = toHeader({ ...turn, commit, hasBundle: bundle !== undefined });
       return readBundleResponse(

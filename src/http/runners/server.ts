@@ -131,8 +131,8 @@ function routes(control: AppContext, options: RunnerApiOptions): Hono<{ Bindings
     return bundleResponse(await api.fetchCommits(ticket, have, clone));
   });
   app.post('/fetchHandedIn', async (c) => {
-    const { ticket, commit } = await own(c, requests.fetchHandedIn);
-    return bundleResponse({ bundle: await api.fetchHandedIn(ticket, commit) });
+    const { ticket, commit, have } = await own(c, requests.fetchHandedIn);
+    return bundleResponse({ bundle: await api.fetchHandedIn(ticket, commit, have) });
   });
   app.post('/handIn', async (c) => {
     const { commit, hasBundle, ...turn } = await own(

@@ -2,6 +2,8 @@ import { access, constants, mkdir, readFile } from 'node:fs/promises';
 import { SetupError } from '../../domain/setup-error.ts';
 import { modelEndpoint } from '../../gateway/endpoint.ts';
 import type { Confined, Sandbox } from '../sandbox/sandbox.ts';
+import type { CommandAccess } from '../workspace/access.ts';
+import { historyOf } from '../workspace/history.ts';
 import { behindGateway } from './behind-gateway.ts';
 import type { AgentSettings, AgentDirectories, Profile, Quirks, SessionSetup } from './profile.ts';
 import { claude } from './profiles/claude.ts';
@@ -13,12 +15,8 @@ import { parseLogin, StateDirectory } from './state-directory.ts';
 const profiles: Record<AgentSettings['use'], Profile> = { opencode, claude, codex, custom };
 
 /** Where an agent runs, and what it may use beside its model. */
-export interface AgentPlacement extends AgentDirectories {
+export interface AgentPlacement extends AgentDirectories, CommandAccess {
   readonly mayEdit: boolean;
-  readonly env: Readonly<Record<string, string>>;
-  readonly hosts: readonly string[];
-  readonly registries?: readonly string[];
-  readonly readable: readonly string[];
   readonly reaches: readonly number[];
   readonly hasLapsed?: (port: number) => boolean;
   readonly onDenied?: (host: string) => void;
@@ -63,7 +61,9 @@ export async function launchAgent(
 ): Promise<LaunchedAgent> {
   const profile = profiles[settings.use];
   const program = await profile.program(settings);
-  const configuration = profile.configure(settings, at);
+  const build = at.mayEdit ? { repo: at.cwd, home: at.home } : undefined;
+  const home = (build && sandbox.fixedPaths?.home) ?? at.home;
+  const configuration = profile.configure(settings, { ...at, home });
   const { env, loginFile, loginEntry, hosts, session = { cwd: at.cwd } } = configuration;
   const model = settings.baseUrl === undefined ? { hosts, reaches: [] } : routeTo(settings.baseUrl);
   const own = [at.home, at.tmp, at.state];
@@ -75,13 +75,16 @@ export async function launchAgent(
   const process = await sandbox.spawn({
     argv: program.argv,
     cwd: configuration.startsIn ?? at.cwd,
-    env: { ...at.env, ...settings.env, HOME: at.home, TMPDIR: at.tmp, ...env },
+    env: { ...at.env, ...settings.env, HOME: home, TMPDIR: at.tmp, ...env },
+    variables: configuration.variables,
+    build,
     writable: at.mayEdit ? [at.cwd, ...own] : own,
-    readable: [...(at.mayEdit ? [] : [at.cwd]), ...program.readable, ...at.readable],
+    readable: [...(at.mayEdit ? [] : [at.cwd]), historyOf(at.cwd), ...program.readable, ...at.readable],
     hosts: [...model.hosts, ...settings.hosts, ...at.hosts],
     reaches: [...new Set([...model.reaches, ...at.reaches])],
     hasLapsed: at.hasLapsed,
     registries: at.registries,
+    logins: at.logins,
     onDenied: at.onDenied,
   });
   return {

@@ -32,6 +32,8 @@ export interface AgentDirectories {
   readonly home: string;
   readonly tmp: string;
   readonly state: string;
+  /** `workspace.env`. It is for the model's commands, and must not change how the agent itself works. */
+  readonly variables?: Readonly<Record<string, string>> | undefined;
   /** Steward's tools, where a call of one may take minutes. */
   readonly slowTools?: McpServerHttp;
 }
@@ -41,6 +43,8 @@ export const TOOL_TIMEOUT = 24 * 60 * 60_000;
 
 export interface AgentConfiguration {
   readonly env: Readonly<Record<string, string>>;
+  /** For an agent whose commands get variables only by inheriting them. */
+  readonly variables?: Readonly<Record<string, string>>;
   /** Files by their path in the agent's state directory. */
   readonly files: Readonly<Record<string, string>>;
   /** Symbolic links by their path there, with their targets. */

@@ -6,6 +6,19 @@ export interface FileSystemView {
   readonly readable: readonly string[];
   readonly writable: readonly string[];
   readonly hidden: readonly string[];
+  /** Each is made unless a mount shows it already. */
+  readonly links: readonly Link[];
+}
+
+export interface Link {
+  readonly path: string;
+  readonly target: string;
+}
+
+/** What a hidden file reads as. Maven stops at settings that are empty. */
+export interface BlankFiles {
+  readonly plain: string;
+  readonly xml: string;
 }
 
 interface Mount {
@@ -26,7 +39,7 @@ const FROM_ETC = [
 ].map((name) => join('/etc', name));
 
 /** The arguments that make bubblewrap show the system and this view, and nothing else. */
-export function mountArguments(view: FileSystemView, emptyFile: string): string[] {
+export function mountArguments(view: FileSystemView, blanks: BlankFiles): string[] {
   const system = TOP_LEVEL.filter((path) => existsSync(path));
   const links = system.filter((path) => lstatSync(path).isSymbolicLink());
   const readable = [...system.filter((path) => !links.includes(path)), ...FROM_ETC, ...view.readable]
@@ -43,18 +56,30 @@ export function mountArguments(view: FileSystemView, emptyFile: string): string[
   const hiddenDirectories = mounts.filter(
     ({ mode, source }) => mode === 'hidden' && statSync(source).isDirectory(),
   );
+  const unseen = view.links.filter(
+    (link) =>
+      !isInSystem(link.path) &&
+      !mounts.some(({ path }) => isWithin(link.path, path) || isWithin(path, link.path)),
+  );
   return [
     ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp'],
     ...links.flatMap((link) => ['--symlink', readlinkSync(link), link]),
     ...mounts.flatMap((entry) =>
-      hiddenDirectories.includes(entry) ? ['--tmpfs', entry.path] : bind(entry, emptyFile),
+      hiddenDirectories.includes(entry) ? ['--tmpfs', entry.path] : bind(entry, blanks),
     ),
+    ...unseen.flatMap(({ path, target }) => ['--symlink', target, path]),
     ...hiddenDirectories.flatMap(({ path }) => ['--remount-ro', path]),
   ];
 }
 
+/** Both are absolute, with no `..` in them. */
 export function isWithin(path: string, ancestor: string): boolean {
-  return relative(ancestor, path).split(sep)[0] !== '..';
+  return path === ancestor || path.startsWith(ancestor.endsWith(sep) ? ancestor : ancestor + sep);
+}
+
+/** Every sandbox shows such a path. */
+export function isInSystem(path: string): boolean {
+  return TOP_LEVEL.some((top) => isWithin(path, top));
 }
 
 function mount(mode: Mount['mode'], path: string): Mount {
@@ -62,8 +87,9 @@ function mount(mode: Mount['mode'], path: string): Mount {
 }
 
 /** Not /dev/null, which cannot be opened on such a mount: yarn stops at a hidden npmrc that it cannot read. */
-function bind({ mode, path, source }: Mount, emptyFile: string): string[] {
-  return [mode === 'writable' ? '--bind' : '--ro-bind', mode === 'hidden' ? emptyFile : source, path];
+function bind({ mode, path, source }: Mount, blanks: BlankFiles): string[] {
+  const blank = path.endsWith('.xml') ? blanks.xml : blanks.plain;
+  return [mode === 'writable' ? '--bind' : '--ro-bind', mode === 'hidden' ? blank : source, path];
 }
 
 /** Covers each hidden path under every name by which a mount would show it. */

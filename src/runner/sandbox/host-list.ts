@@ -1,6 +1,7 @@
 import { BlockList, isIPv4, isIPv6 } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { SetupError } from '../../domain/setup-error.ts';
+import { isLoopback } from '../../platforms/loopback.ts';
 
 export interface Endpoint {
   readonly host: string;
@@ -49,10 +50,6 @@ export class HostList {
       isLoopback(host) && port !== undefined ? { host, port } : [],
     );
   }
-}
-
-export function isLoopback(host: string): boolean {
-  return host === 'localhost' || host === '::1' || (isIPv4(host) && host.startsWith('127.'));
 }
 
 export function toEndpoint(url: URL): Endpoint {

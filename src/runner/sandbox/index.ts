@@ -1,21 +1,29 @@
 import { openBubblewrap } from './bubblewrap.ts';
-import { Launcher } from './launch.ts';
+import { Launcher, withVariables } from './launch.ts';
+import { Operator } from './operator.ts';
 import type { Sandbox, SandboxOptions } from './sandbox.ts';
+import { findToolchains, type Toolchains } from './toolchains/index.ts';
 
 export { findDelegatedCgroup } from './limits/delegation.ts';
 export { type RegistryAccess, registryAccess } from './registries/access.ts';
 export type { Sandbox, SandboxOptions } from './sandbox.ts';
 
 export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
+  const { kind, mounts, operator = new Operator() } = options;
   const launcher = await Launcher.open(options);
-  return options.kind === 'none' ? unconfined(launcher) : openBubblewrap(launcher, options);
+  const toolchains = await findToolchains(operator, kind === 'none' ? ['/'] : mounts);
+  return kind === 'none' ? unconfined(launcher, toolchains) : openBubblewrap(launcher, toolchains, options);
 }
 
 /** `agent.sandbox: none`: plain processes, which see all that the operator can, but not the operator's variables. */
-function unconfined(launcher: Launcher): Sandbox {
+function unconfined(launcher: Launcher, toolchains: Toolchains): Sandbox {
   const PATH = process.env.PATH ?? '/usr/local/bin:/usr/bin:/bin';
   return {
-    spawn: (spec) => launcher.launch({ ...spec, env: { PATH, LANG: 'C.UTF-8', ...spec.env } }),
+    fixedPaths: undefined,
+    spawn(spec) {
+      const env = { PATH, LANG: 'C.UTF-8', ...(spec.build && toolchains.env), ...spec.env };
+      return launcher.launch({ ...spec, argv: withVariables(spec), env });
+    },
     close: () => launcher.close(),
   };
 }

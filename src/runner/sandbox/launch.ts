@@ -99,6 +99,14 @@ export class Launcher {
   }
 }
 
+/** Sets the spec's `variables`, as the last step before its program. */
+export function withVariables({ argv, variables = {} }: ProcessSpec): readonly string[] {
+  const assignments = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
+  // By way of the shell, since `env` would take a program with = in its path for one more variable.
+  const program = ['/bin/sh', '-c', 'exec "$@"', 'steward', ...argv];
+  return assignments.length > 0 ? ['/usr/bin/env', '--', ...assignments, ...program] : argv;
+}
+
 /** `spawn` throws some of its failures, and emits the others. */
 async function start(
   args: readonly string[],

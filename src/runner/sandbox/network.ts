@@ -7,7 +7,7 @@ import { PassThrough } from 'node:stream';
 import type { Endpoint, HostList } from './host-list.ts';
 import { openOperatorPort, type OperatorPort } from './operator-port.ts';
 import { previewGate } from './preview.ts';
-import { createProxy } from './proxy.ts';
+import { createProxy, USUAL_PROXY } from './proxy.ts';
 import type { Authority } from './registries/authority.ts';
 import { ReadOnlyRegistries } from './registries/read-only.ts';
 import type { ProcessSpec } from './sandbox.ts';
@@ -18,7 +18,6 @@ export const NETWORK_MOUNT = '/run/steward';
 
 /** Read when this module loads, so both ends are of one version whatever happens to the installation later. */
 const BRIDGE = readFileSync(new URL(`bridge${extname(import.meta.url)}`, import.meta.url));
-const FIRST_PROXY_PORT = 31_280;
 const MAX_CONNECTIONS = 512;
 const LOCAL = '127.0.0.1';
 
@@ -29,6 +28,7 @@ export interface Networks {
   readonly served: Map<number, Dial>;
   readonly authority: Authority;
   readonly tokenFile: string | undefined;
+  readonly javaStores: readonly string[];
 }
 
 /**
@@ -62,7 +62,7 @@ export class Network {
   }
 
   static async open(shared: Networks, spec: ProcessSpec): Promise<Network> {
-    const registries = new ReadOnlyRegistries(spec, shared.authority);
+    const registries = new ReadOnlyRegistries(spec, shared.authority, spec.build ? shared.javaStores : []);
     const dir = await mkdtemp(join(shared.dir, 'net-'));
     const network = new Network(dir, await open(dir), shared, registries);
     try {
@@ -117,7 +117,7 @@ export class Network {
     });
     if (serves !== undefined) await this.#serve(serves);
 
-    let proxyPort = FIRST_PROXY_PORT;
+    let proxyPort = USUAL_PROXY.port;
     while (proxyPort === serves || taken.some(({ port }) => port === proxyPort)) proxyPort += 1;
     const proxy = `http://${LOCAL}:${proxyPort}`;
     const direct = `localhost,${LOCAL},::1`;
@@ -128,6 +128,8 @@ export class Network {
       NODE_USE_ENV_PROXY: '1',
     });
     Object.assign(this.env, { http_proxy: proxy, https_proxy: proxy, no_proxy: direct });
+    // Yarn 2 and later heed no other variable, and have none for exceptions. The proxy serves loopback mirrors too.
+    Object.assign(this.env, { YARN_HTTP_PROXY: proxy, YARN_HTTPS_PROXY: proxy });
 
     // These are answered once the sandbox runs, and can fail only if it dies first.
     const answers = [

@@ -6,6 +6,9 @@ import { RequestError, Server } from 'proxy-chain';
 import { bare, type Endpoint, type HostList, isPublic, toEndpoint } from './host-list.ts';
 import type { ReadOnlyRegistries } from './registries/read-only.ts';
 
+/** Where a sandbox has its proxy, unless that port is a job's or a mirror's. */
+export const USUAL_PROXY: Endpoint = { host: '127.0.0.1', port: 31_280 };
+
 /** An HTTP proxy to the listed hosts and the registries. It listens nowhere: it is handed the connections of one sandbox. */
 export function createProxy(
   hosts: HostList,

@@ -1,12 +1,26 @@
 import type { Readable, Writable } from 'node:stream';
 import type { PassedLimit } from '../../domain/turn.ts';
 import type { ResourceLimits } from './limits/limits.ts';
+import type { Operator } from './operator.ts';
 
 /** Starts every process that runs a model's or a repository's code. */
 export interface Sandbox {
+  /** The names that every ticket's clone and home have inside, so that what one builds works in another. */
+  readonly fixedPaths: BuildPaths | undefined;
   spawn(spec: ProcessSpec): Promise<Confined>;
   /** Kills what is still running. */
   close(): Promise<void>;
+}
+
+export interface BuildPaths {
+  readonly repo: string;
+  readonly home: string;
+}
+
+/** Added by the host to the requests below `url`. */
+export interface RegistryLogin {
+  readonly url: string;
+  readonly authorization: string;
 }
 
 export interface SandboxOptions {
@@ -17,6 +31,8 @@ export interface SandboxOptions {
   readonly hidden: readonly string[];
   /** Further paths that every process may read. */
   readonly mounts: readonly string[];
+  /** Whose toolchains builds use. By default this process's own. */
+  readonly operator?: Operator;
   /** Holds the token with which other accounts may visit a served port. */
   readonly tokenFile?: string;
   /** Where its processes work, and so where release 0.1.0 may have left some. */
@@ -32,6 +48,10 @@ export interface ProcessSpec {
   readonly cwd: string;
   /** All that it sees, beside what the sandbox itself adds: PATH, locale and proxy settings. */
   readonly env: Readonly<Record<string, string>>;
+  /** Set only once it is confined, since a repository may have chosen them, and LD_PRELOAD would act on the host. */
+  readonly variables?: Readonly<Record<string, string>> | undefined;
+  /** Given for work on a repository's code. It has the operator's toolchains, and these two at the fixed paths as well. */
+  readonly build?: BuildPaths | undefined;
   /** Paths keep their names inside. A readable path may lie within a writable one. */
   readonly writable: readonly string[];
   readonly readable: readonly string[];
@@ -39,6 +59,7 @@ export interface ProcessSpec {
   readonly hosts: readonly string[];
   /** The URLs of package registries, from which it may only read, unless `hosts` has them too. */
   readonly registries?: readonly string[] | undefined;
+  readonly logins?: readonly RegistryLogin[] | undefined;
   /** The host's own git and clearing up, which must work in a directory that is past the limit on disk. */
   readonly isHousekeeping?: boolean;
   /** Ports of the runner's loopback that appear on its own. */

@@ -3,6 +3,7 @@ import { forkBranch } from '../../domain/change.ts';
 import type { Commits, Sealed } from '../../git/transfer.ts';
 import { carryOver, type CarryOver, type RemoteTips } from './carry-over.ts';
 import type { ConfinedGit, Script } from './confined-git.ts';
+import { REATTACH_HISTORY } from './history.ts';
 import { changedLeftovers, setAsideLeftovers } from './leftovers.ts';
 import { keepStoredLineEnds, LIST_CONVERTED } from './line-ends.ts';
 
@@ -88,6 +89,7 @@ export class Clone {
   /** Clears the locks that a killed git leaves behind, and gives every tip that has come from the remote. */
   async reopen(): Promise<string[]> {
     const steps = [
+      REATTACH_HISTORY,
       "find .git -type f -name '*.lock' -delete",
       `git for-each-ref --format='%(objectname)' ${ORIGIN}`,
       'git rev-list --walk-reflogs --remotes=origin 2>/dev/null || true',

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { describePassedLimit } from '../sandbox/limits/limits.ts';
-import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { ProcessSpec, Sandbox } from '../sandbox/sandbox.ts';
+import { historyOf } from './history.ts';
 
 const TIME_LIMIT_MS = 10 * 60_000;
 const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
@@ -26,6 +27,8 @@ export interface Script {
   /** The steps see these as variables, so no name or message is ever read as shell. */
   readonly values?: Readonly<Record<string, string>>;
   readonly input?: Readable | undefined;
+  /** What it sees beside the clone. */
+  readonly mounts?: Pick<ProcessSpec, 'readable' | 'writable'>;
 }
 
 /** Runs git in one clone, always inside the sandbox, with no network, no prompt and a time limit. */
@@ -46,7 +49,7 @@ export class ConfinedGit {
   }
 
   async stream<T>(script: Script, read: (output: Readable) => Promise<T>): Promise<T> {
-    const { purpose, steps, values, input = Readable.from([]) } = script;
+    const { purpose, steps, values, mounts, input = Readable.from([]) } = script;
     this.#signal?.throwIfAborted();
     const argv = ['/bin/sh', '-ec', [PRELUDE, ...steps].join('\n')];
     const dir = this.#dir;
@@ -59,7 +62,13 @@ export class ConfinedGit {
       GIT_CONFIG_GLOBAL: '/dev/null',
       GIT_TERMINAL_PROMPT: '0',
     };
-    const place = { cwd: dir, writable: [dir], readable: [], hosts: [], isHousekeeping: true };
+    const place = {
+      cwd: dir,
+      writable: [dir, ...(mounts?.writable ?? [])],
+      readable: [historyOf(dir), ...(mounts?.readable ?? [])],
+      hosts: [],
+      isHousekeeping: true,
+    };
     const git = await this.#sandbox.spawn({ ...place, argv, env });
 
     const failed = new AbortController();

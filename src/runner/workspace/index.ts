@@ -4,47 +4,32 @@ import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import type { CommandResult } from '../../domain/turn.ts';
 import type { Commits } from '../../git/transfer.ts';
-import type { CloneAge } from '../control-api.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { Build, type BuildTerms, NOTHING_TO_RUN } from './build.ts';
 import { type CarryOver, describeCarryOver, type RemoteTips } from './carry-over.ts';
 import { Clone, type SendCommit } from './clone.ts';
-import { runCommand } from './command.ts';
 import { ConfinedGit } from './confined-git.ts';
 import { type Directories, directoriesIn, makeDirectories, removeTree, withScratch } from './directories.ts';
-import { toFailFastScript } from './script.ts';
-import type { Seed } from './seed.ts';
+import { type CloneSource, type Fetch, isDefaultBranchAlone, makeClone, withBundle } from './fresh-clone.ts';
+import { attachHistory, historyOf, removeHistory, shareHistory, tipsInHistory } from './history.ts';
+import { moveHome, removeDownloads } from './home.ts';
 
-export type Fetch = (have: string[], clone: CloneAge) => Promise<Commits>;
+export type { CommandAccess } from './access.ts';
+export type { Fetch };
 
-/** What an operator's command may use beside its own directories. */
-export interface CommandAccess {
-  readonly env: Readonly<Record<string, string>>;
-  readonly hosts: readonly string[];
-  readonly registries?: readonly string[];
-  readonly readable: readonly string[];
+export interface PrepareRequest extends BuildTerms, CloneSource {
+  readonly command?: string | undefined;
 }
 
-interface CommandLimits {
-  /** Milliseconds, for each command. */
-  readonly timeout: number;
-  readonly access: CommandAccess;
-}
-
-export interface PrepareRequest extends CommandLimits {
-  readonly fetch: Fetch;
-  /** That of the clone's own repository. Without one, the whole history is fetched. */
-  readonly seed?: Seed;
-  readonly command?: string;
-}
-
-export interface CheckRequest extends CommandLimits {
+export interface CheckRequest extends BuildTerms {
   readonly commit: string;
+  /** It may leave out the history of `sharedTips()`. */
   readonly bundle: Readable;
   readonly command: string;
-  readonly prepare?: string;
+  readonly prepare?: string | undefined;
 }
 
-const NOTHING_TO_RUN: CommandResult = { passed: true, output: '' };
+const PREPARE_COMMAND = 'prepared-by';
 
 /** One ticket's or Eval's directory. Once `repo`, `home` and `tmp` are the agent's, the host reads nothing there. */
 export class Workspace implements Directories {
@@ -79,29 +64,36 @@ export class Workspace implements Directories {
       return NOTHING_TO_RUN;
     }
     const commits = await this.checkOut(preparation, signal);
-    // A home of its own: the agent's may hold a login.
-    const result = command
-      ? await this.#withScratch((scratch) =>
-          this.#run(command, { ...scratch, repo: this.repo }, preparation, signal),
-        )
-      : NOTHING_TO_RUN;
-    if (result.passed && command) await this.#clone(signal).disregardChanges();
-    if (result.passed) await this.#mark(commits.line.branch);
+    // A home of its own until it is done: the agent's may hold a login.
+    const result = await this.#withScratch(async (scratch) => {
+      const build = new Build(this.#sandbox, { ...scratch, repo: this.repo }, preparation, signal);
+      const built = await build.prepare(command, isDefaultBranchAlone(commits));
+      if (built.passed) await moveHome(this.#git(signal), scratch.home, this.home);
+      return built;
+    });
+    if (!result.passed) return result;
+    if (command) await this.#clone(signal).disregardChanges();
+    await writeFile(join(this.#root, PREPARE_COMMAND), command ?? '');
+    await this.#mark(commits.line.branch);
     return result;
   }
 
+  /** The command that readied this clone, which may not be today's. */
+  preparedBy(): Promise<string> {
+    return readFile(join(this.#root, PREPARE_COMMAND), 'utf8').catch(() => '');
+  }
+
   /** Replaces the clone with a fresh one. This is all that a router needs. */
-  async checkOut(
-    { fetch, seed }: Pick<PrepareRequest, 'fetch' | 'seed'>,
-    signal: AbortSignal,
-  ): Promise<Commits> {
+  async checkOut(source: CloneSource, signal: AbortSignal): Promise<Commits> {
     await this.#removeClone();
     await makeDirectories(this);
-    const have = (await seed?.plant(this.repo)) ?? [];
-    const commits = await fetch(have, 'new');
-    await withBundle(commits.bundle, () => this.#clone(signal).create(commits));
-    if (have.length === 0) await seed?.renew(this.repo, commits);
-    return commits;
+    const commits = await makeClone(this.#git(signal), this.repo, source);
+    return commits ?? this.checkOut(source, signal);
+  }
+
+  /** The commits whose history a check's checkout has without being sent it. No agent can have changed that. */
+  sharedTips(): Promise<string[]> {
+    return tipsInHistory(this.repo);
   }
 
   /**
@@ -136,15 +128,11 @@ export class Workspace implements Directories {
   check(check: CheckRequest, signal: AbortSignal): Promise<CommandResult> {
     return withBundle(check.bundle, () =>
       this.#withScratch(async (scratch) => {
+        await attachHistory(scratch.repo);
+        if (existsSync(historyOf(this.repo)))
+          await shareHistory(historyOf(this.repo), historyOf(scratch.repo));
         await this.#clone(signal, scratch.repo).createDetached(check.commit, check.bundle);
-        const prepared = check.prepare
-          ? await this.#run(check.prepare, scratch, check, signal)
-          : NOTHING_TO_RUN;
-        if (prepared.passed) return this.#run(check.command, scratch, check, signal);
-        return {
-          passed: false,
-          output: `${prepared.output}\n[\`prepare\` failed, so \`check\` did not run]`,
-        };
+        return new Build(this.#sandbox, scratch, check, signal).check(check.prepare, check.command);
       }),
     );
   }
@@ -158,7 +146,10 @@ export class Workspace implements Directories {
     const tips = Object.values(upstream.branches).concat(upstream.line.fork?.head ?? []);
     const { start, branches, bundle } = await fetch(tips, 'new');
     bundle?.on('error', () => undefined).destroy();
-    if ([...tips, ...Object.values(branches)].includes(start)) await this.#removeClone();
+    if (![...tips, ...Object.values(branches)].includes(start)) return;
+    await rm(this.#marker);
+    await removeDownloads(this.#git(signal), this.home);
+    await this.#removeClone();
   }
 
   async remove(): Promise<void> {
@@ -179,45 +170,25 @@ export class Workspace implements Directories {
 
   async #removeClone(): Promise<void> {
     await rm(this.#marker, { force: true });
+    await removeHistory(this.repo);
     await removeTree(this.#sandbox, this.repo);
     await removeTree(this.#sandbox, this.tmp);
   }
 
   #clone(signal?: AbortSignal, dir = this.repo): Clone {
-    return new Clone(new ConfinedGit(this.#sandbox, dir, signal));
+    return new Clone(this.#git(signal, dir));
+  }
+
+  #git(signal?: AbortSignal, dir = this.repo): ConfinedGit {
+    return new ConfinedGit(this.#sandbox, dir, signal);
   }
 
   #withScratch<T>(use: (scratch: Directories) => Promise<T>): Promise<T> {
     return withScratch(this.#sandbox, join(this.#root, 'scratch'), use);
   }
 
-  async #run(
-    command: string,
-    dirs: Directories,
-    limits: CommandLimits,
-    signal: AbortSignal,
-  ): Promise<CommandResult> {
-    const { repo, home, tmp } = dirs;
-    const { timeout, access } = limits;
-    const env = { ...access.env, HOME: home, TMPDIR: tmp, GIT_TERMINAL_PROMPT: '0' };
-    const script = await toFailFastScript(command);
-    const spec = { ...access, command: script, timeout, env, cwd: repo, writable: [repo, home, tmp] };
-    return runCommand(this.#sandbox, spec, signal);
-  }
-
   async #mark(branch: string): Promise<void> {
     await writeFile(`${this.#marker}.new`, branch);
     await rename(`${this.#marker}.new`, this.#marker);
-  }
-}
-
-/** A bundle holds a file or a connection open, also when the work fails before reading it. */
-async function withBundle<T>(bundle: Readable | undefined, work: () => Promise<T>): Promise<T> {
-  // Whoever reads it finds an early failure in `errored`. Unheard, that failure would end the process.
-  bundle?.on('error', () => undefined);
-  try {
-    return await work();
-  } finally {
-    bundle?.destroy();
   }
 }

@@ -1,12 +1,13 @@
-import { constants, cp, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import type { Commits } from '../../git/transfer.ts';
+import { historyOf, shareHistory } from './history.ts';
 
-const PACKS = '.git/objects/pack';
+/** Bounds how long an idle repository, or a commit that was forced off a release branch, lingers. */
+const LIFE_MS = 7 * 24 * 3_600_000;
 
-/** Bounds what each clone must add, and how long an idle repository or a commit that was forced off the remote lingers. */
-const LIFE_MS = 24 * 3_600_000;
+/** Each adds a pack, and git searches them one by one. Later clones fetch the rest for themselves. */
+const MAX_ADVANCES = 50;
 
 /** One seed for each repository, so that no history is copied into another repository's clone. */
 export class Seeds {
@@ -30,15 +31,22 @@ export class Seeds {
   }
 }
 
+/** What a seed holds the history of. */
+export interface SeedTips {
+  /** The default branch's. */
+  readonly head: string;
+  readonly all: readonly string[];
+}
+
 /**
- * A base branch's history, packed and indexed, from which clones start: copying it takes a fraction of what
- * indexing it does. Each clone gets a copy of its own, since an agent could write through a link.
+ * The default branch's history, packed and indexed, from which clones start. They share its files, so a clone costs
+ * the same however long the history is.
  */
 export class Seed {
   readonly #dir: string;
   readonly #life: number;
-  /** The commit whose history it holds. */
-  #kept: string | undefined;
+  #kept: SeedTips | undefined;
+  #advances = 0;
   #expiry: NodeJS.Timeout | undefined;
   readonly #oneAtATime = pLimit(1);
 
@@ -47,31 +55,36 @@ export class Seed {
     this.#life = life;
   }
 
-  /** Fills an empty directory, and gives the commits that it then has. */
-  plant(repo: string): Promise<string[]> {
+  /** Fills an empty clone's history, and gives the commits that it then has. */
+  plant(repo: string): Promise<SeedTips | undefined> {
     return this.#exclusively(async () => {
-      if (!this.#kept) return [];
-      await copy(this.#dir, join(repo, PACKS));
-      return [this.#kept];
+      if (this.#kept) await shareHistory(this.#dir, historyOf(repo));
+      return this.#kept;
     });
   }
 
-  /** Takes from a clone in which nothing has run yet, unless that holds a ticket's or a fork's commits. */
-  renew(repo: string, { line, branches, start }: Commits): Promise<void> {
+  /** Takes what a clone of the default branch alone has added to `planted`, unless another clone was quicker. */
+  advance(repo: string, planted: SeedTips | undefined, tips: SeedTips): Promise<void> {
     return this.#exclusively(async () => {
-      const isBaseAlone = [start, ...Object.values(branches)].every((tip) => tip === branches[line.base]);
-      if (this.#kept || !isBaseAlone) return;
-      await this.#remove();
-      const expire = (): void => void this.#exclusively(() => this.#remove()).catch(() => undefined);
-      this.#expiry = setTimeout(expire, this.#life).unref();
-      await copy(join(repo, PACKS), this.#dir);
-      this.#kept = start;
+      const hasNews = tips.all.some((tip) => !planted?.all.includes(tip));
+      if (this.#kept !== planted || !hasNews) return;
+      if (!planted) {
+        await this.#remove();
+        this.#expiry = setTimeout(() => void this.drop().catch(() => undefined), this.#life).unref();
+      } else if (++this.#advances > MAX_ADVANCES) return;
+      await shareHistory(historyOf(repo), this.#dir);
+      this.#kept = tips;
     });
+  }
+
+  drop(): Promise<void> {
+    return this.#exclusively(() => this.#remove());
   }
 
   async #remove(): Promise<void> {
     clearTimeout(this.#expiry);
     this.#kept = undefined;
+    this.#advances = 0;
     await rm(this.#dir, { recursive: true, force: true });
   }
 
@@ -84,8 +97,4 @@ export class Seed {
       }),
     );
   }
-}
-
-function copy(from: string, to: string): Promise<void> {
-  return cp(from, to, { recursive: true, mode: constants.COPYFILE_FICLONE });
 }

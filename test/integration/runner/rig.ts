@@ -50,7 +50,7 @@ export class RecordingControl implements ControlApi {
 
   terms: ControlApi['terms'] = async () => this.#terms;
   fetchCommits: ControlApi['fetchCommits'] = (_, have) => this.#mirror.commits(line, have);
-  fetchHandedIn: ControlApi['fetchHandedIn'] = (_, commit) => this.#mirror.bundle(commit);
+  fetchHandedIn: ControlApi['fetchHandedIn'] = (_, commit, have) => this.#mirror.bundle(commit, have);
   handIn: ControlApi['handIn'] = ({ ticket }, commit, bundle) =>
     this.#mirror.takeIn(ticket, line, commit, bundle);
   beginTurn: ControlApi['beginTurn'] = async () => this.brief;
@@ -83,7 +83,7 @@ export interface RigOptions {
   limits?: SandboxOptions['limits'];
   registries?: string[];
   budgets?: Partial<Budgets>;
-  workspace?: { prepare?: string; check?: string };
+  workspace?: { prepare?: string; check?: string; env?: Record<string, string> };
 }
 
 /** A runner and a router on real git and a real sandbox. */

@@ -19,7 +19,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import Sqlite from 'better-sqlite3';
-import { findProgram } from '../../../src/runner/sandbox/toolchain.ts';
+import { findProgram } from '../../../src/runner/sandbox/own-programs.ts';
 import { script } from '../../../src/temporal/dev-server.ts';
 import { connectTemporal } from '../../../src/temporal/index.ts';
 import { killServersOn } from '../../../src/temporal/leftover.ts';

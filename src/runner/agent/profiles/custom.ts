@@ -11,7 +11,7 @@ export const custom: Profile = {
     return resolveCommand(command, 'Install it, or correct agent.command.');
   },
 
-  configure({ login }) {
+  configure({ login, env }, { variables = {} }) {
     if (login !== undefined) {
       throw new SetupError(
         'settings',
@@ -19,6 +19,8 @@ export const custom: Profile = {
           'Remove agent.login, and pass credentials by agent.env or agent.mounts.',
       );
     }
-    return { env: {}, files: {}, hosts: [] };
+    // The operator's own, such as its model's address, are not the repository's to change.
+    const added = Object.entries(variables).filter(([name]) => !(name in env));
+    return { env: {}, variables: Object.fromEntries(added), files: {}, hosts: [] };
   },
 };

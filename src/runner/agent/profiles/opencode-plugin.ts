@@ -5,6 +5,7 @@ import type { ShellVariables } from './own-home.ts';
 
 export interface PluginOptions {
   readonly checkout: string;
+  /** The values are URL-encoded, since OpenCode replaces `{env:…}` and `{file:…}` wherever its settings have them. */
   readonly shell: ShellVariables;
 }
 
@@ -104,8 +105,8 @@ export default function steward(
     },
 
     'shell.env'(_, { env }) {
-      Object.assign(env, shell.set);
       for (const name of shell.unset) env[name] = undefined;
+      for (const [name, value] of Object.entries(shell.set)) env[name] = decodeURIComponent(value);
     },
   };
 }

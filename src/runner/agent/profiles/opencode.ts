@@ -62,7 +62,12 @@ export const opencode: Profile = {
     const shell = shellVariables(places);
     const options: PluginOptions = {
       checkout: cwd,
-      shell: { ...shell, unset: [...shell.unset, 'XDG_CONFIG_HOME', 'XDG_DATA_HOME'] },
+      shell: {
+        set: Object.fromEntries(
+          Object.entries(shell.set).map(([name, value]) => [name, encodeURIComponent(value)]),
+        ),
+        unset: [...shell.unset, 'XDG_CONFIG_HOME', 'XDG_DATA_HOME'],
+      },
     };
     const config = {
       model: settings.model,

@@ -18,6 +18,6 @@ export interface ShellVariables {
 }
 
 /** Undoes `ownHome` for the commands that the model runs, which share their caches and tools with jobs. */
-export function shellVariables({ home, tmp }: AgentDirectories): ShellVariables {
-  return { set: { HOME: home, TMPDIR: tmp }, unset: ['GIT_DIR'] };
+export function shellVariables({ home, tmp, variables }: AgentDirectories): ShellVariables {
+  return { set: { ...variables, HOME: home, TMPDIR: tmp }, unset: ['GIT_DIR'] };
 }

@@ -3,7 +3,7 @@
 import { readFile, stat, statfs } from 'node:fs/promises';
 import { release } from 'node:os';
 import { readProc } from '../process-tree.ts';
-import { findProgram } from '../toolchain.ts';
+import { findProgram } from '../own-programs.ts';
 import { type Census, sum, sumFields } from './census.ts';
 import type { ResourceLimits } from './limits.ts';
 

@@ -1,4 +1,5 @@
-import { type Endpoint, HostList, isLoopback, toEndpoint } from '../host-list.ts';
+import { isLoopback } from '../../../platforms/loopback.ts';
+import { type Endpoint, HostList, toEndpoint } from '../host-list.ts';
 import type { ProcessSpec } from '../sandbox.ts';
 import type { Authority } from './authority.ts';
 import { RegistryRelay } from './relay.ts';
@@ -11,9 +12,11 @@ export class ReadOnlyRegistries {
   readonly #relays: RegistryRelay[];
   readonly #authority: Authority;
   readonly #env: ProcessSpec['env'];
+  readonly #javaStores: readonly string[];
   #trusted: readonly string[] = [];
 
-  constructor({ hosts, registries = [], env, onDenied }: ProcessSpec, authority: Authority) {
+  constructor(spec: ProcessSpec, authority: Authority, javaStores: readonly string[]) {
+    const { hosts, registries = [], logins = [], env, onDenied } = spec;
     const listed = new HostList(hosts);
     const urls = registries.map((registry) => new URL(registry));
     const opened = urls.filter((url) => listed.listing(toEndpoint(url)) !== 'unlisted');
@@ -25,10 +28,11 @@ export class ReadOnlyRegistries {
     const origins = new Set(urls.filter((url) => !opened.includes(url)).map(({ origin }) => origin));
     this.#relays = [...origins].map((origin) => {
       const paths = urls.filter((url) => url.origin === origin).map(({ pathname }) => pathname);
-      return new RegistryRelay({ origin, paths, authority, trusted: () => this.#trusted, onDenied });
+      return new RegistryRelay({ origin, paths, logins, authority, trusted: () => this.#trusted, onDenied });
     });
     this.#authority = authority;
     this.#env = env;
+    this.#javaStores = javaStores;
   }
 
   /** Most programs skip the proxy for these. */
@@ -47,7 +51,7 @@ export class ReadOnlyRegistries {
     if (!this.#relays.some(({ usesTls }) => usesTls)) return { env: {}, mounts: [] };
     const [authority, trusted] = await Promise.all([this.#authority.certificate(), readTrusted(this.#env)]);
     this.#trusted = trusted.all;
-    return writeTrust({ dir, seenAs }, authority, trusted, this.#env);
+    return writeTrust({ dir, seenAs, javaStores: this.#javaStores }, authority, trusted, this.#env);
   }
 
   async close(): Promise<void> {

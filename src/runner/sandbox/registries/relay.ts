@@ -6,9 +6,11 @@ import { createSecureContext, TLSSocket } from 'node:tls';
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from 'undici';
 import { messageOf } from '../../../domain/message-of.ts';
 import { proxiesIn } from '../../../domain/proxies.ts';
-import { type Endpoint, isLoopback, toEndpoint } from '../host-list.ts';
-import type { OnDenied } from '../sandbox.ts';
+import { isLoopback } from '../../../platforms/loopback.ts';
+import { type Endpoint, toEndpoint } from '../host-list.ts';
+import type { OnDenied, RegistryLogin } from '../sandbox.ts';
 import type { Authority } from './authority.ts';
+import { isForEveryone, isPlainlyBelow, loginFor } from './scope.ts';
 
 /** npm, pnpm and yarn ask for advisories with a POST, of which a registry publishes nothing. */
 const AUDITS = ['advisories/bulk', 'audits/quick', 'audits'].map((path) => `-/npm/v1/security/${path}`);
@@ -21,6 +23,7 @@ export interface RelayOptions {
   readonly origin: string;
   /** Where on that server the registries are. */
   readonly paths: readonly string[];
+  readonly logins: readonly RegistryLogin[];
   readonly authority: Authority;
   /** The authorities that may vouch for the real server. */
   readonly trusted: () => readonly string[];
@@ -64,6 +67,15 @@ export class RegistryRelay {
     const { method = '', headers } = request;
     // Whatever server the request names, it goes to this one.
     const path = (request.url ?? '').replace(/^https?:\/\/[^/?]*\/?/i, '/');
+    const { origin, paths } = this.#options;
+    if (isForEveryone(origin) && !paths.some((own) => isPlainlyBelow(path, own))) {
+      this.#options.onDenied?.(this.#name);
+      return refuse(
+        response,
+        403,
+        `The sandbox may not reach ${this.#name}. An operator can add it to agent.hosts.`,
+      );
+    }
     const hasBody = 'transfer-encoding' in headers || Number(headers['content-length'] ?? 0) > 0;
     const reads = (method === 'GET' || method === 'HEAD') && !hasBody;
     if (!reads && !(method === 'POST' && this.#audits.includes(path))) {
@@ -85,11 +97,12 @@ export class RegistryRelay {
     const left = new AbortController();
     response.on('close', () => response.writableFinished || left.abort());
     const { method = '' } = request;
+    const authorization = loginFor(this.#options.logins, this.#options.origin, path);
     const onward = {
       origin: this.#options.origin,
       method,
       path,
-      headers: passedOn(request.headers),
+      headers: { ...passedOn(request.headers), ...(authorization && { authorization }) },
       body: method === 'POST' ? request : null,
       signal: left.signal,
     };
@@ -97,6 +110,8 @@ export class RegistryRelay {
     const { statusCode, headers, body } = await this.#dispatcher.request(onward);
     // The length goes last: once Node has seen it, it refuses a file name beyond ASCII in `content-disposition`.
     const { 'content-length': length, ...others } = passedOn(headers);
+    // A session would be as good as the login.
+    if (authorization) delete others['set-cookie'];
     response.writeHead(statusCode, { ...others, ...(length && { 'content-length': length }) });
     if (statusCode !== 304) return pipeline(body, response);
     // A 304 may state the length of the body that it leaves out, which undici takes for a cut one.

@@ -1,13 +1,12 @@
-import { createHash, X509Certificate } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
 import type { ProcessSpec } from '../sandbox.ts';
+import { javaStoreWith } from './java-store.ts';
 
 /** Debian, Arch and Alpine's, then Fedora's. */
 const SYSTEM_BUNDLES = ['/etc/ssl/certs/ca-certificates.crt', '/etc/pki/tls/certs/ca-bundle.crt'];
-const JAVA_STORES = ['/etc/ssl/certs/java/cacerts', '/etc/pki/ca-trust/extracted/java/cacerts'];
 
 /** Each names a file that takes the place of a tool's own authorities. Go, uv, Ruby and OpenSSL read the first. */
 const REPLACING = [
@@ -49,7 +48,7 @@ export async function readTrusted(env: ProcessSpec['env']): Promise<Trusted> {
 
 /** Writes into `dir`, which the sandbox sees as `seenAs`. */
 export async function writeTrust(
-  { dir, seenAs }: { dir: string; seenAs: string },
+  { dir, seenAs, javaStores }: { dir: string; seenAs: string; javaStores: readonly string[] },
   authority: string,
   trusted: Trusted,
   given: ProcessSpec['env'],
@@ -60,12 +59,13 @@ export async function writeTrust(
   const env = Object.fromEntries(replacing.map((name) => [name, join(seenAs, 'all.pem')]));
 
   // For tools that heed no variable, as Java does not, or that are started without them.
-  const mounts = existing(SYSTEM_BUNDLES).flatMap((bundle) => ['--ro-bind', join(dir, 'all.pem'), bundle]);
-  const [store] = existing(JAVA_STORES);
-  const extended = store && extendJavaStore(await readFile(store), authority);
-  if (store && extended) {
-    await writeFile(join(dir, 'cacerts'), extended);
-    mounts.push('--ro-bind', join(dir, 'cacerts'), store);
+  const mounts = existing(SYSTEM_BUNDLES)
+    .filter((bundle) => bundle.startsWith('/etc/'))
+    .flatMap((bundle) => ['--ro-bind', join(dir, 'all.pem'), bundle]);
+  for (const [index, store] of existing(javaStores).entries()) {
+    const copy = join(dir, `cacerts-${index}`);
+    await writeFile(copy, javaStoreWith(await readFile(store), authority, trusted.all));
+    mounts.push('--ro-bind', copy, store);
   }
   return { env: { ...env, [ADDING]: join(seenAs, 'added.pem') }, mounts };
 }
@@ -78,30 +78,7 @@ async function readCertificates(files: readonly string[]): Promise<string[]> {
   );
 }
 
-/** With links resolved, and only within /etc, where the sandbox has them under the same name. */
+/** With links resolved, as the sandbox has them. */
 function existing(files: readonly string[]): string[] {
-  const real = files.filter((file) => existsSync(file)).map((file) => realpathSync(file));
-  return [...new Set(real)].filter((file) => file.startsWith('/etc/'));
-}
-
-/**
- * Adds a trusted certificate to a JKS file: a header that ends in a count, the entries, and a SHA-1 digest that is
- * salted with the customary password. `keytool` would take a second, and may not be installed.
- */
-function extendJavaStore(store: Buffer, authority: string): Buffer | undefined {
-  if (store.toString('hex', 0, 8) !== 'feedfeed00000002') return undefined;
-  const number = (value: number, bytes: number): Buffer =>
-    Buffer.from(value.toString(16).padStart(2 * bytes, '0'), 'hex');
-  const name = (text: string): Buffer[] => [number(text.length, 2), Buffer.from(text)];
-  const { raw } = new X509Certificate(authority);
-  const body = Buffer.concat([
-    ...[store.subarray(0, 8), number(store.readUInt32BE(8) + 1, 4), store.subarray(12, -20)],
-    ...[number(2, 4), ...name('steward-sandbox'), number(Date.now(), 8)],
-    ...[...name('X.509'), number(raw.length, 4), raw],
-  ]);
-  const password = Buffer.from('changeit', 'utf16le').swap16();
-  return Buffer.concat([
-    body,
-    createHash('sha1').update(password).update('Mighty Aphrodite').update(body).digest(),
-  ]);
+  return [...new Set(files.filter((file) => existsSync(file)).map((file) => realpathSync(file)))];
 }

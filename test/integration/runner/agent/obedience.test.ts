@@ -44,8 +44,17 @@ const contradictions = [
 
 // The worker's own git rightly obeys the clone's settings, so it turns the planted filter off.
 const WORK = `git() { command git -c filter.planted.clean=cat "$@"; }
-echo "$FROM_SETTINGS"; echo "in $PWD with $HOME and $TMPDIR, changed: [$(git status --porcelain)]"
+echo "$FROM_SETTINGS"; echo "$TEAMS_OWN in $PWD with $HOME and $TMPDIR, changed: [$(git status --porcelain)]"
 echo >> .claude/settings.json; echo >> opencode.json; git commit -qam Fix; git show --format= --name-status`;
+
+/** Each but the first would break an agent's own process, or send it elsewhere. */
+const env = {
+  TEAMS_OWN: "it's {env:HOME} 100% $PATH",
+  NODE_OPTIONS: '--require=/nowhere.js',
+  ANTHROPIC_BASE_URL: 'http://127.0.0.1:1',
+  OPENCODE_CONFIG_CONTENT: 'nonsense',
+  CODEX_HOME: '/nowhere',
+};
 
 for (const subject of subjects) {
   const { use, model: name } = subject;
@@ -60,7 +69,7 @@ for (const subject of subjects) {
     before(async function () {
       const agent = agentOf(subject, this);
       model = await startScriptedModel();
-      rig = await openRig({ agent: { ...agent, baseUrl: model.url }, kind: bestSandbox });
+      rig = await openRig({ agent: { ...agent, baseUrl: model.url }, kind: bestSandbox, workspace: { env } });
       const planted = plantings(inTicket('tmp/markers'));
       const { person, dir } = rig.git;
       if (bestSandbox === 'bubblewrap') {
@@ -115,11 +124,12 @@ for (const subject of subjects) {
       );
     });
 
-    it("works in a true checkout, with the ticket's home, and can change the planted files", () => {
+    it("works in a true checkout, with the ticket's home and variables, and can change the planted files", () => {
       assert.ok(model.requests[0].text.includes(inTicket('repo')), 'the model was told its directory');
       assert.ok(!model.requests[0].text.includes(inTicket('agent')), 'the model was told no other');
       const { text } = model.requests.at(-1);
-      const place = `in ${inTicket('repo')} with ${inTicket('home')} and ${inTicket('tmp')}`;
+      const home = bestSandbox === 'none' ? inTicket('home') : '/run/ticket/home';
+      const place = `${env.TEAMS_OWN} in ${inTicket('repo')} with ${home} and ${inTicket('tmp')}`;
       assert.ok(
         text.includes(`${place}, changed: []\nM\t.claude/settings.json\nM\topencode.json`),
         text.slice(-1000),

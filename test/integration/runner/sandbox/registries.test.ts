@@ -1,39 +1,153 @@
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
+import { parse } from 'smol-toml';
 import { registryAccess } from '../../../../src/runner/sandbox/index.ts';
+import { PUBLIC } from '../../../../src/runner/sandbox/registries/public.ts';
+import { isPlainlyBelow, loginFor } from '../../../../src/runner/sandbox/registries/scope.ts';
+import { makeOperator } from './machine.ts';
 
-async function accessWith(variables: Record<string, string>) {
-  const before = { ...process.env };
-  Object.assign(process.env, variables);
-  try {
-    return await registryAccess();
-  } finally {
-    for (const name of Object.keys(variables)) delete process.env[name];
-    Object.assign(process.env, before);
-  }
+const basic = `Basic ${btoa('me:hunter2')}`;
+const printing = (...lines: string[]) =>
+  `#!/bin/sh\n${lines.map((line) => `echo '${line.replaceAll("'", `'"'"'`)}'`).join('\n')}\n`;
+const installed = (...names: string[]) =>
+  Object.fromEntries(names.map((name) => [`bin/${name}`, printing()]));
+
+/** The real tools' answers are covered by the projects that are built with them. */
+async function accessWith(files: Record<string, string>, variables = {}) {
+  const { operator, remove } = makeOperator(files, { PATH: '~/bin', ...variables });
+  const access = await registryAccess('bubblewrap', operator).finally(remove);
+  assert.doesNotMatch(JSON.stringify({ ...access, logins: [] }), /hunter2/);
+  return {
+    ...access,
+    logins: Object.fromEntries(access.logins.map(({ url, authorization }) => [url, authorization])),
+  };
 }
 
 describe("the operator's registries", () => {
-  it('come from npm, without the login', async () => {
-    const { registries, env } = await accessWith({
-      npm_config_registry: 'http://me:hunter2@npm.example:4873/all/',
+  it('are none where no tool is installed', async () => {
+    assert.deepEqual(await accessWith({}), {
+      registries: [],
+      logins: {},
+      env: {},
+      readable: [],
+      homeFiles: {},
+      warnings: [],
     });
-    assert.ok(registries.includes('http://npm.example:4873/all/'));
-    assert.equal(env.npm_config_registry, 'http://npm.example:4873/all/');
   });
 
-  it('come from pip, with local directories readable', async function () {
-    if (spawnSync('python3', ['-c', 'import pip']).status !== 0) this.skip();
-    const { registries, env, readable } = await accessWith({
-      PIP_INDEX_URL: 'https://me:hunter2@pip.example/simple?key=hunter2',
+  it("are the public ones by default, and never with the operator's account", async () => {
+    const { registries, logins, homeFiles } = await accessWith({
+      ...installed('python3', 'cargo', 'java'),
+      'bin/npm': printing(`registry = "${PUBLIC.npm[0]}"`, 'userconfig = "~/.npmrc"'),
+      'bin/go': printing(`${PUBLIC.goModules[0]},direct`, 'off'),
+      '.npmrc': `${PUBLIC.npm[0].slice('https:'.length)}:_authToken=hunter2`,
+      '.cargo/credentials.toml': '[registry]\ntoken = "hunter2"',
+    });
+    assert.deepEqual([registries, logins], [Object.values(PUBLIC).flat().sort(), {}]);
+    assert.match(homeFiles['.gradle/gradle.properties'], /systemProp.https.proxyPort=31280/);
+  });
+
+  it("follow npm's scopes and logins", async () => {
+    const { env, logins, homeFiles } = await accessWith(
+      {
+        'bin/npm': printing(
+          'registry = "http://me:***@npm.example/all/"',
+          '@acme:registry = "https://own.example/a/b/"',
+          'userconfig = "~/.npmrc"',
+        ),
+        '.npmrc':
+          '\uFEFFregistry=http://me:hunter2@npm.example/all/\r\n//own.example/a/:_authToken=${OWN}\r\n',
+      },
+      { OWN: 'hunter2' },
+    );
+    assert.deepEqual(logins, {
+      'http://npm.example/all/': basic,
+      'https://own.example/a/b/': 'Bearer hunter2',
+    });
+    assert.equal(env.npm_config_registry, 'http://npm.example/all/');
+    assert.deepEqual(homeFiles, { '.npmrc': '@acme:registry=https://own.example/a/b/\n' });
+  });
+
+  it("follow pip's and uv's indexes, with local directories readable", async () => {
+    const { env, logins, readable, registries } = await accessWith(
+      {
+        ...installed('uv'),
+        'bin/python3': printing("global.index-url='https://me:hunter2@pip.example/py/simple?key=hunter2'"),
+        '.config/uv/uv.toml': '[[index]]\nname = "own"\nurl = "https://uv.example/simple"\ndefault = true',
+        '.netrc':
+          '# mine\nmachine uv.example\n  login me password "hunter2"\ndefault login all password hunter2',
+      },
+      { PIP_EXTRA_INDEX_URL: 'file:///srv/wheels https://more.example/simple' },
+    );
+    assert.deepEqual(env, {
       PIP_EXTRA_INDEX_URL: 'file:///srv/wheels https://more.example/simple',
+      PIP_INDEX_URL: 'https://pip.example/py/simple',
+      UV_DEFAULT_INDEX: 'own=https://uv.example/simple',
     });
-    assert.ok(['pip', 'more'].every((name) => registries.includes(`https://${name}.example/simple`)));
-    assert.equal(env.PIP_INDEX_URL, 'https://pip.example/simple');
-    assert.ok(readable.includes('/srv/wheels'));
+    assert.deepEqual(logins, { 'https://pip.example/py/': basic, 'https://uv.example/': basic });
+    assert.deepEqual([readable, registries.length], [['/srv/wheels'], 3]);
   });
 
-  it('are none where neither program is installed', async () => {
-    assert.deepEqual(await accessWith({ PATH: '/nonexistent' }), { registries: [], env: {}, readable: [] });
+  it("take only the sources from Cargo's settings", async () => {
+    const { homeFiles, readable } = await accessWith({
+      ...installed('cargo'),
+      '.cargo/config.toml':
+        '[env]\nKEY = "hunter2"\n[source.crates-io]\nreplace-with = "own"\n[source.own]\ndirectory = "/srv/crates"',
+    });
+    const source = { 'crates-io': { 'replace-with': 'own' }, own: { directory: '/srv/crates' } };
+    assert.deepEqual(
+      [JSON.stringify(parse(homeFiles['.cargo/config.toml']).source), readable],
+      [JSON.stringify(source), ['/srv/crates']],
+    );
+  });
+
+  it('leave out, and name, the settings that are faulty or may hold a login', async () => {
+    const { warnings, homeFiles, registries } = await accessWith({
+      ...installed('cargo', 'java'),
+      '.cargo/config.toml': 'token = hunter2',
+      '.m2/settings.xml': '<settings><password>hunter2</settings>',
+      '.gradle/init.d/own.gradle': "maven { url 'https://own.example/'; credentials { password 'hunter2' } }",
+      '.gradle/init.gradle': "allprojects { repositories { maven { url 'https://near.example/all' } } }",
+    });
+    assert.match(
+      warnings.join('\n'),
+      /config.toml cannot be read.*\n.*settings.xml cannot be read.*\n.*own.gradle may hold a login/,
+    );
+    assert.ok(homeFiles['.gradle/init.d/init.gradle'] && registries.includes('https://near.example/all'));
+  });
+});
+
+describe("a mirror's login", () => {
+  const logins = [
+    { url: 'https://own.example/npm/', authorization: 'outer' },
+    { url: 'https://own.example/npm/inner', authorization: 'inner' },
+  ];
+  const at = (path: string, origin = 'https://own.example') => loginFor(logins, origin, path);
+
+  it("goes with the requests for that registry's packages", () => {
+    for (const path of [
+      '/npm/a',
+      '/npm/@a%2fb?x=..',
+      '/npm/auth',
+      '/npm/auth/-/auth-1.tgz',
+      '/npm/innermost',
+      '/npm/-/npm/v1/security/audits',
+    ])
+      assert.equal(at(path), 'outer', path);
+    assert.equal(at('/npm/inner/a'), 'inner');
+  });
+
+  it('goes with no other', () => {
+    const outside = [
+      '/npmx',
+      '/api/keys',
+      '/npm/../api',
+      '/npm/%2E./api',
+      '/npm/..;/api',
+      '/npm/%252e%252e/api',
+    ];
+    const account = ['/npm/-/whoami', '/npm//%2d/npm/v1/tokens', '/npm/./-/user/me', '/npm/auth/acme'];
+    for (const path of [...outside, ...account]) assert.equal(at(path), undefined, path);
+    assert.equal(at('/npm/a', 'http://own.example'), undefined);
+    assert.equal(isPlainlyBelow('/own-bucket/../theirs/x', '/own-bucket/'), false);
   });
 });

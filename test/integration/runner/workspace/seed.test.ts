@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { chmodSync, existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { openSandbox, type Sandbox } from '../../../../src/runner/sandbox/index.ts';
 import { Workspace } from '../../../../src/runner/workspace/index.ts';
@@ -32,20 +32,56 @@ describe('a later clone', () => {
     return { had, workspace, repo: new Checkout(workspace.repo) };
   }
 
-  it('asks only for what is new, and is whole whatever was done to the first', async () => {
+  const packsOf = (ticket: string) =>
+    readdirSync(join(t.dir, ticket, 'history/pack')).map((file) => join(t.dir, ticket, 'history/pack', file));
+
+  it('asks only for what is new, shares the rest on disk, and outlasts the first and the seed', async () => {
     const base = t.person.head();
-    const packs = join((await clone('T-1')).repo.dir, '.git/objects/pack');
-    for (const file of readdirSync(packs)) {
-      chmodSync(join(packs, file), 0o600);
-      writeFileSync(join(packs, file), 'spoilt');
-    }
+    const first = await clone('T-1');
+    const shared = packsOf('T-1').map((file) => statSync(file).ino);
     const newer = t.person.commit({ 'install.md': 'install\n' });
     t.person.push('main');
 
     const { had, repo } = await clone('T-2');
 
     assert.deepEqual([had, repo.head()], [[base], newer]);
+    assert.deepEqual(
+      shared.filter((inode) => !packsOf('T-2').some((file) => statSync(file).ino === inode)),
+      [],
+    );
+    assert.deepEqual((await clone('T-3')).had, [newer]);
+    await Promise.all([first.workspace.remove(), seed.drop()]);
     assert.equal(repo.git('fsck', '--full'), '');
+  });
+
+  it('holds nothing that was forced off the default branch', async () => {
+    const earlier = t.person.head();
+    const leak = t.person.commit({ 'leak.md': 'x\n' });
+    t.person.push('main');
+    await clone('T-1');
+    t.remote.git('update-ref', 'refs/heads/main', earlier);
+
+    const { repo } = await clone('T-2');
+
+    assert.throws(() => repo.git('cat-file', '-e', leak));
+  });
+
+  it('gives a check its history, and finds that again after the state directory has moved', async () => {
+    await clone('T-1');
+    renameSync(join(t.dir, 'T-1'), join(t.dir, 'moved'));
+    const { workspace, repo } = await clone('moved', 'T-1');
+    repo.commit({ 'install.md': 'install\n' });
+    const commit = await workspace.handIn((head, bundle) => t.mirror.takeIn('T-1', line, head, bundle));
+    const have = await workspace.sharedTips();
+    assert.deepEqual(have, [t.person.head()]);
+
+    const bundle = await t.mirror.bundle(commit, have);
+    const result = await workspace.check(
+      { ...allowance, commit, bundle, command: 'git show HEAD^:install.md' },
+      never,
+    );
+
+    assert.deepEqual(result, { passed: true, output: 'instal\n' });
   });
 
   it("holds nothing of another ticket's", async () => {

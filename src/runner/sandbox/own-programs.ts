@@ -4,21 +4,18 @@ import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import which from 'which';
 import { isWithin } from './file-system.ts';
 
-const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin', '/usr/local/sbin', '/usr/sbin', '/sbin'];
+export const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin', '/usr/local/sbin', '/usr/sbin', '/sbin'];
 
 /** Not `etc`, where npm keeps registry tokens. */
 const PARTS_OF_A_PREFIX = ['bin', 'lib', 'libexec', 'include', 'share/git-core'];
 
-/** The same, for an npm that is installed under /usr, which is shown whole. */
-export const SYSTEM_NPM_SETTINGS = ['/usr/etc/npmrc', '/usr/local/etc/npmrc'];
-
-export interface Toolchain {
+export interface OwnPrograms {
   readonly readable: readonly string[];
   readonly PATH: string;
 }
 
 /** Steward's own Node and git, wherever they are installed, and the operator's programs that lie in `mounts`. */
-export function findToolchain(mounts: readonly string[]): Toolchain {
+export function findOwnPrograms(mounts: readonly string[]): OwnPrograms {
   const programs = [process.execPath, findProgram('git')].filter((program) => program !== undefined);
   const mounted = (process.env.PATH ?? '')
     .split(delimiter)
@@ -28,8 +25,13 @@ export function findToolchain(mounts: readonly string[]): Toolchain {
 }
 
 /** Passes over relative entries of PATH, which would let the current directory choose the program. */
+export function findOnPath(name: string, PATH: string | undefined): string | undefined {
+  return which.sync(name, { path: PATH, all: true, nothrow: true })?.find((file) => isAbsolute(file));
+}
+
+/** With links resolved. */
 export function findProgram(name: string, PATH = process.env.PATH): string | undefined {
-  const found = which.sync(name, { path: PATH, all: true, nothrow: true })?.find((file) => isAbsolute(file));
+  const found = findOnPath(name, PATH);
   return found && realpathSync(found);
 }
 

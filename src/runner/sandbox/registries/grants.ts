@@ -1,0 +1,96 @@
+import { readFileSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+import { unescape } from 'node:querystring';
+import { fileURLToPath } from 'node:url';
+import type { Operator } from '../operator.ts';
+import type { RegistryLogin } from '../sandbox.ts';
+import { isPublicRegistry } from './public.ts';
+
+/** An index's files lie beside it, not below it. */
+const INDEX_DIRECTORY = /\/(\+?simple|index)\/?$/;
+
+/** Collects what the operator's package managers are set to use. */
+export class Grants {
+  readonly operator: Operator;
+  readonly registries = new Set<string>();
+  readonly readable = new Set<string>();
+  readonly logins: RegistryLogin[] = [];
+  readonly env: Record<string, string> = {};
+  /** By their path in a ticket's home. */
+  readonly homeFiles: Record<string, string> = {};
+  readonly warnings: string[] = [];
+
+  constructor(operator: Operator) {
+    this.operator = operator;
+  }
+
+  /** Opens an address or a path for reading, and gives it back without any login. Gives nothing for anything else. */
+  allow(place: string, authorization?: string): string | undefined {
+    const url = URL.parse(place);
+    if (isAbsolute(place) || (url?.protocol === 'file:' && url.host === '')) {
+      this.readable.add(url ? fileURLToPath(url) : place);
+      return place;
+    }
+    if (url?.protocol !== 'http:' && url?.protocol !== 'https:') return undefined;
+    const address = url.origin + url.pathname;
+    this.registries.add(address);
+    const written = url.username ? basic(unescape(url.username), unescape(url.password)) : undefined;
+    const login = written ?? authorization;
+    // On a public registry the operator's login would open their account, and no public package needs it.
+    if (login && !isPublicRegistry(address)) {
+      this.logins.push({
+        url: url.origin + url.pathname.replace(INDEX_DIRECTORY, '/'),
+        authorization: login,
+      });
+    }
+    return address;
+  }
+
+  /** The same for tools that look their logins up in `.netrc`. */
+  allowWithNetrc(place: string): string | undefined {
+    const entries = this.read(this.operator.place('NETRC', '.netrc'), parseNetrc);
+    return this.allow(place, entries?.get(URL.parse(place)?.hostname ?? ''));
+  }
+
+  allowAll(addresses: readonly string[]): void {
+    for (const address of addresses) this.allow(address);
+  }
+
+  set(variable: string, values: readonly (string | undefined)[]): void {
+    const value = values.filter(Boolean).join(' ');
+    if (value) this.env[variable] = value;
+  }
+
+  /** Gives nothing for a file that is missing or faulty. */
+  read<T>(file: string, parse: (text: string) => T): T | undefined {
+    try {
+      return parse(readFileSync(file, 'utf8').replace(/^\uFEFF/, ''));
+    } catch (error) {
+      // A parser's message would quote the file, with any password in it.
+      const isMissing =
+        error instanceof Error && 'code' in error && /^ENO(ENT|TDIR)$/.test(String(error.code));
+      if (!isMissing)
+        this.warnings.push(`${file} cannot be read, so the sandbox does without it. Correct it.`);
+      return undefined;
+    }
+  }
+}
+
+export function basic(user: string, password: string): string {
+  return `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
+}
+
+/** Logins by host. The `default` entry is for any host, and so is lent to none. */
+function parseNetrc(text: string): Map<string, string> {
+  const logins = new Map<string, string>();
+  const words = (text.replace(/^\s*#.*/gm, '').match(/"[^"]*"|\S+/g) ?? []).values();
+  let entry = new Map<string, string>();
+  for (const word of words) {
+    if (word === 'machine' || word === 'default') entry = new Map();
+    if (!/^(machine|login|password|account)$/.test(word)) continue;
+    entry.set(word, (words.next().value ?? '').replace(/^"(.*)"$/, '$1'));
+    const [machine, login, password] = ['machine', 'login', 'password'].map((key) => entry.get(key));
+    if (machine && login && password) logins.set(machine, basic(login, password));
+  }
+  return logins;
+}

@@ -1,0 +1,31 @@
+import { dirname, join } from 'node:path';
+import { entriesOf, type Operator } from '../operator.ts';
+
+const IN_THE_HOME = [
+  ...['.npmrc', '.yarnrc', '.yarnrc.yml', '.npm', '.netrc', '.pypirc', '.pip', '.condarc', '.mambarc'],
+  ...['.config/pip', '.config/uv', '.config/pypoetry', '.config/go', '.cache/pip', '.cache/uv'],
+  ...['.m2/settings.xml', '.m2/settings-security.xml', '.m2/repository'],
+];
+
+/** Of a prefix such as /usr/local, which is shown whole. */
+const IN_A_PREFIX = ['etc/npmrc', 'pip.conf', '.condarc', 'condarc', 'conf/settings.xml', 'init.d'];
+
+/**
+ * The credentials and the caches of private packages that lie beside toolchains. Most are in no directory that is
+ * shown, but a container's image keeps them under /usr, and `agent.mounts` may hold any.
+ */
+export function privateFiles(operator: Operator, programs: readonly string[]): string[] {
+  const within = (dir: string, names: readonly string[]): string[] => names.map((name) => join(dir, name));
+  const prefixes = new Set(['/usr', '/usr/local', ...programs.map((program) => dirname(dirname(program)))]);
+  return [
+    ...within(operator.home, IN_THE_HOME),
+    ...entriesOf(operator.place('CARGO_HOME', '.cargo'), /^(credentials.*|config(\.toml)?|registry|git)$/),
+    ...within(operator.place('GRADLE_USER_HOME', '.gradle'), ['gradle.properties', 'init.d', 'caches']),
+    operator.env.GOMODCACHE || join(operator.place('GOPATH', 'go'), 'pkg/mod'),
+    ...[...prefixes].flatMap((prefix) => [
+      ...within(prefix, IN_A_PREFIX),
+      ...entriesOf(prefix, /^(pkgs|envs)$/),
+    ]),
+    ...entriesOf('/etc', /^java/).map((dir) => join(dir, 'management/jmxremote.password')),
+  ];
+}

@@ -1,0 +1,38 @@
+import type { Terms } from '../control-api.ts';
+import type { ProcessSpec, RegistryLogin, Sandbox } from '../sandbox/sandbox.ts';
+import type { Directories } from './directories.ts';
+import { historyOf } from './history.ts';
+
+/** What work on a repository's code may use beside its own directories. */
+export interface CommandAccess {
+  readonly env: Readonly<Record<string, string>>;
+  /** `workspace.env`. */
+  readonly variables?: Readonly<Record<string, string>> | undefined;
+  readonly hosts: readonly string[];
+  readonly registries?: readonly string[];
+  readonly logins?: readonly RegistryLogin[];
+  readonly readable: readonly string[];
+  /** Written into each new home, by their path there. */
+  readonly homeFiles?: Readonly<Record<string, string>>;
+}
+
+/** A fork's code is a stranger's, and a mirror's login may open private packages. */
+export function accessUnder({ workspace, isFork }: Terms, access: CommandAccess): CommandAccess {
+  return { ...access, variables: workspace.env, ...(isFork && { logins: [] }) };
+}
+
+/** Where a job, `prepare` or `check` runs. */
+export function placeIn(
+  sandbox: Sandbox,
+  { repo, home, tmp }: Directories,
+  access: CommandAccess,
+): Omit<ProcessSpec, 'argv'> {
+  return {
+    ...access,
+    env: { ...access.env, HOME: sandbox.fixedPaths?.home ?? home, TMPDIR: tmp },
+    build: { repo, home },
+    cwd: repo,
+    writable: [repo, home, tmp],
+    readable: [...access.readable, historyOf(repo)],
+  };
+}

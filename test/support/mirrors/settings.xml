@@ -1,0 +1,9 @@
+<settings>
+  <mirrors>
+    <mirror>
+      <id>nowhere</id>
+      <mirrorOf>*</mirrorOf>
+      <url>http://registry.invalid/</url>
+    </mirror>
+  </mirrors>
+</settings>
