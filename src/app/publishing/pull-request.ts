@@ -7,7 +7,7 @@ import { isStewards } from '../../domain/pulls.ts';
 import * as words from '../../domain/reply-templates.ts';
 import type { PullRequest, ThreadId } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
-import { mandatesOf } from '../../ledger/tickets.ts';
+import { mandateOf } from '../../ledger/tickets.ts';
 import { findThread, readTrigger, storeThread } from '../../ledger/triggers.ts';
 import type { Permit } from '../../platforms/source.ts';
 import type { RepositoryContext } from '../context.ts';
@@ -97,8 +97,8 @@ async function descriptionOf(
   ticket: Ticket,
   delivery: Delivery,
 ): Promise<string> {
-  const mandate = (await mandatesOf(ledger.db, ticket.id)).at(-1);
-  return words.pullBody(ticket, delivery, mandate ? (await readTrigger(ledger.db, mandate.trigger)).url : '');
+  const request = await readTrigger(ledger.db, (await mandateOf(ledger.db, ticket.id)).trigger);
+  return words.pullBody(ticket, delivery, request.url);
 }
 
 /** For `catch`. What the forge refuses for good does not fail a delivery. */

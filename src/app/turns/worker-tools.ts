@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { TurnEvent } from '../../domain/events.ts';
 import { heldInTurn } from '../../domain/inbox.ts';
-import { openPull } from '../../domain/pulls.ts';
+import { isStewards, openPull } from '../../domain/pulls.ts';
 import { turnRefusal } from '../../domain/rules/refusals.ts';
 import type { Address } from '../../domain/thread.ts';
 import type { Report, Ticket } from '../../domain/ticket.ts';
@@ -58,7 +58,7 @@ async function actionFor(
     case 'report': {
       const report = reportOf(workerTools.report.input.parse(call.input), call.commit);
       if (typeof report === 'string') return refuse(report);
-      return { event: { kind: 'reported', epoch, report }, done: afterReport(report) };
+      return { event: { kind: 'reported', epoch, report }, done: afterReport(report) + unappliedText(ticket, report) };
     }
     case 'reply': {
       const { text, message: named } = workerTools.reply.input.parse(call.input);
@@ -180,6 +180,14 @@ function afterReport({ state }: Report): string {
     'Recorded. End your turn: Steward then checks and delivers your commits. ' +
     'With no new commit, your summary is posted only if someone is still waiting for an answer.'
   );
+}
+
+function unappliedText(ticket: Ticket, report: Report): string {
+  const pull = openPull(ticket);
+  const hasText = report.state === 'ready' && (report.title !== undefined || report.body !== undefined);
+  return hasText && pull && !isStewards(pull)
+    ? " The pull request is a person's, so its title and description stay as they are."
+    : '';
 }
 
 function usualPlace(ticket: Ticket): Address {
