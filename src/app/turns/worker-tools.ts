@@ -58,7 +58,10 @@ async function actionFor(
     case 'report': {
       const report = reportOf(workerTools.report.input.parse(call.input), call.commit);
       if (typeof report === 'string') return refuse(report);
-      return { event: { kind: 'reported', epoch, report }, done: afterReport(report) + unappliedText(ticket, report) };
+      return {
+        event: { kind: 'reported', epoch, report },
+        done: afterReport(report) + unappliedText(ticket, report),
+      };
     }
     case 'reply': {
       const { text, message: named } = workerTools.reply.input.parse(call.input);

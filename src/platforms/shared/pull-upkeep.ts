@@ -16,13 +16,17 @@ const visitor: ThreadVisitor = {
   reading: { fresh: true },
   parse: (schema, items) => wellFormed(schema, items),
 };
-const seal = /\n\n<!-- steward-text:([\da-f]{16})_(\d{1,6}) -->/g;
+const seal = /<!-- steward-text:([\da-f]{16})_(\d{1,6}) -->\n\n/;
 const closing = /\n\nCloses #\d+$/;
 
 const digestOf = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
 
-/** Not every forge says who edited a description, so it ends with the digest and length of what Steward wrote. */
-const sealed = (text: string): string => `${text}\n\n<!-- steward-text:${digestOf(text)}_${text.length} -->`;
+/** Not every forge says who edited a description, so it starts with the digest and length of what Steward wrote. */
+function sealed(written: string): string {
+  // A forge may trim the end.
+  const text = written.trimEnd();
+  return `<!-- steward-text:${digestOf(text)}_${text.length} -->\n\n${text}`;
+}
 
 export async function newDescription(
   client: RepositoryClient,
@@ -35,12 +39,12 @@ export async function newDescription(
 /** Steward's part of a description, unless that was edited, and what others have put around it. */
 function ownPart(written: string): { before: string; own: string; after: string } | undefined {
   const body = written.replace(/\r\n?/g, '\n');
-  const found = [...body.matchAll(seal)].at(-1);
+  const found = seal.exec(body);
   if (!found) return undefined;
-  const start = Math.max(0, found.index - Number(found[2]));
-  const own = body.slice(start, found.index);
+  const start = found.index + found[0].length;
+  const own = body.slice(start, start + Number(found[2]));
   if (digestOf(own) !== found[1]) return undefined;
-  return { before: body.slice(0, start), own, after: body.slice(found.index + found[0].length) };
+  return { before: body.slice(0, found.index), own, after: body.slice(start + own.length) };
 }
 
 /** `draftTitle` is the start of a title that makes a draft, where there is one. */

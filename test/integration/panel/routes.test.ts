@@ -6,6 +6,7 @@ import path from 'node:path';
 import { mock } from 'node:test';
 import { chainOf, promptsOf } from '../../../src/app/queries/index.ts';
 import { startPanel } from '../../../src/http/panel/app.tsx';
+import { waitFingerprint } from '../../../src/http/panel/seen.ts';
 import { panelLink } from '../../../src/http/panel/token.ts';
 import { apply } from '../../../src/ledger/apply-event.ts';
 import { expireFilteredTriggers } from '../../../src/ledger/expiry.ts';
@@ -217,6 +218,31 @@ describe("the panel's routes", () => {
       kinds.filter((kind) => kind === 'retry' || kind === 'heard'),
       ['retry', 'heard', 'heard'],
     );
+  });
+
+  it('approves only the commit that the page showed, and once', async () => {
+    const { id } = await filled.ticket(1);
+    const delivery = { commit: 'abcdef012', summary: 'Done.', next: 'publish', passedCheck: null };
+    const approval = { subject: 'size', delivery, excesses: ['Too long.'], asker: null, isGiven: false };
+    await filled.work(id, { state: 'blocked' });
+    const { body } = await filled.db.selectFrom('tickets').select('body').executeTakeFirstOrThrow();
+    const waiting = { stage: 'approval', body: JSON.stringify({ ...body, hold: null, approval }) };
+    await filled.db.updateTable('tickets').set(waiting).execute();
+    for (const path of ['/', `/tickets/${id}`]) {
+      const page = await (await panel.get(path)).text();
+      assert.ok(page.includes('abcdef0') && page.includes(`/tickets/${id}/approve`), path);
+    }
+
+    assert.equal((await post(`/tickets/${id}/approve`, { seen: 'another' })).status, 409);
+    const seen = waitFingerprint(await chainOf(filled.db, id));
+    for (const round of [1, 2])
+      assert.equal(
+        await (await post(`/tickets/${id}/approve`, { seen, key: 'k' })).text(),
+        `Approved ${id}.`,
+        round,
+      );
+    const { stage, timeline } = await chainOf(filled.db, id);
+    assert.deepEqual([stage, timeline.filter(({ kind }) => kind === 'approved').length], ['working', 1]);
   });
 
   it('offers to resume beside a second Steward', async () => {

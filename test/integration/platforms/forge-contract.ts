@@ -123,7 +123,7 @@ export function keepsTheForgeContract(stage: () => ForgeStage) {
         assert.deepEqual(await source.editPull(thread, { title: 'Second', body: 'New words' }, permit), []);
         const { title, body } = await shown();
         assert.deepEqual(
-          [title, body.split('\n\n').slice(0, 2)],
+          [title, body.split('\n\n').slice(1)],
           ['Second', ['New words', `Closes #${origin.number}`]],
         );
         await owner.rest('PATCH', `pulls/${pull.number}`, { title: 'Mine', body: body.replace('New', 'My') });

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { connectGiteaAccount } from '../../../../src/platforms/gitea/index.ts';
 import { type Gitea, startGitea } from '../../../support/gitea/index.ts';
 import { accept } from '../../../support/parts.ts';
 import type { Tree } from '../../../support/steward.ts';
@@ -46,8 +47,18 @@ export function onGitea(settings: Tree = {}) {
   before(async function () {
     this.timeout(300_000);
     stage.gitea = await startGitea();
-    const { url, repository } = stage.gitea;
-    await stage.openOn(stage.gitea, { ...settings, gitea: { url, repository } });
+    const { url, repository, tokens } = stage.gitea;
+    const times = { pollInterval: 1, writeInterval: 0, settleTime: 0, requestTimeout: 50_000, ciSettle: 0 };
+    const options = {
+      url,
+      token: tokens['steward-bot'],
+      repositories: [repository],
+      label: 'steward',
+      ...times,
+    };
+    await stage.openOn(stage.gitea, { ...settings, gitea: { url, repository } }, () =>
+      connectGiteaAccount(options),
+    );
   });
   afterEach(async function () {
     stage.onEval(accept);

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { accept, commit, deliver, report, sh } from '../../../support/parts.ts';
+import { accept, commit, report, sh } from '../../../support/parts.ts';
 import { onGitea } from './gitea-stage.ts';
 
 describe("a maintainer's work on a real Gitea", function () {
@@ -64,7 +64,7 @@ describe("a maintainer's work on a real Gitea", function () {
     await stage.expectReply(pull, /-->\s+Renamed\.$/);
     const { title, body } = await read(pull);
     assert.equal(title, 'WIP: Update the types');
-    assert.match(body, /\n\nNew words\.\n\nCloses #\d+\n/);
+    assert.match(body, /\n\nNew words\.\n\nCloses #\d+$/);
   });
 
   it("squashes its commits, and keeps a person's title", async () => {

@@ -31,7 +31,7 @@ describe("Steward's own pull request", () => {
       /Opened [^]*could not ask `outsider` for a review[^]*In short\.$/,
     );
     assert.doesNotMatch(result.text, /At length/);
-    assert.match(pull.body, /\n\n## Why\n\nAt length\.\n\n<!-- steward-text/);
+    assert.match(pull.body, /\n\n## Why\n\nAt length\.$/);
     assert.match(pull.branch, new RegExp(`^bot/fix-the-docs-${id}-[\\da-f]{4}$`));
     const shown = await github.as('owner').rest('GET', `pulls/${pull.number}`);
     assert.deepEqual(
@@ -69,14 +69,14 @@ describe("Steward's own pull request", () => {
     const header = `\`true\` passed on ${pull.head().slice(0, 7)}`;
     assert.match(
       pull.body,
-      new RegExp(`^Above\\.\nRequested by .*\n\n.*${header}\\.\n\nTwo\\.\n\nCloses #1\n\n.*\nBelow\\.$`),
+      new RegExp(`^Above\\.\n<!--.*\n\nRequested by .*\n\n.*${header}\\.\n\nTwo\\.\n\nCloses #1\nBelow\\.$`),
     );
 
     await owner.retitle(pull, 'Mine');
     await ask({ title: 'Third', body: 'Three.', resolves: false }, /Pushed[^]*I left the title/, {
       'a.md': 'a\n',
     });
-    assert.deepEqual([pull.title, /Three\.\n\n<!--/.test(pull.body)], ['Mine', true]);
+    assert.deepEqual([pull.title, /Three\.\nBelow/.test(pull.body)], ['Mine', true]);
 
     await owner.edit(pull, pull.body.replace('Three.', 'Three, I say.'));
     await ask({ body: 'Four.' }, 'I left the description');

@@ -5,6 +5,7 @@ import path from 'node:path';
 import { stringify } from 'yaml';
 import { activatePolicy } from '../../../../src/app/access/activate-policy.ts';
 import { parseSettings } from '../../../../src/config/index.ts';
+import type { ForgeAccount } from '../../../../src/platforms/forge-account.ts';
 import type { EvalRequest } from '../../../../src/runner/router.ts';
 import { eventually } from '../../../support/eventually.ts';
 import {
@@ -38,6 +39,7 @@ export class InProcessStage {
   readonly evals: PlayedEval[] = [];
   readonly turns: PlayedTurn[] = [];
   #settings: Tree = usual;
+  #connect: (() => Promise<ForgeAccount>) | undefined;
   #router: (turn: PlayedEval) => unknown = accept;
   /** The use case takes whatever a router throws for its failure, and would hide a failed assertion. */
   readonly #errors: unknown[] = [];
@@ -52,8 +54,10 @@ export class InProcessStage {
     return this.openOn(github, settings);
   }
 
-  async openOn(forge: GitHub, settings: Tree) {
+  /** `connect` gives Steward's account on a forge other than the stand-in. */
+  async openOn(forge: GitHub, settings: Tree, connect?: () => Promise<ForgeAccount>) {
     this.github = forge;
+    this.#connect = connect;
     if (settings.gitea) this.#settings = { agent: usual.agent, policy: usual.policy };
     const dir = await mkdtemp(path.join(tmpdir(), 'steward-story-'));
     this.steward = new StateReader(dir, (check, waiting) => this.until(check, waiting));
@@ -172,7 +176,12 @@ export class InProcessStage {
     const settings = await this.#configure(change);
     const router = { kind: 'agent', judge: (request, signal) => this.#judge(request, signal) };
     this.stepper = await Stepper.open(
-      await new Rig(this.github).start({ backup: settings.stateDir, settings, router }),
+      await new Rig(this.github).start({
+        backup: settings.stateDir,
+        settings,
+        router,
+        account: await this.#connect?.(),
+      }),
     );
   }
 

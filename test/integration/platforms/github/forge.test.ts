@@ -38,6 +38,14 @@ describe('GitHub as the forge', () => {
     assert.equal(github.pulls().length, 1);
   });
 
+  it('opens an ordinary pull request where the plan has no drafts', async () => {
+    await push();
+    const refusal = 'Draft pull requests are not supported in this repository.';
+    github.faults.fail({ method: 'POST', path: '/pulls', times: 1 }, 422, refusal);
+    await source.openPull({ ...draft, isDraft: true }, permit);
+    assert.equal(github.pulls()[0].record.pull.draft, false);
+  });
+
   it('closes only the issue that it is told to', async () => {
     const [origin, other] = [await owner.openIssue('one'), await owner.openIssue('two')];
     await push();
