@@ -61,6 +61,7 @@ describe("a sandbox's network", () => {
     await assert.rejects(turn.reach(port), /network is gone/);
     assert.deepEqual(readdirSync(join(t.options.dir, 'bubblewrap')).sort(), [
       'empty',
+      'empty.xml',
       'group',
       'hosts',
       'passwd',

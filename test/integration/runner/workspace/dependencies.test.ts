@@ -10,7 +10,7 @@ import { scriptedRigs } from '../scripted-rig.ts';
 /** Downloads what `wanted` names, and installs a program that names its own place, as a virtual environment does. */
 const prepare = `
   name=$(cat wanted)
-  [ -e ~/.cache/$name ] || { echo "downloading $name"; mkdir -p ~/.cache; echo "$name" > ~/.cache/$name; }
+  [ -e ~/.cache/$name ] || { echo "downloading $name" | tee downloaded; mkdir -p ~/.cache; echo "$name" > ~/.cache/$name; }
   mkdir ~/installed modules
   cp ~/.cache/$name modules/it
   echo "cat $PWD/modules/it" > modules/run
@@ -24,7 +24,7 @@ describe("a repository's dependencies", () => {
   const open = scriptedRigs({ kind: 'bubblewrap', prepared: false, budgets: { jobAnswer: 60_000 } });
 
   async function openProject() {
-    const check = 'echo "checked $(sh modules/run) for $TARGET"';
+    const check = '[ ! -e downloaded ] && echo "checked $(sh modules/run) for $TARGET"';
     const rig = await open({ workspace: { prepare, check, env: { TARGET: 'all' } } });
     const push = (files, branch = 'main') => {
       rig.git.person.commit(files);
@@ -59,7 +59,7 @@ describe("a repository's dependencies", () => {
     await result;
 
     const checked = await runner.check('T-1', control.calls[0].commit, never);
-    assert.equal(checked.result.output, 'installed left-pad for all\nchecked left-pad for all\n');
+    assert.equal(checked.result.output, 'checked left-pad for all\n');
     assert.equal(await printed('T-2'), '');
     assert.equal(fs.readFileSync(join(git.dir, 'tickets/T-2/repo/modules/it'), 'utf8'), 'left-pad\n');
   });
