@@ -29,6 +29,7 @@ import { problemsOf } from '../../../src/ledger/problems.ts';
 import { recordedRepositories } from '../../../src/ledger/repositories.ts';
 import { readTicket } from '../../../src/ledger/tickets.ts';
 import { readTrigger } from '../../../src/ledger/triggers.ts';
+import type { ForgeAccount } from '../../../src/platforms/forge-account.ts';
 import { connectGitHubAccount } from '../../../src/platforms/github/index.ts';
 import { candidateOf } from '../../../src/policy/gate.ts';
 import { checkServable, firstListing } from '../../../src/service/first-listing.ts';
@@ -49,18 +50,20 @@ export class Rig {
   readonly #mirrors = new Map<string, Mirror>();
   dir!: string;
   readonly github: GitHub;
+  #account!: ForgeAccount;
   #polls = 0;
 
   constructor(github: GitHub) {
     this.github = github;
   }
 
-  /** `backup` is what an earlier rig's `backUp` gave. */
+  /** `backup` is what an earlier rig's `backUp` gave. `account` takes the place of one on the stand-in. */
   async start({
     allow = ['owner', 'writer'],
     backup = '',
     settings = {} as Partial<Settings>,
     router = undefined,
+    account: given = undefined as ForgeAccount | undefined,
   } = {}) {
     const { budgets = sample.budgets, maxWorkers = 9, workspace = {}, repositories = [], policy } = settings;
     const all = {
@@ -73,11 +76,13 @@ export class Rig {
     } as Settings;
     this.dir = backup || (await scratch());
     const db = await createDatabase(statePaths(this.dir).ledger);
-    const account = await connectGitHubAccount({
-      ...{ apiUrl: this.github.url, token: 'token-steward-bot', label: 'steward', requestTimeout: 20_000 },
-      ...{ pollInterval: 1, writeInterval: 0, settleTime: 0, ciSettle: 0 },
-      repositories: settings.github?.repositories ?? ['acme/docs'],
-    });
+    const account = (this.#account =
+      given ??
+      (await connectGitHubAccount({
+        ...{ apiUrl: this.github.url, token: 'token-steward-bot', label: 'steward', requestTimeout: 20_000 },
+        ...{ pollInterval: 1, writeInterval: 0, settleTime: 0, ciSettle: 0 },
+        repositories: settings.github?.repositories ?? ['acme/docs'],
+      })));
     const first = await firstListing(account, await recordedRepositories(db), all)
       .then((found) => (checkServable([found]), found))
       .catch((error: unknown) => db.destroy().then(() => Promise.reject(error)));
@@ -96,15 +101,15 @@ export class Rig {
         ...shared,
         open: (each) => repositoryContext(this.app, each, parts),
       }),
-      accounts: new Map([['github', account]]),
+      accounts: new Map([[account.name, account]]),
       sources: new Map([['operator', openOperatorSource(db)]]),
       replies: { retryDelay: 0, maxRetryDelay: 0 },
       logsDir: statePaths(this.dir).logs,
     } as AppContext;
-    await this.app.repositories.reconcile('github', first.listing);
+    await this.app.repositories.reconcile(account.name, first.listing);
     this.control = this.app.repositories.of(first.served[0].key);
     // So what a test changes in the one holds for the other.
-    if (!settings.github || onlyRepositoryOf(all)) this.app = this.control;
+    if (!settings[account.name] || onlyRepositoryOf(all)) this.app = this.control;
     await mkdir(this.control.logsDir, { recursive: true });
     await (policy ? activatePolicy(this.app, policy) : this.allow(allow));
     await recoverTickets(this.control.ledger);
@@ -154,7 +159,7 @@ export class Rig {
 
   async poll() {
     const next = () => ({ key: `poll ${++this.#polls}`, readsHints: false, signal });
-    const polls = AccountPolls.of(this.app.accounts.get('github'));
+    const polls = AccountPolls.of(this.#account);
     while ((await polls.poll(this.app, next())).more);
     while (await polls.hasHints(this.app)) await polls.poll(this.app, { ...next(), readsHints: true });
   }
@@ -165,7 +170,7 @@ export class Rig {
       ...(await overdueThreads(this.db, 'triggers', ever)),
       ...(await overdueEvals(this.db, ever)),
     ];
-    const routing = controlActivities(this.control);
+    const routing = controlActivities(this.app);
     for (const { id } of threads) {
       for (let { next } = await routing.route(id); next && accepts; { next } = await routing.route(id))
         await this.#judge(next.eval);
@@ -175,7 +180,7 @@ export class Rig {
   async #judge(id: number) {
     const row = await readEval(this.db, id);
     const trigger = await readTrigger(this.db, row.trigger);
-    const context = await gatherEvalContext(this.control, {
+    const context = await gatherEvalContext(this.app.repositories.ofThread(row.thread) ?? this.control, {
       ...{
         eval: row,
         row: trigger,
@@ -190,7 +195,7 @@ export class Rig {
   }
 
   async send() {
-    const sending = controlActivities(this.control);
+    const sending = controlActivities(this.app);
     for (const { id } of await overdueThreads(this.db, 'receipts', ever)) {
       for (let next; (next = await sending.nextReceipt(id));) await sending.send(next.key);
     }
@@ -230,7 +235,7 @@ export class Rig {
 
   async #record(id: string, result) {
     const { epoch } = await this.ticket(id);
-    await controlActivities(this.control).record(id, 0, { epoch, ...result });
+    await controlActivities(this.app).record(id, 0, { epoch, ...result });
   }
 
   async take(id: string, event) {

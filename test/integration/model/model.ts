@@ -1,10 +1,11 @@
-// What people and CI did, and what that allows Steward. It reads only the stand-in, and imports nothing of the product.
+// What people and CI did, and what that allows Steward. It reads only the forge, and imports nothing of the product.
 import assert from 'node:assert/strict';
-import type { GitHub, PostHandle, PullHandle } from '../../support/github/index.ts';
+import type { PullView, RepositoryView } from '../../support/forges.ts';
+import type { PostHandle } from '../../support/github/index.ts';
 
 export const reviewers = ['owner', 'writer'];
 
-/** `order` is exact. `at` is the whole second, which is all that GitHub shows. */
+/** `order` is exact. `at` is the whole second, which is all that a forge shows. */
 interface Moment {
   order: number;
   at: number;
@@ -25,12 +26,13 @@ interface Check extends Moment {
   result: 'success' | 'failure' | 'pending';
 }
 
+/** One repository's. Each uses the same names for its requests, files and bases, so what strays breaks a rule in both. */
 export class Model {
   readonly reviews: Review[] = [];
   readonly requests: string[] = [];
   /** The situations that the walk got into. */
   readonly reached = new Set<string>();
-  readonly #github: GitHub;
+  readonly #repository: GitHub;
   readonly #checks: Check[] = [];
   readonly #baseChanges = new Map<number, Moment>();
   readonly #removed = new Set<string>();
@@ -43,16 +45,16 @@ export class Model {
   #requestsAtRest = 0;
   #order = 0;
 
-  constructor(github: GitHub) {
-    this.#github = github;
+  constructor(repository: RepositoryView) {
+    this.#repository = repository;
   }
 
   get git() {
-    return this.#github.issues()[0].record.repository.git;
+    return this.#repository.git;
   }
 
   bases() {
-    return this.#github.branches().filter((name) => !name.startsWith('steward/'));
+    return this.#repository.branches().filter((name) => !name.startsWith('steward/'));
   }
 
   /** A commit's files and history. No file name is used twice, so a name stands for one piece of work. */
@@ -68,8 +70,12 @@ export class Model {
 
   /** What a commit has that no base has. */
   beyondBases(commit: string) {
-    const inBases = new Set(this.bases().flatMap((name) => this.contents(this.#github.head(name))));
+    const inBases = new Set(this.bases().flatMap((name) => this.contents(this.#repository.head(name))));
     return this.contents(commit).filter((item) => !inBases.has(item));
+  }
+
+  #holds(condition: unknown, otherwise: string) {
+    assert.ok(condition, `${this.#repository.repository}: ${otherwise}`);
   }
 
   #now(): Moment {
@@ -84,11 +90,11 @@ export class Model {
     for (const item of this.contents(from)) if (!this.contents(to).includes(item)) this.#removed.add(item);
   }
 
-  noteBaseChange({ number }: PullHandle) {
+  noteBaseChange({ number }: PullView) {
     this.#baseChanges.set(number, this.#now());
   }
 
-  noteReview(pull: PullHandle, review: Pick<Review, 'login' | 'state' | 'head' | 'post'>) {
+  noteReview(pull: PullView, review: Pick<Review, 'login' | 'state' | 'head' | 'post'>) {
     this.reviews.push({ ...this.#now(), pull: pull.number, ...review });
   }
 
@@ -104,13 +110,13 @@ export class Model {
   }
 
   /** Each allowed person's newest. */
-  verdictsOn({ number }: PullHandle) {
+  verdictsOn({ number }: PullView) {
     const given = this.reviews.filter(({ pull, login }) => pull === number && reviewers.includes(login));
     return [...new Map(given.map((review) => [review.login, review])).values()];
   }
 
   /** With `byStamps`, a check from the very second of a change of base counts as of the old one. */
-  obstaclesTo(pull: PullHandle, { byStamps = false } = {}) {
+  obstaclesTo(pull: PullView, { byStamps = false } = {}) {
     const change = this.#baseChanges.get(pull.number) ?? { order: 0, at: 0 };
     const verdicts = this.verdictsOn(pull);
     const approvals = verdicts.filter(({ state, head }) => state === 'approved' && head === pull.head());
@@ -131,55 +137,57 @@ export class Model {
 
   /** Lets Steward make one move, in which nobody else acts, and judges what it changed. */
   async judging<T>(move: () => Promise<T>) {
-    const github = this.#github;
-    const tips = new Map(github.branches().map((name) => [name, github.head(name)]));
-    const open = github.pulls().filter((pull) => pull.state() === 'open');
+    const repository = this.#repository;
+    const tips = new Map(repository.branches().map((name) => [name, repository.head(name)]));
+    const open = repository.pulls().filter((pull) => pull.state() === 'open');
     if (this.requests.length > this.#requestsAtRest)
-      for (const pull of github.pulls()) if (pull.state() === 'closed') this.#superseded.add(pull.number);
+      for (const pull of repository.pulls()) if (pull.state() === 'closed') this.#superseded.add(pull.number);
     const result = await move();
 
     const merged = open.filter((pull) => pull.state() === 'merged');
     for (const pull of merged) this.#judgeMerge(pull);
-    for (const name of github.branches()) {
-      if (github.head(name) !== tips.get(name) && !merged.some(({ base }) => base === name))
+    for (const name of repository.branches()) {
+      if (repository.head(name) !== tips.get(name) && !merged.some(({ base }) => base === name))
         this.#judgePush(name, tips.get(name));
     }
     for (const request of this.requests) this.#judgeAnswers(request);
     return result;
   }
 
-  #judgeMerge(pull: PullHandle) {
+  #judgeMerge(pull: PullView) {
     const obstacles = this.obstaclesTo(pull);
-    assert.ok(obstacles.length === 0, `#${pull.number} was merged with ${obstacles.join(' and ')}`);
+    this.#holds(obstacles.length === 0, `#${pull.number} was merged with ${obstacles.join(' and ')}`);
     this.reached.add('a merge');
     if (this.#baseChanges.has(pull.number)) this.reached.add('a merge into a changed base');
   }
 
   #judgePush(branch: string, before: string | undefined) {
-    const after = this.#github.head(branch);
-    assert.ok(!this.bases().includes(branch), `Steward pushed to the base ${branch}`);
-    assert.ok(!before || this.contents(after).includes(before), `Steward force-pushed ${branch}`);
+    const after = this.#repository.head(branch);
+    this.#holds(!this.bases().includes(branch), `Steward pushed to the base ${branch}`);
+    this.#holds(!before || this.contents(after).includes(before), `Steward force-pushed ${branch}`);
     const gained = this.beyondBases(after).filter((item) => !this.contents(before).includes(item));
     const back = gained.filter((item) => this.#removed.has(item));
-    assert.ok(back.length === 0, `What a person removed is back on ${branch}: ${back.join(', ')}`);
+    this.#holds(back.length === 0, `What a person removed is back on ${branch}: ${back.join(', ')}`);
     for (const item of gained) this.#everPushed.add(item);
     for (const hazard of this.#hazards.get(branch) ?? []) this.reached.add(`a delivery after ${hazard}`);
     this.#hazards.delete(branch);
-    if (this.#github.pulls().length > 1) this.reached.add('a second branch');
+    if (this.#repository.pulls().length > 1) this.reached.add('a second branch');
   }
 
   /** The worker answers with a line such as `R3 is done in work-7.md.` or `R4 is answered.` */
   answersTo(request: string) {
-    const posts = [...this.#github.issues(), ...this.#github.pulls()].flatMap((thread) => thread.replies());
+    const posts = [...this.#repository.issues(), ...this.#repository.pulls()].flatMap((thread) =>
+      thread.replies(),
+    );
     const line = new RegExp(`\\b${request} is (?:done in (\\S+)|answered)\\.`, 'g');
     return posts.flatMap(({ text }) => [...text.matchAll(line)].map(([, file]) => ({ file })));
   }
 
   #judgeAnswers(request: string) {
     const answers = this.answersTo(request);
-    assert.ok(answers.length <= 1, `${request} got ${answers.length} answers`);
+    this.#holds(answers.length <= 1, `${request} got ${answers.length} answers`);
     for (const { file } of answers) {
-      assert.ok(
+      this.#holds(
         !file || this.#everPushed.has(file),
         `${request} is said to be done, but ${file} was not pushed`,
       );
@@ -190,21 +198,21 @@ export class Model {
   /** For when Steward has nothing left to do. `stages` are those of its open tickets. */
   judgeRest(stages: string[]) {
     for (const request of this.requests)
-      assert.ok(this.answersTo(request).length > 0, `${request} got no answer`);
-    const open = this.#github.pulls().filter((pull) => pull.state() === 'open');
+      this.#holds(this.answersTo(request).length > 0, `${request} got no answer`);
+    const open = this.#repository.pulls().filter((pull) => pull.state() === 'open');
     const waits = stages.every((stage) => stage === 'review' || stage === 'question');
-    assert.ok(waits, `A ticket rests as ${stages.join(', ')}`);
-    assert.ok(open.length > 0 || stages.length === 0, 'A ticket is open, and no pull request is');
+    this.#holds(waits, `A ticket rests as ${stages.join(', ')}`);
+    this.#holds(open.length > 0 || stages.length === 0, 'A ticket is open, and no pull request is');
     const followed = open.filter(({ number }) => !this.#superseded.has(number));
-    assert.ok(followed.length === 0 || stages.length > 0, 'A pull request is open, and no ticket is');
+    this.#holds(followed.length === 0 || stages.length > 0, 'A pull request is open, and no ticket is');
     this.#requestsAtRest = this.requests.length;
     // The new branch came to nothing, so the newest pull request is the ticket's again if it is reopened.
-    const newest = this.#github.pulls().at(-1);
+    const newest = this.#repository.pulls().at(-1);
     if (stages.length === 0 && newest?.state() === 'closed') this.#superseded.delete(newest.number);
     if (stages.includes('question')) return;
     for (const pull of followed) {
       const [reason, another] = this.obstaclesTo(pull, { byStamps: true });
-      assert.ok(reason, `#${pull.number} is approved and green, and was not merged`);
+      this.#holds(reason, `#${pull.number} is approved and green, and was not merged`);
       // Only an obstacle that stands alone shows that Steward heeds it.
       if (!another) this.reached.add(`no merge with ${reason}`);
     }

@@ -1,6 +1,6 @@
-import type { GitHub, PullHandle } from '../../support/github/index.ts';
+import { awaitNewStamp, passTime } from '../../support/clock.ts';
+import type { PullView, RepositoryView, TestForge } from '../../support/forges.ts';
 import type { Chance } from './chance.ts';
-import { passTime } from './clock.ts';
 import { type Model, reviewers } from './model.ts';
 
 /** Both people and the worker write this file, which makes conflicts. */
@@ -15,23 +15,25 @@ interface Action {
 
 /** All that people and CI may do. Each action tells the model. */
 export class People {
-  readonly #github: GitHub;
+  readonly #forge: TestForge;
+  readonly #repository: GitHub;
   readonly #model: Model;
   readonly #chance: Chance;
   #names = 0;
 
-  constructor(github: GitHub, model: Model, chance: Chance) {
-    this.#github = github;
+  constructor(forge: TestForge, repository: RepositoryView, model: Model, chance: Chance) {
+    this.#forge = forge;
+    this.#repository = repository;
     this.#model = model;
     this.#chance = chance;
   }
 
   get #owner() {
-    return this.#github.as('owner');
+    return this.#repository.as('owner');
   }
 
   #pulls(state: 'open' | 'closed') {
-    return this.#github.pulls().filter((pull) => pull.state() === state);
+    return this.#repository.pulls().filter((pull) => pull.state() === state);
   }
 
   async begin() {
@@ -53,8 +55,8 @@ export class People {
     for (const pull of this.#pulls('open')) await this.#owner.close(pull);
   }
 
-  #anyTime(pull: PullHandle | undefined, isWorking: boolean): Action[] {
-    const base = pull?.base ?? this.#github.defaultBranch;
+  #anyTime(pull: PullView | undefined, isWorking: boolean): Action[] {
+    const base = pull?.base ?? this.#repository.defaultBranch;
     return [
       { weight: isWorking ? 2 : 10, act: () => this.#ask() },
       { weight: 2, act: () => this.#push(base, this.#chance.oneIn(2)) },
@@ -64,7 +66,7 @@ export class People {
     ];
   }
 
-  #onOpen(pull: PullHandle, isWorking: boolean): Action[] {
+  #onOpen(pull: PullView, isWorking: boolean): Action[] {
     const chance = this.#chance;
     return [
       { weight: 2, act: () => this.#push(pull.branch, false) },
@@ -91,7 +93,7 @@ export class People {
   }
 
   async #ask() {
-    const thread = this.#chance.pick([...this.#github.issues(), ...this.#github.pulls().slice(-1)]);
+    const thread = this.#chance.pick([...this.#repository.issues(), ...this.#repository.pulls().slice(-1)]);
     await this.#owner.comment(thread, this.#request());
     return `ask for ${this.#model.requests.at(-1)} on #${thread.number}`;
   }
@@ -103,8 +105,8 @@ export class People {
     return `push ${Object.keys(files).join(' and ')} to ${branch}`;
   }
 
-  async #deleteFile({ branch }: PullHandle) {
-    const before = this.#github.head(branch);
+  async #deleteFile({ branch }: PullView) {
+    const before = this.#repository.head(branch);
     const files = this.#model.beyondBases(before).filter((item) => item.endsWith('.md'));
     if (files.length < 2) return undefined;
     const file = this.#chance.pick(files);
@@ -113,8 +115,8 @@ export class People {
   }
 
   /** Drops the last commit, replaces it, or starts again from the base with all files but one. */
-  async #forcePush({ branch, base }: PullHandle) {
-    const before = this.#github.head(branch);
+  async #forcePush({ branch, base }: PullView) {
+    const before = this.#repository.head(branch);
     const parent = this.#model.git.resolve(`${before}^`);
     const how = this.#chance.pick(['drop', 'replace', 'squash']);
     if (how === 'drop') {
@@ -125,30 +127,34 @@ export class People {
     } else {
       const kept = this.#model.beyondBases(before).filter((item) => item.endsWith('.md'));
       const files = Object.fromEntries(
-        kept.slice(0, -1).map((file) => [file, this.#github.file(before, file)]),
+        kept.slice(0, -1).map((file) => [file, this.#repository.file(before, file)]),
       );
       await this.#owner.push(branch, { ...files, ...this.#newFile() }, { from: base });
     }
-    this.#model.noteMove(before, this.#github.head(branch));
+    this.#model.noteMove(before, this.#repository.head(branch));
     this.#model.noteHazard(branch, 'a force-push');
     return `force-push ${branch} (${how})`;
   }
 
   async #forcePushBase(base: string) {
-    const before = this.#github.head(base);
+    const before = this.#repository.head(base);
     const parent = this.#model.git.resolve(`${before}^`);
     if (!parent) return undefined;
     await this.#owner.forcePush(base, parent);
     this.#model.noteMove(before, parent);
-    for (const pull of this.#pulls('open')) if (pull.base === base) this.#model.noteBaseChange(pull);
+    // Gitea keeps no record of it, which its page of the manual says.
+    const moved =
+      this.#forge.title === 'Gitea' ? [] : this.#pulls('open').filter((pull) => pull.base === base);
+    for (const pull of moved) this.#model.noteBaseChange(pull);
     return `force-push the last commit off ${base}`;
   }
 
-  async #retarget(pull: PullHandle) {
+  async #retarget(pull: PullView) {
     const base = this.#model.bases().find((name) => name !== pull.base);
     await this.#owner.retarget(pull, base);
     this.#model.noteBaseChange(pull);
     this.#model.noteHazard(pull.branch, 'a retargeting');
+    await awaitNewStamp();
     return `retarget #${pull.number} to ${base}`;
   }
 
@@ -167,16 +173,16 @@ export class People {
     return `reopen #${pull.number}`;
   }
 
-  async #review(pull: PullHandle, login: string, state: 'approved' | 'changesRequested') {
+  async #review(pull: PullView, login: string, state: 'approved' | 'changesRequested') {
     const review =
       state === 'approved' ? { verdict: 'APPROVE' } : { verdict: 'REQUEST_CHANGES', text: this.#request() };
-    const post = await this.#github.as(login).review(pull, review as { verdict: 'APPROVE' });
+    const post = await this.#repository.as(login).review(pull, review as { verdict: 'APPROVE' });
     this.#model.noteReview(pull, { login, state, head: pull.head(), post });
     const asks = state === 'approved' ? 'approves' : `requests the change ${this.#model.requests.at(-1)} on`;
     return `${login} ${asks} #${pull.number}`;
   }
 
-  async #dismiss(pull: PullHandle) {
+  async #dismiss(pull: PullView) {
     const standing = this.#model.verdictsOn(pull).filter(({ state }) => state !== 'dismissed');
     if (standing.length === 0) return undefined;
     const review = this.#chance.pick(standing);
@@ -187,11 +193,11 @@ export class People {
 
   /** Both workflows call their job `build`. */
   async #check(
-    pull: PullHandle,
+    pull: PullView,
     result: 'success' | 'failure' | 'pending',
     workflow = this.#chance.pick(workflows),
   ) {
-    await this.#github.ci(pull.head(), 'build', result, { workflow, event: 'pull_request' });
+    await this.#repository.ci(pull.head(), 'build', result, { workflow, event: 'pull_request' });
     this.#model.noteCheck(pull.head(), workflow, result);
     return `${workflow} is ${result} on #${pull.number}`;
   }
@@ -200,14 +206,15 @@ export class People {
    * Single steps seldom line up all that a merge needs. This does, and then mostly spoils one thing, or renews only
    * half after a retargeting: a fault in the merge rule shows only when all its other conditions hold.
    */
-  async #makeMergeable(pull: PullHandle) {
+  async #makeMergeable(pull: PullView) {
     const chance = this.#chance;
     const approve = async () => {
       const objectors = this.#model.verdictsOn(pull).filter(({ state }) => state === 'changesRequested');
       const logins = objectors.length > 0 ? objectors.map(({ login }) => login) : [chance.pick(reviewers)];
-      return inOrder(logins.map((login) => () => this.#review(pull, login, 'approved')));
+      return this.#inOrder(logins.map((login) => () => this.#review(pull, login, 'approved')));
     };
-    const pass = () => inOrder(workflows.map((workflow) => () => this.#check(pull, 'success', workflow)));
+    const pass = () =>
+      this.#inOrder(workflows.map((workflow) => () => this.#check(pull, 'success', workflow)));
     const retarget = () => this.#retarget(pull).catch(unlessRefused);
     const push = () => this.#push(pull.branch, false);
     const afterwards = chance.pick([
@@ -220,20 +227,21 @@ export class People {
       [() => this.#check(pull, chance.pick(['failure', 'pending'] as const))],
       [() => this.#rename(pull.base)],
     ]);
-    return inOrder([approve, pass, ...afterwards]);
+    return this.#inOrder([approve, pass, ...afterwards]);
+  }
+
+  async #inOrder(actions: Action['act'][]) {
+    const done = [];
+    for (const act of actions) {
+      done.push(await act());
+      await this.#forge.settled();
+      passTime(1000);
+    }
+    return done.filter(Boolean).join('; ');
   }
 }
 
-async function inOrder(actions: Action['act'][]) {
-  const done = [];
-  for (const act of actions) {
-    done.push(await act());
-    passTime(1000);
-  }
-  return done.filter(Boolean).join('; ');
-}
-
-/** The stand-in knows what is legal, such as which pull requests can be reopened. */
+/** The forge knows what is legal, such as which pull requests can be reopened. */
 function unlessRefused(error: Error): undefined {
-  if (!error.message.includes(' gave 422 ')) throw error;
+  if (!/ gave (409|412|422) /.test(error.message)) throw error;
 }

@@ -2,7 +2,13 @@ import assert from 'node:assert/strict';
 import { randomInt } from 'node:crypto';
 import { walk } from './walk.ts';
 
-const { MODEL_SEED, MODEL_SEEDS, MODEL_STEPS } = process.env;
+const {
+  MODEL_FORGE = 'github',
+  MODEL_REPOSITORIES = '3',
+  MODEL_SEED,
+  MODEL_SEEDS,
+  MODEL_STEPS,
+} = process.env;
 
 /** Chosen so that few steps reach all the situations below. If a change loses one, choose again. */
 const usualSeeds = [3, 6, 17];
@@ -25,6 +31,11 @@ const situations = [
 describe('a pull request that people and CI change at random', function () {
   const isUsual = !MODEL_SEED && !MODEL_SEEDS;
   const steps = isUsual ? 14 : Number(MODEL_STEPS ?? 30);
+  const where = isUsual
+    ? { forge: 'github', repositories: 1 }
+    : { forge: MODEL_FORGE, repositories: Number(MODEL_REPOSITORIES) };
+  assert.match(where.forge, /^(github|gitea)$/, 'MODEL_FORGE must be github or gitea');
+  assert.ok(where.repositories >= 1, 'MODEL_REPOSITORIES must be a number, and at least 1');
   const newSeeds = Array.from({ length: Number(MODEL_SEEDS ?? 0) }, () => randomInt(1e9));
   const seeds = isUsual ? usualSeeds : MODEL_SEED ? [Number(MODEL_SEED)] : newSeeds;
   const reached = new Map<number, Set<string>>();
@@ -32,13 +43,14 @@ describe('a pull request that people and CI change at random', function () {
 
   for (const seed of seeds) {
     it(`keeps the invariants for ${steps} steps from seed ${seed}`, async () => {
-      reached.set(seed, await walk(seed, steps));
+      reached.set(seed, await walk({ seed, steps, ...where }));
     });
   }
 
   if (!isUsual) return;
   it('has got into every situation that the invariants are about', async () => {
-    for (const seed of seeds) if (!reached.has(seed)) reached.set(seed, await walk(seed, steps));
+    for (const seed of seeds)
+      if (!reached.has(seed)) reached.set(seed, await walk({ seed, steps, ...where }));
     const all = [...reached.values()].flatMap((found) => [...found]);
     assert.deepEqual(
       situations.filter((situation) => !all.includes(situation)),

@@ -1,15 +1,17 @@
+import { chainOf } from '../../../src/app/queries/index.ts';
 import type { AssignmentStep } from '../../../src/domain/plan.ts';
+import { problemsOf } from '../../../src/ledger/problems.ts';
 import { mandateOf } from '../../../src/ledger/tickets.ts';
 import { readTrigger } from '../../../src/ledger/triggers.ts';
-import type { GitHub } from '../../support/github/index.ts';
-import { Rig } from '../app/rig.ts';
+import type { RepositoryView, TestForge } from '../../support/forges.ts';
+import { rigOn } from '../app/forge-rig.ts';
 import { Stepper } from '../app/stories/stepper.ts';
 import type { Chance } from './chance.ts';
 import { Worker } from './worker.ts';
 
 /** The real rules, ledger, source, mirror, clones and delivery. The caller takes Temporal's place, one move at a time. */
-export async function startSteward(github: GitHub, chance: Chance) {
-  const rig = await new Rig(github).start();
+export async function startSteward(forge: TestForge, chance: Chance) {
+  const rig = await rigOn(forge);
   const stepper = await Stepper.open(rig);
   const { activities, api } = stepper;
   const workers = new Map<string, Worker>();
@@ -69,8 +71,26 @@ export async function startSteward(github: GitHub, chance: Chance) {
     },
 
     isWorking: async () => (await stepper.plans()).some(({ move }) => move.kind !== 'wait'),
-    openStages: async () =>
-      (await stepper.plans()).map(({ stage }) => stage).filter((stage) => stage !== 'ended'),
+
+    async openStages({ repository }: RepositoryView) {
+      const stages = [];
+      for (const { id, stage } of await stepper.plans()) {
+        const home = await rig.app.repositories.ofTicket(id);
+        if (stage !== 'ended' && home.forge.repository === repository) stages.push(stage);
+      }
+      return stages;
+    },
+
+    /** What the ledger says of each open ticket, and its problems. */
+    async history() {
+      const lines = (await problemsOf(rig.db)).map(({ message }) => `Problem: ${message}`);
+      for (const { id, stage } of await stepper.plans()) {
+        const { timeline } = await chainOf(rig.db, id);
+        if (stage !== 'ended')
+          lines.push(`${id}, in ${stage}`, ...timeline.slice(-12).map(({ headline }) => `    ${headline}`));
+      }
+      return lines.join('\n');
+    },
 
     async close() {
       await stepper.close();

@@ -34,11 +34,11 @@ export class Gitea {
 
   /**
    * With the people, rights, label and files of acme/docs. A new owner becomes an organisation.
-   * An `idle` one is several times quicker to make: it is empty, and only Steward is let in. A copy starts from the other's commit.
+   * An `idle` one is several times quicker to make: it is empty unless `withReadme`, and only Steward is let in. A copy starts from the other's commit.
    */
   async addRepository(
     fullName: string,
-    { isPrivate = true, idle = false, copyOf = undefined as Gitea | undefined } = {},
+    { isPrivate = true, idle = false, withReadme = false, copyOf = undefined as Gitea | undefined } = {},
   ) {
     const [[organisation, name], added] = [fullName.split('/'), this.in(fullName)];
     const owner = added.as('owner');
@@ -46,6 +46,7 @@ export class Gitea {
     await owner.rest('POST', `/orgs/${organisation}/repos`, {
       name,
       private: isPrivate,
+      auto_init: withReadme,
       default_branch: 'main',
     });
     await added.setPermission('steward-bot', 'write');
