@@ -1,17 +1,22 @@
-/** One row of the table. */
+/** One row of the table. One without a target is only reported. */
 export interface Figure {
   readonly title: string;
   readonly measured: string;
-  readonly baseline: string;
-  readonly target: string;
-  readonly met: boolean;
+  readonly baseline?: string;
+  readonly target?: string;
+  readonly met?: boolean;
   /** What else the run showed. */
-  readonly notes: readonly string[];
+  readonly notes?: readonly string[];
 }
 
 export interface Size {
   /** Small enough to try the benchmark itself. Its figures say little. */
   readonly quick: boolean;
+}
+
+/** The size that the targets are for, and one that shows what gives way first. */
+export function repositoryCounts({ quick }: Size): [number, number] {
+  return quick ? [5, 20] : [100, 1000];
 }
 
 /** By nearest rank, so always a value that was seen. */

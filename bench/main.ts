@@ -9,6 +9,9 @@ const names = [
   'eyes',
   'burst',
   'polling',
+  'idle',
+  'noticing',
+  'organisation',
   'ledger',
   'memory',
   'clone',
@@ -26,18 +29,18 @@ const rows: string[] = [];
 const notes: string[] = [];
 for (const name of command.args.length > 0 ? command.args : names) {
   console.error(`Measuring ${name}…`);
-  const { measure }: { measure(size: Size): Promise<Figure> } = await import(`./${name}.ts`);
+  const { measure }: { measure(size: Size): Promise<Figure | Figure[]> } = await import(`./${name}.ts`);
   const start = Date.now();
   try {
-    const figure = await measure(size);
-    const { title, measured, baseline, target, met } = figure;
-    console.error(`  ${measured}, against ${baseline}. ${figure.notes.join(' ')}`);
-    rows.push(
-      `| \`${name}\`: ${title} | ${measured} | ${baseline} | ${target} | ${met ? 'met' : 'missed'} |`,
-    );
-    notes.push(
-      `- \`${name}\` ran for ${Math.round((Date.now() - start) / 1000)} s. ${figure.notes.join(' ')}`,
-    );
+    const figures = [await measure(size)].flat();
+    for (const { title, measured, baseline = '', target = '', met } of figures) {
+      const result = met === undefined ? '' : met ? 'met' : 'missed';
+      rows.push(`| \`${name}\`: ${title} | ${measured} | ${baseline} | ${target} | ${result} |`);
+      console.error(`  ${rows.at(-1)}`);
+    }
+    const said = figures.flatMap((figure) => figure.notes ?? []).join(' ');
+    notes.push(`- \`${name}\` ran for ${Math.round((Date.now() - start) / 1000)} s. ${said}`);
+    console.error(`  ${notes.at(-1)}`);
   } catch (error) {
     console.error(error);
     rows.push(`| \`${name}\` | | | | failed to run |`);

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { processesOf } from '../test/support/processes.ts';
+import { embeddedServerOf } from '../test/support/processes.ts';
 import type { Stage } from '../test/support/stage.ts';
 
 const MILLISECONDS_PER_TICK = 10;
@@ -13,10 +13,9 @@ export interface Usage {
 
 /** What the service and its Temporal server have used so far, without the programs that they start. */
 export function usageOf({ steward }: Stage): { service: Usage; temporal: Usage } {
-  // The server's wrappers have the same words further on in their commands.
-  const temporal = processesOf(steward).find(({ command }) => /^\S+ server start-dev /.test(command));
+  const temporal = embeddedServerOf(steward);
   if (!temporal) throw new Error('The service has no Temporal server.');
-  return { service: usage(String(steward.pid)), temporal: usage(String(temporal.pid)) };
+  return { service: usage(String(steward.pid)), temporal: usage(String(temporal)) };
 }
 
 function usage(pid: string): Usage {

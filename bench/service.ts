@@ -2,25 +2,31 @@ import assert from 'node:assert/strict';
 import { eventually } from '../test/support/eventually.ts';
 import type { SeenRequest } from '../test/support/github/index.ts';
 import { freePort } from '../test/support/ports.ts';
-import { Stage } from '../test/support/stage.ts';
+import { Stage, type StageOptions } from '../test/support/stage.ts';
 import { merged, type Tree } from '../test/support/steward.ts';
 
 const SECRET = 'the-secret-of-the-benchmark';
 
-/** The built service as users run it: its own Temporal server, the sandbox and a webhook. Writes are not paced. */
+/** The built service as users run it, with a webhook. */
 export async function withService<T>(settings: Tree, use: (stage: Stage) => Promise<T>): Promise<T> {
   const port = await freePort();
-  const github = { webhook: { port }, pollInterval: '5m', requestTimeout: '30s' };
+  return withStage(
+    { settings: merged({ github: { webhook: { port }, pollInterval: '5m' } }, settings) },
+    async (stage) => {
+      stage.steward.env.GITHUB_WEBHOOK_SECRET = SECRET;
+      stage.github.addWebhook(`http://127.0.0.1:${port}/github`, SECRET);
+      await stage.steward.start();
+      return use(stage);
+    },
+  );
+}
+
+/** A service that is yet to start, with its own Temporal server and the sandbox. Writes are not paced. */
+export async function withStage<T>(options: StageOptions, use: (stage: Stage) => Promise<T>): Promise<T> {
+  const usual = { github: { requestTimeout: '30s' }, agent: { sandbox: 'bubblewrap' } };
   const stage = new Stage();
   try {
-    await stage.open({
-      embedded: true,
-      settings: merged({ github, agent: { sandbox: 'bubblewrap' } }, settings),
-      prepare({ steward, github }) {
-        steward.env.GITHUB_WEBHOOK_SECRET = SECRET;
-        github.addWebhook(`http://127.0.0.1:${port}/github`, SECRET);
-      },
-    });
+    await stage.setUp({ ...options, embedded: true, settings: merged(usual, options.settings ?? {}) });
     const result = await use(stage);
     assert.deepEqual(stage.agent.errors, []);
     return result;

@@ -29,9 +29,9 @@ const parentOf = (pid: number) =>
 const descendsFrom = (pid: number, ancestor: number | undefined): boolean =>
   pid > 1 && (pid === ancestor || descendsFrom(parentOf(pid), ancestor));
 
-/** The id of the embedded Temporal server that the running service has started. */
+/** The id of the embedded Temporal server that the running service has started. Its wrappers have the same words further on. */
 export function embeddedServerOf(steward: Pick<Steward, 'dir' | 'pid'>) {
   return processesOf(steward).find(
-    ({ pid, command }) => command.includes(' server start-dev ') && descendsFrom(pid, steward.pid),
+    ({ pid, command }) => /^\S+ server start-dev /.test(command) && descendsFrom(pid, steward.pid),
   )?.pid;
 }
