@@ -15,7 +15,7 @@ export async function copyProgram({ withoutLooking }: { withoutLooking: boolean 
   await symlink(path.join(root, 'node_modules'), path.join(dir, 'node_modules'));
   if (withoutLooking) {
     await patch(dir, 'src/app/outbox/send-reply.ts', /source\d*\.find\(outgoing\d*\)/, 'undefined');
-    await patch(dir, 'src/app/triage/poll-source.ts', /clean\d*\.ownPosts/, 'undefined');
+    await patch(dir, 'src/app/triage/poll-once.ts', /clean\d*\.ownPosts/, 'undefined');
   }
   return { main: path.join(dir, 'dist/cli/main.js'), remove: () => rm(dir, { recursive: true }) };
 }
