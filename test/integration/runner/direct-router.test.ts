@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { modelEndpoint, openGateway } from '../../../src/gateway/index.ts';
 import { routerPrompt } from '../../../src/prompts/index.ts';
+import { choicePrompt } from '../../../src/prompts/repository-choice.ts';
 import { createDirectRouter } from '../../../src/runner/direct-router.ts';
 import { startScriptedModel } from '../../support/model/index.ts';
 import { newTicket } from '../../unit/domain/samples.ts';
@@ -102,6 +103,36 @@ describe('the direct router', () => {
       assert.equal(toolConfig?.functionCallingConfig.mode ?? 'AUTO', 'AUTO');
     });
   }
+
+  it("is offered `repository` only for a chat's message among several, and no other tool until that is known", async () => {
+    const { trigger: message, conversation } = facts;
+    const choice = {
+      handle: 'steward',
+      message,
+      standing: 'allowed',
+      conversation,
+      repositories: ['acme/docs'],
+    };
+    const choosing = {
+      tool: 'decide',
+      input: { decision: 'accept', reason: 'Plain', repository: 'acme/docs' },
+    };
+    await judge([choosing], undefined, undefined, choicePrompt({}, choice));
+    assert.deepEqual(calls.splice(0), [choosing]);
+    await judge([decide]);
+
+    const offers = bodies().map(({ tools }) => [
+      tools.length > 1,
+      'repository' in tools[0].function.parameters.properties,
+    ]);
+    assert.deepEqual(
+      [offers[0], offers.at(-1)],
+      [
+        [false, true],
+        [true, false],
+      ],
+    );
+  });
 
   it('is offered the fields of an assessment only for unasked work', async () => {
     await judge([decide]);
