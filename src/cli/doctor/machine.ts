@@ -4,6 +4,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { storageProblems } from '../../app/queries/status.ts';
 import type { Settings } from '../../config/index.ts';
+import { onlyRepositoryOf } from '../../config/repository.ts';
 import { isRunning } from '../../config/state-lock.ts';
 import { statePaths } from '../../config/state-paths.ts';
 import { SetupError } from '../../domain/setup-error.ts';
@@ -51,7 +52,7 @@ export function checkSandbox({ agent }: Settings): Promise<string> {
 }
 
 export async function checkTemporal(
-  { stateDir, temporal }: Settings,
+  { stateDir, temporal, github, gitea }: Settings,
   env: NodeJS.ProcessEnv,
   warn: (message: string) => void,
 ): Promise<string> {
@@ -68,6 +69,7 @@ export async function checkTemporal(
     const server = await connectTemporal({
       ...temporal,
       stateDir: scratch,
+      servesSeveral: onlyRepositoryOf({ github, gitea }) === undefined,
       env,
       onRestart: () => undefined,
       log(message) {

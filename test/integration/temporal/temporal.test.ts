@@ -23,7 +23,11 @@ import { findProgram } from '../../../src/runner/sandbox/own-programs.ts';
 import { script } from '../../../src/temporal/dev-server.ts';
 import { connectTemporal } from '../../../src/temporal/index.ts';
 import { killServersOn } from '../../../src/temporal/leftover.ts';
-import { ensureSearchAttributes, searchAttributes } from '../../../src/temporal/search-attributes.ts';
+import {
+  basicAttributes,
+  ensureSearchAttributes,
+  searchAttributes,
+} from '../../../src/temporal/search-attributes.ts';
 import { externalTarget } from '../../../src/temporal/target.ts';
 import { eventually } from '../../support/eventually.ts';
 import { freePort } from '../../support/ports.ts';
@@ -58,11 +62,11 @@ describe('connecting to Temporal', () => {
     opened.push(temporal);
     return temporal;
   }
-  const startWorkflow = ({ client }) =>
+  const startWorkflow = ({ client }, attributes = searchAttributes) =>
     client.workflow.start('any', {
       workflowId: 'kept',
       taskQueue: 'none',
-      searchAttributes: Object.fromEntries(searchAttributes.map((name) => [name, ['value']])),
+      searchAttributes: Object.fromEntries(attributes.map((name) => [name, ['value']])),
     });
   async function retentionDays({ client, namespace }) {
     const { config } = await client.workflowService.describeNamespace({ namespace });
@@ -145,7 +149,7 @@ describe('connecting to Temporal', () => {
       spawn('bash', args, { env, detached: true, stdio: 'ignore' });
       await eventually(() => fetch(`http://127.0.0.1:${uiPort}`), { timeout: 60_000 });
       const old = await connect({ TEMPORAL_ADDRESS: `127.0.0.1:${port}` });
-      await startWorkflow(old);
+      await startWorkflow(old, basicAttributes);
 
       await assert.rejects(connect({}, { stateDir: path.join(options.stateDir, 'other') }), /is in use/);
       const { client } = await connect();
@@ -209,7 +213,9 @@ describe('connecting to Temporal', () => {
   describe('a server that the environment names', () => {
     it('gets the attributes that it lacks, and keeps its retention', async () => {
       const { address } = await sharedTemporal();
-      const temporal = await connect({ TEMPORAL_ADDRESS: address });
+      const forOne = await connect({ TEMPORAL_ADDRESS: address });
+      await assert.rejects(startWorkflow(forOne), ({ cause }) => /StewardRepository/.test(cause.message));
+      const temporal = await connect({ TEMPORAL_ADDRESS: address }, { servesSeveral: true });
       await startWorkflow(temporal);
       assert.deepEqual([temporal.uiUrl, await retentionDays(temporal)], [undefined, 1]);
     });
