@@ -1,7 +1,8 @@
+import { parseJson } from '../domain/parse-json.ts';
 import { StringDecoder } from 'node:string_decoder';
 import { createParser } from 'eventsource-parser';
 import type { Format } from './formats/format.ts';
-import { isObject, parseJson } from './json.ts';
+import { isObject } from './json.ts';
 import type { BilledUsage } from './prices.ts';
 
 /** The most that is held at once: one event of a stream, or an answer that is not streamed. */

@@ -1,3 +1,4 @@
+import { parseJson } from '../domain/parse-json.ts';
 import type { IncomingMessage } from 'node:http';
 import { type ImagelessBody, withoutImages } from './images.ts';
 import type { ModelEndpoint } from './endpoint.ts';
@@ -7,7 +8,7 @@ import type { Format } from './formats/format.ts';
 import { google } from './formats/google.ts';
 import { responses } from './formats/responses.ts';
 import { requestHeaders } from './headers.ts';
-import { fieldsOf, isObject, type JsonObject, parseJson, textOf } from './json.ts';
+import { fieldsOf, isObject, type JsonObject, textOf } from './json.ts';
 import { BODY_LIMIT, RefusedCall } from './refusal.ts';
 import { vetRequest } from './vetting.ts';
 

@@ -1,8 +1,9 @@
+import { parseJson } from '../domain/parse-json.ts';
 import type { IncomingHttpHeaders } from 'node:http';
 import { messageOf } from '../domain/message-of.ts';
 import { faultKindOfStatus, limitNeverLifts } from '../domain/outage.ts';
 import type { ModelFault } from '../domain/usage.ts';
-import { fieldsOf, fieldsWithin, itemsOf, type JsonObject, parseJson, textOf } from './json.ts';
+import { fieldsOf, fieldsWithin, itemsOf, type JsonObject, textOf } from './json.ts';
 import { resetTime } from './reset-time.ts';
 
 /** The kinds of error that no wait mends, whatever status they come with. 1113 is Z.ai's for an empty account. */

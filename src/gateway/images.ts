@@ -1,5 +1,6 @@
 // Nothing tells which models take images. One that refuses a request for them gets it again without.
-import { fieldsOf, parseJson, textOf } from './json.ts';
+import { parseJson } from '../domain/parse-json.ts';
+import { fieldsOf, textOf } from './json.ts';
 
 const words = '[There is a picture here, which you cannot see: the model did not take it.]';
 /** A media type as a value of its own or in a data address. In a message's text its quotes would be escaped. */

@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { Db } from './database.ts';
 
 /** Work that is recorded and not yet done. */
@@ -13,7 +14,14 @@ export async function backlogOf(db: Db): Promise<Record<'triggers' | 'evals' | '
   };
 }
 
-/** When each source was last read, in milliseconds since the epoch. */
+/** When each source was last read, in milliseconds since the epoch. For a forge, that is any of its repositories. */
 export function lastReads(db: Db): Promise<{ name: string; at: number }[]> {
-  return db.selectFrom('sources').select(['name', 'read_at as at']).orderBy('name').execute();
+  const source = sql<string>`substr(name, 1, instr(name || ':', ':') - 1)`;
+  return db
+    .selectFrom('sources')
+    .select((eb) => [source.as('name'), eb.fn.max('read_at').as('at')])
+    .where('name', 'not like', '%/%')
+    .groupBy(source)
+    .orderBy(source)
+    .execute();
 }

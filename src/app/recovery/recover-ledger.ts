@@ -11,7 +11,7 @@ import type { Ledger } from '../../ledger/ledger.ts';
 import { expectReadBy, readPosition } from '../../ledger/triggers.ts';
 import type { AppContext } from '../context.ts';
 import { reissueWork } from '../scheduling/runner-registry.ts';
-import { AccountPolls, RepositoryUnread } from '../triage/poll-account.ts';
+import { AccountPolls, ForgeUnread } from '../triage/poll-account.ts';
 import { pollOnce, type PollOptions, staleAfter } from '../triage/poll-once.ts';
 import { accountRow } from '../triage/survey-account.ts';
 import { catchUpTickets } from './catch-up-tickets.ts';
@@ -60,7 +60,7 @@ export async function readAllSources(app: AppContext, signal: AbortSignal): Prom
     } catch (error) {
       // Any other trouble shows as a problem, and the work goes on.
       if (!isNew && !isRestored) continue;
-      const place = error instanceof RepositoryUnread ? error.place : account.name;
+      const place = error instanceof ForgeUnread ? error.place : account.name;
       const reason = app.redact(messageOf(error));
       throw new SetupError('machine', `Cannot read from ${place}: ${reason} Run \`steward doctor\`.`);
     }

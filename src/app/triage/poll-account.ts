@@ -1,21 +1,16 @@
 import { messageOf } from '../../domain/message-of.ts';
 import { forgeOf, type RepositoryKey } from '../../domain/repository.ts';
 import { hintedSources, hintsOf, removeHints } from '../../ledger/hints.ts';
-import { clearProblem, type Problem, raiseProblem } from '../../ledger/problems.ts';
 import type { DuePoll, ForgeAccount, Survey, SurveyedRepository } from '../../platforms/forge-account.ts';
 import type { AppContext } from '../context.ts';
-import { pollOnce, type PollOptions, unreadProblem } from './poll-once.ts';
-import { RepositoryPolls } from './repository-polls.ts';
+import { AccountProblems } from './account-problems.ts';
+import { pollOnce, type PollOptions } from './poll-once.ts';
+import { type PollJob, RepositoryPolls } from './repository-polls.ts';
 import { accountRow, glanceAt, surveyedRepositories, surveyOnce } from './survey-account.ts';
 
-/** More failing repositories than this most likely have one cause, and are one problem. */
-const problemsShown = 3;
 const glanceJob = 'glance';
 
-export interface AccountPoll {
-  /** A repository has more waiting. */
-  readonly more: boolean;
-}
+type AccountPollOptions = PollOptions & { readonly needsAll?: boolean };
 
 /** Polls the repositories of one account. What it keeps in memory only paces the work: the cursors say what is read. */
 export class AccountPolls {
@@ -23,14 +18,15 @@ export class AccountPolls {
   readonly #account: ForgeAccount;
   readonly #polls: RepositoryPolls;
   readonly #glances: RepositoryPolls;
+  readonly #problems: AccountProblems;
   #surveyedAt = -Infinity;
   #listingFailure: unknown;
   #surveyTrouble: string | undefined;
-  #shown = new Map<string, string>();
 
   private constructor(account: ForgeAccount) {
     this.#account = account;
     this.#polls = new RepositoryPolls(account.pollInterval);
+    this.#problems = new AccountProblems(account.name);
     this.#glances = new RepositoryPolls(account.pollInterval);
   }
 
@@ -45,53 +41,58 @@ export class AccountPolls {
     return Math.min(this.#account.pollInterval, this.#polls.nextRetry);
   }
 
-  /** One poll of the account. It throws if its only repository fails, or with `needsAll` if any does. */
-  async poll(app: AppContext, options: PollOptions & { readonly needsAll?: boolean }): Promise<AccountPoll> {
+  /** Says whether more is waiting. It throws if its only repository fails, or with `needsAll` if any does. */
+  async poll(app: AppContext, options: AccountPollOptions): Promise<{ readonly more: boolean }> {
+    const { name: forge } = this.#account;
+    let failure: unknown;
+    const more = await this.#read(app, options).catch((error: unknown) => {
+      options.signal.throwIfAborted();
+      failure = error;
+      return false;
+    });
+    const served = new Map(app.repositories.served(forge).map(({ key, name }) => [key, name]));
+    const { failures } = this.#polls;
+    for (const key of failures.keys()) if (!served.has(key)) failures.delete(key);
+    const unread = [...failures].map(([key, { error }]) => ({ key, name: served.get(key) ?? key, error }));
+    const other = failure ?? this.#listingFailure ?? this.#glances.failures.get(glanceJob)?.error;
+    const isOnly = served.size === 1;
+    await this.#problems.show(app, { isOnly, unread, survey: this.#surveyTrouble, other });
+
+    const [first] = unread;
+    if (failure !== undefined) throw new ForgeUnread(forge, failure);
+    if (first && (isOnly || options.needsAll))
+      throw new ForgeUnread(isOnly ? forge : `${first.name} on ${forge}`, first.error);
+    return { more };
+  }
+
+  async #read(app: AppContext, options: AccountPollOptions): Promise<boolean> {
     const { name } = this.#account;
     const hinted = options.readsHints ? await this.#hinted(app) : [];
     // A hint that must wait for its repository is no reason for an early survey.
     const isEarly = performance.now() < this.#surveyedAt + this.wait;
     if (options.readsHints && hinted.length === 0 && isEarly && (await this.#hasWaitingHints(app)))
-      return { more: false };
+      return false;
     const isRoutine = hinted.length === 0 || hinted.includes(accountRow(name));
     const { due, repositories } = isRoutine
       ? await this.#survey(app, options, hinted.length > 0)
       : { due: hinted.map((key) => ({ key, isBrief: false })), repositories: [] };
 
-    const served = app.repositories.served(name);
-    const isOnly = served.length === 1;
-    let more = false;
-    const polls = due.map(({ key, isBrief }): [RepositoryKey, (signal: AbortSignal) => Promise<void>] => [
-      key,
+    const behind: RepositoryKey[] = [];
+    const pollOf =
+      ({ key, isBrief }: DuePoll): PollJob =>
       async (signal) => {
         const repo = app.repositories.of(key);
-        const hasMore = await pollOnce(repo, repo.forge, {
-          ...options,
-          readsHints: !isRoutine,
-          isBrief,
-          signal,
-        });
-        more ||= hasMore;
-      },
-    ]);
+        if (await pollOnce(repo, repo.forge, { ...options, readsHints: !isRoutine, isBrief, signal }))
+          behind.push(key);
+      };
     const { signal, needsAll = false } = options;
-    await this.#polls.run(new Map(polls), { waitsForAll: isOnly || needsAll, signal });
-    if (isRoutine && !options.isStarting && !more) {
-      const glance = (signal: AbortSignal): Promise<void> =>
-        glanceAt(app, this.#account, repositories, signal);
+    const waitsForAll = needsAll || app.repositories.served(name).length === 1;
+    await this.#polls.run(new Map(due.map((each) => [each.key, pollOf(each)])), { waitsForAll, signal });
+    if (isRoutine && !options.isStarting && behind.length === 0) {
+      const glance: PollJob = (signal) => glanceAt(app, this.#account, repositories, signal);
       await this.#glances.run(new Map([[glanceJob, glance]]), { waitsForAll: false, signal });
     }
-
-    const names = new Map(served.map(({ key, name }) => [key, name]));
-    for (const key of this.#polls.failures.keys()) if (!names.has(key)) this.#polls.failures.delete(key);
-    await this.#showProblems(app, names);
-    const [failure] = this.#polls.failures;
-    if (failure && (isOnly || needsAll))
-      throw new RepositoryUnread(
-        isOnly ? name : `${names.get(failure[0]) ?? ''} on ${name}`,
-        failure[1].error,
-      );
-    return { more };
+    return behind.length > 0;
   }
 
   async hasHints(app: AppContext): Promise<boolean> {
@@ -100,11 +101,6 @@ export class AccountPolls {
 
   async close(): Promise<void> {
     await Promise.all([this.#polls.close(), this.#glances.close()]);
-  }
-
-  /** The workflow paces the retries of an only repository. */
-  #isReady(key: RepositoryKey, isHurried: boolean): boolean {
-    return isHurried ? !this.#polls.isRunning(key) : this.#polls.isReady(key);
   }
 
   async #hasWaitingHints({ ledger }: AppContext): Promise<boolean> {
@@ -135,8 +131,10 @@ export class AccountPolls {
     if (lists) await this.#list(app, signal);
 
     const attempt = async (): Promise<[Survey, SurveyedRepository[]]> => {
+      // The workflow paces the retries of an only repository.
       const isHurried = isStarting || app.repositories.served(account.name).length === 1;
-      const all = await surveyedRepositories(app, account, (key) => this.#isReady(key, isHurried));
+      if (isHurried) this.#polls.hurry();
+      const all = await surveyedRepositories(app, account, (key) => this.#polls.isReady(key));
       return [await surveyOnce(app, account, all, options), all];
     };
     let [survey, repositories] = await attempt();
@@ -145,6 +143,7 @@ export class AccountPolls {
       [survey, repositories] = await attempt();
     }
     this.#surveyedAt = performance.now();
+    if (this.#surveyTrouble && !survey.trouble) this.#polls.hurry();
     this.#surveyTrouble = survey.trouble;
 
     const misnamed = new Set(survey.misnamed);
@@ -169,54 +168,11 @@ export class AccountPolls {
     }
     if (hints.length > 0) await removeHints(ledger.db, accountRow(name), hints.at(-1)?.seq ?? 0);
   }
-
-  async #showProblems(app: AppContext, names: ReadonlyMap<RepositoryKey, string>): Promise<void> {
-    const wanted = this.#problems(names);
-    for (const key of this.#shown.keys()) if (!wanted.has(key)) await clearProblem(app.ledger.db, key);
-    for (const [key, { kind, message }] of wanted) {
-      if (this.#shown.get(key) === message) continue;
-      app.log.warn(app.redact(message));
-      await raiseProblem(app.ledger.db, key, { kind, message: app.redact(message) });
-    }
-    this.#shown = new Map([...wanted].map(([key, { message }]) => [key, message]));
-  }
-
-  #problems(names: ReadonlyMap<RepositoryKey, string>): Map<string, Problem> {
-    const { name } = this.#account;
-    const failures = [...this.#polls.failures].map(([key, { error }]) => ({
-      key,
-      error,
-      place: names.get(key),
-    }));
-    const [first] = failures;
-    const whole = (problem: Problem): Map<string, Problem> => new Map([[`unread/${name}`, problem]]);
-    if (first && names.size === 1) return whole(unreadProblem(name, first.error));
-    if (first && (failures.length > problemsShown || this.#surveyTrouble))
-      return whole(
-        unreadProblem(
-          `${failures.length} of the repositories on ${name}, such as ${first.place ?? ''}`,
-          first.error,
-        ),
-      );
-    if (first)
-      return new Map(
-        failures.map(({ key, error, place }) => [
-          `unread/${key}/`,
-          unreadProblem(`${place ?? ''} on ${name}`, error),
-        ]),
-      );
-    if (this.#surveyTrouble) {
-      const message = `Cannot ask ${name} what has changed, so repositories are read in turn, which is slow: ${this.#surveyTrouble}`;
-      return whole({ kind: 'sourceFailing', message });
-    }
-    const error = this.#listingFailure ?? this.#glances.failures.get(glanceJob)?.error;
-    return error === undefined ? new Map<string, Problem>() : whole(unreadProblem(name, error));
-  }
 }
 
 /** It is among the problems already. */
-export class RepositoryUnread extends Error {
-  override readonly name = 'RepositoryUnread';
+export class ForgeUnread extends Error {
+  override readonly name = 'ForgeUnread';
   readonly place: string;
 
   constructor(place: string, cause: unknown) {

@@ -4,7 +4,7 @@ import { clearProblem, raiseProblem } from '../../ledger/problems.ts';
 import type { HintReceiver } from '../../platforms/source.ts';
 import type { AppContext } from '../context.ts';
 import { waitAskedBy } from '../failures.ts';
-import { AccountPolls, RepositoryUnread } from './poll-account.ts';
+import { AccountPolls, ForgeUnread } from './poll-account.ts';
 import { pollOnce, type PollOptions, problemKey, unreadProblem } from './poll-once.ts';
 import { accountRow } from './survey-account.ts';
 
@@ -38,7 +38,7 @@ export async function pollSource(
       ({ more }) => ({ failed: false, wait: more ? 0 : polls.wait }),
       (error: unknown) => {
         options.signal.throwIfAborted();
-        if (!(error instanceof RepositoryUnread)) throw error;
+        if (!(error instanceof ForgeUnread)) throw error;
         return backOff(error.cause, account);
       },
     );

@@ -7,13 +7,16 @@ const atOnce = 8;
 /** How long an account's poll waits for its slowest repository, in milliseconds. That one then goes on by itself. */
 const patience = 5000;
 const firstBackOff = 10_000;
-const longestBackOffs = 30;
+/** However many repositories fail, about this many are tried again in a poll. */
+const retriesPerPoll = 4;
+
+export type PollJob = (signal: AbortSignal) => Promise<void>;
 
 interface PollFailure {
   readonly error: unknown;
   readonly count: number;
   /** By `performance.now()`. */
-  readonly retryAt: number;
+  retryAt: number;
 }
 
 /** The polls of an account's repositories that are under way, and those that have failed. */
@@ -47,9 +50,14 @@ export class RepositoryPolls {
     return Math.max(this.#backOff, Math.ceil(first - performance.now()));
   }
 
+  /** Ends every wait for a retry. */
+  hurry(): void {
+    for (const failure of this.failures.values()) failure.retryAt = 0;
+  }
+
   /** Runs these side by side. Unless it `waitsForAll`, it may resolve while some still run. */
   async run(
-    polls: ReadonlyMap<RepositoryKey, (signal: AbortSignal) => Promise<void>>,
+    polls: ReadonlyMap<RepositoryKey, PollJob>,
     { waitsForAll, signal }: { readonly waitsForAll: boolean; readonly signal: AbortSignal },
   ): Promise<void> {
     const awaited: Promise<void>[] = [];
@@ -69,11 +77,7 @@ export class RepositoryPolls {
     await Promise.all(this.#running.values());
   }
 
-  #start(
-    key: RepositoryKey,
-    poll: (signal: AbortSignal) => Promise<void>,
-    cancel: AbortSignal,
-  ): Promise<void> {
+  #start(key: RepositoryKey, poll: PollJob, cancel: AbortSignal): Promise<void> {
     const signal = AbortSignal.any([cancel, this.#closing.signal]);
     const running = this.#limit(async () => {
       const began = performance.now();
@@ -93,8 +97,9 @@ export class RepositoryPolls {
 
   #fail(key: RepositoryKey, error: unknown): void {
     const count = this.failures.get(key)?.count ?? 0;
+    const longest = Math.max(3, this.failures.size / retriesPerPoll);
     // The first retry comes with the next poll.
-    const wait = waitAskedBy(error) ?? this.#backOff * Math.min(2 ** count - 1, longestBackOffs);
+    const wait = waitAskedBy(error) ?? this.#backOff * Math.min(2 ** count - 1, longest);
     this.failures.set(key, { error, count: count + 1, retryAt: performance.now() + wait });
   }
 }

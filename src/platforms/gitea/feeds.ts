@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { FeedNews } from '../shared/connection.ts';
+import { answered } from '../shared/forge-error.ts';
 import { type Comment, toIso } from '../shared/items.ts';
 import { fingerprint, type ForgeCursor, overlap, type Position } from '../shared/polling/cursor.ts';
 import type { ForgePoll } from '../shared/polling/forge-poll.ts';
@@ -23,7 +24,15 @@ export async function readFeeds(
   ): Promise<[T[], Position]> {
     const query = { state: 'all', since: toIso(from.since) };
     const began = client.now;
-    const listed = context.parse(schema, await client.listPages(path, { ...context.reading, query }), path);
+    const items = await client
+      .listPages(path, { ...context.reading, query })
+      .catch(async (error: unknown) => {
+        // With issues and pull requests switched off there are no lists, and nothing to miss.
+        if (answered(error, 404) && !(await client.readRepository(context.reading)).has_pull_requests)
+          return [];
+        throw error;
+      });
+    const listed = context.parse(schema, items, path);
     return unseen(listed, from, most, began);
   }
 

@@ -10,6 +10,8 @@ export interface ListPage {
   readonly headers: AnswerHeaders;
 }
 
+const lowShare = 0.1;
+
 const graphqlAnswer = z.object({
   data: z.unknown().optional(),
   errors: z.array(z.object({ type: z.string().optional(), message: z.string() })).default([]),
@@ -73,6 +75,12 @@ export class GitHubApi {
       isRead: true,
       signal,
     });
+    const quota = (name: string): number => Number(answer.headers[`x-ratelimit-${name}`]);
+    if (
+      answer.headers['x-ratelimit-resource'] === 'graphql' &&
+      quota('remaining') < quota('limit') * lowShare
+    )
+      this.transport.pointsLowUntil = quota('reset');
     const { data, errors } = understood(graphqlAnswer, answer.data, 'GraphQL answer');
     if (errors.some(({ type }) => type?.startsWith('RATE_LIMIT')))
       throw this.transport.limit.hit(answer.headers);

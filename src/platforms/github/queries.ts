@@ -33,6 +33,8 @@ export function byInstallation<T>(
 const [largest, smallest] = [100, 25];
 const successesToGrow = 30;
 const atOnce = 4;
+const pointsLow =
+  "This hour's GraphQL points are nearly spent. Raise github.pollInterval, or give other programs an account of their own.";
 
 /** GitHub ends a query after ten seconds, so after one that got no clear answer the next ask for half as much. */
 export class BatchedQueries {
@@ -54,6 +56,9 @@ export class BatchedQueries {
     const limit = pLimit(atOnce);
     const attempt = async ({ api, items }: QueryGroup<T>): Promise<void> => {
       try {
+        // No message can be read without a point, so the last ones are kept for that.
+        if (api.transport.server.now < api.transport.pointsLowUntil)
+          throw new SourceError(pointsLow, { kind: 'refused' });
         await ask(api, items);
         if (++this.#successes % successesToGrow === 0) this.#size = Math.min(largest, 2 * size);
       } catch (error) {

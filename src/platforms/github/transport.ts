@@ -65,6 +65,8 @@ export class GitHubServer {
 /** Makes single requests, and turns every way in which one can fail into a `ForgeError`. */
 export class GitHubTransport {
   readonly limit = new RateLimit();
+  /** Until this second of GitHub's clock, few of the hour's GraphQL points are left. */
+  pointsLowUntil = 0;
   readonly server: GitHubServer;
   readonly #tokens: TokenSource;
 

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { parseJson } from '../../../domain/parse-json.ts';
 import type { RepositoryKey } from '../../../domain/repository.ts';
@@ -73,6 +74,14 @@ export class Glances {
     if (subjects.length === 0) return undefined;
 
     const glances = await surveyor.glance(subjects, request.signal);
+    // Where polls are minutes apart, as with webhooks, asking again cannot wait for the next.
+    const retriesNow = slowing > mostRetries ? mostRetries : 0;
+    for (let left = retriesNow; left > 0; left--) {
+      const open = subjects.filter(({ id }) => glances.get(id)?.isUndecided);
+      if (open.length === 0) break;
+      await sleep(defaultInterval, undefined, { signal: request.signal });
+      for (const [id, glance] of await surveyor.glance(open, request.signal)) glances.set(id, glance);
+    }
     const stored = Object.entries(printsSchema.parse(parseJson(request.cursor ?? '')));
     const prints = new Map(stored.filter(([id]) => this.#turns.has(id)));
     const hints: GlanceResult['hints'][number][] = [];
@@ -80,7 +89,7 @@ export class Glances {
       const [turn, glance, before] = [this.#turns.get(id), glances.get(id), prints.get(id)];
       if (!turn) continue;
       // Asking is what makes a forge work a conflict out.
-      const asksAgain = (!glance || glance.isUndecided === true) && turn.retries < mostRetries;
+      const asksAgain = (!glance || glance.isUndecided === true) && turn.retries + retriesNow < mostRetries;
       turn.retries = asksAgain ? turn.retries + 1 : 0;
       if (asksAgain) turn.dueIn = 1;
       if (asksAgain || !glance) continue;

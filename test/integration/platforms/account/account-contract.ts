@@ -1,17 +1,20 @@
 import assert from 'node:assert/strict';
+import { surveyedRepositories, surveyOnce } from '../../../../src/app/triage/survey-account.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { freePort } from '../../../support/ports.ts';
 import { permit } from '../github/stage.ts';
 import { AccountDesk } from './desk.ts';
 
+const { signal } = new AbortController();
+
 /**
- * What every forge's account does. The stage has `forge`, the handle of a running forge, and `connect(options)`.
+ * What every forge's account does. The stage has `forge`, the handle of a running forge, `connect(options)` and the journal `requests`.
  * The tests share one account, and each leaves the repositories as the next needs them.
  */
-export function keepsTheAccountContract(stage: () => { forge; connect }) {
+export function keepsTheAccountContract(stage: () => { forge; connect; requests }) {
   describe('as an account with many repositories', () => {
     const repositories = ['many/lib-*', 'many/site'];
-    let forge, connect, desk, one, two, site, spare, shut;
+    let forge, connect, requests, old, desk, one, two, site, spare, shut;
     const add = (name, options = { idle: true }) => forge.addRepository(name, options);
     const ask = (handle, words) => handle.as('owner').openIssue(`@steward-bot ${words}`);
     const heard = (words) => desk.until(() => desk.message(words));
@@ -19,7 +22,7 @@ export function keepsTheAccountContract(stage: () => { forge; connect }) {
       (desk = await AccountDesk.start(await connect({ repositories, ...options }), desk));
 
     before(async () => {
-      ({ forge, connect } = stage());
+      ({ forge, connect, requests } = stage());
       one = await add('many/lib-one', {});
       [two, site, spare, shut] = [
         await add('many/lib-two'),
@@ -29,7 +32,7 @@ export function keepsTheAccountContract(stage: () => { forge; connect }) {
       ];
       await shut.setPermission('steward-bot', 'read');
       await add('stranger/lib-one');
-      await ask(two, 'history');
+      old = await ask(two, 'history');
       await ask(spare, 'history');
       await restart();
     });
@@ -51,6 +54,17 @@ export function keepsTheAccountContract(stage: () => { forge; connect }) {
       assert.match(problems[0], /many\/none-\* matches no repository.*Check git\w+\.repository/);
       assert.match(problems[1], /many\/none was not found/);
       assert.match(problems[2], /cannot push to many\/lib-shut/);
+    });
+
+    it('learns from one call which repository has changed', async () => {
+      await two.as('owner').comment(old, 'A change');
+      const all = await surveyedRepositories(desk.app, desk.account, () => true);
+      const before = requests.length;
+      const { due } = await surveyOnce(desk.app, desk.account, all, { isStarting: true, signal });
+      assert.deepEqual(
+        [due.map(({ key }) => key), requests.length - before],
+        [[desk.keyOf('many/lib-two')], 1],
+      );
     });
 
     it('keeps equal numbers apart, and takes up no history', async () => {
@@ -111,7 +125,7 @@ export function keepsTheAccountContract(stage: () => { forge; connect }) {
       await one.ci(pull.head.sha ?? pull.head(), 'test', 'failure', { as: 'status' });
       await owner.push('main', { 'docs/install.md': 'Theirs\n' });
       await desk.until(
-        async () => (await desk.triggers('ci')).length * (await desk.triggers('conflict')).length,
+        async () => (await desk.triggers('ci')).length * (await desk.triggers('conflict')).length > 0,
       );
       assert.equal((await desk.triggers('conflict'))[0].thread, thread);
     });

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { lastReads } from '../../../../src/ledger/totals.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { startGitHub } from '../../../support/github/index.ts';
 import { costOf } from '../../../support/github/routes/graphql-repositories.ts';
@@ -24,7 +25,11 @@ describe("GitHub's account", () => {
   describe('under a token', () => {
     before(open);
     after(close);
-    keepsTheAccountContract(() => ({ forge: github, connect: (options) => accountOn(github, options) }));
+    keepsTheAccountContract(() => ({
+      forge: github,
+      requests: github.requests,
+      connect: (options) => accountOn(github, options),
+    }));
   });
 
   describe('at scale, with ten seconds to a poll', () => {
@@ -67,6 +72,10 @@ describe("GitHub's account", () => {
       await ask(all[77], 'at once');
       await desk.poll();
       assert.ok(await desk.message('at once'));
+      assert.deepEqual(
+        (await lastReads(desk.db)).map(({ name }) => name),
+        ['github'],
+      );
       assert.ok((await measure(6)).most <= 15);
     });
 
@@ -196,6 +205,21 @@ describe("GitHub's account", () => {
         await desk.poll();
         assert.ok(await desk.message(`lagging ${index}`));
       }
+    });
+
+    it("leaves the hour's last GraphQL points for reading messages", async () => {
+      const quota = {
+        resource: 'graphql',
+        remaining: '400',
+        reset: `${Math.floor(Date.now() / 1000) + 600}`,
+      };
+      const headers = Object.entries(quota).map(([name, value]) => [`x-ratelimit-${name}`, value]);
+      github.faults.addHeaders({ path: '/graphql' }, Object.fromEntries(headers));
+      await start();
+      await ask(all[6], 'on a low quota');
+      await desk.until(() => desk.message('on a low quota'));
+      assert.equal(github.requests.filter(({ body }) => /on Repository/.test(body?.query)).length, 1);
+      assert.match((await desk.problems()).join(), /points are nearly spent\. Raise github\.pollInterval/);
     });
 
     it('keeps a repository that a listing has missed, and one that a survey failed for', async () => {

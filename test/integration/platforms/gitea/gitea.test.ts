@@ -80,6 +80,7 @@ describe('a real Gitea', () => {
 
   keepsTheAccountContract(() => ({
     forge: gitea,
+    requests: front.requests,
     connect: (options) => connectAccount({ pollInterval: 10_000, ...options }),
   }));
 
@@ -275,6 +276,12 @@ describe('a real Gitea', () => {
         await complaint(await tokenWith(user, repository, issue, organization)),
         /None is missing/,
       );
+    });
+
+    it('reads nothing, and does not fail, where a repository holds only code', async () => {
+      const code = await gitea.addRepository('acme/code', { idle: true });
+      await code.as('owner').rest('PATCH', '', { has_issues: false, has_pull_requests: false });
+      await (await newReader(await connect({ repository: 'acme/code' }))).nothing(1);
     });
 
     it('follows a renaming of the repository', async () => {
