@@ -96,7 +96,8 @@ export async function grantMaven(
 
 /** The user's, then the installation's. */
 async function readSettings(grants: Grants): Promise<Element[]> {
-  const { DOMParser, onErrorStopParsing } = await import('@xmldom/xmldom');
+  // In the bundle, a CommonJS library that is loaded late has only its default export.
+  const { DOMParser, onErrorStopParsing } = (await import('@xmldom/xmldom')).default;
   const { operator } = grants;
   const named = /(?:^|\s)(?:-s|--settings)[\s=]+(\S+)/.exec(operator.env.MAVEN_ARGS ?? '')?.[1];
   const mvn = operator.find('mvn');
