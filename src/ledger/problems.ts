@@ -1,10 +1,12 @@
 import { sql } from 'kysely';
 import { oneLine } from '../domain/markdown.ts';
 import { failuresBeforePassing } from '../domain/receipt.ts';
+import { repositoryOf } from '../domain/repository.ts';
 import { isoTime } from '../domain/time.ts';
 import { among, type Db } from './database.ts';
 import { changedLogins } from './logins.ts';
 import { allOutages } from './outages.ts';
+import { unservedAmong } from './repositories.ts';
 import type { ProblemKind } from './schema.ts';
 import { rivalProblems } from './second-steward.ts';
 import { digest } from './stamps.ts';
@@ -120,10 +122,17 @@ async function failingReplies(db: Db): Promise<Problem[]> {
     .where('due_at', 'is not', null)
     .where(sql<number>`body ->> 'failures'`, '>=', failuresBeforePassing)
     .execute();
-  return rows.map(({ thread, body }) => ({
-    kind: 'replyFailing',
-    message: `The ${body.content.kind} for ${body.ticket ?? thread} has failed ${body.failures} times: ${body.reason ?? ''}`,
-  }));
+  // Those wait for their repository, which is the one problem.
+  const unserved = await unservedAmong(
+    db,
+    rows.flatMap(({ thread }) => repositoryOf(thread) ?? []),
+  );
+  return rows
+    .filter(({ thread }) => !unserved.has(repositoryOf(thread) ?? ''))
+    .map(({ thread, body }) => ({
+      kind: 'replyFailing',
+      message: `The ${body.content.kind} for ${body.ticket ?? thread} has failed ${body.failures} times: ${body.reason ?? ''}`,
+    }));
 }
 
 async function skippedItems(db: Db): Promise<Problem[]> {

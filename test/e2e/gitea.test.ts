@@ -2,22 +2,24 @@ import assert from 'node:assert/strict';
 import { startScriptedAgent } from '../support/agent/index.ts';
 import { eventually } from '../support/eventually.ts';
 import { startGitea } from '../support/gitea/index.ts';
-import { accept, deliver } from '../support/parts.ts';
+import { startGitHub } from '../support/github/index.ts';
+import { accept, deliver, sh } from '../support/parts.ts';
 import { freePort } from '../support/ports.ts';
 import { bestSandbox } from '../support/sandbox.ts';
 import { thriftyEnv } from '../support/stage.ts';
 import { Steward } from '../support/steward.ts';
 import { sharedTemporal } from '../support/temporal.ts';
 
-describe('Steward on a real Gitea', function () {
+describe('Steward on a real Gitea, with GitHub beside it', function () {
   // The story takes seconds. The limits are for a machine that is busy with much else.
   this.timeout(300_000);
   const until = (what, check) => eventually(check, { what, timeout: 120_000 });
-  let gitea, agent, steward;
+  let gitea, github, agent, steward;
 
   before(async () => {
     const temporal = sharedTemporal();
     gitea = await startGitea();
+    github = await startGitHub();
     agent = await startScriptedAgent({});
     agent.onEval((turn) => accept(turn, { merge: true }));
     const { address, newNamespace } = await temporal;
@@ -25,11 +27,14 @@ describe('Steward on a real Gitea', function () {
     steward = await Steward.create(
       {
         gitea: { url: gitea.url, repository: gitea.repository, ...times },
+        github: { repository: 'acme/*', apiUrl: github.url, ...times },
+        repositories: { 'github:acme/docs': { workspace: { check: 'test ! -e docs/a.md' } } },
         agent: { ...agent.settings, sandbox: bestSandbox },
         policy: { allow: ['permission:write'], merge: { auto: true } },
         panel: { port: await freePort() },
       },
       {
+        GITHUB_TOKEN: 'token-steward-bot',
         GITEA_TOKEN: gitea.tokens['steward-bot'],
         TEMPORAL_ADDRESS: address,
         TEMPORAL_NAMESPACE: await newNamespace(),
@@ -42,6 +47,7 @@ describe('Steward on a real Gitea', function () {
     await steward?.close();
     await agent?.close();
     await gitea?.close();
+    await github?.close();
   });
 
   it('takes a mention through a red status and a review to a merge', async () => {
@@ -82,5 +88,24 @@ describe('Steward on a real Gitea', function () {
     assert.ok(result.body.includes(pull.html_url), result.body);
     assert.match(await steward.run('show', pull.html_url), /T-1/);
     assert.deepEqual(agent.errors, []);
+  });
+
+  it("serves GitHub's repository of the same name apart, and lets neither forge's token out", async () => {
+    const issue = await github.as('owner').openIssue('@steward-bot fix the docs');
+    await issue.expectReply('On it, as T-2');
+    const turn = await agent.nextTurn();
+
+    await deliver(turn, { 'docs/b.md': `${gitea.tokens['steward-bot']}\n` });
+    const corrected = await agent.nextTurn();
+    assert.match(corrected.prompt, /secret/);
+    await sh(corrected, 'git reset -q --hard HEAD~1');
+    await deliver(corrected, { 'docs/b.md': 'Plain.\n' });
+
+    const pull = await github.expectPullRequest();
+    assert.match((await issue.expectReply(pull.url)).text, /The check `test ! -e/);
+    assert.equal(github.file(pull.head(), 'docs/b.md'), 'Plain.\n');
+    assert.deepEqual([issue.number, (await gitea.get('pulls?state=all')).length], [1, 1]);
+    assert.deepEqual([(await steward.status()).problems, agent.errors], [[], []]);
+    github.assertNothingElse();
   });
 });

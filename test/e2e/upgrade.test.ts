@@ -55,6 +55,8 @@ for (const [version, released] of Object.entries(releases)) {
       const { ended, inReview, asking, running } = await leaveTicketsInEveryState();
 
       steward.program = today;
+      const added = github.addRepository('acme/added');
+      await steward.configure({ github: { repository: ['acme/added', 'acme/docs'] } });
       await steward.start();
 
       await running.issue.expectReply('Half way there.');
@@ -83,7 +85,12 @@ for (const [version, released] of Object.entries(releases)) {
       await deliver(await agent.nextTurn());
       await ended.issue.expectReply(`${(await github.expectPullRequest()).url} with commit`);
 
-      assert.equal(agent.turns.length, 8);
+      const sameNumber = await stage.request(undefined, undefined, added);
+      assert.deepEqual([sameNumber.issue.number, sameNumber.id], [ended.issue.number, 'T-5']);
+      await report(await agent.nextTurn(), 'dropped');
+      await sameNumber.issue.expectReply('dropped');
+
+      assert.equal(agent.turns.length, 9);
       assert.deepEqual((await steward.status()).problems, []);
       const policies = await (await steward.db()).selectFrom('policies').select('version').execute();
       assert.equal(policies.length, 1, 'The same settings are the same policy.');

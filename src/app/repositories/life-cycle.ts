@@ -1,8 +1,10 @@
 import * as words from '../../domain/reply-templates.ts';
 import { type Repository, repositoryOf } from '../../domain/repository.ts';
 import { apply } from '../../ledger/apply-event.ts';
+import { problemKey, undecidedTriggers } from '../../ledger/evals.ts';
 import { overdueEvals, overdueThreads } from '../../ledger/overdue.ts';
 import { policyFor } from '../../ledger/policies.ts';
+import { clearProblems } from '../../ledger/problems.ts';
 import {
   markStateChange,
   type RecordedRepository,
@@ -44,7 +46,16 @@ export async function recordChange(
 
 async function holdTickets(tx: Tx, repository: Repository): Promise<void> {
   const lost = { kind: 'repositoryLost', reason: words.whyUnserved(repository) } as const;
-  for (const id of await openTicketIds(tx.db, repository.key)) await apply(tx, id, undefined, lost);
+  const open = await openTicketIds(tx.db, repository.key);
+  for (const id of open) await apply(tx, id, undefined, lost);
+  // What failed before its cause was known is now the repository's one problem.
+  const undecided = (await undecidedTriggers(tx.db)).filter(
+    ({ thread }) => repositoryOf(thread) === repository.key,
+  );
+  await clearProblems(tx.db, [
+    ...open.map((id) => `delivery/${id}`),
+    ...undecided.map(({ id }) => problemKey(id)),
+  ]);
 }
 
 /** Its cursor was kept, so the next poll reads all that was written meanwhile. */

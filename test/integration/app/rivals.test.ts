@@ -54,6 +54,23 @@ describe('two Stewards with one account on one repository', () => {
     assert.deepEqual([answered.issue.replies().length, await newer.problem('secondSteward')], [2, undefined]);
   });
 
+  it('meet only in the repository that both serve, though each has its own key for it', async () => {
+    const lib = stage.github.addRepository('acme/lib');
+    const older = await stage.start();
+    const newer = await stage.start({ settings: { github: { repositories: ['acme/*'] } } });
+    const { issue } = await older.request();
+    const sameNumber = await lib.as('owner').openIssue('@steward-bot fix the docs');
+
+    await newer.settle(2);
+
+    await issue.expectReply('Another Steward is using my account');
+    await sameNumber.expectReply('On it');
+    assert.match(await newer.problem('secondSteward'), /on acme\/docs: .* This one is the newer/);
+    const triggers = newer.db.selectFrom('triggers').select('reason');
+    const { reason } = await triggers.where('url', '=', issue.url).executeTakeFirst();
+    assert.match(reason, /^Another Steward has answered it/);
+  });
+
   it('count a copy of the state directory as the newer', async () => {
     const original = await stage.start();
     const copy = await stage.start({ backup: await original.backUp() });
