@@ -30,7 +30,8 @@ export async function registryAccess(
   const grants = new Grants(operator);
   grantUv(grants);
   grantCargo(grants);
-  await Promise.all([grantNpm(grants), grantPip(grants), grantGo(grants), grantJava(grants, kind)]);
+  grantJava(grants, kind);
+  await Promise.all([grantNpm(grants), grantPip(grants), grantGo(grants)]);
   // Sorted, so that the same settings give the same answer whichever tool spoke first.
   const sorted = (values: Record<string, string>): Record<string, string> =>
     Object.fromEntries(Object.entries(values).sort());
@@ -45,8 +46,8 @@ export async function registryAccess(
 }
 
 /** A repository's wrapper brings its own Maven or Gradle, so Java alone is enough. Neither heeds HTTPS_PROXY. */
-async function grantJava(grants: Grants, kind: SandboxOptions['kind']): Promise<void> {
+function grantJava(grants: Grants, kind: SandboxOptions['kind']): void {
   if (!grants.operator.find('java') && !grants.operator.env.JAVA_HOME) return;
   const proxy = kind === 'none' ? undefined : USUAL_PROXY;
-  grantGradle(grants, proxy, await grantMaven(grants, proxy));
+  grantGradle(grants, proxy, grantMaven(grants, proxy));
 }

@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import type { Element } from '@xmldom/xmldom';
+import { DOMParser, type Element, onErrorStopParsing } from '@xmldom/xmldom';
 import type { Endpoint } from '../host-list.ts';
 import { basic, type Grants } from './grants.ts';
 import { PUBLIC } from './public.ts';
@@ -12,11 +12,8 @@ export interface CentralMirror {
 }
 
 /** Passes on the mirrors and the active profiles' repositories, and nothing else of the operator's settings. */
-export async function grantMaven(
-  grants: Grants,
-  proxy: Endpoint | undefined,
-): Promise<CentralMirror | undefined> {
-  const documents = await readSettings(grants);
+export function grantMaven(grants: Grants, proxy: Endpoint | undefined): CentralMirror | undefined {
+  const documents = readSettings(grants);
   const all = (...path: string[]): Element[] => documents.flatMap((settings) => descend(settings, path));
   const value = (element: Element, ...path: string[]): string =>
     (descend(element, path)[0]?.textContent ?? '')
@@ -95,9 +92,8 @@ export async function grantMaven(
 }
 
 /** The user's, then the installation's. */
-async function readSettings(grants: Grants): Promise<Element[]> {
+function readSettings(grants: Grants): Element[] {
   // In the bundle, a CommonJS library that is loaded late has only its default export.
-  const { DOMParser, onErrorStopParsing } = (await import('@xmldom/xmldom')).default;
   const { operator } = grants;
   const named = /(?:^|\s)(?:-s|--settings)[\s=]+(\S+)/.exec(operator.env.MAVEN_ARGS ?? '')?.[1];
   const mvn = operator.find('mvn');
