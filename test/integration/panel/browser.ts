@@ -4,9 +4,11 @@ import path from 'node:path';
 import { type Browser, chromium, type Locator, type Page } from 'playwright-core';
 import { eventually } from '../../support/eventually.ts';
 
-const program = (process.env.PATH ?? '')
-  .split(path.delimiter)
-  .flatMap((directory) => ['chromium', 'chromium-browser'].map((name) => path.join(directory, name)))
+/** The headless shell is the same engine without the browser's windows, which take most of the processor time. */
+const program = ['chromium-headless-shell', 'chromium', 'chromium-browser']
+  .flatMap((name) =>
+    (process.env.PATH ?? '').split(path.delimiter).map((directory) => path.join(directory, name)),
+  )
   .find((file) => existsSync(file));
 
 /** Chromium heeds only the last such list, so this one must also name what Playwright turns off. */
