@@ -46,6 +46,21 @@ describe('the operator of a running service', () => {
   });
 
   describe('with the settings file and the commands', () => {
+    it('approves a change that is too large', async () => {
+      const { github, steward } = stage;
+      const { issue, id, turn } = await stage.working();
+      await sh(turn, 'seq 2001 > docs/long.md && git add -A && git commit -qm Count');
+      await report(turn, 'ready');
+      await issue.expectReply('waits for an approval');
+      assert.match(await steward.run('status'), /approval .*\n +Approval of the size .* 2001 lines/);
+
+      assert.match(await steward.run('approve', id), /^Approved T-/);
+
+      await issue.expectReply((await github.expectPullRequest()).url);
+      await steward.run('stop', id);
+      await issue.expectReply(`Stopped ${id}`);
+    });
+
     it('changes no policy with a half-saved or invalid file, while a good one has a running Eval run again', async () => {
       const { github, agent, steward } = stage;
       agent.onEval();
