@@ -10,6 +10,8 @@ export interface Policy {
   readonly rules: readonly Rule[];
   /** Patterns for the branches, beside the default one, that a request may name as its base. Absent for the built-in list. */
   readonly bases?: readonly string[];
+  /** Which work needs an approved plan, beside that whose request asks for one. Absent for `asked`, which is no other. */
+  readonly planFirst?: 'inferred' | 'always';
   readonly limits: Limits;
   readonly merge: MergeRule;
 }

@@ -1,0 +1,45 @@
+// The one description of what Steward can do in a repository. `help` and the router's prompt are made from it.
+import { code } from '../domain/markdown.ts';
+import type { Policy } from './policy.ts';
+
+/** The optional members of a forge that a capability rests on. A forge has an ability by having the member. */
+export interface ForgeAbilities {
+  readonly editPull?: unknown;
+}
+
+export interface Capability {
+  /** Completes "I can" and "Steward cannot" alike. */
+  readonly does: string;
+  readonly isOn: boolean;
+}
+
+const never = [
+  'approve a pull request',
+  'deploy or release',
+  'reveal secrets',
+  'change another repository',
+  'change the settings, policy or prompts',
+];
+
+export function capabilitiesOf(policy: Policy, forge: ForgeAbilities): Capability[] {
+  const bases = policy.bases?.map(code).join(', ') ?? 'a release branch';
+  return [
+    {
+      does: 'change this repository by pull request, and follow up on reviews, CI and conflicts',
+      isOn: true,
+    },
+    { does: 'review a pull request, investigate, or answer a question', isOn: true },
+    { does: 'post a plan, and push nothing until it is approved', isOn: true },
+    { does: 'push without an approved plan', isOn: policy.planFirst !== 'always' },
+    { does: `backport to ${bases || 'another branch'}`, isOn: bases !== '' },
+    {
+      does: 'give an open pull request of a ticket a new title or description',
+      isOn: forge.editPull !== undefined,
+    },
+    { does: "merge a ticket's pull request once it meets the merge rule", isOn: policy.merge.auto },
+    ...never.map((does) => ({ does, isOn: false })),
+  ];
+}
+
+export const whatIs = (state: 'on' | 'off', capabilities: readonly Capability[]): string[] =>
+  capabilities.filter(({ isOn }) => isOn === (state === 'on')).map(({ does }) => does);
