@@ -15,7 +15,7 @@ export class SettingsDocument {
   readonly #yaml: Document;
   readonly #data: unknown;
 
-  constructor(name: string, text: string) {
+  constructor(name: string, text: string, mostAliases = Infinity) {
     this.#name = name;
     const secretLine = text.split('\n').findIndex(holdsSecret) + 1;
     if (secretLine > 0) {
@@ -36,7 +36,7 @@ export class SettingsDocument {
       const line = this.#lineAt(fault.pos[0]);
       throw this.#refusal(line, describeFault(fault, text.split('\n')[line - 1]));
     }
-    this.#data = this.#plainData(text);
+    this.#data = this.#plainData(text, mostAliases);
   }
 
   has(key: string): boolean {
@@ -61,7 +61,8 @@ export class SettingsDocument {
   }
 
   /** Values become the text that was written, unless YAML reads them as something that is spelt otherwise. */
-  #plainData(text: string): unknown {
+  #plainData(text: string, mostAliases: number): unknown {
+    let aliases = 0;
     visit(this.#yaml, {
       Scalar: (key, node, ancestors) => {
         if (key === 'key') return;
@@ -73,6 +74,11 @@ export class SettingsDocument {
         }
       },
       Alias: (_, node) => {
+        if (++aliases > mostAliases)
+          throw this.#refusal(
+            this.#lineAt(node.range?.[0]),
+            `This is more than ${mostAliases} aliases. Write the values out.`,
+          );
         if (node.resolve(this.#yaml)) return;
         throw this.#refusal(this.#lineAt(node.range?.[0]), `YAML takes the * here for an alias. ${quoteIt}`);
       },

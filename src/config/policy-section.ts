@@ -31,7 +31,7 @@ const slips: [RegExp, string][] = [
   ],
 ];
 
-const pathPattern: z.ZodType<string> = text('a pattern, such as "deploy/**"').transform(
+export const pathPattern: z.ZodType<string> = text('a pattern, such as "deploy/**"').transform(
   (written, context) => {
     const lift = written.startsWith('!') ? '!' : '';
     const pattern = written.slice(lift.length);

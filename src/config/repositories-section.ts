@@ -21,7 +21,7 @@ const sections = {
   budgets: budgetsSection,
 };
 
-const override = section({
+export const overrideSection = section({
   ...sections,
   agent: section({ model: text("a model's name"), price: prices.optional() }).optional(),
 });
@@ -53,7 +53,11 @@ export function withOverrides(
     if ('fault' in selector)
       refuse(context, `has ${quoted(name)}, which ${selector.fault}`, ['feishu', 'repositories']);
   }
-  const read = readOverrides(file, { listed, inherited: Object.keys(sections), schema: override }, context);
+  const read = readOverrides(
+    file,
+    { listed, inherited: Object.keys(sections), schema: overrideSection },
+    context,
+  );
   const overrides = read.map(({ key, agent: own, ...entry }) => {
     const place = ['repositories', key];
     const { model, price } = common.agent;

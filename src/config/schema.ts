@@ -7,8 +7,8 @@ import { budgetsSection } from './budgets-section.ts';
 import { conventionsSection } from './conventions-section.ts';
 import { feishuSection } from './feishu-section.ts';
 import { giteaSection, githubSection, withAForge } from './forge-sections.ts';
-import { withOverrides, withWritten } from './repositories-section.ts';
 import { policySection } from './policy-section.ts';
+import { withOverrides, withWritten } from './repositories-section.ts';
 import { resolveRouter, routerSection } from './router-section.ts';
 import { runnerSection, runnersSection } from './runners-section.ts';
 import type { RunnerSettings, Settings } from './settings.ts';
@@ -65,9 +65,9 @@ function checkPorts({ temporal, panel, github, gitea, runners }: Settings, conte
   }
 }
 
-export function settingsSchema(file: string): z.ZodType<Settings> {
-  const directory = path.dirname(file);
-  const sections = section({
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- Its type is its sections'.
+export function settingsSections(directory: string) {
+  return section({
     stateDir: filePath(directory).prefault('.steward'),
     maxWorkers: count(0).default(3),
     keepDirectories: retention.default(ms('14d')),
@@ -88,6 +88,10 @@ export function settingsSchema(file: string): z.ZodType<Settings> {
     panel: section({ port: port.default(7330), host }),
     runners: runnersSection(directory, host).optional(),
   });
+}
+
+export function settingsSchema(file: string): z.ZodType<Settings> {
+  const sections = settingsSections(path.dirname(file));
   // Overrides are laid over the sections as they are written, so the file is kept beside what is read of it.
   return withWritten(z.preprocess(withAForge, sections), (written, whole, context) => {
     checkRunnable('agent', written.agent, context);

@@ -33,6 +33,7 @@ export function usualKey({ agent, model }: InitAnswers): string | undefined {
 export function starterSettings(answers: InitAnswers, proposals: Proposals = new Map()): string {
   const key = usualKey(answers);
   const lines = [
+    `# yaml-language-server: $schema=${new URL('../../schemas/settings.json', import.meta.url).href}`,
     "# Steward's settings. Its docs/settings.md lists them all.",
     '# Secrets go in the environment or in a .env beside this file, never here.',
     '',

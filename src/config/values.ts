@@ -1,5 +1,5 @@
-import { distance } from 'fastest-levenshtein';
 import { isIP } from 'node:net';
+import { distance } from 'fastest-levenshtein';
 import ms from 'ms';
 import { z } from 'zod';
 import { namesSecret } from './secret-shapes.ts';
@@ -55,7 +55,8 @@ export function text(expected: string): z.ZodString {
     })
     .overwrite((written) => written.replaceAll('\u00A0', ' '))
     .trim()
-    .min(1, `is empty. Give ${expected}.`);
+    .min(1, `is empty. Give ${expected}.`)
+    .meta({ description: `Give ${expected}.` });
 }
 
 /** Text that `read` understands. */
@@ -94,7 +95,7 @@ export function oneOf<const Choice extends string>(...choices: Choice[]): z.ZodT
         choices.find((choice) => choice === written.toLowerCase()) ??
         refuse(context, `cannot be ${quoted(written)}. ${fix(written)}`),
     ),
-  );
+  ).meta({ enum: choices });
 }
 
 /** Much of the world writes two thousand as 2.000, and the rest as 2,000. */
@@ -122,7 +123,7 @@ export function scalarAsText<T>(schema: z.ZodType<T>): z.ZodType<T> {
 
 export const flag = scalarAsText(
   parsed('true or false', (written) => z.stringbool().safeParse(written).data),
-);
+).meta({ type: 'boolean' });
 
 export function count(least: number, most = 1e9): z.ZodType<number> {
   const range = most === 1e9 ? `${least} or more` : `from ${least} to ${most}`;
@@ -130,7 +131,7 @@ export function count(least: number, most = 1e9): z.ZodType<number> {
     parsed(`a whole number, ${range}`, (written) =>
       /^\d+$/.test(written) && +written >= least && +written <= most ? +written : undefined,
     ),
-  );
+  ).meta({ type: 'integer', minimum: least, maximum: most });
 }
 
 export const port = count(1, 65535);

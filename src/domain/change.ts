@@ -1,3 +1,5 @@
+import type { LfsFile } from './linked-content.ts';
+
 /** What a delivery would publish: Steward's own work, without what it merged in from the base or from people. */
 export interface Change {
   /** The commits to be pushed, oldest first. Empty when the remote already has them all. */
@@ -15,6 +17,8 @@ export interface CommitChange {
   readonly paths: readonly string[];
   /** Its message, paths or content hold a secret that Steward knows. */
   readonly showsSecret: boolean;
+  /** The LFS pointers that it adds or changes, if any. */
+  readonly lfs?: readonly LfsFile[];
 }
 
 /** The paths at which a change holds something that nobody meant to push. */

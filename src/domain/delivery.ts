@@ -36,6 +36,7 @@ export type DeliveryRejection =
   | { readonly kind: 'behind' }
   /** The mirror lacks the commit, as after a restore from a backup. */
   | { readonly kind: 'lost' }
+  | { readonly kind: 'faultyFile'; readonly fault: string }
   /** The policy has ceased to allow the base that the request named. */
   | { readonly kind: 'forbiddenBase'; readonly base: string }
   | { readonly kind: 'rejected'; readonly what: 'push' | 'pullRequest'; readonly words: string };
@@ -48,6 +49,9 @@ export type PublishResult =
   /** The forge's `pull.head` can lag behind `commit`, which events of ledger format 1 lack. */
   | {
       readonly kind: 'pushed';
+      /** The default branch's commit whose `.steward.yaml` the delivery was held to. */
+      readonly fileCommit?: string;
+
       readonly pull: PullRequest;
       readonly commit?: string;
       readonly remarks?: readonly string[];
@@ -62,7 +66,7 @@ export type PublishResult =
   | { readonly kind: 'unchecked' }
   /** Nothing is pushed yet, and the delivery goes on with this commit. */
   | { readonly kind: 'baseMerged' | 'signed'; readonly commit: string }
-  | { readonly kind: 'patch'; readonly patch: string }
+  | { readonly kind: 'patch'; readonly patch: string; readonly fileCommit?: string }
   /** The ticket was stopped on the way. This is what had landed by then. */
   | { readonly kind: 'calledOff'; readonly pushed: boolean; readonly pull?: PullRequest };
 
@@ -83,6 +87,7 @@ export const deliverySteps = {
   baseMerged: 'Merged the base, whose workflows have changed',
   signed: 'The forge signed the commits',
   lost: 'The commit is no longer in the mirror',
+  faultyFile: '.steward.yaml has a fault',
   patch: 'Delivered as a patch',
   rejected: 'The remote refused the delivery',
   calledOff: 'Delivery called off',

@@ -136,5 +136,8 @@ export type HostEvent =
   | { readonly kind: 'repositoryBack'; readonly lostAt: number }
   /** The branch that the work is cut from was renamed or deleted, or its pull request was retargeted. */
   | { readonly kind: 'baseChanged'; readonly base: string }
+  /** `.steward.yaml` names the branch, before there is a clone. */
+  | { readonly kind: 'branchNamed'; readonly branch: string }
+  | { readonly kind: 'fileFaulty'; readonly epoch: number; readonly fault: string }
   | { readonly kind: 'timePassed' }
   | { readonly kind: 'unpaused'; readonly pausedAt: number };

@@ -66,7 +66,7 @@ export function inFull(event: TicketEvent): string {
       return event.write === 'publish' ? 'Began to publish' : 'Began to merge';
     case 'published':
       return event.landing.kind === 'pushed'
-        ? `Pushed ${event.landing.commit?.slice(0, 7) ?? 'a commit'} to pull request ${pullLabel(event.landing.pull)}`
+        ? `Pushed ${event.landing.commit?.slice(0, 7) ?? 'a commit'} to pull request ${pullLabel(event.landing.pull)}${underFile(event.landing.fileCommit)}`
         : deliverySteps[event.landing.kind];
     case 'mergeConsidered':
       return event.refusal === null ? 'Merged the pull request' : `Not merged: ${event.refusal}`;
@@ -98,6 +98,10 @@ export function inFull(event: TicketEvent): string {
       return 'Waiting for its repository';
     case 'repositoryBack':
       return 'Its repository is back';
+    case 'branchNamed':
+      return `Branch named ${event.branch}, as .steward.yaml says`;
+    case 'fileFaulty':
+      return event.fault;
     case 'baseChanged':
       return `The base is now ${event.base}`;
     case 'timePassed':
@@ -146,3 +150,6 @@ function describeTrigger({ trigger }: TriggerEvent): string {
       return `Thread ${trigger.thread} was ${trigger.change}`;
   }
 }
+
+const underFile = (commit?: string): string =>
+  commit ? `, under .steward.yaml at ${commit.slice(0, 7)}` : '';

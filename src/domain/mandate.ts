@@ -1,4 +1,5 @@
 import type { Person } from './person.ts';
+import type { Picture } from './picture.ts';
 import type { PullRequest } from './thread.ts';
 
 export type Strength = 'explicit' | 'inferred';
@@ -14,6 +15,8 @@ export interface Mandate {
   /** The request, and the thread before it, as they stood when the person asked. */
   readonly request: string;
   readonly discussion: string;
+  /** Those in both. */
+  readonly pictures?: readonly Picture[];
   readonly scope: string;
   /** Globs that every change must match. Empty means that the router did not narrow it. */
   readonly paths: readonly string[];

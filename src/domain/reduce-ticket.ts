@@ -63,6 +63,8 @@ function take(draft: TicketDraft, event: TicketEvent): void {
     case 'repositoryLost':
     case 'repositoryBack':
     case 'baseChanged':
+    case 'branchNamed':
+    case 'fileFaulty':
     case 'timePassed':
     case 'unpaused':
       return hostEvent(draft, event);

@@ -239,6 +239,12 @@ export const agentFailed = (reason: string): string => paragraphs('The coding ag
 export const prepareFailed = ({ output }: CommandResult): string =>
   paragraphs('The `prepare` command failed, so the agent never started:', fenced(output));
 
+export const faultyFile = (fault: string): string =>
+  paragraphs(
+    "This repository's settings file has a fault. Correct it on the default branch first: I work on nothing without its checks and limits.",
+    fenced(fault),
+  );
+
 export const runnerFailed = (step: 'prepare' | 'check', reason: string): string =>
   paragraphs(`I could not ${step === 'prepare' ? 'set up the clone' : 'run the check'}:`, fenced(reason));
 

@@ -1,4 +1,5 @@
 import type { Person } from './person.ts';
+import type { PictureLink } from './picture.ts';
 import type { ThreadId } from './thread.ts';
 
 /** One immutable event on a source. */
@@ -27,6 +28,8 @@ export interface Message extends Occurrence {
   /** Of an inline comment that is no part of a review, such as a reply. */
   readonly inline?: InlinePlace;
   readonly review?: Review;
+  /** Pictures that its source shows with it, whether or not the text refers to them. */
+  readonly attached?: readonly PictureLink[];
 }
 
 export interface Review {

@@ -1,14 +1,18 @@
 import type { BranchSpec, Change, Slips } from '../domain/change.ts';
+import type { Gitlink } from '../domain/linked-content.ts';
 import { filesWithMarkers } from './conflict-markers.ts';
 import { editsBetween, type FileEdit, GITLINK, mergeBaseline } from './edits.ts';
 import type { Git } from './git.ts';
 import { branchCommits, ownChange } from './own-change.ts';
 import { type BranchHistory, restoredFiles } from './restored-files.ts';
 import { bringsBack, neverPushed, type RemoteState } from './seen-tips.ts';
+import { declaredSubmodules } from './submodules.ts';
 
 export interface Inspection {
   readonly change: Change;
   readonly slips: Slips;
+  /** Those that its new commits point at another commit, if any. */
+  readonly movedSubmodules?: readonly (Gitlink & { readonly before: string })[];
   /** The remote's branch has commits that this one lacks. */
   readonly diverged: boolean;
   /** The tip that it has diverged from, if every commit of that branch is Steward's own. */
@@ -64,8 +68,12 @@ export async function inspect(
   }));
   const merged = await mergeBaseline(git, [base, commit]);
   const diverged = branch !== undefined && !(await git.contains(commit, branch));
+  const movedSubmodules = own.flatMap(({ oldMode, mode, path, blob, before }) =>
+    before && oldMode === GITLINK && mode === GITLINK ? [{ path, commit: blob, before }] : [],
+  );
   return {
     change,
+    ...(movedSubmodules.length > 0 && { movedSubmodules }),
     slips: {
       conflictMarkers: await filesWithMarkers(git, unpushed, { from, tip: commit, line }),
       gitlinks: await bareGitlinks(git, commit, own),
@@ -107,14 +115,6 @@ async function areAllOwn(
 async function bareGitlinks(git: Git, commit: string, edits: readonly FileEdit[]): Promise<string[]> {
   const links = edits.filter(({ mode }) => mode === GITLINK).map(({ path }) => path);
   if (links.length === 0) return [];
-  const source = ['--no-includes', '--blob', `${commit}:.gitmodules`];
-  const { stdout } = await git.attempt([
-    'config',
-    '-z',
-    ...source,
-    '--get-regexp',
-    '^submodule\\..*\\.path$',
-  ]);
-  const declared = new Set(stdout.split('\0').map((entry) => entry.slice(entry.indexOf('\n') + 1)));
+  const declared = await declaredSubmodules(git, commit);
   return links.filter((path) => !declared.has(path));
 }

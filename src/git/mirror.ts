@@ -2,6 +2,7 @@ import { rm } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { LRUCache } from 'lru-cache';
 import type { BranchSpec } from '../domain/change.ts';
+import type { Gitlink, LfsFile } from '../domain/linked-content.ts';
 import type { CommitSigner, Remote, RemoteUse } from '../platforms/forge.ts';
 import type { Permit } from '../platforms/source.ts';
 import { pathsWithAttribute } from './attributes.ts';
@@ -13,14 +14,18 @@ import { signAtForge } from './forge-signature.ts';
 import type { Git } from './git.ts';
 import { inspect, type Inspection, type InspectionInput } from './inspection.ts';
 import { LazyRepository } from './lazy-repository.ts';
+import { LfsStore } from './lfs-store.ts';
 import { Origin, published, type RemoteNames, type Tips } from './origin.ts';
 import { readPullTemplate } from './pull-template.ts';
 import { pushCommit, type PushResult } from './push.ts';
+import { readRepositoryFile, type StoredRepositoryFile } from './repository-file.ts';
 import { commitId, deleteRefs, knownCommits, openRepository } from './repository.ts';
 import { type Seal, sealCommits, sealMerge, trySigning } from './seal.ts';
 import { neverPushed, type RemoteState, SeenTips } from './seen-tips.ts';
 import { Snapshot } from './snapshot.ts';
-import type { Commits, Sealed } from './transfer.ts';
+import type { AddressRules } from './submodule-address.ts';
+import { Submodules } from './submodules.ts';
+import type { Commits, Sealed, SubmoduleContent } from './transfer.ts';
 
 export { HandInRefused, type Inspection, type PushResult };
 
@@ -56,6 +61,8 @@ export async function checkGit(dir: string, signing: Seal['signing']): Promise<v
 
 /** Control's own bare repository. Every commit passes through it between the remote and a clone. */
 export class Mirror {
+  readonly lfs: LfsStore;
+  readonly #submodules: Submodules;
   readonly #repository: LazyRepository;
   readonly #git: Git;
   readonly #origin: Origin;
@@ -64,6 +71,7 @@ export class Mirror {
   /** A delivery is inspected before its check and again before its push, mostly with nothing changed. */
   readonly #inspections = new LRUCache<string, Inspection>({ max: 32 });
   #template: { readonly commit: string; readonly text: string | undefined } | undefined;
+  #file: { readonly commit: string; readonly stored: StoredRepositoryFile | undefined } | undefined;
 
   constructor(repository: LazyRepository, options: MirrorOptions) {
     const { git } = repository;
@@ -72,6 +80,8 @@ export class Mirror {
     this.#origin = new Origin(git, options.remote);
     this.#seen = new SeenTips(git, this.#origin);
     this.#options = options;
+    this.lfs = new LfsStore(git, options.remote);
+    this.#submodules = new Submodules(git, options.remote);
   }
 
   /** The branch and base as the remote has them now, less the history of `have`. It starts at `handedIn` unless that was pushed. */
@@ -135,6 +145,34 @@ export class Mirror {
     await this.#seen.noteReplaced(spec, commitId(tip), commitId(commit));
   }
 
+  /** The last of a chain of nested submodules, from where the base says that it is. */
+  async submodule(
+    spec: BranchSpec,
+    chain: readonly Gitlink[],
+    rules: AddressRules,
+  ): Promise<SubmoduleContent> {
+    return this.#submodules.open((await this.#lastSeen(spec)).base, chain, rules);
+  }
+
+  /** As `LfsStore.review`. A file that only looks like a pointer, as in a test of an LFS tool, lacks nothing. */
+  async reviewLfs(commit: string, files: readonly LfsFile[]): ReturnType<LfsStore['review']> {
+    const { breaches, lacking } = await this.lfs.review(files, this.#secrets);
+    if (lacking.length === 0) return { breaches, lacking };
+    const paths = lacking.map(({ path }) => path);
+    const filters = await pathsWithAttribute(this.#git, commit, 'filter', paths);
+    return { breaches, lacking: lacking.filter(({ path }) => filters.get(path) === 'lfs') };
+  }
+
+  /** The default branch's `.steward.yaml`, as of the last fetch. */
+  async repositoryFile(): Promise<StoredRepositoryFile | undefined> {
+    const commit = await this.#origin.defaultTip();
+    if (commit === undefined) return undefined;
+    if (this.#file?.commit === commit) return this.#file.stored;
+    const stored = await readRepositoryFile(this.#git, commit);
+    this.#file = { commit, stored };
+    return stored;
+  }
+
   /** Takes another's word that these commits were on the remote, for the times that the mirror did not see. */
   async notePushed(spec: BranchSpec, commits: readonly string[]): Promise<void> {
     await this.#seen.add(spec, commits);
@@ -188,7 +226,7 @@ export class Mirror {
    */
   async inspect(spec: BranchSpec, commit: string, finalHeads: readonly string[] = []): Promise<Inspection> {
     const tips = await this.#seen.fetch(spec);
-    const secrets = [...this.#options.secrets, this.#origin.token].filter(Boolean);
+    const secrets = this.#secrets;
     const past = {
       finalHeads: await this.#fetched(finalHeads),
       toldAt: await this.#seen.toldAt(spec, tips.removed),
@@ -260,6 +298,7 @@ export class Mirror {
   async forget(ticket: string): Promise<void> {
     await deleteRefs(this.#git, ticketRefs(ticket));
     await this.#git.run(['gc', '--auto', '--quiet']);
+    await Promise.all([this.lfs.removeUnused(), this.#submodules.removeUnused()]);
   }
 
   /** Lets go of what it keeps for any other branch. `inUse` is asked after it has looked, so a new one is safe. */
@@ -279,6 +318,11 @@ export class Mirror {
   /** Kills the git calls that are still running. */
   close(): void {
     this.#git.close();
+    this.#submodules.close();
+  }
+
+  get #secrets(): string[] {
+    return [...this.#options.secrets, this.#origin.token].filter(Boolean);
   }
 
   async #inspect(tips: RemoteState, commit: string, given: InspectionInput): Promise<Inspection> {

@@ -1,3 +1,5 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { BranchSpec } from '../domain/change.ts';
 import type { Remote, RemoteUse } from '../platforms/forge.ts';
@@ -8,6 +10,8 @@ import { refusalIn } from './push-failure.ts';
 import { commitId } from './repository.ts';
 
 const BRANCHES = 'refs/origin';
+/** Holds the default branch's name, so that a restart needs no fetch to know it. */
+const DEFAULT_BRANCH = 'default-branch';
 const PINS = 'refs/pinned';
 /** Not `refs/tags`, where a tag's name could be taken for one of the mirror's own refs. */
 export const TAGS = 'refs/origin-tags';
@@ -93,6 +97,13 @@ export class Origin {
     return fork ? { base, fork } : undefined;
   }
 
+  /** As of the last fetch, also one before a restart. */
+  async defaultTip(): Promise<string | undefined> {
+    const name =
+      this.#defaultBranch ?? (await readFile(join(this.#git.dir, DEFAULT_BRANCH), 'utf8').catch(() => ''));
+    return name ? (await this.lastSeen({ base: name, branch: name }))?.base : undefined;
+  }
+
   /** Moves the branch only if it is still at `expected`, or still absent. Gives the words of a refusal. */
   async push(
     branch: string,
@@ -147,6 +158,8 @@ export class Origin {
     const refspecs = [`+refs/heads/*:${BRANCHES}/*`, `+refs/tags/*:${TAGS}/*`];
     const moved = await this.#fetch(remote, ['--prune', remote.url, ...refspecs]);
     if (moved || !wasListed) ({ branches: this.#branches, tags: this.#tags } = await this.#list());
+    if (this.#defaultBranch !== remote.defaultBranch || !wasListed)
+      await writeFile(join(this.#git.dir, DEFAULT_BRANCH), remote.defaultBranch);
     this.#defaultBranch = remote.defaultBranch;
     this.#isListed = true;
     return remote;

@@ -1,4 +1,5 @@
 import type { Change, CommitChange } from '../domain/change.ts';
+import { ContentScan } from './content-scan.ts';
 import { DELETED, DIFF, editsBetween, GITLINK, mergeBaseline } from './edits.ts';
 import type { Git } from './git.ts';
 import { published, type Tips } from './origin.ts';
@@ -74,10 +75,17 @@ async function commitChange(
   const edits = await editsBetween(git, tree, id);
   const paths = [...new Set([...edits.map(({ path }) => path), ...conflicts])];
   const blobs = edits.filter(({ mode }) => !MODES_WITHOUT_CONTENT.includes(mode)).map(({ blob }) => blob);
+  // The objects are streamed, since a file may be of any size.
+  const scan = new ContentScan(secrets);
+  const input = [...new Set([id, ...blobs])].join('\n');
+  await git.run(['cat-file', '--batch'], { input, onOutput: (chunk) => scan.feed(chunk) });
   const showsSecret =
-    paths.some((path) => secrets.some((secret) => path.includes(secret))) ||
-    (await holdsSecret(git, [id, ...blobs], secrets));
-  return { commit: id, paths, showsSecret };
+    scan.showsSecret || paths.some((path) => secrets.some((secret) => path.includes(secret)));
+  const lfs = edits.flatMap(({ path, blob }) => {
+    const pointer = scan.pointers.get(blob);
+    return pointer ? [{ path, ...pointer }] : [];
+  });
+  return { commit: id, paths, showsSecret, ...(lfs.length > 0 && { lfs }) };
 }
 
 /**
@@ -99,24 +107,4 @@ function ownStretches(branch: readonly BranchCommit[]): { tip: string; builtOn: 
     }
     return { tip, builtOn };
   });
-}
-
-/** Whether any of these objects holds a secret. They are streamed, since a file may be of any size. */
-async function holdsSecret(
-  git: Git,
-  objects: readonly string[],
-  secrets: readonly string[],
-): Promise<boolean> {
-  const needles = secrets.map((secret) => Buffer.from(secret));
-  const overlap = Math.max(1, ...needles.map((needle) => needle.length));
-  let window = Buffer.alloc(0);
-  let found = false;
-  await git.run(['cat-file', '--batch'], {
-    input: [...new Set(objects)].join('\n'),
-    onOutput: (chunk) => {
-      window = Buffer.concat([window.subarray(-overlap), chunk]);
-      found ||= needles.some((needle) => window.includes(needle));
-    },
-  });
-  return found;
 }

@@ -1,5 +1,6 @@
 import type { Remote } from '../platforms/forge.ts';
 import { loginSettings } from './origin.ts';
+import { readRepositoryFile, type StoredRepositoryFile } from './repository-file.ts';
 import { openRepository } from './repository.ts';
 
 /** What a repository's default branch holds. */
@@ -9,8 +10,12 @@ export interface RepositoryFiles {
   read(path: string): Promise<string>;
 }
 
+interface RemoteFiles extends RepositoryFiles {
+  repositoryFile(): Promise<StoredRepositoryFile | undefined>;
+}
+
 /** Fetches the names alone into an empty directory, with no history. A file's content is fetched when it is read. */
-export async function filesOn(remote: Remote, directory: string): Promise<RepositoryFiles> {
+export async function filesOn(remote: Remote, directory: string): Promise<RemoteFiles> {
   const git = await openRepository(directory);
   const settings = {
     'remote.origin.url': remote.url,
@@ -23,5 +28,5 @@ export async function filesOn(remote: Remote, directory: string): Promise<Reposi
   const paths = (await git.run(['ls-tree', '-r', '-z', '--name-only', commit])).split('\0').filter(Boolean);
   const read = async (path: string): Promise<string> =>
     paths.includes(path) ? git.run(['cat-file', 'blob', `${commit}:${path}`], { settings }) : '';
-  return { paths, read };
+  return { paths, read, repositoryFile: () => readRepositoryFile(git, commit, { settings }) };
 }

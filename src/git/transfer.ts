@@ -24,3 +24,9 @@ export interface Sealed {
   readonly commit: string;
   readonly bundle: Readable | undefined;
 }
+
+/** One commit of a submodule without its history, or why it cannot be had. */
+export interface SubmoduleContent {
+  readonly bundle: Readable | undefined;
+  readonly reason?: string;
+}

@@ -40,6 +40,10 @@ export function visibleCode(code: string): string {
   return code.replace(hiddenAlphabets, '');
 }
 
+export function withoutHiddenHtml(html: string): string {
+  return html.replace(hiddenHtml, '');
+}
+
 interface Replacement extends Span {
   readonly shown: string;
 }
@@ -56,7 +60,7 @@ function changeFor(part: Block | Inline, text: string, referenced: Set<string>):
     case 'code':
       return { start, end, shown: visibleCode(text.slice(start, end)) };
     case 'html':
-      return showing(text.slice(start, end).replace(hiddenHtml, '').replace(hiddenAttribute, ''));
+      return showing(withoutHiddenHtml(text.slice(start, end)).replace(hiddenAttribute, ''));
     case 'definition':
       return showing(referenced.delete(normalizeLabel(part.label)) ? `[${part.label}]: ${part.address}` : '');
     case 'image':

@@ -14,6 +14,8 @@ export interface Source {
   readonly hostsRepository?: true;
   /** The names by which a message mentions Steward, without `@`. */
   readonly handles: readonly string[];
+  /** Only where adding a label addresses Steward. */
+  readonly requestLabel?: string;
   readonly pollInterval: number;
   /** How long after an unclear write its effect is taken to be visible. */
   readonly settleTime: number;
@@ -30,6 +32,12 @@ export interface Source {
   threadAt(reference: string): ThreadId | undefined;
   /** The whole discussion as it stands now, oldest first, Steward's own messages included. `known` is the stored thread. */
   read(thread: ThreadId, known?: Thread): Promise<Discussion>;
+  /** The bytes at an address, if that is an upload to this thread. It fetches no other, and then gives nothing. */
+  openAttachment?(
+    thread: ThreadId,
+    address: string,
+    signal: AbortSignal,
+  ): Promise<AsyncIterable<Uint8Array> | undefined>;
   /** Whether its writer has taken a message back, where the source lets them. Asked until it is decided. */
   isWithdrawn?(message: Message): Promise<boolean>;
 
@@ -158,6 +166,7 @@ export interface Post {
   readonly own: boolean;
   readonly at: string;
   readonly text: string;
+  readonly attached?: Message['attached'];
   /** The last edit. */
   readonly edit?: PostEdit;
   /** The last edit of each other part that can be edited by itself, such as a title. */

@@ -1,9 +1,11 @@
 import type { Change, Slips } from '../domain/change.ts';
 import { code } from '../domain/markdown.ts';
+import { repositoryFileName } from '../domain/repository-file.ts';
 import { deepestPath, granting, guarding, isOversized, longestPath, type Matcher } from './globs.ts';
 import type { Limits } from './policy.ts';
 
 const pathsNamed = 10;
+const repositoryFile = `/${repositoryFileName}`;
 
 /** Every way in which a change is outside today's limits or the mandate's paths, but for its size. Nobody can waive these. */
 export function breachesOf(
@@ -31,9 +33,10 @@ export function breachesOf(
   return breaches.slice(0, pathsNamed);
 }
 
-/** The patterns that no commit may touch. The forge's workflow files are among them, whatever the policy lists. */
+/** The patterns that no commit may touch. The forge's workflow files and `.steward.yaml` are among them, whatever the policy lists. */
 export function guardedPaths({ protectedPaths }: Limits, workflowFiles: readonly string[]): string[] {
-  return [...new Set([...workflowFiles, ...protectedPaths.filter((pattern) => !pattern.startsWith('!'))])];
+  const listed = protectedPaths.filter((pattern) => !pattern.startsWith('!'));
+  return [...new Set([...workflowFiles, ...listed, repositoryFile])];
 }
 
 /** The exceptions, which the policy writes with a leading `!`. */
@@ -43,7 +46,7 @@ export function liftedPaths({ protectedPaths }: Limits): string[] {
 
 /** The last pattern that matches decides. Only an exception that names their directory lifts workflow files. */
 function protectedBy({ protectedPaths }: Limits, workflowFiles: readonly string[]): Matcher {
-  const rules = [...workflowFiles, ...protectedPaths].map((pattern) => ({
+  const rules = [...workflowFiles, ...protectedPaths, repositoryFile].map((pattern) => ({
     pattern,
     lifts: pattern.startsWith('!'),
     matches: guarding(pattern.replace(/^!/, '')),

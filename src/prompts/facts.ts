@@ -2,6 +2,7 @@
 import type { Mandate, Strength } from '../domain/mandate.ts';
 import type { Note } from '../domain/note.ts';
 import type { Person, Standing } from '../domain/person.ts';
+import type { PictureLink } from '../domain/picture.ts';
 import type { Reply } from '../domain/receipt.ts';
 import type { Thread } from '../domain/thread.ts';
 import type { Input, Ticket } from '../domain/ticket.ts';
@@ -21,6 +22,7 @@ export interface Remark {
   readonly at: string;
   /** Absent when it is withheld, because someone who is not allowed has edited it since the request. */
   readonly text: string | undefined;
+  readonly attached?: readonly PictureLink[];
 }
 
 export interface Conversation {

@@ -67,12 +67,17 @@ export function workerPrompts(overrides: Overrides, facts: WorkerFacts): { fresh
     resumed: paragraphs(
       known === instructionsDigest(overrides) ? '' : paragraphs(changed, instructions(overrides)),
       title,
-      unbriefed || noted('extended') ? mandate : '',
+      repeatsMandate(facts) ? mandate : '',
       unbriefed ? history : '',
       recovery(noted('interrupted')),
       news,
     ),
   };
+}
+
+/** Whether the prompt for a resumed session has the mandate. */
+export function repeatsMandate({ ticket, notes }: Pick<WorkerFacts, 'ticket' | 'notes'>): boolean {
+  return !ticket.session?.instructions || notes.some(({ kind }) => kind === 'extended');
 }
 
 /** Many notes of one kind never push out the only one of another. */

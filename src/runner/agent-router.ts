@@ -137,6 +137,7 @@ async function runAgent(
 
 async function converse(session: AgentSession, tools: ToolServer, request: EvalRequest): Promise<void> {
   await session.open({ tools: tools.address });
-  await session.prompt(`${request.prompt.instructions}\n\n${request.prompt.question}`);
+  const { instructions, question } = request.prompt;
+  await session.prompt(`${instructions}\n\n${question}`, await request.pictures?.(session.takesImages));
   if (!request.decided()) await session.prompt(REMINDER);
 }

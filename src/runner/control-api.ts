@@ -1,9 +1,11 @@
 import type { Readable } from 'node:stream';
 import type { Budgets } from '../domain/budgets.ts';
+import type { Gitlink, LfsPointer } from '../domain/linked-content.ts';
+import type { Picture, ShownPictures } from '../domain/picture.ts';
 import type { CommandResult } from '../domain/turn.ts';
 import type { Cap, ModelRequest, Price } from '../domain/usage.ts';
 import type { WorkspaceSettings } from '../domain/workspace.ts';
-import type { Commits, Sealed } from '../git/transfer.ts';
+import type { Commits, Sealed, SubmoduleContent } from '../git/transfer.ts';
 
 /** All that a runner may ask of control. It carries no credential in either direction. */
 export interface ControlApi {
@@ -15,12 +17,20 @@ export interface ControlApi {
   fetchHandedIn(ticket: string, commit: string, have: readonly string[]): Promise<Readable>;
   /** Hands in a commit. The bundle is absent when control already has it. Throws once the turn is over. */
   handIn(turn: TurnId, commit: string, bundle: Readable | undefined): Promise<Sealed>;
+  /** As `LfsStore.stream` gives them. */
+  fetchLfs(ticket: string, pointers: readonly LfsPointer[]): Promise<Readable>;
+  /** Before the commits that point to it. Throws once the turn is over. */
+  handInLfs(turn: TurnId, pointer: LfsPointer, content: Readable): Promise<void>;
+  /** The last of a chain of nested submodules. Control alone decides where from. */
+  fetchSubmodule(ticket: string, chain: readonly Gitlink[]): Promise<SubmoduleContent>;
 
   /** Claims the turn. Gives nothing when it may not run. */
   beginTurn(turn: TurnId): Promise<Brief | undefined>;
   sessionOpened(turn: TurnId, session: string): Promise<void>;
   /** Messages that arrived since the turn's prompt and were not offered to it yet. */
   steering(turn: TurnId): Promise<Steering | undefined>;
+  /** The pictures of a brief or of steering. Asked apart, since only one of a brief's two prompts is used. */
+  fetchPictures(ticket: string, pictures: readonly Picture[], takesImages: boolean): Promise<ShownPictures>;
   /** Any tool but the job tools. A `ready` report comes with the sealed commit. */
   callTool(turn: TurnId, call: ToolCall): Promise<ToolAnswer>;
   appendLog(ticket: string, entry: LogEntry): Promise<void>;
@@ -63,16 +73,19 @@ export interface TurnId {
   readonly epoch: number;
 }
 
-export interface Brief {
-  /** The session to resume, with the prompt for it. */
-  readonly resume?: { readonly session: string; readonly prompt: string };
-  /** The prompt for a new session: the first one, or one that replaces a lost one. */
+interface WorkerPrompt {
   readonly prompt: string;
+  readonly pictures?: readonly Picture[];
+}
+
+/** Its own prompt is for a new session: the first one, or one that replaces a lost one. */
+export interface Brief extends WorkerPrompt {
+  /** The session to resume, with the prompt for it. */
+  readonly resume?: WorkerPrompt & { readonly session: string };
   readonly inputs: readonly string[];
 }
 
-export interface Steering {
-  readonly prompt: string;
+export interface Steering extends WorkerPrompt {
   readonly inputs: readonly string[];
 }
 

@@ -6,6 +6,7 @@ import {
   type ToolResultPart,
   type ToolSet,
   type TypedToolCall,
+  type UserContent,
   zodSchema,
 } from 'ai';
 import pRetry from 'p-retry';
@@ -13,6 +14,7 @@ import { z } from 'zod';
 import type { ModelGrant } from '../gateway/index.ts';
 import type { ToolAnswer } from './control-api.ts';
 import type { DirectModel } from './direct-model.ts';
+import { withPictures } from './pictures.ts';
 import { type EvalRequest, REMINDER, Undecided } from './router.ts';
 import { directTools, type ToolSchema, toolsFor } from './tool-schemas.ts';
 import { carryOut } from './tool-server.ts';
@@ -41,7 +43,7 @@ export async function converse(direct: DirectEval): Promise<void> {
   const { grant, request, redact, signal } = direct;
   // The gateway repeats a failed request itself, unless it had passed on a part of the answer.
   const whenCut = { retries: 3, minTimeout: 250, signal, shouldRetry: () => grant.lastFault() !== undefined };
-  const messages: ModelMessage[] = [{ role: 'user', content: request.prompt.question }];
+  const messages: ModelMessage[] = [{ role: 'user', content: await firstMessage(request) }];
   const schemas = new Map(Object.entries(toolsFor(request.prompt, directTools)));
   const offered = offer(schemas);
   let hasMissed = false;
@@ -72,6 +74,18 @@ export async function converse(direct: DirectEval): Promise<void> {
     );
   }
   throw new Undecided(`it used up its ${MAX_STEPS} requests.`);
+}
+
+async function firstMessage({ prompt, pictures }: EvalRequest): Promise<UserContent> {
+  const shown = await pictures?.(true);
+  const text = withPictures(prompt.question, shown);
+  if (!shown?.images.length) return text;
+  return [
+    { type: 'text', text },
+    ...shown.images.map(
+      ({ mimeType, data }) => ({ type: 'image', image: data, mediaType: mimeType }) as const,
+    ),
+  ];
 }
 
 /** One request. What the model said goes back as it came, since providers demand its reasoning and signatures. */

@@ -5,6 +5,7 @@ import type { RouterKind, RouterPrompt } from '../prompts/router.ts';
 import { describeError } from './agent/failure.ts';
 import type { ToolAnswer, ToolCall } from './control-api.ts';
 import { excerpt } from './excerpt.ts';
+import type { FetchPictures } from './pictures.ts';
 
 export const REMINDER =
   'You have not decided yet. Call the `decide` tool now: nothing else that you say is read.';
@@ -18,6 +19,8 @@ export interface RouterCode {
 
 export interface EvalRequest {
   readonly prompt: RouterPrompt;
+  /** Only if the request or its thread has any. */
+  readonly pictures?: FetchPictures | undefined;
   /** Absent while the message has no repository. */
   readonly code?: RouterCode;
   readonly callTool: (call: ToolCall) => Promise<ToolAnswer>;

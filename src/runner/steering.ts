@@ -6,7 +6,7 @@ export interface SteeringOptions {
   readonly progress: Progress;
   readonly fetch: () => Promise<Steering | undefined>;
   /** Says whether the agent took the message. */
-  readonly inject: (prompt: string) => Promise<boolean>;
+  readonly inject: (steering: Steering) => Promise<boolean>;
   /** How long a message may wait for the agent's next step, and what to do then. */
   readonly timeoutMs: number;
   readonly onOverdue: () => void;
@@ -40,7 +40,7 @@ export class Steerer {
     const deadline = setTimeout(this.#options.onOverdue, this.#options.timeoutMs);
     const offer = { inputs: steering.inputs, deadline };
     this.#waiting.add(offer);
-    this.#injections = this.#injections.then(() => this.#inject(offer, steering.prompt));
+    this.#injections = this.#injections.then(() => this.#inject(offer, steering));
   }
 
   /** Nothing is injected or counted from now on. */
@@ -57,13 +57,13 @@ export class Steerer {
     return [...this.#read, ...last.flatMap((offer) => offer.inputs)];
   }
 
-  async #inject(offer: SteeringOffer, prompt: string): Promise<void> {
+  async #inject(offer: SteeringOffer, steering: Steering): Promise<void> {
     const { progress, inject } = this.#options;
     // Until its model has acted, an agent may have no turn to put the message in.
     if (progress.actions === 0)
       await once(progress, 'acted', { signal: this.#closing.signal }).catch(() => undefined);
     const { actions } = progress;
-    if (!this.#closed() && (await inject(prompt))) offer.takenAt = actions;
+    if (!this.#closed() && (await inject(steering))) offer.takenAt = actions;
   }
 
   #step(): void {

@@ -9,7 +9,8 @@ import type { BuildTerms } from './workspace/build.ts';
 import { startCommand } from './workspace/command.ts';
 import { DependencyCache } from './workspace/dependencies/cache.ts';
 import type { DependencyStore } from './workspace/dependencies/store.ts';
-import { type Fetch, Workspace } from './workspace/index.ts';
+import { type Fetch, type PrepareTerms, Workspace } from './workspace/index.ts';
+import { linkedSource } from './workspace/linked-content.ts';
 import type { Seeds } from './workspace/seed.ts';
 
 /** What a runner keeps for each repository, from one ticket to the next. */
@@ -34,7 +35,7 @@ export class TicketRunner {
     if (!/^[\w-]+$/.test(ticket)) throw new Error(`${JSON.stringify(ticket)} is not a ticket id.`);
     const { dir, sandbox, control, access, redact } = options;
     const root = join(dir, ticket);
-    const workspace = new Workspace({ root, sandbox });
+    const workspace = new Workspace({ root, sandbox, linked: linkedSource(control, ticket) });
     const jobs = new Jobs({
       ticket,
       control,
@@ -60,8 +61,11 @@ export class TicketRunner {
       const request = {
         fetch: this.#fetch,
         seed: this.#stores.seeds.of(terms.repository),
-        command: terms.workspace.prepare,
         ...this.#buildTerms(terms),
+        latestTerms: async (): Promise<PrepareTerms> => {
+          const latest = await control.terms(this.#ticket);
+          return { command: latest.workspace.prepare, ...this.#buildTerms(latest) };
+        },
       };
       return this.#redacted(await this.#resources.workspace.prepare(request, signal));
     });

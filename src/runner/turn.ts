@@ -1,14 +1,16 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
+import type { Picture, ShownPictures } from '../domain/picture.ts';
 import type { TurnEnding, TurnResult } from '../domain/turn.ts';
 import { describeError } from './agent/failure.ts';
 import { launchAgent, type LaunchedAgent } from './agent/launch.ts';
 import { Progress } from './agent/progress.ts';
 import { AgentSession } from './agent/session.ts';
 import { Transcript } from './agent/transcript.ts';
-import type { Brief, Terms, TurnId } from './control-api.ts';
+import type { Brief, Steering, Terms, TurnId } from './control-api.ts';
 import { noteDenials } from './denials.ts';
 import type { Jobs } from './jobs.ts';
+import { withPictures } from './pictures.ts';
 import type { RunnerOptions } from './runner.ts';
 import { describeSandbox } from './sandbox-note.ts';
 import { Steerer } from './steering.ts';
@@ -102,7 +104,7 @@ export class RunningTurn {
     this.#steerer = new Steerer({
       progress: this.#progress,
       fetch: () => control.steering(this.id),
-      inject: (prompt) => this.#inject(prompt),
+      inject: (steering) => this.#inject(steering),
       timeoutMs: budgets.steering,
       onOverdue: () => this.#end({ kind: 'cutShort' }),
     });
@@ -154,11 +156,8 @@ export class RunningTurn {
     return { session, tools };
   }
 
-  async #converse(
-    session: AgentSession,
-    tools: ToolServer,
-    { resume, prompt, inputs }: Brief,
-  ): Promise<void> {
+  async #converse(session: AgentSession, tools: ToolServer, brief: Brief): Promise<void> {
+    const { resume, inputs } = brief;
     const opened = await session.open({ tools: tools.address, resume: resume?.session });
     this.#over.signal.throwIfAborted();
     if (opened !== resume?.session) {
@@ -167,19 +166,30 @@ export class RunningTurn {
       this.#over.signal.throwIfAborted();
     }
 
-    const text = opened === resume?.session ? resume.prompt : prompt;
-    this.#transcript.add('prompt', text);
+    const { prompt, pictures } = opened === resume?.session ? resume : brief;
+    const shown = await this.#show(pictures);
+    this.#over.signal.throwIfAborted();
+    this.#transcript.add('prompt', withPictures(prompt, shown));
     this.#prompted = { session: opened, inputs };
-    const answered = session.prompt(text);
+    const answered = session.prompt(prompt, shown);
     // If control cannot be asked, the messages stay unread and the next turn has them.
     if (this.#steerOncePrompted) this.#steerer?.offer().catch(() => undefined);
     await answered;
   }
 
-  async #inject(prompt: string): Promise<boolean> {
-    const taken = (await this.#agent?.session.inject(prompt)) ?? false;
-    if (taken) this.#transcript.add('prompt', prompt);
+  async #inject({ prompt, pictures }: Steering): Promise<boolean> {
+    // If control cannot be asked, the message stays unread and the next turn has it.
+    const shown = await this.#show(pictures).catch(() => null);
+    if (shown === null || this.#ending) return false;
+    const taken = (await this.#agent?.session.inject(prompt, shown)) ?? false;
+    if (taken) this.#transcript.add('prompt', withPictures(prompt, shown));
     return taken;
+  }
+
+  async #show(pictures: readonly Picture[] = []): Promise<ShownPictures | undefined> {
+    if (pictures.length === 0) return undefined;
+    const takesImages = this.#agent?.session.takesImages ?? false;
+    return this.#options.control.fetchPictures(this.id.ticket, pictures, takesImages);
   }
 
   /** Says whether the agent exited by itself. */

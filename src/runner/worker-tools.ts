@@ -51,6 +51,7 @@ async function reportReady({ turn, control, workspace }: WorkerContext, call: To
   }
   const carried = await workspace.carryOver();
   if (carried?.outcome === 'conflict') return { refused: true, text: describeCarryOver(carried) };
+  await workspace.handInLfs((pointer, content) => control.handInLfs(turn, pointer, content));
   const commit = await workspace.handIn((head, bundle) => control.handIn(turn, head, bundle));
   const answer = await control.callTool(turn, { ...call, commit });
   if (!carried) return answer;

@@ -20,6 +20,7 @@ import type { Decision, Grant, Situation, TicketInView } from '../../policy/deci
 import { conversationText, triggerText } from '../../prompts/index.ts';
 import { senderOf } from '../access/standings.ts';
 import { stopTicket } from '../commands/stop-ticket.ts';
+import { picturesOfRequest } from '../pictures.ts';
 import { formerTicket, orphanedPull } from '../recovery/catch-up-tickets.ts';
 import { asAsked, replayThreadTo, toTriggerEvent } from '../triage/offer-trigger.ts';
 import { addressOf } from '../triage/run-command.ts';
@@ -185,6 +186,7 @@ function mandateFor({ row, facts, candidate, strength, version }: EvalContext, g
     requester: senderOf(trigger, sourceOf(row.thread)),
     request: triggerText(trigger),
     discussion: conversationText({ thread, remarks: before }),
+    pictures: picturesOfRequest(trigger, { thread, remarks: before }),
     scope: grant.scope,
     paths: grant.paths ?? [],
     merge: grant.merge ?? true,

@@ -9,6 +9,7 @@ import { type Proposal, ruleOn } from '../../policy/decision.ts';
 import { openTicketsText, routerPrompt } from '../../prompts/index.ts';
 import { routerTools } from '../../runner/tool-schemas.ts';
 import type { RepositoryContext } from '../context.ts';
+import { picturesOfRequest, showPictures } from '../pictures.ts';
 import { directoryNameOf } from '../turns/directory-name.ts';
 import { commitDecision, situationOf } from './commit-decision.ts';
 import type { EvalContext } from './eval-context.ts';
@@ -37,7 +38,11 @@ function questionOf(
   const { defaultBranch: branch, row } = context;
   if (context.isEmpty) fetchFailed(new EmptyRepository(repo.forge.repository));
   let snapshot: Promise<Snapshot> | undefined;
+  // A held message is only looked at for a stop.
+  const pictures =
+    context.eval.purpose === 'held' ? [] : picturesOfRequest(row.body, context.facts.conversation);
   return {
+    pictures: pictures.length > 0 ? (takesImages) => showPictures(repo, pictures, takesImages) : undefined,
     prompt: routerPrompt(parts, context.facts, router.kind),
     code: {
       repository: directoryNameOf(repo),

@@ -20,8 +20,9 @@ export async function conversationAt(
   const discussion = redacted(await sourceFor(repo, thread).read(thread, known), repo.redact);
   const remarks = await Promise.all(
     discussion.posts.map(async (post) => {
-      const { id, author, own, at } = post;
-      return { id, author, own, at, text: await trustedText(repo, post, request) };
+      const { id, author, own, at, attached } = post;
+      const text = await trustedText(repo, post, request);
+      return { id, author, own, at, text, ...(attached && text === post.text && { attached }) };
     }),
   );
   // The title is the opening's first line, and is trusted as far as that is.

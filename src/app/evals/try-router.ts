@@ -32,7 +32,7 @@ export interface RouterTry {
   readonly fetchFailed: (error: unknown) => never;
 }
 
-export interface RouterQuestion extends Pick<EvalRequest, 'prompt' | 'code'> {
+export interface RouterQuestion extends Pick<EvalRequest, 'prompt' | 'pictures' | 'code'> {
   /** Gives the refusal, if there is one. */
   decide(proposal: Proposal): Promise<string | undefined>;
   /** Any other tool. */
@@ -75,9 +75,9 @@ export async function tryRouter(
 
   try {
     const question = questionFor({ parts, signal, fetchFailed });
-    const { prompt, code } = question;
+    const { prompt, pictures, code } = question;
     const request: EvalRequest = {
-      ...{ prompt, code, meter },
+      ...{ prompt, pictures, code, meter },
       callTool: (call) => callTool(question, call),
       decided: () => decided,
     };

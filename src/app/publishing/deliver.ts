@@ -1,6 +1,7 @@
 import type { Delivery, DeliveryRejection, InspectionPassed, PublishResult } from '../../domain/delivery.ts';
 import type { StepResult } from '../../domain/events.ts';
 import { openPull, replaceableTip } from '../../domain/pulls.ts';
+import { effectiveSettings } from '../effective-settings.ts';
 
 import type { Ticket } from '../../domain/ticket.ts';
 import { readTicket } from '../../ledger/tickets.ts';
@@ -52,10 +53,10 @@ async function verdictOn(
     (pull) => !pull.past && (inspection.landed || pull.delivered?.commit === commit),
   );
   if (inspection.empty || shown) return { kind: 'nothingNew' };
-  const { policy } = await repo.policy(repo.ledger.db);
+  const { policy, workspace } = await effectiveSettings(repo);
   const replaces = inspection.diverged ? replaceableTip(ticket) : undefined;
   const rejection = await findRejection(repo, ticket, inspection, policy, replaces);
-  return rejection ?? { kind: 'clear', check: repo.workspace.check !== undefined, replaces };
+  return rejection ?? { kind: 'clear', check: workspace.check !== undefined, replaces };
 }
 
 /** A stop has crossed a delivery that had begun. Nothing more is written. */

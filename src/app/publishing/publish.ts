@@ -1,10 +1,13 @@
 import type { BranchSpec } from '../../domain/change.ts';
 import type { Delivery, DeliveryRejection, PublishResult } from '../../domain/delivery.ts';
+import type { LfsFile } from '../../domain/linked-content.ts';
 import { messageOf } from '../../domain/message-of.ts';
 import { openPull } from '../../domain/pulls.ts';
 import * as words from '../../domain/reply-templates.ts';
 import type { PullRequest } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
+import { effectiveSettings } from '../effective-settings.ts';
+import { newLfsFiles } from './linked-content.ts';
 
 import type { Permit } from '../../platforms/source.ts';
 
@@ -54,23 +57,23 @@ async function publishOn(
   delivery: Delivery,
   pull: PullRequest | undefined,
 ): Promise<DeliveryRejection | PublishResult> {
-  const { ledger, mirror, forge } = repo;
-  const { check } = repo.workspace;
+  const { mirror, forge } = repo;
   const { id, epoch, line } = ticket;
   const inspection = await mirror.inspect(line, delivery.commit, finalHeads(ticket));
-  const { policy, version } = await repo.policy(ledger.db);
+  const { policy, version, workspace, fileCommit } = await effectiveSettings(repo);
+  const { check } = workspace;
   const rejection = await findRejection(repo, ticket, inspection, policy, delivery.replaces);
   if (rejection) return rejection;
   if (!inspection.landed && check !== undefined && delivery.passedCheck !== check)
     return { kind: 'unchecked' };
   const excesses = await findExcesses(repo, ticket, delivery, inspection, policy.limits);
   if (excesses.length > 0) return { kind: 'oversized', excesses };
-  if (line.fork) return asPatch(await mirror.patch(line, delivery.commit));
+  if (line.fork) return asPatch(await mirror.patch(line, delivery.commit), fileCommit);
 
   const permit = permitFor(repo, { ticket: id, epoch }, 'publish', version);
   if (!inspection.landed) {
-    const instead = await push(repo, ticket, delivery, permit).catch((error: unknown) =>
-      refusal('push', error),
+    const instead = await push(repo, ticket, delivery, newLfsFiles(inspection), permit).catch(
+      (error: unknown) => refusal('push', error),
     );
     if (instead) return instead;
   }
@@ -79,7 +82,8 @@ async function publishOn(
   if (delivery.replaces) await mirror.noteReplaced(line, delivery.replaces, delivery.commit);
   // It may have been merged between the last look and the push.
   const latest = pull ? await forge.pull(pull.thread) : await openPullRequest(repo, ticket, delivery, permit);
-  return resultOn(latest, delivery, await keepPullTrue(repo, ticket, delivery, latest, permit));
+  const result = resultOn(latest, delivery, await keepPullTrue(repo, ticket, delivery, latest, permit));
+  return result.kind === 'pushed' ? { ...result, fileCommit } : result;
 }
 
 /** Gives what happened instead, if the commit was not pushed. */
@@ -87,9 +91,11 @@ async function push(
   { mirror, forge }: RepositoryContext,
   { id, line }: { id: string; line: BranchSpec },
   { commit, signed, replaces }: Delivery,
+  lfsFiles: readonly LfsFile[],
   permit: Permit,
 ): Promise<DeliveryRejection | PublishResult | undefined> {
   await permit();
+  await mirror.lfs.upload(lfsFiles, line.branch);
   const copy = signed ? undefined : await mirror.signAtForge(id, line, commit, permit);
   if (copy) return { kind: 'signed', commit: copy };
 
@@ -111,8 +117,8 @@ function refusal(what: 'push' | 'pullRequest', error: unknown): DeliveryRejectio
   return { kind: 'rejected', what, words: messageOf(error) };
 }
 
-function asPatch(patch: string): DeliveryRejection | PublishResult {
-  if (patch.length <= words.patchLimit) return { kind: 'patch', patch };
+function asPatch(patch: string, fileCommit: string | undefined): DeliveryRejection | PublishResult {
+  if (patch.length <= words.patchLimit) return { kind: 'patch', patch, fileCommit };
   const breach = `Work on a fork is delivered as a patch of at most ${words.patchLimit} characters. This one has ${patch.length}.`;
   return { kind: 'breach', breaches: [breach] };
 }

@@ -1,5 +1,4 @@
 // Opens a ticket's pull request, and keeps it true. Every write here is safe to repeat.
-import { defaultConventions } from '../../domain/conventions.ts';
 import type { Delivery } from '../../domain/delivery.ts';
 import { code } from '../../domain/markdown.ts';
 import { messageOf } from '../../domain/message-of.ts';
@@ -11,6 +10,7 @@ import { mandateOf } from '../../ledger/tickets.ts';
 import { findThread, readTrigger, storeThread } from '../../ledger/triggers.ts';
 import type { Permit } from '../../platforms/source.ts';
 import type { RepositoryContext } from '../context.ts';
+import { settingsMeanwhile } from '../effective-settings.ts';
 import { faultOf } from '../failures.ts';
 
 export async function openPullRequest(
@@ -24,7 +24,7 @@ export async function openPullRequest(
     title: delivery.title ?? ticket.title,
     body: await descriptionOf(repo, ticket, delivery),
     closes: delivery.resolves ? ticket.origin.thread : undefined,
-    isDraft: { ...defaultConventions, ...repo.conventions }.draft,
+    isDraft: (await settingsMeanwhile(repo)).conventions.draft,
   };
   const thread = await repo.forge.openPull(draft, permit);
   if (!thread.pull) throw new Error(`${thread.url} is not a pull request.`);
@@ -59,7 +59,7 @@ async function applyConventions(
   permit: Permit,
 ): Promise<string[]> {
   const { forge } = repo;
-  const { labels, reviewers } = { ...defaultConventions, ...repo.conventions };
+  const { labels, reviewers } = (await settingsMeanwhile(repo)).conventions;
   const remarks: string[] = [];
   if (labels.length > 0) {
     const what = `add the labels ${labels.map(code).join(', ')}`;

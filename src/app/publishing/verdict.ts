@@ -1,5 +1,6 @@
 // Why a commit may not be pushed as things stand.
 import type { Delivery, DeliveryRejection } from '../../domain/delivery.ts';
+import { FaultyRepositoryFile } from '../../domain/repository-file.ts';
 import { isSizeWaived } from '../../domain/rules/approval.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { Undeliverable } from '../../git/errors.ts';
@@ -10,15 +11,17 @@ import { breachesOf, changesNothing, describeSlips } from '../../policy/limits.t
 import type { Limits, Policy } from '../../policy/policy.ts';
 import { excessesOf } from '../../policy/size.ts';
 import type { RepositoryContext } from '../context.ts';
+import { linkedContentRejection } from './linked-content.ts';
 
 /** `replaces` is the tip that the commit may take the place of. */
 export async function findRejection(
-  { ledger, forge, redact }: RepositoryContext,
+  repo: RepositoryContext,
   ticket: Ticket,
   inspection: Inspection,
   policy: Policy,
   replaces: string | undefined,
 ): Promise<DeliveryRejection | undefined> {
+  const { ledger, forge, redact } = repo;
   const { landed, rewritten, diverged, ownTip, change, slips } = inspection;
   if (landed) return undefined;
   if (rewritten) return { kind: 'rewritten' };
@@ -34,7 +37,9 @@ export async function findRejection(
     ? inspection.leavesBaseAsItIs
     : inspection.leavesBranchAsItIs || (wouldOpenPull && inspection.leavesBaseAsItIs);
   const faults = isNoChange ? [changesNothing] : describeSlips(slips);
-  return faults.length > 0 ? { kind: 'unfit', faults: faults.map(redact) } : undefined;
+  return faults.length > 0
+    ? { kind: 'unfit', faults: faults.map(redact) }
+    : linkedContentRejection(repo, ticket, inspection);
 }
 
 /** The size limits that it is over. This is asked last, so that nobody approves a commit that then fails. */
@@ -51,6 +56,7 @@ export async function findExcesses(
 }
 
 export function rejectionFromError(error: unknown): DeliveryRejection {
+  if (error instanceof FaultyRepositoryFile) return { kind: 'faultyFile', fault: error.message };
   if (!(error instanceof Undeliverable)) throw error;
   return error.lacks === 'commit'
     ? { kind: 'lost' }

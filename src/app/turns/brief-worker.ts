@@ -1,4 +1,5 @@
 import { steeringInputs } from '../../domain/inbox.ts';
+import { distinctPictures, type Picture } from '../../domain/picture.ts';
 import { isStewards, openPull } from '../../domain/pulls.ts';
 import { isReply } from '../../domain/receipt.ts';
 import type { Input, Ticket } from '../../domain/ticket.ts';
@@ -11,8 +12,11 @@ import { currentTicket, heardBy, mandatesOf } from '../../ledger/tickets.ts';
 import { readTrigger } from '../../ledger/triggers.ts';
 import type { Offered, WorkerFacts } from '../../prompts/facts.ts';
 import { instructionsDigest, steeringPrompt, workerPrompts } from '../../prompts/index.ts';
+import { repeatsMandate } from '../../prompts/worker.ts';
 import type { Brief, Steering, TurnId } from '../../runner/control-api.ts';
 import type { RepositoryContext } from '../context.ts';
+import { settingsMeanwhile } from '../effective-settings.ts';
+import { picturesOfTrigger } from '../pictures.ts';
 import { admitTurn } from '../scheduling/turn-gate.ts';
 
 const earlierShown = 20;
@@ -35,25 +39,31 @@ export async function beginTurn(
 
   const { inputs } = ticket.turn;
   const offered = new Set(inputs);
+  const mandates = await mandatesOf(ledger.db, id);
+  const news = await offering(
+    ledger.db,
+    ticket.inbox.filter((input) => offered.has(input.id)),
+  );
+  const { policy, workspace } = await settingsMeanwhile(repo);
   const { fresh, resumed } = workerPrompts(parts, {
     repository: repo.forge.repository,
     ticket,
-    mandates: await mandatesOf(ledger.db, id),
-    limits: (await repo.policy(ledger.db)).policy.limits,
-    check: repo.workspace.check,
+    mandates,
+    limits: policy.limits,
+    check: workspace.check,
     workflowFiles: repo.forge.workflowFiles,
     pullTemplate: await pullTemplateFor(repo, ticket),
-    inputs: await offering(
-      ledger.db,
-      ticket.inbox.filter((input) => offered.has(input.id)),
-    ),
+    inputs: news,
     notes: ticket.notes,
     earlier: ticket.turns > 1 ? await earlier(ledger.db, ticket) : [],
   });
+  const pictures = picturesAmong(news, mandates.at(-1)?.pictures);
+  const unseen = repeatsMandate({ ticket, notes: ticket.notes }) ? pictures : picturesAmong(news);
   return {
     prompt: fresh,
+    pictures,
     inputs,
-    ...(ticket.session && { resume: { session: ticket.session.id, prompt: resumed } }),
+    ...(ticket.session && { resume: { session: ticket.session.id, prompt: resumed, pictures: unseen } }),
   };
 }
 
@@ -80,7 +90,17 @@ export async function steering(
     return (await apply(tx, id, undefined, { kind: 'steered', epoch })).refusal === undefined ? waiting : [];
   });
   if (added.length === 0) return undefined;
-  return { prompt: steeringPrompt(await offering(ledger.db, added)), inputs: added.map((input) => input.id) };
+  const news = await offering(ledger.db, added);
+  return { prompt: steeringPrompt(news), pictures: picturesAmong(news), inputs: added.map(({ id }) => id) };
+}
+
+/** What only gives context comes last, so that a bystander's pictures push out no one's. */
+function picturesAmong(news: readonly Offered[], ofMandate: readonly Picture[] = []): Picture[] {
+  const of = (role: Offered['role']): Picture[] =>
+    news.flatMap((input) =>
+      input.role === role && input.standing !== 'nobody' ? picturesOfTrigger(input.trigger) : [],
+    );
+  return distinctPictures([...of('held'), ...ofMandate, ...of('context')]);
 }
 
 function offering(db: Db, inputs: readonly Input[]): Promise<Offered[]> {

@@ -4,13 +4,17 @@ import { turnRefusal } from '../../domain/rules/refusals.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { currentTicket, readTicket } from '../../ledger/tickets.ts';
 import type { ControlApi } from '../../runner/control-api.ts';
+import { isPublic } from '../../runner/sandbox/host-list.ts';
 import type { AppContext } from '../context.ts';
+import { settingsMeanwhile } from '../effective-settings.ts';
+import { showPictures } from '../pictures.ts';
 import { branchesForClone, currentBase, onBranch } from '../publishing/current-branch.ts';
 import { redacted } from '../redact.ts';
 import { noteTicketAnswered } from '../scheduling/outages.ts';
 import { admitRequest, recordTicketRequest, reportedCost } from '../scheduling/spending.ts';
 import { beginTurn, steering } from './brief-worker.ts';
 import { directoryNameOf } from './directory-name.ts';
+import { followRepositoryFile } from './repository-file.ts';
 import { appendToTranscript } from './transcripts.ts';
 import { callWorkerTool } from './worker-tools.ts';
 
@@ -24,7 +28,8 @@ export function controlApi(app: AppContext): ControlApi {
     async terms(id) {
       const ticket = await readTicket(ledger.db, id);
       const repo = repositories.of(ticket.repository);
-      const { workspace, budgets, model } = repo;
+      const { budgets, model } = repo;
+      const { workspace } = await settingsMeanwhile(repo);
       return {
         repository: directoryNameOf(repo),
         workspace,
@@ -42,7 +47,14 @@ export function controlApi(app: AppContext): ControlApi {
       const repo = repositories.of(ticket.repository);
       const base = await currentBase(repo, ticket);
       const extras = { isNew: clone === 'new', wants: await branchesForClone(repo, id) };
-      return onBranch(repo, ticket, base, (spec) => repo.mirror.commits(spec, have, start, extras));
+      const commits = await onBranch(repo, ticket, base, (spec) =>
+        repo.mirror.commits(spec, have, start, extras),
+      );
+      const line = await followRepositoryFile(repo, ticket, commits.line).catch((error: unknown) => {
+        commits.bundle?.destroy();
+        throw error;
+      });
+      return { ...commits, line };
     },
     fetchHandedIn: async (ticket, commit, have) =>
       (await repositories.ofTicket(ticket)).mirror.bundle(commit, have),
@@ -51,18 +63,37 @@ export function controlApi(app: AppContext): ControlApi {
       const refusal = turnRefusal(ticket, epoch);
       if (refusal === undefined) {
         const repo = repositories.of(ticket.repository);
+        const { signOff } = (await settingsMeanwhile(repo)).conventions;
         return onBranch(repo, ticket, ticket.line.base, (spec) =>
-          repo.mirror.takeIn(id, spec, commit, bundle, repo.conventions?.signOff),
+          repo.mirror.takeIn(id, spec, commit, bundle, signOff),
         );
       }
       bundle?.destroy();
       throw new Error(refusal);
+    },
+    fetchLfs: async (ticket, pointers) => (await repositories.ofTicket(ticket)).mirror.lfs.stream(pointers),
+    async handInLfs({ ticket: id, epoch }, pointer, content) {
+      const ticket = await readTicket(ledger.db, id);
+      const refusal = turnRefusal(ticket, epoch);
+      if (refusal === undefined)
+        return repositories.of(ticket.repository).mirror.lfs.takeIn(pointer, content);
+      content.destroy();
+      throw new Error(refusal);
+    },
+    async fetchSubmodule(id, chain) {
+      const { repository, line } = await readTicket(ledger.db, id);
+      return repositories.of(repository).mirror.submodule(line, chain, { isPublic });
     },
 
     beginTurn: async (turn) => beginTurn(await repositories.ofTicket(turn.ticket), turn),
     sessionOpened: ({ ticket, epoch }, session) =>
       record(ticket, undefined, { kind: 'sessionOpened', epoch, session }),
     steering: async (turn) => steering(await repositories.ofTicket(turn.ticket), turn),
+    async fetchPictures(id, pictures, takesImages) {
+      const { repository, subscriptions } = await readTicket(ledger.db, id);
+      const own = pictures.filter(({ thread }) => subscriptions.some((known) => known.thread === thread));
+      return showPictures(repositories.of(repository), own, takesImages);
+    },
     callTool: async (turn, call) =>
       callWorkerTool(await repositories.ofTicket(turn.ticket), turn, redacted(call, redact)),
     appendLog: (ticket, entry) => appendToTranscript(app, ticket, entry),

@@ -13,6 +13,7 @@ import { firstListing } from '../../service/first-listing.ts';
 import { connectAccount } from '../../service/forge.ts';
 import { type DoctorFinding, failure, ok } from './finding.ts';
 import { checkPatterns } from './patterns.ts';
+import { checkRepositoryFile } from './repository-file.ts';
 import { ownAccountWarning } from './warnings.ts';
 import { checkWorkspace } from './workspace.ts';
 
@@ -87,7 +88,9 @@ async function* checkRepository(
   // A path that many repositories share need not be in each.
   const isOwn = !isDeepStrictEqual(limits.protectedPaths, settings.policy.limits.protectedPaths);
   if (isOwn || onlyRepositoryOf(settings)) yield* checkPatterns(forge, limits);
-  yield* await checkWorkspace(forge, settingsOf(settings, repository).workspace, settings, secrets);
+  const { workspace, conventions = {} } = settingsOf(settings, repository);
+  const effective = yield* checkRepositoryFile(forge, { workspace, conventions, limits });
+  if (effective) yield* await checkWorkspace(forge, effective.workspace, settings, secrets);
 }
 
 /** Permissions go by owner, so one of each comes first, and then those with settings of their own. */

@@ -8,12 +8,14 @@ import type { CommandResult } from '../../domain/turn.ts';
 import type { WorkspaceSettings } from '../../domain/workspace.ts';
 import type { Mirror } from '../../git/mirror.ts';
 import type { Forge } from '../../platforms/forge.ts';
+import { isPublic } from '../../runner/sandbox/host-list.ts';
 import { registryAccess, type Sandbox } from '../../runner/sandbox/index.ts';
 import { type CommandAccess, placeIn } from '../../runner/workspace/access.ts';
 import { DependencyCache } from '../../runner/workspace/dependencies/cache.ts';
 import { DependencyStore } from '../../runner/workspace/dependencies/store.ts';
 import { removeTree } from '../../runner/workspace/directories.ts';
 import { Workspace } from '../../runner/workspace/index.ts';
+import type { LinkedSource } from '../../runner/workspace/linked-content.ts';
 import { sandboxFor } from '../../service/agents.ts';
 import { assembled } from '../../service/closers.ts';
 import { openMirrors } from '../../service/mirrors.ts';
@@ -48,8 +50,13 @@ export async function checkWorkspace(
       const store = await closers.keep(DependencyStore.open(join(root, 'dependencies'), sandbox));
       const { warnings, ...registries } = await registryAccess(settings.agent.sandbox);
       const access = { ...registries, hosts: settings.agent.hosts, variables: commands.env };
-      const trial = { sandbox, access, workspace: new Workspace({ root: join(root, 'trial'), sandbox }) };
       const source = { mirror: mirrors.of('github', forge), branch: await forge.defaultBranch() };
+      const linked = linkedFrom(source);
+      const trial = {
+        sandbox,
+        access,
+        workspace: new Workspace({ root: join(root, 'trial'), sandbox, linked }),
+      };
       const ran = await run(trial, commands, source, new DependencyCache(store, 'trial'));
       const warned = warnings.map((message): DoctorFinding => ({
         name: 'registries',
@@ -62,6 +69,13 @@ export async function checkWorkspace(
     return found;
   }).catch((error: unknown) => [failure('workspace', error)]);
   return findings.map((finding) => ({ ...finding, message: secrets.redact(finding.message) }));
+}
+
+function linkedFrom({ mirror, branch }: { mirror: Mirror; branch: string }): LinkedSource {
+  return {
+    lfs: (pointers) => Promise.resolve(mirror.lfs.stream(pointers)),
+    submodule: (chain) => mirror.submodule({ base: branch, branch }, chain, { isPublic }),
+  };
 }
 
 async function proposal(forge: Forge): Promise<DoctorFinding[]> {

@@ -78,6 +78,7 @@ export function published(
     case 'rewritten':
     case 'behind':
     case 'lost':
+    case 'faultyFile':
     case 'forbiddenBase':
     case 'rejected':
       return reject(draft, result);
@@ -211,6 +212,8 @@ function reject(draft: TicketDraft, rejection: DeliveryRejection): void {
   if (rejection.kind === 'unfit') return sendBack(draft, rejection, words.unfit(rejection.faults));
   if (rejection.kind === 'forbiddenBase')
     return putOnHold(draft, { state: 'blocked', reason: words.baseForbidden(rejection.base) });
+  if (rejection.kind === 'faultyFile')
+    return putOnHold(draft, { state: 'blocked', reason: words.faultyFile(rejection.fault) });
   if (rejection.kind === 'rejected')
     return putOnHold(draft, { state: 'blocked', reason: words.rejected(rejection.what, rejection.words) });
   draft.ticket.delivery = null;

@@ -61,6 +61,13 @@ export function hostEvent(draft: TicketDraft, event: HostEvent): void {
       return unpaused(draft, event.lostAt);
     case 'baseChanged':
       return changeBase(draft, event.base);
+    case 'branchNamed':
+      ticket.branchStem = event.branch;
+      ticket.line = { ...ticket.line, branch: event.branch };
+      return;
+    case 'fileFaulty':
+      ticket.epoch += 1;
+      return putOnHold(draft, { state: 'blocked', reason: words.faultyFile(event.fault) });
     case 'timePassed':
       return timePassed(draft);
     case 'unpaused':

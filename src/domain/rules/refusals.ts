@@ -73,6 +73,10 @@ export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefine
       return ended ?? (ticket.awaitsRepository === event.reason ? stale : undefined);
     case 'repositoryBack':
       return ticket.awaitsRepository ? undefined : stale;
+    case 'branchNamed':
+      return ticket.turns === 0 && !ticket.prepared ? undefined : stale;
+    case 'fileFaulty':
+      return ticket.turn ? stale : owes(event.epoch, ticket.prepared ? 'turn' : 'prepare');
     case 'baseChanged':
     case 'jobEnded':
     case 'spent':

@@ -133,9 +133,21 @@ export async function remoteControl(
         await post('handIn', { body: bundle, duplex: 'half' }, { [jsonHeader]: json }),
       );
     },
+    fetchLfs: async (ticket, pointers) =>
+      bodyStream(await call('fetchLfs', { ticket, pointers: [...pointers] })),
+    async handInLfs(turn, pointer, body) {
+      const headers = { [jsonHeader]: toHeader({ ...turn, pointer }) };
+      await (await post('handInLfs', { body, duplex: 'half' }, headers)).text();
+    },
+    fetchSubmodule: async (ticket, chain) =>
+      readBundleResponse(answers.fetchSubmodule, await call('fetchSubmodule', { ticket, chain: [...chain] })),
     beginTurn: async (turn) => answers.beginTurn.parse(await ask('beginTurn', turn)) ?? undefined,
     sessionOpened: async (turn, session) => void (await ask('sessionOpened', { ...turn, session })),
     steering: async (turn) => answers.steering.parse(await ask('steering', turn)) ?? undefined,
+    fetchPictures: async (ticket, pictures, takesImages) =>
+      answers.fetchPictures.parse(
+        await ask('fetchPictures', { ticket, pictures: [...pictures], takesImages }),
+      ),
     callTool: async (turn, tool) => answers.callTool.parse(await ask('callTool', { ...turn, call: tool })),
     appendLog: async (ticket, entry) => void (await ask('appendLog', { ticket, entry })),
     admitRequest: (ticket) =>

@@ -1,9 +1,10 @@
 import path from 'node:path';
 import type { Readable } from 'node:stream';
-import type { ControlApi } from '../../runner/control-api.ts';
+import type { ControlApi, TurnId } from '../../runner/control-api.ts';
 import type { Sandbox } from '../../runner/sandbox/index.ts';
-import { ConfinedGit } from '../../runner/workspace/confined-git.ts';
+import { ConfinedGit, type Script } from '../../runner/workspace/confined-git.ts';
 import { directoriesIn } from '../../runner/workspace/directories.ts';
+import { readLfsObject } from '../../runner/workspace/lfs.ts';
 
 /** Characters that are searched again with the next piece. No key is longer. */
 const OVERLAP = 16_384;
@@ -34,17 +35,24 @@ export function withSecretScan(
     return found;
   }
 
+  async function refuseSecrets({ ticket }: TurnId, printing: Script): Promise<void> {
+    const git = new ConfinedGit(sandbox, directoriesIn(path.join(ticketsDir, ticket)).repo);
+    if (!(await git.stream(printing, holdsSecret))) return;
+    throw new Error(
+      "A new commit holds one of this machine's secrets, in a file, a name or its message. " +
+        'Rewrite your commits so that none of them ever had it, then report again.',
+    );
+  }
+
   return {
     ...control,
     async handIn(turn, commit, bundle) {
-      const git = new ConfinedGit(sandbox, directoriesIn(path.join(ticketsDir, turn.ticket)).repo);
-      if (bundle && (await git.stream(newObjects, holdsSecret))) {
-        throw new Error(
-          "A new commit holds one of this machine's secrets, in a file, a name or its message. " +
-            'Rewrite your commits so that none of them ever had it, then report again.',
-        );
-      }
+      if (bundle) await refuseSecrets(turn, newObjects);
       return control.handIn(turn, commit, bundle);
+    },
+    async handInLfs(turn, pointer, content) {
+      await refuseSecrets(turn, readLfsObject(pointer));
+      return control.handInLfs(turn, pointer, content);
     },
   };
 }

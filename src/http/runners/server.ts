@@ -94,7 +94,7 @@ function routes(control: AppContext, options: RunnerApiOptions): Hono<{ Bindings
     c.header(protocolHeader, protocolVersion);
   });
   // The mirror sets the limit of a hand-in.
-  app.use(except('/runner/handIn', bodyLimit({ maxSize: largestJson })));
+  app.use(except(['/runner/handIn', '/runner/handInLfs'], bodyLimit({ maxSize: largestJson })));
 
   app.post('/checkIn', async (c) => {
     const runner = { ...requests.checkIn.parse(await c.req.json()), ...identifyCaller(c) };
@@ -140,14 +140,28 @@ function routes(control: AppContext, options: RunnerApiOptions): Hono<{ Bindings
       requests.handIn,
       fromHeader(c.req.header(jsonHeader)),
     );
-    // Destroying the request itself would cut off the answer that says why it was refused.
-    const bundle = hasBundle ? Readable.from(c.env.incoming.iterator({ destroyOnReturn: false })) : undefined;
-    return bundleResponse(await api.handIn(turn, commit, bundle));
+    return bundleResponse(await api.handIn(turn, commit, hasBundle ? bodyOf(c) : undefined));
+  });
+  app.post('/fetchLfs', async (c) => {
+    const { ticket, pointers } = await own(c, requests.fetchLfs);
+    return bundleResponse({ bundle: await api.fetchLfs(ticket, pointers) });
+  });
+  app.post('/handInLfs', async (c) => {
+    const { pointer, ...turn } = await own(c, requests.handInLfs, fromHeader(c.req.header(jsonHeader)));
+    await api.handInLfs(turn, pointer, bodyOf(c));
+    return c.json(null);
+  });
+  app.post('/fetchSubmodule', async (c) => {
+    const { ticket, chain } = await own(c, requests.fetchSubmodule);
+    return bundleResponse(await api.fetchSubmodule(ticket, chain));
   });
   serve('terms', requests.terms, ({ ticket }) => api.terms(ticket));
   serve('beginTurn', requests.beginTurn, (turn) => api.beginTurn(turn));
   serve('sessionOpened', requests.sessionOpened, ({ session, ...turn }) => api.sessionOpened(turn, session));
   serve('steering', requests.steering, (turn) => api.steering(turn));
+  serve('fetchPictures', requests.fetchPictures, ({ ticket, pictures, takesImages }) =>
+    api.fetchPictures(ticket, pictures, takesImages),
+  );
   serve('callTool', requests.callTool, ({ call, ...turn }) => api.callTool(turn, call));
   serve('appendLog', requests.appendLog, ({ ticket, entry }) => api.appendLog(ticket, entry));
   serve('admitRequest', requests.admitRequest, async ({ ticket }) => ({
@@ -165,6 +179,11 @@ function routes(control: AppContext, options: RunnerApiOptions): Hono<{ Bindings
   );
   serve('jobEnded', requests.jobEnded, ({ ticket, job, result }) => api.jobEnded(ticket, job, result));
   return app;
+}
+
+/** Destroying the request itself would cut off the answer that says why it was refused. */
+function bodyOf(c: RunnerCall): Readable {
+  return Readable.from(c.env.incoming.iterator({ destroyOnReturn: false }));
 }
 
 function identifyCaller(c: RunnerCall): { name: string; boot: string } {

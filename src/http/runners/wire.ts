@@ -33,15 +33,24 @@ const shortText = z.string().max(500);
 const count = z.int().min(0);
 const cost = z.number().nonnegative();
 
+const pictures = z.array(z.object({ thread: z.string(), address: z.string(), alt: z.string() }));
+const prompt = z.object({ prompt: z.string(), pictures: pictures.optional() });
+
+const pointer = z.object({ oid: z.string().regex(/^[\da-f]{64}$/), size: count });
+
 export const requests = {
   checkIn: z.object({ first: z.boolean(), maxWorkers: z.int().min(0), tickets: z.array(ticket) }),
   terms: z.object({ ticket }),
   fetchCommits: z.object({ ticket, have: texts, clone: z.enum(['new', 'standing']) }),
   fetchHandedIn: z.object({ ticket, commit, have: texts }),
   handIn: turn.extend({ commit, hasBundle: z.boolean() }),
+  fetchLfs: z.object({ ticket, pointers: z.array(pointer) }),
+  handInLfs: turn.extend({ pointer }),
+  fetchSubmodule: z.object({ ticket, chain: z.array(z.object({ path: z.string(), commit })).min(1) }),
   beginTurn: turn,
   sessionOpened: turn.extend({ session: z.string() }),
   steering: turn,
+  fetchPictures: z.object({ ticket, pictures, takesImages: z.boolean() }),
   callTool: turn.extend({
     call: z.object({ tool: z.string(), input: z.unknown(), commit: commit.optional() }),
   }),
@@ -116,14 +125,15 @@ export const answers = {
     hasBundle: z.boolean(),
   }),
   handIn: z.object({ commit, hasBundle: z.boolean() }),
-  beginTurn: z
-    .object({
-      resume: z.object({ session: z.string(), prompt: z.string() }).optional(),
-      prompt: z.string(),
-      inputs: texts,
-    })
+  fetchSubmodule: z.object({ reason: z.string().optional(), hasBundle: z.boolean() }),
+  beginTurn: prompt
+    .extend({ resume: prompt.extend({ session: z.string() }).optional(), inputs: texts })
     .nullable(),
-  steering: z.object({ prompt: z.string(), inputs: texts }).nullable(),
+  steering: prompt.extend({ inputs: texts }).nullable(),
+  fetchPictures: z.object({
+    text: z.string(),
+    images: z.array(z.object({ mimeType: z.string(), data: z.string() })),
+  }),
   cap: z.object({ cap }),
   callTool: z.object({ refused: z.boolean(), text: z.string() }),
 };

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { z } from 'zod';
+import { download } from '../shared/attachments.ts';
+import { openWebFetch } from '../shared/web-fetch.ts';
 import { isRateLimit } from '../source-error.ts';
 import type { Permit } from '../source.ts';
 import { codes, FeishuError, hasCode, isRefusal } from './feishu-error.ts';
@@ -73,6 +75,12 @@ export class Api {
       return attempt();
     });
     return understood(schema, answer, call);
+  }
+
+  /** Past the SDK, which would hold a file of any size. */
+  async download(path: string, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
+    const headers = { authorization: `Bearer ${await this.#signIn(signal)}` };
+    return download(openWebFetch(), `${this.options.domain}/open-apis/${path}`, { headers, signal });
   }
 
   /** Pages by hand, since the SDK's iterators take an error for the end of the list. */

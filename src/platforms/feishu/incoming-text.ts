@@ -24,11 +24,13 @@ const element = z.object({
   user_id: optional,
   user_name: optional,
   emoji_type: optional,
+  image_key: optional,
 });
 const barePost = z.object({ title: z.string().nullish(), content: z.array(z.array(element)) });
 const localisedPost = z.record(z.string(), barePost).transform((byLocale) => Object.values(byLocale)[0]);
 const post = z.union([barePost, localisedPost]);
 const plain = z.object({ text: z.string() });
+const image = z.object({ image_key: optional });
 
 /** A message's content as Markdown. Throws when it is not what its type says. */
 export function toContent(type: string, json: string, mentions: readonly Mention[], bot: Bot): FeishuContent {
@@ -53,7 +55,8 @@ export function toContent(type: string, json: string, mentions: readonly Mention
     if (tag === 'code_block') return fenced(text, language.toLowerCase().replace(/[^\w+#-]/g, ''));
     if (tag === 'emotion') return `:${rest.emoji_type}:`;
     if (tag === 'hr') return '***';
-    return tag === 'text' || tag === 'md' ? text : unread(tag === 'img' ? 'image' : tag);
+    if (tag === 'img') return picture(rest.image_key);
+    return tag === 'text' || tag === 'md' ? text : unread(tag);
   }
 
   function line(elements: z.output<typeof element>[]): string {
@@ -67,12 +70,22 @@ export function toContent(type: string, json: string, mentions: readonly Mention
   if (type === 'text') {
     const written = plain.parse(JSON.parse(json)).text;
     text = written.replace(/@_(?:user_\d+|all\b)/g, (key) => mention(key, '') ?? key);
+  } else if (type === 'image') {
+    text = picture(image.parse(JSON.parse(json)).image_key);
   } else if (type === 'post') {
     const { title, content = [] } = post.parse(JSON.parse(json)) ?? {};
     text = [title, content.map(line).join('\n')].filter(Boolean).join('\n\n');
   }
   const addressee = named.has('steward') ? 'steward' : named.has('others') ? 'others' : 'nobody';
   return { text: text.trim(), addressee };
+}
+
+export const imageKeyAt = (address: string): string | undefined =>
+  /^feishu-image:([\w-]{1,200})$/.exec(address)?.[1];
+
+function picture(key: string): string {
+  const address = `feishu-image:${key}`;
+  return imageKeyAt(address) ? `![](${address})` : unread('image');
 }
 
 const unread = (kind: string): string => `(${kind}, not shown)`;

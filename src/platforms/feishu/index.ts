@@ -1,6 +1,7 @@
 import type { Source } from '../source.ts';
 import { FeishuAccess } from './access.ts';
 import { Api, type FeishuOptions } from './api.ts';
+import { openAttachment } from './attachments.ts';
 import { isRecalled, readDiscussion } from './history.ts';
 import { handle } from './incoming-text.ts';
 import { LongConnection } from './long-connection.ts';
@@ -28,6 +29,7 @@ export function feishuSource(options: FeishuOptions): Source {
     allows: (person, allow) => access.allows(person, allow),
     threadAt: feishuThreadAt,
     read: (thread) => readDiscussion(api, thread),
+    openAttachment: (thread, address, signal) => openAttachment(api, thread, address, signal),
     isWithdrawn: (message) => isRecalled(api, message),
     react: (message) => react(api, message),
     send: (reply, permit) => send(api, reply, permit),

@@ -11,7 +11,15 @@ export interface ActionWorkflowJob {
   url?: string | null;
 }
 
+export interface Attachment {
+  created_at?: string | null;
+  id?: number | null;
+  name?: string | null;
+  uuid?: string | null;
+}
+
 export interface Comment {
+  assets?: (Attachment | null | undefined)[] | null;
   body?: string | null;
   created_at?: string | null;
   html_url?: string | null;
@@ -40,6 +48,7 @@ export interface CreatePullReviewOptions {
 }
 
 export interface Issue {
+  assets?: (Attachment | null | undefined)[] | null;
   assignee?: User | null;
   assignees?: (User | null | undefined)[] | null;
   body?: string | null;

@@ -4,6 +4,7 @@ import type { AccountOptions } from '../shared/connection.ts';
 import { type ConnectedForge, forgeSource } from '../shared/forge-source.ts';
 import { GiteaMemberships } from './access.ts';
 import { GiteaApi, type GiteaApiOptions } from './api.ts';
+import { openAttachment } from './attachments.ts';
 import { giteaCheckHint } from './checks.ts';
 import { asSetupError, connect, type GiteaConnection, signIn } from './connection.ts';
 import { giteaFinder, repositoryIn } from './finder.ts';
@@ -51,6 +52,8 @@ function connectedForge(connection: GiteaConnection): ConnectedForge {
     },
     missingPermissions: (allow) => missingPermissions(client, memberships, allow),
     setupWarnings: () => setupWarnings(client),
+    requestLabel: connection.options.label,
+    openAttachment: (thread, address, signal) => openAttachment(client, thread, address, signal),
     react: (message) => react(client, message),
     send: (reply, permit) => send(connection, reply, permit),
     find: (reply) => find(connection, reply),

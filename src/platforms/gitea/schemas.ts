@@ -22,6 +22,15 @@ const branchSchema = z.object({
   repo_id: z.number(),
 } satisfies Fields<Api.PRBranchInfo>);
 
+const assets = z
+  .array(z.object({ uuid: z.string(), name: z.string() } satisfies Fields<Api.Attachment>))
+  .nullish()
+  .transform((all) =>
+    (all ?? [])
+      .filter(({ name }) => /\.(png|jpe?g|gif|webp)$/i.test(name))
+      .map(({ uuid, name }) => ({ address: `/attachments/${uuid}`, alt: name })),
+  );
+
 /** Gitea's own accounts have these ids. */
 const [ghost, actions] = [-1, -2];
 
@@ -85,11 +94,12 @@ export class GiteaSchemas {
 
     this.person = person;
     this.comment = z
-      .object({ ...dated, original_author: text } satisfies Fields<Api.Comment>)
+      .object({ ...dated, assets, original_author: text } satisfies Fields<Api.Comment>)
       .transform(named);
     this.issue = z
       .object({
         ...opening,
+        assets,
         original_author: text,
         pull_request: z.object({}).nullish(),
       } satisfies Fields<Api.Issue>)

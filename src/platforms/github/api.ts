@@ -3,7 +3,7 @@ import { ForgeError } from '../shared/forge-error.ts';
 import { understood } from './github-error.ts';
 import type { Answer, AnswerHeaders, GitHubCall, GitHubTransport } from './transport.ts';
 
-export type ReadOptions = Pick<GitHubCall, 'query' | 'fresh' | 'signal' | 'followRedirects'>;
+export type ReadOptions = Pick<GitHubCall, 'query' | 'fresh' | 'accept' | 'signal' | 'followRedirects'>;
 export interface ListPage {
   readonly items: readonly unknown[];
   readonly hasNext: boolean;

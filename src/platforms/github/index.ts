@@ -7,6 +7,7 @@ import { type ConnectedForge, forgeSource } from '../shared/forge-source.ts';
 import { isRateLimit } from '../source-error.ts';
 import { GitHubMemberships } from './access.ts';
 import { appIdentity } from './app-identity.ts';
+import { openAttachment } from './attachments.ts';
 import { githubCheckHint } from './check-hints.ts';
 import { connect, type Connection, reconnect } from './connection.ts';
 import { githubForge } from './forge.ts';
@@ -66,6 +67,8 @@ function connectedForge(connection: Connection): ConnectedForge {
     },
     missingPermissions: (allow) => missingPermissions(connection, allow),
     setupWarnings: () => setupWarnings(connection),
+    requestLabel: connection.options.label,
+    openAttachment: (thread, address, signal) => openAttachment(client, thread, address, signal),
     react: (message) => react(client, message),
     send: (reply, permit) => send(client, reply, permit),
     find: (reply) => find(client, account, reply),

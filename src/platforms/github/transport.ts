@@ -15,6 +15,8 @@ export interface GitHubCall {
   readonly isRead?: boolean;
   /** Asks without an ETag. */
   readonly fresh?: boolean;
+  /** A media type other than the usual. The cache does not tell them apart, so ask `fresh` too. */
+  readonly accept?: string;
   /** For reads only: a redirected POST would arrive as a GET and look like a success. */
   readonly followRedirects?: boolean;
   readonly signal?: AbortSignal;
@@ -118,6 +120,7 @@ export class GitHubTransport {
         headers: {
           authorization: `Bearer ${token}`,
           'x-github-api-version': '2022-11-28',
+          ...(call.accept && { accept: call.accept }),
           ...(call.fresh && { 'cache-control': 'no-cache' }),
         },
         request: {

@@ -29,7 +29,10 @@ export interface AuthoredText {
   readonly bodyVersion?: BodyVersion;
   readonly title?: string;
   readonly retitles?: readonly IssueEvent[];
-  readonly content: Pick<Message, 'thread' | 'url' | 'text' | 'scope' | 'anchor' | 'inline' | 'review'>;
+  readonly content: Pick<
+    Message,
+    'thread' | 'url' | 'text' | 'scope' | 'anchor' | 'inline' | 'review' | 'attached'
+  >;
 }
 
 export function addresseeOfText(authored: AuthoredText, handles: readonly string[]): Message['addressee'] {
@@ -64,6 +67,7 @@ export function authoredOpening(
       url: item.html_url,
       text: openingText(item.title, item.body),
       scope: isPull(item) ? 'pullRequests' : 'issues',
+      ...attachedTo(item),
     },
   };
 }
@@ -163,5 +167,15 @@ function messageContent(
   number: number,
   item: Comment | InlinePayload | ReviewPayload,
 ): AuthoredText['content'] {
-  return { thread: ids.thread(number), url: item.html_url, text: item.body, scope: 'comments' };
+  return {
+    thread: ids.thread(number),
+    url: item.html_url,
+    text: item.body,
+    scope: 'comments',
+    ...attachedTo(item),
+  };
+}
+
+function attachedTo({ assets }: Pick<Comment, 'assets'>): Pick<Message, 'attached'> {
+  return assets?.length ? { attached: assets } : {};
 }

@@ -87,7 +87,7 @@ async function reviewsOn(
 
 function toPost({ account }: ForgeConnection, authored: AuthoredText, edits: Edits): Post {
   const own = samePerson(authored.author, account);
-  const { text, review } = authored.content;
+  const { text, review, attached } = authored.content;
   const inline = (review?.comments ?? []).map(
     (comment) => `On ${describePlace(comment)} (${comment.id}):\n\n${comment.text}`,
   );
@@ -99,6 +99,7 @@ function toPost({ account }: ForgeConnection, authored: AuthoredText, edits: Edi
     own,
     at: toIso(authored.created),
     text: [place, (own ? readMarker(text)?.text : undefined) ?? text, ...inline].filter(Boolean).join('\n\n'),
+    ...(attached && { attached }),
     ...(all.length > 0 && { edit: all.at(-1), earlierEdits: all.slice(0, -1) }),
   };
 }

@@ -1,6 +1,7 @@
 // What a forge shows, in the words of GitHub's API, which Gitea's mostly follows. Each adapter parses into these.
 import { z } from 'zod';
 import type { Person } from '../../domain/person.ts';
+import type { PictureLink } from '../../domain/picture.ts';
 import type { BodyVersion, PullRequest, Thread } from '../../domain/thread.ts';
 import type { RepositoryIds } from './ids.ts';
 
@@ -23,6 +24,8 @@ interface Written {
   readonly html_url: string;
   readonly user: Person;
   readonly body: string;
+  /** Only where a forge shows uploads beside the text. */
+  readonly assets?: readonly PictureLink[];
 }
 
 export interface Comment extends Written {

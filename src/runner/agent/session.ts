@@ -3,6 +3,8 @@ import { ReadableStream } from 'node:stream/web';
 import * as acp from '@agentclientprotocol/sdk';
 import pTimeout from 'p-timeout';
 import { z } from 'zod';
+import type { ShownPictures } from '../../domain/picture.ts';
+import { promptBlocks } from '../pictures.ts';
 import {
   AgentFailure,
   describeError,
@@ -29,6 +31,8 @@ export interface SessionOptions {
 
 /** One ACP session with one agent process. What fails throws an AgentFailure. */
 export class AgentSession {
+  /** Known once it is open. */
+  takesImages = false;
   readonly #launched: LaunchedAgent;
   readonly #connection: acp.ClientConnection;
   readonly #onUpdate: (update: acp.SessionUpdate) => void;
@@ -70,6 +74,7 @@ export class AgentSession {
           false,
         );
       }
+      this.takesImages = hello.agentCapabilities.promptCapabilities?.image === true;
       this.#steerable = offersSteering.safeParse(hello._meta).success;
       if (resume !== undefined && (await this.#resume(hello.agentCapabilities, resume, tools))) {
         return (this.#sessionId = resume);
@@ -88,9 +93,9 @@ export class AgentSession {
   }
 
   /** Returns when the agent has ended the turn by itself. */
-  async prompt(text: string): Promise<void> {
+  async prompt(text: string, pictures?: ShownPictures): Promise<void> {
     this.#failing = false;
-    this.#send(text);
+    this.#send(promptBlocks(text, pictures));
     try {
       // The list may grow meanwhile.
       for (const answer of this.#prompts) this.#judge(await answer);
@@ -102,19 +107,20 @@ export class AgentSession {
   }
 
   /** Puts a message into the running turn, for the agent's next step. Says whether the agent took it. */
-  async inject(text: string): Promise<boolean> {
+  async inject(text: string, pictures?: ShownPictures): Promise<boolean> {
     if (this.#prompts.length === 0) return false;
+    const prompt = promptBlocks(text, pictures);
     if (this.#steerable) {
       const answer = this.#connection.agent.request('_session/steering', {
         sessionId: this.#sessionId,
-        prompt: [{ type: 'text', text }],
+        prompt,
         // If the turn has just ended, the agent must not start another on its own.
         _meta: { steering: { idleBehavior: 'promptRequired' } },
       });
       return injected.safeParse(await answer.catch(() => undefined)).success;
     }
     if (!this.#launched.quirks.steersByPrompt) return false;
-    this.#send(text);
+    this.#send(prompt);
     return true;
   }
 
@@ -157,10 +163,10 @@ export class AgentSession {
     }
   }
 
-  #send(text: string): void {
+  #send(prompt: acp.ContentBlock[]): void {
     const answer = this.#connection.agent.request(acp.methods.agent.session.prompt, {
       sessionId: this.#sessionId,
-      prompt: [{ type: 'text', text }],
+      prompt,
     });
     // `prompt` reads the answers in order, and may stop before this one.
     answer.catch(() => undefined);

@@ -5,6 +5,7 @@ import { carryOver, type CarryOver, type RemoteTips } from './carry-over.ts';
 import type { ConfinedGit, Script } from './confined-git.ts';
 import { REATTACH_HISTORY } from './history.ts';
 import { changedLeftovers, setAsideLeftovers } from './leftovers.ts';
+import { SET_UP_LFS } from './lfs-filter.ts';
 import { keepStoredLineEnds, LIST_CONVERTED } from './line-ends.ts';
 
 const ORIGIN = 'refs/remotes/origin';
@@ -57,7 +58,7 @@ export class Clone {
   }
 
   async create(commits: Commits): Promise<void> {
-    const steps = [INIT, ...unbundleSteps(commits), TRACK, SWITCH, LIST_CONVERTED];
+    const steps = [INIT, ...unbundleSteps(commits), TRACK, SWITCH, SET_UP_LFS, LIST_CONVERTED];
     const listed = await this.#git.run({
       purpose: 'make the clone',
       steps,
@@ -68,7 +69,7 @@ export class Clone {
   }
 
   async createDetached(commit: string, bundle: Readable): Promise<void> {
-    const steps = [INIT, UNBUNDLE, 'git checkout --quiet --detach "$commit" --', LIST_CONVERTED];
+    const steps = [INIT, UNBUNDLE, 'git checkout --quiet --detach "$commit" --', SET_UP_LFS, LIST_CONVERTED];
     const listed = await this.#git.run({
       purpose: `check out ${commit}`,
       steps,
@@ -103,7 +104,7 @@ export class Clone {
     const moving = commits.line.branch === previousBranch ? [] : [STASH, SWITCH];
     const listed = await this.#git.run({
       purpose: "bring in the remote's commits",
-      steps: [...unbundleSteps(commits), TRACK, ...moving, FAST_FORWARD, LIST_CONVERTED],
+      steps: [...unbundleSteps(commits), TRACK, ...moving, FAST_FORWARD, SET_UP_LFS, LIST_CONVERTED],
       values: { ...scriptVariables(commits), label: `Uncommitted work from ${previousBranch}` },
       input: commits.bundle,
     });

@@ -13,12 +13,19 @@ import { type Directories, directoriesIn, makeDirectories, removeTree, withScrat
 import { type CloneSource, type Fetch, isDefaultBranchAlone, makeClone, withBundle } from './fresh-clone.ts';
 import { attachHistory, historyOf, removeHistory, shareHistory, tipsInHistory } from './history.ts';
 import { moveHome, removeDownloads } from './home.ts';
+import { handInLfs, type SendLfs } from './lfs.ts';
+import { fillLinkedContent, hasSubmodules, type LinkedSource, usesLfs, withCause } from './linked-content.ts';
 
 export type { CommandAccess } from './access.ts';
 export type { Fetch };
 
-export interface PrepareRequest extends BuildTerms, CloneSource {
+export interface PrepareTerms extends BuildTerms {
   readonly command?: string | undefined;
+}
+
+export interface PrepareRequest extends PrepareTerms, CloneSource {
+  /** The terms as they are after the fetch, which may have brought a new `.steward.yaml`. */
+  readonly latestTerms?: () => Promise<PrepareTerms>;
 }
 
 export interface CheckRequest extends BuildTerms {
@@ -38,12 +45,15 @@ export class Workspace implements Directories {
   readonly tmp: string;
   readonly #root: string;
   readonly #sandbox: Sandbox;
+  /** Without it, as for a router, LFS files stay pointers and submodules stay empty. */
+  readonly #linked: LinkedSource | undefined;
   /** Written last, so that it vouches for the whole clone. It names the branch that the work is on. */
   readonly #marker: string;
   /** As of the last catching up, which comes before every turn. */
   #upstream: RemoteTips | undefined;
 
-  constructor({ root, sandbox }: { root: string; sandbox: Sandbox }) {
+  constructor({ root, sandbox, linked }: { root: string; sandbox: Sandbox; linked?: LinkedSource }) {
+    this.#linked = linked;
     this.#root = resolve(root);
     this.#sandbox = sandbox;
     this.#marker = join(this.#root, 'prepared');
@@ -57,21 +67,23 @@ export class Workspace implements Directories {
 
   /** Only catches up if it finished before. Otherwise it rebuilds all but `home`, where the session lives. */
   async prepare(preparation: PrepareRequest, signal: AbortSignal): Promise<CommandResult> {
-    const { fetch, command } = preparation;
+    const { fetch, latestTerms } = preparation;
     if (await this.isPrepared()) {
       // The ticket may be back from another runner, with a commit that it handed in there.
       await this.#catchUp(fetch, signal);
       return NOTHING_TO_RUN;
     }
     const commits = await this.checkOut(preparation, signal);
+    const { command, ...terms } = (await latestTerms?.()) ?? preparation;
+    const unfilled = await this.#fill(this.repo, signal);
     // A home of its own until it is done: the agent's may hold a login.
     const result = await this.#withScratch(async (scratch) => {
-      const build = new Build(this.#sandbox, { ...scratch, repo: this.repo }, preparation, signal);
+      const build = new Build(this.#sandbox, { ...scratch, repo: this.repo }, terms, signal);
       const built = await build.prepare(command, isDefaultBranchAlone(commits));
       if (built.passed) await moveHome(this.#git(signal), scratch.home, this.home);
       return built;
     });
-    if (!result.passed) return result;
+    if (!result.passed) return withCause(result, unfilled);
     if (command) await this.#clone(signal).disregardChanges();
     await writeFile(join(this.#root, PREPARE_COMMAND), command ?? '');
     await this.#mark(commits.line.branch);
@@ -101,8 +113,10 @@ export class Workspace implements Directories {
    * Gives what the worker must be told of that, if anything.
    */
   async sync(fetch: Fetch, signal: AbortSignal): Promise<string | undefined> {
-    const carried = await this.#clone(signal).carryOver(await this.#catchUp(fetch, signal));
-    return carried && describeCarryOver(carried);
+    const upstream = await this.#catchUp(fetch, signal);
+    const carried = await this.#clone(signal).carryOver(upstream);
+    const unfilled = await this.#fill(this.repo, signal, upstream.branches[upstream.line.base]);
+    return [carried && describeCarryOver(carried), unfilled].filter(Boolean).join('\n\n') || undefined;
   }
 
   /** Before a hand-in, since the worker may have merged removed commits back. */
@@ -110,8 +124,16 @@ export class Workspace implements Directories {
     return this.#upstream && this.#clone().carryOver(this.#upstream);
   }
 
-  uncommitted(): Promise<string[]> {
+  async uncommitted(): Promise<string[]> {
+    const paths = await this.#clone().uncommitted();
+    if (paths.length === 0 || !hasSubmodules(this.repo)) return paths;
+    // A submodule looks changed while it lags behind the commit that the worker has merged or chosen for it.
+    await this.#fill(this.repo);
     return this.#clone().uncommitted();
+  }
+
+  async handInLfs(send: SendLfs): Promise<void> {
+    if (usesLfs(this.repo)) await handInLfs(this.#git(), send);
   }
 
   /** Files that git overlooks because of `prepare`, and that the worker has changed or added. Each is given once. */
@@ -132,7 +154,9 @@ export class Workspace implements Directories {
         if (existsSync(historyOf(this.repo)))
           await shareHistory(historyOf(this.repo), historyOf(scratch.repo));
         await this.#clone(signal, scratch.repo).createDetached(check.commit, check.bundle);
-        return new Build(this.#sandbox, scratch, check, signal).check(check.prepare, check.command);
+        const unfilled = await this.#fill(scratch.repo, signal);
+        const build = new Build(this.#sandbox, scratch, check, signal);
+        return withCause(await build.check(check.prepare, check.command), unfilled);
       }),
     );
   }
@@ -166,6 +190,13 @@ export class Workspace implements Directories {
     const { line, branches, removed } = commits;
     if (line.branch !== previous) await this.#mark(line.branch);
     return (this.#upstream = { line, branches, removed });
+  }
+
+  async #fill(repo: string, signal?: AbortSignal, base?: string): Promise<string> {
+    const unfilled =
+      this.#linked && (await fillLinkedContent(this.#git(signal, repo), { repo, base }, this.#linked));
+    signal?.throwIfAborted();
+    return unfilled ?? '';
   }
 
   async #removeClone(): Promise<void> {

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { buffer } from 'node:stream/consumers';
 import { eventually } from '../../support/eventually.ts';
+import { png, uploadTo } from '../../support/pictures.ts';
 import { permit, Reader } from './github/stage.ts';
 
 /** What the contract needs of a forge. One serves all its tests, so each works on threads of its own. */
@@ -84,6 +86,17 @@ export function keepsTheForgeContract(stage: () => ForgeStage) {
         post.text,
       ]);
       assert.deepEqual(posts, [[url, 'k2', 's1', 'Two']]);
+    });
+
+    it("opens an upload of the thread, and no other host's address", async () => {
+      const issue = await owner.openIssue('Look');
+      const address = await uploadTo(forge, issue, png());
+      await owner.edit(issue, `Look: ![](${address})`);
+      const open = (at: string) => source.openAttachment(idOf(issue), at, AbortSignal.timeout(50_000));
+
+      assert.deepEqual(await buffer(await open(address)), png());
+      assert.equal(await open(address.replace('127.0.0.1', 'localhost')), undefined);
+      assert.equal(await open(new URL('/api/v1/user', address).href), undefined);
     });
 
     it("does not take a fork's branch for its own", async () => {

@@ -19,6 +19,7 @@ import {
   type RunnerOptions,
 } from '../../../src/runner/index.ts';
 import { openSandbox, type SandboxOptions } from '../../../src/runner/sandbox/index.ts';
+import { asImage, png } from '../../support/pictures.ts';
 import { line, never, openRemote, type TestRemote } from '../git/remote.ts';
 
 export const SECRET = 'sk-not-for-logs';
@@ -53,9 +54,18 @@ export class RecordingControl implements ControlApi {
   fetchHandedIn: ControlApi['fetchHandedIn'] = (_, commit, have) => this.#mirror.bundle(commit, have);
   handIn: ControlApi['handIn'] = ({ ticket }, commit, bundle) =>
     this.#mirror.takeIn(ticket, line, commit, bundle);
+  fetchLfs: ControlApi['fetchLfs'] = async (_, pointers) => this.#mirror.lfs.stream(pointers);
+  handInLfs: ControlApi['handInLfs'] = (_, pointer, content) => this.#mirror.lfs.takeIn(pointer, content);
+  fetchSubmodule: ControlApi['fetchSubmodule'] = (_, chain) =>
+    this.#mirror.submodule(line, chain, { isPublic: () => false });
   beginTurn: ControlApi['beginTurn'] = async () => this.brief;
   sessionOpened: ControlApi['sessionOpened'] = async (_, session) => void this.sessions.push(session);
   steering: ControlApi['steering'] = async () => this.waiting.shift();
+  /** A picture's address is the width of its image. */
+  fetchPictures: ControlApi['fetchPictures'] = async (_, pictures, takesImages) => ({
+    text: 'There are pictures.',
+    images: takesImages ? pictures.map(({ address }) => asImage(png(Number(address)))) : [],
+  });
   appendLog: ControlApi['appendLog'] = async (_, entry) => void this.log.push(entry);
   spent: ControlApi['spent'] = async (_, cost) => void this.costs.push(cost);
   admitRequest: ControlApi['admitRequest'] = async () => this.cap;
@@ -138,8 +148,8 @@ export async function openRig({ agent, kind = 'none', limits, registries, budget
       const cost = control.costs.shift();
       return { ...result, ...(cost && { cost }) };
     },
-    steer(prompt: string, input = 'comment') {
-      control.waiting.push({ prompt, inputs: [input] });
+    steer(prompt: string, input = 'comment', pictures?: Steering['pictures']) {
+      control.waiting.push({ prompt, pictures, inputs: [input] });
       return runner.steer({ ticket: TICKET, epoch });
     },
     /** An Eval that counts as decided after any call of `decide`. */

@@ -112,6 +112,12 @@ export function answer(world: World, request: SeenRequest): Answer {
     );
   }
 
+  const [, holder, key] = /^im\/v1\/messages\/(\w+)\/resources\/([\w-]+)$/.exec(path) ?? [];
+  if (key) {
+    const holds = query.type === 'image' && world.message(holder)?.content.includes(`"image_key":"${key}"`);
+    return holds ? { status: 200, json: `the bytes of ${key}` } : refusal(234003, 'File not in message');
+  }
+
   const [, chatId] = /^im\/v1\/chats\/(\w+)\/members$/.exec(path) ?? [];
   if (chatId) {
     const chat = world.chats.get(chatId);

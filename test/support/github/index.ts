@@ -27,6 +27,8 @@ interface NewRepository {
 export class GitHub extends RepositoryHandle {
   readonly url: string;
   readonly faults: Server['faults'];
+  /** Uploads to posts, and LFS objects. */
+  readonly storage: Server['storage'];
   /** The journal of what arrived over HTTP, git included. */
   readonly requests: Server['requests'];
   readonly #server: Server;
@@ -38,6 +40,7 @@ export class GitHub extends RepositoryHandle {
     super(server.api, server.world.main, expectations);
     this.url = server.world.url;
     this.faults = server.faults;
+    this.storage = server.storage;
     this.requests = server.requests;
     this.#server = server;
     this.#world = server.world;

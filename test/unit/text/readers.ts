@@ -2,13 +2,14 @@ import { changedLines } from '../../../src/app/queries/prompts.ts';
 import { blocks, fields, table } from '../../../src/cli/layout.ts';
 import { printable } from '../../../src/cli/terminal.ts';
 import { holdsSecret } from '../../../src/config/secret-shapes.ts';
-import { code, fenced, oneLine } from '../../../src/domain/markdown.ts';
 import { ticketOfBranch } from '../../../src/domain/conventions.ts';
+import { code, fenced, oneLine } from '../../../src/domain/markdown.ts';
 import { recognise } from '../../../src/domain/reply-templates.ts';
 import { Message, Written } from '../../../src/http/panel/parts/text.tsx';
 import { visibleText } from '../../../src/intake/cleaning.ts';
 import { parseCommand, ticketsNamed } from '../../../src/intake/commands.ts';
 import { addresseeOf } from '../../../src/intake/mentions.ts';
+import { picturesIn } from '../../../src/intake/pictures.ts';
 import { repositoriesCalled, repositoriesIn, soleWord } from '../../../src/intake/repository-names.ts';
 import { toContent } from '../../../src/platforms/feishu/incoming-text.ts';
 import { toThread } from '../../../src/platforms/feishu/messages.ts';
@@ -39,6 +40,7 @@ const change = (path) => ({ commits: [{ commit: 'c1', paths: [path] }], files: 1
 export const readers: Record<string, (text: string) => unknown> = {
   cleaning: visibleText,
   mentions: (text) => addresseeOf(`${text}@`, ['steward']),
+  pictures: (text) => [picturesIn(`![${text}`), picturesIn(`<img ${text.replace(/[<>]/g, ' ')}>`)],
   commands: (text) => parseCommand(text, ['steward']),
   'ticket ids': ticketsNamed,
   'repository names': (text) => [

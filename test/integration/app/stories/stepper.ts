@@ -8,10 +8,12 @@ import { polledSources, pollSource } from '../../../../src/app/triage/poll-sourc
 import { controlApi } from '../../../../src/app/turns/serve-runner.ts';
 import { statePaths } from '../../../../src/config/state-paths.ts';
 import type { AssignmentStep } from '../../../../src/domain/plan.ts';
+import { FaultyRepositoryFile } from '../../../../src/domain/repository-file.ts';
 import { overdueEvals, overdueThreads } from '../../../../src/ledger/overdue.ts';
 import type { TurnId } from '../../../../src/runner/control-api.ts';
 import { openSandbox, type Sandbox } from '../../../../src/runner/sandbox/index.ts';
 import { Workspace } from '../../../../src/runner/workspace/index.ts';
+import { linkedSource } from '../../../../src/runner/workspace/linked-content.ts';
 import { never } from '../../git/remote.ts';
 import type { Rig } from '../rig.ts';
 import { commandLimits, PlayedTurn } from './turns.ts';
@@ -48,7 +50,10 @@ export class Stepper {
   workspaceOf(ticket: string) {
     const root = join(statePaths(this.rig.dir).tickets, ticket);
     if (!this.#workspaces.has(ticket))
-      this.#workspaces.set(ticket, new Workspace({ root, sandbox: this.#sandbox }));
+      this.#workspaces.set(
+        ticket,
+        new Workspace({ root, sandbox: this.#sandbox, linked: linkedSource(this.api, ticket) }),
+      );
     return this.#workspaces.get(ticket);
   }
 
@@ -146,7 +151,11 @@ export class Stepper {
           command,
           ...commandLimits,
         };
-        return { kind: 'prepared', epoch, result: await this.workspaceOf(ticket).prepare(request, never) };
+        // The ticket is blocked by then, so the workflow would have called the step off.
+        const result = await this.workspaceOf(ticket)
+          .prepare(request, never)
+          .catch((error) => (error instanceof FaultyRepositoryFile ? undefined : Promise.reject(error)));
+        return result && { kind: 'prepared', epoch, result };
       }
       case 'turn': {
         const result = this.#turnIn(ticket, move)?.result;

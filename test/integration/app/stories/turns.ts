@@ -1,6 +1,7 @@
 // What a story plays in place of an agent. The helpers in support/parts.ts take these as they take a scripted turn.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
+import type { ShownPictures } from '../../../../src/domain/picture.ts';
 import type { TurnResult } from '../../../../src/domain/turn.ts';
 import type { ControlApi, TurnId } from '../../../../src/runner/control-api.ts';
 import type { EvalRequest } from '../../../../src/runner/router.ts';
@@ -36,6 +37,10 @@ export class PlayedTurn {
   readonly id: TurnId;
   prompt = '';
   session = '';
+  /** What the runner would add to the prompt. */
+  notice: string | undefined;
+  /** What an agent that takes images would be shown with the prompt. */
+  pictures: ShownPictures | undefined;
   /** The prompt that a new session would have got. */
   freshPrompt = '';
   /** Set once it has ended. */
@@ -53,10 +58,12 @@ export class PlayedTurn {
   /** Gives nothing if control refuses the turn. */
   static async begin(id: TurnId, api: ControlApi, workspace: Workspace) {
     const turn = new PlayedTurn(id, api, workspace);
-    if (await workspace.isPrepared()) await workspace.sync(turn.#fetch, never);
+    if (await workspace.isPrepared()) turn.notice = await workspace.sync(turn.#fetch, never);
     const brief = await api.beginTurn(id);
     if (!brief) return undefined;
     turn.prompt = (brief.resume ?? brief).prompt;
+    const { pictures = [] } = brief.resume ?? brief;
+    if (pictures.length > 0) turn.pictures = await api.fetchPictures(id.ticket, pictures, true);
     turn.freshPrompt = brief.prompt;
     turn.session = brief.resume?.session ?? `${id.ticket}/${id.epoch}`;
     turn.#read.push(...brief.inputs);

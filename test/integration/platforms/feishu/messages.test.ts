@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { text as readText } from 'node:stream/consumers';
 import { parseCommand } from '../../../../src/intake/commands.ts';
 import { BOT, chatIdOf, openIdOf } from '../../../support/feishu/index.ts';
 import { textsOf, useStage } from './stage.ts';
@@ -111,8 +112,19 @@ describe('messages on Feishu', () => {
     await alice.write(team, { type: 'post', content: post('@_user_1'), mentions });
     await alice.write(team, { type: 'post', content: { zh_cn: post(BOT.id) }, mentions });
     const text =
-      'Crash\n\n@steward see [the log](https://example.com/log)\n````js\na("```")\n````\n(image, not shown)';
+      'Crash\n\n@steward see [the log](https://example.com/log)\n````js\na("```")\n````\n![](feishu-image:img_1)';
     assert.deepEqual(textsOf(await listener.poll()), [text, text]);
+  });
+
+  it("opens an image of the thread, and not another thread's", async () => {
+    await alice.writeDirectly({ type: 'image', content: { image_key: 'img_v3_own-1' } });
+    const { thread, text } = await listener.one();
+    await alice.write(team, { type: 'image', content: { image_key: 'img_other' } });
+    const open = (key) => source.openAttachment(thread, `feishu-image:${key}`, AbortSignal.timeout(50_000));
+
+    assert.equal(text, '![](feishu-image:img_v3_own-1)');
+    assert.equal(await readText(await open('img_v3_own-1')), '"the bytes of img_v3_own-1"');
+    assert.equal(await open('img_other'), undefined);
   });
 
   it('skips a malformed message by name, and reads the rest', async () => {

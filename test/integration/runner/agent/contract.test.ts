@@ -4,6 +4,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually } from '../../../support/eventually.ts';
 import { type Mishap, type ScriptedModel, startScriptedModel } from '../../../support/model/index.ts';
+import { asImage, png } from '../../../support/pictures.ts';
 import { bestSandbox, needsSandbox } from '../../../support/sandbox.ts';
 import { never } from '../../git/remote.ts';
 import { openRig, SECRET, TICKET, type Rig } from '../rig.ts';
@@ -97,7 +98,8 @@ for (const subject of subjects) {
 
     it('opens a session on a 200 KB prompt, runs a command, is steered and calls a tool', async () => {
       const prompt = `${'Some of a very long thread.\n'.repeat(7500)}Fix the typo.`;
-      rig.control.brief = { prompt, inputs: ['request'] };
+      const picture = (width: number) => [{ thread: 'github:1', address: String(width), alt: '' }];
+      rig.control.brief = { prompt, pictures: picture(16), inputs: ['request'] };
       model.play({
         worker: [
           {
@@ -109,14 +111,17 @@ for (const subject of subjects) {
       });
       const turn = rig.turn();
       await begun('steered');
-      await rig.steer('Mind the heading too.');
-      await eventually(() => rig.control.log.some(({ text }) => text === 'Mind the heading too.'));
+      await rig.steer('Mind the heading too.', 'comment', picture(24));
+      await eventually(() => rig.control.log.some(({ text }) => text.startsWith('Mind the heading too.')));
       writeFileSync(inTmp('steered'), '');
       const result = await turn;
 
       assert.deepEqual(result, { ending: { kind: 'finished' }, read: ['request', 'comment'] });
       assert.ok(conversation().includes(prompt), 'the model had the whole prompt');
       assert.ok(conversation().includes('Mind the heading too.'), 'the model had the steered message');
+      const seen = [16, 24].filter((width) => model.received.at(-1).body.includes(asImage(png(width)).data));
+      assert.deepEqual(seen, subject.takesImages ? [16, 24] : []);
+      assert.equal(/does not support image/.test(conversation()), !subject.takesImages);
       assert.ok(conversation().includes('in the imperative'), 'the model had AGENTS.md');
       assert.match(rig.control.calls[0].commit ?? '', /^[0-9a-f]{40}$/);
       const log = rig.control.log.map(({ kind, text }) => `${kind}: ${text}`).join('\n');

@@ -11,6 +11,7 @@ export interface Subject {
   env: Record<string, string>;
   /** What the provider's price list says. */
   listPrice: Required<Price>;
+  takesImages?: true;
   /** The variable that names its adapter's program, if it is not bundled. */
   variable?: string;
 }
@@ -25,6 +26,7 @@ export const subjects: Subject[] = [
   {
     use: 'codex',
     model: 'gpt-5',
+    takesImages: true,
     env: { OPENAI_API_KEY: SECRET },
     listPrice: { input: 1.25, output: 10, cacheRead: 0.125, cacheWrite: 0 },
     variable: 'STEWARD_TEST_CODEX',
@@ -32,6 +34,7 @@ export const subjects: Subject[] = [
   {
     use: 'claude',
     model: 'claude-sonnet-4-5',
+    takesImages: true,
     env: { ANTHROPIC_API_KEY: SECRET },
     listPrice: { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 },
     variable: 'STEWARD_TEST_CLAUDE',

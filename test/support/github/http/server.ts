@@ -13,6 +13,7 @@ import { errorAnswer, type Answer } from './answer.ts';
 import { Api } from './api.ts';
 import { Faults, isWrite, seenRequest, type Effect, type SeenRequest } from './faults.ts';
 import { GIT_PATH, serveGit } from './git-http.ts';
+import { Storage, STORAGE_PATH } from './storage.ts';
 
 /** An Enterprise Server has REST under `/api/v3`, and GraphQL at `/api/graphql`. */
 const ENTERPRISE_PREFIX = /^\/api(\/v3(?!\/graphql)|(?=\/graphql))/;
@@ -57,6 +58,7 @@ export class Server {
   readonly world: World;
   readonly api: Api;
   readonly faults: Faults;
+  readonly storage: Storage;
   readonly requests: SeenRequest[] = [];
   readonly #gitRuns = new Set<Promise<Answer>>();
   readonly #http = createServer({ keepAliveTimeout: 0 });
@@ -65,6 +67,7 @@ export class Server {
   constructor(world: World) {
     this.world = world;
     this.api = new Api(world);
+    this.storage = new Storage(world);
     this.faults = new Faults(world);
   }
 
@@ -121,7 +124,7 @@ export class Server {
       answer = rewrite?.(answer) ?? answer;
     }
 
-    if (!GIT_PATH.test(pathname) && !LOG_PATH.test(pathname)) {
+    if (![GIT_PATH, LOG_PATH, STORAGE_PATH].some((path) => path.test(pathname))) {
       answer = conditional(seen, answer);
       seen.charged = !refusal && answer.status !== 304 && pathname !== '/rate_limit';
       answer = { ...answer, headers: { ...this.#charge(credential, seen.charged), ...answer.headers } };
@@ -146,13 +149,14 @@ export class Server {
       this.#gitRuns.add(run);
       return run.finally(() => this.#gitRuns.delete(run));
     }
+    if (STORAGE_PATH.test(url.pathname)) return this.storage.serve(request, body, credential.viewer);
     const log = LOG_PATH.exec(url.pathname);
     if (log) return jobLog(this.world, Number(log[1]));
     if (!credential.viewer && request.headers.has('authorization'))
       return errorAnswer(401, 'Bad credentials');
     const lags = (item: Stored) => effects.some((effect) => effect.lags?.(item));
     const accept = request.headers.get('accept') ?? undefined;
-    return this.api.answer({
+    const answer = this.api.answer({
       method: request.method,
       url,
       ...credential,
@@ -160,6 +164,7 @@ export class Server {
       body: body.toString(),
       lags,
     });
+    return accept?.includes('.full+json') ? { ...answer, json: this.storage.rendered(answer.json) } : answer;
   }
 
   #charge(credential: Credential, charged: boolean) {
