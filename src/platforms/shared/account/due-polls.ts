@@ -63,6 +63,7 @@ interface PollRound {
   readonly now: number;
   readonly round: number;
   readonly isStarting: boolean;
+  readonly skipsVisits: boolean;
   /** How many repositories with no sign of a change are read in a poll. It may be a fraction. */
   readonly quietPerPoll: number;
 }
@@ -75,7 +76,7 @@ export function choosePolls(states: readonly ReadState[], round: PollRound): Due
   };
   const others = (): ReadState[] =>
     states.filter(({ key }) => !due.has(key)).sort((a, b) => a.readAt - b.readAt);
-  const owesNoVisit = ({ hasRecent }: ReadState): boolean => !hasRecent;
+  const owesNoVisit = ({ hasRecent }: ReadState): boolean => round.skipsVisits || !hasRecent;
 
   add(
     states.filter((state) => hasNews(state, round.isStarting)),
@@ -97,7 +98,7 @@ export function choosePolls(states: readonly ReadState[], round: PollRound): Due
     const count =
       Math.ceil((round.round + 1) * round.quietPerPoll) - Math.ceil(round.round * round.quietPerPoll);
     // A visit costs more than a repository's lists, so it takes the place of the other quiet ones.
-    const visits = warm.length === 0 && quiet[0]?.hasWatched === true && round.round % roundsPerVisit === 3;
+    const visits = !round.skipsVisits && warm.length === 0 && quiet[0]?.hasWatched === true && round.round % roundsPerVisit === 3;
     add(quiet.slice(0, warm.length > 0 || visits ? Math.min(1, count) : count), () => !visits);
   }
   return [...due].map(([key, isBrief]) => ({ key, isBrief }));

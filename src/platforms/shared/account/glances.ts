@@ -59,14 +59,29 @@ const printsSchema = z.record(z.string(), z.string()).catch({});
 export class Glances {
   readonly #adapter: AccountAdapter;
   #turns = new Map<string, Turn>();
+  #hasJustGlanced = false;
 
   constructor(adapter: AccountAdapter) {
     this.#adapter = adapter;
   }
 
+  /** The coming poll's glance takes the place of its visits in turn, so that the poll costs no more than another. */
+  get replacesVisits(): boolean {
+    return this.#alternates && !this.#hasJustGlanced && [...this.#turns.values()].some(({ dueIn }) => dueIn <= 1);
+  }
+
+  /** Where one request covers many subjects and polls are frequent, every other poll is enough. */
+  get #alternates(): boolean {
+    const { surveyor, options } = this.#adapter;
+    return surveyor.glancePace.together > 1 && options.pollInterval <= 2 * defaultInterval;
+  }
+
   async next(request: GlanceRequest): Promise<GlanceResult | undefined> {
     const { surveyor, options } = this.#adapter;
+    const rests = this.#alternates && !this.replacesVisits;
+    this.#hasJustGlanced = !rests;
     this.#advance(request);
+    if (rests) return undefined;
     const pace = surveyor.glancePace;
     const slowing = Math.max(1, options.pollInterval / defaultInterval);
     const polls = Math.max(1, Math.floor(pace.polls(this.#turns.size) / slowing));
@@ -123,7 +138,7 @@ export class Glances {
   /** Those that are due, the longest first. A request that has room takes along those that are next. */
   async #take(request: GlanceRequest, polls: number): Promise<GlanceSubject[]> {
     const { together } = this.#adapter.surveyor.glancePace;
-    const most = together * Math.ceil(this.#turns.size / polls / together);
+    const most = (this.#alternates ? 2 : 1) * together * Math.ceil(this.#turns.size / polls / together);
     const ready = new Map(
       request.repositories.flatMap(({ key, entry, isReady }) => (isReady ? [[key, entry]] : [])),
     );

@@ -29,7 +29,7 @@ export function forgeAccount(adapter: AccountAdapter): ForgeAccount {
     open: (entry, key) => served.open(entry, key),
     async survey(request) {
       for (const { entry, key } of request.repositories) served.add(entry, key);
-      return { ...(await surveys.next(request)), needsListing: listings.isDoubted };
+      return { ...(await surveys.next(request, glances.replacesVisits)), needsListing: listings.isDoubted };
     },
     glance: (request) => glances.next(request),
     asSetupError: (error) => adapter.asSetupError(error),

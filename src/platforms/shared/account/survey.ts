@@ -64,7 +64,8 @@ export class Surveys {
     this.#listings = listings;
   }
 
-  async next(request: SurveyRequest): Promise<Survey> {
+  /** With `skipsVisits`, a repository with no sign of a change gets a brief poll. */
+  async next(request: SurveyRequest, skipsVisits: boolean): Promise<Survey> {
     const { repositories, signal } = request;
     const before: AccountCursor = cursorSchema.safeParse(parseJson(request.cursor ?? '')).data ?? {
       listed: {},
@@ -75,7 +76,7 @@ export class Surveys {
     const { cursors, listed } = await firstCursors(this.#listings, before.listed, repositories, signal);
     if (repositories.length <= polledWithoutSurvey) {
       const cursor: AccountCursor = { listed, since: this.#adapter.now(), covered: [], changedAt: {} };
-      const due = repositories.map(({ key }) => ({ key, isBrief: false }));
+      const due = repositories.map(({ key }) => ({ key, isBrief: skipsVisits }));
       return { cursor: JSON.stringify(cursor), firstCursors: cursors, due, misnamed: [] };
     }
 
@@ -114,7 +115,7 @@ export class Surveys {
     const ready = new Set(repositories.flatMap(({ key, isReady }) => (isReady ? key : [])));
     const due = choosePolls(
       states.filter(({ key }) => ready.has(key)),
-      { now, round: this.#round++, isStarting: request.isStarting, ...this.#adapter.surveyor },
+      { now, skipsVisits, round: this.#round++, isStarting: request.isStarting, ...this.#adapter.surveyor },
     );
     return { cursor: JSON.stringify(cursor), firstCursors: cursors, due, misnamed, trouble: changes.failure };
   }

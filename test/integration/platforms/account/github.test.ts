@@ -89,6 +89,18 @@ describe("GitHub's account", () => {
       assert.ok(points <= 2500, `${points}`);
     });
 
+    it('keeps an idle poll of one repository to eight calls while it glances', async () => {
+      await start({ repositories: ['acme/docs'] });
+      pass(2);
+      const threads = [await github.as('owner').openPull({ branch: 'a', files: { 'a.md': 'a\n' } })];
+      while (threads.length < 11) threads.push(await ask(github, 'watched'));
+      await desk.poll();
+      await desk.watch(...threads.map((thread) => desk.idOf('acme/docs', thread)));
+      await measure(2);
+      const { most, points } = await measure(24);
+      assert.deepEqual([most, points > 0], [8, true]);
+    });
+
     it('passes over 1,000 watched pull requests within ten minutes', async () => {
       addMany(2);
       const owner = github.as('owner');
@@ -346,9 +358,8 @@ describe("GitHub's account", () => {
       await github.ci(github.head('main'), 'test', 'failure');
       const { key, entry } = desk.app.repositories.served()[0];
       const watched = [pull, issue].map((thread) => desk.idOf('acme/docs', thread));
-      const { hints } = await (
-        await accountOn(github, { repositories: ['acme/*'] })
-      ).glance({
+      const account = await accountOn(github, { repositories: ['acme/*'] });
+      const request = {
         repositories: [
           { key, entry, watched, isReady: true },
           ...['github:1', 'github:2'].map((key) => ({ key, watched: [] })),
@@ -356,7 +367,9 @@ describe("GitHub's account", () => {
         knownThread: async (id) => ({ pull: id === watched[0] ? {} : undefined }),
         watchesDefaultBranch: async () => true,
         signal: new AbortController().signal,
-      });
+      };
+      await account.glance(request);
+      const { hints } = await account.glance(request);
       assert.deepEqual(hints, [{ key, hint: '{"read":"state","number":0}' }]);
 
       const queries = github.requests.flatMap(({ body }) => body?.query ?? []);
