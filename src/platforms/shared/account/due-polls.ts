@@ -98,7 +98,11 @@ export function choosePolls(states: readonly ReadState[], round: PollRound): Due
     const count =
       Math.ceil((round.round + 1) * round.quietPerPoll) - Math.ceil(round.round * round.quietPerPoll);
     // A visit costs more than a repository's lists, so it takes the place of the other quiet ones.
-    const visits = !round.skipsVisits && warm.length === 0 && quiet[0]?.hasWatched === true && round.round % roundsPerVisit === 3;
+    const visits =
+      !round.skipsVisits &&
+      warm.length === 0 &&
+      quiet[0]?.hasWatched === true &&
+      round.round % roundsPerVisit === 3;
     add(quiet.slice(0, warm.length > 0 || visits ? Math.min(1, count) : count), () => !visits);
   }
   return [...due].map(([key, isBrief]) => ({ key, isBrief }));

@@ -67,7 +67,9 @@ export class Glances {
 
   /** The coming poll's glance takes the place of its visits in turn, so that the poll costs no more than another. */
   get replacesVisits(): boolean {
-    return this.#alternates && !this.#hasJustGlanced && [...this.#turns.values()].some(({ dueIn }) => dueIn <= 1);
+    return (
+      this.#alternates && !this.#hasJustGlanced && [...this.#turns.values()].some(({ dueIn }) => dueIn <= 1)
+    );
   }
 
   /** Where one request covers many subjects and polls are frequent, every other poll is enough. */

@@ -111,7 +111,11 @@ export class AccountDesk {
       createTicket(tx, { ...sample.mandate, trigger }, sample.opening()),
     );
     const rows = threads.map((thread) => ({ thread, ticket: this.#ticket.id }));
-    await this.db.insertInto('subscriptions').values(rows).execute();
+    await this.db
+      .insertInto('subscriptions')
+      .values(rows)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
   }
 
   close() {
