@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { Agent, fetch, upgrade } from 'undici';
 import { protocolHeader, protocolVersion } from '../../src/http/runners/wire.ts';
+import { personClone } from '../integration/app/stories/person-clone.ts';
 import { eventually } from '../support/eventually.ts';
 import { commit, deliver, report, sh, use } from '../support/parts.ts';
+import { png } from '../support/pictures.ts';
 import { freePort } from '../support/ports.ts';
 import { staged, thriftyEnv } from '../support/stage.ts';
 import { Steward } from '../support/steward.ts';
@@ -112,6 +114,43 @@ describe('a service with two runners', function () {
     await second.issue.expectReply(/Stopped/);
     await report(thirdTurn, 'ready');
     await third.issue.expectReply(/Done as asked/);
+  });
+
+  it("gives a runner the repository's own file, its LFS files, its submodules and its pictures", async () => {
+    const { github } = stage;
+    const clone = personClone(stage);
+    const lib = github.addRepository('acme/lib', { isPrivate: false });
+    mkdirSync(`${clone.dir}/lib`);
+    clone.git('update-index', '--add', '--cacheinfo', `160000,${lib.head('main')},lib`);
+    clone.commit({
+      '.steward.yaml': 'workspace:\n  prepar: make\n',
+      '.gitattributes': '*.bin filter=lfs -text\n',
+      '.gitmodules': '[submodule "lib"]\npath = lib\nurl = ../lib.git\n',
+      'logo.bin': github.storage.addLfs('The logo. '),
+    });
+    clone.push('main');
+
+    const { issue } = await stage.request(`fix ![the menu](${github.storage.upload(png())})`);
+    await issue.expectReply(/is blocked[^]*\.steward\.yaml:2: /);
+    clone.commit({
+      '.steward.yaml': 'workspace:\n  prepare: cat logo.bin lib/README.md > made\n  env: { COLOUR: blue }\n',
+    });
+    clone.push('main');
+    await github.as('owner').comment(issue, 'Corrected.');
+
+    const turn = await stage.agent.nextTurn();
+    assert.match(turn.prompt, /There is a picture at .* `the menu`/);
+    assert.match(await sh(turn, 'echo $COLOUR; cat made'), /^blue\nThe logo\. #/);
+    await sh(turn, 'printenv MODEL_API_KEY > logo.bin && git commit -qam Key');
+    const leaking = await turn.call('report', { state: 'ready', summary: 'Done.' });
+    assert.match(leaking.text, /holds one of this machine's secrets/);
+    await sh(turn, 'git reset -q --hard HEAD~');
+    await deliver(turn, { 'logo.bin': 'A new logo' });
+
+    await issue.expectReply((await github.expectPullRequest()).url);
+    assert.ok(github.storage.hasLfs('A new logo'));
+    clone.git('revert', '--no-edit', 'HEAD', 'HEAD~');
+    clone.push('main');
   });
 
   it('gives a turn back to a runner that was killed and restarted in time', async () => {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { asImage, png } from '../../support/pictures.ts';
 import { modelEndpoint, openGateway } from '../../../src/gateway/index.ts';
 import { routerPrompt } from '../../../src/prompts/index.ts';
 import { choicePrompt } from '../../../src/prompts/repository-choice.ts';
@@ -48,7 +49,7 @@ describe('the direct router', () => {
 
   const bodies = () => model.received.map(({ body }) => JSON.parse(body));
 
-  async function judge(steps, name = 'local/any', stop = new AbortController(), asked = prompt) {
+  async function judge(steps, name = 'local/any', stop = new AbortController(), asked = prompt, pictures?) {
     model.play({ router: steps });
     const endpoint = modelEndpoint({
       use: 'opencode',
@@ -60,6 +61,7 @@ describe('the direct router', () => {
     const router = await createDirectRouter({ gateway, endpoint, redact });
     const request = {
       prompt: asked,
+      pictures,
       code: { repository: 'github-1', fetch: () => assert.fail('It needs no checkout') },
       async callTool(call) {
         calls.push(call);
@@ -77,6 +79,15 @@ describe('the direct router', () => {
   }
 
   for (const name of ['anthropic/claude-next', 'openai/gpt-5', 'google/gemini-3-pro', 'local/any']) {
+    it(`shows the request's pictures to ${name}`, async () => {
+      const image = asImage(png());
+      await judge([decide], name, undefined, prompt, async () => ({ text: 'One picture.', images: [image] }));
+
+      assert.ok(
+        model.requests[0].prompt.includes('One picture.') && model.received[0].body.includes(image.data),
+      );
+    });
+
     it(`reads, decides and asks no more, metered and in a small request, with ${name}`, async () => {
       const printed = [];
       const { warn, info, error } = console;

@@ -27,6 +27,7 @@ HTTP_PORT = ${port}
 ROOT_URL = ${publicUrl}/
 OFFLINE_MODE = true
 DISABLE_SSH = true
+LFS_START_SERVER = true
 [database]
 DB_TYPE = sqlite3
 PATH = ${dir}/gitea.db

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { png, uploadTo } from '../../../support/pictures.ts';
 import { typesFile, typesFrom } from '../../../../scripts/gitea-types.ts';
 import { checkSetUp } from '../../../../src/cli/doctor/index.ts';
 import { connectGiteaAccount } from '../../../../src/platforms/gitea/index.ts';
@@ -88,6 +89,18 @@ describe('a real Gitea', () => {
   describe('where it differs from GitHub', () => {
     it("has the types that were made from this version's description", async () => {
       assert.equal(await typesFrom(await gitea.description()), readFileSync(typesFile, 'utf8'));
+    });
+
+    it("tells of an upload that the text does not name, and opens no other thread's", async () => {
+      const [issue, other] = [await owner.openIssue('Look'), await owner.openIssue('Secret')];
+      const comment = await owner.comment(issue, 'Here');
+      const [own, foreign] = [await uploadTo(gitea, comment, png()), await uploadTo(gitea, other, png())];
+      const open = (at: string) => source.openAttachment(idOf(issue), at, AbortSignal.timeout(50_000));
+
+      const [{ address, alt }] = (await source.read(idOf(issue))).posts[1].attached;
+      assert.deepEqual([gitea.url + address, alt], [own, 'shot.png']);
+      assert.ok(await open(address));
+      assert.equal(await open(foreign), undefined);
     });
 
     it('makes its ids with the prefix that it is given', async () => {
