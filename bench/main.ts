@@ -15,6 +15,8 @@ const names = [
   'ledger',
   'memory',
   'clone',
+  'dependencies',
+  'large-repository',
 ];
 
 const command = new Command('npm run bench --')

@@ -14,7 +14,7 @@ interface Noticing {
   /** Until the last of each kind was in the ledger. Infinite if some never were. */
   readonly conflict: number;
   readonly check: number;
-  /** Those before anything happened. */
+  /** Those of the last five minutes before anything happened. */
   readonly polls: readonly SeenRequest[][];
 }
 
@@ -65,5 +65,5 @@ async function notice({ rig, reviews, poll }: Idling): Promise<Noticing> {
       wanted.every(({ pull }) => heads.includes(pull.head())) ? polls * DEFAULT_INTERVAL : Infinity;
     [conflict, check] = [Math.min(conflict, timeFor(conflicting)), Math.min(check, timeFor(failing))];
   }
-  return { conflict, check, polls: calm };
+  return { conflict, check, polls: calm.slice(POLLS_BEFORE / 2) };
 }

@@ -41,6 +41,7 @@ const stage = new Stage();
 try {
   await stage.open({
     embedded: true,
+    thrifty: flags.short === true,
     settings: {
       github: undefined,
       [forge.section]: {

@@ -48,6 +48,10 @@ describe('a pull request that people and CI change at random', function () {
   }
 
   if (!isUsual) return;
+  it('keeps them in each of three repositories', async () => {
+    assert.ok((await walk({ seed: 1, steps: 4, forge: 'github', repositories: 3 })).has('a merge'));
+  });
+
   it('has got into every situation that the invariants are about', async () => {
     for (const seed of seeds)
       if (!reached.has(seed)) reached.set(seed, await walk({ seed, steps, ...where }));
