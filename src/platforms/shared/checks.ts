@@ -41,7 +41,7 @@ export interface CommitStatus {
   readonly updated_at: number;
 }
 
-/** A result began with the `pending` just before it, where the list has one. */
+/** A result began with the first `pending` that led to it, where the list has one. A job may post several as it goes. */
 export function standingStatuses(statuses: readonly CommitStatus[]): Check[] {
   const byContext = new Map<string, Check>();
   for (const status of statuses.toSorted((a, b) => a.id - b.id)) {
@@ -51,7 +51,7 @@ export function standingStatuses(statuses: readonly CommitStatus[]): Check[] {
       run: `status ${status.id}`,
       name: status.context,
       state: checkStates[status.state] ?? 'undecided',
-      began: before?.state === 'running' ? before.at : status.updated_at,
+      began: before?.state === 'running' ? before.began : status.updated_at,
       at: status.updated_at,
       url: status.target_url,
       description: status.description,
