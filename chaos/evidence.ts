@@ -38,7 +38,9 @@ export async function printEvidence(steward: Steward, forge: TestForge, findings
   for (const { message } of (await steward.status()).problems) console.log(`\nProblem: ${message}`);
   const stories = [...new Set(findings.flatMap(({ story }) => story ?? []))];
   for (const { name, repository, threads, tickets, asked, missing } of stories.slice(0, mostPrinted)) {
-    const chains = await Promise.all(tickets.map((id) => steward.ticket(id).catch(() => undefined)));
+    const chains = await Promise.all(
+      [...new Set(tickets)].map((id) => steward.ticket(id).catch(() => undefined)),
+    );
     const history = chains.flatMap((chain) => chain?.timeline ?? []);
     const own = new RegExp(
       `/${repository.repository}/issues/(${threads.map(({ number }) => number).join('|')})/`,
