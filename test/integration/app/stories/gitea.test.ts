@@ -1,4 +1,8 @@
 import assert from 'node:assert/strict';
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { statePaths } from '../../../../src/config/state-paths.ts';
+import { lfsPointer } from '../../../support/github/http/storage.ts';
 import { accept, commit, report, sh } from '../../../support/parts.ts';
 import { onGitea } from './gitea-stage.ts';
 
@@ -79,5 +83,27 @@ describe("a maintainer's work on a real Gitea", function () {
     const [tip] = await stage.gitea.get(`commits?sha=${head.ref}&limit=1`);
     assert.deepEqual([title, tip.parents[0].sha], ['My own title', pull.base.sha]);
     assert.match(tip.commit.message, /^Update the types\n\nSigned-off-by: steward-bot <.*>\n$/);
+  });
+
+  it('commits an LFS file, which the next clone gets from Gitea', async () => {
+    const { issue, turn } = await stage.working('add the logo');
+    await commit(turn, { '.gitattributes': '*.png filter=lfs -text\n', 'logo.png': 'The logo' });
+    await report(turn, 'ready');
+
+    const { head, html_url } = await stage.expectPullRequest();
+    await stage.expectReply(issue, html_url);
+    const { url, tokens } = stage.gitea;
+    const get = async (route: string) => {
+      const headers = { authorization: `token ${tokens.owner}` };
+      return (
+        await fetch(`${url}/api/v1/repos/acme/docs/${route}/logo.png?ref=${head.sha}`, { headers })
+      ).text();
+    };
+    assert.deepEqual([await get('raw'), await get('media')], [lfsPointer('The logo'), 'The logo']);
+
+    await owner().forcePush('main', head.sha);
+    const { mirrors } = statePaths(stage.steward.stateDir);
+    for (const name of await readdir(mirrors)) await rm(join(mirrors, name, 'lfs'), { recursive: true });
+    assert.equal(await sh((await stage.working('look at the logo')).turn, 'cat logo.png'), 'The logo');
   });
 });
