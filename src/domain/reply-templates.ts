@@ -8,14 +8,14 @@ import { code, fenced, oneLine } from './markdown.ts';
 import { openPull } from './pulls.ts';
 import type { ReplyKind } from './receipt.ts';
 import type { Repository } from './repository.ts';
-import { stageOf } from './stage.ts';
+import { type Stage, stageOf } from './stage.ts';
 import type { PullRequest } from './thread.ts';
 import type { Hold, Outcome, Pull, Round, Stop, Ticket, Unread } from './ticket.ts';
 import { isoTime } from './time.ts';
 import type { CommandResult, PassedLimit } from './turn.ts';
 import { inDollars } from './usage.ts';
 
-const paragraphs = (...parts: string[]): string => parts.filter((part) => part !== '').join('\n\n');
+export const paragraphs = (...parts: string[]): string => parts.filter((part) => part !== '').join('\n\n');
 const short = (commit: string): string => commit.slice(0, 7);
 const bullets = (items: readonly string[]): string => items.map((item) => `- ${item}`).join('\n');
 
@@ -267,25 +267,36 @@ export const rejected = (what: 'push' | 'pullRequest', words: string): string =>
     fenced(words),
   );
 
-export function status(ticket: Ticket): string {
-  const doing = {
+/** Follows the ticket's name. */
+export function doing(ticket: Ticket): string {
+  const byStage = {
     ended: `has ended as ${ticket.outcome ?? ''}`,
     working: 'is being worked on',
     queued: ticket.awaitsModel
       ? 'is waiting for my model, which is not taking requests. It will go on by itself'
       : 'is waiting for a free worker',
-    question: `is waiting for an answer: ${oneLine(ticket.question ?? '', 300)}`,
-    blocked: `is blocked: ${oneLine(ticket.awaitsRepository ?? ticket.hold?.reason ?? '', 300)}`,
+    question: 'is waiting for an answer',
+    blocked: 'is blocked',
     approval: `is waiting for an approval of ${ticket.approval ? subjectOf(ticket.approval) : ''}`,
-    failed: `failed: ${oneLine(ticket.hold?.reason ?? '', 300)}`,
+    failed: 'failed',
     review: `is waiting for a review of ${openPull(ticket)?.url ?? ''}`,
     idle: 'is idle',
   };
-  return `${ticket.id} (${code(ticket.title)}) ${doing[stageOf(ticket)]}`;
+  return byStage[stageOf(ticket)];
 }
 
-export const statuses = (tickets: readonly Ticket[], paused: boolean): string =>
-  paragraphs(paused ? 'I am paused.' : '', tickets.map(status).join('\n\n'));
+export function status(ticket: Ticket): string {
+  const reasons: Partial<Record<Stage, string | null>> = {
+    question: ticket.question,
+    blocked: ticket.awaitsRepository ?? ticket.hold?.reason,
+    failed: ticket.hold?.reason,
+  };
+  const reason = reasons[stageOf(ticket)];
+  return `${ticket.id} (${code(ticket.title)}) ${doing(ticket)}${reason ? `: ${oneLine(reason, 300)}` : ''}`;
+}
+
+export const statuses = (each: readonly string[], paused: boolean): string =>
+  paragraphs(paused ? 'I am paused.' : '', ...each);
 
 export const whichTicket = (command: string, tickets: readonly Ticket[]): string =>
   paragraphs(

@@ -3,10 +3,12 @@ import { headline } from '../domain/headline.ts';
 import { type Conditions, type Plan, planOf } from '../domain/plan.ts';
 import type { RepositoryKey } from '../domain/repository.ts';
 import type { Signal, TicketSignal } from '../domain/signal.ts';
+import { progressAfter } from '../domain/status/progress.ts';
 import { captionOf, ticketStatus } from '../domain/ticket-status.ts';
 import type { Db } from './database.ts';
 import { conditionsOf, isPaused } from './facts.ts';
 import { grantSlots } from './grant-slots.ts';
+import { changeProgress } from './progress.ts';
 import { derivedColumns, readTicket, requestUrlOf } from './tickets.ts';
 import type { LoadedTicket, Tx } from './transaction.ts';
 
@@ -25,6 +27,9 @@ async function storeChanges(tx: Tx): Promise<void> {
     const conditions = known.get(repository) ?? (await conditionsOf(tx, repository));
     known.set(repository, conditions);
     await store(tx, loaded, conditions);
+    await changeProgress(tx, loaded.current.id, (progress) =>
+      loaded.events.reduce((before, { event }) => progressAfter(before, event, loaded.current), progress),
+    );
   }
   tx.tickets.clear();
   await grantSlots(tx, await isPaused(tx.db));

@@ -3,17 +3,20 @@ import type { Address, ThreadId } from '../domain/thread.ts';
 import type { Message } from '../domain/trigger.ts';
 import type { Db } from './database.ts';
 import { outgoingKey } from './stamps.ts';
+import { addStatusComment } from './status-comments.ts';
 import { type Tx, wakeWorkflow } from './transaction.ts';
 import { unrecordedWithKey } from './unrecorded.ts';
 
-export function addReply(
+export async function addReply(
   tx: Tx,
   key: string,
   reply: Reply,
   { ticket, duringPause }: { ticket?: string; duringPause?: boolean } = {},
 ): Promise<void> {
   const cause = { key, ticket: ticket ?? null, duringPause: duringPause ?? reply.kind === 'stopped' };
-  return addReceipt(tx, reply.to.thread, { ...cause, content: reply });
+  await addReceipt(tx, reply.to.thread, { ...cause, content: reply });
+  if (ticket && reply.kind === 'acknowledgement')
+    await addStatusComment(tx, { receipt: key, ticket, thread: reply.to.thread });
 }
 
 /** Tells a thread some news, unless it has been told. The news answers nothing that was asked there. */

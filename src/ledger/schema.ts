@@ -6,6 +6,8 @@ import type { Standing } from '../domain/person.ts';
 import type { Receipt, ReplyKind } from '../domain/receipt.ts';
 import type { ForgeName, Repository, RepositoryKey } from '../domain/repository.ts';
 import type { Stage } from '../domain/stage.ts';
+import type { StatusComment } from '../domain/status/comment.ts';
+import type { TicketProgress } from '../domain/status/progress.ts';
 import type { Thread } from '../domain/thread.ts';
 import type { Outcome, Ticket } from '../domain/ticket.ts';
 import type { Trigger } from '../domain/trigger.ts';
@@ -161,6 +163,9 @@ export interface Schema {
     due_at: number | null;
     at: number;
   };
+  ticket_progress: { ticket: string; body: Body<TicketProgress> };
+  /** One for each acknowledgement. `due_at` is when to look whether it needs an edit. */
+  status_comments: { receipt: string; ticket: string; body: Body<StatusComment>; due_at: number | null };
   /** What Steward's account has posted and this ledger has no receipt for. */
   unrecorded_posts: {
     url: string;

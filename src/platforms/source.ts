@@ -3,6 +3,7 @@ import type { ReviewComment } from '../domain/receipt.ts';
 import type { RepositoryKey } from '../domain/repository.ts';
 import type { Address, Thread, ThreadId } from '../domain/thread.ts';
 import type { Message, Trigger } from '../domain/trigger.ts';
+import type { StatusEdit, StatusEditResult } from './status-edit.ts';
 
 /**
  * Where triggers come from and replies go. A call that fails throws a `SourceError`.
@@ -49,6 +50,10 @@ export interface Source {
   find(reply: Outgoing): Promise<string | undefined>;
   /** Gives the reply at this URL new text. False if it is gone. Safe to repeat. */
   edit?(url: string, reply: Outgoing): Promise<boolean>;
+  /** Shows a ticket's status in a reply, with a spare write. It throws a `NoSpareWrite` while there is none. */
+  showStatus?(edit: StatusEdit): Promise<StatusEditResult>;
+  /** How often one message may be edited, where that is limited. */
+  readonly mostEdits?: number;
   /** Removes all posts with this reply's key but the first, whose URL it gives. Safe to repeat. */
   removeCopies?(reply: Outgoing): Promise<string | undefined>;
   /** The keyed posts of Steward's account in a thread's conversation, as it stands now. */
@@ -167,6 +172,8 @@ export interface Post {
   readonly at: string;
   readonly text: string;
   readonly attached?: Message['attached'];
+  /** Only of Steward's own post that has a status, which `text` leaves out: the key that it was sent with. */
+  readonly statusKey?: string;
   /** The last edit. */
   readonly edit?: PostEdit;
   /** The last edit of each other part that can be edited by itself, such as a title. */

@@ -2,6 +2,7 @@ import type { Readable } from 'node:stream';
 import type { Budgets } from '../domain/budgets.ts';
 import type { Gitlink, LfsPointer } from '../domain/linked-content.ts';
 import type { Picture, ShownPictures } from '../domain/picture.ts';
+import type { ChecklistItem } from '../domain/status/progress.ts';
 import type { CommandResult } from '../domain/turn.ts';
 import type { Cap, ModelRequest, Price } from '../domain/usage.ts';
 import type { WorkspaceSettings } from '../domain/workspace.ts';
@@ -33,6 +34,8 @@ export interface ControlApi {
   fetchPictures(ticket: string, pictures: readonly Picture[], takesImages: boolean): Promise<ShownPictures>;
   /** Any tool but the job tools. A `ready` report comes with the sealed commit. */
   callTool(turn: TurnId, call: ToolCall): Promise<ToolAnswer>;
+  /** The agent's list of steps, whole. That of a turn which is over is passed over. */
+  checklistChanged(turn: TurnId, items: readonly ChecklistItem[]): Promise<void>;
   appendLog(ticket: string, entry: LogEntry): Promise<void>;
 
   /** Asked before each model request. Gives the cap that forbids it. */

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import type { Picture, ShownPictures } from '../domain/picture.ts';
 import type { TurnEnding, TurnResult } from '../domain/turn.ts';
+import { Checklist } from './agent/checklist.ts';
 import { describeError } from './agent/failure.ts';
 import { launchAgent, type LaunchedAgent } from './agent/launch.ts';
 import { Progress } from './agent/progress.ts';
@@ -37,6 +38,7 @@ export class RunningTurn {
   readonly #options: RunnerOptions;
   readonly #progress = new Progress();
   readonly #transcript: Transcript;
+  readonly #checklist: Checklist;
   readonly #model: TurnModel;
   readonly #over = new AbortController();
   readonly #ended = once(this.#over.signal, 'abort');
@@ -53,6 +55,7 @@ export class RunningTurn {
     this.#resources = resources;
     this.#options = options;
     this.#transcript = new Transcript((entry) => control.appendLog(id.ticket, entry), redact);
+    this.#checklist = new Checklist((items) => control.checklistChanged(id, items), redact);
     const end = (ending: TurnEnding): void => void this.#end(ending);
     this.#model = new TurnModel({ id, root: resources.root, progress: this.#progress, end }, options);
   }
@@ -150,6 +153,7 @@ export class RunningTurn {
     const session = new AgentSession(launched, (update) => {
       this.#progress.note(update);
       this.#transcript.note(update);
+      this.#checklist.note(update);
     });
     this.#agent = { launched, session };
     await this.#model.agentStarted(launched.quirks);
@@ -203,7 +207,7 @@ export class RunningTurn {
     await toolsClosed;
     const note = describeEnding(ending);
     if (note) this.#transcript.add('host', note);
-    await this.#transcript.flush();
+    await Promise.all([this.#transcript.flush(), this.#checklist.flush()]);
     return exited;
   }
 

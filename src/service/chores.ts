@@ -4,6 +4,7 @@ import { requesterReviewer, reviewLogins } from '../app/access/review-access.ts'
 import type { AppContext } from '../app/context.ts';
 import { evictMirrors, tidyDirectories } from '../app/scheduling/evict-directories.ts';
 import { sweeper } from '../app/scheduling/sweep.ts';
+import { statusInterval, updateStatusComments } from '../app/status/update-comments.ts';
 import { expireTranscripts } from '../app/turns/transcripts.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { expireFilteredTriggers, expireModelRequests } from '../ledger/expiry.ts';
@@ -23,6 +24,7 @@ export function choresOf(app: AppContext, standing: SourceWorkflows, keepRecords
   }
   return [
     { name: 'signal overdue work', interval: sweepInterval, run: sweeper(app) },
+    { name: 'update status comments', interval: statusInterval, run: () => updateStatusComments(app) },
     { name: 'check on the polling', interval: 10 * sweepInterval, run: () => standing.revive() },
     { name: 'rebuild stuck workflows', interval: 3 * sweepInterval, run: () => standing.rebuildStuck() },
     { name: 'remove old directories', interval: sweepInterval, run: () => tidyDirectories(app) },

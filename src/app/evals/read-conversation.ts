@@ -1,6 +1,8 @@
 import { samePerson } from '../../domain/person.ts';
+import { isReply } from '../../domain/receipt.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { Trigger } from '../../domain/trigger.ts';
+import { findReceiptSentAs } from '../../ledger/receipts.ts';
 import { findThread } from '../../ledger/triggers.ts';
 import type { Discussion, Post, PostEdit } from '../../platforms/source.ts';
 import type { Conversation } from '../../prompts/facts.ts';
@@ -33,6 +35,9 @@ export async function conversationAt(
 }
 
 async function trustedText(repo: ThreadContext, post: Post, request: Trigger): Promise<string | undefined> {
+  // Steward's edits of its status would hide another's, or pass for one where the forge names no editor.
+  const sent = post.statusKey && (await findReceiptSentAs(repo.ledger.db, post.statusKey));
+  if (sent && isReply(sent.content)) return sent.content.text;
   const edits = [...(post.earlierEdits ?? []), ...(post.edit ? [post.edit] : [])];
   const verdicts = await Promise.all(edits.map((edit) => isHarmless(repo, post, edit, request)));
   if (verdicts.every(Boolean)) return post.text;

@@ -3,6 +3,7 @@ import type { ThreadId } from '../../domain/thread.ts';
 import { isoTime } from '../../domain/time.ts';
 import type { Db } from '../../ledger/database.ts';
 import { newestReceipts } from '../../ledger/receipts.ts';
+import { statusCommentsOf } from '../../ledger/status-comments.ts';
 
 export interface ReplyView extends Pick<Receipt, 'key' | 'ticket' | 'state' | 'url' | 'reason' | 'failures'> {
   readonly kind: ReplyKind;
@@ -11,8 +12,14 @@ export interface ReplyView extends Pick<Receipt, 'key' | 'ticket' | 'state' | 'u
   readonly at: string;
 }
 
-/** Oldest first. */
-export const repliesOf = (db: Db, ticket: string): Promise<ReplyView[]> => replies(db, 'ticket', ticket);
+/** Oldest first. An acknowledgement that was sent has a `reason` if its status is not kept up. */
+export async function repliesOf(db: Db, ticket: string): Promise<ReplyView[]> {
+  const troubles = new Map(
+    (await statusCommentsOf(db, ticket)).map(({ receipt, trouble }) => [receipt, trouble]),
+  );
+  const all = await replies(db, 'ticket', ticket);
+  return all.map((reply) => ({ ...reply, reason: troubles.get(reply.key) ?? reply.reason }));
+}
 
 /** Oldest first. */
 export const repliesOn = (db: Db, thread: ThreadId): Promise<ReplyView[]> => replies(db, 'thread', thread);

@@ -8,6 +8,7 @@ import type { Db } from '../../ledger/database.ts';
 import { isPaused, readFact, writeFact } from '../../ledger/facts.ts';
 import { grantSlots } from '../../ledger/grant-slots.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
+import { forgetWorkersWords } from '../../ledger/progress.ts';
 import { expectReadBy, readPosition } from '../../ledger/triggers.ts';
 import type { AppContext } from '../context.ts';
 import { reissueWork } from '../scheduling/runner-registry.ts';
@@ -45,7 +46,10 @@ export function recoverTickets(ledger: Ledger): Promise<void> {
 export async function readAllSources(app: AppContext, signal: AbortSignal): Promise<void> {
   const { ledger } = app;
   const isRestored = (await readFact(ledger.db, 'backedUpAt')) !== undefined;
-  if (isRestored) await writeFact(ledger.db, 'since', String(Date.now()));
+  if (isRestored) {
+    await writeFact(ledger.db, 'since', String(Date.now()));
+    await forgetWorkersWords(ledger.db);
+  }
   const tries = { retries: isRestored ? 5 : 1, minTimeout: 250, signal };
   async function readToEnd(poll: (options: PollOptions) => Promise<boolean>): Promise<void> {
     const next = (): Promise<boolean> =>

@@ -5,7 +5,6 @@ import type { Message } from '../../domain/trigger.ts';
 import type { Command } from '../../intake/commands.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { threadWaitsFor, voidUndecided } from '../../ledger/evals.ts';
-import { isPaused } from '../../ledger/facts.ts';
 import { addReply } from '../../ledger/receipts.ts';
 import { givesWay } from '../../ledger/second-steward.ts';
 import { subscribersOf } from '../../ledger/tickets.ts';
@@ -13,6 +12,7 @@ import type { Tx } from '../../ledger/transaction.ts';
 import type { TriggerRow } from '../../ledger/triggers.ts';
 import { hasRestedSince } from '../../ledger/unrecorded.ts';
 import { stopTicket } from '../commands/stop-ticket.ts';
+import { answerStatus } from '../status/answer-status.ts';
 import { approveInThread } from './approve-in-thread.ts';
 import { carriedBy } from './subscribers.ts';
 
@@ -53,7 +53,7 @@ export async function runCommand(
   const meant = meantBy(command, carried);
   if (name === 'status') {
     const shown = meant.length > 0 || named ? meant : carried.slice(-1);
-    return shown.length > 0 ? answer(words.statuses(shown, await isPaused(tx.db))) : answerWithoutTicket();
+    return shown.length > 0 ? answer(await answerStatus(tx, row.thread, shown)) : answerWithoutTicket();
   }
   if (meant.length > 1) return answer(words.whichTicket(name, meant));
   const [ticket] = meant;

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { TicketEvent } from '../../domain/events.ts';
 import { turnRefusal } from '../../domain/rules/refusals.ts';
+import { withChecklist } from '../../domain/status/progress.ts';
 import { apply } from '../../ledger/apply-event.ts';
+import { changeProgress } from '../../ledger/progress.ts';
 import { currentTicket, readTicket } from '../../ledger/tickets.ts';
 import type { ControlApi } from '../../runner/control-api.ts';
 import { isPublic } from '../../runner/sandbox/host-list.ts';
@@ -96,6 +98,11 @@ export function controlApi(app: AppContext): ControlApi {
     },
     callTool: async (turn, call) =>
       callWorkerTool(await repositories.ofTicket(turn.ticket), turn, redacted(call, redact)),
+    checklistChanged: ({ ticket, epoch }, items) =>
+      ledger.transact(async (tx) => {
+        if (turnRefusal(await currentTicket(tx, ticket), epoch) !== undefined) return;
+        await changeProgress(tx, ticket, (progress) => withChecklist(progress, redacted(items, redact)));
+      }),
     appendLog: (ticket, entry) => appendToTranscript(app, ticket, entry),
 
     admitRequest: (ticket) => admitRequest(ledger, ticket),

@@ -100,5 +100,5 @@ function trouble({ threads, skipped }: Chain): string {
 }
 
 function reply({ kind, state, url, reason, text }: ReplyView): string {
-  return `${[`${kind}, ${state}`, url ?? reason].filter(Boolean).join(': ')}\n${indented(text)}`;
+  return `${[`${kind}, ${state}`, url, reason].filter(Boolean).join(': ')}\n${indented(text)}`;
 }

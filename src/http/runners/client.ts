@@ -149,6 +149,8 @@ export async function remoteControl(
         await ask('fetchPictures', { ticket, pictures: [...pictures], takesImages }),
       ),
     callTool: async (turn, tool) => answers.callTool.parse(await ask('callTool', { ...turn, call: tool })),
+    checklistChanged: async (turn, items) =>
+      void (await ask('checklistChanged', { ...turn, items: [...items] }, AbortSignal.timeout(briefTimeout))),
     appendLog: async (ticket, entry) => void (await ask('appendLog', { ticket, entry })),
     admitRequest: (ticket) =>
       pRetry(async () => {

@@ -163,6 +163,9 @@ function routes(control: AppContext, options: RunnerApiOptions): Hono<{ Bindings
     api.fetchPictures(ticket, pictures, takesImages),
   );
   serve('callTool', requests.callTool, ({ call, ...turn }) => api.callTool(turn, call));
+  serve('checklistChanged', requests.checklistChanged, ({ items, ...turn }) =>
+    api.checklistChanged(turn, items),
+  );
   serve('appendLog', requests.appendLog, ({ ticket, entry }) => api.appendLog(ticket, entry));
   serve('admitRequest', requests.admitRequest, async ({ ticket }) => ({
     cap: await api.admitRequest(ticket),

@@ -54,6 +54,9 @@ export const requests = {
   callTool: turn.extend({
     call: z.object({ tool: z.string(), input: z.unknown(), commit: commit.optional() }),
   }),
+  checklistChanged: turn.extend({
+    items: z.array(z.object({ text: z.string(), state: z.enum(['pending', 'doing', 'done']) })),
+  }),
   appendLog: z.object({
     ticket,
     entry: z.object({ kind: z.enum(['prompt', 'said', 'ran', 'output', 'host']), text: z.string() }),

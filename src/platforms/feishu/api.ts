@@ -5,6 +5,7 @@ import { download } from '../shared/attachments.ts';
 import { openWebFetch } from '../shared/web-fetch.ts';
 import { isRateLimit } from '../source-error.ts';
 import type { Permit } from '../source.ts';
+import { SpareWrites } from '../spare-writes.ts';
 import { codes, FeishuError, hasCode, isRefusal } from './feishu-error.ts';
 import { type FeishuCall, FeishuTransport, malformed } from './transport.ts';
 
@@ -45,6 +46,7 @@ const tokenMargin = 5 * 60_000;
 /** Feishu's REST API, with the token, paging and the pace of writes inside. */
 export class Api {
   readonly options: FeishuOptions;
+  readonly spareWrites: SpareWrites;
   readonly #transport: FeishuTransport;
   #token: { readonly value: string; readonly until: number } | undefined;
   #bot: Bot | undefined;
@@ -54,6 +56,10 @@ export class Api {
   constructor(options: FeishuOptions) {
     this.options = options;
     this.#transport = new FeishuTransport(options);
+    this.spareWrites = new SpareWrites(
+      options.writeInterval,
+      () => this.#lane.activeCount + this.#lane.pendingCount === 0 && performance.now() >= this.#nextWrite,
+    );
   }
 
   get answeredAt(): number {

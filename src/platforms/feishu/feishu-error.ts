@@ -20,6 +20,8 @@ export const codes = {
   targetGone: [230019, 230050, 230111, 232009],
   badContent: [230001, 230022, 230025, 230028, 230054, 230099],
   noTopics: [230071, 230072],
+  /** Of an edit: the message has had its 20, or is too old. */
+  noMoreEdits: [230072, 230075],
   notInChat: [230002, 232011],
   noPermission: [230006, 230027, 99991672],
 };

@@ -6,7 +6,7 @@ import type { Discussion, Post, Skipped } from '../source.ts';
 import type { Api } from './api.ts';
 import { codes, FeishuError, hasCode } from './feishu-error.ts';
 import { type ChatMessage, oldestFirst, parseMessage, toThread } from './messages.ts';
-import { withoutKey } from './outgoing-text.ts';
+import { wordsOf } from './outgoing-text.ts';
 import { type ChatPlace, messageIdOf, parseThreadId, triggerIdOf } from './references.ts';
 
 /** Replies outside a topic lie among all the chat's messages, and Feishu cannot list them alone. */
@@ -118,7 +118,7 @@ function toPost({ id, sender, own, at, text, editedAt }: ChatMessage): Post {
     author: sender,
     own,
     at: isoTime(at),
-    text: own ? withoutKey(text) : text,
+    text: own ? wordsOf(text) : text,
     ...(editedAt !== undefined && { edit: { at: isoTime(editedAt), by: sender } }),
   };
 }

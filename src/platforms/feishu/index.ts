@@ -7,7 +7,7 @@ import { handle } from './incoming-text.ts';
 import { LongConnection } from './long-connection.ts';
 import { poll } from './polling/poll.ts';
 import { feishuThreadAt, sourceName } from './references.ts';
-import { edit, find, react, removeCopies, send } from './replies.ts';
+import { edit, find, react, removeCopies, send, showStatus } from './replies.ts';
 
 export type { FeishuOptions };
 
@@ -35,6 +35,8 @@ export function feishuSource(options: FeishuOptions): Source {
     send: (reply, permit) => send(api, reply, permit),
     find: (reply) => find(api, reply),
     edit: (url, reply) => edit(api, url, reply),
+    showStatus: (status) => showStatus(api, status),
+    mostEdits: 20,
     removeCopies: (reply) => removeCopies(api, reply),
   };
 }

@@ -46,7 +46,16 @@ export function keyStartOf(text: string): string | undefined {
   return letters.replace(/./g, (letter) => hexDigits.charAt(hexLetters.indexOf(letter)));
 }
 
-export const withoutKey = (text: string): string => text.replace(lastLine, '');
+const statusRule = '\n\n────────\n';
+
+export const withChatStatus = (words: string, status: string): string => words + statusRule + status;
+
+/** What one of Steward's messages says, without its key and its status. */
+export function wordsOf(text: string): string {
+  const said = text.replace(lastLine, '');
+  const start = said.lastIndexOf(statusRule);
+  return start < 0 ? said : said.slice(0, start);
+}
 
 /** Text that pings nobody and fits, with its key. */
 export function replyText({ key, text, comments = [] }: Outgoing): string {

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import type { Message } from '../../domain/trigger.ts';
 import type { Outgoing, Permit } from '../source.ts';
+import type { StatusEdit, StatusEditResult } from '../status-edit.ts';
 import type { Api } from './api.ts';
 import { codes, hasCode, isRefusal } from './feishu-error.ts';
 import { gather, History, readRoot } from './history.ts';
 import type { ChatMessage } from './messages.ts';
-import { hasKey, replyText, uuidOf } from './outgoing-text.ts';
+import { hasKey, replyText, uuidOf, withChatStatus } from './outgoing-text.ts';
 import { chatUrl, messageAt, messageIdOf, parseThreadId } from './references.ts';
 
 const created = z.object({ data: z.object({ message_id: z.string() }) });
@@ -44,6 +45,25 @@ export async function edit(api: Api, url: string, reply: Outgoing): Promise<bool
   if (!id) return false;
   const call = { doing: `edit the reply ${id}`, path: `im/v1/messages/${id}`, body: replyBody(reply) };
   return unlessRefused(api.write(z.unknown(), { ...call, method: 'PUT' }));
+}
+
+/** Only its author can edit a message, so nothing is read first, and the quota of calls is spared. */
+export async function showStatus(api: Api, status: StatusEdit): Promise<StatusEditResult> {
+  const { url, reply, isUrgent } = status;
+  const id = messageAt(url);
+  if (!id) return 'frozen';
+  api.spareWrites.spend(isUrgent);
+  const { text, signal } = await status.permit(undefined);
+  const body = replyBody({ ...reply, text: withChatStatus(reply.text, text) });
+  const call = { doing: `edit the reply ${id}`, path: `im/v1/messages/${id}`, body, signal };
+  try {
+    await api.call(z.unknown(), { ...call, method: 'PUT' });
+    return 'shown';
+  } catch (error) {
+    if (hasCode(error, codes.noMoreEdits)) return 'frozen';
+    if (hasCode(error, codes.recalled)) return 'missing';
+    throw error;
+  }
 }
 
 /** A copy stays if the organisation's time for recalling a message has passed. */

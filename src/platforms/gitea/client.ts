@@ -2,8 +2,9 @@ import type { z } from 'zod';
 import type { Reading, RepositoryClient } from '../shared/connection.ts';
 import { answered, ForgeError, redirects } from '../shared/forge-error.ts';
 import type { RepositoryIds } from '../shared/ids.ts';
-import type { Write } from '../shared/write-lane.ts';
+import type { Write, WriteCall } from '../shared/write-lane.ts';
 import type { Permit } from '../source.ts';
+import type { SpareWrites } from '../spare-writes.ts';
 import {
   anyList,
   listPages,
@@ -72,6 +73,14 @@ export class GiteaClient implements RepositoryClient {
       async (call) => (await this.#request(call)).data,
       work,
     );
+  }
+
+  get spareWrites(): SpareWrites {
+    return this.api.lane.spareWrites;
+  }
+
+  writeAside(call: WriteCall): Promise<unknown> {
+    return this.#request(call);
   }
 
   async #request(call: GiteaCall): Promise<GiteaAnswer> {

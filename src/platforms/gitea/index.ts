@@ -10,7 +10,7 @@ import { asSetupError, connect, type GiteaConnection, signIn } from './connectio
 import { giteaFinder, repositoryIn } from './finder.ts';
 import { giteaForge } from './forge.ts';
 import { missingPermissions, setupWarnings } from './permissions.ts';
-import { edit, find, react, removeCopies, send } from './replies.ts';
+import { edit, find, react, removeCopies, send, showStatus } from './replies.ts';
 import { giteaSurveyor } from './survey.ts';
 
 /** Checks the token, and throws a `SetupError` that names the fix if it is wrong. */
@@ -58,6 +58,7 @@ function connectedForge(connection: GiteaConnection): ConnectedForge {
     send: (reply, permit) => send(connection, reply, permit),
     find: (reply) => find(connection, reply),
     edit: (url, reply) => edit(client, url, reply),
+    showStatus: (status) => showStatus(client, status),
     removeCopies: (reply) => removeCopies(connection, reply),
   };
 }

@@ -4,8 +4,10 @@ import type { Message } from '../../domain/trigger.ts';
 import { ForgeError, nothingOn } from '../shared/forge-error.ts';
 import { isOwnWithKey, withMarker } from '../shared/marker.ts';
 import { spelledOut } from '../shared/review-text.ts';
+import { editStatus, type StandingComment } from '../shared/status-comment.ts';
 import { onThread } from '../shared/threads.ts';
 import type { Outgoing, Permit } from '../source.ts';
+import type { StatusEdit, StatusEditResult } from '../status-edit.ts';
 import type * as Api from './api-types.ts';
 import { understood } from './api.ts';
 import type { GiteaClient } from './client.ts';
@@ -15,6 +17,7 @@ import { strictly } from './reader.ts';
 import { commentIdAt, listInlines, listReviews, readReviews } from './reviews.ts';
 
 const created = z.object({ id: z.number(), html_url: z.string() });
+const standing = z.object({ body: z.string() });
 const { safeBody } = giteaText;
 
 export function send({ client, account }: GiteaConnection, reply: Outgoing, permit: Permit): Promise<string> {
@@ -117,6 +120,20 @@ export async function edit(client: GiteaClient, url: string, reply: Outgoing): P
   const body = withMarker(reply, safeBody(reply.text));
   const editing = client.inWriteLane(undefined, (write) => write('PATCH', `issues/comments/${id}`, { body }));
   return (await editing.catch(nothingOn(404))) !== undefined;
+}
+
+export function showStatus(client: GiteaClient, status: StatusEdit): Promise<StatusEditResult> {
+  const { to } = status.reply;
+  const id = commentIdAt(status.url);
+  const path = `issues/comments/${id}`;
+  async function read(number: number): Promise<StandingComment | undefined> {
+    // Gitea edits an inline comment at that path, but shows it only with its review.
+    const { inlines = [] } = to.anchor === undefined ? {} : await readReviews(client, strictly, number);
+    const { body } = inlines.find((inline) => inline.id === id) ?? (await client.get(standing, path));
+    return { path, body };
+  }
+  const number = client.ids.numberOf(to.thread);
+  return editStatus(client, safeBody, async () => (id && number ? read(number) : undefined), status);
 }
 
 export async function react(client: GiteaClient, message: Message): Promise<void> {

@@ -3,8 +3,9 @@ import type { RepositoryClient } from '../shared/connection.ts';
 import { ForgeError, redirects } from '../shared/forge-error.ts';
 import type { RepositoryIds } from '../shared/ids.ts';
 import type { WebFetch } from '../shared/web-fetch.ts';
-import type { Write } from '../shared/write-lane.ts';
+import type { Write, WriteCall } from '../shared/write-lane.ts';
 import type { Permit } from '../source.ts';
+import type { SpareWrites } from '../spare-writes.ts';
 import { GitHubApi, type ReadOptions } from './api.ts';
 import { understood } from './github-error.ts';
 import type { GitHubAccess } from './identity.ts';
@@ -68,6 +69,14 @@ export class Client extends GitHubApi implements RepositoryClient {
   inWriteLane<T>(permit: Permit | undefined, work: (write: Write) => Promise<T>): Promise<T> {
     const send = async (call: GitHubCall): Promise<unknown> => (await this.request(call)).data;
     return this.#access.lane.take(this.#repository.id, permit, send, work);
+  }
+
+  get spareWrites(): SpareWrites {
+    return this.#access.lane.spareWrites;
+  }
+
+  writeAside(call: WriteCall): Promise<unknown> {
+    return this.request(call);
   }
 
   protected override async request(call: GitHubCall): Promise<Answer> {

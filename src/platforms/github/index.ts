@@ -15,7 +15,7 @@ import { KeyRejected, SignOnNeeded } from './github-error.ts';
 import { type GitHubIdentity, tokenIdentity } from './identity.ts';
 import type { GitHubAccountOptions } from './options.ts';
 import { missingPermissions, setupWarnings } from './permissions.ts';
-import { edit, find, misplaced, react, removeCopies, send } from './replies.ts';
+import { edit, find, misplaced, react, removeCopies, send, showStatus } from './replies.ts';
 import { githubSurveyor } from './survey.ts';
 
 export type { GitHubAccountOptions };
@@ -73,6 +73,7 @@ function connectedForge(connection: Connection): ConnectedForge {
     send: (reply, permit) => send(client, reply, permit),
     find: (reply) => find(client, account, reply),
     edit: (url, reply) => edit(client, url, reply),
+    showStatus: (status) => showStatus(client, status),
     removeCopies: (reply) => removeCopies(client, account, reply),
     misplaced: (thread, comments) => misplaced(client, thread, comments),
   };

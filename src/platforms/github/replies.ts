@@ -7,9 +7,11 @@ import { nothingOn, wellFormed } from '../shared/forge-error.ts';
 import { text } from '../shared/items.ts';
 import { isOwnWithKey, withMarker } from '../shared/marker.ts';
 import { linesOf, spelledOut, withSuggestionBlock } from '../shared/review-text.ts';
+import { editStatus, type StandingComment } from '../shared/status-comment.ts';
 import { onThread } from '../shared/threads.ts';
 import type { Write } from '../shared/write-lane.ts';
 import type { Outgoing, Permit } from '../source.ts';
+import type { StatusEdit, StatusEditResult } from '../status-edit.ts';
 import type { Client } from './client.ts';
 import { understood } from './github-error.ts';
 import { personSchema } from './payloads.ts';
@@ -96,6 +98,13 @@ export async function edit(client: Client, url: string, reply: Outgoing): Promis
   const body = withMarker(reply, githubText.safeBody(reply.text));
   const editing = client.inWriteLane(undefined, (write) => write('PATCH', path, { body }));
   return (await editing.catch(nothingOn(404, 410))) !== undefined;
+}
+
+export function showStatus(client: Client, status: StatusEdit): Promise<StatusEditResult> {
+  const path = apiPath(status.url);
+  const read = async (): Promise<StandingComment | undefined> =>
+    path ? { path, body: (await client.get(posted, path, { fresh: true })).body } : undefined;
+  return editStatus(client, githubText.safeBody, read, status);
 }
 
 export async function removeCopies(

@@ -6,6 +6,7 @@ import type { Thread, ThreadId } from '../../domain/thread.ts';
 import type { ListedRepository } from '../forge-account.ts';
 import type { ListenAddress } from '../listen.ts';
 import type { Permit } from '../source.ts';
+import type { SpareWrites } from '../spare-writes.ts';
 import type { AuthoredText } from './authored-text.ts';
 import type { Check } from './checks.ts';
 import type { Edits } from './edits.ts';
@@ -16,7 +17,7 @@ import type { ForgePoll } from './polling/forge-poll.ts';
 import type { Visit } from './polling/visit.ts';
 import type { ForgeReferences } from './references.ts';
 import type { HintRepeater } from './webhook/hints.ts';
-import type { Write } from './write-lane.ts';
+import type { Write, WriteCall } from './write-lane.ts';
 
 /** Durations are in milliseconds. */
 export interface AccountOptions {
@@ -78,6 +79,9 @@ export interface RepositoryClient {
   readRepository(reading?: Reading): Promise<RepositoryFacts>;
   get<T>(schema: z.ZodType<T>, path: string, reading?: Reading): Promise<T>;
   inWriteLane<T>(permit: Permit | undefined, work: (write: Write) => Promise<T>): Promise<T>;
+  readonly spareWrites: SpareWrites;
+  /** Past the lane. Only for a write that `spareWrites` has allowed. */
+  writeAside(call: WriteCall): Promise<unknown>;
 }
 
 /** Whoever reads a thread: a poll, or a reader of its discussion. */

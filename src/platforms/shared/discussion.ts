@@ -15,7 +15,7 @@ import type { ForgeConnection, ThreadVisitor } from './connection.ts';
 import type { Edits } from './edits.ts';
 import { wellFormed } from './forge-error.ts';
 import { isPull, type PullPayload, toIso, toThread } from './items.ts';
-import { readMarker, toOwnPost } from './marker.ts';
+import { readMarker, readStatusMarker, toOwnPost } from './marker.ts';
 import type { Home } from './references.ts';
 import { commitThread, onThread } from './threads.ts';
 
@@ -88,6 +88,7 @@ async function reviewsOn(
 function toPost({ account }: ForgeConnection, authored: AuthoredText, edits: Edits): Post {
   const own = samePerson(authored.author, account);
   const { text, review, attached } = authored.content;
+  const marked = own ? readMarker(text) : undefined;
   const inline = (review?.comments ?? []).map(
     (comment) => `On ${describePlace(comment)} (${comment.id}):\n\n${comment.text}`,
   );
@@ -98,8 +99,9 @@ function toPost({ account }: ForgeConnection, authored: AuthoredText, edits: Edi
     author: authored.author,
     own,
     at: toIso(authored.created),
-    text: [place, (own ? readMarker(text)?.text : undefined) ?? text, ...inline].filter(Boolean).join('\n\n'),
+    text: [place, marked?.text ?? text, ...inline].filter(Boolean).join('\n\n'),
     ...(attached && { attached }),
+    ...(marked && readStatusMarker(text, marked.key) && { statusKey: marked.key }),
     ...(all.length > 0 && { edit: all.at(-1), earlierEdits: all.slice(0, -1) }),
   };
 }

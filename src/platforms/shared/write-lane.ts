@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Permit } from '../source.ts';
+import { SpareWrites } from '../spare-writes.ts';
 
 export interface WriteCall {
   readonly method: 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -12,6 +13,7 @@ export type Write = (method: WriteCall['method'], path: string, body?: object) =
 
 /** One account's writes, one at a time and with a pause between them. Repositories that have writes waiting take turns. */
 export class WriteLane {
+  readonly spareWrites: SpareWrites;
   readonly #interval: number;
   readonly #checkLimit: () => void;
   /** By repository, the next one's first. The one that is writing keeps its place until it is done. */
@@ -24,6 +26,10 @@ export class WriteLane {
   constructor(interval: number, checkLimit: () => void = () => undefined) {
     this.#interval = interval;
     this.#checkLimit = checkLimit;
+    this.spareWrites = new SpareWrites(
+      interval,
+      () => this.#waiting.size === 0 && performance.now() >= this.#nextWrite,
+    );
   }
 
   /** One permit covers the turn, so a refused write can try another form. */

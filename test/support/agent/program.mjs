@@ -122,6 +122,7 @@ const orders = {
       return { refused: isError === true, text: textOf(content) };
     }),
   step: (_, answer) => asToolCall('read a new message', {}, answer, () => ({ text: '' })),
+  plan: ({ entries }) => update('plan', { entries }),
   say: ({ words }) => update('agent_message_chunk', { content: text(words) }),
   // The protocol's counter runs through the whole session.
   cost: ({ usd }) => {

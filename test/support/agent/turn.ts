@@ -73,6 +73,16 @@ export class ScriptedTurn {
     this.#line.tell({ order: 'say', words });
   }
 
+  /** Gives its whole to-do list, with each step's status. */
+  plan(steps: Record<string, 'pending' | 'in_progress' | 'completed'>): void {
+    const entries = Object.entries(steps).map(([content, status]) => ({
+      content,
+      status,
+      priority: 'medium',
+    }));
+    this.#line.tell({ order: 'plan', entries });
+  }
+
   /** Spends that much more. */
   cost(usd: number): void {
     this.#line.tell({ order: 'cost', usd });

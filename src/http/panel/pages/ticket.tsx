@@ -101,7 +101,7 @@ const Reply: FC<ReplyView> = ({ kind, state, url, reason, text, at }) => (
       </span>
     </header>
     <Written text={text} />
-    {state !== 'sent' && reason && <p class="detail">{reason}</p>}
+    {reason && <p class="detail">{reason}</p>}
   </li>
 );
 

@@ -8,7 +8,7 @@ import { isRefusal } from '../feishu-error.ts';
 import type { History } from '../history.ts';
 import { handle } from '../incoming-text.ts';
 import { type ChatMessage, oldestFirst, toThread } from '../messages.ts';
-import { keyStartOf, withoutKey } from '../outgoing-text.ts';
+import { keyStartOf, wordsOf } from '../outgoing-text.ts';
 import { type ChatPlace, chatUrl, sourceName, threadIdOf, triggerIdOf } from '../references.ts';
 import type { FeishuCursor } from './cursor.ts';
 
@@ -67,7 +67,7 @@ export class Findings {
         url,
         at: isoTime(message.at),
         key,
-        text: withoutKey(message.text),
+        text: wordsOf(message.text),
       };
     });
   }

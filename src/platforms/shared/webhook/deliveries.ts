@@ -42,7 +42,7 @@ export function hintForDelivery(
       if (action === 'deleted') return undefined;
       // Steward's word on a pull request is the only sign that a ticket has begun to watch it.
       if (String(comment.user?.id) === account.id)
-        return issue.pull_request ? { read: 'unsettled' } : undefined;
+        return issue.pull_request && action !== 'edited' ? { read: 'unsettled' } : undefined;
       const until = action === 'created' ? client.ids.comment(comment.id) : undefined;
       return { read: 'comments', number: issue.number, until };
     }
