@@ -41,6 +41,11 @@ export class SeenTips {
     return { ...tips, removed: await this.#removed([...former, ...seen], tips) };
   }
 
+  /** As of the last fetch, so it works while the remote is down. It fetches only if there was none. */
+  async last(spec: BranchSpec): Promise<Tips> {
+    return (await this.#origin.lastSeen(spec)) ?? (await this.fetch(spec));
+  }
+
   /** By the last fetch. After a push, that push itself counts as removed. */
   async lastSeen(spec: BranchSpec): Promise<RemoteState | undefined> {
     const tips = await this.#origin.lastSeen(spec);
