@@ -9,6 +9,8 @@ import { lockStateDir } from '../../../src/config/state-lock.ts';
 import { statePaths } from '../../../src/config/state-paths.ts';
 import { recordHolding } from '../../../src/runner/sandbox/limits/holding.ts';
 import { startGitHub } from '../../support/github/index.ts';
+import { needsSandbox } from '../../support/sandbox.ts';
+import { makeOperator } from '../runner/sandbox/machine.ts';
 
 describe("the doctor's look at GitHub", () => {
   let github, dir;
@@ -40,6 +42,43 @@ describe("the doctor's look at GitHub", () => {
   }
 
   const GITHUB_TOKEN = 'token-steward-bot';
+
+  it('proposes commands for a repository that has none', async () => {
+    await github.as('owner').push('main', { 'go.mod': 'module a\n' });
+    assert.match(
+      await complaints({ GITHUB_TOKEN }),
+      /^warning workspace: .*\n {2}prepare: go mod download\n {2}check: go test/,
+    );
+  });
+
+  it('runs them in the sandbox, and names the program, the path and the host that they lack', async function () {
+    needsSandbox(this);
+    const { operator, home, remove } = makeOperator(
+      { 'bin/own-tool': '#!/bin/sh\n', data: '' },
+      { PATH: '~/bin:/usr/bin:/bin' },
+    );
+    const lacking = `own-tool; no-tool; cat ${home}/data /no/file; curl -sf --noproxy '' ${github.url}`;
+    const workspace = {
+      prepare: 'test "$TARGET" = all && touch made',
+      check: `test -e made && { ${lacking}; }`,
+      env: { TARGET: 'all' },
+    };
+    const before = process.env;
+    process.env = operator.env;
+    const said = await complaints({ GITHUB_TOKEN }, { workspace }).finally(() => {
+      process.env = before;
+      remove();
+    });
+
+    const [verdict, ...causes] = said.split('\nIts output ends:')[0].split('\n');
+    assert.match(verdict, /^failed check: .* failed on main/);
+    assert.deepEqual(causes, [
+      `The program \`own-tool\` is ${home}/bin/own-tool, which the sandbox does not show. Add ${home}/bin to agent.mounts.`,
+      "The program `no-tool` is not on this shell's PATH. Install it, or start Steward from a shell that has it.",
+      `The path ${home}/data exists, but the sandbox does not show it. If it holds no secret, add it to agent.mounts.`,
+      `The host ${new URL(github.url).host} is out of the sandbox's reach. If the build needs it, add it to agent.hosts.`,
+    ]);
+  });
 
   it('fails either token if it cannot write', async () => {
     const env = { GITHUB_TOKEN, GITHUB_MERGE_TOKEN: 'token-writer' };

@@ -9,6 +9,7 @@ import { Command } from 'commander';
 import { addInit } from '../../../src/cli/init.ts';
 import { loadSettings } from '../../../src/config/index.ts';
 import { startGitHub } from '../../support/github/index.ts';
+import { Checkout } from '../git/remote.ts';
 
 describe('steward init', () => {
   let directory, file;
@@ -155,6 +156,34 @@ describe('steward init', () => {
     );
     await assert.rejects(init([...least, '--api-url', 'nowhere']), /Nothing was written: github.apiUrl/);
     assert.equal(existsSync(file), false);
+  });
+
+  it('proposes the commands from the checkout that it runs in, while there is no token', async () => {
+    cloneOf('git@github.com:acme/docs.git');
+    const checkout = new Checkout(directory);
+    checkout.git('config', 'user.name', 'A');
+    checkout.git('config', 'user.email', 'a@example.com');
+    checkout.commit({ 'Cargo.toml': '[workspace]\n' });
+    assert.match(await init(least), /From the files of acme.docs:\n {2}prepare: cargo fetch\n/);
+    const { prepare, check } = (await loadSettings(file)).workspace;
+    assert.deepEqual([prepare, check], ['cargo fetch', 'cargo test --workspace']);
+
+    await init([...least.slice(2), '--repository', 'acme/other', '--force']);
+    assert.equal((await loadSettings(file)).workspace.prepare, undefined);
+  });
+
+  it('proposes them for each repository on the forge', async () => {
+    const github = await startGitHub();
+    github.addRepository('acme/Lib', { files: { 'package.json': '{ "scripts": { "test": "mocha" } }' } });
+    await writeFile(path.join(directory, '.env'), 'GITHUB_TOKEN=token-steward-bot');
+    await init([...least.slice(2), '--repository', 'acme/*', '--api-url', github.url]).finally(() =>
+      github.close(),
+    );
+    const { repositories } = await loadSettings(file);
+    assert.deepEqual(
+      repositories.map(({ pattern, workspace }) => [pattern, workspace.prepare, workspace.check]),
+      [['acme/lib', 'npm install', 'npm test']],
+    );
   });
 
   it('warns when the token belongs to someone on the allow list', async () => {

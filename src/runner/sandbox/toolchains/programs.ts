@@ -3,7 +3,8 @@ export const PROGRAMS = [
   ...['node', 'npm', 'npx', 'corepack', 'pnpm', 'pnpx', 'yarn', 'bun', 'bunx', 'deno'],
   ...['python', 'python3', 'uv', 'uvx', 'poetry', 'pipenv', 'pdm', 'hatch', 'tox', 'nox', 'ruff'],
   ...Array.from({ length: 12 }, (_, index) => `python3.${index + 8}`),
-  ...['cargo', 'rustc', 'rustup', 'go', 'gofmt', 'golangci-lint', 'java', 'javac', 'mvn', 'gradle'],
+  ...['cargo', 'rustc', 'rustup', 'rustdoc', 'rustfmt', 'cargo-fmt', 'cargo-clippy', 'clippy-driver'],
+  ...['go', 'gofmt', 'golangci-lint', 'java', 'javac', 'mvn', 'gradle'],
   ...['cc', 'c++', 'gcc', 'g++', 'clang', 'clang++', 'make', 'cmake', 'ctest', 'ninja', 'meson'],
   ...['pkg-config', 'protoc', 'just', 'rg'],
 ];

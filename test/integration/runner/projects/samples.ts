@@ -109,7 +109,7 @@ export const projects: Record<string, { needs: string[]; files: Files; passed: R
       needs: ['cargo'],
       files: {
         'Cargo.toml':
-          '[package]\nname = "mine"\nversion = "1.0.0"\nedition = "2021"\n[lib]\ndoctest = false\n[dependencies]\ntiny = "1"\n',
+          '[package]\nname = "mine"\nversion = "1.0.0"\nedition = "2021"\n[dependencies]\ntiny = "1"\n',
         'src/lib.rs': '#[test]\nfn answers() { assert_eq!(tiny::ANSWER, 42); }\n',
       },
       passed: /test answers \.\.\. ok/,
