@@ -39,7 +39,7 @@ export class GiteaRedirect extends ForgeError {
   }
 }
 
-export type ListReading = Pick<GiteaCall, 'query' | 'signal'>;
+export type ListReading = Pick<GiteaCall, 'query' | 'signal' | 'checksName'>;
 
 /** A server may allow fewer. */
 export const pageSize = 50;

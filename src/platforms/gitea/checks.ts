@@ -20,10 +20,10 @@ export class GiteaChecks implements CheckReader {
     this.#client = client;
   }
 
-  async on(commit: string, { signal }: CheckReading): Promise<Check[]> {
+  async on(commit: string, reading: CheckReading): Promise<Check[]> {
     // Oldest first, by id. In the default order, by the second, a status can fall between two pages.
     const query = { sort: 'highestindex' };
-    const items = await this.#client.listPages(`commits/${commit}/statuses`, { query, signal });
+    const items = await this.#client.listPages(`commits/${commit}/statuses`, { ...reading, query });
     return standingStatuses(understood(z.array(statusSchema), items, 'list of statuses')).map((status) => {
       // A status's id starts from 1 on each commit.
       const check = { ...status, run: `${commit} ${status.run}` };

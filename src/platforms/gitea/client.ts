@@ -22,10 +22,12 @@ export class GiteaClient implements RepositoryClient {
   readonly api: GiteaApi;
   readonly ids: RepositoryIds;
   readonly schemas: GiteaSchemas;
+  readonly #distrustsName: boolean;
   #repository: GiteaRepository;
 
-  constructor(api: GiteaApi, ids: RepositoryIds, repository: GiteaRepository) {
+  constructor(api: GiteaApi, ids: RepositoryIds, repository: GiteaRepository, distrustsName: boolean) {
     this.api = api;
+    this.#distrustsName = distrustsName;
     this.ids = ids;
     this.schemas = api.schemas;
     this.#repository = repository;
@@ -83,9 +85,21 @@ export class GiteaClient implements RepositoryClient {
     return this.#request(call);
   }
 
+  /** Gitea has no paths by id, and another repository may have taken the name that was read last. */
+  async presentName({ signal, checksName }: Reading): Promise<string> {
+    if (!this.#distrustsName || checksName) return this.#repository.full_name;
+    try {
+      return (await this.readRepository({ signal })).full_name;
+    } catch (error) {
+      // The call that wanted the name was never sent, so nothing about it is unclear.
+      const isUnclear = error instanceof ForgeError && error.fault.kind === 'unclear';
+      throw isUnclear ? new ForgeError(error.message, { kind: 'refused' }) : error;
+    }
+  }
+
   async #request(call: GiteaCall): Promise<GiteaAnswer> {
     if (call.path.startsWith('/')) return this.api.request(call);
-    const name = this.#repository.full_name;
+    const name = await this.presentName(call);
     const request = (part: GiteaCall): Promise<GiteaAnswer> =>
       this.api.request({ ...part, path: `/repos/${name}/${part.path}` });
     try {

@@ -6,6 +6,7 @@ import type { ListedRepository } from '../forge-account.ts';
 import type { AccountOptions, ForgeConnection } from '../shared/connection.ts';
 import { ForgeError } from '../shared/forge-error.ts';
 import type { RepositoryIds } from '../shared/ids.ts';
+import { distrustsNames } from '../shared/threads.ts';
 import { HintRepeater } from '../shared/webhook/hints.ts';
 import { type GiteaApi, understood } from './api.ts';
 import { GiteaChecks } from './checks.ts';
@@ -41,7 +42,7 @@ export function connect(
   entry: ListedRepository,
   ids: RepositoryIds,
 ): GiteaConnection {
-  const client = new GiteaClient(api, ids, repositoryIn(entry));
+  const client = new GiteaClient(api, ids, repositoryIn(entry), distrustsNames(options));
   return {
     ...{ ...identity, title: 'Gitea', options, client, entry, handles: [identity.account.login] },
     references: giteaReferences(ids),

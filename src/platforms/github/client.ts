@@ -17,12 +17,15 @@ export type { ReadOptions };
 /** One repository's API. A path without a leading slash is inside the repository, whatever it is called now. */
 export class Client extends GitHubApi implements RepositoryClient {
   readonly ids: RepositoryIds;
+  readonly #goesById: boolean;
   #access: GitHubAccess;
   #repository: Repository;
 
-  constructor(access: GitHubAccess, ids: RepositoryIds, repository: Repository) {
+  /** By name, a redirect tells of a renaming at once. By id, no request can reach whoever takes the former name. */
+  constructor(access: GitHubAccess, ids: RepositoryIds, repository: Repository, goesById: boolean) {
     super(access.transport);
     this.ids = ids;
+    this.#goesById = goesById;
     this.#access = access;
     this.#repository = repository;
   }
@@ -82,7 +85,8 @@ export class Client extends GitHubApi implements RepositoryClient {
   protected override async request(call: GitHubCall): Promise<Answer> {
     const name = this.#repository.full_name;
     const inRepository = !call.path.startsWith('/');
-    const path = inRepository ? `/repos/${name}/${call.path}` : call.path;
+    const home = this.#goesById ? `/repositories/${this.#repository.id}` : `/repos/${name}`;
+    const path = inRepository ? `${home}/${call.path}` : call.path;
     const answer = await this.transport.request({ ...call, path });
     if (!redirects.includes(answer.status)) return answer;
 

@@ -1,6 +1,7 @@
 import type { ListedRepository } from '../forge-account.ts';
 import type { ForgeConnection } from '../shared/connection.ts';
 import type { RepositoryIds } from '../shared/ids.ts';
+import { distrustsNames } from '../shared/threads.ts';
 import { HintRepeater } from '../shared/webhook/hints.ts';
 import { Checks } from './checks.ts';
 import { Client } from './client.ts';
@@ -24,7 +25,7 @@ export function connect(
 ): Connection {
   const { name, account, handles, onlyMerges } = identity;
   const { repository, installation } = detailsOf(entry);
-  const client = new Client(identity.accessThrough(installation), ids, repository);
+  const client = new Client(identity.accessThrough(installation), ids, repository, distrustsNames(options));
   return {
     ...{ title: 'GitHub', name, account, handles, onlyMerges, options, client, entry },
     references: githubReferencesOf(ids),

@@ -67,6 +67,8 @@ export interface Reading {
   readonly signal?: AbortSignal;
   /** Asks past any cache. */
   readonly fresh?: boolean;
+  /** The caller makes sure afterwards that the repository had its name all along. */
+  readonly checksName?: boolean;
 }
 
 /** A path without a leading slash is inside the repository, whatever it is called now. */

@@ -5,7 +5,6 @@ import { allowing, idOf, type Memberships } from './access.ts';
 import type { ForgeConnection } from './connection.ts';
 import { ownPosts, readDiscussion, repositoryHome } from './discussion.ts';
 import { poll } from './polling/poll.ts';
-import { readAsOwn } from './threads.ts';
 
 /** A forge that is connected: its source, its repository, and what the doctor asks. */
 export interface ConnectedForge extends Source, Forge {
@@ -32,7 +31,7 @@ export function forgeSource(
     allows: allowing(connection, memberships),
     idOf: (login) => idOf(client, login),
     threadAt: (reference) => references.threadAtHome(reference, repositoryHome(connection)),
-    read: (thread, known) => readAsOwn(connection, () => readDiscussion(connection, thread, known)),
+    read: (thread, known) => readDiscussion(connection, thread, known),
     ownPosts: (thread) => ownPosts(connection, thread),
   };
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isPattern } from '../../domain/repository.ts';
 import type { Thread, ThreadId } from '../../domain/thread.ts';
 import { isRateLimit } from '../source-error.ts';
-import type { ForgeConnection, Reading, RepositoryClient } from './connection.ts';
+import type { AccountOptions, RepositoryClient } from './connection.ts';
 import { answered, ForgeError, nothingOn } from './forge-error.ts';
 
 /** Works on an issue or pull request. A 404 means `gone` only if the repository is there and the thread is not. */
@@ -31,20 +31,9 @@ async function keepsItsName(client: RepositoryClient): Promise<boolean> {
   return (await client.readRepository()).full_name.toLowerCase() === used;
 }
 
-/**
- * Requests go by name, and a new repository can take a name that was given up. So where an account serves several,
- * what was read counts only if the name that it was read under is still this repository's.
- */
-export async function readAsOwn<T>(
-  { client, options }: Pick<ForgeConnection, 'client' | 'options'>,
-  read: () => Promise<T>,
-  { isEmpty, ...reading }: Reading & { readonly isEmpty?: (found: T) => boolean } = {},
-): Promise<T> {
-  const servesSeveral = options.repositories.length > 1 || options.repositories.some(isPattern);
-  const name = client.repository.full_name;
-  const found = await read();
-  if (!servesSeveral || isEmpty?.(found)) return found;
-  return (await client.readRepository(reading)).full_name === name ? found : read();
+/** A new repository can take a name that was given up. Among several, a quiet one may not hear of its renaming for minutes. */
+export function distrustsNames({ repositories }: Pick<AccountOptions, 'repositories'>): boolean {
+  return repositories.length > 1 || repositories.some(isPattern);
 }
 
 /** A commit of the default branch, as the thread of its CI. */

@@ -58,7 +58,7 @@ export class ForgePoll implements ThreadVisitor {
     this.ids = connection.client.ids;
     this.reader = connection.reader;
     this.request = request;
-    this.reading = { signal: request.signal };
+    this.reading = { signal: request.signal, checksName: true };
     this.start = cursor.start;
     this.isFirst = request.cursor === undefined;
     this.watched = new Set(request.watched.flatMap((thread) => this.ids.numberOf(thread) ?? []));

@@ -4,7 +4,7 @@ import { authoredComment } from '../authored-text.ts';
 import type { FeedNews, ForgeConnection } from '../connection.ts';
 import { answered, ForgeError } from '../forge-error.ts';
 import { type Comment, toThread } from '../items.ts';
-import { readAsOwn } from '../threads.ts';
+import { distrustsNames } from '../threads.ts';
 import { readHint, type WebhookHint } from '../webhook/hints.ts';
 import { workThrough } from './agenda.ts';
 import { noteRename } from './changes.ts';
@@ -17,12 +17,19 @@ import { readOpening } from './openings.ts';
 export async function poll(connection: ForgeConnection, request: PollRequest): Promise<Batch> {
   if (request.cursor === undefined) return begin(connection, request);
   const cursor = parseCursor(request.cursor);
-  const batch = await readAsOwn(connection, () => advance(connection, request, cursor), {
-    signal: request.signal,
-    isEmpty: ({ triggers, threads, ownPosts = [], skipped }) =>
-      [triggers, threads, ownPosts, skipped].every(({ length }) => length === 0),
-  });
+  const { client, options } = connection;
+  const name = client.repository.full_name;
+  let batch = await advance(connection, request, cursor);
+  // What was read counts only if the name that it was read under is still this repository's.
+  if (distrustsNames(options) && !isEmpty(batch)) {
+    const { full_name: present } = await client.readRepository({ signal: request.signal });
+    if (present !== name) batch = await advance(connection, request, cursor);
+  }
   return { ...batch, cursor: JSON.stringify(batch.cursor) };
+}
+
+function isEmpty({ triggers, threads, ownPosts = [], skipped }: Omit<Batch, 'cursor'>): boolean {
+  return [triggers, threads, ownPosts, skipped].every(({ length }) => length === 0);
 }
 
 /** Stamps are whole seconds, so what this second already holds is read and set aside as history. */

@@ -130,13 +130,22 @@ export function keepsTheAccountContract(stage: () => { forge; connect; requests 
       assert.equal((await desk.triggers('conflict'))[0].thread, thread);
     });
 
-    it('follows a renaming by id, and never reads the repository that takes the former name', async () => {
+    it('follows a renaming by id, and never reads or writes to the repository that takes the former name', async () => {
       const [key, source] = [desk.keyOf('many/lib-two'), desk.forgeOf('many/lib-two')];
       const thread = desk.idOf('many/lib-two', { number: 1 });
+      await two.setPermission('writer', 'read');
+      const { id, login } = await forge.as('writer').rest('GET', '/user');
+      const writer = { source: desk.account.name, id: String(id), login, kind: 'person' };
+      const { entry } = desk.app.repositories.served().find((each) => each.key === key);
+      // Each has yet to hear of the renaming.
+      const unaware = async () => (await connect({ repositories })).open(entry, key).forge;
       await two.rename('many/lib-second');
       const newcomer = await add('many/lib-two');
       await ask(newcomer, 'the newcomer');
-      assert.match((await source.read(thread)).posts[0].text, /history/);
+      assert.equal(await (await unaware()).allows(writer, ['permission:write']), false);
+      await (await unaware()).send({ key: 'renamed', to: { thread }, text: 'To the first' }, permit);
+      const texts = (await source.read(thread)).posts.map(({ text }) => text);
+      assert.match(texts.join(' '), /history.*To the first/s);
       await ask(two, 'renamed');
       assert.ok((await heard('renamed')).thread.startsWith(`${key}/`));
       assert.equal((await heard('the newcomer')).thread, desk.idOf('many/lib-two', { number: 1 }));

@@ -21,6 +21,7 @@ describe("GitHub's account", () => {
   const addMany = (count, owner = 'acme') =>
     Array.from({ length: count }, (_, index) => github.addRepository(`${owner}/lib-${index}`));
   const ask = (handle, words) => handle.as('owner').openIssue(`@steward-bot ${words}`);
+  const inside = ({ id }) => new RegExp(`^/repositories/${id}/`);
 
   describe('under a token', () => {
     before(open);
@@ -157,7 +158,7 @@ describe("GitHub's account", () => {
 
     it('has one problem for a repository that fails, and loses nothing of it in a crash', async () => {
       await start();
-      const outage = github.faults.down({ path: /\/lib-3\// });
+      const outage = github.faults.down({ path: inside(all[3]) });
       await ask(all[3], 'failing');
       await ask(all[4], 'well');
       await desk.poll(2);
@@ -174,7 +175,7 @@ describe("GitHub's account", () => {
     it('reads the others while one hangs', async () => {
       await start();
       const { promise, resolve } = withResolvers();
-      github.faults.before({ path: /\/lib-3\// }, () => promise);
+      github.faults.before({ path: inside(all[3]) }, () => promise);
       await ask(all[3], 'hanging');
       await ask(all[4], 'beside');
       const first = desk.poll();
