@@ -3,7 +3,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { pause, resume } from '../../../../src/app/commands/index.ts';
 import { deliver, report } from '../../../support/parts.ts';
-import { holdClock, passTime, releaseClock } from '../../model/clock.ts';
+import { holdClock, passTime, releaseClock } from '../../../support/clock.ts';
 import { inProcess } from './stage.ts';
 
 describe('what holds a ticket up', () => {
