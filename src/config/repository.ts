@@ -1,4 +1,5 @@
 import { type ForgeName, forgeNames, isPattern } from '../domain/repository.ts';
+import type { ChatAccess } from '../policy/chat-access.ts';
 import type { Settings } from './settings.ts';
 
 export const publicApiUrl = 'https://api.github.com';
@@ -47,6 +48,12 @@ const listedIn = (settings: ForgeSections): string[] =>
 export function onlyRepositoryOf(settings: ForgeSections): string | undefined {
   const [first, ...others] = listedIn(settings);
   return first && others.length === 0 && !isPattern(first) ? first : undefined;
+}
+
+/** Where the settings name one repository, a chat with no list of its own may ask about that, private or not. */
+export function chatAccessOf(settings: Pick<Settings, ForgeName | 'feishu'>): ChatAccess {
+  const only = onlyRepositoryOf(settings);
+  return { ...(only && { feishu: [only] }), ...settings.feishu?.repositories };
 }
 
 /** The names and patterns of the settings, in a few words. */

@@ -197,9 +197,9 @@ export const evalCapped = (spending: Spending): string =>
   paragraphs(`I cannot take this up yet. ${afterDailyCap}`, dailyCapReached(spending));
 
 export const whyUnserved = ({ name, state }: Repository): string =>
-  state === 'archived'
-    ? `The repository ${name} is archived.`
-    : `The repository ${name} is deleted, out of Steward's reach, or no longer in its settings.`;
+  state === 'gone'
+    ? `The repository ${name} is deleted, out of Steward's reach, or no longer in its settings.`
+    : `The repository ${name} ${state === 'archived' ? 'is archived' : 'cannot be read at the moment'}.`;
 
 export const repositoryAwaited = (ticket: Ticket, reason: string): string =>
   paragraphs(`${ticket.id} waits, and will go on by itself if its repository comes back.`, reason);

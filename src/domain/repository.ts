@@ -19,9 +19,15 @@ export interface Repository {
   readonly formerNames: readonly string[];
   /** True unless the forge says that anyone can read it. */
   readonly isPrivate: boolean;
-  /** `gone` is whatever the account no longer lists: deleted, out of its reach, or taken out of the settings. */
-  readonly state: 'served' | 'archived' | 'gone';
+  /**
+   * `gone` is whatever the account no longer lists: deleted, out of its reach, or taken out of the settings.
+   * `unread` has come back, or its forge was down at the start. It is polled, and all else waits until it has been read.
+   */
+  readonly state: 'served' | 'unread' | 'archived' | 'gone';
 }
+
+export const isPolled = ({ state }: Pick<Repository, 'state'>): boolean =>
+  state === 'served' || state === 'unread';
 
 /** The forge whose name this is, or which it has before a colon: a key, an id, or `github:alice`. */
 export function forgeOf(text: string): ForgeName | undefined {

@@ -49,7 +49,7 @@ export async function findRepository(db: Db, key: RepositoryKey): Promise<Reposi
   return row && toRepository(row);
 }
 
-/** Those of these that are archived or gone. */
+/** Those of these that are unread, archived or gone. */
 export async function unservedAmong(
   db: Db,
   keys: readonly RepositoryKey[],
@@ -70,6 +70,11 @@ export async function stateSince(db: Db, key: RepositoryKey): Promise<number> {
     (await db.selectFrom('repositories').select('since').where('key', '=', key).executeTakeFirst())?.since ??
     0
   );
+}
+
+/** One that is still unread is served only from now on. */
+export async function servedSince({ db, now }: Tx, key: RepositoryKey): Promise<number> {
+  return (await isUnserved(db, key)) ? now : stateSince(db, key);
 }
 
 export async function markStateChange({ db, now }: Tx, key: RepositoryKey): Promise<void> {

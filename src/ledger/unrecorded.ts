@@ -22,11 +22,26 @@ type Posts<Row = UnrecordedPost> = SelectQueryBuilder<Schema, 'unrecorded_posts'
 const shownFor = 24 * 3_600_000;
 const listed = 100;
 
+const beforeRestore = ' (before the restore)';
+
+/** The id of a forgotten ticket that could not be read at the restore, and that another has been given since. */
+export const isReusedId = (ticket: string): boolean => ticket.endsWith(beforeRestore);
+
+/** A post in one repository must never count for another's ticket. */
+async function ticketMeantBy(
+  db: Db,
+  { ticket = null, repository, is_foreign }: Insertable<UnrecordedPost>,
+): Promise<string | null> {
+  if (!ticket || !repository || is_foreign) return ticket;
+  const elsewhere = db.selectFrom('tickets').select('id').where('repository', '!=', repository);
+  return (await elsewhere.where('id', '=', ticket).executeTakeFirst()) ? ticket + beforeRestore : ticket;
+}
+
 /** False if it was known. */
 export async function addUnrecorded(db: Db, post: Insertable<UnrecordedPost>): Promise<boolean> {
   const insert = db
     .insertInto('unrecorded_posts')
-    .values(post)
+    .values({ ...post, ticket: await ticketMeantBy(db, post) })
     .onConflict((conflict) => conflict.doNothing());
   return Boolean((await insert.executeTakeFirst()).numInsertedOrUpdatedRows);
 }
@@ -124,10 +139,17 @@ export async function cancelForeignPromises(db: Db): Promise<UnrecordedPost[]> {
   return posts;
 }
 
-/** Oldest first. Each is given once. */
+/** Oldest first. Each is given once, and only when its ticket's repository has been read. */
 export async function takeUnapplied(db: Db): Promise<UnrecordedPost[]> {
   const posts = db.updateTable('unrecorded_posts').set({ is_applied: 1 }).where('is_applied', '=', 0);
-  return (await posts.returningAll().execute()).sort((a, b) => a.at - b.at);
+  const waiting = db
+    .selectFrom('tickets')
+    .innerJoin('repositories', 'repositories.key', 'tickets.repository')
+    .select('tickets.id')
+    .whereRef('tickets.id', '=', sql.ref('unrecorded_posts.ticket'))
+    .where('repositories.state', '!=', 'served');
+  const due = posts.where((eb) => eb.not(eb.exists(waiting)));
+  return (await due.returningAll().execute()).sort((a, b) => a.at - b.at);
 }
 
 export async function highestUnrecordedTicket(db: Db): Promise<number> {

@@ -9,6 +9,8 @@ export interface ForgeAccount {
   readonly name: ForgeName;
   readonly account: Person;
   readonly pollInterval: number;
+  /** Its forge has not answered since the start. Each listing tries again, and all else throws. */
+  readonly isAwaited?: boolean;
 
   /** What the settings' names and patterns cover, of all that the account can write to. It is whole, or it throws. */
   list(known: readonly KnownRepository[], signal?: AbortSignal): Promise<RepositoryListing>;

@@ -7,7 +7,8 @@ export type ChatAccess = Readonly<Record<string, readonly string[]>>;
 
 /**
  * Of the repositories that are served, those that a message's chat may ask about. Whoever is in a chat reads what
- * Steward says there, so a private one must be listed, unless it is or was the only one.
+ * Steward says there, so a private one must be listed, unless it began as the only one. One that is merely the last
+ * to be left stays closed.
  */
 export function openToChat(
   served: readonly Repository[],
@@ -16,7 +17,7 @@ export function openToChat(
 ): Repository[] {
   const listed = access[scope] ?? access[sourceOf(thread)];
   if (listed) return served.filter((repository) => listed.some((entry) => covers(entry, repository)));
-  return served.filter(({ key, forge, isPrivate }) => !isPrivate || served.length === 1 || key === forge);
+  return served.filter(({ key, forge, isPrivate }) => !isPrivate || key === forge);
 }
 
 function covers(entry: string, { forge, name, formerNames }: Repository): boolean {

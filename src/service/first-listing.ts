@@ -2,10 +2,12 @@
 import { knownOf, reconciled } from '../app/repositories/changes.ts';
 import { type OverrideFault, overrideFaults } from '../app/repositories/problems.ts';
 import type { Settings } from '../config/index.ts';
-import { onlyRepositoryOf } from '../config/repository.ts';
+import { forgesOf, onlyRepositoryOf } from '../config/repository.ts';
+import { type ForgeName, forgeNames, isPolled } from '../domain/repository.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import type { RecordedRepository } from '../ledger/repositories.ts';
 import type { ForgeAccount, RepositoryListing } from '../platforms/forge-account.ts';
+import { awaitedAccount } from './awaited-account.ts';
 
 export interface FirstListing {
   readonly account: ForgeAccount;
@@ -26,12 +28,45 @@ export async function firstListing(
   const listing = await account.list(knownOf(own)).catch((error: unknown) => {
     throw account.asSetupError(error);
   });
-  const { repositories, refusals } = reconciled(account.name, own, listing.repositories);
-  const served = repositories.filter(({ state }) => state === 'served');
+  const { repositories, refusals } = reconciled(
+    account.name,
+    own,
+    listing.repositories,
+    forgesOf(settings).length > 1,
+  );
+  const served = repositories.filter(isPolled);
   refuseAnother(served, recorded, settings);
   const problems = [...listing.problems, ...refusals];
   const overrides = settings.repositories.filter(({ forge }) => forge === account.name);
   return { account, listing, served, problems, overrides: overrideFaults(overrides, repositories, problems) };
+}
+
+/** A forge that is down is awaited, as long as the other has something to serve. Wrong settings refuse the start. */
+export async function firstListings(
+  connect: (forge: ForgeName) => Promise<ForgeAccount>,
+  recorded: readonly RecordedRepository[],
+  settings: Settings,
+): Promise<{ listings: FirstListing[]; awaited: ForgeAccount[] }> {
+  const outcomes = await Promise.all(
+    forgeNames.map(async (name) => {
+      const section = settings[name];
+      if (!section) return {};
+      try {
+        return { listing: await firstListing(await connect(name), recorded, settings) };
+      } catch (failure) {
+        if (!(failure instanceof SetupError) || failure.about !== 'machine') throw failure;
+        return {
+          absence: { name, failure, pollInterval: section.pollInterval, connect: () => connect(name) },
+        };
+      }
+    }),
+  );
+  const listings = outcomes.flatMap(({ listing }) => listing ?? []);
+  const absences = outcomes.flatMap(({ absence }) => absence ?? []);
+  const [absent] = absences;
+  if (absent && listings.every(({ served }) => served.length === 0)) throw absent.failure;
+  checkServable(listings);
+  return { listings, awaited: absences.map(awaitedAccount) };
 }
 
 /** One name in place of another is most likely a copied settings file, and every open ticket would be left waiting. */

@@ -11,7 +11,7 @@ import { noteModelSettings } from '../app/scheduling/outages.ts';
 import { hintReceiverFor, stopPolling } from '../app/triage/poll-source.ts';
 import { controlApi } from '../app/turns/serve-runner.ts';
 import { loadSettings, type Settings } from '../config/index.ts';
-import { forgesOf, onlyRepositoryOf } from '../config/repository.ts';
+import { chatAccessOf, forgesOf, onlyRepositoryOf } from '../config/repository.ts';
 import { loadSecrets, type Secrets } from '../config/secrets.ts';
 import { lockStateDir } from '../config/state-lock.ts';
 import { statePaths } from '../config/state-paths.ts';
@@ -36,7 +36,7 @@ import { replaceOldRuns } from '../temporal/workflow-version.ts';
 import { runnerFor, sandboxFor } from './agents.ts';
 import { choresOf, runPeriodically } from './chores.ts';
 import type { Closers, Running } from './closers.ts';
-import { checkServable, firstListing } from './first-listing.ts';
+import { firstListings } from './first-listing.ts';
 import { connectAccount } from './forge.ts';
 import { openMirrors } from './mirrors.ts';
 import { watchPolicy } from './policy-watch.ts';
@@ -82,17 +82,17 @@ export async function startService(
   const gateway = await closers.keep(openGateway({ warn: (message) => log.warn(message) }));
   const routerWith = await openRouters(settings, secrets, { sandbox, gateway }, closers);
   const recorded = await recordedRepositories(db);
-  const listings = await Promise.all(
-    forgesOf(settings).map(async (forge) =>
-      firstListing(await connectAccount(forge, settings, secrets), recorded, settings),
-    ),
+  const { listings, awaited } = await firstListings(
+    (forge) => connectAccount(forge, settings, secrets),
+    recorded,
+    settings,
   );
-  checkServable(listings);
-  for (const { account, problems, overrides, listing } of listings) {
+  const accounts = [...listings.map(({ account }) => account), ...awaited];
+  for (const { problems, overrides, listing } of listings) {
     for (const message of [...problems, ...overrides.map((fault) => fault.message), ...listing.notes])
       log.warn(redact(message));
-    await noticeRestore(db, account.name, [paths.mirror, paths.mirrors]);
   }
+  for (const { name } of accounts) await noticeRestore(db, name, [paths.mirror, paths.mirrors]);
   const chats = settings.feishu ? [await openFeishu(settings.feishu, secrets)] : [];
   const sources = new Map<string, Source>(
     [openOperatorSource(db), ...chats].map((source) => [source.name, source]),
@@ -120,14 +120,15 @@ export async function startService(
 
   const repositories = await Repositories.open({
     ...{ ledger, log, redact },
+    hasTwoForges: forgesOf(settings).length > 1,
     open: (repository): RepositoryContext =>
       repositoryContext(app, repository, { settings, mirrors, routerWith }),
   });
   const app: AppContext = {
-    chatAccess: settings.feishu?.repositories,
+    chatAccess: chatAccessOf(settings),
     ...{ ledger, repositories, sources, workflows, redact, log, sweepInterval },
     router: routerWith(settings.router),
-    accounts: new Map(listings.map(({ account }) => [account.name, account])),
+    accounts: new Map(accounts.map((account) => [account.name, account])),
     startedAt: Math.floor(performance.timeOrigin),
     writeTimeout: Math.max(...forgeNames.map((forge) => settings[forge]?.requestTimeout ?? 0)),
     replies: settings.replies,
@@ -147,7 +148,8 @@ export async function startService(
     // A forge that was taken out of the settings lists nothing.
     const { listing = { repositories: [], problems: [] } } =
       listings.find(({ account }) => account.name === forge) ?? {};
-    await repositories.reconcile(forge, listing);
+    if (app.accounts.get(forge)?.isAwaited) await repositories.markUnread(forge);
+    else await repositories.reconcile(forge, listing);
   }
   await activatePolicy(app, settings.policy);
   await ledger.transact((tx) => noteModelSettings(tx, settings));

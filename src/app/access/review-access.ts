@@ -19,7 +19,7 @@ export async function reviewLogins({ ledger, repositories }: AppContext): Promis
   const { policy } = await policyInForce(ledger.db);
   for (const name of forgeNames) {
     // Logins are the forge's, so any of its repositories can ask.
-    const [any] = repositories.served(name);
+    const any = repositories.served(name).find(({ state }) => state === 'served');
     if (!any) continue;
     for (const login of loginsOn(name, policy)) {
       const id = await repositories.of(any.key).forge.idOf?.(login);

@@ -21,6 +21,7 @@ import {
   comesToRest,
   forgottenPostsOf,
   forgottenTicketsOn,
+  isReusedId,
   newestPullOf,
   takeUnapplied,
   type UnrecordedPost,
@@ -103,7 +104,7 @@ export async function formerTicket(
   acknowledgement: string,
 ): Promise<{ id: string; branch?: string } | undefined> {
   const id = (await unrecordedWithKey(db, await outgoingKey(db, acknowledgement)))?.ticket;
-  if (!id || (await findTicket(db, id))) return undefined;
+  if (!id || isReusedId(id) || (await findTicket(db, id))) return undefined;
   return { id, branch: (await newestPullOf(db, repository, id))?.branch };
 }
 

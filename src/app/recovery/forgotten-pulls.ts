@@ -36,17 +36,24 @@ function hasForgotten(ticket: Ticket, { thread, branch }: PullRequest): boolean 
 
 /** A poll passes over a pull request that it cannot read, so a start asks for each one that may be forgotten. */
 export async function lookForForgottenPulls(app: AppContext, isRestored: boolean): Promise<void> {
-  const { ledger, repositories, redact } = app;
-  for (const id of await openTicketIds(ledger.db)) {
-    const { repository, line, pulls, awaitsRepository } = await readTicket(ledger.db, id);
-    if (awaitsRepository || line.fork || pulls.some(({ past }) => !past)) continue;
-    if (!isRestored && (await forgottenPostsOf(ledger.db, id)).length === 0) continue;
-    const found = await repositories.of(repository).forge.findPull(line.branch);
-    if (!found) continue;
-    const thread = redacted(found, redact);
-    await ledger.transact(async (tx) => {
-      if (!(await findThread(tx.db, thread.id))) await storeThread(tx, thread);
-      await noteForgottenPulls(tx, [thread]);
-    });
+  const { db } = app.ledger;
+  for (const id of await openTicketIds(db)) {
+    const ticket = await readTicket(db, id);
+    if (ticket.awaitsRepository) continue;
+    if (isRestored || (await forgottenPostsOf(db, id)).length > 0) await lookForPullOf(app, ticket);
   }
+}
+
+export async function lookForPullOf(
+  { ledger, repositories, redact }: AppContext,
+  { repository, line, pulls }: Ticket,
+): Promise<void> {
+  if (line.fork || pulls.some(({ past }) => !past)) return;
+  const found = await repositories.of(repository).forge.findPull(line.branch);
+  if (!found) return;
+  const thread = redacted(found, redact);
+  await ledger.transact(async (tx) => {
+    if (!(await findThread(tx.db, thread.id))) await storeThread(tx, thread);
+    await noteForgottenPulls(tx, [thread]);
+  });
 }

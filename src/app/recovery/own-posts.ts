@@ -7,7 +7,7 @@ import { repositoryOf } from '../../domain/repository.ts';
 import { undecidedTriggers, voidEvals } from '../../ledger/evals.ts';
 
 import { addRemoval, findReceiptSentAs, storeReceipt } from '../../ledger/receipts.ts';
-import { stateSince } from '../../ledger/repositories.ts';
+import { servedSince } from '../../ledger/repositories.ts';
 import { type StewardIdentity, identityOf, readStamp } from '../../ledger/stamps.ts';
 import { readTicket, subscriberIds } from '../../ledger/tickets.ts';
 import { type Tx, wakeWorkflow } from '../../ledger/transaction.ts';
@@ -85,8 +85,8 @@ async function noteUnrecorded(
   const { kind, ticket = null, answers } = stamp ?? (await guessStamp(tx, post));
   const repository = repositoryOf(thread);
   // A Steward that this one has replaced, in all or in this repository, is no rival and will keep no promise.
-  const servedSince = Math.max(self.since, repository ? await stateSince(tx.db, repository) : 0);
-  const isPredecessor = isForeign && at + clockSlack <= servedSince;
+  const since = Math.max(self.since, repository ? await servedSince(tx, repository) : 0);
+  const isPredecessor = isForeign && at + clockSlack <= since;
   const row: UnrecordedPost = {
     ...{ url, thread, key, ticket, kind, at, seen_at: tx.now },
     repository: repository ?? null,

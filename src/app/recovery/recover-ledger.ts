@@ -63,7 +63,7 @@ export async function readAllSources(app: AppContext, signal: AbortSignal): Prom
       await readToEnd(async (options) => (await polls.poll(app, { ...options, needsAll: isRestored })).more);
     } catch (error) {
       // Any other trouble shows as a problem, and the work goes on.
-      if (!isNew && !isRestored) continue;
+      if (!isRestored && (!isNew || account.isAwaited)) continue;
       const place = error instanceof ForgeUnread ? error.place : account.name;
       const reason = app.redact(messageOf(error));
       throw new SetupError('machine', `Cannot read from ${place}: ${reason} Run \`steward doctor\`.`);

@@ -14,10 +14,12 @@ export interface Reconciled {
   readonly refusals: readonly string[];
 }
 
+/** Beside another forge, no repository is the Steward's only one. */
 export function reconciled(
   forge: ForgeName,
   known: readonly RecordedRepository[],
   listed: readonly ListedRepository[],
+  hasTwoForges = false,
 ): Reconciled {
   const [byId, byKey] = [
     new Map(known.map((each) => [each.id, each])),
@@ -26,7 +28,7 @@ export function reconciled(
   const names = new Set(listed.map(({ name }) => name));
   const stillFree = (former: readonly string[]): string[] =>
     [...new Set(former)].filter((name) => !names.has(name));
-  const isOnly = known.length === 0 && listed.length === 1;
+  const isOnly = !hasTwoForges && known.length === 0 && listed.length === 1;
   const next = new Map(
     known.map((each): [string, RecordedRepository] => [
       each.key,
@@ -47,6 +49,8 @@ export function reconciled(
       continue;
     }
     const formerNames = stillFree(earlier ? [...earlier.formerNames, earlier.name] : []);
+    const isBack = earlier !== undefined && earlier.state !== 'served';
+    const polled = isBack ? 'unread' : 'served';
     next.set(key, {
       key,
       forge,
@@ -54,7 +58,7 @@ export function reconciled(
       name,
       formerNames,
       isPrivate,
-      state: entry.archived ? 'archived' : 'served',
+      state: entry.archived ? 'archived' : polled,
       entry,
     });
   }

@@ -39,6 +39,8 @@ export async function recordChange(
   }
   if (isRenamed) await wakeAfterModelChange(tx);
   if (!before || before.state === after.state) return;
+  // Its tickets are held already, and have waited since it went.
+  if (after.state === 'unread' && before.state !== 'served') return;
   if (after.state === 'served') await takeUpAgain(tx, after);
   else await holdTickets(tx, after);
   await markStateChange(tx, after.key);
@@ -58,11 +60,14 @@ async function holdTickets(tx: Tx, repository: Repository): Promise<void> {
   ]);
 }
 
-/** Its cursor was kept, so the next poll reads all that was written meanwhile. */
+/** All that was written meanwhile has been read by now. */
 async function takeUpAgain(tx: Tx, { key }: Repository): Promise<void> {
   const back = { kind: 'repositoryBack', lostAt: await stateSince(tx.db, key) } as const;
   for (const id of await ticketsAwaitingRepository(tx.db, key)) await apply(tx, id, undefined, back);
-  for (const { id } of await overdueEvals(tx.db, ever))
+  for (const { id } of [
+    ...(await overdueThreads(tx.db, 'triggers', ever)),
+    ...(await overdueEvals(tx.db, ever)),
+  ])
     if ((repositoryOf(id) ?? key) === key) wakeWorkflow(tx, 'thread', id);
   for (const { id } of await overdueThreads(tx.db, 'receipts', ever))
     if (repositoryOf(id) === key) wakeWorkflow(tx, 'outbox', id);

@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import type { Logger } from 'pino';
 import {
   type ForgeName,
+  isPolled,
   type Repository,
   type RepositoryKey,
   repositoryOf,
@@ -16,6 +17,7 @@ import {
   repositoriesWithOpenTickets,
 } from '../../ledger/repositories.ts';
 import { openTicketIds, repositoryOfTicket } from '../../ledger/tickets.ts';
+import type { Tx } from '../../ledger/transaction.ts';
 import type { KnownRepository, ListedRepository, RepositoryListing } from '../../platforms/forge-account.ts';
 import type { RepositoryContext } from '../context.ts';
 import { knownOf, reconciled } from './changes.ts';
@@ -30,6 +32,7 @@ export interface RegistryParts {
   readonly ledger: Ledger;
   readonly log: Logger;
   readonly redact: (text: string) => string;
+  readonly hasTwoForges: boolean;
   /** Makes no request. */
   open(repository: ServedRepository): RepositoryContext;
 }
@@ -51,10 +54,10 @@ export class Repositories {
     return new Repositories(parts, await recordedRepositories(parts.ledger.db));
   }
 
-  /** By name. */
+  /** By name. Those that are still unread are among them. */
   served(forge?: ForgeName): ServedRepository[] {
     return this.#on(forge)
-      .flatMap(({ entry, ...each }) => (entry && each.state === 'served' ? [{ ...each, entry }] : []))
+      .flatMap(({ entry, ...each }) => (entry && isPolled(each) ? [{ ...each, entry }] : []))
       .sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
@@ -85,10 +88,31 @@ export class Repositories {
   /** Brings the ledger in step with an account's whole listing. It writes nothing if that shows nothing new. */
   reconcile(forge: ForgeName, listing: Pick<RepositoryListing, 'repositories' | 'problems'>): Promise<void> {
     return this.#oneAtATime(async () => {
-      const { repositories, refusals } = reconciled(forge, this.#on(forge), listing.repositories);
+      const { repositories, refusals } = reconciled(
+        forge,
+        this.#on(forge),
+        listing.repositories,
+        this.#parts.hasTwoForges,
+      );
       const changed = repositories.filter((each) => !isDeepStrictEqual(each, this.#known.get(each.key)));
       if (changed.length > 0) await this.#record(changed);
       await this.#showProblems(forge, [...listing.problems, ...refusals]);
+    });
+  }
+
+  /** For a forge that did not answer at the start. */
+  markUnread(forge: ForgeName): Promise<void> {
+    return this.#oneAtATime(() => {
+      const served = this.#on(forge).filter(({ state }) => state === 'served');
+      return this.#record(served.map((each) => ({ ...each, state: 'unread' })));
+    });
+  }
+
+  /** An unread repository has been read to its end. Its tickets go on in one transaction with `alongside`. */
+  markRead(key: RepositoryKey, alongside?: (tx: Tx) => Promise<void>): Promise<void> {
+    return this.#oneAtATime(async () => {
+      const repository = this.#known.get(key);
+      if (repository?.state === 'unread') await this.#record([{ ...repository, state: 'served' }], alongside);
     });
   }
 
@@ -96,15 +120,19 @@ export class Repositories {
     return [...this.#known.values()].filter((each) => !forge || each.forge === forge);
   }
 
-  async #record(changed: readonly RecordedRepository[]): Promise<void> {
+  async #record(
+    changed: readonly RecordedRepository[],
+    alongside?: (tx: Tx) => Promise<void>,
+  ): Promise<void> {
     const { ledger, log } = this.#parts;
     await ledger.transact(async (tx) => {
       for (const each of changed) await recordChange(tx, this.#known.get(each.key), each);
+      await alongside?.(tx);
     });
     for (const each of changed) {
       const { name = each.name, state = each.state, formerNames = [] } = this.#known.get(each.key) ?? {};
       if (name !== each.name) log.info(`${name} is now called ${each.name}.`);
-      if (state !== each.state)
+      if (state !== each.state && each.state !== 'unread')
         log.info(`${each.name} is ${each.state === 'served' ? 'served again' : each.state}.`);
       // Its overrides go by name.
       if (name !== each.name || formerNames.length !== each.formerNames.length)
@@ -119,7 +147,7 @@ export class Repositories {
     const overrides = ((options.saved ?? options).repositories ?? []).filter((each) => each.forge === forge);
     const waiting = [];
     for (const repository of await repositoriesWithOpenTickets(db)) {
-      if (repository.forge === forge && repository.state !== 'served')
+      if (repository.forge === forge && !isPolled(repository))
         waiting.push({ repository, tickets: await openTicketIds(db, repository.key) });
     }
     const messages = [

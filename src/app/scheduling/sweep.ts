@@ -55,12 +55,10 @@ export async function owedSignals(
   }
   const tickets = new Set([...orphans, ...ids('ticket', await overdueTickets(db, dueBy))]);
   const evals = await inRepositoriesThat((key) => takesRequests(db, key), await overdueEvals(db, dueBy));
-  const threads = ids('thread', [...(await overdueThreads(db, 'triggers', dueBy)), ...evals]);
-  const unsent = await overdueThreads(db, 'receipts', dueBy);
-  const outboxes = ids(
-    'outbox',
-    await inRepositoriesThat(async (key) => !(await isUnserved(db, key)), unsent),
-  );
+  const overdueInServed = async (table: 'triggers' | 'receipts'): Promise<Owed[]> =>
+    inRepositoriesThat(async (key) => !(await isUnserved(db, key)), await overdueThreads(db, table, dueBy));
+  const threads = ids('thread', [...(await overdueInServed('triggers')), ...evals]);
+  const outboxes = ids('outbox', await overdueInServed('receipts'));
   const notice = { id: 'sweep', headline: 'Woken by the sweep' };
   const wakes = [...tickets].map((id) => withCaption(db, { workflow: 'ticket', id, name: 'wake', notice }));
   return [

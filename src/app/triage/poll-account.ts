@@ -3,6 +3,7 @@ import { forgeOf, type RepositoryKey } from '../../domain/repository.ts';
 import { hintedSources, hintsOf, removeHints } from '../../ledger/hints.ts';
 import type { DuePoll, ForgeAccount, Survey, SurveyedRepository } from '../../platforms/forge-account.ts';
 import type { AppContext } from '../context.ts';
+import { serveAgain } from '../recovery/serve-again.ts';
 import { AccountProblems } from './account-problems.ts';
 import { pollOnce, type PollOptions } from './poll-once.ts';
 import { type PollJob, RepositoryPolls } from './repository-polls.ts';
@@ -78,12 +79,14 @@ export class AccountPolls {
       : { due: hinted.map((key) => ({ key, isBrief: false })), repositories: [] };
 
     const behind: RepositoryKey[] = [];
+    const unread = this.#inState(app, 'unread');
     const pollOf =
       ({ key, isBrief }: DuePoll): PollJob =>
       async (signal) => {
         const repo = app.repositories.of(key);
         if (await pollOnce(repo, repo.forge, { ...options, readsHints: !isRoutine, isBrief, signal }))
           behind.push(key);
+        else if (unread.has(key)) await serveAgain(repo, options.isStarting ?? false);
       };
     const { signal, needsAll = false } = options;
     const waitsForAll = needsAll || app.repositories.served(name).length === 1;
@@ -103,19 +106,26 @@ export class AccountPolls {
     await Promise.all([this.#polls.close(), this.#glances.close()]);
   }
 
+  #inState({ repositories }: AppContext, wanted: 'served' | 'unread'): Set<RepositoryKey> {
+    return new Set(
+      repositories.served(this.#account.name).flatMap(({ key, state }) => (state === wanted ? key : [])),
+    );
+  }
+
   async #hasWaitingHints({ ledger }: AppContext): Promise<boolean> {
     return (await hintedSources(ledger.db)).some((row) => forgeOf(row) === this.#account.name);
   }
 
   /** The rows with hints that can be read now. Those of a repository that is no longer served wait for it. */
-  async #hinted({ ledger, repositories }: AppContext): Promise<string[]> {
+  async #hinted(app: AppContext): Promise<string[]> {
     const { name } = this.#account;
-    const rows = await hintedSources(ledger.db);
+    const rows = await hintedSources(app.ledger.db);
     if (!rows.some((row) => forgeOf(row) === name || row === accountRow(name))) return [];
-    const served = new Set(repositories.served(name).map(({ key }) => key));
+    const served = this.#inState(app, 'served');
+    const isOnly = app.repositories.served(name).length === 1;
     // A failure is retried by the routine poll, so that its hints cannot keep the workflow busy.
     const isReadable = (key: string): boolean =>
-      served.has(key) && !this.#polls.isRunning(key) && (served.size === 1 || !this.#polls.failures.has(key));
+      served.has(key) && !this.#polls.isRunning(key) && (isOnly || !this.#polls.failures.has(key));
     return rows.filter((row) => row === accountRow(name) || isReadable(row));
   }
 
@@ -148,8 +158,9 @@ export class AccountPolls {
 
     const misnamed = new Set(survey.misnamed);
     const planned = new Map(survey.due.map(({ key, isBrief }) => [key, isBrief]));
+    const unread = this.#inState(app, 'unread');
     const due = repositories.flatMap(({ key, isReady }) => {
-      const isBrief = this.#polls.failures.has(key) ? false : planned.get(key);
+      const isBrief = this.#polls.failures.has(key) || unread.has(key) ? false : planned.get(key);
       return isReady && isBrief !== undefined && !misnamed.has(key) ? { key, isBrief } : [];
     });
     return { due, repositories };

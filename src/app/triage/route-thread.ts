@@ -2,11 +2,12 @@ import type { Mandate } from '../../domain/mandate.ts';
 import { oneLine } from '../../domain/markdown.ts';
 import { messageOf } from '../../domain/message-of.ts';
 import type { Person, Standing } from '../../domain/person.ts';
-import type { RepositoryKey } from '../../domain/repository.ts';
+import { type RepositoryKey, repositoryOf } from '../../domain/repository.ts';
 import { sourceOf, type ThreadId } from '../../domain/thread.ts';
 import type { Db } from '../../ledger/database.ts';
 import { nextEval } from '../../ledger/evals.ts';
 import { policyInForce, type PolicyVersion } from '../../ledger/policies.ts';
+import { isUnserved } from '../../ledger/repositories.ts';
 import { takesRequests } from '../../ledger/second-steward.ts';
 import { policyOnThread, threadRepository } from '../../ledger/thread-repositories.ts';
 import { findTicket, mandateOf, subscriberIds } from '../../ledger/tickets.ts';
@@ -55,6 +56,7 @@ export async function routeKnownSenders(
 }
 
 async function agendaOf(db: Db, thread: ThreadId): Promise<ThreadAgenda> {
+  if (await isUnserved(db, repositoryOf(thread))) return { dueIn: null };
   const due = await nextTriggerDue(db, thread);
   const dueIn = due === null ? null : Math.max(0, due - Date.now());
   const next = await nextEval(db, thread);
@@ -72,6 +74,8 @@ interface DueBatch {
 }
 
 async function dueBatch(db: Db, thread: ThreadId): Promise<DueBatch | undefined> {
+  // What is still to be read may show that these were answered.
+  if (await isUnserved(db, repositoryOf(thread))) return undefined;
   const rows = await dueTriggers(db, thread);
   if (rows.length === 0) return undefined;
   const repository = await threadRepository(db, thread);

@@ -36,6 +36,11 @@ export function ask(flags: Flags & { wait: boolean }, text: string[]): Promise<v
 async function aimedAt(db: Db, written: string): Promise<RepositoryKey> {
   const { key, name, state } = await oneRepository(db, written, 'a request goes to one repository');
   if (state === 'served') return key;
+  if (state === 'unread')
+    throw new Refusal(
+      'conflict',
+      `${name} cannot be read at the moment. Ask again later. See: steward status`,
+    );
   const cause = state === 'archived' ? 'is archived' : 'is no longer served';
   throw new Refusal('conflict', `${name} ${cause}, so Steward can do no work there. See: steward status`);
 }

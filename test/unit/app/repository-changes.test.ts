@@ -21,6 +21,14 @@ describe('a listing of repositories', () => {
     assert.deepEqual(after([b], [], [a]), ['github o/b gone', 'github:7 o/a served']);
   });
 
+  it('gives it to none beside another forge, since chats may ask about the one that has it', () => {
+    const { repositories } = reconciled('gitea', [], [entry(7, 'o/private')], true);
+    assert.deepEqual(
+      repositories.map(({ key }) => key),
+      ['gitea:7'],
+    );
+  });
+
   it('remembers a former name until another repository takes it', () => {
     const renamed = [[entry(7, 'o/a')], [entry(7, 'p/b')]];
     assert.deepEqual(after(...renamed), ['github p/b served o/a']);

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { parseSettings } from '../../../src/config/index.ts';
+import { chatAccessOf } from '../../../src/config/repository.ts';
 import { openToChat } from '../../../src/policy/chat-access.ts';
 import { gate } from '../../../src/policy/gate.ts';
 import { widestPolicy } from '../../../src/policy/widest-policy.ts';
@@ -23,7 +24,7 @@ const served = [
   repository('github:3', 'acme/vault', true),
 ];
 const open = (feishu, scope = 'feishu:oc_1', among = served) =>
-  openToChat(among, { scope, thread: 'feishu:oc_1:om_1' }, settings(feishu).feishu.repositories)
+  openToChat(among, { scope, thread: 'feishu:oc_1:om_1' }, chatAccessOf(settings(feishu)))
     .map(({ name }) => name)
     .join(' ');
 
@@ -31,8 +32,15 @@ describe('the repositories that a chat may ask about', () => {
   it('are by default the public ones, and one that is or was the only one', () => {
     assert.equal(open(''), 'acme/docs');
     assert.equal(open('repositories:'), 'acme/docs');
-    assert.equal(open('', undefined, [served[2]]), 'acme/vault');
+    const alone = chatAccessOf({ ...settings(), github: { repositories: ['acme/vault'] } });
+    assert.deepEqual(openToChat([served[2]], { scope: 'feishu:oc_1', thread: 'feishu:oc_1:om_1' }, alone), [
+      served[2],
+    ]);
     assert.equal(open('', undefined, [repository('github', 'acme/first', true), served[2]]), 'acme/first');
+  });
+
+  it('do not come to include a private one when all the others are archived or gone', () => {
+    assert.equal(open('', undefined, [served[2]]), '');
   });
 
   it('are exactly those listed, for all chats or for each', () => {
