@@ -33,6 +33,7 @@ export class ModelDesk {
     this.app = withOnlyRepository({
       ...{ ledger: this.ledger, policy: policyInForce, workspace: {}, sweepInterval: 3000 },
       forge: { repository: 'acme/docs', workflowFiles: ['.github/workflows/**'] },
+      mirror: { repositoryFile: async () => undefined },
       redact: (text) => text,
       workflows: { isRunning: async () => true, signal: async (sent) => void this.signals.push(...sent) },
     });
