@@ -1,11 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { RepositoryKey } from '../../domain/repository.ts';
+import { usualPatience, waitAtMost } from '../../platforms/patience.ts';
 import { waitAskedBy } from '../failures.ts';
 
 const atOnce = 8;
-/** How long an account's poll waits for its slowest repository, in milliseconds. That one then goes on by itself. */
-const patience = 5000;
 const firstBackOff = 10_000;
 /** However many repositories fail, about this many are tried again in a poll. */
 const retriesPerPoll = 4;
@@ -23,14 +21,16 @@ interface PollFailure {
 export class RepositoryPolls {
   readonly failures = new Map<RepositoryKey, PollFailure>();
   readonly #backOff: number;
+  readonly #patience: number;
   readonly #running = new Map<RepositoryKey, Promise<void>>();
   /** Those that outlasted the patience last time. */
   readonly #slow = new Set<RepositoryKey>();
   readonly #limit = pLimit(atOnce);
   readonly #closing = new AbortController();
 
-  constructor(pollInterval: number) {
+  constructor(pollInterval: number, patience: number = usualPatience) {
     this.#backOff = Math.min(pollInterval, firstBackOff);
+    this.#patience = patience;
   }
 
   isRunning(key: RepositoryKey): boolean {
@@ -65,10 +65,7 @@ export class RepositoryPolls {
       const running = this.#running.get(key) ?? this.#start(key, poll, signal);
       if (waitsForAll || !this.#slow.has(key)) awaited.push(running);
     }
-    const waiting = new AbortController();
-    const timeUp = sleep(patience, undefined, { signal: waiting.signal }).catch(() => undefined);
-    await Promise.race([Promise.all(awaited), ...(waitsForAll ? [] : [timeUp])]);
-    waiting.abort();
+    await waitAtMost(waitsForAll ? Infinity : this.#patience, Promise.all(awaited));
     signal.throwIfAborted();
   }
 
@@ -79,7 +76,7 @@ export class RepositoryPolls {
 
   #start(key: RepositoryKey, poll: PollJob, cancel: AbortSignal): Promise<void> {
     const signal = AbortSignal.any([cancel, this.#closing.signal]);
-    const running = this.#limit(async () => {
+    const attempt = async (): Promise<void> => {
       const began = performance.now();
       try {
         signal.throwIfAborted();
@@ -88,9 +85,17 @@ export class RepositoryPolls {
       } catch (error) {
         if (!signal.aborted) this.#fail(key, error);
       }
-      if (performance.now() - began > patience) this.#slow.add(key);
+      if (performance.now() - began > this.#patience) this.#slow.add(key);
       else this.#slow.delete(key);
-    }).finally(() => this.#running.delete(key));
+    };
+    // A slow one gives up its place, or eight that hang would keep all others waiting.
+    const running = this.#limit(async () => {
+      const polling = attempt();
+      await waitAtMost(this.#patience, polling);
+      return { polling };
+    })
+      .then(({ polling }) => polling)
+      .finally(() => this.#running.delete(key));
     this.#running.set(key, running);
     return running;
   }

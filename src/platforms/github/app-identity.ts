@@ -1,6 +1,8 @@
+import type { Person } from '../../domain/person.ts';
 import { isPattern } from '../../domain/repository.ts';
 import { SetupError } from '../../domain/setup-error.ts';
 import { ownerOf, type RepositoryFinder } from '../shared/account/listing.ts';
+import { ForgeError } from '../shared/forge-error.ts';
 import { GitHubApi } from './api.ts';
 import { foundOnGitHub, repositoriesIn, repositoryNamed } from './found.ts';
 import type { GitHubIdentity } from './identity.ts';
@@ -15,9 +17,8 @@ export async function appIdentity(
 ): Promise<GitHubIdentity> {
   const server = new GitHubServer(options);
   const installations = new Installations(server, options, app);
-  const { id, app_slug: slug } = await anyInstallation(installations, options.repositories);
-  const api = new GitHubApi(installations.accessThrough(id).transport);
-  const account = await api.get(personSchema, `/users/${encodeURIComponent(`${slug}[bot]`)}`);
+  const { installation: first, account } = await signIn(installations, options.repositories);
+  const { id, app_slug: slug } = first;
   const holder = { name: `the App ${slug}`, account };
   return {
     ...holder,
@@ -28,19 +29,28 @@ export async function appIdentity(
   };
 }
 
-/** Only an installation's token can ask who the App's bot is. */
-async function anyInstallation(
+/** Only an installation's token can ask who the App's bot is. The first that answers will do. */
+async function signIn(
   installations: Installations,
   selectors: readonly string[],
-): Promise<Installation> {
+): Promise<{ installation: Installation; account: Person }> {
   const ofOwner = installations.byOwner();
   const refusals: string[] = [];
+  const failures = new Map<number, ForgeError>();
   for (const selector of selectors) {
     const found = await (isPattern(selector) ? ofOwner(ownerOf(selector)) : installations.on(selector));
-    if (typeof found !== 'string') return found;
-    refusals.push(found);
+    if (typeof found === 'string') refusals.push(found);
+    if (typeof found === 'string' || failures.has(found.id)) continue;
+    const api = new GitHubApi(installations.accessThrough(found.id).transport);
+    try {
+      const account = await api.get(personSchema, `/users/${encodeURIComponent(`${found.app_slug}[bot]`)}`);
+      return { installation: found, account };
+    } catch (error) {
+      if (!(error instanceof ForgeError)) throw error;
+      failures.set(found.id, error);
+    }
   }
-  throw new SetupError('settings', [...new Set(refusals)].join('\n'));
+  throw [...failures.values()][0] ?? new SetupError('settings', [...new Set(refusals)].join('\n'));
 }
 
 /** Anyone can install a public App, so only the installations of the settings' owners are looked into. */

@@ -5,8 +5,9 @@ import { SourceError } from '../source-error.ts';
 import { GitHubApi } from './api.ts';
 import { detailsOf } from './found.ts';
 import type { GitHubIdentity } from './identity.ts';
+import type { GitHubTransport } from './transport.ts';
 
-interface QueryGroup<T> {
+export interface QueryGroup<T> {
   readonly api: GitHubApi;
   readonly items: readonly T[];
 }
@@ -38,35 +39,36 @@ const pointsLow =
 
 /** GitHub ends a query after ten seconds, so after one that got no clear answer the next ask for half as much. */
 export class BatchedQueries {
-  #size = largest;
-  #successes = 0;
+  /** Each installation has its own, since smaller queries cost more points. */
+  readonly #paces = new Map<GitHubTransport, { size: number; successes: number }>();
 
   async each<T>(
     groups: readonly QueryGroup<T>[],
     ask: (api: GitHubApi, batch: readonly T[]) => Promise<void>,
     onFailure: (batch: readonly T[], error: SourceError) => void,
   ): Promise<void> {
-    const size = this.#size;
-    const batches = groups.flatMap(({ api, items }) =>
-      Array.from({ length: Math.ceil(items.length / size) }, (_, index) => ({
-        api,
-        items: items.slice(index * size, (index + 1) * size),
-      })),
-    );
-    const limit = pLimit(atOnce);
-    const attempt = async ({ api, items }: QueryGroup<T>): Promise<void> => {
-      try {
-        // No message can be read without a point, so the last ones are kept for that.
-        if (api.transport.server.now < api.transport.pointsLowUntil)
-          throw new SourceError(pointsLow, { kind: 'refused' });
-        await ask(api, items);
-        if (++this.#successes % successesToGrow === 0) this.#size = Math.min(largest, 2 * size);
-      } catch (error) {
-        if (!(error instanceof SourceError)) throw error;
-        if (error.fault.kind === 'unclear') [this.#size, this.#successes] = [Math.max(smallest, size / 2), 0];
-        onFailure(items, error);
-      }
-    };
-    await Promise.all(batches.map((batch) => limit(attempt, batch)));
+    const attempts = groups.flatMap(({ api, items }) => {
+      const pace = this.#paces.get(api.transport) ?? { size: largest, successes: 0 };
+      this.#paces.set(api.transport, pace);
+      const { size } = pace;
+      const attempt = async (batch: readonly T[]): Promise<void> => {
+        try {
+          // No message can be read without a point, so the last ones are kept for that.
+          if (api.transport.server.now < api.transport.pointsLowUntil)
+            throw new SourceError(pointsLow, { kind: 'refused' });
+          await ask(api, batch);
+          if (++pace.successes % successesToGrow === 0) pace.size = Math.min(largest, 2 * size);
+        } catch (error) {
+          if (!(error instanceof SourceError)) throw error;
+          if (error.fault.kind === 'unclear') [pace.size, pace.successes] = [Math.max(smallest, size / 2), 0];
+          onFailure(batch, error);
+        }
+      };
+      const limit = pLimit(atOnce);
+      return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
+        limit(attempt, items.slice(index * size, (index + 1) * size)),
+      );
+    });
+    await Promise.all(attempts);
   }
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { ListedRepository } from '../forge-account.ts';
+import { patienceFor, waitAtMost } from '../patience.ts';
 import type { Surveyor } from '../shared/account/adapter.ts';
 import type { ChangeRequest, Changes, Sighting } from '../shared/account/survey.ts';
 import { stamp } from '../shared/items.ts';
@@ -8,7 +9,9 @@ import { detailsOf } from './found.ts';
 import { understood } from './github-error.ts';
 import { githubGlance } from './glance.ts';
 import type { GitHubIdentity } from './identity.ts';
-import { BatchedQueries, byInstallation } from './queries.ts';
+import { InstallationSurvey } from './installation-survey.ts';
+import { BatchedQueries, byInstallation, type QueryGroup } from './queries.ts';
+import type { GitHubTransport } from './transport.ts';
 
 const newest = '(first: 1, orderBy: { field: UPDATED_AT, direction: DESC }) { nodes { updatedAt } }';
 /** Two connections a repository, so a hundred repositories cost two points. */
@@ -31,6 +34,8 @@ export function githubSurveyor(identity: GitHubIdentity, pollInterval: number): 
   const queries = new BatchedQueries();
   const perPoll = leastPerPoll * Math.max(1, pollInterval / 10_000);
   const askedIn = new Map<number, number>();
+  const surveys = new Map<GitHubTransport, InstallationSurvey>();
+  const patience = patienceFor(pollInterval);
   let round = 0;
 
   /** Past the limit, those that changed lately are asked about each time, and the others in turn. */
@@ -45,14 +50,12 @@ export function githubSurveyor(identity: GitHubIdentity, pollInterval: number): 
     return chosen;
   }
 
-  async function changes(request: ChangeRequest): Promise<Changes> {
-    round++;
+  async function ask(group: QueryGroup<ListedRepository>, request: ChangeRequest): Promise<Changes> {
     const sightings: Sighting[] = [];
     const unseen: number[] = [];
     let failure: string | undefined;
-    const groups = byInstallation(identity, request.repositories, (entry) => entry);
     await queries.each(
-      groups.map(({ api, items }) => ({ api, items: share(items, request) })),
+      [{ ...group, items: share(group.items, request) }],
       async (api, entries) => {
         const ids = entries.map((entry) => detailsOf(entry).repository.node_id);
         const answer = await api.graphqlInPart(query, { ids }, request.signal);
@@ -65,12 +68,34 @@ export function githubSurveyor(identity: GitHubIdentity, pollInterval: number): 
         }
       },
       (entries, error) => {
-        request.signal.throwIfAborted();
         unseen.push(...entries.map(({ number }) => number));
         failure = error.message;
       },
     );
     return { sightings, unseen, failure };
+  }
+
+  /** An answer gives each repository's newest change, however old, so one that comes late loses nothing. */
+  async function changes(request: ChangeRequest): Promise<Changes> {
+    round++;
+    const groups = byInstallation(identity, request.repositories, (entry) => entry);
+    const waitsForAll = request.isStarting || groups.length === 1;
+    const awaited: Promise<void>[] = [];
+    const asked = groups.map((group) => {
+      const survey = surveys.get(group.api.transport) ?? new InstallationSurvey(patience);
+      surveys.set(group.api.transport, survey);
+      const running = survey.run(() => ask(group, request));
+      if (waitsForAll || !survey.isSlow) awaited.push(running);
+      return survey;
+    });
+    await waitAtMost(waitsForAll ? Infinity : patience, Promise.all(awaited));
+    request.signal.throwIfAborted();
+    const answers = asked.map((survey) => survey.take());
+    return {
+      sightings: answers.flatMap(({ sightings }) => sightings),
+      unseen: answers.flatMap(({ unseen }) => unseen),
+      failure: answers.find(({ failure }) => failure !== undefined)?.failure,
+    };
   }
 
   return {

@@ -18,7 +18,7 @@ interface CursorState {
   readonly readAt: number;
   /** The latest change that a poll has seen. */
   readonly seenAt: number;
-  /** A catch-up is under way, or a ticket has begun to watch a thread. */
+  /** A catch-up is under way, a ticket has begun to watch a thread, or surveys may have asked under a former name. */
   readonly isBehind: boolean;
   readonly isUnsettled: boolean;
   /** Threads that changed lately are owed another visit. */
@@ -50,6 +50,7 @@ export class ReadStates {
       ...{ key, number: entry.number, start, readAt },
       seenAt: stamps.reduce((latest, at) => Math.max(latest, at), 0),
       isBehind:
+        cursor.name.toLowerCase() !== entry.name ||
         [issues, pulls, comments].some(({ catchUp }) => catchUp) ||
         numbers.some((each) => !rotation.has(each)),
       isUnsettled: agenda.unsettled.length > 0,

@@ -100,7 +100,7 @@ export async function firstCursors(
   const cursors = new Map<RepositoryKey, string>();
   let beginsNow = false;
   for (const { key, entry } of repositories.filter(({ cursor }) => cursor === undefined)) {
-    const from = discoveredFrom(before, selectors, entry);
+    const from = discoveredFrom(before, entry);
     // The only repository's own first poll tells its second's history apart, and so needs no wait.
     if (from === undefined && repositories.length === 1) continue;
     beginsNow ||= from === undefined;
@@ -124,14 +124,10 @@ export async function firstCursors(
   return { cursors, listed: Object.fromEntries(listed) };
 }
 
-function discoveredFrom(
-  listed: Listed,
-  selectors: readonly string[],
-  entry: ListedRepository,
-): number | undefined {
-  const times = selectors.flatMap((selector) => {
-    const earlier = isSelectedBy(selector, entry) && listed[selector];
-    if (!earlier) return [];
+/** By the patterns of the last survey, which covered it then even if the settings now do so in other words. */
+function discoveredFrom(listed: Listed, entry: ListedRepository): number | undefined {
+  const times = Object.entries(listed).flatMap(([selector, earlier]) => {
+    if (!isSelectedBy(selector, entry)) return [];
     const mayHaveLagged = entry.createdAt >= earlier.at - listingLag;
     return Math.max(earlier.start, mayHaveLagged ? Math.min(earlier.at, entry.createdAt) : earlier.at);
   });

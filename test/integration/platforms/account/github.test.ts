@@ -235,6 +235,13 @@ describe("GitHub's account", () => {
       assert.match((await desk.problems()).join(), /points are nearly spent\. Raise github\.pollInterval/);
     });
 
+    it('hears a repository that was made while it was stopped, though its pattern was reworded', async () => {
+      await start();
+      await ask(github.addRepository('acme/lib-new'), 'while stopped');
+      await start({ repositories: ['acme/lib-*', 'acme/docs'] });
+      assert.ok(await desk.message('while stopped'));
+    });
+
     it('keeps a repository that a listing has missed, and one that a survey failed for', async () => {
       await start();
       const missed = github.faults.rewrite({ path: '/user/repos' }, (json) =>
@@ -326,6 +333,35 @@ describe("GitHub's account", () => {
       installation.suspend();
       await desk.until(async () => /suspended on other/.test((await desk.problems()).join()));
       assert.equal(desk.keyOf('other/lib-0'), undefined);
+    });
+
+    it('hears one installation while another hangs, and that one once it answers', async () => {
+      await startApp({ pollInterval: 500, requestTimeout: 3_600_000 });
+      const { promise, resolve } = withResolvers();
+      const { authorization } = github.requests.findLast(({ path }) =>
+        path.endsWith('/installation/repositories'),
+      ).headers;
+      const hang = github.faults.before(
+        { method: 'POST', when: ({ headers }) => headers.authorization === authorization },
+        () => promise,
+      );
+      try {
+        await askApp('other/lib-0', 'held up');
+        await askApp('acme/lib-1', 'beside it');
+        await desk.until(() => desk.message('beside it'));
+        await desk.poll(3);
+        assert.ok(hang.hits > 0 && !(await desk.message('held up')));
+      } finally {
+        resolve();
+      }
+      await desk.until(() => desk.message('held up'));
+    });
+
+    it('starts though the first installation gets no token', async () => {
+      github.faults.down({ path: `/${app.installationOn('acme').id}/access_tokens` });
+      await startApp();
+      assert.deepEqual(desk.served(), ['other/lib-0']);
+      assert.match((await desk.problems()).join(), /Cannot list acme/);
     });
 
     it("lists again when its webhook tells of a new repository, and not for a stranger's installation", async () => {
