@@ -77,7 +77,7 @@ export interface SurveyedRepository {
   /** From its last stored batch. */
   readonly cursor: string | undefined;
   readonly watched: readonly ThreadId[];
-  /** It is neither being read nor waiting after a failure. */
+  /** It is not being read, and its last poll did not fail. */
   readonly isReady: boolean;
 }
 

@@ -1,9 +1,10 @@
 import { messageOf } from '../../domain/message-of.ts';
 import { forgeOf, type RepositoryKey } from '../../domain/repository.ts';
-import { hintedSources, hintsOf, removeHints } from '../../ledger/hints.ts';
+import { hintedSources } from '../../ledger/hints.ts';
 import type { DuePoll, ForgeAccount, Survey, SurveyedRepository } from '../../platforms/forge-account.ts';
 import type { AppContext } from '../context.ts';
 import { serveAgain } from '../recovery/serve-again.ts';
+import { AccountListings } from './account-listing.ts';
 import { AccountProblems } from './account-problems.ts';
 import { pollOnce, type PollOptions } from './poll-once.ts';
 import { type PollJob, RepositoryPolls } from './repository-polls.ts';
@@ -19,14 +20,15 @@ export class AccountPolls {
   readonly #account: ForgeAccount;
   readonly #polls: RepositoryPolls;
   readonly #glances: RepositoryPolls;
+  readonly #listings: AccountListings;
   readonly #problems: AccountProblems;
   #surveyedAt = -Infinity;
-  #listingFailure: unknown;
   #surveyTrouble: string | undefined;
 
   private constructor(account: ForgeAccount) {
     this.#account = account;
     this.#polls = new RepositoryPolls(account.pollInterval);
+    this.#listings = new AccountListings(account);
     this.#problems = new AccountProblems(account.name);
     this.#glances = new RepositoryPolls(account.pollInterval);
   }
@@ -55,7 +57,7 @@ export class AccountPolls {
     const { failures } = this.#polls;
     for (const key of failures.keys()) if (!served.has(key)) failures.delete(key);
     const unread = [...failures].map(([key, { error }]) => ({ key, name: served.get(key) ?? key, error }));
-    const other = failure ?? this.#listingFailure ?? this.#glances.failures.get(glanceJob)?.error;
+    const other = failure ?? this.#listings.failure ?? this.#glances.failures.get(glanceJob)?.error;
     const isOnly = served.size === 1;
     await this.#problems.show(app, { isOnly, unread, survey: this.#surveyTrouble, other });
 
@@ -103,7 +105,7 @@ export class AccountPolls {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#polls.close(), this.#glances.close()]);
+    await Promise.all([this.#polls.close(), this.#glances.close(), this.#listings.close()]);
   }
 
   #inState({ repositories }: AppContext, wanted: 'served' | 'unread'): Set<RepositoryKey> {
@@ -136,20 +138,25 @@ export class AccountPolls {
   ): Promise<{ due: DuePoll[]; repositories: SurveyedRepository[] }> {
     const account = this.#account;
     const { isStarting = false, signal } = options;
-    const hasFailures = this.#polls.failures.size > 0 || this.#listingFailure !== undefined;
+    const hasFailures = this.#polls.failures.size > 0 || this.#listings.failure !== undefined;
     const lists = !isStarting && (account.isListingDue(hasFailures) || isListingHinted);
-    if (lists) await this.#list(app, signal);
+    // After a webhook, the next survey may be minutes away.
+    const waiting = { waitsForAll: isStarting || isListingHinted, signal };
+    if (lists) await this.#listings.run(app, waiting);
 
     const attempt = async (): Promise<[Survey, SurveyedRepository[]]> => {
       // The workflow paces the retries of an only repository.
       const isHurried = isStarting || app.repositories.served(account.name).length === 1;
       if (isHurried) this.#polls.hurry();
-      const all = await surveyedRepositories(app, account, (key) => this.#polls.isReady(key));
+      // One that failed is tried again anyway, and must not take the turn of those that are read in turn.
+      const isReady = (key: RepositoryKey): boolean =>
+        !this.#polls.isRunning(key) && !this.#polls.failures.has(key);
+      const all = await surveyedRepositories(app, account, isReady);
       return [await surveyOnce(app, account, all, options), all];
     };
     let [survey, repositories] = await attempt();
     if (survey.needsListing && !lists) {
-      await this.#list(app, signal);
+      await this.#listings.run(app, waiting);
       [survey, repositories] = await attempt();
     }
     this.#surveyedAt = performance.now();
@@ -160,24 +167,11 @@ export class AccountPolls {
     const planned = new Map(survey.due.map(({ key, isBrief }) => [key, isBrief]));
     const unread = this.#inState(app, 'unread');
     const due = repositories.flatMap(({ key, isReady }) => {
-      const isBrief = this.#polls.failures.has(key) || unread.has(key) ? false : planned.get(key);
-      return isReady && isBrief !== undefined && !misnamed.has(key) ? { key, isBrief } : [];
+      const isRetry = this.#polls.failures.has(key) && this.#polls.isReady(key);
+      const isBrief = isRetry || unread.has(key) ? false : planned.get(key);
+      return (isReady || isRetry) && isBrief !== undefined && !misnamed.has(key) ? { key, isBrief } : [];
     });
     return { due, repositories };
-  }
-
-  /** While listing fails, the repositories stay as they were. */
-  async #list({ ledger, repositories }: AppContext, signal: AbortSignal): Promise<void> {
-    const { name } = this.#account;
-    const hints = await hintsOf(ledger.db, accountRow(name), 1000);
-    try {
-      await repositories.reconcile(name, await this.#account.list(repositories.known(name), signal));
-      this.#listingFailure = undefined;
-    } catch (error) {
-      signal.throwIfAborted();
-      this.#listingFailure = error;
-    }
-    if (hints.length > 0) await removeHints(ledger.db, accountRow(name), hints.at(-1)?.seq ?? 0);
   }
 }
 

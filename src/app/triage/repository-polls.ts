@@ -10,6 +10,11 @@ const retriesPerPoll = 4;
 
 export type PollJob = (signal: AbortSignal) => Promise<void>;
 
+export interface PollWaiting {
+  readonly waitsForAll: boolean;
+  readonly signal: AbortSignal;
+}
+
 interface PollFailure {
   readonly error: unknown;
   readonly count: number;
@@ -56,10 +61,7 @@ export class RepositoryPolls {
   }
 
   /** Runs these side by side. Unless it `waitsForAll`, it may resolve while some still run. */
-  async run(
-    polls: ReadonlyMap<RepositoryKey, PollJob>,
-    { waitsForAll, signal }: { readonly waitsForAll: boolean; readonly signal: AbortSignal },
-  ): Promise<void> {
+  async run(polls: ReadonlyMap<RepositoryKey, PollJob>, { waitsForAll, signal }: PollWaiting): Promise<void> {
     const awaited: Promise<void>[] = [];
     for (const [key, poll] of polls) {
       const running = this.#running.get(key) ?? this.#start(key, poll, signal);

@@ -208,6 +208,15 @@ describe("GitHub's account", () => {
       await desk.until(async () => (await desk.problems()).length === 0);
     });
 
+    it('gives the turns of repositories that fail to the others', async () => {
+      await start({ pollInterval: 1 });
+      github.faults.down({ when: ({ body }) => /on Repository/.test(body?.query) });
+      for (const each of all.slice(0, 5)) github.faults.down({ path: inside(each) });
+      await ask(all[6], 'behind five');
+      await desk.poll(3);
+      assert.ok(await desk.message('behind five'));
+    });
+
     it("waits for a repository's lists, or the survey, to show what the other has", async () => {
       await start();
       for (const [index, match] of [{}, { method: 'POST' }].entries()) {
@@ -342,15 +351,16 @@ describe("GitHub's account", () => {
         path.endsWith('/installation/repositories'),
       ).headers;
       const hang = github.faults.before(
-        { method: 'POST', when: ({ headers }) => headers.authorization === authorization },
+        { when: ({ headers }) => headers.authorization === authorization },
         () => promise,
       );
       try {
         await askApp('other/lib-0', 'held up');
         await askApp('acme/lib-1', 'beside it');
         await desk.until(() => desk.message('beside it'));
-        await desk.poll(3);
-        assert.ok(hang.hits > 0 && !(await desk.message('held up')));
+        // The sixth poll lists the repositories.
+        await desk.poll(6);
+        assert.ok(hang.hits === 2 && !(await desk.message('held up')));
       } finally {
         resolve();
       }
