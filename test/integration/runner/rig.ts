@@ -66,6 +66,8 @@ export class RecordingControl implements ControlApi {
     text: 'There are pictures.',
     images: takesImages ? pictures.map(({ address }) => asImage(png(Number(address)))) : [],
   });
+  checklist = [];
+  checklistChanged: ControlApi['checklistChanged'] = async (_, items) => void (this.checklist = items);
   appendLog: ControlApi['appendLog'] = async (_, entry) => void this.log.push(entry);
   spent: ControlApi['spent'] = async (_, cost) => void this.costs.push(cost);
   admitRequest: ControlApi['admitRequest'] = async () => this.cap;

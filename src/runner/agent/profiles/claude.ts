@@ -11,6 +11,9 @@ const keys = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'];
 const switches = {
   // Otherwise Steward's tools are hidden until the model searches for them.
   ENABLE_TOOL_SEARCH: 'false',
+  // One tool that gives its whole to-do list, which the status comment shows.
+  CLAUDE_CODE_ENABLE_TASKS: '0',
+  CLAUDE_CODE_ENABLE_TODO_TOOLS: '1',
   CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: 'false',
   CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
   CLAUDE_CODE_DISABLE_CRON: '1',
@@ -54,7 +57,7 @@ const settings = {
 };
 
 /** The others need a person, the web or a process that outlives the turn. */
-const tools = ['Agent', 'Bash', 'Edit', 'NotebookEdit', 'Read', 'Write'];
+const tools = ['Agent', 'Bash', 'Edit', 'NotebookEdit', 'Read', 'TodoWrite', 'Write'];
 
 export const claude: Profile = {
   savesCostOnExit: true,

@@ -47,6 +47,8 @@ const fixed = {
   'skills.include_instructions': false,
   'features.multi_agent_v2.expose_spawn_agent_model_overrides': false,
   'tools.experimental_request_user_input.enabled': false,
+  // Its to-do list, which the status comment shows.
+  'tools.update_plan.enabled': true,
   'analytics.enabled': false,
   'feedback.enabled': false,
   'otel.exporter': 'none',

@@ -105,6 +105,7 @@ for (const subject of subjects) {
           {
             shell: `echo install > install.md; git commit -qam Fix; ${waitFor('steered')}; echo "$((6 * 7)) done"`,
           },
+          subject.plans,
           { tool: 'report', input: { state: 'ready', summary: 'Fixed' } },
           { say: 'The typo is fixed.' },
         ],
@@ -131,6 +132,7 @@ for (const subject of subjects) {
       );
       assertRecordedAsBilled();
       assert.deepEqual(rig.control.answered, [1]);
+      assert.deepEqual(rig.control.checklist, [{ text: 'Fix it', state: 'doing' }]);
     });
 
     it('is cancelled when a command keeps a message waiting', async () => {

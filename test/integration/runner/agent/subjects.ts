@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import type { Context } from 'mocha';
 import type { Price } from '../../../../src/domain/usage.ts';
 import type { AgentSettings } from '../../../../src/runner/index.ts';
+import type { Step } from '../../../support/model/script.ts';
 import { SECRET } from '../rig.ts';
 
 /** A real agent, and a model for it. */
@@ -12,6 +13,8 @@ export interface Subject {
   /** What the provider's price list says. */
   listPrice: Required<Price>;
   takesImages?: true;
+  /** A call of its own to-do tool, with the step `Fix it` under way. */
+  plans: Step;
   /** The variable that names its adapter's program, if it is not bundled. */
   variable?: string;
 }
@@ -19,12 +22,17 @@ export interface Subject {
 export const subjects: Subject[] = [
   {
     use: 'opencode',
+    plans: {
+      call: /^todowrite$/,
+      input: { todos: [{ content: 'Fix it', status: 'in_progress', priority: 'high' }] },
+    },
     model: 'zai/glm-5.2',
     env: { ZHIPU_API_KEY: SECRET },
     listPrice: { input: 1.4, output: 4.4, cacheRead: 0.26, cacheWrite: 0 },
   },
   {
     use: 'codex',
+    plans: { call: /^update_plan$/, input: { plan: [{ step: 'Fix it', status: 'in_progress' }] } },
     model: 'gpt-5',
     takesImages: true,
     env: { OPENAI_API_KEY: SECRET },
@@ -33,6 +41,10 @@ export const subjects: Subject[] = [
   },
   {
     use: 'claude',
+    plans: {
+      call: /^TodoWrite$/,
+      input: { todos: [{ content: 'Fix it', status: 'in_progress', activeForm: 'Fix it' }] },
+    },
     model: 'claude-sonnet-4-5',
     takesImages: true,
     env: { ANTHROPIC_API_KEY: SECRET },
