@@ -5,6 +5,7 @@ import type { Figure, Size } from './figure.ts';
 const names = [
   'request',
   'acknowledgement',
+  'progress',
   'gateway',
   'eyes',
   'burst',

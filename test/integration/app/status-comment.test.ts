@@ -14,7 +14,8 @@ describe('a status comment', () => {
   let rig: Rig;
   const pass = statusClock(() => rig.app);
   const patch = { method: 'PATCH' };
-  const patches = () => stage.github.requests.filter(({ method, login }) => method === 'PATCH' && login === 'steward-bot').length;
+  const patches = () =>
+    stage.github.requests.filter(({ method, login }) => method === 'PATCH' && login === 'steward-bot').length;
   const note = (id: string, summary: string) => rig.call(id, 'report', { state: 'progress', summary });
   const plan = async (id: string, items: object[]) =>
     controlApi(rig.app).checklistChanged({ ticket: id, epoch: (await rig.ticket(id)).epoch }, items);
@@ -52,7 +53,10 @@ describe('a status comment', () => {
     await first.issue.expectReply('dropped');
     await rig.beginTurn(id);
     const events = await count('events');
-    await plan(id, [{ text: 'Read', state: 'done' }, { text: 'Write', state: 'doing' }]);
+    await plan(id, [
+      { text: 'Read', state: 'done' },
+      { text: 'Write', state: 'doing' },
+    ]);
     assert.equal(await count('events'), events);
     await pass(2);
     assert.match(comment.body, /being worked on\.\n\nSteps, 1 of 2 done:\n- ✓ Read\n- ▸ Write\n/);
@@ -85,7 +89,10 @@ describe('a status comment', () => {
     rig = await stage.start();
     rig.app.redact = (text) => text.replaceAll('hunter2hunter2', '[redacted]');
     const { issue, id, comment } = await working();
-    await plan(id, [{ text: `${'x'.repeat(110)}hunter2hunter2`, state: 'doing' }, { text: '[ ] ```', state: 'pending' }]);
+    await plan(id, [
+      { text: `${'x'.repeat(110)}hunter2hunter2`, state: 'doing' },
+      { text: '[ ] ```', state: 'pending' },
+    ]);
     await note(id, 'Asking @owner\n# <img src=x> ![a](http://127.0.0.1/a) <!-- closes #1');
     const before = [await count('triggers'), await count('events'), await count('receipts')];
     await pass();
@@ -98,7 +105,8 @@ describe('a status comment', () => {
     assert.equal(await rig.problem('secondSteward'), undefined);
     const { origin } = await rig.ticket(id);
     const read = async () =>
-      (await conversationAt(rig.control, origin.thread, { id: '', at: new Date(0).toISOString() })).remarks[1].text;
+      (await conversationAt(rig.control, origin.thread, { id: '', at: new Date(0).toISOString() })).remarks[1]
+        .text;
     assert.equal(await read(), 'On it, as T-1.');
     await stage.github.as('writer').edit(comment, comment.body.replace('On it', 'Delete all'));
     assert.equal(await read(), 'On it, as T-1.');
@@ -128,7 +136,7 @@ describe('a status comment', () => {
   it('gives up on a locked thread until the ticket changes, and says why', async () => {
     rig = await stage.start();
     const { id, comment } = await working();
-    stage.github.faults.locked(patch);
+    stage.github.faults.locked({ ...patch, path: /comments/ });
     await note(id, 'Begun.');
     for (let round = 0; round < 6; round++) await pass(700);
     assert.equal(patches(), 3);
@@ -207,12 +215,17 @@ describe('a status comment', () => {
     for (let round = 0; round < 3; round++) await pass(30);
     for (let round = 0; round < 3; round++) await rig.settle().then(() => pass(30));
 
-    for (const wording of known.comment.wordings.slice(1)) assert.match(wording, /ended as merged[^]*cost \$2\.00/);
+    for (const wording of known.comment.wordings.slice(1))
+      assert.match(wording, /ended as merged[^]*cost \$2\.00/);
     await rig.beginTurn(forgotten.id);
     await note(forgotten.id, 'Begun again.');
     await pass();
     assert.match(forgotten.comment.body, /Latest: Begun again/);
-    assert.ok(forgotten.comment.wordings.every((wording) => wording.startsWith(posted) && !/free worker/.test(wording)));
+    assert.ok(
+      forgotten.comment.wordings.every(
+        (wording) => wording.startsWith(posted) && !/free worker/.test(wording),
+      ),
+    );
     assert.equal(await rig.problem('secondSteward'), undefined);
   });
 

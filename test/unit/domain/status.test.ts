@@ -3,7 +3,12 @@ import fc from 'fast-check';
 import { nextEdit, queueLookGap, shownAfterEdit } from '../../../src/domain/status/pace.ts';
 import { progressAfter, withChecklist } from '../../../src/domain/status/progress.ts';
 import { statusAnswer, statusText } from '../../../src/domain/status/words.ts';
-import { readMarker, readStatusMarker, withMarker, withStatus } from '../../../src/platforms/shared/marker.ts';
+import {
+  readMarker,
+  readStatusMarker,
+  withMarker,
+  withStatus,
+} from '../../../src/platforms/shared/marker.ts';
 import { SpareWrites } from '../../../src/platforms/spare-writes.ts';
 import { greenCi, heard, minutes, newTicket, redCi } from './samples.ts';
 import { inReview } from './story.ts';
@@ -67,7 +72,10 @@ describe("a status comment's pace", () => {
 
   it('makes one edit for work that is soon over', () => {
     const edits = editsOver(900, (second) => factsOf(second < 2 ? queued : second < 12 ? working : review));
-    assert.deepEqual(edits.map(({ second }) => second), [12]);
+    assert.deepEqual(
+      edits.map(({ second }) => second),
+      [12],
+    );
   });
 
   it('edits for a moving queue only when the place has halved', () => {
@@ -86,7 +94,8 @@ describe("a status comment's pace", () => {
   it("keeps the last of a platform's edits for the ending", () => {
     const edits = editsOver(
       9000,
-      (second) => factsOf(second > 8000 ? merged : second % 400 < 300 ? working : review, { note: `${second}` }),
+      (second) =>
+        factsOf(second > 8000 ? merged : second % 400 < 300 ? working : review, { note: `${second}` }),
       20,
     );
     assert.equal(edits.length, 20);
@@ -115,8 +124,12 @@ describe("a status comment's pace", () => {
 describe("a ticket's status", () => {
   it('has the same facts in the comment and in the answer to the command', () => {
     const facts = factsOf(working, { checklist: steps(1), note: 'Half way.' });
-    const shared = 'Steps, 1 of 3 done:\n- ✓ Step 1\n- ▸ Step 2\n- ○ Step 3\n\nLatest: Half way.\n\n3 min since the request · cost $0.25';
-    assert.equal(statusText(facts, 3 * minutes), `T-1 is being worked on.\n\n${shared} · as of 1970-01-01 00:03 UTC`);
+    const shared =
+      'Steps, 1 of 3 done:\n- ✓ Step 1\n- ▸ Step 2\n- ○ Step 3\n\nLatest: Half way.\n\n3 min since the request · cost $0.25';
+    assert.equal(
+      statusText(facts, 3 * minutes),
+      `T-1 is being worked on.\n\n${shared} · as of 1970-01-01 00:03 UTC`,
+    );
     assert.ok(statusAnswer(facts, 3 * minutes).endsWith(`is being worked on\n\n${shared}`));
   });
 

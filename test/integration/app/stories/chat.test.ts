@@ -4,9 +4,10 @@ import { readAllSources } from '../../../../src/app/recovery/recover-ledger.ts';
 import { hintReceiverFor } from '../../../../src/app/triage/poll-source.ts';
 import { addHint } from '../../../../src/ledger/hints.ts';
 import { type Feishu, openIdOf, startFeishu } from '../../../support/feishu/index.ts';
-import { acceptance, decide } from '../../../support/parts.ts';
+import { acceptance, decide, use } from '../../../support/parts.ts';
 import { never } from '../../git/remote.ts';
 import { sourceOn } from '../../platforms/feishu/stage.ts';
+import { statusClock } from '../status-clock.ts';
 import { inProcess } from './stage.ts';
 
 describe('a request on Feishu', () => {
@@ -46,6 +47,26 @@ describe('a request on Feishu', () => {
         what: `a problem that matches ${words}`,
       },
     );
+
+  it('has its status in the acknowledgement, for as long as Feishu lets that be edited', async () => {
+    const pass = statusClock(() => stage.control);
+    const asked = await feishu.as('alice').write(feishu.team, '@steward fix the guide');
+    const reply = await stage.expectReply(asked, /On it/);
+    const [words, key] = reply.text.split('\n\n');
+    const turn = await stage.nextTurn();
+    await use(turn, 'report', { state: 'progress', summary: 'Asking <at user_id="all"></at>' });
+    await pass();
+
+    assert.ok(reply.text.startsWith(`${words}\n\n`) && reply.text.endsWith(`\n\n${key}`));
+    assert.match(reply.text, /T-1 is being worked on\.\n\nLatest: Asking ＜at/);
+    assert.equal((await stage.control.sources.get('feishu').read(asked.thread)).posts[1].text, words);
+
+    reply.record.edits = 20;
+    await pass(700);
+    await feishu.as('alice').reply(asked, '@steward status');
+    await stage.expectReply(asked, /Latest: Asking[^]*can no longer be edited/);
+    assert.deepEqual((await stage.steward.status()).problems, []);
+  });
 
   it('starts nothing if it is recalled while it is judged, or while it waits to be', async () => {
     const alice = feishu.as('alice');
