@@ -52,8 +52,8 @@ describe('an agent that misbehaves', () => {
       new URL(github.url).host,
       new URL(other.turn.mcp.url).host,
     ]) {
-      assert.match((await turn.sh(`curl -sS --noproxy '*' ${address}`)).output, /^curl: \(7\)/, address);
-      assert.match((await turn.sh(`curl -sS --noproxy '' --proxytunnel ${address}`)).output, /403/, address);
+      assert.match((await turn.sh(`curl -sS --noproxy '*' ${address}`)).output, /^curl: \(7\)/);
+      assert.match((await turn.sh(`curl -sS --noproxy '' --proxytunnel ${address}`)).output, /403/);
     }
     const headers = { authorization: `Bearer ${turn.mcp.token}` };
     assert.equal((await fetch(other.turn.mcp.url, { method: 'POST', headers })).status, 401);

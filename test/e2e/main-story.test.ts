@@ -155,7 +155,7 @@ describe('a request', () => {
     await first.dead();
     assert.equal((await steward.ticket(id)).stage, 'working');
 
-    writeFileSync(path.join(first.env.HOME, 'go'), '');
+    writeFileSync(path.join(first.cwd, '../home/go'), '');
 
     const second = await agent.nextTurn();
     assert.match(second.prompt, /it succeeded[^]*built well/);

@@ -19,8 +19,13 @@ export interface Toolchains {
   readonly javaStores: readonly string[];
 }
 
-/** These tools would otherwise name an environment for the clone's path, which `prepare` and the worker spell differently. */
-const DEFAULTS = { POETRY_VIRTUALENVS_IN_PROJECT: 'true', PIPENV_VENV_IN_PROJECT: '1' };
+const DEFAULTS = {
+  // These would otherwise name an environment for the clone's path, which `prepare` and the worker spell differently.
+  POETRY_VIRTUALENVS_IN_PROJECT: 'true',
+  PIPENV_VENV_IN_PROJECT: '1',
+  // The home and the clone are separate mounts, and uv warns at each install that it cannot link across them.
+  UV_LINK_MODE: 'copy',
+};
 
 /** Distributions keep these parts of Java, Maven and Python in /etc. Maven's `settings.xml` is not among them. */
 const inEtc = (): string[] => [

@@ -5,11 +5,15 @@ import { posix } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { ConfinedGit } from '../confined-git.ts';
 
+const IS_COPYABLE = 'copyable';
 const TRACKED = 'git ls-tree -r -t -z --name-only HEAD';
 /** A file system that notes the listing of a directory notes the reading of a file too. */
 const PROBE = '.git/refs';
 /** As old as the start of the watch. */
 export const WATCH_MARK = '.git/prepare-began';
+
+/** Installers of hooks write these, and they are copied. Any other write within `.git` cannot be. */
+const WROTE_IN_GIT = `find .git -type f -newer ${WATCH_MARK} ! -path .git/config ! -path '.git/hooks/*' ! -path .git/index`;
 
 export interface PrepareInputs {
   /** The files that it read, and the directories that it listed. */
@@ -31,14 +35,19 @@ export async function startWatchingReads(git: ConfinedGit): Promise<void> {
   await git.run({ purpose: 'reset the access times', steps });
 }
 
-/** Gives nothing for a commit with a submodule, since what `prepare` did within that is unknown. */
+/**
+ * Gives nothing where a copy cannot stand for a run: `prepare` left nothing in the clone, and so is run for another
+ * effect, or it changed git's own files, or it may have worked within a submodule.
+ */
 export async function inputsRead(git: ConfinedGit): Promise<PrepareInputs | undefined> {
   const steps = [
     `${TRACKED} | xargs -0 stat --printf '%X %n\\0' -- ${PROBE} 2>/dev/null || true`,
+    `[ -z "$(${WROTE_IN_GIT})" ] && [ -n "$(git ls-files -o --directory)" ] && printf ${IS_COPYABLE}`,
     // Git would otherwise take every file for changed, and write it again.
     'git update-index -q --refresh >/dev/null || true',
   ];
   const times = (await git.stream({ purpose: 'read the access times', steps }, text)).split('\0');
+  if (times.pop() !== IS_COPYABLE) return undefined;
   const unread = new Set(
     times.filter((line) => line.startsWith('0 ')).map((line) => line.slice('0 '.length)),
   );

@@ -38,7 +38,7 @@ export function packages(origin: string): Record<string, string | Buffer> {
     '1.0.0': { name: 'tiny', version: '1.0.0', dist: { tarball: `${origin}/npm/tiny.tgz` } },
   };
   return {
-    '/npm/tiny': JSON.stringify({ name: 'tiny', versions }),
+    '/npm/tiny': JSON.stringify({ name: 'tiny', 'dist-tags': { latest: '1.0.0' }, versions }),
     '/npm/tiny.tgz': pack('tar', {
       'package/package.json': '{ "name": "tiny", "version": "1.0.0" }',
       'package/index.js': 'module.exports = 42;',
@@ -130,7 +130,7 @@ export const projects: Record<string, { needs: string[]; files: Files; passed: R
         'Mine.java': `class Mine { public static void main(String[] a) throws Exception {
         System.out.println(java.nio.file.Files.readString(java.nio.file.Path.of(System.getProperty("user.home"), ".m2/repository/test/far/1/far-1.pom"))); } }`,
       },
-      commands: { prepare: 'mvn -B validate', check: 'java Mine.java' },
+      commands: { prepare: 'mvn -B validate && mkdir target', check: 'java Mine.java' },
       passed: /<answer>42/,
     },
     C: {

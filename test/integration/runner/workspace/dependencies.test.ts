@@ -75,6 +75,14 @@ describe("a repository's dependencies", () => {
     assert.equal(await printed('T-4'), 'installed is-odd for arm\n');
   });
 
+  it('are never copied in place of a command whose effect a copy would lose', async () => {
+    const { printed, under } = await openProject();
+    for (const [index, effect] of ['true', 'mkdir made; git tag built'].entries()) {
+      under({ workspace: { prepare: `${effect}; echo ran`, timeout: 60_000 } });
+      assert.deepEqual([await printed(`A-${index}`), await printed(`B-${index}`)], ['ran\n', 'ran\n'], effect);
+    }
+  });
+
   it('are kept only from the default branch, and only for its own repository and never for a fork', async () => {
     const { printed, push, under, control, git } = await openProject();
     const cold = 'downloading left-pad\ninstalled left-pad for all\n';
