@@ -15,6 +15,7 @@ import {
   repliesOn,
 } from './findings.ts';
 import { type Kill, Killer, moments } from './killer.ts';
+import { Labels } from './labels.ts';
 import type { Plan } from './plans.ts';
 import { note, type Report, seconds } from './report.ts';
 import { backUp, loseStateAndRestore } from './restore.ts';
@@ -38,6 +39,7 @@ export class Campaign {
   readonly #stories: Story[] = [];
   readonly #outsiders: ThreadView[] = [];
   readonly #branches: Branches;
+  readonly #labels: Labels;
   readonly #findings: Finding[] = [];
   readonly #restore = { listed: 0, askedAgain: 0, unsent: 0 };
   #hasBackup = false;
@@ -46,6 +48,7 @@ export class Campaign {
   constructor(stage: Stage, forge: TestForge, plan: Plan, seed: string) {
     this.#forge = forge;
     this.#branches = new Branches(forge);
+    this.#labels = new Labels(forge);
     this.#stage = stage;
     this.#plan = plan;
     this.#seed = seed;
@@ -54,6 +57,7 @@ export class Campaign {
   }
 
   async run(): Promise<Report> {
+    await this.#labels.create();
     const faults = setFaults(this.#forge, this.#dice('faults'));
     this.#listen();
     await this.#play().catch((error: Error) => this.#broken(error.message));
@@ -70,6 +74,7 @@ export class Campaign {
       'Follow-ups': sum(this.#stories.map(({ asked }) => asked.length - 1)),
       Deliveries: sum([...this.#branches.pushes.values()].map(({ size }) => size)),
       "Workers' answers": this.#worker.answers.filter(({ promised }) => promised).length,
+      Labellings: this.#labels.written,
       Kills: done.length,
       ...Object.fromEntries([
         ...['service', 'agent', 'Temporal'].map((who) => [`  ${who}`, kills(({ victim }) => victim === who)]),
@@ -108,9 +113,10 @@ export class Campaign {
       await killer.reach('eval', turn);
       await accept(turn);
     });
-    agent.onTurn((turn) => {
+    agent.onTurn(async (turn) => {
       killer.prompted(turn);
       this.#countWorkers(turn);
+      await this.#labels.askFor(turn);
       return this.#worker.play(turn, () => killer.reach('turn', turn));
     });
     faults.before({ method: 'POST', path: /\/(pulls|git-receive-pack)$/ }, () => killer.reach('delivery'));
@@ -166,6 +172,7 @@ export class Campaign {
     const { steward } = this.#stage;
     await loseStateAndRestore(steward);
     for (const story of this.#stories) story.noteLoss();
+    this.#labels.noteLoss();
     for (const answer of this.#worker.answers.filter(
       ({ text, promised }) => promised && postsOf(this.#forge, text) === 0,
     )) {
@@ -224,6 +231,7 @@ export class Campaign {
       ...stories.flatMap((story) => findingsOn(story, this.#branches.pushes)),
       ...findingsOnMixing(stories),
       ...this.#branches.findings(),
+      ...this.#labels.findings(stories),
       ...findingsOnAnswers(this.#forge, this.#worker.answers),
     );
     for (const issue of this.#outsiders)

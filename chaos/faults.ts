@@ -8,7 +8,7 @@ const lag = 600;
 const failuresPerThread = 2;
 
 export const isWrite = ({ method, path }: SeenRequest) =>
-  method === 'POST' && /\/(comments|pulls|git-receive-pack)$/.test(path);
+  method === 'POST' && /\/(comments|labels|pulls|git-receive-pack)$/.test(path);
 
 /** Makes the forge unreliable. Gives each fault, which counts its hits. Only the stand-in can be made to lag. */
 export function setFaults({ faults }: TestForge, dice: Dice): Record<string, Fault> {

@@ -9,6 +9,7 @@ import { keepEvidence, printEvidence } from './evidence.ts';
 import { settleTime } from './faults.ts';
 import type { Finding } from './findings.ts';
 import { flood } from './flood.ts';
+import { label } from './labels.ts';
 import { full, short } from './plans.ts';
 import { copyProgram } from './program.ts';
 import { print, seconds } from './report.ts';
@@ -48,6 +49,7 @@ try {
         ...forge.settings,
         ...{ pollInterval: '1s', writeInterval: '0s', settleTime: `${settleTime}ms`, requestTimeout: '5s' },
       },
+      policy: { labels: [label] },
       // The flood's worker reads nothing and says nothing, and its turn must last.
       budgets: flags.flood ? { steering: '1h', silence: '1h' } : {},
     },

@@ -10,6 +10,7 @@ export const budgetsSection: z.ZodType<Budgets> = section({
   silence: span.default(ms('15m')),
   turns: count(1).default(10),
   rounds: count(0).default(3),
+  reruns: count(0).default(2),
   corrections: count(0).default(2),
   retries: count(0).default(3),
   retryDelay: span.default(ms('10s')),

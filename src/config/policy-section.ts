@@ -51,6 +51,17 @@ export const pathPattern: z.ZodType<string> = text('a pattern, such as "deploy/*
   },
 );
 
+const labelPattern = text('a label or a pattern, such as bug or "area/*"').transform((written, context) => {
+  const fault = globFault(written);
+  if (fault) return refuse(context, `holds ${quoted(written)}, which ${fault}.`);
+  return alternativesOf(written)?.some((glob) => /[,，、]/.test(glob))
+    ? refuse(
+        context,
+        `holds ${quoted(written)}, which is read as one label. Write several as [bug, "area/*"], and a * for a comma in a name.`,
+      )
+    : written;
+});
+
 /** With a space after its colon, YAML reads `team: acme/core` as a section. */
 function unspaced(input: unknown): unknown {
   const [entry, ...others] = Object.entries(z.record(z.string(), z.string()).safeParse(input).data ?? {});
@@ -91,7 +102,7 @@ const rules = list(
   }
 });
 
-// An unset list of `bases` or `generated` is left out, so that the stored policy is the same after an upgrade.
+// An unset list of `bases`, `labels` or `generated` is left out, so that the stored policy is the same after an upgrade.
 export const policySection: z.ZodType<Policy> = section({
   allow: set(allowed, 'List who may ask, such as [your-login].'),
   bots: set(bot).default([]),
@@ -106,6 +117,7 @@ export const policySection: z.ZodType<Policy> = section({
   }).transform(({ ci, feishu, ...messages }) => ({ messages: { ...messages, ...feishu }, ci })),
   rules: rules.default([]),
   bases: set(pathPattern).optional(),
+  labels: set(labelPattern).optional(),
   limits: section({
     protectedPaths: list(pathPattern)
       // The last pattern that matches decides, so a repeat counts where there are exceptions.
@@ -120,4 +132,8 @@ export const policySection: z.ZodType<Policy> = section({
     approvals: count(0).default(1),
     maxLines: count(1).default(200),
   }),
-}).transform(({ bases, ...policy }) => ({ ...policy, ...(bases && { bases }) }));
+}).transform(({ labels, bases, ...policy }) => ({
+  ...policy,
+  ...(bases && { bases }),
+  ...(labels && { labels }),
+}));

@@ -10,6 +10,8 @@ export interface Budgets {
   readonly turns: number;
   /** Wakes by CI, by conflicts, by bots and by policy notices, each, between people's messages. */
   readonly rounds: number;
+  /** Times that the worker may rerun one commit's failed jobs. */
+  readonly reruns: number;
   /** Times that a refused delivery goes back to the worker. */
   readonly corrections: number;
   /** Further tries after a transient failure, and the wait before the first of them. */

@@ -1,4 +1,5 @@
 import type { InspectionPassed, PublishResult, DeliveryRejection } from './delivery.ts';
+import type { ActionFailed, ForgeToolEvent } from './forge-action.ts';
 import type { Person, Standing } from './person.ts';
 import type { Reply, ReviewComment } from './receipt.ts';
 import type { Address, PullRequest, ThreadId } from './thread.ts';
@@ -79,6 +80,7 @@ export type TurnEvent = { readonly epoch: number } & (
     }
   | { readonly kind: 'handedBack'; readonly message: string; readonly reason: string }
   | { readonly kind: 'followed' | 'unfollowed'; readonly thread: ThreadId }
+  | ForgeToolEvent
 );
 
 /** How the step of one epoch came out. */
@@ -139,5 +141,6 @@ export type HostEvent =
   /** `.steward.yaml` names the branch, before there is a clone. */
   | { readonly kind: 'branchNamed'; readonly branch: string }
   | { readonly kind: 'fileFaulty'; readonly epoch: number; readonly fault: string }
+  | ActionFailed
   | { readonly kind: 'timePassed' }
   | { readonly kind: 'unpaused'; readonly pausedAt: number };

@@ -1,5 +1,6 @@
 import { deliverySteps } from './delivery.ts';
 import type { TicketEvent, TriggerEvent } from './events.ts';
+import { describeToolEvent } from './forge-action.ts';
 import { oneLine } from './markdown.ts';
 import { pullLabel } from './thread.ts';
 import type { TurnEnding } from './turn.ts';
@@ -54,6 +55,13 @@ export function inFull(event: TicketEvent): string {
     case 'followed':
     case 'unfollowed':
       return `Worker ${event.kind} ${event.thread}`;
+    case 'lookedUp':
+    case 'labelled':
+    case 'reran':
+    case 'rerunsSpent':
+    case 'resolving':
+    case 'actionFailed':
+      return describeToolEvent(event);
     case 'turnEnded':
       return describeTurnEnding(event.result.ending);
     case 'inspected':

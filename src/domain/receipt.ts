@@ -1,3 +1,4 @@
+import { type ForgeAction, isForgeAction } from './forge-action.ts';
 import type { Address } from './thread.ts';
 import type { Message } from './trigger.ts';
 
@@ -27,6 +28,8 @@ export interface Reply {
   readonly replaces?: string;
   /** Names news that a thread is told once, however many tickets and Evals have it to tell. */
   readonly once?: string;
+  /** Its review thread is resolved once it is posted. */
+  readonly resolvesThread?: boolean;
 }
 
 export interface ReviewComment {
@@ -48,7 +51,7 @@ export interface Receipt {
   /** Derived from its cause, so that the same cause never makes a second one. */
   readonly key: string;
   readonly ticket: string | null;
-  readonly content: Reply | Errand;
+  readonly content: Reply | Errand | ForgeAction;
   /** Answers to commands go out while Steward is paused. */
   readonly duringPause: boolean;
   readonly state: 'pending' | 'sent' | 'dropped';
@@ -71,7 +74,7 @@ export type Errand =
   | { readonly kind: 'removal'; readonly to: Address; readonly of: string };
 
 export function isReply(content: Receipt['content']): content is Reply {
-  return content.kind !== 'reaction' && content.kind !== 'removal';
+  return content.kind !== 'reaction' && content.kind !== 'removal' && !isForgeAction(content);
 }
 
 export interface Pacing {
@@ -133,7 +136,12 @@ export function nextToSend(pending: readonly Receipt[], paused: boolean): Receip
   for (const receipt of pending) {
     if (paused && !receipt.duringPause) continue;
     if (receipt.ticket !== null && waitingTickets.has(receipt.ticket)) continue;
-    if (receipt.ticket !== null && receipt.failures < failuresBeforePassing)
+    // A rerun may wait long for its run to end, and no reply depends on an action.
+    if (
+      receipt.ticket !== null &&
+      receipt.failures < failuresBeforePassing &&
+      !isForgeAction(receipt.content)
+    )
       waitingTickets.add(receipt.ticket);
     if (!next || receipt.dueAt < next.dueAt) next = receipt;
   }

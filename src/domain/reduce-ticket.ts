@@ -9,6 +9,7 @@ import { applyConsequences } from './rules/consequences.ts';
 import { checked, inspected, mergeConsidered, published } from './rules/delivery.ts';
 import { putOnHold, say, subscribe, tellWorker, type TicketDraft } from './rules/draft.ts';
 import { assignmentEnded, closeAssignment, end, reopen } from './rules/end.ts';
+import { followResolutions, takeRerunFailure } from './rules/forge-tools.ts';
 import { hostEvent, loseJobs } from './rules/host.ts';
 import { isStepResult, refusalOf } from './rules/refusals.ts';
 import { onPolicyChange, onTrigger, personSpoke } from './rules/triggers.ts';
@@ -29,6 +30,7 @@ export function reduceTicket(ticket: Ticket, event: TicketEvent, now: number, bu
   if (refusal !== undefined) return { ticket, replies: [], holdings: [], refusal };
   const draft: TicketDraft = { ticket: { ...ticket }, now, budgets, replies: [], holdings: [] };
   take(draft, event);
+  followResolutions(draft, event);
   applyConsequences(draft);
   // Whatever follows from a forgotten past was said at the time.
   const replies = event.kind === 'caughtUp' ? [] : draft.replies;
@@ -63,6 +65,7 @@ function take(draft: TicketDraft, event: TicketEvent): void {
     case 'repositoryLost':
     case 'repositoryBack':
     case 'baseChanged':
+    case 'actionFailed':
     case 'branchNamed':
     case 'fileFaulty':
     case 'timePassed':
@@ -80,7 +83,7 @@ function fromOutside(draft: TicketDraft, event: OutsideEvent): void {
   const { ticket } = draft;
   switch (event.kind) {
     case 'heard':
-      return onTrigger(draft, event);
+      return takeRerunFailure(draft, event) ? undefined : onTrigger(draft, event);
     case 'extended':
       if (ticket.outcome) reopen(draft);
       ticket.requester = event.by;

@@ -1,6 +1,7 @@
 import type { Approval } from './approval.ts';
 import type { BranchSpec } from './change.ts';
 import type { Delivery, Offer } from './delivery.ts';
+import type { Reruns, Resolution } from './forge-action.ts';
 import type { Strength } from './mandate.ts';
 import type { Note } from './note.ts';
 import type { Person } from './person.ts';
@@ -65,6 +66,9 @@ export interface Ticket {
   readonly unanswered?: readonly { readonly id: string; readonly to: Address }[];
   /** It has posted a review since a person last spoke. That is its answer, so no summary or second review follows. */
   readonly hasReviewed?: boolean;
+  readonly reruns?: Reruns;
+  /** They wait for the delivery of the commit that answers them. */
+  readonly resolutions?: readonly Resolution[];
 
   /** The newest report but for `progress`, which counts only as having reported. */
   readonly report: { readonly state: ReportState; readonly summary: string } | null;

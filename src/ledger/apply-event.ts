@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
 import type { TicketEvent } from '../domain/events.ts';
+import { actionsOf } from '../domain/forge-action.ts';
 import { heldInTurn } from '../domain/inbox.ts';
 import type { ReplyKind } from '../domain/receipt.ts';
 import { reduceTicket, type Reduction } from '../domain/reduce-ticket.ts';
@@ -8,7 +9,7 @@ import type { Ticket } from '../domain/ticket.ts';
 import { budgetsFor } from './budgets.ts';
 import type { Db } from './database.ts';
 import { storeHoldings } from './holdings.ts';
-import { addReply, addReplyOnce, withdrawReplies } from './receipts.ts';
+import { addAction, addReply, addReplyOnce, withdrawReplies } from './receipts.ts';
 import { mostAnswers } from './stamps.ts';
 import { loadTicket, storeSubscriptions } from './tickets.ts';
 import type { Tx } from './transaction.ts';
@@ -46,15 +47,17 @@ export async function apply(
       await addReplyOnce(tx, once, reply, ticketId);
       continue;
     }
-    const answers = await answeredBy(tx.db, ticket, reply.kind, event);
-    const summary = reply.kind === 'answer' && event.kind !== 'replied' && { isSummary: true };
-    await addReply(
-      tx,
-      replyKey(ticketId, id, index),
-      { ...reply, ...summary, answers },
-      { ticket: ticketId },
-    );
+    const answers = reply.answers ?? (await answeredBy(tx.db, ticket, reply.kind, event));
+    const summary = reply.kind === 'answer' &&
+      event.kind !== 'replied' &&
+      !reply.answers && { isSummary: true };
+    const key = replyKey(ticketId, id, index);
+    await addReply(tx, key, { ...reply, ...summary, answers }, { ticket: ticketId });
+    if (reply.resolvesThread)
+      await addAction(tx, `${key}/resolution`, { kind: 'resolution', to: reply.to, after: key }, ticketId);
   }
+  for (const [index, action] of actionsOf(event).entries())
+    await addAction(tx, `${replyKey(ticketId, id, index)}/${action.kind}`, action, ticketId);
   return result;
 }
 

@@ -1,3 +1,4 @@
+import type { ForgeAction } from '../domain/forge-action.ts';
 import { type Receipt, type Reply, withdraw } from '../domain/receipt.ts';
 import type { Address, ThreadId } from '../domain/thread.ts';
 import type { Message } from '../domain/trigger.ts';
@@ -45,6 +46,10 @@ export function addRemoval(tx: Tx, of: string, to: Address, copy: string): Promi
     duringPause: false,
     content,
   });
+}
+
+export function addAction(tx: Tx, key: string, content: ForgeAction, ticket?: string): Promise<void> {
+  return addReceipt(tx, content.to.thread, { key, ticket: ticket ?? null, duringPause: false, content });
 }
 
 /** Records a reply that stands at this URL already. False if it has a receipt. */

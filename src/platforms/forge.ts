@@ -1,6 +1,7 @@
 import type { Person } from '../domain/person.ts';
 import type { PullRequest, Thread, ThreadId } from '../domain/thread.ts';
 import type { MergeState, ReviewVerdict } from '../policy/merge-rule.ts';
+import type { ForgeTools } from './forge-tools.ts';
 import type { Permit } from './source.ts';
 
 /** The habits of a kind of forge. They need no connection, so the CLI and the panel can use them. */
@@ -19,7 +20,7 @@ export interface ForgeConventions {
  * The service that hosts the repository. A call that fails throws a `SourceError`.
  * An optional member is a capability, which a forge declares by having it.
  */
-export interface Forge extends ForgeConventions {
+export interface Forge extends ForgeConventions, ForgeTools {
   /** `owner/name`, as configured. */
   readonly repository: string;
   /** It outlasts a renaming. */

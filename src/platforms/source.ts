@@ -160,6 +160,8 @@ export interface Skipped {
 export interface Discussion {
   readonly thread: Thread;
   readonly posts: readonly Post[];
+  /** Only where threads have any. */
+  readonly labels?: readonly string[];
   /** Threads that this one refers to, or that refer to it. */
   readonly related: readonly ThreadId[];
 }

@@ -5,12 +5,16 @@ import type { Policy } from './policy.ts';
 /** The optional members of a forge that a capability rests on. A forge has an ability by having the member. */
 export interface ForgeAbilities {
   readonly editPull?: unknown;
+  readonly reruns?: unknown;
+  readonly reviewThreads?: unknown;
 }
 
 export interface Capability {
   /** Completes "I can" and "Steward cannot" alike. */
   readonly does: string;
   readonly isOn: boolean;
+  /** The worker's tool that rests on it. */
+  readonly tool?: string;
 }
 
 const never = [
@@ -37,6 +41,16 @@ export function capabilitiesOf(policy: Policy, forge: ForgeAbilities): Capabilit
       isOn: forge.editPull !== undefined,
     },
     { does: "merge a ticket's pull request once it meets the merge rule", isOn: policy.merge.auto },
+    { does: "search this repository's issues and pull requests, as for a duplicate", isOn: true },
+    {
+      does: policy.labels?.length
+        ? `add existing labels that match ${policy.labels.map(code).join(', ')}`
+        : 'set labels',
+      isOn: Boolean(policy.labels?.length),
+      tool: 'label',
+    },
+    { does: "rerun a pull request's failed jobs", isOn: forge.reruns !== undefined, tool: 'rerun' },
+    { does: 'resolve a review thread that a commit answers', isOn: forge.reviewThreads !== undefined },
     ...never.map((does) => ({ does, isOn: false })),
   ];
 }

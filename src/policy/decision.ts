@@ -2,10 +2,11 @@ import type { Strength } from '../domain/mandate.ts';
 import { enabledRules } from './gate.ts';
 import { alternativesOf, globFault, mostAlternatives } from './globs.ts';
 import type { Policy, Rule } from './policy.ts';
+import { describeTriage, ruleOnTriage, type Triage, type TriageProposal } from './triage.ts';
 
 /** What the router says. */
 export interface Proposal {
-  readonly decision: 'accept' | 'ignore' | 'answer' | 'stop' | 'attach' | 'extend';
+  readonly decision: 'accept' | 'ignore' | 'answer' | 'stop' | 'attach' | 'extend' | 'triage';
   readonly reason: string;
   readonly title?: string;
   readonly scope?: string;
@@ -17,6 +18,7 @@ export interface Proposal {
   /** Only of a message from a chat. */
   readonly repository?: string;
   readonly reply?: string;
+  readonly triage?: TriageProposal;
   readonly assessment?: Assessment;
 }
 
@@ -26,6 +28,7 @@ export type Decision = { readonly reason: string; readonly assessment?: Assessme
   | { readonly kind: 'extend'; readonly ticket: string; readonly grant: Grant }
   | { readonly kind: 'stop' | 'attach'; readonly ticket: string }
   | { readonly kind: 'answer'; readonly reply: string }
+  | { readonly kind: 'triage'; readonly triage: Triage }
   | { readonly kind: 'ignore'; readonly reply?: string; readonly wouldAccept?: boolean }
 );
 
@@ -44,6 +47,7 @@ export interface Situation {
   readonly strength: Strength;
   /** A ticket holds the message, and the router only checks whether it calls the work off. */
   readonly held: boolean;
+  readonly offersTriage?: boolean;
   readonly policy: Policy;
   /** The texts that evidence may be quoted from. */
   readonly said: readonly string[];
@@ -67,9 +71,11 @@ type Ruling = { readonly decision: Decision } | { readonly refusal: string };
 export function permittedDecisions({
   strength,
   held,
-}: Pick<Situation, 'strength' | 'held'>): Proposal['decision'][] {
-  if (strength === 'inferred') return held ? ['ignore'] : ['accept', 'ignore'];
-  return held ? ['stop', 'ignore'] : ['accept', 'answer', 'ignore', 'stop', 'attach', 'extend'];
+  offersTriage,
+}: Pick<Situation, 'strength' | 'held' | 'offersTriage'>): Proposal['decision'][] {
+  const triage = offersTriage ? (['triage'] as const) : [];
+  if (strength === 'inferred') return held ? ['ignore'] : ['accept', 'ignore', ...triage];
+  return held ? ['stop', 'ignore'] : ['accept', 'answer', 'ignore', 'stop', 'attach', 'extend', ...triage];
 }
 
 export function ruleOn(proposal: Proposal, situation: Situation): Ruling {
@@ -86,6 +92,8 @@ export function ruleOn(proposal: Proposal, situation: Situation): Ruling {
       return reply === undefined
         ? { refusal: 'An answer needs `reply`.' }
         : { decision: { kind, reason, reply } };
+    case 'triage':
+      return triageUnderMode(proposal, situation);
     case 'accept':
       return ruleOnAccept(proposal, situation);
     case 'stop':
@@ -93,6 +101,17 @@ export function ruleOn(proposal: Proposal, situation: Situation): Ruling {
     case 'extend':
       return ruleOnTicket(kind, proposal, situation);
   }
+}
+
+function triageUnderMode(
+  { reason, triage: proposed = {} }: Proposal,
+  { strength, policy }: Situation,
+): Ruling {
+  const triage = ruleOnTriage(proposed, strength, policy);
+  if ('refusal' in triage) return triage;
+  if (strength === 'explicit' || policy.mode === 'auto')
+    return { decision: { kind: 'triage', reason, triage } };
+  return { decision: { kind: 'ignore', reason: `${describeTriage(triage)} ${reason}`, wouldAccept: true } };
 }
 
 function ruleOnAccept(proposal: Proposal, { strength, policy, said }: Situation): Ruling {

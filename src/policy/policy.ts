@@ -12,6 +12,8 @@ export interface Policy {
   readonly bases?: readonly string[];
   /** Which work needs an approved plan, beside that whose request asks for one. Absent for `asked`, which is no other. */
   readonly planFirst?: 'inferred' | 'always';
+  /** Patterns for the labels that a model may set. Absent for none. */
+  readonly labels?: readonly string[];
   readonly limits: Limits;
   readonly merge: MergeRule;
 }

@@ -7,6 +7,8 @@ import type { Reply } from '../domain/receipt.ts';
 import type { Thread } from '../domain/thread.ts';
 import type { Input, Ticket } from '../domain/ticket.ts';
 import type { Trigger } from '../domain/trigger.ts';
+import type { CiReport, PullDiff, SearchHit } from '../platforms/forge-tools.ts';
+import type { Capability } from '../policy/capabilities.ts';
 import type { Proposal } from '../policy/decision.ts';
 import type { Limits, Rule } from '../policy/policy.ts';
 
@@ -29,6 +31,21 @@ export interface Conversation {
   readonly thread: Thread;
   /** Oldest first. */
   readonly remarks: readonly Remark[];
+  readonly labels?: readonly string[];
+}
+
+/** `unread` says why a part is not shown. */
+export interface PullState {
+  readonly head: string;
+  readonly ci: CiReport | { readonly unread: string };
+  readonly diff: PullDiff | { readonly unread: string };
+}
+
+export interface FoundThread extends Pick<SearchHit, 'thread' | 'isPull' | 'labels'> {
+  /** Absent when it is withheld, and the title with it. */
+  readonly opening: string | undefined;
+  /** Its author's, if that could be looked up. */
+  readonly standing: Standing | undefined;
 }
 
 export interface RouterFacts {
@@ -45,6 +62,8 @@ export interface RouterFacts {
   readonly permitted: readonly Proposal['decision'][];
   /** The enabled rules, which only an inferred candidate is judged by. */
   readonly rules: readonly Rule[];
+  /** Present where it may triage, with the labels or their patterns that it may set. */
+  readonly triage?: { readonly labels: readonly string[] };
   readonly returnedBy: readonly { readonly ticket: string; readonly reason: string }[];
   readonly conversation: Conversation;
   readonly related: readonly Conversation[];
@@ -72,6 +91,8 @@ export interface WorkerFacts {
   /** The operator's command that must pass before a push. */
   readonly check: string | undefined;
   readonly pullTemplate?: string;
+  /** Those that a tool rests on. */
+  readonly toolCapabilities?: readonly Capability[];
   readonly inputs: readonly Offered[];
   readonly notes: readonly Note[];
   /** For a session that replaces a lost one: the newest that the ticket heard and said before, oldest first. */

@@ -1,7 +1,16 @@
 import { readFileSync } from 'node:fs';
 import type { Overrides } from './facts.ts';
 
-const shipped = ['router', 'assessment', 'oversight', 'worker', 'follow-ups', 'recovery'] as const;
+const shipped = [
+  'router',
+  'ticket-decisions',
+  'assessment',
+  'triage',
+  'oversight',
+  'worker',
+  'follow-ups',
+  'recovery',
+] as const;
 const teamSections = ['communication', 'scope', 'delivery'] as const;
 
 export const partNames = [...shipped, ...teamSections] as const;

@@ -9,13 +9,14 @@ import { markedTrigger } from './triggers.ts';
 
 const relatedLimit = 8000;
 const ticketsDetailed = 20;
+const labelsShown = 200;
 const openTicketsBytes = 600;
 
 /** The host says this after the parts, since a team's own part may have been written for the other kind of router. */
 const waysToTheCode = {
   agent: 'Your directory is a read-only checkout of the default branch. Tool names may carry a prefix.',
   direct:
-    'You have no directory or shell: `list`, `view`, `search` and `history` read the default branch. ' +
+    'You have no directory or shell: `list`, `view`, `grep` and `history` read the default branch. ' +
     "The repository's own guidance, if any, is in AGENTS.md or CLAUDE.md.",
 };
 
@@ -32,6 +33,7 @@ export interface RouterPrompt {
   readonly question: string;
   /** Only work that nobody asked for needs an assessment. */
   readonly asksAssessment: boolean;
+  readonly offersTriage?: boolean;
   /** Only a chat's message can be about one of several. */
   readonly asksRepository?: boolean;
   /** It has no repository to read yet. */
@@ -54,6 +56,7 @@ export function routerPrompt(overrides: Overrides, facts: RouterFacts, kind: Rou
     instructions,
     question: questionOf(overrides, facts, kind),
     asksAssessment: isUnasked(facts),
+    offersTriage: facts.triage !== undefined,
     asksRepository: facts.isOneOfSeveral,
   };
 }
@@ -96,15 +99,24 @@ function questionOf(overrides: Overrides, facts: RouterFacts, kind: RouterKind):
       'Handed back',
       ...facts.returnedBy.map(({ ticket, reason }) => `${ticket} returned it:\n${quoted(reason, 4000)}`),
     ),
+    facts.tickets.length > 0 && strength === 'explicit'
+      ? section('Decisions about a ticket', part(overrides, 'ticket-decisions'))
+      : '',
     isUnasked(facts)
       ? section('Unasked work', part(overrides, 'assessment'), ...facts.rules.map(ruleText))
       : '',
+    facts.triage ? section('Triage', part(overrides, 'triage'), labelsText(facts.triage.labels)) : '',
     purpose === 'held' ? section('A held message', part(overrides, 'oversight')) : '',
     section(
       'Your decision',
       `Its strength is ${strength}. Call \`decide\` with one of: ${facts.permitted.map(code).join(', ')}.`,
     ),
   );
+}
+
+function labelsText(labels: readonly string[]): string {
+  if (labels.length === 0) return 'You may set no label.';
+  return `The labels that you may set: ${labels.slice(0, labelsShown).map(literal).join(', ')}.`;
 }
 
 function ruleText({ id, instruction }: RouterFacts['rules'][number]): string {

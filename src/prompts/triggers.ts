@@ -6,7 +6,7 @@ const logsLimit = 60_000;
 /** About what the line that introduces an inline comment or a failure takes. */
 const labelSize = 150;
 
-const standings: Record<Standing, string> = {
+export const standings: Record<Standing, string> = {
   allowed: 'an allowed person',
   outsider: 'an outsider, not on the allow list',
   bot: 'a listed bot',

@@ -138,7 +138,14 @@ function historyText({ ticket: { report }, earlier }: WorkerFacts): string {
   );
 }
 
-function standing({ ticket, mandates, limits, workflowFiles, check }: WorkerFacts): string {
+function standing({
+  ticket,
+  mandates,
+  limits,
+  workflowFiles,
+  check,
+  toolCapabilities = [],
+}: WorkerFacts): string {
   const { line, origin, pulls, subscriptions, question, jobs } = ticket;
   const paths = mandates.at(-1)?.paths ?? [];
   const list = (label: string, items: readonly string[]): string =>
@@ -164,6 +171,9 @@ function standing({ ticket, mandates, limits, workflowFiles, check }: WorkerFact
       : `Before a push the host runs ${literal(check)} on a clean checkout. It must pass.`,
     question === null ? '' : `This question is still unanswered: ${phrase(question, 1000)}`,
     ticket.earlierOutcome && !openPull(ticket) ? resumedLine(ticket.earlierOutcome) : '',
+    ...toolCapabilities.map(({ tool, does, isOn }) =>
+      isOn ? `With \`${tool}\` you can ${does}.` : `You cannot ${does} here, so \`${tool}\` is refused.`,
+    ),
     list('You follow', followed),
     ...jobs.map(({ id, command }) => `Job ${literal(id)} is running: ${literal(command)}`),
   );

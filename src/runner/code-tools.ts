@@ -10,7 +10,7 @@ export const codeTools = {
     description: 'Shows a file, or a range of its lines.',
     input: z.object({ path, from: line, to: line }),
   },
-  search: {
+  grep: {
     description: 'Finds paths and lines that hold a text, in any case. No regex or glob.',
     input: z.object({ text: z.string().min(1).max(1000), path: path.optional() }),
   },

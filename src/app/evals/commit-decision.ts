@@ -17,6 +17,7 @@ import { addMandate, createTicket, currentTicket, mandateOf, subscribersOf } fro
 import type { Tx } from '../../ledger/transaction.ts';
 import { storeThread, treatTrigger } from '../../ledger/triggers.ts';
 import type { Decision, Grant, Situation, TicketInView } from '../../policy/decision.ts';
+import { describeTriage } from '../../policy/triage.ts';
 import { conversationText, triggerText } from '../../prompts/index.ts';
 import { senderOf } from '../access/standings.ts';
 import { stopTicket } from '../commands/stop-ticket.ts';
@@ -25,6 +26,7 @@ import { formerTicket, orphanedPull } from '../recovery/catch-up-tickets.ts';
 import { asAsked, replayThreadTo, toTriggerEvent } from '../triage/offer-trigger.ts';
 import { addressOf } from '../triage/run-command.ts';
 import type { EvalContext } from './eval-context.ts';
+import { commitTriage } from './triage-thread.ts';
 
 /** What a proposal is ruled on. The tickets are read again, since they may have moved while the router thought. */
 export async function situationOf(
@@ -50,7 +52,14 @@ export async function situationOf(
   const said = strength === 'inferred' ? [triggerText(row.body)] : [];
   for (const remark of strength === 'inferred' ? remarks : [])
     said.push(await setImmediate(visibleText(remark)));
-  return { strength, held: facts.purpose === 'held', policy: version.policy, said, tickets };
+  return {
+    strength,
+    held: facts.purpose === 'held',
+    offersTriage: facts.triage !== undefined,
+    policy: version.policy,
+    said,
+    tickets,
+  };
 }
 
 /** Stores a decision with all that follows from it. `issue` is the one opened for a CI failure, as its origin. */
@@ -98,6 +107,9 @@ async function carryOut(
     case 'answer':
       await answer(decision.reply);
       return 'Answered.';
+    case 'triage':
+      await commitTriage(tx, context, decision.triage);
+      return `Triaged. ${describeTriage(decision.triage)}`;
     case 'ignore':
       if (decision.reply) await answer(decision.reply);
       return decision.wouldAccept ? 'Would accept, but the mode is observe.' : 'Ignored.';

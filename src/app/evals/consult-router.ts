@@ -16,7 +16,9 @@ import type { EvalContext } from './eval-context.ts';
 import { readCode } from './read-code.ts';
 import { readTool } from './read-conversation.ts';
 import { withBaseChecked } from './requested-base.ts';
+import { searchThreads } from './search-threads.ts';
 import { isWithdrawn, setAside, withdrawn } from './set-aside.ts';
+import { withTriageChecked } from './triage-thread.ts';
 import { notYours, type RouterQuestion, type RouterTry, tryRouter } from './try-router.ts';
 
 /** Has the router judge a message, and stores its decision. Throws while another try is owed. */
@@ -49,13 +51,15 @@ function questionOf(
       fetch: (have) => mirror.commits({ base: branch, branch }, have).catch(fetchFailed),
     },
     async decide(written) {
-      const proposal = await withBaseChecked(written, context, () => mirror.remoteNames().catch(fetchFailed));
+      const based = await withBaseChecked(written, context, () => mirror.remoteNames().catch(fetchFailed));
+      const proposal = 'refusal' in based ? based : await withTriageChecked(repo, context, based);
       return 'refusal' in proposal ? proposal.refusal : propose(repo, context, proposal);
     },
     async look(call) {
       const { tool, input } = call;
-      if (tool === 'read')
-        return readTool(repo, routerTools.read.input.parse(input), { request: row.body, own: [row.thread] });
+      const reader = { request: row.body, own: [row.thread] };
+      if (tool === 'read') return readTool(repo, routerTools.read.input.parse(input), reader);
+      if (tool === 'search') return searchThreads(repo, routerTools.search.input.parse(input), reader);
       if (tool === 'tickets') return { refused: false, text: openTicketsText(context.facts.open) };
       snapshot ??= mirror.snapshot(branch, signal).catch(fetchFailed);
       return readCode(await pTimeout(snapshot, { signal, milliseconds: Infinity }), call, redact);

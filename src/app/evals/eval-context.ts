@@ -19,6 +19,7 @@ import { type RepositoryContext, sourceFor } from '../context.ts';
 import { faultOf } from '../failures.ts';
 import { carriedBy } from '../triage/subscribers.ts';
 import { conversationAt } from './read-conversation.ts';
+import { triageOffer } from './triage-thread.ts';
 
 const relatedShown = 3;
 const openShown = 30;
@@ -65,6 +66,7 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
     );
   }
   const open = await openTicketIds(db, repo.key);
+  const triage = await triageOffer(repo, admitted, conversation);
   const facts: RouterFacts = {
     repository: repo.forge.repository,
     isOneOfSeveral: !repositoryOf(row.thread) && repo.repositories.served().length > 1,
@@ -73,7 +75,8 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
     standing,
     strength,
     purpose,
-    permitted: permittedDecisions({ strength, held: purpose === 'held' }),
+    permitted: permittedDecisions({ strength, held: purpose === 'held', offersTriage: triage !== undefined }),
+    triage,
     rules: enabledRules(version.policy),
     returnedBy: (await holdingsOf(db, row.id))
       .filter(({ state }) => state === 'returned')

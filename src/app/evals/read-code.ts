@@ -28,7 +28,7 @@ async function look(
     case 'list': {
       const entries = await snapshot.list(codeTools.list.input.parse(input).path ?? '');
       const lines = entries.map(({ name, kind }) => (kind === 'directory' ? `${name}/` : name));
-      return { lines, isCut: false, goOn: () => 'Use `search` to find a file.' };
+      return { lines, isCut: false, goOn: () => 'Use `grep` to find a file.' };
     }
     case 'view': {
       const { path, from = 1, to = Infinity } = codeTools.view.input.parse(input);
@@ -39,8 +39,8 @@ async function look(
         goOn: (shown) => `Call \`view\` with \`from\` ${from + shown}.`,
       };
     }
-    case 'search': {
-      const { text, path = '' } = codeTools.search.input.parse(input);
+    case 'grep': {
+      const { text, path = '' } = codeTools.grep.input.parse(input);
       return { ...(await snapshot.search(text, path)), goOn: narrower };
     }
     case 'history':

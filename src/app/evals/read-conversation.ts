@@ -11,6 +11,7 @@ import type { ToolAnswer } from '../../runner/control-api.ts';
 import { standingOf } from '../access/standings.ts';
 import { type RepositoryContext, sourceFor, type ThreadContext } from '../context.ts';
 import { redacted } from '../redact.ts';
+import { type PinnedHead, pullStateOf } from './read-pull.ts';
 
 /** A thread as a model may read it for a request: no one who is not allowed has changed a word since. */
 export async function conversationAt(
@@ -31,7 +32,8 @@ export async function conversationAt(
   const opening = remarks[0]?.text;
   const isCurrent = opening === discussion.posts[0]?.text;
   const title = isCurrent ? discussion.thread.title : (opening?.split('\n')[0] ?? '(withheld)');
-  return { thread: { ...discussion.thread, title }, remarks, related: discussion.related };
+  const { labels, related } = discussion;
+  return { thread: { ...discussion.thread, title }, remarks, labels, related };
 }
 
 async function trustedText(repo: ThreadContext, post: Post, request: Trigger): Promise<string | undefined> {
@@ -81,12 +83,12 @@ export const unknownThread: ToolAnswer = {
 export async function readTool(
   repo: RepositoryContext,
   { thread: reference, page = 1 }: { thread: string; page?: number },
-  reader: { request: Trigger; own: readonly ThreadId[] },
+  reader: { request: Trigger; own: readonly ThreadId[]; pinned?: PinnedHead },
 ): Promise<ToolAnswer> {
   const thread = threadNamed(repo, reference, reader.own);
   if (!thread) return unknownThread;
-  return {
-    refused: false,
-    text: conversationPage(await conversationAt(repo, thread, reader.request), page),
-  };
+  const conversation = await conversationAt(repo, thread, reader.request);
+  const { pull } = conversation.thread;
+  const state = pull && (await pullStateOf(repo, pull, reader.pinned));
+  return { refused: false, text: conversationPage(conversation, page, state) };
 }

@@ -1,5 +1,6 @@
 // A reply that is owed is a receipt, whose `state` and `reason` say why it is unsent.
 // The order of sending and the back-off are in domain/receipt.ts.
+import { describeAction, isForgeAction } from '../../domain/forge-action.ts';
 import { messageOf } from '../../domain/message-of.ts';
 import {
   afterSendEvent,
@@ -20,6 +21,7 @@ import type { Tx } from '../../ledger/transaction.ts';
 import type { Outgoing } from '../../platforms/source.ts';
 import { type AppContext, sourceFor } from '../context.ts';
 import { CalledOff, faultOf } from '../failures.ts';
+import { attemptAction, noteFailedAction } from './forge-actions.ts';
 
 export interface NextReceipt {
   readonly key: string;
@@ -55,6 +57,7 @@ export async function sendReceipt(app: AppContext, key: string): Promise<SendOut
 function describeReceipt({ content, misses, ticket }: Receipt): string {
   if (content.kind === 'reaction') return 'React with eyes';
   if (content.kind === 'removal') return 'Remove the copy of a reply';
+  if (isForgeAction(content)) return `Try to ${describeAction(content)}`;
   if (content.replaces && misses === null) return `Reword a reply of ${ticket ?? ''}`;
   return `${misses === null ? 'Send' : 'Look for'} the ${content.kind} reply${ticket ? ` of ${ticket}` : ''}`;
 }
@@ -91,6 +94,7 @@ class SendAttempt {
       return { kind: 'sent', url: null };
     }
     if (content.kind === 'removal') return this.#removeCopies(content.of);
+    if (isForgeAction(content)) return attemptAction(this.#app, content, this.#receipt, () => this.#claim());
 
     const edited = content.replaces && misses === null && (await this.#edit(content.replaces, content));
     if (edited) return { kind: 'sent', url: edited };
@@ -156,5 +160,6 @@ class SendAttempt {
     const next = afterSendEvent(receipt, event, tx.now, { ...replies, settleTime });
     this.#dueAt = next.dueAt;
     await storeReceipt(tx, next);
+    if (event.kind === 'gone') await noteFailedAction(tx, receipt, event.reason);
   }
 }

@@ -57,6 +57,7 @@ const ownWork: readonly TicketEvent['kind'][] = [
     'spent',
     'turnEnded',
   ] as const),
+  ...(['lookedUp', 'labelled', 'reran', 'rerunsSpent', 'resolving'] as const),
   ...(['inspected', 'checked', 'claimed', 'published', 'mergeConsidered'] as const),
 ];
 

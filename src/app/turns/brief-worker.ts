@@ -10,6 +10,7 @@ import { newestPrompts } from '../../ledger/prompts.ts';
 import { newestReceipts } from '../../ledger/receipts.ts';
 import { currentTicket, heardBy, mandatesOf } from '../../ledger/tickets.ts';
 import { readTrigger } from '../../ledger/triggers.ts';
+import { capabilitiesOf } from '../../policy/capabilities.ts';
 import type { Offered, WorkerFacts } from '../../prompts/facts.ts';
 import { instructionsDigest, steeringPrompt, workerPrompts } from '../../prompts/index.ts';
 import { repeatsMandate } from '../../prompts/worker.ts';
@@ -51,6 +52,9 @@ export async function beginTurn(
     mandates,
     limits: policy.limits,
     check: workspace.check,
+    toolCapabilities: capabilitiesOf((await repo.policy(ledger.db)).policy, repo.forge).filter(
+      ({ tool }) => tool,
+    ),
     workflowFiles: repo.forge.workflowFiles,
     pullTemplate: await pullTemplateFor(repo, ticket),
     inputs: news,

@@ -1,35 +1,22 @@
 import type { z } from 'zod';
-import type { TurnEvent } from '../../domain/events.ts';
 import { heldInTurn } from '../../domain/inbox.ts';
 import { isStewards, openPull } from '../../domain/pulls.ts';
 import { turnRefusal } from '../../domain/rules/refusals.ts';
 import type { Address } from '../../domain/thread.ts';
 import type { Report, Ticket } from '../../domain/ticket.ts';
-import type { Trigger } from '../../domain/trigger.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import type { Db } from '../../ledger/database.ts';
 import { repliesSinceLastTurn } from '../../ledger/events.ts';
 import { digest } from '../../ledger/stamps.ts';
-import { heardBy, mandatesOf, readTicket } from '../../ledger/tickets.ts';
-import { readTrigger } from '../../ledger/triggers.ts';
+import { heardBy, readTicket } from '../../ledger/tickets.ts';
 import type { ToolAnswer, ToolCall, TurnId } from '../../runner/control-api.ts';
 import { workerTools } from '../../runner/tool-schemas.ts';
 import { type RepositoryContext, sourceFor } from '../context.ts';
-import { readTool, threadNamed, unknownThread } from '../evals/read-conversation.ts';
+import { threadNamed, unknownThread } from '../evals/read-conversation.ts';
 import { recoverReply } from '../recovery/catch-up-tickets.ts';
 import { addressOf } from '../triage/run-command.ts';
-
-const answerable = 500;
-
-/** An event for the ticket, and what the worker is told once it is taken. */
-interface Action {
-  readonly event: TurnEvent;
-  /** Keeps a turn that is run again from saying the same thing twice. */
-  readonly id?: string;
-  readonly done: string;
-}
-
-const refuse = (text: string): ToolAnswer => ({ refused: true, text });
+import { forgeToolAction } from './forge-tools.ts';
+import { type Action, answerable, refuse, requestsOf } from './tool-action.ts';
 
 export async function callWorkerTool(
   repo: RepositoryContext,
@@ -42,7 +29,7 @@ export async function callWorkerTool(
   const action = await actionFor(repo, ticket, call);
   if ('refused' in action) return action;
   const { refusal } = await repo.ledger.transact((tx) => apply(tx, ticket.id, action.id, action.event));
-  return refusal === undefined ? { refused: false, text: action.done } : refuse(refusal);
+  return refusal === undefined ? { refused: action.isRefusal ?? false, text: action.done } : refuse(refusal);
 }
 
 async function actionFor(
@@ -118,14 +105,8 @@ async function actionFor(
       if (!own.includes(thread)) await repo.forge.read(thread);
       return { event: { kind: 'followed', epoch, thread }, done: 'What is said there joins your next turn.' };
     }
-    case 'read': {
-      const [request] = (await requestsOf(db, ticket)).slice(-1);
-      return request
-        ? readTool(repo, workerTools.read.input.parse(call.input), { request, own })
-        : unknownThread;
-    }
     default:
-      return refuse(`There is no tool ${call.tool}.`);
+      return forgeToolAction(repo, ticket, call);
   }
 }
 
@@ -212,10 +193,4 @@ async function placeOf(db: Db, ticket: Ticket, id: string): Promise<Address | un
     if (inline) return { thread, anchor: inline.anchor };
   }
   return undefined;
-}
-
-async function requestsOf(db: Db, { id }: Ticket): Promise<Trigger[]> {
-  return Promise.all(
-    (await mandatesOf(db, id)).map(async ({ trigger }) => (await readTrigger(db, trigger)).body),
-  );
 }

@@ -12,6 +12,7 @@ import { policyIn } from '../../policy/file-policy.ts';
 import { firstListing } from '../../service/first-listing.ts';
 import { connectAccount } from '../../service/forge.ts';
 import { type DoctorFinding, failure, ok } from './finding.ts';
+import { checkLabels } from './labels.ts';
 import { checkPatterns } from './patterns.ts';
 import { checkRepositoryFile } from './repository-file.ts';
 import { ownAccountWarning } from './warnings.ts';
@@ -72,7 +73,7 @@ async function* checkRepository(
 ): AsyncGenerator<DoctorFinding, void> {
   if (!repository.entry) return;
   const { forge, merger } = account.open(repository.entry, repository.key);
-  const { allow, limits } = policyIn(settings.policy, repository);
+  const { allow, limits, labels } = policyIn(settings.policy, repository);
   try {
     for (const message of await forge.setupWarnings())
       yield { name: 'repository', state: 'warning', message };
@@ -85,6 +86,7 @@ async function* checkRepository(
     yield failure(account.name, error);
     return;
   }
+  yield* checkLabels(forge, labels);
   // A path that many repositories share need not be in each.
   const isOwn = !isDeepStrictEqual(limits.protectedPaths, settings.policy.limits.protectedPaths);
   if (isOwn || onlyRepositoryOf(settings)) yield* checkPatterns(forge, limits);

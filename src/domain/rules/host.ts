@@ -6,6 +6,7 @@ import { ownRunner } from '../slots.ts';
 import { changeBase } from './branch.ts';
 import { type TicketDraft, putOnHold, spend, tellWorker } from './draft.ts';
 import { closeAssignment } from './end.ts';
+import { onActionFailed } from './forge-tools.ts';
 import { awaitRepository } from './repository.ts';
 import { countInterruption, cutOffTurn } from './turns.ts';
 
@@ -59,6 +60,8 @@ export function hostEvent(draft: TicketDraft, event: HostEvent): void {
     case 'repositoryBack':
       ticket.awaitsRepository = undefined;
       return unpaused(draft, event.lostAt);
+    case 'actionFailed':
+      return onActionFailed(draft, event);
     case 'baseChanged':
       return changeBase(draft, event.base);
     case 'branchNamed':

@@ -78,6 +78,7 @@ export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefine
     case 'fileFaulty':
       return ticket.turn ? stale : owes(event.epoch, ticket.prepared ? 'turn' : 'prepare');
     case 'baseChanged':
+    case 'actionFailed':
     case 'jobEnded':
     case 'spent':
       return undefined;

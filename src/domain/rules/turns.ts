@@ -8,6 +8,7 @@ import type { TurnEnding, TurnResult } from '../turn.ts';
 import { keepApprovalFor } from './approval.ts';
 import { ask, type TicketDraft, handOver, putOnHold, spend, subscribe, tellWorker } from './draft.ts';
 import { drop, updateAssignment } from './end.ts';
+import { onForgeTool } from './forge-tools.ts';
 
 const interruptionsBeforeBlocking = 4;
 
@@ -64,6 +65,8 @@ export function duringTurn(draft: TicketDraft, event: TurnEvent): void {
     case 'unfollowed':
       ticket.subscriptions = ticket.subscriptions.filter(({ thread }) => thread !== event.thread);
       return;
+    default:
+      return onForgeTool(draft, event);
   }
 }
 

@@ -12,6 +12,7 @@ import type { GiteaConnection } from './connection.ts';
 import { draftTitle, giteaForgeConventions, giteaGitConventions, giteaText } from './conventions.ts';
 import { merge, mergeFacts } from './merge.ts';
 import { readPull } from './reader.ts';
+import { giteaTools } from './tools.ts';
 
 export function giteaForge(connection: GiteaConnection): Omit<Forge, 'repository'> {
   const { client, account, entry, email } = connection;
@@ -23,6 +24,7 @@ export function giteaForge(connection: GiteaConnection): Omit<Forge, 'repository
   let hasCommits = false;
   return {
     ...giteaForgeConventions,
+    ...giteaTools(connection),
     ...pullUpkeep(connection, giteaText, draftTitle),
     repositoryId: entry.id,
     committer: { name: account.login, email },

@@ -17,6 +17,7 @@ import { leaveMergeQueue, merge } from './merge.ts';
 import { issueSchema, pullSchema } from './payloads.ts';
 import { readPull } from './reader.ts';
 import { githubText } from './text.ts';
+import { githubTools } from './tools.ts';
 
 const fresh = { fresh: true };
 
@@ -32,6 +33,7 @@ export function githubForge(connection: Connection): Omit<Forge, 'repository'> {
   let hasCommits = false;
   return {
     ...githubForgeConventions,
+    ...githubTools(connection),
     ...pullUpkeep(connection, githubText),
     repositoryId: entry.id,
     signCommit: githubCommitSigner(connection),

@@ -25,14 +25,14 @@ function needs(branch: string): Need[] {
       key: 'issues',
       title: 'Issues',
       level: 'write',
-      purpose: 'read and answer requests',
+      purpose: 'read, answer and label requests',
       writeProbe: 'issues',
     },
     {
       key: 'pull_requests',
       title: 'Pull requests',
       level: 'write',
-      purpose: 'open them',
+      purpose: 'open them and resolve review threads',
       writeProbe: 'pulls',
     },
     {
@@ -110,7 +110,30 @@ export async function missingPermissions(
 }
 
 /** What is worth telling the operator, though Steward can work. */
-export async function setupWarnings({ client }: Connection): Promise<string[]> {
+export async function setupWarnings(connection: Connection): Promise<string[]> {
+  return [...(await issuesWarning(connection)), ...(await rerunWarning(connection))];
+}
+
+async function rerunWarning({ name, client }: Connection): Promise<string[]> {
+  const grants = await client.access.grants(client.repository);
+  // No run has this id, so a token that has the permission gets 404.
+  const isProbeRefused = (): Promise<boolean> =>
+    client
+      .inWriteLane(undefined, (write) => write('POST', 'actions/runs/0/rerun-failed-jobs', {}))
+      .then(
+        () => false,
+        (error: unknown) => answered(error, 403),
+      );
+  const lacks =
+    grants.kind === 'app'
+      ? grants.permissions.actions !== 'write'
+      : grants.kind === 'unstated' && (await isProbeRefused());
+  return lacks
+    ? [`Steward cannot rerun a flaky job. To let it, give ${name} the permission "Actions: write".`]
+    : [];
+}
+
+async function issuesWarning({ client }: Connection): Promise<string[]> {
   const features = z.object({ has_issues: z.boolean().optional() });
   const { has_issues: hasIssues } = await client.get(features, `/repositories/${client.repository.id}`);
   if (hasIssues !== false) return [];

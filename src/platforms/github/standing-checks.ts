@@ -64,7 +64,7 @@ export function standingRuns(
   const bySuite = new Map(workflowRuns.map((run) => [run.check_suite_id, run]));
   const workflowFor = ({ check_suite }: CheckRunPayload): WorkflowRun | undefined =>
     check_suite ? bySuite.get(check_suite.id) : undefined;
-  const latest = new Set(newest(workflowRuns, workflowKey));
+  const latest = new Set(newestWorkflows(workflowRuns));
   const standing = newest(checkRuns, (run) => checkKey(run, workflowFor(run))).filter((run) => {
     // A matrix job that was cancelled early has a name that the next run never uses.
     const home = workflowFor(run);
@@ -81,8 +81,10 @@ export function standingRuns(
 }
 
 export function standingWorkflows(workflowRuns: readonly WorkflowRun[]): Check[] {
-  return newest(workflowRuns, workflowKey).map(checkOfWorkflow);
+  return newestWorkflows(workflowRuns).map(checkOfWorkflow);
 }
+
+export const newestWorkflows = (runs: readonly WorkflowRun[]): WorkflowRun[] => newest(runs, workflowKey);
 
 function workflowKey({ workflow_id, event }: WorkflowRun): string {
   return `${workflow_id} ${event}`;

@@ -67,6 +67,8 @@ export class GitHubServer {
 /** Makes single requests, and turns every way in which one can fail into a `ForgeError`. */
 export class GitHubTransport {
   readonly limit = new RateLimit();
+  /** Searches have a small quota of their own, whose end must hold up nothing else. */
+  readonly #searchLimit = new RateLimit();
   /** Until this second of GitHub's clock, few of the hour's GraphQL points are left. */
   pointsLowUntil = 0;
   readonly server: GitHubServer;
@@ -108,6 +110,7 @@ export class GitHubTransport {
 
   async #send(call: GitHubCall, token: string): Promise<Answer> {
     this.limit.check();
+    if (isSearch(call)) this.#searchLimit.check();
     if (call.signal?.aborted) throw new ForgeError(`${nameOf(call)} was called off`, { kind: 'refused' });
 
     const { requestTimeout } = this.server.options;
@@ -148,10 +151,14 @@ export class GitHubTransport {
     const parsed = refusal.safeParse(error);
     if (!parsed.success) return errorForSilence('GitHub', nameOf(call), error);
     const { status, message, response } = parsed.data;
-    if (asksToWait(status, response.headers, message)) return this.limit.hit(response.headers);
+    const isSearchQuota = isSearch(call) && response.headers['x-ratelimit-remaining'] === '0';
+    if (asksToWait(status, response.headers, message))
+      return (isSearchQuota ? this.#searchLimit : this.limit).hit(response.headers);
     return errorForAnswer(nameOf(call), status, message, response.headers);
   }
 }
+
+const isSearch = ({ path }: GitHubCall): boolean => path.startsWith('/search/');
 
 function nameOf(call: GitHubCall): string {
   return `${call.method} ${call.path}`;

@@ -57,7 +57,7 @@ export async function readDiscussion(
       ...referrers.flatMap((url) => references.threadAtHome(url, home) ?? []),
     ]);
     related.delete(thread);
-    return { thread: toThread(ids, item), posts, related: [...related] };
+    return { thread: toThread(ids, item), posts, labels: item.labels, related: [...related] };
   });
 }
 

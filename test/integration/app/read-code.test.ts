@@ -40,42 +40,42 @@ describe("the direct router's tools for reading code", () => {
     assert.equal(await text('list', { path: '/docs/' }), '```\nrules.md\né x.md\n```');
     assert.equal(await text('view', { path: 'AGENTS.md' }), '````\n1: Use tabs.\n2: Key: …\n3: ```\n````');
     assert.equal(await text('view', { path: './docs/rules.md', from: 2, to: 2 }), '```\n2: Key: …\n```');
-    assert.equal(await text('search', { text: 'TABS' }), '```\ndocs/rules.md:1:Use tabs.\n```');
+    assert.equal(await text('grep', { text: 'TABS' }), '```\ndocs/rules.md:1:Use tabs.\n```');
     assert.match(await text('history', {}), /^```\n\w+ [\d-]+ owner: Add the rules\n.*Change\n```$/);
     assert.doesNotMatch(await text('history', { path: 'install.md' }), /rules/);
   });
 
   it('find a file by its name, and a word in another case beyond ASCII', async () => {
-    assert.equal(await text('search', { text: 'RULES.md' }), '```\ndocs/rules.md\n```');
-    assert.match(await text('search', { text: 'many/' }), /^```\n(many\/\d+\n){50}\[2 more such paths\]/);
-    assert.equal(await text('search', { text: 'éCOLE' }), '```\ndocs/é x.md:2:École\n```');
-    assert.match(await text('search', { text: 'CAF' }), /^latin1.txt:1:caf/m);
+    assert.equal(await text('grep', { text: 'RULES.md' }), '```\ndocs/rules.md\n```');
+    assert.match(await text('grep', { text: 'many/' }), /^```\n(many\/\d+\n){50}\[2 more such paths\]/);
+    assert.equal(await text('grep', { text: 'éCOLE' }), '```\ndocs/é x.md:2:École\n```');
+    assert.match(await text('grep', { text: 'CAF' }), /^latin1.txt:1:caf/m);
   });
 
   it('take an option, a pattern or a revision as a plain name', async () => {
     assert.match(await text('view', { path: '--help' }), /1: an option/);
     assert.match(await text('view', { path: ':(top)*' }), /1: magic/);
-    assert.match(await text('search', { text: '--cached' }), /^docs\/é x.md:1:/m);
-    assert.equal(await text('search', { text: 'a.*c --' }), 'There is nothing.');
+    assert.match(await text('grep', { text: '--cached' }), /^docs\/é x.md:1:/m);
+    assert.equal(await text('grep', { text: 'a.*c --' }), 'There is nothing.');
     const revisions = ['--all', '*', ':/', unmerged, 'refs/origin/steward/t-1', `x-g${unmerged}^{tree}`];
     for (const path of [...revisions, `${unmerged}:install.md`]) {
       assert.equal(await text('list', { path }), 'The default branch has no such path.', path);
       assert.equal(await text('history', { path }), 'There is nothing.', path);
-      assert.equal(await text('search', { text: 'n', path }), 'There is nothing.', path);
+      assert.equal(await text('grep', { text: 'n', path }), 'There is nothing.', path);
     }
   });
 
   it('refuse what is no text file of the repository', async () => {
     for (const path of ['docs', 'logo.png', 'loop', 'out', 'root', '../HEAD', 'a\0b', 'absent'])
       assert.equal((await call('view', { path })).refused, true, path);
-    assert.equal((await call('search', { text: 'a\nb' })).refused, true);
+    assert.equal((await call('grep', { text: 'a\nb' })).refused, true);
   });
 
   it('bound each answer, and say how to go on', async () => {
     const page = await text('view', { path: 'long.txt' });
     const [, last, next] = /(\d+): a line.*\n```\n\nMore follows.*`from` (\d+)/.exec(page);
     assert.equal(Number(next), Number(last) + 1);
-    const found = await text('search', { text: 'line' });
+    const found = await text('grep', { text: 'line' });
     assert.match(found, /More follows. Give a narrower/);
     assert.ok(page.length < 17_000 && found.length < 17_000);
     assert.match(await text('view', { path: 'long.txt', from: 299_999 }), /too far in/);

@@ -71,6 +71,7 @@ describe('settings', () => {
         silence: 900_000,
         turns: 10,
         rounds: 3,
+        reruns: 2,
         corrections: 2,
         retries: 3,
         retryDelay: 10_000,

@@ -16,6 +16,7 @@ export const budgets: Budgets = {
   silence: 15 * minutes,
   turns: 10,
   rounds: 3,
+  reruns: 2,
   corrections: 2,
   retries: 3,
   retryDelay: 10_000,

@@ -70,10 +70,10 @@ describe("the router's prompt", () => {
     const team = { router: 'Look in your checkout.' };
     assert.match(
       routerText(team, routerFacts()),
-      /checkout[^]*no directory.*`list`, `view`, `search` and `history`/,
+      /checkout[^]*no directory.*`list`, `view`, `grep` and `history`/,
     );
     assert.doesNotMatch(routerText({}, routerFacts({ strength: 'inferred' })), /checkout/);
-    assert.doesNotMatch(routerText({}, routerFacts(), 'agent'), /`(list|view|search|history)`/);
+    assert.doesNotMatch(routerText({}, routerFacts(), 'agent'), /`(list|view|grep|history)`/);
   });
 
   it("marks the message, and gives the threads, the tickets and the workers' reasons", () => {

@@ -27,10 +27,11 @@ const namedIn = (texts: string[]) =>
   texts.flatMap((text) => voicesOf(text).spans).filter((span) => /^\w+$/.test(span) && !facts.includes(span));
 
 const longThread = conversation(...Array.from({ length: 5 }, () => 'word '.repeat(4000)));
+const searchFields = ['query', 'kind', 'issues', 'pulls', 'state', 'open', 'closed'];
 const roles = {
   router: {
     tools: directTools,
-    parts: ['router', 'assessment', 'oversight'],
+    parts: ['router', 'ticket-decisions', 'assessment', 'triage', 'oversight'],
     rendered: () => [routerText({}, routerFacts({ strength: 'inferred', conversation: longThread }))],
     // The host's own prompt for a chat's message explains `repository`.
     selfEvident: [
@@ -42,7 +43,8 @@ const roles = {
       'from',
       'to',
       'text',
-      ...['list', 'view', 'search', 'history', 'tickets'],
+      ...['list', 'view', 'grep', 'history', 'tickets'],
+      'query',
     ],
   },
   worker: {
@@ -53,7 +55,7 @@ const roles = {
       steeringPrompt([offered(message())]),
       conversationPage(longThread, 1),
     ],
-    selfEvident: ['command', 'job', 'page'],
+    selfEvident: [...searchFields, 'labels', 'command', 'job', 'page'],
   },
 } as const;
 

@@ -20,8 +20,8 @@ import { giteaIds, giteaReferences, giteaText } from '../../../src/platforms/git
 import { workflowFiles } from '../../../src/platforms/github/conventions.ts';
 import { githubReferences } from '../../../src/platforms/github/references.ts';
 import { githubText } from '../../../src/platforms/github/text.ts';
+import { logTail } from '../../../src/platforms/shared/failure-logs.ts';
 import { readMarker } from '../../../src/platforms/shared/marker.ts';
-import { logTail } from '../../../src/platforms/shared/polling/ci.ts';
 import { assess } from '../../../src/policy/decision.ts';
 import { breachesOf } from '../../../src/policy/limits.ts';
 import { conversationPage } from '../../../src/prompts/conversations.ts';

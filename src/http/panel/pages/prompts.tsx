@@ -17,7 +17,9 @@ import { Difference } from './prompt-revision.tsx';
 
 const purposes: Record<PartName, string> = {
   router: 'How the router decides, and writes a mandate.',
+  'ticket-decisions': 'When the router attaches a message to a ticket, extends it or stops it.',
   assessment: 'How the router judges unasked work against the rules.',
+  triage: 'How the router labels a thread, finds duplicates and asks one question.',
   oversight: 'How the router tells that a person calls the work off.',
   worker: 'How the worker works, verifies, asks and reports.',
   'follow-ups': 'How the worker treats reviews, CI and conflicts.',

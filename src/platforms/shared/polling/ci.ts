@@ -1,9 +1,7 @@
 import { z } from 'zod';
 import type { Thread } from '../../../domain/thread.ts';
-import type { CiFailure } from '../../../domain/trigger.ts';
-import { withoutTerminalCodes } from '../../../intake/terminal-codes.ts';
-import { isRateLimit } from '../../source-error.ts';
 import { type Check, ciVerdict, isBusy } from '../checks.ts';
+import { failuresOf } from '../failure-logs.ts';
 import { nothingOn } from '../forge-error.ts';
 import { type PullPayload, toIso, toThread } from '../items.ts';
 import { commitThread } from '../threads.ts';
@@ -18,8 +16,6 @@ export const defaultBranch = 0;
 const watchSeconds = 3600;
 /** A failure waits for other checks this many times `ciSettle`. */
 const settlesPerFailure = 12;
-/** A matrix can fail dozens of times in the same way. */
-const mostLogs = 5;
 
 /** A result is never dated before the pull request's last change, so that it follows the news of its head. */
 export function readPullCi(context: ForgePoll, pull: PullPayload, isRoutine = false): Promise<void> {
@@ -62,7 +58,7 @@ async function readCi(
   const runs = (failed.length > 0 ? failed : found).map(({ run }) => run).sort();
   const id = context.ids.of(`ci:${number}:${commit}:${fingerprint(runs)}${sinceReopening(context, number)}`);
   if (await context.isNew(id)) {
-    const failures = await failuresOf(context, failed, commit, thread.url);
+    const failures = await failuresOf(context.connection, context.reading, failed, commit, thread.url);
     context.threads.set(thread.id, thread);
     const result = { commit, onDefaultBranch, failures, at: toIso(Math.max(at, notBefore)) };
     await context.add({ kind: 'ci', id, thread: thread.id, url: thread.url, ...result });
@@ -86,63 +82,4 @@ function isDue(
     ({ run, at }) =>
       !told.has(fingerprint(run)) && (verdict === 'failed' || Math.max(0, now - at) * 1000 >= wait),
   );
-}
-
-async function failuresOf(
-  context: ForgePoll,
-  failed: readonly Check[],
-  commit: string,
-  threadUrl: string,
-): Promise<CiFailure[]> {
-  const { checks } = context.connection;
-  const failures: CiFailure[] = [];
-  let logs = 0;
-  for (const check of failed) {
-    for (const one of (await checks.failedJobs?.(check, context.reading)) ?? [check]) {
-      const { name, url, job, description } = one;
-      const hasLog = job !== undefined && logs++ < mostLogs;
-      const log = hasLog ? await jobLog(context, { ...one, job }, commit) : undefined;
-      failures.push({ name, url: url || threadUrl, log: log || logTail(description) });
-    }
-  }
-  return failures;
-}
-
-const tailLength = 4000;
-const searchedLength = 256 * 1024;
-
-/** The end of an Actions job's log, or nothing if it cannot be had: the failure is worth telling without it. */
-async function jobLog(
-  { connection, request: { signal } }: ForgePoll,
-  check: Check & { readonly job: number },
-  commit: string,
-): Promise<string | undefined> {
-  try {
-    const deadline = AbortSignal.timeout(connection.options.requestTimeout);
-    const response = await connection.checks.openLog(check, commit, AbortSignal.any([signal, deadline]));
-    let end = '';
-    for await (const chunk of response?.body?.pipeThrough(new TextDecoderStream()) ?? []) {
-      deadline.throwIfAborted();
-      end = (end + chunk).slice(-searchedLength);
-    }
-    return response?.ok ? logTail(end) : undefined;
-  } catch (error) {
-    signal.throwIfAborted();
-    if (isRateLimit(error)) throw error;
-    return undefined;
-  }
-}
-
-/** Ends at the last error, since what follows it is the runner tidying up. */
-export function logTail(log: string): string {
-  const lines = log.split(/\r?\n/).map((line) => line.replace(/^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z ?/, ''));
-  const lastError = lines.findLastIndex((line) => line.startsWith('##[error]'));
-  const kept = lines
-    .slice(0, lastError >= 0 ? lastError + 1 : undefined)
-    .join('\n')
-    .trimEnd();
-  const plain = withoutTerminalCodes(kept.slice(-8 * tailLength));
-  return plain.length > tailLength
-    ? plain.slice(-tailLength).replace(/^.{0,200}\n|^[\uDC00-\uDFFF]/, '')
-    : plain;
 }

@@ -3,7 +3,7 @@ import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { statePaths } from '../../../../src/config/state-paths.ts';
 import { lfsPointer } from '../../../support/github/http/storage.ts';
-import { accept, commit, report, sh } from '../../../support/parts.ts';
+import { accept, commit, decide, report, sh, use } from '../../../support/parts.ts';
 import { onGitea } from './gitea-stage.ts';
 
 describe("a maintainer's work on a real Gitea", function () {
@@ -83,6 +83,56 @@ describe("a maintainer's work on a real Gitea", function () {
     const [tip] = await stage.gitea.get(`commits?sha=${head.ref}&limit=1`);
     assert.deepEqual([title, tip.parents[0].sha], ['My own title', pull.base.sha]);
     assert.match(tip.commit.message, /^Update the types\n\nSigned-off-by: steward-bot <.*>\n$/);
+  });
+
+  it('searches, reads and labels, and does without a rerun and a resolution', async () => {
+    await owner().rest('POST', '/orgs/acme/labels', { name: 'area/docs', color: '#336699' });
+    await stage.changePolicy({ labels: ['deps', 'area/*', 'ghost'] });
+    const old = await stage.gitea.as('outsider').openIssue('It hangs.', { title: 'The zebra parser' });
+    const { issue, turn } = await stage.working('mend the zebra parser');
+    const search = (query: string) => use(turn, 'search', { query });
+    const found = await stage.until(async () => /^(?!No other)[^]+/.exec(await search('zebra parser'))?.[0]);
+    assert.ok(found.includes(old.html_url) && !found.includes(issue.html_url), found);
+    assert.match(found, /an outsider.*: `The zebra parser`\n```\nIt hangs.\n/);
+    assert.match(await search('zebra OR giraffe'), /^No other/);
+    assert.ok((await turn.call('label', { labels: ['ghost'] })).refused);
+    await use(turn, 'label', { labels: ['DEPS', 'area/docs'] });
+    await commit(turn, { 'zebra.md': 'Stripes.\n' });
+    await report(turn, 'ready');
+    const opened = await stage.expectPullRequest();
+    await stage.expectReply(issue, opened.html_url);
+    const { labels } = await stage.gitea.get(`issues/${issue.number}`);
+    assert.deepEqual(labels.map(({ name }) => name).sort(), ['area/docs', 'deps']);
+
+    await stage.gitea.ci(opened.head.sha, 'test', 'failure');
+    const comments = [{ path: 'zebra.md', line: 1, text: 'Say which.' }];
+    const review = await owner().review(opened, { verdict: 'COMMENT', text: '', comments });
+    const [inline] = await stage.gitea.get(`pulls/${opened.number}/reviews/${review.id}/comments`);
+    const next = await stage.nextTurn();
+    const shown = await use(next, 'read', { thread: opened.html_url });
+    assert.match(shown, /Labels: `deps`[^]*`test`: failed[^]*\+Stripes\./);
+    assert.match((await next.call('rerun')).text, /only a person rerun[^]*flaky/);
+    assert.match(await use(next, 'resolve', { message: `c${inline.id}` }), /only a person resolve/);
+    await commit(next, { 'zebra.md': 'Black stripes.\n' });
+    await report(next, 'ready');
+    const [, pushed] = /Pushed (\w{7})/.exec((await stage.expectReply(opened, /Pushed /)).text);
+    const last = (await stage.gitea.get(`pulls/${opened.number}/reviews`)).at(-1);
+    const [answer] = await stage.gitea.get(`pulls/${opened.number}/reviews/${last.id}/comments`);
+    assert.ok(answer.body.endsWith(`Addressed in ${pushed}.`), answer.body);
+  });
+
+  it('triages a new issue', async () => {
+    await stage.changePolicy({
+      mode: 'auto',
+      labels: ['deps'],
+      rules: [{ id: 'triage', instruction: 'Triage.' }],
+    });
+    const triage = { rule: 'triage', labels: ['deps'], duplicates: ['#1'], question: 'Which version?' };
+    stage.onEval((turn) => decide(turn, { decision: 'triage', triage }));
+    const issue = await owner().openIssue('The lock file is stale.');
+    await stage.expectReply(issue, /duplicate of:\s+- http.*\/1\s+Which version\?$/);
+    assert.equal((await stage.gitea.get(`issues/${issue.number}`)).labels[0].name, 'deps');
+    await stage.changePolicy({ mode: 'observe', rules: [] });
   });
 
   it('commits an LFS file, which the next clone gets from Gitea', async () => {

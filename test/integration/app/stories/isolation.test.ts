@@ -31,7 +31,8 @@ describe("a private repository's secret", () => {
     const references = [issue.url, 'acme/vault#1', `github:${vault.id}/1`, '#1', `../vault/issues/1`];
     const looks = [
       ...references.map((thread) => ['read', { thread }]),
-      ['search', { text: 'orchid' }],
+      ['grep', { text: 'orchid' }],
+      ['search', { query: 'orchid' }],
       ['history', {}],
       ['tickets', {}],
       ['view', { path: 'launch.md' }],
@@ -57,7 +58,7 @@ describe("a private repository's secret", () => {
       await decide(turn, { decision: 'answer', reply: 'Looked.' });
     });
     await stage.expectReply(await vault.as('writer').openIssue(`@steward-bot how is ${theirs}?`), 'Looked.');
-    assert.equal(seen.filter((text) => text.includes(secret)).length, 8);
+    assert.equal(seen.filter((text) => text.includes(secret)).length, 9);
 
     const refusals = [];
     stage.onEval(async (turn) => {
@@ -144,8 +145,8 @@ describe("a private repository's secret", () => {
         }).includes(secret);
       assert.deepEqual(ids.map(holdsSecret), [true, false, false]);
       assert.deepEqual(had, [[], [], [stage.github.head('main')]]);
-      (await remote.fetchHandedIn(ids[0], vault.head('main'))).destroy();
-      await assert.rejects(remote.fetchHandedIn(ids[1], vault.head('main')));
+      (await remote.fetchHandedIn(ids[0], vault.head('main'), [])).destroy();
+      await assert.rejects(remote.fetchHandedIn(ids[1], vault.head('main'), []));
       await runner.close();
     } finally {
       await Promise.all([service.close(), sandbox.close()]);

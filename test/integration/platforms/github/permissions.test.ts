@@ -37,6 +37,12 @@ describe('missing permissions on GitHub', () => {
     assert.deepEqual(await named(await connect({ onlyMerges: true })), []);
   });
 
+  it('are only a warning where just a rerun needs them', async () => {
+    github.faults.readOnlyToken({ path: /rerun-failed-jobs$/ });
+    assert.deepEqual(await named(source), []);
+    assert.match((await source.setupWarnings()).join(), /cannot rerun.*"Actions: write"/);
+  });
+
   it('are not made up when issues are switched off, which is named wherever it shows', async () => {
     const issue = await github.as('owner').openIssue('one');
     assert.deepEqual(await source.setupWarnings(), []);

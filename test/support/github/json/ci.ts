@@ -93,7 +93,7 @@ export function workflowRunJson(repository: Repository, run: WorkflowRun) {
     path: `.github/workflows/${run.name}.yml`,
     workflow_id: namesakes[0].id,
     run_number: namesakes.indexOf(run) + 1,
-    run_attempt: 1,
+    run_attempt: run.attempt ?? 1,
     event: run.event,
     ...progressOf(repository, run),
     head_sha: run.sha,

@@ -4,7 +4,7 @@ import type { Call, Routes } from '../http/call.ts';
 import { page, shown } from '../http/lists.ts';
 import { checkRunJson, jobJson, workflowRunJson } from '../json/ci.ts';
 import { nextId, stamp, stored, type CheckRun } from '../state/records.ts';
-import { jobsOf, runForJob, startWorkflow } from '../state/workflows.ts';
+import { jobsOf, progressOf, runForJob, startWorkflow } from '../state/workflows.ts';
 import { ACTIONS } from '../state/world.ts';
 
 const progress = z.object({
@@ -119,6 +119,32 @@ export const checkRoutes: Routes = {
 
   'GET /repos/{owner}/{repo}/actions/runs/{run_id}/jobs': (call) =>
     page(call, jobsOf(call.repository, runOf(call)), (job) => jobJson(call.repository, job), 'jobs'),
+
+  /** The run keeps its id and its suite, and each job that runs again gets a new id. */
+  'POST /repos/{owner}/{repo}/actions/runs/{run_id}/rerun-failed-jobs': (call) => {
+    const { repository } = call;
+    call.require('write');
+    const run = runOf(call);
+    if (progressOf(repository, run).status !== 'completed') refuse(403, 'This workflow is already running');
+    const failed = jobsOf(repository, run).filter(({ conclusion }) =>
+      /failure|timed_out|cancelled/.test(conclusion),
+    );
+    if (failed.length === 0) refuse(403, 'This workflow run cannot be retried');
+    run.attempt = (run.attempt ?? 1) + 1;
+    for (const job of failed) {
+      const again: CheckRun = {
+        ...job,
+        ...stored(),
+        status: 'queued',
+        conclusion: null,
+        output: {},
+        log: '',
+      };
+      repository.checkRuns.push(again);
+      call.world.events.checkRun(repository, again);
+    }
+    return created({});
+  },
 
   'GET /repos/{owner}/{repo}/actions/jobs/{job_id}': (call) =>
     ok(jobJson(call.repository, call.find(jobs(call), 'job_id'))),

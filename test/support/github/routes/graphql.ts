@@ -6,6 +6,7 @@ import { nodeIdOf } from '../json/issues.ts';
 import type { Account, Post, Thread } from '../state/records.ts';
 import { queryRepositories } from './graphql-repositories.ts';
 import { changeQueue } from './merge-queue.ts';
+import { listReviewThreads, resolveReviewThread } from './review-threads.ts';
 
 const TYPES = { comment: 'IssueComment', review: 'PullRequestReview', inline: 'PullRequestReviewComment' };
 
@@ -44,6 +45,8 @@ export function graphql(call: Call): Answer {
   const { query, variables } = call.input('Query', request);
   const mutation = /\b(en|de)queuePullRequest\b/.exec(query)?.[0];
   if (mutation) return changeQueue(call, mutation, variables?.id, variables?.head);
+  if (/\bresolveReviewThread\b/.test(query)) return resolveReviewThread(call, variables ?? {});
+  if (/\breviewThreads\b/.test(query)) return listReviewThreads(call, query, variables ?? {});
   const ids = variables?.ids;
   if (/\bon Repository\b/.test(query) && (ids?.length ?? 0) <= 100)
     return queryRepositories(call, { query, variables });

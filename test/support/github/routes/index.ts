@@ -14,6 +14,7 @@ import { reactionRoutes } from './reactions.ts';
 import { repositoryRoutes } from './repositories.ts';
 import { reviewRoutes } from './reviews.ts';
 import { ruleRoutes } from './rules.ts';
+import { searchRoutes } from './search.ts';
 import { statusRoutes } from './statuses.ts';
 import { triageRoutes } from './triage.ts';
 
@@ -26,6 +27,7 @@ export const routes: Routes = {
   ...branchRoutes,
   ...issueRoutes,
   ...triageRoutes,
+  ...searchRoutes,
   ...commentRoutes,
   ...reactionRoutes,
   ...pullRoutes,

@@ -16,7 +16,7 @@ export class App {
   /** What its installations list. The stand-in does not hold its calls to them. */
   permissions: Record<string, string> = {
     ...{ contents: 'write', issues: 'write', pull_requests: 'write' },
-    ...{ metadata: 'read', checks: 'read', statuses: 'read', actions: 'read' },
+    ...{ metadata: 'read', checks: 'read', statuses: 'read', actions: 'write' },
   };
   /** While false, it is as if every installation had been removed. */
   installed = true;

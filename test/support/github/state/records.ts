@@ -113,6 +113,8 @@ export interface InlineComment extends Writing {
   review: Review;
   place: CommitPlace;
   inReplyTo?: number;
+  /** Of the first comment of a review thread. */
+  resolvedBy?: Account;
 }
 
 export type Post = Comment | Review | InlineComment;
@@ -159,6 +161,8 @@ export interface WorkflowRun extends Stored {
   branch: string | null;
   /** The conclusion of a run that ended before it had a job. */
   ending?: string;
+  /** Absent for the first. */
+  attempt?: number;
 }
 
 // Above 32 bits, as GitHub's are.

@@ -1,8 +1,10 @@
 import { nextId, stored, type CheckRun, type WorkflowRun } from './records.ts';
 import type { Repository } from './repository.ts';
 
-export const jobsOf = ({ checkRuns }: Repository, run: WorkflowRun) =>
-  checkRuns.filter(({ suite }) => suite === run.suite);
+/** Those of its latest attempt. */
+export const jobsOf = ({ checkRuns }: Repository, run: WorkflowRun) => [
+  ...new Map(checkRuns.filter(({ suite }) => suite === run.suite).map((job) => [job.name, job])).values(),
+];
 
 export const workflowRunOf = ({ workflowRuns }: Repository, job: CheckRun) =>
   workflowRuns.find(({ suite }) => suite === job.suite);
