@@ -47,6 +47,8 @@ const cursorSchema = z.object({
   name: z.string(),
   /** When the last reading of the lists began. */
   readAt: z.number().optional(),
+  /** When each of these issues was transferred here, for as long as its older comments can be listed. */
+  arrivals: z.array(z.tuple([z.number(), z.number()])).optional(),
   issues: position,
   pulls: position,
   comments: position,

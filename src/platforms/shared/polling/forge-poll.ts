@@ -49,6 +49,8 @@ export class ForgePoll implements ThreadVisitor {
   readonly unsettled = new Set<number>();
   readonly locked: Set<number>;
   readonly followed: Map<number, Followed>;
+  /** When each issue that came from another repository did so. */
+  readonly arrivals: Map<number, number>;
 
   readonly #history: ReadonlySet<string>;
 
@@ -66,7 +68,21 @@ export class ForgePoll implements ThreadVisitor {
     this.followed = new Map(
       cursor.agenda.followed?.filter(([number]) => this.watched.has(number) || number === 0),
     );
+    this.arrivals = new Map(cursor.arrivals);
     this.#history = new Set(cursor.history);
+  }
+
+  /** 0 for a thread that has always been here. */
+  arrivalOf(thread: ThreadId): number {
+    return this.arrivals.get(this.ids.numberOf(thread) ?? 0) ?? 0;
+  }
+
+  /**
+   * Earlier words are history. A transfer copies an issue's under new ids, though they were said in another repository.
+   * Only the last ones count here, since nobody may have read them there.
+   */
+  startOf(thread: ThreadId): number {
+    return Math.max(this.start, this.arrivalOf(thread) - overlap);
   }
 
   /** Neither stored nor from before the first start. */

@@ -25,11 +25,13 @@ export function mentionId(message: string): string {
 /** Notes a writing if it is new, or if an edit may have added a mention to it. */
 export async function consider(context: ForgePoll, authored: AuthoredText): Promise<void> {
   const { account, handles } = context.connection;
-  if (authored.updated < context.start) return;
+  const { thread } = authored.content;
+  const start = context.startOf(thread);
+  if (authored.updated < start) return;
   if (samePerson(authored.author, account)) {
     // An issue that Steward opened has a key too, but is no reply.
-    const post =
-      authored.title === undefined && authored.created >= context.start ? toOwnPost(authored) : undefined;
+    const wasPostedHere = authored.created >= Math.max(start, context.arrivalOf(thread));
+    const post = authored.title === undefined && wasPostedHere ? toOwnPost(authored) : undefined;
     if (post) context.ownPosts.push(post);
     return;
   }
@@ -37,7 +39,7 @@ export async function consider(context: ForgePoll, authored: AuthoredText): Prom
   // A page of long texts must not hold up other work.
   await setImmediate();
   const addressee = addresseeOfText(authored, handles);
-  if (authored.created >= context.start && (await context.isNew(authored.id))) {
+  if (authored.created >= start && (await context.isNew(authored.id))) {
     context.candidates.set(authored.id, { kind: 'new', id: authored.id, authored, addressee });
     return;
   }
@@ -134,9 +136,10 @@ function editOfStored(context: ForgePoll, authored: AuthoredText, edits: Edits):
 /** A message from before the first start was never stored, so only the forge knows what it said then. */
 function editOfOld(context: ForgePoll, authored: AuthoredText, edits: Edits): TextEdit | undefined {
   const edit = mentioningEdit(context, authored, edits);
-  if (!edit || edit.at < context.start) return undefined;
-  const oldTitle = authored.retitles?.find(({ created_at }) => created_at >= context.start)?.rename?.from;
-  const before = [oldTitle ?? authored.title ?? '', ...edits.textsBefore(authored, context.start)];
+  const start = context.startOf(authored.content.thread);
+  if (!edit || edit.at < start) return undefined;
+  const oldTitle = authored.retitles?.find(({ created_at }) => created_at >= start)?.rename?.from;
+  const before = [oldTitle ?? authored.title ?? '', ...edits.textsBefore(authored, start)];
   return before.some((text) => mentions(context, text)) ? undefined : edit;
 }
 

@@ -19,13 +19,16 @@ interface Pointer {
 /** Notes the requests that a thread's title and body make: by themselves, by label and by assignment. */
 export async function readOpening(context: ForgePoll, { item, events }: Visited): Promise<void> {
   const opening = authoredOpening(context.ids, item, events);
+  const arrival = events.findLast(({ event }) => event === 'transferred');
+  if (arrival) context.arrivals.set(item.number, arrival.created_at);
+  const start = context.startOf(opening.content.thread);
   await consider(context, opening);
 
   let previous: Pointer | undefined;
   for (const pointer of pointersAt(context, { item, events })) {
     const isEcho = previous !== undefined && belongsTo(pointer, previous.actor, previous.at);
     previous = pointer;
-    if (isEcho || pointer.at < context.start || !(await context.isNew(pointer.id))) continue;
+    if (isEcho || pointer.at < start || !(await context.isNew(pointer.id))) continue;
     // The first poll must see each pointer, to know it as history.
     if (!context.isFirst && (await joinsOpening(context, opening, pointer))) continue;
     context.candidates.set(pointer.id, { kind: 'pointed', ...pointer, authored: opening });

@@ -77,8 +77,9 @@ async function advance(
   );
   const name = noteRename(context, cursor.name);
   await updateRepeats(context, isHinted ? hints : [], before.agenda, cursor.agenda);
+  const arrivals = [...context.arrivals].filter(([, at]) => at >= cursor.comments.since);
   return {
-    cursor: { ...cursor, name },
+    cursor: { ...cursor, name, arrivals },
     triggers,
     threads: [...context.threads.values()],
     ownPosts: context.ownPosts,

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { addHint } from '../../../../src/ledger/hints.ts';
 import { lastReads } from '../../../../src/ledger/totals.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { startGitHub } from '../../../support/github/index.ts';
@@ -78,6 +79,31 @@ describe("GitHub's account", () => {
         ['github'],
       );
       assert.ok((await measure(6)).most <= 15);
+    });
+
+    it('takes up again nothing that a transferred issue brings along, but for its last words', async () => {
+      const [from, to] = addMany(2);
+      await start();
+      pass(10);
+      const issue = await ask(from, 'long done');
+      await from.as('owner').comment(issue, '@steward-bot also done');
+      const { thread } = await desk.until(() => desk.message('also done'));
+      await desk.forgeOf('acme/lib-0').send({ key: 'k', to: { thread }, text: 'Done' }, permit);
+      pass(3600);
+      await from.as('owner').comment(issue, '@steward-bot just before');
+      github.transferIssue(issue, to);
+      await desk.until(() => desk.message('just before'));
+
+      const moved = desk.idOf('acme/lib-1', { number: 1 });
+      await addHint(desk.db, desk.keyOf('acme/lib-1'), '{"read":"comments","number":1}');
+      await desk.readHints();
+      const there = (await desk.triggers()).filter((each) => each.thread === moved);
+      assert.deepEqual(
+        there.map(({ text }) => text),
+        ['@steward-bot just before'],
+      );
+      const own = await desk.db.selectFrom('unrecorded_posts').select('thread').execute();
+      assert.ok(!own.some((each) => each.thread === moved));
     });
 
     it('stays within the quota with 1,000 repositories, and hears a quiet one within four polls', async () => {

@@ -115,13 +115,17 @@ export function removeThread(thread: Thread, gone: Thread['gone']) {
   repository.events = repository.events.filter((event) => event.thread !== thread && event.source !== thread);
 }
 
+/** The copies get new ids and keep their dates. Only an event tells that they came from elsewhere. */
 export function transferThread(thread: Thread, to?: Repository) {
   const { world, owner, comments } = thread.repository;
   const target =
     to ?? world.repository(`${owner.login}/elsewhere`) ?? world.addRepository(owner, 'elsewhere');
   const moved = openThread(target, thread.author, thread.title, thread.body);
-  for (const comment of comments) {
-    if (comment.thread === thread) target.comments.push({ ...comment, ...stored(), thread: moved });
+  moved.createdAt = thread.createdAt;
+  for (const comment of comments.filter((each) => each.thread === thread)) {
+    const { createdAt, updatedAt } = comment;
+    target.comments.push({ ...comment, ...stored(), createdAt, updatedAt, thread: moved });
   }
+  recordEvent(moved, 'transferred', owner);
   removeThread(thread, { transferredTo: moved });
 }
