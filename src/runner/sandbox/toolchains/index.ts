@@ -53,15 +53,19 @@ export async function findToolchains(operator: Operator, mounts: readonly string
     usable.some((program) => dirname(program) === dir) ||
     isInSystem(dir) ||
     [...managed, ...mounts].some((place) => isWithin(dir, place));
-  const hidden = [...privateFiles(operator, real), ...managers.flatMap((manager) => manager.hidden)];
+  const hidden = [
+    ...privateFiles(operator, [...programs, ...real]),
+    ...managers.flatMap((manager) => manager.hidden),
+  ];
   const chosen = Object.entries(operator.env).flatMap(([name, value]) =>
     value && TOOLCHAIN_VARIABLES.test(name) ? [[name, value] as const] : [],
   );
   return {
-    readable: readable.filter((place) => !isInSystem(place)),
+    // The chosen one of conda's environments may lie under /usr, among the hidden ones.
+    readable: readable.filter((place) => !isInSystem(place) || hidden.some((dir) => isWithin(place, dir))),
     links: [...new Map(links.map((link) => [link.path, link])).values()],
-    // What the operator has mounted by name is meant to be seen.
-    hidden: existing(hidden).filter((place) => !mounts.some((mount) => isWithin(mount, place))),
+    // What the operator has mounted by name is meant to be seen. What is missing now may come with a later login.
+    hidden: hidden.filter((place) => !mounts.some((mount) => isWithin(mount, place))),
     env: {
       ...DEFAULTS,
       ...Object.fromEntries([...chosen, ...managers.flatMap(({ env }) => Object.entries(env))]),

@@ -13,8 +13,13 @@ const SIGNS = {
 };
 
 /** Never `etc`, where npm and conda keep tokens, nor conda's `pkgs` and `envs`, nor a dot file. */
-const PARTS =
-  /^(s?bin|lib(32|64|exec)?|include|share|opt|ssl|Cellar|pyvenv\.cfg|compiler_compat|\w+(-\w+)?-linux-\w+|go|boot|conf|jmods|jre|release)$/;
+const PARTS = /^(s?bin|lib(32|64|exec)?|include|share|pyvenv\.cfg|\w+(-\w+)?-linux-\w+)$/;
+/** By sign. In any other prefix, such as a project that is its own virtual environment, these names are private. */
+const FURTHER_PARTS: readonly (readonly [RegExp, RegExp])[] = [
+  [/^conda-meta$/, /^(opt|ssl|compiler_compat|go|boot|conf|jmods|jre|release)$/],
+  [/^Cellar$/, /^(opt|Cellar)$/],
+  [/^(jvm\.cfg|libjava\.so|tools\.jar|maven-core-.*)$/, /^(boot|conf|jmods|jre|release)$/],
+];
 const PARTS_OF_GO = /^(bin|lib|src|pkg|api|misc|go\.env|VERSION)$/;
 const PARTS_OF_A_PACKAGE = /^(bin|lib|dist|node_modules|package\.json)$/;
 
@@ -29,7 +34,9 @@ export function partsOf(prefix: string, home: string): string[] {
     return entriesOf(prefix, PARTS_OF_A_PACKAGE);
   const signs = Object.entries(SIGNS).flatMap(([dir, names]) => entriesOf(join(prefix, dir), names));
   if (signs.length === 0) return [];
-  return entriesOf(prefix, signs.includes(join(prefix, 'pkg/tool')) ? PARTS_OF_GO : PARTS);
+  if (signs.includes(join(prefix, 'pkg/tool'))) return entriesOf(prefix, PARTS_OF_GO);
+  const further = FURTHER_PARTS.filter(([sign]) => signs.some((found) => sign.test(basename(found))));
+  return [PARTS, ...further.map(([, names]) => names)].flatMap((names) => entriesOf(prefix, names));
 }
 
 /** What must be shown for a program to run under this name. */

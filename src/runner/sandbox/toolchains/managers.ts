@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { entriesOf, type Operator } from '../operator.ts';
+import { privateIn } from './private-files.ts';
 import { PROGRAMS } from './programs.ts';
 
 /** A manager that runs in the sandbox, and so picks the version that a repository asks for. */
@@ -41,9 +42,10 @@ function pyenv({ env }: Operator, path: readonly string[]): Manager | undefined 
       // It may be a link to one of the virtual environments, of which all others are hidden.
       ...(chosen ?? []).map((version) => join(root, 'versions', version)),
     ],
-    hidden: entriesOf(join(root, 'versions')).flatMap((version) =>
-      entriesOf(version, /^(envs|pkgs|etc|pip\.conf|\.?condarc)$/),
-    ),
+    hidden: entriesOf(join(root, 'versions')).flatMap((version) => [
+      join(version, 'etc'),
+      ...privateIn(version),
+    ]),
     env: { PYENV_ROOT: root },
   };
 }

@@ -8,7 +8,19 @@ const IN_THE_HOME = [
 ];
 
 /** Of a prefix such as /usr/local, which is shown whole. */
-const IN_A_PREFIX = ['etc/npmrc', 'pip.conf', '.condarc', 'condarc', 'conf/settings.xml', 'init.d'];
+const IN_A_PREFIX = [
+  ...['etc/npmrc', 'pip.conf', 'init.d', 'conf/management/jmxremote.password'],
+  ...['.condarc', 'condarc', 'condarc.d', '.mambarc', 'conda-meta/state', 'etc/conda', 'pkgs', 'envs'],
+];
+
+/** People export a project's keys in a virtual environment's scripts, and keep copies of Maven's settings beside them. */
+export function privateIn(prefix: string): string[] {
+  return [
+    ...IN_A_PREFIX.map((name) => join(prefix, name)),
+    ...entriesOf(join(prefix, 'bin'), /^(pre|post)?(de)?activate(\.\w+)?$/),
+    ...entriesOf(join(prefix, 'conf'), /settings/i),
+  ];
+}
 
 /**
  * The credentials and the caches of private packages that lie beside toolchains. Most are in no directory that is
@@ -17,15 +29,14 @@ const IN_A_PREFIX = ['etc/npmrc', 'pip.conf', '.condarc', 'condarc', 'conf/setti
 export function privateFiles(operator: Operator, programs: readonly string[]): string[] {
   const within = (dir: string, names: readonly string[]): string[] => names.map((name) => join(dir, name));
   const prefixes = new Set(['/usr', '/usr/local', ...programs.map((program) => dirname(dirname(program)))]);
+  const cargo = operator.place('CARGO_HOME', '.cargo');
   return [
     ...within(operator.home, IN_THE_HOME),
-    ...entriesOf(operator.place('CARGO_HOME', '.cargo'), /^(credentials.*|config(\.toml)?|registry|git)$/),
+    ...within(cargo, ['credentials', 'credentials.toml', 'config', 'config.toml', 'registry', 'git']),
+    ...entriesOf(cargo, /^(credentials|config)/),
     ...within(operator.place('GRADLE_USER_HOME', '.gradle'), ['gradle.properties', 'init.d', 'caches']),
     operator.env.GOMODCACHE || join(operator.place('GOPATH', 'go'), 'pkg/mod'),
-    ...[...prefixes].flatMap((prefix) => [
-      ...within(prefix, IN_A_PREFIX),
-      ...entriesOf(prefix, /^(pkgs|envs)$/),
-    ]),
+    ...[...prefixes].flatMap(privateIn),
     ...entriesOf('/etc', /^java/).map((dir) => join(dir, 'management/jmxremote.password')),
   ];
 }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { needsSandbox } from '../../../support/sandbox.ts';
 import { type Fixture, openFixture } from './fixture.ts';
@@ -37,6 +37,8 @@ const files = {
   '.pyenv/versions/3/envs/mine/name': 'python of pyenv\n',
   '.pyenv/versions/3/envs/other/private': SECRET,
   '.pyenv/versions/3/pip.conf': SECRET,
+  '.pyenv/versions/3/envs/mine/bin/activate': SECRET,
+  '.pyenv/versions/miniconda/conda-meta/state': SECRET,
   '.cargo/bin/rustup': '#!/bin/sh\ncat "$RUSTUP_HOME/toolchains/name"\n',
   '.cargo/bin/cargo': '-> rustup',
   '.cargo/credentials.toml': SECRET,
@@ -46,6 +48,9 @@ const files = {
   '.sdkman/maven/3/bin/mvn': '#!/bin/sh\ncat "${0%/bin/mvn}/conf/settings.xml"\n',
   '.sdkman/maven/3/lib/maven-core-3.jar': '',
   '.sdkman/maven/3/conf/settings.xml': SECRET,
+  '.sdkman/maven/3/conf/settings.xml.bak': SECRET,
+  '.sdkman/maven/3/conf/work-settings.xml': SECRET,
+  'jdk/conf/management/jmxremote.password': SECRET,
   'jdk/bin/javac': printing('../lib/jvm.cfg'),
   'jdk/lib/jvm.cfg': 'javac of JAVA_HOME\n',
   'conda/bin/cmake': printing('../share/name'),
@@ -63,6 +68,15 @@ const files = {
   '.local/bin/uv': '#!/bin/sh\necho uv alone\n',
   '.local/bin/deploy': `#!/bin/sh\n# ${SECRET}\n`,
   '.local/lib/python3.13/private': SECRET,
+  // A project that is its own virtual environment, and is active.
+  'site/pyvenv.cfg': '',
+  'site/bin/python3': '-> ~/pythons/3/bin/python3',
+  ...Object.fromEntries(
+    ['bin/activate', 'bin/postactivate', 'conf/site.ini', 'ssl/site.key'].map((file) => [
+      `site/${file}`,
+      SECRET,
+    ]),
+  ),
   'project/bin/just': '#!/bin/sh\necho just alone\n',
   'project/lib/private': SECRET,
   ...Object.fromEntries(
@@ -72,7 +86,7 @@ const files = {
 
 const path = [
   ...['.nvm/v22/bin', '.fnm/shell/bin', '.volta/bin', '.asdf/shims', '.pyenv/shims', '.cargo/bin'],
-  ...['.sdkman/maven/current/bin', 'conda/bin', '.local/bin', 'project/bin'],
+  ...['.sdkman/maven/current/bin', 'conda/bin', '.local/bin', 'project/bin', 'site/bin'],
 ];
 
 describe("the operator's toolchains", () => {
@@ -121,8 +135,10 @@ describe("the operator's toolchains", () => {
   });
 
   it('keep their credentials hidden under a wider mount', async () => {
+    // As after a login while Steward runs.
+    writeFileSync(join(machine.home, '.pypirc'), SECRET);
     const read =
-      'cat .npmrc .netrc .cargo/credentials.toml .gradle/gradle.properties .cargo/registry/* 2>/dev/null';
+      'cat .pypirc .npmrc .netrc .cargo/credentials.toml .gradle/gradle.properties .cargo/registry/* 2>/dev/null';
     assert.equal(
       await build(`cd ${machine.home}; ${read}; cat jdk/lib/jvm.cfg`, { readable: [machine.home] }),
       'javac of JAVA_HOME\n',
