@@ -64,7 +64,8 @@ export function grantCargo(grants: Grants): void {
     return isDefined ? [[name, Object.fromEntries(kept)] as const] : [];
   });
 
-  grants.set('CARGO_HTTP_CAINFO', [allowPath(settings.http?.cainfo)]);
+  const cainfo = settings.http?.cainfo;
+  grants.set('CARGO_HTTP_CAINFO', [cainfo && grants.allowCertificates(resolve(dirname(home), cainfo))]);
   if (!settings.source['crates-io']?.['replace-with'])
     grants.allowAll([...PUBLIC.crateIndex, ...PUBLIC.crateFiles]);
   if (registries.length + sources.length === 0) return;

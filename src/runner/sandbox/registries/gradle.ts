@@ -4,9 +4,11 @@ import { entriesOf } from '../operator.ts';
 import type { Grants } from './grants.ts';
 import type { CentralMirror } from './maven.ts';
 import { PUBLIC } from './public.ts';
+import { hasTokenInPath } from './token-in-path.ts';
 
 /** An init script is a program, so a login cannot be taken out of it. One that may hold any is left out whole. */
-const MAY_HOLD_A_LOGIN = /credential|passw|token|secret|key|auth|header|:\/\/[^\s/]*@|https?:[^\s'"]*\?/i;
+const MAY_HOLD_A_LOGIN =
+  /credential|pass|pwd|login|user_?name|token|secret|key|auth|header|:\/\/[^\s/]*@|https?:[^\s'"]*\?/i;
 
 export function grantGradle(
   grants: Grants,
@@ -20,13 +22,16 @@ export function grantGradle(
   ];
   for (const file of scripts) {
     const script = grants.read(file, (text) => text) ?? '';
-    if (MAY_HOLD_A_LOGIN.test(script)) {
+    // The others are the operator's own tooling, with whatever that needs.
+    if (!/repositor|maven/i.test(script)) continue;
+    const addresses = script.match(/(?<=['"])https?:\/\/[^'"\s$]+(?=['"])/g) ?? [];
+    if (MAY_HOLD_A_LOGIN.test(script) || addresses.some(hasTokenInPath)) {
       grants.warnings.push(
         `${file} may hold a login, so the sandbox does without it. If it names a mirror, name that in Maven's settings.xml, which Gradle then follows.`,
       );
       continue;
     }
-    grants.allowAll(script.match(/(?<=['"])https?:\/\/[^'"\s$]+(?=['"])/g) ?? []);
+    grants.allowAll(addresses);
     grants.homeFiles[`.gradle/init.d/${basename(file)}`] = script;
   }
   if (mirror) grants.homeFiles['.gradle/init.d/steward-mirror.gradle'] = mirrorScript(mirror);

@@ -1,10 +1,12 @@
-import { readFileSync } from 'node:fs';
-import { isAbsolute } from 'node:path';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { isAbsolute, resolve } from 'node:path';
 import { unescape } from 'node:querystring';
 import { fileURLToPath } from 'node:url';
+import { isWithin } from '../file-system.ts';
 import type { Operator } from '../operator.ts';
 import type { RegistryLogin } from '../sandbox.ts';
 import { isPublicRegistry } from './public.ts';
+import { hasTokenInPath } from './token-in-path.ts';
 
 /** An index's files lie beside it, not below it. */
 const INDEX_DIRECTORY = /\/(\+?simple|index)\/?$/;
@@ -27,14 +29,19 @@ export class Grants {
   /** Opens an address or a path for reading, and gives it back without any login. Gives nothing for anything else. */
   allow(place: string, authorization?: string): string | undefined {
     const url = URL.parse(place);
-    if (isAbsolute(place) || (url?.protocol === 'file:' && url.host === '')) {
-      this.readable.add(url ? fileURLToPath(url) : place);
-      return place;
-    }
+    if (isAbsolute(place) || (url?.protocol === 'file:' && url.host === ''))
+      return this.#show(url ? fileURLToPath(url) : place) ? place : undefined;
     if (url?.protocol !== 'http:' && url?.protocol !== 'https:') return undefined;
+    if (hasTokenInPath(place)) {
+      this.warnings.push(
+        `The address of the mirror at ${url.host} seems to have a token in its path, so the sandbox does without it. Give the token as a password or in the tool's own login. If it is no secret, set the address in workspace.env and add the host to agent.hosts.`,
+      );
+      return undefined;
+    }
     const address = url.origin + url.pathname;
     this.registries.add(address);
-    const written = url.username ? basic(unescape(url.username), unescape(url.password)) : undefined;
+    const written =
+      url.username || url.password ? basic(unescape(url.username), unescape(url.password)) : undefined;
     const login = written ?? authorization;
     // On a public registry the operator's login would open their account, and no public package needs it.
     if (login && !isPublicRegistry(address)) {
@@ -50,6 +57,12 @@ export class Grants {
   allowWithNetrc(place: string): string | undefined {
     const entries = this.read(this.operator.place('NETRC', '.netrc'), parseNetrc);
     return this.allow(place, entries?.get(URL.parse(place)?.hostname ?? ''));
+  }
+
+  /** A file of authorities may hold their key too. It is then not shown: the sandbox gets its certificates in a bundle. */
+  allowCertificates(path: string): string | undefined {
+    const isFile = existsSync(path) && statSync(path).isFile();
+    return isFile && this.read(path, (text) => text.includes('PRIVATE KEY')) ? path : this.allow(path);
   }
 
   allowAll(addresses: readonly string[]): void {
@@ -73,6 +86,19 @@ export class Grants {
         this.warnings.push(`${file} cannot be read, so the sandbox does without it. Correct it.`);
       return undefined;
     }
+  }
+
+  /** A variable that is not set turns Maven's `file://${env.NAME}` into the root. */
+  #show(path: string): boolean {
+    const real = (place: string): string => (existsSync(place) ? realpathSync(place) : resolve(place));
+    if ([this.operator.home, '/tmp'].some((place) => isWithin(real(place), real(path)))) {
+      this.warnings.push(
+        `A package manager's settings name ${path}, which holds much more than packages, so the sandbox does without it. Name a directory of their own, and check that any variable in that setting is set.`,
+      );
+      return false;
+    }
+    this.readable.add(path);
+    return true;
   }
 }
 

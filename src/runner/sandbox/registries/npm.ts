@@ -13,7 +13,7 @@ export async function grantNpm(grants: Grants): Promise<void> {
   const written = writtenSettings(grants, [shown.get('globalconfig'), shown.get('userconfig')]);
   const scopes: string[] = [];
   for (const [key, masked] of shown) {
-    if (key === 'cafile') grants.set('npm_config_cafile', [grants.allow(masked)]);
+    if (key === 'cafile') grants.set('npm_config_cafile', [grants.allowCertificates(masked)]);
     if (!/^(@.+:)?registry$/.test(key)) continue;
     const address = masked.includes('***') ? (written.get(key) ?? masked) : masked;
     const registry = grants.allow(address, loginAt(address, written));

@@ -35,12 +35,16 @@ export async function grantPip(grants: Grants): Promise<void> {
   // A Python without pip, as Debian's is, still makes environments that have it and heed these variables.
   const setting = (key: string): string[] =>
     words(operator.env[variableFor(key)] ?? values.get(`install.${key}`) ?? values.get(`global.${key}`));
-  for (const key of ['index-url', 'extra-index-url', 'find-links', 'cert']) {
+  for (const key of ['index-url', 'extra-index-url', 'find-links']) {
     grants.set(
       variableFor(key),
       setting(key).map((place) => allowIndex(grants, place)),
     );
   }
+  grants.set(
+    'PIP_CERT',
+    setting('cert').map((file) => grants.allowCertificates(file)),
+  );
   for (const key of ['trusted-host', 'no-index']) grants.set(variableFor(key), setting(key));
   if (setting('index-url').length === 0) grants.allowAll(PUBLIC.python);
 }

@@ -100,6 +100,60 @@ describe("the operator's registries", () => {
     );
   });
 
+  it('never open a directory that holds the home, as a variable that is not set would', async () => {
+    const { readable, warnings, env } = await accessWith(
+      {
+        ...installed('java', 'python3'),
+        all: '-> ~/',
+        '.m2/settings.xml':
+          '<settings><mirrors><mirror><id>own</id><url>file://${env.UNSET}</url></mirror></mirrors></settings>',
+      },
+      { PIP_FIND_LINKS: '~/ ~/all /tmp /srv/wheels' },
+    );
+    assert.deepEqual([readable, env.PIP_FIND_LINKS], [['/srv/wheels'], '/srv/wheels']);
+    assert.match(warnings[0], /name \/, which holds much more than packages/);
+  });
+
+  it('show no file of authorities that holds a key', async () => {
+    const { readable, env } = await accessWith(
+      {
+        ...installed('python3', 'cargo'),
+        'bin/npm': printing('cafile = "~/both.pem"'),
+        '.cargo/config.toml': '[http]\ncainfo = "both.pem"',
+        'both.pem': '-----BEGIN RSA PRIVATE KEY-----\n-----BEGIN CERTIFICATE-----\n',
+        'plain.pem': '-----BEGIN CERTIFICATE-----\n',
+      },
+      { PIP_CERT: '~/plain.pem' },
+    );
+    assert.deepEqual(readable, [env.PIP_CERT]);
+    assert.match(`${env.npm_config_cafile} ${env.CARGO_HTTP_CAINFO}`, /both.pem .*both.pem$/);
+  });
+
+  it('leave out a mirror with a token in its path, and keep one with a long name or a password alone', async () => {
+    const named = [
+      'https://own.example/AcmeMaven2Releases/simple',
+      'https://own.example/acme/0a1b2c3d-4e5f-6a7b-8c9d-0e1f2a3b4c5d/simple',
+    ];
+    const { env, warnings, logins } = await accessWith(
+      {
+        ...installed('python3', 'java'),
+        '.gradle/init.d/a.gradle': "repositories { maven { url 'https://own.example/x7Qhunter2K9bZ3f/' } }",
+        '.gradle/init.d/b.gradle': "ext.nexusPwd = 'hunter2'; repositories { mavenCentral() }",
+        '.gradle/init.d/c.gradle': "System.setProperty('chat.hook', 'hunter2')",
+      },
+      {
+        PIP_INDEX_URL: 'https://:hunter2@pip.example/simple',
+        PIP_EXTRA_INDEX_URL: ['https://paid.example/x7Qhunter2K9bZ3f/simple', ...named].join(' '),
+      },
+    );
+    assert.equal(env.PIP_EXTRA_INDEX_URL, named.join(' '));
+    assert.deepEqual(logins, { 'https://pip.example/': `Basic ${btoa(':hunter2')}` });
+    assert.match(
+      warnings.join('\n'),
+      /a.gradle may hold[^]*b.gradle may hold[^]*paid.example seems to have a token/,
+    );
+  });
+
   it('leave out, and name, the settings that are faulty or may hold a login', async () => {
     const { warnings, homeFiles, registries } = await accessWith({
       ...installed('cargo', 'java'),
