@@ -108,4 +108,28 @@ describe('Steward on a real Gitea, with GitHub beside it', function () {
     assert.deepEqual([(await steward.status()).problems, agent.errors], [[], []]);
     github.assertNothingElse();
   });
+
+  it('starts while GitHub is down, serves Gitea, and takes GitHub up when it is back', async () => {
+    await steward.stop();
+    const meanwhile = await github.as('owner').openIssue('@steward-bot status');
+    const outage = github.faults.down();
+
+    await steward.start();
+
+    const issue = await gitea.as('owner').openIssue('@steward-bot status');
+    await until('an answer', async () => (await gitea.replies(issue)).length > 0);
+    assert.equal((await steward.ticket('T-2')).stage, 'blocked');
+    const { problems } = await steward.status();
+    assert.match(
+      problems.map(({ message }) => message).join('\n'),
+      /^Cannot read from github: [^\n]*503[^\n]*$/,
+    );
+
+    outage.clear();
+
+    await meanwhile.expectReply();
+    await steward.expectTicket('T-2', { stage: 'review' });
+    await until('no problem', async () => (await steward.status()).problems.length === 0);
+    github.assertNothingElse();
+  });
 });

@@ -12,6 +12,10 @@ describe('a service with a private repository beside another', () => {
   });
   const stage = staged({
     repositories: ['acme/vault'],
+    settings: {
+      workspace: { env: { COMMON: 'all', OWN: 'none' } },
+      repositories: { 'acme/vault': { workspace: { env: { OWN: 'vault' } } } },
+    },
     async prepare({ github, steward, agent }) {
       await github
         .in('acme/vault')
@@ -25,7 +29,9 @@ describe('a service with a private repository beside another', () => {
   /** The files in which an agent finds it, and `history` if its clone's objects hold it. */
   async function findings(turn) {
     const places = `${stage.steward.dir} /tmp "$HOME" "$TMPDIR" .`;
-    const files = `grep -rlsF ${secret} ${places}; find ${places} -name '*.pack' -not -path "*$PWD/*" -not -path './*'`;
+    // A clone's own packs lie in it and in the history beside it, and git looks through both.
+    const notOwn = `-not -path "*$PWD/*" -not -path './*' -not -path "$(dirname "$PWD")/history/*"`;
+    const files = `grep -rlsF ${secret} ${places}; find ${places} -name '*.pack' ${notOwn}`;
     const history = `git cat-file --batch-all-objects --batch | grep -aqF ${secret} && echo history`;
     return (await turn.sh(`(${files}; ${history}) 2>/dev/null`)).output;
   }
@@ -57,6 +63,9 @@ describe('a service with a private repository beside another', () => {
       { prompt: worker.prompt, found: await findings(worker) },
     ])
       assert.deepEqual([prompt.includes(secret), found], [false, '']);
+
+    const variablesOf = async (turn) => (await turn.sh('echo $COMMON $OWN')).output.trim();
+    assert.deepEqual([await variablesOf(theirs.turn), await variablesOf(worker)], ['all vault', 'all none']);
 
     const [all, one] = await Promise.all([
       steward.run('status'),
