@@ -55,6 +55,8 @@ async function bundleProgram() {
     splitting: true,
     chunkNames: 'chunks/[name]-[hash]',
     target: 'node20.19',
+    // Libraries tell their errors by a class's name, which bundling would change.
+    keepNames: true,
     external: Object.keys(manifest.dependencies),
     // CommonJS libraries require Node's own modules.
     banner: {
