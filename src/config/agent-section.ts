@@ -77,6 +77,7 @@ export function agentSection(directory: string): z.ZodType<AgentSection> {
     ...agentFields(directory),
     sandbox: oneOf('bubblewrap', 'none').default('bubblewrap'),
     mounts: set(filePath(directory)).default([]),
+    mirrorLogins: oneOf('private', 'all').optional(),
     limits: limitsSection,
   }).transform(({ use = 'opencode', env = [], hosts = [], ...rest }) => ({ use, env, hosts, ...rest }));
 }

@@ -85,6 +85,8 @@ export interface RouterSettings extends AgentChoice {
 export interface AgentSection extends AgentChoice {
   readonly sandbox: 'bubblewrap' | 'none';
   readonly mounts: string[];
+  /** The repositories whose downloads get the operator's logins to package mirrors. Absent means `private`. */
+  readonly mirrorLogins?: 'private' | 'all' | undefined;
   readonly limits: ResourceLimits;
 }
 

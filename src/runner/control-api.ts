@@ -59,6 +59,8 @@ export interface Terms {
   readonly workspace: WorkspaceSettings;
   /** It works on a fork's pull request, and so runs a stranger's code. */
   readonly isFork: boolean;
+  /** Otherwise anyone can read what it pushes and posts. */
+  readonly isPrivate: boolean;
   readonly budgets: Pick<Budgets, 'turn' | 'silence' | 'steering' | 'jobAnswer'>;
   /** Absent where the runner's own settings choose it. */
   readonly model?: ModelChoice | undefined;

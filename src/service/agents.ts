@@ -86,7 +86,7 @@ export async function runnerFor(
   const router = settings.router && { ...settings.router, env: routerEnv };
   const agent = withOwnKeyOnly({ ...settings.agent, env: agentEnv }, router);
   await checkAgent(agent);
-  const access = { ...registries, hosts: agent.hosts };
+  const access = { ...registries, hosts: agent.hosts, mirrorLogins: settings.agent.mirrorLogins };
   return createRunner({
     dir: statePaths(settings.stateDir).tickets,
     sandbox,

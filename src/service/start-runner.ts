@@ -51,6 +51,7 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
     });
   if (maxWorkers > 0) checkPriced('agent', { ...settings.agent, env: secrets.agentEnv }, writtenCap);
   const registries = await registryAccess(settings.agent.sandbox);
+  for (const warning of registries.warnings) log.warn(warning);
   const ticketsDir = statePaths(stateDir).tickets;
   const guarded = withSecretScan(control, { sandbox, ticketsDir, redact: secrets.redact });
   const gateway = await closers.keep(openGateway({ warn: (message) => log.warn(message) }));

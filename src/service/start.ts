@@ -137,6 +137,7 @@ export async function startService(
     removeDirectory: (ticket) => runner.remove(ticket),
     evictClone: (ticket) => runner.evict(ticket),
   };
+  for (const warning of (await registries).warnings) log.warn(warning);
   const runner: Runner = await closers.keep(
     runnerFor(settings, secrets, { sandbox, gateway }, await registries, controlApi(app)),
   );

@@ -4,6 +4,7 @@ import { turnRefusal } from '../../domain/rules/refusals.ts';
 import { withChecklist } from '../../domain/status/progress.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { changeProgress } from '../../ledger/progress.ts';
+import { findRepository } from '../../ledger/repositories.ts';
 import { currentTicket, readTicket } from '../../ledger/tickets.ts';
 import type { ControlApi } from '../../runner/control-api.ts';
 import { isPublic } from '../../runner/sandbox/host-list.ts';
@@ -36,6 +37,7 @@ export function controlApi(app: AppContext): ControlApi {
         repository: directoryNameOf(repo),
         workspace,
         isFork: ticket.line.fork !== undefined,
+        isPrivate: (await findRepository(ledger.db, repo.key))?.isPrivate ?? false,
         budgets,
         model,
       };

@@ -92,7 +92,8 @@ async function* checkRepository(
   if (isOwn || onlyRepositoryOf(settings)) yield* checkPatterns(forge, limits);
   const { workspace, conventions = {} } = settingsOf(settings, repository);
   const effective = yield* checkRepositoryFile(forge, { workspace, conventions, limits });
-  if (effective) yield* await checkWorkspace(forge, effective.workspace, settings, secrets);
+  if (effective)
+    yield* await checkWorkspace(forge, { ...effective, isPrivate: repository.isPrivate }, settings, secrets);
 }
 
 /** Permissions go by owner, so one of each comes first, and then those with settings of their own. */

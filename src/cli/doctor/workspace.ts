@@ -8,9 +8,10 @@ import type { CommandResult } from '../../domain/turn.ts';
 import type { WorkspaceSettings } from '../../domain/workspace.ts';
 import type { Mirror } from '../../git/mirror.ts';
 import type { Forge } from '../../platforms/forge.ts';
+import type { Terms } from '../../runner/control-api.ts';
 import { isPublic } from '../../runner/sandbox/host-list.ts';
 import { registryAccess, type Sandbox } from '../../runner/sandbox/index.ts';
-import { type CommandAccess, placeIn } from '../../runner/workspace/access.ts';
+import { accessUnder, type CommandAccess, placeIn } from '../../runner/workspace/access.ts';
 import { DependencyCache } from '../../runner/workspace/dependencies/cache.ts';
 import { DependencyStore } from '../../runner/workspace/dependencies/store.ts';
 import { removeTree } from '../../runner/workspace/directories.ts';
@@ -25,6 +26,9 @@ import { type DoctorFinding, failure, inScratch, ok } from './finding.ts';
 
 const LINES_SHOWN = 15;
 
+const WITHOUT_LOGIN =
+  'This repository is public, so its downloads go without your logins to package mirrors. If all that those open may become public, set `agent.mirrorLogins: all`.';
+
 interface Trial {
   readonly sandbox: Sandbox;
   readonly workspace: Workspace;
@@ -34,7 +38,7 @@ interface Trial {
 /** Runs `prepare` and `check` on the default branch as a ticket would, but in a directory of its own. */
 export async function checkWorkspace(
   forge: Forge,
-  commands: WorkspaceSettings,
+  { workspace: commands, isPrivate }: Pick<Terms, 'workspace' | 'isPrivate'>,
   settings: Settings,
   secrets: Secrets,
 ): Promise<DoctorFinding[]> {
@@ -49,7 +53,11 @@ export async function checkWorkspace(
       const mirrors = await closers.keep(openMirrors({ stateDir }, secrets));
       const store = await closers.keep(DependencyStore.open(join(root, 'dependencies'), sandbox));
       const { warnings, ...registries } = await registryAccess(settings.agent.sandbox);
-      const access = { ...registries, hosts: settings.agent.hosts, variables: commands.env };
+      const { hosts, mirrorLogins } = settings.agent;
+      const access = accessUnder(
+        { workspace: commands, isFork: false, isPrivate },
+        { ...registries, hosts, mirrorLogins },
+      );
       const source = { mirror: mirrors.of('github', forge), branch: await forge.defaultBranch() };
       const linked = linkedFrom(source);
       const trial = {
@@ -58,11 +66,15 @@ export async function checkWorkspace(
         workspace: new Workspace({ root: join(root, 'trial'), sandbox, linked }),
       };
       const ran = await run(trial, commands, source, new DependencyCache(store, 'trial'));
-      const warned = warnings.map((message): DoctorFinding => ({
-        name: 'registries',
-        state: 'warning',
-        message,
-      }));
+      const mayLackLogin =
+        access.logins?.length !== registries.logins.length && ran.some(({ state }) => state === 'failed');
+      const warned = [...warnings, ...(mayLackLogin ? [WITHOUT_LOGIN] : [])].map(
+        (message): DoctorFinding => ({
+          name: 'registries',
+          state: 'warning',
+          message,
+        }),
+      );
       return { found: [...warned, ...ran] };
     });
     await stop();

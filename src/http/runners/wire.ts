@@ -110,6 +110,7 @@ export const answers = {
       env: z.record(z.string(), z.string()).optional(),
     }),
     isFork: z.boolean(),
+    isPrivate: z.boolean(),
     budgets: z.object({ turn: number, silence: number, steering: number, jobAnswer: number }),
     model: z.object({ model: shortText, price: price.optional() }).optional(),
   }),

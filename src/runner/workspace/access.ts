@@ -11,14 +11,20 @@ export interface CommandAccess {
   readonly hosts: readonly string[];
   readonly registries?: readonly string[];
   readonly logins?: readonly RegistryLogin[];
+  /** `agent.mirrorLogins`. */
+  readonly mirrorLogins?: 'private' | 'all' | undefined;
   readonly readable: readonly string[];
   /** Written into each new home, by their path there. */
   readonly homeFiles?: Readonly<Record<string, string>>;
 }
 
-/** A fork's code is a stranger's, and a mirror's login may open private packages. */
-export function accessUnder({ workspace, isFork }: Terms, access: CommandAccess): CommandAccess {
-  return { ...access, variables: workspace.env, ...(isFork && { logins: [] }) };
+/** A mirror's login may open private packages. A fork's code is a stranger's, and a public repository's work is published. */
+export function accessUnder(
+  { workspace, isFork, isPrivate }: Pick<Terms, 'workspace' | 'isFork' | 'isPrivate'>,
+  access: CommandAccess,
+): CommandAccess {
+  const getsLogins = !isFork && (isPrivate || access.mirrorLogins === 'all');
+  return { ...access, variables: workspace.env, ...(!getsLogins && { logins: [] }) };
 }
 
 /** Where a job, `prepare` or `check` runs. */

@@ -55,7 +55,7 @@ describe("the doctor's look at GitHub", () => {
     needsSandbox(this);
     const { operator, home, remove } = makeOperator(
       { 'bin/own-tool': '#!/bin/sh\n', data: '' },
-      { PATH: '~/bin:/usr/bin:/bin' },
+      { PATH: '~/bin:/usr/bin:/bin', PIP_INDEX_URL: 'https://me:mine@pip.example/simple' },
     );
     const lacking = `own-tool; no-tool; cat ${home}/data /no/file; curl -sf --noproxy '' ${github.url}`;
     const workspace = {
@@ -70,7 +70,8 @@ describe("the doctor's look at GitHub", () => {
       remove();
     });
 
-    const [verdict, ...causes] = said.split('\nIts output ends:')[0].split('\n');
+    const [warning, verdict, ...causes] = said.split('\nIts output ends:')[0].split('\n');
+    assert.match(warning, /^warning registries: This repository is public.*mirrorLogins: all/);
     assert.match(verdict, /^failed check: .* failed on main/);
     assert.deepEqual(causes, [
       `The program \`own-tool\` is ${home}/bin/own-tool, which the sandbox does not show. Add ${home}/bin to agent.mounts.`,

@@ -111,6 +111,8 @@ describe('many repositories', () => {
     const { api, activities, rig } = stage.stepper;
     const limited = await stage.working('fix it', 'owner', stage.github.in('acme/lib'));
     const other = await stage.request();
+    const isPrivate = async ({ id }) => (await api.terms(id)).isPrivate;
+    assert.deepEqual([await isPrivate(limited), await isPrivate(other)], [true, false]);
     const modelOf = async ({ id }) => (await api.terms(id)).model;
     assert.deepEqual(
       [await modelOf(limited), await modelOf(other)],

@@ -125,16 +125,18 @@ describe("a project, with this machine's own tools and a mirror that wants a log
     });
   }
 
-  it("gets no session from the mirror, no login if it is a fork's, and nothing else of a shared host", async () => {
-    const ask = async (isFork: boolean, url: string) => {
-      const allowed = accessUnder({ workspace: {}, isFork }, access);
+  it("gets no session from the mirror, no login if it is a fork's or public, and nothing else of a shared host", async () => {
+    const ask = async (isFork: boolean, url: string, isPrivate = true, mirrorLogins?) => {
+      const allowed = accessUnder({ workspace: {}, isFork, isPrivate }, { ...access, mirrorLogins });
       const place = { ...allowed, cwd: '/', writable: [], command: `curl -si ${url}` };
       return (await runCommand(sandbox, place, never)).output;
     };
     const own = await ask(false, `${origin}/npm/tiny`);
     assert.match(own, /^HTTP\/1.1 200/);
     assert.doesNotMatch(own, /session/);
-    assert.match(await ask(true, `${origin}/npm/tiny`), /^HTTP\/1.1 401/);
+    assert.match(await ask(true, `${origin}/npm/tiny`, true, 'all'), /^HTTP\/1.1 401/);
+    assert.match(await ask(false, `${origin}/npm/tiny`, false), /^HTTP\/1.1 401/);
+    assert.match(await ask(false, `${origin}/npm/tiny`, false, 'all'), /^HTTP\/1.1 200/);
     assert.match(
       await ask(false, `${ORIGINS_FOR_EVERYONE[1]}/someone/else`),
       /403 The sandbox may not reach[^]*denied a connection/,
