@@ -3,7 +3,8 @@ import type { TicketEvent } from './events.ts';
 import type { Address } from './thread.ts';
 
 export type ForgeAction =
-  | ({ readonly kind: 'labels'; readonly to: Address } & Labelling)
+  /** `isPromised`: no ticket is behind it, and a person was told that it is being done. */
+  | ({ readonly kind: 'labels'; readonly to: Address; readonly isPromised?: boolean } & Labelling)
   | { readonly kind: 'rerun'; readonly to: Address; readonly commit: string; readonly run: FailedRun }
   /** Of the review thread at `to`, once the reply with the receipt `after` stands in it. */
   | { readonly kind: 'resolution'; readonly to: Address; readonly after: string };

@@ -28,7 +28,7 @@ export interface Reply {
   readonly replaces?: string;
   /** Names news that a thread is told once, however many tickets and Evals have it to tell. */
   readonly once?: string;
-  /** Its review thread is resolved once it is posted. */
+  /** With `once`: its review thread is resolved once it is posted. */
   readonly resolvesThread?: boolean;
 }
 

@@ -53,8 +53,6 @@ export async function apply(
       !reply.answers && { isSummary: true };
     const key = replyKey(ticketId, id, index);
     await addReply(tx, key, { ...reply, ...summary, answers }, { ticket: ticketId });
-    if (reply.resolvesThread)
-      await addAction(tx, `${key}/resolution`, { kind: 'resolution', to: reply.to, after: key }, ticketId);
   }
   for (const [index, action] of actionsOf(event).entries())
     await addAction(tx, `${replyKey(ticketId, id, index)}/${action.kind}`, action, ticketId);

@@ -24,7 +24,10 @@ export async function addReply(
 export async function addReplyOnce(tx: Tx, news: string, reply: Reply, ticket?: string): Promise<void> {
   const key = `${news}/${reply.to.thread}`;
   const told = await tx.db.selectFrom('receipts').select('seq').where('key', '=', key).executeTakeFirst();
-  if (!told) await addReply(tx, key, { ...reply, answers: [] }, { ticket });
+  if (told) return;
+  await addReply(tx, key, { ...reply, answers: [] }, { ticket });
+  if (reply.resolvesThread)
+    await addAction(tx, `${key}/resolution`, { kind: 'resolution', to: reply.to, after: key }, ticket);
 }
 
 export function addReaction(tx: Tx, message: Message): Promise<void> {

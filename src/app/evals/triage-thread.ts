@@ -64,6 +64,7 @@ export async function commitTriage(tx: Tx, context: EvalContext, triage: Triage)
       to: { thread: row.thread },
       labels,
       since: row.body.at,
+      isPromised: strength === 'explicit',
     });
   // An issue that is judged again is not asked a second question.
   const replyKey = strength === 'explicit' ? key : `${row.id}/triage`;

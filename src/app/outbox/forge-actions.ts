@@ -1,8 +1,9 @@
+import { actionRefused } from '../../domain/action-templates.ts';
 import { type ForgeAction, isForgeAction } from '../../domain/forge-action.ts';
 import { openPull } from '../../domain/pulls.ts';
 import type { Receipt, SendEvent } from '../../domain/receipt.ts';
 import { apply } from '../../ledger/apply-event.ts';
-import { readReceipt } from '../../ledger/receipts.ts';
+import { addReply, readReceipt } from '../../ledger/receipts.ts';
 import { readTicket } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import type { Permit } from '../../platforms/source.ts';
@@ -30,7 +31,7 @@ export async function attemptAction(
   return done;
 }
 
-/** The worker was told that it would be made, so its ticket must show that it was not. */
+/** Whoever was told that it would be made must learn that it was not. */
 export async function noteFailedAction(
   tx: Tx,
   { key, ticket, content }: Receipt,
@@ -38,6 +39,13 @@ export async function noteFailedAction(
 ): Promise<void> {
   if (ticket !== null && isForgeAction(content))
     await apply(tx, ticket, `actionFailed/${key}`, { kind: 'actionFailed', action: content, reason });
+  else if (content.kind === 'labels' && content.isPromised)
+    await addReply(tx, `${key}/failed`, {
+      kind: 'answer',
+      to: content.to,
+      text: actionRefused(content, reason),
+      answers: [],
+    });
 }
 
 async function owedFor(

@@ -89,6 +89,7 @@ export function followResolutions(draft: TicketDraft, event: TicketEvent): void 
     draft.replies.unshift(
       ...answered.map(({ to, text }) => ({
         ...notice(to, words.addressedIn(pull.head, text)),
+        once: `addressed/${to.anchor}/${pull.head}`,
         resolvesThread: true,
       })),
     );

@@ -51,6 +51,21 @@ describe('an Eval by the direct router', () => {
     await rig.send();
   }
 
+  it('searches, and triages with no fetch', async () => {
+    const triage = {
+      tool: 'decide',
+      input: { decision: 'triage', reason: 'So.', triage: { labels: ['bug'] } },
+    };
+    const issue = await ask([{ tool: 'search', input: { query: 'docs' } }, triage]);
+    await github.as('owner').rest('POST', 'labels', { name: 'bug' });
+    const stored = await rig.control.policy(rig.db);
+    rig.control.policy = async () => ({ ...stored, policy: { ...stored.policy, labels: ['bug'] } });
+    await judge();
+    await issue.expectReply('Labelling this `bug`.');
+    assert.match(model.received[1].body, /No other thread holds/);
+    assert.deepEqual([issue.record.labels.length, fetches], [1, 0]);
+  });
+
   it('acknowledges a plain request with one call of the model and none of git', async () => {
     const issue = await ask([accept]);
     await judge();

@@ -13,7 +13,7 @@ describe('an agent as the router', () => {
     const { agent, judge, control } = await open();
     const judged = judge();
     const turn = await agent.nextEval();
-    assert.deepEqual(await turn.tools(), ['decide', 'read']);
+    assert.deepEqual(await turn.tools(), ['decide', 'read', 'search']);
     turn.cost(0.25);
     assert.deepEqual(await turn.call('decide', ignore), { refused: false, text: 'Recorded.' });
 

@@ -196,6 +196,13 @@ describe("the worker's tools on the forge", () => {
     await stage.until(async () => !(await stage.stepper.activities.nextReceipt(`github:${pull.number}`)));
     assert.deepEqual([first.record.resolvedBy?.login, second.record.resolvedBy], ['steward-bot', undefined]);
     assert.equal(github.requests.filter(isMutation).length, 1);
+
+    await owner.comment(pull, 'Thanks.');
+    turn = await stage.nextTurn();
+    await use(turn, 'resolve', { message: `c${first.id}`, text: 'Once more.' });
+    await report(turn, 'ready');
+    await stage.expectNoTurn();
+    github.assertNothingElse();
     const { validate } = await import('@octokit/graphql-schema');
     const queries = github.requests.flatMap(({ body }) =>
       /reviewThread/i.test(body?.query) ? body.query : [],
@@ -258,11 +265,16 @@ describe("the worker's tools on the forge", () => {
       assert.deepEqual((await stage.steward.status()).tickets, []);
     });
 
-    it('labels on request', async () => {
+    it('labels on request, and says so if the forge refuses', async () => {
       stage.onEval((turn) => decide(turn, { decision: 'triage', triage: { labels: ['bug'] } }));
       const issue = await owner.openIssue('@steward-bot label this as a bug');
       await stage.expectReply(issue, 'Labelling this `Bug`.');
       assert.deepEqual(labelsOn(issue), ['Bug']);
+
+      github.faults.readOnlyToken({ path: /labels$/ });
+      const other = await owner.openIssue('@steward-bot and this');
+      await stage.expectReply(other, 'Labelling this');
+      await stage.expectReply(other, 'I could not set `Bug`');
     });
   });
 });
