@@ -38,8 +38,11 @@ export class Labels {
 
   findings(stories: readonly Story[]): Finding[] {
     const findings = stories.flatMap((story): Finding[] => {
-      const own = `/${story.repository.repository}/issues/${story.issue.number}/labels`;
-      const count = this.#writes.filter((path) => path.endsWith(own)).length;
+      const { repository, issue } = story;
+      // GitHub is written to by id, and Gitea by name.
+      const home = 'id' in repository ? `(${repository.id}|${repository.repository})` : repository.repository;
+      const own = new RegExp(`/${home}/issues/${issue.number}/labels$`);
+      const count = this.#writes.filter((path) => own.test(path)).length;
       const what = `labellings of ${story.name}: ${count}`;
       if (count > 1) return [{ kind: 'duplicated', what, story }];
       return count === 0 && this.#promised.has(story.ticket) ? [{ kind: 'lost', what, story }] : [];
