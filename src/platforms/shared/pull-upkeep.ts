@@ -47,6 +47,11 @@ function ownPart(written: string): { before: string; own: string; after: string 
   return { before: body.slice(0, found.index), own, after: body.slice(start + own.length) };
 }
 
+/** Asking again would get past none of these answers. */
+function refuseForGood(error: unknown): never {
+  throw answered(error, 400, 403, 404, 422) ? new ForgeError(error.message, { kind: 'gone' }) : error;
+}
+
 /** `draftTitle` is the start of a title that makes a draft, where there is one. */
 export function pullUpkeep(connection: ForgeConnection, text: OutgoingText, draftTitle?: RegExp): Upkeep {
   const { client, reader, account } = connection;
@@ -74,36 +79,35 @@ export function pullUpkeep(connection: ForgeConnection, text: OutgoingText, draf
     return words + last === own ? pull.body : before + sealed(words + last) + after;
   }
 
-  /** Asking again would get past none of these answers. */
-  function write(permit: Permit, method: 'POST' | 'PATCH', path: string, body: object): Promise<unknown> {
-    return client
-      .inWriteLane(permit, (send) => send(method, path, body))
-      .catch((error: unknown) => {
-        throw answered(error, 400, 403, 404, 422) ? new ForgeError(error.message, { kind: 'gone' }) : error;
-      });
+  function post(permit: Permit, path: string, body: object): Promise<unknown> {
+    return client.inWriteLane(permit, (send) => send('POST', path, body)).catch(refuseForGood);
   }
 
   return {
     editPull: (thread, wanted, permit) =>
-      onThread(client, thread, async (number) => {
-        const pull = await reader.item(visitor, number, true);
-        const [title, body] = [await newTitle(pull, wanted.title), await newBody(pull, wanted)];
-        const changes = {
-          ...(title !== null && title !== pull.title && { title }),
-          ...(body !== null && body !== pull.body && { body }),
-        };
-        if (Object.keys(changes).length > 0) await write(permit, 'PATCH', `pulls/${number}`, changes);
-        return (['title', 'body'] as const).filter((field) => ({ title, body })[field] === null);
-      }),
+      onThread(client, thread, (number) =>
+        // It is read only when its turn has come, since a person may edit it while the write waits.
+        client.inWriteLane(permit, async (send) => {
+          const pull = await reader.item(visitor, number, true);
+          const [title, body] = [await newTitle(pull, wanted.title), await newBody(pull, wanted)];
+          const changes = {
+            ...(title !== null && title !== pull.title && { title }),
+            ...(body !== null && body !== pull.body && { body }),
+          };
+          if (Object.keys(changes).length > 0)
+            await send('PATCH', `pulls/${number}`, changes).catch(refuseForGood);
+          return (['title', 'body'] as const).filter((field) => ({ title, body })[field] === null);
+        }),
+      ),
     requestReview: (thread, reviewer, permit) =>
       onThread(client, thread, async (number) => {
         const [, team] = reviewer.split('/');
         const asked = team === undefined ? { reviewers: [reviewer] } : { team_reviewers: [team] };
-        await write(permit, 'POST', `pulls/${number}/requested_reviewers`, asked);
+        await post(permit, `pulls/${number}/requested_reviewers`, asked);
       }),
     addLabels: (thread, labels, permit) =>
       onThread(client, thread, async (number) => {
-        const answer = await write(permit, 'POST', `issues/${number}/labels`, { labels });
+        const answer = await post(permit, `issues/${number}/labels`, { labels });
         const added = z
           .array(z.object({ name: z.string() }))
           .catch([])

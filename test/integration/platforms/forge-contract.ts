@@ -139,8 +139,15 @@ export function keepsTheForgeContract(stage: () => ForgeStage) {
           [title, body.split('\n\n').slice(1)],
           ['Second', ['New words', `Closes #${origin.number}`]],
         );
-        await owner.rest('PATCH', `pulls/${pull.number}`, { title: 'Mine', body: body.replace('New', 'My') });
-        assert.deepEqual(await source.editPull(thread, { title: 'Third', body: 'More' }, permit), [
+        async function afterAnEdit() {
+          await owner.rest('PATCH', `pulls/${pull.number}`, {
+            title: 'Mine',
+            body: body.replace('New', 'My'),
+          });
+          return permit();
+        }
+        // The person edits while the write waits for its turn.
+        assert.deepEqual(await source.editPull(thread, { title: 'Third', body: 'More' }, afterAnEdit), [
           'title',
           'body',
         ]);
