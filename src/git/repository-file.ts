@@ -1,10 +1,8 @@
-import { repositoryFileName } from '../domain/repository-file.ts';
+import { misnamedRepositoryFile, repositoryFileName } from '../domain/repository-file.ts';
 import type { Git, GitCall } from './git.ts';
 import { commitId } from './repository.ts';
 
 const MAX_BYTES = 16 * 1024;
-/** Ignored without a word, its check and limits would seem to hold. */
-const MISNAMED = '.steward.yml';
 
 /** `.steward.yaml` as a commit has it. A fault is a whole message. */
 export type StoredRepositoryFile = { readonly commit: string } & (
@@ -17,13 +15,13 @@ export async function readRepositoryFile(
   commit: string,
   call: GitCall = {},
 ): Promise<StoredRepositoryFile | undefined> {
-  const listing = ['ls-tree', '--long', commitId(commit), '--', repositoryFileName, MISNAMED];
+  const listing = ['ls-tree', '--long', commitId(commit), '--', repositoryFileName, misnamedRepositoryFile];
   const entries = (await git.lines(listing, call)).map((line) => line.split(/\s+/));
   const [mode = '', , blob = '', size, name] =
     entries.find((entry) => entry[4] === repositoryFileName) ?? entries[0] ?? [];
   if (name === undefined) return undefined;
-  if (name === MISNAMED)
-    return { commit, fault: `${MISNAMED} is not read. Rename it to ${repositoryFileName}.` };
+  if (name === misnamedRepositoryFile)
+    return { commit, fault: `${misnamedRepositoryFile} is not read. Rename it to ${repositoryFileName}.` };
   // A link's target would be a file that a worker may change.
   if (!mode.startsWith('100'))
     return { commit, fault: `${name} is a link or a directory. Commit a plain file in its place.` };

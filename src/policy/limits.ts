@@ -1,6 +1,6 @@
 import type { Change, Slips } from '../domain/change.ts';
 import { code } from '../domain/markdown.ts';
-import { repositoryFileName } from '../domain/repository-file.ts';
+import { misnamedRepositoryFile, repositoryFileName } from '../domain/repository-file.ts';
 import { deepestPath, granting, guarding, isOversized, longestPath, type Matcher } from './globs.ts';
 import type { Limits } from './policy.ts';
 
@@ -46,7 +46,8 @@ export function liftedPaths({ protectedPaths }: Limits): string[] {
 
 /** The last pattern that matches decides. Only an exception that names their directory lifts workflow files. */
 function protectedBy({ protectedPaths }: Limits, workflowFiles: readonly string[]): Matcher {
-  const rules = [...workflowFiles, ...protectedPaths, repositoryFile].map((pattern) => ({
+  const ownFiles = [repositoryFile, `/${misnamedRepositoryFile}`];
+  const rules = [...workflowFiles, ...protectedPaths, ...ownFiles].map((pattern) => ({
     pattern,
     lifts: pattern.startsWith('!'),
     matches: guarding(pattern.replace(/^!/, '')),
@@ -70,6 +71,9 @@ function listed(paths: readonly string[]): string {
 
 export const changesNothing =
   'Taken together, the new commits change no file. Make the change that was meant, or drop them with `git reset --hard`.';
+
+export const setBack =
+  "Your branch ends before the last commit that was pushed, which is still on the pull request. Merge the remote's branch. To take a commit back, add a `git revert` of it.";
 
 /** What nobody can have meant to push, whatever the limits allow. Empty if there is nothing. */
 export function describeSlips({ conflictMarkers, gitlinks, restored }: Slips): string[] {

@@ -41,9 +41,11 @@ describe('.steward.yaml', () => {
   });
 
   it('is protected, whatever is lifted', () => {
-    const change = { commits: [{ commit: 'c1', paths: ['.Steward.yaml', 'docs/.steward.yaml'] }] };
+    const change = {
+      commits: [{ commit: 'c1', paths: ['.Steward.yaml', '.steward.yml', 'docs/.steward.yaml'] }],
+    };
     assert.deepEqual(breachesOf(change, operator.limits, [], []), [
-      'Commit c1 touches protected paths: `.Steward.yaml`.',
+      'Commit c1 touches protected paths: `.Steward.yaml`, `.steward.yml`.',
     ]);
   });
 
