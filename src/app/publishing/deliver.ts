@@ -5,6 +5,7 @@ import { effectiveSettings } from '../effective-settings.ts';
 
 import type { Ticket } from '../../domain/ticket.ts';
 import { readTicket } from '../../ledger/tickets.ts';
+import { setBack } from '../../policy/limits.ts';
 import type { TurnId } from '../../runner/control-api.ts';
 import type { RepositoryContext } from '../context.ts';
 
@@ -48,6 +49,8 @@ async function verdictOn(
   const inspection = await onBranch(repo, ticket, base, (spec) =>
     repo.mirror.inspect(spec, commit, finalHeads(ticket)),
   );
+  if (inspection.landed && (await setsBack(repo, ticket, commit)))
+    return { kind: 'unfit', faults: [setBack] };
   // A branch that landed without a pull request is still owed one.
   const shown = ticket.pulls.some(
     (pull) => !pull.past && (inspection.landed || pull.delivered?.commit === commit),
@@ -57,6 +60,14 @@ async function verdictOn(
   const replaces = inspection.diverged ? replaceableTip(ticket) : undefined;
   const rejection = await findRejection(repo, ticket, inspection, policy, replaces);
   return rejection ?? { kind: 'clear', check: workspace.check !== undefined, replaces };
+}
+
+/** Taken for nothing new, its summary would say that commits are gone which are still on the pull request. */
+async function setsBack({ mirror }: RepositoryContext, ticket: Ticket, landed: string): Promise<boolean> {
+  const delivered = openPull(ticket)?.delivered?.commit;
+  return (
+    delivered !== undefined && delivered !== landed && delivered === (await mirror.tips(ticket.line)).branch
+  );
 }
 
 /** A stop has crossed a delivery that had begun. Nothing more is written. */

@@ -105,6 +105,13 @@ describe("Steward's own pull request", () => {
       await report(told, 'ready', { summary: 'They stay.' });
     }
 
+    await owner.comment(pull, '@steward-bot undo the last commit.');
+    await rewrite('git reset -q --hard HEAD~1');
+    const corrected = await stage.nextTurn();
+    assert.match(corrected.prompt, /still on the pull request[^]*git revert/);
+    await report(corrected, 'ready', { summary: 'It stays.' });
+    await stage.expectReply(pull, 'It stays.');
+
     await owner.push('main', { 'docs/other.md': 'Other.\n' });
     for (const command of ['git reset -q --soft HEAD~2 && git commit -qm One', 'git rebase -q origin/main']) {
       await owner.comment(pull, 'Tidy this.');
