@@ -66,9 +66,11 @@ async function publishOn(
   if (rejection) return rejection;
   if (!inspection.landed && check !== undefined && delivery.passedCheck !== check)
     return { kind: 'unchecked' };
+  const patch = line.fork && asPatch(await mirror.patch(line, delivery.commit), fileCommit);
+  if (patch?.kind === 'breach') return patch;
   const excesses = await findExcesses(repo, ticket, delivery, inspection, policy.limits);
   if (excesses.length > 0) return { kind: 'oversized', excesses };
-  if (line.fork) return asPatch(await mirror.patch(line, delivery.commit), fileCommit);
+  if (patch) return patch;
 
   const permit = permitFor(repo, { ticket: id, epoch }, 'publish', version);
   if (!inspection.landed) {

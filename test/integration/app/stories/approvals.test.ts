@@ -46,6 +46,16 @@ describe('a change that is too large', () => {
     await assert.rejects(approveTicket(stage.control, id), /not waiting for an approval/);
   });
 
+  it('asks nobody to approve a patch that is too long to post', async () => {
+    const stage = await open();
+    const files = { 'docs/faq.md': 'Wy?\n' };
+    const pull = await stage.github.as('outsider').openPull({ branch: 'main', fork: true, files });
+    await stage.github.as('owner').comment(pull, '@steward-bot fill it in');
+    await stage.acknowledged(pull);
+    await deliver(await stage.nextTurn(), { 'docs/faq.md': long.repeat(500) });
+    assert.match((await stage.nextTurn()).prompt, /delivered as a patch of at most/);
+  });
+
   it("does not count what the base marks as generated, and waives neither a change's own marks nor a protected path", async () => {
     const stage = await open();
     const marks = 'gen/** linguist-generated\ngen/own.ts -linguist-generated\n';
