@@ -11,7 +11,7 @@ import { declaredSubmodules } from './submodules.ts';
 export interface Inspection {
   readonly change: Change;
   readonly slips: Slips;
-  /** Those that its new commits point at another commit, if any. */
+  /** Those that its new commits point at another commit of the address that the base gives, if any. */
   readonly movedSubmodules?: readonly (Gitlink & { readonly before: string })[];
   /** The remote's branch has commits that this one lacks. */
   readonly diverged: boolean;
@@ -68,9 +68,7 @@ export async function inspect(
   }));
   const merged = await mergeBaseline(git, [base, commit]);
   const diverged = branch !== undefined && !(await git.contains(commit, branch));
-  const movedSubmodules = own.flatMap(({ oldMode, mode, path, blob, before }) =>
-    before && oldMode === GITLINK && mode === GITLINK ? [{ path, commit: blob, before }] : [],
-  );
+  const movedSubmodules = await movedAtSameAddress(git, base, commit, own);
   return {
     change,
     ...(movedSubmodules.length > 0 && { movedSubmodules }),
@@ -109,6 +107,20 @@ async function areAllOwn(
       ([author, committer = '']) =>
         author === email && (committer === email || (isSignedByForge && committer.startsWith('noreply@'))),
     );
+}
+
+async function movedAtSameAddress(
+  git: Git,
+  base: string,
+  commit: string,
+  edits: readonly FileEdit[],
+): Promise<NonNullable<Inspection['movedSubmodules']>> {
+  const moved = edits.flatMap(({ oldMode, mode, path, blob, before }) =>
+    before && oldMode === GITLINK && mode === GITLINK ? [{ path, commit: blob, before }] : [],
+  );
+  if (moved.length === 0) return [];
+  const [was, is] = [await declaredSubmodules(git, base), await declaredSubmodules(git, commit)];
+  return moved.filter(({ path }) => was.get(path) === is.get(path));
 }
 
 /** Nobody can check out a gitlink unless `.gitmodules` says where its commit is. */

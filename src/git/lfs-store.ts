@@ -1,18 +1,23 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
 import { mkdir, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import pLimit from 'p-limit';
+import type { Change } from '../domain/change.ts';
 import { type LfsFile, lfsLimits, type LfsPointer, lfsSizeFault } from '../domain/linked-content.ts';
 import { code, oneLine } from '../domain/markdown.ts';
 import { messageOf } from '../domain/message-of.ts';
 import type { Remote, RemoteUse } from '../platforms/forge.ts';
 import { lfsBatchSize, LfsServer, type OpenDownload } from '../platforms/lfs.ts';
+import { SourceError } from '../platforms/source-error.ts';
+import { pathsWithAttribute } from './attributes.ts';
 import { ContentScan } from './content-scan.ts';
 import { HandInRefused } from './errors.ts';
 import type { Git } from './git.ts';
+import { isOwnLfsServer, lfsServersNamed } from './lfs-config.ts';
+import { linesOfText, verified } from './lfs-content.ts';
 import { TRANSIT } from './repository.ts';
 import { markUsed, removeUnused } from './unused.ts';
 
@@ -51,24 +56,40 @@ export class LfsStore {
     }
   }
 
-  /** What forbids pushing pointers to these. `lacking` are those whose content is neither here nor at the forge. */
+  /** What forbids pushing `commit` with these pointers. `lacking` are those whose content is neither here nor at the forge. */
   async review(
+    commit: string,
     files: readonly LfsFile[],
     secrets: readonly string[],
   ): Promise<{ breaches: string[]; lacking: LfsFile[] }> {
     const held = await this.#held(files);
+    if (await this.#isKeptElsewhere(commit)) {
+      const cause =
+        "`.lfsconfig` names another LFS server than the forge's, and Steward uploads nothing there";
+      return {
+        breaches: held.map(({ path }) => `${code(path)} cannot be delivered: ${cause}.`),
+        lacking: [],
+      };
+    }
     const tooLarge = lfsSizeFault(held);
     const breaches = tooLarge ? [tooLarge] : [];
     for (const { oid, path } of tooLarge ? [] : held) {
       const scan = new ContentScan(secrets);
-      const chunks: AsyncIterable<Buffer> = createReadStream(this.#path(oid));
-      for await (const chunk of chunks) scan.feed(chunk);
+      for await (const chunk of this.#read(oid)) scan.feed(chunk);
       if (scan.showsSecret) breaches.push(`The LFS file ${code(path)} holds a secret.`);
     }
-    // Asked as a download. Gitea would answer an upload by linking the object in from any repository that Steward reads.
     const others = files.filter((file) => !held.includes(file));
-    const found = others.length > 0 ? await (await this.#server('fetch')).locate(others) : undefined;
-    return { breaches, lacking: others.filter(({ oid }) => typeof found?.get(oid) === 'string') };
+    return { breaches, lacking: await this.#lacking(commit, others) };
+  }
+
+  /** The lines of those text files that `base` does not keep in LFS. Their pointers would take them past the size limit. */
+  async hiddenLines(base: string, files: readonly LfsFile[]): Promise<Change['linesByFile']> {
+    const newest = await this.#held([...new Map(files.map((file) => [file.path, file])).values()]);
+    const tracked = await this.#tracked(base, newest);
+    const counted = [];
+    for (const { oid, path } of newest.filter((file) => !tracked.includes(file)))
+      counted.push({ paths: [path], lines: await linesOfText(this.#read(oid)) });
+    return counted;
   }
 
   /** Sends those that are here. Throws a `SourceError`. */
@@ -83,6 +104,39 @@ export class LfsStore {
     return removeUnused(this.#dir);
   }
 
+  async #isKeptElsewhere(commit: string): Promise<boolean> {
+    const named = await lfsServersNamed(this.#git, commit);
+    if (named.length === 0) return false;
+    const { url } = await this.#remote('fetch');
+    return !named.every((server) => isOwnLfsServer(server, url));
+  }
+
+  /** A file that only looks like a pointer, as in a test of an LFS tool, lacks nothing. */
+  async #lacking(commit: string, files: readonly LfsFile[]): Promise<LfsFile[]> {
+    const tracked = await this.#tracked(commit, files);
+    if (tracked.length === 0) return [];
+    try {
+      // Asked as a download. Gitea would answer an upload by linking the object in from any repository that Steward reads.
+      const found = await (await this.#server('fetch')).locate(tracked);
+      return tracked.filter(({ oid }) => typeof found.get(oid) === 'string');
+    } catch (error) {
+      // A forge with LFS switched off has none of them, however often it is asked.
+      if (error instanceof SourceError && error.fault.kind === 'gone') return tracked;
+      throw error;
+    }
+  }
+
+  async #tracked(commit: string, files: readonly LfsFile[]): Promise<LfsFile[]> {
+    if (files.length === 0) return [];
+    const paths = files.map(({ path }) => path);
+    const filters = await pathsWithAttribute(this.#git, commit, 'filter', paths);
+    return files.filter(({ path }) => filters.get(path) === 'lfs');
+  }
+
+  #read(oid: string): AsyncIterable<Buffer> {
+    return createReadStream(this.#path(oid));
+  }
+
   async *#records(pointers: readonly LfsPointer[]): AsyncGenerator<Buffer> {
     for (let start = 0; start < Math.min(pointers.length, lfsLimits.cloneFiles); start += lfsBatchSize) {
       const batch = pointers.slice(start, start + lfsBatchSize);
@@ -90,7 +144,7 @@ export class LfsStore {
       for (const { oid, size } of batch) {
         const reason = reasons.get(oid);
         yield Buffer.from(reason ? `missing ${oid} ${oneLine(reason, 200)}\n` : `object ${oid} ${size}\n`);
-        if (!reason) yield* createReadStream(this.#path(oid));
+        if (!reason) yield* this.#read(oid);
       }
     }
   }
@@ -137,20 +191,4 @@ export class LfsStore {
       throw new Error(`${JSON.stringify(oid)} is not the id of an LFS object.`);
     return join(this.#dir, oid);
   }
-}
-
-async function* verified(
-  { oid, size }: LfsPointer,
-  content: AsyncIterable<Uint8Array>,
-): AsyncGenerator<Uint8Array> {
-  const hash = createHash('sha256');
-  let seen = 0;
-  for await (const chunk of content) {
-    seen += chunk.length;
-    if (seen > size) break;
-    hash.update(chunk);
-    yield chunk;
-  }
-  if (seen !== size || hash.digest('hex') !== oid)
-    throw new HandInRefused(`The content of the LFS object ${oid} is not what its pointer says.`);
 }

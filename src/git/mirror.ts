@@ -15,7 +15,7 @@ import { Inspections } from './inspections.ts';
 import { LazyRepository } from './lazy-repository.ts';
 import { LfsStore } from './lfs-store.ts';
 import { type MirrorOptions, type MirrorParts, secretsOf } from './mirror-parts.ts';
-import { Origin, type RemoteNames } from './origin.ts';
+import { Origin, type RemoteNames, type Tips } from './origin.ts';
 import { pushCommit, type PushResult } from './push.ts';
 import type { StoredRepositoryFile } from './repository-file.ts';
 import { commitId, deleteRefs, knownCommits, openRepository } from './repository.ts';
@@ -116,13 +116,14 @@ export class Mirror {
     return this.#submodules.open((await this.#seen.last(spec)).base, chain, rules);
   }
 
-  /** As `LfsStore.review`. A file that only looks like a pointer, as in a test of an LFS tool, lacks nothing. */
-  async reviewLfs(commit: string, files: readonly LfsFile[]): ReturnType<LfsStore['review']> {
-    const { breaches, lacking } = await this.lfs.review(files, secretsOf(this.#parts));
-    if (lacking.length === 0) return { breaches, lacking };
-    const paths = lacking.map(({ path }) => path);
-    const filters = await pathsWithAttribute(this.#git, commit, 'filter', paths);
-    return { breaches, lacking: lacking.filter(({ path }) => filters.get(path) === 'lfs') };
+  /** As `LfsStore.review`. */
+  reviewLfs(commit: string, files: readonly LfsFile[]): ReturnType<LfsStore['review']> {
+    return this.lfs.review(commit, files, secretsOf(this.#parts));
+  }
+
+  /** As of the last fetch. */
+  tips(spec: BranchSpec): Promise<Tips> {
+    return this.#seen.last(spec);
   }
 
   /** The default branch's `.steward.yaml`, as of the last fetch. */

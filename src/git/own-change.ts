@@ -81,9 +81,11 @@ async function commitChange(
   await git.run(['cat-file', '--batch'], { input, onOutput: (chunk) => scan.feed(chunk) });
   const showsSecret =
     scan.showsSecret || paths.some((path) => secrets.some((secret) => path.includes(secret)));
+  // A file that was only moved brings no new object.
+  const earlier = new Set(edits.map(({ before }) => before));
   const lfs = edits.flatMap(({ path, blob }) => {
     const pointer = scan.pointers.get(blob);
-    return pointer ? [{ path, ...pointer }] : [];
+    return pointer && !earlier.has(blob) ? [{ path, ...pointer }] : [];
   });
   return { commit: id, paths, showsSecret, ...(lfs.length > 0 && { lfs }) };
 }

@@ -36,6 +36,11 @@ export async function declaredSubmodules(git: Git, commit: string): Promise<Map<
   );
 }
 
+async function pointsTo(git: Git, parent: string, { path, commit }: Gitlink): Promise<boolean> {
+  const { stdout } = await git.attempt(['rev-parse', '--verify', '--quiet', `${parent}:${path}`]);
+  return stdout.trim() === commit;
+}
+
 /** Single commits of one repository's submodules, beside its mirror. Each address has a repository of its own. */
 export class Submodules {
   readonly #git: Git;
@@ -52,13 +57,16 @@ export class Submodules {
 
   /**
    * The last of a chain of nested submodules. Addresses come from `base` alone: one that a worker or a fork wrote
-   * could carry words to any host.
+   * could carry words to any host. So could the id of a nested commit, as a worker can move the outer submodule to a
+   * stranger's fork, so that too must be the published one.
    */
   async open(base: string, chain: readonly Gitlink[], rules: AddressRules): Promise<SubmoduleContent> {
     if (chain.length > submoduleLimits.depth) return { reason: 'it is nested too deeply', bundle: undefined };
     const remote = await this.#remote('fetch');
     let parent = { git: this.#git, commit: base, url: remote.url };
     for (const { path, commit } of chain) {
+      if (parent.git !== this.#git && !(await pointsTo(parent.git, parent.commit, { path, commit })))
+        return { reason: 'the submodule around it names another commit', bundle: undefined };
       const written = (await declaredSubmodules(parent.git, parent.commit)).get(path);
       const source =
         written === undefined

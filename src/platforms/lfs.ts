@@ -1,4 +1,4 @@
-// Git LFS's batch API, which every forge serves below the repository's git address. No `.lfsconfig` is ever read.
+// Git LFS's batch API, which every forge serves below the repository's git address. No `.lfsconfig` is ever followed.
 import type { Readable } from 'node:stream';
 import type { RequestInit, Response } from 'undici';
 import { z } from 'zod';

@@ -14,6 +14,11 @@ export const generatedPatterns = ({
   generated = usuallyGenerated,
 }: Pick<Limits, 'generated'>): readonly string[] => generated;
 
+export function withLines(change: Change, more: Change['linesByFile']): Change {
+  const lines = more.reduce((sum, file) => sum + file.lines, change.lines);
+  return { ...change, lines, linesByFile: [...change.linesByFile, ...more] };
+}
+
 /** The size limits that a change is over. `marked` are the paths that the base's attributes call generated. */
 export function excessesOf(
   change: Change,

@@ -9,9 +9,9 @@ import { mandateOf } from '../../ledger/tickets.ts';
 import { allowedBases } from '../../policy/bases.ts';
 import { breachesOf, changesNothing, describeSlips } from '../../policy/limits.ts';
 import type { Limits, Policy } from '../../policy/policy.ts';
-import { excessesOf } from '../../policy/size.ts';
+import { excessesOf, withLines } from '../../policy/size.ts';
 import type { RepositoryContext } from '../context.ts';
-import { linkedContentRejection } from './linked-content.ts';
+import { linkedContentRejection, newLfsFiles } from './linked-content.ts';
 
 /** `replaces` is the tip that the commit may take the place of. */
 export async function findRejection(
@@ -47,10 +47,13 @@ export async function findExcesses(
   { mirror }: RepositoryContext,
   ticket: Ticket,
   delivery: Delivery,
-  { landed, change }: Inspection,
+  inspection: Inspection,
   limits: Limits,
 ): Promise<string[]> {
-  if (landed || isSizeWaived(ticket, delivery) || excessesOf(change, limits).length === 0) return [];
+  if (inspection.landed || isSizeWaived(ticket, delivery)) return [];
+  const { base } = await mirror.tips(ticket.line);
+  const change = withLines(inspection.change, await mirror.lfs.hiddenLines(base, newLfsFiles(inspection)));
+  if (excessesOf(change, limits).length === 0) return [];
   const paths = change.linesByFile.flatMap((file) => file.paths);
   return excessesOf(change, limits, await mirror.generatedInBase(ticket.line, paths));
 }

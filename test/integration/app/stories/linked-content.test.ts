@@ -26,7 +26,7 @@ describe('what a commit only points to', () => {
     const owner = github.as('owner');
     await owner.push('main', {
       ...tracked,
-      '.lfsconfig': `[lfs]\nurl = ${insideUrl()}\n`,
+      '.lfsconfig': '[lfs]\nurl = git@127.0.0.1:acme/docs.git\n',
       'a b.bin': github.storage.addLfs('Old\0bytes'),
       'lost.bin': lfsPointer('Never uploaded'),
       'raw.bin': 'Committed before it was tracked',
@@ -36,6 +36,7 @@ describe('what a commit only points to', () => {
       await sh(turn, 'touch *.bin; cat "a b.bin"; git status --short; grep -rl token- .git || true'),
       'Old\0bytes',
     );
+    await sh(turn, 'git mv lost.bin moved.bin');
     await deliver(turn, { 'new.bin': 'New bytes' });
 
     const pull = await stage.expectPullRequest();
@@ -49,7 +50,7 @@ describe('what a commit only points to', () => {
     const next = await stage.nextTurn();
     assert.match(
       next.notice,
-      /^These LFS files hold only their pointer.*\n- `lost.bin`: Object does not exist on the server$/,
+      /^These LFS files hold only their pointer.*\n- `moved.bin`: Object does not exist on the server$/,
     );
     assert.equal(await sh(next, 'git merge -q --no-edit origin/main; cat "a b.bin"'), 'Old, and changed');
   });
@@ -80,8 +81,40 @@ describe('what a commit only points to', () => {
     assert.ok(!github.requests.some(({ path }) => /git-receive-pack|^\/bucket/.test(path)));
   });
 
+  it('in LFS is not pushed where clones would look elsewhere, and hides no lines from the limit', async () => {
+    const stage = await open({ policy: { limits: { maxLines: 20 } } });
+    const { github } = stage;
+    const owner = github.as('owner');
+    await owner.push('main', { ...tracked, '.lfsconfig': `[lfs]\nurl = ${insideUrl()}/lfs\n` });
+    const { issue } = await stage.request();
+    let turn = await stage.nextTurn();
+    await deliver(turn, { 'new.bin': 'New', 'picked.bin': lfsPointer('At the other server') });
+
+    turn = await stage.nextTurn();
+    assert.deepEqual(turn.prompt.match(/`\S+` (cannot be delivered: `.lfsconfig`|is an LFS)/g), [
+      '`new.bin` cannot be delivered: `.lfsconfig`',
+    ]);
+    await sh(turn, 'git reset -q --hard origin/main; git rm -q .lfsconfig');
+    github.faults.fail({ path: '/info/lfs/objects/batch', times: 1 }, 404, 'LFS is off');
+    await deliver(turn, { 'picked.bin': lfsPointer('Nowhere') });
+
+    turn = await stage.nextTurn();
+    assert.match(turn.prompt, /`picked.bin` is an LFS pointer/);
+    await sh(
+      turn,
+      'git reset -q --hard origin/main; git rm -q .lfsconfig; echo "own.* filter=lfs" >> .gitattributes',
+    );
+    await sh(turn, 'seq 30 | sed s/^/x/ | tr x "\\000" > own.png');
+    const long = 'A line.\n'.repeat(30);
+    await deliver(turn, { 'own.ts': long, 'data.bin': `${long}More.\n` });
+    // Three pointers, two lines of `.lfsconfig`, one attribute, and `own.ts`.
+    await stage.expectReply(issue, 'changes 42 lines');
+  });
+
   it('in a submodule is filled only from where any reader could get it', async () => {
-    const stage = await open({ workspace: { check: 'test -f lib/two.md && test -f lib/deep/README.md' } });
+    const stage = await open({
+      workspace: { check: 'grep -q fork .gitmodules || ls lib/two.md lib/deep/README.md' },
+    });
     const { github } = stage;
     const [deep, secret] = [
       github.addRepository('acme/deep', { isPrivate: false }),
@@ -130,7 +163,29 @@ describe('what a commit only points to', () => {
     );
     await report(turn, 'ready');
 
-    await issue.expectReply((await stage.expectPullRequest()).url);
+    const pull = await stage.expectPullRequest();
+    await issue.expectReply(pull.url);
+
+    // A worker must not choose what is asked of an address that a submodule names.
+    const asked = github.requests.length;
+    const chain = [
+      { path: 'lib', commit: second },
+      { path: 'deep', commit: 'a'.repeat(40) },
+    ];
+    const line = { base: 'main', branch: pull.branch };
+    const { reason } = await stage.control.mirror.submodule(line, chain, { isPublic: () => false });
+    assert.match(reason, /names another commit/);
+    assert.ok(!github.requests.slice(asked).some(({ path }) => path.startsWith('/acme/deep')));
+
+    // The old address need not have the commit of a new one.
+    await github.as('owner').comment(pull, 'Use our fork of it.');
+    turn = await stage.nextTurn();
+    await sh(
+      turn,
+      `rm -rf lib; mkdir lib; git config -f .gitmodules submodule.lib.url ../fork; git add .gitmodules; git update-index --cacheinfo 160000,${'b'.repeat(40)},lib; git commit -qm Fork`,
+    );
+    await report(turn, 'ready');
+    await stage.expectReply(pull, 'Pushed');
     const fetches = github.requests.filter(({ path }) => /^\/acme\/(secret|deep)\.git/.test(path));
     assert.ok(fetches.length > 0 && fetches.every(({ headers }) => !headers.authorization));
   });
