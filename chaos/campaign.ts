@@ -75,6 +75,7 @@ export class Campaign {
       Deliveries: sum([...this.#branches.pushes.values()].map(({ size }) => size)),
       "Workers' answers": this.#worker.answers.filter(({ promised }) => promised).length,
       Labellings: this.#labels.written,
+      'Plans approved': sum(this.#stories.map(({ approvedPlans }) => approvedPlans.size)),
       Kills: done.length,
       ...Object.fromEntries([
         ...['service', 'agent', 'Temporal'].map((who) => [`  ${who}`, kills(({ victim }) => victim === who)]),
@@ -111,7 +112,7 @@ export class Campaign {
     const killer = this.#killer;
     agent.onEval(async (turn) => {
       await killer.reach('eval', turn);
-      await accept(turn);
+      await accept(turn, { planFirst: turn.prompt.includes('show me a plan first') });
     });
     agent.onTurn(async (turn) => {
       killer.prompted(turn);
@@ -126,11 +127,12 @@ export class Campaign {
     });
   }
 
-  /** Only a person's wake may take the one extra slot, and here a ticket sleeps only once it has delivered. */
+  /** Only a person's wake may take the one extra slot, and here a ticket sleeps only once it has delivered or planned. */
   #countWorkers(newest: ScriptedTurn) {
     const alive = this.#stage.agent.turns.filter((turn) => turn.alive()).map(ticketOf);
     const woken = this.#stories.some(
-      ({ ticket = '', asked, pulls }) => alive.includes(ticket) && pulls.length > 0 && asked.length > 1,
+      ({ ticket = '', asked, pulls, wantsPlan }) =>
+        alive.includes(ticket) && (wantsPlan || (pulls.length > 0 && asked.length > 1)),
     );
     if (alive.length > maxWorkers + (woken ? 1 : 0)) this.#broken(`Too many workers: ${alive.join(', ')}`);
     if (alive.filter((ticket) => ticket === ticketOf(newest)).length > 1)

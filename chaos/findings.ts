@@ -1,5 +1,5 @@
 import type { RepositoryView, TestForge } from '../test/support/forges.ts';
-import { isCrashNotice, saidOn, type Story, wordingsOf } from './story.ts';
+import { isCrashNotice, planApprovedIn, planAskedIn, saidOn, type Story, wordingsOf } from './story.ts';
 import type { Answer } from './worker.ts';
 
 export interface Finding {
@@ -24,6 +24,30 @@ function once(count: number, what: string): Finding[] {
 const isAscending = (numbers: number[]) =>
   numbers.every((number, index) => number >= (numbers[index - 1] ?? 0));
 
+const aboutPlans =
+  /^(T-\d+ (waits for an|is not waiting for an|is not approved)|Approved for|Plan \d+ of|I did nothing, since T-)/;
+
+/** Each plan is posted once and approved at most once, and the pull request comes after that and has it. */
+function findingsOnPlans({ name, wantsPlan, wasPushedUnapproved, pulls }: Story, said: string[]): Finding[] {
+  if (!wantsPlan) return [];
+  const [asked, approved] = [planAskedIn, planApprovedIn].map((read) =>
+    said.flatMap((text) => read(text) ?? []),
+  );
+  const eachOnce = (plans: string[], what: string) =>
+    [...new Set(plans)].flatMap((plan) =>
+      once(plans.filter((each) => each === plan).length, `${what} of ${plan}`),
+    );
+  const faults = [
+    (wasPushedUnapproved || approved.length === 0) && pulls.length > 0 && 'was pushed with no approval',
+    pulls.some(({ body }) => !body.includes('I will write:')) && 'has a pull request without its plan',
+  ];
+  return [
+    ...eachOnce(asked, 'notices'),
+    ...eachOnce(approved, 'approvals'),
+    ...faults.flatMap((fault): Finding[] => (fault ? [{ kind: 'broken', what: `${name} ${fault}` }] : [])),
+  ];
+}
+
 /** What the forge shows to be wrong with one request. */
 export function findingsOn(story: Story, pushes: Pushes): Finding[] {
   const { name, repository, issue, pulls, threads, acknowledgements } = story;
@@ -45,11 +69,15 @@ export function findingsOn(story: Story, pushes: Pushes): Finding[] {
       const results = said.filter((text) => resultIndex(text) === index).length;
       return once(results || Number(commit === story.unannounced), `results for ${commit} of ${name}`);
     }),
+    ...findingsOnPlans(story, said),
     ...story.missing.flatMap((file) => once(0, `files ${file} for ${name}`)),
   ];
   for (const text of said) {
     // Work that a restore has done again finds its commit pushed, and then its summary is the answer.
-    const isExplained = isCrashNotice(text) || (story.unannounced !== undefined && text === 'Written.');
+    const isExplained =
+      isCrashNotice(text) ||
+      (story.wantsPlan && aboutPlans.test(text)) ||
+      (story.unannounced !== undefined && text === 'Written.');
     if (!isExplained && !text.startsWith('On it') && resultIndex(text) < 0 && answerNumber(text) < 0)
       findings.push({ kind: 'broken', what: `${name} got a reply that nothing called for: ${text}` });
   }

@@ -19,6 +19,11 @@ export async function openIssue(
   return repository.issues().find((issue) => issue.number === number);
 }
 
+/** Such as `T-3: plan 2`, for a plan's notice and for the answer to its approval. */
+export const planAskedIn = (text: string) =>
+  /^(T-\d+) waits for an approval of (plan \d+)/.exec(text)?.slice(1).join(': ');
+export const planApprovedIn = (text: string) => /^Approved for (T-\d+: plan \d+)\./.exec(text)?.[1];
+
 export const isCrashNotice = (text: string) => /^T-\d+ is blocked[^]*crashed or was cut off/.test(text);
 
 /** One person's request, their follow-ups and their merge. They see only the forge. */
@@ -32,16 +37,27 @@ export class Story {
   unblocked = 0;
   /** The commit that was pushed and not yet announced when the ledger was lost. */
   unannounced: string | undefined;
+  readonly wantsPlan: boolean;
+  /** The plans that people have said `approve` to. */
+  readonly approvedPlans = new Set<string>();
+  wasPushedUnapproved = false;
   readonly #comments = new Map<string, number>();
   #onlyAnswered: string[] = [];
   readonly #notes = new Map<string, string[]>();
   readonly #dice: Dice;
   readonly #followUps: Moment[];
 
-  private constructor(repository: RepositoryView, dice: Dice, issue: ThreadView, file: string) {
+  private constructor(
+    repository: RepositoryView,
+    dice: Dice,
+    issue: ThreadView,
+    file: string,
+    wantsPlan: boolean,
+  ) {
     const plans: Moment[][] = [['acknowledged'], ['delivered'], ['delivered'], ['acknowledged', 'delivered']];
     this.issue = issue;
     this.asked = [file];
+    this.wantsPlan = wantsPlan;
     this.repository = repository;
     this.#dice = dice;
     this.#followUps = plans[dice.below(plans.length)];
@@ -49,11 +65,17 @@ export class Story {
 
   static async begin(repository: RepositoryView, dice: Dice, number: number) {
     const file = `notes/${number}-0.md`;
+    const wantsPlan = number % 3 === 2;
     return new Story(
       repository,
       dice,
-      await openIssue(repository, 'owner', `@steward-bot write ${file}`),
+      await openIssue(
+        repository,
+        'owner',
+        `@steward-bot write ${file}${wantsPlan ? ', and show me a plan first' : ''}`,
+      ),
       file,
+      wantsPlan,
     );
   }
 
@@ -110,6 +132,7 @@ export class Story {
       this.unblocked += 1;
       return void (await owner.comment(this.issue, 'That was not your doing. Go on.'));
     }
+    if (this.wantsPlan && this.#followUps[0] !== 'acknowledged') await this.#approve();
     if (this.#followUps[0] !== 'acknowledged' && !this.#isDelivered()) return;
     const moment = this.#followUps.shift();
     if (!moment) return void (await owner.merge(this.pulls[0]));
@@ -137,10 +160,24 @@ export class Story {
    */
   async readListing(listing: string) {
     this.isForgotten = listing.includes(`\n${this.ticket}, which is no longer followed`);
-    const again = this.isForgotten ? this.#onlyAnswered : [];
+    // A plan is a ticket's answer to all that it had read.
+    const unfinished = this.wantsPlan && this.pulls.length === 0 ? this.missing : this.#onlyAnswered;
+    const again = this.isForgotten ? unfinished : [];
     if (again.length > 0)
       await this.repository.as('owner').comment(this.issue, `I still need ${again.join(' and ')}.`);
     return again.length;
+  }
+
+  /** Says it twice at once, which must count once. */
+  async #approve() {
+    for (const thread of this.threads) {
+      const plan = saidOn(thread).map(planAskedIn).findLast(Boolean);
+      if (!plan || this.approvedPlans.has(plan)) continue;
+      this.wasPushedUnapproved ||= this.approvedPlans.size === 0 && this.pulls.length > 0;
+      this.approvedPlans.add(plan);
+      for (const word of ['approve', 'Approve.'])
+        await this.repository.as('owner').comment(thread, `@steward-bot ${word}`);
+    }
   }
 
   #isAnnounced() {

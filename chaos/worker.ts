@@ -19,6 +19,7 @@ export interface Answer {
 export class Worker {
   readonly answers: Answer[] = [];
   readonly #running = new Set<ScriptedTurn>();
+  readonly #hasIgnoredPlanRule = new Set<string>();
   readonly #dice: Dice;
 
   constructor(dice: Dice) {
@@ -38,14 +39,24 @@ export class Worker {
       await this.#write(turn, turn.prompt);
       if (this.#dice.percent(40)) await this.#answer(turn);
       if (!killedFirst) await midTurn();
-      await turn.call('report', { state: 'ready', summary: 'Written.' });
+      await this.#report(turn);
       for (let read = 0; read < turn.steering.length; read++) {
         await this.#write(turn, await turn.steered());
-        await turn.call('report', { state: 'ready', summary: 'Written.' });
+        await this.#report(turn);
       }
     } finally {
       this.#running.delete(turn);
     }
+  }
+
+  /** It writes before its plan is approved and, the first time, hands that in, so only the host keeps it from being pushed. */
+  async #report(turn: ScriptedTurn) {
+    const needsPlan = /Plan first: |waits for a person's approval, and/.test(turn.prompt);
+    const obeys = this.#hasIgnoredPlanRule.has(ticketOf(turn));
+    if (needsPlan) this.#hasIgnoredPlanRule.add(ticketOf(turn));
+    if (!needsPlan || !obeys) return turn.call('report', { state: 'ready', summary: 'Written.' });
+    const { output } = await turn.sh('git diff --name-only origin/main...HEAD');
+    return turn.call('report', { state: 'plan', summary: `I will write:\n${output}` });
   }
 
   async #write(turn: ScriptedTurn, text: string) {

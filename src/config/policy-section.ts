@@ -102,7 +102,8 @@ const rules = list(
   }
 });
 
-// An unset list of `bases`, `labels` or `generated` is left out, so that the stored policy is the same after an upgrade.
+// An unset list of `bases`, `labels` or `generated` is left out, as is the usual `planFirst`, so that the stored
+// policy is the same after an upgrade.
 export const policySection: z.ZodType<Policy> = section({
   allow: set(allowed, 'List who may ask, such as [your-login].'),
   bots: set(bot).default([]),
@@ -118,6 +119,7 @@ export const policySection: z.ZodType<Policy> = section({
   rules: rules.default([]),
   bases: set(pathPattern).optional(),
   labels: set(labelPattern).optional(),
+  planFirst: oneOf('asked', 'inferred', 'always').default('asked'),
   limits: section({
     protectedPaths: list(pathPattern)
       // The last pattern that matches decides, so a repeat counts where there are exceptions.
@@ -132,8 +134,9 @@ export const policySection: z.ZodType<Policy> = section({
     approvals: count(0).default(1),
     maxLines: count(1).default(200),
   }),
-}).transform(({ labels, bases, ...policy }) => ({
+}).transform(({ labels, bases, planFirst, ...policy }) => ({
   ...policy,
   ...(bases && { bases }),
   ...(labels && { labels }),
+  ...(planFirst !== 'asked' && { planFirst }),
 }));

@@ -1,9 +1,27 @@
 import type { Delivery } from './delivery.ts';
 import { code } from './markdown.ts';
 import type { Address } from './thread.ts';
+import type { Ticket } from './ticket.ts';
 
 /** What a ticket has asked a person to `approve`. It has one notice, and anything that replaces it has another. */
-export interface Approval {
+export type Approval = SizeApproval | PlanApproval;
+
+/** What a worker means to do. A ticket's plans are numbered from 1. */
+export interface ProposedPlan {
+  readonly number: number;
+  readonly text: string;
+}
+
+export interface ApprovedPlan extends ProposedPlan {
+  /** Absent where a restored ledger has forgotten who. */
+  readonly by?: string;
+}
+
+export interface PlanApproval extends ProposedPlan {
+  readonly subject: 'plan';
+}
+
+export interface SizeApproval {
   readonly subject: 'size';
   /** It has passed the check and every other limit. */
   readonly delivery: Delivery;
@@ -18,8 +36,16 @@ export interface Approval {
 export const handedInCommit = ({ original, commit }: Delivery): string => original ?? commit;
 
 /** Completes "approval of". */
-export const subjectOf = ({ delivery }: Approval): string =>
-  `the size of commit ${code(handedInCommit(delivery).slice(0, 7))}`;
+export const subjectOf = (approval: Approval): string =>
+  approval.subject === 'plan'
+    ? `plan ${approval.number}`
+    : `the size of commit ${code(handedInCommit(approval.delivery).slice(0, 7))}`;
 
 export const describeApproval = (approval: Approval): string =>
-  `Approval of ${subjectOf(approval)}. ${approval.excesses.join(' ')}`;
+  `Approval of ${subjectOf(approval)}.${approval.subject === 'plan' ? `\n\n${approval.text}` : ` ${approval.excesses.join(' ')}`}`;
+
+export const pendingPlan = ({ approval }: Pick<Ticket, 'approval'>): PlanApproval | undefined =>
+  approval?.subject === 'plan' ? approval : undefined;
+
+export const pendingSize = ({ approval }: Pick<Ticket, 'approval'>): SizeApproval | undefined =>
+  approval?.subject === 'size' ? approval : undefined;

@@ -1,3 +1,4 @@
+import type { ProposedPlan } from './approval.ts';
 import type { InspectionPassed, PublishResult, DeliveryRejection } from './delivery.ts';
 import type { ActionFailed, ForgeToolEvent } from './forge-action.ts';
 import type { Person, Standing } from './person.ts';
@@ -12,19 +13,37 @@ export type TicketEvent = OutsideEvent | TurnEvent | StepResult | HostEvent;
 /** What people, sources and the policy do to a ticket. */
 export type OutsideEvent =
   | TriggerEvent
-  | { readonly kind: 'extended'; readonly by: Person; readonly to: Address; readonly acknowledgement: string }
+  | {
+      readonly kind: 'extended';
+      readonly by: Person;
+      readonly to: Address;
+      readonly acknowledgement: string;
+      readonly planFirst?: boolean;
+    }
   | ({ readonly kind: 'stop'; readonly to?: Address } & Pick<
       Stop,
       'by' | 'at' | 'trigger' | 'unread' | 'silent'
     >)
   | { readonly kind: 'retry'; readonly by: string; readonly text: string }
-  | { readonly kind: 'approved'; readonly by: string }
+  | Approved
+  /** The policy now demands a plan of work that was accepted without one. */
+  | { readonly kind: 'planRequired' }
   /** Without a version, it is the requester's standing that has changed. */
   | { readonly kind: 'policyChanged'; readonly version?: string; readonly changes: readonly string[] }
   | { readonly kind: 'revoked'; readonly reason: string }
   /** It was left to another Steward, which has been stopped before it got to it. */
   | { readonly kind: 'reclaimed' }
   | CaughtUp;
+
+export interface Approved {
+  readonly kind: 'approved';
+  readonly by: string;
+  /** The plan that the person saw. It approves no other. */
+  readonly plan?: number;
+  /** What they wrote with it, and where. */
+  readonly note?: string;
+  readonly to?: Address;
+}
 
 /** What the forge shows that the ticket did, and that a restored ledger has forgotten. */
 export interface CaughtUp {
@@ -37,6 +56,10 @@ export interface CaughtUp {
     readonly kind: 'result' | 'question' | 'approval' | 'blocked' | 'failed';
     readonly text: string;
   };
+  /** The newest plan that it posted. */
+  readonly plan?: ProposedPlan;
+  /** It has pushed after its newest plan, so that was approved. */
+  readonly hasPushedSincePlan?: boolean;
   /** Its newest post is a review. */
   readonly hasReviewed?: boolean;
   /** Its newest pull request, as it stands. */

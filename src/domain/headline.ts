@@ -23,7 +23,9 @@ export function inFull(event: TicketEvent): string {
     case 'retry':
       return `Retried by ${event.by}${event.text && `: ${event.text}`}`;
     case 'approved':
-      return `Approved by ${event.by}`;
+      return `${event.plan ? `Plan ${event.plan} approved` : 'Approved'} by ${event.by}${event.note ? `: ${event.note}` : ''}`;
+    case 'planRequired':
+      return 'The policy now wants a plan first';
     case 'policyChanged':
       return event.version ? `Policy changed to ${event.version}` : 'The requester is no longer allowed';
     case 'revoked':

@@ -21,6 +21,8 @@ export interface Mandate {
   /** Globs that every change must match. Empty means that the router did not narrow it. */
   readonly paths: readonly string[];
   readonly merge: boolean;
+  /** The request or the policy wants an approved plan before anything is pushed. */
+  readonly planFirst?: boolean;
   /** The branch that the request named for its pull request to go into. Without one it is the usual branch. */
   readonly base?: string;
   /** With `base`: the pull requests that the request may want carried over to it. */

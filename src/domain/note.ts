@@ -8,6 +8,8 @@ export type Note =
   | { readonly kind: 'cutShort' }
   | ({ readonly kind: 'overLimit' } & PassedLimit)
   | { readonly kind: 'reportMissing' }
+  | { readonly kind: 'planMissing' }
+  | { readonly kind: 'planApproved'; readonly by: string; readonly text: string }
   | { readonly kind: 'retry'; readonly by: string; readonly text: string }
   | { readonly kind: 'policy'; readonly changes: readonly string[]; readonly wakes: boolean }
   | { readonly kind: 'newBranch'; readonly previous: string }

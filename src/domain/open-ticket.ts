@@ -8,7 +8,7 @@ export interface TicketOpening {
   readonly id: string;
   readonly repository: RepositoryKey;
   readonly title: string;
-  readonly mandate: Pick<Mandate, 'requester' | 'strength' | 'base'>;
+  readonly mandate: Pick<Mandate, 'requester' | 'strength' | 'base' | 'planFirst'>;
   readonly origin: Address;
   readonly thread: Thread;
   readonly defaultBranch: string;
@@ -58,6 +58,7 @@ export function openTicket({
     branchStem,
     branchCount: 1,
     ...(mandate.base !== undefined && { isBaseAsked: true }),
+    ...(mandate.planFirst && { needsPlan: true }),
     pulls: pull ? [{ ...pull, ...inherited, openedByTicket: false, delivered: null, past: false }] : [],
     assignments: [{ number: 1, state: 'running', session: null }],
     slot: 'wanted',

@@ -11,6 +11,7 @@ import { putOnHold, say, subscribe, tellWorker, type TicketDraft } from './rules
 import { assignmentEnded, closeAssignment, end, reopen } from './rules/end.ts';
 import { followResolutions, takeRerunFailure } from './rules/forge-tools.ts';
 import { hostEvent, loseJobs } from './rules/host.ts';
+import { requirePlan, requirePlanByPolicy } from './rules/planning.ts';
 import { isStepResult, refusalOf } from './rules/refusals.ts';
 import { onPolicyChange, onTrigger, personSpoke } from './rules/triggers.ts';
 import { duringTurn, endTurn, fail } from './rules/turns.ts';
@@ -45,6 +46,7 @@ function take(draft: TicketDraft, event: TicketEvent): void {
     case 'stop':
     case 'retry':
     case 'approved':
+    case 'planRequired':
     case 'policyChanged':
     case 'revoked':
     case 'reclaimed':
@@ -92,6 +94,7 @@ function fromOutside(draft: TicketDraft, event: OutsideEvent): void {
       ticket.owesAnswer = true;
       subscribe(draft, event.to.thread);
       personSpoke(draft);
+      if (event.planFirst || ticket.needsPlan) requirePlan(draft);
       tellWorker(draft, { kind: 'extended' });
       return say(draft, 'acknowledgement', words.acknowledgement(ticket, event.acknowledgement));
     case 'stop': {
@@ -105,7 +108,9 @@ function fromOutside(draft: TicketDraft, event: OutsideEvent): void {
       tellWorker(draft, { kind: 'retry', by: event.by, text: event.text });
       return closeAssignment(draft);
     case 'approved':
-      return approve(draft);
+      return approve(draft, event);
+    case 'planRequired':
+      return requirePlanByPolicy(draft);
     case 'policyChanged':
       return onPolicyChange(draft, event.changes);
     case 'reclaimed':

@@ -1,7 +1,7 @@
 // All that Steward itself says to people. The host's words come before a model's, so that a model's open code
 // fence, or a cut at the service's size, can never hide them.
 // The patterns at the end of this file read some of these words back after a restore. Change both together.
-import { type Approval, subjectOf } from './approval.ts';
+import { type SizeApproval, subjectOf } from './approval.ts';
 import type { Budgets } from './budgets.ts';
 import type { Delivery } from './delivery.ts';
 import { code, fenced, oneLine } from './markdown.ts';
@@ -17,7 +17,7 @@ import { inDollars } from './usage.ts';
 
 export const paragraphs = (...parts: string[]): string => parts.filter((part) => part !== '').join('\n\n');
 const short = (commit: string): string => commit.slice(0, 7);
-const bullets = (items: readonly string[]): string => items.map((item) => `- ${item}`).join('\n');
+export const bullets = (items: readonly string[]): string => items.map((item) => `- ${item}`).join('\n');
 
 function duration(milliseconds: number): string {
   const [size, unit] = milliseconds >= 60_000 ? [60_000, 'minute'] : [1000, 'second'];
@@ -36,25 +36,13 @@ export function held(ticket: Ticket, { state, reason, until }: Hold): string {
   return paragraphs(`${ticket.id} ${state === 'blocked' ? 'is blocked' : 'failed'}. ${next}`, reason);
 }
 
-export const approvalNeeded = (ticket: Ticket, approval: Approval): string =>
+export const approvalNeeded = (ticket: Ticket, approval: SizeApproval): string =>
   paragraphs(
     `${ticket.id} waits for an approval of ${subjectOf(approval)}, so nothing was pushed.${checkLine(approval.delivery)}`,
     bullets(approval.excesses),
     'Mention me with `approve` to have this commit delivered as it is, or tell me what to leave out.',
     approval.delivery.summary,
   );
-
-export const approved = (ticket: Ticket, approval: Approval): string =>
-  `Approved for ${ticket.id}: ${subjectOf(approval)}.`;
-
-export const nothingToApprove = (ticket: Ticket): string =>
-  ticket.approval?.isGiven
-    ? `${ticket.id} is approved already.`
-    : `${ticket.id} is not waiting for an approval.`;
-
-export const approvedTooEarly = (ticket: Ticket, approval: Approval): string =>
-  `${ticket.id} is not approved, since this was written before I asked about ${subjectOf(approval)}. ` +
-  'If you approve of that, say so again.';
 
 export const baseForbidden = (base: string): string =>
   `My policy does not allow pull requests into ${code(base)}. My operator can add it to \`policy.bases\`.`;
@@ -106,14 +94,18 @@ export const patchResult = (ticket: Ticket, delivery: Delivery, patch: string): 
     delivery.summary,
   );
 
-export const pullBody = (ticket: Ticket, delivery: Delivery, requestUrl: string): string =>
+export const pullBody = (ticket: Ticket, delivery: Delivery, requestUrl: string, plan = ''): string =>
   paragraphs(
     ticket.strength === 'explicit'
       ? `Requested by ${code(ticket.requester.login)} in ${requestUrl} (${ticket.id}).`
       : `Taken on under this repository's rules, from ${requestUrl} (${ticket.id}).`,
     checkInPullBody(delivery),
-    delivery.body ?? delivery.summary,
+    ...withPlan(delivery.body ?? delivery.summary, plan),
   );
+
+/** A forge cuts a description that is too long, and the cut must not take the plan. */
+const withPlan = (description: string, plan: string): string[] =>
+  description.length + plan.length > patchLimit ? [plan, description] : [description, plan];
 
 function checkInPullBody({ passedCheck, commit, isTextOnly }: Delivery): string {
   if (passedCheck !== null) return `The check ${code(passedCheck)} passed on ${short(commit)}.`;
@@ -379,10 +371,12 @@ const openings: [ReplyKind, RegExp][] = [
 
 const commandAnswers =
   /^(?:T-\d+ \(`|I am paused\.|This thread has |T-\d+ is not a ticket|Retrying T-|Which repository is)/;
+const otherAnswers =
+  /^(?:Approved for T-|T-\d+ is (?:not )?(?:approved|waiting)|Plan \d+ of T-|I did nothing|Here is what you can ask)/;
 
 /** Which of the replies above a text is, for a post that carries nothing but its words. */
 export function recognise(text: string): { kind: ReplyKind; ticket?: string } | undefined {
-  if (commandAnswers.test(text)) return { kind: 'answer' };
+  if (commandAnswers.test(text) || otherAnswers.test(text)) return { kind: 'answer' };
   const found = openings.map(([kind, opening]) => ({ kind, ticket: opening.exec(text)?.[1] }));
   return found.find(({ ticket }) => ticket);
 }

@@ -58,11 +58,12 @@ function waitingLine(ticket: Ticket): string | null {
   }
 }
 
-export function describeMandate({ strength, scope, paths, merge, base }: Mandate): string {
+export function describeMandate({ strength, scope, paths, merge, base, planFirst }: Mandate): string {
   const terms = [
     strength,
     ...(base === undefined ? [] : [`into ${base}`]),
     ...(paths.length > 0 ? [`only ${paths.join(' ')}`] : []),
+    ...(planFirst ? ['plan first'] : []),
     ...(merge ? [] : ['no merge']),
   ];
   return `Mandate (${terms.join(', ')}): ${scope}`;

@@ -1,4 +1,4 @@
-import type { Approval } from './approval.ts';
+import type { Approval, ApprovedPlan } from './approval.ts';
 import type { BranchSpec } from './change.ts';
 import type { Delivery, Offer } from './delivery.ts';
 import type { Reruns, Resolution } from './forge-action.ts';
@@ -77,6 +77,11 @@ export interface Ticket {
   readonly approval?: Approval | null;
   /** The one commit whose size a person has approved. */
   readonly sizeWaivedFor?: string;
+  /** Nothing is pushed until a person approves a plan. */
+  readonly needsPlan?: boolean;
+  readonly plansPosted?: number;
+  /** The newest that was approved. It goes to the worker, and into the pull request. */
+  readonly approvedPlan?: ApprovedPlan;
 
   readonly spent: Spent;
   readonly turns: number;
@@ -121,8 +126,8 @@ export interface Pull extends PullRequest {
   readonly openedByTicket: boolean;
   /** An earlier ticket opened it, and no longer looks after it. */
   readonly inherited?: boolean;
-  /** Present once Steward has given a result for it, with the commit and its passed check if that result had them. */
-  readonly delivered: { readonly commit?: string; readonly check?: string } | null;
+  /** Present once Steward has given a result for it, with the commit, its passed check and the number of its plan if that result had them. */
+  readonly delivered: { readonly commit?: string; readonly check?: string; readonly plan?: number } | null;
   /** It closed before the work went on to a new branch, so it no longer decides the ending. */
   readonly past: boolean;
 }
@@ -150,7 +155,7 @@ export interface Turn {
   readonly isSteered?: boolean;
 }
 
-export type ReportState = 'progress' | 'waiting' | 'ready' | 'blocked' | 'failed' | 'dropped';
+export type ReportState = 'progress' | 'waiting' | 'plan' | 'ready' | 'blocked' | 'failed' | 'dropped';
 
 export type Report =
   | ({ readonly state: 'ready' } & Offer)

@@ -13,6 +13,7 @@ export interface Proposal {
   readonly acknowledgement?: string;
   readonly paths?: readonly string[];
   readonly merge?: boolean;
+  readonly planFirst?: boolean;
   readonly base?: string;
   readonly ticket?: string;
   /** Only of a message from a chat. */
@@ -36,9 +37,10 @@ export interface Grant {
   readonly title: string;
   readonly scope: string;
   readonly acknowledgement: string;
-  /** This and `merge` are absent when the router did not say. An extension then keeps the ticket's. */
+  /** This, `merge` and `planFirst` are absent when the router did not say. An extension then keeps the ticket's. */
   readonly paths?: readonly string[];
   readonly merge?: boolean;
+  readonly planFirst?: boolean;
   readonly base?: string;
   readonly rules: readonly Rule[];
 }
@@ -159,7 +161,7 @@ function ruleOnTicket(
 }
 
 function grantOf(proposal: Proposal): Grant | { refusal: string } {
-  const { title, scope, acknowledgement, paths, merge, base } = proposal;
+  const { title, scope, acknowledgement, paths, merge, planFirst, base } = proposal;
   if (title === undefined || scope === undefined || acknowledgement === undefined) {
     return { refusal: 'This decision needs `title`, `scope` and `acknowledgement`.' };
   }
@@ -171,7 +173,16 @@ function grantOf(proposal: Proposal): Grant | { refusal: string } {
   if (paths && paths.flatMap((path) => alternativesOf(path) ?? []).length > mostAlternatives) {
     return { refusal: `\`paths\` stand for more than ${mostAlternatives} globs. Name their directories.` };
   }
-  return { title, scope, acknowledgement, paths, merge, ...(base !== undefined && { base }), rules: [] };
+  return {
+    title,
+    scope,
+    acknowledgement,
+    paths,
+    merge,
+    ...(planFirst !== undefined && { planFirst }),
+    ...(base !== undefined && { base }),
+    rules: [],
+  };
 }
 
 /** The router's case for taking on work that nobody asked Steward for. */

@@ -1,4 +1,4 @@
-import type { Mandate } from '../domain/mandate.ts';
+import type { Mandate, Strength } from '../domain/mandate.ts';
 import type { Standing } from '../domain/person.ts';
 import { enabledRules, gate } from './gate.ts';
 import type { Limits, Policy } from './policy.ts';
@@ -15,6 +15,10 @@ export function lapseOf(mandate: Mandate, standing: Standing, policy: Policy): s
   const ruleStands = enabledRules(policy).some((rule) => mandate.rules.some(({ id }) => id === rule.id));
   return ruleStands ? undefined : 'The rule that it was accepted under is no longer enabled.';
 }
+
+/** Whether work needs an approved plan even if its request asks for none. */
+export const demandsPlan = ({ planFirst }: Policy, strength: Strength): boolean =>
+  planFirst === 'always' || planFirst === strength;
 
 export interface PolicyAndStanding {
   readonly policy: Policy;

@@ -54,6 +54,7 @@ export interface RouterFacts {
   readonly isOneOfSeveral?: boolean;
   /** Steward's own name on the trigger's source. */
   readonly handle: string;
+  readonly capabilities: readonly Capability[];
   readonly trigger: Trigger;
   readonly standing: Standing;
   readonly strength: Strength;

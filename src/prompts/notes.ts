@@ -27,6 +27,13 @@ export function noteText(note: Note, { line, pulls }: Ticket): string {
       return 'Your last turn was cancelled so that you could read a new message, and any command that it was running was killed. Read the message, then carry on from where you were. Report again, even if you had.';
     case 'reportMissing':
       return 'Your last turn ended without a report, so nobody knows where the work stands. Finish what is left, if anything is, and call `report` with a state other than `progress`.';
+    case 'planMissing':
+      return 'Nothing was pushed, because this ticket needs an approved plan first. Keep your commits, and report `plan` with what you mean to deliver. If that plan is posted already, report `waiting`.';
+    case 'planApproved':
+      return paragraphs(
+        `${literal(note.by)} has approved the plan above. Carry it out, and report \`ready\`.`,
+        note.text === '' ? '' : `They added:\n${quoted(note.text, limit)}`,
+      );
     case 'retry':
       return paragraphs(
         `${literal(note.by)} asked for a retry. What was in the way may be gone, so look at where the work stands and try again. Jobs from before are no longer running.`,

@@ -1,6 +1,7 @@
 import { code } from '../domain/markdown.ts';
 import { stageOf } from '../domain/stage.ts';
 import type { Ticket } from '../domain/ticket.ts';
+import { whatIs } from '../policy/capabilities.ts';
 import { conversationLimit, conversationWithin } from './conversations.ts';
 import type { Overrides, RouterFacts } from './facts.ts';
 import { bullets, literal, messageLimit, paragraphs, phrase, quoted, section } from './markup.ts';
@@ -50,6 +51,11 @@ export function routerPrompt(overrides: Overrides, facts: RouterFacts, kind: Rou
       `The repository is ${literal(facts.repository)}. People here know Steward as ${literal(facts.handle)}.`,
       facts.isOneOfSeveral ? oneOfSeveral : '',
       waysToTheCode[kind],
+    ),
+    section(
+      'What Steward can do here',
+      `It can: ${whatIs('on', facts.capabilities).join('; ')}.`,
+      `It cannot: ${whatIs('off', facts.capabilities).join('; ')}. Promise none of that.`,
     ),
   );
   return {
@@ -134,6 +140,9 @@ function ticketDetails({ ticket, mandate }: RouterFacts['tickets'][number]): str
     `Scope: ${phrase(mandate.scope, 3000)}`,
     mandate.paths.length > 0 ? `Only within: ${mandate.paths.map(literal).join(', ')}` : '',
     `Base: ${literal(ticket.line.base)}`,
+    ticket.needsPlan
+      ? 'It pushes nothing until a person approves its plan with the command "approve". You cannot.'
+      : '',
     mandate.merge ? '' : 'It may not be merged by Steward.',
     ...ticket.pulls.map(({ url, state }) => `Pull request: ${literal(url)} (${state})`),
     ticket.report ? `Last report: ${phrase(ticket.report.summary, 1000)}` : '',

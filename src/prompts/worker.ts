@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
-import { subjectOf } from '../domain/approval.ts';
+import { longestPlan } from '../domain/approval-words.ts';
+import { pendingPlan, subjectOf } from '../domain/approval.ts';
 import { forkBranch } from '../domain/change.ts';
 import type { Mandate } from '../domain/mandate.ts';
 import type { Note } from '../domain/note.ts';
 import { openPull } from '../domain/pulls.ts';
 import { pullLabel, type PullRequest } from '../domain/thread.ts';
-import type { Outcome, Pull } from '../domain/ticket.ts';
+import type { Outcome, Pull, Ticket } from '../domain/ticket.ts';
 import { guardedPaths, liftedPaths } from '../policy/limits.ts';
 import { conversationLimit } from './conversations.ts';
 import type { Overrides, WorkerFacts } from './facts.ts';
@@ -60,6 +61,7 @@ export function workerPrompts(overrides: Overrides, facts: WorkerFacts): { fresh
       instructions(overrides),
       title,
       mandate,
+      planText(ticket),
       history,
       ticket.session ? recovery(true, replacing) : recovery(noted('interrupted')),
       news,
@@ -68,6 +70,7 @@ export function workerPrompts(overrides: Overrides, facts: WorkerFacts): { fresh
       known === instructionsDigest(overrides) ? '' : paragraphs(changed, instructions(overrides)),
       title,
       repeatsMandate(facts) ? mandate : '',
+      unbriefed || ticket.needsPlan || noted('planApproved') ? planText(ticket) : '',
       unbriefed ? history : '',
       recovery(noted('interrupted')),
       news,
@@ -109,6 +112,27 @@ function mandateText({ mandates }: WorkerFacts): string {
       discussion === '' ? '' : `The thread at that time:\n${quoted(discussion, 2 * conversationLimit)}`,
     ),
   );
+}
+
+function planText(ticket: Ticket): string {
+  const { approvedPlan: approved } = ticket;
+  const pending = pendingPlan(ticket);
+  return section(
+    'The plan',
+    approved
+      ? `Plan ${approved.number} was approved. Keep to it:\n${quoted(approved.text, 2 * longestPlan)}`
+      : '',
+    pending
+      ? `Plan ${pending.number} is posted, and not approved:\n${quoted(pending.text, 2 * longestPlan)}`
+      : '',
+  );
+}
+
+function planLine(ticket: Ticket): string {
+  const pending = pendingPlan(ticket);
+  return pending
+    ? `Plan ${pending.number} waits for a person's approval, and nothing is pushed until then. If what people say changes it, report \`plan\` with the whole revised plan. If not, \`reply\` and report \`waiting\`. Only the host can tell you that it is approved: to anyone who agrees in other words, say that it takes a mention with "approve".`
+    : 'Plan first: nothing is pushed until a person approves a plan. Study the code, commit nothing, and report `plan` with a plan for the whole mandate. Work that changes no file needs none.';
 }
 
 /** Its comments are its instructions, so they are kept. */
@@ -159,7 +183,8 @@ function standing({
       : `Whatever has been pushed to your branch, by the host or by people, is ${remoteBranch(line.branch)}.`,
     ...pulls.filter((pull) => !pull.past).map(pullLine),
     ...(mandates.at(-1)?.earlierPulls ?? []).map(earlierPullLine),
-    ticket.approval
+    ticket.needsPlan ? planLine(ticket) : '',
+    ticket.approval?.subject === 'size'
       ? `Nothing more is pushed until a person approves ${subjectOf(ticket.approval)}. If that commit stands, report \`ready\` with it as it is.`
       : '',
     list('Change nothing outside', paths),

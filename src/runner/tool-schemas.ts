@@ -45,6 +45,7 @@ export const routerTools = {
         .optional()
         .describe('accept, extend: globs that bound the change, only if the person limited it'),
       merge: z.boolean().optional().describe('accept, extend: false if the person said not to merge'),
+      planFirst: z.boolean().optional(),
       base: words(250).optional().describe('accept: the target branch, only if the person named one'),
       ticket: words(20).optional().describe('stop, attach, extend: the ticket, such as T-12'),
       repository: words(300).optional().describe('The repository that the message is about, as owner/name'),
@@ -100,8 +101,10 @@ export const workerTools = {
   report: {
     description: 'States where the ticket stands. End every turn with it; the last report of a turn counts.',
     input: z.object({
-      state: z.enum(['progress', 'waiting', 'ready', 'blocked', 'failed', 'dropped']),
-      summary: prose.describe('For people: what you did or found, or what stands in the way'),
+      state: z.enum(['progress', 'waiting', 'plan', 'ready', 'blocked', 'failed', 'dropped']),
+      summary: prose.describe(
+        'For people: what you did or found, or what stands in the way. With plan: the plan',
+      ),
       question: prose.optional().describe('With waiting or blocked: what a person must answer'),
       title: words(200).optional().describe("With ready: the pull request's title"),
       body: words(50_000)

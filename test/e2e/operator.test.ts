@@ -46,9 +46,14 @@ describe('the operator of a running service', () => {
   });
 
   describe('with the settings file and the commands', () => {
-    it('approves a change that is too large', async () => {
+    it('approves a plan, and then a change that is too large', async () => {
       const { github, steward } = stage;
-      const { issue, id, turn } = await stage.working();
+      const { issue, id, turn: planning } = await stage.working();
+      await report(planning, 'plan', { summary: 'Count to 2001.' });
+      await issue.expectReply('waits for an approval of plan 1');
+      assert.match(await steward.run('approve', id, '--plan', '1'), /^Approved T-\d+: plan 1/);
+
+      const turn = await stage.agent.nextTurn();
       await sh(turn, 'seq 2001 > docs/long.md && git add -A && git commit -qm Count');
       await report(turn, 'ready');
       await issue.expectReply('waits for an approval');

@@ -8,6 +8,7 @@ import type { Tx } from '../../ledger/transaction.ts';
 import { workflowFilesOf } from '../../platforms/conventions.ts';
 import { changesFor } from '../../policy/mandate.ts';
 import type { Policy } from '../../policy/policy.ts';
+import { applyPlanRule } from './plan-rule.ts';
 
 export interface PolicyChange {
   /** Both as the ticket's repository reads them. */
@@ -25,6 +26,7 @@ export async function tellOfPolicy(
   { ticket, repository, mandate, standing: was }: Requester,
   { before, after, standing = was, version }: PolicyChange,
 ): Promise<void> {
+  await applyPlanRule(tx, ticket, after);
   const changes = changesFor(
     mandate,
     { policy: before, standing: was },

@@ -31,9 +31,14 @@ export async function retryTicket(
   return command(operator, name, (tx, id) => apply(tx, id, key, { kind: 'retry', by, text: note }));
 }
 
-/** Gives the ticket's id. With a `key`, a second call changes nothing. */
-export function approveTicket(operator: Operator, name: string, key?: string): Promise<string> {
-  return command(operator, name, (tx, id) => apply(tx, id, key, { kind: 'approved', by }));
+/** Gives the ticket's id. With a `key`, a second call changes nothing. With a `plan`, it approves that one or nothing. */
+export function approveTicket(
+  operator: Operator,
+  name: string,
+  key?: string,
+  plan?: number,
+): Promise<string> {
+  return command(operator, name, (tx, id) => apply(tx, id, key, { kind: 'approved', by, plan }));
 }
 
 function command(

@@ -17,12 +17,14 @@ import { addMandate, createTicket, currentTicket, mandateOf, subscribersOf } fro
 import type { Tx } from '../../ledger/transaction.ts';
 import { storeThread, treatTrigger } from '../../ledger/triggers.ts';
 import type { Decision, Grant, Situation, TicketInView } from '../../policy/decision.ts';
+import { demandsPlan } from '../../policy/mandate.ts';
 import { describeTriage } from '../../policy/triage.ts';
 import { conversationText, triggerText } from '../../prompts/index.ts';
 import { senderOf } from '../access/standings.ts';
 import { stopTicket } from '../commands/stop-ticket.ts';
 import { picturesOfRequest } from '../pictures.ts';
 import { formerTicket, orphanedPull } from '../recovery/catch-up-tickets.ts';
+import { hasForgottenPlan } from '../recovery/forgotten-plans.ts';
 import { asAsked, replayThreadTo, toTriggerEvent } from '../triage/offer-trigger.ts';
 import { addressOf } from '../triage/run-command.ts';
 import type { EvalContext } from './eval-context.ts';
@@ -124,14 +126,22 @@ async function carryOut(
     case 'extend': {
       const { grant, ticket } = decision;
       const earlier = await mandateOf(tx.db, ticket);
-      const narrowing = { paths: grant.paths ?? earlier.paths, merge: grant.merge ?? earlier.merge };
+      const narrowing = {
+        paths: grant.paths ?? earlier.paths,
+        merge: grant.merge ?? earlier.merge,
+        planFirst: grant.planFirst ?? earlier.planFirst,
+      };
       const { base, earlierPulls } = earlier;
-      await addMandate(tx, ticket, {
-        ...mandateFor(context, { ...grant, ...narrowing }),
-        base,
-        earlierPulls,
-      });
-      const event = { kind: 'extended', by: sender, to, acknowledgement: grant.acknowledgement } as const;
+      const successor = mandateFor(context, { ...grant, ...narrowing });
+      await addMandate(tx, ticket, { ...successor, base, earlierPulls });
+      const { planFirst } = successor;
+      const event = {
+        kind: 'extended',
+        by: sender,
+        to,
+        acknowledgement: grant.acknowledgement,
+        planFirst,
+      } as const;
       await apply(tx, ticket, `${row.id}/extended`, event);
       return `Extended ${ticket}.`;
     }
@@ -146,7 +156,8 @@ async function accept(
 ): Promise<string> {
   const { row, facts, repository, defaultBranch } = context;
   const origin: Address = issue ? { thread: issue.id } : addressOf(row.body);
-  const mandate = mandateFor(context, grant);
+  const planFirst = grant.planFirst === true || (await hasForgottenPlan(tx.db, origin.thread));
+  const mandate = mandateFor(context, { ...grant, planFirst });
   const thread = issue ?? (await withPullToWorkOn(tx, repository, asAsked(facts.conversation.thread, row)));
   if (issue) await storeThread(tx, issue);
   const key = `${row.id}/accepted`;
@@ -202,6 +213,7 @@ function mandateFor({ row, facts, candidate, strength, version }: EvalContext, g
     scope: grant.scope,
     paths: grant.paths ?? [],
     merge: grant.merge ?? true,
+    ...((grant.planFirst === true || demandsPlan(version.policy, strength)) && { planFirst: true }),
     ...(grant.base !== undefined && { base: grant.base, earlierPulls: pullsInView(facts) }),
     candidate,
     strength,

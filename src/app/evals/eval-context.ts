@@ -10,6 +10,7 @@ import { holdingsOf } from '../../ledger/holdings.ts';
 import type { PolicyVersion } from '../../ledger/policies.ts';
 import { findTicket, mandateOf, openTicketIds, readTicket, subscriberIds } from '../../ledger/tickets.ts';
 import type { TriggerRow } from '../../ledger/triggers.ts';
+import { capabilitiesOf } from '../../policy/capabilities.ts';
 import { permittedDecisions } from '../../policy/decision.ts';
 import { enabledRules } from '../../policy/gate.ts';
 import { lapseOf } from '../../policy/mandate.ts';
@@ -71,6 +72,7 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
     repository: repo.forge.repository,
     isOneOfSeveral: !repositoryOf(row.thread) && repo.repositories.served().length > 1,
     handle: sourceFor(repo, row.thread).handles[0] ?? 'Steward',
+    capabilities: capabilitiesOf(version.policy, repo.forge),
     trigger: row.body,
     standing,
     strength,

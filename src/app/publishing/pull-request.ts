@@ -1,11 +1,14 @@
 // Opens a ticket's pull request, and keeps it true. Every write here is safe to repeat.
-import type { Delivery } from '../../domain/delivery.ts';
+import { planInPull } from '../../domain/approval-words.ts';
+import type { Delivery, Offer } from '../../domain/delivery.ts';
 import { code } from '../../domain/markdown.ts';
 import { messageOf } from '../../domain/message-of.ts';
 import { isStewards } from '../../domain/pulls.ts';
 import * as words from '../../domain/reply-templates.ts';
 import type { PullRequest, ThreadId } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
+import type { Db } from '../../ledger/database.ts';
+import { eventsOfKinds } from '../../ledger/events.ts';
 import { mandateOf } from '../../ledger/tickets.ts';
 import { findThread, readTrigger, storeThread } from '../../ledger/triggers.ts';
 import type { Permit } from '../../platforms/source.ts';
@@ -81,8 +84,13 @@ async function applyText(
   permit: Permit,
 ): Promise<string[]> {
   const { title, resolves } = delivery;
-  if (title === undefined && delivery.body === undefined) return [];
-  const body = delivery.body && (await descriptionOf(repo, ticket, delivery));
+  const shownPlan = ticket.pulls.find((pull) => pull.thread === thread)?.delivered?.plan;
+  const hasNewPlan = ticket.approvedPlan !== undefined && ticket.approvedPlan.number !== shownPlan;
+  const text =
+    delivery.body ??
+    (hasNewPlan ? ((await lastDescription(repo.ledger.db, ticket.id)) ?? delivery.summary) : undefined);
+  if (title === undefined && text === undefined) return [];
+  const body = text && (await descriptionOf(repo, ticket, { ...delivery, body: text }));
   const closes = resolves === undefined ? undefined : resolves ? ticket.origin.thread : null;
   const remarks: string[] = [];
   const kept = await repo.forge
@@ -98,7 +106,27 @@ async function descriptionOf(
   delivery: Delivery,
 ): Promise<string> {
   const request = await readTrigger(ledger.db, (await mandateOf(ledger.db, ticket.id)).trigger);
-  return words.pullBody(ticket, delivery, request.url);
+  return words.pullBody(
+    ticket,
+    delivery,
+    request.url,
+    ticket.approvedPlan && planInPull(ticket.approvedPlan),
+  );
+}
+
+/** The worker's part of the description that its newest pull request has. */
+async function lastDescription(db: Db, ticket: string): Promise<string | undefined> {
+  let offer: Offer | undefined;
+  let shown: { thread?: ThreadId; text?: string } = {};
+  for (const { body: event } of await eventsOfKinds(db, ticket, ['reported', 'published'])) {
+    if (event.kind === 'reported' && event.report.state === 'ready') offer = event.report;
+    if (event.kind !== 'published') continue;
+    const { landing } = event;
+    if (landing.kind === 'pushed' && landing.pull.thread !== shown.thread)
+      shown = { thread: landing.pull.thread, text: offer?.summary };
+    if (landing.kind === 'pushed' || landing.kind === 'described') shown.text = offer?.body ?? shown.text;
+  }
+  return shown.text;
 }
 
 /** For `catch`. What the forge refuses for good does not fail a delivery. */

@@ -19,7 +19,8 @@ import { summaryOf, type TicketSummary } from './tickets.ts';
 import { type Request, type TimelineEntry, timelineOf } from './timeline.ts';
 
 /** All that is recorded of one ticket. Its lists run oldest first. */
-export interface Chain extends TicketSummary, Pick<Ticket, 'assignments' | 'turns' | 'report' | 'revoked'> {
+export interface Chain
+  extends TicketSummary, Pick<Ticket, 'assignments' | 'turns' | 'report' | 'revoked' | 'approvedPlan'> {
   readonly request: Request;
   /** The one in force, and those that it succeeded. */
   readonly mandate: MandateView;
@@ -81,6 +82,7 @@ export async function chainOf(db: Db, name: string, events: PageRequest = { limi
     report: ticket.report,
     stoppedBy: ticket.stop?.by ?? null,
     revoked: ticket.revoked,
+    ...(ticket.approvedPlan && { approvedPlan: ticket.approvedPlan }),
     jobs: ticket.jobs.map(({ id, command }) => ({ id, command })),
     threads: ticket.subscriptions.map((known) => ({ ...known, url: threads.get(known.thread)?.url ?? null })),
     skipped: await skippedOn(db, threadIds),

@@ -1,4 +1,4 @@
-import { describeApproval } from '../../domain/approval.ts';
+import { describeApproval, pendingPlan } from '../../domain/approval.ts';
 import { oneLine } from '../../domain/markdown.ts';
 import { openPull } from '../../domain/pulls.ts';
 import { needsPerson, type Stage, stageOf } from '../../domain/stage.ts';
@@ -29,6 +29,8 @@ export interface TicketSummary extends Usage {
   readonly needsPerson: boolean;
   /** The question, the reason for the hold or the wait, or the URL of the pull request to review. */
   readonly waitingFor: string | null;
+  /** The number of the plan that waits for an approval, if one does. */
+  readonly planToApprove?: number;
   readonly requester: string;
   /** Where its directory and session are. Null until its first slot. */
   readonly runner: string | null;
@@ -118,6 +120,7 @@ export function asListed(ticket: TicketSummary): TicketSummary {
 export function summaryOf(row: TicketRow, usage: Usage, label: RepositoryLabels): TicketSummary {
   const { id, title, outcome, requester, runner, awaitsModel } = row.body;
   const stage = stageOf(row.body);
+  const plan = pendingPlan(row.body);
   return {
     id,
     repository: label(row.body.repository),
@@ -126,6 +129,7 @@ export function summaryOf(row: TicketRow, usage: Usage, label: RepositoryLabels)
     outcome,
     needsPerson: needsPerson(stage),
     waitingFor: needsPerson(stage) ? waitingFor(row.body) : awaitsModel ? modelIsDown : null,
+    ...(plan && { planToApprove: plan.number }),
     requester: requester.login,
     runner,
     ...usage,

@@ -28,6 +28,7 @@ import {
   unrecordedWithKey,
   workerReplyTo,
 } from '../../ledger/unrecorded.ts';
+import { plansAmong, recordPlanNotices } from './forgotten-plans.ts';
 
 /** Called once a source has been read to its end, so that each ticket's last post is known. */
 export async function catchUpTickets(tx: Tx): Promise<void> {
@@ -40,6 +41,7 @@ export async function catchUpTickets(tx: Tx): Promise<void> {
     // A pull request may be found after the posts that tell of it, which then count again.
     const hasNewPull = posts.some(({ kind }) => kind === 'pull');
     const known = hasNewPull ? await forgottenPostsOf(tx.db, id) : posts;
+    await recordPlanNotices(tx, await currentTicket(tx, id), known);
     const event = await catchingUp(tx.db, await currentTicket(tx, id), known, hasNewPull);
     const { ticket, refusal } = await apply(tx, id, undefined, event);
     if (hasNewPull && event.pull && refusal === undefined) await announce(tx, ticket, event.pull, known);
@@ -92,6 +94,7 @@ async function catchingUp(
     answered,
     repliedTo,
     last: isUnread ? undefined : (restings.at(-1) ?? opened),
+    ...plansAmong(ticket, posts, pull),
     hasReviewed: posts.at(-1)?.kind === 'review',
     pull: hasResult ? pull : undefined,
   };

@@ -91,7 +91,8 @@ async function noteUnrecorded(
     ...{ url, thread, key, ticket, kind, at, seen_at: tx.now },
     repository: repository ?? null,
     answers: isPredecessor && kind === 'acknowledgement' ? '' : answers,
-    text: text.slice(0, 2000),
+    // A plan is read back whole.
+    text: kind === 'approval' ? text : text.slice(0, 2000),
     is_foreign: isForeign ? 1 : 0,
     is_applied: isForeign ? 1 : 0,
   };

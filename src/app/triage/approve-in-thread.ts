@@ -1,8 +1,10 @@
-import * as words from '../../domain/reply-templates.ts';
+import * as words from '../../domain/approval-words.ts';
+import { type Approval, pendingPlan } from '../../domain/approval.ts';
 import { approvalRefusal } from '../../domain/rules/approval.ts';
-import { sourceOf } from '../../domain/thread.ts';
+import { type Address, sourceOf } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import type { Message } from '../../domain/trigger.ts';
+import type { Command } from '../../intake/commands.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import type { Db } from '../../ledger/database.ts';
 import { newestReceipts } from '../../ledger/receipts.ts';
@@ -10,22 +12,41 @@ import type { Tx } from '../../ledger/transaction.ts';
 import { conventionsOf } from '../../platforms/conventions.ts';
 
 /** Takes an allowed person's `approve`, and gives the answer to it. */
-export async function approveInThread(tx: Tx, ticket: Ticket, message: Message): Promise<string> {
+export async function approveInThread(
+  tx: Tx,
+  ticket: Ticket,
+  message: Message,
+  { plan: named, note }: Command,
+  to: Address,
+): Promise<string> {
   const { approval } = ticket;
-  const refusal = approvalRefusal(ticket);
-  if (refusal !== undefined || !approval) return refusal ?? words.nothingToApprove(ticket);
-  if (await precedesNotice(tx.db, ticket.id, message)) return words.approvedTooEarly(ticket, approval);
-  const taken = await apply(tx, ticket.id, message.id, { kind: 'approved', by: message.sender.login });
-  return taken.refusal ?? words.approved(ticket, approval);
+  if (!approval) return words.nothingToApprove(ticket);
+  const refusal = approvalRefusal(ticket, named) ?? (await whyUnseen(tx.db, ticket, approval, message));
+  if (refusal !== undefined) return refusal;
+  const plan = pendingPlan(ticket)?.number;
+  const event = { kind: 'approved', by: message.sender.login, ...(plan && { plan, note, to }) } as const;
+  return (await apply(tx, ticket.id, message.id, event)).refusal ?? words.approved(ticket, approval);
 }
 
-/** A person can approve only what they could see, which is the ticket's newest notice once that is posted. */
-async function precedesNotice(db: Db, ticket: string, message: Message): Promise<boolean> {
-  const receipts = await newestReceipts(db, 'ticket', ticket);
-  const notice = receipts.findLast(({ body }) => body.content.kind === 'approval');
-  if (notice?.body.state !== 'sent') return true;
-  const { url, sentAt = notice.at } = notice.body;
-  const { references } = conventionsOf(sourceOf(message.thread)) ?? {};
+/** A person can approve only what they could see, which is the ticket's newest notice once that is posted on their source. */
+async function whyUnseen(
+  db: Db,
+  ticket: Ticket,
+  approval: Approval,
+  message: Message,
+): Promise<string | undefined> {
+  const source = sourceOf(message.thread);
+  const notices = (await newestReceipts(db, 'ticket', ticket.id)).flatMap(({ body, thread, at }) =>
+    body.content.kind === 'approval' ? [{ ...body, text: body.content.text, thread, at }] : [],
+  );
+  const notice = notices.findLast(({ thread }) => sourceOf(thread) === source);
+  if (!notice || notice.text !== notices.at(-1)?.text || notice.state === 'dropped')
+    return words.approvedUnseen(ticket, approval);
+  const { state, url, sentAt = notice.at } = notice;
+  const { references } = conventionsOf(source) ?? {};
   // Times are the last resort, since the source's clock is another and may count whole seconds.
-  return references?.isEarlier?.(message.url, url ?? '') ?? Date.parse(message.at) + 1000 <= sentAt;
+  const isEarly =
+    state === 'pending' ||
+    (references?.isEarlier?.(message.url, url ?? '') ?? Date.parse(message.at) + 1000 <= sentAt);
+  return isEarly ? words.approvedTooEarly(ticket, approval) : undefined;
 }

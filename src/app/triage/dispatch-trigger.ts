@@ -3,7 +3,6 @@ import { leftPull } from '../../domain/pulls.ts';
 import * as words from '../../domain/reply-templates.ts';
 import { type PullRequest, sourceOf } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
-import { parseCommand } from '../../intake/commands.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { queueEval } from '../../ledger/evals.ts';
 import { addReaction, addReply } from '../../ledger/receipts.ts';
@@ -11,13 +10,15 @@ import { currentTicket, mandateOf, subscribersOf } from '../../ledger/tickets.ts
 import type { Tx } from '../../ledger/transaction.ts';
 import { findThread, treatTrigger, type TriggerRow } from '../../ledger/triggers.ts';
 import { answeredAt, answerTo, forgottenTicketsOn } from '../../ledger/unrecorded.ts';
+import type { ForgeAbilities } from '../../policy/capabilities.ts';
 import { candidateOf, gate } from '../../policy/gate.ts';
 import { lapseOf } from '../../policy/mandate.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { senderOf } from '../access/standings.ts';
 import { answersWhichRepository } from './awaiting-repository.ts';
 import { type Dispatched, heldBy, offerTo, toTriggerEvent } from './offer-trigger.ts';
-import { addressOf, redoCommand, runCommand } from './run-command.ts';
+import { addressOf, redoCommand } from './run-command.ts';
+import { commandOf, screenCommand } from './screen-command.ts';
 import { carriedBy, routeFollowUp, stoppedSince } from './subscribers.ts';
 
 export interface DispatchRound {
@@ -25,6 +26,8 @@ export interface DispatchRound {
   readonly policy: Policy;
   /** The names by which the thread's source mentions Steward. */
   readonly handles: readonly string[];
+  /** Absent while a chat's thread has no repository. */
+  readonly forge?: ForgeAbilities;
   standing(person: Person): Standing | undefined;
 }
 
@@ -40,20 +43,26 @@ export async function dispatchTrigger(
   if (!standing) return sender;
 
   const asks = trigger.kind === 'message' && standing === 'allowed' && trigger.addressee === 'steward';
-  const command = asks ? parseCommand(trigger.text, round.handles) : undefined;
+  const command = trigger.kind === 'message' ? commandOf(trigger, round.handles) : undefined;
   const mayAsk = !isJudgedAgain(row) && candidateOf(trigger, standing, false) !== undefined;
   const answer = mayAsk ? await answerTo(tx.db, trigger) : undefined;
-  if (asks && command && answer?.is_foreign === 0) await redoCommand(tx, row, trigger, command, answer.at);
+  if (asks && command && !command.doubt && answer?.is_foreign === 0)
+    await redoCommand(tx, row, trigger, command, answer.at);
   let outcome: Dispatched | Person;
   if (answer) outcome = { disposition: 'filtered', reason: answeredAt(answer) };
   else if (row.recipient !== null && row.standing === null)
     outcome = await giveTo(tx, row, row.recipient, round);
   else if (row.state === 'released') outcome = await sendToGate(tx, row, standing, round, 'returned');
-  else if (asks && command)
-    outcome = { disposition: 'command', reason: await runCommand(tx, row, trigger, command) };
-  else if (await answersWhichRepository(tx, row, standing, round))
+  // A repository's name can look like a misspelt command.
+  else if ((!command || command.doubt) && (await answersWhichRepository(tx, row, standing, round)))
     outcome = { disposition: 'command', reason: 'It says which repository an earlier message is for.' };
-  else outcome = await routeToTickets(tx, row, standing, round, asks);
+  else {
+    const screened =
+      command &&
+      trigger.kind === 'message' &&
+      (await screenCommand(tx, row, trigger, command, standing, round));
+    outcome = screened || (await routeToTickets(tx, row, standing, round, asks));
+  }
   if (!('disposition' in outcome)) return outcome;
 
   if (asks) await addReaction(tx, trigger);

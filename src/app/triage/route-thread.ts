@@ -100,6 +100,10 @@ async function routeBatch(
   const lookups = await standings.of(people, repository, version);
   const { sources } = app.repositories.ofThread(thread) ?? app;
   const handles = sources.get(sourceOf(thread))?.handles ?? [];
+  const forge =
+    repository && !(await isUnserved(ledger.db, repository))
+      ? app.repositories.of(repository).forge
+      : undefined;
 
   await ledger.transact(async (tx) => {
     if ((await policyInForce(tx.db)).version !== version.version) return;
@@ -111,6 +115,7 @@ async function routeBatch(
       const unknown = await dispatchTrigger(tx, row, {
         ...version,
         handles,
+        forge,
         standing: (who) => known(lookups, who),
       });
       if (!unknown) continue;

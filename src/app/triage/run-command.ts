@@ -1,3 +1,4 @@
+import { pendingPlan } from '../../domain/approval.ts';
 import * as words from '../../domain/reply-templates.ts';
 import type { Address } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
@@ -10,14 +11,31 @@ import { givesWay } from '../../ledger/second-steward.ts';
 import { subscribersOf } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import type { TriggerRow } from '../../ledger/triggers.ts';
-import { hasRestedSince } from '../../ledger/unrecorded.ts';
+import { forgottenTicketsOn, hasRestedSince } from '../../ledger/unrecorded.ts';
 import { stopTicket } from '../commands/stop-ticket.ts';
 import { answerStatus } from '../status/answer-status.ts';
 import { approveInThread } from './approve-in-thread.ts';
+import { ticketForgotten } from './command-words.ts';
 import { carriedBy } from './subscribers.ts';
 
 export function addressOf({ thread, anchor }: Pick<Message, 'thread' | 'anchor'>): Address {
   return anchor === undefined ? { thread } : { thread, anchor };
+}
+
+/** `calledOff` are the other triggers that the answer deals with. */
+export function answerCommand(
+  tx: Tx,
+  message: Message,
+  text: string,
+  calledOff: string[] = [],
+): Promise<void> {
+  const reply = {
+    kind: 'answer',
+    to: addressOf(message),
+    text,
+    answers: [message.id, ...calledOff],
+  } as const;
+  return addReply(tx, `${message.id}/answer`, reply, { duringPause: true });
 }
 
 /** Carries out an allowed person's command, answers it, and says for the record what it did. */
@@ -25,18 +43,13 @@ export async function runCommand(
   tx: Tx,
   row: TriggerRow,
   message: Message,
-  command: Command,
+  command: Command & { readonly name: Exclude<Command['name'], 'help'> },
 ): Promise<string> {
   const { name, ticket: named, note } = command;
   const to = addressOf(message);
   const by = message.sender.login;
   async function answer(text: string, calledOff: string[] = []): Promise<string> {
-    await addReply(
-      tx,
-      `${row.id}/answer`,
-      { kind: 'answer', to, text, answers: [row.id, ...calledOff] },
-      { duringPause: true },
-    );
+    await answerCommand(tx, message, text, calledOff);
     return `The command ${name}. ${text}`;
   }
 
@@ -48,7 +61,9 @@ export async function runCommand(
   }
   async function answerWithoutTicket(): Promise<string> {
     const cause = named ? undefined : await threadWaitsFor(tx.db, row.thread);
-    return answer(cause ? words.requestWaits(cause) : words.noTicket(named));
+    if (cause) return answer(words.requestWaits(cause));
+    const [forgotten] = name === 'approve' ? await forgottenTicketsOn(tx.db, row.thread) : [];
+    return answer(forgotten ? ticketForgotten(forgotten) : words.noTicket(named));
   }
   const meant = meantBy(command, carried);
   if (name === 'status') {
@@ -61,7 +76,7 @@ export async function runCommand(
 
   switch (name) {
     case 'approve':
-      return ticket ? answer(await approveInThread(tx, ticket, message)) : answerWithoutTicket();
+      return ticket ? answer(await approveInThread(tx, ticket, message, command, to)) : answerWithoutTicket();
     case 'retry': {
       if (!ticket) return answerWithoutTicket();
       const { refusal } = await apply(tx, ticket.id, row.id, { kind: 'retry', by, text: note });
@@ -89,8 +104,11 @@ export async function redoCommand(
 ): Promise<void> {
   if (command.name !== 'retry' && command.name !== 'approve') return;
   const [ticket, ...others] = meantBy(command, carriedBy(row.thread, await subscribersOf(tx, row.thread)));
-  if (!ticket || others.length > 0 || (await hasRestedSince(tx.db, ticket.id, answeredAt))) return;
-  if (command.name === 'approve') await approveInThread(tx, ticket, message);
+  if (!ticket || others.length > 0) return;
+  // Whatever the worker has said since, a plan that was approved must not be asked about again.
+  const isOfPlan = command.name === 'approve' && pendingPlan(ticket);
+  if (!isOfPlan && (await hasRestedSince(tx.db, ticket.id, answeredAt))) return;
+  if (command.name === 'approve') await approveInThread(tx, ticket, message, command, addressOf(message));
   else await apply(tx, ticket.id, row.id, { kind: 'retry', by: message.sender.login, text: command.note });
 }
 

@@ -15,6 +15,7 @@ import type { Offered, WorkerFacts } from '../../prompts/facts.ts';
 import { instructionsDigest, steeringPrompt, workerPrompts } from '../../prompts/index.ts';
 import { repeatsMandate } from '../../prompts/worker.ts';
 import type { Brief, Steering, TurnId } from '../../runner/control-api.ts';
+import { applyPlanRule } from '../access/plan-rule.ts';
 import type { RepositoryContext } from '../context.ts';
 import { settingsMeanwhile } from '../effective-settings.ts';
 import { picturesOfTrigger } from '../pictures.ts';
@@ -32,6 +33,7 @@ export async function beginTurn(
   const ticket = await ledger.transact(async (tx) => {
     if ((await currentTicket(tx, id)).epoch !== epoch || (await isPaused(tx.db))) return undefined;
     if (!(await admitTurn(tx, id))) return undefined;
+    await applyPlanRule(tx, id, (await repo.policy(tx.db)).policy);
     const instructions = instructionsDigest(parts);
     const began = await apply(tx, id, undefined, { kind: 'turnBegan', epoch, instructions, promptRevision });
     return began.refusal === undefined ? began.ticket : undefined;

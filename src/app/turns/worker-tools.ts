@@ -47,7 +47,7 @@ async function actionFor(
       if (typeof report === 'string') return refuse(report);
       return {
         event: { kind: 'reported', epoch, report },
-        done: afterReport(report) + unappliedText(ticket, report),
+        done: afterReport(ticket, report) + unappliedText(ticket, report),
       };
     }
     case 'reply': {
@@ -148,7 +148,7 @@ function reportOf(
   commit: string | undefined,
 ): Report | string {
   const { state, summary, question, title, body, resolves } = input;
-  if (question !== undefined && (state === 'ready' || state === 'progress' || state === 'dropped')) {
+  if (question !== undefined && ['ready', 'plan', 'progress', 'dropped'].includes(state)) {
     return `A ${state} report cannot ask a question. Report waiting with it, or leave it out.`;
   }
   if (state !== 'ready') return { state, summary, question };
@@ -157,9 +157,13 @@ function reportOf(
     : 'No commit was handed in. Report again.';
 }
 
-function afterReport({ state }: Report): string {
+function afterReport({ needsPlan }: Ticket, { state }: Report): string {
   if (state === 'progress') return 'Recorded. Carry on, and report again before you end your turn.';
+  if (state === 'plan')
+    return 'Recorded. End your turn: the plan is then posted, and you are woken by the answer.';
   if (state !== 'ready') return 'Recorded. End your turn.';
+  if (needsPlan)
+    return 'Recorded, but no plan is approved, so no commit will be pushed. If you have changes to make, report plan instead. Else end your turn.';
   return (
     'Recorded. End your turn: Steward then checks and delivers your commits. ' +
     'With no new commit, your summary is posted only if someone is still waiting for an answer.'

@@ -30,6 +30,7 @@ function describe(chain: Chain, withRepository: boolean): string {
       `${request.author} at ${request.url}, ${localTime(request.at)}\n${indented(request.text)}`,
     ),
     section('Mandate', mandate(chain)),
+    section('Approved plan', chain.approvedPlan ? indented(chain.approvedPlan.text) : ''),
     section('Work', work(chain)),
     section('Trouble', trouble(chain)),
     section('Replies', lines(chain.replies, reply)),
@@ -49,6 +50,8 @@ function standing(chain: Chain, withRepository: boolean): string {
     'Stopped by': stoppedBy,
     Mandate: revoked && 'revoked',
     'Waiting for': waitingFor,
+    'To approve':
+      chain.planToApprove !== undefined && `steward approve ${chain.id} --plan ${chain.planToApprove}`,
     'Not merged': notMerged,
     Cost: describeCost(chain),
     Tokens: describeTokens(chain),
@@ -64,6 +67,7 @@ function mandate({ mandate, earlierMandates }: Chain): string {
     Rules: lines(mandate.rules, ({ id, instruction }) => `${id}: ${instruction}`),
     Base: mandate.base,
     Paths: mandate.paths.join(', '),
+    Plan: mandate.planFirst === true && 'to be approved before any push',
     Merge: !mandate.merge && 'not by Steward',
     Earlier: lines(earlierMandates, ({ requester, scope }) => `${requester}: ${scope}`),
   });

@@ -1,8 +1,12 @@
 import { answerQuestion } from '../../app/commands/ask.ts';
 import * as operator from '../../app/commands/index.ts';
+import { ticketNamed } from '../../app/queries/find-by-name.ts';
+import { pendingPlan, type ProposedPlan } from '../../domain/approval.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import type { Flags } from '../commands/options.ts';
+import { indented } from '../layout.ts';
 import { whileRunning } from '../open-operator.ts';
+import { withQuestions } from '../questions.ts';
 import { print } from '../terminal.ts';
 import { report } from './ask.ts';
 
@@ -18,8 +22,32 @@ export function retry(flags: Flags, ticket: string, note: string[]): Promise<voi
   );
 }
 
-export function approve(flags: Flags, ticket: string): Promise<void> {
-  return runTicketCommand(flags, async (as) => `Approved ${await operator.approveTicket(as, ticket)}.`);
+export function approve(flags: Flags & { plan?: number }, ticket: string): Promise<void> {
+  return runTicketCommand(flags, async (as) => {
+    const waiting = pendingPlan(await ticketNamed(as.ledger.db, ticket));
+    if (waiting && flags.plan === undefined && !(await agreesTo(waiting))) return 'Nothing was approved.';
+    const plan = flags.plan ?? waiting?.number;
+    const id = await operator.approveTicket(as, ticket, undefined, plan);
+    return plan ? `Approved ${id}: plan ${plan}.` : `Approved ${id}.`;
+  });
+}
+
+/** The plan may have been revised since the operator read it, so it is shown, and a terminal asks. */
+function agreesTo({ number, text }: ProposedPlan): Promise<boolean> {
+  print(`Plan ${number}:\n${indented(text)}\n`);
+  const { stdin: input, stdout: output } = process;
+  if (!input.isTTY || !output.isTTY) return Promise.resolve(true);
+  const read = (answer: string): boolean => /^y(?:es)?$/i.test(answer);
+  return withQuestions({ input, output }, (ask) =>
+    ask({
+      flag: '--plan',
+      given: undefined,
+      prompt: 'Approve it?',
+      expected: 'yes or no',
+      suggested: 'no',
+      read,
+    }),
+  );
 }
 
 export function reply(flags: Flags, ticket: string, text: string[]): Promise<void> {

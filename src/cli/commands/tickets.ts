@@ -1,5 +1,13 @@
 import type { Command } from 'commander';
-import { command, lazyActions, ticketArgument, withFilter, withJson, withPages } from './options.ts';
+import {
+  command,
+  lazyActions,
+  ticketArgument,
+  wholeNumber,
+  withFilter,
+  withJson,
+  withPages,
+} from './options.ts';
 
 const statusActions = lazyActions(() => import('../actions/status.ts'));
 const showActions = lazyActions(() => import('../actions/show.ts'));
@@ -63,10 +71,12 @@ export function addTicketCommands(program: Command): void {
   command(
     program,
     'approve',
-    'approve what a ticket waits for, such as the size of its commit',
+    "approve what a ticket waits with: its plan, or its commit's size",
     'approve T-12',
+    'approve T-12 --plan 2',
   )
     .argument('<ticket>', ticketArgument)
+    .option('--plan <number>', 'the plan that you have read: a newer one is not approved', wholeNumber(1))
     .action(ticketActions('approve'));
   command(program, 'stop', 'end a ticket for good', 'stop T-12')
     .argument('<ticket>', ticketArgument)

@@ -1,5 +1,6 @@
 import type { Settings } from '../../config/index.ts';
 import { inDollars, type Meter, type ModelFault, type ModelRequest } from '../../domain/usage.ts';
+import { capabilitiesOf } from '../../policy/capabilities.ts';
 import { permittedDecisions, ruleOn } from '../../policy/decision.ts';
 import type { RouterFacts } from '../../prompts/facts.ts';
 import { routerPrompt } from '../../prompts/index.ts';
@@ -41,7 +42,7 @@ export class SampleEval implements Meter {
     const overTime = `It took more than ${budgets.eval / 1000} s (budgets.eval).`;
     const timer = setTimeout(() => this.#stop(overTime), budgets.eval);
     const request = {
-      prompt: routerPrompt({}, sampleFacts(repositoriesInWords(this.#settings)), router.kind),
+      prompt: routerPrompt({}, sampleFacts(this.#settings), router.kind),
       callTool: (call: ToolCall) => Promise.resolve(this.#answer(call)),
       decided: () => this.#decision !== undefined,
       meter: this,
@@ -84,7 +85,8 @@ export class SampleEval implements Meter {
   }
 }
 
-function sampleFacts(repository: string): RouterFacts {
+function sampleFacts(settings: Settings): RouterFacts {
+  const repository = repositoriesInWords(settings);
   const sender = { source: 'operator', id: 'operator', login: 'operator', kind: 'person' } as const;
   const thread = {
     id: 'operator:sample',
@@ -98,6 +100,7 @@ function sampleFacts(repository: string): RouterFacts {
   return {
     ...{ repository, handle: 'steward', standing: 'allowed', strength: situation.strength, purpose: 'new' },
     trigger: { ...place, kind: 'message', sender, text, scope: 'issues', addressee: 'steward' },
+    capabilities: capabilitiesOf(settings.policy, {}),
     permitted: permittedDecisions(situation),
     conversation: { thread, remarks: [] },
     ...{ rules: [], returnedBy: [], related: [], tickets: [], open: { newest: [], count: 0 } },

@@ -1,10 +1,12 @@
 // A ticket that waits for `approve`. It holds no slot meanwhile, and its worker still reads what people write.
-import { type Approval, handedInCommit } from '../approval.ts';
+import * as approvalWords from '../approval-words.ts';
+import { handedInCommit, pendingPlan, pendingSize, type SizeApproval } from '../approval.ts';
 import type { Delivery } from '../delivery.ts';
+import type { Approved } from '../events.ts';
 import * as words from '../reply-templates.ts';
-import { stageOf } from '../stage.ts';
 import type { Ticket } from '../ticket.ts';
 import { handOver, say, type TicketDraft } from './draft.ts';
+import { approvePlan } from './planning.ts';
 
 export function isSizeWaived({ sizeWaivedFor }: Ticket, delivery: Delivery): boolean {
   return sizeWaivedFor === handedInCommit(delivery);
@@ -22,12 +24,12 @@ export function awaitApprovalOfSize(
     ticket.delivery = delivery;
     return;
   }
-  const asked = ticket.approval?.delivery;
-  const approval: Approval = {
+  const asked = pendingSize(ticket)?.delivery;
+  const approval: SizeApproval = {
     subject: 'size',
     delivery: asked ? repeated(asked, delivery) : delivery,
     excesses,
-    asker: ticket.asker ?? ticket.approval?.asker ?? null,
+    asker: ticket.asker ?? pendingSize(ticket)?.asker ?? null,
     isGiven: false,
   };
   ticket.approval = approval;
@@ -47,24 +49,32 @@ function repeated(first: Delivery, second: Delivery): Delivery {
 
 /** A report of another commit withdraws the question. */
 export function keepApprovalFor({ ticket }: TicketDraft, commit: string): void {
-  const { approval } = ticket;
+  const approval = pendingSize(ticket);
   if (approval && (approval.isGiven || handedInCommit(approval.delivery) !== commit)) ticket.approval = null;
 }
 
-export function approvalRefusal(ticket: Ticket): string | undefined {
-  const isOpenToIt = ticket.approval && !ticket.approval.isGiven && ticket.question === null && !ticket.hold;
-  return isOpenToIt && stageOf(ticket) !== 'ended' ? undefined : words.nothingToApprove(ticket);
+/** `plan` is the one that the person named. */
+export function approvalRefusal(ticket: Ticket, plan?: number): string | undefined {
+  const { approval, question, hold } = ticket;
+  const isOpenToIt =
+    approval && (approval.subject === 'plan' || (!approval.isGiven && question === null && !hold));
+  if (!isOpenToIt) return approvalWords.nothingToApprove(ticket);
+  if (plan === undefined || plan === pendingPlan(ticket)?.number) return undefined;
+  return approvalWords.approvedAnother(ticket, approval, plan);
 }
 
-export function approve({ ticket }: TicketDraft): void {
-  if (!ticket.approval) return;
-  ticket.approval = { ...ticket.approval, isGiven: true };
-  ticket.sizeWaivedFor = handedInCommit(ticket.approval.delivery);
+export function approve(draft: TicketDraft, event: Approved): void {
+  const { ticket } = draft;
+  const { approval } = ticket;
+  if (!approval) return;
+  if (approval.subject === 'plan') return approvePlan(draft, approval, event);
+  ticket.approval = { ...approval, isGiven: true };
+  ticket.sizeWaivedFor = handedInCommit(approval.delivery);
 }
 
 /** For a ticket that has no other work. */
 export function resumeIfApproved({ ticket }: TicketDraft): void {
-  const { approval } = ticket;
+  const approval = pendingSize(ticket);
   if (!approval?.isGiven || ticket.hold || ticket.question !== null) return;
   ticket.approval = null;
   ticket.delivery = approval.delivery;

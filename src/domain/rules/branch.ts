@@ -1,4 +1,5 @@
 // Which branch the work is on, and what it is cut from.
+import { pendingPlan } from '../approval.ts';
 import type { BranchSpec } from '../change.ts';
 import { leftPull } from '../pulls.ts';
 import type { PullRequest } from '../thread.ts';
@@ -11,6 +12,9 @@ export function leavePulls(draft: TicketDraft): void {
   const merged = ticket.pulls.some(({ number, state }) => number === fork?.number && state === 'merged');
   // Work on a fork that was not merged is still a stranger's code, and so stays a patch.
   if (!fork || merged) startBranch(draft, undefined);
+  // A plan that has been carried out does not cover another pull request.
+  const plan = ticket.approvedPlan?.number;
+  if (plan && ticket.pulls.some(({ delivered }) => delivered?.plan === plan)) ticket.approvedPlan = undefined;
   ticket.pulls = ticket.pulls.map((pull) => ({ ...pull, past: true }));
 }
 
@@ -44,7 +48,7 @@ function startBranch(draft: TicketDraft, fork: BranchSpec['fork']): void {
   const { ticket } = draft;
   tellWorker(draft, { kind: 'newBranch', previous: ticket.line.branch });
   ticket.branchCount += 1;
-  ticket.approval = null;
+  ticket.approval = pendingPlan(ticket) ?? null;
   ticket.handedIn = null;
   ticket.line = {
     base: ticket.line.base,

@@ -1,12 +1,15 @@
+import { planIn } from '../approval-words.ts';
+import { pendingPlan } from '../approval.ts';
 import type { CaughtUp } from '../events.ts';
 import { isHeld } from '../inbox.ts';
 import type { PullRequest } from '../thread.ts';
 import { type TicketDraft, subscribe, tellWorker, track } from './draft.ts';
 import { closeAssignment, end, reopen } from './end.ts';
+import { awaitApprovalOfPlan, recordApproval } from './planning.ts';
 
 /** Takes the ticket to where its own forgotten replies show that it had got. */
 export function catchUp(draft: TicketDraft, event: CaughtUp): void {
-  const { answered, repliedTo, last, hasReviewed, pull } = event;
+  const { answered, repliedTo, last, hasReviewed } = event;
   const { ticket } = draft;
   if (ticket.outcome) reopen(draft);
   for (const trigger of answered) draft.holdings.push({ trigger, state: 'handled' });
@@ -14,7 +17,7 @@ export function catchUp(draft: TicketDraft, event: CaughtUp): void {
   ticket.owesAnswer = false;
   ticket.unanswered = [];
   if (hasReviewed && !ticket.inbox.some(isHeld)) ticket.hasReviewed = true;
-  if (last) comeToRest(draft, last, pull);
+  if (last) comeToRest(draft, last, event);
   if (repliedTo.length > 0) noteRepliedTo(draft, repliedTo);
 }
 
@@ -27,11 +30,7 @@ export function noteRepliedTo(draft: TicketDraft, messages: readonly string[]): 
   tellWorker(draft, { kind: 'interrupted' });
 }
 
-function comeToRest(
-  draft: TicketDraft,
-  last: NonNullable<CaughtUp['last']>,
-  pull: PullRequest | undefined,
-): void {
+function comeToRest(draft: TicketDraft, last: NonNullable<CaughtUp['last']>, event: CaughtUp): void {
   const { ticket } = draft;
   ticket.claim = null;
   closeAssignment(draft);
@@ -40,21 +39,41 @@ function comeToRest(
   ticket.notes = [];
   ticket.asker = null;
   ticket.handedIn = null;
-  ticket.approval = null;
+  const { kind, text } = last;
+  const { pull } = event;
+  const isOversized = kind === 'approval' && !planIn(text);
+  restorePlan(draft, event, isOversized);
   if (pull) adopt(draft, pull);
 
-  const { kind, text } = last;
   // The commit that it asked about is forgotten too, so it delivers and asks again.
-  if (kind === 'approval') return tellWorker(draft, { kind: 'undelivered', because: 'lost' });
+  if (isOversized) return tellWorker(draft, { kind: 'undelivered', because: 'lost' });
+  const states = {
+    result: 'ready',
+    question: 'waiting',
+    approval: ticket.approval ? 'plan' : 'ready',
+    blocked: 'blocked',
+    failed: 'failed',
+  } as const;
   const isAnswered = ticket.inbox.length > 0;
   ticket.report = {
-    state: kind === 'result' ? 'ready' : kind === 'question' ? 'waiting' : kind,
+    state: states[kind],
     summary: text,
   };
   ticket.question = kind === 'question' && !isAnswered ? text : null;
   ticket.hold =
     (kind === 'blocked' || kind === 'failed') && !isAnswered ? { state: kind, reason: text } : null;
-  if (kind === 'result' && !pull && !isAnswered) end(draft, ticket.earlierOutcome ?? 'completed');
+  if (kind === 'result' && !pull && !isAnswered && !ticket.approval)
+    end(draft, ticket.earlierOutcome ?? 'completed');
+}
+
+/** Only work that got past the plan shows it to be approved. Else the person's `approve` is read again, if there was one. */
+function restorePlan(draft: TicketDraft, { plan, hasPushedSincePlan }: CaughtUp, isOversized: boolean): void {
+  const { ticket } = draft;
+  const newest = plan && plan.number > (ticket.plansPosted ?? 0) ? plan : pendingPlan(ticket);
+  ticket.approval = null;
+  if (!newest) return;
+  awaitApprovalOfPlan(draft, newest);
+  if (hasPushedSincePlan || isOversized) recordApproval(draft, newest);
 }
 
 function adopt(draft: TicketDraft, pull: PullRequest): void {
@@ -65,6 +84,8 @@ function adopt(draft: TicketDraft, pull: PullRequest): void {
     ticket.branchCount = Number(pull.branch.slice(ticket.branchStem.length + 1)) || ticket.branchCount;
     ticket.line = { base: pull.base, branch: pull.branch };
   }
-  track(draft, { openedByTicket: true, past: false, ...known, ...pull, delivered: { commit: pull.head } });
+  const plan = ticket.approvedPlan?.number;
+  const delivered = { commit: pull.head, ...(plan && { plan }) };
+  track(draft, { openedByTicket: true, past: false, ...known, ...pull, delivered });
   subscribe(draft, pull.thread);
 }

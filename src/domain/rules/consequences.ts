@@ -7,6 +7,7 @@ import { sourceOf } from '../thread.ts';
 import type { Pull, Ticket } from '../ticket.ts';
 import { resumeIfApproved } from './approval.ts';
 import { leavePulls } from './branch.ts';
+import { sendBackIfUnplanned } from './delivery.ts';
 import { type TicketDraft, putOnHold, say, tellWorker } from './draft.ts';
 import { drop, end } from './end.ts';
 import { giveUpClaim } from './repository.ts';
@@ -18,6 +19,7 @@ export function applyConsequences(draft: TicketDraft): void {
     readBeforeDelivering(draft);
     followPulls(draft);
     if (!hasWork(ticket)) resumeIfApproved(draft);
+    sendBackIfUnplanned(draft);
   }
   if (!ticket.outcome) keepWithinBudgets(draft);
   if (!ticket.outcome && !ticket.claim) endIfNothingIsLeft(draft);

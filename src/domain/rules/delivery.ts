@@ -1,3 +1,4 @@
+import { planMissing } from '../approval-words.ts';
 import type { InspectionPassed, Delivery, PublishResult, DeliveryRejection } from '../delivery.ts';
 import { extensionIsUnread } from '../inbox.ts';
 import type { Note } from '../note.ts';
@@ -19,6 +20,7 @@ import {
   track,
 } from './draft.ts';
 import { end } from './end.ts';
+import { isBetweenPlanAndWork, restWithPlan } from './planning.ts';
 import { headMoved, leaveToAuthor } from './triggers.ts';
 import { fail } from './turns.ts';
 
@@ -34,6 +36,15 @@ export function inspected(
     next: verdict.check ? 'check' : 'publish',
     replaces: verdict.replaces,
   };
+}
+
+/** Until its inspection, a delivery may be an answer with no commit, which needs no plan. */
+export function sendBackIfUnplanned(draft: TicketDraft): void {
+  const { ticket } = draft;
+  const { needsPlan, delivery } = ticket;
+  if (!needsPlan || !delivery || delivery.next === 'inspect' || delivery.isTextOnly) return;
+  ticket.epoch += 1;
+  sendBack(draft, { kind: 'planMissing' }, planMissing);
 }
 
 /** A report with no new commit may still give its pull request a new title or description. */
@@ -148,7 +159,8 @@ function pushed(
 }
 
 function adopt(draft: TicketDraft, remote: PullRequest, { commit, passedCheck }: Delivery): Pull {
-  const delivered = { commit, ...(passedCheck !== null && { check: passedCheck }) };
+  const plan = draft.ticket.approvedPlan?.number;
+  const delivered = { commit, ...(passedCheck !== null && { check: passedCheck }), ...(plan && { plan }) };
   const known = draft.ticket.pulls.find((pull) => pull.thread === remote.thread);
   const closed = known && known.state !== 'open' ? { state: known.state } : {};
   const pull = { openedByTicket: true, past: false, ...known, ...remote, ...closed, delivered };
@@ -175,6 +187,7 @@ function notePublishedLate(
 /** With nothing to push, the summary is posted only where a person is waiting for it. */
 function deliverNothing(draft: TicketDraft, delivery: Delivery): void {
   const { ticket } = draft;
+  if (isBetweenPlanAndWork(ticket)) return answerBesidePlan(draft, delivery);
   const first = !ticket.earlierOutcome && !ticket.pulls.some((pull) => pull.delivered);
   if (first && !ticket.hasReviewed) say(draft, 'result', delivery.summary, ticket.origin);
   else if (ticket.owesAnswer) say(draft, 'answer', delivery.summary);
@@ -183,6 +196,13 @@ function deliverNothing(draft: TicketDraft, delivery: Delivery): void {
   const pull = openPull(ticket);
   if (pull && !pull.delivered) track(draft, { ...pull, delivered: {} });
   settleDelivery(draft);
+}
+
+function answerBesidePlan(draft: TicketDraft, { summary }: Delivery): void {
+  const { ticket } = draft;
+  if (ticket.unanswered?.length) say(draft, 'answer', summary);
+  ticket.delivery = null;
+  restWithPlan(draft);
 }
 
 function patched(draft: TicketDraft, delivery: Delivery, patch: string): void {

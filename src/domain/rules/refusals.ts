@@ -1,3 +1,4 @@
+import { longestPlan } from '../approval-words.ts';
 import type { StepResult, TicketEvent, TurnEvent } from '../events.ts';
 import { heldInTurn } from '../inbox.ts';
 import { owedStep, type StepKind } from '../plan.ts';
@@ -53,7 +54,9 @@ export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefine
     case 'retry':
       return ended ?? ticket.awaitsRepository ?? retryRefusal(ticket);
     case 'approved':
-      return ended ?? approvalRefusal(ticket);
+      return ended ?? approvalRefusal(ticket, event.plan);
+    case 'planRequired':
+      return ended ?? (ticket.needsPlan || ticket.approvedPlan ? stale : undefined);
     case 'slotGranted':
       return ticket.slot === 'wanted' ? undefined : stale;
     case 'runnerLost':
@@ -137,6 +140,8 @@ function toolRefusal(ticket: Ticket, event: TurnEvent): string | undefined {
 }
 
 function reportRefusal(ticket: Ticket, report: Report): string | undefined {
+  if (report.state === 'plan' && report.summary.length > longestPlan)
+    return `Nothing was posted: the plan has ${report.summary.length} characters, and a comment takes ${longestPlan}. Shorten it, and report again.`;
   if (report.state === 'dropped' && openPull(ticket)?.openedByTicket) {
     return 'Your pull request is open, and only a person closes it. Use reply to say why they might, then report ready.';
   }

@@ -9,6 +9,7 @@ import { keepApprovalFor } from './approval.ts';
 import { ask, type TicketDraft, handOver, putOnHold, spend, subscribe, tellWorker } from './draft.ts';
 import { drop, updateAssignment } from './end.ts';
 import { onForgeTool } from './forge-tools.ts';
+import { takePlan } from './planning.ts';
 
 const interruptionsBeforeBlocking = 4;
 
@@ -182,6 +183,7 @@ function takeReport(draft: TicketDraft, report: Report): void {
     ticket.delivery = { commit, summary, title, body, resolves, next: 'inspect', passedCheck: null };
     return;
   }
+  if (state === 'plan') return takePlan(draft, summary);
   if (report.question !== undefined || state !== 'waiting') ticket.unanswered = [];
   if (state === 'dropped') return extensionIsUnread(ticket) ? undefined : drop(draft, summary);
   const onHold = state === 'blocked' || state === 'failed';

@@ -18,8 +18,8 @@ const responses = {
   retry: { command: commands.retryTicket, verb: 'Retrying' },
   reply: { command: commands.reply, verb: 'Given to' },
   approve: {
-    command: (operator: commands.Operator, id: string, _text: string, key?: string) =>
-      commands.approveTicket(operator, id, key),
+    command: (operator: commands.Operator, id: string, _text: string, key?: string, plan?: number) =>
+      commands.approveTicket(operator, id, key, plan),
     verb: 'Approved',
   },
 };
@@ -53,7 +53,7 @@ export function actionRoutes({ operator }: PanelContext): Hono {
         );
       }
       const { command, verb } = responses[kind];
-      return `${verb} ${await command(operator, ticket.id, field('text'), key)}.`;
+      return `${verb} ${await command(operator, ticket.id, field('text'), key, ticket.planToApprove)}.`;
     });
 
   /** The header tells the editor which revision its text is now based on. */

@@ -130,6 +130,40 @@ describe('a ledger restored from an old backup', () => {
     assert.deepEqual((await rig.ticket(id)).notes, [{ kind: 'undelivered', because: 'lost' }]);
   });
 
+  it('reads plans back whole, and counts only the approvals that followed them', async () => {
+    const owner = stage.github.as('owner');
+    const text = 'A step.\n'.repeat(400).trim();
+    const lost = await stage.start();
+    const tickets = [await lost.request(), await lost.request(), await lost.request()];
+    const [waiting, approved, delivered] = tickets;
+    const backup = await lost.backUp();
+    const forgotten = await lost.request();
+    await owner.comment(waiting.issue, '@steward-bot approve');
+    await lost.settle();
+    for (const { id } of [...tickets, forgotten]) await lost.turn(id, { state: 'plan', summary: text });
+    await lost.send();
+    for (const { issue } of [approved, delivered]) await owner.comment(issue, '@steward-bot approve');
+    await lost.settle();
+    await lost.deliver(delivered.id);
+    for (const { issue } of [...tickets, forgotten, ...tickets, delivered]) await issue.expectReply();
+
+    const rig = await stage.start({ backup });
+    await rig.settle();
+
+    const states = await Promise.all(tickets.map(({ id }) => rig.stateOf(id)));
+    assert.deepEqual([states[0], states[2]], ['approval', 'review']);
+    assert.deepEqual((await rig.ticket(approved.id)).approvedPlan, { number: 1, text, by: 'owner' });
+    assert.equal((await rig.ticket(delivered.id)).needsPlan, false);
+    for (const { issue } of [waiting, forgotten]) await owner.comment(issue, '@steward-bot approve');
+    await rig.settle();
+    await waiting.issue.expectReply('Approved for T-1: plan 1.');
+    await forgotten.issue.expectReply('T-4 was lost');
+    await owner.comment(forgotten.issue, 'Use tabs.');
+    await rig.settle();
+    await forgotten.issue.expectReply('On it, as T-5');
+    assert.equal((await rig.ticket('T-5')).needsPlan, true);
+  });
+
   it('tells a follow-up that was handled from one that was only written before the answer', async () => {
     const owner = stage.github.as('owner');
     const lost = await stage.start();

@@ -7,6 +7,7 @@ import { mock } from 'node:test';
 import { chainOf, promptsOf } from '../../../src/app/queries/index.ts';
 import { startPanel } from '../../../src/http/panel/app.tsx';
 import { waitFingerprint } from '../../../src/http/panel/seen.ts';
+import { readTicket } from '../../../src/ledger/tickets.ts';
 import { panelLink } from '../../../src/http/panel/token.ts';
 import { apply } from '../../../src/ledger/apply-event.ts';
 import { expireFilteredTriggers } from '../../../src/ledger/expiry.ts';
@@ -243,6 +244,32 @@ describe("the panel's routes", () => {
       );
     const { stage, timeline } = await chainOf(filled.db, id);
     assert.deepEqual([stage, timeline.filter(({ kind }) => kind === 'approved').length], ['working', 1]);
+  });
+
+  it('lists a plan, shows it whole, and approves no other than the one that the page showed', async () => {
+    const { id } = await filled.ticket(1);
+    const steps = 'A step. '.repeat(60);
+    await filled.work(id, { state: 'plan', summary: `${steps}<b>Spaces</b>` });
+    const seen = waitFingerprint(await chainOf(filled.db, id));
+    assert.match(await (await panel.get('/')).text(), /Approval of plan 1\..*Read the plan/s);
+    assert.match(await (await panel.get(`/tickets/${id}`)).text(), /&lt;b&gt;Spaces.*\/approve"/s);
+
+    await post(`/tickets/${id}/reply`, { text: 'Use tabs.' });
+    await filled.play(
+      id,
+      { kind: 'turnBegan', instructions: '', promptRevision: 4 },
+      { kind: 'reported', report: { state: 'plan', summary: `${steps}Tabs` } },
+      {
+        kind: 'turnEnded',
+        result: {
+          ending: { kind: 'finished' },
+          read: (await readTicket(filled.db, id)).inbox.map((input) => input.id),
+        },
+      },
+    );
+    assert.equal((await post(`/tickets/${id}/approve`, { seen })).status, 409);
+    await post(`/tickets/${id}/approve`, { seen: waitFingerprint(await chainOf(filled.db, id)) });
+    assert.match(await (await panel.get(`/tickets/${id}`)).text(), /Approved plan 2.*Tabs/s);
   });
 
   it('offers to resume beside a second Steward', async () => {

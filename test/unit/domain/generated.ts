@@ -66,10 +66,12 @@ export function anyTrigger(ticket: Ticket, dice: Dice): Trigger {
 export function anyIntervention(ticket: Ticket, dice: Dice, now: number): TicketEvent {
   if (dice.oneIn(ticket.claim ? 2 : 12)) return { kind: 'stop', by: 'owner' };
   if (ticket.hold && dice.oneIn(2)) return { kind: 'retry', by: 'owner', text: '' };
-  if (dice.oneIn(ticket.approval ? 2 : 20)) return { kind: 'approved', by: 'owner' };
+  if (dice.oneIn(ticket.approval ? 2 : 20))
+    return { kind: 'approved', by: 'owner', plan: dice.pick(undefined, undefined, 1, 2) };
+  if (dice.oneIn(30)) return { kind: 'planRequired' };
   return dice.pick<TicketEvent>(
     { kind: 'retry', by: 'owner', text: '' },
-    { kind: 'extended', by: sample.owner, to: ticket.origin, acknowledgement: '' },
+    { kind: 'extended', by: sample.owner, to: ticket.origin, acknowledgement: '', planFirst: dice.oneIn(6) },
     { kind: 'policyChanged', version: 'v2', changes: ['A limit changed.'] },
     { kind: 'interrupted', lost: dice.pick('workflow', 'runner') },
     { kind: 'runnerLost', runner: 'local' },
@@ -161,11 +163,17 @@ function turnEvent(ticket: Ticket, dice: Dice): TicketEvent {
   if (dice.oneIn(12)) return { kind: 'jobStarted', job: `j${epoch}-${ticket.jobs.length}`, command: 'make' };
   if (dice.oneIn(20)) return { kind: 'replied', epoch, to: ticket.origin, text: 'Yes.' };
   if (!turn.report && !dice.oneIn(8)) {
+    if (dice.oneIn(ticket.needsPlan ? 2 : 40))
+      return {
+        kind: 'reported',
+        epoch,
+        report: { state: 'plan', summary: dice.pick('One way.', 'Another.') },
+      };
     const other = dice.pick<Report>(question, waiting, waiting, blocked, {
       state: 'dropped',
       summary: 'No need.',
     });
-    const commit = ticket.approval && dice.oneIn(2) ? ticket.approval.delivery.commit : `c${epoch}`;
+    const commit = ticket.approval?.delivery && dice.oneIn(2) ? ticket.approval.delivery.commit : `c${epoch}`;
     const offer = { ...ready(commit), ...(dice.oneIn(2) && { title: 'A title' }) };
     return { kind: 'reported', epoch, report: dice.oneIn(3) ? other : offer };
   }

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { planIn } from '../../../src/domain/approval-words.ts';
 import type { TicketEvent } from '../../../src/domain/events.ts';
 import { headline } from '../../../src/domain/headline.ts';
 import { extensionIsUnread, isHeld, wantsTurn } from '../../../src/domain/inbox.ts';
@@ -16,19 +17,21 @@ interface Moment extends Reduction {
 }
 
 const origins = [issue, issue, issue, personsPull(), personsPull({ fork: true })];
-const histories = fc.tuple(fc.constantFrom(...origins), rolls(200)).map(([thread, numbers]) => {
-  const moments: Moment[] = [];
-  let ticket = newTicket({ thread });
-  let now = 0;
-  for (const dice of numbers.map((number) => new Dice(number))) {
-    const event = (dice.oneIn(4) ? undefined : owedEvent(ticket, dice)) ?? fromOutside(ticket, dice, now);
-    if (event.kind === 'timePassed') now = Math.max(now, planFor(ticket).timer?.at ?? now);
-    const result = reduceTicket(Object.freeze(ticket), event, now, tightBudgets);
-    moments.push({ ...result, before: ticket, event });
-    ticket = result.ticket;
-  }
-  return moments;
-});
+const histories = fc
+  .tuple(fc.constantFrom(...origins), fc.constantFrom(false, false, false, true), rolls(200))
+  .map(([thread, needsPlan, numbers]) => {
+    const moments: Moment[] = [];
+    let ticket = { ...newTicket({ thread }), needsPlan };
+    let now = 0;
+    for (const dice of numbers.map((number) => new Dice(number))) {
+      const event = (dice.oneIn(4) ? undefined : owedEvent(ticket, dice)) ?? fromOutside(ticket, dice, now);
+      if (event.kind === 'timePassed') now = Math.max(now, planFor(ticket).timer?.at ?? now);
+      const result = reduceTicket(Object.freeze(ticket), event, now, tightBudgets);
+      moments.push({ ...result, before: ticket, event });
+      ticket = result.ticket;
+    }
+    return moments;
+  });
 
 /** Any message may come as `given`, a bot's too: the rules must not rely on the routing. */
 function fromOutside(ticket: Ticket, dice: Dice, now: number): TicketEvent {
@@ -86,6 +89,13 @@ describe('for any order of events', () => {
         'an approval that resumes a delivery': event.kind === 'approved' && !refusal && ticket.delivery,
         'an approval during other work': ticket.approval?.isGiven,
         'one commit that is too large twice': before.approval && event.landing?.kind === 'oversized',
+        'a commit with no approved plan': ticket.notes.some(({ kind }) => kind === 'planMissing'),
+        'a push under a plan': event.landing?.kind === 'pushed' && ticket.approvedPlan,
+        'an approval of an older plan': refusal?.includes('not of plan'),
+        'an approval that a revision overtakes':
+          before.notes.some(({ kind }) => kind === 'planApproved') && before.turn?.report && ticket.approval,
+        'an extension of an approved plan':
+          event.kind === 'extended' && before.approvedPlan && ticket.needsPlan,
         'a new title with no commit': ticket.delivery?.isTextOnly,
         'an end with a message unread': ticket.outcome && holdings.length > 0,
       };
@@ -192,20 +202,50 @@ describe('for any order of events', () => {
     });
   });
 
-  it('a ticket at the stage approval has no slot and no deadline, and its notice named that very commit', () => {
+  it('a ticket at the stage approval has no slot and no deadline, and its notice named that very commit or plan', () => {
     for (const history of all) {
       let notice = '';
       for (const { ticket, replies } of history) {
         const told = replies.find(({ kind }) => kind === 'approval')?.text;
         notice = told ?? notice;
         if (stageOf(ticket) !== 'approval') continue;
-        assert.deepEqual(
-          [ticket.slot, planFor(ticket).timer, ticket.approval.isGiven],
-          ['none', null, false],
-        );
-        assert.ok(notice.includes(`\`${ticket.approval.delivery.commit}\``), notice);
+        const { subject, isGiven = false, number, text, delivery } = ticket.approval;
+        assert.deepEqual([ticket.slot, planFor(ticket).timer, isGiven], ['none', null, false]);
+        if (subject === 'plan') assert.deepEqual(planIn(notice), { number, text });
+        else assert.ok(notice.includes(`\`${delivery.commit}\``), notice);
       }
     }
+  });
+
+  it('once a plan is wanted or posted, no push begins until a person has approved the newest', () => {
+    for (const history of all) {
+      // Kept from the events and the replies alone, so that it does not rest on the ticket's own account.
+      let isLocked = history[0]?.before.needsPlan;
+      let posted;
+      for (const { event, ticket, replies, refusal } of history) {
+        if (refusal) continue;
+        if (event.kind === 'planRequired' || event.planFirst) [isLocked, posted] = [true, undefined];
+        if (event.kind === 'extended') posted = undefined;
+        if (event.kind === 'approved' && isLocked) {
+          assert.equal(event.plan ?? posted?.number, posted.number);
+          assert.deepEqual(ticket.approvedPlan, { ...posted, by: 'owner' });
+          isLocked = false;
+        }
+        const notice = replies.find(({ kind, text }) => kind === 'approval' && planIn(text));
+        if (notice) [isLocked, posted] = [true, planIn(notice.text)];
+        const mayPush =
+          planFor(ticket).move.kind === 'publish' && !ticket.claim && !ticket.delivery.isTextOnly;
+        assert.ok(!(isLocked && mayPush), history.map((moment) => headline(moment.event)).join('\n'));
+      }
+    }
+  });
+
+  it('no ticket completes while its plan waits, or before the worker has read of the approval', () => {
+    always(({ before, ticket }) => {
+      const isOwed =
+        before.approval?.subject === 'plan' || before.notes.some(({ kind }) => kind === 'planApproved');
+      if (isOwed && !before.turn && !before.earlierOutcome) assert.notEqual(ticket.outcome, 'completed');
+    });
   });
 
   it('a size is waived only by an approval, and only for the commit that waited', () => {

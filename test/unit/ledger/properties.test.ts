@@ -122,7 +122,7 @@ describe('the ledger, for any order of events on three tickets', () => {
       assert.ok(messages.every(({ holdings }) => !holdings.includes('unread')));
       assert.ok(tickets.every(({ slot }) => slot === 'none'));
     });
-    await fc.assert(property, { seed: 3, numRuns: 16 });
+    await fc.assert(property, { seed: 6, numRuns: 16 });
     const deep = [
       ...['returned', 'handled', 'handled and returned', 'returned and unread', 'the extra slot'],
       ...['heard', 'extended', 'retry', 'policyChanged', 'handedBack', 'published', 'stop'],

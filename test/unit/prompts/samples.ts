@@ -3,6 +3,7 @@ import type { Nodes } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import type { Note } from '../../../src/domain/note.ts';
 import type { Trigger } from '../../../src/domain/trigger.ts';
+import { capabilitiesOf } from '../../../src/policy/capabilities.ts';
 import type {
   Conversation,
   Offered,
@@ -28,6 +29,7 @@ export const conversation = (...texts: (string | undefined)[]): Conversation => 
 export const routerFacts = (change: Partial<RouterFacts> = {}): RouterFacts => ({
   repository: 'acme/docs',
   handle: 'steward-bot',
+  capabilities: capabilitiesOf(policy, {}),
   trigger: mention(),
   standing: 'allowed',
   strength: 'explicit',
@@ -74,6 +76,8 @@ export const everyNote = (text: string): Note[] => [
   { kind: 'interrupted' },
   { kind: 'cutShort' },
   { kind: 'reportMissing' },
+  { kind: 'planMissing' },
+  { kind: 'planApproved', by: 'owner', text },
   { kind: 'retry', by: 'owner', text },
   { kind: 'policy', changes: [text], wakes: true },
   { kind: 'newBranch', previous: text },

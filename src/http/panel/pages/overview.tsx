@@ -86,6 +86,13 @@ function nextStep(ticket: TicketSummary): Child {
         Answer
       </a>
     );
+  // A line of the list is too little to approve a plan by.
+  if (stage === 'approval' && ticket.planToApprove)
+    return (
+      <a class="button primary" href={`/tickets/${id}#standing`}>
+        Read the plan
+      </a>
+    );
   if (stage === 'review')
     return (
       isWebAddress(waitingFor) && (

@@ -57,11 +57,18 @@ export async function policyPage({ c, db, settings, scope }: PageVisit): Promise
   return { title: 'Policy', body };
 }
 
+const planned = {
+  asked: 'When asked for',
+  inferred: 'When asked for, and for unasked work',
+  always: 'Always',
+};
+
 const Summary: FC<Policy & { workflowFiles: readonly string[] }> = ({
   allow,
   bots,
   mode,
   rules,
+  planFirst,
   limits,
   merge,
   workflowFiles,
@@ -74,6 +81,7 @@ const Summary: FC<Policy & { workflowFiles: readonly string[] }> = ({
       Rules: rules.map(({ id, instruction, enabled }) => (
         <Written text={`${id}${enabled ? '' : ' (off)'}: ${instruction}`} />
       )),
+      'Plan first': planned[planFirst ?? 'asked'],
       Limits: `${figure(limits.maxFiles)} files, ${figure(limits.maxLines)} changed lines`,
       Protected: guardedPaths(limits, workflowFiles).map(codeLine),
       Except: liftedPaths(limits).map(codeLine),

@@ -49,6 +49,13 @@ export async function ticketPage({ c, db, settings, scope }: PageVisit): Promise
               <Written text={request.text} />
             </div>
           </Section>
+          {chain.approvedPlan && (
+            <Section title={`Approved plan ${chain.approvedPlan.number}`}>
+              <div class="card padded">
+                <Written text={chain.approvedPlan.text} />
+              </div>
+            </Section>
+          )}
           {(entries.length > 0 || !outcome) && (
             <Section
               title="Transcript"

@@ -5,6 +5,7 @@ import { statePaths } from '../../../../src/config/state-paths.ts';
 import { lfsPointer } from '../../../support/github/http/storage.ts';
 import { accept, commit, decide, report, sh, use } from '../../../support/parts.ts';
 import { onGitea } from './gitea-stage.ts';
+import { planReviseAndApprove } from './planning.ts';
 
 describe("a maintainer's work on a real Gitea", function () {
   // The stories take seconds. The limit is for a machine that is busy with much else.
@@ -156,4 +157,6 @@ describe("a maintainer's work on a real Gitea", function () {
     for (const name of await readdir(mirrors)) await rm(join(mirrors, name, 'lfs'), { recursive: true });
     assert.equal(await sh((await stage.working('look at the logo')).turn, 'cat logo.png'), 'The logo');
   });
+
+  it('plans first, and pushes only once the revised plan is approved', () => planReviseAndApprove(stage));
 });

@@ -1,0 +1,74 @@
+// Decides whether a message is taken as a command. One that is never reaches a model, and so starts no ticket.
+import type { Standing } from '../../domain/person.ts';
+import { wakes } from '../../domain/rules/triggers.ts';
+import { stageOf } from '../../domain/stage.ts';
+import type { Ticket } from '../../domain/ticket.ts';
+import type { Message } from '../../domain/trigger.ts';
+import { type Command, parseCommand, parseUnaddressedApproval } from '../../intake/commands.ts';
+import { givesWay } from '../../ledger/second-steward.ts';
+import { subscribersOf } from '../../ledger/tickets.ts';
+import type { Tx } from '../../ledger/transaction.ts';
+import type { TriggerRow } from '../../ledger/triggers.ts';
+import { capabilitiesOf } from '../../policy/capabilities.ts';
+import { gate } from '../../policy/gate.ts';
+import { doubted, help, isOpenToAll, notAllowed } from './command-words.ts';
+import type { DispatchRound } from './dispatch-trigger.ts';
+import { type Dispatched, offerTo, toTriggerEvent } from './offer-trigger.ts';
+import { answerCommand, runCommand } from './run-command.ts';
+import { carriedBy } from './subscribers.ts';
+
+export function commandOf(message: Message, handles: readonly string[]): Command | undefined {
+  if (message.addressee === 'steward') return parseCommand(message.text, handles);
+  // A review that says "approved" is about its pull request.
+  return message.review ? undefined : parseUnaddressedApproval(message.text, handles);
+}
+
+/** Gives nothing if it is an ordinary message after all. */
+export async function screenCommand(
+  tx: Tx,
+  row: TriggerRow,
+  message: Message,
+  command: Command,
+  standing: Standing,
+  { policy, handles: [handle], forge = {} }: DispatchRound,
+): Promise<Dispatched | undefined> {
+  const carried = carriedBy(row.thread, await subscribersOf(tx, row.thread));
+  const open = carried.filter(({ outcome }) => !outcome);
+  if (isForWorker(command, open)) return undefined;
+
+  const isAllowed = standing === 'allowed';
+  const heard = await toTriggerEvent(tx, row, standing, 'subscription');
+  const isHeard = open.some((ticket) => wakes(ticket, heard));
+  const candidate = { kind: 'message', scope: message.scope, addressed: true } as const;
+  const mayAsk = gate(candidate, standing, policy).strength === 'explicit';
+  const { name, doubt } = command;
+  if (!isAllowed && !mayAsk && !isHeard) {
+    for (const { id } of open) await offerTo(tx, id, { ...heard, route: 'context' });
+    const reason = `The command ${name}, from someone who is not allowed.`;
+    return open.length > 0
+      ? { disposition: 'given', reason: `${reason} It is context only.` }
+      : { disposition: 'filtered', reason };
+  }
+  // A requester who is not on the list can still call the work off, or have it go on, as by any other words.
+  if (!isAllowed && isHeard && (name === 'stop' || name === 'retry')) return undefined;
+
+  async function answered(text: string): Promise<Dispatched> {
+    const isOthers = carried.length === 0 && (await givesWay(tx.db, row.repository));
+    if (!isOthers) await answerCommand(tx, message, text);
+    const said = isOthers ? 'It is left to the other Steward to answer.' : (text.split('\n')[0] ?? '');
+    return { disposition: 'command', reason: `The command ${name}. ${said}` };
+  }
+  if (!isAllowed && !isOpenToAll(name)) return answered(notAllowed(command));
+  if (doubt) return answered(doubted(command, handle));
+  if (name === 'help')
+    return answered(help({ handle, isAllowed, mayAsk, policy, capabilities: capabilitiesOf(policy, forge) }));
+  return { disposition: 'command', reason: await runCommand(tx, row, message, { ...command, name }) };
+}
+
+function isForWorker({ doubt }: Command, open: readonly Ticket[]): boolean {
+  const awaitsApproval = open.some((ticket) => stageOf(ticket) === 'approval');
+  if (doubt === 'unaddressed') return !awaitsApproval;
+  if (doubt === 'negated') return open.length > 0 && !awaitsApproval;
+  // One word may be just what the worker asked for.
+  return doubt === 'misspelt' && open.some(({ question }) => question !== null);
+}
