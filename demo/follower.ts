@@ -16,7 +16,7 @@ const timeoutMs = 10 * 60_000;
 /** Tells what really happens, from Steward's ledger and from the forge. */
 export class Follower {
   readonly #set: DemoSet;
-  readonly #quoted = new Set<string>();
+  readonly #quoted = new Map<string, string>();
   #events = 0;
 
   constructor(set: DemoSet) {
@@ -52,8 +52,11 @@ export class Follower {
 
   async #quoteReplies() {
     for (const { number, url, text } of await this.#set.forge.replies()) {
-      if (!this.#quoted.has(url)) quote(`steward-bot, on #${number}`, text);
-      this.#quoted.add(url);
+      const earlier = this.#quoted.get(url);
+      if (earlier === undefined) quote(`steward-bot, on #${number}`, text);
+      else if (earlier !== text)
+        quote(`steward-bot edits its status on #${number}`, text.split('\n---\n').at(-1));
+      this.#quoted.set(url, text);
     }
   }
 }

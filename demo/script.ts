@@ -17,6 +17,18 @@ const ciFix = [
   { say: 'CI should pass now.' },
 ];
 
+/** OpenCode's own to-do tool, with so many steps done. */
+function plan(done: number) {
+  const todos = ['Find the typo', 'Correct it and commit', 'Look for it in the other guides'].map(
+    (content, index) => ({
+      content,
+      status: index < done ? 'completed' : index === done ? 'in_progress' : 'pending',
+      priority: 'medium',
+    }),
+  );
+  return { call: /^todowrite$/, input: { todos } };
+}
+
 export const scriptFor = ({ withCi }: { withCi: boolean }): Script => ({
   router: [
     {
@@ -32,7 +44,11 @@ export const scriptFor = ({ withCi }: { withCi: boolean }): Script => ({
     },
   ],
   worker: [
-    { shell: "sed -i 's/instal /install /' docs/install.md && git commit -qam 'Fix a typo'" },
+    plan(1),
+    { tool: 'report', input: { state: 'progress', summary: 'The typo is in line 3 of the install guide.' } },
+    // A real model would think for a while, and the status comment shows that time.
+    { shell: "sleep 3 && sed -i 's/instal /install /' docs/install.md && git commit -qam 'Fix a typo'" },
+    plan(3),
     {
       tool: 'report',
       input: {
