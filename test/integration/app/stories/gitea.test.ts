@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { conversationAt } from '../../../../src/app/evals/read-conversation.ts';
 import { statePaths } from '../../../../src/config/state-paths.ts';
+import { eventually } from '../../../support/eventually.ts';
 import { lfsPointer } from '../../../support/github/http/storage.ts';
 import { accept, commit, decide, report, sh, use } from '../../../support/parts.ts';
+import { statusClock } from '../status-clock.ts';
 import { onGitea } from './gitea-stage.ts';
 import { planReviseAndApprove } from './planning.ts';
 
@@ -159,4 +162,49 @@ describe("a maintainer's work on a real Gitea", function () {
   });
 
   it('plans first, and pushes only once the revised plan is approved', () => planReviseAndApprove(stage));
+
+  it('keeps its status in the acknowledgement, until a person edits or deletes that', async () => {
+    const pass = statusClock(() => stage.stepper.rig.app);
+    // The earlier stories' comments are due too.
+    const shows = (thread, pattern: RegExp) =>
+      stage.until(
+        async () => (
+          await pass(200),
+          (await stage.gitea.replies(thread)).find(({ body }) => pattern.test(body))
+        ),
+      );
+    const tell = (turn, summary: string) => use(turn, 'report', { state: 'progress', summary });
+    const askStatus = async (issue, pattern: RegExp) => {
+      await owner().comment(issue, '@steward-bot status');
+      await stage.expectReply(issue, pattern);
+    };
+    const { issue, turn } = await stage.working();
+    const [posted] = await stage.gitea.replies(issue);
+    const { updated_at: stamp } = await stage.gitea.get(`issues/${issue.number}`);
+    await eventually(() => Date.now() > Date.parse(stamp) + 1000);
+    await tell(turn, 'Begun.');
+    await shows(issue, /Latest: Begun/);
+    // A moved stamp would pass for an edit of the request.
+    assert.equal((await stage.gitea.get(`issues/${issue.number}`)).updated_at, stamp);
+    await owner().rest('PUT', `issues/${issue.number}/lock`, {});
+    await tell(turn, 'Further.');
+    const shown = await shows(issue, /Latest: Further/);
+    assert.ok(shown.body.startsWith(posted.body));
+    const { remarks } = await conversationAt(stage.control, `gitea:${issue.number}`, {
+      at: issue.created_at,
+    });
+    assert.equal(remarks[1].text, `On it, as ${turn.id.ticket}. I will open a pull request.`);
+
+    await owner().edit({ id: shown.id }, `${shown.body}\r\nMine.`);
+    await tell(turn, 'Last.');
+    for (let round = 0; round < 2; round++) await pass(700);
+    await askStatus(issue, /Latest: Last[^]*Someone has edited my status comment/);
+    await report(turn, 'waiting');
+
+    const other = await stage.working();
+    await owner().rest('DELETE', `issues/comments/${(await stage.gitea.replies(other.issue))[0].id}`);
+    for (let round = 0; round < 3; round++) await pass(700);
+    await askStatus(other.issue, /was deleted/);
+    await report(other.turn, 'waiting');
+  });
 });
