@@ -56,7 +56,7 @@ describe('a service with a private repository beside another', () => {
 
     assert.deepEqual(
       routers.map(({ tools }) => tools.join()),
-      ['decide,read', 'decide', 'decide,read'],
+      ['decide,read,search', 'decide', 'decide,read,search'],
     );
     for (const { prompt, found } of [
       ...routers.slice(1),
