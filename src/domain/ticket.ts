@@ -75,6 +75,8 @@ export interface Ticket {
   readonly question: string | null;
   readonly hold: Hold | null;
   readonly approval?: Approval | null;
+  /** What a report gave for the pull request, until it is delivered. The report of a correction need not repeat it. */
+  readonly owedText?: Pick<Offer, 'title' | 'body'> | null;
   /** The one commit whose size a person has approved. */
   readonly sizeWaivedFor?: string;
   /** Nothing is pushed until a person approves a plan. */

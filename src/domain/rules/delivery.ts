@@ -221,6 +221,7 @@ function settleDelivery(draft: TicketDraft): void {
   ticket.unanswered = [];
   ticket.question = null;
   ticket.approval = null;
+  ticket.owedText &&= null;
   leaveToAuthor(draft);
   spend(draft, { corrections: 0 });
   handOver(draft);

@@ -21,6 +21,7 @@ export function end(draft: TicketDraft, outcome: Outcome): void {
   ticket.question = null;
   ticket.hold = null;
   ticket.approval = null;
+  ticket.owedText &&= null;
   ticket.awaitsModel = false;
   closeAssignment(draft);
 }

@@ -178,7 +178,8 @@ function takeReport(draft: TicketDraft, report: Report): void {
   const { state, summary } = report;
   ticket.report = { state, summary };
   if (report.state === 'ready') {
-    const { commit, title, body, resolves } = report;
+    const { commit, title = ticket.owedText?.title, body = ticket.owedText?.body, resolves } = report;
+    if (title !== undefined || body !== undefined) ticket.owedText = { title, body };
     keepApprovalFor(draft, commit);
     ticket.delivery = { commit, summary, title, body, resolves, next: 'inspect', passedCheck: null };
     return;

@@ -63,6 +63,16 @@ describe('delivery', () => {
       assert.equal(object(story.turn(ready())).stage, 'blocked');
       assert.match(story.replies()[0].text, /nothing was pushed[^]*Details\./);
     });
+
+    it(`keeps the title and description over a ${kind}, until they are delivered`, () => {
+      const story = new Story();
+      const text = () => [story.ticket.delivery.title, story.ticket.delivery.body];
+      object(story.turn({ ...ready(), title: 'First', body: 'Why.' }));
+      story.turn({ ...ready('c2'), title: 'Second' });
+      assert.deepEqual(text(), ['Second', 'Why.']);
+      story.claimPublish().land({ kind: 'pushed', pull: pullRequest() });
+      assert.equal(story.ticket.owedText, null);
+    });
   }
 
   it('has the worker merge when a person pushed meanwhile, which counts as no correction', () => {
