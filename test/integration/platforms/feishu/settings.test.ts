@@ -55,7 +55,7 @@ describe('the settings of Feishu', () => {
     const example = parse(/```yaml\n(.*?)```/s.exec(page)[1]);
     assert.equal(policySection.parse(example.policy).allow.length, 3);
     const settings = await readFile(new URL('../../../../docs/settings.md', import.meta.url), 'utf8');
-    const [section] = /## `feishu`[^#]*/.exec(settings);
+    const [section] = /## `feishu`[^]*?\n## /.exec(settings);
     const missing = Object.keys(feishuSection.parse(example.feishu)).filter(
       (name) => !section.includes(`| \`${name}\``),
     );
