@@ -9,6 +9,9 @@ export const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin', '/usr/local/sb
 /** Not `etc`, where npm keeps registry tokens. */
 const PARTS_OF_A_PREFIX = ['bin', 'lib', 'libexec', 'include', 'share/git-core'];
 
+/** The rest of `~/.local` is the operator's own scripts and packages. */
+const PARTS_IN_LOCAL = ['libexec/git-core', 'share/git-core', 'include/node'];
+
 export interface OwnPrograms {
   readonly readable: readonly string[];
   readonly PATH: string;
@@ -39,5 +42,7 @@ export function findProgram(name: string, PATH = process.env.PATH): string | und
 function installation(program: string): string[] {
   const prefix = dirname(dirname(program));
   const installed = dirname(program) === join(prefix, 'bin') && !isWithin(homedir(), prefix);
-  return installed ? PARTS_OF_A_PREFIX.map((part) => join(prefix, part)) : [program];
+  if (!installed) return [program];
+  const isShared = prefix === join(homedir(), '.local');
+  return [program, ...(isShared ? PARTS_IN_LOCAL : PARTS_OF_A_PREFIX).map((part) => join(prefix, part))];
 }

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isWithin } from '../../../../src/runner/sandbox/file-system.ts';
+import { findOwnPrograms } from '../../../../src/runner/sandbox/own-programs.ts';
 import { needsSandbox } from '../../../support/sandbox.ts';
 import { type Fixture, openFixture } from './fixture.ts';
 import { makeOperator } from './machine.ts';
@@ -155,5 +157,25 @@ describe("the operator's toolchains", () => {
     mkdirSync(join(t.root, 'log'));
     assert.match(await build('echo "[$LD_DEBUG]"', { variables }), /\[libs\]/);
     assert.deepEqual(readdirSync(join(t.root, 'log')), []);
+  });
+});
+
+describe("Steward's own git in ~/.local", () => {
+  it('comes without its neighbours', () => {
+    const { operator, home, remove } = makeOperator(
+      { '.local/bin/git': '#!/bin/sh\n' },
+      { PATH: '~/.local/bin' },
+    );
+    const { HOME, PATH } = process.env;
+    try {
+      Object.assign(process.env, operator.env);
+      const { readable } = findOwnPrograms([]);
+      const isShown = (file: string) => readable.some((place) => isWithin(join(home, '.local', file), place));
+      const asked = ['bin/git', 'libexec/git-core/git-stash', 'bin/deploy', 'lib/python3.13'];
+      assert.deepEqual(asked.map(isShown), [true, true, false, false]);
+    } finally {
+      Object.assign(process.env, { HOME, PATH });
+      remove();
+    }
   });
 });
