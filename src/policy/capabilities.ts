@@ -25,7 +25,11 @@ const never = [
   'change the settings, policy or prompts',
 ];
 
-export function capabilitiesOf(policy: Policy, forge: ForgeAbilities): Capability[] {
+export function capabilitiesOf(
+  policy: Policy,
+  forge: ForgeAbilities,
+  budgets?: { readonly reruns: number },
+): Capability[] {
   const bases = policy.bases?.map(code).join(', ') ?? 'a release branch';
   return [
     {
@@ -41,7 +45,7 @@ export function capabilitiesOf(policy: Policy, forge: ForgeAbilities): Capabilit
       isOn: forge.editPull !== undefined,
     },
     { does: "merge a ticket's pull request once it meets the merge rule", isOn: policy.merge.auto },
-    { does: "search this repository's issues and pull requests, as for a duplicate", isOn: true },
+    { does: 'search issues and pull requests', isOn: true },
     {
       does: policy.labels?.length
         ? `add existing labels that match ${policy.labels.map(code).join(', ')}`
@@ -49,8 +53,8 @@ export function capabilitiesOf(policy: Policy, forge: ForgeAbilities): Capabilit
       isOn: Boolean(policy.labels?.length),
       tool: 'label',
     },
-    { does: "rerun a pull request's failed jobs", isOn: forge.reruns !== undefined, tool: 'rerun' },
-    { does: 'resolve a review thread that a commit answers', isOn: forge.reviewThreads !== undefined },
+    { does: 'rerun failed jobs', isOn: forge.reruns !== undefined && budgets?.reruns !== 0, tool: 'rerun' },
+    { does: 'resolve review threads', isOn: forge.reviewThreads !== undefined },
     ...never.map((does) => ({ does, isOn: false })),
   ];
 }

@@ -5,7 +5,7 @@ import { actionTools, searchTool, triageInput } from './forge-tools.ts';
 
 const words = (limit: number): z.ZodString => z.string().trim().min(1).max(limit);
 const prose = words(200_000);
-const thread = words(500).describe('A thread of this repository: its URL, or #number');
+const thread = words(500).describe('Its URL, or #number');
 const message = words(200)
   .optional()
   .describe('The id of a message or inline comment. Default: the newest message that you hold');
@@ -35,7 +35,7 @@ export const routerTools = {
       decision: z.enum(['accept', 'ignore', 'answer', 'stop', 'attach', 'extend', 'triage']),
       reason: words(4000),
       title: words(200).optional().describe('accept, extend: a short imperative title'),
-      scope: words(8000).optional().describe('accept, extend: what the worker is to do, and not to do'),
+      scope: words(8000).optional().describe('accept, extend: what to do, and what not'),
       acknowledgement: words(4000)
         .optional()
         .describe('accept, extend: a sentence or two, naming any part not taken'),
@@ -49,9 +49,7 @@ export const routerTools = {
       base: words(250).optional().describe('accept: the target branch, only if the person named one'),
       ticket: words(20).optional().describe('stop, attach, extend: the ticket, such as T-12'),
       repository: words(300).optional().describe('The repository that the message is about, as owner/name'),
-      reply: words(8000)
-        .optional()
-        .describe('answer: the answer. ignore: a reason that the person should know'),
+      reply: words(8000).optional().describe('answer: the answer. ignore: why, if they should know'),
       triage: triageInput.optional(),
       assessment: z
         .object({

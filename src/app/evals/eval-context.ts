@@ -72,7 +72,7 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
     repository: repo.forge.repository,
     isOneOfSeveral: !repositoryOf(row.thread) && repo.repositories.served().length > 1,
     handle: sourceFor(repo, row.thread).handles[0] ?? 'Steward',
-    capabilities: capabilitiesOf(version.policy, repo.forge),
+    capabilities: capabilitiesOf(version.policy, repo.forge, repo.budgets),
     trigger: row.body,
     standing,
     strength,

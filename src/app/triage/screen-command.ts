@@ -5,6 +5,7 @@ import { stageOf } from '../../domain/stage.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import type { Message } from '../../domain/trigger.ts';
 import { type Command, parseCommand, parseUnaddressedApproval } from '../../intake/commands.ts';
+import { budgetsFor } from '../../ledger/budgets.ts';
 import { givesWay } from '../../ledger/second-steward.ts';
 import { subscribersOf } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
@@ -61,7 +62,19 @@ export async function screenCommand(
   if (!isAllowed && !isOpenToAll(name)) return answered(notAllowed(command));
   if (doubt) return answered(doubted(command, handle));
   if (name === 'help')
-    return answered(help({ handle, isAllowed, mayAsk, policy, capabilities: capabilitiesOf(policy, forge) }));
+    return answered(
+      help({
+        handle,
+        isAllowed,
+        mayAsk,
+        policy,
+        capabilities: capabilitiesOf(
+          policy,
+          forge,
+          row.repository ? await budgetsFor(tx, row.repository) : undefined,
+        ),
+      }),
+    );
   return { disposition: 'command', reason: await runCommand(tx, row, message, { ...command, name }) };
 }
 

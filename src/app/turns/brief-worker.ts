@@ -54,7 +54,7 @@ export async function beginTurn(
     mandates,
     limits: policy.limits,
     check: workspace.check,
-    toolCapabilities: capabilitiesOf((await repo.policy(ledger.db)).policy, repo.forge).filter(
+    toolCapabilities: capabilitiesOf((await repo.policy(ledger.db)).policy, repo.forge, repo.budgets).filter(
       ({ tool }) => tool,
     ),
     workflowFiles: repo.forge.workflowFiles,
