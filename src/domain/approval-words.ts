@@ -24,6 +24,12 @@ export function planIn(notice: string): ProposedPlan | undefined {
   return opening ? { number: Number(number), text: notice.slice(opening.length).trim() } : undefined;
 }
 
+/** The plan whose notice a person quotes. */
+export function planNamedIn(quote: string): number | undefined {
+  const [, number] = /waits for an approval of plan (\d{1,6}),/.exec(quote) ?? [];
+  return number === undefined ? undefined : Number(number);
+}
+
 export const planStands = ({ id }: Ticket, { number }: ProposedPlan): string =>
   `Plan ${number} of ${id} stands as it is. ${howToAnswer}`;
 

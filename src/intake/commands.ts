@@ -1,5 +1,6 @@
 // Reads the commands that people write in a thread. app/triage/run-command.ts carries them out.
 import { distance } from 'fastest-levenshtein';
+import { planNamedIn } from '../domain/approval-words.ts';
 import { isHandle, proseOf } from './mentions.ts';
 
 const names = ['stop', 'retry', 'status', 'approve', 'help'] as const;
@@ -20,18 +21,27 @@ export interface Command {
 const longestLine = 300;
 const separators = /(?:[\s,:;!?()*…–—，。：！？]|\.(?![a-z])|\p{Extended_Pictographic}|\p{Emoji_Modifier})+/u;
 const quoteMarks = /["`“”„‘«»「」~>]|(?<![a-z])['’]|['’](?![a-z])/g;
-const courtesies = ['', '-', 'please', 'pls', 'plz', 'thanks', 'thx', 'thank', 'you'];
+const courtesies = ['', '-', 'please', 'pls', 'plz', 'thanks', 'thx'];
+const signsOfRefusal = /[👎❌❎✖🚫⛔🛑🙅]/u;
 const negations = "not no never don't dont can't cannot won't".split(' ');
 const besideNegation = 'do i we it this that is yet the plan'.split(' ');
 /** Words that add nothing to a command. With any other it is an ordinary message. */
 const padding: Partial<Record<CommandName, readonly string[]>> = {
-  approve: 'i we it this that the your plan yes ok okay lgtm looks good go ahead'.split(' '),
+  approve: 'i we it this that the your plan yes ok okay lgtm looks good go ahead +1'.split(' '),
   help: ['me'],
 };
 
 /** The first line is the mention and one command, with at most courtesies, punctuation and a ticket id. */
 export function parseCommand(text: string, handles: readonly string[]): Command | undefined {
-  const [first, rest] = firstLineOf(withoutOpeningQuote(text));
+  const { quote, own } = splitOpeningQuote(text);
+  const command = ownCommand(own, handles);
+  // Whoever answers a plan's notice means that plan, even if a newer one is posted.
+  const plan = command?.name === 'approve' ? planNamedIn(quote) : undefined;
+  return command && plan ? { plan, ...command } : command;
+}
+
+function ownCommand(text: string, handles: readonly string[]): Command | undefined {
+  const [first, rest] = firstLineOf(text);
   if (/^(?: {4}| {0,3}\t)/.test(first) || first.length > longestLine) return undefined;
   const opening = wordsOf(first.replace(quoteMarks, (mark) => (mark === '`' ? mark : ' ')));
   const mentions = opening.filter((word) => isMention(word, handles));
@@ -54,10 +64,11 @@ const isMention = (word: string, handles: readonly string[]): boolean =>
   word.startsWith('@') && isHandle(word.slice(1), handles);
 
 /** A forge's "quote reply" puts what is answered above the answer. */
-function withoutOpeningQuote(text: string): string {
+function splitOpeningQuote(text: string): { quote: string; own: string } {
   const lines = text.split(/\r\n?|\n/);
   const own = lines.findIndex((line) => line.trim() !== '' && !/^ {0,3}>/.test(line));
-  return own > 0 && lines[own - 1]?.trim() === '' ? lines.slice(own).join('\n') : text;
+  const start = own > 0 && lines[own - 1]?.trim() === '' ? own : 0;
+  return { quote: lines.slice(0, start).join('\n'), own: lines.slice(start).join('\n') };
 }
 
 /** The first line that is not blank, and all after it. */
@@ -72,6 +83,7 @@ function wordsOf(line: string): string[] {
     .toLowerCase()
     .replace(/[\p{Cf}\uFE0F]/gu, '')
     .replaceAll('’', "'")
+    .replace(/\bthank you\b/g, ' ')
     .split(separators)
     .filter((word) => !courtesies.includes(word));
 }
@@ -80,7 +92,9 @@ function commandIn(line: string, rest: string, handles: readonly string[]): Comm
   if (line.length > longestLine) return undefined;
   const unquoted = line.toLowerCase().replace(quoteMarks, ' ');
   const [numbered, plan] = /\bplan +#?(\d{1,6})\b/.exec(unquoted) ?? [];
-  const all = wordsOf(numbered ? unquoted.replace(numbered, ' ') : unquoted)
+  // "No, stop" refuses the work, and not the command.
+  const said = unquoted.replace(/\bno[,.!]+(?=.*\bstop\b)/, ' ');
+  const all = wordsOf(numbered ? said.replace(numbered, ' ') : said)
     .filter((word) => !isMention(word, handles))
     .map((word) => word.replace(/^[/\\_-]+|_+$/g, ''));
   const tickets = all.filter((word) => /^t-\d+$/.test(word));
@@ -92,7 +106,8 @@ function commandIn(line: string, rest: string, handles: readonly string[]): Comm
   const changesNothing = name === 'status' || name === 'help';
   const isQuoted = !changesNothing && unquoted !== line.toLowerCase();
   const isQuestioned = name === 'approve' && /[?？]/.test(line);
-  const doubt = meant.doubt ?? (isQuoted ? 'quoted' : isQuestioned ? 'questioned' : undefined);
+  const ofWords = name === 'approve' && signsOfRefusal.test(line) ? 'negated' : meant.doubt;
+  const doubt = ofWords ?? (isQuoted ? 'quoted' : isQuestioned ? 'questioned' : undefined);
   // Further lines say what help is wanted, what is to change instead, or that a word such as "helm" is no slip.
   const isMessage = name === 'help' || doubt === 'negated' || (doubt === 'misspelt' && name !== 'approve');
   if (note !== '' && isMessage) return undefined;

@@ -21,25 +21,31 @@ export async function approveInThread(
 ): Promise<string> {
   const { approval } = ticket;
   if (!approval) return words.nothingToApprove(ticket);
-  const refusal = approvalRefusal(ticket, named) ?? (await whyUnseen(tx.db, ticket, approval, message));
+  const refusal =
+    approvalRefusal(ticket, named) ?? (await whyUnseen(tx.db, ticket, approval, message, named));
   if (refusal !== undefined) return refusal;
   const plan = pendingPlan(ticket)?.number;
   const event = { kind: 'approved', by: message.sender.login, ...(plan && { plan, note, to }) } as const;
   return (await apply(tx, ticket.id, message.id, event)).refusal ?? words.approved(ticket, approval);
 }
 
-/** A person can approve only what they could see, which is the ticket's newest notice once that is posted on their source. */
+/** A person can approve only what they could see, which is the ticket's newest notice once that is posted where they look. */
 async function whyUnseen(
   db: Db,
   ticket: Ticket,
   approval: Approval,
   message: Message,
+  named: number | undefined,
 ): Promise<string | undefined> {
   const source = sourceOf(message.thread);
   const notices = (await newestReceipts(db, 'ticket', ticket.id)).flatMap(({ body, thread, at }) =>
     body.content.kind === 'approval' ? [{ ...body, text: body.content.text, thread, at }] : [],
   );
-  const notice = notices.findLast(({ thread }) => sourceOf(thread) === source);
+  // Their own thread may show an older plan as the newest, so one that is posted elsewhere must be named.
+  const isOfThread = approval.subject === 'plan' && named === undefined;
+  const notice = notices.findLast(({ thread }) =>
+    isOfThread ? thread === message.thread : sourceOf(thread) === source,
+  );
   if (!notice || notice.text !== notices.at(-1)?.text || notice.state === 'dropped')
     return words.approvedUnseen(ticket, approval);
   const { state, url, sentAt = notice.at } = notice;

@@ -4,6 +4,7 @@ import { isStewards, openPull } from '../../domain/pulls.ts';
 import { turnRefusal } from '../../domain/rules/refusals.ts';
 import type { Address } from '../../domain/thread.ts';
 import type { Report, Ticket } from '../../domain/ticket.ts';
+import { visibleText } from '../../intake/cleaning.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import type { Db } from '../../ledger/database.ts';
 import { repliesSinceLastTurn } from '../../ledger/events.ts';
@@ -150,6 +151,13 @@ function reportOf(
   const { state, summary, question, title, body, resolves } = input;
   if (question !== undefined && ['ready', 'plan', 'progress', 'dropped'].includes(state)) {
     return `A ${state} report cannot ask a question. Report waiting with it, or leave it out.`;
+  }
+  if (state === 'plan') {
+    // What a forge would not show cannot be approved, so it is no part of the plan.
+    const plan = visibleText(summary).trim();
+    return plan
+      ? { state, summary: plan }
+      : 'A reader would see nothing of this plan. Write it as plain text.';
   }
   if (state !== 'ready') return { state, summary, question };
   return commit

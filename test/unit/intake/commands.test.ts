@@ -98,6 +98,29 @@ describe('a command with a slip', () => {
     });
   });
 
+  it('takes a sign of refusal for a no, and no remark about Steward for an approval', () => {
+    for (const text of ['approve 👎🏽', '❌ approve', 'approve 🚫', '⛔️ approved'])
+      assert.deepEqual(meaning(`@steward-bot ${text}`), ['approve', 'negated'], text);
+    assert.equal(parse('@steward-bot you approved this!'), undefined);
+    for (const text of ['approve, thank you', 'approve :+1:'])
+      assert.deepEqual(meaning(`@steward-bot ${text}`), ['approve', undefined], text);
+  });
+
+  it('stops at "no, stop"', () => {
+    for (const text of ['@steward-bot no, stop', 'No! @steward-bot stop ⛔'])
+      assert.deepEqual(meaning(text), ['stop', undefined], text);
+    for (const text of ["@steward-bot no, don't stop", '@steward-bot no stop'])
+      assert.deepEqual(meaning(text), ['stop', 'negated'], text);
+  });
+
+  it('approves only the plan that a reply quotes', () => {
+    const quote =
+      '> T-1 waits for an approval of plan 2, and pushes nothing. It replaces plan 1.\n>\n> Do it.';
+    assert.equal(parse(`${quote}\n\n@steward-bot approve`).plan, 2);
+    assert.equal(parse(`${quote}\n\n@steward-bot approve plan 3`).plan, 3);
+    assert.deepEqual(parse(`${quote}\n\n@steward-bot stop`), { name: 'stop', note: '' });
+  });
+
   it('doubts an approval that does not mention Steward, and finds none in other words', () => {
     const doubt = (text) => parseUnaddressedApproval(text, ['steward-bot'])?.doubt;
     for (const text of ['/approve', 'Approved!', '> @steward-bot approve', '`@steward-bot approve`'])
