@@ -15,6 +15,8 @@ export interface ForgeTools {
   labels(): Promise<string[]>;
   /** Those that a thread has, and those that Steward has given it since then, even if they were taken off. */
   labelsGiven(thread: ThreadId, since: string): Promise<string[]>;
+  /** The thread's labels that the forge would take off if these were added. */
+  labelsDisplaced?(thread: ThreadId, labels: readonly string[]): Promise<string[]>;
   /** This repository's threads, and no other's. At most `mostHits`. */
   search(query: ThreadQuery): Promise<SearchHit[]>;
   /** A pull request's diff, up to `longestDiff`. */

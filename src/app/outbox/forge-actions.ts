@@ -65,6 +65,12 @@ async function owedFor(
       const chosen = chooseLabels(missing, await labelsToSet(repo));
       if ('refusal' in chosen)
         return { kind: 'gone', reason: 'A label has since been deleted, or taken out of policy.labels.' };
+      const displaced = (await forge.labelsDisplaced?.(thread, chosen.labels)) ?? [];
+      if (displaced.length > 0)
+        return {
+          kind: 'gone',
+          reason: `That would take off ${displaced.join(', ')}, which only a person may.`,
+        };
       return (permit) => forge.addLabels?.(thread, chosen.labels, permit);
     }
     case 'rerun': {

@@ -75,8 +75,9 @@ export function followResolutions(draft: TicketDraft, event: TicketEvent): void 
   const { resolutions = [] } = ticket;
   if (resolutions.length === 0) return;
   if (event.kind === 'heard' && event.trigger.kind === 'message') {
-    const { anchor } = event.trigger;
-    ticket.resolutions = resolutions.filter(({ to }) => to.anchor !== anchor);
+    const { anchor, review } = event.trigger;
+    const writtenIn = [anchor, ...(review?.comments ?? []).map((comment) => comment.anchor)];
+    ticket.resolutions = resolutions.filter(({ to }) => !writtenIn.includes(to.anchor));
   } else if (event.kind === 'reported' && ['blocked', 'failed', 'dropped'].includes(event.report.state)) {
     ticket.resolutions = [];
   } else if (endsDelivery(event) && !ticket.delivery) {

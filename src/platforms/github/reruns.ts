@@ -13,6 +13,8 @@ import {
 } from './standing-checks.ts';
 
 const fresh = { fresh: true };
+/** A run that a person, a schedule or a release started may deploy. `dynamic` is GitHub's own scanning. */
+const checkingEvents = /^(?:push|pull_request|pull_request_target|merge_group|dynamic)$/;
 
 export function githubRerunner(client: Client): Rerunner {
   /** A job can fail long before its run ends. A run that could not start has no job to rerun. */
@@ -34,7 +36,7 @@ export function githubRerunner(client: Client): Rerunner {
       for (const run of newestWorkflows(
         understood(z.array(workflowRunSchema), items, 'list of workflow runs'),
       ))
-        if (await hasFailedJob(run))
+        if (checkingEvents.test(run.event) && (await hasFailedJob(run)))
           failed.push({ id: run.id, attempt: run.run_attempt, name: run.name || run.path });
       return failed;
     },

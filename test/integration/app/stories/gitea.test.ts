@@ -125,6 +125,21 @@ describe("a maintainer's work on a real Gitea", function () {
     assert.ok(answer.body.endsWith(`Addressed in ${pushed}.`), answer.body);
   });
 
+  it("sets no exclusive label that would take a person's off", async () => {
+    for (const name of ['priority/high', 'priority/low'])
+      await owner().rest('POST', 'labels', { name, color: '#336699', exclusive: true });
+    await stage.changePolicy({ labels: ['priority/low'] });
+    const issue = await owner().openIssue('It loses data.');
+    await owner().rest('POST', `issues/${issue.number}/labels`, { labels: ['priority/high'] });
+    stage.onEval((turn) => decide(turn, { decision: 'triage', triage: { labels: ['priority/low'] } }));
+    await owner().comment(issue, '@steward-bot label this');
+    await stage.expectReply(issue, 'Labelling this');
+    const labels = async () =>
+      (await stage.gitea.get(`issues/${issue.number}`)).labels.map(({ name }) => name);
+    assert.deepEqual(await labels(), ['priority/high']);
+    await stage.expectReply(issue, /could not set `priority\/low`[^]*take off priority\/high/);
+  });
+
   it('triages a new issue', async () => {
     await stage.changePolicy({
       mode: 'auto',

@@ -160,6 +160,7 @@ describe("the worker's tools on the forge", () => {
     const { pull } = await stage.inReview();
     await github.ci(pull.head(), 'jenkins', 'failure', { as: 'status' });
     const turn = await stage.nextTurn();
+    await github.ci(pull.head(), 'deploy', 'failure', { event: 'workflow_dispatch' });
     assert.match(await refusal(turn, 'rerun'), /another service's/);
     await github.ci(pull.head(), 'test', 'failure');
     github.faults.readOnlyToken({ path: /rerun-failed-jobs$/ });
