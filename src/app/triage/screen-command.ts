@@ -35,7 +35,7 @@ export async function screenCommand(
 ): Promise<Dispatched | undefined> {
   const carried = carriedBy(row.thread, await subscribersOf(tx, row.thread));
   const open = carried.filter(({ outcome }) => !outcome);
-  if (isForWorker(command, open)) return undefined;
+  if (isForWorker(command, open) || isAboutPull(message, command, open)) return undefined;
 
   const isAllowed = standing === 'allowed';
   const heard = await toTriggerEvent(tx, row, standing, 'subscription');
@@ -84,4 +84,11 @@ function isForWorker({ doubt }: Command, open: readonly Ticket[]): boolean {
   if (doubt === 'negated') return open.length > 0 && !awaitsApproval;
   // One word may be just what the worker asked for.
   return doubt === 'misspelt' && open.some(({ question }) => question !== null);
+}
+
+/** A review's "approved" is of its pull request, unless a ticket waits for that word and the review asks for nothing. */
+function isAboutPull({ review }: Message, { name }: Command, open: readonly Ticket[]): boolean {
+  if (!review || name !== 'approve' || open.length === 0) return false;
+  const asksForMore = review.comments.length > 0 || review.verdict === 'changesRequested';
+  return asksForMore || !open.some(({ approval }) => approval);
 }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { approveTicket, reply } from '../../../../src/app/commands/index.ts';
-import { accept, acceptance, deliver, report, use } from '../../../support/parts.ts';
+import { accept, acceptance, decide, deliver, report, use } from '../../../support/parts.ts';
 import { planReviseAndApprove, proposal } from './planning.ts';
 import { inProcess } from './stage.ts';
 
@@ -11,8 +11,9 @@ describe('a plan before code', () => {
     const stage = await open();
     const owner = stage.github.as('owner');
     const { issue, id, pull } = await planReviseAndApprove(stage);
-    await owner.comment(pull, 'A comma is missing.');
-    await deliver(await stage.nextTurn(), undefined, { summary: 'Added the comma.' });
+    // A review that approves its pull request is no command.
+    await owner.review(pull, { verdict: 'APPROVE', text: 'Approved, thanks @steward-bot!' });
+    await deliver(await stage.nextTurn(), { 'comma.md': 'One, two.\n' }, { summary: 'Added the comma.' });
     await stage.expectReply(pull, 'Pushed');
 
     stage.onEval((turn) => use(turn, 'decide', { ...acceptance, decision: 'extend', ticket: id }));
@@ -25,6 +26,13 @@ describe('a plan before code', () => {
     await stage.expectReply(pull, 'Its plan is still to come');
     await report(await stage.nextTurn(), ...proposal('Tabs, in the API guide too.'));
     await stage.expectReply(pull, 'plan 3');
+    stage.onEval((turn) => decide(turn, { decision: 'ignore' }));
+    const comments = [{ path: 'comma.md', line: 1, text: 'But leave this line.' }];
+    await owner.review(pull, { verdict: 'COMMENT', text: '@steward-bot approve', comments });
+    const conditional = await stage.nextTurn();
+    assert.match(conditional.prompt, /But leave this line/);
+    await report(conditional, ...proposal('Tabs, in the API guide too.'));
+    await stage.expectReply(pull, 'stands as it is');
     // The issue shows plan 2 as the newest.
     await owner.comment(issue, '@steward-bot approve');
     await stage.expectReply(issue, 'plan 3 cannot be seen from here');
