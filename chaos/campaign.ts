@@ -19,6 +19,7 @@ import { Labels } from './labels.ts';
 import type { Plan } from './plans.ts';
 import { note, type Report, seconds } from './report.ts';
 import { backUp, loseStateAndRestore } from './restore.ts';
+import { findingsOnEdits, isEdit, setEditFaults } from './status-edits.ts';
 import { openIssue, Story } from './story.ts';
 import { ticketOf, Worker } from './worker.ts';
 
@@ -58,7 +59,10 @@ export class Campaign {
 
   async run(): Promise<Report> {
     await this.#labels.create();
-    const faults = setFaults(this.#forge, this.#dice('faults'));
+    const faults = {
+      ...setFaults(this.#forge, this.#dice('faults')),
+      ...setEditFaults(this.#forge, this.#dice('edits')),
+    };
     this.#listen();
     await this.#play().catch((error: Error) => this.#broken(error.message));
     await this.#check();
@@ -76,6 +80,7 @@ export class Campaign {
       "Workers' answers": this.#worker.answers.filter(({ promised }) => promised).length,
       Labellings: this.#labels.written,
       'Plans approved': sum(this.#stories.map(({ approvedPlans }) => approvedPlans.size)),
+      'Edits of status comments': this.#forge.requests.filter(isEdit).length,
       Kills: done.length,
       ...Object.fromEntries([
         ...['service', 'agent', 'Temporal'].map((who) => [`  ${who}`, kills(({ victim }) => victim === who)]),
@@ -121,6 +126,7 @@ export class Campaign {
       return this.#worker.play(turn, () => killer.reach('turn', turn));
     });
     faults.before({ method: 'POST', path: /\/(pulls|git-receive-pack)$/ }, () => killer.reach('delivery'));
+    faults.afterStore({ when: isEdit }, () => killer.reach('stored'));
     faults.afterStore({ when: isWrite }, () => {
       this.#branches.notePushes();
       return killer.reach('stored');
@@ -232,6 +238,7 @@ export class Campaign {
     this.#findings.push(
       ...stories.flatMap((story) => findingsOn(story, this.#branches.pushes)),
       ...findingsOnMixing(stories),
+      ...(await findingsOnEdits(steward, stories)),
       ...this.#branches.findings(),
       ...this.#labels.findings(stories),
       ...findingsOnAnswers(this.#forge, this.#worker.answers),

@@ -21,6 +21,7 @@ export class Worker {
   readonly #running = new Set<ScriptedTurn>();
   readonly #hasIgnoredPlanRule = new Set<string>();
   readonly #dice: Dice;
+  #notes = 0;
 
   constructor(dice: Dice) {
     this.#dice = dice;
@@ -34,6 +35,7 @@ export class Worker {
     this.#running.add(turn);
     try {
       const [thinking, killedFirst] = [this.#dice.below(800), this.#dice.percent(50)];
+      await turn.call('report', { state: 'progress', summary: `Note ${++this.#notes}.` });
       if (killedFirst) await midTurn();
       await sleep(thinking);
       await this.#write(turn, turn.prompt);
