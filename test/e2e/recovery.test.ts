@@ -27,7 +27,9 @@ describe('work that is interrupted', () => {
   const openGate = () => rmSync(path.join(gates, 'closed'));
   const directoryOf = (id: string) => path.join(stage.steward.stateDir, 'tickets', id);
   const processesFor = (id: string) =>
-    processesOf(stage.steward).filter(({ cwd, command }) => `${cwd} ${command}`.includes(`${directoryOf(id)}/`));
+    processesOf(stage.steward).filter(({ cwd, command }) =>
+      `${cwd} ${command}`.includes(`${directoryOf(id)}/`),
+    );
 
   /** A ticket in a `prepare` that lasts until the gate opens. */
   async function preparing() {

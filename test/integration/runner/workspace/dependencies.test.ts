@@ -79,7 +79,11 @@ describe("a repository's dependencies", () => {
     const { printed, under } = await openProject();
     for (const [index, effect] of ['true', 'mkdir made; git tag built'].entries()) {
       under({ workspace: { prepare: `${effect}; echo ran`, timeout: 60_000 } });
-      assert.deepEqual([await printed(`A-${index}`), await printed(`B-${index}`)], ['ran\n', 'ran\n'], effect);
+      assert.deepEqual(
+        [await printed(`A-${index}`), await printed(`B-${index}`)],
+        ['ran\n', 'ran\n'],
+        effect,
+      );
     }
   });
 
