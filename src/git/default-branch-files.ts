@@ -1,3 +1,4 @@
+import { FaultyRepositoryFile, repositoryFileName } from '../domain/repository-file.ts';
 import type { MirrorParts } from './mirror-parts.ts';
 import { readPullTemplate } from './pull-template.ts';
 import { readRepositoryFile, type StoredRepositoryFile } from './repository-file.ts';
@@ -24,7 +25,11 @@ export class DefaultBranchFiles {
   async repositoryFile(): Promise<StoredRepositoryFile | undefined> {
     const { git, origin } = this.#parts;
     const commit = await origin.defaultTip();
-    if (commit === undefined) return undefined;
+    // Taken for absent, its check and limits would lapse.
+    if (commit === undefined)
+      throw new FaultyRepositoryFile(
+        `${repositoryFileName} cannot be looked for, since the default branch was not found. Set one in the repository's settings.`,
+      );
     if (this.#file?.commit === commit) return this.#file.stored;
     const stored = await readRepositoryFile(git, commit);
     this.#file = { commit, stored };

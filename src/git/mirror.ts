@@ -126,7 +126,7 @@ export class Mirror {
     return this.#seen.last(spec);
   }
 
-  /** The default branch's `.steward.yaml`, as of the last fetch. */
+  /** The default branch's `.steward.yaml`, as of the last fetch. Throws `FaultyRepositoryFile` if that branch is unknown. */
   repositoryFile(): Promise<StoredRepositoryFile | undefined> {
     return this.#files.repositoryFile();
   }

@@ -157,12 +157,26 @@ export class Origin {
     this.#isListed = false;
     const refspecs = [`+refs/heads/*:${BRANCHES}/*`, `+refs/tags/*:${TAGS}/*`];
     const moved = await this.#fetch(remote, ['--prune', remote.url, ...refspecs]);
-    if (moved || !wasListed) ({ branches: this.#branches, tags: this.#tags } = await this.#list());
-    if (this.#defaultBranch !== remote.defaultBranch || !wasListed)
-      await writeFile(join(this.#git.dir, DEFAULT_BRANCH), remote.defaultBranch);
-    this.#defaultBranch = remote.defaultBranch;
+    const { branches, tags } =
+      moved || !wasListed ? await this.#list() : { branches: this.branches, tags: this.#tags };
+    const isRenamed = branches.size > 0 && !branches.has(remote.defaultBranch);
+    const name = (isRenamed ? await this.#headOf(remote) : undefined) ?? remote.defaultBranch;
+    if (this.#defaultBranch !== name || !wasListed)
+      await writeFile(join(this.#git.dir, DEFAULT_BRANCH), name);
+    // Together, so that no reader looks for the old name among the new branches.
+    this.#branches = branches;
+    this.#tags = tags;
+    this.#defaultBranch = name;
     this.#isListed = true;
     return remote;
+  }
+
+  /** During a rate limit the forge's name for the default branch is an old one, while git still answers. */
+  async #headOf(remote: Remote): Promise<string | undefined> {
+    const args = ['ls-remote', '--symref', remote.url, 'HEAD'];
+    const result = await this.#call(remote, args);
+    if (result.code !== 0) throw this.#git.failure(args, result);
+    return /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(result.stdout)?.[1];
   }
 
   async #list(): Promise<Record<keyof RemoteNames, Map<string, string>>> {

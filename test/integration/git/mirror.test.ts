@@ -86,6 +86,19 @@ describe('the mirror', () => {
     assert.equal(t.remote.git('rev-parse', line.branch), theirs);
   });
 
+  it('finds .steward.yaml on a default branch that the forge still calls by its old name, and never guesses', async () => {
+    const commit = t.person.commit({ '.steward.yaml': 'limits: { maxLines: 5 }\n' });
+    t.person.push('main');
+    t.remote.git('branch', '-m', 'main', 'trunk');
+    await t.mirror.remoteNames();
+    assert.equal((await t.mirror.repositoryFile())?.commit, commit);
+    assert.equal((await t.open().repositoryFile())?.commit, commit);
+
+    t.remote.git('symbolic-ref', 'HEAD', 'refs/heads/gone');
+    await t.mirror.remoteNames();
+    await assert.rejects(t.mirror.repositoryFile(), /default branch was not found/);
+  });
+
   it('never pushes to the default branch', async () => {
     worker.commit({ 'a.md': 'a\n' });
     t.person.push('release');
