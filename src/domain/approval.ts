@@ -26,6 +26,8 @@ export interface SizeApproval {
   /** It has passed the check and every other limit. */
   readonly delivery: Delivery;
   readonly excesses: readonly string[];
+  /** What it was measured against. */
+  readonly base: string;
   /** Where the person wrote who set the work off. */
   readonly asker: Address | null;
   /** The work goes on as soon as the worker has nothing left to read. */

@@ -79,6 +79,8 @@ export interface Ticket {
   readonly owedText?: Pick<Offer, 'title' | 'body'> | null;
   /** The one commit whose size a person has approved. */
   readonly sizeWaivedFor?: string;
+  /** The base that it was measured against. Against another, the same commit is another change. */
+  readonly sizeWaivedOn?: string;
   /** Nothing is pushed until a person approves a plan. */
   readonly needsPlan?: boolean;
   readonly plansPosted?: number;

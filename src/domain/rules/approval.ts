@@ -8,8 +8,8 @@ import type { Ticket } from '../ticket.ts';
 import { handOver, say, type TicketDraft } from './draft.ts';
 import { approvePlan } from './planning.ts';
 
-export function isSizeWaived({ sizeWaivedFor }: Ticket, delivery: Delivery): boolean {
-  return sizeWaivedFor === handedInCommit(delivery);
+export function isSizeWaived({ sizeWaivedFor, sizeWaivedOn, line }: Ticket, delivery: Delivery): boolean {
+  return sizeWaivedFor === handedInCommit(delivery) && sizeWaivedOn === line.base;
 }
 
 /** No worker can make a large change small, so it goes to a person and not back for a correction. */
@@ -25,15 +25,18 @@ export function awaitApprovalOfSize(
     return;
   }
   const asked = pendingSize(ticket)?.delivery;
+  const { base } = ticket.line;
+  const isAskedAlready = pendingSize(ticket)?.base === base;
   const approval: SizeApproval = {
     subject: 'size',
     delivery: asked ? repeated(asked, delivery) : delivery,
     excesses,
+    base,
     asker: ticket.asker ?? pendingSize(ticket)?.asker ?? null,
     isGiven: false,
   };
   ticket.approval = approval;
-  if (!asked) say(draft, 'approval', words.approvalNeeded(ticket, approval));
+  if (!isAskedAlready) say(draft, 'approval', words.approvalNeeded(ticket, approval));
   else if (ticket.owesAnswer) say(draft, 'answer', delivery.summary);
   ticket.owesAnswer = false;
   ticket.unanswered = [];
@@ -70,6 +73,7 @@ export function approve(draft: TicketDraft, event: Approved): void {
   if (approval.subject === 'plan') return approvePlan(draft, approval, event);
   ticket.approval = { ...approval, isGiven: true };
   ticket.sizeWaivedFor = handedInCommit(approval.delivery);
+  ticket.sizeWaivedOn = approval.base;
 }
 
 /** For a ticket that has no other work. */

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { planOf } from '../../../src/domain/plan.ts';
+import { isSizeWaived } from '../../../src/domain/rules/approval.ts';
 import { greenCi, mention, message, personsPull, pullRequest, review } from './samples.ts';
 import { inReview, passed, question, ready, Story } from './story.ts';
 
@@ -17,6 +18,28 @@ describe('delivery', () => {
       result.text,
       /^Opened \S+pull\/2 with commit c1 \(T-1\)\. The check `npm test` passed on it\.\n\nDone\.$/,
     );
+  });
+
+  it('asks about a size again once the base is another, whether that changed before or after the approval', () => {
+    const retarget = { kind: 'baseChanged', base: 'release' } as const;
+    const approve = { kind: 'approved', by: 'owner' } as const;
+    const findTooLarge = (story: Story) =>
+      story
+        .take({ kind: 'claimed', write: 'publish' })
+        .take({ kind: 'published', landing: { kind: 'oversized', excesses: ['Too large.'] } });
+    for (const events of [
+      [retarget, approve],
+      [approve, retarget],
+    ]) {
+      const story = findTooLarge(new Story().turn(ready()).take(toCheck).take(checked()));
+      const { delivery } = story.ticket.approval;
+      for (const event of events) story.take(event);
+      assert.equal(isSizeWaived(story.ticket, delivery), false);
+      if (story.ticket.slot === 'wanted') story.take({ kind: 'slotGranted' });
+      findTooLarge(story);
+      assert.equal(story.plan.stage, 'approval');
+      assert.equal(isSizeWaived(story.take(approve).ticket, delivery), true);
+    }
   });
 
   it('gives the first result on the origin thread, and later ones on the pull request', () => {
