@@ -61,3 +61,7 @@ export const approvedTooEarly = ({ id }: Ticket, approval: Approval): string =>
 export const approvedUnseen = ({ id }: Ticket, approval: Approval): string =>
   `${id} is not approved, since my question about ${subjectOf(approval)} cannot be seen from here. ` +
   'Approve where I asked it, or have my operator run `steward approve`.';
+
+export const approvedAltered = ({ id }: Ticket, approval: Approval): string =>
+  `${id} is not approved, since my comment with ${subjectOf(approval)} was edited or deleted. ` +
+  'I am posting the plan again. Approve that if you agree, or tell me what to change.';

@@ -48,6 +48,8 @@ export interface Source {
   send(reply: Outgoing, permit: Permit): Promise<string>;
   /** The URL of the reply with this key, or nothing after a complete read that missed it. */
   find(reply: Outgoing): Promise<string | undefined>;
+  /** Whether the reply at this URL is still there, and says what was sent. Only where others can edit it. */
+  isIntact?(url: string, reply: Outgoing): Promise<boolean>;
   /** Gives the reply at this URL new text. False if it is gone. Safe to repeat. */
   edit?(url: string, reply: Outgoing): Promise<boolean>;
   /** Shows a ticket's status in a reply, with a spare write. It throws a `NoSpareWrite` while there is none. */

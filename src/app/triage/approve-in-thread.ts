@@ -1,5 +1,6 @@
 import * as words from '../../domain/approval-words.ts';
 import { type Approval, pendingPlan } from '../../domain/approval.ts';
+import type { Receipt, Reply } from '../../domain/receipt.ts';
 import { approvalRefusal } from '../../domain/rules/approval.ts';
 import { type Address, sourceOf } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
@@ -7,52 +8,66 @@ import type { Message } from '../../domain/trigger.ts';
 import type { Command } from '../../intake/commands.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import type { Db } from '../../ledger/database.ts';
-import { newestReceipts } from '../../ledger/receipts.ts';
+import { addReply, newestReceipts } from '../../ledger/receipts.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { conventionsOf } from '../../platforms/conventions.ts';
 
-/** Takes an allowed person's `approve`, and gives the answer to it. */
+/** The receipt of a question to `approve`. */
+export interface ApprovalNotice extends Receipt {
+  readonly content: Reply;
+  readonly at: number;
+}
+
+/** Takes an allowed person's `approve`, and gives the answer to it. `altered` are the keys of notices that others have changed. */
 export async function approveInThread(
   tx: Tx,
   ticket: Ticket,
   message: Message,
   { plan: named, note }: Command,
   to: Address,
+  altered: ReadonlySet<string>,
 ): Promise<string> {
   const { approval } = ticket;
   if (!approval) return words.nothingToApprove(ticket);
-  const refusal =
-    approvalRefusal(ticket, named) ?? (await whyUnseen(tx.db, ticket, approval, message, named));
+  const refusal = approvalRefusal(ticket, named);
   if (refusal !== undefined) return refusal;
+  const notice = await noticeAnswered(tx.db, ticket, approval, message, named);
+  if (!notice) return words.approvedUnseen(ticket, approval);
+  if (isBefore(message, notice)) return words.approvedTooEarly(ticket, approval);
+  if (altered.has(notice.key)) {
+    await addReply(tx, `${message.id}/plan`, notice.content, { ticket: ticket.id });
+    return words.approvedAltered(ticket, approval);
+  }
   const plan = pendingPlan(ticket)?.number;
   const event = { kind: 'approved', by: message.sender.login, ...(plan && { plan, note, to }) } as const;
   return (await apply(tx, ticket.id, message.id, event)).refusal ?? words.approved(ticket, approval);
 }
 
 /** A person can approve only what they could see, which is the ticket's newest notice once that is posted where they look. */
-async function whyUnseen(
+export async function noticeAnswered(
   db: Db,
   ticket: Ticket,
   approval: Approval,
   message: Message,
   named: number | undefined,
-): Promise<string | undefined> {
-  const source = sourceOf(message.thread);
-  const notices = (await newestReceipts(db, 'ticket', ticket.id)).flatMap(({ body, thread, at }) =>
-    body.content.kind === 'approval' ? [{ ...body, text: body.content.text, thread, at }] : [],
+): Promise<ApprovalNotice | undefined> {
+  const notices = (await newestReceipts(db, 'ticket', ticket.id)).flatMap(({ body, at }) =>
+    body.content.kind === 'approval' ? [{ ...body, content: body.content, at }] : [],
   );
   // Their own thread may show an older plan as the newest, so one that is posted elsewhere must be named.
   const isOfThread = approval.subject === 'plan' && named === undefined;
-  const notice = notices.findLast(({ thread }) =>
-    isOfThread ? thread === message.thread : sourceOf(thread) === source,
+  const notice = notices.findLast(({ content: { to } }) =>
+    isOfThread ? to.thread === message.thread : sourceOf(to.thread) === sourceOf(message.thread),
   );
-  if (!notice || notice.text !== notices.at(-1)?.text || notice.state === 'dropped')
-    return words.approvedUnseen(ticket, approval);
-  const { state, url, sentAt = notice.at } = notice;
-  const { references } = conventionsOf(source) ?? {};
+  const isNewest = notice?.content.text === notices.at(-1)?.content.text;
+  return isNewest && notice?.state !== 'dropped' ? notice : undefined;
+}
+
+function isBefore(message: Message, { state, url, at, sentAt = at }: ApprovalNotice): boolean {
+  const { references } = conventionsOf(sourceOf(message.thread)) ?? {};
   // Times are the last resort, since the source's clock is another and may count whole seconds.
-  const isEarly =
+  return (
     state === 'pending' ||
-    (references?.isEarlier?.(message.url, url ?? '') ?? Date.parse(message.at) + 1000 <= sentAt);
-  return isEarly ? words.approvedTooEarly(ticket, approval) : undefined;
+    (references?.isEarlier?.(message.url, url ?? '') ?? Date.parse(message.at) + 1000 <= sentAt)
+  );
 }

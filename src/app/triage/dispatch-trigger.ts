@@ -28,6 +28,8 @@ export interface DispatchRound {
   readonly handles: readonly string[];
   /** Absent while a chat's thread has no repository. */
   readonly forge?: ForgeAbilities;
+  /** The receipts of plans that this trigger may approve, and that no longer stand as they were posted. */
+  readonly alteredPlans: ReadonlySet<string>;
   standing(person: Person): Standing | undefined;
 }
 
@@ -47,7 +49,7 @@ export async function dispatchTrigger(
   const mayAsk = !isJudgedAgain(row) && candidateOf(trigger, standing, false) !== undefined;
   const answer = mayAsk ? await answerTo(tx.db, trigger) : undefined;
   if (asks && command && !command.doubt && answer?.is_foreign === 0)
-    await redoCommand(tx, row, trigger, command, answer.at);
+    await redoCommand(tx, row, trigger, command, answer.at, round.alteredPlans);
   let outcome: Dispatched | Person;
   if (answer) outcome = { disposition: 'filtered', reason: answeredAt(answer) };
   else if (row.recipient !== null && row.standing === null)

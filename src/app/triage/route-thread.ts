@@ -22,6 +22,7 @@ import {
 import { type Lookup, needsLookup, personKey, senderOf, type Standings } from '../access/standings.ts';
 import type { AppContext } from '../context.ts';
 import { waitAskedBy } from '../failures.ts';
+import { alteredPlans, plansToReread } from './altered-plans.ts';
 import { dispatchTrigger } from './dispatch-trigger.ts';
 
 const batchSize = 200;
@@ -43,7 +44,7 @@ export async function routeThread(
   return agendaOf(app.ledger.db, thread);
 }
 
-/** The same, where the policy alone says who every sender is. Otherwise it does nothing. */
+/** The same, where the policy alone says who every sender is and no plan must be read again. Otherwise it does nothing. */
 export async function routeKnownSenders(
   app: AppContext,
   standings: Standings,
@@ -51,6 +52,7 @@ export async function routeKnownSenders(
 ): Promise<ThreadAgenda | undefined> {
   const batch = await dueBatch(app.ledger.db, thread);
   if (batch?.people.some((person) => needsLookup(batch.version.policy, person))) return undefined;
+  for (const row of batch?.rows ?? []) if ((await plansToReread(app, row)).length > 0) return undefined;
   await routeBatch(app, standings, thread, batch);
   return agendaOf(app.ledger.db, thread);
 }
@@ -104,6 +106,9 @@ async function routeBatch(
     repository && !(await isUnserved(ledger.db, repository))
       ? app.repositories.of(repository).forge
       : undefined;
+  const reread = new Map<string, Set<string> | { failure: unknown }>();
+  for (const row of rows.filter((each) => known(lookups, senderOfRow(each)) === 'allowed'))
+    reread.set(row.id, await alteredPlans(app, row).catch((failure: unknown) => ({ failure })));
 
   await ledger.transact(async (tx) => {
     if ((await policyInForce(tx.db)).version !== version.version) return;
@@ -112,17 +117,24 @@ async function routeBatch(
     for (const { id } of rows) {
       const row = await readTrigger(tx.db, id);
       if (row.state === 'treated') continue;
+      const altered = reread.get(id) ?? new Set<string>();
+      if ('failure' in altered) {
+        await defer(app, tx, row, `${sourceOf(thread)} to show the plan as it stands`, altered.failure);
+        continue;
+      }
       const unknown = await dispatchTrigger(tx, row, {
         ...version,
         handles,
         forge,
+        alteredPlans: altered,
         standing: (who) => known(lookups, who),
       });
       if (!unknown) continue;
       const lookup = lookups.get(personKey(unknown));
       // Nobody asked about this person, since their ticket has only just ended. The next batch will.
       if (!lookup) return;
-      if ('failure' in lookup) await defer(app, tx, row, unknown, lookup.failure);
+      const awaited = `${unknown.source} to say whether ${unknown.login} is allowed`;
+      if ('failure' in lookup) await defer(app, tx, row, awaited, lookup.failure);
     }
     // The thread's own workflow is the caller, and gets its agenda next. A signal would only make it ask again.
     const own = tx.signals.findIndex(({ workflow, id }) => workflow === 'thread' && id === thread);
@@ -166,10 +178,10 @@ function defer(
   { redact }: AppContext,
   tx: Tx,
   row: TriggerRow,
-  person: Person,
+  awaited: string,
   failure: unknown,
 ): Promise<void> {
   const backOff = Math.min(30_000, Math.max(1000, (tx.now - row.at) / 4));
-  const reason = `Waiting for ${person.source} to say whether ${person.login} is allowed: ${messageOf(failure)}`;
+  const reason = `Waiting for ${awaited}: ${messageOf(failure)}`;
   return deferTrigger(tx, row.id, Math.ceil(tx.now + (waitAskedBy(failure) ?? backOff)), redact(reason));
 }

@@ -44,6 +44,7 @@ export async function runCommand(
   row: TriggerRow,
   message: Message,
   command: Command & { readonly name: Exclude<Command['name'], 'help'> },
+  alteredPlans: ReadonlySet<string>,
 ): Promise<string> {
   const { name, ticket: named, note } = command;
   const to = addressOf(message);
@@ -76,7 +77,9 @@ export async function runCommand(
 
   switch (name) {
     case 'approve':
-      return ticket ? answer(await approveInThread(tx, ticket, message, command, to)) : answerWithoutTicket();
+      return ticket
+        ? answer(await approveInThread(tx, ticket, message, command, to, alteredPlans))
+        : answerWithoutTicket();
     case 'retry': {
       if (!ticket) return answerWithoutTicket();
       const { refusal } = await apply(tx, ticket.id, row.id, { kind: 'retry', by, text: note });
@@ -101,6 +104,7 @@ export async function redoCommand(
   message: Message,
   command: Command,
   answeredAt: number,
+  alteredPlans: ReadonlySet<string>,
 ): Promise<void> {
   if (command.name !== 'retry' && command.name !== 'approve') return;
   const [ticket, ...others] = meantBy(command, carriedBy(row.thread, await subscribersOf(tx, row.thread)));
@@ -108,7 +112,8 @@ export async function redoCommand(
   // Whatever the worker has said since, a plan that was approved must not be asked about again.
   const isOfPlan = command.name === 'approve' && pendingPlan(ticket);
   if (!isOfPlan && (await hasRestedSince(tx.db, ticket.id, answeredAt))) return;
-  if (command.name === 'approve') await approveInThread(tx, ticket, message, command, addressOf(message));
+  if (command.name === 'approve')
+    await approveInThread(tx, ticket, message, command, addressOf(message), alteredPlans);
   else await apply(tx, ticket.id, row.id, { kind: 'retry', by: message.sender.login, text: command.note });
 }
 

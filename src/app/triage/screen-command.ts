@@ -31,7 +31,7 @@ export async function screenCommand(
   message: Message,
   command: Command,
   standing: Standing,
-  { policy, handles: [handle], forge = {} }: DispatchRound,
+  { policy, handles: [handle], forge = {}, alteredPlans }: DispatchRound,
 ): Promise<Dispatched | undefined> {
   const carried = carriedBy(row.thread, await subscribersOf(tx, row.thread));
   const open = carried.filter(({ outcome }) => !outcome);
@@ -75,7 +75,10 @@ export async function screenCommand(
         ),
       }),
     );
-  return { disposition: 'command', reason: await runCommand(tx, row, message, { ...command, name }) };
+  return {
+    disposition: 'command',
+    reason: await runCommand(tx, row, message, { ...command, name }, alteredPlans),
+  };
 }
 
 function isForWorker({ doubt }: Command, open: readonly Ticket[]): boolean {

@@ -2,11 +2,13 @@ import type { ForgeAccount } from '../forge-account.ts';
 import { forgeAccount } from '../shared/account/index.ts';
 import type { AccountOptions } from '../shared/connection.ts';
 import { type ConnectedForge, forgeSource } from '../shared/forge-source.ts';
+import { isIntact } from '../shared/intact-reply.ts';
 import { GiteaMemberships } from './access.ts';
 import { GiteaApi, type GiteaApiOptions } from './api.ts';
 import { openAttachment } from './attachments.ts';
 import { giteaCheckHint } from './checks.ts';
 import { asSetupError, connect, type GiteaConnection, signIn } from './connection.ts';
+import { giteaText } from './conventions.ts';
 import { giteaFinder, repositoryIn } from './finder.ts';
 import { giteaForge } from './forge.ts';
 import { missingPermissions, setupWarnings } from './permissions.ts';
@@ -54,6 +56,7 @@ function connectedForge(connection: GiteaConnection): ConnectedForge {
     setupWarnings: () => setupWarnings(client),
     requestLabel: connection.options.label,
     openAttachment: (thread, address, signal) => openAttachment(client, thread, address, signal),
+    isIntact: (url, reply) => isIntact(connection, giteaText.safeBody, url, reply),
     react: (message) => react(client, message),
     send: (reply, permit) => send(connection, reply, permit),
     find: (reply) => find(connection, reply),

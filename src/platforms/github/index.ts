@@ -4,6 +4,7 @@ import { forgeAccount } from '../shared/account/index.ts';
 import { listRepositories } from '../shared/account/listing.ts';
 import { ForgeError } from '../shared/forge-error.ts';
 import { type ConnectedForge, forgeSource } from '../shared/forge-source.ts';
+import { isIntact } from '../shared/intact-reply.ts';
 import { isRateLimit } from '../source-error.ts';
 import { GitHubMemberships } from './access.ts';
 import { appIdentity } from './app-identity.ts';
@@ -17,6 +18,7 @@ import type { GitHubAccountOptions } from './options.ts';
 import { missingPermissions, setupWarnings } from './permissions.ts';
 import { edit, find, misplaced, react, removeCopies, send, showStatus } from './replies.ts';
 import { githubSurveyor } from './survey.ts';
+import { githubText } from './text.ts';
 
 export type { GitHubAccountOptions };
 
@@ -69,6 +71,7 @@ function connectedForge(connection: Connection): ConnectedForge {
     setupWarnings: () => setupWarnings(connection),
     requestLabel: connection.options.label,
     openAttachment: (thread, address, signal) => openAttachment(client, thread, address, signal),
+    isIntact: (url, reply) => isIntact(connection, githubText.safeBody, url, reply),
     react: (message) => react(client, message),
     send: (reply, permit) => send(client, reply, permit),
     find: (reply) => find(client, account, reply),

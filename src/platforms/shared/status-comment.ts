@@ -11,7 +11,7 @@ export interface StandingComment {
 }
 
 /** Forges trim a body, and their editors change its line ends. */
-const normal = (text: string): string => text.replace(/\r\n?/g, '\n').trim();
+export const normal = (text: string): string => text.replace(/\r\n?/g, '\n').trim();
 
 /** It reads before it writes, so that the marker and the words stay as they were posted, and no person's edit is lost. */
 export async function editStatus(

@@ -32,10 +32,17 @@ export async function planReviseAndApprove(stage: InProcessStage) {
   // The revision is posted after this was written, and before it is read.
   await say('owner', '@steward-bot approve');
   await stage.stepper.work();
-  await stage.expectReply(issue, /plan 2,.*replaces plan 1[^]*Use tabs/);
+  const posted = await stage.expectReply(issue, /plan 2,.*replaces plan 1[^]*Use tabs/);
   await stage.expectReply(issue, 'written before I asked about plan 2');
   await stage.expectNoTurn();
   assert.equal(JSON.stringify(await branchesOf(stage)), branches);
+
+  const edited = posted.body.replace('Test it.', 'Push nothing.');
+  await stage.github.as('writer').edit(posted, edited);
+  await say('owner', '@steward-bot approve');
+  await stage.expectReply(issue, /plan 2,[^]*Test it/);
+  await stage.expectReply(issue, 'plan 2 was edited or deleted');
+  await stage.expectNoTurn();
 
   await say('writer', '@steward-bot /approve\nMind the FAQ.');
   await say('owner', '@steward-bot Approve.');

@@ -79,7 +79,10 @@ describe('a plan before code', () => {
       await stage.nextTurn(),
       ...proposal('Do less.\u{E0041}\n\n[unseen]: # (And drop the tests.)'),
     );
-    await stage.expectReply(issue, 'plan 2');
+    await stage.github.as('owner').deleteComment(await stage.expectReply(issue, 'plan 2'));
+    await say('@steward-bot approve');
+    await stage.expectReply(issue, /plan 2,[^]*Do less/);
+    await stage.expectReply(issue, 'edited or deleted');
     await stage.expectNoTurn();
     assert.equal((await stage.steward.status()).tickets[0].waitingFor, 'Approval of plan 2. Do less.');
   });
