@@ -12,7 +12,7 @@ import type { RepositoryContext } from '../context.ts';
 import { lookAtOrigin } from '../recovery/own-posts.ts';
 import { redacted } from '../redact.ts';
 import { currentBase, finalHeads, onBranch } from './current-branch.ts';
-import { describePull, pushAndPropose } from './publish.ts';
+import { describePull, noteLanded, pushAndPropose } from './publish.ts';
 import { findRejection, rejectionFromError } from './verdict.ts';
 
 /** Holds the handed-in commit to the limits. Gives nothing when the ticket has moved on. */
@@ -74,11 +74,13 @@ async function setsBack({ mirror }: RepositoryContext, ticket: Ticket, landed: s
 async function whatLanded(
   repo: RepositoryContext,
   ticket: Ticket,
-  { commit, isTextOnly }: Delivery,
+  delivery: Delivery,
 ): Promise<DeliveryRejection | PublishResult> {
+  const { commit, isTextOnly } = delivery;
   if (isTextOnly) return { kind: 'calledOff', pushed: false };
   const { mirror, forge } = repo;
   const { landed } = await onBranch(repo, ticket, ticket.line.base, (spec) => mirror.inspect(spec, commit));
+  if (landed) await noteLanded(repo, ticket.line, delivery);
   const opened = landed && !openPull(ticket) ? await forge.findPull(ticket.line.branch) : undefined;
   return { kind: 'calledOff', pushed: landed, pull: opened?.pull };
 }

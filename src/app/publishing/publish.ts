@@ -79,13 +79,22 @@ async function publishOn(
     );
     if (instead) return instead;
   }
-  // The clone has the worker's own commit, which must never be delivered a second time.
-  if (delivery.original) await mirror.notePushed(line, [delivery.original]);
-  if (delivery.replaces) await mirror.noteReplaced(line, delivery.replaces, delivery.commit);
+  await noteLanded(repo, line, delivery);
   // It may have been merged between the last look and the push.
   const latest = pull ? await forge.pull(pull.thread) : await openPullRequest(repo, ticket, delivery, permit);
   const result = resultOn(latest, delivery, await keepPullTrue(repo, ticket, delivery, latest, permit));
   return result.kind === 'pushed' ? { ...result, fileCommit } : result;
+}
+
+/** Tells the mirror what it cannot see from the branch alone. Safe to repeat. */
+export async function noteLanded(
+  { mirror }: RepositoryContext,
+  line: BranchSpec,
+  { commit, original, replaces }: Delivery,
+): Promise<void> {
+  // The clone has the worker's own commit, which must never be delivered a second time.
+  if (original) await mirror.notePushed(line, [original]);
+  if (replaces) await mirror.noteReplaced(line, replaces, commit);
 }
 
 /** Gives what happened instead, if the commit was not pushed. */

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { stopTicket } from '../../../../src/app/commands/index.ts';
 import { commit, deliver, report, sh } from '../../../support/parts.ts';
 import { inProcess } from './stage.ts';
 
@@ -81,6 +82,31 @@ describe("Steward's own pull request", () => {
     await owner.edit(pull, pull.body.replace('Three.', 'Three, I say.'));
     await ask({ body: 'Four.' }, 'I left the description');
     assert.match(pull.body, /Three, I say/);
+  });
+
+  it('has lost no commit to a person when a stop crosses the push of a squash', async () => {
+    const stage = await open();
+    const { github } = stage;
+    const { issue, id, turn } = await stage.working();
+    await deliver(turn);
+    const pull = await stage.expectPullRequest();
+    await issue.expectReply(pull.url);
+    const replaced = pull.head();
+
+    await github.as('owner').comment(pull, 'Reword it.');
+    const rewriting = await stage.nextTurn();
+    await sh(rewriting, 'git commit -q --amend -m Reworded');
+    await report(rewriting, 'ready');
+    github.faults.storeThenDrop({ method: 'POST', path: '/git-receive-pack', times: 1 });
+    await assert.rejects(stage.settle());
+    assert.notEqual(github.head(pull.branch), replaced);
+    await stopTicket(stage.control, id);
+    await stage.restart();
+    await stage.expectReply(issue, 'Stopped');
+
+    const { removed, bundle } = await stage.control.mirror.commits({ base: 'main', branch: pull.branch }, []);
+    bundle?.destroy();
+    assert.deepEqual(removed, []);
   });
 
   it("is rewritten on a person's word, and only while every commit is its own", async () => {
