@@ -1,8 +1,11 @@
 import { existsSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { findOnPath } from '../../runner/sandbox/own-programs.ts';
 
 const MOST_NAMED = 5;
+
+/** Never its present directory, which may be a home or hold a tool's credentials. */
+export const howToShowProgram =
+  'Install it for the whole system, or copy it to a directory of its own and add that to PATH and agent.mounts.';
 
 /** As dash, bash, env, make and Node put it. */
 const MISSING_PROGRAM = [
@@ -29,7 +32,7 @@ export async function diagnose(
   const programs = named(...MISSING_PROGRAM).map((name) => {
     const found = findOnPath(name, process.env.PATH);
     return found
-      ? `The program \`${name}\` is ${found}, which the sandbox does not show. Add ${dirname(found)} to agent.mounts.`
+      ? `The program \`${name}\` is ${found}, which the sandbox does not show. ${howToShowProgram}`
       : `The program \`${name}\` is not on this shell's PATH. Install it, or start Steward from a shell that has it.`;
   });
   const mentioned = output

@@ -14,6 +14,7 @@ import { findProgram, findOwnPrograms } from '../../runner/sandbox/own-programs.
 import { connectTemporal } from '../../temporal/index.ts';
 import { causeOf, embeddedTarget, externalTarget, openConnection } from '../../temporal/target.ts';
 import { inScratch } from './finding.ts';
+import { howToShowProgram } from './diagnosis.ts';
 
 export async function checkState({ stateDir }: Settings): Promise<string> {
   let nearest = stateDir;
@@ -38,9 +39,7 @@ export function ripgrepWarning({ agent, router }: Settings, env: NodeJS.ProcessE
   if (agent.use !== 'opencode' && (router.direct || router.use !== 'opencode')) return undefined;
   const confined = agent.sandbox !== 'none';
   if (findProgram('rg', confined ? findOwnPrograms(agent.mounts).PATH : env.PATH)) return undefined;
-  const fix = confined
-    ? "Install the system's ripgrep package, or list its directory under agent.mounts."
-    : 'Install ripgrep.';
+  const fix = confined ? `The system's package is named ripgrep. ${howToShowProgram}` : 'Install ripgrep.';
   return `OpenCode searches with \`rg\`, which is not on the agent's PATH. ${fix}`;
 }
 

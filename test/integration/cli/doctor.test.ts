@@ -74,7 +74,7 @@ describe("the doctor's look at GitHub", () => {
     assert.match(warning, /^warning registries: This repository is public.*mirrorLogins: all/);
     assert.match(verdict, /^failed check: .* failed on main/);
     assert.deepEqual(causes, [
-      `The program \`own-tool\` is ${home}/bin/own-tool, which the sandbox does not show. Add ${home}/bin to agent.mounts.`,
+      `The program \`own-tool\` is ${home}/bin/own-tool, which the sandbox does not show. Install it for the whole system, or copy it to a directory of its own and add that to PATH and agent.mounts.`,
       "The program `no-tool` is not on this shell's PATH. Install it, or start Steward from a shell that has it.",
       `The path ${home}/data exists, but the sandbox does not show it. If it holds no secret, add it to agent.mounts.`,
       `The host ${new URL(github.url).host} is out of the sandbox's reach. If the build needs it, add it to agent.hosts.`,
