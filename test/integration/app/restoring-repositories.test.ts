@@ -19,7 +19,8 @@ describe('a ledger restored while one of its repositories is out of reach', () =
     const rig = await start(backup);
 
     await reach('write');
-    const failing = stage.github.faults.down({ method: 'GET', path: /acme\/docs\/(issues|pulls)/ });
+    const path = new RegExp(`^/repositories/${stage.github.in('acme/docs').id}/(issues|pulls)`);
+    const failing = stage.github.faults.down({ method: 'GET', path });
     await eventually(() => rig.poll().then(() => failing.hits > 0));
     assert.equal(await rig.stateOf(id), 'blocked');
 

@@ -89,7 +89,7 @@ describe("the doctor's look at GitHub", () => {
     github.faults.readOnlyToken();
     assert.match(
       await complaints({ GITHUB_TOKEN }),
-      /^failed permissions: Give GITHUB_TOKEN[^]*classic token/,
+      /^failed permissions: Give GITHUB_TOKEN[^]*classic token/m,
     );
   });
 

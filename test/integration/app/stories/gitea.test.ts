@@ -173,7 +173,10 @@ describe("a maintainer's work on a real Gitea", function () {
     await owner().forcePush('main', head.sha);
     const { mirrors } = statePaths(stage.steward.stateDir);
     for (const name of await readdir(mirrors)) await rm(join(mirrors, name, 'lfs'), { recursive: true });
-    assert.equal(await sh((await stage.working('look at the logo')).turn, 'cat logo.png'), 'The logo');
+    const next = await stage.working('look at the logo');
+    assert.equal(await sh(next.turn, 'cat logo.png'), 'The logo');
+    await report(next.turn, 'dropped');
+    await stage.expectReply(next.issue, `dropped ${next.id}`);
   });
 
   it('plans first, and pushes only once the revised plan is approved', () => planReviseAndApprove(stage));
