@@ -90,8 +90,8 @@ export class GiteaApi {
     // Some successes have no body, and a proxy's page is no JSON.
     const data = parseJson(body);
     if (ok) return { data, total: Number(headers.get('x-total-count') ?? Infinity) };
-    // Gitea has no rate limit of its own, but a proxy in front of it may.
-    if (status === 429) {
+    // Gitea has no rate limit of its own, but a proxy in front of it may. Some refuse with 403, and say how long to wait.
+    if (status === 429 || (status === 403 && headers.has('retry-after'))) {
       const wait = Number(headers.get('retry-after')) * 1000 || 60_000;
       this.#quietUntil = performance.now() + Math.min(wait, longestWait);
       this.#checkLimit();

@@ -71,7 +71,7 @@ describe('a real Gitea', () => {
       removeThread: () => owner.rest('DELETE', `issues/${issue.number}`),
       loseNextAnswer,
       limitNextReply: (seconds) =>
-        front.faults.retryAfter({ method: 'POST', times: 1 }, { seconds, status: 429 }),
+        front.faults.retryAfter({ method: 'POST', times: 1 }, { seconds, status: 403 }),
       goDown: () => front.faults.down(),
       close: async () => front.faults.clear(),
     };
