@@ -73,6 +73,7 @@ export interface Issue {
 
 export interface Label {
   description?: string | null;
+  exclusive?: boolean | null;
   id?: number | null;
   name?: string | null;
   url?: string | null;
