@@ -93,8 +93,11 @@ async function mention(stage: Stage, names: readonly string[]): Promise<number> 
       await sleep(polledAt + (index + 0.5) * gap - Date.now());
       const name = names[Math.floor(((index + 0.5) / MENTIONS) * names.length)];
       const start = Date.now();
-      const { number } = await stage.github.in(name).as('owner').openIssue('@steward-bot add a note');
-      return (await arrival(stage, `/${name}/issues/${number}/comments`)) - start;
+      const repository = stage.github.in(name);
+      const { number } = await repository.as('owner').openIssue('@steward-bot add a note');
+      // Under a pattern, Steward calls a repository by its id.
+      const place = names.length > 1 ? repository.id : name;
+      return (await arrival(stage, `/${place}/issues/${number}/comments`)) - start;
     }),
   );
   return waits.reduce((sum, wait) => sum + wait, 0) / MENTIONS;
