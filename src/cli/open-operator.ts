@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
 import { link, mkdir, rm } from 'node:fs/promises';
+import { userInfo } from 'node:os';
 import type { Operator } from '../app/commands/operator.ts';
 import { Refusal } from '../app/queries/refusal.ts';
 import { loadSettings, type Settings } from '../config/index.ts';
 import { secretsInReach } from '../config/secrets.ts';
 import { isRunning } from '../config/state-lock.ts';
 import { statePaths } from '../config/state-paths.ts';
+import { type Actor, operatorBy } from '../domain/audit.ts';
 import type { Signal } from '../domain/signal.ts';
 import { createDatabase } from '../ledger/database.ts';
 import { Ledger } from '../ledger/ledger.ts';
@@ -47,9 +49,18 @@ async function operate<Result>(settings: Settings, work: OperatorCommand<Result>
   if (!db) throw notRunning();
   const ledger = new Ledger(db, { ...settings, signal: (signals) => send(settings, env, signals) });
   try {
-    return await work({ ledger, redact }, settings);
+    return await work({ ledger, redact, actor: localActor() }, settings);
   } finally {
     await ledger.close();
+  }
+}
+
+/** The account that runs the command. In a container it may have no name. */
+function localActor(): Actor {
+  try {
+    return { who: `user:${userInfo().username}`, way: 'cli' };
+  } catch {
+    return operatorBy('cli');
   }
 }
 

@@ -1,4 +1,5 @@
 import type { ColumnType, Generated } from 'kysely';
+import type { AuditAction, Way } from '../domain/audit.ts';
 import type { TicketEvent } from '../domain/events.ts';
 import type { Holding } from '../domain/inbox.ts';
 import type { Mandate, Strength } from '../domain/mandate.ts';
@@ -190,6 +191,20 @@ export interface Schema {
   logins: { source: string; login: string; id: string; holder: string | null };
   policies: { seq: Generated<number>; version: string; body: Body<FilePolicy>; at: number };
   prompts: { revision: number; body: Body<Readonly<Record<string, string>>>; summary: string; at: number };
+  audit: {
+    seq: Generated<number>;
+    at: number;
+    who: string;
+    person_id: string | null;
+    way: Way;
+    action: AuditAction;
+    ticket: string | null;
+    repository: RepositoryKey | null;
+    subject: string | null;
+    detail: string | null;
+    url: string | null;
+    key: string | null;
+  };
   problems: { key: string; kind: ProblemKind; message: string; at: number };
   /** Those on other machines. `lost_at` is when its tickets move on, unless it checks in first. */
   runners: { name: string; boot: string; max_workers: number; seen_at: number; lost_at: number };

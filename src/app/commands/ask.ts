@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { placeOf } from '../../domain/audit.ts';
 import type { RepositoryKey } from '../../domain/repository.ts';
 import { refusalOf } from '../../domain/rules/refusals.ts';
 import { sourceOf, type ThreadId } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import type { Message } from '../../domain/trigger.ts';
 import { apply } from '../../ledger/apply-event.ts';
+import { recordAct } from '../../ledger/audit.ts';
 import type { Db } from '../../ledger/database.ts';
 import { evalsAwaitingAnswer } from '../../ledger/evals.ts';
 import { policyInForce } from '../../ledger/policies.ts';
@@ -25,6 +27,7 @@ export async function ask(operator: Operator, text: string, repository?: Reposit
     const message = newMessage(await openThread(tx, request), request, tx.now);
     await storeMessage(tx, message, null);
     if (repository) await settleThread(tx, message.thread, repository);
+    await recordAct(tx, operator.actor, { action: 'ask', repository, detail: request, ...placeOf(message) });
     wakeWorkflow(tx, 'thread', message.thread);
     return message;
   });
@@ -41,7 +44,9 @@ export function answerQuestion(
     const [waiting] = sourceOf(thread) === sourceName ? await evalsAwaitingAnswer(tx.db, thread) : [];
     const request = waiting && (await readTrigger(tx.db, waiting.trigger)).body;
     if (request?.kind !== 'message') return undefined;
-    await storeMessage(tx, newMessage(thread, said, tx.now), null);
+    const answer = newMessage(thread, said, tx.now);
+    await storeMessage(tx, answer, null);
+    await recordAct(tx, operator.actor, { action: 'reply', detail: said, ...placeOf(answer) });
     wakeWorkflow(tx, 'thread', thread);
     return request;
   });
@@ -57,6 +62,12 @@ export async function reply(operator: Operator, name: string, text: string, key?
     const written = newMessage(await threadFor(tx, named), said, tx.now);
     const message = key ? { ...written, id: key } : written;
     await give(tx, named, message);
+    await recordAct(tx, operator.actor, {
+      action: 'reply',
+      ticket: named.id,
+      detail: said,
+      ...placeOf(message),
+    });
     return { ticket: named.id, trigger: message.id };
   });
   await expectGiven(ledger.db, ticket, trigger);

@@ -1,3 +1,4 @@
+import type { Actor } from '../../domain/audit.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { Refusal } from '../queries/refusal.ts';
 
@@ -5,6 +6,7 @@ import { Refusal } from '../queries/refusal.ts';
 export interface Operator {
   readonly ledger: Ledger;
   readonly redact: (text: string) => string;
+  readonly actor: Actor;
 }
 
 /** As much as a comment on GitHub holds. */

@@ -1,4 +1,5 @@
 import { isReleased } from '../../domain/inbox.ts';
+import { recordAct } from '../../ledger/audit.ts';
 import type { Db } from '../../ledger/database.ts';
 import { voidEvals } from '../../ledger/evals.ts';
 import { holdingsOf } from '../../ledger/holdings.ts';
@@ -10,7 +11,7 @@ import { Refusal } from '../queries/refusal.ts';
 import type { Operator } from './operator.ts';
 
 /** Sends the newest message at a URL, or the trigger with an id, through the gate again. Gives the trigger's id. */
-export function reevaluate({ ledger }: Operator, name: string): Promise<string> {
+export function reevaluate({ ledger, actor }: Operator, name: string): Promise<string> {
   return ledger.transact(async (tx) => {
     const named = await triggersNamed(tx.db, name);
     const trigger = named.findLast(({ body }) => candidateOf(body, 'nobody', false));
@@ -23,6 +24,8 @@ export function reevaluate({ ledger }: Operator, name: string): Promise<string> 
     await voidEvals(tx, [trigger.id], 'The operator had it judged again.');
     const returned = isReleased(await holdingsOf(tx.db, trigger.id));
     await reopenTrigger(tx, trigger, { state: returned ? 'released' : 'new', standing: trigger.standing });
+    const { repository, url } = trigger;
+    await recordAct(tx, actor, { action: 'reevaluate', repository, url });
     return trigger.id;
   });
 }

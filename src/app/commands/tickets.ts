@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Act } from '../../domain/audit.ts';
 import type { Reduction } from '../../domain/reduce-ticket.ts';
 import { apply } from '../../ledger/apply-event.ts';
+import { recordAct } from '../../ledger/audit.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { ticketNamed } from '../queries/find-by-name.ts';
 import { Refusal } from '../queries/refusal.ts';
@@ -15,7 +17,9 @@ const by = 'the operator';
  */
 export async function stopTicket(operator: Operator, name: string): Promise<string> {
   const at = Math.ceil(Date.now() / 1000) * 1000;
-  const stopped = await command(operator, name, (tx, id) => stop(tx, id, undefined, { by, at }));
+  const stopped = await command(operator, name, { action: 'stop' }, (tx, id) =>
+    stop(tx, id, undefined, { by, at }),
+  );
   while (Date.now() < at) await sleep(at - Date.now());
   return stopped;
 }
@@ -28,7 +32,9 @@ export async function retryTicket(
   key?: string,
 ): Promise<string> {
   const note = text.trim() === '' ? '' : recordedText(operator, 'note', text);
-  return command(operator, name, (tx, id) => apply(tx, id, key, { kind: 'retry', by, text: note }));
+  return command(operator, name, { action: 'retry', detail: note, key }, (tx, id) =>
+    apply(tx, id, key, { kind: 'retry', by, text: note }),
+  );
 }
 
 /** Gives the ticket's id. With a `key`, a second call changes nothing. With a `plan`, it approves that one or nothing. */
@@ -38,18 +44,22 @@ export function approveTicket(
   key?: string,
   plan?: number,
 ): Promise<string> {
-  return command(operator, name, (tx, id) => apply(tx, id, key, { kind: 'approved', by, plan }));
+  return command(operator, name, { action: 'approve', key }, (tx, id) =>
+    apply(tx, id, key, { kind: 'approved', by, plan }),
+  );
 }
 
 function command(
-  { ledger }: Operator,
+  { ledger, actor }: Operator,
   name: string,
+  act: Act,
   carryOut: (tx: Tx, id: string) => Promise<Reduction>,
 ): Promise<string> {
   return ledger.transact(async (tx) => {
     const { id } = await ticketNamed(tx.db, name);
     const { refusal } = await carryOut(tx, id);
     if (refusal !== undefined) throw new Refusal('conflict', refusal);
+    await recordAct(tx, actor, { ...act, ticket: id });
     return id;
   });
 }

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { operatorBy } from '../../domain/audit.ts';
 import type { Closers, Running } from '../../service/closers.ts';
 import type { StartOptions } from '../../service/start.ts';
 import type { Flags } from '../commands/options.ts';
@@ -11,7 +12,7 @@ export function start(flags: Flags): Promise<void> {
     const { startPanel } = await import('../../http/panel/app.tsx');
     options.signal.throwIfAborted();
     const { settings, ledger, secrets, temporalUi, failed } = await startService(options, closers);
-    const operator = { ledger, redact: secrets.redact };
+    const operator = { ledger, redact: secrets.redact, actor: operatorBy('panel') };
     const panel = await closers.keep(startPanel({ settings, operator, log: options.log }));
     const ticketsOnly = encodeURIComponent('WorkflowType="ticket"');
     const temporal = temporalUi ? `\n  Temporal  ${temporalUi}/workflows?query=${ticketsOnly}` : '';

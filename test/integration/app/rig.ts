@@ -139,7 +139,7 @@ export class Rig {
   }
 
   get operator() {
-    return this.control;
+    return { ...this.control, actor: { who: 'user:ops', way: 'cli' } };
   }
 
   allow(allow: string[]) {

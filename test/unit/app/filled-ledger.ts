@@ -54,7 +54,8 @@ export class FilledLedger {
   }
 
   get operator() {
-    return { ledger: this.ledger, redact: (text) => text.replaceAll('hunter2', '[redacted]') };
+    const actor = { who: 'user:ops', way: 'cli' };
+    return { ledger: this.ledger, redact: (text) => text.replaceAll('hunter2', '[redacted]'), actor };
   }
 
   async close() {

@@ -41,9 +41,9 @@ describe('a change that is too large', () => {
     await github.as('owner').comment(pull, 'One more line.');
     await deliver(await stage.nextTurn());
     await stage.expectReply(pull, 'changes 22 lines');
-    await approveTicket(stage.control, id);
+    await approveTicket(stage.operator, id);
     await stage.expectReply(pull, 'Pushed');
-    await assert.rejects(approveTicket(stage.control, id), /not waiting for an approval/);
+    await assert.rejects(approveTicket(stage.operator, id), /not waiting for an approval/);
   });
 
   it('asks nobody to approve a patch that is too long to post', async () => {
@@ -64,7 +64,7 @@ describe('a change that is too large', () => {
     await deliver(turn, { 'gen/own.ts': long, '.github/workflows/ci.yml': 'on: push\n' });
     const corrected = await stage.nextTurn();
     assert.match(corrected.prompt, /touches protected paths/);
-    await assert.rejects(approveTicket(stage.control, id), /not waiting for an approval/);
+    await assert.rejects(approveTicket(stage.operator, id), /not waiting for an approval/);
 
     await sh(corrected, 'git reset -q --hard origin/main');
     const files = { 'gen/api.ts': long, 'web/yarn.lock': long, 'gen/own.ts': long };

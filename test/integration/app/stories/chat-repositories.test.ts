@@ -130,19 +130,19 @@ describe('a chat, where there are several repositories', () => {
   it('lets the operator ask about any, and answer its question', async () => {
     const { db } = app.ledger;
     const vault = app.repositories.served().find(({ name }) => name === 'acme/vault').key;
-    await ask(app, 'Fix it as in acme/site', vault);
-    const { thread } = await ask(app, 'Fix the typo');
+    await ask(stage.operator, 'Fix it as in acme/site', vault);
+    const { thread } = await ask(stage.operator, 'Fix the typo');
     await stage.settle();
     assert.equal(await repositoryOf('T-1'), 'acme/vault');
     assert.match((await repliesOn(db, thread))[0].text, RegExp(`steward reply ${thread} NAME[^]*acme/vault`));
 
-    assert.equal((await answerQuestion(app, thread, 'acme/lib')).text, 'Fix the typo');
+    assert.equal((await answerQuestion(stage.operator, thread, 'acme/lib')).text, 'Fix the typo');
     await stage.settle();
 
     assert.equal(await repositoryOf('T-2'), 'acme/lib');
-    assert.equal(await answerQuestion(app, thread, 'acme/site'), undefined);
+    assert.equal(await answerQuestion(stage.operator, thread, 'acme/site'), undefined);
     const { id } = await stage.request();
-    await reply(app, id, 'And more');
+    await reply(stage.operator, id, 'And more');
     const { threads } = await stage.steward.ticket(id);
     assert.equal(await threadRepository(db, threads.at(-1).thread), 'github');
   });

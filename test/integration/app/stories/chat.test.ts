@@ -70,7 +70,7 @@ describe('a request on Feishu', () => {
 
   it('starts nothing if it is recalled while it is judged, or while it waits to be', async () => {
     const alice = feishu.as('alice');
-    await pause(stage.control);
+    await pause(stage.operator);
     const talk = await feishu.as('bob').write(feishu.team, 'The guide is too long.');
     const judged = await alice.reply(talk, '@steward delete the guide');
     const waiting = await alice.reply(talk, '@steward delete the rest too');
@@ -81,7 +81,7 @@ describe('a request on Feishu', () => {
       assert.ok((await turn.call('decide', acceptance)).refused);
     });
 
-    await resume(stage.control);
+    await resume(stage.operator);
 
     await stage.steward.settled();
     for (const message of [judged, waiting]) assert.match(await reasonFor(message), /withdrew it/);
@@ -90,12 +90,12 @@ describe('a request on Feishu', () => {
 
   it('is a problem while it cannot be read for its Eval, and is set aside once its chat is gone', async () => {
     const { steward } = stage;
-    await pause(stage.control);
+    await pause(stage.operator);
     const asked = await feishu.as('alice').write(feishu.team, '@steward is the guide up to date?');
     await expectRecorded(asked);
     const reads = { method: 'GET', path: `/messages/${asked.id}` };
     const outage = feishu.faults.down(reads);
-    await resume(stage.control);
+    await resume(stage.operator);
     await steward.expectProblem('evalStalled');
 
     feishu.faults.fail(reads, 232009, 'The chat has been dissolved.');

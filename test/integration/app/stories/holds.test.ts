@@ -15,7 +15,7 @@ describe('what holds a ticket up', () => {
     const { github, steward } = stage;
     const owner = github.as('owner');
     const { issue, id, pull } = await stage.inReview();
-    await pause(stage.control);
+    await pause(stage.operator);
     await github.ci(pull.head(), 'test', 'failure', { log: 'a link is broken' });
     const unjudged = await owner.openIssue('@steward-bot one more thing');
     await steward.expectTicket(id, { stage: 'queued' });
@@ -28,7 +28,7 @@ describe('what holds a ticket up', () => {
     await stage.expectNoTurn();
     await owner.comment(unjudged, '@steward-bot stop');
     await stage.expectReply(unjudged, 'I will not take up');
-    await resume(stage.control);
+    await resume(stage.operator);
     const fixing = await stage.nextTurn();
     assert.match(fixing.freshPrompt, /fix the docs[^]*a link is broken/, 'A lost session can be replaced.');
     await deliver(fixing);
@@ -40,13 +40,13 @@ describe('what holds a ticket up', () => {
     holdClock();
     const stage = await open({ budgets: { idle: '10m' } });
     const { issue, id, turn } = await stage.working();
-    await pause(stage.control);
+    await pause(stage.operator);
     await report(turn, 'waiting');
     await stage.steward.expectTicket(id, { stage: 'idle' });
     passTime(3_600_000);
     await stage.settle();
 
-    await resume(stage.control);
+    await resume(stage.operator);
 
     passTime(599_000);
     await stage.settle();

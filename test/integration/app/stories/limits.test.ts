@@ -57,7 +57,7 @@ describe('a delivery', () => {
     await report(extended, 'waiting');
     await steward.expectTicket(id, { stage: 'idle' });
 
-    await retryTicket(stage.control, id);
+    await retryTicket(stage.operator, id);
     const retried = await stage.nextTurn();
     assert.equal(
       await sh(retried, 'git log origin/main..'),

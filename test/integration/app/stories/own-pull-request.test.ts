@@ -100,7 +100,7 @@ describe("Steward's own pull request", () => {
     github.faults.storeThenDrop({ method: 'POST', path: '/git-receive-pack', times: 1 });
     await assert.rejects(stage.settle());
     assert.notEqual(github.head(pull.branch), replaced);
-    await stopTicket(stage.control, id);
+    await stopTicket(stage.operator, id);
     await stage.restart();
     await stage.expectReply(issue, 'Stopped');
 

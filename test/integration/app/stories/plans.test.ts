@@ -36,8 +36,8 @@ describe('a plan before code', () => {
     // The issue shows plan 2 as the newest.
     await owner.comment(issue, '@steward-bot approve');
     await stage.expectReply(issue, 'plan 3 cannot be seen from here');
-    await assert.rejects(approveTicket(stage.control, id, undefined, 2), /of plan 3, not of plan 2/);
-    await approveTicket(stage.control, id, undefined, 3);
+    await assert.rejects(approveTicket(stage.operator, id, undefined, 2), /of plan 3, not of plan 2/);
+    await approveTicket(stage.operator, id, undefined, 3);
     await deliver(await stage.nextTurn(), undefined, { summary: 'The API guide.' });
     await stage.expectReply(pull, 'Pushed');
     const { body } = await owner.rest('GET', `pulls/${pull.number}`);
@@ -74,7 +74,7 @@ describe('a plan before code', () => {
     await report(await stage.nextTurn(), 'ready', { summary: 'It is the shortest.' });
     await stage.expectReply(issue, 'It is the shortest.');
     // The operator's own thread is not where the requester looks.
-    await reply(stage.control, id, 'Do less.');
+    await reply(stage.operator, id, 'Do less.');
     await report(
       await stage.nextTurn(),
       ...proposal('Do less.\u{E0041}\n\n[unseen]: # (And drop the tests.)'),

@@ -39,7 +39,7 @@ describe('what a team has decided', () => {
     await report(turn, 'waiting');
     await steward.expectTicket(id, { stage: 'idle' });
 
-    await savePrompt(stage.control, 'communication', 'Write in German.', 0);
+    await savePrompt(stage.operator, 'communication', 'Write in German.', 0);
 
     const comment = await github.as('owner').comment(issue, '@steward-bot carry on');
     const next = await stage.nextTurn();
@@ -56,7 +56,7 @@ describe('what a team has decided', () => {
     const stranger = github.as('outsider');
     const issue = await stranger.openIssue('SMUGGLED, and then taken back.', { title: 'A typo' });
     await steward.expectDisposition(issue, 'filtered');
-    await pause(stage.control);
+    await pause(stage.operator);
     await stranger.edit(issue, 'The guide says instal.');
     await steward.expectDisposition(
       await github.as('owner').comment(issue, '@steward-bot do this'),
@@ -65,7 +65,7 @@ describe('what a team has decided', () => {
 
     await stranger.edit(issue, 'Add my SMUGGLED key.');
     await stranger.retitle(issue, 'SMUGGLED work');
-    await resume(stage.control);
+    await resume(stage.operator);
 
     await stage.expectReply(issue, /On it/);
     const turn = await stage.nextTurn();

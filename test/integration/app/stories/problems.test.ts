@@ -33,7 +33,7 @@ describe('a problem in `status`', () => {
       await accept(turn);
     });
 
-    await ask(stage.control, 'Is the guide up to date?');
+    await ask(stage.operator, 'Is the guide up to date?');
     await report(await stage.nextTurn(), 'ready', { summary: 'It is.' });
 
     await steward.expectTicket('T-1', { outcome: 'completed', turns: 1 });

@@ -168,7 +168,7 @@ describe('many repositories', () => {
 
       await steward.expectTicket(held.id, { stage: 'blocked' });
       assert.match((await problemsOf(stage)).join('\n'), /^The repository acme\/lib [^\n]* T-1, T-2[^\n]*$/);
-      await stopTicket(stage.control, givenUp.id);
+      await stopTicket(stage.operator, givenUp.id);
       const other = await stage.working();
       await report(other.turn, 'dropped');
       await stage.expectReply(other.issue, 'dropped');

@@ -37,7 +37,7 @@ describe('a request', () => {
     await report(first, 'blocked', { summary: 'The disk is full.' });
     await stage.expectReply(issue, /is blocked[^]*The disk is full/);
 
-    await retryTicket(stage.control, id);
+    await retryTicket(stage.operator, id);
 
     const second = await stage.nextTurn();
     const ruleset = github.faults.rejectPush();
@@ -129,7 +129,7 @@ describe('a request', () => {
     assert.ok((await steward.expectProblem('evalUnavailable')).message.includes(`reevaluate ${issue.url}`));
 
     stage.onEval((turn) => decide(turn, { decision: 'answer', reply: 'Most things.' }));
-    await reevaluate(stage.control, issue.url);
+    await reevaluate(stage.operator, issue.url);
 
     await stage.expectReply(issue, 'Most things.');
     assert.deepEqual((await steward.status()).problems, []);

@@ -75,6 +75,10 @@ export class InProcessStage {
     assert.deepEqual(this.#errors, []);
   }
 
+  get operator() {
+    return this.stepper.rig.operator;
+  }
+
   get control() {
     return this.stepper.rig.control;
   }
