@@ -5,7 +5,7 @@ const box = document.querySelector('textarea');
 const base = document.getElementById('base');
 const name = `draft:${box?.form.getAttribute('action')}`;
 
-const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
 let key = newKey();
 /** The text and key of the last send that is not known to be taken. */
 let unconfirmed;

@@ -1,6 +1,6 @@
 // Keeps a page of the panel up to date, and sends its forms without leaving it.
 import { isBusy, whileBusy } from './buttons.js';
-import { draftKey, editedRevision, watchDraft } from './draft.js';
+import { draftKey, editedRevision, newKey, watchDraft } from './draft.js';
 import { discardUpdatesUnderWay, interval, patience, update } from './updates.js';
 
 const notice = document.getElementById('notice');
@@ -18,16 +18,24 @@ function dismiss() {
   notice.textContent = '';
 }
 
+/** The key of each send that got no answer, by what it sent. Sent again, it is known by that key. */
+const unanswered = new Map();
+
 /** Gives the notice to show. */
 async function send(form, button) {
   const body = new URLSearchParams(new FormData(form, button));
   const draft = body.has('text') ? watchDraft() : undefined;
-  if (draft) body.set('key', draftKey());
+  const to = button.getAttribute('formaction') ?? form.action;
+  const sent = `${to}?${body}`;
+  if (!unanswered.has(sent)) unanswered.set(sent, newKey());
+  body.set('key', draft ? draftKey() : unanswered.get(sent));
   try {
-    const to = button.getAttribute('formaction') ?? form.action;
     const response = await fetch(to, { method: 'POST', body, signal: AbortSignal.timeout(patience) });
     const answer = await response.text();
+    unanswered.delete(sent);
     if (response.ok) draft?.taken(response.headers.get('steward-revision'));
+    if (response.headers.has('steward-next'))
+      return await leaveFor(response.headers.get('steward-next'), answer);
     discardUpdatesUnderWay();
     await Promise.race([update(), new Promise((resolve) => setTimeout(resolve, interval))]);
     return [answer, response.ok ? 'done' : 'refused'];
@@ -37,6 +45,18 @@ async function send(form, button) {
     draft?.stop();
   }
 }
+
+/** It never settles, so the form stays busy until the next page is there. That page shows the notice. */
+function leaveFor(path, answer) {
+  sessionStorage.setItem('notice', answer);
+  location.assign(path);
+  return new Promise(() => {});
+}
+
+if (sessionStorage.getItem('notice')) announce(sessionStorage.getItem('notice'), 'done');
+sessionStorage.removeItem('notice');
+// A page that the browser has kept for its Back button would still be busy.
+window.addEventListener('pageshow', ({ persisted }) => persisted && location.reload());
 
 document.addEventListener('submit', async (event) => {
   const { target: form, submitter: button } = event;

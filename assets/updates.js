@@ -42,7 +42,8 @@ export function discardUpdatesUnderWay() {
 /** What the reader has unfolded, typed or resized, and what the page's script has marked. */
 function belongsToBrowser(name, node) {
   if (['open', 'aria-disabled', 'aria-busy'].includes(name)) return true;
-  return node.matches('textarea, [type=search], #base') && ['value', 'style'].includes(name);
+  const entered = ['value', 'style', 'checked', 'selected'].includes(name);
+  return entered && node.matches('textarea, select, select option, input:not([type=hidden]), #base');
 }
 
 function show(fresh) {
@@ -70,7 +71,8 @@ function warn(text) {
 /** A hidden tab still shows the count in its title, so it updates too, but seldom. */
 function poll() {
   clearTimeout(pollTimer);
-  pollTimer = setTimeout(() => update().then(poll), document.hidden ? 15 * interval : interval);
+  const visible = Number(page.dataset.updateEvery) * 1000 || interval;
+  pollTimer = setTimeout(() => update().then(poll), Math.max(visible, document.hidden ? 15 * interval : 0));
 }
 
 document.addEventListener('visibilitychange', () => document.hidden || update().then(poll));

@@ -1,39 +1,22 @@
-import { readFileSync } from 'node:fs';
-import { type Context, type Handler, Hono } from 'hono';
+import { readdirSync, readFileSync } from 'node:fs';
+import { type Context, Hono } from 'hono';
 import * as queries from '../../app/queries/index.ts';
 import { needsPerson } from '../../domain/stage.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import type { PanelContext } from './app.tsx';
-import { decisionsPage, triggerPage, triggersPage } from './pages/judgements.tsx';
-import { overviewPage } from './pages/overview.tsx';
-import { policyPage } from './pages/policy.tsx';
-import { revisionPage } from './pages/prompt-revision.tsx';
-import { editorPage, promptsPage } from './pages/prompts.tsx';
-import { ticketPage } from './pages/ticket.tsx';
-import { ticketsPage } from './pages/tickets.tsx';
-import { transcriptPage } from './pages/transcript.tsx';
-import { Frame, type PageView, type PageVisit } from './parts/frame.tsx';
+import { needSources } from './need-list.ts';
+import { pages } from './page-list.ts';
+import { Frame, type PageVisit } from './parts/frame.tsx';
 import { scopeIn } from './parts/repository-filter.tsx';
 
 export function pageRoutes(context: PanelContext): Hono {
-  const page =
-    (view: (visit: PageVisit) => Promise<PageView>): Handler =>
-    async (c) => {
+  const routes = new Hono();
+  for (const { path, view } of pages)
+    routes.get(path, async (c) => {
       const visit = await visitOf(context, c);
-      return c.html(<Frame visit={visit} view={await view(visit)} />);
-    };
-  return new Hono()
-    .get('/', page(overviewPage))
-    .get('/tickets', page(ticketsPage))
-    .get('/tickets/:id', page(ticketPage))
-    .get('/tickets/:id/transcript', page(transcriptPage))
-    .get('/decisions', page(decisionsPage))
-    .get('/triggers', page(triggersPage))
-    .get('/triggers/:id', page(triggerPage))
-    .get('/policy', page(policyPage))
-    .get('/prompts', page(promptsPage))
-    .get('/prompts/revisions/:revision', page(revisionPage))
-    .get('/prompts/:part', page(editorPage));
+      return c.html(<Frame visit={visit} view={await view(visit)} pages={pages} />);
+    });
+  return routes;
 }
 
 async function visitOf({ settings, operator }: PanelContext, c: Context): Promise<PageVisit> {
@@ -42,6 +25,9 @@ async function visitOf({ settings, operator }: PanelContext, c: Context): Promis
   const scope = await scopeIn(c, db);
   const stages = await queries.stageCounts(db, scope.keys);
   const waiting = stages.reduce((sum, { stage, count }) => sum + (needsPerson(stage) ? count : 0), 0);
+  const otherNeeds = await Promise.all(
+    needSources.map(async (source) => ({ source, count: await source.count(db, scope.keys) })),
+  );
   return {
     c,
     db,
@@ -49,32 +35,31 @@ async function visitOf({ settings, operator }: PanelContext, c: Context): Promis
     scope,
     problems,
     stages,
-    needs: waiting + problems.length,
+    otherNeeds,
+    needs: otherNeeds.reduce((sum, { count }) => sum + count, waiting + problems.length),
     paused: await isPaused(db),
   };
 }
 
-const shipped = (name: string): URL => new URL(`../../../assets/${name}`, import.meta.url);
-
-const assets = [
-  ['frame.css', 'text/css', shipped('frame.css')],
-  ['parts.css', 'text/css', shipped('parts.css')],
-  ['ticket.css', 'text/css', shipped('ticket.css')],
-  ['icon.svg', 'image/svg+xml', shipped('icon.svg')],
-  ['panel.js', 'text/javascript', shipped('panel.js')],
-  ['buttons.js', 'text/javascript', shipped('buttons.js')],
-  ['draft.js', 'text/javascript', shipped('draft.js')],
-  ['updates.js', 'text/javascript', shipped('updates.js')],
-  ['idiomorph.js', 'text/javascript', new URL(import.meta.resolve('idiomorph'))],
-] as const;
+const shipped = new URL('../../../assets/', import.meta.url);
 
 /** Read once, so that an upgrade on disk cannot change them under a running service. */
 export function assetRoutes(): Hono {
   const routes = new Hono();
-  for (const [name, type, file] of assets) {
-    const text = readFileSync(file, 'utf8');
+  const read = (name: string): string => readFileSync(new URL(name, shipped), 'utf8');
+  const named = (ending: string): string[] =>
+    readdirSync(shipped)
+      .filter((name) => name.endsWith(ending))
+      .sort();
+  const serve = (name: string, type: string, text: string): void => {
     const headers = { 'content-type': `${type}; charset=utf-8`, 'cache-control': 'no-cache' };
     routes.get(`/assets/${name}`, (c) => c.body(text, 200, headers));
-  }
+  };
+  // A page's own rules come after the shared ones.
+  const styles = new Set(['frame.css', 'parts.css', ...named('.css')]);
+  serve('panel.css', 'text/css', [...styles].map(read).join('\n'));
+  serve('icon.svg', 'image/svg+xml', read('icon.svg'));
+  serve('idiomorph.js', 'text/javascript', read(import.meta.resolve('idiomorph')));
+  for (const name of named('.js')) serve(name, 'text/javascript', read(name));
   return routes;
 }

@@ -15,6 +15,7 @@ import type { Problem } from '../../../ledger/problems.ts';
 import { Empty, Heading, Row, Section } from '../parts/blocks.tsx';
 import { Action, EvaluateAgain } from '../parts/controls.tsx';
 import type { PageView, PageVisit } from '../parts/frame.tsx';
+import { NeedRow } from '../parts/needs.tsx';
 import { RepositoryPicker, scopedLink } from '../parts/repository-filter.tsx';
 import { Badge, figure, isWebAddress, Message, Outside } from '../parts/text.tsx';
 import { waitFingerprint } from '../seen.ts';
@@ -31,6 +32,7 @@ export async function overviewPage({
   scope,
   problems,
   stages,
+  otherNeeds,
   needs,
 }: PageVisit): Promise<PageView> {
   const tickets = await openTickets(db, mostShown, scope.keys);
@@ -38,6 +40,11 @@ export async function overviewPage({
   const inHand = tickets.filter((ticket) => !ticket.needsPerson);
   const { slots, runners } = await slotUseOf(db, settings.maxWorkers);
   const used = describeUsage(await usageToday(db));
+  const others = await Promise.all(
+    otherNeeds
+      .filter(({ count }) => count > 0)
+      .map(async (each) => ({ ...each, first: await each.source.first(db, scope.keys, mostShown) })),
+  );
   const spread = runners.length > 1;
   const title =
     needs === 0 ? 'Nothing needs you' : `${figure(needs)} ${needs === 1 ? 'thing needs' : 'things need'} you`;
@@ -55,6 +62,20 @@ export async function overviewPage({
           </ul>
         </Section>
       )}
+      {others.map(({ source, count, first }) => (
+        <Section title={source.title}>
+          <ul class="card">
+            {first.map((need) => (
+              <NeedRow need={need} withRepository={scope.areSeveral} />
+            ))}
+            {count > first.length && (
+              <li class="rest">
+                <a href={scopedLink(scope, source.path)}>{figure(count - first.length)} more</a>
+              </li>
+            )}
+          </ul>
+        </Section>
+      ))}
       {inHand.length > 0 && (
         <Section title="In hand" aside={<Slots {...slots} />}>
           <ul class="card">

@@ -77,3 +77,55 @@ export const Facts: FC<{ of: Readonly<Record<string, Child>> }> = ({ of }) => (
       ))}
   </dl>
 );
+
+interface TableProps {
+  /** What it lists, for those who cannot see the page. */
+  readonly label: string;
+  readonly columns: readonly string[];
+  /** The columns that hold numbers. */
+  readonly figures?: readonly string[];
+  /** Each row's first cell names it. */
+  readonly rows: readonly { readonly id?: string; readonly cells: readonly Child[] }[];
+}
+
+/** On a narrow screen it scrolls within its card, by keyboard too. */
+export const Table: FC<TableProps> = ({ label, columns, figures = [], rows }) => {
+  const look = (index: number): string | undefined =>
+    figures.includes(columns[index] ?? '') ? 'figure' : undefined;
+  return (
+    <div class="card table" role="group" aria-label={label} tabindex={0}>
+      <table>
+        <thead>
+          <tr>
+            {columns.map((name, index) => (
+              <th scope="col" class={look(index)}>
+                {name}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map(({ id, cells }) => (
+            <tr id={id}>
+              {cells.map((cell, index) =>
+                index === 0 ? <th scope="row">{cell}</th> : <td class={look(index)}>{cell}</td>,
+              )}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+};
+
+/** Headline figures, side by side. */
+export const Tiles: FC<{ of: Readonly<Record<string, Child>> }> = ({ of }) => (
+  <dl class="tiles">
+    {Object.entries(of).map(([label, value]) => (
+      <div>
+        <dt>{label}</dt>
+        <dd>{value}</dd>
+      </div>
+    ))}
+  </dl>
+);

@@ -1,5 +1,5 @@
 import type { Context } from 'hono';
-import type { FC, PropsWithChildren } from 'hono/jsx';
+import type { Child, FC, PropsWithChildren } from 'hono/jsx';
 import { figure } from './text.tsx';
 
 interface ActionProps {
@@ -60,3 +60,12 @@ export const Pager: FC<{ c: Context; next: number | null }> = ({ c, next }) => {
     </nav>
   );
 };
+
+/** One control, with its label and a hint. */
+export const Field: FC<PropsWithChildren<{ label: string; hint?: Child }>> = ({ label, hint, children }) => (
+  <label class="field">
+    <strong>{label}</strong>
+    {children}
+    {hint && <small>{hint}</small>}
+  </label>
+);

@@ -2,13 +2,12 @@ import type { Context } from 'hono';
 import { raw } from 'hono/html';
 import type { Child, FC, PropsWithChildren } from 'hono/jsx';
 import type { Settings } from '../../../config/index.ts';
-import { repositoriesInWords } from '../../../config/repository.ts';
 import type { Stage } from '../../../domain/stage.ts';
 import type { Db } from '../../../ledger/database.ts';
 import type { Problem } from '../../../ledger/problems.ts';
-import { Action } from './controls.tsx';
-import { type RepositoryScope, scopedLink } from './repository-filter.tsx';
-import { figure } from './text.tsx';
+import { Menu, type MenuPlace } from './menu.tsx';
+import type { NeedSource } from './needs.tsx';
+import type { RepositoryScope } from './repository-filter.tsx';
 
 /** A request for a page, with what every page knows. */
 export interface PageVisit {
@@ -19,23 +18,23 @@ export interface PageVisit {
   readonly paused: boolean;
   readonly problems: Problem[];
   readonly stages: { stage: Stage; count: number }[];
-  /** The problems, and the tickets that need a person. */
+  readonly otherNeeds: { source: NeedSource; count: number }[];
+  /** The problems, the tickets that need a person, and the other needs. */
   readonly needs: number;
 }
 
 export interface PageView {
   readonly title: string;
   readonly body: Child;
+  /** Seconds between updates, for a page that is too costly to make every two. */
+  readonly updateEvery?: number;
 }
 
-const places = [
-  ['Overview', '/'],
-  ['Tickets', '/tickets'],
-  ['Decisions', '/decisions'],
-  ['Triggers', '/triggers'],
-  ['Policy', '/policy'],
-  ['Prompts', '/prompts'],
-] as const;
+export interface PanelPage {
+  readonly path: string;
+  readonly view: (visit: PageVisit) => Promise<PageView>;
+  readonly menu?: MenuPlace;
+}
 
 export const Document: FC<PropsWithChildren<{ title: string }>> = ({ title, children }) => (
   <>
@@ -46,23 +45,25 @@ export const Document: FC<PropsWithChildren<{ title: string }>> = ({ title, chil
         <meta name="viewport" content="width=device-width, initial-scale=1" />
         <title>{`${title} · Steward`}</title>
         <link rel="icon" href="/assets/icon.svg" />
-        <link rel="stylesheet" href="/assets/frame.css" />
-        <link rel="stylesheet" href="/assets/parts.css" />
-        <link rel="stylesheet" href="/assets/ticket.css" />
+        <link rel="stylesheet" href="/assets/panel.css" />
       </head>
       <body>{children}</body>
     </html>
   </>
 );
 
-export const Frame: FC<{ visit: PageVisit; view: PageView }> = ({ visit, view }) => (
+export const Frame: FC<{ visit: PageVisit; view: PageView; pages: readonly PanelPage[] }> = ({
+  visit,
+  view,
+  pages,
+}) => (
   <Document title={visit.needs > 0 ? `(${visit.needs}) ${view.title}` : view.title}>
     <a class="skip button" href="#main">
       Skip to the content
     </a>
     <p id="connection" role="status"></p>
-    <div id="page">
-      <Header {...visit} />
+    <div id="page" data-update-every={view.updateEvery}>
+      <Menu visit={visit} pages={pages} />
       <main id="main" tabindex={-1}>
         {visit.paused && (
           <p id="paused" class="callout amber">
@@ -76,28 +77,4 @@ export const Frame: FC<{ visit: PageVisit; view: PageView }> = ({ visit, view })
     <p id="notice" role="status"></p>
     <script type="module" src="/assets/panel.js"></script>
   </Document>
-);
-
-const Header: FC<PageVisit> = ({ c, settings, scope, paused, needs }) => (
-  <header class="top">
-    <a class="brand" href="/">
-      <img src="/assets/icon.svg" alt="" width="22" height="22" />
-      <strong>Steward</strong>
-      <span>{repositoriesInWords(settings)}</span>
-    </a>
-    <nav aria-label="Pages">
-      {places.map(([name, path]) => (
-        <a
-          href={scopedLink(scope, path)}
-          aria-current={`/${c.req.path.split('/')[1]}` === path ? 'page' : undefined}
-        >
-          {name}
-          {path === '/' && needs > 0 && <span class="count">{figure(needs)}</span>}
-        </a>
-      ))}
-    </nav>
-    <Action to={paused ? '/resume' : '/pause'} look={paused ? 'primary' : undefined}>
-      {paused ? 'Resume' : 'Pause'}
-    </Action>
-  </header>
 );

@@ -64,13 +64,15 @@ const tones: Readonly<Record<string, string>> = {
   ...{ merged: 'violet', completed: 'green', closed: 'red', open: 'green', passed: 'green' },
   ...{ accept: 'green', extend: 'green', 'would accept': 'amber', unavailable: 'red', pending: 'amber' },
   ...{ waiting: 'amber', judging: 'amber', decided: 'blue', given: 'green', 'in force': 'green' },
-  ...{ problem: 'red', edited: 'blue' },
+  ...{ problem: 'red', edited: 'blue', paused: 'amber', proposed: 'amber', failing: 'red', refused: 'red' },
+  ...{ running: 'green live', active: 'green', done: 'green', finished: 'green', changed: 'amber' },
 };
 
 /** A stage, outcome, decision or other state of Steward's own. */
-export const Badge: FC<{ state: string }> = ({ state }) => (
-  <span class={`badge ${tones[state] ?? ''}`}>{capitalised(state)}</span>
-);
+export const Badge: FC<{ state: string; tone?: 'red' | 'amber' | 'green' | 'blue' | 'violet' }> = ({
+  state,
+  tone,
+}) => <span class={`badge ${tone ?? tones[state] ?? ''}`}>{capitalised(state)}</span>;
 
 /** A path or a command, on a line of its own. */
 export const codeLine = (text: string): Child => (

@@ -1,0 +1,4 @@
+import type { NeedSource } from './parts/needs.tsx';
+
+/** What else than a ticket or a problem can wait for a person, the most urgent first. */
+export const needSources: readonly NeedSource[] = [];

@@ -1,0 +1,26 @@
+import { decisionsPage, triggerPage, triggersPage } from './pages/judgements.tsx';
+import { overviewPage } from './pages/overview.tsx';
+import { policyPage } from './pages/policy.tsx';
+import { revisionPage } from './pages/prompt-revision.tsx';
+import { editorPage, promptsPage } from './pages/prompts.tsx';
+import { ticketPage } from './pages/ticket.tsx';
+import { ticketsPage } from './pages/tickets.tsx';
+import { transcriptPage } from './pages/transcript.tsx';
+import type { PanelPage } from './parts/frame.tsx';
+
+/** Every page. The first whose path fits a request answers it, and the menu keeps this order within each group. */
+export const pages: readonly PanelPage[] = [
+  { path: '/', view: overviewPage, menu: ['Work', 'Overview'] },
+  { path: '/tickets', view: ticketsPage, menu: ['Work', 'Tickets'] },
+  { path: '/tickets/:id', view: ticketPage },
+  { path: '/tickets/:id/transcript', view: transcriptPage },
+
+  { path: '/prompts', view: promptsPage, menu: ['Guidance', 'Prompts'] },
+  { path: '/prompts/revisions/:revision', view: revisionPage },
+  { path: '/prompts/:part', view: editorPage },
+  { path: '/policy', view: policyPage, menu: ['Guidance', 'Policy'] },
+
+  { path: '/decisions', view: decisionsPage, menu: ['Records', 'Decisions'] },
+  { path: '/triggers', view: triggersPage, menu: ['Records', 'Triggers'] },
+  { path: '/triggers/:id', view: triggerPage },
+];
