@@ -12,13 +12,22 @@ import type { Flags } from './commands/options.ts';
 
 type LedgerLocation = StateLocation & { readonly maxWorkers?: number };
 
-/** Runs a query whether or not the service is up. Before the first start it sees an empty ledger, and makes no file. */
+export interface OpenedLedger {
+  readonly db: Db;
+  readonly places: LedgerLocation;
+}
+
+/** Whether or not the service is up. Before the first start it gives an empty ledger, and makes no file. */
+export async function openForReading({ config }: Flags): Promise<OpenedLedger> {
+  const places = await locate(config);
+  return { db: (await openLedger(places.stateDir)) ?? (await createDatabase(':memory:')), places };
+}
+
 export async function withLedger<Result>(
-  { config }: Flags,
+  flags: Flags,
   query: (db: Db, places: LedgerLocation) => Promise<Result>,
 ): Promise<Result> {
-  const places = await locate(config);
-  const db = (await openLedger(places.stateDir)) ?? (await createDatabase(':memory:'));
+  const { db, places } = await openForReading(flags);
   try {
     return await query(db, places);
   } finally {

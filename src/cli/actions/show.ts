@@ -1,18 +1,26 @@
-import { type Chain, chainOf } from '../../app/queries/chain.ts';
+import { showTicket } from '../../app/operations/show.ts';
+import type { Chain } from '../../app/queries/chain.ts';
 import type { ReplyView } from '../../app/queries/replies.ts';
-import { hasSeveralRepositories } from '../../app/queries/repositories.ts';
 import { describeCost, describeTokens } from '../../domain/usage.ts';
-import { type ListFlags, toPageRequest } from '../commands/options.ts';
+import { hasSeveralRepositories, readPages, withSteward } from '../call.ts';
+import type { ListFlags } from '../commands/options.ts';
 import { blocks, fields, indented, localTime, more, section, table } from '../layout.ts';
-import { withLedger } from '../open-ledger.ts';
-import { printRecord } from '../terminal.ts';
+import { print, printJson } from '../terminal.ts';
 
-export async function show(flags: ListFlags, ticket: string): Promise<void> {
-  await withLedger(flags, async (db) => {
-    const areSeveral = await hasSeveralRepositories(db);
-    printRecord(flags, await chainOf(db, ticket, toPageRequest(flags)), (chain) =>
-      describe(chain, areSeveral),
+export function show(flags: ListFlags, ticket: string): Promise<void> {
+  return withSteward(flags, async (call) => {
+    const { first, pages, next } = await readPages(
+      flags,
+      (page) => call(showTicket, { ticket, ...page }),
+      ({ timelineNext }) => timelineNext,
     );
+    const chain = {
+      ...first,
+      timeline: pages.reverse().flatMap(({ timeline }) => timeline),
+      timelineNext: next,
+    };
+    if (flags.json) printJson(chain);
+    else print(describe(chain, await hasSeveralRepositories(call)));
   });
 }
 

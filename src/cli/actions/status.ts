@@ -1,33 +1,28 @@
-import { hasSeveralRepositories, repositoryFilter } from '../../app/queries/repositories.ts';
+import { listTickets, type Overview } from '../../app/operations/status.ts';
 import { type RunnerView, slotsInWords } from '../../app/queries/slots.ts';
-import { type ServiceStatus, statusOf } from '../../app/queries/status.ts';
-import { endedTickets, type TicketSummary } from '../../app/queries/tickets.ts';
-import { isRunning } from '../../config/state-lock.ts';
+import type { TicketSummary } from '../../app/queries/tickets.ts';
 import { describeUsage } from '../../domain/usage.ts';
-import { outcomeCounts } from '../../ledger/ticket-lists.ts';
-import { type ListFlags, toPageRequest } from '../commands/options.ts';
+import { type Call, hasSeveralRepositories, readPages, withSteward } from '../call.ts';
+import type { ListFlags } from '../commands/options.ts';
 import { blocks, indented, more, section, table, terminalWidth } from '../layout.ts';
-import { withLedger } from '../open-ledger.ts';
-import { printRecord } from '../terminal.ts';
+import { print, printJson } from '../terminal.ts';
 
-interface Overview extends ServiceStatus {
-  readonly running: boolean;
-  readonly outcomes?: Record<string, number>;
-  readonly next?: number | null;
+export function status(flags: ListFlags & { all?: boolean }): Promise<void> {
+  return withSteward(flags, async (call) => {
+    const { all, json, repository } = flags;
+    const overview = all ? await withEnded(flags, call) : await call(listTickets, { repository });
+    if (json) printJson(overview);
+    else print(describe(overview, await hasSeveralRepositories(call)));
+  });
 }
 
-export async function status(flags: ListFlags & { all?: boolean }): Promise<void> {
-  await withLedger(flags, async (db, places) => {
-    const repositories = await repositoryFilter(db, flags.repository);
-    const areSeveral = await hasSeveralRepositories(db);
-    const print = (overview: Overview): void =>
-      printRecord(flags, overview, () => describe(overview, areSeveral));
-    const open = { running: isRunning(places.stateDir), ...(await statusOf(db, places, repositories)) };
-    if (!flags.all) return print(open);
-    const { items, next } = await endedTickets(db, toPageRequest(flags), undefined, repositories);
-    const tickets = flags.before === undefined ? [...open.tickets, ...items] : items;
-    print({ ...open, tickets, outcomes: await outcomeCounts(db, repositories), next });
-  });
+async function withEnded(flags: ListFlags, call: Call): Promise<Overview> {
+  const { first, pages, next } = await readPages(
+    flags,
+    (page) => call(listTickets, { repository: flags.repository, all: true, ...page }),
+    (overview) => overview.next ?? null,
+  );
+  return { ...first, tickets: pages.flatMap(({ tickets }) => tickets), next };
 }
 
 function describe(overview: Overview, withRepository: boolean): string {

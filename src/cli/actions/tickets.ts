@@ -1,8 +1,10 @@
 import { answerQuestion } from '../../app/commands/ask.ts';
 import * as operator from '../../app/commands/index.ts';
+import { stopTicket } from '../../app/operations/tickets.ts';
 import { ticketNamed } from '../../app/queries/find-by-name.ts';
 import { pendingPlan, type ProposedPlan } from '../../domain/approval.ts';
 import { isPaused } from '../../ledger/facts.ts';
+import { callOnce } from '../call.ts';
 import type { Flags } from '../commands/options.ts';
 import { indented } from '../layout.ts';
 import { whileRunning } from '../open-operator.ts';
@@ -11,7 +13,7 @@ import { print } from '../terminal.ts';
 import { report } from './ask.ts';
 
 export async function stop(flags: Flags, ticket: string): Promise<void> {
-  const id = await whileRunning(flags, (as) => operator.stopTicket(as, ticket));
+  const { ticket: id } = await callOnce(flags, stopTicket, { ticket });
   print(`Stopped ${id}. Its branch and pull request stay.`);
 }
 

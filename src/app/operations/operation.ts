@@ -1,0 +1,96 @@
+import type { z } from 'zod';
+import type { Settings } from '../../config/index.ts';
+import { oneLine } from '../../domain/markdown.ts';
+import type { Db } from '../../ledger/database.ts';
+import type { Operator } from '../commands/operator.ts';
+import { Refusal } from '../queries/refusal.ts';
+import { type RepositoryFilter, repositoryFilter } from '../queries/repositories.ts';
+import type { StateLocation } from '../queries/status.ts';
+
+/** What an operation that only reads works with. The settings file may be invalid, and the service down. */
+export interface ReadContext {
+  /** For a token that is limited to repositories, the ledger as if it held no others. */
+  readonly db: Db;
+  /** The keys of those repositories. Nothing stands for a caller who has them all. */
+  readonly limitedTo: RepositoryFilter;
+  readonly places: StateLocation & { readonly maxWorkers?: number };
+}
+
+export interface WriteContext extends ReadContext {
+  /** Its ledger is whole. So look a caller's names up in `db` first, and give the use case what was found. */
+  readonly operator: Operator;
+  readonly settings: Settings;
+}
+
+interface Description<Input extends z.ZodObject, Output> {
+  /** The `operationId`, which names a generated client's function. */
+  readonly name: string;
+  readonly summary: string;
+  readonly method: 'GET' | 'POST' | 'PUT' | 'DELETE';
+  /** Under /api/v1. Each `{field}` is one of the input. The other fields are the query of a GET or a DELETE, or else the body. */
+  readonly path: string;
+  /**
+   * - `repositories`: any token. One that is limited to repositories reaches only those.
+   * - `service`: it concerns them all, so a limited token is refused.
+   * - `operator`: no named token may call it.
+   */
+  readonly scope: 'repositories' | 'service' | 'operator';
+  readonly input: Input;
+  readonly output: z.ZodType<NoInfer<Output>>;
+}
+
+export interface ReadOperation<Input extends z.ZodObject = z.ZodObject, Output = unknown> extends Description<
+  Input,
+  Output
+> {
+  readonly access: 'read';
+  run(context: ReadContext, input: z.output<Input>): Promise<Output>;
+}
+
+/** A repeat with the same `Idempotency-Key` gets what each `transact` gave the first time, so that must be plain JSON. */
+export interface WriteOperation<
+  Input extends z.ZodObject = z.ZodObject,
+  Output = unknown,
+> extends Description<Input, Output> {
+  readonly access: 'write';
+  /** The command line may do it while the service is down, since it holds for the next start. */
+  readonly worksWhileStopped?: boolean;
+  run(context: WriteContext, input: z.output<Input>): Promise<Output>;
+}
+
+/** One thing that an operator can read or do, on the command line and over HTTP alike. */
+export type Operation<Input extends z.ZodObject = z.ZodObject, Output = unknown> =
+  ReadOperation<Input, Output> | WriteOperation<Input, Output>;
+
+export function readOperation<Input extends z.ZodObject, Output>(
+  operation: Omit<ReadOperation<Input, Output>, 'access'>,
+): ReadOperation<Input, Output> {
+  return { ...operation, access: 'read' };
+}
+
+export function writeOperation<Input extends z.ZodObject, Output>(
+  operation: Omit<WriteOperation<Input, Output>, 'access'>,
+): WriteOperation<Input, Output> {
+  return { ...operation, access: 'write' };
+}
+
+/** The repositories that a list is to show: those that were named, or else all that the caller has. */
+export async function repositoriesFor(
+  { db, limitedTo }: ReadContext,
+  written: string | undefined,
+): Promise<RepositoryFilter> {
+  return (await repositoryFilter(db, written)) ?? limitedTo;
+}
+
+export function parseInput<Input extends z.ZodObject>(schema: Input, given: unknown): z.output<Input> {
+  const parsed = schema.safeParse(given, { reportInput: true });
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.slice(0, 5).map((issue) => {
+    const field = oneLine(issue.path.join('.'), 100);
+    if (issue.code === 'invalid_type' && issue.input === undefined) return `"${field}" is missing.`;
+    if (issue.code !== 'unrecognized_keys' || field) return `"${field}": ${oneLine(issue.message, 300)}.`;
+    const known = Object.keys(schema.shape).join(', ') || 'none';
+    return `There is no field "${oneLine(issue.keys.join('", "'), 100)}". The fields are: ${known}.`;
+  });
+  throw new Refusal('invalid', faults.join(' '));
+}

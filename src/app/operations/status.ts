@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { isRunning } from '../../config/state-lock.ts';
+import type { ProblemKind } from '../../ledger/schema.ts';
+import { outcomeCounts } from '../../ledger/ticket-lists.ts';
+import { type ServiceStatus, statusOf } from '../queries/status.ts';
+import { endedTickets, openStages, outcomes } from '../queries/tickets.ts';
+import { openEnum, pageFields, repositoryField, time, usageFields } from './fields.ts';
+import { readOperation, repositoriesFor } from './operation.ts';
+
+export interface Overview extends ServiceStatus {
+  readonly running: boolean;
+  readonly outcomes?: Record<string, number>;
+  readonly next?: number | null;
+}
+
+export const ticketSummary = z
+  .object({
+    id: z.string(),
+    repository: z.string(),
+    title: z.string(),
+    stage: z.enum([...openStages, 'ended']),
+    outcome: z.enum(outcomes).nullable(),
+    needsPerson: z.boolean(),
+    waitingFor: z.string().nullable(),
+    planToApprove: z.int().optional(),
+    requester: z.string(),
+    runner: z.string().nullable(),
+    ...usageFields,
+    openedAt: time,
+    changedAt: time,
+  })
+  .meta({ id: 'TicketSummary' });
+
+export const listTickets = readOperation({
+  name: 'listTickets',
+  summary: "The service's state, its problems and its open tickets, as `steward status --json` prints them",
+  method: 'GET',
+  path: '/tickets',
+  scope: 'repositories',
+  input: z.strictObject({
+    repository: repositoryField,
+    all: z.boolean().optional().describe('Add a page of the ended tickets.'),
+    ...pageFields,
+  }),
+  output: z.object({
+    running: z.boolean(),
+    paused: z.boolean(),
+    problems: z.array(
+      z.object({ kind: openEnum<ProblemKind>(), message: z.string(), trigger: z.string().optional() }),
+    ),
+    slots: z.object({ held: z.int(), wanted: z.int(), max: z.int().nullable() }),
+    runners: z.array(
+      z.object({ name: z.string(), present: z.boolean(), held: z.int(), max: z.int().nullable() }),
+    ),
+    today: z.object(usageFields),
+    tickets: z.array(ticketSummary),
+    outcomes: z.record(z.string(), z.int()).optional(),
+    next: z.int().nullable().optional(),
+  }),
+  async run(context, { repository, all, ...page }): Promise<Overview> {
+    const { db, places } = context;
+    const repositories = await repositoriesFor(context, repository);
+    const open = { running: isRunning(places.stateDir), ...(await statusOf(db, places, repositories)) };
+    if (!all) return open;
+    const { items, next } = await endedTickets(db, page, undefined, repositories);
+    const tickets = page.before === undefined ? [...open.tickets, ...items] : items;
+    return { ...open, tickets, outcomes: await outcomeCounts(db, repositories), next };
+  },
+});

@@ -1,0 +1,61 @@
+import type { z } from 'zod';
+import { largestPage } from '../app/operations/fields.ts';
+import type { Operation } from '../app/operations/operation.ts';
+import { listRepositories } from '../app/operations/repositories.ts';
+import type { PageRequest } from '../app/queries/paging.ts';
+import { type Flags, type ListFlags, toPageRequest } from './commands/options.ts';
+import { connectLocally } from './local-connection.ts';
+
+export type Call = <Input extends z.ZodObject, Output>(
+  operation: Operation<Input, Output>,
+  input: z.input<Input>,
+) => Promise<Output>;
+
+export interface StewardConnection {
+  readonly call: Call;
+  close(): Promise<void>;
+}
+
+/** For a command that makes several calls. */
+export async function withSteward<Result>(
+  flags: Flags,
+  work: (call: Call) => Promise<Result>,
+): Promise<Result> {
+  const connection = connectLocally(flags);
+  try {
+    return await work(connection.call);
+  } finally {
+    await connection.close();
+  }
+}
+
+export function callOnce<Input extends z.ZodObject, Output>(
+  flags: Flags,
+  operation: Operation<Input, Output>,
+  input: z.input<Input>,
+): Promise<Output> {
+  return withSteward(flags, (call) => call(operation, input));
+}
+
+/** Only then is a repository worth showing. */
+export async function hasSeveralRepositories(call: Call): Promise<boolean> {
+  return (await call(listRepositories, {})).items.length > 1;
+}
+
+/** As many pages as `--limit` and `--json` ask for, the newest first. All but the last are full. */
+export async function readPages<Answer>(
+  flags: ListFlags,
+  read: (page: PageRequest) => Promise<Answer>,
+  nextOf: (answer: Answer) => number | null,
+): Promise<{ first: Answer; pages: Answer[]; next: number | null }> {
+  const { limit, before } = toPageRequest(flags);
+  const first = await read({ limit: Math.min(limit, largestPage), before });
+  const pages = [first];
+  let next = nextOf(first);
+  for (let left = limit - largestPage; next !== null && left > 0; left -= largestPage) {
+    const page = await read({ limit: Math.min(left, largestPage), before: next });
+    pages.push(page);
+    next = nextOf(page);
+  }
+  return { first, pages, next };
+}
