@@ -39,7 +39,7 @@ export function lockStateDir(stateDir: string): { release(): void } {
   return { release: () => void held.delete(lock.close()) };
 }
 
-/** A restore makes the directory by hand, and copies a ledger into it. */
+/** The directory may have been made by hand, and a ledger copied into it. */
 function keepPrivate(stateDir: string): void {
   if (!makePrivate(stateDir)) {
     throw new SetupError(

@@ -48,6 +48,7 @@ export const auditActions = [
   'reevaluate',
   'pause',
   'resume',
+  'ledger.restore',
   'prompt.save',
   'prompt.reset',
   'prompt.restore',

@@ -1,12 +1,10 @@
 import assert from 'node:assert/strict';
-import { copyFile, mkdir, readdir, rm } from 'node:fs/promises';
+import { readdir, rm } from 'node:fs/promises';
 import path from 'node:path';
-import { statePaths } from '../../src/config/state-paths.ts';
 import { eventually } from '../support/eventually.ts';
 import { deliver, report, sh } from '../support/parts.ts';
 import { embeddedServerOf, processesOf } from '../support/processes.ts';
 import { staged } from '../support/stage.ts';
-import { Steward } from '../support/steward.ts';
 
 describe('the state directory', () => {
   const stage = staged({ embedded: true });
@@ -53,29 +51,27 @@ describe('the state directory', () => {
   });
 
   it('is restored from a backup taken under load, and the service carries on', async () => {
-    const { github, agent, steward: lost } = stage;
+    const { github, agent, steward } = stage;
     const owner = github.as('owner');
     const { id, pull } = await stage.inReview({ 'docs/first.md': 'First.\n' });
     await owner.comment(pull, 'Add a second page.');
     await agent.nextTurn();
-    await lost.settled();
-    const backup = path.join(lost.dir, 'backup.db');
+    await steward.settled();
+    const backup = path.join(steward.dir, 'backup.db');
     const remarks = [];
     let isCopied = false;
-    const copying = lost.run('backup', backup).finally(() => (isCopied = true));
+    const copying = steward.run('backup', backup).finally(() => (isCopied = true));
     while (!isCopied) {
       remarks.push(await github.as('outsider').comment(pull, `Remark ${remarks.length + 1}.`));
-      await lost.expectDisposition(remarks[remarks.length - 1], 'given');
+      await steward.expectDisposition(remarks[remarks.length - 1], 'given');
     }
     await copying;
     await owner.comment(pull, 'And a third.');
 
-    const { HOME: _, ...env } = lost.env;
-    const steward = (stage.steward = await Steward.create(lost.settings, env));
-    steward.nodeFlags = lost.nodeFlags;
-    await mkdir(steward.stateDir);
-    await copyFile(backup, statePaths(steward.stateDir).ledger);
-    await lost.close();
+    await assert.rejects(steward.run('restore', backup), /already running/);
+    await steward.stop('SIGKILL');
+    await steward.closeLedger();
+    assert.match(await steward.run('restore', backup), /before-restore-[^]*steward start/);
     await steward.start();
 
     const turn = await agent.nextTurn();

@@ -27,8 +27,14 @@ export class StateReader {
     return path.join(this.dir, '.steward');
   }
 
-  async close() {
+  close() {
+    return this.closeLedger();
+  }
+
+  /** The next query opens it again, so it sees a ledger that a restore has put in its place. */
+  async closeLedger() {
     await this.#db?.destroy();
+    this.#db = undefined;
   }
 
   async db() {

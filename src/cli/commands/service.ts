@@ -3,6 +3,7 @@ import { runner, start } from '../actions/start.ts';
 import { command, type Flags, lazyActions, withJson } from './options.ts';
 
 const serviceActions = lazyActions(() => import('../actions/service.ts'));
+const restoreActions = lazyActions(() => import('../actions/restore.ts'));
 const doctorActions = lazyActions(() => import('../actions/doctor.ts'));
 
 export function addServiceCommands(program: Command): void {
@@ -28,4 +29,7 @@ export function addServiceCommands(program: Command): void {
     .argument('<file>', 'where to write the copy')
     .option('--force', 'replace a file that exists')
     .action(serviceActions('backup'));
+  command(program, 'restore', "put a backup in the ledger's place", 'restore ledger-monday.db')
+    .argument('<file>', 'what `steward backup` wrote')
+    .action(restoreActions('restore'));
 }
