@@ -17,6 +17,7 @@ import * as modelUsage from './migrations/0003-model-usage.ts';
 import * as repositories from './migrations/0004-repositories.ts';
 import * as statusComments from './migrations/0005-status-comments.ts';
 import * as audit from './migrations/0006-audit.ts';
+import * as stats from './migrations/0010-stats.ts';
 import type { Schema } from './schema.ts';
 
 export type Db = Kysely<Schema>;
@@ -29,6 +30,7 @@ const migrations: Record<string, Migration> = {
   '0004-repositories': repositories,
   '0005-status-comments': statusComments,
   '0006-audit': audit,
+  '0010-stats': stats,
 };
 
 /** Kysely's own JSON plugin would also parse people's text that happens to look like JSON. */

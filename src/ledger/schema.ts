@@ -7,6 +7,7 @@ import type { Standing } from '../domain/person.ts';
 import type { Receipt, ReplyKind } from '../domain/receipt.ts';
 import type { ForgeName, Repository, RepositoryKey } from '../domain/repository.ts';
 import type { Stage } from '../domain/stage.ts';
+import type { Tally, TicketStats } from '../domain/stats/tally.ts';
 import type { StatusComment } from '../domain/status/comment.ts';
 import type { TicketProgress } from '../domain/status/progress.ts';
 import type { Thread } from '../domain/thread.ts';
@@ -228,6 +229,19 @@ export interface Schema {
     estimated: number;
     /** A ticket's cost when its cap last blocked it. The cap counts from there. */
     cost_at_cap: Generated<number>;
+  };
+  /** The tickets that have changed since they were last counted. Triggers of the database add them. */
+  stats_due: { ticket: string };
+  /** As each ticket was last counted, so that a change can take that out of the totals. */
+  ticket_stats: { ticket: string; body: Body<TicketStats> };
+  /** Of the tickets that were opened in `days` days from the day `start`. */
+  stats_totals: {
+    days: number;
+    start: number;
+    repository: RepositoryKey;
+    model: string;
+    revision: number;
+    body: Body<Tally>;
   };
   /** `caller` is `router` or `runner/NAME`: each has model settings of its own. A repository's own model adds ` with MODEL`. */
   outages: {

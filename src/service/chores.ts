@@ -8,6 +8,7 @@ import { statusInterval, updateStatusComments } from '../app/status/update-comme
 import { expireTranscripts } from '../app/turns/transcripts.ts';
 import { messageOf } from '../domain/message-of.ts';
 import { expireFilteredTriggers, expireModelRequests } from '../ledger/expiry.ts';
+import { catchUpStats } from '../ledger/stats.ts';
 import type { SourceWorkflows } from '../temporal/source-workflows.ts';
 
 const minute = 60_000;
@@ -20,6 +21,8 @@ export function choresOf(app: AppContext, standing: SourceWorkflows, keepRecords
   async function expire(): Promise<void> {
     await expireTranscripts(app, Date.now() - keepRecords);
     await expireFilteredTriggers(ledger, Date.now() - keepRecords);
+    // The stats read a ticket's models from these rows.
+    await catchUpStats(ledger.db);
     await expireModelRequests(ledger, Date.now() - keepRecords);
   }
   return [
@@ -28,6 +31,7 @@ export function choresOf(app: AppContext, standing: SourceWorkflows, keepRecords
     { name: 'check on the polling', interval: 10 * sweepInterval, run: () => standing.revive() },
     { name: 'rebuild stuck workflows', interval: 3 * sweepInterval, run: () => standing.rebuildStuck() },
     { name: 'remove old directories', interval: sweepInterval, run: () => tidyDirectories(app) },
+    { name: 'count tickets for the stats', interval: minute, run: () => catchUpStats(ledger.db) },
     { name: 'remove idle mirrors', interval: hour, run: () => evictMirrors(app) },
     {
       name: 'look up requesters',

@@ -6,6 +6,7 @@ import path from 'node:path';
 import Database from 'better-sqlite3';
 import { sql } from 'kysely';
 import { chainOf } from '../../../src/app/queries/index.ts';
+import { statsOf } from '../../../src/app/queries/stats.ts';
 import { recoverTickets } from '../../../src/app/recovery/recover-ledger.ts';
 import { reconciled } from '../../../src/app/repositories/changes.ts';
 import { reachedCap } from '../../../src/ledger/caps.ts';
@@ -65,6 +66,16 @@ for (const version of readdirSync(fixtures)) {
       assert.deepEqual([cost, tokens, (await allTimeUsage(db)).cost], [2.5, null, 5.5]);
       assert.deepEqual(await at({ ticketCost: 2 }, 'T-1'), { cap: 'ticketCost', spent: 2.5, limit: 2 });
       assert.deepEqual(await at({ dailyCost: 1.5 }), { cap: 'dailyCost', spent: 1.5, limit: 1.5 });
+    });
+
+    it('has its tickets in the stats', async () => {
+      const stats = await statsOf(db, { since: 'all' });
+      const { requests, merged, closed, costPerMerged, reviewRounds, byModel } = stats;
+
+      assert.deepEqual([requests, merged, closed, costPerMerged, reviewRounds], [3, 1, 0, 2.5, 0]);
+      assert.deepEqual(stats.timeToAcknowledgement, { count: 3, median: 2.075, p90: 2.844 });
+      assert.deepEqual([stats.timeToPullRequest.median, stats.timeToMerge.median], [7.461, 8]);
+      assert.deepEqual([byModel[0].model, byModel[0].requests], [null, 3]);
     });
 
     it('keeps its ids, its cursor and its spending for the repository that it served, whatever is listed beside it', async () => {

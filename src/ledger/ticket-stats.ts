@@ -1,0 +1,68 @@
+import { sql } from 'kysely';
+import { dayOf } from '../domain/stats/days.ts';
+import type { TicketStats } from '../domain/stats/tally.ts';
+import {
+  firstPromptRevision,
+  talliedKinds,
+  tallyOf,
+  type TicketRecord,
+} from '../domain/stats/ticket-tally.ts';
+import { among, type Db } from './database.ts';
+import { eventsOfKinds } from './events.ts';
+import { usageOf } from './usage.ts';
+
+/** `earlier` remembers the models of requests whose rows have been removed since. */
+export async function statsOfTicket(db: Db, id: string, earlier?: TicketStats): Promise<TicketStats> {
+  const { body: ticket, ...row } = await db
+    .selectFrom('tickets')
+    .innerJoin('triggers', 'triggers.id', 'tickets.trigger')
+    .select(['tickets.body', 'opened_at', sql<string>`triggers.body ->> 'at'`.as('requested_at')])
+    .select(
+      sql<number>`exists (select 1 from events where ticket = tickets.id and kind = 'turnEnded')`.as('ended'),
+    )
+    .where('tickets.id', '=', id)
+    .executeTakeFirstOrThrow();
+  const record: TicketRecord = {
+    ticket,
+    requestedAt: Date.parse(row.requested_at) || row.opened_at,
+    acknowledgedAt: await acknowledgedAt(db, id),
+    events: await talliedEvents(db, id),
+    usage: await usageOf(db, id),
+    hasEndedTurn: row.ended === 1,
+  };
+  const requests = db.selectFrom('model_requests').select('model').distinct().where('account', '=', id);
+  const models = (await requests.where('model', '!=', '').execute()).map(({ model }) => model);
+  return {
+    day: dayOf(row.opened_at),
+    repository: ticket.repository,
+    models: [...new Set([...models, ...(earlier?.models ?? [])])].sort(),
+    revision: firstPromptRevision(record),
+    tally: tallyOf(record),
+  };
+}
+
+/** 0.1.0 recorded only when a reply was written, and not when it was posted. */
+async function acknowledgedAt(db: Db, ticket: string): Promise<number | undefined> {
+  const first = await db
+    .selectFrom('receipts')
+    .select(['body', 'at'])
+    .where('ticket', '=', ticket)
+    .where(sql`body ->> '$.content.kind'`, '=', 'acknowledgement')
+    .orderBy('seq')
+    .limit(1)
+    .executeTakeFirst();
+  return first?.body.state === 'sent' ? (first.body.sentAt ?? first.at) : undefined;
+}
+
+async function talliedEvents(db: Db, ticket: string): Promise<TicketRecord['events']> {
+  const rows = await eventsOfKinds(db, ticket, talliedKinds);
+  const heard = rows.flatMap(({ body }) => (body.kind === 'heard' ? [body.trigger.id] : []));
+  const holdings = db.selectFrom('holdings').select('trigger').where('ticket', '=', ticket);
+  const found = heard.length > 0 ? await holdings.where('trigger', 'in', among(heard)).execute() : [];
+  const held = new Set(found.map(({ trigger }) => trigger));
+  return rows.map(({ body: event, at }) => ({
+    event,
+    at,
+    isHeld: event.kind === 'heard' && held.has(event.trigger.id),
+  }));
+}
