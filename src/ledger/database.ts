@@ -18,6 +18,7 @@ import * as repositories from './migrations/0004-repositories.ts';
 import * as statusComments from './migrations/0005-status-comments.ts';
 import * as audit from './migrations/0006-audit.ts';
 import * as stats from './migrations/0010-stats.ts';
+import * as ticketLists from './migrations/0014-ticket-lists.ts';
 import type { Schema } from './schema.ts';
 
 export type Db = Kysely<Schema>;
@@ -31,6 +32,7 @@ const migrations: Record<string, Migration> = {
   '0005-status-comments': statusComments,
   '0006-audit': audit,
   '0010-stats': stats,
+  '0014-ticket-lists': ticketLists,
 };
 
 /** Kysely's own JSON plugin would also parse people's text that happens to look like JSON. */
@@ -90,7 +92,7 @@ export function inTransaction<Result>(db: Db, work: (db: Db) => Promise<Result>)
 }
 
 /** For `in`. One parameter holds the whole list, so it can be of any length. */
-export function among(values: readonly string[]): RawBuilder<string> {
+export function among<Value extends string | number>(values: readonly Value[]): RawBuilder<Value> {
   return sql`(select value from json_each(${JSON.stringify(values)}))`;
 }
 

@@ -142,6 +142,14 @@ export interface Schema {
     opened_at: number;
     changed_at: number;
   };
+  /** Kept by triggers, as is the search index `ticket_titles`. `first` is the lowest number that was ever counted there. */
+  ticket_counts: {
+    repository: RepositoryKey;
+    stage: Stage;
+    outcome: Outcome | '';
+    count: number;
+    first: number;
+  };
   mandates: { seq: Generated<number>; ticket: string; trigger: string; body: Body<Mandate>; at: number };
   subscriptions: { thread: string; ticket: string };
   holdings: { trigger: string; ticket: string; state: Holding['state']; reason: string | null };

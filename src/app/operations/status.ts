@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { isRunning } from '../../config/state-lock.ts';
 import type { ProblemKind } from '../../ledger/schema.ts';
-import { outcomeCounts } from '../../ledger/ticket-lists.ts';
+import { outcomeCounts } from '../../ledger/ticket-counts.ts';
 import { type ServiceStatus, statusOf } from '../queries/status.ts';
 import { endedTickets, openStages, outcomes } from '../queries/tickets.ts';
 import { openEnum, pageFields, repositoryField, time, usageFields } from './fields.ts';

@@ -13,7 +13,7 @@ export { partNamed, promptRevisions, promptsOf, type PromptsView, type RevisionV
 export { Refusal } from './refusal.ts';
 export { repliesOn, type ReplyView } from './replies.ts';
 export { type RepositoryFilter, repositoryFilter } from './repositories.ts';
-export { outcomeCounts } from '../../ledger/ticket-lists.ts';
+export { outcomeCounts } from '../../ledger/ticket-counts.ts';
 export { type RunnerView, slotsInWords, type SlotUse, slotUseOf } from './slots.ts';
 export { type ServiceStatus, statusOf } from './status.ts';
 export {

@@ -6,8 +6,8 @@ import type { Outcome, Ticket } from '../../domain/ticket.ts';
 import { isoTime } from '../../domain/time.ts';
 import type { Usage } from '../../domain/usage.ts';
 import type { Db } from '../../ledger/database.ts';
+import { countOpenByStage } from '../../ledger/ticket-counts.ts';
 import {
-  countOpenByStage,
   openTicketsAt,
   readTicketRow,
   type TicketFilter,

@@ -2,7 +2,7 @@ import { openStages, outcomes } from '../../app/queries/index.ts';
 import { labelsOf } from '../../domain/repository.ts';
 import type { Db } from '../../ledger/database.ts';
 import { allRepositories } from '../../ledger/repositories.ts';
-import { countByRepository } from '../../ledger/ticket-lists.ts';
+import { countByRepository } from '../../ledger/ticket-counts.ts';
 
 /** Each adds a dozen series. The rest are counted together. */
 const mostLabelled = 50;
