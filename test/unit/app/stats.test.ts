@@ -51,20 +51,21 @@ describe('stats', () => {
   const spend = (id, cost, model = 'small') =>
     filled.ledger.transact((tx) => storeRequest(tx, id, modelRequest({ cost, model })));
 
-  /** A turn that reads all that waits, and whose commit is pushed. `during` happens in the turn, which does not read it. */
+  /** A turn that reads all that waits, and whose commit is pushed. `during` crosses the push. */
   async function push(id, number, { revision = 0, during = async () => {} } = {}) {
     if ((await readTicket(filled.db, id)).slot === 'wanted') await filled.play(id, { kind: 'slotGranted' });
     if (!(await readTicket(filled.db, id)).prepared)
       await filled.play(id, { kind: 'prepared', result: { passed: true } });
     await filled.play(id, { kind: 'turnBegan', instructions: '', promptRevision: revision });
     const read = (await readTicket(filled.db, id)).turn.inputs;
-    await during();
     await filled.play(
       id,
       { kind: 'reported', report: { state: 'ready', summary: 'Done.', commit } },
       { kind: 'turnEnded', result: { ending: { kind: 'finished' }, read } },
       { kind: 'inspected', verdict: { kind: 'clear', check: false } },
+      { kind: 'claimed', write: 'publish' },
     );
+    await during();
     const pull = await filled.pollPull(number, 'open');
     await filled.play(id, { kind: 'published', landing: { kind: 'pushed', pull } });
     await catchUpStats(filled.db);
