@@ -98,11 +98,16 @@ export function withdraw(receipt: Receipt): Receipt {
 
 export function afterSendEvent(receipt: Receipt, event: SendEvent, now: number, pacing: Pacing): Receipt {
   if (receipt.state !== 'pending') return receipt;
-  const next = { ...receipt, ...changeBy(receipt, event, now, pacing) };
+  const next = { ...receipt, ...changeBySend(receipt, event, now, pacing) };
   return next.state === 'pending' && next.withdrawn ? withdraw(next) : next;
 }
 
-function changeBy(receipt: Receipt, event: SendEvent, now: number, pacing: Pacing): Partial<Receipt> {
+export function changeBySend(
+  receipt: Pick<Receipt, 'failures' | 'misses'>,
+  event: SendEvent,
+  now: number,
+  pacing: Pacing,
+): Partial<Receipt> {
   const backOff = Math.min(pacing.maxRetryDelay, pacing.retryDelay * 2 ** receipt.failures);
   const failures = receipt.failures + 1;
   switch (event.kind) {

@@ -1,4 +1,9 @@
-import type { Act, Actor } from '../domain/audit.ts';
+import { type Selectable, sql } from 'kysely';
+import { type Act, type Actor, actorOf, type AuditAction, placeOf, type Way } from '../domain/audit.ts';
+import type { RepositoryKey } from '../domain/repository.ts';
+import type { Message } from '../domain/trigger.ts';
+import type { Db } from './database.ts';
+import type { Schema } from './schema.ts';
 import type { Tx } from './transaction.ts';
 
 /** The whole text is with the message, the note or the prompt that the entry names. */
@@ -20,8 +25,68 @@ export async function recordAct({ db, now }: Pick<Tx, 'db' | 'now'>, actor: Acto
     .execute();
 }
 
+/** For what a person asked for in a thread or a chat. */
+export function recordMessage(tx: Tx, message: Message, act: Act): Promise<void> {
+  return recordAct(tx, actorOf(message), { ...placeOf(message), ...act });
+}
+
 function shortened(text: string): string {
   if (text.length <= longestDetail) return text;
   // The cut must not leave half of a character.
   return `${text.slice(0, longestDetail - 1).replace(/[\uD800-\uDBFF]$/, '')}…`;
+}
+
+/** The operator's request is recorded when it is made, and has its ticket only once the router has accepted it. */
+export async function noteTicketOfAsk(
+  { db }: Tx,
+  message: string,
+  ticket: string,
+  repository: RepositoryKey,
+): Promise<void> {
+  const entry = db.updateTable('audit').where('key', '=', message).where('action', '=', 'ask');
+  await entry.set({ ticket, repository }).execute();
+}
+
+export type AuditRow = Selectable<Schema['audit']>;
+
+export interface AuditSelection {
+  readonly ticket?: string | undefined;
+  /** With or without what stands before its colon, in any case. */
+  readonly who?: string | undefined;
+  readonly repositories?: readonly RepositoryKey[] | undefined;
+  readonly actions?: readonly AuditAction[] | undefined;
+  readonly way?: Way | undefined;
+  /** From this time on, and before that one. */
+  readonly since?: number | undefined;
+  readonly until?: number | undefined;
+}
+
+/** Newest first, from the entry after the one whose number is `before`. */
+export async function auditRows(
+  db: Db,
+  selection: AuditSelection,
+  before: number,
+  limit: number,
+): Promise<AuditRow[]> {
+  const { ticket, who, repositories, actions, way, since, until } = selection;
+  let rows = db.selectFrom('audit').selectAll();
+  // The narrowest comes first, and only its index is used. A plus keeps SQLite from choosing that of a wider one.
+  const wanted = Object.entries({
+    ticket: ticket === undefined ? undefined : [ticket],
+    name: who === undefined ? undefined : [who.slice(who.indexOf(':') + 1)],
+    repository: repositories,
+    action: actions,
+    way: way && [way],
+  }).flatMap(([column, values]) => (values ? [{ column, values }] : []));
+  for (const [index, { column, values }] of wanted.entries())
+    rows = rows.where(index === 0 ? sql.ref(column) : sql`+${sql.ref(column)}`, 'in', values);
+  if (who?.includes(':')) rows = rows.where('who', '=', who);
+  if (since !== undefined) rows = rows.where('at', '>=', since);
+
+  // Entries go by time, which a clock that was set back makes differ from their numbers.
+  const last = await db.selectFrom('audit').select('at').where('seq', '=', before).executeTakeFirst();
+  const latest = Math.min(last?.at ?? Infinity, (until ?? Infinity) - 1);
+  if (latest < Infinity) rows = rows.where('at', '<=', latest);
+  rows = rows.where((eb) => eb.or([eb('seq', '<', before), eb('at', '<', last?.at ?? 0)]));
+  return rows.orderBy('at', 'desc').orderBy('seq', 'desc').limit(limit).execute();
 }

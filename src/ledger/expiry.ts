@@ -39,6 +39,15 @@ export async function expireModelRequests(ledger: Ledger, before: number): Promi
   }
 }
 
+export async function expireAuditEntries({ db }: Ledger, before: number): Promise<void> {
+  for (let expired = batchSize; expired === batchSize; await setImmediate()) {
+    const old = db.selectFrom('audit').select('seq').where('at', '<', before).limit(batchSize);
+    expired = Number(
+      (await db.deleteFrom('audit').where('seq', 'in', old).executeTakeFirstOrThrow()).numDeletedRows,
+    );
+  }
+}
+
 /** A source still needs to know whom a message addressed and which inline comments it had, to tell what an edit adds. */
 function withoutText(trigger: Trigger): Trigger {
   if (trigger.kind === 'ci')

@@ -19,6 +19,8 @@ type FactName =
   | 'stoppedAt'
   /** The agent's and the router's models at the last start, as JSON. */
   | 'models'
+  /** The cost caps that were last in force, in words. */
+  | 'caps'
   /** A `Rival` in the repository with this key, as JSON. */
   | `rival/${string}`;
 

@@ -30,6 +30,7 @@ export async function changedLogins(db: Db): Promise<Problem[]> {
   const rows = await db.selectFrom('logins').selectAll().where('holder', 'is not', null).execute();
   return rows.map(({ source, login, id, holder }) => ({
     kind: 'loginChanged',
+    subject: `login/${source}/${login}`,
     message:
       `The login ${login} in policy.allow belonged to account ${id} on ${source}, and now to account ${holder ?? ''}, ` +
       'which it does not admit. Take it off the list and save. To allow the new account, then put it back.',

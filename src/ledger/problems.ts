@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { oneLine } from '../domain/markdown.ts';
 import { failuresBeforePassing } from '../domain/receipt.ts';
-import { repositoryOf } from '../domain/repository.ts';
+import { forgeOf, type RepositoryKey, repositoryOf } from '../domain/repository.ts';
 import { isoTime } from '../domain/time.ts';
 import { among, type Db } from './database.ts';
 import { changedLogins } from './logins.ts';
@@ -18,15 +18,20 @@ export interface Problem {
   readonly message: string;
   /** The trigger to judge again once the cause is mended. */
   readonly trigger?: string;
+  /** Names it for as long as it lasts, whatever its message says, so that it is notified once. By default its key, or else its kind. */
+  readonly subject?: string | undefined;
+  /** Set if the message tells of this repository and of no other. */
+  readonly repository?: RepositoryKey | null | undefined;
 }
 
 const skippedShownFor = 24 * 60 * 60 * 1000;
 
 /** The key names what has the problem, so that a repeat replaces it and a success clears it. */
-export async function raiseProblem(db: Db, key: string, { kind, message }: Problem): Promise<void> {
+export async function raiseProblem(db: Db, key: string, problem: Problem): Promise<void> {
+  const { kind, message, subject, repository } = problem;
   await db
     .insertInto('problems')
-    .values({ key, kind, message, at: Date.now() })
+    .values({ key, kind, message, subject, repository, at: Date.now() })
     .onConflict((conflict) => conflict.doUpdateSet({ kind, message }))
     .execute();
 }
@@ -59,10 +64,15 @@ export async function clearRaisedProblems(db: Db): Promise<void> {
   await db.updateTable('sources').set({ stale_at: null }).execute();
 }
 
+/** As `status` shows them. */
 export async function problemsOf(db: Db): Promise<Problem[]> {
-  const raised = await db.selectFrom('problems').select(['kind', 'message']).orderBy('at').execute();
+  return (await problemsWithSubjects(db)).map(({ subject, repository, ...shown }) => shown);
+}
+
+export async function problemsWithSubjects(db: Db): Promise<Problem[]> {
+  const raised = await db.selectFrom('problems').selectAll().orderBy('at').execute();
   return [
-    ...raised,
+    ...raised.map(({ key, at, subject, ...problem }) => ({ ...problem, subject: subject ?? key })),
     ...(await modelsDown(db)),
     ...(await rivalProblems(db)),
     ...(await forgottenProblems(db)),
@@ -70,6 +80,7 @@ export async function problemsOf(db: Db): Promise<Problem[]> {
     ...(await staleSources(db)),
     ...(await unavailableEvals(db)),
     ...(await failingReplies(db)),
+    ...(await failingReceivers(db)),
     ...(await skippedItems(db)),
   ];
 }
@@ -97,6 +108,7 @@ async function staleSources(db: Db): Promise<Problem[]> {
     .filter(({ name }) => !explained.includes(`source/${name}`) && !explained.includes(`unread/${name}`))
     .map(({ name, read_at }) => ({
       kind: 'sourceNotReading',
+      subject: `${forgeOf(name) ? 'unread' : 'source'}/${name}`,
       message: `Nothing has been read from ${name} since ${isoTime(read_at)}. Check that Steward and Temporal are running.`,
     }));
 }
@@ -105,11 +117,13 @@ async function unavailableEvals(db: Db): Promise<Problem[]> {
   const rows = await db
     .selectFrom('evals')
     .innerJoin('triggers', 'triggers.id', 'evals.trigger')
-    .select(['url', 'trigger', 'evals.reason'])
+    .select(['url', 'trigger', 'evals.reason', 'evals.repository'])
     .where('evals.state', '=', 'unavailable')
     .execute();
-  return rows.map(({ url, trigger, reason }) => ({
+  return rows.map(({ url, trigger, reason, repository }) => ({
     kind: 'evalUnavailable',
+    subject: `unavailable/${trigger}`,
+    repository,
     trigger,
     message: `The router could not judge ${url}: ${reason ?? ''} Mend that, then run: steward reevaluate ${url}`,
   }));
@@ -131,9 +145,30 @@ async function failingReplies(db: Db): Promise<Problem[]> {
     .filter(({ thread }) => !unserved.has(repositoryOf(thread) ?? ''))
     .map(({ thread, body }) => ({
       kind: 'replyFailing',
+      subject: `replies/${thread}`,
+      repository: repositoryOf(thread),
       message: `The ${body.content.kind} for ${body.ticket ?? thread} has failed ${body.failures} times: ${body.reason ?? ''}`,
     }));
 }
+
+/** Only a receiver's oldest notification is tried, so only that one has failures. */
+async function failingReceivers(db: Db): Promise<Problem[]> {
+  const rows = await db
+    .selectFrom('notifications')
+    .innerJoin('receivers', 'receivers.id', 'receiver')
+    .select(['receiver', 'receivers.body', 'failures', 'reason'])
+    .where('failures', '>=', failuresBeforePassing)
+    .execute();
+  return rows.map(({ receiver, body, failures, reason }) => ({
+    kind: 'notificationFailing',
+    subject: receiverSubject(receiver),
+    message:
+      `A notification to ${body.name} has failed ${failures} times: ${reason ?? ''} ` +
+      'Steward keeps trying, and all else goes on. Mend that, or take it out of `notifications.to`.',
+  }));
+}
+
+export const receiverSubject = (receiver: string): string => `receiver/${receiver}`;
 
 async function skippedItems(db: Db): Promise<Problem[]> {
   const recent = await db

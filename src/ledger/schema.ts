@@ -3,9 +3,11 @@ import type { AuditAction, Way } from '../domain/audit.ts';
 import type { TicketEvent } from '../domain/events.ts';
 import type { Holding } from '../domain/inbox.ts';
 import type { Mandate, Strength } from '../domain/mandate.ts';
+import type { NotificationContent, ReceiverState } from '../domain/notification.ts';
 import type { Standing } from '../domain/person.ts';
 import type { Receipt, ReplyKind } from '../domain/receipt.ts';
 import type { ForgeName, Repository, RepositoryKey } from '../domain/repository.ts';
+import type { FollowedConcern } from '../domain/rules/notifying.ts';
 import type { Stage } from '../domain/stage.ts';
 import type { Tally, TicketStats } from '../domain/stats/tally.ts';
 import type { StatusComment } from '../domain/status/comment.ts';
@@ -39,6 +41,7 @@ export type ProblemKind =
   | 'costUnreported'
   | 'dailyCap'
   | 'modelDown'
+  | 'notificationFailing'
   | 'invalidSettings'
   | 'diskFull'
   | 'stateUnwritable';
@@ -213,8 +216,32 @@ export interface Schema {
     detail: string | null;
     url: string | null;
     key: string | null;
+    /** `who`, without what stands before its colon. */
+    name: ColumnType<string, never, never>;
   };
-  problems: { key: string; kind: ProblemKind; message: string; at: number };
+  problems: {
+    key: string;
+    kind: ProblemKind;
+    message: string;
+    subject: string | null;
+    repository: RepositoryKey | null;
+    at: number;
+  };
+  /** `id` is a digest of its address. */
+  receivers: { id: string; body: Body<ReceiverState> };
+  concerns: { receiver: string; key: string; body: Body<FollowedConcern> };
+  /** Those that are still to be sent. `failures`, `misses` and `reason` are as in a receipt. */
+  notifications: {
+    seq: Generated<number>;
+    id: string;
+    receiver: string;
+    body: Body<NotificationContent>;
+    at: number;
+    due_at: number;
+    failures: Generated<number>;
+    misses: number | null;
+    reason: string | null;
+  };
   /** Those on other machines. `lost_at` is when its tickets move on, unless it checks in first. */
   runners: { name: string; boot: string; max_workers: number; seen_at: number; lost_at: number };
   /** `account` is a ticket's id or `eval/ID`. Old rows are removed, and live on in `usage`. */

@@ -51,7 +51,7 @@ export async function rivalProblems(db: Db): Promise<Problem[]> {
       `Another Steward uses this account on ${name}: it posted ${url}. ` +
       `${isOlder ? 'This one' : 'That one'} is the newer, and takes no requests there. ` +
       'Stop one of the two, or take the repository out of its settings, then run `steward resume` on the one that stays.';
-    problems.push({ kind: 'secondSteward', message });
+    problems.push({ kind: 'secondSteward', message, subject: `rival/${key}`, repository: key });
   }
   return problems;
 }

@@ -2,6 +2,7 @@ import { unwatchFile, watchFile } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import { activatePolicy } from '../app/access/activate-policy.ts';
+import { noteCaps } from '../app/access/settings-changes.ts';
 import type { AppContext } from '../app/context.ts';
 import { loadSettings, type Settings } from '../config/index.ts';
 import type { Secrets } from '../config/secrets.ts';
@@ -27,6 +28,7 @@ export function watchPolicy(
       const settings = await loadSettings(started.file);
       checkCapsArePriced(started, secrets, settings);
       const version = await activatePolicy(app, settings.policy);
+      await ledger.transact((tx) => noteCaps(tx, settings));
       ledger.changeCaps(settings);
       await clearProblem(ledger.db, 'settings');
       if (version) log.info(`Policy ${version} is in force.`);

@@ -4,7 +4,7 @@ import { forgeNames, type RepositoryKey } from '../../domain/repository.ts';
 import type { Db } from '../../ledger/database.ts';
 import { requeueEvals } from '../../ledger/evals.ts';
 import { unpinAllBut } from '../../ledger/logins.ts';
-import { addPolicy, policyHistory, readThrough } from '../../ledger/policies.ts';
+import { policyHistory, readThrough } from '../../ledger/policies.ts';
 import { isUnserved } from '../../ledger/repositories.ts';
 import { openRequesters, type Requester, setRequesterStanding } from '../../ledger/requesters.ts';
 import type { Tx } from '../../ledger/transaction.ts';
@@ -12,6 +12,7 @@ import { type FilePolicy, loginsOn } from '../../policy/file-policy.ts';
 import type { Policy } from '../../policy/policy.ts';
 import type { AppContext } from '../context.ts';
 import { type PolicyChange, tellOfPolicy } from './policy-notice.ts';
+import { changePolicy } from './settings-changes.ts';
 import { personKey, standingOf } from './standings.ts';
 
 /** An open ticket whose own repository's policy changes. */
@@ -28,7 +29,7 @@ const standingKey = ({ repository, mandate }: Requester): string =>
 export async function activatePolicy(app: AppContext, policy: FilePolicy): Promise<string | undefined> {
   const { ledger } = app;
   const [previous] = await policyHistory(ledger.db, 1);
-  if (!previous) return ledger.transact((tx) => addPolicy(tx, policy));
+  if (!previous) return ledger.transact((tx) => changePolicy(tx, undefined, policy));
   for (const forge of forgeNames) {
     const earlier = loginsOn(forge, previous.policy);
     await unpinAllBut(
@@ -72,7 +73,7 @@ async function commit(
   const unknown = [...byPerson].filter(([key]) => !standings.has(key)).map(([, each]) => each);
   if (unknown.length > 0) return unknown;
 
-  const version = await addPolicy(tx, after);
+  const version = await changePolicy(tx, before, after);
   await requeueEvals(tx, version);
   for (const { requester, change } of affected) {
     const standing = standings.get(standingKey(requester)) ?? requester.standing;

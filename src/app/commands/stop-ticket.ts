@@ -4,6 +4,7 @@ import type { Reduction } from '../../domain/reduce-ticket.ts';
 import type { Address, ThreadId } from '../../domain/thread.ts';
 import type { Ticket, Unread } from '../../domain/ticket.ts';
 import { apply } from '../../ledger/apply-event.ts';
+import { recordMessage } from '../../ledger/audit.ts';
 import type { Db } from '../../ledger/database.ts';
 import { voidEvals, voidUndecided } from '../../ledger/evals.ts';
 import { mostAnswers } from '../../ledger/stamps.ts';
@@ -42,7 +43,10 @@ export async function stopTicket(
   const others = calledOff.filter((trigger) => trigger !== message?.id);
   const unread = await describeUnread(tx.db, others, (to ?? ticket.origin).thread);
   const at = order.at ?? (message ? Date.parse(message.body.at) : tx.now);
-  return apply(tx, id, eventId, { kind: 'stop', by, to, at, trigger: message?.id, unread });
+  const stopped = await apply(tx, id, eventId, { kind: 'stop', by, to, at, trigger: message?.id, unread });
+  if (stopped.refusal === undefined && message?.body.kind === 'message')
+    await recordMessage(tx, message.body, { action: 'stop', ticket: id });
+  return stopped;
 }
 
 /** On a thread that another open ticket shares, an undecided request may be meant for that one. */

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { subjectOf } from '../../domain/approval.ts';
 import type { Act } from '../../domain/audit.ts';
 import type { Reduction } from '../../domain/reduce-ticket.ts';
 import { apply } from '../../ledger/apply-event.ts';
@@ -56,10 +57,11 @@ function command(
   carryOut: (tx: Tx, id: string) => Promise<Reduction>,
 ): Promise<string> {
   return ledger.transact(async (tx) => {
-    const { id } = await ticketNamed(tx.db, name);
+    const { id, approval } = await ticketNamed(tx.db, name);
     const { refusal } = await carryOut(tx, id);
     if (refusal !== undefined) throw new Refusal('conflict', refusal);
-    await recordAct(tx, actor, { ...act, ticket: id });
+    const subject = act.action === 'approve' && approval ? subjectOf(approval) : undefined;
+    await recordAct(tx, actor, { ...act, ticket: id, subject });
     return id;
   });
 }

@@ -7,6 +7,7 @@ import type { RepositoryKey } from '../../domain/repository.ts';
 import { type Address, type PullRequest, sourceOf, type Thread } from '../../domain/thread.ts';
 import { visibleText } from '../../intake/cleaning.ts';
 import { apply } from '../../ledger/apply-event.ts';
+import { noteTicketOfAsk, recordMessage } from '../../ledger/audit.ts';
 import { updateEval } from '../../ledger/evals.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import { grantSlots } from '../../ledger/grant-slots.ts';
@@ -16,6 +17,7 @@ import { settleThread } from '../../ledger/thread-repositories.ts';
 import { addMandate, createTicket, currentTicket, mandateOf, subscribersOf } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { storeThread, treatTrigger } from '../../ledger/triggers.ts';
+import { sourceName as operator } from '../../platforms/operator/index.ts';
 import type { Decision, Grant, Situation, TicketInView } from '../../policy/decision.ts';
 import { demandsPlan } from '../../policy/mandate.ts';
 import { describeTriage } from '../../policy/triage.ts';
@@ -143,6 +145,7 @@ async function carryOut(
         planFirst,
       } as const;
       await apply(tx, ticket, `${row.id}/extended`, event);
+      await recordAsk(tx, context, ticket);
       return `Extended ${ticket}.`;
     }
   }
@@ -182,9 +185,21 @@ async function accept(
   );
   const headline = oneLine(`Accepted from ${mandate.requester.login}: ${grant.title}`, 120);
   tx.signals.push({ workflow: 'ticket', id: ticket.id, name: 'accepted', notice: { id: row.id, headline } });
+  await recordAsk(tx, context, ticket.id);
   await replayThreadTo(tx, ticket.id, origin.thread, row.seq);
   await grantSlots(tx, await isPaused(tx.db));
   return ticket.id;
+}
+
+/** Nobody asked for inferred work, so it is no person's act. */
+async function recordAsk(
+  tx: Tx,
+  { row: { body }, strength, repository }: EvalContext,
+  ticket: string,
+): Promise<void> {
+  if (body.kind !== 'message' || strength !== 'explicit') return;
+  if (body.sender.source === operator) await noteTicketOfAsk(tx, body.id, ticket, repository);
+  else await recordMessage(tx, body, { action: 'ask', ticket, detail: body.text });
 }
 
 /** New work that is asked for on another open ticket's pull request gets a branch of its own. */

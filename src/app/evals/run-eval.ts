@@ -90,10 +90,10 @@ function showStalled(
 ): Promise<void> {
   return ledger.transact(async (tx) => {
     if ((await readEval(tx.db, id)).state !== 'pending') return;
-    const { url } = await readTrigger(tx.db, trigger);
+    const { url, repository } = await readTrigger(tx.db, trigger);
     const message = redact(
       `Steward cannot read what it needs to judge ${url}, and keeps trying: ${messageOf(error)}`,
     );
-    await raiseProblem(tx.db, problemKey(trigger), { kind: 'evalStalled', message });
+    await raiseProblem(tx.db, problemKey(trigger), { kind: 'evalStalled', message, repository });
   });
 }

@@ -4,7 +4,7 @@ import { messageOf } from '../../domain/message-of.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import { raiseProblem } from '../../ledger/problems.ts';
-import { currentTicket } from '../../ledger/tickets.ts';
+import { currentTicket, repositoryOfTicket } from '../../ledger/tickets.ts';
 import type { Permit } from '../../platforms/source.ts';
 import type { TurnId } from '../../runner/control-api.ts';
 import type { AppContext, RepositoryContext } from '../context.ts';
@@ -53,7 +53,8 @@ export async function withDeliveryProblem(
     if (error instanceof CalledOff) return undefined;
     if (attempt >= attemptsBeforeProblem) {
       const message = redact(`${ticket} cannot deliver, and keeps trying: ${messageOf(error)}`);
-      await raiseProblem(ledger.db, `delivery/${ticket}`, { kind: 'deliveryFailing', message });
+      const repository = await repositoryOfTicket(ledger.db, ticket);
+      await raiseProblem(ledger.db, `delivery/${ticket}`, { kind: 'deliveryFailing', message, repository });
     }
     throw error;
   }

@@ -55,7 +55,7 @@ function asWritten(policy: Policy): object {
   return { policy: { ...policy, admission } };
 }
 
-function changedKeys(before: FilePolicy, after: FilePolicy): string[] {
+export function changedKeys(before: FilePolicy, after: FilePolicy): string[] {
   const earlier = new Map(Object.entries(before));
   return Object.entries({ ...after, repositories: after.repositories }).flatMap(([key, value]) =>
     isDeepStrictEqual(earlier.get(key), value) ? [] : [key],

@@ -8,6 +8,7 @@ import type { RepositoryKey } from '../../domain/repository.ts';
 import type { Address, PullRequest, Thread } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { apply } from '../../ledger/apply-event.ts';
+import { recordAct } from '../../ledger/audit.ts';
 import type { Db } from '../../ledger/database.ts';
 
 import type { Ledger } from '../../ledger/ledger.ts';
@@ -46,8 +47,19 @@ export async function catchUpTickets(tx: Tx): Promise<void> {
     const { ticket, refusal } = await apply(tx, id, undefined, event);
     if (hasNewPull && event.pull && refusal === undefined) await announce(tx, ticket, event.pull, known);
     const stop = posts.find(({ kind }) => kind === 'stopped');
-    if (stop) await apply(tx, id, undefined, { kind: 'stop', by: 'a person', at: stop.at, silent: true });
+    if (stop) await stopAgain(tx, id, stop);
   }
+}
+
+async function stopAgain(tx: Tx, ticket: string, { at, url }: UnrecordedPost): Promise<void> {
+  const { refusal } = await apply(tx, ticket, undefined, { kind: 'stop', by: 'a person', at, silent: true });
+  if (refusal !== undefined) return;
+  const detail = "The ledger had forgotten this stop, and learnt of it from Steward's notice.";
+  await recordAct(
+    { ...tx, now: at },
+    { who: 'unknown', way: 'unknown' },
+    { action: 'stop', ticket, detail, url },
+  );
 }
 
 /** The ledger was lost between opening a pull request and saying so. */

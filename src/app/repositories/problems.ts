@@ -1,5 +1,6 @@
 import * as words from '../../domain/reply-templates.ts';
 import { coversName, isPattern, type Repository, type RepositorySelector } from '../../domain/repository.ts';
+import type { Problem } from '../../ledger/problems.ts';
 
 export interface OverrideFault {
   readonly message: string;
@@ -26,6 +27,18 @@ export function overrideFaults(
 }
 
 const namesIn = (message: string): string[] => message.toLowerCase().match(/[\w.-]+\/[\w.*-]*[\w*-]/g) ?? [];
+
+/** The message changes with the tickets that wait, so the problem goes by the first repository that it names. */
+export function unservedProblem(forge: string, message: string, known: readonly Repository[]): Problem {
+  const [first, ...others] = new Set(namesIn(message));
+  const named = others.length === 0 ? known.find(({ name }) => name === first) : undefined;
+  return {
+    kind: 'repositoryUnserved',
+    message,
+    subject: first && `unserved/${forge}/${first}`,
+    repository: named?.key,
+  };
+}
 
 const ticketsListed = 10;
 

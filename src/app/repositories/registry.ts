@@ -22,7 +22,7 @@ import type { KnownRepository, ListedRepository, RepositoryListing } from '../..
 import type { RepositoryContext } from '../context.ts';
 import { knownOf, reconciled } from './changes.ts';
 import { recordChange } from './life-cycle.ts';
-import { overrideFaults, withWaitingTickets } from './problems.ts';
+import { overrideFaults, unservedProblem, withWaitingTickets } from './problems.ts';
 
 export interface ServedRepository extends Repository {
   readonly entry: ListedRepository;
@@ -154,9 +154,7 @@ export class Repositories {
       ...withWaitingTickets(said, waiting),
       ...overrideFaults(overrides, this.#on(forge), said).map(({ message }) => message),
     ];
-    const problems = messages.map(
-      (message) => ({ kind: 'repositoryUnserved', message: redact(message) }) as const,
-    );
+    const problems = messages.map((message) => unservedProblem(forge, redact(message), this.#on(forge)));
     await replaceProblems(db, `repositories/${forge}`, problems);
   }
 }

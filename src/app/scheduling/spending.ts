@@ -10,7 +10,7 @@ import { endOfDay, type ReachedCap, reachedCap, restartTicketCap } from '../../l
 import { type EvalRow, readEval, waitingEvals, wakeEval } from '../../ledger/evals.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { activeTickets } from '../../ledger/overdue.ts';
-import { clearProblem, raiseProblem, replaceProblems } from '../../ledger/problems.ts';
+import { clearProblem, type Problem, raiseProblem, replaceProblems } from '../../ledger/problems.ts';
 import { findRepository } from '../../ledger/repositories.ts';
 import { currentTicket, repositoryOfTicket, ticketsAtDailyCap } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
@@ -138,19 +138,15 @@ async function showDailyCaps(tx: Tx): Promise<ReachedCap[]> {
     if (own) reached.push(own);
   }
   const until = `waits until ${isoTime(endOfDay(tx.now))}, or until you raise the cap.`;
-  const messages: string[] = [];
+  const problems: Problem[] = [];
   for (const cap of reached) {
     const name = cap.repository && (await findRepository(tx.db, cap.repository))?.name;
-    messages.push(
-      name
-        ? `${name}: ${words.dailyCapReached(cap)} Its work ${until}`
-        : `${words.dailyCapReached(cap)} Work ${until}`,
-    );
+    const message = name
+      ? `${name}: ${words.dailyCapReached(cap)} Its work ${until}`
+      : `${words.dailyCapReached(cap)} Work ${until}`;
+    const subject = `${dailyCapNews(endOfDay(tx.now), cap.limit)}/${cap.repository ?? 'all'}`;
+    problems.push({ kind: 'dailyCap', message, subject, repository: cap.repository });
   }
-  await replaceProblems(
-    tx.db,
-    'dailyCap',
-    messages.map((message) => ({ kind: 'dailyCap', message })),
-  );
+  await replaceProblems(tx.db, 'dailyCap', problems);
   return reached;
 }

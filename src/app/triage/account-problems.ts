@@ -27,10 +27,10 @@ export class AccountProblems {
   async show({ ledger, log, redact }: AppContext, troubles: AccountTroubles): Promise<void> {
     const wanted = new Map(problemsOf(this.#forge, troubles));
     for (const key of this.#shown.keys()) if (!wanted.has(key)) await clearProblem(ledger.db, key);
-    for (const [key, { kind, message }] of wanted) {
+    for (const [key, { message, ...problem }] of wanted) {
       if (this.#shown.get(key)?.message === message) continue;
       log.warn(redact(message));
-      await raiseProblem(ledger.db, key, { kind, message: redact(message) });
+      await raiseProblem(ledger.db, key, { ...problem, message: redact(message) });
     }
     this.#shown = wanted;
   }
@@ -51,6 +51,6 @@ function problemsOf(forge: string, { isOnly, unread, survey, other }: AccountTro
   if (!first && other !== undefined) return [[whole, unreadProblem(forge, other)]];
   return unread.map(({ key, name, error }) => [
     `${whole}/${key}`,
-    unreadProblem(`${name} on ${forge}`, error),
+    { ...unreadProblem(`${name} on ${forge}`, error), repository: key },
   ]);
 }

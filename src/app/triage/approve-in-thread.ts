@@ -1,5 +1,5 @@
 import * as words from '../../domain/approval-words.ts';
-import { type Approval, pendingPlan } from '../../domain/approval.ts';
+import { type Approval, pendingPlan, subjectOf } from '../../domain/approval.ts';
 import type { Receipt, Reply } from '../../domain/receipt.ts';
 import { approvalRefusal } from '../../domain/rules/approval.ts';
 import { type Address, sourceOf } from '../../domain/thread.ts';
@@ -7,6 +7,7 @@ import type { Ticket } from '../../domain/ticket.ts';
 import type { Message } from '../../domain/trigger.ts';
 import type { Command } from '../../intake/commands.ts';
 import { apply } from '../../ledger/apply-event.ts';
+import { recordMessage } from '../../ledger/audit.ts';
 import type { Db } from '../../ledger/database.ts';
 import { addReply, newestReceipts } from '../../ledger/receipts.ts';
 import type { Tx } from '../../ledger/transaction.ts';
@@ -40,7 +41,15 @@ export async function approveInThread(
   }
   const plan = pendingPlan(ticket)?.number;
   const event = { kind: 'approved', by: message.sender.login, ...(plan && { plan, note, to }) } as const;
-  return (await apply(tx, ticket.id, message.id, event)).refusal ?? words.approved(ticket, approval);
+  const applied = await apply(tx, ticket.id, message.id, event);
+  if (applied.refusal !== undefined) return applied.refusal;
+  await recordMessage(tx, message, {
+    action: 'approve',
+    ticket: ticket.id,
+    subject: subjectOf(approval),
+    detail: note,
+  });
+  return words.approved(ticket, approval);
 }
 
 /** A person can approve only what they could see, which is the ticket's newest notice once that is posted where they look. */

@@ -5,6 +5,7 @@ import type { Ticket } from '../../domain/ticket.ts';
 import type { Message } from '../../domain/trigger.ts';
 import type { Command } from '../../intake/commands.ts';
 import { apply } from '../../ledger/apply-event.ts';
+import { recordMessage } from '../../ledger/audit.ts';
 import { threadWaitsFor, voidUndecided } from '../../ledger/evals.ts';
 import { addReply } from '../../ledger/receipts.ts';
 import { givesWay } from '../../ledger/second-steward.ts';
@@ -56,8 +57,7 @@ export async function runCommand(
 
   const carried = carriedBy(row.thread, await subscribersOf(tx, row.thread));
   if (carried.length === 0 && (await givesWay(tx.db, row.repository))) {
-    if (name === 'stop')
-      await voidUndecided(tx, row.thread, row.seq, `${by} said stop before it was decided.`);
+    if (name === 'stop') await callOff(tx, row, message);
     return `The command ${name}. It is left to the other Steward to answer.`;
   }
   async function answerWithoutTicket(): Promise<string> {
@@ -82,12 +82,11 @@ export async function runCommand(
         : answerWithoutTicket();
     case 'retry': {
       if (!ticket) return answerWithoutTicket();
-      const { refusal } = await apply(tx, ticket.id, row.id, { kind: 'retry', by, text: note });
-      return answer(refusal ?? words.retrying(ticket));
+      return answer((await retry(tx, ticket.id, message, note)) ?? words.retrying(ticket));
     }
     case 'stop': {
       if (!ticket) {
-        const voided = await voidUndecided(tx, row.thread, row.seq, `${by} said stop before it was decided.`);
+        const voided = await callOff(tx, row, message);
         return answer(voided.length > 0 ? words.requestsVoided : words.noTicket(undefined), voided);
       }
       const { refusal } = await stopTicket(tx, ticket.id, row.id, { by, message: row, to });
@@ -114,7 +113,27 @@ export async function redoCommand(
   if (!isOfPlan && (await hasRestedSince(tx.db, ticket.id, answeredAt))) return;
   if (command.name === 'approve')
     await approveInThread(tx, ticket, message, command, addressOf(message), alteredPlans);
-  else await apply(tx, ticket.id, row.id, { kind: 'retry', by: message.sender.login, text: command.note });
+  else await retry(tx, ticket.id, message, command.note);
+}
+
+/** Gives the refusal, if there is one. */
+async function retry(tx: Tx, ticket: string, message: Message, text: string): Promise<string | undefined> {
+  const { refusal } = await apply(tx, ticket, message.id, { kind: 'retry', by: message.sender.login, text });
+  if (refusal === undefined) await recordMessage(tx, message, { action: 'retry', ticket, detail: text });
+  return refusal;
+}
+
+/** A stop where no ticket is. Gives the requests that it called off. */
+async function callOff(tx: Tx, { thread, seq, repository }: TriggerRow, message: Message): Promise<string[]> {
+  const voided = await voidUndecided(
+    tx,
+    thread,
+    seq,
+    `${message.sender.login} said stop before it was decided.`,
+  );
+  const detail = 'Called off what was asked for there, before it was decided.';
+  if (voided.length > 0) await recordMessage(tx, message, { action: 'stop', repository, detail });
+  return voided;
 }
 
 function meantBy({ name, ticket: named }: Command, carried: readonly Ticket[]): Ticket[] {

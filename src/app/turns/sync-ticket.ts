@@ -1,8 +1,10 @@
+import { operatorBy } from '../../domain/audit.ts';
 import type { StepResult } from '../../domain/events.ts';
 import { type AssignmentStep, type Plan, planOf } from '../../domain/plan.ts';
 import type { Notice } from '../../domain/signal.ts';
 import { ticketStatus, type TicketStatus } from '../../domain/ticket-status.ts';
 import { apply, wasApplied } from '../../ledger/apply-event.ts';
+import { recordAct } from '../../ledger/audit.ts';
 import { conditionsOf } from '../../ledger/facts.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { clearProblem } from '../../ledger/problems.ts';
@@ -43,11 +45,13 @@ async function applySignal(
   ticket: string,
   { name, id }: ReceivedSignal,
 ): Promise<string | undefined> {
+  if ((name !== 'retry' && name !== 'stop') || (await wasApplied(tx, ticket, id))) return undefined;
   const by = 'the operator';
-  if (name === 'retry') return (await apply(tx, ticket, id, { kind: 'retry', by, text: '' })).refusal;
-  if (name === 'stop' && !(await wasApplied(tx, ticket, id)))
-    return (await stopTicket(tx, ticket, id, { by })).refusal;
-  return undefined;
+  const { refusal } = await (name === 'retry'
+    ? apply(tx, ticket, id, { kind: 'retry', by, text: '' })
+    : stopTicket(tx, ticket, id, { by }));
+  if (refusal === undefined) await recordAct(tx, operatorBy('temporal'), { action: name, ticket });
+  return refusal;
 }
 
 /** Applies the signals that are not recorded yet, and a timer that has run out. Tells what happened after `told`. */

@@ -8,6 +8,7 @@ import {
   type TicketSummary,
   usageToday,
 } from '../../../app/queries/index.ts';
+import { problemTitles } from '../../../app/queries/problem-titles.ts';
 import { repositoriesInWords } from '../../../config/repository.ts';
 import { needsPerson } from '../../../domain/stage.ts';
 import { describeUsage } from '../../../domain/usage.ts';
@@ -131,29 +132,6 @@ function nextStep(ticket: TicketSummary): Child {
     </Action>
   );
 }
-
-const problemTitles: Readonly<Record<Problem['kind'], string>> = {
-  sourceNotReading: 'A source is not reading',
-  sourceFailing: 'A source is failing',
-  rateLimited: 'A rate limit holds up reading',
-  repositoryUnserved: 'A repository is not served',
-  skippedItems: 'Malformed items were skipped',
-  evalStalled: 'A message is waiting to be judged',
-  evalUnavailable: 'A message could not be judged',
-  replyFailing: 'A reply does not go out',
-  deliveryFailing: 'A delivery is failing',
-  workflowStuck: 'A workflow was stuck',
-  runnerMissing: 'A runner is missing',
-  secondSteward: 'Another Steward uses this account',
-  forgotten: 'Work that the ledger has forgotten',
-  loginChanged: 'A login changed hands',
-  costUnreported: 'A cost cap counts nothing',
-  dailyCap: 'The daily cost cap is reached',
-  modelDown: 'The model is down or limiting',
-  invalidSettings: 'The settings are invalid',
-  diskFull: 'The disk is nearly full',
-  stateUnwritable: 'The state directory is not writable',
-};
 
 function remedy(kind: Problem['kind'], trigger: string | undefined): Child {
   if (kind !== 'secondSteward') return trigger && <EvaluateAgain trigger={trigger} />;
