@@ -20,7 +20,6 @@ export const problemTitles: Readonly<Record<ProblemKind, string>> = {
   dailyCap: 'The daily cost cap is reached',
   modelDown: 'The model is down or limiting',
   notificationFailing: 'Notifications do not arrive',
-  notificationFailing: 'Notifications do not arrive',
   invalidSettings: 'The settings are invalid',
   diskFull: 'The disk is nearly full',
   stateUnwritable: 'The state directory is not writable',
