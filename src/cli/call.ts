@@ -42,20 +42,21 @@ export async function hasSeveralRepositories(call: Call): Promise<boolean> {
   return (await call(listRepositories, {})).items.length > 1;
 }
 
-/** As many pages as `--limit` and `--json` ask for, the newest first. All but the last are full. */
+/** As many pages as `--limit` and `--json` ask for, the newest first. Give `countOf` if a page may be short. */
 export async function readPages<Answer>(
   flags: ListFlags,
   read: (page: PageRequest) => Promise<Answer>,
   nextOf: (answer: Answer) => number | null,
+  countOf: (answer: Answer) => number = () => largestPage,
 ): Promise<{ first: Answer; pages: Answer[]; next: number | null }> {
   const { limit, before } = toPageRequest(flags);
   const first = await read({ limit: Math.min(limit, largestPage), before });
   const pages = [first];
-  let next = nextOf(first);
-  for (let left = limit - largestPage; next !== null && left > 0; left -= largestPage) {
+  let [left, next] = [limit - countOf(first), nextOf(first)];
+  while (next !== null && left > 0) {
     const page = await read({ limit: Math.min(left, largestPage), before: next });
     pages.push(page);
-    next = nextOf(page);
+    [left, next] = [left - countOf(page), nextOf(page)];
   }
   return { first, pages, next };
 }

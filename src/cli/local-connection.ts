@@ -16,17 +16,16 @@ export function connectLocally(flags: Flags): StewardConnection {
     const input = parseInput(operation.input, given);
     if (operation.access === 'read') {
       reading ??= await openForReading(flags);
-      return operation.run({ ...reading, limitedTo: undefined }, input);
+      return operation.run({ ...reading, wholeDb: reading.db, limitedTo: undefined }, input);
     }
     // The write may make the ledger, where reads saw an empty one in its place.
     await close();
     const { runningOrNot, whileRunning } = await import('./open-operator.ts');
-    return (operation.worksWhileStopped ? runningOrNot : whileRunning)(flags, (operator, settings) =>
-      operation.run(
-        { db: operator.ledger.db, limitedTo: undefined, places: settings, operator, settings },
-        input,
-      ),
-    );
+    return (operation.worksWhileStopped ? runningOrNot : whileRunning)(flags, (operator, settings) => {
+      const { db } = operator.ledger;
+      const context = { db, wholeDb: db, limitedTo: undefined, places: settings, operator, settings };
+      return operation.run(context, input);
+    });
   };
   return { call, close };
 }

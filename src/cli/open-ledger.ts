@@ -23,18 +23,6 @@ export async function openForReading({ config }: Flags): Promise<OpenedLedger> {
   return { db: (await openLedger(places.stateDir)) ?? (await createDatabase(':memory:')), places };
 }
 
-export async function withLedger<Result>(
-  flags: Flags,
-  query: (db: Db, places: LedgerLocation) => Promise<Result>,
-): Promise<Result> {
-  const { db, places } = await openForReading(flags);
-  try {
-    return await query(db, places);
-  } finally {
-    await db.destroy();
-  }
-}
-
 /** The service runs on when its file turns invalid, so a reader must still find the ledger. */
 export async function locate(file: string): Promise<LedgerLocation> {
   try {

@@ -15,6 +15,7 @@ export async function readList<Item>(
     flags,
     (page) => read(call, page),
     (page) => page.next,
+    (page) => page.items.length,
   );
   return { items: pages.flatMap(({ items }) => items), next };
 }

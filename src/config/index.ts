@@ -32,8 +32,8 @@ export function parseSettings(file: string, text: string): Settings {
 }
 
 /** The policy of a whole settings file, or of a file that has only `policy` and its overrides. */
-export async function loadPolicy(file: string): Promise<FilePolicy> {
-  const document = new SettingsDocument(file, await read(file, 'Name a file with a policy section.'));
+export function parsePolicy(file: string, text: string): FilePolicy {
+  const document = new SettingsDocument(file, text);
   return document.hasOnly('policy', 'repositories')
     ? document.read(policyFileSchema)
     : document.read(settingsSchema(path.resolve(file))).policy;

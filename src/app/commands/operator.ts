@@ -10,7 +10,7 @@ export interface Operator {
 }
 
 /** As much as a comment on GitHub holds. */
-const longestText = 65_536;
+export const longestText = 65_536;
 
 /** The operator's text as it is recorded. `what` names it in a refusal. */
 export function recordedText({ redact }: Operator, what: string, text: string): string {

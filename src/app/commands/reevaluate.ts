@@ -13,11 +13,7 @@ import type { Operator } from './operator.ts';
 /** Sends the newest message at a URL, or the trigger with an id, through the gate again. Gives the trigger's id. */
 export function reevaluate({ ledger, actor }: Operator, name: string): Promise<string> {
   return ledger.transact(async (tx) => {
-    const named = await triggersNamed(tx.db, name);
-    const trigger = named.findLast(({ body }) => candidateOf(body, 'nobody', false));
-    if (!trigger) {
-      throw new Refusal('conflict', 'Only a message, or a CI failure on the default branch, can be judged.');
-    }
+    const trigger = judgeableAmong(await triggersNamed(tx.db, name));
     const refusal = await whyNotJudgedAgain(tx.db, trigger);
     if (refusal !== undefined) throw new Refusal('conflict', refusal);
 
@@ -28,6 +24,12 @@ export function reevaluate({ ledger, actor }: Operator, name: string): Promise<s
     await recordAct(tx, actor, { action: 'reevaluate', repository, url });
     return trigger.id;
   });
+}
+
+export function judgeableAmong(named: readonly TriggerRow[]): TriggerRow {
+  const trigger = named.findLast(({ body }) => candidateOf(body, 'nobody', false));
+  if (trigger) return trigger;
+  throw new Refusal('conflict', 'Only a message, or a CI failure on the default branch, can be judged.');
 }
 
 async function whyNotJudgedAgain(

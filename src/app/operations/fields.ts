@@ -1,5 +1,6 @@
 // What the inputs and outputs of several operations have in common.
 import { z } from 'zod';
+import { longestText } from '../commands/operator.ts';
 import type { Page } from '../queries/paging.ts';
 
 export const largestPage = 1000;
@@ -41,3 +42,10 @@ export const usageFields = {
   unpricedRequests: z.int(),
   estimatedRequests: z.int(),
 };
+
+/** The use case checks its length, so that every face refuses it in the same words. */
+export const textField = z.string().meta({ maxLength: longestText, description: 'Markdown or plain text.' });
+
+export const pausedField = z
+  .boolean()
+  .describe('Steward is paused, so what was asked waits until it resumes.');

@@ -1,8 +1,14 @@
+import * as judgements from './judgements.ts';
 import type { Operation } from './operation.ts';
+import * as pausing from './pause.ts';
+import * as policy from './policy.ts';
+import * as prompts from './prompts.ts';
 import * as repositories from './repositories.ts';
+import * as requests from './requests.ts';
 import * as show from './show.ts';
 import * as status from './status.ts';
 import * as tickets from './tickets.ts';
+import * as work from './work.ts';
 
 /**
  * All that an operator can read or do. The API's routes and its OpenAPI document are made from this.
@@ -11,6 +17,28 @@ import * as tickets from './tickets.ts';
 export const operations: readonly Operation[] = [
   status.listTickets,
   show.showTicket,
+  work.getPlan,
+  work.readLog,
   tickets.stopTicket,
+  tickets.retryTicket,
+  tickets.approveTicket,
+  tickets.replyToTicket,
+  requests.createRequest,
+  requests.getRequest,
+  requests.answerRequest,
+  judgements.listTriggers,
+  judgements.explainTrigger,
+  judgements.reevaluateTrigger,
+  judgements.listDecisions,
+  policy.getPolicy,
+  policy.listPolicyVersions,
+  policy.tryOtherPolicy,
+  prompts.getPrompts,
+  prompts.listPromptRevisions,
+  prompts.savePrompt,
+  prompts.resetPrompt,
+  prompts.restorePrompts,
+  pausing.pause,
+  pausing.resume,
   repositories.listRepositories,
 ];

@@ -7,12 +7,21 @@ import { Refusal } from '../queries/refusal.ts';
 import { type RepositoryFilter, repositoryFilter } from '../queries/repositories.ts';
 import type { StateLocation } from '../queries/status.ts';
 
+/** What only the running service holds, for operations with `needsService`. */
+export type ServiceParts = Readonly<Record<never, never>>;
+
 /** What an operation that only reads works with. The settings file may be invalid, and the service down. */
 export interface ReadContext {
-  /** For a token that is limited to repositories, the ledger as if it held no others. */
+  /** For a token that is limited to repositories, the ledger as if it held no others. It takes only selects. */
   readonly db: Db;
+  /** For upkeep whose result the caller never sees. */
+  readonly wholeDb: Db;
   /** The keys of those repositories. Nothing stands for a caller who has them all. */
   readonly limitedTo: RepositoryFilter;
+  /** Of the named token that calls, if one does. */
+  readonly tokenName?: string | undefined;
+  /** Absent on the command line. */
+  readonly service?: ServiceParts | undefined;
   readonly places: StateLocation & { readonly maxWorkers?: number };
 }
 
@@ -35,6 +44,10 @@ interface Description<Input extends z.ZodObject, Output> {
    * - `operator`: no named token may call it.
    */
   readonly scope: 'repositories' | 'service' | 'operator';
+  /** It uses `context.service`, so even a command on the service's machine calls it over HTTP. */
+  readonly needsService?: boolean;
+  /** The HTTP status of success, where that is not 200. */
+  readonly status?: 201 | 202;
   readonly input: Input;
   readonly output: z.ZodType<NoInfer<Output>>;
 }

@@ -9,7 +9,7 @@ import type { FilePolicy } from '../../policy/file-policy.ts';
 import { candidateOf, gate } from '../../policy/gate.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { groupsOf, type Recorded, standingUnder } from '../access/standings.ts';
-import { type Page, paged, type PageRequest } from './paging.ts';
+import type { Page, PageRequest } from './paging.ts';
 import { type RepositoryFilter, repositoryLabels } from './repositories.ts';
 import { triggerHeadline } from './triggers.ts';
 
@@ -26,14 +26,16 @@ export interface Difference {
   readonly certain: boolean;
 }
 
-const rowsAtOnce = 500;
-
-/** Reads triggers, newest first, until it has a page of differences. It asks neither a model nor a source. */
+/**
+ * Reads triggers, newest first, until it has a page of differences or has tried `mostTried`.
+ * It asks neither a model nor a source.
+ */
 export async function tryPolicy(
   db: Db,
   tried: FilePolicy,
-  page: PageRequest,
+  { limit, before = Number.MAX_SAFE_INTEGER }: PageRequest,
   repositories?: RepositoryFilter,
+  mostTried = 2000,
 ): Promise<Page<Difference>> {
   const history = await policyHistory(db, Number.MAX_SAFE_INTEGER);
   const versions = new Map<string | null, FilePolicy>(
@@ -42,32 +44,34 @@ export async function tryPolicy(
   const label = await repositoryLabels(db);
   const inForce = history[0]?.policy ?? tried;
 
-  async function read(before: number, limit: number): Promise<(Difference & { position: number })[]> {
-    const found = [];
-    for (let from: number | undefined = before; from !== undefined && found.length < limit;) {
-      const rows = await triggersBefore(db, from, rowsAtOnce, repositories);
-      for (const row of rows.filter(metTheGate)) {
-        const holdings = await holdingsOf(db, row.id);
-        if (holdings.length > 0 && !isReleased(holdings)) continue;
-        const there = (policy: FilePolicy): Promise<Policy> =>
-          readThrough(db, policy, row.repository ?? undefined);
-        const recorded = versions.get(row.policy_version);
-        const then = { standing: row.standing, policy: recorded && (await there(recorded)) };
-        const difference = differenceOf(
-          row,
-          isReleased(holdings),
-          then,
-          await there(inForce),
-          await there(tried),
-        );
-        const repository = row.repository && label(row.repository);
-        if (difference) found.push({ ...difference, repository, position: row.seq });
-      }
-      from = rows.at(-1)?.seq;
-    }
-    return found;
+  async function differenceAt(row: TriggerRow): Promise<Difference | undefined> {
+    if (!metTheGate(row)) return undefined;
+    const holdings = await holdingsOf(db, row.id);
+    if (holdings.length > 0 && !isReleased(holdings)) return undefined;
+    const there = (policy: FilePolicy): Promise<Policy> =>
+      readThrough(db, policy, row.repository ?? undefined);
+    const recorded = versions.get(row.policy_version);
+    const then = { standing: row.standing, policy: recorded && (await there(recorded)) };
+    const difference = differenceOf(
+      row,
+      isReleased(holdings),
+      then,
+      await there(inForce),
+      await there(tried),
+    );
+    return difference && { ...difference, repository: row.repository && label(row.repository) };
   }
-  return paged(page, read, ({ position, ...difference }) => difference);
+
+  const rows = await triggersBefore(db, before, mostTried + 1, repositories);
+  const items: Difference[] = [];
+  let last = before;
+  for (const row of rows.slice(0, mostTried)) {
+    const difference = await differenceAt(row);
+    if (difference && items.length === limit) return { items, next: last };
+    if (difference) items.push(difference);
+    last = row.seq;
+  }
+  return { items, next: rows.length > mostTried ? last : null };
 }
 
 function metTheGate({ disposition }: TriggerRow): boolean {

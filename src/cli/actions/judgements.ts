@@ -1,21 +1,20 @@
-import * as queries from '../../app/queries/decisions.ts';
-import { hasSeveralRepositories } from '../../app/queries/repositories.ts';
-import { triggersOf } from '../../app/queries/triggers.ts';
+import { explainTrigger, listDecisions, listTriggers } from '../../app/operations/judgements.ts';
+import type { DecisionView, Explanation } from '../../app/queries/decisions.ts';
 import { describeUsage } from '../../domain/usage.ts';
-import { type Flags, type ListFlags, toPageRequest } from '../commands/options.ts';
-import { printFiltered } from '../filtered-list.ts';
+import { hasSeveralRepositories, withSteward } from '../call.ts';
+import type { Flags, ListFlags } from '../commands/options.ts';
 import { blocks, fields, localTime, section, table } from '../layout.ts';
-import { withLedger } from '../open-ledger.ts';
-import { printRecord } from '../terminal.ts';
+import { printPagesWithRepository } from '../print-pages.ts';
+import { print, printJson } from '../terminal.ts';
 
-const verdict = ({ decision, wouldAccept }: queries.DecisionView): string =>
+const verdict = ({ decision, wouldAccept }: DecisionView): string =>
   wouldAccept ? 'would accept' : decision;
 
 export function decisions(flags: ListFlags & { wouldAccept?: boolean }): Promise<void> {
-  const { wouldAccept } = flags;
-  return printFiltered(
+  const { wouldAccept, repository } = flags;
+  return printPagesWithRepository(
     flags,
-    (db, repositories) => queries.decisionsOf(db, toPageRequest(flags), { wouldAccept, repositories }),
+    (call, page) => call(listDecisions, { repository, wouldAccept, ...page }),
     {
       none: wouldAccept ? 'Nothing would have been accepted.' : 'No decisions.',
       head: ['DECISION', 'STRENGTH', 'URL', 'REASON'],
@@ -25,7 +24,8 @@ export function decisions(flags: ListFlags & { wouldAccept?: boolean }): Promise
 }
 
 export function triggers(flags: ListFlags): Promise<void> {
-  return printFiltered(flags, (db, repositories) => triggersOf(db, toPageRequest(flags), repositories), {
+  const { repository } = flags;
+  return printPagesWithRepository(flags, (call, page) => call(listTriggers, { repository, ...page }), {
     none: 'No triggers.',
     head: ['DISPOSITION', 'URL', 'TRIGGER', 'REASON'],
     row: ({ disposition, url, headline, reason }) => [disposition, url, headline, reason ?? ''],
@@ -33,15 +33,15 @@ export function triggers(flags: ListFlags): Promise<void> {
 }
 
 export function explain(flags: Flags, url: string): Promise<void> {
-  return withLedger(flags, async (db) => {
-    const areSeveral = await hasSeveralRepositories(db);
-    printRecord(flags, await queries.explain(db, url), (all) =>
-      blocks(...all.map((trigger) => account(trigger, areSeveral))),
-    );
+  return withSteward(flags, async (call) => {
+    const { items } = await call(explainTrigger, { trigger: url });
+    if (flags.json) return printJson(items);
+    const areSeveral = await hasSeveralRepositories(call);
+    print(blocks(...items.map((trigger) => account(trigger, areSeveral))));
   });
 }
 
-function account(trigger: queries.Explanation, withRepository: boolean): string {
+function account(trigger: Explanation, withRepository: boolean): string {
   const holdings = trigger.holdings.map(
     ({ ticket, state, reason }) => `${ticket}, ${state}${reason ? `: ${reason}` : ''}`,
   );
@@ -61,7 +61,7 @@ function account(trigger: queries.Explanation, withRepository: boolean): string 
   );
 }
 
-function judgement(judged: queries.DecisionView): string {
+function judgement(judged: DecisionView): string {
   const { assessment, promptRevision } = judged;
   const rules = assessment?.rules.map(
     ({ id, matched, reason }) => `${id} ${matched ? 'matched' : 'did not match'}: ${reason}`,

@@ -1,27 +1,24 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ticketNamed } from '../../app/queries/find-by-name.ts';
-import { readTranscript, type TranscriptEntry } from '../../app/queries/transcript.ts';
-import { currentAssignment } from '../../domain/plan.ts';
-import { readTicket } from '../../ledger/tickets.ts';
+import { readLog } from '../../app/operations/work.ts';
+import type { TranscriptEntry } from '../../app/queries/transcript.ts';
+import { withSteward } from '../call.ts';
 import type { Flags } from '../commands/options.ts';
 import { indented, localTime } from '../layout.ts';
-import { withLedger } from '../open-ledger.ts';
 import { print, printJson, warn } from '../terminal.ts';
 
 export function logs(flags: Flags & { follow?: boolean }, name: string): Promise<void> {
-  return withLedger(flags, async (db, { stateDir }) => {
-    const { id } = await ticketNamed(db, name);
-    for (let from = 0; ;) {
-      // Asked before the read, so that the worker's last words are not missed.
-      const over = !flags.follow || currentAssignment(await readTicket(db, id)).state === 'ended';
-      const { entries, next } = await readTranscript(stateDir, id, from);
+  return withSteward(flags, async (call) => {
+    for (let [ticket, from] = [name, 0]; ;) {
+      const { ticket: id, entries, next, ended } = await call(readLog, { ticket, from });
       for (const entry of entries) {
         if (flags.json) printJson(entry, 0);
         else print(describe(entry));
       }
-      if (next === from && over) return from === 0 ? warn(`${id} has no transcript.`) : undefined;
+      const isOver = !flags.follow || ended;
+      if (next === from && isOver) return from === 0 ? warn(`${id} has no transcript.`) : undefined;
       if (next === from) await sleep(200);
-      from = next;
+      // A thread may come to name another ticket.
+      [ticket, from] = [id, next];
     }
   });
 }

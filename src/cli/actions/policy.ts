@@ -1,56 +1,46 @@
-import type { Page, PageRequest } from '../../app/queries/paging.ts';
-import { policyAsSettings, policyVersions, type PolicyView } from '../../app/queries/policies.ts';
-import { tryPolicy } from '../../app/queries/policy-trial.ts';
+import {
+  getPolicy,
+  listPolicyVersions,
+  mostTriggersTried,
+  tryOtherPolicy,
+} from '../../app/operations/policy.ts';
+import { policyAsSettings, type PolicyView } from '../../app/queries/policies.ts';
 import { Refusal } from '../../app/queries/refusal.ts';
-import { oneRepository } from '../../app/queries/repositories.ts';
-import { loadPolicy } from '../../config/index.ts';
-import { type Flags, type ListFlags, toPageRequest } from '../commands/options.ts';
-import { printFiltered } from '../filtered-list.ts';
-import { localTime, printList } from '../layout.ts';
-import { withLedger } from '../open-ledger.ts';
+import { readTextFile } from '../../config/text-file.ts';
+import { callOnce } from '../call.ts';
+import type { Flags, ListFlags } from '../commands/options.ts';
+import { localTime } from '../layout.ts';
+import { printPages, printPagesWithRepository } from '../print-pages.ts';
 import { printRecord, withProgress } from '../terminal.ts';
 
-function versionsOf(flags: Flags, page: PageRequest): Promise<Page<PolicyView>> {
-  const { repository } = flags;
-  return withLedger(flags, async (db) =>
-    policyVersions(
-      db,
-      page,
-      repository === undefined
-        ? undefined
-        : await oneRepository(db, repository, 'each repository may have its own policy'),
-    ),
-  );
-}
-
-export async function show(flags: Flags, name: string | undefined): Promise<void> {
-  const { items } = await versionsOf(flags, { limit: name ? Infinity : 1 });
-  const found = items.find(({ version }) => !name || `${version}-`.startsWith(`${name.toLowerCase()}-`));
-  if (found) return printRecord(flags, found, asSettings);
-  const why = name
-    ? `There is no policy version ${name}. \`steward policy history\` lists them.`
-    : 'No policy is in force yet. `steward start` records the first.';
-  throw new Refusal('unknown', why);
+export async function show(flags: Flags, version: string | undefined): Promise<void> {
+  printRecord(flags, await callOnce(flags, getPolicy, { version, repository: flags.repository }), asSettings);
 }
 
 function asSettings({ version, at, policy }: PolicyView): string {
   return `# Version ${version}, of ${localTime(at)}\n${policyAsSettings(policy)}`;
 }
 
-export async function history(flags: ListFlags): Promise<void> {
-  printList(flags, await versionsOf(flags, toPageRequest(flags)), {
-    none: 'No policy is in force yet.',
-    head: ['VERSION', 'SINCE', 'MODE', 'CHANGED'],
-    row: ({ version, at, policy, changed }) => [version, localTime(at), policy.mode, changed.join(', ')],
-  });
+export function history(flags: ListFlags): Promise<void> {
+  return printPages(
+    flags,
+    (call, page) => call(listPolicyVersions, { repository: flags.repository, ...page }),
+    {
+      none: 'No policy is in force yet.',
+      head: ['VERSION', 'SINCE', 'MODE', 'CHANGED'],
+      row: ({ version, at, policy, changed }) => [version, localTime(at), policy.mode, changed.join(', ')],
+    },
+  );
 }
 
 export async function trial(flags: ListFlags, file: string): Promise<void> {
-  const tried = await loadPolicy(file);
-  await printFiltered(
+  const settings = await readTextFile(file);
+  if (settings === undefined)
+    throw new Refusal('invalid', `${file} does not exist. Name a file with a policy section.`);
+  const tried = { settings, file, repository: flags.repository, triggers: mostTriggersTried };
+  await printPagesWithRepository(
     flags,
-    (db, repositories) =>
-      withProgress('Trying the policy', () => tryPolicy(db, tried, toPageRequest(flags), repositories)),
+    (call, page) => withProgress('Trying the policy', () => call(tryOtherPolicy, { ...tried, ...page })),
     {
       none: 'The gate would treat every recorded trigger as it does now.',
       head: ['NOW', 'TRIED', 'URL', 'REASON'],

@@ -1,33 +1,27 @@
-import type { Operator } from '../../app/commands/operator.ts';
+import { type Revised, revisedInWords } from '../../app/commands/prompts.ts';
 import {
+  getPrompts,
+  listPromptRevisions,
   resetPrompt,
   restorePrompts,
-  type Revised,
-  revisedInWords,
   savePrompt,
-} from '../../app/commands/prompts.ts';
-import {
-  partNamed,
-  promptChanges,
-  promptRevisions,
-  promptsOf,
-  type PromptsView,
-} from '../../app/queries/prompts.ts';
+} from '../../app/operations/prompts.ts';
+import { partNamed, promptChanges, type PromptsView } from '../../app/queries/prompts.ts';
 import { Refusal } from '../../app/queries/refusal.ts';
 import { readTextFile } from '../../config/text-file.ts';
 import { oneLine } from '../../domain/markdown.ts';
-import type { Db } from '../../ledger/database.ts';
-import { type Flags, type ListFlags, toPageRequest } from '../commands/options.ts';
-import { blocks, localTime, printList, section, table } from '../layout.ts';
-import { withLedger } from '../open-ledger.ts';
-import { runningOrNot } from '../open-operator.ts';
+import { type Call, withSteward } from '../call.ts';
+import type { Flags, ListFlags } from '../commands/options.ts';
+import { blocks, localTime, section, table } from '../layout.ts';
+import { printPages } from '../print-pages.ts';
 import { print, printJson, printRecord, warn } from '../terminal.ts';
 
 export async function show(flags: Flags & { revision?: number }, part: string | undefined): Promise<void> {
   const name = part === undefined ? undefined : partNamed(part);
-  const [prompts, newest] = await withLedger(flags, (db) =>
-    Promise.all([promptsOf(db, flags.revision), promptsOf(db)]),
-  );
+  const { prompts, newest } = await withSteward(flags, async (call) => ({
+    prompts: await call(getPrompts, { revision: flags.revision }),
+    newest: await call(getPrompts, {}),
+  }));
   const chosen = prompts.parts.find((known) => known.name === name);
   if (!chosen)
     return printRecord(flags, prompts, () =>
@@ -48,8 +42,8 @@ function overview({ revision, summary, parts }: PromptsView): string {
   return blocks(`Revision ${revision}: ${summary}`, table([['PART', 'TEXT', 'BEGINS'], ...rows]));
 }
 
-export async function history(flags: ListFlags): Promise<void> {
-  printList(flags, await withLedger(flags, (db) => promptRevisions(db, toPageRequest(flags))), {
+export function history(flags: ListFlags): Promise<void> {
+  return printPages(flags, (call, page) => call(listPromptRevisions, page), {
     none: 'No revisions.',
     head: ['REVISION', 'SAVED', 'SUMMARY'],
     row: ({ revision, at, summary }) => [String(revision), at ? localTime(at) : '', summary],
@@ -60,38 +54,36 @@ export async function save(flags: Flags & { base: number }, part: string, file: 
   const text = await readTextFile(file);
   if (text === undefined)
     throw new Refusal('invalid', `${file} does not exist. Name the file that holds the new text.`);
-  await revise(flags, (as) => savePrompt(as, part, text, flags.base));
+  await revise(flags, (call) => call(savePrompt, { part, text, base: flags.base }));
 }
 
 export function reset(flags: Flags & { base: number }, part: string): Promise<void> {
-  return revise(flags, (as) => resetPrompt(as, part, flags.base));
+  return revise(flags, (call) => call(resetPrompt, { part, base: flags.base }));
 }
 
 export function restore(flags: Flags & { base?: number }, revision: number): Promise<void> {
-  return revise(flags, (as) => restorePrompts(as, revision, flags.base));
+  return revise(flags, (call) => call(restorePrompts, { revision, base: flags.base }));
 }
 
 /** Prints what it changed or, for a stale base, what others have changed since. */
-function revise(
-  flags: Flags & { base?: number },
-  command: (as: Operator) => Promise<Revised>,
-): Promise<void> {
-  return runningOrNot(flags, async (as) => {
-    const { db } = as.ledger;
-    const revised = await command(as).catch(async (error: unknown) => {
-      if (error instanceof Refusal && error.kind === 'conflict') await warnOfChangesSince(db, flags.base);
+function revise(flags: Flags & { base?: number }, command: (call: Call) => Promise<Revised>): Promise<void> {
+  return withSteward(flags, async (call) => {
+    const revised = await command(call).catch(async (error: unknown) => {
+      if (error instanceof Refusal && error.kind === 'conflict') await warnOfChangesSince(call, flags.base);
       throw error;
     });
     const { revision, saved } = revised;
-    const changed = saved ? difference(await promptsOf(db, revision - 1), await promptsOf(db, revision)) : '';
+    const changed = saved
+      ? difference(await call(getPrompts, { revision: revision - 1 }), await call(getPrompts, { revision }))
+      : '';
     printRecord(flags, revised, () => blocks(changed, revisedInWords(revised)));
   });
 }
 
-async function warnOfChangesSince(db: Db, base: number | undefined): Promise<void> {
-  const newest = await promptsOf(db);
+async function warnOfChangesSince(call: Call, base: number | undefined): Promise<void> {
+  const newest = await call(getPrompts, {});
   if (base === undefined || base > newest.revision) return;
-  const changed = difference(await promptsOf(db, base), newest);
+  const changed = difference(await call(getPrompts, { revision: base }), newest);
   if (changed) warn(section(`Changed since revision ${base}`, changed));
 }
 

@@ -1,25 +1,25 @@
 import { backUp } from '../../app/commands/backup.ts';
-import * as pausing from '../../app/commands/pause.ts';
+import * as pausing from '../../app/operations/pause.ts';
 import { Refusal } from '../../app/queries/refusal.ts';
 import { loadSettings } from '../../config/index.ts';
 import { isRunning } from '../../config/state-lock.ts';
 import { panelLink, panelToken } from '../../http/panel/token.ts';
+import { callOnce } from '../call.ts';
 import type { Flags } from '../commands/options.ts';
 import { locate } from '../open-ledger.ts';
-import { runningOrNot } from '../open-operator.ts';
 import { print, withProgress } from '../terminal.ts';
 
 export async function pause(flags: Flags): Promise<void> {
-  const paused = await runningOrNot(flags, pausing.pause);
+  const { changed } = await callOnce(flags, pausing.pause, {});
   print(
-    paused
+    changed
       ? 'Paused. Running turns finish; all else waits for `steward resume`.'
       : 'Steward is paused already.',
   );
 }
 
 export async function resume(flags: Flags): Promise<void> {
-  print((await runningOrNot(flags, pausing.resume)) ? 'Resumed.' : 'Steward was not paused.');
+  print((await callOnce(flags, pausing.resume, {})).changed ? 'Resumed.' : 'Steward was not paused.');
 }
 
 export async function panel({ config }: Flags): Promise<void> {

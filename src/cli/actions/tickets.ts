@@ -1,13 +1,14 @@
-import { answerQuestion } from '../../app/commands/ask.ts';
-import * as operator from '../../app/commands/index.ts';
-import { stopTicket } from '../../app/operations/tickets.ts';
-import { ticketNamed } from '../../app/queries/find-by-name.ts';
-import { pendingPlan, type ProposedPlan } from '../../domain/approval.ts';
-import { isPaused } from '../../ledger/facts.ts';
-import { callOnce } from '../call.ts';
+import { reevaluateTrigger } from '../../app/operations/judgements.ts';
+import { answerRequest } from '../../app/operations/requests.ts';
+import { approveTicket, replyToTicket, retryTicket, stopTicket } from '../../app/operations/tickets.ts';
+import { getPlan } from '../../app/operations/work.ts';
+import { Refusal } from '../../app/queries/refusal.ts';
+import type { RequestProgress } from '../../app/queries/requests.ts';
+import type { ProposedPlan } from '../../domain/approval.ts';
+import { sourceName } from '../../platforms/operator/index.ts';
+import { type Call, callOnce, withSteward } from '../call.ts';
 import type { Flags } from '../commands/options.ts';
 import { indented } from '../layout.ts';
-import { whileRunning } from '../open-operator.ts';
 import { withQuestions } from '../questions.ts';
 import { print } from '../terminal.ts';
 import { report } from './ask.ts';
@@ -17,20 +18,18 @@ export async function stop(flags: Flags, ticket: string): Promise<void> {
   print(`Stopped ${id}. Its branch and pull request stay.`);
 }
 
-export function retry(flags: Flags, ticket: string, note: string[]): Promise<void> {
-  return runTicketCommand(
-    flags,
-    async (as) => `Retrying ${await operator.retryTicket(as, ticket, note.join(' '))}.`,
-  );
+export async function retry(flags: Flags, ticket: string, note: string[]): Promise<void> {
+  const done = await callOnce(flags, retryTicket, { ticket, note: note.join(' ') });
+  printDone(done, `Retrying ${done.ticket}.`);
 }
 
 export function approve(flags: Flags & { plan?: number }, ticket: string): Promise<void> {
-  return runTicketCommand(flags, async (as) => {
-    const waiting = pendingPlan(await ticketNamed(as.ledger.db, ticket));
-    if (waiting && flags.plan === undefined && !(await agreesTo(waiting))) return 'Nothing was approved.';
+  return withSteward(flags, async (call) => {
+    const waiting = flags.plan === undefined ? (await call(getPlan, { ticket })).pending : null;
+    if (waiting && !(await agreesTo(waiting))) return print('Nothing was approved.');
     const plan = flags.plan ?? waiting?.number;
-    const id = await operator.approveTicket(as, ticket, undefined, plan);
-    return plan ? `Approved ${id}: plan ${plan}.` : `Approved ${id}.`;
+    const done = await call(approveTicket, { ticket, plan });
+    printDone(done, plan ? `Approved ${done.ticket}: plan ${plan}.` : `Approved ${done.ticket}.`);
   });
 }
 
@@ -52,27 +51,35 @@ function agreesTo({ number, text }: ProposedPlan): Promise<boolean> {
   );
 }
 
-export function reply(flags: Flags, ticket: string, text: string[]): Promise<void> {
-  return whileRunning(flags, async (as, { stateDir }) => {
-    const request = await answerQuestion(as, ticket.trim(), text.join(' '));
-    if (request) return report({ ...flags, wait: true }, as.ledger.db, stateDir, request);
-    const id = await operator.reply(as, ticket, text.join(' '));
-    await printDone(as, `Given to ${id}. Its answer will be in: steward show ${id}`);
+export function reply(flags: Flags, ticket: string, words: string[]): Promise<void> {
+  return withSteward(flags, async (call) => {
+    const text = words.join(' ');
+    const request = await answerIfAsked(call, ticket.trim(), text);
+    if (request) return report({ ...flags, wait: true }, call, request);
+    const done = await call(replyToTicket, { ticket, text });
+    printDone(done, `Given to ${done.ticket}. Its answer will be in: steward show ${done.ticket}`);
   });
 }
 
-export function reevaluate(flags: Flags, url: string): Promise<void> {
-  return runTicketCommand(
-    flags,
-    async (as) => `It will be judged again. See: steward explain ${await operator.reevaluate(as, url)}`,
-  );
+/** The thread of a request names its ticket too, once it has one. */
+async function answerIfAsked(
+  call: Call,
+  request: string,
+  text: string,
+): Promise<RequestProgress | undefined> {
+  if (!request.startsWith(`${sourceName}:`)) return undefined;
+  return call(answerRequest, { request, text }).catch((error: unknown) => {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  });
 }
 
-function runTicketCommand(flags: Flags, command: (as: operator.Operator) => Promise<string>): Promise<void> {
-  return whileRunning(flags, async (as) => printDone(as, await command(as)));
+export async function reevaluate(flags: Flags, trigger: string): Promise<void> {
+  const done = await callOnce(flags, reevaluateTrigger, { trigger });
+  printDone(done, `It will be judged again. See: steward explain ${done.trigger}`);
 }
 
-async function printDone({ ledger }: operator.Operator, text: string): Promise<void> {
+function printDone({ paused }: { paused: boolean }, text: string): void {
   print(text);
-  if (await isPaused(ledger.db)) print('Steward is paused, so that waits for `steward resume`.');
+  if (paused) print('Steward is paused, so that waits for `steward resume`.');
 }

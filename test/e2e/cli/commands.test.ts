@@ -3,7 +3,7 @@ import { appendFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { Client } from '@temporalio/client';
 import { triggersOf } from '../../../src/app/queries/index.ts';
-import { loadPolicy } from '../../../src/config/index.ts';
+import { loadSettings, parsePolicy } from '../../../src/config/index.ts';
 import { lockStateDir } from '../../../src/config/state-lock.ts';
 import { statePaths } from '../../../src/config/state-paths.ts';
 import { addPolicy } from '../../../src/ledger/policies.ts';
@@ -39,7 +39,7 @@ describe('steward', () => {
     for (const repository of ['github', 'github:2']) await filled.ticket(1, 'Fix', { repository });
     const own = 'repositories: { acme/lib: { policy: { allow: [writer] } } }';
     const file = write('steward.yaml', settingsText().replace('acme/docs', '"acme/*"') + own);
-    const policy = await loadPolicy(file);
+    const { policy } = await loadSettings(file);
     await filled.ledger.transact((tx) => addPolicy(tx, policy));
 
     const [decisions, show, inLib, pattern] = await Promise.all([
@@ -105,10 +105,7 @@ describe('steward', () => {
     const policy =
       '{ allow: ["007"], rules: [{ id: a, instruction: "b: c" }], admission: { feishu: { direct: {} } } }';
     await filled.setPolicy(policy);
-    assert.deepEqual(
-      await loadPolicy(write('shown.yaml', (await run('policy', 'show')).stdout)),
-      policyOf(policy),
-    );
+    assert.deepEqual(parsePolicy('shown.yaml', (await run('policy', 'show')).stdout), policyOf(policy));
   });
 
   it('follows a transcript until the ticket ends', async () => {

@@ -1,9 +1,6 @@
 import assert from 'node:assert/strict';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
 import { policyAsSettings } from '../../../src/app/queries/policies.ts';
-import { loadPolicy, parseSettings } from '../../../src/config/index.ts';
+import { parsePolicy, parseSettings } from '../../../src/config/index.ts';
 import { settingsOf } from '../../../src/config/overrides.ts';
 import { loadSecrets } from '../../../src/config/secrets.ts';
 import { policyIn } from '../../../src/policy/file-policy.ts';
@@ -104,17 +101,11 @@ describe('overrides', () => {
     );
   });
 
-  it('are shown with the policy in a form that reads back the same', async () => {
+  it('are shown with the policy in a form that reads back the same', () => {
     const { policy } = read(...layered);
-    const directory = await mkdtemp(path.join(tmpdir(), 'steward-policy-'));
-    try {
-      await writeFile(path.join(directory, 'tried.yaml'), policyAsSettings(policy));
-      const tried = await loadPolicy(path.join(directory, 'tried.yaml'));
-      for (const name of ['acme/docs', 'acme/lib-a', 'acme/lib-core', 'other/x'])
-        assert.deepEqual(policyIn(tried, at(name)), policyIn(policy, at(name)));
-    } finally {
-      await rm(directory, { recursive: true });
-    }
+    const tried = parsePolicy('tried.yaml', policyAsSettings(policy));
+    for (const name of ['acme/docs', 'acme/lib-a', 'acme/lib-core', 'other/x'])
+      assert.deepEqual(policyIn(tried, at(name)), policyIn(policy, at(name)));
   });
 
   it("give the router the repository's model too, unless it has its own", () => {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import path from 'node:path';
-import { loadPolicy, loadSettings, parseSettings } from '../../../src/config/index.ts';
+import { loadSettings, parsePolicy, parseSettings } from '../../../src/config/index.ts';
 
 const least = {
   github: 'github:\n  repository: acme/docs',
@@ -229,10 +229,10 @@ signing: { format: ssh, key: key }`);
     });
   });
 
-  it('give a policy from a whole file, or from one with only that', async () => {
-    assert.deepEqual(await loadPolicy(await save(file())), read().policy);
-    assert.deepEqual(await loadPolicy(await save(least.policy)), read().policy);
-    await assert.rejects(loadPolicy(await save(`${least.policy}\n  mod: auto`)), /:3: .* mean mode/);
+  it('give a policy from a whole file, or from one with only that', () => {
+    assert.deepEqual(parsePolicy('tried.yaml', file()), read().policy);
+    assert.deepEqual(parsePolicy('tried.yaml', least.policy), read().policy);
+    assert.throws(() => parsePolicy('tried.yaml', `${least.policy}\n  mod: auto`), /:3: .* mean mode/);
   });
 
   it('are all in the reference, whose example loads', async () => {

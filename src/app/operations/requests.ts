@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import { isRunning } from '../../config/state-lock.ts';
+import type { Repository, RepositoryKey } from '../../domain/repository.ts';
+import { allRepositories } from '../../ledger/repositories.ts';
+import * as commands from '../commands/ask.ts';
+import { Refusal } from '../queries/refusal.ts';
+import { oneRepository } from '../queries/repositories.ts';
+import { progressOf, requestNamed } from '../queries/requests.ts';
+import { textField } from './fields.ts';
+import { type ReadContext, readOperation, writeOperation } from './operation.ts';
+
+const progress = z
+  .object({
+    id: z.string().describe('Give it to `getRequest` until there is a decision.'),
+    url: z.string().describe("The id of the request's trigger."),
+    decision: z
+      .string()
+      .nullable()
+      .describe('Such as `accept`, `answer` or `ignore`. Null until it is judged.'),
+    reason: z.string().nullable(),
+    ticket: z.string().nullable(),
+    replies: z.array(z.string()).describe('What Steward has said in answer, oldest first.'),
+    heldUp: z
+      .object({ cause: z.enum(['paused', 'router', 'stopped']), reason: z.string() })
+      .nullable()
+      .describe('Why it cannot be judged for now.'),
+  })
+  .meta({ id: 'WorkRequest' });
+
+const requestField = z.string().describe('The `id` that `createRequest` gave.');
+
+export const createRequest = writeOperation({
+  name: 'createRequest',
+  summary: 'Ask for work. It answers at once, before the request is judged',
+  method: 'POST',
+  path: '/requests',
+  status: 202,
+  scope: 'repositories',
+  input: z.strictObject({
+    text: textField,
+    repository: z.string().optional().describe('The one that it is for, where there are several.'),
+  }),
+  output: progress,
+  async run(context, { text, repository }) {
+    const message = await commands.ask(context.operator, text, await aimedAt(context, repository));
+    return progressOf(context.db, message, true);
+  },
+});
+
+export const getRequest = readOperation({
+  name: 'getRequest',
+  summary: 'What has become of a request',
+  method: 'GET',
+  path: '/requests/{request}',
+  scope: 'repositories',
+  input: z.strictObject({ request: requestField }),
+  output: progress,
+  async run({ db, places, limitedTo, tokenName }, { request }) {
+    // Someone else's may have been answered with the names of all repositories.
+    const message = await requestNamed(db, request, limitedTo && tokenName);
+    return progressOf(db, message, isRunning(places.stateDir));
+  },
+});
+
+export const answerRequest = writeOperation({
+  name: 'answerRequest',
+  summary: 'Say which repository a request is for, where Steward has asked',
+  method: 'POST',
+  path: '/requests/{request}/answer',
+  scope: 'service',
+  input: z.strictObject({ request: requestField, text: textField }),
+  output: progress,
+  async run({ db, operator }, { request, text }) {
+    const { thread } = await requestNamed(db, request);
+    const message = await commands.answerQuestion(operator, thread, text);
+    if (message) return progressOf(db, message, true);
+    throw new Refusal('conflict', `${thread} waits for no answer. Reply to its ticket, or ask anew.`);
+  },
+});
+
+/** A limited token's request is never left for the router to place, since that may choose any repository. */
+async function aimedAt(
+  { db, limitedTo }: ReadContext,
+  written: string | undefined,
+): Promise<RepositoryKey | undefined> {
+  if (written !== undefined)
+    return ifServed(await oneRepository(db, written, 'a request goes to one repository'));
+  if (!limitedTo) return undefined;
+  const [only, ...others] = await allRepositories(db);
+  if (only && others.length === 0) return ifServed(only);
+  throw new Refusal('invalid', 'Name the repository that the request is for.');
+}
+
+function ifServed({ key, name, state }: Repository): RepositoryKey {
+  if (state === 'served') return key;
+  if (state === 'unread')
+    throw new Refusal(
+      'conflict',
+      `${name} cannot be read at the moment. Ask again later. See: steward status`,
+    );
+  const cause = state === 'archived' ? 'is archived' : 'is no longer served';
+  throw new Refusal('conflict', `${name} ${cause}, so Steward can do no work there. See: steward status`);
+}
