@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { z } from 'zod';
 import { Refusal } from '../app/queries/refusal.ts';
 import { SetupError } from '../domain/setup-error.ts';
+import { addAuditCommand } from './commands/audit.ts';
 import { addJudgementCommands } from './commands/judgements.ts';
 import { examples } from './commands/options.ts';
 import { addPromptCommands } from './commands/prompts.ts';
@@ -44,6 +45,7 @@ function program(): Command {
   addTicketCommands(steward.commandsGroup('Tickets:'));
   addJudgementCommands(steward.commandsGroup('What it takes on, and how:'));
   addPromptCommands(steward);
+  addAuditCommand(steward);
   return steward;
 }
 

@@ -72,6 +72,7 @@ export function settingsSections(directory: string) {
     maxWorkers: count(0).default(3),
     keepDirectories: retention.default(ms('14d')),
     keepRecords: retention.default(ms('90d')),
+    keepAudit: duration({ least: ms('1d'), most: ms('36500d') }).default(ms('1095d')),
     github: githubSection.optional(),
     gitea: giteaSection.optional(),
     feishu: feishuSection.optional(),

@@ -16,6 +16,7 @@ export interface Settings {
   readonly maxWorkers: number;
   readonly keepDirectories: number;
   readonly keepRecords: number;
+  readonly keepAudit: number;
   /** At least one forge is set. */
   readonly github?: GitHubSettings;
   readonly gitea?: GiteaSettings;

@@ -6,8 +6,9 @@ import { evictMirrors, tidyDirectories } from '../app/scheduling/evict-directori
 import { sweeper } from '../app/scheduling/sweep.ts';
 import { statusInterval, updateStatusComments } from '../app/status/update-comments.ts';
 import { expireTranscripts } from '../app/turns/transcripts.ts';
+import type { Settings } from '../config/index.ts';
 import { messageOf } from '../domain/message-of.ts';
-import { expireFilteredTriggers, expireModelRequests } from '../ledger/expiry.ts';
+import { expireAuditEntries, expireFilteredTriggers, expireModelRequests } from '../ledger/expiry.ts';
 import { catchUpStats } from '../ledger/stats.ts';
 import type { SourceWorkflows } from '../temporal/source-workflows.ts';
 
@@ -15,7 +16,11 @@ const minute = 60_000;
 const hour = 60 * minute;
 
 /** All that the service does by the clock. */
-export function choresOf(app: AppContext, standing: SourceWorkflows, keepRecords: number): Chore[] {
+export function choresOf(
+  app: AppContext,
+  standing: SourceWorkflows,
+  { keepRecords, keepAudit }: Settings,
+): Chore[] {
   const { sweepInterval, accounts, ledger } = app;
   const pollIntervals = [...accounts.values()].map(({ pollInterval }) => pollInterval);
   async function expire(): Promise<void> {
@@ -24,6 +29,7 @@ export function choresOf(app: AppContext, standing: SourceWorkflows, keepRecords
     // The stats read a ticket's models from these rows.
     await catchUpStats(ledger.db);
     await expireModelRequests(ledger, Date.now() - keepRecords);
+    await expireAuditEntries(ledger, Date.now() - keepAudit);
   }
   return [
     { name: 'signal overdue work', interval: sweepInterval, run: sweeper(app) },

@@ -196,7 +196,7 @@ export async function startService(
 
   const standing = new SourceWorkflows(app, temporal.client, taskQueue);
   await standing.restart();
-  const chores = runPeriodically(choresOf(app, standing, settings.keepRecords), log);
+  const chores = runPeriodically(choresOf(app, standing, settings), log);
   closers.add(() => chores.close());
   onRestart = () => void standing.restart().catch((error: unknown) => log.warn(messageOf(error)));
   for (const source of [...app.accounts.values(), ...chats]) {

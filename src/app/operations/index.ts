@@ -1,3 +1,4 @@
+import * as audit from './audit.ts';
 import * as judgements from './judgements.ts';
 import type { Operation } from './operation.ts';
 import * as pausing from './pause.ts';
@@ -41,4 +42,5 @@ export const operations: readonly Operation[] = [
   pausing.pause,
   pausing.resume,
   repositories.listRepositories,
+  audit.listAudit,
 ];

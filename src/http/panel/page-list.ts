@@ -1,3 +1,4 @@
+import { auditPage } from './pages/audit.tsx';
 import { decisionsPage, triggerPage, triggersPage } from './pages/judgements.tsx';
 import { overviewPage } from './pages/overview.tsx';
 import { policyPage } from './pages/policy.tsx';
@@ -23,4 +24,5 @@ export const pages: readonly PanelPage[] = [
   { path: '/decisions', view: decisionsPage, menu: ['Records', 'Decisions'] },
   { path: '/triggers', view: triggersPage, menu: ['Records', 'Triggers'] },
   { path: '/triggers/:id', view: triggerPage },
+  { path: '/audit', view: auditPage, menu: ['Records', 'Audit'] },
 ];

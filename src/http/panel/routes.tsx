@@ -6,6 +6,7 @@ import { isPaused } from '../../ledger/facts.ts';
 import type { PanelContext } from './app.tsx';
 import { needSources } from './need-list.ts';
 import { pages } from './page-list.ts';
+import { auditDownload } from './pages/audit.tsx';
 import { Frame, type PageVisit } from './parts/frame.tsx';
 import { scopeIn } from './parts/repository-filter.tsx';
 
@@ -16,6 +17,8 @@ export function pageRoutes(context: PanelContext): Hono {
       const visit = await visitOf(context, c);
       return c.html(<Frame visit={visit} view={await view(visit)} pages={pages} />);
     });
+  for (const format of ['csv', 'json'] as const)
+    routes.get(`/audit.${format}`, (c) => auditDownload(c, context.operator.ledger.db, format));
   return routes;
 }
 

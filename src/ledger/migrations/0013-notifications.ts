@@ -14,7 +14,8 @@ create table notifications (
   receiver text not null references receivers (id) on delete cascade, body text not null, at integer not null,
   due_at integer not null, failures integer not null default 0, misses integer, reason text
 ) strict;
-create index notifications_by_receiver on notifications (receiver, seq)
+create index notifications_by_receiver on notifications (receiver, seq);
+create index notifications_by_failures on notifications (failures)
 `;
 
 export async function up(db: Kysely<unknown>): Promise<void> {

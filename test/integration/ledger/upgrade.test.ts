@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import Database from 'better-sqlite3';
 import { sql } from 'kysely';
+import { auditTrail } from '../../../src/app/queries/audit.ts';
 import { chainOf } from '../../../src/app/queries/index.ts';
 import { statsOf } from '../../../src/app/queries/stats.ts';
 import { recoverTickets } from '../../../src/app/recovery/recover-ledger.ts';
@@ -33,7 +34,10 @@ for (const version of readdirSync(fixtures)) {
       old.exec(`
         delete from spending;
         insert into spending values ('2026-01-01', 4), (date(), 1.5);
-        update tickets set body = json_set(body, '$.cost', 2.5) where id = 'T-1'`);
+        update tickets set body = json_set(body, '$.cost', 2.5) where id = 'T-1';
+        insert into prompts values (1, '{}', 'Saved scope', 1800000000001), (2, '{}', 'Restored revision 0', 1800000000003);
+        insert into events (ticket, id, kind, body, at)
+          values ('T-3', 'retry/1', 'retry', '{"kind":"retry","by":"the operator","text":"Again"}', 1800000000002)`);
       old.close();
       db = await createDatabase(path.join(directory, 'ledger.db'));
     });
@@ -45,6 +49,27 @@ for (const version of readdirSync(fixtures)) {
     it('comes to have the same tables as a new one', async () => {
       const fresh = await createDatabase(':memory:');
       assert.deepEqual(await schemaOf(db), await schemaOf(fresh).finally(() => fresh.destroy()));
+    });
+
+    it('has in its audit trail what it knew, and says where that is not who or how', async () => {
+      const { items } = await auditTrail(db, { limit: 50 }, {});
+      assert.deepEqual(
+        items
+          .reverse()
+          .map(({ who, way, action, ticket, subject }) => `${who} ${way} ${action} ${ticket ?? subject}`),
+        [
+          'operator settings policy.change v1-3dbca294',
+          'github:owner thread ask T-1',
+          'github:owner thread ask T-2',
+          'github:owner thread stop T-2',
+          'github:owner thread ask T-3',
+          'operator unknown prompt.save scope',
+          'operator unknown retry T-3',
+          'operator unknown prompt.restore null',
+        ],
+      );
+      assert.match(items[3].url, /issues\/3#issuecomment/);
+      assert.deepEqual([items[6].detail, items[6].repository], ['Again', 'acme/docs']);
     });
 
     it("still tells each ticket's story", async () => {

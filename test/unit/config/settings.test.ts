@@ -37,6 +37,7 @@ describe('settings', () => {
       maxWorkers: 3,
       keepDirectories: 14 * 86_400_000,
       keepRecords: 90 * 86_400_000,
+      keepAudit: 1095 * 86_400_000,
       github: {
         repositories: ['acme/docs'],
         apiUrl: 'https://api.github.com',
