@@ -149,9 +149,12 @@ export type HostEvent =
       readonly until: number;
       readonly spent?: number;
       readonly limit?: number;
+      /** Only the part of the cap that batches may use is reached. */
+      readonly isShare?: boolean;
     }
   | { readonly kind: 'dailyCapLifted' }
   | { readonly kind: 'ticketCapReached'; readonly spent: number }
+  | { readonly kind: 'batchBudgetReached'; readonly batch: string; readonly limit: number }
   /** Its next turn cannot begin, since the model is down or limiting. */
   | { readonly kind: 'modelAwaited' }
   /** The model is back, or this ticket is to find out whether it is. */

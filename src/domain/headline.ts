@@ -95,11 +95,13 @@ export function inFull(event: TicketEvent): string {
     case 'spent':
       return `The turn cost ${inDollars(event.cost)}`;
     case 'dailyCapReached':
-      return 'Daily cost cap reached';
+      return event.isShare ? "Batches' share of the daily cost cap reached" : 'Daily cost cap reached';
     case 'dailyCapLifted':
       return 'Daily cost cap lifted';
     case 'ticketCapReached':
       return `Cost cap reached, at ${inDollars(event.spent)}`;
+    case 'batchBudgetReached':
+      return `${event.batch} has reached its budget of ${inDollars(event.limit)}`;
     case 'modelAwaited':
       return 'Waiting for the model';
     case 'modelWaitEnded':

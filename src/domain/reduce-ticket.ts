@@ -62,6 +62,7 @@ function take(draft: TicketDraft, event: TicketEvent): void {
     case 'dailyCapReached':
     case 'dailyCapLifted':
     case 'ticketCapReached':
+    case 'batchBudgetReached':
     case 'modelAwaited':
     case 'modelWaitEnded':
     case 'repositoryLost':

@@ -31,7 +31,8 @@ export const acknowledgement = (ticket: Ticket, text: string): string =>
 export const question = (ticket: Ticket, text: string, context: string): string =>
   paragraphs(`I have a question before I go on with ${ticket.id}.`, text, context);
 
-export function held(ticket: Ticket, { state, reason, until }: Hold): string {
+export function held(ticket: Ticket, { state, reason, until, isOfBatch }: Hold): string {
+  if (isOfBatch) return paragraphs(`${ticket.id} is blocked.`, reason);
   const next = until ? afterDailyCap : 'Reply here to carry on, or mention me with `retry`.';
   return paragraphs(`${ticket.id} ${state === 'blocked' ? 'is blocked' : 'failed'}. ${next}`, reason);
 }

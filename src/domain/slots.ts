@@ -11,6 +11,8 @@ export interface SlotRequest {
   /** When it began to wait. */
   readonly since: number;
   readonly byPerson: boolean;
+  /** No person waits for it. */
+  readonly isBackground?: boolean;
   /** A ticket sticks to the runner that has its directory. */
   readonly runner: string | null;
 }
@@ -38,11 +40,15 @@ export interface SlotGrant {
 
 /** A ticket that has never had a turn is a new start, whatever was said to it meanwhile. */
 export function wokenByPerson(ticket: Ticket): boolean {
-  if (ticket.notes.some((note) => note.kind === 'retry')) return true;
+  if (ticket.notes.some((note) => note.kind === 'retry' && note.by !== ticket.batch)) return true;
   return (
     ticket.turns > 0 && (ticket.inbox.some(isHeld) || ticket.notes.some((note) => note.kind === 'extended'))
   );
 }
+
+/** How many slots background work may hold: all but one, so that a person's request begins at once. */
+export const backgroundSlots = (runners: readonly Capacity[]): number =>
+  Math.max(1, runners.reduce((sum, { maxWorkers }) => sum + maxWorkers, 0) - 1);
 
 interface Room {
   readonly runner: string;
@@ -53,26 +59,38 @@ interface Room {
 /**
  * The next slot goes to the repository that holds the fewest, and among equals to the one that has gone longest without.
  * Within a repository it is first come, first served, except that a person's wake goes ahead.
+ * Background work gets only what nothing else can use.
  */
 export function grants(
   runners: readonly Capacity[],
   oldestFirst: readonly SlotRequest[],
   given: ReadonlyMap<RepositoryKey, Share> = new Map(),
+  heldInBackground = 0,
 ): SlotGrant[] {
   const rooms = runners
     .filter(({ maxWorkers }) => maxWorkers > 0)
     .map(({ runner, maxWorkers, held, isModelDown }) => ({ runner, isModelDown, free: maxWorkers - held }));
   const shares = new Map(given);
   const shareOf = ({ repository }: SlotRequest): Share => shares.get(repository) ?? { held: 0, grantedAt: 0 };
-  let waiting = oldestFirst.toSorted((a, b) => Number(b.byPerson) - Number(a.byPerson));
   const granted: SlotGrant[] = [];
-  for (let next = nextGrant(rooms, waiting, shareOf); next; next = nextGrant(rooms, waiting, shareOf)) {
-    const { request, room } = next;
-    room.free -= 1;
-    shares.set(request.repository, { held: shareOf(request).held + 1, grantedAt: Number.MAX_SAFE_INTEGER });
-    waiting = waiting.filter((other) => other !== request);
-    granted.push({ ticket: request.ticket, repository: request.repository, runner: room.runner });
+  function grantAmong(requests: readonly SlotRequest[], most: number): void {
+    let waiting = requests.toSorted((a, b) => Number(b.byPerson) - Number(a.byPerson));
+    for (let left = most; left > 0; left--) {
+      const next = nextGrant(rooms, waiting, shareOf);
+      if (!next) return;
+      const { request, room } = next;
+      room.free -= 1;
+      shares.set(request.repository, { held: shareOf(request).held + 1, grantedAt: Number.MAX_SAFE_INTEGER });
+      waiting = waiting.filter((other) => other !== request);
+      granted.push({ ticket: request.ticket, repository: request.repository, runner: room.runner });
+    }
   }
+  const background = oldestFirst.filter(({ isBackground }) => isBackground);
+  grantAmong(
+    oldestFirst.filter(({ isBackground }) => !isBackground),
+    Infinity,
+  );
+  grantAmong(background, backgroundSlots(runners) - heldInBackground);
   return granted;
 }
 

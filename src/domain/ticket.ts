@@ -17,6 +17,8 @@ export type Outcome = 'completed' | 'merged' | 'closed' | 'dropped' | 'stopped';
 export interface Ticket {
   readonly id: string;
   readonly repository: RepositoryKey;
+  /** The batch whose request it has. */
+  readonly batch?: string;
   readonly title: string;
   /** From the newest mandate. */
   readonly requester: Person;
@@ -186,6 +188,8 @@ export interface Hold {
   readonly reason: string;
   /** Only of the daily cap, which lifts by itself. */
   readonly until?: number;
+  /** Its batch's budget is reached. */
+  readonly isOfBatch?: boolean;
 }
 
 /** What the ticket has used since a person last spoke to it. */

@@ -42,7 +42,7 @@ export interface PassingFault {
   readonly resetAt?: number;
 }
 
-export type Cap = 'ticketCost' | 'dailyCost';
+export type Cap = 'ticketCost' | 'dailyCost' | 'batchCost';
 
 /** What the gateway asks and tells the turn or the Eval whose requests it passes on. */
 export interface Meter {

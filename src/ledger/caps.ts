@@ -1,9 +1,11 @@
 import { sql } from 'kysely';
+import { batchesShareOfDay } from '../domain/batch.ts';
 import type { RepositoryKey } from '../domain/repository.ts';
 import type { Cap } from '../domain/usage.ts';
+import { readBatch } from './batches.ts';
 import { budgetsFor, type BudgetsInForce } from './budgets.ts';
 import type { Tx } from './transaction.ts';
-import { dayAccount, roundCost } from './usage.ts';
+import { batchAccount, dayAccount, roundCost, usageOf } from './usage.ts';
 
 const day = 24 * 60 * 60 * 1000;
 
@@ -14,6 +16,18 @@ export interface ReachedCap {
   readonly limit: number;
   /** Set if it is this repository's own daily cap, and the others go on. */
   readonly repository?: RepositoryKey;
+  /** Set if it is this batch's budget, or the batches' share of a daily cap. Other work goes on. */
+  readonly batch?: string;
+}
+
+export type Totals = BudgetsInForce & Pick<Tx, 'db' | 'now'>;
+
+/** A ticket or an Eval of a batch. */
+export interface BatchWork {
+  readonly batch: string;
+  readonly repository: RepositoryKey;
+  /** A person has woken it, so it may use all of the day's caps. */
+  readonly byPerson?: boolean;
 }
 
 /** The daily cap lifts at midnight UTC. */
@@ -24,9 +38,10 @@ export const endOfDay = (now: number): number => (Math.floor(now / day) + 1) * d
  * service's, over all work, and that of the repository, over its own.
  */
 export async function reachedCap(
-  from: BudgetsInForce & Pick<Tx, 'db' | 'now'>,
+  from: Totals,
   ticket = '',
   repository?: RepositoryKey | null,
+  share = 1,
 ): Promise<ReachedCap | undefined> {
   const { db, now } = from;
   const { ticketCost = Infinity, dailyCost: ownLimit = Infinity } = await budgetsFor(from, repository);
@@ -42,9 +57,27 @@ export async function reachedCap(
   const spentOn = (name: string): number =>
     roundCost(rows.find(({ account }) => account === name)?.cost ?? 0);
   const { dailyCost: limit = Infinity } = from.budgets;
-  if (spentOn(today) >= limit) return { cap: 'dailyCost', spent: spentOn(today), limit };
-  if (!repository || spentOn(ownToday) < ownLimit) return undefined;
+  if (spentOn(today) >= limit * share) return { cap: 'dailyCost', spent: spentOn(today), limit };
+  if (!repository || spentOn(ownToday) < ownLimit * share) return undefined;
   return { cap: 'dailyCost', spent: spentOn(ownToday), limit: ownLimit, repository };
+}
+
+/** The same for the part of the daily caps that batches may use. */
+export function reachedShareOfDay(from: Totals, repository?: RepositoryKey): Promise<ReachedCap | undefined> {
+  return reachedCap(from, '', repository, batchesShareOfDay);
+}
+
+export async function reachedBatchCap(
+  from: Totals,
+  work: BatchWork | undefined,
+): Promise<ReachedCap | undefined> {
+  if (!work) return undefined;
+  const { batch, repository, byPerson } = work;
+  const { budget: limit } = await readBatch(from.db, batch);
+  const spent = (await usageOf(from.db, batchAccount(batch))).cost ?? 0;
+  if (spent >= limit) return { cap: 'batchCost', spent, limit, batch };
+  const share = byPerson ? undefined : await reachedShareOfDay(from, repository);
+  return share && { ...share, batch };
 }
 
 /** For a ticket that its cap has blocked. Only a person can have it go on, and it may then spend as much again. */

@@ -5,6 +5,8 @@ import type { RepositoryKey } from '../domain/repository.ts';
 import type { Signal, TicketSignal } from '../domain/signal.ts';
 import { progressAfter } from '../domain/status/progress.ts';
 import { captionOf, ticketStatus } from '../domain/ticket-status.ts';
+import { advanceBatches } from './advance-batches.ts';
+import { followTicket } from './batch-members.ts';
 import type { Db } from './database.ts';
 import { conditionsOf, isPaused } from './facts.ts';
 import { grantSlots } from './grant-slots.ts';
@@ -12,9 +14,13 @@ import { changeProgress } from './progress.ts';
 import { derivedColumns, readTicket, requestUrlOf } from './tickets.ts';
 import type { LoadedTicket, Tx } from './transaction.ts';
 
-/** The end of every transaction: stores the tickets that changed, grants the slots that came free, and signals. */
+/** The end of every transaction: stores the tickets that changed, grants the slots that came free, moves batches on, and signals. */
 export async function finishTransaction(tx: Tx): Promise<void> {
   await storeChanges(tx);
+  while (tx.changedBatches.size > 0) {
+    await advanceBatches(tx);
+    await storeChanges(tx);
+  }
   for (const [index, signal] of tx.signals.entries()) tx.signals[index] = await withCaption(tx.db, signal);
 }
 
@@ -27,6 +33,7 @@ async function storeChanges(tx: Tx): Promise<void> {
     const conditions = known.get(repository) ?? (await conditionsOf(tx, repository));
     known.set(repository, conditions);
     await store(tx, loaded, conditions);
+    if (loaded.current.batch) await followTicket(tx, loaded.current);
     await changeProgress(tx, loaded.current.id, (progress) =>
       loaded.events.reduce((before, { event }) => progressAfter(before, event, loaded.current), progress),
     );
@@ -112,6 +119,7 @@ const signalGroups: Partial<Record<TicketEvent['kind'], TicketSignal>> = {
   dailyCapReached: 'wake',
   dailyCapLifted: 'wake',
   ticketCapReached: 'wake',
+  batchBudgetReached: 'wake',
   modelAwaited: 'wake',
   modelWaitEnded: 'wake',
   repositoryLost: 'wake',

@@ -11,7 +11,7 @@ export async function grantSlots(tx: Tx, paused: boolean): Promise<void> {
   if (paused) return;
   const wanted = await tx.db
     .selectFrom('tickets')
-    .select(['id as ticket', 'by_person', 'runner', 'repository', 'slot_since as since'])
+    .select(['id as ticket', 'by_person', 'batch', 'runner', 'repository', 'slot_since as since'])
     .where('slot', '=', 'wanted')
     .orderBy('slot_since')
     .orderBy('number')
@@ -27,10 +27,16 @@ export async function grantSlots(tx: Tx, paused: boolean): Promise<void> {
   }
   const requests = wanted
     .filter(({ repository }) => !unserved.has(repository))
-    .map(({ by_person, ...request }) => ({ ...request, byPerson: by_person === 1 }));
-  const shares = await sharesOf(tx, keys);
+    .map((row) => ({ ...row, byPerson: row.by_person === 1, isBackground: isBackground(row) }));
+  const holders = await tx.db
+    .selectFrom('tickets')
+    .select(['repository', 'batch', 'by_person'])
+    .where('slot', '=', 'held')
+    .execute();
+  const shares = await sharesOf(tx, keys, holders);
+  const granted = grants(await capacitiesOf(tx), requests, shares, holders.filter(isBackground).length);
   let grantedAt = Math.max(tx.now - 1, ...[...shares.values()].map((share) => share.grantedAt));
-  for (const { ticket, runner, repository } of grants(await capacitiesOf(tx), requests, shares)) {
+  for (const { ticket, runner, repository } of granted) {
     await apply(tx, ticket, undefined, { kind: 'slotGranted', ...(runner !== ownRunner && { runner }) });
     // No two are equal, so that repositories take turns within one millisecond too.
     grantedAt += 1;
@@ -42,8 +48,15 @@ export async function grantSlots(tx: Tx, paused: boolean): Promise<void> {
   }
 }
 
-async function sharesOf({ db }: Tx, keys: readonly RepositoryKey[]): Promise<Map<RepositoryKey, Share>> {
-  const holders = await db.selectFrom('tickets').select('repository').where('slot', '=', 'held').execute();
+/** A batch's ticket is, unless a person has woken it. */
+const isBackground = ({ batch, by_person }: { batch: string | null; by_person: number }): boolean =>
+  batch !== null && by_person === 0;
+
+async function sharesOf(
+  { db }: Tx,
+  keys: readonly RepositoryKey[],
+  holders: readonly { repository: RepositoryKey }[],
+): Promise<Map<RepositoryKey, Share>> {
   const rows = db.selectFrom('repositories').select(['key', 'granted_at']).where('key', 'in', among(keys));
   return new Map(
     (await rows.execute()).map(({ key, granted_at: grantedAt }) => [

@@ -36,7 +36,14 @@ export class Ledger {
     const signals: Signal[] = [];
     const result = await inTransaction(this.db, async (db) => {
       const limits = { budgets, repositories, saved, maxWorkers };
-      const tx: Tx = { db, now: Date.now(), ...limits, tickets: new Map(), signals };
+      const tx: Tx = {
+        db,
+        now: Date.now(),
+        ...limits,
+        tickets: new Map(),
+        changedBatches: new Set(),
+        signals,
+      };
       const value = await work(tx);
       await finishTransaction(tx);
       return value;

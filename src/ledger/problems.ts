@@ -3,6 +3,7 @@ import { oneLine } from '../domain/markdown.ts';
 import { failuresBeforePassing } from '../domain/receipt.ts';
 import { forgeOf, type RepositoryKey, repositoryOf } from '../domain/repository.ts';
 import { isoTime } from '../domain/time.ts';
+import { pausedBatchProblems } from './batches.ts';
 import { among, type Db } from './database.ts';
 import { changedLogins } from './logins.ts';
 import { allOutages } from './outages.ts';
@@ -74,6 +75,7 @@ export async function problemsWithSubjects(db: Db): Promise<Problem[]> {
   return [
     ...raised.map(({ key, at, subject, ...problem }) => ({ ...problem, subject: subject ?? key })),
     ...(await modelsDown(db)),
+    ...(await pausedBatchProblems(db)),
     ...(await rivalProblems(db)),
     ...(await forgottenProblems(db)),
     ...(await changedLogins(db)),

@@ -1,5 +1,6 @@
 import type { ColumnType, Generated } from 'kysely';
 import type { AuditAction, Way } from '../domain/audit.ts';
+import type { BatchState, MemberState, RequestBatch } from '../domain/batch.ts';
 import type { TicketEvent } from '../domain/events.ts';
 import type { Holding } from '../domain/inbox.ts';
 import type { Mandate, Strength } from '../domain/mandate.ts';
@@ -40,6 +41,7 @@ export type ProblemKind =
   | 'loginChanged'
   | 'costUnreported'
   | 'dailyCap'
+  | 'batchPaused'
   | 'modelDown'
   | 'notificationFailing'
   | 'invalidSettings'
@@ -126,6 +128,7 @@ export interface Schema {
     body: Body<Ticket>;
     // The rest is derived from the body, or from signalling, for queries.
     repository: RepositoryKey;
+    batch: string | null;
     title: string;
     stage: Stage;
     outcome: Outcome | null;
@@ -152,6 +155,32 @@ export interface Schema {
     outcome: Outcome | '';
     count: number;
     first: number;
+  };
+  batches: {
+    id: string;
+    number: number;
+    /** With which it was started, so that a repeat starts no other. */
+    key: string | null;
+    body: Body<RequestBatch>;
+    request: string;
+    state: BatchState;
+    /** Steward or a person still has something to do in it. */
+    is_open: Flag;
+    opened_at: number;
+  };
+  batch_members: {
+    batch: string;
+    position: number;
+    repository: RepositoryKey;
+    state: MemberState;
+    /** Its first outcome has been counted. */
+    has_verdict: Generated<Flag>;
+    /** Its request, once it has begun. */
+    trigger: string | null;
+    ticket: string | null;
+    /** The URL of its pull request. */
+    pull: string | null;
+    detail: string | null;
   };
   mandates: { seq: Generated<number>; ticket: string; trigger: string; body: Body<Mandate>; at: number };
   subscriptions: { thread: string; ticket: string };
@@ -255,7 +284,7 @@ export interface Schema {
     is_estimated: Flag;
     at: number;
   };
-  /** Running totals of the requests: for each of their accounts, for each `day/DATE` and `day/DATE/REPOSITORY`, and for `all`. */
+  /** Running totals of the requests: for each of their accounts, for each `batch/ID`, `day/DATE` and `day/DATE/REPOSITORY`, and for `all`. */
   usage: TokenColumns & {
     account: string;
     cost: number;

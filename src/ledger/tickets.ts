@@ -8,6 +8,7 @@ import { wokenByPerson } from '../domain/slots.ts';
 import { stageOf } from '../domain/stage.ts';
 import type { ThreadId } from '../domain/thread.ts';
 import type { Ticket } from '../domain/ticket.ts';
+import { memberWith, moveMember } from './batch-members.ts';
 import type { Db } from './database.ts';
 import { conditionsOf, installationOf } from './facts.ts';
 import type { Schema } from './schema.ts';
@@ -122,12 +123,11 @@ export async function createTicket(
     .executeTakeFirst();
   const next = Math.max(last?.number ?? 0, await highestUnrecordedTicket(tx.db)) + 1;
   const number = formerId ? Number(formerId.slice('T-'.length)) : next;
-  const ticket = openTicket({
-    ...opening,
-    mandate,
-    id: `T-${number}`,
-    installation: await installationOf(tx.db),
-  });
+  const member = await memberWith(tx.db, 'trigger', mandate.trigger);
+  const ticket: Ticket = {
+    ...openTicket({ ...opening, mandate, id: `T-${number}`, installation: await installationOf(tx.db) }),
+    ...(member && { batch: member.batch }),
+  };
   const times = { slot_since: tx.now, due_at: tx.now, opened_at: tx.now, changed_at: tx.now };
   await tx.db
     .insertInto('tickets')
@@ -136,6 +136,7 @@ export async function createTicket(
       number,
       repository: ticket.repository,
       trigger: mandate.trigger,
+      batch: ticket.batch,
       batch_out: 0,
       has_directory: 0,
       ...times,
@@ -144,6 +145,7 @@ export async function createTicket(
     .execute();
   await storeSubscriptions(tx, ticket);
   await addMandate(tx, ticket.id, mandate);
+  if (member) await moveMember(tx, member, { state: 'working', detail: null }, { ticket: ticket.id });
   return ticket;
 }
 

@@ -12,6 +12,8 @@ export interface Tx extends BudgetsInForce {
   readonly maxWorkers: number;
   /** Each ticket is read once and written once, however many events a transaction applies to it. */
   readonly tickets: Map<string, LoadedTicket>;
+  /** Their state is worked out, and their next members begin, as the transaction ends. */
+  readonly changedBatches: Set<string>;
   readonly signals: Signal[];
 }
 

@@ -10,6 +10,7 @@ import type { Tx } from './transaction.ts';
 export const evalAccount = (id: number): string => `eval/${id}`;
 export const dayAccount = (time: number, repository?: RepositoryKey): string =>
   `day/${isoTime(time).slice(0, 10)}${repository ? `/${repository}` : ''}`;
+export const batchAccount = (id: string): string => `batch/${id}`;
 const allTime = 'all';
 const hour = 3_600_000;
 
@@ -22,6 +23,7 @@ export async function storeRequest(
   account: string,
   request: ModelRequest,
   repository: RepositoryKey | null = null,
+  batch?: string,
 ): Promise<void> {
   const { id, model, tokens, cost = null, estimated } = request;
   const earlier = await db
@@ -38,11 +40,16 @@ export async function storeRequest(
     at: earlier?.at ?? now,
   };
   await db.replaceInto('model_requests').values(row).execute();
-  if (earlier) await addToTotals(db, earlier, -1);
-  await addToTotals(db, row, 1);
+  if (earlier) await addToTotals(db, earlier, -1, batch);
+  await addToTotals(db, row, 1, batch);
 }
 
-async function addToTotals(db: Db, row: Schema['model_requests'], sign: 1 | -1): Promise<void> {
+async function addToTotals(
+  db: Db,
+  row: Schema['model_requests'],
+  sign: 1 | -1,
+  batch?: string,
+): Promise<void> {
   const change = {
     cost: sign * (row.cost ?? 0),
     requests: sign,
@@ -56,7 +63,10 @@ async function addToTotals(db: Db, row: Schema['model_requests'], sign: 1 | -1):
   const sums = Object.entries(change).map(
     ([column, by]) => [column, sql`${sql.ref(column)} + ${by}`] as const,
   );
-  const own = row.repository ? [dayAccount(row.at, row.repository)] : [];
+  const own = [
+    ...(row.repository ? [dayAccount(row.at, row.repository)] : []),
+    ...(batch ? [batchAccount(batch)] : []),
+  ];
   await db
     .insertInto('usage')
     .values([row.account, dayAccount(row.at), ...own, allTime].map((account) => ({ account, ...change })))

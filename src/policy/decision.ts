@@ -80,11 +80,13 @@ export function permittedDecisions({
   return held ? ['stop', 'ignore'] : ['accept', 'answer', 'ignore', 'stop', 'attach', 'extend', ...triage];
 }
 
+export const onlyPermitted = (permitted: readonly Proposal['decision'][]): string =>
+  `For this message you may only decide: ${permitted.join(', ')}.`;
+
 export function ruleOn(proposal: Proposal, situation: Situation): Ruling {
   const { decision: kind, reason, reply, assessment } = proposal;
   const permitted = permittedDecisions(situation);
-  if (!permitted.includes(kind))
-    return { refusal: `For this message you may only decide: ${permitted.join(', ')}.` };
+  if (!permitted.includes(kind)) return { refusal: onlyPermitted(permitted) };
   switch (kind) {
     case 'ignore': {
       const mayReply = situation.strength === 'explicit' && !situation.held;

@@ -5,7 +5,7 @@ import { repositoriesCalled } from '../../intake/repository-names.ts';
 import { readEval, updateEval } from '../../ledger/evals.ts';
 import { findRepository } from '../../ledger/repositories.ts';
 import type { Tx } from '../../ledger/transaction.ts';
-import { type Proposal, ruleOn } from '../../policy/decision.ts';
+import { onlyPermitted, type Proposal, ruleOn } from '../../policy/decision.ts';
 import { openTicketsText, routerPrompt } from '../../prompts/index.ts';
 import { routerTools } from '../../runner/tool-schemas.ts';
 import type { RepositoryContext } from '../context.ts';
@@ -51,6 +51,8 @@ function questionOf(
       fetch: (have) => mirror.commits({ base: branch, branch }, have).catch(fetchFailed),
     },
     async decide(written) {
+      const { permitted } = context.facts;
+      if (!permitted.includes(written.decision)) return onlyPermitted(permitted);
       const based = await withBaseChecked(written, context, () => mirror.remoteNames().catch(fetchFailed));
       const proposal = 'refusal' in based ? based : await withTriageChecked(repo, context, based);
       return 'refusal' in proposal ? proposal.refusal : propose(repo, context, proposal);

@@ -5,6 +5,7 @@ import { type RepositoryKey, repositoryOf } from '../../domain/repository.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import type { Trigger } from '../../domain/trigger.ts';
 import { ticketsNamed } from '../../intake/commands.ts';
+import { memberWith } from '../../ledger/batch-members.ts';
 import type { EvalRow } from '../../ledger/evals.ts';
 import { holdingsOf } from '../../ledger/holdings.ts';
 import type { PolicyVersion } from '../../ledger/policies.ts';
@@ -68,6 +69,8 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
   }
   const open = await openTicketIds(db, repo.key);
   const triage = await triageOffer(repo, admitted, conversation);
+  // The operator has confirmed each repository of a batch, so the router only words the mandate.
+  const isOfBatch = (await memberWith(db, 'trigger', row.id)) !== undefined;
   const facts: RouterFacts = {
     repository: repo.forge.repository,
     isOneOfSeveral: !repositoryOf(row.thread) && repo.repositories.served().length > 1,
@@ -77,7 +80,9 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
     standing,
     strength,
     purpose,
-    permitted: permittedDecisions({ strength, held: purpose === 'held', offersTriage: triage !== undefined }),
+    permitted: isOfBatch
+      ? ['accept']
+      : permittedDecisions({ strength, held: purpose === 'held', offersTriage: triage !== undefined }),
     triage,
     rules: enabledRules(version.policy),
     returnedBy: (await holdingsOf(db, row.id))

@@ -17,6 +17,7 @@ export const ticketSummary = z
   .object({
     id: z.string(),
     repository: z.string(),
+    batch: z.string().optional(),
     title: z.string(),
     stage: z.enum([...openStages, 'ended']),
     outcome: z.enum(outcomes).nullable(),

@@ -17,6 +17,7 @@ export const problemTitles: Readonly<Record<ProblemKind, string>> = {
   forgotten: 'Work that the ledger has forgotten',
   loginChanged: 'A login changed hands',
   costUnreported: 'A cost cap counts nothing',
+  batchPaused: 'A batch is paused',
   dailyCap: 'The daily cost cap is reached',
   modelDown: 'The model is down or limiting',
   notificationFailing: 'Notifications do not arrive',

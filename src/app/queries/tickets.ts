@@ -23,6 +23,7 @@ import { type RepositoryFilter, type RepositoryLabels, repositoryLabels } from '
 export interface TicketSummary extends Usage {
   readonly id: string;
   readonly repository: string;
+  readonly batch?: string;
   readonly title: string;
   readonly stage: Stage;
   readonly outcome: Outcome | null;
@@ -124,6 +125,7 @@ export function summaryOf(row: TicketRow, usage: Usage, label: RepositoryLabels)
   return {
     id,
     repository: label(row.body.repository),
+    ...(row.body.batch && { batch: row.body.batch }),
     title,
     stage,
     outcome,

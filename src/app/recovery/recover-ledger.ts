@@ -10,6 +10,7 @@ import { grantSlots } from '../../ledger/grant-slots.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { forgetWorkersWords } from '../../ledger/progress.ts';
 import { expectReadBy, readPosition } from '../../ledger/triggers.ts';
+import { pauseRestoredBatches } from '../batches/restored-batches.ts';
 import type { AppContext } from '../context.ts';
 import { reissueWork } from '../scheduling/runner-registry.ts';
 import { AccountPolls, ForgeUnread } from '../triage/poll-account.ts';
@@ -85,6 +86,7 @@ export async function readAllSources(app: AppContext, signal: AbortSignal): Prom
   });
   await ledger.transact(async (tx) => {
     await catchUpTickets(tx);
+    if (isRestored) await pauseRestoredBatches(tx);
     await writeFact(tx.db, 'backedUpAt', undefined);
   });
 }

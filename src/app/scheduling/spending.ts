@@ -1,12 +1,23 @@
 // Records what the model costs, and holds work to the caps.
+import { batchesShareReached } from '../../domain/batch-words.ts';
 import { dailyCapNews, writtenCapOver } from '../../domain/budgets.ts';
 import * as words from '../../domain/reply-templates.ts';
 import type { RepositoryKey } from '../../domain/repository.ts';
 import { isoTime } from '../../domain/time.ts';
 import type { Cap, ModelRequest } from '../../domain/usage.ts';
+import { withdrawMember } from '../../ledger/advance-batches.ts';
 import { apply } from '../../ledger/apply-event.ts';
+import { batchWorkOf, memberWith } from '../../ledger/batch-members.ts';
+import { pauseBatch, readBatch } from '../../ledger/batches.ts';
 import { budgetsFor, hasOverrides } from '../../ledger/budgets.ts';
-import { endOfDay, type ReachedCap, reachedCap, restartTicketCap } from '../../ledger/caps.ts';
+import {
+  endOfDay,
+  reachedBatchCap,
+  type ReachedCap,
+  reachedCap,
+  restartTicketCap,
+  type Totals,
+} from '../../ledger/caps.ts';
 import { type EvalRow, readEval, waitingEvals, wakeEval } from '../../ledger/evals.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { activeTickets } from '../../ledger/overdue.ts';
@@ -20,13 +31,25 @@ import { parkEval, tellSender } from './waiting-evals.ts';
 /** Gives the cap that forbids another request. It takes no transaction, so it never waits for the disk. */
 export async function admitRequest({ db, options }: Ledger, ticket: string): Promise<Cap | undefined> {
   const repository = hasOverrides(options) ? await repositoryOfTicket(db, ticket) : undefined;
-  return (await reachedCap({ ...options, db, now: Date.now() }, ticket, repository))?.cap;
+  return (await capOverTicket({ ...options, db, now: Date.now() }, ticket, repository))?.cap;
 }
 
 /** The same for a request of the router's. */
 export async function admitEvalRequest({ db, options }: Ledger, evalId: number): Promise<Cap | undefined> {
-  const repository = hasOverrides(options) ? (await readEval(db, evalId)).repository : undefined;
-  return (await reachedCap({ ...options, db, now: Date.now() }, '', repository))?.cap;
+  const { repository, trigger } = await readEval(db, evalId);
+  const totals = { ...options, db, now: Date.now() };
+  const reached = await reachedCap(totals, '', repository);
+  return (reached ?? (await reachedBatchCap(totals, await memberWith(db, 'trigger', trigger))))?.cap;
+}
+
+async function capOverTicket(
+  from: Totals,
+  ticket: string,
+  repository?: RepositoryKey,
+): Promise<ReachedCap | undefined> {
+  return (
+    (await reachedCap(from, ticket, repository)) ?? reachedBatchCap(from, await batchWorkOf(from.db, ticket))
+  );
 }
 
 /** It counts however the turn has ended. Gives the cap that is now reached, at which the caller ends its turn. */
@@ -36,17 +59,21 @@ export async function recordTicketRequest(
   request: ModelRequest,
 ): Promise<Cap | undefined> {
   const repository = await repositoryOfTicket(tx.db, ticket);
-  await storeRequest(tx, ticket, request, repository);
+  const batch = (await batchWorkOf(tx.db, ticket))?.batch;
+  await storeRequest(tx, ticket, request, repository, batch);
+  if (batch && request.cost === undefined && (await readBatch(tx.db, batch)).isBudgetWritten)
+    await pauseBatch(tx, batch, 'unpriced');
   await noteUncounted(tx, 'agent', repository, request);
   // An estimate is mostly of a request under way, and is soon replaced by less.
   if (!request.estimated) await endTurnsAtDailyCap(tx, repository, ticket);
-  return (await reachedCap(tx, ticket, repository))?.cap;
+  return (await capOverTicket(tx, ticket, repository))?.cap;
 }
 
-/** An Eval's cost is its own and the day's, never a ticket's: most Evals open none. */
+/** An Eval's cost is its own, its batch's and the day's, never a ticket's: most Evals open none. */
 export async function recordEvalRequest(tx: Tx, evalId: number, request: ModelRequest): Promise<void> {
-  const { repository } = await readEval(tx.db, evalId);
-  await storeRequest(tx, evalAccount(evalId), request, repository);
+  const { repository, trigger } = await readEval(tx.db, evalId);
+  const member = await memberWith(tx.db, 'trigger', trigger);
+  await storeRequest(tx, evalAccount(evalId), request, repository, member?.batch);
   await noteUncounted(tx, 'router', repository, request);
   if (!request.estimated) await endTurnsAtDailyCap(tx, repository);
 }
@@ -88,18 +115,21 @@ async function endTurnsAtDailyCap(tx: Tx, repository: RepositoryKey | null, exce
 
 /** Blocks a ticket that owes a turn, if a cap is reached. Says whether one is. */
 export async function holdTicketAtCap(tx: Tx, id: string): Promise<boolean> {
-  const reached = await reachedCap(tx, id, (await currentTicket(tx, id)).repository);
+  const reached = await capOverTicket(tx, id, (await currentTicket(tx, id)).repository);
   if (reached) await blockTicket(tx, id, reached);
   return reached !== undefined;
 }
 
-async function blockTicket(tx: Tx, id: string, { cap, spent, limit }: ReachedCap): Promise<void> {
+async function blockTicket(tx: Tx, id: string, { cap, spent, limit, batch }: ReachedCap): Promise<void> {
+  if (cap === 'batchCost' && batch)
+    return void (await apply(tx, id, undefined, { kind: 'batchBudgetReached', batch, limit }));
   if (cap === 'dailyCost')
     return void (await apply(tx, id, undefined, {
       kind: 'dailyCapReached',
       until: endOfDay(tx.now),
       spent,
       limit,
+      ...(batch && { isShare: true }),
     }));
   const { refusal } = await apply(tx, id, undefined, { kind: 'ticketCapReached', spent });
   if (refusal === undefined) await restartTicketCap(tx, id);
@@ -107,11 +137,25 @@ async function blockTicket(tx: Tx, id: string, { cap, spent, limit }: ReachedCap
 
 /** Has a pending Eval wait, if the daily cap is reached. Says whether it is. */
 export async function holdEvalAtCap(tx: Tx, row: EvalRow): Promise<boolean> {
+  if (await holdMemberAtCap(tx, row)) return true;
   const reached = await reachedCap(tx, '', row.repository);
   if (!reached) return false;
   await parkEval(tx, row, 'dailyCost', `It waits. ${words.dailyCapReached(reached)}`);
   const news = dailyCapNews(endOfDay(tx.now), reached.limit);
   await tellSender(tx, row, news, words.evalCapped(reached));
+  return true;
+}
+
+/** A batch's request waits with the rest of its batch, so that it holds up no other batch's. */
+async function holdMemberAtCap(tx: Tx, { trigger }: EvalRow): Promise<boolean> {
+  const member = await memberWith(tx.db, 'trigger', trigger);
+  const reached = await reachedBatchCap(tx, member);
+  if (!member || !reached) return false;
+  const reason =
+    reached.cap === 'batchCost'
+      ? `${member.batch} has reached its budget.`
+      : batchesShareReached(reached.spent);
+  await withdrawMember(tx, member, 'waiting', reason);
   return true;
 }
 
@@ -122,7 +166,8 @@ export async function reviewDailyCap(tx: Tx): Promise<void> {
   const isCapped = (key: RepositoryKey | null): boolean =>
     reached.some(({ repository }) => repository === key);
   for (const id of await ticketsAtDailyCap(tx.db)) {
-    if (!isCapped(await repositoryOfTicket(tx.db, id)))
+    const ofBatch = await reachedBatchCap(tx, await batchWorkOf(tx.db, id));
+    if (ofBatch?.cap !== 'dailyCost' && !isCapped(await repositoryOfTicket(tx.db, id)))
       await apply(tx, id, undefined, { kind: 'dailyCapLifted' });
   }
   for (const row of await waitingEvals(tx.db, 'dailyCost'))

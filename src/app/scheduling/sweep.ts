@@ -12,6 +12,7 @@ import {
 } from '../../ledger/overdue.ts';
 import { isUnserved } from '../../ledger/repositories.ts';
 import { takesRequests } from '../../ledger/second-steward.ts';
+import { reviewBatches } from '../batches/review-batches.ts';
 import type { AppContext } from '../context.ts';
 import { reviewOutages } from './outages.ts';
 import { checkRunnerPresence } from './runner-registry.ts';
@@ -34,6 +35,7 @@ export function sweeper(app: AppContext): () => Promise<void> {
       await checkRunnerPresence(tx, lastRoll, sweepInterval);
       await reviewDailyCap(tx);
       await reviewOutages(tx);
+      await reviewBatches(tx);
     });
     lastRoll = Date.now();
     await workflows.signal(await owedSignals(app, Date.now() - sweepInterval, isFresh));

@@ -1,3 +1,4 @@
+import { batchBudgetReached, batchesShareReached } from '../batch-words.ts';
 import { dailyCapNews } from '../budgets.ts';
 import type { HostEvent } from '../events.ts';
 import { owedStep } from '../plan.ts';
@@ -41,13 +42,18 @@ export function hostEvent(draft: TicketDraft, event: HostEvent): void {
     case 'spent':
       return;
     case 'dailyCapReached':
-      return waitForNextDay(draft, event.until, event.spent ?? 0, event.limit ?? budgets.dailyCost ?? 0);
+      return waitForNextDay(draft, event);
     case 'dailyCapLifted':
       ticket.hold = null;
       return;
     case 'ticketCapReached':
       ticket.epoch += 1;
       return putOnHold(draft, { state: 'blocked', reason: words.ticketCapReached(event.spent, budgets) });
+    case 'batchBudgetReached': {
+      const reason = batchBudgetReached(event.batch, event.limit);
+      ticket.epoch += 1;
+      return putOnHold(draft, { state: 'blocked', reason, isOfBatch: true });
+    }
     case 'modelAwaited':
       ticket.epoch += 1;
       ticket.awaitsModel = true;
@@ -79,11 +85,12 @@ export function hostEvent(draft: TicketDraft, event: HostEvent): void {
 }
 
 /** The new epoch also ends a turn that is running. */
-function waitForNextDay(draft: TicketDraft, until: number, spent: number, limit: number): void {
-  const { ticket } = draft;
+function waitForNextDay(draft: TicketDraft, event: Extract<HostEvent, { kind: 'dailyCapReached' }>): void {
+  const { ticket, budgets } = draft;
+  const { until, spent = 0, limit = budgets.dailyCost ?? 0, isShare } = event;
   ticket.epoch += 1;
   if (ticket.turn) cutOffTurn(draft);
-  const reason = words.dailyCapReached({ spent, limit });
+  const reason = isShare ? batchesShareReached(spent) : words.dailyCapReached({ spent, limit });
   putOnHold(draft, { state: 'blocked', reason, until }, dailyCapNews(until, limit));
 }
 

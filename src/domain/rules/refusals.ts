@@ -66,6 +66,7 @@ export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefine
     case 'dailyCapReached':
       return owes(ticket.epoch, 'turn');
     case 'ticketCapReached':
+    case 'batchBudgetReached':
     case 'modelAwaited':
       return ticket.turn ? stale : owes(ticket.epoch, 'turn');
     case 'dailyCapLifted':

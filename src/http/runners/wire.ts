@@ -85,7 +85,7 @@ export const requests = {
 export type Method = keyof typeof requests;
 
 const number = z.number();
-const cap = z.enum(['ticketCost', 'dailyCost']).optional();
+const cap = z.enum(['ticketCost', 'dailyCost', 'batchCost']).optional();
 
 const price = z.object({
   input: cost,

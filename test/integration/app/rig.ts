@@ -180,7 +180,8 @@ export class Rig {
   async #judge(id: number) {
     const row = await readEval(this.db, id);
     const trigger = await readTrigger(this.db, row.trigger);
-    const context = await gatherEvalContext(this.app.repositories.ofThread(row.thread) ?? this.control, {
+    const repo = row.repository ? this.app.repositories.of(row.repository) : this.control;
+    const context = await gatherEvalContext(repo, {
       ...{
         eval: row,
         row: trigger,

@@ -120,7 +120,7 @@ describe('metering', () => {
     );
   });
 
-  it('admits a request with one look-up by key', async () => {
+  it('admits a request with two look-ups by key: the totals, and the batch', async () => {
     const { db, ledger } = await open({ ticketCost: 1, dailyCost: 1 });
     const asked = [];
     const watched = db.withPlugin({
@@ -130,12 +130,15 @@ describe('metering', () => {
 
     await admitRequest({ db: watched, options: ledger.options }, 'T-1');
 
-    const [{ sql, parameters }, ...others] = asked;
-    const { rows } = await db.executeQuery(CompiledQuery.raw(`explain query plan ${sql}`, parameters));
-    assert.deepEqual(
-      [rows.map(({ detail }) => detail), others],
-      [['SEARCH usage USING PRIMARY KEY (account=?)'], []],
-    );
+    const plans = [];
+    for (const { sql, parameters } of asked) {
+      const { rows } = await db.executeQuery(CompiledQuery.raw(`explain query plan ${sql}`, parameters));
+      plans.push(...rows.map(({ detail }) => detail));
+    }
+    assert.deepEqual(plans, [
+      'SEARCH usage USING PRIMARY KEY (account=?)',
+      'SEARCH tickets USING INDEX sqlite_autoindex_tickets_1 (id=?)',
+    ]);
   });
 });
 
