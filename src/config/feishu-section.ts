@@ -1,9 +1,8 @@
 import ms from 'ms';
 import { z } from 'zod';
-import { forgeOf } from '../domain/repository.ts';
 import type { FeishuOptions } from '../platforms/feishu/index.ts';
 import type { ChatAccess } from '../policy/chat-access.ts';
-import { readRepository } from './repository.ts';
+import { repositoryList } from './repository-list.ts';
 import { duration, parsed, refuse, section, set, url } from './values.ts';
 
 export type FeishuSettings = Omit<FeishuOptions, 'appSecret'> & { readonly repositories?: ChatAccess };
@@ -43,18 +42,12 @@ export function byChat<Value>(value: z.ZodType<Value>, what: string): z.ZodType<
     });
 }
 
-const repositories = set(
-  parsed('a repository as OWNER/NAME, or a pattern such as "OWNER/*"', (written) => {
-    const address = readRepository(written);
-    return address && [forgeOf(written.toLowerCase()) ?? [], address.name].flat().join(':');
-  }),
-  'Give a list of repositories, or [] for none.',
-);
-
 /** One list for all chats, or one for each. */
 const chatAccess: z.ZodType<ChatAccess> = z.unknown().transform((written, context) => {
   const isByChat = typeof written === 'object' && !Array.isArray(written);
-  const schema = isByChat ? byChat(repositories, 'a list') : repositories.transform((feishu) => ({ feishu }));
+  const schema = isByChat
+    ? byChat(repositoryList, 'a list')
+    : repositoryList.transform((feishu) => ({ feishu }));
   const { data, error } = schema.safeParse(written);
   for (const { message, path } of error?.issues ?? []) refuse(context, message, path);
   return data ?? z.NEVER;

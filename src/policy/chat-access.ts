@@ -16,8 +16,12 @@ export function openToChat(
   access: ChatAccess = {},
 ): Repository[] {
   const listed = access[scope] ?? access[sourceOf(thread)];
-  if (listed) return served.filter((repository) => listed.some((entry) => covers(entry, repository)));
+  if (listed) return served.filter((repository) => isListed(listed, repository));
   return served.filter(({ key, forge, isPrivate }) => !isPrivate || key === forge);
+}
+
+export function isListed(entries: readonly string[], repository: Repository): boolean {
+  return entries.some((entry) => covers(entry, repository));
 }
 
 function covers(entry: string, { forge, name, formerNames }: Repository): boolean {
