@@ -1,4 +1,5 @@
 import path from 'node:path';
+import type { RepositoryKey } from '../domain/repository.ts';
 
 export type StatePaths = Record<
   'ledger' | 'logs' | 'mirror' | 'mirrors' | 'tickets' | 'router' | 'sandbox',
@@ -16,4 +17,10 @@ export function statePaths(stateDir: string): StatePaths {
     router: path.join(stateDir, 'router'),
     sandbox: path.join(stateDir, 'sandbox'),
   };
+}
+
+export function mirrorPath(stateDir: string, key: RepositoryKey): string {
+  const { mirror, mirrors } = statePaths(stateDir);
+  // Where release 0.1.0 kept its one mirror.
+  return key === 'github' ? mirror : path.join(mirrors, `${key.replace(':', '-')}.git`);
 }

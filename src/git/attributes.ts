@@ -27,3 +27,13 @@ export async function pathsWithAttribute(
     await rm(env.GIT_INDEX_FILE, { force: true });
   }
 }
+
+/** Those of the paths that the commit marks `linguist-generated`. */
+export async function markedGenerated(
+  git: Git,
+  commit: string,
+  paths: readonly string[],
+): Promise<Set<string>> {
+  const marked = await pathsWithAttribute(git, commit, 'linguist-generated', paths);
+  return new Set([...marked].flatMap(([path, value]) => (value === 'false' ? [] : [path])));
+}

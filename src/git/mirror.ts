@@ -3,7 +3,7 @@ import type { Readable } from 'node:stream';
 import type { BranchSpec } from '../domain/change.ts';
 import type { Gitlink, LfsFile } from '../domain/linked-content.ts';
 import type { Permit } from '../platforms/source.ts';
-import { pathsWithAttribute } from './attributes.ts';
+import { markedGenerated } from './attributes.ts';
 import { createBundle } from './bundles.ts';
 import { commitsForClone } from './clone-commits.ts';
 import { type CloneExtras, tagsWithin } from './clone-refs.ts';
@@ -97,9 +97,7 @@ export class Mirror {
 
   /** Those of the paths that the base marks `linguist-generated`. A change cannot mark its own. */
   async generatedInBase(spec: BranchSpec, paths: readonly string[]): Promise<Set<string>> {
-    const { base } = await this.#seen.last(spec);
-    const marked = await pathsWithAttribute(this.#git, base, 'linguist-generated', paths);
-    return new Set([...marked].flatMap(([path, value]) => (value === 'false' ? [] : [path])));
+    return markedGenerated(this.#git, (await this.#seen.last(spec)).base, paths);
   }
 
   /** Steward has pushed `commit` in place of its own `tip`. */

@@ -9,7 +9,7 @@ import { operatorNetwork } from './operator-network.ts';
 import { refusalIn } from './push-failure.ts';
 import { commitId } from './repository.ts';
 
-const BRANCHES = 'refs/origin';
+export const BRANCHES = 'refs/origin';
 /** Holds the default branch's name, so that a restart needs no fetch to know it. */
 const DEFAULT_BRANCH = 'default-branch';
 const PINS = 'refs/pinned';

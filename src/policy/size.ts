@@ -35,9 +35,14 @@ export function excessesOf(
   ];
 }
 
-function generatedLines({ linesByFile }: Change, limits: Limits, marked: ReadonlySet<string>): number {
+export function generatedTest(limits: Limits, marked: ReadonlySet<string>): (path: string) => boolean {
   const isListed = grantingAny(generatedPatterns(limits), 'anywhere');
+  return (path) => marked.has(path) || (!isOversized(path) && isListed(path));
+}
+
+function generatedLines({ linesByFile }: Change, limits: Limits, marked: ReadonlySet<string>): number {
+  const isGenerated = generatedTest(limits, marked);
   return linesByFile
-    .filter(({ paths }) => paths.every((path) => marked.has(path) || (!isOversized(path) && isListed(path))))
+    .filter(({ paths }) => paths.every(isGenerated))
     .reduce((sum, { lines }) => sum + lines, 0);
 }

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { Settings } from '../config/index.ts';
 import type { Secrets } from '../config/secrets.ts';
-import { statePaths } from '../config/state-paths.ts';
+import { mirrorPath, statePaths } from '../config/state-paths.ts';
 import type { RepositoryKey } from '../domain/repository.ts';
 import { checkGit, type Mirror, openMirror } from '../git/mirror.ts';
 import type { Forge } from '../platforms/forge.ts';
@@ -26,8 +26,7 @@ export async function openMirrors(
     const current = (): Forge => opened.get(key)?.forge ?? forge;
     const signCommit = signing?.format === 'github' ? forge.signCommit : undefined;
     return openMirror({
-      // Where release 0.1.0 kept its one mirror.
-      dir: key === 'github' ? paths.mirror : path.join(paths.mirrors, `${key.replace(':', '-')}.git`),
+      dir: mirrorPath(stateDir, key),
       remote: (use) => current().remote(use),
       secrets: secrets.known,
       committer: forge.committer,

@@ -1,5 +1,6 @@
 import * as audit from './audit.ts';
 import * as judgements from './judgements.ts';
+import * as diff from './diff.ts';
 import type { Operation } from './operation.ts';
 import * as pausing from './pause.ts';
 import * as policy from './policy.ts';
@@ -18,6 +19,7 @@ import * as work from './work.ts';
 export const operations: readonly Operation[] = [
   status.listTickets,
   show.showTicket,
+  diff.showDiff,
   work.getPlan,
   work.readLog,
   tickets.stopTicket,

@@ -11,6 +11,7 @@ import {
 
 const statusActions = lazyActions(() => import('../actions/status.ts'));
 const showActions = lazyActions(() => import('../actions/show.ts'));
+const diffActions = lazyActions(() => import('../actions/diff.ts'));
 const logsActions = lazyActions(() => import('../actions/logs.ts'));
 const askActions = lazyActions(() => import('../actions/ask.ts'));
 const ticketActions = lazyActions(() => import('../actions/tickets.ts'));
@@ -42,6 +43,13 @@ export function addTicketCommands(program: Command): void {
     .argument('<ticket>', ticketArgument)
     .option('-f, --follow', 'go on printing until the ticket ends')
     .action(logsActions('logs'));
+  withJson(
+    command(program, 'diff', "what a ticket's commits change", 'diff T-12', 'diff T-12 package-lock.json'),
+  )
+    .argument('<ticket>', ticketArgument)
+    .argument('[path]', 'only this file, even if it is generated or long')
+    .option('--stat', 'list the files, without their lines')
+    .action(diffActions('diff'));
   withJson(
     command(program, 'ask', 'make a request as the operator', 'ask "Fix the typo in the install guide"'),
   )

@@ -1,4 +1,5 @@
 import { auditPage } from './pages/audit.tsx';
+import { diffPage } from './pages/diff.tsx';
 import { decisionsPage, triggerPage, triggersPage } from './pages/judgements.tsx';
 import { overviewPage } from './pages/overview.tsx';
 import { policyPage } from './pages/policy.tsx';
@@ -15,6 +16,7 @@ export const pages: readonly PanelPage[] = [
   { path: '/tickets', view: ticketsPage, menu: ['Work', 'Tickets'] },
   { path: '/tickets/:id', view: ticketPage },
   { path: '/tickets/:id/transcript', view: transcriptPage },
+  { path: '/tickets/:id/diff', view: diffPage },
 
   { path: '/prompts', view: promptsPage, menu: ['Guidance', 'Prompts'] },
   { path: '/prompts/revisions/:revision', view: revisionPage },

@@ -1,4 +1,5 @@
 import type { FC } from 'hono/jsx';
+import { ticketDiff } from '../../../app/queries/diff.ts';
 import { type Chain, chainOf, type ReplyView } from '../../../app/queries/index.ts';
 import { pageIn } from '../parameters.ts';
 import { Heading, Section } from '../parts/blocks.tsx';
@@ -7,12 +8,14 @@ import type { PageView, PageVisit } from '../parts/frame.tsx';
 import { Ago, Badge, capitalised, Clock, isWebAddress, Outside, Written } from '../parts/text.tsx';
 import { waitFingerprint } from '../seen.ts';
 import { ChainFacts } from './chain.tsx';
+import { DiffPreview } from './diff.tsx';
 import { latestEntries, Transcript } from './transcript.tsx';
 
 export async function ticketPage({ c, db, settings, scope }: PageVisit): Promise<PageView> {
   const chain = await chainOf(db, c.req.param('id') ?? '', pageIn(c));
   const { id, title, stage, outcome, request, replies, timeline } = chain;
   const entries = await latestEntries(settings.stateDir, id);
+  const diff = await ticketDiff(db, settings.stateDir, id);
   const about = (
     <>
       <Badge state={outcome ?? stage} /> {id}
@@ -56,6 +59,7 @@ export async function ticketPage({ c, db, settings, scope }: PageVisit): Promise
               </div>
             </Section>
           )}
+          <DiffPreview diff={diff} />
           {(entries.length > 0 || !outcome) && (
             <Section
               title="Transcript"
