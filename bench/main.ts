@@ -14,6 +14,7 @@ const names = [
   'noticing',
   'organisation',
   'ledger',
+  'audit',
   'memory',
   'clone',
   'dependencies',

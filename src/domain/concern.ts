@@ -56,7 +56,8 @@ export function waitOf(ticket: Ticket): TicketWait | undefined {
       return { ...state, topic, text: subjectOf(approval) };
     case 'blocked':
     case 'failed': {
-      const isShared = awaitsRepository !== undefined || hold?.until !== undefined;
+      const isShared =
+        awaitsRepository !== undefined || hold?.until !== undefined || hold?.isOfBatch === true;
       return { ...state, topic, text: awaitsRepository ?? hold?.reason ?? '', isShared };
     }
     case 'review':
