@@ -79,3 +79,13 @@ export async function withQuestions<T>(
     reader?.close();
   }
 }
+
+export const hasTerminal = (): boolean => process.stdin.isTTY && process.stdout.isTTY;
+
+/** Only a yes is one. */
+export function confirm(prompt: string): Promise<boolean> {
+  const read = (answer: string): boolean => /^y(?:es)?$/i.test(answer);
+  return withQuestions({ input: process.stdin, output: process.stdout }, (ask) =>
+    ask({ flag: '--yes', given: undefined, prompt, expected: 'yes or no', suggested: 'no', read }),
+  );
+}

@@ -49,3 +49,9 @@ export async function withProgress<Result>(doing: string, work: () => Promise<Re
     process.stderr.write(clearLine);
   }
 }
+
+/** For a command whose work waits while Steward is paused. */
+export function printDone({ paused }: { paused: boolean }, text: string): void {
+  print(text);
+  if (paused) print('Steward is paused, so that waits for `steward resume`.');
+}

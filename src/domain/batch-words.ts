@@ -7,7 +7,7 @@ import {
   type MemberState,
   type RequestBatch,
 } from './batch.ts';
-import { inDollars } from './usage.ts';
+import { describeCost, inDollars, type Usage } from './usage.ts';
 
 export const memberWords: Record<MemberState, string> = {
   failed: 'failed',
@@ -28,6 +28,17 @@ export const describeCounts = (counts: MemberCounts): string =>
   memberStates
     .flatMap((state) => (counts[state] ? [`${counts[state]} ${memberWords[state]}`] : []))
     .join(', ');
+
+export const describeSpending = (batch: Usage & { readonly budget: number }): string =>
+  `${describeCost(batch) || inDollars(0)}, of a budget of ${inDollars(batch.budget)}`;
+
+export function describeRetry(id: string, retried: number, budget: number | undefined): string {
+  const done =
+    retried === 0
+      ? `${id} goes on.`
+      : `Retrying ${id} in the ${retried === 1 ? 'repository' : `${retried} repositories`} where it failed.`;
+  return budget === undefined ? done : `${done} Its budget is now ${inDollars(budget)}.`;
+}
 
 /** With what to do about it. Null unless it is paused. */
 export function whyPaused({ id, state, pause, budget }: RequestBatch): string | null {

@@ -65,6 +65,8 @@ export interface MemberProgress {
   readonly detail: string | null;
 }
 
+export const namesBatch = (written: string): boolean => /^b-\d+$/i.test(written.trim());
+
 export const countOf = (counts: MemberCounts, ...states: MemberState[]): number =>
   states.reduce((sum, state) => sum + (counts[state] ?? 0), 0);
 

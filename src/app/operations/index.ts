@@ -1,6 +1,7 @@
 import * as audit from './audit.ts';
-import * as judgements from './judgements.ts';
+import * as batches from './batches.ts';
 import * as diff from './diff.ts';
+import * as judgements from './judgements.ts';
 import type { Operation } from './operation.ts';
 import * as pausing from './pause.ts';
 import * as policy from './policy.ts';
@@ -29,6 +30,12 @@ export const operations: readonly Operation[] = [
   requests.createRequest,
   requests.getRequest,
   requests.answerRequest,
+  batches.listBatches,
+  batches.previewBatch,
+  batches.startBatch,
+  batches.showBatch,
+  batches.stopBatch,
+  batches.retryBatch,
   judgements.listTriggers,
   judgements.explainTrigger,
   judgements.reevaluateTrigger,

@@ -1,11 +1,14 @@
 import { z } from 'zod';
 import { isRunning } from '../../config/state-lock.ts';
-import type { Repository, RepositoryKey } from '../../domain/repository.ts';
+import { namesBatch } from '../../domain/batch.ts';
+import { isPattern, type Repository, type RepositoryKey } from '../../domain/repository.ts';
 import { allRepositories } from '../../ledger/repositories.ts';
 import * as commands from '../commands/ask.ts';
+import { batchNamed } from '../queries/batches.ts';
 import { Refusal } from '../queries/refusal.ts';
 import { oneRepository } from '../queries/repositories.ts';
-import { progressOf, requestNamed } from '../queries/requests.ts';
+import { progressOf, type RequestProgress, requestNamed } from '../queries/requests.ts';
+import { begin } from './batches.ts';
 import { textField } from './fields.ts';
 import { type ReadContext, readOperation, writeOperation } from './operation.ts';
 
@@ -19,6 +22,7 @@ const progress = z
       .describe('Such as `accept`, `answer` or `ignore`. Null until it is judged.'),
     reason: z.string().nullable(),
     ticket: z.string().nullable(),
+    batch: z.string().optional().describe('The batch that a pattern has started. Give it to `showBatch`.'),
     replies: z.array(z.string()).describe('What Steward has said in answer, oldest first.'),
     heldUp: z
       .object({ cause: z.enum(['paused', 'router', 'stopped']), reason: z.string() })
@@ -38,10 +42,15 @@ export const createRequest = writeOperation({
   scope: 'repositories',
   input: z.strictObject({
     text: textField,
-    repository: z.string().optional().describe('The one that it is for, where there are several.'),
+    repository: z
+      .string()
+      .optional()
+      .describe('The one that it is for, where there are several. A pattern starts a batch.'),
   }),
   output: progress,
   async run(context, { text, repository }) {
+    if (repository !== undefined && isPattern(repository))
+      return asBatch(await begin(context, { pattern: repository, text }));
     const message = await commands.ask(context.operator, text, await aimedAt(context, repository));
     return progressOf(context.db, message, true);
   },
@@ -56,6 +65,7 @@ export const getRequest = readOperation({
   input: z.strictObject({ request: requestField }),
   output: progress,
   async run({ db, places, limitedTo, tokenName }, { request }) {
+    if (namesBatch(request)) return asBatch((await batchNamed(db, request, limitedTo)).body.id);
     // Someone else's may have been answered with the names of all repositories.
     const message = await requestNamed(db, request, limitedTo && tokenName);
     return progressOf(db, message, isRunning(places.stateDir));
@@ -76,6 +86,11 @@ export const answerRequest = writeOperation({
     if (message) return progressOf(db, message, true);
     throw new Refusal('conflict', `${thread} waits for no answer. Reply to its ticket, or ask anew.`);
   },
+});
+
+const asBatch = (batch: string): RequestProgress => ({
+  ...{ id: batch, url: batch, decision: 'accept', reason: `It is the batch ${batch}.` },
+  ...{ ticket: null, batch, replies: [], heldUp: null },
 });
 
 /** A limited token's request is never left for the router to place, since that may choose any repository. */

@@ -2,13 +2,16 @@ import { z } from 'zod';
 import { isRunning } from '../../config/state-lock.ts';
 import type { ProblemKind } from '../../ledger/schema.ts';
 import { outcomeCounts } from '../../ledger/ticket-counts.ts';
+import { type BatchSummary, openBatches } from '../queries/batches.ts';
 import { type ServiceStatus, statusOf } from '../queries/status.ts';
 import { endedTickets, openStages, outcomes } from '../queries/tickets.ts';
+import { batchSummary } from './batches.ts';
 import { openEnum, pageFields, repositoryField, time, usageFields } from './fields.ts';
 import { readOperation, repositoriesFor } from './operation.ts';
 
 export interface Overview extends ServiceStatus {
   readonly running: boolean;
+  readonly batches: BatchSummary[];
   readonly outcomes?: Record<string, number>;
   readonly next?: number | null;
 }
@@ -54,6 +57,7 @@ export const listTickets = readOperation({
       z.object({ name: z.string(), present: z.boolean(), held: z.int(), max: z.int().nullable() }),
     ),
     today: z.object(usageFields),
+    batches: z.array(batchSummary).describe('Those that are under way, or need a person.'),
     tickets: z.array(ticketSummary),
     outcomes: z.record(z.string(), z.int()).optional(),
     next: z.int().nullable().optional(),
@@ -61,7 +65,12 @@ export const listTickets = readOperation({
   async run(context, { repository, all, ...page }): Promise<Overview> {
     const { db, places } = context;
     const repositories = await repositoriesFor(context, repository);
-    const open = { running: isRunning(places.stateDir), ...(await statusOf(db, places, repositories)) };
+    const batches = await openBatches(db, { touching: repositories, within: context.limitedTo });
+    const open = {
+      running: isRunning(places.stateDir),
+      batches,
+      ...(await statusOf(db, places, repositories)),
+    };
     if (!all) return open;
     const { items, next } = await endedTickets(db, page, undefined, repositories);
     const tickets = page.before === undefined ? [...open.tickets, ...items] : items;

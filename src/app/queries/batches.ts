@@ -65,8 +65,6 @@ export interface BatchDetail extends BatchSummary {
   readonly members: BatchMember[];
 }
 
-export const namesBatch = (written: string): boolean => /^b-\d+$/i.test(written.trim());
-
 /** Those that a batch over this pattern would work in. */
 export async function previewBatch(db: Db, pattern: string): Promise<BatchPreview> {
   const matching = await repositoriesForBatch(db, pattern);

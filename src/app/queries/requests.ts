@@ -19,6 +19,8 @@ export interface RequestProgress {
   readonly decision: string | null;
   readonly reason: string | null;
   readonly ticket: string | null;
+  /** Only for a pattern of repositories. */
+  readonly batch?: string;
   readonly replies: string[];
   readonly heldUp: { readonly cause: 'paused' | 'router' | 'stopped'; readonly reason: string } | null;
 }

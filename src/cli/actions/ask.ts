@@ -2,15 +2,21 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createRequest, getRequest } from '../../app/operations/requests.ts';
 import { Refusal } from '../../app/queries/refusal.ts';
 import type { RequestProgress } from '../../app/queries/requests.ts';
+import { isPattern } from '../../domain/repository.ts';
 import { SetupError } from '../../domain/setup-error.ts';
+import { type BatchFlags, refuseBudget } from '../batch-flags.ts';
 import { type Call, withSteward } from '../call.ts';
 import type { Flags } from '../commands/options.ts';
 import { blocks, fields } from '../layout.ts';
 import { printRecord, withProgress } from '../terminal.ts';
+import { startBatch } from './batches.ts';
 
 type Asked = Omit<RequestProgress, 'id' | 'heldUp'>;
 
-export function ask(flags: Flags & { wait: boolean }, text: string[]): Promise<void> {
+export function ask(flags: BatchFlags & { wait: boolean }, text: string[]): Promise<void> {
+  if (flags.repository && isPattern(flags.repository))
+    return startBatch(flags, flags.repository, text.join(' '));
+  refuseBudget(flags);
   return withSteward(flags, async (call) =>
     report(flags, call, await call(createRequest, { text: text.join(' '), repository: flags.repository })),
   );

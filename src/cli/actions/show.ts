@@ -1,13 +1,16 @@
 import { showTicket } from '../../app/operations/show.ts';
 import type { Chain } from '../../app/queries/chain.ts';
 import type { ReplyView } from '../../app/queries/replies.ts';
+import { namesBatch } from '../../domain/batch.ts';
 import { describeCost, describeTokens } from '../../domain/usage.ts';
 import { hasSeveralRepositories, readPages, withSteward } from '../call.ts';
 import type { ListFlags } from '../commands/options.ts';
 import { blocks, fields, indented, localTime, more, section, table } from '../layout.ts';
 import { print, printJson } from '../terminal.ts';
+import { showBatch } from './batches.ts';
 
 export function show(flags: ListFlags, ticket: string): Promise<void> {
+  if (namesBatch(ticket)) return showBatch(flags, ticket);
   return withSteward(flags, async (call) => {
     const { first, pages, next } = await readPages(
       flags,
@@ -53,6 +56,7 @@ function describe(chain: Chain, withRepository: boolean): string {
 function standing(chain: Chain, withRepository: boolean): string {
   const { stage, outcome, stoppedBy, revoked, waitingFor, notMerged, temporalUrl } = chain;
   return fields({
+    Batch: chain.batch,
     Repository: withRepository && chain.repository,
     Stage: outcome ? `ended as ${outcome}` : stage,
     'Stopped by': stoppedBy,

@@ -1,6 +1,8 @@
 import { listTickets, type Overview } from '../../app/operations/status.ts';
+import type { BatchSummary } from '../../app/queries/batches.ts';
 import { type RunnerView, slotsInWords } from '../../app/queries/slots.ts';
 import type { TicketSummary } from '../../app/queries/tickets.ts';
+import { describeCounts } from '../../domain/batch-words.ts';
 import { describeUsage } from '../../domain/usage.ts';
 import { type Call, hasSeveralRepositories, readPages, withSteward } from '../call.ts';
 import type { ListFlags } from '../commands/options.ts';
@@ -26,7 +28,11 @@ async function withEnded(flags: ListFlags, call: Call): Promise<Overview> {
 }
 
 function describe(overview: Overview, withRepository: boolean): string {
-  const { running, paused, problems, slots, runners, today, tickets, outcomes, next } = overview;
+  const { running, paused, problems, slots, runners, today, batches, outcomes, next } = overview;
+  // An open batch stands for its open tickets, of which there may be hundreds.
+  const tickets = overview.tickets.filter(
+    ({ batch, outcome }) => outcome ?? !batches.some(({ id }) => id === batch),
+  );
   const used = describeUsage(today);
   const workers = `${slotsInWords(slots)}, ${slots.wanted} queued.`;
   const state = running ? `Steward is running: ${workers}` : 'Steward is not running. Run: steward start';
@@ -36,24 +42,34 @@ function describe(overview: Overview, withRepository: boolean): string {
   const spread = runners.length > 1;
   const rows = (listed: readonly TicketSummary[], withRunner = false): string =>
     ticketRows(listed, { withRepository, withRunner });
+  const withBatches = (needsPerson: boolean, after: string): string =>
+    [...batches.filter((batch) => batch.needsPerson === needsPerson).map(batchRow), after]
+      .filter(Boolean)
+      .join('\n');
   return blocks(
     paused ? `${state}\nIt is paused. To go on, run: steward resume` : state,
     used && `Today (UTC): ${used}.`,
     section('Problems', problems.map(({ message }) => `- ${message.replaceAll('\n', '\n  ')}`).join('\n')),
-    section('Needs a person', rows(tickets.filter((ticket) => ticket.needsPerson))),
+    section('Needs a person', withBatches(true, rows(tickets.filter((ticket) => ticket.needsPerson)))),
     section(
       'In hand',
-      rows(
-        tickets.filter((ticket) => !ticket.needsPerson && !ticket.outcome),
-        spread,
+      withBatches(
+        false,
+        rows(
+          tickets.filter((ticket) => !ticket.needsPerson && !ticket.outcome),
+          spread,
+        ),
       ),
     ),
     running && spread ? section('Runners', table(runners.map(runnerRow), terminalWidth() - 2)) : '',
     section(`Ended (${counts.join(', ')})`, rows(tickets.filter((ticket) => ticket.outcome))),
-    tickets.length === 0 ? `No ${outcomes ? '' : 'open '}tickets.` : '',
+    tickets.length + batches.length === 0 ? `No ${outcomes ? '' : 'open '}tickets.` : '',
     more(next ?? null),
   );
 }
+
+const batchRow = ({ id, state, pattern, title, counts }: BatchSummary): string =>
+  `${table([[id, state, pattern, title]], terminalWidth() - 2)}\n${indented(`${describeCounts(counts)}. See: steward show ${id}`)}`;
 
 const runnerRow = (runner: RunnerView): string[] => [
   runner.name,

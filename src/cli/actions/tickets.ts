@@ -5,20 +5,26 @@ import { getPlan } from '../../app/operations/work.ts';
 import { Refusal } from '../../app/queries/refusal.ts';
 import type { RequestProgress } from '../../app/queries/requests.ts';
 import type { ProposedPlan } from '../../domain/approval.ts';
+import { namesBatch } from '../../domain/batch.ts';
 import { sourceName } from '../../platforms/operator/index.ts';
+import { type BatchFlags, refuseBudget } from '../batch-flags.ts';
 import { type Call, callOnce, withSteward } from '../call.ts';
 import type { Flags } from '../commands/options.ts';
 import { indented } from '../layout.ts';
-import { withQuestions } from '../questions.ts';
-import { print } from '../terminal.ts';
+import { confirm, hasTerminal } from '../questions.ts';
+import { print, printDone } from '../terminal.ts';
 import { report } from './ask.ts';
+import { retryBatch, stopBatch } from './batches.ts';
 
 export async function stop(flags: Flags, ticket: string): Promise<void> {
+  if (namesBatch(ticket)) return stopBatch(flags, ticket);
   const { ticket: id } = await callOnce(flags, stopTicket, { ticket });
   print(`Stopped ${id}. Its branch and pull request stay.`);
 }
 
-export async function retry(flags: Flags, ticket: string, note: string[]): Promise<void> {
+export async function retry(flags: BatchFlags, ticket: string, note: string[]): Promise<void> {
+  if (namesBatch(ticket)) return retryBatch(flags, ticket, note.join(' '));
+  refuseBudget(flags);
   const done = await callOnce(flags, retryTicket, { ticket, note: note.join(' ') });
   printDone(done, `Retrying ${done.ticket}.`);
 }
@@ -36,19 +42,7 @@ export function approve(flags: Flags & { plan?: number }, ticket: string): Promi
 /** The plan may have been revised since the operator read it, so it is shown, and a terminal asks. */
 function agreesTo({ number, text }: ProposedPlan): Promise<boolean> {
   print(`Plan ${number}:\n${indented(text)}\n`);
-  const { stdin: input, stdout: output } = process;
-  if (!input.isTTY || !output.isTTY) return Promise.resolve(true);
-  const read = (answer: string): boolean => /^y(?:es)?$/i.test(answer);
-  return withQuestions({ input, output }, (ask) =>
-    ask({
-      flag: '--plan',
-      given: undefined,
-      prompt: 'Approve it?',
-      expected: 'yes or no',
-      suggested: 'no',
-      read,
-    }),
-  );
+  return hasTerminal() ? confirm('Approve it?') : Promise.resolve(true);
 }
 
 export function reply(flags: Flags, ticket: string, words: string[]): Promise<void> {
@@ -77,9 +71,4 @@ async function answerIfAsked(
 export async function reevaluate(flags: Flags, trigger: string): Promise<void> {
   const done = await callOnce(flags, reevaluateTrigger, { trigger });
   printDone(done, `It will be judged again. See: steward explain ${done.trigger}`);
-}
-
-function printDone({ paused }: { paused: boolean }, text: string): void {
-  print(text);
-  if (paused) print('Steward is paused, so that waits for `steward resume`.');
 }

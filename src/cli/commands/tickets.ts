@@ -1,4 +1,5 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
+import { defaultBatchBudget } from '../../domain/batch.ts';
 import {
   command,
   lazyActions,
@@ -15,6 +16,15 @@ const diffActions = lazyActions(() => import('../actions/diff.ts'));
 const logsActions = lazyActions(() => import('../actions/logs.ts'));
 const askActions = lazyActions(() => import('../actions/ask.ts'));
 const ticketActions = lazyActions(() => import('../actions/tickets.ts'));
+const batchActions = lazyActions(() => import('../actions/batches.ts'));
+
+const ticketOrBatch = `${ticketArgument}, or a batch as B-1`;
+
+function dollars(written: string): number {
+  const amount = Number(/^\$?(\d{1,9}(?:\.\d+)?)$/.exec(written.trim())?.[1]);
+  if (amount > 0) return amount;
+  throw new InvalidArgumentError('Give a number of US dollars above 0, such as 50.');
+}
 
 export function addTicketCommands(program: Command): void {
   withFilter(
@@ -32,12 +42,12 @@ export function addTicketCommands(program: Command): void {
     command(
       program,
       'show',
-      "a ticket's whole chain, from request to receipts",
+      "a ticket's whole chain, from request to receipts, or a batch's outcomes",
       'show T-12',
       'show https://github.com/acme/docs/issues/7',
     ),
   )
-    .argument('<ticket>', ticketArgument)
+    .argument('<ticket>', ticketOrBatch)
     .action(showActions('show'));
   withJson(command(program, 'logs', 'what the worker said and ran', 'logs T-12 -f'))
     .argument('<ticket>', ticketArgument)
@@ -51,12 +61,26 @@ export function addTicketCommands(program: Command): void {
     .option('--stat', 'list the files, without their lines')
     .action(diffActions('diff'));
   withJson(
-    command(program, 'ask', 'make a request as the operator', 'ask "Fix the typo in the install guide"'),
+    command(
+      program,
+      'ask',
+      'make a request as the operator',
+      'ask "Fix the typo in the install guide"',
+      'ask --repository "acme/*" "Move CI to Node 22"',
+    ),
   )
     .argument('<text...>', 'the request')
-    .option('--repository <name>', 'the one that it is for, where there are several')
+    .option(
+      '--repository <name>',
+      'the one that it is for, where there are several. A pattern starts a batch',
+    )
+    .option('-y, --yes', 'start a batch without being asked first')
+    .option('--budget <dollars>', `the most that a batch may cost (default: ${defaultBatchBudget})`, dollars)
     .option('--no-wait', 'do not wait for the decision')
     .action(askActions('ask'));
+  withFilter(
+    command(program, 'batches', 'requests that were made in many repositories at once', 'batches'),
+  ).action(batchActions('listBatches'));
   command(
     program,
     'reply',
@@ -69,12 +93,14 @@ export function addTicketCommands(program: Command): void {
   command(
     program,
     'retry',
-    'run a blocked, failed or idle ticket again',
+    'run a blocked, failed or idle ticket again, or what failed in a batch',
     'retry T-12',
     'retry T-12 "The registry is back"',
+    'retry B-1 --budget 200',
   )
-    .argument('<ticket>', ticketArgument)
+    .argument('<ticket>', ticketOrBatch)
     .argument('[note...]', 'something for the worker to read first')
+    .option('--budget <dollars>', "a batch's new budget", dollars)
     .action(ticketActions('retry'));
   command(
     program,
@@ -86,7 +112,7 @@ export function addTicketCommands(program: Command): void {
     .argument('<ticket>', ticketArgument)
     .option('--plan <number>', 'the plan that you have read: a newer one is not approved', wholeNumber(1))
     .action(ticketActions('approve'));
-  command(program, 'stop', 'end a ticket for good', 'stop T-12')
-    .argument('<ticket>', ticketArgument)
+  command(program, 'stop', 'end a ticket or a batch for good', 'stop T-12', 'stop B-1')
+    .argument('<ticket>', ticketOrBatch)
     .action(ticketActions('stop'));
 }

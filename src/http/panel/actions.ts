@@ -1,6 +1,7 @@
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { Refusal } from '../../app/queries/index.ts';
+import { batchActions } from './actions/batches.ts';
 import type { FormActions, FormAnswer, SentForm } from './actions/form.ts';
 import { promptActions } from './actions/prompts.ts';
 import { serviceActions } from './actions/service.ts';
@@ -11,6 +12,7 @@ import type { PanelContext } from './app.tsx';
 const actions: FormActions = {
   ...serviceActions,
   ...ticketActions,
+  ...batchActions,
   ...promptActions,
 };
 

@@ -1,4 +1,5 @@
 import { auditPage } from './pages/audit.tsx';
+import { batchesPage, batchPage } from './pages/batches.tsx';
 import { diffPage } from './pages/diff.tsx';
 import { decisionsPage, triggerPage, triggersPage } from './pages/judgements.tsx';
 import { overviewPage } from './pages/overview.tsx';
@@ -16,6 +17,8 @@ export const pages: readonly PanelPage[] = [
   { path: '/tickets', view: ticketsPage, menu: ['Work', 'Tickets'] },
   { path: '/tickets/:id', view: ticketPage },
   { path: '/tickets/:id/transcript', view: transcriptPage },
+  { path: '/batches', view: batchesPage, menu: ['Work', 'Batches'] },
+  { path: '/batches/:id', view: batchPage },
   { path: '/tickets/:id/diff', view: diffPage },
 
   { path: '/prompts', view: promptsPage, menu: ['Guidance', 'Prompts'] },

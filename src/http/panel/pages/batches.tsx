@@ -1,0 +1,147 @@
+import type { Child, FC } from 'hono/jsx';
+import { type BatchDetail, batchDetail, batchesOf, type BatchMember } from '../../../app/queries/batches.ts';
+import { describeCounts, describeSpending, memberWords } from '../../../domain/batch-words.ts';
+import { countOf, type MemberState } from '../../../domain/batch.ts';
+import { inDollars } from '../../../domain/usage.ts';
+import { pageIn } from '../parameters.ts';
+import { Empty, Facts, Heading, Row, Section, Table } from '../parts/blocks.tsx';
+import { Action, Field, Pager } from '../parts/controls.tsx';
+import type { PageView, PageVisit } from '../parts/frame.tsx';
+import { RepositoryPicker } from '../parts/repository-filter.tsx';
+import { Ago, Badge, Message, Outside, TicketLink, Written } from '../parts/text.tsx';
+
+export async function batchesPage({ c, db, scope }: PageVisit): Promise<PageView> {
+  const { items, next } = await batchesOf(db, pageIn(c), { touching: scope.keys });
+  const body = (
+    <>
+      <Heading title="Batches" about="One request, made in many repositories.">
+        {scope.areSeveral && <RepositoryPicker c={c} scope={scope} />}
+      </Heading>
+      {items.length > 0 ? (
+        <ul class="card">
+          {items.map(({ id, state, title, pattern, counts, openedAt }) => (
+            <Row
+              id={id}
+              badge={<Badge state={state} />}
+              repository={pattern}
+              meta={
+                <>
+                  {id} · <Ago at={openedAt} />
+                </>
+              }
+            >
+              <a class="title" href={`/batches/${id}`}>
+                <bdi>{title}</bdi>
+              </a>
+              <p>{describeCounts(counts)}</p>
+            </Row>
+          ))}
+        </ul>
+      ) : (
+        <Empty title="No batches yet">
+          Ask for work with a pattern of repositories, such as <code>acme/*</code>.
+        </Empty>
+      )}
+      <Pager c={c} next={next} />
+    </>
+  );
+  return { title: 'Batches', body };
+}
+
+export async function batchPage({ c, db }: PageVisit): Promise<PageView> {
+  const batch = await batchDetail(db, c.req.param('id') ?? '');
+  const { id, title, state, counts, members } = batch;
+  const mayStop = state !== 'stopped' && (state !== 'finished' || batch.needsPerson);
+  const body = (
+    <>
+      <Heading
+        title={title}
+        about={
+          <>
+            <Badge state={state} /> {id} · started <Ago at={batch.openedAt} />
+          </>
+        }
+      >
+        {mayStop && (
+          <Action
+            to={`/batches/${id}/stop`}
+            look="danger"
+            confirm={`Stop ${id} in all its repositories? Branches and pull requests stay.`}
+          >
+            Stop all
+          </Action>
+        )}
+      </Heading>
+      {(state === 'paused' || countOf(counts, 'failed') > 0) && <RetryForm {...batch} />}
+      <Section title="Request">
+        <div class="card padded">
+          <Written text={batch.request} />
+          <Facts
+            of={{
+              Pattern: <code>{batch.pattern}</code>,
+              Outcomes: describeCounts(counts),
+              Cost: describeSpending(batch),
+            }}
+          />
+        </div>
+      </Section>
+      <Section title="Repositories">
+        <Table
+          label={`The repositories of ${id}`}
+          columns={['Repository', 'Outcome', 'Ticket', 'Pull request', 'Cost', 'Details']}
+          figures={['Cost']}
+          rows={members.map(memberRow)}
+        />
+      </Section>
+    </>
+  );
+  return { title: `${id} ${title}`, body };
+}
+
+const tones: Partial<Record<MemberState, 'amber' | 'blue'>> = {
+  question: 'amber',
+  approval: 'amber',
+  review: 'blue',
+};
+
+const memberRow = ({
+  repository,
+  state,
+  ticket,
+  pullRequest,
+  cost,
+  detail,
+}: BatchMember): { id: string; cells: Child[] } => ({
+  id: `member-${repository}`,
+  cells: [
+    repository,
+    <Badge state={memberWords[state]} tone={tones[state]} />,
+    ticket && <TicketLink id={ticket} />,
+    pullRequest && <Outside url={pullRequest}>#{pullRequest.split('/').at(-1)}</Outside>,
+    cost ? inDollars(cost) : '',
+    detail && <bdi>{detail}</bdi>,
+  ],
+});
+
+const RetryForm: FC<BatchDetail> = ({ id, counts, waitingFor, budget, cost }) => (
+  <Section title="Needs a person">
+    <form class="form card padded" method="post" action={`/batches/${id}/retry`}>
+      {waitingFor && (
+        <p>
+          <Message text={waitingFor} />
+        </p>
+      )}
+      {counts.failed && (
+        <Field label="Note" hint="The workers that failed read it first.">
+          <textarea name="text" rows={2} />
+        </Field>
+      )}
+      <Field label="New budget, in US dollars" hint={`It is ${inDollars(budget)} now.`}>
+        <input type="number" name="budget" min={0} step="any" required={(cost ?? 0) >= budget} />
+      </Field>
+      <div class="buttons">
+        <button class="button primary">{counts.failed ? `Retry ${counts.failed} failed` : 'Go on'}</button>
+      </div>
+    </form>
+  </Section>
+);
