@@ -9,6 +9,7 @@ const names = [
   'gateway',
   'eyes',
   'burst',
+  'batch',
   'polling',
   'idle',
   'noticing',

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Batches } from './batches.ts';
 import type { ScriptedTurn } from '../test/support/agent/index.ts';
 import type { TestForge, ThreadView } from '../test/support/forges.ts';
 import { accept } from '../test/support/parts.ts';
@@ -41,6 +42,7 @@ export class Campaign {
   readonly #outsiders: ThreadView[] = [];
   readonly #branches: Branches;
   readonly #labels: Labels;
+  readonly #batches: Batches;
   readonly #findings: Finding[] = [];
   readonly #restore = { listed: 0, askedAgain: 0, unsent: 0 };
   #hasBackup = false;
@@ -50,6 +52,7 @@ export class Campaign {
     this.#forge = forge;
     this.#branches = new Branches(forge);
     this.#labels = new Labels(forge);
+    this.#batches = new Batches(stage.steward, forge);
     this.#stage = stage;
     this.#plan = plan;
     this.#seed = seed;
@@ -78,6 +81,7 @@ export class Campaign {
       'Follow-ups': sum(this.#stories.map(({ asked }) => asked.length - 1)),
       Deliveries: sum([...this.#branches.pushes.values()].map(({ size }) => size)),
       "Workers' answers": this.#worker.answers.filter(({ promised }) => promised).length,
+      "Batches' tickets": `${this.#batches.tickets.length}, in ${this.#batches.started.length} batches`,
       Labellings: this.#labels.written,
       'Plans approved': sum(this.#stories.map(({ approvedPlans }) => approvedPlans.size)),
       'Edits of status comments': this.#forge.requests.filter(isEdit).length,
@@ -122,6 +126,9 @@ export class Campaign {
     agent.onTurn(async (turn) => {
       killer.prompted(turn);
       this.#countWorkers(turn);
+      // A batch's ticket has no thread on the forge to label or to answer on.
+      if (this.#batches.owns(turn))
+        return this.#worker.play(turn, () => killer.reach('turn', turn), { answers: false });
       await this.#labels.askFor(turn);
       return this.#worker.play(turn, () => killer.reach('turn', turn));
     });
@@ -153,10 +160,12 @@ export class Campaign {
     } finally {
       over.abort();
     }
+    await this.#batches.finish();
     await this.#stage.steward.settled();
   }
 
   async #kill(over: AbortSignal) {
+    await this.#startBatchIfDue();
     for (const kill of this.#dice('kills').shuffled(this.#plan.kills)) {
       if (over.aborted) return;
       await this.#killer.make(kill);
@@ -164,10 +173,16 @@ export class Campaign {
       const progress = `${merged} of ${this.#stories.length} merged`;
       const what = `Kill ${this.#killer.done.length}: ${kill.victim}, ${moments[kill.moment]}`;
       note(`${what}. ${progress}`);
+      await this.#startBatchIfDue();
       if (!this.#hasBackup && this.#killer.done.length >= this.#plan.backUpAfter) await this.#backUp();
       else if (!this.#isRestored && this.#killer.done.length >= this.#plan.restoreAfter)
         await this.#restoreBackup();
     }
+  }
+
+  async #startBatchIfDue() {
+    const pattern = this.#plan.batches[this.#killer.done.length];
+    if (pattern) await this.#batches.start(pattern);
   }
 
   async #backUp() {
@@ -190,6 +205,7 @@ export class Campaign {
     await this.#killer.startAfresh();
 
     const { problems } = await steward.json('status');
+    await this.#batches.goOnAfter(problems);
     const listing = problems.find(({ kind }) => kind === 'forgotten')?.message ?? '';
     this.#restore.listed = listing.match(/^T-\d+/gm)?.length ?? 0;
     for (const story of this.#stories) this.#restore.askedAgain += await story.readListing(listing);
@@ -240,6 +256,7 @@ export class Campaign {
       ...findingsOnMixing(stories),
       ...(await findingsOnEdits(steward, stories)),
       ...this.#branches.findings(),
+      ...(await this.#batches.findings()),
       ...this.#labels.findings(stories),
       ...findingsOnAnswers(this.#forge, this.#worker.answers),
     );
@@ -256,7 +273,7 @@ export class Campaign {
       const ended = steward.expectTicket(ticket, { outcome: 'merged' }, { timeout: isOver ? 60_000 : 0 });
       await ended.catch((error: Error) => this.#broken(`${ticket}: ${error.message}`, story));
     }
-    const shown = stories.flatMap((story) => story.tickets);
+    const shown = [...stories.flatMap((story) => story.tickets), ...this.#batches.tickets];
     for (const id of new Set([...tickets, ...shown])) {
       const requests = shown.filter((ticket) => ticket === id).length;
       if (requests !== 1)

@@ -6,6 +6,8 @@ export interface Plan {
   /** After so many kills a backup is taken, and after so many more it is restored. */
   readonly backUpAfter: number;
   readonly restoreAfter: number;
+  /** By the number of kills after which it starts, each batch's pattern. None lies between the backup and the restore. */
+  readonly batches: Readonly<Record<number, string>>;
 }
 
 function kills(counts: Record<Kill['victim'], Partial<Record<Moment, number>>>) {
@@ -18,6 +20,7 @@ export const full: Plan = {
   tickets: 50,
   backUpAfter: 35,
   restoreAfter: 55,
+  batches: { 0: 'acme/*', 20: 'acme/*', 34: 'acme/*', 35: 'acme/*', 60: 'acme/*' },
   kills: kills({
     service: { stored: 20, turn: 10, delivery: 4, eval: 1, start: 1, any: 1 },
     // An Eval has three tries.
@@ -30,5 +33,6 @@ export const short: Plan = {
   tickets: 5,
   backUpAfter: 1,
   restoreAfter: 6,
+  batches: { 1: 'acme/*' },
   kills: kills({ service: { stored: 2, turn: 1, delivery: 1 }, agent: { turn: 2 }, Temporal: { turn: 1 } }),
 };

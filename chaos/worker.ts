@@ -31,7 +31,7 @@ export class Worker {
     return [...this.#running].filter((turn) => turn.alive());
   }
 
-  async play(turn: ScriptedTurn, midTurn: () => Promise<void>) {
+  async play(turn: ScriptedTurn, midTurn: () => Promise<void>, { answers = true } = {}) {
     this.#running.add(turn);
     try {
       const [thinking, killedFirst] = [this.#dice.below(800), this.#dice.percent(50)];
@@ -39,7 +39,7 @@ export class Worker {
       if (killedFirst) await midTurn();
       await sleep(thinking);
       await this.#write(turn, turn.prompt);
-      if (this.#dice.percent(40)) await this.#answer(turn);
+      if (answers && this.#dice.percent(40)) await this.#answer(turn);
       if (!killedFirst) await midTurn();
       await this.#report(turn);
       for (let read = 0; read < turn.steering.length; read++) {

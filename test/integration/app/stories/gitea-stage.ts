@@ -42,12 +42,14 @@ export class GiteaStage extends InProcessStage {
 }
 
 /** One Gitea and one Steward for all the stories of a `describe`, so each works on threads of its own. */
-export function onGitea(settings: Tree = {}) {
+export function onGitea(settings: Tree = {}, others: string[] = []) {
   const stage = new GiteaStage();
   before(async function () {
     this.timeout(300_000);
     stage.gitea = await startGitea();
-    const { url, repository, tokens } = stage.gitea;
+    const { url, tokens } = stage.gitea;
+    for (const name of others) await stage.gitea.addRepository(name, { idle: true, withReadme: true });
+    const repository = others.length > 0 ? 'acme/*' : stage.gitea.repository;
     const times = { pollInterval: 1, writeInterval: 0, settleTime: 0, requestTimeout: 50_000, ciSettle: 0 };
     const options = {
       url,
