@@ -5,6 +5,7 @@ import { Refusal } from '../app/queries/refusal.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import { addAuditCommand } from './commands/audit.ts';
 import { addJudgementCommands } from './commands/judgements.ts';
+import { addMemoryCommands } from './commands/memories.ts';
 import { examples } from './commands/options.ts';
 import { addPromptCommands } from './commands/prompts.ts';
 import { addServiceCommands } from './commands/service.ts';
@@ -46,6 +47,7 @@ function program(): Command {
   addJudgementCommands(steward.commandsGroup('What it takes on, and how:'));
   addPromptCommands(steward);
   addAuditCommand(steward);
+  addMemoryCommands(steward);
   return steward;
 }
 

@@ -84,7 +84,13 @@ export interface TriggerEvent {
 
 /** What happens inside the turn of one epoch. */
 export type TurnEvent = { readonly epoch: number } & (
-  | { readonly kind: 'turnBegan'; readonly instructions: string; readonly promptRevision: number }
+  | {
+      readonly kind: 'turnBegan';
+      readonly instructions: string;
+      readonly promptRevision: number;
+      /** The ids of the notes in its prompt, if it has any. */
+      readonly memories?: readonly string[];
+    }
   | { readonly kind: 'sessionOpened'; readonly session: string }
   | { readonly kind: 'steered' }
   | { readonly kind: 'reported'; readonly report: Report }

@@ -41,7 +41,7 @@ export function inFull(event: TicketEvent): string {
     case 'prepared':
       return event.result.passed ? 'Clone is ready' : 'The prepare command failed';
     case 'turnBegan':
-      return `Turn began, on prompt revision ${event.promptRevision}`;
+      return `Turn began, on prompt revision ${event.promptRevision}${event.memories ? `, with the notes ${event.memories.join(', ')}` : ''}`;
     case 'sessionOpened':
       return 'Agent session opened';
     case 'steered':

@@ -374,10 +374,12 @@ const commandAnswers =
   /^(?:T-\d+ \(`|I am paused\.|This thread has |T-\d+ is not a ticket|Retrying T-|Which repository is)/;
 const otherAnswers =
   /^(?:Approved for T-|T-\d+ is (?:not )?(?:approved|waiting)|Plan \d+ of T-|I did nothing|Here is what you can ask)/;
+const memoryAnswers = /^(?:Noted as M-|Forgot M-|My notes for |I have lost the note M-)/;
 
 /** Which of the replies above a text is, for a post that carries nothing but its words. */
 export function recognise(text: string): { kind: ReplyKind; ticket?: string } | undefined {
-  if (commandAnswers.test(text) || otherAnswers.test(text)) return { kind: 'answer' };
+  if ([commandAnswers, otherAnswers, memoryAnswers].some((start) => start.test(text)))
+    return { kind: 'answer' };
   const found = openings.map(([kind, opening]) => ({ kind, ticket: opening.exec(text)?.[1] }));
   return found.find(({ ticket }) => ticket);
 }

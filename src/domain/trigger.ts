@@ -23,6 +23,8 @@ export interface Message extends Occurrence {
   readonly scope: string;
   /** Whom it speaks to: Steward, only other people, or nobody in particular. */
   readonly addressee: 'steward' | 'others' | 'nobody';
+  /** Another wrote the text. Its sender has only edited it, labelled it or passed it on. */
+  readonly isRelayed?: true;
   /** Where inside the thread an answer belongs, such as an inline review thread. */
   readonly anchor?: string;
   /** Of an inline comment that is no part of a review, such as a reply. */

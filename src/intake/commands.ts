@@ -60,11 +60,11 @@ export function parseUnaddressedApproval(text: string, handles: readonly string[
     : undefined;
 }
 
-const isMention = (word: string, handles: readonly string[]): boolean =>
+export const isMention = (word: string, handles: readonly string[]): boolean =>
   word.startsWith('@') && isHandle(word.slice(1), handles);
 
 /** A forge's "quote reply" puts what is answered above the answer. */
-function splitOpeningQuote(text: string): { quote: string; own: string } {
+export function splitOpeningQuote(text: string): { quote: string; own: string } {
   const lines = text.split(/\r\n?|\n/);
   const own = lines.findIndex((line) => line.trim() !== '' && !/^ {0,3}>/.test(line));
   const start = own > 0 && lines[own - 1]?.trim() === '' ? own : 0;
@@ -78,7 +78,7 @@ function firstLineOf(text: string): [string, string] {
   return [lines[first] ?? '', lines.slice(first + 1).join('\n')];
 }
 
-function wordsOf(line: string): string[] {
+export function wordsOf(line: string): string[] {
   return line
     .toLowerCase()
     .replace(/[\p{Cf}\uFE0F]/gu, '')

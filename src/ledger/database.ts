@@ -17,6 +17,7 @@ import * as modelUsage from './migrations/0003-model-usage.ts';
 import * as repositories from './migrations/0004-repositories.ts';
 import * as statusComments from './migrations/0005-status-comments.ts';
 import * as audit from './migrations/0006-audit.ts';
+import * as memories from './migrations/0007-memories.ts';
 import * as batches from './migrations/0009-batches.ts';
 import * as stats from './migrations/0010-stats.ts';
 import * as notifications from './migrations/0013-notifications.ts';
@@ -33,6 +34,7 @@ const migrations: Record<string, Migration> = {
   '0004-repositories': repositories,
   '0005-status-comments': statusComments,
   '0006-audit': audit,
+  '0007-memories': memories,
   '0009-batches': batches,
   '0010-stats': stats,
   '0013-notifications': notifications,

@@ -4,6 +4,7 @@ import type { BatchState, MemberState, RequestBatch } from '../domain/batch.ts';
 import type { TicketEvent } from '../domain/events.ts';
 import type { Holding } from '../domain/inbox.ts';
 import type { Mandate, Strength } from '../domain/mandate.ts';
+import type { Memory } from '../domain/memory.ts';
 import type { NotificationContent, ReceiverState } from '../domain/notification.ts';
 import type { Standing } from '../domain/person.ts';
 import type { Receipt, ReplyKind } from '../domain/receipt.ts';
@@ -119,6 +120,8 @@ export interface Schema {
     reason: string | null;
     policy_version: string;
     prompt_revision: number | null;
+    /** The ids of the notes that its router was given, with a space between them. */
+    memories: string | null;
     at: number;
   };
   tickets: {
@@ -271,6 +274,7 @@ export interface Schema {
     misses: number | null;
     reason: string | null;
   };
+  memories: Omit<Memory, 'id'> & { number: number };
   /** Those on other machines. `lost_at` is when its tickets move on, unless it checks in first. */
   runners: { name: string; boot: string; max_workers: number; seen_at: number; lost_at: number };
   /** `account` is a ticket's id or `eval/ID`. Old rows are removed, and live on in `usage`. */

@@ -55,6 +55,7 @@ export function capabilitiesOf(
     },
     { does: 'rerun failed jobs', isOn: forge.reruns !== undefined && budgets?.reruns !== 0, tool: 'rerun' },
     { does: 'resolve review threads', isOn: forge.reviewThreads !== undefined },
+    { does: 'keep a rule "from now on", once it is given with `remember: TEXT`', isOn: true },
     ...never.map((does) => ({ does, isOn: false })),
   ];
 }

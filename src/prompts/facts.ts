@@ -1,5 +1,6 @@
 // What prompts are made from. Every text in here is as people or models wrote it: rendering cleans and fences it.
 import type { Mandate, Strength } from '../domain/mandate.ts';
+import type { ShownMemory } from '../domain/memory.ts';
 import type { Note } from '../domain/note.ts';
 import type { Person, Standing } from '../domain/person.ts';
 import type { PictureLink } from '../domain/picture.ts';
@@ -55,6 +56,7 @@ export interface RouterFacts {
   /** Steward's own name on the trigger's source. */
   readonly handle: string;
   readonly capabilities: readonly Capability[];
+  readonly memories?: readonly ShownMemory[];
   readonly trigger: Trigger;
   readonly standing: Standing;
   readonly strength: Strength;
@@ -94,6 +96,9 @@ export interface WorkerFacts {
   readonly pullTemplate?: string;
   /** Those that a tool rests on. */
   readonly toolCapabilities?: readonly Capability[];
+  readonly memories?: readonly ShownMemory[];
+  /** The ids of those that its session has had, and that count no longer. */
+  readonly forgotten?: readonly string[];
   readonly inputs: readonly Offered[];
   readonly notes: readonly Note[];
   /** For a session that replaces a lost one: the newest that the ticket heard and said before, oldest first. */

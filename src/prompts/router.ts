@@ -5,6 +5,7 @@ import { whatIs } from '../policy/capabilities.ts';
 import { conversationLimit, conversationWithin } from './conversations.ts';
 import type { Overrides, RouterFacts } from './facts.ts';
 import { bullets, literal, messageLimit, paragraphs, phrase, quoted, section } from './markup.ts';
+import { memoriesText } from './memories.ts';
 import { part, teamSection } from './parts.ts';
 import { markedTrigger } from './triggers.ts';
 
@@ -93,6 +94,7 @@ function openTicketsInBrief({ newest, count }: RouterFacts['open']): string {
 function questionOf(overrides: Overrides, facts: RouterFacts, kind: RouterKind): string {
   const { trigger, standing, strength, purpose, open } = facts;
   return paragraphs(
+    memoriesText(facts.memories),
     section('Open tickets', kind === 'direct' ? openTicketsInBrief(open) : openTicketsText(open)),
     section('Related threads', ...facts.related.map((other) => conversationWithin(other, relatedLimit))),
     section('The thread', conversationWithin(facts.conversation, conversationLimit)),

@@ -12,6 +12,7 @@ import { conversationLimit } from './conversations.ts';
 import type { Overrides, WorkerFacts } from './facts.ts';
 import { earlierText, inputsText } from './inputs.ts';
 import { bullets, literal, messageLimit, output, paragraphs, phrase, quoted, section } from './markup.ts';
+import { memoriesText } from './memories.ts';
 import { noteText, remoteBranch } from './notes.ts';
 import { part, teamSection } from './parts.ts';
 
@@ -61,6 +62,7 @@ export function workerPrompts(overrides: Overrides, facts: WorkerFacts): { fresh
       instructions(overrides),
       title,
       mandate,
+      memoriesText(facts.memories),
       planText(ticket),
       history,
       ticket.session ? recovery(true, replacing) : recovery(noted('interrupted')),
@@ -70,6 +72,7 @@ export function workerPrompts(overrides: Overrides, facts: WorkerFacts): { fresh
       known === instructionsDigest(overrides) ? '' : paragraphs(changed, instructions(overrides)),
       title,
       repeatsMandate(facts) ? mandate : '',
+      memoriesText(facts.memories, facts.forgotten),
       unbriefed || ticket.needsPlan || noted('planApproved') ? planText(ticket) : '',
       unbriefed ? history : '',
       recovery(noted('interrupted')),

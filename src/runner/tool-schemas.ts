@@ -132,6 +132,11 @@ export const workerTools = {
       comments: z.array(reviewComment).max(100),
     }),
   },
+  propose_note: {
+    description:
+      'After a correction in review, proposes a standing note for later tickets. It counts only if a person approves it.',
+    input: z.object({ text: words(20_000).describe('The rule, in a sentence or two that stand alone') }),
+  },
   follow: {
     description: 'Adds what is said on another thread to your context. It wakes nothing and grants nothing.',
     input: z.object({ thread }),

@@ -9,6 +9,7 @@ import { onlyPermitted, type Proposal, ruleOn } from '../../policy/decision.ts';
 import { openTicketsText, routerPrompt } from '../../prompts/index.ts';
 import { routerTools } from '../../runner/tool-schemas.ts';
 import type { RepositoryContext } from '../context.ts';
+import { routerRecitalRefusal } from '../memory/for-models.ts';
 import { picturesOfRequest, showPictures } from '../pictures.ts';
 import { directoryNameOf } from '../turns/directory-name.ts';
 import { commitDecision, situationOf } from './commit-decision.ts';
@@ -78,6 +79,8 @@ async function propose(
   if (await grantsElsewhere(repo, proposal)) {
     return `This thread is about ${repo.forge.repository}, and no work on another repository can be granted in it. Answer that this needs a new thread.`;
   }
+  const recital = await routerRecitalRefusal(repo.ledger.db, repo.key, context.row.body, proposal);
+  if (recital !== undefined) return recital;
   if (proposal.decision !== 'ignore' && (await isWithdrawn(repo, context.row.body))) {
     await repo.ledger.transact((tx) => setAside(repo, tx, context.eval, withdrawn));
   }

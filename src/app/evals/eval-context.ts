@@ -19,6 +19,7 @@ import type { Conversation, RouterFacts } from '../../prompts/facts.ts';
 import { standingOf } from '../access/standings.ts';
 import { type RepositoryContext, sourceFor } from '../context.ts';
 import { faultOf } from '../failures.ts';
+import { memoriesForRouter } from '../memory/for-models.ts';
 import { carriedBy } from '../triage/subscribers.ts';
 import { conversationAt } from './read-conversation.ts';
 import { triageOffer } from './triage-thread.ts';
@@ -76,6 +77,7 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
     isOneOfSeveral: !repositoryOf(row.thread) && repo.repositories.served().length > 1,
     handle: sourceFor(repo, row.thread).handles[0] ?? 'Steward',
     capabilities: capabilitiesOf(version.policy, repo.forge, repo.budgets),
+    memories: purpose === 'held' ? [] : await memoriesForRouter(db, repo.key, row.body, standing),
     trigger: row.body,
     standing,
     strength,

@@ -10,6 +10,7 @@ import { conversationPage } from '../../prompts/index.ts';
 import type { ToolAnswer } from '../../runner/control-api.ts';
 import { standingOf } from '../access/standings.ts';
 import { type RepositoryContext, sourceFor, type ThreadContext } from '../context.ts';
+import { redactingNotes } from '../memory/note-text.ts';
 import { redacted } from '../redact.ts';
 import { type PinnedHead, pullStateOf } from './read-pull.ts';
 
@@ -20,7 +21,8 @@ export async function conversationAt(
   request: Trigger,
 ): Promise<Conversation & Pick<Discussion, 'related'>> {
   const known = await findThread(repo.ledger.db, thread);
-  const discussion = redacted(await sourceFor(repo, thread).read(thread, known), repo.redact);
+  const source = sourceFor(repo, thread);
+  const discussion = redacted(await source.read(thread, known), redactingNotes(repo.redact, source.handles));
   const remarks = await Promise.all(
     discussion.posts.map(async (post) => {
       const { id, author, own, at, attached } = post;

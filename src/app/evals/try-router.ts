@@ -8,7 +8,7 @@ import { addReply } from '../../ledger/receipts.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import type { TriggerRow } from '../../ledger/triggers.ts';
 import type { Proposal } from '../../policy/decision.ts';
-import type { Overrides } from '../../prompts/facts.ts';
+import type { Overrides, RouterFacts } from '../../prompts/facts.ts';
 import type { ToolAnswer, ToolCall } from '../../runner/control-api.ts';
 import type { EvalRequest } from '../../runner/router.ts';
 import { routerTools } from '../../runner/tool-schemas.ts';
@@ -23,6 +23,7 @@ export interface RouterSubject {
   readonly eval: EvalRow;
   readonly row: TriggerRow;
   readonly strength: Strength;
+  readonly facts?: Pick<RouterFacts, 'memories'>;
 }
 
 export interface RouterTry {
@@ -50,7 +51,12 @@ export async function tryRouter(
   const { revision, parts } = await newestPrompts(ledger.db);
   const isAdmitted = await ledger.transact(async (tx) => {
     if (!(await admitEval(tx, subject.eval.id))) return false;
-    await updateEval(tx, subject.eval.id, { prompt_revision: revision, strength: subject.strength });
+    const memories = subject.facts?.memories?.map(({ id }) => id).join(' ') || null;
+    await updateEval(tx, subject.eval.id, {
+      prompt_revision: revision,
+      memories,
+      strength: subject.strength,
+    });
     return true;
   });
   if (!isAdmitted) return;

@@ -2,6 +2,7 @@ import * as audit from './audit.ts';
 import * as batches from './batches.ts';
 import * as diff from './diff.ts';
 import * as judgements from './judgements.ts';
+import * as memories from './memories.ts';
 import type { Operation } from './operation.ts';
 import * as pausing from './pause.ts';
 import * as policy from './policy.ts';
@@ -52,4 +53,8 @@ export const operations: readonly Operation[] = [
   pausing.resume,
   repositories.listRepositories,
   audit.listAudit,
+  memories.listMemories,
+  memories.addMemory,
+  memories.approveMemory,
+  memories.forgetMemory,
 ];

@@ -38,6 +38,7 @@ const decision = z
     reason: text,
     policyVersion: text,
     promptRevision: z.int().nullable(),
+    memories: z.array(z.string()).describe('The ids of the notes that the router was given.'),
     ticket: textOrNull,
     reply: textOrNull,
     assessment: z

@@ -76,6 +76,7 @@ const chain = z
     pullRequests: z.array(pullRequest),
     checks: z.array(z.object({ commit: text, command: text, passed: z.boolean(), output: text, at: time })),
     promptRevisions: z.array(z.int()),
+    memories: z.array(z.array(text)).describe('For each turn, the ids of the notes that it had.'),
     notMerged: textOrNull,
     replies: z.array(reply),
     timeline: z

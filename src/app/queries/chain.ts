@@ -36,6 +36,8 @@ export interface Chain
   readonly notMerged: string | null;
   /** The revision of each turn. */
   readonly promptRevisions: number[];
+  /** The ids of the notes of each turn. */
+  readonly memories: (readonly string[])[];
   readonly replies: ReplyView[];
   /** The newest events. The page before `timelineNext` has older ones. */
   readonly timeline: TimelineEntry[];
@@ -114,7 +116,7 @@ function pullView({ subscriptions }: Ticket, pull: Pull, thread: Thread | undefi
 async function checksAndRevisions(
   db: Db,
   ticket: string,
-): Promise<Pick<Chain, 'checks' | 'promptRevisions'>> {
+): Promise<Pick<Chain, 'checks' | 'promptRevisions' | 'memories'>> {
   const rows = await eventsOfKinds(db, ticket, ['checked', 'turnBegan']);
   return {
     checks: rows.flatMap(({ body, at }) =>
@@ -123,5 +125,6 @@ async function checksAndRevisions(
         : [],
     ),
     promptRevisions: rows.flatMap(({ body }) => (body.kind === 'turnBegan' ? [body.promptRevision] : [])),
+    memories: rows.flatMap(({ body }) => (body.kind === 'turnBegan' ? [body.memories ?? []] : [])),
   };
 }

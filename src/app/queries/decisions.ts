@@ -25,6 +25,8 @@ export interface DecisionView extends Usage {
   readonly reason: string;
   readonly policyVersion: string;
   readonly promptRevision: number | null;
+  /** The ids of the notes that the router was given. */
+  readonly memories: string[];
   /** The ticket that it opened, or that it was about. */
   readonly ticket: string | null;
   /** What the router said to the sender, where no ticket speaks for it. */
@@ -101,6 +103,7 @@ async function decisionView(
     reason: row.reason ?? decision?.reason ?? '',
     policyVersion: row.policy_version,
     promptRevision: row.prompt_revision,
+    memories: row.memories?.split(' ') ?? [],
     ticket: (decision?.kind === 'accept' ? granted : about) ?? null,
     reply: (decision && 'reply' in decision ? decision.reply : undefined) ?? null,
     assessment: decision?.assessment ?? null,

@@ -1,4 +1,4 @@
-// A forge lets a writer edit Steward's comments, so a plan is read again before an `approve` of it counts.
+// A forge lets a writer edit Steward's comments, so a plan or a proposed note is read again before an `approve` of it counts.
 import { pendingPlan } from '../../domain/approval.ts';
 import { sourceOf } from '../../domain/thread.ts';
 import { outgoingKey } from '../../ledger/stamps.ts';
@@ -6,19 +6,20 @@ import { findTicket, subscriberIds } from '../../ledger/tickets.ts';
 import type { TriggerRow } from '../../ledger/triggers.ts';
 import { type AppContext, sourceFor } from '../context.ts';
 import { faultOf } from '../failures.ts';
+import { proposalsAnswered } from '../memory/requests.ts';
 import { type ApprovalNotice, noticeAnswered } from './approve-in-thread.ts';
 import { commandOf } from './screen-command.ts';
 
-/** The posted plans that this trigger may approve, where others can edit them. It asks no source. */
+/** The posted plans and notes that this trigger may approve, where others can edit them. It asks no source. */
 export async function plansToReread(
   app: AppContext,
   { thread, body }: TriggerRow,
-): Promise<ApprovalNotice[]> {
+): Promise<Omit<ApprovalNotice, 'at'>[]> {
   const { db } = app.ledger;
   const source = (app.repositories.ofThread(thread) ?? app).sources.get(sourceOf(thread));
   if (body.kind !== 'message' || !source?.isIntact) return [];
   const command = commandOf(body, source.handles);
-  if (command?.name !== 'approve' || command.doubt) return [];
+  if (command?.name !== 'approve' || command.doubt) return proposalsAnswered(db, body, source.handles);
   const notices: ApprovalNotice[] = [];
   for (const id of await subscriberIds(db, thread)) {
     const ticket = await findTicket(db, id);

@@ -5,11 +5,14 @@ import type { Command } from '../../intake/commands.ts';
 import { type Capability, whatIs } from '../../policy/capabilities.ts';
 import type { Policy } from '../../policy/policy.ts';
 
-const commands: Record<Command['name'], string> = {
+const commands: Record<Command['name'] | 'remember: TEXT' | 'memories' | 'forget M-3', string> = {
   status: "says where this thread's tickets stand",
   approve: "approves the plan, or the commit's size, that a ticket waits with",
   retry: 'runs a blocked, failed or idle ticket again',
   stop: 'ends a ticket for good',
+  'remember: TEXT': 'keeps a note, which I follow in all later work in this repository',
+  memories: 'lists the notes',
+  'forget M-3': 'removes one',
   help: 'says this',
 };
 
@@ -51,7 +54,9 @@ export function help({ handle, isAllowed, mayAsk, policy, capabilities }: HelpFa
       : ["I read what you write about this thread's ticket, but take no new work from you."]),
     'These commands stand alone on the first line:',
     bullets(open.map(([name, does]) => `${written(handle, name)} ${does}`)),
-    isAllowed ? '' : 'Only people on my allow list can approve, retry or stop a ticket by a command.',
+    isAllowed
+      ? ''
+      : 'Only people on my allow list can approve, retry or stop a ticket by a command, or see and change my notes.',
   );
 }
 
@@ -64,7 +69,7 @@ export function doubted({ name, ticket, doubt }: Command, handle: string | undef
   return `I did nothing, since this ${why[doubt ?? 'quoted']}. Did you mean ${exact}? If so, write just that, as plain text.`;
 }
 
-export const notAllowed = ({ name }: Command): string =>
+export const notAllowed = ({ name }: { readonly name: string }): string =>
   `I did nothing, since only people on my allow list can give the command ${code(name)}.`;
 
 export const ticketForgotten = (ticket: string): string =>

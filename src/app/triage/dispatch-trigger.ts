@@ -1,6 +1,7 @@
 import type { Person, Standing } from '../../domain/person.ts';
 import { leftPull } from '../../domain/pulls.ts';
 import * as words from '../../domain/reply-templates.ts';
+import type { Repository } from '../../domain/repository.ts';
 import { type PullRequest, sourceOf } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { apply } from '../../ledger/apply-event.ts';
@@ -15,10 +16,11 @@ import { candidateOf, gate } from '../../policy/gate.ts';
 import { lapseOf } from '../../policy/mandate.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { senderOf } from '../access/standings.ts';
+import { memoryRequestsIn } from '../memory/requests.ts';
 import { answersWhichRepository } from './awaiting-repository.ts';
 import { type Dispatched, heldBy, offerTo, toTriggerEvent } from './offer-trigger.ts';
 import { addressOf, redoCommand } from './run-command.ts';
-import { commandOf, screenCommand } from './screen-command.ts';
+import { commandOf, screenCommand, screenMemoryRequests } from './screen-command.ts';
 import { carriedBy, routeFollowUp, stoppedSince } from './subscribers.ts';
 
 export interface DispatchRound {
@@ -28,8 +30,10 @@ export interface DispatchRound {
   readonly handles: readonly string[];
   /** Absent while a chat's thread has no repository. */
   readonly forge?: ForgeAbilities;
-  /** The receipts of plans that this trigger may approve, and that no longer stand as they were posted. */
+  /** The receipts of plans and proposed notes that this trigger may approve, and that no longer stand as they were posted. */
   readonly alteredPlans: ReadonlySet<string>;
+  /** For a chat's command about notes: the repositories that its sender may mean. */
+  readonly inReach: readonly Repository[];
   standing(person: Person): Standing | undefined;
 }
 
@@ -48,10 +52,13 @@ export async function dispatchTrigger(
   const command = trigger.kind === 'message' ? commandOf(trigger, round.handles) : undefined;
   const mayAsk = !isJudgedAgain(row) && candidateOf(trigger, standing, false) !== undefined;
   const answer = mayAsk ? await answerTo(tx.db, trigger) : undefined;
+  const requests = answer?.is_foreign ? [] : memoryRequestsIn(trigger, round.handles);
+  const ofMemory = await screenMemoryRequests(tx, row, requests, standing, round);
   if (asks && command && !command.doubt && answer?.is_foreign === 0)
     await redoCommand(tx, row, trigger, command, answer.at, round.alteredPlans);
   let outcome: Dispatched | Person;
   if (answer) outcome = { disposition: 'filtered', reason: answeredAt(answer) };
+  else if (ofMemory) outcome = ofMemory;
   else if (row.recipient !== null && row.standing === null)
     outcome = await giveTo(tx, row, row.recipient, round);
   else if (row.state === 'released') outcome = await sendToGate(tx, row, standing, round, 'returned');

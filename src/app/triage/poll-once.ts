@@ -10,6 +10,7 @@ import type { RepositoryPollRequest } from '../../platforms/forge-account.ts';
 import type { Source } from '../../platforms/source.ts';
 import type { AppContext, RepositoryContext } from '../context.ts';
 import { waitAskedBy } from '../failures.ts';
+import { redactingNotes } from '../memory/note-text.ts';
 import { catchUpTickets } from '../recovery/catch-up-tickets.ts';
 import { noteForgottenPulls } from '../recovery/forgotten-pulls.ts';
 import { noteOwnPosts } from '../recovery/own-posts.ts';
@@ -62,7 +63,7 @@ export async function pollOnce(
   return ledger.transact(async (tx) => {
     // An attempt that Temporal had given up on must not set the position back.
     if ((await readPosition(tx.db, name))?.poll !== position?.poll) return true;
-    const clean = redacted(batch, redact);
+    const clean = redacted(batch, redactingNotes(redact, source.handles));
     await storeBatch(tx, name, key, clean);
     await noteOwnPosts(tx, app, clean.ownPosts ?? [], isStarting);
     await noteForgottenPulls(tx, clean.threads);

@@ -22,8 +22,9 @@ import {
 import { type Lookup, needsLookup, personKey, senderOf, type Standings } from '../access/standings.ts';
 import type { AppContext } from '../context.ts';
 import { waitAskedBy } from '../failures.ts';
+import { repositoriesInReach } from '../memory/requests.ts';
 import { alteredPlans, plansToReread } from './altered-plans.ts';
-import { dispatchTrigger } from './dispatch-trigger.ts';
+import { type DispatchRound, dispatchTrigger } from './dispatch-trigger.ts';
 
 const batchSize = 200;
 
@@ -106,27 +107,27 @@ async function routeBatch(
     repository && !(await isUnserved(ledger.db, repository))
       ? app.repositories.of(repository).forge
       : undefined;
-  const reread = new Map<string, Set<string> | { failure: unknown }>();
+  const asked = new Map<string, SourceAnswers>();
   for (const row of rows.filter((each) => known(lookups, senderOfRow(each)) === 'allowed'))
-    reread.set(row.id, await alteredPlans(app, row).catch((failure: unknown) => ({ failure })));
+    asked.set(row.id, await askSource(app, row, handles));
 
   await ledger.transact(async (tx) => {
     if ((await policyInForce(tx.db)).version !== version.version) return;
-    // An Eval has given the thread its repository meanwhile, whose own policy must judge these people.
-    if ((await threadRepository(tx.db, thread)) !== repository) return;
     for (const { id } of rows) {
+      // An Eval or a command has given the thread its repository meanwhile, whose own policy must judge these people.
+      if (!repository && (await threadRepository(tx.db, thread))) return;
       const row = await readTrigger(tx.db, id);
       if (row.state === 'treated') continue;
-      const altered = reread.get(id) ?? new Set<string>();
-      if ('failure' in altered) {
-        await defer(app, tx, row, `${sourceOf(thread)} to show the plan as it stands`, altered.failure);
+      const answers = asked.get(id) ?? { alteredPlans: new Set<string>(), inReach: [] };
+      if ('failure' in answers) {
+        await defer(app, tx, row, `${sourceOf(thread)} ${answers.awaited}`, answers.failure);
         continue;
       }
       const unknown = await dispatchTrigger(tx, row, {
         ...version,
         handles,
         forge,
-        alteredPlans: altered,
+        ...answers,
         standing: (who) => known(lookups, who),
       });
       if (!unknown) continue;
@@ -140,6 +141,25 @@ async function routeBatch(
     const own = tx.signals.findIndex(({ workflow, id }) => workflow === 'thread' && id === thread);
     if (own >= 0) tx.signals.splice(own, 1);
   });
+}
+
+type SourceAnswers =
+  Pick<DispatchRound, 'alteredPlans' | 'inReach'> | { readonly awaited: string; readonly failure: unknown };
+
+/** What an allowed person's command needs to know of its source. Any other message costs no request. */
+async function askSource(
+  app: AppContext,
+  row: TriggerRow,
+  handles: readonly string[],
+): Promise<SourceAnswers> {
+  let awaited = 'to show the plan as it stands';
+  try {
+    const altered = await alteredPlans(app, row);
+    awaited = 'to say where its sender is allowed';
+    return { alteredPlans: altered, inReach: await repositoriesInReach(app, row.body, handles) };
+  } catch (failure) {
+    return { awaited, failure };
+  }
 }
 
 const senderOfRow = ({ body, thread }: TriggerRow): Person => senderOf(body, sourceOf(thread));

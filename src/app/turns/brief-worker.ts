@@ -18,6 +18,7 @@ import type { Brief, Steering, TurnId } from '../../runner/control-api.ts';
 import { applyPlanRule } from '../access/plan-rule.ts';
 import type { RepositoryContext } from '../context.ts';
 import { settingsMeanwhile } from '../effective-settings.ts';
+import { forgottenSince, memoriesForWorker } from '../memory/for-models.ts';
 import { picturesOfTrigger } from '../pictures.ts';
 import { admitTurn } from '../scheduling/turn-gate.ts';
 
@@ -30,12 +31,20 @@ export async function beginTurn(
 ): Promise<Brief | undefined> {
   const { ledger } = repo;
   const { revision: promptRevision, parts } = await newestPrompts(ledger.db);
+  const memories = await memoriesForWorker(ledger.db, repo.key);
+  const had = memories.length > 0 && { memories: memories.map((memory) => memory.id) };
   const ticket = await ledger.transact(async (tx) => {
     if ((await currentTicket(tx, id)).epoch !== epoch || (await isPaused(tx.db))) return undefined;
     if (!(await admitTurn(tx, id))) return undefined;
     await applyPlanRule(tx, id, (await repo.policy(tx.db)).policy);
     const instructions = instructionsDigest(parts);
-    const began = await apply(tx, id, undefined, { kind: 'turnBegan', epoch, instructions, promptRevision });
+    const began = await apply(tx, id, undefined, {
+      kind: 'turnBegan',
+      epoch,
+      instructions,
+      promptRevision,
+      ...had,
+    });
     return began.refusal === undefined ? began.ticket : undefined;
   });
   if (!ticket?.turn) return undefined;
@@ -59,6 +68,8 @@ export async function beginTurn(
     ),
     workflowFiles: repo.forge.workflowFiles,
     pullTemplate: await pullTemplateFor(repo, ticket),
+    memories,
+    forgotten: await forgottenSince(ledger.db, ticket, memories),
     inputs: news,
     notes: ticket.notes,
     earlier: ticket.turns > 1 ? await earlier(ledger.db, ticket) : [],

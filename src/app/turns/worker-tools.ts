@@ -14,10 +14,15 @@ import type { ToolAnswer, ToolCall, TurnId } from '../../runner/control-api.ts';
 import { workerTools } from '../../runner/tool-schemas.ts';
 import { type RepositoryContext, sourceFor } from '../context.ts';
 import { threadNamed, unknownThread } from '../evals/read-conversation.ts';
+import { recitalRefusal } from '../memory/for-models.ts';
+import { proposeMemory } from '../memory/propose.ts';
 import { recoverReply } from '../recovery/catch-up-tickets.ts';
 import { addressOf } from '../triage/run-command.ts';
 import { forgeToolAction } from './forge-tools.ts';
 import { type Action, answerable, refuse, requestsOf } from './tool-action.ts';
+
+/** Those whose words people read. */
+const posting = ['report', 'reply', 'review', 'resolve', 'propose_note'];
 
 export async function callWorkerTool(
   repo: RepositoryContext,
@@ -27,6 +32,8 @@ export async function callWorkerTool(
   const ticket = await readTicket(repo.ledger.db, turn.ticket);
   const over = turnRefusal(ticket, turn.epoch);
   if (over !== undefined) return refuse(over);
+  const recital = posting.includes(call.tool) && (await recitalRefusal(repo.ledger.db, repo.key, call.input));
+  if (recital) return refuse(recital);
   const action = await actionFor(repo, ticket, call);
   if ('refused' in action) return action;
   const { refusal } = await repo.ledger.transact((tx) => apply(tx, ticket.id, action.id, action.event));
@@ -96,6 +103,8 @@ async function actionFor(
       const done = 'Posted. Unless you commit something, your summary is not posted beside it.';
       return { id, event: { kind: 'reviewed', epoch, ...review, commit }, done };
     }
+    case 'propose_note':
+      return proposeMemory(repo, ticket, workerTools.propose_note.input.parse(call.input).text);
     case 'follow':
     case 'unfollow': {
       const thread = threadNamed(repo, workerTools.follow.input.parse(call.input).thread, own);

@@ -73,6 +73,7 @@ function judgement(judged: DecisionView): string {
     Reply: judged.reply,
     Rules: rules?.join('\n'),
     Evidence: assessment?.evidence,
+    Notes: judged.memories.join(', '),
     Used: describeUsage(judged),
     Under: `policy ${judged.policyVersion}${promptRevision === null ? '' : `, prompt revision ${promptRevision}`}`,
   });

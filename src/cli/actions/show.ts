@@ -2,6 +2,7 @@ import { showTicket } from '../../app/operations/show.ts';
 import type { Chain } from '../../app/queries/chain.ts';
 import type { ReplyView } from '../../app/queries/replies.ts';
 import { namesBatch } from '../../domain/batch.ts';
+import { describeTurnMemories } from '../../domain/memory.ts';
 import { describeCost, describeTokens } from '../../domain/usage.ts';
 import { hasSeveralRepositories, readPages, withSteward } from '../call.ts';
 import type { ListFlags } from '../commands/options.ts';
@@ -94,6 +95,7 @@ function work(chain: Chain): string {
       ({ number, state, session }) => `${number}: ${state}${session ? `, session ${session}` : ''}`,
     ),
     Turns: chain.turns > 0 && `${chain.turns}, on prompt revision ${revisions}`,
+    Notes: describeTurnMemories(chain.memories).join('\n'),
     Report: chain.report && `${chain.report.state}: ${chain.report.summary}`,
     Jobs: lines(chain.jobs, ({ id, command }) => `${id}: ${command}`),
     Branch: chain.branch,

@@ -3,6 +3,7 @@ import { bodyLimit } from 'hono/body-limit';
 import { Refusal } from '../../app/queries/index.ts';
 import { batchActions } from './actions/batches.ts';
 import type { FormActions, FormAnswer, SentForm } from './actions/form.ts';
+import { memoryActions } from './actions/memories.ts';
 import { promptActions } from './actions/prompts.ts';
 import { serviceActions } from './actions/service.ts';
 import { ticketActions } from './actions/tickets.ts';
@@ -14,6 +15,7 @@ const actions: FormActions = {
   ...ticketActions,
   ...batchActions,
   ...promptActions,
+  ...memoryActions,
 };
 
 /** Room for the longest text, at nine bytes for an encoded character. */

@@ -1,4 +1,5 @@
+import { proposedNotes } from './pages/memories.tsx';
 import type { NeedSource } from './parts/needs.tsx';
 
 /** What else than a ticket or a problem can wait for a person, the most urgent first. */
-export const needSources: readonly NeedSource[] = [];
+export const needSources: readonly NeedSource[] = [proposedNotes];

@@ -2,6 +2,7 @@ import { auditPage } from './pages/audit.tsx';
 import { batchesPage, batchPage } from './pages/batches.tsx';
 import { diffPage } from './pages/diff.tsx';
 import { decisionsPage, triggerPage, triggersPage } from './pages/judgements.tsx';
+import { memoriesPage } from './pages/memories.tsx';
 import { overviewPage } from './pages/overview.tsx';
 import { policyPage } from './pages/policy.tsx';
 import { revisionPage } from './pages/prompt-revision.tsx';
@@ -24,6 +25,7 @@ export const pages: readonly PanelPage[] = [
   { path: '/prompts', view: promptsPage, menu: ['Guidance', 'Prompts'] },
   { path: '/prompts/revisions/:revision', view: revisionPage },
   { path: '/prompts/:part', view: editorPage },
+  { path: '/memories', view: memoriesPage, menu: ['Guidance', 'Notes'] },
   { path: '/policy', view: policyPage, menu: ['Guidance', 'Policy'] },
 
   { path: '/decisions', view: decisionsPage, menu: ['Records', 'Decisions'] },

@@ -1,5 +1,6 @@
 import type { FC } from 'hono/jsx';
 import type { Chain } from '../../../app/queries/index.ts';
+import { describeTurnMemories } from '../../../domain/memory.ts';
 import { describeCost, describeTokens } from '../../../domain/usage.ts';
 import { Facts, Section } from '../parts/blocks.tsx';
 import { Badge, capitalised, codeLine, Commit, Outside, Written } from '../parts/text.tsx';
@@ -68,7 +69,16 @@ const Mandate: FC<Chain> = ({ mandate, earlierMandates }) => (
   />
 );
 
-const Work: FC<Chain> = ({ runner, turns, promptRevisions, assignments, report, jobs, ...usage }) => (
+const Work: FC<Chain> = ({
+  runner,
+  turns,
+  promptRevisions,
+  memories,
+  assignments,
+  report,
+  jobs,
+  ...usage
+}) => (
   <Facts
     of={{
       Cost: describeCost(usage),
@@ -76,6 +86,7 @@ const Work: FC<Chain> = ({ runner, turns, promptRevisions, assignments, report, 
       Runner: runner,
       Turns:
         turns > 0 ? `${turns}, on prompt revision ${[...new Set(promptRevisions)].join(', ')}` : 'None yet',
+      Notes: describeTurnMemories(memories).map((line) => <p>{line}</p>),
       Assignments: assignments.map(({ number, state, session }) => (
         <p>
           {number}: {state}

@@ -208,6 +208,7 @@ const Judgement: FC<DecisionView> = (judged) => {
           <Written text={`${id} ${matched ? 'matched' : 'did not match'}: ${reason}`} />
         )),
         Evidence: assessment?.evidence && <Written text={assessment.evidence} />,
+        Notes: judged.memories.join(', '),
         Under: `Policy ${policyVersion}${promptRevision === null ? '' : `, prompt revision ${promptRevision}`}`,
       }}
     />

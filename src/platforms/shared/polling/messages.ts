@@ -73,6 +73,7 @@ export async function resolveSenders(context: ForgePoll): Promise<Message[]> {
         at: toIso(act.at),
         sender,
         addressee,
+        ...(act.by && !samePerson(sender, candidate.authored.author) && { isRelayed: true }),
       },
     ];
   });

@@ -1,12 +1,10 @@
 import assert from 'node:assert/strict';
 import { answerQuestion, ask, reply } from '../../../../src/app/commands/ask.ts';
 import { repliesOn } from '../../../../src/app/queries/replies.ts';
-import { hintReceiverFor } from '../../../../src/app/triage/poll-source.ts';
-import { addHint } from '../../../../src/ledger/hints.ts';
 import { threadRepository } from '../../../../src/ledger/thread-repositories.ts';
-import { type Feishu, openIdOf, startFeishu } from '../../../support/feishu/index.ts';
+import { type Feishu, openIdOf } from '../../../support/feishu/index.ts';
 import { accept, acceptance, decide } from '../../../support/parts.ts';
-import { sourceOn } from '../../platforms/feishu/stage.ts';
+import { withFeishu } from './chat-stage.ts';
 import { inProcess } from './stage.ts';
 
 const [alice, bob] = ['alice', 'bob'].map((name) => `feishu:${openIdOf(name)}`);
@@ -14,15 +12,11 @@ const isChoosing = (turn) => turn.request.code === undefined;
 
 describe('a chat, where there are several repositories', () => {
   let feishu: Feishu;
-  let stage, listener, chat, app;
-  afterEach(async () => {
-    await listener.close();
-    await feishu.close();
-    feishu.assertNothingElse();
-  });
+  let stage, chat, app;
+  const chats = withFeishu();
   const open = inProcess();
   beforeEach(async () => {
-    feishu = await startFeishu();
+    ({ feishu } = chats);
     chat = feishu.team;
     stage = await open();
     stage.github.addRepository('acme/site', { isPrivate: false });
@@ -35,14 +29,7 @@ describe('a chat, where there are several repositories', () => {
       repositories: { 'acme/lib': { policy: { allow: [bob] } } },
     });
     ({ app } = stage.stepper.rig);
-    const source = sourceOn(feishu, {});
-    for (const { sources } of [app, ...app.repositories.served().map(({ key }) => app.repositories.of(key))])
-      sources.set(source.name, source);
-    listener = await source.listen(
-      hintReceiverFor(source.name, app, (hint) => addHint(app.ledger.db, source.name, hint)),
-    );
-    await feishu.expectConnection();
-    await stage.settle();
+    await chats.join(stage);
   });
 
   const repositoryOf = async (id) => (await stage.steward.ticket(id)).repository;

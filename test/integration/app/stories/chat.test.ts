@@ -1,42 +1,27 @@
 import assert from 'node:assert/strict';
 import { pause, resume } from '../../../../src/app/commands/index.ts';
 import { readAllSources } from '../../../../src/app/recovery/recover-ledger.ts';
-import { hintReceiverFor } from '../../../../src/app/triage/poll-source.ts';
-import { addHint } from '../../../../src/ledger/hints.ts';
-import { type Feishu, openIdOf, startFeishu } from '../../../support/feishu/index.ts';
+import { type Feishu, openIdOf } from '../../../support/feishu/index.ts';
 import { acceptance, decide, use } from '../../../support/parts.ts';
 import { never } from '../../git/remote.ts';
-import { sourceOn } from '../../platforms/feishu/stage.ts';
 import { statusClock } from '../status-clock.ts';
+import { withFeishu } from './chat-stage.ts';
 import { inProcess } from './stage.ts';
 
 describe('a request on Feishu', () => {
   let feishu: Feishu;
-  let stage, listener;
-  afterEach(async () => {
-    await listener.close();
-    await feishu.close();
-    feishu.assertNothingElse();
-  });
+  let stage;
+  const chats = withFeishu();
   const open = inProcess();
   beforeEach(async () => {
-    feishu = await startFeishu();
+    ({ feishu } = chats);
     stage = await open({
       feishu: { appId: feishu.appId },
       policy: { allow: ['owner', `feishu:${openIdOf('alice')}`] },
     });
-    await listen();
-    await feishu.expectConnection();
-    await stage.settle();
+    await chats.join(stage);
   });
 
-  async function listen(options = {}) {
-    const { control } = stage;
-    const source = sourceOn(feishu, options);
-    control.sources.set(source.name, source);
-    const store = (hint) => addHint(control.ledger.db, source.name, hint);
-    listener = await source.listen(hintReceiverFor(source.name, control, store));
-  }
   const reasonFor = async ({ id }) =>
     (await stage.steward.explain({ url: `feishu:message:${id}` }))[0].reason;
   const expectRecorded = (message) => stage.until(() => reasonFor(message).then(() => true));
@@ -112,8 +97,7 @@ describe('a request on Feishu', () => {
     await expectProblem(/The bot is not in the Feishu chat "team"/);
 
     const appSecret = 'a-wrong-secret-71c2e8';
-    await listener.close();
-    await listen({ appSecret });
+    await chats.listen(stage, { appSecret });
     await readAllSources(stage.control, never);
 
     await expectProblem(/Could not sign in.*FEISHU_APP_SECRET/);
