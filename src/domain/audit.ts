@@ -48,6 +48,7 @@ export const auditActions = [
   'reevaluate',
   'pause',
   'resume',
+  'restore',
   'ledger.restore',
   'prompt.save',
   'prompt.reset',

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { ask, stopTicket } from '../../../src/app/commands/index.ts';
+import { auditTrail } from '../../../src/app/queries/audit.ts';
 import { eventually } from '../../support/eventually.ts';
 import { rigged } from './rig.ts';
 
@@ -68,6 +69,11 @@ describe('a ledger restored from an old backup', () => {
 
     const states = await Promise.all(tickets.map(({ id }) => rig.stateOf(id)));
     assert.deepEqual(states, ['review', 'merged', 'question', 'stopped', 'completed']);
+    const { items } = await auditTrail(rig.db, { limit: 9 }, { way: 'unknown' });
+    assert.deepEqual(items.map(({ action, ticket }) => `${action} ${ticket}`).sort(), [
+      'restore null',
+      `stop ${stopped.id}`,
+    ]);
     await owner.comment(pull, 'One more page.');
     await rig.settle();
     await rig.deliver(delivered.id);
