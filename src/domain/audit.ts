@@ -48,7 +48,6 @@ export const auditActions = [
   'reevaluate',
   'pause',
   'resume',
-  'restore',
   'ledger.restore',
   'prompt.save',
   'prompt.reset',

@@ -65,8 +65,12 @@ const formulaStart = /^(?=[\s\p{Cf}]*[=+\-@＝＋－＠])/u;
  */
 const innerFormulaStart = /(?<=[;\t\n])(?=[ "]*(?:[=＝]|[+\-@＋－＠][^;\t\n]*[(|!]))/g;
 
+/** A spreadsheet would turn it into a number, a date or a truth value, and show `007` as 7. */
+const likeValue = /^(?:[$(.]?\d[\d .,:/%e+\-)]*|true|false)$/i;
+
 /** An apostrophe keeps text from being read as a formula. Control characters would command a terminal that shows the file. */
-function cellOf(text: string): string {
+function cellOf(text: string, { column }: { column?: number | string }): string {
+  if ((column === 'subject' || column === 'detail') && likeValue.test(text)) return `'${text}`;
   return text
     .replace(/\r\n?/g, '\n')
     .replace(/[^\P{Cc}\t\n]/gu, '\uFFFD')

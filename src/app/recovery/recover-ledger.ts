@@ -1,11 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import pRetry from 'p-retry';
-import { operatorBy } from '../../domain/audit.ts';
 import { messageOf } from '../../domain/message-of.ts';
 import { SetupError } from '../../domain/setup-error.ts';
 import { ownRunner } from '../../domain/slots.ts';
-import { recordAct } from '../../ledger/audit.ts';
 import type { Db } from '../../ledger/database.ts';
 import { isPaused, readFact, writeFact } from '../../ledger/facts.ts';
 import { grantSlots } from '../../ledger/grant-slots.ts';
@@ -90,7 +88,5 @@ export async function readAllSources(app: AppContext, signal: AbortSignal): Prom
     await catchUpTickets(tx);
     if (isRestored) await pauseRestoredBatches(tx);
     await writeFact(tx.db, 'backedUpAt', undefined);
-    const detail = 'Steward started on a restored ledger. What was done after its backup is missing here.';
-    if (isRestored) await recordAct(tx, operatorBy('unknown'), { action: 'restore', detail });
   });
 }

@@ -70,10 +70,7 @@ describe('a ledger restored from an old backup', () => {
     const states = await Promise.all(tickets.map(({ id }) => rig.stateOf(id)));
     assert.deepEqual(states, ['review', 'merged', 'question', 'stopped', 'completed']);
     const { items } = await auditTrail(rig.db, { limit: 9 }, { way: 'unknown' });
-    assert.deepEqual(items.map(({ action, ticket }) => `${action} ${ticket}`).sort(), [
-      'restore null',
-      `stop ${stopped.id}`,
-    ]);
+    assert.deepEqual(items.map(({ action, ticket }) => `${action} ${ticket}`).sort(), [`stop ${stopped.id}`]);
     await owner.comment(pull, 'One more page.');
     await rig.settle();
     await rig.deliver(delivered.id);

@@ -166,6 +166,9 @@ describe('the audit trail', () => {
     const formulas = [
       '=1+1',
       '+1',
+      '007',
+      '1/2',
+      'TRUE',
       '-2+3',
       '@SUM(A1)',
       '\t=1',
@@ -188,6 +191,7 @@ describe('the audit trail', () => {
 
       assert.ok(file.startsWith('\uFEFF') && file.endsWith('\r\n'));
       assert.equal(rows[0].who, "'=who");
+      assert.ok(details.includes("'007") && details.includes("'TRUE"));
       assert.deepEqual(details.splice(0, kept.length), kept);
       assert.deepEqual(
         details.splice(0, formulas.length).map((each) => each.replaceAll("'", '')),
