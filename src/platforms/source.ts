@@ -1,3 +1,4 @@
+import type { Button } from '../domain/button.ts';
 import type { Person } from '../domain/person.ts';
 import type { ReviewComment } from '../domain/receipt.ts';
 import type { RepositoryKey } from '../domain/repository.ts';
@@ -69,6 +70,10 @@ export interface SourceConventions {
   readonly name: string;
   /** Only where a thread or a message can be written in several ways. Elsewhere its stored URL names it. */
   readonly references?: References;
+  /** Only where a chat's link to a message has several forms: the one that its trigger is stored with. */
+  storedUrl?(reference: string): string | undefined;
+  /** Whether the first message was written before the second, where their URLs tell. */
+  isEarlier?(url: string, other: string): boolean | undefined;
   /** Only where the allow list names people by login: its entries that stand for groups, which only the source knows. */
   groupsIn?(allow: readonly string[]): string[];
   /** Only where the policy may list a bot by other names than its login. Both are in lower case. */
@@ -82,8 +87,6 @@ export interface References {
   repositoryAt(url: string): string | undefined;
   /** Whether it names one message, and not a whole thread. */
   namesMessage(reference: string): boolean;
-  /** Whether the first message was written before the second, where their URLs tell. */
-  isEarlier?(url: string, other: string): boolean | undefined;
   /** Whether a URL leads to the trigger that was stored with `url`, or to a part of it. */
   leadsTo(reference: string, stored: { readonly url: string; readonly body: Trigger }): boolean;
 }
@@ -195,11 +198,16 @@ export interface Outgoing {
   readonly key: string;
   /** Travels unseen where the source can do that, and comes back in `OwnPost`. Letters, digits and `_` only. */
   readonly stamp?: string;
+  /** A chat's source also takes a whole chat, as `readChannel` gives it, and there opens a thread. */
   readonly to: Address;
+  /** With a whole chat: the earliest time, in epoch milliseconds, at which it can have been posted. */
+  readonly since?: number;
   /** Markdown. */
   readonly text: string;
   /** Makes it a review that comments and never approves. */
   readonly comments?: readonly ReviewComment[];
   /** The commit that the review is of. */
   readonly commit?: string;
+  /** Shown where the source has buttons. */
+  readonly buttons?: readonly Button[];
 }

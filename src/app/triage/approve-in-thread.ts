@@ -73,10 +73,10 @@ export async function noticeAnswered(
 }
 
 function isBefore(message: Message, { state, url, at, sentAt = at }: ApprovalNotice): boolean {
-  const { references } = conventionsOf(sourceOf(message.thread)) ?? {};
+  const conventions = conventionsOf(sourceOf(message.thread));
   // Times are the last resort, since the source's clock is another and may count whole seconds.
   return (
     state === 'pending' ||
-    (references?.isEarlier?.(message.url, url ?? '') ?? Date.parse(message.at) + 1000 <= sentAt)
+    (conventions?.isEarlier?.(message.url, url ?? '') ?? Date.parse(message.at) + 1000 <= sentAt)
   );
 }

@@ -1,29 +1,20 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import pLimit from 'p-limit';
 import { z } from 'zod';
+import type { ChatOptions } from '../chat/adapter.ts';
+import { ChatError, hasCode, isRefusal, malformed } from '../chat/chat-error.ts';
+import { ChatLane } from '../chat/lane.ts';
 import { download } from '../shared/attachments.ts';
 import { openWebFetch } from '../shared/web-fetch.ts';
 import { isRateLimit } from '../source-error.ts';
 import type { Permit } from '../source.ts';
-import { SpareWrites } from '../spare-writes.ts';
-import { codes, FeishuError, hasCode, isRefusal } from './feishu-error.ts';
-import { type FeishuCall, FeishuTransport, malformed } from './transport.ts';
+import { codes } from './feishu-error.ts';
+import { type FeishuCall, FeishuTransport } from './transport.ts';
 
-/** Durations are in milliseconds. */
-export interface FeishuOptions {
+export interface FeishuOptions extends ChatOptions {
   readonly appId: string;
   /** Empty when it is not set, which is a problem of this source and no reason to stop the others. */
   readonly appSecret: string;
   /** The address of the open API. */
   readonly domain: string;
-  /** Group chats in which every message is a trigger. */
-  readonly readAll: readonly string[];
-  /** How often history is read as a backstop to the long connection. */
-  readonly pollInterval: number;
-  /** The least time between writes. */
-  readonly writeInterval: number;
-  readonly settleTime: number;
-  readonly requestTimeout: number;
 }
 
 /** The two ids under which Feishu shows Steward. */
@@ -46,20 +37,15 @@ const tokenMargin = 5 * 60_000;
 /** Feishu's REST API, with the token, paging and the pace of writes inside. */
 export class Api {
   readonly options: FeishuOptions;
-  readonly spareWrites: SpareWrites;
+  readonly lane: ChatLane;
   readonly #transport: FeishuTransport;
   #token: { readonly value: string; readonly until: number } | undefined;
   #bot: Bot | undefined;
-  readonly #lane = pLimit(1);
-  #nextWrite = 0;
 
   constructor(options: FeishuOptions) {
     this.options = options;
     this.#transport = new FeishuTransport(options);
-    this.spareWrites = new SpareWrites(
-      options.writeInterval,
-      () => this.#lane.activeCount + this.#lane.pendingCount === 0 && performance.now() >= this.#nextWrite,
-    );
+    this.lane = new ChatLane(options.writeInterval);
   }
 
   get answeredAt(): number {
@@ -95,19 +81,13 @@ export class Api {
       const { data } = await this.call(page, { ...call, query: { ...call.query, page_token: token } });
       yield* data.items ?? [];
       if (!data.has_more) return;
-      if (!data.page_token || data.page_token === token) throw malformed(call);
+      if (!data.page_token || data.page_token === token) throw malformed(`${call.doing} on Feishu`);
       token = data.page_token;
     }
   }
 
-  /** Waits for its turn in the one lane of writes, and only then asks for the permit. */
   write<T>(schema: z.ZodType<T>, call: FeishuCall, permit?: Permit): Promise<T> {
-    return this.#lane(async () => {
-      await sleep(Math.max(0, this.#nextWrite - performance.now()));
-      const signal = await permit?.();
-      this.#nextWrite = performance.now() + this.options.writeInterval;
-      return this.call(schema, { ...call, signal });
-    });
+    return this.lane.write((signal) => this.call(schema, { ...call, signal }), permit);
   }
 
   /** Whatever goes wrong here, the call that needed the token was never sent. */
@@ -116,7 +96,7 @@ export class Api {
     const { appId, appSecret } = this.options;
     if (!appSecret) {
       const fix = "Export the app's secret or put it in .env, then restart.";
-      throw new FeishuError(`FEISHU_APP_SECRET is not set. ${fix}`, { kind: 'refused' });
+      throw new ChatError(`FEISHU_APP_SECRET is not set. ${fix}`, { kind: 'refused' });
     }
     const body = { app_id: appId, app_secret: appSecret };
     const call = { doing: 'sign in', path: 'auth/v3/tenant_access_token/internal', body, signal };
@@ -129,9 +109,9 @@ export class Api {
       this.#token = { value, until: Date.now() + expire * 1000 - tokenMargin };
       return value;
     } catch (error) {
-      if (!(error instanceof FeishuError) || isRateLimit(error)) throw error;
+      if (!(error instanceof ChatError) || isRateLimit(error)) throw error;
       const fix = isRefusal(error) ? ' Check feishu.appId, feishu.domain and FEISHU_APP_SECRET.' : '';
-      throw new FeishuError(error.message + fix, { kind: 'refused' });
+      throw new ChatError(error.message + fix, { kind: 'refused' });
     }
   }
 }
@@ -139,5 +119,5 @@ export class Api {
 function understood<T>(schema: z.ZodType<T>, answer: unknown, call: FeishuCall): T {
   const parsed = schema.safeParse(answer);
   if (parsed.success) return parsed.data;
-  throw malformed(call);
+  throw malformed(`${call.doing} on Feishu`);
 }

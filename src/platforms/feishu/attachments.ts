@@ -1,8 +1,8 @@
 import type { ThreadId } from '../../domain/thread.ts';
+import { messageIdOf } from '../chat/message.ts';
 import type { Api } from './api.ts';
 import { readDiscussion } from './history.ts';
 import { imageKeyAt } from './incoming-text.ts';
-import { messageIdOf } from './references.ts';
 
 /** Feishu serves an image only under the message that carries it, and that is looked for in this thread alone. */
 export async function openAttachment(

@@ -1,15 +1,6 @@
 import ms from 'ms';
-import { SourceError, type SourceFault } from '../source-error.ts';
-
-export class FeishuError extends SourceError {
-  /** Feishu's own code. Absent when no whole answer came. */
-  readonly code: number | undefined;
-
-  constructor(message: string, fault: SourceFault, code?: number) {
-    super(message, fault);
-    this.code = code;
-  }
-}
+import { ChatError } from '../chat/chat-error.ts';
+import type { SourceFault } from '../source-error.ts';
 
 export const codes = {
   badToken: [99991661, 99991663],
@@ -26,16 +17,6 @@ export const codes = {
   noPermission: [230006, 230027, 99991672],
 };
 
-export function hasCode(error: unknown, among: readonly number[]): boolean {
-  return error instanceof FeishuError && error.code !== undefined && among.includes(error.code);
-}
-
-/** Feishu said no, and asking again soon would change nothing. */
-export function isRefusal(error: unknown): error is FeishuError {
-  if (!(error instanceof FeishuError) || error.code === undefined) return false;
-  return error.fault.kind === 'refused' || error.fault.kind === 'gone';
-}
-
 export interface FeishuRefusal {
   readonly status: number;
   readonly code: number;
@@ -44,10 +25,10 @@ export interface FeishuRefusal {
   readonly reset: number;
 }
 
-export function errorFor(doing: string, refusal: FeishuRefusal): FeishuError {
+export function errorFor(doing: string, refusal: FeishuRefusal): ChatError {
   const { status, code, words } = refusal;
   const said = code > 0 ? `${words} (code ${code})` : `HTTP ${status}`;
-  return new FeishuError(`Could not ${doing} on Feishu: ${said}.${fixFor(code)}`, toFault(refusal), code);
+  return new ChatError(`Could not ${doing} on Feishu: ${said}.${fixFor(code)}`, toFault(refusal), code);
 }
 
 /** The quota lasts to the end of the month, but an administrator can raise it at any time. */

@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { fenced } from '../../domain/markdown.ts';
 import type { Message } from '../../domain/trigger.ts';
+import type { ChatContent } from '../chat/message.ts';
+import { handle, unread } from '../chat/text.ts';
 import type { Bot } from './api.ts';
-
-/** A mention of the bot is written so, whatever the bot is called, since its name may hold spaces. */
-export const handle = 'steward';
 
 export interface Mention {
   /** What stands for it in the content, such as `@_user_1`. */
@@ -12,8 +11,6 @@ export interface Mention {
   readonly id: string;
   readonly name: string;
 }
-
-export type FeishuContent = Pick<Message, 'text' | 'addressee'>;
 
 const optional = z.string().default('');
 const element = z.object({
@@ -33,7 +30,7 @@ const plain = z.object({ text: z.string() });
 const image = z.object({ image_key: optional });
 
 /** A message's content as Markdown. Throws when it is not what its type says. */
-export function toContent(type: string, json: string, mentions: readonly Mention[], bot: Bot): FeishuContent {
+export function toContent(type: string, json: string, mentions: readonly Mention[], bot: Bot): ChatContent {
   const named = new Set<Message['addressee']>();
   const byReference = new Map(mentions.flatMap((one) => [[one.key, one] as const, [one.id, one] as const]));
 
@@ -87,5 +84,3 @@ function picture(key: string): string {
   const address = `feishu-image:${key}`;
   return imageKeyAt(address) ? `![](${address})` : unread('image');
 }
-
-const unread = (kind: string): string => `(${kind}, not shown)`;

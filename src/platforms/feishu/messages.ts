@@ -1,20 +1,13 @@
 import { z } from 'zod';
-import type { Person } from '../../domain/person.ts';
-import type { Thread } from '../../domain/thread.ts';
+import { type ChatMessage, chatPerson } from '../chat/message.ts';
 import type { Bot } from './api.ts';
-import { type FeishuContent, toContent } from './incoming-text.ts';
-import { type ChatPlace, chatUrl, sourceName, threadIdOf } from './references.ts';
+import { toContent } from './incoming-text.ts';
+import { keyStartOf, withoutKey } from './outgoing-text.ts';
+import { sourceName } from './references.ts';
 
-/** A message as history gives it. Times are in milliseconds, by Feishu's clock. */
-export interface ChatMessage extends ChatPlace, FeishuContent {
-  readonly id: string;
-  /** Feishu's id for the replies that are folded under the root, once there is one. */
-  readonly topic: string | undefined;
-  readonly at: number;
-  readonly editedAt: number | undefined;
-  readonly sender: Person;
-  readonly own: boolean;
-  readonly recalled: boolean;
+export interface FeishuMessage extends ChatMessage {
+  /** With the last line, which in Steward's own spells the key. */
+  readonly written: string;
 }
 
 const stamp = z
@@ -39,10 +32,15 @@ const item = z.object({
 });
 
 /** Nothing for a malformed item. */
-export function parseMessage(json: unknown, bot: Bot): ChatMessage | undefined {
+export function parseMessage(json: unknown, bot: Bot): FeishuMessage | undefined {
   try {
     const { message_id: id, sender, deleted, ...rest } = item.parse(json);
     const kind = sender.sender_type === 'user' && rest.msg_type !== 'system' ? 'person' : 'bot';
+    const own = kind === 'bot' && [bot.appId, bot.openId].includes(sender.id);
+    const { text, addressee } = deleted
+      ? ({ text: '', addressee: 'nobody' } as const)
+      : toContent(rest.msg_type, rest.body?.content ?? '', rest.mentions ?? [], bot);
+    const key = own ? keyStartOf(text) : undefined;
     return {
       id,
       chat: rest.chat_id,
@@ -50,36 +48,15 @@ export function parseMessage(json: unknown, bot: Bot): ChatMessage | undefined {
       topic: rest.thread_id || undefined,
       at: rest.create_time,
       editedAt: rest.updated ? rest.update_time : undefined,
-      // People choose their own names, so only the id is fit to stand where a login does.
-      sender: { source: sourceName, id: sender.id, login: sender.id, kind },
-      own: kind === 'bot' && [bot.appId, bot.openId].includes(sender.id),
+      sender: chatPerson(sourceName, sender.id, kind),
+      own,
       recalled: deleted,
-      ...(deleted
-        ? { text: '', addressee: 'nobody' }
-        : toContent(rest.msg_type, rest.body?.content ?? '', rest.mentions ?? [], bot)),
+      addressee,
+      written: text,
+      text: own ? withoutKey(text) : text,
+      ...(key && { mark: { key } }),
     };
   } catch {
     return undefined;
   }
 }
-
-/** `root` is absent when it cannot be read any more. */
-export function toThread(domain: string, place: ChatPlace, root: ChatMessage | undefined): Thread {
-  const open = root !== undefined && !root.recalled;
-  const [firstLine = ''] = root?.text.split('\n', 1) ?? [];
-  return {
-    id: threadIdOf(place),
-    url: chatUrl(domain, place),
-    title: open ? titleOf(firstLine) : 'A recalled message',
-    author: root?.sender ?? { source: sourceName, id: '', login: 'unknown', kind: 'deleted' },
-    open,
-  };
-}
-
-/** The cut splits no Latin word, since half of a secret could no longer be recognised. */
-function titleOf(line: string): string {
-  const start = [...line.slice(0, 200)].slice(0, 100).join('');
-  return /[!-~]/.test(line.charAt(start.length)) ? `${start.replace(/[!-~]+$/, '')}…` : start;
-}
-
-export const oldestFirst = (a: ChatMessage, b: ChatMessage): number => a.at - b.at;

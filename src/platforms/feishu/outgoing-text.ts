@@ -1,9 +1,6 @@
 import { createHash } from 'node:crypto';
+import { wholeText } from '../chat/text.ts';
 import type { Outgoing } from '../source.ts';
-
-/** A character takes at most 7 bytes as JSON inside JSON, so this many stay below Feishu's 150 KB. */
-const room = 20_000;
-const cutNote = '\n\n(Cut here: the rest did not fit.)';
 
 /** Mentions, style tags, and the placeholders by which Feishu writes mentions. */
 const live = /<(?=[\s/\p{Cf}]*(?:at|[bius]\s*>))|@(?=_(?:all|user_))/giu;
@@ -46,21 +43,10 @@ export function keyStartOf(text: string): string | undefined {
   return letters.replace(/./g, (letter) => hexDigits.charAt(hexLetters.indexOf(letter)));
 }
 
-const statusRule = '\n\n────────\n';
+export const withoutKey = (text: string): string => text.replace(lastLine, '');
 
-export const withChatStatus = (words: string, status: string): string => words + statusRule + status;
-
-/** What one of Steward's messages says, without its key and its status. */
-export function wordsOf(text: string): string {
-  const said = text.replace(lastLine, '');
-  const start = said.lastIndexOf(statusRule);
-  return start < 0 ? said : said.slice(0, start);
-}
-
-/** Text that pings nobody and fits, with its key. */
-export function replyText({ key, text, comments = [] }: Outgoing): string {
-  const notes = comments.map(({ path, line, text: said }) => `${path}:${line}\n${said}`);
-  const whole = [text, ...notes].join('\n\n').trim();
-  const part = whole.length > room ? whole.slice(0, room).replace(/[\uD800-\uDBFF]$/, '') + cutNote : whole;
-  return part.replace(live, (sign) => (sign === '<' ? '＜' : '＠')) + `\n\nref ${lettersOf(key)}`;
+/** Text that pings nobody, with its key. At 7 bytes a character, as JSON inside JSON, it stays below Feishu's 150 KB. */
+export function replyText(reply: Outgoing): string {
+  const defused = wholeText(reply).replace(live, (sign) => (sign === '<' ? '＜' : '＠'));
+  return `${defused}\n\nref ${lettersOf(reply.key)}`;
 }

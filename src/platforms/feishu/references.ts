@@ -1,28 +1,16 @@
 import type { ThreadId } from '../../domain/thread.ts';
 import type { AllowEntry } from '../allow-entry.ts';
-import { FeishuError } from './feishu-error.ts';
+import { type ChatPlace, threadIdOf } from '../chat/message.ts';
 
 export const sourceName = 'feishu';
 
-/** A thread is a message and all the replies to it, in a topic or not. */
-export interface ChatPlace {
-  readonly chat: string;
-  readonly root: string;
-}
+export const isFeishuChat = (id: string): boolean => /^oc_\w+$/.test(id);
 
 const threadId = /^feishu:(oc_\w+):(om_\w+)$/;
 const link =
   /^https:\/\/applink\.(?:feishu\.cn|larksuite\.com)\/client\/chat\/open\?openChatId=(oc_\w+)#(om_\w+)(?:\/om_\w+)?$/;
 
-export const threadIdOf = ({ chat, root }: ChatPlace): ThreadId => `${sourceName}:${chat}:${root}`;
 export const triggerIdOf = (message: string): string => `${sourceName}:message:${message}`;
-export const messageIdOf = (trigger: string): string => trigger.slice(trigger.lastIndexOf(':') + 1);
-
-export function parseThreadId(thread: ThreadId): ChatPlace {
-  const [, chat, root] = threadId.exec(thread) ?? [];
-  if (chat && root) return { chat, root };
-  throw new FeishuError(`${thread} is no thread of Feishu.`, { kind: 'gone' });
-}
 
 /** Opens the chat. The part after `#` is Steward's own, and tells the thread and the message. */
 export function chatUrl(domain: string, { chat, root }: ChatPlace, message = root): string {
@@ -34,7 +22,7 @@ export const messageAt = (url: string): string | undefined => /[#/](om_\w+)$/.ex
 
 export function feishuThreadAt(reference: string): ThreadId | undefined {
   const [, chat, root] = threadId.exec(reference.trim()) ?? link.exec(reference.trim()) ?? [];
-  return chat && root ? threadIdOf({ chat, root }) : undefined;
+  return chat && root ? threadIdOf(sourceName, { chat, root }) : undefined;
 }
 
 export function readFeishuEntry(written: string): AllowEntry | undefined {

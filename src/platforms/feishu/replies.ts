@@ -1,13 +1,18 @@
 import { z } from 'zod';
 import type { Message } from '../../domain/trigger.ts';
+import { gather } from '../chat/adapter.ts';
+import { hasCode, unlessRefused } from '../chat/chat-error.ts';
+import { noticeSearchedSince } from '../chat/lane.ts';
+import { messageIdOf, placeOf } from '../chat/message.ts';
+import { withChatStatus } from '../chat/text.ts';
 import type { Outgoing, Permit } from '../source.ts';
 import type { StatusEdit, StatusEditResult } from '../status-edit.ts';
 import type { Api } from './api.ts';
-import { codes, hasCode, isRefusal } from './feishu-error.ts';
-import { gather, History, readRoot } from './history.ts';
-import type { ChatMessage } from './messages.ts';
-import { hasKey, replyText, uuidOf, withChatStatus } from './outgoing-text.ts';
-import { chatUrl, messageAt, messageIdOf, parseThreadId } from './references.ts';
+import { codes } from './feishu-error.ts';
+import { History, readRoot } from './history.ts';
+import type { FeishuMessage } from './messages.ts';
+import { hasKey, replyText, uuidOf } from './outgoing-text.ts';
+import { chatUrl, messageAt } from './references.ts';
 
 const created = z.object({ data: z.object({ message_id: z.string() }) });
 const eyes = 'GLANCE';
@@ -15,8 +20,9 @@ const eyes = 'GLANCE';
 const nothingToReactTo = [...codes.recalled, 231003];
 
 export async function send(api: Api, reply: Outgoing, permit: Permit): Promise<string> {
-  const place = parseThreadId(reply.to.thread);
+  const place = placeOf(reply.to.thread);
   const body = { ...replyBody(reply), uuid: uuidOf(reply.key) };
+  if (!place.root) return postNotice(api, place.chat, body, permit);
   const call = { doing: `reply in the chat ${place.chat}`, path: `im/v1/messages/${place.root}/reply` };
   // One send has one permit, also when it takes a second request.
   let permitted: Promise<AbortSignal> | undefined;
@@ -32,6 +38,16 @@ export async function send(api: Api, reply: Outgoing, permit: Permit): Promise<s
     return post(false);
   });
   return chatUrl(api.options.domain, place, data.message_id);
+}
+
+async function postNotice(api: Api, chat: string, content: object, permit: Permit): Promise<string> {
+  const call = {
+    doing: `post in the chat ${chat}`,
+    path: 'im/v1/messages',
+    query: { receive_id_type: 'chat_id' },
+  };
+  const { data } = await api.write(created, { ...call, body: { ...content, receive_id: chat } }, permit);
+  return chatUrl(api.options.domain, { chat, root: data.message_id });
 }
 
 export async function find(api: Api, reply: Outgoing): Promise<string | undefined> {
@@ -52,7 +68,7 @@ export async function showStatus(api: Api, status: StatusEdit): Promise<StatusEd
   const { url, reply, isUrgent } = status;
   const id = messageAt(url);
   if (!id) return 'frozen';
-  api.spareWrites.spend(isUrgent);
+  api.lane.spareWrites.spend(isUrgent);
   const { text, signal } = await status.permit(undefined);
   const body = replyBody({ ...reply, text: withChatStatus(reply.text, text) });
   const call = { doing: `edit the reply ${id}`, path: `im/v1/messages/${id}`, body, signal };
@@ -77,27 +93,19 @@ export async function removeCopies(api: Api, reply: Outgoing): Promise<string | 
 }
 
 /** Newest first. A root that has a topic takes every reply into it. Without one, a reply can only be in the chat. */
-async function* postsWithKey(api: Api, reply: Outgoing): AsyncGenerator<ChatMessage> {
-  const place = parseThreadId(reply.to.thread);
+async function* postsWithKey(api: Api, reply: Outgoing): AsyncGenerator<FeishuMessage> {
+  const place = placeOf(reply.to.thread);
   const history = new History(api);
-  const root = await readRoot(history, place);
-  for await (const message of root.topic ? history.topic(root.topic) : history.chat(place.chat, root.at)) {
-    if (message.own && hasKey(message.text, reply.key)) yield message;
+  const { topic, at } = place.root
+    ? await readRoot(api, place)
+    : { topic: undefined, at: noticeSearchedSince(reply) };
+  for await (const message of topic ? history.topic(topic) : history.chat(place.chat, at)) {
+    if (message.own && hasKey(message.written, reply.key)) yield message;
   }
 }
 
 function replyBody(reply: Outgoing): object {
   return { msg_type: 'text', content: JSON.stringify({ text: replyText(reply) }) };
-}
-
-async function unlessRefused(write: Promise<unknown>): Promise<boolean> {
-  try {
-    await write;
-    return true;
-  } catch (error) {
-    if (isRefusal(error)) return false;
-    throw error;
-  }
 }
 
 export async function react(api: Api, message: Message): Promise<void> {

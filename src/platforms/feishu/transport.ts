@@ -1,9 +1,10 @@
 import { Client } from '@larksuiteoapi/node-sdk';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
+import { malformed, silentLogger, unanswered, withoutSecrets } from '../chat/chat-error.ts';
 import { isRateLimit } from '../source-error.ts';
 import type { FeishuOptions } from './api.ts';
-import { errorFor, FeishuError } from './feishu-error.ts';
+import { errorFor } from './feishu-error.ts';
 
 export interface FeishuCall {
   /** Completes "Could not …". */
@@ -17,11 +18,6 @@ export interface FeishuCall {
   readonly signal?: AbortSignal | undefined;
 }
 
-const nothing = (): void => undefined;
-
-/** The SDK logs whole requests, secret and token included. What matters of a failure is in the error. */
-export const silentLogger = { error: nothing, warn: nothing, info: nothing, debug: nothing, trace: nothing };
-
 const response = z.object({
   status: z.number().default(200),
   data: z.unknown(),
@@ -32,7 +28,6 @@ const response = z.object({
 });
 const failure = z.object({ code: z.string().optional(), response: response.optional() }).catch({});
 const verdict = z.object({ code: z.number(), msg: z.string().catch('') });
-const neverSent = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'];
 const longestWaitSeconds = 300;
 
 /** One request through the SDK. Its errors hold the secret and the token, so none of them leaves here. */
@@ -55,7 +50,7 @@ export class FeishuTransport {
     const wait = this.#waitSeconds.get(call.doing) ?? 1;
     this.#waitSeconds.delete(call.doing);
     if (status < 300 && code === 0) return data;
-    if (status < 300 && code === -1) throw malformed(call);
+    if (status < 300 && code === -1) throw malformed(`${call.doing} on Feishu`);
     const words = withoutSecrets(msg, [this.#options.appSecret, token]);
     const error = errorFor(call.doing, {
       status,
@@ -87,24 +82,7 @@ export class FeishuTransport {
       const { code = 'no answer', response: answer } = failure.parse(error);
       if (answer && answer.status >= 300) return answer;
       const cause = deadline.aborted ? `no answer in ${requestTimeout} ms` : code;
-      throw new FeishuError(`Could not ${call.doing} on Feishu: ${cause}. Check the way to ${domain}.`, {
-        kind: neverSent.includes(code) ? 'refused' : 'unclear',
-      });
+      throw unanswered(`${call.doing} on Feishu`, cause, domain);
     }
   }
-}
-
-/** An answer in an unknown shape says nothing, so a write may have been stored. */
-export function malformed({ doing }: FeishuCall): FeishuError {
-  return new FeishuError(`Could not ${doing} on Feishu: the answer is malformed.`, { kind: 'unclear' });
-}
-
-export function withoutSecrets(text: string, secrets: readonly (string | undefined)[]): string {
-  const hide = (rest: string, secret?: string): string =>
-    secret ? rest.replaceAll(secret, '[redacted]') : rest;
-  return secrets
-    .reduce(hide, text)
-    .replace(/[\s\p{Cc}]+/gu, ' ')
-    .slice(0, 300)
-    .replace(/\.$/, '');
 }

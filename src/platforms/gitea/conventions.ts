@@ -48,8 +48,11 @@ export const giteaForgeConventions: ForgeConventions = {
   safeCommitMessage: giteaText.safeCommitMessage,
 };
 
+const anyReferences = giteaReferences(giteaIds);
+
 export const giteaSourceConventions: SourceConventions = {
   name: source,
   groupsIn,
-  references: giteaReferences(giteaIds),
+  references: anyReferences,
+  isEarlier: (url, other) => anyReferences.isEarlier(url, other),
 };

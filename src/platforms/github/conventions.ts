@@ -39,4 +39,5 @@ export const githubSourceConventions: SourceConventions = {
     return copilot.includes(name) ? copilot : [name];
   },
   references: githubReferences,
+  isEarlier: (url, other) => githubReferences.isEarlier(url, other),
 };

@@ -2,7 +2,14 @@ import { newMessage, newThread, operatorSource } from '../../../src/platforms/op
 import { sends, startFeishu } from '../../support/feishu/index.ts';
 import { isWrite } from '../../support/github/http/faults.ts';
 import { startGitHub } from '../../support/github/index.ts';
-import { keepsTheContract, keepsTheRemoteContract, type RemoteStage, type Stage } from './contract.ts';
+import {
+  type ChatStage,
+  keepsTheChatContract,
+  keepsTheContract,
+  keepsTheRemoteContract,
+  type RemoteStage,
+  type Stage,
+} from './contract.ts';
 import { sourceOn } from './feishu/stage.ts';
 import { keepsTheForgeContract } from './forge-contract.ts';
 import { connectTo } from './github/stage.ts';
@@ -33,7 +40,7 @@ async function onGitHub(): Promise<RemoteStage> {
   };
 }
 
-async function onFeishu(): Promise<RemoteStage> {
+async function onFeishu(): Promise<ChatStage> {
   const feishu = await startFeishu();
   const alice = feishu.as('alice');
   const nextReply = { ...sends, times: 1 };
@@ -53,6 +60,11 @@ async function onFeishu(): Promise<RemoteStage> {
     removeThread: () => alice.recall(root),
     loseNextAnswer: () => feishu.faults.storeThenDrop(nextReply),
     limitNextReply: (seconds) => feishu.faults.rateLimit(nextReply, { seconds }),
+    channel: `feishu:${feishu.team.id}`,
+    closedChannel: 'feishu:oc_elsewhere',
+    notices: () => feishu.notices().map(({ text }) => text),
+    loseNextNotice: () =>
+      feishu.faults.storeThenDrop({ path: '/messages', when: ({ method }) => method === 'POST', times: 1 }),
     goDown: () => feishu.faults.down(),
     close: () => feishu.close(),
   };
@@ -75,7 +87,7 @@ async function atTheTerminal(): Promise<Stage> {
 
 describe('the Source contract', () => {
   describe('GitHub', () => keepsTheRemoteContract(onGitHub));
-  describe('Feishu', () => keepsTheRemoteContract(onFeishu));
+  describe('Feishu', () => keepsTheChatContract(onFeishu));
   describe('the operator', () => keepsTheContract(atTheTerminal));
 });
 

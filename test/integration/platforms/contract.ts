@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import type { Person } from '../../../src/domain/person.ts';
 import type { Message } from '../../../src/domain/trigger.ts';
 import { parseCommand } from '../../../src/intake/commands.ts';
+import { readChannel } from '../../../src/platforms/conventions.ts';
 import { SourceError } from '../../../src/platforms/source-error.ts';
 import type { Source } from '../../../src/platforms/source.ts';
 import { permit, Reader } from './github/stage.ts';
@@ -226,6 +227,53 @@ export function keepsTheRemoteContract(open: () => Promise<RemoteStage>) {
       await now.source.react(message);
       await now.source.react(message);
       assert.equal(await now.stage.reactions(), 1);
+    });
+  });
+}
+
+/** What it needs of a chat service. */
+export interface ChatStage extends RemoteStage {
+  /** As the settings name a group that the bot is in, and one that it is not in. */
+  channel: string;
+  closedChannel: string;
+  /** The raw text of what Steward has posted outside any thread. */
+  notices(): string[];
+  loseNextNotice(): void;
+}
+
+/** What holds besides for a chat service. */
+export function keepsTheChatContract(open: () => Promise<ChatStage>) {
+  keepsTheRemoteContract(open);
+
+  describe('as a chat', () => {
+    const now = useStage(open);
+    const noticeTo = (channel: string, key = 'abcdef012345') => {
+      return { key, to: { thread: readChannel(channel) }, text: `${now.stage.ping} T-1`, since: Date.now() };
+    };
+
+    it('posts a notice into a channel, finds it after a lost answer, and replies under it', async () => {
+      const notice = noticeTo(now.stage.channel);
+      assert.equal(await now.source.find(notice), undefined);
+      now.stage.loseNextNotice();
+      await assert.rejects(now.source.send(notice, permit), failsAs('unclear'));
+
+      const url = await (await now.stage.reopen()).find(notice);
+      const [posted, ...others] = now.stage.notices();
+      assert.ok(url && others.length === 0 && !posted.includes(now.stage.ping));
+      const { triggers, ownPosts } = await now.reader.peek();
+      assert.deepEqual([triggers, ownPosts], [[], []]);
+
+      const over = { key: 'key2', to: { thread: now.source.threadAt(url) }, text: 'It is over.' };
+      assert.equal(await now.source.send(over, permit), await now.source.find(over));
+      assert.equal(now.stage.notices().length, 1);
+    });
+
+    it('keeps a notice for a channel that the bot is not in, and names the fix', async () => {
+      const error = await now.source
+        .send(noticeTo(now.stage.closedChannel), permit)
+        .catch((failure) => failure);
+      assert.ok(failsAs('refused')(error), error);
+      assert.match(error.message, /(Add|Invite) the bot/);
     });
   });
 }

@@ -13,7 +13,7 @@ export class Expectations {
     this.#world = world;
   }
 
-  repliesTo(root: Message) {
+  repliesTo(root: Message | undefined) {
     return this.#world.messages.filter((message) => message.sender === APP_ID && message.root === root);
   }
 

@@ -1,6 +1,6 @@
 import { eventually, type WaitOptions } from '../eventually.ts';
 import { Actor } from './actor.ts';
-import { Expectations } from './handles.ts';
+import { Expectations, MessageHandle } from './handles.ts';
 import { Server } from './server.ts';
 import { APP_ID, APP_SECRET, type Chat, chatIdOf, openIdOf } from './world.ts';
 
@@ -85,6 +85,13 @@ export class Feishu {
 
   async expectConnection({ timeout }: WaitOptions = {}) {
     await eventually(() => this.connections > 0, { timeout, what: 'the long connection' });
+  }
+
+  /** What Steward has posted outside any thread. */
+  notices() {
+    return this.#expectations
+      .repliesTo(undefined)
+      .map((message) => new MessageHandle(message, this.#expectations));
   }
 
   assertNothingElse() {

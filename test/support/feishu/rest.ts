@@ -70,6 +70,19 @@ function amend(world: World, message: Message, method: string, body: SeenRequest
   return ok({ data: historyJson(message) });
 }
 
+const sentWith = (world: World, uuid?: string) =>
+  uuid && world.messages.find((one) => one.uuid === uuid && one.at > world.now() - HOUR);
+
+function create(world: World, { query, body }: SeenRequest) {
+  const { receive_id: id, msg_type: type, content, uuid } = body as Record<string, string>;
+  if (query.receive_id_type !== 'chat_id' || typeof content !== 'string') return invalid;
+  const chat = world.chats.get(id);
+  if (!chat?.hasBot) return notInChat;
+  return ok({
+    data: historyJson(sentWith(world, uuid) || world.store({ chat, sender: APP_ID, type, content, uuid })),
+  });
+}
+
 function onMessage(world: World, id: string, action: string, { body }: SeenRequest) {
   const message = world.message(id);
   if (!message) return invalid;
@@ -86,7 +99,7 @@ function onMessage(world: World, id: string, action: string, { body }: SeenReque
   const { msg_type: type, content, uuid } = body as Record<string, string>;
   const inTopic = body.reply_in_thread === true;
   if (action !== 'POST/reply' || typeof content !== 'string' || uuid?.length > 50) return invalid;
-  const first = uuid && world.messages.find((one) => one.uuid === uuid && one.at > world.now() - HOUR);
+  const first = sentWith(world, uuid);
   if (first) return ok({ data: historyJson(first) });
   if (message.recalled) return refusal(230011, 'The message was withdrawn');
   if (inTopic && !chat.topics) return refusal(230071, 'The group does not support reply in thread');
@@ -103,6 +116,7 @@ export function answer(world: World, request: SeenRequest): Answer {
   if (!world.tokens.has(token)) return refusal(99991663, 'Invalid access token for authorization');
   if (path === 'bot/v3/info') return ok({ bot: { open_id: BOT.id, app_name: BOT.name } });
   if (path === 'im/v1/messages' && method === 'GET') return history(world, query);
+  if (path === 'im/v1/messages') return create(world, request);
   if (path === 'im/v1/chats') {
     const groups = [...world.chats.values()].filter((chat) => chat.hasBot && !chat.direct);
     return page(

@@ -11,11 +11,11 @@ import { parseCommand, ticketsNamed } from '../../../src/intake/commands.ts';
 import { addresseeOf } from '../../../src/intake/mentions.ts';
 import { picturesIn } from '../../../src/intake/pictures.ts';
 import { repositoriesCalled, repositoriesIn, soleWord } from '../../../src/intake/repository-names.ts';
+import { withoutSecrets } from '../../../src/platforms/chat/chat-error.ts';
+import { titleOf } from '../../../src/platforms/chat/message.ts';
 import { toContent } from '../../../src/platforms/feishu/incoming-text.ts';
-import { toThread } from '../../../src/platforms/feishu/messages.ts';
 import { keyStartOf, replyText } from '../../../src/platforms/feishu/outgoing-text.ts';
 import { feishuThreadAt } from '../../../src/platforms/feishu/references.ts';
-import { withoutSecrets } from '../../../src/platforms/feishu/transport.ts';
 import { giteaIds, giteaReferences, giteaText } from '../../../src/platforms/gitea/conventions.ts';
 import { workflowFiles } from '../../../src/platforms/github/conventions.ts';
 import { githubReferences } from '../../../src/platforms/github/references.ts';
@@ -90,7 +90,7 @@ export const readers: Record<string, (text: string) => unknown> = {
     const content = [['text', 'code_block', 'a'].map((tag) => ({ tag, text, language: text }))];
     return toContent('post', JSON.stringify({ content }), mentions, bot);
   },
-  'Feishu titles': (text) => toThread('', { chat: 'oc_1', root: 'om_1' }, { text }),
+  'titles in chats': titleOf,
   'Feishu replies': (text) => [replyText({ key: 'key1', text }), keyStartOf(text)],
   'terminal output': (text) => printable(blocks(fields({ text }))),
   'terminal tables': (text) => table([[text]], 20),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-// Times are in milliseconds, by Feishu's clock.
+// Times are in milliseconds, by the service's clock.
 
 const chat = z.object({
   direct: z.boolean(),
@@ -30,18 +30,18 @@ const cursor = z.object({
   swept: z.number(),
   /** Why that sweep could not list the bot's chats. */
   trouble: z.string().optional(),
-  /** Feishu lists no direct chats, so this is the only record of them. */
+  /** Where the service lists no direct chats, this is the only record of them. */
   chats: z.record(z.string(), chat),
   /** The threads that had a trigger lately, by id. */
   threads: z.record(z.string(), thread),
 });
 
-export type FeishuCursor = z.output<typeof cursor>;
+export type ChatCursor = z.output<typeof cursor>;
 export type ChatState = z.output<typeof chat>;
 
-export const readCursor = (written: string): FeishuCursor => cursor.parse(JSON.parse(written));
+export const readCursor = (written: string): ChatCursor => cursor.parse(JSON.parse(written));
 
 /** A chat that is new to the cursor may have been in use since the last sweep. */
-export function chatIn(position: FeishuCursor, id: string, direct: boolean): ChatState {
+export function chatIn(position: ChatCursor, id: string, direct: boolean): ChatState {
   return (position.chats[id] ??= { direct, read: position.swept, searched: position.swept });
 }
