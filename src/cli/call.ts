@@ -16,12 +16,20 @@ export interface StewardConnection {
   close(): Promise<void>;
 }
 
+export const isRemote = ({ server }: Flags): boolean => server !== undefined;
+
+async function connect(flags: Flags): Promise<StewardConnection> {
+  if (flags.server === undefined) return connectLocally(flags);
+  const { connectTo, remoteAddress } = await import('./remote-connection.ts');
+  return connectTo(remoteAddress(flags.server, process.env));
+}
+
 /** For a command that makes several calls. */
 export async function withSteward<Result>(
   flags: Flags,
   work: (call: Call) => Promise<Result>,
 ): Promise<Result> {
-  const connection = connectLocally(flags);
+  const connection = await connect(flags);
   try {
     return await work(connection.call);
   } finally {

@@ -13,6 +13,10 @@ export function connectLocally(flags: Flags): StewardConnection {
   }
 
   const call: Call = async (operation, given) => {
+    if (operation.needsService) {
+      const { connectTo, ownAddress } = await import('./remote-connection.ts');
+      return connectTo(await ownAddress(flags)).call(operation, given);
+    }
     const input = parseInput(operation.input, given);
     if (operation.access === 'read') {
       reading ??= await openForReading(flags);

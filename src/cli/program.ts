@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import { z } from 'zod';
 import { Refusal } from '../app/queries/refusal.ts';
 import { SetupError } from '../domain/setup-error.ts';
@@ -10,6 +10,7 @@ import { examples } from './commands/options.ts';
 import { addPromptCommands } from './commands/prompts.ts';
 import { addServiceCommands } from './commands/service.ts';
 import { addTicketCommands } from './commands/tickets.ts';
+import { addTokenCommands } from './commands/tokens.ts';
 import { addInit } from './init.ts';
 import { warn } from './terminal.ts';
 
@@ -35,6 +36,8 @@ function program(): Command {
     .description('A standing coding agent for repositories on GitHub or Gitea.')
     .version(z.object({ version: z.string() }).parse(manifest).version)
     .option('--config <file>', 'the settings file', 'steward.yaml')
+    .addOption(new Option('--server <url>', 'a Steward elsewhere, with STEWARD_TOKEN').env('STEWARD_URL'))
+    .hook('preAction', settleServer)
     .exitOverride()
     .configureHelp({ showGlobalOptions: true, minWidthToWrap: 20 })
     .configureOutput({
@@ -43,12 +46,38 @@ function program(): Command {
     .addHelpText('after', examples('init', 'start', 'status', 'show T-12', 'help show'));
   addInit(steward.commandsGroup('The service:'));
   addServiceCommands(steward);
+  addTokenCommands(steward);
   addTicketCommands(steward.commandsGroup('Tickets:'));
   addJudgementCommands(steward.commandsGroup('What it takes on, and how:'));
   addPromptCommands(steward);
   addAuditCommand(steward);
   addMemoryCommands(steward);
   return steward;
+}
+
+/** These have only this machine to work on, whatever the environment says. */
+const ownMachine = ['init', 'start', 'runner'];
+/** These would seem to be about the other machine. */
+const needsFiles = ['doctor', 'panel', 'backup', 'restore'];
+
+/** A flag outranks the environment, so `--config` means this machine's Steward. */
+function settleServer(steward: Command, action: Command): void {
+  const isTyped = (option: string): boolean => steward.getOptionValueSource(option) === 'cli';
+  const name = action.parent === steward ? action.name() : '';
+  if (isTyped('server') && isTyped('config'))
+    throw new SetupError(
+      'settings',
+      'Give --config for a Steward on this machine, or --server for another, and not both.',
+    );
+  if (
+    !isTyped('server') &&
+    (isTyped('config') || ownMachine.includes(name) || steward.getOptionValue('server') === '')
+  )
+    steward.setOptionValue('server', undefined);
+  if (steward.getOptionValue('server') !== undefined && [...ownMachine, ...needsFiles].includes(name)) {
+    const fix = 'Run it there. For a Steward on this machine, leave out --server and STEWARD_URL.';
+    throw new SetupError('settings', `\`steward ${name}\` works only on Steward's own machine. ${fix}`);
+  }
 }
 
 /** Only a fault of Steward's own deserves a stack trace. */

@@ -20,6 +20,7 @@ import * as audit from './migrations/0006-audit.ts';
 import * as memories from './migrations/0007-memories.ts';
 import * as batches from './migrations/0009-batches.ts';
 import * as stats from './migrations/0010-stats.ts';
+import * as api from './migrations/0011-api.ts';
 import * as notifications from './migrations/0013-notifications.ts';
 import * as ticketLists from './migrations/0014-ticket-lists.ts';
 import type { Schema } from './schema.ts';
@@ -37,6 +38,7 @@ const migrations: Record<string, Migration> = {
   '0007-memories': memories,
   '0009-batches': batches,
   '0010-stats': stats,
+  '0011-api': api,
   '0013-notifications': notifications,
   '0014-ticket-lists': ticketLists,
 };

@@ -16,6 +16,7 @@ import type { StatusComment } from '../domain/status/comment.ts';
 import type { TicketProgress } from '../domain/status/progress.ts';
 import type { Thread } from '../domain/thread.ts';
 import type { Outcome, Ticket } from '../domain/ticket.ts';
+import type { TokenRights } from '../domain/token-rights.ts';
 import type { Trigger } from '../domain/trigger.ts';
 import type { ListedRepository } from '../platforms/forge-account.ts';
 import type { Decision } from '../policy/decision.ts';
@@ -297,6 +298,38 @@ export interface Schema {
     estimated: number;
     /** A ticket's cost when its cap last blocked it. The cap counts from there. */
     cost_at_cap: Generated<number>;
+  };
+  api_tokens: {
+    seq: Generated<number>;
+    name: string;
+    hash: string;
+    body: Body<TokenRights>;
+    created_at: number;
+    used_at: number | null;
+    revoked_at: number | null;
+    revoked_why: string | null;
+  };
+  /** What each transaction of a keyed write gave, and then its whole answer. */
+  idempotency_keys: {
+    caller: string;
+    key: string;
+    step: number;
+    fingerprint: string;
+    body: Body<{ value: unknown }>;
+    at: number;
+  };
+  /** The event stream. `event` is a position in `events`. */
+  feed: {
+    seq: Generated<number>;
+    at: number;
+    type: 'ticket' | 'timeline' | 'decision';
+    repository: RepositoryKey | null;
+    ticket: string | null;
+    stage: Stage | null;
+    outcome: Outcome | null;
+    event: number | null;
+    trigger: string | null;
+    decision: string | null;
   };
   /** The tickets that have changed since they were last counted. Triggers of the database add them. */
   stats_due: { ticket: string };

@@ -14,6 +14,7 @@ export type TicketRow = Pick<Selectable<Schema['tickets']>, (typeof columns)[num
 export interface TicketFilter extends StateFilter {
   /** A ticket's id, or parts of its title. */
   readonly words?: string;
+  readonly isOpen?: boolean;
 }
 
 /** An index answers this alone, so that merging many repositories' lists reads no ticket that is not shown. */
@@ -46,11 +47,11 @@ export function openTicketsAt(
 /** A page, newest first. */
 export async function ticketsBefore(
   db: Db,
-  { words, ...filter }: TicketFilter,
+  { words, isOpen, ...filter }: TicketFilter,
   before: number,
   limit: number,
 ): Promise<(TicketRow & { position: number })[]> {
-  const tickets = numbersOf(db, filter);
+  const tickets = isOpen ? numbersOf(db, filter).where('outcome', 'is', null) : numbersOf(db, filter);
   const newest = words
     ? among(
         await searchTickets(db, { tickets, count: await countTickets(db, filter) }, words, { before, limit }),

@@ -78,6 +78,16 @@ async function addToTotals(
 export const usageToday = (db: Db, repository?: RepositoryKey): Promise<Usage> =>
   usageOf(db, dayAccount(Date.now(), repository));
 
+export async function usageTodayIn(db: Db, repositories: readonly RepositoryKey[]): Promise<Usage> {
+  const accounts = repositories.map((key) => dayAccount(Date.now(), key));
+  const { rows } = await sql<Selectable<Schema['usage']>>`
+    select total(cost) as cost, total(requests) as requests, total(unpriced) as unpriced,
+      total(estimated) as estimated, total(input) as input, total(output) as output,
+      total(cache_read) as cache_read, total(cache_write) as cache_write
+    from usage where account in ${among(accounts)}`.execute(db);
+  return rows[0] ? toUsage(rows[0]) : nothingUsed;
+}
+
 export async function repositoriesSpendingOn(db: Db, time: number): Promise<RepositoryKey[]> {
   const start = `${dayAccount(time)}/`;
   const rows = db

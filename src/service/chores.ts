@@ -8,7 +8,10 @@ import { statusInterval, updateStatusComments } from '../app/status/update-comme
 import { expireTranscripts } from '../app/turns/transcripts.ts';
 import type { Settings } from '../config/index.ts';
 import { messageOf } from '../domain/message-of.ts';
+import { expireRevokedTokens } from '../ledger/api-tokens.ts';
 import { expireAuditEntries, expireFilteredTriggers, expireModelRequests } from '../ledger/expiry.ts';
+import { expireFeed, feedKeptFor } from '../ledger/feed.ts';
+import { expireKeys, keysKeptFor } from '../ledger/idempotency.ts';
 import { catchUpStats } from '../ledger/stats.ts';
 import type { SourceWorkflows } from '../temporal/source-workflows.ts';
 
@@ -30,6 +33,9 @@ export function choresOf(
     await catchUpStats(ledger.db);
     await expireModelRequests(ledger, Date.now() - keepRecords);
     await expireAuditEntries(ledger, Date.now() - keepAudit);
+    await expireRevokedTokens(ledger.db, Date.now() - keepRecords);
+    await expireKeys(ledger.db, Date.now() - keysKeptFor);
+    await expireFeed(ledger.db, Date.now() - feedKeptFor);
   }
   return [
     { name: 'signal overdue work', interval: sweepInterval, run: sweeper(app) },

@@ -3,7 +3,7 @@ import * as batches from './batches.ts';
 import * as diff from './diff.ts';
 import * as judgements from './judgements.ts';
 import * as memories from './memories.ts';
-import type { Operation } from './operation.ts';
+import type { DownloadOperation, Operation } from './operation.ts';
 import * as pausing from './pause.ts';
 import * as policy from './policy.ts';
 import * as prompts from './prompts.ts';
@@ -12,6 +12,7 @@ import * as requests from './requests.ts';
 import * as show from './show.ts';
 import * as status from './status.ts';
 import * as tickets from './tickets.ts';
+import * as tokens from './tokens.ts';
 import * as work from './work.ts';
 
 /**
@@ -51,6 +52,9 @@ export const operations: readonly Operation[] = [
   prompts.restorePrompts,
   pausing.pause,
   pausing.resume,
+  tokens.listTokens,
+  tokens.createToken,
+  tokens.revokeToken,
   repositories.listRepositories,
   audit.listAudit,
   memories.listMemories,
@@ -58,3 +62,5 @@ export const operations: readonly Operation[] = [
   memories.approveMemory,
   memories.forgetMemory,
 ];
+
+export const downloads: readonly DownloadOperation[] = [];

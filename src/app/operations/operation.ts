@@ -31,7 +31,9 @@ export interface WriteContext extends ReadContext {
   readonly settings: Settings;
 }
 
-interface Description<Input extends z.ZodObject, Output> {
+/** What every route of the API has, whatever it answers with. */
+export interface OperationHead<Input extends z.ZodObject = z.ZodObject> {
+  readonly access: 'read' | 'write';
   /** The `operationId`, which names a generated client's function. */
   readonly name: string;
   readonly summary: string;
@@ -49,6 +51,9 @@ interface Description<Input extends z.ZodObject, Output> {
   /** The HTTP status of success, where that is not 200. */
   readonly status?: 201 | 202;
   readonly input: Input;
+}
+
+interface Description<Input extends z.ZodObject, Output> extends OperationHead<Input> {
   readonly output: z.ZodType<NoInfer<Output>>;
 }
 
@@ -68,12 +73,26 @@ export interface WriteOperation<
   readonly access: 'write';
   /** The command line may do it while the service is down, since it holds for the next start. */
   readonly worksWhileStopped?: boolean;
+  /** Its answer must not be stored, so it takes no `Idempotency-Key`. */
+  readonly answersWithSecret?: boolean;
   run(context: WriteContext, input: z.output<Input>): Promise<Output>;
 }
 
 /** One thing that an operator can read or do, on the command line and over HTTP alike. */
 export type Operation<Input extends z.ZodObject = z.ZodObject, Output = unknown> =
   ReadOperation<Input, Output> | WriteOperation<Input, Output>;
+
+/** A text of any length that the API sends piece by piece. `run` refuses before it gives the first. */
+export interface DownloadOperation<Input extends z.ZodObject = z.ZodObject> extends OperationHead<Input> {
+  readonly mediaType: string;
+  run(context: ReadContext, input: z.output<Input>): Promise<AsyncIterable<string>>;
+}
+
+export function downloadOperation<Input extends z.ZodObject>(
+  operation: Omit<DownloadOperation<Input>, 'access' | 'method'>,
+): DownloadOperation<Input> {
+  return { ...operation, access: 'read', method: 'GET' };
+}
 
 export function readOperation<Input extends z.ZodObject, Output>(
   operation: Omit<ReadOperation<Input, Output>, 'access'>,

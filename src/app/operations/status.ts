@@ -1,12 +1,16 @@
 import { z } from 'zod';
 import { isRunning } from '../../config/state-lock.ts';
+import type { RepositoryKey } from '../../domain/repository.ts';
+import type { Db } from '../../ledger/database.ts';
+import { problemsWithSubjects } from '../../ledger/problems.ts';
 import type { ProblemKind } from '../../ledger/schema.ts';
 import { outcomeCounts } from '../../ledger/ticket-counts.ts';
+import { usageTodayIn } from '../../ledger/usage.ts';
 import { type BatchSummary, openBatches } from '../queries/batches.ts';
 import { type ServiceStatus, statusOf } from '../queries/status.ts';
-import { endedTickets, openStages, outcomes } from '../queries/tickets.ts';
+import { endedTickets, openStages, outcomes, ticketsOf } from '../queries/tickets.ts';
 import { batchSummary } from './batches.ts';
-import { openEnum, pageFields, repositoryField, time, usageFields } from './fields.ts';
+import { openEnum, pageFields, repositoryField, time, usageFields, usualPage } from './fields.ts';
 import { readOperation, repositoriesFor } from './operation.ts';
 
 export interface Overview extends ServiceStatus {
@@ -44,7 +48,15 @@ export const listTickets = readOperation({
   input: z.strictObject({
     repository: repositoryField,
     all: z.boolean().optional().describe('Add a page of the ended tickets.'),
-    ...pageFields,
+    stage: ticketSummary.shape.stage
+      .optional()
+      .describe('A page of the tickets at that stage, newest first.'),
+    outcome: z.enum(outcomes).optional().describe('A page of the tickets that ended so, newest first.'),
+    limit: pageFields.limit
+      .unwrap()
+      .optional()
+      .describe('The size of a page. Alone, it pages the open tickets.'),
+    before: pageFields.before,
   }),
   output: z.object({
     running: z.boolean(),
@@ -62,18 +74,42 @@ export const listTickets = readOperation({
     outcomes: z.record(z.string(), z.int()).optional(),
     next: z.int().nullable().optional(),
   }),
-  async run(context, { repository, all, ...page }): Promise<Overview> {
-    const { db, places } = context;
+  async run(context, { repository, all, stage, outcome, limit, before }): Promise<Overview> {
+    const { db, places, limitedTo } = context;
     const repositories = await repositoriesFor(context, repository);
-    const batches = await openBatches(db, { touching: repositories, within: context.limitedTo });
     const open = {
       running: isRunning(places.stateDir),
-      batches,
+      batches: await openBatches(db, { touching: repositories, within: limitedTo }),
       ...(await statusOf(db, places, repositories)),
+      ...(limitedTo && (await shareOf(context.wholeDb, limitedTo))),
     };
+    const page = { limit: limit ?? usualPage, before };
+    if (stage || outcome || (!all && (limit ?? before) !== undefined)) {
+      const { items, next } = await ticketsOf(db, page, {
+        stage,
+        outcome,
+        repositories,
+        isOpen: !stage && !outcome,
+      });
+      return { ...open, tickets: items, next };
+    }
     if (!all) return open;
     const { items, next } = await endedTickets(db, page, undefined, repositories);
-    const tickets = page.before === undefined ? [...open.tickets, ...items] : items;
+    const tickets = before === undefined ? [...open.tickets, ...items] : items;
     return { ...open, tickets, outcomes: await outcomeCounts(db, repositories), next };
   },
 });
+
+/** A problem of the whole service may name any repository, so a limited token is told of none. */
+async function shareOf(
+  db: Db,
+  keys: readonly RepositoryKey[],
+): Promise<Pick<Overview, 'problems' | 'today'>> {
+  const own = (await problemsWithSubjects(db)).filter(
+    ({ repository }) => repository && keys.includes(repository),
+  );
+  return {
+    problems: own.map(({ subject, repository, ...shown }) => shown),
+    today: await usageTodayIn(db, keys),
+  };
+}

@@ -2,6 +2,7 @@ import { oneLine } from '../../domain/markdown.ts';
 import { readRepository } from '../../config/repository.ts';
 import {
   coversName,
+  type ForgeName,
   isPattern,
   labelsOf,
   type Repository,
@@ -39,11 +40,16 @@ export function goingBy(name: string, known: readonly Repository[]): Repository[
   return ranks.find((rank) => rank.length > 0) ?? [];
 }
 
+/** A name without its owner becomes a pattern. */
+export function selectorIn(written: string): { name: string; forge?: ForgeName | undefined } {
+  const asked = written.trim().toLowerCase();
+  return readRepository(asked) ?? { name: asked.includes('/') ? asked : `*/${asked}` };
+}
+
 /** By a name, an address, a pattern, or a name without its owner. Refuses what names none, or could mean several. */
 export async function repositoriesNamed(db: Db, written: string): Promise<[Repository, ...Repository[]]> {
   const all = await allRepositories(db);
-  const asked = written.trim().toLowerCase();
-  const { name, forge } = readRepository(asked) ?? { name: asked.includes('/') ? asked : `*/${asked}` };
+  const { name, forge } = selectorIn(written);
   const known = all.filter((each) => each.forge === (forge ?? each.forge));
   const [first, ...others] = isPattern(name)
     ? known.filter((each) => coversName(name, each.name))
@@ -53,7 +59,7 @@ export async function repositoriesNamed(db: Db, written: string): Promise<[Repos
     const fix = all.length > 0 ? `It has ${inWords(all, all)}.` : 'It learns of them at `steward start`.';
     throw new Refusal('unknown', `Steward has no repository that matches ${shown}. ${fix}`);
   }
-  if (others.length > 0 && !isPattern(asked))
+  if (others.length > 0 && !isPattern(written))
     throw new Refusal(
       'invalid',
       `${shown} could mean ${inWords([first, ...others], all)}. Write one of those.`,

@@ -11,6 +11,7 @@ import type { Ledger } from '../../ledger/ledger.ts';
 import { forgetWorkersWords } from '../../ledger/progress.ts';
 import { expectReadBy, readPosition } from '../../ledger/triggers.ts';
 import { pauseRestoredBatches } from '../batches/restored-batches.ts';
+import { revokeRestoredTokens } from '../commands/tokens.ts';
 import type { AppContext } from '../context.ts';
 import { reissueWork } from '../scheduling/runner-registry.ts';
 import { AccountPolls, ForgeUnread } from '../triage/poll-account.ts';
@@ -46,8 +47,10 @@ export function recoverTickets(ledger: Ledger): Promise<void> {
  */
 export async function readAllSources(app: AppContext, signal: AbortSignal): Promise<void> {
   const { ledger } = app;
-  const isRestored = (await readFact(ledger.db, 'backedUpAt')) !== undefined;
+  const backedUpAt = await readFact(ledger.db, 'backedUpAt');
+  const isRestored = backedUpAt !== undefined;
   if (isRestored) {
+    await ledger.transact((tx) => revokeRestoredTokens(tx, Number(backedUpAt)));
     await writeFact(ledger.db, 'since', String(Date.now()));
     await forgetWorkersWords(ledger.db);
   }

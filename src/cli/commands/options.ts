@@ -3,6 +3,8 @@ import type { PageRequest } from '../../app/queries/paging.ts';
 
 export interface Flags {
   readonly config: string;
+  /** The address of a Steward on another machine, in place of `config`. */
+  readonly server?: string;
   readonly json?: boolean;
   readonly repository?: string;
 }

@@ -5,10 +5,13 @@ import { etag } from 'hono/etag';
 import { secureHeaders } from 'hono/secure-headers';
 import type { Logger } from 'pino';
 import type { Operator } from '../../app/commands/index.ts';
+import type { ServiceParts } from '../../app/operations/operation.ts';
 import { Refusal } from '../../app/queries/index.ts';
 import type { Settings } from '../../config/index.ts';
 import { messageOf } from '../../domain/message-of.ts';
 import { serveHttp } from '../../platforms/listen.ts';
+import type { ApiLimits } from '../api/rate-limit.ts';
+import { apiRoutes } from '../api/routes.ts';
 import { actionRoutes } from './actions.ts';
 import { knownHostsOnly, ownPagesOnly, PanelAuth } from './auth.ts';
 import { monitoringRoutes } from './monitoring.ts';
@@ -21,6 +24,8 @@ export interface PanelContext {
   readonly settings: Settings;
   readonly operator: Operator;
   readonly log: Logger;
+  readonly service?: ServiceParts;
+  readonly apiLimits?: ApiLimits;
 }
 
 export interface Panel {
@@ -56,7 +61,9 @@ function panelApp(context: PanelContext, token: string): Hono<{ Bindings: HttpBi
   const { settings, operator, log } = context;
   const auth = new PanelAuth(token);
   return new Hono<{ Bindings: HttpBindings }>()
-    .use(headers, knownHostsOnly(settings.panel.host), ownPagesOnly, etag())
+    .use(headers)
+    .route('/', apiRoutes(context, auth))
+    .use(knownHostsOnly(settings.panel.host), ownPagesOnly(auth), etag())
     .route('/', assetRoutes())
     .use(async (c, next) => {
       c.header('cache-control', 'no-store');

@@ -11,10 +11,14 @@ type Served = Context<{ Bindings: HttpBindings }>;
 const cookieLife = 7 * 24 * 60 * 60;
 
 /** DNS rebinding needs a name that a stranger controls, so only addresses and the operator's own names pass. */
+export function isKnownHost(c: Context, host: string): boolean {
+  const name = new URL(c.req.url).hostname.replace(/^\[|\]$/g, '');
+  return isIP(name) !== 0 || name === 'localhost' || name === host.toLowerCase();
+}
+
 export function knownHostsOnly(host: string): MiddlewareHandler {
   return async (c, next) => {
-    const name = new URL(c.req.url).hostname.replace(/^\[|\]$/g, '');
-    if (isIP(name) || name === 'localhost' || name === host.toLowerCase()) return next();
+    if (isKnownHost(c, host)) return next();
     return c.text(
       'The panel does not answer to that name. Use its IP address, localhost or panel.host.',
       421,
@@ -23,12 +27,22 @@ export function knownHostsOnly(host: string): MiddlewareHandler {
 }
 
 /** `SameSite` is not enough: to a browser, a worker's preview on another port of this machine is the same site. */
-export const ownPagesOnly: MiddlewareHandler = async (c, next) => {
-  if (c.req.method === 'GET' || c.req.method === 'HEAD') return next();
+export function isFromOwnPages(c: Context): boolean {
   const site = c.req.header('sec-fetch-site');
-  const own = site ? site === 'same-origin' : c.req.header('origin') === new URL(c.req.url).origin;
-  return own ? next() : c.text("Nothing was done: the request did not come from the panel's own pages.", 403);
-};
+  return site ? site === 'same-origin' : c.req.header('origin') === new URL(c.req.url).origin;
+}
+
+export function ownPagesOnly(auth: PanelAuth): MiddlewareHandler {
+  return async (c, next) => {
+    const isProgram = c.req.header('origin') === undefined && auth.isToken(bearerOf(c));
+    if (c.req.method === 'GET' || c.req.method === 'HEAD' || isProgram || isFromOwnPages(c)) return next();
+    return c.text("Nothing was done: the request did not come from the panel's own pages.", 403);
+  };
+}
+
+export function bearerOf(c: Context): string | undefined {
+  return /^Bearer +(\S.*)$/i.exec(c.req.header('authorization') ?? '')?.[1];
+}
 
 /** Who is let in: a browser that has exchanged the token for a cookie, or a program that bears it. */
 export class PanelAuth {
@@ -42,10 +56,13 @@ export class PanelAuth {
     this.#cookieName = `steward-${this.#derived('name').slice(0, 8)}`;
   }
 
+  isToken(offered: string | undefined): boolean {
+    return same(offered, this.#token);
+  }
+
   /** The cookie holds the time at which it ends, signed, so a copy of it ends too. */
   async admits(c: Served): Promise<boolean> {
-    const borne = /^Bearer (.+)$/i.exec(c.req.header('authorization') ?? '')?.[1];
-    if (same(borne, this.#token)) return true;
+    if (this.isToken(bearerOf(c))) return true;
     return Date.now() < Number(await getSignedCookie(c, await this.#cookieKey(c), this.#cookieName));
   }
 
