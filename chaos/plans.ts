@@ -33,6 +33,6 @@ export const short: Plan = {
   tickets: 5,
   backUpAfter: 1,
   restoreAfter: 6,
-  batches: { 1: 'acme/*' },
+  batches: { 0: 'acme/*' },
   kills: kills({ service: { stored: 2, turn: 1, delivery: 1 }, agent: { turn: 2 }, Temporal: { turn: 1 } }),
 };

@@ -96,7 +96,9 @@ export class Story {
   }
 
   get pulls() {
-    return this.repository.pulls().filter(({ body }) => body.includes(`${this.issue.url} `));
+    // A forgotten ticket's successor was asked for in a comment.
+    const names = (body: string) => [' ', '#'].some((end) => body.includes(this.issue.url + end));
+    return this.repository.pulls().filter(({ body }) => names(body));
   }
 
   get threads() {
