@@ -24,7 +24,11 @@ function describe(schema: z.core.$ZodType, requires: boolean): Json {
   const inner = (part: z.core.$ZodType): Json => describe(part, requires);
   const stated = z.globalRegistry.get(schema);
   if (stated?.type ?? stated?.enum) return stated;
-  if (schema instanceof z.ZodPipe) return inner(schema.in instanceof z.ZodTransform ? schema.out : schema.in);
+  if (schema instanceof z.ZodPipe) {
+    const read = inner(schema.in instanceof z.ZodTransform ? schema.out : schema.in);
+    // A section that may be written as its main value alone.
+    return stated?.orText ? { anyOf: [{ type: 'string' }, read] } : read;
+  }
   if (
     schema instanceof z.ZodOptional ||
     schema instanceof z.ZodNullable ||

@@ -7,6 +7,7 @@ import { budgetsSection } from './budgets-section.ts';
 import { conventionsSection } from './conventions-section.ts';
 import { feishuSection } from './feishu-section.ts';
 import { giteaSection, githubSection, withAForge } from './forge-sections.ts';
+import { checkReceivers, notificationsSection } from './notifications-section.ts';
 import { policySection } from './policy-section.ts';
 import { withOverrides, withWritten } from './repositories-section.ts';
 import { resolveRouter, routerSection } from './router-section.ts';
@@ -84,6 +85,7 @@ export function settingsSections(directory: string) {
     policy: policySection,
     budgets: budgetsSection,
     repositories: z.unknown().optional(),
+    notifications: notificationsSection,
     replies,
     temporal,
     panel: section({ port: port.default(7330), host }),
@@ -99,6 +101,7 @@ export function settingsSchema(file: string): z.ZodType<Settings> {
     const common = { file, ...written, router: resolveRouter(written.agent, written.router, context) };
     const settings = { ...common, ...withOverrides(whole, common, written.router, context) };
     checkPorts(settings, context);
+    checkReceivers(settings.notifications, settings, context);
     if (settings.gitea && settings.signing?.format === 'github') {
       refuse(context, 'cannot be "github" on Gitea. Use ssh or openpgp, with signing.key.', [
         'signing',

@@ -2,6 +2,7 @@ const tokens = [
   /\bgh[pousr]_[A-Za-z0-9]{20}/,
   /\bgithub_pat_\w{20}/,
   /\bsk-[\w-]{0,100}[A-Za-z0-9]{20}/,
+  /\bwhsec_[A-Za-z0-9+/]{20}/,
   /\bAIza[\w-]{30}/,
   /\bAKIA[A-Z0-9]{16}/,
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY/,

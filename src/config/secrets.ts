@@ -5,6 +5,7 @@ import { resolvePath } from './agent-section.ts';
 import { type AppKey, keyLines, readAppKey } from './app-key.ts';
 import { readDotenv, swallowedIn } from './dotenv-file.ts';
 import type { RunnerSettings, Settings } from './index.ts';
+import { readSigningKeys } from './notifications-section.ts';
 import { makePrivate } from './privacy.ts';
 import { readRunnerTokens, type RunnerTokens } from './runner-tokens.ts';
 import { holdsSecret, isOwnVariable, namesSecret } from './secret-shapes.ts';
@@ -23,6 +24,8 @@ export interface Secrets {
   readonly gitea?: { readonly token: string; readonly webhookSecret?: string };
   /** Set whenever `runners` is. */
   readonly runnerTokens?: RunnerTokens;
+  /** Those of the notifications' webhooks, by the name of their variable. */
+  readonly signingKeys: Readonly<Record<string, Buffer>>;
   readonly agentEnv: Variables;
   readonly routerEnv: Variables;
   /** The value of every secret that Steward knows, longest first. `remember` changes it, so keep no copy. */
@@ -70,7 +73,9 @@ export async function loadSecrets(settings: Settings, environment: GivenVariable
       webhookSecret: readWebhookSecret('gitea', settings, found),
     },
     runnerTokens: settings.runners && readRunnerTokens(env),
+    signingKeys: readSigningKeys(settings.notifications, env, file),
   };
+  own.push(...Object.values(tokens.signingKeys).map((key) => key.toString('base64')));
   const agentEnv = readListedVariables('agent', settings.agent.env, found);
   const routerEnv = readListedVariables('router', settings.router.env, found);
   const agents = secretValues([...Object.entries(agentEnv), ...Object.entries(routerEnv)]);

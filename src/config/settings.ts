@@ -1,5 +1,6 @@
 import type { Budgets } from '../domain/budgets.ts';
 import type { Conventions } from '../domain/conventions.ts';
+import type { NotificationSettings } from '../domain/notification.ts';
 import type { RepositorySelector } from '../domain/repository.ts';
 import type { OwnModels, Price } from '../domain/usage.ts';
 import type { WorkspaceSettings } from '../domain/workspace.ts';
@@ -34,6 +35,7 @@ export interface Settings {
   /** Narrowest first, and each one whole. `settingsOf` gives a repository's. */
   readonly repositories: readonly (RepositorySelector &
     RepositorySettings & { readonly ownModels?: OwnModels })[];
+  readonly notifications: NotificationSettings;
   readonly replies: { readonly retryDelay: number; readonly maxRetryDelay: number };
   readonly temporal: TemporalSettings;
   readonly panel: Listener;

@@ -9,6 +9,7 @@ import { gatewayFindings } from './gateway.ts';
 import { checkLimits } from './limits.ts';
 import { checkGit, checkSandbox, checkState, checkTemporal, ripgrepWarning } from './machine.ts';
 import { checkModels } from './models.ts';
+import { checkNotifications } from './notifications.ts';
 
 export type { DoctorFinding };
 
@@ -29,6 +30,7 @@ export async function* checkSetUp(
   }
   yield ok('settings', `${file} is valid.`);
   yield* checkWhatNeedsSecrets(settings, environment);
+  yield* await checkNotifications(settings);
   yield await attempt('state', () => checkState(settings));
   yield await attempt('git', () => checkGit(environment));
   const warning = ripgrepWarning(settings, environment);

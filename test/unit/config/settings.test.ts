@@ -86,6 +86,7 @@ describe('settings', () => {
         dailyCost: 200,
         writtenCaps: [],
       },
+      notifications: { to: [], delay: 30_000 },
       replies: { retryDelay: 5000, maxRetryDelay: 300_000 },
       temporal: { port: 7233, uiPort: 8233, taskQueue: 'steward', sweepInterval: 3000 },
       panel: { port: 7330, host: '127.0.0.1' },
