@@ -8,10 +8,10 @@ export function isBefore(
   message: Message,
   { state, url, at, sentAt = at }: Receipt & { at: number },
 ): boolean {
-  const { references } = conventionsOf(sourceOf(message.thread)) ?? {};
+  const conventions = conventionsOf(sourceOf(message.thread));
   // Times are the last resort, since the source's clock is another and may count whole seconds.
   return (
     state === 'pending' ||
-    (references?.isEarlier?.(message.url, url ?? '') ?? Date.parse(message.at) + 1000 <= sentAt)
+    (conventions?.isEarlier?.(message.url, url ?? '') ?? Date.parse(message.at) + 1000 <= sentAt)
   );
 }
