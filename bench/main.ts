@@ -17,6 +17,7 @@ const names = [
   'ledger',
   'audit',
   'memory',
+  'notes',
   'clone',
   'dependencies',
   'large-repository',

@@ -3,7 +3,7 @@ import { startScriptedAgent } from '../support/agent/index.ts';
 import { eventually } from '../support/eventually.ts';
 import { startGitea } from '../support/gitea/index.ts';
 import { startGitHub } from '../support/github/index.ts';
-import { accept, deliver, sh } from '../support/parts.ts';
+import { accept, deliver, report, sh } from '../support/parts.ts';
 import { freePort } from '../support/ports.ts';
 import { bestSandbox } from '../support/sandbox.ts';
 import { thriftyEnv } from '../support/stage.ts';
@@ -19,6 +19,7 @@ describe('Steward on a real Gitea, with GitHub beside it', function () {
   before(async () => {
     const temporal = sharedTemporal();
     gitea = await startGitea();
+    await gitea.addRepository('acme/lib', { withReadme: true });
     github = await startGitHub();
     agent = await startScriptedAgent({});
     agent.onEval((turn) => accept(turn, { merge: true }));
@@ -26,7 +27,7 @@ describe('Steward on a real Gitea, with GitHub beside it', function () {
     const times = { pollInterval: '500ms', ciSettle: '0s', writeInterval: '0s' };
     steward = await Steward.create(
       {
-        gitea: { url: gitea.url, repository: gitea.repository, ...times },
+        gitea: { url: gitea.url, repository: [gitea.repository, 'acme/lib'], ...times },
         github: { repository: 'acme/*', apiUrl: github.url, ...times },
         repositories: { 'github:acme/docs': { workspace: { check: 'test ! -e docs/a.md' } } },
         agent: { ...agent.settings, sandbox: bestSandbox },
@@ -131,5 +132,42 @@ describe('Steward on a real Gitea, with GitHub beside it', function () {
     await steward.expectTicket('T-2', { stage: 'review' });
     await until('no problem', async () => (await steward.status()).problems.length === 0);
     github.assertNothingElse();
+  });
+
+  it("lets a note from one issue shape the next ticket's prompt there, and in no other repository", async () => {
+    const lib = gitea.in('acme/lib');
+    async function answer(where, text: string) {
+      const issue = await where.as('owner').openIssue('Some talk.');
+      await where.as('owner').comment(issue, `@steward-bot ${text}`);
+      return (await until('an answer', async () => (await where.replies(issue))[0])).body;
+    }
+    async function promptsFor(where) {
+      let routed;
+      agent.onEval((turn) => ((routed = turn.prompt), accept(turn, { title: 'Add a page' })));
+      const issue = await where.as('owner').openIssue('@steward-bot add a page');
+      let turn;
+      // The story before may have left a ticket waiting for its turn.
+      do await report((turn = await agent.nextTurn()), 'waiting');
+      while (!turn.prompt.includes('Add a page'));
+      return { issue, prompts: [routed, turn.prompt] };
+    }
+    assert.match(await answer(gitea, 'remember: Spell it `colour`.'), /Noted as M-1/);
+    assert.match(await answer(lib, 'forget M-1'), /M-1 is no note of this repository/);
+    assert.match(await answer(lib, 'memories'), /: none\./);
+
+    const { issue, prompts } = await promptsFor(gitea);
+    for (const prompt of prompts) assert.match(prompt, /Standing notes[^]*M-1:\n```\nSpell it `colour`\./);
+    for (const other of [lib, github])
+      for (const prompt of (await promptsFor(other)).prompts)
+        assert.doesNotMatch(prompt, /Standing notes|colour/);
+
+    assert.match(await steward.run('show', issue.html_url), /Notes:? +Turn 1: M-1/);
+    assert.match(await steward.run('explain', issue.html_url), /Notes:? +M-1/);
+    await steward.run('memories', 'add', '--repository', 'acme/lib', 'Be', 'brief.');
+    assert.match(
+      await steward.run('memories', 'list'),
+      /^M-2 in acme\/lib[^]*M-1 in gitea:acme\/docs[^]*gitea:owner/,
+    );
+    assert.match(await steward.run('memories', 'forget', 'M-1'), /^Forgot M-1/);
   });
 });

@@ -51,6 +51,8 @@ describe('a model behind the gateway', () => {
     assert.deepEqual((await steward.status()).problems, []);
     const report = { tool: 'report', input: { state: 'ready', summary: 'Fixed the typo.' } };
     model.play({ worker: [{ shell: 'env; git config --list' }, report] });
+    const other = await github.as('owner').openIssue('@steward-bot remember: Keep commits small.');
+    await other.expectReply('Noted as M-1');
     await github.as('owner').comment(issue, '@steward-bot retry');
     await issue.expectReply('Retrying');
 
@@ -59,6 +61,7 @@ describe('a model behind the gateway', () => {
     await steward.expectTicket(issue, { stage: 'review' });
     assert.match(github.file(pull.head(), 'docs/install.md'), /To install the tool/);
     assert.ok(model.received.at(-1).body.includes('git commit -qam'), 'The session was not kept');
+    assert.match(model.received.at(-1).body, /Standing notes.*Keep commits small/);
     const { text } = model.requests.at(-1);
     assert.match(text, /^PATH=/m);
     assert.ok(!text.includes(steward.env.GITHUB_TOKEN));

@@ -11,7 +11,7 @@ import { recordMessage } from '../../ledger/audit.ts';
 import type { Db } from '../../ledger/database.ts';
 import { addReply, newestReceipts } from '../../ledger/receipts.ts';
 import type { Tx } from '../../ledger/transaction.ts';
-import { conventionsOf } from '../../platforms/conventions.ts';
+import { isBefore } from './message-order.ts';
 
 /** The receipt of a question to `approve`. */
 export interface ApprovalNotice extends Receipt {
@@ -70,13 +70,4 @@ export async function noticeAnswered(
   );
   const isNewest = notice?.content.text === notices.at(-1)?.content.text;
   return isNewest && notice?.state !== 'dropped' ? notice : undefined;
-}
-
-function isBefore(message: Message, { state, url, at, sentAt = at }: ApprovalNotice): boolean {
-  const conventions = conventionsOf(sourceOf(message.thread));
-  // Times are the last resort, since the source's clock is another and may count whole seconds.
-  return (
-    state === 'pending' ||
-    (conventions?.isEarlier?.(message.url, url ?? '') ?? Date.parse(message.at) + 1000 <= sentAt)
-  );
 }

@@ -2,6 +2,7 @@ import type { Thread, ThreadId } from '../../domain/thread.ts';
 import { isoTime } from '../../domain/time.ts';
 import type { Message, Trigger } from '../../domain/trigger.ts';
 import { parseCommand } from '../../intake/commands.ts';
+import { parseMemoryCommand } from '../../intake/memory-commands.ts';
 import type { OwnPost, PollRequest } from '../source.ts';
 import type { ChatAdapter, ChatHistory } from './adapter.ts';
 import { isRefusal } from './chat-error.ts';
@@ -102,6 +103,8 @@ export class Findings {
     const direct = cursor.chats[message.chat]?.direct === true;
     // Nobody mentions the other side of a direct chat, and a command needs the mention.
     const mentioned = `@${handle} ${message.text}`;
+    const isCommand =
+      direct && (parseCommand(mentioned, [handle]) ?? parseMemoryCommand(mentioned, [handle]));
     return {
       kind: 'message',
       id: this.#idOf(message),
@@ -109,7 +112,7 @@ export class Findings {
       url: adapter.urlOf(message, message.id),
       at: isoTime(message.at),
       sender: message.sender,
-      text: direct && parseCommand(mentioned, [handle]) ? mentioned : message.text,
+      text: isCommand ? mentioned : message.text,
       scope: `${adapter.name}:${direct ? 'direct' : message.chat}`,
       addressee: direct ? 'steward' : message.addressee,
       ...(message.attached && { attached: message.attached }),

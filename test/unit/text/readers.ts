@@ -1,13 +1,16 @@
+import { noteTextOf, redactingNotes } from '../../../src/app/memory/note-text.ts';
 import { changedLines } from '../../../src/app/queries/prompts.ts';
 import { blocks, fields, table } from '../../../src/cli/layout.ts';
 import { printable } from '../../../src/cli/terminal.ts';
 import { holdsSecret } from '../../../src/config/secret-shapes.ts';
 import { ticketOfBranch } from '../../../src/domain/conventions.ts';
 import { code, fenced, oneLine } from '../../../src/domain/markdown.ts';
+import { recitedIn } from '../../../src/domain/memory.ts';
 import { recognise } from '../../../src/domain/reply-templates.ts';
 import { Message, Written } from '../../../src/http/panel/parts/text.tsx';
 import { visibleText } from '../../../src/intake/cleaning.ts';
 import { parseCommand, ticketsNamed } from '../../../src/intake/commands.ts';
+import { holdsQuote, parseMemoryCommand } from '../../../src/intake/memory-commands.ts';
 import { addresseeOf } from '../../../src/intake/mentions.ts';
 import { picturesIn } from '../../../src/intake/pictures.ts';
 import { repositoriesCalled, repositoriesIn, soleWord } from '../../../src/intake/repository-names.ts';
@@ -42,6 +45,13 @@ export const readers: Record<string, (text: string) => unknown> = {
   mentions: (text) => addresseeOf(`${text}@`, ['steward']),
   pictures: (text) => [picturesIn(`![${text}`), picturesIn(`<img ${text.replace(/[<>]/g, ' ')}>`)],
   commands: (text) => parseCommand(text, ['steward']),
+  notes: (text) => [
+    parseMemoryCommand(text, ['steward']),
+    redactingNotes(String, ['steward'])(`@steward remember: ${text}`),
+    noteTextOf(text),
+    holdsQuote(text.slice(0, 2000)),
+    recitedIn(text, [{ text: 'a long note '.repeat(80) }]),
+  ],
   'ticket ids': ticketsNamed,
   'repository names': (text) => [
     repositoriesIn(text, []),

@@ -176,5 +176,11 @@ describe('a note in a chat', () => {
     assert.doesNotMatch(stage.evals[1].prompt, /billing|library/);
 
     await say('alice', 'forget M-1', 'Forgot M-1');
+    await stage.expectReply(
+      await feishu.as('alice').writeDirectly('remember in acme/site: Mine.'),
+      'Noted as M-3',
+    );
+    await stage.expectReply(await feishu.as('alice').writeDirectly('memories acme/site'), 'Mine.');
+    await say('alice', 'memories acme/site', 'M-3 was given in a chat');
   });
 });
