@@ -7,7 +7,8 @@ import { inspectDelivery, publishDelivery } from '../app/publishing/deliver.ts';
 import { considerMerge } from '../app/publishing/merge.ts';
 import { withDeliveryProblem } from '../app/publishing/permits.ts';
 import type { StoryRow } from '../app/queries/story.ts';
-import { type Polled, pollSource } from '../app/triage/poll-source.ts';
+import type { PollPeriod } from '../app/triage/poll-loop.ts';
+import { PollLoops } from '../app/triage/poll-loops.ts';
 import { routeKnownSenders, routeThread, type ThreadAgenda } from '../app/triage/route-thread.ts';
 import {
   type ReceivedSignal,
@@ -25,8 +26,8 @@ import type { TurnId } from '../runner/control-api.ts';
 type StepActivity = (step: TurnId) => Promise<StepResult | undefined>;
 
 export interface ControlActivities {
-  poll(source: string, key: string, readsHints: boolean): Promise<Polled | undefined>;
-  forgetRun(workflowId: string, runId: string): Promise<string>;
+  /** Polls for `length` milliseconds. */
+  poll(source: string, key: string, length: number): Promise<PollPeriod | undefined>;
   route(thread: ThreadId): Promise<ThreadAgenda>;
   /** The same with the ledger alone. Gives nothing if a source must be asked who a sender is. */
   routeKnown(thread: ThreadId): Promise<ThreadAgenda | undefined>;
@@ -42,7 +43,7 @@ export interface ControlActivities {
   send(key: string): Promise<SendOutcome>;
 }
 
-export function controlActivities(app: AppContext): ControlActivities {
+export function controlActivities(app: AppContext, loops: PollLoops = new PollLoops(app)): ControlActivities {
   const standings = new Standings(app);
   const stepOf =
     (useCase: typeof considerMerge): StepActivity =>
@@ -53,9 +54,7 @@ export function controlActivities(app: AppContext): ControlActivities {
       );
     };
   return {
-    poll: (source, key, readsHints) =>
-      pollSource(app, source, { key, readsHints, signal: cancellationSignal() }),
-    forgetRun: (workflowId, runId) => app.workflows.forget(workflowId, runId),
+    poll: (source, key, length) => loops.poll(source, { key, length, signal: cancellationSignal() }),
     route: (thread) => routeThread(app, standings, thread),
     routeKnown: (thread) => routeKnownSenders(app, standings, thread),
     syncTicket: (ticket, signals, told) => syncTicket(app, ticket, signals, told),

@@ -14,6 +14,8 @@ const rareHeartbeats: Readonly<Record<string, number>> = {
   check: 3000,
   // Many may be waiting for their turn, and one that has it listens closely.
   judge: 3000,
+  // It ends with the service, or when the next one begins.
+  poll: 15_000,
 };
 
 /** Has a cancellation arrive soon during this work, in an activity whose heartbeats are otherwise rare. */

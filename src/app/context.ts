@@ -69,8 +69,6 @@ export interface RepositoryContext extends AppContext {
 export interface Workflows {
   signal(signals: readonly Signal[]): Promise<void>;
   isRunning(workflowId: string): Promise<boolean>;
-  /** Says what became of the run. */
-  forget(workflowId: string, runId: string): Promise<string>;
 }
 
 /** Given a repository's context, it refuses a thread of another. */

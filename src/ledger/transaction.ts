@@ -28,3 +28,10 @@ export function wakeWorkflow(tx: Tx, workflow: 'thread' | 'outbox', thread: Thre
   const isWoken = tx.signals.some((signal) => signal.workflow === workflow && signal.id === thread);
   if (!isWoken) tx.signals.push({ workflow, id: thread });
 }
+
+/** For a caller that will see to these threads itself. Gives those whose workflow would have been woken. */
+export function takeThreadWakes(tx: Tx, isTaken: (thread: ThreadId) => boolean): ThreadId[] {
+  const taken = new Set(tx.signals.filter(({ workflow, id }) => workflow === 'thread' && isTaken(id)));
+  tx.signals.splice(0, Infinity, ...tx.signals.filter((signal) => !taken.has(signal)));
+  return [...taken].map(({ id }) => id);
+}

@@ -8,6 +8,7 @@ import type { AppContext, RepositoryContext } from '../app/context.ts';
 import { noticeRestore, readAllSources, recoverTickets } from '../app/recovery/recover-ledger.ts';
 import { Repositories } from '../app/repositories/registry.ts';
 import { noteModelSettings } from '../app/scheduling/outages.ts';
+import { PollLoops } from '../app/triage/poll-loops.ts';
 import { hintReceiverFor, stopPolling } from '../app/triage/poll-source.ts';
 import { controlApi } from '../app/turns/serve-runner.ts';
 import { loadSettings, type Settings } from '../config/index.ts';
@@ -172,12 +173,13 @@ export async function startService(
     );
   }
 
+  const loops = new PollLoops(app);
   const queues = [
     // Most of control's activities only wait, for the paced lane of writes.
     {
       taskQueue,
       workflowBundle,
-      activities: controlActivities(app),
+      activities: controlActivities(app, loops),
       maxConcurrentActivityTaskExecutions: 1000,
       maxCachedWorkflows: 100,
     },
@@ -194,7 +196,7 @@ export async function startService(
   ];
   const { failed } = await closers.keep(runWorkers(temporal, queues, { redact, log }));
 
-  const standing = new SourceWorkflows(app, temporal.client, taskQueue);
+  const standing = new SourceWorkflows(app, temporal.client, taskQueue, loops);
   await standing.restart();
   const chores = runPeriodically(choresOf(app, standing, settings), log);
   closers.add(() => chores.close());
@@ -202,7 +204,7 @@ export async function startService(
   for (const source of [...app.accounts.values(), ...chats]) {
     if (source.listen)
       await closers.keep(
-        source.listen(hintReceiverFor(source.name, app, (row, hint) => standing.ring(row, hint))),
+        source.listen(hintReceiverFor(source.name, app, (row, hint) => loops.hint(row, hint))),
       );
   }
   const watch = watchPolicy(app, settings, secrets);

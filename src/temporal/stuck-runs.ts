@@ -1,6 +1,5 @@
 import type { Client } from '@temporalio/client';
 import type { AppContext } from '../app/context.ts';
-import { polledSources } from '../app/triage/poll-source.ts';
 import { currentAssignment } from '../domain/plan.ts';
 import { workflowIds } from '../domain/workflow-ids.ts';
 import type { Db } from '../ledger/database.ts';
@@ -26,11 +25,11 @@ export class StuckRuns {
   }
 
   /** Ends the stuck runs among those that owe work. Says whether there were any, which then need starting again. */
-  async end(): Promise<boolean> {
+  async end(unpolledSources: readonly string[]): Promise<boolean> {
     const { ledger, sweepInterval, log } = this.#app;
     const owing = await owingWorkflows(ledger.db, Date.now() - sweepInterval);
     let found = false;
-    for (const id of [...owing, ...polledSources(this.#app).map(workflowIds.source)]) {
+    for (const id of [...owing, ...unpolledSources.map(workflowIds.source)]) {
       if (!(await this.#endIfStuck(id))) continue;
       found = true;
       this.#endedAt.set(id, Date.now());

@@ -7,20 +7,11 @@ import {
 import type { Workflows } from '../app/context.ts';
 import type { Signal } from '../domain/signal.ts';
 import { workflowIds } from '../domain/workflow-ids.ts';
-import { causeOf } from './target.ts';
 
 export function workflowsOn(client: Client, taskQueue: string): Workflows {
   return {
     signal: (signals) => sendSignals(client, taskQueue, signals),
     isRunning: async (workflowId) => (await openRun(client, workflowId)) !== undefined,
-    forget(workflowId, runId) {
-      const request = { namespace: client.options.namespace, workflowExecution: { workflowId, runId } };
-      // An account that may not delete leaves that to the namespace's retention.
-      return client.workflowService.deleteWorkflowExecution(request).then(
-        () => `Deleted the run ${runId}`,
-        (error: unknown) => `Kept the run ${runId}: ${causeOf(error)}`,
-      );
-    },
   };
 }
 

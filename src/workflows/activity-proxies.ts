@@ -49,6 +49,16 @@ export function control(summary: string): ActivityInterfaceFor<ControlActivities
   });
 }
 
+/** It runs all day, so its heartbeats are rare. */
+export function polling(summary: string): Pick<ControlActivities, 'poll'> {
+  return proxyActivities<ControlActivities>({
+    summary,
+    ...unhurried,
+    heartbeatTimeout: '45s',
+    retry: patiently,
+  });
+}
+
 export function router(summary: string): ActivityInterfaceFor<EvalActivities> {
   return proxyActivities<EvalActivities>({
     summary,

@@ -1,5 +1,4 @@
 import { workflowInfo } from '@temporalio/workflow';
-import { brief } from './activity-proxies.ts';
 
 /** Time to continue as new, at the next quiet moment. */
 export function historyIsLong(): boolean {
@@ -13,10 +12,4 @@ export function historyIsLong(): boolean {
  */
 export function historyIsFull(): boolean {
   return workflowInfo().historyLength > 4000;
-}
-
-/** For a workflow that ticks all day. Kept as long as a ticket's, its runs would fill Temporal's database. */
-export async function forgetPreviousRun(): Promise<void> {
-  const { workflowId, continuedFromExecutionRunId: runId } = workflowInfo();
-  if (runId) await brief('Forget the previous run').forgetRun(workflowId, runId);
 }

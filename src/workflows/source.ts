@@ -1,29 +1,13 @@
-import { condition, continueAsNew, defineSignal, setHandler, sleep, uuid4 } from '@temporalio/workflow';
-import { control } from './activity-proxies.ts';
-import { forgetPreviousRun, historyIsLong } from './history.ts';
+import { continueAsNew, uuid4 } from '@temporalio/workflow';
+import { polling } from './activity-proxies.ts';
+import { historyIsLong } from './history.ts';
 
-/** The ledger has a hint of where to look. */
-const ring = defineSignal('ring');
+const tenMinutes = 600_000;
 
-/** Polls a source on a timer, and at once when it rings. It ends when the source is no longer set up. */
-export async function source(name: string, routineAt = 0, hadRung = false): Promise<void> {
-  let hasRung = hadRung;
-  setHandler(ring, () => void (hasRung = true));
-  await forgetPreviousRun();
-
-  let readsHints = false;
+/** Keeps a source polled. It ends when the source is no longer set up. */
+export async function source(name: string): Promise<void> {
   while (!historyIsLong()) {
-    const routineIn = routineAt - Date.now();
-    if (routineIn > 0) await condition(() => hasRung, routineIn, { summary: 'Until the next poll' });
-    // Alternate reads of hints with due polls, so that a flood of webhooks cannot starve polling.
-    readsHints = hasRung && !(readsHints && Date.now() >= routineAt);
-    hasRung = false;
-
-    const polled = await control(readsHints ? 'Read what rang' : 'Poll').poll(name, uuid4(), readsHints);
-    if (!polled) return;
-    hasRung ||= polled.hasHints;
-    if (polled.failed) await sleep(polled.wait, { summary: 'Back off' });
-    else if (!readsHints || polled.wait === 0) routineAt = Date.now() + polled.wait;
+    if (!(await polling('Poll for ten minutes').poll(name, uuid4(), tenMinutes))) return;
   }
-  await continueAsNew<typeof source>(name, routineAt, hasRung);
+  await continueAsNew<typeof source>(name);
 }

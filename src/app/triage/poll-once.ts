@@ -1,10 +1,12 @@
 import { messageOf } from '../../domain/message-of.ts';
 import type { RepositoryKey } from '../../domain/repository.ts';
+import type { ThreadId } from '../../domain/thread.ts';
 import type { Db } from '../../ledger/database.ts';
 import { hintsOf, removeHints } from '../../ledger/hints.ts';
 import { policyFor } from '../../ledger/policies.ts';
 import { clearProblem, type Problem, raiseProblem } from '../../ledger/problems.ts';
 import { watchedThreads } from '../../ledger/tickets.ts';
+import { takeThreadWakes } from '../../ledger/transaction.ts';
 import { expectReadBy, findThread, findTrigger, readPosition, storeBatch } from '../../ledger/triggers.ts';
 import type { RepositoryPollRequest } from '../../platforms/forge-account.ts';
 import type { Source } from '../../platforms/source.ts';
@@ -26,6 +28,8 @@ export interface PollOptions {
   readonly isStarting?: boolean;
   /** Of a repository: it reads the lists of changes, and visits no thread in turn. */
   readonly isBrief?: boolean;
+  /** Takes the threads that have new triggers. Without it, each one's workflow is woken. */
+  readonly route?: (threads: readonly ThreadId[]) => Promise<void>;
   readonly signal: AbortSignal;
 }
 
@@ -33,7 +37,7 @@ export interface PollOptions {
 export async function pollOnce(
   app: AppContext | RepositoryContext,
   source: Source,
-  { key, readsHints, isStarting, isBrief, signal }: PollOptions,
+  { key, readsHints, isStarting, isBrief, route, signal }: PollOptions,
 ): Promise<boolean> {
   const { ledger, redact } = app;
   const { db } = ledger;
@@ -60,7 +64,8 @@ export async function pollOnce(
   const batch = await source.poll(request);
 
   const troubles = redact(batch.troubles?.join(' ') ?? '');
-  return ledger.transact(async (tx) => {
+  let threads: ThreadId[] = [];
+  const more = await ledger.transact(async (tx) => {
     // An attempt that Temporal had given up on must not set the position back.
     if ((await readPosition(tx.db, name))?.poll !== position?.poll) return true;
     const clean = redacted(batch, redactingNotes(redact, source.handles));
@@ -74,8 +79,11 @@ export async function pollOnce(
     if (!repository) await expectReadBy(tx.db, name, staleAfter(source, tx.now));
     if (troubles) await raiseProblem(tx.db, problemKey(name), { kind: 'sourceFailing', message: troubles });
     else await clearProblem(tx.db, problemKey(name));
+    if (route) threads = takeThreadWakes(tx, () => true);
     return batch.more;
   });
+  if (threads.length > 0) await route?.(threads);
+  return more;
 }
 
 export async function watchesDefaultBranch(db: Db, key: RepositoryKey | undefined): Promise<boolean> {

@@ -11,7 +11,7 @@ import { isUnserved } from '../../ledger/repositories.ts';
 import { takesRequests } from '../../ledger/second-steward.ts';
 import { policyOnThread, threadRepository } from '../../ledger/thread-repositories.ts';
 import { findTicket, mandateOf, subscriberIds } from '../../ledger/tickets.ts';
-import type { Tx } from '../../ledger/transaction.ts';
+import { takeThreadWakes, type Tx } from '../../ledger/transaction.ts';
 import {
   deferTrigger,
   nextTriggerDue,
@@ -137,9 +137,8 @@ async function routeBatch(
       const awaited = `${unknown.source} to say whether ${unknown.login} is allowed`;
       if ('failure' in lookup) await defer(app, tx, row, awaited, lookup.failure);
     }
-    // The thread's own workflow is the caller, and gets its agenda next. A signal would only make it ask again.
-    const own = tx.signals.findIndex(({ workflow, id }) => workflow === 'thread' && id === thread);
-    if (own >= 0) tx.signals.splice(own, 1);
+    // The caller gets the thread's agenda next. A signal would only make it ask again.
+    takeThreadWakes(tx, (id) => id === thread);
   });
 }
 

@@ -1,15 +1,14 @@
 import assert from 'node:assert/strict';
+import { PollLoops } from '../../../src/app/triage/poll-loops.ts';
 import { pollOnce } from '../../../src/app/triage/poll-once.ts';
-import { SourceWorkflows } from '../../../src/temporal/source-workflows.ts';
 import { rigged } from './rig.ts';
 
 describe("a source's hint", () => {
   const stage = rigged();
 
-  it('outlasts a Temporal that is down and a poll that fails, until a poll that had it is stored', async () => {
+  it('outlasts a poll that fails, until a poll that had it is stored', async () => {
     const { control } = await stage.start();
-    const down = { workflow: { signalWithStart: () => Promise.reject(new Error('Temporal is down')) } };
-    const standing = new SourceWorkflows(control, down, 'steward');
+    const loops = new PollLoops(control);
     const given = [];
     const poll = (during) => {
       const read = async (request) => (
@@ -21,9 +20,9 @@ describe("a source's hint", () => {
       return pollOnce(control, { ...control.forge, poll: read }, options);
     };
 
-    await standing.ring('github', 'first');
+    await loops.hint('github', 'first');
     await assert.rejects(poll(() => Promise.reject(new Error('The poll fails'))));
-    await poll(() => standing.ring('github', 'first'));
+    await poll(() => loops.hint('github', 'first'));
     await poll(() => undefined);
     await poll(() => undefined);
 

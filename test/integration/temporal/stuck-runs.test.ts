@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { Client } from '@temporalio/client';
+import { PollLoops } from '../../../src/app/triage/poll-loops.ts';
 import { problemsOf } from '../../../src/ledger/problems.ts';
 import { SourceWorkflows } from '../../../src/temporal/source-workflows.ts';
 import { openConnection } from '../../../src/temporal/target.ts';
@@ -25,7 +26,12 @@ describe('a workflow whose task keeps failing', () => {
         accounts: new Map(),
         sweepInterval: 0,
       };
-      const workflows = new SourceWorkflows({ ...app, log: { warn: () => undefined } }, client, 'q');
+      const workflows = new SourceWorkflows(
+        { ...app, log: { warn: () => undefined } },
+        client,
+        'q',
+        new PollLoops(app),
+      );
       const options = { workflowId: `ticket/${id}`, taskQueue: 'q', workflowTaskTimeout: '1s' };
       const handle = await client.workflow.start('ticket', options);
       async function failTask() {
