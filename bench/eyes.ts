@@ -3,69 +3,69 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { Client } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
-import { accept, decide } from '../test/support/parts.ts';
+import { type ScriptedModel, startScriptedModel } from '../test/support/model/index.ts';
+import { acceptance, report } from '../test/support/parts.ts';
 import type { Stage } from '../test/support/stage.ts';
 import { duration, type Figure, median, percentile, type Size, times } from './figure.ts';
 import { arrival, withService } from './service.ts';
 
-const WARM_UP = 2;
+const WARM_UP = 3;
 /** Lets what the last sample set off come to rest. */
 const PAUSE = 300;
 
 type Sample = () => Promise<number>;
+type Samples = Record<'eyes' | 'acknowledgement' | 'hop', number[]>;
 
-export function measure({ quick }: Size): Promise<Figure> {
+export async function measure({ quick }: Size): Promise<Figure[]> {
   const count = quick ? 4 : 40;
-  return withService({}, (stage) =>
-    withBareSignal(stage, async (bare) => {
-      const eyes: Sample = () => untilEyes(stage);
-      await pairs(WARM_UP, eyes, bare);
-      const idle = await pairs(count, eyes, bare);
-      for (let worker = 0; worker < 3; worker++) await keepBusy(stage);
-      const busy = await pairs(count / 2, eyes, bare);
-
-      const [ours, theirs] = idle.map((samples) => percentile(samples, 95));
-      const [oursBusy, theirsBusy] = busy.map((samples) => duration(percentile(samples, 95)));
-      return {
-        title: `webhook to eyes reaction, p95 of ${count}`,
-        measured: `${duration(ours)} (${times(ours / theirs)})`,
-        baseline: `${duration(theirs)} for a bare \`signalWithStart\` to activity`,
-        target: 'at most 8×',
-        met: ours <= 8 * theirs,
-        notes: [
-          `The medians were ${idle.map(median).map(duration).join(' and ')}.`,
-          `With three workers each spinning a core, the p95 of ${busy[0].length} was ${oursBusy} against ${theirsBusy}.`,
-        ],
-      };
+  const model: ScriptedModel = await startScriptedModel({
+    router: () => [{ tool: 'decide', input: acceptance }],
+  });
+  const settings = { maxWorkers: 4, router: { ...model.settings, use: 'direct' } };
+  const measuring = withService(settings, (stage) =>
+    withBareSignal(stage, async (hop) => {
+      await sampleInTurn(stage, hop, WARM_UP);
+      const idle = await sampleInTurn(stage, hop, count);
+      for (let worker = 0; worker < 3; worker++) void (await stage.working()).turn.sh('while :; do :; done');
+      const busy = await sampleInTurn(stage, hop, count / 2);
+      return [
+        figure('webhook to eyes reaction', idle.eyes, idle.hop, 1.5),
+        figure('webhook to acknowledgement', idle.acknowledgement, idle.hop, 8),
+        figure('the eyes with three busy workers', busy.eyes, busy.hop),
+        figure('the acknowledgement with three busy workers', busy.acknowledgement, busy.hop),
+      ];
     }),
   );
+  return measuring.finally(() => model.close());
 }
 
-async function pairs(count: number, ...samplers: Sample[]): Promise<number[][]> {
-  const samples = samplers.map((): number[] => []);
-  for (let pair = 0; pair < count; pair++) {
-    for (const [index, sample] of samplers.entries()) {
-      await sleep(PAUSE);
-      samples[index].push(await sample());
-    }
+function figure(title: string, samples: number[], hops: number[], most?: number): Figure {
+  const [ours, theirs] = [percentile(samples, 95), percentile(hops, 95)];
+  return {
+    title: `${title}, p95 of ${samples.length}`,
+    measured: `${duration(ours)} (${times(ours / theirs)})`,
+    baseline: `${duration(theirs)} for a bare \`signalWithStart\` to activity`,
+    ...(most && { target: `at most ${most}×`, met: ours <= most * theirs }),
+    notes: [`Medians of ${title}: ${duration(median(samples))} against ${duration(median(hops))}.`],
+  };
+}
+
+/** Each request is accepted, and its worker answers at once. */
+async function sampleInTurn(stage: Stage, hop: Sample, count: number): Promise<Samples> {
+  const samples: Samples = { eyes: [], acknowledgement: [], hop: [] };
+  for (let done = 0; done < count; done++) {
+    await sleep(PAUSE);
+    const start = Date.now();
+    const issue = await stage.github.as('owner').openIssue('@steward-bot which guides are there?');
+    samples.eyes.push((await arrival(stage, `/issues/${issue.number}/reactions`)) - start);
+    samples.acknowledgement.push((await arrival(stage, `/issues/${issue.number}/comments`)) - start);
+    await report(await stage.agent.nextTurn(), 'ready', { summary: 'Only the install guide.' });
+    await stage.steward.expectTicket(issue, { outcome: 'completed' });
+    await stage.steward.settled();
+    await sleep(PAUSE);
+    samples.hop.push(await hop());
   }
   return samples;
-}
-
-async function untilEyes(stage: Stage): Promise<number> {
-  stage.agent.onEval((turn) => decide(turn, { decision: 'ignore' }));
-  const start = Date.now();
-  const issue = await stage.github.as('owner').openIssue('@steward-bot thank you');
-  const end = await arrival(stage, `/issues/${issue.number}/reactions`);
-  await stage.steward.expectDisposition(issue, 'decided');
-  await stage.steward.settled();
-  return end - start;
-}
-
-async function keepBusy(stage: Stage): Promise<void> {
-  stage.agent.onEval(accept);
-  const { turn } = await stage.working();
-  void turn.sh('while :; do :; done');
 }
 
 /** A worker of its own on Steward's Temporal server, with a new workflow for each sample, as a new thread has. */

@@ -12,6 +12,7 @@ const names = [
   'batch',
   'polling',
   'idle',
+  'rest',
   'noticing',
   'organisation',
   'ledger',

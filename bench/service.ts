@@ -2,10 +2,16 @@ import assert from 'node:assert/strict';
 import { eventually } from '../test/support/eventually.ts';
 import type { SeenRequest } from '../test/support/github/index.ts';
 import { freePort } from '../test/support/ports.ts';
+import { programOf, releases } from '../test/support/releases.ts';
 import { Stage, type StageOptions } from '../test/support/stage.ts';
 import { merged, type Tree } from '../test/support/steward.ts';
 
 const SECRET = 'the-secret-of-the-benchmark';
+
+/** Today's program, and the release that is its baseline. */
+export const versions = ['today', '0.1.0'] as const;
+
+export type Version = (typeof versions)[number];
 
 /** The built service as users run it, with a webhook. */
 export async function withService<T>(settings: Tree, use: (stage: Stage) => Promise<T>): Promise<T> {
@@ -22,11 +28,15 @@ export async function withService<T>(settings: Tree, use: (stage: Stage) => Prom
 }
 
 /** A service that is yet to start, with its own Temporal server and the sandbox. Writes are not paced. */
-export async function withStage<T>(options: StageOptions, use: (stage: Stage) => Promise<T>): Promise<T> {
+export async function withStage<T>(
+  { version = 'today', ...options }: StageOptions & { version?: Version },
+  use: (stage: Stage) => Promise<T>,
+): Promise<T> {
   const usual = { github: { requestTimeout: '30s' }, agent: { sandbox: 'bubblewrap' } };
   const stage = new Stage();
   try {
     await stage.setUp({ ...options, embedded: true, settings: merged(usual, options.settings ?? {}) });
+    if (version !== 'today') stage.steward.program = await programOf(releases[version]);
     const result = await use(stage);
     assert.deepEqual(stage.agent.errors, []);
     return result;
