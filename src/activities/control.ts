@@ -9,6 +9,7 @@ import { withDeliveryProblem } from '../app/publishing/permits.ts';
 import type { StoryRow } from '../app/queries/story.ts';
 import type { PollPeriod } from '../app/triage/poll-loop.ts';
 import { PollLoops } from '../app/triage/poll-loops.ts';
+import { answerTemporal } from '../app/schedules/answer-temporal.ts';
 import { routeKnownSenders, routeThread, type ThreadAgenda } from '../app/triage/route-thread.ts';
 import {
   type ReceivedSignal,
@@ -19,6 +20,7 @@ import {
 } from '../app/turns/sync-ticket.ts';
 import type { StepResult } from '../domain/events.ts';
 import type { AssignmentStep } from '../domain/plan.ts';
+import type { CronTiming } from '../domain/schedule.ts';
 import type { ThreadId } from '../domain/thread.ts';
 import type { TurnId } from '../runner/control-api.ts';
 
@@ -28,6 +30,7 @@ type StepActivity = (step: TurnId) => Promise<StepResult | undefined>;
 export interface ControlActivities {
   /** Polls for `length` milliseconds. */
   poll(source: string, key: string, length: number): Promise<PollPeriod | undefined>;
+  fire(schedule: string, timing: CronTiming, at: number): Promise<string>;
   route(thread: ThreadId): Promise<ThreadAgenda>;
   /** The same with the ledger alone. Gives nothing if a source must be asked who a sender is. */
   routeKnown(thread: ThreadId): Promise<ThreadAgenda | undefined>;
@@ -55,6 +58,7 @@ export function controlActivities(app: AppContext, loops: PollLoops = new PollLo
     };
   return {
     poll: (source, key, length) => loops.poll(source, { key, length, signal: cancellationSignal() }),
+    fire: (schedule, timing, at) => answerTemporal(app, schedule, timing, at),
     route: (thread) => routeThread(app, standings, thread),
     routeKnown: (thread) => routeKnownSenders(app, standings, thread),
     syncTicket: (ticket, signals, told) => syncTicket(app, ticket, signals, told),

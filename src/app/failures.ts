@@ -23,3 +23,8 @@ export function waitAskedBy(error: unknown): number | undefined {
   const fault = faultOf(error);
   return fault.kind === 'rateLimited' ? fault.wait : undefined;
 }
+
+/** For `catch`, where a thread may have been deleted. */
+export function nothingIfGone(error: unknown): undefined {
+  if (faultOf(error).kind !== 'gone') throw error;
+}

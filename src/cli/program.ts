@@ -8,6 +8,7 @@ import { addJudgementCommands } from './commands/judgements.ts';
 import { addMemoryCommands } from './commands/memories.ts';
 import { examples } from './commands/options.ts';
 import { addPromptCommands } from './commands/prompts.ts';
+import { addScheduleCommands } from './commands/schedules.ts';
 import { addServiceCommands } from './commands/service.ts';
 import { addTicketCommands } from './commands/tickets.ts';
 import { addTokenCommands } from './commands/tokens.ts';
@@ -50,6 +51,7 @@ function program(): Command {
   addTicketCommands(steward.commandsGroup('Tickets:'));
   addJudgementCommands(steward.commandsGroup('What it takes on, and how:'));
   addPromptCommands(steward);
+  addScheduleCommands(steward);
   addAuditCommand(steward);
   addMemoryCommands(steward);
   return steward;

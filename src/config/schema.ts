@@ -12,6 +12,7 @@ import { policySection } from './policy-section.ts';
 import { withOverrides, withWritten } from './repositories-section.ts';
 import { resolveRouter, routerSection } from './router-section.ts';
 import { runnerSection, runnersSection } from './runners-section.ts';
+import { resolveSchedules, schedulesSection } from './schedules-section.ts';
 import type { RunnerSettings, Settings } from './settings.ts';
 import { count, duration, host, oneOf, parsed, port, refuse, section, text } from './values.ts';
 import { workspaceSection } from './workspace-section.ts';
@@ -86,6 +87,7 @@ export function settingsSections(directory: string) {
     budgets: budgetsSection,
     repositories: z.unknown().optional(),
     notifications: notificationsSection,
+    schedules: schedulesSection,
     replies,
     temporal,
     panel: section({ port: port.default(7330), host }),
@@ -98,7 +100,13 @@ export function settingsSchema(file: string): z.ZodType<Settings> {
   // Overrides are laid over the sections as they are written, so the file is kept beside what is read of it.
   return withWritten(z.preprocess(withAForge, sections), (written, whole, context) => {
     checkRunnable('agent', written.agent, context);
-    const common = { file, ...written, router: resolveRouter(written.agent, written.router, context) };
+    const schedules = resolveSchedules(written.schedules, written, context);
+    const common = {
+      file,
+      ...written,
+      schedules,
+      router: resolveRouter(written.agent, written.router, context),
+    };
     const settings = { ...common, ...withOverrides(whole, common, written.router, context) };
     checkPorts(settings, context);
     checkReceivers(settings.notifications, settings, context);

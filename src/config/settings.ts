@@ -2,6 +2,7 @@ import type { Budgets } from '../domain/budgets.ts';
 import type { Conventions } from '../domain/conventions.ts';
 import type { NotificationSettings } from '../domain/notification.ts';
 import type { RepositorySelector } from '../domain/repository.ts';
+import type { Schedule } from '../domain/schedule.ts';
 import type { OwnModels, Price } from '../domain/usage.ts';
 import type { WorkspaceSettings } from '../domain/workspace.ts';
 import type { AccountOptions } from '../platforms/shared/connection.ts';
@@ -36,6 +37,7 @@ export interface Settings {
   readonly repositories: readonly (RepositorySelector &
     RepositorySettings & { readonly ownModels?: OwnModels })[];
   readonly notifications: NotificationSettings;
+  readonly schedules: readonly Schedule[];
   readonly replies: { readonly retryDelay: number; readonly maxRetryDelay: number };
   readonly temporal: TemporalSettings;
   readonly panel: Listener;

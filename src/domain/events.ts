@@ -3,6 +3,7 @@ import type { InspectionPassed, PublishResult, DeliveryRejection } from './deliv
 import type { ActionFailed, ForgeToolEvent } from './forge-action.ts';
 import type { Person, Standing } from './person.ts';
 import type { Reply, ReviewComment } from './receipt.ts';
+import type { Firing } from './schedule.ts';
 import type { Address, PullRequest, ThreadId } from './thread.ts';
 import type { Report, Stop } from './ticket.ts';
 import type { Trigger } from './trigger.ts';
@@ -19,6 +20,8 @@ export type OutsideEvent =
       readonly to: Address;
       readonly acknowledgement: string;
       readonly planFirst?: boolean;
+      /** It is the next run of the ticket's schedule. */
+      readonly firing?: Firing;
     }
   | ({ readonly kind: 'stop'; readonly to?: Address } & Pick<
       Stop,

@@ -17,7 +17,9 @@ export function inFull(event: TicketEvent): string {
     case 'heard':
       return describeTrigger(event);
     case 'extended':
-      return `${event.by.login} extended the mandate`;
+      return event.firing
+        ? `The schedule ${event.firing.schedule} fired again`
+        : `${event.by.login} extended the mandate`;
     case 'stop':
       return `Stopped by ${event.by}`;
     case 'retry':

@@ -3,7 +3,7 @@ import type { CommandResult, PassedLimit } from './turn.ts';
 /** Something that the host has to tell the worker at its next turn. */
 export type Note =
   | { readonly kind: 'start' }
-  | { readonly kind: 'extended' }
+  | { readonly kind: 'extended'; readonly isFiring?: boolean }
   | { readonly kind: 'interrupted' }
   | { readonly kind: 'cutShort' }
   | ({ readonly kind: 'overLimit' } & PassedLimit)

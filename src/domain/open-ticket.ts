@@ -1,6 +1,7 @@
 import { branchName, defaultConventions, ticketOfBranch } from './conventions.ts';
 import type { Mandate } from './mandate.ts';
 import type { RepositoryKey } from './repository.ts';
+import type { Firing } from './schedule.ts';
 import type { Address, Thread } from './thread.ts';
 import { nothingSpent, type Ticket } from './ticket.ts';
 
@@ -16,6 +17,7 @@ export interface TicketOpening {
   readonly installation: string;
   /** The branch that it had before the ledger forgot it. */
   readonly formerBranch?: string;
+  readonly firing?: Firing;
 }
 
 /** Asked on an open pull request, a ticket tracks it and works on its branch, unless the work is for another base. */
@@ -30,6 +32,7 @@ export function openTicket({
   branchPattern = defaultConventions.branch,
   installation,
   formerBranch,
+  firing,
 }: TicketOpening): Ticket {
   const branchStem = formerBranch ?? branchName(branchPattern, id, title, installation);
   const open = thread.pull?.state === 'open' ? thread.pull : undefined;
@@ -43,6 +46,7 @@ export function openTicket({
     title,
     requester: mandate.requester,
     strength: mandate.strength,
+    ...(firing && { firing }),
     origin,
     originClosed: false,
     subscriptions: [...new Set([origin.thread, pull?.thread ?? origin.thread])].map((id) => ({

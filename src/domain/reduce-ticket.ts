@@ -96,7 +96,8 @@ function fromOutside(draft: TicketDraft, event: OutsideEvent): void {
       subscribe(draft, event.to.thread);
       personSpoke(draft);
       if (event.planFirst || ticket.needsPlan) requirePlan(draft);
-      tellWorker(draft, { kind: 'extended' });
+      if (event.firing) ticket.firing = event.firing;
+      tellWorker(draft, { kind: 'extended', ...(event.firing && { isFiring: true }) });
       return say(draft, 'acknowledgement', words.acknowledgement(ticket, event.acknowledgement));
     case 'stop': {
       const { by, to = ticket.origin, at, trigger, unread, silent } = event;

@@ -8,6 +8,7 @@ import { code, fenced, oneLine } from './markdown.ts';
 import { openPull } from './pulls.ts';
 import type { ReplyKind } from './receipt.ts';
 import type { Repository } from './repository.ts';
+import { firingLine } from './schedule.ts';
 import { type Stage, stageOf } from './stage.ts';
 import type { PullRequest } from './thread.ts';
 import type { Hold, Outcome, Pull, Round, Stop, Ticket, Unread } from './ticket.ts';
@@ -97,12 +98,17 @@ export const patchResult = (ticket: Ticket, delivery: Delivery, patch: string): 
 
 export const pullBody = (ticket: Ticket, delivery: Delivery, requestUrl: string, plan = ''): string =>
   paragraphs(
-    ticket.strength === 'explicit'
-      ? `Requested by ${code(ticket.requester.login)} in ${requestUrl} (${ticket.id}).`
-      : `Taken on under this repository's rules, from ${requestUrl} (${ticket.id}).`,
+    causeOfPull(ticket, requestUrl),
     checkInPullBody(delivery),
     ...withPlan(delivery.body ?? delivery.summary, plan),
   );
+
+function causeOfPull({ id, firing, strength, requester }: Ticket, requestUrl: string): string {
+  if (firing) return firingLine(firing, id);
+  return strength === 'explicit'
+    ? `Requested by ${code(requester.login)} in ${requestUrl} (${id}).`
+    : `Taken on under this repository's rules, from ${requestUrl} (${id}).`;
+}
 
 /** A forge cuts a description that is too long, and the cut must not take the plan. */
 const withPlan = (description: string, plan: string): string[] =>

@@ -42,7 +42,8 @@ export interface SlotGrant {
 export function wokenByPerson(ticket: Ticket): boolean {
   if (ticket.notes.some((note) => note.kind === 'retry' && note.by !== ticket.batch)) return true;
   return (
-    ticket.turns > 0 && (ticket.inbox.some(isHeld) || ticket.notes.some((note) => note.kind === 'extended'))
+    ticket.turns > 0 &&
+    (ticket.inbox.some(isHeld) || ticket.notes.some((note) => note.kind === 'extended' && !note.isFiring))
   );
 }
 

@@ -6,6 +6,7 @@ import type { Strength } from './mandate.ts';
 import type { Note } from './note.ts';
 import type { Person } from './person.ts';
 import type { RepositoryKey } from './repository.ts';
+import type { Firing } from './schedule.ts';
 import type { Address, PullRequest, ThreadId } from './thread.ts';
 
 export type Outcome = 'completed' | 'merged' | 'closed' | 'dropped' | 'stopped';
@@ -23,6 +24,8 @@ export interface Ticket {
   /** From the newest mandate. */
   readonly requester: Person;
   readonly strength: Strength;
+  /** Of a schedule's ticket: the newest run that it has taken. */
+  readonly firing?: Firing;
   readonly origin: Address;
   /** The origin thread closed, or went, after the request. */
   readonly originClosed: boolean;

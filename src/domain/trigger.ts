@@ -1,5 +1,6 @@
 import type { Person } from './person.ts';
 import type { PictureLink } from './picture.ts';
+import type { Firing } from './schedule.ts';
 import type { ThreadId } from './thread.ts';
 
 /** One immutable event on a source. */
@@ -32,6 +33,8 @@ export interface Message extends Occurrence {
   readonly review?: Review;
   /** Pictures that its source shows with it, whether or not the text refers to them. */
   readonly attached?: readonly PictureLink[];
+  /** It is a schedule's instruction, which no person has just written. */
+  readonly firing?: Firing;
 }
 
 export interface Review {

@@ -6,6 +6,8 @@ export const workflowIds = {
   thread: (thread: ThreadId): string => `thread/${thread}`,
   ticket: (ticket: string): string => `ticket/${ticket}`,
   assignment: (ticket: string, number: number): string => `ticket/${ticket}/assignment/${number}`,
+  /** Temporal adds the time. */
+  firing: (schedule: string): string => `firing/${schedule}`,
   outbox: (thread: ThreadId): string => `outbox/${thread}`,
 };
 

@@ -43,7 +43,10 @@ export async function noteTicketOfAsk(
   ticket: string,
   repository: RepositoryKey,
 ): Promise<void> {
-  const entry = db.updateTable('audit').where('key', '=', message).where('action', '=', 'ask');
+  const entry = db
+    .updateTable('audit')
+    .where('key', '=', message)
+    .where('action', 'in', ['ask', 'schedule.run']);
   await entry.set({ ticket, repository }).execute();
 }
 

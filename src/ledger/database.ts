@@ -18,6 +18,7 @@ import * as repositories from './migrations/0004-repositories.ts';
 import * as statusComments from './migrations/0005-status-comments.ts';
 import * as audit from './migrations/0006-audit.ts';
 import * as memories from './migrations/0007-memories.ts';
+import * as schedules from './migrations/0008-schedules.ts';
 import * as batches from './migrations/0009-batches.ts';
 import * as stats from './migrations/0010-stats.ts';
 import * as api from './migrations/0011-api.ts';
@@ -36,6 +37,7 @@ const migrations: Record<string, Migration> = {
   '0005-status-comments': statusComments,
   '0006-audit': audit,
   '0007-memories': memories,
+  '0008-schedules': schedules,
   '0009-batches': batches,
   '0010-stats': stats,
   '0011-api': api,

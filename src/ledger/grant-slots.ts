@@ -1,5 +1,6 @@
 import * as words from '../domain/reply-templates.ts';
 import type { RepositoryKey } from '../domain/repository.ts';
+import { isFiringTrigger } from '../domain/schedule.ts';
 import { grants, ownRunner, type Share } from '../domain/slots.ts';
 import { apply } from './apply-event.ts';
 import { among } from './database.ts';
@@ -11,7 +12,7 @@ export async function grantSlots(tx: Tx, paused: boolean): Promise<void> {
   if (paused) return;
   const wanted = await tx.db
     .selectFrom('tickets')
-    .select(['id as ticket', 'by_person', 'batch', 'runner', 'repository', 'slot_since as since'])
+    .select(['id as ticket', 'by_person', 'batch', 'trigger', 'runner', 'repository', 'slot_since as since'])
     .where('slot', '=', 'wanted')
     .orderBy('slot_since')
     .orderBy('number')
@@ -30,7 +31,7 @@ export async function grantSlots(tx: Tx, paused: boolean): Promise<void> {
     .map((row) => ({ ...row, byPerson: row.by_person === 1, isBackground: isBackground(row) }));
   const holders = await tx.db
     .selectFrom('tickets')
-    .select(['repository', 'batch', 'by_person'])
+    .select(['repository', 'batch', 'trigger', 'by_person'])
     .where('slot', '=', 'held')
     .execute();
   const shares = await sharesOf(tx, keys, holders);
@@ -48,9 +49,16 @@ export async function grantSlots(tx: Tx, paused: boolean): Promise<void> {
   }
 }
 
-/** A batch's ticket is, unless a person has woken it. */
-const isBackground = ({ batch, by_person }: { batch: string | null; by_person: number }): boolean =>
-  batch !== null && by_person === 0;
+/** A batch's or a schedule's ticket is, unless a person has woken it. */
+const isBackground = ({
+  batch,
+  trigger,
+  by_person,
+}: {
+  batch: string | null;
+  trigger: string;
+  by_person: number;
+}): boolean => (batch !== null || isFiringTrigger(trigger)) && by_person === 0;
 
 async function sharesOf(
   { db }: Tx,

@@ -5,6 +5,7 @@ import { forgeOf, type RepositoryKey, repositoryOf } from '../domain/repository.
 import { isoTime } from '../domain/time.ts';
 import { pausedBatchProblems } from './batches.ts';
 import { among, type Db } from './database.ts';
+import { failingSchedules } from './firing-results.ts';
 import { changedLogins } from './logins.ts';
 import { allOutages } from './outages.ts';
 import { unservedAmong } from './repositories.ts';
@@ -76,6 +77,7 @@ export async function problemsWithSubjects(db: Db): Promise<Problem[]> {
     ...raised.map(({ key, at, subject, ...problem }) => ({ ...problem, subject: subject ?? key })),
     ...(await modelsDown(db)),
     ...(await pausedBatchProblems(db)),
+    ...(await failingSchedules(db)),
     ...(await rivalProblems(db)),
     ...(await forgottenProblems(db)),
     ...(await changedLogins(db)),

@@ -10,6 +10,7 @@ import type { Standing } from '../domain/person.ts';
 import type { Receipt, ReplyKind } from '../domain/receipt.ts';
 import type { ForgeName, Repository, RepositoryKey } from '../domain/repository.ts';
 import type { FollowedConcern } from '../domain/rules/notifying.ts';
+import type { FiringRecord, Schedule } from '../domain/schedule.ts';
 import type { Stage } from '../domain/stage.ts';
 import type { Tally, TicketStats } from '../domain/stats/tally.ts';
 import type { StatusComment } from '../domain/status/comment.ts';
@@ -42,6 +43,7 @@ export type ProblemKind =
   | 'forgotten'
   | 'loginChanged'
   | 'costUnreported'
+  | 'scheduleFailing'
   | 'dailyCap'
   | 'batchPaused'
   | 'modelDown'
@@ -234,6 +236,18 @@ export interface Schema {
   };
   /** The account that each allowed login first belonged to. `holder` is another that has the login now. */
   logins: { source: string; login: string; id: string; holder: string | null };
+  /** As the settings have them. `due_at` is the first of its times that has not fired. */
+  schedules: { id: string; body: Body<Schedule>; due_at: number };
+  /** The latest runs of each schedule. A skipped one has no trigger. */
+  firings: {
+    seq: Generated<number>;
+    schedule: string;
+    time: number;
+    repository: RepositoryKey | null;
+    trigger: string | null;
+    body: Body<FiringRecord>;
+    at: number;
+  };
   policies: { seq: Generated<number>; version: string; body: Body<FilePolicy>; at: number };
   prompts: { revision: number; body: Body<Readonly<Record<string, string>>>; summary: string; at: number };
   audit: {

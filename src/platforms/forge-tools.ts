@@ -4,6 +4,7 @@ import type { CiFailure } from '../domain/trigger.ts';
 import type { Permit } from './source.ts';
 
 export const mostHits = 10;
+export const issuesPerPage = 30;
 /** In characters. */
 export const longestDiff = 200_000;
 
@@ -19,6 +20,8 @@ export interface ForgeTools {
   labelsDisplaced?(thread: ThreadId, labels: readonly string[]): Promise<string[]>;
   /** This repository's threads, and no other's. At most `mostHits`. */
   search(query: ThreadQuery): Promise<SearchHit[]>;
+  /** Newest first, and none past the end. Pull requests may be among them. */
+  openIssues(page: number): Promise<SearchHit[]>;
   /** A pull request's diff, up to `longestDiff`. */
   diff(thread: ThreadId): Promise<PullDiff>;
   ciOf(commit: string): Promise<CiReport>;

@@ -13,6 +13,8 @@ export function noteText(note: Note, { line, pulls }: Ticket): string {
     case 'start':
       return 'This ticket is new. Do what its mandate asks.';
     case 'extended':
+      if (note.isFiring)
+        return `The schedule has fired again. Do what its mandate asks afresh, on the same branch, against today's ${remoteBranch(line.base)}: merge that first if the work depends on it. If you change anything, give a title and body that cover the whole pull request.`;
       return 'A person has extended the mandate. The one above replaces the earlier one: do what it adds, on the same branch.';
     case 'interrupted':
       return 'Your last turn was interrupted before it ended.';

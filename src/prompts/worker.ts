@@ -19,6 +19,10 @@ import { part, teamSection } from './parts.ts';
 const changed = 'Your instructions have changed. These replace any that you read before.';
 const replacing = 'You take over from an earlier session of this ticket, whose memory is lost.';
 const closing = 'End your turn with a `report`.';
+const scheduledLine =
+  'It is a run of a schedule, so nobody is waiting, and only the operator reads your summary. If there is nothing to do, ' +
+  'commit nothing and report `ready` with the reason: no pull request or comment follows. `search` without a query lists ' +
+  "the repository's open issues, and `label` takes any of them as its `thread`.";
 const earlierMandates = { count: 5, limit: 10_000 };
 const notesOfOneKind = 10;
 const templateLimit = 10_000;
@@ -104,7 +108,11 @@ function mandateText({ mandates }: WorkerFacts): string {
   return paragraphs(
     section(
       'Earlier requests, which the mandate builds on',
-      ...mandates.slice(-1 - earlierMandates.count, -1).map((old) => request(old, earlierMandates.limit)),
+      ...mandates
+        // Each run of a schedule repeats its instruction.
+        .filter((old) => old.request !== mandate.request)
+        .slice(-earlierMandates.count)
+        .map((old) => request(old, earlierMandates.limit)),
     ),
     section(
       'The mandate',
@@ -180,6 +188,7 @@ function standing({
   const followed = subscriptions.filter((known) => known.followed).map(({ thread }) => thread);
   return bullets(
     `It was asked on ${literal(origin.thread)}.`,
+    ticket.firing ? scheduledLine : '',
     `You commit on ${literal(line.branch)}. The remote's base is ${remoteBranch(line.base)}.`,
     line.fork
       ? `The fork's head, as it stood when you were asked, is ${remoteBranch(forkBranch(line.fork))}. Its code is a stranger's. Your commits are posted as a patch, never pushed.`

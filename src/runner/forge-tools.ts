@@ -12,6 +12,14 @@ export const searchTool = {
   }),
 };
 
+export const workerSearchTool = {
+  description: `${searchTool.description} Without a query, lists the open issues, newest first.`,
+  input: searchTool.input.partial({ query: true }).extend({
+    unlabelled: z.boolean().optional().describe('For a list: only the issues that have no label'),
+    page: z.int().min(1).max(10_000).optional().describe('For a list: where the last answer said to go on'),
+  }),
+};
+
 export const triageInput = z.object({
   rule: text(200).optional().describe("The id of the team's rule that calls for it, if nobody asked"),
   labels: labels.optional(),
@@ -22,7 +30,8 @@ export const triageInput = z.object({
 /** The worker's tools that write to the forge, other than in words. */
 export const actionTools = {
   label: {
-    description: 'Adds labels that the policy allows to an issue or pull request of this ticket.',
+    description:
+      'Adds labels that the policy allows to an issue or pull request of this ticket. A scheduled run may label any issue.',
     input: z.object({
       labels: labels.min(1),
       thread: text(500).optional().describe('Its URL, or #number. Default: where you were asked'),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { RouterPrompt } from '../prompts/router.ts';
 import { codeTools } from './code-tools.ts';
-import { actionTools, searchTool, triageInput } from './forge-tools.ts';
+import { actionTools, searchTool, triageInput, workerSearchTool } from './forge-tools.ts';
 
 const words = (limit: number): z.ZodString => z.string().trim().min(1).max(limit);
 const prose = words(200_000);
@@ -157,6 +157,6 @@ export const workerTools = {
   },
   job_kill: { description: 'Kills a job.', input: z.object({ job }) },
   read,
-  search: searchTool,
+  search: workerSearchTool,
   ...actionTools,
 };

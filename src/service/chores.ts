@@ -13,6 +13,7 @@ import { expireAuditEntries, expireFilteredTriggers, expireModelRequests } from 
 import { expireFeed, feedKeptFor } from '../ledger/feed.ts';
 import { expireKeys, keysKeptFor } from '../ledger/idempotency.ts';
 import { catchUpStats } from '../ledger/stats.ts';
+import type { TemporalSchedules } from '../temporal/schedules.ts';
 import type { SourceWorkflows } from '../temporal/source-workflows.ts';
 
 const minute = 60_000;
@@ -22,6 +23,7 @@ const hour = 60 * minute;
 export function choresOf(
   app: AppContext,
   standing: SourceWorkflows,
+  schedules: TemporalSchedules,
   { keepRecords, keepAudit }: Settings,
 ): Chore[] {
   const { sweepInterval, accounts, ledger } = app;
@@ -42,6 +44,7 @@ export function choresOf(
     { name: 'update status comments', interval: statusInterval, run: () => updateStatusComments(app) },
     { name: 'check on the polling', interval: 10 * sweepInterval, run: () => standing.revive() },
     { name: 'rebuild stuck workflows', interval: 3 * sweepInterval, run: () => standing.rebuildStuck() },
+    { name: 'keep the schedules', interval: sweepInterval, atOnce: true, run: () => schedules.upkeep() },
     { name: 'remove old directories', interval: sweepInterval, run: () => tidyDirectories(app) },
     { name: 'count tickets for the stats', interval: minute, run: () => catchUpStats(ledger.db) },
     { name: 'remove idle mirrors', interval: hour, run: () => evictMirrors(app) },

@@ -1,6 +1,7 @@
 // What a start, and the doctor, make of an account's repositories.
 import { knownOf, reconciled } from '../app/repositories/changes.ts';
 import { type OverrideFault, overrideFaults } from '../app/repositories/problems.ts';
+import { type ScheduleFault, scheduleFaults } from '../app/schedules/adopt-schedules.ts';
 import type { Settings } from '../config/index.ts';
 import { forgesOf, onlyRepositoryOf } from '../config/repository.ts';
 import { type ForgeName, forgeNames, isPolled } from '../domain/repository.ts';
@@ -16,6 +17,7 @@ export interface FirstListing {
   /** The listing's, and for each repository that would be taken for another. */
   readonly problems: readonly string[];
   readonly overrides: readonly OverrideFault[];
+  readonly schedules: readonly ScheduleFault[];
 }
 
 /** It stores nothing. `recorded` is all that the ledger knows, on any forge. */
@@ -38,7 +40,12 @@ export async function firstListing(
   refuseAnother(served, recorded, settings);
   const problems = [...listing.problems, ...refusals];
   const overrides = settings.repositories.filter(({ forge }) => forge === account.name);
-  return { account, listing, served, problems, overrides: overrideFaults(overrides, repositories, problems) };
+  const schedules = settings.schedules.filter(({ repository }) => repository.forge === account.name);
+  return {
+    ...{ account, listing, served, problems },
+    overrides: overrideFaults(overrides, repositories, problems),
+    schedules: scheduleFaults(schedules, repositories),
+  };
 }
 
 /** A forge that is down is awaited, as long as the other has something to serve. Wrong settings refuse the start. */
@@ -85,10 +92,12 @@ function refuseAnother(
   );
 }
 
-/** A start goes on past a repository that fails, unless none is left, or an override's limits would hold nowhere. */
+/** A start goes on past a repository that fails, unless none is left, or an override or a schedule would hold nowhere. */
 export function checkServable(listings: readonly FirstListing[]): void {
   if (listings.every(({ served }) => served.length === 0))
     throw new SetupError('settings', listings.flatMap(({ problems }) => problems).join('\n'));
-  const unknown = listings.flatMap(({ overrides }) => overrides).filter(({ isUnknown }) => isUnknown);
+  const unknown = listings
+    .flatMap(({ overrides, schedules }) => [...overrides, ...schedules])
+    .filter(({ isUnknown }) => isUnknown);
   if (unknown.length > 0) throw new SetupError('settings', unknown.map(({ message }) => message).join('\n'));
 }

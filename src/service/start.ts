@@ -7,6 +7,7 @@ import { activatePolicy } from '../app/access/activate-policy.ts';
 import type { AppContext, RepositoryContext } from '../app/context.ts';
 import { noticeRestore, readAllSources, recoverTickets } from '../app/recovery/recover-ledger.ts';
 import { Repositories } from '../app/repositories/registry.ts';
+import { adoptSchedules } from '../app/schedules/adopt-schedules.ts';
 import { noteModelSettings } from '../app/scheduling/outages.ts';
 import { PollLoops } from '../app/triage/poll-loops.ts';
 import { hintReceiverFor, stopPolling } from '../app/triage/poll-source.ts';
@@ -30,6 +31,7 @@ import type { Source } from '../platforms/source.ts';
 import type { Runner } from '../runner/runner.ts';
 import { registryAccess } from '../runner/sandbox/index.ts';
 import { connectTemporal } from '../temporal/index.ts';
+import { TemporalSchedules } from '../temporal/schedules.ts';
 import { SourceWorkflows } from '../temporal/source-workflows.ts';
 import { installRuntime, runWorkers, workflowBundle } from '../temporal/workers.ts';
 import { workflowsOn } from '../temporal/workflow-client.ts';
@@ -89,8 +91,12 @@ export async function startService(
     settings,
   );
   const accounts = [...listings.map(({ account }) => account), ...awaited];
-  for (const { problems, overrides, listing } of listings) {
-    for (const message of [...problems, ...overrides.map((fault) => fault.message), ...listing.notes])
+  for (const { problems, overrides, schedules, listing } of listings) {
+    for (const message of [
+      ...problems,
+      ...[...overrides, ...schedules].map((fault) => fault.message),
+      ...listing.notes,
+    ])
       log.warn(redact(message));
   }
   for (const { name } of accounts) await noticeRestore(db, name, [paths.mirror, paths.mirrors]);
@@ -155,6 +161,7 @@ export async function startService(
   }
   await activatePolicy(app, settings.policy);
   await ledger.transact((tx) => noteModelSettings(tx, settings));
+  await adoptSchedules(app, settings.schedules);
   await recoverTickets(ledger);
   closers.add(() => signal.aborted && writeFact(db, 'stoppedAt', String(Date.now())));
   closers.add(() => stopPolling(app));
@@ -198,16 +205,20 @@ export async function startService(
 
   const standing = new SourceWorkflows(app, temporal.client, taskQueue, loops);
   await standing.restart();
-  const chores = runPeriodically(choresOf(app, standing, settings), log);
+  const schedules = new TemporalSchedules(app, temporal.client, taskQueue);
+  const chores = runPeriodically(choresOf(app, standing, schedules, settings), log);
   closers.add(() => chores.close());
-  onRestart = () => void standing.restart().catch((error: unknown) => log.warn(messageOf(error)));
+  onRestart = () => {
+    standing.restart().catch((error: unknown) => log.warn(messageOf(error)));
+    void schedules.renew();
+  };
   for (const source of [...app.accounts.values(), ...chats]) {
     if (source.listen)
       await closers.keep(
         source.listen(hintReceiverFor(source.name, app, (row, hint) => loops.hint(row, hint))),
       );
   }
-  const watch = watchPolicy(app, settings, secrets);
+  const watch = watchPolicy(app, settings, secrets, () => void schedules.renew());
   closers.add(() => watch.close());
   return { settings, secrets, ledger, temporalUi, failed };
 }

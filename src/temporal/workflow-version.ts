@@ -1,10 +1,10 @@
 // The ledger can rebuild any workflow, so runs that other code began are ended, never replayed.
-import { polledSources } from '../app/triage/poll-source.ts';
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import type { Client } from '@temporalio/client';
 import pLimit from 'p-limit';
 import type { AppContext } from '../app/context.ts';
+import { polledSources } from '../app/triage/poll-source.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import { workflowIds } from '../domain/workflow-ids.ts';
 import type { Db } from '../ledger/database.ts';
@@ -15,7 +15,7 @@ import { workflowBundle } from './workers.ts';
 import { endRun, openRun } from './workflow-client.ts';
 
 /** Every type that a release has had. */
-const workflowTypes = ['source', 'thread', 'ticket', 'assignment', 'outbox', 'sweep'];
+const workflowTypes = ['source', 'thread', 'ticket', 'assignment', 'outbox', 'firing', 'sweep'];
 const ownIds = /^(source\/|thread\/|outbox\/|ticket\/T-)/;
 const atOnce = pLimit(16);
 

@@ -4,6 +4,7 @@ import { oneLine } from '../../domain/markdown.ts';
 import { isStewards } from '../../domain/pulls.ts';
 import * as words from '../../domain/reply-templates.ts';
 import type { RepositoryKey } from '../../domain/repository.ts';
+import { firingOf } from '../../domain/schedule.ts';
 import { type Address, type PullRequest, sourceOf, type Thread } from '../../domain/thread.ts';
 import { visibleText } from '../../intake/cleaning.ts';
 import { apply } from '../../ledger/apply-event.ts';
@@ -27,6 +28,7 @@ import { stopTicket } from '../commands/stop-ticket.ts';
 import { picturesOfRequest } from '../pictures.ts';
 import { formerTicket, orphanedPull } from '../recovery/catch-up-tickets.ts';
 import { hasForgottenPlan } from '../recovery/forgotten-plans.ts';
+import { decisionOnFiring } from '../schedules/earlier-work.ts';
 import { asAsked, replayThreadTo, toTriggerEvent } from '../triage/offer-trigger.ts';
 import { addressOf } from '../triage/run-command.ts';
 import type { EvalContext } from './eval-context.ts';
@@ -70,9 +72,11 @@ export async function situationOf(
 export async function commitDecision(
   tx: Tx,
   context: EvalContext,
-  decision: Decision,
+  decided: Decision,
   issue?: Thread,
 ): Promise<void> {
+  const firing = firingOf(context.row.body);
+  const decision = firing ? await decisionOnFiring(tx, firing, context.repository, decided) : decided;
   // Talk that is passed over in silence ties a chat's thread to no repository.
   if (decision.kind !== 'ignore' || decision.reply)
     await settleThread(tx, context.row.thread, context.repository);
@@ -137,10 +141,13 @@ async function carryOut(
       const successor = mandateFor(context, { ...grant, ...narrowing });
       await addMandate(tx, ticket, { ...successor, base, earlierPulls });
       const { planFirst } = successor;
+      const firing = firingOf(row.body);
       const event = {
         kind: 'extended',
         by: sender,
-        to,
+        // A ticket listens wherever it is extended, and a schedule may run a thousand times in it.
+        to: firing ? (await currentTicket(tx, ticket)).origin : to,
+        firing,
         acknowledgement: grant.acknowledgement,
         planFirst,
       } as const;
@@ -157,11 +164,12 @@ async function accept(
   grant: Grant,
   issue: Thread | undefined,
 ): Promise<string> {
-  const { row, facts, repository, defaultBranch } = context;
+  const { row, facts, repository, defaultBranch, leftPull } = context;
   const origin: Address = issue ? { thread: issue.id } : addressOf(row.body);
   const planFirst = grant.planFirst === true || (await hasForgottenPlan(tx.db, origin.thread));
   const mandate = mandateFor(context, { ...grant, planFirst });
-  const thread = issue ?? (await withPullToWorkOn(tx, repository, asAsked(facts.conversation.thread, row)));
+  const asked = { ...asAsked(facts.conversation.thread, row), ...(leftPull && { pull: leftPull }) };
+  const thread = issue ?? (await withPullToWorkOn(tx, repository, asked));
   if (issue) await storeThread(tx, issue);
   const key = `${row.id}/accepted`;
   const former = await formerTicket(tx.db, repository, key);
@@ -173,6 +181,7 @@ async function accept(
     defaultBranch,
     branchPattern: context.branchPattern,
     formerBranch: former?.branch,
+    firing: firingOf(row.body),
   };
   const ticket = await createTicket(tx, mandate, opening, former?.id);
 

@@ -2,6 +2,8 @@ import { defaultConventions } from '../../domain/conventions.ts';
 import type { Candidate, Mandate, Strength } from '../../domain/mandate.ts';
 import type { Standing } from '../../domain/person.ts';
 import { type RepositoryKey, repositoryOf } from '../../domain/repository.ts';
+import { firingOf } from '../../domain/schedule.ts';
+import type { PullRequest } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import type { Trigger } from '../../domain/trigger.ts';
 import { ticketsNamed } from '../../intake/commands.ts';
@@ -35,6 +37,8 @@ export interface Admitted {
   readonly standing: Standing;
   readonly candidate: Candidate;
   readonly strength: Strength;
+  /** For a schedule's run: its open pull request, if no ticket looks after that. */
+  readonly leftPull?: PullRequest;
 }
 
 /** All that one Eval is judged on, gathered before the router starts. */
@@ -70,8 +74,9 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
   }
   const open = await openTicketIds(db, repo.key);
   const triage = await triageOffer(repo, admitted, conversation);
-  // The operator has confirmed each repository of a batch, so the router only words the mandate.
-  const isOfBatch = (await memberWith(db, 'trigger', row.id)) !== undefined;
+  // The operator has confirmed each repository of a batch, and written each schedule, so the router only words the mandate.
+  const isSettled =
+    firingOf(row.body) !== undefined || (await memberWith(db, 'trigger', row.id)) !== undefined;
   const facts: RouterFacts = {
     repository: repo.forge.repository,
     isOneOfSeveral: !repositoryOf(row.thread) && repo.repositories.served().length > 1,
@@ -82,7 +87,7 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
     standing,
     strength,
     purpose,
-    permitted: isOfBatch
+    permitted: isSettled
       ? ['accept']
       : permittedDecisions({ strength, held: purpose === 'held', offersTriage: triage !== undefined }),
     triage,

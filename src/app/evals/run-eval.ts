@@ -1,5 +1,6 @@
 import { messageOf } from '../../domain/message-of.ts';
 import { repositoryOf } from '../../domain/repository.ts';
+import { firingOf } from '../../domain/schedule.ts';
 import { sourceOf } from '../../domain/thread.ts';
 import { type EvalRow, problemKey, readEval } from '../../ledger/evals.ts';
 import { clearProblem, raiseProblem } from '../../ledger/problems.ts';
@@ -9,6 +10,7 @@ import { candidateOf, gate } from '../../policy/gate.ts';
 import { senderOf, standingOf } from '../access/standings.ts';
 import type { AppContext, RepositoryContext } from '../context.ts';
 import { faultOf } from '../failures.ts';
+import { earlierWork } from '../schedules/earlier-work.ts';
 import { prepareChoice } from './choose-repository.ts';
 import { consultRouter } from './consult-router.ts';
 import { type Admitted, type EvalContext, gatherEvalContext } from './eval-context.ts';
@@ -74,7 +76,11 @@ async function loadEvalContext(repo: RepositoryContext, evalRow: EvalRow): Promi
   const { strength, reason } = gate(candidate, standing, version.policy);
   if (!strength || (evalRow.purpose === 'held' && standing !== 'allowed')) return reason;
 
-  const admitted: Admitted = { eval: evalRow, row, version, standing, candidate, strength };
+  const firing = firingOf(row.body);
+  const earlier = firing && (await earlierWork(repo, firing));
+  if (earlier?.kind === 'done') return earlier.reason;
+  const leftPull = earlier?.kind === 'left' ? earlier.pull : undefined;
+  const admitted: Admitted = { eval: evalRow, row, version, standing, candidate, strength, leftPull };
   try {
     return (await isWithdrawn(repo, row.body)) ? withdrawn : await gatherEvalContext(repo, admitted);
   } catch (error) {

@@ -26,7 +26,7 @@ export interface MemoryRequest {
 
 /** A review can have one in its body and one in each inline comment. */
 export function memoryRequestsIn(message: Trigger, handles: readonly string[]): MemoryRequest[] {
-  if (message.kind !== 'message' || message.addressee !== 'steward') return [];
+  if (message.kind !== 'message' || message.addressee !== 'steward' || message.firing) return [];
   const { id, thread, text, review, scope } = message;
   const parts = [
     { id, text, to: addressOf(message) },

@@ -9,6 +9,7 @@ import * as policy from './policy.ts';
 import * as prompts from './prompts.ts';
 import * as repositories from './repositories.ts';
 import * as requests from './requests.ts';
+import * as schedules from './schedules.ts';
 import * as show from './show.ts';
 import * as status from './status.ts';
 import * as tickets from './tickets.ts';
@@ -56,6 +57,9 @@ export const operations: readonly Operation[] = [
   tokens.createToken,
   tokens.revokeToken,
   repositories.listRepositories,
+  schedules.listSchedules,
+  schedules.showSchedule,
+  schedules.runSchedule,
   audit.listAudit,
   memories.listMemories,
   memories.addMemory,

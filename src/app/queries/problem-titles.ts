@@ -18,6 +18,7 @@ export const problemTitles: Readonly<Record<ProblemKind, string>> = {
   loginChanged: 'A login changed hands',
   costUnreported: 'A cost cap counts nothing',
   batchPaused: 'A batch is paused',
+  scheduleFailing: 'A schedule is failing',
   dailyCap: 'The daily cost cap is reached',
   modelDown: 'The model is down or limiting',
   notificationFailing: 'Notifications do not arrive',

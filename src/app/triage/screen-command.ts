@@ -24,6 +24,7 @@ import { carriedBy } from './subscribers.ts';
 export function commandOf(message: Message, handles: readonly string[]): Command | undefined {
   // Whoever approves a note approves no plan.
   if (memoryRequestsIn(message, handles).some(({ command }) => command.name === 'approve')) return undefined;
+  if (message.firing) return undefined;
   if (message.addressee === 'steward') return parseCommand(message.text, handles);
   // A review that says "approved" is about its pull request.
   return message.review ? undefined : parseUnaddressedApproval(message.text, handles);

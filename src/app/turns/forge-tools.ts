@@ -4,7 +4,10 @@ import { heldInTurn } from '../../domain/inbox.ts';
 import { openPull } from '../../domain/pulls.ts';
 import { repositoryOf } from '../../domain/repository.ts';
 import { rerunsLeft } from '../../domain/rules/forge-tools.ts';
+import { firingOf } from '../../domain/schedule.ts';
+import type { ThreadId } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
+import { isoTime } from '../../domain/time.ts';
 import type { Trigger } from '../../domain/trigger.ts';
 import { wasApplied } from '../../ledger/apply-event.ts';
 import { digest } from '../../ledger/stamps.ts';
@@ -17,7 +20,8 @@ import { workerTools } from '../../runner/tool-schemas.ts';
 import { labelsToSet } from '../access/labels.ts';
 import type { RepositoryContext } from '../context.ts';
 import { readTool } from '../evals/read-conversation.ts';
-import { searchThreads } from '../evals/search-threads.ts';
+import { listIssues, searchThreads } from '../evals/search-threads.ts';
+import { nothingIfGone } from '../failures.ts';
 import { type Action, answerable, refuse, requestsOf } from './tool-action.ts';
 
 type InputOf<Tool extends keyof typeof actionTools> = z.infer<(typeof actionTools)[Tool]['input']>;
@@ -41,7 +45,9 @@ export async function forgeToolAction(
     }
     case 'search': {
       const wanted = workerTools.search.input.parse(input);
-      return lookedUp(tool, wanted.query, await searchThreads(repo, wanted, { request, own }));
+      const { query } = wanted;
+      if (query === undefined) return lookedUp(tool, 'open issues', await listIssues(repo, wanted, request));
+      return lookedUp(tool, query, await searchThreads(repo, { ...wanted, query }, { request, own }));
     }
     case 'label':
       return label(repo, ticket, request, workerTools.label.input.parse(input));
@@ -64,19 +70,36 @@ async function label(
   const usual = repositoryOf(origin.thread) ? origin.thread : openPull(ticket)?.thread;
   const thread = named === undefined ? usual : (repo.forge.threadAt(named) ?? named);
   const isOwn = subscriptions.some((known) => known.thread === thread && !known.followed);
-  if (!thread || !isOwn || repositoryOf(thread) !== repo.key)
-    return refuse("You may label only this ticket's own issue or pull request, once that exists.");
+  const isScheduled = firingOf(request) !== undefined;
+  if (
+    !thread ||
+    repositoryOf(thread) !== repo.key ||
+    !(isOwn || (isScheduled && (await isIssue(repo, thread))))
+  ) {
+    return refuse(
+      isScheduled
+        ? "Give an issue of this repository as `thread`. Of pull requests, you may label only this ticket's own."
+        : "You may label only this ticket's own issue or pull request, once that exists.",
+    );
+  }
   const chosen = chooseLabels(wanted, await labelsToSet(repo));
   if ('refusal' in chosen) return refuse(chosen.refusal);
 
   const held = heldInTurn(ticket).at(-1);
   const cause = held ? (await readTrigger(repo.ledger.db, held.id)).body : request;
   const { labels } = chosen;
+  // Otherwise each run would put back what a person has taken off.
+  const since = firingOf(cause) ? isoTime(0) : cause.at;
   return {
     id: `labelled/${digest(cause.id, JSON.stringify([thread, labels]))}`,
-    event: { kind: 'labelled', epoch, to: { thread }, labels, since: cause.at },
+    event: { kind: 'labelled', epoch, to: { thread }, labels, since },
     done: 'Steward sets them. One that a person has taken off since they asked stays off.',
   };
+}
+
+async function isIssue({ forge }: RepositoryContext, thread: ThreadId): Promise<boolean> {
+  const discussion = await forge.read(thread).catch(nothingIfGone);
+  return discussion !== undefined && !discussion.thread.pull;
 }
 
 const sayFlaky =

@@ -40,8 +40,10 @@ export function withPages(command: Command): Command {
     .option('--before <position>', 'go on where the last page ended', wholeNumber(0));
 }
 
-export function withFilter(command: Command): Command {
-  return withPages(command).option(
+export const withFilter = (command: Command): Command => withRepository(withPages(command));
+
+export function withRepository(command: Command): Command {
+  return command.option(
     '--repository <name>',
     'only that one, or those that match a pattern such as "acme/lib-*"',
   );

@@ -31,7 +31,7 @@ export async function* checkForge(
 ): AsyncGenerator<DoctorFinding, void> {
   try {
     const account = await connectAccount(name, settings, secrets);
-    const { served, problems, overrides, listing } = await firstListing(
+    const { served, problems, overrides, schedules, listing } = await firstListing(
       account,
       await recorded(settings),
       settings,
@@ -42,6 +42,7 @@ export async function* checkForge(
     for (const message of listing.notes) yield { name, state: 'warning', message };
     for (const { message, isUnknown } of overrides)
       yield { name: 'overrides', state: isUnknown ? 'failed' : 'warning', message };
+    for (const { message } of schedules) yield { name: 'schedules', state: 'failed', message };
     const warning = ownAccountWarning(account, settings.policy);
     if (warning) yield { name: 'account', state: 'warning', message: warning };
     if (account.account.kind === 'bot' && settings.signing && 'key' in settings.signing)

@@ -1,8 +1,11 @@
+import { nextDue } from '../../app/schedules/adopt-schedules.ts';
 import { loadSettings, type Settings } from '../../config/index.ts';
 import { forgesOf } from '../../config/repository.ts';
 import { loadSecrets, type Secrets, secretsInReach } from '../../config/secrets.ts';
+import { isoTime } from '../../domain/time.ts';
 import { checkAgent } from '../../runner/agent/launch.ts';
 import { checkCapsArePriced } from '../../service/priced-caps.ts';
+import { localTime } from '../layout.ts';
 import { attempt, type DoctorFinding, failure, ok } from './finding.ts';
 import { checkForge } from './forges.ts';
 import { gatewayFindings } from './gateway.ts';
@@ -29,6 +32,11 @@ export async function* checkSetUp(
     return;
   }
   yield ok('settings', `${file} is valid.`);
+  for (const schedule of settings.schedules)
+    yield ok(
+      'schedules',
+      `${schedule.id} is next due at ${localTime(isoTime(nextDue(schedule, Date.now())))}.`,
+    );
   yield* checkWhatNeedsSecrets(settings, environment);
   yield* await checkNotifications(settings);
   yield await attempt('state', () => checkState(settings));

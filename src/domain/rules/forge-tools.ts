@@ -53,7 +53,10 @@ export function onActionFailed(draft: TicketDraft, { action, reason }: ActionFai
   if (action.kind === 'resolution' || ticket.stop) return;
   if (action.kind === 'rerun' && ticket.reruns?.commit === action.commit)
     ticket.reruns = { ...ticket.reruns, isAwaited: false };
-  draft.replies.push(notice(action.to, words.actionRefused(action, reason)));
+  // A schedule labels issues where nobody has asked Steward for anything.
+  const isOwn = ticket.subscriptions.some(({ thread, followed }) => thread === action.to.thread && !followed);
+  const text = words.actionRefused(action, reason);
+  draft.replies.push(isOwn ? notice(action.to, text) : notice(ticket.origin, `${action.to.thread}: ${text}`));
 }
 
 /**

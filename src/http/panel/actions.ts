@@ -5,6 +5,7 @@ import { batchActions } from './actions/batches.ts';
 import type { FormActions, FormAnswer, SentForm } from './actions/form.ts';
 import { memoryActions } from './actions/memories.ts';
 import { promptActions } from './actions/prompts.ts';
+import { scheduleActions } from './actions/schedules.ts';
 import { serviceActions } from './actions/service.ts';
 import { ticketActions } from './actions/tickets.ts';
 import type { PanelContext } from './app.tsx';
@@ -16,6 +17,7 @@ const actions: FormActions = {
   ...batchActions,
   ...promptActions,
   ...memoryActions,
+  ...scheduleActions,
 };
 
 /** Room for the longest text, at nine bytes for an encoded character. */

@@ -7,6 +7,7 @@ import { overviewPage } from './pages/overview.tsx';
 import { policyPage } from './pages/policy.tsx';
 import { revisionPage } from './pages/prompt-revision.tsx';
 import { editorPage, promptsPage } from './pages/prompts.tsx';
+import { schedulePage, schedulesPage } from './pages/schedules.tsx';
 import { ticketPage } from './pages/ticket.tsx';
 import { ticketsPage } from './pages/tickets.tsx';
 import { transcriptPage } from './pages/transcript.tsx';
@@ -21,6 +22,8 @@ export const pages: readonly PanelPage[] = [
   { path: '/batches', view: batchesPage, menu: ['Work', 'Batches'] },
   { path: '/batches/:id', view: batchPage },
   { path: '/tickets/:id/diff', view: diffPage },
+  { path: '/schedules', view: schedulesPage, menu: ['Work', 'Schedules'] },
+  { path: '/schedules/:id', view: schedulePage },
 
   { path: '/prompts', view: promptsPage, menu: ['Guidance', 'Prompts'] },
   { path: '/prompts/revisions/:revision', view: revisionPage },

@@ -1,6 +1,6 @@
 // Gitea's API can neither rerun a job nor resolve a review thread.
 import { z } from 'zod';
-import { type ForgeTools, longestDiff, mostHits, type PullDiff } from '../forge-tools.ts';
+import { type ForgeTools, issuesPerPage, longestDiff, mostHits, type PullDiff } from '../forge-tools.ts';
 import { errorForSilence, ForgeError, nothingOn, wellFormed } from '../shared/forge-error.ts';
 import { commonTools, labelNames, toHit } from '../shared/forge-tools.ts';
 import { onThread } from '../shared/threads.ts';
@@ -37,6 +37,11 @@ export function giteaTools(connection: GiteaConnection): ForgeTools {
       }),
     async search({ words, kind, state = 'all' }) {
       const query = { q: words.join(' '), state, limit: mostHits, ...(kind && { type: kind }) };
+      const issues = wellFormed(client.schemas.issue, await client.listOnce('issues', { query }));
+      return issues.map((issue) => toHit(client, issue));
+    },
+    async openIssues(page) {
+      const query = { state: 'open', type: 'issues', limit: issuesPerPage, page };
       const issues = wellFormed(client.schemas.issue, await client.listOnce('issues', { query }));
       return issues.map((issue) => toHit(client, issue));
     },

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import {
   type ForgeTools,
+  issuesPerPage,
   longestDiff,
   mostHits,
   type PullDiff,
@@ -22,6 +23,12 @@ export function githubTools(connection: Connection): ForgeTools {
     ...commonTools(connection),
     labels: async () => labelNames(await client.list('labels')),
     search: (query) => search(client, query),
+    async openIssues(page) {
+      const { items } = await client.page('issues', {
+        query: { state: 'open', per_page: issuesPerPage, page },
+      });
+      return wellFormed(issueSchema, items).map((issue) => toHit(client, issue));
+    },
     diff: (thread) => onThread(client, thread, (number) => diff(client, number)),
     reruns: githubRerunner(client),
     reviewThreads: githubReviewThreads(client),

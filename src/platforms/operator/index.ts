@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { oneLine } from '../../domain/markdown.ts';
 import { type Person, samePerson } from '../../domain/person.ts';
+import { type Firing, firingThread } from '../../domain/schedule.ts';
 import type { Thread, ThreadId } from '../../domain/thread.ts';
 import { isoTime } from '../../domain/time.ts';
 import type { Message } from '../../domain/trigger.ts';
@@ -35,6 +36,21 @@ export function newMessage(thread: ThreadId, text: string, now: number): Message
   };
 }
 
+/** The settings are the operator's, so a schedule asks as the operator does, under its own name. */
+export function firingRequest(
+  firing: Firing,
+  text: string,
+  now: number,
+): { thread: Thread; message: Message } {
+  const sender = { ...theOperator, login: `schedule:${firing.schedule}` };
+  const thread = firingThread(firing);
+  const id = `${thread}#run`;
+  return {
+    thread: { ...newThread(text), id: thread, url: thread, author: sender },
+    message: { ...newMessage(thread, text, now), id, url: id, sender, firing },
+  };
+}
+
 /** All that was recorded on one of the operator's threads. */
 interface ThreadRecord {
   readonly thread: Thread;
@@ -53,7 +69,7 @@ export function operatorSource(recordOf: (thread: ThreadId) => Promise<ThreadRec
     settleTime: 0,
     poll: async () => ({ cursor: '', triggers: [], threads: [], skipped: [], more: false }),
     allows: async (person) => samePerson(person, theOperator),
-    threadAt: (reference) => /^operator:[\da-f]+(?=#|$)/.exec(reference.trim())?.[0],
+    threadAt: (reference) => /^operator:(?:[\da-f]+|schedule\/[\w/:.-]+)(?=#|$)/.exec(reference.trim())?.[0],
     async read(thread) {
       const record = await recordOf(thread);
       if (!record) throw new SourceError(`The operator has no thread ${thread}.`, { kind: 'gone' });

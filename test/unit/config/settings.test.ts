@@ -55,6 +55,7 @@ describe('settings', () => {
         limits: { memory: 8 * 2 ** 30, processes: 2048, disk: 20 * 2 ** 30 },
       },
       router: { ...router, direct: false },
+      schedules: [],
       repositories: [],
       workspace: { timeout: 600_000 },
       policy: {

@@ -84,9 +84,10 @@ export class InProcessStage {
   }
 
   /** Keeps nothing but the state directory, as a crash does. */
-  async restart(change: Tree = {}) {
+  async restart(change: Tree = {}, meanwhile?: () => Promise<void>) {
     await this.stepper.close();
     await this.control.ledger.db.destroy();
+    await meanwhile?.();
     await this.#start(change);
   }
 
