@@ -4,7 +4,7 @@ import type { RepositoryKey } from '../domain/repository.ts';
 import type { Stage } from '../domain/stage.ts';
 import { among, type Db } from './database.ts';
 import type { Schema } from './schema.ts';
-import { countTickets, type StateFilter } from './ticket-counts.ts';
+import type { StateFilter } from './ticket-counts.ts';
 import { searchTickets, type TicketNumbers } from './ticket-search.ts';
 
 const columns = ['body', 'trigger', 'opened_at', 'changed_at'] as const;
@@ -19,14 +19,14 @@ export interface TicketFilter extends StateFilter {
 
 /** An index answers this alone, so that merging many repositories' lists reads no ticket that is not shown. */
 function numbersOf(db: Db, { stage, outcome, repositories }: StateFilter): TicketNumbers {
-  let tickets = db.selectFrom('tickets').select('number');
-  if (repositories) tickets = tickets.where('repository', 'in', among(repositories));
+  const all = db.selectFrom('tickets').select('number');
+  const own = repositories ? all.where('repository', 'in', among(repositories)) : all;
   // A ticket has an outcome exactly when it has ended.
-  if (outcome)
-    return stage && stage !== 'ended'
-      ? tickets.where('number', '=', 0)
-      : tickets.where('outcome', '=', outcome);
-  return stage ? tickets.where('stage', '=', stage) : tickets;
+  if (outcome && stage && stage !== 'ended') return own.where('number', '=', 0);
+  const [column, state] = outcome ? (['outcome', outcome] as const) : (['stage', stage] as const);
+  if (!state) return own;
+  // Given `=`, SQLite would spare itself a sort, and go through that state's tickets of every repository.
+  return repositories ? own.where(column, 'in', among([state])) : own.where(column, '=', state);
 }
 
 export function readTicketRow(db: Db, id: string): Promise<TicketRow> {
@@ -54,7 +54,7 @@ export async function ticketsBefore(
   const tickets = isOpen ? numbersOf(db, filter).where('outcome', 'is', null) : numbersOf(db, filter);
   const newest = words
     ? among(
-        await searchTickets(db, { tickets, count: await countTickets(db, filter) }, words, { before, limit }),
+        await searchTickets(db, { tickets, filter }, words, { before, limit }),
       )
     : tickets.where('number', '<', before).orderBy('number', 'desc').limit(limit);
   return db

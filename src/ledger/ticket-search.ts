@@ -1,9 +1,10 @@
-import { type SelectQueryBuilder, sql } from 'kysely';
+import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
 import { idPrefixOf } from '../domain/repository.ts';
 import { conventionsOf } from '../platforms/conventions.ts';
 import { among, type Db } from './database.ts';
 import { allRepositories } from './repositories.ts';
 import type { Schema } from './schema.ts';
+import { countTickets, type StateFilter } from './ticket-counts.ts';
 
 export type TicketNumbers = SelectQueryBuilder<Schema, 'tickets', { number: number }>;
 
@@ -13,45 +14,50 @@ const mostTrigrams = 24;
 const mostProbed = 2000;
 
 /**
- * The newest of `tickets`, of which there are `count`, that fit a search: each word, in any order, names the ticket
+ * The newest of `tickets`, which are those of `filter`, that fit a search: each word, in any order, names the ticket
  * or is in its title.
  */
 export async function searchTickets(
   db: Db,
-  { tickets, count }: { tickets: TicketNumbers; count: number },
+  { tickets, filter }: { tickets: TicketNumbers; filter: StateFilter },
   search: string,
   { before, limit }: { before: number; limit: number },
 ): Promise<number[]> {
   const words = [...new Set(search.replace(/^t\s+(?=\d+$)/i, 'T').match(/[^\s\0]+/g))];
   if (words.length === 0) return [];
   const named = await Promise.all(words.map((word) => namedBy(db, word)));
-  const fitting = words.reduce(
-    (query, word, index) =>
-      query.where(
-        sql<boolean>`(title glob ${anywhereInAnyCase(word)} or number in ${among(named[index] ?? [])})`,
-      ),
-    tickets,
+  const hasWords = allOf(
+    words.map((word, index) => sql`(title glob ${anywhereInAnyCase(word)} or number in ${among(named[index] ?? [])})`),
   );
-  const candidates = sql`select rowid from ticket_titles
+  const indexed = sql`select rowid as candidate from ticket_titles
     where ticket_titles match ${trigramsOf(words)} and rowid < cast(${before} as integer) order by rowid desc`;
 
   // The shorter list is gone through: the filter's tickets, or the index's candidates.
-  if (count <= mostProbed) {
-    const { rows } = await sql`${candidates} limit 1 offset ${count}`.execute(db);
-    const newest = fitting.where('number', '<', before).orderBy('number', 'desc').limit(limit);
-    if (rows.length > 0) return (await newest.execute()).map(({ number }) => number);
+  const count = await countTickets(db, filter);
+  if (count <= mostProbed && (await sql`${indexed} limit 1 offset ${count}`.execute(db)).rows.length > 0) {
+    const newest = tickets.where(hasWords).where('number', '<', before).orderBy('number', 'desc');
+    return (await newest.limit(limit).execute()).map(({ number }) => number);
   }
-  const fits = sql`exists ${fitting.where('number', '=', sql.ref<number>('candidate'))}`;
-  const byTitle = await sql<{ candidate: number }>`select candidate
-    from (select rowid as candidate from (${candidates})) where ${fits} order by candidate desc limit ${limit}`.execute(
-    db,
-  );
-  const byName = await sql<{ candidate: number }>`select candidate
-    from (select value as candidate from ${among(named.flat())}) where candidate < ${before} and ${fits}`.execute(
-    db,
-  );
-  const found = new Set([...byTitle.rows, ...byName.rows].map(({ candidate }) => candidate));
+  const fits = allOf([sql`number = candidate`, hasWords, ...unindexedTests(filter)]);
+  const newestAmong = async (candidates: RawBuilder<unknown>): Promise<number[]> => {
+    const query = sql<{ candidate: number }>`select candidate from (${candidates})
+      where exists (select 1 from tickets where ${fits}) order by candidate desc limit ${limit}`;
+    return (await query.execute(db)).rows.map(({ candidate }) => candidate);
+  };
+  const byName = sql`select value as candidate from ${among([...new Set(named.flat())])} where value < ${before}`;
+  const found = new Set([...(await newestAmong(indexed)), ...(await newestAmong(byName))]);
   return [...found].sort((a, b) => b - a).slice(0, limit);
+}
+
+const allOf = (tests: readonly RawBuilder<unknown>[]): RawBuilder<boolean> => sql`${sql.join(tests, sql` and `)}`;
+
+/** Without the `+`, SQLite would look for each candidate in each of the repositories. */
+function unindexedTests({ repositories, stage, outcome }: StateFilter): RawBuilder<unknown>[] {
+  return [
+    ...(repositories ? [sql`+repository in ${among(repositories)}`] : []),
+    ...(stage ? [sql`+stage = ${stage}`] : []),
+    ...(outcome ? [sql`+outcome = ${outcome}`] : []),
+  ];
 }
 
 /** A query of the index, which every title fits that has all the words. */
