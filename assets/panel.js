@@ -33,7 +33,8 @@ async function send(form, button) {
     const response = await fetch(to, { method: 'POST', body, signal: AbortSignal.timeout(patience) });
     const answer = await response.text();
     unanswered.delete(sent);
-    if (response.ok) draft?.taken(response.headers.get('steward-revision'));
+    // Status 202 leads to a page that asks for more, and that shows the draft again.
+    if (response.status === 200) draft?.taken(response.headers.get('steward-revision'));
     if (response.headers.has('steward-next'))
       return await leaveFor(response.headers.get('steward-next'), answer);
     discardUpdatesUnderWay();

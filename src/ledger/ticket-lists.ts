@@ -53,9 +53,7 @@ export async function ticketsBefore(
 ): Promise<(TicketRow & { position: number })[]> {
   const tickets = isOpen ? numbersOf(db, filter).where('outcome', 'is', null) : numbersOf(db, filter);
   const newest = words
-    ? among(
-        await searchTickets(db, { tickets, filter }, words, { before, limit }),
-      )
+    ? among(await searchTickets(db, { tickets, filter }, words, { before, limit }))
     : tickets.where('number', '<', before).orderBy('number', 'desc').limit(limit);
   return db
     .selectFrom('tickets')

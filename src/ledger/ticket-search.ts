@@ -27,7 +27,9 @@ export async function searchTickets(
   if (words.length === 0) return [];
   const named = await Promise.all(words.map((word) => namedBy(db, word)));
   const hasWords = allOf(
-    words.map((word, index) => sql`(title glob ${anywhereInAnyCase(word)} or number in ${among(named[index] ?? [])})`),
+    words.map(
+      (word, index) => sql`(title glob ${anywhereInAnyCase(word)} or number in ${among(named[index] ?? [])})`,
+    ),
   );
   const indexed = sql`select rowid as candidate from ticket_titles
     where ticket_titles match ${trigramsOf(words)} and rowid < cast(${before} as integer) order by rowid desc`;
@@ -49,7 +51,8 @@ export async function searchTickets(
   return [...found].sort((a, b) => b - a).slice(0, limit);
 }
 
-const allOf = (tests: readonly RawBuilder<unknown>[]): RawBuilder<boolean> => sql`${sql.join(tests, sql` and `)}`;
+const allOf = (tests: readonly RawBuilder<unknown>[]): RawBuilder<boolean> =>
+  sql`${sql.join(tests, sql` and `)}`;
 
 /** Without the `+`, SQLite would look for each candidate in each of the repositories. */
 function unindexedTests({ repositories, stage, outcome }: StateFilter): RawBuilder<unknown>[] {

@@ -58,6 +58,12 @@ describe('the operator of a running service', () => {
       await report(turn, 'ready');
       await issue.expectReply('waits for an approval');
       assert.match(await steward.run('status'), /approval .*\n +Approval of the size .* 2001 lines/);
+      const [listed, whole] = await Promise.all([
+        steward.run('diff', id),
+        steward.run('diff', id, 'docs/long.md'),
+      ]);
+      assert.match(listed, /: 1 file, \+2001 -0\n\ndocs\/long\.md \(added, \+2001 -0\)\nA long change\./);
+      assert.match(whole, /\n@@ -0,0 \+1,2001 @@\n\+1\n.*\n\+2001\n$/s);
 
       assert.match(await steward.run('approve', id), /^Approved T-/);
 

@@ -40,9 +40,13 @@ const megabyte = 1024 * 1024;
 const leastFreeSpace = 100 * megabyte;
 
 /** Those in the ledger, and those that the service could not write there. */
-export async function allProblems(db: Db, { file, stateDir }: StateLocation): Promise<Problem[]> {
+export async function allProblems(
+  db: Db,
+  { file, stateDir }: StateLocation,
+  readRecorded = problemsOf,
+): Promise<Problem[]> {
   const seen = [...(await storageProblems(stateDir)), ...(await settingsProblems(file))];
-  const recorded = await problemsOf(db);
+  const recorded = await readRecorded(db);
   return [...seen, ...recorded.filter(({ kind }) => !seen.some((problem) => problem.kind === kind))];
 }
 

@@ -1,6 +1,7 @@
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { Refusal } from '../../app/queries/index.ts';
+import { askActions } from './actions/ask.ts';
 import { batchActions } from './actions/batches.ts';
 import type { FormActions, FormAnswer, SentForm } from './actions/form.ts';
 import { memoryActions } from './actions/memories.ts';
@@ -13,6 +14,7 @@ import type { PanelContext } from './app.tsx';
 /** Everything that a page can do. */
 const actions: FormActions = {
   ...serviceActions,
+  ...askActions,
   ...ticketActions,
   ...batchActions,
   ...promptActions,
@@ -41,11 +43,17 @@ async function formIn({ req }: Context, { operator, settings }: PanelContext): P
   if (!/^[\w-]{0,64}$/.test(key))
     throw new Refusal('invalid', '"key" must be up to 64 letters, digits or dashes.');
   const field = (name: string): string => req.param(name) ?? fields.get(name) ?? '';
-  return { operator, settings, field, key: key === '' ? undefined : key };
+  return {
+    operator,
+    settings,
+    field,
+    values: (name) => fields.getAll(name),
+    key: key === '' ? undefined : key,
+  };
 }
 
-function send(c: Context, { said, next, revision }: FormAnswer): Response {
+function send(c: Context, { said, next, isUnfinished, revision }: FormAnswer): Response {
   c.header('steward-next', next);
   c.header('steward-revision', revision?.toString());
-  return c.text(said);
+  return c.text(said, isUnfinished ? 202 : 200);
 }

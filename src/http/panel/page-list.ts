@@ -1,3 +1,4 @@
+import { askPage, requestPage } from './pages/ask.tsx';
 import { auditPage } from './pages/audit.tsx';
 import { batchesPage, batchPage } from './pages/batches.tsx';
 import { diffPage } from './pages/diff.tsx';
@@ -16,6 +17,8 @@ import type { PanelPage } from './parts/frame.tsx';
 /** Every page. The first whose path fits a request answers it, and the menu keeps this order within each group. */
 export const pages: readonly PanelPage[] = [
   { path: '/', view: overviewPage, menu: ['Work', 'Overview'] },
+  { path: '/ask', view: askPage },
+  { path: '/ask/:id', view: requestPage },
   { path: '/tickets', view: ticketsPage, menu: ['Work', 'Tickets'] },
   { path: '/tickets/:id', view: ticketPage },
   { path: '/tickets/:id/transcript', view: transcriptPage },

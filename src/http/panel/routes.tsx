@@ -3,6 +3,7 @@ import { type Context, Hono } from 'hono';
 import * as queries from '../../app/queries/index.ts';
 import { needsPerson } from '../../domain/stage.ts';
 import { isPaused } from '../../ledger/facts.ts';
+import { problemsWithSubjects } from '../../ledger/problems.ts';
 import type { PanelContext } from './app.tsx';
 import { needSources } from './need-list.ts';
 import { pages } from './page-list.ts';
@@ -24,8 +25,10 @@ export function pageRoutes(context: PanelContext): Hono {
 
 async function visitOf({ settings, operator }: PanelContext, c: Context): Promise<PageVisit> {
   const { db } = operator.ledger;
-  const problems = await queries.allProblems(db, settings);
   const scope = await scopeIn(c, db);
+  const problems = (await queries.allProblems(db, settings, problemsWithSubjects)).filter(
+    ({ repository }) => !repository || (scope.keys?.includes(repository) ?? true),
+  );
   const stages = await queries.stageCounts(db, scope.keys);
   const waiting = stages.reduce((sum, { stage, count }) => sum + (needsPerson(stage) ? count : 0), 0);
   const otherNeeds = await Promise.all(

@@ -29,7 +29,7 @@ describe("the panel's audit trail", () => {
     assert.match(csv.headers.get('content-disposition'), /^attachment/);
     assert.equal(parse(await csv.text(), { columns: true }).length, 1001);
     assert.deepEqual(
-      (await (await panel.get('/audit.json?way=cli')).json()).map(({ action }) => action),
+      (await (await panel.get('/audit.json?way=panel')).json()).map(({ action }) => action),
       ['pause'],
     );
     assert.equal((await panel.get('/audit.csv?since=yesterday')).status, 400);

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { savePrompt } from '../../../src/app/commands/index.ts';
+import { auditTrail } from '../../../src/app/queries/audit.ts';
 import { chainOf, explain, promptsOf } from '../../../src/app/queries/index.ts';
 import { isPaused, writeFact } from '../../../src/ledger/facts.ts';
 import { raiseProblem } from '../../../src/ledger/problems.ts';
@@ -95,6 +96,18 @@ describe('the panel in a browser', () => {
     assert.equal(stage, 'working');
     assert.ok(timeline.some(({ headline }) => headline.includes('The first.')));
     assert.equal(await page.locator('#message').inputValue(), '');
+  });
+
+  it('approves a plan from the overview, in the name of the panel', async () => {
+    const { id } = await filled.ticket(1);
+    await filled.work(id, { state: 'plan', summary: `${'A step.\n'.repeat(50)}The last step.` });
+    await open('/');
+    await expectText(page.locator('#T-1'), /The last step/);
+    await button('Approve').press('Enter');
+    await expectNotice(/^Approved T-1/);
+    assert.equal((await chainOf(db, id)).approvedPlan.number, 1);
+    const [{ action, way }] = (await auditTrail(db, { limit: 1 }, {})).items;
+    assert.deepEqual([action, way], ['approve', 'panel']);
   });
 
   it('retries, and stops only once that is confirmed', async () => {

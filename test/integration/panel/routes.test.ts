@@ -7,7 +7,6 @@ import { mock } from 'node:test';
 import { chainOf, promptsOf } from '../../../src/app/queries/index.ts';
 import { startPanel } from '../../../src/http/panel/app.tsx';
 import { waitFingerprint } from '../../../src/http/panel/seen.ts';
-import { readTicket } from '../../../src/ledger/tickets.ts';
 import { panelLink } from '../../../src/http/panel/token.ts';
 import { apply } from '../../../src/ledger/apply-event.ts';
 import { expireFilteredTriggers } from '../../../src/ledger/expiry.ts';
@@ -15,6 +14,7 @@ import { isPaused } from '../../../src/ledger/facts.ts';
 import { storeOutage } from '../../../src/ledger/outages.ts';
 import { raiseProblem } from '../../../src/ledger/problems.ts';
 import { noteRival } from '../../../src/ledger/second-steward.ts';
+import { readTicket } from '../../../src/ledger/tickets.ts';
 import { addMandate, mandateOf } from '../../../src/ledger/tickets.ts';
 import { expectReadBy } from '../../../src/ledger/triggers.ts';
 import { needsRoot, sendAsNobody } from '../../support/visitors.ts';
@@ -251,7 +251,7 @@ describe("the panel's routes", () => {
     const steps = 'A step. '.repeat(60);
     await filled.work(id, { state: 'plan', summary: `${steps}<b>Spaces</b>` });
     const seen = waitFingerprint(await chainOf(filled.db, id));
-    assert.match(await (await panel.get('/')).text(), /Approval of plan 1\..*Read the plan/s);
+    assert.match(await (await panel.get('/')).text(), /Approval of plan 1\..*&lt;b&gt;Spaces.*\/approve"/s);
     assert.match(await (await panel.get(`/tickets/${id}`)).text(), /&lt;b&gt;Spaces.*\/approve"/s);
 
     await post(`/tickets/${id}/reply`, { text: 'Use tabs.' });
@@ -270,6 +270,25 @@ describe("the panel's routes", () => {
     assert.equal((await post(`/tickets/${id}/approve`, { seen })).status, 409);
     await post(`/tickets/${id}/approve`, { seen: waitFingerprint(await chainOf(filled.db, id)) });
     assert.match(await (await panel.get(`/tickets/${id}`)).text(), /Approved plan 2.*Tabs/s);
+  });
+
+  it('leaves a plan that is too long for the overview to be approved on its own page', async () => {
+    await filled.work((await filled.ticket(1)).id, { state: 'plan', summary: 'A step. '.repeat(1300) });
+    const page = await (await panel.get('/')).text();
+    assert.ok(page.includes('Read the plan') && !page.includes('/approve'));
+  });
+
+  it("leaves out another repository's problems under a filter, but not the service's", async () => {
+    await filled.repository('github:2', 'acme/lib');
+    await raiseProblem(filled.db, 'a', {
+      kind: 'deliveryFailing',
+      message: 'Of lib.',
+      repository: 'github:2',
+    });
+    await raiseProblem(filled.db, 'b', { kind: 'rateLimited', message: 'Of all.' });
+    const shown = async (path) => (await (await panel.get(path)).text()).match(/Of (lib|all)/g).sort();
+    assert.deepEqual(await shown('/?repository=acme/docs'), ['Of all']);
+    assert.deepEqual(await shown('/?repository=acme/lib'), ['Of all', 'Of lib']);
   });
 
   it('offers to resume beside a second Steward', async () => {

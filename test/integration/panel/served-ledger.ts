@@ -1,4 +1,5 @@
 import { pino } from 'pino';
+import { operatorBy } from '../../../src/domain/audit.ts';
 import { startPanel } from '../../../src/http/panel/app.tsx';
 import { freePort } from '../../support/ports.ts';
 import { FilledLedger } from '../../unit/app/filled-ledger.ts';
@@ -7,7 +8,8 @@ import { FilledLedger } from '../../unit/app/filled-ledger.ts';
 export async function serveLedger() {
   const filled = await FilledLedger.open();
   const settings = { ...filled.settings, panel: { host: '127.0.0.1', port: await freePort() } };
-  const context = { settings, operator: filled.operator, log: pino({ level: 'error' }) };
+  const operator = { ...filled.operator, actor: operatorBy('panel') };
+  const context = { settings, operator, log: pino({ level: 'error' }) };
   let panel = await startPanel(context);
   const { origin, searchParams } = new URL(panel.link);
   const token = searchParams.get('token');

@@ -161,6 +161,10 @@ export class FilledLedger {
   /** A ticket for a new request on an issue. */
   async ticket(issue, title = 'Fix the typo', comment = {}) {
     const { trigger, thread } = await this.comment(issue, comment);
+    return this.accept(trigger, thread, title, repositoryOf(thread.id));
+  }
+
+  async accept(trigger, thread, title, repository) {
     await this.judge(trigger, { kind: 'accept', reason: 'It is clear.' });
     const { id } = await this.ledger.transact(async (tx) => {
       const mandate = {
@@ -177,7 +181,7 @@ export class FilledLedger {
         policyVersion: (await policyInForce(tx.db)).version,
       };
       return createTicket(tx, mandate, {
-        repository: repositoryOf(thread.id),
+        repository,
         title,
         origin: { thread: thread.id },
         thread,

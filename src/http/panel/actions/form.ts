@@ -8,6 +8,8 @@ export interface SentForm {
   readonly settings: Settings;
   /** From the path, or else from the form. Empty if neither has it. */
   readonly field: (name: string) => string;
+  /** Each value of a field that can have several. */
+  readonly values: (name: string) => string[];
   /** The same when a form is sent again because its answer was lost. A program need send none. */
   readonly key: string | undefined;
 }
@@ -17,6 +19,8 @@ export interface FormAnswer {
   readonly said: string;
   /** The path of a page to go to. */
   readonly next?: string;
+  /** Nothing is done yet: the next page asks for more, and the text stays in its box. */
+  readonly isUnfinished?: boolean;
   /** Tells a prompt's editor which revision its text is now based on. */
   readonly revision?: number;
 }

@@ -34,7 +34,7 @@ const Delivery: FC<Chain> = ({ pullRequests, checks, branch, threads, skipped })
           <summary>
             <code>{command}</code> on <Commit id={commit} /> <Badge state={passed ? 'passed' : 'failed'} />
           </summary>
-          <pre>{output || 'It printed nothing.'}</pre>
+          <pre tabindex={0}>{output || 'It printed nothing.'}</pre>
         </details>
       )),
       Branch: <code>{branch}</code>,

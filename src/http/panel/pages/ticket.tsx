@@ -1,6 +1,7 @@
 import type { FC } from 'hono/jsx';
 import { ticketDiff } from '../../../app/queries/diff.ts';
 import { type Chain, chainOf, type ReplyView } from '../../../app/queries/index.ts';
+import { describeCost } from '../../../domain/usage.ts';
 import { pageIn } from '../parameters.ts';
 import { Heading, Section } from '../parts/blocks.tsx';
 import { Action, Pager } from '../parts/controls.tsx';
@@ -13,7 +14,8 @@ import { latestEntries, Transcript } from './transcript.tsx';
 
 export async function ticketPage({ c, db, settings, scope }: PageVisit): Promise<PageView> {
   const chain = await chainOf(db, c.req.param('id') ?? '', pageIn(c));
-  const { id, title, stage, outcome, request, replies, timeline } = chain;
+  const { id, title, stage, outcome, request, replies, timeline, batch } = chain;
+  const cost = describeCost(chain);
   const entries = await latestEntries(settings.stateDir, id);
   const diff = await ticketDiff(db, settings.stateDir, id);
   const about = (
@@ -21,6 +23,12 @@ export async function ticketPage({ c, db, settings, scope }: PageVisit): Promise
       <Badge state={outcome ?? stage} /> {id}
       {scope.areSeveral && ` in ${chain.repository}`} · asked by <bdi>{request.author}</bdi>{' '}
       <Ago at={request.at} />
+      {batch && (
+        <>
+          , as part of <a href={`/batches/${batch}`}>{batch}</a>
+        </>
+      )}
+      {cost && ` · cost ${cost}`}
     </>
   );
   const body = (
@@ -49,7 +57,7 @@ export async function ticketPage({ c, db, settings, scope }: PageVisit): Promise
             aside={isWebAddress(request.url) && <Outside url={request.url}>Open the thread</Outside>}
           >
             <div class="card padded">
-              <Written text={request.text} />
+              <Written text={request.text} bounded />
             </div>
           </Section>
           {chain.approvedPlan && (
@@ -59,7 +67,7 @@ export async function ticketPage({ c, db, settings, scope }: PageVisit): Promise
               </div>
             </Section>
           )}
-          <DiffPreview diff={diff} />
+          {stage !== 'working' && <DiffPreview diff={diff} />}
           {(entries.length > 0 || !outcome) && (
             <Section
               title="Transcript"
@@ -70,6 +78,7 @@ export async function ticketPage({ c, db, settings, scope }: PageVisit): Promise
               </div>
             </Section>
           )}
+          {stage === 'working' && <DiffPreview diff={diff} />}
           {replies.length > 0 && (
             <Section title="Replies">
               <ol class="card">
@@ -87,7 +96,7 @@ export async function ticketPage({ c, db, settings, scope }: PageVisit): Promise
               {timeline.toReversed().map(({ at, text }) => (
                 <li>
                   <Clock at={at} />
-                  <Written text={text} />
+                  <Written text={text} bounded />
                 </li>
               ))}
             </ol>
@@ -111,7 +120,7 @@ const Reply: FC<ReplyView> = ({ kind, state, url, reason, text, at }) => (
         </Outside>
       </span>
     </header>
-    <Written text={text} />
+    <Written text={text} bounded />
     {reason && <p class="detail">{reason}</p>}
   </li>
 );
@@ -150,7 +159,7 @@ const Standing: FC<Chain> = (chain) => {
           )}
           {notMerged && <p>Not merged by Steward: {notMerged}</p>}
           {stage === 'approval' && (
-            <Action to={`/tickets/${id}/approve`} fields={{ seen: waitFingerprint(chain) }}>
+            <Action to={`/tickets/${id}/approve`} fields={{ seen: waitFingerprint(chain) }} look="primary">
               Approve
             </Action>
           )}

@@ -95,11 +95,13 @@ export async function ticketsPage({ c, db, scope, stages }: PageVisit): Promise<
 interface TicketRowProps {
   readonly ticket: TicketSummary;
   readonly action?: Child;
+  /** In place of the line that says what it waits for. */
+  readonly detail?: Child;
   readonly withRepository: boolean;
   readonly withRunner?: boolean;
 }
 
-export const TicketRow: FC<TicketRowProps> = ({ ticket, action, withRepository, withRunner }) => {
+export const TicketRow: FC<TicketRowProps> = ({ ticket, action, detail, withRepository, withRunner }) => {
   const { id, title, stage, outcome, waitingFor, requester, runner, changedAt } = ticket;
   const meta = (
     <>
@@ -118,7 +120,7 @@ export const TicketRow: FC<TicketRowProps> = ({ ticket, action, withRepository, 
       <a class="title" href={`/tickets/${id}`}>
         <span class="id">{id}</span> <bdi>{title}</bdi>
       </a>
-      {waitingFor && stage !== 'review' && <p class="detail brief">{waitingFor}</p>}
+      {detail ?? (waitingFor && stage !== 'review' && <p class="detail brief">{waitingFor}</p>)}
     </Row>
   );
 };

@@ -16,13 +16,15 @@ export const Heading: FC<PropsWithChildren<{ title: string; about?: Child }>> = 
   </div>
 );
 
+export const sectionId = (title: string): string => title.toLowerCase().replaceAll(' ', '-');
+
 /** Ids, here and on rows, let an update tell what moved from what changed, and so leave the focus in place. */
 export const Section: FC<PropsWithChildren<{ title: string; aside?: Child }>> = ({
   title,
   aside,
   children,
 }) => (
-  <section id={title.toLowerCase().replaceAll(' ', '-')} aria-label={title}>
+  <section id={sectionId(title)} aria-label={title}>
     <header>
       <h2>{title}</h2>
       {aside}
@@ -88,12 +90,17 @@ interface TableProps {
   readonly rows: readonly { readonly id?: string; readonly cells: readonly Child[] }[];
 }
 
-/** On a narrow screen it scrolls within its card, by keyboard too. */
+/** It scrolls within its card, by keyboard too. On a phone, one of many columns lists each row's cells instead. */
 export const Table: FC<TableProps> = ({ label, columns, figures = [], rows }) => {
   const look = (index: number): string | undefined =>
     figures.includes(columns[index] ?? '') ? 'figure' : undefined;
   return (
-    <div class="card table" role="group" aria-label={label} tabindex={0}>
+    <div
+      class={`card table ${columns.length > 3 ? 'wide' : ''}`}
+      role="group"
+      aria-label={label}
+      tabindex={0}
+    >
       <table>
         <thead>
           <tr>
@@ -108,7 +115,13 @@ export const Table: FC<TableProps> = ({ label, columns, figures = [], rows }) =>
           {rows.map(({ id, cells }) => (
             <tr id={id}>
               {cells.map((cell, index) =>
-                index === 0 ? <th scope="row">{cell}</th> : <td class={look(index)}>{cell}</td>,
+                index === 0 ? (
+                  <th scope="row">{cell}</th>
+                ) : (
+                  <td class={look(index)} data-column={columns[index]}>
+                    {cell}
+                  </td>
+                ),
               )}
             </tr>
           ))}

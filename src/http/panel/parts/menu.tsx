@@ -34,6 +34,13 @@ export const Menu: FC<{ visit: PageVisit; pages: readonly PanelPage[] }> = ({ vi
         Menu {count}
       </button>
       <nav id="menu" aria-label="Pages" popover="auto">
+        <a
+          class="button primary"
+          href={scopedLink(scope, '/ask')}
+          aria-current={c.req.path === '/ask' ? 'page' : undefined}
+        >
+          Ask for work
+        </a>
         {groups.map((group) => (
           <div>
             <p id={`menu-${group}`}>{group}</p>

@@ -52,11 +52,16 @@ export const RepositoryPicker: FC<{ c: Context; scope: RepositoryScope }> = ({ c
         aria-label="Repository, or a pattern"
         placeholder="All repositories"
       />
-      <datalist id="repositories">
-        {scope.names.slice(0, mostSuggested).map((name) => (
-          <option value={name} />
-        ))}
-      </datalist>
+      <RepositoryNames scope={scope} />
     </form>
   );
 };
+
+/** What an input with `list="repositories"` suggests. */
+export const RepositoryNames: FC<{ scope: RepositoryScope }> = ({ scope }) => (
+  <datalist id="repositories">
+    {scope.names.slice(0, mostSuggested).map((name) => (
+      <option value={name} />
+    ))}
+  </datalist>
+);

@@ -26,12 +26,15 @@ export const TicketLink: FC<{ id: string }> = ({ id }) => (
   </a>
 );
 
-/** A person's or a model's text, as it was written. */
-export const Written: FC<{ text: string }> = ({ text }) => (
-  <p class="written" dir="auto">
-    {text}
-  </p>
-);
+/** A person's or a model's text, as it was written. A long one that is `bounded` scrolls, by keyboard too. */
+export const Written: FC<{ text: string; bounded?: boolean }> = ({ text, bounded = false }) => {
+  const scrolls = bounded && (text.length > 600 || text.split('\n').length > 12);
+  return (
+    <p class={scrolls ? 'written bounded' : 'written'} dir="auto" tabindex={scrolls ? 0 : undefined}>
+      {text}
+    </p>
+  );
+};
 
 /** Steward's own messages put commands in backticks. */
 export const Message: FC<{ text: string }> = ({ text }) => (
