@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { type AuditAction, type Way, ways } from '../../domain/audit.ts';
+import { auditExport } from '../queries/audit-export.ts';
 import { actionChoices, auditTrail } from '../queries/audit.ts';
-import { openEnum, pageFields, pageOf, repositoryField, ticketField, time } from './fields.ts';
-import { readOperation, repositoriesFor } from './operation.ts';
+import { largestPage, openEnum, pageFields, pageOf, repositoryField, ticketField, time } from './fields.ts';
+import { downloadOperation, readOperation, repositoriesFor } from './operation.ts';
 
 const moment = 'a day in UTC as `2026-03-01`, a time as `2026-03-01T09:30:00Z`, or how long ago as `30d`.';
 
-export const auditFilters = {
+const auditFilters = {
   who: z
     .string()
     .optional()
@@ -55,4 +56,15 @@ export const listAudit = readOperation({
   output: pageOf(entry),
   run: async (context, { repository, limit, before, ...filter }) =>
     auditTrail(context.db, { limit, before }, filter, await repositoriesFor(context, repository)),
+});
+
+export const exportAudit = downloadOperation({
+  name: 'exportAudit',
+  summary: 'All entries of the audit trail that match, for a spreadsheet',
+  path: '/audit.csv',
+  scope: 'repositories',
+  input: z.strictObject(auditFilters),
+  mediaType: 'text/csv',
+  run: (context, filter) =>
+    auditExport('csv', (before) => listAudit.run(context, { ...filter, before, limit: largestPage })),
 });

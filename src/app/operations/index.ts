@@ -67,4 +67,4 @@ export const operations: readonly Operation[] = [
   memories.forgetMemory,
 ];
 
-export const downloads: readonly DownloadOperation[] = [];
+export const downloads: readonly DownloadOperation[] = [audit.exportAudit];
