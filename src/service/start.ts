@@ -43,6 +43,7 @@ import { firstListings } from './first-listing.ts';
 import { connectAccount } from './forge.ts';
 import { openMirrors } from './mirrors.ts';
 import { watchPolicy } from './policy-watch.ts';
+import { runNotifications } from './notifications.ts';
 import { checkCapsArePriced } from './priced-caps.ts';
 import { repositoryContext } from './repository-context.ts';
 import { openRouters } from './routers.ts';
@@ -218,6 +219,7 @@ export async function startService(
         source.listen(hintReceiverFor(source.name, app, (row, hint) => loops.hint(row, hint))),
       );
   }
+  await closers.keep(runNotifications(app, settings, secrets));
   const watch = watchPolicy(app, settings, secrets, () => void schedules.renew());
   closers.add(() => watch.close());
   return { settings, secrets, ledger, temporalUi, failed };
