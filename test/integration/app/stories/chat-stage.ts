@@ -19,7 +19,7 @@ export function withFeishu() {
         ...app.repositories.served().map(({ key }) => app.repositories.of(key)),
       ])
         sources.set(source.name, source);
-      const store = (hint) => addHint(app.ledger.db, source.name, hint);
+      const store = (row, hint) => addHint(app.ledger.db, row, hint);
       listener = await source.listen(hintReceiverFor(source.name, app, store));
     },
     async join(stage: InProcessStage) {
