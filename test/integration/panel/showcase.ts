@@ -1,7 +1,14 @@
 import { ask } from '../../../src/app/commands/ask.ts';
 import { startBatch } from '../../../src/app/commands/batches.ts';
 import { savePrompt } from '../../../src/app/commands/index.ts';
+import { addNote } from '../../../src/app/commands/memories.ts';
+import { draftMemory } from '../../../src/app/memory/changes.ts';
+import { adoptSchedules } from '../../../src/app/schedules/adopt-schedules.ts';
+import { runSchedule } from '../../../src/app/schedules/fire.ts';
 import { recordAct } from '../../../src/ledger/audit.ts';
+import { membersBeingJudged } from '../../../src/ledger/batch-members.ts';
+import { storeMemory } from '../../../src/ledger/memories.ts';
+import { findThread, readTrigger } from '../../../src/ledger/triggers.ts';
 import { CommittedWork } from './committed-work.ts';
 
 const plan = `1. Move the retry loop out of client.ts into retry.ts, with no change in behaviour.
@@ -9,6 +16,36 @@ const plan = `1. Move the retry loop out of client.ts into retry.ts, with no cha
 3. Add a test against the loopback server, and a line to the changelog.`;
 
 const guide = (step) => `# Install\n\nYou need Node 20.\n\n${step}\n\nThen open the panel.\n`;
+
+export const schedule = (id, name, cron, instruction) => ({
+  ...{ id, cron, timezone: 'Europe/Berlin', instruction },
+  repository: { forge: 'github', name },
+});
+
+/** The router accepts a request that a schedule or a batch has made. */
+async function acceptStored(filled, trigger, title, repository) {
+  const { body } = await readTrigger(filled.db, trigger);
+  return filled.accept(body, await findThread(filled.db, body.thread), title, repository);
+}
+
+/** Two schedules of which one has run, a batch that has begun, and notes. */
+async function addStandingWork(filled) {
+  const { operator } = filled;
+  await adoptSchedules(operator, [
+    schedule('weekly-deps', 'acme/api', '0 9 * * MON', 'Update the dependencies, and run the tests.'),
+    schedule('dead-links', 'acme/docs', '30 6 * * *', 'Find links that no longer work, and mend them.'),
+  ]);
+  const run = await runSchedule(operator, 'weekly-deps');
+  await filled.complete((await acceptStored(filled, run, 'Update the dependencies', 'github:2')).id);
+
+  await startBatch(operator, { pattern: 'acme/*', text: 'Move the CI workflows to Node 22.' });
+  const [{ trigger, repository }] = await membersBeingJudged(filled.db);
+  await filled.complete((await acceptStored(filled, trigger, 'Move CI to Node 22', repository)).id);
+
+  await addNote(operator, 'github', 'Write British English.');
+  const proposal = draftMemory('M-2', 'github:2', 'The tests need `npm run build` first.', Date.now());
+  await filled.ledger.transact((tx) => storeMemory(tx, { ...proposal, ticket: 'T-4' }));
+}
 
 /** A team's ledger, with something on every page. Gives an address for each page whose path has a parameter. */
 export async function fillShowcase(filled) {
@@ -59,10 +96,11 @@ export async function fillShowcase(filled) {
   });
   await filled.deliver((await ticket('Fix the typo in the README')).id, 21);
   await filled.closePull('T-5', 21, 'merged');
-  await ticket('Document the retry settings', 'github', 'bob');
+  await addStandingWork(filled);
+  const { id } = await ticket('Document the retry settings', 'github', 'bob');
   await ticket('Mend the broken anchors in the changelog', 'github:3');
   await ticket('Add alt text to the diagrams', 'github', 'carol');
-  await filled.play('T-6', { kind: 'slotGranted' });
+  await filled.play(id, { kind: 'slotGranted' });
   await filled.judge((await filled.comment(30, { text: 'Thanks!' })).trigger, {
     kind: 'ignore',
     reason: 'It only thanks.',
@@ -77,7 +115,6 @@ export async function fillShowcase(filled) {
       { action: 'retry', ticket: 'T-4', url: trigger.url },
     ),
   );
-  await startBatch(filled.operator, { pattern: 'acme/*', text: 'Move the CI workflows to Node 22.' });
 
   return {
     '/ask/:id': [`/ask/${request.thread}`],
@@ -85,6 +122,7 @@ export async function fillShowcase(filled) {
     '/tickets/:id/transcript': ['/tickets/T-1/transcript'],
     '/tickets/:id/diff': ['/tickets/T-1/diff'],
     '/batches/:id': ['/batches/B-1'],
+    '/schedules/:id': ['/schedules/weekly-deps'],
     '/prompts/revisions/:revision': ['/prompts/revisions/0'],
     '/prompts/:part': ['/prompts/scope'],
     '/triggers/:id': [`/triggers/${trigger.id}`],
