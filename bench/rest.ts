@@ -12,10 +12,10 @@ interface AnHour {
   readonly temporal: number;
 }
 
-/** The two versions rest side by side, since neither takes much of a core. */
+/** The two versions rest side by side, since neither takes much of a core. Each length is a whole number of heartbeats. */
 export async function measure({ quick }: Size): Promise<Figure[]> {
   const [ours, theirs] = await Promise.all(
-    versions.map((version) => rest(version, quick ? 20_000 : 180_000)),
+    versions.map((version) => rest(version, quick ? 30_000 : 180_000)),
   );
   const cpu = ({ service, temporal }: AnHour): number => service + temporal;
   const parts = ({ service, temporal }: AnHour): string =>

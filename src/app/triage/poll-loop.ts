@@ -59,10 +59,15 @@ export class PollLoop {
     let [polls, failed, readsHints] = [0, 0, false];
     while (await this.#untilDue(endsAt, signal)) {
       // Alternate reads of hints with due polls, so that a flood of webhooks cannot starve polling.
-      readsHints = this.#hasHints && !(readsHints && performance.now() >= this.#routineAt);
+      const hadHints: boolean = this.#hasHints;
+      readsHints = hadHints && !(readsHints && performance.now() >= this.#routineAt);
       this.#hasHints = false;
 
-      const polled = await poll({ key: `${key}/${++polls}`, readsHints, signal });
+      const polled = await poll({ key: `${key}/${++polls}`, readsHints, signal }).catch((error: unknown) => {
+        // The next period must not leave them until a routine poll, which with webhooks is minutes away.
+        this.#hasHints ||= hadHints;
+        throw error;
+      });
       if (!polled) return undefined;
       this.#hasHints ||= polled.hasHints;
       if (polled.failed) {

@@ -43,6 +43,18 @@ describe("a source's loop of polls", () => {
     await expectPolls('a/1 routine', 'c/1 hints');
   });
 
+  it('keeps the hints of a poll that threw for the next attempt', async () => {
+    const first = period(
+      'a',
+      hour,
+      () => loop.wake(),
+      () => assert.fail('The ledger is busy.'),
+    );
+    await assert.rejects(first, /busy/);
+    void period('b', hour);
+    await expectPolls('a/1 routine', 'a/2 hints', 'b/1 hints');
+  });
+
   it('waits as long as a failure asks, whatever hints come', async () => {
     assert.deepEqual(await period('a', 300, { failed: true, hasHints: true }), { polls: 1, failed: 1 });
     loop.wake();
