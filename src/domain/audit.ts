@@ -62,6 +62,7 @@ export const auditActions = [
   'token.create',
   'token.revoke',
 
+  'schedule.change',
   'schedule.run',
 
   'batch.start',

@@ -3,6 +3,7 @@ import { nextTime } from '../../config/cron.ts';
 import { isPolled, type Repository } from '../../domain/repository.ts';
 import { repositoryOfSchedule, type Schedule } from '../../domain/schedule.ts';
 import { allSchedules, removeSchedules, storeSchedule } from '../../ledger/schedules.ts';
+import { noteSchedule } from '../access/settings-changes.ts';
 import type { AppContext } from '../context.ts';
 
 export const nextDue = (schedule: Schedule, after: number): number =>
@@ -23,9 +24,13 @@ export function adoptSchedules(
       const hasSameTimes = before?.cron === schedule.cron && before.timezone === schedule.timezone;
       // A clock that was wrong may have left a time that is far off.
       const dueAt = Math.min(hasSameTimes ? owed : Infinity, nextDue(schedule, tx.now));
-      hasChanged ||= !isDeepStrictEqual(before, schedule);
+      if (!isDeepStrictEqual(before, schedule)) {
+        hasChanged = true;
+        await noteSchedule(tx, schedule.id, schedule);
+      }
       await storeSchedule(tx, schedule, dueAt);
     }
+    for (const id of stored.keys()) await noteSchedule(tx, id);
     await removeSchedules(tx, [...stored.keys()]);
     return hasChanged || stored.size > 0;
   });

@@ -5,6 +5,7 @@ import { noteCaps } from '../../../src/app/access/settings-changes.ts';
 import * as commands from '../../../src/app/commands/index.ts';
 import { auditExport } from '../../../src/app/queries/audit-export.ts';
 import { auditTrail } from '../../../src/app/queries/audit.ts';
+import { adoptSchedules } from '../../../src/app/schedules/adopt-schedules.ts';
 import { syncTicket } from '../../../src/app/turns/sync-ticket.ts';
 import { parseSettings } from '../../../src/config/index.ts';
 import { recordAct } from '../../../src/ledger/audit.ts';
@@ -99,6 +100,35 @@ describe('the audit trail', () => {
     assert.deepEqual(others, [
       'operator | settings | budgets.change | Now: ticketCost 20, dailyCost none. Before: ticketCost 20, dailyCost 200.',
     ]);
+  });
+
+  it('says who is allowed in a repository with a policy of its own', async () => {
+    for (const more of ['repositories: { acme/docs: { policy: { allow: [owner, eve] } } }', ''])
+      await activatePolicy({ ledger: filled.ledger }, parseSettings('s.yaml', settingsText() + more).policy);
+    assert.deepEqual(
+      (await entries()).map(({ detail }) => detail),
+      [
+        'Changed repositories. In acme/docs: Now allowed: eve.',
+        'Changed repositories. In acme/docs: No longer allowed: eve.',
+      ],
+    );
+  });
+
+  it('has each change of a schedule once', async () => {
+    const weekly = (instruction) =>
+      `[{ id: weekly, cron: "0 9 * * 1", timezone: UTC, repository: acme/docs, instruction: ${instruction} }]`;
+    for (const written of [weekly('Tidy.'), weekly('Tidy.'), weekly('Use hunter2.'), '[]', '[]']) {
+      const { schedules } = parseSettings('s.yaml', `${settingsText()}schedules: ${written}`);
+      await adoptSchedules(filled.operator, schedules);
+    }
+    assert.deepEqual(
+      await lines(),
+      [
+        'Now at 0 9 * * 1 (UTC) in acme/docs: Tidy.',
+        'Now at 0 9 * * 1 (UTC) in acme/docs: Use [redacted].',
+        'Removed.',
+      ].map((detail) => `operator | settings | schedule.change | weekly | ${detail}`),
+    );
   });
 
   it('filters, and pages by time after the clock was set back', async () => {
