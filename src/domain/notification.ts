@@ -30,6 +30,8 @@ export interface ReceiverState {
 export type NotificationContent =
   /** `waiting` counts the tickets that needed a person already. */
   | { readonly kind: 'started'; readonly waiting: number }
+  /** What it was told since the backup is forgotten, so the end of that may never be told. */
+  | { readonly kind: 'restored' }
   | { readonly kind: 'news'; readonly news: readonly ConcernNews[] };
 
 /** A webhook's path and query may hold a token, so they are never shown. */

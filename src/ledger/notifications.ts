@@ -67,6 +67,11 @@ export async function addNotification(
     .execute();
 }
 
+export async function notifyAllReceivers(tx: Tx, content: NotificationContent): Promise<void> {
+  for (const { id } of await tx.db.selectFrom('receivers').select('id').execute())
+    await addNotification(tx, id, content);
+}
+
 /** The oldest, since a receiver gets them in order. */
 export function nextNotification(db: Db, receiver: string): Promise<NotificationRow | undefined> {
   const own = db.selectFrom('notifications').selectAll().where('receiver', '=', receiver);

@@ -28,6 +28,8 @@ export function chatMessage(content: NotificationContent, view: ChatView): strin
     const already = `${waiting === 1 ? '1 ticket does' : `${waiting} tickets do`} already. See \`steward status\`.`;
     return `From now on, Steward says here when something needs a person.${waiting > 0 ? ` ${already}` : ''}`;
   }
+  if (content.kind === 'restored')
+    return 'Steward was restored from a backup. What it said here since that backup may be said again, or be over without a word. See `steward status`.';
   const over = content.news.filter(({ goneAt }) => goneAt !== null);
   const raised = content.news.filter(({ goneAt }) => goneAt === null);
   return [...overLines(over, view), ...raisedLines(raised, view)].join('\n\n');

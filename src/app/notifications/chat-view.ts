@@ -1,7 +1,7 @@
 import type { Concern } from '../../domain/concern.ts';
 import { labelsOf, type Repository, type RepositoryKey } from '../../domain/repository.ts';
-import type { ProblemKind } from '../../ledger/schema.ts';
 import { type ChatAccess, openToChat } from '../../policy/chat-access.ts';
+import { mayNameAnyRepository } from './concerns.ts';
 
 /** What one chat may be shown. */
 export interface ChatView {
@@ -9,17 +9,6 @@ export interface ChatView {
   /** Nothing where there is only one. */
   labelOf(repository: RepositoryKey): string | undefined;
 }
-
-/** Their messages say nothing of any repository. */
-const ofServiceAlone: readonly string[] = [
-  'modelDown',
-  'dailyCap',
-  'costUnreported',
-  'runnerMissing',
-  'notificationFailing',
-  'diskFull',
-  'stateUnwritable',
-] satisfies ProblemKind[];
 
 /** A chat reads of the repositories that it may ask about, and nothing that was asked for in another chat. */
 export function chatView(
@@ -33,10 +22,7 @@ export function chatView(
     mayRead(concern) {
       if (concern.topic !== 'problem' && (concern.chat ?? chat) !== chat) return false;
       if (concern.repository) return open.has(concern.repository);
-      return (
-        open.size === repositories.length ||
-        (concern.topic === 'problem' && ofServiceAlone.includes(concern.kind))
-      );
+      return open.size === repositories.length || !mayNameAnyRepository(concern);
     },
     labelOf: (key) => (repositories.length > 1 ? labels.get(key) : undefined),
   };

@@ -4,12 +4,29 @@ import { repositoryOf } from '../../domain/repository.ts';
 import { sourceOf } from '../../domain/thread.ts';
 import { type RequestedTicket, ticketsChangedAfter } from '../../ledger/notifications.ts';
 import { type Problem, problemsWithSubjects } from '../../ledger/problems.ts';
+import type { ProblemKind } from '../../ledger/schema.ts';
 import { digest } from '../../ledger/stamps.ts';
 import { sourceName as operator } from '../../platforms/operator/index.ts';
 import type { AppContext } from '../context.ts';
 import { storageProblems } from '../queries/status.ts';
 
 const longestText = 2000;
+
+/** Their messages say nothing of any repository. */
+const ofServiceAlone: readonly string[] = [
+  'modelDown',
+  'dailyCap',
+  'batchPaused',
+  'costUnreported',
+  'runnerMissing',
+  'notificationFailing',
+  'diskFull',
+  'stateUnwritable',
+] satisfies ProblemKind[];
+
+/** Its text is only for a receiver that may read of every repository. */
+export const mayNameAnyRepository = (concern: Concern): boolean =>
+  !concern.repository && !(concern.topic === 'problem' && ofServiceAlone.includes(concern.kind));
 
 export interface PresentConcerns {
   /** It changes when one of them comes or goes. */

@@ -48,7 +48,7 @@ async function postToWebhook(
   receiver: Receiver,
   row: NotificationRow,
 ): Promise<SendEvent> {
-  const payload = await webhookPayload(ledger.db, row);
+  const payload = await webhookPayload(ledger.db, receiver, row);
   await postWebhook(receiver, `msg_${row.id}`, JSON.stringify(payload), signal);
   return { kind: 'sent', url: null };
 }

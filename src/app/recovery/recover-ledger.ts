@@ -8,6 +8,7 @@ import type { Db } from '../../ledger/database.ts';
 import { isPaused, readFact, writeFact } from '../../ledger/facts.ts';
 import { grantSlots } from '../../ledger/grant-slots.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
+import { notifyAllReceivers } from '../../ledger/notifications.ts';
 import { forgetWorkersWords } from '../../ledger/progress.ts';
 import { expectReadBy, readPosition } from '../../ledger/triggers.ts';
 import { pauseRestoredBatches } from '../batches/restored-batches.ts';
@@ -89,7 +90,10 @@ export async function readAllSources(app: AppContext, signal: AbortSignal): Prom
   });
   await ledger.transact(async (tx) => {
     await catchUpTickets(tx);
-    if (isRestored) await pauseRestoredBatches(tx);
+    if (isRestored) {
+      await pauseRestoredBatches(tx);
+      await notifyAllReceivers(tx, { kind: 'restored' });
+    }
     await writeFact(tx.db, 'backedUpAt', undefined);
   });
 }

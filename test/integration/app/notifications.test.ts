@@ -8,6 +8,7 @@ import { retryTicket } from '../../../src/app/commands/index.ts';
 import { openNotifier } from '../../../src/app/notifications/notifier.ts';
 import { stageOf } from '../../../src/domain/stage.ts';
 import { writeFact } from '../../../src/ledger/facts.ts';
+import { notifyAllReceivers } from '../../../src/ledger/notifications.ts';
 import { clearProblem, clearRaisedProblems, problemsOf, raiseProblem } from '../../../src/ledger/problems.ts';
 import { readTicket } from '../../../src/ledger/tickets.ts';
 import { webhookPoster } from '../../../src/platforms/outgoing-webhook.ts';
@@ -388,6 +389,25 @@ describe('notifications', () => {
         ['concern.ended', concern, true],
       );
       assert.equal(new Set(requests.map(({ headers }) => headers['webhook-id'])).size, 4);
+    });
+
+    it('carry no word of other repositories to one that lists its own', async () => {
+      await started([{ ...webhook, repositories: ['acme/docs'] }]);
+      await raise('unread/github', { message: 'Cannot read 4, such as acme/vault.' });
+      await raise('delivery/T-1', { message: 'Of acme/docs.', repository: 'github' });
+      await raise('batch', { kind: 'batchPaused', message: 'B-1 is paused.' });
+      await pass(60);
+      const texts = requests.slice(1).map(({ body }) => JSON.parse(body).data.text);
+      assert.deepEqual(texts.sort(), ['B-1 is paused.', 'Of acme/docs.', 'See `steward status`.']);
+    });
+
+    it('tell of a restore, as a chat is told', async () => {
+      await started([webhook, chat()]);
+      await filled.ledger.transact((tx) => notifyAllReceivers(tx, { kind: 'restored' }));
+      await start([webhook, chat()]);
+      assert.match((await pass(60)).join('|'), /^Steward was restored from a backup[^|]*$/);
+      const types = requests.map(({ body }) => JSON.parse(body).type);
+      assert.deepEqual(types, ['notifications.started', 'notifications.restored']);
     });
 
     it('are repeated with one id and growing gaps, while others hear that it is down', async () => {

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { ask, stopTicket } from '../../../src/app/commands/index.ts';
 import { auditTrail } from '../../../src/app/queries/audit.ts';
+import { nextNotification, storeReceiver } from '../../../src/ledger/notifications.ts';
 import { eventually } from '../../support/eventually.ts';
 import { rigged } from './rig.ts';
 
@@ -36,6 +37,7 @@ describe('a ledger restored from an old backup', () => {
 
   it('takes up again, under its id and with no second acknowledgement, what it had only promised', async () => {
     const lost = await stage.start();
+    await storeReceiver(lost, 'ops', { name: 'feishu:oc_ops', interests: '' });
     const backup = await lost.backUp();
     await lost.inReview();
     const { issue, id } = await lost.request();
@@ -45,6 +47,7 @@ describe('a ledger restored from an old backup', () => {
 
     await issue.expectReply(`${(await rig.deliver(id)).url} with commit`);
     assert.equal(id, 'T-2');
+    assert.deepEqual((await nextNotification(rig.db, 'ops'))?.body, { kind: 'restored' });
   });
 
   it('moves each ticket that it has to where its own replies show it to have got', async () => {
