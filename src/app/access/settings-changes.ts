@@ -27,7 +27,9 @@ export async function changePolicy(
 
 function describeChange(before: FilePolicy, after: FilePolicy): string {
   const overrides = [before, after].flatMap(({ repositories = [] }) => repositories);
-  const patterns = new Map(overrides.map(({ forge, pattern }) => [`${forge}:${pattern}`, { forge, pattern }]));
+  const patterns = new Map(
+    overrides.map(({ forge, pattern }) => [`${forge}:${pattern}`, { forge, pattern }]),
+  );
   const common = accessChange(before, after);
   const own = [...patterns.values()].flatMap(({ forge, pattern }) => {
     const ownIn = (file: FilePolicy): Policy =>

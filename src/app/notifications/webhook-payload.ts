@@ -13,7 +13,11 @@ export interface WebhookPayload {
 }
 
 /** A webhook's notification has one piece of news. */
-export async function webhookPayload(db: Db, { repositories }: Receiver, { body, at }: NotificationRow): Promise<WebhookPayload> {
+export async function webhookPayload(
+  db: Db,
+  { repositories }: Receiver,
+  { body, at }: NotificationRow,
+): Promise<WebhookPayload> {
   const timestamp = isoTime(at);
   if (body.kind === 'started')
     return { type: 'notifications.started', timestamp, data: { waiting: body.waiting } };
