@@ -73,6 +73,7 @@ export class Rig {
       workspace,
       repositories,
       agent: settings.agent ?? {},
+      schedules: settings.schedules ?? [],
     } as Settings;
     this.dir = backup || (await scratch());
     const db = await createDatabase(statePaths(this.dir).ledger);
