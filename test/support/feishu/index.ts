@@ -5,7 +5,7 @@ import { Server } from './server.ts';
 import { APP_ID, APP_SECRET, type Chat, chatIdOf, openIdOf } from './world.ts';
 
 export type { Actor, Writing } from './actor.ts';
-export { discovery, sends, type Fault, type Match } from './faults.ts';
+export { discovery, sends, type Match } from './faults.ts';
 export type { MessageHandle } from './handles.ts';
 export { BOT, chatIdOf, openIdOf, type Chat } from './world.ts';
 

@@ -44,10 +44,9 @@ export class Server {
       body: JSON.parse((await text(incoming)) || '{}'),
     };
     this.requests.push(request);
-    const { instead, after } = this.faults.strike(request);
-    const handled =
-      instead ?? (request.path === discovery.path ? this.#discover(request) : answer(this.world, request));
-    const final = (await after?.(handled, request)) ?? handled;
+    const final = await this.faults.strike(request, () =>
+      request.path === discovery.path ? this.#discover(request) : answer(this.world, request),
+    );
     if (final === 'drop') return void response.destroy();
     const date = new Date(this.world.now()).toUTCString();
     response.writeHead(final.status, { 'content-type': 'application/json', date, ...final.headers });
