@@ -37,6 +37,7 @@ const owners = {
   '@temporalio/': ['activities', 'workflows', 'temporal', 'service', 'cli'],
   '@octokit/': ['platforms'],
   '@larksuiteoapi/': ['platforms'],
+  '@slack/': ['platforms'],
 };
 
 /** Who may name one platform, and not only the contracts. The operator's is Steward's own, so anyone may. */

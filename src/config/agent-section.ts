@@ -25,7 +25,7 @@ const variable = text("a variable's name (its value goes in the environment or i
   )
   .refine((name) => !isOwnVariable(name), {
     error:
-      "may not list GITHUB_*, GITEA_*, FEISHU_*, TEMPORAL_* or STEWARD_*: no agent sees Steward's own secrets. Remove it.",
+      "may not list GITHUB_*, GITEA_*, FEISHU_*, SLACK_*, TEMPORAL_* or STEWARD_*: no agent sees Steward's own secrets. Remove it.",
   });
 
 const host = parsed('a host as name, *.name or name:port, without https://', (written) =>

@@ -50,7 +50,7 @@ export function swallowedIn(name: string, value: string): string | undefined {
     return 'runs on into the next variable. Close its quote on its own line.';
   }
   const isInside =
-    /(GITHUB|GITEA|FEISHU|TEMPORAL|STEWARD)_[A-Z\d_]+\s*=/.test(first) ||
+    /(GITHUB|GITEA|FEISHU|SLACK|TEMPORAL|STEWARD)_[A-Z\d_]+\s*=/.test(first) ||
     (namesSecret(name) && /[A-Z]_(KEY|TOKEN|SECRET|PASSWORD)\s*=|\s[A-Z][A-Z\d_]+=[^=\s]/.test(first));
   return isInside ? 'has another variable in its value. Give each a line of its own.' : undefined;
 }

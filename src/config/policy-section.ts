@@ -3,7 +3,7 @@ import { allowedForms, readAllowEntry, readBot } from '../platforms/conventions.
 import { workflowFiles } from '../platforms/github/conventions.ts';
 import { alternativesOf, globFault, isDirectoryName } from '../policy/globs.ts';
 import { defaultAdmission, type Policy } from '../policy/policy.ts';
-import { byChat } from './feishu-section.ts';
+import { byChat } from './chat-sections.ts';
 import { count, flag, list, oneOf, parsed, quoted, refuse, section, set, text } from './values.ts';
 
 const asOne =
@@ -84,8 +84,6 @@ const admissionRow = section({
   othersUnaddressed: oneOf('ignore', 'inferred').default(defaultAdmission.othersUnaddressed),
 });
 
-const chatRows = byChat(admissionRow, 'a row');
-
 const rules = list(
   section({
     id: text('a short name for the rule, such as typos'),
@@ -113,9 +111,13 @@ export const policySection: z.ZodType<Policy> = section({
     issues: admissionRow,
     pullRequests: admissionRow,
     comments: admissionRow,
-    feishu: chatRows,
+    feishu: byChat('feishu', admissionRow, 'a row'),
+    slack: byChat('slack', admissionRow, 'a row'),
     ci: oneOf('ignore', 'inferred').default('ignore'),
-  }).transform(({ ci, feishu, ...messages }) => ({ messages: { ...messages, ...feishu }, ci })),
+  }).transform(({ ci, feishu, slack, ...messages }) => ({
+    messages: { ...messages, ...feishu, ...slack },
+    ci,
+  })),
   rules: rules.default([]),
   bases: set(pathPattern).optional(),
   labels: set(labelPattern).optional(),

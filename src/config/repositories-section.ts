@@ -1,3 +1,4 @@
+import { chatNames } from '../platforms/conventions.ts';
 import { z } from 'zod';
 import { forgeNames } from '../domain/repository.ts';
 import type { FilePolicy } from '../policy/file-policy.ts';
@@ -48,10 +49,12 @@ export function withOverrides(
   const forges = forgesOf(common);
   const listed = { github: common.github?.repositories, gitea: common.gitea?.repositories };
   const policy = withKnownForges(common.policy, { forges, path: ['policy'], isOverride: false }, context);
-  for (const name of Object.values(common.feishu?.repositories ?? {}).flat()) {
-    const selector = selectorOf(name, listed);
-    if ('fault' in selector)
-      refuse(context, `has ${quoted(name)}, which ${selector.fault}`, ['feishu', 'repositories']);
+  for (const chat of chatNames) {
+    for (const name of Object.values(common[chat]?.repositories ?? {}).flat()) {
+      const selector = selectorOf(name, listed);
+      if ('fault' in selector)
+        refuse(context, `has ${quoted(name)}, which ${selector.fault}`, [chat, 'repositories']);
+    }
   }
   const read = readOverrides(
     file,

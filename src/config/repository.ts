@@ -1,4 +1,5 @@
 import { type ForgeName, forgeNames, isPattern } from '../domain/repository.ts';
+import type { ChatName } from '../platforms/conventions.ts';
 import type { ChatAccess } from '../policy/chat-access.ts';
 import type { Settings } from './settings.ts';
 
@@ -51,9 +52,13 @@ export function onlyRepositoryOf(settings: ForgeSections): string | undefined {
 }
 
 /** Where the settings name one repository, a chat with no list of its own may ask about that, private or not. */
-export function chatAccessOf(settings: Pick<Settings, ForgeName | 'feishu'>): ChatAccess {
+export function chatAccessOf(settings: Pick<Settings, ForgeName | ChatName>): ChatAccess {
   const only = onlyRepositoryOf(settings);
-  return { ...(only && { feishu: [only] }), ...settings.feishu?.repositories };
+  return {
+    ...(only && { feishu: [only], slack: [only] }),
+    ...settings.feishu?.repositories,
+    ...settings.slack?.repositories,
+  };
 }
 
 /** The names and patterns of the settings, in a few words. */

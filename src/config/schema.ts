@@ -5,7 +5,7 @@ import { ownRunner } from '../domain/slots.ts';
 import { agentSection, checkRunnable, filePath, resolvePath } from './agent-section.ts';
 import { budgetsSection } from './budgets-section.ts';
 import { conventionsSection } from './conventions-section.ts';
-import { feishuSection } from './feishu-section.ts';
+import { feishuSection, slackSection, withBareSlack } from './chat-sections.ts';
 import { giteaSection, githubSection, withAForge } from './forge-sections.ts';
 import { checkReceivers, notificationsSection } from './notifications-section.ts';
 import { policySection } from './policy-section.ts';
@@ -78,6 +78,7 @@ export function settingsSections(directory: string) {
     github: githubSection.optional(),
     gitea: giteaSection.optional(),
     feishu: feishuSection.optional(),
+    slack: slackSection.optional(),
     agent: agentSection(directory),
     router: routerSection(directory),
     workspace: workspaceSection,
@@ -98,29 +99,32 @@ export function settingsSections(directory: string) {
 export function settingsSchema(file: string): z.ZodType<Settings> {
   const sections = settingsSections(path.dirname(file));
   // Overrides are laid over the sections as they are written, so the file is kept beside what is read of it.
-  return withWritten(z.preprocess(withAForge, sections), (written, whole, context) => {
-    checkRunnable('agent', written.agent, context);
-    const schedules = resolveSchedules(written.schedules, written, context);
-    const common = {
-      file,
-      ...written,
-      schedules,
-      router: resolveRouter(written.agent, written.router, context),
-    };
-    const settings = { ...common, ...withOverrides(whole, common, written.router, context) };
-    checkPorts(settings, context);
-    checkReceivers(settings.notifications, settings, context);
-    if (settings.gitea && settings.signing?.format === 'github') {
-      refuse(context, 'cannot be "github" on Gitea. Use ssh or openpgp, with signing.key.', [
-        'signing',
-        'format',
-      ]);
-    }
-    if (settings.maxWorkers === 0 && !settings.runners) {
-      refuse(context, 'cannot be "0". Give a whole number, 1 or more, or set up runners.', ['maxWorkers']);
-    }
-    return settings;
-  });
+  return withWritten(
+    z.preprocess((input) => withBareSlack(withAForge(input)), sections),
+    (written, whole, context) => {
+      checkRunnable('agent', written.agent, context);
+      const schedules = resolveSchedules(written.schedules, written, context);
+      const common = {
+        file,
+        ...written,
+        schedules,
+        router: resolveRouter(written.agent, written.router, context),
+      };
+      const settings = { ...common, ...withOverrides(whole, common, written.router, context) };
+      checkPorts(settings, context);
+      checkReceivers(settings.notifications, settings, context);
+      if (settings.gitea && settings.signing?.format === 'github') {
+        refuse(context, 'cannot be "github" on Gitea. Use ssh or openpgp, with signing.key.', [
+          'signing',
+          'format',
+        ]);
+      }
+      if (settings.maxWorkers === 0 && !settings.runners) {
+        refuse(context, 'cannot be "0". Give a whole number, 1 or more, or set up runners.', ['maxWorkers']);
+      }
+      return settings;
+    },
+  );
 }
 
 export const runnerName = parsed(

@@ -3,6 +3,7 @@ const tokens = [
   /\bgithub_pat_\w{20}/,
   /\bsk-[\w-]{0,100}[A-Za-z0-9]{20}/,
   /\bwhsec_[A-Za-z0-9+/]{20}/,
+  /\b(?:xox[abepr]|xapp)-\d[\w-]{10}/,
   /\bAIza[\w-]{30}/,
   /\bAKIA[A-Z0-9]{16}/,
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY/,
@@ -22,5 +23,5 @@ export function namesSecret(name: string): boolean {
 
 /** Steward's own credentials, which no agent may see. */
 export function isOwnVariable(name: string): boolean {
-  return /^(GITHUB|GITEA|FEISHU|TEMPORAL|STEWARD)_/i.test(name);
+  return /^(GITHUB|GITEA|FEISHU|SLACK|TEMPORAL|STEWARD)_/i.test(name);
 }

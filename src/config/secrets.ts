@@ -22,6 +22,8 @@ export interface Secrets {
     readonly mergeToken?: string;
   };
   readonly gitea?: { readonly token: string; readonly webhookSecret?: string };
+  /** Either may be missing, which is a problem of that source alone. */
+  readonly slack?: { readonly botToken?: string; readonly appToken?: string };
   /** Set whenever `runners` is. */
   readonly runnerTokens?: RunnerTokens;
   /** Those of the notifications' webhooks, by the name of their variable. */
@@ -71,6 +73,10 @@ export async function loadSecrets(settings: Settings, environment: GivenVariable
     gitea: settings.gitea && {
       token: forgeToken('gitea', found),
       webhookSecret: readWebhookSecret('gitea', settings, found),
+    },
+    slack: settings.slack && {
+      botToken: token(env, 'SLACK_BOT_TOKEN'),
+      appToken: token(env, 'SLACK_APP_TOKEN'),
     },
     runnerTokens: settings.runners && readRunnerTokens(env),
     signingKeys: readSigningKeys(settings.notifications, env, file),

@@ -8,7 +8,7 @@ import type { WorkspaceSettings } from '../domain/workspace.ts';
 import type { AccountOptions } from '../platforms/shared/connection.ts';
 import type { FilePolicy } from '../policy/file-policy.ts';
 import type { ResourceLimits } from '../runner/sandbox/limits/limits.ts';
-import type { FeishuSettings } from './feishu-section.ts';
+import type { FeishuSettings, SlackSettings } from './chat-sections.ts';
 import type { RunnerSection, RunnersSection } from './runners-section.ts';
 
 /** The settings file with every default applied. Durations are milliseconds and paths are absolute. */
@@ -23,6 +23,7 @@ export interface Settings {
   readonly github?: GitHubSettings;
   readonly gitea?: GiteaSettings;
   readonly feishu?: FeishuSettings;
+  readonly slack?: SlackSettings;
   readonly agent: AgentSection;
   readonly router: RouterSettings;
   readonly workspace: WorkspaceSettings;

@@ -16,7 +16,7 @@ const paths = ['stateDir', 'mounts', 'login', 'key', 'cert', 'ca', 'protectedPat
 
 export const spaceAfterColon = 'Write "key: value", with a plain colon and a space after it.';
 export const lacksSpaceAfterColon = (line: string): boolean =>
-  /^\s*(- +id|(?!team:|permission:|feishu:\w)\w+) *(:[^\s/]|[=\uFF1A])/.test(line);
+  /^\s*(- +id|(?!team:|permission:|(?:feishu|slack):\w)\w+) *(:[^\s/]|[=\uFF1A])/.test(line);
 
 /** The name of the setting and its slip, if the value has one. */
 export function findYamlSlip(written: WrittenValue): string | undefined {

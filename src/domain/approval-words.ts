@@ -65,3 +65,6 @@ export const approvedUnseen = ({ id }: Ticket, approval: Approval): string =>
 export const approvedAltered = ({ id }: Ticket, approval: Approval): string =>
   `${id} is not approved, since my comment with ${subjectOf(approval)} was edited or deleted. ` +
   'I am posting the plan again. Approve that if you agree, or tell me what to change.';
+
+export const approvedByOldButton = ({ id }: Ticket, approval: Approval): string =>
+  `${id} is not approved, since that button belongs to an earlier question. It now waits for an approval of ${subjectOf(approval)}.`;

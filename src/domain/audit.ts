@@ -34,8 +34,8 @@ export function personBy({ source, login, id }: Person, way: Way): Actor {
   return { who: `${source}:${login}`, personId: id, way };
 }
 
-export function actorOf({ sender }: Message): Actor {
-  return personBy(sender, forgeOf(sender.source) ? 'thread' : 'chat');
+export function actorOf({ sender, button }: Message): Actor {
+  return personBy(sender, button ? 'button' : forgeOf(sender.source) ? 'thread' : 'chat');
 }
 
 /** A filter takes one of these, or the part before the dot. */

@@ -31,6 +31,8 @@ export interface Message extends Occurrence {
   /** Of an inline comment that is no part of a review, such as a reply. */
   readonly inline?: InlinePlace;
   readonly review?: Review;
+  /** It is a press of a button, under the reply that has this key and the message's URL. */
+  readonly button?: { readonly key: string };
   /** Pictures that its source shows with it, whether or not the text refers to them. */
   readonly attached?: readonly PictureLink[];
   /** It is a schedule's instruction, which no person has just written. */

@@ -68,6 +68,10 @@ export function conventionsOf(source: string): SourceConventions | undefined {
   return sourceConventions.find(({ name }) => name === source);
 }
 
+/** A link to a message as the ledger has it. Anything else stays as it is. */
+export const storedUrlOf = (reference: string): string =>
+  sourceConventions.map((source) => source.storedUrl?.(reference)).find(Boolean) ?? reference;
+
 /** The names by which the policy may list a sender that is no person. */
 export function botNamesOf({ source, login }: Person): readonly string[] {
   const name = login.toLowerCase();

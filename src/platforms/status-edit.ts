@@ -1,3 +1,4 @@
+import type { Button } from '../domain/button.ts';
 import type { Outgoing } from './source.ts';
 
 /** Puts a ticket's status below a reply's words, in place of the status that is there. */
@@ -17,6 +18,8 @@ export interface NewStatus {
   readonly text: string;
   /** Travels unseen where the source can do that. Digits and `_` only. */
   readonly tally: string;
+  /** They take the place of the reply's own. */
+  readonly buttons?: readonly Button[];
   readonly signal: AbortSignal;
 }
 

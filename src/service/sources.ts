@@ -1,15 +1,29 @@
 import { repliesOn } from '../app/queries/replies.ts';
-import type { FeishuSettings } from '../config/feishu-section.ts';
+import type { SlackSettings } from '../config/chat-sections.ts';
+import type { Settings } from '../config/index.ts';
 import type { Secrets } from '../config/secrets.ts';
 import type { Db } from '../ledger/database.ts';
 import { findThread, triggersWith } from '../ledger/triggers.ts';
 import { operatorSource } from '../platforms/operator/index.ts';
+import type { SlackOptions } from '../platforms/slack/index.ts';
 import type { Source } from '../platforms/source.ts';
 
-/** The SDK is large, so only those who use Feishu load it. A missing or wrong secret shows as a problem. */
-export async function openFeishu(feishu: FeishuSettings, secrets: Secrets): Promise<Source> {
-  const { feishuSource } = await import('../platforms/feishu/index.ts');
-  return feishuSource({ ...feishu, appSecret: secrets.env.FEISHU_APP_SECRET ?? '' });
+/** The SDKs are large, so each is loaded only where its chat is set up. A missing or wrong secret shows as a problem. */
+export async function openChats({ feishu, slack }: Settings, secrets: Secrets): Promise<Source[]> {
+  const chats: Source[] = [];
+  if (feishu) {
+    const { feishuSource } = await import('../platforms/feishu/index.ts');
+    chats.push(feishuSource({ ...feishu, appSecret: secrets.env.FEISHU_APP_SECRET ?? '' }));
+  }
+  if (slack) {
+    const { slackSource } = await import('../platforms/slack/index.ts');
+    chats.push(slackSource(slackOptions(slack, secrets)));
+  }
+  return chats;
+}
+
+export function slackOptions(slack: SlackSettings, { slack: tokens }: Secrets): SlackOptions {
+  return { ...slack, botToken: tokens?.botToken ?? '', appToken: tokens?.appToken ?? '' };
 }
 
 export function openOperatorSource(db: Db): Source {

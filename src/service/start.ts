@@ -47,7 +47,7 @@ import { runNotifications } from './notifications.ts';
 import { checkCapsArePriced } from './priced-caps.ts';
 import { repositoryContext } from './repository-context.ts';
 import { openRouters } from './routers.ts';
-import { openFeishu, openOperatorSource } from './sources.ts';
+import { openChats, openOperatorSource } from './sources.ts';
 
 export interface StartOptions {
   readonly file: string;
@@ -101,7 +101,7 @@ export async function startService(
       log.warn(redact(message));
   }
   for (const { name } of accounts) await noticeRestore(db, name, [paths.mirror, paths.mirrors]);
-  const chats = settings.feishu ? [await openFeishu(settings.feishu, secrets)] : [];
+  const chats = await openChats(settings, secrets);
   const sources = new Map<string, Source>(
     [openOperatorSource(db), ...chats].map((source) => [source.name, source]),
   );

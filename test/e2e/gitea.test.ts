@@ -6,21 +6,23 @@ import { startGitHub } from '../support/github/index.ts';
 import { accept, deliver, report, sh } from '../support/parts.ts';
 import { freePort } from '../support/ports.ts';
 import { bestSandbox } from '../support/sandbox.ts';
+import { posts, startSlack } from '../support/slack/index.ts';
 import { thriftyEnv } from '../support/stage.ts';
 import { Steward } from '../support/steward.ts';
 import { sharedTemporal } from '../support/temporal.ts';
 
-describe('Steward on a real Gitea, with GitHub beside it', function () {
+describe('Steward on a real Gitea, with GitHub and Slack beside it', function () {
   // The story takes seconds. The limits are for a machine that is busy with much else.
   this.timeout(300_000);
   const until = (what, check) => eventually(check, { what, timeout: 120_000 });
-  let gitea, github, agent, steward;
+  let gitea, github, slack, agent, steward;
 
   before(async () => {
     const temporal = sharedTemporal();
     gitea = await startGitea();
     await gitea.addRepository('acme/lib', { withReadme: true });
     github = await startGitHub();
+    slack = await startSlack();
     agent = await startScriptedAgent({});
     agent.onEval((turn) => accept(turn, { merge: true }));
     const { address, newNamespace } = await temporal;
@@ -30,8 +32,14 @@ describe('Steward on a real Gitea, with GitHub beside it', function () {
         gitea: { url: gitea.url, repository: [gitea.repository, 'acme/lib'], ...times },
         github: { repository: 'acme/*', apiUrl: github.url, ...times },
         repositories: { 'github:acme/docs': { workspace: { check: 'test ! -e docs/a.md' } } },
+        slack: {
+          apiUrl: slack.apiUrl,
+          writeInterval: '0s',
+          settleTime: '200ms',
+          repositories: { [slack.team.id]: 'gitea:acme/docs' },
+        },
         agent: { ...agent.settings, sandbox: bestSandbox },
-        policy: { allow: ['permission:write'], merge: { auto: true } },
+        policy: { allow: ['permission:write', 'slack:U0ALICE'], merge: { auto: true } },
         panel: { port: await freePort() },
       },
       {
@@ -39,6 +47,7 @@ describe('Steward on a real Gitea, with GitHub beside it', function () {
         GITEA_TOKEN: gitea.tokens['steward-bot'],
         TEMPORAL_ADDRESS: address,
         TEMPORAL_NAMESPACE: await newNamespace(),
+        ...slack.env,
         ...thriftyEnv,
       },
     );
@@ -49,6 +58,7 @@ describe('Steward on a real Gitea, with GitHub beside it', function () {
     await agent?.close();
     await gitea?.close();
     await github?.close();
+    await slack?.close();
   });
 
   it('takes a mention through a red status and a review to a merge', async () => {
@@ -108,6 +118,34 @@ describe('Steward on a real Gitea, with GitHub beside it', function () {
     assert.deepEqual([issue.number, (await gitea.get('pulls?state=all')).length], [1, 1]);
     assert.deepEqual([(await steward.status()).problems, agent.errors], [[], []]);
     github.assertNothingElse();
+  });
+
+  it('takes a mention in Slack to a pull request, with an approval by button', async () => {
+    const alice = slack.as('alice');
+    agent.onEval((turn) => accept(turn, { planFirst: true }));
+    await slack.expectConnection();
+    slack.faults.deliverEach(3);
+    slack.faults.storeThenDrop({ ...posts, times: 1 });
+
+    const asked = await alice.write(slack.team, '@steward add a note, but show me a plan first');
+
+    await asked.expectEyes();
+    await asked.expectReply('On it, as T-3');
+    await report(await agent.nextTurn(), 'plan', { summary: 'Tell <!channel> in docs/c.md.' });
+    await alice.press(await asked.expectReply('Tell &lt;!channel&gt;'), 'Approve');
+    await asked.expectReply('Approved for T-3: plan 1.');
+    await deliver(await agent.nextTurn(), { 'docs/c.md': `${slack.env.SLACK_APP_TOKEN}\n` });
+    const corrected = await agent.nextTurn();
+    assert.match(corrected.prompt, /secret/);
+    await sh(corrected, 'git reset -q --hard HEAD~1');
+    await deliver(corrected, { 'docs/c.md': 'Plain.\n' });
+
+    const pull = await until('a pull request', async () => (await gitea.get('pulls'))[0]);
+    await asked.expectReply(pull.html_url);
+    assert.equal(await gitea.file(pull.head.sha, 'docs/c.md'), 'Plain.\n');
+    assert.match(pull.body, /as `U0ALICE` approved it/);
+    assert.deepEqual([(await steward.status()).problems, agent.errors], [[], []]);
+    slack.assertNothingElse();
   });
 
   it('starts while GitHub is down, serves Gitea, and takes GitHub up when it is back', async () => {

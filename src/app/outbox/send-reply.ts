@@ -1,5 +1,6 @@
 // A reply that is owed is a receipt, whose `state` and `reason` say why it is unsent.
 // The order of sending and the back-off are in domain/receipt.ts.
+import { buttonsUnder } from '../../domain/button.ts';
 import { describeAction, isForgeAction } from '../../domain/forge-action.ts';
 import { messageOf } from '../../domain/message-of.ts';
 import {
@@ -107,7 +108,8 @@ class SendAttempt {
     const { ledger, startedAt } = this.#app;
     const { to, text, comments, commit } = reply;
     const stamp = writeStamp(await identityOf(ledger.db, startedAt), reply, ticket);
-    return { key: await outgoingKey(ledger.db, key), stamp, to, text, comments, commit };
+    const buttons = buttonsUnder(reply.kind, ticket);
+    return { key: await outgoingKey(ledger.db, key), stamp, to, text, comments, commit, buttons };
   }
 
   /** Gives the earlier reply's URL, or nothing if there is none to edit, so that this one must be posted. */

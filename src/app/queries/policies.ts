@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { stringify } from 'yaml';
 import type { Repository } from '../../domain/repository.ts';
+import { sourceOf } from '../../domain/thread.ts';
 import { isoTime } from '../../domain/time.ts';
 import type { Db } from '../../ledger/database.ts';
 import { policyHistory } from '../../ledger/policies.ts';
+import { chatNames } from '../../platforms/conventions.ts';
 import { type FilePolicy, policyIn } from '../../policy/file-policy.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
@@ -49,9 +51,13 @@ export function policyAsSettings({ repositories, ...common }: FilePolicy): strin
 
 function asWritten(policy: Policy): object {
   const { issues, pullRequests, comments, ...others } = policy.admission.messages;
-  const chats = Object.entries(others).map(([scope, row]) => [scope.replace(/^feishu:/, ''), row] as const);
-  const feishu = chats.length > 0 ? Object.fromEntries(chats) : undefined;
-  const admission = { issues, pullRequests, comments, feishu, ci: policy.admission.ci };
+  const chats = chatNames.flatMap((name) => {
+    const rows = Object.entries(others).flatMap(([scope, row]) =>
+      sourceOf(scope) === name ? [[scope.slice(name.length + 1), row] as const] : [],
+    );
+    return rows.length > 0 ? [[name, Object.fromEntries(rows)] as const] : [];
+  });
+  const admission = { issues, pullRequests, comments, ...Object.fromEntries(chats), ci: policy.admission.ci };
   return { policy: { ...policy, admission } };
 }
 

@@ -1,3 +1,4 @@
+import { buttonsUnder } from '../../domain/button.ts';
 import { oneLine } from '../../domain/markdown.ts';
 import { messageOf } from '../../domain/message-of.ts';
 import { failuresBeforePassing, isReply } from '../../domain/receipt.ts';
@@ -105,6 +106,7 @@ export class StatusEditAttempt {
     return {
       text: redact(isLastButOne ? `${text}\n\n${lastEdits}` : text),
       tally: writeTally({ edits: shown.edits, milestone: milestoneOf(ticket), cost: facts.usage.cost ?? 0 }),
+      buttons: ticket.outcome || isSuperseded ? [] : buttonsUnder('acknowledgement', ticket.id),
       signal: AbortSignal.timeout(writeTimeout),
     };
   }

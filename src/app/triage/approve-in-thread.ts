@@ -11,6 +11,7 @@ import { recordMessage } from '../../ledger/audit.ts';
 import type { Db } from '../../ledger/database.ts';
 import { addReply, newestReceipts } from '../../ledger/receipts.ts';
 import type { Tx } from '../../ledger/transaction.ts';
+import { isPressedUnder } from './button-presses.ts';
 import { isBefore } from './message-order.ts';
 
 /** The receipt of a question to `approve`. */
@@ -34,7 +35,9 @@ export async function approveInThread(
   if (refusal !== undefined) return refusal;
   const notice = await noticeAnswered(tx.db, ticket, approval, message, named);
   if (!notice) return words.approvedUnseen(ticket, approval);
-  if (isBefore(message, notice)) return words.approvedTooEarly(ticket, approval);
+  if (message.button && !(await isPressedUnder(tx.db, message, notice)))
+    return words.approvedByOldButton(ticket, approval);
+  if (!message.button && isBefore(message, notice)) return words.approvedTooEarly(ticket, approval);
   if (altered.has(notice.key)) {
     await addReply(tx, `${message.id}/plan`, notice.content, { ticket: ticket.id });
     return words.approvedAltered(ticket, approval);

@@ -79,7 +79,7 @@ export function hintReceiverFor(
   const key = `listener/${source}`;
   return {
     notify: (hint, repository) =>
-      ring(repository ?? (accounts.has(source) ? accountRow(source) : source), hint),
+      ring(repository ?? (accounts.has(source) ? accountRow(source) : source), redact(hint)),
     trouble(message) {
       if (message) log.warn(redact(message));
       const noting = message

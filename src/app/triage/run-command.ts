@@ -16,6 +16,7 @@ import { forgottenTicketsOn, hasRestedSince } from '../../ledger/unrecorded.ts';
 import { stopTicket } from '../commands/stop-ticket.ts';
 import { answerStatus } from '../status/answer-status.ts';
 import { approveInThread } from './approve-in-thread.ts';
+import { isOutdatedRetry, outdatedRetry, withPresser } from './button-presses.ts';
 import { ticketForgotten } from './command-words.ts';
 import { carriedBy } from './subscribers.ts';
 
@@ -51,7 +52,7 @@ export async function runCommand(
   const to = addressOf(message);
   const by = message.sender.login;
   async function answer(text: string, calledOff: string[] = []): Promise<string> {
-    await answerCommand(tx, message, text, calledOff);
+    await answerCommand(tx, message, withPresser(text, message), calledOff);
     return `The command ${name}. ${text}`;
   }
 
@@ -82,7 +83,7 @@ export async function runCommand(
         : answerWithoutTicket();
     case 'retry': {
       if (!ticket) return answerWithoutTicket();
-      return answer((await retry(tx, ticket.id, message, note)) ?? words.retrying(ticket));
+      return answer((await retry(tx, ticket, message, note)) ?? words.retrying(ticket));
     }
     case 'stop': {
       if (!ticket) {
@@ -113,11 +114,13 @@ export async function redoCommand(
   if (!isOfPlan && (await hasRestedSince(tx.db, ticket.id, answeredAt))) return;
   if (command.name === 'approve')
     await approveInThread(tx, ticket, message, command, addressOf(message), alteredPlans);
-  else await retry(tx, ticket.id, message, command.note);
+  else await retry(tx, ticket, message, command.note);
 }
 
 /** Gives the refusal, if there is one. */
-async function retry(tx: Tx, ticket: string, message: Message, text: string): Promise<string | undefined> {
+async function retry(tx: Tx, meant: Ticket, message: Message, text: string): Promise<string | undefined> {
+  if (await isOutdatedRetry(tx.db, meant, message)) return outdatedRetry(meant);
+  const ticket = meant.id;
   const { refusal } = await apply(tx, ticket, message.id, { kind: 'retry', by: message.sender.login, text });
   if (refusal === undefined) await recordMessage(tx, message, { action: 'retry', ticket, detail: text });
   return refusal;

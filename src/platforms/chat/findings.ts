@@ -109,12 +109,13 @@ export class Findings {
       kind: 'message',
       id: this.#idOf(message),
       thread,
-      url: adapter.urlOf(message, message.id),
+      url: adapter.urlOf(message, message.pressed?.on ?? message.id),
       at: isoTime(message.at),
       sender: message.sender,
       text: isCommand ? mentioned : message.text,
       scope: `${adapter.name}:${direct ? 'direct' : message.chat}`,
       addressee: direct ? 'steward' : message.addressee,
+      ...(message.pressed && { button: { key: message.pressed.key } }),
       ...(message.attached && { attached: message.attached }),
     };
   }

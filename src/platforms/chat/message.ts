@@ -29,6 +29,8 @@ export interface ChatMessage extends ChatPlace, ChatContent {
   readonly recalled: boolean;
   /** What one of Steward's messages carries beside its text. */
   readonly mark?: ReplyMark;
+  /** It is a press of a button, under the message with this id and this key. */
+  readonly pressed?: { readonly on: string; readonly key: string };
 }
 
 export interface ReplyMark {

@@ -27,6 +27,7 @@ export async function beginSweep(
   const needed = neededChats(adapter, request);
   cursor.trouble = typeof listed === 'string' ? listed : undefined;
   for (const id of adapter.readAll) chatIn(cursor, id, false);
+  const known = new Set(Object.keys(cursor.chats));
   if (typeof listed === 'object') noteChats(cursor, listed, now);
 
   for (const [id, { active }] of Object.entries(cursor.threads)) {
@@ -39,7 +40,7 @@ export async function beginSweep(
       chat.due = undefined;
       if (!needed.has(id) && chat.left < now - leavingShown) delete cursor.chats[id];
     } else if (afterGap || chat.searched < now - thoroughEvery) chat.due = 'thorough';
-    else if (last && (!chat.direct || lively.has(id) || chat.trouble)) chat.due ??= 'quick';
+    else if (last && (!chat.direct || lively.has(id) || !known.has(id) || chat.trouble)) chat.due ??= 'quick';
   }
   cursor.swept = now;
   return cursor;

@@ -13,6 +13,9 @@ export const isDirectChannel = (id: string): boolean => id.startsWith('D');
 export const triggerIdOf = (chat: string, message: string): string =>
   `${sourceName}:message:${chat}:${message}`;
 
+/** A thread's replies are listed by its channel and its root. */
+export const topicOf = (place: ChatPlace): string => threadIdOf(sourceName, place);
+
 export const timeOf = (ts: string): number => Number(ts) * 1000;
 export const tsOf = (time: number): string => (Math.max(0, time) / 1000).toFixed(6);
 

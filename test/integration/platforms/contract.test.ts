@@ -2,6 +2,7 @@ import { newMessage, newThread, operatorSource } from '../../../src/platforms/op
 import { sends, startFeishu } from '../../support/feishu/index.ts';
 import { isWrite } from '../../support/github/http/faults.ts';
 import { startGitHub } from '../../support/github/index.ts';
+import { posts, startSlack } from '../../support/slack/index.ts';
 import {
   type ChatStage,
   keepsTheChatContract,
@@ -13,6 +14,7 @@ import {
 import { sourceOn } from './feishu/stage.ts';
 import { keepsTheForgeContract } from './forge-contract.ts';
 import { connectTo } from './github/stage.ts';
+import { slackOn } from './slack/stage.ts';
 
 async function onGitHub(): Promise<RemoteStage> {
   const github = await startGitHub();
@@ -70,6 +72,40 @@ async function onFeishu(): Promise<ChatStage> {
   };
 }
 
+async function onSlack(): Promise<ChatStage> {
+  const slack = await startSlack();
+  const alice = slack.as('alice');
+  const nextPost = { ...posts, times: 1 };
+  let root;
+  return {
+    source: slackOn(slack),
+    reopen: async () => slackOn(slack),
+    allow: [`slack:${alice.id}`],
+    foreignEntries: ({ login }) => [
+      login,
+      `feishu:${login}`,
+      `feishu:chat:${slack.team.id}`,
+      'permission:read',
+    ],
+    ping: '<!channel>',
+    ask: async (text) => void (root = await alice.write(slack.team, `@steward ${text}`)),
+    followUp: async (text, addressed) =>
+      void (await alice.reply(root, addressed ? `@steward ${text}` : text)),
+    age: () => slack.pass(5000),
+    replies: () => root.replies().map(({ text }) => text),
+    reactions: () => root.reactions().length,
+    removeThread: () => alice.delete(root),
+    loseNextAnswer: () => slack.faults.storeThenDrop(nextPost),
+    limitNextReply: (seconds) => slack.faults.rateLimit(nextPost, { seconds }),
+    channel: `slack:${slack.team.id}`,
+    closedChannel: 'slack:C0ELSEWHERE',
+    notices: () => slack.notices().map(({ text }) => text),
+    loseNextNotice: () => slack.faults.storeThenDrop(nextPost),
+    goDown: () => slack.faults.down(),
+    close: () => slack.close(),
+  };
+}
+
 async function atTheTerminal(): Promise<Stage> {
   const records = new Map();
   return {
@@ -88,6 +124,7 @@ async function atTheTerminal(): Promise<Stage> {
 describe('the Source contract', () => {
   describe('GitHub', () => keepsTheRemoteContract(onGitHub));
   describe('Feishu', () => keepsTheChatContract(onFeishu));
+  describe('Slack', () => keepsTheChatContract(onSlack));
   describe('the operator', () => keepsTheContract(atTheTerminal));
 });
 

@@ -20,6 +20,9 @@ import { toContent } from '../../../src/platforms/feishu/incoming-text.ts';
 import { keyStartOf, replyText } from '../../../src/platforms/feishu/outgoing-text.ts';
 import { feishuThreadAt } from '../../../src/platforms/feishu/references.ts';
 import { giteaIds, giteaReferences, giteaText } from '../../../src/platforms/gitea/conventions.ts';
+import { toContent as fromSlack } from '../../../src/platforms/slack/incoming-text.ts';
+import { partsOf } from '../../../src/platforms/slack/outgoing-text.ts';
+import { slackThreadAt } from '../../../src/platforms/slack/references.ts';
 import { workflowFiles } from '../../../src/platforms/github/conventions.ts';
 import { githubReferences } from '../../../src/platforms/github/references.ts';
 import { githubText } from '../../../src/platforms/github/text.ts';
@@ -101,6 +104,8 @@ export const readers: Record<string, (text: string) => unknown> = {
     return toContent('post', JSON.stringify({ content }), mentions, bot);
   },
   'titles in chats': titleOf,
+  'Slack text': (text) => [fromSlack(text, 'U0'), slackThreadAt(text)],
+  'Slack replies': (text) => partsOf(text),
   'Feishu replies': (text) => [replyText({ key: 'key1', text }), keyStartOf(text)],
   'terminal output': (text) => printable(blocks(fields({ text }))),
   'terminal tables': (text) => table([[text]], 20),

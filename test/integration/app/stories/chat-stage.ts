@@ -1,19 +1,23 @@
 import { hintReceiverFor } from '../../../../src/app/triage/poll-source.ts';
 import { addHint } from '../../../../src/ledger/hints.ts';
-import { type Feishu, startFeishu } from '../../../support/feishu/index.ts';
+import { startFeishu } from '../../../support/feishu/index.ts';
+import { startSlack } from '../../../support/slack/index.ts';
 import { sourceOn } from '../../platforms/feishu/stage.ts';
+import { slackOn } from '../../platforms/slack/stage.ts';
 import type { InProcessStage } from './stage.ts';
 
-/** Gives each story a Feishu stand-in, and fails it if Steward said anything there that it did not expect. Call it before `inProcess`. */
-export function withFeishu() {
+export const withFeishu = () => withChat('feishu', startFeishu, sourceOn);
+export const withSlack = () => withChat('slack', startSlack, slackOn);
+
+/** Gives each story a chat's stand-in under `name`, and fails it if Steward said anything there that it did not expect. Call it before `inProcess`. */
+function withChat(name: string, start, sourceFor) {
   let listener;
   const chat = {
-    feishu: undefined as Feishu,
     /** Makes it a source of a stage that has started, or started again. */
     async listen(stage: InProcessStage, options = {}) {
       await listener?.close();
       const { app } = stage.stepper.rig;
-      const source = sourceOn(chat.feishu, options);
+      const source = sourceFor(chat[name], options);
       for (const { sources } of [
         app,
         ...app.repositories.served().map(({ key }) => app.repositories.of(key)),
@@ -24,16 +28,16 @@ export function withFeishu() {
     },
     async join(stage: InProcessStage) {
       await chat.listen(stage);
-      await chat.feishu.expectConnection();
+      await chat[name].expectConnection();
       await stage.settle();
     },
   };
-  beforeEach(async () => (chat.feishu = await startFeishu()));
+  beforeEach(async () => (chat[name] = await start()));
   afterEach(async () => {
     await listener?.close();
     listener = undefined;
-    await chat.feishu.close();
-    chat.feishu.assertNothingElse();
+    await chat[name].close();
+    chat[name].assertNothingElse();
   });
   return chat;
 }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
-import { feishuSection } from '../../../../src/config/feishu-section.ts';
-import { openFeishu } from '../../../../src/service/sources.ts';
+import { feishuSection } from '../../../../src/config/chat-sections.ts';
+import { openChats } from '../../../../src/service/sources.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { discovery } from '../../../support/feishu/index.ts';
 import { HOUR, Listener, sourceOn, useStage } from './stage.ts';
@@ -107,7 +107,8 @@ describe('the connection to Feishu', () => {
   ]) {
     it(`starts with a ${name} secret, and names the fix`, async () => {
       const settings = feishuSection.parse({ appId: feishu.appId, domain: feishu.url });
-      const other = new Listener(await openFeishu(settings, { env }));
+      const [source] = await openChats({ feishu: settings }, { env });
+      const other = new Listener(source);
       await other.listen();
       await expectTrouble(fix, other).finally(() => other.hangUp());
       await assert.rejects(other.peek(), fix);

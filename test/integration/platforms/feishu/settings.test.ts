@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { parse } from 'yaml';
-import { feishuSection } from '../../../../src/config/feishu-section.ts';
+import { feishuSection } from '../../../../src/config/chat-sections.ts';
 import { policySection } from '../../../../src/config/policy-section.ts';
 import { gate } from '../../../../src/policy/gate.ts';
 

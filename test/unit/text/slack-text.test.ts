@@ -1,0 +1,46 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { toContent } from '../../../src/platforms/slack/incoming-text.ts';
+import { partsOf } from '../../../src/platforms/slack/outgoing-text.ts';
+
+describe("Markdown as Slack's markup", () => {
+  it('keeps headings, emphasis, links and code readable', () => {
+    const markdown =
+      '## The **plan**\n**Bold** ~~old~~ [the guide](https://a.example/?a&b), (https://a.example/pulls/1).\n`a **b** https://c.example`\n````ts\nif (a < b) "```";\n````';
+    assert.deepEqual(partsOf(markdown), [
+      '*The plan*\n*Bold* ~old~ <https://a.example/?a&amp;b|the guide>, (<https://a.example/pulls/1>).\n`a **b** https://c.example`\n```\nif (a &lt; b) "`\u200B``";\n```',
+    ]);
+  });
+
+  it('closes a block of code at the end of a message, and opens it again in the next', () => {
+    const parts = partsOf(`\`\`\`\n${'line\n'.repeat(1000)}\`\`\`\nDone.`);
+    assert.deepEqual(
+      parts.map((part) => part.replace(/(line\n)+/, '…')),
+      ['```\n…```', '```\n…```\nDone.'],
+    );
+  });
+
+  it('always fits, loses no word, and has angle brackets only around links', () => {
+    const piece = fc.constantFrom(
+      ...'< > & <!channel> <@U1> | [ ]( ) https://a.example/ ` ``` ** # 😀 zz'.split(' '),
+      ' ',
+      '\n',
+    );
+    const property = fc.property(
+      fc.array(piece, { maxLength: 30 }),
+      fc.constantFrom(1, 300),
+      (pieces, times) => {
+        const said = `${pieces.join('')} `.repeat(times);
+        const parts = partsOf(said);
+        for (const part of parts) {
+          assert.ok(part.length <= 2900 && part.trim() !== '' && part.isWellFormed());
+          assert.doesNotMatch(part.replace(/<https?:\/\/[^<>]*>/g, ''), /[<>]/);
+        }
+        // What follows an opening fence names the language, which Slack has no place for.
+        if (!said.includes('```'))
+          assert.equal(toContent(parts.join(''), 'U0').text.split('z').length, said.split('z').length);
+      },
+    );
+    fc.assert(property, { seed: 20, numRuns: 200 });
+  });
+});
