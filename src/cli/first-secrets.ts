@@ -1,7 +1,7 @@
 import { appendFile } from 'node:fs/promises';
 import { parse } from 'dotenv';
 import { makePrivate } from '../config/privacy.ts';
-import { usualKey, type InitAnswers } from '../config/starter.ts';
+import { slackManifestFile, usualKey, type InitAnswers } from '../config/starter.ts';
 import { readTextFile } from '../config/text-file.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import type { AskSecret } from './questions.ts';
@@ -15,6 +15,18 @@ export function forgeToken({ gitea }: InitAnswers): { variable: string; forge: s
       }
     : { variable: 'GITHUB_TOKEN', forge: 'GitHub', kind: 'classic token, with the scope `repo`' };
 }
+
+/** Where each of Slack's tokens comes from. */
+export const slackTokens: ReadonlyMap<string, string> = new Map([
+  [
+    'SLACK_BOT_TOKEN',
+    `Create a Slack app from the manifest ${slackManifestFile}, and install it: that gives its bot token (xoxb-…).`,
+  ],
+  [
+    'SLACK_APP_TOKEN',
+    "Under the Slack app's Basic Information, make an app-level token (xapp-…) with the scope connections:write.",
+  ],
+]);
 
 export interface FirstSecrets {
   /** What `.env` gains. */
@@ -45,6 +57,7 @@ export async function gatherSecrets(
 Give that account's ${kind}.`;
   if (answers.gitea || !(env.GITHUB_APP_ID || saved.GITHUB_APP_ID)) wanted.set(variable, aboutToken);
   if (key) wanted.set(key, "The agent needs the key of the model's provider.");
+  if (answers.slack) for (const [name, about] of slackTokens) wanted.set(name, about);
 
   let addition = '';
   const missing: string[] = [];

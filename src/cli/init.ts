@@ -13,7 +13,7 @@ import { messageOf } from '../domain/message-of.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import { allowedForms, readAllowEntry } from '../platforms/conventions.ts';
 import { examples } from './commands/options.ts';
-import { forgeToken, gatherSecrets, saveSecrets } from './first-secrets.ts';
+import { forgeToken, gatherSecrets, saveSecrets, slackTokens } from './first-secrets.ts';
 import { type Ask, type Terminal, withQuestions } from './questions.ts';
 import { printable, withProgress } from './terminal.ts';
 
@@ -26,6 +26,7 @@ interface InitFlags {
   readonly command?: string;
   readonly apiUrl?: string;
   readonly gitea?: string;
+  readonly slack?: boolean;
   readonly sandbox: InitAnswers['sandbox'];
   readonly saveSecrets?: boolean;
   readonly force?: boolean;
@@ -45,7 +46,7 @@ export function addInit(
       '--repository <owner/name...>',
       'the repositories to look after, or patterns such as "acme/*" (default: the git remote)',
     )
-    .option('--allow <who...>', 'who may ask: logins, team:ORG/SLUG, permission:LEVEL')
+    .option('--allow <who...>', 'who may ask: logins, team:ORG/SLUG, permission:LEVEL, slack:MEMBER_ID')
     .option('--model <model>', 'the model; for opencode, PROVIDER/MODEL')
     .addOption(choice('--agent <agent>', 'the coding agent', agentKinds))
     .option('--command <command>', 'with --agent custom: the program and its arguments')
@@ -55,6 +56,7 @@ export function addInit(
         'apiUrl',
       ),
     )
+    .option('--slack', 'take requests in Slack too')
     .addOption(choice('--sandbox <sandbox>', 'what confines the agent', ['bubblewrap', 'none']))
     .option('--save-secrets', "copy the token and the model's key from the environment to .env")
     .option('--force', 'replace a settings file that exists')
@@ -156,7 +158,7 @@ async function gatherAnswers(
   const allow = await ask({
     flag: '--allow',
     given: flags.allow?.join(' '),
-    prompt: `Who may ask Steward for work? (${gitea ? 'Gitea' : 'GitHub'} logins)`,
+    prompt: `Who may ask Steward for work? (${gitea ? 'Gitea' : 'GitHub'} logins${flags.slack ? ', and slack:MEMBER_ID' : ''})`,
     expected: `${allowedForms}. For everyone, give permission:read; for a login such as "all", user:all`,
     read: readAllowList,
   });
@@ -184,6 +186,7 @@ async function gatherAnswers(
     repositories: [...new Set(addresses.map(({ name }) => name))],
     apiUrl,
     gitea,
+    slack: flags.slack ?? allow.some((entry) => /^slack:/i.test(entry)),
     allow,
     agent,
     model,
@@ -218,15 +221,26 @@ function nextSteps(file: string, answers: InitAnswers, missing: readonly string[
   const config = file === 'steward.yaml' ? '' : ` --config ${file}`;
   const { variable, forge, kind } = forgeToken(answers);
   const steps = [
-    ...missing.map((name) =>
-      name === variable
-        ? `Give Steward a ${forge} account of its own, with write access: it ignores its own account's messages.
+    ...missing
+      .filter((name) => !slackTokens.has(name))
+      .map((name) =>
+        name === variable
+          ? `Give Steward a ${forge} account of its own, with write access: it ignores its own account's messages.
      Put that account's ${kind}, in ${dotenv} as ${variable}=...`
-        : `Put the model's key in ${dotenv} as ${name}=...`,
-    ),
+          : `Put the model's key in ${dotenv} as ${name}=...`,
+      ),
     ...(usualKey(answers)
       ? []
       : [`If the model needs a key, put it in ${dotenv} and list its name in agent.env.`]),
+    ...[...slackTokens].flatMap(([name, about]) =>
+      missing.includes(name)
+        ? `${about}
+     Put it in ${dotenv} as ${name}=...`
+        : [],
+    ),
+    ...(answers.slack
+      ? [`Invite the bot to a channel, and list who may ask there in policy.allow, as slack:MEMBER_ID.`]
+      : []),
     `Run: steward doctor${config}`,
     `Run: steward start${config}`,
   ];

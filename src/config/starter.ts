@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
 import { providers } from '../gateway/providers.ts';
 import type { AgentSection } from './settings.ts';
@@ -8,6 +9,7 @@ export interface InitAnswers {
   readonly apiUrl?: string;
   /** The address of the Gitea that hosts it, in place of GitHub. */
   readonly gitea?: string;
+  readonly slack?: boolean;
   readonly allow: readonly string[];
   readonly agent: AgentSection['use'];
   readonly model?: string;
@@ -22,6 +24,9 @@ export interface ProposedCommands {
 
 /** By the repository's `owner/name`. */
 export type Proposals = Map<string, ProposedCommands>;
+
+/** What a workspace makes its Slack app from. */
+export const slackManifestFile = fileURLToPath(new URL('../../assets/slack-manifest.json', import.meta.url));
 
 /** The variable in which the model's provider usually gets its key. */
 export function usualKey({ agent, model }: InitAnswers): string | undefined {
@@ -42,6 +47,9 @@ export function starterSettings(answers: InitAnswers, proposals: Proposals = new
     setting('repository', answers.repositories.length > 1 ? answers.repositories : answers.repositories[0]),
     setting('apiUrl', answers.apiUrl),
     '',
+    ...(answers.slack
+      ? ['slack: {} # SLACK_BOT_TOKEN and SLACK_APP_TOKEN; docs/slack.md has the rest', '']
+      : []),
     'agent:',
     setting('use', answers.agent, 'opencode, claude, codex or custom'),
     setting('model', answers.model),
@@ -56,7 +64,11 @@ export function starterSettings(answers: InitAnswers, proposals: Proposals = new
     '  # dailyCost: 200 # for all work in a day',
     '',
     'policy:',
-    setting('allow', answers.allow, 'who may ask: logins, team:ORG/SLUG, permission:write'),
+    setting(
+      'allow',
+      answers.allow,
+      `who may ask: logins, team:ORG/SLUG, permission:write${answers.slack ? ', slack:MEMBER_ID' : ''}`,
+    ),
     '  mode: observe # unasked work that fits a rule: off, observe (only recorded) or auto',
     '  # rules:',
     '  #   - { id: typos, instruction: Fix reported typos in the docs. }',

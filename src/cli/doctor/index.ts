@@ -12,6 +12,7 @@ import { gatewayFindings } from './gateway.ts';
 import { checkLimits } from './limits.ts';
 import { checkGit, checkSandbox, checkState, checkTemporal, ripgrepWarning } from './machine.ts';
 import { checkModels } from './models.ts';
+import { checkSlackSetUp } from './slack.ts';
 import { checkNotifications } from './notifications.ts';
 
 export type { DoctorFinding };
@@ -64,7 +65,13 @@ async function* checkWhatNeedsSecrets(
     secrets = await loadSecrets(settings, environment);
   } catch (error) {
     yield failure('secrets', error);
-    for (const name of [...forgesOf(settings), 'agent', 'router', 'model'])
+    for (const name of [
+      ...forgesOf(settings),
+      ...(settings.slack ? ['slack'] : []),
+      'agent',
+      'router',
+      'model',
+    ])
       yield { name, state: 'skipped', message: 'It needs the secrets.' };
     return;
   }
@@ -75,6 +82,7 @@ async function* checkWhatNeedsSecrets(
     yield failure('cost', error);
   }
   for (const forge of forgesOf(settings)) yield* checkForge(forge, settings, secrets);
+  yield* checkSlackSetUp(settings, secrets);
   const runnable: ('agent' | 'router')[] = [];
   for (const [role, env] of [
     ['agent', secrets.agentEnv],
