@@ -55,7 +55,7 @@ export async function schedulesOf(db: Db, keys: RepositoryFilter, only?: string)
 export async function scheduleNamed(db: Db, written: string, keys: RepositoryFilter): Promise<ScheduleView> {
   const [schedule] = await schedulesOf(db, keys, written.trim().toLowerCase());
   if (schedule) return schedule;
-  const name = JSON.stringify(written.slice(0, 80));
+  const name = JSON.stringify(written.trim().slice(0, 80));
   throw new Refusal('unknown', `There is no schedule ${name}. See \`steward schedules list\`.`);
 }
 

@@ -30,8 +30,8 @@ export async function inputOf<Input extends z.ZodObject>(
 }
 
 /** Some clients put it in quotes, as a structured header's string. */
-export function keyOf(request: HonoRequest): string | undefined {
-  const key = request.header('idempotency-key')?.replace(/^"(.*)"$/, '$1');
+export function keyOf(header: string | undefined): string | undefined {
+  const key = header?.replace(/^"(.*)"$/, '$1');
   if (key === undefined || (key !== '' && key.length <= longestKey)) return key;
   throw new ApiError('invalid', `An Idempotency-Key has 1 to ${longestKey} characters. A UUID will do.`);
 }

@@ -102,7 +102,7 @@ function tableRoutes(): ApiRoute[] {
   const answering = operations.map((operation): ApiRoute => ({
     head: operation,
     async answer({ c, caller, context, input }) {
-      const key = keyOf(c.req);
+      const key = keyOf(c.req.header('idempotency-key'));
       const outcome =
         operation.access === 'write' && !operation.answersWithSecret && key !== undefined
           ? await runOnce(operation, context, input, { caller: caller.id, key })
