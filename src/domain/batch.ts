@@ -1,5 +1,6 @@
 // The rules of a batch: one request, made in many repositories, a few at a time.
 import { describeApproval } from './approval.ts';
+import type { Person } from './person.ts';
 import { openPull } from './pulls.ts';
 import { stageOf } from './stage.ts';
 import type { Ticket } from './ticket.ts';
@@ -45,6 +46,8 @@ export interface RequestBatch {
   readonly id: string;
   readonly title: string;
   readonly pattern: string;
+  /** The token that asked, if it came through the API. */
+  readonly sender?: Person | undefined;
   /** US dollars. */
   readonly budget: number;
   /** Unlike the default, a budget that a person gave must be able to count the work. */

@@ -27,4 +27,4 @@ export function reaches(
 export const tokenPrefix = 'stw_';
 
 /** Only a token's hash is kept, so in a text it is known by its shape. */
-export const tokenShape = /stw_[\da-f]{48}/;
+export const tokenShape = /stw_[\da-f]{48}/g;

@@ -68,14 +68,14 @@ async function beginMembers(tx: Tx, batch: RequestBatch): Promise<void> {
 }
 
 /** The request is the operator's, on a thread of its own, and goes through the gate and the router like any other. */
-async function askIn(tx: Tx, { id, title }: RequestBatch, member: MemberRow): Promise<void> {
+async function askIn(tx: Tx, { id, title, sender }: RequestBatch, member: MemberRow): Promise<void> {
   const judging = { state: 'judging', detail: null } as const;
   if (member.trigger) {
     await reopenTrigger(tx, await readTrigger(tx.db, member.trigger), { state: 'new', standing: 'allowed' });
     return moveMember(tx, member, judging);
   }
-  const thread = newThread(title);
-  const message = newMessage(thread.id, await requestOfBatch(tx.db, id), tx.now);
+  const thread = newThread(title, sender);
+  const message = newMessage(thread.id, await requestOfBatch(tx.db, id), tx.now, sender);
   await storeThread(tx, thread);
   await storeMessage(tx, message, null);
   await settleThread(tx, thread.id, member.repository);

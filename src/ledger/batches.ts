@@ -14,7 +14,7 @@ export type BatchRow = Pick<Selectable<Schema['batches']>, 'body' | 'opened_at'>
 /** The members wait in the order given. They begin as the transaction ends. */
 export async function createBatch(
   tx: Tx,
-  opening: Pick<RequestBatch, 'title' | 'pattern' | 'budget' | 'isBudgetWritten'>,
+  opening: Pick<RequestBatch, 'title' | 'pattern' | 'sender' | 'budget' | 'isBudgetWritten'>,
   { request, key, repositories }: { request: string; key?: string; repositories: readonly RepositoryKey[] },
 ): Promise<string> {
   const { db, now } = tx;

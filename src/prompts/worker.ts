@@ -7,6 +7,7 @@ import type { Note } from '../domain/note.ts';
 import { openPull } from '../domain/pulls.ts';
 import { pullLabel, type PullRequest } from '../domain/thread.ts';
 import type { Outcome, Pull, Ticket } from '../domain/ticket.ts';
+import { isToken } from '../domain/token-sender.ts';
 import { guardedPaths, liftedPaths } from '../policy/limits.ts';
 import { conversationLimit } from './conversations.ts';
 import type { Overrides, WorkerFacts } from './facts.ts';
@@ -15,6 +16,7 @@ import { bullets, literal, messageLimit, output, paragraphs, phrase, quoted, sec
 import { memoriesText } from './memories.ts';
 import { noteText, remoteBranch } from './notes.ts';
 import { part, teamSection } from './parts.ts';
+import { relayed } from './triggers.ts';
 
 const changed = 'Your instructions have changed. These replace any that you read before.';
 const replacing = 'You take over from an earlier session of this ticket, whose memory is lost.';
@@ -162,7 +164,7 @@ function request({ trigger, requester, strength, request: text }: Mandate, limit
     strength === 'explicit'
       ? `The request, ${source}, whom the policy lets ask`
       : `Nobody asked for this work. It was taken on under the team's rules, because of ${source}`;
-  return `${line}:\n${quoted(text, limit)}`;
+  return paragraphs(`${line}:\n${quoted(text, limit)}`, isToken(requester) ? relayed : '');
 }
 
 function historyText({ ticket: { report }, earlier }: WorkerFacts): string {

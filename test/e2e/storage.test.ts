@@ -58,6 +58,12 @@ describe('the state directory', () => {
     await agent.nextTurn();
     await steward.settled();
     const backup = path.join(steward.dir, 'backup.db');
+    const token = (await steward.run('tokens', 'create', 'leaked')).trim();
+    const tickets = () =>
+      fetch(`http://127.0.0.1:${steward.settings.panel.port}/api/v1/tickets`, {
+        headers: { authorization: `Bearer ${token}` },
+      });
+    assert.equal((await tickets()).status, 200);
     const remarks = [];
     let isCopied = false;
     const copying = steward.run('backup', backup).finally(() => (isCopied = true));
@@ -73,6 +79,8 @@ describe('the state directory', () => {
     await steward.closeLedger();
     assert.match(await steward.run('restore', backup), /before-restore-[^]*steward start/);
     await steward.start();
+    // The backup cannot know whether it was revoked since.
+    assert.match(await (await tickets()).text(), /was revoked.*restored from a backup/);
 
     const turn = await agent.nextTurn();
     assert.match(turn.prompt, /Add a second page/);

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { placeOf } from '../../domain/audit.ts';
+import type { Person } from '../../domain/person.ts';
 import type { RepositoryKey } from '../../domain/repository.ts';
 import { refusalOf } from '../../domain/rules/refusals.ts';
 import { sourceOf, type ThreadId } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
+import { tokenSender } from '../../domain/token-sender.ts';
 import type { Message } from '../../domain/trigger.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { recordAct } from '../../ledger/audit.ts';
@@ -24,7 +26,8 @@ const lookupTimeout = 8000;
 export async function ask(operator: Operator, text: string, repository?: RepositoryKey): Promise<Message> {
   const request = recordedText(operator, 'request', text);
   return operator.ledger.transact(async (tx) => {
-    const message = newMessage(await openThread(tx, request), request, tx.now);
+    const sender = tokenSender(operator.actor);
+    const message = newMessage(await openThread(tx, request, sender), request, tx.now, sender);
     await storeMessage(tx, message, null);
     if (repository) await settleThread(tx, message.thread, repository);
     await recordAct(tx, operator.actor, { action: 'ask', repository, detail: request, ...placeOf(message) });
@@ -44,7 +47,7 @@ export function answerQuestion(
     const [waiting] = sourceOf(thread) === sourceName ? await evalsAwaitingAnswer(tx.db, thread) : [];
     const request = waiting && (await readTrigger(tx.db, waiting.trigger)).body;
     if (request?.kind !== 'message') return undefined;
-    const answer = newMessage(thread, said, tx.now);
+    const answer = newMessage(thread, said, tx.now, tokenSender(operator.actor));
     await storeMessage(tx, answer, null);
     await recordAct(tx, operator.actor, { action: 'reply', detail: said, ...placeOf(answer) });
     wakeWorkflow(tx, 'thread', thread);
@@ -59,7 +62,7 @@ export async function reply(operator: Operator, name: string, text: string, key?
   const { ticket, trigger } = await ledger.transact(async (tx) => {
     const named = await ticketNamed(tx.db, name);
     if (key && (await findTrigger(tx.db, key))) return { ticket: named.id, trigger: key };
-    const written = newMessage(await threadFor(tx, named), said, tx.now);
+    const written = newMessage(await threadFor(tx, named), said, tx.now, tokenSender(operator.actor));
     const message = key ? { ...written, id: key } : written;
     await give(tx, named, message);
     await recordAct(tx, operator.actor, {
@@ -120,8 +123,8 @@ async function threadFor(tx: Tx, { id, subscriptions }: Ticket): Promise<ThreadI
   return own?.thread ?? openThread(tx, `The operator on ${id}`);
 }
 
-async function openThread(tx: Tx, title: string): Promise<ThreadId> {
-  const thread = newThread(title);
+async function openThread(tx: Tx, title: string, author?: Person): Promise<ThreadId> {
+  const thread = newThread(title, author);
   await storeThread(tx, thread);
   return thread.id;
 }

@@ -1,6 +1,7 @@
 import { defaultBatchBudget, mostInBatch } from '../../domain/batch.ts';
 import { oneLine } from '../../domain/markdown.ts';
 import type { RepositoryKey } from '../../domain/repository.ts';
+import { tokenSender } from '../../domain/token-sender.ts';
 import { inDollars } from '../../domain/usage.ts';
 import { withdrawMember } from '../../ledger/advance-batches.ts';
 import { recordAct } from '../../ledger/audit.ts';
@@ -57,7 +58,7 @@ export async function startBatch(
     const limit = { budget: budget ?? defaultBatchBudget, isBudgetWritten: budget !== undefined };
     const id = await createBatch(
       tx,
-      { title: oneLine(request, 80), pattern, ...limit },
+      { title: oneLine(request, 80), pattern, sender: tokenSender(operator.actor), ...limit },
       { request, key, repositories },
     );
     const detail = `In ${repositories.length} of ${pattern}, for at most ${inDollars(limit.budget)}: ${request}`;

@@ -4,6 +4,7 @@ import { chatOf } from '../../domain/memory.ts';
 import { isReply, type Receipt, type Reply } from '../../domain/receipt.ts';
 import { type Repository, repositoryOf } from '../../domain/repository.ts';
 import type { Address } from '../../domain/thread.ts';
+import { isToken } from '../../domain/token-sender.ts';
 import type { Message, Trigger } from '../../domain/trigger.ts';
 import { type MemoryCommand, parseMemoryCommand } from '../../intake/memory-commands.ts';
 import type { Db } from '../../ledger/database.ts';
@@ -27,6 +28,7 @@ export interface MemoryRequest {
 /** A review can have one in its body and one in each inline comment. */
 export function memoryRequestsIn(message: Trigger, handles: readonly string[]): MemoryRequest[] {
   if (message.kind !== 'message' || message.addressee !== 'steward' || message.firing) return [];
+  if (isToken(message.sender)) return [];
   const { id, thread, text, review, scope } = message;
   const parts = [
     { id, text, to: addressOf(message) },

@@ -3,6 +3,7 @@ import type { Standing } from '../../domain/person.ts';
 import { wakes } from '../../domain/rules/triggers.ts';
 import { stageOf } from '../../domain/stage.ts';
 import type { Ticket } from '../../domain/ticket.ts';
+import { isToken } from '../../domain/token-sender.ts';
 import type { Message } from '../../domain/trigger.ts';
 import { type Command, parseCommand, parseUnaddressedApproval } from '../../intake/commands.ts';
 import { budgetsFor } from '../../ledger/budgets.ts';
@@ -24,7 +25,7 @@ import { carriedBy } from './subscribers.ts';
 export function commandOf(message: Message, handles: readonly string[]): Command | undefined {
   // Whoever approves a note approves no plan.
   if (memoryRequestsIn(message, handles).some(({ command }) => command.name === 'approve')) return undefined;
-  if (message.firing) return undefined;
+  if (message.firing || isToken(message.sender)) return undefined;
   if (message.addressee === 'steward') return parseCommand(message.text, handles);
   // A review that says "approved" is about its pull request.
   return message.review ? undefined : parseUnaddressedApproval(message.text, handles);

@@ -4,6 +4,7 @@ import { type Person, samePerson } from '../../domain/person.ts';
 import { type Firing, firingThread } from '../../domain/schedule.ts';
 import type { Thread, ThreadId } from '../../domain/thread.ts';
 import { isoTime } from '../../domain/time.ts';
+import { isToken } from '../../domain/token-sender.ts';
 import type { Message } from '../../domain/trigger.ts';
 import { SourceError } from '../source-error.ts';
 import type { Discussion, Post, Source } from '../source.ts';
@@ -16,12 +17,12 @@ const theOperator: Person = { source: sourceName, id: 'operator', login: 'operat
 const freshId = (): string => randomBytes(6).toString('hex');
 
 /** These threads have no page, so each one's id serves as its URL. */
-export function newThread(title: string): Thread {
+export function newThread(title: string, author = theOperator): Thread {
   const id = `${sourceName}:${freshId()}`;
-  return { id, url: id, title: oneLine(title, 80), author: theOperator, open: true };
+  return { id, url: id, title: oneLine(title, 80), author, open: true };
 }
 
-export function newMessage(thread: ThreadId, text: string, now: number): Message {
+export function newMessage(thread: ThreadId, text: string, now: number, sender = theOperator): Message {
   const id = `${thread}#${freshId()}`;
   return {
     kind: 'message',
@@ -29,7 +30,7 @@ export function newMessage(thread: ThreadId, text: string, now: number): Message
     thread,
     url: id,
     at: isoTime(now),
-    sender: theOperator,
+    sender,
     text,
     scope: sourceName,
     addressee: 'steward',
@@ -68,7 +69,7 @@ export function operatorSource(recordOf: (thread: ThreadId) => Promise<ThreadRec
     pollInterval: Infinity,
     settleTime: 0,
     poll: async () => ({ cursor: '', triggers: [], threads: [], skipped: [], more: false }),
-    allows: async (person) => samePerson(person, theOperator),
+    allows: async (person) => samePerson(person, theOperator) || isToken(person),
     threadAt: (reference) => /^operator:(?:[\da-f]+|schedule\/[\w/:.-]+)(?=#|$)/.exec(reference.trim())?.[0],
     async read(thread) {
       const record = await recordOf(thread);
