@@ -24,7 +24,7 @@ const unanswered = new Map();
 /** Gives the notice to show. */
 async function send(form, button) {
   const body = new URLSearchParams(new FormData(form, button));
-  const draft = body.has('text') ? watchDraft() : undefined;
+  const draft = body.has('text') && !button.hasAttribute('data-keeps-draft') ? watchDraft() : undefined;
   const to = button.getAttribute('formaction') ?? form.action;
   const sent = `${to}?${body}`;
   if (!unanswered.has(sent)) unanswered.set(sent, newKey());

@@ -12,7 +12,7 @@ import type { Ledger } from '../ledger/ledger.ts';
 import type { PolicyVersion } from '../ledger/policies.ts';
 import type { ForgeAccount } from '../platforms/forge-account.ts';
 import type { Forge } from '../platforms/forge.ts';
-import type { Source } from '../platforms/source.ts';
+import type { Discussion, Source } from '../platforms/source.ts';
 import type { ChatAccess } from '../policy/chat-access.ts';
 import type { Router } from '../runner/index.ts';
 import type { Repositories } from './repositories/registry.ts';
@@ -45,7 +45,7 @@ export interface AppContext {
 }
 
 /** Enough to read and judge what is said on a thread, whose repository may not be known yet. */
-export type ThreadContext = AppContext & Pick<RepositoryContext, 'policy'>;
+export type ThreadContext = AppContext & Pick<RepositoryContext, 'policy' | 'rewind'>;
 
 /** What a use case gets that works on a repository. It reaches that one, and no other. */
 export interface RepositoryContext extends AppContext {
@@ -63,6 +63,8 @@ export interface RepositoryContext extends AppContext {
   readonly model?: { readonly model: string; readonly price?: Price };
   /** The policy in force. Inside a transaction, give its `db`. */
   policy(db: Db): Promise<PolicyVersion>;
+  /** Only in the replay of a past Eval: gives a thread as it stood then. */
+  rewind?(today: Discussion): Promise<Discussion>;
 }
 
 /** What activities ask of Temporal. */

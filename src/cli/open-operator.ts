@@ -56,7 +56,7 @@ async function operate<Result>(settings: Settings, work: OperatorCommand<Result>
 }
 
 /** The account that runs the command. In a container it may have no name. */
-function localActor(): Actor {
+export function localActor(): Actor {
   try {
     return { who: `user:${userInfo().username}`, way: 'cli' };
   } catch {

@@ -7,6 +7,7 @@ import { addAuditCommand } from './commands/audit.ts';
 import { addJudgementCommands } from './commands/judgements.ts';
 import { addMemoryCommands } from './commands/memories.ts';
 import { examples } from './commands/options.ts';
+import { addMeasureCommands } from './commands/measures.ts';
 import { addPromptCommands } from './commands/prompts.ts';
 import { addScheduleCommands } from './commands/schedules.ts';
 import { addServiceCommands } from './commands/service.ts';
@@ -54,6 +55,7 @@ function program(): Command {
   addScheduleCommands(steward);
   addAuditCommand(steward);
   addMemoryCommands(steward);
+  addMeasureCommands(steward.commandsGroup('How well it does:'));
   return steward;
 }
 

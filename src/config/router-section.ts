@@ -39,6 +39,18 @@ export function resolveRouter(
   return { ...router, direct };
 }
 
+/** The router with another model, at the same address and with the same variables. */
+export function routerWithModel(router: RouterSettings, model: string): RouterSettings | { fault: string } {
+  if (router.use === 'custom')
+    return { fault: 'A custom router chooses its own model, so no other can be tried.' };
+  const changed = { ...router, model, price: model === router.model ? router.price : undefined };
+  const obstacle = router.direct && obstacleTo(changed);
+  if (!obstacle) return changed;
+  return {
+    fault: `${JSON.stringify(model)} cannot be tried with these settings: router.${obstacle.key} ${obstacle.message}`,
+  };
+}
+
 export function canBeDirect(choice: AgentChoice): boolean {
   return obstacleTo(choice) === undefined;
 }

@@ -110,6 +110,23 @@ export async function loadRunnerSecrets(
   return { runnerToken: runnerToken(found), agentEnv, redact, files: [found.file], env: found.env };
 }
 
+export type RouterSecrets = Pick<Secrets, 'agentEnv' | 'routerEnv' | 'redact' | 'files'>;
+
+/** Enough to run a router, on a machine that may have no other credential. */
+export async function loadRouterSecrets(
+  settings: Settings,
+  environment: GivenVariables,
+): Promise<RouterSecrets> {
+  const found = await find(settings, environment);
+  const { env, redact } = await secretsInReach(settings, environment);
+  const agentEnv = Object.fromEntries(
+    Object.entries(env).filter(([name]) => settings.agent.env.includes(name)),
+  );
+  const keyFile = env.GITHUB_APP_PRIVATE_KEY_FILE;
+  const files = [found.file, ...(keyFile ? [resolvePath(path.dirname(found.file), keyFile)] : [])];
+  return { agentEnv, routerEnv: readListedVariables('router', settings.router.env, found), redact, files };
+}
+
 /** For commands, which need no credential: whatever secrets are in reach, so that they can hide them. */
 export async function secretsInReach(
   settings: Settings,

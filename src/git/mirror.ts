@@ -18,14 +18,14 @@ import { type MirrorOptions, type MirrorParts, secretsOf } from './mirror-parts.
 import { Origin, type RemoteNames, type Tips } from './origin.ts';
 import { pushCommit, type PushResult } from './push.ts';
 import type { StoredRepositoryFile } from './repository-file.ts';
-import { commitId, deleteRefs, knownCommits, openRepository } from './repository.ts';
+import { commitAt, commitId, deleteRefs, knownCommits, openRepository } from './repository.ts';
 import { type Seal, trySigning } from './seal.ts';
 import { SeenTips } from './seen-tips.ts';
 import { Snapshot } from './snapshot.ts';
 import type { AddressRules } from './submodule-address.ts';
 import { Submodules } from './submodules.ts';
 import { type BaseMerge, mergeBase, signedCopy, takeIn, ticketRefs } from './ticket-commits.ts';
-import type { Commits, Sealed, SubmoduleContent } from './transfer.ts';
+import { branchAlone, type Commits, type Sealed, type SubmoduleContent } from './transfer.ts';
 
 export { HandInRefused, type Inspection, type MirrorOptions, type PushResult };
 
@@ -79,10 +79,20 @@ export class Mirror {
     return commitsForClone(this.#parts, spec, { have, handedIn, extras });
   }
 
-  /** A branch as the remote has it now. `signal` ends the reads of it. */
-  async snapshot(branch: string, signal: AbortSignal): Promise<Snapshot> {
+  /** A branch as the remote has it now, or as it stood at `time`. `signal` ends the reads of it. */
+  async snapshot(branch: string, signal: AbortSignal, time?: number): Promise<Snapshot> {
     const { base } = await this.#origin.fetch({ base: branch, branch });
-    return new Snapshot(this.#git, base, signal);
+    return new Snapshot(this.#git, time === undefined ? base : await commitAt(this.#git, base, time), signal);
+  }
+
+  /** A branch as it stood at a time, less the history of `have`. */
+  async commitsAt(branch: string, time: number, have: readonly string[]): Promise<Commits> {
+    const line = { base: branch, branch };
+    const start = await commitAt(this.#git, (await this.#origin.fetch(line)).base, time);
+    const bundle = have.includes(start)
+      ? undefined
+      : await createBundle(this.#git, [start], await knownCommits(this.#git, have));
+    return branchAlone(branch, { start, bundle, committer: this.#parts.options.committer });
   }
 
   /** The remote's branches and tags as they are now. */

@@ -42,6 +42,12 @@ export async function knownCommits(git: Git, ids: readonly string[]): Promise<st
     .map((object) => object.replace(' commit', ''));
 }
 
+/** Where a branch stood at a time, by its commits' own dates. The tip, if none is so old. */
+export async function commitAt(git: Git, tip: string, time: number): Promise<string> {
+  const before = `--before=${new Date(time).toISOString()}`;
+  return (await git.run(['rev-list', '-1', '--first-parent', before, commitId(tip)])) || tip;
+}
+
 export function isCommitId(text: string): boolean {
   return /^[0-9a-f]{40}$/.test(text);
 }

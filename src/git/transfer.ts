@@ -19,6 +19,12 @@ export interface Commits {
   readonly bundle: Readable | undefined;
 }
 
+/** For a checkout that is only read. */
+export function branchAlone(branch: string, tip: Pick<Commits, 'start' | 'bundle' | 'committer'>): Commits {
+  const line = { base: branch, branch };
+  return { ...tip, line, branches: { [branch]: tip.start }, defaultBranch: branch, removed: [] };
+}
+
 /** The commit as it will be pushed. If attribution or signing gave it a new id, the clone moves to that one. */
 export interface Sealed {
   readonly commit: string;

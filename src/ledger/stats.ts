@@ -33,6 +33,31 @@ export async function catchUpStats(db: Db): Promise<void> {
 async function countDueTickets(db: Db): Promise<number> {
   const rows = await db.selectFrom('stats_due').select('ticket').limit(batchSize).execute();
   const due = rows.map(({ ticket }) => ticket);
+  const added: TicketStats[] = [];
+  const removed: TicketStats[] = [];
+  for (const ticket of due) {
+    const stored = db.selectFrom('ticket_stats').select('body').where('ticket', '=', ticket);
+    const earlier = (await stored.executeTakeFirst())?.body;
+    const stats = await statsOfTicket(db, ticket, earlier);
+    if (isDeepStrictEqual(stats, earlier)) continue;
+    if (earlier) removed.push(earlier);
+    added.push(stats);
+    await db
+      .replaceInto('ticket_stats')
+      .values({ ticket, body: JSON.stringify(stats) })
+      .execute();
+  }
+  await changeTotals(db, added, removed);
+  await db.deleteFrom('stats_due').where('ticket', 'in', among(due)).execute();
+  return due.length;
+}
+
+/** Writes each total once, however many of the tickets it holds. */
+export async function changeTotals(
+  db: Db,
+  added: readonly TicketStats[],
+  removed: readonly TicketStats[],
+): Promise<void> {
   const changes = new Map<string, { key: TotalKey; change: Tally }>();
   function count(stats: TicketStats, sign: 1 | -1): void {
     for (const key of totalsHolding(stats)) {
@@ -41,21 +66,9 @@ async function countDueTickets(db: Db): Promise<number> {
       changes.set(name, { key, change });
     }
   }
-  for (const ticket of due) {
-    const stored = db.selectFrom('ticket_stats').select('body').where('ticket', '=', ticket);
-    const earlier = (await stored.executeTakeFirst())?.body;
-    const stats = await statsOfTicket(db, ticket, earlier);
-    if (isDeepStrictEqual(stats, earlier)) continue;
-    if (earlier) count(earlier, -1);
-    count(stats, 1);
-    await db
-      .replaceInto('ticket_stats')
-      .values({ ticket, body: JSON.stringify(stats) })
-      .execute();
-  }
+  for (const stats of removed) count(stats, -1);
+  for (const stats of added) count(stats, 1);
   for (const { key, change } of changes.values()) await changeTotal(db, key, change);
-  await db.deleteFrom('stats_due').where('ticket', 'in', among(due)).execute();
-  return due.length;
 }
 
 function totalsHolding({ day, repository: own, models, revision }: TicketStats): TotalKey[] {

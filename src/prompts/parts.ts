@@ -16,6 +16,17 @@ const teamSections = ['communication', 'scope', 'delivery'] as const;
 export const partNames = [...shipped, ...teamSections] as const;
 export type PartName = (typeof partNames)[number];
 
+/** Those that a router reads, and that `steward eval` can therefore try. */
+export const routerPartNames: readonly PartName[] = [
+  'router',
+  'ticket-decisions',
+  'assessment',
+  'triage',
+  'oversight',
+  'communication',
+  'scope',
+];
+
 // Read once, so that an upgrade on disk cannot change the words under a running service.
 const defaults = new Map<PartName, string>(
   shipped.map((name) => [name, readFileSync(new URL(`../../prompts/${name}.md`, import.meta.url), 'utf8')]),

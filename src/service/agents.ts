@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Settings } from '../config/index.ts';
-import type { Secrets } from '../config/secrets.ts';
+import type { RouterSecrets, Secrets } from '../config/secrets.ts';
 import { statePaths } from '../config/state-paths.ts';
 import { type Gateway, modelEndpoint } from '../gateway/index.ts';
 import { withOwnKeyOnly } from '../gateway/keys.ts';
@@ -55,7 +55,7 @@ export interface AgentHost {
 
 export async function routerFor(
   settings: Settings,
-  { agentEnv, routerEnv, redact }: Secrets,
+  { agentEnv, routerEnv, redact }: RouterSecrets,
   { sandbox, gateway }: AgentHost,
   dir = statePaths(settings.stateDir).router,
 ): Promise<Router> {

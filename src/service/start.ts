@@ -11,6 +11,7 @@ import { adoptSchedules } from '../app/schedules/adopt-schedules.ts';
 import { noteModelSettings } from '../app/scheduling/outages.ts';
 import { PollLoops } from '../app/triage/poll-loops.ts';
 import { hintReceiverFor, stopPolling } from '../app/triage/poll-source.ts';
+import { Trials } from '../app/trials/trials.ts';
 import { controlApi } from '../app/turns/serve-runner.ts';
 import { loadSettings, type Settings } from '../config/index.ts';
 import { chatAccessOf, forgesOf, onlyRepositoryOf } from '../config/repository.ts';
@@ -48,6 +49,7 @@ import { checkCapsArePriced } from './priced-caps.ts';
 import { repositoryContext } from './repository-context.ts';
 import { openRouters } from './routers.ts';
 import { openChats, openOperatorSource } from './sources.ts';
+import { trialRouters } from './trial-routers.ts';
 
 export interface StartOptions {
   readonly file: string;
@@ -61,6 +63,7 @@ export interface Service extends Running {
   readonly settings: Settings;
   readonly secrets: Secrets;
   readonly ledger: Ledger;
+  readonly trials: Trials;
   /** The namespace's address in the Temporal Web UI, where that is known. */
   readonly temporalUi?: string;
 }
@@ -222,5 +225,8 @@ export async function startService(
   await closers.keep(runNotifications(app, settings, secrets));
   const watch = watchPolicy(app, settings, secrets, () => void schedules.renew());
   closers.add(() => watch.close());
-  return { settings, secrets, ledger, temporalUi, failed };
+  const routersFor = trialRouters({ settings, secrets, ledger, log, host: { sandbox, gateway } });
+  const trials = new Trials({ ledger, redact, repositories, routersFor });
+  closers.add(() => trials.close());
+  return { settings, secrets, ledger, trials, temporalUi, failed };
 }

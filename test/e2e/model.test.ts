@@ -68,6 +68,13 @@ describe('a model behind the gateway', () => {
     await steward.waitFor(async () => (await steward.json('status')).today.cost === 2 * model.bills.length, {
       what: "the day's cost to be what the provider billed",
     });
+
+    model.play({ router: () => [{ tool: 'decide', input: { decision: 'ignore', reason: 'No.' } }] });
+    const { changes, cost } = await steward.json('eval', '--past', '--limit', '1');
+    assert.deepEqual(
+      [cost, changes.map(({ url, expected, decided }) => [url, expected[0].decision, decided.decision])],
+      [2, [[issue.url, 'accept', 'ignore']]],
+    );
   });
 
   it('must have a price under a written cap, on a runner as on the service', async () => {

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import type { Mandate } from '../../domain/mandate.ts';
 import { oneLine } from '../../domain/markdown.ts';
 import { isStewards } from '../../domain/pulls.ts';
@@ -6,20 +5,18 @@ import * as words from '../../domain/reply-templates.ts';
 import type { RepositoryKey } from '../../domain/repository.ts';
 import { firingOf } from '../../domain/schedule.ts';
 import { type Address, type PullRequest, sourceOf, type Thread } from '../../domain/thread.ts';
-import { visibleText } from '../../intake/cleaning.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { noteTicketOfAsk, recordMessage } from '../../ledger/audit.ts';
 import { updateEval } from '../../ledger/evals.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import { grantSlots } from '../../ledger/grant-slots.ts';
-import { holdingsOf } from '../../ledger/holdings.ts';
 import { addReply } from '../../ledger/receipts.ts';
 import { settleThread } from '../../ledger/thread-repositories.ts';
 import { addMandate, createTicket, currentTicket, mandateOf, subscribersOf } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { storeThread, treatTrigger } from '../../ledger/triggers.ts';
 import { sourceName as operator } from '../../platforms/operator/index.ts';
-import type { Decision, Grant, Situation, TicketInView } from '../../policy/decision.ts';
+import type { Decision, Grant } from '../../policy/decision.ts';
 import { demandsPlan } from '../../policy/mandate.ts';
 import { describeTriage } from '../../policy/triage.ts';
 import { conversationText, triggerText } from '../../prompts/index.ts';
@@ -33,40 +30,6 @@ import { asAsked, replayThreadTo, toTriggerEvent } from '../triage/offer-trigger
 import { addressOf } from '../triage/run-command.ts';
 import type { EvalContext } from './eval-context.ts';
 import { commitTriage } from './triage-thread.ts';
-
-/** What a proposal is ruled on. The tickets are read again, since they may have moved while the router thought. */
-export async function situationOf(
-  tx: Tx,
-  { facts, row, strength, version, lapses }: EvalContext,
-): Promise<Situation> {
-  const holdings = await holdingsOf(tx.db, row.id);
-  const tickets: TicketInView[] = [];
-  for (const [id, lapse] of lapses) {
-    const { outcome, stop, revoked } = await currentTicket(tx, id);
-    tickets.push({
-      id,
-      open: outcome === null,
-      withdrawn: stop !== null || revoked,
-      lapse: outcome === null ? undefined : lapse,
-      returnedThis: holdings.some(({ ticket, state }) => ticket === id && state === 'returned'),
-    });
-  }
-  const remarks = facts.conversation.remarks.flatMap(({ own, text }) =>
-    own || text === undefined ? [] : [text],
-  );
-  // Evidence is quoted from what the router was shown, and only unasked work needs any.
-  const said = strength === 'inferred' ? [triggerText(row.body)] : [];
-  for (const remark of strength === 'inferred' ? remarks : [])
-    said.push(await setImmediate(visibleText(remark)));
-  return {
-    strength,
-    held: facts.purpose === 'held',
-    offersTriage: facts.triage !== undefined,
-    policy: version.policy,
-    said,
-    tickets,
-  };
-}
 
 /** Stores a decision with all that follows from it. `issue` is the one opened for a CI failure, as its origin. */
 export async function commitDecision(

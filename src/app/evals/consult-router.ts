@@ -1,25 +1,16 @@
-import pTimeout from 'p-timeout';
 import { EmptyRepository } from '../../git/errors.ts';
-import type { Snapshot } from '../../git/snapshot.ts';
 import { repositoriesCalled } from '../../intake/repository-names.ts';
 import { readEval, updateEval } from '../../ledger/evals.ts';
 import { findRepository } from '../../ledger/repositories.ts';
 import type { Tx } from '../../ledger/transaction.ts';
-import { onlyPermitted, type Proposal, ruleOn } from '../../policy/decision.ts';
-import { openTicketsText, routerPrompt } from '../../prompts/index.ts';
-import { routerTools } from '../../runner/tool-schemas.ts';
+import { type Proposal, ruleOn } from '../../policy/decision.ts';
 import type { RepositoryContext } from '../context.ts';
 import { routerRecitalRefusal } from '../memory/for-models.ts';
-import { picturesOfRequest, showPictures } from '../pictures.ts';
-import { directoryNameOf } from '../turns/directory-name.ts';
-import { commitDecision, situationOf } from './commit-decision.ts';
+import { commitDecision } from './commit-decision.ts';
 import type { EvalContext } from './eval-context.ts';
-import { readCode } from './read-code.ts';
-import { readTool } from './read-conversation.ts';
-import { withBaseChecked } from './requested-base.ts';
-import { searchThreads } from './search-threads.ts';
+import { routerQuestion, viewOfRepository } from './router-question.ts';
 import { isWithdrawn, setAside, withdrawn } from './set-aside.ts';
-import { withTriageChecked } from './triage-thread.ts';
+import { situationOf } from './situation.ts';
 import { notYours, type RouterQuestion, type RouterTry, tryRouter } from './try-router.ts';
 
 /** Has the router judge a message, and stores its decision. Throws while another try is owed. */
@@ -32,42 +23,10 @@ export function consultRouter(
   return tryRouter(repo, context, limits, (attempt) => questionOf(repo, context, attempt));
 }
 
-function questionOf(
-  repo: RepositoryContext,
-  context: EvalContext,
-  { parts, signal, fetchFailed }: RouterTry,
-): RouterQuestion {
-  const { mirror, router, redact } = repo;
-  const { defaultBranch: branch, row } = context;
-  if (context.isEmpty) fetchFailed(new EmptyRepository(repo.forge.repository));
-  let snapshot: Promise<Snapshot> | undefined;
-  // A held message is only looked at for a stop.
-  const pictures =
-    context.eval.purpose === 'held' ? [] : picturesOfRequest(row.body, context.facts.conversation);
-  return {
-    pictures: pictures.length > 0 ? (takesImages) => showPictures(repo, pictures, takesImages) : undefined,
-    prompt: routerPrompt(parts, context.facts, router.kind),
-    code: {
-      repository: directoryNameOf(repo),
-      fetch: (have) => mirror.commits({ base: branch, branch }, have).catch(fetchFailed),
-    },
-    async decide(written) {
-      const { permitted } = context.facts;
-      if (!permitted.includes(written.decision)) return onlyPermitted(permitted);
-      const based = await withBaseChecked(written, context, () => mirror.remoteNames().catch(fetchFailed));
-      const proposal = 'refusal' in based ? based : await withTriageChecked(repo, context, based);
-      return 'refusal' in proposal ? proposal.refusal : propose(repo, context, proposal);
-    },
-    async look(call) {
-      const { tool, input } = call;
-      const reader = { request: row.body, own: [row.thread] };
-      if (tool === 'read') return readTool(repo, routerTools.read.input.parse(input), reader);
-      if (tool === 'search') return searchThreads(repo, routerTools.search.input.parse(input), reader);
-      if (tool === 'tickets') return { refused: false, text: openTicketsText(context.facts.open) };
-      snapshot ??= mirror.snapshot(branch, signal).catch(fetchFailed);
-      return readCode(await pTimeout(snapshot, { signal, milliseconds: Infinity }), call, redact);
-    },
-  };
+function questionOf(repo: RepositoryContext, context: EvalContext, attempt: RouterTry): RouterQuestion {
+  if (context.isEmpty) attempt.fetchFailed(new EmptyRepository(repo.forge.repository));
+  const view = viewOfRepository(repo, context, attempt);
+  return routerQuestion(repo, context, { ...attempt, view }, (proposal) => propose(repo, context, proposal));
 }
 
 /** Gives the refusal, if there is one. */

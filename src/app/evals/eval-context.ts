@@ -27,7 +27,7 @@ import { conversationAt } from './read-conversation.ts';
 import { triageOffer } from './triage-thread.ts';
 
 const relatedShown = 3;
-const openShown = 30;
+export const openShown = 30;
 
 /** A trigger that today's gate admits. */
 export interface Admitted {
@@ -51,6 +51,11 @@ export interface EvalContext extends Admitted {
   readonly isEmpty: boolean;
   /** Why each ticket in view could not resume under today's policy. */
   readonly lapses: ReadonlyMap<string, string | undefined>;
+}
+
+/** The part of it on which the router decides. A trial has no more than this. */
+export interface JudgedMessage extends Pick<EvalContext, 'facts' | 'strength' | 'defaultBranch' | 'lapses'> {
+  readonly version: Pick<PolicyVersion, 'policy'>;
 }
 
 export async function gatherEvalContext(repo: RepositoryContext, admitted: Admitted): Promise<EvalContext> {

@@ -22,7 +22,11 @@ export async function conversationAt(
 ): Promise<Conversation & Pick<Discussion, 'related'>> {
   const known = await findThread(repo.ledger.db, thread);
   const source = sourceFor(repo, thread);
-  const discussion = redacted(await source.read(thread, known), redactingNotes(repo.redact, source.handles));
+  const today = await source.read(thread, known);
+  const discussion = redacted(
+    (await repo.rewind?.(today)) ?? today,
+    redactingNotes(repo.redact, source.handles),
+  );
   const remarks = await Promise.all(
     discussion.posts.map(async (post) => {
       const { id, author, own, at, attached } = post;

@@ -3,7 +3,7 @@ import * as words from '../../domain/reply-templates.ts';
 import type { RemoteNames } from '../../git/origin.ts';
 import { allowedBases } from '../../policy/bases.ts';
 import type { Proposal } from '../../policy/decision.ts';
-import type { EvalContext } from './eval-context.ts';
+import type { JudgedMessage } from './eval-context.ts';
 
 const basesNamed = 10;
 
@@ -13,7 +13,7 @@ const basesNamed = 10;
  */
 export async function withBaseChecked(
   { base: written, ...proposal }: Proposal,
-  { facts, defaultBranch, version, strength }: EvalContext,
+  { facts, defaultBranch, version, strength }: JudgedMessage,
   lookUp: () => Promise<RemoteNames>,
 ): Promise<Proposal | { readonly refusal: string }> {
   const { decision } = proposal;

@@ -70,23 +70,9 @@ export async function tryRouter(
     throw error;
   }
 
-  let decided = false;
-  async function callTool(question: RouterQuestion, call: ToolCall): Promise<ToolAnswer> {
-    await meter.answered();
-    if (call.tool !== 'decide') return question.look(call);
-    const refusal = await question.decide(redacted(routerTools.decide.input.parse(call.input), redact));
-    decided ||= refusal === undefined || refusal === notYours;
-    return { refused: refusal !== undefined, text: refusal ?? 'Recorded. End your turn.' };
-  }
-
   try {
     const question = questionFor({ parts, signal, fetchFailed });
-    const { prompt, pictures, code } = question;
-    const request: EvalRequest = {
-      ...{ prompt, pictures, code, meter },
-      callTool: (call) => callTool(question, call),
-      decided: () => decided,
-    };
+    const request = evalRequest(question, { meter, redact, onCall: () => meter.answered() });
     await meter.reported((await router.judge(request, signal)).cost);
   } catch (error) {
     cancelled.throwIfAborted();
@@ -97,6 +83,27 @@ export async function tryRouter(
     const failure = meter.failure ? 'model' : failureOf(fetchError, timeUp.aborted);
     if (await ledger.transact((tx) => countTry(tx, subject, failure, reason))) throw new Error(reason);
   }
+}
+
+/** `onCall` comes before the answer to each call of a tool. */
+export function evalRequest(
+  question: RouterQuestion,
+  {
+    meter,
+    redact,
+    onCall,
+  }: Pick<EvalRequest, 'meter'> & Pick<AppContext, 'redact'> & { onCall?: () => Promise<void> },
+): EvalRequest {
+  const { prompt, pictures, code } = question;
+  let decided = false;
+  async function callTool(call: ToolCall): Promise<ToolAnswer> {
+    await onCall?.();
+    if (call.tool !== 'decide') return question.look(call);
+    const refusal = await question.decide(redacted(routerTools.decide.input.parse(call.input), redact));
+    decided ||= refusal === undefined || refusal === notYours;
+    return { refused: refusal !== undefined, text: refusal ?? 'Recorded. End your turn.' };
+  }
+  return { prompt, pictures, code, meter, callTool, decided: () => decided };
 }
 
 function failureOf(fetchError: unknown, isOverTime: boolean): words.EvalFailure {

@@ -11,9 +11,11 @@ import * as repositories from './repositories.ts';
 import * as requests from './requests.ts';
 import * as schedules from './schedules.ts';
 import * as show from './show.ts';
+import * as stats from './stats.ts';
 import * as status from './status.ts';
 import * as tickets from './tickets.ts';
 import * as tokens from './tokens.ts';
+import * as trials from './trials.ts';
 import * as work from './work.ts';
 
 /**
@@ -51,6 +53,11 @@ export const operations: readonly Operation[] = [
   prompts.savePrompt,
   prompts.resetPrompt,
   prompts.restorePrompts,
+  stats.showStats,
+  trials.startTrial,
+  trials.listTrials,
+  trials.showTrial,
+  trials.stopTrial,
   pausing.pause,
   pausing.resume,
   tokens.listTokens,

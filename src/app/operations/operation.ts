@@ -6,9 +6,12 @@ import type { Operator } from '../commands/operator.ts';
 import { Refusal } from '../queries/refusal.ts';
 import { type RepositoryFilter, repositoryFilter } from '../queries/repositories.ts';
 import type { StateLocation } from '../queries/status.ts';
+import type { Trials } from '../trials/trials.ts';
 
 /** What only the running service holds, for operations with `needsService`. */
-export type ServiceParts = Readonly<Record<never, never>>;
+export interface ServiceParts {
+  readonly trials: Trials;
+}
 
 /** What an operation that only reads works with. The settings file may be invalid, and the service down. */
 export interface ReadContext {

@@ -11,9 +11,11 @@ export function start(flags: Flags): Promise<void> {
     const { startService } = await import('../../service/start.ts');
     const { startPanel } = await import('../../http/panel/app.tsx');
     options.signal.throwIfAborted();
-    const { settings, ledger, secrets, temporalUi, failed } = await startService(options, closers);
+    const { settings, ledger, secrets, trials, temporalUi, failed } = await startService(options, closers);
     const operator = { ledger, redact: secrets.redact, actor: operatorBy('panel') };
-    const panel = await closers.keep(startPanel({ settings, operator, log: options.log }));
+    const panel = await closers.keep(
+      startPanel({ settings, operator, log: options.log, service: { trials } }),
+    );
     const ticketsOnly = encodeURIComponent('WorkflowType="ticket"');
     const temporal = temporalUi ? `\n  Temporal  ${temporalUi}/workflows?query=${ticketsOnly}` : '';
     // Output that is not a terminal is kept, in a journal or a file, and others may read it there.

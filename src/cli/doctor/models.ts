@@ -3,11 +3,11 @@ import type { Settings } from '../../config/index.ts';
 import { canBeDirect } from '../../config/router-section.ts';
 import type { Secrets } from '../../config/secrets.ts';
 import { messageOf } from '../../domain/message-of.ts';
-import { modelEndpoint, openGateway } from '../../gateway/index.ts';
+import { modelEndpoint } from '../../gateway/index.ts';
 import { isUndecided } from '../../runner/router.ts';
-import { directRouterFor, routerFor, sandboxFor } from '../../service/agents.ts';
 import { assembled } from '../../service/closers.ts';
-import { type DoctorFinding, inScratch, ok } from './finding.ts';
+import { openLoneRouter } from '../../service/trial-routers.ts';
+import { type DoctorFinding, ok } from './finding.ts';
 import { SampleEval } from './sample-eval.ts';
 
 const name = 'model';
@@ -48,7 +48,7 @@ async function tryModel(
   const subject = `The ${role}'s model, ${model},`;
   const sample = new SampleEval(settings);
   try {
-    const decision = await inScratch((dir) => route(sample, dir, settings, secrets));
+    const decision = await route(sample, settings, secrets);
     return ok(name, `${subject} decided a sample message: ${decision}. ${sample.cost}`);
   } catch (error) {
     // Routing is not the worker's job. It is enough that its model answers.
@@ -63,14 +63,10 @@ async function tryModel(
   }
 }
 
-async function route(sample: SampleEval, dir: string, settings: Settings, secrets: Secrets): Promise<string> {
+async function route(sample: SampleEval, settings: Settings, secrets: Secrets): Promise<string> {
   const warnings = { warn: (message: string) => console.warn(secrets.redact(message)) };
-  const { router, stop } = await assembled(warnings, async (closers) => {
-    const gateway = await closers.keep(openGateway(warnings));
-    if (settings.router.direct) return { router: await directRouterFor(settings, secrets, gateway) };
-    const inDir = { ...settings, stateDir: dir };
-    const sandbox = await closers.keep(sandboxFor(inDir, { files: [...secrets.files, settings.stateDir] }));
-    return { router: await closers.keep(routerFor(inDir, secrets, { sandbox, gateway })) };
-  });
+  const { router, stop } = await assembled(warnings, async (closers) => ({
+    router: await openLoneRouter(settings, secrets, warnings, closers),
+  }));
   return sample.judgeWith(router).finally(stop);
 }

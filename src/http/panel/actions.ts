@@ -9,6 +9,7 @@ import { promptActions } from './actions/prompts.ts';
 import { scheduleActions } from './actions/schedules.ts';
 import { serviceActions } from './actions/service.ts';
 import { ticketActions } from './actions/tickets.ts';
+import { trialActions } from './actions/trials.ts';
 import type { PanelContext } from './app.tsx';
 
 /** Everything that a page can do. */
@@ -18,6 +19,7 @@ const actions: FormActions = {
   ...ticketActions,
   ...batchActions,
   ...promptActions,
+  ...trialActions,
   ...memoryActions,
   ...scheduleActions,
 };
@@ -37,7 +39,7 @@ export function actionRoutes(context: PanelContext): Hono {
   return routes;
 }
 
-async function formIn({ req }: Context, { operator, settings }: PanelContext): Promise<SentForm> {
+async function formIn({ req }: Context, { operator, settings, service }: PanelContext): Promise<SentForm> {
   const fields = new URLSearchParams(await req.text());
   const key = fields.get('key') ?? '';
   if (!/^[\w-]{0,64}$/.test(key))
@@ -46,6 +48,7 @@ async function formIn({ req }: Context, { operator, settings }: PanelContext): P
   return {
     operator,
     settings,
+    service,
     field,
     values: (name) => fields.getAll(name),
     key: key === '' ? undefined : key,

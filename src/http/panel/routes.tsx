@@ -23,7 +23,7 @@ export function pageRoutes(context: PanelContext): Hono {
   return routes;
 }
 
-async function visitOf({ settings, operator }: PanelContext, c: Context): Promise<PageVisit> {
+async function visitOf({ settings, operator, service }: PanelContext, c: Context): Promise<PageVisit> {
   const { db } = operator.ledger;
   const scope = await scopeIn(c, db);
   const problems = (await queries.allProblems(db, settings, problemsWithSubjects)).filter(
@@ -38,6 +38,7 @@ async function visitOf({ settings, operator }: PanelContext, c: Context): Promis
     c,
     db,
     settings,
+    service,
     scope,
     problems,
     stages,

@@ -20,7 +20,10 @@ describe('every page of the panel', () => {
   let panel, addresses;
   before(async () => {
     const { filled } = (panel = await serveLedger());
-    addresses = await fillShowcase(filled);
+    const { trials } = panel.context.service;
+    const trial = await trials.start(filled.operator, { cases: 'builtIn', limit: 10 });
+    await trials.ended(trial.id);
+    addresses = { ...(await fillShowcase(filled)), '/eval/:id': [`/eval/${trial.id}`] };
     const word = 'W'.repeat(80);
     const { id } = await filled.ticket(90, word, { text: word });
     await filled.work(id, { state: 'plan', summary: `${word}\n`.repeat(30) });

@@ -1,4 +1,5 @@
 import type { Operator } from '../../../app/commands/index.ts';
+import type { ServiceParts } from '../../../app/operations/operation.ts';
 import type { Settings } from '../../../config/index.ts';
 import { isPaused } from '../../../ledger/facts.ts';
 
@@ -6,6 +7,7 @@ import { isPaused } from '../../../ledger/facts.ts';
 export interface SentForm {
   readonly operator: Operator;
   readonly settings: Settings;
+  readonly service: ServiceParts | undefined;
   /** From the path, or else from the form. Empty if neither has it. */
   readonly field: (name: string) => string;
   /** Each value of a field that can have several. */

@@ -7,13 +7,14 @@ import {
   type PromptsView,
   type RevisionView,
 } from '../../../app/queries/index.ts';
-import { type PartName, partText } from '../../../prompts/parts.ts';
+import { type PartName, partText, routerPartNames } from '../../../prompts/parts.ts';
 import { numberIn, pageIn } from '../parameters.ts';
 import { Heading, Row, Section } from '../parts/blocks.tsx';
 import { Pager } from '../parts/controls.tsx';
 import type { PageView, PageVisit } from '../parts/frame.tsx';
 import { Ago, Badge } from '../parts/text.tsx';
 import { Difference } from './prompt-revision.tsx';
+import { TryButtons } from './trials.tsx';
 
 const purposes: Record<PartName, string> = {
   router: 'How the router decides, and writes a mandate.',
@@ -112,6 +113,7 @@ export async function editorPage({ c, db }: PageVisit): Promise<PageView> {
         </textarea>
         <div class="buttons">
           <button class="button primary">Save</button>
+          {routerPartNames.includes(name) && <TryButtons part={name} />}
           {overridden && (
             <button
               class="button"

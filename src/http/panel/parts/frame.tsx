@@ -1,6 +1,7 @@
 import type { Context } from 'hono';
 import { raw } from 'hono/html';
 import type { Child, FC, PropsWithChildren } from 'hono/jsx';
+import type { ServiceParts } from '../../../app/operations/operation.ts';
 import type { Settings } from '../../../config/index.ts';
 import type { Stage } from '../../../domain/stage.ts';
 import type { Db } from '../../../ledger/database.ts';
@@ -14,6 +15,7 @@ export interface PageVisit {
   readonly c: Context;
   readonly db: Db;
   readonly settings: Settings;
+  readonly service: ServiceParts | undefined;
   readonly scope: RepositoryScope;
   readonly paused: boolean;
   readonly problems: Problem[];

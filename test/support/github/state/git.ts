@@ -149,8 +149,9 @@ export class Git {
 
   commit(branch: string, files: Files, by: { login: string; message: string; parent?: string }): string {
     const data = (content: string | Buffer) => [`data ${Buffer.byteLength(content)}\n`, content, '\n'];
+    const now = Math.floor(Date.now() / 1000);
     const script = [
-      `commit refs/heads/${branch}\nmark :1\ncommitter ${by.login} <${emailOf(by.login)}> now\n`,
+      `commit refs/heads/${branch}\nmark :1\ncommitter ${by.login} <${emailOf(by.login)}> ${now} +0000\n`,
       ...data(by.message),
       by.parent ? `from ${by.parent}\n` : '',
       ...Object.entries(files).flatMap(([path, content]) =>
@@ -161,7 +162,7 @@ export class Git {
       '\nget-mark :1\n',
     ];
     const input = Buffer.concat(script.map((part) => Buffer.from(part)));
-    return this.run(['fast-import', '--quiet', '--force', '--date-format=now'], { input }).trim();
+    return this.run(['fast-import', '--quiet', '--force'], { input }).trim();
   }
 
   commitTree(tree: string, parents: string[], login: string, message: string): string {

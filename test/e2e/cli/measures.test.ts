@@ -1,0 +1,65 @@
+import assert from 'node:assert/strict';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { serveApi } from '../../integration/http/api/served-api.ts';
+import { labelledDecision } from '../../support/labelled-router.ts';
+import { startScriptedModel } from '../../support/model/index.ts';
+import { trialsThatAccept } from '../../support/trials.ts';
+import { steward } from './steward.ts';
+
+describe('steward stats and eval', () => {
+  const service = {};
+  let api, model;
+  before(async () => {
+    api = await serveApi({}, service);
+    service.trials = trialsThatAccept(api.filled.operator);
+    model = await startScriptedModel({
+      router: ({ prompt }) => [{ tool: 'decide', input: labelledDecision(prompt) }],
+    });
+  });
+  after(() => Promise.all([model.close(), service.trials.close().then(() => api.close())]));
+
+  const remote = (...args) =>
+    steward(api.filled.file, args, { STEWARD_URL: api.origin, STEWARD_TOKEN: api.token });
+
+  it('gives the same stats here and from afar', async () => {
+    await api.filled.deliver((await api.filled.ticket(1)).id, 20);
+    await api.filled.closePull('T-1', 20, 'merged');
+
+    const [here, afar] = await Promise.all([steward(api.filled.file, ['stats']), remote('stats')]);
+
+    assert.match(here.stdout, /1 opened, 1 merged, 0 closed.*\nacme\/docs +1 /s);
+    assert.deepEqual(afar, here);
+  });
+
+  it("tries a draft with no service and no forge's token, and makes no state", async () => {
+    const directory = path.join(api.filled.directory, 'elsewhere');
+    const [file, draft] = ['steward.yaml', 'scope.md'].map((name) => path.join(directory, name));
+    const agent = { ...model.settings, price: { input: 1, output: 10 } };
+    mkdirSync(directory);
+    writeFileSync(
+      file,
+      JSON.stringify({ github: { repository: 'acme/docs' }, agent, policy: { allow: ['owner'] } }),
+    );
+    writeFileSync(draft, '\ufeffLeave vendor/ alone.\r\n');
+
+    const args = ['eval', '--limit', '10', '--prompt', `scope=${draft}`, '--min-accuracy', '100', '--json'];
+    const { status, stdout, stderr } = await steward(file, args);
+
+    assert.equal(status, 0, stderr);
+    const { score, requests, cost } = JSON.parse(stdout);
+    assert.deepEqual([score.right, requests, cost], [10, 10, 0.024]);
+    assert.ok(model.requests.every(({ text }) => text.includes('Leave vendor/ alone.')));
+    assert.equal(existsSync(path.join(directory, '.steward')), false);
+  });
+
+  it('shows each wrong decision from afar, and exits with 3 below the minimum', async () => {
+    const { status, stdout } = await remote('eval', '--only', 'talk/thanks', '--min-accuracy', '90');
+
+    assert.match(
+      stdout,
+      /^talk\/thanks\n.*Expected:? +ignore\n +Decided:? +accept.*Accuracy +0% \(0 of 1\)/s,
+    );
+    assert.equal(status, 3);
+  });
+});
