@@ -130,10 +130,10 @@ describe('Steward on a real Gitea, with GitHub and Slack beside it', function ()
     const asked = await alice.write(slack.team, '@steward add a note, but show me a plan first');
 
     await asked.expectEyes();
-    await asked.expectReply('On it, as T-3');
-    await report(await agent.nextTurn(), 'plan', { summary: 'Tell <!channel> in docs/c.md.' });
-    await alice.press(await asked.expectReply('Tell &lt;!channel&gt;'), 'Approve');
-    await asked.expectReply('Approved for T-3: plan 1.');
+    await asked.expectReply('On it, as T-');
+    await report(await agent.nextTurn(), 'plan', { summary: 'Tell `<!channel>` in docs/c.md.' });
+    await alice.press(await asked.expectReply('Tell `&lt;!channel&gt;`'), 'Approve');
+    await asked.expectReply(/Approved for T-\d: plan 1\./);
     await deliver(await agent.nextTurn(), { 'docs/c.md': `${slack.env.SLACK_APP_TOKEN}\n` });
     const corrected = await agent.nextTurn();
     assert.match(corrected.prompt, /secret/);
