@@ -23,5 +23,5 @@ export function namesSecret(name: string): boolean {
 
 /** Steward's own credentials, which no agent may see. */
 export function isOwnVariable(name: string): boolean {
-  return /^(GITHUB|GITEA|FEISHU|SLACK|TEMPORAL|STEWARD)_/i.test(name);
+  return /^((GITHUB|GITEA|FEISHU|TEMPORAL|STEWARD)_|SLACK_\w+_TOKEN$)/i.test(name);
 }
