@@ -102,8 +102,10 @@ export function stopBatch(
       const { ticket, state } = member;
       if (ticket ? (await currentTicket(tx, ticket)).outcome : state === 'skipped' || state === 'stopped')
         continue;
-      if (ticket) await stopTicket(tx, ticket, undefined, { by: 'the operator' });
-      else await withdrawMember(tx, member, 'stopped', `${batch.id} was stopped.`);
+      if (ticket) {
+        await stopTicket(tx, ticket, undefined, { by: 'the operator' });
+        await recordAct(tx, actor, { action: 'stop', ticket, subject: batch.id });
+      } else await withdrawMember(tx, member, 'stopped', `${batch.id} was stopped.`);
       stopped += 1;
     }
     if (stopped === 0) throw new Refusal('conflict', `${batch.id} has ended, so there is nothing to stop.`);
@@ -143,7 +145,12 @@ export async function retryBatch(
       throw new Refusal('conflict', `${id} has reached its budget of ${inDollars(batch.budget)}. ${fix}`);
     }
 
-    for (const member of failed) await moveMember(tx, member, { state: 'waiting', detail: member.detail });
+    for (const member of failed) {
+      const { ticket, detail } = member;
+      await moveMember(tx, member, { state: 'waiting', detail });
+      if (ticket)
+        await recordAct(tx, operator.actor, { action: 'retry', ticket, subject: id, detail: retryNote });
+    }
     await changeBatch(tx, {
       ...{ ...batch, pause: null, failures: 0, retryNote, budget: budget ?? batch.budget },
       isBudgetWritten: budget !== undefined || (batch.isBudgetWritten && pause !== 'unpriced'),

@@ -59,9 +59,9 @@ describe('a batch', () => {
     await transact((tx) => applyTurnEnd(tx, id, { kind: 'turnEnded', epoch, result }));
   }
   const audited = async () =>
-    (
-      await rig.db.selectFrom('audit').select(['action', 'subject']).where('subject', 'like', 'B-%').execute()
-    ).map(({ action }) => action);
+    (await rig.db.selectFrom('audit').select(['action', 'ticket']).where('subject', 'like', 'B-%').execute())
+      .map(({ action, ticket }) => (ticket ? `${action} ${ticket}` : action))
+      .sort();
 
   it('refuses bad input before anything starts', async () => {
     await open(1);
@@ -133,7 +133,7 @@ describe('a batch', () => {
 
     assert.deepEqual(await end('dropped', 'T-2', 'T-3', 'T-4', 'T-5'), { unchanged: 5 });
     assert.deepEqual([(await detail()).state, await openBatches(rig.db)], ['finished', []]);
-    assert.deepEqual(await audited(), ['batch.start', 'batch.retry']);
+    assert.deepEqual(await audited(), ['batch.retry', 'batch.start', 'retry T-2', 'retry T-3']);
     await assert.rejects(stopBatch(rig.operator, 'B-1'), /has ended/);
   });
 
@@ -148,7 +148,7 @@ describe('a batch', () => {
     assert.deepEqual([await settled(), (await detail()).state], [{ stopped: 5 }, 'stopped']);
     assert.equal((await rig.db.selectFrom('tickets').select('id').execute()).length, 2);
     await assert.rejects(retryBatch(rig.operator, 'B-1'), /was stopped/);
-    assert.deepEqual(await audited(), ['batch.start', 'batch.stop']);
+    assert.deepEqual(await audited(), ['batch.start', 'batch.stop', 'stop T-1', 'stop T-2']);
   });
 
   it("leaves a slot and the router's places for people, however many batches run", async () => {
