@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { requesterReviewer, reviewLogins } from '../app/access/review-access.ts';
@@ -77,6 +78,8 @@ interface Chore {
 export function runPeriodically(chores: readonly Chore[], log: Logger): { close(): Promise<void> } {
   const closing = new AbortController();
   const { signal } = closing;
+  // Each chore listens while it sleeps, and past ten Node would print a warning of a leak.
+  setMaxListeners(chores.length, signal);
   const loops = chores.map(async (chore) => {
     for (
       let wait = chore.atOnce ? 0 : chore.interval;
