@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { chmod, copyFile, mkdtemp, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
 import Database from 'better-sqlite3';
-import { operatorBy } from '../domain/audit.ts';
+import type { Actor } from '../domain/audit.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import { recordAct } from './audit.ts';
 import { createDatabase } from './database.ts';
@@ -33,7 +33,7 @@ export class UnfitBackup extends Error {
 }
 
 /** Makes `copy` a ledger of today's format. The backup is only read, so it may lie on a read-only disk. */
-export async function unpackBackup(file: string, copy: string): Promise<void> {
+export async function unpackBackup(file: string, copy: string, actor: Actor): Promise<void> {
   // A ledger that was set aside, or copied by hand, has its newest changes in a file beside it.
   for (const suffix of existsSync(`${file}-wal`) ? ['', '-wal'] : ['']) {
     await copyFile(file + suffix, copy + suffix);
@@ -46,8 +46,22 @@ export async function unpackBackup(file: string, copy: string): Promise<void> {
       : error;
   });
   const act = { action: 'ledger.restore', subject: path.basename(file) } as const;
-  await recordAct({ db, now: Date.now() }, operatorBy('cli'), act).finally(() => db.destroy());
+  await recordAct({ db, now: Date.now() }, actor, act).finally(() => db.destroy());
   markAsBackup(copy);
+}
+
+/** Leaves the ledger whole in its one file. A killed service's last changes are otherwise in a second. */
+export function checkpointLedger(ledger: string): void {
+  if (!existsSync(`${ledger}-wal`) || !existsSync(ledger)) return;
+  const db = new Database(ledger);
+  try {
+    db.pragma('wal_checkpoint(TRUNCATE)');
+  } catch (error) {
+    // Damage is the usual reason for a restore.
+    if (!(error instanceof Database.SqliteError && /^SQLITE_(CORRUPT|NOTADB)/.test(error.code))) throw error;
+  } finally {
+    db.close();
+  }
 }
 
 function checkWhole(file: string): void {

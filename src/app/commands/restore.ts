@@ -1,9 +1,10 @@
-import { existsSync } from 'node:fs';
-import { link, mkdir, mkdtemp, readdir, realpath, rename, rm, stat } from 'node:fs/promises';
+import { constants, existsSync } from 'node:fs';
+import { access, link, mkdir, mkdtemp, readdir, realpath, rename, rm, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { lockStateDir } from '../../config/state-lock.ts';
 import { statePaths } from '../../config/state-paths.ts';
-import { UnfitBackup, unpackBackup } from '../../ledger/backup.ts';
+import type { Actor } from '../../domain/audit.ts';
+import { checkpointLedger, UnfitBackup, unpackBackup } from '../../ledger/backup.ts';
 import { Refusal } from '../queries/refusal.ts';
 
 export interface Restored {
@@ -12,13 +13,13 @@ export interface Restored {
 }
 
 /** Puts a backup in the ledger's place. Nothing changes unless the backup is whole, and nothing is deleted. */
-export async function restore(stateDir: string, file: string): Promise<Restored> {
+export async function restore(stateDir: string, file: string, actor: Actor): Promise<Restored> {
   const { ledger } = statePaths(stateDir);
   await checkBackupFile(file, ledger);
   await checkOwner(stateDir);
   const lock = lockStateDir(stateDir);
   try {
-    return await replaceLedger(stateDir, file);
+    return await replaceLedger(stateDir, file, actor);
   } finally {
     lock.release();
   }
@@ -29,6 +30,10 @@ async function checkBackupFile(file: string, ledger: string): Promise<void> {
     throw new Refusal('unknown', `${file} is no file. Name one that \`steward backup\` wrote.`);
   if (existsSync(ledger) && (await realpath(file)) === (await realpath(ledger)))
     throw new Refusal('conflict', `${file} is the ledger itself. Name a file that \`steward backup\` wrote.`);
+  await access(file, constants.R_OK).catch(() => {
+    const fix = 'A backup is private to the account that made it, so give it to this one with chown.';
+    throw new Refusal('conflict', `This account may not read ${file}. ${fix}`);
+  });
 }
 
 /** What root made there, the service's own account could not open. */
@@ -44,18 +49,19 @@ async function checkOwner(stateDir: string): Promise<void> {
   }
 }
 
-/** There is a ledger at every moment, so a restore that is cut short can simply be run again. */
-async function replaceLedger(stateDir: string, file: string): Promise<Restored> {
+/** There is a whole ledger at every moment, so a restore that is cut short can simply be run again. */
+async function replaceLedger(stateDir: string, file: string, actor: Actor): Promise<Restored> {
   const { ledger } = statePaths(stateDir);
   const scratch = path.join(stateDir, '.restoring');
   await rm(scratch, { recursive: true, force: true });
   await mkdir(scratch);
   try {
     const copy = path.join(scratch, 'ledger.db');
-    await unpackBackup(file, copy).catch((error: unknown) => {
+    await unpackBackup(file, copy, actor).catch((error: unknown) => {
       if (!(error instanceof UnfitBackup)) throw error;
       throw new Refusal('conflict', `${file} ${error.message} Nothing was changed.`);
     });
+    checkpointLedger(ledger);
     const setAside = await setStateAside(stateDir);
     await rename(copy, ledger);
     return { setAside };

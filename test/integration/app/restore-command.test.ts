@@ -1,15 +1,21 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
+import promises from 'node:fs/promises';
+import { syncBuiltinESMExports } from 'node:module';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { mock } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import Database from 'better-sqlite3';
 import { backUp } from '../../../src/app/commands/backup.ts';
-import { restore } from '../../../src/app/commands/restore.ts';
+import * as restoring from '../../../src/app/commands/restore.ts';
+import { auditTrail } from '../../../src/app/queries/audit.ts';
 import { lockStateDir } from '../../../src/config/state-lock.ts';
 import { statePaths } from '../../../src/config/state-paths.ts';
 import { createDatabase, openDatabase } from '../../../src/ledger/database.ts';
 import { readFact, writeFact } from '../../../src/ledger/facts.ts';
+
+const restore = (stateDir, file) => restoring.restore(stateDir, file, { who: 'user:dana', way: 'cli' });
 
 describe('restoring a backup', () => {
   let dir, stateDir, ledger, backup;
@@ -61,12 +67,39 @@ describe('restoring a backup', () => {
     assert.ok(before.equals(fs.readFileSync(backup)));
   });
 
-  it("is undone from what it set aside, with a killed service's last changes", async () => {
+  async function killOnWednesday() {
     const killed = await createDatabase(ledger);
     await writeFact(killed, 'temporalUi', 'wednesday');
     const files = [ledger, `${ledger}-wal`].map((file) => [file, fs.readFileSync(file)]);
     await killed.destroy();
     for (const [file, bytes] of files) fs.writeFileSync(file, bytes);
+  }
+
+  it("loses none of a killed service's last changes when it is cut short, and can be run again", async () => {
+    await killOnWednesday();
+    const { rename } = promises;
+    const dying = mock.method(promises, 'rename', (from, to) =>
+      to === ledger ? Promise.reject(new Error('Killed.')) : rename(from, to),
+    );
+    syncBuiltinESMExports();
+    await assert.rejects(restore(stateDir, backup), /Killed/).finally(() => {
+      dying.mock.restore();
+      syncBuiltinESMExports();
+    });
+    assert.equal(await fact(), 'wednesday');
+
+    await restore(stateDir, backup);
+    assert.equal(await fact(), 'monday');
+    const db = await openDatabase(ledger);
+    const { items } = await auditTrail(db, { limit: 9 }, {}).finally(() => db.destroy());
+    assert.deepEqual(
+      items.map(({ who, action }) => `${who} ${action}`),
+      ['user:dana ledger.restore'],
+    );
+  });
+
+  it("is undone from what it set aside, with a killed service's last changes", async () => {
+    await killOnWednesday();
 
     const { setAside } = await restore(stateDir, backup);
     assert.equal(await fact(), 'monday');
@@ -80,7 +113,7 @@ describe('restoring a backup', () => {
     fs.rmSync(stateDir, { recursive: true });
     assert.deepEqual(await restore(stateDir, backup), { setAside: null });
 
-    fs.writeFileSync(ledger, 'garbage');
+    for (const file of [ledger, `${ledger}-wal`]) fs.writeFileSync(file, 'garbage');
     await restore(stateDir, backup);
     assert.equal(await fact(), 'monday');
   });
