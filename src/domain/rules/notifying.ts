@@ -59,7 +59,9 @@ export function reviewConcerns(
   const { now, recent, delay } = terms;
   const followed = new Map<string, FollowedConcern>();
   for (const key of new Set([...known.keys(), ...present.keys()])) {
-    const next = observed(known.get(key), present.get(key), terms);
+    const was = known.get(key);
+    const isFolded = was?.state === 'told' && isWithinWider(key, present);
+    const next = observed(was, present.get(key) ?? (isFolded ? was.concern : undefined), terms);
     if (next) followed.set(key, next);
   }
 
@@ -88,6 +90,10 @@ export function reviewConcerns(
   );
   return { followed, news, recent: { ...recent, ...Object.fromEntries(told) }, nextAt };
 }
+
+/** When more repositories fail, their problems become one of their forge's. Its key is the start of theirs, and they are not over. */
+const isWithinWider = (key: string, present: ReadonlyMap<string, Concern>): boolean =>
+  present.has(key.slice(0, key.lastIndexOf('/')));
 
 function observed(
   known: FollowedConcern | undefined,

@@ -204,6 +204,17 @@ describe('notifications', () => {
     assert.deepEqual(counts, [2, 2, 1, 0, 0, 0, 0, 0]);
   });
 
+  it("call no repository's problem over while one of its whole forge stands for it", async () => {
+    await started();
+    await raise('unread/github/github:2');
+    assert.equal((await pass(60)).length, 1);
+    await clearProblem(filled.db, 'unread/github/github:2');
+    await raise('unread/github');
+    assert.match((await pass(3600)).join('|'), /^Problem: [^|]*$/);
+    await clearProblem(filled.db, 'unread/github');
+    assert.deepEqual(await pass(3600), ['Over: A source is failing.']);
+  });
+
   it('fold a hundred blocked tickets into a few messages, which hold up no question', async () => {
     await started();
     const told = [];
