@@ -4,11 +4,8 @@ import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { openMirror } from '../src/git/mirror.ts';
-import { githubGitConventions } from '../src/platforms/github/conventions.ts';
-import { createRunner } from '../src/runner/index.ts';
-import { openSandbox } from '../src/runner/sandbox/index.ts';
 import { duration, type Figure, median, type Size, timed, times } from './figure.ts';
+import { startPreparing } from './preparing.ts';
 import { commitsFor, gitEnv, startSlowRemote } from './slow-remote.ts';
 
 const PAIRS = 3;
@@ -22,39 +19,16 @@ export async function measure({ quick }: Size): Promise<Figure> {
   const [history, tree] = quick ? [20, 2] : [200, 20];
   const dir = await realpath(await mkdtemp(join(tmpdir(), 'steward-bench-')));
   const remote = await startSlowRemote(join(dir, 'remote'), tree * 1e6);
-  const sandbox = await openSandbox({
-    kind: 'bubblewrap',
-    dir: join(dir, 'sandbox'),
-    hidden: [dir],
-    mounts: [],
-  });
-  const mirror = await openMirror({
-    dir: join(dir, 'mirror'),
-    remote: async () => ({ ...githubGitConventions, url: remote.url, token: '', defaultBranch: 'main' }),
-    committer: { name: 'steward-bot', email: 'steward-bot@example.com' },
-    secrets: [],
-  });
-  const fetchCommits = (branch: string, have: string[]): unknown =>
-    mirror.commits({ base: 'main', branch }, have);
-  const control = {
-    fetchCommits,
-    terms: (): unknown => Promise.resolve({ repository: 'github-1', workspace: {}, budgets: {} }),
-  };
-  const runner = await createRunner({
-    ...{ dir: join(dir, 'tickets'), sandbox, control, redact: (text: string) => text },
-    access: { env: {}, hosts: [], readable: [] },
-  });
-  const prepare = (ticket: string): Promise<number> =>
-    timed(() => runner.prepare(ticket, new AbortController().signal));
+  const runner = await startPreparing(dir, remote.url);
   try {
     await remote.grow(commitsFor(history * 1e6));
-    const first = await prepare('T-0');
+    const first = await runner.prepare('T-0');
     const ours: number[] = [];
     const theirs: number[] = [];
     for (let pair = 1; pair <= PAIRS; pair++) {
-      const [clone, plain] = [join(dir, `tickets/T-${pair}/repo`), join(dir, 'plain')];
+      const [clone, plain] = [join(runner.rootOf(`T-${pair}`), 'repo'), join(dir, 'plain')];
       await remote.grow(1);
-      ours.push(await prepare(`T-${pair}`));
+      ours.push(await runner.prepare(`T-${pair}`));
       theirs.push(await timed(() => git('clone', '--quiet', remote.url, plain)));
       assert.equal(await git('-C', clone, 'rev-list', 'HEAD'), await git('-C', plain, 'rev-list', 'HEAD'));
       await git('-C', clone, 'fsck', '--connectivity-only');
@@ -71,9 +45,8 @@ export async function measure({ quick }: Size): Promise<Figure> {
       notes: [`The first ticket's, which fills the mirror, took ${duration(first)}.`],
     };
   } finally {
-    mirror.close();
+    await runner.close();
     remote.close();
-    await sandbox.close();
     await rm(dir, { recursive: true, force: true });
   }
 }

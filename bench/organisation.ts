@@ -95,9 +95,9 @@ async function mention(stage: Stage, names: readonly string[]): Promise<number> 
       const start = Date.now();
       const repository = stage.github.in(name);
       const { number } = await repository.as('owner').openIssue('@steward-bot add a note');
-      // Under a pattern, Steward calls a repository by its id.
-      const place = names.length > 1 ? repository.id : name;
-      return (await arrival(stage, `/${place}/issues/${number}/comments`)) - start;
+      // GitHub takes a repository by its id or by its name.
+      const paths = [repository.id, name].map((place) => `/${place}/issues/${number}/comments`);
+      return (await arrival(stage, paths)) - start;
     }),
   );
   return waits.reduce((sum, wait) => sum + wait, 0) / MENTIONS;

@@ -47,9 +47,11 @@ export async function withStage<T>(
   }
 }
 
-/** Waits for GitHub to get this many writes to a path, and gives the moment at which the last arrived. */
-export async function arrival({ github }: Stage, path: string, count = 1): Promise<number> {
+/** Waits for GitHub to get this many writes to a path, or to any of several, and gives the moment at which the last arrived. */
+export async function arrival({ github }: Stage, path: string | string[], count = 1): Promise<number> {
   const find = (): SeenRequest | undefined =>
-    github.requests.filter((seen) => seen.method === 'POST' && seen.path.endsWith(path))[count - 1];
+    github.requests.filter(
+      (seen) => seen.method === 'POST' && [path].flat().some((end) => seen.path.endsWith(end)),
+    )[count - 1];
   return (await eventually(find, { what: `write ${count} to ${path}`, timeout: 120_000 })).at;
 }

@@ -35,7 +35,8 @@ export interface RemoteStage extends Stage {
   removeThread(): Promise<void> | void;
   /** The next reply is stored, and its answer lost. */
   loseNextAnswer(): void;
-  limitNextReply(seconds: number): void;
+  /** `status` is one of the contract's `limitStatuses`. */
+  limitNextReply(seconds: number, status?: number): void;
   goDown(): void;
 }
 
@@ -114,7 +115,10 @@ export function keepsTheContract(open: () => Promise<Stage>) {
 }
 
 /** What holds besides for a source that lives on a server. */
-export function keepsTheRemoteContract(open: () => Promise<RemoteStage>) {
+export function keepsTheRemoteContract(
+  open: () => Promise<RemoteStage>,
+  { limitStatuses = [undefined] } = {},
+) {
   keepsTheContract(open);
 
   describe('as a source on a server', () => {
@@ -195,12 +199,13 @@ export function keepsTheRemoteContract(open: () => Promise<RemoteStage>) {
       assert.deepEqual(await now.stage.replies(), []);
     });
 
-    it('tells how long a rate limit lasts', async () => {
-      const reply = replyTo(await now.request());
-      now.stage.limitNextReply(60);
-      const error = await now.source.send(reply, permit).catch((failure) => failure);
-      assert.ok(failsAs('rateLimited')(error) && error.fault.wait > 50_000, error);
-    });
+    for (const status of limitStatuses)
+      it(`tells how long a rate limit lasts${status ? `, given with ${status}` : ''}`, async () => {
+        const reply = replyTo(await now.request());
+        now.stage.limitNextReply(60, status);
+        const error = await now.source.send(reply, permit).catch((failure) => failure);
+        assert.ok(failsAs('rateLimited')(error) && error.fault.wait > 50_000, error);
+      });
 
     it('calls a thread that was removed gone', async () => {
       const reply = replyTo(await now.request());

@@ -54,28 +54,31 @@ describe('a real Gitea', () => {
     await gitea?.close();
   });
 
-  keepsTheRemoteContract(async () => {
-    let issue;
-    return {
-      source: await connect(),
-      reopen: connect,
-      allow: ['owner'],
-      foreignEntries: ({ login, id }) => [`feishu:${login}`, `feishu:${id}`],
-      ping: '@writer',
-      ask: async (text) => void (issue = await owner.openIssue(`@steward-bot ${text}`)),
-      followUp: async (text, addressed) =>
-        void (await owner.comment(issue, addressed ? `@steward-bot ${text}` : text)),
-      age: () => gitea.pass(),
-      replies: async () => (await gitea.replies(issue)).map(({ body }) => body),
-      reactions: async () => (await gitea.get(`issues/${issue.number}/reactions`)).length,
-      removeThread: () => owner.rest('DELETE', `issues/${issue.number}`),
-      loseNextAnswer,
-      limitNextReply: (seconds) =>
-        front.faults.retryAfter({ method: 'POST', times: 1 }, { seconds, status: 403 }),
-      goDown: () => front.faults.down(),
-      close: async () => front.faults.clear(),
-    };
-  });
+  keepsTheRemoteContract(
+    async () => {
+      let issue;
+      return {
+        source: await connect(),
+        reopen: connect,
+        allow: ['owner'],
+        foreignEntries: ({ login, id }) => [`feishu:${login}`, `feishu:${id}`],
+        ping: '@writer',
+        ask: async (text) => void (issue = await owner.openIssue(`@steward-bot ${text}`)),
+        followUp: async (text, addressed) =>
+          void (await owner.comment(issue, addressed ? `@steward-bot ${text}` : text)),
+        age: () => gitea.pass(),
+        replies: async () => (await gitea.replies(issue)).map(({ body }) => body),
+        reactions: async () => (await gitea.get(`issues/${issue.number}/reactions`)).length,
+        removeThread: () => owner.rest('DELETE', `issues/${issue.number}`),
+        loseNextAnswer,
+        limitNextReply: (seconds, status) =>
+          front.faults.retryAfter({ method: 'POST', times: 1 }, { seconds, status }),
+        goDown: () => front.faults.down(),
+        close: async () => front.faults.clear(),
+      };
+    },
+    { limitStatuses: [403, 429] },
+  );
 
   keepsTheForgeContract(() => ({ forge: gitea, source, loseNextAnswer }));
 
