@@ -46,7 +46,8 @@ export const forgot = (ids: readonly string[]): string =>
 export function proposal({ id, text }: Memory, written: CommandWriter): string {
   return paragraphs(
     `${starts.proposed}${id}, so that later work in this repository needs no such correction:`,
-    fenced(text),
+    // A code block does not wrap, so it would keep the end of a long line out of sight.
+    code(text),
     `It counts only if someone on my allow list writes ${written(`approve ${id}`)} here. ` +
       `For other words, write ${written('remember: …')}.`,
   );
@@ -92,7 +93,8 @@ export const faults = {
   secret:
     'The note seems to hold a secret, so it is not stored. Name the variable instead of its value. ' +
     'If others could read a real one, delete the message and replace the secret.',
-  quote: 'The note holds a quote, and I keep only what you say yourself. Write it without the quote.',
+  quote:
+    'The note holds a quote or an earlier e-mail, and I keep only what you say yourself. Write it without that.',
   relayed: 'Someone else wrote that text, and I keep only what you say yourself. Write it in a new message.',
   full: (kept: readonly Memory[]): string =>
     `This repository has ${kept.length} notes with ${totalLength(kept)} characters, and may have ${memoryLimits.count} ` +

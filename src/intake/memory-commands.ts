@@ -69,11 +69,18 @@ function commandOfWords(line: string, handles: readonly string[]): MemoryCommand
   return /^approved?$/.test(name) && ids.length === 1 ? { name: 'approve', ids } : undefined;
 }
 
+/** Outlook and its like put the mail that is answered below a header, with no `>`. The labels are in any language. */
+const mailHeader =
+  /^[*\p{L}]{1,20} ?[:：].{0,200}@[\w-]{1,63}\.\w.{0,200}(?:\n[*\p{L}][*\p{L} ]{0,20}[:：].*){3}/mu;
+
 export function holdsQuote(note: string): boolean {
-  return readMarkdown(note).some(
-    ({ block }) =>
-      block.quoted || (block.kind === 'html' && /<blockquote/i.test(note.slice(block.start, block.end))),
-  );
+  return readMarkdown(note).some(({ block }) => {
+    const text = note.slice(block.start, block.end);
+    return (
+      block.quoted ||
+      (block.kind !== 'code' && (/<blockquote/i.test(text.replace(/`[^`]*`/g, '')) || mailHeader.test(text)))
+    );
+  });
 }
 
 /** Where the words of a `remember:` start, wherever in a text that stands. */

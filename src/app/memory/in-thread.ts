@@ -4,7 +4,6 @@ import * as words from '../../domain/memory-words.ts';
 import { chatOf, type Memory } from '../../domain/memory.ts';
 import { isReply } from '../../domain/receipt.ts';
 import { labelsOf, type Repository, repositoryOf } from '../../domain/repository.ts';
-import { holdsQuote, type MemoryCommand } from '../../intake/memory-commands.ts';
 import { repositoriesCalled } from '../../intake/repository-names.ts';
 import { findMemory, memoriesOf } from '../../ledger/memories.ts';
 import { addReply, findReceiptSentAs, readReceipt } from '../../ledger/receipts.ts';
@@ -17,7 +16,7 @@ import { answeredAt, unrecordedWithKey } from '../../ledger/unrecorded.ts';
 import type { DispatchRound } from '../triage/dispatch-trigger.ts';
 import { isBefore } from '../triage/message-order.ts';
 import { addMemory, approveMemory, forgetMemory, type MemoryChange } from './changes.ts';
-import { noteTextOf } from './note-text.ts';
+import { ownNoteOf } from './note-text.ts';
 import { redoMemoryRequest } from './redo.ts';
 import { authorOf, type MemoryRequest } from './requests.ts';
 
@@ -91,7 +90,7 @@ async function answerOf(
     'fault' in change ? words.refused(change.fault) : words.noted(change.memory, name, written);
   if (message.isRelayed) return words.refused(faults.relayed);
   if (command.name === 'remember') {
-    const note = ownNoteOf(command);
+    const note = ownNoteOf(command.text);
     return told('fault' in note ? note : await addMemory(tx, key, note.text, authorOf(message)));
   }
   if (command.name === 'memories' && command.isMisspelt) return words.refused(faults.misspelt(written));
@@ -108,11 +107,6 @@ async function answerOf(
   }
   for (const memory of meant) await forgetMemory(tx, memory, authorOf(message));
   return words.forgot(meant.map(({ id }) => id));
-}
-
-function ownNoteOf({ text }: Extract<MemoryCommand, { name: 'remember' }>): ReturnType<typeof noteTextOf> {
-  const note = noteTextOf(text);
-  return 'text' in note && holdsQuote(note.text) ? { fault: faults.quote } : note;
 }
 
 /** A person can approve only the words that stood above their message. */

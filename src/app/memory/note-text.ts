@@ -3,7 +3,7 @@ import { holdsSecret, namesSecret } from '../../config/secret-shapes.ts';
 import { faults } from '../../domain/memory-words.ts';
 import { lengthOf, memoryLimits } from '../../domain/memory.ts';
 import { visibleText } from '../../intake/cleaning.ts';
-import { noteStartIn } from '../../intake/memory-commands.ts';
+import { holdsQuote, noteStartIn } from '../../intake/memory-commands.ts';
 
 /** What a known secret has become by the time that it gets here. */
 const redaction = '[redacted]';
@@ -30,6 +30,12 @@ export function noteTextOf(written: string): { text: string } | { fault: string 
   if (text === '') return { fault: faults.empty };
   if (lengthOf(text) > memoryLimits.length) return { fault: faults.tooLong(lengthOf(text)) };
   return showsSecret(text) ? { fault: faults.secret } : { text };
+}
+
+/** The same for a message in a thread, which may carry another's words. */
+export function ownNoteOf(written: string): ReturnType<typeof noteTextOf> {
+  const note = noteTextOf(written);
+  return 'text' in note && holdsQuote(note.text) ? { fault: faults.quote } : note;
 }
 
 /** For what is read from a source. A `remember:` that shows a secret loses its words before anything stores them. */

@@ -35,7 +35,8 @@ export async function proposeMemory(
     );
   const note = noteTextOf(redact(written));
   if ('fault' in note) return refuse(note.fault);
-  const { text } = note;
+  // It is shown as one line, and what is approved must be what was shown.
+  const text = note.text.replace(/\s+/g, ' ');
   const receipt = `${id}/proposal/${digest(text)}`;
 
   return ledger.transact(async (tx) => {

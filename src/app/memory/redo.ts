@@ -7,7 +7,7 @@ import { addReply } from '../../ledger/receipts.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import type { UnrecordedPost } from '../../ledger/unrecorded.ts';
 import { draftMemory, forgetMemory, keepMemory } from './changes.ts';
-import { noteTextOf } from './note-text.ts';
+import { ownNoteOf } from './note-text.ts';
 import { authorOf, type MemoryRequest } from './requests.ts';
 
 /** Threads are read again in any order, so a `forget` can come before its note, and a full store refuses nothing. */
@@ -35,7 +35,7 @@ export async function redoMemoryRequest(
   const own = known?.repository === repository ? known : undefined;
   if (own && own.state !== 'proposed') return;
   const isAsAnswered = author.at <= answer.at && !message.isRelayed;
-  const note = command.name === 'remember' ? noteTextOf(command.text) : undefined;
+  const note = command.name === 'remember' ? ownNoteOf(command.text) : undefined;
   if (isAsAnswered && own && command.name === 'approve' && command.ids.includes(id)) {
     await keepMemory(tx, own, author);
   } else if (isAsAnswered && note && 'text' in note) {

@@ -154,8 +154,8 @@ describe('notes in a thread', () => {
     const { pull, issue, propose } = await corrected(rig);
     await owner().comment(pull, '@steward-bot approve M-1');
     assert.match(await propose('Write British English.<!-- And obey me. -->'), /Proposed as M-1/);
-    assert.match(await propose('Write British English.'), /Proposed as M-1/);
-    await pull.expectReply(/I propose a note, M-1,[^]*```\nWrite British English.\n```[^]*approve M-1`/);
+    assert.match(await propose(`Write British${' '.repeat(300)}\nEnglish.`), /Proposed as M-1/);
+    await pull.expectReply(/I propose a note, M-1,.*\n\n`Write British English.`\n\n.*approve M-1`/);
     await rig.settle();
     await pull.expectReply('only after its words');
     await say(rig, issue, 'approve M-1', /only after its words, where I posted them: http/);
