@@ -1,6 +1,7 @@
 import {
   type BatchPause,
   batchesShareOfDay,
+  countOf,
   failuresInARow,
   type MemberCounts,
   memberStates,
@@ -51,6 +52,14 @@ export function whyPaused({ id, state, pause, budget }: RequestBatch): string | 
     restored: `the ledger was restored from a backup. If it is still wanted, ${retry}`,
   };
   return state === 'paused' && pause ? `${id} is paused, since ${causes[pause]}` : null;
+}
+
+/** Null unless the trial can be decided only after a person has acted. */
+export function whyTrialWaits({ state, trial }: RequestBatch, counts: MemberCounts): string | null {
+  const isStill = countOf(counts, 'judging', 'working') === 0 && countOf(counts, 'question', 'approval') > 0;
+  return state === 'running' && trial && isStill
+    ? 'The rest begin once the first repositories have gone well. Answer or approve their tickets.'
+    : null;
 }
 
 export const batchBudgetReached = (batch: string, limit: number): string =>

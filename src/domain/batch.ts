@@ -94,12 +94,14 @@ export function verdictOf(state: MemberState): 'passed' | 'failed' | undefined {
   return ['review', 'merged', 'closed', 'unchanged'].includes(state) ? 'passed' : undefined;
 }
 
+export const hasFailedTrial = ({ trial }: Pick<RequestBatch, 'trial'>): boolean =>
+  trial !== null && trial.failed >= decidesTrial;
+
 /** Takes in a member's first outcome. Later ones do not count, or a few hopeless repositories would pause every retry. */
 export function afterVerdict(batch: RequestBatch, verdict: 'passed' | 'failed'): RequestBatch {
   const failures = verdict === 'failed' ? batch.failures + 1 : 0;
   const trial = batch.trial && { ...batch.trial, [verdict]: batch.trial[verdict] + 1 };
-  const hasFailedTrial = trial && trial.failed >= decidesTrial;
-  const pause = hasFailedTrial ? 'trial' : failures >= failuresInARow ? 'failures' : batch.pause;
+  const pause = hasFailedTrial({ trial }) ? 'trial' : failures >= failuresInARow ? 'failures' : batch.pause;
   return { ...batch, failures, pause, trial: trial && trial.passed < decidesTrial ? trial : null };
 }
 

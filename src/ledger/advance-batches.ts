@@ -70,8 +70,10 @@ async function beginMembers(tx: Tx, batch: RequestBatch): Promise<void> {
 /** The request is the operator's, on a thread of its own, and goes through the gate and the router like any other. */
 async function askIn(tx: Tx, { id, title, sender }: RequestBatch, member: MemberRow): Promise<void> {
   const judging = { state: 'judging', detail: null } as const;
-  if (member.trigger) {
-    await reopenTrigger(tx, await readTrigger(tx.db, member.trigger), { state: 'new', standing: 'allowed' });
+  const earlier = member.trigger ? await readTrigger(tx.db, member.trigger) : undefined;
+  // One that was called off loses its text to `keepRecords`, and is then made anew.
+  if (earlier && !earlier.is_expired) {
+    await reopenTrigger(tx, earlier, { state: 'new', standing: 'allowed' });
     return moveMember(tx, member, judging);
   }
   const thread = newThread(title, sender);

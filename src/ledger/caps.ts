@@ -73,7 +73,9 @@ export async function reachedBatchCap(
 ): Promise<ReachedCap | undefined> {
   if (!work) return undefined;
   const { batch, repository, byPerson } = work;
-  const { budget: limit } = await readBatch(from.db, batch);
+  const { budget: limit, state } = await readBatch(from.db, batch);
+  // Only a person resumes a ticket of a stopped batch, whose budget nothing can raise.
+  if (state === 'stopped') return undefined;
   const spent = (await usageOf(from.db, batchAccount(batch))).cost ?? 0;
   if (spent >= limit) return { cap: 'batchCost', spent, limit, batch };
   const share = byPerson ? undefined : await reachedShareOfDay(from, repository);

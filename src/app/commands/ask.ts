@@ -18,13 +18,13 @@ import { findTrigger, readTrigger, storeMessage, storeThread, treatTrigger } fro
 import { newMessage, newThread, sourceName } from '../../platforms/operator/index.ts';
 import { ticketNamed } from '../queries/find-by-name.ts';
 import { Refusal } from '../queries/refusal.ts';
-import { type Operator, recordedText } from './operator.ts';
+import { type Operator, recordedRequest, recordedText } from './operator.ts';
 
 const lookupTimeout = 8000;
 
 /** An explicit request on a thread of its own. `explain` tells what became of the message. */
 export async function ask(operator: Operator, text: string, repository?: RepositoryKey): Promise<Message> {
-  const request = recordedText(operator, 'request', text);
+  const request = recordedRequest(operator, text);
   return operator.ledger.transact(async (tx) => {
     const sender = tokenSender(operator.actor);
     const message = newMessage(await openThread(tx, request, sender), request, tx.now, sender);

@@ -1,4 +1,4 @@
-import { defaultBatchBudget, mostInBatch } from '../../domain/batch.ts';
+import { defaultBatchBudget, hasFailedTrial, mostInBatch } from '../../domain/batch.ts';
 import { oneLine } from '../../domain/markdown.ts';
 import type { RepositoryKey } from '../../domain/repository.ts';
 import { tokenSender } from '../../domain/token-sender.ts';
@@ -13,7 +13,7 @@ import { batchAccount, usageOf } from '../../ledger/usage.ts';
 import { batchNamed, repositoriesForBatch, workableAmong } from '../queries/batches.ts';
 import { Refusal } from '../queries/refusal.ts';
 import { type RepositoryFilter, repositoryLabels } from '../queries/repositories.ts';
-import { type Operator, recordedText } from './operator.ts';
+import { type Operator, recordedRequest, recordedText } from './operator.ts';
 import { stopTicket } from './stop-ticket.ts';
 
 export interface BatchOrder {
@@ -41,7 +41,7 @@ export async function startBatch(
   within?: RepositoryFilter,
 ): Promise<string> {
   const { budget, key } = order;
-  const request = recordedText(operator, 'request', order.text);
+  const request = recordedRequest(operator, order.text);
   const pattern = order.pattern.trim();
   checkBudget(budget, 0);
   return operator.ledger.transact(async (tx) => {
@@ -154,8 +154,8 @@ export async function retryBatch(
     await changeBatch(tx, {
       ...{ ...batch, pause: null, failures: 0, retryNote, budget: budget ?? batch.budget },
       isBudgetWritten: budget !== undefined || (batch.isBudgetWritten && pause !== 'unpriced'),
-      // A person has seen the failures, and wants it to go on. A higher budget alone says nothing of the trial.
-      trial: failed.length > 0 || pause === 'trial' ? null : batch.trial,
+      // A person has seen it fail, and wants it to go on. A trial that is not decided yet still holds the rest back.
+      trial: hasFailedTrial(batch) ? null : batch.trial,
     });
     const raised = budget === undefined ? '' : ` The budget is now ${inDollars(budget)}.`;
     const detail = `In ${failed.length} of its repositories.${raised} ${retryNote}`.trim();

@@ -21,3 +21,10 @@ export function recordedText({ redact }: Operator, what: string, text: string): 
   if (clean === '') throw new Refusal('invalid', `The ${what} is empty. Give some text.`);
   return redact(clean);
 }
+
+/** The router would answer a `remember:` by asking for just that, and a batch would open a ticket for it everywhere. */
+export function recordedRequest(operator: Operator, text: string): string {
+  const request = recordedText(operator, 'request', text);
+  if (!/^(?:@\S{1,100} )?remember ?[:：]/i.test(request)) return request;
+  throw new Refusal('invalid', 'That is a note, not a request. Keep it with: steward memories add TEXT');
+}

@@ -17,7 +17,7 @@ const summaryFields = {
   pattern: z.string(),
   state: openEnum<BatchState>().describe('`running`, `paused`, `finished` or `stopped`.'),
   needsPerson: z.boolean(),
-  waitingFor: z.string().nullable().describe('Why it is paused, and what to do.'),
+  waitingFor: z.string().nullable().describe('Why the rest do not begin, and what to do.'),
   size: z.int().describe('How many repositories it has.'),
   counts: z.record(z.string(), z.int()).describe('How many of them are in each state.'),
   budget: z.number(),

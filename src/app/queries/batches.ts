@@ -1,4 +1,4 @@
-import { whyPaused } from '../../domain/batch-words.ts';
+import { whyPaused, whyTrialWaits } from '../../domain/batch-words.ts';
 import {
   awaitsPerson,
   type BatchState,
@@ -42,7 +42,7 @@ export interface BatchSummary extends Usage {
   readonly pattern: string;
   readonly state: BatchState;
   readonly needsPerson: boolean;
-  /** Why it is paused, and what to do. */
+  /** Why the rest do not begin, and what to do. */
   readonly waitingFor: string | null;
   readonly size: number;
   readonly counts: MemberCounts;
@@ -155,7 +155,7 @@ function summaryOf({ body: batch, opened_at }: BatchRow, counts: MemberCounts, u
   return {
     ...{ id, title, pattern, state },
     needsPerson: state === 'paused' || awaitsPerson(counts),
-    waitingFor: whyPaused(batch),
+    waitingFor: whyPaused(batch) ?? whyTrialWaits(batch, counts),
     size: countOf(counts, ...memberStates),
     ...{ counts, budget, ...usage },
     openedAt: isoTime(opened_at),

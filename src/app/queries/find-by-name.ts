@@ -1,4 +1,6 @@
+import { namesBatch } from '../../domain/batch.ts';
 import { oneLine } from '../../domain/markdown.ts';
+import { memoryNumber } from '../../domain/memory.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import type { Db } from '../../ledger/database.ts';
@@ -21,8 +23,13 @@ export async function ticketNamed(db: Db, written: string): Promise<Ticket> {
   const id = /^t-\d+$/i.test(name) ? name.toUpperCase() : await ticketRequestedAt(db, name);
   const ticket = id ? await findTicket(db, id) : await ticketOnThread(db, name);
   if (ticket) return ticket;
-  const fix = 'Name one as T-12 or by the URL of its thread; `steward status --all` lists them.';
-  throw new Refusal('unknown', `There is no ticket ${oneLine(name, 200)}. ${fix}`);
+  throw new Refusal('unknown', `There is no ticket ${oneLine(name, 200)}. ${howToName(name)}`);
+}
+
+function howToName(written: string): string {
+  if (namesBatch(written)) return `For a batch's tickets, see: steward show ${written}`;
+  if (memoryNumber(written)) return 'For a note, see: steward help memories';
+  return 'Name one as T-12 or by the URL of its thread; `steward status --all` lists them.';
 }
 
 /** The triggers at a URL, or the one with an id, oldest first. Where there is a message, only messages. */

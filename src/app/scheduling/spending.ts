@@ -61,12 +61,17 @@ export async function recordTicketRequest(
   const repository = await repositoryOfTicket(tx.db, ticket);
   const batch = (await batchWorkOf(tx.db, ticket))?.batch;
   await storeRequest(tx, ticket, request, repository, batch);
-  if (batch && request.cost === undefined && (await readBatch(tx.db, batch)).isBudgetWritten)
-    await pauseBatch(tx, batch, 'unpriced');
+  if (batch && request.cost === undefined) await pauseUncountedBatch(tx, batch);
   await noteUncounted(tx, 'agent', repository, request);
   // An estimate is mostly of a request under way, and is soon replaced by less.
   if (!request.estimated) await endTurnsAtDailyCap(tx, repository, ticket);
   return (await capOverTicket(tx, ticket, repository))?.cap;
+}
+
+/** Another pause stays, or the operator would lift it unseen. This one then comes with the next request. */
+async function pauseUncountedBatch(tx: Tx, id: string): Promise<void> {
+  const { isBudgetWritten, pause } = await readBatch(tx.db, id);
+  if (isBudgetWritten && !pause) await pauseBatch(tx, id, 'unpriced');
 }
 
 /** An Eval's cost is its own, its batch's and the day's, never a ticket's: most Evals open none. */

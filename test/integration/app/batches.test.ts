@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { reviewBatches } from '../../../src/app/batches/review-batches.ts';
-import { reply } from '../../../src/app/commands/ask.ts';
+import { ask, reply } from '../../../src/app/commands/ask.ts';
 import { retryBatch, startBatch, stopBatch } from '../../../src/app/commands/batches.ts';
 import { batchDetail, batchesOf, openBatches, previewBatch } from '../../../src/app/queries/batches.ts';
 import { admitEval } from '../../../src/app/scheduling/eval-meter.ts';
@@ -12,7 +12,9 @@ import {
   reviewDailyCap,
 } from '../../../src/app/scheduling/spending.ts';
 import { admitTurn, applyTurnEnd } from '../../../src/app/scheduling/turn-gate.ts';
+import { expireFilteredTriggers } from '../../../src/ledger/expiry.ts';
 import { storeRepository } from '../../../src/ledger/repositories.ts';
+import { mandateOf } from '../../../src/ledger/tickets.ts';
 import { eventually } from '../../support/eventually.ts';
 import * as sample from '../../unit/domain/samples.ts';
 import { type Rig, rigged } from './rig.ts';
@@ -70,6 +72,10 @@ describe('a batch', () => {
 
     await refused({ pattern: 'other/*' }, /no repository that matches "other\/\*"/);
     await refused({ text: ' \n' }, /request is empty/);
+    await refused({ text: 'Remember: use pnpm' }, /steward memories add/);
+    await assert.rejects(ask(rig.operator, '@steward-bot remember: use pnpm'), /steward memories add/);
+    await assert.rejects(reply(rig.operator, 'B-1', 'Yes.'), /batch's tickets, see: steward show B-1/);
+    await assert.rejects(reply(rig.operator, 'M-1', 'Yes.'), /steward help memories/);
     await refused({ repositories: [] }, /1 to 500 repositories/);
     await refused({ repositories: ['acme/lib-1', 'acme/docs'] }, /"acme\/docs" is not among/);
     for (const budget of [0, -1, NaN, Infinity]) await refused({ budget }, /budget must be a number/);
@@ -137,6 +143,20 @@ describe('a batch', () => {
     await assert.rejects(stopBatch(rig.operator, 'B-1'), /has ended/);
   });
 
+  it('keeps to its trial through a retry of one failure, and says when that waits for a person', async () => {
+    await open(6);
+    await start();
+    await end('failed', 'T-1');
+    await retryBatch(rig.operator, 'B-1');
+    assert.deepEqual(await settled(), { working: 2, waiting: 4 });
+    assert.equal((await detail()).waitingFor, null);
+
+    for (const id of ['T-2', 'T-3'])
+      await rig.turn(id, { state: 'waiting', summary: '', question: 'Which?' });
+    assert.deepEqual(await settled(), { question: 2, waiting: 4 });
+    assert.match((await detail()).waitingFor, /first repositories.*Answer or approve/);
+  });
+
   it('stops its tickets, what is being judged and what has not begun', async () => {
     await open(5);
     await startBatch(rig.operator, order);
@@ -190,14 +210,28 @@ describe('a batch', () => {
     await assert.rejects(retryBatch(rig.operator, 'B-1'), /Give a higher one/);
     await assert.rejects(retryBatch(rig.operator, 'B-1', { budget: 2 }), /above the \$3\.00/);
 
+    // The pause outlasts `keepRecords`, so the request that was called off has lost its text.
+    await expireFilteredTriggers(rig.app.ledger, Date.now() + 1);
     await retryBatch(rig.operator, 'B-1', { budget: 10 });
     assert.deepEqual(await settled(), { working: 3, waiting: 1 });
     assert.equal(await admitRequest(rig.app.ledger, 'T-1'), undefined);
+    assert.match((await mandateOf(rig.db, 'T-4')).request, /Add a licence\./);
+
+    // Nothing can raise the budget of a stopped batch, so it does not hold a ticket that a person resumes.
+    await end('dropped', 'T-4');
+    await spend('T-1', 9);
+    assert.equal(await admitRequest(rig.app.ledger, 'T-4'), 'batchCost');
+    await stopBatch(rig.operator, 'B-1');
+    assert.equal(await admitRequest(rig.app.ledger, 'T-4'), undefined);
   });
 
-  it('pauses once where a budget was given that cannot count the work', async () => {
-    await open(4);
+  it('pauses once where a budget was given that cannot count the work, and hides no other pause', async () => {
+    await open(6, { maxWorkers: 4 });
     await start({ budget: 3 });
+    await end('failed', 'T-2', 'T-3');
+    await spend('T-1', undefined);
+    assert.match(await rig.problem('batchPaused'), /failed in the first repositories/);
+    await retryBatch(rig.operator, 'B-1');
     await spend('T-1', undefined);
     assert.match(await rig.problem('batchPaused'), /cost of its model is unknown/);
 
