@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { Trials } from '../../src/app/trials/trials.ts';
-import { Undecided } from '../../src/runner/router.ts';
+import { supervised, Undecided } from '../../src/runner/router.ts';
 import { acceptance } from './parts.ts';
 
 /** With a router that accepts whatever it may. */
@@ -12,7 +12,7 @@ export function trialsThatAccept(operator) {
   }
   const routersFor = async (model) => ({
     ...{ models: [model ?? 'a/b'], atOnce: 1, close: async () => {} },
-    of: async () => ({ kind: 'direct', judge }),
+    of: async () => supervised({ kind: 'direct', judge }, String),
   });
   return new Trials({ ...operator, routersFor });
 }

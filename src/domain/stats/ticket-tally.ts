@@ -30,6 +30,9 @@ export function tallyOf(record: TicketRecord): Tally {
   const own = ticket.pulls.filter((pull) => pull.openedByTicket);
   const merged = own.filter(({ state }) => state === 'merged').map(({ thread }) => thread);
   const firstPush = events.find(({ event }) => own.some(({ thread }) => thread === pushedTo(event)));
+  const mergedAt = firstMerge(merged, events);
+  // A push may be recorded late, and a forge's stamps are whole seconds.
+  const openedAt = firstPush && Math.min(firstPush.at, mergedAt ?? Infinity);
   const since = (time: number | undefined): Tally['toMerge'] => oneDuration(time && time - requestedAt);
   const cost = Math.round((usage.cost ?? 0) * 1e6);
   // 0.1.0 recorded nothing for a turn whose agent reported no cost.
@@ -45,8 +48,8 @@ export function tallyOf(record: TicketRecord): Tally {
     pricedCost: isUnpriced ? 0 : cost,
     pricedMerged: isUnpriced ? 0 : merged.length,
     toAcknowledgement: since(acknowledgedAt),
-    toPullRequest: since(firstPush?.at),
-    toMerge: since(firstMerge(merged, events)),
+    toPullRequest: since(openedAt),
+    toMerge: since(mergedAt),
   };
 }
 

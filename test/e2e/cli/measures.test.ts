@@ -20,7 +20,9 @@ describe('steward stats and eval', () => {
   after(() => Promise.all([model.close(), service.trials.close().then(() => api.close())]));
 
   const remote = (...args) =>
-    steward(api.filled.file, args, { STEWARD_URL: api.origin, STEWARD_TOKEN: api.token });
+    steward(path.join(api.filled.directory, 'none.yaml'), [...args, '--server', api.origin], {
+      STEWARD_TOKEN: api.token,
+    });
 
   it('gives the same stats here and from afar', async () => {
     await api.filled.deliver((await api.filled.ticket(1)).id, 20);
@@ -54,12 +56,12 @@ describe('steward stats and eval', () => {
   });
 
   it('shows each wrong decision from afar, and exits with 3 below the minimum', async () => {
-    const { status, stdout } = await remote('eval', '--only', 'talk/thanks', '--min-accuracy', '90');
+    const { status, stdout, stderr } = await remote('eval', '--only', 'talk/thanks', '--min-accuracy', '90');
+    assert.equal(status, 3, stderr);
 
     assert.match(
       stdout,
       /^talk\/thanks\n.*Expected:? +ignore\n +Decided:? +accept.*Accuracy +0% \(0 of 1\)/s,
     );
-    assert.equal(status, 3);
   });
 });

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { promptsOf } from '../../../src/app/queries/index.ts';
+import { eventually } from '../../support/eventually.ts';
 import { browsedPanel } from './browsed-panel.ts';
 import { expectText } from './browser.ts';
 
@@ -15,7 +16,9 @@ describe("the panel's stats and trials", () => {
     await button('Try on the built-in cases').click();
     await page.waitForURL(/\/eval\/\w+/);
     const { trials } = panel.context.service;
-    await trials.ended(trials.reports()[0].id);
+    const [{ id }] = trials.reports();
+    await eventually(() => trials.report(id).changes.some((change) => change.case === 'talk/thanks'));
+    await trials.stop(id);
     await page.reload();
 
     await expectText(page.locator('main'), /a draft of scope.*Tried\s+In force\s+Accuracy/is);

@@ -105,6 +105,15 @@ describe('stats', () => {
     });
   });
 
+  it('has no pull request opened after its merge', async () => {
+    const id = await request();
+    at('09:00:03.400');
+    await push(id, 20);
+    await pullIs(id, 20, 'merged', '2026-03-10T09:00:03Z');
+
+    only(await stats(), { timeToPullRequest: once(3), timeToMerge: once(3) });
+  });
+
   it('measures no acknowledgement that was never posted, and none as less than no time', async () => {
     await acknowledge(await request(), 'dropped');
     await acknowledge(await request({ at: '2026-03-10T09:00:02Z' }));

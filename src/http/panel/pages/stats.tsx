@@ -123,6 +123,10 @@ const OverTime: FC<{ stats: Stats }> = ({ stats: { overTime, stepDays } }) => {
             series={[{ name, tone: 'blue', values: of((figures) => figures[field].median) }]}
           />
         ))}
+        <Plot
+          {...{ title: 'Review rounds per merge', steps, inWords: (rounds) => rounds.toFixed(1) }}
+          series={[{ name: 'rounds', tone: 'amber', values: of(({ reviewRounds }) => reviewRounds) }]}
+        />
       </div>
       <details id="plotted" class="version">
         <summary>The plots as a table</summary>
