@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { ForgeName } from '../domain/repository.ts';
 import { SetupError } from '../domain/setup-error.ts';
+import { tokenShape } from '../domain/token-rights.ts';
 import { resolvePath } from './agent-section.ts';
 import { type AppKey, keyLines, readAppKey } from './app-key.ts';
 import { readDotenv, swallowedIn } from './dotenv-file.ts';
@@ -196,7 +197,9 @@ function createRedactor(secrets: readonly string[]): Pick<Secrets, 'known' | 're
     setTimeout(() => known.splice(known.indexOf(secret), 1), rememberFor).unref();
   }
   const redact = (text: string): string =>
-    known.reduce((redacted, secret) => redacted.replaceAll(secret, '[redacted]'), text);
+    known
+      .reduce((redacted, secret) => redacted.replaceAll(secret, '[redacted]'), text)
+      .replace(tokenShape, '[redacted]');
   return { known, remember, redact };
 }
 
