@@ -64,6 +64,9 @@ export interface AuditSelection {
   readonly until?: number | undefined;
 }
 
+/** Filters that one index answers together, since the first alone may match most of the trail. */
+const indexedPairs = ['name action', 'action repository', 'repository way'];
+
 /** Newest first, from the entry after the one whose number is `before`. */
 export async function auditRows(
   db: Db,
@@ -77,12 +80,13 @@ export async function auditRows(
   const wanted = Object.entries({
     ticket: ticket === undefined ? undefined : [ticket],
     name: who === undefined ? undefined : [who.slice(who.indexOf(':') + 1)],
-    repository: repositories,
     action: actions,
+    repository: repositories,
     way: way && [way],
   }).flatMap(([column, values]) => (values ? [{ column, values }] : []));
+  const indexed = indexedPairs.includes(`${wanted[0]?.column} ${wanted[1]?.column}`) ? 2 : 1;
   for (const [index, { column, values }] of wanted.entries())
-    rows = rows.where(index === 0 ? sql.ref(column) : sql`+${sql.ref(column)}`, 'in', values);
+    rows = rows.where(index < indexed ? sql.ref(column) : sql`+${sql.ref(column)}`, 'in', values);
   if (who?.includes(':')) rows = rows.where('who', '=', who);
   if (since !== undefined) rows = rows.where('at', '>=', since);
 

@@ -12,6 +12,9 @@ create index audit_by_name on audit (name, at);
 create index audit_by_way on audit (way, at);
 create index audit_by_action on audit (action, at);
 create index audit_by_ticket on audit (ticket, at);
+create index audit_by_name_and_action on audit (name, action, at);
+create index audit_by_repository_and_action on audit (repository, action, at);
+create index audit_by_repository_and_way on audit (repository, way, at);
 create index audit_by_repository on audit (repository, at)`;
 
 // What an older ledger knows. It has the message of whatever was done in a thread, but not who the operator was,
