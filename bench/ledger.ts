@@ -14,7 +14,7 @@ const SAMPLES = 300;
  * tickets there have been. `json_each` is no table, but a list that the query was given.
  */
 const STAY_SMALL =
-  /^SCAN (json_each|sources|runners|outages|logins|problems|receipts USING INDEX receipts_pending)\b/;
+  /^SCAN (json_each|sources|runners|outages|logins|problems|repositories|schedules|receipts USING INDEX receipts_pending)\b/;
 
 const views: Record<string, (db: Db, filled: FilledLedger) => Promise<unknown>> = {
   ticket: (db) => chainOf(db, `T-${FEW / 2}`),

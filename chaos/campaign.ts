@@ -20,6 +20,7 @@ import { Labels } from './labels.ts';
 import type { Plan } from './plans.ts';
 import { note, type Report, seconds } from './report.ts';
 import { backUp, loseStateAndRestore } from './restore.ts';
+import { Schedules } from './schedules.ts';
 import { findingsOnEdits, isEdit, setEditFaults } from './status-edits.ts';
 import { openIssue, Story } from './story.ts';
 import { ticketOf, Worker } from './worker.ts';
@@ -43,6 +44,7 @@ export class Campaign {
   readonly #branches: Branches;
   readonly #labels: Labels;
   readonly #batches: Batches;
+  readonly #schedules: Schedules;
   readonly #findings: Finding[] = [];
   readonly #restore = { listed: 0, askedAgain: 0, unsent: 0 };
   #hasBackup = false;
@@ -53,6 +55,7 @@ export class Campaign {
     this.#branches = new Branches(forge);
     this.#labels = new Labels(forge);
     this.#batches = new Batches(stage.steward, forge);
+    this.#schedules = new Schedules(stage.steward, forge.repositories[0]);
     this.#stage = stage;
     this.#plan = plan;
     this.#seed = seed;
@@ -82,6 +85,7 @@ export class Campaign {
       Deliveries: sum([...this.#branches.pushes.values()].map(({ size }) => size)),
       "Workers' answers": this.#worker.answers.filter(({ promised }) => promised).length,
       "Batches' tickets": `${this.#batches.tickets.length}, in ${this.#batches.started.length} batches`,
+      "A schedule's runs": this.#schedules.runs,
       Labellings: this.#labels.written,
       'Plans approved': sum(this.#stories.map(({ approvedPlans }) => approvedPlans.size)),
       'Edits of status comments': this.#forge.requests.filter(isEdit).length,
@@ -126,8 +130,8 @@ export class Campaign {
     agent.onTurn(async (turn) => {
       killer.prompted(turn);
       this.#countWorkers(turn);
-      // A batch's ticket has no thread on the forge to label or to answer on.
-      if (this.#batches.owns(turn))
+      // A batch's or a schedule's ticket has no thread on the forge to label or to answer on.
+      if ([this.#batches, this.#schedules].map((each) => each.owns(turn)).includes(true))
         return this.#worker.play(turn, () => killer.reach('turn', turn), { answers: false });
       await this.#labels.askFor(turn);
       return this.#worker.play(turn, () => killer.reach('turn', turn));
@@ -160,7 +164,7 @@ export class Campaign {
     } finally {
       over.abort();
     }
-    await this.#batches.finish();
+    await Promise.all([this.#batches.finish(), this.#schedules.finish()]);
     await this.#stage.steward.settled();
   }
 
@@ -188,6 +192,7 @@ export class Campaign {
   async #backUp() {
     await backUp(this.#stage.steward);
     note('Took the backup.');
+    this.#schedules.letTimeCome();
     this.#hasBackup = true;
   }
 
@@ -257,6 +262,7 @@ export class Campaign {
       ...(await findingsOnEdits(steward, stories)),
       ...this.#branches.findings(),
       ...(await this.#batches.findings()),
+      ...(await this.#schedules.findings()),
       ...this.#labels.findings(stories),
       ...findingsOnAnswers(this.#forge, this.#worker.answers),
     );
@@ -273,7 +279,11 @@ export class Campaign {
       const ended = steward.expectTicket(ticket, { outcome: 'merged' }, { timeout: isOver ? 60_000 : 0 });
       await ended.catch((error: Error) => this.#broken(`${ticket}: ${error.message}`, story));
     }
-    const shown = [...stories.flatMap((story) => story.tickets), ...this.#batches.tickets];
+    const shown = [
+      ...stories.flatMap((story) => story.tickets),
+      ...this.#batches.tickets,
+      ...this.#schedules.tickets,
+    ];
     for (const id of new Set([...tickets, ...shown])) {
       const requests = shown.filter((ticket) => ticket === id).length;
       if (requests !== 1)

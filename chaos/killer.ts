@@ -122,6 +122,12 @@ export class Killer {
     // A start that the forge fails is refused, and a supervisor tries again.
     await eventually(() => this.#start().then(() => true), { what: 'a start', timeout: timeoutMs });
     const what = `a new turn for ${[...this.#interrupted].join(', ')}`;
-    await eventually(() => this.#interrupted.size === 0, { what, timeout: timeoutMs });
+    const haveTurns = async () => {
+      // One that was cut off too often in a row is blocked, as it should be, and has no turn before a person asks for it.
+      for (const id of this.#interrupted)
+        if ((await this.#steward.ticket(id)).stage === 'blocked') this.#interrupted.delete(id);
+      return this.#interrupted.size === 0;
+    };
+    await eventually(haveTurns, { what, timeout: timeoutMs });
   }
 }

@@ -13,6 +13,7 @@ import { label } from './labels.ts';
 import { full, short } from './plans.ts';
 import { copyProgram } from './program.ts';
 import { print, seconds } from './report.ts';
+import { scheduleOn } from './schedules.ts';
 
 const flags = new Command('npm run chaos --')
   .description(
@@ -50,6 +51,7 @@ try {
         ...{ pollInterval: '1s', writeInterval: '0s', settleTime: `${settleTime}ms`, requestTimeout: '5s' },
       },
       policy: { labels: [label] },
+      schedules: flags.flood ? [] : [scheduleOn(forge.repositories[0])],
       // The flood's worker reads nothing and says nothing, and its turn must last.
       budgets: flags.flood ? { steering: '1h', silence: '1h' } : {},
     },

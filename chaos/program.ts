@@ -16,6 +16,7 @@ export async function copyProgram({ withoutLooking }: { withoutLooking: boolean 
   if (withoutLooking) {
     await patch(dir, 'src/app/outbox/send-reply.ts', /source\d*\.find\(outgoing\d*\)/, 'undefined');
     await patch(dir, 'src/app/triage/poll-once.ts', /clean\d*\.ownPosts/, 'undefined');
+    await patch(dir, 'src/app/schedules/earlier-work.ts', /await unfollowedPulls\d*\([^)]*\)/, '[]');
   }
   return { main: path.join(dir, 'dist/cli/main.js'), remove: () => rm(dir, { recursive: true }) };
 }

@@ -4,7 +4,7 @@ import { eventually } from '../test/support/eventually.ts';
 import { embeddedServerOf } from '../test/support/processes.ts';
 import type { Steward } from '../test/support/steward.ts';
 
-const backupOf = ({ dir }: Steward) => path.join(dir, 'backup.db');
+export const backupOf = ({ dir }: Steward) => path.join(dir, 'backup.db');
 
 export const lostStateOf = ({ dir }: Steward) => path.join(dir, 'lost');
 

@@ -171,9 +171,10 @@ export const firingOf = (trigger: Trigger): Firing | undefined =>
 export const firingLine = ({ schedule, time }: Firing, ticket: string): string =>
   `From the schedule \`${schedule}\`, run for ${firingTime(time)} (${ticket}).`;
 
-export function firingIn(description: string): Firing | undefined {
+/** Of a pull request's title and description. Only the first line that shows after the title is Steward's own: a model wrote the rest. */
+export function firingIn(text: string): Firing | undefined {
   const [, schedule, written = ''] =
-    /^From the schedule `([\w-]+)`, run for ([\dT:.-]+Z) /m.exec(description) ?? [];
+    /^[^\n]*\n\s*(?:<!--[^>]*-->\s*)*From the schedule `([\w-]+)`, run for ([\dT:.-]+Z) /.exec(text) ?? [];
   const time = Date.parse(written);
   return schedule && !Number.isNaN(time) ? { schedule, time } : undefined;
 }

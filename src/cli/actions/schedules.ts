@@ -13,7 +13,7 @@ export async function list(flags: Flags): Promise<void> {
     flags,
     { items, next: null },
     {
-      none: 'No schedules. Add them under `schedules` in the settings.',
+      none: 'No schedules. Steward takes them from `schedules` in the settings, while it runs.',
       head: ['SCHEDULE', 'REPOSITORY', 'WHEN', 'NEXT', 'LAST', 'OUTCOME'],
       row: ({ id, repository, cron, timezone, nextRun, lastRun }) => [
         ...[id, repository, `${cron} ${timezone}`, localTime(nextRun)],

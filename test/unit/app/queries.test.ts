@@ -270,7 +270,7 @@ describe('queries', () => {
       await list(watched, { limit: 5 });
 
     const bounded =
-      /^SCAN (json_each|outages|problems|logins|repositories|sources|runners|receipts USING INDEX receipts_pending)\b/;
+      /^SCAN (json_each|outages|problems|logins|repositories|schedules|sources|runners|receipts USING INDEX receipts_pending)\b/;
     const scans = new Set();
     for (const { sql, parameters } of asked) {
       const { rows } = await db.executeQuery(CompiledQuery.raw(`explain query plan ${sql}`, parameters));

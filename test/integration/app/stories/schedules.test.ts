@@ -1,13 +1,14 @@
 import assert from 'node:assert/strict';
 import { copyFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { pause, resume, stopTicket } from '../../../../src/app/commands/index.ts';
+import { ask, pause, reevaluate, resume, stopTicket } from '../../../../src/app/commands/index.ts';
 import { runsOf, schedulesOf } from '../../../../src/app/queries/schedules.ts';
 import { readAllSources } from '../../../../src/app/recovery/recover-ledger.ts';
 import { adoptSchedules } from '../../../../src/app/schedules/adopt-schedules.ts';
 import { fireIfDue, runSchedule } from '../../../../src/app/schedules/fire.ts';
 import { statePaths } from '../../../../src/config/state-paths.ts';
 import { copyLedger } from '../../../../src/ledger/backup.ts';
+import { mandateOf } from '../../../../src/ledger/tickets.ts';
 import { accept, deliver, report, use } from '../../../support/parts.ts';
 import { never } from '../../git/remote.ts';
 import { inProcess } from './stage.ts';
@@ -135,6 +136,55 @@ describe('a schedule', () => {
     await stage.steward.expectTicket('T-1', { stage: 'blocked' });
     for (let days = 1; days < 60; days++) assert.match(await fire(days), /T-1 is blocked/);
     assert.equal((await stage.control.ledger.db.selectFrom('firings').select('seq').execute()).length, 51);
+  });
+
+  it('does not begin a run that waited, once it is taken out of the settings', async () => {
+    await pause(stage.operator);
+    await fire(0);
+    await adoptSchedules(stage.control, []);
+    await resume(stage.operator);
+    await stage.expectNoTurn();
+    assert.deepEqual(await outcomes(), ['skipped null']);
+    assert.equal(stage.evals.length, 0);
+  });
+
+  it('lets no older run be judged again beside the newest', async () => {
+    stage.onEval((turn) => accept(turn, { base: 'nowhere' }));
+    await fire(0);
+    await stage.expectNoTurn();
+    stage.onEval(accept);
+    await report(await working(1), 'ready');
+    await stage.steward.expectTicket('T-1', { outcome: 'completed' });
+    await reevaluate(stage.operator, (await runs())[0].trigger);
+    await stage.expectNoTurn();
+    assert.deepEqual(await outcomes(), ['declined null', 'unchanged T-1']);
+  });
+
+  it("takes its limits from a changed instruction, keeps a person's, and leaves a pull request into another branch", async () => {
+    async function runWith(days: number, instruction: string, grant: object) {
+      await adoptSchedules(stage.control, [{ ...deps, instruction }]);
+      stage.onEval((turn) => accept(turn, grant));
+      await report(await working(days), 'ready');
+      await stage.expectNoTurn();
+      const { paths, merge } = await mandateOf(stage.control.ledger.db, 'T-1');
+      return [paths, merge];
+    }
+    stage.onEval((turn) => accept(turn, { paths: ['docs/**'], merge: false }));
+    await opening(0);
+    await stage.expectNoTurn();
+    assert.deepEqual(await runWith(1, deps.instruction, {}), [['docs/**'], false]);
+    assert.deepEqual(await runWith(2, 'Update everything.', {}), [[], true]);
+
+    const narrowed = { decision: 'extend', ticket: 'T-1', paths: ['docs/*.md'], merge: false };
+    stage.onEval((turn) => accept(turn, narrowed));
+    await ask(stage.operator, 'In T-1, keep to the pages, and do not merge.');
+    await report(await stage.nextTurn(), 'ready');
+    await stage.expectNoTurn();
+    assert.deepEqual(await runWith(3, 'Update the docs.', { paths: ['docs/**'] }), [['docs/*.md'], false]);
+
+    await owner.push('release', { 'release.md': 'One.\n' });
+    await runWith(4, 'Update the docs on release.', { base: 'release' });
+    assert.equal((await listed()).lastRun.ticket, 'T-2');
   });
 
   it('takes over the pull request that its stopped ticket left open', async () => {
