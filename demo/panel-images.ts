@@ -6,7 +6,7 @@ import { serveLedger } from '../test/integration/panel/served-ledger.ts';
 import { fillShowcase } from '../test/integration/panel/showcase.ts';
 
 const pictures = [
-  { name: 'overview', address: '/', colorScheme: 'light', height: 930 },
+  { name: 'overview', address: '/', colorScheme: 'light', height: 1000 },
   { name: 'ticket', address: '/tickets/T-1', colorScheme: 'dark', height: 930 },
 ] as const;
 
@@ -14,7 +14,7 @@ const panel = await serveLedger();
 const browser = await launchChromium();
 try {
   await fillShowcase(panel.filled);
-  await sql`update tickets set changed_at = changed_at - (9 - number) * (9 - number) * 70000`.execute(
+  await sql`update tickets set changed_at = changed_at - (11 - number) * (11 - number) * 50000`.execute(
     panel.filled.db,
   );
   for (const { name, address, colorScheme, height } of pictures) {

@@ -10,6 +10,7 @@ import {
 } from '../domain/batch.ts';
 import { oneLine } from '../domain/markdown.ts';
 import { openPull } from '../domain/pulls.ts';
+import type { RepositoryKey } from '../domain/repository.ts';
 import type { Ticket } from '../domain/ticket.ts';
 import { changeBatch, readBatch } from './batches.ts';
 import type { BatchWork } from './caps.ts';
@@ -44,6 +45,28 @@ export function nextWaitingMember(db: Db, batch: string, after = -1): Promise<Me
 export function membersBeingJudged(db: Db): Promise<MemberRow[]> {
   // A literal, or SQLite could not use the partial index.
   return db.selectFrom('batch_members').selectAll().where('state', '=', sql.lit('judging')).execute();
+}
+
+/**
+ * The batches, oldest first, that failed in a repository before it had a ticket, with how often. No ticket and no
+ * problem tells of those. A paused batch is a problem, and so is left out.
+ */
+export function batchesFailedWithoutTicket(
+  db: Db,
+  repositories?: readonly RepositoryKey[],
+): Promise<{ id: string; count: number }[]> {
+  const failed = db
+    .selectFrom('batches')
+    .innerJoin('batch_members', 'batch', 'batches.id')
+    .select((eb) => ['batches.id', eb.fn.countAll<number>().as('count')])
+    .where('is_open', '=', 1)
+    .where('batches.state', '!=', 'paused')
+    .where('batch_members.state', '=', 'failed')
+    // The plus keeps SQLite from going through every batch's members that have no ticket.
+    .where(sql<boolean>`+ticket is null`)
+    .groupBy('number')
+    .orderBy('number');
+  return (repositories ? failed.where('repository', 'in', among(repositories)) : failed).execute();
 }
 
 export function memberWith(db: Db, column: 'trigger' | 'ticket', id: string): Promise<MemberRow | undefined> {

@@ -80,8 +80,14 @@ function panelApp(context: PanelContext, token: string): Hono<{ Bindings: HttpBi
       const status = refused ? refusalStatus[error.kind] : 500;
       const message = refused ? error.message : "That failed. The service's log has the cause.";
       if (c.req.method === 'POST') return c.text(message, status);
+      const { pathname, search } = new URL(c.req.url);
+      const unfiltered = refused && search ? pathname : undefined;
       return c.html(
-        <ErrorPage title={status === 404 ? 'Not found' : 'Cannot show that'} message={message} />,
+        <ErrorPage
+          title={status === 404 ? 'Not found' : 'Cannot show that'}
+          message={message}
+          unfiltered={unfiltered}
+        />,
         status,
       );
     });

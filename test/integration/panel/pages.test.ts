@@ -1,14 +1,20 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { startBatch } from '../../../src/app/commands/batches.ts';
 import { savePrompt } from '../../../src/app/commands/index.ts';
+import { addNote } from '../../../src/app/commands/memories.ts';
+import { ask } from '../../../src/app/commands/ask.ts';
 import { auditTrail } from '../../../src/app/queries/audit.ts';
 import { chainOf, explain, promptsOf } from '../../../src/app/queries/index.ts';
+import { adoptSchedules } from '../../../src/app/schedules/adopt-schedules.ts';
 import { isPaused, writeFact } from '../../../src/ledger/facts.ts';
 import { raiseProblem } from '../../../src/ledger/problems.ts';
-import { site } from '../../unit/app/filled-ledger.ts';
+import { changeProgress } from '../../../src/ledger/progress.ts';
+import { commit, site } from '../../unit/app/filled-ledger.ts';
 import { browsedPanel } from './browsed-panel.ts';
 import { expectText } from './browser.ts';
+import { schedule } from './showcase.ts';
 
 describe('the panel in a browser', () => {
   let panel, filled, db, page;
@@ -75,11 +81,35 @@ describe('the panel in a browser', () => {
     await page.locator('#message').fill('Half a thou');
     await page.locator('aside summary').click();
     await page.locator('#message').focus();
+    await filled.ledger.transact((tx) =>
+      changeProgress(tx, id, () => ({ ci: { commit, failed: ['lint'] } })),
+    );
     filled.log(id, ['ran', 'git status']);
     await expectText(page.locator('#transcript'), /git status/);
+    await expectText(page.locator('aside'), /CI\s+Failed\s+lint.*Threads\s+#1/s);
     await page.keyboard.type('ght');
     assert.equal(await page.locator('#message').inputValue(), 'Half a thought');
     assert.ok(await page.locator('aside pre').isVisible());
+  });
+
+  it("shows a ticket's place in the queue, and then its steps as they are done", async () => {
+    for (const issue of [1, 2, 3]) await filled.ticket(issue);
+    await open('/tickets/T-3');
+    await expectText(page.locator('#progress'), /queue: 3$/);
+
+    await filled.play('T-3', { kind: 'slotGranted' });
+    const checklist = [
+      { text: 'Find it', state: 'done' },
+      { text: 'Mend it', state: 'doing' },
+    ];
+    await filled.ledger.transact((tx) =>
+      changeProgress(tx, 'T-3', () => ({ checklist, note: 'In line 3.' })),
+    );
+    await page.reload();
+    await expectText(
+      page.locator('#progress'),
+      /1 of 2 done\s+✓\s+Find it\s+▸\s+Mend it\s+Latest: In line 3/,
+    );
   });
 
   it('takes an answer by keyboard alone', async () => {
@@ -100,9 +130,10 @@ describe('the panel in a browser', () => {
 
   it('approves a plan from the overview, in the name of the panel', async () => {
     const { id } = await filled.ticket(1);
-    await filled.work(id, { state: 'plan', summary: `${'A step.\n'.repeat(50)}The last step.` });
+    await filled.work(id, { state: 'plan', summary: `${'A step.\n'.repeat(11)}The last step.` });
     await open('/');
     await expectText(page.locator('#T-1'), /The last step/);
+    assert.equal(await page.locator('.plan p').evaluate((plan) => plan.scrollHeight - plan.clientHeight), 0);
     await button('Approve').press('Enter');
     await expectNotice(/^Approved T-1/);
     assert.equal((await chainOf(db, id)).approvedPlan.number, 1);
@@ -207,11 +238,19 @@ describe('the panel in a browser', () => {
     await filled.setPolicy(JSON.stringify({ allow: ['owner'], rules: [{ id: 'a', instruction: markup }] }));
     await savePrompt(filled.operator, 'scope', markup, 0);
     filled.log(id, ['said', markup], ['ran', markup], ['output', markup]);
+    const checklist = [{ text: markup, state: 'doing' }];
+    await filled.ledger.transact((tx) => changeProgress(tx, id, () => ({ checklist, note: markup })));
+    await addNote(filled.operator, 'github', markup);
+    await adoptSchedules(filled.operator, [schedule('deps', 'acme/docs', '0 9 * * *', markup)]);
+    await startBatch(filled.operator, { pattern: 'acme/*', text: markup });
+    const request = await ask(filled.operator, markup);
 
     await page.setViewportSize({ width: 360, height: 700 });
     const ofTickets = ['/', '/tickets', '/tickets/T-1', '/tickets/T-1/transcript'];
     const ofTriggers = ['/decisions', '/triggers', `/triggers/${trigger.id}`];
-    for (const path of [...ofTickets, ...ofTriggers, '/policy', '/prompts/scope', '/prompts/revisions/0']) {
+    const ofWork = ['/batches', '/batches/B-1', '/schedules', '/schedules/deps', `/ask/${request.thread}`];
+    const ofGuidance = ['/policy', '/prompts/scope', '/prompts/revisions/0', '/memories'];
+    for (const path of [...ofTickets, ...ofTriggers, ...ofWork, ...ofGuidance, '/audit']) {
       await open(path);
       assert.match(await page.locator('main').textContent(), /<\/textarea><\/title>"><b id=x>/, path);
       assert.equal(await page.locator('#x, main script, [href^=javascript]').count(), 0, path);

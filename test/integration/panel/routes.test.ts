@@ -17,7 +17,9 @@ import { noteRival } from '../../../src/ledger/second-steward.ts';
 import { readTicket } from '../../../src/ledger/tickets.ts';
 import { addMandate, mandateOf } from '../../../src/ledger/tickets.ts';
 import { expectReadBy } from '../../../src/ledger/triggers.ts';
+import { storeRequest } from '../../../src/ledger/usage.ts';
 import { needsRoot, sendAsNobody } from '../../support/visitors.ts';
+import { modelRequest } from '../../unit/domain/samples.ts';
 import { serveLedger } from './served-ledger.ts';
 
 describe("the panel's routes", () => {
@@ -251,7 +253,7 @@ describe("the panel's routes", () => {
     const steps = 'A step. '.repeat(60);
     await filled.work(id, { state: 'plan', summary: `${steps}<b>Spaces</b>` });
     const seen = waitFingerprint(await chainOf(filled.db, id));
-    assert.match(await (await panel.get('/')).text(), /Approval of plan 1\..*&lt;b&gt;Spaces.*\/approve"/s);
+    assert.match(await (await panel.get('/')).text(), /A step\..*&lt;b&gt;Spaces.*\/approve"/s);
     assert.match(await (await panel.get(`/tickets/${id}`)).text(), /&lt;b&gt;Spaces.*\/approve"/s);
 
     await post(`/tickets/${id}/reply`, { text: 'Use tabs.' });
@@ -273,9 +275,24 @@ describe("the panel's routes", () => {
   });
 
   it('leaves a plan that is too long for the overview to be approved on its own page', async () => {
-    await filled.work((await filled.ticket(1)).id, { state: 'plan', summary: 'A step. '.repeat(1300) });
+    await filled.work((await filled.ticket(1)).id, { state: 'plan', summary: 'A step. '.repeat(100) });
+    await filled.work((await filled.ticket(2)).id, { state: 'plan', summary: 'A step.\n'.repeat(13) });
     const page = await (await panel.get('/')).text();
-    assert.ok(page.includes('Read the plan') && !page.includes('/approve'));
+    assert.equal(page.match(/Read the plan/g).length, 2);
+    assert.ok(!page.includes('/approve'));
+  });
+
+  it("gives today's cost of the repositories that the filter covers, and a way back from a slip in it", async () => {
+    await filled.repository('github:2', 'acme/lib');
+    for (const [repository, cost] of [
+      ['github', 1],
+      ['github:2', 2],
+    ])
+      await filled.ledger.transact((tx) => storeRequest(tx, 'eval/1', modelRequest({ cost }), repository));
+    const text = async (path) => (await panel.get(path)).text();
+    assert.match(await text('/'), /Today \(UTC\): \$3\.00/);
+    assert.match(await text('/?repository=lib'), /Today \(UTC\), in lib: \$2\.00/);
+    assert.match(await text('/tickets?repository=lob'), /acme\/lib.*href="\/tickets">Clear the filters/s);
   });
 
   it("leaves out another repository's problems under a filter, but not the service's", async () => {

@@ -8,6 +8,7 @@ import { runSchedule } from '../../../src/app/schedules/fire.ts';
 import { recordAct } from '../../../src/ledger/audit.ts';
 import { membersBeingJudged } from '../../../src/ledger/batch-members.ts';
 import { storeMemory } from '../../../src/ledger/memories.ts';
+import { changeProgress } from '../../../src/ledger/progress.ts';
 import { findThread, readTrigger } from '../../../src/ledger/triggers.ts';
 import { CommittedWork } from './committed-work.ts';
 
@@ -100,7 +101,20 @@ export async function fillShowcase(filled) {
   const { id } = await ticket('Document the retry settings', 'github', 'bob');
   await ticket('Mend the broken anchors in the changelog', 'github:3');
   await ticket('Add alt text to the diagrams', 'github', 'carol');
-  await filled.play(id, { kind: 'slotGranted' });
+  await filled.play(
+    id,
+    { kind: 'slotGranted' },
+    { kind: 'prepared', result: { passed: true, output: '' } },
+    { kind: 'turnBegan', instructions: '', promptRevision: 0 },
+    { kind: 'reported', report: { state: 'progress', summary: 'Two of the five settings are in no guide.' } },
+  );
+  const checklist = [
+    { text: 'Find every retry setting', state: 'done' },
+    { text: 'Describe each in docs/settings.md', state: 'doing' },
+    { text: 'Run the link checker', state: 'pending' },
+  ];
+  await filled.ledger.transact((tx) => changeProgress(tx, id, (before) => ({ ...before, checklist })));
+  filled.log(id, ['said', 'I will list the settings first.'], ['ran', 'rg -i retry src/config/']);
   await filled.judge((await filled.comment(30, { text: 'Thanks!' })).trigger, {
     kind: 'ignore',
     reason: 'It only thanks.',
@@ -118,7 +132,7 @@ export async function fillShowcase(filled) {
 
   return {
     '/ask/:id': [`/ask/${request.thread}`],
-    '/tickets/:id': ['/tickets/T-1', '/tickets/T-3'],
+    '/tickets/:id': ['/tickets/T-1', '/tickets/T-3', `/tickets/${id}`],
     '/tickets/:id/transcript': ['/tickets/T-1/transcript'],
     '/tickets/:id/diff': ['/tickets/T-1/diff'],
     '/batches/:id': ['/batches/B-1'],

@@ -6,6 +6,6 @@ export const scheduleActions: FormActions = {
   '/schedules/:id/run': async ({ operator, field }) => {
     const { id } = await scheduleNamed(operator.ledger.db, field('id'), undefined);
     await runSchedule(operator, id);
-    return notingPause(operator, `Fired ${id}.`);
+    return notingPause(operator, `Started a run of ${id}.`);
   },
 };

@@ -10,7 +10,7 @@ import { pageIn } from '../parameters.ts';
 import { Empty, Heading, Table } from '../parts/blocks.tsx';
 import { Field, Pager } from '../parts/controls.tsx';
 import type { PageView, PageVisit } from '../parts/frame.tsx';
-import { type RepositoryScope, scopeIn } from '../parts/repository-filter.tsx';
+import { RepositoryNames, type RepositoryScope, scopeIn } from '../parts/repository-filter.tsx';
 import { isWebAddress, Outside, TicketLink, Written } from '../parts/text.tsx';
 
 export async function auditPage({ c, db, scope }: PageVisit): Promise<PageView> {
@@ -65,14 +65,25 @@ function cellsOf(entry: AuditEntry, { areSeveral }: RepositoryScope): Child[] {
     <bdi>{who}</bdi>,
     isWebAddress(url) && action !== 'reevaluate' ? <Outside url={url}>{way}</Outside> : way,
     action,
-    <>
-      {ticket && <TicketLink id={ticket} />} {subject && <bdi>{subject}</bdi>}
-      {action === 'reevaluate' && <Outside url={url}>A message</Outside>}
-    </>,
+    (ticket ?? subject ?? action === 'reevaluate') && (
+      <>
+        {ticket && <TicketLink id={ticket} />} {subject && <Subject action={action} subject={subject} />}
+        {action === 'reevaluate' && <Outside url={url}>A message</Outside>}
+      </>
+    ),
     ...(areSeveral ? [repository] : []),
     detail && <Written text={detail} />,
   ];
 }
+
+const Subject: FC<{ action: string; subject: string }> = ({ action, subject }) =>
+  action.startsWith('batch.') ? (
+    <a class="whole" href={`/batches/${subject}`}>
+      {subject}
+    </a>
+  ) : (
+    <bdi>{subject}</bdi>
+  );
 
 const Filters: FC<{ filter: AuditFilter; scope: RepositoryScope }> = ({ filter, scope }) => (
   <form id="audit-filters" class="fields" action="/audit">
@@ -86,7 +97,8 @@ const Filters: FC<{ filter: AuditFilter; scope: RepositoryScope }> = ({ filter, 
     </Field>
     {scope.areSeveral && (
       <Field label="Repository">
-        <input type="search" name="repository" value={scope.written} placeholder="All" />
+        <input type="search" name="repository" value={scope.written} list="repositories" placeholder="All" />
+        <RepositoryNames scope={scope} />
       </Field>
     )}
     <Field label="From">

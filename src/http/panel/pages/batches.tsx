@@ -3,10 +3,13 @@ import { type BatchDetail, batchDetail, batchesOf, type BatchMember } from '../.
 import { describeCounts, describeSpending, memberWords } from '../../../domain/batch-words.ts';
 import { countOf, type MemberState } from '../../../domain/batch.ts';
 import { inDollars } from '../../../domain/usage.ts';
+import { batchesFailedWithoutTicket } from '../../../ledger/batch-members.ts';
+import { readBatch } from '../../../ledger/batches.ts';
 import { pageIn } from '../parameters.ts';
-import { Empty, Facts, Heading, Row, Section, Table } from '../parts/blocks.tsx';
+import { Empty, Facts, Heading, Meter, Row, Section, Table } from '../parts/blocks.tsx';
 import { Action, Field, Pager } from '../parts/controls.tsx';
 import type { PageView, PageVisit } from '../parts/frame.tsx';
+import type { NeedSource } from '../parts/needs.tsx';
 import { RepositoryPicker } from '../parts/repository-filter.tsx';
 import { Ago, Badge, Message, Outside, TicketLink, Written } from '../parts/text.tsx';
 
@@ -19,27 +22,28 @@ export async function batchesPage({ c, db, scope }: PageVisit): Promise<PageView
       </Heading>
       {items.length > 0 ? (
         <ul class="card">
-          {items.map(({ id, state, title, pattern, counts, openedAt }) => (
+          {items.map(({ id, state, title, pattern, counts, cost, openedAt }) => (
             <Row
               id={id}
               badge={<Badge state={state} />}
               repository={pattern}
               meta={
                 <>
-                  {id} · <Ago at={openedAt} />
+                  {cost ? `${inDollars(cost)} · ` : ''}
+                  <Ago at={openedAt} />
                 </>
               }
             >
               <a class="title" href={`/batches/${id}`}>
-                <bdi>{title}</bdi>
+                <span class="id">{id}</span> <bdi>{title}</bdi>
               </a>
-              <p>{describeCounts(counts)}</p>
+              <p class="detail">{describeCounts(counts)}</p>
             </Row>
           ))}
         </ul>
       ) : (
         <Empty title="No batches yet">
-          Ask for work with a pattern of repositories, such as <code>acme/*</code>.
+          <a href="/ask">Ask for work</a> with a pattern of repositories, such as <code>acme/*</code>.
         </Empty>
       )}
       <Pager c={c} next={next} />
@@ -50,7 +54,8 @@ export async function batchesPage({ c, db, scope }: PageVisit): Promise<PageView
 
 export async function batchPage({ c, db }: PageVisit): Promise<PageView> {
   const batch = await batchDetail(db, c.req.param('id') ?? '');
-  const { id, title, state, counts, members } = batch;
+  const { id, title, state, counts, size, members } = batch;
+  const ended = countOf(counts, 'merged', 'closed', 'unchanged', 'skipped', 'stopped');
   const mayStop = state !== 'stopped' && (state !== 'finished' || batch.needsPerson);
   const body = (
     <>
@@ -72,7 +77,7 @@ export async function batchPage({ c, db }: PageVisit): Promise<PageView> {
           </Action>
         )}
       </Heading>
-      {(state === 'paused' || countOf(counts, 'failed') > 0) && <RetryForm {...batch} />}
+      <RetryForm {...batch} />
       <Section title="Request">
         <div class="card padded">
           <Written text={batch.request} />
@@ -85,7 +90,14 @@ export async function batchPage({ c, db }: PageVisit): Promise<PageView> {
           />
         </div>
       </Section>
-      <Section title="Repositories">
+      <Section
+        title="Repositories"
+        aside={
+          <Meter value={ended} max={size}>
+            {ended} of {size} ended
+          </Meter>
+        }
+      >
         <Table
           label={`The repositories of ${id}`}
           columns={['Repository', 'Outcome', 'Ticket', 'Pull request', 'Cost', 'Details']}
@@ -123,25 +135,55 @@ const memberRow = ({
   ],
 });
 
-const RetryForm: FC<BatchDetail> = ({ id, counts, waitingFor, budget, cost }) => (
-  <Section title="Needs a person">
-    <form class="form card padded" method="post" action={`/batches/${id}/retry`}>
-      {waitingFor && (
+const repositoryCount = (count: number): string => (count === 1 ? '1 repository' : `${count} repositories`);
+
+/** It is hidden, never left out, since the page's script keeps a draft only for a box that the page began with. */
+const RetryForm: FC<BatchDetail> = ({ id, state, counts, waitingFor, budget, cost }) => (
+  <div id="retry" hidden={state === 'stopped' || (state !== 'paused' && !counts.failed)}>
+    <Section title="Needs a person">
+      <form class="form card padded" method="post" action={`/batches/${id}/retry`}>
         <p>
-          <Message text={waitingFor} />
+          <Message
+            text={
+              waitingFor ??
+              `It failed in ${repositoryCount(counts.failed ?? 0)}. The table below has each cause.`
+            }
+          />
         </p>
-      )}
-      {counts.failed && (
-        <Field label="Note" hint="The workers that failed read it first.">
-          <textarea name="text" rows={2} />
+        <div id="for-workers" hidden={!counts.failed}>
+          <Field label="Note" hint="The workers that failed read it first.">
+            <textarea id="text" name="text" rows={2} />
+          </Field>
+        </div>
+        <Field label="New budget, in US dollars" hint={`It is ${inDollars(budget)} now.`}>
+          <input
+            id="budget"
+            type="number"
+            name="budget"
+            min={0}
+            step="any"
+            required={(cost ?? 0) >= budget}
+          />
         </Field>
-      )}
-      <Field label="New budget, in US dollars" hint={`It is ${inDollars(budget)} now.`}>
-        <input type="number" name="budget" min={0} step="any" required={(cost ?? 0) >= budget} />
-      </Field>
-      <div class="buttons">
-        <button class="button primary">{counts.failed ? `Retry ${counts.failed} failed` : 'Go on'}</button>
-      </div>
-    </form>
-  </Section>
+        <div class="buttons">
+          <button class="button primary">{counts.failed ? `Retry ${counts.failed} failed` : 'Go on'}</button>
+        </div>
+      </form>
+    </Section>
+  </div>
 );
+
+export const failedBatches: NeedSource = {
+  title: 'Batches with failures',
+  path: '/batches',
+  count: async (db, repositories) => (await batchesFailedWithoutTicket(db, repositories)).length,
+  async first(db, repositories, limit) {
+    const failed = (await batchesFailedWithoutTicket(db, repositories)).slice(0, limit);
+    const needs = failed.map(async ({ id, count }) => {
+      const { title, pattern } = await readBatch(db, id);
+      const detail = `${id} got no ticket in ${repositoryCount(count)}.`;
+      return { id, state: 'failed', title, path: `/batches/${id}`, detail, repository: pattern };
+    });
+    return Promise.all(needs);
+  },
+};

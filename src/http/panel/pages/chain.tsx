@@ -1,16 +1,24 @@
 import type { FC } from 'hono/jsx';
 import type { Chain } from '../../../app/queries/index.ts';
 import { describeTurnMemories } from '../../../domain/memory.ts';
+import { repositoryOf } from '../../../domain/repository.ts';
+import type { TicketProgress } from '../../../domain/status/progress.ts';
+import { sourceOf, type ThreadId } from '../../../domain/thread.ts';
 import { describeCost, describeTokens } from '../../../domain/usage.ts';
 import { Facts, Section } from '../parts/blocks.tsx';
 import { Badge, capitalised, codeLine, Commit, Outside, Written } from '../parts/text.tsx';
 import { triggerPath } from './judgements.tsx';
 
+interface ChainProps {
+  readonly chain: Chain;
+  readonly ci: TicketProgress['ci'];
+}
+
 /** What a ticket delivered, on whose authority, and by what work. */
-export const ChainFacts: FC<{ chain: Chain }> = ({ chain }) => (
+export const ChainFacts: FC<ChainProps> = ({ chain, ci }) => (
   <aside>
     <Section title="Delivery">
-      <Delivery {...chain} />
+      <Delivery chain={chain} ci={ci} />
     </Section>
     <Section title="Mandate">
       <Mandate {...chain} />
@@ -21,7 +29,12 @@ export const ChainFacts: FC<{ chain: Chain }> = ({ chain }) => (
   </aside>
 );
 
-const Delivery: FC<Chain> = ({ pullRequests, checks, branch, threads, skipped }) => (
+/** `#12` on a forge, and otherwise where it is. */
+function threadLabel(thread: ThreadId): string {
+  return repositoryOf(thread) ? thread.replace(/^.*[:/]/, '#') : capitalised(sourceOf(thread));
+}
+
+const Delivery: FC<ChainProps> = ({ chain: { pullRequests, checks, branch, threads, skipped }, ci }) => (
   <Facts
     of={{
       'Pull request': pullRequests.map(({ label, url, state, head }) => (
@@ -37,10 +50,15 @@ const Delivery: FC<Chain> = ({ pullRequests, checks, branch, threads, skipped })
           <pre tabindex={0}>{output || 'It printed nothing.'}</pre>
         </details>
       )),
+      CI: ci && pullRequests.some(({ head }) => head === ci.commit) && (
+        <>
+          <Badge state={ci.failed.length > 0 ? 'failed' : 'passed'} /> <bdi>{ci.failed.join(', ')}</bdi>
+        </>
+      ),
       Branch: <code>{branch}</code>,
       Threads: threads.map(({ thread, url, followed, trouble }) => (
         <p>
-          <Outside url={url}>{thread}</Outside>
+          <Outside url={url}>{threadLabel(thread)}</Outside>
           {followed && ', followed'}
           {trouble && `, ${trouble}`}
         </p>
@@ -97,7 +115,10 @@ const Work: FC<Chain> = ({
           )}
         </p>
       )),
-      Report: report && <Written text={`${capitalised(report.state)}: ${report.summary}`} />,
+      // These two have the page's wide column.
+      Report: report && !['plan', 'progress'].includes(report.state) && (
+        <Written text={`${capitalised(report.state)}: ${report.summary}`} bounded />
+      ),
       Jobs: jobs.map(({ command }) => codeLine(command)),
     }}
   />

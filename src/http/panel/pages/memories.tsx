@@ -42,24 +42,25 @@ export async function memoriesPage({ c, db, scope }: PageVisit): Promise<PageVie
   return { title: 'Notes', body };
 }
 
+const NoteActions: FC<{ id: string; isProposed: boolean }> = ({ id, isProposed }) => (
+  <div class="buttons">
+    {isProposed && <Action to={`/memories/${id}/approve`}>Approve {id}</Action>}
+    <Action to={`/memories/${id}/forget`} look="danger" confirm={`Forget ${id}?`}>
+      Forget {id}
+    </Action>
+  </div>
+);
+
 const MemoryRow: FC<MemoryView & { withRepository: boolean }> = (memory) => {
   const { id, state, text, who, url, chat, ticket, at } = memory;
   const isProposed = state === 'proposed';
-  const action = (
-    <div class="buttons">
-      {isProposed && <Action to={`/memories/${id}/approve`}>Approve {id}</Action>}
-      <Action to={`/memories/${id}/forget`} look="danger" confirm={`Forget ${id}?`}>
-        Forget {id}
-      </Action>
-    </div>
-  );
   return (
     <Row
       id={id}
       badge={<Badge state={isProposed ? state : 'in force'} />}
       repository={memory.withRepository && memory.repository}
       meta={<Ago at={at} />}
-      action={action}
+      action={<NoteActions id={id} isProposed={isProposed} />}
     >
       <Written text={text} />
       <p class="detail">
@@ -81,17 +82,25 @@ const MemoryRow: FC<MemoryView & { withRepository: boolean }> = (memory) => {
 };
 
 const NewMemory: FC<{ scope: RepositoryScope }> = ({ scope }) => (
-  <form method="post" action="/memories" class="form card padded">
+  <form id="new-note" method="post" action="/memories" class="form card padded">
     {scope.areSeveral && (
       <Field label="Repository">
-        <input name="repository" list="repositories" value={scope.written} required />
+        <input
+          id="where"
+          name="repository"
+          list="repositories"
+          value={scope.written}
+          autocapitalize="off"
+          spellcheck={false}
+          required
+        />
       </Field>
     )}
     <Field
       label="Note"
       hint={`Up to ${figure(memoryLimits.length)} characters. Whoever can read the repository may be shown it. What the whole team should see belongs in AGENTS.md.`}
     >
-      <textarea name="text" rows={3} dir="auto" required></textarea>
+      <textarea id="text" name="text" rows={3} dir="auto" required></textarea>
     </Field>
     <div class="buttons">
       <button class="button primary">Add the note</button>
@@ -110,11 +119,12 @@ export const proposedNotes: NeedSource = {
       .map(({ id, text, ticket, repository, at }) => ({
         id,
         state: 'proposed',
-        title: `${id}, from ${ticket ?? ''}`,
+        title: ticket ? `${ticket} wants this remembered` : id,
         path: `/memories#${id}`,
         detail: text,
         repository: label(repository),
         since: isoTime(at),
+        action: <NoteActions id={id} isProposed />,
       }));
   },
 };

@@ -7,8 +7,11 @@ import {
   usageToday,
 } from '../../../app/queries/index.ts';
 import { repositoriesInWords } from '../../../config/repository.ts';
+import { pendingPlan } from '../../../domain/approval.ts';
 import { needsPerson, type Stage } from '../../../domain/stage.ts';
 import { describeUsage } from '../../../domain/usage.ts';
+import { readTicket } from '../../../ledger/tickets.ts';
+import { usageTodayIn } from '../../../ledger/usage.ts';
 import { Empty, Heading, Section, sectionId } from '../parts/blocks.tsx';
 import { Action, Filter } from '../parts/controls.tsx';
 import type { PageView, PageVisit } from '../parts/frame.tsx';
@@ -22,8 +25,8 @@ import { TicketRow } from './tickets.tsx';
 
 /** Of each stage, of each other kind of need, and of the problems. */
 const mostShown = 10;
-/** In characters. A longer one is read, and approved, on its ticket's page. */
-const longestPlan = 10_000;
+/** A longer one is read, and approved, on its ticket's page. Nothing of one that is shown is out of sight. */
+const longestPlan = { characters: 700, lines: 12 };
 
 /** A section of the page. */
 interface NeedGroup {
@@ -38,7 +41,7 @@ export async function overviewPage(visit: PageVisit): Promise<PageView> {
     (await openTickets(db, mostShown, scope.keys)).map((each) => withPlan(visit, each)),
   );
   const { slots, runners } = await slotUseOf(db, settings.maxWorkers);
-  const used = describeUsage(await usageToday(db));
+  const used = describeUsage(await (scope.keys ? usageTodayIn(db, scope.keys) : usageToday(db)));
   const spread = runners.length > 1;
   const group = (title: string, has: (stage: Stage) => boolean): NeedGroup =>
     ticketGroup(visit, title, has, tickets, spread);
@@ -84,20 +87,27 @@ export async function overviewPage(visit: PageVisit): Promise<PageView> {
           <a href={scopedLink(scope, '/ask')}>ask for work here</a>.
         </Empty>
       )}
-      {used && <p class="detail">Today (UTC): {used}.</p>}
+      {used && (
+        <p class="detail">
+          Today (UTC){scope.written && `, in ${scope.written}`}: {used}.
+        </p>
+      )}
     </>
   );
   return { title: 'Overview', body };
 }
 
-type ListedTicket = TicketSummary & { readonly isPlanShown?: boolean };
+type ListedTicket = TicketSummary & { readonly shownPlan?: string };
 
 /** A line of the list is too little to approve a plan by. */
 async function withPlan({ db }: PageVisit, listed: TicketSummary): Promise<ListedTicket> {
   if (listed.stage !== 'approval' || !listed.planToApprove) return listed;
   const whole = await ticketSummary(db, listed.id);
-  const fits = whole.stage === 'approval' && (whole.waitingFor?.length ?? 0) <= longestPlan;
-  return fits ? { ...whole, isPlanShown: true } : listed;
+  const plan = pendingPlan(await readTicket(db, listed.id));
+  if (!plan || whole.stage !== 'approval' || plan.number !== whole.planToApprove) return listed;
+  const fits =
+    plan.text.length <= longestPlan.characters && plan.text.split('\n').length <= longestPlan.lines;
+  return fits ? { ...whole, shownPlan: plan.text } : listed;
 }
 
 function ticketGroup(
@@ -118,7 +128,7 @@ function ticketGroup(
             withRepository={scope.areSeveral}
             withRunner={areRunnersSeveral && !ticket.needsPerson}
             action={ticket.needsPerson && nextStep(ticket)}
-            detail={ticket.isPlanShown ? <Plan {...ticket} /> : undefined}
+            detail={ticket.shownPlan ? <Plan text={ticket.shownPlan} /> : undefined}
           />
         ))}
       {counts
@@ -155,21 +165,21 @@ function otherGroups({ db, scope, otherNeeds }: PageVisit): Promise<NeedGroup[]>
   return Promise.all(groups);
 }
 
-const Plan: FC<TicketSummary> = ({ waitingFor }) => (
+const Plan: FC<{ text: string }> = ({ text }) => (
   <div class="plan">
-    <Written text={waitingFor ?? ''} bounded />
+    <Written text={text} />
   </div>
 );
 
 function nextStep(ticket: ListedTicket): Child {
-  const { id, stage, waitingFor, planToApprove, isPlanShown } = ticket;
+  const { id, stage, waitingFor, planToApprove, shownPlan } = ticket;
   const link = (to: string, label: string): Child => (
     <a class="button primary" href={`/tickets/${id}#${to}`}>
       {label}
     </a>
   );
   if (stage === 'question') return link('message', 'Answer');
-  if (stage === 'approval' && planToApprove && !isPlanShown) return link('standing', 'Read the plan');
+  if (stage === 'approval' && planToApprove && !shownPlan) return link('standing', 'Read the plan');
   if (stage === 'review')
     return (
       isWebAddress(waitingFor) && (
@@ -182,7 +192,7 @@ function nextStep(ticket: ListedTicket): Child {
     <Action
       to={`/tickets/${id}/${stage === 'approval' ? 'approve' : 'retry'}`}
       fields={{ seen: waitFingerprint(ticket) }}
-      look={isPlanShown ? 'primary' : undefined}
+      look={shownPlan ? 'primary' : undefined}
     >
       {stage === 'approval' ? 'Approve' : 'Retry'}
     </Action>

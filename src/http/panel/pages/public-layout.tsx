@@ -37,13 +37,18 @@ export const SignIn: FC<{ refused: boolean }> = ({ refused }) => (
   </PublicLayout>
 );
 
-export const ErrorPage: FC<{ title: string; message: string }> = ({ title, message }) => (
+/** `unfiltered` is the page that a filter with a slip was typed into. */
+export const ErrorPage: FC<{ title: string; message: string; unfiltered?: string }> = ({
+  title,
+  message,
+  unfiltered,
+}) => (
   <PublicLayout title={title}>
     <p class="about">
       <Message text={message} />
     </p>
-    <a class="button" href="/">
-      Go to the overview
+    <a class="button" href={unfiltered ?? '/'}>
+      {unfiltered ? 'Clear the filters' : 'Go to the overview'}
     </a>
   </PublicLayout>
 );

@@ -6,7 +6,7 @@ import { Empty, Facts, Heading, Row, Section } from '../parts/blocks.tsx';
 import { Action } from '../parts/controls.tsx';
 import type { PageView, PageVisit } from '../parts/frame.tsx';
 import { RepositoryPicker } from '../parts/repository-filter.tsx';
-import { Ago, Badge, Message, Outside, TicketLink, Written } from '../parts/text.tsx';
+import { Ago, Badge, Clock, Message, Outside, TicketLink, Written } from '../parts/text.tsx';
 import { triggerPath } from './judgements.tsx';
 
 const tones: Partial<Record<FiringView['outcome'], 'green' | 'red'>> = {
@@ -36,7 +36,7 @@ export async function schedulesPage({ c, db, scope }: PageVisit): Promise<PageVi
         <>
           {lastRun && (
             <>
-              last <Ago at={lastRun.firedAt} /> ·{' '}
+              ran <Ago at={lastRun.firedAt} /> ·{' '}
             </>
           )}
           next <NextRun at={nextRun} />
@@ -77,10 +77,14 @@ export async function schedulePage({ c, db }: PageVisit): Promise<PageView> {
     Repository: repository,
     When: (
       <>
-        <code>{cron}</code> {timezone}
+        <code>{cron}</code>, in {timezone}
       </>
     ),
-    'Next run': <NextRun at={nextRun} />,
+    'Next run': (
+      <>
+        <NextRun at={nextRun} />, at <Clock at={nextRun} /> your time
+      </>
+    ),
     Instruction: <Written text={instruction} />,
   };
   const body = (

@@ -2,6 +2,8 @@ import type { FC } from 'hono/jsx';
 import { ticketDiff } from '../../../app/queries/diff.ts';
 import { type Chain, chainOf, type ReplyView } from '../../../app/queries/index.ts';
 import { describeCost } from '../../../domain/usage.ts';
+import { statusFactsOf } from '../../../ledger/progress.ts';
+import { readTicket } from '../../../ledger/tickets.ts';
 import { pageIn } from '../parameters.ts';
 import { Heading, Section } from '../parts/blocks.tsx';
 import { Action, Pager } from '../parts/controls.tsx';
@@ -10,6 +12,7 @@ import { Ago, Badge, capitalised, Clock, isWebAddress, Outside, Written } from '
 import { waitFingerprint } from '../seen.ts';
 import { ChainFacts } from './chain.tsx';
 import { DiffPreview } from './diff.tsx';
+import { Progress } from './progress.tsx';
 import { latestEntries, Transcript } from './transcript.tsx';
 
 export async function ticketPage({ c, db, settings, scope }: PageVisit): Promise<PageView> {
@@ -18,6 +21,7 @@ export async function ticketPage({ c, db, settings, scope }: PageVisit): Promise
   const cost = describeCost(chain);
   const entries = await latestEntries(settings.stateDir, id);
   const diff = await ticketDiff(db, settings.stateDir, id);
+  const facts = await statusFactsOf(db, await readTicket(db, id));
   const about = (
     <>
       <Badge state={outcome ?? stage} /> {id}
@@ -52,6 +56,7 @@ export async function ticketPage({ c, db, settings, scope }: PageVisit): Promise
       <div class="columns" id="chain">
         <div>
           <Standing {...chain} />
+          <Progress facts={facts} />
           <Section
             title="Request"
             aside={isWebAddress(request.url) && <Outside url={request.url}>Open the thread</Outside>}
@@ -89,7 +94,7 @@ export async function ticketPage({ c, db, settings, scope }: PageVisit): Promise
             </Section>
           )}
         </div>
-        <ChainFacts chain={chain} />
+        <ChainFacts chain={chain} ci={facts.progress.ci} />
         {timeline.length > 0 && (
           <Section title="Timeline">
             <ol class="timeline">
@@ -133,18 +138,18 @@ const waits: Partial<Record<Chain['stage'], { tone: string; title: string }>> = 
   review: { tone: 'blue', title: 'It waits for a review' },
 };
 
+function boxLabel({ stage, outcome, planToApprove }: Chain): string {
+  if (stage === 'question') return 'Your answer';
+  if (stage === 'approval' && planToApprove) return 'Or say what to change in the plan';
+  return outcome ? 'A message resumes the ticket' : 'A message for the worker';
+}
+
 /** What the ticket waits for, and the way to answer. The box stays through every stage, and so does its text. */
 const Standing: FC<Chain> = (chain) => {
   const { id, stage, outcome, waitingFor, notMerged, stoppedBy, revoked } = chain;
   if (stoppedBy || revoked) return <Withdrawn {...chain} />;
   const wait = waits[stage];
   const canRetry = stage === 'blocked' || stage === 'failed' || stage === 'idle';
-  const label =
-    stage === 'question'
-      ? 'Your answer'
-      : outcome
-        ? 'A message resumes the ticket'
-        : 'A message for the worker';
   return (
     <div class="card standing" id="standing">
       {wait && (
@@ -167,7 +172,7 @@ const Standing: FC<Chain> = (chain) => {
       )}
       <form id="reply" method="post" action={`/tickets/${id}/reply`}>
         <input type="hidden" name="seen" value={waitFingerprint(chain)} />
-        <MessageBox label={label} />
+        <MessageBox label={boxLabel(chain)} />
         <div class="buttons">
           {outcome && <span class="meta while-drafting">It has ended, so this resumes it.</span>}
           <button id="send" class={stage === 'question' ? 'button primary' : 'button'}>
@@ -198,7 +203,7 @@ const Withdrawn: FC<Chain> = ({ id, stoppedBy }) => (
     </p>
     <form id="reply" class="unsent while-drafting" method="post" action={`/tickets/${id}/reply`}>
       <p class="detail">
-        Your message was not sent, and {id} takes no more. For new work, give it to <code>steward ask</code>.
+        Your message was not sent, and {id} takes no more. To go on, <a href="/ask">ask for new work</a>.
       </p>
       <MessageBox label="Your message" />
     </form>

@@ -8,6 +8,7 @@ import {
   type TicketSummary,
 } from '../../../app/queries/index.ts';
 import type { Outcome } from '../../../domain/ticket.ts';
+import { inDollars } from '../../../domain/usage.ts';
 import { choiceIn, pageIn } from '../parameters.ts';
 import { Empty, Heading, Row } from '../parts/blocks.tsx';
 import { Filter, Pager } from '../parts/controls.tsx';
@@ -35,7 +36,7 @@ export async function ticketsPage({ c, db, scope, stages }: PageVisit): Promise<
   const filtered = Boolean(chosen.stage ?? chosen.outcome);
   const body = (
     <>
-      <Heading title="Tickets" about="Every piece of work that Steward has taken on, and how it ended.">
+      <Heading title="Tickets" about="All that Steward has taken on, and how it ended.">
         {scope.areSeveral && <RepositoryPicker c={c} scope={scope} />}
         <form id="find" role="search" action="/tickets">
           {Object.entries({ ...chosen, repository: scope.written }).map(
@@ -76,7 +77,7 @@ export async function ticketsPage({ c, db, scope, stages }: PageVisit): Promise<
       {items.length > 0 ? (
         <ul class="card">
           {items.map((ticket) => (
-            <TicketRow ticket={ticket} withRepository={scope.areSeveral} />
+            <TicketRow ticket={ticket} withRepository={scope.areSeveral} withCost />
           ))}
         </ul>
       ) : (
@@ -99,13 +100,22 @@ interface TicketRowProps {
   readonly detail?: Child;
   readonly withRepository: boolean;
   readonly withRunner?: boolean;
+  readonly withCost?: boolean;
 }
 
-export const TicketRow: FC<TicketRowProps> = ({ ticket, action, detail, withRepository, withRunner }) => {
-  const { id, title, stage, outcome, waitingFor, requester, runner, changedAt } = ticket;
+export const TicketRow: FC<TicketRowProps> = ({
+  ticket,
+  action,
+  detail,
+  withRepository,
+  withRunner,
+  withCost,
+}) => {
+  const { id, title, stage, outcome, waitingFor, requester, runner, cost, changedAt } = ticket;
   const meta = (
     <>
       {withRunner && runner && `on ${runner} · `}
+      {withCost && cost ? `${inDollars(cost)} · ` : ''}
       <bdi>{requester}</bdi> · <Ago at={changedAt} />
     </>
   );

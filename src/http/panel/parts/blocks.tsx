@@ -40,6 +40,14 @@ export const Empty: FC<PropsWithChildren<{ title: string }>> = ({ title, childre
   </div>
 );
 
+/** A bar beside the words that say the same. */
+export const Meter: FC<PropsWithChildren<{ value: number; max: number }>> = ({ value, max, children }) => (
+  <span class="meter">
+    <progress value={value} max={max} aria-hidden="true"></progress>
+    {children}
+  </span>
+);
+
 interface RowProps {
   readonly id?: string;
   readonly badge: Child;
@@ -59,7 +67,13 @@ export const Row: FC<PropsWithChildren<RowProps>> = ({
 }) => (
   <li class="row" id={id}>
     <div class="state">{badge}</div>
-    {repository !== false && <div class="repository">{repository}</div>}
+    {repository !== false && (
+      <div class="repository">
+        {repository?.split(/(?<=\/)/).map((part) => (
+          <span>{part}</span>
+        ))}
+      </div>
+    )}
     <div class="what">{children}</div>
     <div class="meta">{meta}</div>
     {action && <div class="act">{action}</div>}

@@ -1,11 +1,11 @@
 import type { FC } from 'hono/jsx';
 import { type RunnerView, slotsInWords, type SlotUse } from '../../../app/queries/index.ts';
+import { Meter } from './blocks.tsx';
 
 export const Slots: FC<SlotUse['slots']> = ({ held, max }) => (
-  <span class="slots">
-    <progress value={held} max={max ?? held} aria-hidden="true"></progress>
+  <Meter value={held} max={max ?? held}>
     {slotsInWords({ held, max })}
-  </span>
+  </Meter>
 );
 
 export const Runners: FC<{ runners: RunnerView[] }> = ({ runners }) => (
