@@ -3,6 +3,7 @@ import { Batches } from './batches.ts';
 import type { ScriptedTurn } from '../test/support/agent/index.ts';
 import type { TestForge, ThreadView } from '../test/support/forges.ts';
 import { accept } from '../test/support/parts.ts';
+import { posts, type Slack } from '../test/support/slack/index.ts';
 import type { Stage } from '../test/support/stage.ts';
 import { Branches } from './branches.ts';
 import { Dice } from './dice.ts';
@@ -21,6 +22,7 @@ import type { Plan } from './plans.ts';
 import { note, type Report, seconds } from './report.ts';
 import { backUp, loseStateAndRestore } from './restore.ts';
 import { Schedules } from './schedules.ts';
+import { setSlackFaults, SlackThread } from './slack.ts';
 import { findingsOnEdits, isEdit, setEditFaults } from './status-edits.ts';
 import { openIssue, Story } from './story.ts';
 import { ticketOf, Worker } from './worker.ts';
@@ -31,16 +33,17 @@ const recoveryAim = 15_000;
 /** With no kill and no reply for this long, what is still owed counts as lost. */
 const standstill = 120_000;
 
-/** Requests and follow-ups, through kills and the forge's faults. */
+/** Requests and follow-ups, through kills and the faults of the forge and of Slack. */
 export class Campaign {
   readonly #stage: Stage;
   readonly #forge: TestForge;
+  readonly #slack: Slack;
   readonly #plan: Plan;
   readonly #seed: string;
   readonly #worker: Worker;
   readonly #killer: Killer;
   readonly #stories: Story[] = [];
-  readonly #outsiders: ThreadView[] = [];
+  readonly #outsiders: (ThreadView | SlackThread)[] = [];
   readonly #branches: Branches;
   readonly #labels: Labels;
   readonly #batches: Batches;
@@ -50,7 +53,8 @@ export class Campaign {
   #hasBackup = false;
   #isRestored = false;
 
-  constructor(stage: Stage, forge: TestForge, plan: Plan, seed: string) {
+  constructor(stage: Stage, forge: TestForge, slack: Slack, plan: Plan, seed: string) {
+    this.#slack = slack;
     this.#forge = forge;
     this.#branches = new Branches(forge);
     this.#labels = new Labels(forge);
@@ -69,6 +73,7 @@ export class Campaign {
       ...setFaults(this.#forge, this.#dice('faults')),
       ...setEditFaults(this.#forge, this.#dice('edits')),
     };
+    const slackFaults = setSlackFaults(this.#slack, this.#dice('slack'));
     this.#listen();
     await this.#play().catch((error: Error) => this.#broken(error.message));
     await this.#check();
@@ -77,10 +82,15 @@ export class Campaign {
     const times = recoveries.toSorted((a, b) => a - b);
     const kills = (fits: (kill: Kill) => boolean) => done.filter(fits).length;
     const sum = (counts: number[]) => counts.reduce((total, count) => total + count, 0);
+    const hitsOf = (title: string, all: typeof faults) => ({
+      [title]: sum(Object.values(all).map(({ hits }) => hits)),
+      ...Object.fromEntries(Object.entries(all).map(([name, { hits }]) => [`  ${name}`, hits])),
+    });
     const figures = {
       Forge: this.#forge.title,
       Repositories: this.#forge.repositories.length,
       Tickets: this.#stories.length,
+      '  asked for in Slack': this.#stories.filter(({ isOnSlack }) => isOnSlack).length,
       'Follow-ups': sum(this.#stories.map(({ asked }) => asked.length - 1)),
       Deliveries: sum([...this.#branches.pushes.values()].map(({ size }) => size)),
       "Workers' answers": this.#worker.answers.filter(({ promised }) => promised).length,
@@ -97,8 +107,8 @@ export class Campaign {
           kills(({ moment }) => moment === name),
         ]),
       ]),
-      "The forge's faults": sum(Object.values(faults).map(({ hits }) => hits)),
-      ...Object.fromEntries(Object.entries(faults).map(([name, { hits }]) => [`  ${name}`, hits])),
+      ...hitsOf("The forge's faults", faults),
+      ...hitsOf("Slack's faults", slackFaults),
       'Blocked for crashes in a row': sum(this.#stories.map(({ unblocked }) => unblocked)),
       'Tickets listed after the restore': this.#restore.listed,
       '  no longer followed': this.#stories.filter(({ isForgotten }) => isForgotten).length,
@@ -113,6 +123,11 @@ export class Campaign {
 
   #dice(purpose: string) {
     return new Dice(this.#seed, purpose);
+  }
+
+  #replies() {
+    const inSlack = this.#stories.flatMap(({ isOnSlack, issue }) => (isOnSlack ? issue.replies() : []));
+    return [...repliesOn(this.#forge), ...inSlack];
   }
 
   #broken(what: string, story?: Story) {
@@ -137,6 +152,7 @@ export class Campaign {
       return this.#worker.play(turn, () => killer.reach('turn', turn));
     });
     faults.before({ method: 'POST', path: /\/(pulls|git-receive-pack)$/ }, () => killer.reach('delivery'));
+    this.#slack.faults.afterStore(posts, () => killer.reach('stored'));
     faults.afterStore({ when: isEdit }, () => killer.reach('stored'));
     faults.afterStore({ when: isWrite }, () => {
       this.#branches.notePushes();
@@ -202,7 +218,7 @@ export class Campaign {
     for (const story of this.#stories) story.noteLoss();
     this.#labels.noteLoss();
     for (const answer of this.#worker.answers.filter(
-      ({ text, promised }) => promised && postsOf(this.#forge, text) === 0,
+      ({ text, promised }) => promised && postsOf(this.#replies(), text) === 0,
     )) {
       answer.promised = false;
       this.#restore.unsent += 1;
@@ -233,7 +249,7 @@ export class Campaign {
       for (const story of open) await story.advance();
       await this.#branches.makeNamesakes(open);
 
-      const progress = `${this.#killer.done.length} ${repliesOn(this.#forge).length}`;
+      const progress = `${this.#killer.done.length} ${this.#replies().length}`;
       if (progress !== last.progress) last = { progress, at: Date.now() };
       if (Date.now() - last.at > standstill) throw new Error(`Nothing happened for ${seconds(standstill)}.`);
       await sleep(200);
@@ -248,7 +264,9 @@ export class Campaign {
     const { repositories } = this.#forge;
     const repository = repositories[this.#stories.length % repositories.length];
     const number = this.#stories.length + 1;
-    this.#stories.push(await Story.begin(repository, this.#dice(`story ${number}`), number));
+    const slack = [2, 4].includes(number % 10) ? this.#slack : undefined;
+    this.#stories.push(await Story.begin(repository, this.#dice(`story ${number}`), number, slack));
+    if (number % 10 === 4) this.#outsiders.push(await SlackThread.open(slack, repository, 'gus', 'help me'));
     if (number % 5 === 0)
       this.#outsiders.push(await openIssue(repository, 'outsider', '@steward-bot help me'));
   }
@@ -263,11 +281,12 @@ export class Campaign {
       ...this.#branches.findings(),
       ...(await this.#batches.findings()),
       ...(await this.#schedules.findings()),
-      ...this.#labels.findings(stories),
-      ...findingsOnAnswers(this.#forge, this.#worker.answers),
+      ...this.#labels.findings(stories.filter(({ isOnSlack }) => !isOnSlack)),
+      ...findingsOnAnswers(this.#replies(), this.#worker.answers),
     );
     for (const issue of this.#outsiders)
       if (issue.replies().length > 0) this.#broken(`The outsider on ${issue.url} got a reply.`);
+    for (const { text } of this.#slack.notices()) this.#broken(`Slack got a post outside any thread: ${text}`);
     for (const error of agent.errors) this.#broken(`The scripted agent threw ${error}`);
 
     const tickets = (await (await steward.db()).selectFrom('tickets').select('id').execute()).map(

@@ -5,7 +5,7 @@ import type { Dice } from './dice.ts';
 export const settleTime = 1000;
 const lag = 600;
 /** A reply that has failed three times may be overtaken, and the campaign checks the order. */
-const failuresPerThread = 2;
+export const failuresPerThread = 2;
 
 export const isWrite = ({ method, path }: SeenRequest) =>
   method === 'POST' && /\/(comments|labels|pulls|git-receive-pack)$/.test(path);

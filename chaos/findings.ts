@@ -16,6 +16,8 @@ export const branchIn = ({ repository }: RepositoryView, branch: string) => `${r
 export const repliesOn = ({ repositories }: TestForge) =>
   repositories.flatMap((each) => [...each.issues(), ...each.pulls()]).flatMap((thread) => thread.replies());
 
+type Posted = Parameters<typeof wordingsOf>[0];
+
 function once(count: number, what: string): Finding[] {
   if (count === 1) return [];
   return [{ kind: count === 0 ? 'lost' : 'duplicated', what: `${what}: ${count}` }];
@@ -27,12 +29,18 @@ const isAscending = (numbers: number[]) =>
 const aboutPlans =
   /^(T-\d+ (waits for an|is not waiting for an|is not approved)|Approved for|Plan \d+ of|I did nothing, since T-)/;
 
+/** A chat is told, since it cannot see the pull request. */
+const isMergeNews = (text: string) => /^\S+ was merged \(T-/.test(text);
+
 /** Each plan is posted once and approved at most once, and the pull request comes after that and has it. */
-function findingsOnPlans({ name, wantsPlan, wasPushedUnapproved, pulls }: Story, said: string[]): Finding[] {
+function findingsOnPlans(story: Story, said: string[]): Finding[] {
+  const { name, wantsPlan, wasPushedUnapproved, pulls, pressedAgain } = story;
   if (!wantsPlan) return [];
   const [asked, approved] = [planAskedIn, planApprovedIn].map((read) =>
     said.flatMap((text) => read(text) ?? []),
   );
+  if (approved.filter((plan) => plan === pressedAgain).length > 1)
+    approved.splice(approved.indexOf(pressedAgain), 1);
   const eachOnce = (plans: string[], what: string) =>
     [...new Set(plans)].flatMap((plan) =>
       once(plans.filter((each) => each === plan).length, `${what} of ${plan}`),
@@ -69,6 +77,7 @@ export function findingsOn(story: Story, pushes: Pushes): Finding[] {
       const results = said.filter((text) => resultIndex(text) === index).length;
       return once(results || Number(commit === story.unannounced), `results for ${commit} of ${name}`);
     }),
+    ...once(said.filter(isMergeNews).length || 1, `news of the merge for ${name}`),
     ...findingsOnPlans(story, said),
     ...story.missing.flatMap((file) => once(0, `files ${file} for ${name}`)),
   ];
@@ -76,6 +85,7 @@ export function findingsOn(story: Story, pushes: Pushes): Finding[] {
     // Work that a restore has done again finds its commit pushed, and then its summary is the answer.
     const isExplained =
       isCrashNotice(text) ||
+      (story.isOnSlack && isMergeNews(text)) ||
       (story.wantsPlan && aboutPlans.test(text)) ||
       (story.unannounced !== undefined && text === 'Written.');
     if (!isExplained && !text.startsWith('On it') && resultIndex(text) < 0 && answerNumber(text) < 0)
@@ -108,13 +118,13 @@ export function findingsOnMixing(stories: readonly Story[]): Finding[] {
 }
 
 /** How many posts say this, or did before a resumed worker reworded them. */
-export function postsOf(forge: TestForge, text: string) {
-  return repliesOn(forge).filter((reply) => wordingsOf(reply).some((words) => words.startsWith(text))).length;
+export function postsOf(replies: readonly Posted[], text: string) {
+  return replies.filter((reply) => wordingsOf(reply).some((words) => words.startsWith(text))).length;
 }
 
-export function findingsOnAnswers(forge: TestForge, answers: readonly Answer[]): Finding[] {
+export function findingsOnAnswers(replies: readonly Posted[], answers: readonly Answer[]): Finding[] {
   return answers.flatMap(({ text, ticket, promised }) => {
-    const count = postsOf(forge, text);
+    const count = postsOf(replies, text);
     return promised || count > 1 ? once(count, `posts of "${text}" by ${ticket}`) : [];
   });
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Command, Option } from 'commander';
 import { startTestForge } from '../test/support/forges.ts';
 import { processesOf } from '../test/support/processes.ts';
+import { startSlack } from '../test/support/slack/index.ts';
 import { Stage } from '../test/support/stage.ts';
 import { Campaign } from './campaign.ts';
 import { keepEvidence, printEvidence } from './evidence.ts';
@@ -14,10 +15,11 @@ import { full, short } from './plans.ts';
 import { copyProgram } from './program.ts';
 import { print, seconds } from './report.ts';
 import { scheduleOn } from './schedules.ts';
+import { allowedOnSlack, setUpSlack } from './slack.ts';
 
 const flags = new Command('npm run chaos --')
   .description(
-    'Kills the built service, its agent and Temporal, restores a backup, and checks what the forge shows afterwards.',
+    'Kills the built service, its agent and Temporal, restores a backup, and checks what the forge and Slack show afterwards.',
   )
   .option('--seed <seed>', 'decides the requests, the kills and the faults', '1')
   .option('--gitea', 'use a real Gitea in place of the stand-in for GitHub')
@@ -39,6 +41,7 @@ const flags = new Command('npm run chaos --')
 const startedAt = Date.now();
 const program = await copyProgram({ withoutLooking: flags.withoutLooking === true });
 const forge = await startTestForge(flags.gitea ? 'gitea' : 'github', Number(flags.repositories));
+const slack = await startSlack();
 const stage = new Stage();
 try {
   await stage.open({
@@ -50,21 +53,22 @@ try {
         ...forge.settings,
         ...{ pollInterval: '1s', writeInterval: '0s', settleTime: `${settleTime}ms`, requestTimeout: '5s' },
       },
-      policy: { labels: [label] },
       schedules: flags.flood ? [] : [scheduleOn(forge.repositories[0])],
+      slack: setUpSlack(slack, forge),
+      policy: { allow: ['owner', 'writer', ...allowedOnSlack], labels: [label] },
       // The flood's worker reads nothing and says nothing, and its turn must last.
       budgets: flags.flood ? { steering: '1h', silence: '1h' } : {},
     },
     prepare({ steward }) {
       steward.program = program.main;
       delete steward.env.GITHUB_TOKEN;
-      Object.assign(steward.env, forge.env);
+      Object.assign(steward.env, forge.env, slack.env);
     },
   });
   const { steward } = stage;
   const report = await (flags.flood
     ? flood(stage, forge.repositories[0])
-    : new Campaign(stage, forge, flags.short ? short : full, flags.seed).run());
+    : new Campaign(stage, forge, slack, flags.short ? short : full, flags.seed).run());
 
   await Promise.race([steward.stop(), sleep(60_000, undefined, { ref: false })]);
   const left = processesOf(steward).map(({ pid, command }): Finding => {
@@ -88,5 +92,6 @@ try {
   if (process.exitCode && stage.steward) await keepEvidence(stage, forge);
   await stage.close();
   await forge.close();
+  await slack.close();
   await program.remove();
 }

@@ -1,5 +1,7 @@
 import type { RepositoryView, ThreadView } from '../test/support/forges.ts';
+import type { Slack } from '../test/support/slack/index.ts';
 import type { Dice } from './dice.ts';
+import { SlackThread } from './slack.ts';
 
 type Moment = 'acknowledged' | 'delivered';
 
@@ -26,10 +28,10 @@ export const planApprovedIn = (text: string) => /^Approved for (T-\d+: plan \d+)
 
 export const isCrashNotice = (text: string) => /^T-\d+ is blocked[^]*crashed or was cut off/.test(text);
 
-/** One person's request, their follow-ups and their merge. They see only the forge. */
+/** One person's request, their follow-ups and their merge. They see only the forge, and Slack if they ask there. */
 export class Story {
   readonly repository: RepositoryView;
-  readonly issue: ThreadView;
+  readonly issue: ThreadView | SlackThread;
   readonly asked: string[];
   /** A restored ledger says that it no longer follows the first ticket, so a follow-up gets a second. */
   isForgotten = false;
@@ -41,7 +43,10 @@ export class Story {
   /** The plans that people have said `approve` to. */
   readonly approvedPlans = new Set<string>();
   wasPushedUnapproved = false;
-  readonly #comments = new Map<string, number>();
+  /** The plan whose approval by button a restore may have lost. */
+  pressedAgain: string | undefined;
+  /** By each follow-up's file, how many answers the worker had posted before it. */
+  readonly #answersBefore = new Map<string, number>();
   #onlyAnswered: string[] = [];
   readonly #notes = new Map<string, string[]>();
   readonly #dice: Dice;
@@ -50,7 +55,7 @@ export class Story {
   private constructor(
     repository: RepositoryView,
     dice: Dice,
-    issue: ThreadView,
+    issue: ThreadView | SlackThread,
     file: string,
     wantsPlan: boolean,
   ) {
@@ -63,24 +68,22 @@ export class Story {
     this.#followUps = plans[dice.below(plans.length)];
   }
 
-  static async begin(repository: RepositoryView, dice: Dice, number: number) {
+  static async begin(repository: RepositoryView, dice: Dice, number: number, slack?: Slack) {
     const file = `notes/${number}-0.md`;
     const wantsPlan = number % 3 === 2;
-    return new Story(
-      repository,
-      dice,
-      await openIssue(
-        repository,
-        'owner',
-        `@steward-bot write ${file}${wantsPlan ? ', and show me a plan first' : ''}`,
-      ),
-      file,
-      wantsPlan,
-    );
+    const text = `write ${file}${wantsPlan ? ', and show me a plan first' : ''}`;
+    const issue = await (slack
+      ? SlackThread.open(slack, repository, 'alice', text)
+      : openIssue(repository, 'owner', `@steward-bot ${text}`));
+    return new Story(repository, dice, issue, file, wantsPlan);
+  }
+
+  get isOnSlack() {
+    return this.issue instanceof SlackThread;
   }
 
   get name() {
-    return `${this.repository.repository}#${this.issue.number} (${this.ticket ?? 'no ticket'})`;
+    return `${this.repository.repository}${this.isOnSlack ? ' in Slack at ' : '#'}${this.issue.number} (${this.ticket ?? 'no ticket'})`;
   }
 
   get acknowledgements() {
@@ -97,7 +100,9 @@ export class Story {
 
   get pulls() {
     // A forgotten ticket's successor was asked for in a comment.
-    const names = (body: string) => [' ', '#'].some((end) => body.includes(this.issue.url + end));
+    const { url, number } = this.issue;
+    const marks = [`${url} `, this.isOnSlack ? `thread_ts=${number}` : `${url}#`];
+    const names = (body: string) => marks.some((mark) => body.includes(mark));
     return this.repository.pulls().filter(({ body }) => names(body));
   }
 
@@ -129,30 +134,26 @@ export class Story {
   /** Takes the person's next step, if its moment has come. */
   async advance() {
     if (this.isOver || !this.ticket) return;
-    const owner = this.repository.as('owner');
     if (this.threads.flatMap(saidOn).filter(isCrashNotice).length > this.unblocked) {
       this.unblocked += 1;
-      return void (await owner.comment(this.issue, 'That was not your doing. Go on.'));
+      return this.#say(this.issue, 'That was not your doing. Go on.');
     }
     if (this.wantsPlan && this.#followUps[0] !== 'acknowledged') await this.#approve();
     if (this.#followUps[0] !== 'acknowledged' && !this.#isDelivered()) return;
     const moment = this.#followUps.shift();
-    if (!moment) return void (await owner.merge(this.pulls[0]));
+    if (!moment) return void (await this.repository.as('owner').merge(this.pulls[0]));
     const file = this.asked[0].replace('-0', `-${this.asked.length}`);
     this.asked.push(file);
     const onPull = moment === 'delivered' && this.#dice.percent(70);
-    const { id } = await owner.comment(onPull ? this.pulls[0] : this.issue, `Please add ${file} too.`);
-    this.#comments.set(file, id);
+    this.#answersBefore.set(file, this.#answers());
+    await this.#say(onPull ? this.pulls[0] : this.issue, `Please add ${file} too.`);
   }
 
   /** Called while the service is down. */
   noteLoss() {
     if (!this.#isAnnounced()) this.unannounced = this.pulls[0]?.head().slice(0, 7);
-    const answers = this.threads
-      .flatMap((thread) => thread.replies())
-      .filter((reply) => wordingsOf(reply)[0].startsWith('Answer'));
-    this.#onlyAnswered = this.missing.filter((file) =>
-      answers.some(({ id }) => id > (this.#comments.get(file) ?? Infinity)),
+    this.#onlyAnswered = this.missing.filter(
+      (file) => this.#answers() > (this.#answersBefore.get(file) ?? Infinity),
     );
   }
 
@@ -165,8 +166,12 @@ export class Story {
     // A plan is a ticket's answer to all that it had read.
     const unfinished = this.wantsPlan && this.pulls.length === 0 ? this.missing : this.#onlyAnswered;
     const again = this.isForgotten ? unfinished : [];
-    if (again.length > 0)
-      await this.repository.as('owner').comment(this.issue, `I still need ${again.join(' and ')}.`);
+    if (again.length > 0) await this.#say(this.issue, `I still need ${again.join(' and ')}.`);
+    // Slack keeps no record of a press.
+    if (this.isOnSlack && !this.isForgotten && this.pulls.length === 0) {
+      this.pressedAgain = [...this.approvedPlans].at(-1);
+      this.approvedPlans.delete(this.pressedAgain);
+    }
     return again.length;
   }
 
@@ -176,10 +181,21 @@ export class Story {
       const plan = saidOn(thread).map(planAskedIn).findLast(Boolean);
       if (!plan || this.approvedPlans.has(plan)) continue;
       this.wasPushedUnapproved ||= this.approvedPlans.size === 0 && this.pulls.length > 0;
+      if (thread instanceof SlackThread) {
+        if (!(await thread.approve())) continue;
+      } else for (const word of ['approve', 'Approve.']) await this.#say(thread, `@steward-bot ${word}`);
       this.approvedPlans.add(plan);
-      for (const word of ['approve', 'Approve.'])
-        await this.repository.as('owner').comment(thread, `@steward-bot ${word}`);
     }
+  }
+
+  async #say(thread: ThreadView | SlackThread, text: string) {
+    await (thread instanceof SlackThread
+      ? thread.say(text)
+      : this.repository.as('owner').comment(thread, text));
+  }
+
+  #answers() {
+    return this.threads.flatMap(saidOn).filter((text) => text.startsWith('Answer')).length;
   }
 
   #isAnnounced() {

@@ -13,7 +13,7 @@ export class Events {
   /** How often each event is delivered. */
   copies = 1;
   /** By `envelope_id`, with what to do at the acknowledgement or the connection's end. */
-  readonly unacknowledged = new Map<string, Envelope & { settle(): void }>();
+  readonly unacknowledged = new Map<string, Envelope & { settle(isAcknowledged?: boolean): void }>();
   readonly #sockets: WebSocketServer;
   readonly #world: World;
 
@@ -24,7 +24,7 @@ export class Events {
       socket.on('close', () => this.unacknowledged.forEach((envelope) => envelope.settle()));
       socket.on('message', (data) => {
         const id = JSON.parse(String(data)).envelope_id;
-        this.unacknowledged.get(id)?.settle();
+        this.unacknowledged.get(id)?.settle(true);
         this.unacknowledged.delete(id);
       });
       socket.send(JSON.stringify({ type: 'hello', num_connections: this.connections }));
@@ -47,7 +47,7 @@ export class Events {
     for (const socket of this.#sockets.clients) socket.send(frame);
   }
 
-  /** Resolves when every copy is acknowledged, or its connection has ended. Each copy has an envelope of its own. */
+  /** Waits until every copy is acknowledged or its connection has ended, and says whether any was. Each has an envelope of its own. */
   async deliver({ type, payload }: Envelope, copies = this.copies) {
     const socket = [...this.#sockets.clients].at(-1);
     const deliveries = Array.from({ length: socket ? copies : 0 }, (_, retry_attempt) => {
@@ -55,9 +55,9 @@ export class Events {
       socket.send(
         JSON.stringify({ envelope_id, type, payload, retry_attempt, accepts_response_payload: false }),
       );
-      return new Promise<void>((settle) => this.unacknowledged.set(envelope_id, { type, payload, settle }));
+      return new Promise((settle) => this.unacknowledged.set(envelope_id, { type, payload, settle }));
     });
-    await Promise.all(deliveries);
+    return (await Promise.all(deliveries)).includes(true);
   }
 
   /** Slack tries an event again, but never a press. */

@@ -51,11 +51,6 @@ export class MessageHandle {
     return this.#record.text;
   }
 
-  /** Of Steward's own: what it said before any edit. */
-  get firstText() {
-    return this.#world.firstTexts.get(this.#record);
-  }
-
   get buttons() {
     return (this.#record.blocks ?? []).flatMap(({ elements }) => elements ?? []);
   }

@@ -156,7 +156,7 @@ export class WebApi {
     const thread_ts = channel.messages.find(({ ts }) => ts === fields.thread_ts)?.ts;
     const messages = content.text.match(/[^]{1,4000}/g).map((text) => {
       const message = world.store(channel, { ...content, text, thread_ts, user: BOT.user, bot_id: BOT.id });
-      world.firstTexts.set(message, text);
+      world.wordings.set(message, [text]);
       void this.#events.message(channel, message);
       return message;
     });
@@ -173,6 +173,7 @@ export class WebApi {
     const fault = content.text.length > 4000 ? refusal('msg_too_long') : blocksFault(content.blocks);
     if (fault) return fault;
     Object.assign(message, content, { edited: { user: BOT.user, ts: this.#world.nextTs() } });
+    this.#world.wordings.get(message)?.push(message.text);
     void this.#events.changed(channel, message);
     return ok({ channel: channel.id, ts: message.ts });
   }

@@ -47,8 +47,8 @@ export class World {
   readonly profiles = new Map<string, object>();
   readonly files = new Map<string, Buffer>();
   readonly reactions = new Map<Message, string[]>();
-  /** What each of the bot's messages said when it was posted. */
-  readonly firstTexts = new Map<Message, string>();
+  /** Each text that a message of the bot's has had, oldest first, even if it was deleted since. */
+  readonly wordings = new Map<Message, string[]>();
   /** The markup by which a post of the bot's would have notified someone. */
   readonly pings: string[] = [];
   scopes: string[] = [];
