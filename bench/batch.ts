@@ -23,15 +23,10 @@ interface Cost {
 export function measure(size: Size): Promise<Figure[]> {
   const [many] = repositoryCounts(size);
   const few = size.quick ? 4 : 10;
-  const repositories = [
-    ...names('warm', 3),
-    ...names('single', few),
-    ...names('batch', few),
-    ...names('wide', many),
-  ];
+  const repositories = [...names('warm', 3), ...names('single', few), ...names('wide', many)];
   const prepare = ({ github }: Stage): void => repositories.forEach((name) => github.addRepository(name));
   return withStage(
-    { settings: { github: { repository: 'acme/*', pollInterval: '5m' } }, prepare },
+    { settings: { github: { repository: 'acme/*', pollInterval: '1h' } }, prepare },
     async (stage) => {
       const { steward } = stage;
       await steward.start();
@@ -43,7 +38,7 @@ export function measure(size: Size): Promise<Figure[]> {
         for (const name of names('single', few))
           await steward.run('ask', '--no-wait', '--repository', name, 'Add a note');
       });
-      const batch = await costOf(few, () => start('acme/batch-*'));
+      const batch = await costOf(many, () => start('acme/wide-*'));
 
       stage.agent.onTurn();
       const acceptances: number[] = [];
@@ -65,9 +60,9 @@ export function measure(size: Size): Promise<Figure[]> {
           met: median(acceptances) < MOST_MS,
         },
         {
-          title: `a batch's ticket, to its pull request, mean of ${few}`,
+          title: `a ticket of that batch, to its pull request, mean of all ${many}`,
           measured: `${words(batch)} (${times(batch.cpu / single.cpu)})`,
-          baseline: `a single request: ${words(single)}`,
+          baseline: `a single request, mean of ${few}: ${words(single)}`,
           target: 'no more',
           met: batch.cpu <= single.cpu * NOISE && batch.forge <= single.forge && batch.model <= single.model,
           notes: [

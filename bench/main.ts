@@ -16,6 +16,7 @@ const names = [
   'noticing',
   'organisation',
   'ledger',
+  'stats',
   'audit',
   'api',
   'pages',

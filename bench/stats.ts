@@ -7,8 +7,8 @@ import { catchUpStats, changeTotals } from '../src/ledger/stats.ts';
 import { steward } from '../test/e2e/cli/steward.ts';
 import { FilledLedger } from '../test/unit/app/filled-ledger.ts';
 import { duration, type Figure, median, type Size, timed } from './figure.ts';
+import { REPOSITORIES, seededLedger } from './seeded-ledger.ts';
 
-const REPOSITORIES = 100;
 const DAYS = 730;
 const SAMPLES = 5;
 /** Whole tickets, which show what counting one costs. */
@@ -22,22 +22,26 @@ const views = {
   '30 days': [],
 };
 
-export async function measure({ quick }: Size): Promise<Figure> {
-  const many = quick ? 5000 : 100_000;
-  const filled = await FilledLedger.open();
-  async function timeOf(flags: string[], requests?: number): Promise<number> {
-    const samples: number[] = [];
-    for (let sample = 0; sample < SAMPLES; sample++) {
-      const running = steward(filled.file, ['stats', '--json', ...flags]);
-      samples.push(await timed(() => running));
-      const { status, stdout, stderr } = await running;
-      assert.equal(status, 0, stderr);
-      if (requests !== undefined) assert.equal(JSON.parse(stdout).requests, requests);
-    }
-    return median(samples);
-  }
+export async function measure({ quick }: Size): Promise<Figure[]> {
+  const many = quick ? 2000 : 100_000;
+  return [await onWholeTickets(many), await onVariedTotals(many)];
+}
+
+/** Every row of every ticket is there, so a read that grew with them would show. */
+async function onWholeTickets(many: number): Promise<Figure> {
+  const filled = await seededLedger(many);
   try {
-    const empty = await timeOf([], 0);
+    return await slowestView(filled, many, `${many} tickets in ${REPOSITORIES} repositories`);
+  } finally {
+    await filled.close();
+  }
+}
+
+/** The seeded tickets are all alike. These differ in model, revision and times, so their totals are many and large. */
+async function onVariedTotals(many: number): Promise<Figure> {
+  const filled = await FilledLedger.open();
+  try {
+    const empty = await timeOf(filled, [], 0);
     for (let issue = 1; issue <= WHOLE; issue++)
       await filled.deliver((await filled.ticket(issue)).id, issue + WHOLE);
     const counting = await timed(() => catchUpStats(filled.db));
@@ -46,24 +50,41 @@ export async function measure({ quick }: Size): Promise<Figure> {
     const tickets = Array.from({ length: many - WHOLE }, (_, index) => ticketAt(index, index / many));
     await inTransaction(filled.db, (db) => changeTotals(db, tickets, []));
 
-    const results = [];
-    for (const [name, flags] of Object.entries(views))
-      results.push({ name, time: await timeOf(flags, name === 'all time' ? many : undefined) });
-    const [worst] = results.toSorted((a, b) => b.time - a.time);
+    const figure = await slowestView(filled, many, 'the totals of as many, with 3 models and 20 revisions');
     return {
-      title: `\`steward stats\` over ${many} tickets in ${REPOSITORIES} repositories, in the slowest of ${results.length} views`,
-      measured: duration(worst.time),
+      ...figure,
       baseline: `${duration(empty)} with no ticket`,
-      target: 'under 1 s',
-      met: worst.time < 1000,
-      notes: [
-        `${results.map(({ name, time }) => `${name}: ${duration(time)}`).join('; ')}.`,
-        `Adding a whole ticket to the totals took ${duration(counting / WHOLE)}.`,
-      ],
+      notes: [...figure.notes, `Adding a whole ticket to the totals took ${duration(counting / WHOLE)}.`],
     };
   } finally {
     await filled.close();
   }
+}
+
+async function slowestView(filled: FilledLedger, many: number, over: string): Promise<Figure> {
+  const results = [];
+  for (const [name, flags] of Object.entries(views))
+    results.push({ name, time: await timeOf(filled, flags, name === 'all time' ? many : undefined) });
+  const [worst] = results.toSorted((a, b) => b.time - a.time);
+  return {
+    title: `\`steward stats\` over ${over}, in the slowest of ${results.length} views`,
+    measured: duration(worst.time),
+    target: 'under 1 s',
+    met: worst.time < 1000,
+    notes: [`${results.map(({ name, time }) => `${name}: ${duration(time)}`).join('; ')}.`],
+  };
+}
+
+async function timeOf({ file }: FilledLedger, flags: string[], requests?: number): Promise<number> {
+  const samples: number[] = [];
+  for (let sample = 0; sample < SAMPLES; sample++) {
+    const running = steward(file, ['stats', '--json', ...flags]);
+    samples.push(await timed(() => running));
+    const { status, stdout, stderr } = await running;
+    assert.equal(status, 0, stderr);
+    if (requests !== undefined) assert.equal(JSON.parse(stdout).requests, requests);
+  }
+  return median(samples);
 }
 
 /** `age` runs from 0 to 1 over two years, in which the prompts are revised 20 times. Three models work side by side. */

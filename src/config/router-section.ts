@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { modelEndpoint } from '../gateway/endpoint.ts';
+import { type ModelEndpoint, modelEndpoint } from '../gateway/endpoint.ts';
 import { providers } from '../gateway/providers.ts';
 import { agentFields, agentKinds, checkRunnable } from './agent-section.ts';
 import type { AgentChoice, RouterSettings } from './settings.ts';
@@ -40,15 +40,35 @@ export function resolveRouter(
 }
 
 /** The router with another model, at the same address and with the same variables. */
-export function routerWithModel(router: RouterSettings, model: string): RouterSettings | { fault: string } {
+export function routerWithModel(
+  { router, agent }: { readonly router: RouterSettings; readonly agent: AgentChoice },
+  model: string,
+): RouterSettings | { fault: string } {
   if (router.use === 'custom')
     return { fault: 'A custom router chooses its own model, so no other can be tried.' };
-  const changed = { ...router, model, price: model === router.model ? router.price : undefined };
-  const obstacle = router.direct && obstacleTo(changed);
+  const changed = { ...router, model, price: [router, agent].find((each) => each.model === model)?.price };
+  const obstacle = (router.direct ? obstacleTo(changed) : undefined) ?? riskToKeys(router, changed);
   if (!obstacle) return changed;
   return {
     fault: `${JSON.stringify(model)} cannot be tried with these settings: router.${obstacle.key} ${obstacle.message}`,
   };
+}
+
+/** Nobody has read these settings with that model in them, so it must take no key where the router's own does not. */
+function riskToKeys(router: AgentChoice, changed: AgentChoice): Obstacle | undefined {
+  const [before, after] = [endpointOf(router), endpointOf(changed)];
+  if (before && !after) {
+    const fix = "Give PROVIDER/MODEL, and list that provider's key.";
+    return { key: 'env', message: `gives no key that the gateway can call it with. ${fix}` };
+  }
+  if (router.baseUrl === undefined || after?.key === undefined || after.key === before?.key) return undefined;
+  const fix = 'Name the model in a copy of the settings, with its own address, and give that as --config.';
+  return { key: 'baseUrl', message: `would be sent ${after.key}, which it does not get now. ${fix}` };
+}
+
+/** Every listed variable must be set, so its name tells enough. That name stands in for the key. */
+function endpointOf(choice: AgentChoice): ModelEndpoint | undefined {
+  return modelEndpoint({ ...choice, env: Object.fromEntries(choice.env.map((name) => [name, name])) });
 }
 
 export function canBeDirect(choice: AgentChoice): boolean {
@@ -85,11 +105,7 @@ function obstacleTo(choice: AgentChoice): Obstacle | undefined {
   if (!model) return { key: 'model', message: `is missing. ${giveModel}` };
   if (!provider) return { key: 'model', message: `names no provider. ${giveModel}` };
 
-  // Every listed variable must be set, so its name tells enough.
-  const endpoint = modelEndpoint({
-    ...choice,
-    env: Object.fromEntries(choice.env.map((name) => [name, name])),
-  });
+  const endpoint = endpointOf(choice);
   const key = providers.get(provider)?.key;
   if (!endpoint && !key && !baseUrl) {
     const fix = `Give the address of its API, such as http://127.0.0.1:11434/v1, ${otherwise}.`;

@@ -36,9 +36,14 @@ export function checkCapsArePriced(
   }
 }
 
-export function checkPriced(section: string, settings: ModelSettings, cap: Cap | undefined): void {
+/** Outside the gateway, an agent reports its own cost. */
+export function lacksPrice(settings: ModelSettings): boolean {
   const endpoint = modelEndpoint(settings);
-  if (!cap || !endpoint || hasPrice(endpoint)) return;
+  return endpoint !== undefined && !hasPrice(endpoint);
+}
+
+export function checkPriced(section: string, settings: ModelSettings, cap: Cap | undefined): void {
+  if (!cap || !lacksPrice(settings)) return;
   throw new SetupError(
     'settings',
     `budgets.${cap} is set, but Steward knows no price for ${settings.model ?? `the model that ${settings.use} chooses`}, ` +

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { Refusal } from '../app/queries/refusal.ts';
 import type { TrialRouters } from '../app/trials/trial.ts';
 import type { TrialParts } from '../app/trials/trials.ts';
+import { howToPrice } from '../app/trials/words.ts';
 import type { Settings } from '../config/index.ts';
 import { settingsOf } from '../config/overrides.ts';
 import { routerWithModel } from '../config/router-section.ts';
@@ -11,7 +12,6 @@ import type { RouterSecrets } from '../config/secrets.ts';
 import type { RouterSettings } from '../config/settings.ts';
 import { statePaths } from '../config/state-paths.ts';
 import { writtenCapOver } from '../domain/budgets.ts';
-import { messageOf } from '../domain/message-of.ts';
 import type { RepositoryKey } from '../domain/repository.ts';
 import { openGateway } from '../gateway/index.ts';
 import type { Ledger } from '../ledger/ledger.ts';
@@ -19,7 +19,7 @@ import { findRepository } from '../ledger/repositories.ts';
 import type { Router } from '../runner/index.ts';
 import { type AgentHost, directRouterFor, routerFor, sandboxFor } from './agents.ts';
 import { assembled, type Closers } from './closers.ts';
-import { checkPriced } from './priced-caps.ts';
+import { lacksPrice } from './priced-caps.ts';
 
 /** An agent for each case is far heavier than a request. */
 const casesAtOnce = { direct: 4, agent: 2 };
@@ -40,14 +40,14 @@ export function trialRouters(source: RouterSource): TrialParts['routersFor'] {
     const chosen = new Map<RepositoryKey | null, Record<'tried' | 'inForce', RouterSettings>>();
     for (const key of repositories) {
       const repository = key && (await findRepository(ledger.db, key));
-      const { router: inForce, budgets } = repository ? settingsOf(settings, repository) : settings;
-      const tried = model === undefined ? inForce : routerWithModel(inForce, model.trim());
+      const own = repository ? settingsOf(settings, repository) : settings;
+      const { router: inForce, budgets } = own;
+      const tried = model === undefined ? inForce : routerWithModel(own, model.trim());
       if ('fault' in tried) throw new Refusal('invalid', tried.fault);
-      try {
-        const cap = writtenCapOver('router', budgets) ?? writtenCapOver('router', ledger.options.budgets);
-        checkPriced('router', { ...tried, env: secrets.routerEnv }, cap);
-      } catch (error) {
-        throw new Refusal('invalid', messageOf(error));
+      const cap = writtenCapOver('router', budgets) ?? writtenCapOver('router', ledger.options.budgets);
+      if (cap && lacksPrice({ ...tried, env: secrets.routerEnv })) {
+        const fault = `budgets.${cap} is set, but Steward knows no price for ${tried.model ?? "the router's model"}.`;
+        throw new Refusal('invalid', `${fault} ${howToPrice}`);
       }
       chosen.set(key, { tried, inForce });
     }

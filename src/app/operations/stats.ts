@@ -49,5 +49,9 @@ export const showStats = readOperation({
   }),
   // Reading first brings the totals up to date, which a limited token's view of the ledger could not.
   run: async (context, { repository, ...period }) =>
-    statsOf(context.wholeDb, { ...period, repositories: await repositoriesFor(context, repository) }),
+    statsOf(
+      context.wholeDb,
+      { ...period, repositories: await repositoriesFor(context, repository) },
+      context.db,
+    ),
 });

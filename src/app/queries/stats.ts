@@ -30,14 +30,15 @@ export interface Stats extends Figures {
   readonly overTime: (Figures & { readonly since: string; readonly until: string })[];
 }
 
-export async function statsOf(db: Db, request: StatsRequest = {}): Promise<Stats> {
+/** Repositories are named as in `visible`, since a name with its forge would tell that another forge has it too. */
+export async function statsOf(db: Db, request: StatsRequest = {}, visible = db): Promise<Stats> {
   await catchUpStats(db);
   const period = await periodOf(db, request);
   const { length, steps } = stepsOf(period);
   const { repositories } = request;
   const totals = await statsTotals(db, steps.flatMap(keptSpansOf), repositories ?? 'together');
   const ofEach = await statsTotals(db, keptSpansOf(period), repositories ?? 'each');
-  const label = await repositoryLabels(db);
+  const label = await repositoryLabels(visible);
   const byStep = sumsBy(totals, ({ start }) => Math.max(period.start, start - (start % length)));
   return {
     ...datesOf(period),

@@ -41,10 +41,17 @@ export interface CaseChange {
   readonly inForce: Routing | null;
 }
 
-/** Against the expected decision of the same kind, if there is one. */
+/** Against the nearest expected decision of the same kind, if there is one. */
 function wrongFields(expected: readonly Routing[], routing: Routing): RoutingField[] {
-  const nearest = expected.find(({ decision }) => decision === routing.decision);
-  return nearest ? differences(nearest, routing) : ['decision'];
+  const ofKind = expected.filter(({ decision }) => decision === routing.decision);
+  const [fewest] = ofKind.map((each) => differences(each, routing)).sort((a, b) => a.length - b.length);
+  return fewest ?? ['decision'];
+}
+
+/** As in the stats, that of an even count is the mean of the middle two. */
+function medianOf(sorted: readonly number[]): number | null {
+  const [low, high] = [Math.floor, Math.ceil].map((round) => sorted[round((sorted.length - 1) / 2)]);
+  return low === undefined || high === undefined ? null : Math.round(500 * (low + high)) / 1000;
 }
 
 export function scoreOf(results: readonly CaseResult[], side: 'tried' | 'inForce'): Score {
@@ -69,7 +76,7 @@ export function scoreOf(results: readonly CaseResult[], side: 'tried' | 'inForce
     groups: [...new Set(marked.map(({ group }) => group))]
       .sort()
       .map((group) => ({ group, ...share(marked.filter((each) => each.group === group)) })),
-    medianSeconds: seconds[Math.floor((seconds.length - 1) / 2)] ?? null,
+    medianSeconds: medianOf(seconds),
     slowestSeconds: seconds.at(-1) ?? null,
     ...usageOfRequests(marked.flatMap(({ requests }) => requests)),
   };

@@ -4,6 +4,7 @@ import { type Cap, inDollars, type ModelRequest, type Usage } from '../../domain
 import { reachedShareOfDay, type Totals } from '../../ledger/caps.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { roundCost, storeRequest } from '../../ledger/usage.ts';
+import { howToPrice } from './words.ts';
 
 /** In US dollars. */
 const usualMaxCost = 5;
@@ -52,8 +53,7 @@ export class TrialSpending {
     else if ((settled.cost ?? 0) >= this.limit)
       this.refusal ??= `It has reached the ${inDollars(this.limit)} that it may cost. Allow more, or take fewer cases.`;
     else if (this.#maxCost !== undefined && settled.unpricedRequests > 0)
-      this.refusal ??=
-        "The model's price is unknown, so no limit on cost can hold. Set router.price, or give no limit.";
+      this.refusal ??= `The model's price is unknown, so no limit on cost can hold. ${howToPrice} Or give no limit.`;
     return this.refusal === undefined ? undefined : 'dailyCost';
   }
 

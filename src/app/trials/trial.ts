@@ -4,6 +4,7 @@ import type { RepositoryKey } from '../../domain/repository.ts';
 import { isoTime } from '../../domain/time.ts';
 import type { Usage } from '../../domain/usage.ts';
 import { budgetsFor } from '../../ledger/budgets.ts';
+import { isRateLimit, SourceError } from '../../platforms/source-error.ts';
 import type { Router } from '../../runner/router.ts';
 import type { AppContext } from '../context.ts';
 import { type Contender, judgeCase, type Judgement } from './judge-case.ts';
@@ -108,7 +109,7 @@ export class Trial {
   #whyIncomplete(done: number): string | undefined {
     if (done < this.#plan.cases.length)
       return this.#stoppedFor ?? this.#spending.refusal ?? 'It was stopped.';
-    if (this.#failures > 0) return this.#stoppedFor ?? 'The router failed on some cases.';
+    if (this.#failures > 0) return this.#stoppedFor ?? 'Some cases failed, and may work on another run.';
     return this.#results.size === 0 ? 'No case could be read.' : undefined;
   }
 
@@ -125,7 +126,7 @@ export class Trial {
 
   async #take(each: TrialCase): Promise<void> {
     if (this.#stopping.signal.aborted || this.#spending.refusal !== undefined) return;
-    const prepared = await each.prepare().catch((error: unknown) => this.#skip(each, messageOf(error)));
+    const prepared = await each.prepare().catch((error: unknown) => this.#skipUnread(each, error));
     if (!prepared) return;
     const { parts, partsInForce, request } = this.#plan;
     const judge = async (side: 'tried' | 'inForce'): Promise<Judgement | undefined> =>
@@ -151,14 +152,24 @@ export class Trial {
     const outcome = await judgeCase(prepared, contender, terms);
     if (outcome.kind !== 'failed') return outcome.kind === 'judged' ? outcome : undefined;
     this.#skip(each, outcome.reason);
-    this.#failures += 1;
-    if (outcome.isLasting || this.#failures >= failuresBeforeStop)
-      this.stop(`The router failed: ${outcome.reason}`);
+    this.#countFailure(`The router failed: ${outcome.reason}`, outcome.isLasting);
     return undefined;
   }
 
-  #skip({ id, url }: TrialCase, reason: string): undefined {
-    this.#skipped.push({ case: id, url, reason: this.#host.redact(reason) });
+  /** While a forge is down, the few cases that were read must not pass for the whole trial. */
+  #skipUnread(each: TrialCase, error: unknown): undefined {
+    this.#skip(each, messageOf(error));
+    if (error instanceof SourceError && error.fault.kind !== 'gone')
+      this.#countFailure(`A thread could not be read: ${messageOf(error)}`, isRateLimit(error));
     return undefined;
+  }
+
+  #countFailure(reason: string, isLasting: boolean): void {
+    this.#failures += 1;
+    if (isLasting || this.#failures >= failuresBeforeStop) this.stop(reason);
+  }
+
+  #skip({ id, url }: TrialCase, reason: string): void {
+    this.#skipped.push({ case: id, url, reason: this.#host.redact(reason) });
   }
 }

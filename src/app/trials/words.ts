@@ -14,6 +14,10 @@ export function describeTrial({ cases, total, models, promptRevision, drafts }: 
   return `${what}, with ${model}, prompt revision ${promptRevision}${draft}`;
 }
 
+/** `router.price` is that of the router's own model, and never of one that is only tried. */
+export const howToPrice =
+  'Name it as router.model, with router.price, in the settings or in a copy of them that you give as --config.';
+
 /** A past decision is not known to have been right, so there the figure says only how many stay as they were. */
 export const accuracyName = ({ cases }: TrialReport): string => (cases === 'past' ? 'Unchanged' : 'Accuracy');
 export const expectedName = ({ cases }: TrialReport): string => (cases === 'past' ? 'Was' : 'Expected');

@@ -55,6 +55,27 @@ describe('steward stats and eval', () => {
     assert.equal(existsSync(path.join(directory, '.steward')), false);
   });
 
+  it('asks both models in a comparison, and tries none that a written cap could not count', async () => {
+    const file = path.join(api.filled.directory, 'models', 'steward.yaml');
+    const agent = { ...model.settings, model: 'scripted/large', price: { input: 10, output: 100 } };
+    const router = { model: 'scripted/small', price: { input: 1, output: 10 } };
+    const rest = { github: { repository: 'acme/docs' }, policy: { allow: ['owner'] } };
+    mkdirSync(path.dirname(file));
+    writeFileSync(file, JSON.stringify({ ...rest, agent, router, budgets: { dailyCost: 10 } }));
+    const tried = (name) => steward(file, ['eval', '--limit', '1', '--model', name, '--compare', '--json']);
+    const before = model.bills.length;
+
+    const [known, unknown] = await Promise.all([tried('scripted/large'), tried('scripted/new')]);
+
+    const { score, inForce } = JSON.parse(known.stdout);
+    assert.deepEqual([score.cost, inForce.cost], [0.024, 0.0024]);
+    assert.deepEqual(
+      model.bills.slice(before).map((bill) => bill.model),
+      ['large', 'small'],
+    );
+    assert.match(unknown.stderr, /no price for scripted\/new. Name it as router.model/);
+  });
+
   it('shows each wrong decision from afar, and exits with 3 below the minimum', async () => {
     const { status, stdout, stderr } = await remote('eval', '--only', 'talk/thanks', '--min-accuracy', '90');
     assert.equal(status, 3, stderr);

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { startBatch } from '../../../src/app/commands/batches.ts';
 import { savePrompt } from '../../../src/app/commands/prompts.ts';
 import { readCaseFiles } from '../../../src/app/trials/built-in/case-files.ts';
+import { scoreOf } from '../../../src/app/trials/score.ts';
 import { Trials } from '../../../src/app/trials/trials.ts';
 import { routedEvals } from '../../../src/ledger/history.ts';
 import { parseCommand } from '../../../src/intake/commands.ts';
@@ -250,6 +251,23 @@ describe('a trial of the built-in cases', () => {
     for (const [request, message] of refusals)
       await assert.rejects(run(assert.fail, request), { name: 'Refusal', message });
     assert.deepEqual(trials.reports(), []);
+  });
+});
+
+describe("a trial's score", () => {
+  const onto = (base) => ({ decision: 'accept', base });
+  const result = (milliseconds) => ({
+    ...{ case: { group: 'backports' }, expected: [onto('release/1.x'), onto('release/2.x')] },
+    tried: { routing: onto('release/2.x'), milliseconds, requests: [] },
+  });
+
+  it('takes any of two labels of one kind, and the mean of the middle two times', () => {
+    const { accuracy, medianSeconds, slowestSeconds } = scoreOf(
+      [9000, 1000, 4000, 2000].map(result),
+      'tried',
+    );
+
+    assert.deepEqual([accuracy, medianSeconds, slowestSeconds], [100, 3, 9]);
   });
 });
 

@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
 import { parseSettings } from '../../../src/config/index.ts';
+import { routerWithModel } from '../../../src/config/router-section.ts';
 
-const routerOf = (agent, router = '') =>
+const settingsOf = (agent, router = '') =>
   parseSettings(
     '/team/steward.yaml',
     `router: { ${router} }\nagent: { ${agent} }\ngithub: { repository: acme/docs }\npolicy: { allow: owner }`,
-  ).router;
+  );
+const routerOf = (agent, router?) => settingsOf(agent, router).router;
 
 const deepseek = 'model: deepseek/deepseek-flash, env: DEEPSEEK_API_KEY';
 const claude = 'use: claude, env: ANTHROPIC_API_KEY';
@@ -65,5 +67,40 @@ describe("the router's settings", () => {
     ])
       assert.throws(() => routerOf(agent, `use: direct, ${router}`), message);
     assert.throws(() => routerOf('use: direct'), /agent.use/);
+  });
+});
+
+describe('a router with a model that is only tried', () => {
+  const both = 'model: deepseek/deepseek-flash, env: [DEEPSEEK_API_KEY, OPENAI_API_KEY]';
+  const proxy = 'baseUrl: "http://m.test/v1"';
+
+  it('has the price that the settings give that model, and no other', () => {
+    const settings = settingsOf(
+      `${local}, price: { input: 5, output: 5 }`,
+      'model: local/small, price: { input: 1, output: 1 }',
+    );
+
+    assert.deepEqual(
+      ['local/small', 'local/qwen', 'local/new'].map(
+        (model) => routerWithModel(settings, model).price?.input,
+      ),
+      [1, 5, undefined],
+    );
+  });
+
+  it("may be another provider's, at that one's own address or through the same key", () => {
+    for (const agent of [both, `model: a/b, env: PROXY_API_KEY, ${proxy}`])
+      assert.equal(routerWithModel(settingsOf(agent), 'openai/gpt-5').model, 'openai/gpt-5');
+  });
+
+  it('takes no key to an address or an agent that does not get it now', () => {
+    for (const [agent, router, model, fault] of [
+      [`${both}, ${proxy}`, '', 'openai/gpt-5', /router.baseUrl would be sent OPENAI_API_KEY/],
+      [deepseek, 'use: opencode', 'openai/gpt-5', /no key that the gateway can call it with/],
+      [deepseek, 'use: opencode', 'deepseek-flash', /Give PROVIDER\/MODEL/],
+      [deepseek, '', 'openai/gpt-5', /List OPENAI_API_KEY/],
+      [custom, '', 'a/b', /custom router chooses its own/],
+    ])
+      assert.match(routerWithModel(settingsOf(agent, router), model).fault, fault);
   });
 });

@@ -105,4 +105,16 @@ describe('a trial of past requests', () => {
       ['finished', 1, [gone.issue.url]],
     );
   });
+
+  it('does not pass for complete when the forge fails to give a thread', async () => {
+    const stage = await open();
+    const { issue } = await stage.request('fix the links');
+    await stage.request('add a page');
+    stage.github.faults.fail({ path: new RegExp(`/issues/${issue.number}$`) }, 502, 'Bad Gateway');
+
+    const { state, score, skipped } = await replay(stage, (turn) => decide(turn, 'accept'));
+    stage.github.faults.clear();
+
+    assert.deepEqual([state, score.right, skipped.map(({ url }) => url)], ['stopped', 1, [issue.url]]);
+  });
 });

@@ -29,6 +29,15 @@ describe("the API's stats and trials", () => {
     assert.equal((await api.get('/stats?since=lately')).status, 400);
   });
 
+  it('does not tell a limited token that another forge has a repository of the same name', async () => {
+    await api.filled.repository('gitea:3', 'acme/api');
+    const token = await api.namedToken('on-github', { repositories: ['github:acme/api'] });
+    const names = ({ json }) => json.byRepository.map(({ repository }) => repository);
+
+    assert.deepEqual(names(await api.get('/stats', token)), ['acme/api']);
+    assert.deepEqual(names(await api.get('/stats')), ['acme/docs', 'github:acme/api']);
+  });
+
   it('starts a trial once for a key, and never for a limited token', async () => {
     const start = (options) => api.post('/trials', { only: 'talk/thanks' }, options);
     const headers = { 'idempotency-key': 'once' };
