@@ -26,6 +26,10 @@ export function toContent(markup: string, botId: string): Pick<ChatContent, 'tex
   const text = markup
     .replace(/<([^<>|]+)(?:\|([^<>]*))?>/g, control)
     .replace(/&(?:lt|gt|amp);/g, (entity) => signs[entity] ?? entity)
+    // A quote ends with its line, where in Markdown it would take in the next. After `>>>` it has all the rest.
+    .replace(/```[^]*?```|^>>>[^]*|^(>(?:(?!```).)*\n)(?=[^>\n])/gm, (whole, quote?: string) =>
+      quote ? `${quote}\n` : whole,
+    )
     // A block of code may start and end in the middle of a line.
     .replace(/\n?```\n?([^]*?)```\n?/g, (_, code: string) => `\n${fenced(code)}\n`);
   const addressee = named.has('steward') ? 'steward' : named.has('others') ? 'others' : 'nobody';

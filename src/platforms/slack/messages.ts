@@ -3,6 +3,7 @@ import { oneLine } from '../../domain/markdown.ts';
 import { type ChatMessage, chatPerson, type ReplyMark } from '../chat/message.ts';
 import { unread } from '../chat/text.ts';
 import type { SlackBot } from './api.ts';
+import { richText, withEmoji } from './emoji.ts';
 import { toContent } from './incoming-text.ts';
 import { sourceName, timeOf, topicOf } from './references.ts';
 
@@ -30,6 +31,8 @@ const mark = z.object({
   }),
 });
 
+const section = z.object({ type: z.enum(['section', 'header']), text: z.object({ text: z.string() }) });
+
 /** What Steward reads of a message, in an event or in history. Its output parses again. */
 export const messageItem = z.object({
   ts,
@@ -42,7 +45,7 @@ export const messageItem = z.object({
   reply_count: z.number().catch(0),
   latest_reply: ts.optional().catch(undefined),
   metadata: mark.optional().catch(undefined),
-  blocks: some(z.object({ type: z.enum(['section', 'header']), text: z.object({ text: z.string() }) })),
+  blocks: some(z.union([section, richText])),
   attachments: some(
     z.object({ is_share: z.boolean().catch(false), title: words, text: words, fallback: words }),
   ),
@@ -84,8 +87,9 @@ const addressOf = (file: string): string => `slack-file:${file}`;
 
 /** An app's `text` is only a summary of its blocks. Previews of links are left out, since no sender chose their words. */
 function contentOf(item: MessageItem, { userId }: SlackBot, isPerson: boolean): ReturnType<typeof toContent> {
-  const sections = isPerson ? [] : item.blocks.map(({ text }) => text.text);
-  const { text, addressee } = toContent(sections.join('\n\n') || item.text, userId);
+  const sections = isPerson ? [] : item.blocks.flatMap((block) => ('text' in block ? block.text.text : []));
+  const emoji = isPerson ? item.blocks.flatMap((block) => ('elements' in block ? block.elements : [])) : [];
+  const { text, addressee } = toContent(sections.join('\n\n') || withEmoji(item.text, emoji), userId);
   const quotes = item.attachments
     .filter(({ is_share: isShared }) => isShared || !isPerson)
     .map(({ title, text: said, fallback }) => toContent(`${title}\n${said}`.trim() || fallback, userId).text)

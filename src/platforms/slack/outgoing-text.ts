@@ -10,13 +10,16 @@ const gap = '\u200B';
 const entities: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
 const escaped = (text: string): string => text.replace(/[&<>]/g, (sign) => entities[sign] ?? sign);
 
+/** Only a pair of marks around words, so that a pattern of paths or a power keeps its stars. */
+const emphasis = /(?<![\w/*~])(?<mark>\*\*|~~)(?<marked>[^\s/*](?:.{0,500}?[^\s/])??)\k<mark>(?![\w/*~])/g;
+
 const inline = new RegExp(
   [
     String.raw`(?<code>\x60\x60 .{1,300}? \x60\x60|\x60[^\x60]{1,300}\x60)`,
     String.raw`!?\[(?<label>[^[\]]{0,200})\]\((?<target>https?://[^\s<>|()]{1,1000})\)`,
     String.raw`<(?<angled>https?://[^\s<>|]{1,1000})>`,
     String.raw`(?<bare>https?://[^\s<>|\x60"]{0,1000}[\w/=#-])`,
-    String.raw`(?<mark>\*\*|~~)`,
+    emphasis.source,
     String.raw`(?<crowd>@(?=channel\b|here\b|everyone\b))`,
     '[&<>]',
   ].join('|'),
@@ -26,15 +29,20 @@ const inline = new RegExp(
 function prose(line: string): string {
   let [result, end] = ['', 0];
   for (const { 0: whole, index, groups = {} } of line.matchAll(inline)) {
-    const { label, target, angled, bare, mark, crowd } = groups;
+    const { label, target, angled, bare, mark = '', marked, crowd } = groups;
     const address = target ?? angled ?? bare;
     result += line.slice(end, index);
     if (address) result += `<${escaped(address)}${label ? `|${escaped(label)}` : ''}>`;
-    else result += mark?.charAt(0) ?? (crowd ? crowd + gap : escaped(whole));
+    else if (marked) result += mark.charAt(0) + prose(marked) + mark.charAt(0);
+    else result += crowd ? crowd + gap : escaped(whole);
     end = index + whole.length;
   }
   return result + line.slice(end);
 }
+
+/** Slack has no headings, and no bold within bold. */
+const heading = (title: string): string =>
+  `*${title.replace(emphasis, (whole, mark: string, marked: string) => (mark === '**' ? marked : whole))}*`;
 
 const asCode = (line: string): string => escaped(line).replaceAll(fence, `\`${gap}\`\``);
 
@@ -76,9 +84,7 @@ export function partsOf(markdown: string, longest = longestPart): [string, ...st
       part += `\n${fence}`;
       opener = '';
     } else {
-      const text = opener
-        ? line
-        : line.replace(/^#{1,6} +(\S.*)/, (_, title: string) => `*${title.replaceAll('**', '')}*`);
+      const text = opener ? line : line.replace(/^#{1,6} +(\S.*)/, (_, title: string) => heading(title));
       let separator = '\n';
       for (const piece of piecesOf(text, opener ? asCode : prose, room)) {
         add(piece, separator);

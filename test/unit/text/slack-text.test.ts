@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { parseCommand } from '../../../src/intake/commands.ts';
 import { toContent } from '../../../src/platforms/slack/incoming-text.ts';
 import { partsOf } from '../../../src/platforms/slack/outgoing-text.ts';
 
@@ -9,6 +10,13 @@ describe("Markdown as Slack's markup", () => {
       '## The **plan**\n**Bold** ~~old~~ [the guide](https://a.example/?a&b), (https://a.example/pulls/1).\n`a **b** https://c.example`\n````ts\nif (a < b) "```";\n````';
     assert.deepEqual(partsOf(markdown), [
       '*The plan*\n*Bold* ~old~ <https://a.example/?a&amp;b|the guide>, (<https://a.example/pulls/1>).\n`a **b** https://c.example`\n```\nif (a &lt; b) "`\u200B``";\n```',
+    ]);
+  });
+
+  it('keeps the stars of a pattern or a power, and links within emphasis', () => {
+    const plain = 'Only docs/** and src/**/*.ts, **/*.md or **/a/**. 2**8 ** 4**2, ~~';
+    assert.deepEqual(partsOf(`${plain}\n# Leave docs/** alone\n**a**, (**see https://a.example <b>**)`), [
+      `${plain}\n*Leave docs/** alone*\n*a*, (*see <https://a.example> &lt;b&gt;*)`,
     ]);
   });
 
@@ -42,5 +50,20 @@ describe("Markdown as Slack's markup", () => {
       },
     );
     fc.assert(property, { seed: 20, numRuns: 200 });
+  });
+});
+
+describe("Slack's markup as Markdown", () => {
+  const read = (markup) => toContent(markup, 'U0').text;
+
+  it("ends a quote with its line, so that what follows is its writer's own", () => {
+    const text = read('&gt; One\n&gt; two\n<@U0> stop');
+    assert.equal(text, '> One\n> two\n\n@steward stop');
+    assert.deepEqual(parseCommand(text, ['steward']), { name: 'stop', note: '' });
+  });
+
+  it('leaves code, and a quote of all the rest, as they are', () => {
+    assert.equal(read('```\n&gt; a\nb\n```'), '```\n> a\nb\n```');
+    assert.equal(parseCommand(read('&gt;&gt;&gt; One\n<@U0> stop'), ['steward']), undefined);
   });
 });

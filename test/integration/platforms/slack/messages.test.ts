@@ -77,6 +77,22 @@ describe('messages on Slack', () => {
     );
   });
 
+  it('have the emoji that their readers see, so that one beside a command leaves it a command', async () => {
+    const elements = [
+      { type: 'emoji', name: 'white_check_mark', unicode: '2705' },
+      { type: 'emoji', name: '+1', unicode: '1f44d-1f3fc', skin_tone: 3 },
+      { type: 'emoji', name: 'ours' },
+    ];
+    const blocks = [{ type: 'rich_text', elements: [{ type: 'rich_text_section', elements }] }];
+    await alice.write(team, '@steward approve :white_check_mark::+1::skin-tone-3:\n:ours: `:+1:`', {
+      blocks,
+    });
+
+    const { text } = await listener.one();
+    assert.equal(text, '@steward approve ✅👍🏼\n:ours: `:+1:`');
+    assert.deepEqual(parseCommand(text, source.handles), { name: 'approve', note: ':ours: `:+1:`' });
+  });
+
   it("show an app's alert in the discussion, from its blocks and attachments", async () => {
     const blocks = [
       { type: 'section', text: { type: 'mrkdwn', text: 'Build failed\non main' } },
