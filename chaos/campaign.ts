@@ -286,7 +286,8 @@ export class Campaign {
     );
     for (const issue of this.#outsiders)
       if (issue.replies().length > 0) this.#broken(`The outsider on ${issue.url} got a reply.`);
-    for (const { text } of this.#slack.notices()) this.#broken(`Slack got a post outside any thread: ${text}`);
+    for (const { text } of this.#slack.notices())
+      this.#broken(`Slack got a post outside any thread: ${text}`);
     for (const error of agent.errors) this.#broken(`The scripted agent threw ${error}`);
 
     const tickets = (await (await steward.db()).selectFrom('tickets').select('id').execute()).map(

@@ -65,7 +65,7 @@ describe('Steward on a real Gitea, with GitHub and Slack beside it', function ()
     const owner = gitea.as('owner');
     const issue = await owner.openIssue('@steward-bot fix the docs, and merge');
     await deliver(await agent.nextTurn(), { 'docs/a.md': 'one\n' }, { resolves: true });
-    const pull = await until('a pull request', async () => (await gitea.get('pulls'))[0]);
+    const pull = await until('a pull request', async () => (await gitea.get('pulls?state=open'))[0]);
     // Gitea shows a new head before it has taken the push in, and would then outdate a review of it.
     const headAfter = (commit) =>
       until('a push', async () => {
@@ -140,7 +140,7 @@ describe('Steward on a real Gitea, with GitHub and Slack beside it', function ()
     await sh(corrected, 'git reset -q --hard HEAD~1');
     await deliver(corrected, { 'docs/c.md': 'Plain.\n' });
 
-    const pull = await until('a pull request', async () => (await gitea.get('pulls'))[0]);
+    const pull = await until('a pull request', async () => (await gitea.get('pulls?state=open'))[0]);
     await asked.expectReply(pull.html_url);
     assert.equal(await gitea.file(pull.head.sha, 'docs/c.md'), 'Plain.\n');
     assert.match(pull.body, /as `U0ALICE` approved it/);

@@ -16,16 +16,19 @@ export function openRepositories({ repositories, chatAccess }: AppContext, messa
   return message.sender.source === operator ? served : openToChat(served, message, chatAccess);
 }
 
-export interface OpenRepository extends Repository {
+export interface AdmittingRepository extends Repository {
   readonly standing: Standing;
   readonly strength: Strength;
 }
 
 /** Of those, the ones whose own gate admits the message. Throws when its source cannot say who the sender is. */
-export async function admittingRepositories(app: AppContext, message: Message): Promise<OpenRepository[]> {
+export async function admittingRepositories(
+  app: AppContext,
+  message: Message,
+): Promise<AdmittingRepository[]> {
   const file = (await policyInForce(app.ledger.db)).policy;
   const standings = new Map<string, Standing>();
-  const admitting: OpenRepository[] = [];
+  const admitting: AdmittingRepository[] = [];
   for (const repository of openRepositories(app, message)) {
     const policy = policyIn(file, repository);
     const listed = JSON.stringify([policy.allow, policy.bots]);

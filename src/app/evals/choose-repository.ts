@@ -14,7 +14,11 @@ import { readTrigger, treatedSince, treatTrigger, type TriggerRow } from '../../
 import { sourceName as operator } from '../../platforms/operator/index.ts';
 import type { Decision, Proposal } from '../../policy/decision.ts';
 import { choicePrompt } from '../../prompts/repository-choice.ts';
-import { admittingRepositories, type OpenRepository, openRepositories } from '../access/open-repositories.ts';
+import {
+  admittingRepositories,
+  type AdmittingRepository,
+  openRepositories,
+} from '../access/open-repositories.ts';
 import { type AppContext, sourceFor, type ThreadContext } from '../context.ts';
 import { faultOf } from '../failures.ts';
 import { addressOf } from '../triage/run-command.ts';
@@ -66,7 +70,7 @@ export async function prepareChoice(app: AppContext, evalRow: EvalRow): Promise<
   );
 }
 
-const isExplicit = ({ strength }: OpenRepository): boolean => strength === 'explicit';
+const isExplicit = ({ strength }: AdmittingRepository): boolean => strength === 'explicit';
 
 /** By the thread's latest message if that is only a name, or else by the names and the tickets in the message itself. */
 async function namedBy({ chat, row, message }: Placing, among: readonly Repository[]): Promise<Repository[]> {
@@ -87,8 +91,8 @@ async function namedBy({ chat, row, message }: Placing, among: readonly Reposito
 
 async function prepareQuestion(
   placing: Placing,
-  among: readonly OpenRepository[],
-  { standing, strength }: OpenRepository,
+  among: readonly AdmittingRepository[],
+  { standing, strength }: AdmittingRepository,
 ): Promise<Choice> {
   const { chat, message } = placing;
   const facts = {
@@ -109,7 +113,7 @@ async function prepareQuestion(
 async function takeChoice(
   tx: Tx,
   placing: Placing,
-  among: readonly OpenRepository[],
+  among: readonly AdmittingRepository[],
   { decision: kind, reason, reply, repository = '' }: Proposal,
 ): Promise<string | undefined> {
   const { state, repository: chosen } = await readEval(tx.db, placing.eval.id);

@@ -72,7 +72,7 @@ describe('steward', () => {
   it('answers each mistake with one line and its exit status', async () => {
     await filled.ticket(1);
     const mistakes = [
-      [run('stauts'), 2, /Did you mean status/],
+      [run('stauts'), 2, /Did you mean .*status/],
       [run('decisions', '--limit', 'many'), 2, /whole number/],
       [steward(path.join(filled.directory, 'absent.yaml'), ['status']), 2, /steward init/],
       [run('show', 'T-9'), 1, /no ticket T-9/],

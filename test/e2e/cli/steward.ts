@@ -6,7 +6,8 @@ const main = path.join(import.meta.dirname, '../../../dist/cli/main.js');
 
 /** Runs the program with no variables but these. `said` grows as it prints. */
 export function steward(file, args, env = {}) {
-  const child = spawn(process.execPath, [main, ...args, '--config', file], {
+  const config = args.includes('--server') ? [] : ['--config', file];
+  const child = spawn(process.execPath, [main, ...args, ...config], {
     env: { PATH: process.env.PATH, HOME: path.dirname(file), ...env },
   });
   const said = { stdout: '', stderr: '' };
