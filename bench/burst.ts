@@ -2,50 +2,75 @@ import assert from 'node:assert/strict';
 import { eventually } from '../test/support/eventually.ts';
 import type { SeenRequest } from '../test/support/github/index.ts';
 import { deliver } from '../test/support/parts.ts';
+import type { Stage } from '../test/support/stage.ts';
 import { duration, type Figure, type Size, times } from './figure.ts';
 import { usageOf } from './processes.ts';
 import { withService } from './service.ts';
-
-/** GitHub allows 80 writes a minute and 500 an hour, and a ticket takes four. */
-const CEILING = 20;
 
 const isGit = ({ path }: SeenRequest): boolean => path.includes('.git/');
 const isWrite = (seen: SeenRequest): boolean =>
   seen.method !== 'GET' && !isGit(seen) && !seen.path.endsWith('/graphql');
 
-export function measure({ quick }: Size): Promise<Figure> {
+/** All but the rate are for one ticket. */
+interface Burst {
+  /** Tickets a minute. */
+  readonly rate: number;
+  readonly service: number;
+  readonly temporal: number;
+  readonly writes: number;
+  readonly reads: number;
+  readonly fetches: number;
+}
+
+/** One version after the other, since each takes both cores. */
+export async function measure({ quick }: Size): Promise<Figure[]> {
   const count = quick ? 6 : 200;
-  return withService({}, async (stage) => {
-    const { github, agent } = stage;
-    agent.onTurn((turn) => deliver(turn));
-    const before = usageOf(stage);
-
-    const start = Date.now();
-    for (let left = count; left > 0; left--) await github.as('owner').openIssue('@steward-bot add a note');
-    const answered = (): boolean => github.issues().every((issue) => issue.replies().length >= 2);
-    await eventually(answered, { what: 'every result', timeout: count * 20_000 });
-    const elapsed = Date.now() - start;
-
-    assert.equal(github.pulls().length, count);
-    const after = usageOf(stage);
-    const each = (wanted: (seen: SeenRequest) => boolean): number =>
-      github.requests.filter(wanted).length / count;
-    const cpu = (part: 'service' | 'temporal'): string =>
-      duration((after[part].cpu - before[part].cpu) / count);
-    const rate = count / (elapsed / 60_000);
-    const writes = each(isWrite);
-    const reads = each((seen) => seen.charged && !isWrite(seen));
-    const fetches = each(({ query }) => query.service === 'git-upload-pack');
-    return {
+  const ours = await withService({}, (stage) => burst(stage, count));
+  const theirs = await withService({}, (stage) => burst(stage, count), '0.1.0');
+  const cpu = ({ service, temporal }: Burst): number => service + temporal;
+  const parts = ({ service, temporal, writes, reads, fetches }: Burst): string =>
+    `${duration(service)} in the service, ${duration(temporal)} in Temporal, ` +
+    `${writes.toFixed(1)} writes, ${reads.toFixed(1)} charged reads and ${fetches.toFixed(1)} fetches`;
+  return [
+    {
       title: `a burst of ${count} requests, each to its pull request and reply`,
-      measured: `${rate.toFixed(1)} tickets a minute (${times(rate / CEILING)}), ${writes.toFixed(1)} writes a ticket`,
-      baseline: `GitHub's ceiling: ${CEILING} a minute, and 125 an hour`,
-      target: 'at least 1.5×, at most 4 writes',
-      met: rate >= 1.5 * CEILING && writes <= 4,
-      notes: [
-        `A ticket took ${reads.toFixed(1)} charged reads, ${fetches.toFixed(1)} fetches,`,
-        `and processor time of ${cpu('service')} in the service and ${cpu('temporal')} in Temporal.`,
-      ],
-    };
-  });
+      measured: `${ours.rate.toFixed(1)} tickets a minute (${times(ours.rate / theirs.rate)})`,
+      baseline: `${theirs.rate.toFixed(1)} in 0.1.0`,
+      target: 'at least 2×',
+      met: ours.rate >= 2 * theirs.rate,
+    },
+    {
+      title: 'processor time a ticket, of the service and Temporal',
+      measured: `${duration(cpu(ours))} (${times(cpu(ours) / cpu(theirs))})`,
+      baseline: `${duration(cpu(theirs))} in 0.1.0`,
+      target: 'at most 0.5×',
+      met: cpu(ours) <= cpu(theirs) / 2,
+      notes: [`A ticket today: ${parts(ours)}. In 0.1.0: ${parts(theirs)}.`],
+    },
+  ];
+}
+
+export async function burst(stage: Stage, count: number): Promise<Burst> {
+  const { github, agent } = stage;
+  agent.onTurn((turn) => deliver(turn));
+  const before = usageOf(stage);
+
+  const start = Date.now();
+  for (let left = count; left > 0; left--) await github.as('owner').openIssue('@steward-bot add a note');
+  const answered = (): boolean => github.issues().every((issue) => issue.replies().length >= 2);
+  await eventually(answered, { what: 'every result', timeout: count * 20_000 });
+  const elapsed = Date.now() - start;
+
+  assert.equal(github.pulls().length, count);
+  const after = usageOf(stage);
+  const each = (wanted: (seen: SeenRequest) => boolean): number =>
+    github.requests.filter(wanted).length / count;
+  return {
+    rate: count / (elapsed / 60_000),
+    service: (after.service.cpu - before.service.cpu) / count,
+    temporal: (after.temporal.cpu - before.temporal.cpu) / count,
+    writes: each(isWrite),
+    reads: each((seen) => seen.charged && !isWrite(seen)),
+    fetches: each(({ query }) => query.service === 'git-upload-pack'),
+  };
 }

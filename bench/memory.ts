@@ -6,7 +6,7 @@ import { withService } from './service.ts';
 
 const FEW = 10;
 
-/** No turn ever ends, so all but three tickets stay queued, each with its two workflows open. */
+/** No turn ever ends, so all but three tickets stay queued. */
 export function measure({ quick }: Size): Promise<Figure> {
   const many = quick ? 20 : 1000;
   return withService({}, async (stage) => {
@@ -17,8 +17,8 @@ export function measure({ quick }: Size): Promise<Figure> {
       title: `memory of the service and Temporal with ${many} open tickets`,
       measured: `${most.total} MiB (${times(ratio)})`,
       baseline: `${few.total} MiB with ${FEW}`,
-      target: 'at most 2×',
-      met: ratio <= 2,
+      target: 'at most 1.3×',
+      met: ratio <= 1.3,
       notes: [
         `The service went from ${few.service} to ${most.service} MiB,`,
         `and Temporal from ${few.temporal} to ${most.temporal}.`,

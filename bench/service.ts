@@ -14,10 +14,14 @@ export const versions = ['today', '0.1.0'] as const;
 export type Version = (typeof versions)[number];
 
 /** The built service as users run it, with a webhook. */
-export async function withService<T>(settings: Tree, use: (stage: Stage) => Promise<T>): Promise<T> {
+export async function withService<T>(
+  settings: Tree,
+  use: (stage: Stage) => Promise<T>,
+  version?: Version,
+): Promise<T> {
   const port = await freePort();
   return withStage(
-    { settings: merged({ github: { webhook: { port }, pollInterval: '5m' } }, settings) },
+    { version, settings: merged({ github: { webhook: { port }, pollInterval: '5m' } }, settings) },
     async (stage) => {
       stage.steward.env.GITHUB_WEBHOOK_SECRET = SECRET;
       stage.github.addWebhook(`http://127.0.0.1:${port}/github`, SECRET);
