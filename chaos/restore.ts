@@ -16,6 +16,7 @@ export async function backUp(steward: Steward) {
 export async function loseStateAndRestore(steward: Steward) {
   await steward.stop('SIGKILL');
   await eventually(() => !embeddedServerOf(steward), { what: 'Temporal to end with the service' });
+  await steward.closeLedger();
   await rename(steward.stateDir, lostStateOf(steward));
   await steward.run('restore', backupOf(steward));
 }
