@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { json } from 'node:stream/consumers';
 import { startBatch } from '../../../src/app/commands/batches.ts';
-import { savePrompt } from '../../../src/app/commands/index.ts';
+import { pause, savePrompt } from '../../../src/app/commands/index.ts';
 import { addNote } from '../../../src/app/commands/memories.ts';
 import { ask } from '../../../src/app/commands/ask.ts';
 import { auditTrail } from '../../../src/app/queries/audit.ts';
@@ -14,6 +15,7 @@ import { changeProgress } from '../../../src/ledger/progress.ts';
 import { commit, site } from '../../unit/app/filled-ledger.ts';
 import { browsedPanel } from './browsed-panel.ts';
 import { expectText } from './browser.ts';
+import { CommittedWork } from './committed-work.ts';
 import { schedule } from './showcase.ts';
 
 describe('the panel in a browser', () => {
@@ -109,6 +111,39 @@ describe('the panel in a browser', () => {
     await expectText(
       page.locator('#progress'),
       /1 of 2 done\s+✓\s+Find it\s+▸\s+Mend it\s+Latest: In line 3/,
+    );
+  });
+
+  it("shows a ticket's changes as they come, and a generated file on request", async () => {
+    const work = new CommittedWork(filled);
+    work.commit('person', { 'guide.md': 'Old.\n' });
+    work.fetchMain();
+    await filled.ticket(1);
+    await open('/tickets/T-1');
+
+    await work.handIn(
+      'T-1',
+      work.commit('steward', { 'guide.md': '<b>New.\n', 'package-lock.json': '{}\n' }),
+    );
+    await expectText(page.locator('.patch'), /-Old\.\s+\+<b>New\./);
+    await link('Show this file').click();
+    await page.waitForURL(/diff\?path=package-lock/);
+    await expectText(page.locator('.patch'), /\+\{\}/);
+  });
+
+  it('filters the audit trail, and exports what the filter matches', async () => {
+    await addNote(filled.operator, 'github', 'Be brief.');
+    await pause(filled.operator);
+    await open('/audit');
+    await page.getByLabel('Action').selectOption('pause');
+    await Promise.all([page.waitForURL(/action=pause/), button('Filter').click()]);
+    await expectText(page.locator('tbody'), /^[^\n]*pause\s*$/);
+
+    const [download] = await Promise.all([page.waitForEvent('download'), link('Export JSON').click()]);
+    const entries = await json(await download.createReadStream());
+    assert.deepEqual(
+      entries.map(({ action }) => action),
+      ['pause'],
     );
   });
 
