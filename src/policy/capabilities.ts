@@ -25,13 +25,14 @@ const never = [
   'change the settings, policy or prompts',
 ];
 
+/** A chat's thread may have no repository yet. Then nothing is said of what depends on the forge. */
 export function capabilitiesOf(
   policy: Policy,
-  forge: ForgeAbilities,
+  forge: ForgeAbilities | undefined,
   budgets?: { readonly reruns: number },
 ): Capability[] {
   const bases = policy.bases?.map(code).join(', ') ?? 'a release branch';
-  return [
+  const capabilities: (Capability | undefined)[] = [
     {
       does: 'change this repository by pull request, and follow up on reviews, CI and conflicts',
       isOn: true,
@@ -40,7 +41,7 @@ export function capabilitiesOf(
     { does: 'post a plan, and push nothing until it is approved', isOn: true },
     { does: 'push without an approved plan', isOn: policy.planFirst !== 'always' },
     { does: `backport to ${bases || 'another branch'}`, isOn: bases !== '' },
-    {
+    forge && {
       does: 'give an open pull request of a ticket a new title or description',
       isOn: forge.editPull !== undefined,
     },
@@ -53,11 +54,16 @@ export function capabilitiesOf(
       isOn: Boolean(policy.labels?.length),
       tool: 'label',
     },
-    { does: 'rerun failed jobs', isOn: forge.reruns !== undefined && budgets?.reruns !== 0, tool: 'rerun' },
-    { does: 'resolve review threads', isOn: forge.reviewThreads !== undefined },
+    forge && {
+      does: 'rerun failed jobs',
+      isOn: forge.reruns !== undefined && budgets?.reruns !== 0,
+      tool: 'rerun',
+    },
+    forge && { does: 'resolve review threads', isOn: forge.reviewThreads !== undefined },
     { does: 'keep a rule "from now on", once it is given with `remember: TEXT`', isOn: true },
     ...never.map((does) => ({ does, isOn: false })),
   ];
+  return capabilities.filter((each) => each !== undefined);
 }
 
 export const whatIs = (state: 'on' | 'off', capabilities: readonly Capability[]): string[] =>

@@ -38,7 +38,7 @@ export async function screenCommand(
   message: Message,
   command: Command,
   standing: Standing,
-  { policy, handles: [handle], forge = {}, alteredPlans }: DispatchRound,
+  { policy, handles: [handle], forge, alteredPlans }: DispatchRound,
 ): Promise<Dispatched | undefined> {
   const carried = carriedBy(row.thread, await subscribersOf(tx, row.thread));
   const open = carried.filter(({ outcome }) => !outcome);

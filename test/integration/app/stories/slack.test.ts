@@ -115,6 +115,11 @@ describe('a request on Slack', () => {
     assert.equal(stage.evals.length, 1);
   });
 
+  it('denies no ability of the forge in help that is asked for before any work', async () => {
+    const { text } = await stage.expectReply(await alice.writeDirectly('help'), 'I cannot:');
+    assert.doesNotMatch(text.slice(text.indexOf('I cannot:')), /rerun|resolve|new title/);
+  });
+
   it('goes to the repository that its channel is tied to, and from elsewhere to no private one', async () => {
     stage.github.addRepository('acme/vault');
     const tied = slack.addChannel('vault', ['alice']);
