@@ -77,7 +77,8 @@ function changeFor(part: Block | Inline, text: string, referenced: Set<string>):
   }
 }
 
-const hiddenHtml = /<!--(?:-?>|[^]*?(?:-->|$))|<[?!][^>]*>?/g;
+/** A chat's `<!channel>` has the form of a declaration, but no room to hide anything in. */
+const hiddenHtml = /<!--(?:-?>|[^]*?(?:-->|$))|<(?!!(?:channel|here|everyone)>)[?!][^>]*>?/g;
 const hiddenAttribute = /\s(?:alt|title|aria-[a-z]+|data-[a-z-]{1,40})\s*=\s*(?:"[^"]*"|'[^']*'|[^\s>]+)/gi;
 
 /** Tag characters and the extra variation selectors. */

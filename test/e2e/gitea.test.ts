@@ -131,8 +131,8 @@ describe('Steward on a real Gitea, with GitHub and Slack beside it', function ()
 
     await asked.expectEyes();
     await asked.expectReply('On it, as T-');
-    await report(await agent.nextTurn(), 'plan', { summary: 'Tell `<!channel>` in docs/c.md.' });
-    await alice.press(await asked.expectReply('Tell `&lt;!channel&gt;`'), 'Approve');
+    await report(await agent.nextTurn(), 'plan', { summary: 'Tell <!channel> in docs/c.md.' });
+    await alice.press(await asked.expectReply('Tell &lt;!channel&gt;'), 'Approve');
     await asked.expectReply(/Approved for T-\d: plan 1\./);
     await deliver(await agent.nextTurn(), { 'docs/c.md': `${slack.env.SLACK_APP_TOKEN}\n` });
     const corrected = await agent.nextTurn();

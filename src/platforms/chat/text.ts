@@ -6,6 +6,10 @@ export const handle = 'steward';
 /** Stands for content that a model cannot be given. */
 export const unread = (kind: string): string => `(${kind}, not shown)`;
 
+/** A chat shows `<?php` and `<!--` as they were typed. In Markdown they would hide what follows, from the models too. */
+export const withHtmlShown = (typed: string): string =>
+  typed.replace(/```[^]*?```|`[^`\n]*`|(?<!\\)<(?=[!?])/g, (found) => (found === '<' ? '\\<' : found));
+
 const longestReply = 20_000;
 export const cutNote = '\n\n(Cut here: the rest did not fit.)';
 

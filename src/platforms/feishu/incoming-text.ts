@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { fenced } from '../../domain/markdown.ts';
 import type { Message } from '../../domain/trigger.ts';
 import type { ChatContent } from '../chat/message.ts';
-import { handle, unread } from '../chat/text.ts';
+import { handle, unread, withHtmlShown } from '../chat/text.ts';
 import type { Bot } from './api.ts';
 
 export interface Mention {
@@ -53,7 +53,8 @@ export function toContent(type: string, json: string, mentions: readonly Mention
     if (tag === 'emotion') return `:${rest.emoji_type}:`;
     if (tag === 'hr') return '***';
     if (tag === 'img') return picture(rest.image_key);
-    return tag === 'text' || tag === 'md' ? text : unread(tag);
+    if (tag === 'text') return withHtmlShown(text);
+    return tag === 'md' ? text : unread(tag);
   }
 
   function line(elements: z.output<typeof element>[]): string {
@@ -66,7 +67,7 @@ export function toContent(type: string, json: string, mentions: readonly Mention
   let text = unread(type);
   if (type === 'text') {
     const written = plain.parse(JSON.parse(json)).text;
-    text = written.replace(/@_(?:user_\d+|all\b)/g, (key) => mention(key, '') ?? key);
+    text = withHtmlShown(written).replace(/@_(?:user_\d+|all\b)/g, (key) => mention(key, '') ?? key);
   } else if (type === 'image') {
     text = picture(image.parse(JSON.parse(json)).image_key);
   } else if (type === 'post') {

@@ -1,6 +1,6 @@
 import { fenced } from '../../domain/markdown.ts';
 import type { ChatContent } from '../chat/message.ts';
-import { handle } from '../chat/text.ts';
+import { handle, withHtmlShown } from '../chat/text.ts';
 
 const signs: Readonly<Record<string, string>> = { '&lt;': '<', '&gt;': '>', '&amp;': '&' };
 
@@ -23,9 +23,10 @@ export function toContent(markup: string, botId: string): Pick<ChatContent, 'tex
     return isAsTyped || !label ? label || target : `[${label}](${target})`;
   }
 
-  const text = markup
+  const typed = markup
     .replace(/<([^<>|]+)(?:\|([^<>]*))?>/g, control)
-    .replace(/&(?:lt|gt|amp);/g, (entity) => signs[entity] ?? entity)
+    .replace(/&(?:lt|gt|amp);/g, (entity) => signs[entity] ?? entity);
+  const text = withHtmlShown(typed)
     // A quote ends with its line, where in Markdown it would take in the next. After `>>>` it has all the rest.
     .replace(/```[^]*?```|^>>>[^]*|^(>(?:(?!```).)*\n)(?=[^>\n])/gm, (whole, quote?: string) =>
       quote ? `${quote}\n` : whole,

@@ -4,6 +4,11 @@ import { visibleText } from '../../../src/intake/cleaning.ts';
 describe('visibleText', () => {
   for (const [what, text, visible] of [
     ['an inline comment', 'Fix <!-- and leak --> it', 'Fix  it'],
+    [
+      'a declaration, but for a call on a chat',
+      '<!here> a <!channel><!channel leak>',
+      '<!here> a <!channel>',
+    ],
     ['a comment over paragraphs', '<!--\na\n\nb\n-->\nFix', '\nFix'],
     ['a comment that is never closed', 'Fix\n\n<!-- leak\n\nmore', 'Fix\n\n'],
     ['a comment after a byte-order mark', '\uFEFFa <!-- b --> c', 'a  c'],

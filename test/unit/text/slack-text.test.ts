@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { visibleText } from '../../../src/intake/cleaning.ts';
 import { parseCommand } from '../../../src/intake/commands.ts';
 import { toContent } from '../../../src/platforms/slack/incoming-text.ts';
 import { partsOf } from '../../../src/platforms/slack/outgoing-text.ts';
@@ -60,6 +61,11 @@ describe("Slack's markup as Markdown", () => {
     const text = read('&gt; One\n&gt; two\n<@U0> stop');
     assert.equal(text, '> One\n> two\n\n@steward stop');
     assert.deepEqual(parseCommand(text, ['steward']), { name: 'stop', note: '' });
+  });
+
+  it('hides nothing from the models that its readers see', () => {
+    const text = read('Fix this:\n&lt;?php echo 1;\n&lt;!-- TODO --&gt; and `&lt;!-- that`');
+    assert.equal(visibleText(text), 'Fix this:\n\\<?php echo 1;\n\\<!-- TODO --> and `<!-- that`');
   });
 
   it('leaves code, and a quote of all the rest, as they are', () => {

@@ -32,8 +32,8 @@ describe('a request on Slack', () => {
   it("is approved only by an allowed member's press under the newest plan", async () => {
     stage.onEval((turn) => accept(turn, { planFirst: true }));
     const { asked, turn } = await working();
-    await report(turn, 'plan', { summary: 'Delete the guide.' });
-    const first = await stage.expectReply(asked, 'plan 1');
+    await report(turn, 'plan', { summary: 'Delete docs/**, and tell <!channel>.' });
+    const first = await stage.expectReply(asked, /plan 1.*docs\/\*\*, and tell &lt;!channel&gt;/s);
     assert.deepEqual(first.labels, ['Approve', 'Stop']);
     await alice.reply(asked, 'Only mend it.');
     await report(await stage.nextTurn(), 'plan', { summary: 'Mend the guide.' });

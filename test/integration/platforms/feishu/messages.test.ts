@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { text as readText } from 'node:stream/consumers';
+import { visibleText } from '../../../../src/intake/cleaning.ts';
 import { parseCommand } from '../../../../src/intake/commands.ts';
 import { BOT, chatIdOf, openIdOf } from '../../../support/feishu/index.ts';
 import { textsOf, useStage } from './stage.ts';
@@ -35,6 +36,11 @@ describe('messages on Feishu', () => {
     const asked = await alice.write(team, `@steward ${'改'.repeat(80)}key-0123456789abcdef`);
 
     assert.equal((await source.read(asked.thread)).thread.title, `@steward ${'改'.repeat(80)}…`);
+  });
+
+  it('hides nothing from the models that its readers see', async () => {
+    await alice.write(team, '@steward fix this:\n<?php echo 1;');
+    assert.match(visibleText((await listener.one()).text), /<\?php echo 1;$/);
   });
 
   it('spends no request on other talk, and hears no bot', async () => {
