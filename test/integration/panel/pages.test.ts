@@ -176,6 +176,19 @@ describe('the panel in a browser', () => {
     assert.deepEqual([action, way], ['approve', 'panel']);
   });
 
+  it("leads to a long plan on its ticket's page, and approves it there", async () => {
+    const { id } = await filled.ticket(1);
+    await filled.work(id, { state: 'plan', summary: `${'A step.\n'.repeat(40)}The last step.` });
+    await open('/');
+    await link('Read the plan').click();
+    await page.waitForURL(/T-1#standing/);
+    await expectText(page.locator('#standing'), /The last step/);
+    await page.getByRole('button', { name: 'Approve' }).press('Enter');
+    await expectNotice(/^Approved T-1/);
+    await expectText(page.locator('#chain'), /approved[^]*The last step/i);
+    assert.equal((await chainOf(db, id)).approvedPlan.number, 1);
+  });
+
   it('retries, and stops only once that is confirmed', async () => {
     const { id } = await filled.ticket(1);
     await filled.work(id, { state: 'blocked' });

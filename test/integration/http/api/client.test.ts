@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer, request } from 'node:http';
 import { operations } from '../../../../src/app/operations/index.ts';
 import { createRequest } from '../../../../src/app/operations/requests.ts';
 import { listTickets } from '../../../../src/app/operations/status.ts';
@@ -45,6 +47,28 @@ describe('the command line on another machine', () => {
       }
     }
     await both[0].close();
+  });
+
+  it('makes a write once though its answer is lost, and then refused by a proxy', async () => {
+    const statuses = [];
+    const proxy = createServer((incoming, outgoing) => {
+      const { method, headers } = incoming;
+      const passed = request(api.origin + incoming.url, { method, headers }, (answer) => {
+        if (statuses.push(answer.statusCode) === 1) answer.resume().on('end', () => outgoing.destroy());
+        else answer.pipe(outgoing.writeHead(statuses.length === 2 ? 504 : answer.statusCode));
+      });
+      incoming.pipe(passed);
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    try {
+      const { call } = connectTo({ url: `http://127.0.0.1:${proxy.address().port}`, token: api.token });
+      const { url } = await call(createRequest, { text: 'Only once.' });
+      const { items } = (await api.get('/triggers')).json;
+      const made = items.filter(({ headline }) => headline.includes('Only once.')).map((each) => each.url);
+      assert.deepEqual([statuses, made], [[202, 202, 202], [url]]);
+    } finally {
+      proxy.close().closeAllConnections();
+    }
   });
 
   it('says what is wrong with its token or its address', async () => {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { sql } from 'kysely';
 import { writeFact } from '../../../../src/ledger/facts.ts';
 import { expireFeed } from '../../../../src/ledger/feed.ts';
 import { eventually } from '../../../support/eventually.ts';
@@ -54,6 +55,21 @@ describe("the API's event stream", () => {
     const [, ...resumed] = await (await listen('', { after: all[2].id })).until('ticket', 'T-3');
     assert.deepEqual(resumed.slice(0, all.length - 3), all.slice(3));
     assert.deepEqual(ticketsIn(resumed), ['T-1', 'T-2', 'T-3']);
+  });
+
+  it('catches up on more events than it keeps in memory, in order', async () => {
+    const [{ id: after }] = (await listen()).events();
+    await filled.ticket(1);
+    await sql`with recursive copies(n) as (select 1 union all select n + 1 from copies where n < 1500)
+      insert into feed (at, type, repository, ticket, stage)
+      select at, type, repository, ticket, stage from copies, (select * from feed where type = 'ticket' limit 1)`.execute(
+      filled.db,
+    );
+    await filled.ticket(2);
+
+    const [, ...events] = await (await listen('', { after })).until('ticket', 'T-2');
+    const positions = events.map(({ id }) => Number(id.split('-')[1]));
+    assert.ok(positions.length > 1500 && positions.every((position, index) => position === index + 1));
   });
 
   it('says when events were missed, to their age or to a restore', async () => {
