@@ -4,6 +4,7 @@ import type { Figure, Size } from './figure.ts';
 
 const names = [
   'request',
+  'review',
   'acknowledgement',
   'progress',
   'gateway',

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { embeddedServerOf } from '../test/support/processes.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { embeddedServerOf, processesOf } from '../test/support/processes.ts';
 import type { Stage } from '../test/support/stage.ts';
 
 const MILLISECONDS_PER_TICK = 10;
@@ -16,6 +17,34 @@ export function usageOf({ steward }: Stage): { service: Usage; temporal: Usage }
   const temporal = embeddedServerOf(steward);
   if (!temporal) throw new Error('The service has no Temporal server.');
   return { service: usage(String(steward.pid)), temporal: usage(String(temporal)) };
+}
+
+/** Waits until no warm agent is due or still starting, since one would slow whatever is timed next. */
+export async function agentsAtRest(stage: Stage): Promise<void> {
+  await stage.steward.settled();
+  const cpu = (): number => usageOfAgents(stage).reduce((sum, agent) => sum + agent.cpu, 0);
+  await sleep(2000);
+  for (let before = -Infinity; cpu() - before > 30; await sleep(1000)) before = cpu();
+}
+
+/** In MiB, of the largest. */
+export function memoryOfAgents(stage: Stage): number {
+  return Math.max(0, ...usageOfAgents(stage).map(({ memory }) => memory));
+}
+
+/** Leaves the service with no warm agent, as after a long rest. */
+export async function endAgents(stage: Stage): Promise<void> {
+  for (const pid of agentsOf(stage)) process.kill(pid, 'SIGKILL');
+  await agentsAtRest(stage);
+}
+
+function usageOfAgents(stage: Stage): Usage[] {
+  return agentsOf(stage).map((pid) => usage(String(pid)));
+}
+
+function agentsOf({ steward }: Stage): number[] {
+  const agents = processesOf(steward).filter(({ command }) => /^\S+opencode\S* acp/.test(command));
+  return agents.map(({ pid }) => pid);
 }
 
 function usage(pid: string): Usage {

@@ -3,6 +3,7 @@ import { type ScriptedModel, type Script, startScriptedModel } from '../test/sup
 import { acceptance } from '../test/support/parts.ts';
 import type { Stage } from '../test/support/stage.ts';
 import { duration, type Figure, median, type Size, times } from './figure.ts';
+import { agentsAtRest, endAgents } from './processes.ts';
 import { arrival, withService } from './service.ts';
 import { StraightScript } from './straight-script.ts';
 
@@ -16,19 +17,22 @@ const script: Script = {
   ],
 };
 
-export async function measure({ quick }: Size): Promise<Figure> {
-  const count = quick ? 1 : 20;
+/** Each round times a request that finds no warm agent, the script, and a request that finds one. */
+export async function measure({ quick }: Size): Promise<Figure[]> {
+  const count = quick ? 1 : 8;
   const model = await startScriptedModel(script);
   const straight = await StraightScript.open(model);
-  const pairs: { ours: number[]; theirs: number }[] = [];
+  const rounds: { rested: number[]; theirs: number; warm: number[] }[] = [];
   try {
     await withService({ agent: { ...model.settings, command: undefined } }, async (stage) => {
-      // The first pair warms both up, and gives the script Steward's own prompts.
-      for (let pair = 0; pair <= count; pair++) {
-        const ours = await throughSteward(stage);
-        const prompts = { router: model.received[0].body, worker: promptTo(model, 'worker') };
-        const theirs = await straight.run(MENTION, prompts);
-        if (pair > 0) pairs.push({ ours, theirs });
+      // This warms up the service's code and the disk's cache, and gives the script Steward's own prompt.
+      await throughSteward(stage);
+      await straight.run(MENTION, promptTo(model, 'worker'));
+      for (let round = 0; round < count; round++) {
+        await endAgents(stage);
+        const rested = await throughSteward(stage);
+        const theirs = await straight.run(MENTION, promptTo(model, 'worker'));
+        rounds.push({ rested, theirs, warm: await throughSteward(stage) });
       }
     });
   } finally {
@@ -36,20 +40,26 @@ export async function measure({ quick }: Size): Promise<Figure> {
     await model.close();
   }
 
-  const [eyes, acknowledged, pulled, total] = [0, 1, 2, 3].map((step) =>
-    duration(median(pairs.map(({ ours }) => ours[step]))),
-  );
-  const ratio = median(pairs.map(({ ours, theirs }) => ours[3] / theirs));
-  return {
-    title: `mention to result reply with OpenCode, median of ${count} pairs`,
-    measured: `${total} (${times(ratio)})`,
-    baseline: `${duration(median(pairs.map(({ theirs }) => theirs)))} for a straight script`,
-    target: 'at most 1.15×',
-    met: ratio <= 1.15,
-    notes: [
-      `The eyes came after ${eyes}, the acknowledgement after ${acknowledged}, the pull request after ${pulled}.`,
-    ],
-  };
+  function figure(kind: 'warm' | 'rested', title: string): Figure {
+    const [eyes, acknowledged, pulled, total] = [0, 1, 2, 3].map((step) =>
+      duration(median(rounds.map((round) => round[kind][step]))),
+    );
+    const ratio = median(rounds.map((round) => round[kind][3] / round.theirs));
+    return {
+      title,
+      measured: `${total} (${times(ratio)})`,
+      baseline: `${duration(median(rounds.map(({ theirs }) => theirs)))} for a straight script`,
+      target: 'at most 1.15×',
+      met: ratio <= 1.15,
+      notes: [
+        `When ${kind}, the eyes came after ${eyes}, the acknowledgement after ${acknowledged}, the pull request after ${pulled}.`,
+      ],
+    };
+  }
+  return [
+    figure('warm', `mention to result reply with OpenCode, median of ${count} pairs`),
+    figure('rested', 'the same after a rest, when no warm agent is left'),
+  ];
 }
 
 /** Gives the milliseconds from the mention to each of its four writes. */
@@ -65,7 +75,7 @@ async function throughSteward(stage: Stage): Promise<number[]> {
     await arrival(stage, `/issues/${issue.number}/comments`, 2),
   ];
   await steward.expectTicket(issue, { stage: 'review' });
-  await steward.settled();
+  await agentsAtRest(stage);
   return moments.map((moment) => moment - start);
 }
 

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -16,7 +17,8 @@ const TOKEN = 'token-steward-bot';
 const IDENTITY = ['-c', 'user.name=steward-bot', '-c', 'user.email=steward-bot@example.com'];
 
 /**
- * A request's work with nothing of Steward around it: no webhook, Temporal, ledger, sandbox, mirror or limits.
+ * What a person would script: clone, run the agent once, push, and open the pull request. It has no router, webhook,
+ * Temporal, ledger, gateway, sandbox, mirror or limits.
  * It makes the fewest calls that do the job, and never waits for an agent to exit.
  */
 export class StraightScript {
@@ -25,6 +27,7 @@ export class StraightScript {
   readonly #dir: string;
   readonly #unconfined: Sandbox;
   readonly #leaving: Promise<unknown>[] = [];
+  #last: { readonly repo: string; readonly session: string } | undefined;
 
   private constructor(github: GitHub, model: ScriptedModel, dir: string, unconfined: Sandbox) {
     this.#github = github;
@@ -39,25 +42,27 @@ export class StraightScript {
     return new StraightScript(await startGitHub(), model, dir, unconfined);
   }
 
-  /** Gives the milliseconds from the mention to the result's reply. The router's prompt is a whole request. */
-  async run(mention: string, prompts: { router: string; worker: string }): Promise<number> {
+  /** Gives the milliseconds from the mention to the pull request. */
+  async run(mention: string, prompt: string): Promise<number> {
     const start = Date.now();
     const { number } = await this.#github.as('owner').openIssue(mention);
-    const [issue, branch, repo] = [`issues/${number}`, `note-${number}`, join(this.#dir, `${number}`)];
+    const [branch, repo] = [`note-${number}`, join(this.#dir, `${number}`)];
 
-    await this.#api('GET', issue);
-    await this.#api('POST', `${issue}/reactions`, { content: 'eyes' });
-    await this.#route(prompts.router);
-    await this.#api('POST', `${issue}/comments`, { body: 'On it.' });
     await this.#git('clone', ...IDENTITY, this.#github.cloneUrl.replace('//', `//x:${TOKEN}@`), repo);
-    await this.#work(repo, prompts.worker);
+    this.#last = { repo, session: await this.#work(repo, prompt) };
     await this.#git('-C', repo, 'push', 'origin', `HEAD:refs/heads/${branch}`);
     await this.#api('POST', 'pulls', { title: 'Add a note', head: branch, base: 'main' });
-    await this.#api('POST', `${issue}/comments`, { body: 'Done.' });
     const elapsed = Date.now() - start;
 
     await Promise.all(this.#leaving);
     return elapsed;
+  }
+
+  /** Starts the agent again, in the session of the last run. */
+  async resume(prompt: string): Promise<void> {
+    const { repo, session } = this.#last ?? assert.fail('It has not run');
+    assert.equal(await this.#work(repo, prompt, session), session);
+    await Promise.all(this.#leaving);
   }
 
   async close(): Promise<void> {
@@ -66,26 +71,21 @@ export class StraightScript {
     await rm(this.#dir, { recursive: true, force: true });
   }
 
-  async #route(body: string): Promise<void> {
-    const answer = await fetch(`${this.#model.url}/chat/completions`, { method: 'POST', body });
-    const text = await answer.text();
-    if (!text.includes('"decide"')) throw new Error(`The model did not decide: ${text}`);
-  }
-
-  /** The agent starts in a new home, as each of Steward's does. */
-  async #work(cwd: string, prompt: string): Promise<void> {
+  /** The agent keeps its home and its database from run to run, as a person's would. Gives its session. */
+  async #work(cwd: string, prompt: string, resume?: string): Promise<string> {
     const tools = await serveTools({
       tools: workerTools,
       redact: (text: string) => text,
       call: async () => ({ refused: false, text: 'Recorded.' }),
     });
-    const [home, tmp, state] = ['home', 'tmp', 'agent'].map((name) => join(`${cwd}-agent`, name));
+    const [home, tmp, state] = ['home', 'tmp', 'agent'].map((name) => join(this.#dir, name));
     const settings = { ...this.#model.settings, env: {}, hosts: [] };
     const place = { cwd, home, tmp, state, mayEdit: true, env: {}, hosts: [], readable: [], reaches: [] };
     const session = new AgentSession(await launchAgent(this.#unconfined, settings, place), () => undefined);
-    await session.open({ tools: tools.address });
+    const opened = await session.open({ tools: tools.address, resume });
     await session.prompt(prompt);
     this.#leaving.push(session.kill().then(() => tools.close()));
+    return opened;
   }
 
   async #api(method: string, path: string, body?: object): Promise<void> {

@@ -15,6 +15,7 @@ import type { Forge } from '../platforms/forge.ts';
 import type { Discussion, Source } from '../platforms/source.ts';
 import type { ChatAccess } from '../policy/chat-access.ts';
 import type { Router } from '../runner/index.ts';
+import type { Runner } from '../runner/runner.ts';
 import type { Repositories } from './repositories/registry.ts';
 
 /** What the whole service shares. Durations are milliseconds. */
@@ -42,6 +43,8 @@ export interface AppContext {
   removeDirectory(ticket: string): Promise<void>;
   /** Removes a waiting ticket's clone, if all its work is pushed. */
   evictClone(ticket: string): Promise<void>;
+  /** Only where the service's own runner keeps warm agents. */
+  readonly warmUp?: Runner['warmUp'];
 }
 
 /** Enough to read and judge what is said on a thread, whose repository may not be known yet. */

@@ -1,11 +1,24 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
 import bytes from 'bytes';
+import ms from 'ms';
 import { z } from 'zod';
 import type { ResourceLimits } from '../runner/sandbox/limits/limits.ts';
 import { isOwnVariable } from './secret-shapes.ts';
 import type { AgentChoice, AgentSection } from './settings.ts';
-import { list, oneOf, parsed, refuse, scalarAsText, section, set, text, url } from './values.ts';
+import {
+  count,
+  duration,
+  list,
+  oneOf,
+  parsed,
+  refuse,
+  scalarAsText,
+  section,
+  set,
+  text,
+  url,
+} from './values.ts';
 
 export const agentKinds = ['opencode', 'claude', 'codex', 'custom'] as const;
 
@@ -25,7 +38,7 @@ const variable = text("a variable's name (its value goes in the environment or i
   )
   .refine((name) => !isOwnVariable(name), {
     error:
-      "may not list GITHUB_*, GITEA_*, FEISHU_*, SLACK_*, TEMPORAL_* or STEWARD_*: no agent sees Steward's own secrets. Remove it.",
+      "may not list GITHUB_*, GITEA_*, FEISHU_*, SLACK_*_TOKEN, TEMPORAL_* or STEWARD_*: no agent sees Steward's own secrets. Remove it.",
   });
 
 const host = parsed('a host as name, *.name or name:port, without https://', (written) =>
@@ -79,6 +92,7 @@ export function agentSection(directory: string): z.ZodType<AgentSection> {
     mounts: set(filePath(directory)).default([]),
     mirrorLogins: oneOf('private', 'all').optional(),
     limits: limitsSection,
+    warm: section({ max: count(0).default(3), keep: duration().default(ms('30m')) }),
   }).transform(({ use = 'opencode', env = [], hosts = [], ...rest }) => ({ use, env, hosts, ...rest }));
 }
 

@@ -8,6 +8,7 @@ import type { WorkspaceSettings } from '../domain/workspace.ts';
 import type { AccountOptions } from '../platforms/shared/connection.ts';
 import type { FilePolicy } from '../policy/file-policy.ts';
 import type { ResourceLimits } from '../runner/sandbox/limits/limits.ts';
+import type { WarmLimits } from '../runner/warm-agents.ts';
 import type { FeishuSettings, SlackSettings } from './chat-sections.ts';
 import type { RunnerSection, RunnersSection } from './runners-section.ts';
 
@@ -94,6 +95,7 @@ export interface AgentSection extends AgentChoice {
   /** The repositories whose downloads get the operator's logins to package mirrors. Absent means `private`. */
   readonly mirrorLogins?: 'private' | 'all' | undefined;
   readonly limits: ResourceLimits;
+  readonly warm: WarmLimits;
 }
 
 export interface TemporalSettings {

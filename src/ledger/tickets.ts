@@ -115,14 +115,7 @@ export async function createTicket(
   opening: Omit<TicketOpening, 'id' | 'mandate' | 'installation'>,
   formerId?: string,
 ): Promise<Ticket> {
-  const last = await tx.db
-    .selectFrom('tickets')
-    .select('number')
-    .orderBy('number', 'desc')
-    .limit(1)
-    .executeTakeFirst();
-  const next = Math.max(last?.number ?? 0, await highestUnrecordedTicket(tx.db)) + 1;
-  const number = formerId ? Number(formerId.slice('T-'.length)) : next;
+  const number = formerId ? Number(formerId.slice('T-'.length)) : await nextTicketNumber(tx.db);
   const member = await memberWith(tx.db, 'trigger', mandate.trigger);
   const ticket: Ticket = {
     ...openTicket({ ...opening, mandate, id: `T-${number}`, installation: await installationOf(tx.db) }),
@@ -237,4 +230,14 @@ export async function requestUrlOf(db: Db, ticket: string): Promise<string> {
     .where('tickets.id', '=', ticket)
     .executeTakeFirstOrThrow();
   return url;
+}
+
+export async function nextTicketNumber(db: Db): Promise<number> {
+  const last = await db
+    .selectFrom('tickets')
+    .select('number')
+    .orderBy('number', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  return Math.max(last?.number ?? 0, await highestUnrecordedTicket(db)) + 1;
 }

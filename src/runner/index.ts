@@ -1,8 +1,12 @@
 import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
+import { startsWarm } from './agent/launch.ts';
+import type { Terms } from './control-api.ts';
 import type { Runner, RunnerOptions } from './runner.ts';
 import { TicketRunner } from './ticket-runner.ts';
+import { WarmAgents } from './warm-agents.ts';
 import { DependencyStore } from './workspace/dependencies/store.ts';
+import { removeReserved } from './workspace/index.ts';
 import { Seeds } from './workspace/seed.ts';
 
 export { checkAgent } from './agent/launch.ts';
@@ -15,20 +19,28 @@ export type { Router } from './router.ts';
 export async function createRunner(options: RunnerOptions): Promise<Runner> {
   await mkdir(options.dir, { recursive: true, mode: 0o700 });
   const dir = await realpath(options.dir);
+  await removeReserved(options.sandbox, dir);
   const tickets = new Map<string, TicketRunner>();
   const seeds = await Seeds.open(join(dir, '.seed'));
   const dependencies = await DependencyStore.open(join(dir, '.dependencies'), options.sandbox);
+  const { warm = { max: 0, keep: 0 } } = options;
+  const keepsWarm = warm.max > 0 && startsWarm(options.agent);
+  const stores = { seeds, dependencies, warmAgents: new WarmAgents(warm) };
   let closed = false;
 
   function ticketRunner(ticket: string): TicketRunner {
     if (closed) throw new Error(`The runner is shutting down, and starts nothing for ${ticket}.`);
-    const runner =
-      tickets.get(ticket) ?? new TicketRunner(ticket, { ...options, dir }, { seeds, dependencies });
+    const runner = tickets.get(ticket) ?? new TicketRunner(ticket, { ...options, dir }, stores);
     tickets.set(ticket, runner);
     return runner;
   }
 
+  async function warmUp(ticket: string, terms: Terms): Promise<void> {
+    if (!closed) await ticketRunner(ticket).warmUp(terms);
+  }
+
   return {
+    warmUp: keepsWarm ? warmUp : undefined,
     prepare: async (ticket, signal) => ticketRunner(ticket).prepare(signal),
     turn: async (turn, signal) => ticketRunner(turn.ticket).turn(turn, signal),
     steer: async (turn) => tickets.get(turn.ticket)?.steer(turn),

@@ -1,12 +1,15 @@
 import type { CommandResult, TurnResult } from '../domain/turn.ts';
 import type { Gateway } from '../gateway/index.ts';
 import type { AgentSettings } from './agent/profile.ts';
-import type { ControlApi, ModelChoice, TurnId } from './control-api.ts';
+import type { ControlApi, ModelChoice, Terms, TurnId } from './control-api.ts';
 import type { Sandbox } from './sandbox/sandbox.ts';
+import type { WarmLimits } from './warm-agents.ts';
 import type { CommandAccess } from './workspace/index.ts';
 
 /** What control asks of a runner, through activities. Each call is safe to repeat. */
 export interface Runner {
+  /** Starts a warm agent for a ticket that may be about to open, if it keeps any. No activity calls it. */
+  readonly warmUp: ((ticket: string, terms: Terms) => Promise<void>) | undefined;
   /** Makes the clone and runs `prepare` once. A half-made directory is rebuilt; a finished one is kept. */
   prepare(ticket: string, signal: AbortSignal): Promise<CommandResult>;
   /** Kills and reaps the ticket's older turn, runs this one, and returns when its processes are dead. */
@@ -39,6 +42,10 @@ export interface RunnerOptions {
   readonly agent: AgentSettings;
   /** The same with a repository's own model, and that model's key alone. */
   readonly agentWith: (choice: ModelChoice) => AgentSettings;
+  /** Without it, every turn starts its own agent. */
+  readonly warm?: WarmLimits;
+  /** Milliseconds from a turn's end to the start of the next one's agent. */
+  readonly warmAfter?: number;
   readonly control: ControlApi;
   /** What the operator's commands, jobs and the worker may use: package registries and the operator's hosts. */
   readonly access: CommandAccess;

@@ -3,7 +3,9 @@ import type { CommandResult, TurnResult } from '../domain/turn.ts';
 import type { Terms, TurnId } from './control-api.ts';
 import { Jobs } from './jobs.ts';
 import type { CheckRun, RunnerOptions } from './runner.ts';
-import { RunningTurn, type TicketResources } from './turn.ts';
+import { RunningTurn } from './turn.ts';
+import { WarmAgent, type WarmAgents } from './warm-agents.ts';
+import { type AgentSpec, agentSpec, type TicketResources } from './worker-agent.ts';
 import { accessUnder, placeIn } from './workspace/access.ts';
 import type { BuildTerms } from './workspace/build.ts';
 import { startCommand } from './workspace/command.ts';
@@ -13,10 +15,14 @@ import { type Fetch, type PrepareTerms, Workspace } from './workspace/index.ts';
 import { linkedSource } from './workspace/linked-content.ts';
 import type { Seeds } from './workspace/seed.ts';
 
-/** What a runner keeps for each repository, from one ticket to the next. */
+/** By then a ticket that goes straight on, or ends, has mostly done so, and a start holds up no delivery. */
+const WARM_AFTER_MS = 2000;
+
+/** What a runner's tickets share. */
 export interface RunnerStores {
   readonly seeds: Seeds;
   readonly dependencies: DependencyStore;
+  readonly warmAgents: WarmAgents;
 }
 
 /** All that runs for one ticket on this machine. */
@@ -25,9 +31,11 @@ export class TicketRunner {
   readonly #options: RunnerOptions;
   readonly #stores: RunnerStores;
   readonly #resources: TicketResources;
+  readonly #warm: WarmAgent;
   readonly #tasks = { prepare: new LatestTask(), turn: new LatestTask(), check: new LatestTask() };
   readonly #fetch: Fetch = (have, clone) => this.#options.control.fetchCommits(this.#ticket, have, clone);
   #turn: RunningTurn | undefined;
+  #warmSoon: NodeJS.Timeout | undefined;
   /** Set from the first look at an idle clone until it is used again, so that it is looked at once. */
   #eviction: Promise<unknown> | undefined;
 
@@ -50,6 +58,11 @@ export class TicketRunner {
     this.#options = options;
     this.#stores = stores;
     this.#resources = { root, workspace, jobs };
+    this.#warm = new WarmAgent(this.#resources, options, stores.warmAgents);
+  }
+
+  async warmUp(terms: Terms): Promise<void> {
+    if (!this.#isBusy) await this.#warm.startAhead(agentSpec(terms, this.#options));
   }
 
   async prepare(signal: AbortSignal): Promise<CommandResult> {
@@ -67,19 +80,25 @@ export class TicketRunner {
           return { command: latest.workspace.prepare, ...this.#buildTerms(latest) };
         },
       };
-      return this.#redacted(await this.#resources.workspace.prepare(request, signal));
+      const prepare = (): Promise<CommandResult> => this.#resources.workspace.prepare(request, signal);
+      return this.#redacted(await this.#warm.startBeside(agentSpec(terms, this.#options), prepare));
     });
   }
 
   async turn(id: TurnId, signal: AbortSignal): Promise<TurnResult> {
     // An activity that comes late must not kill its successor.
     if (this.#turn && this.#turn.id.epoch > id.epoch) return { ending: { kind: 'refused' }, read: [] };
-    const turn = new RunningTurn(id, this.#resources, this.#options);
+    const turn = new RunningTurn(id, this.#resources, this.#options, this.#warm);
     this.#turn = turn;
     try {
       return await this.#tasks.turn.run(signal, async (signal) => {
+        clearTimeout(this.#warmSoon);
         if (this.#eviction) await this.#afterEviction();
-        return turn.run(signal);
+        const result = await turn.run(signal);
+        const next = result.ending.kind === 'finished' && turn.nextAgent;
+        const { warmAfter = WARM_AFTER_MS } = this.#options;
+        if (next) this.#warmSoon = setTimeout(() => void this.#warmAgain(next), warmAfter).unref();
+        return result;
       });
     } finally {
       if (this.#turn === turn) this.#turn = undefined;
@@ -109,9 +128,10 @@ export class TicketRunner {
   async evict(): Promise<void> {
     if (this.#eviction || this.#turn || this.#tasks.prepare.isBusy) return;
     const { signal } = new AbortController();
-    this.#eviction = this.#tasks.prepare.run(signal, (signal) =>
-      this.#resources.workspace.evict(this.#fetch, signal),
-    );
+    this.#eviction = this.#tasks.prepare.run(signal, async (signal) => {
+      await this.#discardWarm();
+      await this.#resources.workspace.evict(this.#fetch, signal);
+    });
     await this.#eviction;
   }
 
@@ -127,12 +147,26 @@ export class TicketRunner {
   async release(): Promise<void> {
     // The turn goes first, since it could start another job.
     await Promise.all(Object.values(this.#tasks).map((task) => task.cancel()));
-    await this.#resources.jobs.killAll();
+    await Promise.all([this.#resources.jobs.killAll(), this.#discardWarm()]);
   }
 
   async remove(): Promise<void> {
     await this.release();
     await this.#resources.workspace.remove();
+  }
+
+  /** A turn has an agent of its own, and `prepare` may be removing the directories. */
+  get #isBusy(): boolean {
+    return this.#tasks.turn.isBusy || this.#tasks.prepare.isBusy;
+  }
+
+  async #warmAgain(spec: AgentSpec): Promise<void> {
+    if (!this.#isBusy) await this.#warm.startAgain(spec);
+  }
+
+  #discardWarm(): Promise<void> {
+    clearTimeout(this.#warmSoon);
+    return this.#warm.discard();
   }
 
   async #afterEviction(): Promise<void> {

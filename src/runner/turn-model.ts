@@ -5,12 +5,11 @@ import { z } from 'zod';
 import { noAnswerWithin } from '../domain/outage.ts';
 import type { TurnEnding } from '../domain/turn.ts';
 import type { Cap, Meter, ModelFault } from '../domain/usage.ts';
-import { modelEndpoint, type ModelGrant } from '../gateway/index.ts';
-import { behindGateway } from './agent/behind-gateway.ts';
+import type { ModelGrant } from '../gateway/index.ts';
 import { AgentFailure, describeError } from './agent/failure.ts';
-import type { AgentSettings, Quirks } from './agent/profile.ts';
+import type { Quirks } from './agent/profile.ts';
 import type { Progress } from './agent/progress.ts';
-import type { ModelChoice, TurnId } from './control-api.ts';
+import type { TurnId } from './control-api.ts';
 import { excerpt } from './excerpt.ts';
 import type { RunnerOptions } from './runner.ts';
 
@@ -24,7 +23,7 @@ interface ModelUser {
   readonly end: (ending: TurnEnding) => void;
 }
 
-/** One turn's use of its model: the way to it, what it costs, and how it fails. */
+/** One turn's use of its model: what it costs, and how it fails. */
 export class TurnModel {
   readonly #turn: ModelUser;
   readonly #options: RunnerOptions;
@@ -42,17 +41,8 @@ export class TurnModel {
     });
   }
 
-  /** The settings to launch the agent with. Behind the gateway they hold this turn's token, and no key. */
-  open(choice: ModelChoice | undefined): AgentSettings {
-    const { gateway, agentWith } = this.#options;
-    const agent = choice ? agentWith(choice) : this.#options.agent;
-    const endpoint = modelEndpoint(agent);
-    if (!endpoint) return agent;
-    this.#grant = gateway.grant(endpoint, this.#meter());
-    return behindGateway(agent, endpoint, this.#grant);
-  }
-
-  async agentStarted({ savesCostOnExit = false }: Quirks): Promise<void> {
+  async agentStarted(grant: ModelGrant | undefined, { savesCostOnExit = false }: Quirks): Promise<void> {
+    this.#grant = grant;
     if (!this.#grant) await this.#reported.start(savesCostOnExit);
   }
 
@@ -72,9 +62,9 @@ export class TurnModel {
     return fault ? this.#failed(fault) : { kind: 'overBudget', budget: 'silence' };
   }
 
-  /** Ends the token, or else charges what the agent reported. */
+  /** Charges what an agent outside the gateway reported. */
   async close({ kind }: TurnEnding, session: string | undefined, exited: boolean): Promise<void> {
-    if (this.#grant) return this.#grant.revoke();
+    if (this.#grant) return;
     const { control } = this.#options;
     const { id, progress } = this.#turn;
     const total = progress.cost;
@@ -84,7 +74,7 @@ export class TurnModel {
     if (kind === 'finished' && !total) await control.spent(id.ticket, 0);
   }
 
-  #meter(): Meter {
+  meter(): Meter {
     const { control } = this.#options;
     const { id, end } = this.#turn;
     const endAt = (cap: Cap | undefined): Cap | undefined => {

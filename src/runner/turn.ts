@@ -1,41 +1,27 @@
 import { once } from 'node:events';
-import { join } from 'node:path';
 import type { Picture, ShownPictures } from '../domain/picture.ts';
 import type { TurnEnding, TurnResult } from '../domain/turn.ts';
 import { Checklist } from './agent/checklist.ts';
-import { describeError } from './agent/failure.ts';
-import { launchAgent, type LaunchedAgent } from './agent/launch.ts';
 import { Progress } from './agent/progress.ts';
-import { AgentSession } from './agent/session.ts';
 import { Transcript } from './agent/transcript.ts';
 import type { Brief, Steering, Terms, TurnId } from './control-api.ts';
-import { noteDenials } from './denials.ts';
-import type { Jobs } from './jobs.ts';
 import { withPictures } from './pictures.ts';
 import type { RunnerOptions } from './runner.ts';
 import { describeSandbox } from './sandbox-note.ts';
 import { Steerer } from './steering.ts';
-import { workerTools } from './tool-schemas.ts';
-import { serveTools, type ToolServer } from './tool-server.ts';
 import { TurnModel } from './turn-model.ts';
 import { describeEnding, withNotice } from './turn-notes.ts';
+import type { WarmAgent } from './warm-agents.ts';
 import { watchTurn } from './watchdog.ts';
+import { type AgentSpec, agentSpec, type TicketResources, WorkerAgent } from './worker-agent.ts';
 import { callWorkerTool } from './worker-tools.ts';
-import { accessUnder, type CommandAccess } from './workspace/access.ts';
-import type { Workspace } from './workspace/index.ts';
-
-/** What a ticket keeps on this runner from turn to turn. */
-export interface TicketResources {
-  readonly root: string;
-  readonly workspace: Workspace;
-  readonly jobs: Jobs;
-}
 
 /** One prompt to a worker, from bringing its clone up to date until its processes are dead. */
 export class RunningTurn {
   readonly id: TurnId;
   readonly #resources: TicketResources;
   readonly #options: RunnerOptions;
+  readonly #warm: WarmAgent;
   readonly #progress = new Progress();
   readonly #transcript: Transcript;
   readonly #checklist: Checklist;
@@ -44,20 +30,26 @@ export class RunningTurn {
   readonly #ended = once(this.#over.signal, 'abort');
   #ending: TurnEnding | undefined;
   #steerer: Steerer | undefined;
-  #tools: ToolServer | undefined;
-  #agent: { readonly launched: LaunchedAgent; readonly session: AgentSession } | undefined;
+  #agent: WorkerAgent | undefined;
+  #spec: AgentSpec | undefined;
   #prompted: { readonly session: string; readonly inputs: readonly string[] } | undefined;
   #steerOncePrompted = false;
 
-  constructor(id: TurnId, resources: TicketResources, options: RunnerOptions) {
+  constructor(id: TurnId, resources: TicketResources, options: RunnerOptions, warm: WarmAgent) {
     const { control, redact } = options;
     this.id = id;
     this.#resources = resources;
     this.#options = options;
+    this.#warm = warm;
     this.#transcript = new Transcript((entry) => control.appendLog(id.ticket, entry), redact);
     this.#checklist = new Checklist((items) => control.checklistChanged(id, items), redact);
     const end = (ending: TurnEnding): void => void this.#end(ending);
     this.#model = new TurnModel({ id, root: resources.root, progress: this.#progress, end }, options);
+  }
+
+  /** The agent that the next turn will need, unless its terms change. */
+  get nextAgent(): AgentSpec | undefined {
+    return this.#spec && this.#prompted && { ...this.#spec, resume: this.#prompted.session };
   }
 
   async run(signal: AbortSignal): Promise<TurnResult> {
@@ -97,8 +89,7 @@ export class RunningTurn {
     );
     const terms = await control.terms(this.id.ticket);
     const { budgets } = terms;
-    const access = accessUnder(terms, this.#options.access);
-    const sandboxNote = describeSandbox(access, await workspace.preparedBy());
+    const preparedBy = await workspace.preparedBy();
     signal.throwIfAborted();
     const brief = await control.beginTurn(this.id);
     if (!brief) return { kind: 'refused' };
@@ -111,58 +102,48 @@ export class RunningTurn {
       timeoutMs: budgets.steering,
       onOverdue: () => this.#end({ kind: 'cutShort' }),
     });
-    const { session, tools } = await this.#startAgent(terms, access);
+    const spec = agentSpec(terms, this.#options, brief.resume?.session);
+    const agent = await this.#startAgent(spec, terms);
     signal.throwIfAborted();
     const unwatch = watchTurn(this.#progress, budgets, (budget) =>
       this.#end(
         budget === 'turn' ? { kind: 'overBudget', budget } : this.#model.endingAfterSilence(budgets.silence),
       ),
     );
+    const sandboxNote = describeSandbox(spec.access, preparedBy);
     const told = withNotice(withNotice(brief, 'Your sandbox', sandboxNote), 'Your branch', notice);
-    await Promise.race([this.#converse(session, tools, told), this.#ended]).finally(unwatch);
+    await Promise.race([this.#converse(agent, told), this.#ended]).finally(unwatch);
     return { kind: 'finished' };
   }
 
-  async #startAgent(
-    terms: Terms,
-    access: CommandAccess,
-  ): Promise<{ session: AgentSession; tools: ToolServer }> {
-    const { sandbox, control, redact } = this.#options;
-    const { root, workspace, jobs } = this.#resources;
-    const reach = async (port: number): Promise<void> => this.#agent?.launched.process.reach(port);
-    const caller = { over: this.#ended, answerWithin: terms.budgets.jobAnswer, reach };
-    const tools = await serveTools({
-      tools: workerTools,
-      call: (call) => callWorkerTool({ turn: this.id, control, workspace, jobs, caller }, call),
-      redact,
+  async #startAgent(spec: AgentSpec, { budgets }: Terms): Promise<WorkerAgent> {
+    const { control } = this.#options;
+    const { workspace, jobs } = this.#resources;
+    const agent =
+      (await this.#warm.take(spec)) ?? (await WorkerAgent.start(spec, this.#resources, this.#options));
+    this.#agent = agent;
+    this.#spec = spec;
+    const { process } = agent.launched;
+    const reach = (port: number): Promise<void> => process.reach(port);
+    const caller = { over: this.#ended, answerWithin: budgets.jobAnswer, reach };
+    agent.serve({
+      meter: this.#model.meter(),
+      callTool: (call) => callWorkerTool({ turn: this.id, control, workspace, jobs, caller }, call),
+      hear: (update) => {
+        this.#progress.note(update);
+        this.#transcript.note(update);
+        this.#checklist.note(update);
+      },
+      note: (text) => this.#transcript.add('host', text),
     });
-    this.#tools = tools;
-    const launched = await launchAgent(sandbox, this.#model.open(terms.model), {
-      ...access,
-      cwd: workspace.repo,
-      mayEdit: true,
-      home: workspace.home,
-      tmp: workspace.tmp,
-      state: join(root, 'agent'),
-      slowTools: tools.address,
-      reaches: [tools.port, ...jobs.ports],
-      hasLapsed: (port) => port !== tools.port && jobs.hasLapsed(port),
-      onDenied: noteDenials((note) => this.#transcript.add('host', note)),
-    });
-    void launched.process.overLimit.then((passed) => this.#end({ kind: 'overLimit', ...passed }));
-    const session = new AgentSession(launched, (update) => {
-      this.#progress.note(update);
-      this.#transcript.note(update);
-      this.#checklist.note(update);
-    });
-    this.#agent = { launched, session };
-    await this.#model.agentStarted(launched.quirks);
-    return { session, tools };
+    void process.overLimit.then((passed) => this.#end({ kind: 'overLimit', ...passed }));
+    await this.#model.agentStarted(agent.grant, agent.launched.quirks);
+    return agent;
   }
 
-  async #converse(session: AgentSession, tools: ToolServer, brief: Brief): Promise<void> {
+  async #converse(agent: WorkerAgent, brief: Brief): Promise<void> {
     const { resume, inputs } = brief;
-    const opened = await session.open({ tools: tools.address, resume: resume?.session });
+    const opened = await agent.opened;
     this.#over.signal.throwIfAborted();
     if (opened !== resume?.session) {
       if (resume) this.#transcript.add('host', `Session ${resume.session} is lost. A new one replaces it.`);
@@ -175,7 +156,7 @@ export class RunningTurn {
     this.#over.signal.throwIfAborted();
     this.#transcript.add('prompt', withPictures(prompt, shown));
     this.#prompted = { session: opened, inputs };
-    const answered = session.prompt(prompt, shown);
+    const answered = agent.session.prompt(prompt, shown);
     // If control cannot be asked, the messages stay unread and the next turn has them.
     if (this.#steerOncePrompted) this.#steerer?.offer().catch(() => undefined);
     await answered;
@@ -198,13 +179,7 @@ export class RunningTurn {
 
   /** Says whether the agent exited by itself. */
   async #close(ending: TurnEnding): Promise<boolean> {
-    const toolsClosed = this.#tools?.close();
-    const session = this.#agent?.session;
-    const exited = session !== undefined && ending.kind !== 'interrupted' && (await session.leave());
-    await session?.kill().catch((error: unknown) => {
-      this.#transcript.add('host', `Could not clear up after the agent: ${describeError(error)}`);
-    });
-    await toolsClosed;
+    const exited = (await this.#agent?.close(ending.kind !== 'interrupted')) ?? false;
     const note = describeEnding(ending);
     if (note) this.#transcript.add('host', note);
     await Promise.all([this.#transcript.flush(), this.#checklist.flush()]);

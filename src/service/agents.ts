@@ -94,6 +94,7 @@ export async function runnerFor(
     agent,
     agentWith: ({ model, price }) =>
       withOwnKeyOnly({ ...settings.agent, model, price, env: agentEnv }, router),
+    warm: settings.agent.warm,
     control,
     access,
     redact,

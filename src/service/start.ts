@@ -147,6 +147,9 @@ export async function startService(
     logsDir: paths.logs,
     removeDirectory: (ticket) => runner.remove(ticket),
     evictClone: (ticket) => runner.evict(ticket),
+    get warmUp() {
+      return runner.warmUp;
+    },
   };
   for (const warning of (await registries).warnings) log.warn(warning);
   const runner: Runner = await closers.keep(

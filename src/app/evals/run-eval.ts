@@ -11,6 +11,7 @@ import { senderOf, standingOf } from '../access/standings.ts';
 import type { AppContext, RepositoryContext } from '../context.ts';
 import { faultOf } from '../failures.ts';
 import { earlierWork } from '../schedules/earlier-work.ts';
+import { warmUpFor } from '../turns/warm-up.ts';
 import { prepareChoice } from './choose-repository.ts';
 import { consultRouter } from './consult-router.ts';
 import { type Admitted, type EvalContext, gatherEvalContext } from './eval-context.ts';
@@ -76,6 +77,7 @@ async function loadEvalContext(repo: RepositoryContext, evalRow: EvalRow): Promi
   const { strength, reason } = gate(candidate, standing, version.policy);
   if (!strength || (evalRow.purpose === 'held' && standing !== 'allowed')) return reason;
 
+  if (standing === 'allowed' && evalRow.purpose !== 'held') void warmUpFor(repo);
   const firing = firingOf(row.body);
   const earlier = firing && (await earlierWork(repo, firing));
   if (earlier?.kind === 'done') return earlier.reason;

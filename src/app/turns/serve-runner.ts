@@ -4,7 +4,6 @@ import { turnRefusal } from '../../domain/rules/refusals.ts';
 import { withChecklist } from '../../domain/status/progress.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { changeProgress } from '../../ledger/progress.ts';
-import { findRepository } from '../../ledger/repositories.ts';
 import { currentTicket, readTicket } from '../../ledger/tickets.ts';
 import type { ControlApi } from '../../runner/control-api.ts';
 import { isPublic } from '../../runner/sandbox/host-list.ts';
@@ -16,8 +15,8 @@ import { redacted } from '../redact.ts';
 import { noteTicketAnswered } from '../scheduling/outages.ts';
 import { admitRequest, recordTicketRequest, reportedCost } from '../scheduling/spending.ts';
 import { beginTurn, steering } from './brief-worker.ts';
-import { directoryNameOf } from './directory-name.ts';
 import { followRepositoryFile } from './repository-file.ts';
+import { termsOf } from './terms.ts';
 import { appendToTranscript } from './transcripts.ts';
 import { callWorkerTool } from './worker-tools.ts';
 
@@ -30,17 +29,7 @@ export function controlApi(app: AppContext): ControlApi {
   return {
     async terms(id) {
       const ticket = await readTicket(ledger.db, id);
-      const repo = repositories.of(ticket.repository);
-      const { budgets, model } = repo;
-      const { workspace } = await settingsMeanwhile(repo);
-      return {
-        repository: directoryNameOf(repo),
-        workspace,
-        isFork: ticket.line.fork !== undefined,
-        isPrivate: (await findRepository(ledger.db, repo.key))?.isPrivate ?? false,
-        budgets,
-        model,
-      };
+      return termsOf(repositories.of(ticket.repository), ticket.line.fork !== undefined);
     },
     async fetchCommits(id, have, clone) {
       const ticket = await readTicket(ledger.db, id);

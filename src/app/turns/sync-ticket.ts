@@ -24,6 +24,7 @@ import { Unrecoverable } from '../failures.ts';
 import { type Story, storyAfter, storyRow } from '../queries/story.ts';
 import { applyTurnEnd } from '../scheduling/turn-gate.ts';
 import { replayThreadTo } from '../triage/offer-trigger.ts';
+import { warmUpAfter } from './warm-up.ts';
 
 /** A signal, as a ticket's workflow got it. */
 export interface ReceivedSignal extends Notice {
@@ -97,13 +98,16 @@ export async function takeOverTicket(
 
 /** Records a step's result, if there is one. Gives the next step, or null once the assignment has ended. */
 export async function recordStep(
-  { ledger }: AppContext,
+  app: AppContext,
   ticket: string,
   assignment: number,
   result: StepResult | undefined,
 ): Promise<AssignmentStep | null> {
+  const { ledger } = app;
   if (result) await ledger.transact((tx) => recordResult(tx, ticket, result));
-  return nextStep(ledger, ticket, assignment);
+  const next = await nextStep(ledger, ticket, assignment);
+  if (result && (next === null || next.kind === 'wait')) void warmUpAfter(app, ticket);
+  return next;
 }
 
 async function nextStep(

@@ -19,6 +19,7 @@ export interface AgentPlacement extends AgentDirectories, CommandAccess {
   readonly mayEdit: boolean;
   readonly reaches: readonly number[];
   readonly hasLapsed?: (port: number) => boolean;
+  readonly mayConnect?: (port: number) => boolean;
   readonly onDenied?: (host: string) => void;
 }
 
@@ -54,6 +55,11 @@ export async function checkAgent(settings: AgentSettings): Promise<void> {
   profile.checkLogin?.(settings, saved);
 }
 
+/** Whether it may start ahead of its turn. Only the gateway can keep such an agent from its model. */
+export function startsWarm(settings: AgentSettings): boolean {
+  return profiles[settings.use].startsWarm === true && modelEndpoint(settings) !== undefined;
+}
+
 export async function launchAgent(
   sandbox: Sandbox,
   settings: AgentSettings,
@@ -83,6 +89,7 @@ export async function launchAgent(
     hosts: [...model.hosts, ...settings.hosts, ...at.hosts],
     reaches: [...new Set([...model.reaches, ...at.reaches])],
     hasLapsed: at.hasLapsed,
+    mayConnect: at.mayConnect,
     registries: at.registries,
     logins: at.logins,
     onDenied: at.onDenied,

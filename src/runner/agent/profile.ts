@@ -18,6 +18,8 @@ export interface AgentSettings {
 
 /** All that is particular to one coding agent. */
 export interface Profile extends Quirks {
+  /** It reads nothing of the checkout before its prompt, so it can start while that is missing or out of date. */
+  readonly startsWarm?: boolean;
   /** Throws a SetupError if the program is missing. */
   program(settings: AgentSettings): Promise<Program>;
   /** Throws a SetupError if the settings cannot work. */

@@ -20,9 +20,10 @@ function unconfined(launcher: Launcher, toolchains: Toolchains): Sandbox {
   const PATH = process.env.PATH ?? '/usr/local/bin:/usr/bin:/bin';
   return {
     fixedPaths: undefined,
-    spawn(spec) {
+    async spawn(spec) {
       const env = { PATH, LANG: 'C.UTF-8', ...(spec.build && toolchains.env), ...spec.env };
-      return launcher.launch({ ...spec, argv: withVariables(spec), env });
+      const started = await launcher.launch({ ...spec, argv: withVariables(spec), env });
+      return { ...started, freeze: () => Promise.resolve() };
     },
     close: () => launcher.close(),
   };

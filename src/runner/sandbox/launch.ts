@@ -8,7 +8,7 @@ import { messageOf } from '../../domain/message-of.ts';
 import { isWithin } from './file-system.ts';
 import { Census } from './limits/census.ts';
 import { Limiter } from './limits/limiter.ts';
-import { killProcess, killTrees, parseStat, readProc } from './process-tree.ts';
+import { freezeTree, killProcess, killTrees, parseStat, readProc, signalProcess } from './process-tree.ts';
 import type { Confined, ProcessSpec, SandboxOptions } from './sandbox.ts';
 
 interface Launch extends Pick<ProcessSpec, 'argv' | 'cwd' | 'env' | 'writable' | 'isHousekeeping'> {
@@ -76,6 +76,7 @@ export class Launcher {
       this.#running.delete(confined);
       return code;
     });
+    let frozen: number[] | undefined;
     const confined: Confined = {
       stdin: child.stdin,
       // Node discards what nobody is reading yet when a child exits. These keep it.
@@ -84,6 +85,16 @@ export class Launcher {
       exited,
       overLimit: guard.overLimit,
       reach: async (port) => network?.reach(port),
+      freeze: async () => {
+        frozen = freezeTree(isMarked, pid);
+        await guard.rest();
+      },
+      thaw: async () => {
+        if (!frozen) return;
+        await guard.resume();
+        for (const member of frozen.filter(isMarked)) signalProcess(member, 'SIGCONT');
+        frozen = undefined;
+      },
       kill: async () => {
         await kill();
         await exited;

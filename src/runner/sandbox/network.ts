@@ -50,6 +50,7 @@ export class Network {
   readonly #unanswered: ((listening: boolean) => void)[] = [];
   readonly #bridged = new Map<string, Promise<void>>();
   #hasLapsed: ProcessSpec['hasLapsed'];
+  #mayConnect: ProcessSpec['mayConnect'];
   #preview: OperatorPort | undefined;
   #sockets = 0;
   #over = false;
@@ -95,8 +96,10 @@ export class Network {
     await rm(this.dir, { recursive: true, force: true });
   }
 
-  async #start({ reaches = [], hasLapsed, serves, onDenied }: ProcessSpec, hosts: HostList): Promise<void> {
-    this.#hasLapsed = hasLapsed;
+  async #start(spec: ProcessSpec, hosts: HostList): Promise<void> {
+    const { reaches = [], serves, onDenied } = spec;
+    this.#hasLapsed = spec.hasLapsed;
+    this.#mayConnect = spec.mayConnect;
     const forwarded = [...reaches.map((port) => ({ host: LOCAL, port })), ...hosts.loopback];
     const mirrors = this.#registries.loopback;
     const taken = [...forwarded, ...mirrors.map(({ endpoint }) => endpoint)];
@@ -155,7 +158,9 @@ export class Network {
     if (this.#over)
       return Promise.reject(new Error(`Cannot bridge port ${port}: the sandbox's network is gone.`));
     const address = `${port} ${toAddress(host)}`;
-    const bridged = this.#bridged.get(address) ?? this.#order(address, accept);
+    const admit = (connection: Socket): void =>
+      this.#mayConnect?.(port) === false ? void connection.destroy() : accept(connection);
+    const bridged = this.#bridged.get(address) ?? this.#order(address, admit);
     this.#bridged.set(address, bridged);
     return bridged;
   }

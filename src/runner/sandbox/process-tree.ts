@@ -25,10 +25,32 @@ export async function killTrees(isMarked: (pid: number) => boolean, rootSession?
   }
 }
 
-/** False when it has gone already, or is not ours to kill. A negative id names a process group. */
+/** Stops a sandbox's processes, and gives their ids. Bubblewrap's own two run on, to tell if the program is killed. */
+export function freezeTree(isMarked: (pid: number) => boolean, root: number): number[] {
+  const frozen = new Set<number>();
+  for (;;) {
+    const live = liveProcesses(isMarked);
+    const members = new Set(membersAmong(live, [root]).pids);
+    const running = live.filter(
+      ({ pid, parent }) => members.has(pid) && !frozen.has(pid) && pid !== root && parent !== root,
+    );
+    // One may have forked since it was listed.
+    if (running.length === 0) return [...frozen];
+    for (const { pid } of running) {
+      signalProcess(pid, 'SIGSTOP');
+      frozen.add(pid);
+    }
+  }
+}
+
 export function killProcess(pid: number): boolean {
+  return signalProcess(pid, 'SIGKILL');
+}
+
+/** False when it has gone already, or is not ours. A negative id names a process group. */
+export function signalProcess(pid: number, signal: NodeJS.Signals): boolean {
   try {
-    return process.kill(pid, 'SIGKILL');
+    return process.kill(pid, signal);
   } catch {
     return false;
   }

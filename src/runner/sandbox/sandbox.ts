@@ -66,6 +66,8 @@ export interface ProcessSpec {
   readonly reaches?: readonly number[];
   /** Asked at each connection to one of those, since another program can take the port of a job that has ended. */
   readonly hasLapsed?: (port: number) => boolean;
+  /** Asked at each connection to any of its ways out, the proxy's port too. */
+  readonly mayConnect?: ((port: number) => boolean) | undefined;
   /** A port of its own that appears on the runner's loopback, for the operator. */
   readonly serves?: number;
   /** Hears of each `name:port` that the proxy denies it, or denies a write to. */
@@ -84,6 +86,9 @@ export interface Confined {
   readonly overLimit: Promise<PassedLimit>;
   /** Makes one more port of the runner's loopback appear on its own. Its spec must have had `reaches`. */
   reach(port: number): Promise<void>;
+  /** Halts the tree where it is, until `thaw`. Not without bubblewrap, where it would then outlive a killed service. */
+  freeze(): Promise<void>;
+  thaw(): Promise<void>;
   /** Kills the whole tree and waits until it is dead. */
   kill(): Promise<void>;
 }

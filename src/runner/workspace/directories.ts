@@ -21,6 +21,11 @@ export async function makeDirectories({ repo, home, tmp }: Directories): Promise
   await Promise.all([repo, home, tmp].map((dir) => mkdir(dir, { recursive: true, mode: 0o700 })));
 }
 
+/** Not if it is missing, or cannot be read. */
+export async function isEmpty(dir: string): Promise<boolean> {
+  return (await readdir(dir).catch(() => undefined))?.length === 0;
+}
+
 /** Lends fresh directories under `parent`, and clears away those that a killed service left there. */
 export async function withScratch<T>(
   sandbox: Sandbox,

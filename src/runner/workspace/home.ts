@@ -1,6 +1,7 @@
-import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { ConfinedGit } from './confined-git.ts';
+import { isEmpty } from './directories.ts';
 
 /** Where package managers keep what they have fetched, within a home. Nothing there counts as installed. */
 export const DOWNLOADS = [
@@ -17,17 +18,27 @@ export async function furnishHome(home: string, files: Readonly<Record<string, s
   }
 }
 
-/** A ticket whose clone is made anew has a home already, which may hold its session. */
+/** `to` stays the directory that it is, since a warm agent may have it mounted. */
 export async function moveHome(git: ConfinedGit, from: string, to: string): Promise<void> {
-  await rename(from, to).catch(() =>
-    git.run({
-      purpose: 'fill the home',
-      // Whatever the worker has put in the way stays.
-      steps: ['chmod -R u+rwX "$to" || true', 'cp -pRf "$from/." "$to" || true'],
-      values: { from, to },
-      mounts: { readable: [from], writable: [to] },
-    }),
-  );
+  if ((await isEmpty(to)) && (await moveEntries(from, to))) return;
+  // A ticket whose clone is made anew has a home already, which may hold its session.
+  await git.run({
+    purpose: 'fill the home',
+    // Whatever the worker has put in the way stays.
+    steps: ['chmod -R u+rwX "$to" || true', 'cp -pRf "$from/." "$to" || true'],
+    values: { from, to },
+    mounts: { readable: [from], writable: [to] },
+  });
+}
+
+/** Says whether all were moved. A directory that is read-only cannot be. */
+async function moveEntries(from: string, to: string): Promise<boolean> {
+  try {
+    for (const name of await readdir(from)) await rename(join(from, name), join(to, name));
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 export async function removeDownloads(git: ConfinedGit, home: string): Promise<void> {

@@ -1,5 +1,5 @@
 import { existsSync, lstatSync } from 'node:fs';
-import { readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import type { CommandResult } from '../../domain/turn.ts';
@@ -9,7 +9,14 @@ import { Build, type BuildTerms, NOTHING_TO_RUN } from './build.ts';
 import { type CarryOver, describeCarryOver, type RemoteTips } from './carry-over.ts';
 import { Clone, type SendCommit } from './clone.ts';
 import { ConfinedGit } from './confined-git.ts';
-import { type Directories, directoriesIn, makeDirectories, removeTree, withScratch } from './directories.ts';
+import {
+  type Directories,
+  directoriesIn,
+  isEmpty,
+  makeDirectories,
+  removeTree,
+  withScratch,
+} from './directories.ts';
 import { type CloneSource, type Fetch, isDefaultBranchAlone, makeClone, withBundle } from './fresh-clone.ts';
 import { attachHistory, historyOf, removeHistory, shareHistory, tipsInHistory } from './history.ts';
 import { moveHome, removeDownloads } from './home.ts';
@@ -37,6 +44,14 @@ export interface CheckRequest extends BuildTerms {
 }
 
 const PREPARE_COMMAND = 'prepared-by';
+/** Marks a directory that was made for a warm agent, and in which no ticket has worked. */
+const RESERVED = 'reserved';
+
+/** Removes those that a killed service left in `dir`. */
+export async function removeReserved(sandbox: Sandbox, dir: string): Promise<void> {
+  for (const name of await readdir(dir))
+    await new Workspace({ root: join(dir, name), sandbox }).removeIfReserved();
+}
 
 /** One ticket's or Eval's directory. Once `repo`, `home` and `tmp` are the agent's, the host reads nothing there. */
 export class Workspace implements Directories {
@@ -63,6 +78,33 @@ export class Workspace implements Directories {
   isPrepared(): Promise<boolean> {
     const hasClone = lstatSync(join(this.repo, '.git'), { throwIfNoEntry: false })?.isDirectory() ?? false;
     return Promise.resolve(hasClone && existsSync(this.#marker));
+  }
+
+  isUnused(): boolean {
+    return !existsSync(this.#root) || existsSync(join(this.#root, RESERVED));
+  }
+
+  /** Makes the directories that a worker's sandbox mounts. The first `prepare` fills them where they are. */
+  async reserve(): Promise<void> {
+    await mkdir(this.#root, { recursive: true, mode: 0o700 });
+    await writeFile(join(this.#root, RESERVED), '');
+    await makeDirectories(this);
+    await mkdir(historyOf(this.repo), { recursive: true, mode: 0o700 });
+  }
+
+  /** From here on the directory is its ticket's. */
+  async claim(): Promise<void> {
+    await rm(join(this.#root, RESERVED), { force: true });
+  }
+
+  async removeIfReserved(): Promise<void> {
+    if (existsSync(join(this.#root, RESERVED))) await this.remove();
+  }
+
+  /** They change when one of those is replaced, which a sandbox that has it mounted would not see. */
+  inodes(): number[] {
+    const mounted = [this.repo, this.home, this.tmp, historyOf(this.repo)];
+    return mounted.map((dir) => lstatSync(dir, { throwIfNoEntry: false })?.ino ?? 0);
   }
 
   /** Only catches up if it finished before. Otherwise it rebuilds all but `home`, where the session lives. */
@@ -201,6 +243,8 @@ export class Workspace implements Directories {
 
   async #removeClone(): Promise<void> {
     await rm(this.#marker, { force: true });
+    const areEmpty = await Promise.all([this.repo, this.tmp, historyOf(this.repo)].map(isEmpty));
+    if (areEmpty.every(Boolean)) return;
     await removeHistory(this.repo);
     await removeTree(this.#sandbox, this.repo);
     await removeTree(this.#sandbox, this.tmp);

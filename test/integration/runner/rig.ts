@@ -94,12 +94,24 @@ export interface RigOptions {
   kind?: 'none' | 'bubblewrap';
   limits?: SandboxOptions['limits'];
   registries?: string[];
+  warm?: RunnerOptions['warm'];
+  /** Hears the gateway's warnings, which otherwise fail the test. */
+  warn?: (message: string) => void;
   budgets?: Partial<Budgets>;
   workspace?: { prepare?: string; check?: string; env?: Record<string, string> };
 }
 
 /** A runner and a router on real git and a real sandbox. */
-export async function openRig({ agent, kind = 'none', limits, registries, budgets, workspace }: RigOptions) {
+export async function openRig({
+  agent,
+  kind = 'none',
+  limits,
+  registries,
+  budgets,
+  workspace,
+  warm,
+  warn = assert.fail,
+}: RigOptions) {
   const git = await openRemote();
   const { dir } = git;
   const sandbox = await openSandbox({
@@ -118,13 +130,15 @@ export async function openRig({ agent, kind = 'none', limits, registries, budget
     budgets: { turn: HOUR, silence: HOUR, steering: HOUR, jobAnswer: HOUR, ...budgets },
   };
   const control = new RecordingControl(git.mirror, terms);
-  const gateway = await openGateway({ warn: assert.fail, env: {}, timings: { retries: [10, 10] } });
+  const gateway = await openGateway({ warn, env: {}, timings: { retries: [10, 10] } });
   const options = {
     dir: join(dir, 'tickets'),
     sandbox,
     gateway,
     agent: { env: { MODEL_API_KEY: SECRET }, hosts: [], ...agent },
     agentWith: (choice) => ({ ...options.agent, ...choice }),
+    warm,
+    warmAfter: 0,
     control,
     access: { env: {}, hosts: [], registries, readable: [] },
     redact,
@@ -141,6 +155,7 @@ export async function openRig({ agent, kind = 'none', limits, registries, budget
     router,
     routerFaults,
     gateway,
+    options,
     /** Read at each use, so a test may change one between turns. */
     budgets: terms.budgets,
     prepare: (ticket = TICKET) => runner.prepare(ticket, never),

@@ -40,6 +40,8 @@ export class ScriptedAgent {
   readonly listening: Promise<unknown>;
   readonly turns: ScriptedTurn[] = [];
   readonly evals: ScriptedTurn[] = [];
+  /** Each process as it was when it opened its session, before any prompt. */
+  readonly sessions: ScriptedTurn[] = [];
   /** What handlers threw, other than the process having died. */
   readonly errors: unknown[] = [];
   /** The most worker processes that were alive at one time. */
@@ -132,6 +134,7 @@ export class ScriptedAgent {
       const message = JSON.parse(text);
       if (message.event === 'session') {
         session = message;
+        this.sessions.push(new ScriptedTurn('', session, line));
         role = session.tools.includes('decide') ? this.#router : this.#worker;
         if (role === this.#worker) this.#workers.add(socket);
         this.mostAtOnce = Math.max(this.mostAtOnce, this.#workers.size);

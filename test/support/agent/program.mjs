@@ -10,7 +10,8 @@ import { createInterface } from 'node:readline';
 import { json } from 'node:stream/consumers';
 
 const { socket, steerable, lingers, loads } = JSON.parse(process.argv[2]);
-const sessions = join(process.env.HOME, '.scripted-agent');
+// In OpenCode's place, its home is emptied before each start.
+const sessions = process.env.OPENCODE_DB ?? join(process.env.HOME, '.scripted-agent');
 const test = connect(socket);
 const shells = new Set();
 let session;

@@ -53,6 +53,7 @@ describe('settings', () => {
         sandbox: 'bubblewrap',
         mounts: [],
         limits: { memory: 8 * 2 ** 30, processes: 2048, disk: 20 * 2 ** 30 },
+        warm: { max: 3, keep: 30 * 60_000 },
       },
       router: { ...router, direct: false },
       schedules: [],

@@ -41,6 +41,7 @@ const agents = {
 
 export const opencode: Profile = {
   steersByPrompt: true,
+  startsWarm: true,
 
   async program({ command }) {
     if (command)

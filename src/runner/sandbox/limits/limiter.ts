@@ -38,14 +38,19 @@ export class Limiter {
   async guard(dirs: readonly string[]): Promise<TreeGuard> {
     const cgroup =
       this.#cgroup === undefined ? undefined : await TreeCgroup.create(this.#cgroup, this.#limits);
-    const disk = this.#diskWatch(dirs);
-    const guard: TreeGuard = new TreeGuard(this.#limits, cgroup, async (endedByItself) => {
-      await disk?.remove(guard, endedByItself);
-      if (!disk?.isIdle) return;
-      disk.close();
-      this.#disks.delete(disk);
+    let disk: DiskWatch | undefined;
+    const guard: TreeGuard = new TreeGuard(this.#limits, cgroup, {
+      join: async () => (disk = this.#diskWatch(dirs))?.add(guard, dirs),
+      leave: async (endedByItself) => {
+        const left = disk;
+        disk = undefined;
+        await left?.remove(guard, endedByItself);
+        if (!left?.isIdle) return;
+        left.close();
+        this.#disks.delete(left);
+      },
     });
-    await disk?.add(guard, dirs).catch(async (error: unknown) => {
+    await guard.resume().catch(async (error: unknown) => {
       await guard.release();
       throw error;
     });

@@ -11,24 +11,27 @@ export interface GuardedTree {
   kill(): Promise<void>;
 }
 
+/** A tree's place among those whose directories are counted. */
+interface DiskShare {
+  join(): Promise<void>;
+  leave(endedByItself: boolean): Promise<void>;
+}
+
 /** Ends one process tree when it passes a limit, and says which. */
 export class TreeGuard implements Writer {
   readonly overLimit: Promise<PassedLimit>;
   readonly #limits: ResourceLimits;
   readonly #cgroup: TreeCgroup | undefined;
-  readonly #leaveDisk: (endedByItself: boolean) => Promise<void>;
+  readonly #disk: DiskShare;
   #announce: (exceeded: PassedLimit) => void = () => undefined;
   #tree: GuardedTree | undefined;
   #timer: NodeJS.Timeout | undefined;
+  #isReleased = false;
 
-  constructor(
-    limits: ResourceLimits,
-    cgroup: TreeCgroup | undefined,
-    leaveDisk: (endedByItself: boolean) => Promise<void>,
-  ) {
+  constructor(limits: ResourceLimits, cgroup: TreeCgroup | undefined, disk: DiskShare) {
     this.#limits = limits;
     this.#cgroup = cgroup;
-    this.#leaveDisk = leaveDisk;
+    this.#disk = disk;
     this.overLimit = new Promise((resolve) => (this.#announce = resolve));
   }
 
@@ -58,13 +61,31 @@ export class TreeGuard implements Writer {
     if (this.#tree) await this.#endFor('disk');
   }
 
+  /** A frozen tree cannot grow, so nothing looks at it. */
+  async rest(): Promise<void> {
+    this.#stopLooking();
+    await this.#disk.leave(false);
+  }
+
+  /** To be awaited before the tree starts, or runs again. */
+  async resume(): Promise<void> {
+    if (this.#isReleased) return;
+    if (this.#tree) this.watch(this.#tree);
+    await this.#disk.join();
+  }
+
   /** Once the tree is dead, or has failed to start. The kernel may have ended it since the last look. */
   async release(endedByItself = false): Promise<void> {
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
+    this.#isReleased = true;
+    this.#stopLooking();
     const limit = await this.#cgroup?.exceeded();
     if (limit) await this.#endFor(limit);
-    await Promise.all([this.#cgroup?.close(), this.#leaveDisk(endedByItself)]);
+    await Promise.all([this.#cgroup?.close(), this.#disk.leave(endedByItself)]);
+  }
+
+  #stopLooking(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
   }
 
   async #endFor(limit: LimitName): Promise<void> {

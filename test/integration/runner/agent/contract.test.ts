@@ -77,6 +77,7 @@ for (const subject of subjects) {
         agent: { ...agent, baseUrl: model.url, env },
         kind: bestSandbox,
         workspace: { prepare: search, check: search },
+        warm: { max: 1, keep: 3_600_000 },
       });
       rig.git.person.commit({
         'AGENTS.md': 'Commit messages here are in the imperative.\n',
@@ -84,6 +85,8 @@ for (const subject of subjects) {
         'search.sh': searchScript(new URL(model.url).port),
       });
       rig.git.person.push('main');
+      // Where the agent can start warm, the first turn has one that is older than the clone.
+      await rig.runner.warmUp?.(TICKET, await rig.control.terms(TICKET));
       prepared = (await rig.prepare()).output;
     });
     beforeEach(() => {
