@@ -71,7 +71,7 @@ export class StraightScript {
     await rm(this.#dir, { recursive: true, force: true });
   }
 
-  /** The agent keeps its home and its database from run to run, as a person's would. Gives its session. */
+  /** The agent keeps its caches and its database from run to run, as a person's would. Gives its session. */
   async #work(cwd: string, prompt: string, resume?: string): Promise<string> {
     const tools = await serveTools({
       tools: workerTools,
@@ -79,7 +79,7 @@ export class StraightScript {
       call: async () => ({ refused: false, text: 'Recorded.' }),
     });
     const [home, tmp, state] = ['home', 'tmp', 'agent'].map((name) => join(this.#dir, name));
-    const settings = { ...this.#model.settings, env: {}, hosts: [] };
+    const settings = { ...this.#model.settings, env: { XDG_CACHE_HOME: join(home, '.cache') }, hosts: [] };
     const place = { cwd, home, tmp, state, mayEdit: true, env: {}, hosts: [], readable: [], reaches: [] };
     const session = new AgentSession(await launchAgent(this.#unconfined, settings, place), () => undefined);
     const opened = await session.open({ tools: tools.address, resume });

@@ -79,6 +79,8 @@ export interface Quirks {
   readonly steersByPrompt?: boolean;
   /** It saves the session's cost only as it exits, and counts from zero after it was killed. */
   readonly savesCostOnExit?: boolean;
+  /** Its session is stored by the time it answers a prompt, so nothing is lost by killing it then. */
+  readonly savesAsItGoes?: boolean;
   /** Spots a failure that the agent will go on to report as a normal end. */
   readonly signalsFailure?: (update: SessionUpdate) => boolean;
 }

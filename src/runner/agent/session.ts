@@ -126,6 +126,8 @@ export class AgentSession {
 
   /** Lets the agent end its turn, save its session and report its cost, if it is quick. Says whether it exited. */
   async leave(): Promise<boolean> {
+    const { process, quirks } = this.#launched;
+    if (this.#prompts.length === 0 && quirks.savesAsItGoes) return false;
     if (this.#prompts.length > 0) {
       const answers = Promise.allSettled(this.#prompts);
       this.#connection.agent
@@ -133,7 +135,6 @@ export class AgentSession {
         .catch(() => undefined);
       await pTimeout(answers, { milliseconds: CANCEL_GRACE, message: false });
     }
-    const { process, quirks } = this.#launched;
     process.stdin.end();
     const milliseconds = quirks.savesCostOnExit ? SAVE_GRACE : EXIT_GRACE;
     return (await pTimeout(process.exited, { milliseconds, message: false })) !== undefined;

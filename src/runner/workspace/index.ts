@@ -20,6 +20,7 @@ import {
 import { type CloneSource, type Fetch, isDefaultBranchAlone, makeClone, withBundle } from './fresh-clone.ts';
 import { attachHistory, historyOf, removeHistory, shareHistory, tipsInHistory } from './history.ts';
 import { moveHome, removeDownloads } from './home.ts';
+import { hasLeftovers } from './leftovers.ts';
 import { handInLfs, type SendLfs } from './lfs.ts';
 import { fillLinkedContent, hasSubmodules, type LinkedSource, usesLfs, withCause } from './linked-content.ts';
 
@@ -179,8 +180,8 @@ export class Workspace implements Directories {
   }
 
   /** Files that git overlooks because of `prepare`, and that the worker has changed or added. Each is given once. */
-  changedLeftovers(): Promise<string[]> {
-    return this.#clone().changedLeftovers();
+  async changedLeftovers(): Promise<string[]> {
+    return hasLeftovers(this.repo) ? this.#clone().changedLeftovers() : [];
   }
 
   /** Hands in HEAD, moves the clone to the sealed commit, and returns that. */

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { ConfinedGit } from './confined-git.ts';
@@ -30,6 +32,8 @@ export async function setAsideLeftovers(git: ConfinedGit): Promise<void> {
     input: Readable.from(collapseDirectories(files, new Set(roots)).map((path) => `\n${toGitPattern(path)}`)),
   });
 }
+
+export const hasLeftovers = (repo: string): boolean => existsSync(join(repo, SUMS));
 
 /** The overlooked files that were changed or added since `prepare`, or since this was last asked. */
 export async function changedLeftovers(git: ConfinedGit): Promise<string[]> {

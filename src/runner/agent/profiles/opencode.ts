@@ -42,6 +42,7 @@ const agents = {
 export const opencode: Profile = {
   steersByPrompt: true,
   startsWarm: true,
+  savesAsItGoes: true,
 
   async program({ command }) {
     if (command)
