@@ -30,7 +30,7 @@ export interface Actor {
 /** For a way that does not tell one operator from another. */
 export const operatorBy = (way: Way): Actor => ({ who: 'operator', way });
 
-export function personBy({ source, login, id }: Person, way: Way): Actor {
+function personBy({ source, login, id }: Person, way: Way): Actor {
   return { who: `${source}:${login}`, personId: id, way };
 }
 

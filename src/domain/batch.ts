@@ -36,8 +36,7 @@ export const memberStates = [
 export type MemberState = (typeof memberStates)[number];
 export type MemberCounts = Readonly<Partial<Record<MemberState, number>>>;
 
-export const batchStates = ['running', 'paused', 'finished', 'stopped'] as const;
-export type BatchState = (typeof batchStates)[number];
+export type BatchState = 'running' | 'paused' | 'finished' | 'stopped';
 
 export type BatchPause = 'trial' | 'failures' | 'budget' | 'unpriced' | 'restored';
 

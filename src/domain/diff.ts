@@ -40,7 +40,7 @@ export const omissions = {
 export const hasOthersCommits = "It includes commits that people made on top of Steward's.";
 
 /** Control characters and the marks that reorder a line would hide what a change does, so they are spelt out. */
-export function withVisibleControls(line: string): string {
+function withVisibleControls(line: string): string {
   return line.replace(
     /[^\P{Cc}\t]|[\u202A-\u202E\u2066-\u2069]/gu,
     (character) => `<U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}>`,

@@ -2,7 +2,7 @@
 import { inDollars } from '../usage.ts';
 import type { Figures } from './tally.ts';
 
-export const notMeasured = '-';
+const notMeasured = '-';
 
 /** Each with the length from which it is used. */
 const units = [

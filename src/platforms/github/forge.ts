@@ -94,7 +94,7 @@ const madeCommit = made.extend({ verification: z.object({ verified: z.boolean(),
 type PostRequest = (path: string, body: object) => Promise<unknown>;
 
 /** GitHub signs for an App alone, and only a commit that is made through its API with no author given. */
-export function githubCommitSigner({ account, client }: Connection): CommitSigner | undefined {
+function githubCommitSigner({ account, client }: Connection): CommitSigner | undefined {
   if (account.kind !== 'bot') return undefined;
   return async (draft, permit) => {
     // Each write takes its own turn, so that replies need not wait for a large commit.
