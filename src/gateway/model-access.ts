@@ -1,13 +1,14 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { setImmediate as afterPendingWrites, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { messageOf } from '../domain/message-of.ts';
-import type { Meter, ModelFault, ModelRequest } from '../domain/usage.ts';
+import type { Meter, ModelFault } from '../domain/usage.ts';
 import { Bill } from './bill.ts';
 import { type ModelCall, readCall } from './call.ts';
 import type { ModelEndpoint } from './endpoint.ts';
 import { type Exchange, runExchange } from './exchange.ts';
 import { SHORTEST_KEY } from './keys.ts';
+import { Records } from './records.ts';
 import { RefusedCall } from './refusal.ts';
 import type { Upstream } from './upstream.ts';
 
@@ -46,7 +47,7 @@ export class ModelAccess {
   readonly #limit = pLimit(AT_ONCE);
   readonly #responses = new Set<ServerResponse>();
   readonly #bills = new Set<Bill>();
-  #recorded: Promise<unknown> = Promise.resolve();
+  readonly #records: Records;
   #chosenModel: string | undefined;
   #failures = 0;
   #hasFailed = false;
@@ -57,6 +58,7 @@ export class ModelAccess {
     this.#endpoint = endpoint;
     this.#meter = meter;
     this.#options = options;
+    this.#records = new Records(meter, options.warn);
   }
 
   get awaitsAnswer(): boolean {
@@ -92,9 +94,9 @@ export class ModelAccess {
     await this.recorded();
   }
 
-  /** Returns once the meter has all the records so far. */
+  /** Returns once the meter has been given all the records so far. */
   async recorded(): Promise<void> {
-    await this.#recorded;
+    await this.#records.given();
   }
 
   /**
@@ -114,11 +116,11 @@ export class ModelAccess {
     if (call.imageless && this.#refusesImages) return this.#relay(imageless(call), agent);
     const secret = key.length >= SHORTEST_KEY ? key : undefined;
     for (let attempt = 0; ; attempt += 1) {
-      await this.#admit();
+      await this.#admit(agentGone);
       if (response.destroyed) return;
       // Requests that fail side by side have met one failure, not several.
       const failures = Math.max(attempt, this.#failures);
-      const bill = new Bill(call, this.#endpoint, (request) => this.#record(request));
+      const bill = new Bill(call, this.#endpoint, (request) => this.#records.add(request));
       this.#bills.add(bill);
       const fault = await runExchange(this.#options.upstream, { ...agent, call, bill, secret });
       this.#bills.delete(bill);
@@ -142,10 +144,10 @@ export class ModelAccess {
     }
   }
 
-  async #admit(): Promise<void> {
+  async #admit(agentGone: AbortSignal): Promise<void> {
     if (this.#hasFailed) throw new RefusedCall('modelFailed');
     // The answer must count the requests before this one.
-    await this.#recorded;
+    await this.#records.stored(agentGone);
     const cap = await this.#meter.admit().catch((error: unknown) => {
       this.#options.warn(
         `A model request was refused, since the caps could not be read: ${messageOf(error)}`,
@@ -167,14 +169,5 @@ export class ModelAccess {
   #giveUp(fault: ModelFault): void {
     if (!this.#hasFailed) this.#meter.fault(fault);
     this.#hasFailed = true;
-  }
-
-  /** One at a time, so that an estimate never overtakes the record that replaces it. */
-  #record(request: ModelRequest): void {
-    this.#recorded = this.#recorded
-      // The ledger blocks while it waits for the disk, and would hold up the answer's last bytes.
-      .then(() => afterPendingWrites())
-      .then(() => this.#meter.record(request))
-      .catch((error: unknown) => this.#options.warn(`A model request was not recorded: ${messageOf(error)}`));
   }
 }

@@ -216,6 +216,26 @@ describe('the gateway, passing requests on', () => {
     assert.equal(rig.provider.received.length, 1);
   });
 
+  it('keeps a record that a full disk refuses, and calls no model before it is stored', async () => {
+    const { ask, meter } = await rig.turn('chat');
+    const { record } = meter;
+    let refusals = 0;
+    meter.record = async () => {
+      refusals += 1;
+      throw Object.assign(new Error('database or disk is full'), { code: 'SQLITE_FULL' });
+    };
+    await ask();
+
+    const next = ask();
+    await eventually(() => refusals > 3);
+    assert.equal(rig.provider.received.length, 1);
+    meter.record = record;
+    await next;
+
+    await eventually(() => meter.records.filter(({ estimated }) => !estimated).length === 2);
+    assert.match(rig.warnings.pop()!, /cannot be recorded yet: database or disk is full/);
+  });
+
   it('calls no model while the caps cannot be read', async () => {
     const { post, meter } = await rig.turn('chat');
     meter.admit = () => Promise.reject(new Error('No line to control'));
