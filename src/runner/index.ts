@@ -2,6 +2,7 @@ import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { startsWarm } from './agent/launch.ts';
 import type { Terms } from './control-api.ts';
+import { DiskRoom, type RoomWait } from './disk-room.ts';
 import type { Runner, RunnerOptions } from './runner.ts';
 import { TicketRunner } from './ticket-runner.ts';
 import { WarmAgents } from './warm-agents.ts';
@@ -26,6 +27,7 @@ export async function createRunner(options: RunnerOptions): Promise<Runner> {
   const { warm = { max: 0, keep: 0 } } = options;
   const keepsWarm = warm.max > 0 && startsWarm(options.agent);
   const stores = { seeds, dependencies, warmAgents: new WarmAgents(warm) };
+  const room = DiskRoom.of(dir);
   let closed = false;
 
   function ticketRunner(ticket: string): TicketRunner {
@@ -36,15 +38,43 @@ export async function createRunner(options: RunnerOptions): Promise<Runner> {
   }
 
   async function warmUp(ticket: string, terms: Terms): Promise<void> {
-    if (!closed) await ticketRunner(ticket).warmUp(terms);
+    if (!closed && !room.isFull) await ticketRunner(ticket).warmUp(terms);
+  }
+
+  function waitOf(ticket: string, signal: AbortSignal): RoomWait {
+    const text = `The disk of ${dir} is full. The work goes on once there is room.`;
+    return {
+      signal,
+      onWait: () => void options.control.appendLog(ticket, { kind: 'host', text }).catch(() => undefined),
+    };
   }
 
   return {
     warmUp: keepsWarm ? warmUp : undefined,
-    prepare: async (ticket, signal) => ticketRunner(ticket).prepare(signal),
-    turn: async (turn, signal) => ticketRunner(turn.ticket).turn(turn, signal),
+    prepare: (ticket, signal) =>
+      room.repeating(
+        waitOf(ticket, signal),
+        () => ticketRunner(ticket).prepare(signal),
+        ({ passed }) => passed,
+      ),
+    async turn(turn, signal) {
+      const { ticket } = turn;
+      const { ending, read } = await room.once(waitOf(ticket, signal), () =>
+        ticketRunner(ticket).turn(turn, signal),
+      );
+      // Whatever an agent says as it fails on a full disk, it is worth another try.
+      return {
+        ending: ending.kind === 'failed' && room.isFull ? { ...ending, transient: true } : ending,
+        read,
+      };
+    },
     steer: async (turn) => tickets.get(turn.ticket)?.steer(turn),
-    check: async (ticket, commit, signal) => ticketRunner(ticket).check(commit, signal),
+    check: (ticket, commit, signal) =>
+      room.repeating(
+        waitOf(ticket, signal),
+        () => ticketRunner(ticket).check(commit, signal),
+        (run) => run?.result.passed ?? true,
+      ),
     killJobs: async (ticket, jobs) => tickets.get(ticket)?.killJobs(jobs),
     release: async (ticket) => tickets.get(ticket)?.release(),
     evict: async (ticket) => ticketRunner(ticket).evict(),
