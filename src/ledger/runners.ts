@@ -66,6 +66,14 @@ export async function removeRunner(db: Db, name: string): Promise<void> {
   await db.deleteFrom('runners').where('name', '=', name).execute();
 }
 
+/** No process holds the runner's name, so the next to check in takes it. */
+export const unknownBoot = '';
+
+/** After a restore, since a runner may have been started anew after the backup. */
+export async function forgetBoots(db: Db): Promise<void> {
+  await db.updateTable('runners').set({ boot: unknownBoot }).execute();
+}
+
 /** Changes when each runner counts as lost. */
 export async function moveDeadlines(db: Db, change: (lostAt: number) => number): Promise<void> {
   for (const runner of await remoteRunners(db))

@@ -11,6 +11,7 @@ export const evalAccount = (id: number): string => `eval/${id}`;
 export const dayAccount = (time: number, repository?: RepositoryKey): string =>
   `day/${isoTime(time).slice(0, 10)}${repository ? `/${repository}` : ''}`;
 export const batchAccount = (id: string): string => `batch/${id}`;
+export const forgottenAccount = (ticket: string): string => `forgotten/${ticket}`;
 const allTime = 'all';
 const hour = 3_600_000;
 

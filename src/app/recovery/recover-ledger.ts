@@ -10,6 +10,7 @@ import { grantSlots } from '../../ledger/grant-slots.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { notifyAllReceivers } from '../../ledger/notifications.ts';
 import { forgetWorkersWords } from '../../ledger/progress.ts';
+import { forgetBoots } from '../../ledger/runners.ts';
 import { expectReadBy, readPosition } from '../../ledger/triggers.ts';
 import { pauseRestoredBatches } from '../batches/restored-batches.ts';
 import { revokeRestoredTokens } from '../commands/tokens.ts';
@@ -54,6 +55,7 @@ export async function readAllSources(app: AppContext, signal: AbortSignal): Prom
     await ledger.transact((tx) => revokeRestoredTokens(tx, Number(backedUpAt)));
     await writeFact(ledger.db, 'since', String(Date.now()));
     await forgetWorkersWords(ledger.db);
+    await forgetBoots(ledger.db);
   }
   const tries = { retries: isRestored ? 5 : 1, minTimeout: 250, signal };
   async function readToEnd(poll: (options: PollOptions) => Promise<boolean>): Promise<void> {

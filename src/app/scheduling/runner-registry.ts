@@ -16,6 +16,7 @@ import {
   storeRunner,
   ticketsNeedingRunners,
   ticketsWithDirectoryOn,
+  unknownBoot,
 } from '../../ledger/runners.ts';
 import { currentTicket } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
@@ -39,7 +40,7 @@ export interface CheckIn {
 export async function checkIn(tx: Tx, runner: CheckIn, patience: number): Promise<string[] | undefined> {
   const { name, boot, first, tickets } = runner;
   const known = await findRunner(tx.db, name);
-  if (known && known.boot !== boot && !first) return undefined;
+  if (known && known.boot !== boot && known.boot !== unknownBoot && !first) return undefined;
   if (known?.boot !== boot) {
     await reissueWork(tx, name, true);
     // It may have started with another model.

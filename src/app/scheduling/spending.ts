@@ -23,9 +23,9 @@ import type { Ledger } from '../../ledger/ledger.ts';
 import { activeTickets } from '../../ledger/overdue.ts';
 import { clearProblem, type Problem, raiseProblem, replaceProblems } from '../../ledger/problems.ts';
 import { findRepository } from '../../ledger/repositories.ts';
-import { currentTicket, repositoryOfTicket, ticketsAtDailyCap } from '../../ledger/tickets.ts';
+import { currentTicket, findTicket, repositoryOfTicket, ticketsAtDailyCap } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
-import { evalAccount, repositoriesSpendingOn, storeRequest } from '../../ledger/usage.ts';
+import { evalAccount, forgottenAccount, repositoriesSpendingOn, storeRequest } from '../../ledger/usage.ts';
 import { parkEval, tellSender } from './waiting-evals.ts';
 
 /** Gives the cap that forbids another request. It takes no transaction, so it never waits for the disk. */
@@ -58,6 +58,11 @@ export async function recordTicketRequest(
   ticket: string,
   request: ModelRequest,
 ): Promise<Cap | undefined> {
+  if (!(await findTicket(tx.db, ticket))) {
+    // A runner may hold a record from before a restore. It counts for the day, and not for a later ticket of that id.
+    await storeRequest(tx, forgottenAccount(ticket), request);
+    return undefined;
+  }
   const repository = await repositoryOfTicket(tx.db, ticket);
   const batch = (await batchWorkOf(tx.db, ticket))?.batch;
   await storeRequest(tx, ticket, request, repository, batch);

@@ -18,7 +18,7 @@ import { writtenCapOver } from '../../domain/budgets.ts';
 import { messageOf } from '../../domain/message-of.ts';
 import { SetupError } from '../../domain/setup-error.ts';
 import { idleDirectories } from '../../ledger/directories.ts';
-import { findRunner, moveDeadlines } from '../../ledger/runners.ts';
+import { findRunner, moveDeadlines, unknownBoot } from '../../ledger/runners.ts';
 import { findTicket } from '../../ledger/tickets.ts';
 import { type Listening, serveHttp } from '../../platforms/listen.ts';
 import { isTokenOf } from './tokens.ts';
@@ -112,7 +112,10 @@ function routes(control: AppContext, options: RunnerApiOptions): Hono<{ Bindings
   ): Promise<Input> {
     const input = schema.parse(json ?? (await c.req.json()));
     const { name, boot } = identifyCaller(c);
-    if ((await findRunner(ledger.db, name))?.boot !== boot) throw replaced();
+    const known = await findRunner(ledger.db, name);
+    if (!known || known.boot === unknownBoot)
+      throw new HTTPException(403, { message: 'The ledger was restored, so this work is over.' });
+    if (known.boot !== boot) throw replaced();
     if ((await findTicket(ledger.db, input.ticket))?.runner === name) return input;
     throw new HTTPException(403, {
       message: `${input.ticket} is not on this runner any more. Stop working on it.`,

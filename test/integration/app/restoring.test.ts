@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { ask, stopTicket } from '../../../src/app/commands/index.ts';
 import { auditTrail } from '../../../src/app/queries/audit.ts';
+import { checkIn } from '../../../src/app/scheduling/runner-registry.ts';
 import { nextNotification, storeReceiver } from '../../../src/ledger/notifications.ts';
 import { eventually } from '../../support/eventually.ts';
 import { rigged } from './rig.ts';
@@ -48,6 +49,20 @@ describe('a ledger restored from an old backup', () => {
     await issue.expectReply(`${(await rig.deliver(id)).url} with commit`);
     assert.equal(id, 'T-2');
     assert.deepEqual((await nextNotification(rig.db, 'ops'))?.body, { kind: 'restored' });
+  });
+
+  it('admits a runner that was started anew after the backup, and then no other process of its name', async () => {
+    const checksIn = ({ control: { ledger } }, boot) =>
+      ledger.transact((tx) =>
+        checkIn(tx, { name: 'north', boot, first: false, maxWorkers: 0, tickets: ['T-7'] }, 1000),
+      );
+    const lost = await stage.start();
+    await checksIn(lost, 'earlier');
+
+    const rig = await stage.start({ backup: await lost.backUp() });
+
+    assert.deepEqual(await checksIn(rig, 'later'), ['T-7']);
+    assert.equal(await checksIn(rig, 'earlier'), undefined);
   });
 
   it('moves each ticket that it has to where its own replies show it to have got', async () => {

@@ -8,7 +8,7 @@ import { apply } from '../../../src/ledger/apply-event.ts';
 import { createDatabase } from '../../../src/ledger/database.ts';
 import { Ledger } from '../../../src/ledger/ledger.ts';
 import { findRunner } from '../../../src/ledger/runners.ts';
-import { usageOf } from '../../../src/ledger/usage.ts';
+import { usageOf, usageToday } from '../../../src/ledger/usage.ts';
 import { listen } from '../../../src/platforms/listen.ts';
 import { eventually } from '../../support/eventually.ts';
 import { budgets, modelRequest } from '../../unit/domain/samples.ts';
@@ -118,6 +118,11 @@ describe("a remote runner's model requests", () => {
 
       const { cost, requests } = await usageOf(ledger.db, id);
       assert.deepEqual([cost, requests], [3, 2]);
+
+      // As after a restore, whose ledger lacks the ticket.
+      await control.recordRequest('T-99', modelRequest({ cost: 4 }));
+      await control.checkIn({ first: false, maxWorkers: 0, tickets: [] });
+      assert.deepEqual([(await usageToday(ledger.db)).cost, (await usageOf(ledger.db, 'T-99')).cost], [7, 0]);
     } finally {
       await service.close();
       await ledger.close();
