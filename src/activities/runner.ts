@@ -1,6 +1,7 @@
 import { cancellationSignal } from '@temporalio/activity';
 import type { StepResult } from '../domain/events.ts';
 import { messageOf } from '../domain/message-of.ts';
+import { PassingFailure } from '../domain/passing-failure.ts';
 import type { TurnId } from '../runner/control-api.ts';
 import type { Runner } from '../runner/runner.ts';
 
@@ -15,7 +16,7 @@ export interface RunnerActivities {
 }
 
 export function runnerActivities(runner: Runner, redact: (text: string) => string): RunnerActivities {
-  /** The ticket's rules bound the tries after a failure, so it goes back as a result. */
+  /** The ticket's rules bound the tries after a failure, so it goes back as a result. Temporal waits out a passing one. */
   async function orFailed(
     kind: 'prepare' | 'check',
     epoch: number,
@@ -23,6 +24,7 @@ export function runnerActivities(runner: Runner, redact: (text: string) => strin
   ): Promise<StepResult> {
     const signal = cancellationSignal();
     const result = await work(signal).catch((error: unknown): StepResult => {
+      if (error instanceof PassingFailure) throw error;
       return { kind: 'runnerFailed', epoch, move: kind, reason: redact(messageOf(error)).slice(0, 3000) };
     });
     // A command that was killed by a shutdown has not failed.

@@ -1,3 +1,5 @@
+import { messageOf } from '../domain/message-of.ts';
+import { PassingFailure } from '../domain/passing-failure.ts';
 import { SourceError, type SourceFault } from '../platforms/source-error.ts';
 
 /** Thrown by a permit: the write that it was asked for is no longer wanted, or not now. */
@@ -27,4 +29,18 @@ export function waitAskedBy(error: unknown): number | undefined {
 /** For `catch`, where a thread may have been deleted. */
 export function nothingIfGone(error: unknown): undefined {
   if (faultOf(error).kind !== 'gone') throw error;
+}
+
+/** How git and the system tell of a remote that is down or limiting, and of a full disk. */
+const passingWords = [
+  /returned error: (5\d\d|429)|Could not resolve host|Failed to connect|Connection (reset|timed out)|Empty reply/,
+  /No space left|Out of diskspace|disk is full/i,
+];
+
+/** For `catch`, in what a runner asks for. It marks a failure that time will mend. */
+export function markIfPassing(error: unknown): never {
+  const message = messageOf(error);
+  const mayPass =
+    error instanceof SourceError ? error.fault.kind !== 'gone' : passingWords.some((words) => words.test(message));
+  throw mayPass ? new PassingFailure(message, { cause: error }) : error;
 }

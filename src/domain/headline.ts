@@ -127,6 +127,7 @@ export function inFull(event: TicketEvent): string {
 
 function describeTurnEnding(ending: TurnEnding): string {
   if (ending.kind === 'failed') return `Turn failed: ${ending.reason}`;
+  if (ending.kind === 'putOff') return `Turn put off: ${ending.reason}`;
   if (ending.kind === 'modelFailed') return `The model failed: ${ending.fault.reason}`;
   if (ending.kind === 'overLimit') return `Turn went over its limit of ${ending.limit}`;
   return turnEndings[ending.kind];

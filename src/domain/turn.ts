@@ -10,6 +10,8 @@ export type TurnEnding =
   | { readonly kind: 'interrupted' }
   /** The directory is missing or half made. */
   | { readonly kind: 'unprepared' }
+  /** After a `PassingFailure`. */
+  | { readonly kind: 'putOff'; readonly reason: string }
   /** Control gave no brief: Steward is paused, or the turn is no longer wanted. */
   | { readonly kind: 'refused' }
   | { readonly kind: 'overBudget'; readonly budget: 'turn' | 'silence' }

@@ -68,5 +68,5 @@ function isCutOff(event: TicketEvent, reportedIn: ReadonlySet<number>): boolean 
   if (ending.kind === 'capped' || ending.kind === 'modelFailed') return !reportedIn.has(event.epoch);
   return ending.kind === 'failed'
     ? ending.transient
-    : ['interrupted', 'unprepared', 'refused'].includes(ending.kind);
+    : ['interrupted', 'unprepared', 'putOff', 'refused'].includes(ending.kind);
 }

@@ -3,6 +3,7 @@ import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { noAnswerWithin } from '../domain/outage.ts';
+import { PassingFailure } from '../domain/passing-failure.ts';
 import type { TurnEnding } from '../domain/turn.ts';
 import type { Cap, Meter, ModelFault } from '../domain/usage.ts';
 import type { ModelGrant } from '../gateway/index.ts';
@@ -49,6 +50,7 @@ export class TurnModel {
   /** What is not the agent's own failure is the host's, or that of its line to control, and may pass. */
   endingFor(error: unknown): TurnEnding {
     const reason = this.#shown(describeError(error));
+    if (error instanceof PassingFailure) return { kind: 'putOff', reason };
     if (!(error instanceof AgentFailure)) return { kind: 'failed', transient: true, reason };
     // The gateway has seen the provider's answers, where the agent's error has only words.
     const fault = this.#grant ? this.#grant.lastFault() : error.fault;

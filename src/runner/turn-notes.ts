@@ -34,6 +34,8 @@ export function describeEnding(ending: TurnEnding): string | undefined {
       return `The model's provider failed: ${ending.fault.reason}`;
     case 'overLimit':
       return `The turn passed its limit of ${ending.allowed} (agent.limits.${ending.limit}).`;
+    case 'putOff':
+      return `The turn was put off: ${ending.reason}`;
     case 'failed':
       return `The turn failed: ${ending.reason}`;
   }

@@ -9,6 +9,7 @@ import type { ControlApi } from '../../runner/control-api.ts';
 import { isPublic } from '../../runner/sandbox/host-list.ts';
 import type { AppContext } from '../context.ts';
 import { settingsMeanwhile } from '../effective-settings.ts';
+import { markIfPassing } from '../failures.ts';
 import { showPictures } from '../pictures.ts';
 import { branchesForClone, currentBase, onBranch } from '../publishing/current-branch.ts';
 import { redacted } from '../redact.ts';
@@ -42,7 +43,7 @@ export function controlApi(app: AppContext): ControlApi {
       const extras = { isNew: clone === 'new', wants: await branchesForClone(repo, id) };
       const commits = await onBranch(repo, ticket, base, (spec) =>
         repo.mirror.commits(spec, have, start, extras),
-      );
+      ).catch(markIfPassing);
       const line = await followRepositoryFile(repo, ticket, commits.line).catch((error: unknown) => {
         commits.bundle?.destroy();
         throw error;

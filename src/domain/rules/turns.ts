@@ -105,7 +105,8 @@ export function endTurn(draft: TicketDraft, { ending, read }: TurnResult): void 
   else if (ending.kind === 'overLimit') tellWorker(draft, ending);
   else if (turn) tellWorker(draft, { kind: ending.kind === 'cutShort' ? 'cutShort' : 'interrupted' });
   if (turn && ending.kind === 'interrupted') countInterruption(draft);
-  if (ending.kind === 'unprepared') ticket.prepared = false;
+  // Preparing catches the clone up, and is tried for as long as what put the turn off lasts.
+  if (ending.kind === 'unprepared' || ending.kind === 'putOff') ticket.prepared = false;
   if (ending.kind === 'overBudget') {
     putOnHold(draft, { state: 'blocked', reason: words.overBudget(ending.budget, budgets) });
   }

@@ -9,6 +9,7 @@ import type { RunnerSettings } from '../../config/index.ts';
 import { tokenVariable } from '../../config/runner-tokens.ts';
 import type { RunnerSecrets } from '../../config/secrets.ts';
 import { messageOf } from '../../domain/message-of.ts';
+import { PassingFailure } from '../../domain/passing-failure.ts';
 import { SetupError } from '../../domain/setup-error.ts';
 import type { Cap } from '../../domain/usage.ts';
 import type { ControlApi } from '../../runner/control-api.ts';
@@ -57,7 +58,7 @@ export async function remoteControl(
     } as const;
     const response = await fetch(`${service}/runner/${method}`, request).catch((error: unknown) => {
       const cause = error instanceof Error && error.cause ? error.cause : error;
-      throw new Error(`Cannot reach the service at ${service} (${messageOf(cause)}).`);
+      throw new PassingFailure(`Cannot reach the service at ${service} (${messageOf(cause)}).`);
     });
     // A service of version 1 refuses no runner, so this end compares too.
     const mismatch = protocolMismatch(protocolVersion, response.headers.get(protocolHeader) ?? undefined);
@@ -65,6 +66,8 @@ export async function remoteControl(
     const words = (await response.text()).slice(0, 2000);
     if (response.ok && mismatch) throw new SetupError('machine', mismatch);
     if (response.status === 426) throw new SetupError('machine', words);
+    // A proxy in front of the service may answer so too.
+    if ([502, 503, 504].includes(response.status)) throw new PassingFailure(words);
     if (response.status === 401) {
       throw new SetupError(
         'settings',

@@ -16,6 +16,7 @@ import type { RunnersSection } from '../../config/runners-section.ts';
 import { runnerName } from '../../config/schema.ts';
 import { writtenCapOver } from '../../domain/budgets.ts';
 import { messageOf } from '../../domain/message-of.ts';
+import { PassingFailure } from '../../domain/passing-failure.ts';
 import { SetupError } from '../../domain/setup-error.ts';
 import { idleDirectories } from '../../ledger/directories.ts';
 import { findRunner, moveDeadlines, unknownBoot } from '../../ledger/runners.ts';
@@ -82,6 +83,7 @@ function routes(control: AppContext, options: RunnerApiOptions): Hono<{ Bindings
     new HTTPException(409, { message: 'Another runner has taken this name.' });
 
   app.onError((error, c) => {
+    if (error instanceof PassingFailure) return c.text(redact(error.message), 503);
     const status = error instanceof HTTPException ? error.status : error instanceof z.ZodError ? 400 : 500;
     return c.text(redact(error.message), status);
   });

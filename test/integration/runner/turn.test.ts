@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { PassingFailure } from '../../../src/domain/passing-failure.ts';
 import { eventually } from '../../support/eventually.ts';
 import { never } from '../git/remote.ts';
 import { SECRET, TICKET } from './rig.ts';
@@ -42,6 +43,13 @@ describe("a worker's turn", () => {
     assert.equal((await prepare('T-1')).output, 'for T-1\n');
     assert.equal((await prepare('T-2')).output, 'for T-2\n');
     assert.equal(await runner.check('T-1', 'any commit', never), undefined);
+  });
+
+  it('is put off while control cannot fetch', async () => {
+    const { control, turn } = await open();
+    control.fetchCommits = () => Promise.reject(new PassingFailure('GitHub is down.'));
+
+    assert.deepEqual((await turn()).ending, { kind: 'putOff', reason: 'GitHub is down.' });
   });
 
   it('tells control when it ends with no cost, but not when it fails before any could come', async () => {

@@ -153,6 +153,15 @@ describe('recovery', () => {
     assert.equal(story.endTurn(undefined, { kind: 'unprepared' }).move, 'prepare');
   });
 
+  it('prepares again, at no cost in retries, however often a turn is put off', () => {
+    const story = inReview().hear(message()).take({ kind: 'slotGranted' });
+    for (let round = 0; round < 6; round++) {
+      assert.equal(story.endTurn(undefined, { kind: 'putOff', reason: 'GitHub is down.' }).move, 'prepare');
+      story.take({ kind: 'prepared', result: { passed: true, output: '' } });
+    }
+    assert.equal(story.move, 'turn');
+  });
+
   it('remembers the instructions that a session has read, until another replaces it', () => {
     const opened = (session: string) => ({ kind: 'sessionOpened', session }) as const;
     const story = new Story().beginTurn().take(opened('s1')).endTurn().beginTurn();

@@ -1,0 +1,39 @@
+import assert from 'node:assert/strict';
+import { remoteControl } from '../../../src/http/runners/client.ts';
+import { serveRunners } from '../../../src/http/runners/server.ts';
+import { apply } from '../../../src/ledger/apply-event.ts';
+import { rigged } from './rig.ts';
+
+const runnerToken = 'the-token-of-the-runner-north';
+
+describe("a runner's fetch", () => {
+  const stage = rigged();
+
+  it('fails as passing while the API, git or the service is down, and not where git refuses for good', async () => {
+    const { faults } = stage.github;
+    const rig = await stage.start();
+    const { id } = await rig.request();
+    const tokens = new Map([['STEWARD_RUNNER_TOKEN_NORTH', runnerToken]]);
+    const service = await serveRunners(rig.control, { host: '127.0.0.1', port: 0, patience: 60_000, tokens, temporal: { address: 'temporal.invalid:7233', namespace: 'default', taskQueue: 'steward' } });
+    const address = { name: 'north', service: `http://127.0.0.1:${service.port}` };
+    const control = await remoteControl(address, { runnerToken, redact: (text) => text });
+    async function failureUnder(fault?) {
+      const error = await control.fetchCommits(id, [], 'new').catch((thrown) => thrown);
+      fault?.clear();
+      return error.name;
+    }
+
+    try {
+      await control.checkIn({ first: false, maxWorkers: 1, tickets: [] });
+      await rig.control.ledger.transact((tx) => apply(tx, id, undefined, { kind: 'runnerLost', runner: 'local' }));
+      await rig.db.updateTable('tickets').set((eb) => ({ body: eb.fn('json_set', ['body', eb.val('$.runner'), eb.val('north')]) })).execute();
+
+      assert.equal(await failureUnder(faults.down()), 'PassingFailure');
+      assert.equal(await failureUnder(faults.down({ path: '/info/refs' })), 'PassingFailure');
+      assert.equal(await failureUnder(faults.fail({ path: '/info/refs' }, 404, 'Not Found')), 'Error');
+    } finally {
+      await service.close();
+    }
+    assert.equal(await failureUnder(), 'PassingFailure');
+  });
+});
