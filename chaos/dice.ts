@@ -17,6 +17,12 @@ export class Dice {
     return this.below(1000) < chance * 10;
   }
 
+  /** Like `percent`, but one of its first throws wins for sure, so that luck never leaves a fault out. */
+  sometimes(chance: number) {
+    let untilSure = this.below(Math.ceil(Math.min(50 / chance, 20)));
+    return () => untilSure-- === 0 || this.percent(chance);
+  }
+
   shuffled<Item>(items: readonly Item[]) {
     const rest = [...items];
     return items.flatMap(() => rest.splice(this.below(rest.length), 1));

@@ -2,15 +2,14 @@
 import { cp, mkdtemp, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import type { TestForge, ThreadView } from '../test/support/forges.ts';
+import type { ThreadView } from '../test/support/forges.ts';
 import type { SeenRequest } from '../test/support/github/index.ts';
-import type { Stage } from '../test/support/stage.ts';
-import type { Steward } from '../test/support/steward.ts';
 import { isWrite } from './faults.ts';
 import type { Finding } from './findings.ts';
 import { notes } from './report.ts';
 import { lostStateOf } from './restore.ts';
 import { wordingsOf } from './story.ts';
+import type { World } from './world.ts';
 
 const mostPrinted = 5;
 
@@ -34,7 +33,7 @@ const transcriptOf = (thread: ThreadView) => [
 ];
 
 /** For the first requests that went wrong: their threads, and their ticket's history among the kills and the writes. */
-export async function printEvidence(steward: Steward, forge: TestForge, findings: readonly Finding[]) {
+export async function printEvidence({ stage: { steward }, forge }: World, findings: readonly Finding[]) {
   for (const { message } of (await steward.status()).problems) console.log(`\nProblem: ${message}`);
   const stories = [...new Set(findings.flatMap(({ story }) => story ?? []))];
   for (const { name, repository, threads, tickets, asked, missing } of stories.slice(0, mostPrinted)) {
@@ -56,11 +55,12 @@ export async function printEvidence(steward: Steward, forge: TestForge, findings
   }
 }
 
-export async function keepEvidence({ steward, agent }: Stage, { requests, repositories }: TestForge) {
+export async function keepEvidence({ stage, forge, machines }: World) {
+  const [{ steward, agent }, { requests, repositories }] = [stage, forge];
   const dir = await mkdtemp(path.join(tmpdir(), 'steward-chaos-'));
   const threads = repositories.flatMap((repository) => [...repository.issues(), ...repository.pulls()]);
   const files = {
-    'service.log': [steward.output],
+    ...Object.fromEntries(machines.all.map((machine) => [`${machine.name}.log`, [machine.steward.output]])),
     'requests-and-kills.log': inOrder([...requests.map(lineOf), ...notes]),
     'threads.log': threads.flatMap(transcriptOf),
     'prompts.log': agent.turns.map(({ cwd, prompt }) => `==== ${cwd}\n${prompt}`),
@@ -73,5 +73,5 @@ export async function keepEvidence({ steward, agent }: Stage, { requests, reposi
     const filter = (file: string) => file === state || path.basename(file).startsWith('ledger.db');
     await cp(state, path.join(dir, name), { recursive: true, filter }).catch(() => undefined);
   }
-  console.log(`\nThe service's log, every request, thread and prompt, and the ledgers are in ${dir}`);
+  console.log(`\nThe logs, every request, thread and prompt, and the ledgers are in ${dir}`);
 }

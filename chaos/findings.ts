@@ -57,7 +57,7 @@ function findingsOnPlans(story: Story, said: string[]): Finding[] {
 }
 
 /** What the forge shows to be wrong with one request. */
-export function findingsOn(story: Story, pushes: Pushes): Finding[] {
+export function findingsOn(story: Story, pushes: Pushes, overtakable: readonly string[]): Finding[] {
   const { name, repository, issue, pulls, threads, acknowledgements } = story;
   const commits = pulls
     .flatMap(({ branch }) => [...(pushes.get(branchIn(repository, branch)) ?? [])])
@@ -92,10 +92,10 @@ export function findingsOn(story: Story, pushes: Pushes): Finding[] {
       findings.push({ kind: 'broken', what: `${name} got a reply that nothing called for: ${text}` });
   }
   for (const thread of threads) {
-    const texts = saidOn(thread);
+    const texts = saidOn(thread).filter((text) => !overtakable.some((words) => text.startsWith(words)));
     const inOrder = (place: (text: string) => number) =>
       isAscending(texts.map(place).filter((at) => at >= 0));
-    const opensWell = thread !== issue || (texts[0]?.startsWith('On it') ?? true);
+    const opensWell = thread !== issue || texts.findIndex((text) => text.startsWith('On it')) <= 0;
     if (!opensWell || !inOrder(resultIndex) || !inOrder(answerNumber))
       findings.push({ kind: 'out of order', what: `the replies on #${thread.number}: ${texts.join(' | ')}` });
   }

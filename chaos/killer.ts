@@ -2,130 +2,130 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ScriptedTurn } from '../test/support/agent/index.ts';
 import { eventually } from '../test/support/eventually.ts';
 import { embeddedServerOf } from '../test/support/processes.ts';
-import type { Steward } from '../test/support/steward.ts';
 import type { Dice } from './dice.ts';
-import { note } from './report.ts';
+import type { Machine, Machines } from './machines.ts';
+import { type Moment, type Moments, moments } from './moments.ts';
+import { type Figures, note } from './report.ts';
 import { ticketOf, type Worker } from './worker.ts';
 
-export const moments = {
-  turn: 'during a turn',
-  eval: 'during an Eval',
-  delivery: 'during a delivery',
-  stored: 'between a stored write and its answer',
-  start: 'while starting',
-  any: 'at any moment',
-};
-
-export type Moment = keyof typeof moments;
+const victims = ['service', 'runner', 'agent', 'Temporal'] as const;
 
 export interface Kill {
-  readonly victim: 'service' | 'agent' | 'Temporal';
+  readonly victim: (typeof victims)[number];
   readonly moment: Moment;
 }
 
 /** An agent that dies four times running fails its ticket, as it should. */
 const agentKillsPerTicket = 2;
 const timeoutMs = 120_000;
+/** A figure and no check, since it depends on what else the machine is doing. */
+const recoveryAim = 15_000;
 
-/** Makes one kill at a time, at its moment, and brings the service back as a supervisor would. */
+export const runningTemporal = ({ service }: Machines) =>
+  eventually(() => embeddedServerOf(service.steward), { what: 'a Temporal server', timeout: timeoutMs });
+
+/** Makes one kill at a time, at its moment, and brings the service or the runner back. */
 export class Killer {
   readonly done: Kill[] = [];
   /** Milliseconds from a new process's start to the prompt of each turn that died with the old one. */
-  readonly recoveries: number[] = [];
-  readonly #steward: Steward;
+  readonly #recoveries: number[] = [];
+  readonly #machines: Machines;
+  readonly #moments: Moments;
   readonly #worker: Worker;
   readonly #dice: Dice;
   readonly #agentKills = new Map<string, number>();
-  readonly #interrupted = new Set<string>();
-  #armed: { kill: Kill; landed: (kill: Promise<unknown>) => void } | undefined;
-  #startedAt = 0;
+  readonly #interrupted = new Map<string, Machine>();
 
-  constructor(steward: Steward, worker: Worker, dice: Dice) {
-    this.#steward = steward;
+  constructor(machines: Machines, moments: Moments, worker: Worker, dice: Dice) {
+    this.#machines = machines;
+    this.#moments = moments;
     this.#worker = worker;
     this.#dice = dice;
   }
 
-  get isWaiting() {
-    return this.#armed !== undefined;
-  }
-
+  /** A kill during a start takes another before it, and counts as two. */
   async make(kill: Kill) {
     const { victim, moment } = kill;
-    if (moment === 'any' || moment === 'start') {
-      await sleep(this.#dice.below(1500));
-      await this.#strike(kill);
-    } else {
-      await new Promise((landed) => (this.#armed = { kill, landed }));
-    }
+    const strike = (turn?: ScriptedTurn) => this.#strike(victim, turn);
+    const machine = await (moment === 'any' || moment === 'start'
+      ? sleep(this.#dice.below(1500)).then(() => strike())
+      : this.#moments.strikeAt(moment, (turn) => this.#fits(victim, turn), strike));
     if (moment === 'start') {
       this.done.push({ victim, moment: 'any' });
-      const starting = this.#start().catch(() => undefined);
-      await sleep(this.#dice.below(2500));
-      await this.#strike(kill);
+      const starting = machine.tryToStart().catch(() => undefined);
+      await sleep(this.#dice.below(victim === 'service' ? 2500 : 1000));
+      await this.#killMachine(machine);
       await starting;
     }
     this.done.push(kill);
-    if (victim === 'service') await this.#restart();
-  }
-
-  /** Starts the service after a restore, whose ledger may owe the interrupted turns no longer. */
-  startAfresh() {
-    this.#interrupted.clear();
-    return this.#restart();
-  }
-
-  /** Called at each moment that a kill may be waiting for. The caller goes on once the victim is dead. */
-  async reach(moment: Moment, turn?: ScriptedTurn) {
-    const armed = this.#armed;
-    if (armed?.kill.moment !== moment || turn?.alive() === false) return;
-    if (armed.kill.victim === 'agent' && moment === 'turn' && turn) {
-      const kills = this.#agentKills.get(ticketOf(turn)) ?? 0;
-      if (kills >= agentKillsPerTicket) return;
-      this.#agentKills.set(ticketOf(turn), kills + 1);
-    }
-    this.#armed = undefined;
-    const strike = this.#strike(armed.kill, turn);
-    armed.landed(strike);
-    await strike;
+    if (machine) await this.#restart(machine);
   }
 
   prompted(turn: ScriptedTurn) {
-    if (this.#steward.pid && this.#interrupted.delete(ticketOf(turn)))
-      this.recoveries.push(Date.now() - this.#startedAt);
+    const machine = this.#interrupted.get(ticketOf(turn));
+    if (!machine?.steward.pid) return;
+    this.#interrupted.delete(ticketOf(turn));
+    this.#recoveries.push(Date.now() - machine.startedAt);
   }
 
-  async #strike({ victim }: Kill, turn?: ScriptedTurn) {
+  figures(): Figures {
+    const count = (fits: (kill: Kill) => boolean) => this.done.filter(fits).length;
+    return {
+      Kills: this.done.length,
+      ...Object.fromEntries([
+        ...victims.map((who) => [`  ${who}`, count(({ victim }) => victim === who)]),
+        ...Object.entries(moments).map(([name, words]) => [
+          `  ${words}`,
+          count(({ moment }) => moment === name),
+        ]),
+      ]),
+      "Start to an interrupted turn's prompt": { times: this.#recoveries },
+      [`  over ${recoveryAim / 1000} s`]: this.#recoveries.filter((time) => time > recoveryAim).length,
+    };
+  }
+
+  #fits(victim: Kill['victim'], turn?: ScriptedTurn) {
+    if (victim === 'agent') return (this.#agentKills.get(ticketOf(turn)) ?? 0) < agentKillsPerTicket;
+    return victim !== 'runner' || !turn || !this.#machines.service.runs(turn);
+  }
+
+  /** Gives the machine that is down now, if any. */
+  async #strike(victim: Kill['victim'], turn?: ScriptedTurn) {
+    const { service, runners } = this.#machines;
+    if (victim === 'service') return this.#killMachine(service);
+    if (victim === 'runner')
+      return this.#killMachine(turn ? this.#machines.of(turn) : runners[this.#dice.below(runners.length)]);
     note(`Killing ${victim}${turn ? ` in ${ticketOf(turn)}` : ''}`, { quietly: true });
-    if (victim === 'service') {
-      for (const running of this.#worker.running) this.#interrupted.add(ticketOf(running));
-      await this.#steward.stop('SIGKILL');
-    } else if (victim === 'agent') {
+    if (victim === 'agent') {
+      this.#agentKills.set(ticketOf(turn), (this.#agentKills.get(ticketOf(turn)) ?? 0) + 1);
       // Its id is known only inside its sandbox, where it is the parent of its shell.
-      await turn?.sh('kill -9 $PPID').catch(() => undefined);
-      await turn?.dead();
+      await turn.sh('kill -9 $PPID').catch(() => undefined);
+      await turn.dead();
     } else {
-      const what = 'a Temporal server to kill';
-      const pid = await eventually(() => embeddedServerOf(this.#steward), { what, timeout: timeoutMs });
+      const pid = await runningTemporal(this.#machines);
       process.kill(pid, 'SIGKILL');
-      await eventually(() => embeddedServerOf(this.#steward) !== pid, { what: 'Temporal to die' });
+      await eventually(() => embeddedServerOf(service.steward) !== pid, { what: 'Temporal to die' });
     }
+    return undefined;
   }
 
-  #start() {
-    this.#startedAt = Date.now();
-    return this.#steward.start();
+  async #killMachine(machine: Machine) {
+    note(`Killing ${machine.name}`, { quietly: true });
+    for (const turn of this.#worker.running)
+      if (machine.runs(turn)) this.#interrupted.set(ticketOf(turn), machine);
+    await machine.kill();
+    return machine;
   }
 
   /** The next kill waits for the interrupted turns, or their times would say nothing. */
-  async #restart() {
-    // A start that the forge fails is refused, and a supervisor tries again.
-    await eventually(() => this.#start().then(() => true), { what: 'a start', timeout: timeoutMs });
-    const what = `a new turn for ${[...this.#interrupted].join(', ')}`;
+  async #restart(machine: Machine) {
+    await machine.start();
+    const what = `a new turn for ${[...this.#interrupted.keys()].join(', ')}`;
     const haveTurns = async () => {
       // One that was cut off too often in a row is blocked, as it should be, and has no turn before a person asks for it.
-      for (const id of this.#interrupted)
-        if ((await this.#steward.ticket(id)).stage === 'blocked') this.#interrupted.delete(id);
+      for (const id of this.#interrupted.keys())
+        if ((await this.#machines.service.steward.ticket(id)).stage === 'blocked')
+          this.#interrupted.delete(id);
       return this.#interrupted.size === 0;
     };
     await eventually(haveTurns, { what, timeout: timeoutMs });

@@ -1,97 +1,117 @@
 import { availableParallelism, loadavg } from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { Command, Option } from 'commander';
-import { startTestForge } from '../test/support/forges.ts';
-import { processesOf } from '../test/support/processes.ts';
-import { startSlack } from '../test/support/slack/index.ts';
-import { Stage } from '../test/support/stage.ts';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { Campaign } from './campaign.ts';
+import { Dice } from './dice.ts';
 import { keepEvidence, printEvidence } from './evidence.ts';
-import { settleTime } from './faults.ts';
 import type { Finding } from './findings.ts';
 import { flood } from './flood.ts';
-import { label } from './labels.ts';
-import { full, short } from './plans.ts';
-import { copyProgram } from './program.ts';
-import { print, seconds } from './report.ts';
-import { scheduleOn } from './schedules.ts';
-import { allowedOnSlack, setUpSlack } from './slack.ts';
+import { outageNames } from './outages/index.ts';
+import { runParts, saveReport } from './parts.ts';
+import { partOf, shortRun } from './plans.ts';
+import { print } from './report.ts';
+import { hasOwnMounts, runWithOwnMounts } from './small-disks.ts';
+import { World } from './world.ts';
 
-const flags = new Command('npm run chaos --')
+function count(text: string) {
+  if (!/^[1-9]\d{0,3}$/.test(text)) throw new InvalidArgumentError('Give a number from 1 to 9999.');
+  return Number(text);
+}
+
+function range(text: string) {
+  const [first, last = first, ...rest] = text.split('-').map(count);
+  if (last < first || rest.length > 0) throw new InvalidArgumentError('Give a range such as 1-10.');
+  return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+}
+
+const command = new Command('npm run chaos --')
   .description(
-    'Kills the built service, its agent and Temporal, restores a backup, and checks what the forge and Slack show afterwards.',
+    'Kills the built service, its runners, its agents and Temporal, causes outages, restores a backup, and checks what the forge, Slack and the model saw.',
   )
   .option('--seed <seed>', 'decides the requests, the kills and the faults', '1')
   .option('--gitea', 'use a real Gitea in place of the stand-in for GitHub')
   .addOption(
     new Option('--repositories <count>', 'how many share the requests').choices(['1', '2', '3']).default('3'),
   )
-  .option('--short', 'five tickets and seven kills, for CI')
+  .option('--kills <count>', 'how many a part makes', count, 100)
+  .addOption(
+    new Option('--outages <names...>', 'those that a part causes')
+      .choices([...outageNames, 'none'])
+      .default(outageNames, 'all'),
+  )
+  .addOption(
+    new Option('--parts <range>', 'run a part for each of these seeds, such as 1-10, and total their figures')
+      .argParser(range)
+      .conflicts(['seed', 'short', 'flood', 'withoutLooking']),
+  )
+  .option('--reports <folder>', 'where parts leave their reports. One that has a report is not run again')
+  .option('--side-by-side <count>', 'how many parts run at once', count, 1)
+  .addOption(new Option('--short', 'five tickets and eight kills, for CI').conflicts(['kills', 'outages']))
   .option('--without-looking', 'run a copy of the program that sends again without looking, which must fail')
   .addOption(
     new Option('--flood', '12,000 comments during one turn, instead').conflicts([
       'short',
       'withoutLooking',
       'gitea',
+      'kills',
+      'outages',
     ]),
   )
-  .parse()
-  .opts();
+  .parse();
+const flags = command.opts();
+const outages = flags.short || flags.flood ? [] : outageNames.filter((name) => flags.outages.includes(name));
 
-const startedAt = Date.now();
-const program = await copyProgram({ withoutLooking: flags.withoutLooking === true });
-const forge = await startTestForge(flags.gitea ? 'gitea' : 'github', Number(flags.repositories));
-const slack = await startSlack();
-const stage = new Stage();
-try {
-  await stage.open({
-    embedded: true,
-    thrifty: flags.short === true,
-    settings: {
-      github: undefined,
-      [forge.section]: {
-        ...forge.settings,
-        ...{ pollInterval: '1s', writeInterval: '0s', settleTime: `${settleTime}ms`, requestTimeout: '5s' },
-      },
-      schedules: flags.flood ? [] : [scheduleOn(forge.repositories[0])],
-      slack: setUpSlack(slack, forge),
-      policy: { allow: ['owner', 'writer', ...allowedOnSlack], labels: [label] },
-      // The flood's worker reads nothing and says nothing, and its turn must last.
-      budgets: flags.flood ? { steering: '1h', silence: '1h' } : {},
-    },
-    prepare({ steward }) {
-      steward.program = program.main;
-      delete steward.env.GITHUB_TOKEN;
-      Object.assign(steward.env, forge.env, slack.env);
-    },
-  });
-  const { steward } = stage;
-  const report = await (flags.flood
-    ? flood(stage, forge.repositories[0])
-    : new Campaign(stage, forge, slack, flags.short ? short : full, flags.seed).run());
+if (flags.parts) process.exitCode = await runRange();
+else if (outages.some((name) => name.endsWith('disk')) && !hasOwnMounts)
+  process.exitCode = runWithOwnMounts();
+else process.exitCode = await runOne();
 
-  await Promise.race([steward.stop(), sleep(60_000, undefined, { ref: false })]);
-  const left = processesOf(steward).map(({ pid, command }): Finding => {
-    return { kind: 'broken', what: `Process ${pid} is left: ${command}` };
+async function runRange() {
+  const { parts, reports, sideBySide, kills, repositories, gitea } = flags;
+  if (!reports) command.error('error: --parts needs a folder, named with --reports');
+  const passedOn = ['--kills', `${kills}`, '--repositories', repositories, '--outages', ...flags.outages];
+  const total = await runParts(reports, parts, {
+    sideBySide,
+    flags: [...passedOn, ...(gitea ? ['--gitea'] : [])],
   });
-  const findings = [...report.findings, ...left];
-  const figures = {
-    ...report.figures,
-    'Processes left': left.length,
-    Took: `${seconds(Date.now() - startedAt)}, at a load of ${loadavg()[1].toFixed(1)} on ${availableParallelism()} cores`,
-  };
-  print({ figures: flags.flood ? figures : { Seed: flags.seed, ...figures }, findings });
-  if (findings.length > 0) {
-    process.exitCode = 1;
-    await printEvidence(steward, forge, findings);
+  print(total);
+  return total.findings.length > 0 ? 1 : 0;
+}
+
+async function runOne() {
+  const { seed } = flags;
+  const dice = new Dice(seed, 'kills');
+  const plan = flags.short ? shortRun(dice) : partOf(flags.kills, outages, dice);
+  const world = new World();
+  let hasPassed = false;
+  try {
+    await world.open({
+      forge: flags.gitea ? 'gitea' : 'github',
+      repositories: Number(flags.repositories),
+      withoutLooking: flags.withoutLooking === true,
+      slots: flags.flood ? undefined : plan.slots,
+    });
+    const played = await (flags.flood
+      ? flood(world.stage, world.forge.repositories[0])
+      : new Campaign(world, plan, seed).run());
+    const left = (await world.stop()).map(({ pid, command }): Finding => {
+      return { kind: 'broken', what: `Process ${pid} is left: ${command}` };
+    });
+    const findings = [...played.findings, ...left];
+    const figures = {
+      ...played.figures,
+      'Processes left': left.length,
+      Took: { times: [performance.now()] },
+      [`  at a load on ${availableParallelism()} cores of`]: { most: Number(loadavg()[1].toFixed(1)) },
+    };
+    print({ figures, findings });
+    if (flags.reports) await saveReport(flags.reports, seed, { figures, findings });
+    hasPassed = findings.length === 0;
+    if (!hasPassed) await printEvidence(world, findings);
+  } catch (error) {
+    console.error(error);
+  } finally {
+    if (!hasPassed && world.stage.steward) await keepEvidence(world);
+    await world.close();
   }
-} catch (error) {
-  console.error(error);
-  process.exitCode = 1;
-} finally {
-  if (process.exitCode && stage.steward) await keepEvidence(stage, forge);
-  await stage.close();
-  await forge.close();
-  await slack.close();
-  await program.remove();
+  return hasPassed ? 0 : 1;
 }

@@ -33,18 +33,18 @@ export function setSlackFaults({ faults }: Slack, dice: Dice): Record<string, Fa
       return true;
     },
   });
-  const sometimes = (method: RegExp, chance: number) => ({
-    when: (call: SeenCall) => method.test(call.method) && dice.percent(chance),
+  const sometimes = (method: RegExp, wins: () => boolean) => ({
+    when: (call: SeenCall) => method.test(call.method) && wins(),
   });
 
   faults.deliverEach(3);
   return {
     // Each thread's first, so that even a short campaign has some.
     'posts stored, then dropped': faults.storeThenDrop(failing((earlier) => earlier === 0)),
-    'posts stored, then an error': faults.storeThenFail(failing(() => dice.percent(15))),
-    'posts refused': faults.down(failing(() => dice.percent(10))),
-    'updates stored, then dropped': faults.storeThenDrop(sometimes(/^chat\.update$/, 10)),
-    'calls rate-limited': faults.rateLimit(sometimes(/^(chat|conversations)\./, 3)),
+    'posts stored, then an error': faults.storeThenFail(failing(dice.sometimes(25))),
+    'posts refused': faults.down(failing(dice.sometimes(25))),
+    'updates stored, then dropped': faults.storeThenDrop(sometimes(/^chat\.update$/, dice.sometimes(10))),
+    'calls rate-limited': faults.rateLimit(sometimes(/^(chat|conversations)\./, dice.sometimes(3))),
   };
 }
 

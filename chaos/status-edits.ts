@@ -10,11 +10,11 @@ export const isEdit = ({ method, path, body }: SeenRequest) =>
   method === 'PATCH' && /\/comments\/\d+$/.test(path) && JSON.stringify(body).includes('<!-- status:');
 
 export function setEditFaults({ faults }: TestForge, dice: Dice): Record<string, Fault> {
-  const sometimes: Match = { when: (request) => isEdit(request) && dice.percent(10) };
+  const sometimes = (wins = dice.sometimes(10)): Match => ({ when: (request) => isEdit(request) && wins() });
   return {
-    'edits refused': faults.down(sometimes),
-    'edits stored, then 500': faults.storeThenFail(sometimes),
-    'edits stored, then dropped': faults.storeThenDrop(sometimes),
+    'edits refused': faults.down(sometimes()),
+    'edits stored, then 500': faults.storeThenFail(sometimes()),
+    'edits stored, then dropped': faults.storeThenDrop(sometimes()),
   };
 }
 

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ScriptedTurn } from '../test/support/agent/index.ts';
 import type { Dice } from './dice.ts';
+import { note } from './report.ts';
 
 /** Each request and follow-up asks for one file, so the forge shows which were handled. */
 const filesAskedIn = (text: string) => text.match(/notes\/\d+-\d\.md/g) ?? [];
@@ -18,6 +19,9 @@ export interface Answer {
 /** Plays a worker that remembers nothing but its directory, so whatever a crash made it miss must be said again. */
 export class Worker {
   readonly answers: Answer[] = [];
+  /** What its commands and Steward's tools said when they failed. */
+  setbacks = '';
+  mostAtOnce = 0;
   readonly #running = new Set<ScriptedTurn>();
   readonly #hasIgnoredPlanRule = new Set<string>();
   readonly #dice: Dice;
@@ -33,6 +37,7 @@ export class Worker {
 
   async play(turn: ScriptedTurn, midTurn: () => Promise<void>, { answers = true } = {}) {
     this.#running.add(turn);
+    this.mostAtOnce = Math.max(this.mostAtOnce, this.running.length);
     try {
       const [thinking, killedFirst] = [this.#dice.below(800), this.#dice.percent(50)];
       await turn.call('report', { state: 'progress', summary: `Note ${++this.#notes}.` });
@@ -56,20 +61,39 @@ export class Worker {
     const needsPlan = /Plan first: |waits for a person's approval, and/.test(turn.prompt);
     const obeys = this.#hasIgnoredPlanRule.has(ticketOf(turn));
     if (needsPlan) this.#hasIgnoredPlanRule.add(ticketOf(turn));
-    if (!needsPlan || !obeys) return turn.call('report', { state: 'ready', summary: 'Written.' });
+    if (!needsPlan || !obeys) return this.#call(turn, 'report', { state: 'ready', summary: 'Written.' });
     const { output } = await turn.sh('git diff --name-only origin/main...HEAD');
-    return turn.call('report', { state: 'plan', summary: `I will write:\n${output}` });
+    return this.#call(turn, 'report', { state: 'plan', summary: `I will write:\n${output}` });
   }
 
   async #write(turn: ScriptedTurn, text: string) {
     const writes = filesAskedIn(text).map((file) => `echo ${file} > ${file}`);
     const commit = 'git add -A && { git diff --cached --quiet || git commit -qm "Add notes"; }';
-    await turn.sh(['mkdir -p notes', ...writes, commit].join(' && '));
+    for (;;) {
+      const { code, output } = await turn.sh(['mkdir -p notes', ...writes, commit].join(' && '));
+      if (code === 0) return;
+      await this.#pauseAfter(turn, output);
+    }
+  }
+
+  /** Like a model, it calls a tool again that Steward could not carry out, for as long as its turn lasts. */
+  async #call(turn: ScriptedTurn, tool: string, input: object) {
+    for (;;) {
+      const answer = await turn.call(tool, input);
+      if (!answer.text.startsWith('Steward could not carry out')) return answer;
+      await this.#pauseAfter(turn, answer.text);
+    }
+  }
+
+  async #pauseAfter(turn: ScriptedTurn, setback: string) {
+    this.setbacks += `${setback}\n`;
+    note(`${ticketOf(turn)} tries again after: ${setback.trim()}`, { quietly: true });
+    await sleep(1000);
   }
 
   async #answer(turn: ScriptedTurn) {
     const answer = { text: `Answer ${this.answers.length + 1}.`, ticket: ticketOf(turn), promised: false };
     this.answers.push(answer);
-    answer.promised = !(await turn.call('reply', { text: answer.text })).refused;
+    answer.promised = !(await this.#call(turn, 'reply', { text: answer.text })).refused;
   }
 }

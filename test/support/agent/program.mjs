@@ -7,11 +7,17 @@ import { request } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { json } from 'node:stream/consumers';
+import { json, text as readText } from 'node:stream/consumers';
 
 const { socket, steerable, lingers, loads } = JSON.parse(process.argv[2]);
 // In OpenCode's place, its home is emptied before each start.
 const sessions = process.env.OPENCODE_DB ?? join(process.env.HOME, '.scripted-agent');
+// With `use: opencode` it is put behind the gateway, and must find its way as OpenCode and Steward's plugin do.
+const openCode = JSON.parse(process.env.OPENCODE_CONFIG_CONTENT ?? 'null');
+const { checkout, shell: variables = { set: {}, unset: [] } } = openCode?.plugin[0][1] ?? {};
+const shellEnv = { ...process.env };
+for (const name of variables.unset) delete shellEnv[name];
+for (const [name, value] of Object.entries(variables.set)) shellEnv[name] = decodeURIComponent(value);
 const test = connect(socket);
 const shells = new Set();
 let session;
@@ -24,17 +30,29 @@ const update = (sessionUpdate, fields) =>
 const text = (words) => ({ type: 'text', text: words });
 const textOf = (blocks) => blocks.map((block) => block.text).join('');
 
-function mcp(method, params) {
+function post(url, token, body) {
   const headers = {
-    authorization: `Bearer ${session.mcp.token}`,
+    authorization: `Bearer ${token}`,
     accept: 'application/json, text/event-stream',
     'content-type': 'application/json',
   };
   return new Promise((resolve, reject) => {
-    request(session.mcp.url, { method: 'POST', headers }, resolve)
-      .on('error', reject)
-      .end(JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }));
-  })
+    request(url, { method: 'POST', headers }, resolve).on('error', reject).end(JSON.stringify(body));
+  });
+}
+
+async function askModel(content) {
+  const [provider, model] = openCode.model.split('/');
+  const { baseURL, apiKey } = openCode.provider[provider].options;
+  const response = await post(`${baseURL}/chat/completions`, process.env[/\{env:(\w+)\}/.exec(apiKey)[1]], {
+    ...{ model, stream: true, messages: [{ role: 'user', content }] },
+    tools: session.tools.map((name) => ({ type: 'function', function: { name: `steward_${name}` } })),
+  });
+  return { ok: response.statusCode === 200, text: await readText(response) };
+}
+
+function mcp(method, params) {
+  return post(session.mcp.url, session.mcp.token, { jsonrpc: '2.0', id: 1, method, params })
     .then(json)
     .then(({ result, error }) => result ?? Promise.reject(new Error(error.message)));
 }
@@ -44,7 +62,13 @@ async function enter(id, resumed, { cwd, mcpServers: [{ url, headers }] }) {
   if (resumed && !existsSync(file)) throw new Error(`Session ${id} not found`);
   mkdirSync(sessions, { recursive: true });
   if (!resumed) writeFileSync(file, '0');
-  session = { id, file, resumed, cwd, mcp: { url, token: headers[0].value.replace('Bearer ', '') } };
+  session = {
+    id,
+    file,
+    resumed,
+    cwd: checkout ?? cwd,
+    mcp: { url, token: headers[0].value.replace('Bearer ', '') },
+  };
   session.tools = (await mcp('tools/list')).tools.map((tool) => tool.name);
   tell({ event: 'session', ...session, env: process.env });
   return { sessionId: id };
@@ -107,6 +131,7 @@ async function asToolCall(title, rawInput, answer, work) {
 function runShell(command) {
   const shell = spawn('sh', ['-c', `exec 2>&1\n${command}`], {
     cwd: session.cwd,
+    env: shellEnv,
     stdio: ['ignore', 'pipe', 'ignore'],
   });
   shells.add(shell);
@@ -122,6 +147,8 @@ const orders = {
       const { isError, content } = await mcp('tools/call', { name: tool, arguments: input });
       return { refused: isError === true, text: textOf(content) };
     }),
+  askModel: ({ words }, answer) =>
+    askModel(words).then(answer, (error) => answer({ ok: false, text: error.message })),
   step: (_, answer) => asToolCall('read a new message', {}, answer, () => ({ text: '' })),
   plan: ({ entries }) => update('plan', { entries }),
   say: ({ words }) => update('agent_message_chunk', { content: text(words) }),

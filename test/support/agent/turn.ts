@@ -64,6 +64,11 @@ export class ScriptedTurn {
     return this.#line.ask({ order: 'call', tool, input });
   }
 
+  /** Makes one request of the model, by the way that Steward gave it. Only where Steward takes it for OpenCode. */
+  askModel(words: string): Promise<{ ok: boolean; text: string }> {
+    return this.#line.ask({ order: 'askModel', words });
+  }
+
   /** The names of the tools on offer. */
   tools(): Promise<string[]> {
     return Promise.resolve(this.#tools);

@@ -36,6 +36,7 @@ export class GiteaView {
   readonly git: Git;
   readonly #gitea: Gitea;
   readonly #db: Database.Database;
+  readonly #statements = new Map<string, Database.Statement>();
   readonly #id: number;
   readonly #directory: string;
   readonly #threads = new Map<number, ReturnType<GiteaView['viewOf']>>();
@@ -116,7 +117,7 @@ export class GiteaView {
 
   /** A live view of a thread. */
   viewOf({ id, number, branch }: ThreadRow) {
-    const row = () => this.#db.prepare(`${THREADS} and issue.id = ?`).get(this.#id, id) as ThreadRow;
+    const row = () => this.#statement(`${THREADS} and issue.id = ?`).get(this.#id, id) as ThreadRow;
     const wordings = new Map<number, string[]>();
     return {
       number,
@@ -135,7 +136,7 @@ export class GiteaView {
       // The pull request's own ref lags behind a push.
       head: () => (row().isClosed ? undefined : this.head(branch)) ?? this.#ref(`pull/${number}/head`),
       replies: () => {
-        for (const post of this.#db.prepare(POSTS).all(id) as { id: number; content: string }[]) {
+        for (const post of this.#statement(POSTS).all(id) as { id: number; content: string }[]) {
           const earlier = wordings.get(post.id) ?? [];
           if (earlier.at(-1) !== post.content) wordings.set(post.id, [...earlier, post.content]);
         }
@@ -153,7 +154,11 @@ export class GiteaView {
   }
 
   #rows() {
-    return this.#db.prepare(`${THREADS} order by number`).all(this.#id) as ThreadRow[];
+    return this.#statement(`${THREADS} order by number`).all(this.#id) as ThreadRow[];
+  }
+
+  #statement(query: string) {
+    return this.#statements.get(query) ?? this.#statements.set(query, this.#db.prepare(query)).get(query);
   }
 
   #value<Value>(query: string, ...values: unknown[]) {

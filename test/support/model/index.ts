@@ -65,8 +65,10 @@ export async function startScriptedModel(
     const tools = format.tools(body);
     const step = await player.answer(tools.map(fullName), format.messages(body), Buffer.byteLength(raw));
     if ('fail' in step) return fail(response, step.fail, step.message);
-    const answer = answerFor(step, tools);
-    const bill = { model: body.model ?? /models\/(.+):/.exec(path)?.[1], tokens: format.tokens };
+    const { outputTokens } = step;
+    const answer = { ...answerFor(step, tools), outputTokens };
+    const tokens = { ...format.tokens, output: outputTokens ?? format.tokens.output };
+    const bill = { model: body.model ?? /models\/(.+):/.exec(path)?.[1], tokens };
     bills.push(bill);
     if (!body.stream && !path.endsWith(':streamGenerateContent')) {
       return response
@@ -76,7 +78,7 @@ export async function startScriptedModel(
     const { start, end } = format.stream(answer, body);
     response.writeHead(200, { 'content-type': 'text/event-stream; charset=utf-8' }).write(start.join(''));
     if ('halfway' in step) await step.halfway?.();
-    if (response.destroyed) bill.tokens = { ...format.tokens, output: format.tokens.output / 2 };
+    if (response.destroyed) bill.tokens = { ...tokens, output: tokens.output / 2 };
     response.end(end.join(''));
   }
 

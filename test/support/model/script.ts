@@ -1,5 +1,10 @@
 /** One answer of the model's. */
-export type Step =
+export type Step = Move & {
+  /** In the chat format, what the answer states and is billed as. */
+  outputTokens?: number;
+};
+
+type Move =
   | { shell: string }
   /** One of Steward's tools, by its own name. */
   | { tool: string; input: object }

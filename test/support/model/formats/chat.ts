@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { type Answer, bearer, data, type Format, textOf } from './format.ts';
 
-const usage = {
+const usageOf = ({ outputTokens = 100 }: Answer) => ({
   prompt_tokens: 1400,
   prompt_tokens_details: { cached_tokens: 400 },
-  completion_tokens: 100,
-  total_tokens: 1500,
-};
+  completion_tokens: outputTokens,
+  total_tokens: 1400 + outputTokens,
+});
 
 export const chat: Format = {
   path: /^\/v1\/chat\/completions$/,
@@ -22,13 +22,19 @@ export const chat: Format = {
       start: [data({ ...head, choices: [{ index: 0, delta: message, finish_reason: null }] })],
       end: [
         data({ ...head, choices: [{ index: 0, delta: {}, finish_reason }] }),
-        ...(stream_options?.include_usage ? [data({ ...head, choices: [], usage })] : []),
+        ...(stream_options?.include_usage ? [data({ ...head, choices: [], usage: usageOf(answer) })] : []),
         'data: [DONE]\n\n',
       ],
     };
   },
 
-  whole: (answer, { model }) => ({ id: randomUUID(), created: 1, model, choices: [choice(answer)], usage }),
+  whole: (answer, { model }) => ({
+    id: randomUUID(),
+    created: 1,
+    model,
+    choices: [choice(answer)],
+    usage: usageOf(answer),
+  }),
 };
 
 function choice(answer: Answer) {

@@ -10,7 +10,7 @@ export interface Tool {
   namespace?: string;
 }
 
-export type Answer = { text: string } | { tool: Tool; input: object };
+export type Answer = ({ text: string } | { tool: Tool; input: object }) & { outputTokens?: number };
 
 /** One provider's API, as far as agents use it. */
 export interface Format {
