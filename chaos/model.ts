@@ -59,7 +59,8 @@ export class Model {
           if (this.isDown) return down('worker');
           const turn = this.#turns[Number(prompt)];
           // The pause lets the gateway record its estimate.
-          const halfway = () => sleep(moments.awaited === 'answer' ? 300 : 0).then(() => moments.reach('answer', turn));
+          const halfway = () =>
+            sleep(moments.awaited === 'answer' ? 300 : 0).then(() => moments.reach('answer', turn));
           return [{ say: 'Go on.', outputTokens: bill(turn), halfway }];
         },
       },

@@ -44,7 +44,8 @@ export function fullLedgerDisk(machines: Machines, worker: Worker): Outage {
     title: 'Full disks that stop the ledger',
     async begin(turn) {
       const db = await steward.db();
-      const isEmptied = async () => (await sql`pragma wal_checkpoint(truncate)`.execute(db)).rows[0].busy === 0;
+      const isEmptied = async () =>
+        (await sql`pragma wal_checkpoint(truncate)`.execute(db)).rows[0].busy === 0;
       await eventually(isEmptied, { what: "the ledger's log to be emptied" });
       failures = countFromNow(() => steward.output, /database or disk is full/);
       await disk.begin(turn);

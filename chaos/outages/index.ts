@@ -9,7 +9,14 @@ import { modelOutage } from './model.ts';
 import type { Outage } from './outage.ts';
 import { temporalOutage } from './temporal.ts';
 
-export const outageNames = ['forge', 'model', 'temporal', 'service-disk', 'ledger-disk', 'runner-disk'] as const;
+export const outageNames = [
+  'forge',
+  'model',
+  'temporal',
+  'service-disk',
+  'ledger-disk',
+  'runner-disk',
+] as const;
 
 export type OutageName = (typeof outageNames)[number];
 

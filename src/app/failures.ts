@@ -41,6 +41,8 @@ const passingWords = [
 export function markIfPassing(error: unknown): never {
   const message = messageOf(error);
   const mayPass =
-    error instanceof SourceError ? error.fault.kind !== 'gone' : passingWords.some((words) => words.test(message));
+    error instanceof SourceError
+      ? error.fault.kind !== 'gone'
+      : passingWords.some((words) => words.test(message));
   throw mayPass ? new PassingFailure(message, { cause: error }) : error;
 }

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { remoteControl } from '../../../src/http/runners/client.ts';
 import { serveRunners } from '../../../src/http/runners/server.ts';
-import { apply } from '../../../src/ledger/apply-event.ts';
 import { rigged } from './rig.ts';
 
 const runnerToken = 'the-token-of-the-runner-north';
@@ -11,10 +10,16 @@ describe("a runner's fetch", () => {
 
   it('fails as passing while the API, git or the service is down, and not where git refuses for good', async () => {
     const { faults } = stage.github;
-    const rig = await stage.start();
+    const rig = await stage.start({ settings: { maxWorkers: 0 } });
     const { id } = await rig.request();
     const tokens = new Map([['STEWARD_RUNNER_TOKEN_NORTH', runnerToken]]);
-    const service = await serveRunners(rig.control, { host: '127.0.0.1', port: 0, patience: 60_000, tokens, temporal: { address: 'temporal.invalid:7233', namespace: 'default', taskQueue: 'steward' } });
+    const service = await serveRunners(rig.control, {
+      host: '127.0.0.1',
+      port: 0,
+      patience: 60_000,
+      tokens,
+      temporal: { address: 'temporal.invalid:7233', namespace: 'default', taskQueue: 'steward' },
+    });
     const address = { name: 'north', service: `http://127.0.0.1:${service.port}` };
     const control = await remoteControl(address, { runnerToken, redact: (text) => text });
     async function failureUnder(fault?) {
@@ -25,8 +30,6 @@ describe("a runner's fetch", () => {
 
     try {
       await control.checkIn({ first: false, maxWorkers: 1, tickets: [] });
-      await rig.control.ledger.transact((tx) => apply(tx, id, undefined, { kind: 'runnerLost', runner: 'local' }));
-      await rig.db.updateTable('tickets').set((eb) => ({ body: eb.fn('json_set', ['body', eb.val('$.runner'), eb.val('north')]) })).execute();
 
       assert.equal(await failureUnder(faults.down()), 'PassingFailure');
       assert.equal(await failureUnder(faults.down({ path: '/info/refs' })), 'PassingFailure');
