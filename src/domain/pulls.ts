@@ -1,3 +1,4 @@
+import type { Thread } from './thread.ts';
 import type { Pull, Ticket } from './ticket.ts';
 
 /** A pull request of the ticket's own outranks one that it was only asked on. */
@@ -30,6 +31,13 @@ export function leftPull({ outcome, pulls }: Ticket): Pull | undefined {
   if (outcome !== 'closed' || pulls.some((pull) => !pull.past)) return undefined;
   const own = pulls.filter((pull) => pull.openedByTicket);
   return own.toSorted((a, b) => a.number - b.number).at(-1);
+}
+
+/** A stopped ticket hears nothing more of its pull request. Its own push or merge it knows before any poll. */
+export function asLastPolled({ subscriptions }: Ticket, pull: Pull, thread: Thread | undefined): Pull {
+  const deleted = subscriptions.some((known) => known.thread === pull.thread && known.trouble === 'deleted');
+  const polled = pull.state === 'merged' || deleted ? undefined : thread?.pull;
+  return polled && polled.state !== pull.state ? { ...pull, head: polled.head, state: polled.state } : pull;
 }
 
 /** Once they have all closed, the last to close decides. `pulls` is kept in the order of their last change. */

@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { asLastPolled } from '../domain/pulls.ts';
 import { dayOf } from '../domain/stats/days.ts';
 import type { TicketStats } from '../domain/stats/tally.ts';
 import {
@@ -7,8 +8,11 @@ import {
   tallyOf,
   type TicketRecord,
 } from '../domain/stats/ticket-tally.ts';
+import type { Ticket } from '../domain/ticket.ts';
 import { among, type Db } from './database.ts';
 import { eventsOfKinds } from './events.ts';
+import { stateChangesOf } from './history.ts';
+import { findThread } from './triggers.ts';
 import { usageOf } from './usage.ts';
 
 /** `earlier` remembers the models of requests whose rows have been removed since. */
@@ -23,7 +27,7 @@ export async function statsOfTicket(db: Db, id: string, earlier?: TicketStats): 
     .where('tickets.id', '=', id)
     .executeTakeFirstOrThrow();
   const record: TicketRecord = {
-    ticket,
+    ...(await withUnheardChanges(db, ticket)),
     requestedAt: Date.parse(row.requested_at) || row.opened_at,
     acknowledgedAt: await acknowledgedAt(db, id),
     events: await talliedEvents(db, id),
@@ -39,6 +43,22 @@ export async function statsOfTicket(db: Db, id: string, earlier?: TicketStats): 
     revision: firstPromptRevision(record),
     tally: tallyOf(record),
   };
+}
+
+/** People often stop a ticket, and then finish or close its pull request themselves. */
+async function withUnheardChanges(
+  db: Db,
+  ticket: Ticket,
+): Promise<Pick<TicketRecord, 'ticket' | 'unheardMergeAt'>> {
+  if (!ticket.stop && !ticket.revoked) return { ticket, unheardMergeAt: undefined };
+  const pulls = [];
+  let unheardMergeAt: number | undefined;
+  for (const pull of ticket.pulls.filter(({ openedByTicket }) => openedByTicket)) {
+    pulls.push(asLastPolled(ticket, pull, await findThread(db, pull.thread)));
+    for (const { body } of await stateChangesOf(db, pull.thread))
+      if (body.kind === 'pull' && body.state === 'merged') unheardMergeAt ??= Date.parse(body.at);
+  }
+  return { ticket: { ...ticket, pulls }, unheardMergeAt };
 }
 
 /** 0.1.0 recorded only when a reply was written, and not when it was posted. */

@@ -1,5 +1,5 @@
 import type { Mandate } from '../../domain/mandate.ts';
-import { openPull } from '../../domain/pulls.ts';
+import { asLastPolled, openPull } from '../../domain/pulls.ts';
 import { pullLabel, type Thread } from '../../domain/thread.ts';
 import type { Pull, Subscription, Ticket } from '../../domain/ticket.ts';
 import { isoTime } from '../../domain/time.ts';
@@ -104,12 +104,8 @@ function mandateView({ requester, discussion, candidate, ...mandate }: Mandate):
   return { ...mandate, requester: requester.login };
 }
 
-/** A stopped ticket hears nothing more of its pull request. Its own push or merge it knows before any poll. */
-function pullView({ subscriptions }: Ticket, pull: Pull, thread: Thread | undefined): PullView {
-  const { number, url, branch, openedByTicket } = pull;
-  const deleted = subscriptions.some((known) => known.thread === pull.thread && known.trouble === 'deleted');
-  const polled = pull.state === 'merged' || deleted ? undefined : thread?.pull;
-  const { head, state } = polled && polled.state !== pull.state ? polled : pull;
+function pullView(ticket: Ticket, pull: Pull, thread: Thread | undefined): PullView {
+  const { number, url, branch, openedByTicket, head, state } = asLastPolled(ticket, pull, thread);
   return { number, label: pullLabel(pull), url, head, state, branch, openedByTicket };
 }
 

@@ -21,6 +21,8 @@ export interface TicketRecord {
   readonly acknowledgedAt: number | undefined;
   /** Those of `talliedKinds`, oldest first. `isHeld` marks a person's message that the ticket took up. */
   readonly events: readonly { readonly event: TicketEvent; readonly at: number; readonly isHeld: boolean }[];
+  /** When a pull request of its own was merged, for a stopped ticket, which has no event for that. */
+  readonly unheardMergeAt: number | undefined;
   readonly usage: Usage;
   readonly hasEndedTurn: boolean;
 }
@@ -30,7 +32,7 @@ export function tallyOf(record: TicketRecord): Tally {
   const own = ticket.pulls.filter((pull) => pull.openedByTicket);
   const merged = own.filter(({ state }) => state === 'merged').map(({ thread }) => thread);
   const firstPush = events.find(({ event }) => own.some(({ thread }) => thread === pushedTo(event)));
-  const mergedAt = firstMerge(merged, events);
+  const mergedAt = firstMerge(merged, events) ?? record.unheardMergeAt;
   // A push may be recorded late, and a forge's stamps are whole seconds.
   const openedAt = firstPush && Math.min(firstPush.at, mergedAt ?? Infinity);
   const since = (time: number | undefined): Tally['toMerge'] => oneDuration(time && time - requestedAt);

@@ -14,6 +14,10 @@ const statements = [
   ) strict`,
   `create trigger stats_after_ticket after insert on tickets ${markDue('new.id')}`,
   `create trigger stats_after_event after insert on events ${markDue('new.ticket')}`,
+  // A stopped ticket gets no event when its pull request is merged or closed.
+  `create trigger stats_after_pull after insert on triggers when new.body ->> 'kind' = 'pull' begin
+    insert into stats_due select ticket from subscriptions where thread = new.thread on conflict do nothing;
+  end`,
   `create trigger stats_after_request after insert on model_requests ${markDue('new.account')}`,
   `create trigger stats_after_reply after update on receipts when new.due_at is null ${markDue('new.ticket')}`,
 ];

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { reviewBatches } from '../../../../src/app/batches/review-batches.ts';
-import { retryBatch, startBatch } from '../../../../src/app/commands/batches.ts';
+import { retryBatch, startBatch, stopBatch } from '../../../../src/app/commands/batches.ts';
 import { batchDetail } from '../../../../src/app/queries/batches.ts';
+import { statsOf } from '../../../../src/app/queries/stats.ts';
 import { accept, deliver, report, sh } from '../../../support/parts.ts';
 import { inProcess } from './stage.ts';
 
@@ -40,6 +41,26 @@ describe('a batch over several repositories', () => {
     await stage.github.as('owner').merge(pull);
     await stage.steward.expectTicket('T-1', { outcome: 'merged' });
     assert.deepEqual((await tableOf(stage))[1], ['acme/docs', 'merged', pull.url]);
+  });
+
+  it('has pull requests that count in the stats, though they are merged or closed after it was stopped', async () => {
+    const stage = await open({}, { repositories: ['acme/lib-a'] });
+    const [docs, lib] = [stage.github, stage.github.in('acme/lib-a')];
+    async function figures() {
+      await stage.settle();
+      const { pullRequests, merged, closed, timeToMerge } = await statsOf(stage.operator.ledger.db);
+      return [pullRequests, merged, closed, timeToMerge.count];
+    }
+    await startBatch(stage.operator, order);
+    for (const turn of [await stage.nextTurn(), await stage.nextTurn()]) await deliver(turn);
+    await stage.settle();
+    await stopBatch(stage.operator, 'B-1');
+    assert.deepEqual(await figures(), [2, 0, 0, 0]);
+
+    await docs.as('owner').merge(await docs.expectPullRequest());
+    await lib.as('owner').close(await lib.expectPullRequest());
+
+    assert.deepEqual(await figures(), [2, 1, 1, 1]);
   });
 
   it('counts a request that gets no ticket as failed, and has it judged again at a retry', async () => {
