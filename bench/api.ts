@@ -16,7 +16,7 @@ import { storeSchedule } from '../src/ledger/schedules.ts';
 import { treatTrigger } from '../src/ledger/triggers.ts';
 import { settingsText } from '../test/unit/app/filled-ledger.ts';
 import type { Figure, Size } from './figure.ts';
-import { schedule } from './samples.ts';
+import { changeStats, schedule } from './samples.ts';
 import { compareSizes, type Probe, type Served, withBothLedgers } from './scaling.ts';
 
 type Input = Record<string, unknown>;
@@ -37,6 +37,7 @@ async function newTicket({ filled }: Served, report?: object): Promise<Input> {
 const inputs: Record<string, (served: Served) => Promise<Input> | Input> = {
   previewBatch: () => ({ pattern: 'acme/*' }),
   tryPolicy: () => ({ settings: settingsText('{ allow: [writer] }'), triggers: 50 }),
+  showStats: ({ filled, names }) => changeStats(filled, names.ticket).then(() => ({})),
   // An export is as long as what it matches.
   exportAudit: ({ names }) => ({ ticket: names.ticket }),
   stopTicket: (served) => newTicket(served),

@@ -5,8 +5,11 @@ import { addNote } from '../src/app/commands/memories.ts';
 import { createToken } from '../src/app/commands/tokens.ts';
 import type { Trials } from '../src/app/trials/trials.ts';
 import { storeSchedule } from '../src/ledger/schedules.ts';
+import { catchUpStats } from '../src/ledger/stats.ts';
+import { storeRequest } from '../src/ledger/usage.ts';
 import { trialsThatAccept } from '../test/support/trials.ts';
 import type { FilledLedger } from '../test/unit/app/filled-ledger.ts';
+import { modelRequest } from '../test/unit/domain/samples.ts';
 import { OPEN } from './seeded-ledger.ts';
 
 export const schedule = (id: string) => ({
@@ -20,6 +23,12 @@ export interface Samples {
   /** By the name or the pattern that each is limited to. */
   readonly tokens: Record<string, string>;
   readonly trials: Trials;
+}
+
+/** Stats add up again only the repositories that have changed, so one does before each call. */
+export async function changeStats({ ledger, db }: FilledLedger, ticket: string): Promise<void> {
+  await ledger.transact((tx) => storeRequest(tx, ticket, modelRequest({ cost: 0.01 }), 'github'));
+  await catchUpStats(db);
 }
 
 /** Adds one of each record that a path can name. */

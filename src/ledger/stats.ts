@@ -110,6 +110,23 @@ export async function statsTotals(
   }));
 }
 
+/** It rises with each change of the totals, since a ticket's row is replaced by one with a higher rowid. */
+export async function statsPosition(db: Db): Promise<number> {
+  const { rows } = await sql<{ last: number | null }>`select max(rowid) as last from ticket_stats`.execute(
+    db,
+  );
+  return rows[0]?.last ?? 0;
+}
+
+/** Those whose totals have changed since that `statsPosition`. */
+export async function repositoriesCountedAfter(db: Db, position: number): Promise<RepositoryKey[]> {
+  const { rows } = await sql<{ repository: RepositoryKey }>`
+    select distinct body ->> 'repository' as repository from ticket_stats where rowid > ${position}`.execute(
+    db,
+  );
+  return rows.map(({ repository }) => repository);
+}
+
 /** That of the oldest ticket. */
 export async function firstStatsDay(db: Db, of?: readonly RepositoryKey[]): Promise<number | undefined> {
   const all = db.selectFrom('stats_totals').select('start').where('days', '=', 1);

@@ -1,10 +1,11 @@
 import { oneLine } from '../../domain/markdown.ts';
 import { dateOf, dayNamed, dayOf, type DaySpan, keptSpansOf, stepsOf } from '../../domain/stats/days.ts';
-import { addTally, emptyTally, type Figures, figuresOf, type Tally } from '../../domain/stats/tally.ts';
+import { addTally, emptyTally, type Figures, figuresOf, sumsBy } from '../../domain/stats/tally.ts';
 import type { Db } from '../../ledger/database.ts';
-import { catchUpStats, firstStatsDay, type StatsTotal, statsTotals } from '../../ledger/stats.ts';
+import { catchUpStats, firstStatsDay, statsTotals } from '../../ledger/stats.ts';
 import { Refusal } from './refusal.ts';
 import { type RepositoryFilter, repositoryLabels } from './repositories.ts';
+import { figuresByRepository } from './stats-by-repository.ts';
 
 export const usualPeriod = '30d';
 
@@ -37,14 +38,14 @@ export async function statsOf(db: Db, request: StatsRequest = {}, visible = db):
   const { length, steps } = stepsOf(period);
   const { repositories } = request;
   const totals = await statsTotals(db, steps.flatMap(keptSpansOf), repositories ?? 'together');
-  const ofEach = await statsTotals(db, keptSpansOf(period), repositories ?? 'each');
+  const ofEach = await figuresByRepository(db, period, repositories);
   const label = await repositoryLabels(visible);
   const byStep = sumsBy(totals, ({ start }) => Math.max(period.start, start - (start % length)));
   return {
     ...datesOf(period),
     ...figuresOf([...byStep.values()].reduce((sum, tally) => addTally(sum, tally), emptyTally())),
-    byRepository: [...sumsBy(ofEach, ({ repository }) => repository)]
-      .map(([key, tally]) => ({ repository: label(key), ...figuresOf(tally) }))
+    byRepository: [...ofEach]
+      .map(([key, figures]) => ({ repository: label(key), ...figures }))
       .sort((a, b) => b.requests - a.requests || (a.repository < b.repository ? -1 : 1)),
     byModel: [...sumsBy(totals, ({ model }) => model)]
       .map(([model, tally]) => ({ model, ...figuresOf(tally) }))
@@ -58,15 +59,6 @@ export async function statsOf(db: Db, request: StatsRequest = {}, visible = db):
       ...figuresOf(byStep.get(step.start) ?? emptyTally()),
     })),
   };
-}
-
-function sumsBy<Key>(totals: readonly StatsTotal[], keyOf: (total: StatsTotal) => Key): Map<Key, Tally> {
-  const sums = new Map<Key, Tally>();
-  for (const total of totals) {
-    const key = keyOf(total);
-    sums.set(key, addTally(sums.get(key) ?? emptyTally(), total.tally));
-  }
-  return sums;
 }
 
 const datesOf = ({ start, days }: DaySpan): { since: string; until: string } => ({

@@ -56,6 +56,18 @@ export function addTally(sum: Tally, part: Tally, sign: 1 | -1 = 1): Tally {
   return sum;
 }
 
+export function sumsBy<Total extends { readonly tally: Tally }, Key>(
+  totals: readonly Total[],
+  keyOf: (total: Total) => Key,
+): Map<Key, Tally> {
+  const sums = new Map<Key, Tally>();
+  for (const total of totals) {
+    const key = keyOf(total);
+    sums.set(key, addTally(sums.get(key) ?? emptyTally(), total.tally));
+  }
+  return sums;
+}
+
 export function figuresOf(tally: Tally): Figures {
   const { requests, pullRequests, merged, closed, cost, unpriced, pricedCost, pricedMerged } = tally;
   return {

@@ -226,6 +226,23 @@ describe('stats', () => {
     only(await stats({ repositories: [] }), { requests: 0, byRepository: [] });
   });
 
+  it('follows each change of a repository from one call to the next, also under a filter', async () => {
+    await filled.repository('github:2', 'acme/lib');
+    const costs = async (request?) =>
+      (await stats(request)).byRepository.map(({ repository, cost }) => `${repository} ${cost}`).join();
+    const both = async () => [await costs(), await costs({ repositories: ['github'] })];
+    assert.deepEqual(await both(), ['', '']);
+    const [docs, lib] = [await request(), await request({ repository: 'github:2' })];
+    for (const [ticket, expected] of [
+      [docs, ['acme/docs 1,acme/lib 0', 'acme/docs 1']],
+      [lib, ['acme/docs 1,acme/lib 1', 'acme/docs 1']],
+      [lib, ['acme/docs 1,acme/lib 2', 'acme/docs 1']],
+    ]) {
+      await spend(ticket, 1);
+      assert.deepEqual(await both(), expected);
+    }
+  });
+
   it("keeps a ticket's model and cost after the rows of its requests are removed", async () => {
     const id = await request();
     await spend(id, 2);
