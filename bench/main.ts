@@ -27,6 +27,12 @@ const names = [
   'clone',
   'dependencies',
   'large-repository',
+  'commands',
+  'long-thread',
+  'long-chat',
+  'large-diff',
+  'large-log',
+  'runners',
 ];
 
 const command = new Command('npm run bench --')

@@ -16,7 +16,7 @@ export interface Usage {
 export function usageOf({ steward }: Stage): { service: Usage; temporal: Usage } {
   const temporal = embeddedServerOf(steward);
   if (!temporal) throw new Error('The service has no Temporal server.');
-  return { service: usage(String(steward.pid)), temporal: usage(String(temporal)) };
+  return { service: usageOfProcess(steward.pid), temporal: usageOfProcess(temporal) };
 }
 
 /** Waits until no warm agent is due or still starting, since one would slow whatever is timed next. */
@@ -47,12 +47,12 @@ function agentsOf({ steward }: Stage): number[] {
   return agents.map(({ pid }) => pid);
 }
 
-function usage(pid: string): Usage {
+export function usageOfProcess(pid: number): Usage {
   const [user, system] = read(pid, 'stat').split(') ')[1].split(' ').slice(11).map(Number);
   const kibibytes = Number(/VmRSS:\s*(\d+)/.exec(read(pid, 'status'))?.[1]);
   return { memory: Math.round(kibibytes / 1024), cpu: (user + system) * MILLISECONDS_PER_TICK };
 }
 
-function read(pid: string, file: string): string {
+function read(pid: number, file: string): string {
   return readFileSync(`/proc/${pid}/${file}`, 'utf8');
 }

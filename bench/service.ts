@@ -39,7 +39,7 @@ export async function withStage<T>(
   const usual = { github: { requestTimeout: '30s' }, agent: { sandbox: 'bubblewrap' } };
   const stage = new Stage();
   try {
-    await stage.setUp({ ...options, embedded: true, settings: merged(usual, options.settings ?? {}) });
+    await stage.setUp({ embedded: true, ...options, settings: merged(usual, options.settings ?? {}) });
     if (version !== 'today') stage.steward.program = await programOf(releases[version]);
     const result = await use(stage);
     assert.deepEqual(stage.agent.errors, []);

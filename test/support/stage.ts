@@ -43,6 +43,8 @@ export interface StageOptions {
   agent?: ScriptedAgentOptions;
   /** Steward runs a Temporal server of its own, as it does for users, and not the tests' shared one. */
   embedded?: boolean;
+  /** A server that runs already, in place of the shared one. */
+  temporal?: { address: string; namespace: string };
   /** The repository has no commit. */
   empty?: boolean;
   /** More repositories to make and to serve, such as `acme/lib`. `github.in(name)` gives the handle of one. */
@@ -72,6 +74,7 @@ export class Stage {
     settings = {},
     agent = {},
     embedded = false,
+    temporal,
     empty = false,
     repositories = [],
     thrifty = false,
@@ -84,7 +87,7 @@ export class Stage {
     this.agent.onEval(accept);
     const ports = { port: await freePort(), uiPort: await freePort() };
     const own = { address: `127.0.0.1:${ports.port}`, namespace: 'default' };
-    this.#temporal = embedded ? own : await sharedNamespace();
+    this.#temporal = embedded ? own : (temporal ?? (await sharedNamespace()));
     const usual = {
       github: {
         ...{ repository: served.length > 1 ? served : served[0], apiUrl: this.github.url },

@@ -40,11 +40,12 @@ function page(
   items: unknown[],
   { cursor = '0', limit = '100' }: Fields,
   always: unknown[] = [],
+  show = (item: unknown) => item,
 ) {
   const end = Number(cursor) + Math.min(Number(limit), pageSize);
   const next_cursor = end < items.length ? String(end) : '';
   return ok({
-    [field]: [...always, ...items.slice(Number(cursor), end)],
+    [field]: [...always, ...items.slice(Number(cursor), end)].map(show),
     has_more: next_cursor !== '',
     response_metadata: { next_cursor },
   });
@@ -112,10 +113,12 @@ export class WebApi {
     return ok({ user: { id, team_id: TEAM, name: 'steward', ...flags, ...profiles.get(id) } });
   }
 
-  #shown(channel: Channel, messages: Channel['messages'], { oldest = '0', include_all_metadata }: Fields) {
-    return messages
-      .filter(({ ts }) => Number(ts) > Number(oldest))
-      .map((message) => this.#world.show(channel, message, include_all_metadata === 'true'));
+  #messagePage(channel: Channel, messages: Channel['messages'], fields: Fields, always = []) {
+    const oldest = Number(fields.oldest ?? 0);
+    const listed = messages.filter(({ ts }) => oldest === 0 || Number(ts) > oldest);
+    return page('messages', listed, fields, always, (message) =>
+      this.#world.show(channel, message, fields.include_all_metadata === 'true'),
+    );
   }
 
   /** Newest first, and without replies. */
@@ -123,15 +126,14 @@ export class WebApi {
     const roots = channel.messages.filter(
       ({ thread_ts, subtype }) => !thread_ts || subtype === 'thread_broadcast',
     );
-    return page('messages', this.#shown(channel, roots, fields).reverse(), fields);
+    return this.#messagePage(channel, roots.reverse(), fields);
   }
 
   /** Oldest first. The root opens every page, whatever its age. */
   #replies(channel: Channel, fields: Fields) {
     const root = channel.messages.find(({ ts }) => ts === fields.ts);
     if (!root) return refusal('thread_not_found');
-    const replies = this.#shown(channel, this.#world.repliesTo(channel, root.ts), fields);
-    return page('messages', replies, fields, this.#shown(channel, [root], { ...fields, oldest: '0' }));
+    return this.#messagePage(channel, this.#world.repliesTo(channel, root.ts), fields, [root]);
   }
 
   /** Metadata of an invalid type is dropped without a refusal. */

@@ -86,7 +86,7 @@ export class World {
   /** As history and events show it. Beside blocks, the text is only a summary, on one line. */
   show(channel: Channel, message: Message, withMetadata = false) {
     const { metadata, text, blocks } = message;
-    const replies = this.repliesTo(channel, message.ts);
+    const replies = message.thread_ts ? [] : this.repliesTo(channel, message.ts);
     return {
       type: 'message',
       ...message,
