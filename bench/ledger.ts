@@ -10,11 +10,11 @@ const OPEN = 10;
 const SAMPLES = 300;
 
 /**
- * An entry for each source, runner, model that is down, allowed login, current problem or unsent reply, however many
+ * An entry for each source, runner, model that is down, allowed login, current problem or failing reply, however many
  * tickets there have been. `json_each` is no table, but a list that the query was given.
  */
 const STAY_SMALL =
-  /^SCAN (json_each|sources|runners|outages|logins|problems|repositories|schedules|receipts USING INDEX receipts_pending)\b/;
+  /^SCAN (json_each|sources|runners|outages|logins|problems|repositories|schedules|receipts USING (COVERING )?INDEX receipts_failing)\b/;
 
 const views: Record<string, (db: Db, filled: FilledLedger) => Promise<unknown>> = {
   ticket: (db) => chainOf(db, `T-${FEW / 2}`),

@@ -1,14 +1,13 @@
-import { sql } from 'kysely';
 import { oneLine } from '../domain/markdown.ts';
 import { failuresBeforePassing } from '../domain/receipt.ts';
-import { forgeOf, type RepositoryKey, repositoryOf } from '../domain/repository.ts';
+import { forgeOf, type RepositoryKey } from '../domain/repository.ts';
 import { isoTime } from '../domain/time.ts';
 import { pausedBatchProblems } from './batches.ts';
 import { among, type Db } from './database.ts';
+import { failingReplies } from './failing-replies.ts';
 import { failingSchedules } from './firing-results.ts';
 import { changedLogins } from './logins.ts';
 import { allOutages } from './outages.ts';
-import { unservedAmong } from './repositories.ts';
 import type { ProblemKind } from './schema.ts';
 import { rivalProblems } from './second-steward.ts';
 import { digest } from './stamps.ts';
@@ -131,28 +130,6 @@ async function unavailableEvals(db: Db): Promise<Problem[]> {
     trigger,
     message: `The router could not judge ${url}: ${reason ?? ''} Mend that, then run: steward reevaluate ${url}`,
   }));
-}
-
-async function failingReplies(db: Db): Promise<Problem[]> {
-  const rows = await db
-    .selectFrom('receipts')
-    .select(['thread', 'body'])
-    .where('due_at', 'is not', null)
-    .where(sql<number>`body ->> 'failures'`, '>=', failuresBeforePassing)
-    .execute();
-  // Those wait for their repository, which is the one problem.
-  const unserved = await unservedAmong(
-    db,
-    rows.flatMap(({ thread }) => repositoryOf(thread) ?? []),
-  );
-  return rows
-    .filter(({ thread }) => !unserved.has(repositoryOf(thread) ?? ''))
-    .map(({ thread, body }) => ({
-      kind: 'replyFailing',
-      subject: `replies/${thread}`,
-      repository: repositoryOf(thread),
-      message: `The ${body.content.kind} for ${body.ticket ?? thread} has failed ${body.failures} times: ${body.reason ?? ''}`,
-    }));
 }
 
 /** Only a receiver's oldest notification is tried, so only that one has failures. */

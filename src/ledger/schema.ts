@@ -205,6 +205,8 @@ export interface Schema {
     /** The key as it travels with the reply. */
     outgoing_key: string;
     thread: string;
+    /** The key of the thread's repository, or else the name of its source. */
+    place: ColumnType<string, never, never>;
     ticket: string | null;
     body: Body<Receipt>;
     /** Null unless it is pending. */

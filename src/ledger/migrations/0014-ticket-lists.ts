@@ -20,6 +20,11 @@ const statements = [
   'create index tickets_by_repository_and_stage on tickets (repository, stage, number)',
   'create index evals_would_accept_by_repository on evals (repository, id) where would_accept = 1',
 
+  `alter table receipts add column place text
+    generated always as (substr(thread, 1, instr(thread, iif(thread glob '*:[0-9]*/*', '/', ':')) - 1))`,
+  `create index receipts_failing on receipts (place)
+    where due_at is not null and json_extract(body, '$.failures') >= 3`,
+
   `create table ticket_counts (
     repository text not null, stage text not null, outcome text not null, count integer not null, first integer not null,
     primary key (stage, outcome, repository)

@@ -5,6 +5,7 @@ import * as queries from '../../../src/app/queries/index.ts';
 import { statePaths } from '../../../src/config/state-paths.ts';
 import { writeFact } from '../../../src/ledger/facts.ts';
 import { grantSlots } from '../../../src/ledger/grant-slots.ts';
+import { addReply, readReceipt, storeReceipt } from '../../../src/ledger/receipts.ts';
 import { expectReadBy, storeBatch } from '../../../src/ledger/triggers.ts';
 import { commit, FilledLedger, policyOf, settingsText, site } from './filled-ledger.ts';
 
@@ -72,6 +73,29 @@ describe('queries', () => {
     assert.deepEqual(await kinds(), []);
     await expectReadBy(db, 'github', Date.now() - 1);
     assert.deepEqual(await kinds(), ['sourceNotReading']);
+  });
+
+  it('names a few failing replies each, and makes one problem of many in a repository', async () => {
+    await filled.repository('github:2', 'acme/lib');
+    const threads = ['github:9', 'github:2/1', 'github:1', 'github:2', 'github:3', 'github:2/2', 'github:4'];
+    await filled.ledger.transact(async (tx) => {
+      for (const thread of threads) {
+        await addReply(tx, thread, { kind: 'answer', to: { thread }, text: 'Yes.' });
+        const failures = thread === 'github:4' ? 2 : 3;
+        await storeReceipt(tx, { ...(await readReceipt(tx.db, thread)), failures, reason: 'Down.' });
+      }
+    });
+
+    const { problems } = await queries.statusOf(db, filled.settings);
+
+    assert.deepEqual(
+      problems.map(({ message }) => message),
+      [
+        'The answer for github:9 has failed 3 times, and 3 later replies there fail too: Down.',
+        'The answer for github:2/1 has failed 3 times: Down.',
+        'The answer for github:2/2 has failed 3 times: Down.',
+      ],
+    );
   });
 
   it('pages through ended tickets, and counts their outcomes', async () => {
@@ -270,7 +294,7 @@ describe('queries', () => {
       await list(watched, { limit: 5 });
 
     const bounded =
-      /^SCAN (json_each|outages|problems|logins|repositories|schedules|sources|runners|receipts USING INDEX receipts_pending)\b/;
+      /^SCAN (json_each|outages|problems|logins|repositories|schedules|sources|runners|receipts USING (COVERING )?INDEX receipts_failing)\b/;
     const scans = new Set();
     for (const { sql, parameters } of asked) {
       const { rows } = await db.executeQuery(CompiledQuery.raw(`explain query plan ${sql}`, parameters));
