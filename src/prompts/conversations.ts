@@ -53,6 +53,9 @@ export function conversationPage(
   );
 }
 
+/** Without what is said of a pull request's state, which follows the remarks. */
+export const pageCount = ({ remarks }: Conversation): number => paginate(remarks.flatMap(pieces)).length;
+
 /** Rendered only if its page is asked for, since cleaning is the costly step. */
 interface Piece {
   readonly size: number;

@@ -1,4 +1,4 @@
-export { conversationPage, conversationText } from './conversations.ts';
+export { conversationPage, conversationText, pageCount } from './conversations.ts';
 export { steeringPrompt } from './inputs.ts';
 export { isPartName, type PartName, partNames, partText } from './parts.ts';
 export { openTicketsText, routerPrompt } from './router.ts';

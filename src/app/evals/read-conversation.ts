@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { samePerson } from '../../domain/person.ts';
 import { isReply } from '../../domain/receipt.ts';
 import type { ThreadId } from '../../domain/thread.ts';
@@ -6,7 +7,7 @@ import { findReceiptSentAs } from '../../ledger/receipts.ts';
 import { findThread } from '../../ledger/triggers.ts';
 import type { Discussion, Post, PostEdit } from '../../platforms/source.ts';
 import type { Conversation } from '../../prompts/facts.ts';
-import { conversationPage } from '../../prompts/index.ts';
+import { conversationPage, pageCount } from '../../prompts/index.ts';
 import type { ToolAnswer } from '../../runner/control-api.ts';
 import { standingOf } from '../access/standings.ts';
 import { type RepositoryContext, sourceFor, type ThreadContext } from '../context.ts';
@@ -85,6 +86,31 @@ export const unknownThread: ToolAnswer = {
   text: 'That is no thread of this repository. Give its URL, or #number.',
 };
 
+interface KeptConversation {
+  readonly repo: RepositoryContext;
+  readonly conversation: Conversation;
+  readonly pages: number;
+}
+
+const beingRead = new LRUCache<string, KeptConversation>({ max: 8, ttl: 5 * 60_000, ttlAutopurge: true });
+
+/** Reading a long thread anew for each page would take the square of its length. Its first and last pages are always fresh. */
+async function conversationForPage(
+  repo: RepositoryContext,
+  thread: ThreadId,
+  request: Trigger,
+  page: number,
+): Promise<Conversation> {
+  const key = JSON.stringify([thread, request.id, (await repo.policy(repo.ledger.db)).version]);
+  const kept = beingRead.get(key);
+  if (kept?.repo === repo && page > 1 && page < kept.pages) return kept.conversation;
+  beingRead.delete(key);
+  const conversation = await conversationAt(repo, thread, request);
+  const pages = pageCount(conversation);
+  if (pages > 2) beingRead.set(key, { repo, conversation, pages });
+  return conversation;
+}
+
 /** The `read` tool, for the router and the worker alike. */
 export async function readTool(
   repo: RepositoryContext,
@@ -93,7 +119,7 @@ export async function readTool(
 ): Promise<ToolAnswer> {
   const thread = threadNamed(repo, reference, reader.own);
   if (!thread) return unknownThread;
-  const conversation = await conversationAt(repo, thread, reader.request);
+  const conversation = await conversationForPage(repo, thread, reader.request, page);
   const { pull } = conversation.thread;
   const state = pull && (await pullStateOf(repo, pull, reader.pinned));
   return { refused: false, text: conversationPage(conversation, page, state) };

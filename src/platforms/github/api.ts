@@ -49,9 +49,19 @@ export class GitHubApi {
     }
   }
 
-  async list(path: string, reading: ReadOptions = {}, field?: string): Promise<unknown[]> {
-    const all: unknown[] = [];
-    for await (const { items } of this.pages(path, reading, field)) all.push(...items);
+  list(path: string, reading: ReadOptions = {}, field?: string): Promise<unknown[]> {
+    return this.listParsed((items) => items, path, reading, field);
+  }
+
+  /** Of a long list, only what `parse` makes of each page stays in memory. */
+  async listParsed<T>(
+    parse: (items: readonly unknown[]) => readonly T[],
+    path: string,
+    reading: ReadOptions = {},
+    field?: string,
+  ): Promise<T[]> {
+    const all: T[] = [];
+    for await (const { items } of this.pages(path, reading, field)) all.push(...parse(items));
     return all;
   }
 

@@ -26,13 +26,13 @@ const crossReference = z.object({
 const longestRest = 5000;
 
 export function githubReader(client: Client, settleTime: number): ThreadReader {
-  async function list<T>(
+  function list<T>(
     visitor: ThreadVisitor,
     schema: z.ZodType<T>,
     number: number,
     path: string,
   ): Promise<T[]> {
-    return visitor.parse(schema, await client.list(path, visitor.reading), path, number);
+    return client.listParsed((items) => visitor.parse(schema, items, path, number), path, visitor.reading);
   }
   return {
     reviewLag: Math.min(settleTime, longestRest),
@@ -44,16 +44,21 @@ export function githubReader(client: Client, settleTime: number): ThreadReader {
       (await list(visitor, eventSchema, number, `issues/${number}/events`)).sort((a, b) => a.id - b.id),
     async comments(visitor, number, since) {
       const query = since === undefined ? undefined : { since: toIso(since) };
-      const items = await client.list(`issues/${number}/comments`, { ...visitor.reading, query });
-      return visitor.parse(commentSchema, items, 'issues/comments', number);
+      return client.listParsed(
+        (items) => visitor.parse(commentSchema, items, 'issues/comments', number),
+        `issues/${number}/comments`,
+        { ...visitor.reading, query },
+      );
     },
     reviews: async (visitor, { number }) => ({
       reviews: await list(visitor, reviewSchema, number, `pulls/${number}/reviews`),
       inlines: await list(visitor, inlineSchema, number, `pulls/${number}/comments`),
     }),
     async referrers({ number }) {
-      const timeline = await client.list(`issues/${number}/timeline`).catch(nothingOn(403, 404));
-      return wellFormed(crossReference, timeline ?? []).map(({ source }) => source.issue.html_url);
+      const references = await client
+        .listParsed((items) => wellFormed(crossReference, items), `issues/${number}/timeline`)
+        .catch(nothingOn(403, 404));
+      return (references ?? []).map(({ source }) => source.issue.html_url);
     },
     edits: (texts, signal) => readEdits(client, texts, signal),
     feeds: (context, cursor) => readFeeds(client, context, cursor),

@@ -55,6 +55,24 @@ describe("the worker's tools on the forge", () => {
     );
   });
 
+  it('page through a long thread without reading it anew for each page, and end on what is new', async () => {
+    const long = await owner.openIssue('A long story');
+    for (const part of ['one', 'two', 'three', 'four'])
+      await owner.comment(long, `Part ${part}. ${'And so on. '.repeat(2000)}`);
+    const { turn } = await stage.working();
+    const read = (page) => use(turn, 'read', { thread: long.url, page });
+    const reads = () => github.requests.filter(({ path }) => path.endsWith(`/${long.number}/timeline`)).length;
+
+    assert.match(await read(1), /Page 1 of 4[^]*Part one/);
+    const before = reads();
+    await owner.comment(long, 'One more thing.');
+    assert.match(await read(2), /Part two/);
+    assert.match(await read(3), /Part three/);
+    assert.equal(reads(), before);
+    assert.match(await read(4), /Part four[^]*One more thing/);
+    assert.equal(reads(), before + 1);
+  });
+
   it('read labels, CI and a diff, up to its limit', async () => {
     const pull = await owner.openPull({
       branch: 'big',
