@@ -40,6 +40,31 @@ type Comparison = Omit<TicketDiff, 'ticket' | 'commit'>;
 /** An open page asks every few seconds, and a commit's change stays what it is. */
 const known = new LRUCache<string, Promise<Comparison>>({ max: 30, ttl: 10 * 60_000 });
 
+/** All that a commit changes, of which each page shows a part. */
+interface Listing {
+  readonly range: TicketRange;
+  readonly all: readonly ChangedFile[];
+  /** Those that the base's attributes call generated. */
+  readonly marked: ReadonlySet<string>;
+}
+
+const listings = new LRUCache<string, Promise<Listing | undefined>>({ max: 4, ttl: 60_000, ttlAutopurge: true });
+
+/** A failure is not kept. */
+function remembered<Value>(
+  cache: LRUCache<string, Promise<Value>>,
+  parts: readonly unknown[],
+  make: () => Promise<Value>,
+): Promise<Value> {
+  const key = JSON.stringify(parts);
+  const kept = cache.get(key);
+  if (kept) return kept;
+  const making = make();
+  cache.set(key, making);
+  making.catch(() => cache.delete(key));
+  return making;
+}
+
 const nothing = (unavailable: string): Comparison => ({
   ...{ unavailable, includesOthers: false, files: [], next: null },
   total: { files: 0, added: 0, removed: 0 },
@@ -57,11 +82,10 @@ export async function ticketDiff(
   const commit = await inspectedCommit(db, ticket.id);
   if (!commit) return { ticket: ticket.id, commit, ...nothing('No commit of it has passed inspection.') };
   const dir = mirrorPath(stateDir, ticket.repository);
-  const key = JSON.stringify([dir, commit, ticket.line, request.from ?? 0, request.path]);
-  const comparing = known.get(key) ?? compare(db, new Git(dir), ticket, commit, request);
-  if (!known.has(key)) known.set(key, comparing);
-  comparing.catch(() => known.delete(key));
-  return { ticket: ticket.id, commit, ...(await comparing) };
+  const page = await remembered(known, [dir, commit, ticket.line, request.from ?? 0, request.path], () =>
+    compare(db, new Git(dir), ticket, commit, request),
+  );
+  return { ticket: ticket.id, commit, ...page };
 }
 
 /** A commit that inspection has refused may hold a secret, so it is never shown. */
@@ -82,10 +106,11 @@ async function compare(
   commit: string,
   request: DiffRequest,
 ): Promise<Comparison> {
-  const { opened_at } = await readTicketRow(db, ticket.id);
-  const range = existsSync(git.dir) && (await ticketRange(git, ticket.line, commit, opened_at));
-  if (!range) return gone;
-  const all = await changedFiles(git, range.from, commit);
+  const listing =
+    existsSync(git.dir) &&
+    (await remembered(listings, [git.dir, commit, ticket.line], () => listFiles(db, git, ticket, commit)));
+  if (!listing) return gone;
+  const { range, all, marked } = listing;
   const sum = (kind: 'added' | 'removed'): number =>
     all.reduce((total, { lines }) => total + (lines?.[kind] ?? 0), 0);
   const total = { files: all.length, added: sum('added'), removed: sum('removed') };
@@ -99,14 +124,18 @@ async function compare(
     return { ...whole, files: [await oneFile(git, range, commit, file)], next: null };
   }
   const candidates = all.slice(from, from + mostOnPage.files);
-  const marked = await markedGenerated(
-    git,
-    range.base,
-    candidates.map((file) => file.path),
-  );
   const isGenerated = generatedTest((await policyFor(db, ticket.repository)).policy.limits, marked);
   const files = await pageOfFiles(git, range, commit, candidates, isGenerated);
   return { ...whole, files, next: from + files.length < all.length ? from + files.length : null };
+}
+
+async function listFiles(db: Db, git: Git, ticket: Ticket, commit: string): Promise<Listing | undefined> {
+  const { opened_at } = await readTicketRow(db, ticket.id);
+  const range = await ticketRange(git, ticket.line, commit, opened_at);
+  if (!range) return undefined;
+  const all = await changedFiles(git, range.from, commit);
+  const paths = all.map(({ path }) => path);
+  return { range, all, marked: await markedGenerated(git, range.base, paths) };
 }
 
 const linesOf = ({ lines }: ChangedFile): number => (lines ? lines.added + lines.removed : 0);
