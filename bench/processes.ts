@@ -39,7 +39,7 @@ export async function endAgents(stage: Stage): Promise<void> {
 }
 
 function usageOfAgents(stage: Stage): Usage[] {
-  return agentsOf(stage).map((pid) => usage(String(pid)));
+  return agentsOf(stage).map(usageOfProcess);
 }
 
 function agentsOf({ steward }: Stage): number[] {

@@ -1,6 +1,8 @@
+import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import { build } from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
@@ -8,6 +10,14 @@ import manifest from '../package.json' with { type: 'json' };
 const root = path.join(import.meta.dirname, '..');
 const [src, dist] = [path.join(root, 'src'), path.join(root, 'dist')];
 const common = { absWorkingDir: root, outbase: src, outdir: dist, format: 'esm', platform: 'node' };
+const bundled = {
+  ...common,
+  bundle: true,
+  target: 'node20.19',
+  // Libraries tell their errors by a class's name, which bundling would change.
+  keepNames: true,
+  external: Object.keys(manifest.dependencies),
+};
 
 /** Other processes run these, from a copy of their text. */
 const standalone = [
@@ -17,7 +27,11 @@ const standalone = [
 ];
 
 await mkdir(dist, { recursive: true });
-await unlessBuilt('program', filesIn(src), bundleProgram);
+await unlessBuilt(
+  'program',
+  [...filesIn(src), 'scripts/warm-commands.js', 'scripts/lazy-segmenter.js'],
+  bundleProgram,
+);
 await unlessBuilt('workflows', await workflowSources(), bundleWorkflows);
 
 /** `npm ci` builds, since an install from git needs that, and so does each script that runs the program. */
@@ -48,16 +62,11 @@ async function bundleProgram() {
     if (entry.isDirectory()) await rm(path.join(dist, entry.name), { recursive: true });
   await build({ ...common, entryPoints: standalone });
   const { metafile } = await build({
-    ...common,
-    entryPoints: ['src/cli/main.ts'],
-    bundle: true,
+    ...bundled,
+    entryPoints: { 'chunks/program': 'src/cli/program.ts' },
     // Each `import()` begins a chunk, so a command loads only its own code.
     splitting: true,
     chunkNames: 'chunks/[name]-[hash]',
-    target: 'node20.19',
-    // Libraries tell their errors by a class's name, which bundling would change.
-    keepNames: true,
-    external: Object.keys(manifest.dependencies),
     // CommonJS libraries require Node's own modules.
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
@@ -66,6 +75,51 @@ async function bundleProgram() {
     metafile: true,
   });
   await writeFile(path.join(dist, 'THIRD-PARTY-LICENSES.txt'), licencesOf(Object.keys(metafile.inputs)));
+  await bundleLauncher();
+  await bundleShortCommands();
+}
+
+/** As CommonJS, since a short command then never starts Node's loader of modules. */
+async function bundleLauncher() {
+  const toChunk = () => ({ path: '../chunks/program.js', external: true });
+  await build({
+    ...bundled,
+    entryPoints: ['src/cli/main.ts', 'src/cli/short-commands.ts'],
+    format: 'cjs',
+    define: { 'import.meta.dirname': '__dirname' },
+    plugins: [
+      { name: 'program', setup: (bundler) => bundler.onResolve({ filter: /\/program\.ts$/ }, toChunk) },
+    ],
+  });
+  await writeFile(path.join(dist, 'cli/package.json'), '{ "type": "commonjs" }\n');
+}
+
+/** One function, which src/cli/short-commands.ts compiles and calls. */
+async function bundleShortCommands() {
+  const { longCommands } = createRequire(import.meta.url)(path.join(dist, 'cli/short-commands.js'));
+  await build({
+    ...bundled,
+    entryPoints: { 'cli/short-commands.bundle': 'src/cli/program.ts' },
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    minifyWhitespace: true,
+    keepNames: false,
+    lineLimit: 200,
+    legalComments: 'none',
+    inject: ['scripts/lazy-segmenter.js'],
+    external: [
+      ...bundled.external,
+      ...Object.values(longCommands).map((file) => path.join(src, 'cli', file)),
+    ],
+    define: { 'import.meta.url': 'bundleUrl', 'import.meta.dirname': 'bundleFolder' },
+    banner: {
+      js: `(function (require, bundleFile) { 'use strict'; const module = {};
+const bundleUrl = require('node:url').pathToFileURL(bundleFile), bundleFolder = require('node:path').dirname(bundleFile);`,
+    },
+    footer: { js: 'return module.exports; })' },
+    plugins: [{ name: 'own-place', setup: keepOwnPlace }],
+  });
+  execFileSync(process.execPath, [path.join(root, 'scripts/warm-commands.js')], { env: {}, stdio: 'pipe' });
 }
 
 /** A module finds files from its own place, so `import.meta` tells it the place that it would have in dist/ by itself. */
@@ -79,7 +133,10 @@ function keepOwnPlace(bundler) {
       filename: `(import.meta.dirname + '/${place}')`,
     };
     const text = await readFile(file, 'utf8');
-    const contents = text.replace(/import\.meta\.(url|dirname|filename)\b/g, (_, key) => places[key]);
+    const contents = text
+      .replace(/import\.meta\.(url|dirname|filename)\b/g, (_, key) => places[key])
+      // Only in this form does esbuild leave out what is unused, such as the messages in 50 languages.
+      .replace("import { z } from 'zod'", "import * as z from 'zod'");
     return { contents, loader: 'default' };
   });
 }

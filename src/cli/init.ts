@@ -3,8 +3,6 @@ import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { type Command, Option } from 'commander';
-import { agentKinds } from '../config/agent-section.ts';
 import { parseSettings } from '../config/index.ts';
 import { readRepository, type RepositoryAddress } from '../config/repository.ts';
 import { dotenvBeside } from '../config/secrets.ts';
@@ -12,12 +10,11 @@ import { type InitAnswers, type Proposals, starterSettings, usualKey } from '../
 import { messageOf } from '../domain/message-of.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import { allowedForms, readAllowEntry } from '../platforms/conventions.ts';
-import { examples } from './commands/options.ts';
 import { forgeToken, gatherSecrets, saveSecrets, slackTokens } from './first-secrets.ts';
 import { type Ask, type Terminal, withQuestions } from './questions.ts';
 import { printable, withProgress } from './terminal.ts';
 
-interface InitFlags {
+export interface InitFlags {
   readonly config?: string;
   readonly repository?: string[];
   readonly allow?: string[];
@@ -32,42 +29,7 @@ interface InitFlags {
   readonly force?: boolean;
 }
 
-export function addInit(
-  program: Command,
-  terminal: Terminal = { input: process.stdin, output: process.stdout },
-  env = process.env,
-): void {
-  const choice = (flag: string, about: string, choices: readonly string[]): Option =>
-    new Option(flag, about).choices(choices).default(choices[0]);
-  program
-    .command('init')
-    .description('write a first steward.yaml, and a private .env')
-    .option(
-      '--repository <owner/name...>',
-      'the repositories to look after, or patterns such as "acme/*" (default: the git remote)',
-    )
-    .option('--allow <who...>', 'who may ask: logins, team:ORG/SLUG, permission:LEVEL, slack:MEMBER_ID')
-    .option('--model <model>', 'the model; for opencode, PROVIDER/MODEL')
-    .addOption(choice('--agent <agent>', 'the coding agent', agentKinds))
-    .option('--command <command>', 'with --agent custom: the program and its arguments')
-    .option('--api-url <url>', 'the API of a GitHub Enterprise Server')
-    .addOption(
-      new Option('--gitea <url>', 'the Gitea that hosts the repository, in place of GitHub').conflicts(
-        'apiUrl',
-      ),
-    )
-    .option('--slack', 'take requests in Slack too')
-    .addOption(choice('--sandbox <sandbox>', 'what confines the agent', ['bubblewrap', 'none']))
-    .option('--save-secrets', "copy the token and the model's key from the environment to .env")
-    .option('--force', 'replace a settings file that exists')
-    .addHelpText(
-      'after',
-      examples('init --repository acme/docs --allow LOGIN --model deepseek/deepseek-flash'),
-    )
-    .action((_, command: Command) => init(command.optsWithGlobals<InitFlags>(), terminal, env));
-}
-
-async function init(flags: InitFlags, terminal: Terminal, env: NodeJS.ProcessEnv): Promise<void> {
+export async function init(flags: InitFlags, terminal: Terminal, env: NodeJS.ProcessEnv): Promise<void> {
   const file = flags.config ?? 'steward.yaml';
   if (!flags.force && existsSync(file)) {
     throw new SetupError('machine', `${file} exists already. Edit it, or pass --force to replace it.`);

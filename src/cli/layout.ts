@@ -13,7 +13,7 @@ export const terminalWidth = (): number => (process.stdout.isTTY && process.stdo
 export function table(rows: readonly (readonly string[])[], width = terminalWidth()): string {
   const cells = rows.map((row) => row.map((cell) => oneLine(printable(cell), 500)));
   const columns = (cells[0] ?? []).map((_, index) => ({
-    width: cells.reduce((widest, row) => Math.max(widest, stringWidth(row[index] ?? '')), 0),
+    width: cells.reduce((widest, row) => Math.max(widest, widthOf(row[index] ?? '')), 0),
     ofUrls: cells.length > 1 && cells.slice(1).every((row) => /^[a-z]+:\S+$/.test(row[index] ?? '')),
   }));
   let excess = columns.reduce((sum, column) => sum + column.width + gap.length, -gap.length) - width;
@@ -34,17 +34,18 @@ export function table(rows: readonly (readonly string[])[], width = terminalWidt
     .join('\n');
 }
 
-const graphemes = new Intl.Segmenter();
+/** Splitting into graphemes is slow, and most cells need none of it. */
+const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text));
 
 function fit(text: string, width: number): string {
-  const shown = stringWidth(text) > width ? `${cut(text, width - 1)}…` : text;
-  return shown + ' '.repeat(Math.max(0, width - stringWidth(shown)));
+  const shown = widthOf(text) > width ? `${cut(text, width - 1)}…` : text;
+  return shown + ' '.repeat(Math.max(0, width - widthOf(shown)));
 }
 
 function cut(text: string, width: number): string {
   let used = 0;
-  for (const { segment, index } of graphemes.segment(text)) {
-    used += stringWidth(segment);
+  for (const { segment, index } of new Intl.Segmenter().segment(text)) {
+    used += widthOf(segment);
     if (used > width) return text.slice(0, index);
   }
   return text;
@@ -72,7 +73,12 @@ export function section(title: string, body: string): string {
 export const blocks = (...parts: string[]): string => parts.filter(Boolean).join('\n\n');
 
 /** In the operator's own time zone, to the second. */
-export const localTime = (time: string): string => new Date(time).toLocaleString('sv-SE');
+/** `toLocaleString` would first load a locale, which takes a good part of a command's time. */
+export function localTime(time: string): string {
+  const date = new Date(time);
+  const shifted = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
+  return shifted.toISOString().slice(0, 19).replace('T', ' ');
+}
 
 export const more = (next: number | null): string =>
   next === null ? '' : `For older ones, add: --before ${next}`;

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { run } from './program.ts';
+import { loadShortCommands, longCommands } from './short-commands.ts';
 
 // A reader such as `head` may leave before all is printed.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
@@ -7,4 +7,11 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
-process.exitCode = await run(process.argv.slice(2));
+async function main(args: readonly string[]): Promise<void> {
+  // The whole program runs any command, so a word that only looks like a long one does no harm.
+  const isLong = args.some((word) => Object.hasOwn(longCommands, word));
+  const { run } = isLong ? await import('./program.ts') : loadShortCommands();
+  process.exitCode = await run(args);
+}
+
+void main(process.argv.slice(2));

@@ -26,7 +26,7 @@ export async function openForReading({ config }: Flags): Promise<OpenedLedger> {
 /** The service runs on when its file turns invalid, so a reader must still find the ledger. */
 export async function locate(file: string): Promise<LedgerLocation> {
   try {
-    return await loadSettings(file);
+    return { ...(await loadSettings(file)), isKnownValid: true };
   } catch (error) {
     const text = await readTextFile(file);
     if (!(error instanceof SetupError) || text === undefined) throw error;

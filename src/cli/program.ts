@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError, Option } from 'commander';
-import { z } from 'zod';
 import { Refusal } from '../app/queries/refusal.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import { addAuditCommand } from './commands/audit.ts';
+import { addInit } from './commands/init.ts';
 import { addJudgementCommands } from './commands/judgements.ts';
 import { addMemoryCommands } from './commands/memories.ts';
 import { examples } from './commands/options.ts';
@@ -13,7 +13,6 @@ import { addScheduleCommands } from './commands/schedules.ts';
 import { addServiceCommands } from './commands/service.ts';
 import { addTicketCommands } from './commands/tickets.ts';
 import { addTokenCommands } from './commands/tokens.ts';
-import { addInit } from './init.ts';
 import { warn } from './terminal.ts';
 
 /** Runs a command and gives its exit status. Each command loads its own code only when it runs. */
@@ -32,11 +31,16 @@ export async function run(args: readonly string[]): Promise<number> {
   }
 }
 
-function program(): Command {
+function version(): string {
   const manifest: unknown = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
+  if (manifest instanceof Object && 'version' in manifest) return String(manifest.version);
+  throw new Error("Steward's package.json has no version.");
+}
+
+function program(): Command {
   const steward = new Command('steward')
     .description('A standing coding agent for repositories on GitHub or Gitea.')
-    .version(z.object({ version: z.string() }).parse(manifest).version)
+    .version(version())
     .option('--config <file>', 'the settings file', 'steward.yaml')
     .addOption(new Option('--server <url>', 'a Steward elsewhere, with STEWARD_TOKEN').env('STEWARD_URL'))
     .hook('preAction', settleServer)

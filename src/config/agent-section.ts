@@ -4,6 +4,7 @@ import bytes from 'bytes';
 import ms from 'ms';
 import { z } from 'zod';
 import type { ResourceLimits } from '../runner/sandbox/limits/limits.ts';
+import { agentKinds } from './agent-kinds.ts';
 import { isOwnVariable } from './secret-shapes.ts';
 import type { AgentChoice, AgentSection } from './settings.ts';
 import {
@@ -19,8 +20,6 @@ import {
   text,
   url,
 } from './values.ts';
-
-export const agentKinds = ['opencode', 'claude', 'codex', 'custom'] as const;
 
 export function resolvePath(directory: string, written: string): string {
   return path.resolve(directory, written.replace(/^~(?=\/|$)/, homedir));

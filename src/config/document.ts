@@ -3,7 +3,7 @@ import type { Document, YAMLError } from 'yaml';
 import type { z } from 'zod';
 import { SetupError } from '../domain/setup-error.ts';
 import { holdsSecret } from './secret-shapes.ts';
-import { ambiguousNumber } from './values.ts';
+import { ambiguousNumber, parsedOnce } from './values.ts';
 import { lacksSpaceAfterColon, findYamlSlip, spaceAfterColon } from './yaml-slips.ts';
 
 const quoteIt = 'Put quotes around a value that has any of : # [ ] * ! & in it.';
@@ -49,7 +49,7 @@ export class SettingsDocument {
   }
 
   read<T>(schema: z.ZodType<T>): T {
-    const result = schema.safeParse(this.#data ?? {});
+    const result = schema.safeParse(this.#data ?? {}, parsedOnce);
     if (result.success) return result.data;
     // A misspelt key also makes the right one go missing. The misspelling is the cause.
     const { issues } = result.error;

@@ -11,7 +11,7 @@ import { policySection } from './policy-section.ts';
 import { forgesOf } from './repository.ts';
 import { resolveRouter, type WrittenRouter } from './router-section.ts';
 import type { Settings } from './settings.ts';
-import { quoted, refuse, section, text } from './values.ts';
+import { parsedOnce, quoted, refuse, section, text } from './values.ts';
 import { workspaceSection } from './workspace-section.ts';
 
 /** What an override starts from, and can change any setting of. */
@@ -33,7 +33,7 @@ export function withWritten<Read, Result>(
   transform: (read: Read, whole: unknown, context: z.RefinementCtx) => Result,
 ): z.ZodType<Result> {
   return z.unknown().transform((whole, context) => {
-    const { data, error } = schema.safeParse(whole);
+    const { data, error } = schema.safeParse(whole, parsedOnce);
     for (const issue of error?.issues ?? []) context.addIssue({ ...issue });
     return data === undefined ? z.NEVER : transform(data, whole, context);
   });

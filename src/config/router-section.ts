@@ -1,7 +1,8 @@
 import type { z } from 'zod';
 import { type ModelEndpoint, modelEndpoint } from '../gateway/endpoint.ts';
 import { providers } from '../gateway/providers.ts';
-import { agentFields, agentKinds, checkRunnable } from './agent-section.ts';
+import { agentKinds } from './agent-kinds.ts';
+import { agentFields, checkRunnable } from './agent-section.ts';
 import type { AgentChoice, RouterSettings } from './settings.ts';
 import { oneOf, refuse, section } from './values.ts';
 

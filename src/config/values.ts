@@ -7,6 +7,9 @@ import { lacksSpaceAfterColon, spaceAfterColon } from './yaml-slips.ts';
 
 // The kinds of value that settings have. Each message continues a sentence that starts with the setting's name.
 
+/** Compiling a parser for each section pays off only over many parses. */
+export const parsedOnce = { jitless: true };
+
 export const quoted = (value: unknown): string => JSON.stringify(String(value).slice(0, 60));
 
 export function refuse(context: z.RefinementCtx, message: string, path: PropertyKey[] = []): never {
@@ -42,6 +45,10 @@ function fixForKey(unknown: string, keys: readonly string[]): string {
 }
 
 /** A no-break space, as pasted text has, is a space: in a command it would silently join two words. */
+const plainSpaces = z.overwrite<string>((written) => written.replaceAll('\u00A0', ' '));
+const trimmed = z.trim();
+
+/** Each method of a schema copies it, and every command builds some hundred of these, so it calls few. */
 export function text(expected: string): z.ZodString {
   return z
     .string({
@@ -53,10 +60,8 @@ export function text(expected: string): z.ZodString {
         return `has a value that YAML reads as ${JSON.stringify(input)}. Put it in quotes.`;
       },
     })
-    .overwrite((written) => written.replaceAll('\u00A0', ' '))
-    .trim()
-    .min(1, `is empty. Give ${expected}.`)
-    .meta({ description: `Give ${expected}.` });
+    .check(plainSpaces, trimmed, z.minLength(1, `is empty. Give ${expected}.`))
+    .register(z.globalRegistry, { description: `Give ${expected}.` });
 }
 
 /** Text that `read` understands. */

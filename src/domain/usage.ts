@@ -1,3 +1,5 @@
+import { countInWords } from './count-in-words.ts';
+
 /** Tokens by kind. The kinds do not overlap: `input` is what was neither read from a cache nor written to one. */
 export interface Tokens {
   readonly input: number;
@@ -87,7 +89,7 @@ export function describeTokens({ tokens, cost, estimatedRequests }: Usage): stri
   const { input, output, cacheRead, cacheWrite } = tokens;
   const kinds = { in: input, out: output, 'read from cache': cacheRead, 'written to cache': cacheWrite };
   const counts = Object.entries(kinds)
-    .flatMap(([kind, count]) => (count > 0 ? [`${count.toLocaleString('en-US')} ${kind}`] : []))
+    .flatMap(([kind, count]) => (count > 0 ? [`${countInWords(count)} ${kind}`] : []))
     .join(', ');
   // Where there is a cost, that says so.
   return counts && cost === null && estimatedRequests > 0 ? `about ${counts}` : counts;

@@ -31,16 +31,23 @@ export async function failingReplies(db: Db): Promise<Problem[]> {
   const rows = await failing
     .select(columns)
     .where('place', 'in', among(few))
-    .unionAll(db.selectFrom('receipts').select(columns).where('seq', 'in', among([...many.keys()])))
+    .unionAll(
+      db
+        .selectFrom('receipts')
+        .select(columns)
+        .where('seq', 'in', among([...many.keys()])),
+    )
     .execute();
-  return rows.sort((a, b) => a.seq - b.seq).map(({ seq, place, thread, body }) => {
-    const count = many.get(seq);
-    const others = count ? `, and ${count - 1} later replies there fail too` : '';
-    return {
-      kind: 'replyFailing',
-      subject: `replies/${count ? place : thread}`,
-      repository: repositoryOf(thread),
-      message: `The ${body.content.kind} for ${body.ticket ?? thread} has failed ${body.failures} times${others}: ${body.reason ?? ''}`,
-    };
-  });
+  return rows
+    .sort((a, b) => a.seq - b.seq)
+    .map(({ seq, place, thread, body }) => {
+      const count = many.get(seq);
+      const others = count ? `, and ${count - 1} later replies there fail too` : '';
+      return {
+        kind: 'replyFailing',
+        subject: `replies/${count ? place : thread}`,
+        repository: repositoryOf(thread),
+        message: `The ${body.content.kind} for ${body.ticket ?? thread} has failed ${body.failures} times${others}: ${body.reason ?? ''}`,
+      };
+    });
 }

@@ -48,7 +48,11 @@ interface Listing {
   readonly marked: ReadonlySet<string>;
 }
 
-const listings = new LRUCache<string, Promise<Listing | undefined>>({ max: 4, ttl: 60_000, ttlAutopurge: true });
+const listings = new LRUCache<string, Promise<Listing | undefined>>({
+  max: 4,
+  ttl: 60_000,
+  ttlAutopurge: true,
+});
 
 /** A failure is not kept. */
 function remembered<Value>(

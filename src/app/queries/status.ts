@@ -34,7 +34,10 @@ export async function statusOf(
   };
 }
 
-export type StateLocation = Pick<Settings, 'file' | 'stateDir'>;
+export interface StateLocation extends Pick<Settings, 'file' | 'stateDir'> {
+  /** The file has only just been read without a fault, as by a command. */
+  readonly isKnownValid?: boolean;
+}
 
 const megabyte = 1024 * 1024;
 const leastFreeSpace = 100 * megabyte;
@@ -42,10 +45,10 @@ const leastFreeSpace = 100 * megabyte;
 /** Those in the ledger, and those that the service could not write there. */
 export async function allProblems(
   db: Db,
-  { file, stateDir }: StateLocation,
+  { file, stateDir, isKnownValid }: StateLocation,
   readRecorded = problemsOf,
 ): Promise<Problem[]> {
-  const seen = [...(await storageProblems(stateDir)), ...(await settingsProblems(file))];
+  const seen = [...(await storageProblems(stateDir)), ...(isKnownValid ? [] : await settingsProblems(file))];
   const recorded = await readRecorded(db);
   return [...seen, ...recorded.filter(({ kind }) => !seen.some((problem) => problem.kind === kind))];
 }

@@ -1,5 +1,6 @@
 import { showStats } from '../../app/operations/stats.ts';
 import type { Stats } from '../../app/queries/stats.ts';
+import { countInWords } from '../../domain/count-in-words.ts';
 import type { DurationSummary } from '../../domain/stats/durations.ts';
 import type { Figures } from '../../domain/stats/tally.ts';
 import * as words from '../../domain/stats/words.ts';
@@ -21,11 +22,11 @@ export async function stats(flags: StatsFlags): Promise<void> {
 function statsText(all: Stats): string {
   const period = `from ${all.since} to ${all.until} (UTC)`;
   if (all.requests === 0) return `No ticket was opened ${period}. For a longer period, add: --since all`;
-  const [opened, merged, closed] = [all.pullRequests, all.merged, all.closed].map(words.countInWords);
+  const [opened, merged, closed] = [all.pullRequests, all.merged, all.closed].map(countInWords);
   return blocks(
     `Tickets opened ${period}`,
     fields({
-      Requests: words.countInWords(all.requests),
+      Requests: countInWords(all.requests),
       'Pull requests': `${opened} opened, ${merged} merged, ${closed} closed without merging`,
       'To acknowledgement': durationText(all.timeToAcknowledgement),
       'To pull request': durationText(all.timeToPullRequest),

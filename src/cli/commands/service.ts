@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { runner, start } from '../actions/start.ts';
-import { command, type Flags, lazyActions, withJson } from './options.ts';
+import { command, lazyActions, withJson } from './options.ts';
 
+const startActions = lazyActions(() => import('../actions/start.ts'));
 const serviceActions = lazyActions(() => import('../actions/service.ts'));
 const restoreActions = lazyActions(() => import('../actions/restore.ts'));
 const doctorActions = lazyActions(() => import('../actions/doctor.ts'));
@@ -13,9 +13,9 @@ export function addServiceCommands(program: Command): void {
     'run the service until Ctrl-C',
     'start',
     'start --config /etc/steward/steward.yaml',
-  ).action(() => start(program.opts<Flags>()));
-  command(program, 'runner', 'run only workers, for a service elsewhere', 'runner').action(() =>
-    runner(program.opts<Flags>()),
+  ).action(startActions('start'));
+  command(program, 'runner', 'run only workers, for a service elsewhere', 'runner').action(
+    startActions('runner'),
   );
   command(program, 'panel', 'print the link that opens the panel', 'panel').action(serviceActions('panel'));
   withJson(command(program, 'doctor', 'check the set-up and name each fix', 'doctor')).action(

@@ -1,4 +1,5 @@
 // The figures as the command line and the panel both show them.
+import { countInWords } from '../count-in-words.ts';
 import { inDollars } from '../usage.ts';
 import type { Figures } from './tally.ts';
 
@@ -17,8 +18,6 @@ export function secondsInWords(seconds: number | null): string {
   const amount = seconds / length;
   return `${Number(amount.toFixed(amount < 10 ? 1 : 0))} ${name}`;
 }
-
-export const countInWords = (count: number): string => count.toLocaleString('en-US');
 
 export function costPerMergedInWords({ costPerMerged, merged }: Figures): string {
   if (costPerMerged !== null) return inDollars(costPerMerged);

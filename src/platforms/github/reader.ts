@@ -26,12 +26,7 @@ const crossReference = z.object({
 const longestRest = 5000;
 
 export function githubReader(client: Client, settleTime: number): ThreadReader {
-  function list<T>(
-    visitor: ThreadVisitor,
-    schema: z.ZodType<T>,
-    number: number,
-    path: string,
-  ): Promise<T[]> {
+  function list<T>(visitor: ThreadVisitor, schema: z.ZodType<T>, number: number, path: string): Promise<T[]> {
     return client.listParsed((items) => visitor.parse(schema, items, path, number), path, visitor.reading);
   }
   return {

@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { PassThrough } from 'node:stream';
 import { Command } from 'commander';
-import { addInit } from '../../../src/cli/init.ts';
+import { addInit } from '../../../src/cli/commands/init.ts';
 import { loadSettings } from '../../../src/config/index.ts';
 import { startGitHub } from '../../support/github/index.ts';
 import { Checkout } from '../git/remote.ts';

@@ -1,5 +1,6 @@
 import type { Child, FC } from 'hono/jsx';
 import { type Stats, statsOf, usualPeriod } from '../../../app/queries/stats.ts';
+import { countInWords } from '../../../domain/count-in-words.ts';
 import type { Figures } from '../../../domain/stats/tally.ts';
 import * as words from '../../../domain/stats/words.ts';
 import { inDollars } from '../../../domain/usage.ts';
@@ -79,9 +80,9 @@ const Totals: FC<{ stats: Stats }> = ({ stats }) => (
   <Section title="In all" aside={<span class="meta">Cost: {words.totalCostInWords(stats)}</span>}>
     <Tiles
       of={{
-        Requests: words.countInWords(stats.requests),
-        Merged: words.countInWords(stats.merged),
-        'Closed without merging': words.countInWords(stats.closed),
+        Requests: countInWords(stats.requests),
+        Merged: countInWords(stats.merged),
+        'Closed without merging': countInWords(stats.closed),
         'Cost per merge': words.costPerMergedInWords(stats),
       }}
     />
@@ -103,11 +104,11 @@ const OverTime: FC<{ stats: Stats }> = ({ stats: { overTime, stepDays } }) => {
     <Section title="Over time" aside={<span class="meta">A bar for each {stepNames[stepDays]}</span>}>
       <div class="plots">
         <Plot
-          {...{ title: 'Requests', steps, inWords: words.countInWords }}
+          {...{ title: 'Requests', steps, inWords: countInWords }}
           series={[{ name: 'requests', tone: 'green', values: of(({ requests }) => requests) }]}
         />
         <Plot
-          {...{ title: 'Pull requests', steps, inWords: words.countInWords }}
+          {...{ title: 'Pull requests', steps, inWords: countInWords }}
           series={[
             { name: 'merged', tone: 'violet', values: of(({ merged }) => merged) },
             { name: 'closed', tone: 'red', isHollow: true, values: of(({ closed }) => closed) },

@@ -61,7 +61,8 @@ describe("the worker's tools on the forge", () => {
       await owner.comment(long, `Part ${part}. ${'And so on. '.repeat(2000)}`);
     const { turn } = await stage.working();
     const read = (page) => use(turn, 'read', { thread: long.url, page });
-    const reads = () => github.requests.filter(({ path }) => path.endsWith(`/${long.number}/timeline`)).length;
+    const reads = () =>
+      github.requests.filter(({ path }) => path.endsWith(`/${long.number}/timeline`)).length;
 
     assert.match(await read(1), /Page 1 of 4[^]*Part one/);
     const before = reads();

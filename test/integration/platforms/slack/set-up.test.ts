@@ -7,7 +7,7 @@ import { Command } from 'commander';
 import { parse } from 'yaml';
 import { policyAsSettings } from '../../../../src/app/queries/policies.ts';
 import { checkSlackSetUp } from '../../../../src/cli/doctor/slack.ts';
-import { addInit } from '../../../../src/cli/init.ts';
+import { addInit } from '../../../../src/cli/commands/init.ts';
 import { parseSettings } from '../../../../src/config/index.ts';
 import { loadSecrets } from '../../../../src/config/secrets.ts';
 import { gather } from '../../../../src/platforms/chat/adapter.ts';

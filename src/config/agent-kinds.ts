@@ -1,0 +1,1 @@
+export const agentKinds = ['opencode', 'claude', 'codex', 'custom'] as const;
