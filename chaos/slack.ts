@@ -24,11 +24,11 @@ export function setUpSlack(slack: Slack, { repositories }: TestForge) {
 /** Delivers each event three times, and makes the Web API unreliable. Gives each fault, which counts its hits. */
 export function setSlackFaults({ faults }: Slack, dice: Dice): Record<string, Fault> {
   const failures = new Map<string, number>();
-  const failing = (isStruck: (earlier: number) => boolean) => ({
+  const failing = (isStruck: (earlier: number, thread: number) => boolean) => ({
     ...posts,
     when({ fields }: SeenCall) {
       const earlier = failures.get(fields.thread_ts) ?? 0;
-      if (earlier >= failuresPerThread || !isStruck(earlier)) return false;
+      if (earlier >= failuresPerThread || !isStruck(earlier, [...failures.keys()].indexOf(fields.thread_ts))) return false;
       failures.set(fields.thread_ts, earlier + 1);
       return true;
     },
@@ -36,13 +36,15 @@ export function setSlackFaults({ faults }: Slack, dice: Dice): Record<string, Fa
   const sometimes = (method: RegExp, wins: () => boolean) => ({
     when: (call: SeenCall) => method.test(call.method) && wins(),
   });
+  /** A thread has room for one more failure, so even and odd threads get different ones. */
+  const inThreads = (parity: number, wins = dice.sometimes(50)) => (_: number, thread: number) => thread % 2 === parity && wins();
 
   faults.deliverEach(3);
   return {
     // Each thread's first, so that even a short campaign has some.
     'posts stored, then dropped': faults.storeThenDrop(failing((earlier) => earlier === 0)),
-    'posts stored, then an error': faults.storeThenFail(failing(dice.sometimes(25))),
-    'posts refused': faults.down(failing(dice.sometimes(25))),
+    'posts stored, then an error': faults.storeThenFail(failing(inThreads(0))),
+    'posts refused': faults.down(failing(inThreads(1))),
     'updates stored, then dropped': faults.storeThenDrop(sometimes(/^chat\.update$/, dice.sometimes(10))),
     'calls rate-limited': faults.rateLimit(sometimes(/^(chat|conversations)\./, dice.sometimes(3))),
   };
