@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { embeddedServerOf, processesOf } from '../test/support/processes.ts';
+import { parseStat, processIds, readProc } from '../src/runner/sandbox/process-tree.ts';
 import type { Stage } from '../test/support/stage.ts';
 
 const MILLISECONDS_PER_TICK = 10;
@@ -16,7 +17,15 @@ export interface Usage {
 export function usageOf({ steward }: Stage): { service: Usage; temporal: Usage } {
   const temporal = embeddedServerOf(steward);
   if (!temporal) throw new Error('The service has no Temporal server.');
-  return { service: usageOfProcess(steward.pid), temporal: usageOfProcess(temporal) };
+  const service = [steward.pid, ...shellsOf(steward.pid)].map(usageOfProcess);
+  const total = (part: keyof Usage): number => service.reduce((sum, each) => sum + each[part], 0);
+  return { service: { memory: total('memory'), cpu: total('cpu') }, temporal: usageOfProcess(temporal) };
+}
+
+/** They start programs on the service's behalf, so they count as part of it. */
+function shellsOf(pid: number | undefined): number[] {
+  const children = processIds().filter((id) => parseStat(readProc(id, 'stat'))?.parent === pid);
+  return children.filter((id) => readProc(id, 'cmdline') === '/bin/sh\0-s\0');
 }
 
 /** Waits until no warm agent is due or still starting, since one would slow whatever is timed next. */

@@ -1,7 +1,6 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import type { FileHandle } from 'node:fs/promises';
-import { Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
+import { runProgram } from '../platforms/run-program.ts';
 
 const TIME_LIMIT_MS = 10 * 60_000;
 const MAX_OUTPUT_BYTES = 64 * 2 ** 20;
@@ -91,18 +90,9 @@ export class Git {
     const signal = call.signal ? AbortSignal.any([failed.signal, call.signal]) : failed.signal;
     signal.throwIfAborted();
     this.#running.add(failed);
-    // A group of its own, so that a kill reaches the helper that holds the connection too.
-    const git = spawn('git', args, {
-      cwd: this.dir,
-      env: this.#environment(call),
-      stdio: ['pipe', call.output?.fd ?? 'pipe', 'pipe'],
-      detached: true,
-    });
-    const kill = (): void => killGroup(git.pid);
     const fail = (problem: string): void =>
       failed.abort(new Error(`\`git ${args[0]}\` ${problem} in ${this.dir}.`));
     const timer = setTimeout(fail, TIME_LIMIT_MS, 'ran out of time');
-    signal.addEventListener('abort', kill);
 
     const stdout: Buffer[] = [];
     const stderr: Buffer[] = [];
@@ -112,25 +102,20 @@ export class Git {
       if (size > MAX_OUTPUT_BYTES) fail(`printed over ${MAX_OUTPUT_BYTES} bytes`);
       else chunks.push(chunk);
     };
-    git.stdout?.on('data', call.onOutput ?? keepIn(stdout));
-    git.stderr?.on('data', keepIn(stderr));
-    const input = call.input instanceof Readable ? call.input : Readable.from([call.input ?? '']);
-    // Git may end before it has read everything, and its exit status says why.
-    if (git.stdin) input.pipe(git.stdin.on('error', () => undefined));
-    input.on('error', (error) => failed.abort(error));
     try {
-      await once(git, 'close');
-      signal.throwIfAborted();
-      return {
-        code: git.exitCode,
-        stdout: Buffer.concat(stdout).toString(),
-        stderr: Buffer.concat(stderr).toString(),
-      };
+      const code = await runProgram({
+        argv: ['git', ...args],
+        cwd: this.dir,
+        env: this.#environment(call),
+        input: call.input,
+        stdout: call.output ?? call.onOutput ?? keepIn(stdout),
+        stderr: keepIn(stderr),
+        signal,
+      });
+      return { code, stdout: Buffer.concat(stdout).toString(), stderr: Buffer.concat(stderr).toString() };
     } finally {
       this.#running.delete(failed);
       clearTimeout(timer);
-      signal.removeEventListener('abort', kill);
-      input.destroy();
     }
   }
 
@@ -158,13 +143,5 @@ export class Git {
       GIT_TERMINAL_PROMPT: '0',
       GIT_DIR: this.dir,
     };
-  }
-}
-
-function killGroup(leader: number | undefined): void {
-  try {
-    if (leader !== undefined) process.kill(-leader, 'SIGKILL');
-  } catch {
-    // It has just ended by itself.
   }
 }

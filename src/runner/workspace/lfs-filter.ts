@@ -1,4 +1,5 @@
 // Git's `lfs` filter for a clone. It keeps objects where git-lfs does, needs no such program, and never uses the network.
+import { shellWord } from '../../platforms/run-program.ts';
 
 /** Sets `object` to the place of the object `$1` under the git directory `$d`. */
 export const LOCATE =
@@ -45,8 +46,6 @@ required = true
 skipDownloadErrors = true
 `;
 
-const inQuotes = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
-
 export const LFS_PATHS = "':(attr:filter=lfs)'";
 /** It exists in just the clones that use LFS. */
 export const LFS_OBJECTS = '.git/lfs/objects';
@@ -54,7 +53,7 @@ export const LFS_OBJECTS = '.git/lfs/objects';
 /** A step for after each checkout. Every clone gets the filter, since a worker may be the first to track a file. */
 export const SET_UP_LFS = `
   if [ ! -s .git/lfs-filter ]; then
-    printf %s ${inQuotes(CONFIG)} >> .git/config
-    printf %s ${inQuotes(FILTER)} > .git/lfs-filter
+    printf %s ${shellWord(CONFIG)} >> .git/config
+    printf %s ${shellWord(FILTER)} > .git/lfs-filter
   fi
   [ -d ${LFS_OBJECTS} ] || [ -z "$(git ls-files -- ${LFS_PATHS})" ] || mkdir -p ${LFS_OBJECTS}`;

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { SetupError } from '../../../domain/setup-error.ts';
 import { isClaudeAlias } from '../../../gateway/endpoint.ts';
+import { shellWord } from '../../../platforms/run-program.ts';
 import { type AgentDirectories, type Profile, type SessionSetup, TOOL_TIMEOUT } from '../profile.ts';
 import { resolveCommand } from '../program.ts';
 import { ownHome, ownHomeFiles, shellVariables } from './own-home.ts';
@@ -133,9 +134,7 @@ function modelVariables(model: string): Record<string, string> {
 /** Claude runs this before each of the model's commands. */
 function shellScript(places: AgentDirectories): string {
   const { set, unset } = shellVariables(places);
-  const exports = Object.entries(set).map(
-    ([name, value]) => `export ${name}='${value.replaceAll("'", `'\\''`)}'`,
-  );
+  const exports = Object.entries(set).map(([name, value]) => `export ${name}=${shellWord(value)}`);
   return [...exports, `unset ${unset.join(' ')}`].join('\n');
 }
 

@@ -1,8 +1,6 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { statfs } from 'node:fs/promises';
-import { text } from 'node:stream/consumers';
 import pLimit from 'p-limit';
+import { runProgram } from '../../../platforms/run-program.ts';
 import { LOOK_INTERVAL_MS } from './limits.ts';
 
 /** Work that starts above the limit must be able to delete, and an agent writes its session as it does. */
@@ -142,11 +140,13 @@ class DiskUse {
 
 /** `du` follows no link, and counts a file with several names once. It fails when a file vanishes, but goes on. */
 async function countBytes(dirs: readonly string[]): Promise<number> {
-  const du = spawn('du', ['-skc', '--', ...dirs], {
-    env: { PATH: process.env.PATH },
-    stdio: ['ignore', 'pipe', 'ignore'],
+  let printed = '';
+  await runProgram({
+    argv: ['du', '-skc', '--', ...dirs],
+    cwd: '/',
+    env: { PATH: process.env.PATH ?? '/usr/bin:/bin' },
+    stdout: (chunk) => (printed += chunk.toString()),
   });
-  const [printed] = await Promise.all([text(du.stdout), once(du, 'exit')]);
   const total = /^(\d+)\ttotal$/m.exec(printed)?.[1];
   if (total === undefined)
     throw new Error(`\`du\` could not measure ${dirs.join(', ')} for agent.limits.disk.`);
