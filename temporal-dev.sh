@@ -106,10 +106,14 @@ export_only "$for_running"
 export TEMPORAL_VERSION_CHECK_DISABLED=1
 
 # The default poll limit adds about 50 ms to each workflow step, and priorities hold only within a partition.
+# An eager activity is handed over with the answer to the workflow task that asks for it, which saves a write.
+# Each cached run holds tens of kilobytes, also after it has ended, and by default thousands are kept.
 exec "$cli" server start-dev \
   --ip 127.0.0.1 \
   --sqlite-pragma journal_mode=WAL \
   --dynamic-config-value frontend.enableServerVersionCheck=false \
+  --dynamic-config-value system.enableActivityEagerExecution=true \
+  --dynamic-config-value history.hostLevelCacheMaxSize=256 \
   --dynamic-config-value history.transferProcessorMaxPollRPS=1000 \
   --dynamic-config-value matching.numTaskqueueReadPartitions=1 \
   --dynamic-config-value matching.numTaskqueueWritePartitions=1 \
