@@ -33,7 +33,7 @@ export async function thread(id: ThreadId): Promise<void> {
 
     if (dueIn !== null) await wake.wait(dueIn, 'Until a sender can be looked up again');
     else if (judging) await wake.wait(hour, 'Until the Eval ends');
-    else if (!(await wake.ringsSoon())) return;
+    else if (!wake.hasRung) return;
   }
   await continueAsNew<typeof thread>(id);
 }

@@ -65,9 +65,10 @@ async function followLedger(
   });
 
   for (;;) {
-    // The look at the ledger is the row of the event that was signalled. Each other event gets a note.
+    // The look at the ledger is the row of the event that was signalled. Each other event gets a note,
+    // and an acceptance is told as the request and its mandate.
     const batch = received.splice(0);
-    const label = batch.find((signal) => !toldEvents.has(signal.id))?.headline;
+    const label = batch.find(({ id, name }) => !toldEvents.has(id) && name !== 'accepted')?.headline;
     const view = await (label ? brief(label) : local('Look at the ledger')).syncTicket(id, batch, told);
     const { status, story, plan } = view;
     show(view, shown);
@@ -127,7 +128,10 @@ function show({ status, thread, repository }: TicketView, shown: TicketView | un
   );
 }
 
-/** A ticket's one child workflow. If the ledger still wants an assignment that has left, it is started again. */
+/**
+ * A ticket's one child workflow. It starts with its first step, so a queued ticket has none. If the ledger still wants
+ * an assignment that has left, it is started again.
+ */
 class AssignmentSupervisor {
   readonly #ticket: string;
   #child: ChildWorkflowHandle<typeof assignment> | undefined;
@@ -156,9 +160,9 @@ class AssignmentSupervisor {
     this.#hasLeft = false;
     this.#isWanted = number !== null;
     if (number === null) return;
-    if (!this.#child) await this.#start(number);
     // A signal fails only if the child has just ended, which its result will say.
-    else if (!isKnown) await this.#child.signal(stepChanged, step).catch(() => undefined);
+    if (this.#child && !isKnown) await this.#child.signal(stepChanged, step).catch(() => undefined);
+    else if (!this.#child && step.kind !== 'wait') await this.#start(number);
   }
 
   /** Lets the child end by itself. Temporal would terminate it when the ticket continues as new. */

@@ -28,6 +28,7 @@ export interface NextReceipt {
   readonly key: string;
   readonly summary: string;
   readonly dueIn: number;
+  readonly isReaction: boolean;
 }
 
 export async function nextReceipt(
@@ -41,6 +42,7 @@ export async function nextReceipt(
       key: next.key,
       summary: describeReceipt(next),
       dueIn: Math.max(0, Math.ceil(next.dueAt - Date.now())),
+      isReaction: next.content.kind === 'reaction',
     }
   );
 }
