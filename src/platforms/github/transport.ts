@@ -59,7 +59,7 @@ export class GitHubServer {
       baseUrl: options.apiUrl.replace(/\/$/, ''),
       userAgent: 'repo-steward',
       log,
-      request: { fetch: wholeFetch(this.fetch), log },
+      request: { fetch: wholeFetch(), log },
     });
   }
 }

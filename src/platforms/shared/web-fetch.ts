@@ -3,8 +3,12 @@ import { proxiesIn } from '../../domain/proxies.ts';
 
 export type WebFetch = (url: string, init: RequestInit) => Promise<Response>;
 
-/** A `fetch` that honours HTTPS_PROXY, HTTP_PROXY and NO_PROXY, which Node's own ignores. */
+/** It honours HTTPS_PROXY, HTTP_PROXY and NO_PROXY, which Node's own `fetch` ignores. */
+export function openDispatcher(): Dispatcher {
+  return new EnvHttpProxyAgent(proxiesIn(process.env));
+}
+
 export function openWebFetch(): WebFetch {
-  const dispatcher: Dispatcher = new EnvHttpProxyAgent(proxiesIn(process.env));
+  const dispatcher = openDispatcher();
   return (url, init) => fetch(url, { ...init, dispatcher });
 }
