@@ -3,6 +3,7 @@ import { AgentGone, type ScriptedTurn } from '../test/support/agent/index.ts';
 import { type ScriptedModel, startScriptedModel, type Step } from '../test/support/model/index.ts';
 import { acceptance } from '../test/support/parts.ts';
 import type { Moments } from './moments.ts';
+import { note } from './report.ts';
 import { ticketOf } from './worker.ts';
 
 const key = 'the-key-that-no-agent-may-see';
@@ -45,7 +46,8 @@ export class Model {
       this.bills.push({ number: this.bills.length + 1, at: Date.now(), turn });
     this.#provider = await startScriptedModel(
       {
-        router: async ({ prompt }) => {
+        router: async ({ prompt, results }) => {
+          for (const refusal of results) note(`The router was told: ${refusal}`, { quietly: true });
           if (this.isDown) return down('router');
           const outputTokens = bill();
           await moments.reach('eval');

@@ -37,12 +37,13 @@ const passingWords = [
   /No space left|Out of diskspace|disk is full/i,
 ];
 
-/** For `catch`, in what a runner asks for. It marks a failure that time will mend. */
+/** Whether time may mend it. */
+export function mayPass(error: unknown): boolean {
+  if (error instanceof SourceError) return error.fault.kind !== 'gone';
+  return passingWords.some((words) => words.test(messageOf(error)));
+}
+
+/** For `catch`, in what a runner asks for. */
 export function markIfPassing(error: unknown): never {
-  const message = messageOf(error);
-  const mayPass =
-    error instanceof SourceError
-      ? error.fault.kind !== 'gone'
-      : passingWords.some((words) => words.test(message));
-  throw mayPass ? new PassingFailure(message, { cause: error }) : error;
+  throw mayPass(error) ? new PassingFailure(messageOf(error), { cause: error }) : error;
 }

@@ -13,6 +13,7 @@ import type { ToolAnswer, ToolCall } from '../../runner/control-api.ts';
 import type { EvalRequest } from '../../runner/router.ts';
 import { routerTools } from '../../runner/tool-schemas.ts';
 import type { AppContext } from '../context.ts';
+import { mayPass } from '../failures.ts';
 import { redacted } from '../redact.ts';
 import { admitEval, EvalMeter } from '../scheduling/eval-meter.ts';
 import { addressOf } from '../triage/run-command.ts';
@@ -64,7 +65,8 @@ export async function tryRouter(
   const meter = new EvalMeter(app, subject.eval);
   const timeUp = AbortSignal.timeout(budget);
   const unfetched = new AbortController();
-  const signal = AbortSignal.any([cancelled, timeUp, meter.signal, unfetched.signal]);
+  const unrecorded = new AbortController();
+  const signal = AbortSignal.any([cancelled, timeUp, meter.signal, unfetched.signal, unrecorded.signal]);
   function fetchFailed(error: unknown): never {
     unfetched.abort(error);
     throw error;
@@ -73,9 +75,18 @@ export async function tryRouter(
   try {
     const question = questionFor({ parts, signal, fetchFailed });
     const request = evalRequest(question, { meter, redact, onCall: () => meter.answered() });
-    await meter.reported((await router.judge(request, signal)).cost);
+    // Told that its decision failed, a router would make another, and `ignore` is the one that needs no look at the thread.
+    async function callTool(call: ToolCall): Promise<ToolAnswer> {
+      unrecorded.signal.throwIfAborted();
+      return request.callTool(call).catch((error: unknown) => {
+        if (call.tool === 'decide' && mayPass(error)) unrecorded.abort(error);
+        throw error;
+      });
+    }
+    await meter.reported((await router.judge({ ...request, callTool }, signal)).cost);
   } catch (error) {
     cancelled.throwIfAborted();
+    unrecorded.signal.throwIfAborted();
     if (await ledger.transact((tx) => meter.waitsOut(tx))) return;
     const fetchError: unknown = unfetched.signal.reason;
     const overTime = timeUp.aborted && `It took more than ${budget / 1000} s (budgets.eval).`;

@@ -3,6 +3,7 @@ import { runEval } from '../../../src/app/evals/run-eval.ts';
 import { statePaths } from '../../../src/config/state-paths.ts';
 import { modelEndpoint, openGateway } from '../../../src/gateway/index.ts';
 import { openMirror } from '../../../src/git/mirror.ts';
+import { SourceError } from '../../../src/platforms/source-error.ts';
 import { createDirectRouter } from '../../../src/runner/direct-router.ts';
 import { startGitHub } from '../../support/github/index.ts';
 import { startScriptedModel } from '../../support/model/index.ts';
@@ -85,6 +86,25 @@ describe('an Eval by the direct router', () => {
     await issue.expectReply(/On it/);
     assert.match(model.requests.at(-1).results.join('\n'), /To instal the tool[^]*fix the docs/);
     assert.equal(fetches, 2);
+  });
+
+  it('is judged again, at no cost in tries, when its thread cannot be read just as the router decides', async () => {
+    const ignore = { tool: 'decide', input: { decision: 'ignore', reason: 'Accepting failed.' } };
+    const issue = await ask(() => [accept, ignore]);
+    // As a chat does, where a message can be withdrawn.
+    rig.control.sources.get('github').isWithdrawn = async () => {
+      if (model.received.length === 1 && remoteIsDown) throw new SourceError('503', { kind: 'unclear' });
+      return false;
+    };
+    remoteIsDown = true;
+
+    await assert.rejects(judge(), /503/);
+    const { state, tries } = await evalRow();
+    assert.deepEqual([state, tries, model.received.length], ['pending', 0, 1]);
+
+    remoteIsDown = false;
+    await judge();
+    await issue.expectReply(/On it/);
   });
 
   it('names the newest open tickets, and the older ones on request', async () => {
