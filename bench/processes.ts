@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { embeddedServerOf, processesOf } from '../test/support/processes.ts';
 import { parseStat, processIds, readProc } from '../src/runner/sandbox/process-tree.ts';
+import { eventually } from '../test/support/eventually.ts';
+import { agentsOf, embeddedServerOf } from '../test/support/processes.ts';
 import type { Stage } from '../test/support/stage.ts';
 
 const MILLISECONDS_PER_TICK = 10;
@@ -31,9 +32,8 @@ function shellsOf(pid: number | undefined): number[] {
 /** Waits until no warm agent is due or still starting, since one would slow whatever is timed next. */
 export async function agentsAtRest(stage: Stage): Promise<void> {
   await stage.steward.settled();
-  const cpu = (): number => usageOfAgents(stage).reduce((sum, agent) => sum + agent.cpu, 0);
-  await sleep(2000);
-  for (let before = -Infinity; cpu() - before > 30; await sleep(1000)) before = cpu();
+  await sleep(2500);
+  await eventually(() => agentsOf(stage.steward).every(({ isFrozen }) => isFrozen), { timeout: 120_000 });
 }
 
 /** In MiB, of the largest. */
@@ -43,17 +43,12 @@ export function memoryOfAgents(stage: Stage): number {
 
 /** Leaves the service with no warm agent, as after a long rest. */
 export async function endAgents(stage: Stage): Promise<void> {
-  for (const pid of agentsOf(stage)) process.kill(pid, 'SIGKILL');
+  for (const { pid } of agentsOf(stage.steward)) process.kill(pid, 'SIGKILL');
   await agentsAtRest(stage);
 }
 
 function usageOfAgents(stage: Stage): Usage[] {
-  return agentsOf(stage).map(usageOfProcess);
-}
-
-function agentsOf({ steward }: Stage): number[] {
-  const agents = processesOf(steward).filter(({ command }) => /^\S+opencode\S* acp/.test(command));
-  return agents.map(({ pid }) => pid);
+  return agentsOf(stage.steward).map(({ pid }) => usageOfProcess(pid));
 }
 
 export function usageOfProcess(pid: number): Usage {

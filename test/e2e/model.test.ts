@@ -1,7 +1,12 @@
 import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { eventually } from '../support/eventually.ts';
 import { startScriptedModel } from '../support/model/index.ts';
 import { acceptance } from '../support/parts.ts';
 import { freePort } from '../support/ports.ts';
+import { agentsOf } from '../support/processes.ts';
+import { needsSandbox } from '../support/sandbox.ts';
 import { staged } from '../support/stage.ts';
 import { Steward } from '../support/steward.ts';
 
@@ -75,6 +80,21 @@ describe('a model behind the gateway', () => {
       [cost, changes.map(({ url, expected, decided }) => [url, expected[0].decision, decided.decision])],
       [2, [[issue.url, 'accept', 'ignore']]],
     );
+  });
+
+  it('is not called by warm agents, which leave nothing behind when the service is killed', async function () {
+    needsSandbox(this);
+    const { steward } = stage;
+    const asked = model.received.length;
+    const kept = () => ['T-1', 'T-2'].filter((id) => existsSync(join(steward.stateDir, 'tickets', id)));
+    // One is for the ticket in review, and one for the next to open.
+    await eventually(() => agentsOf(steward).filter(({ isFrozen }) => isFrozen).length === 2);
+    assert.deepEqual(kept(), ['T-1', 'T-2']);
+
+    await steward.stop('SIGKILL');
+    await eventually(() => agentsOf(steward).length === 0, { what: 'the warm agents to die' });
+    await steward.start();
+    assert.deepEqual([kept(), model.received.length], [['T-1'], asked]);
   });
 
   it('must have a price under a written cap, on a runner as on the service', async () => {

@@ -23,6 +23,16 @@ export function processesOf({ dir }: Pick<Steward, 'dir'>) {
     .filter(({ command, cwd }) => command.includes(dir) || cwd.startsWith(dir));
 }
 
+/** Its OpenCode processes. One that waits for its turn is frozen. */
+export function agentsOf(steward: Pick<Steward, 'dir'>) {
+  return processesOf(steward)
+    .filter(({ command }) => /^\S+opencode\S* acp/.test(command))
+    .map(({ pid }) => ({
+      pid,
+      isFrozen: /^State:\s*T/m.test(orEmpty(() => readFileSync(`/proc/${pid}/status`, 'utf8'))),
+    }));
+}
+
 const parentOf = (pid: number) =>
   Number(/^PPid:\s*(\d+)/m.exec(orEmpty(() => readFileSync(`/proc/${pid}/status`, 'utf8')))?.[1]);
 
