@@ -5,16 +5,17 @@ import { Batches } from './batches.ts';
 import { Branches } from './branches.ts';
 import { Dice } from './dice.ts';
 import { isWrite, overtakableReplies, setFaults } from './faults.ts';
-import { type Finding, findingsOn, findingsOnAnswers, findingsOnMixing, postsOf } from './findings.ts';
+import { type Finding, findingsOn, findingsOnAnswers, findingsOnMixing } from './findings.ts';
 import { Killer } from './killer.ts';
 import { Labels } from './labels.ts';
+import { LedgerLoss } from './ledger-loss.ts';
 import { checkMetering } from './metering.ts';
 import { moments } from './moments.ts';
 import { Outages } from './outages/index.ts';
 import { People } from './people.ts';
 import type { Interlude, Plan } from './plans.ts';
 import { type Figures, note, type Report } from './report.ts';
-import { backUp, loseStateAndRestore } from './restore.ts';
+import { backUp } from './restore.ts';
 import { Schedules } from './schedules.ts';
 import { setSlackFaults } from './slack.ts';
 import { findingsOnEdits, isEdit, setEditFaults } from './status-edits.ts';
@@ -35,8 +36,8 @@ export class Campaign {
   readonly #labels: Labels;
   readonly #batches: Batches;
   readonly #schedules: Schedules;
+  readonly #loss: LedgerLoss;
   readonly #findings: Finding[] = [];
-  readonly #restore = { listed: 0, askedAgain: 0, unsent: 0 };
 
   constructor(world: World, plan: Plan, seed: string) {
     const { forge, stage, machines } = world;
@@ -48,6 +49,7 @@ export class Campaign {
     this.#outages = new Outages(world, this.#worker);
     this.#branches = new Branches(forge);
     this.#people = new People(world, this.#branches, seed);
+    this.#loss = new LedgerLoss(world, this.#people, this.#worker);
     this.#labels = new Labels(forge);
     this.#batches = new Batches(stage.steward, forge);
     this.#schedules = new Schedules(stage.steward, forge.repositories[0]);
@@ -87,10 +89,7 @@ export class Campaign {
       ...this.#countHits("The forge's faults", faults),
       ...this.#countHits("Slack's faults", slackFaults),
       'Replies that failed three times': overtakable.length,
-      'Tickets listed after the restore': this.#restore.listed,
-      '  no longer followed': this.#people.stories.filter(({ isForgotten }) => isForgotten).length,
-      '  follow-ups answered, not pushed, and asked again': this.#restore.askedAgain,
-      '  answers still unsent in the lost ledger': this.#restore.unsent,
+      ...this.#loss.figures(),
       'Most workers at once': { most: this.#worker.mostAtOnce },
     };
     return { figures, findings: [...this.#findings, ...metering.findings] };
@@ -127,9 +126,11 @@ export class Campaign {
   }
 
   async #work(turn: ScriptedTurn) {
-    const { model, moments } = this.#world;
+    const { stage, machines, model, moments } = this.#world;
     this.#killer.prompted(turn);
-    for (const what of findingsOnSlots(this.#world, this.#people.stories, turn)) this.#broken(what);
+    const alive = stage.agent.turns.filter((each) => each.alive() && !this.#loss.lingering.includes(each));
+    for (const what of findingsOnSlots(machines.of(turn), alive, this.#people.stories, turn))
+      this.#broken(what);
     // A batch's or a schedule's ticket has no thread on the forge to label or to answer on.
     const hasThread = ![this.#batches, this.#schedules].map((each) => each.owns(turn)).includes(true);
     await model.consult(turn);
@@ -172,33 +173,11 @@ export class Campaign {
 
   async #interlude(what: Interlude) {
     if (what === 'batch') return this.#batches.start('acme/*');
-    if (what === 'restore') return this.#restoreBackup();
+    if (what === 'restore') return this.#loss.suffer(this.#labels, this.#batches);
     if (what !== 'backup') return this.#outages.cause(what, () => this.#people.askSoon());
     await backUp(this.#world.stage.steward);
     note('Took the backup.');
     this.#schedules.letTimeCome();
-  }
-
-  async #restoreBackup() {
-    const { service } = this.#world.machines;
-    const { stories } = this.#people;
-    await loseStateAndRestore(service);
-    for (const story of stories) story.noteLoss();
-    this.#labels.noteLoss();
-    const replies = this.#people.replies();
-    for (const answer of this.#worker.answers) {
-      if (!answer.promised || postsOf(replies, answer.text) > 0) continue;
-      answer.promised = false;
-      this.#restore.unsent += 1;
-    }
-    await service.start();
-
-    const { problems } = await service.steward.json('status');
-    await this.#batches.goOnAfter(problems);
-    const listing = problems.find(({ kind }) => kind === 'forgotten')?.message ?? '';
-    this.#restore.listed = listing.match(/^T-\d+/gm)?.length ?? 0;
-    for (const story of stories) this.#restore.askedAgain += await story.readListing(listing);
-    note(`Restored the backup. ${listing}`);
   }
 
   async #check(overtakable: readonly string[]) {

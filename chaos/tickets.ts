@@ -2,14 +2,17 @@
 import type { ScriptedTurn } from '../test/support/agent/index.ts';
 import type { Steward } from '../test/support/steward.ts';
 import type { Finding } from './findings.ts';
+import type { Machine } from './machines.ts';
 import type { Story } from './story.ts';
 import { ticketOf } from './worker.ts';
-import type { World } from './world.ts';
 
 /** Only a person's wake may take a machine's one extra slot, and here a ticket sleeps only once it has delivered or planned. */
-export function findingsOnSlots({ stage, machines }: World, stories: readonly Story[], newest: ScriptedTurn) {
-  const machine = machines.of(newest);
-  const alive = stage.agent.turns.filter((turn) => turn.alive());
+export function findingsOnSlots(
+  machine: Machine,
+  alive: readonly ScriptedTurn[],
+  stories: readonly Story[],
+  newest: ScriptedTurn,
+) {
   const here = alive.filter((turn) => machine.runs(turn)).map(ticketOf);
   const hasWoken = () =>
     stories.some(
