@@ -5,5 +5,6 @@ import type { RepositoryContext } from '../context.ts';
  * and another ledger may give the same key to another repository.
  */
 export function directoryNameOf({ forge }: Pick<RepositoryContext, 'forge'>): string {
-  return `${forge.name}-${forge.repositoryId}`;
+  // Gitea's ids have spaces, and a runner takes only a plain name.
+  return `${forge.name}-${forge.repositoryId}`.replaceAll(/\W/g, '-');
 }
