@@ -3,11 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { Client } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
-import { type ScriptedModel, startScriptedModel } from '../test/support/model/index.ts';
-import { acceptance, report } from '../test/support/parts.ts';
+import { report } from '../test/support/parts.ts';
 import type { Stage } from '../test/support/stage.ts';
 import { duration, type Figure, median, percentile, type Size, times } from './figure.ts';
-import { arrival, withService } from './service.ts';
+import { arrival, withInstantRouter } from './service.ts';
 
 const WARM_UP = 3;
 /** Lets what the last sample set off come to rest. */
@@ -16,13 +15,9 @@ const PAUSE = 300;
 type Sample = () => Promise<number>;
 type Samples = Record<'eyes' | 'acknowledgement' | 'hop', number[]>;
 
-export async function measure({ quick }: Size): Promise<Figure[]> {
+export function measure({ quick }: Size): Promise<Figure[]> {
   const count = quick ? 4 : 40;
-  const model: ScriptedModel = await startScriptedModel({
-    router: () => [{ tool: 'decide', input: acceptance }],
-  });
-  const settings = { maxWorkers: 4, router: { ...model.settings, use: 'direct' } };
-  const measuring = withService(settings, (stage) =>
+  return withInstantRouter({ maxWorkers: 4 }, (stage) =>
     withBareSignal(stage, async (hop) => {
       await sampleInTurn(stage, hop, WARM_UP);
       const idle = await sampleInTurn(stage, hop, count);
@@ -36,7 +31,6 @@ export async function measure({ quick }: Size): Promise<Figure[]> {
       ];
     }),
   );
-  return measuring.finally(() => model.close());
 }
 
 function figure(title: string, samples: number[], hops: number[], most?: number): Figure {

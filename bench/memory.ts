@@ -2,14 +2,14 @@ import { eventually } from '../test/support/eventually.ts';
 import type { Stage } from '../test/support/stage.ts';
 import { type Figure, type Size, times } from './figure.ts';
 import { usageOf } from './processes.ts';
-import { withService } from './service.ts';
+import { withInstantRouter } from './service.ts';
 
 const FEW = 10;
 
 /** No turn ever ends, so all but three tickets stay queued. */
 export function measure({ quick }: Size): Promise<Figure> {
   const many = quick ? 20 : 1000;
-  return withService({}, async (stage) => {
+  return withInstantRouter({}, async (stage) => {
     const few = await memoryWith(stage, FEW);
     const most = await memoryWith(stage, many);
     const ratio = most.total / few.total;

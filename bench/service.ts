@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { eventually } from '../test/support/eventually.ts';
 import type { SeenRequest } from '../test/support/github/index.ts';
+import { startScriptedModel } from '../test/support/model/index.ts';
+import { acceptance } from '../test/support/parts.ts';
 import { freePort } from '../test/support/ports.ts';
 import { programOf, releases } from '../test/support/releases.ts';
 import { Stage, type StageOptions } from '../test/support/stage.ts';
@@ -29,6 +31,13 @@ export async function withService<T>(
       return use(stage);
     },
   );
+}
+
+/** The same with the direct router, whose model accepts each request at once. */
+export async function withInstantRouter<T>(settings: Tree, use: (stage: Stage) => Promise<T>): Promise<T> {
+  const model = await startScriptedModel({ router: () => [{ tool: 'decide', input: acceptance }] });
+  const router = { ...model.settings, use: 'direct' };
+  return withService({ ...settings, router }, use).finally(() => model.close());
 }
 
 /** A service that is yet to start, with its own Temporal server and the sandbox. Writes are not paced. */
