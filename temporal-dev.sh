@@ -108,6 +108,8 @@ export TEMPORAL_VERSION_CHECK_DISABLED=1
 # The default poll limit adds about 50 ms to each workflow step, and priorities hold only within a partition.
 # An eager activity is handed over with the answer to the workflow task that asks for it, which saves a write.
 # Each cached run holds tens of kilobytes, also after it has ended, and by default thousands are kept.
+# Each queue's 512 workers would take turns at one SQLite connection, growing and shrinking their stacks.
+# An idle task queue writes down its position once a minute, which only spares a restart some reading.
 exec "$cli" server start-dev \
   --ip 127.0.0.1 \
   --sqlite-pragma journal_mode=WAL \
@@ -115,6 +117,10 @@ exec "$cli" server start-dev \
   --dynamic-config-value system.enableActivityEagerExecution=true \
   --dynamic-config-value history.hostLevelCacheMaxSize=256 \
   --dynamic-config-value history.transferProcessorMaxPollRPS=1000 \
+  --dynamic-config-value history.transferProcessorSchedulerWorkerCount=32 \
+  --dynamic-config-value history.timerProcessorSchedulerWorkerCount=16 \
+  --dynamic-config-value history.visibilityProcessorSchedulerWorkerCount=4 \
+  --dynamic-config-value 'matching.updateAckInterval="4m"' \
   --dynamic-config-value matching.numTaskqueueReadPartitions=1 \
   --dynamic-config-value matching.numTaskqueueWritePartitions=1 \
   "$@"

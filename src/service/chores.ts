@@ -25,7 +25,7 @@ export function choresOf(
   app: AppContext,
   standing: SourceWorkflows,
   schedules: TemporalSchedules,
-  { keepRecords, keepAudit }: Settings,
+  { keepRecords, keepAudit, keepDirectories }: Settings,
 ): Chore[] {
   const { sweepInterval, accounts, ledger } = app;
   const pollIntervals = [...accounts.values()].map(({ pollInterval }) => pollInterval);
@@ -46,7 +46,11 @@ export function choresOf(
     { name: 'check on the polling', interval: 10 * sweepInterval, run: () => standing.revive() },
     { name: 'rebuild stuck workflows', interval: 3 * sweepInterval, run: () => standing.rebuildStuck() },
     { name: 'keep the schedules', interval: sweepInterval, atOnce: true, run: () => schedules.upkeep() },
-    { name: 'remove old directories', interval: sweepInterval, run: () => tidyDirectories(app) },
+    {
+      name: 'remove old directories',
+      interval: Math.max(sweepInterval, Math.min(minute, keepDirectories)),
+      run: () => tidyDirectories(app),
+    },
     { name: 'count tickets for the stats', interval: minute, run: () => catchUpStats(ledger.db) },
     { name: 'remove idle mirrors', interval: hour, run: () => evictMirrors(app) },
     {

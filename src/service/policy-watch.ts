@@ -56,7 +56,7 @@ export function watchPolicy(
   }
 
   // Unlike `watch`, this follows editors and deployment tools that replace the file.
-  watchFile(started.file, { interval: 200 }, changed);
+  watchFile(started.file, { interval: quietTime / 2 }, changed);
   // It may have changed since the start read it.
   changed();
   return {

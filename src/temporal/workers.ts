@@ -20,14 +20,27 @@ interface Workers {
 export function installRuntime(log: Logger): void {
   // Where memory is plenty, V8 lets a heap grow to four times what is alive before it collects.
   setFlagsFromString('--heap-growing-percent=30');
-  Runtime.install({
+  const { logger } = Runtime.install({
     shutdownSignals: [],
     logger: new DefaultLogger('ERROR', ({ message, meta }) =>
       log.error({ error: String(meta?.error) }, message),
     ),
     telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
   });
+  flushSeldom(logger);
 }
+
+/** The SDK looks for forwarded log lines ten times a second, which has no setting and is much of an idle service's work. */
+function flushSeldom(logger: object): void {
+  if (!isBuffered(logger)) return;
+  // This ends only its timer.
+  logger.close();
+  setInterval(() => logger.flush(), 3000).unref();
+  process.once('exit', () => logger.flush());
+}
+
+const isBuffered = (logger: object): logger is { flush(): void; close(): void } =>
+  'flush' in logger && 'close' in logger;
 
 export async function runWorkers(
   { connection, namespace }: Pick<Temporal, 'connection' | 'namespace'>,
