@@ -104,6 +104,8 @@ fi
 
 export_only "$for_running"
 export TEMPORAL_VERSION_CHECK_DISABLED=1
+# All its work passes through one SQLite connection, so further threads mostly look for work.
+export GOMAXPROCS=${GOMAXPROCS:-1}
 
 # The default poll limit adds about 50 ms to each workflow step, and priorities hold only within a partition.
 # An eager activity is handed over with the answer to the workflow task that asks for it, which saves a write.
@@ -115,7 +117,7 @@ exec "$cli" server start-dev \
   --sqlite-pragma journal_mode=WAL \
   --dynamic-config-value frontend.enableServerVersionCheck=false \
   --dynamic-config-value system.enableActivityEagerExecution=true \
-  --dynamic-config-value history.hostLevelCacheMaxSize=256 \
+  --dynamic-config-value history.hostLevelCacheMaxSize=128 \
   --dynamic-config-value history.transferProcessorMaxPollRPS=1000 \
   --dynamic-config-value history.transferProcessorSchedulerWorkerCount=32 \
   --dynamic-config-value history.timerProcessorSchedulerWorkerCount=16 \

@@ -11,6 +11,7 @@ export function measure({ quick }: Size): Promise<Figure> {
   const many = quick ? 20 : 1000;
   return withInstantRouter({}, async (stage) => {
     const few = await memoryWith(stage, FEW);
+    const between = await memoryWith(stage, Math.max(FEW, many / 10));
     const most = await memoryWith(stage, many);
     const ratio = most.total / few.total;
     return {
@@ -21,7 +22,7 @@ export function measure({ quick }: Size): Promise<Figure> {
       met: ratio <= 1.3,
       notes: [
         `The service went from ${few.service} to ${most.service} MiB,`,
-        `and Temporal from ${few.temporal} to ${most.temporal}.`,
+        `and Temporal from ${few.temporal} to ${most.temporal}. With a tenth of the tickets the two had ${between.total}.`,
       ],
     };
   });

@@ -71,7 +71,7 @@ export function choresOf(
 interface Chore {
   /** For the log: "Could not NAME". */
   readonly name: string;
-  /** Milliseconds before each round. */
+  /** Milliseconds from one round's start to the next. A round that is still running skips that one. */
   readonly interval: number;
   /** The first round does not wait. */
   readonly atOnce?: boolean;
@@ -84,11 +84,16 @@ export function runPeriodically(chores: readonly Chore[], log: Logger): { close(
   const { signal } = closing;
   // Each chore listens while it sleeps, and past ten Node would print a warning of a leak.
   setMaxListeners(chores.length, signal);
+  // All count from one moment, so that those which are due together wake an idle service once.
+  const began = performance.now();
   const loops = chores.map(async (chore) => {
+    const elapsed = (): number => (performance.now() - began) / chore.interval;
+    const isDue = (round: number): Promise<boolean> =>
+      sleep(Math.max(0, round - elapsed()) * chore.interval, true, { signal }).catch(() => false);
     for (
-      let wait = chore.atOnce ? 0 : chore.interval;
-      await sleep(wait, true, { signal }).catch(() => false);
-      wait = chore.interval
+      let round = chore.atOnce ? 0 : 1;
+      await isDue(round);
+      round = Math.max(round + 1, Math.ceil(elapsed()))
     ) {
       await chore.run().catch((error: unknown) => log.warn(`Could not ${chore.name}: ${messageOf(error)}`));
     }

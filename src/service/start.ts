@@ -195,7 +195,8 @@ export async function startService(
       workflowBundle,
       activities: controlActivities(app, loops),
       maxConcurrentActivityTaskExecutions: 1000,
-      maxCachedWorkflows: 100,
+      // Each takes half a megabyte. A working ticket has two or three, and one that only waits can be replayed.
+      maxCachedWorkflows: Math.max(settings.runners ? 100 : 40, 4 * settings.maxWorkers),
     },
     {
       taskQueue: evalQueue(taskQueue),

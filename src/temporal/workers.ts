@@ -19,7 +19,7 @@ interface Workers {
 /** Called once, before anything connects. Steward handles signals itself, and logs activities' failures itself. */
 export function installRuntime(log: Logger): void {
   // Where memory is plenty, V8 lets a heap grow to four times what is alive before it collects.
-  setFlagsFromString('--heap-growing-percent=30');
+  setFlagsFromString('--heap-growing-percent=10');
   const { logger } = Runtime.install({
     shutdownSignals: [],
     logger: new DefaultLogger('ERROR', ({ message, meta }) =>
