@@ -24,6 +24,8 @@ const MOST_IDLE_SHELLS = 4;
 const LONGEST_SHELL_INPUT = 64 * 1024;
 /** A shell's statuses for a program that it could not start. Those above 128 are for one that was killed. */
 const NOT_STARTED = [126, 127];
+/** What a program leaves running could write into the next one's output. It is in the shell's process group. */
+const END_LEFTOVERS = `trap '' TERM; kill 0; trap - TERM`;
 
 const idleShells = new Set<ChildProcessWithoutNullStreams>();
 
@@ -77,7 +79,8 @@ async function runInShell(
   ];
   const program = `(${steps.join('; ')})`;
   const fed = input ? `printf %s ${shellWord(input)} | ${program}` : `${program} </dev/null`;
-  shell.stdin.write(`${fed}; end=$((1000 + $?)); printf ${mark}$end; printf ${mark}$end >&2\n`);
+  const marks = `printf ${mark}$end; printf ${mark}$end >&2`;
+  shell.stdin.write(`${fed}; end=$((1000 + $?)); ${END_LEFTOVERS}; ${marks}\n`);
 
   const over = new AbortController();
   const ended = Promise.race([
@@ -90,7 +93,7 @@ async function runInShell(
   } finally {
     over.abort();
     for (const stream of [shell.stdout, shell.stderr]) stream.removeAllListeners('data');
-    // What a killed program leaves running could write into the next one's output.
+    // A killed program may have left children that ignore a request to end.
     if (status <= 128 && idleShells.size < MOST_IDLE_SHELLS) {
       shell.unref();
       idleShells.add(shell);

@@ -50,6 +50,17 @@ describe('running a program', () => {
     );
   });
 
+  it('ends what a program leaves running, which could write into the output of the next', async () => {
+    const { code, stdout } = await run(['sh', '-c', 'sleep 20 & echo $!; exit 128']);
+
+    assert.equal(code, 128);
+    await eventually(() => !parseStat(readProc(parseInt(stdout), 'stat')), {
+      what: 'its child to die',
+      timeout: 5000,
+    });
+    assert.equal((await run(['echo', 'well'])).stdout, 'well\n');
+  });
+
   it('throws if the program or its directory is missing, or its shell dies', async () => {
     await assert.rejects(run(['no-such-program']), /Cannot start no-such-program/);
     await assert.rejects(run(['true'], { cwd: '/no/such/place' }), /Cannot start true in \/no\/such\/place/);
