@@ -1,13 +1,13 @@
 import type { ScriptedTurn } from '../test/support/agent/index.ts';
-import type { TestForge } from '../test/support/forges.ts';
+import type { TestForge, ThreadView } from '../test/support/forges.ts';
 import type { Finding } from './findings.ts';
-import type { Story } from './story.ts';
+import { saidOn, type Story } from './story.ts';
 import { ticketOf } from './worker.ts';
 
 export const label = 'noted';
 export const labelPath = /\/issues\/\d+\/labels$/;
 
-/** Each turn asks for the same label, which must reach its issue in exactly one write. */
+/** Each turn asks for the same label, which must reach the ticket's thread in exactly one write. */
 export class Labels {
   readonly #forge: TestForge;
   readonly #promised = new Set<string>();
@@ -37,16 +37,22 @@ export class Labels {
   }
 
   findings(stories: readonly Story[]): Finding[] {
-    const findings = stories.flatMap((story): Finding[] => {
-      const { repository, issue } = story;
-      // GitHub is written to by id, and Gitea by name.
-      const home = 'id' in repository ? `(${repository.id}|${repository.repository})` : repository.repository;
-      const own = new RegExp(`/${home}/issues/${issue.number}/labels$`);
-      const count = this.#writes.filter((path) => own.test(path)).length;
-      const what = `labellings of ${story.name}: ${count}`;
-      if (count > 1) return [{ kind: 'duplicated', what, story }];
-      return count === 0 && this.#promised.has(story.ticket) ? [{ kind: 'lost', what, story }] : [];
-    });
+    const findings = stories.flatMap((story) =>
+      story.threads.flatMap((thread) => this.#findingsOn(story, thread)),
+    );
     return this.written > 0 ? findings : [...findings, { kind: 'lost', what: 'No label was ever set.' }];
+  }
+
+  #findingsOn(story: Story, thread: ThreadView): Finding[] {
+    const { repository, ticket } = story;
+    // GitHub is written to by id, and Gitea by name.
+    const home = 'id' in repository ? `(${repository.id}|${repository.repository})` : repository.repository;
+    const own = new RegExp(`/${home}/issues/${thread.number}/labels$`);
+    const count = this.#writes.filter((path) => own.test(path)).length;
+    const what = `labellings of #${thread.number} for ${story.name}: ${count}`;
+    if (count > 1) return [{ kind: 'duplicated', what, story }];
+    // A forgotten ticket's successor may have been asked for on the pull request, and then labels that.
+    const isOrigin = saidOn(thread).some((text) => text.startsWith(`On it, as ${ticket}.`));
+    return count === 0 && isOrigin && this.#promised.has(ticket) ? [{ kind: 'lost', what, story }] : [];
   }
 }
