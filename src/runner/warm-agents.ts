@@ -145,7 +145,7 @@ export class WarmAgent {
     const session = await opening.catch(() => undefined);
     await this.#oneAtATime(async () => {
       if (this.#started?.agent !== agent) return;
-      await (session === undefined ? this.#end() : agent.launched.process.freeze());
+      await (session === undefined ? this.#end() : agent.launched.process.freeze().catch(() => this.#end()));
     });
   }
 

@@ -104,6 +104,22 @@ describe('a warm agent', () => {
     assert.equal(rig.control.requests.size, 1);
   });
 
+  it('is ended if it cannot be frozen, and its turn starts another', async () => {
+    const rig = await open({ prepared: false });
+    const { sandbox } = rig.options;
+    const spawn = sandbox.spawn.bind(sandbox);
+    const freeze = () => Promise.reject(new Error('EMFILE: too many open files'));
+    sandbox.spawn = async (spec) => ({ ...(await spawn(spec)), freeze });
+
+    await rig.warmUp();
+
+    await eventually(() => !existsSync(join(rig.tickets, TICKET)), { what: 'its directory to go' });
+    assert.deepEqual(rig.pids(), []);
+    sandbox.spawn = spawn;
+    await rig.prepare();
+    await rig.play();
+  });
+
   it('has no network while it starts', async function () {
     needsSandbox(this);
     const { host } = new URL(model.url);
