@@ -72,10 +72,10 @@ export function section(title: string, body: string): string {
 
 export const blocks = (...parts: string[]): string => parts.filter(Boolean).join('\n\n');
 
-/** In the operator's own time zone, to the second. */
-/** `toLocaleString` would first load a locale, which takes a good part of a command's time. */
+/** In the operator's own time zone, to the second. `toLocaleString` would first load a locale, which is slow. */
 export function localTime(time: string): string {
   const date = new Date(time);
+  if (Number.isNaN(date.getTime())) return time;
   const shifted = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
   return shifted.toISOString().slice(0, 19).replace('T', ' ');
 }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import stringWidth from 'string-width';
-import { table } from '../../../src/cli/layout.ts';
+import { localTime, table } from '../../../src/cli/layout.ts';
 import { readable } from '../../../src/cli/log.ts';
 import { printable } from '../../../src/cli/terminal.ts';
 
@@ -30,6 +30,11 @@ describe('terminal output', () => {
 
   it('strips what would command the terminal', () => {
     assert.equal(printable('a\x1b]0;title\x07b\x1b[1;31mc\r\x08\x9b2J\u202Ed\te\n'), 'abcd\te\n');
+  });
+
+  it('shows a time in the local zone, and one that it cannot read as it is', () => {
+    assert.equal(localTime(new Date(2027, 0, 4, 9, 5, 7).toISOString()), '2027-01-04 09:05:07');
+    assert.equal(localTime('yesterday'), 'yesterday');
   });
 
   it('makes a log record readable', () => {
