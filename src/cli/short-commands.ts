@@ -1,5 +1,5 @@
 // Loading and compiling modules is most of a short command's time. So the build puts those commands in one more
-// file, and keeps what V8 compiled of it. Any other version of V8 rejects that, and compiles the file as usual.
+// file, and keeps what V8 compiled of it. Any other Node compiles the file as usual.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
@@ -23,7 +23,9 @@ interface ShortCommands {
 
 export function loadShortCommands(): ShortCommands {
   const filename = path.join(import.meta.dirname, 'short-commands.bundle.js');
-  const cache = path.join(import.meta.dirname, 'short-commands.cache');
+  // A package is built once and installed anywhere, and V8 itself checks little more than its own version.
+  const builtFor = [process.version, process.platform, process.arch].join('-');
+  const cache = path.join(import.meta.dirname, `short-commands.${builtFor}.cache`);
   const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
   const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData });
   // oxlint-disable-next-line typescript/no-unsafe-assignment -- The build wraps the file in such a function.

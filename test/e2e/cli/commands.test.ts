@@ -34,6 +34,24 @@ describe('steward', () => {
     return { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: await newNamespace() };
   }
 
+  it('runs compiled code only on the processor and the Node that it was compiled for', async () => {
+    async function usesCompiledAfter(change) {
+      const spy = `const vm = require('node:vm');
+        vm.Script = class extends vm.Script {
+          constructor(text, options) { super(text, options); console.error(Boolean(options.cachedData)); }
+        };`;
+      const env = { NODE_OPTIONS: `--require ${write('spy.cjs', `${spy}${change}`)}` };
+      const { status, stderr } = await steward(filled.file, ['--version'], env);
+      return [status, stderr];
+    }
+
+    assert.deepEqual(await usesCompiledAfter(''), [0, 'true\n']);
+    for (const key of ['arch', 'version']) {
+      const change = `Object.defineProperty(process, '${key}', { value: 'other' });`;
+      assert.deepEqual(await usesCompiledAfter(change), [0, 'false\n']);
+    }
+  });
+
   it('shows and filters by repository where there are several', async () => {
     await filled.repository('github:2', 'acme/lib');
     for (const repository of ['github', 'github:2']) await filled.ticket(1, 'Fix', { repository });
