@@ -69,9 +69,9 @@ function command(directory: string): z.ZodType<string[]> {
   );
 }
 
-type Fields<T> = { [Key in keyof T]-?: z.ZodType<T[Key] | undefined> };
+type FieldSchemas<T> = { [Key in keyof T]-?: z.ZodType<T[Key] | undefined> };
 
-export function agentFields(directory: string): Fields<AgentChoice> {
+export function agentFields(directory: string): FieldSchemas<AgentChoice> {
   return {
     use: oneOf(...agentKinds).optional(),
     model: text("a model's name").optional(),

@@ -17,10 +17,10 @@ import { readRepository, repositoryFix } from './repository.ts';
 import type { RepositorySettings, Settings } from './settings.ts';
 import { quoted, refuse } from './values.ts';
 
-type Written = Readonly<Record<string, unknown>>;
+type WrittenMapping = Readonly<Record<string, unknown>>;
 
 const mapping = z.record(z.string(), z.unknown());
-const asWritten = (input: unknown): Written | undefined => mapping.safeParse(input).data;
+const asWritten = (input: unknown): WrittenMapping | undefined => mapping.safeParse(input).data;
 
 /** One item may stand for a whole list, and a price belongs to its model. */
 const takenWhole = ['allow', 'rules', 'agent'];
@@ -45,7 +45,7 @@ function overlap(one: string, other: string): boolean {
   );
 }
 
-interface Entry extends RepositorySelector {
+interface OverrideEntry extends RepositorySelector {
   /** As the file spells it. */
   readonly key: string;
   readonly written: unknown;
@@ -73,8 +73,8 @@ export function selectorOf(key: string, listed: Listed): RepositorySelector | { 
 }
 
 /** Broadest first. */
-function entriesOf(section: Written, listed: Listed, context: z.RefinementCtx): Entry[] {
-  const entries: Entry[] = [];
+function entriesOf(section: WrittenMapping, listed: Listed, context: z.RefinementCtx): OverrideEntry[] {
+  const entries: OverrideEntry[] = [];
   for (const [key, written] of Object.entries(section)) {
     const selector = selectorOf(key, listed);
     const fault = 'fault' in selector ? selector.fault : clashOf(selector, entries);
@@ -90,7 +90,7 @@ function entriesOf(section: Written, listed: Listed, context: z.RefinementCtx): 
 const includes = (broad: RepositorySelector, narrow: RepositorySelector): boolean =>
   broad.forge === narrow.forge && coversName(broad.pattern, narrow.pattern);
 
-function clashOf(selector: RepositorySelector, earlier: readonly Entry[]): string | undefined {
+function clashOf(selector: RepositorySelector, earlier: readonly OverrideEntry[]): string | undefined {
   const other = earlier.find(
     (each) =>
       each.forge === selector.forge &&

@@ -4,7 +4,7 @@ import { isForgeAccount } from '../platforms/conventions.ts';
 import type { Policy } from '../policy/policy.ts';
 import { quoted, refuse } from './values.ts';
 
-interface Place {
+interface PolicyPlace {
   readonly forges: readonly ForgeName[];
   readonly path: readonly string[];
   /** It is one repository's, so a bare name belongs to that one's forge. */
@@ -14,7 +14,7 @@ interface Place {
 /** Checks that each login, team and bot belongs to one forge of the file. With one forge, none keeps its prefix. */
 export function withKnownForges(
   policy: Policy,
-  { forges, path, isOverride }: Place,
+  { forges, path, isOverride }: PolicyPlace,
   context: z.RefinementCtx,
 ): Policy {
   function read(list: 'allow' | 'bots'): string[] {

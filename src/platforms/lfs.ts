@@ -25,7 +25,7 @@ const offer = z.object({
 });
 const batchAnswer = z.object({ objects: z.array(offer) });
 
-type Action = z.infer<typeof action>;
+type TransferAction = z.infer<typeof action>;
 export type OpenDownload = () => Promise<AsyncIterable<Uint8Array>>;
 
 /** What fails throws a `SourceError`, which is `gone` if another try would fail too. */
@@ -44,7 +44,7 @@ export class LfsServer {
     const found = new Map<string, OpenDownload | string>();
     for await (const [{ oid }, { actions, error }] of this.#offers('download', pointers)) {
       const download = actions?.download;
-      const open = async (from: Action): ReturnType<OpenDownload> =>
+      const open = async (from: TransferAction): ReturnType<OpenDownload> =>
         (await this.#act(from, { method: 'GET', redirect: 'follow' })).body ??
         failure('an empty answer', 502);
       found.set(oid, download ? () => open(download) : oneLine(error?.message ?? 'Not found', 200));
@@ -91,14 +91,14 @@ export class LfsServer {
     }
   }
 
-  #post(to: Action, json: object): Promise<Response> {
+  #post(to: TransferAction, json: object): Promise<Response> {
     const headers = { accept: lfsJson, 'content-type': lfsJson };
     return this.#act(to, { method: 'POST', body: JSON.stringify(json) }, headers);
   }
 
   /** The token goes to the forge alone. Its storage gets only the headers that the forge gave for it. */
   async #act(
-    { href, header }: Action,
+    { href, header }: TransferAction,
     init: RequestInit,
     own: Record<string, string> = {},
   ): Promise<Response> {

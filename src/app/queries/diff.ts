@@ -41,14 +41,14 @@ type Comparison = Omit<TicketDiff, 'ticket' | 'commit'>;
 const known = new LRUCache<string, Promise<Comparison>>({ max: 30, ttl: 10 * 60_000 });
 
 /** All that a commit changes, of which each page shows a part. */
-interface Listing {
+interface FileListing {
   readonly range: TicketRange;
   readonly all: readonly ChangedFile[];
   /** Those that the base's attributes call generated. */
   readonly marked: ReadonlySet<string>;
 }
 
-const listings = new LRUCache<string, Promise<Listing | undefined>>({
+const listings = new LRUCache<string, Promise<FileListing | undefined>>({
   max: 4,
   ttl: 60_000,
   ttlAutopurge: true,
@@ -133,7 +133,7 @@ async function compare(
   return { ...whole, files, next: from + files.length < all.length ? from + files.length : null };
 }
 
-async function listFiles(db: Db, git: Git, ticket: Ticket, commit: string): Promise<Listing | undefined> {
+async function listFiles(db: Db, git: Git, ticket: Ticket, commit: string): Promise<FileListing | undefined> {
   const { opened_at } = await readTicketRow(db, ticket.id);
   const range = await ticketRange(git, ticket.line, commit, opened_at);
   if (!range) return undefined;

@@ -31,7 +31,7 @@ const missesBeforeDeleted = 3;
 const replyHeadStart = 30_000;
 const longestBackOff = 3_600_000;
 
-type Change = Partial<StatusComment> & { readonly isStalled?: boolean };
+type StatusChange = Partial<StatusComment> & { readonly isStalled?: boolean };
 
 /** One attempt to bring a status comment up to date. */
 export class StatusEditAttempt {
@@ -111,7 +111,7 @@ export class StatusEditAttempt {
     };
   }
 
-  #after(result: StatusEditResult): Change {
+  #after(result: StatusEditResult): StatusChange {
     const misses = (this.#comment.misses ?? 0) + 1;
     if (result === 'shown')
       return { ...this.#claim?.after, notBefore: 0, failures: 0, misses: 0, trouble: undefined };
@@ -120,7 +120,7 @@ export class StatusEditAttempt {
     return { isFinal: true, trouble: whyNotUpdated[result === 'missing' ? 'deleted' : result] };
   }
 
-  #afterFailure(error: unknown): Change | undefined {
+  #afterFailure(error: unknown): StatusChange | undefined {
     if (error instanceof CalledOff) return undefined;
     const now = this.#clock();
     if (error instanceof NoSpareWrite) return { notBefore: now + error.wait };

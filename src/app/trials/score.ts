@@ -12,17 +12,17 @@ export interface CaseResult {
   readonly inForce?: Judgement | undefined;
 }
 
-interface Share {
+interface CorrectShare {
   readonly right: number;
   readonly of: number;
 }
 
 /** docs/eval.md defines each figure. */
-export interface Score extends Share, Usage {
+export interface Score extends CorrectShare, Usage {
   /** In percent. Null before the first case is judged. */
   readonly accuracy: number | null;
-  readonly fields: (Share & { readonly field: RoutingField })[];
-  readonly groups: (Share & { readonly group: string })[];
+  readonly fields: (CorrectShare & { readonly field: RoutingField })[];
+  readonly groups: (CorrectShare & { readonly group: string })[];
   /** For one case. */
   readonly medianSeconds: number | null;
   readonly slowestSeconds: number | null;
@@ -58,7 +58,7 @@ export function scoreOf(results: readonly CaseResult[], side: 'tried' | 'inForce
   const marked = results.flatMap(({ case: { group }, expected, [side]: judgement }) =>
     judgement ? [{ ...judgement, group, wrong: wrongFields(expected, judgement.routing) }] : [],
   );
-  const share = (some: typeof marked, field?: RoutingField): Share => ({
+  const share = (some: typeof marked, field?: RoutingField): CorrectShare => ({
     right: some.filter(({ wrong }) => (field ? !wrong.includes(field) : wrong.length === 0)).length,
     of: some.length,
   });

@@ -29,7 +29,7 @@ const LINES_SHOWN = 15;
 const WITHOUT_LOGIN =
   'This repository is public, so its downloads go without your logins to package mirrors. If all that those open may become public, set `agent.mirrorLogins: all`.';
 
-interface Trial {
+interface WorkspaceTrial {
   readonly sandbox: Sandbox;
   readonly workspace: Workspace;
   readonly access: CommandAccess;
@@ -102,7 +102,7 @@ async function proposal(forge: Forge): Promise<DoctorFinding[]> {
 }
 
 async function run(
-  trial: Trial,
+  trial: WorkspaceTrial,
   { prepare, check, timeout }: WorkspaceSettings,
   { mirror, branch }: { mirror: Mirror; branch: string },
   cache: DependencyCache,
@@ -143,7 +143,10 @@ async function run(
   return [...findings, await judge('check', check, await workspace.check(request, signal))];
 }
 
-async function unseenIn({ sandbox, workspace, access }: Trial, paths: readonly string[]): Promise<string[]> {
+async function unseenIn(
+  { sandbox, workspace, access }: WorkspaceTrial,
+  paths: readonly string[],
+): Promise<string[]> {
   const argv = ['/bin/sh', '-c', 'for path; do [ -e "$path" ] || echo "$path"; done', 'sh', ...paths];
   const probe = await sandbox.spawn({ ...placeIn(sandbox, workspace, access), argv });
   const [printed] = await Promise.all([text(probe.stdout), probe.exited]);

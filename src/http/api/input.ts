@@ -6,7 +6,7 @@ import { oneLine } from '../../domain/markdown.ts';
 import { messageOf } from '../../domain/message-of.ts';
 import { ApiError, hasBody, largestBody, longestKey, pathFields } from './contract.ts';
 
-type Fields = Record<string, unknown>;
+type InputFields = Record<string, unknown>;
 
 export async function inputOf<Input extends z.ZodObject>(
   request: HonoRequest,
@@ -55,7 +55,7 @@ function withoutWrappers(type: unknown): unknown {
 }
 
 /** Whatever `Content-Type` says, since `curl -d` calls JSON a form. */
-async function jsonBody(request: HonoRequest): Promise<Fields> {
+async function jsonBody(request: HonoRequest): Promise<InputFields> {
   const bytes = await bodyBytes(request);
   let body: unknown;
   try {

@@ -5,7 +5,7 @@ import type { Context, MiddlewareHandler } from 'hono';
 import { getSignedCookie, setSignedCookie } from 'hono/cookie';
 import { peerAccount } from '../../runner/sandbox/operator-port.ts';
 
-type Served = Context<{ Bindings: HttpBindings }>;
+type RequestContext = Context<{ Bindings: HttpBindings }>;
 
 /** In seconds. */
 const cookieLife = 7 * 24 * 60 * 60;
@@ -61,13 +61,13 @@ export class PanelAuth {
   }
 
   /** The cookie holds the time at which it ends, signed, so a copy of it ends too. */
-  async admits(c: Served): Promise<boolean> {
+  async admits(c: RequestContext): Promise<boolean> {
     if (this.isToken(bearerOf(c))) return true;
     return Date.now() < Number(await getSignedCookie(c, await this.#cookieKey(c), this.#cookieName));
   }
 
   /** Sets the cookie if this is the token, or the whole link that holds it. */
-  async exchange(c: Served, offered: string): Promise<boolean> {
+  async exchange(c: RequestContext, offered: string): Promise<boolean> {
     const token = URL.parse(offered)?.searchParams.get('token') ?? offered.trim();
     if (!same(token, this.#token)) return false;
     const ends = String(Date.now() + cookieLife * 1000);
@@ -84,7 +84,7 @@ export class PanelAuth {
    * A browser sends the cookie to any server that it visits on this host, another account's too. So the cookie is
    * good only for the account that signed in or, from another machine, for its address.
    */
-  async #cookieKey(c: Served): Promise<string> {
+  async #cookieKey(c: RequestContext): Promise<string> {
     const { socket } = c.env.incoming;
     if (!this.#accounts.has(socket)) this.#accounts.set(socket, peerAccount(socket));
     return this.#derived(`cookie of ${(await this.#accounts.get(socket)) ?? socket.remoteAddress}`);

@@ -23,11 +23,11 @@ const hint = z.discriminatedUnion('kind', [
 
 /** What an event tells a poll. */
 export type ChatHint = z.output<typeof hint>;
-type MessageHint = Extract<ChatHint, { kind: 'message' }>;
+type NewMessageHint = Extract<ChatHint, { kind: 'message' }>;
 
 /** Talk that is plainly not for Steward gives none, and so costs nothing. */
 export function messageHint(
-  { mentioned, ...message }: Omit<MessageHint, 'kind' | 'wanted'> & { readonly mentioned: boolean },
+  { mentioned, ...message }: Omit<NewMessageHint, 'kind' | 'wanted'> & { readonly mentioned: boolean },
   readAll: readonly string[],
 ): ChatHint | undefined {
   const wanted = message.direct || mentioned || readAll.includes(message.chat);

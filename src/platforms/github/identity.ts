@@ -32,10 +32,10 @@ export interface GitHubAccess {
   readonly lane: WriteLane;
   gitToken(repository: Repository): Promise<string>;
   /** What GitHub says that the credential may do. */
-  grants(repository: Repository): Promise<Grants>;
+  grants(repository: Repository): Promise<GrantedPermissions>;
 }
 
-type Grants =
+type GrantedPermissions =
   | { readonly kind: 'app'; readonly permissions: Readonly<Record<string, string>> }
   | { readonly kind: 'classic'; readonly scopes: readonly string[] }
   /** A fine-grained token does not list its permissions. */

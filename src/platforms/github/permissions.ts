@@ -4,7 +4,7 @@ import type { Connection } from './connection.ts';
 
 const levels = ['read', 'write', 'admin'];
 
-interface Need {
+interface NeededPermission {
   /** As the API names it. */
   readonly key: string;
   /** As GitHub's settings pages name it. */
@@ -17,7 +17,7 @@ interface Need {
   readonly writeProbe?: string;
 }
 
-function needs(branch: string): Need[] {
+function needs(branch: string): NeededPermission[] {
   const commit = `commits/${encodeURIComponent(branch)}`;
   return [
     { key: 'contents', title: 'Contents', level: 'write', purpose: 'fetch and push', writeProbe: 'git/refs' },
@@ -54,7 +54,12 @@ function needs(branch: string): Need[] {
   ];
 }
 
-const members: Need = { key: 'members', title: 'Members', level: 'read', purpose: 'see who is in a team' };
+const members: NeededPermission = {
+  key: 'members',
+  title: 'Members',
+  level: 'read',
+  purpose: 'see who is in a team',
+};
 
 const forMerging = ['contents', 'pull_requests'];
 
@@ -73,7 +78,7 @@ export async function missingPermissions(
   const onRepository = needs(client.repository.default_branch).filter(
     ({ key }) => !onlyMerges || forMerging.includes(key),
   );
-  const lacks = ({ title, level, purpose }: Need): string =>
+  const lacks = ({ title, level, purpose }: NeededPermission): string =>
     `Give ${name} the permission "${title}: ${level}", to ${purpose}.`;
 
   const missing: string[] = [];
@@ -89,7 +94,7 @@ export async function missingPermissions(
       break;
     }
     case 'unstated': {
-      const refused: Need[] = [];
+      const refused: NeededPermission[] = [];
       for (const need of onRepository) {
         if (need.probe && (await isRefused(connection, need.probe))) refused.push(need);
         if (need.writeProbe && !(await mayPost(connection, need.writeProbe))) refused.push(need);

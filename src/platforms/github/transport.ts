@@ -66,9 +66,9 @@ export class GitHubServer {
 
 /** Makes single requests, and turns every way in which one can fail into a `ForgeError`. */
 export class GitHubTransport {
-  readonly limit = new RateLimit();
+  readonly limit = new GitHubRateLimit();
   /** Searches have a small quota of their own, whose end must hold up nothing else. */
-  readonly #searchLimit = new RateLimit();
+  readonly #searchLimit = new GitHubRateLimit();
   /** Until this second of GitHub's clock, few of the hour's GraphQL points are left. */
   pointsLowUntil = 0;
   readonly server: GitHubServer;
@@ -169,7 +169,7 @@ export type AnswerHeaders = Readonly<Record<string, string | number | undefined>
 const minute = 60_000;
 
 /** Keeps every request back while GitHub has asked for quiet, since carrying on can get an account banned. */
-class RateLimit {
+class GitHubRateLimit {
   #until = 0;
   #strikes = 0;
 

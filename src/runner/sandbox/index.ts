@@ -1,6 +1,6 @@
 import { openBubblewrap } from './bubblewrap.ts';
 import { Launcher, withVariables } from './launch.ts';
-import { Operator } from './operator.ts';
+import { HostAccount } from './host-account.ts';
 import type { Sandbox, SandboxOptions } from './sandbox.ts';
 import { findToolchains, type Toolchains } from './toolchains/index.ts';
 
@@ -9,7 +9,7 @@ export { type RegistryAccess, registryAccess } from './registries/access.ts';
 export type { Sandbox, SandboxOptions } from './sandbox.ts';
 
 export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
-  const { kind, mounts, operator = new Operator() } = options;
+  const { kind, mounts, operator = new HostAccount() } = options;
   const launcher = await Launcher.open(options);
   const toolchains = await findToolchains(operator, kind === 'none' ? ['/'] : mounts);
   return kind === 'none' ? unconfined(launcher, toolchains) : openBubblewrap(launcher, toolchains, options);

@@ -1,7 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 import type { PassedLimit } from '../../domain/turn.ts';
 import type { ResourceLimits } from './limits/limits.ts';
-import type { Operator } from './operator.ts';
+import type { HostAccount } from './host-account.ts';
 
 /** Starts every process that runs a model's or a repository's code. */
 export interface Sandbox {
@@ -32,7 +32,7 @@ export interface SandboxOptions {
   /** Further paths that every process may read. */
   readonly mounts: readonly string[];
   /** Whose toolchains builds use. By default this process's own. */
-  readonly operator?: Operator;
+  readonly operator?: HostAccount;
   /** Holds the token with which other accounts may visit a served port. */
   readonly tokenFile?: string;
   /** Where its processes work, and so where release 0.1.0 may have left some. */

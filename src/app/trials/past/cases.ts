@@ -21,10 +21,14 @@ import type { PreparedCase, TrialCase } from '../trial-case.ts';
 import { rewindDiscussion } from './rewind-discussion.ts';
 import { rewindTicket } from './rewind-ticket.ts';
 
-type Served = Pick<AppContext, 'ledger' | 'repositories'>;
+type CaseSources = Pick<AppContext, 'ledger' | 'repositories'>;
 
 /** The newest decisions in repositories that are still served. What is expected is what was decided then. */
-export async function pastCases(app: Served, among: RepositoryFilter, limit: number): Promise<TrialCase[]> {
+export async function pastCases(
+  app: CaseSources,
+  among: RepositoryFilter,
+  limit: number,
+): Promise<TrialCase[]> {
   const { db } = app.ledger;
   const keys = app.repositories.served().flatMap(({ key }) => (!among || among.includes(key) ? [key] : []));
   const label = await repositoryLabels(db);
@@ -44,7 +48,7 @@ export async function pastCases(app: Served, among: RepositoryFilter, limit: num
 
 /** Under the policy of its day, so that only the model and the prompts differ. */
 async function prepare(
-  { ledger: { db }, repositories }: Served,
+  { ledger: { db }, repositories }: CaseSources,
   key: RepositoryKey,
   { judged, row, decision }: { judged: EvalRow; row: TriggerRow; decision: Decision },
 ): Promise<PreparedCase> {

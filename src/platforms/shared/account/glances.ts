@@ -35,7 +35,7 @@ export interface GlancePace {
   polls(subjects: number): number;
 }
 
-interface Turn {
+interface GlanceTurn {
   readonly key: RepositoryKey;
   readonly number: number;
   /** When it was first among the subjects, by the forge's clock. */
@@ -58,7 +58,7 @@ const printsSchema = z.record(z.string(), z.string()).catch({});
  */
 export class Glances {
   readonly #adapter: AccountAdapter;
-  #turns = new Map<string, Turn>();
+  #turns = new Map<string, GlanceTurn>();
   #hasJustGlanced = false;
 
   constructor(adapter: AccountAdapter) {
@@ -122,7 +122,7 @@ export class Glances {
 
   #advance({ repositories }: GlanceRequest): void {
     const isSurveyed = repositories.length > polledWithoutSurvey;
-    const turns = new Map<string, Turn>();
+    const turns = new Map<string, GlanceTurn>();
     for (const { key, watched } of repositories) {
       if (!isSurveyed && watched.length <= leftToRotation) continue;
       const ids = new RepositoryIds(this.#adapter.name, key);

@@ -8,7 +8,7 @@ import { type AccountListing, isSelectedBy, listRepositories } from './listing.t
 
 /** For each name and pattern: when it was first served, and when it was last listed. Seconds by the forge's clock. */
 export const listedSchema = z.record(z.string(), z.object({ start: z.number(), at: z.number() }));
-type Listed = z.infer<typeof listedSchema>;
+type StoredListings = z.infer<typeof listedSchema>;
 
 /** For how many seconds a new repository may be missing from a listing. */
 const listingLag = 60;
@@ -91,10 +91,10 @@ export class Listings {
  */
 export async function firstCursors(
   listings: Listings,
-  before: Listed,
+  before: StoredListings,
   repositories: readonly SurveyedRepository[],
   signal: AbortSignal,
-): Promise<{ cursors: Map<RepositoryKey, string>; listed: Listed }> {
+): Promise<{ cursors: Map<RepositoryKey, string>; listed: StoredListings }> {
   const { latest, selectors } = listings;
   const start = listings.latestAt + 1;
   const cursors = new Map<RepositoryKey, string>();
@@ -113,7 +113,7 @@ export async function firstCursors(
 
   const keyed = new Set(repositories.map(({ entry }) => entry.id));
   const isRecorded = latest?.repositories.every(({ id, archived }) => archived || keyed.has(id));
-  const listed = selectors.map((selector): [string, Listed[string]] => {
+  const listed = selectors.map((selector): [string, StoredListings[string]] => {
     const earlier = before[selector] ?? { start, at: start };
     const isAnswered = isRecorded && latest?.answered.includes(selector);
     return [
@@ -125,7 +125,7 @@ export async function firstCursors(
 }
 
 /** By the patterns of the last survey, which covered it then even if the settings now do so in other words. */
-function discoveredFrom(listed: Listed, entry: ListedRepository): number | undefined {
+function discoveredFrom(listed: StoredListings, entry: ListedRepository): number | undefined {
   const times = Object.entries(listed).flatMap(([selector, earlier]) => {
     if (!isSelectedBy(selector, entry)) return [];
     const mayHaveLagged = entry.createdAt >= earlier.at - listingLag;

@@ -4,7 +4,7 @@ import type { HintReceiver } from '../../source.ts';
 import { RepositoryIds } from '../ids.ts';
 import type { AccountAdapter, ConnectedRepository } from './adapter.ts';
 
-interface ServedRepository {
+interface AccountRepository {
   readonly key: RepositoryKey;
   entry: ListedRepository;
   connected?: ConnectedRepository;
@@ -13,7 +13,7 @@ interface ServedRepository {
 /** An account's repositories that have a key, by the forge's number. Each is connected at its first use. */
 export class ServedRepositories {
   readonly #adapter: AccountAdapter;
-  readonly #all = new Map<number, ServedRepository>();
+  readonly #all = new Map<number, AccountRepository>();
   #listed: ReadonlySet<number> = new Set();
   #receiver: HintReceiver | undefined;
 
@@ -21,7 +21,7 @@ export class ServedRepositories {
     this.#adapter = adapter;
   }
 
-  add(entry: ListedRepository, key: RepositoryKey): ServedRepository {
+  add(entry: ListedRepository, key: RepositoryKey): AccountRepository {
     const served = this.#all.get(entry.number) ?? { key, entry };
     this.#all.set(entry.number, served);
     return served;
@@ -57,7 +57,7 @@ export class ServedRepositories {
     for (const served of this.#all.values()) this.#repeatHints(served);
   }
 
-  #repeatHints({ key, connected }: ServedRepository): void {
+  #repeatHints({ key, connected }: AccountRepository): void {
     const receiver = this.#receiver;
     if (receiver) connected?.connection.repeater.start((hint) => receiver.notify(hint, key));
     else connected?.connection.repeater.stop();

@@ -1,4 +1,4 @@
-import { Operator } from '../operator.ts';
+import { HostAccount } from '../host-account.ts';
 import { USUAL_PROXY } from '../proxy.ts';
 import type { RegistryLogin, SandboxOptions } from '../sandbox.ts';
 import { grantCargo } from './cargo.ts';
@@ -25,7 +25,7 @@ export interface RegistryAccess {
 /** What lets the package managers in a sandbox use the registries and mirrors that the operator's use. */
 export async function registryAccess(
   kind: SandboxOptions['kind'],
-  operator = new Operator(),
+  operator = new HostAccount(),
 ): Promise<RegistryAccess> {
   const grants = new Grants(operator);
   grantUv(grants);

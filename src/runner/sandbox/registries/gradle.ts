@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { Endpoint } from '../host-list.ts';
-import { entriesOf } from '../operator.ts';
+import { entriesOf } from '../host-account.ts';
 import type { Grants } from './grants.ts';
 import type { CentralMirror } from './maven.ts';
 import { PUBLIC } from './public.ts';

@@ -3,7 +3,7 @@ import { isAbsolute, resolve } from 'node:path';
 import { unescape } from 'node:querystring';
 import { fileURLToPath } from 'node:url';
 import { isWithin } from '../file-system.ts';
-import type { Operator } from '../operator.ts';
+import type { HostAccount } from '../host-account.ts';
 import type { RegistryLogin } from '../sandbox.ts';
 import { isPublicRegistry } from './public.ts';
 import { hasTokenInPath } from './token-in-path.ts';
@@ -13,7 +13,7 @@ const INDEX_DIRECTORY = /\/(\+?simple|index)\/?$/;
 
 /** Collects what the operator's package managers are set to use. */
 export class Grants {
-  readonly operator: Operator;
+  readonly operator: HostAccount;
   readonly registries = new Set<string>();
   readonly readable = new Set<string>();
   readonly logins: RegistryLogin[] = [];
@@ -22,7 +22,7 @@ export class Grants {
   readonly homeFiles: Record<string, string> = {};
   readonly warnings: string[] = [];
 
-  constructor(operator: Operator) {
+  constructor(operator: HostAccount) {
     this.operator = operator;
   }
 

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { isInSystem, isWithin, type Link } from '../file-system.ts';
-import { entriesOf, type Operator } from '../operator.ts';
+import { entriesOf, type HostAccount } from '../host-account.ts';
 import { SYSTEM_PATH } from '../own-programs.ts';
 import { linksOnTheWay, needsOf } from './installation.ts';
 import { managersOf, withoutShims } from './managers.ts';
@@ -34,7 +34,7 @@ const inEtc = (): string[] => [
 ];
 
 /** `mounts` are the operator's own. Without a sandbox they are `/`, so that all of PATH stays. */
-export async function findToolchains(operator: Operator, mounts: readonly string[]): Promise<Toolchains> {
+export async function findToolchains(operator: HostAccount, mounts: readonly string[]): Promise<Toolchains> {
   const path = await searchPath(operator);
   const managers = managersOf(operator, path);
   const { JAVA_HOME, GOROOT } = operator.env;
@@ -76,7 +76,7 @@ export async function findToolchains(operator: Operator, mounts: readonly string
 }
 
 /** The operator's PATH, then the system's. Steward's own Node comes before a system's that is only there by default. */
-async function searchPath(operator: Operator): Promise<string[]> {
+async function searchPath(operator: HostAccount): Promise<string[]> {
   const given = (operator.env.PATH ?? '')
     .split(delimiter)
     // `npm run` and `npx` add the programs of whatever project Steward was started in.

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { isWithin, type Link } from '../file-system.ts';
-import { entriesOf } from '../operator.ts';
+import { entriesOf } from '../host-account.ts';
 
 /** By directory within a prefix, the entries which show that a toolchain was installed there. */
 const SIGNS = {

@@ -1,7 +1,7 @@
 // Version managers that put shims on PATH. The others, such as nvm, fnm, SDKMAN and conda, put the real directory there.
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { entriesOf, type Operator } from '../operator.ts';
+import { entriesOf, type HostAccount } from '../host-account.ts';
 import { privateIn } from './private-files.ts';
 import { PROGRAMS } from './programs.ts';
 
@@ -12,13 +12,13 @@ export interface Manager {
   readonly env: Readonly<Record<string, string>>;
 }
 
-export function managersOf(operator: Operator, path: readonly string[]): Manager[] {
+export function managersOf(operator: HostAccount, path: readonly string[]): Manager[] {
   return [rustup(operator), pyenv(operator, path), uv(operator), goPrograms(operator, path)].filter(
     (manager) => manager !== undefined,
   );
 }
 
-function rustup(operator: Operator): Manager | undefined {
+function rustup(operator: HostAccount): Manager | undefined {
   const home = operator.place('RUSTUP_HOME', '.rustup');
   if (!operator.find('rustup') || !existsSync(home)) return undefined;
   const programs = join(operator.place('CARGO_HOME', '.cargo'), 'bin');
@@ -29,7 +29,7 @@ function rustup(operator: Operator): Manager | undefined {
   };
 }
 
-function pyenv({ env }: Operator, path: readonly string[]): Manager | undefined {
+function pyenv({ env }: HostAccount, path: readonly string[]): Manager | undefined {
   const root = path.filter(isPyenvShims).map((shims) => dirname(shims))[0];
   if (root === undefined) return undefined;
   const file = join(root, 'version');
@@ -55,14 +55,14 @@ function isPyenvShims(dir: string): boolean {
   return basename(dir) === 'shims' && existsSync(join(dir, '../libexec/pyenv'));
 }
 
-function uv(operator: Operator): Manager | undefined {
+function uv(operator: HostAccount): Manager | undefined {
   const usual = join(operator.place('XDG_DATA_HOME', '.local/share'), 'uv/python');
   const pythons = operator.env.UV_PYTHON_INSTALL_DIR || usual;
   if (!existsSync(pythons)) return undefined;
   return { readable: [pythons], hidden: [], env: { UV_PYTHON_INSTALL_DIR: pythons } };
 }
 
-function goPrograms(operator: Operator, path: readonly string[]): Manager | undefined {
+function goPrograms(operator: HostAccount, path: readonly string[]): Manager | undefined {
   const programs = join(operator.place('GOPATH', 'go'), 'bin');
   return path.includes(programs) ? { readable: [programs], hidden: [], env: {} } : undefined;
 }
@@ -71,7 +71,7 @@ function goPrograms(operator: Operator, path: readonly string[]): Manager | unde
  * The directories that a directory of PATH stands for. The shims of asdf, mise, Volta and their like need the
  * manager's settings, which can hold secrets, so the manager is asked where they lead.
  */
-export async function withoutShims(dir: string, operator: Operator): Promise<string[]> {
+export async function withoutShims(dir: string, operator: HostAccount): Promise<string[]> {
   const manager = basename(dirname(dir)).replace(/^\./, '');
   const isShims = basename(dir) === (manager === 'volta' ? 'bin' : 'shims') && !isPyenvShims(dir);
   if (!isShims || !operator.find(manager)) return [dir];

@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { entriesOf, type Operator } from '../operator.ts';
+import { entriesOf, type HostAccount } from '../host-account.ts';
 
 const IN_THE_HOME = [
   ...['.npmrc', '.yarnrc', '.yarnrc.yml', '.npm', '.netrc', '.pypirc', '.pip', '.condarc', '.mambarc'],
@@ -26,7 +26,7 @@ export function privateIn(prefix: string): string[] {
  * The credentials and the caches of private packages that lie beside toolchains. Most are in no directory that is
  * shown, but a container's image keeps them under /usr, and `agent.mounts` may hold any.
  */
-export function privateFiles(operator: Operator, programs: readonly string[]): string[] {
+export function privateFiles(operator: HostAccount, programs: readonly string[]): string[] {
   const within = (dir: string, names: readonly string[]): string[] => names.map((name) => join(dir, name));
   const prefixes = new Set(['/usr', '/usr/local', ...programs.map((program) => dirname(dirname(program)))]);
   const cargo = operator.place('CARGO_HOME', '.cargo');

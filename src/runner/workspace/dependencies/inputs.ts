@@ -21,7 +21,7 @@ export interface PrepareInputs {
   readonly digest: string;
 }
 
-interface TreeEntry {
+interface InputEntry {
   readonly path: string;
   /** Its mode, kind and id. */
   readonly object: string;
@@ -63,7 +63,7 @@ export async function hasSameInputs(git: ConfinedGit, { used, digest }: PrepareI
 }
 
 /** A file that it looked for in vain leaves no trace. So the names count too, wherever it read or listed anything. */
-function digestOf(tree: readonly TreeEntry[], used: ReadonlySet<string>): string {
+function digestOf(tree: readonly InputEntry[], used: ReadonlySet<string>): string {
   const visited = new Set(['.', ...used, ...[...used].map((path) => posix.dirname(path))]);
   const hash = createHash('sha256');
   for (const { path, object } of tree) {
@@ -73,7 +73,7 @@ function digestOf(tree: readonly TreeEntry[], used: ReadonlySet<string>): string
   return hash.digest('hex');
 }
 
-async function readTree(git: ConfinedGit): Promise<TreeEntry[]> {
+async function readTree(git: ConfinedGit): Promise<InputEntry[]> {
   const listing = await git.stream({ purpose: 'list the files', steps: ['git ls-tree -r -t -z HEAD'] }, text);
   return listing.split('\0').flatMap((line) => {
     const tab = line.indexOf('\t');

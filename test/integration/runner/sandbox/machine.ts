@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { Operator } from '../../../../src/runner/sandbox/operator.ts';
+import { HostAccount } from '../../../../src/runner/sandbox/host-account.ts';
 
 /** A made-up account. Files that start with `#!` are programs, `-> TARGET` is a link, and `~` is its home. */
 export function makeOperator(files: Record<string, string>, variables: Record<string, string> = {}) {
@@ -14,6 +14,6 @@ export function makeOperator(files: Record<string, string>, variables: Record<st
     else fs.writeFileSync(file, expand(content), { mode: content.startsWith('#!') ? 0o755 : 0o644 });
   }
   const env = Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, expand(value)]));
-  const operator = new Operator({ ...env, HOME: home });
+  const operator = new HostAccount({ ...env, HOME: home });
   return { operator, home, remove: () => fs.rmSync(home, { recursive: true, force: true }) };
 }

@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import { findProgram } from './own-programs.ts';
 
 /** The account that runs Steward, as its shell sees the machine. */
-export class Operator {
+export class HostAccount {
   readonly env: NodeJS.ProcessEnv;
   readonly home: string;
 
