@@ -1,5 +1,4 @@
 import { messageOf } from '../domain/message-of.ts';
-import { PassingFailure } from '../domain/passing-failure.ts';
 import { SourceError, type SourceFault } from '../platforms/source-error.ts';
 
 /** Thrown by a permit: the write that it was asked for is no longer wanted, or not now. */
@@ -41,9 +40,4 @@ const passingWords = [
 export function mayPass(error: unknown): boolean {
   if (error instanceof SourceError) return error.fault.kind !== 'gone';
   return passingWords.some((words) => words.test(messageOf(error)));
-}
-
-/** For `catch`, in what a runner asks for. */
-export function markIfPassing(error: unknown): never {
-  throw mayPass(error) ? new PassingFailure(messageOf(error), { cause: error }) : error;
 }

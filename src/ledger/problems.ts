@@ -27,6 +27,9 @@ export interface Problem {
 
 const skippedShownFor = 24 * 60 * 60 * 1000;
 
+/** For the step that a ticket keeps trying. Any step's result clears it. */
+export const stepProblemKey = (ticket: string): string => `delivery/${ticket}`;
+
 /** The key names what has the problem, so that a repeat replaces it and a success clears it. */
 export async function raiseProblem(db: Db, key: string, problem: Problem): Promise<void> {
   const { kind, message, subject, repository } = problem;

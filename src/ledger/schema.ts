@@ -36,6 +36,7 @@ export type ProblemKind =
   | 'evalStalled'
   | 'evalUnavailable'
   | 'replyFailing'
+  | 'fetchFailing'
   | 'deliveryFailing'
   | 'workflowStuck'
   | 'runnerMissing'

@@ -3,7 +3,7 @@ import { isHeld } from '../../domain/inbox.ts';
 import { messageOf } from '../../domain/message-of.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { isPaused } from '../../ledger/facts.ts';
-import { raiseProblem } from '../../ledger/problems.ts';
+import { raiseProblem, stepProblemKey } from '../../ledger/problems.ts';
 import { currentTicket, repositoryOfTicket } from '../../ledger/tickets.ts';
 import type { Permit } from '../../platforms/source.ts';
 import type { TurnId } from '../../runner/control-api.ts';
@@ -54,7 +54,7 @@ export async function withDeliveryProblem(
     if (attempt >= attemptsBeforeProblem) {
       const message = redact(`${ticket} cannot deliver, and keeps trying: ${messageOf(error)}`);
       const repository = await repositoryOfTicket(ledger.db, ticket);
-      await raiseProblem(ledger.db, `delivery/${ticket}`, { kind: 'deliveryFailing', message, repository });
+      await raiseProblem(ledger.db, stepProblemKey(ticket), { kind: 'deliveryFailing', message, repository });
     }
     throw error;
   }

@@ -10,6 +10,7 @@ export const problemTitles: Readonly<Record<ProblemKind, string>> = {
   evalStalled: 'A message is waiting to be judged',
   evalUnavailable: 'A message could not be judged',
   replyFailing: 'A reply does not go out',
+  fetchFailing: 'A fetch is failing',
   deliveryFailing: 'A delivery is failing',
   workflowStuck: 'A workflow was stuck',
   runnerMissing: 'A runner is missing',

@@ -4,7 +4,7 @@ import { apply } from '../../ledger/apply-event.ts';
 import { problemKey, undecidedTriggers } from '../../ledger/evals.ts';
 import { overdueEvals, overdueThreads } from '../../ledger/overdue.ts';
 import { policyFor } from '../../ledger/policies.ts';
-import { clearProblems } from '../../ledger/problems.ts';
+import { clearProblems, stepProblemKey } from '../../ledger/problems.ts';
 import {
   markStateChange,
   type RecordedRepository,
@@ -54,10 +54,7 @@ async function holdTickets(tx: Tx, repository: Repository): Promise<void> {
   const undecided = (await undecidedTriggers(tx.db)).filter(
     ({ thread }) => repositoryOf(thread) === repository.key,
   );
-  await clearProblems(tx.db, [
-    ...open.map((id) => `delivery/${id}`),
-    ...undecided.map(({ id }) => problemKey(id)),
-  ]);
+  await clearProblems(tx.db, [...open.map(stepProblemKey), ...undecided.map(({ id }) => problemKey(id))]);
 }
 
 /** All that was written meanwhile has been read by now. */

@@ -9,13 +9,13 @@ import type { ControlApi } from '../../runner/control-api.ts';
 import { isPublic } from '../../runner/sandbox/host-list.ts';
 import type { AppContext } from '../context.ts';
 import { settingsMeanwhile } from '../effective-settings.ts';
-import { markIfPassing } from '../failures.ts';
 import { showPictures } from '../pictures.ts';
 import { branchesForClone, currentBase, onBranch } from '../publishing/current-branch.ts';
 import { redacted } from '../redact.ts';
 import { noteTicketAnswered } from '../scheduling/outages.ts';
 import { admitRequest, recordTicketRequest, reportedCost } from '../scheduling/spending.ts';
 import { beginTurn, steering } from './brief-worker.ts';
+import { FailingFetches } from './failing-fetches.ts';
 import { followRepositoryFile } from './repository-file.ts';
 import { termsOf } from './terms.ts';
 import { appendToTranscript } from './transcripts.ts';
@@ -24,6 +24,7 @@ import { callWorkerTool } from './worker-tools.ts';
 /** Control's side of all that a runner may ask. Whatever it names, it gets nothing but the ticket's own repository. */
 export function controlApi(app: AppContext): ControlApi {
   const { ledger, repositories, redact } = app;
+  const failingFetches = new FailingFetches(app);
   async function record(ticket: string, id: string | undefined, event: TicketEvent): Promise<void> {
     await ledger.transact((tx) => apply(tx, ticket, id, redacted(event, redact)));
   }
@@ -41,9 +42,10 @@ export function controlApi(app: AppContext): ControlApi {
       const repo = repositories.of(ticket.repository);
       const base = await currentBase(repo, ticket);
       const extras = { isNew: clone === 'new', wants: await branchesForClone(repo, id) };
-      const commits = await onBranch(repo, ticket, base, (spec) =>
-        repo.mirror.commits(spec, have, start, extras),
-      ).catch(markIfPassing);
+      const commits = await failingFetches.watch(
+        id,
+        onBranch(repo, ticket, base, (spec) => repo.mirror.commits(spec, have, start, extras)),
+      );
       const line = await followRepositoryFile(repo, ticket, commits.line).catch((error: unknown) => {
         commits.bundle?.destroy();
         throw error;

@@ -7,7 +7,7 @@ import { apply, wasApplied } from '../../ledger/apply-event.ts';
 import { recordAct } from '../../ledger/audit.ts';
 import { conditionsOf } from '../../ledger/facts.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
-import { clearProblem } from '../../ledger/problems.ts';
+import { clearProblem, stepProblemKey } from '../../ledger/problems.ts';
 import { findRepository } from '../../ledger/repositories.ts';
 import {
   currentTicket,
@@ -126,7 +126,7 @@ async function recordResult(tx: Tx, id: string, result: StepResult): Promise<voi
   const { ticket, refusal } =
     result.kind === 'turnEnded' ? await applyTurnEnd(tx, id, result) : await apply(tx, id, undefined, result);
   if (refusal !== undefined) return;
-  await clearProblem(tx.db, `delivery/${id}`);
+  await clearProblem(tx.db, stepProblemKey(id));
   // People and CI can be quicker on a new pull request than the record of its opening.
   for (const { thread } of ticket.subscriptions) {
     if (!before.subscriptions.some((known) => known.thread === thread))

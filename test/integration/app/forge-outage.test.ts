@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
+import { controlApi } from '../../../src/app/turns/serve-runner.ts';
 import { remoteControl } from '../../../src/http/runners/client.ts';
 import { serveRunners } from '../../../src/http/runners/server.ts';
+import { problemsOf } from '../../../src/ledger/problems.ts';
 import { rigged } from './rig.ts';
 
 const runnerToken = 'the-token-of-the-runner-north';
@@ -38,5 +40,24 @@ describe("a runner's fetch", () => {
       await service.close();
     }
     assert.equal(await failureUnder(), 'PassingFailure');
+  });
+
+  it('is a problem from its third failure in a row until it works, since its ticket waits without limit', async () => {
+    const rig = await stage.start();
+    const { id } = await rig.request();
+    const control = controlApi(rig.control);
+    const problems = async () =>
+      (await problemsOf(rig.control.ledger.db)).filter(({ kind }) => kind === 'fetchFailing');
+    const fault = stage.github.faults.down({ path: '/info/refs' });
+
+    for (let failures = 0; failures < 3; failures++) {
+      assert.deepEqual(await problems(), []);
+      await assert.rejects(control.fetchCommits(id, [], 'new'), { name: 'PassingFailure' });
+    }
+    assert.match((await problems())[0]?.message, /^T-1 cannot fetch its repository, and keeps trying: .+/);
+
+    fault.clear();
+    (await control.fetchCommits(id, [], 'new')).bundle?.destroy();
+    assert.deepEqual(await problems(), []);
   });
 });

@@ -1,0 +1,50 @@
+import { LRUCache } from 'lru-cache';
+import { messageOf } from '../../domain/message-of.ts';
+import { PassingFailure } from '../../domain/passing-failure.ts';
+import { owedStep } from '../../domain/plan.ts';
+import { clearProblem, raiseProblem, stepProblemKey } from '../../ledger/problems.ts';
+import { currentTicket } from '../../ledger/tickets.ts';
+import type { AppContext } from '../context.ts';
+import { mayPass } from '../failures.ts';
+
+const failuresBeforeProblem = 3;
+
+/** A ticket waits without limit for a fetch that may pass. It may never, as with a wrong address, so the operator is told. */
+export class FailingFetches {
+  readonly #app: AppContext;
+  /** By ticket, in a row. */
+  readonly #failures = new LRUCache<string, number>({ max: 1000 });
+
+  constructor(app: AppContext) {
+    this.#app = app;
+  }
+
+  /** Throws a `PassingFailure` where time may mend it. */
+  async watch<Fetched>(ticket: string, fetching: Promise<Fetched>): Promise<Fetched> {
+    const fetched = await fetching.catch(async (error: unknown) => {
+      if (!mayPass(error)) throw error;
+      // The ledger's disk may be the one that is full, which is a problem of its own.
+      await this.#count(ticket, error).catch(() => undefined);
+      throw new PassingFailure(messageOf(error), { cause: error });
+    });
+    // The step's result clears it too.
+    if (this.#failures.delete(ticket))
+      await clearProblem(this.#app.ledger.db, stepProblemKey(ticket)).catch(() => undefined);
+    return fetched;
+  }
+
+  async #count(id: string, error: unknown): Promise<void> {
+    const { ledger, redact } = this.#app;
+    const failures = (this.#failures.get(id) ?? 0) + 1;
+    this.#failures.set(id, failures);
+    if (failures < failuresBeforeProblem) return;
+    await ledger.transact(async (tx) => {
+      const ticket = await currentTicket(tx, id);
+      // A turn that is put off waits in this step too.
+      if (owedStep(ticket) !== 'prepare') return;
+      const { repository } = ticket;
+      const message = redact(`${id} cannot fetch its repository, and keeps trying: ${messageOf(error)}`);
+      await raiseProblem(tx.db, stepProblemKey(id), { kind: 'fetchFailing', message, repository });
+    });
+  }
+}
