@@ -38,7 +38,7 @@ interface FeedChanges<T> {
   readonly position: Position;
 }
 
-interface FeedEntry {
+interface ListedEntry {
   readonly raw: unknown;
   readonly at: number;
   readonly print: string;
@@ -129,7 +129,7 @@ async function readPage<T>(
   feed: Feed<T>,
   since: number,
   order: { direction: 'asc' | 'desc'; page: number },
-): Promise<{ entries: FeedEntry[]; hasNext: boolean }> {
+): Promise<{ entries: ListedEntry[]; hasNext: boolean }> {
   const query = { ...feed.query, sort: 'updated', ...order, ...(feed.takesSince && { since: toIso(since) }) };
   const { items, hasNext } = await client.page(feed.path, { ...context.reading, query });
   const entries = items
@@ -146,7 +146,7 @@ async function readPage<T>(
 function news<T>(
   context: ForgePoll,
   feed: Feed<T>,
-  entries: readonly FeedEntry[],
+  entries: readonly ListedEntry[],
   from: Position,
   to: Omit<Position, 'seen'>,
 ): FeedChanges<T> {
