@@ -29,7 +29,7 @@ export async function failuresOf(
 }
 
 const tailLength = 4000;
-const searchedLength = 256 * 1024;
+const searchedBytes = 256 * 1024;
 
 /** The end of an Actions job's log, or nothing if it cannot be had: the failure is worth telling without it. */
 async function jobLog(
@@ -45,17 +45,29 @@ async function jobLog(
       commit,
       AbortSignal.any([signal ?? deadline, deadline]),
     );
-    let end = '';
-    for await (const chunk of response?.body?.pipeThrough(new TextDecoderStream()) ?? []) {
-      deadline.throwIfAborted();
-      end = (end + chunk).slice(-searchedLength);
-    }
+    const end = await endOf(response?.body ?? [], deadline);
     return response?.ok ? logTail(end) : undefined;
   } catch (error) {
     signal?.throwIfAborted();
     if (isRateLimit(error)) throw error;
     return undefined;
   }
+}
+
+/** A log may be of any size, so only its last chunks are kept, and only those are decoded. */
+async function endOf(
+  body: AsyncIterable<Uint8Array> | readonly Uint8Array[],
+  deadline: AbortSignal,
+): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let length = 0;
+  for await (const chunk of body) {
+    deadline.throwIfAborted();
+    chunks.push(chunk);
+    length += chunk.length;
+    while (length - (chunks[0]?.length ?? 0) >= searchedBytes) length -= chunks.shift()?.length ?? 0;
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks).subarray(-searchedBytes));
 }
 
 /** Ends at the last error, since what follows it is the runner tidying up. */
