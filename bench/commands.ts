@@ -4,7 +4,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { failuresBeforePassing } from '../src/domain/receipt.ts';
 import { addReply, readReceipt, storeReceipt } from '../src/ledger/receipts.ts';
-import { duration, type Figure, median, type Size, timed, times } from './figure.ts';
+import { duration, type Figure, median, type Size, times } from './figure.ts';
 import { type Served, withBothLedgers } from './scaling.ts';
 import { OPEN } from './seeded-ledger.ts';
 
@@ -84,7 +84,12 @@ async function timeEach(
   samples: number,
 ): Promise<Timing[]> {
   const options = { env: { PATH: process.env.PATH, HOME: filled.directory, ...env }, maxBuffer: 2 ** 28 };
-  const node = (...args: string[]) => timed(() => promisify(execFile)(process.execPath, args, options));
+  // A shell keeps the time, since forking this large process would add as much to both as Node takes to start.
+  const timing = ['--norc', '-c', 'TIMEFORMAT=%3R; time "$@"', 'bash', process.execPath];
+  async function node(...args: string[]): Promise<number> {
+    const { stderr } = await promisify(execFile)('bash', [...timing, ...args], options);
+    return 1000 * Number(stderr.trim().split('\n').at(-1));
+  }
   const timings: Timing[] = [];
   for (const command of commands) {
     const words = command

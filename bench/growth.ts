@@ -24,13 +24,11 @@ interface Taken {
   memory: number;
 }
 
-/** The sizes go up, since a process gives little memory back. A thousandth shows what a step costs by itself. */
+/** A thousandth shows what a step costs by itself. */
 export async function compareGrowth(stage: Stage, { quick }: Size, input: LargeInput): Promise<Figure> {
   const full = quick ? input.full / 10 : input.full;
   const samples = quick ? 1 : 3;
-  const least = Math.ceil(full / 1000);
-  await playAt(stage, input, least, 1);
-  const small = await playAt(stage, input, least, samples);
+  const small = await playAt(stage, input, full / 1000, samples);
   const tenth = await playAt(stage, input, full / 10, samples);
   const large = await playAt(stage, input, full, samples);
 
@@ -43,7 +41,7 @@ export async function compareGrowth(stage: Stage, { quick }: Size, input: LargeI
   const [steepest] = steps.toSorted((a, b) => b.ratio - a.ratio);
   const growth = large.memory / tenth.memory;
   return {
-    title: `${input.describe(full)}, in the steepest of ${steps.length} steps`,
+    title: input.describe(full) + (steps.length > 1 ? `, in the steepest of ${steps.length} steps` : ''),
     measured: `${duration(steepest.time[2])} (${times(steepest.ratio)}) for ${steepest.name}; ${large.memory} MiB (${times(growth)})`,
     baseline: `${duration(steepest.time[1])} and ${tenth.memory} MiB with a tenth`,
     target: `at most ${MOST_TIME}×, memory at most ${MOST_MEMORY}×`,
@@ -58,7 +56,12 @@ export async function compareGrowth(stage: Stage, { quick }: Size, input: LargeI
   };
 }
 
+/** In a new process, since one that has run for longer holds more memory whatever its input. */
 async function playAt(stage: Stage, input: LargeInput, size: number, samples: number): Promise<Taken> {
+  await stage.steward.settled();
+  await stage.steward.stop();
+  await stage.steward.start();
+  await input.play(Math.ceil(input.full / 1000), (_name, work) => work());
   const taken: Taken = { steps: new Map(), memory: 0 };
   const read = () => {
     const { memory, cpu } = usageOfProcess(stage.steward.pid);
@@ -74,7 +77,7 @@ async function playAt(stage: Stage, input: LargeInput, size: number, samples: nu
   };
   const watch = setInterval(read, MEMORY_INTERVAL);
   try {
-    for (let sample = 0; sample < samples; sample++) await input.play(size, step);
+    for (let sample = 0; sample < samples; sample++) await input.play(Math.ceil(size), step);
   } finally {
     clearInterval(watch);
   }

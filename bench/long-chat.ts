@@ -20,12 +20,12 @@ export async function measure(size: Size): Promise<Figure> {
       const { steward, agent } = stage;
       Object.assign(steward.env, slack.env);
       await steward.start();
-      await slack.expectConnection();
 
       return compareGrowth(stage, size, {
         full: 5000,
         describe: (messages) => `a Slack thread of ${messages} messages`,
         async play(messages, step) {
+          await slack.expectConnection();
           const root = await alice.write(slack.team, 'The install fails');
           for (let index = 0; index < messages; index++)
             slack.world.store(slack.team, {

@@ -11,7 +11,6 @@ import { usageOfProcess } from './processes.ts';
 import { withStage } from './service.ts';
 
 const names = ['north', 'south', 'west'];
-const SLOTS = 2;
 /** Of the throughput that so many runners would have if nothing were shared. */
 const LEAST_SHARE = 0.8;
 
@@ -37,7 +36,7 @@ export async function measure({ quick }: Size): Promise<Figure[]> {
       for (const name of names) {
         runners.push(await newRunner(stage, name));
         await runners.at(-1).start('runner');
-        results.push(await throughput(stage, runners, rounds * SLOTS * runners.length));
+        results.push(await throughput(stage, runners, rounds * runners.length));
       }
       return results;
     } finally {
@@ -45,11 +44,11 @@ export async function measure({ quick }: Size): Promise<Figure[]> {
     }
   }).finally(stopSharedTemporal);
 
-  const ceiling = (count: number): number => (count * SLOTS * 60_000) / turnTime;
+  const ceiling = (count: number): number => (count * 60_000) / turnTime;
   return results.map(({ rate, cpu }, index) => {
     const [count, gain] = [index + 1, rate / results[0].rate];
     return {
-      title: `${count} ${count === 1 ? 'runner' : 'runners'} of ${SLOTS} slots, with turns of ${turnTime / 1000} s`,
+      title: `${count} ${count === 1 ? 'runner' : 'runners'} of one slot, with turns of ${turnTime / 1000} s`,
       measured: `${rate.toFixed(1)} tickets a minute (${times(gain)})`,
       baseline: `${ceiling(count).toFixed(0)} if only the turns took time`,
       ...(count > 1 && {
@@ -64,7 +63,7 @@ export async function measure({ quick }: Size): Promise<Figure[]> {
 function newRunner({ steward: { settings } }: Stage, name: string): Promise<Steward> {
   const runner = { name, service: `http://127.0.0.1:${settings.runners.port}` };
   return Steward.create(
-    { runner, maxWorkers: SLOTS, agent: settings.agent },
+    { runner, maxWorkers: 1, agent: settings.agent },
     { STEWARD_RUNNER_TOKEN: tokenOf(name) },
   );
 }
