@@ -18,7 +18,7 @@ describe('watching threads on GitHub', () => {
   describe('CI', () => {
     it('reports a failure that came before the watch, with the clean end of its log', async () => {
       const pull = await openPull(steward);
-      const log = `${'noise\n'.repeat(5000)}\u001b[31mexpected 2\u001b[0m\n##[error]exit 1\nCleaning up`;
+      const log = `${'noise\n'.repeat(50_000)}\u001b[31mexpected 2\u001b[0m\n##[error]exit 1\nCleaning up`;
       await github.ci(pull.head(), 'test', 'failure', { log });
       await reader.nothing();
       reader.watch(pull);
