@@ -11,7 +11,6 @@ const names = [
   'eyes',
   'burst',
   'batch',
-  'polling',
   'idle',
   'rest',
   'noticing',
