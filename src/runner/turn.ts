@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import type { Picture, ShownPictures } from '../domain/picture.ts';
 import type { TurnEnding, TurnResult } from '../domain/turn.ts';
 import { Checklist } from './agent/checklist.ts';
+import { describeError } from './agent/failure.ts';
 import { Progress } from './agent/progress.ts';
 import { Transcript } from './agent/transcript.ts';
 import type { Brief, Steering, Terms, TurnId } from './control-api.ts';
@@ -34,6 +35,7 @@ export class RunningTurn {
   #spec: AgentSpec | undefined;
   #prompted: { readonly session: string; readonly inputs: readonly string[] } | undefined;
   #steerOncePrompted = false;
+  #wasSteered = false;
 
   constructor(id: TurnId, resources: TicketResources, options: RunnerOptions, warm: WarmAgent) {
     const { control, redact } = options;
@@ -103,26 +105,49 @@ export class RunningTurn {
       onOverdue: () => this.#end({ kind: 'cutShort' }),
     });
     const spec = agentSpec(terms, this.#options, brief.resume?.session);
-    const agent = await this.#startAgent(spec, terms);
-    signal.throwIfAborted();
+    this.#spec = spec;
+    const sandboxNote = describeSandbox(spec.access, preparedBy);
+    const told = withNotice(withNotice(brief, 'Your sandbox', sandboxNote), 'Your branch', notice);
+    const warm = await this.#warm.take(spec);
+    if (!warm || !(await this.#tryWarm(warm, told, terms)))
+      await this.#runAgent(await WorkerAgent.start(spec, this.#resources, this.#options), told, terms);
+    return { kind: 'finished' };
+  }
+
+  /** False if it failed before it had done or been told anything more, since its wait may be the cause. */
+  async #tryWarm(agent: WorkerAgent, brief: Brief, terms: Terms): Promise<boolean> {
+    try {
+      await this.#runAgent(agent, brief, terms);
+      return true;
+    } catch (error) {
+      if (this.#ending || this.#wasSteered || agent.hasActed) throw error;
+      this.#transcript.add(
+        'host',
+        `The warm agent failed, and a new one replaces it: ${describeError(error)}`,
+      );
+      this.#prompted = undefined;
+      this.#agent = undefined;
+      await agent.close();
+      return false;
+    }
+  }
+
+  async #runAgent(agent: WorkerAgent, brief: Brief, terms: Terms): Promise<void> {
+    const { budgets } = terms;
+    await this.#adopt(agent, terms);
+    this.#over.signal.throwIfAborted();
     const unwatch = watchTurn(this.#progress, budgets, (budget) =>
       this.#end(
         budget === 'turn' ? { kind: 'overBudget', budget } : this.#model.endingAfterSilence(budgets.silence),
       ),
     );
-    const sandboxNote = describeSandbox(spec.access, preparedBy);
-    const told = withNotice(withNotice(brief, 'Your sandbox', sandboxNote), 'Your branch', notice);
-    await Promise.race([this.#converse(agent, told), this.#ended]).finally(unwatch);
-    return { kind: 'finished' };
+    await Promise.race([this.#converse(agent, brief), this.#ended]).finally(unwatch);
   }
 
-  async #startAgent(spec: AgentSpec, { budgets }: Terms): Promise<WorkerAgent> {
+  async #adopt(agent: WorkerAgent, { budgets }: Terms): Promise<void> {
     const { control } = this.#options;
     const { workspace, jobs } = this.#resources;
-    const agent =
-      (await this.#warm.take(spec)) ?? (await WorkerAgent.start(spec, this.#resources, this.#options));
     this.#agent = agent;
-    this.#spec = spec;
     const { process } = agent.launched;
     const reach = (port: number): Promise<void> => process.reach(port);
     const caller = { over: this.#ended, answerWithin: budgets.jobAnswer, reach };
@@ -138,7 +163,6 @@ export class RunningTurn {
     });
     void process.overLimit.then((passed) => this.#end({ kind: 'overLimit', ...passed }));
     await this.#model.agentStarted(agent.grant, agent.launched.quirks);
-    return agent;
   }
 
   async #converse(agent: WorkerAgent, brief: Brief): Promise<void> {
@@ -167,6 +191,7 @@ export class RunningTurn {
     const shown = await this.#show(pictures).catch(() => null);
     if (shown === null || this.#ending) return false;
     const taken = (await this.#agent?.session.inject(prompt, shown)) ?? false;
+    this.#wasSteered ||= taken;
     if (taken) this.#transcript.add('prompt', withPictures(prompt, shown));
     return taken;
   }

@@ -57,7 +57,7 @@ interface AgentParts {
   readonly launched: LaunchedAgent;
   readonly tools: ToolServer;
   readonly grant: ModelGrant | undefined;
-  readonly serves: { turn: AgentTurn };
+  readonly serves: { turn: AgentTurn; hasActed: boolean };
 }
 
 /** A worker's process, with its own tool server and model token. Until its one turn, both refuse it and it has no network. */
@@ -89,17 +89,21 @@ export class WorkerAgent {
     { root, workspace, jobs }: TicketResources,
     { sandbox, gateway, redact }: RunnerOptions,
   ): Promise<WorkerAgent> {
-    const serves = { turn: noTurn };
+    const serves = { turn: noTurn, hasActed: false };
+    function acting(): AgentTurn {
+      serves.hasActed ||= serves.turn !== noTurn;
+      return serves.turn;
+    }
     const tools = await serveTools({
       tools: workerTools,
-      call: (call) => serves.turn.callTool(call),
+      call: (call) => acting().callTool(call),
       redact,
     });
     const endpoint = modelEndpoint(settings);
     const grant =
       endpoint &&
       gateway.grant(endpoint, {
-        admit: () => serves.turn.meter.admit(),
+        admit: () => acting().meter.admit(),
         record: (request) => serves.turn.meter.record(request),
         fault: (fault) => serves.turn.meter.fault(fault),
       });
@@ -132,6 +136,11 @@ export class WorkerAgent {
   /** It has died, passed a limit, or could not open its session. */
   get hasFailed(): boolean {
     return this.#hasFailed;
+  }
+
+  /** In its turn it has asked the model or called a tool. */
+  get hasActed(): boolean {
+    return this.#serves.hasActed;
   }
 
   serve(turn: AgentTurn): void {

@@ -152,6 +152,23 @@ describe('a warm agent', () => {
     assert.equal((await result).ending.kind, 'overLimit');
   });
 
+  it('is replaced within its turn if it fails before it has asked the model, and not after', async () => {
+    const rig = await open();
+    const { turn, result } = await rig.begin();
+    turn.fail('Internal error');
+    const cold = await rig.agent.nextTurn();
+    assert.deepEqual([cold.prompt, turn.alive()], [turn.prompt, false]);
+    cold.end();
+    assert.deepEqual(await result, { ending: { kind: 'finished' }, read: ['request'] });
+
+    await rig.nextSession(2);
+    rig.control.resumeWith('Go on.');
+    const next = await rig.begin();
+    assert.match(await askModel(next.turn), ANSWERED);
+    next.turn.fail('Internal error');
+    assert.deepEqual([(await next.result).ending.kind, rig.agent.sessions.length], ['failed', 3]);
+  });
+
   it('is ended if `prepare` fails', async () => {
     const rig = await open({ prepared: false, workspace: { prepare: 'false' } });
     const warm = await rig.warmUp();
