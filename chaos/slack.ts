@@ -28,7 +28,8 @@ export function setSlackFaults({ faults }: Slack, dice: Dice): Record<string, Fa
     ...posts,
     when({ fields }: SeenCall) {
       const earlier = failures.get(fields.thread_ts) ?? 0;
-      if (earlier >= failuresPerThread || !isStruck(earlier, [...failures.keys()].indexOf(fields.thread_ts))) return false;
+      if (earlier >= failuresPerThread || !isStruck(earlier, [...failures.keys()].indexOf(fields.thread_ts)))
+        return false;
       failures.set(fields.thread_ts, earlier + 1);
       return true;
     },
@@ -37,7 +38,10 @@ export function setSlackFaults({ faults }: Slack, dice: Dice): Record<string, Fa
     when: (call: SeenCall) => method.test(call.method) && wins(),
   });
   /** A thread has room for one more failure, so even and odd threads get different ones. */
-  const inThreads = (parity: number, wins = dice.sometimes(50)) => (_: number, thread: number) => thread % 2 === parity && wins();
+  const inThreads =
+    (parity: number, wins = dice.sometimes(50)) =>
+    (_: number, thread: number) =>
+      thread % 2 === parity && wins();
 
   faults.deliverEach(3);
   return {
