@@ -141,7 +141,8 @@ describe('a branch that a person has rewritten', () => {
     assert.ok(ticket.notes.some((note) => noteText(note, ticket).includes(head)));
 
     await d.beginTurn();
-    d.worker.git('cherry-pick', `origin/main..${d.branch}`);
+    // Without -x, a copy made in its original's second has the same id, and is no copy.
+    d.worker.git('cherry-pick', '-x', `origin/main..${d.branch}`);
     await d.ready();
     assert.match(await faults(), /^`customers.csv` is back[^`]*$/);
     await d.beginTurn();
