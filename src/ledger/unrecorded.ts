@@ -215,20 +215,21 @@ export async function forgottenProblems(db: Db): Promise<Problem[]> {
   return [{ kind: 'forgotten', message: [heading, ...lines.slice(0, listed), ...more].join('\n') }];
 }
 
-/** By repository, the URL of a forgotten ticket's pull request, where nobody on the forge had asked for that ticket. */
-export async function unannouncedPulls(db: Db): Promise<Map<RepositoryKey | null, string>> {
+export type UnannouncedPull = Pick<UnrecordedPost, 'repository' | 'thread' | 'url'>;
+
+/** The pull requests of forgotten tickets that nobody on the forge had asked for. */
+export function unannouncedPulls(db: Db): Promise<UnannouncedPull[]> {
   const announced = db
     .selectFrom('unrecorded_posts')
     .select('ticket')
     .where('kind', '=', 'acknowledgement')
     .where('ticket', 'is not', null);
-  const rows = await db
+  return db
     .selectFrom('unrecorded_posts')
-    .select(['repository', 'url'])
+    .select(['repository', 'thread', 'url'])
     .where('kind', '=', 'pull')
     .where('is_applied', '=', 1)
     .where('ticket', 'not in', announced)
     .where('ticket', 'not in', db.selectFrom('tickets').select('id'))
     .execute();
-  return new Map(rows.map(({ repository, url }) => [repository, url]));
 }

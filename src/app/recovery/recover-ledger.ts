@@ -12,7 +12,7 @@ import { notifyAllReceivers } from '../../ledger/notifications.ts';
 import { forgetWorkersWords } from '../../ledger/progress.ts';
 import { forgetBoots } from '../../ledger/runners.ts';
 import { expectReadBy, readPosition } from '../../ledger/triggers.ts';
-import { pauseRestoredBatches } from '../batches/restored-batches.ts';
+import { pauseRestoredBatches, possibleBatchPulls } from '../batches/restored-batches.ts';
 import { revokeRestoredTokens } from '../commands/tokens.ts';
 import type { AppContext } from '../context.ts';
 import { reissueWork } from '../scheduling/runner-registry.ts';
@@ -90,10 +90,11 @@ export async function readAllSources(app: AppContext, signal: AbortSignal): Prom
       `Cannot look for the open tickets' pull requests: ${reason} Run \`steward doctor\`.`,
     );
   });
+  const batchPulls = isRestored ? await possibleBatchPulls(app) : [];
   await ledger.transact(async (tx) => {
     await catchUpTickets(tx);
     if (isRestored) {
-      await pauseRestoredBatches(tx);
+      await pauseRestoredBatches(tx, batchPulls);
       await notifyAllReceivers(tx, { kind: 'restored' });
     }
     await writeFact(tx.db, 'backedUpAt', undefined);

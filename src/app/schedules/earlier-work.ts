@@ -16,6 +16,7 @@ import {
 import { mandatesOf } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { readTrigger } from '../../ledger/triggers.ts';
+import type { Discussion } from '../../platforms/source.ts';
 import type { Decision, Grant } from '../../policy/decision.ts';
 import { triggerText } from '../../prompts/index.ts';
 import type { RepositoryContext } from '../context.ts';
@@ -28,6 +29,12 @@ export type EarlierWork =
   | { readonly kind: 'left'; readonly pull: PullRequest }
   | { readonly kind: 'none' };
 
+/** The run that opened this pull request, if a schedule's did. */
+export function firingDescribedIn(discussion: Discussion | undefined): Firing | undefined {
+  const description = discussion?.posts[0];
+  return description?.own ? firingIn(description.text) : undefined;
+}
+
 export async function earlierWork(repo: RepositoryContext, { schedule, time }: Firing): Promise<EarlierWork> {
   const { db } = repo.ledger;
   if (!(await findSchedule(db, schedule)))
@@ -35,12 +42,12 @@ export async function earlierWork(repo: RepositoryContext, { schedule, time }: F
   if ((await lastStarted(db, schedule))?.time !== time)
     return { kind: 'done', reason: 'A later run of the schedule has taken its place.' };
   for (const { id, url } of await unfollowedPulls(db, repo.key, time)) {
-    const { thread, posts } = (await repo.forge.read(id).catch(nothingIfGone)) ?? {};
-    const forgotten = posts?.[0]?.own ? firingIn(posts[0].text) : undefined;
+    const discussion = await repo.forge.read(id).catch(nothingIfGone);
+    const forgotten = firingDescribedIn(discussion);
     if (forgotten?.schedule !== schedule) continue;
     if (forgotten.time >= time)
       return { kind: 'done', reason: `It ran in a time that the ledger has forgotten: ${url}` };
-    if (thread?.pull?.state === 'open') return { kind: 'left', pull: thread.pull };
+    if (discussion?.thread.pull?.state === 'open') return { kind: 'left', pull: discussion.thread.pull };
   }
   const ticket = await ticketOfSchedule(db, schedule);
   const left = ticket?.outcome && ticket.repository === repo.key ? openPull(ticket) : undefined;

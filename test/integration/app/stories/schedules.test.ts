@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { copyFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { startBatch } from '../../../../src/app/commands/batches.ts';
 import { ask, pause, reevaluate, resume, stopTicket } from '../../../../src/app/commands/index.ts';
+import { batchDetail } from '../../../../src/app/queries/batches.ts';
 import { runsOf, schedulesOf } from '../../../../src/app/queries/schedules.ts';
 import { readAllSources } from '../../../../src/app/recovery/recover-ledger.ts';
 import { adoptSchedules } from '../../../../src/app/schedules/adopt-schedules.ts';
@@ -199,17 +201,41 @@ describe('a schedule', () => {
     assert.deepEqual(await outcomes(), ['delivered T-1', 'delivered T-2']);
   });
 
-  it('repeats no pull request after a restore, and goes on in the one that was forgotten', async () => {
+  /** Takes a backup, and gives what restores it. */
+  async function backedUp() {
     const { ledger } = statePaths(stage.steward.stateDir);
     const backup = join(stage.steward.dir, 'backup.db');
     await copyLedger(ledger, backup);
+    return async () => {
+      await stage.steward.closeLedger();
+      await stage.restart({}, async () => {
+        for (const suffix of ['-wal', '-shm']) await rm(ledger + suffix, { force: true });
+        await copyFile(backup, ledger);
+      });
+      await readAllSources(stage.stepper.rig.app, never);
+    };
+  }
+
+  it('has a forgotten pull request that a restored batch does not take for its own', async () => {
+    await startBatch(stage.operator, { pattern: 'acme/*', text: 'Add a licence.' });
+    const restore = await backedUp();
+    await deliver(await stage.nextTurn());
+    const ofBatch = await stage.expectPullRequest();
+    await opening(0);
+
+    await restore();
+
+    const [{ state, detail }] = (await batchDetail(stage.control.ledger.db, 'B-1')).members;
+    assert.deepEqual(
+      [state, detail],
+      ['skipped', `Steward opened ${ofBatch.url} after the backup was made.`],
+    );
+  });
+
+  it('repeats no pull request after a restore, and goes on in the one that was forgotten', async () => {
+    const restore = await backedUp();
     const pull = await opening(0);
-    await stage.steward.closeLedger();
-    await stage.restart({}, async () => {
-      for (const suffix of ['-wal', '-shm']) await rm(ledger + suffix, { force: true });
-      await copyFile(backup, ledger);
-    });
-    await readAllSources(stage.stepper.rig.app, never);
+    await restore();
 
     assert.match(await fire(0), /^Fired/);
     await stage.expectNoTurn();
