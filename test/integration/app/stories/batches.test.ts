@@ -23,11 +23,18 @@ describe('a batch over several repositories', () => {
     await stage.github.as('owner').push('main', { 'only-in-docs.md': 'Here.\n' });
     await startBatch(stage.operator, order);
 
-    const [docs, libA, libB] = [await stage.nextTurn(), await stage.nextTurn(), await stage.nextTurn()];
+    const turns = [await stage.nextTurn(), await stage.nextTurn(), await stage.nextTurn()];
+    // Requests that are judged side by side get their tickets in any order.
+    const { members } = await batchDetail(await stage.steward.db(), 'B-1');
+    const [docs, libA, libB] = ['acme/docs', ...withLibs.repositories].map((name) => {
+      const { ticket } = members.find(({ repository }) => repository === name);
+      return turns.find(({ id }) => id.ticket === ticket);
+    });
     await deliver(docs);
     const pull = await stage.expectPullRequest();
     assert.doesNotMatch(await sh(libA, 'ls'), /only-in-docs/);
-    assert.doesNotMatch(stage.evals[1].prompt + libA.prompt, /acme\/(docs|lib-b)|T-1\b/);
+    const judged = stage.evals[Number(libA.id.ticket.slice(2)) - 1];
+    assert.doesNotMatch(judged.prompt + libA.prompt, new RegExp(`acme/(docs|lib-b)|${docs.id.ticket}\\b`));
     await report(libA, 'ready', { summary: 'It has one.' });
     await report(libB, 'plan');
     await stage.settle();
@@ -39,7 +46,7 @@ describe('a batch over several repositories', () => {
       ['acme/lib-a', 'unchanged', 'It has one.'],
     ]);
     await stage.github.as('owner').merge(pull);
-    await stage.steward.expectTicket('T-1', { outcome: 'merged' });
+    await stage.steward.expectTicket(docs.id.ticket, { outcome: 'merged' });
     assert.deepEqual((await tableOf(stage))[1], ['acme/docs', 'merged', pull.url]);
   });
 
