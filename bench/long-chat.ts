@@ -1,6 +1,5 @@
-import assert from 'node:assert/strict';
 import { memberIdOf, startSlack } from '../test/support/slack/index.ts';
-import { readEveryPage, remarkAt } from './discussions.ts';
+import { playLongThread, remarkAt } from './discussions.ts';
 import type { Figure, Size } from './figure.ts';
 import { compareGrowth } from './growth.ts';
 import { withStage } from './service.ts';
@@ -33,22 +32,12 @@ export async function measure(size: Size): Promise<Figure> {
               text: remarkAt(index),
               thread_ts: root.ts,
             });
-          const turn = await step('a mention to the first turn', async () => {
-            await alice.reply(root, '@steward fix this');
-            await root.expectReply(/On it/, patience);
-            return agent.nextTurn();
+          await playLongThread(agent, step, {
+            address: root.thread,
+            remarks: messages,
+            mention: (text) => alice.reply(root, `@steward ${text}`),
+            expectReply: (words) => root.expectReply(words, patience),
           });
-          assert.ok(agent.evals.at(-1).prompt.includes(`Remark ${messages - 1}:`));
-          await step('reading every page', () => readEveryPage(turn, root.thread, messages));
-          for (const [command, answer] of [
-            ['status', /T-\d+/],
-            ['stop', /stopped/i],
-          ]) {
-            await step(`\`${command}\` in the thread`, async () => {
-              await alice.reply(root, `@steward ${command}`);
-              await root.expectReply(answer, patience);
-            });
-          }
           // The stand-in goes through all of a channel's messages for each request.
           slack.team.messages = slack.team.messages.filter(({ user }) => user !== memberIdOf('bob'));
         },

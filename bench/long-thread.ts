@@ -1,6 +1,5 @@
-import assert from 'node:assert/strict';
 import { writing } from '../test/support/github/state/records.ts';
-import { readEveryPage, remarkAt } from './discussions.ts';
+import { playLongThread, remarkAt } from './discussions.ts';
 import type { Figure, Size } from './figure.ts';
 import { compareGrowth } from './growth.ts';
 import { withService } from './service.ts';
@@ -32,22 +31,12 @@ export function measure(size: Size): Promise<Figure> {
       describe: (comments) => `a thread of ${comments} comments`,
       async play(comments, step) {
         const issue = await longIssue(comments);
-        const turn = await step('a mention to the first turn', async () => {
-          await owner.comment(issue, '@steward-bot fix this');
-          await issue.expectReply(/On it/, patience);
-          return agent.nextTurn();
+        await playLongThread(agent, step, {
+          address: issue.url,
+          remarks: comments,
+          mention: (text) => owner.comment(issue, `@steward-bot ${text}`),
+          expectReply: (words) => issue.expectReply(words, patience),
         });
-        assert.ok(agent.evals.at(-1).prompt.includes(`Remark ${comments - 1}:`));
-        await step('reading every page', () => readEveryPage(turn, issue.url, comments));
-        for (const [command, answer] of [
-          ['status', /T-\d+/],
-          ['stop', /stopped/i],
-        ]) {
-          await step(`\`${command}\` in the thread`, async () => {
-            await owner.comment(issue, `@steward-bot ${command}`);
-            await issue.expectReply(answer, patience);
-          });
-        }
         // The stand-in goes through all of a repository's comments for each request.
         issue.record.repository.comments = [];
       },
