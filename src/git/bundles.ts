@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { createReadStream, createWriteStream } from 'node:fs';
-import { open, rm } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { open, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
@@ -46,7 +46,8 @@ export async function createBundle(
 export async function receiveBundle(git: Git, bundle: Readable, maxBytes: number): Promise<void> {
   const file = await transitFile(git);
   try {
-    await pipeline(bundle, (chunks) => limited(chunks, maxBytes), createWriteStream(file));
+    // A write stream may still be opening when a refusal ends the pipeline, and would make the file after its removal.
+    await pipeline(bundle, (chunks) => writeFile(file, limited(chunks, maxBytes)));
     await verify(git, ['bundle', 'verify', '--quiet', file]);
     // `git bundle unbundle` would skip fsck, so the pack after the header goes to index-pack directly.
     const headerEnd = (await buffer(createReadStream(file, { end: MAX_HEADER_BYTES }))).indexOf('\n\n');

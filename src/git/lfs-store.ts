@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdir, rename, rm, stat } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { mkdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
 import pLimit from 'p-limit';
 import type { Change } from '../domain/change.ts';
 import { type LfsFile, lfsLimits, type LfsPointer, lfsSizeFault } from '../domain/linked-content.ts';
@@ -49,7 +48,7 @@ export class LfsStore {
     await mkdir(this.#dir, { recursive: true });
     const file = join(this.#git.dir, TRANSIT, randomUUID());
     try {
-      await pipeline(verified(pointer, content), createWriteStream(file, { flush: true }));
+      await writeFile(file, verified(pointer, content), { flush: true });
       await rename(file, this.#path(pointer.oid));
     } finally {
       await rm(file, { force: true });

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import fs, { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
@@ -108,6 +109,34 @@ describe('taking a commit in', () => {
     await assert.rejects(takeIn(commit, whole, await t.open({ maxBundleBytes: 10_000 })), /over 10000 bytes/);
     assert.deepEqual(readdirSync(join(kept.dir, 'transit')), []);
     assert.equal((await takeIn(commit, whole)).commit, commit);
+  });
+
+  it('leaves no file of content that is refused at its first bytes', async () => {
+    const commit = worker.commit({ 'a.md': 'a\n' });
+    const mirror = await t.open({ maxBundleBytes: 1 });
+    const tooLong = () => Readable.from([Buffer.from('too long')]);
+
+    // A file that is opened late outlives its removal.
+    const { open } = fs;
+    const opening = [];
+    fs.open = (...args) =>
+      void opening.push(
+        setTimeout(100).then(
+          () =>
+            new Promise((opened) =>
+              open(...args.slice(0, -1), (...result) => opened(args.at(-1)(...result))),
+            ),
+        ),
+      );
+    try {
+      await assert.rejects(mirror.takeIn('T-1', line, commit, tooLong()), HandInRefused);
+      await assert.rejects(mirror.lfs.takeIn({ oid: '0'.repeat(64), size: 1 }, tooLong()), HandInRefused);
+    } finally {
+      fs.open = open;
+    }
+    await Promise.all(opening);
+
+    assert.deepEqual(readdirSync(join(kept.dir, 'transit')), []);
   });
 
   it('refuses a tree that holds a .git entry', async () => {
