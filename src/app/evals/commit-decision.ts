@@ -23,7 +23,7 @@ import { conversationText, triggerText } from '../../prompts/index.ts';
 import { senderOf } from '../access/standings.ts';
 import { stopTicket } from '../commands/stop-ticket.ts';
 import { picturesOfRequest } from '../pictures.ts';
-import { formerTicket, orphanedPull } from '../recovery/catch-up-tickets.ts';
+import { catchUpFormerTicket, formerTicket, orphanedPull } from '../recovery/catch-up-tickets.ts';
 import { hasForgottenPlan } from '../recovery/forgotten-plans.ts';
 import { decisionOnFiring } from '../schedules/earlier-work.ts';
 import { asAsked, replayThreadTo, toTriggerEvent } from '../triage/offer-trigger.ts';
@@ -159,6 +159,7 @@ async function accept(
   tx.signals.push({ workflow: 'ticket', id: ticket.id, name: 'accepted', notice: { id: row.id, headline } });
   await recordAsk(tx, context, ticket.id);
   await replayThreadTo(tx, ticket.id, origin.thread, row.seq);
+  if (former) await catchUpFormerTicket(tx, ticket.id);
   await grantSlots(tx, await isPaused(tx.db));
   return ticket.id;
 }

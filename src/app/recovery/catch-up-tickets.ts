@@ -39,16 +39,26 @@ export async function catchUpTickets(tx: Tx): Promise<void> {
   }
   for (const [id, posts] of byTicket) {
     if (!(await findTicket(tx.db, id)) || posts.every(({ kind }) => kind === 'acknowledgement')) continue;
-    // A pull request may be found after the posts that tell of it, which then count again.
-    const hasNewPull = posts.some(({ kind }) => kind === 'pull');
-    const known = hasNewPull ? await forgottenPostsOf(tx.db, id) : posts;
-    await recordPlanNotices(tx, await currentTicket(tx, id), known);
-    const event = await catchingUp(tx.db, await currentTicket(tx, id), known, hasNewPull);
-    const { ticket, refusal } = await apply(tx, id, undefined, event);
-    if (hasNewPull && event.pull && refusal === undefined) await announce(tx, ticket, event.pull, known);
-    const stop = posts.find(({ kind }) => kind === 'stopped');
-    if (stop) await stopAgain(tx, id, stop);
+    await catchUpTicket(tx, id, posts);
   }
+}
+
+/** A ticket that is taken up again under its former id learns of a pull request that was found before it was. */
+export async function catchUpFormerTicket(tx: Tx, id: string): Promise<void> {
+  const pulls = (await forgottenPostsOf(tx.db, id)).filter(({ kind }) => kind === 'pull');
+  if (pulls.length > 0) await catchUpTicket(tx, id, pulls);
+}
+
+async function catchUpTicket(tx: Tx, id: string, posts: readonly UnrecordedPost[]): Promise<void> {
+  // A pull request may be found after the posts that tell of it, which then count again.
+  const hasNewPull = posts.some(({ kind }) => kind === 'pull');
+  const known = hasNewPull ? await forgottenPostsOf(tx.db, id) : posts;
+  await recordPlanNotices(tx, await currentTicket(tx, id), known);
+  const event = await catchingUp(tx.db, await currentTicket(tx, id), known, hasNewPull);
+  const { ticket, refusal } = await apply(tx, id, undefined, event);
+  if (hasNewPull && event.pull && refusal === undefined) await announce(tx, ticket, event.pull, known);
+  const stop = posts.find(({ kind }) => kind === 'stopped');
+  if (stop) await stopAgain(tx, id, stop);
 }
 
 async function stopAgain(tx: Tx, ticket: string, { at, url }: UnrecordedPost): Promise<void> {
