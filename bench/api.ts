@@ -7,7 +7,7 @@ import { createToken } from '../src/app/commands/tokens.ts';
 import { draftMemory } from '../src/app/memory/changes.ts';
 import { downloads, operations } from '../src/app/operations/index.ts';
 import { stopTicket } from '../src/app/operations/tickets.ts';
-import { promptsOf } from '../src/app/queries/index.ts';
+import { queryPrompts } from '../src/app/queries/index.ts';
 import { apiRoot, hasBody, pathFields, placeholder } from '../src/http/api/contract.ts';
 import { streamEvents } from '../src/http/api/events.ts';
 import { getOpenApi } from '../src/http/api/openapi.ts';
@@ -25,7 +25,7 @@ let issue = 10_000_000;
 const text = () => `Fix the typo ${randomUUID()}.`;
 const newBatch = ({ filled }: Served) =>
   startBatch(filled.operator, { pattern: 'acme/lib-1*', text: text() });
-const base = async ({ filled }: Served) => (await promptsOf(filled.db)).revision;
+const base = async ({ filled }: Served) => (await queryPrompts(filled.db)).revision;
 
 async function newTicket({ filled }: Served, report?: object): Promise<Input> {
   const { id } = await filled.ticket(issue++);

@@ -1,6 +1,6 @@
 import { CompiledQuery } from 'kysely';
-import { chainOf, statusOf } from '../src/app/queries/index.ts';
-import { receiptsOf, storeReceipt } from '../src/ledger/receipts.ts';
+import { queryChain, queryStatus } from '../src/app/queries/index.ts';
+import { readTicketReceipts, storeReceipt } from '../src/ledger/receipts.ts';
 import type { Db } from '../src/ledger/database.ts';
 import { FilledLedger } from '../test/unit/app/filled-ledger.ts';
 import { duration, type Figure, median, type Size, timed, times } from './figure.ts';
@@ -17,8 +17,8 @@ const STAY_SMALL =
   /^SCAN (json_each|sources|runners|outages|logins|problems|repositories|schedules|receipts USING (COVERING )?INDEX receipts_failing)\b/;
 
 const views: Record<string, (db: Db, filled: FilledLedger) => Promise<unknown>> = {
-  ticket: (db) => chainOf(db, `T-${FEW / 2}`),
-  status: (db, { settings }) => statusOf(db, settings),
+  ticket: (db) => queryChain(db, `T-${FEW / 2}`),
+  status: (db, { settings }) => queryStatus(db, settings),
 };
 
 export async function measure({ quick }: Size): Promise<Figure> {
@@ -71,7 +71,7 @@ async function completed(filled: FilledLedger, issue: number): Promise<string> {
 
 function sendReplies({ ledger }: FilledLedger, ticket: string): Promise<void> {
   return ledger.transact(async (tx) => {
-    for (const receipt of await receiptsOf(tx.db, ticket))
+    for (const receipt of await readTicketReceipts(tx.db, ticket))
       await storeReceipt(tx, { ...receipt, state: 'sent' });
   });
 }

@@ -11,7 +11,7 @@ import { recordAct } from '../src/ledger/audit.ts';
 import { createDatabase } from '../src/ledger/database.ts';
 import { expireFeed, feedKeptFor } from '../src/ledger/feed.ts';
 import { Ledger } from '../src/ledger/ledger.ts';
-import { addReply, receiptsOf, storeReceipt } from '../src/ledger/receipts.ts';
+import { addReply, readTicketReceipts, storeReceipt } from '../src/ledger/receipts.ts';
 import { catchUpStats } from '../src/ledger/stats.ts';
 import { FilledLedger } from '../test/unit/app/filled-ledger.ts';
 
@@ -127,7 +127,7 @@ async function takeOriginal(database, ending: string, play: (filled: FilledLedge
   });
   await play(filled);
   await filled.ledger.transact(async (tx) => {
-    for (const receipt of await receiptsOf(tx.db, 'T-1'))
+    for (const receipt of await readTicketReceipts(tx.db, 'T-1'))
       await storeReceipt(tx, { ...receipt, state: 'sent' });
   });
   database.prepare('attach ? as played').run(statePaths(filled.settings.stateDir).ledger);

@@ -1,6 +1,6 @@
 // Holds the ledger's records of model requests against what the provider billed.
 import type { Db } from '../src/ledger/database.ts';
-import { usageOf } from '../src/ledger/usage.ts';
+import { readAccountUsage } from '../src/ledger/usage.ts';
 import { formats } from '../test/support/model/index.ts';
 import type { Finding } from './findings.ts';
 import type { Machines } from './machines.ts';
@@ -39,7 +39,7 @@ async function findingsOnTotals(db: Db): Promise<Finding[]> {
   for (const account of new Set(['all', ...records.map((record) => record.account)])) {
     const own = records.filter((record) => account === 'all' || record.account === account);
     const cost = own.reduce((sum, record) => sum + record.cost, 0);
-    const total = await usageOf(db, account);
+    const total = await readAccountUsage(db, account);
     if (total.requests !== own.length || differ(total.cost, cost))
       findings.push({
         kind: 'broken',

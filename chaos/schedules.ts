@@ -1,4 +1,4 @@
-import { runsOf } from '../src/app/queries/schedules.ts';
+import { queryScheduleRuns } from '../src/app/queries/schedules.ts';
 import { statePaths } from '../src/config/state-paths.ts';
 import { isFiringTrigger } from '../src/domain/schedule.ts';
 import type { ScriptedTurn } from '../test/support/agent/index.ts';
@@ -57,7 +57,7 @@ export class Schedules {
   /** Too many crashes in a row block a ticket or use up an Eval's tries, as they should, so the operator tries again. */
   #rest() {
     const isOver = async () => {
-      const [last] = await runsOf(await this.#steward.db(), id, undefined, 1);
+      const [last] = await queryScheduleRuns(await this.#steward.db(), id, undefined, 1);
       if (last?.outcome !== 'failed') return last && !['pending', 'working'].includes(last.outcome);
       await this.#steward.run(...(last.ticket ? ['retry', last.ticket] : ['reevaluate', last.trigger]));
       return false;
@@ -69,7 +69,7 @@ export class Schedules {
     const db = await this.#steward.db();
     const rows = await db.selectFrom('tickets').select(['id', 'trigger']).execute();
     this.tickets.push(...rows.filter(({ trigger }) => isFiringTrigger(trigger)).map((row) => row.id));
-    const runs = await runsOf(db, id, undefined);
+    const runs = await queryScheduleRuns(db, id, undefined);
     this.runs = runs.length;
     const pulls = this.#repository.pulls().filter(({ body }) => body.includes('From the schedule'));
     const written = files.filter((file) =>

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Chain, decisionsOf } from '../src/app/queries/index.ts';
+import { type Chain, queryDecisions } from '../src/app/queries/index.ts';
 import { isRunning } from '../src/config/state-lock.ts';
 import { detail, quote } from './narrator.ts';
 import type { DemoSet } from './set.ts';
@@ -28,7 +28,7 @@ export class Follower {
     const { steward } = this.#set;
     for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(100)) {
       const { problems } = await steward.status();
-      const [decision] = (await decisionsOf(await steward.db(), { limit: 1 })).items;
+      const [decision] = (await queryDecisions(await steward.db(), { limit: 1 })).items;
       const ticket = decision?.ticket ? await steward.ticket(decision.ticket) : undefined;
       if (ticket) this.#tellEvents(ticket);
       await this.#quoteReplies();

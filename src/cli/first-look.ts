@@ -1,5 +1,5 @@
 import type { Settings } from '../config/index.ts';
-import { forgesOf } from '../config/repository.ts';
+import { configuredForges } from '../config/repository.ts';
 import { loadSecrets } from '../config/secrets.ts';
 import type { Proposals } from '../config/starter.ts';
 import { SetupError } from '../domain/setup-error.ts';
@@ -24,7 +24,7 @@ export async function firstLook(settings: Settings, env: NodeJS.ProcessEnv): Pro
     router: { ...settings.router, env: [] },
   };
   const secrets = await loadSecrets(keyless, env).catch(() => undefined);
-  const [forge] = forgesOf(settings);
+  const [forge] = configuredForges(settings);
   if (!secrets || !forge) return {};
   const { connectAccount } = await import('../service/forge.ts');
   const { firstListing } = await import('../service/first-listing.ts');

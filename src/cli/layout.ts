@@ -13,7 +13,7 @@ export const terminalWidth = (): number => (process.stdout.isTTY && process.stdo
 export function table(rows: readonly (readonly string[])[], width = terminalWidth()): string {
   const cells = rows.map((row) => row.map((cell) => oneLine(printable(cell), 500)));
   const columns = (cells[0] ?? []).map((_, index) => ({
-    width: cells.reduce((widest, row) => Math.max(widest, widthOf(row[index] ?? '')), 0),
+    width: cells.reduce((widest, row) => Math.max(widest, displayWidth(row[index] ?? '')), 0),
     ofUrls: cells.length > 1 && cells.slice(1).every((row) => /^[a-z]+:\S+$/.test(row[index] ?? '')),
   }));
   let excess = columns.reduce((sum, column) => sum + column.width + gap.length, -gap.length) - width;
@@ -35,17 +35,21 @@ export function table(rows: readonly (readonly string[])[], width = terminalWidt
 }
 
 /** Splitting into graphemes is slow, and most cells need none of it. */
-const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text));
+const displayWidth = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text));
 
 function fit(text: string, width: number): string {
-  const shown = widthOf(text) > width ? `${cut(text, width - 1)}…` : text;
-  return shown + ' '.repeat(Math.max(0, width - widthOf(shown)));
+  const shown = displayWidth(text) > width ? `${cut(text, width - 1)}…` : text;
+  return shown + ' '.repeat(Math.max(0, width - displayWidth(shown)));
 }
 
+/** Made when first needed, which for most commands is never. */
+let graphemes: Intl.Segmenter | undefined;
+
 function cut(text: string, width: number): string {
+  graphemes ??= new Intl.Segmenter();
   let used = 0;
-  for (const { segment, index } of new Intl.Segmenter().segment(text)) {
-    used += widthOf(segment);
+  for (const { segment, index } of graphemes.segment(text)) {
+    used += displayWidth(segment);
     if (used > width) return text.slice(0, index);
   }
   return text;

@@ -56,7 +56,7 @@ const offsetsAround = (timezone: string, time: number): [before: number, after: 
  * A reading that the clocks jump over counts as if they had not jumped yet: 02:30 is 03:30. One that they show twice
  * counts the first time, unless the line runs in every hour.
  */
-function timesOf(reading: number, timezone: string, isHourly: boolean): number[] {
+function instantsAtClockReading(reading: number, timezone: string, isHourly: boolean): number[] {
   const [before, after] = offsetsAround(timezone, reading);
   if (before === after) return [reading - before];
   const shown = [before, after].filter((offset) => offsetAt(timezone, reading - offset) === offset);
@@ -71,7 +71,7 @@ export function nextTime({ cron, timezone }: CronTiming, after: number): number 
   // Around a change of the clocks, a later reading can be an earlier time.
   for (const reading of readingsAfter(cron, after + Math.min(...offsetsAround(timezone, after)))) {
     if (first !== undefined && reading > first + Math.max(...offsetsAround(timezone, first))) break;
-    for (const time of timesOf(reading, timezone, isHourly))
+    for (const time of instantsAtClockReading(reading, timezone, isHourly))
       if (time > after) first = Math.min(time, first ?? time);
   }
   return first;

@@ -20,7 +20,7 @@ function repositoriesOn(forge: ForgeName): z.ZodType<RepositoryAddress[]> {
   return list(address, `Give ${expected}.`).refine((all) => all.length > 0, `is empty. Give ${expected}.`);
 }
 
-const namesOf = (addresses: readonly RepositoryAddress[]): string[] => [
+const addressNames = (addresses: readonly RepositoryAddress[]): string[] => [
   ...new Set(addresses.map(({ name }) => name)),
 ];
 
@@ -53,7 +53,12 @@ export const githubSection: z.ZodType<GitHubSettings> = section({
     const fix = `Set github.apiUrl too, such as https://${elsewhere}/api/v3.`;
     return refuse(context, `is not on github.com. ${fix}`, ['repository']);
   }
-  return { repositories: namesOf(repository), apiUrl: apiUrl ?? publicApiUrl, ...rest, ...intervals(rest) };
+  return {
+    repositories: addressNames(repository),
+    apiUrl: apiUrl ?? publicApiUrl,
+    ...rest,
+    ...intervals(rest),
+  };
 });
 
 export const giteaSection: z.ZodType<GiteaSettings> = section({
@@ -72,7 +77,7 @@ export const giteaSection: z.ZodType<GiteaSettings> = section({
     return refuse(context, 'is on another host than gitea.url. Give it as OWNER/NAME.', ['repository']);
   return {
     url: url.replace(/\/api\/v1$/, ''),
-    repositories: namesOf(repository),
+    repositories: addressNames(repository),
     ...rest,
     ...intervals(rest),
   };

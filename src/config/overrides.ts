@@ -55,7 +55,7 @@ interface OverrideEntry extends RepositorySelector {
 export type Listed = Partial<Record<ForgeName, readonly string[]>>;
 
 /** The repository that a key or another setting names, or what is wrong with it. */
-export function selectorOf(key: string, listed: Listed): RepositorySelector | { readonly fault: string } {
+export function parseSelector(key: string, listed: Listed): RepositorySelector | { readonly fault: string } {
   const address = readRepository(key.trim());
   if (!address) return { fault: `is not a repository. ${repositoryFix(key)}` };
   const { name: pattern } = address;
@@ -73,11 +73,15 @@ export function selectorOf(key: string, listed: Listed): RepositorySelector | { 
 }
 
 /** Broadest first. */
-function entriesOf(section: WrittenMapping, listed: Listed, context: z.RefinementCtx): OverrideEntry[] {
+function parseOverrideEntries(
+  section: WrittenMapping,
+  listed: Listed,
+  context: z.RefinementCtx,
+): OverrideEntry[] {
   const entries: OverrideEntry[] = [];
   for (const [key, written] of Object.entries(section)) {
-    const selector = selectorOf(key, listed);
-    const fault = 'fault' in selector ? selector.fault : clashOf(selector, entries);
+    const selector = parseSelector(key, listed);
+    const fault = 'fault' in selector ? selector.fault : findSelectorClash(selector, entries);
     if (fault) refuse(context, fault, ['repositories', key]);
     else if ('forge' in selector) entries.push({ ...selector, key, written });
   }
@@ -90,7 +94,10 @@ function entriesOf(section: WrittenMapping, listed: Listed, context: z.Refinemen
 const includes = (broad: RepositorySelector, narrow: RepositorySelector): boolean =>
   broad.forge === narrow.forge && coversName(broad.pattern, narrow.pattern);
 
-function clashOf(selector: RepositorySelector, earlier: readonly OverrideEntry[]): string | undefined {
+function findSelectorClash(
+  selector: RepositorySelector,
+  earlier: readonly OverrideEntry[],
+): string | undefined {
   const other = earlier.find(
     (each) =>
       each.forge === selector.forge &&
@@ -122,7 +129,7 @@ export function readOverrides<Own extends object>(
     );
     return [];
   }
-  const entries = entriesOf(section, listed, context);
+  const entries = parseOverrideEntries(section, listed, context);
   const common: unknown = Object.fromEntries(inherited.map((name) => [name, whole[name]]));
   const read = entries.flatMap(({ written: _, ...entry }) => {
     const layers = entries.filter((other) => includes(other, entry)).map(({ written }) => written);
@@ -135,7 +142,7 @@ export function readOverrides<Own extends object>(
 }
 
 /** A file whose overrides leave the policy alone has the same policy as one with none, and so no new version. */
-export function filePolicyOf(
+export function buildFilePolicy(
   common: Policy,
   overrides: readonly (RepositorySelector & { readonly policy: Policy })[],
 ): FilePolicy {
@@ -147,7 +154,7 @@ export function filePolicyOf(
 }
 
 /** What holds in a repository. Its policy in force is the ledger's, from `policyFor`. */
-export function settingsOf(
+export function settingsForRepository(
   settings: Settings,
   repository: Pick<Repository, 'forge' | 'name' | 'formerNames'>,
 ): RepositorySettings {

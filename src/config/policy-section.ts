@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { allowedForms, readAllowEntry, readBot } from '../platforms/conventions.ts';
 import { workflowFiles } from '../platforms/github/conventions.ts';
-import { alternativesOf, globFault, isDirectoryName } from '../policy/globs.ts';
+import { expandAlternatives, globFault, isDirectoryName } from '../policy/globs.ts';
 import { defaultAdmission, type Policy } from '../policy/policy.ts';
 import { byChat } from './chat-sections.ts';
 import { count, flag, list, oneOf, parsed, quoted, refuse, section, set, text } from './values.ts';
@@ -37,7 +37,7 @@ export const pathPattern: z.ZodType<string> = text('a pattern, such as "deploy/*
     const pattern = written.slice(lift.length);
     const fault = globFault(pattern);
     if (fault) return refuse(context, `holds ${quoted(written)}, which ${fault}.`);
-    const globs = alternativesOf(pattern) ?? [];
+    const globs = expandAlternatives(pattern) ?? [];
     const [, slip] = slips.find(([shape]) => globs.some((glob) => shape.test(glob))) ?? [];
     if (/\{[^}]*,\s/.test(pattern)) {
       return refuse(context, `holds ${quoted(written)}, which has a space between its choices. Remove it.`);
@@ -54,7 +54,7 @@ export const pathPattern: z.ZodType<string> = text('a pattern, such as "deploy/*
 const labelPattern = text('a label or a pattern, such as bug or "area/*"').transform((written, context) => {
   const fault = globFault(written);
   if (fault) return refuse(context, `holds ${quoted(written)}, which ${fault}.`);
-  return alternativesOf(written)?.some((glob) => /[,，、]/.test(glob))
+  return expandAlternatives(written)?.some((glob) => /[,，、]/.test(glob))
     ? refuse(
         context,
         `holds ${quoted(written)}, which is read as one label. Write several as [bug, "area/*"], and a * for a comma in a name.`,

@@ -5,10 +5,10 @@ import type { FilePolicy } from '../policy/file-policy.ts';
 import { checkRunnable, prices } from './agent-section.ts';
 import { budgetsSection } from './budgets-section.ts';
 import { conventionsSection } from './conventions-section.ts';
-import { filePolicyOf, readOverrides, selectorOf } from './overrides.ts';
+import { buildFilePolicy, readOverrides, parseSelector } from './overrides.ts';
 import { withKnownForges } from './policy-forges.ts';
 import { policySection } from './policy-section.ts';
-import { forgesOf } from './repository.ts';
+import { configuredForges } from './repository.ts';
 import { resolveRouter, type WrittenRouter } from './router-section.ts';
 import type { Settings } from './settings.ts';
 import { parsedOnce, quoted, refuse, section, text } from './values.ts';
@@ -46,12 +46,12 @@ export function withOverrides(
   writtenRouter: WrittenRouter,
   context: z.RefinementCtx,
 ): Pick<Settings, 'policy' | 'repositories'> {
-  const forges = forgesOf(common);
+  const forges = configuredForges(common);
   const listed = { github: common.github?.repositories, gitea: common.gitea?.repositories };
   const policy = withKnownForges(common.policy, { forges, path: ['policy'], isOverride: false }, context);
   for (const chat of chatNames) {
     for (const name of Object.values(common[chat]?.repositories ?? {}).flat()) {
-      const selector = selectorOf(name, listed);
+      const selector = parseSelector(name, listed);
       if ('fault' in selector)
         refuse(context, `has ${quoted(name)}, which ${selector.fault}`, [chat, 'repositories']);
     }
@@ -88,7 +88,7 @@ export function withOverrides(
     };
   });
   return {
-    policy: filePolicyOf(policy, overrides),
+    policy: buildFilePolicy(policy, overrides),
     repositories: overrides.map(({ policy: _, ...rest }) => rest),
   };
 }
@@ -99,7 +99,7 @@ export const policyFileSchema: z.ZodType<FilePolicy> = withWritten(
   (read, whole, context) => {
     const listed = Object.fromEntries(forgeNames.map((forge) => [forge, ['*/*']]));
     const schema = section({ policy: policySection });
-    return filePolicyOf(
+    return buildFilePolicy(
       read.policy,
       readOverrides(whole, { listed, inherited: ['policy'], schema }, context),
     );

@@ -40,20 +40,21 @@ export function repositoryFix(written: string): string {
 
 type ForgeSections = Pick<Settings, ForgeName>;
 
-export const forgesOf = (settings: ForgeSections): ForgeName[] => forgeNames.filter((name) => settings[name]);
+export const configuredForges = (settings: ForgeSections): ForgeName[] =>
+  forgeNames.filter((name) => settings[name]);
 
 const listedIn = (settings: ForgeSections): string[] =>
   forgeNames.flatMap((name) => settings[name]?.repositories ?? []);
 
 /** The one name, if the settings can never cover a second repository. */
-export function onlyRepositoryOf(settings: ForgeSections): string | undefined {
+export function soleRepository(settings: ForgeSections): string | undefined {
   const [first, ...others] = listedIn(settings);
   return first && others.length === 0 && !isPattern(first) ? first : undefined;
 }
 
 /** Where the settings name one repository, a chat with no list of its own may ask about that, private or not. */
-export function chatAccessOf(settings: Pick<Settings, ForgeName | ChatName>): ChatAccess {
-  const only = onlyRepositoryOf(settings);
+export function configuredChatAccess(settings: Pick<Settings, ForgeName | ChatName>): ChatAccess {
+  const only = soleRepository(settings);
   return {
     ...(only && { feishu: [only], slack: [only] }),
     ...settings.feishu?.repositories,

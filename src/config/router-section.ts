@@ -57,7 +57,7 @@ export function routerWithModel(
 
 /** Nobody has read these settings with that model in them, so it must take no key where the router's own does not. */
 function riskToKeys(router: AgentChoice, changed: AgentChoice): Obstacle | undefined {
-  const [before, after] = [endpointOf(router), endpointOf(changed)];
+  const [before, after] = [agentEndpoint(router), agentEndpoint(changed)];
   if (before && !after) {
     const fix = "Give PROVIDER/MODEL, and list that provider's key.";
     return { key: 'env', message: `gives no key that the gateway can call it with. ${fix}` };
@@ -68,7 +68,7 @@ function riskToKeys(router: AgentChoice, changed: AgentChoice): Obstacle | undef
 }
 
 /** Every listed variable must be set, so its name tells enough. That name stands in for the key. */
-function endpointOf(choice: AgentChoice): ModelEndpoint | undefined {
+function agentEndpoint(choice: AgentChoice): ModelEndpoint | undefined {
   return modelEndpoint({ ...choice, env: Object.fromEntries(choice.env.map((name) => [name, name])) });
 }
 
@@ -106,7 +106,7 @@ function obstacleTo(choice: AgentChoice): Obstacle | undefined {
   if (!model) return { key: 'model', message: `is missing. ${giveModel}` };
   if (!provider) return { key: 'model', message: `names no provider. ${giveModel}` };
 
-  const endpoint = endpointOf(choice);
+  const endpoint = agentEndpoint(choice);
   const key = providers.get(provider)?.key;
   if (!endpoint && !key && !baseUrl) {
     const fix = `Give the address of its API, such as http://127.0.0.1:11434/v1, ${otherwise}.`;

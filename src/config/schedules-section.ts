@@ -3,8 +3,8 @@ import { messageOf } from '../domain/message-of.ts';
 import { isPattern } from '../domain/repository.ts';
 import type { Schedule } from '../domain/schedule.ts';
 import { cronFields, nextTime, shortestGap } from './cron.ts';
-import { selectorOf } from './overrides.ts';
-import { onlyRepositoryOf } from './repository.ts';
+import { parseSelector } from './overrides.ts';
+import { soleRepository } from './repository.ts';
 import type { Settings } from './settings.ts';
 import { list, parsed, quoted, refuse, scalarAsText, section, text } from './values.ts';
 
@@ -96,14 +96,14 @@ export function resolveSchedules(
   context: z.RefinementCtx,
 ): Schedule[] {
   const listed = { github: forges.github?.repositories, gitea: forges.gitea?.repositories };
-  return written.map(({ repository = onlyRepositoryOf(forges), ...rest }, index) => {
+  return written.map(({ repository = soleRepository(forges), ...rest }, index) => {
     const bad = (key: string, message: string): never => refuse(context, message, ['schedules', index, key]);
     if (written.findIndex(({ id }) => id === rest.id) < index)
       return bad('id', `is ${quoted(rest.id)} a second time. Give each schedule its own.`);
     if (repository === undefined) return bad('repository', 'is missing. Give the repository as OWNER/NAME.');
     if (isPattern(repository))
       return bad('repository', 'cannot be a pattern. Write a schedule for each repository.');
-    const selector = selectorOf(repository, listed);
+    const selector = parseSelector(repository, listed);
     if ('fault' in selector) return bad('repository', `is ${quoted(repository)}, which ${selector.fault}`);
     return { ...rest, repository: { forge: selector.forge, name: selector.pattern } };
   });

@@ -35,7 +35,7 @@ export interface Settings {
   readonly conventions: Partial<Conventions>;
   readonly policy: FilePolicy;
   readonly budgets: Budgets;
-  /** Narrowest first, and each one whole. `settingsOf` gives a repository's. */
+  /** Narrowest first, and each one whole. `settingsForRepository` gives a repository's. */
   readonly repositories: readonly (RepositorySelector &
     RepositorySettings & { readonly ownModels?: OwnModels })[];
   readonly notifications: NotificationSettings;

@@ -1,5 +1,5 @@
 // What Steward says about plans and approvals. `recognise` in reply-templates.ts knows how each reply starts.
-import { type Approval, type ApprovedPlan, type ProposedPlan, subjectOf } from './approval.ts';
+import { type Approval, type ApprovedPlan, type ProposedPlan, approvalSubject } from './approval.ts';
 import { code } from './markdown.ts';
 import { paragraphs } from './reply-templates.ts';
 import type { Ticket } from './ticket.ts';
@@ -40,7 +40,7 @@ export const planMissing =
   'The agent keeps handing in commits, but no plan for them is approved, so nothing was pushed.';
 
 export const approved = (ticket: Ticket, approval: Approval): string =>
-  `Approved for ${ticket.id}: ${subjectOf(approval)}.`;
+  `Approved for ${ticket.id}: ${approvalSubject(approval)}.`;
 
 export function nothingToApprove({ id, approval, approvedPlan, needsPlan }: Ticket): string {
   if (approval?.subject === 'size' && approval.isGiven) return `${id} is approved already.`;
@@ -52,19 +52,19 @@ export function nothingToApprove({ id, approval, approvedPlan, needsPlan }: Tick
 }
 
 export const approvedAnother = ({ id }: Ticket, approval: Approval, named: number): string =>
-  `${id} is not approved, since it waits for an approval of ${subjectOf(approval)}, not of plan ${named}.`;
+  `${id} is not approved, since it waits for an approval of ${approvalSubject(approval)}, not of plan ${named}.`;
 
 export const approvedTooEarly = ({ id }: Ticket, approval: Approval): string =>
-  `${id} is not approved, since this was written before I asked about ${subjectOf(approval)}. ` +
+  `${id} is not approved, since this was written before I asked about ${approvalSubject(approval)}. ` +
   'If you approve of that, say so again.';
 
 export const approvedUnseen = ({ id }: Ticket, approval: Approval): string =>
-  `${id} is not approved, since my question about ${subjectOf(approval)} cannot be seen from here. ` +
+  `${id} is not approved, since my question about ${approvalSubject(approval)} cannot be seen from here. ` +
   'Approve where I asked it, or have my operator run `steward approve`.';
 
 export const approvedAltered = ({ id }: Ticket, approval: Approval): string =>
-  `${id} is not approved, since my comment with ${subjectOf(approval)} was edited or deleted. ` +
+  `${id} is not approved, since my comment with ${approvalSubject(approval)} was edited or deleted. ` +
   'I am posting the plan again. Approve that if you agree, or tell me what to change.';
 
 export const approvedByOldButton = ({ id }: Ticket, approval: Approval): string =>
-  `${id} is not approved, since that button belongs to an earlier question. It now waits for an approval of ${subjectOf(approval)}.`;
+  `${id} is not approved, since that button belongs to an earlier question. It now waits for an approval of ${approvalSubject(approval)}.`;

@@ -38,13 +38,13 @@ export interface SizeApproval {
 export const handedInCommit = ({ original, commit }: Delivery): string => original ?? commit;
 
 /** Completes "approval of". */
-export const subjectOf = (approval: Approval): string =>
+export const approvalSubject = (approval: Approval): string =>
   approval.subject === 'plan'
     ? `plan ${approval.number}`
     : `the size of commit ${code(handedInCommit(approval.delivery).slice(0, 7))}`;
 
 export const describeApproval = (approval: Approval): string =>
-  `Approval of ${subjectOf(approval)}.${approval.subject === 'plan' ? `\n\n${approval.text}` : ` ${approval.excesses.join(' ')}`}`;
+  `Approval of ${approvalSubject(approval)}.${approval.subject === 'plan' ? `\n\n${approval.text}` : ` ${approval.excesses.join(' ')}`}`;
 
 export const pendingPlan = ({ approval }: Pick<Ticket, 'approval'>): PlanApproval | undefined =>
   approval?.subject === 'plan' ? approval : undefined;

@@ -34,7 +34,7 @@ function personBy({ source, login, id }: Person, way: Way): Actor {
   return { who: `${source}:${login}`, personId: id, way };
 }
 
-export function actorOf({ sender, button }: Message): Actor {
+export function messageActor({ sender, button }: Message): Actor {
   return personBy(sender, button ? 'button' : forgeOf(sender.source) ? 'thread' : 'chat');
 }
 
@@ -90,4 +90,4 @@ export interface Act {
   readonly key?: string | undefined;
 }
 
-export const placeOf = ({ id, url }: Message): Pick<Act, 'key' | 'url'> => ({ key: id, url });
+export const auditPlace = ({ id, url }: Message): Pick<Act, 'key' | 'url'> => ({ key: id, url });

@@ -1,7 +1,7 @@
 import {
   type BatchPause,
   batchesShareOfDay,
-  countOf,
+  countInStates,
   failuresInARow,
   type MemberCounts,
   memberStates,
@@ -56,7 +56,8 @@ export function whyPaused({ id, state, pause, budget }: RequestBatch): string | 
 
 /** Null unless the trial can be decided only after a person has acted. */
 export function whyTrialWaits({ state, trial }: RequestBatch, counts: MemberCounts): string | null {
-  const isStill = countOf(counts, 'judging', 'working') === 0 && countOf(counts, 'question', 'approval') > 0;
+  const isStill =
+    countInStates(counts, 'judging', 'working') === 0 && countInStates(counts, 'question', 'approval') > 0;
   return state === 'running' && trial && isStill
     ? 'The rest begin once the first repositories have gone well. Answer or approve their tickets.'
     : null;

@@ -69,10 +69,10 @@ export interface MemberProgress {
 
 export const namesBatch = (written: string): boolean => /^b-\d+$/i.test(written.trim());
 
-export const countOf = (counts: MemberCounts, ...states: MemberState[]): number =>
+export const countInStates = (counts: MemberCounts, ...states: MemberState[]): number =>
   states.reduce((sum, state) => sum + (counts[state] ?? 0), 0);
 
-export function progressOf(ticket: Ticket): MemberProgress {
+export function memberProgress(ticket: Ticket): MemberProgress {
   const { outcome, hold, question, approval, awaitsRepository } = ticket;
   if (outcome === 'completed' || outcome === 'dropped')
     return { state: 'unchanged', detail: ticket.report?.summary ?? null };
@@ -88,7 +88,7 @@ export function progressOf(ticket: Ticket): MemberProgress {
 }
 
 /** Nothing for a state that shows neither that the request works nor that it does not. */
-export function verdictOf(state: MemberState): 'passed' | 'failed' | undefined {
+export function memberVerdict(state: MemberState): 'passed' | 'failed' | undefined {
   if (state === 'failed') return 'failed';
   return ['review', 'merged', 'closed', 'unchanged'].includes(state) ? 'passed' : undefined;
 }
@@ -106,21 +106,21 @@ export function afterVerdict(batch: RequestBatch, verdict: 'passed' | 'failed'):
 
 /** How many more may begin now. `slots` is how many the batches may hold, and one more waits ready for the next. */
 export function roomIn({ trial }: RequestBatch, counts: MemberCounts, slots: number): number {
-  const inHand = countOf(counts, 'judging', 'working');
-  const undecided = inHand + countOf(counts, 'question', 'approval');
+  const inHand = countInStates(counts, 'judging', 'working');
+  const undecided = inHand + countInStates(counts, 'question', 'approval');
   const inTrial = trial ? trialSize - trial.passed - trial.failed - undecided : Infinity;
   return Math.max(0, Math.min(inTrial, slots + 1 - inHand));
 }
 
 /** A pause only keeps members from beginning, so it does not show while none waits. */
-export function stateOf({ state, pause }: RequestBatch, counts: MemberCounts): BatchState {
+export function batchState({ state, pause }: RequestBatch, counts: MemberCounts): BatchState {
   if (state === 'stopped') return state;
-  if (pause && countOf(counts, 'waiting') > 0) return 'paused';
-  return countOf(counts, 'waiting', 'judging', 'working') > 0 ? 'running' : 'finished';
+  if (pause && countInStates(counts, 'waiting') > 0) return 'paused';
+  return countInStates(counts, 'waiting', 'judging', 'working') > 0 ? 'running' : 'finished';
 }
 
 export const awaitsPerson = (counts: MemberCounts): boolean =>
-  countOf(counts, 'failed', 'question', 'approval', 'review') > 0;
+  countInStates(counts, 'failed', 'question', 'approval', 'review') > 0;
 
 /** Something is still to be done, by Steward or by a person. */
 export const isOpen = ({ state }: RequestBatch, counts: MemberCounts): boolean =>

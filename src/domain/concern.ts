@@ -1,4 +1,4 @@
-import { subjectOf } from './approval.ts';
+import { approvalSubject } from './approval.ts';
 import { openPull } from './pulls.ts';
 import type { RepositoryKey } from './repository.ts';
 import { stageOf } from './stage.ts';
@@ -44,7 +44,7 @@ export interface TicketWait {
 }
 
 /** What a ticket needs a person for. A turn that CI wakes it for does not end that. */
-export function waitOf(ticket: Ticket): TicketWait | undefined {
+export function ticketWait(ticket: Ticket): TicketWait | undefined {
   const topic = stageOf({ ...ticket, slot: 'none', awaitsModel: false });
   const { approval, hold, awaitsRepository } = ticket;
   const state = { isBusy: stageOf(ticket) !== topic, isShared: false };
@@ -53,7 +53,7 @@ export function waitOf(ticket: Ticket): TicketWait | undefined {
       return { ...state, topic, text: ticket.question ?? '' };
     case 'approval':
       if (!approval || (approval.subject === 'size' && approval.isGiven)) return undefined;
-      return { ...state, topic, text: subjectOf(approval) };
+      return { ...state, topic, text: approvalSubject(approval) };
     case 'blocked':
     case 'failed': {
       const isShared =

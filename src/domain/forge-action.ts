@@ -63,7 +63,7 @@ const actionKinds: readonly string[] = ['labels', 'rerun', 'resolution'] satisfi
 export const isForgeAction = (content: { readonly kind: string }): content is ForgeAction =>
   actionKinds.includes(content.kind);
 
-export function actionsOf(event: TicketEvent): ForgeAction[] {
+export function forgeActionsIn(event: TicketEvent): ForgeAction[] {
   if (event.kind === 'labelled')
     return [{ kind: 'labels', to: event.to, labels: event.labels, since: event.since }];
   if (event.kind !== 'reran') return [];

@@ -67,7 +67,7 @@ export function listing(
     ...kept.map((memory) =>
       isHiddenIn(chat, memory)
         ? `${memory.id} was given in a chat, and is shown only there.`
-        : `${memory.id}, ${originOf(memory)}\n${fenced(memory.text)}`,
+        : `${memory.id}, ${describeOrigin(memory)}\n${fenced(memory.text)}`,
     ),
     proposed.length > 0
       ? `Proposed, and not approved: ${proposed.map(({ id, ticket }) => `${id} (${ticket ?? ''})`).join(', ')}.`
@@ -77,7 +77,7 @@ export function listing(
 }
 
 /** The operator's account or token is not for a thread's readers. */
-function originOf({ who, url, ticket, at }: Memory): string {
+function describeOrigin({ who, url, ticket, at }: Memory): string {
   const login = who && (forgeOf(who) ? withoutForge(who) : who);
   const person = url && login ? code(login) : 'the operator';
   const how = ticket ? `proposed by ${ticket} and approved by` : 'from';

@@ -45,24 +45,24 @@ export function memoryNumber(id: string): number | undefined {
   return digits === undefined ? undefined : Number(digits);
 }
 
-export const lengthOf = (text: string): number => Array.from(text).length;
+export const characterCount = (text: string): number => Array.from(text).length;
 
 export const totalLength = (memories: readonly Pick<Memory, 'text'>[]): number =>
-  memories.reduce((sum, { text }) => sum + lengthOf(text), 0);
+  memories.reduce((sum, { text }) => sum + characterCount(text), 0);
 
 export function hasRoomFor(text: string, kept: readonly Pick<Memory, 'text'>[]): boolean {
-  return kept.length < memoryLimits.count && totalLength(kept) + lengthOf(text) <= memoryLimits.total;
+  return kept.length < memoryLimits.count && totalLength(kept) + characterCount(text) <= memoryLimits.total;
 }
 
 /** The newest that fit. That is all of them, unless a restore has brought back some that the operator had removed. */
 export function withinLimits(kept: readonly Memory[]): Memory[] {
   let left: number = memoryLimits.total;
   const newest = kept.slice(-memoryLimits.count);
-  return newest.slice(newest.findLastIndex(({ text }) => (left -= lengthOf(text)) < 0) + 1);
+  return newest.slice(newest.findLastIndex(({ text }) => (left -= characterCount(text)) < 0) + 1);
 }
 
 /** Null on a forge. Direct chats share one scope, so each is told from the others by its person. */
-export function chatOf({ scope, sender }: Pick<Message, 'scope' | 'sender'>): string | null {
+export function memoryChat({ scope, sender }: Pick<Message, 'scope' | 'sender'>): string | null {
   if (forgeOf(sender.source)) return null;
   return scope.endsWith(':direct') ? `${scope}:${sender.id}` : scope;
 }
@@ -73,7 +73,7 @@ export const isHiddenIn = (chat: string | null, memory: Pick<Memory, 'chat'>): b
 /** In letters and digits. A shorter note turns up in ordinary sentences. */
 const recital = { shortest: 16, stretch: 60 };
 
-const lettersOf = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '');
+const comparableLetters = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '');
 
 /** The note that a text repeats, whole or in a long stretch, whatever its case and punctuation. */
 export function recitedIn<Known extends Pick<Memory, 'text'>>(
@@ -81,10 +81,10 @@ export function recitedIn<Known extends Pick<Memory, 'text'>>(
   memories: readonly Known[],
 ): Known | undefined {
   if (memories.length === 0) return undefined;
-  const said = lettersOf(text);
+  const said = comparableLetters(text);
   const stretches = new Map<string, Known>();
   for (const memory of memories) {
-    const letters = lettersOf(memory.text);
+    const letters = comparableLetters(memory.text);
     if (letters.length < recital.shortest) continue;
     if (letters.length < recital.stretch && said.includes(letters)) return memory;
     for (let end = recital.stretch; end <= letters.length; end++)

@@ -41,7 +41,7 @@ export interface Conditions {
   readonly idleBudget: number;
 }
 
-export function planOf(ticket: Ticket, { paused, autoMerge, idleBudget }: Conditions): Plan {
+export function planNextSteps(ticket: Ticket, { paused, autoMerge, idleBudget }: Conditions): Plan {
   const { state, number } = currentAssignment(ticket);
   const owed = owedStep(ticket);
   const heldBack = paused && state === 'running' && !ticket.turn;

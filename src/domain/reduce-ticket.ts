@@ -12,7 +12,7 @@ import { assignmentEnded, closeAssignment, end, reopen } from './rules/end.ts';
 import { followResolutions, takeRerunFailure } from './rules/forge-tools.ts';
 import { hostEvent, loseJobs } from './rules/host.ts';
 import { requirePlan, requirePlanByPolicy } from './rules/planning.ts';
-import { isStepResult, refusalOf } from './rules/refusals.ts';
+import { isStepResult, eventRefusal } from './rules/refusals.ts';
 import { onPolicyChange, onTrigger, personSpoke } from './rules/triggers.ts';
 import { duringTurn, endTurn, fail } from './rules/turns.ts';
 import type { Ticket } from './ticket.ts';
@@ -27,7 +27,7 @@ export interface Reduction {
 
 /** Every change to a ticket is one call of this. */
 export function reduceTicket(ticket: Ticket, event: TicketEvent, now: number, budgets: Budgets): Reduction {
-  const refusal = refusalOf(ticket, event);
+  const refusal = eventRefusal(ticket, event);
   if (refusal !== undefined) return { ticket, replies: [], holdings: [], refusal };
   const draft: TicketDraft = { ticket: { ...ticket }, now, budgets, replies: [], holdings: [] };
   take(draft, event);

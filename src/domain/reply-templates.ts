@@ -1,7 +1,7 @@
 // All that Steward itself says to people. The host's words come before a model's, so that a model's open code
 // fence, or a cut at the service's size, can never hide them.
 // The patterns at the end of this file read some of these words back after a restore. Change both together.
-import { type SizeApproval, subjectOf } from './approval.ts';
+import { type SizeApproval, approvalSubject } from './approval.ts';
 import type { Budgets } from './budgets.ts';
 import type { Delivery } from './delivery.ts';
 import { code, fenced, oneLine } from './markdown.ts';
@@ -40,7 +40,7 @@ export function held(ticket: Ticket, { state, reason, until, isOfBatch }: Hold):
 
 export const approvalNeeded = (ticket: Ticket, approval: SizeApproval): string =>
   paragraphs(
-    `${ticket.id} waits for an approval of ${subjectOf(approval)}, so nothing was pushed.${checkLine(approval.delivery)}`,
+    `${ticket.id} waits for an approval of ${approvalSubject(approval)}, so nothing was pushed.${checkLine(approval.delivery)}`,
     bullets(approval.excesses),
     'Mention me with `approve` to have this commit delivered as it is, or tell me what to leave out.',
     approval.delivery.summary,
@@ -276,7 +276,7 @@ export function doing(ticket: Ticket): string {
       : 'is waiting for a free worker',
     question: 'is waiting for an answer',
     blocked: 'is blocked',
-    approval: `is waiting for an approval of ${ticket.approval ? subjectOf(ticket.approval) : ''}`,
+    approval: `is waiting for an approval of ${ticket.approval ? approvalSubject(ticket.approval) : ''}`,
     failed: 'failed',
     review: `is waiting for a review of ${openPull(ticket)?.url ?? ''}`,
     idle: 'is idle',

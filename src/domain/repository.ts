@@ -39,7 +39,7 @@ export const withoutForge = (text: string): string =>
   text.includes(':') && forgeOf(text) ? text.slice(text.indexOf(':') + 1) : text;
 
 /** By key, what to call each where several are shown. A name that two forges have takes its forge before it. */
-export function labelsOf(repositories: readonly Repository[]): Map<RepositoryKey, string> {
+export function labelRepositories(repositories: readonly Repository[]): Map<RepositoryKey, string> {
   const forges = new Map<string, Set<ForgeName>>();
   for (const { name, forge } of repositories) forges.set(name, (forges.get(name) ?? new Set()).add(forge));
   return new Map(

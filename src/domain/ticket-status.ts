@@ -1,5 +1,5 @@
 // How a ticket describes itself in the Temporal UI.
-import { subjectOf } from './approval.ts';
+import { approvalSubject } from './approval.ts';
 import type { Mandate } from './mandate.ts';
 import { code, oneLine } from './markdown.ts';
 import { openPull } from './pulls.ts';
@@ -45,7 +45,7 @@ function waitingLine(ticket: Ticket): string | null {
     case 'question':
       return `Waiting for an answer: ${ticket.question ?? ''}`;
     case 'approval':
-      return `Waiting for an approval of ${ticket.approval ? subjectOf(ticket.approval) : ''}`;
+      return `Waiting for an approval of ${ticket.approval ? approvalSubject(ticket.approval) : ''}`;
     case 'blocked':
       if (ticket.awaitsRepository) return `Blocked, waiting for its repository: ${ticket.awaitsRepository}`;
       return `Blocked, waiting for ${ticket.hold?.until ? 'the next day' : 'a retry'}: ${ticket.hold?.reason ?? ''}`;
@@ -70,7 +70,7 @@ export function describeMandate({ strength, scope, paths, merge, base, planFirst
 }
 
 /** People's and models' words are put in code spans, so that they stay text. */
-export function captionOf({ title, requester, request, pullRequests }: TicketStatus): Caption {
+export function statusCaption({ title, requester, request, pullRequests }: TicketStatus): Caption {
   const lines = [
     `Asked by ${code(requester)} in ${link(request)}`,
     ...pullRequests.map((url) => `Pull request ${link(url)}`),
@@ -81,7 +81,7 @@ export function captionOf({ title, requester, request, pullRequests }: TicketSta
 export function currentDetails(status: TicketStatus): string {
   const { outcome, stage, waiting } = status;
   const state = outcome ? `Ended as **${outcome}**` : `**${stage}**${waiting ? ` ${code(waiting)}` : ''}`;
-  return `${state}\n\n${captionOf(status).details}`;
+  return `${state}\n\n${statusCaption(status).details}`;
 }
 
 function link(url: string): string {

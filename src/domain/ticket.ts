@@ -135,7 +135,7 @@ export interface Pull extends PullRequest {
   readonly openedByTicket: boolean;
   /** An earlier ticket opened it, and no longer looks after it. */
   readonly inherited?: boolean;
-  /** Present once Steward has given a result for it, with the commit, its passed check and the number of its plan if that result had them. */
+  /** Present once Steward has given a result for it, with that result's commit, passed check and plan number, if any. */
   readonly delivered: { readonly commit?: string; readonly check?: string; readonly plan?: number } | null;
   /** It closed before the work went on to a new branch, so it no longer decides the ending. */
   readonly past: boolean;

@@ -15,9 +15,9 @@ export function tokenSender({ who, way }: Actor): Person | undefined {
 }
 
 /** The name of the token that this sender is, if it is one. */
-export function tokenOf({ source, id }: Person): string | undefined {
+export function senderTokenName({ source, id }: Person): string | undefined {
   return source === 'operator' && id.startsWith(prefix) ? id.slice(prefix.length) : undefined;
 }
 
 /** Its text is data: it holds no command, and prompts say where it came from. */
-export const isToken = (sender: Person): boolean => tokenOf(sender) !== undefined;
+export const isToken = (sender: Person): boolean => senderTokenName(sender) !== undefined;

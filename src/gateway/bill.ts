@@ -3,7 +3,7 @@ import type { ModelRequest } from '../domain/usage.ts';
 import type { AnswerReader } from './answer-reader.ts';
 import type { ModelCall } from './call.ts';
 import type { ModelEndpoint } from './endpoint.ts';
-import { costOf, type BilledUsage } from './prices.ts';
+import { priceUsage, type BilledUsage } from './prices.ts';
 
 /** English and code take about four bytes a token, so an estimate errs on the high side. */
 const BYTES_A_TOKEN = 3;
@@ -96,7 +96,7 @@ export class Bill {
     this.#isRecorded = true;
     const { model } = this.#call;
     const { input, output, cacheRead, cacheWrite } = usage;
-    const cost = costOf({ ...this.#endpoint, model }, usage, this.#sentAt);
+    const cost = priceUsage({ ...this.#endpoint, model }, usage, this.#sentAt);
     const tokens = { input, output, cacheRead, cacheWrite };
     this.#record({ id: this.#id, model, tokens, ...(cost !== undefined && { cost }), estimated });
   }

@@ -8,9 +8,9 @@ import type { Format } from './formats/format.ts';
 import { google } from './formats/google.ts';
 import { responses } from './formats/responses.ts';
 import { requestHeaders } from './headers.ts';
-import { fieldsOf, isObject, type JsonObject, textOf } from './json.ts';
+import { asFields, isObject, type JsonObject, asText } from './json.ts';
 import { BODY_LIMIT, RefusedCall } from './refusal.ts';
-import { vetRequest } from './vetting.ts';
+import { vetRequest } from './vet-request.ts';
 
 const formats = new Map(Object.entries({ anthropic, chat, responses, google }));
 
@@ -39,7 +39,7 @@ export async function readCall(
 ): Promise<ModelCall> {
   if (request.method !== 'POST' || !pathname.startsWith('/v1/')) throw new RefusedCall('otherPath');
   const path = pathname.slice('/v1'.length);
-  const { format, url } = routeOf(path, endpoint);
+  const { format, url } = upstreamRoute(path, endpoint);
   if (searchParams.has('beta')) url.searchParams.set('beta', 'true');
   const isGoogleStream = path.endsWith(':streamGenerateContent');
   // Google would otherwise stream one JSON array, which cannot be read in parts.
@@ -50,7 +50,7 @@ export async function readCall(
   const fields = parseJson(body.toString('latin1'));
   if (!isObject(fields)) throw new RefusedCall('malformed');
   const inPath = format.path.exec(path)?.groups?.model;
-  const asked = inPath ?? Buffer.from(textOf(fields.model) ?? '', 'latin1').toString();
+  const asked = inPath ?? Buffer.from(asText(fields.model) ?? '', 'latin1').toString();
   if (asked === '') throw new RefusedCall('malformed');
   if (inPath !== undefined && fields.model !== undefined) throw new RefusedCall('otherModel');
   vetRequest(fields, format);
@@ -77,10 +77,10 @@ export async function readCall(
 }
 
 function withChanges(body: Buffer, changes: JsonObject): Buffer {
-  return Buffer.from(JSON.stringify({ ...fieldsOf(parseJson(body.toString())), ...changes }));
+  return Buffer.from(JSON.stringify({ ...asFields(parseJson(body.toString())), ...changes }));
 }
 
-function routeOf(path: string, endpoint: ModelEndpoint): { format: Format; url: URL } {
+function upstreamRoute(path: string, endpoint: ModelEndpoint): { format: Format; url: URL } {
   for (const [name, baseUrl] of Object.entries({
     ...endpoint.otherFormats,
     [endpoint.format]: endpoint.baseUrl,

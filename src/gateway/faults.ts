@@ -3,7 +3,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { messageOf } from '../domain/message-of.ts';
 import { faultKindOfStatus, limitNeverLifts } from '../domain/outage.ts';
 import type { ModelFault } from '../domain/usage.ts';
-import { fieldsOf, fieldsWithin, itemsOf, type JsonObject, textOf } from './json.ts';
+import { asFields, fieldsWithin, asItems, type JsonObject, asText } from './json.ts';
 import { resetTime } from './reset-time.ts';
 
 /** The kinds of error that no wait mends, whatever status they come with. 1113 is Z.ai's for an empty account. */
@@ -48,10 +48,10 @@ export function faultInAnswer(
     const reason = `${host} answered ${status}, a redirect, which is not followed with a key. Correct the baseUrl.`;
     return { kind: 'lasting', reason };
   }
-  const body = fieldsOf(itemsOf(parseJson(text))[0]);
-  const error = typeof body.error === 'string' ? { message: body.error } : fieldsOf(body.error ?? body);
-  const reason = `${host} answered ${status}: ${wordsOf(error, text)}`;
-  const kind = kindOf(status, error);
+  const body = asFields(asItems(parseJson(text))[0]);
+  const error = typeof body.error === 'string' ? { message: body.error } : asFields(body.error ?? body);
+  const reason = `${host} answered ${status}: ${errorWords(error, text)}`;
+  const kind = modelFaultKind(status, error);
   if (kind !== 'passing') return kind && { kind, reason };
   const resetAt = resetTime({ status, headers, error }, now);
   return { kind, reason, status, ...(resetAt !== undefined && { resetAt }) };
@@ -59,32 +59,32 @@ export function faultInAnswer(
 
 /** For an error that came after the status 200. */
 export function faultInStream(host: string, reported: unknown, now: number): ModelFault | undefined {
-  const error = typeof reported === 'string' ? { message: reported } : fieldsOf(reported);
+  const error = typeof reported === 'string' ? { message: reported } : asFields(reported);
   const stated = [error.code, error.status_code].map(Number).find((code) => code >= 400 && code < 600);
-  const status = stated ?? kindsOf(error).flatMap((kind) => statusOfKind.get(kind) ?? [])[0] ?? 400;
+  const status = stated ?? errorCodes(error).flatMap((kind) => statusOfKind.get(kind) ?? [])[0] ?? 400;
   return faultInAnswer({ host, status, headers: {}, text: JSON.stringify({ error }) }, now);
 }
 
 export function connectionFault(host: string, error: unknown): ModelFault {
-  const code = textOf(fieldsOf(error).code) ?? '';
+  const code = asText(asFields(error).code) ?? '';
   // An error that gathers the attempts at several addresses has only a code.
   const reason = `${host} could not be reached: ${messageOf(error) || code}`;
   if (!/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)) return { kind: 'passing', reason };
   return { kind: 'lasting', reason: `${reason}. A private authority needs NODE_EXTRA_CA_CERTS.` };
 }
 
-function kindOf(status: number, error: JsonObject): ModelFault['kind'] | undefined {
-  if (kindsOf(error).some((kind) => lastingKinds.test(kind))) return 'lasting';
-  const message = textOf(error.message) ?? '';
+function modelFaultKind(status: number, error: JsonObject): ModelFault['kind'] | undefined {
+  if (errorCodes(error).some((kind) => lastingKinds.test(kind))) return 'lasting';
+  const message = asText(error.message) ?? '';
   if (status === 429 && limitNeverLifts.test(message)) return 'lasting';
   return faultKindOfStatus(status) ?? (lastingWords.test(message) ? 'lasting' : undefined);
 }
 
-function kindsOf({ code, type, details }: JsonObject): string[] {
+function errorCodes({ code, type, details }: JsonObject): string[] {
   const reasons = [...fieldsWithin(details)].flatMap(([name, value]) => (name === 'reason' ? [value] : []));
-  return [code, type, ...reasons].flatMap((kind) => textOf(kind) ?? []);
+  return [code, type, ...reasons].flatMap((kind) => asText(kind) ?? []);
 }
 
-function wordsOf(error: JsonObject, text: string): string {
-  return (textOf(error.message) ?? text).slice(0, 1000).replace(/\s+/g, ' ').trim() || 'no reason was given';
+function errorWords(error: JsonObject, text: string): string {
+  return (asText(error.message) ?? text).slice(0, 1000).replace(/\s+/g, ' ').trim() || 'no reason was given';
 }

@@ -32,7 +32,7 @@ function kept(headers: IncomingHttpHeaders, keeps: (name: string, value: string)
 }
 
 /** The token, from wherever the request's format puts a key. */
-export function tokenOf(headers: IncomingHttpHeaders, { searchParams }: URL): string {
+export function offeredToken(headers: IncomingHttpHeaders, { searchParams }: URL): string {
   const bearer = /^Bearer (.+)$/i.exec(headers.authorization ?? '')?.[1];
   return String(bearer ?? headers['x-api-key'] ?? headers['x-goog-api-key'] ?? searchParams.get('key'));
 }

@@ -1,6 +1,6 @@
 // Nothing tells which models take images. One that refuses a request for them gets it again without.
 import { parseJson } from '../domain/parse-json.ts';
-import { fieldsOf, textOf } from './json.ts';
+import { asFields, asText } from './json.ts';
 
 const words = '[There is a picture here, which you cannot see: the model did not take it.]';
 /** A media type as a value of its own or in a data address. In a message's text its quotes would be escaped. */
@@ -18,19 +18,19 @@ export function withoutImages(body: Buffer): ImagelessBody | undefined {
   if (!mediaType.test(text)) return undefined;
   let images = 0;
   const json = JSON.stringify(parseJson(text), (_, value: unknown) => {
-    const instead = wordsInPlaceOf(value);
+    const instead = wordsForImage(value);
     if (instead) images += 1;
     return instead ?? value;
   });
   return images > 0 ? { body: Buffer.from(json), images } : undefined;
 }
 
-function wordsInPlaceOf(part: unknown): object | undefined {
-  const { type, source, image_url, inlineData } = fieldsOf(part);
+function wordsForImage(part: unknown): object | undefined {
+  const { type, source, image_url, inlineData } = asFields(part);
   if ((type === 'image' && source) || (type === 'image_url' && image_url))
     return { type: 'text', text: words };
   if (type === 'input_image') return { type: 'input_text', text: words };
-  return textOf(fieldsOf(inlineData).mimeType)?.startsWith('image/') ? { text: words } : undefined;
+  return asText(asFields(inlineData).mimeType)?.startsWith('image/') ? { text: words } : undefined;
 }
 
 /** OpenRouter says so with a 404, and local servers with a 500. */

@@ -4,7 +4,7 @@ import { messageOf } from '../domain/message-of.ts';
 import type { Meter, ModelFault } from '../domain/usage.ts';
 import { listen } from '../platforms/listen.ts';
 import type { ModelEndpoint } from './endpoint.ts';
-import { tokenOf } from './headers.ts';
+import { offeredToken } from './headers.ts';
 import { ModelAccess, type GatewayTimings } from './model-access.ts';
 import { refuse, RefusedCall } from './refusal.ts';
 import { Upstream } from './upstream.ts';
@@ -52,7 +52,7 @@ export async function openGateway({ warn, env = process.env, timings }: GatewayO
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const url = URL.parse(request.url ?? '', 'http://gateway');
-    const access = url && granted.get(tokenOf(request.headers, url));
+    const access = url && granted.get(offeredToken(request.headers, url));
     try {
       if (!access) throw new RefusedCall('unknownToken');
       await access.serve(request, url, response);

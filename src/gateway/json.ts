@@ -6,21 +6,21 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-export function fieldsOf(value: unknown): JsonObject {
+export function asFields(value: unknown): JsonObject {
   return isObject(value) ? value : {};
 }
 
 /** A list's items. A lone value counts as a list of one, as it does for Google's API. */
-export function itemsOf(value: unknown): readonly unknown[] {
+export function asItems(value: unknown): readonly unknown[] {
   if (value === undefined || value === null) return [];
   return Array.isArray(value) ? value : [value];
 }
 
-export function countOf(value: unknown): number {
+export function asCount(value: unknown): number {
   return typeof value === 'number' && Number.isSafeInteger(value) && value > 0 ? value : 0;
 }
 
-export function textOf(value: unknown): string | undefined {
+export function asText(value: unknown): string | undefined {
   return typeof value === 'string' && value !== '' ? value : undefined;
 }
 
@@ -30,7 +30,7 @@ export function* fieldsWithin(root: unknown, skipped?: ReadonlySet<string>): Gen
   while (pending.length > 0) {
     const value = pending.pop();
     if (Array.isArray(value)) for (const item of value) pending.push(item);
-    for (const field of Object.entries(fieldsOf(value))) {
+    for (const field of Object.entries(asFields(value))) {
       if (skipped?.has(field[0])) continue;
       yield field;
       pending.push(field[1]);

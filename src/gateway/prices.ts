@@ -15,11 +15,15 @@ type Tariff = Pick<ModelEndpoint, 'provider' | 'model' | 'price'>;
 export function hasPrice(tariff: Tariff): boolean {
   // Whichever model Claude picks for itself is one of Anthropic's, and the table has those.
   if (tariff.model === undefined && tariff.provider === 'anthropic') return true;
-  return costOf(tariff, { input: 1, output: 1, cacheRead: 0, cacheWrite: 0 }, new Date()) !== undefined;
+  return priceUsage(tariff, { input: 1, output: 1, cacheRead: 0, cacheWrite: 0 }, new Date()) !== undefined;
 }
 
 /** US dollars, or nothing where the price is unknown. The table is the one that the library ships. */
-export function costOf({ provider, model, price }: Tariff, usage: BilledUsage, at: Date): number | undefined {
+export function priceUsage(
+  { provider, model, price }: Tariff,
+  usage: BilledUsage,
+  at: Date,
+): number | undefined {
   if (price) return costAt(price, usage);
   // The library would match a made-up provider's name loosely, to one whose prices do not apply.
   if (model === undefined || !providers.has(provider)) return undefined;

@@ -5,7 +5,7 @@ import { messageOf } from '../domain/message-of.ts';
 import type { Meter, ModelRequest } from '../domain/usage.ts';
 
 /** The ledger's disk is full, or another process holds its lock. */
-const mayPass = (error: unknown): boolean =>
+const isFullOrLocked = (error: unknown): boolean =>
   error instanceof Error && 'code' in error && /^SQLITE_(FULL|IOERR|BUSY)/.test(String(error.code));
 
 const untilStored = { retries: Infinity, minTimeout: 100, maxTimeout: 1000, unref: true };
@@ -29,7 +29,7 @@ export class Records {
       .then(() => afterPendingWrites())
       .then(async () => (this.#kept ? this.#keep(request) : void (await this.#meter.record(request))))
       .catch((error: unknown) => {
-        if (!mayPass(error)) return this.#giveUp(error);
+        if (!isFullOrLocked(error)) return this.#giveUp(error);
         this.#warn(`A model request cannot be recorded yet: ${messageOf(error)}`);
         this.#keep(request);
       });
@@ -50,7 +50,7 @@ export class Records {
     const store = (): Promise<unknown> =>
       pRetry(() => this.#meter.record(request), {
         ...untilStored,
-        shouldRetry: ({ error }) => mayPass(error),
+        shouldRetry: ({ error }) => isFullOrLocked(error),
       });
     const kept: Promise<unknown> = (this.#kept ?? Promise.resolve())
       .then(store)

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { fieldsOf, itemsOf, type JsonObject, textOf } from './json.ts';
+import { asFields, asItems, type JsonObject, asText } from './json.ts';
 
 const units: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
@@ -8,17 +8,17 @@ export function resetTime(
   { status, headers, error }: { status: number; headers: IncomingHttpHeaders; error: JsonObject },
   now: number,
 ): number | undefined {
-  const milliseconds = textOf(headers['retry-after-ms']);
-  const retryDelay = itemsOf(error.details).flatMap((detail) => textOf(fieldsOf(detail).retryDelay) ?? []);
+  const milliseconds = asText(headers['retry-after-ms']);
+  const retryDelay = asItems(error.details).flatMap((detail) => asText(asFields(detail).retryDelay) ?? []);
   const stated = [milliseconds && `${milliseconds}ms`, headers['retry-after'], ...retryDelay];
-  const [first] = stated.flatMap((written) => timeOf(written, now) ?? []);
+  const [first] = stated.flatMap((written) => parseResetTime(written, now) ?? []);
   return first ?? (status === 429 ? limitReset(headers, now) : undefined);
 }
 
 /** Each limit has a header for its reset and one for what remains. Those that are used up must all reset. */
 function limitReset(headers: IncomingHttpHeaders, now: number): number | undefined {
   const limits = Object.keys(headers).flatMap((name) => {
-    const at = /ratelimit.*-reset/.test(name) ? timeOf(textOf(headers[name]), now) : undefined;
+    const at = /ratelimit.*-reset/.test(name) ? parseResetTime(asText(headers[name]), now) : undefined;
     return at === undefined ? [] : [{ at, isUsedUp: headers[name.replace('reset', 'remaining')] === '0' }];
   });
   const usedUp = limits.filter(({ isUsedUp }) => isUsedUp);
@@ -27,7 +27,7 @@ function limitReset(headers: IncomingHttpHeaders, now: number): number | undefin
 }
 
 /** Reads seconds from now, a Unix time in seconds or milliseconds, a duration such as `6m0s`, or a date. */
-function timeOf(written: string | undefined, now: number): number | undefined {
+function parseResetTime(written: string | undefined, now: number): number | undefined {
   if (!written || written.length > 40) return undefined;
   if (/^\d+(\.\d+)?$/.test(written)) {
     const number = Number(written);

@@ -47,7 +47,7 @@ export async function receiveBundle(git: Git, bundle: Readable, maxBytes: number
   const file = await transitFile(git);
   try {
     // A write stream may still be opening when a refusal ends the pipeline, and would make the file after its removal.
-    await pipeline(bundle, (chunks) => writeFile(file, limited(chunks, maxBytes)));
+    await pipeline(bundle, (chunks: AsyncIterable<Buffer>) => writeFile(file, limited(chunks, maxBytes)));
     await verify(git, ['bundle', 'verify', '--quiet', file]);
     // `git bundle unbundle` would skip fsck, so the pack after the header goes to index-pack directly.
     const headerEnd = (await buffer(createReadStream(file, { end: MAX_HEADER_BYTES }))).indexOf('\n\n');

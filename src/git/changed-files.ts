@@ -47,7 +47,7 @@ export function kindOfChange({
 }
 
 /** In bytes, of the larger of each file's two versions. */
-export async function sizesOf(git: Git, files: readonly ChangedFile[]): Promise<number[]> {
+export async function readFileSizes(git: Git, files: readonly ChangedFile[]): Promise<number[]> {
   if (files.length === 0) return [];
   const input = files.map(({ oldBlob, blob }) => `${oldBlob}\n${blob}\n`).join('');
   const answers = await git.lines(['cat-file', '--batch-check=%(objectsize)'], { input });
@@ -57,7 +57,7 @@ export async function sizesOf(git: Git, files: readonly ChangedFile[]): Promise<
 }
 
 /** Each file's hunks. They are told apart by their blobs, since git quotes some names and not others. */
-export async function patchesOf(
+export async function readPatches(
   git: Git,
   from: string,
   to: string,

@@ -31,11 +31,11 @@ export async function filesWithMarkers(
   // Those of a file that is gone may have moved with it.
   const moved = new Set<string>();
   for (const [path, markers] of left)
-    if ((await linesOf(git, tip, path)).length === 0) for (const marker of markers) moved.add(marker);
+    if ((await readFileLines(git, tip, path)).length === 0) for (const marker of markers) moved.add(marker);
 
   const found: string[] = [];
   for (const path of suspects) {
-    const added = addedMarkers(await linesOf(git, from, path), await linesOf(git, tip, path));
+    const added = addedMarkers(await readFileLines(git, from, path), await readFileLines(git, tip, path));
     if (added.some((marker) => moved.has(marker) || left.get(path)?.has(marker))) found.push(path);
   }
   return found;
@@ -54,19 +54,20 @@ async function markersLeftBy(
   const mayRename = (await editsBetween(git, first, id)).some(({ mode }) => mode === DELETED);
   const inDeleted = new Set<string>();
   for (const path of await changingMarkers(git, first, id, 'D'))
-    for (const block of conflictsIn(await linesOf(git, first, path)).blocks) inDeleted.add(keyOf(block));
+    for (const block of conflictsIn(await readFileLines(git, first, path)).blocks)
+      inDeleted.add(blockKey(block));
 
   for (const path of paths) {
-    const before = await Promise.all(parents.map((parent) => linesOf(git, parent, path)));
-    const after = await linesOf(git, id, path);
+    const before = await Promise.all(parents.map((parent) => readFileLines(git, parent, path)));
+    const after = await readFileLines(git, id, path);
     const parts = before.map(conflictsIn);
     const own = new Set(parts.flatMap(({ outside }) => outside));
-    const earlier = new Set(parts.flatMap(({ blocks }) => blocks.map(keyOf)));
+    const earlier = new Set(parts.flatMap(({ blocks }) => blocks.map(blockKey)));
     const addedLines = await addedLineNumbers(git, first, id, path);
     // A merge conflicts only in a file that was there, under some name.
     const merged = mayRename || own.size > 0 ? [line.base, line.branch] : [];
     const blocks = conflictsIn(after)
-      .blocks.filter((block) => !earlier.has(keyOf(block)) && !inDeleted.has(keyOf(block)))
+      .blocks.filter((block) => !earlier.has(blockKey(block)) && !inDeleted.has(blockKey(block)))
       .filter(({ fence }) => !fence.some((number) => addedLines.has(number)))
       .filter((block) => enclosesOwnText(block, own) || hasGitsLabel(block, merged));
     left.set(path, [
@@ -86,7 +87,7 @@ function hasGitsLabel({ closing }: ConflictBlock, branches: readonly string[]): 
   return REPLAYED.test(closing) || branches.includes(MERGED.exec(closing)?.[1] ?? '');
 }
 
-function keyOf({ opening, ours, closing }: ConflictBlock): string {
+function blockKey({ opening, ours, closing }: ConflictBlock): string {
   return [opening, ...ours, closing].join('\n');
 }
 
@@ -104,7 +105,7 @@ async function addedLineNumbers(git: Git, from: string, to: string, path: string
   );
 }
 
-async function linesOf(git: Git, commit: string, path: string): Promise<string[]> {
+async function readFileLines(git: Git, commit: string, path: string): Promise<string[]> {
   const { code, stdout } = await git.attempt(['cat-file', 'blob', `${commit}:${path}`]);
   return code === 0 ? stdout.split(/\r?\n/) : [];
 }

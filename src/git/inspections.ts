@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { BranchSpec } from '../domain/change.ts';
 import { Undeliverable } from './errors.ts';
 import { inspect, type Inspection, type InspectionInput } from './inspection.ts';
-import { type MirrorParts, secretsOf } from './mirror-parts.ts';
+import { type MirrorParts, secretsToScanFor } from './mirror-parts.ts';
 import { commitId, knownCommits } from './repository.ts';
 import type { RemoteState } from './seen-tips.ts';
 
@@ -18,7 +18,7 @@ export class Inspections {
   async of(spec: BranchSpec, commit: string, finalHeads: readonly string[]): Promise<Inspection> {
     const { seen, options } = this.#parts;
     const tips = await seen.fetch(spec);
-    const secrets = secretsOf(this.#parts);
+    const secrets = secretsToScanFor(this.#parts);
     const past = {
       finalHeads: await this.#fetched(finalHeads),
       toldAt: await seen.toldAt(spec, tips.removed),

@@ -23,6 +23,6 @@ export interface MirrorParts {
   readonly options: MirrorOptions;
 }
 
-export function secretsOf({ options, origin }: MirrorParts): string[] {
+export function secretsToScanFor({ options, origin }: MirrorParts): string[] {
   return [...options.secrets, origin.token].filter(Boolean);
 }

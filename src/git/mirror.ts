@@ -14,7 +14,7 @@ import type { Inspection } from './inspection.ts';
 import { Inspections } from './inspections.ts';
 import { LazyRepository } from './lazy-repository.ts';
 import { LfsStore } from './lfs-store.ts';
-import { type MirrorOptions, type MirrorParts, secretsOf } from './mirror-parts.ts';
+import { type MirrorOptions, type MirrorParts, secretsToScanFor } from './mirror-parts.ts';
 import { Origin, type RemoteNames, type Tips } from './origin.ts';
 import { pushCommit, type PushResult } from './push.ts';
 import type { StoredRepositoryFile } from './repository-file.ts';
@@ -126,7 +126,7 @@ export class Mirror {
 
   /** As `LfsStore.review`. */
   reviewLfs(commit: string, files: readonly LfsFile[]): ReturnType<LfsStore['review']> {
-    return this.lfs.review(commit, files, secretsOf(this.#parts));
+    return this.lfs.review(commit, files, secretsToScanFor(this.#parts));
   }
 
   /** As of the last fetch. */

@@ -48,7 +48,7 @@ export async function restoredFiles(
   }
   if (copied.length + others.length === 0) return [];
 
-  const [isInCopied, isInOthers] = [holdsContentOf(copied), holdsContentOf(others)];
+  const [isInCopied, isInOthers] = [sameContentTest(copied), sameContentTest(others)];
   const copiedPaths = new Set(copied.map(({ path }) => path));
   const replaced = new Set([...copied, ...others].map(({ before, path }) => `${before} ${path}`));
   const kept = await keptVersions(git, remote, past, work.tip);
@@ -80,7 +80,7 @@ async function removedCommits(
 }
 
 /** A new file's content counts under any name. */
-function holdsContentOf(edits: readonly FileEdit[]): (edit: FileEdit) => boolean {
+function sameContentTest(edits: readonly FileEdit[]): (edit: FileEdit) => boolean {
   const placed = new Set(edits.map(({ blob, path }) => `${blob} ${path}`));
   const added = new Set(edits.flatMap(({ blob, before }) => (before || blob === EMPTY_BLOB ? [] : [blob])));
   return ({ blob, path }) => placed.has(`${blob} ${path}`) || added.has(blob);

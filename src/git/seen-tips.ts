@@ -103,7 +103,7 @@ export class SeenTips {
   async keepOnly(inUse: () => Promise<readonly BranchSpec[]>): Promise<void> {
     await mkdir(this.#dir, { recursive: true });
     const files = await readdir(this.#dir);
-    const kept = new Set((await inUse()).map(fileOf));
+    const kept = new Set((await inUse()).map(seenTipFile));
     for (const file of files.filter((name) => !kept.has(name))) await rm(join(this.#dir, file));
   }
 
@@ -133,7 +133,7 @@ export class SeenTips {
   }
 
   async #entries(spec: BranchSpec): Promise<string[]> {
-    const text = await readFile(join(this.#dir, fileOf(spec)), 'utf8').catch((error: unknown) => {
+    const text = await readFile(join(this.#dir, seenTipFile(spec)), 'utf8').catch((error: unknown) => {
       if (error instanceof Error && 'code' in error && error.code === 'ENOENT') return '';
       throw error;
     });
@@ -144,7 +144,7 @@ export class SeenTips {
     if (entries.length === 0) return;
     await mkdir(this.#dir, { recursive: true });
     // The line break comes first, to end whatever a full disk cut short.
-    await appendFile(join(this.#dir, fileOf(spec)), entries.map((entry) => `\n${entry}`).join(''));
+    await appendFile(join(this.#dir, seenTipFile(spec)), entries.map((entry) => `\n${entry}`).join(''));
   }
 
   async #told(spec: BranchSpec): Promise<Map<string, number>> {
@@ -178,6 +178,6 @@ export function neverPushed(git: Git, commit: string, remote: RemoteState): Prom
   return commitsBeyond(git, [commit], [...published(remote), ...remote.removed]);
 }
 
-function fileOf({ branch }: BranchSpec): string {
+function seenTipFile({ branch }: BranchSpec): string {
   return createHash('sha256').update(branch).digest('hex');
 }

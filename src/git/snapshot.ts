@@ -52,7 +52,7 @@ export class Snapshot {
     if (kind !== 'file') throw new Unreadable(`That is a ${kind}, not a file.`);
     const { text, isCut } = await this.#run(['cat-file', 'blob', id]);
     if (text.includes('\0')) throw new Unreadable('That file is not text.');
-    return { lines: linesOf(text), isCut };
+    return { lines: splitLines(text), isCut };
   }
 
   /** The files whose path holds the text in any letter case, then the lines that do, each as `path:number:line`. */
@@ -65,10 +65,10 @@ export class Snapshot {
       this.#run([...grep, ...within]),
     ]);
     const lowerCase = wanted.toLowerCase();
-    const named = linesOf(files.text).filter((file) => file.toLowerCase().includes(lowerCase));
+    const named = splitLines(files.text).filter((file) => file.toLowerCase().includes(lowerCase));
     // A directory's name would otherwise fill the answer with its files.
     const more = named.length > NAMES_SHOWN ? [`[${named.length - NAMES_SHOWN} more such paths]`] : [];
-    const lines = linesOf(found.text).map((line) => line.slice(this.#commit.length + 1));
+    const lines = splitLines(found.text).map((line) => line.slice(this.#commit.length + 1));
     return { lines: [...named.slice(0, NAMES_SHOWN), ...more, ...lines], isCut: files.isCut || found.isCut };
   }
 
@@ -76,7 +76,7 @@ export class Snapshot {
   async history(path: string): Promise<Lines> {
     const log = ['log', `--max-count=${COMMITS_SHOWN}`, '--format=%h %as %an: %s'];
     const { text, isCut } = await this.#run([...log, this.#commit, '--', ...pathspec(path)]);
-    return { lines: linesOf(text), isCut };
+    return { lines: splitLines(text), isCut };
   }
 
   /** AGENTS.md is often a link to another file. */
@@ -135,6 +135,6 @@ function pathspec(path: string): string[] {
   return inside === '.' ? [] : [inside];
 }
 
-function linesOf(text: string): string[] {
+function splitLines(text: string): string[] {
   return text === '' ? [] : text.replace(/\r?\n$/, '').split(/\r?\n/);
 }

@@ -29,7 +29,7 @@ export async function ticketRange(
   const base = (await git.contains(baseNow, tip)) ? await baseBeforeMerge(git, baseNow, tip, since) : baseNow;
   if (!base) return undefined;
   const fork = line.fork ? await git.find(commitId(line.fork.head)) : undefined;
-  const commits = await logOf(git, [
+  const commits = await readLoggedCommits(git, [
     '--topo-order',
     '--reverse',
     tip,
@@ -56,11 +56,11 @@ async function baseBeforeMerge(
   since: number,
 ): Promise<string | undefined> {
   const containing = new Set([tip, ...(await git.lines(['rev-list', '--ancestry-path', `${tip}..${base}`]))]);
-  const mainline = await logOf(git, ['--first-parent', `${tip}..${base}`]);
+  const mainline = await readLoggedCommits(git, ['--first-parent', `${tip}..${base}`]);
   const before = mainline.findLast(({ id }) => containing.has(id))?.parents[0];
   if (before !== undefined && before !== tip) return before;
   // A fast-forward leaves no mark of where the branch began. Its commits are Steward's, and newer than the ticket.
-  const line = await logOf(git, ['--first-parent', `--max-count=${mostSearched}`, tip]);
+  const line = await readLoggedCommits(git, ['--first-parent', `--max-count=${mostSearched}`, tip]);
   const opened = Math.floor(since / 1000);
   return line.slice(1).find(({ author, committed }) => author !== line[0]?.author || committed < opened)?.id;
 }
@@ -73,7 +73,7 @@ interface LoggedCommit {
   readonly committed: number;
 }
 
-async function logOf(git: Git, range: readonly string[]): Promise<LoggedCommit[]> {
+async function readLoggedCommits(git: Git, range: readonly string[]): Promise<LoggedCommit[]> {
   return (await git.lines(['log', '--format=%H%x00%P%x00%ae%x00%ct', ...range])).map((entry) => {
     const [id = '', parents = '', author = '', committed] = entry.split('\0');
     return { id, parents: parents.match(/\w+/g) ?? [], author, committed: Number(committed) };

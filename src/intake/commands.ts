@@ -1,7 +1,7 @@
 // Reads the commands that people write in a thread. app/triage/run-command.ts carries them out.
 import { distance } from 'fastest-levenshtein';
 import { planNamedIn } from '../domain/approval-words.ts';
-import { isHandle, proseOf } from './mentions.ts';
+import { isHandle, proseOnly } from './mentions.ts';
 
 const names = ['stop', 'retry', 'status', 'approve', 'help'] as const;
 type CommandName = (typeof names)[number];
@@ -41,14 +41,14 @@ export function parseCommand(text: string, handles: readonly string[]): Command 
 }
 
 function ownCommand(text: string, handles: readonly string[]): Command | undefined {
-  const [first, rest] = firstLineOf(text);
+  const [first, rest] = splitFirstLine(text);
   if (/^(?: {4}| {0,3}\t)/.test(first) || first.length > longestLine) return undefined;
-  const opening = wordsOf(first.replace(quoteMarks, (mark) => (mark === '`' ? mark : ' ')));
+  const opening = commandWords(first.replace(quoteMarks, (mark) => (mark === '`' ? mark : ' ')));
   const mentions = opening.filter((word) => isMention(word, handles));
   if (mentions.length !== 1 || /^\s*>/.test(first)) return undefined;
   if (opening.length > 1) return commandIn(first, rest, handles);
   // The mention stands alone, so the command may be all the rest.
-  const [second, more] = firstLineOf(rest);
+  const [second, more] = splitFirstLine(rest);
   return more.trim() === '' ? commandIn(second.replace(/^(?: {4}|\t)/, '> '), '', handles) : undefined;
 }
 
@@ -72,13 +72,13 @@ export function splitOpeningQuote(text: string): { quote: string; own: string } 
 }
 
 /** The first line that is not blank, and all after it. */
-function firstLineOf(text: string): [string, string] {
+function splitFirstLine(text: string): [string, string] {
   const lines = text.split(/\r\n?|\n/);
   const first = lines.findIndex((line) => line.trim() !== '');
   return [lines[first] ?? '', lines.slice(first + 1).join('\n')];
 }
 
-export function wordsOf(line: string): string[] {
+export function commandWords(line: string): string[] {
   return line
     .toLowerCase()
     .replace(/[\p{Cf}\uFE0F]/gu, '')
@@ -94,11 +94,11 @@ function commandIn(line: string, rest: string, handles: readonly string[]): Comm
   const [numbered, plan] = /\bplan +#?(\d{1,6})\b/.exec(unquoted) ?? [];
   // "No, stop" refuses the work, and not the command.
   const said = unquoted.replace(/\bno[,.!]+(?=.*\bstop\b)/, ' ');
-  const all = wordsOf(numbered ? said.replace(numbered, ' ') : said)
+  const all = commandWords(numbered ? said.replace(numbered, ' ') : said)
     .filter((word) => !isMention(word, handles))
     .map((word) => word.replace(/^[/\\_-]+|_+$/g, ''));
   const tickets = all.filter((word) => /^t-\d+$/.test(word));
-  const meant = meaningOf(all.filter((word) => !tickets.includes(word)));
+  const meant = matchCommand(all.filter((word) => !tickets.includes(word)));
   if (!meant || tickets.length > 1 || (plan && meant.name !== 'approve')) return undefined;
 
   const { name } = meant;
@@ -120,7 +120,7 @@ function commandIn(line: string, rest: string, handles: readonly string[]): Comm
   };
 }
 
-function meaningOf(words: readonly string[]): Pick<Command, 'name' | 'doubt'> | undefined {
+function matchCommand(words: readonly string[]): Pick<Command, 'name' | 'doubt'> | undefined {
   const isNegated = words.some((word) => negations.includes(word));
   const skipped = isNegated ? [...negations, ...besideNegation] : [];
   for (const name of names) {
@@ -130,14 +130,14 @@ function meaningOf(words: readonly string[]): Pick<Command, 'name' | 'doubt'> | 
     if (word === undefined || others.length > 0) continue;
     if (name === 'approve' && /^(?:dis|un)-?approved?$/.test(word)) return { name, doubt: 'negated' };
     const isExact = word === name || (name === 'approve' && word === 'approved');
-    if (!isExact && !isSlipOf(name, word)) continue;
+    if (!isExact && !isTypoFor(name, word)) continue;
     return isNegated ? { name, doubt: 'negated' } : isExact ? { name } : { name, doubt: 'misspelt' };
   }
   return undefined;
 }
 
 /** One wrong letter, two that are swapped or, in a long word that starts right, two wrong ones. */
-function isSlipOf(name: string, word: string): boolean {
+function isTypoFor(name: string, word: string): boolean {
   const edits = distance(name, word);
   const letters = (text: string): string => Array.from(text).sort().join('');
   return (
@@ -149,6 +149,6 @@ function isSlipOf(name: string, word: string): boolean {
 /** The distinct tickets that a message names in prose, in order. */
 export function ticketsNamed(text: string): string[] {
   if (!/t-\d/i.test(text)) return [];
-  const ids = proseOf(text).match(/(?<![\w/-])t-\d+(?![\w-])/gi) ?? [];
+  const ids = proseOnly(text).match(/(?<![\w/-])t-\d+(?![\w-])/gi) ?? [];
   return [...new Set(ids.map((id) => id.toUpperCase()))];
 }

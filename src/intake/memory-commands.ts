@@ -2,7 +2,7 @@
 import { distance } from 'fastest-levenshtein';
 import { proposalNamedIn } from '../domain/memory-words.ts';
 import { memoryId, memoryLimits, memoryNumber } from '../domain/memory.ts';
-import { isMention, parseCommand, splitOpeningQuote, wordsOf } from './commands.ts';
+import { isMention, parseCommand, splitOpeningQuote, commandWords } from './commands.ts';
 import { readMarkdown } from './markdown/index.ts';
 import { isHandle } from './mentions.ts';
 
@@ -52,7 +52,7 @@ function rememberIn(
 function commandOfWords(line: string, handles: readonly string[]): MemoryCommand | undefined {
   if (line.length > longestLine || /^\s*>/.test(line)) return undefined;
   const named = new RegExp(String.raw` (?:(?:in|for|of) )?\x60?(${repositoryName})\x60?`, 'i').exec(line);
-  const all = wordsOf((named ? line.replace(named[0], ' ') : line).replace(/`(m-\d+)`/gi, '$1'));
+  const all = commandWords((named ? line.replace(named[0], ' ') : line).replace(/`(m-\d+)`/gi, '$1'));
   const [verb = '', ...rest] = all.filter((word) => !isMention(word, handles));
   if (all.length !== rest.length + 2) return undefined;
   const name = verb.replace(/^\//, '');

@@ -3,9 +3,9 @@ import type { Message } from '../domain/trigger.ts';
 import { readMarkdown } from './markdown/index.ts';
 
 /** Whom a message speaks to. Only a mention in prose counts, and only of the whole name. */
-export function addresseeOf(text: string, handles: readonly string[]): Message['addressee'] {
+export function findAddressee(text: string, handles: readonly string[]): Message['addressee'] {
   if (!text.includes('@')) return 'nobody';
-  const names = namesMentioned(proseOf(text));
+  const names = namesMentioned(proseOnly(text));
   if (names.some((name) => isHandle(name, handles))) return 'steward';
   return names.length > 0 ? 'others' : 'nobody';
 }
@@ -24,7 +24,7 @@ function namesMentioned(prose: string): string[] {
 }
 
 /** What the writer says in their own voice: no quote, code, link, address or HTML. */
-export function proseOf(text: string): string {
+export function proseOnly(text: string): string {
   const pieces: string[] = [];
   let openTags = 0;
   function say(start: number, end: number): void {

@@ -1,6 +1,6 @@
 import { oneLine } from '../domain/markdown.ts';
 import { pictureLimits, type PictureLink } from '../domain/picture.ts';
-import { withoutHiddenHtml } from './cleaning.ts';
+import { withoutHiddenHtml } from './visible-text.ts';
 import { type Block, type Inline, normalizeLabel, readMarkdown } from './markdown/index.ts';
 
 const longestAddress = 1000;

@@ -1,12 +1,19 @@
 // Begins a batch's members as there is room. It runs in the transaction that made the room, so each begins once.
 import { batchesShareReached } from '../domain/batch-words.ts';
-import { isOpen, mostJudgedAtOnce, progressOf, type RequestBatch, roomIn, stateOf } from '../domain/batch.ts';
+import {
+  isOpen,
+  mostJudgedAtOnce,
+  memberProgress,
+  type RequestBatch,
+  roomIn,
+  batchState,
+} from '../domain/batch.ts';
 import { whyUnserved } from '../domain/reply-templates.ts';
 import { backgroundSlots } from '../domain/slots.ts';
 import { newMessage, newThread } from '../platforms/operator/index.ts';
 import { apply } from './apply-event.ts';
 import {
-  memberCountsOf,
+  countMembers,
   type MemberRow,
   membersBeingJudged,
   moveMember,
@@ -16,11 +23,11 @@ import { batchesIn, readBatch, requestOfBatch, storeBatchState } from './batches
 import { reachedShareOfDay } from './caps.ts';
 import { voidEvals } from './evals.ts';
 import { findRepository } from './repositories.ts';
-import { capacitiesOf } from './runners.ts';
+import { readCapacities } from './runners.ts';
 import { settleThread } from './thread-repositories.ts';
 import { type Tx, wakeWorkflow } from './transaction.ts';
 import { readTrigger, reopenTrigger, storeMessage, storeThread, treatTrigger } from './triggers.ts';
-import { batchAccount, usageOf } from './usage.ts';
+import { batchAccount, readAccountUsage } from './usage.ts';
 
 /** All that run are looked at, since they share the router. */
 export async function advanceBatches(tx: Tx): Promise<void> {
@@ -33,19 +40,19 @@ async function advance(tx: Tx, id: string): Promise<void> {
   const { db } = tx;
   const stored = await readBatch(db, id);
   // An estimated cost can be replaced by less, so this pause also lifts by itself.
-  const isSpent = ((await usageOf(db, batchAccount(id))).cost ?? 0) >= stored.budget;
+  const isSpent = ((await readAccountUsage(db, batchAccount(id))).cost ?? 0) >= stored.budget;
   const otherPause = stored.pause === 'budget' ? null : stored.pause;
   const batch = { ...stored, pause: otherPause ?? (isSpent ? 'budget' : null) } satisfies RequestBatch;
   if (batch.state !== 'stopped' && !batch.pause) await beginMembers(tx, batch);
-  const counts = (await memberCountsOf(db, [id]))(id);
-  const next = { ...batch, state: stateOf(batch, counts) };
+  const counts = (await countMembers(db, [id]))(id);
+  const next = { ...batch, state: batchState(batch, counts) };
   await storeBatchState(tx, next, isOpen(next, counts));
 }
 
 async function beginMembers(tx: Tx, batch: RequestBatch): Promise<void> {
   const { db } = tx;
-  const counts = (await memberCountsOf(db, [batch.id]))(batch.id);
-  let room = roomIn(batch, counts, backgroundSlots(await capacitiesOf(tx)));
+  const counts = (await countMembers(db, [batch.id]))(batch.id);
+  let room = roomIn(batch, counts, backgroundSlots(await readCapacities(tx)));
   for (
     let member = await nextWaitingMember(db, batch.id);
     member && room > 0;
@@ -87,7 +94,7 @@ async function askIn(tx: Tx, { id, title, sender }: RequestBatch, member: Member
 
 async function retryMember(tx: Tx, batch: RequestBatch, member: MemberRow, id: string): Promise<void> {
   const { ticket } = await apply(tx, id, undefined, { kind: 'retry', by: batch.id, text: batch.retryNote });
-  await moveMember(tx, member, progressOf(ticket));
+  await moveMember(tx, member, memberProgress(ticket));
 }
 
 /** Says whether its repository is archived or gone. */

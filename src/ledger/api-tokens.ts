@@ -9,7 +9,7 @@ import type { Tx } from './transaction.ts';
 export type TokenRow = Selectable<Schema['api_tokens']>;
 
 /** A token is 192 random bits, so there is nothing for a slow hash or a salt to protect. */
-const hashOf = (secret: string): string => createHash('sha256').update(secret).digest('hex');
+const hashSecret = (secret: string): string => createHash('sha256').update(secret).digest('hex');
 
 export async function addToken(
   { db, now }: Tx,
@@ -17,12 +17,12 @@ export async function addToken(
   secret: string,
   rights: TokenRights,
 ): Promise<TokenRow> {
-  const row = { name, hash: hashOf(secret), body: JSON.stringify(rights), created_at: now };
+  const row = { name, hash: hashSecret(secret), body: JSON.stringify(rights), created_at: now };
   return db.insertInto('api_tokens').values(row).returningAll().executeTakeFirstOrThrow();
 }
 
 export function tokenWithSecret(db: Db, secret: string): Promise<TokenRow | undefined> {
-  return db.selectFrom('api_tokens').selectAll().where('hash', '=', hashOf(secret)).executeTakeFirst();
+  return db.selectFrom('api_tokens').selectAll().where('hash', '=', hashSecret(secret)).executeTakeFirst();
 }
 
 export function tokenInForce(db: Db, name: string): Promise<TokenRow | undefined> {

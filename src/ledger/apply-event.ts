@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
 import type { TicketEvent } from '../domain/events.ts';
-import { actionsOf } from '../domain/forge-action.ts';
+import { forgeActionsIn } from '../domain/forge-action.ts';
 import { heldInTurn } from '../domain/inbox.ts';
 import type { ReplyKind } from '../domain/receipt.ts';
 import { reduceTicket, type Reduction } from '../domain/reduce-ticket.ts';
@@ -54,7 +54,7 @@ export async function apply(
     const key = replyKey(ticketId, id, index);
     await addReply(tx, key, { ...reply, ...summary, answers }, { ticket: ticketId });
   }
-  for (const [index, action] of actionsOf(event).entries())
+  for (const [index, action] of forgeActionsIn(event).entries())
     await addAction(tx, `${replyKey(ticketId, id, index)}/${action.kind}`, action, ticketId);
   return result;
 }

@@ -1,5 +1,12 @@
 import { type Selectable, sql } from 'kysely';
-import { type Act, type Actor, actorOf, type AuditAction, placeOf, type Way } from '../domain/audit.ts';
+import {
+  type Act,
+  type Actor,
+  messageActor,
+  type AuditAction,
+  auditPlace,
+  type Way,
+} from '../domain/audit.ts';
 import type { RepositoryKey } from '../domain/repository.ts';
 import type { Message } from '../domain/trigger.ts';
 import type { Db } from './database.ts';
@@ -27,7 +34,7 @@ export async function recordAct({ db, now }: Pick<Tx, 'db' | 'now'>, actor: Acto
 
 /** For what a person asked for in a thread or a chat. */
 export function recordMessage(tx: Tx, message: Message, act: Act): Promise<void> {
-  return recordAct(tx, actorOf(message), { ...placeOf(message), ...act });
+  return recordAct(tx, messageActor(message), { ...auditPlace(message), ...act });
 }
 
 function shortened(text: string): string {

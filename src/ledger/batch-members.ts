@@ -5,8 +5,8 @@ import {
   type MemberCounts,
   type MemberProgress,
   type MemberState,
-  progressOf,
-  verdictOf,
+  memberProgress,
+  memberVerdict,
 } from '../domain/batch.ts';
 import { oneLine } from '../domain/markdown.ts';
 import { openPull } from '../domain/pulls.ts';
@@ -21,7 +21,7 @@ import type { Tx } from './transaction.ts';
 export type MemberRow = Selectable<Schema['batch_members']>;
 
 /** In their order. Of one state, or else all. */
-export function membersOf(db: Db, batch: string, state?: MemberState): Promise<MemberRow[]> {
+export function readMembers(db: Db, batch: string, state?: MemberState): Promise<MemberRow[]> {
   const all = db.selectFrom('batch_members').selectAll().where('batch', '=', batch).orderBy('position');
   return (state ? all.where('state', '=', state) : all).execute();
 }
@@ -74,7 +74,7 @@ export function memberWith(db: Db, column: 'trigger' | 'ticket', id: string): Pr
 }
 
 /** Nothing for a ticket of no batch. */
-export async function batchWorkOf(db: Db, ticket: string): Promise<BatchWork | undefined> {
+export async function findBatchWork(db: Db, ticket: string): Promise<BatchWork | undefined> {
   const tickets = db.selectFrom('tickets').select(['batch', 'repository', 'by_person']);
   const row = await tickets.where('id', '=', ticket).executeTakeFirst();
   return row?.batch
@@ -83,7 +83,7 @@ export async function batchWorkOf(db: Db, ticket: string): Promise<BatchWork | u
 }
 
 /** Reads these batches at once, and gives the look-up. */
-export async function memberCountsOf(
+export async function countMembers(
   db: Db,
   batches: readonly string[],
 ): Promise<(batch: string) => MemberCounts> {
@@ -104,7 +104,7 @@ export async function moveMember(
   { state, detail }: MemberProgress,
   links: Pick<Updateable<Schema['batch_members']>, 'trigger' | 'ticket' | 'pull'> = {},
 ): Promise<void> {
-  const verdict = member.has_verdict ? undefined : verdictOf(state);
+  const verdict = member.has_verdict ? undefined : memberVerdict(state);
   await tx.db
     .updateTable('batch_members')
     .set({ ...links, state, detail: detail && oneLine(detail, 300), has_verdict: verdict ? 1 : undefined })
@@ -118,7 +118,7 @@ export async function moveMember(
 /** For a batch's ticket that has changed. */
 export async function followTicket(tx: Tx, ticket: Ticket): Promise<void> {
   const member = await memberWith(tx.db, 'ticket', ticket.id);
-  const progress = progressOf(ticket);
+  const progress = memberProgress(ticket);
   // It has been retried with its batch, and waits for its turn.
   if (!member || (member.state === 'waiting' && progress.state === 'failed')) return;
   await moveMember(tx, member, progress, { pull: (openPull(ticket) ?? ticket.pulls.at(-1))?.url });

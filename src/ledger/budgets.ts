@@ -18,7 +18,7 @@ export interface BudgetsInForce extends FileBudgets {
   readonly saved?: FileBudgets;
 }
 
-export function withCapsOf(budgets: Budgets, { ticketCost, dailyCost, writtenCaps }: Budgets): Budgets {
+export function withCaps(budgets: Budgets, { ticketCost, dailyCost, writtenCaps }: Budgets): Budgets {
   return { ...budgets, ticketCost, dailyCost, writtenCaps };
 }
 
@@ -35,5 +35,5 @@ export async function budgetsFor(
   if (!repository) return from.budgets;
   const own = ({ budgets, repositories = [] }: FileBudgets): Budgets =>
     overrideFor(repositories, repository)?.budgets ?? budgets;
-  return withCapsOf(own(from), own(from.saved ?? from));
+  return withCaps(own(from), own(from.saved ?? from));
 }

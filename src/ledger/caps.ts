@@ -5,7 +5,7 @@ import type { Cap } from '../domain/usage.ts';
 import { readBatch } from './batches.ts';
 import { budgetsFor, type BudgetsInForce } from './budgets.ts';
 import type { Tx } from './transaction.ts';
-import { batchAccount, dayAccount, roundCost, usageOf } from './usage.ts';
+import { batchAccount, dayAccount, roundCost, readAccountUsage } from './usage.ts';
 
 const day = 24 * 60 * 60 * 1000;
 
@@ -76,7 +76,7 @@ export async function reachedBatchCap(
   const { budget: limit, state } = await readBatch(from.db, batch);
   // Only a person resumes a ticket of a stopped batch, whose budget nothing can raise.
   if (state === 'stopped') return undefined;
-  const spent = (await usageOf(from.db, batchAccount(batch))).cost ?? 0;
+  const spent = (await readAccountUsage(from.db, batchAccount(batch))).cost ?? 0;
   if (spent >= limit) return { cap: 'batchCost', spent, limit, batch };
   const share = byPerson ? undefined : await reachedShareOfDay(from, repository);
   return share && { ...share, batch };

@@ -142,7 +142,7 @@ export async function wakeEval(tx: Tx, { id, thread }: EvalRow): Promise<void> {
 }
 
 /** Oldest first. */
-export function evalsOf(db: Db, trigger: string): Promise<EvalRow[]> {
+export function readEvals(db: Db, trigger: string): Promise<EvalRow[]> {
   return db.selectFrom('evals').selectAll().where('trigger', '=', trigger).orderBy('id').execute();
 }
 

@@ -34,7 +34,7 @@ export async function writeFact(db: Db, name: FactName, value: string | undefine
 }
 
 /** A random name for this ledger, which keeps its reply keys and branches apart from any other's. */
-export async function installationOf(db: Db): Promise<string> {
+export async function readInstallation(db: Db): Promise<string> {
   const row = await db
     .selectFrom('facts')
     .select('value')
@@ -47,7 +47,7 @@ export async function isPaused(db: Db): Promise<boolean> {
   return (await readFact(db, 'pausedAt')) !== undefined;
 }
 
-export async function conditionsOf(
+export async function readConditions(
   from: BudgetsInForce & { readonly db: Db },
   repository: RepositoryKey,
 ): Promise<Conditions> {

@@ -1,17 +1,17 @@
 import type { TicketEvent } from '../domain/events.ts';
 import { headline } from '../domain/headline.ts';
-import { type Conditions, type Plan, planOf } from '../domain/plan.ts';
+import { type Conditions, type Plan, planNextSteps } from '../domain/plan.ts';
 import type { RepositoryKey } from '../domain/repository.ts';
 import type { Signal, TicketSignal } from '../domain/signal.ts';
 import { progressAfter } from '../domain/status/progress.ts';
-import { captionOf, ticketStatus } from '../domain/ticket-status.ts';
+import { statusCaption, ticketStatus } from '../domain/ticket-status.ts';
 import { advanceBatches } from './advance-batches.ts';
 import { followTicket } from './batch-members.ts';
 import type { Db } from './database.ts';
-import { conditionsOf, isPaused } from './facts.ts';
+import { readConditions, isPaused } from './facts.ts';
 import { grantSlots } from './grant-slots.ts';
 import { changeProgress } from './progress.ts';
-import { derivedColumns, readTicket, requestUrlOf } from './tickets.ts';
+import { derivedColumns, readTicket, readRequestUrl } from './tickets.ts';
 import type { LoadedTicket, Tx } from './transaction.ts';
 
 /** The end of every transaction: stores the tickets that changed, grants the slots that came free, moves batches on, and signals. */
@@ -30,7 +30,7 @@ async function storeChanges(tx: Tx): Promise<void> {
   const known = new Map<RepositoryKey, Conditions>();
   for (const loaded of changed) {
     const { repository } = loaded.current;
-    const conditions = known.get(repository) ?? (await conditionsOf(tx, repository));
+    const conditions = known.get(repository) ?? (await readConditions(tx, repository));
     known.set(repository, conditions);
     await store(tx, loaded, conditions);
     if (loaded.current.batch) await followTicket(tx, loaded.current);
@@ -48,7 +48,7 @@ async function store(
   { stored, current, events }: LoadedTicket,
   conditions: Conditions,
 ): Promise<void> {
-  const [before, after] = [planOf(stored, conditions), planOf(current, conditions)];
+  const [before, after] = [planNextSteps(stored, conditions), planNextSteps(current, conditions)];
   const row = await tx.db
     .selectFrom('tickets')
     .select(['batch_out', 'due_at'])
@@ -145,6 +145,6 @@ function notableEvents(events: readonly Applied[], before: Plan, after: Plan): M
 /** Any signal may be the one that starts a ticket's run, and only a start can set its Summary and Details. */
 export async function withCaption(db: Db, signal: Signal): Promise<Signal> {
   if (signal.workflow !== 'ticket') return signal;
-  const status = ticketStatus(await readTicket(db, signal.id), await requestUrlOf(db, signal.id));
-  return { ...signal, caption: captionOf(status) };
+  const status = ticketStatus(await readTicket(db, signal.id), await readRequestUrl(db, signal.id));
+  return { ...signal, caption: statusCaption(status) };
 }

@@ -4,7 +4,7 @@ import { failuresOfProblem, type FiringResult, resultIn, skipped, verdictOn } fr
 import type { Ticket } from '../domain/ticket.ts';
 import type { Db } from './database.ts';
 import type { Problem } from './problems.ts';
-import { allSchedules, type FiringRow, firingsKept, firingsOf, lastStarted } from './schedules.ts';
+import { allSchedules, type FiringRow, firingsKept, readFirings, lastStarted } from './schedules.ts';
 import { findTicket, readTicket, ticketGranted } from './tickets.ts';
 
 export async function resultOfFiring(db: Db, { trigger, body }: FiringRow): Promise<FiringResult> {
@@ -37,7 +37,7 @@ export async function ticketOfSchedule(db: Db, schedule: string): Promise<Ticket
 /** The newest failure of a schedule that keeps failing. */
 export async function lastingFailure(db: Db, schedule: string): Promise<FiringResult | undefined> {
   const failures: FiringResult[] = [];
-  for (const row of await firingsOf(db, schedule, firingsKept)) {
+  for (const row of await readFirings(db, schedule, firingsKept)) {
     const result = await resultOfFiring(db, row);
     const verdict = verdictOn(result);
     if (verdict === 'good') break;
@@ -51,7 +51,7 @@ export async function failingSchedules(db: Db): Promise<Problem[]> {
   for (const { id } of await allSchedules(db)) {
     const failure = await lastingFailure(db, id);
     if (!failure) continue;
-    const [{ repository } = {}] = await firingsOf(db, id, 1);
+    const [{ repository } = {}] = await readFirings(db, id, 1);
     const message =
       `The schedule ${id} keeps failing: ${oneLine(failure.detail, 300)} ` +
       `See \`steward schedules show ${id}\`. Once that is mended, run \`steward schedules run ${id}\`.`;

@@ -5,7 +5,7 @@ import { grants, ownRunner, type Share } from '../domain/slots.ts';
 import { apply } from './apply-event.ts';
 import { among } from './database.ts';
 import { unservedAmong } from './repositories.ts';
-import { capacitiesOf } from './runners.ts';
+import { readCapacities } from './runners.ts';
 import type { Tx } from './transaction.ts';
 
 export async function grantSlots(tx: Tx, paused: boolean): Promise<void> {
@@ -34,8 +34,8 @@ export async function grantSlots(tx: Tx, paused: boolean): Promise<void> {
     .select(['repository', 'batch', 'trigger', 'by_person'])
     .where('slot', '=', 'held')
     .execute();
-  const shares = await sharesOf(tx, keys, holders);
-  const granted = grants(await capacitiesOf(tx), requests, shares, holders.filter(isBackground).length);
+  const shares = await readSlotShares(tx, keys, holders);
+  const granted = grants(await readCapacities(tx), requests, shares, holders.filter(isBackground).length);
   let grantedAt = Math.max(tx.now - 1, ...[...shares.values()].map((share) => share.grantedAt));
   for (const { ticket, runner, repository } of granted) {
     await apply(tx, ticket, undefined, { kind: 'slotGranted', ...(runner !== ownRunner && { runner }) });
@@ -60,7 +60,7 @@ const isBackground = ({
   by_person: number;
 }): boolean => (batch !== null || isFiringTrigger(trigger)) && by_person === 0;
 
-async function sharesOf(
+async function readSlotShares(
   { db }: Tx,
   keys: readonly RepositoryKey[],
   holders: readonly { repository: RepositoryKey }[],

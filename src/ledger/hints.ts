@@ -6,7 +6,7 @@ export async function addHint(db: Db, source: string, hint: string): Promise<voi
 }
 
 /** Oldest first. */
-export function hintsOf(db: Db, source: string, limit: number): Promise<{ seq: number; hint: string }[]> {
+export function readHints(db: Db, source: string, limit: number): Promise<{ seq: number; hint: string }[]> {
   const hints = db.selectFrom('hints').select(['seq', 'hint']).where('source', '=', source);
   return hints.orderBy('seq').limit(limit).execute();
 }

@@ -38,7 +38,7 @@ export async function policyOfVersion(db: Db, version: string): Promise<FilePoli
 }
 
 /** Its openings, closings and merges, oldest first, with when each was read. */
-export function stateChangesOf(db: Db, thread: ThreadId): Promise<{ body: Trigger; at: number }[]> {
+export function readStateChanges(db: Db, thread: ThreadId): Promise<{ body: Trigger; at: number }[]> {
   const triggers = db.selectFrom('triggers').select(['body', 'at']).where('thread', '=', thread);
   return triggers
     .where(sql`body ->> 'kind'`, 'in', ['pull', 'thread'])

@@ -4,7 +4,7 @@ import { among, type Db } from './database.ts';
 import type { Schema } from './schema.ts';
 import { type Tx, wakeWorkflow } from './transaction.ts';
 
-export function holdingsOf(db: Db, trigger: string): Promise<Schema['holdings'][]> {
+export function readHoldings(db: Db, trigger: string): Promise<Schema['holdings'][]> {
   return db.selectFrom('holdings').selectAll().where('trigger', '=', trigger).execute();
 }
 

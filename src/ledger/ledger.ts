@@ -1,5 +1,5 @@
 import type { Signal } from '../domain/signal.ts';
-import { type BudgetsInForce, type FileBudgets, withCapsOf } from './budgets.ts';
+import { type BudgetsInForce, type FileBudgets, withCaps } from './budgets.ts';
 import { type Db, inTransaction } from './database.ts';
 import { finishTransaction } from './finish-transaction.ts';
 import type { Tx } from './transaction.ts';
@@ -27,7 +27,7 @@ export class Ledger {
 
   /** The cost caps are the only budgets that change while the service runs. */
   changeCaps(saved: FileBudgets): void {
-    this.#options = { ...this.#options, saved, budgets: withCapsOf(this.#options.budgets, saved.budgets) };
+    this.#options = { ...this.#options, saved, budgets: withCaps(this.#options.budgets, saved.budgets) };
   }
 
   /** Record, then signal. */

@@ -15,12 +15,12 @@ const standing = (db: Db): SelectQueryBuilder<Schema, 'memories', MemoryRow> =>
   db.selectFrom('memories').selectAll().where('state', '!=', sql.lit('forgotten'));
 
 /** Those that are kept or proposed, oldest first. */
-export async function memoriesOf(db: Db, repository: RepositoryKey): Promise<Memory[]> {
+export async function readMemories(db: Db, repository: RepositoryKey): Promise<Memory[]> {
   return (await standing(db).where('repository', '=', repository).orderBy('number').execute()).map(toMemory);
 }
 
 export async function keptMemories(db: Db, repository: RepositoryKey): Promise<Memory[]> {
-  return (await memoriesOf(db, repository)).filter(({ state }) => state === 'kept');
+  return (await readMemories(db, repository)).filter(({ state }) => state === 'kept');
 }
 
 /** A page of those that are kept or proposed, newest first. */
@@ -42,7 +42,7 @@ export async function findMemory(db: Db, id: string): Promise<Memory | undefined
   return row && toMemory(row);
 }
 
-export async function proposalsOf(db: Db, ticket: string): Promise<Memory[]> {
+export async function readProposals(db: Db, ticket: string): Promise<Memory[]> {
   return (await db.selectFrom('memories').selectAll().where('ticket', '=', ticket).execute()).map(toMemory);
 }
 

@@ -69,7 +69,7 @@ export async function clearRaisedProblems(db: Db): Promise<void> {
 }
 
 /** As `status` shows them. */
-export async function problemsOf(db: Db): Promise<Problem[]> {
+export async function readProblems(db: Db): Promise<Problem[]> {
   return (await problemsWithSubjects(db)).map(({ subject, repository, ...shown }) => shown);
 }
 
@@ -163,6 +163,6 @@ async function skippedItems(db: Db): Promise<Problem[]> {
     .execute();
   const [newest] = recent;
   if (!newest) return [];
-  const message = `Malformed items skipped in the last day: ${recent.length}. The newest is ${newest.id}: ${newest.reason}`;
+  const message = `Items that could not be read in the last day: ${recent.length}. The newest is ${newest.id}: ${newest.reason}`;
   return [{ kind: 'skippedItems', message }];
 }

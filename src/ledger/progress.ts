@@ -5,9 +5,9 @@ import type { Ticket } from '../domain/ticket.ts';
 import type { Db } from './database.ts';
 import { markStatusDue } from './status-comments.ts';
 import type { Tx } from './transaction.ts';
-import { usageOf } from './usage.ts';
+import { readAccountUsage } from './usage.ts';
 
-async function progressOf(db: Db, ticket: string): Promise<TicketProgress> {
+async function readTicketProgress(db: Db, ticket: string): Promise<TicketProgress> {
   const rows = db.selectFrom('ticket_progress').select('body').where('ticket', '=', ticket);
   return (await rows.executeTakeFirst())?.body ?? {};
 }
@@ -18,7 +18,7 @@ export async function changeProgress(
   ticket: string,
   change: (progress: TicketProgress) => TicketProgress,
 ): Promise<void> {
-  const before = await progressOf(tx.db, ticket);
+  const before = await readTicketProgress(tx.db, ticket);
   const after = change(before);
   if (after !== before)
     await tx.db
@@ -36,7 +36,7 @@ export async function forgetWorkersWords(db: Db): Promise<void> {
     .execute();
 }
 
-export async function statusFactsOf(db: Db, ticket: Ticket): Promise<StatusFacts> {
+export async function readStatusFacts(db: Db, ticket: Ticket): Promise<StatusFacts> {
   const row = await db
     .selectFrom('tickets')
     .innerJoin('triggers', 'triggers.id', 'tickets.trigger')
@@ -47,9 +47,9 @@ export async function statusFactsOf(db: Db, ticket: Ticket): Promise<StatusFacts
   const isInLine = ticket.slot === 'wanted' && !ticket.awaitsRepository;
   return {
     ticket,
-    progress: await progressOf(db, ticket.id),
+    progress: await readTicketProgress(db, ticket.id),
     ...(isInLine && { place: (await ticketsAhead(db, ticket, row)) + 1 }),
-    usage: await usageOf(db, ticket.id),
+    usage: await readAccountUsage(db, ticket.id),
     // The source's clock may be ahead of this machine's.
     requestedAt: Math.min(Date.parse(row.written), row.opened_at),
     changedAt: row.changed_at,

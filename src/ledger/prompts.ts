@@ -20,16 +20,16 @@ export async function newestPrompts(db: Db): Promise<PromptRevision> {
     .orderBy('revision', 'desc')
     .limit(1)
     .executeTakeFirst();
-  return row ? revisionOf(row) : defaults;
+  return row ? toPromptRevision(row) : defaults;
 }
 
 export async function findPrompts(db: Db, revision: number): Promise<PromptRevision | undefined> {
   if (revision === 0) return defaults;
   const row = await db.selectFrom('prompts').selectAll().where('revision', '=', revision).executeTakeFirst();
-  return row && revisionOf(row);
+  return row && toPromptRevision(row);
 }
 
-function revisionOf({ body, ...row }: Selectable<Schema['prompts']>): PromptRevision {
+function toPromptRevision({ body, ...row }: Selectable<Schema['prompts']>): PromptRevision {
   return { ...row, parts: body };
 }
 

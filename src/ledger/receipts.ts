@@ -134,12 +134,12 @@ export async function pendingReceipts(db: Db, thread: ThreadId): Promise<Receipt
 }
 
 /** Oldest first. */
-export async function receiptsOf(db: Db, ticket: string): Promise<Receipt[]> {
+export async function readTicketReceipts(db: Db, ticket: string): Promise<Receipt[]> {
   return (await newestReceipts(db, 'ticket', ticket)).map((row) => row.body);
 }
 
 export async function withdrawReplies(tx: Tx, ticket: string): Promise<void> {
-  for (const receipt of await receiptsOf(tx.db, ticket)) {
+  for (const receipt of await readTicketReceipts(tx.db, ticket)) {
     if (receipt.state === 'pending') await storeReceipt(tx, withdraw(receipt));
   }
 }

@@ -2,7 +2,7 @@ import type { Mandate } from '../domain/mandate.ts';
 import type { Standing } from '../domain/person.ts';
 import type { RepositoryKey } from '../domain/repository.ts';
 import type { Db } from './database.ts';
-import { mandateOf } from './tickets.ts';
+import { readMandate } from './tickets.ts';
 import type { Tx } from './transaction.ts';
 
 export interface Requester {
@@ -39,7 +39,7 @@ export async function setRequesterStanding(
   mandate: Mandate,
   standing: Standing,
 ): Promise<boolean> {
-  if ((await mandateOf(db, ticket)).trigger !== mandate.trigger) return false;
+  if ((await readMandate(db, ticket)).trigger !== mandate.trigger) return false;
   await db.updateTable('tickets').set({ requester_standing: standing }).where('id', '=', ticket).execute();
   return true;
 }

@@ -23,7 +23,7 @@ export function findRunner(db: Db, name: string): Promise<RunnerRow | undefined>
 }
 
 /** Of the runners that are present, the service's own first. */
-export async function capacitiesOf({
+export async function readCapacities({
   db,
   now,
   maxWorkers,

@@ -35,7 +35,7 @@ export async function removeSchedules({ db }: Tx, ids: readonly string[]): Promi
 }
 
 /** Newest first. */
-export function firingsOf(db: Db, schedule: string, limit: number): Promise<FiringRow[]> {
+export function readFirings(db: Db, schedule: string, limit: number): Promise<FiringRow[]> {
   const own = db.selectFrom('firings').selectAll().where('schedule', '=', schedule);
   return own.orderBy('seq', 'desc').limit(limit).execute();
 }

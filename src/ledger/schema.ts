@@ -306,7 +306,7 @@ export interface Schema {
     is_estimated: Flag;
     at: number;
   };
-  /** Running totals of the requests: for each of their accounts, for each `batch/ID`, `day/DATE` and `day/DATE/REPOSITORY`, and for `all`. */
+  /** Running totals of the requests, by account, `batch/ID`, `day/DATE`, `day/DATE/REPOSITORY` and `all`. */
   usage: TokenColumns & {
     account: string;
     cost: number;

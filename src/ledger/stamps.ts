@@ -3,7 +3,7 @@ import type { Reply, ReplyKind } from '../domain/receipt.ts';
 import { forgeOf, idPrefixOf, repositoryOf } from '../domain/repository.ts';
 import type { ThreadId } from '../domain/thread.ts';
 import type { Db } from './database.ts';
-import { installationOf, readFact } from './facts.ts';
+import { readInstallation, readFact } from './facts.ts';
 
 // A reply's stamp lets any Steward that reads it back, with whatever ledger, tell who posted it and what it answered.
 
@@ -41,15 +41,15 @@ const kinds: readonly ReplyKind[] = [
  * How a post on a thread names a trigger. Within a repository it leaves the key out, since another Steward's ledger
  * may have another key for that repository.
  */
-export function tagOf(trigger: string, postedOn?: ThreadId): string {
+export function triggerTag(trigger: string, postedOn?: ThreadId): string {
   const key = repositoryOf(trigger);
   const isLocal = key !== undefined && key === repositoryOf(postedOn ?? '');
   const id = isLocal ? `${forgeOf(key) ?? ''}:${trigger.slice(idPrefixOf(key).length)}` : trigger;
   return `${digest(id).slice(0, 8)}_`;
 }
 
-export async function identityOf(db: Db, startedAt: number): Promise<StewardIdentity> {
-  return { installation: await installationOf(db), since: Number(await readFact(db, 'since')), startedAt };
+export async function readIdentity(db: Db, startedAt: number): Promise<StewardIdentity> {
+  return { installation: await readInstallation(db), since: Number(await readFact(db, 'since')), startedAt };
 }
 
 export function writeStamp(
@@ -60,7 +60,7 @@ export function writeStamp(
   const number = ticket?.slice('T-'.length) ?? '';
   const tags = answers
     .slice(0, mostAnswers)
-    .map((trigger) => tagOf(trigger, to.thread))
+    .map((trigger) => triggerTag(trigger, to.thread))
     .join('');
   return [
     installation,
@@ -87,5 +87,5 @@ export function digest(...parts: string[]): string {
 
 /** The key that travels with a write. Ticket ids repeat across state directories, so the ledger's name is in it. */
 export async function outgoingKey(db: Db, cause: string): Promise<string> {
-  return digest(await installationOf(db), cause);
+  return digest(await readInstallation(db), cause);
 }

@@ -10,7 +10,7 @@ export async function addStatusComment(
   cause: { receipt: string; ticket: string; thread: ThreadId },
 ): Promise<void> {
   const { db, now } = tx;
-  const earlier = await statusCommentsOf(db, cause.ticket);
+  const earlier = await readStatusComments(db, cause.ticket);
   if (earlier.some(({ receipt }) => receipt === cause.receipt)) return;
   for (const comment of earlier.filter(({ thread, isFinal }) => thread === cause.thread && !isFinal))
     await storeStatusComment(tx, { ...comment, isSuperseded: true }, now);
@@ -23,7 +23,7 @@ export async function addStatusComment(
 }
 
 /** Oldest first. */
-export async function statusCommentsOf(db: Db, ticket: string): Promise<StatusComment[]> {
+export async function readStatusComments(db: Db, ticket: string): Promise<StatusComment[]> {
   const rows = db.selectFrom('status_comments').select('body').where('ticket', '=', ticket);
   return (await rows.orderBy(sql`rowid`).execute()).map(({ body }) => body);
 }

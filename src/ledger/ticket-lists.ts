@@ -18,7 +18,7 @@ export interface TicketFilter extends StateFilter {
 }
 
 /** An index answers this alone, so that merging many repositories' lists reads no ticket that is not shown. */
-function numbersOf(db: Db, { stage, outcome, repositories }: StateFilter): TicketNumbers {
+function selectTicketNumbers(db: Db, { stage, outcome, repositories }: StateFilter): TicketNumbers {
   const all = db.selectFrom('tickets').select('number');
   const own = repositories ? all.where('repository', 'in', among(repositories)) : all;
   // A ticket has an outcome exactly when it has ended.
@@ -40,7 +40,7 @@ export function openTicketsAt(
   limit: number,
   repositories?: readonly RepositoryKey[],
 ): Promise<TicketRow[]> {
-  const oldest = numbersOf(db, { stage, repositories }).orderBy('number').limit(limit);
+  const oldest = selectTicketNumbers(db, { stage, repositories }).orderBy('number').limit(limit);
   return db.selectFrom('tickets').select(columns).where('number', 'in', oldest).orderBy('number').execute();
 }
 
@@ -51,7 +51,9 @@ export async function ticketsBefore(
   before: number,
   limit: number,
 ): Promise<(TicketRow & { position: number })[]> {
-  const tickets = isOpen ? numbersOf(db, filter).where('outcome', 'is', null) : numbersOf(db, filter);
+  const tickets = isOpen
+    ? selectTicketNumbers(db, filter).where('outcome', 'is', null)
+    : selectTicketNumbers(db, filter);
   const newest = words
     ? among(await searchTickets(db, { tickets, filter }, words, { before, limit }))
     : tickets.where('number', '<', before).orderBy('number', 'desc').limit(limit);

@@ -1,6 +1,6 @@
 import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
 import { idPrefixOf } from '../domain/repository.ts';
-import { conventionsOf } from '../platforms/conventions.ts';
+import { conventionsForSource } from '../platforms/conventions.ts';
 import { among, type Db } from './database.ts';
 import { allRepositories } from './repositories.ts';
 import type { Schema } from './schema.ts';
@@ -32,7 +32,7 @@ export async function searchTickets(
     ),
   );
   const indexed = sql`select rowid as candidate from ticket_titles
-    where ticket_titles match ${trigramsOf(words)} and rowid < cast(${before} as integer) order by rowid desc`;
+    where ticket_titles match ${trigramQuery(words)} and rowid < cast(${before} as integer) order by rowid desc`;
 
   // The shorter list is gone through: the filter's tickets, or the index's candidates.
   const count = await countTickets(db, filter);
@@ -64,7 +64,7 @@ function unindexedTests({ repositories, stage, outcome }: StateFilter): RawBuild
 }
 
 /** A query of the index, which every title fits that has all the words. */
-function trigramsOf(words: readonly string[]): string {
+function trigramQuery(words: readonly string[]): string {
   const trigrams = words.flatMap((word) => {
     const characters = Array.from(word);
     if (characters.length < 3) return [characters.length === 1 ? ` ${word} ` : characters.join(' ')];
@@ -80,7 +80,7 @@ async function namedBy(db: Db, word: string): Promise<number[]> {
   const number = /^(?:#|t-?)?(\d{1,15})$/i.exec(word)?.[1];
   const own = number === undefined ? [] : [Number(number)];
   const threads = (/[#!]\d/.test(word) ? await allRepositories(db) : []).flatMap(({ key, forge, name }) => {
-    const thread = conventionsOf(forge)?.references?.threadAt(word, [name]);
+    const thread = conventionsForSource(forge)?.references?.threadAt(word, [name]);
     return thread?.replace(idPrefixOf(forge), idPrefixOf(key)) ?? [];
   });
   if (threads.length === 0) return own;

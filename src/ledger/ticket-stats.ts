@@ -5,15 +5,15 @@ import type { TicketStats } from '../domain/stats/tally.ts';
 import {
   firstPromptRevision,
   talliedKinds,
-  tallyOf,
+  tallyTicket,
   type TicketRecord,
 } from '../domain/stats/ticket-tally.ts';
 import type { Ticket } from '../domain/ticket.ts';
 import { among, type Db } from './database.ts';
 import { eventsOfKinds } from './events.ts';
-import { stateChangesOf } from './history.ts';
+import { readStateChanges } from './history.ts';
 import { findThread } from './triggers.ts';
-import { usageOf } from './usage.ts';
+import { readAccountUsage } from './usage.ts';
 
 /** `earlier` remembers the models of requests whose rows have been removed since. */
 export async function statsOfTicket(db: Db, id: string, earlier?: TicketStats): Promise<TicketStats> {
@@ -31,7 +31,7 @@ export async function statsOfTicket(db: Db, id: string, earlier?: TicketStats): 
     requestedAt: Date.parse(row.requested_at) || row.opened_at,
     acknowledgedAt: await acknowledgedAt(db, id),
     events: await talliedEvents(db, id),
-    usage: await usageOf(db, id),
+    usage: await readAccountUsage(db, id),
     hasEndedTurn: row.ended === 1,
   };
   const requests = db.selectFrom('model_requests').select('model').distinct().where('account', '=', id);
@@ -41,7 +41,7 @@ export async function statsOfTicket(db: Db, id: string, earlier?: TicketStats): 
     repository: ticket.repository,
     models: [...new Set([...models, ...(earlier?.models ?? [])])].sort(),
     revision: firstPromptRevision(record),
-    tally: tallyOf(record),
+    tally: tallyTicket(record),
   };
 }
 
@@ -55,7 +55,7 @@ async function withUnheardChanges(
   let unheardMergeAt: number | undefined;
   for (const pull of ticket.pulls.filter(({ openedByTicket }) => openedByTicket)) {
     pulls.push(asLastPolled(ticket, pull, await findThread(db, pull.thread)));
-    for (const { body } of await stateChangesOf(db, pull.thread))
+    for (const { body } of await readStateChanges(db, pull.thread))
       if (body.kind === 'pull' && body.state === 'merged') unheardMergeAt ??= Date.parse(body.at);
   }
   return { ticket: { ...ticket, pulls }, unheardMergeAt };

@@ -2,7 +2,7 @@ import { type Insertable, sql } from 'kysely';
 import type { TriggerEvent } from '../domain/events.ts';
 import type { Mandate } from '../domain/mandate.ts';
 import { type TicketOpening, openTicket } from '../domain/open-ticket.ts';
-import { currentAssignment, type Plan, planOf } from '../domain/plan.ts';
+import { currentAssignment, type Plan, planNextSteps } from '../domain/plan.ts';
 import type { RepositoryKey } from '../domain/repository.ts';
 import { wokenByPerson } from '../domain/slots.ts';
 import { stageOf } from '../domain/stage.ts';
@@ -10,7 +10,7 @@ import type { ThreadId } from '../domain/thread.ts';
 import type { Ticket } from '../domain/ticket.ts';
 import { memberWith, moveMember } from './batch-members.ts';
 import type { Db } from './database.ts';
-import { conditionsOf, installationOf } from './facts.ts';
+import { readConditions, readInstallation } from './facts.ts';
 import type { Schema } from './schema.ts';
 import type { LoadedTicket, Tx } from './transaction.ts';
 import { highestUnrecordedTicket } from './unrecorded.ts';
@@ -46,7 +46,7 @@ export async function currentTicket(tx: Tx, id: string): Promise<Ticket> {
 
 export async function planFor(tx: Tx, id: string): Promise<Plan> {
   const ticket = await currentTicket(tx, id);
-  return planOf(ticket, await conditionsOf(tx, ticket.repository));
+  return planNextSteps(ticket, await readConditions(tx, ticket.repository));
 }
 
 /** The ids of the tickets that subscribe to a thread, ended ones too, oldest first. */
@@ -61,7 +61,7 @@ export async function subscriberIds(db: Db, thread: ThreadId): Promise<string[]>
   return rows.map((row) => row.id);
 }
 
-export async function subscribersOf(tx: Tx, thread: ThreadId): Promise<Ticket[]> {
+export async function readSubscribers(tx: Tx, thread: ThreadId): Promise<Ticket[]> {
   const tickets: Ticket[] = [];
   for (const id of await subscriberIds(tx.db, thread)) tickets.push(await currentTicket(tx, id));
   return tickets;
@@ -118,7 +118,7 @@ export async function createTicket(
   const number = formerId ? Number(formerId.slice('T-'.length)) : await nextTicketNumber(tx.db);
   const member = await memberWith(tx.db, 'trigger', mandate.trigger);
   const ticket: Ticket = {
-    ...openTicket({ ...opening, mandate, id: `T-${number}`, installation: await installationOf(tx.db) }),
+    ...openTicket({ ...opening, mandate, id: `T-${number}`, installation: await readInstallation(tx.db) }),
     ...(member && { batch: member.batch }),
   };
   const times = { slot_since: tx.now, due_at: tx.now, opened_at: tx.now, changed_at: tx.now };
@@ -177,7 +177,7 @@ export async function addMandate({ db, now }: Tx, ticket: string, mandate: Manda
 }
 
 /** Oldest first. The last is the one in force. */
-export async function mandatesOf(db: Db, ticket: string): Promise<Mandate[]> {
+export async function readMandates(db: Db, ticket: string): Promise<Mandate[]> {
   const rows = await db
     .selectFrom('mandates')
     .select('body')
@@ -187,7 +187,7 @@ export async function mandatesOf(db: Db, ticket: string): Promise<Mandate[]> {
   return rows.map((row) => row.body);
 }
 
-export async function mandateOf(db: Db, ticket: string): Promise<Mandate> {
+export async function readMandate(db: Db, ticket: string): Promise<Mandate> {
   const newest = db.selectFrom('mandates').select('body').where('ticket', '=', ticket).orderBy('seq', 'desc');
   return (await newest.limit(1).executeTakeFirstOrThrow()).body;
 }
@@ -222,7 +222,7 @@ export async function ticketGranted(db: Db, trigger: string): Promise<string | u
     ?.ticket;
 }
 
-export async function requestUrlOf(db: Db, ticket: string): Promise<string> {
+export async function readRequestUrl(db: Db, ticket: string): Promise<string> {
   const { url } = await db
     .selectFrom('tickets')
     .innerJoin('triggers', 'triggers.id', 'tickets.trigger')

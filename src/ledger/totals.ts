@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { Db } from './database.ts';
 
 /** Work that is recorded and not yet done. */
-export async function backlogOf(db: Db): Promise<Record<'triggers' | 'evals' | 'replies', number>> {
+export async function countBacklog(db: Db): Promise<Record<'triggers' | 'evals' | 'replies', number>> {
   const count = db.fn.countAll<number>().as('count');
   const due = (table: 'triggers' | 'receipts'): Promise<{ count: number }> =>
     db.selectFrom(table).select(count).where('due_at', 'is not', null).executeTakeFirstOrThrow();

@@ -21,7 +21,12 @@ export async function storeBatch(tx: Tx, source: string, poll: string, batch: Ba
   for (const thread of batch.threads) await storeThread(tx, thread);
   for (const trigger of batch.triggers) {
     const { id, thread, url } = trigger;
-    const fresh = { state: 'new', due_at: now, at: now, pull_head: await headOf(db, trigger) } as const;
+    const fresh = {
+      state: 'new',
+      due_at: now,
+      at: now,
+      pull_head: await findTriggerHead(db, trigger),
+    } as const;
     const repository = await threadRepository(db, thread);
     const stored = await db
       .insertInto('triggers')
@@ -43,7 +48,7 @@ export async function storeBatch(tx: Tx, source: string, poll: string, batch: Ba
     .execute();
 }
 
-async function headOf(db: Db, { kind, thread }: Trigger): Promise<string | undefined> {
+async function findTriggerHead(db: Db, { kind, thread }: Trigger): Promise<string | undefined> {
   return kind === 'message' ? (await findThread(db, thread))?.pull?.head : undefined;
 }
 

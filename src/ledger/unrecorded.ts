@@ -6,10 +6,10 @@ import type { PullRequest, ThreadId } from '../domain/thread.ts';
 import { isoTime } from '../domain/time.ts';
 import type { Trigger } from '../domain/trigger.ts';
 import { among, type Db } from './database.ts';
-import { installationOf } from './facts.ts';
+import { readInstallation } from './facts.ts';
 import type { Problem } from './problems.ts';
 import type { Schema } from './schema.ts';
-import { tagOf } from './stamps.ts';
+import { triggerTag } from './stamps.ts';
 
 export type UnrecordedPost = Schema['unrecorded_posts'];
 
@@ -65,10 +65,10 @@ function covering(db: Db, { id, thread, at }: Trigger): Posts {
         // Another repository has the same numbers, so its posts never count.
         ...(key
           ? [
-              eb.and([eb('repository', '=', key), names(tagOf(id, thread))]),
-              eb.and([eb('repository', 'is', null), names(tagOf(id))]),
+              eb.and([eb('repository', '=', key), names(triggerTag(id, thread))]),
+              eb.and([eb('repository', 'is', null), names(triggerTag(id))]),
             ]
-          : [names(tagOf(id))]),
+          : [names(triggerTag(id))]),
         eb.and([eb('answers', 'is', null), eb('thread', '=', thread)]),
       ]),
     );
@@ -104,7 +104,7 @@ export async function workerReplyTo(db: Db, trigger: Trigger): Promise<Unrecorde
 }
 
 /** Oldest first. */
-export function forgottenPostsOf(db: Db, ticket: string): Promise<UnrecordedPost[]> {
+export function readForgottenPosts(db: Db, ticket: string): Promise<UnrecordedPost[]> {
   const posts = db
     .selectFrom('unrecorded_posts')
     .selectAll()
@@ -117,7 +117,7 @@ export function forgottenPostsOf(db: Db, ticket: string): Promise<UnrecordedPost
 }
 
 export async function hasRestedSince(db: Db, ticket: string, time: number): Promise<boolean> {
-  return (await forgottenPostsOf(db, ticket)).some(({ kind, at }) => comesToRest(kind) && at >= time);
+  return (await readForgottenPosts(db, ticket)).some(({ kind, at }) => comesToRest(kind) && at >= time);
 }
 
 /** The ticket that was last acknowledged on a thread. */
@@ -177,7 +177,7 @@ export async function forgottenTicketsOn(db: Db, thread: ThreadId): Promise<stri
 }
 
 /** The newest pull request from a branch that this installation's ticket named. */
-export async function newestPullOf(
+export async function findNewestPull(
   db: Db,
   repository: RepositoryKey,
   ticket: string,
@@ -188,7 +188,7 @@ export async function newestPullOf(
     .where(sql`body ->> '$.pull.branch'`, 'like', `%${ticket}%`)
     .orderBy(sql`body ->> '$.pull.number'`)
     .execute();
-  const installation = await installationOf(db);
+  const installation = await readInstallation(db);
   const pulls = rows.flatMap(({ body }) => (repositoryOf(body.id) === repository && body.pull) || []);
   return pulls.findLast((pull) => ticketOfBranch(pull, installation) === ticket);
 }

@@ -77,7 +77,7 @@ async function addToTotals(
 
 /** Of one repository, or else of all. */
 export const usageToday = (db: Db, repository?: RepositoryKey): Promise<Usage> =>
-  usageOf(db, dayAccount(Date.now(), repository));
+  readAccountUsage(db, dayAccount(Date.now(), repository));
 
 export async function usageTodayIn(db: Db, repositories: readonly RepositoryKey[]): Promise<Usage> {
   const accounts = repositories.map((key) => dayAccount(Date.now(), key));
@@ -111,12 +111,15 @@ export async function allTimeUsage(db: Db): Promise<Usage> {
   return rows[0] ? toUsage(rows[0]) : nothingUsed;
 }
 
-export async function usageOf(db: Db, account: string): Promise<Usage> {
-  return (await usagesOf(db, [account]))(account);
+export async function readAccountUsage(db: Db, account: string): Promise<Usage> {
+  return (await readAccountUsages(db, [account]))(account);
 }
 
 /** Reads these accounts at once, and gives the look-up. */
-export async function usagesOf(db: Db, accounts: readonly string[]): Promise<(account: string) => Usage> {
+export async function readAccountUsages(
+  db: Db,
+  accounts: readonly string[],
+): Promise<(account: string) => Usage> {
   const rows = await db.selectFrom('usage').selectAll().where('account', 'in', among(accounts)).execute();
   const found = new Map(rows.map((row) => [row.account, toUsage(row)]));
   return (account) => found.get(account) ?? nothingUsed;

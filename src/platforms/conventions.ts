@@ -59,21 +59,21 @@ const forgeConventions: Readonly<Record<ForgeName, ForgeConventions>> = {
   gitea: giteaForgeConventions,
 };
 
-export function workflowFilesOf(repository: RepositoryKey): readonly string[] {
+export function workflowFilePatterns(repository: RepositoryKey): readonly string[] {
   const forge = forgeOf(repository);
   return forge ? forgeConventions[forge].workflowFiles : [];
 }
 
-export function conventionsOf(source: string): SourceConventions | undefined {
+export function conventionsForSource(source: string): SourceConventions | undefined {
   return sourceConventions.find(({ name }) => name === source);
 }
 
 /** A link to a message as the ledger has it. Anything else stays as it is. */
-export const storedUrlOf = (reference: string): string =>
+export const asStoredUrl = (reference: string): string =>
   sourceConventions.map((source) => source.storedUrl?.(reference)).find(Boolean) ?? reference;
 
 /** The names by which the policy may list a sender that is no person. */
-export function botNamesOf({ source, login }: Person): readonly string[] {
+export function botNameVariants({ source, login }: Person): readonly string[] {
   const name = login.toLowerCase();
-  return conventionsOf(source)?.botNames?.(name) ?? [name];
+  return conventionsForSource(source)?.botNames?.(name) ?? [name];
 }

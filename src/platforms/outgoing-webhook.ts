@@ -42,7 +42,7 @@ export function webhookPoster(keys: Readonly<Record<string, Uint8Array>>, timeou
       throw failed(
         late.aborted
           ? `It did not answer within ${timeout / 1000} seconds.`
-          : `It cannot be reached (${causeOf(error)}).`,
+          : `It cannot be reached (${describePostFailure(error)}).`,
       );
     });
     // Only the status counts. The body may be endless, and its words are not to be shown.
@@ -53,7 +53,7 @@ export function webhookPoster(keys: Readonly<Record<string, Uint8Array>>, timeou
 
 const failed = (message: string): SourceError => new SourceError(message, { kind: 'refused' });
 
-export function causeOf(error: unknown): string {
+export function describePostFailure(error: unknown): string {
   const cause = error instanceof Error ? (error.cause ?? error) : error;
   return cause instanceof Error && 'code' in cause ? String(cause.code) : messageOf(cause);
 }

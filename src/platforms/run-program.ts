@@ -6,6 +6,7 @@ import { once } from 'node:events';
 import type { FileHandle } from 'node:fs/promises';
 import { Socket } from 'node:net';
 import { Readable } from 'node:stream';
+import { killProcess } from './signal-process.ts';
 
 export interface ProgramCall {
   readonly argv: readonly [string, ...string[]];
@@ -146,9 +147,5 @@ async function killingOnAbort<Result>(
 }
 
 function killGroup(leader: number | undefined): void {
-  try {
-    if (leader !== undefined) process.kill(-leader, 'SIGKILL');
-  } catch {
-    // It has just ended by itself.
-  }
+  if (leader !== undefined) killProcess(-leader);
 }

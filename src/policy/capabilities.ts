@@ -26,7 +26,7 @@ const never = [
 ];
 
 /** A chat's thread may have no repository yet. Then nothing is said of what depends on the forge. */
-export function capabilitiesOf(
+export function allowedCapabilities(
   policy: Policy,
   forge: ForgeAbilities | undefined,
   budgets?: { readonly reruns: number },

@@ -1,6 +1,6 @@
 import type { Strength } from '../domain/mandate.ts';
 import { enabledRules } from './gate.ts';
-import { alternativesOf, globFault, mostAlternatives } from './globs.ts';
+import { expandAlternatives, globFault, mostAlternatives } from './globs.ts';
 import type { Policy, Rule } from './policy.ts';
 import { describeTriage, ruleOnTriage, type Triage, type TriageProposal } from './triage.ts';
 
@@ -120,7 +120,7 @@ function triageUnderMode(
 
 function ruleOnAccept(proposal: Proposal, { strength, policy, said }: Situation): Ruling {
   const { reason, assessment } = proposal;
-  const grant = grantOf(proposal);
+  const grant = proposedGrant(proposal);
   if ('refusal' in grant) return grant;
   if (strength === 'explicit') return { decision: { kind: 'accept', reason, grant } };
 
@@ -152,7 +152,7 @@ function ruleOnTicket(
   if (target.withdrawn)
     return { refusal: `${ticket}'s mandate was withdrawn. Accept new work as a new ticket.` };
   if (kind === 'extend') {
-    const grant = grantOf(proposal);
+    const grant = proposedGrant(proposal);
     return 'refusal' in grant ? grant : { decision: { kind, reason, ticket, grant } };
   }
   if (target.returnedThis)
@@ -162,7 +162,7 @@ function ruleOnTicket(
   return { decision: { kind, reason, ticket } };
 }
 
-function grantOf(proposal: Proposal): Grant | { refusal: string } {
+function proposedGrant(proposal: Proposal): Grant | { refusal: string } {
   const { title, scope, acknowledgement, paths, merge, planFirst, base } = proposal;
   if (title === undefined || scope === undefined || acknowledgement === undefined) {
     return { refusal: 'This decision needs `title`, `scope` and `acknowledgement`.' };
@@ -172,7 +172,7 @@ function grantOf(proposal: Proposal): Grant | { refusal: string } {
   }
   const fault = paths?.map(globFault).find(Boolean);
   if (fault) return { refusal: `One of \`paths\` ${fault}. Give simpler globs.` };
-  if (paths && paths.flatMap((path) => alternativesOf(path) ?? []).length > mostAlternatives) {
+  if (paths && paths.flatMap((path) => expandAlternatives(path) ?? []).length > mostAlternatives) {
     return { refusal: `\`paths\` stand for more than ${mostAlternatives} globs. Name their directories.` };
   }
   return {

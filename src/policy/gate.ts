@@ -9,7 +9,11 @@ export interface Admittance {
 }
 
 /** A message that its holders have all returned counts, from an allowed person, as addressed to Steward. */
-export function candidateOf(trigger: Trigger, standing: Standing, returned: boolean): Candidate | undefined {
+export function classifyCandidate(
+  trigger: Trigger,
+  standing: Standing,
+  returned: boolean,
+): Candidate | undefined {
   if (trigger.kind === 'ci' && trigger.onDefaultBranch && trigger.failures.length > 0) return { kind: 'ci' };
   if (trigger.kind !== 'message') return undefined;
   const addressed = trigger.addressee === 'steward' || (returned && standing === 'allowed');

@@ -25,11 +25,11 @@ export function globFault(pattern: string): string | undefined {
   if (/[?*+!]\(|\{[^{},.]*\.\.[^{},]*\}/.test(pattern)) {
     return 'has a form other than *, **, ?, [abc] and {one,another}';
   }
-  return alternativesOf(pattern) ? undefined : `stands for more than ${mostAlternatives} patterns`;
+  return expandAlternatives(pattern) ? undefined : `stands for more than ${mostAlternatives} patterns`;
 }
 
 /** The patterns that its choices stand for, or nothing if they are too many. */
-export function alternativesOf(pattern: string): string[] | undefined {
+export function expandAlternatives(pattern: string): string[] | undefined {
   const plain: string[] = [];
   const open = [pattern];
   for (let next = open.pop(); next !== undefined; next = open.pop()) {
@@ -52,13 +52,13 @@ export function alternativesOf(pattern: string): string[] | undefined {
 export function guarding(pattern: string): Matcher {
   // The settings refuse a faulty pattern, so this one is from an older policy. It must not guard less.
   if (globFault(pattern)) return () => true;
-  return matcher([pattern], placesOf, true);
+  return matcher([pattern], globPlaces, true);
 }
 
 /** Such as `secrets/`, but not `/secrets/` or `app/secrets/`. */
 export const isDirectoryName = (glob: string): boolean => /^(?!\.\/)[^/]+\/$/.test(glob);
 
-function placesOf(glob: string): string[] {
+function globPlaces(glob: string): string[] {
   if (isDirectoryName(glob)) return [fromRoot(glob), `**/${glob}`];
   return [glob.includes('/') ? fromRoot(glob) : `**/${glob}`];
 }
@@ -70,7 +70,7 @@ export function granting(pattern: string): Matcher {
 
 /** What any pattern covers, but none with a leading `!`. `names` says where one without a slash holds. */
 export function grantingAny(patterns: readonly string[], names: 'root' | 'anywhere'): Matcher {
-  const place = names === 'root' ? onlyFromRoot : placesOf;
+  const place = names === 'root' ? onlyFromRoot : globPlaces;
   const listed = patterns.filter((pattern) => !pattern.startsWith('!'));
   const excepted = patterns.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1));
   const [isListed, isExcepted] = [matcher(listed, place, false), matcher(excepted, place, false)];
@@ -90,7 +90,7 @@ function matcher(
   place: (glob: string) => string[],
   ignorecase: boolean,
 ): Matcher {
-  const globs = patterns.flatMap((pattern) => alternativesOf(pattern.normalize()) ?? []).flatMap(place);
+  const globs = patterns.flatMap((pattern) => expandAlternatives(pattern.normalize()) ?? []).flatMap(place);
   // Web frameworks have directories such as `[id]`, so brackets also stand for themselves.
   const literal = globs.filter((glob) => glob.includes('[')).map((glob) => glob.replace(/(?<!\\)\[/g, '\\['));
   const rules = ignore({ ignorecase, allowRelativePaths: true }).add([...globs, ...literal]);

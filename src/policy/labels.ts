@@ -1,4 +1,4 @@
-import { alternativesOf } from './globs.ts';
+import { expandAlternatives } from './globs.ts';
 import type { Policy } from './policy.ts';
 
 const labelsNamed = 60;
@@ -10,7 +10,7 @@ export const sameLabel = (one: string, other: string): boolean => folded(one) ==
 /** A label is no path: `*` stands for any text, slashes included, and `bug` does not cover `bug/minor`. */
 export function fitsLabel(pattern: string, label: string): boolean {
   const name = folded(label);
-  return (alternativesOf(folded(pattern)) ?? []).some((glob) => {
+  return (expandAlternatives(folded(pattern)) ?? []).some((glob) => {
     const [first = '', ...rest] = glob.split('*');
     const last = rest.pop();
     if (last === undefined) return name === first;

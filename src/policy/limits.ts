@@ -8,7 +8,7 @@ const pathsNamed = 10;
 const repositoryFile = `/${repositoryFileName}`;
 
 /** Every way in which a change is outside today's limits or the mandate's paths, but for its size. Nobody can waive these. */
-export function breachesOf(
+export function findBreaches(
   change: Change,
   limits: Limits,
   mandatePaths: readonly string[],

@@ -5,7 +5,7 @@ import type { Limits, Policy } from './policy.ts';
 import { generatedPatterns } from './size.ts';
 
 /** Why today's policy would not let work resume under this mandate. `standing` is its requester's, today. */
-export function lapseOf(mandate: Mandate, standing: Standing, policy: Policy): string | undefined {
+export function mandateLapse(mandate: Mandate, standing: Standing, policy: Policy): string | undefined {
   const { strength, reason } = gate(mandate.candidate, standing, policy);
   if (strength !== mandate.strength && strength !== 'explicit') {
     return `The gate no longer admits the request as ${mandate.strength}: ${reason}`;
@@ -32,8 +32,9 @@ export function changesFor(
   after: PolicyAndStanding,
   workflowFiles: readonly string[],
 ): string[] {
-  const lapse = lapseOf(mandate, after.standing, after.policy);
-  const newlyLapsed = lapse !== undefined && lapseOf(mandate, before.standing, before.policy) === undefined;
+  const lapse = mandateLapse(mandate, after.standing, after.policy);
+  const newlyLapsed =
+    lapse !== undefined && mandateLapse(mandate, before.standing, before.policy) === undefined;
   return [
     ...(newlyLapsed ? [lapse] : []),
     ...mandate.rules.flatMap(({ id }) => ruleChange(id, before.policy, after.policy)),

@@ -1,7 +1,7 @@
 // What two decisions must have in common to count as the same. Their wording is never compared.
 import type { Mandate } from '../domain/mandate.ts';
 import type { Decision } from './decision.ts';
-import { alternativesOf, grantingAny } from './globs.ts';
+import { expandAlternatives, grantingAny } from './globs.ts';
 
 export const routingFields = ['decision', 'ticket', 'paths', 'base', 'planFirst', 'merge'] as const;
 export type RoutingField = (typeof routingFields)[number];
@@ -20,7 +20,10 @@ export interface Routing {
 export type Narrowing = Pick<Mandate, 'paths' | 'merge' | 'planFirst'>;
 
 /** An extension keeps what it does not mention, so `mandateOf` gives its ticket's. */
-export function routingOf(decision: Decision, mandateOf: (ticket: string) => Narrowing | undefined): Routing {
+export function decisionRouting(
+  decision: Decision,
+  mandateOf: (ticket: string) => Narrowing | undefined,
+): Routing {
   switch (decision.kind) {
     case 'accept': {
       const { paths = [], base = null, planFirst = false, merge = true } = decision.grant;
@@ -56,14 +59,14 @@ function allowSameFiles(one: readonly string[], other: readonly string[]): boole
   const [a, b] = [one.length > 0 ? one : ['**'], other.length > 0 ? other : ['**']];
   const covers = (globs: readonly string[], others: readonly string[]): boolean =>
     others
-      .flatMap((glob) => alternativesOf(glob) ?? [])
-      .map(exampleOf)
+      .flatMap((glob) => expandAlternatives(glob) ?? [])
+      .map(examplePath)
       .every(grantingAny(globs, 'root'));
   return covers(a, b) && covers(b, a);
 }
 
 /** What a glob covers, it covers all below, so the example ends in a further name. */
-function exampleOf(glob: string): string {
+function examplePath(glob: string): string {
   const names = glob.replaceAll('**', '~/~').replace(/[*?]/g, '~').split('/');
   return [...names.filter((name) => name !== '' && name !== '.'), '~'].join('/');
 }

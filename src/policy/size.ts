@@ -20,7 +20,7 @@ export function withLines(change: Change, more: Change['linesByFile']): Change {
 }
 
 /** The size limits that a change is over. `marked` are the paths that the base's attributes call generated. */
-export function excessesOf(
+export function findSizeExcesses(
   change: Change,
   limits: Limits,
   marked: ReadonlySet<string> = new Set(),

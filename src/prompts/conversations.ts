@@ -1,6 +1,6 @@
 import { fenced } from '../domain/markdown.ts';
 import { pullLabel, type Thread } from '../domain/thread.ts';
-import { visibleText } from '../intake/cleaning.ts';
+import { visibleText } from '../intake/visible-text.ts';
 import type { Conversation, PullState, Remark } from './facts.ts';
 import { literal, paragraphs, phrase, quoted, stretch } from './markup.ts';
 import { pullStateParts } from './pull-state.ts';

@@ -1,6 +1,6 @@
 // The only ways by which text from people, programs or other models gets into a prompt. Limits are in characters.
 import { code, fenced, oneLine } from '../domain/markdown.ts';
-import { visibleCode, visibleText } from '../intake/cleaning.ts';
+import { visibleCode, visibleText } from '../intake/visible-text.ts';
 
 /** One request or message, at most. */
 export const messageLimit = 250_000;

@@ -1,5 +1,5 @@
 import { fenced } from '../domain/markdown.ts';
-import { visibleCode } from '../intake/cleaning.ts';
+import { visibleCode } from '../intake/visible-text.ts';
 import type { PullState } from './facts.ts';
 import { bullets, literal, output, paragraphs, phrase, stretch } from './markup.ts';
 

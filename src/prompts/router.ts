@@ -61,7 +61,7 @@ export function routerPrompt(overrides: Overrides, facts: RouterFacts, kind: Rou
   );
   return {
     instructions,
-    question: questionOf(overrides, facts, kind),
+    question: questionText(overrides, facts, kind),
     asksAssessment: isUnasked(facts),
     offersTriage: facts.triage !== undefined,
     asksRepository: facts.isOneOfSeveral,
@@ -91,7 +91,7 @@ function openTicketsInBrief({ newest, count }: RouterFacts['open']): string {
   );
 }
 
-function questionOf(overrides: Overrides, facts: RouterFacts, kind: RouterKind): string {
+function questionText(overrides: Overrides, facts: RouterFacts, kind: RouterKind): string {
   const { trigger, standing, strength, purpose, open } = facts;
   return paragraphs(
     memoriesText(facts.memories),

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { longestPlan } from '../domain/approval-words.ts';
-import { pendingPlan, subjectOf } from '../domain/approval.ts';
+import { pendingPlan, approvalSubject } from '../domain/approval.ts';
 import { forkBranch } from '../domain/change.ts';
 import type { Mandate } from '../domain/mandate.ts';
 import type { Note } from '../domain/note.ts';
@@ -199,7 +199,7 @@ function standing({
     ...(mandates.at(-1)?.earlierPulls ?? []).map(earlierPullLine),
     ticket.needsPlan ? planLine(ticket) : '',
     ticket.approval?.subject === 'size'
-      ? `Nothing more is pushed until a person approves ${subjectOf(ticket.approval)}. If that commit stands, report \`ready\` with it as it is.`
+      ? `Nothing more is pushed until a person approves ${approvalSubject(ticket.approval)}. If that commit stands, report \`ready\` with it as it is.`
       : '',
     list('Change nothing outside', paths),
     list('No commit may touch', guardedPaths(limits, workflowFiles)),

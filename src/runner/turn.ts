@@ -9,7 +9,7 @@ import type { Brief, Steering, Terms, TurnId } from './control-api.ts';
 import { withPictures } from './pictures.ts';
 import type { RunnerOptions } from './runner.ts';
 import { describeSandbox } from './sandbox-note.ts';
-import { Steerer } from './steering.ts';
+import { Steerer } from './steerer.ts';
 import { TurnModel } from './turn-model.ts';
 import { describeEnding, withNotice } from './turn-notes.ts';
 import type { WarmAgent } from './warm-agents.ts';

@@ -21,7 +21,7 @@ const minute = 60_000;
 const hour = 60 * minute;
 
 /** All that the service does by the clock. */
-export function choresOf(
+export function buildChores(
   app: AppContext,
   standing: SourceWorkflows,
   schedules: TemporalSchedules,

@@ -1,9 +1,9 @@
 // What a start, and the doctor, make of an account's repositories.
-import { knownOf, reconciled } from '../app/repositories/changes.ts';
+import { asKnownRepositories, reconciled } from '../app/repositories/changes.ts';
 import { type OverrideFault, overrideFaults } from '../app/repositories/problems.ts';
 import { type ScheduleFault, scheduleFaults } from '../app/schedules/adopt-schedules.ts';
 import type { Settings } from '../config/index.ts';
-import { forgesOf, onlyRepositoryOf } from '../config/repository.ts';
+import { configuredForges, soleRepository } from '../config/repository.ts';
 import { type ForgeName, forgeNames, isPolled } from '../domain/repository.ts';
 import { SetupError } from '../domain/setup-error.ts';
 import type { RecordedRepository } from '../ledger/repositories.ts';
@@ -27,14 +27,14 @@ export async function firstListing(
   settings: Settings,
 ): Promise<FirstListing> {
   const own = recorded.filter(({ forge }) => forge === account.name);
-  const listing = await account.list(knownOf(own)).catch((error: unknown) => {
+  const listing = await account.list(asKnownRepositories(own)).catch((error: unknown) => {
     throw account.asSetupError(error);
   });
   const { repositories, refusals } = reconciled(
     account.name,
     own,
     listing.repositories,
-    forgesOf(settings).length > 1,
+    configuredForges(settings).length > 1,
   );
   const served = repositories.filter(isPolled);
   refuseAnother(served, recorded, settings);
@@ -83,7 +83,7 @@ function refuseAnother(
   settings: Settings,
 ): void {
   const [earlier] = recorded;
-  if (!only || !earlier || !onlyRepositoryOf(settings)) return;
+  if (!only || !earlier || !soleRepository(settings)) return;
   if (recorded.some(({ key, name }) => key === only.key || name === only.name)) return;
   throw new SetupError(
     'settings',

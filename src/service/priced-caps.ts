@@ -1,5 +1,5 @@
 import type { Settings } from '../config/index.ts';
-import { settingsOf } from '../config/overrides.ts';
+import { settingsForRepository } from '../config/overrides.ts';
 import type { Secrets } from '../config/secrets.ts';
 import type { RepositorySettings } from '../config/settings.ts';
 import { type Budgets, writtenCapOver } from '../domain/budgets.ts';
@@ -32,7 +32,7 @@ export function checkCapsArePriced(
   for (const { forge, pattern: name } of [...settings.repositories, ...(saved.repositories ?? [])]) {
     const repository = { forge, name, formerNames: [] };
     const { budgets } = overrideFor(saved.repositories ?? [], repository) ?? saved;
-    check(settingsOf(settings, repository), budgets, `repositories.${name}.`);
+    check(settingsForRepository(settings, repository), budgets, `repositories.${name}.`);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { AppContext, RepositoryContext } from '../app/context.ts';
 import type { ServedRepository } from '../app/repositories/registry.ts';
 import type { Settings } from '../config/index.ts';
-import { settingsOf } from '../config/overrides.ts';
+import { settingsForRepository } from '../config/overrides.ts';
 import type { RouterSettings } from '../config/settings.ts';
 import { policyFor } from '../ledger/policies.ts';
 import type { Router } from '../runner/index.ts';
@@ -24,7 +24,7 @@ export function repositoryContext(
   if (!account)
     throw new Error(`${repository.name} is on ${name}, which is not set up. Add it to the settings again.`);
   const { forge, merger } = account.open(entry, key);
-  const { workspace, conventions, budgets, agent, router } = settingsOf(settings, repository);
+  const { workspace, conventions, budgets, agent, router } = settingsForRepository(settings, repository);
   const chats = [...app.sources].filter(([, source]) => !source.hostsRepository);
   return {
     ...{ ...app, key, forge, merger, workspace, conventions, budgets },

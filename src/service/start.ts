@@ -14,7 +14,7 @@ import { hintReceiverFor, stopPolling } from '../app/triage/poll-source.ts';
 import { Trials } from '../app/trials/trials.ts';
 import { controlApi } from '../app/turns/serve-runner.ts';
 import { loadSettings, type Settings } from '../config/index.ts';
-import { chatAccessOf, forgesOf, onlyRepositoryOf } from '../config/repository.ts';
+import { configuredChatAccess, configuredForges, soleRepository } from '../config/repository.ts';
 import { loadSecrets, type Secrets } from '../config/secrets.ts';
 import { lockStateDir } from '../config/state-lock.ts';
 import { statePaths } from '../config/state-paths.ts';
@@ -38,7 +38,7 @@ import { installRuntime, runWorkers, workflowBundle } from '../temporal/workers.
 import { workflowsOn } from '../temporal/workflow-client.ts';
 import { replaceOldRuns } from '../temporal/workflow-version.ts';
 import { runnerFor, sandboxFor } from './agents.ts';
-import { choresOf, runPeriodically } from './chores.ts';
+import { buildChores, runPeriodically } from './chores.ts';
 import type { Closers, Running } from './closers.ts';
 import { firstListings } from './first-listing.ts';
 import { connectAccount } from './forge.ts';
@@ -116,7 +116,7 @@ export async function startService(
   const registries = registryAccess(settings.agent.sandbox);
   installRuntime(log);
   let onRestart = (): void => undefined;
-  const servesSeveral = onlyRepositoryOf(settings) === undefined;
+  const servesSeveral = soleRepository(settings) === undefined;
   const embedded = {
     ...settings.temporal,
     stateDir,
@@ -131,12 +131,12 @@ export async function startService(
 
   const repositories = await Repositories.open({
     ...{ ledger, log, redact },
-    hasTwoForges: forgesOf(settings).length > 1,
+    hasTwoForges: configuredForges(settings).length > 1,
     open: (repository): RepositoryContext =>
       repositoryContext(app, repository, { settings, mirrors, routerWith }),
   });
   const app: AppContext = {
-    chatAccess: chatAccessOf(settings),
+    chatAccess: configuredChatAccess(settings),
     ...{ ledger, repositories, sources, workflows, redact, log, sweepInterval },
     router: routerWith(settings.router),
     accounts: new Map(accounts.map((account) => [account.name, account])),
@@ -202,7 +202,7 @@ export async function startService(
       taskQueue: evalQueue(taskQueue),
       activities: evalActivities(app),
       // With several repositories, Evals wait for their turn inside their activities.
-      maxConcurrentActivityTaskExecutions: onlyRepositoryOf(settings) ? evalsAtOnce : 1000,
+      maxConcurrentActivityTaskExecutions: soleRepository(settings) ? evalsAtOnce : 1000,
     },
     {
       taskQueue: runnerQueue(taskQueue, ownRunner),
@@ -214,7 +214,7 @@ export async function startService(
   const standing = new SourceWorkflows(app, temporal.client, taskQueue, loops);
   await standing.restart();
   const schedules = new TemporalSchedules(app, temporal.client, taskQueue);
-  const chores = runPeriodically(choresOf(app, standing, schedules, settings), log);
+  const chores = runPeriodically(buildChores(app, standing, schedules, settings), log);
   closers.add(() => chores.close());
   onRestart = () => {
     standing.restart().catch((error: unknown) => log.warn(messageOf(error)));

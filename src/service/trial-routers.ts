@@ -6,7 +6,7 @@ import type { TrialRouters } from '../app/trials/trial.ts';
 import type { TrialParts } from '../app/trials/trials.ts';
 import { howToPrice } from '../app/trials/words.ts';
 import type { Settings } from '../config/index.ts';
-import { settingsOf } from '../config/overrides.ts';
+import { settingsForRepository } from '../config/overrides.ts';
 import { routerWithModel } from '../config/router-section.ts';
 import type { RouterSecrets } from '../config/secrets.ts';
 import type { RouterSettings } from '../config/settings.ts';
@@ -40,7 +40,7 @@ export function trialRouters(source: RouterSource): TrialParts['routersFor'] {
     const chosen = new Map<RepositoryKey | null, Record<'tried' | 'inForce', RouterSettings>>();
     for (const key of repositories) {
       const repository = key && (await findRepository(ledger.db, key));
-      const own = repository ? settingsOf(settings, repository) : settings;
+      const own = repository ? settingsForRepository(settings, repository) : settings;
       const { router: inForce, budgets } = own;
       const tried = model === undefined ? inForce : routerWithModel(own, model.trim());
       if ('fault' in tried) throw new Refusal('invalid', tried.fault);

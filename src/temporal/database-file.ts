@@ -50,14 +50,14 @@ async function fits({ database, make }: DatabaseOptions): Promise<boolean> {
   await remove(sample);
   try {
     await make(sample);
-    const present = new Set(columnsOf(database));
-    return columnsOf(sample).every((column) => present.has(column));
+    const present = new Set(readColumns(database));
+    return readColumns(sample).every((column) => present.has(column));
   } finally {
     await remove(sample);
   }
 }
 
-function columnsOf(file: string): unknown[] {
+function readColumns(file: string): unknown[] {
   const db = new Sqlite(file);
   try {
     const query = `SELECT t.name || '.' || c.name FROM sqlite_schema t, pragma_table_xinfo(t.name) c WHERE t.type = 'table'`;

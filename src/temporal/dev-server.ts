@@ -8,7 +8,7 @@ import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import pRetry from 'p-retry';
 import { SetupError } from '../domain/setup-error.ts';
-import { killProcess } from '../runner/sandbox/process-tree.ts';
+import { killProcess } from '../platforms/signal-process.ts';
 import type { NetworkPlacement } from './private-network.ts';
 
 /** Read when this module loads, so both ends are of one version whatever happens to the installation later. */

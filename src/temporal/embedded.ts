@@ -9,7 +9,7 @@ import { killServersOn } from './leftover.ts';
 import { openPorts, type PortsOptions } from './ports.ts';
 import { placeServer } from './private-network.ts';
 import { ensureSearchAttributes } from './search-attributes.ts';
-import { causeOf, embeddedTarget, openConnection } from './target.ts';
+import { describeConnectFailure, embeddedTarget, openConnection } from './target.ts';
 
 /** The caller holds the lock of `stateDir`, so any server on it is a leftover. */
 export interface EmbeddedOptions extends PortsOptions {
@@ -66,18 +66,20 @@ export async function runEmbedded(options: EmbeddedOptions): Promise<Embedded> {
       await finish();
     } catch (error) {
       await server.stop();
-      const message = `The embedded Temporal server could not be set up (${causeOf(error)}). See ${logFile}.`;
+      const message = `The embedded Temporal server could not be set up (${describeConnectFailure(error)}). See ${logFile}.`;
       throw new SetupError('machine', message);
     }
     void server.exited.then(() => {
-      restarting = restart().catch((error: unknown) => void (signal.aborted || log(causeOf(error))));
+      restarting = restart().catch(
+        (error: unknown) => void (signal.aborted || log(describeConnectFailure(error))),
+      );
     });
   }
 
   async function restart(): Promise<void> {
     if (signal.aborted) return;
     log('The embedded Temporal server stopped. Starting it again.');
-    const onFailedAttempt = ({ error }: RetryContext): void => log(causeOf(error));
+    const onFailedAttempt = ({ error }: RetryContext): void => log(describeConnectFailure(error));
     await pRetry(start, { retries: Infinity, minTimeout: 500, maxTimeout: 10_000, signal, onFailedAttempt });
     onRestart();
   }

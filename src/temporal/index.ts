@@ -4,7 +4,7 @@ import { SetupError } from '../domain/setup-error.ts';
 import { type EmbeddedOptions, runEmbedded } from './embedded.ts';
 import { basicAttributes, ensureSearchAttributes, searchAttributes } from './search-attributes.ts';
 import {
-  causeOf,
+  describeConnectFailure,
   embeddedTarget,
   externalTarget,
   hasStatus,
@@ -91,10 +91,13 @@ function explain(
   }
   if (hasStatus(error, 'permissionDenied', 'unauthenticated')) {
     const fix = 'Check TEMPORAL_NAMESPACE, and TEMPORAL_API_KEY or the client certificate.';
-    return new SetupError('settings', `The ${server} refused Steward (${causeOf(error)}). ${fix}`);
+    return new SetupError(
+      'settings',
+      `The ${server} refused Steward (${describeConnectFailure(error)}). ${fix}`,
+    );
   }
   const fix = external
     ? 'Start it, correct TEMPORAL_ADDRESS or the profile, or unset them to use the embedded server.'
     : 'See temporal.log in the state directory.';
-  return new SetupError('machine', `Cannot reach the ${server} (${causeOf(error)}). ${fix}`);
+  return new SetupError('machine', `Cannot reach the ${server} (${describeConnectFailure(error)}). ${fix}`);
 }

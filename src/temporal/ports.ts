@@ -9,7 +9,7 @@ import {
 } from '../runner/sandbox/operator-port.ts';
 import { webGate } from '../runner/sandbox/web-gate.ts';
 import type { DevServer } from './dev-server.ts';
-import { causeOf } from './target.ts';
+import { describeConnectFailure } from './target.ts';
 
 export interface PortsOptions {
   readonly stateDir: string;
@@ -37,10 +37,10 @@ export async function openPorts(
 function open(port: number, setting: string, admit: Admit, timeoutMs: number): Promise<OperatorPort> {
   const tries = { retries: timeoutMs / 25, minTimeout: 25, factor: 1 };
   return pRetry(() => openOperatorPort(port, admit), tries).catch((error: unknown) => {
-    const busy = causeOf(error).includes('EADDRINUSE');
+    const busy = describeConnectFailure(error).includes('EADDRINUSE');
     throw new SetupError(
       'machine',
-      `Port ${port} ${busy ? 'is in use' : `cannot be opened (${causeOf(error)})`}. Free it, set another ` +
+      `Port ${port} ${busy ? 'is in use' : `cannot be opened (${describeConnectFailure(error)})`}. Free it, set another ` +
         `${setting}, or set TEMPORAL_ADDRESS to use a Temporal server that is already running.`,
     );
   });

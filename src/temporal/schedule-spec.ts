@@ -3,7 +3,7 @@ import { cronFields } from '../config/cron.ts';
 import type { CronTiming } from '../domain/schedule.ts';
 
 /** Not the line itself: Temporal wants both its day and its weekday to fit, where cron takes either. */
-export function specOf(timing: CronTiming): ScheduleSpec {
+export function toScheduleSpec(timing: CronTiming): ScheduleSpec {
   const { minutes, hours, days, months, weekdays } = cronFields(timing.cron);
   const common: CalendarSpec = {
     comment: timing.cron,

@@ -11,8 +11,8 @@ import type { Schedule } from '../domain/schedule.ts';
 import { workflowIds } from '../domain/workflow-ids.ts';
 import { replaceProblems } from '../ledger/problems.ts';
 import { allSchedules, schedulesDueBy } from '../ledger/schedules.ts';
-import { specOf } from './schedule-spec.ts';
-import { causeOf } from './target.ts';
+import { toScheduleSpec } from './schedule-spec.ts';
+import { describeConnectFailure } from './target.ts';
 
 const workflowType = 'firing';
 const timeoutMs = 10_000;
@@ -22,7 +22,7 @@ const lateAfter = 20_000;
 const renewAfter = 3_600_000;
 const retryAfter = 30_000;
 
-const scheduleIdOf = (id: string): string => `steward-${id}`;
+const temporalScheduleId = (id: string): string => `steward-${id}`;
 
 /** Keeps one Temporal Schedule for each of the ledger's, and fires what they have missed. */
 export class TemporalSchedules {
@@ -68,7 +68,7 @@ export class TemporalSchedules {
 
   /** Where Temporal cannot say, the settings hold. */
   async #isPaused(id: string): Promise<boolean> {
-    const handle = this.#client.schedule.getHandle(scheduleIdOf(id));
+    const handle = this.#client.schedule.getHandle(temporalScheduleId(id));
     const description = await this.#briefly(() => handle.describe()).catch(() => undefined);
     return description?.state.paused ?? false;
   }
@@ -77,7 +77,8 @@ export class TemporalSchedules {
     const { ledger, redact } = this.#app;
     const wanted = (await allSchedules(ledger.db)).map(({ body }) => body);
     const faults: string[] = [];
-    const noting = (what: string) => (error: unknown) => void faults.push(`${what} (${causeOf(error)})`);
+    const noting = (what: string) => (error: unknown) =>
+      void faults.push(`${what} (${describeConnectFailure(error)})`);
     const atOnce = pLimit(4);
     await Promise.all(wanted.map((each) => atOnce(() => this.#put(each).catch(noting(`set ${each.id} up`)))));
     // An account that may not list schedules is no trouble to those who use none.
@@ -99,7 +100,7 @@ export class TemporalSchedules {
   async #put(schedule: Schedule): Promise<void> {
     const { id, cron, timezone } = schedule;
     const options = {
-      spec: specOf(schedule),
+      spec: toScheduleSpec(schedule),
       action: {
         type: 'startWorkflow',
         workflowType,
@@ -110,7 +111,7 @@ export class TemporalSchedules {
       // One run waits for a service that is down. Temporal replays none of the times that it has missed itself.
       policies: { overlap: 'SKIP', catchupWindow: lateAfter },
     } satisfies Omit<ScheduleOptions, 'scheduleId'>;
-    const scheduleId = scheduleIdOf(id);
+    const scheduleId = temporalScheduleId(id);
     this.#made.add(scheduleId);
     await this.#briefly(async () => {
       try {
@@ -125,10 +126,10 @@ export class TemporalSchedules {
   async #removeOthers(wanted: readonly Schedule[]): Promise<void> {
     await this.#briefly(async () => {
       for await (const { scheduleId, action } of this.#client.schedule.list())
-        if (scheduleId.startsWith(scheduleIdOf('')) && action?.workflowType === workflowType)
+        if (scheduleId.startsWith(temporalScheduleId('')) && action?.workflowType === workflowType)
           this.#made.add(scheduleId);
     });
-    const kept = new Set(wanted.map(({ id }) => scheduleIdOf(id)));
+    const kept = new Set(wanted.map(({ id }) => temporalScheduleId(id)));
     for (const scheduleId of [...this.#made].filter((each) => !kept.has(each))) {
       await this.#briefly(() => this.#client.schedule.getHandle(scheduleId).delete()).catch(
         (error: unknown) => {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '@temporalio/client';
 import { SetupError } from '../domain/setup-error.ts';
-import { causeOf, hasStatus } from './target.ts';
+import { describeConnectFailure, hasStatus } from './target.ts';
 
 /** A Steward of one repository sets no other, and so asks no administrator for it. */
 export const basicAttributes = ['StewardStage', 'StewardOutcome', 'StewardRequester', 'StewardThread'];
@@ -22,7 +22,8 @@ export async function ensureSearchAttributes(
   // Asking by a query first serves accounts that may use the attributes but not list them.
   if (await areUsable(connection, namespace, names)) return;
   await addMissing(connection, namespace, names).catch((error: unknown) => {
-    if (!hasStatus(error, 'alreadyExists')) throw refusal(connection, namespace, names, causeOf(error));
+    if (!hasStatus(error, 'alreadyExists'))
+      throw refusal(connection, namespace, names, describeConnectFailure(error));
   });
   const deadline = Date.now() + timeoutMs;
   while (!(await areUsable(connection, namespace, names))) {

@@ -30,7 +30,10 @@ export function externalTarget(env: NodeJS.ProcessEnv): TemporalTarget | undefin
       : undefined;
   } catch (error) {
     const fix = 'Correct the TEMPORAL_* variables, or the profile that they name.';
-    throw new SetupError('settings', `Temporal's client settings cannot be read (${causeOf(error)}). ${fix}`);
+    throw new SetupError(
+      'settings',
+      `Temporal's client settings cannot be read (${describeConnectFailure(error)}). ${fix}`,
+    );
   }
 }
 
@@ -63,7 +66,7 @@ export function hasStatus(error: unknown, ...names: (keyof typeof statuses)[]): 
 }
 
 /** The innermost cause, on one line. */
-export function causeOf(error: unknown): string {
+export function describeConnectFailure(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
-  return error.cause ? causeOf(error.cause) : error.message.replace(/\s+/g, ' ').trim();
+  return error.cause ? describeConnectFailure(error.cause) : error.message.replace(/\s+/g, ' ').trim();
 }

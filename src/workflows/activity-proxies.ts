@@ -14,7 +14,7 @@ import { evalQueue, runnerQueue } from '../domain/workflow-ids.ts';
 
 /** Heartbeats tell whether an activity lives, and the budgets bound its work, so Temporal's own limit is far off. */
 const unhurried = { startToCloseTimeout: '30 days', heartbeatTimeout: '10s' } as const;
-const patiently = { initialInterval: '1s', maximumInterval: '1m' } as const;
+const withBackOff = { initialInterval: '1s', maximumInterval: '1m' } as const;
 
 type LedgerActivities = Pick<
   ControlActivities,
@@ -44,7 +44,7 @@ export function control(summary: string): ActivityInterfaceFor<ControlActivities
   return proxyActivities<ControlActivities>({
     summary,
     ...unhurried,
-    retry: patiently,
+    retry: withBackOff,
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
   });
 }
@@ -55,7 +55,7 @@ export function polling(summary: string): Pick<ControlActivities, 'poll'> {
     summary,
     ...unhurried,
     heartbeatTimeout: '45s',
-    retry: patiently,
+    retry: withBackOff,
   });
 }
 
@@ -64,7 +64,7 @@ export function router(summary: string): ActivityInterfaceFor<EvalActivities> {
     summary,
     ...unhurried,
     taskQueue: evalQueue(workflowInfo().taskQueue),
-    retry: patiently,
+    retry: withBackOff,
     cancellationType: ActivityCancellationType.TRY_CANCEL,
   });
 }
@@ -80,7 +80,7 @@ export function runner(
     ...unhurried,
     heartbeatTimeout: '15s',
     taskQueue: runnerQueue(workflowInfo().taskQueue, name),
-    retry: patiently,
+    retry: withBackOff,
     cancellationType: ActivityCancellationType.TRY_CANCEL,
     ...options,
   });

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { runsOf } from '../../src/app/queries/schedules.ts';
+import { queryScheduleRuns } from '../../src/app/queries/schedules.ts';
 import { statePaths } from '../../src/config/state-paths.ts';
 import { eventually } from '../support/eventually.ts';
 import { accept, deliver, report } from '../support/parts.ts';
@@ -41,7 +41,7 @@ describe('a schedule on the built program', () => {
       [lastNewYear, null, 'delivered', 'T-1', pull.url],
     );
     assert.equal(Date.parse(nextRun), (await described()).info.nextActionTimes[0].getTime());
-    assert.equal((await runsOf(await steward.db(), 'deps', undefined)).length, 1);
+    assert.equal((await queryScheduleRuns(await steward.db(), 'deps', undefined)).length, 1);
     assert.equal(github.pulls().length, 1);
   });
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { type Chain, chainOf, explain, statusOf } from '../../src/app/queries/index.ts';
+import { type Chain, queryChain, explain, queryStatus } from '../../src/app/queries/index.ts';
 import { statePaths } from '../../src/config/state-paths.ts';
 import { type Db, openDatabase } from '../../src/ledger/database.ts';
 import { eventually, type WaitOptions } from './eventually.ts';
@@ -43,7 +43,7 @@ export class StateReader {
   }
 
   async status() {
-    return statusOf(await this.db(), this);
+    return queryStatus(await this.db(), this);
   }
 
   async explain({ url }: { url: string }) {
@@ -51,7 +51,7 @@ export class StateReader {
   }
 
   async ticket(name: TicketName): Promise<Chain> {
-    return chainOf(await this.db(), typeof name === 'string' ? name : name.url);
+    return queryChain(await this.db(), typeof name === 'string' ? name : name.url);
   }
 
   /** Waits until the ticket has these fields. */

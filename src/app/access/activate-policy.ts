@@ -13,7 +13,7 @@ import type { Policy } from '../../policy/policy.ts';
 import type { AppContext } from '../context.ts';
 import { type PolicyChange, tellOfPolicy } from './policy-notice.ts';
 import { changePolicy } from './settings-changes.ts';
-import { personKey, standingOf } from './standings.ts';
+import { personKey, lookUpStanding } from './standings.ts';
 
 /** An open ticket whose own repository's policy changes. */
 interface Affected {
@@ -58,7 +58,7 @@ async function standingToday(
   policy: Policy,
 ): Promise<Standing> {
   if (await isUnserved(app.ledger.db, repository)) return standing;
-  return standingOf(app.repositories.of(repository), mandate.requester, policy);
+  return lookUpStanding(app.repositories.of(repository), mandate.requester, policy);
 }
 
 /** Gives the new version or, having changed nothing, the requesters who must be looked up first. */

@@ -6,9 +6,9 @@ import { policyInForce } from '../../ledger/policies.ts';
 import { sourceName as operator } from '../../platforms/operator/index.ts';
 import { openToChat } from '../../policy/chat-access.ts';
 import { policyIn } from '../../policy/file-policy.ts';
-import { candidateOf, gate } from '../../policy/gate.ts';
+import { classifyCandidate, gate } from '../../policy/gate.ts';
 import type { AppContext } from '../context.ts';
-import { standingOf } from './standings.ts';
+import { lookUpStanding } from './standings.ts';
 
 /** Those that the message's chat may ask about. The operator may ask about any. */
 export function openRepositories({ repositories, chatAccess }: AppContext, message: Message): Repository[] {
@@ -32,9 +32,9 @@ export async function admittingRepositories(
   for (const repository of openRepositories(app, message)) {
     const policy = policyIn(file, repository);
     const listed = JSON.stringify([policy.allow, policy.bots]);
-    const standing = standings.get(listed) ?? (await standingOf(app, message.sender, policy));
+    const standing = standings.get(listed) ?? (await lookUpStanding(app, message.sender, policy));
     standings.set(listed, standing);
-    const candidate = candidateOf(message, standing, false);
+    const candidate = classifyCandidate(message, standing, false);
     const strength = candidate && gate(candidate, standing, policy).strength;
     if (strength) admitting.push({ ...repository, standing, strength });
   }

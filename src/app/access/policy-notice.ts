@@ -5,7 +5,7 @@ import { apply } from '../../ledger/apply-event.ts';
 import type { Requester } from '../../ledger/requesters.ts';
 import { currentTicket } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
-import { workflowFilesOf } from '../../platforms/conventions.ts';
+import { workflowFilePatterns } from '../../platforms/conventions.ts';
 import { changesFor } from '../../policy/mandate.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { applyPlanRule } from './plan-rule.ts';
@@ -31,7 +31,7 @@ export async function tellOfPolicy(
     mandate,
     { policy: before, standing: was },
     { policy: after, standing },
-    workflowFilesOf(repository),
+    workflowFilePatterns(repository),
   );
   // A notice with no changes wakes no worker, and only has the merge considered again.
   const mayMerge =

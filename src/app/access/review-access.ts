@@ -9,7 +9,7 @@ import { openRequesters, setRequesterStanding } from '../../ledger/requesters.ts
 import { loginsOn } from '../../policy/file-policy.ts';
 import type { AppContext, RepositoryContext } from '../context.ts';
 import { tellOfPolicy } from './policy-notice.ts';
-import { personKey, standingOf } from './standings.ts';
+import { personKey, lookUpStanding } from './standings.ts';
 
 /** Each look-up may be a request, so their number must not grow with the repositories. */
 const repositoriesPerRound = 10;
@@ -50,7 +50,7 @@ export async function reviewRequesters(repo: RepositoryContext): Promise<void> {
     const key = personKey(requester);
     // One person whom their source cannot judge now must not keep the others from being looked up.
     if (!standings.has(key))
-      standings.set(key, await standingOf(repo, requester, policy).catch(() => undefined));
+      standings.set(key, await lookUpStanding(repo, requester, policy).catch(() => undefined));
     return standings.get(key);
   }
 

@@ -5,7 +5,7 @@ import type { RepositoryKey } from '../../domain/repository.ts';
 import type { Trigger } from '../../domain/trigger.ts';
 import { isPinnedTo } from '../../ledger/logins.ts';
 import type { PolicyVersion } from '../../ledger/policies.ts';
-import { botNamesOf, conventionsOf, sourceConventions } from '../../platforms/conventions.ts';
+import { botNameVariants, conventionsForSource, sourceConventions } from '../../platforms/conventions.ts';
 import { sourceName as operator } from '../../platforms/operator/index.ts';
 import { machineStanding } from '../../policy/gate.ts';
 import type { Policy } from '../../policy/policy.ts';
@@ -14,12 +14,12 @@ import type { AppContext } from '../context.ts';
 const timeoutMs = 1500;
 
 /** Throws when the person's source cannot say. */
-export async function standingOf(
+export async function lookUpStanding(
   { sources, ledger }: AppContext,
   person: Person,
   policy: Policy,
 ): Promise<Standing> {
-  if (person.kind !== 'person') return machineStanding(person, botNamesOf(person), policy);
+  if (person.kind !== 'person') return machineStanding(person, botNameVariants(person), policy);
   const source = sources.get(person.source);
   const login = person.login.toLowerCase();
   const isStranger =
@@ -31,7 +31,7 @@ export async function standingOf(
 }
 
 /** Who stands behind a trigger. What no one wrote, such as a CI result, counts as a bot's. */
-export function senderOf(trigger: Trigger, source: string): Person {
+export function triggerSender(trigger: Trigger, source: string): Person {
   return trigger.kind === 'message' ? trigger.sender : { source, id: 'ci', login: 'CI', kind: 'bot' };
 }
 
@@ -69,7 +69,7 @@ export class Standings {
 
   #lookUp(person: Person, repository: RepositoryKey | undefined, policy: Policy): Promise<Lookup> {
     const context = repository ? this.#app.repositories.of(repository) : this.#app;
-    return standingOf(context, person, policy).then(
+    return lookUpStanding(context, person, policy).then(
       (standing) => ({ standing }),
       (failure: unknown) => ({ failure }),
     );
@@ -83,15 +83,15 @@ export interface Recorded {
 }
 
 /** The entries of an allow list whose members only a source knows, such as teams. */
-export const groupsOf = ({ allow }: Policy): string[] => [
+export const groupsInPolicy = ({ allow }: Policy): string[] => [
   ...new Set(sourceConventions.flatMap((source) => source.groupsIn?.(allow) ?? [])),
 ];
 
 /** A sender's standing under a policy, from the record alone. Nothing where only their source could tell. */
 export function standingUnder(policy: Policy, sender: Person, then: Recorded): Standing | undefined {
-  if (sender.kind !== 'person') return machineStanding(sender, botNamesOf(sender), policy);
+  if (sender.kind !== 'person') return machineStanding(sender, botNameVariants(sender), policy);
   if (sender.source === operator) return 'allowed';
-  const source = conventionsOf(sender.source);
+  const source = conventionsForSource(sender.source);
   if (!source?.groupsIn) {
     return then.policy?.allow.join() === policy.allow.join() ? (then.standing ?? undefined) : undefined;
   }
@@ -109,5 +109,7 @@ export function standingUnder(policy: Policy, sender: Person, then: Recorded): S
 /** Whether the sender's source may have to be asked for their standing. */
 export function needsLookup(policy: Policy, sender: Person): boolean {
   if (sender.kind !== 'person') return false;
-  return groupsOf(policy).length > 0 || !standingUnder(policy, sender, { standing: null, policy: undefined });
+  return (
+    groupsInPolicy(policy).length > 0 || !standingUnder(policy, sender, { standing: null, policy: undefined })
+  );
 }

@@ -1,5 +1,5 @@
 import { withdrawMember } from '../../ledger/advance-batches.ts';
-import { membersOf } from '../../ledger/batch-members.ts';
+import { readMembers } from '../../ledger/batch-members.ts';
 import { batchesIn, pauseBatch } from '../../ledger/batches.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { type UnannouncedPull, unannouncedPulls } from '../../ledger/unrecorded.ts';
@@ -25,7 +25,7 @@ export async function possibleBatchPulls({ ledger, repositories }: AppContext): 
  */
 export async function pauseRestoredBatches(tx: Tx, pulls: readonly UnannouncedPull[]): Promise<void> {
   for (const { id } of await batchesIn(tx.db, 'running', 'paused')) {
-    for (const member of await membersOf(tx.db, id)) {
+    for (const member of await readMembers(tx.db, id)) {
       if (member.ticket || (member.state !== 'waiting' && member.state !== 'judging')) continue;
       const urls = pulls.filter(({ repository }) => repository === member.repository).map(({ url }) => url);
       const opened = `Steward opened ${urls.join(' and ')} after the backup was made.`;

@@ -2,7 +2,7 @@ import { skipIfUnserved } from '../../ledger/advance-batches.ts';
 import { membersBeingJudged, moveMember } from '../../ledger/batch-members.ts';
 import { batchesIn } from '../../ledger/batches.ts';
 import type { Db } from '../../ledger/database.ts';
-import { evalsOf } from '../../ledger/evals.ts';
+import { readEvals } from '../../ledger/evals.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { readTrigger } from '../../ledger/triggers.ts';
 
@@ -21,6 +21,6 @@ async function whyNoTicket(db: Db, trigger: string): Promise<string | undefined>
   const { disposition, reason } = await readTrigger(db, trigger);
   if (disposition === null) return undefined;
   if (disposition !== 'judging') return reason ?? '';
-  const last = (await evalsOf(db, trigger)).at(-1);
+  const last = (await readEvals(db, trigger)).at(-1);
   return last?.state === 'unavailable' ? `The router could not judge it: ${last.reason ?? ''}` : undefined;
 }

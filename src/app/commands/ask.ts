@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { placeOf } from '../../domain/audit.ts';
+import { auditPlace } from '../../domain/audit.ts';
 import type { Person } from '../../domain/person.ts';
 import type { RepositoryKey } from '../../domain/repository.ts';
-import { refusalOf } from '../../domain/rules/refusals.ts';
+import { eventRefusal } from '../../domain/rules/refusals.ts';
 import { sourceOf, type ThreadId } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { tokenSender } from '../../domain/token-sender.ts';
@@ -30,7 +30,12 @@ export async function ask(operator: Operator, text: string, repository?: Reposit
     const message = newMessage(await openThread(tx, request, sender), request, tx.now, sender);
     await storeMessage(tx, message, null);
     if (repository) await settleThread(tx, message.thread, repository);
-    await recordAct(tx, operator.actor, { action: 'ask', repository, detail: request, ...placeOf(message) });
+    await recordAct(tx, operator.actor, {
+      action: 'ask',
+      repository,
+      detail: request,
+      ...auditPlace(message),
+    });
     wakeWorkflow(tx, 'thread', message.thread);
     return message;
   });
@@ -49,7 +54,7 @@ export function answerQuestion(
     if (request?.kind !== 'message') return undefined;
     const answer = newMessage(thread, said, tx.now, tokenSender(operator.actor));
     await storeMessage(tx, answer, null);
-    await recordAct(tx, operator.actor, { action: 'reply', detail: said, ...placeOf(answer) });
+    await recordAct(tx, operator.actor, { action: 'reply', detail: said, ...auditPlace(answer) });
     wakeWorkflow(tx, 'thread', thread);
     return request;
   });
@@ -69,7 +74,7 @@ export async function reply(operator: Operator, name: string, text: string, key?
       action: 'reply',
       ticket: named.id,
       detail: said,
-      ...placeOf(message),
+      ...auditPlace(message),
     });
     return { ticket: named.id, trigger: message.id };
   });
@@ -87,7 +92,7 @@ async function give(tx: Tx, ticket: Ticket, trigger: Message): Promise<void> {
     anyoneWakes: false,
     route: 'given',
   } as const;
-  const refusal = refusalOf(ticket, heard);
+  const refusal = eventRefusal(ticket, heard);
   if (refusal !== undefined) throw useAsk(refusal);
   await storeMessage(tx, trigger, ticket.outcome && ticket.id);
   await settleThread(tx, trigger.thread, ticket.repository);

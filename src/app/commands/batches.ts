@@ -5,11 +5,11 @@ import { tokenSender } from '../../domain/token-sender.ts';
 import { inDollars } from '../../domain/usage.ts';
 import { withdrawMember } from '../../ledger/advance-batches.ts';
 import { recordAct } from '../../ledger/audit.ts';
-import { membersOf, moveMember } from '../../ledger/batch-members.ts';
+import { readMembers, moveMember } from '../../ledger/batch-members.ts';
 import { batchWithKey, changeBatch, createBatch, requestOfBatch } from '../../ledger/batches.ts';
 import type { Db } from '../../ledger/database.ts';
 import { currentTicket } from '../../ledger/tickets.ts';
-import { batchAccount, usageOf } from '../../ledger/usage.ts';
+import { batchAccount, readAccountUsage } from '../../ledger/usage.ts';
 import { batchNamed, repositoriesForBatch, workableAmong } from '../queries/batches.ts';
 import { Refusal } from '../queries/refusal.ts';
 import { type RepositoryFilter, repositoryLabels } from '../queries/repositories.ts';
@@ -98,7 +98,7 @@ export function stopBatch(
   return ledger.transact(async (tx) => {
     const { body: batch } = await batchNamed(tx.db, name, within);
     let stopped = 0;
-    for (const member of await membersOf(tx.db, batch.id)) {
+    for (const member of await readMembers(tx.db, batch.id)) {
       const { ticket, state } = member;
       if (ticket ? (await currentTicket(tx, ticket)).outcome : state === 'skipped' || state === 'stopped')
         continue;
@@ -132,13 +132,13 @@ export async function retryBatch(
     const { id, state, pause } = batch;
     if (state === 'stopped')
       throw new Refusal('conflict', `${id} was stopped. Use \`steward ask\` for new work.`);
-    const failed = await membersOf(tx.db, id, 'failed');
+    const failed = await readMembers(tx.db, id, 'failed');
     if (failed.length === 0 && state !== 'paused' && budget === undefined)
       throw new Refusal(
         'conflict',
         `${id} is not paused, and has failed in no repository. See: steward show ${id}`,
       );
-    const spent = (await usageOf(tx.db, batchAccount(id))).cost ?? 0;
+    const spent = (await readAccountUsage(tx.db, batchAccount(id))).cost ?? 0;
     checkBudget(budget, spent);
     if (budget === undefined && spent >= batch.budget) {
       const fix = `Give a higher one: steward retry ${id} --budget DOLLARS`;

@@ -8,7 +8,7 @@ import {
   type MemoryAuthor,
   type MemoryChange,
 } from '../memory/changes.ts';
-import { noteTextOf } from '../memory/note-text.ts';
+import { parseNoteText } from '../memory/note-text.ts';
 import { memoryNamed, memoryView, type MemoryView } from '../queries/memories.ts';
 import { Refusal } from '../queries/refusal.ts';
 import { type RepositoryFilter, repositoryLabels } from '../queries/repositories.ts';
@@ -19,7 +19,7 @@ export async function addNote(
   repository: RepositoryKey,
   written: string,
 ): Promise<MemoryView> {
-  const note = noteTextOf(operator.redact(written));
+  const note = parseNoteText(operator.redact(written));
   if ('fault' in note) throw new Refusal('invalid', note.fault);
   return change(operator, (tx, author) => addMemory(tx, repository, note.text, author));
 }

@@ -2,10 +2,10 @@ import { isReleased } from '../../domain/inbox.ts';
 import { recordAct } from '../../ledger/audit.ts';
 import type { Db } from '../../ledger/database.ts';
 import { voidEvals } from '../../ledger/evals.ts';
-import { holdingsOf } from '../../ledger/holdings.ts';
+import { readHoldings } from '../../ledger/holdings.ts';
 import { ticketGranted } from '../../ledger/tickets.ts';
 import { reopenTrigger, type TriggerRow } from '../../ledger/triggers.ts';
-import { candidateOf } from '../../policy/gate.ts';
+import { classifyCandidate } from '../../policy/gate.ts';
 import { triggersNamed } from '../queries/find-by-name.ts';
 import { Refusal } from '../queries/refusal.ts';
 import type { Operator } from './operator.ts';
@@ -18,7 +18,7 @@ export function reevaluate({ ledger, actor }: Operator, name: string): Promise<s
     if (refusal !== undefined) throw new Refusal('conflict', refusal);
 
     await voidEvals(tx, [trigger.id], 'The operator had it judged again.');
-    const returned = isReleased(await holdingsOf(tx.db, trigger.id));
+    const returned = isReleased(await readHoldings(tx.db, trigger.id));
     await reopenTrigger(tx, trigger, { state: returned ? 'released' : 'new', standing: trigger.standing });
     const { repository, url } = trigger;
     await recordAct(tx, actor, { action: 'reevaluate', repository, url });
@@ -27,7 +27,7 @@ export function reevaluate({ ledger, actor }: Operator, name: string): Promise<s
 }
 
 export function judgeableAmong(named: readonly TriggerRow[]): TriggerRow {
-  const trigger = named.findLast(({ body }) => candidateOf(body, 'nobody', false));
+  const trigger = named.findLast(({ body }) => classifyCandidate(body, 'nobody', false));
   if (trigger) return trigger;
   throw new Refusal('conflict', 'Only a message, or a CI failure on the default branch, can be judged.');
 }
@@ -40,7 +40,7 @@ async function whyNotJudgedAgain(
   const granted = await ticketGranted(db, id);
   if (granted) return `That request was accepted as ${granted}. See: steward show ${granted}`;
   if (disposition === 'command') return 'That message was a command, and commands are not judged.';
-  const holding = (await holdingsOf(db, id)).find(({ state }) => state === 'unread' || state === 'handled');
+  const holding = (await readHoldings(db, id)).find(({ state }) => state === 'unread' || state === 'handled');
   if (!holding) return undefined;
   const has = holding.state === 'unread' ? 'still holds' : 'has handled';
   return `${holding.ticket} ${has} that message. See: steward show ${holding.ticket}`;

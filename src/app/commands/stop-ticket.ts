@@ -8,7 +8,7 @@ import { recordMessage } from '../../ledger/audit.ts';
 import type { Db } from '../../ledger/database.ts';
 import { voidEvals, voidUndecided } from '../../ledger/evals.ts';
 import { mostAnswers } from '../../ledger/stamps.ts';
-import { currentTicket, subscribersOf } from '../../ledger/tickets.ts';
+import { currentTicket, readSubscribers } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { type TriggerRow, triggersAmong } from '../../ledger/triggers.ts';
 import { carriedBy } from '../triage/subscribers.ts';
@@ -36,7 +36,7 @@ export async function stopTicket(
   const reason = `${by} said stop before it was decided.`;
   const calledOff = ticket.inbox.filter(isHeld).map((input) => input.id);
   await voidEvals(tx, calledOff, reason);
-  const threads = new Set([...(message ? [message.thread] : []), ...(await threadsOnlyOf(tx, ticket))]);
+  const threads = new Set([...(message ? [message.thread] : []), ...(await unsharedThreads(tx, ticket))]);
   for (const thread of threads)
     calledOff.push(...(await voidUndecided(tx, thread, message?.seq ?? Number.MAX_SAFE_INTEGER, reason)));
 
@@ -50,10 +50,10 @@ export async function stopTicket(
 }
 
 /** On a thread that another open ticket shares, an undecided request may be meant for that one. */
-async function threadsOnlyOf(tx: Tx, ticket: Ticket): Promise<ThreadId[]> {
+async function unsharedThreads(tx: Tx, ticket: Ticket): Promise<ThreadId[]> {
   const threads: ThreadId[] = [];
   for (const { thread } of ticket.subscriptions) {
-    const open = carriedBy(thread, await subscribersOf(tx, thread)).filter(({ outcome }) => !outcome);
+    const open = carriedBy(thread, await readSubscribers(tx, thread)).filter(({ outcome }) => !outcome);
     if (open.length === 1 && open[0]?.id === ticket.id) threads.push(thread);
   }
   return threads;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { subjectOf } from '../../domain/approval.ts';
+import { approvalSubject } from '../../domain/approval.ts';
 import type { Act } from '../../domain/audit.ts';
 import type { Reduction } from '../../domain/reduce-ticket.ts';
 import { apply } from '../../ledger/apply-event.ts';
@@ -60,7 +60,7 @@ function command(
     const { id, approval } = await ticketNamed(tx.db, name);
     const { refusal } = await carryOut(tx, id);
     if (refusal !== undefined) throw new Refusal('conflict', refusal);
-    const subject = act.action === 'approve' && approval ? subjectOf(approval) : undefined;
+    const subject = act.action === 'approve' && approval ? approvalSubject(approval) : undefined;
     await recordAct(tx, actor, { ...act, ticket: id, subject });
     return id;
   });

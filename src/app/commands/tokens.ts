@@ -33,7 +33,8 @@ export async function createToken(
         `There is a token ${name} already. Choose another name, or revoke that one first.`,
       );
     const repositories =
-      order.repositories && (await Promise.all(order.repositories.map((written) => grantOf(tx.db, written))));
+      order.repositories &&
+      (await Promise.all(order.repositories.map((written) => parseRepositoryGrant(tx.db, written))));
     const row = await addToken(tx, name, token, { readOnly: order.readOnly ?? false, repositories });
     const view = tokenView(row, await repositoryLabels(tx.db));
     await recordAct(tx, actor, {
@@ -76,7 +77,7 @@ function tokenName(written: string): string {
   );
 }
 
-async function grantOf(db: Db, written: string): Promise<RepositoryGrant> {
+async function parseRepositoryGrant(db: Db, written: string): Promise<RepositoryGrant> {
   const [{ key }] = await repositoriesNamed(db, written);
   const { name: pattern, forge } = selectorIn(written);
   return isPattern(written) ? { pattern, forge } : { key };

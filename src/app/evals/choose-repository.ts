@@ -1,7 +1,7 @@
 // Finds the repository of a message from a chat or the operator. Nothing of any repository is read until then.
 import { messageOf } from '../../domain/message-of.ts';
 import * as words from '../../domain/reply-templates.ts';
-import { labelsOf, type Repository, type RepositoryKey } from '../../domain/repository.ts';
+import { labelRepositories, type Repository, type RepositoryKey } from '../../domain/repository.ts';
 import type { Message } from '../../domain/trigger.ts';
 import { ticketsNamed } from '../../intake/commands.ts';
 import { repositoriesCalled, repositoriesIn, soleWord } from '../../intake/repository-names.ts';
@@ -21,7 +21,7 @@ import {
 } from '../access/open-repositories.ts';
 import { type AppContext, sourceFor, type ThreadContext } from '../context.ts';
 import { faultOf } from '../failures.ts';
-import { addressOf } from '../triage/run-command.ts';
+import { replyAddress } from '../triage/run-command.ts';
 import { conversationAt } from './read-conversation.ts';
 import { isWithdrawn, setAside, withdrawn } from './set-aside.ts';
 import { notYours, tryRouter } from './try-router.ts';
@@ -96,7 +96,7 @@ async function prepareQuestion(
 ): Promise<Choice> {
   const { chat, message } = placing;
   const facts = {
-    ...{ message, standing, repositories: [...labelsOf(among).values()] },
+    ...{ message, standing, repositories: [...labelRepositories(among).values()] },
     handle: sourceFor(chat, message.thread).handles[0] ?? 'Steward',
     conversation: await conversationAt(chat, message.thread, message),
   };
@@ -143,7 +143,10 @@ async function askWhich(
 ): Promise<void> {
   const { message, row } = placing;
   const byOperator = message.sender.source === operator;
-  const reply = words.whichRepository([...labelsOf(among).values()], byOperator ? row.thread : undefined);
+  const reply = words.whichRepository(
+    [...labelRepositories(among).values()],
+    byOperator ? row.thread : undefined,
+  );
   await record(tx, placing, { kind: 'answer', reason, reply }, []);
   await treatTrigger(tx, row.id, { disposition: 'judging', reason: 'It waits to be told its repository.' });
 }
@@ -177,5 +180,10 @@ async function record(
   const { reason, reply: text } = decision;
   await updateEval(tx, id, { state: 'decided', body: JSON.stringify(decision), reason });
   if (text)
-    await addReply(tx, `${message.id}/eval/${id}`, { kind: 'answer', to: addressOf(message), text, answers });
+    await addReply(tx, `${message.id}/eval/${id}`, {
+      kind: 'answer',
+      to: replyAddress(message),
+      text,
+      answers,
+    });
 }

@@ -12,7 +12,13 @@ import { isPaused } from '../../ledger/facts.ts';
 import { grantSlots } from '../../ledger/grant-slots.ts';
 import { addReply } from '../../ledger/receipts.ts';
 import { settleThread } from '../../ledger/thread-repositories.ts';
-import { addMandate, createTicket, currentTicket, mandateOf, subscribersOf } from '../../ledger/tickets.ts';
+import {
+  addMandate,
+  createTicket,
+  currentTicket,
+  readMandate,
+  readSubscribers,
+} from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { storeThread, treatTrigger } from '../../ledger/triggers.ts';
 import { sourceName as operator } from '../../platforms/operator/index.ts';
@@ -20,14 +26,14 @@ import type { Decision, Grant } from '../../policy/decision.ts';
 import { demandsPlan } from '../../policy/mandate.ts';
 import { describeTriage } from '../../policy/triage.ts';
 import { conversationText, triggerText } from '../../prompts/index.ts';
-import { senderOf } from '../access/standings.ts';
+import { triggerSender } from '../access/standings.ts';
 import { stopTicket } from '../commands/stop-ticket.ts';
 import { picturesOfRequest } from '../pictures.ts';
 import { catchUpFormerTicket, formerTicket, orphanedPull } from '../recovery/catch-up-tickets.ts';
 import { hasForgottenPlan } from '../recovery/forgotten-plans.ts';
 import { decisionOnFiring } from '../schedules/earlier-work.ts';
 import { asAsked, replayThreadTo, toTriggerEvent } from '../triage/offer-trigger.ts';
-import { addressOf } from '../triage/run-command.ts';
+import { replyAddress } from '../triage/run-command.ts';
 import type { EvalContext } from './eval-context.ts';
 import { commitTriage } from './triage-thread.ts';
 
@@ -67,8 +73,8 @@ async function carryOut(
   issue: Thread | undefined,
 ): Promise<string> {
   const { row, standing } = context;
-  const to = addressOf(row.body);
-  const sender = senderOf(row.body, sourceOf(row.thread));
+  const to = replyAddress(row.body);
+  const sender = triggerSender(row.body, sourceOf(row.thread));
   const answer = (text: string): Promise<void> =>
     addReply(tx, `${row.id}/eval/${context.eval.id}`, { kind: 'answer', to, text, answers: [row.id] });
 
@@ -94,7 +100,7 @@ async function carryOut(
     }
     case 'extend': {
       const { grant, ticket } = decision;
-      const earlier = await mandateOf(tx.db, ticket);
+      const earlier = await readMandate(tx.db, ticket);
       const narrowing = {
         paths: grant.paths ?? earlier.paths,
         merge: grant.merge ?? earlier.merge,
@@ -128,7 +134,7 @@ async function accept(
   issue: Thread | undefined,
 ): Promise<string> {
   const { row, facts, repository, defaultBranch, leftPull } = context;
-  const origin: Address = issue ? { thread: issue.id } : addressOf(row.body);
+  const origin: Address = issue ? { thread: issue.id } : replyAddress(row.body);
   const planFirst = grant.planFirst === true || (await hasForgottenPlan(tx.db, origin.thread));
   const mandate = mandateFor(context, { ...grant, planFirst });
   const asked = { ...asAsked(facts.conversation.thread, row), ...(leftPull && { pull: leftPull }) };
@@ -179,7 +185,7 @@ async function recordAsk(
 async function withPullToWorkOn(tx: Tx, repository: RepositoryKey, thread: Thread): Promise<Thread> {
   const wanted = thread.pull ?? (await orphanedPull(tx.db, repository, thread));
   if (!wanted) return thread;
-  const taken = (await subscribersOf(tx, wanted.thread)).some(
+  const taken = (await readSubscribers(tx, wanted.thread)).some(
     ({ outcome, pulls }) =>
       !outcome && pulls.some((pull) => pull.thread === wanted.thread && isStewards(pull)),
   );
@@ -194,7 +200,7 @@ function mandateFor({ row, facts, candidate, strength, version }: EvalContext, g
   );
   return {
     trigger: trigger.id,
-    requester: senderOf(trigger, sourceOf(row.thread)),
+    requester: triggerSender(trigger, sourceOf(row.thread)),
     request: triggerText(trigger),
     discussion: conversationText({ thread, remarks: before }),
     pictures: picturesOfRequest(trigger, { thread, remarks: before }),

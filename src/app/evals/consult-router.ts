@@ -10,7 +10,7 @@ import { commitDecision } from './commit-decision.ts';
 import type { EvalContext } from './eval-context.ts';
 import { routerQuestion, viewOfRepository } from './router-question.ts';
 import { isWithdrawn, setAside, withdrawn } from './set-aside.ts';
-import { situationOf } from './situation.ts';
+import { readSituation } from './situation.ts';
 import { notYours, type RouterQuestion, type RouterTry, tryRouter } from './try-router.ts';
 
 /** Has the router judge a message, and stores its decision. Throws while another try is owed. */
@@ -20,10 +20,14 @@ export function consultRouter(
   cancelled: AbortSignal,
 ): Promise<void> {
   const limits = { budget: repo.budgets.eval, cancelled };
-  return tryRouter(repo, context, limits, (attempt) => questionOf(repo, context, attempt));
+  return tryRouter(repo, context, limits, (attempt) => buildRouterQuestion(repo, context, attempt));
 }
 
-function questionOf(repo: RepositoryContext, context: EvalContext, attempt: RouterTry): RouterQuestion {
+function buildRouterQuestion(
+  repo: RepositoryContext,
+  context: EvalContext,
+  attempt: RouterTry,
+): RouterQuestion {
   if (context.isEmpty) attempt.fetchFailed(new EmptyRepository(repo.forge.repository));
   const view = viewOfRepository(repo, context, attempt);
   return routerQuestion(repo, context, { ...attempt, view }, (proposal) => propose(repo, context, proposal));
@@ -59,7 +63,7 @@ async function grantsElsewhere(
 async function decide(tx: Tx, context: EvalContext, proposal: Proposal): Promise<string | undefined> {
   const { state, body } = await readEval(tx.db, context.eval.id);
   if (state !== 'pending' || body) return notYours;
-  const ruling = ruleOn(proposal, await situationOf(tx, context));
+  const ruling = ruleOn(proposal, await readSituation(tx, context));
   if ('refusal' in ruling) return ruling.refusal;
   const { decision } = ruling;
   const needsIssue = decision.kind === 'accept' && context.candidate.kind === 'ci';

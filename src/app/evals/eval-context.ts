@@ -9,16 +9,16 @@ import type { Trigger } from '../../domain/trigger.ts';
 import { ticketsNamed } from '../../intake/commands.ts';
 import { memberWith } from '../../ledger/batch-members.ts';
 import type { EvalRow } from '../../ledger/evals.ts';
-import { holdingsOf } from '../../ledger/holdings.ts';
+import { readHoldings } from '../../ledger/holdings.ts';
 import type { PolicyVersion } from '../../ledger/policies.ts';
-import { findTicket, mandateOf, openTicketIds, readTicket, subscriberIds } from '../../ledger/tickets.ts';
+import { findTicket, readMandate, openTicketIds, readTicket, subscriberIds } from '../../ledger/tickets.ts';
 import type { TriggerRow } from '../../ledger/triggers.ts';
-import { capabilitiesOf } from '../../policy/capabilities.ts';
+import { allowedCapabilities } from '../../policy/capabilities.ts';
 import { permittedDecisions } from '../../policy/decision.ts';
 import { enabledRules } from '../../policy/gate.ts';
-import { lapseOf } from '../../policy/mandate.ts';
+import { mandateLapse } from '../../policy/mandate.ts';
 import type { Conversation, RouterFacts } from '../../prompts/facts.ts';
-import { standingOf } from '../access/standings.ts';
+import { lookUpStanding } from '../access/standings.ts';
 import { type RepositoryContext, sourceFor } from '../context.ts';
 import { faultOf } from '../failures.ts';
 import { memoriesForRouter } from '../memory/for-models.ts';
@@ -71,10 +71,10 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
   const lapses = new Map<string, string | undefined>();
   for (const { ticket, mandate } of tickets) {
     // The requester may be of another source, whose trouble must not hold this message up.
-    const requester = await standingOf(repo, mandate.requester, version.policy).catch(() => undefined);
+    const requester = await lookUpStanding(repo, mandate.requester, version.policy).catch(() => undefined);
     lapses.set(
       ticket.id,
-      requester ? lapseOf(mandate, requester, version.policy) : 'Its requester cannot be checked now.',
+      requester ? mandateLapse(mandate, requester, version.policy) : 'Its requester cannot be checked now.',
     );
   }
   const open = await openTicketIds(db, repo.key);
@@ -86,7 +86,7 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
     repository: repo.forge.repository,
     isOneOfSeveral: !repositoryOf(row.thread) && repo.repositories.served().length > 1,
     handle: sourceFor(repo, row.thread).handles[0] ?? 'Steward',
-    capabilities: capabilitiesOf(version.policy, repo.forge, repo.budgets),
+    capabilities: allowedCapabilities(version.policy, repo.forge, repo.budgets),
     memories: purpose === 'held' ? [] : await memoriesForRouter(db, repo.key, row.body, standing),
     trigger: row.body,
     standing,
@@ -97,7 +97,7 @@ export async function gatherEvalContext(repo: RepositoryContext, admitted: Admit
       : permittedDecisions({ strength, held: purpose === 'held', offersTriage: triage !== undefined }),
     triage,
     rules: enabledRules(version.policy),
-    returnedBy: (await holdingsOf(db, row.id))
+    returnedBy: (await readHoldings(db, row.id))
       .filter(({ state }) => state === 'returned')
       .map(({ ticket, reason }) => ({ ticket, reason: reason ?? '' })),
     conversation,
@@ -133,7 +133,7 @@ async function ticketsInView(
   const distinct = [...new Map(all.map((ticket) => [ticket.id, ticket])).values()].filter(
     ({ repository }) => repository === key,
   );
-  return Promise.all(distinct.map(async (ticket) => ({ ticket, mandate: await mandateOf(db, ticket.id) })));
+  return Promise.all(distinct.map(async (ticket) => ({ ticket, mandate: await readMandate(db, ticket.id) })));
 }
 
 async function relatedTo(

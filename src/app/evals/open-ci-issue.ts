@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../domain/message-of.ts';
 import * as words from '../../domain/reply-templates.ts';
 import type { Thread } from '../../domain/thread.ts';
-import { evalsOf, readEval, updateEval } from '../../ledger/evals.ts';
+import { readEvals, readEval, updateEval } from '../../ledger/evals.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import { addReply } from '../../ledger/receipts.ts';
 import { outgoingKey } from '../../ledger/stamps.ts';
@@ -24,7 +24,7 @@ export async function openCiIssue(
   if (trigger.kind !== 'ci') throw new Error(`${trigger.id} is no CI result, and needs no issue.`);
   const key = await outgoingKey(ledger.db, trigger.id);
   // An Eval that has since been voided may have opened it.
-  const attempts = (await evalsOf(ledger.db, trigger.id)).flatMap((row) => row.settles_at ?? []);
+  const attempts = (await readEvals(ledger.db, trigger.id)).flatMap((row) => row.settles_at ?? []);
 
   let { settles_at: claimed } = await readEval(ledger.db, context.eval.id);
   async function permit(): Promise<AbortSignal> {

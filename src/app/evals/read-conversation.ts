@@ -9,11 +9,11 @@ import type { Discussion, Post, PostEdit } from '../../platforms/source.ts';
 import type { Conversation } from '../../prompts/facts.ts';
 import { conversationPage, pageCount } from '../../prompts/index.ts';
 import type { ToolAnswer } from '../../runner/control-api.ts';
-import { standingOf } from '../access/standings.ts';
+import { lookUpStanding } from '../access/standings.ts';
 import { type RepositoryContext, sourceFor, type ThreadContext } from '../context.ts';
 import { redactingNotes } from '../memory/note-text.ts';
 import { redacted } from '../redact.ts';
-import { type PinnedHead, pullStateOf } from './read-pull.ts';
+import { type PinnedHead, pullStateForReader } from './read-pull.ts';
 
 /** A thread as a model may read it for a request: no one who is not allowed has changed a word since. */
 export async function conversationAt(
@@ -66,7 +66,7 @@ async function isHarmless(
   if (!by) return false;
   if (post.own && samePerson(by, post.author)) return true;
   const { policy } = await repo.policy(repo.ledger.db);
-  return (await standingOf(repo, by, policy)) === 'allowed';
+  return (await lookUpStanding(repo, by, policy)) === 'allowed';
 }
 
 /** A thread of the repository, or one that is the reader's own. No chat is read from elsewhere. */
@@ -121,6 +121,6 @@ export async function readTool(
   if (!thread) return unknownThread;
   const conversation = await conversationForPage(repo, thread, reader.request, page);
   const { pull } = conversation.thread;
-  const state = pull && (await pullStateOf(repo, pull, reader.pinned));
+  const state = pull && (await pullStateForReader(repo, pull, reader.pinned));
   return { refused: false, text: conversationPage(conversation, page, state) };
 }

@@ -11,7 +11,7 @@ export interface PinnedHead {
 }
 
 /** The posts are worth reading without these, so a part that cannot be had only says why. */
-export async function pullStateOf(
+export async function pullStateForReader(
   { forge, redact }: RepositoryContext,
   { thread, head: newest }: PullRequest,
   pinned: PinnedHead | undefined,

@@ -10,7 +10,7 @@ import type { EvalRequest } from '../../runner/router.ts';
 import { routerTools } from '../../runner/tool-schemas.ts';
 import type { AppContext, RepositoryContext } from '../context.ts';
 import { picturesOfRequest, showPictures } from '../pictures.ts';
-import { directoryNameOf } from '../turns/directory-name.ts';
+import { checkoutDirectoryName } from '../turns/directory-name.ts';
 import type { EvalContext, JudgedMessage } from './eval-context.ts';
 import { readCode } from './read-code.ts';
 import { readTool } from './read-conversation.ts';
@@ -42,7 +42,7 @@ export function viewOfRepository(
   return {
     pictures: pictures.length > 0 ? (takesImages) => showPictures(repo, pictures, takesImages) : undefined,
     code: {
-      repository: directoryNameOf(repo),
+      repository: checkoutDirectoryName(repo),
       fetch: (have) => mirror.commits({ base: branch, branch }, have).catch(fetchFailed),
     },
     snapshot: () => mirror.snapshot(branch, signal).catch(fetchFailed),

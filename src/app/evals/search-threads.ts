@@ -8,7 +8,7 @@ import type { FoundThread } from '../../prompts/facts.ts';
 import { issueListText, searchText } from '../../prompts/search.ts';
 import type { ToolAnswer } from '../../runner/control-api.ts';
 import type { searchTool, workerSearchTool } from '../../runner/forge-tools.ts';
-import { standingOf } from '../access/standings.ts';
+import { lookUpStanding } from '../access/standings.ts';
 import type { RepositoryContext } from '../context.ts';
 import { redacted } from '../redact.ts';
 import { conversationAt } from './read-conversation.ts';
@@ -70,7 +70,7 @@ function notSearched({ redact }: RepositoryContext, error: unknown): ToolAnswer 
 async function asReadable(repo: RepositoryContext, hit: SearchHit, request: Trigger): Promise<FoundThread> {
   const { thread, isPull, labels, body, updatedAt } = hit;
   const { policy } = await repo.policy(repo.ledger.db);
-  const standing = await standingOf(repo, thread.author, policy).catch(() => undefined);
+  const standing = await lookUpStanding(repo, thread.author, policy).catch(() => undefined);
   const found = { thread, isPull, labels, standing };
   if (Date.parse(updatedAt) < Date.parse(request.at)) return { ...found, opening: body };
   const now = await conversationAt(repo, thread.id, request).catch(() => undefined);

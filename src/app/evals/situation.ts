@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Ticket } from '../../domain/ticket.ts';
-import { visibleText } from '../../intake/cleaning.ts';
-import { holdingsOf } from '../../ledger/holdings.ts';
+import { visibleText } from '../../intake/visible-text.ts';
+import { readHoldings } from '../../ledger/holdings.ts';
 import { currentTicket } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import type { Situation } from '../../policy/decision.ts';
@@ -9,8 +9,8 @@ import { triggerText } from '../../prompts/index.ts';
 import type { EvalContext, JudgedMessage } from './eval-context.ts';
 
 /** What a proposal is ruled on. The tickets are read again, since they may have moved while the router thought. */
-export async function situationOf(tx: Tx, context: EvalContext): Promise<Situation> {
-  const holdings = await holdingsOf(tx.db, context.row.id);
+export async function readSituation(tx: Tx, context: EvalContext): Promise<Situation> {
+  const holdings = await readHoldings(tx.db, context.row.id);
   const tickets: Ticket[] = [];
   for (const id of context.lapses.keys()) tickets.push(await currentTicket(tx, id));
   const returnedBy = holdings.filter(({ state }) => state === 'returned');

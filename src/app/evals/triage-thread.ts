@@ -9,7 +9,7 @@ import type { Conversation, RouterFacts } from '../../prompts/facts.ts';
 import { labelsToSet } from '../access/labels.ts';
 import type { RepositoryContext } from '../context.ts';
 import { faultOf } from '../failures.ts';
-import { addressOf } from '../triage/run-command.ts';
+import { replyAddress } from '../triage/run-command.ts';
 import type { Admitted, EvalContext } from './eval-context.ts';
 
 /** Nothing where the message cannot be triaged. A request seldom wants a label, so it waits for no list of them. */
@@ -37,14 +37,14 @@ export async function withTriageChecked(
   const urls = new Set<string>();
   for (const reference of duplicates) {
     const thread = repo.forge.threadAt(reference);
-    const url = thread && thread !== row.thread && (await urlOf(repo, thread));
+    const url = thread && thread !== row.thread && (await findThreadUrl(repo, thread));
     if (!url) return { refusal: `${JSON.stringify(reference)} is no other thread of this repository.` };
     urls.add(url);
   }
   return { ...proposal, triage: { ...proposal.triage, ...chosen, duplicates: [...urls] } };
 }
 
-async function urlOf({ forge }: RepositoryContext, thread: string): Promise<string | undefined> {
+async function findThreadUrl({ forge }: RepositoryContext, thread: string): Promise<string | undefined> {
   try {
     return (await forge.read(thread)).thread.url;
   } catch (error) {
@@ -69,5 +69,5 @@ export async function commitTriage(tx: Tx, context: EvalContext, triage: Triage)
   // An issue that is judged again is not asked a second question.
   const replyKey = strength === 'explicit' ? key : `${row.id}/triage`;
   if (text)
-    await addReply(tx, replyKey, { kind: 'answer', to: addressOf(row.body), text, answers: [row.id] });
+    await addReply(tx, replyKey, { kind: 'answer', to: replyAddress(row.body), text, answers: [row.id] });
 }

@@ -16,7 +16,7 @@ import type { AppContext } from '../context.ts';
 import { mayPass } from '../failures.ts';
 import { redacted } from '../redact.ts';
 import { admitEval, EvalMeter } from '../scheduling/eval-meter.ts';
-import { addressOf } from '../triage/run-command.ts';
+import { replyAddress } from '../triage/run-command.ts';
 
 export const notYours = 'This message is no longer yours to decide. End your turn.';
 
@@ -91,7 +91,7 @@ export async function tryRouter(
     const fetchError: unknown = unfetched.signal.reason;
     const overTime = timeUp.aborted && `It took more than ${budget / 1000} s (budgets.eval).`;
     const reason = meter.failure?.reason ?? redact(overTime || messageOf(fetchError ?? error));
-    const failure = meter.failure ? 'model' : failureOf(fetchError, timeUp.aborted);
+    const failure = meter.failure ? 'model' : evalFailure(fetchError, timeUp.aborted);
     if (await ledger.transact((tx) => countTry(tx, subject, failure, reason))) throw new Error(reason);
   }
 }
@@ -117,7 +117,7 @@ export function evalRequest(
   return { prompt, pictures, code, meter, callTool, decided: () => decided };
 }
 
-function failureOf(fetchError: unknown, isOverTime: boolean): words.EvalFailure {
+function evalFailure(fetchError: unknown, isOverTime: boolean): words.EvalFailure {
   if (fetchError instanceof EmptyRepository) return 'emptyRepository';
   if (fetchError) return 'fetch';
   return isOverTime ? 'timeOut' : 'router';
@@ -140,7 +140,7 @@ async function countTry(
   if (goesOn || isHeld || strength !== 'explicit') return goesOn;
   await addReply(tx, `${row.id}/unavailable`, {
     kind: 'answer',
-    to: addressOf(row.body),
+    to: replyAddress(row.body),
     text: words.evalUnavailable(failure, reason),
     answers: [row.id],
   });

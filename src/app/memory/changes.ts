@@ -19,7 +19,7 @@ export function draftMemory(id: string, repository: RepositoryKey, text: string,
   return { id, repository, state: 'proposed', text, at, ...unsigned };
 }
 
-/** `text` has passed `noteTextOf`. */
+/** `text` has passed `parseNoteText`. */
 export async function addMemory(
   tx: Tx,
   repository: RepositoryKey,

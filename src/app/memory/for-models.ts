@@ -1,6 +1,6 @@
 // Which notes a model is given, and which it may not repeat.
 import {
-  chatOf,
+  memoryChat,
   isHiddenIn,
   type Memory,
   recitedIn,
@@ -19,7 +19,7 @@ import type { Proposal } from '../../policy/decision.ts';
 const forgottenNamed = 50;
 
 const chatOfTrigger = (trigger: Trigger): string | null =>
-  trigger.kind === 'message' ? chatOf(trigger) : null;
+  trigger.kind === 'message' ? memoryChat(trigger) : null;
 
 async function shownIn(db: Db, repository: RepositoryKey, chat: string | null): Promise<ShownMemory[]> {
   const shown = (memory: Memory): ShownMemory => ({

@@ -1,11 +1,11 @@
 // Carries out an allowed person's `remember:`, `memories`, `forget` and `approve M-3`, in a thread or a chat.
 import { code } from '../../domain/markdown.ts';
 import * as words from '../../domain/memory-words.ts';
-import { chatOf, type Memory } from '../../domain/memory.ts';
+import { memoryChat, type Memory } from '../../domain/memory.ts';
 import { isReply } from '../../domain/receipt.ts';
-import { labelsOf, type Repository, repositoryOf } from '../../domain/repository.ts';
+import { labelRepositories, type Repository, repositoryOf } from '../../domain/repository.ts';
 import { repositoriesCalled } from '../../intake/repository-names.ts';
-import { findMemory, memoriesOf } from '../../ledger/memories.ts';
+import { findMemory, readMemories } from '../../ledger/memories.ts';
 import { addReply, findReceiptSentAs, readReceipt } from '../../ledger/receipts.ts';
 import { findRepository } from '../../ledger/repositories.ts';
 import { givesWay } from '../../ledger/second-steward.ts';
@@ -16,9 +16,9 @@ import { answeredAt, unrecordedWithKey } from '../../ledger/unrecorded.ts';
 import type { DispatchRound } from '../triage/dispatch-trigger.ts';
 import { isBefore } from '../triage/message-order.ts';
 import { addMemory, approveMemory, forgetMemory, type MemoryChange } from './changes.ts';
-import { ownNoteOf } from './note-text.ts';
+import { parseOwnNote } from './note-text.ts';
 import { redoMemoryRequest } from './redo.ts';
-import { authorOf, type MemoryRequest } from './requests.ts';
+import { memoryAuthor, type MemoryRequest } from './requests.ts';
 
 const { faults } = words;
 
@@ -47,7 +47,8 @@ export async function runMemoryRequest(
     if (found && !posted.is_foreign) await redoMemoryRequest(tx, request, found.key, posted, written);
     return answeredAt(posted);
   }
-  const text = typeof repository === 'string' ? repository : await answerOf(tx, request, repository, round);
+  const text =
+    typeof repository === 'string' ? repository : await answerMemoryRequest(tx, request, repository, round);
   const answers = isWholeMessage ? [message.id] : [];
   await addReply(tx, key, { kind: 'answer', to, text, answers }, { duringPause: true });
   return `The command ${command.name}. ${text.split('\n', 1).join()}`;
@@ -73,12 +74,12 @@ async function repositoryMeant(
     const its = memory?.state !== 'forgotten' && named.find(({ key }) => key === memory?.repository);
     return its || words.refused(faults.unknown(id));
   }
-  const names = [...labelsOf(named).values()];
+  const names = [...labelRepositories(named).values()];
   const example = command.name === 'remember' ? `remember in ${names[0]}: …` : `memories in ${names[0]}`;
   return words.whichRepository(names, written(example));
 }
 
-async function answerOf(
+async function answerMemoryRequest(
   tx: Tx,
   request: MemoryRequest,
   { key, name }: Repository,
@@ -90,12 +91,12 @@ async function answerOf(
     'fault' in change ? words.refused(change.fault) : words.noted(change.memory, name, written);
   if (message.isRelayed) return words.refused(faults.relayed);
   if (command.name === 'remember') {
-    const note = ownNoteOf(command.text);
-    return told('fault' in note ? note : await addMemory(tx, key, note.text, authorOf(message)));
+    const note = parseOwnNote(command.text);
+    return told('fault' in note ? note : await addMemory(tx, key, note.text, memoryAuthor(message)));
   }
   if (command.name === 'memories' && command.isMisspelt) return words.refused(faults.misspelt(written));
-  const memories = await memoriesOf(tx.db, key);
-  if (command.name === 'memories') return words.listing(name, memories, chatOf(message), written);
+  const memories = await readMemories(tx.db, key);
+  if (command.name === 'memories') return words.listing(name, memories, memoryChat(message), written);
 
   const meant = memories.filter(({ id }) => command.ids.includes(id));
   const missing = command.ids.find((id) => !meant.some((memory) => memory.id === id));
@@ -103,9 +104,9 @@ async function answerOf(
   if (missing !== undefined || !first) return words.refused(faults.unknown(missing ?? ''));
   if (command.name === 'approve') {
     const fault = await whyUnread(tx, request, first, alteredPlans, written);
-    return told(fault === undefined ? await approveMemory(tx, first, authorOf(message)) : { fault });
+    return told(fault === undefined ? await approveMemory(tx, first, memoryAuthor(message)) : { fault });
   }
-  for (const memory of meant) await forgetMemory(tx, memory, authorOf(message));
+  for (const memory of meant) await forgetMemory(tx, memory, memoryAuthor(message));
   return words.forgot(meant.map(({ id }) => id));
 }
 

@@ -1,8 +1,8 @@
 // What may be the text of a note.
 import { holdsSecret, namesSecret } from '../../config/secret-shapes.ts';
 import { faults } from '../../domain/memory-words.ts';
-import { lengthOf, memoryLimits } from '../../domain/memory.ts';
-import { visibleText } from '../../intake/cleaning.ts';
+import { characterCount, memoryLimits } from '../../domain/memory.ts';
+import { visibleText } from '../../intake/visible-text.ts';
 import { holdsQuote, noteStartIn } from '../../intake/memory-commands.ts';
 
 /** What a known secret has become by the time that it gets here. */
@@ -24,17 +24,17 @@ function showsSecret(text: string): boolean {
 }
 
 /** The note as its readers saw it, or why it cannot be one. `written` has been redacted. */
-export function noteTextOf(written: string): { text: string } | { fault: string } {
+export function parseNoteText(written: string): { text: string } | { fault: string } {
   if (showsSecret(written)) return { fault: faults.secret };
   const text = visibleText(written.replace(/\r\n?/g, '\n')).trim();
   if (text === '') return { fault: faults.empty };
-  if (lengthOf(text) > memoryLimits.length) return { fault: faults.tooLong(lengthOf(text)) };
+  if (characterCount(text) > memoryLimits.length) return { fault: faults.tooLong(characterCount(text)) };
   return showsSecret(text) ? { fault: faults.secret } : { text };
 }
 
 /** The same for a message in a thread, which may carry another's words. */
-export function ownNoteOf(written: string): ReturnType<typeof noteTextOf> {
-  const note = noteTextOf(written);
+export function parseOwnNote(written: string): ReturnType<typeof parseNoteText> {
+  const note = parseNoteText(written);
   return 'text' in note && holdsQuote(note.text) ? { fault: faults.quote } : note;
 }
 

@@ -5,7 +5,7 @@ import { openPull } from '../../domain/pulls.ts';
 import { turnRefusal } from '../../domain/rules/refusals.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import type { Db } from '../../ledger/database.ts';
-import { findMemory, memoriesOf, nextMemoryId, proposalsOf, storeMemory } from '../../ledger/memories.ts';
+import { findMemory, readMemories, nextMemoryId, readProposals, storeMemory } from '../../ledger/memories.ts';
 import { addReply } from '../../ledger/receipts.ts';
 import { digest, outgoingKey } from '../../ledger/stamps.ts';
 import { currentTicket, heardBy } from '../../ledger/tickets.ts';
@@ -15,7 +15,7 @@ import type { ToolAnswer } from '../../runner/control-api.ts';
 import type { RepositoryContext } from '../context.ts';
 import { answerable, refuse } from '../turns/tool-action.ts';
 import { draftMemory, whyNotKept } from './changes.ts';
-import { noteTextOf } from './note-text.ts';
+import { parseNoteText } from './note-text.ts';
 
 const proposed = ({ id }: Memory): ToolAnswer => ({
   refused: false,
@@ -33,7 +33,7 @@ export async function proposeMemory(
     return refuse(
       'You may propose a note only after an allowed person has corrected you on your pull request.',
     );
-  const note = noteTextOf(redact(written));
+  const note = parseNoteText(redact(written));
   if ('fault' in note) return refuse(note.fault);
   // It is shown as one line, and what is approved must be what was shown.
   const text = note.text.replace(/\s+/g, ' ');
@@ -42,7 +42,7 @@ export async function proposeMemory(
   return ledger.transact(async (tx) => {
     const over = turnRefusal(await currentTicket(tx, id), epoch);
     if (over !== undefined) return refuse(over);
-    const earlier = await proposalsOf(tx.db, id);
+    const earlier = await readProposals(tx.db, id);
     const same = earlier.find((memory) => memory.receipt === receipt);
     if (same)
       return same.state === 'forgotten' ? refuse(`${same.id} said that, and was dropped.`) : proposed(same);
@@ -79,7 +79,7 @@ async function idFor(db: Db, receipt: string): Promise<string> {
 }
 
 async function dropOldestProposals(tx: Tx, { repository }: Memory): Promise<void> {
-  const waiting = (await memoriesOf(tx.db, repository)).filter(({ state }) => state === 'proposed');
+  const waiting = (await readMemories(tx.db, repository)).filter(({ state }) => state === 'proposed');
   for (const memory of waiting.slice(0, -memoryLimits.proposals))
     await storeMemory(tx, { ...memory, state: 'forgotten', text: '' });
 }

@@ -7,8 +7,8 @@ import { addReply } from '../../ledger/receipts.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import type { UnrecordedPost } from '../../ledger/unrecorded.ts';
 import { draftMemory, forgetMemory, keepMemory } from './changes.ts';
-import { ownNoteOf } from './note-text.ts';
-import { authorOf, type MemoryRequest } from './requests.ts';
+import { parseOwnNote } from './note-text.ts';
+import { memoryAuthor, type MemoryRequest } from './requests.ts';
 
 /** Threads are read again in any order, so a `forget` can come before its note, and a full store refuses nothing. */
 export async function redoMemoryRequest(
@@ -18,7 +18,7 @@ export async function redoMemoryRequest(
   answer: UnrecordedPost,
   written: CommandWriter,
 ): Promise<void> {
-  const author = authorOf(message);
+  const author = memoryAuthor(message);
   if (command.name === 'memories') return;
   if (command.name === 'forget') {
     for (const id of idsInReply(answer.text, 'forgot').filter((each) => command.ids.includes(each))) {
@@ -35,7 +35,7 @@ export async function redoMemoryRequest(
   const own = known?.repository === repository ? known : undefined;
   if (own && own.state !== 'proposed') return;
   const isAsAnswered = author.at <= answer.at && !message.isRelayed;
-  const note = command.name === 'remember' ? ownNoteOf(command.text) : undefined;
+  const note = command.name === 'remember' ? parseOwnNote(command.text) : undefined;
   if (isAsAnswered && own && command.name === 'approve' && command.ids.includes(id)) {
     await keepMemory(tx, own, author);
   } else if (isAsAnswered && note && 'text' in note) {

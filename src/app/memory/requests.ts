@@ -1,6 +1,6 @@
 // Finds the commands about notes in a message, and what must be asked of a source before they are carried out.
-import { actorOf } from '../../domain/audit.ts';
-import { chatOf } from '../../domain/memory.ts';
+import { messageActor } from '../../domain/audit.ts';
+import { memoryChat } from '../../domain/memory.ts';
 import { isReply, type Receipt, type Reply } from '../../domain/receipt.ts';
 import { type Repository, repositoryOf } from '../../domain/repository.ts';
 import type { Address } from '../../domain/thread.ts';
@@ -12,7 +12,7 @@ import { findMemory } from '../../ledger/memories.ts';
 import { readReceipt } from '../../ledger/receipts.ts';
 import { admittingRepositories } from '../access/open-repositories.ts';
 import type { AppContext } from '../context.ts';
-import { addressOf } from '../triage/run-command.ts';
+import { replyAddress } from '../triage/run-command.ts';
 import type { MemoryAuthor } from './changes.ts';
 
 export interface MemoryRequest {
@@ -31,7 +31,7 @@ export function memoryRequestsIn(message: Trigger, handles: readonly string[]): 
   if (isToken(message.sender)) return [];
   const { id, thread, text, review, scope } = message;
   const parts = [
-    { id, text, to: addressOf(message) },
+    { id, text, to: replyAddress(message) },
     ...(review?.comments ?? []).map((comment) => ({ ...comment, to: { thread, anchor: comment.anchor } })),
   ].filter((part) => part.text.trim() !== '');
   const isOpening = scope === 'issues';
@@ -46,8 +46,13 @@ export function memoryRequestsIn(message: Trigger, handles: readonly string[]): 
   return found.map((request) => ({ ...request, isWholeMessage }));
 }
 
-export function authorOf(message: Message): MemoryAuthor {
-  return { actor: actorOf(message), url: message.url, chat: chatOf(message), at: Date.parse(message.at) };
+export function memoryAuthor(message: Message): MemoryAuthor {
+  return {
+    actor: messageActor(message),
+    url: message.url,
+    chat: memoryChat(message),
+    at: Date.parse(message.at),
+  };
 }
 
 /** For a chat's command: the repositories that the chat may ask about, and that allow its sender. Throws when the source cannot say. */

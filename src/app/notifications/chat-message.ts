@@ -52,7 +52,7 @@ function raisedLines(news: readonly ConcernNews[], view: ChatView): string[] {
   const { problems, tickets } = byTopic(news);
   const lines = problems.slice(0, listed).map((problem) => {
     const more = view.mayRead(problem) ? code(oneLine(problem.text, 600)) : 'See `steward status`.';
-    return `Problem: ${titleOf(problem, view)}.\n${more}`;
+    return `Problem: ${concernTitle(problem, view)}.\n${more}`;
   });
   if (problems.length > listed)
     lines.push(`More problems: ${problems.length - listed}. See \`steward status\`.`);
@@ -61,7 +61,7 @@ function raisedLines(news: readonly ConcernNews[], view: ChatView): string[] {
     lines.push(
       ...concerns.slice(0, concerns.length - rest.length).map((concern) => ticketLines(concern, view)),
     );
-    if (rest.length > 0) lines.push(`${rest.length} more ${waits[topic].many}: ${idsOf(rest)}.`);
+    if (rest.length > 0) lines.push(`${rest.length} more ${waits[topic].many}: ${listTicketIds(rest)}.`);
   }
   return lines;
 }
@@ -79,21 +79,21 @@ function ticketLines(concern: TicketConcern, view: ChatView): string {
 
 function overLines(news: readonly ConcernNews[], view: ChatView): string[] {
   const { problems, tickets } = byTopic(news);
-  const titles = [...new Set(problems.map((problem) => titleOf(problem, view)))];
+  const titles = [...new Set(problems.map((problem) => concernTitle(problem, view)))];
   return [
     ...titles.slice(0, listed).map((title) => `Over: ${title}.`),
     ...(titles.length > listed ? [`More problems that are over: ${titles.length - listed}.`] : []),
-    ...tickets.map(({ topic, concerns }) => `${waits[topic].over}: ${idsOf(concerns)}.`),
+    ...tickets.map(({ topic, concerns }) => `${waits[topic].over}: ${listTicketIds(concerns)}.`),
   ];
 }
 
-function titleOf(problem: ProblemConcern, view: ChatView): string {
+function concernTitle(problem: ProblemConcern, view: ChatView): string {
   const titles: Readonly<Record<string, string>> = problemTitles;
   const label = problem.repository && view.mayRead(problem) && view.labelOf(problem.repository);
   return `${titles[problem.kind] ?? problem.kind}${label ? ` (${code(label)})` : ''}`;
 }
 
-function idsOf(concerns: readonly TicketConcern[]): string {
+function listTicketIds(concerns: readonly TicketConcern[]): string {
   const ids = concerns.slice(0, idsListed).map(({ ticket }) => ticket);
   return ids.join(', ') + (concerns.length > idsListed ? ` and ${concerns.length - idsListed} others` : '');
 }

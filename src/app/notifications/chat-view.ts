@@ -1,5 +1,5 @@
 import type { Concern } from '../../domain/concern.ts';
-import { labelsOf, type Repository, type RepositoryKey } from '../../domain/repository.ts';
+import { labelRepositories, type Repository, type RepositoryKey } from '../../domain/repository.ts';
 import { type ChatAccess, openToChat } from '../../policy/chat-access.ts';
 import { mayNameAnyRepository } from './concerns.ts';
 
@@ -17,7 +17,7 @@ export function chatView(
   access: ChatAccess | undefined,
 ): ChatView {
   const open = new Set(openToChat(repositories, { scope: chat, thread: chat }, access).map(({ key }) => key));
-  const labels = labelsOf(repositories);
+  const labels = labelRepositories(repositories);
   return {
     mayRead(concern) {
       if (concern.topic !== 'problem' && (concern.chat ?? chat) !== chat) return false;

@@ -1,4 +1,4 @@
-import { type Concern, type ProblemConcern, type TicketConcern, waitOf } from '../../domain/concern.ts';
+import { type Concern, type ProblemConcern, type TicketConcern, ticketWait } from '../../domain/concern.ts';
 import { oneLine } from '../../domain/markdown.ts';
 import { repositoryOf } from '../../domain/repository.ts';
 import { sourceOf } from '../../domain/thread.ts';
@@ -54,7 +54,7 @@ export function concernReader(
     }
     const problems = [...(await storageProblems(stateDir)), ...(await problemsWithSubjects(ledger.db))];
     return {
-      version: JSON.stringify([changes, ...problems.map(subjectOf)]),
+      version: JSON.stringify([changes, ...problems.map(problemSubject)]),
       all: () => [...problems.map((problem) => problemConcern(problem, clean)), ...tickets.values()],
     };
   };
@@ -64,7 +64,7 @@ function ticketConcern(
   { ticket, url, scope }: RequestedTicket,
   clean: (text: string) => string,
 ): TicketConcern | undefined {
-  const wait = waitOf(ticket);
+  const wait = ticketWait(ticket);
   if (!wait) return undefined;
   const { id, repository, title, origin } = ticket;
   const isOfChat = !repositoryOf(origin.thread) && sourceOf(origin.thread) !== operator;
@@ -77,12 +77,12 @@ function ticketConcern(
   };
 }
 
-const subjectOf = ({ subject, kind }: Problem): string => subject ?? kind;
+const problemSubject = ({ subject, kind }: Problem): string => subject ?? kind;
 
 function problemConcern(problem: Problem, clean: (text: string) => string): ProblemConcern {
   const { kind, message, repository, trigger } = problem;
   return {
-    ...{ topic: 'problem', key: `problem/${subjectOf(problem)}`, kind, text: clean(message) },
+    ...{ topic: 'problem', key: `problem/${problemSubject(problem)}`, kind, text: clean(message) },
     repository: repository ?? undefined,
     isOfWork: trigger !== undefined,
   };

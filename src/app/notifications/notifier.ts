@@ -109,7 +109,7 @@ async function review(
   const isChat = receiver.kind === 'chat';
   const stored = await findReceiver(db, id);
   const interests = JSON.stringify([receiver.about.toSorted(), receiver.repositories?.toSorted()]);
-  const isWanted = await interestOf(tx, id, receiver);
+  const isWanted = await receiverFilter(tx, id, receiver);
   const wanted = new Map(
     present
       .all()
@@ -138,7 +138,7 @@ async function review(
   return { nextAt, sendAt: (await nextNotification(db, id))?.due_at ?? Infinity };
 }
 
-async function interestOf(
+async function receiverFilter(
   { db }: Tx,
   id: string,
   { about, repositories }: Receiver,

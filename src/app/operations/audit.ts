@@ -2,7 +2,15 @@ import { z } from 'zod';
 import { type AuditAction, type Way, ways } from '../../domain/audit.ts';
 import { auditExport } from '../queries/audit-export.ts';
 import { actionChoices, auditTrail } from '../queries/audit.ts';
-import { largestPage, openEnum, pageFields, pageOf, repositoryField, ticketField, time } from './fields.ts';
+import {
+  largestPage,
+  openEnum,
+  pageFields,
+  pageSchema,
+  repositoryField,
+  ticketField,
+  time,
+} from './fields.ts';
 import { downloadOperation, readOperation, repositoriesFor } from './operation.ts';
 
 const moment = 'a day in UTC as `2026-03-01`, a time as `2026-03-01T09:30:00Z`, or how long ago as `30d`.';
@@ -53,7 +61,7 @@ export const listAudit = readOperation({
   path: '/audit',
   scope: 'repositories',
   input: z.strictObject({ ...auditFilters, ...pageFields }),
-  output: pageOf(entry),
+  output: pageSchema(entry),
   run: async (context, { repository, limit, before, ...filter }) =>
     auditTrail(context.db, { limit, before }, filter, await repositoriesFor(context, repository)),
 });

@@ -4,7 +4,7 @@ import { isPaused } from '../../ledger/facts.ts';
 import * as commands from '../commands/batches.ts';
 import * as queries from '../queries/batches.ts';
 import { repositoriesNamed, repositoryFilter } from '../queries/repositories.ts';
-import { openEnum, pageFields, pageOf, repositoryField, textField, time, usageFields } from './fields.ts';
+import { openEnum, pageFields, pageSchema, repositoryField, textField, time, usageFields } from './fields.ts';
 import { readOperation, type WriteContext, writeOperation } from './operation.ts';
 
 const batchField = z.string().describe('Such as `B-1`.');
@@ -49,9 +49,9 @@ export const listBatches = readOperation({
   path: '/batches',
   scope: 'repositories',
   input: z.strictObject({ repository: repositoryField, ...pageFields }),
-  output: pageOf<queries.BatchSummary>(batchSummary),
+  output: pageSchema<queries.BatchSummary>(batchSummary),
   run: async ({ db, limitedTo }, { repository, ...page }) =>
-    queries.batchesOf(db, page, { touching: await repositoryFilter(db, repository), within: limitedTo }),
+    queries.queryBatches(db, page, { touching: await repositoryFilter(db, repository), within: limitedTo }),
 });
 
 export const previewBatch = readOperation({

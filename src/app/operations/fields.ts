@@ -12,7 +12,7 @@ export const pageFields = {
   before: z.int().min(0).optional().describe('The `next` of the page before.'),
 };
 
-export function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
+export function pageSchema<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
   return z.object({
     items: z.array(item).describe('Newest first.'),
     next: z.int().nullable().describe('Give it as `before` for the next page. Null on the last.'),

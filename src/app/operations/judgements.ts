@@ -1,10 +1,18 @@
 import { z } from 'zod';
 import { isPaused } from '../../ledger/facts.ts';
 import { judgeableAmong, reevaluate } from '../commands/reevaluate.ts';
-import { decisionsOf, type DecisionView, explain } from '../queries/decisions.ts';
+import { queryDecisions, type DecisionView, explain } from '../queries/decisions.ts';
 import { triggersNamed } from '../queries/find-by-name.ts';
-import { triggersOf, type TriggerView } from '../queries/triggers.ts';
-import { openEnum, pageFields, pageOf, pausedField, repositoryField, time, usageFields } from './fields.ts';
+import { queryTriggers, type TriggerView } from '../queries/triggers.ts';
+import {
+  openEnum,
+  pageFields,
+  pageSchema,
+  pausedField,
+  repositoryField,
+  time,
+  usageFields,
+} from './fields.ts';
 import { readOperation, repositoriesFor, writeOperation } from './operation.ts';
 
 const [text, textOrNull] = [z.string(), z.string().nullable()];
@@ -63,9 +71,9 @@ export const listTriggers = readOperation({
   path: '/triggers',
   scope: 'repositories',
   input: z.strictObject({ repository: repositoryField, ...pageFields }),
-  output: pageOf<TriggerView>(trigger),
+  output: pageSchema<TriggerView>(trigger),
   run: async (context, { repository, ...page }) =>
-    triggersOf(context.db, page, await repositoriesFor(context, repository)),
+    queryTriggers(context.db, page, await repositoriesFor(context, repository)),
 });
 
 export const explainTrigger = readOperation({
@@ -114,7 +122,10 @@ export const listDecisions = readOperation({
     wouldAccept: z.boolean().optional().describe('Only what the mode `auto` would have taken on.'),
     ...pageFields,
   }),
-  output: pageOf<DecisionView>(decision),
+  output: pageSchema<DecisionView>(decision),
   run: async (context, { repository, wouldAccept, ...page }) =>
-    decisionsOf(context.db, page, { wouldAccept, repositories: await repositoriesFor(context, repository) }),
+    queryDecisions(context.db, page, {
+      wouldAccept,
+      repositories: await repositoriesFor(context, repository),
+    }),
 });

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { memoryLimits } from '../../domain/memory.ts';
 import { addNote, approveNote, forgetNote } from '../commands/memories.ts';
 import * as queries from '../queries/memories.ts';
-import { openEnum, pageFields, pageOf, repositoryField, time } from './fields.ts';
+import { openEnum, pageFields, pageSchema, repositoryField, time } from './fields.ts';
 import { readOperation, repositoriesFor, writeOperation } from './operation.ts';
 
 const memory = z.object({
@@ -28,7 +28,7 @@ export const listMemories = readOperation({
   path: '/memories',
   scope: 'repositories',
   input: z.strictObject({ repository: repositoryField, ...pageFields }),
-  output: pageOf(memory),
+  output: pageSchema(memory),
   run: async (context, { repository, ...page }) =>
     queries.listMemories(context.db, page, await repositoriesFor(context, repository)),
 });

@@ -9,7 +9,7 @@ import { policyVersions } from '../queries/policies.ts';
 import { tryPolicy } from '../queries/policy-trial.ts';
 import { Refusal } from '../queries/refusal.ts';
 import { oneRepository } from '../queries/repositories.ts';
-import { pageFields, pageOf, repositoryField, time } from './fields.ts';
+import { pageFields, pageSchema, repositoryField, time } from './fields.ts';
 import { readOperation, repositoriesFor } from './operation.ts';
 
 const policyView = z
@@ -68,7 +68,7 @@ export const listPolicyVersions = readOperation({
   path: '/policy/versions',
   scope: 'service',
   input: z.strictObject({ repository: inRepository, ...pageFields }),
-  output: pageOf(policyView),
+  output: pageSchema(policyView),
   run: async ({ db }, { repository, ...page }) =>
     policyVersions(db, page, await repositoryMeant(db, repository)),
 });
@@ -99,7 +99,7 @@ export const tryOtherPolicy = readOperation({
       .default(100)
       .describe('How many to try. A page may so be short or empty, and still have a `next`.'),
   }),
-  output: pageOf(
+  output: pageSchema(
     z.object({
       url: z.string(),
       repository: z.string().nullable(),

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { partNames } from '../../prompts/parts.ts';
 import * as commands from '../commands/prompts.ts';
-import { promptRevisions, promptsOf } from '../queries/prompts.ts';
-import { pageFields, pageOf, textField, time } from './fields.ts';
+import { promptRevisions, queryPrompts } from '../queries/prompts.ts';
+import { pageFields, pageSchema, textField, time } from './fields.ts';
 import { readOperation, writeOperation } from './operation.ts';
 
 const revisionView = z.object({
@@ -31,7 +31,7 @@ export const getPrompts = readOperation({
     ...revisionView.shape,
     parts: z.array(z.object({ name: z.enum(partNames), overridden: z.boolean(), text: z.string() })),
   }),
-  run: ({ db }, input) => promptsOf(db, input.revision),
+  run: ({ db }, input) => queryPrompts(db, input.revision),
 });
 
 export const listPromptRevisions = readOperation({
@@ -41,7 +41,7 @@ export const listPromptRevisions = readOperation({
   path: '/prompts/revisions',
   scope: 'service',
   input: z.strictObject(pageFields),
-  output: pageOf(revisionView),
+  output: pageSchema(revisionView),
   run: ({ db }, page) => promptRevisions(db, page),
 });
 

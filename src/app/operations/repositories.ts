@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { forgeNames, labelsOf } from '../../domain/repository.ts';
+import { forgeNames, labelRepositories } from '../../domain/repository.ts';
 import { allRepositories } from '../../ledger/repositories.ts';
 import { readOperation } from './operation.ts';
 
@@ -21,7 +21,7 @@ export const listRepositories = readOperation({
   }),
   async run({ db }) {
     const all = await allRepositories(db);
-    const labels = labelsOf(all);
+    const labels = labelRepositories(all);
     return {
       items: all.map(({ key, name, forge, state }) => ({ name: labels.get(key) ?? name, forge, state })),
     };

@@ -7,7 +7,7 @@ import * as commands from '../commands/ask.ts';
 import { batchNamed } from '../queries/batches.ts';
 import { Refusal } from '../queries/refusal.ts';
 import { oneRepository } from '../queries/repositories.ts';
-import { progressOf, type RequestProgress, requestNamed } from '../queries/requests.ts';
+import { queryRequestProgress, type RequestProgress, requestNamed } from '../queries/requests.ts';
 import { begin } from './batches.ts';
 import { textField } from './fields.ts';
 import { type ReadContext, readOperation, writeOperation } from './operation.ts';
@@ -52,7 +52,7 @@ export const createRequest = writeOperation({
     if (repository !== undefined && isPattern(repository))
       return asBatch(await begin(context, { pattern: repository, text }));
     const message = await commands.ask(context.operator, text, await aimedAt(context, repository));
-    return progressOf(context.db, message, true);
+    return queryRequestProgress(context.db, message, true);
   },
 });
 
@@ -68,7 +68,7 @@ export const getRequest = readOperation({
     if (namesBatch(request)) return asBatch((await batchNamed(db, request, limitedTo)).body.id);
     // Someone else's may have been answered with the names of all repositories.
     const message = await requestNamed(db, request, limitedTo && tokenName);
-    return progressOf(db, message, isRunning(places.stateDir));
+    return queryRequestProgress(db, message, isRunning(places.stateDir));
   },
 });
 
@@ -83,7 +83,7 @@ export const answerRequest = writeOperation({
   async run({ db, operator }, { request, text }) {
     const { thread } = await requestNamed(db, request);
     const message = await commands.answerQuestion(operator, thread, text);
-    if (message) return progressOf(db, message, true);
+    if (message) return queryRequestProgress(db, message, true);
     throw new Refusal('conflict', `${thread} waits for no answer. Reply to its ticket, or ask anew.`);
   },
 });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { firingOutcomes, type FiringResult } from '../../domain/schedule.ts';
 import { isPaused } from '../../ledger/facts.ts';
-import { runsOf, scheduleNamed, schedulesOf } from '../queries/schedules.ts';
+import { queryScheduleRuns, scheduleNamed, querySchedules } from '../queries/schedules.ts';
 import * as commands from '../schedules/fire.ts';
 import { openEnum, repositoryField, time } from './fields.ts';
 import { readOperation, repositoriesFor, writeOperation } from './operation.ts';
@@ -39,7 +39,7 @@ export const listSchedules = readOperation({
   input: z.strictObject({ repository: repositoryField }),
   output: z.object({ items: z.array(schedule) }),
   run: async (context, { repository }) => ({
-    items: await schedulesOf(context.db, await repositoriesFor(context, repository)),
+    items: await querySchedules(context.db, await repositoriesFor(context, repository)),
   }),
 });
 
@@ -53,7 +53,7 @@ export const showSchedule = readOperation({
   output: schedule.extend({ runs: z.array(run).describe('Newest first.') }),
   async run({ db, limitedTo }, input) {
     const found = await scheduleNamed(db, input.schedule, limitedTo);
-    return { ...found, runs: await runsOf(db, found.id, limitedTo) };
+    return { ...found, runs: await queryScheduleRuns(db, found.id, limitedTo) };
   },
 });
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ReplyKind } from '../../domain/receipt.ts';
 import type { ReportState } from '../../domain/ticket.ts';
-import { chainOf } from '../queries/chain.ts';
+import { queryChain } from '../queries/chain.ts';
 import type { TimelineEntry } from '../queries/timeline.ts';
 import { openEnum, pageFields, ticketField, time } from './fields.ts';
 import { readOperation } from './operation.ts';
@@ -95,5 +95,5 @@ export const showTicket = readOperation({
   scope: 'repositories',
   input: z.strictObject({ ticket: ticketField, ...pageFields }),
   output: chain,
-  run: ({ db }, { ticket, ...page }) => chainOf(db, ticket, page),
+  run: ({ db }, { ticket, ...page }) => queryChain(db, ticket, page),
 });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { statsOf, usualPeriod } from '../queries/stats.ts';
+import { queryStats, usualPeriod } from '../queries/stats.ts';
 import { repositoryField } from './fields.ts';
 import { readOperation, repositoriesFor } from './operation.ts';
 
@@ -49,7 +49,7 @@ export const showStats = readOperation({
   }),
   // Reading first brings the totals up to date, which a limited token's view of the ledger could not.
   run: async (context, { repository, ...period }) =>
-    statsOf(
+    queryStats(
       context.wholeDb,
       { ...period, repositories: await repositoriesFor(context, repository) },
       context.db,

@@ -7,8 +7,8 @@ import type { ProblemKind } from '../../ledger/schema.ts';
 import { outcomeCounts } from '../../ledger/ticket-counts.ts';
 import { usageTodayIn } from '../../ledger/usage.ts';
 import { type BatchSummary, openBatches } from '../queries/batches.ts';
-import { type ServiceStatus, statusOf } from '../queries/status.ts';
-import { endedTickets, openStages, outcomes, ticketsOf } from '../queries/tickets.ts';
+import { type ServiceStatus, queryStatus } from '../queries/status.ts';
+import { endedTickets, openStages, outcomes, queryTickets } from '../queries/tickets.ts';
 import { batchSummary } from './batches.ts';
 import { openEnum, pageFields, repositoryField, time, usageFields, usualPage } from './fields.ts';
 import { readOperation, repositoriesFor } from './operation.ts';
@@ -80,12 +80,12 @@ export const listTickets = readOperation({
     const open = {
       running: isRunning(places.stateDir),
       batches: await openBatches(db, { touching: repositories, within: limitedTo }),
-      ...(await statusOf(db, places, repositories)),
-      ...(limitedTo && (await shareOf(context.wholeDb, limitedTo))),
+      ...(await queryStatus(db, places, repositories)),
+      ...(limitedTo && (await overviewWithin(context.wholeDb, limitedTo))),
     };
     const page = { limit: limit ?? usualPage, before };
     if (stage || outcome || (!all && (limit ?? before) !== undefined)) {
-      const { items, next } = await ticketsOf(db, page, {
+      const { items, next } = await queryTickets(db, page, {
         stage,
         outcome,
         repositories,
@@ -101,7 +101,7 @@ export const listTickets = readOperation({
 });
 
 /** A problem of the whole service may name any repository, so a limited token is told of none. */
-async function shareOf(
+async function overviewWithin(
   db: Db,
   keys: readonly RepositoryKey[],
 ): Promise<Pick<Overview, 'problems' | 'today'>> {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import * as commands from '../commands/tokens.ts';
-import { tokensOf } from '../queries/tokens.ts';
-import { pageFields, pageOf, time } from './fields.ts';
+import { queryTokens } from '../queries/tokens.ts';
+import { pageFields, pageSchema, time } from './fields.ts';
 import { readOperation, writeOperation } from './operation.ts';
 
 const tokenView = z.object({
@@ -21,8 +21,8 @@ export const listTokens = readOperation({
   path: '/tokens',
   scope: 'operator',
   input: z.strictObject(pageFields),
-  output: pageOf(tokenView),
-  run: ({ db }, page) => tokensOf(db, page),
+  output: pageSchema(tokenView),
+  run: ({ db }, page) => queryTokens(db, page),
 });
 
 export const createToken = writeOperation({

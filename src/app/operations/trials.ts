@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Routing, routingFields } from '../../policy/routing.ts';
 import { repositoryFilter } from '../queries/repositories.ts';
-import { trialsOf } from '../trials/trials.ts';
+import { requireTrials } from '../trials/trials.ts';
 import { openEnum, repositoryField, time, usageFields } from './fields.ts';
 import { readOperation, writeOperation } from './operation.ts';
 
@@ -86,7 +86,10 @@ export const startTrial = writeOperation({
   }),
   output: trial,
   run: async ({ db, operator, service }, { repository, ...request }) =>
-    trialsOf(service).start(operator, { ...request, repositories: await repositoryFilter(db, repository) }),
+    requireTrials(service).start(operator, {
+      ...request,
+      repositories: await repositoryFilter(db, repository),
+    }),
 });
 
 export const listTrials = readOperation({
@@ -113,7 +116,7 @@ export const showTrial = readOperation({
   ...inService,
   input: named,
   output: trial,
-  run: ({ service }, { trial: id }) => Promise.resolve(trialsOf(service).report(id)),
+  run: ({ service }, { trial: id }) => Promise.resolve(requireTrials(service).report(id)),
 });
 
 export const stopTrial = writeOperation({
@@ -124,5 +127,5 @@ export const stopTrial = writeOperation({
   ...inService,
   input: named,
   output: trial,
-  run: ({ service }, { trial: id }) => trialsOf(service).stop(id),
+  run: ({ service }, { trial: id }) => requireTrials(service).stop(id),
 });

@@ -17,7 +17,7 @@ import { sourceOf, type ThreadId } from '../../domain/thread.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import { pendingReceipts, readReceipt, storeReceipt } from '../../ledger/receipts.ts';
 import { isUnserved } from '../../ledger/repositories.ts';
-import { identityOf, outgoingKey, writeStamp } from '../../ledger/stamps.ts';
+import { readIdentity, outgoingKey, writeStamp } from '../../ledger/stamps.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import type { Outgoing } from '../../platforms/source.ts';
 import { type AppContext, sourceFor } from '../context.ts';
@@ -109,7 +109,7 @@ class SendAttempt {
   async #outgoing(key: string, reply: Reply, ticket: string | null): Promise<Outgoing> {
     const { ledger, startedAt } = this.#app;
     const { to, text, comments, commit } = reply;
-    const stamp = writeStamp(await identityOf(ledger.db, startedAt), reply, ticket);
+    const stamp = writeStamp(await readIdentity(ledger.db, startedAt), reply, ticket);
     const buttons = buttonsUnder(reply.kind, ticket);
     return { key: await outgoingKey(ledger.db, key), stamp, to, text, comments, commit, buttons };
   }

@@ -5,7 +5,7 @@ import type { PullRequest } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { MissingBranch } from '../../git/errors.ts';
 import { apply } from '../../ledger/apply-event.ts';
-import { mandateOf } from '../../ledger/tickets.ts';
+import { readMandate } from '../../ledger/tickets.ts';
 import { allowedBases } from '../../policy/bases.ts';
 import type { RepositoryContext } from '../context.ts';
 
@@ -69,7 +69,7 @@ export async function branchesForClone(
 ): Promise<(name: string) => boolean> {
   const { db } = repo.ledger;
   const isBase = allowedBases((await repo.policy(db)).policy);
-  const { earlierPulls = [] } = await mandateOf(db, ticket);
+  const { earlierPulls = [] } = await readMandate(db, ticket);
   return (name) => isBase(name) || earlierPulls.some(({ branch, fork }) => branch === name && !fork);
 }
 

@@ -5,13 +5,13 @@ import { isInMergeQueue, mustLeaveMergeQueue, waitsInQueue } from '../../domain/
 import type { ThreadId } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { isPaused } from '../../ledger/facts.ts';
-import { mandateOf, readTicket } from '../../ledger/tickets.ts';
+import { readMandate, readTicket } from '../../ledger/tickets.ts';
 import type { MergeFacts } from '../../platforms/forge.ts';
 import { SourceError } from '../../platforms/source-error.ts';
 import { mergeRefusal } from '../../policy/merge-rule.ts';
 import type { Policy } from '../../policy/policy.ts';
 import type { TurnId } from '../../runner/control-api.ts';
-import { standingOf } from '../access/standings.ts';
+import { lookUpStanding } from '../access/standings.ts';
 import type { RepositoryContext } from '../context.ts';
 import { CalledOff, faultOf } from '../failures.ts';
 import { permitFor } from './permits.ts';
@@ -85,11 +85,11 @@ async function judge(
   thread: ThreadId,
   policy: Policy,
 ): Promise<MergeFacts & { readonly refusal: string | undefined }> {
-  const { merge: mandateAllows } = await mandateOf(repo.ledger.db, ticket.id);
+  const { merge: mandateAllows } = await readMandate(repo.ledger.db, ticket.id);
   const facts = await repo.forge.mergeFacts(thread);
   const reviews = await Promise.all(
     facts.reviews.map(async (review) => {
-      return { ...review, allowed: (await standingOf(repo, review.reviewer, policy)) === 'allowed' };
+      return { ...review, allowed: (await lookUpStanding(repo, review.reviewer, policy)) === 'allowed' };
     }),
   );
   const { state, head } = facts.pull;

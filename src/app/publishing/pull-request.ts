@@ -9,7 +9,7 @@ import type { PullRequest, ThreadId } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import type { Db } from '../../ledger/database.ts';
 import { eventsOfKinds } from '../../ledger/events.ts';
-import { mandateOf } from '../../ledger/tickets.ts';
+import { readMandate } from '../../ledger/tickets.ts';
 import { findThread, readTrigger, storeThread } from '../../ledger/triggers.ts';
 import type { Permit } from '../../platforms/source.ts';
 import type { RepositoryContext } from '../context.ts';
@@ -25,7 +25,7 @@ export async function openPullRequest(
   const draft = {
     ...ticket.line,
     title: delivery.title ?? ticket.title,
-    body: await descriptionOf(repo, ticket, delivery),
+    body: await pullDescriptionText(repo, ticket, delivery),
     closes: delivery.resolves ? ticket.origin.thread : undefined,
     isDraft: (await settingsMeanwhile(repo)).conventions.draft,
   };
@@ -90,7 +90,7 @@ async function applyText(
     delivery.body ??
     (hasNewPlan ? ((await lastDescription(repo.ledger.db, ticket.id)) ?? delivery.summary) : undefined);
   if (title === undefined && text === undefined) return [];
-  const body = text && (await descriptionOf(repo, ticket, { ...delivery, body: text }));
+  const body = text && (await pullDescriptionText(repo, ticket, { ...delivery, body: text }));
   const closes = resolves === undefined ? undefined : resolves ? ticket.origin.thread : null;
   const remarks: string[] = [];
   const kept = await repo.forge
@@ -100,12 +100,12 @@ async function applyText(
   return [...remarks, ...(ticket.asker && kept ? kept.map(words.textKept) : [])];
 }
 
-async function descriptionOf(
+async function pullDescriptionText(
   { ledger }: RepositoryContext,
   ticket: Ticket,
   delivery: Delivery,
 ): Promise<string> {
-  const request = await readTrigger(ledger.db, (await mandateOf(ledger.db, ticket.id)).trigger);
+  const request = await readTrigger(ledger.db, (await readMandate(ledger.db, ticket.id)).trigger);
   return words.pullBody(
     ticket,
     delivery,

@@ -5,11 +5,11 @@ import { isSizeWaived } from '../../domain/rules/approval.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { Undeliverable } from '../../git/errors.ts';
 import type { Inspection } from '../../git/mirror.ts';
-import { mandateOf } from '../../ledger/tickets.ts';
+import { readMandate } from '../../ledger/tickets.ts';
 import { allowedBases } from '../../policy/bases.ts';
-import { breachesOf, changesNothing, describeSlips } from '../../policy/limits.ts';
+import { findBreaches, changesNothing, describeSlips } from '../../policy/limits.ts';
 import type { Limits, Policy } from '../../policy/policy.ts';
-import { excessesOf, withLines } from '../../policy/size.ts';
+import { findSizeExcesses, withLines } from '../../policy/size.ts';
 import type { RepositoryContext } from '../context.ts';
 import { linkedContentRejection, newLfsFiles } from './linked-content.ts';
 
@@ -26,11 +26,11 @@ export async function findRejection(
   if (landed) return undefined;
   if (rewritten) return { kind: 'rewritten' };
   if (diverged && (ownTip === undefined || ownTip !== replaces)) return { kind: 'diverged' };
-  const { paths, base } = await mandateOf(ledger.db, ticket.id);
+  const { paths, base } = await readMandate(ledger.db, ticket.id);
   const wouldOpenPull = !ticket.line.fork && ticket.pulls.every((pull) => pull.past);
   const isUnlisted = wouldOpenPull && base === ticket.line.base && !allowedBases(policy)(base);
   if (isUnlisted && base !== (await forge.defaultBranch())) return { kind: 'forbiddenBase', base };
-  const breaches = breachesOf(change, policy.limits, paths, forge.workflowFiles);
+  const breaches = findBreaches(change, policy.limits, paths, forge.workflowFiles);
   if (breaches.length > 0) return { kind: 'breach', breaches: breaches.map(redact) };
   // On a pull request that exists, undoing all of it is a change that a person may ask for. A squash changes no file.
   const isNoChange = diverged
@@ -53,9 +53,9 @@ export async function findExcesses(
   if (inspection.landed || isSizeWaived(ticket, delivery)) return [];
   const { base } = await mirror.tips(ticket.line);
   const change = withLines(inspection.change, await mirror.lfs.hiddenLines(base, newLfsFiles(inspection)));
-  if (excessesOf(change, limits).length === 0) return [];
+  if (findSizeExcesses(change, limits).length === 0) return [];
   const paths = change.linesByFile.flatMap((file) => file.paths);
-  return excessesOf(change, limits, await mirror.generatedInBase(ticket.line, paths));
+  return findSizeExcesses(change, limits, await mirror.generatedInBase(ticket.line, paths));
 }
 
 export function rejectionFromError(error: unknown): DeliveryRejection {

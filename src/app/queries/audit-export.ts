@@ -51,7 +51,7 @@ async function* asJson(pages: AsyncIterable<AuditEntry[]>): AsyncIterable<string
 }
 
 async function* asCsv(pages: AsyncIterable<AuditEntry[]>): AsyncIterable<string> {
-  const options = { columns, record_delimiter: '\r\n', quoted_string: true, cast: { string: cellOf } };
+  const options = { columns, record_delimiter: '\r\n', quoted_string: true, cast: { string: csvCell } };
   // Without the byte order mark, Excel does not read a file as UTF-8.
   yield stringify([], { ...options, bom: true, header: true });
   for await (const entries of pages) yield stringify(entries, options);
@@ -69,7 +69,7 @@ const innerFormulaStart = /(?<=[;\t\n])(?=[ "]*(?:[=＝]|[+\-@＋－＠][^;\t\n]
 const likeValue = /^(?:[$(.]?\d[\d .,:/%e+\-)]*|true|false)$/i;
 
 /** An apostrophe keeps text from being read as a formula. Control characters would command a terminal that shows the file. */
-function cellOf(text: string, { column }: { column?: number | string }): string {
+function csvCell(text: string, { column }: { column?: number | string }): string {
   if ((column === 'subject' || column === 'detail') && likeValue.test(text)) return `'${text}`;
   return text
     .replace(/\r\n?/g, '\n')

@@ -35,7 +35,7 @@ export async function auditTrail(
   filter: AuditFilter,
   repositories?: RepositoryFilter,
 ): Promise<Page<AuditEntry>> {
-  const selection = { ...(await selectionOf(db, filter)), repositories };
+  const selection = { ...(await auditSelection(db, filter)), repositories };
   const labelOf = await repositoryLabels(db);
   return paged(
     page,
@@ -48,13 +48,13 @@ export async function auditTrail(
   );
 }
 
-async function selectionOf(db: Db, filter: AuditFilter): Promise<AuditSelection> {
+async function auditSelection(db: Db, filter: AuditFilter): Promise<AuditSelection> {
   function read<Value>(name: keyof AuditFilter, parse: (written: string) => Value): Value | undefined {
     const written = filter[name]?.trim();
     return written ? parse(written) : undefined;
   }
-  const since = read('since', (written) => timesOf('since', written).first);
-  const until = read('until', (written) => timesOf('until', written).next);
+  const since = read('since', (written) => parseTimeSpan('since', written).first);
+  const until = read('until', (written) => parseTimeSpan('until', written).next);
   if (since !== undefined && until !== undefined && since >= until)
     throw new Refusal('invalid', 'The period ends before it begins. Make "since" the earlier of the two.');
   return {
@@ -71,14 +71,14 @@ async function selectionOf(db: Db, filter: AuditFilter): Promise<AuditSelection>
   };
 }
 
-const groupOf = (action: AuditAction): string => action.replace(/\..*/, '');
+const actionGroup = (action: AuditAction): string => action.replace(/\..*/, '');
 
 /** What the filter by action takes: each action, after its group if that has several. */
 export const actionChoices: readonly string[] = [
   ...new Set(
     auditActions.flatMap((action) =>
-      auditActions.filter((other) => groupOf(other) === groupOf(action)).length > 1
-        ? [groupOf(action), action]
+      auditActions.filter((other) => actionGroup(other) === actionGroup(action)).length > 1
+        ? [actionGroup(action), action]
         : [action],
     ),
   ),
@@ -86,7 +86,7 @@ export const actionChoices: readonly string[] = [
 
 function actionsNamed(written: string): AuditAction[] {
   const name = written.toLowerCase();
-  const named = auditActions.filter((action) => action === name || groupOf(action) === name);
+  const named = auditActions.filter((action) => action === name || actionGroup(action) === name);
   return named.length > 0 ? named : refuse('action', written, `one of: ${actionChoices.join(', ')}`);
 }
 
@@ -94,7 +94,7 @@ const hour = 3_600_000;
 const lengths: Readonly<Record<string, number>> = { h: hour, d: 24 * hour, w: 7 * 24 * hour };
 
 /** The first moment that it covers, and the first after it. */
-function timesOf(name: string, written: string): { first: number; next: number } {
+function parseTimeSpan(name: string, written: string): { first: number; next: number } {
   const [, count, unit = ''] = /^(\d{1,4}) ?(h|hours?|d|days?|w|weeks?)$/.exec(written.toLowerCase()) ?? [];
   const length = lengths[unit.charAt(0)];
   const first = length ? Date.now() - Number(count) * length : Date.parse(written);

@@ -2,7 +2,7 @@ import { whyPaused, whyTrialWaits } from '../../domain/batch-words.ts';
 import {
   awaitsPerson,
   type BatchState,
-  countOf,
+  countInStates,
   defaultBatchBudget,
   type MemberCounts,
   type MemberState,
@@ -13,7 +13,7 @@ import { oneLine } from '../../domain/markdown.ts';
 import type { Repository } from '../../domain/repository.ts';
 import { isoTime } from '../../domain/time.ts';
 import type { Usage } from '../../domain/usage.ts';
-import { memberCountsOf, membersOf } from '../../ledger/batch-members.ts';
+import { countMembers, readMembers } from '../../ledger/batch-members.ts';
 import {
   type BatchFilter,
   type BatchRow,
@@ -22,7 +22,7 @@ import {
   requestOfBatch,
 } from '../../ledger/batches.ts';
 import type { Db } from '../../ledger/database.ts';
-import { batchAccount, usagesOf } from '../../ledger/usage.ts';
+import { batchAccount, readAccountUsages } from '../../ledger/usage.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
 import { Refusal } from './refusal.ts';
 import { repositoriesNamed, type RepositoryFilter, repositoryLabels } from './repositories.ts';
@@ -104,7 +104,7 @@ export async function batchNamed(db: Db, written: string, within?: RepositoryFil
   const allowed = within && new Set(within);
   if (
     row &&
-    (!allowed || (await membersOf(db, row.body.id)).every(({ repository }) => allowed.has(repository)))
+    (!allowed || (await readMembers(db, row.body.id)).every(({ repository }) => allowed.has(repository)))
   )
     return row;
   throw new Refusal('unknown', `There is no batch ${oneLine(written, 200)}. \`steward batches\` lists them.`);
@@ -114,8 +114,11 @@ export async function batchNamed(db: Db, written: string, within?: RepositoryFil
 export async function batchDetail(db: Db, written: string, within?: RepositoryFilter): Promise<BatchDetail> {
   const row = await batchNamed(db, written, within);
   const { id } = row.body;
-  const rows = await membersOf(db, id);
-  const usage = await usagesOf(db, [batchAccount(id), ...rows.flatMap(({ ticket }) => ticket ?? [])]);
+  const rows = await readMembers(db, id);
+  const usage = await readAccountUsages(db, [
+    batchAccount(id),
+    ...rows.flatMap(({ ticket }) => ticket ?? []),
+  ]);
   const label = await repositoryLabels(db);
   const members = rows
     .sort((a, b) => memberStates.indexOf(a.state) - memberStates.indexOf(b.state))
@@ -123,11 +126,11 @@ export async function batchDetail(db: Db, written: string, within?: RepositoryFi
       ...{ repository: label(repository), state, ticket, pullRequest: pull, detail },
       cost: ticket === null ? 0 : usage(ticket).cost,
     }));
-  const summary = summaryOf(row, (await memberCountsOf(db, [id]))(id), usage(batchAccount(id)));
+  const summary = summariseBatch(row, (await countMembers(db, [id]))(id), usage(batchAccount(id)));
   return { ...summary, request: await requestOfBatch(db, id), members };
 }
 
-export async function batchesOf(
+export async function queryBatches(
   db: Db,
   page: PageRequest,
   filter: BatchFilter = {},
@@ -138,25 +141,29 @@ export async function batchesOf(
     (row) => row,
   );
   const ids = items.map(({ body }) => body.id);
-  const [counts, usage] = [await memberCountsOf(db, ids), await usagesOf(db, ids.map(batchAccount))];
+  const [counts, usage] = [await countMembers(db, ids), await readAccountUsages(db, ids.map(batchAccount))];
   return {
     next,
-    items: items.map((row) => summaryOf(row, counts(row.body.id), usage(batchAccount(row.body.id)))),
+    items: items.map((row) => summariseBatch(row, counts(row.body.id), usage(batchAccount(row.body.id)))),
   };
 }
 
 /** Those in which Steward or a person still has something to do, oldest first. */
 export async function openBatches(db: Db, filter: Omit<BatchFilter, 'isOpen'> = {}): Promise<BatchSummary[]> {
-  return (await batchesOf(db, { limit: Infinity }, { ...filter, isOpen: true })).items.reverse();
+  return (await queryBatches(db, { limit: Infinity }, { ...filter, isOpen: true })).items.reverse();
 }
 
-function summaryOf({ body: batch, opened_at }: BatchRow, counts: MemberCounts, usage: Usage): BatchSummary {
+function summariseBatch(
+  { body: batch, opened_at }: BatchRow,
+  counts: MemberCounts,
+  usage: Usage,
+): BatchSummary {
   const { id, title, pattern, state, budget } = batch;
   return {
     ...{ id, title, pattern, state },
     needsPerson: state === 'paused' || awaitsPerson(counts),
     waitingFor: whyPaused(batch) ?? whyTrialWaits(batch, counts),
-    size: countOf(counts, ...memberStates),
+    size: countInStates(counts, ...memberStates),
     ...{ counts, budget, ...usage },
     openedAt: isoTime(opened_at),
   };

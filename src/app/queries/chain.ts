@@ -8,15 +8,15 @@ import type { Db } from '../../ledger/database.ts';
 import { eventsOfKinds } from '../../ledger/events.ts';
 import { readFact } from '../../ledger/facts.ts';
 import { readTicketRow } from '../../ledger/ticket-lists.ts';
-import { mandateOf, mandatesOf } from '../../ledger/tickets.ts';
+import { readMandate, readMandates } from '../../ledger/tickets.ts';
 import { findThread, readTrigger, skippedOn } from '../../ledger/triggers.ts';
-import { usageOf } from '../../ledger/usage.ts';
+import { readAccountUsage } from '../../ledger/usage.ts';
 import { ticketNamed } from './find-by-name.ts';
 import type { PageRequest } from './paging.ts';
-import { repliesOf, type ReplyView } from './replies.ts';
+import { queryReplies, type ReplyView } from './replies.ts';
 import { repositoryLabels } from './repositories.ts';
-import { summaryOf, type TicketSummary } from './tickets.ts';
-import { type Request, type TimelineEntry, timelineOf } from './timeline.ts';
+import { summariseTicket, type TicketSummary } from './tickets.ts';
+import { type Request, type TimelineEntry, queryTimeline } from './timeline.ts';
 
 /** All that is recorded of one ticket. Its lists run oldest first. */
 export interface Chain
@@ -53,12 +53,12 @@ export type PullView = Pick<
   'number' | 'url' | 'head' | 'state' | 'branch' | 'openedByTicket' | 'label'
 >;
 
-export async function chainOf(db: Db, name: string, events: PageRequest = { limit: 100 }): Promise<Chain> {
+export async function queryChain(db: Db, name: string, events: PageRequest = { limit: 100 }): Promise<Chain> {
   const { id } = await ticketNamed(db, name);
   const row = await readTicketRow(db, id);
   const ticket = row.body;
-  const mandate = await mandateOf(db, id);
-  const mandates = await mandatesOf(db, id);
+  const mandate = await readMandate(db, id);
+  const mandates = await readMandates(db, id);
   const [first = mandate] = mandates;
   const threadIds = ticket.subscriptions.map(({ thread }) => thread);
   const known = await Promise.all(threadIds.map((thread) => findThread(db, thread)));
@@ -71,10 +71,10 @@ export async function chainOf(db: Db, name: string, events: PageRequest = { limi
     text: first.request,
     at: body.at,
   };
-  const timeline = await timelineOf(db, id, { request, mandates }, events);
+  const timeline = await queryTimeline(db, id, { request, mandates }, events);
   const temporalUi = await readFact(db, 'temporalUi');
   return {
-    ...summaryOf(row, await usageOf(db, id), await repositoryLabels(db)),
+    ...summariseTicket(row, await readAccountUsage(db, id), await repositoryLabels(db)),
     request,
     mandate: mandateView(mandate),
     earlierMandates: mandates.slice(0, -1).map(mandateView),
@@ -93,7 +93,7 @@ export async function chainOf(db: Db, name: string, events: PageRequest = { limi
       .sort((a, b) => a.number - b.number),
     ...(await checksAndRevisions(db, id)),
     notMerged: !ticket.outcome && openPull(ticket) ? ticket.merge.refusal : null,
-    replies: await repliesOf(db, id),
+    replies: await queryReplies(db, id),
     timeline: timeline.items.reverse(),
     timelineNext: timeline.next,
     temporalUrl: temporalUi ? `${temporalUi}/workflows/${encodeURIComponent(workflowIds.ticket(id))}` : null,

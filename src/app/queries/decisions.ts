@@ -3,11 +3,11 @@ import { isoTime } from '../../domain/time.ts';
 import type { Trigger } from '../../domain/trigger.ts';
 import type { Usage } from '../../domain/usage.ts';
 import type { Db } from '../../ledger/database.ts';
-import { endedEvalsBefore, type EvalRow, evalsOf } from '../../ledger/evals.ts';
-import { holdingsOf } from '../../ledger/holdings.ts';
+import { endedEvalsBefore, type EvalRow, readEvals } from '../../ledger/evals.ts';
+import { readHoldings } from '../../ledger/holdings.ts';
 import { ticketGranted } from '../../ledger/tickets.ts';
 import { readTrigger, type TriggerRow } from '../../ledger/triggers.ts';
-import { evalAccount, usageOf } from '../../ledger/usage.ts';
+import { evalAccount, readAccountUsage } from '../../ledger/usage.ts';
 import type { Assessment, Decision } from '../../policy/decision.ts';
 import { triggersNamed } from './find-by-name.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
@@ -46,7 +46,7 @@ export interface Explanation extends TriggerView {
 }
 
 /** The Evals that were decided or became unavailable. */
-export async function decisionsOf(
+export async function queryDecisions(
   db: Db,
   page: PageRequest,
   filter: { wouldAccept?: boolean; repositories?: RepositoryFilter } = {},
@@ -70,17 +70,17 @@ export async function decisionsOf(
 /** What became of each trigger at a URL, or of the one with an id. */
 export async function explain(db: Db, name: string): Promise<Explanation[]> {
   const label = await repositoryLabels(db);
-  return Promise.all((await triggersNamed(db, name)).map((row) => explanationOf(db, row, label)));
+  return Promise.all((await triggersNamed(db, name)).map((row) => explainDecision(db, row, label)));
 }
 
-async function explanationOf(db: Db, row: TriggerRow, label: RepositoryLabels): Promise<Explanation> {
+async function explainDecision(db: Db, row: TriggerRow, label: RepositoryLabels): Promise<Explanation> {
   const granted = await ticketGranted(db, row.id);
   return {
     ...triggerView(row, label),
     ticket: granted ?? null,
-    holdings: (await holdingsOf(db, row.id)).map(({ trigger, ...holding }) => holding),
+    holdings: (await readHoldings(db, row.id)).map(({ trigger, ...holding }) => holding),
     evals: await Promise.all(
-      (await evalsOf(db, row.id)).map((judged) => decisionView(db, judged, row.body, granted, label)),
+      (await readEvals(db, row.id)).map((judged) => decisionView(db, judged, row.body, granted, label)),
     ),
   };
 }
@@ -109,7 +109,7 @@ async function decisionView(
     assessment: decision?.assessment ?? null,
     trigger: trigger.id,
     headline: triggerHeadline(trigger),
-    ...(await usageOf(db, evalAccount(row.id))),
+    ...(await readAccountUsage(db, evalAccount(row.id))),
     at: isoTime(row.at),
   };
 }

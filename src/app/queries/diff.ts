@@ -10,8 +10,8 @@ import {
   changedFiles,
   kindOfChange,
   largestCompared,
-  patchesOf,
-  sizesOf,
+  readPatches,
+  readFileSizes,
 } from '../../git/changed-files.ts';
 import { Git } from '../../git/git.ts';
 import { type TicketRange, ticketRange } from '../../git/ticket-range.ts';
@@ -142,7 +142,7 @@ async function listFiles(db: Db, git: Git, ticket: Ticket, commit: string): Prom
   return { range, all, marked: await markedGenerated(git, range.base, paths) };
 }
 
-const linesOf = ({ lines }: ChangedFile): number => (lines ? lines.added + lines.removed : 0);
+const changedLineCount = ({ lines }: ChangedFile): number => (lines ? lines.added + lines.removed : 0);
 
 async function oneFile(
   git: Git,
@@ -150,9 +150,9 @@ async function oneFile(
   commit: string,
   file: ChangedFile,
 ): Promise<FileDiff> {
-  const [size = 0] = await sizesOf(git, [file]);
-  const omitted = incomparable(file, size) ?? (linesOf(file) > mostLinesOnRequest ? 'huge' : null);
-  const patchOf = await patchesOf(git, from, commit, omitted ? [] : [file]);
+  const [size = 0] = await readFileSizes(git, [file]);
+  const omitted = incomparable(file, size) ?? (changedLineCount(file) > mostLinesOnRequest ? 'huge' : null);
+  const patchOf = await readPatches(git, from, commit, omitted ? [] : [file]);
   return fileDiff(file, omitted, patchOf(file) ?? '');
 }
 
@@ -164,18 +164,18 @@ async function pageOfFiles(
   candidates: readonly ChangedFile[],
   isGenerated: (path: string) => boolean,
 ): Promise<FileDiff[]> {
-  const sizes = await sizesOf(git, candidates);
+  const sizes = await readFileSizes(git, candidates);
   const planned = candidates.map((file, index) => {
     const size = sizes[index] ?? 0;
     const omitted = incomparable(file, size) ?? (isGenerated(file.path) ? 'generated' : tooLong(file));
-    return { file, omitted, lines: omitted ? 0 : linesOf(file), read: omitted ? 0 : size };
+    return { file, omitted, lines: omitted ? 0 : changedLineCount(file), read: omitted ? 0 : size };
   });
   const fitting = within(
     within(planned, mostOnPage.lines, ({ lines }) => lines),
     mostOnPage.read,
     ({ read }) => read,
   );
-  const patchOf = await patchesOf(
+  const patchOf = await readPatches(
     git,
     from,
     commit,
@@ -202,7 +202,7 @@ function incomparable({ lines }: ChangedFile, size: number): FileDiff['omitted']
 }
 
 const tooLong = (file: ChangedFile): FileDiff['omitted'] =>
-  linesOf(file) > mostOfFile.lines ? 'long' : null;
+  changedLineCount(file) > mostOfFile.lines ? 'long' : null;
 
 function fileDiff(file: ChangedFile, omitted: FileDiff['omitted'], patch: string): FileDiff {
   const { path, oldPath, oldMode, mode, lines } = file;

@@ -12,14 +12,14 @@ import {
   type TriggerRow,
   triggersWith,
 } from '../../ledger/triggers.ts';
-import { storedUrlOf } from '../../platforms/conventions.ts';
+import { asStoredUrl } from '../../platforms/conventions.ts';
 import { carriedBy } from '../triage/subscribers.ts';
 import { Refusal } from './refusal.ts';
 import { type ForgeThread, forgeThreadAt } from './thread-references.ts';
 
 /** By id, by the URL of its request, or by a URL of its thread: there, the open ticket, or else the latest. */
 export async function ticketNamed(db: Db, written: string): Promise<Ticket> {
-  const name = storedUrlOf(written.trim());
+  const name = asStoredUrl(written.trim());
   const id = /^t-\d+$/i.test(name) ? name.toUpperCase() : await ticketRequestedAt(db, name);
   const ticket = id ? await findTicket(db, id) : await ticketOnThread(db, name);
   if (ticket) return ticket;
@@ -34,7 +34,7 @@ function howToName(written: string): string {
 
 /** The triggers at a URL, or the one with an id, oldest first. Where there is a message, only messages. */
 export async function triggersNamed(db: Db, written: string): Promise<TriggerRow[]> {
-  const name = storedUrlOf(written.trim());
+  const name = asStoredUrl(written.trim());
   const found = await triggersAt(db, name);
   if (found.length > 0) return found;
   const thread = await threadAt(db, name);

@@ -2,13 +2,13 @@ import { isReleased } from '../../domain/inbox.ts';
 import type { Strength } from '../../domain/mandate.ts';
 import type { Standing } from '../../domain/person.ts';
 import type { Db } from '../../ledger/database.ts';
-import { holdingsOf } from '../../ledger/holdings.ts';
+import { readHoldings } from '../../ledger/holdings.ts';
 import { policyHistory, readThrough } from '../../ledger/policies.ts';
 import { type TriggerRow, triggersBefore } from '../../ledger/triggers.ts';
 import type { FilePolicy } from '../../policy/file-policy.ts';
-import { candidateOf, gate } from '../../policy/gate.ts';
+import { classifyCandidate, gate } from '../../policy/gate.ts';
 import type { Policy } from '../../policy/policy.ts';
-import { groupsOf, type Recorded, standingUnder } from '../access/standings.ts';
+import { groupsInPolicy, type Recorded, standingUnder } from '../access/standings.ts';
 import type { Page, PageRequest } from './paging.ts';
 import { type RepositoryFilter, repositoryLabels } from './repositories.ts';
 import { triggerHeadline } from './triggers.ts';
@@ -46,13 +46,13 @@ export async function tryPolicy(
 
   async function differenceAt(row: TriggerRow): Promise<Difference | undefined> {
     if (!metTheGate(row)) return undefined;
-    const holdings = await holdingsOf(db, row.id);
+    const holdings = await readHoldings(db, row.id);
     if (holdings.length > 0 && !isReleased(holdings)) return undefined;
     const there = (policy: FilePolicy): Promise<Policy> =>
       readThrough(db, policy, row.repository ?? undefined);
     const recorded = versions.get(row.policy_version);
     const then = { standing: row.standing, policy: recorded && (await there(recorded)) };
-    const difference = differenceOf(
+    const difference = policyDifference(
       row,
       isReleased(holdings),
       then,
@@ -78,7 +78,7 @@ function metTheGate({ disposition }: TriggerRow): boolean {
   return disposition === 'filtered' || disposition === 'judging' || disposition === 'decided';
 }
 
-function differenceOf(
+function policyDifference(
   row: TriggerRow,
   returned: boolean,
   then: Recorded,
@@ -89,11 +89,11 @@ function differenceOf(
     standing: Standing,
     policy: Policy,
   ): { strength: Strength | 'ignored'; reason: string } => {
-    const candidate = candidateOf(row.body, standing, returned);
+    const candidate = classifyCandidate(row.body, standing, returned);
     const admittance = candidate && gate(candidate, standing, policy);
     return { strength: admittance?.strength ?? 'ignored', reason: admittance?.reason ?? '' };
   };
-  const cases = standingsOf(row, then, inForce, tried).map(([now, next]) => ({
+  const cases = standingsToCompare(row, then, inForce, tried).map(([now, next]) => ({
     before: verdict(now, inForce),
     after: verdict(next, tried),
   }));
@@ -113,7 +113,7 @@ function differenceOf(
 }
 
 /** Each pair of standings that the sender may have, under the policy in force and under the one tried. */
-function standingsOf(
+function standingsToCompare(
   { body }: TriggerRow,
   then: Recorded,
   inForce: Policy,
@@ -122,7 +122,7 @@ function standingsOf(
   if (body.kind !== 'message') return [['nobody', 'nobody']];
   const [now, next] = [inForce, tried].map((policy) => standingUnder(policy, body.sender, then));
   const either: Standing[] = ['outsider', 'allowed'];
-  const sameGroups = groupsOf(inForce).sort().join() === groupsOf(tried).sort().join();
+  const sameGroups = groupsInPolicy(inForce).sort().join() === groupsInPolicy(tried).sort().join();
   if (!now && !next && sameGroups) return either.map((standing) => [standing, standing]);
   return (now ? [now] : either).flatMap((one) =>
     (next ? [next] : either).map((other): [Standing, Standing] => [one, other]),

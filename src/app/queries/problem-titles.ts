@@ -6,7 +6,7 @@ export const problemTitles: Readonly<Record<ProblemKind, string>> = {
   sourceFailing: 'A source is failing',
   rateLimited: 'A rate limit holds up reading',
   repositoryUnserved: 'A repository is not served',
-  skippedItems: 'Malformed items were skipped',
+  skippedItems: 'Some items could not be read',
   evalStalled: 'A message is waiting to be judged',
   evalUnavailable: 'A message could not be judged',
   replyFailing: 'A reply does not go out',

@@ -19,7 +19,7 @@ export interface PromptsView extends RevisionView {
 }
 
 /** The newest revision, unless another is named. */
-export async function promptsOf(db: Db, revision?: number): Promise<PromptsView> {
+export async function queryPrompts(db: Db, revision?: number): Promise<PromptsView> {
   const found = revision === undefined ? await newestPrompts(db) : await revisionNamed(db, revision);
   const { parts } = found;
   return {

@@ -3,7 +3,7 @@ import type { ThreadId } from '../../domain/thread.ts';
 import { isoTime } from '../../domain/time.ts';
 import type { Db } from '../../ledger/database.ts';
 import { newestReceipts } from '../../ledger/receipts.ts';
-import { statusCommentsOf } from '../../ledger/status-comments.ts';
+import { readStatusComments } from '../../ledger/status-comments.ts';
 
 export interface ReplyView extends Pick<Receipt, 'key' | 'ticket' | 'state' | 'url' | 'reason' | 'failures'> {
   readonly kind: ReplyKind;
@@ -13,9 +13,9 @@ export interface ReplyView extends Pick<Receipt, 'key' | 'ticket' | 'state' | 'u
 }
 
 /** Oldest first. An acknowledgement that was sent has a `reason` if its status is not kept up. */
-export async function repliesOf(db: Db, ticket: string): Promise<ReplyView[]> {
+export async function queryReplies(db: Db, ticket: string): Promise<ReplyView[]> {
   const troubles = new Map(
-    (await statusCommentsOf(db, ticket)).map(({ receipt, trouble }) => [receipt, trouble]),
+    (await readStatusComments(db, ticket)).map(({ receipt, trouble }) => [receipt, trouble]),
   );
   const all = await replies(db, 'ticket', ticket);
   return all.map((reply) => ({ ...reply, reason: troubles.get(reply.key) ?? reply.reason }));

@@ -4,7 +4,7 @@ import {
   coversName,
   type ForgeName,
   isPattern,
-  labelsOf,
+  labelRepositories,
   type Repository,
   type RepositoryKey,
 } from '../../domain/repository.ts';
@@ -21,7 +21,7 @@ export type RepositoryFilter = readonly RepositoryKey[] | undefined;
 export type RepositoryLabels = (key: RepositoryKey) => string;
 
 export async function repositoryLabels(db: Db): Promise<RepositoryLabels> {
-  const labels = labelsOf(await allRepositories(db));
+  const labels = labelRepositories(await allRepositories(db));
   return (key) => labels.get(key) ?? key;
 }
 
@@ -83,7 +83,7 @@ export async function oneRepository(db: Db, written: string, why: string): Promi
 }
 
 function inWords(some: readonly Repository[], all: readonly Repository[]): string {
-  const labels = labelsOf(all);
+  const labels = labelRepositories(all);
   const names = some.slice(0, namesListed).map(({ key }) => labels.get(key));
   return names.join(', ') + (some.length > namesListed ? ` and ${some.length - namesListed} more` : '');
 }

@@ -1,10 +1,10 @@
 // Requests from the command line, the panel or the API. Each has a thread of its own.
 import { oneLine } from '../../domain/markdown.ts';
 import { sourceOf, type ThreadId } from '../../domain/thread.ts';
-import { tokenOf } from '../../domain/token-sender.ts';
+import { senderTokenName } from '../../domain/token-sender.ts';
 import type { Message } from '../../domain/trigger.ts';
 import type { Db } from '../../ledger/database.ts';
-import { evalsOf } from '../../ledger/evals.ts';
+import { readEvals } from '../../ledger/evals.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import { triggersWith, untreatedTriggers } from '../../ledger/triggers.ts';
 import { sourceName } from '../../platforms/operator/index.ts';
@@ -29,7 +29,7 @@ export interface RequestProgress {
 export async function requestNamed(db: Db, written: string, token?: string): Promise<Message> {
   const thread = written.trim().replace(/#.*/s, '');
   const [first] = sourceOf(thread) === sourceName ? await triggersWith(db, 'thread', thread) : [];
-  if (first?.body.kind === 'message' && (token === undefined || tokenOf(first.body.sender) === token))
+  if (first?.body.kind === 'message' && (token === undefined || senderTokenName(first.body.sender) === token))
     return first.body;
   throw new Refusal(
     'unknown',
@@ -37,7 +37,11 @@ export async function requestNamed(db: Db, written: string, token?: string): Pro
   );
 }
 
-export async function progressOf(db: Db, message: Message, isRunning: boolean): Promise<RequestProgress> {
+export async function queryRequestProgress(
+  db: Db,
+  message: Message,
+  isRunning: boolean,
+): Promise<RequestProgress> {
   const { id, url, thread } = message;
   // An answer to Steward's question has the request judged again, which outdates the decision to ask.
   const isUntreated = (await untreatedTriggers(db, thread, Number.MAX_SAFE_INTEGER, 2)).some(
@@ -61,7 +65,7 @@ export async function progressOf(db: Db, message: Message, isRunning: boolean): 
 async function holdUp(db: Db, { id, url }: Message, isRunning: boolean): Promise<RequestProgress['heldUp']> {
   if (await isPaused(db))
     return { cause: 'paused', reason: 'Steward is paused, so it waits for `steward resume`.' };
-  const waiting = (await evalsOf(db, id)).find((row) => row.state === 'pending' && row.waits_for);
+  const waiting = (await readEvals(db, id)).find((row) => row.state === 'pending' && row.waits_for);
   if (waiting) return { cause: 'router', reason: waiting.reason ?? '' };
   if (isRunning) return null;
   return {

@@ -1,10 +1,10 @@
-import { labelsOf } from '../../domain/repository.ts';
+import { labelRepositories } from '../../domain/repository.ts';
 import { type FiringResult, repositoryOfSchedule } from '../../domain/schedule.ts';
 import { isoTime } from '../../domain/time.ts';
 import type { Db } from '../../ledger/database.ts';
 import { lastingFailure, resultOfFiring } from '../../ledger/firing-results.ts';
 import { allRepositories } from '../../ledger/repositories.ts';
-import { allSchedules, type FiringRow, firingsKept, firingsOf } from '../../ledger/schedules.ts';
+import { allSchedules, type FiringRow, firingsKept, readFirings } from '../../ledger/schedules.ts';
 import { Refusal } from './refusal.ts';
 import type { RepositoryFilter } from './repositories.ts';
 
@@ -33,14 +33,14 @@ export interface ScheduleView {
   readonly isFailing: boolean;
 }
 
-export async function schedulesOf(db: Db, keys: RepositoryFilter, only?: string): Promise<ScheduleView[]> {
+export async function querySchedules(db: Db, keys: RepositoryFilter, only?: string): Promise<ScheduleView[]> {
   const repositories = await allRepositories(db);
-  const labels = labelsOf(repositories);
+  const labels = labelRepositories(repositories);
   const views: ScheduleView[] = [];
   for (const { id, body, due_at: dueAt } of await allSchedules(db)) {
     const key = repositoryOfSchedule(body, repositories)?.key ?? '';
     if ((only ?? id) !== id || (keys && !keys.includes(key))) continue;
-    const [lastRun = null] = await runsOf(db, id, keys, 1);
+    const [lastRun = null] = await queryScheduleRuns(db, id, keys, 1);
     views.push({
       ...body,
       repository: labels.get(key) ?? body.repository.name,
@@ -53,20 +53,20 @@ export async function schedulesOf(db: Db, keys: RepositoryFilter, only?: string)
 }
 
 export async function scheduleNamed(db: Db, written: string, keys: RepositoryFilter): Promise<ScheduleView> {
-  const [schedule] = await schedulesOf(db, keys, written.trim().toLowerCase());
+  const [schedule] = await querySchedules(db, keys, written.trim().toLowerCase());
   if (schedule) return schedule;
   const name = JSON.stringify(written.trim().slice(0, 80));
   throw new Refusal('unknown', `There is no schedule ${name}. See \`steward schedules list\`.`);
 }
 
 /** Newest first. A schedule may have been another repository's before. */
-export async function runsOf(
+export async function queryScheduleRuns(
   db: Db,
   schedule: string,
   keys: RepositoryFilter,
   limit = firingsKept,
 ): Promise<FiringView[]> {
-  const rows = await firingsOf(db, schedule, limit);
+  const rows = await readFirings(db, schedule, limit);
   const shown = rows.filter(({ repository }) => !keys || keys.includes(repository ?? ''));
   return Promise.all(shown.map((row) => firingView(db, row)));
 }

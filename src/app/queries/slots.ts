@@ -18,7 +18,7 @@ export interface SlotUse {
 }
 
 /** A stopped ticket keeps its slot until its processes are dead, so the open ones do not tell. */
-export async function slotUseOf(db: Db, maxWorkers: number | undefined): Promise<SlotUse> {
+export async function querySlotUse(db: Db, maxWorkers: number | undefined): Promise<SlotUse> {
   const holders = await ticketsWithSlot(db, 'held');
   const { length: wanted } = await ticketsWithSlot(db, 'wanted');
   const remote = (await remoteRunners(db)).map((row) => ({

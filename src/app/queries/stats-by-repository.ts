@@ -1,8 +1,8 @@
 // Adding up every repository's totals is most of the work of `stats`, and between two calls few of them change.
 import { LRUCache } from 'lru-cache';
 import type { RepositoryKey } from '../../domain/repository.ts';
-import { type DaySpan, keptSpansOf } from '../../domain/stats/days.ts';
-import { type Figures, figuresOf, sumsBy } from '../../domain/stats/tally.ts';
+import { type DaySpan, splitIntoKeptSpans } from '../../domain/stats/days.ts';
+import { type Figures, tallyFigures, sumsBy } from '../../domain/stats/tally.ts';
 import type { Db } from '../../ledger/database.ts';
 import { repositoriesCountedAfter, statsPosition, statsTotals } from '../../ledger/stats.ts';
 import type { RepositoryFilter } from './repositories.ts';
@@ -29,9 +29,9 @@ export async function figuresByRepository(
 
   const figures = new Map(earlier?.figures);
   for (const each of changed ?? []) figures.delete(each);
-  const totals = await statsTotals(db, keptSpansOf(period), changed ?? repositories ?? 'each');
+  const totals = await statsTotals(db, splitIntoKeptSpans(period), changed ?? repositories ?? 'each');
   for (const [each, tally] of sumsBy(totals, ({ repository }) => repository))
-    figures.set(each, figuresOf(tally));
+    figures.set(each, tallyFigures(tally));
   kept.set(key, { position, figures });
   return figures;
 }

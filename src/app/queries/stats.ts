@@ -1,6 +1,13 @@
 import { oneLine } from '../../domain/markdown.ts';
-import { dateOf, dayNamed, dayOf, type DaySpan, keptSpansOf, stepsOf } from '../../domain/stats/days.ts';
-import { addTally, emptyTally, type Figures, figuresOf, sumsBy } from '../../domain/stats/tally.ts';
+import {
+  dateOf,
+  dayNamed,
+  dayOf,
+  type DaySpan,
+  splitIntoKeptSpans,
+  splitIntoSteps,
+} from '../../domain/stats/days.ts';
+import { addTally, emptyTally, type Figures, tallyFigures, sumsBy } from '../../domain/stats/tally.ts';
 import type { Db } from '../../ledger/database.ts';
 import { catchUpStats, firstStatsDay, statsTotals } from '../../ledger/stats.ts';
 import { Refusal } from './refusal.ts';
@@ -32,41 +39,41 @@ export interface Stats extends Figures {
 }
 
 /** Repositories are named as in `visible`, since a name with its forge would tell that another forge has it too. */
-export async function statsOf(db: Db, request: StatsRequest = {}, visible = db): Promise<Stats> {
+export async function queryStats(db: Db, request: StatsRequest = {}, visible = db): Promise<Stats> {
   await catchUpStats(db);
-  const period = await periodOf(db, request);
-  const { length, steps } = stepsOf(period);
+  const period = await requestedPeriod(db, request);
+  const { length, steps } = splitIntoSteps(period);
   const { repositories } = request;
-  const totals = await statsTotals(db, steps.flatMap(keptSpansOf), repositories ?? 'together');
+  const totals = await statsTotals(db, steps.flatMap(splitIntoKeptSpans), repositories ?? 'together');
   const ofEach = await figuresByRepository(db, period, repositories);
   const label = await repositoryLabels(visible);
   const byStep = sumsBy(totals, ({ start }) => Math.max(period.start, start - (start % length)));
   return {
-    ...datesOf(period),
-    ...figuresOf([...byStep.values()].reduce((sum, tally) => addTally(sum, tally), emptyTally())),
+    ...spanAsDates(period),
+    ...tallyFigures([...byStep.values()].reduce((sum, tally) => addTally(sum, tally), emptyTally())),
     byRepository: [...ofEach]
       .map(([key, figures]) => ({ repository: label(key), ...figures }))
       .sort((a, b) => b.requests - a.requests || (a.repository < b.repository ? -1 : 1)),
     byModel: [...sumsBy(totals, ({ model }) => model)]
-      .map(([model, tally]) => ({ model, ...figuresOf(tally) }))
+      .map(([model, tally]) => ({ model, ...tallyFigures(tally) }))
       .sort((a, b) => b.requests - a.requests || ((a.model ?? '~') < (b.model ?? '~') ? -1 : 1)),
     byPromptRevision: [...sumsBy(totals, ({ revision }) => revision)]
-      .map(([promptRevision, tally]) => ({ promptRevision, ...figuresOf(tally) }))
+      .map(([promptRevision, tally]) => ({ promptRevision, ...tallyFigures(tally) }))
       .sort((a, b) => (b.promptRevision ?? -1) - (a.promptRevision ?? -1)),
     stepDays: length,
     overTime: steps.map((step) => ({
-      ...datesOf(step),
-      ...figuresOf(byStep.get(step.start) ?? emptyTally()),
+      ...spanAsDates(step),
+      ...tallyFigures(byStep.get(step.start) ?? emptyTally()),
     })),
   };
 }
 
-const datesOf = ({ start, days }: DaySpan): { since: string; until: string } => ({
+const spanAsDates = ({ start, days }: DaySpan): { since: string; until: string } => ({
   since: dateOf(start),
   until: dateOf(start + days - 1),
 });
 
-async function periodOf(
+async function requestedPeriod(
   db: Db,
   { since = usualPeriod, until, repositories }: StatsRequest,
 ): Promise<DaySpan> {
@@ -78,7 +85,7 @@ async function periodOf(
   const start =
     written === 'all'
       ? Math.min(last, (await firstStatsDay(db, repositories)) ?? last)
-      : firstDayOf(written, last);
+      : parseFirstDay(written, last);
   if (start === undefined)
     throw unreadable('since', since, 'a date such as 2026-03-01, a length such as 30d or 12w, or all');
   if (start > last) {
@@ -91,7 +98,7 @@ async function periodOf(
   return { start, days: last - start + 1 };
 }
 
-function firstDayOf(since: string, last: number): number | undefined {
+function parseFirstDay(since: string, last: number): number | undefined {
   const [, count, unit] = /^([1-9]\d{0,3}) ?(d|days?|w|weeks?)$/.exec(since) ?? [];
   if (!unit) return dayNamed(since);
   return Math.max(dayOf(0), last + 1 - Number(count) * (unit.startsWith('w') ? 7 : 1));

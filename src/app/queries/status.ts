@@ -5,10 +5,10 @@ import { SetupError } from '../../domain/setup-error.ts';
 import type { Usage } from '../../domain/usage.ts';
 import type { Db } from '../../ledger/database.ts';
 import { isPaused } from '../../ledger/facts.ts';
-import { type Problem, problemsOf } from '../../ledger/problems.ts';
+import { type Problem, readProblems } from '../../ledger/problems.ts';
 import { usageToday } from '../../ledger/usage.ts';
 import type { RepositoryFilter } from './repositories.ts';
-import { type SlotUse, slotUseOf } from './slots.ts';
+import { type SlotUse, querySlotUse } from './slots.ts';
 import { openTickets, type TicketSummary } from './tickets.ts';
 
 export interface ServiceStatus extends SlotUse {
@@ -20,7 +20,7 @@ export interface ServiceStatus extends SlotUse {
 }
 
 /** Its cost depends on the open tickets alone. `repositories` narrows only those: the rest is the whole service's. */
-export async function statusOf(
+export async function queryStatus(
   db: Db,
   settings: StateLocation & { readonly maxWorkers?: number },
   repositories?: RepositoryFilter,
@@ -28,7 +28,7 @@ export async function statusOf(
   return {
     paused: await isPaused(db),
     problems: await allProblems(db, settings),
-    ...(await slotUseOf(db, settings.maxWorkers)),
+    ...(await querySlotUse(db, settings.maxWorkers)),
     today: await usageToday(db),
     tickets: await openTickets(db, undefined, repositories),
   };
@@ -46,7 +46,7 @@ const leastFreeSpace = 100 * megabyte;
 export async function allProblems(
   db: Db,
   { file, stateDir, isKnownValid }: StateLocation,
-  readRecorded = problemsOf,
+  readRecorded = readProblems,
 ): Promise<Problem[]> {
   const seen = [...(await storageProblems(stateDir)), ...(isKnownValid ? [] : await settingsProblems(file))];
   const recorded = await readRecorded(db);

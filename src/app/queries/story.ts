@@ -8,7 +8,7 @@ import type { Outcome } from '../../domain/ticket.ts';
 import { isoTime } from '../../domain/time.ts';
 import type { Db } from '../../ledger/database.ts';
 import { eventsAfter, type EventRow } from '../../ledger/events.ts';
-import { mandatesOf } from '../../ledger/tickets.ts';
+import { readMandates } from '../../ledger/tickets.ts';
 import { entryText } from './timeline.ts';
 
 export interface StoryRow {
@@ -75,8 +75,10 @@ export async function storyAfter(
 ): Promise<Story> {
   const events = await eventsAfter(db, ticket, position ?? 0, mostEvents);
   const needsMandates = position === null || events.some(({ kind }) => kind === 'extended');
-  const mandates = needsMandates ? await mandatesOf(db, ticket) : [];
-  const rows = batched(events.filter(({ body }) => isTold(body))).flatMap((batch) => rowsOf(batch, mandates));
+  const mandates = needsMandates ? await readMandates(db, ticket) : [];
+  const rows = batched(events.filter(({ body }) => isTold(body))).flatMap((batch) =>
+    storyRows(batch, mandates),
+  );
   const last = events.at(-1);
   const isCut = events.length === mostEvents || rows.length > mostRows;
   return {
@@ -113,7 +115,7 @@ function batched(events: readonly EventRow[]): EventRow[][] {
   return batches;
 }
 
-function rowsOf(batch: readonly EventRow[], mandates: readonly Mandate[]): StoryRow[] {
+function storyRows(batch: readonly EventRow[], mandates: readonly Mandate[]): StoryRow[] {
   if (batch.length > mostMessagesInARow) {
     const lines = batch.map(({ body }) => headline(body));
     return [storyRow(lines.join('\n'), `${batch.length} messages, the last from ${lines.at(-1) ?? ''}`)];

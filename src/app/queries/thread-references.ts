@@ -4,7 +4,7 @@ import type { Thread, ThreadId } from '../../domain/thread.ts';
 import type { Db } from '../../ledger/database.ts';
 import { allRepositories } from '../../ledger/repositories.ts';
 import { findThread } from '../../ledger/triggers.ts';
-import { conventionsOf } from '../../platforms/conventions.ts';
+import { conventionsForSource } from '../../platforms/conventions.ts';
 import type { References } from '../../platforms/source.ts';
 import { Refusal } from './refusal.ts';
 import { goingBy, repositoryLabels } from './repositories.ts';
@@ -46,7 +46,7 @@ async function candidatesFor(
 ): Promise<ForgeThread[]> {
   const found: ForgeThread[] = [];
   for (const forge of new Set(known.map((each) => each.forge))) {
-    const references = conventionsOf(forge)?.references;
+    const references = conventionsForSource(forge)?.references;
     // The conventions give the id that it would have under the forge's own name as the key.
     const local = references?.threadAt(reference)?.slice(idPrefixOf(forge).length);
     if (!references || !local) continue;

@@ -14,7 +14,7 @@ import {
   type TicketRow,
   ticketsBefore,
 } from '../../ledger/ticket-lists.ts';
-import { usageOf, usagesOf } from '../../ledger/usage.ts';
+import { readAccountUsage, readAccountUsages } from '../../ledger/usage.ts';
 import { ticketNamed } from './find-by-name.ts';
 import { type Page, paged, type PageRequest } from './paging.ts';
 import { Refusal } from './refusal.ts';
@@ -63,7 +63,7 @@ export async function openTickets(
   repositories?: RepositoryFilter,
 ): Promise<TicketSummary[]> {
   const stages = openStages.map((stage) => openTicketsAt(db, stage, mostPerStage, repositories));
-  return linesOf(db, (await Promise.all(stages)).flat());
+  return summariseTickets(db, (await Promise.all(stages)).flat());
 }
 
 export function endedTickets(
@@ -72,15 +72,19 @@ export function endedTickets(
   outcome?: Outcome,
   repositories?: RepositoryFilter,
 ): Promise<Page<TicketSummary>> {
-  return ticketsOf(db, page, outcome ? { outcome, repositories } : { stage: 'ended', repositories });
+  return queryTickets(db, page, outcome ? { outcome, repositories } : { stage: 'ended', repositories });
 }
 
 export async function ticketSummary(db: Db, name: string): Promise<TicketSummary> {
   const { id } = await ticketNamed(db, name);
-  return summaryOf(await readTicketRow(db, id), await usageOf(db, id), await repositoryLabels(db));
+  return summariseTicket(
+    await readTicketRow(db, id),
+    await readAccountUsage(db, id),
+    await repositoryLabels(db),
+  );
 }
 
-export async function ticketsOf(
+export async function queryTickets(
   db: Db,
   page: PageRequest,
   filter: TicketFilter,
@@ -92,7 +96,7 @@ export async function ticketsOf(
     (before, limit) => ticketsBefore(db, filter, before, limit),
     (row) => row,
   );
-  return { ...rows, items: await linesOf(db, rows.items) };
+  return { ...rows, items: await summariseTickets(db, rows.items) };
 }
 
 /** Of the open tickets, for each of `openStages`. */
@@ -104,13 +108,13 @@ export async function stageCounts(
   return openStages.map((stage) => rows.find((row) => row.stage === stage) ?? { stage, count: 0 });
 }
 
-async function linesOf(db: Db, rows: readonly TicketRow[]): Promise<TicketSummary[]> {
-  const usage = await usagesOf(
+async function summariseTickets(db: Db, rows: readonly TicketRow[]): Promise<TicketSummary[]> {
+  const usage = await readAccountUsages(
     db,
     rows.map(({ body }) => body.id),
   );
   const label = await repositoryLabels(db);
-  return rows.map((row) => asListed(summaryOf(row, usage(row.body.id), label)));
+  return rows.map((row) => asListed(summariseTicket(row, usage(row.body.id), label)));
 }
 
 /** With what it waits for cut to a line. */
@@ -118,7 +122,7 @@ export function asListed(ticket: TicketSummary): TicketSummary {
   return { ...ticket, waitingFor: ticket.waitingFor && oneLine(ticket.waitingFor, 300) };
 }
 
-export function summaryOf(row: TicketRow, usage: Usage, label: RepositoryLabels): TicketSummary {
+export function summariseTicket(row: TicketRow, usage: Usage, label: RepositoryLabels): TicketSummary {
   const { id, title, outcome, requester, runner, awaitsModel } = row.body;
   const stage = stageOf(row.body);
   const plan = pendingPlan(row.body);

@@ -26,7 +26,7 @@ export interface Request {
   readonly at: string;
 }
 
-export function timelineOf(
+export function queryTimeline(
   db: Db,
   ticket: string,
   { request, mandates }: { request: Request; mandates: readonly Mandate[] },

@@ -17,7 +17,7 @@ export interface TokenView {
   readonly revokedBecause: string | null;
 }
 
-export async function tokensOf(db: Db, page: PageRequest): Promise<Page<TokenView>> {
+export async function queryTokens(db: Db, page: PageRequest): Promise<Page<TokenView>> {
   const label = await repositoryLabels(db);
   return paged(
     page,

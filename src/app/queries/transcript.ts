@@ -44,11 +44,14 @@ export async function readTranscript(stateDir: string, ticket: string, from = 0)
   const bytes = Buffer.concat(chunks);
   // The last line may be half written.
   const end = bytes.lastIndexOf(newline) + 1;
-  return { entries: bytes.toString('utf8', 0, end).split('\n').flatMap(entryOf), next: start + end };
+  return {
+    entries: bytes.toString('utf8', 0, end).split('\n').flatMap(parseTranscriptLine),
+    next: start + end,
+  };
 }
 
 /** A line that a crash or the offset cut in two is left out. */
-function entryOf(line: string): TranscriptEntry[] {
+function parseTranscriptLine(line: string): TranscriptEntry[] {
   try {
     return [entry.parse(JSON.parse(line))];
   } catch {

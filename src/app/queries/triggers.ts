@@ -28,7 +28,7 @@ export interface TriggerView {
   readonly expired: boolean;
 }
 
-export async function triggersOf(
+export async function queryTriggers(
   db: Db,
   page: PageRequest,
   repositories?: RepositoryFilter,

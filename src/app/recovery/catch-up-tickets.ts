@@ -13,17 +13,17 @@ import type { Db } from '../../ledger/database.ts';
 
 import type { Ledger } from '../../ledger/ledger.ts';
 import { addReply, addSentReply } from '../../ledger/receipts.ts';
-import { outgoingKey, tagOf } from '../../ledger/stamps.ts';
+import { outgoingKey, triggerTag } from '../../ledger/stamps.ts';
 import { currentTicket, findTicket } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { findThread, readTrigger } from '../../ledger/triggers.ts';
 import {
   answerTo,
   comesToRest,
-  forgottenPostsOf,
+  readForgottenPosts,
   forgottenTicketsOn,
   isReusedId,
-  newestPullOf,
+  findNewestPull,
   takeUnapplied,
   type UnrecordedPost,
   unrecordedWithKey,
@@ -45,14 +45,14 @@ export async function catchUpTickets(tx: Tx): Promise<void> {
 
 /** A ticket that is taken up again under its former id learns of a pull request that was found before it was. */
 export async function catchUpFormerTicket(tx: Tx, id: string): Promise<void> {
-  const pulls = (await forgottenPostsOf(tx.db, id)).filter(({ kind }) => kind === 'pull');
+  const pulls = (await readForgottenPosts(tx.db, id)).filter(({ kind }) => kind === 'pull');
   if (pulls.length > 0) await catchUpTicket(tx, id, pulls);
 }
 
 async function catchUpTicket(tx: Tx, id: string, posts: readonly UnrecordedPost[]): Promise<void> {
   // A pull request may be found after the posts that tell of it, which then count again.
   const hasNewPull = posts.some(({ kind }) => kind === 'pull');
-  const known = hasNewPull ? await forgottenPostsOf(tx.db, id) : posts;
+  const known = hasNewPull ? await readForgottenPosts(tx.db, id) : posts;
   await recordPlanNotices(tx, await currentTicket(tx, id), known);
   const event = await catchingUp(tx.db, await currentTicket(tx, id), known, hasNewPull);
   const { ticket, refusal } = await apply(tx, id, undefined, event);
@@ -103,7 +103,7 @@ async function catchingUp(
       : [],
   );
   const tracked = openPull(ticket);
-  const own = await newestPullOf(db, ticket.repository, ticket.id);
+  const own = await findNewestPull(db, ticket.repository, ticket.id);
   const isPast = ticket.pulls.some(({ thread, past }) => past && thread === own?.thread);
   const pull = own && !isPast ? own : tracked && (await findThread(db, tracked.thread))?.pull;
   const hasResult = hasNewPull || restings.some(({ kind }) => kind === 'result');
@@ -130,7 +130,7 @@ export async function formerTicket(
 ): Promise<{ id: string; branch?: string } | undefined> {
   const id = (await unrecordedWithKey(db, await outgoingKey(db, acknowledgement)))?.ticket;
   if (!id || isReusedId(id) || (await findTicket(db, id))) return undefined;
-  return { id, branch: (await newestPullOf(db, repository, id))?.branch };
+  return { id, branch: (await findNewestPull(db, repository, id))?.branch };
 }
 
 /** The open pull request of a forgotten ticket of this thread, for the ticket that takes its place. */
@@ -140,7 +140,7 @@ export async function orphanedPull(
   { id }: Thread,
 ): Promise<PullRequest | undefined> {
   for (const ticket of await forgottenTicketsOn(db, id)) {
-    const pull = await newestPullOf(db, repository, ticket);
+    const pull = await findNewestPull(db, repository, ticket);
     if (pull?.state === 'open') return pull;
   }
   return undefined;
@@ -157,11 +157,13 @@ export async function recoverReply(
   message: string | undefined,
 ): Promise<{ receipt: string; text: string } | undefined> {
   if (!ticket.notes.some(({ kind }) => kind === 'interrupted' || kind === 'start')) return undefined;
-  const posts = await forgottenPostsOf(ledger.db, ticket.id);
+  const posts = await readForgottenPosts(ledger.db, ticket.id);
   const post = posts
     .slice(posts.findLastIndex(({ kind }) => comesToRest(kind)) + 1)
     .filter(({ kind, thread }) => kind === 'answer' && thread === to.thread)
-    .findLast(({ answers }) => (message ? answers?.includes(tagOf(message, to.thread)) : answers === ''));
+    .findLast(({ answers }) =>
+      message ? answers?.includes(triggerTag(message, to.thread)) : answers === '',
+    );
   if (!post) return undefined;
   const { url, text } = post;
   const receipt = `${ticket.id}/forgotten/${url}`;

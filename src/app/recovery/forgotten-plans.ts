@@ -7,7 +7,7 @@ import type { Ticket } from '../../domain/ticket.ts';
 import type { Db } from '../../ledger/database.ts';
 import { addSentReply, readReceipt, storeReceipt } from '../../ledger/receipts.ts';
 import type { Tx } from '../../ledger/transaction.ts';
-import { forgottenPostsOf, forgottenTicketsOn, type UnrecordedPost } from '../../ledger/unrecorded.ts';
+import { readForgottenPosts, forgottenTicketsOn, type UnrecordedPost } from '../../ledger/unrecorded.ts';
 
 const planOfPost = ({ kind, text }: UnrecordedPost): CaughtUp['plan'] =>
   kind === 'approval' ? planIn(text) : undefined;
@@ -46,6 +46,6 @@ export async function recordPlanNotices(
 /** Whether a ticket of this thread, which the ledger no longer has, had posted a plan and opened no pull request. */
 export async function hasForgottenPlan(db: Db, thread: ThreadId): Promise<boolean> {
   const [ticket] = await forgottenTicketsOn(db, thread);
-  const posts = ticket ? await forgottenPostsOf(db, ticket) : [];
+  const posts = ticket ? await readForgottenPosts(db, ticket) : [];
   return posts.some(planOfPost) && !posts.some(({ kind }) => kind === 'pull');
 }

@@ -3,17 +3,17 @@ import { ticketOfBranch } from '../../domain/conventions.ts';
 import { repositoryOf } from '../../domain/repository.ts';
 import type { PullRequest, Thread } from '../../domain/thread.ts';
 import type { Ticket } from '../../domain/ticket.ts';
-import { installationOf } from '../../ledger/facts.ts';
+import { readInstallation } from '../../ledger/facts.ts';
 import { findTicket, openTicketIds, readTicket } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { findThread, storeThread } from '../../ledger/triggers.ts';
-import { addUnrecorded, forgottenPostsOf } from '../../ledger/unrecorded.ts';
+import { addUnrecorded, readForgottenPosts } from '../../ledger/unrecorded.ts';
 import type { AppContext } from '../context.ts';
 import { redacted } from '../redact.ts';
 
 /** Notes the pull requests that no ticket tracks, for `catchUpTickets`. */
 export async function noteForgottenPulls({ db, now }: Tx, threads: readonly Thread[]): Promise<void> {
-  const installation = await installationOf(db);
+  const installation = await readInstallation(db);
   for (const { id: thread, url, pull } of threads) {
     const id = pull && ticketOfBranch(pull, installation);
     if (!id) continue;
@@ -40,11 +40,11 @@ export async function lookForForgottenPulls(app: AppContext, isRestored: boolean
   for (const id of await openTicketIds(db)) {
     const ticket = await readTicket(db, id);
     if (ticket.awaitsRepository) continue;
-    if (isRestored || (await forgottenPostsOf(db, id)).length > 0) await lookForPullOf(app, ticket);
+    if (isRestored || (await readForgottenPosts(db, id)).length > 0) await lookForForgottenPull(app, ticket);
   }
 }
 
-export async function lookForPullOf(
+export async function lookForForgottenPull(
   { ledger, repositories, redact }: AppContext,
   { repository, line, pulls }: Ticket,
 ): Promise<void> {

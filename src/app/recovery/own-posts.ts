@@ -8,7 +8,7 @@ import { undecidedTriggers, voidEvals } from '../../ledger/evals.ts';
 
 import { addRemoval, findReceiptSentAs, storeReceipt } from '../../ledger/receipts.ts';
 import { servedSince } from '../../ledger/repositories.ts';
-import { type StewardIdentity, identityOf, readStamp } from '../../ledger/stamps.ts';
+import { type StewardIdentity, readIdentity, readStamp } from '../../ledger/stamps.ts';
 import { readTicket, subscriberIds } from '../../ledger/tickets.ts';
 import { type Tx, wakeWorkflow } from '../../ledger/transaction.ts';
 import { treatTrigger } from '../../ledger/triggers.ts';
@@ -36,7 +36,7 @@ export async function noteOwnPosts(
   isStarting = false,
 ): Promise<void> {
   if (posts.length === 0) return;
-  const self = await identityOf(tx.db, app.startedAt);
+  const self = await readIdentity(tx.db, app.startedAt);
   let hasNews = false;
   for (const post of posts) {
     const receipt = await findReceiptSentAs(tx.db, post.key);

@@ -3,10 +3,10 @@ import * as words from '../../domain/reply-templates.ts';
 import type { RepositoryKey } from '../../domain/repository.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { apply } from '../../ledger/apply-event.ts';
-import { addReply, receiptsOf } from '../../ledger/receipts.ts';
+import { addReply, readTicketReceipts } from '../../ledger/receipts.ts';
 import { allRivals, byRival, noteRival } from '../../ledger/second-steward.ts';
-import { type StewardIdentity, tagOf } from '../../ledger/stamps.ts';
-import { mandateOf, subscribersOf } from '../../ledger/tickets.ts';
+import { type StewardIdentity, triggerTag } from '../../ledger/stamps.ts';
+import { readMandate, readSubscribers } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { readTrigger, reopenTrigger, triggersWith } from '../../ledger/triggers.ts';
 import {
@@ -32,12 +32,14 @@ export async function meetRival(
   await noteRival(tx.db, repository, { url: post.url, seenAt: tx.now, isOlder });
 
   let hasSpoken = false;
-  for (const ticket of await subscribersOf(tx, post.thread)) {
-    const isShared = post.answers?.includes(tagOf((await mandateOf(tx.db, ticket.id)).trigger, post.thread));
+  for (const ticket of await readSubscribers(tx, post.thread)) {
+    const isShared = post.answers?.includes(
+      triggerTag((await readMandate(tx.db, ticket.id)).trigger, post.thread),
+    );
     if (!isShared) continue;
     if ((isOlder || comesToRest(post.kind)) && (await hasOnlyAcknowledged(tx, ticket)))
       await apply(tx, ticket.id, undefined, { kind: 'stop', by: byRival, silent: true });
-    hasSpoken ||= (await receiptsOf(tx.db, ticket.id)).some(
+    hasSpoken ||= (await readTicketReceipts(tx.db, ticket.id)).some(
       ({ state, withdrawn }) => state === 'sent' || !withdrawn,
     );
   }
@@ -49,7 +51,7 @@ export async function meetRival(
 }
 
 async function hasOnlyAcknowledged({ db }: Tx, { id, claim }: Ticket): Promise<boolean> {
-  const said = (await receiptsOf(db, id)).map(({ content }) => content).filter(isReply);
+  const said = (await readTicketReceipts(db, id)).map(({ content }) => content).filter(isReply);
   return claim === null && !said.some(({ kind }) => comesToRest(kind));
 }
 
@@ -65,9 +67,9 @@ export async function settleRival(tx: Tx): Promise<boolean> {
     for (const row of await triggersWith(db, 'thread', post.thread))
       if (row.reason === answeredAt(post)) await reopenTrigger(tx, row, { state: 'new', standing: null });
 
-    for (const { id, stop } of await subscribersOf(tx, post.thread)) {
-      const { trigger } = await mandateOf(db, id);
-      if (stop?.by !== byRival || !post.answers?.includes(tagOf(trigger, post.thread))) continue;
+    for (const { id, stop } of await readSubscribers(tx, post.thread)) {
+      const { trigger } = await readMandate(db, id);
+      if (stop?.by !== byRival || !post.answers?.includes(triggerTag(trigger, post.thread))) continue;
       if (!(await answerTo(db, (await readTrigger(db, trigger)).body)))
         await apply(tx, id, undefined, { kind: 'reclaimed' });
     }

@@ -1,7 +1,7 @@
 import { openTicketIds, readTicket } from '../../ledger/tickets.ts';
 import type { RepositoryContext } from '../context.ts';
 import { catchUpTickets } from './catch-up-tickets.ts';
-import { lookForPullOf } from './forgotten-pulls.ts';
+import { lookForForgottenPull } from './forgotten-pulls.ts';
 
 /**
  * Lets the tickets of an unread repository go on, once a poll has come to its end. The ledger may have been restored
@@ -12,6 +12,6 @@ export async function serveAgain(repo: RepositoryContext, isStarting: boolean): 
   // A start does the rest itself, when it has read every source.
   if (isStarting) return repositories.markRead(key);
   for (const id of await openTicketIds(ledger.db, key))
-    await lookForPullOf(repo, await readTicket(ledger.db, id));
+    await lookForForgottenPull(repo, await readTicket(ledger.db, id));
   await repositories.markRead(key, catchUpTickets);
 }

@@ -3,7 +3,7 @@ import type { ForgeName } from '../../domain/repository.ts';
 import type { RecordedRepository } from '../../ledger/repositories.ts';
 import type { KnownRepository, ListedRepository } from '../../platforms/forge-account.ts';
 
-export function knownOf(recorded: readonly RecordedRepository[]): KnownRepository[] {
+export function asKnownRepositories(recorded: readonly RecordedRepository[]): KnownRepository[] {
   return recorded.flatMap(({ entry, state }) => (entry ? [{ entry, isGone: state === 'gone' }] : []));
 }
 

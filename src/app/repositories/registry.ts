@@ -20,7 +20,7 @@ import { openTicketIds, repositoryOfTicket } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import type { KnownRepository, ListedRepository, RepositoryListing } from '../../platforms/forge-account.ts';
 import type { RepositoryContext } from '../context.ts';
-import { knownOf, reconciled } from './changes.ts';
+import { asKnownRepositories, reconciled } from './changes.ts';
 import { recordChange } from './life-cycle.ts';
 import { overrideFaults, unservedProblem, withWaitingTickets } from './problems.ts';
 
@@ -63,7 +63,7 @@ export class Repositories {
 
   /** For the account's next listing. */
   known(forge: ForgeName): KnownRepository[] {
-    return knownOf(this.#on(forge));
+    return asKnownRepositories(this.#on(forge));
   }
 
   of(key: RepositoryKey): RepositoryContext {

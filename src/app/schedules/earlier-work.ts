@@ -13,7 +13,7 @@ import {
   lastStarted,
   unfollowedPulls,
 } from '../../ledger/schedules.ts';
-import { mandatesOf } from '../../ledger/tickets.ts';
+import { readMandates } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { readTrigger } from '../../ledger/triggers.ts';
 import type { Discussion } from '../../platforms/source.ts';
@@ -72,7 +72,7 @@ export async function decisionOnFiring(
     return { kind: 'ignore', reason: obstacle.detail };
   }
   const { grant, reason } = decision;
-  const mandates = await mandatesOf(tx.db, ticket.id);
+  const mandates = await readMandates(tx.db, ticket.id);
   const instruction = row?.trigger && triggerText((await readTrigger(tx.db, row.trigger)).body);
   const isChanged = mandates.findLast(({ trigger }) => isFiringTrigger(trigger))?.request !== instruction;
   // Work for another branch cannot join this pull request. Where the words are the same, a router may just not have named it.

@@ -2,7 +2,7 @@
 import { afterFault, mayBeOwnFault, probeTime, quietTime } from '../../domain/outage.ts';
 import { owedStep } from '../../domain/plan.ts';
 import * as words from '../../domain/reply-templates.ts';
-import { audienceOf } from '../../domain/rules/draft.ts';
+import { audienceAddress } from '../../domain/rules/draft.ts';
 import { ownRunner } from '../../domain/slots.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import type { PassingFault } from '../../domain/usage.ts';
@@ -72,7 +72,7 @@ export async function endOutage(tx: Tx, caller: string): Promise<void> {
   const outage = await findOutage(tx.db, caller);
   if (!outage || (outage.resetAt ?? 0) > tx.now) return;
   await removeOutage(tx, caller);
-  for (const waiter of await waitersOf(tx, caller)) await waiter.wake();
+  for (const waiter of await findWaiters(tx, caller)) await waiter.wake();
 }
 
 /** Has the next try made at once, whatever the provider said. */
@@ -109,7 +109,7 @@ export async function wakeAfterModelChange(tx: Tx): Promise<void> {
 export async function reviewOutages(tx: Tx): Promise<void> {
   for (const outage of await allOutages(tx.db)) {
     if (await isPaused(tx.db)) return;
-    const waiters = await waitersOf(tx, outage.caller);
+    const waiters = await findWaiters(tx, outage.caller);
     if (Math.max(tx.now, outage.resetAt ?? 0) - outage.since >= quietTime) {
       const news = `outage/${outage.caller}/${outage.since}`;
       for (const waiter of waiters) await waiter.tell(news, words.modelAwaited(outage.resetAt));
@@ -142,7 +142,7 @@ interface Waiter {
   tell(news: string, text: string): Promise<void>;
 }
 
-async function waitersOf(tx: Tx, caller: string): Promise<Waiter[]> {
+async function findWaiters(tx: Tx, caller: string): Promise<Waiter[]> {
   async function its<Item>(all: readonly Item[], callerOf: (item: Item) => Promise<string>): Promise<Item[]> {
     const own: Item[] = [];
     for (const item of all) if ((await callerOf(item)) === caller) own.push(item);
@@ -162,7 +162,7 @@ async function waitersOf(tx: Tx, caller: string): Promise<Waiter[]> {
     wake: () => apply(tx, ticket.id, undefined, { kind: 'modelWaitEnded' }),
     async tell(news, text) {
       if (ticket.owesAnswer)
-        await addReplyOnce(tx, news, { kind: 'answer', to: audienceOf(ticket), text }, ticket.id);
+        await addReplyOnce(tx, news, { kind: 'answer', to: audienceAddress(ticket), text }, ticket.id);
     },
   }));
 }

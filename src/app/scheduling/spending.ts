@@ -7,7 +7,7 @@ import { isoTime } from '../../domain/time.ts';
 import type { Cap, ModelRequest } from '../../domain/usage.ts';
 import { withdrawMember } from '../../ledger/advance-batches.ts';
 import { apply } from '../../ledger/apply-event.ts';
-import { batchWorkOf, memberWith } from '../../ledger/batch-members.ts';
+import { findBatchWork, memberWith } from '../../ledger/batch-members.ts';
 import { pauseBatch, readBatch } from '../../ledger/batches.ts';
 import { budgetsFor, hasOverrides } from '../../ledger/budgets.ts';
 import {
@@ -48,7 +48,8 @@ async function capOverTicket(
   repository?: RepositoryKey,
 ): Promise<ReachedCap | undefined> {
   return (
-    (await reachedCap(from, ticket, repository)) ?? reachedBatchCap(from, await batchWorkOf(from.db, ticket))
+    (await reachedCap(from, ticket, repository)) ??
+    reachedBatchCap(from, await findBatchWork(from.db, ticket))
   );
 }
 
@@ -64,7 +65,7 @@ export async function recordTicketRequest(
     return undefined;
   }
   const repository = await repositoryOfTicket(tx.db, ticket);
-  const batch = (await batchWorkOf(tx.db, ticket))?.batch;
+  const batch = (await findBatchWork(tx.db, ticket))?.batch;
   await storeRequest(tx, ticket, request, repository, batch);
   if (batch && request.cost === undefined) await pauseUncountedBatch(tx, batch);
   await noteUncounted(tx, 'agent', repository, request);
@@ -176,7 +177,7 @@ export async function reviewDailyCap(tx: Tx): Promise<void> {
   const isCapped = (key: RepositoryKey | null): boolean =>
     reached.some(({ repository }) => repository === key);
   for (const id of await ticketsAtDailyCap(tx.db)) {
-    const ofBatch = await reachedBatchCap(tx, await batchWorkOf(tx.db, id));
+    const ofBatch = await reachedBatchCap(tx, await findBatchWork(tx.db, id));
     if (ofBatch?.cap !== 'dailyCost' && !isCapped(await repositoryOfTicket(tx.db, id)))
       await apply(tx, id, undefined, { kind: 'dailyCapLifted' });
   }

@@ -2,7 +2,7 @@
 import type { StepResult } from '../../domain/events.ts';
 import { owedStep } from '../../domain/plan.ts';
 import type { Reduction } from '../../domain/reduce-ticket.ts';
-import { refusalOf } from '../../domain/rules/refusals.ts';
+import { eventRefusal } from '../../domain/rules/refusals.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { currentTicket } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
@@ -29,7 +29,7 @@ export async function applyTurnEnd(
   event: Extract<StepResult, { kind: 'turnEnded' }>,
 ): Promise<Reduction> {
   const ticket = await currentTicket(tx, id);
-  if (refusalOf(ticket, event) !== undefined) return apply(tx, id, undefined, event);
+  if (eventRefusal(ticket, event) !== undefined) return apply(tx, id, undefined, event);
   const { ending, read } = event.result;
   const caller = await ticketCaller(tx, ticket);
   const fault = ending.kind === 'modelFailed' ? ending.fault : undefined;

@@ -2,7 +2,7 @@ import { type EvalRow, updateEval } from '../../ledger/evals.ts';
 import { addReplyOnce } from '../../ledger/receipts.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { readTrigger } from '../../ledger/triggers.ts';
-import { addressOf } from '../triage/run-command.ts';
+import { replyAddress } from '../triage/run-command.ts';
 
 /** The Eval stays pending, with no activity and no try used, until `wakeEval`. */
 export function parkEval(
@@ -18,5 +18,5 @@ export function parkEval(
 export async function tellSender(tx: Tx, row: EvalRow, news: string, text: string): Promise<void> {
   if (row.strength !== 'explicit' || row.purpose === 'held') return;
   const { body } = await readTrigger(tx.db, row.trigger);
-  await addReplyOnce(tx, news, { kind: 'answer', to: addressOf(body), text });
+  await addReplyOnce(tx, news, { kind: 'answer', to: replyAddress(body), text });
 }

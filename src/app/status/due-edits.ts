@@ -1,9 +1,9 @@
 import { failuresBeforePassing } from '../../domain/receipt.ts';
 import { repositoryOf } from '../../domain/repository.ts';
 import type { StatusComment } from '../../domain/status/comment.ts';
-import { type DueEdit, milestoneOf, nextEdit, queueLookGap } from '../../domain/status/pace.ts';
+import { type DueEdit, statusMilestone, nextEdit, queueLookGap } from '../../domain/status/pace.ts';
 import { sourceOf } from '../../domain/thread.ts';
-import { statusFactsOf } from '../../ledger/progress.ts';
+import { readStatusFacts } from '../../ledger/progress.ts';
 import { pendingReceipts, readReceipt } from '../../ledger/receipts.ts';
 import { isUnserved } from '../../ledger/repositories.ts';
 import { givesWay } from '../../ledger/second-steward.ts';
@@ -55,8 +55,8 @@ async function planFor(
     return { lookAt: now + (reply.failures < failuresBeforePassing ? lookAgain.soon : lookAgain.later) };
   if (comment.isSuperseded) return shown.edits > 0 ? { edit: { at: shown.at, isUrgent: false } } : {};
 
-  const facts = await statusFactsOf(db, await readTicket(db, comment.ticket));
-  if (milestoneOf(facts.ticket) < (forgotten?.milestone ?? 0)) return {};
+  const facts = await readStatusFacts(db, await readTicket(db, comment.ticket));
+  if (statusMilestone(facts.ticket) < (forgotten?.milestone ?? 0)) return {};
   return {
     edit: nextEdit(shown, facts, { postedAt, mostEdits: source.mostEdits }),
     lookAt: facts.place && now + queueLookGap(facts.place),

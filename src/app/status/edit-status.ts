@@ -9,10 +9,10 @@ import {
   withForgottenCost,
   writeTally,
 } from '../../domain/status/comment.ts';
-import { milestoneOf, type ShownStatus, shownAfterEdit } from '../../domain/status/pace.ts';
+import { statusMilestone, type ShownStatus, shownAfterEdit } from '../../domain/status/pace.ts';
 import { editRefused, lastEdits, statusMoved, statusText, whyNotUpdated } from '../../domain/status/words.ts';
 import { isPaused } from '../../ledger/facts.ts';
-import { statusFactsOf } from '../../ledger/progress.ts';
+import { readStatusFacts } from '../../ledger/progress.ts';
 import { readReceipt } from '../../ledger/receipts.ts';
 import { outgoingKey } from '../../ledger/stamps.ts';
 import { readStatusComment, storeStatusComment } from '../../ledger/status-comments.ts';
@@ -84,7 +84,7 @@ export class StatusEditAttempt {
     const { writeTimeout, redact } = this.#app;
     const now = this.#clock();
     const stored = await readStatusComment(tx.db, this.#comment.receipt);
-    const known = await statusFactsOf(tx.db, await readTicket(tx.db, stored.ticket));
+    const known = await readStatusFacts(tx.db, await readTicket(tx.db, stored.ticket));
     const { ticket, usage } = known;
     const tally = readTally(written);
     const comment = tally ? caughtUpWith(stored, tally, usage.cost ?? 0) : stored;
@@ -105,7 +105,11 @@ export class StatusEditAttempt {
     await storeStatusComment(tx, { ...comment, shown: inDoubt(before, now), notBefore }, notBefore);
     return {
       text: redact(isLastButOne ? `${text}\n\n${lastEdits}` : text),
-      tally: writeTally({ edits: shown.edits, milestone: milestoneOf(ticket), cost: facts.usage.cost ?? 0 }),
+      tally: writeTally({
+        edits: shown.edits,
+        milestone: statusMilestone(ticket),
+        cost: facts.usage.cost ?? 0,
+      }),
       buttons: ticket.outcome || isSuperseded ? [] : buttonsUnder('acknowledgement', ticket.id),
       signal: AbortSignal.timeout(writeTimeout),
     };

@@ -1,6 +1,6 @@
-import { hintsOf, removeHints } from '../../ledger/hints.ts';
+import { readHints, removeHints } from '../../ledger/hints.ts';
 import type { ForgeAccount } from '../../platforms/forge-account.ts';
-import { patienceFor } from '../../platforms/patience.ts';
+import { surveyWaitMs } from '../../platforms/wait-at-most.ts';
 import type { AppContext } from '../context.ts';
 import { type PollWaiting, RepositoryPolls } from './repository-polls.ts';
 import { accountRow } from './survey-account.ts';
@@ -14,7 +14,7 @@ export class AccountListings {
 
   constructor(account: ForgeAccount) {
     this.#account = account;
-    this.#jobs = new RepositoryPolls(account.pollInterval, patienceFor(account.pollInterval));
+    this.#jobs = new RepositoryPolls(account.pollInterval, surveyWaitMs(account.pollInterval));
   }
 
   get failure(): unknown {
@@ -31,7 +31,7 @@ export class AccountListings {
 
   async #list({ ledger, repositories }: AppContext, signal: AbortSignal): Promise<void> {
     const { name } = this.#account;
-    const hints = await hintsOf(ledger.db, accountRow(name), 1000);
+    const hints = await readHints(ledger.db, accountRow(name), 1000);
     try {
       await repositories.reconcile(name, await this.#account.list(repositories.known(name), signal));
     } finally {

@@ -25,7 +25,7 @@ export class AccountProblems {
   }
 
   async show({ ledger, log, redact }: AppContext, troubles: AccountTroubles): Promise<void> {
-    const wanted = new Map(problemsOf(this.#forge, troubles));
+    const wanted = new Map(troublesAsProblems(this.#forge, troubles));
     for (const key of this.#shown.keys()) if (!wanted.has(key)) await clearProblem(ledger.db, key);
     for (const [key, { message, ...problem }] of wanted) {
       if (this.#shown.get(key)?.message === message) continue;
@@ -36,7 +36,10 @@ export class AccountProblems {
   }
 }
 
-function problemsOf(forge: string, { isOnly, unread, survey, other }: AccountTroubles): [string, Problem][] {
+function troublesAsProblems(
+  forge: string,
+  { isOnly, unread, survey, other }: AccountTroubles,
+): [string, Problem][] {
   const whole = `unread/${forge}`;
   const [first] = unread;
   if (first && isOnly) return [[whole, unreadProblem(forge, first.error)]];

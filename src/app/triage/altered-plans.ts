@@ -8,7 +8,7 @@ import { type AppContext, sourceFor } from '../context.ts';
 import { faultOf } from '../failures.ts';
 import { proposalsAnswered } from '../memory/requests.ts';
 import { type ApprovalNotice, noticeAnswered } from './approve-in-thread.ts';
-import { commandOf } from './screen-command.ts';
+import { commandInMessage } from './screen-command.ts';
 
 /** The posted plans and notes that this trigger may approve, where others can edit them. It asks no source. */
 export async function plansToReread(
@@ -18,7 +18,7 @@ export async function plansToReread(
   const { db } = app.ledger;
   const source = (app.repositories.ofThread(thread) ?? app).sources.get(sourceOf(thread));
   if (body.kind !== 'message' || !source?.isIntact) return [];
-  const command = commandOf(body, source.handles);
+  const command = commandInMessage(body, source.handles);
   if (command?.name !== 'approve' || command.doubt) return proposalsAnswered(db, body, source.handles);
   const notices: ApprovalNotice[] = [];
   for (const id of await subscriberIds(db, thread)) {

@@ -1,5 +1,5 @@
 import * as words from '../../domain/approval-words.ts';
-import { type Approval, pendingPlan, subjectOf } from '../../domain/approval.ts';
+import { type Approval, pendingPlan, approvalSubject } from '../../domain/approval.ts';
 import type { Receipt, Reply } from '../../domain/receipt.ts';
 import { approvalRefusal } from '../../domain/rules/approval.ts';
 import { type Address, sourceOf } from '../../domain/thread.ts';
@@ -49,7 +49,7 @@ export async function approveInThread(
   await recordMessage(tx, message, {
     action: 'approve',
     ticket: ticket.id,
-    subject: subjectOf(approval),
+    subject: approvalSubject(approval),
     detail: note,
   });
   return words.approved(ticket, approval);

@@ -4,7 +4,7 @@ import type { Receipt } from '../../domain/receipt.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import type { Message } from '../../domain/trigger.ts';
 import type { Db } from '../../ledger/database.ts';
-import { receiptsOf } from '../../ledger/receipts.ts';
+import { readTicketReceipts } from '../../ledger/receipts.ts';
 import { outgoingKey } from '../../ledger/stamps.ts';
 
 /** The key tells while the answer to the post is still on its way, and the URL where a restored ledger has read it back. */
@@ -15,7 +15,7 @@ export async function isPressedUnder(db: Db, { button, url }: Message, receipt: 
 /** Whether it is a press of Retry under the news of a hold that has since ended, or been followed by another. */
 export async function isOutdatedRetry(db: Db, ticket: Ticket, message: Message): Promise<boolean> {
   if (!message.button || ticket.outcome) return false;
-  const notice = (await receiptsOf(db, ticket.id)).findLast(({ content }) =>
+  const notice = (await readTicketReceipts(db, ticket.id)).findLast(({ content }) =>
     ['blocked', 'failed'].includes(content.kind),
   );
   const isHeld = Boolean(ticket.hold ?? ticket.awaitsModel ?? ticket.awaitsRepository);

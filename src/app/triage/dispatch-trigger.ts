@@ -7,20 +7,20 @@ import type { Ticket } from '../../domain/ticket.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import { queueEval } from '../../ledger/evals.ts';
 import { addReaction, addReply } from '../../ledger/receipts.ts';
-import { currentTicket, mandateOf, subscribersOf } from '../../ledger/tickets.ts';
+import { currentTicket, readMandate, readSubscribers } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { findThread, treatTrigger, type TriggerRow } from '../../ledger/triggers.ts';
 import { answeredAt, answerTo, forgottenTicketsOn } from '../../ledger/unrecorded.ts';
 import type { ForgeAbilities } from '../../policy/capabilities.ts';
-import { candidateOf, gate } from '../../policy/gate.ts';
-import { lapseOf } from '../../policy/mandate.ts';
+import { classifyCandidate, gate } from '../../policy/gate.ts';
+import { mandateLapse } from '../../policy/mandate.ts';
 import type { Policy } from '../../policy/policy.ts';
-import { senderOf } from '../access/standings.ts';
+import { triggerSender } from '../access/standings.ts';
 import { memoryRequestsIn } from '../memory/requests.ts';
 import { answersWhichRepository } from './awaiting-repository.ts';
 import { type Dispatched, heldBy, offerTo, toTriggerEvent } from './offer-trigger.ts';
-import { addressOf, redoCommand } from './run-command.ts';
-import { commandOf, screenCommand, screenMemoryRequests } from './screen-command.ts';
+import { replyAddress, redoCommand } from './run-command.ts';
+import { commandInMessage, screenCommand, screenMemoryRequests } from './screen-command.ts';
 import { carriedBy, routeFollowUp, stoppedSince } from './subscribers.ts';
 
 export interface DispatchRound {
@@ -44,13 +44,13 @@ export async function dispatchTrigger(
   round: DispatchRound,
 ): Promise<Person | undefined> {
   const { body: trigger } = row;
-  const sender = senderOf(trigger, sourceOf(row.thread));
+  const sender = triggerSender(trigger, sourceOf(row.thread));
   const standing = round.standing(sender);
   if (!standing) return sender;
 
   const asks = trigger.kind === 'message' && standing === 'allowed' && trigger.addressee === 'steward';
-  const command = trigger.kind === 'message' ? commandOf(trigger, round.handles) : undefined;
-  const mayAsk = !isJudgedAgain(row) && candidateOf(trigger, standing, false) !== undefined;
+  const command = trigger.kind === 'message' ? commandInMessage(trigger, round.handles) : undefined;
+  const mayAsk = !isJudgedAgain(row) && classifyCandidate(trigger, standing, false) !== undefined;
   const answer = mayAsk ? await answerTo(tx.db, trigger) : undefined;
   const requests = answer?.is_foreign ? [] : memoryRequestsIn(trigger, round.handles);
   const ofMemory = await screenMemoryRequests(tx, row, requests, standing, round);
@@ -93,7 +93,7 @@ async function routeToTickets(
   const { id, thread, body: trigger } = row;
   const heard = await toTriggerEvent(tx, row, standing, 'subscription');
   const isOpen = (await findThread(tx.db, thread))?.open ?? true;
-  const subscribers = await subscribersOf(tx, thread);
+  const subscribers = await readSubscribers(tx, thread);
   const route = routeFollowUp(heard, subscribers, isOpen);
   const { resumes } = route;
   const listeners = [...route.listeners];
@@ -120,7 +120,7 @@ async function routeToTickets(
   if (stopped) {
     const text = words.writtenBeforeStop(stopped);
     if (asks)
-      await addReply(tx, `${id}/answer`, { kind: 'answer', to: addressOf(trigger), text, answers: [id] });
+      await addReply(tx, `${id}/answer`, { kind: 'answer', to: replyAddress(trigger), text, answers: [id] });
     return { disposition: 'filtered', reason: text };
   }
   const given: Dispatched = {
@@ -152,9 +152,9 @@ async function lapseToday(
   ticket: Ticket,
   round: DispatchRound,
 ): Promise<string | Person | undefined> {
-  const mandate = await mandateOf(tx.db, ticket.id);
+  const mandate = await readMandate(tx.db, ticket.id);
   const requester = round.standing(mandate.requester);
-  return requester ? lapseOf(mandate, requester, round.policy) : mandate.requester;
+  return requester ? mandateLapse(mandate, requester, round.policy) : mandate.requester;
 }
 
 /** The operator's message to a ticket that had ended. It is for that ticket alone, and never goes to the gate. */
@@ -179,7 +179,7 @@ async function sendToGate(
   { policy, version }: DispatchRound,
   purpose: 'new' | 'returned',
 ): Promise<Dispatched> {
-  const candidate = candidateOf(body, standing, purpose === 'returned');
+  const candidate = classifyCandidate(body, standing, purpose === 'returned');
   if (!candidate) return { disposition: 'filtered', reason: 'It asks for nothing, and concerns no ticket.' };
   const { strength, reason } = gate(candidate, standing, policy);
   if (!strength) return { disposition: 'filtered', reason };

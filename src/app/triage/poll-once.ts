@@ -2,7 +2,7 @@ import { messageOf } from '../../domain/message-of.ts';
 import type { RepositoryKey } from '../../domain/repository.ts';
 import type { ThreadId } from '../../domain/thread.ts';
 import type { Db } from '../../ledger/database.ts';
-import { hintsOf, removeHints } from '../../ledger/hints.ts';
+import { readHints, removeHints } from '../../ledger/hints.ts';
 import { policyFor } from '../../ledger/policies.ts';
 import { clearProblem, type Problem, raiseProblem } from '../../ledger/problems.ts';
 import { watchedThreads } from '../../ledger/tickets.ts';
@@ -45,7 +45,7 @@ export async function pollOnce(
   const name = repository ?? source.name;
   const position = await readPosition(db, name);
   if (position?.poll === key) return true;
-  const hints = readsHints ? await hintsOf(db, name, hintsPerPoll) : [];
+  const hints = readsHints ? await readHints(db, name, hintsPerPoll) : [];
   const request: RepositoryPollRequest = {
     cursor: position?.cursor,
     watched: await watchedThreads(db),

@@ -1,5 +1,5 @@
 import { messageOf } from '../../domain/message-of.ts';
-import { hintsOf } from '../../ledger/hints.ts';
+import { readHints } from '../../ledger/hints.ts';
 import { clearProblem, raiseProblem } from '../../ledger/problems.ts';
 import type { HintReceiver } from '../../platforms/source.ts';
 import type { AppContext } from '../context.ts';
@@ -55,7 +55,7 @@ export async function pollSource(
       return backOff(error, source);
     },
   );
-  return { ...outcome, hasHints: (await hintsOf(db, name, 1)).length > 0 };
+  return { ...outcome, hasHints: (await readHints(db, name, 1)).length > 0 };
 }
 
 function backOff(

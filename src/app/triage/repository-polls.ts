@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { RepositoryKey } from '../../domain/repository.ts';
-import { usualPatience, waitAtMost } from '../../platforms/patience.ts';
+import { usualWaitMs, waitAtMost } from '../../platforms/wait-at-most.ts';
 import { waitAskedBy } from '../failures.ts';
 
 const atOnce = 8;
@@ -26,16 +26,16 @@ interface PollFailure {
 export class RepositoryPolls {
   readonly failures = new Map<RepositoryKey, PollFailure>();
   readonly #backOff: number;
-  readonly #patience: number;
+  readonly #waitMs: number;
   readonly #running = new Map<RepositoryKey, Promise<void>>();
-  /** Those that outlasted the patience last time. */
+  /** Those that outlasted the wait last time. */
   readonly #slow = new Set<RepositoryKey>();
   readonly #limit = pLimit(atOnce);
   readonly #closing = new AbortController();
 
-  constructor(pollInterval: number, patience: number = usualPatience) {
+  constructor(pollInterval: number, waitMs: number = usualWaitMs) {
     this.#backOff = Math.min(pollInterval, firstBackOff);
-    this.#patience = patience;
+    this.#waitMs = waitMs;
   }
 
   isRunning(key: RepositoryKey): boolean {
@@ -67,7 +67,7 @@ export class RepositoryPolls {
       const running = this.#running.get(key) ?? this.#start(key, poll, signal);
       if (waitsForAll || !this.#slow.has(key)) awaited.push(running);
     }
-    await waitAtMost(waitsForAll ? Infinity : this.#patience, Promise.all(awaited));
+    await waitAtMost(waitsForAll ? Infinity : this.#waitMs, Promise.all(awaited));
     signal.throwIfAborted();
   }
 
@@ -87,13 +87,13 @@ export class RepositoryPolls {
       } catch (error) {
         if (!signal.aborted) this.#fail(key, error);
       }
-      if (performance.now() - began > this.#patience) this.#slow.add(key);
+      if (performance.now() - began > this.#waitMs) this.#slow.add(key);
       else this.#slow.delete(key);
     };
     // A slow one gives up its place, or eight that hang would keep all others waiting.
     const running = this.#limit(async () => {
       const polling = attempt();
-      await waitAtMost(this.#patience, polling);
+      await waitAtMost(this.#waitMs, polling);
       return { polling };
     })
       .then(({ polling }) => polling)

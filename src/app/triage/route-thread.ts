@@ -10,7 +10,7 @@ import { policyInForce, type PolicyVersion } from '../../ledger/policies.ts';
 import { isUnserved } from '../../ledger/repositories.ts';
 import { takesRequests } from '../../ledger/second-steward.ts';
 import { policyOnThread, threadRepository } from '../../ledger/thread-repositories.ts';
-import { findTicket, mandateOf, subscriberIds } from '../../ledger/tickets.ts';
+import { findTicket, readMandate, subscriberIds } from '../../ledger/tickets.ts';
 import { takeThreadWakes, type Tx } from '../../ledger/transaction.ts';
 import {
   deferTrigger,
@@ -19,7 +19,7 @@ import {
   type TriggerRow,
   untreatedTriggers,
 } from '../../ledger/triggers.ts';
-import { type Lookup, needsLookup, personKey, senderOf, type Standings } from '../access/standings.ts';
+import { type Lookup, needsLookup, personKey, triggerSender, type Standings } from '../access/standings.ts';
 import type { AppContext } from '../context.ts';
 import { waitAskedBy } from '../failures.ts';
 import { repositoriesInReach } from '../memory/requests.ts';
@@ -42,7 +42,7 @@ export async function routeThread(
   thread: ThreadId,
 ): Promise<ThreadAgenda> {
   await routeBatch(app, standings, thread, await dueBatch(app.ledger.db, thread));
-  return agendaOf(app.ledger.db, thread);
+  return readThreadAgenda(app.ledger.db, thread);
 }
 
 /** The same, where the policy alone says who every sender is and no plan must be read again. Otherwise it does nothing. */
@@ -55,10 +55,10 @@ export async function routeKnownSenders(
   if (batch?.people.some((person) => needsLookup(batch.version.policy, person))) return undefined;
   for (const row of batch?.rows ?? []) if ((await plansToReread(app, row)).length > 0) return undefined;
   await routeBatch(app, standings, thread, batch);
-  return agendaOf(app.ledger.db, thread);
+  return readThreadAgenda(app.ledger.db, thread);
 }
 
-async function agendaOf(db: Db, thread: ThreadId): Promise<ThreadAgenda> {
+async function readThreadAgenda(db: Db, thread: ThreadId): Promise<ThreadAgenda> {
   if (await isUnserved(db, repositoryOf(thread))) return { dueIn: null };
   const due = await nextTriggerDue(db, thread);
   const dueIn = due === null ? null : Math.max(0, due - Date.now());
@@ -161,7 +161,7 @@ async function askSource(
   }
 }
 
-const senderOfRow = ({ body, thread }: TriggerRow): Person => senderOf(body, sourceOf(thread));
+const senderOfRow = ({ body, thread }: TriggerRow): Person => triggerSender(body, sourceOf(thread));
 
 /** A sender's deferred messages come along with their next one, so that one person's words keep their order. */
 async function dueTriggers(db: Db, thread: ThreadId): Promise<TriggerRow[]> {
@@ -183,7 +183,7 @@ async function endedRequesters(db: Db, thread: ThreadId, rows: readonly TriggerR
   if (!rows.some(mayResume)) return [];
   const mandates: Mandate[] = [];
   for (const id of [...(await subscriberIds(db, thread)), ...rows.flatMap((row) => row.recipient ?? [])]) {
-    if ((await findTicket(db, id))?.outcome) mandates.push(await mandateOf(db, id));
+    if ((await findTicket(db, id))?.outcome) mandates.push(await readMandate(db, id));
   }
   return mandates.map((mandate) => mandate.requester);
 }

@@ -9,7 +9,7 @@ import { recordMessage } from '../../ledger/audit.ts';
 import { threadWaitsFor, voidUndecided } from '../../ledger/evals.ts';
 import { addReply } from '../../ledger/receipts.ts';
 import { givesWay } from '../../ledger/second-steward.ts';
-import { subscribersOf } from '../../ledger/tickets.ts';
+import { readSubscribers } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import type { TriggerRow } from '../../ledger/triggers.ts';
 import { forgottenTicketsOn, hasRestedSince } from '../../ledger/unrecorded.ts';
@@ -20,7 +20,7 @@ import { isOutdatedRetry, outdatedRetry, withPresser } from './button-presses.ts
 import { ticketForgotten } from './command-words.ts';
 import { carriedBy } from './subscribers.ts';
 
-export function addressOf({ thread, anchor }: Pick<Message, 'thread' | 'anchor'>): Address {
+export function replyAddress({ thread, anchor }: Pick<Message, 'thread' | 'anchor'>): Address {
   return anchor === undefined ? { thread } : { thread, anchor };
 }
 
@@ -33,7 +33,7 @@ export function answerCommand(
 ): Promise<void> {
   const reply = {
     kind: 'answer',
-    to: addressOf(message),
+    to: replyAddress(message),
     text,
     answers: [message.id, ...calledOff],
   } as const;
@@ -49,14 +49,14 @@ export async function runCommand(
   alteredPlans: ReadonlySet<string>,
 ): Promise<string> {
   const { name, ticket: named, note } = command;
-  const to = addressOf(message);
+  const to = replyAddress(message);
   const by = message.sender.login;
   async function answer(text: string, calledOff: string[] = []): Promise<string> {
     await answerCommand(tx, message, withPresser(text, message), calledOff);
     return `The command ${name}. ${text}`;
   }
 
-  const carried = carriedBy(row.thread, await subscribersOf(tx, row.thread));
+  const carried = carriedBy(row.thread, await readSubscribers(tx, row.thread));
   if (carried.length === 0 && (await givesWay(tx.db, row.repository))) {
     if (name === 'stop') await callOff(tx, row, message);
     return `The command ${name}. It is left to the other Steward to answer.`;
@@ -107,13 +107,13 @@ export async function redoCommand(
   alteredPlans: ReadonlySet<string>,
 ): Promise<void> {
   if (command.name !== 'retry' && command.name !== 'approve') return;
-  const [ticket, ...others] = meantBy(command, carriedBy(row.thread, await subscribersOf(tx, row.thread)));
+  const [ticket, ...others] = meantBy(command, carriedBy(row.thread, await readSubscribers(tx, row.thread)));
   if (!ticket || others.length > 0) return;
   // Whatever the worker has said since, a plan that was approved must not be asked about again.
   const isOfPlan = command.name === 'approve' && pendingPlan(ticket);
   if (!isOfPlan && (await hasRestedSince(tx.db, ticket.id, answeredAt))) return;
   if (command.name === 'approve')
-    await approveInThread(tx, ticket, message, command, addressOf(message), alteredPlans);
+    await approveInThread(tx, ticket, message, command, replyAddress(message), alteredPlans);
   else await retry(tx, ticket, message, command.note);
 }
 

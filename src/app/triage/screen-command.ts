@@ -8,10 +8,10 @@ import type { Message } from '../../domain/trigger.ts';
 import { type Command, parseCommand, parseUnaddressedApproval } from '../../intake/commands.ts';
 import { budgetsFor } from '../../ledger/budgets.ts';
 import { givesWay } from '../../ledger/second-steward.ts';
-import { subscribersOf } from '../../ledger/tickets.ts';
+import { readSubscribers } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import type { TriggerRow } from '../../ledger/triggers.ts';
-import { capabilitiesOf } from '../../policy/capabilities.ts';
+import { allowedCapabilities } from '../../policy/capabilities.ts';
 import { gate } from '../../policy/gate.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { runMemoryRequest } from '../memory/in-thread.ts';
@@ -22,7 +22,7 @@ import { type Dispatched, offerTo, toTriggerEvent } from './offer-trigger.ts';
 import { answerCommand, runCommand } from './run-command.ts';
 import { carriedBy } from './subscribers.ts';
 
-export function commandOf(message: Message, handles: readonly string[]): Command | undefined {
+export function commandInMessage(message: Message, handles: readonly string[]): Command | undefined {
   // Whoever approves a note approves no plan.
   if (memoryRequestsIn(message, handles).some(({ command }) => command.name === 'approve')) return undefined;
   if (message.firing || isToken(message.sender)) return undefined;
@@ -40,7 +40,7 @@ export async function screenCommand(
   standing: Standing,
   { policy, handles: [handle], forge, alteredPlans }: DispatchRound,
 ): Promise<Dispatched | undefined> {
-  const carried = carriedBy(row.thread, await subscribersOf(tx, row.thread));
+  const carried = carriedBy(row.thread, await readSubscribers(tx, row.thread));
   const open = carried.filter(({ outcome }) => !outcome);
   if (isForWorker(command, open) || isAboutPull(message, command, open)) return undefined;
 
@@ -65,7 +65,7 @@ export async function screenCommand(
         isAllowed,
         mayAsk,
         policy,
-        capabilities: capabilitiesOf(
+        capabilities: allowedCapabilities(
           policy,
           forge,
           row.repository ? await budgetsFor(tx, row.repository) : undefined,
@@ -95,7 +95,7 @@ export async function screenMemoryRequests(
     return isWholeMessage ? { disposition: 'command', reason: reasons.join(' ') } : undefined;
   }
   if (!isWholeMessage) return undefined;
-  const carried = carriedBy(row.thread, await subscribersOf(tx, row.thread));
+  const carried = carriedBy(row.thread, await readSubscribers(tx, row.thread));
   const sender = { standing, policy: round.policy, open: carried.filter(({ outcome }) => !outcome) };
   const { passedOver } = await screenSender(tx, row, message, command.name, sender);
   return passedOver ?? answerAtOnce(tx, row, message, command.name, notAllowed(command), carried);

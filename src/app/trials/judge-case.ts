@@ -3,7 +3,7 @@ import { messageOf } from '../../domain/message-of.ts';
 import type { RepositoryKey } from '../../domain/repository.ts';
 import type { Meter, ModelFault, ModelRequest } from '../../domain/usage.ts';
 import { type Decision, ruleOn } from '../../policy/decision.ts';
-import { type Routing, routingOf } from '../../policy/routing.ts';
+import { type Routing, decisionRouting } from '../../policy/routing.ts';
 import type { Overrides } from '../../prompts/facts.ts';
 import { isUndecided, type Router } from '../../runner/router.ts';
 import { routerQuestion } from '../evals/router-question.ts';
@@ -101,7 +101,10 @@ export async function judgeCase(
 
   const { decision, fault, isCapped } = seen;
   if (decision) {
-    const routing = routingOf(decision, (id) => tickets.find(({ ticket }) => ticket.id === id)?.mandate);
+    const routing = decisionRouting(
+      decision,
+      (id) => tickets.find(({ ticket }) => ticket.id === id)?.mandate,
+    );
     return { ...spent, routing, reason: decision.reason };
   }
   if (isCapped === true || cancelled.aborted) return { kind: 'calledOff' };

@@ -54,7 +54,7 @@ function medianOf(sorted: readonly number[]): number | null {
   return low === undefined || high === undefined ? null : Math.round(500 * (low + high)) / 1000;
 }
 
-export function scoreOf(results: readonly CaseResult[], side: 'tried' | 'inForce'): Score {
+export function scoreResults(results: readonly CaseResult[], side: 'tried' | 'inForce'): Score {
   const marked = results.flatMap(({ case: { group }, expected, [side]: judgement }) =>
     judgement ? [{ ...judgement, group, wrong: wrongFields(expected, judgement.routing) }] : [],
   );

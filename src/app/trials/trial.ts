@@ -4,12 +4,13 @@ import type { RepositoryKey } from '../../domain/repository.ts';
 import { isoTime } from '../../domain/time.ts';
 import type { Usage } from '../../domain/usage.ts';
 import { budgetsFor } from '../../ledger/budgets.ts';
-import { isRateLimit, SourceError } from '../../platforms/source-error.ts';
+import { isRateLimit } from '../../platforms/source-error.ts';
 import type { Router } from '../../runner/router.ts';
 import type { AppContext } from '../context.ts';
+import { mayPass } from '../failures.ts';
 import { type Contender, judgeCase, type Judgement } from './judge-case.ts';
 import type { TrialPlan } from './plan-trial.ts';
-import { type CaseChange, type CaseResult, changesIn, type Score, scoreOf } from './score.ts';
+import { type CaseChange, type CaseResult, changesIn, type Score, scoreResults } from './score.ts';
 import { TrialSpending } from './spending.ts';
 import type { PreparedCase, TrialCase } from './trial-case.ts';
 
@@ -98,8 +99,8 @@ export class Trial {
       startedAt: isoTime(this.#startedAt),
       seconds: ((this.#endedAt ?? Date.now()) - this.#startedAt) / 1000,
       ...{ ...this.#spending.usage, maxCost: this.#spending.limit, total: cases.length, done },
-      score: scoreOf(results, 'tried'),
-      inForce: request.compare ? scoreOf(results, 'inForce') : null,
+      score: scoreResults(results, 'tried'),
+      inForce: request.compare ? scoreResults(results, 'inForce') : null,
       changes: changesIn(results),
       skipped: [...this.#skipped],
     };
@@ -159,7 +160,7 @@ export class Trial {
   /** While a forge is down, the few cases that were read must not pass for the whole trial. */
   #skipUnread(each: TrialCase, error: unknown): undefined {
     this.#skip(each, messageOf(error));
-    if (error instanceof SourceError && error.fault.kind !== 'gone')
+    if (mayPass(error))
       this.#countFailure(`A thread could not be read: ${messageOf(error)}`, isRateLimit(error));
     return undefined;
   }

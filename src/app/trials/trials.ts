@@ -101,7 +101,7 @@ export class Trials {
   }
 }
 
-export function trialsOf(service: { readonly trials: Trials } | undefined): Trials {
+export function requireTrials(service: { readonly trials: Trials } | undefined): Trials {
   if (service) return service.trials;
   throw new Refusal('conflict', 'Trials need the running service. Run `steward start`.');
 }

@@ -8,9 +8,9 @@ import type { Db } from '../../ledger/database.ts';
 import { isPaused } from '../../ledger/facts.ts';
 import { newestPrompts } from '../../ledger/prompts.ts';
 import { newestReceipts } from '../../ledger/receipts.ts';
-import { currentTicket, heardBy, mandatesOf } from '../../ledger/tickets.ts';
+import { currentTicket, heardBy, readMandates } from '../../ledger/tickets.ts';
 import { readTrigger } from '../../ledger/triggers.ts';
-import { capabilitiesOf } from '../../policy/capabilities.ts';
+import { allowedCapabilities } from '../../policy/capabilities.ts';
 import type { Offered, WorkerFacts } from '../../prompts/facts.ts';
 import { instructionsDigest, steeringPrompt, workerPrompts } from '../../prompts/index.ts';
 import { repeatsMandate } from '../../prompts/worker.ts';
@@ -51,7 +51,7 @@ export async function beginTurn(
 
   const { inputs } = ticket.turn;
   const offered = new Set(inputs);
-  const mandates = await mandatesOf(ledger.db, id);
+  const mandates = await readMandates(ledger.db, id);
   const news = await offering(
     ledger.db,
     ticket.inbox.filter((input) => offered.has(input.id)),
@@ -63,9 +63,11 @@ export async function beginTurn(
     mandates,
     limits: policy.limits,
     check: workspace.check,
-    toolCapabilities: capabilitiesOf((await repo.policy(ledger.db)).policy, repo.forge, repo.budgets).filter(
-      ({ tool }) => tool,
-    ),
+    toolCapabilities: allowedCapabilities(
+      (await repo.policy(ledger.db)).policy,
+      repo.forge,
+      repo.budgets,
+    ).filter(({ tool }) => tool),
     workflowFiles: repo.forge.workflowFiles,
     pullTemplate: await pullTemplateFor(repo, ticket),
     memories,

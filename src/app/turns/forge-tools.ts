@@ -22,7 +22,7 @@ import type { RepositoryContext } from '../context.ts';
 import { readTool } from '../evals/read-conversation.ts';
 import { listIssues, searchThreads } from '../evals/search-threads.ts';
 import { nothingIfGone } from '../failures.ts';
-import { type Action, answerable, refuse, requestsOf } from './tool-action.ts';
+import { type Action, answerable, refuse, readTicketRequests } from './tool-action.ts';
 
 type InputOf<Tool extends keyof typeof actionTools> = z.infer<(typeof actionTools)[Tool]['input']>;
 
@@ -31,7 +31,7 @@ export async function forgeToolAction(
   ticket: Ticket,
   { tool, input }: ToolCall,
 ): Promise<Action | ToolAnswer> {
-  const request = (await requestsOf(repo.ledger.db, ticket)).at(-1);
+  const request = (await readTicketRequests(repo.ledger.db, ticket)).at(-1);
   if (!request) return refuse('This ticket has no mandate.');
   const { epoch, origin, line } = ticket;
   const own = ticket.subscriptions.map(({ thread }) => thread);
@@ -146,7 +146,10 @@ async function resolve(
   if (!pull || pull.fork)
     return refuse('No commit of yours is pushed to an open pull request here. Use `reply` instead.');
   const heard = (await heardBy(ledger.db, ticket.id, answerable)).map(({ event }) => event);
-  const asked = (await requestsOf(ledger.db, ticket)).map((trigger) => ({ trigger, pull: undefined }));
+  const asked = (await readTicketRequests(ledger.db, ticket)).map((trigger) => ({
+    trigger,
+    pull: undefined,
+  }));
   for (const { trigger, pull: then } of [...heard, ...asked]) {
     const anchor = trigger.thread === pull.thread ? anchorIn(trigger, message) : undefined;
     if (anchor === undefined) continue;

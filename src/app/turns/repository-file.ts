@@ -4,7 +4,7 @@ import { branchName, defaultConventions } from '../../domain/conventions.ts';
 import { FaultyRepositoryFile } from '../../domain/repository-file.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import { apply } from '../../ledger/apply-event.ts';
-import { installationOf } from '../../ledger/facts.ts';
+import { readInstallation } from '../../ledger/facts.ts';
 import type { RepositoryContext } from '../context.ts';
 import { effectiveSettings } from '../effective-settings.ts';
 
@@ -24,7 +24,7 @@ export async function followRepositoryFile(
   });
   const accepted = repo.conventions?.branch ?? defaultConventions.branch;
   if (prepared || conventions.branch === accepted) return line;
-  const installation = await installationOf(ledger.db);
+  const installation = await readInstallation(ledger.db);
   // Any other name is that of a branch which exists, such as a pull request's.
   if (line.branch !== branchName(accepted, id, title, installation)) return line;
   const branch = branchName(conventions.branch, id, title, installation);

@@ -17,7 +17,7 @@ import { admitRequest, recordTicketRequest, reportedCost } from '../scheduling/s
 import { beginTurn, steering } from './brief-worker.ts';
 import { FailingFetches } from './failing-fetches.ts';
 import { followRepositoryFile } from './repository-file.ts';
-import { termsOf } from './terms.ts';
+import { readTerms } from './terms.ts';
 import { appendToTranscript } from './transcripts.ts';
 import { callWorkerTool } from './worker-tools.ts';
 
@@ -31,7 +31,7 @@ export function controlApi(app: AppContext): ControlApi {
   return {
     async terms(id) {
       const ticket = await readTicket(ledger.db, id);
-      return termsOf(repositories.of(ticket.repository), ticket.line.fork !== undefined);
+      return readTerms(repositories.of(ticket.repository), ticket.line.fork !== undefined);
     },
     async fetchCommits(id, have, clone) {
       const ticket = await readTicket(ledger.db, id);

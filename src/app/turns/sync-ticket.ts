@@ -1,11 +1,11 @@
 import { operatorBy } from '../../domain/audit.ts';
 import type { StepResult } from '../../domain/events.ts';
-import { type AssignmentStep, type Plan, planOf } from '../../domain/plan.ts';
+import { type AssignmentStep, type Plan, planNextSteps } from '../../domain/plan.ts';
 import type { Notice } from '../../domain/signal.ts';
 import { ticketStatus, type TicketStatus } from '../../domain/ticket-status.ts';
 import { apply, wasApplied } from '../../ledger/apply-event.ts';
 import { recordAct } from '../../ledger/audit.ts';
-import { conditionsOf } from '../../ledger/facts.ts';
+import { readConditions } from '../../ledger/facts.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { clearProblem, stepProblemKey } from '../../ledger/problems.ts';
 import { findRepository } from '../../ledger/repositories.ts';
@@ -15,7 +15,7 @@ import {
   markSeen,
   planFor,
   readTicket,
-  requestUrlOf,
+  readRequestUrl,
 } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { stopTicket } from '../commands/stop-ticket.ts';
@@ -76,7 +76,7 @@ export function syncTicket(
     await markSeen(tx, id, plan);
 
     const ticket = await currentTicket(tx, id);
-    const status = ticketStatus(ticket, await requestUrlOf(tx.db, id));
+    const status = ticketStatus(ticket, await readRequestUrl(tx.db, id));
     const news = await storyAfter(tx.db, id, told, plan.assignment === null ? plan.outcome : null);
     const story = { ...news, rows: [...news.rows, ...[...refusals].map((line) => storyRow(line))] };
     const isOneOfSeveral = repositories.served().length > 1;
@@ -116,7 +116,7 @@ async function nextStep(
   assignment: number,
 ): Promise<AssignmentStep | null> {
   const current = await readTicket(db, ticket);
-  const plan = planOf(current, await conditionsOf({ ...options, db }, current.repository));
+  const plan = planNextSteps(current, await readConditions({ ...options, db }, current.repository));
   return plan.assignment === assignment ? plan.move : null;
 }
 

@@ -3,7 +3,7 @@ import type { TurnEvent } from '../../domain/events.ts';
 import type { Ticket } from '../../domain/ticket.ts';
 import type { Trigger } from '../../domain/trigger.ts';
 import type { Db } from '../../ledger/database.ts';
-import { mandatesOf } from '../../ledger/tickets.ts';
+import { readMandates } from '../../ledger/tickets.ts';
 import { readTrigger } from '../../ledger/triggers.ts';
 import type { ToolAnswer } from '../../runner/control-api.ts';
 
@@ -23,8 +23,8 @@ export interface Action {
 export const refuse = (text: string): ToolAnswer => ({ refused: true, text });
 
 /** Oldest first. */
-export async function requestsOf(db: Db, { id }: Ticket): Promise<Trigger[]> {
+export async function readTicketRequests(db: Db, { id }: Ticket): Promise<Trigger[]> {
   return Promise.all(
-    (await mandatesOf(db, id)).map(async ({ trigger }) => (await readTrigger(db, trigger)).body),
+    (await readMandates(db, id)).map(async ({ trigger }) => (await readTrigger(db, trigger)).body),
   );
 }

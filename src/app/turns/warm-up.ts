@@ -2,10 +2,10 @@
 // request, so it serves whichever comes first with the same terms.
 import { messageOf } from '../../domain/message-of.ts';
 import { grants, ownRunner } from '../../domain/slots.ts';
-import { capacitiesOf } from '../../ledger/runners.ts';
+import { readCapacities } from '../../ledger/runners.ts';
 import { nextTicketNumber } from '../../ledger/tickets.ts';
 import type { AppContext, RepositoryContext } from '../context.ts';
-import { termsOf } from './terms.ts';
+import { readTerms } from './terms.ts';
 
 /** As an Eval begins, so that the agent starts while the router thinks. */
 export async function warmUpFor(repo: RepositoryContext): Promise<void> {
@@ -21,9 +21,9 @@ export async function warmUpAfter(app: AppContext, ticket: string): Promise<void
 async function warmUpNextTicket(repo: RepositoryContext): Promise<void> {
   const { ledger, key: repository } = repo;
   const now = Date.now();
-  const terms = await termsOf(repo, false);
+  const terms = await readTerms(repo, false);
   const ticket = `T-${await nextTicketNumber(ledger.db)}`;
-  const runners = await capacitiesOf({ ...ledger.options, db: ledger.db, now });
+  const runners = await readCapacities({ ...ledger.options, db: ledger.db, now });
   const [grant] = grants(runners, [{ ticket, repository, since: now, byPerson: false, runner: null }]);
   if (grant?.runner === ownRunner) await repo.warmUp?.(ticket, terms);
 }

@@ -4,7 +4,7 @@ import { isStewards, openPull } from '../../domain/pulls.ts';
 import { turnRefusal } from '../../domain/rules/refusals.ts';
 import type { Address } from '../../domain/thread.ts';
 import type { Report, Ticket } from '../../domain/ticket.ts';
-import { visibleText } from '../../intake/cleaning.ts';
+import { visibleText } from '../../intake/visible-text.ts';
 import { apply } from '../../ledger/apply-event.ts';
 import type { Db } from '../../ledger/database.ts';
 import { repliesSinceLastTurn } from '../../ledger/events.ts';
@@ -17,9 +17,9 @@ import { threadNamed, unknownThread } from '../evals/read-conversation.ts';
 import { recitalRefusal } from '../memory/for-models.ts';
 import { proposeMemory } from '../memory/propose.ts';
 import { recoverReply } from '../recovery/catch-up-tickets.ts';
-import { addressOf } from '../triage/run-command.ts';
+import { replyAddress } from '../triage/run-command.ts';
 import { forgeToolAction } from './forge-tools.ts';
-import { type Action, answerable, refuse, requestsOf } from './tool-action.ts';
+import { type Action, answerable, refuse, readTicketRequests } from './tool-action.ts';
 
 /** Those whose words people read. */
 const posting = ['report', 'reply', 'review', 'resolve', 'propose_note'];
@@ -51,7 +51,7 @@ async function actionFor(
   const newest = heldInTurn(ticket).at(-1)?.id;
   switch (call.tool) {
     case 'report': {
-      const report = reportOf(workerTools.report.input.parse(call.input), call.commit);
+      const report = parseReport(workerTools.report.input.parse(call.input), call.commit);
       if (typeof report === 'string') return refuse(report);
       return {
         event: { kind: 'reported', epoch, report },
@@ -61,7 +61,7 @@ async function actionFor(
     case 'reply': {
       const { text, message: named } = workerTools.reply.input.parse(call.input);
       const message = named ?? newest;
-      const to = message === undefined ? usualPlace(ticket) : await placeOf(db, ticket, message);
+      const to = message === undefined ? usualPlace(ticket) : await findReplyAddress(db, ticket, message);
       if (!to)
         return refuse("No message of this ticket's threads has that id. Leave `message` out, or correct it.");
       const cause = message ?? `${to.thread} ${openPull(ticket)?.head ?? ''}`;
@@ -153,7 +153,7 @@ async function replying(
 }
 
 /** Gives the refusal if the fields do not go together. */
-function reportOf(
+function parseReport(
   input: z.infer<typeof workerTools.report.input>,
   commit: string | undefined,
 ): Report | string {
@@ -201,14 +201,14 @@ function usualPlace(ticket: Ticket): Address {
 }
 
 /** Where a message or an inline comment was written. A thread that is only followed cannot be written to. */
-async function placeOf(db: Db, ticket: Ticket, id: string): Promise<Address | undefined> {
+async function findReplyAddress(db: Db, ticket: Ticket, id: string): Promise<Address | undefined> {
   const held = heldInTurn(ticket).find((input) => input.id === id);
   if (held) return held.to;
   const heard = (await heardBy(db, ticket.id, answerable)).map(({ event }) => event.trigger);
-  for (const trigger of [...heard, ...(await requestsOf(db, ticket))]) {
+  for (const trigger of [...heard, ...(await readTicketRequests(db, ticket))]) {
     const { thread } = trigger;
     if (!ticket.subscriptions.some((known) => known.thread === thread && !known.followed)) continue;
-    if (trigger.id === id) return addressOf(trigger);
+    if (trigger.id === id) return replyAddress(trigger);
     const inline =
       trigger.kind === 'message' && trigger.review?.comments.find((comment) => comment.id === id);
     if (inline) return { thread, anchor: inline.anchor };

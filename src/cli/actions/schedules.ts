@@ -5,7 +5,8 @@ import type { Flags } from '../commands/options.ts';
 import { blocks, fields, localTime, printList, section, table } from '../layout.ts';
 import { printRecord } from '../terminal.ts';
 
-const outcomeOf = ({ outcome, ticket }: FiringView): string => (ticket ? `${outcome} (${ticket})` : outcome);
+const describeRunOutcome = ({ outcome, ticket }: FiringView): string =>
+  ticket ? `${outcome} (${ticket})` : outcome;
 
 export async function list(flags: Flags): Promise<void> {
   const { items } = await callOnce(flags, listSchedules, { repository: flags.repository });
@@ -17,7 +18,7 @@ export async function list(flags: Flags): Promise<void> {
       head: ['SCHEDULE', 'REPOSITORY', 'WHEN', 'NEXT', 'LAST', 'OUTCOME'],
       row: ({ id, repository, cron, timezone, nextRun, lastRun }) => [
         ...[id, repository, `${cron} ${timezone}`, localTime(nextRun)],
-        ...(lastRun ? [localTime(lastRun.firedAt), outcomeOf(lastRun)] : ['never', '']),
+        ...(lastRun ? [localTime(lastRun.firedAt), describeRunOutcome(lastRun)] : ['never', '']),
       ],
     },
   );
@@ -27,7 +28,7 @@ export async function show(flags: Flags, schedule: string): Promise<void> {
   printRecord(flags, await callOnce(flags, showSchedule, { schedule }), (found) => {
     const { id, repository, cron, timezone, nextRun, instruction, runs } = found;
     const rows = runs.map((each) => [
-      ...[localTime(each.firedAt), each.by ?? 'the clock', outcomeOf(each)],
+      ...[localTime(each.firedAt), each.by ?? 'the clock', describeRunOutcome(each)],
       each.outcome === 'delivered' ? (each.pullRequest ?? '') : each.detail,
     ]);
     return blocks(

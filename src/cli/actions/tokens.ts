@@ -23,11 +23,11 @@ export function list(flags: ListFlags): Promise<void> {
   return printPages(flags, (call, page) => call(listTokens, page), {
     none: 'No tokens. Make one with: steward tokens create NAME',
     head: ['NAME', 'MAY', 'MADE', 'STATE'],
-    row: (token) => [token.name, rightsInWords(token), localTime(token.createdAt), stateOf(token)],
+    row: (token) => [token.name, rightsInWords(token), localTime(token.createdAt), describeTokenState(token)],
   });
 }
 
-function stateOf({ usedAt, revokedAt, revokedBecause }: TokenView): string {
+function describeTokenState({ usedAt, revokedAt, revokedBecause }: TokenView): string {
   if (revokedAt) return [`revoked ${localTime(revokedAt)}`, revokedBecause].filter(Boolean).join('. ');
   return usedAt ? `used ${localTime(usedAt)}` : 'never used';
 }

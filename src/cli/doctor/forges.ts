@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Settings } from '../../config/index.ts';
-import { settingsOf } from '../../config/overrides.ts';
-import { onlyRepositoryOf } from '../../config/repository.ts';
+import { settingsForRepository } from '../../config/overrides.ts';
+import { soleRepository } from '../../config/repository.ts';
 import type { Secrets } from '../../config/secrets.ts';
 import { statePaths } from '../../config/state-paths.ts';
 import { type ForgeName, overrideFor } from '../../domain/repository.ts';
@@ -51,7 +51,7 @@ export async function* checkForge(
     const tried = mostTelling(served, settings).slice(0, mostTried);
     for (const repository of tried) {
       for await (const finding of checkRepository(account, repository, settings, secrets))
-        yield onlyRepositoryOf(settings)
+        yield soleRepository(settings)
           ? finding
           : { ...finding, message: `${repository.name}: ${finding.message}` };
     }
@@ -90,8 +90,8 @@ async function* checkRepository(
   yield* checkLabels(forge, labels);
   // A path that many repositories share need not be in each.
   const isOwn = !isDeepStrictEqual(limits.protectedPaths, settings.policy.limits.protectedPaths);
-  if (isOwn || onlyRepositoryOf(settings)) yield* checkPatterns(forge, limits);
-  const { workspace, conventions = {} } = settingsOf(settings, repository);
+  if (isOwn || soleRepository(settings)) yield* checkPatterns(forge, limits);
+  const { workspace, conventions = {} } = settingsForRepository(settings, repository);
   const effective = yield* checkRepositoryFile(forge, { workspace, conventions, limits });
   if (effective)
     yield* await checkWorkspace(forge, { ...effective, isPrivate: repository.isPrivate }, settings, secrets);

@@ -1,6 +1,6 @@
 import { nextDue } from '../../app/schedules/adopt-schedules.ts';
 import { loadSettings, type Settings } from '../../config/index.ts';
-import { forgesOf } from '../../config/repository.ts';
+import { configuredForges } from '../../config/repository.ts';
 import { loadSecrets, type Secrets, secretsInReach } from '../../config/secrets.ts';
 import { isoTime } from '../../domain/time.ts';
 import { checkAgent } from '../../runner/agent/launch.ts';
@@ -66,7 +66,7 @@ async function* checkWhatNeedsSecrets(
   } catch (error) {
     yield failure('secrets', error);
     for (const name of [
-      ...forgesOf(settings),
+      ...configuredForges(settings),
       ...(settings.slack ? ['slack'] : []),
       'agent',
       'router',
@@ -81,7 +81,7 @@ async function* checkWhatNeedsSecrets(
   } catch (error) {
     yield failure('cost', error);
   }
-  for (const forge of forgesOf(settings)) yield* checkForge(forge, settings, secrets);
+  for (const forge of configuredForges(settings)) yield* checkForge(forge, settings, secrets);
   yield* checkSlackSetUp(settings, secrets);
   const runnable: ('agent' | 'router')[] = [];
   for (const [role, env] of [

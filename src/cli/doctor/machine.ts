@@ -4,7 +4,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { storageProblems } from '../../app/queries/status.ts';
 import type { Settings } from '../../config/index.ts';
-import { onlyRepositoryOf } from '../../config/repository.ts';
+import { soleRepository } from '../../config/repository.ts';
 import { isRunning } from '../../config/state-lock.ts';
 import { statePaths } from '../../config/state-paths.ts';
 import { SetupError } from '../../domain/setup-error.ts';
@@ -12,7 +12,12 @@ import { openDatabase } from '../../ledger/database.ts';
 import { openSandbox } from '../../runner/sandbox/index.ts';
 import { findProgram, findOwnPrograms } from '../../runner/sandbox/own-programs.ts';
 import { connectTemporal } from '../../temporal/index.ts';
-import { causeOf, embeddedTarget, externalTarget, openConnection } from '../../temporal/target.ts';
+import {
+  describeConnectFailure,
+  embeddedTarget,
+  externalTarget,
+  openConnection,
+} from '../../temporal/target.ts';
 import { inScratch } from './finding.ts';
 import { howToShowProgram } from './diagnosis.ts';
 
@@ -59,7 +64,10 @@ export async function checkTemporal(
     const connection = await openConnection(embeddedTarget(temporal.port)).catch((error: unknown) => {
       const fix =
         "See temporal.log in the state directory, or give this shell the service's TEMPORAL_* variables.";
-      throw new SetupError('machine', `Nothing answers on port ${temporal.port} (${causeOf(error)}). ${fix}`);
+      throw new SetupError(
+        'machine',
+        `Nothing answers on port ${temporal.port} (${describeConnectFailure(error)}). ${fix}`,
+      );
     });
     await connection.close();
     return `The service's embedded server answers on port ${temporal.port}.`;
@@ -68,7 +76,7 @@ export async function checkTemporal(
     const server = await connectTemporal({
       ...temporal,
       stateDir: scratch,
-      servesSeveral: onlyRepositoryOf({ github, gitea }) === undefined,
+      servesSeveral: soleRepository({ github, gitea }) === undefined,
       env,
       onRestart: () => undefined,
       log(message) {

@@ -2,7 +2,7 @@ import type { Settings } from '../../config/index.ts';
 import { type Receiver, receiverName } from '../../domain/notification.ts';
 import { isLoopback } from '../../platforms/loopback.ts';
 import { openWebFetch } from '../../platforms/shared/web-fetch.ts';
-import { causeOf } from '../../platforms/outgoing-webhook.ts';
+import { describePostFailure } from '../../platforms/outgoing-webhook.ts';
 import { type DoctorFinding, ok } from './finding.ts';
 
 const name = 'notifications';
@@ -28,7 +28,7 @@ async function checkReceiver(receiver: Receiver): Promise<DoctorFinding> {
       );
   } catch (error) {
     return warning(
-      `Cannot reach ${shown} (${causeOf(error)}). Correct its address in notifications.to, or start it.`,
+      `Cannot reach ${shown} (${describePostFailure(error)}). Correct its address in notifications.to, or start it.`,
     );
   }
   const { protocol, hostname } = new URL(address);

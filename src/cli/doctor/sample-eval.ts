@@ -1,6 +1,6 @@
 import type { Settings } from '../../config/index.ts';
 import { inDollars, type Meter, type ModelFault, type ModelRequest } from '../../domain/usage.ts';
-import { capabilitiesOf } from '../../policy/capabilities.ts';
+import { allowedCapabilities } from '../../policy/capabilities.ts';
 import { permittedDecisions, ruleOn } from '../../policy/decision.ts';
 import type { RouterFacts } from '../../prompts/facts.ts';
 import { routerPrompt } from '../../prompts/index.ts';
@@ -100,7 +100,7 @@ function sampleFacts(settings: Settings): RouterFacts {
   return {
     ...{ repository, handle: 'steward', standing: 'allowed', strength: situation.strength, purpose: 'new' },
     trigger: { ...place, kind: 'message', sender, text, scope: 'issues', addressee: 'steward' },
-    capabilities: capabilitiesOf(settings.policy, {}),
+    capabilities: allowedCapabilities(settings.policy, {}),
     permitted: permittedDecisions(situation),
     conversation: { thread, remarks: [] },
     ...{ rules: [], returnedBy: [], related: [], tickets: [], open: { newest: [], count: 0 } },

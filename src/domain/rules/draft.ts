@@ -17,11 +17,11 @@ export interface TicketDraft {
 }
 
 export function say({ ticket, replies }: TicketDraft, kind: ReplyKind, text: string, to?: Address): void {
-  replies.push({ kind, text, to: to ?? audienceOf(ticket) });
+  replies.push({ kind, text, to: to ?? audienceAddress(ticket) });
 }
 
 /** Whoever is waiting, else where the work is being followed. */
-export function audienceOf(ticket: Ticket): Address {
+export function audienceAddress(ticket: Ticket): Address {
   const pull = openPull(ticket);
   return ticket.asker ?? (pull ? { thread: pull.thread } : ticket.origin);
 }
@@ -72,5 +72,5 @@ export function putOnHold(draft: TicketDraft, hold: Hold, once?: string): void {
   ticket.retryAt = null;
   handOver(draft);
   const text = words.held(ticket, hold);
-  draft.replies.push({ kind: hold.state, text, to: audienceOf(ticket), ...(once && { once }) });
+  draft.replies.push({ kind: hold.state, text, to: audienceAddress(ticket), ...(once && { once }) });
 }

@@ -85,7 +85,7 @@ export function reviewConcerns(
   }
 
   if (!recent || news.length === 0) return { followed, news, recent, nextAt };
-  const told = [...new Set(news.map(laneOf))].map(
+  const told = [...new Set(news.map(newsLane))].map(
     (lane) => [lane, [...within(recent[lane], now, delay), now]] as const,
   );
   return { followed, news, recent: { ...recent, ...Object.fromEntries(told) }, nextAt };
@@ -134,7 +134,7 @@ function advanced(each: FollowedConcern): FollowedConcern | undefined {
   return concern.topic === 'problem' && wasTold ? { ...each, state: 'over' } : undefined;
 }
 
-const laneOf = ({ concern, goneAt }: ConcernNews): keyof RecentMessages =>
+const newsLane = ({ concern, goneAt }: ConcernNews): keyof RecentMessages =>
   goneAt === null ? concern.topic : 'over';
 
 const within = (times: readonly number[] = [], now: number, delay: number): number[] =>

@@ -5,7 +5,7 @@ import type { Approved } from '../events.ts';
 import { extensionIsUnread } from '../inbox.ts';
 import { sourceOf } from '../thread.ts';
 import type { Ticket } from '../ticket.ts';
-import { audienceOf, handOver, say, tellWorker, type TicketDraft } from './draft.ts';
+import { audienceAddress, handOver, say, tellWorker, type TicketDraft } from './draft.ts';
 import { personSpoke } from './triggers.ts';
 
 /** Whatever was waiting for an approval, or had just got one, does not cover what is to come. */
@@ -47,7 +47,7 @@ export function takePlan(draft: TicketDraft, text: string): void {
     const notice = words.planNotice(ticket, plan);
     say(draft, 'approval', notice);
     // People on one source cannot see what is posted on another.
-    if (sourceOf(audienceOf(ticket).thread) !== sourceOf(ticket.origin.thread))
+    if (sourceOf(audienceAddress(ticket).thread) !== sourceOf(ticket.origin.thread))
       say(draft, 'approval', notice, ticket.origin);
     awaitApprovalOfPlan(draft, plan);
   }

@@ -23,7 +23,7 @@ const stepWithResult: Record<Exclude<StepResult['kind'], 'runnerFailed'>, StepKi
 };
 
 /** Why the ticket does not take this event, in words for whoever sent it. */
-export function refusalOf(ticket: Ticket, event: TicketEvent): string | undefined {
+export function eventRefusal(ticket: Ticket, event: TicketEvent): string | undefined {
   const ended = ticket.outcome ? `${ticket.id} has ended as ${ticket.outcome}.` : undefined;
   const withdrawn = ticket.stop || ticket.revoked ? `${ticket.id}'s mandate was withdrawn.` : undefined;
   const owes = (epoch: number, step: StepKind): string | undefined =>

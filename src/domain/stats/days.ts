@@ -26,7 +26,7 @@ export const spansHolding = (day: number): DaySpan[] =>
   keptLengths.map((days) => ({ start: day - (day % days), days }));
 
 /** The fewest kept spans that make up a span. */
-export function keptSpansOf({ start, days }: DaySpan): DaySpan[] {
+export function splitIntoKeptSpans({ start, days }: DaySpan): DaySpan[] {
   const spans: DaySpan[] = [];
   for (let day = start; day < start + days;) {
     const longest = keptLengths.find((length) => day % length === 0 && day + length <= start + days) ?? 1;
@@ -39,7 +39,7 @@ export function keptSpansOf({ start, days }: DaySpan): DaySpan[] {
 const mostSteps = 62;
 
 /** A period as the steps of a plot: the shortest that are few enough. The first and the last may be cut short. */
-export function stepsOf({ start, days }: DaySpan): { length: number; steps: DaySpan[] } {
+export function splitIntoSteps({ start, days }: DaySpan): { length: number; steps: DaySpan[] } {
   const length = keptLengths.findLast((each) => days <= each * mostSteps) ?? Math.max(...keptLengths);
   const steps: DaySpan[] = [];
   for (let day = start; day < start + days;) {

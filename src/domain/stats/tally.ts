@@ -68,7 +68,7 @@ export function sumsBy<Total extends { readonly tally: Tally }, Key>(
   return sums;
 }
 
-export function figuresOf(tally: Tally): Figures {
+export function tallyFigures(tally: Tally): Figures {
   const { requests, pullRequests, merged, closed, cost, unpriced, pricedCost, pricedMerged } = tally;
   return {
     ...{ requests, pullRequests, merged, closed },

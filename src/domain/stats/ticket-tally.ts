@@ -27,7 +27,7 @@ export interface TicketRecord {
   readonly hasEndedTurn: boolean;
 }
 
-export function tallyOf(record: TicketRecord): Tally {
+export function tallyTicket(record: TicketRecord): Tally {
   const { ticket, requestedAt, acknowledgedAt, events, usage, hasEndedTurn } = record;
   const own = ticket.pulls.filter((pull) => pull.openedByTicket);
   const merged = own.filter(({ state }) => state === 'merged').map(({ thread }) => thread);
@@ -44,7 +44,7 @@ export function tallyOf(record: TicketRecord): Tally {
     pullRequests: own.length,
     merged: merged.length,
     closed: own.filter(({ state }) => state === 'closed').length,
-    reviewRounds: merged.reduce((sum, pull) => sum + reviewRoundsOf(pull, events), 0),
+    reviewRounds: merged.reduce((sum, pull) => sum + countReviewRounds(pull, events), 0),
     cost,
     unpriced: isUnpriced ? 1 : 0,
     pricedCost: isUnpriced ? 0 : cost,
@@ -69,7 +69,7 @@ function pushedTo(event: TicketEvent): ThreadId | undefined {
 }
 
 /** The pushes after the first for which the worker had read something new from a person. */
-function reviewRoundsOf(pull: ThreadId, events: TicketRecord['events']): number {
+function countReviewRounds(pull: ThreadId, events: TicketRecord['events']): number {
   let [rounds, isOpened, hasUnread, hasRead] = [0, false, false, false];
   for (const { event, isHeld } of events) {
     if (isHeld) hasUnread = true;

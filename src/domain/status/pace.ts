@@ -29,7 +29,7 @@ const second = 1000;
 const minute = 60 * second;
 const opening = { length: 10 * minute, edits: 6, perFollowUp: 3 };
 
-function phaseOf(ticket: Ticket): Phase {
+function statusPhase(ticket: Ticket): Phase {
   const stage = stageOf(ticket);
   return stage === 'queued' || stage === 'working' ? stage : 'resting';
 }
@@ -40,7 +40,7 @@ export function shownAfterEdit(shown: ShownStatus, facts: StatusFacts, now: numb
     edits: shown.edits + 1,
     at: now,
     news: statusNews(facts),
-    phase: phaseOf(facts.ticket),
+    phase: statusPhase(facts.ticket),
     place: facts.place,
     hadChecklist: shown.hadChecklist === true || checklist.length > 0,
     hadNote: shown.hadNote === true || note !== undefined,
@@ -60,7 +60,8 @@ export function nextEdit(
   if (!wish || shown.edits + (facts.ticket.outcome ? 0 : 1) >= mostEdits) return undefined;
   const { gap, keeps, isUrgent } = wish;
   // The second half of a platform's edits is for the ticket's turning points.
-  if (!isUrgent && phaseOf(facts.ticket) === shown.phase && shown.edits >= mostEdits / 2) return undefined;
+  if (!isUrgent && statusPhase(facts.ticket) === shown.phase && shown.edits >= mostEdits / 2)
+    return undefined;
   const allowed = opening.edits + opening.perFollowUp * (facts.progress.followUps ?? 0);
   const earliest = shown.edits + keeps < allowed ? 0 : postedAt + opening.length;
   return { at: Math.max(shown.at + gap, earliest), isUrgent };
@@ -76,7 +77,7 @@ interface WishedEdit {
 
 function wishedEdit(shown: ShownStatus, facts: StatusFacts): WishedEdit | undefined {
   const { ticket, place } = facts;
-  const phase = phaseOf(ticket);
+  const phase = statusPhase(ticket);
   const { checklist, note } = workersWords(facts);
   const hasDelivered = ticket.outcome !== null || ticket.pulls.some(({ delivered }) => delivered);
   const forNote = shown.hadNote || hasDelivered ? 0 : 1;
@@ -104,8 +105,8 @@ export function queueLookGap(place: number): number {
 }
 
 /** How far a ticket has come. A restored ledger that is short of this leaves the comment alone. */
-export function milestoneOf(ticket: Ticket): number {
+export function statusMilestone(ticket: Ticket): number {
   if (ticket.outcome) return 3;
   if (ticket.pulls.some(({ delivered }) => delivered)) return 2;
-  return phaseOf(ticket) === 'queued' ? 0 : 1;
+  return statusPhase(ticket) === 'queued' ? 0 : 1;
 }

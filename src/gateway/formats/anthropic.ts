@@ -1,4 +1,4 @@
-import { countOf, fieldsOf, isObject, itemsOf, type JsonObject, textOf } from '../json.ts';
+import { asCount, asFields, isObject, asItems, type JsonObject, asText } from '../json.ts';
 import type { BilledUsage } from '../prices.ts';
 import { bearer, bytesWritten, type Format } from './format.ts';
 
@@ -8,13 +8,13 @@ export const anthropic: Format = {
   conversation: ['system', 'messages'],
   keyHeaders: (key, { keyVariable }) =>
     keyVariable === 'ANTHROPIC_AUTH_TOKEN' ? bearer(key) : { 'x-api-key': key },
-  tools: ({ tools }) => itemsOf(tools),
-  isAgentsTool: ({ type }) => /^(custom|(bash|text_editor|memory)_\d+)$/.test(textOf(type) ?? 'custom'),
+  tools: ({ tools }) => asItems(tools),
+  isAgentsTool: ({ type }) => /^(custom|(bash|text_editor|memory)_\d+)$/.test(asText(type) ?? 'custom'),
 
   read(event) {
-    const usage = event.usage ?? fieldsOf(event.message).usage;
+    const usage = event.usage ?? asFields(event.message).usage;
     return {
-      usage: isObject(usage) ? usageOf(usage) : undefined,
+      usage: isObject(usage) ? anthropicUsage(usage) : undefined,
       written: bytesWritten(event.delta ?? event.content),
       isLast: event.type === 'message_delta' || event.type === 'message',
       error: event.error,
@@ -22,19 +22,19 @@ export const anthropic: Format = {
   },
 };
 
-function usageOf(usage: JsonObject): BilledUsage {
+function anthropicUsage(usage: JsonObject): BilledUsage {
   // A request that the provider compacted is billed for each pass, and the totals leave the earlier ones out.
-  const passes = itemsOf(usage.iterations).map(fieldsOf);
+  const passes = asItems(usage.iterations).map(asFields);
   const count = (name: string): number =>
     Math.max(
-      countOf(usage[name]),
-      passes.reduce((sum, pass) => sum + countOf(pass[name]), 0),
+      asCount(usage[name]),
+      passes.reduce((sum, pass) => sum + asCount(pass[name]), 0),
     );
   return {
     input: count('input_tokens'),
     output: count('output_tokens'),
     cacheRead: count('cache_read_input_tokens'),
     cacheWrite: count('cache_creation_input_tokens'),
-    cacheWriteHour: countOf(fieldsOf(usage.cache_creation).ephemeral_1h_input_tokens),
+    cacheWriteHour: asCount(asFields(usage.cache_creation).ephemeral_1h_input_tokens),
   };
 }

@@ -1,4 +1,4 @@
-import { countOf, fieldsOf, isObject, itemsOf, type JsonObject, textOf } from '../json.ts';
+import { asCount, asFields, isObject, asItems, type JsonObject, asText } from '../json.ts';
 import type { BilledUsage } from '../prices.ts';
 import { bearer, bytesWritten, type Format, splitInput } from './format.ts';
 
@@ -9,18 +9,18 @@ export const responses: Format = {
   conversation: ['instructions', 'input'],
   keyHeaders: bearer,
   // An item of the conversation can bring tools too.
-  tools: (request) => [request, ...itemsOf(request.input)].flatMap((item) => itemsOf(fieldsOf(item).tools)),
+  tools: (request) => [request, ...asItems(request.input)].flatMap((item) => asItems(asFields(item).tools)),
 
   isAgentsTool({ type, tools, execution }) {
-    if (type === 'namespace') return itemsOf(tools).every((tool) => agentsTools.has(fieldsOf(tool).type));
+    if (type === 'namespace') return asItems(tools).every((tool) => agentsTools.has(asFields(tool).type));
     return type === 'tool_search' ? execution === 'client' : agentsTools.has(type);
   },
 
   read(event) {
-    const type = textOf(event.type);
-    const { usage, service_tier, error } = fieldsOf(event.response ?? event);
+    const type = asText(event.type);
+    const { usage, service_tier, error } = asFields(event.response ?? event);
     return {
-      usage: isObject(usage) ? { ...usageOf(usage), serviceTier: textOf(service_tier) } : undefined,
+      usage: isObject(usage) ? { ...responsesUsage(usage), serviceTier: asText(service_tier) } : undefined,
       written: bytesWritten(event.delta ?? event.output),
       isLast: /^response\.(completed|incomplete|failed)$/.test(type ?? ''),
       error: error ?? (type === 'error' ? event : undefined),
@@ -28,11 +28,11 @@ export const responses: Format = {
   },
 };
 
-function usageOf(usage: JsonObject): BilledUsage {
-  const input = countOf(usage.input_tokens);
-  const details = fieldsOf(usage.input_tokens_details);
+function responsesUsage(usage: JsonObject): BilledUsage {
+  const input = asCount(usage.input_tokens);
+  const details = asFields(usage.input_tokens_details);
   return {
-    ...splitInput(input, countOf(details.cached_tokens), countOf(details.cache_write_tokens)),
-    output: Math.max(countOf(usage.output_tokens), countOf(usage.total_tokens) - input),
+    ...splitInput(input, asCount(details.cached_tokens), asCount(details.cache_write_tokens)),
+    output: Math.max(asCount(usage.output_tokens), asCount(usage.total_tokens) - input),
   };
 }

@@ -11,7 +11,7 @@ import type { Db } from '../../ledger/database.ts';
 import { limitedView } from '../../ledger/limited-view.ts';
 import { allRepositories } from '../../ledger/repositories.ts';
 import type { PanelContext } from '../panel/app.tsx';
-import { bearerOf, isFromOwnPages, isKnownHost, type PanelAuth } from '../panel/auth.ts';
+import { bearerToken, isFromOwnPages, isKnownHost, type PanelAuth } from '../panel/auth.ts';
 import { ApiError } from './contract.ts';
 
 export interface ApiCaller extends TokenRights {
@@ -29,7 +29,7 @@ export async function identify(
   { settings, operator }: PanelContext,
   auth: PanelAuth,
 ): Promise<ApiCaller> {
-  const secret = bearerOf(c);
+  const secret = bearerToken(c);
   if (secret !== undefined)
     return auth.isToken(secret) ? theOperator : namedToken(operator.ledger.db, secret);
   if (!(await auth.admits(c)))

@@ -46,7 +46,7 @@ export class ApiClient {
       if (!isLost) this.#hasAnswered = true;
       if (!isLost && (answer.status !== 429 || Date.now() + answer.retryAfter > deadline))
         return this.#read(operation, answer);
-      const cause = 'failure' in answer ? causeOf(answer.failure) : `status ${answer.status}`;
+      const cause = 'failure' in answer ? describeFetchFailure(answer.failure) : `status ${answer.status}`;
       mayBeDone ||= isLost && key !== undefined && !/^(ECONNREFUSED|ENOTFOUND)$|CERT|SSL/.test(cause);
       if (isLost && (Date.now() > deadline || (!this.#hasAnswered && !mayBeDone && tries > 1))) {
         const fix = mayBeDone
@@ -121,7 +121,7 @@ function jsonIn(text: string): unknown {
   }
 }
 
-function causeOf(failure: unknown): string {
+function describeFetchFailure(failure: unknown): string {
   const cause = failure instanceof Error && failure.cause instanceof Error ? failure.cause : failure;
   return cause instanceof Error && 'code' in cause && typeof cause.code === 'string'
     ? cause.code

@@ -7,7 +7,7 @@ import { readFact } from '../../ledger/facts.ts';
 import { feedAfter, feedEnd } from '../../ledger/feed.ts';
 import type { ApiCaller } from './callers.ts';
 import { ApiError } from './contract.ts';
-import { entryOf, type FeedEntry, frameOf } from './events.ts';
+import { feedEntry, type FeedEntry, eventFrame } from './events.ts';
 
 export interface StreamRequest {
   readonly caller: ApiCaller;
@@ -67,12 +67,12 @@ export class EventHub {
   async *#frames(stream: StreamRequest, era: string, after: number, hasGap: boolean): AsyncGenerator<string> {
     const { caller, wants, ending } = stream;
     const { signal } = ending;
-    yield `retry: 2000\n${frameOf(era, after, { type: 'open' })}${hasGap ? frameOf(era, after, { type: 'gap' }) : ''}`;
+    yield `retry: 2000\n${eventFrame(era, after, { type: 'open' })}${hasGap ? eventFrame(era, after, { type: 'gap' }) : ''}`;
     for (let [cursor, sentAt] = [after, Date.now()]; !signal.aborted;) {
       if (cursor >= this.#position) await once(this.#rounds, 'round', { signal }).catch(() => undefined);
       const entries = await this.#entriesAfter(era, cursor);
       const first = entries[0]?.seq ?? cursor + 1;
-      const gap = first > cursor + 1 ? frameOf(era, first - 1, { type: 'gap' }) : '';
+      const gap = first > cursor + 1 ? eventFrame(era, first - 1, { type: 'gap' }) : '';
       const shown = entries.filter((entry) => reaches(caller, entry.repository) && wants(entry));
       const text = gap + shown.map(({ frame }) => frame).join('');
       cursor = entries.at(-1)?.seq ?? cursor;
@@ -89,7 +89,7 @@ export class EventHub {
     if (cursor >= position) return [];
     if (index >= 0) return this.#recent.slice(index, index + rowsAtOnce);
     const rows = await feedAfter(this.#db, cursor, rowsAtOnce);
-    return rows.filter(({ seq }) => seq <= position).map((row) => entryOf(era, row));
+    return rows.filter(({ seq }) => seq <= position).map((row) => feedEntry(era, row));
   }
 
   async #poll(era: string, end: number): Promise<void> {
@@ -99,7 +99,7 @@ export class EventHub {
         const rows = await feedAfter(this.#db, this.#position, rowsAtOnce);
         await this.#endRevoked();
         if (rows.length > 0 || Date.now() - wokenAt >= heartbeatInterval / 3) {
-          this.#recent = [...this.#recent, ...rows.map((row) => entryOf(era, row))].slice(-mostRecent);
+          this.#recent = [...this.#recent, ...rows.map((row) => feedEntry(era, row))].slice(-mostRecent);
           this.#position = rows.at(-1)?.seq ?? this.#position;
           wokenAt = Date.now();
           this.#rounds.emit('round');

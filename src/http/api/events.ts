@@ -79,21 +79,21 @@ export interface FeedEntry {
 }
 
 /** A restored ledger gives its positions out again, so an id also says since when the ledger is in use. */
-export function frameOf(era: string, seq: number, event: StreamEvent): string {
+export function eventFrame(era: string, seq: number, event: StreamEvent): string {
   return `id: ${era}-${seq}\ndata: ${JSON.stringify(event)}\n\n`;
 }
 
-export function entryOf(era: string, row: FeedRow): FeedEntry {
+export function feedEntry(era: string, row: FeedRow): FeedEntry {
   const { seq, repository: key, forge, name } = row;
   return {
     seq,
     ticket: row.ticket ?? row.granted,
     repository: key !== null && forge !== null && name !== null ? { key, forge, name } : undefined,
-    frame: frameOf(era, seq, eventOf(row)),
+    frame: eventFrame(era, seq, toStreamEvent(row)),
   };
 }
 
-function eventOf(row: FeedRow): StreamEvent {
+function toStreamEvent(row: FeedRow): StreamEvent {
   const { type, body, stage, outcome } = row;
   const common = { at: isoTime(row.at), repository: row.name, forge: row.forge };
   const ticket = row.ticket ?? '';

@@ -8,7 +8,7 @@ import { ApiError, hasBody, largestBody, longestKey, pathFields } from './contra
 
 type InputFields = Record<string, unknown>;
 
-export async function inputOf<Input extends z.ZodObject>(
+export async function readOperationInput<Input extends z.ZodObject>(
   request: HonoRequest,
   operation: OperationHead<Input>,
 ): Promise<z.output<Input>> {
@@ -30,7 +30,7 @@ export async function inputOf<Input extends z.ZodObject>(
 }
 
 /** Some clients put it in quotes, as a structured header's string. */
-export function keyOf(header: string | undefined): string | undefined {
+export function parseIdempotencyKey(header: string | undefined): string | undefined {
   const key = header?.replace(/^"(.*)"$/, '$1');
   if (key === undefined || (key !== '' && key.length <= longestKey)) return key;
   throw new ApiError('invalid', `An Idempotency-Key has 1 to ${longestKey} characters. A UUID will do.`);

@@ -57,7 +57,7 @@ export function openApiDocument(): object {
   ];
   const schemas: Record<string, unknown> = {};
   const convert = (schema: z.ZodType, io: 'input' | 'output'): JsonSchema =>
-    jsonSchemaOf(schema, io, schemas);
+    toJsonSchema(schema, io, schemas);
   const paths: Record<string, Record<string, object>> = {};
   for (const route of routes) {
     const { head, mediaType, output } = route;
@@ -70,8 +70,8 @@ export function openApiDocument(): object {
       summary: head.summary,
       description: whoMay[head.scope],
       tags: [/\w+/.exec(head.path)?.[0]],
-      ...requestOf(route, convert(head.input, 'input')),
-      responses: { [head.status ?? 200]: success, ...errorsOf(route) },
+      ...describeRequest(route, convert(head.input, 'input')),
+      responses: { [head.status ?? 200]: success, ...describeErrors(route) },
     };
   }
   const content = { [json]: { schema: convert(errorBody, 'output') } };
@@ -91,7 +91,7 @@ export function openApiDocument(): object {
   };
 }
 
-function requestOf(
+function describeRequest(
   { head, takesKey }: DescribedRoute,
   { properties = {}, required = [] }: JsonSchema,
 ): object {
@@ -121,7 +121,7 @@ function requestOf(
   return { parameters, requestBody: { required: needed.length > 0, content: { [json]: { schema } } } };
 }
 
-function errorsOf({ head, takesKey }: DescribedRoute): Record<string, object> {
+function describeErrors({ head, takesKey }: DescribedRoute): Record<string, object> {
   const codes: ErrorCode[] = [
     'invalid',
     'unauthorized',
@@ -139,7 +139,7 @@ function errorsOf({ head, takesKey }: DescribedRoute): Record<string, object> {
 }
 
 /** The schemas that have an `id` go to `named`, and are referred to. */
-function jsonSchemaOf(schema: z.ZodType, io: 'input' | 'output', named: Record<string, unknown>): JsonSchema {
+function toJsonSchema(schema: z.ZodType, io: 'input' | 'output', named: Record<string, unknown>): JsonSchema {
   // The wrapper makes a named schema a reference even where it is the whole.
   const { properties, $defs } = z.toJSONSchema(z.object({ whole: schema }), {
     io,

@@ -15,7 +15,7 @@ import { type ApiCaller, authorize, contextFor, identify } from './callers.ts';
 import { ApiError, apiRoot, errorKinds, hasBody, pathFields, placeholder } from './contract.ts';
 import { EventHub } from './event-hub.ts';
 import { type FeedEntry, streamEvents } from './events.ts';
-import { inputOf, keyOf } from './input.ts';
+import { readOperationInput, parseIdempotencyKey } from './input.ts';
 import { getOpenApi, openApiDocument } from './openapi.ts';
 import { RateLimit, tooMany, usualLimits } from './rate-limit.ts';
 
@@ -66,7 +66,7 @@ export function apiRoutes(panel: PanelContext, auth: PanelAuth): Hono<ApiEnv> {
     app.on(route.head.method, pathOf(route.head), async (c) => {
       const caller = await admit(c, route.head.access);
       authorize(caller, route.head);
-      const input = await inputOf(c.req, route.head);
+      const input = await readOperationInput(c.req, route.head);
       // The token may have been revoked while its body came in.
       if (hasBody(route.head)) await identify(c, panel, auth);
       return route.answer({ c, caller, input, context: await contextFor(caller, panel) });
@@ -102,7 +102,7 @@ function tableRoutes(): ApiRoute[] {
   const answering = operations.map((operation): ApiRoute => ({
     head: operation,
     async answer({ c, caller, context, input }) {
-      const key = keyOf(c.req.header('idempotency-key'));
+      const key = parseIdempotencyKey(c.req.header('idempotency-key'));
       const outcome =
         operation.access === 'write' && !operation.answersWithSecret && key !== undefined
           ? await runOnce(operation, context, input, { caller: caller.id, key })

@@ -34,13 +34,13 @@ export function isFromOwnPages(c: Context): boolean {
 
 export function ownPagesOnly(auth: PanelAuth): MiddlewareHandler {
   return async (c, next) => {
-    const isProgram = c.req.header('origin') === undefined && auth.isToken(bearerOf(c));
+    const isProgram = c.req.header('origin') === undefined && auth.isToken(bearerToken(c));
     if (c.req.method === 'GET' || c.req.method === 'HEAD' || isProgram || isFromOwnPages(c)) return next();
     return c.text("Nothing was done: the request did not come from the panel's own pages.", 403);
   };
 }
 
-export function bearerOf(c: Context): string | undefined {
+export function bearerToken(c: Context): string | undefined {
   return /^Bearer +(\S.*)$/i.exec(c.req.header('authorization') ?? '')?.[1];
 }
 
@@ -62,7 +62,7 @@ export class PanelAuth {
 
   /** The cookie holds the time at which it ends, signed, so a copy of it ends too. */
   async admits(c: RequestContext): Promise<boolean> {
-    if (this.isToken(bearerOf(c))) return true;
+    if (this.isToken(bearerToken(c))) return true;
     return Date.now() < Number(await getSignedCookie(c, await this.#cookieKey(c), this.#cookieName));
   }
 

@@ -38,7 +38,7 @@ async function metrics(
   for (const { kind } of problems) kinds.set(kind, (kinds.get(kind) ?? 0) + 1);
   const tickets = await ticketSamples(db, hasToken);
   const reads = (await queries.lastReads(db)).map(({ name, at }) => [name, at / 1000] as const);
-  const { slots, runners } = await queries.slotUseOf(db, settings.maxWorkers);
+  const { slots, runners } = await queries.querySlotUse(db, settings.maxWorkers);
   const { held, wanted, max } = slots;
   const away = runners.filter(({ present }) => !present);
   return [
@@ -53,7 +53,7 @@ async function metrics(
     metric(
       'backlog',
       'Work that is recorded and not yet done.',
-      by('kind', Object.entries(await queries.backlogOf(db))),
+      by('kind', Object.entries(await queries.countBacklog(db))),
     ),
     metric('source_last_read_timestamp_seconds', 'When a source was last read.', by('source', reads)),
     ...(await modelMetrics(db)),

@@ -15,7 +15,7 @@ export function pageRoutes(context: PanelContext): Hono {
   const routes = new Hono();
   for (const { path, view } of pages)
     routes.get(path, async (c) => {
-      const visit = await visitOf(context, c);
+      const visit = await readPageVisit(context, c);
       return c.html(<Frame visit={visit} view={await view(visit)} pages={pages} />);
     });
   for (const format of ['csv', 'json'] as const)
@@ -23,7 +23,7 @@ export function pageRoutes(context: PanelContext): Hono {
   return routes;
 }
 
-async function visitOf({ settings, operator, service }: PanelContext, c: Context): Promise<PageVisit> {
+async function readPageVisit({ settings, operator, service }: PanelContext, c: Context): Promise<PageVisit> {
   const { db } = operator.ledger;
   const scope = await scopeIn(c, db);
   const problems = (await queries.allProblems(db, settings, problemsWithSubjects)).filter(

@@ -1,5 +1,5 @@
 import { openStages, outcomes } from '../../app/queries/index.ts';
-import { labelsOf } from '../../domain/repository.ts';
+import { labelRepositories } from '../../domain/repository.ts';
 import type { Db } from '../../ledger/database.ts';
 import { allRepositories } from '../../ledger/repositories.ts';
 import { countByRepository } from '../../ledger/ticket-counts.ts';
@@ -17,7 +17,7 @@ type Samples = Record<'open' | 'ended', string[]>;
 export async function ticketSamples(db: Db, namesPrivate: boolean): Promise<Samples> {
   const counts = await countByRepository(db);
   const known = await allRepositories(db);
-  const names = labelsOf(known);
+  const names = labelRepositories(known);
   // The first to have had a ticket, so that no series moves to another label later.
   const used = [...new Set(counts.toSorted((a, b) => a.first - b.first).map((row) => row.repository))];
   const shown = known.filter(

@@ -22,7 +22,7 @@ import { idleDirectories } from '../../ledger/directories.ts';
 import { findRunner, moveDeadlines, unknownBoot } from '../../ledger/runners.ts';
 import { findTicket } from '../../ledger/tickets.ts';
 import { type Listening, serveHttp } from '../../platforms/listen.ts';
-import { isTokenOf } from './tokens.ts';
+import { isRunnerToken } from './tokens.ts';
 import { serveTunnel } from './tunnel.ts';
 import {
   bootHeader,
@@ -71,7 +71,7 @@ async function tlsServer(files: NonNullable<RunnersSection['tls']>): Promise<Ser
 function isRunner({ headers }: IncomingMessage, { tokens, stateDir }: RunnerApiOptions): boolean {
   const name = runnerName.safeParse(headers[nameHeader]).data;
   const token = /^Bearer (.+)$/.exec(headers.authorization ?? '')?.[1];
-  return name !== undefined && token !== undefined && isTokenOf(name, token, tokens, stateDir);
+  return name !== undefined && token !== undefined && isRunnerToken(name, token, tokens, stateDir);
 }
 
 function routes(control: AppContext, options: RunnerApiOptions): Hono<{ Bindings: HttpBindings }> {
@@ -145,7 +145,7 @@ function routes(control: AppContext, options: RunnerApiOptions): Hono<{ Bindings
       requests.handIn,
       fromHeader(c.req.header(jsonHeader)),
     );
-    return bundleResponse(await api.handIn(turn, commit, hasBundle ? bodyOf(c) : undefined));
+    return bundleResponse(await api.handIn(turn, commit, hasBundle ? bodyStream(c) : undefined));
   });
   app.post('/fetchLfs', async (c) => {
     const { ticket, pointers } = await own(c, requests.fetchLfs);
@@ -153,7 +153,7 @@ function routes(control: AppContext, options: RunnerApiOptions): Hono<{ Bindings
   });
   app.post('/handInLfs', async (c) => {
     const { pointer, ...turn } = await own(c, requests.handInLfs, fromHeader(c.req.header(jsonHeader)));
-    await api.handInLfs(turn, pointer, bodyOf(c));
+    await api.handInLfs(turn, pointer, bodyStream(c));
     return c.json(null);
   });
   app.post('/fetchSubmodule', async (c) => {
@@ -190,7 +190,7 @@ function routes(control: AppContext, options: RunnerApiOptions): Hono<{ Bindings
 }
 
 /** Destroying the request itself would cut off the answer that says why it was refused. */
-function bodyOf(c: RunnerCall): Readable {
+function bodyStream(c: RunnerCall): Readable {
   return Readable.from(c.env.incoming.iterator({ destroyOnReturn: false }));
 }
 

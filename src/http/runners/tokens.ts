@@ -4,7 +4,12 @@ import path from 'node:path';
 import { type RunnerTokens, tokenVariable, UNNAMED } from '../../config/runner-tokens.ts';
 
 /** Whether `offered` is this runner's token. The one without a name belongs to the first runner that uses it. */
-export function isTokenOf(runner: string, offered: string, tokens: RunnerTokens, stateDir: string): boolean {
+export function isRunnerToken(
+  runner: string,
+  offered: string,
+  tokens: RunnerTokens,
+  stateDir: string,
+): boolean {
   const named = tokens.get(tokenVariable(runner));
   const token = named ?? tokens.get(UNNAMED);
   if (token === undefined || !timingSafeEqual(digest(offered), digest(token))) return false;

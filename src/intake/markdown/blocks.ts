@@ -1,7 +1,7 @@
 import { Containers, type Footnote } from './containers.ts';
 import { Line } from './line.ts';
 import { afterSpace, definitionAt, type Dialect, htmlBlockAt, type Span } from './syntax.ts';
-import { cellsOf, columnsUnder } from './tables.ts';
+import { tableCells, columnsUnder } from './tables.ts';
 
 interface Place extends Span {
   readonly quoted: boolean;
@@ -124,7 +124,7 @@ class BlockReader {
   }
 
   #addRow(row: Place, source: string, columns: number): boolean {
-    const cells = cellsOf(source);
+    const cells = tableCells(source);
     for (const { start, end } of cells.slice(0, columns)) {
       const span = { start: row.start + start, end: row.start + end };
       this.blocks.push({ kind: 'prose', source: source.slice(start, end), ...row, ...span });

@@ -7,7 +7,7 @@ import type { OwnPost, PollRequest } from '../source.ts';
 import type { ChatAdapter, ChatHistory } from './adapter.ts';
 import { isRefusal } from './chat-error.ts';
 import type { ChatCursor } from './cursor.ts';
-import { type ChatMessage, type ChatPlace, oldestFirst, threadIdOf, toThread } from './message.ts';
+import { type ChatMessage, type ChatPlace, oldestFirst, chatThreadId, toThread } from './message.ts';
 import { handle, withoutStatus } from './text.ts';
 
 /** One poll's means. It changes its own copy of the cursor. */
@@ -35,7 +35,7 @@ export class Findings {
   }
 
   rootRecalled(place: ChatPlace): void {
-    this.#recalled.set(threadIdOf(this.#context.adapter.name, place), place);
+    this.#recalled.set(chatThreadId(this.#context.adapter.name, place), place);
   }
 
   async conclude(): Promise<{ triggers: Trigger[]; threads: Thread[] }> {
@@ -70,7 +70,7 @@ export class Findings {
         return [];
       }
       return {
-        thread: threadIdOf(adapter.name, message),
+        thread: chatThreadId(adapter.name, message),
         url: adapter.urlOf(message, message.id),
         at: isoTime(message.at),
         key,
@@ -85,7 +85,7 @@ export class Findings {
     if (message.sender.kind !== 'person' || (await request.isRecorded(this.#idOf(message)))) return false;
     if (message.addressee === 'steward' || cursor.chats[message.chat]?.direct) return true;
     if (adapter.readAll.includes(message.chat)) return true;
-    const thread = threadIdOf(adapter.name, message);
+    const thread = chatThreadId(adapter.name, message);
     const lately = cursor.threads[thread];
     if (lately) return message.at >= lately.since;
     return (await request.knownThread(thread)) !== undefined;
@@ -93,7 +93,7 @@ export class Findings {
 
   async #take(message: ChatMessage): Promise<Message> {
     const { adapter, request, cursor } = this.#context;
-    const thread = threadIdOf(adapter.name, message);
+    const thread = chatThreadId(adapter.name, message);
     const known = this.#threads.get(thread) ?? (await request.knownThread(thread));
     if (!known) this.#threads.set(thread, toThread(adapter, message, await this.#root(message)));
     const lately = (cursor.threads[thread] ??= { since: known ? 0 : message.at, active: message.at });

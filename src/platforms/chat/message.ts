@@ -41,11 +41,11 @@ export interface ReplyMark {
   readonly part?: number;
 }
 
-export const threadIdOf = (source: string, { chat, root }: ChatPlace): ThreadId =>
+export const chatThreadId = (source: string, { chat, root }: ChatPlace): ThreadId =>
   `${source}:${chat}:${root}`;
 
 /** The root is empty where the id names a whole chat, into which a notice is posted. */
-export function placeOf(thread: ThreadId): ChatPlace {
+export function chatPlace(thread: ThreadId): ChatPlace {
   const [, chat = '', root = ''] = thread.split(':');
   return { chat, root };
 }
@@ -64,16 +64,16 @@ export const oldestFirst = (a: ChatMessage, b: ChatMessage): number => a.at - b.
 export function toThread(adapter: ChatAdapter, place: ChatPlace, root: ChatMessage | undefined): Thread {
   const open = root !== undefined && !root.recalled;
   return {
-    id: threadIdOf(adapter.name, place),
+    id: chatThreadId(adapter.name, place),
     url: adapter.urlOf(place),
-    title: open ? titleOf(root.text) : 'A recalled message',
+    title: open ? chatThreadTitle(root.text) : 'A recalled message',
     author: root?.sender ?? { source: adapter.name, id: '', login: 'unknown', kind: 'deleted' },
     open,
   };
 }
 
 /** The cut splits no Latin word, since half of a secret could no longer be recognised. */
-export function titleOf(text: string): string {
+export function chatThreadTitle(text: string): string {
   const [line = ''] = text.split('\n', 1);
   const start = [...line.slice(0, 200)].slice(0, 100).join('');
   return /[!-~]/.test(line.charAt(start.length)) ? `${start.replace(/[!-~]+$/, '')}…` : start;
@@ -113,12 +113,12 @@ export const threadGone = ({ chatWord }: ChatAdapter, { chat, root }: ChatPlace)
 
 /** A thread goes with its first message, so a recall of that withdraws the replies too. */
 export async function isRecalled(history: ChatHistory, { id, thread }: Message): Promise<boolean> {
-  const place = placeOf(thread);
-  for (const one of new Set([messageIdOf(id), place.root])) {
+  const place = chatPlace(thread);
+  for (const one of new Set([chatMessageId(id), place.root])) {
     const message = await history.message(place, one);
     if (message === 'recalled' || (message !== 'malformed' && message.recalled)) return true;
   }
   return false;
 }
 
-export const messageIdOf = (trigger: string): string => trigger.slice(trigger.lastIndexOf(':') + 1);
+export const chatMessageId = (trigger: string): string => trigger.slice(trigger.lastIndexOf(':') + 1);

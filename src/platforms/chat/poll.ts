@@ -5,7 +5,7 @@ import { isRefusal, nothingIfGone } from './chat-error.ts';
 import { type ChatCursor, chatIn, type ChatState, readCursor } from './cursor.ts';
 import { type ChatPoll, Findings } from './findings.ts';
 import { type ChatHint, readHint } from './hints.ts';
-import { type ChatMessage, type ChatPlace, threadIdOf } from './message.ts';
+import { type ChatMessage, type ChatPlace, chatThreadId } from './message.ts';
 import { beginSweep, chatTroubles, sweepChat } from './sweep.ts';
 
 const chatsPerPoll = 10;
@@ -28,7 +28,7 @@ export async function pollChats(adapter: ChatAdapter, given: PollRequest): Promi
   const due = dueChats(cursor).filter(([id]) => named.length === 0 || named.some(({ chat }) => chat === id));
   for (const [id, chat] of due.slice(0, chatsPerPoll)) {
     chat.trouble = undefined;
-    await sweepChat(context, findings, id, chat).catch(asTroubleOf(chat));
+    await sweepChat(context, findings, id, chat).catch(troubleRecorder(chat));
     chat.due = undefined;
   }
 
@@ -66,7 +66,7 @@ async function worthReading(
   { adapter, request }: ChatPoll,
   hints: readonly MessageHint[],
 ): Promise<MessageHint[]> {
-  const threadOf = (hint: MessageHint): string => threadIdOf(adapter.name, placeNamed(hint));
+  const threadOf = (hint: MessageHint): string => chatThreadId(adapter.name, placeNamed(hint));
   const wanted = new Set(hints.filter((hint) => hint.kind === 'message' && hint.wanted).map(threadOf));
   for (const thread of new Set(hints.map(threadOf))) {
     if (!wanted.has(thread) && (await request.knownThread(thread))) wanted.add(thread);
@@ -79,11 +79,11 @@ async function readNamed(context: ChatPoll, findings: Findings, hint: MessageHin
   const place = placeNamed(hint);
   const chat = chatIn(cursor, hint.chat, hint.kind === 'message' && hint.direct);
   const event = hint.kind === 'message' ? hint.event : undefined;
-  const message = await history.message(place, hint.message, event).catch(asTroubleOf(chat));
+  const message = await history.message(place, hint.message, event).catch(troubleRecorder(chat));
   if (message === 'recalled' && hint.message === place.root) findings.rootRecalled(place);
   if (typeof message !== 'object') return;
   findings.add(message);
-  for (const reply of (await repliesIfLate(context, message).catch(asTroubleOf(chat))) ?? [])
+  for (const reply of (await repliesIfLate(context, message).catch(troubleRecorder(chat))) ?? [])
     findings.add(reply);
 }
 
@@ -107,7 +107,7 @@ function dueChats(cursor: ChatCursor): [string, ChatState][] {
 }
 
 /** A chat that refuses keeps its place in the cursor, and holds up no other. A passing failure fails the poll. */
-function asTroubleOf(chat: ChatState): (error: unknown) => undefined {
+function troubleRecorder(chat: ChatState): (error: unknown) => undefined {
   return (error) => {
     if (!isRefusal(error)) throw error;
     chat.trouble = error.message;

@@ -4,7 +4,7 @@ import { type ChatAdapter, gather, type ListedChat } from './adapter.ts';
 import { isRefusal, nothingIfGone } from './chat-error.ts';
 import { type ChatCursor, chatIn, type ChatState } from './cursor.ts';
 import type { ChatPoll, Findings } from './findings.ts';
-import { placeOf, threadIdOf } from './message.ts';
+import { chatPlace, chatThreadId } from './message.ts';
 
 const thoroughEvery = ms('1d');
 const threadsKept = ms('14d');
@@ -31,10 +31,10 @@ export async function beginSweep(
   if (typeof listed === 'object') noteChats(cursor, listed, now);
 
   for (const [id, { active }] of Object.entries(cursor.threads)) {
-    const searched = cursor.chats[placeOf(id).chat]?.searched ?? now;
+    const searched = cursor.chats[chatPlace(id).chat]?.searched ?? now;
     if (active < searched - threadsKept && !request.watched.includes(id)) delete cursor.threads[id];
   }
-  const lively = new Set(Object.keys(cursor.threads).map((id) => placeOf(id).chat));
+  const lively = new Set(Object.keys(cursor.threads).map((id) => chatPlace(id).chat));
   for (const [id, chat] of Object.entries(cursor.chats)) {
     if (chat.left !== undefined) {
       chat.due = undefined;
@@ -55,7 +55,7 @@ function noteChats(cursor: ChatCursor, listed: readonly ListedChat[], now: numbe
 }
 
 function neededChats(adapter: ChatAdapter, { watched }: PollRequest): Set<string> {
-  return new Set([...adapter.readAll, ...watched.map((thread) => placeOf(thread).chat)]);
+  return new Set([...adapter.readAll, ...watched.map((thread) => chatPlace(thread).chat)]);
 }
 
 export function chatTroubles(adapter: ChatAdapter, cursor: ChatCursor): string[] {
@@ -91,15 +91,16 @@ export async function sweepChat(
     if (message.at >= since || message.recalled) findings.add(message);
     if (topic && lastReplyAt >= since) topics.add(topic);
     if (message.id === message.root && (topic ?? !adapter.topicAt))
-      seen.add(threadIdOf(adapter.name, message));
+      seen.add(chatThreadId(adapter.name, message));
   }
 
   const followed = new Set([...request.watched, ...(thorough ? Object.keys(cursor.threads) : [])]);
   for (const thread of followed) {
-    const place = placeOf(thread);
+    const place = chatPlace(thread);
     if (place.chat !== id || seen.has(thread)) continue;
     const topic =
-      adapter.topicAt?.(place) ?? (await topicOf(context, findings, thread, thorough).catch(nothingIfGone));
+      adapter.topicAt?.(place) ??
+      (await findThreadTopic(context, findings, thread, thorough).catch(nothingIfGone));
     if (topic) topics.add(topic);
   }
   for (const topic of topics) {
@@ -112,7 +113,7 @@ export async function sweepChat(
 }
 
 /** A thorough sweep reads the root in any case, to learn of a recall that no event told. */
-async function topicOf(
+async function findThreadTopic(
   { cursor, history }: ChatPoll,
   findings: Findings,
   thread: string,
@@ -120,7 +121,7 @@ async function topicOf(
 ): Promise<string | undefined> {
   const lately = cursor.threads[thread];
   if (lately?.topic && !thorough) return lately.topic;
-  const place = placeOf(thread);
+  const place = chatPlace(thread);
   const root = await history.message(place, place.root);
   if (root === 'recalled' || (root !== 'malformed' && root.recalled)) findings.rootRecalled(place);
   if (typeof root === 'string') return lately?.topic;

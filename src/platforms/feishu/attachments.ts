@@ -1,5 +1,5 @@
 import type { ThreadId } from '../../domain/thread.ts';
-import { messageIdOf } from '../chat/message.ts';
+import { chatMessageId } from '../chat/message.ts';
 import type { Api } from './api.ts';
 import { readDiscussion } from './history.ts';
 import { imageKeyAt } from './incoming-text.ts';
@@ -14,5 +14,5 @@ export async function openAttachment(
   const key = imageKeyAt(address);
   if (!key) return undefined;
   const post = (await readDiscussion(api, thread)).posts.find(({ text }) => text.includes(`(${address})`));
-  return post && api.download(`im/v1/messages/${messageIdOf(post.id)}/resources/${key}?type=image`, signal);
+  return post && api.download(`im/v1/messages/${chatMessageId(post.id)}/resources/${key}?type=image`, signal);
 }

@@ -3,25 +3,25 @@ import { z } from 'zod';
 import type { ThreadId } from '../../domain/thread.ts';
 import { type ChatAdapter, type ChatHistory, chatMessagesSearched, gather } from '../chat/adapter.ts';
 import { ChatError, hasCode } from '../chat/chat-error.ts';
-import { type ChatPlace, placeOf, threadGone, toDiscussion } from '../chat/message.ts';
+import { type ChatPlace, chatPlace, threadGone, toDiscussion } from '../chat/message.ts';
 import type { Discussion, Skipped } from '../source.ts';
 import type { Api } from './api.ts';
 import { codes } from './feishu-error.ts';
 import { type FeishuMessage, parseMessage } from './messages.ts';
-import { chatUrl, isFeishuChat, sourceName, triggerIdOf } from './references.ts';
+import { chatUrl, isFeishuChat, sourceName, feishuTriggerId } from './references.ts';
 
 const group = z.object({ chat_id: z.string().refine(isFeishuChat), name: z.string().catch('') });
 const found = z.object({ data: z.object({ items: z.array(z.unknown()).catch([]) }) });
 const identified = z.object({ message_id: z.string() });
 
-export function adapterOf(api: Api): ChatAdapter {
+export function feishuAdapter(api: Api): ChatAdapter {
   return {
     name: sourceName,
     chatWord: 'Feishu chat',
     readAll: api.options.readAll,
     topicAge: ms('3d'),
     now: () => api.answeredAt,
-    triggerIdOf: (_, message) => triggerIdOf(message),
+    triggerIdOf: (_, message) => feishuTriggerId(message),
     urlOf: (place, message) => chatUrl(api.options.domain, place, message),
     history: (signal) => new History(api, signal),
     async listChats(signal) {
@@ -81,7 +81,7 @@ export class History implements ChatHistory {
   async #parse(json: unknown, where: string): Promise<FeishuMessage | undefined> {
     const message = parseMessage(json, await this.#api.bot(this.#signal));
     if (message) return message;
-    const id = triggerIdOf(identified.safeParse(json).data?.message_id ?? where);
+    const id = feishuTriggerId(identified.safeParse(json).data?.message_id ?? where);
     this.#skipped.set(id, { id, reason: 'Feishu sent a malformed message.' });
     return undefined;
   }
@@ -92,14 +92,14 @@ export async function readRoot(api: Api, place: ChatPlace): Promise<FeishuMessag
   if (message === 'malformed')
     throw new ChatError(`Feishu sent ${place.root} malformed.`, { kind: 'unclear' });
   if (message !== 'recalled' && message.chat === place.chat) return message;
-  throw threadGone(adapterOf(api), place);
+  throw threadGone(feishuAdapter(api), place);
 }
 
 export async function readDiscussion(api: Api, thread: ThreadId): Promise<Discussion> {
   const history = new History(api);
-  const root = await readRoot(api, placeOf(thread));
+  const root = await readRoot(api, chatPlace(thread));
   const inChat = await gather(history.chat(root.chat, root.at), chatMessagesSearched);
   const inTopic = root.topic ? await gather(history.topic(root.topic)) : [];
   const replies = [...inTopic.reverse(), ...inChat.reverse().filter((one) => one.root === root.id)];
-  return toDiscussion(adapterOf(api), root, replies);
+  return toDiscussion(feishuAdapter(api), root, replies);
 }

@@ -8,7 +8,7 @@ import { handle } from '../chat/text.ts';
 import type { Source } from '../source.ts';
 import { Api, type FeishuOptions } from './api.ts';
 import { openAttachment } from './attachments.ts';
-import { adapterOf, readDiscussion } from './history.ts';
+import { feishuAdapter, readDiscussion } from './history.ts';
 import { longConnection } from './long-connection.ts';
 import { feishuThreadAt, sourceName } from './references.ts';
 import { edit, find, react, removeCopies, send, showStatus } from './replies.ts';
@@ -18,12 +18,12 @@ export type { FeishuOptions };
 /** Makes no request, so that nothing which is wrong with Feishu can keep the other sources from starting. */
 export function feishuSource(options: FeishuOptions): Source {
   const api = new Api(options);
-  const adapter = adapterOf(api);
+  const adapter = feishuAdapter(api);
   const members = new ChatMembers({
     source: sourceName,
     prefix: `${sourceName}:chat:`,
     pollInterval: options.pollInterval,
-    membersOf: (chat) => membersOf(api, chat),
+    membersOf: (chat) => readChatMembers(api, chat),
   });
   return {
     name: sourceName,
@@ -53,7 +53,7 @@ export function feishuSource(options: FeishuOptions): Source {
 
 const member = z.object({ member_id: z.string() });
 
-async function membersOf(api: Api, chat: string): Promise<string[]> {
+async function readChatMembers(api: Api, chat: string): Promise<string[]> {
   const query = { member_id_type: 'open_id', page_size: 100 };
   const call = { doing: `list the members of ${chat}`, path: `im/v1/chats/${chat}/members`, query };
   return (await gather(api.list(call))).flatMap((one) => member.safeParse(one).data?.member_id ?? []);

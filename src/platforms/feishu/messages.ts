@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type ChatMessage, chatPerson } from '../chat/message.ts';
 import type { Bot } from './api.ts';
 import { toContent } from './incoming-text.ts';
-import { keyStartOf, withoutKey } from './outgoing-text.ts';
+import { readKeyStart, withoutKey } from './outgoing-text.ts';
 import { sourceName } from './references.ts';
 
 export interface FeishuMessage extends ChatMessage {
@@ -40,7 +40,7 @@ export function parseMessage(json: unknown, bot: Bot): FeishuMessage | undefined
     const { text, addressee } = deleted
       ? ({ text: '', addressee: 'nobody' } as const)
       : toContent(rest.msg_type, rest.body?.content ?? '', rest.mentions ?? [], bot);
-    const key = own ? keyStartOf(text) : undefined;
+    const key = own ? readKeyStart(text) : undefined;
     return {
       id,
       chat: rest.chat_id,

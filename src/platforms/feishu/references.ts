@@ -1,6 +1,6 @@
 import type { ThreadId } from '../../domain/thread.ts';
 import type { AllowEntry } from '../allow-entry.ts';
-import { type ChatPlace, threadIdOf } from '../chat/message.ts';
+import { type ChatPlace, chatThreadId } from '../chat/message.ts';
 
 export const sourceName = 'feishu';
 
@@ -10,7 +10,7 @@ const threadId = /^feishu:(oc_\w+):(om_\w+)$/;
 const link =
   /^https:\/\/applink\.(?:feishu\.cn|larksuite\.com)\/client\/chat\/open\?openChatId=(oc_\w+)#(om_\w+)(?:\/om_\w+)?$/;
 
-export const triggerIdOf = (message: string): string => `${sourceName}:message:${message}`;
+export const feishuTriggerId = (message: string): string => `${sourceName}:message:${message}`;
 
 /** Opens the chat. The part after `#` is Steward's own, and tells the thread and the message. */
 export function chatUrl(domain: string, { chat, root }: ChatPlace, message = root): string {
@@ -22,7 +22,7 @@ export const messageAt = (url: string): string | undefined => /[#/](om_\w+)$/.ex
 
 export function feishuThreadAt(reference: string): ThreadId | undefined {
   const [, chat, root] = threadId.exec(reference.trim()) ?? link.exec(reference.trim()) ?? [];
-  return chat && root ? threadIdOf(sourceName, { chat, root }) : undefined;
+  return chat && root ? chatThreadId(sourceName, { chat, root }) : undefined;
 }
 
 export function readFeishuEntry(written: string): AllowEntry | undefined {

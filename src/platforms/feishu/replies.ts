@@ -3,7 +3,7 @@ import type { Message } from '../../domain/trigger.ts';
 import { gather } from '../chat/adapter.ts';
 import { hasCode, unlessRefused } from '../chat/chat-error.ts';
 import { noticeSearchedSince } from '../chat/lane.ts';
-import { messageIdOf, placeOf } from '../chat/message.ts';
+import { chatMessageId, chatPlace } from '../chat/message.ts';
 import { withChatStatus } from '../chat/text.ts';
 import type { Outgoing, Permit } from '../source.ts';
 import type { StatusEdit, StatusEditResult } from '../status-edit.ts';
@@ -11,7 +11,7 @@ import type { Api } from './api.ts';
 import { codes } from './feishu-error.ts';
 import { History, readRoot } from './history.ts';
 import type { FeishuMessage } from './messages.ts';
-import { hasKey, replyText, uuidOf } from './outgoing-text.ts';
+import { hasKey, replyText, keyAsUuid } from './outgoing-text.ts';
 import { chatUrl, messageAt } from './references.ts';
 
 const created = z.object({ data: z.object({ message_id: z.string() }) });
@@ -20,8 +20,8 @@ const eyes = 'GLANCE';
 const nothingToReactTo = [...codes.recalled, 231003];
 
 export async function send(api: Api, reply: Outgoing, permit: Permit): Promise<string> {
-  const place = placeOf(reply.to.thread);
-  const body = { ...replyBody(reply), uuid: uuidOf(reply.key) };
+  const place = chatPlace(reply.to.thread);
+  const body = { ...replyBody(reply), uuid: keyAsUuid(reply.key) };
   if (!place.root) return postNotice(api, place.chat, body, permit);
   const call = { doing: `reply in the chat ${place.chat}`, path: `im/v1/messages/${place.root}/reply` };
   // One send has one permit, also when it takes a second request.
@@ -94,7 +94,7 @@ export async function removeCopies(api: Api, reply: Outgoing): Promise<string | 
 
 /** Newest first. A root that has a topic takes every reply into it. Without one, a reply can only be in the chat. */
 async function* postsWithKey(api: Api, reply: Outgoing): AsyncGenerator<FeishuMessage> {
-  const place = placeOf(reply.to.thread);
+  const place = chatPlace(reply.to.thread);
   const history = new History(api);
   const { topic, at } = place.root
     ? await readRoot(api, place)
@@ -109,7 +109,7 @@ function replyBody(reply: Outgoing): object {
 }
 
 export async function react(api: Api, message: Message): Promise<void> {
-  const id = messageIdOf(message.id);
+  const id = chatMessageId(message.id);
   const body = { reaction_type: { emoji_type: eyes } };
   await api
     .write(z.unknown(), { doing: `react to ${id}`, path: `im/v1/messages/${id}/reactions`, body })

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Person } from '../../domain/person.ts';
-import { idOf, type Memberships } from '../shared/access.ts';
+import { findAccountId, type Memberships } from '../shared/access.ts';
 import { ForgeError, nothingOn, redirects, wellFormed } from '../shared/forge-error.ts';
 import { understood } from './api.ts';
 import type { GiteaClient } from './client.ts';
@@ -75,7 +75,7 @@ export class GiteaMemberships implements Memberships {
     return Promise.all(
       understood(z.array(teamSchema), listed ?? [], 'list of teams').map(async (team) => ({
         name: team.name,
-        rank: rankOf(team),
+        rank: teamRank(team),
         isOwners: team.permission === 'owner',
         members: await this.#membersOf(team),
       })),
@@ -85,11 +85,11 @@ export class GiteaMemberships implements Memberships {
   /** Only a team's own members, and the organisation's owners, may list it. */
   async #membersOf({ id }: Team): Promise<string[] | undefined> {
     const members = await this.#client.listPages(`/teams/${id}/members`).catch(nothingOn(403, 404));
-    return members && idsOf(members);
+    return members && accountIds(members);
   }
 
   async #isListed(list: 'assignees' | 'reviewers', person: Person): Promise<boolean> {
-    return idsOf(await this.#client.listOnce(list)).includes(person.id);
+    return accountIds(await this.#client.listOnce(list)).includes(person.id);
   }
 
   async #rankAsCollaborator(person: Person): Promise<number> {
@@ -104,7 +104,7 @@ export class GiteaMemberships implements Memberships {
     const found = await this.#client
       .get(z.object({ is_owner: z.boolean() }), `/users/${login}/orgs/${owner}/permissions`)
       .catch(nothingOn(403, 404, ...redirects));
-    return found?.is_owner === true && (await idOf(this.#client, person.login)) === person.id;
+    return found?.is_owner === true && (await findAccountId(this.#client, person.login)) === person.id;
   }
 }
 
@@ -113,10 +113,10 @@ export function hiddenTeam(name: string): string {
 }
 
 /** What a team may do with the code. */
-function rankOf({ permission, units_map }: Team): number {
+function teamRank({ permission, units_map }: Team): number {
   return ranks[permission] === admin ? admin : Math.min(write, ranks[units_map?.['repo.code'] ?? ''] ?? 0);
 }
 
-function idsOf(accounts: unknown[]): string[] {
+function accountIds(accounts: unknown[]): string[] {
   return understood(z.array(identified), accounts, 'list of accounts').map(({ id }) => String(id));
 }

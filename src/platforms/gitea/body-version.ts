@@ -10,7 +10,7 @@ const oneAct = 60;
  * Gitea neither dates nor signs the edits of a thread's body. So Steward keeps a digest of it, and when that is new,
  * works out from the thread's one stamp how late an edit can have been.
  */
-export function bodyVersionOf(
+export function currentBodyVersion(
   item: Issue,
   events: readonly IssueEvent[],
   known: BodyVersion | undefined,

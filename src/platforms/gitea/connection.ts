@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Person } from '../../domain/person.ts';
 import { SetupError } from '../../domain/setup-error.ts';
-import { addresseeOf } from '../../intake/mentions.ts';
+import { findAddressee } from '../../intake/mentions.ts';
 import type { ListedRepository } from '../forge-account.ts';
 import type { AccountOptions, ForgeConnection } from '../shared/connection.ts';
 import { ForgeError } from '../shared/forge-error.ts';
@@ -29,7 +29,7 @@ export interface GiteaConnection extends ForgeConnection, GiteaIdentity {
 export async function signIn(api: GiteaApi): Promise<GiteaIdentity> {
   const { data } = await api.request({ method: 'GET', path: '/user' });
   const { login, email } = understood(z.object({ login: z.string(), email: z.string() }), data, 'account');
-  if (addresseeOf(`@${login}`, [login]) !== 'steward') {
+  if (findAddressee(`@${login}`, [login]) !== 'steward') {
     const fix = 'Give that account a name of letters, digits, - and _ only.';
     throw new SetupError('settings', `Steward would not notice a mention of @${login}. ${fix}`);
   }

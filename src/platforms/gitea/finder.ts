@@ -38,7 +38,10 @@ export function giteaFinder(api: GiteaApi, login: string, signal?: AbortSignal):
   };
 }
 
-/** Takes only the new name from a redirect, so the token goes to no other address. The owner's and the repository's may both have changed. */
+/**
+ * Takes only the new name from a redirect, so the token goes to no other address.
+ * The owner's name and the repository's may both have changed.
+ */
 async function follow<T>(read: (name: string) => Promise<T>, name: string, hopsLeft: number = 2): Promise<T> {
   try {
     return await read(name);

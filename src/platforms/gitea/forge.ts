@@ -3,7 +3,7 @@ import type { Thread } from '../../domain/thread.ts';
 import type { Forge } from '../forge.ts';
 import { nothingOn, wellFormed } from '../shared/forge-error.ts';
 import { toPullRequest } from '../shared/items.ts';
-import { issueWithKey, openIssue, openPull, pullOfBranch, type ThreadOpener } from '../shared/opening.ts';
+import { issueWithKey, openIssue, openPull, pullOfBranch, type ThreadOpener } from '../shared/open-thread.ts';
 import { pullUpkeep } from '../shared/pull-upkeep.ts';
 import { latestRepository } from '../shared/threads.ts';
 import { pageSize, understood } from './api.ts';

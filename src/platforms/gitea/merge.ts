@@ -53,7 +53,7 @@ export async function merge(
   permit: Permit,
 ): Promise<MergeAnswer> {
   const { number } = await readPull(client, thread);
-  const style = styleOf(await client.readRepository());
+  const style = mergeStyle(await client.readRepository());
   if (!style)
     return { merged: false, kind: 'lasting', reason: "The repository's settings allow no merge style." };
   // Without `force_merge`, branch protection holds for an admin too.
@@ -76,7 +76,7 @@ export async function merge(
 }
 
 /** The repository's default style, or else the first that it allows. */
-function styleOf(repository: GiteaRepository): Api.MergePullRequestOption['Do'] {
+function mergeStyle(repository: GiteaRepository): Api.MergePullRequestOption['Do'] {
   const styles = [
     ['merge', repository.allow_merge_commits],
     ['squash', repository.allow_squash_merge],

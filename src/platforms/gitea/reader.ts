@@ -9,7 +9,7 @@ import type { ForgeCursor } from '../shared/polling/cursor.ts';
 import type { ForgePoll } from '../shared/polling/forge-poll.ts';
 import { onThread } from '../shared/threads.ts';
 import { understood } from './api.ts';
-import { bodyVersionOf } from './body-version.ts';
+import { currentBodyVersion } from './body-version.ts';
 import type { GiteaClient } from './client.ts';
 import { draftTitle } from './conventions.ts';
 import { readFeeds } from './feeds.ts';
@@ -40,7 +40,7 @@ export class GiteaReader implements ThreadReader {
     const found = await this.#read(visitor.reading, number, isPull);
     const timeline = await readTimeline(client, visitor, number);
     const known = await visitor.knownThread?.(client.ids.thread(number));
-    const item = { ...found, bodyVersion: bodyVersionOf(found, timeline, known?.bodyVersion) };
+    const item = { ...found, bodyVersion: currentBodyVersion(found, timeline, known?.bodyVersion) };
     this.#timelines.set(item, timeline);
     return item;
   }

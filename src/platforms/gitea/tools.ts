@@ -12,7 +12,7 @@ const exclusiveLabel = z.object({ name: z.string().regex(/.\/./), exclusive: z.l
 const exclusiveLabels = (items: readonly unknown[]): string[] =>
   items.flatMap((item) => exclusiveLabel.safeParse(item).data?.name ?? []);
 
-const scopeOf = (label: string): string => label.slice(0, label.lastIndexOf('/'));
+const labelScope = (label: string): string => label.slice(0, label.lastIndexOf('/'));
 
 export function giteaTools(connection: GiteaConnection): ForgeTools {
   const { client } = connection;
@@ -33,7 +33,7 @@ export function giteaTools(connection: GiteaConnection): ForgeTools {
         const present = exclusiveLabels(await client.listOnce(`issues/${number}/labels`));
         if (present.length === 0) return [];
         const added = exclusiveLabels(await allLabels()).filter((name) => labels.includes(name));
-        return present.filter((name) => added.some((other) => scopeOf(other) === scopeOf(name)));
+        return present.filter((name) => added.some((other) => labelScope(other) === labelScope(name)));
       }),
     async search({ words, kind, state = 'all' }) {
       const query = { q: words.join(' '), state, limit: mostHits, ...(kind && { type: kind }) };

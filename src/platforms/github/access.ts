@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Person } from '../../domain/person.ts';
-import { idOf, type Memberships } from '../shared/access.ts';
+import { findAccountId, type Memberships } from '../shared/access.ts';
 import { nothingOn } from '../shared/forge-error.ts';
 import type { Client } from './client.ts';
 
@@ -32,7 +32,7 @@ export class GitHubMemberships implements Memberships {
     const path = `/orgs/${org}/teams/${slug}/memberships/${encodeURIComponent(person.login)}`;
     const found = await this.#find(membership, path);
     // GitHub answers by login, and a login that was given up may be a member's by now.
-    return found?.state === 'active' && (await idOf(this.#client, person.login)) === person.id;
+    return found?.state === 'active' && (await findAccountId(this.#client, person.login)) === person.id;
   }
 
   async hasLevel(person: Person, level: string): Promise<boolean> {

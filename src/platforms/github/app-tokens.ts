@@ -29,7 +29,7 @@ export class AppToken {
   }
 
   /** Tries `use` again for as long as the token is new and `isEarly` holds of the failure. */
-  patiently<T>(use: () => Promise<T>, isEarly: (error: Error) => boolean): Promise<T> {
+  retryWhileNew<T>(use: () => Promise<T>, isEarly: (error: Error) => boolean): Promise<T> {
     return pRetry(use, {
       retries: Infinity,
       minTimeout: 200,
@@ -92,7 +92,7 @@ export class GitTokens {
       token.hasWorked = true;
     };
     // If the refusal lasts, git meets it too, and reports GitHub's own words.
-    await token.patiently(mayPush, () => true).catch(() => this.#kept.discard(token));
+    await token.retryWhileNew(mayPush, () => true).catch(() => this.#kept.discard(token));
     return token.value;
   }
 

@@ -4,7 +4,7 @@ import type { Thread } from '../../domain/thread.ts';
 import type { CommitDraft, CommitSigner, Forge, TreeEdit } from '../forge.ts';
 import { ForgeError, wellFormed } from '../shared/forge-error.ts';
 import { toPullRequest } from '../shared/items.ts';
-import { issueWithKey, openIssue, openPull, pullOfBranch, type ThreadOpener } from '../shared/opening.ts';
+import { issueWithKey, openIssue, openPull, pullOfBranch, type ThreadOpener } from '../shared/open-thread.ts';
 import { pullUpkeep } from '../shared/pull-upkeep.ts';
 import { latestRepository } from '../shared/threads.ts';
 import { isRateLimit } from '../source-error.ts';

@@ -20,7 +20,7 @@ const detailsSchema = z.object({ repository: repositorySchema, installation: z.n
 
 type EntryDetails = z.infer<typeof detailsSchema>;
 
-export function detailsOf({ details, name }: ListedRepository): EntryDetails {
+export function entryDetails({ details, name }: ListedRepository): EntryDetails {
   return understood(detailsSchema, details, `record of ${name}`);
 }
 

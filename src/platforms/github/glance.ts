@@ -4,7 +4,7 @@ import type { Glance, GlanceSubject } from '../shared/account/glances.ts';
 import { stamp } from '../shared/items.ts';
 import { defaultBranch } from '../shared/polling/ci.ts';
 import { fingerprint } from '../shared/polling/cursor.ts';
-import { detailsOf } from './found.ts';
+import { entryDetails } from './found.ts';
 import { understood } from './github-error.ts';
 import type { GitHubIdentity } from './identity.ts';
 import { BatchedQueries, byInstallation } from './queries.ts';
@@ -78,7 +78,7 @@ function queryFor(subjects: readonly GlanceSubject[]): { query: string; variable
       pull: `pullRequest(number: ${number})`,
       issue: `issue(number: ${number})`,
     };
-    variables[name] = detailsOf(entry).repository.node_id;
+    variables[name] = entryDetails(entry).repository.node_id;
     fields.set(name, [...(fields.get(name) ?? []), `t${number}: ${field[kind]} { ...${kind} }`]);
     used.add(fragments[kind]);
   }

@@ -2,15 +2,15 @@ import type { Changes } from '../shared/account/survey.ts';
 
 /** The surveys of one installation. One may outlast the poll that began it, and a later poll then takes its answer. */
 export class InstallationSurvey {
-  /** Its last survey outlasted the patience, or is doing so. */
+  /** Its last survey outlasted the wait, or is doing so. */
   isSlow = false;
-  readonly #patience: number;
+  readonly #waitMs: number;
   #running: Promise<void> | undefined;
   #answer: Changes = { sightings: [], unseen: [] };
   #defect: { readonly error: unknown } | undefined;
 
-  constructor(patience: number) {
-    this.#patience = patience;
+  constructor(waitMs: number) {
+    this.#waitMs = waitMs;
   }
 
   /** Begins one, unless one is under way. It never rejects. */
@@ -37,6 +37,6 @@ export class InstallationSurvey {
     } catch (error) {
       this.#defect = { error };
     }
-    this.isSlow = performance.now() - began > this.#patience;
+    this.isSlow = performance.now() - began > this.#waitMs;
   }
 }

@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import type { ListedRepository } from '../forge-account.ts';
 import { SourceError } from '../source-error.ts';
 import { GitHubApi } from './api.ts';
-import { detailsOf } from './found.ts';
+import { entryDetails } from './found.ts';
 import type { GitHubIdentity } from './identity.ts';
 import type { GitHubTransport } from './transport.ts';
 
@@ -20,7 +20,7 @@ export function byInstallation<T>(
 ): QueryGroup<T>[] {
   const groups = new Map<number | undefined, T[]>();
   for (const item of items) {
-    const { installation } = detailsOf(entryOf(item));
+    const { installation } = entryDetails(entryOf(item));
     const group = groups.get(installation) ?? [];
     group.push(item);
     groups.set(installation, group);

@@ -4,7 +4,7 @@ import { ForgeReferences } from '../shared/references.ts';
 /** The ids of the repository that has the forge's name for its key. */
 export const githubIds = new RepositoryIds('github');
 
-export function githubReferencesOf(ids: RepositoryIds): ForgeReferences {
+export function githubForgeReferences(ids: RepositoryIds): ForgeReferences {
   return new ForgeReferences(ids, {
     signs: '#',
     pulls: 'pull',
@@ -13,4 +13,4 @@ export function githubReferencesOf(ids: RepositoryIds): ForgeReferences {
   });
 }
 
-export const githubReferences = githubReferencesOf(githubIds);
+export const githubReferences = githubForgeReferences(githubIds);

@@ -6,7 +6,7 @@ import type { Message } from '../../domain/trigger.ts';
 import { nothingOn, wellFormed } from '../shared/forge-error.ts';
 import { text } from '../shared/items.ts';
 import { isOwnWithKey, withMarker } from '../shared/marker.ts';
-import { linesOf, spelledOut, withSuggestionBlock } from '../shared/review-text.ts';
+import { commentedLines, spelledOut, withSuggestionBlock } from '../shared/review-text.ts';
 import { editStatus, type StandingComment } from '../shared/status-comment.ts';
 import { onThread } from '../shared/threads.ts';
 import type { Write } from '../shared/write-lane.ts';
@@ -59,7 +59,7 @@ async function post(write: Write, number: number, reply: Outgoing): Promise<unkn
 function withCommentsInBody({ text, comments = [] }: Outgoing): string {
   const notes = comments.map(
     (comment) =>
-      `\`${comment.path.replace(/[`\r\n]/g, ' ')}:${linesOf(comment)}\`\n\n${githubText.safeBody(spelledOut(comment))}`,
+      `\`${comment.path.replace(/[`\r\n]/g, ' ')}:${commentedLines(comment)}\`\n\n${githubText.safeBody(spelledOut(comment))}`,
   );
   return [githubText.safeBody(text), ...notes].join('\n\n');
 }
@@ -176,7 +176,9 @@ export async function misplaced(
     if (ranges.length === 0) return [`${path}: the diff shows no line of this file as it is now.`];
     const named = ranges.slice(0, rangesNamed).map(([first, last]) => `${first}-${last}`);
     const where = startLine === line ? 'outside' : 'not within one hunk of';
-    return [`${path}:${linesOf(comment)} is ${where} the diff, which shows the lines ${named.join(', ')}.`];
+    return [
+      `${path}:${commentedLines(comment)} is ${where} the diff, which shows the lines ${named.join(', ')}.`,
+    ];
   });
 }
 

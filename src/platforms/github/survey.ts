@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import type { ListedRepository } from '../forge-account.ts';
-import { patienceFor, waitAtMost } from '../patience.ts';
+import { surveyWaitMs, waitAtMost } from '../wait-at-most.ts';
 import type { Surveyor } from '../shared/account/adapter.ts';
 import type { ChangeRequest, Changes, Sighting } from '../shared/account/survey.ts';
 import { stamp } from '../shared/items.ts';
 import { SourceError } from '../source-error.ts';
-import { detailsOf } from './found.ts';
+import { entryDetails } from './found.ts';
 import { understood } from './github-error.ts';
 import { githubGlance } from './glance.ts';
 import type { GitHubIdentity } from './identity.ts';
@@ -35,7 +35,7 @@ export function githubSurveyor(identity: GitHubIdentity, pollInterval: number): 
   const perPoll = leastPerPoll * Math.max(1, pollInterval / 10_000);
   const askedIn = new Map<number, number>();
   const surveys = new Map<GitHubTransport, InstallationSurvey>();
-  const patience = patienceFor(pollInterval);
+  const waitMs = surveyWaitMs(pollInterval);
   let round = 0;
 
   /** Past the limit, those that changed lately are asked about each time, and the others in turn. */
@@ -57,13 +57,13 @@ export function githubSurveyor(identity: GitHubIdentity, pollInterval: number): 
     await queries.each(
       [{ ...group, items: share(group.items, request) }],
       async (api, entries) => {
-        const ids = entries.map((entry) => detailsOf(entry).repository.node_id);
+        const ids = entries.map((entry) => entryDetails(entry).repository.node_id);
         const answer = await api.graphqlInPart(query, { ids }, request.signal);
         const nodes = understood(answerSchema, answer.data, 'survey')?.nodes;
         if (!nodes) throw answer.failure ?? new SourceError('GitHub refused the survey', { kind: 'refused' });
         for (const [index, { number }] of entries.entries()) {
           const node = nodes[index];
-          if (node || !answer.failure) sightings.push(sightingOf(number, node));
+          if (node || !answer.failure) sightings.push(toSighting(number, node));
           if (!node) unseen.push(number);
         }
       },
@@ -82,13 +82,13 @@ export function githubSurveyor(identity: GitHubIdentity, pollInterval: number): 
     const waitsForAll = request.isStarting || groups.length === 1;
     const awaited: Promise<void>[] = [];
     const asked = groups.map((group) => {
-      const survey = surveys.get(group.api.transport) ?? new InstallationSurvey(patience);
+      const survey = surveys.get(group.api.transport) ?? new InstallationSurvey(waitMs);
       surveys.set(group.api.transport, survey);
       const running = survey.run(() => ask(group, request));
       if (waitsForAll || !survey.isSlow) awaited.push(running);
       return survey;
     });
-    await waitAtMost(waitsForAll ? Infinity : patience, Promise.all(awaited));
+    await waitAtMost(waitsForAll ? Infinity : waitMs, Promise.all(awaited));
     request.signal.throwIfAborted();
     const answers = asked.map((survey) => survey.take());
     return {
@@ -110,7 +110,7 @@ export function githubSurveyor(identity: GitHubIdentity, pollInterval: number): 
   };
 }
 
-function sightingOf(number: number, node: z.infer<typeof repositoryNode> | null | undefined): Sighting {
+function toSighting(number: number, node: z.infer<typeof repositoryNode> | null | undefined): Sighting {
   if (!node || node.isArchived) return { number };
   const stamps = [node.issues, node.pullRequests].map(({ nodes }) => nodes?.[0]?.updatedAt ?? 0);
   return { number, name: node.nameWithOwner, changedAt: Math.max(...stamps) };

@@ -97,7 +97,7 @@ export class GitHubTransport {
   /** A rejected request stored nothing, so even a write can be repeated. */
   async #sendAsApp(call: GitHubCall, token: AppToken): Promise<Answer> {
     const hadWorked = token.hasWorked;
-    const answer = await token.patiently(
+    const answer = await token.retryWhileNew(
       () => this.#send(call, token.value),
       // GitHub learns of a token first, then of its repositories, and last of its permissions.
       (error) =>
@@ -111,7 +111,7 @@ export class GitHubTransport {
   async #send(call: GitHubCall, token: string): Promise<Answer> {
     this.limit.check();
     if (isSearch(call)) this.#searchLimit.check();
-    if (call.signal?.aborted) throw new ForgeError(`${nameOf(call)} was called off`, { kind: 'refused' });
+    if (call.signal?.aborted) throw new ForgeError(`${callName(call)} was called off`, { kind: 'refused' });
 
     const { requestTimeout } = this.server.options;
     const timeout = new AbortController();
@@ -149,18 +149,18 @@ export class GitHubTransport {
 
   #failure(call: GitHubCall, error: unknown): ForgeError {
     const parsed = refusal.safeParse(error);
-    if (!parsed.success) return errorForSilence('GitHub', nameOf(call), error);
+    if (!parsed.success) return errorForSilence('GitHub', callName(call), error);
     const { status, message, response } = parsed.data;
     const isSearchQuota = isSearch(call) && response.headers['x-ratelimit-remaining'] === '0';
     if (asksToWait(status, response.headers, message))
       return (isSearchQuota ? this.#searchLimit : this.limit).hit(response.headers);
-    return errorForAnswer(nameOf(call), status, message, response.headers);
+    return errorForAnswer(callName(call), status, message, response.headers);
   }
 }
 
 const isSearch = ({ path }: GitHubCall): boolean => path.startsWith('/search/');
 
-function nameOf(call: GitHubCall): string {
+function callName(call: GitHubCall): string {
   return `${call.method} ${call.path}`;
 }
 

@@ -64,7 +64,7 @@ export function wholeFetch(): (url: string, options: FetchOptions) => Promise<Wh
 
     const isPacked = sent.length > 0 && headers.get('content-encoding') === 'gzip';
     const bytes = isPacked ? new Uint8Array(await promisify(gunzip)(sent)) : sent;
-    const response = { url, status, statusText, headers, ...readersOf(bytes) };
+    const response = { url, status, statusText, headers, ...bodyReaders(bytes) };
     const etag = headers.get('etag');
     if (conditional && etag && status === 200) cache.set(url, { etag, bytes: bytes.length, response });
     return response;
@@ -73,7 +73,7 @@ export function wholeFetch(): (url: string, options: FetchOptions) => Promise<Wh
 
 const utf8 = new TextDecoder();
 
-function readersOf(bytes: Uint8Array): Pick<WholeResponse, 'text' | 'arrayBuffer'> {
+function bodyReaders(bytes: Uint8Array): Pick<WholeResponse, 'text' | 'arrayBuffer'> {
   return {
     text: () => Promise.resolve(utf8.decode(bytes)),
     arrayBuffer: () => Promise.resolve(new Uint8Array(bytes).buffer),

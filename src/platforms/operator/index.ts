@@ -74,7 +74,7 @@ export function operatorSource(recordOf: (thread: ThreadId) => Promise<ThreadRec
     async read(thread) {
       const record = await recordOf(thread);
       if (!record) throw new SourceError(`The operator has no thread ${thread}.`, { kind: 'gone' });
-      return discussionOf(record);
+      return recordAsDiscussion(record);
     },
     react: () => Promise.resolve(),
     async send({ to }, permit) {
@@ -85,7 +85,7 @@ export function operatorSource(recordOf: (thread: ThreadId) => Promise<ThreadRec
   };
 }
 
-function discussionOf({ thread, messages, replies }: ThreadRecord): Discussion {
+function recordAsDiscussion({ thread, messages, replies }: ThreadRecord): Discussion {
   const posts: Post[] = [
     ...messages.map(({ id, sender, at, text }) => ({ id, author: sender, own: false, at, text })),
     ...replies.map((reply) => ({ ...reply, author: steward, own: true })),

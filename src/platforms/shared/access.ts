@@ -42,7 +42,7 @@ export function allowing({ client, options }: ForgeConnection, memberships: Memb
 }
 
 /** The id of the account that has this login now, if any has. */
-export async function idOf(client: RepositoryClient, login: string): Promise<string | undefined> {
+export async function findAccountId(client: RepositoryClient, login: string): Promise<string | undefined> {
   // Gitea redirects a login that was given up.
   const found = await client
     .get(z.object({ id: z.number() }), `/users/${encodeURIComponent(login)}`)

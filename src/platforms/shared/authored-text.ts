@@ -1,7 +1,7 @@
 import type { Person } from '../../domain/person.ts';
 import type { BodyVersion } from '../../domain/thread.ts';
 import type { Message, Review as ReviewContent } from '../../domain/trigger.ts';
-import { addresseeOf } from '../../intake/mentions.ts';
+import { findAddressee } from '../../intake/mentions.ts';
 import type { RepositoryIds } from './ids.ts';
 import { type Threaded, threaded, toInlineComment, toInlinePlace } from './inline-comments.ts';
 import {
@@ -39,7 +39,7 @@ export function addresseeOfText(authored: AuthoredText, handles: readonly string
   const texts = [authored.title ?? '', ...authored.parts.map(({ text }) => text)].filter((text) =>
     text.trim(),
   );
-  const addressees = texts.map((text) => addresseeOf(text, handles));
+  const addressees = texts.map((text) => findAddressee(text, handles));
   if (addressees.includes('steward')) return 'steward';
   // An inline comment that mentions nobody may be meant for Steward, whoever the rest of the review calls on.
   return addressees.includes('others') && !(authored.content.review && addressees.includes('nobody'))

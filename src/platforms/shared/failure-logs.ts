@@ -7,7 +7,7 @@ import type { ForgeConnection, Reading } from './connection.ts';
 /** A matrix can fail dozens of times in the same way. */
 const mostLogs = 5;
 
-export async function failuresOf(
+export async function readFailureLogs(
   connection: ForgeConnection,
   reading: Reading,
   failed: readonly Check[],
@@ -45,7 +45,7 @@ async function jobLog(
       commit,
       AbortSignal.any([signal ?? deadline, deadline]),
     );
-    const end = await endOf(response?.body ?? [], deadline);
+    const end = await readLogEnd(response?.body ?? [], deadline);
     return response?.ok ? logTail(end) : undefined;
   } catch (error) {
     signal?.throwIfAborted();
@@ -55,7 +55,7 @@ async function jobLog(
 }
 
 /** A log may be of any size, so only its last chunks are kept, and only those are decoded. */
-async function endOf(
+async function readLogEnd(
   body: AsyncIterable<Uint8Array> | readonly Uint8Array[],
   deadline: AbortSignal,
 ): Promise<string> {

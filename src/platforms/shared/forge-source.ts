@@ -1,7 +1,7 @@
 import type { Person } from '../../domain/person.ts';
 import type { Forge } from '../forge.ts';
 import type { Source } from '../source.ts';
-import { allowing, idOf, type Memberships } from './access.ts';
+import { allowing, findAccountId, type Memberships } from './access.ts';
 import type { ForgeConnection } from './connection.ts';
 import { ownPosts, readDiscussion, repositoryHome } from './discussion.ts';
 import { poll } from './polling/poll.ts';
@@ -29,7 +29,7 @@ export function forgeSource(
     settleTime: options.settleTime,
     poll: (request) => poll(connection, request),
     allows: allowing(connection, memberships),
-    idOf: (login) => idOf(client, login),
+    idOf: (login) => findAccountId(client, login),
     threadAt: (reference) => references.threadAtHome(reference, repositoryHome(connection)),
     read: (thread, known) => readDiscussion(connection, thread, known),
     ownPosts: (thread) => ownPosts(connection, thread),

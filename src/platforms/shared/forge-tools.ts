@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { samePerson } from '../../domain/person.ts';
 import type { ForgeTools, SearchHit } from '../forge-tools.ts';
 import type { ForgeConnection, RepositoryClient, ThreadVisitor } from './connection.ts';
-import { failuresOf } from './failure-logs.ts';
+import { readFailureLogs } from './failure-logs.ts';
 import { wellFormed } from './forge-error.ts';
 import { type Issue, toIso, toThread } from './items.ts';
 import { onThread } from './threads.ts';
@@ -46,7 +46,7 @@ export function commonTools(
       const failed = found.filter(({ state }) => state === 'failed');
       return {
         checks: found.map(({ name, state }) => ({ name, state })),
-        failures: await failuresOf(connection, {}, failed, commit, client.repository.html_url),
+        failures: await readFailureLogs(connection, {}, failed, commit, client.repository.html_url),
       };
     },
   };

@@ -66,7 +66,7 @@ function withKeywordsApart(text: string, { keyword }: TextRules): string {
 function withMentionsApart(text: string, repository: string | undefined): string {
   if (!text.includes('@')) return text;
   const owner = repository?.split('/')[0]?.toLowerCase();
-  const code = codeIn(passagesOf(text, false), {}).filter(({ start, end }) =>
+  const code = codeIn(splitPassages(text, false), {}).filter(({ start, end }) =>
     /^\s*`/.test(text.slice(start, end)),
   );
   return outside(text, code, (prose) =>
@@ -106,7 +106,7 @@ function outside(
 function escapeMarkdown(text: string, rules: TextRules): string {
   const markdown = (part: string): string => escapeMentions(withFenceClosed(part), rules);
   if (!/<details/i.test(text)) return markdown(text);
-  const passages = passagesOf(text);
+  const passages = splitPassages(text);
   // These reach from one stretch into another.
   const reaches = ({ block }: Passage): boolean =>
     block.kind === 'definition' || (block.kind === 'prose' && rules.movesBlocks?.test(block.source) === true);
@@ -138,13 +138,13 @@ function cutAt(text: string, length: number): string {
 }
 
 /** HTML and footnotes are never let through, so the text is read as it will be without any. */
-function passagesOf(text: string, tables = true): Passage[] {
+function splitPassages(text: string, tables = true): Passage[] {
   return readMarkdown(text, { html: false, footnotes: false, tables });
 }
 
 /** A fence in a quote or a list ends with that, and swallows nothing. */
 function withFenceClosed(text: string): string {
-  const last = passagesOf(text).at(-1)?.block;
+  const last = splitPassages(text).at(-1)?.block;
   return last?.kind === 'code' && last.depth === 0 && last.openFence ? `${text}\n${last.openFence}` : text;
 }
 
@@ -161,8 +161,8 @@ const deepestTrusted = 32;
 
 /** Code that the forge is sure to show as code: it is code whether or not a table is taken for one. */
 function safeCode(text: string, rules: TextRules): Span[] {
-  const ends = new Map(codeIn(passagesOf(text, false), rules).map(({ start, end }) => [start, end]));
-  return codeIn(passagesOf(text), rules).filter(({ start, end }) => ends.get(start) === end);
+  const ends = new Map(codeIn(splitPassages(text, false), rules).map(({ start, end }) => [start, end]));
+  return codeIn(splitPassages(text), rules).filter(({ start, end }) => ends.get(start) === end);
 }
 
 function codeIn(

@@ -19,13 +19,13 @@ const visitor: ThreadVisitor = {
 const seal = /<!-- steward-text:([\da-f]{16})_(\d{1,6}) -->\n\n/;
 const closing = /\n\nCloses #\d+$/;
 
-const digestOf = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
+const textDigest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
 
 /** Not every forge says who edited a description, so it starts with the digest and length of what Steward wrote. */
 function sealed(written: string): string {
   // A forge may trim the end.
   const text = written.trimEnd();
-  return `<!-- steward-text:${digestOf(text)}_${text.length} -->\n\n${text}`;
+  return `<!-- steward-text:${textDigest(text)}_${text.length} -->\n\n${text}`;
 }
 
 export async function newDescription(
@@ -43,7 +43,7 @@ function ownPart(written: string): { before: string; own: string; after: string 
   if (!found) return undefined;
   const start = found.index + found[0].length;
   const own = body.slice(start, start + Number(found[2]));
-  if (digestOf(own) !== found[1]) return undefined;
+  if (textDigest(own) !== found[1]) return undefined;
   return { before: body.slice(0, found.index), own, after: body.slice(start + own.length) };
 }
 

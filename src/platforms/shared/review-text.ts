@@ -4,7 +4,7 @@ import type { ReviewComment } from '../../domain/receipt.ts';
 import type { OutgoingText } from './outgoing-text.ts';
 
 /** Such as `3` or `3-5`. */
-export function linesOf({ startLine, line }: ReviewComment): string {
+export function commentedLines({ startLine, line }: ReviewComment): string {
   return startLine === undefined ? String(line) : `${startLine}-${line}`;
 }
 
@@ -21,7 +21,7 @@ export function withSuggestionBlock(
 /** For a place that shows neither a range nor a suggestion: the words say both. */
 export function spelledOut(comment: ReviewComment): string {
   const { text, startLine, suggestion } = comment;
-  const lines = `${startLine === undefined ? 'line' : 'lines'} ${linesOf(comment)}`;
+  const lines = `${startLine === undefined ? 'line' : 'lines'} ${commentedLines(comment)}`;
   if (suggestion === undefined) return startLine === undefined ? text : `On ${lines}:\n\n${text}`;
   // It comes first, where no block that the text leaves open can swallow it.
   const change = suggestion === '' ? `Remove ${lines}.` : `Replace ${lines} with:\n\n${fenced(suggestion)}`;

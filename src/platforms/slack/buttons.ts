@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { type Button, buttonCommands } from '../../domain/button.ts';
 import { type ChatMessage, chatPerson } from '../chat/message.ts';
 import { handle } from '../chat/text.ts';
-import { sourceName, timeOf, topicOf, tsOf } from './references.ts';
+import { sourceName, tsToTime, threadTs, timeToTs } from './references.ts';
 
 const looks = {
   approve: { label: 'Approve', style: 'primary' },
@@ -55,7 +55,7 @@ export function pressIn(json: unknown, now: number): Press | undefined {
   const { data } = payload.safeParse(json);
   if (!data) return undefined;
   const { user, channel, container, message } = data;
-  const [{ action_id: command, value, action_ts: at = tsOf(now) }] = data.actions;
+  const [{ action_id: command, value, action_ts: at = timeToTs(now) }] = data.actions;
   const on = container.message_ts ?? message.ts;
   const root = container.thread_ts ?? message.thread_ts;
   return press.safeParse({
@@ -79,8 +79,8 @@ export function parsePress(json: unknown): ChatMessage | undefined {
   const { user, chat, root, on, at, command, value } = data;
   const [ticket = '', key = ''] = value.split(' ');
   return {
-    ...{ chat, root, id: idOfPress(data), topic: topicOf(data) },
-    ...{ at: timeOf(at), editedAt: undefined, own: false, recalled: false },
+    ...{ chat, root, id: idOfPress(data), topic: threadTs(data) },
+    ...{ at: tsToTime(at), editedAt: undefined, own: false, recalled: false },
     sender: chatPerson(sourceName, user, 'person'),
     text: `@${handle} ${command} ${ticket}`,
     addressee: 'steward',

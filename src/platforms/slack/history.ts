@@ -9,25 +9,33 @@ import {
   type ListedChat,
 } from '../chat/adapter.ts';
 import { ChatError, hasCode } from '../chat/chat-error.ts';
-import { type ChatPlace, oldestFirst, placeOf } from '../chat/message.ts';
+import { type ChatPlace, oldestFirst, chatPlace } from '../chat/message.ts';
 import type { Skipped } from '../source.ts';
 import { nothingIfNotOffered, type SlackApi } from './api.ts';
 import { parsePress } from './buttons.ts';
 import { messageItem, type SlackMessage, toMessage } from './messages.ts';
-import { isDirectChannel, slackUrl, sourceName, timeOf, topicOf, triggerIdOf, tsOf } from './references.ts';
+import {
+  isDirectChannel,
+  slackUrl,
+  sourceName,
+  tsToTime,
+  threadTs,
+  slackTriggerId,
+  timeToTs,
+} from './references.ts';
 import { codes } from './slack-error.ts';
 import type { SlackCall } from './transport.ts';
 
-export function adapterOf(api: SlackApi): ChatAdapter {
+export function slackAdapter(api: SlackApi): ChatAdapter {
   return {
     name: sourceName,
     chatWord: 'Slack channel',
     readAll: api.options.readAll,
     topicAge: ms('14d'),
     now: () => api.transport.now(),
-    triggerIdOf,
+    triggerIdOf: slackTriggerId,
     urlOf: slackUrl,
-    topicAt: topicOf,
+    topicAt: threadTs,
     history: (signal) => new SlackHistory(api, signal),
     listChats: (signal) => listChannels(api, signal),
   };
@@ -67,12 +75,12 @@ export class SlackHistory implements ChatHistory {
   async message(place: ChatPlace, id: string, event?: unknown): Promise<FoundMessage> {
     if (event !== undefined) {
       const told = parsePress(event) ?? (await this.#parse(event, place.chat));
-      return told ? { ...told, topic: topicOf(place) } : 'malformed';
+      return told ? { ...told, topic: threadTs(place) } : 'malformed';
     }
-    const root = (): SlackMessage | undefined => this.#roots.get(topicOf(place));
+    const root = (): SlackMessage | undefined => this.#roots.get(threadTs(place));
     try {
       if (id === place.root && root()) return root() ?? 'malformed';
-      const fields = id === place.root ? { limit: 1 } : { oldest: tsOf(timeOf(id) - 1000) };
+      const fields = id === place.root ? { limit: 1 } : { oldest: timeToTs(tsToTime(id) - 1000) };
       for await (const message of this.#replies(place, fields)) if (message.id === id) return message;
       return root() ? 'recalled' : 'malformed';
     } catch (error) {
@@ -84,26 +92,26 @@ export class SlackHistory implements ChatHistory {
 
   async *chat(chat: string, since: number): AsyncGenerator<SlackMessage> {
     const call = { doing: `read the history of ${chat}`, method: 'conversations.history' };
-    for await (const message of this.#list(chat, call, { oldest: tsOf(since - 1) }))
+    for await (const message of this.#list(chat, call, { oldest: timeToTs(since - 1) }))
       if (message.at >= since) yield message;
   }
 
   /** A deleted root is news whatever its age. */
   async *topic(topic: string, since: number): AsyncGenerator<SlackMessage> {
-    const all = await this.thread(placeOf(topic), since);
+    const all = await this.thread(chatPlace(topic), since);
     yield* all.filter(({ at, recalled }) => at >= since || recalled).reverse();
   }
 
   /** Oldest first. */
   async thread(place: ChatPlace, since = 0): Promise<SlackMessage[]> {
-    const all = await gather(this.#replies(place, since > 0 ? { oldest: tsOf(since - 1) } : {}));
+    const all = await gather(this.#replies(place, since > 0 ? { oldest: timeToTs(since - 1) } : {}));
     return [...new Map(all.map((one) => [one.id, one])).values()].sort(oldestFirst);
   }
 
   async *#replies(place: ChatPlace, fields: object): AsyncGenerator<SlackMessage> {
     const call = { doing: `read a thread in ${place.chat}`, method: 'conversations.replies' };
     for await (const message of this.#list(place.chat, call, { ...fields, ts: place.root })) {
-      if (message.id === place.root) this.#roots.set(topicOf(place), message);
+      if (message.id === place.root) this.#roots.set(threadTs(place), message);
       yield message;
     }
   }
@@ -132,7 +140,7 @@ export class SlackHistory implements ChatHistory {
   async #parse(json: unknown, chat: string): Promise<SlackMessage | undefined> {
     const item = messageItem.safeParse(json).data;
     if (item) return toMessage(item, chat, await this.#api.bot(this.#signal));
-    const id = triggerIdOf(chat, messageItem.pick({ ts: true }).safeParse(json).data?.ts ?? 'unknown');
+    const id = slackTriggerId(chat, messageItem.pick({ ts: true }).safeParse(json).data?.ts ?? 'unknown');
     this.#skipped.set(id, { id, reason: 'Slack sent a malformed message.' });
     return undefined;
   }

@@ -6,7 +6,7 @@ import type { Source } from '../source.ts';
 import { SlackAccess } from './access.ts';
 import { SlackApi, type SlackOptions } from './api.ts';
 import { openAttachment, readDiscussion } from './discussion.ts';
-import { adapterOf } from './history.ts';
+import { slackAdapter } from './history.ts';
 import { slackThreadAt, sourceName } from './references.ts';
 import { edit, find, react, removeCopies, send, showStatus } from './replies.ts';
 import { socketMode } from './socket.ts';
@@ -16,7 +16,7 @@ export type { SlackOptions };
 /** Makes no request, so that nothing which is wrong with Slack can keep the other sources from starting. */
 export function slackSource(options: SlackOptions): Source {
   const api = new SlackApi(options);
-  const adapter = adapterOf(api);
+  const adapter = slackAdapter(api);
   const access = new SlackAccess(api);
   const dialler = socketMode(api, () => access.members.forget());
   return {

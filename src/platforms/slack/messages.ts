@@ -5,7 +5,7 @@ import { unread } from '../chat/text.ts';
 import type { SlackBot } from './api.ts';
 import { richText, withEmoji } from './emoji.ts';
 import { toContent } from './incoming-text.ts';
-import { sourceName, timeOf, topicOf } from './references.ts';
+import { sourceName, tsToTime, threadTs } from './references.ts';
 
 export interface SlackMessage extends ChatMessage {
   /** By the address that `attached` gives a picture, where Slack serves it. */
@@ -65,28 +65,32 @@ export function toMessage(item: MessageItem, chat: string, bot: SlackBot): Slack
   const marked: ReplyMark | undefined = own ? item.metadata?.event_payload : undefined;
   return {
     ...place,
-    ...contentOf(item, bot, Boolean(isPerson)),
+    ...messageContent(item, bot, Boolean(isPerson)),
     id: item.ts,
-    topic: (item.thread_ts ?? item.reply_count > 0) ? topicOf(place) : undefined,
-    ...(lastReply && { lastReplyAt: timeOf(lastReply) }),
-    at: timeOf(item.ts),
-    editedAt: item.edited && timeOf(item.edited.ts),
+    topic: (item.thread_ts ?? item.reply_count > 0) ? threadTs(place) : undefined,
+    ...(lastReply && { lastReplyAt: tsToTime(lastReply) }),
+    at: tsToTime(item.ts),
+    editedAt: item.edited && tsToTime(item.edited.ts),
     sender: chatPerson(sourceName, user ?? botId ?? 'unknown', isPerson ? 'person' : 'bot'),
     own,
     // What stays of a deleted message that has replies.
     recalled: subtype === 'tombstone',
     ...(marked && { mark: marked }),
     ...(pictures.length > 0 && {
-      attached: pictures.map(({ id, name }) => ({ address: addressOf(id), alt: oneLine(name, 200) })),
+      attached: pictures.map(({ id, name }) => ({ address: fileAddress(id), alt: oneLine(name, 200) })),
     }),
-    downloads: new Map(pictures.map(({ id, url_private: url }) => [addressOf(id), url])),
+    downloads: new Map(pictures.map(({ id, url_private: url }) => [fileAddress(id), url])),
   };
 }
 
-const addressOf = (file: string): string => `slack-file:${file}`;
+const fileAddress = (file: string): string => `slack-file:${file}`;
 
 /** An app's `text` is only a summary of its blocks. Previews of links are left out, since no sender chose their words. */
-function contentOf(item: MessageItem, { userId }: SlackBot, isPerson: boolean): ReturnType<typeof toContent> {
+function messageContent(
+  item: MessageItem,
+  { userId }: SlackBot,
+  isPerson: boolean,
+): ReturnType<typeof toContent> {
   const sections = isPerson ? [] : item.blocks.flatMap((block) => ('text' in block ? block.text.text : []));
   const emoji = isPerson ? item.blocks.flatMap((block) => ('elements' in block ? block.elements : [])) : [];
   const { text, addressee } = toContent(sections.join('\n\n') || withEmoji(item.text, emoji), userId);

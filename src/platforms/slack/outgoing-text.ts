@@ -47,7 +47,7 @@ const heading = (title: string): string =>
 const asCode = (line: string): string => escaped(line).replaceAll(fence, `\`${gap}\`\``);
 
 /** A line in pieces that each fit, though escaping makes some signs five times as long. */
-function* piecesOf(line: string, convert: (text: string) => string, room: number): Generator<string> {
+function* splitLine(line: string, convert: (text: string) => string, room: number): Generator<string> {
   const whole = convert(line);
   if (whole.length <= room) {
     yield whole;
@@ -63,7 +63,7 @@ function* piecesOf(line: string, convert: (text: string) => string, room: number
 }
 
 /** The text as messages of at most `longest` characters. A block of code is closed at a message's end, and opened again. */
-export function partsOf(markdown: string, longest = longestPart): [string, ...string[]] {
+export function splitIntoParts(markdown: string, longest = longestPart): [string, ...string[]] {
   const room = longest - 2 * `${fence}\n`.length;
   const parts: string[] = [];
   let part = '';
@@ -86,7 +86,7 @@ export function partsOf(markdown: string, longest = longestPart): [string, ...st
     } else {
       const text = opener ? line : line.replace(/^#{1,6} +(\S.*)/, (_, title: string) => heading(title));
       let separator = '\n';
-      for (const piece of piecesOf(text, opener ? asCode : prose, room)) {
+      for (const piece of splitLine(text, opener ? asCode : prose, room)) {
         add(piece, separator);
         separator = '';
       }

@@ -1,6 +1,6 @@
 import type { ThreadId } from '../../domain/thread.ts';
 import type { AllowEntry } from '../allow-entry.ts';
-import { type ChatPlace, threadIdOf } from '../chat/message.ts';
+import { type ChatPlace, chatThreadId } from '../chat/message.ts';
 import type { SourceConventions } from '../source.ts';
 
 export const sourceName = 'slack';
@@ -10,14 +10,14 @@ export const isSlackChannel = (id: string): boolean => /^[CG][A-Z\d_]+$/.test(id
 export const isDirectChannel = (id: string): boolean => id.startsWith('D');
 
 /** A message's `ts` is unique only within its channel. */
-export const triggerIdOf = (chat: string, message: string): string =>
+export const slackTriggerId = (chat: string, message: string): string =>
   `${sourceName}:message:${chat}:${message}`;
 
 /** A thread's replies are listed by its channel and its root. */
-export const topicOf = (place: ChatPlace): string => threadIdOf(sourceName, place);
+export const threadTs = (place: ChatPlace): string => chatThreadId(sourceName, place);
 
-export const timeOf = (ts: string): number => Number(ts) * 1000;
-export const tsOf = (time: number): string => (Math.max(0, time) / 1000).toFixed(6);
+export const tsToTime = (ts: string): number => Number(ts) * 1000;
+export const timeToTs = (time: number): string => (Math.max(0, time) / 1000).toFixed(6);
 
 /** It names no workspace, so it stays the same when that is renamed. */
 export function slackUrl({ chat, root }: ChatPlace, message = root): string {
@@ -38,7 +38,7 @@ export function messageAt(url: string): (ChatPlace & { readonly id: string }) | 
 
 export function slackThreadAt(reference: string): ThreadId | undefined {
   const place = messageAt(reference);
-  return place ? threadIdOf(sourceName, place) : threadId.exec(reference.trim())?.[0];
+  return place ? chatThreadId(sourceName, place) : threadId.exec(reference.trim())?.[0];
 }
 
 export const slackConventions: SourceConventions = {

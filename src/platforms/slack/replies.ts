@@ -4,15 +4,15 @@ import type { Message } from '../../domain/trigger.ts';
 import { gather } from '../chat/adapter.ts';
 import { hasCode, unlessRefused } from '../chat/chat-error.ts';
 import { noticeSearchedSince } from '../chat/lane.ts';
-import { type ChatPlace, messageIdOf, placeOf, type ReplyMark, threadGone } from '../chat/message.ts';
+import { type ChatPlace, chatMessageId, chatPlace, type ReplyMark, threadGone } from '../chat/message.ts';
 import { wholeText, withChatStatus } from '../chat/text.ts';
 import type { Outgoing, Permit } from '../source.ts';
 import type { StatusEdit, StatusEditResult } from '../status-edit.ts';
 import { nothingIfNotOffered, type SlackApi } from './api.ts';
 import { buttonsBlock } from './buttons.ts';
-import { adapterOf, SlackHistory } from './history.ts';
+import { slackAdapter, SlackHistory } from './history.ts';
 import { markType, type SlackMessage } from './messages.ts';
-import { longestPart, partsOf } from './outgoing-text.ts';
+import { longestPart, splitIntoParts } from './outgoing-text.ts';
 import { messageAt, slackUrl } from './references.ts';
 import { codes } from './slack-error.ts';
 import type { SlackCall } from './transport.ts';
@@ -25,7 +25,7 @@ const posted = z.object({
 const longestEdit = 3900;
 
 /** `texts` become one message. Nothing in them is looked up as a name, and no address in them is fetched. */
-function contentOf(texts: readonly string[], key: string, buttons: readonly Button[] = []): object {
+function replyContent(texts: readonly string[], key: string, buttons: readonly Button[] = []): object {
   const sections = texts.map((text) => ({
     type: 'section',
     expand: true,
@@ -38,7 +38,9 @@ function contentOf(texts: readonly string[], key: string, buttons: readonly Butt
   };
 }
 
-const metadataOf = (mark: ReplyMark): object => ({ metadata: { event_type: markType, event_payload: mark } });
+const replyMetadata = (mark: ReplyMark): object => ({
+  metadata: { event_type: markType, event_payload: mark },
+});
 
 /**
  * A long reply is several messages, of which the last has the buttons and stands for the whole. So it counts as sent
@@ -46,17 +48,22 @@ const metadataOf = (mark: ReplyMark): object => ({ metadata: { event_type: markT
  */
 export async function send(api: SlackApi, reply: Outgoing, permit: Permit): Promise<string> {
   const { key, stamp, buttons } = reply;
-  const place = placeOf(reply.to.thread);
-  const earlier = partsOf(wholeText(reply));
+  const place = chatPlace(reply.to.thread);
+  const earlier = splitIntoParts(wholeText(reply));
   const last = earlier.pop() ?? '';
   const standing =
     earlier.length > 0 ? ((await postsWithKey(api, reply).catch(nothingIfNotOffered)) ?? []) : [];
   return api.lane.write(async (signal) => {
     for (const [part, text] of earlier.entries()) {
       if (standing.some(({ mark }) => mark?.part === part)) continue;
-      await post(api, place, { ...contentOf([text], key), ...metadataOf({ key, part }) }, signal);
+      await post(api, place, { ...replyContent([text], key), ...replyMetadata({ key, part }) }, signal);
     }
-    return post(api, place, { ...contentOf([last], key, buttons), ...metadataOf({ key, stamp }) }, signal);
+    return post(
+      api,
+      place,
+      { ...replyContent([last], key, buttons), ...replyMetadata({ key, stamp }) },
+      signal,
+    );
   }, permit);
 }
 
@@ -71,13 +78,13 @@ async function post(api: SlackApi, place: ChatPlace, content: object, signal?: A
     mayHaveStrayed &&
     (await new SlackHistory(api).message(place, root).catch(() => undefined)) === 'recalled'
   ) {
-    await unlessRefused(api.call(z.unknown(), removalOf(chat, ts)));
-    throw threadGone(adapterOf(api), place);
+    await unlessRefused(api.call(z.unknown(), deleteCall(chat, ts)));
+    throw threadGone(slackAdapter(api), place);
   }
   return slackUrl({ chat, root: root || ts }, ts);
 }
 
-const removalOf = (channel: string, ts: string): SlackCall => ({
+const deleteCall = (channel: string, ts: string): SlackCall => ({
   doing: `delete a message in ${channel}`,
   method: 'chat.delete',
   fields: { channel, ts },
@@ -85,7 +92,7 @@ const removalOf = (channel: string, ts: string): SlackCall => ({
 
 /** Oldest first. */
 async function postsWithKey(api: SlackApi, reply: Outgoing): Promise<SlackMessage[]> {
-  const place = placeOf(reply.to.thread);
+  const place = chatPlace(reply.to.thread);
   const history = new SlackHistory(api);
   const all = place.root
     ? await history.thread(place)
@@ -106,14 +113,14 @@ export async function removeCopies(api: SlackApi, reply: Outgoing): Promise<stri
   const kept = new Set<number | undefined>();
   for (const { chat, id, mark } of posts) {
     if (kept.has(mark?.part))
-      await unlessRefused(api.lane.write(() => api.call(z.unknown(), removalOf(chat, id))));
+      await unlessRefused(api.lane.write(() => api.call(z.unknown(), deleteCall(chat, id))));
     kept.add(mark?.part);
   }
   return urlAmong(posts);
 }
 
 /** Blocks that an edit does not name would stay. */
-const editOf = ({ chat, id }: { chat: string; id: string }, content: object): SlackCall => ({
+const updateCall = ({ chat, id }: { chat: string; id: string }, content: object): SlackCall => ({
   doing: `edit a message in ${chat}`,
   method: 'chat.update',
   fields: { blocks: [], ...content, channel: chat, ts: id },
@@ -122,11 +129,14 @@ const editOf = ({ chat, id }: { chat: string; id: string }, content: object): Sl
 /** Only one message can take the place of one message. Any other text must go out as a new reply. */
 export async function edit(api: SlackApi, url: string, reply: Outgoing): Promise<boolean> {
   const { key, stamp, buttons } = reply;
-  const [message, parts] = [messageAt(url), partsOf(wholeText(reply))];
+  const [message, parts] = [messageAt(url), splitIntoParts(wholeText(reply))];
   if (!message || parts.length > 1) return false;
   const standing = (await postsWithKey(api, reply).catch(nothingIfNotOffered)) ?? [];
   if (standing.some(({ mark }) => mark?.part !== undefined)) return false;
-  const call = editOf(message, { ...contentOf(parts, key, buttons), ...metadataOf({ key, stamp }) });
+  const call = updateCall(message, {
+    ...replyContent(parts, key, buttons),
+    ...replyMetadata({ key, stamp }),
+  });
   return unlessRefused(api.lane.write(() => api.call(z.unknown(), call)));
 }
 
@@ -137,11 +147,11 @@ export async function showStatus(api: SlackApi, status: StatusEdit): Promise<Sta
   if (!message) return 'frozen';
   api.lane.spareWrites.spend(isUrgent);
   const { text, buttons, signal } = await status.permit(undefined);
-  const words = partsOf(wholeText(reply)).at(-1) ?? '';
-  const [shown] = partsOf(withChatStatus('', text), Math.min(longestPart, longestEdit - words.length));
+  const words = splitIntoParts(wholeText(reply)).at(-1) ?? '';
+  const [shown] = splitIntoParts(withChatStatus('', text), Math.min(longestPart, longestEdit - words.length));
   try {
     await api.call(z.unknown(), {
-      ...editOf(message, contentOf([words, shown], reply.key, buttons)),
+      ...updateCall(message, replyContent([words, shown], reply.key, buttons)),
       signal,
     });
     return 'shown';
@@ -155,7 +165,7 @@ export async function showStatus(api: SlackApi, status: StatusEdit): Promise<Sta
 /** Slack counts reactions apart from posts, so the eyes hold up no reply. A press has no message to put them on. */
 export async function react(api: SlackApi, { id, thread, button }: Message): Promise<void> {
   if (button) return;
-  const fields = { channel: placeOf(thread).chat, timestamp: messageIdOf(id), name: 'eyes' };
+  const fields = { channel: chatPlace(thread).chat, timestamp: chatMessageId(id), name: 'eyes' };
   await api
     .call(z.unknown(), { doing: `react in ${fields.channel}`, method: 'reactions.add', fields })
     .catch((error: unknown) => {

@@ -3,7 +3,7 @@ import { SetupError } from '../../domain/setup-error.ts';
 import { modelEndpoint } from '../../gateway/endpoint.ts';
 import type { Confined, Sandbox } from '../sandbox/sandbox.ts';
 import type { CommandAccess } from '../workspace/access.ts';
-import { historyOf } from '../workspace/history.ts';
+import { historyDir } from '../workspace/history.ts';
 import { behindGateway } from './behind-gateway.ts';
 import type { AgentSettings, AgentDirectories, Profile, Quirks, SessionSetup } from './profile.ts';
 import { claude } from './profiles/claude.ts';
@@ -85,7 +85,7 @@ export async function launchAgent(
     variables: configuration.variables,
     build,
     writable: at.mayEdit ? [at.cwd, ...own] : own,
-    readable: [...(at.mayEdit ? [] : [at.cwd]), historyOf(at.cwd), ...program.readable, ...at.readable],
+    readable: [...(at.mayEdit ? [] : [at.cwd]), historyDir(at.cwd), ...program.readable, ...at.readable],
     hosts: [...model.hosts, ...settings.hosts, ...at.hosts],
     reaches: [...new Set([...model.reaches, ...at.reaches])],
     hasLapsed: at.hasLapsed,

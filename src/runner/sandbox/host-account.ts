@@ -34,7 +34,7 @@ export class HostAccount {
 }
 
 /** The paths of a directory's entries: none where it cannot be read. */
-export function entriesOf(dir: string, names = /^/): string[] {
+export function listDirectory(dir: string, names = /^/): string[] {
   try {
     return readdirSync(dir).flatMap((name) => (names.test(name) ? join(dir, name) : []));
   } catch {

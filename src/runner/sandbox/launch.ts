@@ -5,10 +5,11 @@ import { mkdir, realpath, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { messageOf } from '../../domain/message-of.ts';
+import { killProcess, signalProcess } from '../../platforms/signal-process.ts';
 import { isWithin } from './file-system.ts';
 import { Census } from './limits/census.ts';
 import { Limiter } from './limits/limiter.ts';
-import { freezeTree, killProcess, killTrees, parseStat, readProc, signalProcess } from './process-tree.ts';
+import { freezeTree, killTrees, parseStat, readProc } from './process-tree.ts';
 import type { Confined, ProcessSpec, SandboxOptions } from './sandbox.ts';
 
 interface Launch extends Pick<ProcessSpec, 'argv' | 'cwd' | 'env' | 'writable' | 'isHousekeeping'> {

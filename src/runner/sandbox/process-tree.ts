@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { killProcess, signalProcess } from '../../platforms/signal-process.ts';
 
 export interface LiveProcess {
   readonly pid: number;
@@ -40,19 +41,6 @@ export function freezeTree(isMarked: (pid: number) => boolean, root: number): nu
       signalProcess(pid, 'SIGSTOP');
       frozen.add(pid);
     }
-  }
-}
-
-export function killProcess(pid: number): boolean {
-  return signalProcess(pid, 'SIGKILL');
-}
-
-/** False when it has gone already, or is not ours. A negative id names a process group. */
-export function signalProcess(pid: number, signal: NodeJS.Signals): boolean {
-  try {
-    return process.kill(pid, signal);
-  } catch {
-    return false;
   }
 }
 

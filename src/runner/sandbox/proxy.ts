@@ -24,13 +24,13 @@ export function createProxy(
   });
   // proxy-chain's own server drops connections without an IP address, as those of a Unix socket are.
   const server = createServer((request, response) => {
-    const registry = registries.at(targetOf(request.url));
+    const registry = registries.at(parseTarget(request.url));
     if (registry) registry.answer(request, response);
     else void proxy.onRequest(request, response);
   });
   server.on('connect', (request, _socket, head) => {
     const { socket, url } = request;
-    const registry = registries.at(targetOf(`http://${url}`));
+    const registry = registries.at(parseTarget(`http://${url}`));
     if (!registry) return void proxy.onConnect(request, socket, head);
     socket.write('HTTP/1.1 200 Connection Established\r\n\r\n');
     socket.unshift(head);
@@ -39,7 +39,7 @@ export function createProxy(
   return (connection) => server.emit('connection', connection);
 }
 
-function targetOf(address = ''): Endpoint | undefined {
+function parseTarget(address = ''): Endpoint | undefined {
   const url = URL.parse(address);
   return url ? toEndpoint(url) : undefined;
 }

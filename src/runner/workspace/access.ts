@@ -1,7 +1,7 @@
 import type { Terms } from '../control-api.ts';
 import type { ProcessSpec, RegistryLogin, Sandbox } from '../sandbox/sandbox.ts';
 import type { Directories } from './directories.ts';
-import { historyOf } from './history.ts';
+import { historyDir } from './history.ts';
 
 /** What work on a repository's code may use beside its own directories. */
 export interface CommandAccess {
@@ -39,6 +39,6 @@ export function placeIn(
     build: { repo, home },
     cwd: repo,
     writable: [repo, home, tmp],
-    readable: [...access.readable, historyOf(repo)],
+    readable: [...access.readable, historyDir(repo)],
   };
 }

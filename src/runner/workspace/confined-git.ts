@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { describePassedLimit } from '../sandbox/limits/limits.ts';
 import type { ProcessSpec, Sandbox } from '../sandbox/sandbox.ts';
-import { historyOf } from './history.ts';
+import { historyDir } from './history.ts';
 
 const TIME_LIMIT_MS = 10 * 60_000;
 const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
@@ -65,7 +65,7 @@ export class ConfinedGit {
     const place = {
       cwd: dir,
       writable: [dir, ...(mounts?.writable ?? [])],
-      readable: [historyOf(dir), ...(mounts?.readable ?? [])],
+      readable: [historyDir(dir), ...(mounts?.readable ?? [])],
       hosts: [],
       isHousekeeping: true,
     };

@@ -3,7 +3,7 @@ import { copyFile, link, mkdir, readdir, readFile, rename, rm, writeFile } from 
 import { dirname, join } from 'node:path';
 
 /** Git reads it as an alternate directory of objects. Clones that 0.1.0 made have none. */
-export function historyOf(repo: string): string {
+export function historyDir(repo: string): string {
   return join(dirname(repo), 'history');
 }
 
@@ -12,8 +12,8 @@ const ALTERNATES = '.git/objects/info/alternates';
 /** Has a directory in which nothing has run yet find objects in its history. */
 export async function attachHistory(repo: string): Promise<void> {
   await mkdir(dirname(join(repo, ALTERNATES)), { recursive: true });
-  await mkdir(join(historyOf(repo), 'pack'), { recursive: true, mode: 0o700 });
-  await writeFile(join(repo, ALTERNATES), `${historyOf(repo)}\n`);
+  await mkdir(join(historyDir(repo), 'pack'), { recursive: true, mode: 0o700 });
+  await writeFile(join(repo, ALTERNATES), `${historyDir(repo)}\n`);
 }
 
 /** A step of a script in a clone, which names the history anew, since the state directory may have moved. */
@@ -21,19 +21,19 @@ export const REATTACH_HISTORY = `[ ! -d ../history ] || echo "\${GIT_WORK_TREE%/
 
 /** Takes the packs out of a clone in which nothing has run yet. `tips` are the commits that it then has whole. */
 export async function moveToHistory(repo: string, tips: readonly string[]): Promise<void> {
-  const [own, history] = [join(repo, '.git/objects/pack'), historyOf(repo)];
+  const [own, history] = [join(repo, '.git/objects/pack'), historyDir(repo)];
   for (const file of await readdir(own)) await rename(join(own, file), join(history, 'pack', file));
   await writeFile(join(history, 'tips'), tips.join('\n'));
 }
 
 export async function tipsInHistory(repo: string): Promise<string[]> {
-  return (await readFile(join(historyOf(repo), 'tips'), 'utf8').catch(() => '')).split('\n').filter(Boolean);
+  return (await readFile(join(historyDir(repo), 'tips'), 'utf8').catch(() => '')).split('\n').filter(Boolean);
 }
 
 /** The tips go first, since they vouch for the packs. */
 export async function removeHistory(repo: string): Promise<void> {
-  await rm(join(historyOf(repo), 'tips'), { force: true });
-  await rm(historyOf(repo), { recursive: true, force: true });
+  await rm(join(historyDir(repo), 'tips'), { force: true });
+  await rm(historyDir(repo), { recursive: true, force: true });
 }
 
 /** Each file lasts until the last directory that has it is removed. */

@@ -18,7 +18,7 @@ import {
   withScratch,
 } from './directories.ts';
 import { type CloneSource, type Fetch, isDefaultBranchAlone, makeClone, withBundle } from './fresh-clone.ts';
-import { attachHistory, historyOf, removeHistory, shareHistory, tipsInHistory } from './history.ts';
+import { attachHistory, historyDir, removeHistory, shareHistory, tipsInHistory } from './history.ts';
 import { moveHome, removeDownloads } from './home.ts';
 import { hasLeftovers } from './leftovers.ts';
 import { handInLfs, type SendLfs } from './lfs.ts';
@@ -90,7 +90,7 @@ export class Workspace implements Directories {
     await mkdir(this.#root, { recursive: true, mode: 0o700 });
     await writeFile(join(this.#root, RESERVED), '');
     await makeDirectories(this);
-    await mkdir(historyOf(this.repo), { recursive: true, mode: 0o700 });
+    await mkdir(historyDir(this.repo), { recursive: true, mode: 0o700 });
   }
 
   /** From here on the directory is its ticket's. */
@@ -104,7 +104,7 @@ export class Workspace implements Directories {
 
   /** They change when one of those is replaced, which a sandbox that has it mounted would not see. */
   inodes(): number[] {
-    const mounted = [this.repo, this.home, this.tmp, historyOf(this.repo)];
+    const mounted = [this.repo, this.home, this.tmp, historyDir(this.repo)];
     return mounted.map((dir) => lstatSync(dir, { throwIfNoEntry: false })?.ino ?? 0);
   }
 
@@ -194,8 +194,8 @@ export class Workspace implements Directories {
     return withBundle(check.bundle, () =>
       this.#withScratch(async (scratch) => {
         await attachHistory(scratch.repo);
-        if (existsSync(historyOf(this.repo)))
-          await shareHistory(historyOf(this.repo), historyOf(scratch.repo));
+        if (existsSync(historyDir(this.repo)))
+          await shareHistory(historyDir(this.repo), historyDir(scratch.repo));
         await this.#clone(signal, scratch.repo).createDetached(check.commit, check.bundle);
         const unfilled = await this.#fill(scratch.repo, signal);
         const build = new Build(this.#sandbox, scratch, check, signal);
@@ -244,7 +244,7 @@ export class Workspace implements Directories {
 
   async #removeClone(): Promise<void> {
     await rm(this.#marker, { force: true });
-    const areEmpty = await Promise.all([this.repo, this.tmp, historyOf(this.repo)].map(isEmpty));
+    const areEmpty = await Promise.all([this.repo, this.tmp, historyDir(this.repo)].map(isEmpty));
     if (areEmpty.every(Boolean)) return;
     await removeHistory(this.repo);
     await removeTree(this.#sandbox, this.repo);

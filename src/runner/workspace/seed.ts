@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { historyOf, shareHistory } from './history.ts';
+import { historyDir, shareHistory } from './history.ts';
 
 /** Bounds how long an idle repository, or a commit that was forced off a release branch, lingers. */
 const LIFE_MS = 7 * 24 * 3_600_000;
@@ -58,7 +58,7 @@ export class Seed {
   /** Fills an empty clone's history, and gives the commits that it then has. */
   plant(repo: string): Promise<SeedTips | undefined> {
     return this.#exclusively(async () => {
-      if (this.#kept) await shareHistory(this.#dir, historyOf(repo));
+      if (this.#kept) await shareHistory(this.#dir, historyDir(repo));
       return this.#kept;
     });
   }
@@ -72,7 +72,7 @@ export class Seed {
         await this.#remove();
         this.#expiry = setTimeout(() => void this.drop().catch(() => undefined), this.#life).unref();
       } else if (++this.#advances > MAX_ADVANCES) return;
-      await shareHistory(historyOf(repo), this.#dir);
+      await shareHistory(historyDir(repo), this.#dir);
       this.#kept = tips;
     });
   }

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { appendFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { Client } from '@temporalio/client';
-import { triggersOf } from '../../../src/app/queries/index.ts';
+import { queryTriggers } from '../../../src/app/queries/index.ts';
 import { loadSettings, parsePolicy } from '../../../src/config/index.ts';
 import { lockStateDir } from '../../../src/config/state-lock.ts';
 import { statePaths } from '../../../src/config/state-paths.ts';
@@ -155,7 +155,7 @@ describe('steward', () => {
     const lock = lockStateDir(filled.settings.stateDir);
     try {
       const asking = run('ask', 'What', 'now?');
-      const trigger = await eventually(async () => (await triggersOf(filled.db, { limit: 1 })).items[0]);
+      const trigger = await eventually(async () => (await queryTriggers(filled.db, { limit: 1 })).items[0]);
       const { workflow } = new Client({ connection, namespace: env.TEMPORAL_NAMESPACE });
       await eventually(() => workflow.getHandle(`thread/${trigger.thread}`).describe());
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { reviewBatches } from '../../../src/app/batches/review-batches.ts';
 import { ask, reply } from '../../../src/app/commands/ask.ts';
 import { retryBatch, startBatch, stopBatch } from '../../../src/app/commands/batches.ts';
-import { batchDetail, batchesOf, openBatches, previewBatch } from '../../../src/app/queries/batches.ts';
+import { batchDetail, queryBatches, openBatches, previewBatch } from '../../../src/app/queries/batches.ts';
 import { admitEval } from '../../../src/app/scheduling/eval-meter.ts';
 import {
   admitEvalRequest,
@@ -14,7 +14,7 @@ import {
 import { admitTurn, applyTurnEnd } from '../../../src/app/scheduling/turn-gate.ts';
 import { expireFilteredTriggers } from '../../../src/ledger/expiry.ts';
 import { storeRepository } from '../../../src/ledger/repositories.ts';
-import { mandateOf } from '../../../src/ledger/tickets.ts';
+import { readMandate } from '../../../src/ledger/tickets.ts';
 import { eventually } from '../../support/eventually.ts';
 import * as sample from '../../unit/domain/samples.ts';
 import { type Rig, rigged } from './rig.ts';
@@ -94,7 +94,7 @@ describe('a batch', () => {
     await refused({ pattern: 'big/*' }, /matches 501 repositories, and a batch takes 500 at most/);
     await refused({ pattern: 'big/r0*' }, /archived or no longer served/);
 
-    assert.deepEqual([(await batchesOf(rig.db, { limit: 9 })).items, await audited()], [[], []]);
+    assert.deepEqual([(await queryBatches(rig.db, { limit: 9 })).items, await audited()], [[], []]);
   });
 
   it('starts exactly the list that was shown, once for each key', async () => {
@@ -215,7 +215,7 @@ describe('a batch', () => {
     await retryBatch(rig.operator, 'B-1', { budget: 10 });
     assert.deepEqual(await settled(), { working: 3, waiting: 1 });
     assert.equal(await admitRequest(rig.app.ledger, 'T-1'), undefined);
-    assert.match((await mandateOf(rig.db, 'T-4')).request, /Add a licence\./);
+    assert.match((await readMandate(rig.db, 'T-4')).request, /Add a licence\./);
 
     // Nothing can raise the budget of a stopped batch, so it does not hold a ticket that a person resumes.
     await end('dropped', 'T-4');

@@ -3,7 +3,13 @@ import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'n
 import path from 'node:path';
 import { backUp } from '../../../src/app/commands/backup.ts';
 import * as commands from '../../../src/app/commands/index.ts';
-import { chainOf, explain, promptRevisions, promptsOf, triggersOf } from '../../../src/app/queries/index.ts';
+import {
+  queryChain,
+  explain,
+  promptRevisions,
+  queryPrompts,
+  queryTriggers,
+} from '../../../src/app/queries/index.ts';
 import { secretsInReach } from '../../../src/config/secrets.ts';
 import { statePaths } from '../../../src/config/state-paths.ts';
 import { openDatabase } from '../../../src/ledger/database.ts';
@@ -26,7 +32,7 @@ describe("the operator's commands", () => {
   it('stops a ticket once', async () => {
     await filled.ticket(1);
     assert.deepEqual(await signalsOf(() => commands.stopTicket(operator, 't-1')), ['ticket T-1 stop']);
-    assert.equal((await chainOf(db, 'T-1')).stoppedBy, 'the operator');
+    assert.equal((await queryChain(db, 'T-1')).stoppedBy, 'the operator');
     await assert.rejects(commands.stopTicket(operator, 'T-1'), { kind: 'conflict', message: /has ended/ });
   });
 
@@ -55,7 +61,7 @@ describe("the operator's commands", () => {
       'ticket T-1 unpaused',
       'ticket T-2 unpaused',
     ]);
-    assert.equal((await chainOf(db, 'T-2')).stage, 'working');
+    assert.equal((await queryChain(db, 'T-2')).stage, 'working');
     assert.equal(await commands.resume(operator), false);
   });
 
@@ -105,23 +111,23 @@ describe("the operator's commands", () => {
       (await signalsOf(() => commands.reply(operator, 'T-1', 'The first'))).includes('ticket T-1 message'),
     );
     await commands.reply(operator, 'T-1', 'No, the second');
-    const { stage, threads } = await chainOf(db, 'T-1');
+    const { stage, threads } = await queryChain(db, 'T-1');
     assert.deepEqual([stage, threads.length], ['working', 2]);
-    const [newest] = (await triggersOf(db, { limit: 1 })).items;
+    const [newest] = (await queryTriggers(db, { limit: 1 })).items;
     const [{ disposition, holdings }] = await explain(db, newest.url);
     assert.deepEqual([disposition, holdings], ['given', [{ ticket: 'T-1', state: 'unread', reason: null }]]);
   });
 
   it('records no reply to a ticket that was stopped', async () => {
     await commands.stopTicket(operator, (await filled.ticket(1)).id);
-    const before = await triggersOf(db, { limit: 9 });
+    const before = await queryTriggers(db, { limit: 9 });
     await assert.rejects(commands.reply(operator, 'T-1', 'Again'), /withdrawn/);
-    assert.deepEqual(await triggersOf(db, { limit: 9 }), before);
+    assert.deepEqual(await queryTriggers(db, { limit: 9 }), before);
   });
 
   it('keeps every revision of the prompts, and refuses a stale base', async () => {
     const overridden = async () =>
-      (await promptsOf(db)).parts
+      (await queryPrompts(db)).parts
         .filter((part) => part.overridden)
         .map(({ name, text }) => `${name}: ${text}`);
     await commands.savePrompt(operator, 'Worker', 'Be brief.\r\n', 0);
@@ -153,7 +159,7 @@ describe("the operator's commands", () => {
     await Promise.all([backUp(stateDir, file, { replace: true }), filled.ticket(2)]);
     assert.deepEqual([readdirSync(copies), statSync(file).mode & 0o777], [['copy.db'], 0o600]);
     const copy = await openDatabase(file);
-    assert.equal((await chainOf(copy, 'T-1')).title, 'Fix the typo');
+    assert.equal((await queryChain(copy, 'T-1')).title, 'Fix the typo');
     await copy.destroy();
   });
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { controlApi } from '../../../src/app/turns/serve-runner.ts';
 import { remoteControl } from '../../../src/http/runners/client.ts';
 import { serveRunners } from '../../../src/http/runners/server.ts';
-import { problemsOf } from '../../../src/ledger/problems.ts';
+import { readProblems } from '../../../src/ledger/problems.ts';
 import { rigged } from './rig.ts';
 
 const runnerToken = 'the-token-of-the-runner-north';
@@ -47,7 +47,7 @@ describe("a runner's fetch", () => {
     const { id } = await rig.request();
     const control = controlApi(rig.control);
     const problems = async () =>
-      (await problemsOf(rig.control.ledger.db)).filter(({ kind }) => kind === 'fetchFailing');
+      (await readProblems(rig.control.ledger.db)).filter(({ kind }) => kind === 'fetchFailing');
     const fault = stage.github.faults.down({ path: '/info/refs' });
 
     for (let failures = 0; failures < 3; failures++) {

@@ -6,9 +6,9 @@ import { recordStep } from '../../../src/app/turns/sync-ticket.ts';
 import type { Budgets } from '../../../src/domain/budgets.ts';
 import { stageOf } from '../../../src/domain/stage.ts';
 import { apply } from '../../../src/ledger/apply-event.ts';
-import { evalsOf, nextEval, queueEval, readEval } from '../../../src/ledger/evals.ts';
+import { readEvals, nextEval, queueEval, readEval } from '../../../src/ledger/evals.ts';
 import { policyInForce } from '../../../src/ledger/policies.ts';
-import { problemsOf } from '../../../src/ledger/problems.ts';
+import { readProblems } from '../../../src/ledger/problems.ts';
 import { newestReceipts } from '../../../src/ledger/receipts.ts';
 import { readTicket } from '../../../src/ledger/tickets.ts';
 import { withOnlyRepository } from '../../support/only-repository.ts';
@@ -101,7 +101,7 @@ export class ModelDesk {
     return this.ledger.transact(async (tx) => {
       await record(tx, trigger);
       await queueEval(tx, { trigger: trigger.id, thread, purpose: 'new', strength, policy_version: 'v1' });
-      return (await evalsOf(tx.db, trigger.id))[0].id;
+      return (await readEvals(tx.db, trigger.id))[0].id;
     });
   }
 
@@ -128,7 +128,7 @@ export class ModelDesk {
   }
 
   async problems() {
-    return (await problemsOf(this.db)).map(({ kind, message }) => `${kind}: ${message}`);
+    return (await readProblems(this.db)).map(({ kind, message }) => `${kind}: ${message}`);
   }
 }
 

@@ -9,7 +9,12 @@ import { openNotifier } from '../../../src/app/notifications/notifier.ts';
 import { stageOf } from '../../../src/domain/stage.ts';
 import { writeFact } from '../../../src/ledger/facts.ts';
 import { notifyAllReceivers } from '../../../src/ledger/notifications.ts';
-import { clearProblem, clearRaisedProblems, problemsOf, raiseProblem } from '../../../src/ledger/problems.ts';
+import {
+  clearProblem,
+  clearRaisedProblems,
+  readProblems,
+  raiseProblem,
+} from '../../../src/ledger/problems.ts';
 import { readTicket } from '../../../src/ledger/tickets.ts';
 import { webhookPoster } from '../../../src/platforms/outgoing-webhook.ts';
 import { SourceError } from '../../../src/platforms/source-error.ts';
@@ -437,7 +442,7 @@ describe('notifications', () => {
         new Set(tries.map(({ url, headers, body }) => url + headers['webhook-id'] + body)).size,
         1,
       );
-      const [{ message }] = await problemsOf(filled.db);
+      const [{ message }] = await readProblems(filled.db);
       assert.match(
         message,
         /^A notification to the webhook at http:\/\/127.0.0.1:\d+ has failed 6 times: It answered 307\. Steward follows no redirect/,
@@ -454,7 +459,7 @@ describe('notifications', () => {
         requests.map(({ body }) => JSON.parse(body).data.ticket),
         ['T-1', 'T-3'],
       );
-      assert.deepEqual(await problemsOf(filled.db), []);
+      assert.deepEqual(await readProblems(filled.db), []);
     });
 
     it('hold up no other while one does not answer, and end at its time-out', async () => {

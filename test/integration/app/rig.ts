@@ -14,7 +14,7 @@ import { Repositories } from '../../../src/app/repositories/registry.ts';
 import { AccountPolls } from '../../../src/app/triage/poll-account.ts';
 import { callWorkerTool } from '../../../src/app/turns/worker-tools.ts';
 import type { Settings } from '../../../src/config/index.ts';
-import { onlyRepositoryOf } from '../../../src/config/repository.ts';
+import { soleRepository } from '../../../src/config/repository.ts';
 import { statePaths } from '../../../src/config/state-paths.ts';
 import { owedStep } from '../../../src/domain/plan.ts';
 import { stageOf } from '../../../src/domain/stage.ts';
@@ -25,13 +25,13 @@ import { readEval } from '../../../src/ledger/evals.ts';
 import { Ledger } from '../../../src/ledger/ledger.ts';
 import { overdueEvals, overdueThreads } from '../../../src/ledger/overdue.ts';
 import { policyInForce } from '../../../src/ledger/policies.ts';
-import { problemsOf } from '../../../src/ledger/problems.ts';
+import { readProblems } from '../../../src/ledger/problems.ts';
 import { recordedRepositories } from '../../../src/ledger/repositories.ts';
 import { readTicket } from '../../../src/ledger/tickets.ts';
 import { readTrigger } from '../../../src/ledger/triggers.ts';
 import type { ForgeAccount } from '../../../src/platforms/forge-account.ts';
 import { connectGitHubAccount } from '../../../src/platforms/github/index.ts';
-import { candidateOf } from '../../../src/policy/gate.ts';
+import { classifyCandidate } from '../../../src/policy/gate.ts';
 import { checkServable, firstListing } from '../../../src/service/first-listing.ts';
 import { repositoryContext } from '../../../src/service/repository-context.ts';
 import { openOperatorSource } from '../../../src/service/sources.ts';
@@ -110,7 +110,7 @@ export class Rig {
     await this.app.repositories.reconcile(account.name, first.listing);
     this.control = this.app.repositories.of(first.served[0].key);
     // So what a test changes in the one holds for the other.
-    if (!settings[account.name] || onlyRepositoryOf(all)) this.app = this.control;
+    if (!settings[account.name] || soleRepository(all)) this.app = this.control;
     await mkdir(this.control.logsDir, { recursive: true });
     await (policy ? activatePolicy(this.app, policy) : this.allow(allow));
     await recoverTickets(this.control.ledger);
@@ -190,7 +190,7 @@ export class Rig {
         standing: 'allowed',
         strength: 'explicit',
       },
-      candidate: candidateOf(trigger.body, 'allowed', row.purpose === 'returned'),
+      candidate: classifyCandidate(trigger.body, 'allowed', row.purpose === 'returned'),
     });
     const decision = row.purpose === 'held' ? { kind: 'ignore' } : { kind: 'accept', grant };
     await this.control.ledger.transact((tx) => commitDecision(tx, context, { ...decision, reason: 'So.' }));
@@ -232,7 +232,7 @@ export class Rig {
   }
 
   async problem(kind: string) {
-    return (await problemsOf(this.db)).find((problem) => problem.kind === kind)?.message;
+    return (await readProblems(this.db)).find((problem) => problem.kind === kind)?.message;
   }
 
   async #record(id: string, result) {

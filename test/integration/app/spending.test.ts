@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { CompiledQuery } from 'kysely';
-import { chainOf } from '../../../src/app/queries/chain.ts';
+import { queryChain } from '../../../src/app/queries/chain.ts';
 import { admitRequest } from '../../../src/app/scheduling/spending.ts';
 import { readEval } from '../../../src/ledger/evals.ts';
 import { expireModelRequests } from '../../../src/ledger/expiry.ts';
-import { allTimeUsage, evalAccount, usageOf, usageToday } from '../../../src/ledger/usage.ts';
+import { allTimeUsage, evalAccount, readAccountUsage, usageToday } from '../../../src/ledger/usage.ts';
 import { heard, message, minutes, modelRequest } from '../../unit/domain/samples.ts';
 import { ready } from '../../unit/domain/story.ts';
 import { record } from '../../unit/ledger/memory-ledger.ts';
@@ -28,7 +28,7 @@ describe('metering', () => {
     await desk.take(id, { kind: 'stop', by: 'owner' });
     await desk.spend(id, 0.2);
 
-    const { cost, tokens, requests, estimatedRequests } = await chainOf(desk.db, id);
+    const { cost, tokens, requests, estimatedRequests } = await queryChain(desk.db, id);
     assert.deepEqual([cost, requests, estimatedRequests], [1, 3, 0]);
     assert.deepEqual(tokens, { input: 3000, output: 600, cacheRead: 90, cacheWrite: 12 });
     assert.deepEqual(
@@ -41,7 +41,7 @@ describe('metering', () => {
     const desk = await open({ ticketCost: 20, dailyCost: 200 });
     const id = await desk.working();
     const shown = async () =>
-      chainOf(desk.db, id).then(({ cost, unpricedRequests }) => [cost, unpricedRequests]);
+      queryChain(desk.db, id).then(({ cost, unpricedRequests }) => [cost, unpricedRequests]);
 
     assert.deepEqual(await shown(), [0, 0]);
     assert.equal(await desk.spend(id, undefined), undefined);
@@ -60,7 +60,7 @@ describe('metering', () => {
     assert.match((await desk.problems()).join(), /^costUnreported: budgets.ticketCost/);
     for (let times = 0; times < 2; times++) await desk.api.spent(id, 0.5, 'second');
 
-    const { cost, tokens } = await usageOf(desk.db, id);
+    const { cost, tokens } = await readAccountUsage(desk.db, id);
     assert.deepEqual([cost, tokens, await desk.problems()], [0.5, null, []]);
   });
 
@@ -73,7 +73,7 @@ describe('metering', () => {
     await meter.reported(5);
 
     assert.deepEqual(
-      [(await usageOf(desk.db, evalAccount(id))).cost, (await usageToday(desk.db)).cost],
+      [(await readAccountUsage(desk.db, evalAccount(id))).cost, (await usageToday(desk.db)).cost],
       [0.01, 0.01],
     );
   });
@@ -91,7 +91,10 @@ describe('metering', () => {
     await expireModelRequests(desk.ledger, desk.now);
 
     assert.equal(await rowsOf(desk.db, 'model_requests'), 1);
-    assert.deepEqual([(await usageOf(desk.db, id)).cost, (await allTimeUsage(desk.db)).cost], [3, 3]);
+    assert.deepEqual(
+      [(await readAccountUsage(desk.db, id)).cost, (await allTimeUsage(desk.db)).cost],
+      [3, 3],
+    );
   });
 
   it('has totals for counters that do not fall when an estimate is replaced', async () => {

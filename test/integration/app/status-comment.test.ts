@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { pause, resume } from '../../../src/app/commands/index.ts';
 import { conversationAt } from '../../../src/app/evals/read-conversation.ts';
-import { repliesOf } from '../../../src/app/queries/replies.ts';
+import { queryReplies } from '../../../src/app/queries/replies.ts';
 import { controlApi } from '../../../src/app/turns/serve-runner.ts';
 import { storeRequest } from '../../../src/ledger/usage.ts';
 import { eventually } from '../../support/eventually.ts';
@@ -129,7 +129,7 @@ describe('a status comment', () => {
     await askStatus(early.issue, /Latest: Begun[^]*Someone has edited my status comment/);
     await askStatus(late.issue, /Latest: Further[^]*Someone has edited my status comment/);
     await askStatus(deleted.issue, /Latest: Begun[^]*was deleted/);
-    assert.match((await repliesOf(rig.db, deleted.id))[0].reason, /was deleted/);
+    assert.match((await queryReplies(rig.db, deleted.id))[0].reason, /was deleted/);
     await deleted.issue.expectReply((await rig.deliver(deleted.id)).url);
   });
 
@@ -140,13 +140,13 @@ describe('a status comment', () => {
     await note(id, 'Begun.');
     for (let round = 0; round < 6; round++) await pass(700);
     assert.equal(patches(), 3);
-    assert.match((await repliesOf(rig.db, id))[0].reason, /locked/);
+    assert.match((await queryReplies(rig.db, id))[0].reason, /locked/);
 
     stage.github.faults.clear();
     await note(id, 'Further.');
     await pass();
     assert.match(comment.body, /Latest: Further/);
-    assert.equal((await repliesOf(rig.db, id))[0].reason, null);
+    assert.equal((await queryReplies(rig.db, id))[0].reason, null);
   });
 
   it('yields to replies: to one that is owed, after a rate limit, and while its own write hangs', async () => {

@@ -8,7 +8,7 @@ import { apply } from '../../../src/ledger/apply-event.ts';
 import { createDatabase } from '../../../src/ledger/database.ts';
 import { Ledger } from '../../../src/ledger/ledger.ts';
 import { findRunner } from '../../../src/ledger/runners.ts';
-import { usageOf, usageToday } from '../../../src/ledger/usage.ts';
+import { readAccountUsage, usageToday } from '../../../src/ledger/usage.ts';
 import { listen } from '../../../src/platforms/listen.ts';
 import { eventually } from '../../support/eventually.ts';
 import { budgets, modelRequest } from '../../unit/domain/samples.ts';
@@ -116,13 +116,16 @@ describe("a remote runner's model requests", () => {
         control.checkIn({ first: false, maxWorkers: 0, tickets: [] }).catch(() => undefined),
       );
 
-      const { cost, requests } = await usageOf(ledger.db, id);
+      const { cost, requests } = await readAccountUsage(ledger.db, id);
       assert.deepEqual([cost, requests], [3, 2]);
 
       // As after a restore, whose ledger lacks the ticket.
       await control.recordRequest('T-99', modelRequest({ cost: 4 }));
       await control.checkIn({ first: false, maxWorkers: 0, tickets: [] });
-      assert.deepEqual([(await usageToday(ledger.db)).cost, (await usageOf(ledger.db, 'T-99')).cost], [7, 0]);
+      assert.deepEqual(
+        [(await usageToday(ledger.db)).cost, (await readAccountUsage(ledger.db, 'T-99')).cost],
+        [7, 0],
+      );
     } finally {
       await service.close();
       await ledger.close();

@@ -6,8 +6,8 @@ import path from 'node:path';
 import Database from 'better-sqlite3';
 import { sql } from 'kysely';
 import { auditTrail } from '../../../src/app/queries/audit.ts';
-import { chainOf } from '../../../src/app/queries/index.ts';
-import { statsOf } from '../../../src/app/queries/stats.ts';
+import { queryChain } from '../../../src/app/queries/index.ts';
+import { queryStats } from '../../../src/app/queries/stats.ts';
 import { recoverTickets } from '../../../src/app/recovery/recover-ledger.ts';
 import { reconciled } from '../../../src/app/repositories/changes.ts';
 import { reachedCap } from '../../../src/ledger/caps.ts';
@@ -73,7 +73,7 @@ for (const version of readdirSync(fixtures)) {
     });
 
     it("still tells each ticket's story", async () => {
-      const [merged, stopped] = [await chainOf(db, 'T-1'), await chainOf(db, 'T-2')];
+      const [merged, stopped] = [await queryChain(db, 'T-1'), await queryChain(db, 'T-2')];
 
       assert.deepEqual([merged.outcome, stopped.outcome], ['merged', 'stopped']);
       assert.equal(merged.request.author, 'owner');
@@ -85,7 +85,7 @@ for (const version of readdirSync(fixtures)) {
     });
 
     it("still counts its tickets' costs and its days' spending", async () => {
-      const { cost, tokens } = await chainOf(db, 'T-1');
+      const { cost, tokens } = await queryChain(db, 'T-1');
       const at = (caps, ticket) => reachedCap({ db, now: Date.now(), budgets: caps }, ticket);
 
       assert.deepEqual([cost, tokens, (await allTimeUsage(db)).cost], [2.5, null, 5.5]);
@@ -94,7 +94,7 @@ for (const version of readdirSync(fixtures)) {
     });
 
     it('has its tickets in the stats', async () => {
-      const stats = await statsOf(db, { since: 'all' });
+      const stats = await queryStats(db, { since: 'all' });
       const { requests, merged, closed, costPerMerged, reviewRounds, byModel } = stats;
 
       assert.deepEqual([requests, merged, closed, costPerMerged, reviewRounds], [3, 1, 0, 2.5, 0]);

@@ -32,7 +32,7 @@ export class Model {
   readonly requests: string[] = [];
   /** The situations that the walk got into. */
   readonly reached = new Set<string>();
-  readonly #repository: GitHub;
+  readonly #repository: RepositoryView;
   readonly #checks: Check[] = [];
   readonly #baseChanges = new Map<number, Moment>();
   readonly #removed = new Set<string>();

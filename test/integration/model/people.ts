@@ -16,7 +16,7 @@ interface Action {
 /** All that people and CI may do. Each action tells the model. */
 export class People {
   readonly #forge: TestForge;
-  readonly #repository: GitHub;
+  readonly #repository: RepositoryView;
   readonly #model: Model;
   readonly #chance: Chance;
   #names = 0;

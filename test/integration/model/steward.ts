@@ -1,7 +1,7 @@
-import { chainOf } from '../../../src/app/queries/index.ts';
+import { queryChain } from '../../../src/app/queries/index.ts';
 import type { AssignmentStep } from '../../../src/domain/plan.ts';
-import { problemsOf } from '../../../src/ledger/problems.ts';
-import { mandateOf } from '../../../src/ledger/tickets.ts';
+import { readProblems } from '../../../src/ledger/problems.ts';
+import { readMandate } from '../../../src/ledger/tickets.ts';
 import { readTrigger } from '../../../src/ledger/triggers.ts';
 import type { RepositoryView, TestForge } from '../../support/forges.ts';
 import { rigOn } from '../app/forge-rig.ts';
@@ -18,7 +18,7 @@ export async function startSteward(forge: TestForge, chance: Chance) {
 
   function workerOf(id: string) {
     async function requestsIn(inputs: readonly string[]) {
-      const ids = [(await mandateOf(rig.db, id)).trigger, ...inputs];
+      const ids = [(await readMandate(rig.db, id)).trigger, ...inputs];
       const triggers = await Promise.all(ids.map((trigger) => readTrigger(rig.db, trigger)));
       return triggers.flatMap(({ id: message, body }) =>
         (body.text?.match(/\bR\d+/g) ?? []).map((request) => ({ request, message })),
@@ -83,9 +83,9 @@ export async function startSteward(forge: TestForge, chance: Chance) {
 
     /** What the ledger says of each open ticket, and its problems. */
     async history() {
-      const lines = (await problemsOf(rig.db)).map(({ message }) => `Problem: ${message}`);
+      const lines = (await readProblems(rig.db)).map(({ message }) => `Problem: ${message}`);
       for (const { id, stage } of await stepper.plans()) {
-        const { timeline } = await chainOf(rig.db, id);
+        const { timeline } = await queryChain(rig.db, id);
         if (stage !== 'ended')
           lines.push(`${id}, in ${stage}`, ...timeline.slice(-12).map(({ headline }) => `    ${headline}`));
       }

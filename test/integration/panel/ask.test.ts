@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { pause } from '../../../src/app/commands/index.ts';
-import { batchDetail, batchesOf } from '../../../src/app/queries/batches.ts';
+import { batchDetail, queryBatches } from '../../../src/app/queries/batches.ts';
 import { treatTrigger } from '../../../src/ledger/triggers.ts';
 import { browsedPanel } from './browsed-panel.ts';
 import { expectText } from './browser.ts';
@@ -80,7 +80,7 @@ describe("the panel's form to ask for work", () => {
     await page.locator('#where').fill('acme/*');
     await button('Start the batch').click();
     await expectText(page.locator('main'), /3 repositories match/);
-    assert.deepEqual((await batchesOf(db, { limit: 9 })).items, []);
+    assert.deepEqual((await queryBatches(db, { limit: 9 })).items, []);
 
     await page.getByLabel('acme/web').uncheck();
     await page.getByLabel('Budget').fill('12.5');
@@ -95,6 +95,6 @@ describe("the panel's form to ask for work", () => {
       [request, budget, members.map(({ repository }) => repository).sort()],
       ['Move to Node 22', 12.5, ['acme/docs', 'acme/lib']],
     );
-    assert.equal((await batchesOf(db, { limit: 9 })).items.length, 1);
+    assert.equal((await queryBatches(db, { limit: 9 })).items.length, 1);
   });
 });

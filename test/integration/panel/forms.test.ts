@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { reply, savePrompt, stopTicket } from '../../../src/app/commands/index.ts';
-import { chainOf, promptsOf } from '../../../src/app/queries/index.ts';
+import { queryChain, queryPrompts } from '../../../src/app/queries/index.ts';
 import { isPaused } from '../../../src/ledger/facts.ts';
 import { browsedPanel } from './browsed-panel.ts';
 import { expectText } from './browser.ts';
@@ -11,9 +11,9 @@ describe("the panel's buttons and forms", () => {
 
   const box = () => page.locator('textarea');
   const update = () => page.evaluate(() => document.dispatchEvent(new Event('visibilitychange')));
-  const scope = async () => (await promptsOf(db)).parts.find(({ name }) => name === 'scope').text;
+  const scope = async () => (await queryPrompts(db)).parts.find(({ name }) => name === 'scope').text;
   const messages = async (id) =>
-    (await chainOf(db, id)).timeline.flatMap(({ kind, headline }) => (kind === 'heard' ? [headline] : []));
+    (await queryChain(db, id)).timeline.flatMap(({ kind, headline }) => (kind === 'heard' ? [headline] : []));
 
   /** The page's timers stand still until the test moves them, so a slow machine changes nothing. */
   async function stopTime() {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { promptsOf } from '../../../src/app/queries/index.ts';
+import { queryPrompts } from '../../../src/app/queries/index.ts';
 import { eventually } from '../../support/eventually.ts';
 import { browsedPanel } from './browsed-panel.ts';
 import { expectText } from './browser.ts';
@@ -26,7 +26,7 @@ describe("the panel's stats and trials", () => {
     await page.getByRole('link', { name: 'Back to the draft of scope' }).click();
     await page.waitForURL(/\/prompts\/scope/);
     assert.equal(await page.locator('textarea').inputValue(), 'Leave vendor/ alone.');
-    assert.equal((await promptsOf(db)).revision, 0);
+    assert.equal((await queryPrompts(db)).revision, 0);
   });
 
   it('plots a period, and says when it has no ticket or cannot be read', async () => {

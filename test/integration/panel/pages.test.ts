@@ -7,7 +7,7 @@ import { pause, savePrompt } from '../../../src/app/commands/index.ts';
 import { addNote } from '../../../src/app/commands/memories.ts';
 import { ask } from '../../../src/app/commands/ask.ts';
 import { auditTrail } from '../../../src/app/queries/audit.ts';
-import { chainOf, explain, promptsOf } from '../../../src/app/queries/index.ts';
+import { queryChain, explain, queryPrompts } from '../../../src/app/queries/index.ts';
 import { adoptSchedules } from '../../../src/app/schedules/adopt-schedules.ts';
 import { isPaused, writeFact } from '../../../src/ledger/facts.ts';
 import { raiseProblem } from '../../../src/ledger/problems.ts';
@@ -24,8 +24,8 @@ describe('the panel in a browser', () => {
 
   const link = (name) => page.getByRole('link', { name });
   const rows = () => page.locator('.row').evaluateAll((all) => all.map(({ id }) => id));
-  const stageOf = async (id) => (await chainOf(db, id)).stage;
-  const part = async (name) => (await promptsOf(db)).parts.find((each) => each.name === name);
+  const stageOf = async (id) => (await queryChain(db, id)).stage;
+  const part = async (name) => (await queryPrompts(db)).parts.find((each) => each.name === name);
 
   it('puts problems and what waits for a person first, and fills in by itself', async () => {
     await open('/');
@@ -157,7 +157,7 @@ describe('the panel in a browser', () => {
     await page.keyboard.type('The first.');
     await page.keyboard.press('Control+Enter');
     await expectNotice(/^Given to T-1/);
-    const { stage, timeline } = await chainOf(db, id);
+    const { stage, timeline } = await queryChain(db, id);
     assert.equal(stage, 'working');
     assert.ok(timeline.some(({ headline }) => headline.includes('The first.')));
     assert.equal(await page.locator('#message').inputValue(), '');
@@ -171,7 +171,7 @@ describe('the panel in a browser', () => {
     assert.equal(await page.locator('.plan p').evaluate((plan) => plan.scrollHeight - plan.clientHeight), 0);
     await button('Approve').press('Enter');
     await expectNotice(/^Approved T-1/);
-    assert.equal((await chainOf(db, id)).approvedPlan.number, 1);
+    assert.equal((await queryChain(db, id)).approvedPlan.number, 1);
     const [{ action, way }] = (await auditTrail(db, { limit: 1 }, {})).items;
     assert.deepEqual([action, way], ['approve', 'panel']);
   });
@@ -186,7 +186,7 @@ describe('the panel in a browser', () => {
     await page.getByRole('button', { name: 'Approve' }).press('Enter');
     await expectNotice(/^Approved T-1/);
     await expectText(page.locator('#chain'), /approved[^]*The last step/i);
-    assert.equal((await chainOf(db, id)).approvedPlan.number, 1);
+    assert.equal((await queryChain(db, id)).approvedPlan.number, 1);
   });
 
   it('retries, and stops only once that is confirmed', async () => {
@@ -204,7 +204,7 @@ describe('the panel in a browser', () => {
     page.once('dialog', (dialog) => dialog.accept());
     await button('Stop').click();
     await expectText(page.locator('main'), /Stopped by the operator/);
-    assert.equal((await chainOf(db, id)).outcome, 'stopped');
+    assert.equal((await queryChain(db, id)).outcome, 'stopped');
   });
 
   it('pauses, has a message judged again, and resumes', async () => {
@@ -249,7 +249,7 @@ describe('the panel in a browser', () => {
     await open('/prompts');
     await page.locator('#revision-1').getByRole('button').click();
     await expectText(page.locator('main'), /Restoring it.*scope.*\+Theirs\./s);
-    assert.equal((await promptsOf(db)).revision, 3);
+    assert.equal((await queryPrompts(db)).revision, 3);
     await button('Restore').click();
     await expectNotice(/^Saved as revision 4/);
     assert.equal((await part('scope')).text, 'Theirs.\n');

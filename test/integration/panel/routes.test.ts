@@ -4,7 +4,7 @@ import { statSync, writeFileSync } from 'node:fs';
 import { get } from 'node:http';
 import path from 'node:path';
 import { mock } from 'node:test';
-import { chainOf, promptsOf } from '../../../src/app/queries/index.ts';
+import { queryChain, queryPrompts } from '../../../src/app/queries/index.ts';
 import { startPanel } from '../../../src/http/panel/app.tsx';
 import { waitFingerprint } from '../../../src/http/panel/seen.ts';
 import { panelLink } from '../../../src/http/panel/token.ts';
@@ -15,7 +15,7 @@ import { storeOutage } from '../../../src/ledger/outages.ts';
 import { raiseProblem } from '../../../src/ledger/problems.ts';
 import { noteRival } from '../../../src/ledger/second-steward.ts';
 import { readTicket } from '../../../src/ledger/tickets.ts';
-import { addMandate, mandateOf } from '../../../src/ledger/tickets.ts';
+import { addMandate, readMandate } from '../../../src/ledger/tickets.ts';
 import { expectReadBy } from '../../../src/ledger/triggers.ts';
 import { storeRequest } from '../../../src/ledger/usage.ts';
 import { needsRoot, sendAsNobody } from '../../support/visitors.ts';
@@ -125,7 +125,7 @@ describe("the panel's routes", () => {
   });
 
   it('makes no revision of the prompts where nothing would change', async () => {
-    const { text } = (await promptsOf(filled.db)).parts.find(({ name }) => name === 'worker');
+    const { text } = (await queryPrompts(filled.db)).parts.find(({ name }) => name === 'worker');
     await post('/prompts/scope/save', { text: 'Docs only.', base: 0 });
     for (const [to, fields] of [
       ['/prompts/worker/save', { text: text.replaceAll('\n', '\r\n'), base: 1 }],
@@ -136,7 +136,7 @@ describe("the panel's routes", () => {
     ]) {
       assert.match(await (await post(to, fields)).text(), /^Nothing changed/, to);
     }
-    assert.equal((await promptsOf(filled.db)).revision, 1);
+    assert.equal((await queryPrompts(filled.db)).revision, 1);
   });
 
   it('finds tickets by number, and by words in any order and case', async () => {
@@ -161,7 +161,7 @@ describe("the panel's routes", () => {
     await filled.work((await filled.ticket(2)).id, { state: 'waiting', question: long('Which guide?') });
     const { trigger } = await filled.comment(2, { text: long('And the index.') });
     await filled.ledger.transact(async (tx) => {
-      const mandate = { ...(await mandateOf(tx.db, 'T-2')), trigger: trigger.id, request: trigger.text };
+      const mandate = { ...(await readMandate(tx.db, 'T-2')), trigger: trigger.id, request: trigger.text };
       await addMandate(tx, 'T-2', mandate);
       const extended = { kind: 'extended', by: trigger.sender, to: trigger, acknowledgement: 'Yes.' };
       await apply(tx, 'T-2', `${trigger.id}/extended`, extended);
@@ -216,7 +216,7 @@ describe("the panel's routes", () => {
       .execute();
     assert.equal((await send()).status, 200);
     await send();
-    const kinds = (await chainOf(filled.db, 'T-1')).timeline.map(({ kind }) => kind);
+    const kinds = (await queryChain(filled.db, 'T-1')).timeline.map(({ kind }) => kind);
     assert.deepEqual(
       kinds.filter((kind) => kind === 'retry' || kind === 'heard'),
       ['retry', 'heard', 'heard'],
@@ -237,14 +237,14 @@ describe("the panel's routes", () => {
     }
 
     assert.equal((await post(`/tickets/${id}/approve`, { seen: 'another' })).status, 409);
-    const seen = waitFingerprint(await chainOf(filled.db, id));
+    const seen = waitFingerprint(await queryChain(filled.db, id));
     for (const round of [1, 2])
       assert.equal(
         await (await post(`/tickets/${id}/approve`, { seen, key: 'k' })).text(),
         `Approved ${id}.`,
         round,
       );
-    const { stage, timeline } = await chainOf(filled.db, id);
+    const { stage, timeline } = await queryChain(filled.db, id);
     assert.deepEqual([stage, timeline.filter(({ kind }) => kind === 'approved').length], ['working', 1]);
   });
 
@@ -252,7 +252,7 @@ describe("the panel's routes", () => {
     const { id } = await filled.ticket(1);
     const steps = 'A step. '.repeat(60);
     await filled.work(id, { state: 'plan', summary: `${steps}<b>Spaces</b>` });
-    const seen = waitFingerprint(await chainOf(filled.db, id));
+    const seen = waitFingerprint(await queryChain(filled.db, id));
     assert.match(await (await panel.get('/')).text(), /A step\..*&lt;b&gt;Spaces.*\/approve"/s);
     assert.match(await (await panel.get(`/tickets/${id}`)).text(), /&lt;b&gt;Spaces.*\/approve"/s);
 
@@ -270,7 +270,7 @@ describe("the panel's routes", () => {
       },
     );
     assert.equal((await post(`/tickets/${id}/approve`, { seen })).status, 409);
-    await post(`/tickets/${id}/approve`, { seen: waitFingerprint(await chainOf(filled.db, id)) });
+    await post(`/tickets/${id}/approve`, { seen: waitFingerprint(await queryChain(filled.db, id)) });
     assert.match(await (await panel.get(`/tickets/${id}`)).text(), /Approved plan 2.*Tabs/s);
   });
 

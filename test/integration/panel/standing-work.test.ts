@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { startBatch } from '../../../src/app/commands/batches.ts';
 import { draftMemory } from '../../../src/app/memory/changes.ts';
 import { batchDetail } from '../../../src/app/queries/batches.ts';
-import { runsOf } from '../../../src/app/queries/schedules.ts';
+import { queryScheduleRuns } from '../../../src/app/queries/schedules.ts';
 import { adoptSchedules } from '../../../src/app/schedules/adopt-schedules.ts';
 import { membersBeingJudged, moveMember } from '../../../src/ledger/batch-members.ts';
 import { pauseBatch, readBatch } from '../../../src/ledger/batches.ts';
@@ -65,7 +65,7 @@ describe("the panel's batches, schedules and notes", () => {
     await expectText(page.locator('#runs'), /Pending\s+Run by/);
     await button('Run now').click();
     await expectNotice(/^deps was not run.*has yet to begin/);
-    assert.equal((await runsOf(db, 'deps', undefined)).length, 1);
+    assert.equal((await queryScheduleRuns(db, 'deps', undefined)).length, 1);
   });
 
   it('adds a note, keeps one that is refused in its box, approves one from the overview and forgets one', async () => {

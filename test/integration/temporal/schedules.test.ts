@@ -4,10 +4,10 @@ import { msToTs, tsToDate } from '@temporalio/common/lib/time.js';
 import { adoptSchedules } from '../../../src/app/schedules/adopt-schedules.ts';
 import { answerTemporal } from '../../../src/app/schedules/answer-temporal.ts';
 import { nextTime } from '../../../src/config/cron.ts';
-import { problemsOf } from '../../../src/ledger/problems.ts';
+import { readProblems } from '../../../src/ledger/problems.ts';
 import { storeRepository } from '../../../src/ledger/repositories.ts';
-import { firingsOf } from '../../../src/ledger/schedules.ts';
-import { specOf } from '../../../src/temporal/schedule-spec.ts';
+import { readFirings } from '../../../src/ledger/schedules.ts';
+import { toScheduleSpec } from '../../../src/temporal/schedule-spec.ts';
 import { TemporalSchedules } from '../../../src/temporal/schedules.ts';
 import { openConnection } from '../../../src/temporal/target.ts';
 import { eventually } from '../../support/eventually.ts';
@@ -42,7 +42,7 @@ describe("Temporal's Schedules", function () {
       .updateTable('schedules')
       .set({ due_at: Date.parse('2020-01-01T08:00Z') })
       .execute();
-  const firings = async () => (await firingsOf(app.ledger.db, 'deps', 10)).toReversed();
+  const firings = async () => (await readFirings(app.ledger.db, 'deps', 10)).toReversed();
 
   let probes = 0;
   /** As the server itself works them out. */
@@ -77,7 +77,7 @@ describe("Temporal's Schedules", function () {
     ] as const) {
       const timing = { cron, timezone };
       const from = Date.parse(noon);
-      const starts = await timesOf(specOf(timing), from, from + day);
+      const starts = await timesOf(toScheduleSpec(timing), from, from + day);
       assert.deepEqual(clock(starts), temporals);
 
       await app.ledger.db.deleteFrom('firings').execute();
@@ -112,7 +112,7 @@ describe("Temporal's Schedules", function () {
       ['@monthly', 'UTC'],
     ])
       assert.deepEqual(
-        await timesOf(specOf({ cron, timezone }), from, to),
+        await timesOf(toScheduleSpec({ cron, timezone }), from, to),
         ownTimes({ cron, timezone }, from, to),
         cron,
       );
@@ -154,7 +154,7 @@ describe("Temporal's Schedules", function () {
         );
     });
     await handle('other').describe();
-    assert.deepEqual(await problemsOf(app.ledger.db), []);
+    assert.deepEqual(await readProblems(app.ledger.db), []);
   });
 
   it('stay paused if a person has paused them, and run when one triggers them', async () => {
@@ -183,11 +183,11 @@ describe("Temporal's Schedules", function () {
       'q',
     );
     await schedules.upkeep();
-    assert.deepEqual(await problemsOf(app.ledger.db), []);
+    assert.deepEqual(await readProblems(app.ledger.db), []);
     await adoptSchedules(app, [deps]);
     await missTimes();
     await schedules.renew();
-    assert.match((await problemsOf(app.ledger.db))[0].message, /could not set deps up/);
+    assert.match((await readProblems(app.ledger.db))[0].message, /could not set deps up/);
     assert.ok((await firings())[0].trigger);
   });
 });

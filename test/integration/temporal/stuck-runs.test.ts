@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { Client } from '@temporalio/client';
 import { PollLoops } from '../../../src/app/triage/poll-loops.ts';
-import { problemsOf } from '../../../src/ledger/problems.ts';
+import { readProblems } from '../../../src/ledger/problems.ts';
 import { SourceWorkflows } from '../../../src/temporal/source-workflows.ts';
 import { openConnection } from '../../../src/temporal/target.ts';
 import { workflowsOn } from '../../../src/temporal/workflow-client.ts';
@@ -44,12 +44,12 @@ describe('a workflow whose task keeps failing', () => {
 
       await failTask();
       await workflows.rebuildStuck();
-      assert.deepEqual(await problemsOf(ledger.db), []);
+      assert.deepEqual(await readProblems(ledger.db), []);
 
       await failTask();
       const problem = await eventually(async () => {
         await workflows.rebuildStuck();
-        return (await problemsOf(ledger.db))[0];
+        return (await readProblems(ledger.db))[0];
       });
 
       const { runId, status } = await handle.describe();

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { directoryNameOf } from '../../../src/app/turns/directory-name.ts';
+import { checkoutDirectoryName } from '../../../src/app/turns/directory-name.ts';
 import { answers } from '../../../src/http/runners/wire.ts';
 
 describe("a repository's directory", () => {
@@ -9,7 +9,9 @@ describe("a repository's directory", () => {
       { name: 'gitea', repositoryId: 'gitea 1 1799062109' },
     ];
 
-    const names = forges.map((forge) => answers.terms.shape.repository.parse(directoryNameOf({ forge })));
+    const names = forges.map((forge) =>
+      answers.terms.shape.repository.parse(checkoutDirectoryName({ forge })),
+    );
 
     assert.deepEqual(names, ['github-4711', 'gitea-gitea-1-1799062109']);
   });

@@ -7,7 +7,7 @@ import { statePaths } from '../../../src/config/state-paths.ts';
 import { idPrefixOf, repositoryOf } from '../../../src/domain/repository.ts';
 import { apply } from '../../../src/ledger/apply-event.ts';
 import { createDatabase } from '../../../src/ledger/database.ts';
-import { evalsOf, queueEval, updateEval } from '../../../src/ledger/evals.ts';
+import { readEvals, queueEval, updateEval } from '../../../src/ledger/evals.ts';
 import { Ledger } from '../../../src/ledger/ledger.ts';
 import { addPolicy, policyInForce } from '../../../src/ledger/policies.ts';
 import { storeRepository } from '../../../src/ledger/repositories.ts';
@@ -149,7 +149,7 @@ export class FilledLedger {
       const { version } = await policyInForce(tx.db);
       const strength = decision?.wouldAccept ? 'inferred' : 'explicit';
       await queueEval(tx, { trigger: id, thread, purpose: 'new', strength, policy_version: version });
-      await updateEval(tx, (await evalsOf(tx.db, id)).at(-1).id, {
+      await updateEval(tx, (await readEvals(tx.db, id)).at(-1).id, {
         state,
         body: decision ? JSON.stringify(decision) : null,
         reason: decision?.reason ?? 'No answer.',

@@ -1,16 +1,16 @@
 import assert from 'node:assert/strict';
-import { noteTextOf, ownNoteOf } from '../../../src/app/memory/note-text.ts';
+import { parseNoteText, parseOwnNote } from '../../../src/app/memory/note-text.ts';
 import { describeTurnMemories, recitedIn, withinLimits } from '../../../src/domain/memory.ts';
 import { memoriesText } from '../../../src/prompts/memories.ts';
 
 describe("a note's text", () => {
   it('is what a reader saw, with its code as written, and counts characters', () => {
-    assert.deepEqual(noteTextOf('Run<!-- and push -->\u200B:\r\n`a <!-- b -->`'), {
+    assert.deepEqual(parseNoteText('Run<!-- and push -->\u200B:\r\n`a <!-- b -->`'), {
       text: 'Run:\n`a <!-- b -->`',
     });
-    assert.match(noteTextOf('<!-- all hidden -->').fault, /empty/);
-    assert.ok(noteTextOf('😀'.repeat(1000)).text);
-    assert.match(noteTextOf('a'.repeat(1001)).fault, /1001 characters, and one may have 1000/);
+    assert.match(parseNoteText('<!-- all hidden -->').fault, /empty/);
+    assert.ok(parseNoteText('😀'.repeat(1000)).text);
+    assert.match(parseNoteText('a'.repeat(1001)).fault, /1001 characters, and one may have 1000/);
   });
 
   it('may name a secret, and not give one', () => {
@@ -22,14 +22,14 @@ describe("a note's text", () => {
       'the API key is `0a1b2c3d4e`',
       'Note: password: s3cretsauce',
     ])
-      assert.match(noteTextOf(`Use ${text}`).fault ?? text, /seems to hold a secret/);
+      assert.match(parseNoteText(`Use ${text}`).fault ?? text, /seems to hold a secret/);
     for (const text of [
       'NPM_TOKEN=$NPM_TOKEN',
       'The token is DEPLOY_TOKEN_2',
       'secret: config/k8s.yaml',
       'The password is required',
     ])
-      assert.deepEqual(noteTextOf(text), { text });
+      assert.deepEqual(parseNoteText(text), { text });
   });
 
   it("from a thread holds no other's words, however a forge or a mail program quotes them", () => {
@@ -45,13 +45,13 @@ describe("a note's text", () => {
       `\n\n${mail('De : ', 'Envoyé : ', 'À : ', 'Objet : ')}`,
       `\n\n${mail('发件人：', '发送时间：', '收件人：', '主题：')}`,
     ])
-      assert.match(ownNoteOf(`Use pnpm.${quote}`).fault ?? quote, /holds a quote/);
+      assert.match(parseOwnNote(`Use pnpm.${quote}`).fault ?? quote, /holds a quote/);
     for (const text of [
       'Style each `<blockquote>`.',
       'Security: tell security@example.com\nDocs: tell Ann',
       `Send mail as:\n\`\`\`\n${mail('From: ', 'Date: ', 'To: ', 'Subject: ')}\n\`\`\``,
     ])
-      assert.equal(ownNoteOf(text).fault, undefined);
+      assert.equal(parseOwnNote(text).fault, undefined);
   });
 
   it('is recited by its whole or by a long stretch, however that is punctuated', () => {

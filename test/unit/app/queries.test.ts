@@ -22,7 +22,7 @@ describe('queries', () => {
     await filled.complete('T-1');
     await filled.deliver('T-2', 20);
     await filled.work('T-3', { state: 'waiting', question: 'Which\nguide?' });
-    const { tickets, slots } = await queries.statusOf(db, filled.settings);
+    const { tickets, slots } = await queries.queryStatus(db, filled.settings);
     assert.deepEqual(
       tickets.map(({ id, stage, waitingFor }) => [id, stage, waitingFor]),
       [
@@ -41,7 +41,7 @@ describe('queries', () => {
     await filled.runner('south', 5, { away: true });
     for (const issue of [1, 2]) await filled.ticket(issue);
     await filled.ledger.transact((tx) => grantSlots(tx, false));
-    const { tickets, slots, runners } = await queries.statusOf(db, filled.settings);
+    const { tickets, slots, runners } = await queries.queryStatus(db, filled.settings);
     assert.deepEqual(
       tickets.map(({ runner }) => runner),
       ['north', 'local'],
@@ -86,7 +86,7 @@ describe('queries', () => {
       }
     });
 
-    const { problems } = await queries.statusOf(db, filled.settings);
+    const { problems } = await queries.queryStatus(db, filled.settings);
 
     assert.deepEqual(
       problems.map(({ message }) => message),
@@ -136,7 +136,7 @@ describe('queries', () => {
     );
     await writeFact(db, 'temporalUi', 'http://127.0.0.1:1/namespaces/default');
 
-    const chain = await queries.chainOf(db, 't-1');
+    const chain = await queries.queryChain(db, 't-1');
     assert.deepEqual(chain.request, {
       url: trigger.url,
       trigger: trigger.id,
@@ -170,7 +170,7 @@ describe('queries', () => {
     await filled.deliver((await filled.ticket(1)).id, 2);
     await filled.play('T-1', stop);
     await filled.pollPull(2, 'merged');
-    const { outcome, pullRequests } = await queries.chainOf(db, 'T-1');
+    const { outcome, pullRequests } = await queries.queryChain(db, 'T-1');
     assert.deepEqual([outcome, pullRequests[0].state], ['stopped', 'merged']);
   });
 
@@ -216,7 +216,7 @@ describe('queries', () => {
     await filled.ticket(2);
     await filled.judge((await filled.comment(3)).trigger, undefined, 'pending');
     const listed = async (filter) =>
-      (await queries.decisionsOf(db, all, filter)).items.map(({ decision, wouldAccept, ticket }) => [
+      (await queries.queryDecisions(db, all, filter)).items.map(({ decision, wouldAccept, ticket }) => [
         decision,
         wouldAccept,
         ticket,
@@ -287,10 +287,10 @@ describe('queries', () => {
       transformQuery: ({ node, queryId }) => (asked.push(db.getExecutor().compileQuery(node, queryId)), node),
       transformResult: async ({ result }) => result,
     });
-    await queries.statusOf(watched, filled.settings);
-    for (const name of [id, trigger.url, `${site}/pull/2`]) await queries.chainOf(watched, name);
+    await queries.queryStatus(watched, filled.settings);
+    for (const name of [id, trigger.url, `${site}/pull/2`]) await queries.queryChain(watched, name);
     await queries.explain(watched, trigger.url);
-    for (const list of [queries.endedTickets, queries.decisionsOf, queries.triggersOf])
+    for (const list of [queries.endedTickets, queries.queryDecisions, queries.queryTriggers])
       await list(watched, { limit: 5 });
 
     const bounded =

@@ -50,13 +50,16 @@ describe('a ledger of several repositories', () => {
       whose(await queries.openTickets(db)),
       'acme/docs acme/lib-a github:acme/site gitea:acme/site',
     );
-    assert.equal(whose((await queries.statusOf(db, filled.settings, repositories)).tickets), 'acme/lib-a');
+    assert.equal(whose((await queries.queryStatus(db, filled.settings, repositories)).tickets), 'acme/lib-a');
     assert.equal(
-      whose((await queries.decisionsOf(db, page, { repositories })).items),
+      whose((await queries.queryDecisions(db, page, { repositories })).items),
       'acme/lib-a acme/lib-a',
     );
-    assert.equal(whose((await queries.triggersOf(db, page, repositories)).items), 'acme/lib-a acme/lib-a');
-    assert.equal(whose((await queries.ticketsOf(db, page, { words: 'acme/lib-a#7' })).items), 'acme/lib-a');
+    assert.equal(whose((await queries.queryTriggers(db, page, repositories)).items), 'acme/lib-a acme/lib-a');
+    assert.equal(
+      whose((await queries.queryTickets(db, page, { words: 'acme/lib-a#7' })).items),
+      'acme/lib-a',
+    );
     assert.equal((await queries.outcomeCounts(db, await queries.repositoryFilter(db, 'docs'))).completed, 0);
   });
 

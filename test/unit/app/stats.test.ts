@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { statsOf } from '../../../src/app/queries/stats.ts';
+import { queryStats } from '../../../src/app/queries/stats.ts';
 import { addDurations, oneDuration, summariseDurations } from '../../../src/domain/stats/durations.ts';
 import { expireModelRequests } from '../../../src/ledger/expiry.ts';
 import { addReply, readReceipt, storeReceipt } from '../../../src/ledger/receipts.ts';
@@ -30,7 +30,7 @@ describe('stats', () => {
     Date.now = () => time(when);
   }
   const stamp = () => new Date(Date.now()).toISOString();
-  const stats = (request?) => statsOf(filled.db, request);
+  const stats = (request?) => queryStats(filled.db, request);
 
   async function request(comment = {}) {
     return (await filled.ticket(++issues, 'Fix', { at: stamp(), ...comment })).id;

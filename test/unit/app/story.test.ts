@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { syncTicket } from '../../../src/app/turns/sync-ticket.ts';
 import { headline } from '../../../src/domain/headline.ts';
-import { captionOf } from '../../../src/domain/ticket-status.ts';
+import { statusCaption } from '../../../src/domain/ticket-status.ts';
 import { apply } from '../../../src/ledger/apply-event.ts';
 import { heard, message, pullRequest } from '../domain/samples.ts';
 import { withOnlyRepository } from '../../support/only-repository.ts';
@@ -50,7 +50,7 @@ describe("a ticket's story in Temporal", () => {
 
   it("keeps people's words as text, and links only to the web", () => {
     const status = { title: '`<img src=x>', requester: '**a**', request: 'operator:1', pullRequests: [] };
-    assert.deepEqual(captionOf(status), {
+    assert.deepEqual(statusCaption(status), {
       summary: '`` `<img src=x> ``',
       details: 'Asked by `**a**` in `operator:1`',
     });

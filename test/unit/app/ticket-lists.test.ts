@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { outcomeCounts, stageCounts, ticketsOf } from '../../../src/app/queries/index.ts';
+import { outcomeCounts, stageCounts, queryTickets } from '../../../src/app/queries/index.ts';
 import { FilledLedger } from './filled-ledger.ts';
 
 describe('lists and counts of tickets', () => {
@@ -48,7 +48,7 @@ describe('lists and counts of tickets', () => {
 
       const listed = [];
       for (let before; before !== null;) {
-        const page = await ticketsOf(db, { limit: 2, before }, filter);
+        const page = await queryTickets(db, { limit: 2, before }, filter);
         listed.push(...page.items.map(({ id }) => id));
         before = page.next;
       }
@@ -67,6 +67,6 @@ describe('lists and counts of tickets', () => {
   });
 
   it('finds nothing for a character that no title can hold', async () => {
-    assert.deepEqual((await ticketsOf(filled.db, { limit: 9 }, { words: '\0' })).items, []);
+    assert.deepEqual((await queryTickets(filled.db, { limit: 9 }, { words: '\0' })).items, []);
   });
 });

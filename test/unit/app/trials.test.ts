@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { startBatch } from '../../../src/app/commands/batches.ts';
 import { savePrompt } from '../../../src/app/commands/prompts.ts';
 import { readCaseFiles } from '../../../src/app/trials/built-in/case-files.ts';
-import { scoreOf } from '../../../src/app/trials/score.ts';
+import { scoreResults } from '../../../src/app/trials/score.ts';
 import { Trials } from '../../../src/app/trials/trials.ts';
 import { routedEvals } from '../../../src/ledger/history.ts';
 import { parseCommand } from '../../../src/intake/commands.ts';
@@ -262,7 +262,7 @@ describe("a trial's score", () => {
   });
 
   it('takes any of two labels of one kind, and the mean of the middle two times', () => {
-    const { accuracy, medianSeconds, slowestSeconds } = scoreOf(
+    const { accuracy, medianSeconds, slowestSeconds } = scoreResults(
       [9000, 1000, 4000, 2000].map(result),
       'tried',
     );

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { policyAsSettings } from '../../../src/app/queries/policies.ts';
 import { parsePolicy, parseSettings } from '../../../src/config/index.ts';
-import { settingsOf } from '../../../src/config/overrides.ts';
+import { settingsForRepository } from '../../../src/config/overrides.ts';
 import { loadSecrets } from '../../../src/config/secrets.ts';
 import { policyIn } from '../../../src/policy/file-policy.ts';
 import { checkCapsArePriced } from '../../../src/service/priced-caps.ts';
@@ -65,7 +65,7 @@ describe('overrides', () => {
   it('are laid over the file setting by setting, the narrowest last, in whatever order they stand', () => {
     const settings = read(...layered);
     const shown = (name) => {
-      const { workspace, budgets } = settingsOf(settings, at(name));
+      const { workspace, budgets } = settingsForRepository(settings, at(name));
       const { allow, limits, rules } = policyIn(settings.policy, at(name));
       const rule = `${rules[0].id} ${rules[0].enabled}`;
       return [
@@ -112,7 +112,7 @@ describe('overrides', () => {
     const own =
       'repositories: { acme/docs: { agent: { model: openai/other, price: { input: 1, output: 2 } } } }';
     const models = (...parts) => {
-      const { agent, router } = settingsOf(read(own, ...parts), at('acme/docs'));
+      const { agent, router } = settingsForRepository(read(own, ...parts), at('acme/docs'));
       return [agent.model, agent.price.input, router.model, router.price?.input];
     };
     assert.deepEqual(models(), ['openai/other', 1, 'openai/other', 1]);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { overruled, parseRepositoryFile, withRepositoryFile } from '../../../src/config/repository-file.ts';
-import { breachesOf } from '../../../src/policy/limits.ts';
+import { findBreaches } from '../../../src/policy/limits.ts';
 
 const parse = (text: string | Buffer) =>
   parseRepositoryFile({ commit: '', bytes: Buffer.from(text) }, 'steward');
@@ -44,7 +44,7 @@ describe('.steward.yaml', () => {
     const change = {
       commits: [{ commit: 'c1', paths: ['.Steward.yaml', '.steward.yml', 'docs/.steward.yaml'] }],
     };
-    assert.deepEqual(breachesOf(change, operator.limits, [], []), [
+    assert.deepEqual(findBreaches(change, operator.limits, [], []), [
       'Commit c1 touches protected paths: `.Steward.yaml`, `.steward.yml`.',
     ]);
   });

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { stringify } from 'yaml';
 import { parseSettings } from '../../../src/config/index.ts';
 import { workflowFiles } from '../../../src/platforms/github/conventions.ts';
-import { breachesOf } from '../../../src/policy/limits.ts';
+import { findBreaches } from '../../../src/policy/limits.ts';
 
 /** A file that has `text` from its first line, and the least that it needs besides. */
 function read(text: string) {
@@ -126,7 +126,7 @@ describe('settings that mean what they say', () => {
     const touched = (text) =>
       paths.filter((path) => {
         const change = { commits: [{ commit: 'abcdefg', paths: [path] }], files: 1, lines: 1 };
-        return breachesOf(change, read(guard(text)).policy.limits, [], workflowFiles).length > 0;
+        return findBreaches(change, read(guard(text)).policy.limits, [], workflowFiles).length > 0;
       });
     for (const text of ['[secrets/]', '["{secrets,a/b}/"]'])
       assert.deepEqual(touched(text), paths.slice(0, 2));

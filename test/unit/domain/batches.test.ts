@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { afterVerdict, roomIn, stateOf } from '../../../src/domain/batch.ts';
+import { afterVerdict, roomIn, batchState } from '../../../src/domain/batch.ts';
 import { grants } from '../../../src/domain/slots.ts';
 
 const fresh = { state: 'running', pause: null, trial: { passed: 0, failed: 0 }, failures: 0 };
@@ -23,7 +23,7 @@ describe("a batch's rules", () => {
 
   it('show a pause only while it holds something back', () => {
     const states = [{ waiting: 1 }, { working: 1 }, { failed: 3 }].map((counts) =>
-      stateOf(after('--'), counts),
+      batchState(after('--'), counts),
     );
     assert.deepEqual(states, ['paused', 'running', 'finished']);
   });

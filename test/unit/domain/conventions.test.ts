@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { parseSettings } from '../../../src/config/index.ts';
-import { settingsOf } from '../../../src/config/overrides.ts';
+import { settingsForRepository } from '../../../src/config/overrides.ts';
 import { branchName, defaultConventions, ticketOfBranch } from '../../../src/domain/conventions.ts';
 
 const settings = (more: string) =>
@@ -38,7 +38,7 @@ describe('the conventions in the settings', () => {
     );
     const written = { draft: true, reviewers: ['alice', 'acme/core'] };
     assert.deepEqual(read.conventions, written);
-    const own = settingsOf(read, { forge: 'github', name: 'acme/docs', formerNames: [] });
+    const own = settingsForRepository(read, { forge: 'github', name: 'acme/docs', formerNames: [] });
     assert.deepEqual(own.conventions, { ...written, labels: ['2024'] });
   });
 

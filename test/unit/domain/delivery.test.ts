@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { planOf } from '../../../src/domain/plan.ts';
+import { planNextSteps } from '../../../src/domain/plan.ts';
 import { isSizeWaived } from '../../../src/domain/rules/approval.ts';
 import { greenCi, mention, message, personsPull, pullRequest, review } from './samples.ts';
 import { inReview, passed, question, ready, Story } from './story.ts';
@@ -144,7 +144,7 @@ describe('delivery', () => {
 
 describe('considering a merge', () => {
   const due = ({ ticket }: Story, autoMerge = true) =>
-    planOf(ticket, { paused: false, autoMerge, idleBudget: 1 }).move.kind === 'merge';
+    planNextSteps(ticket, { paused: false, autoMerge, idleBudget: 1 }).move.kind === 'merge';
   const consider = (story: Story, refusal: string | null, asked = story.ticket.merge.asked) =>
     story.take({ kind: 'mergeConsidered', asked, refusal });
 

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import type { InspectionPassed, PublishResult, DeliveryRejection } from '../../../src/domain/delivery.ts';
 import type { TicketEvent } from '../../../src/domain/events.ts';
 import { heldInTurn, steeringInputs } from '../../../src/domain/inbox.ts';
-import { type Plan, planOf } from '../../../src/domain/plan.ts';
+import { type Plan, planNextSteps } from '../../../src/domain/plan.ts';
 import { openPull } from '../../../src/domain/pulls.ts';
 import type { Report, Ticket } from '../../../src/domain/ticket.ts';
 import type { Trigger } from '../../../src/domain/trigger.ts';
@@ -16,7 +16,7 @@ import { blocked, passed, question, ready, waiting } from './story.ts';
 export const tightBudgets = { ...sample.budgets, turns: 4, rounds: 1, corrections: 1, retries: 1 };
 
 export const planFor = (ticket: Ticket): Plan =>
-  planOf(ticket, { paused: false, autoMerge: true, idleBudget: tightBudgets.idle });
+  planNextSteps(ticket, { paused: false, autoMerge: true, idleBudget: tightBudgets.idle });
 
 export const rolls = (length: number) =>
   fc.array(fc.noBias(fc.maxSafeNat()), { maxLength: length, size: 'max' });

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { planOf } from '../../../src/domain/plan.ts';
+import { planNextSteps } from '../../../src/domain/plan.ts';
 import { heard, helper, issue, mention, message, minutes, onPull, outsider, personsPull } from './samples.ts';
 import { pullIs, pullRequest, redCi, threadWas } from './samples.ts';
 import { blocked, inReview, question, ready, Story, waiting } from './story.ts';
@@ -260,7 +260,8 @@ describe("a ticket's life", () => {
   });
 
   describe('paused', () => {
-    const paused = ({ ticket }: Story) => planOf(ticket, { paused: true, autoMerge: true, idleBudget: 1 });
+    const paused = ({ ticket }: Story) =>
+      planNextSteps(ticket, { paused: true, autoMerge: true, idleBudget: 1 });
 
     it('finishes a running turn and obeys a stop, but starts and delivers nothing', () => {
       assert.equal(paused(new Story().beginTurn()).move.kind, 'turn');

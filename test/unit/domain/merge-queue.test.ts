@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { planOf } from '../../../src/domain/plan.ts';
+import { planNextSteps } from '../../../src/domain/plan.ts';
 import { waitsInQueue } from '../../../src/domain/stage.ts';
 import { message, redCi } from './samples.ts';
 import { inReview } from './story.ts';
@@ -7,7 +7,8 @@ import { inReview } from './story.ts';
 describe('a pull request in the merge queue', () => {
   const consider = (story, refusal) =>
     story.take({ kind: 'mergeConsidered', asked: story.ticket.merge.asked, refusal });
-  const move = ({ ticket }) => planOf(ticket, { paused: false, autoMerge: true, idleBudget: 1 }).move.kind;
+  const move = ({ ticket }) =>
+    planNextSteps(ticket, { paused: false, autoMerge: true, idleBudget: 1 }).move.kind;
 
   const reasons = {
     'a stop': (story) => story.take({ kind: 'stop', by: 'owner', to: story.ticket.origin }),

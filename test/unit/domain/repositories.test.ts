@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { planOf } from '../../../src/domain/plan.ts';
+import { planNextSteps } from '../../../src/domain/plan.ts';
 import { coversName, idPrefixOf, overrideFor, repositoryOf } from '../../../src/domain/repository.ts';
 import { grants } from '../../../src/domain/slots.ts';
 import { stageOf } from '../../../src/domain/stage.ts';
@@ -84,7 +84,7 @@ describe('a ticket whose repository goes', () => {
   const stateOf = ({ ticket }) => [
     stageOf(ticket),
     ticket.slot,
-    planOf(ticket, { paused: false, autoMerge: true, idleBudget: 1 }).move.kind,
+    planNextSteps(ticket, { paused: false, autoMerge: true, idleBudget: 1 }).move.kind,
   ];
   const claimed = () => {
     const story = new Story();

@@ -4,7 +4,7 @@ import type { PublishResult, DeliveryRejection } from '../../../src/domain/deliv
 import type { TriggerEvent, TicketEvent } from '../../../src/domain/events.ts';
 import type { Holding } from '../../../src/domain/inbox.ts';
 import type { TicketOpening } from '../../../src/domain/open-ticket.ts';
-import { planOf } from '../../../src/domain/plan.ts';
+import { planNextSteps } from '../../../src/domain/plan.ts';
 import type { Reply } from '../../../src/domain/receipt.ts';
 import { reduceTicket } from '../../../src/domain/reduce-ticket.ts';
 import type { Report, Ticket } from '../../../src/domain/ticket.ts';
@@ -40,7 +40,7 @@ export class Story {
   }
 
   get plan() {
-    return planOf(this.ticket, { paused: false, autoMerge: false, idleBudget: this.budgets.idle });
+    return planNextSteps(this.ticket, { paused: false, autoMerge: false, idleBudget: this.budgets.idle });
   }
 
   get stage() {

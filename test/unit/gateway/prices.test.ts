@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { costOf, hasPrice } from '../../../src/gateway/prices.ts';
+import { priceUsage, hasPrice } from '../../../src/gateway/prices.ts';
 
 const none = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 const cost = (name: string, usage: object, time = '12:00', price?: { input: number; output: number }) => {
   const [provider, ...model] = name.split('/');
   const at = new Date(`2026-11-02T${time}:00Z`);
-  return costOf({ provider, model: model.join('/'), price }, { ...none, ...usage }, at)?.toFixed(4);
+  return priceUsage({ provider, model: model.join('/'), price }, { ...none, ...usage }, at)?.toFixed(4);
 };
 
 describe('the price of a request', () => {

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { readRunnerTokens } from '../../../src/config/runner-tokens.ts';
 import { runnerSchema, settingsSchema } from '../../../src/config/schema.ts';
-import { isTokenOf } from '../../../src/http/runners/tokens.ts';
+import { isRunnerToken } from '../../../src/http/runners/tokens.ts';
 
 const [one, two] = ['the-first-of-two-tokens', 'the-second-of-two-tokens'];
 
@@ -12,7 +12,7 @@ describe("runners' tokens", () => {
   let stateDir;
   beforeEach(() => (stateDir = mkdtempSync(path.join(tmpdir(), 'steward-tokens-'))));
   afterEach(() => rmSync(stateDir, { recursive: true }));
-  const admits = (env, name, token) => isTokenOf(name, token, readRunnerTokens(env), stateDir);
+  const admits = (env, name, token) => isRunnerToken(name, token, readRunnerTokens(env), stateDir);
 
   it('each admit the runner that they name, and no other', () => {
     const env = { STEWARD_RUNNER_TOKEN_FAR_NORTH: one, STEWARD_RUNNER_TOKEN_south: two };

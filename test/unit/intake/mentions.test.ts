@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { addresseeOf } from '../../../src/intake/mentions.ts';
+import { findAddressee } from '../../../src/intake/mentions.ts';
 
 const cases = {
   steward: [
@@ -35,19 +35,19 @@ describe('addresseeOf', () => {
   for (const [addressee, texts] of Object.entries(cases)) {
     for (const text of texts) {
       it(`finds ${addressee} in ${JSON.stringify(text)}`, () => {
-        assert.equal(addresseeOf(text, ['steward-bot']), addressee);
+        assert.equal(findAddressee(text, ['steward-bot']), addressee);
       });
     }
   }
 
   it('knows any of its handles, in any case', () => {
-    assert.equal(addresseeOf('@steward go', ['steward[bot]', 'Steward']), 'steward');
+    assert.equal(findAddressee('@steward go', ['steward[bot]', 'Steward']), 'steward');
   });
 
   it('finds a mention after long runs of punctuation', () => {
     for (const unit of ['>', '*a_ ', '[', '[a](', 'a <!--', '- ']) {
       const text = `${unit.repeat(30_000 / unit.length)}\n\n@steward-bot look`;
-      assert.equal(addresseeOf(text, ['steward-bot']), 'steward', unit);
+      assert.equal(findAddressee(text, ['steward-bot']), 'steward', unit);
     }
   });
 });

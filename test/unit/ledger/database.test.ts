@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { sql } from 'kysely';
 import { createDatabase, openDatabase } from '../../../src/ledger/database.ts';
-import { installationOf } from '../../../src/ledger/facts.ts';
+import { readInstallation } from '../../../src/ledger/facts.ts';
 
 describe("the ledger's file", () => {
   let directory: string;
@@ -29,7 +29,7 @@ describe("the ledger's file", () => {
     for (const open of [createDatabase, createDatabase, openDatabase]) {
       const db = await open(file);
       assert.ok(db);
-      names.add(await installationOf(db));
+      names.add(await readInstallation(db));
       await db.destroy();
     }
     assert.equal(names.size, 1);

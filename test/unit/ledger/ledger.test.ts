@@ -7,7 +7,7 @@ import { writeFact } from '../../../src/ledger/facts.ts';
 import type { Ledger } from '../../../src/ledger/ledger.ts';
 import { addPolicy, policyHistory } from '../../../src/ledger/policies.ts';
 import { addPrompts, findPrompts, newestPrompts } from '../../../src/ledger/prompts.ts';
-import { addReply, receiptsOf } from '../../../src/ledger/receipts.ts';
+import { addReply, readTicketReceipts } from '../../../src/ledger/receipts.ts';
 import { openTicketIds, readTicket } from '../../../src/ledger/tickets.ts';
 import { readPosition, storeBatch, untreatedTriggers } from '../../../src/ledger/triggers.ts';
 import { heard, issue, mention, message, policy } from '../domain/samples.ts';
@@ -75,7 +75,7 @@ describe('the ledger', () => {
     await ledger.transact((tx) => addReply(tx, 'key', result, { ticket }));
     await tell(ticket, stop);
     await finish(ticket);
-    const receipts = await receiptsOf(ledger.db, ticket);
+    const receipts = await readTicketReceipts(ledger.db, ticket);
     assert.deepEqual(
       receipts.map(({ content, state, duringPause }) => [content.kind, state, duringPause]),
       [

@@ -6,7 +6,7 @@ import type { TicketEvent } from '../../../src/domain/events.ts';
 import { isHeld } from '../../../src/domain/inbox.ts';
 import { apply } from '../../../src/ledger/apply-event.ts';
 import type { Ledger } from '../../../src/ledger/ledger.ts';
-import { currentTicket, subscribersOf } from '../../../src/ledger/tickets.ts';
+import { currentTicket, readSubscribers } from '../../../src/ledger/tickets.ts';
 import type { Tx } from '../../../src/ledger/transaction.ts';
 import { anyIntervention, anyTrigger, Dice, owedEvent, rolls, tightBudgets } from '../domain/generated.ts';
 import { heard } from '../domain/samples.ts';
@@ -34,7 +34,7 @@ async function nextEvents(tx: Tx, dice: Dice): Promise<Omit<Applied, 'id'>[]> {
 
   const event = heard(anyTrigger(ticket, dice));
   await record(tx, event.trigger);
-  const { listeners, resumes } = routeFollowUp(event, await subscribersOf(tx, event.trigger.thread), true);
+  const { listeners, resumes } = routeFollowUp(event, await readSubscribers(tx, event.trigger.thread), true);
   const given = resumes ? [{ ticket: resumes.id, event: { ...event, route: 'given' } as const }] : [];
   return [...listeners.map(({ id }) => ({ ticket: id, event })), ...given];
 }

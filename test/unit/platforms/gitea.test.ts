@@ -2,14 +2,14 @@ import assert from 'node:assert/strict';
 import { parseSettings } from '../../../src/config/index.ts';
 import { isOwnVariable } from '../../../src/config/secret-shapes.ts';
 import { starterSettings } from '../../../src/config/starter.ts';
-import { bodyVersionOf } from '../../../src/platforms/gitea/body-version.ts';
+import { currentBodyVersion } from '../../../src/platforms/gitea/body-version.ts';
 import {
   giteaForgeConventions,
   giteaIds,
   giteaReferences,
   giteaText,
 } from '../../../src/platforms/gitea/conventions.ts';
-import { breachesOf } from '../../../src/policy/limits.ts';
+import { findBreaches } from '../../../src/policy/limits.ts';
 
 describe("Gitea's habits", () => {
   const shown = (text) => text.replaceAll('\u200B', '·');
@@ -48,7 +48,7 @@ describe("Gitea's habits", () => {
   it("bounds an edit of a body by the thread's stamp", () => {
     const by = (id, created_at) => ({ created_at, actor: { source: 'gitea', id, kind: 'person' } });
     const edit = (updated_at, ...events) =>
-      bodyVersionOf({ body: 'a', created_at: 100, updated_at }, events, undefined).edit;
+      currentBodyVersion({ body: 'a', created_at: 100, updated_at }, events, undefined).edit;
     assert.equal(edit(101), undefined);
     assert.deepEqual(edit(200, by('ann', 150)), { at: 200, isCertain: true });
     assert.deepEqual(edit(205, by('ann', 200), by('ann', 205)), { at: 199, isCertain: false });
@@ -66,7 +66,7 @@ describe("Gitea's habits", () => {
         files: 1,
         lines: 1,
       };
-      return breachesOf(change, limits, [], giteaForgeConventions.workflowFiles).length > 0;
+      return findBreaches(change, limits, [], giteaForgeConventions.workflowFiles).length > 0;
     };
     assert.deepEqual(['.gitea', '.github', '.forgejo'].map(isRefused), [true, true, false]);
   });

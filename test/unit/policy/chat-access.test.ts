@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { parseSettings } from '../../../src/config/index.ts';
-import { chatAccessOf } from '../../../src/config/repository.ts';
+import { configuredChatAccess } from '../../../src/config/repository.ts';
 import { openToChat } from '../../../src/policy/chat-access.ts';
 import { gate } from '../../../src/policy/gate.ts';
 import { widestPolicy } from '../../../src/policy/widest-policy.ts';
@@ -24,7 +24,7 @@ const served = [
   repository('github:3', 'acme/vault', true),
 ];
 const open = (feishu, scope = 'feishu:oc_1', among = served) =>
-  openToChat(among, { scope, thread: 'feishu:oc_1:om_1' }, chatAccessOf(settings(feishu)))
+  openToChat(among, { scope, thread: 'feishu:oc_1:om_1' }, configuredChatAccess(settings(feishu)))
     .map(({ name }) => name)
     .join(' ');
 
@@ -32,7 +32,7 @@ describe('the repositories that a chat may ask about', () => {
   it('are by default the public ones, and one that is or was the only one', () => {
     assert.equal(open(''), 'acme/docs');
     assert.equal(open('repositories:'), 'acme/docs');
-    const alone = chatAccessOf({ ...settings(), github: { repositories: ['acme/vault'] } });
+    const alone = configuredChatAccess({ ...settings(), github: { repositories: ['acme/vault'] } });
     assert.deepEqual(openToChat([served[2]], { scope: 'feishu:oc_1', thread: 'feishu:oc_1:om_1' }, alone), [
       served[2],
     ]);

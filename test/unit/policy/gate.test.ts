@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import type { Standing } from '../../../src/domain/person.ts';
 import type { Trigger } from '../../../src/domain/trigger.ts';
-import { botNamesOf } from '../../../src/platforms/conventions.ts';
-import { candidateOf, gate, machineStanding } from '../../../src/policy/gate.ts';
+import { botNameVariants } from '../../../src/platforms/conventions.ts';
+import { classifyCandidate, gate, machineStanding } from '../../../src/policy/gate.ts';
 import type { AdmissionRow, Policy } from '../../../src/policy/policy.ts';
 import {
   conflict,
@@ -38,7 +38,7 @@ const withRow = (scope: string, row: AdmissionRow, change: Partial<Policy> = {})
 });
 
 function strengthOf(trigger: Trigger, standing: Standing, under = policy, returned = false) {
-  const candidate = candidateOf(trigger, standing, returned);
+  const candidate = classifyCandidate(trigger, standing, returned);
   return (candidate && gate(candidate, standing, under).strength) ?? 'ignore';
 }
 
@@ -91,7 +91,7 @@ describe('the gate', () => {
       conflict('c1'),
       pullIs('merged'),
     ]) {
-      assert.equal(candidateOf(trigger, 'allowed', false), undefined);
+      assert.equal(classifyCandidate(trigger, 'allowed', false), undefined);
     }
   });
 
@@ -108,7 +108,7 @@ describe('the gate', () => {
       { ...helper, kind: 'deleted' } as const,
     ];
     assert.deepEqual(
-      senders.map((sender) => machineStanding(sender, botNamesOf(sender), policy)),
+      senders.map((sender) => machineStanding(sender, botNameVariants(sender), policy)),
       ['bot', 'bot', 'nobody', 'nobody'],
     );
   });

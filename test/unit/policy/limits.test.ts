@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { workflowFiles } from '../../../src/platforms/github/conventions.ts';
-import { breachesOf } from '../../../src/policy/limits.ts';
+import { findBreaches } from '../../../src/policy/limits.ts';
 import { policy } from '../domain/samples.ts';
 
 const { limits } = policy;
@@ -11,7 +11,7 @@ const workflow = '.github/workflows/ci.yml';
 describe('the limits', () => {
   it('protect the workflow files that the forge names, until an exception names their directory', () => {
     const isRefused = (...protectedPaths) =>
-      breachesOf(change(commit('.ci/jobs/test.yml')), { ...limits, protectedPaths }, [], ['.ci/jobs/**'])
+      findBreaches(change(commit('.ci/jobs/test.yml')), { ...limits, protectedPaths }, [], ['.ci/jobs/**'])
         .length > 0;
     assert.deepEqual(
       [
@@ -26,7 +26,7 @@ describe('the limits', () => {
   });
 
   it("hold for every commit, and the mandate's paths do not unprotect a path", () => {
-    const breaches = breachesOf(
+    const breaches = findBreaches(
       change(commit(workflow), commit('.github/CODEOWNERS')),
       limits,
       ['.github'],
@@ -37,13 +37,14 @@ describe('the limits', () => {
 
   it('protect a path however it is spelt', () => {
     for (const path of ['.GitHub/Workflows/ci.yml', '.github/workflows/.a/b\nc.yml', '.github/workflows']) {
-      assert.equal(breachesOf(change(commit(path)), limits, [], workflowFiles).length, 1, path);
+      assert.equal(findBreaches(change(commit(path)), limits, [], workflowFiles).length, 1, path);
     }
   });
 
   const guarded = (protectedPaths: string[], ...paths: string[]) =>
     paths.filter(
-      (path) => breachesOf(change(commit(path)), { ...limits, protectedPaths }, [], workflowFiles).length > 0,
+      (path) =>
+        findBreaches(change(commit(path)), { ...limits, protectedPaths }, [], workflowFiles).length > 0,
     );
 
   it('protect workflow files whatever is listed, unless they are lifted by name', () => {
@@ -61,7 +62,7 @@ describe('the limits', () => {
     for (const pattern of ['*.pem', '*.{key,pem}', 'a.pem']) {
       assert.deepEqual(guarded([pattern], ...paths), paths.slice(0, 3), pattern);
       assert.match(
-        breachesOf(change(commit(...paths)), limits, [pattern], workflowFiles)[0],
+        findBreaches(change(commit(...paths)), limits, [pattern], workflowFiles)[0],
         /touches `certs\/a.pem`, /,
       );
     }
@@ -72,7 +73,7 @@ describe('the limits', () => {
   it('refuse a path that is too long or too deep to be matched', () => {
     for (const path of ['a'.repeat(1e6), `${'a/'.repeat(100)}a`]) {
       assert.match(
-        breachesOf(change(commit(path)), limits, [], workflowFiles)[0],
+        findBreaches(change(commit(path)), limits, [], workflowFiles)[0],
         /more than 4096 characters or 100 levels/,
       );
     }
@@ -91,8 +92,9 @@ describe('the limits', () => {
   for (const [pattern, inside, outside] of patterns) {
     it(`read ${pattern} as covering ${inside} and not ${outside}`, () => {
       const count = (path: string) => [
-        breachesOf(change(commit(path)), limits, [pattern], workflowFiles).length,
-        breachesOf(change(commit(path)), { ...limits, protectedPaths: [pattern] }, [], workflowFiles).length,
+        findBreaches(change(commit(path)), limits, [pattern], workflowFiles).length,
+        findBreaches(change(commit(path)), { ...limits, protectedPaths: [pattern] }, [], workflowFiles)
+          .length,
       ];
       assert.deepEqual(
         [count(inside), count(outside)],
@@ -106,12 +108,14 @@ describe('the limits', () => {
 
   it('name no path of a commit that holds a secret, since the path may be it', () => {
     const leaky = change({ ...commit('token-value.txt'), showsSecret: true });
-    assert.deepEqual(breachesOf(leaky, limits, ['docs'], workflowFiles), ['Commit abcdef0 holds a secret.']);
+    assert.deepEqual(findBreaches(leaky, limits, ['docs'], workflowFiles), [
+      'Commit abcdef0 holds a secret.',
+    ]);
   });
 
   it('keep their words short for a huge change', () => {
     const wide = commit(...Array.from({ length: 500 }, (_, index) => `src/${index}.ts`));
-    const breaches = breachesOf(
+    const breaches = findBreaches(
       change(...Array.from({ length: 50 }, () => wide)),
       limits,
       ['docs'],

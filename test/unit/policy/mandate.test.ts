@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import type { Mandate } from '../../../src/domain/mandate.ts';
 import type { Standing } from '../../../src/domain/person.ts';
 import { workflowFiles } from '../../../src/platforms/github/conventions.ts';
-import { changesFor, lapseOf } from '../../../src/policy/mandate.ts';
+import { changesFor, mandateLapse } from '../../../src/policy/mandate.ts';
 import type { Policy } from '../../../src/policy/policy.ts';
 import { mandate as asked, policy } from '../domain/samples.ts';
 
@@ -16,7 +16,7 @@ const unasked: Mandate = {
 
 describe('a mandate under a new policy', () => {
   const lapse = (mandate: Mandate, change: Partial<Policy>, standing: Standing = 'allowed') =>
-    lapseOf(mandate, standing, { ...policy, ...change }) ?? 'stands';
+    mandateLapse(mandate, standing, { ...policy, ...change }) ?? 'stands';
   const notices = (mandate: Mandate, change: Partial<Policy>, standing: Standing = 'allowed') =>
     changesFor(
       mandate,

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { allowedBases } from '../../../src/policy/bases.ts';
 import { changesFor } from '../../../src/policy/mandate.ts';
-import { excessesOf } from '../../../src/policy/size.ts';
+import { findSizeExcesses } from '../../../src/policy/size.ts';
 import { policy } from '../domain/samples.ts';
 
 const { limits } = policy;
@@ -15,8 +15,8 @@ const change = (byFile: Record<string, number>, files = 1) => ({
 
 describe('the size limits', () => {
   it('allow exactly 100 files and 2,000 lines', () => {
-    assert.deepEqual(excessesOf(change({ a: 2000 }, 100), limits), []);
-    assert.deepEqual(excessesOf(change({ a: 2001 }, 101), limits), [
+    assert.deepEqual(findSizeExcesses(change({ a: 2000 }, 100), limits), []);
+    assert.deepEqual(findSizeExcesses(change({ a: 2001 }, 101), limits), [
       'It changes 101 files; the limit is 100.',
       'It changes 2001 lines; the limit is 2000.',
     ]);
@@ -24,15 +24,15 @@ describe('the size limits', () => {
 
   it("count no line of the usual lock files, in any folder, nor of what the base's attributes mark", () => {
     const locks = { 'package-lock.json': 4000, 'crates/a/Cargo.lock': 4000, 'go.sum': 4000, 'api.ts': 3000 };
-    assert.deepEqual(excessesOf(change(locks), limits, new Set(['api.ts'])), []);
-    assert.deepEqual(excessesOf(change(locks), limits), [
+    assert.deepEqual(findSizeExcesses(change(locks), limits, new Set(['api.ts'])), []);
+    assert.deepEqual(findSizeExcesses(change(locks), limits), [
       'It changes 3000 lines, beside 12000 in generated files; the limit is 2000.',
     ]);
   });
 
   it("take the operator's list in place of the usual one, and count a file that only moves into it", () => {
     const isOver = (paths, generated) =>
-      excessesOf(change({ [paths]: 4000 }), { ...limits, generated }).length > 0;
+      findSizeExcesses(change({ [paths]: 4000 }), { ...limits, generated }).length > 0;
     assert.deepEqual(
       [
         isOver('gen/a.ts', ['gen/**']),

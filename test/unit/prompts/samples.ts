@@ -3,7 +3,7 @@ import type { Nodes } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import type { Note } from '../../../src/domain/note.ts';
 import type { Trigger } from '../../../src/domain/trigger.ts';
-import { capabilitiesOf } from '../../../src/policy/capabilities.ts';
+import { allowedCapabilities } from '../../../src/policy/capabilities.ts';
 import type {
   Conversation,
   Offered,
@@ -29,7 +29,7 @@ export const conversation = (...texts: (string | undefined)[]): Conversation => 
 export const routerFacts = (change: Partial<RouterFacts> = {}): RouterFacts => ({
   repository: 'acme/docs',
   handle: 'steward-bot',
-  capabilities: capabilitiesOf(policy, {}),
+  capabilities: allowedCapabilities(policy, {}),
   trigger: mention(),
   standing: 'allowed',
   strength: 'explicit',

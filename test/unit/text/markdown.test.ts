@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { fromMarkdown } from 'mdast-util-from-markdown';
-import { visibleText } from '../../../src/intake/cleaning.ts';
+import { visibleText } from '../../../src/intake/visible-text.ts';
 import { readMarkdown } from '../../../src/intake/markdown/index.ts';
 import { githubText } from '../../../src/platforms/github/text.ts';
 import { blockMarks, fragments, grown, inlineMarks, runs, shapes, textOf } from './grammar.ts';

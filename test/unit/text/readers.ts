@@ -1,4 +1,4 @@
-import { noteTextOf, redactingNotes } from '../../../src/app/memory/note-text.ts';
+import { parseNoteText, redactingNotes } from '../../../src/app/memory/note-text.ts';
 import { changedLines } from '../../../src/app/queries/prompts.ts';
 import { blocks, fields, table } from '../../../src/cli/layout.ts';
 import { printable } from '../../../src/cli/terminal.ts';
@@ -8,20 +8,20 @@ import { code, fenced, oneLine } from '../../../src/domain/markdown.ts';
 import { recitedIn } from '../../../src/domain/memory.ts';
 import { recognise } from '../../../src/domain/reply-templates.ts';
 import { Message, Written } from '../../../src/http/panel/parts/text.tsx';
-import { visibleText } from '../../../src/intake/cleaning.ts';
+import { visibleText } from '../../../src/intake/visible-text.ts';
 import { parseCommand, ticketsNamed } from '../../../src/intake/commands.ts';
 import { holdsQuote, parseMemoryCommand } from '../../../src/intake/memory-commands.ts';
-import { addresseeOf } from '../../../src/intake/mentions.ts';
+import { findAddressee } from '../../../src/intake/mentions.ts';
 import { picturesIn } from '../../../src/intake/pictures.ts';
 import { repositoriesCalled, repositoriesIn, soleWord } from '../../../src/intake/repository-names.ts';
 import { withoutSecrets } from '../../../src/platforms/chat/chat-error.ts';
-import { titleOf } from '../../../src/platforms/chat/message.ts';
+import { chatThreadTitle } from '../../../src/platforms/chat/message.ts';
 import { toContent } from '../../../src/platforms/feishu/incoming-text.ts';
-import { keyStartOf, replyText } from '../../../src/platforms/feishu/outgoing-text.ts';
+import { readKeyStart, replyText } from '../../../src/platforms/feishu/outgoing-text.ts';
 import { feishuThreadAt } from '../../../src/platforms/feishu/references.ts';
 import { giteaIds, giteaReferences, giteaText } from '../../../src/platforms/gitea/conventions.ts';
 import { toContent as fromSlack } from '../../../src/platforms/slack/incoming-text.ts';
-import { partsOf } from '../../../src/platforms/slack/outgoing-text.ts';
+import { splitIntoParts } from '../../../src/platforms/slack/outgoing-text.ts';
 import { slackThreadAt } from '../../../src/platforms/slack/references.ts';
 import { workflowFiles } from '../../../src/platforms/github/conventions.ts';
 import { githubReferences } from '../../../src/platforms/github/references.ts';
@@ -29,7 +29,7 @@ import { githubText } from '../../../src/platforms/github/text.ts';
 import { logTail } from '../../../src/platforms/shared/failure-logs.ts';
 import { readMarker } from '../../../src/platforms/shared/marker.ts';
 import { assess } from '../../../src/policy/decision.ts';
-import { breachesOf } from '../../../src/policy/limits.ts';
+import { findBreaches } from '../../../src/policy/limits.ts';
 import { conversationPage } from '../../../src/prompts/conversations.ts';
 import { literal, output } from '../../../src/prompts/markup.ts';
 import { suggestionNote } from '../../../src/prompts/triggers.ts';
@@ -45,13 +45,13 @@ const change = (path) => ({ commits: [{ commit: 'c1', paths: [path] }], files: 1
 /** Every function that reads a person's or a model's text, or one that calls it. A new one gets a line here. */
 export const readers: Record<string, (text: string) => unknown> = {
   cleaning: visibleText,
-  mentions: (text) => addresseeOf(`${text}@`, ['steward']),
+  mentions: (text) => findAddressee(`${text}@`, ['steward']),
   pictures: (text) => [picturesIn(`![${text}`), picturesIn(`<img ${text.replace(/[<>]/g, ' ')}>`)],
   commands: (text) => parseCommand(text, ['steward']),
   notes: (text) => [
     parseMemoryCommand(text, ['steward']),
     redactingNotes(String, ['steward'])(`@steward remember: ${text}`),
-    noteTextOf(text),
+    parseNoteText(text),
     holdsQuote(text.slice(0, 2000)),
     recitedIn(text, [{ text: 'a long note '.repeat(80) }]),
   ],
@@ -91,10 +91,12 @@ export const readers: Record<string, (text: string) => unknown> = {
   "Steward's own posts": (text) => [recognise(text), readMarker(`<!-- steward:${text}`)],
   'file names': (text) =>
     [text, text.slice(0, 4096)].map((path) =>
-      breachesOf(change(path), policy.limits, ['**/*a*b'], workflowFiles),
+      findBreaches(change(path), policy.limits, ['**/*a*b'], workflowFiles),
     ),
   'path patterns': (text) =>
-    [text, text.slice(0, 300)].map((glob) => breachesOf(change('a/b'), policy.limits, [glob], workflowFiles)),
+    [text, text.slice(0, 300)].map((glob) =>
+      findBreaches(change('a/b'), policy.limits, [glob], workflowFiles),
+    ),
   'job logs': (text) => [logTail(text), logTail(text.slice(0, 32_000))],
   "an agent's errors": providerFailure,
   secrets: (text) => [holdsSecret(text), withoutSecrets(text, [text.slice(0, 40)])],
@@ -103,10 +105,10 @@ export const readers: Record<string, (text: string) => unknown> = {
     const content = [['text', 'code_block', 'a'].map((tag) => ({ tag, text, language: text }))];
     return toContent('post', JSON.stringify({ content }), mentions, bot);
   },
-  'titles in chats': titleOf,
+  'titles in chats': chatThreadTitle,
   'Slack text': (text) => [fromSlack(text, 'U0'), slackThreadAt(text)],
-  'Slack replies': (text) => partsOf(text),
-  'Feishu replies': (text) => [replyText({ key: 'key1', text }), keyStartOf(text)],
+  'Slack replies': (text) => splitIntoParts(text),
+  'Feishu replies': (text) => [replyText({ key: 'key1', text }), readKeyStart(text)],
   'terminal output': (text) => printable(blocks(fields({ text }))),
   'terminal tables': (text) => table([[text]], 20),
   'the panel': (text) => [String(Message({ text })), String(Written({ text }))],

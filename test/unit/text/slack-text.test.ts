@@ -1,28 +1,29 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { visibleText } from '../../../src/intake/cleaning.ts';
+import { visibleText } from '../../../src/intake/visible-text.ts';
 import { parseCommand } from '../../../src/intake/commands.ts';
 import { toContent } from '../../../src/platforms/slack/incoming-text.ts';
-import { partsOf } from '../../../src/platforms/slack/outgoing-text.ts';
+import { splitIntoParts } from '../../../src/platforms/slack/outgoing-text.ts';
 
 describe("Markdown as Slack's markup", () => {
   it('keeps headings, emphasis, links and code readable', () => {
     const markdown =
       '## The **plan**\n**Bold** ~~old~~ [the guide](https://a.example/?a&b), (https://a.example/pulls/1).\n`a **b** https://c.example`\n````ts\nif (a < b) "```";\n````';
-    assert.deepEqual(partsOf(markdown), [
+    assert.deepEqual(splitIntoParts(markdown), [
       '*The plan*\n*Bold* ~old~ <https://a.example/?a&amp;b|the guide>, (<https://a.example/pulls/1>).\n`a **b** https://c.example`\n```\nif (a &lt; b) "`\u200B``";\n```',
     ]);
   });
 
   it('keeps the stars of a pattern or a power, and links within emphasis', () => {
     const plain = 'Only docs/** and src/**/*.ts, **/*.md or **/a/**. 2**8 ** 4**2, ~~';
-    assert.deepEqual(partsOf(`${plain}\n# Leave docs/** alone\n**a**, (**see https://a.example <b>**)`), [
-      `${plain}\n*Leave docs/** alone*\n*a*, (*see <https://a.example> &lt;b&gt;*)`,
-    ]);
+    assert.deepEqual(
+      splitIntoParts(`${plain}\n# Leave docs/** alone\n**a**, (**see https://a.example <b>**)`),
+      [`${plain}\n*Leave docs/** alone*\n*a*, (*see <https://a.example> &lt;b&gt;*)`],
+    );
   });
 
   it('closes a block of code at the end of a message, and opens it again in the next', () => {
-    const parts = partsOf(`\`\`\`\n${'line\n'.repeat(1000)}\`\`\`\nDone.`);
+    const parts = splitIntoParts(`\`\`\`\n${'line\n'.repeat(1000)}\`\`\`\nDone.`);
     assert.deepEqual(
       parts.map((part) => part.replace(/(line\n)+/, '…')),
       ['```\n…```', '```\n…```\nDone.'],
@@ -40,7 +41,7 @@ describe("Markdown as Slack's markup", () => {
       fc.constantFrom(1, 300),
       (pieces, times) => {
         const said = `${pieces.join('')} `.repeat(times);
-        const parts = partsOf(said);
+        const parts = splitIntoParts(said);
         for (const part of parts) {
           assert.ok(part.length <= 2900 && part.trim() !== '' && part.isWellFormed());
           assert.doesNotMatch(part.replace(/<https?:\/\/[^<>]*>/g, ''), /[<>]/);

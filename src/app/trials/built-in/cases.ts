@@ -2,9 +2,9 @@ import { oneLine } from '../../../domain/markdown.ts';
 import type { Message } from '../../../domain/trigger.ts';
 import { openSampleRepository, type SampleRepository } from '../../../git/sample-repository.ts';
 import { ticketsNamed } from '../../../intake/commands.ts';
-import { addresseeOf } from '../../../intake/mentions.ts';
+import { findAddressee } from '../../../intake/mentions.ts';
 import { searchWords } from '../../../intake/search-words.ts';
-import { capabilitiesOf } from '../../../policy/capabilities.ts';
+import { allowedCapabilities } from '../../../policy/capabilities.ts';
 import { permittedDecisions } from '../../../policy/decision.ts';
 import { enabledRules, gate } from '../../../policy/gate.ts';
 import { chooseLabels } from '../../../policy/labels.ts';
@@ -61,7 +61,7 @@ function messageIn(project: SampleProject, written: WrittenCase): JudgedMessage 
   const { thread, remarks } = conversation;
   const { id = '', at = '', text = '', author: sender = thread.author } = remarks.at(-1) ?? {};
   const scope = remarks.length === 1 ? 'issues' : 'comments';
-  const addressee = addresseeOf(text, [sampleHandle]);
+  const addressee = findAddressee(text, [sampleHandle]);
   const trigger: Message = {
     kind: 'message',
     id,
@@ -89,7 +89,7 @@ function messageIn(project: SampleProject, written: WrittenCase): JudgedMessage 
   const offersTriage = !held && mayTriage(strength, scope === 'issues', policy);
   const facts: RouterFacts = {
     ...{ repository: file.repository, handle: sampleHandle, trigger, standing, strength, purpose },
-    capabilities: capabilitiesOf(policy, { editPull: true, reruns: true, reviewThreads: true }),
+    capabilities: allowedCapabilities(policy, { editPull: true, reruns: true, reviewThreads: true }),
     permitted: permittedDecisions({ strength, held, offersTriage }),
     triage: offersTriage ? { labels: file.labels } : undefined,
     rules: enabledRules(policy),

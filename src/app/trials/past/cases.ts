@@ -6,8 +6,8 @@ import { readThrough } from '../../../ledger/policies.ts';
 import { readTicket, ticketGranted } from '../../../ledger/tickets.ts';
 import { readTrigger, type TriggerRow } from '../../../ledger/triggers.ts';
 import type { Decision } from '../../../policy/decision.ts';
-import { candidateOf } from '../../../policy/gate.ts';
-import { routingOf } from '../../../policy/routing.ts';
+import { classifyCandidate } from '../../../policy/gate.ts';
+import { decisionRouting } from '../../../policy/routing.ts';
 import type { RouterFacts } from '../../../prompts/facts.ts';
 import type { AppContext, RepositoryContext } from '../../context.ts';
 import { type EvalContext, gatherEvalContext, openShown } from '../../evals/eval-context.ts';
@@ -16,7 +16,7 @@ import { searchThreads } from '../../evals/search-threads.ts';
 import type { RouterTry } from '../../evals/try-router.ts';
 import { type RepositoryFilter, repositoryLabels } from '../../queries/repositories.ts';
 import { triggerHeadline } from '../../queries/triggers.ts';
-import { directoryNameOf } from '../../turns/directory-name.ts';
+import { checkoutDirectoryName } from '../../turns/directory-name.ts';
 import type { PreparedCase, TrialCase } from '../trial-case.ts';
 import { rewindDiscussion } from './rewind-discussion.ts';
 import { rewindTicket } from './rewind-ticket.ts';
@@ -53,7 +53,7 @@ async function prepare(
   { judged, row, decision }: { judged: EvalRow; row: TriggerRow; decision: Decision },
 ): Promise<PreparedCase> {
   const { standing } = row;
-  const candidate = standing && candidateOf(row.body, standing, judged.purpose === 'returned');
+  const candidate = standing && classifyCandidate(row.body, standing, judged.purpose === 'returned');
   if (!candidate || row.is_expired) throw new Error('The ledger no longer has all of the message.');
   const file = await policyOfVersion(db, judged.policy_version);
   const version = { ...file, policy: await readThrough(db, file.policy, key) };
@@ -72,7 +72,9 @@ async function prepare(
   const results = granted ? (await readTicket(db, granted)).pulls.filter((pull) => pull.openedByTicket) : [];
   return {
     message,
-    expected: [routingOf(decision, (id) => facts.tickets.find(({ ticket }) => ticket.id === id)?.mandate)],
+    expected: [
+      decisionRouting(decision, (id) => facts.tickets.find(({ ticket }) => ticket.id === id)?.mandate),
+    ],
     view: (attempt) =>
       viewThen(
         repo,
@@ -113,7 +115,7 @@ function viewThen(
     ...viewOfRepository(repo, context, attempt),
     code: {
       // A checkout of its own, so that the one for new messages stays.
-      repository: `${directoryNameOf(repo)}-past`,
+      repository: `${checkoutDirectoryName(repo)}-past`,
       fetch: (have) => mirror.commitsAt(branch, judged.at, have).catch(attempt.fetchFailed),
     },
     snapshot: () => mirror.snapshot(branch, attempt.signal, judged.at).catch(attempt.fetchFailed),

@@ -2,7 +2,7 @@ import type { Thread } from '../../../domain/thread.ts';
 import type { Trigger } from '../../../domain/trigger.ts';
 import type { Db } from '../../../ledger/database.ts';
 import type { EvalRow } from '../../../ledger/evals.ts';
-import { stateChangesOf } from '../../../ledger/history.ts';
+import { readStateChanges } from '../../../ledger/history.ts';
 import { findTrigger } from '../../../ledger/triggers.ts';
 import { SourceError } from '../../../platforms/source-error.ts';
 import type { Discussion, Post } from '../../../platforms/source.ts';
@@ -24,7 +24,7 @@ export async function rewindDiscussion(db: Db, today: Discussion, judged: EvalRo
   const title = opening && opening !== earlier[0] ? (opening.text.split('\n')[0] ?? '') : today.thread.title;
   const triaged = isOwnThread && judged.body?.kind === 'triage' ? judged.body.triage.labels : [];
   return {
-    thread: { ...(await inStateOf(db, today.thread, judged.at)), title },
+    thread: { ...(await threadAsItWas(db, today.thread, judged.at)), title },
     posts,
     labels: today.labels?.filter((label) => !triaged.includes(label)),
     related: today.related,
@@ -42,8 +42,8 @@ async function asWritten(db: Db, post: Post, time: number): Promise<Post> {
 
 type ThreadState = NonNullable<Thread['pull']>['state'];
 
-async function inStateOf(db: Db, thread: Thread, time: number): Promise<Thread> {
-  const changes = (await stateChangesOf(db, thread.id)).flatMap(({ body, at }) => {
+async function threadAsItWas(db: Db, thread: Thread, time: number): Promise<Thread> {
+  const changes = (await readStateChanges(db, thread.id)).flatMap(({ body, at }) => {
     const state = stateAfter(body);
     return state ? [{ state, at, isReopening: body.kind === 'thread' && state === 'open' }] : [];
   });

@@ -19,12 +19,15 @@ export const askActions: FormActions = {
       : showRepositories(form, repository);
   },
   '/ask/:id/answer': async (form) => {
-    await answerRequest.run(contextOf(form), { request: form.field('id'), text: form.field('answer') });
+    await answerRequest.run(formWriteContext(form), {
+      request: form.field('id'),
+      text: form.field('answer'),
+    });
     return notingPause(form.operator, 'Answered.');
   },
 };
 
-function contextOf({ operator, settings }: SentForm): WriteContext {
+function formWriteContext({ operator, settings }: SentForm): WriteContext {
   const { db } = operator.ledger;
   return { db, wholeDb: db, limitedTo: undefined, places: settings, operator, settings };
 }
@@ -33,7 +36,7 @@ async function askOne(form: SentForm, repository: string): Promise<FormAnswer> {
   const input = { text: form.field('text'), ...(repository && { repository }) };
   // A text keeps its key when it is sent again. Sent to another repository, it is another request.
   const key = `${form.key ?? randomUUID()} ${repository}`;
-  const outcome = await runOnce(createRequest, contextOf(form), input, { caller: 'panel/form', key });
+  const outcome = await runOnce(createRequest, formWriteContext(form), input, { caller: 'panel/form', key });
   if (outcome.kind === 'mismatch')
     throw new Refusal('conflict', 'Nothing was asked: that key was used for another text. Use a new one.');
   const { id } = createRequest.output.parse(outcome.answer);

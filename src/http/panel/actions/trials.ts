@@ -1,13 +1,13 @@
 import { parseInput } from '../../../app/operations/operation.ts';
 import { startTrial } from '../../../app/operations/trials.ts';
 import { partNamed } from '../../../app/queries/index.ts';
-import { trialsOf } from '../../../app/trials/trials.ts';
+import { requireTrials } from '../../../app/trials/trials.ts';
 import { newestPrompts } from '../../../ledger/prompts.ts';
 import { part } from '../../../prompts/parts.ts';
 import type { FormActions, FormAnswer, SentForm } from './form.ts';
 
 async function start({ operator, service }: SentForm, given: object, said: string): Promise<FormAnswer> {
-  const { id } = await trialsOf(service).start(operator, parseInput(startTrial.input, given));
+  const { id } = await requireTrials(service).start(operator, parseInput(startTrial.input, given));
   return { said, next: `/eval/${id}` };
 }
 
@@ -34,7 +34,7 @@ export const trialActions: FormActions = {
   },
 
   async '/eval/:id/stop'({ service, field }) {
-    await trialsOf(service).stop(field('id'));
+    await requireTrials(service).stop(field('id'));
     return 'Stopped.';
   },
 };

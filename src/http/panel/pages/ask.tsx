@@ -1,6 +1,6 @@
 import type { FC } from 'hono/jsx';
 import { type BatchPreview, previewBatch } from '../../../app/queries/batches.ts';
-import { progressOf, requestNamed, type RequestProgress } from '../../../app/queries/requests.ts';
+import { queryRequestProgress, requestNamed, type RequestProgress } from '../../../app/queries/requests.ts';
 import { ticketSummary } from '../../../app/queries/tickets.ts';
 import { isPattern } from '../../../domain/repository.ts';
 import { evalsAwaitingAnswer } from '../../../ledger/evals.ts';
@@ -91,7 +91,7 @@ const BatchFields: FC<BatchPreview> = ({ pattern, repositories, archived, budget
 /** What has become of a request. */
 export async function requestPage({ c, db, scope }: PageVisit): Promise<PageView> {
   const message = await requestNamed(db, c.req.param('id') ?? '');
-  const progress = await progressOf(db, message, true);
+  const progress = await queryRequestProgress(db, message, true);
   const { id, decision, ticket, replies } = progress;
   const asksBack = decision !== null && (await evalsAwaitingAnswer(db, id)).length > 0;
   const about = (

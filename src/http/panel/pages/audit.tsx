@@ -47,7 +47,7 @@ export async function auditPage({ c, db, scope }: PageVisit): Promise<PageView> 
         <Table
           label="Audit entries"
           columns={columns}
-          rows={items.map((entry) => ({ id: `entry-${entry.id}`, cells: cellsOf(entry, scope) }))}
+          rows={items.map((entry) => ({ id: `entry-${entry.id}`, cells: auditCells(entry, scope) }))}
         />
       )}
       <Pager c={c} next={next} />
@@ -56,7 +56,7 @@ export async function auditPage({ c, db, scope }: PageVisit): Promise<PageView> 
   return { title: 'Audit', body };
 }
 
-function cellsOf(entry: AuditEntry, { areSeveral }: RepositoryScope): Child[] {
+function auditCells(entry: AuditEntry, { areSeveral }: RepositoryScope): Child[] {
   const { at, who, way, action, ticket, repository, subject, detail, url } = entry;
   return [
     <time class="whole" datetime={at}>

@@ -1,7 +1,12 @@
 import type { Child, FC } from 'hono/jsx';
-import { type BatchDetail, batchDetail, batchesOf, type BatchMember } from '../../../app/queries/batches.ts';
+import {
+  type BatchDetail,
+  batchDetail,
+  queryBatches,
+  type BatchMember,
+} from '../../../app/queries/batches.ts';
 import { describeCounts, describeSpending, memberWords } from '../../../domain/batch-words.ts';
-import { countOf, type MemberState } from '../../../domain/batch.ts';
+import { countInStates, type MemberState } from '../../../domain/batch.ts';
 import { inDollars } from '../../../domain/usage.ts';
 import { batchesFailedWithoutTicket } from '../../../ledger/batch-members.ts';
 import { readBatch } from '../../../ledger/batches.ts';
@@ -14,7 +19,7 @@ import { RepositoryPicker } from '../parts/repository-filter.tsx';
 import { Ago, Badge, Message, Outside, TicketLink, Written } from '../parts/text.tsx';
 
 export async function batchesPage({ c, db, scope }: PageVisit): Promise<PageView> {
-  const { items, next } = await batchesOf(db, pageIn(c), { touching: scope.keys });
+  const { items, next } = await queryBatches(db, pageIn(c), { touching: scope.keys });
   const body = (
     <>
       <Heading title="Batches" about="One request, made in many repositories.">
@@ -55,7 +60,7 @@ export async function batchesPage({ c, db, scope }: PageVisit): Promise<PageView
 export async function batchPage({ c, db }: PageVisit): Promise<PageView> {
   const batch = await batchDetail(db, c.req.param('id') ?? '');
   const { id, title, state, counts, size, members } = batch;
-  const ended = countOf(counts, 'merged', 'closed', 'unchanged', 'skipped', 'stopped');
+  const ended = countInStates(counts, 'merged', 'closed', 'unchanged', 'skipped', 'stopped');
   const mayStop = state !== 'stopped' && (state !== 'finished' || batch.needsPerson);
   const body = (
     <>

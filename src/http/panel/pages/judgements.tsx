@@ -1,10 +1,10 @@
 import type { FC } from 'hono/jsx';
 import {
-  decisionsOf,
+  queryDecisions,
   type DecisionView,
   explain,
   type Explanation,
-  triggersOf,
+  queryTriggers,
 } from '../../../app/queries/index.ts';
 import { choiceIn, pageIn } from '../parameters.ts';
 import { Empty, Facts, Heading, Row, Section } from '../parts/blocks.tsx';
@@ -21,7 +21,7 @@ const Verdict: FC<DecisionView> = ({ decision, wouldAccept }) => (
 
 export async function decisionsPage({ c, db, scope }: PageVisit): Promise<PageView> {
   const wouldAccept = choiceIn(c, 'only', ['would-accept']) !== undefined;
-  const { items, next } = await decisionsOf(db, pageIn(c), { wouldAccept, repositories: scope.keys });
+  const { items, next } = await queryDecisions(db, pageIn(c), { wouldAccept, repositories: scope.keys });
   const none = wouldAccept ? (
     <Empty title="Nothing would have been accepted">
       In the mode <code>observe</code>, work that a rule matches shows here, and Steward does not touch it.
@@ -85,7 +85,7 @@ const Decision: FC<DecisionView & { withRepository: boolean }> = (judged) => {
 };
 
 export async function triggersPage({ c, db, scope }: PageVisit): Promise<PageView> {
-  const { items, next } = await triggersOf(db, pageIn(c), scope.keys);
+  const { items, next } = await queryTriggers(db, pageIn(c), scope.keys);
   const rows = items.map(({ id, disposition, repository, headline, reason, at }) => (
     <Row
       id={id}

@@ -1,7 +1,7 @@
 import type { Child, FC } from 'hono/jsx';
 import {
   openTickets,
-  slotUseOf,
+  querySlotUse,
   ticketSummary,
   type TicketSummary,
   usageToday,
@@ -40,7 +40,7 @@ export async function overviewPage(visit: PageVisit): Promise<PageView> {
   const tickets = await Promise.all(
     (await openTickets(db, mostShown, scope.keys)).map((each) => withPlan(visit, each)),
   );
-  const { slots, runners } = await slotUseOf(db, settings.maxWorkers);
+  const { slots, runners } = await querySlotUse(db, settings.maxWorkers);
   const used = describeUsage(await (scope.keys ? usageTodayIn(db, scope.keys) : usageToday(db)));
   const spread = runners.length > 1;
   const group = (title: string, has: (stage: Stage) => boolean): NeedGroup =>

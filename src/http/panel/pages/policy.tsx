@@ -1,8 +1,8 @@
 import type { FC } from 'hono/jsx';
 import { policyAsSettings, policyVersions, type PolicyView } from '../../../app/queries/index.ts';
-import { forgesOf } from '../../../config/repository.ts';
+import { configuredForges } from '../../../config/repository.ts';
 import { findRepository } from '../../../ledger/repositories.ts';
-import { workflowFilesOf } from '../../../platforms/conventions.ts';
+import { workflowFilePatterns } from '../../../platforms/conventions.ts';
 import { guardedPaths, liftedPaths } from '../../../policy/limits.ts';
 import type { Policy } from '../../../policy/policy.ts';
 import { pageIn } from '../parameters.ts';
@@ -39,7 +39,9 @@ export async function policyPage({ c, db, settings, scope }: PageVisit): Promise
           <div class="card padded">
             <Summary
               {...inForce.policy}
-              workflowFiles={(repository ? [repository.forge] : forgesOf(settings)).flatMap(workflowFilesOf)}
+              workflowFiles={(repository ? [repository.forge] : configuredForges(settings)).flatMap(
+                workflowFilePatterns,
+              )}
             />
           </div>
         </Section>

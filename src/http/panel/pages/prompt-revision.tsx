@@ -1,5 +1,5 @@
 import type { FC } from 'hono/jsx';
-import { promptChanges, promptsOf } from '../../../app/queries/index.ts';
+import { promptChanges, queryPrompts } from '../../../app/queries/index.ts';
 import { wholeNumber } from '../parameters.ts';
 import { Heading, Section } from '../parts/blocks.tsx';
 import { Action } from '../parts/controls.tsx';
@@ -8,8 +8,8 @@ import { Ago, Badge } from '../parts/text.tsx';
 
 /** What a person needs to judge a revision by, and the only way to restore it. */
 export async function revisionPage({ c, db }: PageVisit): Promise<PageView> {
-  const shown = await promptsOf(db, wholeNumber('revision', c.req.param('revision') ?? ''));
-  const newest = await promptsOf(db);
+  const shown = await queryPrompts(db, wholeNumber('revision', c.req.param('revision') ?? ''));
+  const newest = await queryPrompts(db);
   const { revision, summary, at, parts } = shown;
   const changes = promptChanges(newest, shown);
   const inForce =

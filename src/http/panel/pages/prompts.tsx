@@ -3,7 +3,7 @@ import {
   changedLines,
   partNamed,
   promptRevisions,
-  promptsOf,
+  queryPrompts,
   type PromptsView,
   type RevisionView,
 } from '../../../app/queries/index.ts';
@@ -31,7 +31,7 @@ const purposes: Record<PartName, string> = {
 };
 
 export async function promptsPage({ c, db }: PageVisit): Promise<PageView> {
-  const { revision, parts } = await promptsOf(db);
+  const { revision, parts } = await queryPrompts(db);
   const { items, next } = await promptRevisions(db, pageIn(c));
   const body = (
     <>
@@ -88,12 +88,12 @@ const Revision: FC<RevisionView & { newest: number }> = ({ revision, summary, at
 /** Its updates name the revision that the text came from, so a newer one shows while the operator still types. */
 export async function editorPage({ c, db }: PageVisit): Promise<PageView> {
   const name = partNamed(c.req.param('part') ?? '');
-  const newest = await promptsOf(db);
+  const newest = await queryPrompts(db);
   const revision = numberIn(c, 'base') ?? newest.revision;
   // A draft can be of a revision that a restored ledger has forgotten.
-  const base = await promptsOf(db, revision > newest.revision ? 0 : revision);
+  const base = await queryPrompts(db, revision > newest.revision ? 0 : revision);
   const overridden = base.parts.some((part) => part.name === name && part.overridden);
-  const toDefault = changedLines(textOf(base, name), partText({}, name));
+  const toDefault = changedLines(viewedPartText(base, name), partText({}, name));
   const body = (
     <>
       <Heading title={name} about={purposes[name]} />
@@ -109,7 +109,7 @@ export async function editorPage({ c, db }: PageVisit): Promise<PageView> {
           spellcheck={false}
           required
         >
-          {textOf(base, name)}
+          {viewedPartText(base, name)}
         </textarea>
         <div class="buttons">
           <button class="button primary">Save</button>
@@ -144,7 +144,7 @@ export async function editorPage({ c, db }: PageVisit): Promise<PageView> {
   return { title: `Prompt ${name}`, body };
 }
 
-const textOf = ({ parts }: PromptsView, name: PartName): string =>
+const viewedPartText = ({ parts }: PromptsView, name: PartName): string =>
   parts.find((part) => part.name === name)?.text ?? '';
 
 const Overtaken: FC<{ name: PartName; base: PromptsView; newest: PromptsView }> = ({
@@ -152,7 +152,7 @@ const Overtaken: FC<{ name: PartName; base: PromptsView; newest: PromptsView }> 
   base,
   newest,
 }) => {
-  const lines = changedLines(textOf(base, name), textOf(newest, name));
+  const lines = changedLines(viewedPartText(base, name), viewedPartText(newest, name));
   const changed = lines.length > 0;
   return (
     <div id="overtaken" class="callout amber" role="alert">

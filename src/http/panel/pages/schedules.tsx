@@ -1,6 +1,11 @@
 import type { FC } from 'hono/jsx';
 import ms from 'ms';
-import { type FiringView, runsOf, scheduleNamed, schedulesOf } from '../../../app/queries/schedules.ts';
+import {
+  type FiringView,
+  queryScheduleRuns,
+  scheduleNamed,
+  querySchedules,
+} from '../../../app/queries/schedules.ts';
 import { oneLine } from '../../../domain/markdown.ts';
 import { Empty, Facts, Heading, Row, Section } from '../parts/blocks.tsx';
 import { Action } from '../parts/controls.tsx';
@@ -24,7 +29,7 @@ const NextRun: FC<{ at: string }> = ({ at }) => {
 const RunNow: FC<{ id: string }> = ({ id }) => <Action to={`/schedules/${id}/run`}>Run now</Action>;
 
 export async function schedulesPage({ c, db, scope }: PageVisit): Promise<PageView> {
-  const schedules = await schedulesOf(db, scope.keys);
+  const schedules = await querySchedules(db, scope.keys);
   const rows = schedules.map(({ id, repository, instruction, nextRun, lastRun, isFailing }) => (
     <Row
       id={`schedule-${id}`}
@@ -72,7 +77,7 @@ export async function schedulesPage({ c, db, scope }: PageVisit): Promise<PageVi
 export async function schedulePage({ c, db }: PageVisit): Promise<PageView> {
   const schedule = await scheduleNamed(db, c.req.param('id') ?? '', undefined);
   const { id, repository, cron, timezone, nextRun, instruction } = schedule;
-  const runs = await runsOf(db, id, undefined);
+  const runs = await queryScheduleRuns(db, id, undefined);
   const facts = {
     Repository: repository,
     When: (

@@ -1,5 +1,5 @@
 import type { Child, FC } from 'hono/jsx';
-import { type Stats, statsOf, usualPeriod } from '../../../app/queries/stats.ts';
+import { type Stats, queryStats, usualPeriod } from '../../../app/queries/stats.ts';
 import { countInWords } from '../../../domain/count-in-words.ts';
 import type { Figures } from '../../../domain/stats/tally.ts';
 import * as words from '../../../domain/stats/words.ts';
@@ -21,7 +21,7 @@ const times = [
 
 export async function statsPage({ c, db, scope }: PageVisit): Promise<PageView> {
   const [since = usualPeriod, until] = ['since', 'until'].map((name) => c.req.query(name) || undefined);
-  const stats = await statsOf(db, { since, until, repositories: scope.keys });
+  const stats = await queryStats(db, { since, until, repositories: scope.keys });
   const period = { since, ...(until && { until }) };
   const body = (
     <>

@@ -1,8 +1,8 @@
 import type { FC } from 'hono/jsx';
 import { ticketDiff } from '../../../app/queries/diff.ts';
-import { type Chain, chainOf, type ReplyView } from '../../../app/queries/index.ts';
+import { type Chain, queryChain, type ReplyView } from '../../../app/queries/index.ts';
 import { describeCost } from '../../../domain/usage.ts';
-import { statusFactsOf } from '../../../ledger/progress.ts';
+import { readStatusFacts } from '../../../ledger/progress.ts';
 import { readTicket } from '../../../ledger/tickets.ts';
 import { pageIn } from '../parameters.ts';
 import { Heading, Section } from '../parts/blocks.tsx';
@@ -16,12 +16,12 @@ import { Progress } from './progress.tsx';
 import { latestEntries, Transcript } from './transcript.tsx';
 
 export async function ticketPage({ c, db, settings, scope }: PageVisit): Promise<PageView> {
-  const chain = await chainOf(db, c.req.param('id') ?? '', pageIn(c));
+  const chain = await queryChain(db, c.req.param('id') ?? '', pageIn(c));
   const { id, title, stage, outcome, request, replies, timeline, batch } = chain;
   const cost = describeCost(chain);
   const entries = await latestEntries(settings.stateDir, id);
   const diff = await ticketDiff(db, settings.stateDir, id);
-  const facts = await statusFactsOf(db, await readTicket(db, id));
+  const facts = await readStatusFacts(db, await readTicket(db, id));
   const about = (
     <>
       <Badge state={outcome ?? stage} /> {id}

@@ -4,7 +4,7 @@ import {
   openStages,
   outcomeCounts,
   outcomes,
-  ticketsOf,
+  queryTickets,
   type TicketSummary,
 } from '../../../app/queries/index.ts';
 import type { Outcome } from '../../../domain/ticket.ts';
@@ -27,7 +27,7 @@ const meanings: Record<Outcome, string> = {
 export async function ticketsPage({ c, db, scope, stages }: PageVisit): Promise<PageView> {
   const chosen = { stage: choiceIn(c, 'stage', openStages), outcome: choiceIn(c, 'outcome', outcomes) };
   const words = c.req.query('find')?.trim();
-  const { items, next } = await ticketsOf(db, pageIn(c), { ...chosen, words, repositories: scope.keys });
+  const { items, next } = await queryTickets(db, pageIn(c), { ...chosen, words, repositories: scope.keys });
   const ended = await outcomeCounts(db, scope.keys);
   const counts = [...stages.map(({ count }) => count), ...Object.values(ended)];
   const total = counts.reduce((sum, count) => sum + count);

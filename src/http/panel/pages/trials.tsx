@@ -1,7 +1,7 @@
 import type { Child, FC } from 'hono/jsx';
 import type { CaseChange } from '../../../app/trials/score.ts';
 import type { TrialReport } from '../../../app/trials/trial.ts';
-import { trialsOf } from '../../../app/trials/trials.ts';
+import { requireTrials } from '../../../app/trials/trials.ts';
 import * as words from '../../../app/trials/words.ts';
 import { secondsInWords } from '../../../domain/stats/words.ts';
 import { describeRouting } from '../../../policy/routing.ts';
@@ -71,7 +71,7 @@ export function trialsPage({ service, settings }: PageVisit): Promise<PageView> 
 }
 
 export function trialPage({ c, service }: PageVisit): Promise<PageView> {
-  const report = trialsOf(service).report(c.req.param('id') ?? '');
+  const report = requireTrials(service).report(c.req.param('id') ?? '');
   const { id, state, reason, done, total, drafts, changes, skipped, inForce } = report;
   const columns = inForce ? ['Tried', 'In force'] : ['Tried'];
   const scoreTable = (label: string, rows: string[][]): Child => (

@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import type { FC } from 'hono/jsx';
 import { type RepositoryFilter, repositoryFilter } from '../../../app/queries/index.ts';
-import { labelsOf } from '../../../domain/repository.ts';
+import { labelRepositories } from '../../../domain/repository.ts';
 import type { Db } from '../../../ledger/database.ts';
 import { allRepositories } from '../../../ledger/repositories.ts';
 
@@ -19,7 +19,7 @@ export interface RepositoryScope {
 }
 
 export async function scopeIn({ req }: Context, db: Db): Promise<RepositoryScope> {
-  const names = [...new Set(labelsOf(await allRepositories(db)).values())];
+  const names = [...new Set(labelRepositories(await allRepositories(db)).values())];
   const given = req.query('repository')?.trim();
   const written = given === '' ? undefined : given;
   return { areSeveral: names.length > 1, names, written, keys: await repositoryFilter(db, written) };

@@ -155,7 +155,7 @@ class Selecting {
     const readOnly = matching
       .filter(({ readOnly, archived }) => readOnly && !archived)
       .map(({ name }) => name);
-    const leftOut = readOnly.length > 0 ? `Steward can only read ${someOf(readOnly)}. ` : '';
+    const leftOut = readOnly.length > 0 ? `Steward can only read ${listSome(readOnly)}. ` : '';
     if (found.every(({ archived }) => archived)) {
       const cause = `${pattern} matches no repository that Steward can write to${found.length > 0 ? ', other than archived ones' : ''}.`;
       return { found, problem: `${cause} ${leftOut}Check ${this.#request.setting}. ${hidden ?? fix}` };
@@ -172,7 +172,7 @@ class Selecting {
   }
 }
 
-function someOf(names: readonly string[]): string {
+function listSome(names: readonly string[]): string {
   const more = names.length - namesShown;
   return names.slice(0, namesShown).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }

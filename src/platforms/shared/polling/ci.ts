@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Thread } from '../../../domain/thread.ts';
 import { type Check, ciVerdict, isBusy } from '../checks.ts';
-import { failuresOf } from '../failure-logs.ts';
+import { readFailureLogs } from '../failure-logs.ts';
 import { nothingOn } from '../forge-error.ts';
 import { type PullPayload, toIso, toThread } from '../items.ts';
 import { commitThread } from '../threads.ts';
@@ -58,7 +58,7 @@ async function readCi(
   const runs = (failed.length > 0 ? failed : found).map(({ run }) => run).sort();
   const id = context.ids.of(`ci:${number}:${commit}:${fingerprint(runs)}${sinceReopening(context, number)}`);
   if (await context.isNew(id)) {
-    const failures = await failuresOf(context.connection, context.reading, failed, commit, thread.url);
+    const failures = await readFailureLogs(context.connection, context.reading, failed, commit, thread.url);
     context.threads.set(thread.id, thread);
     const result = { commit, onDefaultBranch, failures, at: toIso(Math.max(at, notBefore)) };
     await context.add({ kind: 'ci', id, thread: thread.id, url: thread.url, ...result });

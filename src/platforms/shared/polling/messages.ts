@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { type Person, samePerson } from '../../../domain/person.ts';
 import type { Message } from '../../../domain/trigger.ts';
-import { addresseeOf } from '../../../intake/mentions.ts';
+import { findAddressee } from '../../../intake/mentions.ts';
 import { addresseeOfText, type AuthoredText, openingText } from '../authored-text.ts';
 import { type Edits, lastRetitle, type TextEdit } from '../edits.ts';
 import { ForgeError } from '../forge-error.ts';
@@ -152,5 +152,5 @@ function mentioningEdit(context: ForgePoll, authored: AuthoredText, edits: Edits
 }
 
 function mentions(context: ForgePoll, text: string): boolean {
-  return addresseeOf(text, context.connection.handles) === 'steward';
+  return findAddressee(text, context.connection.handles) === 'steward';
 }

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { Endpoint } from '../host-list.ts';
-import { entriesOf } from '../host-account.ts';
+import { listDirectory } from '../host-account.ts';
 import type { Grants } from './grants.ts';
 import type { CentralMirror } from './maven.ts';
 import { PUBLIC } from './public.ts';
@@ -17,8 +17,8 @@ export function grantGradle(
 ): void {
   const home = grants.operator.place('GRADLE_USER_HOME', '.gradle');
   const scripts = [
-    ...entriesOf(home, /^init\.gradle(\.kts)?$/),
-    ...entriesOf(`${home}/init.d`, /\.gradle(\.kts)?$/),
+    ...listDirectory(home, /^init\.gradle(\.kts)?$/),
+    ...listDirectory(`${home}/init.d`, /\.gradle(\.kts)?$/),
   ];
   for (const file of scripts) {
     const script = grants.read(file, (text) => text) ?? '';

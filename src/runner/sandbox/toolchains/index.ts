@@ -1,10 +1,10 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { isInSystem, isWithin, type Link } from '../file-system.ts';
-import { entriesOf, type HostAccount } from '../host-account.ts';
+import { listDirectory, type HostAccount } from '../host-account.ts';
 import { SYSTEM_PATH } from '../own-programs.ts';
-import { linksOnTheWay, needsOf } from './installation.ts';
-import { managersOf, withoutShims } from './managers.ts';
+import { linksOnTheWay, programNeeds } from './installation.ts';
+import { findManagers, withoutShims } from './managers.ts';
 import { privateFiles } from './private-files.ts';
 import { PROGRAMS, TOOLCHAIN_VARIABLES } from './programs.ts';
 
@@ -29,21 +29,21 @@ const DEFAULTS = {
 
 /** Distributions keep these parts of Java, Maven and Python in /etc. Maven's `settings.xml` is not among them. */
 const inEtc = (): string[] => [
-  ...entriesOf('/etc', /^(java|python3)/),
+  ...listDirectory('/etc', /^(java|python3)/),
   ...['/etc/maven/m2.conf', '/etc/maven/logging', '/etc/m2.conf'],
 ];
 
 /** `mounts` are the operator's own. Without a sandbox they are `/`, so that all of PATH stays. */
 export async function findToolchains(operator: HostAccount, mounts: readonly string[]): Promise<Toolchains> {
   const path = await searchPath(operator);
-  const managers = managersOf(operator, path);
+  const managers = findManagers(operator, path);
   const { JAVA_HOME, GOROOT } = operator.env;
   const homes = [JAVA_HOME, GOROOT].flatMap((home) => (home && isAbsolute(home) ? join(home, 'bin') : []));
   const programs = [...path, ...homes].flatMap((dir) => existing(PROGRAMS.map((name) => join(dir, name))));
   const real = programs.map((program) => realpathSync(program));
   // A snap cannot start within another sandbox.
   const usable = programs.filter((program) => !program.startsWith('/snap/'));
-  const needs = usable.map((program) => needsOf(program, realPathOr(operator.home)));
+  const needs = usable.map((program) => programNeeds(program, realPathOr(operator.home)));
   const managed = existing(managers.flatMap(({ readable }) => readable));
 
   const shown = [...needs.flatMap(({ readable }) => readable), ...managed, ...inEtc()];
@@ -93,7 +93,7 @@ async function searchPath(operator: HostAccount): Promise<string[]> {
 
 function javaStores(programs: readonly string[]): string[] {
   const found = programs.filter((program) => program.endsWith('/bin/java'));
-  const jdks = [...entriesOf('/usr/lib/jvm'), ...found.map((java) => dirname(dirname(java)))];
+  const jdks = [...listDirectory('/usr/lib/jvm'), ...found.map((java) => dirname(dirname(java)))];
   const stores = jdks.flatMap((jdk) => ['lib', 'jre/lib'].map((lib) => join(jdk, lib, 'security/cacerts')));
   return [...new Set(existing(stores).map((store) => realpathSync(store)))];
 }

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { isWithin, type Link } from '../file-system.ts';
-import { entriesOf } from '../host-account.ts';
+import { listDirectory } from '../host-account.ts';
 
 /** By directory within a prefix, the entries which show that a toolchain was installed there. */
 const SIGNS = {
@@ -27,20 +27,20 @@ const PARTS_OF_A_PACKAGE = /^(bin|lib|dist|node_modules|package\.json)$/;
 const MAX_LINKS = 40;
 
 /** What of a prefix its programs need. Nothing, unless it is a toolchain's own: a home or a project is not. */
-export function partsOf(prefix: string, home: string): string[] {
+export function installationParts(prefix: string, home: string): string[] {
   if (isWithin(home, prefix) || prefix === join(home, '.local')) return [];
   // Volta and Yarn's own installer unpack a package manager by itself.
-  if (entriesOf(join(prefix, 'bin'), /^(yarn\.js|pnpm\.[cm]js|npm-cli\.js)$/).length > 0)
-    return entriesOf(prefix, PARTS_OF_A_PACKAGE);
-  const signs = Object.entries(SIGNS).flatMap(([dir, names]) => entriesOf(join(prefix, dir), names));
+  if (listDirectory(join(prefix, 'bin'), /^(yarn\.js|pnpm\.[cm]js|npm-cli\.js)$/).length > 0)
+    return listDirectory(prefix, PARTS_OF_A_PACKAGE);
+  const signs = Object.entries(SIGNS).flatMap(([dir, names]) => listDirectory(join(prefix, dir), names));
   if (signs.length === 0) return [];
-  if (signs.includes(join(prefix, 'pkg/tool'))) return entriesOf(prefix, PARTS_OF_GO);
+  if (signs.includes(join(prefix, 'pkg/tool'))) return listDirectory(prefix, PARTS_OF_GO);
   const further = FURTHER_PARTS.filter(([sign]) => signs.some((found) => sign.test(basename(found))));
-  return [PARTS, ...further.map(([, names]) => names)].flatMap((names) => entriesOf(prefix, names));
+  return [PARTS, ...further.map(([, names]) => names)].flatMap((names) => listDirectory(prefix, names));
 }
 
 /** What must be shown for a program to run under this name. */
-export function needsOf(program: string, home: string): { readable: string[]; links: Link[] } {
+export function programNeeds(program: string, home: string): { readable: string[]; links: Link[] } {
   const real = realpathSync(program);
   const links = linksOnTheWay(program);
   const ownPackage = /^.*\/node_modules\/(@[^/]+\/)?[^/]+/.exec(real)?.[0];
@@ -53,7 +53,7 @@ export function needsOf(program: string, home: string): { readable: string[]; li
     .filter((python) => existsSync(join(python, '../../pyvenv.cfg')) && existsSync(python));
   const all = new Set([...prefixes, ...pythons.map((python) => dirname(dirname(realpathSync(python))))]);
   return {
-    readable: [ownPackage ?? real, ...[...all].flatMap((prefix) => partsOf(prefix, home))],
+    readable: [ownPackage ?? real, ...[...all].flatMap((prefix) => installationParts(prefix, home))],
     links: [...links, ...pythons.flatMap(linksOnTheWay)],
   };
 }

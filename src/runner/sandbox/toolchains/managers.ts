@@ -1,7 +1,7 @@
 // Version managers that put shims on PATH. The others, such as nvm, fnm, SDKMAN and conda, put the real directory there.
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { entriesOf, type HostAccount } from '../host-account.ts';
+import { listDirectory, type HostAccount } from '../host-account.ts';
 import { privateIn } from './private-files.ts';
 import { PROGRAMS } from './programs.ts';
 
@@ -12,7 +12,7 @@ export interface Manager {
   readonly env: Readonly<Record<string, string>>;
 }
 
-export function managersOf(operator: HostAccount, path: readonly string[]): Manager[] {
+export function findManagers(operator: HostAccount, path: readonly string[]): Manager[] {
   return [rustup(operator), pyenv(operator, path), uv(operator), goPrograms(operator, path)].filter(
     (manager) => manager !== undefined,
   );
@@ -38,11 +38,11 @@ function pyenv({ env }: HostAccount, path: readonly string[]): Manager | undefin
   );
   return {
     readable: [
-      ...entriesOf(root, /^(bin|libexec|plugins|pyenv\.d|shims|versions?)$/),
+      ...listDirectory(root, /^(bin|libexec|plugins|pyenv\.d|shims|versions?)$/),
       // It may be a link to one of the virtual environments, of which all others are hidden.
       ...(chosen ?? []).map((version) => join(root, 'versions', version)),
     ],
-    hidden: entriesOf(join(root, 'versions')).flatMap((version) => [
+    hidden: listDirectory(join(root, 'versions')).flatMap((version) => [
       join(version, 'etc'),
       ...privateIn(version),
     ]),

@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { entriesOf, type HostAccount } from '../host-account.ts';
+import { listDirectory, type HostAccount } from '../host-account.ts';
 
 const IN_THE_HOME = [
   ...['.npmrc', '.yarnrc', '.yarnrc.yml', '.npm', '.netrc', '.pypirc', '.pip', '.condarc', '.mambarc'],
@@ -17,8 +17,8 @@ const IN_A_PREFIX = [
 export function privateIn(prefix: string): string[] {
   return [
     ...IN_A_PREFIX.map((name) => join(prefix, name)),
-    ...entriesOf(join(prefix, 'bin'), /^(pre|post)?(de)?activate(\.\w+)?$/),
-    ...entriesOf(join(prefix, 'conf'), /settings/i),
+    ...listDirectory(join(prefix, 'bin'), /^(pre|post)?(de)?activate(\.\w+)?$/),
+    ...listDirectory(join(prefix, 'conf'), /settings/i),
   ];
 }
 
@@ -33,10 +33,10 @@ export function privateFiles(operator: HostAccount, programs: readonly string[])
   return [
     ...within(operator.home, IN_THE_HOME),
     ...within(cargo, ['credentials', 'credentials.toml', 'config', 'config.toml', 'registry', 'git']),
-    ...entriesOf(cargo, /^(credentials|config)/),
+    ...listDirectory(cargo, /^(credentials|config)/),
     ...within(operator.place('GRADLE_USER_HOME', '.gradle'), ['gradle.properties', 'init.d', 'caches']),
     operator.env.GOMODCACHE || join(operator.place('GOPATH', 'go'), 'pkg/mod'),
     ...[...prefixes].flatMap(privateIn),
-    ...entriesOf('/etc', /^java/).map((dir) => join(dir, 'management/jmxremote.password')),
+    ...listDirectory('/etc', /^java/).map((dir) => join(dir, 'management/jmxremote.password')),
   ];
 }

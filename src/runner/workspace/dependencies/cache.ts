@@ -1,7 +1,7 @@
 import type { ConfinedGit } from '../confined-git.ts';
 import { DOWNLOADS } from '../home.ts';
 import { hasSameInputs, inputsRead, WATCH_MARK } from './inputs.ts';
-import { type DependencyStore, filesOf } from './store.ts';
+import { type DependencyStore, entryFilesDir } from './store.ts';
 
 /** Bounds how far behind a dependency without a pinned version, or a toolchain that was upgraded, can be. */
 const RESULT_LIFE_MS = 24 * 3_600_000;
@@ -61,7 +61,7 @@ export class DependencyCache {
       const isRecent = Date.now() - savedAt < RESULT_LIFE_MS;
       const isWhole =
         !!result && result.setup === setup && isRecent && (await hasSameInputs(git, result.inputs));
-      const kept = filesOf(entry);
+      const kept = entryFilesDir(entry);
       await git.run({
         purpose: 'copy the kept dependencies',
         steps: [isWhole ? RESTORE_RESULT : RESTORE_DOWNLOADS],

@@ -55,15 +55,15 @@ export async function inputsRead(git: ConfinedGit): Promise<PrepareInputs | unde
   const tree = await readTree(git);
   if (tree.some(({ object }) => object.includes('commit'))) return undefined;
   const used = new Set(tree.map(({ path }) => path).filter((path) => !unread.has(path)));
-  return { used, digest: digestOf(tree, used) };
+  return { used, digest: digestInputs(tree, used) };
 }
 
 export async function hasSameInputs(git: ConfinedGit, { used, digest }: PrepareInputs): Promise<boolean> {
-  return digestOf(await readTree(git), used) === digest;
+  return digestInputs(await readTree(git), used) === digest;
 }
 
 /** A file that it looked for in vain leaves no trace. So the names count too, wherever it read or listed anything. */
-function digestOf(tree: readonly InputEntry[], used: ReadonlySet<string>): string {
+function digestInputs(tree: readonly InputEntry[], used: ReadonlySet<string>): string {
   const visited = new Set(['.', ...used, ...[...used].map((path) => posix.dirname(path))]);
   const hash = createHash('sha256');
   for (const { path, object } of tree) {

@@ -135,7 +135,7 @@ export class DependencyStore {
 }
 
 /** Where an entry has what was saved, apart from its record. */
-export function filesOf({ dir }: StoredEntry): string {
+export function entryFilesDir({ dir }: StoredEntry): string {
   return join(dir, 'files');
 }
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { reviewBatches } from '../../../../src/app/batches/review-batches.ts';
 import { retryBatch, startBatch, stopBatch } from '../../../../src/app/commands/batches.ts';
 import { batchDetail } from '../../../../src/app/queries/batches.ts';
-import { statsOf } from '../../../../src/app/queries/stats.ts';
+import { queryStats } from '../../../../src/app/queries/stats.ts';
 import { accept, deliver, report, sh } from '../../../support/parts.ts';
 import { inProcess } from './stage.ts';
 
@@ -55,7 +55,7 @@ describe('a batch over several repositories', () => {
     const [docs, lib] = [stage.github, stage.github.in('acme/lib-a')];
     async function figures() {
       await stage.settle();
-      const { pullRequests, merged, closed, timeToMerge } = await statsOf(stage.operator.ledger.db);
+      const { pullRequests, merged, closed, timeToMerge } = await queryStats(stage.operator.ledger.db);
       return [pullRequests, merged, closed, timeToMerge.count];
     }
     await startBatch(stage.operator, order);

@@ -4,13 +4,13 @@ import { join } from 'node:path';
 import { startBatch } from '../../../../src/app/commands/batches.ts';
 import { ask, pause, reevaluate, resume, stopTicket } from '../../../../src/app/commands/index.ts';
 import { batchDetail } from '../../../../src/app/queries/batches.ts';
-import { runsOf, schedulesOf } from '../../../../src/app/queries/schedules.ts';
+import { queryScheduleRuns, querySchedules } from '../../../../src/app/queries/schedules.ts';
 import { readAllSources } from '../../../../src/app/recovery/recover-ledger.ts';
 import { adoptSchedules } from '../../../../src/app/schedules/adopt-schedules.ts';
 import { fireIfDue, runSchedule } from '../../../../src/app/schedules/fire.ts';
 import { statePaths } from '../../../../src/config/state-paths.ts';
 import { copyLedger } from '../../../../src/ledger/backup.ts';
-import { mandateOf } from '../../../../src/ledger/tickets.ts';
+import { readMandate } from '../../../../src/ledger/tickets.ts';
 import { accept, deliver, report, use } from '../../../support/parts.ts';
 import { never } from '../../git/remote.ts';
 import { inProcess } from './stage.ts';
@@ -31,8 +31,8 @@ describe('a schedule', () => {
     await adoptSchedules(stage.control, [deps]);
     first = Date.parse((await listed()).nextRun);
   });
-  const listed = async () => (await schedulesOf(stage.control.ledger.db, undefined))[0];
-  const runs = async () => (await runsOf(stage.control.ledger.db, 'deps', undefined)).toReversed();
+  const listed = async () => (await querySchedules(stage.control.ledger.db, undefined))[0];
+  const runs = async () => (await queryScheduleRuns(stage.control.ledger.db, 'deps', undefined)).toReversed();
   const outcomes = async () => (await runs()).map(({ outcome, ticket }) => `${outcome} ${ticket}`);
   const fire = (days: number) => fireIfDue(stage.control.ledger, 'deps', { at: first + days * day });
   const failing = async () =>
@@ -168,7 +168,7 @@ describe('a schedule', () => {
       stage.onEval((turn) => accept(turn, grant));
       await report(await working(days), 'ready');
       await stage.expectNoTurn();
-      const { paths, merge } = await mandateOf(stage.control.ledger.db, 'T-1');
+      const { paths, merge } = await readMandate(stage.control.ledger.db, 'T-1');
       return [paths, merge];
     }
     stage.onEval((turn) => accept(turn, { paths: ['docs/**'], merge: false }));

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { ticketNamed } from '../../../../src/app/queries/find-by-name.ts';
 import { loadSettings } from '../../../../src/config/index.ts';
-import { chatAccessOf } from '../../../../src/config/repository.ts';
+import { configuredChatAccess } from '../../../../src/config/repository.ts';
 import { accept, decide, deliver, report, use } from '../../../support/parts.ts';
 import { posts } from '../../../support/slack/index.ts';
 import { statusClock } from '../status-clock.ts';
@@ -127,7 +127,7 @@ describe('a request on Slack', () => {
       github: { repository: 'acme/*' },
       slack: { repositories: { [tied.id]: 'acme/vault' } },
     });
-    stage.stepper.rig.app.chatAccess = chatAccessOf(await loadSettings(stage.steward.file));
+    stage.stepper.rig.app.chatAccess = configuredChatAccess(await loadSettings(stage.steward.file));
     await chats.join(stage);
 
     const id = await stage.acknowledged(await alice.write(tied, '@steward fix the guide in acme/docs'));

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { decisionsOf } from '../../../../src/app/queries/index.ts';
+import { queryDecisions } from '../../../../src/app/queries/index.ts';
 import { acceptance, decide, report } from '../../../support/parts.ts';
 import { inProcess } from './stage.ts';
 
@@ -30,7 +30,11 @@ describe('work that nobody asked for', () => {
     const strangers = await github.as('outsider').openIssue(typoReport);
     await steward.expectDisposition(strangers, 'filtered');
 
-    const { items: decisions } = await decisionsOf(await steward.db(), { limit: 10 }, { wouldAccept: true });
+    const { items: decisions } = await queryDecisions(
+      await steward.db(),
+      { limit: 10 },
+      { wouldAccept: true },
+    );
     assert.deepEqual(
       decisions.map(({ url, strength, decision, wouldAccept }) => [url, strength, decision, wouldAccept]),
       [[issue.url, 'inferred', 'ignore', true]],
@@ -136,7 +140,7 @@ describe('work that nobody asked for', () => {
       refusal.clear();
 
       await stage.settle();
-      const [newest] = (await decisionsOf(await steward.db(), { limit: 1 })).items;
+      const [newest] = (await queryDecisions(await steward.db(), { limit: 1 })).items;
       assert.deepEqual([newest.url.includes(commit), newest.wouldAccept], [true, true]);
     });
   });

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { sql } from 'kysely';
-import { chainOf, statusOf } from '../../../../src/app/queries/index.ts';
+import { queryChain, queryStatus } from '../../../../src/app/queries/index.ts';
 import { largestBody } from '../../../../src/http/api/contract.ts';
 import { expireKeys } from '../../../../src/ledger/idempotency.ts';
 import { eventually } from '../../../support/eventually.ts';
@@ -25,11 +25,11 @@ describe('the API', () => {
 
   it('gives the JSON of status and show, by any name of a ticket', async () => {
     await filled.deliver((await filled.ticket(1)).id, 2);
-    const status = { running: false, batches: [], ...(await statusOf(filled.db, filled.settings)) };
+    const status = { running: false, batches: [], ...(await queryStatus(filled.db, filled.settings)) };
     assert.deepEqual((await api.get('/tickets')).json, plain(status));
     for (const name of ['T-1', 't-1', `${site}/pull/2`, 'acme/docs#1']) {
       const { json } = await api.get(`/tickets/${encodeURIComponent(name)}`);
-      assert.deepEqual(json, plain(await chainOf(filled.db, 'T-1')));
+      assert.deepEqual(json, plain(await queryChain(filled.db, 'T-1')));
     }
   });
 

@@ -5,7 +5,7 @@ import { Repositories } from '../../../../src/app/repositories/registry.ts';
 import { hintReceiverFor, pollSource, stopPolling } from '../../../../src/app/triage/poll-source.ts';
 import { idPrefixOf } from '../../../../src/domain/repository.ts';
 import { addHint } from '../../../../src/ledger/hints.ts';
-import { problemsOf } from '../../../../src/ledger/problems.ts';
+import { readProblems } from '../../../../src/ledger/problems.ts';
 import { createTicket } from '../../../../src/ledger/tickets.ts';
 import type { ForgeAccount } from '../../../../src/platforms/forge-account.ts';
 import { eventually } from '../../../support/eventually.ts';
@@ -101,7 +101,7 @@ export class AccountDesk {
   }
 
   async problems(): Promise<string[]> {
-    return (await problemsOf(this.db)).map(({ message }) => message);
+    return (await readProblems(this.db)).map(({ message }) => message);
   }
 
   /** One open ticket subscribes to them all. */

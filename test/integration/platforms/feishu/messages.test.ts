@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { text as readText } from 'node:stream/consumers';
-import { visibleText } from '../../../../src/intake/cleaning.ts';
+import { visibleText } from '../../../../src/intake/visible-text.ts';
 import { parseCommand } from '../../../../src/intake/commands.ts';
 import { BOT, chatIdOf, openIdOf } from '../../../support/feishu/index.ts';
 import { textsOf, useStage } from './stage.ts';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { botNamesOf } from '../../../../src/platforms/conventions.ts';
+import { botNameVariants } from '../../../../src/platforms/conventions.ts';
 import { machineStanding } from '../../../../src/policy/gate.ts';
 import { markedTrigger, triggerSize, triggerText } from '../../../../src/prompts/triggers.ts';
 import { inline, openPull, Reader, useStage } from './stage.ts';
@@ -108,7 +108,7 @@ describe('polling GitHub for reviews', () => {
     const senders = (await reader.poll()).map(({ sender }) => sender);
     assert.equal(new Set(senders.map(({ login }) => login)).size, 2);
     const standings = (bot) =>
-      senders.map((sender) => machineStanding(sender, botNamesOf(sender), { bots: [bot] }));
+      senders.map((sender) => machineStanding(sender, botNameVariants(sender), { bots: [bot] }));
     assert.deepEqual(standings('copilot'), ['bot', 'bot']);
     assert.deepEqual(standings('copilot-pull-request-reviewer'), ['bot', 'bot']);
     assert.deepEqual(standings('dependabot'), ['nobody', 'nobody']);

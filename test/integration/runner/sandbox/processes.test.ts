@@ -6,7 +6,7 @@ import { mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { openSandbox } from '../../../../src/runner/sandbox/index.ts';
-import { killProcess } from '../../../../src/runner/sandbox/process-tree.ts';
+import { killProcess } from '../../../../src/platforms/signal-process.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { needsSandbox } from '../../../support/sandbox.ts';
 import { type Fixture, openFixture, sleeper } from './fixture.ts';

@@ -1,5 +1,5 @@
 import type { Format } from './formats/format.ts';
-import { fieldsOf, fieldsWithin, itemsOf, type JsonObject } from './json.ts';
+import { asFields, fieldsWithin, asItems, type JsonObject } from './json.ts';
 import { RefusedCall } from './refusal.ts';
 
 /** Fields by which some provider does work that the answer's usage does not show. */
@@ -36,12 +36,12 @@ export function vetRequest(request: JsonObject, format: Format): void {
     // Servers that are written in Go would read "Model" in place of the "model" that was checked.
     const isLookAlike = !checked.includes(name) && checked.some((field) => folded(field) === folded(name));
     if (isLookAlike || /[^ -~]/.test(name)) throw new RefusedCall('malformed');
-    if (unmetered.has(folded(name)) && value !== false && itemsOf(value).length > 0)
+    if (unmetered.has(folded(name)) && value !== false && asItems(value).length > 0)
       throw new RefusedCall('unmetered');
   }
   // These cost several times the usual rate, and the table of prices does not have them.
   if (request.speed === 'fast' || request.service_tier === 'ultrafast') throw new RefusedCall('unmetered');
-  if (!format.tools(request).every((tool) => format.isAgentsTool(fieldsOf(tool))))
+  if (!format.tools(request).every((tool) => format.isAgentsTool(asFields(tool))))
     throw new RefusedCall('hostedTool');
 
   const conversation = format.conversation.map((name) => request[name]);

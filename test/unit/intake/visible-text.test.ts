@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { visibleText } from '../../../src/intake/cleaning.ts';
+import { visibleText } from '../../../src/intake/visible-text.ts';
 
 describe('visibleText', () => {
   for (const [what, text, visible] of [
