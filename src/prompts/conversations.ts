@@ -39,10 +39,12 @@ export function conversationPage(
   pull?: PullState,
 ): string {
   const state = pull ? pullStateParts(pull, pageSize / 2) : [];
-  const pages = paginate([
-    ...remarks.flatMap(pieces),
+  const written = remarkPages(remarks);
+  const ending = [
+    ...(written.at(-1) ?? []),
     ...state.map((text) => ({ size: text.length, render: () => text })),
-  ]);
+  ];
+  const pages = [...written.slice(0, -1), ...paginate(ending)];
   const shown = pages[page - 1];
   if (!shown) return `There is no page ${page}. The thread's last page is ${pages.length}.`;
   const next = page < pages.length ? ` Call \`read\` with \`page\` ${page + 1} for what follows.` : '';
@@ -54,12 +56,21 @@ export function conversationPage(
 }
 
 /** Without what is said of a pull request's state, which follows the remarks. */
-export const pageCount = ({ remarks }: Conversation): number => paginate(remarks.flatMap(pieces)).length;
+export const pageCount = ({ remarks }: Conversation): number => remarkPages(remarks).length;
 
 /** Rendered only if its page is asked for, since cleaning is the costly step. */
 interface Piece {
   readonly size: number;
   render(): string;
+}
+
+const paginated = new WeakMap<readonly Remark[], Piece[][]>();
+
+/** Kept, or reading every page of a thread would take the square of its length. */
+function remarkPages(remarks: readonly Remark[]): Piece[][] {
+  const pages = paginated.get(remarks) ?? paginate(remarks.flatMap(pieces));
+  paginated.set(remarks, pages);
+  return pages;
 }
 
 function pieces(remark: Remark): Piece[] {
