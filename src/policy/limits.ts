@@ -33,7 +33,7 @@ export function findBreaches(
   return breaches.slice(0, pathsNamed);
 }
 
-/** The patterns that no commit may touch. The forge's workflow files and `.steward.yaml` are among them, whatever the policy lists. */
+/** The protected patterns, before any exception. The forge's workflow files and `.steward.yaml` need no listing. */
 export function guardedPaths({ protectedPaths }: Limits, workflowFiles: readonly string[]): string[] {
   const listed = protectedPaths.filter((pattern) => !pattern.startsWith('!'));
   return [...new Set([...workflowFiles, ...listed, repositoryFile])];

@@ -1,9 +1,10 @@
 import { repliesOn } from '../app/queries/replies.ts';
-import type { SlackSettings } from '../config/chat-sections.ts';
+import type { FeishuSettings, SlackSettings } from '../config/chat-sections.ts';
 import type { Settings } from '../config/index.ts';
 import type { Secrets } from '../config/secrets.ts';
 import type { Db } from '../ledger/database.ts';
 import { findThread, triggersWith } from '../ledger/triggers.ts';
+import type { FeishuOptions } from '../platforms/feishu/index.ts';
 import { operatorSource } from '../platforms/operator/index.ts';
 import type { SlackOptions } from '../platforms/slack/index.ts';
 import type { Source } from '../platforms/source.ts';
@@ -13,13 +14,17 @@ export async function openChats({ feishu, slack }: Settings, secrets: Secrets): 
   const chats: Source[] = [];
   if (feishu) {
     const { feishuSource } = await import('../platforms/feishu/index.ts');
-    chats.push(feishuSource({ ...feishu, appSecret: secrets.env.FEISHU_APP_SECRET ?? '' }));
+    chats.push(feishuSource(feishuOptions(feishu, secrets)));
   }
   if (slack) {
     const { slackSource } = await import('../platforms/slack/index.ts');
     chats.push(slackSource(slackOptions(slack, secrets)));
   }
   return chats;
+}
+
+export function feishuOptions(feishu: FeishuSettings, { env }: Secrets): FeishuOptions {
+  return { ...feishu, appSecret: env.FEISHU_APP_SECRET ?? '' };
 }
 
 export function slackOptions(slack: SlackSettings, { slack: tokens }: Secrets): SlackOptions {

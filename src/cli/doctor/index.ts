@@ -6,6 +6,7 @@ import { isoTime } from '../../domain/time.ts';
 import { checkAgent } from '../../runner/agent/launch.ts';
 import { checkCapsArePriced } from '../../service/priced-caps.ts';
 import { localTime } from '../layout.ts';
+import { checkFeishuSetUp } from './feishu.ts';
 import { attempt, type DoctorFinding, failure, ok } from './finding.ts';
 import { checkForge } from './forges.ts';
 import { gatewayFindings } from './gateway.ts';
@@ -68,6 +69,7 @@ async function* checkWhatNeedsSecrets(
     for (const name of [
       ...configuredForges(settings),
       ...(settings.slack ? ['slack'] : []),
+      ...(settings.feishu ? ['feishu'] : []),
       'agent',
       'router',
       'model',
@@ -83,6 +85,7 @@ async function* checkWhatNeedsSecrets(
   }
   for (const forge of configuredForges(settings)) yield* checkForge(forge, settings, secrets);
   yield* checkSlackSetUp(settings, secrets);
+  yield* await checkFeishuSetUp(settings, secrets);
   const runnable: ('agent' | 'router')[] = [];
   for (const [role, env] of [
     ['agent', secrets.agentEnv],
