@@ -29,6 +29,7 @@ import {
   unrecordedWithKey,
   workerReplyTo,
 } from '../../ledger/unrecorded.ts';
+import { replayNewThreads } from '../triage/offer-trigger.ts';
 import { plansAmong, recordPlanNotices } from './forgotten-plans.ts';
 
 /** Called once a source has been read to its end, so that each ticket's last post is known. */
@@ -54,9 +55,12 @@ async function catchUpTicket(tx: Tx, id: string, posts: readonly UnrecordedPost[
   const hasNewPull = posts.some(({ kind }) => kind === 'pull');
   const known = hasNewPull ? await readForgottenPosts(tx.db, id) : posts;
   await recordPlanNotices(tx, await currentTicket(tx, id), known);
-  const event = await catchingUp(tx.db, await currentTicket(tx, id), known, hasNewPull);
+  const before = await currentTicket(tx, id);
+  const event = await catchingUp(tx.db, before, known, hasNewPull);
   const { ticket, refusal } = await apply(tx, id, undefined, event);
   if (hasNewPull && event.pull && refusal === undefined) await announce(tx, ticket, event.pull, known);
+  // What was written on its pull request may have been routed while no ticket listened there.
+  await replayNewThreads(tx, before, ticket);
   const stop = posts.find(({ kind }) => kind === 'stopped');
   if (stop) await stopAgain(tx, id, stop);
 }

@@ -2,7 +2,10 @@
 import type { TriggerEvent } from '../../domain/events.ts';
 import { samePerson, type Standing } from '../../domain/person.ts';
 import type { Thread } from '../../domain/thread.ts';
+import type { Ticket } from '../../domain/ticket.ts';
+import type { Message } from '../../domain/trigger.ts';
 import { apply } from '../../ledger/apply-event.ts';
+import type { Db } from '../../ledger/database.ts';
 import { voidEvals } from '../../ledger/evals.ts';
 import { isSpokenFor } from '../../ledger/holdings.ts';
 import { policyOnThread } from '../../ledger/thread-repositories.ts';
@@ -14,7 +17,7 @@ import {
   treatTrigger,
   type TriggerRow,
 } from '../../ledger/triggers.ts';
-import { workerReplyTo } from '../../ledger/unrecorded.ts';
+import { answerTo, workerReplyTo } from '../../ledger/unrecorded.ts';
 
 export type Dispatched = Pick<Treatment, 'disposition' | 'reason'>;
 
@@ -61,10 +64,22 @@ export async function replayThreadTo(
     if (row.disposition === 'command') continue;
     const { body: trigger, standing } = row;
     const isRequest = trigger.kind === 'message' && trigger.addressee === 'steward' && standing === 'allowed';
-    const isFree = trigger.kind !== 'message' || (!isRequest && !(await isSpokenFor(tx.db, row.id)));
+    const isFree = trigger.kind !== 'message' || (!isRequest && !(await isDealtWith(tx.db, trigger)));
     const heard = await toTriggerEvent(tx, row, standing ?? 'nobody', isFree ? 'subscription' : 'context');
     if (!(await offerTo(tx, ticket, heard))) continue;
     await voidEvals(tx, [row.id], `${ticket} holds it.`);
     await treatTrigger(tx, row.id, heldBy([ticket]));
   }
+}
+
+/** Replays each thread that the ticket has begun to listen on. */
+export async function replayNewThreads(tx: Tx, before: Ticket, after: Ticket): Promise<void> {
+  for (const { thread } of after.subscriptions) {
+    if (!before.subscriptions.some((known) => known.thread === thread))
+      await replayThreadTo(tx, after.id, thread, 0);
+  }
+}
+
+async function isDealtWith(db: Db, message: Message): Promise<boolean> {
+  return (await isSpokenFor(db, message.id)) || (await answerTo(db, message)) !== undefined;
 }

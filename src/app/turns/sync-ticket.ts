@@ -23,7 +23,7 @@ import type { AppContext } from '../context.ts';
 import { Unrecoverable } from '../failures.ts';
 import { type Story, storyAfter, storyRow } from '../queries/story.ts';
 import { applyTurnEnd } from '../scheduling/turn-gate.ts';
-import { replayThreadTo } from '../triage/offer-trigger.ts';
+import { replayNewThreads } from '../triage/offer-trigger.ts';
 import { warmUpAfter } from './warm-up.ts';
 
 /** A signal, as a ticket's workflow got it. */
@@ -128,8 +128,5 @@ async function recordResult(tx: Tx, id: string, result: StepResult): Promise<voi
   if (refusal !== undefined) return;
   await clearProblem(tx.db, stepProblemKey(id));
   // People and CI can be quicker on a new pull request than the record of its opening.
-  for (const { thread } of ticket.subscriptions) {
-    if (!before.subscriptions.some((known) => known.thread === thread))
-      await replayThreadTo(tx, id, thread, 0);
-  }
+  await replayNewThreads(tx, before, ticket);
 }
