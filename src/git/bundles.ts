@@ -4,7 +4,6 @@ import { open, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { pipeline } from 'node:stream/promises';
 import type { Tag } from './clone-refs.ts';
 import { HandInRefused } from './errors.ts';
 import type { Git } from './git.ts';
@@ -46,8 +45,8 @@ export async function createBundle(
 export async function receiveBundle(git: Git, bundle: Readable, maxBytes: number): Promise<void> {
   const file = await transitFile(git);
   try {
-    // A write stream may still be opening when a refusal ends the pipeline, and would make the file after its removal.
-    await pipeline(bundle, (chunks: AsyncIterable<Buffer>) => writeFile(file, limited(chunks, maxBytes)));
+    // A write stream may still be opening when a refusal comes, and would make the file after its removal.
+    await writeFile(file, limited(bundle, maxBytes));
     await verify(git, ['bundle', 'verify', '--quiet', file]);
     // `git bundle unbundle` would skip fsck, so the pack after the header goes to index-pack directly.
     const headerEnd = (await buffer(createReadStream(file, { end: MAX_HEADER_BYTES }))).indexOf('\n\n');
