@@ -165,6 +165,25 @@ function forgottenTickets(db: Db): Posts<{ ticket: string | null }> {
     .where('ticket', 'not in', db.selectFrom('tickets').select('id'));
 }
 
+/** The forgotten ticket that opened this pull request, while the request that would bring it back waits to be judged. */
+export async function returningTicketOn(db: Db, pull: ThreadId): Promise<string | undefined> {
+  const returning = await db
+    .selectFrom('unrecorded_posts as found')
+    .innerJoin('unrecorded_posts as promise', 'promise.ticket', 'found.ticket')
+    .innerJoin('triggers', 'triggers.thread', 'promise.thread')
+    .leftJoin('evals', 'evals.trigger', 'triggers.id')
+    .select('found.ticket')
+    .where('found.thread', '=', pull)
+    .where('found.kind', '=', 'pull')
+    .where('found.ticket', 'not in', db.selectFrom('tickets').select('id'))
+    .where('promise.kind', '=', 'acknowledgement')
+    .where('promise.is_foreign', '=', 0)
+    .where('promise.thread', '!=', pull)
+    .where((eb) => eb.or([eb('triggers.due_at', 'is not', null), eb('evals.state', '=', 'pending')]))
+    .executeTakeFirst();
+  return returning?.ticket ?? undefined;
+}
+
 /** A thread's forgotten tickets that a person had not stopped, newest first. */
 export async function forgottenTicketsOn(db: Db, thread: ThreadId): Promise<string[]> {
   const stopped = db

@@ -19,6 +19,7 @@ import {
   type TriggerRow,
   untreatedTriggers,
 } from '../../ledger/triggers.ts';
+import { returningTicketOn } from '../../ledger/unrecorded.ts';
 import { type Lookup, needsLookup, personKey, triggerSender, type Standings } from '../access/standings.ts';
 import type { AppContext } from '../context.ts';
 import { waitAskedBy } from '../failures.ts';
@@ -113,11 +114,17 @@ async function routeBatch(
 
   await ledger.transact(async (tx) => {
     if ((await policyInForce(tx.db)).version !== version.version) return;
+    const returning = await returningTicketOn(tx.db, thread);
     for (const { id } of rows) {
       // An Eval or a command has given the thread its repository meanwhile, whose own policy must judge these people.
       if (!repository && (await threadRepository(tx.db, thread))) return;
       const row = await readTrigger(tx.db, id);
       if (row.state === 'treated') continue;
+      // Routed now, a stop would find no ticket, and a request would give the branch to a second one.
+      if (returning) {
+        await defer(app, tx, row, `${returning} to be taken up again`, 'The ledger had forgotten it.');
+        continue;
+      }
       const answers = asked.get(id) ?? { alteredPlans: new Set<string>(), inReach: [] };
       if ('failure' in answers) {
         await defer(app, tx, row, `${sourceOf(thread)} ${answers.awaited}`, answers.failure);

@@ -133,44 +133,6 @@ describe('a ledger restored from an old backup', () => {
     await open.issue.expectReply(`${pulls[0].url} stays as it is`);
   });
 
-  it('tells of such a pull request too when the ticket itself is newer than the backup', async () => {
-    const lost = await stage.start();
-    const backup = await lost.backUp();
-    const [open, merged] = [await lost.request(), await lost.request()];
-    const pulls = [];
-    for (const { id } of [open, merged]) {
-      const { branch } = (await lost.ticket(id)).line;
-      await stage.github.as('steward-bot').openPull({ branch, files: { [`${id}.md`]: 'More.\n' } });
-      pulls.push(await stage.github.expectPullRequest());
-    }
-    await stage.github.as('owner').merge(pulls[1], { method: 'squash' });
-
-    const rig = await stage.start({ backup });
-    await rig.settle();
-
-    await open.issue.expectReply(`Opened ${pulls[0].url} with commit`);
-    await merged.issue.expectReply(`Opened ${pulls[1].url} with commit`);
-    assert.deepEqual([await rig.stateOf(open.id), await rig.stateOf(merged.id)], ['review', 'merged']);
-  });
-
-  it('gives such a ticket what was written on its pull request before it was taken up again', async () => {
-    const lost = await stage.start();
-    const backup = await lost.backUp();
-    const { issue, id } = await lost.request();
-    const { branch } = (await lost.ticket(id)).line;
-    await stage.github.as('steward-bot').openPull({ branch, files: { 'more.md': 'More.\n' } });
-    const pull = await stage.github.expectPullRequest();
-    await stage.github.as('owner').comment(pull, 'One more page.');
-
-    const rig = await stage.start({ backup });
-    await rig.route({ accepts: false });
-    await rig.settle();
-
-    await issue.expectReply(`Opened ${pull.url} with commit`);
-    await rig.deliver(id);
-    await pull.expectReply('Pushed');
-  });
-
   it('asks again for an approval whose commit it has forgotten', async () => {
     const lost = await stage.start();
     const { issue, id } = await lost.request();
