@@ -195,6 +195,18 @@ export async function forgottenTicketsOn(db: Db, thread: ThreadId): Promise<stri
   return [...new Set((await rows.orderBy('at', 'desc').execute()).flatMap(({ ticket }) => ticket ?? []))];
 }
 
+/** The repository that a chat's thread had, where a forgotten ticket of that thread left a trace in one. */
+export async function forgottenRepository(db: Db, thread: ThreadId): Promise<RepositoryKey | undefined> {
+  const trace = await db
+    .selectFrom('unrecorded_posts')
+    .select('repository')
+    .where('ticket', 'in', forgottenTickets(db).where('thread', '=', thread))
+    .where('is_foreign', '=', 0)
+    .where('repository', 'is not', null)
+    .executeTakeFirst();
+  return trace?.repository ?? undefined;
+}
+
 /** The newest pull request from a branch that this installation's ticket named. */
 export async function findNewestPull(
   db: Db,

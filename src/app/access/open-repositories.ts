@@ -25,6 +25,7 @@ export interface AdmittingRepository extends Repository {
 export async function admittingRepositories(
   app: AppContext,
   message: Message,
+  { returned = false } = {},
 ): Promise<AdmittingRepository[]> {
   const file = (await policyInForce(app.ledger.db)).policy;
   const standings = new Map<string, Standing>();
@@ -34,7 +35,7 @@ export async function admittingRepositories(
     const listed = JSON.stringify([policy.allow, policy.bots]);
     const standing = standings.get(listed) ?? (await lookUpStanding(app, message.sender, policy));
     standings.set(listed, standing);
-    const candidate = classifyCandidate(message, standing, false);
+    const candidate = classifyCandidate(message, standing, returned);
     const strength = candidate && gate(candidate, standing, policy).strength;
     if (strength) admitting.push({ ...repository, standing, strength });
   }

@@ -11,6 +11,7 @@ import { policyOnThread, threadRepository } from '../../ledger/thread-repositori
 import { findTicket } from '../../ledger/tickets.ts';
 import type { Tx } from '../../ledger/transaction.ts';
 import { readTrigger, treatedSince, treatTrigger, type TriggerRow } from '../../ledger/triggers.ts';
+import { forgottenRepository } from '../../ledger/unrecorded.ts';
 import { sourceName as operator } from '../../platforms/operator/index.ts';
 import type { Decision, Proposal } from '../../policy/decision.ts';
 import { choicePrompt } from '../../prompts/repository-choice.ts';
@@ -49,14 +50,18 @@ export async function prepareChoice(app: AppContext, evalRow: EvalRow): Promise<
   };
 
   const open = openRepositories(app, message);
-  const known = evalRow.repository ?? (await threadRepository(ledger.db, thread));
+  const known =
+    evalRow.repository ??
+    (await threadRepository(ledger.db, thread)) ??
+    (await forgottenRepository(ledger.db, thread));
   const only = app.repositories.served().length === 1 ? open[0]?.key : undefined;
   const given = open.find(({ key }) => key === (known ?? only));
   if (given) return choose(given);
 
   if (await isWithdrawn(chat, message))
     return () => ledger.transact((tx) => setAside(chat, tx, evalRow, withdrawn));
-  const admitting = known ? [] : await admittingRepositories(app, message);
+  const returned = evalRow.purpose === 'returned';
+  const admitting = known ? [] : await admittingRepositories(app, message, { returned });
   const [first, ...others] = admitting;
   if (!first) return () => ledger.transact((tx) => turnAway(tx, placing, known));
   const [named, ...alsoNamed] = others.length === 0 ? admitting : await namedBy(placing, admitting);

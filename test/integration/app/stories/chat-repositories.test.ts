@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { answerQuestion, ask, reply } from '../../../../src/app/commands/ask.ts';
 import { repliesOn } from '../../../../src/app/queries/replies.ts';
 import { threadRepository } from '../../../../src/ledger/thread-repositories.ts';
+import { addUnrecorded } from '../../../../src/ledger/unrecorded.ts';
 import { type Feishu, openIdOf } from '../../../support/feishu/index.ts';
 import { accept, acceptance, decide } from '../../../support/parts.ts';
 import { withFeishu } from './chat-stage.ts';
@@ -132,5 +133,47 @@ describe('a chat, where there are several repositories', () => {
     await reply(stage.operator, id, 'And more');
     const { threads } = await stage.steward.ticket(id);
     assert.equal(await threadRepository(db, threads.at(-1).thread), 'github');
+  });
+
+  describe('after a restore that forgot the ticket of a thread', () => {
+    async function threadOfForgotten(pullIn?: string) {
+      stage.onEval((turn) => decide(turn, { decision: 'answer', reason: 'A greeting.', reply: 'Hello.' }));
+      const root = await feishu.as('alice').write(chat, '@steward hello');
+      await stage.expectReply(root, 'Hello.');
+      const post = {
+        ticket: 'T-9',
+        key: '',
+        answers: '',
+        text: '',
+        is_foreign: 0,
+        is_applied: 1,
+        at: 0,
+        seen_at: 0,
+      };
+      await addUnrecorded(app.ledger.db, { ...post, kind: 'result', url: 'result', thread: root.thread });
+      const repository = app.repositories.served().find(({ name }) => name === pullIn)?.key;
+      if (repository)
+        await addUnrecorded(app.ledger.db, {
+          ...post,
+          kind: 'pull',
+          url: 'pull',
+          thread: `${repository}/7`,
+          repository,
+        });
+      stage.onEval((turn) => accept(turn, isChoosing(turn) ? { repository: 'site' } : {}));
+      return root;
+    }
+
+    it('takes a follow-up with no mention', async () => {
+      const root = await threadOfForgotten();
+      await feishu.as('alice').reply(root, 'One more page.');
+      assert.equal(await acceptedIn(root), 'acme/site');
+    });
+
+    it("keeps to the repository of that ticket's pull request", async () => {
+      const root = await threadOfForgotten('acme/docs');
+      await feishu.as('alice').reply(root, 'One more page.');
+      assert.equal(await acceptedIn(root), 'acme/docs');
+    });
   });
 });
