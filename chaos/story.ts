@@ -164,7 +164,8 @@ export class Story {
    * replied to counts as answered. If it was not pushed yet, the person asks once more. Gives how many were asked for again.
    */
   async readListing(listing: string) {
-    this.isForgotten = listing.includes(`\n${this.ticket}, which is no longer followed`);
+    // Its successor may have been acknowledged by now.
+    this.isForgotten = listing.includes(`\n${this.tickets[0]}, which is no longer followed`);
     // A plan is a ticket's answer to all that it had read.
     const unfinished = this.wantsPlan && this.pulls.length === 0 ? this.missing : this.#onlyAnswered;
     const again = this.isForgotten ? unfinished : [];
