@@ -176,7 +176,14 @@ export async function returningTicketOn(db: Db, pull: ThreadId): Promise<string 
     .where('found.thread', '=', pull)
     .where('found.kind', '=', 'pull')
     .where('found.ticket', 'not in', db.selectFrom('tickets').select('id'))
+    .where('found.ticket', 'not in', forgottenTickets(db))
     .where('promise.kind', '=', 'acknowledgement')
+    // An extension is acknowledged too, and two pull requests could then wait for each other.
+    .where(
+      'promise.at',
+      '=',
+      sql<number>`(select min(at) from unrecorded_posts where ticket = found.ticket and kind = 'acknowledgement')`,
+    )
     .where('promise.is_foreign', '=', 0)
     .where('promise.thread', '!=', pull)
     .where((eb) => eb.or([eb('triggers.due_at', 'is not', null), eb('evals.state', '=', 'pending')]))
@@ -197,11 +204,11 @@ export async function forgottenTicketsOn(db: Db, thread: ThreadId): Promise<stri
 
 /** The repository that a chat's thread had, where a forgotten ticket of that thread left a trace in one. */
 export async function forgottenRepository(db: Db, thread: ThreadId): Promise<RepositoryKey | undefined> {
-  const trace = await db
-    .selectFrom('unrecorded_posts')
+  const own = db.selectFrom('unrecorded_posts').where('is_foreign', '=', 0);
+  const trace = await own
     .select('repository')
-    .where('ticket', 'in', forgottenTickets(db).where('thread', '=', thread))
-    .where('is_foreign', '=', 0)
+    .where('ticket', 'in', own.select('ticket').where('thread', '=', thread))
+    .where('ticket', 'not in', db.selectFrom('tickets').select('id'))
     .where('repository', 'is not', null)
     .executeTakeFirst();
   return trace?.repository ?? undefined;

@@ -76,6 +76,20 @@ describe('a ticket that is newer than the backup, and had opened a pull request 
     assert.equal(await rig.stateOf(id), 'stopped');
   });
 
+  it('holds nothing up there if it had said so, since it then never comes back', async () => {
+    const lost = await stage.start();
+    const backup = await lost.backUp();
+    const { issue, pull } = await lost.inReview();
+    await owner().comment(issue, '@steward-bot one more page');
+    await owner().comment(pull, '@steward-bot help');
+
+    const rig = await stage.start({ backup });
+    await rig.route({ accepts: false });
+    await rig.send();
+
+    await pull.expectReply('stop');
+  });
+
   it('gets what was routed there before its acknowledgement could be read', async () => {
     const { backup, issue, id, pull } = await unannounced();
     await owner().comment(pull, 'One more page.');

@@ -136,7 +136,7 @@ describe('a chat, where there are several repositories', () => {
   });
 
   describe('after a restore that forgot the ticket of a thread', () => {
-    async function threadOfForgotten(pullIn?: string) {
+    async function threadOfForgotten(pullIn?: string, kind = 'result') {
       stage.onEval((turn) => decide(turn, { decision: 'answer', reason: 'A greeting.', reply: 'Hello.' }));
       const root = await feishu.as('alice').write(chat, '@steward hello');
       await stage.expectReply(root, 'Hello.');
@@ -150,7 +150,7 @@ describe('a chat, where there are several repositories', () => {
         at: 0,
         seen_at: 0,
       };
-      await addUnrecorded(app.ledger.db, { ...post, kind: 'result', url: 'result', thread: root.thread });
+      await addUnrecorded(app.ledger.db, { ...post, kind, url: 'reply', thread: root.thread });
       const repository = app.repositories.served().find(({ name }) => name === pullIn)?.key;
       if (repository)
         await addUnrecorded(app.ledger.db, {
@@ -173,6 +173,12 @@ describe('a chat, where there are several repositories', () => {
     it("keeps to the repository of that ticket's pull request", async () => {
       const root = await threadOfForgotten('acme/docs');
       await feishu.as('alice').reply(root, 'One more page.');
+      assert.equal(await acceptedIn(root), 'acme/docs');
+    });
+
+    it('keeps to it too if the ticket had only been acknowledged', async () => {
+      const root = await threadOfForgotten('acme/docs', 'acknowledgement');
+      await feishu.as('alice').reply(root, '@steward one more page');
       assert.equal(await acceptedIn(root), 'acme/docs');
     });
   });
