@@ -20,6 +20,8 @@ export async function killTrees(isMarked: (pid: number) => boolean, rootSession?
   let sessions: readonly number[] = rootSession === undefined ? [] : [rootSession];
   for (;;) {
     const members = membersAmong(liveProcesses(isMarked), sessions);
+    // A shell that outlived its child, however briefly, would go on to its next command.
+    for (const pid of members.pids) signalProcess(pid, 'SIGSTOP');
     if (members.pids.filter(killProcess).length === 0) return;
     sessions = members.sessions;
     await sleep(10);

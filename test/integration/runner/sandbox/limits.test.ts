@@ -36,12 +36,10 @@ describe('resource limits', () => {
         t.run(`${times(40, `(env -i setsid ${doomed.sleep} &)`)}; sleep 600`),
       ]);
 
-      assert.equal(memory.passed, false);
-      // A shell may outlive its child for long enough to tell of that.
-      assert.match(
-        memory.output,
-        /\n\[ended because it used more than 24MB of memory \(agent.limits.memory\)\]$/,
-      );
+      assert.deepEqual(memory, {
+        passed: false,
+        output: '\n[ended because it used more than 24MB of memory (agent.limits.memory)]',
+      });
       assert.match(daemons.output, /more than 30 processes and threads at once \(agent.limits.processes\)/);
       assert.deepEqual([doomed.alive(), spared.alive()], [0, 20]);
     });

@@ -92,6 +92,16 @@ for (const kind of ['none', 'bubblewrap'] as const) {
       assert.match(output, /^\[earlier output left out\]\n(whole-word\n){1400,1460}the end\n$/);
     });
 
+    it('do not go on to their next command when a kill reaches another of them first', async () => {
+      const { sleep, alive } = sleeper();
+      const crowd = `for i in $(seq 60); do ${sleep} & done`;
+      const waiting = `(exec <pipe; ${sleep} & read line; : >went-on)`;
+      const tree = await t.start(`mkfifo pipe; ${sleep} 3<>pipe & ${crowd}; ${waiting}`);
+      await eventually(() => alive() === 62);
+      await tree.kill();
+      assert.equal((await t.run('ls pipe went-on 2>/dev/null')).output, 'pipe\n');
+    });
+
     it('are killed when they run out of time', async () => {
       const result = await t.run('sleep 600', { timeout: 50 });
       assert.deepEqual(result, { passed: false, output: '\n[ran out of time after 0.05 s]' });
