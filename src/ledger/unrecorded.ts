@@ -19,6 +19,10 @@ export const comesToRest = (kind: string): boolean => restingKinds.some((resting
 
 type Posts<Row = UnrecordedPost> = SelectQueryBuilder<Schema, 'unrecorded_posts', Row>;
 
+/** The ledger no longer has the post's ticket. `posts` is the table's name in the query. */
+const ticketIsGone = (posts = 'unrecorded_posts'): RawBuilder<boolean> =>
+  sql`${sql.ref(`${posts}.ticket`)} not in (select id from tickets)`;
+
 const shownFor = 24 * 3_600_000;
 const listed = 100;
 
@@ -160,9 +164,7 @@ export async function highestUnrecordedTicket(db: Db): Promise<number> {
 /** Those that came to rest, and that the ledger no longer has. */
 function forgottenTickets(db: Db): Posts<{ ticket: string | null }> {
   const own = db.selectFrom('unrecorded_posts').select('ticket').where('is_foreign', '=', 0);
-  return own
-    .where('ticket', 'in', own.where('kind', 'in', restingKinds))
-    .where('ticket', 'not in', db.selectFrom('tickets').select('id'));
+  return own.where('ticket', 'in', own.where('kind', 'in', restingKinds)).where(ticketIsGone());
 }
 
 /** The forgotten ticket that opened this pull request, while the request that would bring it back waits to be judged. */
@@ -175,7 +177,7 @@ export async function returningTicketOn(db: Db, pull: ThreadId): Promise<string 
     .select('found.ticket')
     .where('found.thread', '=', pull)
     .where('found.kind', '=', 'pull')
-    .where('found.ticket', 'not in', db.selectFrom('tickets').select('id'))
+    .where(ticketIsGone('found'))
     .where('found.ticket', 'not in', forgottenTickets(db))
     .where('promise.kind', '=', 'acknowledgement')
     // An extension is acknowledged too, and two pull requests could then wait for each other.
@@ -208,7 +210,7 @@ export async function forgottenRepository(db: Db, thread: ThreadId): Promise<Rep
   const trace = await own
     .select('repository')
     .where('ticket', 'in', own.select('ticket').where('thread', '=', thread))
-    .where('ticket', 'not in', db.selectFrom('tickets').select('id'))
+    .where(ticketIsGone())
     .where('repository', 'is not', null)
     .executeTakeFirst();
   return trace?.repository ?? undefined;
@@ -268,6 +270,6 @@ export function unannouncedPulls(db: Db): Promise<UnannouncedPull[]> {
     .where('kind', '=', 'pull')
     .where('is_applied', '=', 1)
     .where('ticket', 'not in', announced)
-    .where('ticket', 'not in', db.selectFrom('tickets').select('id'))
+    .where(ticketIsGone())
     .execute();
 }

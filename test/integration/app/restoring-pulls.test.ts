@@ -1,4 +1,7 @@
 import assert from 'node:assert/strict';
+import { replayNewThreads } from '../../../src/app/triage/offer-trigger.ts';
+import { voidEvals } from '../../../src/ledger/evals.ts';
+import { addUnrecorded } from '../../../src/ledger/unrecorded.ts';
 import { eventually } from '../../support/eventually.ts';
 import { rigged } from './rig.ts';
 
@@ -90,6 +93,28 @@ describe('a ticket that is newer than the backup, and had opened a pull request 
     await pull.expectReply('stop');
   });
 
+  it('holds nothing up there for a request that only extended it', async () => {
+    const { backup, issue, pull } = await unannounced();
+    const other = await owner().openIssue('@steward-bot and the index too');
+    await owner().comment(pull, '@steward-bot help');
+    const rig = await stage.start({ backup });
+    await rig.route({ accepts: false });
+    const triggerAt = ({ url }) =>
+      rig.db.selectFrom('triggers').selectAll().where('url', '=', url).executeTakeFirstOrThrow();
+    const [first, second] = [await triggerAt(issue), await triggerAt(other)];
+    const posts = rig.db.selectFrom('unrecorded_posts').selectAll();
+    const promise = await posts.where('kind', '=', 'acknowledgement').executeTakeFirstOrThrow();
+    const extension = { key: 'extension', url: `${other.url}#extension`, thread: second.thread };
+    await addUnrecorded(rig.db, { ...promise, ...extension, at: promise.at + 1000 });
+
+    await rig.control.ledger.transact((tx) => voidEvals(tx, [first.id], 'It was called off.'));
+    await rig.db.updateTable('triggers').set({ due_at: 0 }).where('due_at', 'is not', null).execute();
+    await rig.route({ accepts: false });
+    await rig.send();
+
+    await pull.expectReply('stop');
+  });
+
   it('gets what was routed there before its acknowledgement could be read', async () => {
     const { backup, issue, id, pull } = await unannounced();
     await owner().comment(pull, 'One more page.');
@@ -112,5 +137,28 @@ describe('a ticket that is newer than the backup, and had opened a pull request 
     await issue.expectReply(`Opened ${pull.url} with commit`);
     await rig.deliver(id);
     await pull.expectReply('Pushed');
+  });
+});
+
+describe('a restored ticket that is given what was written on its pull request', () => {
+  const stage = rigged();
+
+  it('does not act again on a follow-up that it had answered', async () => {
+    const lost = await stage.start();
+    const { issue, id } = await lost.request();
+    const backup = await lost.backUp();
+    const pull = await lost.deliver(id);
+    await issue.expectReply(pull.url);
+    await stage.github.as('owner').comment(pull, 'One more page.');
+    await lost.settle();
+    await lost.deliver(id);
+    await pull.expectReply('Pushed');
+
+    const rig = await stage.start({ backup });
+    await rig.settle();
+    const ticket = await rig.ticket(id);
+    await rig.control.ledger.transact((tx) => replayNewThreads(tx, { ...ticket, subscriptions: [] }, ticket));
+
+    assert.equal(await rig.stateOf(id), 'review');
   });
 });
