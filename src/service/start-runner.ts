@@ -15,6 +15,7 @@ import { type RemoteControl, remoteControl } from '../http/runners/client.ts';
 import { withSecretScan } from '../http/runners/own-secrets.ts';
 import { tunnelEnd } from '../http/runners/tunnel.ts';
 import { checkInInterval } from '../ledger/runners.ts';
+import { DiskRoom } from '../runner/disk-room.ts';
 import { registryAccess } from '../runner/sandbox/index.ts';
 import { openOperatorPort, ownAccountOnly } from '../runner/sandbox/operator-port.ts';
 import { externalTarget, type TemporalTarget } from '../temporal/target.ts';
@@ -61,7 +62,8 @@ export async function startRunner({ file, env, log }: StartOptions, closers: Clo
     // A runner that can take no task must count as away.
     await ping(connection, namespace);
     const tickets = (await readdir(ticketsDir)).filter((name) => /^T-\d+$/.test(name));
-    const { disowned, idle } = await control.checkIn({ first: false, maxWorkers, tickets });
+    const isDiskFull = DiskRoom.of(ticketsDir).isFull;
+    const { disowned, idle } = await control.checkIn({ first: false, maxWorkers, isDiskFull, tickets });
     for (const ticket of disowned) {
       log.info({ ticket }, 'Removing a ticket that is no longer on this runner');
       await runner.remove(ticket);

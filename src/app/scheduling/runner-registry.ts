@@ -25,6 +25,8 @@ import { tryModelNow } from './outages.ts';
 const outage = 60_000;
 const forgottenAfter = 24 * 3_600_000;
 
+const diskProblemKey = (runner: string): string => `runner-disk/${runner}`;
+
 export interface CheckIn {
   readonly name: string;
   /** Differs from one process to the next. */
@@ -32,13 +34,14 @@ export interface CheckIn {
   /** The process has just started, and takes the name over from any other. */
   readonly first: boolean;
   readonly maxWorkers: number;
+  readonly isDiskFull?: boolean;
   /** Those that it has a directory for. */
   readonly tickets: readonly string[];
 }
 
 /** Gives the tickets whose processes and directories it must remove, or nothing if another process has its name. */
 export async function checkIn(tx: Tx, runner: CheckIn, patience: number): Promise<string[] | undefined> {
-  const { name, boot, first, tickets } = runner;
+  const { name, boot, first, tickets, isDiskFull } = runner;
   const known = await findRunner(tx.db, name);
   if (known && known.boot !== boot && known.boot !== unknownBoot && !first) return undefined;
   if (known?.boot !== boot) {
@@ -55,10 +58,13 @@ export async function checkIn(tx: Tx, runner: CheckIn, patience: number): Promis
   const owned = new Set(await ticketsWithDirectoryOn(tx.db, name));
   const disowned = tickets.filter((id) => !owned.has(id));
   // Until it has cleared up it gets no slot, or a ticket could come back to the clone that it left behind.
-  const max_workers = disowned.length > 0 ? 0 : runner.maxWorkers;
+  const max_workers = disowned.length > 0 || isDiskFull ? 0 : runner.maxWorkers;
   const row = { name, boot, max_workers, seen_at: tx.now, lost_at: tx.now + patience };
   await storeRunner(tx.db, row);
   await clearProblem(tx.db, `runner/${name}`);
+  const message = `The disk of the runner ${name} is full, so it gets no tickets and its own wait. Free some space there.`;
+  if (isDiskFull) await raiseProblem(tx.db, diskProblemKey(name), { kind: 'diskFull', message });
+  else await clearProblem(tx.db, diskProblemKey(name));
   await clearProblem(tx.db, 'runners');
   await grantSlots(tx, await isPaused(tx.db));
   return disowned;
@@ -84,6 +90,7 @@ export async function checkRunnerPresence(tx: Tx, since: number, interval: numbe
   const runners = await remoteRunners(db);
   for (const row of runners.filter((each) => !isPresent(each, now))) {
     const { name, seen_at, lost_at } = row;
+    await clearProblem(db, diskProblemKey(name));
     if (now > lost_at + forgottenAfter) {
       await removeRunner(db, name);
       await clearProblem(db, `runner/${name}`);

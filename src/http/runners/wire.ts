@@ -39,7 +39,12 @@ const prompt = z.object({ prompt: z.string(), pictures: pictures.optional() });
 const pointer = z.object({ oid: z.string().regex(/^[\da-f]{64}$/), size: count });
 
 export const requests = {
-  checkIn: z.object({ first: z.boolean(), maxWorkers: z.int().min(0), tickets: z.array(ticket) }),
+  checkIn: z.object({
+    first: z.boolean(),
+    maxWorkers: z.int().min(0),
+    isDiskFull: z.boolean().optional(),
+    tickets: z.array(ticket),
+  }),
   terms: z.object({ ticket }),
   fetchCommits: z.object({ ticket, have: texts, clone: z.enum(['new', 'standing']) }),
   fetchHandedIn: z.object({ ticket, commit, have: texts }),

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { checkRunnerPresence, checkIn } from '../../../src/app/scheduling/runner-registry.ts';
 import { writeFact } from '../../../src/ledger/facts.ts';
+import { readProblems } from '../../../src/ledger/problems.ts';
 import { readTicket } from '../../../src/ledger/tickets.ts';
 import { minutes } from '../domain/samples.ts';
 import { accept, memoryLedger } from '../ledger/memory-ledger.ts';
@@ -45,5 +46,21 @@ describe('a runner that is away', () => {
     assert.equal(await pass(20, 40, 20), true);
     assert.equal(await pass(40, 49), true);
     assert.equal(await pass(49, 51), false);
+  });
+});
+
+describe('a runner whose disk is full', () => {
+  it('is a problem, and gets no ticket until it has room', async () => {
+    const { ledger } = await memoryLedger(0);
+    const north = { name: 'north', boot: 'one', first: false, maxWorkers: 1, tickets: [] };
+    const id = await accept(ledger);
+    async function afterCheckIn(isDiskFull) {
+      await ledger.transact((tx) => checkIn(tx, { ...north, isDiskFull }, 10 * minutes));
+      const problems = (await readProblems(ledger.db)).map(({ kind }) => kind);
+      return [(await readTicket(ledger.db, id)).runner, problems];
+    }
+
+    assert.deepEqual(await afterCheckIn(true), [null, ['diskFull']]);
+    assert.deepEqual(await afterCheckIn(false), ['north', []]);
   });
 });
