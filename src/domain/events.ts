@@ -164,6 +164,8 @@ export type HostEvent =
   | { readonly kind: 'dailyCapLifted' }
   | { readonly kind: 'ticketCapReached'; readonly spent: number }
   | { readonly kind: 'batchBudgetReached'; readonly batch: string; readonly limit: number }
+  /** Its fetch keeps failing while another repository's ticket waits, so it queues again. */
+  | { readonly kind: 'slotYielded' }
   /** Its next turn cannot begin, since the model is down or limiting. */
   | { readonly kind: 'modelAwaited' }
   /** The model is back, or this ticket is to find out whether it is. */

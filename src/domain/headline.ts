@@ -104,6 +104,8 @@ export function inFull(event: TicketEvent): string {
       return `Cost cap reached, at ${inDollars(event.spent)}`;
     case 'batchBudgetReached':
       return `${event.batch} has reached its budget of ${inDollars(event.limit)}`;
+    case 'slotYielded':
+      return 'Queued again, since its fetch keeps failing';
     case 'modelAwaited':
       return 'Waiting for the model';
     case 'modelWaitEnded':

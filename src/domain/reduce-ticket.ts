@@ -53,6 +53,7 @@ function take(draft: TicketDraft, event: TicketEvent): void {
     case 'caughtUp':
       return fromOutside(draft, event);
     case 'slotGranted':
+    case 'slotYielded':
     case 'runnerLost':
     case 'claimed':
     case 'jobStarted':

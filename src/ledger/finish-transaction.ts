@@ -113,6 +113,7 @@ const signalGroups: Partial<Record<TicketEvent['kind'], TicketSignal>> = {
   mergeConsidered: 'reported',
   interrupted: 'wake',
   slotGranted: 'wake',
+  slotYielded: 'wake',
   runnerLost: 'wake',
   jobEnded: 'wake',
   unpaused: 'wake',

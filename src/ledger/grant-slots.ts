@@ -3,7 +3,7 @@ import type { RepositoryKey } from '../domain/repository.ts';
 import { isFiringTrigger } from '../domain/schedule.ts';
 import { grants, ownRunner, type Share } from '../domain/slots.ts';
 import { apply } from './apply-event.ts';
-import { among } from './database.ts';
+import { among, type Db } from './database.ts';
 import { unservedAmong } from './repositories.ts';
 import { readCapacities } from './runners.ts';
 import type { Tx } from './transaction.ts';
@@ -47,6 +47,11 @@ export async function grantSlots(tx: Tx, paused: boolean): Promise<void> {
       .where('key', '=', repository)
       .execute();
   }
+}
+
+export async function isSlotWantedOutside(db: Db, repository: RepositoryKey): Promise<boolean> {
+  const waiting = db.selectFrom('tickets').select('id').where('slot', '=', 'wanted');
+  return (await waiting.where('repository', '!=', repository).limit(1).executeTakeFirst()) !== undefined;
 }
 
 /** A batch's or a schedule's ticket is, unless a person has woken it. */

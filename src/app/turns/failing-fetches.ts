@@ -2,17 +2,21 @@ import { LRUCache } from 'lru-cache';
 import { messageOf } from '../../domain/message-of.ts';
 import { PassingFailure } from '../../domain/passing-failure.ts';
 import { owedStep } from '../../domain/plan.ts';
+import { apply } from '../../ledger/apply-event.ts';
+import { isSlotWantedOutside } from '../../ledger/grant-slots.ts';
 import { clearProblem, raiseProblem, stepProblemKey } from '../../ledger/problems.ts';
 import { currentTicket } from '../../ledger/tickets.ts';
 import type { AppContext } from '../context.ts';
 import { mayPass } from '../failures.ts';
 
 const failuresBeforeProblem = 3;
+/** About half a minute of Temporal's back-off. One broken repository must not keep every slot from the others. */
+const failuresBeforeYielding = 6;
 
 /** A ticket waits without limit for a fetch that may pass. It may never, as with a wrong address, so the operator is told. */
 export class FailingFetches {
   readonly #app: AppContext;
-  /** By ticket, in a row. */
+  /** By ticket, in a row, and since it last yielded its slot. */
   readonly #failures = new LRUCache<string, number>({ max: 1000 });
 
   constructor(app: AppContext) {
@@ -45,6 +49,9 @@ export class FailingFetches {
       const { repository } = ticket;
       const message = redact(`${id} cannot fetch its repository, and keeps trying: ${messageOf(error)}`);
       await raiseProblem(tx.db, stepProblemKey(id), { kind: 'fetchFailing', message, repository });
+      if (failures < failuresBeforeYielding || !(await isSlotWantedOutside(tx.db, repository))) return;
+      await apply(tx, id, undefined, { kind: 'slotYielded' });
+      this.#failures.set(id, 0);
     });
   }
 }

@@ -18,6 +18,10 @@ export function hostEvent(draft: TicketDraft, event: HostEvent): void {
       ticket.slot = 'held';
       ticket.runner = event.runner ?? ownRunner;
       return;
+    case 'slotYielded':
+      ticket.epoch += 1;
+      ticket.slot = 'wanted';
+      return;
     case 'runnerLost':
       return runnerLost(draft);
     case 'claimed':

@@ -59,6 +59,8 @@ export function eventRefusal(ticket: Ticket, event: TicketEvent): string | undef
       return ended ?? (ticket.needsPlan || ticket.approvedPlan ? stale : undefined);
     case 'slotGranted':
       return ticket.slot === 'wanted' ? undefined : stale;
+    case 'slotYielded':
+      return owes(ticket.epoch, 'prepare');
     case 'runnerLost':
       return ticket.runner === event.runner ? undefined : stale;
     case 'claimed':

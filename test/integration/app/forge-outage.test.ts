@@ -3,6 +3,8 @@ import { controlApi } from '../../../src/app/turns/serve-runner.ts';
 import { remoteControl } from '../../../src/http/runners/client.ts';
 import { serveRunners } from '../../../src/http/runners/server.ts';
 import { readProblems } from '../../../src/ledger/problems.ts';
+import { findTicket } from '../../../src/ledger/tickets.ts';
+import { eventually } from '../../support/eventually.ts';
 import { rigged } from './rig.ts';
 
 const runnerToken = 'the-token-of-the-runner-north';
@@ -59,5 +61,33 @@ describe("a runner's fetch", () => {
     fault.clear();
     (await control.fetchCommits(id, [], 'new')).bundle?.destroy();
     assert.deepEqual(await problems(), []);
+  });
+
+  it("that keeps failing yields its slot to another repository's ticket, and to none of its own", async () => {
+    stage.github.addRepository('acme/lib');
+    const rig = await stage.start({ settings: { maxWorkers: 1, github: { repositories: ['acme/*'] } } });
+    const [broken, sibling] = [await rig.request(), await rig.request()];
+    const control = controlApi(rig.app);
+    stage.github.faults.down({ path: '/info/refs' });
+    async function failToFetch(id, times) {
+      for (let count = 0; count < times; count++)
+        await assert.rejects(control.fetchCommits(id, [], 'new'), { name: 'PassingFailure' });
+    }
+    const stages = () => Promise.all([broken.id, sibling.id, 'T-3'].map((id) => rig.stateOf(id)));
+
+    await failToFetch(broken.id, 6);
+    assert.equal(await rig.stateOf(broken.id), 'working');
+
+    const issue = await stage.github.in('acme/lib').as('owner').openIssue('@steward-bot fix the docs');
+    await eventually(() => rig.settle().then(() => findTicket(rig.db, 'T-3')));
+    await issue.expectReply('On it');
+    await failToFetch(broken.id, 1);
+    assert.deepEqual(await stages(), ['queued', 'queued', 'working']);
+    assert.match(await rig.problem('fetchFailing'), /^T-1 /);
+
+    await failToFetch('T-3', 5);
+    assert.deepEqual(await stages(), ['queued', 'queued', 'working']);
+    await failToFetch('T-3', 1);
+    assert.deepEqual(await stages(), ['queued', 'working', 'queued']);
   });
 });

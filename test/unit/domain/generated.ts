@@ -99,6 +99,7 @@ export function owedEvent(ticket: Ticket, dice: Dice): TicketEvent | undefined {
       return timer ? { kind: 'timePassed' } : undefined;
     case 'prepare':
       if (dice.oneIn(12)) return { kind: 'runnerFailed', epoch, move: 'prepare', reason: 'No disk.' };
+      if (dice.oneIn(20)) return { kind: 'slotYielded' };
       return { kind: 'prepared', epoch, result };
     case 'turn':
       return turnEvent(ticket, dice);
