@@ -3,7 +3,7 @@ import { pause } from '../../../src/app/commands/index.ts';
 import { batchDetail, queryBatches } from '../../../src/app/queries/batches.ts';
 import { treatTrigger } from '../../../src/ledger/triggers.ts';
 import { browsedPanel } from './browsed-panel.ts';
-import { expectText } from './browser.ts';
+import { expectText, intercept } from './browser.ts';
 
 describe("the panel's form to ask for work", () => {
   let filled, db, page;
@@ -21,7 +21,8 @@ describe("the panel's form to ask for work", () => {
   }
   /** Steward takes the next form, and the page never hears of it. */
   const loseNextAnswer = () =>
-    page.route(
+    intercept(
+      page,
       (url) => url.pathname === '/ask' && url.search === '',
       async (route) => {
         await route.fetch({

@@ -70,6 +70,14 @@ export function browsing(): { page: Page } {
   return tab;
 }
 
+/** `page.route`, which on a loaded page returns before it holds: a key press can then send a request past it. */
+export async function intercept(page: Page, ...route: Parameters<Page['route']>) {
+  await page.route(...route);
+  await page.route('**/intercepted', (probe) => probe.fulfill({ status: 204 }));
+  const probe = () => page.evaluate(async () => (await fetch('/intercepted')).status === 204);
+  await eventually(probe, { what: 'requests to be intercepted' });
+}
+
 export function expectText(part: Locator, pattern: RegExp) {
   return eventually(async () => assert.match(await part.innerText(), pattern) ?? true, { what: 'a text' });
 }

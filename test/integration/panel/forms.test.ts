@@ -3,7 +3,7 @@ import { reply, savePrompt, stopTicket } from '../../../src/app/commands/index.t
 import { queryChain, queryPrompts } from '../../../src/app/queries/index.ts';
 import { isPaused } from '../../../src/ledger/facts.ts';
 import { browsedPanel } from './browsed-panel.ts';
-import { expectText } from './browser.ts';
+import { expectText, intercept } from './browser.ts';
 
 describe("the panel's buttons and forms", () => {
   let panel, filled, db, page;
@@ -37,7 +37,7 @@ describe("the panel's buttons and forms", () => {
   async function holdAnswer(method, during) {
     let release, arrived;
     const [released, held] = [new Promise((go) => (release = go)), new Promise((go) => (arrived = go))];
-    await page.route('**', async (route) => {
+    await intercept(page, '**', async (route) => {
       if (route.request().method() !== method || !arrived) return route.continue();
       const tell = arrived;
       arrived = undefined;
