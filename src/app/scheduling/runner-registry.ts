@@ -62,7 +62,7 @@ export async function checkIn(tx: Tx, runner: CheckIn, patience: number): Promis
   const row = { name, boot, max_workers, seen_at: tx.now, lost_at: tx.now + patience };
   await storeRunner(tx.db, row);
   await clearProblem(tx.db, `runner/${name}`);
-  const message = `The disk of the runner ${name} is full, so it gets no tickets and its own wait. Free some space there.`;
+  const message = `The disk of the runner ${name} is full. It gets no new tickets, and those it has wait. Free some space there.`;
   if (isDiskFull) await raiseProblem(tx.db, diskProblemKey(name), { kind: 'diskFull', message });
   else await clearProblem(tx.db, diskProblemKey(name));
   await clearProblem(tx.db, 'runners');

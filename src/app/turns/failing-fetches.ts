@@ -2,10 +2,13 @@ import { LRUCache } from 'lru-cache';
 import { messageOf } from '../../domain/message-of.ts';
 import { PassingFailure } from '../../domain/passing-failure.ts';
 import { owedStep } from '../../domain/plan.ts';
-import { apply } from '../../ledger/apply-event.ts';
-import { isSlotWantedOutside } from '../../ledger/grant-slots.ts';
+import type { RepositoryKey } from '../../domain/repository.ts';
+import type { Ticket } from '../../domain/ticket.ts';
+import { isPaused } from '../../ledger/facts.ts';
+import { yieldSlot } from '../../ledger/grant-slots.ts';
 import { clearProblem, raiseProblem, stepProblemKey } from '../../ledger/problems.ts';
 import { currentTicket } from '../../ledger/tickets.ts';
+import type { Tx } from '../../ledger/transaction.ts';
 import type { AppContext } from '../context.ts';
 import { mayPass } from '../failures.ts';
 
@@ -18,6 +21,8 @@ export class FailingFetches {
   readonly #app: AppContext;
   /** By ticket, in a row, and since it last yielded its slot. */
   readonly #failures = new LRUCache<string, number>({ max: 1000 });
+  /** No slot is yielded back to these. While a whole forge is down, its tickets would otherwise keep swapping. */
+  readonly #yielded = new LRUCache<RepositoryKey, true>({ max: 1000, ttl: 5 * 60_000 });
 
   constructor(app: AppContext) {
     this.#app = app;
@@ -49,9 +54,18 @@ export class FailingFetches {
       const { repository } = ticket;
       const message = redact(`${id} cannot fetch its repository, and keeps trying: ${messageOf(error)}`);
       await raiseProblem(tx.db, stepProblemKey(id), { kind: 'fetchFailing', message, repository });
-      if (failures < failuresBeforeYielding || !(await isSlotWantedOutside(tx.db, repository))) return;
-      await apply(tx, id, undefined, { kind: 'slotYielded' });
-      this.#failures.set(id, 0);
+      if (failures >= failuresBeforeYielding && !(await isPaused(tx.db))) await this.#yield(tx, ticket);
     });
+  }
+
+  async #yield(tx: Tx, ticket: Ticket): Promise<void> {
+    const hasYielded = await yieldSlot(
+      tx,
+      ticket,
+      ({ repository }) => repository !== ticket.repository && !this.#yielded.has(repository),
+    );
+    if (!hasYielded) return;
+    this.#failures.set(ticket.id, 0);
+    this.#yielded.set(ticket.repository, true);
   }
 }

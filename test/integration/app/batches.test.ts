@@ -11,6 +11,7 @@ import {
   recordTicketRequest,
   reviewDailyCap,
 } from '../../../src/app/scheduling/spending.ts';
+import { controlApi } from '../../../src/app/turns/serve-runner.ts';
 import { admitTurn, applyTurnEnd } from '../../../src/app/scheduling/turn-gate.ts';
 import { expireFilteredTriggers } from '../../../src/ledger/expiry.ts';
 import { storeRepository } from '../../../src/ledger/repositories.ts';
@@ -291,5 +292,20 @@ describe('a batch', () => {
     assert.match(await rig.problem('batchPaused'), /restored from a backup/);
     await retryBatch(rig.operator, 'B-1');
     assert.deepEqual(await settled(), { working: 3, skipped: 1 });
+  });
+
+  it("is given the slot of a person's ticket whose fetch keeps failing", async () => {
+    await open(1, { maxWorkers: 1 });
+    const { id } = await rig.request();
+    await start();
+    const control = controlApi(rig.app);
+    stage.github.faults.down({ path: '/info/refs' });
+
+    for (let failures = 0; failures < 6; failures++) {
+      assert.equal(await rig.stateOf('T-2'), 'queued');
+      await assert.rejects(control.fetchCommits(id, [], 'new'), { name: 'PassingFailure' });
+    }
+
+    assert.deepEqual([await rig.stateOf(id), await rig.stateOf('T-2')], ['queued', 'working']);
   });
 });

@@ -85,9 +85,8 @@ describe("a runner's fetch", () => {
     assert.deepEqual(await stages(), ['queued', 'queued', 'working']);
     assert.match(await rig.problem('fetchFailing'), /^T-1 /);
 
-    await failToFetch('T-3', 5);
+    // The whole forge is down, and nothing is gained by swapping back.
+    await failToFetch('T-3', 6);
     assert.deepEqual(await stages(), ['queued', 'queued', 'working']);
-    await failToFetch('T-3', 1);
-    assert.deepEqual(await stages(), ['queued', 'working', 'queued']);
   });
 });
