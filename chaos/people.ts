@@ -76,7 +76,6 @@ export class People {
       Tickets: this.stories.length,
       '  asked for in Slack': sum(({ isOnSlack }) => Number(isOnSlack)),
       '  blocked for crashes in a row': sum(({ unblocked }) => unblocked),
-      '  whose merge the forge held up': sum(({ wasStuck }) => Number(wasStuck)),
       'Follow-ups': sum(({ asked }) => asked.length - 1),
       'Plans approved': sum(({ approvedPlans }) => approvedPlans.size),
     };

@@ -43,8 +43,6 @@ export class Story {
   /** The plans that people have said `approve` to. */
   readonly approvedPlans = new Set<string>();
   wasPushedUnapproved = false;
-  /** The forge would not merge it until its base had moved. */
-  wasStuck = false;
   /** The plan whose approval by button a restore may have lost. */
   pressedAgain: string | undefined;
   /** By each follow-up's file, how many answers the worker had posted before it. */
@@ -143,7 +141,7 @@ export class Story {
     if (this.wantsPlan && this.#followUps[0] !== 'acknowledged') await this.#approve();
     if (this.#followUps[0] !== 'acknowledged' && !this.#isDelivered()) return;
     const moment = this.#followUps.shift();
-    if (!moment) return this.#merge();
+    if (!moment) return this.repository.as('owner').merge(this.pulls[0]);
     const file = this.asked[0].replace('-0', `-${this.asked.length}`);
     this.asked.push(file);
     const onPull = moment === 'delivered' && this.#dice.percent(70);
@@ -176,19 +174,6 @@ export class Story {
       this.approvedPlans.delete(this.pressedAgain);
     }
     return again.length;
-  }
-
-  /** Gitea's check of a pull request can stick, and is only made again when the base moves. */
-  async #merge() {
-    const owner = this.repository.as('owner');
-    try {
-      await owner.merge(this.pulls[0]);
-    } catch (error) {
-      if (!error.message.includes('Please try again later')) throw error;
-      this.wasStuck = true;
-      await owner.push('main', { 'unrelated.md': `${this.name}\n` });
-      await owner.merge(this.pulls[0]);
-    }
   }
 
   /** Says it twice at once, which must count once. */

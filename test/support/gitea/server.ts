@@ -41,6 +41,9 @@ DISABLE_REGISTRATION = true
 DISABLE_MIGRATIONS = true
 [queue]
 TYPE = channel
+; A channel can take an item off before it notes it as queued, and then refuses it for ever. That pull request never merges.
+[queue.pr_patch_checker]
+TYPE = level
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [webhook]
