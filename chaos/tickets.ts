@@ -6,7 +6,7 @@ import type { Machine } from './machines.ts';
 import type { Story } from './story.ts';
 import { ticketOf } from './worker.ts';
 
-/** Only a person's wake may take a machine's one extra slot, and here a ticket sleeps only once it has delivered or planned. */
+/** Only a person's wake may take a machine's one extra slot, and here a ticket sleeps only after a delivery, a plan or many crashes. */
 export function findingsOnSlots(
   machine: Machine,
   alive: readonly ScriptedTurn[],
@@ -16,8 +16,8 @@ export function findingsOnSlots(
   const here = alive.filter((turn) => machine.runs(turn)).map(ticketOf);
   const hasWoken = () =>
     stories.some(
-      ({ ticket = '', asked, pulls, wantsPlan }) =>
-        here.includes(ticket) && (wantsPlan || (pulls.length > 0 && asked.length > 1)),
+      ({ ticket = '', asked, pulls, wantsPlan, unblocked }) =>
+        here.includes(ticket) && (wantsPlan || unblocked > 0 || (pulls.length > 0 && asked.length > 1)),
     );
   const extra = here.length - machine.slots;
   return [
