@@ -129,7 +129,8 @@ export class Campaign {
     const { stage, machines, model, moments } = this.#world;
     this.#killer.prompted(turn);
     const alive = stage.agent.turns.filter((each) => each.alive() && !this.#loss.lingering.includes(each));
-    for (const what of findingsOnSlots(machines.of(turn), alive, this.#people.stories, turn))
+    const ended = stage.agent.turns.filter((each) => !alive.includes(each));
+    for (const what of findingsOnSlots(machines.of(turn), { alive, ended }, this.#people.stories, turn))
       this.#broken(what);
     // A batch's or a schedule's ticket has no thread on the forge to label or to answer on.
     const hasThread = ![this.#batches, this.#schedules].map((each) => each.owns(turn)).includes(true);

@@ -6,18 +6,20 @@ import type { Machine } from './machines.ts';
 import type { Story } from './story.ts';
 import { ticketOf } from './worker.ts';
 
-/** Only a person's wake may take a machine's one extra slot, and here a ticket sleeps only after a delivery, a plan or many crashes. */
+/** Only a person's wake may take a machine's one extra slot: the ticket has had a turn, and they have written again. */
 export function findingsOnSlots(
   machine: Machine,
-  alive: readonly ScriptedTurn[],
+  { alive, ended }: Record<'alive' | 'ended', readonly ScriptedTurn[]>,
   stories: readonly Story[],
   newest: ScriptedTurn,
 ) {
   const here = alive.filter((turn) => machine.runs(turn)).map(ticketOf);
   const hasWoken = () =>
     stories.some(
-      ({ ticket = '', asked, pulls, wantsPlan, unblocked }) =>
-        here.includes(ticket) && (wantsPlan || unblocked > 0 || (pulls.length > 0 && asked.length > 1)),
+      ({ ticket = '', asked, wantsPlan, unblocked }) =>
+        here.includes(ticket) &&
+        ended.some((turn) => ticketOf(turn) === ticket) &&
+        (wantsPlan || unblocked > 0 || asked.length > 1),
     );
   const extra = here.length - machine.slots;
   return [
