@@ -8,7 +8,7 @@ import { statusCaption, ticketStatus } from '../domain/ticket-status.ts';
 import { advanceBatches } from './advance-batches.ts';
 import { followTicket } from './batch-members.ts';
 import type { Db } from './database.ts';
-import { readConditions, isPaused } from './facts.ts';
+import { readConditions } from './facts.ts';
 import { grantSlots } from './grant-slots.ts';
 import { changeProgress } from './progress.ts';
 import { derivedColumns, readTicket, readRequestUrl } from './tickets.ts';
@@ -39,7 +39,7 @@ async function storeChanges(tx: Tx): Promise<void> {
     );
   }
   tx.tickets.clear();
-  await grantSlots(tx, await isPaused(tx.db));
+  await grantSlots(tx);
   await storeChanges(tx);
 }
 

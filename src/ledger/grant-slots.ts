@@ -5,12 +5,13 @@ import { grants, ownRunner, type Share, type SlotRequest } from '../domain/slots
 import type { Ticket } from '../domain/ticket.ts';
 import { apply } from './apply-event.ts';
 import { among } from './database.ts';
+import { isPaused } from './facts.ts';
 import { unservedAmong } from './repositories.ts';
 import { readCapacities } from './runners.ts';
 import type { Tx } from './transaction.ts';
 
-export async function grantSlots(tx: Tx, paused: boolean): Promise<void> {
-  if (!paused) await grantTo(tx, await readRequests(tx));
+export async function grantSlots(tx: Tx): Promise<void> {
+  await grantTo(tx, await readRequests(tx));
 }
 
 /** Has a ticket queue again, if one of those that may overtake it can use its slot. Says whether it did. */
@@ -24,7 +25,7 @@ export async function yieldSlot(
   return isTaken;
 }
 
-/** Oldest first. */
+/** Oldest first. There are none while Steward is paused. */
 async function readRequests(tx: Tx): Promise<SlotRequest[]> {
   const wanted = await tx.db
     .selectFrom('tickets')
@@ -33,7 +34,7 @@ async function readRequests(tx: Tx): Promise<SlotRequest[]> {
     .orderBy('slot_since')
     .orderBy('number')
     .execute();
-  if (wanted.length === 0) return [];
+  if (wanted.length === 0 || (await isPaused(tx.db))) return [];
   const unserved = await unservedAmong(tx.db, repositoriesIn(wanted));
   // A chat can resume a ticket that had ended before its repository went.
   for (const { ticket, repository } of wanted) {

@@ -33,7 +33,7 @@ export function resume({ ledger, actor }: Operator): Promise<boolean> {
     for (const ticket of await openTicketIds(tx.db)) {
       await apply(tx, ticket, undefined, { kind: 'unpaused', pausedAt: Number(since) });
     }
-    await grantSlots(tx, false);
+    await grantSlots(tx);
     for (const { id } of await overdueThreads(tx.db, 'receipts', ever)) wakeWorkflow(tx, 'outbox', id);
     return true;
   });

@@ -8,7 +8,6 @@ import { type Address, type PullRequest, sourceOf, type Thread } from '../../dom
 import { apply } from '../../ledger/apply-event.ts';
 import { noteTicketOfAsk, recordMessage } from '../../ledger/audit.ts';
 import { updateEval } from '../../ledger/evals.ts';
-import { isPaused } from '../../ledger/facts.ts';
 import { grantSlots } from '../../ledger/grant-slots.ts';
 import { addReply } from '../../ledger/receipts.ts';
 import { settleThread } from '../../ledger/thread-repositories.ts';
@@ -166,7 +165,7 @@ async function accept(
   await recordAsk(tx, context, ticket.id);
   await replayThreadTo(tx, ticket.id, origin.thread, row.seq);
   if (former) await catchUpFormerTicket(tx, ticket.id);
-  await grantSlots(tx, await isPaused(tx.db));
+  await grantSlots(tx);
   return ticket.id;
 }
 

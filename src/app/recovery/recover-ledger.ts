@@ -5,7 +5,7 @@ import { messageOf } from '../../domain/message-of.ts';
 import { SetupError } from '../../domain/setup-error.ts';
 import { ownRunner } from '../../domain/slots.ts';
 import type { Db } from '../../ledger/database.ts';
-import { isPaused, readFact, writeFact } from '../../ledger/facts.ts';
+import { readFact, writeFact } from '../../ledger/facts.ts';
 import { grantSlots } from '../../ledger/grant-slots.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { notifyAllReceivers } from '../../ledger/notifications.ts';
@@ -39,7 +39,7 @@ export function recoverTickets(ledger: Ledger): Promise<void> {
     await reissueWork(tx, ownRunner, (await readFact(tx.db, 'stoppedAt')) === undefined);
     await writeFact(tx.db, 'stoppedAt', undefined);
     // maxWorkers may have been raised.
-    await grantSlots(tx, await isPaused(tx.db));
+    await grantSlots(tx);
   });
 }
 

@@ -66,7 +66,7 @@ export async function checkIn(tx: Tx, runner: CheckIn, patience: number): Promis
   if (isDiskFull) await raiseProblem(tx.db, diskProblemKey(name), { kind: 'diskFull', message });
   else await clearProblem(tx.db, diskProblemKey(name));
   await clearProblem(tx.db, 'runners');
-  await grantSlots(tx, await isPaused(tx.db));
+  await grantSlots(tx);
   return disowned;
 }
 

@@ -4,7 +4,6 @@ import { PassingFailure } from '../../domain/passing-failure.ts';
 import { owedStep } from '../../domain/plan.ts';
 import type { RepositoryKey } from '../../domain/repository.ts';
 import type { Ticket } from '../../domain/ticket.ts';
-import { isPaused } from '../../ledger/facts.ts';
 import { yieldSlot } from '../../ledger/grant-slots.ts';
 import { clearProblem, raiseProblem, stepProblemKey } from '../../ledger/problems.ts';
 import { currentTicket } from '../../ledger/tickets.ts';
@@ -54,7 +53,7 @@ export class FailingFetches {
       const { repository } = ticket;
       const message = redact(`${id} cannot fetch its repository, and keeps trying: ${messageOf(error)}`);
       await raiseProblem(tx.db, stepProblemKey(id), { kind: 'fetchFailing', message, repository });
-      if (failures >= failuresBeforeYielding && !(await isPaused(tx.db))) await this.#yield(tx, ticket);
+      if (failures >= failuresBeforeYielding) await this.#yield(tx, ticket);
     });
   }
 

@@ -40,7 +40,7 @@ describe('queries', () => {
     await filled.runner('north', 3);
     await filled.runner('south', 5, { away: true });
     for (const issue of [1, 2]) await filled.ticket(issue);
-    await filled.ledger.transact((tx) => grantSlots(tx, false));
+    await filled.ledger.transact((tx) => grantSlots(tx));
     const { tickets, slots, runners } = await queries.queryStatus(db, filled.settings);
     assert.deepEqual(
       tickets.map(({ runner }) => runner),

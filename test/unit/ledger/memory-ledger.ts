@@ -36,7 +36,7 @@ export function accept(ledger: Ledger, request = sample.mention()) {
   return ledger.transact(async (tx) => {
     await record(tx, request);
     const { id } = await createTicket(tx, { ...sample.mandate, trigger: request.id }, sample.opening());
-    await grantSlots(tx, false);
+    await grantSlots(tx);
     return id;
   });
 }
